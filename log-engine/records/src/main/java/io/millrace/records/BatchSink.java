@@ -1,0 +1,44 @@
+package io.millrace.records;
+
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+
+/** A heap buffer that grows up to a limit while a batch is written into it. */
+final class BatchSink extends OutputStream {
+    private static final int INITIAL_BYTES = 512;
+
+    private final int maxBytes;
+    private ByteBuffer buffer = ByteBuffer.allocate(INITIAL_BYTES);
+
+    BatchSink(int maxBytes) {
+        this.maxBytes = maxBytes;
+    }
+
+    /** The buffer, positioned after what has been written. */
+    ByteBuffer written() {
+        return buffer;
+    }
+
+    /** The same, with room for so many more bytes. */
+    ByteBuffer reserve(long bytes) {
+        long needed = buffer.position() + bytes;
+        if (needed > maxBytes) {
+            throw InvalidBatchException.tooLarge("The batch", maxBytes);
+        }
+        if (needed > buffer.capacity()) {
+            long capacity = Math.min(Math.max(needed, 2L * buffer.capacity()), maxBytes);
+            buffer = ByteBuffer.allocate((int) capacity).put(buffer.flip());
+        }
+        return buffer;
+    }
+
+    @Override
+    public void write(int value) {
+        reserve(1).put((byte) value);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) {
+        reserve(length).put(bytes, offset, length);
+    }
+}

@@ -1,0 +1,116 @@
+package io.millrace.records;
+
+import com.github.luben.zstd.RecyclingBufferPool;
+import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
+import com.github.luben.zstd.ZstdOutputStreamNoFinalizer;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+import net.jpountz.lz4.LZ4Factory;
+import net.jpountz.lz4.LZ4FrameInputStream;
+import net.jpountz.lz4.LZ4FrameOutputStream;
+import net.jpountz.xxhash.XXHashFactory;
+import org.xerial.snappy.SnappyError;
+import org.xerial.snappy.SnappyOutputStream;
+
+/** The streams behind each {@link Compression}. A native library is loaded by the first batch that needs it. */
+final class Codecs {
+    private static final int GZIP_BUFFER_BYTES = 8 * 1024;
+
+    private Codecs() {}
+
+    static InputStream decompress(Compression compression, ByteBuffer payload) {
+        try {
+            return switch (compression) {
+                case NONE -> new BufferStream(payload);
+                case GZIP -> new GZIPInputStream(new BufferStream(payload), GZIP_BUFFER_BYTES);
+                case SNAPPY -> new SnappyBlocks(payload);
+                case LZ4 -> singleLz4Frame(new BufferStream(payload));
+                case ZSTD -> new ZstdInputStreamNoFinalizer(new BufferStream(payload), RecyclingBufferPool.INSTANCE);
+            };
+        } catch (IOException | RuntimeException e) {
+            throw undecodable(e);
+        } catch (LinkageError | SnappyError e) {
+            throw unavailable(compression, e);
+        }
+    }
+
+    /** A copy of the batch in another codec, refused as soon as it outgrows the limit. */
+    static RecordBatch recompress(RecordBatch batch, Compression compression, int maxBytes) {
+        var sink = new BatchSink(maxBytes);
+        sink.reserve(RecordBatch.HEADER_BYTES).put(batch.bytes().limit(RecordBatch.HEADER_BYTES));
+        try (var records = new RecordInput(batch);
+                OutputStream out = compress(compression, sink)) {
+            records.transferTo(out);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Compressing in memory failed", e);
+        }
+        var copy = RecordBatch.at(sink.written().flip(), 0);
+        copy.sealAs(compression);
+        return copy;
+    }
+
+    /** The libraries report bad input with all kinds of exceptions. */
+    static InvalidBatchException undecodable(Exception cause) {
+        return cause instanceof InvalidBatchException refusal
+                ? refusal
+                : new InvalidBatchException(BatchFault.INVALID_RECORD, "The records cannot be decompressed", cause);
+    }
+
+    private static OutputStream compress(Compression compression, OutputStream sink) throws IOException {
+        try {
+            return switch (compression) {
+                case NONE -> sink;
+                case GZIP -> new GZIPOutputStream(sink, GZIP_BUFFER_BYTES);
+                case SNAPPY -> new SnappyOutputStream(sink);
+                case LZ4 -> new LZ4FrameOutputStream(sink, LZ4FrameOutputStream.BLOCKSIZE.SIZE_64KB);
+                case ZSTD -> new ZstdOutputStreamNoFinalizer(sink, RecyclingBufferPool.INSTANCE);
+            };
+        } catch (LinkageError | SnappyError e) {
+            throw unavailable(compression, e);
+        }
+    }
+
+    /** Java consumers stop at the end of the first frame, so records in a second one must not count. */
+    private static InputStream singleLz4Frame(InputStream in) throws IOException {
+        return new LZ4FrameInputStream(
+                in,
+                LZ4Factory.fastestInstance().safeDecompressor(),
+                XXHashFactory.fastestInstance().hash32(),
+                true);
+    }
+
+    private static InvalidBatchException unavailable(Compression compression, Error cause) {
+        return new InvalidBatchException(
+                BatchFault.UNSUPPORTED_COMPRESSION, "The " + compression + " library cannot be loaded", cause);
+    }
+
+    private static final class BufferStream extends InputStream {
+        private final ByteBuffer bytes;
+
+        BufferStream(ByteBuffer bytes) {
+            this.bytes = bytes;
+        }
+
+        @Override
+        public int read() {
+            return bytes.hasRemaining() ? bytes.get() & 0xFF : -1;
+        }
+
+        @Override
+        public int read(byte[] target, int offset, int length) {
+            int count = Math.min(length, bytes.remaining());
+            bytes.get(target, offset, count);
+            return count == 0 && length > 0 ? -1 : count;
+        }
+
+        @Override
+        public int available() {
+            return bytes.remaining();
+        }
+    }
+}

@@ -1,0 +1,206 @@
+package io.millrace.records;
+
+import java.nio.ByteBuffer;
+import java.util.zip.CRC32C;
+
+/**
+ * One batch, read in place from a big-endian buffer whose position and limit are never touched.
+ *
+ * <pre>
+ *  0 base offset       int64
+ *  8 length            int32   of all that follows
+ * 12 leader epoch      int32
+ * 16 magic             int8    2
+ * 17 CRC-32C           int32   of all that follows
+ * 21 attributes        int16   bits 0-2 codec, 3 append time, 4 transactional, 5 control
+ * 23 last offset delta int32
+ * 27 base timestamp    int64
+ * 35 max timestamp     int64
+ * 43 producer id       int64
+ * 51 producer epoch    int16
+ * 53 base sequence     int32
+ * 57 record count      int32
+ * 61 records, compressed as one stream
+ * </pre>
+ */
+public final class RecordBatch {
+    public static final int HEADER_BYTES = 61;
+    public static final long NO_TIMESTAMP = -1;
+
+    /** The base offset and the length, which the length does not count. */
+    static final int PREFIX_BYTES = 12;
+
+    static final byte CURRENT_MAGIC = 2;
+
+    static final int LENGTH = 8;
+    static final int LEADER_EPOCH = 12;
+    static final int MAGIC = 16;
+    static final int CRC = 17;
+    static final int ATTRIBUTES = 21;
+    static final int LAST_OFFSET_DELTA = 23;
+    static final int BASE_TIMESTAMP = 27;
+    static final int MAX_TIMESTAMP = 35;
+    static final int PRODUCER_ID = 43;
+    static final int PRODUCER_EPOCH = 51;
+    static final int BASE_SEQUENCE = 53;
+    static final int RECORD_COUNT = 57;
+
+    private static final int CODEC_BITS = 0x07;
+    private static final int APPEND_TIME_BIT = 0x08;
+    private static final int TRANSACTIONAL_BIT = 0x10;
+    private static final int CONTROL_BIT = 0x20;
+
+    private final ByteBuffer buffer;
+    private final int start;
+
+    private RecordBatch(ByteBuffer buffer, int start) {
+        this.buffer = buffer;
+        this.start = start;
+    }
+
+    /** Checks nothing. The header's fields can be read even if the buffer holds no more than the header. */
+    public static RecordBatch at(ByteBuffer bytes, int position) {
+        return new RecordBatch(bytes, position);
+    }
+
+    /** Whether this looks like the header of a batch that ends within so many bytes. Safe on garbage. */
+    public boolean isWholeWithin(long availableBytes) {
+        return availableBytes >= HEADER_BYTES
+                && magic() == CURRENT_MAGIC
+                && sizeInBytes() >= HEADER_BYTES
+                && sizeInBytes() <= availableBytes
+                && lastOffsetDelta() >= 0;
+    }
+
+    public int sizeInBytes() {
+        return PREFIX_BYTES + buffer.getInt(start + LENGTH);
+    }
+
+    public long baseOffset() {
+        return buffer.getLong(start);
+    }
+
+    public long lastOffset() {
+        return baseOffset() + lastOffsetDelta();
+    }
+
+    public long nextOffset() {
+        return lastOffset() + 1;
+    }
+
+    public int leaderEpoch() {
+        return buffer.getInt(start + LEADER_EPOCH);
+    }
+
+    public int recordCount() {
+        return buffer.getInt(start + RECORD_COUNT);
+    }
+
+    public Compression compression() {
+        return Compression.withId(attributes() & CODEC_BITS);
+    }
+
+    public TimestampType timestampType() {
+        return (attributes() & APPEND_TIME_BIT) == 0 ? TimestampType.CREATE_TIME : TimestampType.LOG_APPEND_TIME;
+    }
+
+    public long maxTimestamp() {
+        return buffer.getLong(start + MAX_TIMESTAMP);
+    }
+
+    public long producerId() {
+        return buffer.getLong(start + PRODUCER_ID);
+    }
+
+    public short producerEpoch() {
+        return buffer.getShort(start + PRODUCER_EPOCH);
+    }
+
+    public int baseSequence() {
+        return buffer.getInt(start + BASE_SEQUENCE);
+    }
+
+    /** Sequences wrap from the largest int to 0. A batch without any answers -1. */
+    public int lastSequence() {
+        return baseSequence() < 0 ? -1 : (baseSequence() + lastOffsetDelta()) & Integer.MAX_VALUE;
+    }
+
+    public boolean hasProducerId() {
+        return producerId() >= 0;
+    }
+
+    public boolean isTransactional() {
+        return (attributes() & TRANSACTIONAL_BIT) != 0;
+    }
+
+    public boolean isControl() {
+        return (attributes() & CONTROL_BIT) != 0;
+    }
+
+    public boolean isCrcValid() {
+        return buffer.getInt(start + CRC) == computeCrc();
+    }
+
+    /** A view of exactly this batch. */
+    public ByteBuffer bytes() {
+        return buffer.slice(start, sizeInBytes());
+    }
+
+    public RecordCursor records() {
+        return new RecordCursor(this);
+    }
+
+    /** Gives the batch its place in a log. The CRC covers neither field. */
+    public void stamp(long baseOffset, int leaderEpoch) {
+        buffer.putLong(start, baseOffset).putInt(start + LEADER_EPOCH, leaderEpoch);
+    }
+
+    /** Makes this the timestamp of every record. */
+    public void stampAppendTime(long nowMs) {
+        buffer.putShort(start + ATTRIBUTES, (short) (attributes() | APPEND_TIME_BIT));
+        setMaxTimestamp(nowMs);
+    }
+
+    void setMaxTimestamp(long timestamp) {
+        buffer.putLong(start + MAX_TIMESTAMP, timestamp);
+        seal();
+    }
+
+    /** Completes a batch whose records, in this codec, reach to the buffer's limit. */
+    void sealAs(Compression compression) {
+        buffer.putInt(start + LENGTH, buffer.limit() - start - PREFIX_BYTES);
+        buffer.putShort(start + ATTRIBUTES, (short) ((attributes() & ~CODEC_BITS) | compression.id()));
+        seal();
+    }
+
+    byte magic() {
+        return buffer.get(start + MAGIC);
+    }
+
+    int lastOffsetDelta() {
+        return buffer.getInt(start + LAST_OFFSET_DELTA);
+    }
+
+    long baseTimestamp() {
+        return buffer.getLong(start + BASE_TIMESTAMP);
+    }
+
+    /** The records as stored. */
+    ByteBuffer payload() {
+        return buffer.slice(start + HEADER_BYTES, sizeInBytes() - HEADER_BYTES);
+    }
+
+    private short attributes() {
+        return buffer.getShort(start + ATTRIBUTES);
+    }
+
+    private void seal() {
+        buffer.putInt(start + CRC, computeCrc());
+    }
+
+    private int computeCrc() {
+        var crc = new CRC32C();
+        crc.update(buffer.slice(start + ATTRIBUTES, sizeInBytes() - ATTRIBUTES));
+        return (int) crc.getValue();
+    }
+}

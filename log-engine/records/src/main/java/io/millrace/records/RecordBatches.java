@@ -1,0 +1,47 @@
+package io.millrace.records;
+
+import java.nio.ByteBuffer;
+import java.util.Iterator;
+import java.util.NoSuchElementException;
+
+/** Walks batches that lie back to back between a buffer's position and limit, without moving either. */
+public final class RecordBatches {
+    private RecordBatches() {}
+
+    /** Iterating throws {@link InvalidBatchException} on reaching anything but a whole batch. CRCs are not checked. */
+    public static Iterable<RecordBatch> in(ByteBuffer whole) {
+        return () -> new Iterator<>() {
+            private int position = whole.position();
+
+            @Override
+            public boolean hasNext() {
+                return position < whole.limit();
+            }
+
+            @Override
+            public RecordBatch next() {
+                if (!hasNext()) {
+                    throw new NoSuchElementException();
+                }
+                var batch = RecordBatch.at(whole, position);
+                if (!batch.isWholeWithin(whole.limit() - position)) {
+                    throw new InvalidBatchException(BatchFault.CORRUPT, "No whole record batch at byte " + position);
+                }
+                position += batch.sizeInBytes();
+                return batch;
+            }
+        };
+    }
+
+    /** The size of the longest run of leading batches that fits; 0 if the first does not. */
+    public static int wholeBytesWithin(ByteBuffer whole, int maxBytes) {
+        int bytes = 0;
+        for (RecordBatch batch : in(whole)) {
+            if (bytes + batch.sizeInBytes() > maxBytes) {
+                break;
+            }
+            bytes += batch.sizeInBytes();
+        }
+        return bytes;
+    }
+}

@@ -1,0 +1,141 @@
+package io.millrace.records;
+
+import static io.millrace.records.InvalidBatchException.invalid;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** The bytes of a batch's records: read in place if they are plain, else through a small window. */
+final class RecordInput implements AutoCloseable {
+    private static final int WINDOW_BYTES = 16 * 1024;
+
+    private final @Nullable InputStream decompressed;
+    private final ByteBuffer window;
+    private int position;
+    private int limit;
+    private long bytesBeforeWindow;
+
+    RecordInput(RecordBatch batch) {
+        if (batch.compression() == Compression.NONE) {
+            decompressed = null;
+            window = batch.payload();
+            limit = window.limit();
+        } else {
+            decompressed = Codecs.decompress(batch.compression(), batch.payload());
+            window = ByteBuffer.allocate(WINDOW_BYTES);
+        }
+    }
+
+    long bytesRead() {
+        return bytesBeforeWindow + position;
+    }
+
+    /** The most that one record can take, so that a false length is refused before anything is allocated for it. */
+    void checkRecordSize(int bytes) {
+        if (decompressed == null) {
+            if (bytes > limit - position) {
+                throw invalid("A record runs past the end of its batch");
+            }
+        } else if (bytes > RecordCursor.MAX_DECOMPRESSED_RECORD_BYTES) {
+            throw InvalidBatchException.tooLarge("A decompressed record", RecordCursor.MAX_DECOMPRESSED_RECORD_BYTES);
+        }
+    }
+
+    boolean isAtEnd() {
+        return position == limit && !refill();
+    }
+
+    byte readByte() {
+        requireMore();
+        return window.get(position++);
+    }
+
+    int readVarint() {
+        int zigzag = (int) readUnsigned(Integer.SIZE);
+        return (zigzag >>> 1) ^ -(zigzag & 1);
+    }
+
+    long readVarlong() {
+        long zigzag = readUnsigned(Long.SIZE);
+        return (zigzag >>> 1) ^ -(zigzag & 1);
+    }
+
+    byte[] readBytes(int count) {
+        var bytes = new byte[count];
+        for (int done = 0; done < count; ) {
+            requireMore();
+            int step = Math.min(count - done, limit - position);
+            window.get(position, bytes, done, step);
+            position += step;
+            done += step;
+        }
+        return bytes;
+    }
+
+    void skip(int count) {
+        int left = count;
+        while (left > limit - position) {
+            left -= limit - position;
+            position = limit;
+            requireMore();
+        }
+        position += left;
+    }
+
+    /** Hands over everything that is still unread. */
+    void transferTo(OutputStream out) throws IOException {
+        while (!isAtEnd()) {
+            out.write(readBytes(Math.min(limit - position, WINDOW_BYTES)));
+        }
+    }
+
+    private long readUnsigned(int bits) {
+        long value = 0;
+        for (int shift = 0; shift < bits; shift += 7) {
+            byte next = readByte();
+            value |= (next & 0x7FL) << shift;
+            if (next >= 0) {
+                return value;
+            }
+        }
+        throw invalid("A record holds a number that is too long");
+    }
+
+    private void requireMore() {
+        if (isAtEnd()) {
+            throw invalid("The batch ends before its last record does");
+        }
+    }
+
+    private boolean refill() {
+        if (decompressed == null) {
+            return false;
+        }
+        bytesBeforeWindow += limit;
+        position = 0;
+        try {
+            limit = decompressed.readNBytes(window.array(), 0, WINDOW_BYTES);
+        } catch (IOException | RuntimeException e) {
+            limit = 0;
+            throw Codecs.undecodable(e);
+        }
+        if (bytesBeforeWindow + limit > RecordCursor.MAX_DECOMPRESSED_BATCH_BYTES) {
+            throw InvalidBatchException.tooLarge("The decompressed batch", RecordCursor.MAX_DECOMPRESSED_BATCH_BYTES);
+        }
+        return limit > 0;
+    }
+
+    @Override
+    public void close() {
+        if (decompressed != null) {
+            try {
+                decompressed.close();
+            } catch (IOException e) {
+                throw Codecs.undecodable(e);
+            }
+        }
+    }
+}
