@@ -1,0 +1,192 @@
+package io.millrace.core.settings;
+
+import static io.millrace.core.settings.ValueType.BOOLEAN;
+import static io.millrace.core.settings.ValueType.LIST;
+import static io.millrace.core.settings.ValueType.TEXT;
+import static io.millrace.core.settings.ValueType.intBetween;
+import static io.millrace.core.settings.ValueType.intFrom;
+import static io.millrace.core.settings.ValueType.longFrom;
+import static io.millrace.core.settings.ValueType.oneOf;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The settings of a node. Those that are defaults for topics are declared in {@link TopicSettings}. */
+public final class BrokerSettings {
+    private static final List<Setting<?>> DECLARED = new ArrayList<>();
+
+    public static final Setting<List<String>> PROCESS_ROLES = declare(
+            "process.roles",
+            oneOf("broker", "controller").list("broker, controller or broker,controller"),
+            "",
+            "What this node does. Required.");
+    public static final Setting<Optional<Integer>> NODE_ID =
+            declare("node.id", intFrom(0).optional(), "", "This node's id, unique in the cluster. Required.");
+    public static final Setting<Optional<Integer>> BROKER_ID =
+            declare("broker.id", intFrom(-1).optional(), "", "Another name for `node.id`; -1 means not set.");
+    public static final Setting<Optional<String>> BROKER_RACK = declare(
+            "broker.rack",
+            TEXT.where("at most 255 characters", rack -> rack.length() <= 255).optional(),
+            "",
+            "This broker's rack. A partition's replicas are spread over racks.");
+    public static final Setting<Map<String, Endpoint>> LISTENERS = declare(
+            "listeners",
+            NetworkTypes.LISTENERS,
+            "PLAINTEXT://:9092",
+            "The ports to open. An empty host means every interface, and port 0 any free port.");
+    public static final Setting<Map<String, Endpoint>> ADVERTISED_LISTENERS = declare(
+            "advertised.listeners",
+            NetworkTypes.LISTENERS,
+            "",
+            "The addresses that others are told to use. A listener that is left out advertises the address it"
+                    + " binds, or the machine's name if that is every interface.");
+    public static final Setting<Map<String, String>> LISTENER_SECURITY_PROTOCOL_MAP = declare(
+            "listener.security.protocol.map",
+            NetworkTypes.PROTOCOL_MAP,
+            "PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL",
+            "Each listener's protocol, which must be PLAINTEXT for the listeners in use. While this is not set,"
+                    + " controller listeners are PLAINTEXT.");
+    public static final Setting<Optional<String>> INTER_BROKER_LISTENER_NAME = declare(
+            "inter.broker.listener.name",
+            NetworkTypes.NAME.optional(),
+            "",
+            "The listener that brokers use among themselves. If not set: the only broker listener, or else the"
+                    + " one named PLAINTEXT.");
+    public static final Setting<String> SECURITY_INTER_BROKER_PROTOCOL = declare(
+            "security.inter.broker.protocol",
+            NetworkTypes.PROTOCOL,
+            "PLAINTEXT",
+            "The protocol between brokers, which must be PLAINTEXT.");
+    public static final Setting<List<String>> CONTROLLER_LISTENER_NAMES = declare(
+            "controller.listener.names",
+            NetworkTypes.NAMES,
+            "",
+            "The listeners that belong to the metadata quorum; only the first is opened. Required.");
+    public static final Setting<Map<Integer, Endpoint>> CONTROLLER_QUORUM_VOTERS = declare(
+            "controller.quorum.voters",
+            NetworkTypes.VOTERS,
+            "",
+            "The members of the metadata quorum. This or `controller.quorum.bootstrap.servers` is required.");
+    public static final Setting<List<Endpoint>> CONTROLLER_QUORUM_BOOTSTRAP_SERVERS = declare(
+            "controller.quorum.bootstrap.servers",
+            NetworkTypes.SERVERS,
+            "",
+            "Controllers through which to find the quorum, when its members were named at formatting.");
+    public static final Setting<List<String>> LOG_DIRS =
+            declare("log.dirs", LIST, "", "The directories that hold partitions. If not set, `log.dir` is used.");
+    public static final Setting<List<String>> LOG_DIR = declare(
+            "log.dir", LIST, "/tmp/millrace-logs", "The directory that holds partitions when `log.dirs` is not set.");
+    public static final Setting<Optional<String>> METADATA_LOG_DIR = declare(
+            "metadata.log.dir",
+            TEXT.optional(),
+            "",
+            "The directory that holds the metadata log. If not set, the first log directory.");
+    public static final Setting<Long> METADATA_LOG_MAX_ENTRIES_BETWEEN_SNAPSHOTS = declare(
+            "metadata.log.max.entries.between.snapshots",
+            longFrom(1),
+            "10000",
+            "Entries in the metadata log after which a controller takes a snapshot. Not a Kafka setting.");
+    public static final Setting<String> LOG_APPEND_METHOD = declare(
+            "log.append.method",
+            oneOf("write", "mmap"),
+            "write",
+            "How batches reach a segment: by positional writes, or by stores through its mapping. Not a Kafka"
+                    + " setting.");
+    public static final Setting<Integer> NUM_NETWORK_THREADS = declare(new Setting<>(
+            "num.network.threads",
+            intBetween(1, 1024),
+            "half the cores",
+            Math.max(1, Runtime.getRuntime().availableProcessors() / 2),
+            "Event loops. They serve the connections and own the partitions."));
+    public static final Setting<Integer> NUM_IO_THREADS = declare(
+            "num.io.threads",
+            intBetween(1, 1024),
+            "8",
+            "Threads for work that blocks: flushes, cold reads, recovery, creating and deleting files.");
+    public static final Setting<Integer> NUM_PARTITIONS =
+            declare("num.partitions", intFrom(1), "1", "Partitions of a topic that is created without a count.");
+    public static final Setting<Integer> DEFAULT_REPLICATION_FACTOR = declare(
+            "default.replication.factor",
+            intBetween(1, Short.MAX_VALUE),
+            "1",
+            "Replicas of a topic that is created without a factor.");
+    public static final Setting<Boolean> AUTO_CREATE_TOPICS_ENABLE = declare(
+            "auto.create.topics.enable", BOOLEAN, "true", "Whether a client's first use of a topic creates it.");
+    public static final Setting<Boolean> DELETE_TOPIC_ENABLE =
+            declare("delete.topic.enable", BOOLEAN, "true", "Whether topics can be deleted.");
+    public static final Setting<Integer> BROKER_HEARTBEAT_INTERVAL_MS = declare(
+            "broker.heartbeat.interval.ms",
+            intFrom(1),
+            "250",
+            "Time between a broker's heartbeats to the controller. Must be below `broker.session.timeout.ms`.");
+    public static final Setting<Integer> BROKER_SESSION_TIMEOUT_MS = declare(
+            "broker.session.timeout.ms",
+            intFrom(1),
+            "2000",
+            "Silence after which the controller fences a broker and moves its leaderships.");
+    public static final Setting<Boolean> CONTROLLED_SHUTDOWN_ENABLE = declare(
+            "controlled.shutdown.enable",
+            BOOLEAN,
+            "true",
+            "Whether a stopping broker first hands over its leaderships.");
+    public static final Setting<Long> REPLICA_LAG_TIME_MAX_MS = declare(
+            "replica.lag.time.max.ms",
+            longFrom(1),
+            "30000",
+            "How long a follower may lag before it leaves the in-sync replicas.");
+    public static final Setting<Long> REPLICA_HIGH_WATERMARK_CHECKPOINT_INTERVAL_MS = declare(
+            "replica.high.watermark.checkpoint.interval.ms",
+            longFrom(1),
+            "5000",
+            "Time between writes of the high watermarks to disk.");
+    public static final Setting<Long> PRODUCER_ID_EXPIRATION_MS = declare(
+            "producer.id.expiration.ms",
+            longFrom(1),
+            "86400000",
+            "How long a partition remembers an idle idempotent producer.");
+    public static final Setting<Integer> FETCH_MAX_BYTES = declare(
+            "fetch.max.bytes",
+            intFrom(1024),
+            "57671680",
+            "The most record bytes in one fetch reply, whatever the client asks. A first batch that is larger is"
+                    + " still sent.");
+    public static final Setting<Integer> MAX_INCREMENTAL_FETCH_SESSION_CACHE_SLOTS = declare(
+            "max.incremental.fetch.session.cache.slots",
+            intFrom(0),
+            "1000",
+            "The most fetch sessions that a broker keeps. Clients without one send full requests.");
+    public static final Setting<Integer> MAX_REQUEST_PARTITION_SIZE_LIMIT = declare(
+            "max.request.partition.size.limit",
+            intFrom(1),
+            "2000",
+            "The most partitions in one DescribeTopicPartitions reply.");
+    public static final Setting<Integer> SOCKET_REQUEST_MAX_BYTES = declare(
+            "socket.request.max.bytes",
+            intFrom(1),
+            "104857600",
+            "The largest request. A larger one closes its connection.");
+    public static final Setting<Integer> MAX_CONNECTIONS = declare(
+            "max.connections", intFrom(0), "2147483647", "The most client connections that a broker holds at once.");
+    public static final Setting<Long> CONNECTIONS_MAX_IDLE_MS = declare(
+            "connections.max.idle.ms",
+            longFrom(-1),
+            "600000",
+            "Idle time after which a Kafka connection is closed; -1 means never.");
+
+    private BrokerSettings() {}
+
+    static List<Setting<?>> all() {
+        return List.copyOf(DECLARED);
+    }
+
+    private static <T> Setting<T> declare(String key, ValueType<T> type, String defaultText, String description) {
+        return declare(new Setting<>(key, type, defaultText, description));
+    }
+
+    private static <T> Setting<T> declare(Setting<T> setting) {
+        DECLARED.add(setting);
+        return setting;
+    }
+}

@@ -1,0 +1,161 @@
+package io.millrace.core.settings;
+
+import static io.millrace.core.settings.BrokerSettings.ADVERTISED_LISTENERS;
+import static io.millrace.core.settings.BrokerSettings.CONTROLLER_LISTENER_NAMES;
+import static io.millrace.core.settings.BrokerSettings.CONTROLLER_QUORUM_VOTERS;
+import static io.millrace.core.settings.BrokerSettings.INTER_BROKER_LISTENER_NAME;
+import static io.millrace.core.settings.BrokerSettings.LISTENERS;
+import static io.millrace.core.settings.BrokerSettings.LISTENER_SECURITY_PROTOCOL_MAP;
+import static io.millrace.core.settings.BrokerSettings.PROCESS_ROLES;
+import static io.millrace.core.settings.BrokerSettings.SECURITY_INTER_BROKER_PROTOCOL;
+import static java.util.Objects.requireNonNull;
+
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Works out a node's listeners from the six settings that describe them, and checks that those agree. */
+final class Listeners {
+    private static final String PLAINTEXT = "PLAINTEXT";
+
+    private final Values values;
+    private final Identity identity;
+    private final Consumer<String> warnings;
+    private final Map<String, Endpoint> bound;
+    private final List<String> controllerNames;
+    private final List<String> brokerNames;
+
+    Listeners(Values values, Identity identity, Consumer<String> warnings) {
+        this.values = values;
+        this.identity = identity;
+        this.warnings = warnings;
+        bound = values.get(LISTENERS);
+        controllerNames = values.get(CONTROLLER_LISTENER_NAMES);
+        brokerNames = bound.keySet().stream()
+                .filter(name -> !controllerNames.contains(name))
+                .toList();
+    }
+
+    void check() {
+        if (controllerNames.isEmpty()) {
+            throw InvalidSettingException.of(CONTROLLER_LISTENER_NAMES, "is required; CONTROLLER is the usual name");
+        }
+        checkProtocols();
+        checkRoles();
+        checkPorts();
+        values.get(ADVERTISED_LISTENERS).forEach(this::checkAdvertised);
+    }
+
+    List<Listener> forBroker() {
+        return brokerNames.stream().map(name -> listener(name, null)).toList();
+    }
+
+    @Nullable
+    Listener forController() {
+        Endpoint asVoter = values.get(CONTROLLER_QUORUM_VOTERS).get(identity.nodeId());
+        return identity.isController() ? listener(controllerNames.get(0), asVoter) : null;
+    }
+
+    String interBrokerName() {
+        String name =
+                values.get(INTER_BROKER_LISTENER_NAME).orElse(brokerNames.size() == 1 ? brokerNames.get(0) : PLAINTEXT);
+        if (identity.isBroker() && !brokerNames.contains(name)) {
+            throw InvalidSettingException.of(
+                    INTER_BROKER_LISTENER_NAME, "must be one of the broker's listeners " + brokerNames);
+        }
+        return name;
+    }
+
+    private void checkProtocols() {
+        requirePlaintext(
+                SECURITY_INTER_BROKER_PROTOCOL, "traffic between brokers", values.get(SECURITY_INTER_BROKER_PROTOCOL));
+        brokerNames.forEach(this::checkProtocol);
+        controllerNames.forEach(this::checkProtocol);
+    }
+
+    private void checkProtocol(String name) {
+        boolean mapIsGiven = values.isGiven(LISTENER_SECURITY_PROTOCOL_MAP);
+        String protocol = values.get(LISTENER_SECURITY_PROTOCOL_MAP).get(name);
+        if (protocol != null) {
+            Setting<?> naming = bound.containsKey(name) ? LISTENERS : CONTROLLER_LISTENER_NAMES;
+            boolean nameIsProtocol = name.equals(protocol);
+            requirePlaintext(nameIsProtocol ? naming : LISTENER_SECURITY_PROTOCOL_MAP, "listener " + name, protocol);
+        } else if (mapIsGiven || !controllerNames.contains(name)) {
+            throw InvalidSettingException.of(
+                    LISTENER_SECURITY_PROTOCOL_MAP, "has no protocol for " + name + "; add " + name + ":" + PLAINTEXT);
+        }
+    }
+
+    private static void requirePlaintext(Setting<?> setting, String user, String protocol) {
+        if (!protocol.equals(PLAINTEXT)) {
+            throw InvalidSettingException.of(
+                    setting, "asks for " + protocol + " on " + user + ", but there is no TLS or SASL yet");
+        }
+    }
+
+    private void checkRoles() {
+        if (identity.isBroker() && brokerNames.isEmpty()) {
+            throw listenersMust("have one for clients, since " + PROCESS_ROLES + " has broker");
+        }
+        if (!identity.isBroker() && !brokerNames.isEmpty()) {
+            throw listenersMust("not have " + brokerNames.get(0) + ", since " + PROCESS_ROLES + " lacks broker");
+        }
+        if (identity.isController() && !bound.containsKey(controllerNames.get(0))) {
+            throw listenersMust("have " + controllerNames.get(0) + ", the first of " + CONTROLLER_LISTENER_NAMES);
+        }
+        if (!identity.isController() && brokerNames.size() < bound.size()) {
+            throw listenersMust(
+                    "have none of " + CONTROLLER_LISTENER_NAMES + ", since " + PROCESS_ROLES + " lacks controller");
+        }
+    }
+
+    /** As in Kafka, an IPv4 and an IPv6 listener may share a port. */
+    private void checkPorts() {
+        record Claim(int port, boolean ipv6) {}
+        var claims = new HashSet<Claim>();
+        for (Endpoint endpoint : bound.values()) {
+            if (endpoint.port() != 0 && !claims.add(new Claim(endpoint.port(), endpoint.isIpv6()))) {
+                throw listenersMust("not use port " + endpoint.port() + " twice");
+            }
+        }
+    }
+
+    private void checkAdvertised(String name, Endpoint endpoint) {
+        if (!bound.containsKey(name) && !controllerNames.contains(name)) {
+            throw InvalidSettingException.of(ADVERTISED_LISTENERS, "has " + name + ", which is not in " + LISTENERS);
+        }
+        if (endpoint.isWildcard() && !endpoint.host().isEmpty()) {
+            throw InvalidSettingException.of(
+                    ADVERTISED_LISTENERS,
+                    "has " + endpoint + ", which nobody can connect to; give this machine's name or address");
+        }
+    }
+
+    private Listener listener(String name, @Nullable Endpoint knownAs) {
+        Endpoint bind = requireNonNull(bound.get(name));
+        Endpoint advertised = values.get(ADVERTISED_LISTENERS).getOrDefault(name, bind);
+        if (advertised.isWildcard()) {
+            String host = knownAs == null || knownAs.isWildcard() ? machineName(name) : knownAs.host();
+            advertised = new Endpoint(host, advertised.port());
+        }
+        return new Listener(name, bind, advertised);
+    }
+
+    private String machineName(String listenerName) {
+        try {
+            return InetAddress.getLocalHost().getCanonicalHostName();
+        } catch (UnknownHostException e) {
+            warnings.accept("This machine's name does not resolve, so " + listenerName + " advertises localhost; set "
+                    + ADVERTISED_LISTENERS);
+            return "localhost";
+        }
+    }
+
+    private static InvalidSettingException listenersMust(String what) {
+        return InvalidSettingException.of(LISTENERS, "must " + what);
+    }
+}

@@ -1,0 +1,164 @@
+package io.millrace.core.settings;
+
+import static io.millrace.core.settings.BrokerSettings.BROKER_HEARTBEAT_INTERVAL_MS;
+import static io.millrace.core.settings.BrokerSettings.BROKER_RACK;
+import static io.millrace.core.settings.BrokerSettings.BROKER_SESSION_TIMEOUT_MS;
+import static io.millrace.core.settings.BrokerSettings.CONTROLLER_QUORUM_BOOTSTRAP_SERVERS;
+import static io.millrace.core.settings.BrokerSettings.CONTROLLER_QUORUM_VOTERS;
+import static io.millrace.core.settings.BrokerSettings.LOG_DIR;
+import static io.millrace.core.settings.BrokerSettings.LOG_DIRS;
+import static io.millrace.core.settings.BrokerSettings.METADATA_LOG_DIR;
+import static java.util.Objects.requireNonNull;
+
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A node's settings, all checked. Immutable. The factories throw {@link InvalidSettingException}. */
+public final class NodeConfig {
+    private final Map<Setting<?>, Object> parsed = new HashMap<>();
+    private final List<String> warnings = new ArrayList<>();
+    private final Identity identity;
+    private final List<Listener> brokerListeners;
+    private final @Nullable Listener controllerListener;
+    private final String interBrokerListenerName;
+    private final List<Path> logDirs;
+    private final Path metadataLogDir;
+    private final TopicConfig topicDefaults;
+
+    private NodeConfig(Values values) {
+        KnownKeys.refuseProtection(values);
+        warnings.addAll(KnownKeys.warningsFor(values));
+        BrokerSettings.all().forEach(setting -> parsed.put(setting, values.get(setting)));
+        topicDefaults = TopicConfig.defaultsOf(values);
+        checkHeartbeat(values);
+
+        identity = Identity.of(values);
+        var listeners = new Listeners(values, identity, warnings::add);
+        listeners.check();
+        interBrokerListenerName = listeners.interBrokerName();
+        brokerListeners = listeners.forBroker();
+        controllerListener = listeners.forController();
+
+        logDirs = logDirsOf(values);
+        metadataLogDir = values.get(METADATA_LOG_DIR)
+                .map(text -> path(METADATA_LOG_DIR, text))
+                .orElse(logDirs.get(0));
+    }
+
+    public static NodeConfig load(Path file, Map<String, String> overrides) {
+        var settings = new HashMap<>(PropertiesFile.read(file));
+        settings.putAll(new Values(overrides).texts());
+        return of(settings);
+    }
+
+    public static NodeConfig of(Map<String, String> settings) {
+        return new NodeConfig(new Values(settings));
+    }
+
+    /** One line for each thing that was ignored or guessed. */
+    public List<String> warnings() {
+        return List.copyOf(warnings);
+    }
+
+    @SuppressWarnings("unchecked") // Each value was parsed by the setting that it is stored under.
+    public <T> T get(Setting<T> setting) {
+        return (T) requireNonNull(parsed.get(setting));
+    }
+
+    public int nodeId() {
+        return identity.nodeId();
+    }
+
+    public boolean isBroker() {
+        return identity.isBroker();
+    }
+
+    public boolean isController() {
+        return identity.isController();
+    }
+
+    /** Absolute, and at least one. */
+    public List<Path> logDirs() {
+        return logDirs;
+    }
+
+    /** Absolute; it may be one of {@link #logDirs()}. */
+    public Path metadataLogDir() {
+        return metadataLogDir;
+    }
+
+    public @Nullable String rack() {
+        return get(BROKER_RACK).orElse(null);
+    }
+
+    public List<Listener> brokerListeners() {
+        return brokerListeners;
+    }
+
+    public @Nullable Listener controllerListener() {
+        return controllerListener;
+    }
+
+    public String interBrokerListenerName() {
+        return interBrokerListenerName;
+    }
+
+    public Map<Integer, Endpoint> quorumVoters() {
+        return get(CONTROLLER_QUORUM_VOTERS);
+    }
+
+    public List<Endpoint> quorumBootstrapServers() {
+        return get(CONTROLLER_QUORUM_BOOTSTRAP_SERVERS);
+    }
+
+    /** The settings of a topic whose own ones, from {@link TopicConfig#validate}, are {@code overrides}. */
+    public TopicConfig topicConfig(Map<String, String> overrides) {
+        return topicDefaults.with(overrides);
+    }
+
+    private static void checkHeartbeat(Values values) {
+        int intervalMs = values.get(BROKER_HEARTBEAT_INTERVAL_MS);
+        int timeoutMs = values.get(BROKER_SESSION_TIMEOUT_MS);
+        if (intervalMs >= timeoutMs) {
+            throw InvalidSettingException.of(
+                    BROKER_HEARTBEAT_INTERVAL_MS,
+                    "(" + intervalMs + ") must be below " + BROKER_SESSION_TIMEOUT_MS + " (" + timeoutMs + ")");
+        }
+    }
+
+    private static List<Path> logDirsOf(Values values) {
+        // An empty log.dirs is a mistake, such as an unset variable; falling back would put the data under /tmp.
+        Setting<List<String>> setting = values.isGiven(LOG_DIRS) ? LOG_DIRS : LOG_DIR;
+        var directories = new ArrayList<Path>();
+        for (String text : values.get(setting)) {
+            Path directory = path(setting, text);
+            if (directories.contains(directory)) {
+                throw InvalidSettingException.of(setting, "names " + Text.quote(directory.toString()) + " twice");
+            }
+            directories.add(directory);
+        }
+        if (directories.isEmpty()) {
+            throw InvalidSettingException.of(setting, "must name at least one directory");
+        }
+        return List.copyOf(directories);
+    }
+
+    private static Path path(Setting<?> setting, String text) {
+        if (text.startsWith("\"") || text.startsWith("'")) {
+            throw InvalidSettingException.of(setting, "must be written without quotes");
+        }
+        try {
+            return Path.of(text).toAbsolutePath().normalize();
+        } catch (InvalidPathException e) {
+            throw InvalidSettingException.of(
+                    setting,
+                    "has " + Text.quote(text)
+                            + ", which is no path here; for letters outside ASCII, set LC_ALL=C.UTF-8");
+        }
+    }
+}

@@ -1,0 +1,155 @@
+package io.millrace.core.settings;
+
+import static java.util.stream.Collectors.toUnmodifiableMap;
+
+import io.millrace.core.settings.ConfigEntry.Source;
+import io.millrace.records.BatchRules;
+import io.millrace.records.Compression;
+import io.millrace.records.TimestampType;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The settings in force for one topic: its own, else the node's, else the defaults. Immutable. */
+public final class TopicConfig {
+    private static final Map<String, TopicSetting> SETTINGS =
+            TopicSettings.all().stream().collect(toUnmodifiableMap(TopicSetting::key, setting -> setting));
+    private static final int MAX_VALUE_CHARS = Short.MAX_VALUE;
+
+    private final Map<String, String> brokerDefaults;
+    private final Map<String, String> overrides;
+    private final BatchRules batchRules;
+    private final int segmentBytes;
+    private final long segmentMs;
+    private final int indexIntervalBytes;
+    private final long flushMessages;
+    private final long flushMs;
+    private final int minInsyncReplicas;
+    private final boolean uncleanLeaderElection;
+
+    private TopicConfig(Map<String, String> brokerDefaults, Map<String, String> overrides) {
+        this.brokerDefaults = brokerDefaults;
+        this.overrides = overrides;
+        batchRules = new BatchRules(
+                get(TopicSettings.MAX_MESSAGE_BYTES),
+                get(TopicSettings.MESSAGE_TIMESTAMP_TYPE).equals("CreateTime")
+                        ? TimestampType.CREATE_TIME
+                        : TimestampType.LOG_APPEND_TIME,
+                get(TopicSettings.MESSAGE_TIMESTAMP_BEFORE_MAX_MS),
+                get(TopicSettings.MESSAGE_TIMESTAMP_AFTER_MAX_MS),
+                get(TopicSettings.CLEANUP_POLICY).contains("compact"),
+                requiredCompression(get(TopicSettings.COMPRESSION_TYPE)));
+        segmentBytes = get(TopicSettings.SEGMENT_BYTES);
+        segmentMs = get(TopicSettings.SEGMENT_MS);
+        indexIntervalBytes = get(TopicSettings.INDEX_INTERVAL_BYTES);
+        flushMessages = get(TopicSettings.FLUSH_MESSAGES);
+        flushMs = get(TopicSettings.FLUSH_MS);
+        minInsyncReplicas = get(TopicSettings.MIN_INSYNC_REPLICAS);
+        uncleanLeaderElection = get(TopicSettings.UNCLEAN_LEADER_ELECTION_ENABLE);
+    }
+
+    static TopicConfig defaultsOf(Values node) {
+        var brokerDefaults = new TreeMap<String, String>();
+        for (TopicSetting setting : TopicSettings.all()) {
+            setting.brokerDefault(node).ifPresent(text -> brokerDefaults.put(setting.key(), text));
+        }
+        return new TopicConfig(brokerDefaults, Map.of());
+    }
+
+    TopicConfig with(Map<String, String> topicOverrides) {
+        return topicOverrides.isEmpty() ? this : new TopicConfig(brokerDefaults, Map.copyOf(topicOverrides));
+    }
+
+    /**
+     * Checks the settings that a client gives for a topic, and returns them as they are to be stored.
+     *
+     * @throws InvalidSettingException for an unknown key or a bad value
+     */
+    public static Map<String, String> validate(Map<String, ? extends @Nullable String> given) {
+        var valid = new TreeMap<String, String>();
+        for (String givenKey : given.keySet()) {
+            String key = Text.strip(givenKey);
+            TopicSetting setting = SETTINGS.get(key);
+            String text = given.get(givenKey);
+            if (setting == null) {
+                throw new InvalidSettingException("Unknown topic config name: " + Text.printable(key)
+                        + " (the nearest is " + Spelling.nearest(key, SETTINGS.keySet()) + ")");
+            }
+            if (text == null) {
+                throw new InvalidSettingException("Null value not supported for topic configs: " + key);
+            }
+            if (text.length() > MAX_VALUE_CHARS) {
+                throw new InvalidSettingException(key + " must be at most " + MAX_VALUE_CHARS + " characters long");
+            }
+            valid.put(key, setting.normalise(key, Text.strip(text)));
+        }
+        return Collections.unmodifiableMap(valid);
+    }
+
+    public BatchRules batchRules() {
+        return batchRules;
+    }
+
+    public int segmentBytes() {
+        return segmentBytes;
+    }
+
+    public long segmentMs() {
+        return segmentMs;
+    }
+
+    public int indexIntervalBytes() {
+        return indexIntervalBytes;
+    }
+
+    /** Long.MAX_VALUE means never. */
+    public long flushMessages() {
+        return flushMessages;
+    }
+
+    /** Long.MAX_VALUE means never. */
+    public long flushMs() {
+        return flushMs;
+    }
+
+    public int minInsyncReplicas() {
+        return minInsyncReplicas;
+    }
+
+    public boolean uncleanLeaderElection() {
+        return uncleanLeaderElection;
+    }
+
+    /** Every topic setting, by name. */
+    public List<ConfigEntry> entries() {
+        return new TreeMap<>(SETTINGS)
+                .values().stream().map(each -> entry(each.setting())).toList();
+    }
+
+    private <T> T get(Setting<T> setting) {
+        return setting.parse(entry(setting).value());
+    }
+
+    private ConfigEntry entry(Setting<?> setting) {
+        String key = setting.key();
+        String own = overrides.get(key);
+        if (own != null) {
+            return new ConfigEntry(key, own, Source.TOPIC);
+        }
+        String inherited = brokerDefaults.get(key);
+        return inherited != null
+                ? new ConfigEntry(key, inherited, Source.BROKER)
+                : new ConfigEntry(key, setting.defaultText(), Source.DEFAULT);
+    }
+
+    private static @Nullable Compression requiredCompression(String type) {
+        return switch (type) {
+            case "producer" -> null;
+            case "uncompressed" -> Compression.NONE;
+            default -> Compression.valueOf(type.toUpperCase(Locale.ROOT));
+        };
+    }
+}

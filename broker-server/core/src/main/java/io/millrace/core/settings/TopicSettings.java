@@ -1,0 +1,152 @@
+package io.millrace.core.settings;
+
+import static io.millrace.core.settings.ValueType.ANY_LONG;
+import static io.millrace.core.settings.ValueType.BOOLEAN;
+import static io.millrace.core.settings.ValueType.RATIO;
+import static io.millrace.core.settings.ValueType.TEXT;
+import static io.millrace.core.settings.ValueType.intBetween;
+import static io.millrace.core.settings.ValueType.intFrom;
+import static io.millrace.core.settings.ValueType.longFrom;
+import static io.millrace.core.settings.ValueType.oneOf;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** The settings of a topic, each with the node's keys that change its default. */
+final class TopicSettings {
+    private static final List<TopicSetting> DECLARED = new ArrayList<>();
+    private static final String NEVER = Long.toString(Long.MAX_VALUE);
+    private static final ValueType<String> THROTTLED_REPLICAS = TEXT.where(
+            "a list of partition:broker, or *",
+            text -> text.equals("*") || Text.splitAtCommas(text).stream().allMatch(item -> item.matches("\\d+:\\d+")));
+
+    static final Setting<List<String>> CLEANUP_POLICY = declare(
+            "cleanup.policy",
+            oneOf("delete", "compact").list("a list of delete and compact"),
+            "delete",
+            "With `compact`, every record needs a key. Nothing is deleted or compacted yet.",
+            "log.cleanup.policy");
+    static final Setting<String> COMPRESSION_TYPE = declare(
+            "compression.type",
+            oneOf("producer", "uncompressed", "gzip", "snappy", "lz4", "zstd"),
+            "producer",
+            "The codec that batches are stored in; `producer` keeps them as they were sent.",
+            "compression.type");
+    static final Setting<Long> FLUSH_MESSAGES = declare(
+            "flush.messages",
+            longFrom(1),
+            NEVER,
+            "Records after which the log is flushed. With 1, replicas flush before they acknowledge.",
+            "log.flush.interval.messages");
+    static final Setting<Long> FLUSH_MS = declare(
+            "flush.ms", longFrom(0), NEVER, "The longest time that a record stays unflushed.", "log.flush.interval.ms");
+    static final Setting<Integer> INDEX_INTERVAL_BYTES = declare(
+            "index.interval.bytes",
+            intFrom(0),
+            "4096",
+            "Log bytes between two index entries.",
+            "log.index.interval.bytes");
+    static final Setting<Integer> MAX_MESSAGE_BYTES = declare(
+            "max.message.bytes", intFrom(0), "1048588", "The largest batch, after compression.", "message.max.bytes");
+    static final Setting<String> MESSAGE_TIMESTAMP_TYPE = declare(
+            "message.timestamp.type",
+            oneOf("CreateTime", "LogAppendTime"),
+            "CreateTime",
+            "Whether records carry the producer's time or the broker's.",
+            "log.message.timestamp.type");
+    static final Setting<Long> MESSAGE_TIMESTAMP_BEFORE_MAX_MS = declare(
+            "message.timestamp.before.max.ms",
+            longFrom(0),
+            NEVER,
+            "How far a producer's timestamp may be behind the broker's clock.",
+            "log.message.timestamp.before.max.ms");
+    static final Setting<Long> MESSAGE_TIMESTAMP_AFTER_MAX_MS = declare(
+            "message.timestamp.after.max.ms",
+            longFrom(0),
+            "3600000",
+            "How far a producer's timestamp may be ahead of the broker's clock.",
+            "log.message.timestamp.after.max.ms");
+    static final Setting<Integer> MIN_INSYNC_REPLICAS = declare(
+            "min.insync.replicas",
+            intFrom(1),
+            "1",
+            "In-sync replicas that a partition needs to take `acks=all` writes and to show new records.",
+            "min.insync.replicas");
+    static final Setting<Integer> SEGMENT_BYTES = declare(
+            "segment.bytes",
+            intFrom(1024 * 1024),
+            "1073741824",
+            "The size at which a new segment is begun.",
+            "log.segment.bytes");
+    static final Setting<Long> SEGMENT_MS = declare(
+            "segment.ms",
+            longFrom(1),
+            "604800000",
+            "The age at which a new segment is begun.",
+            "log.roll.ms",
+            "log.roll.hours");
+    static final Setting<Boolean> UNCLEAN_LEADER_ELECTION_ENABLE = declare(
+            "unclean.leader.election.enable",
+            BOOLEAN,
+            "false",
+            "Whether a replica that may lack acknowledged records can lead when no other can.",
+            "unclean.leader.election.enable");
+
+    static {
+        acceptWithoutEffect(
+                "retention.ms",
+                longFrom(-1),
+                "604800000",
+                "log.retention.ms",
+                "log.retention.minutes",
+                "log.retention.hours");
+        acceptWithoutEffect("retention.bytes", ANY_LONG, "-1", "log.retention.bytes");
+        acceptWithoutEffect("delete.retention.ms", longFrom(0), "86400000", "log.cleaner.delete.retention.ms");
+        acceptWithoutEffect("file.delete.delay.ms", longFrom(0), "60000", "log.segment.delete.delay.ms");
+        acceptWithoutEffect("min.cleanable.dirty.ratio", RATIO, "0.5", "log.cleaner.min.cleanable.ratio");
+        acceptWithoutEffect("min.compaction.lag.ms", longFrom(0), "0", "log.cleaner.min.compaction.lag.ms");
+        acceptWithoutEffect("max.compaction.lag.ms", longFrom(1), NEVER, "log.cleaner.max.compaction.lag.ms");
+        acceptWithoutEffect(
+                "compression.gzip.level",
+                intBetween(-1, 9).where("-1, or from 1 to 9", level -> level != 0),
+                "-1",
+                "compression.gzip.level");
+        acceptWithoutEffect("compression.lz4.level", intBetween(1, 17), "9", "compression.lz4.level");
+        acceptWithoutEffect("compression.zstd.level", intBetween(-131072, 22), "3", "compression.zstd.level");
+        acceptWithoutEffect(
+                "max.decompressed.message.bytes", intFrom(1), "2147483639", "max.decompressed.message.bytes");
+        acceptWithoutEffect("preallocate", BOOLEAN, "false", "log.preallocate");
+        acceptWithoutEffect("segment.index.bytes", intFrom(4), "10485760", "log.index.size.max.bytes");
+        acceptWithoutEffect("segment.jitter.ms", longFrom(0), "0", "log.roll.jitter.ms", "log.roll.jitter.hours");
+        acceptWithoutEffect("leader.replication.throttled.replicas", THROTTLED_REPLICAS, "");
+        acceptWithoutEffect("follower.replication.throttled.replicas", THROTTLED_REPLICAS, "");
+        acceptWithoutEffect("errors.deadletterqueue.group.enable", BOOLEAN, "false");
+        acceptWithoutEffect(
+                "remote.storage.enable",
+                BOOLEAN.where("false, as there is no tiered storage", enabled -> !enabled),
+                "false");
+        acceptWithoutEffect("remote.log.copy.disable", BOOLEAN, "false");
+        acceptWithoutEffect("remote.log.delete.on.disable", BOOLEAN, "false");
+        acceptWithoutEffect("remote.copy.lag.bytes", longFrom(-1), "-1", "log.remote.copy.lag.bytes");
+        acceptWithoutEffect("remote.copy.lag.ms", longFrom(-1), "0", "log.remote.copy.lag.ms");
+        acceptWithoutEffect("local.retention.bytes", longFrom(-2), "-2", "log.local.retention.bytes");
+        acceptWithoutEffect("local.retention.ms", longFrom(-2), "-2", "log.local.retention.ms");
+    }
+
+    private TopicSettings() {}
+
+    static List<TopicSetting> all() {
+        return List.copyOf(DECLARED);
+    }
+
+    private static <T> Setting<T> declare(
+            String key, ValueType<T> type, String defaultText, String description, String... brokerKeys) {
+        var setting = new Setting<>(key, type, defaultText, description);
+        DECLARED.add(new TopicSetting(setting, List.of(brokerKeys), true));
+        return setting;
+    }
+
+    private static void acceptWithoutEffect(String key, ValueType<?> type, String defaultText, String... brokerKeys) {
+        DECLARED.add(new TopicSetting(new Setting<>(key, type, defaultText, ""), List.of(brokerKeys), false));
+    }
+}
