@@ -1,0 +1,60 @@
+package io.millrace.metadata;
+
+/** Why something was refused, in Kafka's vocabulary. */
+public enum ErrorCode {
+    UNKNOWN_SERVER_ERROR(-1),
+    NONE(0),
+    OFFSET_OUT_OF_RANGE(1),
+    CORRUPT_MESSAGE(2),
+    UNKNOWN_TOPIC_OR_PARTITION(3),
+    LEADER_NOT_AVAILABLE(5),
+    /** Nothing was written. */
+    NOT_LEADER_OR_FOLLOWER(6),
+    /** The batch was appended, but its leader epoch ended before it committed: it may or may not survive. */
+    LEADERSHIP_LOST(6),
+    REQUEST_TIMED_OUT(7),
+    MESSAGE_TOO_LARGE(10),
+    COORDINATOR_LOAD_IN_PROGRESS(14),
+    COORDINATOR_NOT_AVAILABLE(15),
+    INVALID_TOPIC_EXCEPTION(17),
+    RECORD_LIST_TOO_LARGE(18),
+    NOT_ENOUGH_REPLICAS(19),
+    INVALID_REQUIRED_ACKS(21),
+    INVALID_TIMESTAMP(32),
+    UNSUPPORTED_VERSION(35),
+    TOPIC_ALREADY_EXISTS(36),
+    INVALID_PARTITIONS(37),
+    INVALID_REPLICATION_FACTOR(38),
+    INVALID_REPLICA_ASSIGNMENT(39),
+    INVALID_CONFIG(40),
+    INVALID_REQUEST(42),
+    POLICY_VIOLATION(44),
+    OUT_OF_ORDER_SEQUENCE_NUMBER(45),
+    INVALID_PRODUCER_EPOCH(47),
+    INVALID_TXN_STATE(48),
+    KAFKA_STORAGE_ERROR(56),
+    FETCH_SESSION_ID_NOT_FOUND(70),
+    INVALID_FETCH_SESSION_EPOCH(71),
+    TOPIC_DELETION_DISABLED(73),
+    FENCED_LEADER_EPOCH(74),
+    UNKNOWN_LEADER_EPOCH(75),
+    UNSUPPORTED_COMPRESSION_TYPE(76),
+    OFFSET_NOT_AVAILABLE(78),
+    INVALID_RECORD(87),
+    THROTTLING_QUOTA_EXCEEDED(89),
+    UNKNOWN_TOPIC_ID(100),
+    FETCH_SESSION_TOPIC_ID_ERROR(106),
+    MISMATCHED_ENDPOINT_TYPE(114),
+    UNSUPPORTED_ENDPOINT_TYPE(115),
+    REBOOTSTRAP_REQUIRED(129);
+
+    private final short kafkaCode;
+
+    ErrorCode(int kafkaCode) {
+        this.kafkaCode = (short) kafkaCode;
+    }
+
+    public short kafkaCode() {
+        return kafkaCode;
+    }
+}

@@ -1,0 +1,52 @@
+package io.millrace.metadata.controller;
+
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.Registration;
+import io.millrace.metadata.proto.Hello;
+import io.millrace.metadata.proto.Rejection;
+import org.jspecify.annotations.Nullable;
+
+/** Whether a process may take, or keep, a broker id. */
+final class Admission {
+    private Admission() {}
+
+    /**
+     * Returns the objection, if there is one.
+     *
+     * @param holderLinked whether the process that has the id now is still connected
+     */
+    static @Nullable Rejection check(ClusterImage image, Hello hello, boolean holderLinked) {
+        Registration applicant = Protos.registration(hello.getRegistration());
+        int id = applicant.brokerId();
+        Broker holder = image.broker(id);
+        if (holder == null) {
+            // It would take every partition that it holds for a deleted one.
+            return hello.getHoldsPartitions()
+                    ? lasting("the cluster's metadata has never known broker " + id + ", yet its log directories hold"
+                            + " partitions; restore the metadata, or move those partitions away")
+                    : null;
+        }
+        if (holder.registration().incarnation().equals(applicant.incarnation())) {
+            return null;
+        }
+        if (hello.getRegistered()) {
+            return lasting("another process has registered as broker " + id + "; give each node its own node.id");
+        }
+        // Directories are locked while in use, so whoever has the holder's has outlived it.
+        boolean outlived = applicant.directoryIds().equals(holder.registration().directoryIds());
+        if (holderLinked || (holder.isActive() && !outlived)) {
+            return Rejection.newBuilder()
+                    .setReason("node.id " + id + " belongs to a live broker at "
+                            + holder.registration().interBrokerAddress())
+                    .setTemporary(true)
+                    .build();
+        }
+        return null;
+    }
+
+    static Rejection lasting(String reason) {
+        return Rejection.newBuilder().setReason(reason).build();
+    }
+}

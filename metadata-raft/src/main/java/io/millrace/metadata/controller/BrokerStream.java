@@ -1,0 +1,140 @@
+package io.millrace.metadata.controller;
+
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.Registration;
+import io.millrace.metadata.proto.BrokerMessage;
+import io.millrace.metadata.proto.Call;
+import io.millrace.metadata.proto.CallReply;
+import io.millrace.metadata.proto.ControllerMessage;
+import io.millrace.metadata.proto.HeartbeatAck;
+import io.millrace.metadata.proto.Hello;
+import io.millrace.metadata.proto.PartitionNews;
+import io.millrace.metadata.proto.Rejection;
+import io.millrace.metadata.runtime.Pipe;
+
+/** The controller's end of one broker's stream. */
+final class BrokerStream {
+    private static final int MAX_WAITING_NEWS = 1000;
+    private static final ControllerMessage HEARTBEAT_ACK = ControllerMessage.newBuilder()
+            .setHeartbeatAck(HeartbeatAck.getDefaultInstance())
+            .build();
+
+    private final Office office;
+    private final Pipe<ControllerMessage> out;
+    private final Registration registration;
+    private final long versionWhenOpened;
+    private long heardMs;
+    private long imageVersion;
+    private int waitingNews;
+    private boolean closed;
+
+    BrokerStream(Office office, Pipe<ControllerMessage> out, Hello hello) {
+        this.office = office;
+        this.out = out;
+        this.registration = Protos.registration(hello.getRegistration());
+        this.versionWhenOpened = office.image().version();
+        this.heardMs = office.nowMs();
+        this.imageVersion = hello.getImageVersion();
+    }
+
+    Registration registration() {
+        return registration;
+    }
+
+    long silentMs() {
+        return office.nowMs() - heardMs;
+    }
+
+    void grantFreshTimeout() {
+        heardMs = office.nowMs();
+    }
+
+    /** How many records of the image it had yet to see at its last heartbeat. */
+    long lag() {
+        return office.image().version() - imageVersion;
+    }
+
+    /** Whether this is the stream of that very process. */
+    boolean belongsTo(Broker broker) {
+        return broker.registration().incarnation().equals(registration.incarnation());
+    }
+
+    void send(ControllerMessage message) {
+        out.send(message);
+    }
+
+    void reject(Rejection rejection) {
+        out.send(ControllerMessage.newBuilder().setRejection(rejection).build());
+        close();
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    void close() {
+        if (!closed) {
+            closed = true;
+            out.close();
+            office.onClosed(this);
+        }
+    }
+
+    void onMessage(BrokerMessage message) {
+        if (closed) {
+            return;
+        }
+        heardMs = office.nowMs();
+        if (message.hasHeartbeat()) {
+            imageVersion = message.getHeartbeat().getImageVersion();
+            out.send(HEARTBEAT_ACK);
+        }
+        Broker broker = office.image().broker(registration.brokerId());
+        if (broker == null || !belongsTo(broker)) {
+            return;
+        }
+        switch (message.getKindCase()) {
+            case HEARTBEAT -> {
+                boolean caughtUp = imageVersion >= Math.max(versionWhenOpened, broker.epoch());
+                office.liveness()
+                        .onHeartbeat(broker, caughtUp, message.getHeartbeat().getStopping());
+            }
+            case NEWS -> onNews(broker, message.getNews());
+            case CALL -> onCall(message.getCall());
+            case HELLO, KIND_NOT_SET -> {}
+        }
+    }
+
+    private void onNews(Broker sender, PartitionNews news) {
+        if (waitingNews >= MAX_WAITING_NEWS) {
+            return; // The broker will repeat it.
+        }
+        waitingNews++;
+        office.decisions().submitUrgent(draft -> {
+            news.getProposalsList().forEach(proposal -> IsrDecisions.decide(draft, sender, proposal));
+            news.getReportsList().forEach(report -> office.logComparison().consider(draft, sender, report));
+            return () -> waitingNews--;
+        });
+    }
+
+    /** The reply follows the change down the same stream, so the broker's image shows it by then. */
+    private void onCall(Call call) {
+        boolean queued = office.decisions().offer(draft -> {
+            if (closed) {
+                return () -> {}; // The broker repeats it on its next stream.
+            }
+            CallReply reply = Calls.answer(draft, call, office::describeQuorum);
+            return () -> reply(reply);
+        });
+        if (!queued) {
+            reply(Calls.refusal(
+                    call, ErrorCode.THROTTLING_QUOTA_EXCEEDED, "The controller has too many calls waiting."));
+        }
+    }
+
+    private void reply(CallReply reply) {
+        out.send(ControllerMessage.newBuilder().setReply(reply).build());
+    }
+}

@@ -1,0 +1,50 @@
+package io.millrace.metadata.controller;
+
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.MetadataRecord.ProducerIdsReserved;
+import io.millrace.metadata.proto.Call;
+import io.millrace.metadata.proto.CallReply;
+import io.millrace.metadata.proto.QuorumReport;
+import io.millrace.metadata.proto.ReserveProducerIds;
+import java.util.function.Supplier;
+
+/** The dispatch table for what brokers ask on their clients' behalf. */
+final class Calls {
+    private Calls() {}
+
+    static CallReply answer(Draft draft, Call call, Supplier<QuorumReport> quorum) {
+        Draft target = call.getValidateOnly() ? new Draft(draft.image()) : draft;
+        var reply = CallReply.newBuilder().setId(call.getId());
+        Outcome<CallReply.Builder> outcome = switch (call.getKindCase()) {
+            case CREATE_TOPIC ->
+                TopicDecisions.create(target, call.getCreateTopic()).map(reply::setTopic);
+            case DELETE_TOPIC ->
+                TopicDecisions.delete(target, call.getDeleteTopic(), call.getRepeated())
+                        .map(reply::setTopic);
+            case ADD_PARTITIONS ->
+                TopicDecisions.addPartitions(target, call.getAddPartitions(), call.getRepeated())
+                        .map(reply::setTopic);
+            case RESERVE_PRODUCER_IDS ->
+                Outcome.ok(reply.setFirstProducerId(reserve(target, call.getReserveProducerIds())));
+            case DESCRIBE_QUORUM -> Outcome.ok(reply.setQuorum(quorum.get()));
+            case KIND_NOT_SET ->
+                Outcome.refused(ErrorCode.UNSUPPORTED_VERSION, "The controller runs an older release.");
+        };
+        return outcome.isOk() ? outcome.value().build() : refusal(call, outcome.error(), outcome.message());
+    }
+
+    static CallReply refusal(Call call, ErrorCode error, String message) {
+        return CallReply.newBuilder()
+                .setId(call.getId())
+                .setError(error.name())
+                .setMessage(message)
+                .build();
+    }
+
+    private static long reserve(Draft draft, ReserveProducerIds request) {
+        long first = draft.image().nextProducerId();
+        draft.add(new ProducerIdsReserved(first + Math.max(0, request.getCount())));
+        return first;
+    }
+}

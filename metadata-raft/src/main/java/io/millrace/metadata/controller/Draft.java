@@ -1,0 +1,43 @@
+package io.millrace.metadata.controller;
+
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.MetadataRecord;
+import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Records decided but not yet committed, and the image they would lead to, on which further decisions build. */
+final class Draft {
+    private final long baseVersion;
+    private final List<MetadataRecord> records = new ArrayList<>();
+    private ClusterImage image;
+
+    Draft(ClusterImage committed) {
+        this.baseVersion = committed.version();
+        this.image = committed;
+    }
+
+    ClusterImage image() {
+        return image;
+    }
+
+    int size() {
+        return records.size();
+    }
+
+    void add(MetadataRecord record) {
+        records.add(record);
+        image = image.apply(new MetadataChange(image.version(), List.of(record)));
+    }
+
+    void put(PartitionId id, Partition partition) {
+        add(new PartitionChanged(id, partition));
+    }
+
+    MetadataChange toChange() {
+        return new MetadataChange(baseVersion, List.copyOf(records));
+    }
+}

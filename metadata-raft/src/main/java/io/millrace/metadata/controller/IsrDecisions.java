@@ -1,0 +1,46 @@
+package io.millrace.metadata.controller;
+
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.Topic;
+import io.millrace.metadata.proto.IsrProposal;
+import java.util.List;
+
+/** Rules on a leader's proposal for its ISR. */
+final class IsrDecisions {
+    private IsrDecisions() {}
+
+    /**
+     * A current proposal always raises the partition epoch, even if it is turned down. That is the leader's answer,
+     * and it voids any copy of the proposal that is still under way.
+     */
+    static void decide(Draft draft, Broker sender, IsrProposal proposal) {
+        ClusterImage image = draft.image();
+        Topic topic = image.topic(Protos.uuid(proposal.getTopicId()));
+        Partition partition = topic == null ? null : topic.partition(proposal.getPartition());
+        if (topic == null
+                || partition == null
+                || partition.leader() != sender.id()
+                || !image.isCurrent(sender.id(), sender.epoch())
+                || partition.partitionEpoch() != proposal.getPartitionEpoch()) {
+            return;
+        }
+        List<Integer> isr = isAcceptable(proposal, partition, image) ? proposal.getIsrList() : partition.isr();
+        draft.put(
+                new PartitionId(topic.id(), proposal.getPartition()),
+                new PartitionEdit(topic, partition, image).confirm(isr).result());
+    }
+
+    private static boolean isAcceptable(IsrProposal proposal, Partition partition, ClusterImage image) {
+        // A joiner that has restarted since it caught up may have lost what it had.
+        return proposal.getIsrList().contains(partition.leader())
+                && partition.replicas().containsAll(proposal.getIsrList())
+                && proposal.getIsrList().stream()
+                        .filter(id -> !partition.isr().contains(id))
+                        .allMatch(id ->
+                                image.isActive(id) && image.isCurrent(id, proposal.getJoinerEpochsOrDefault(id, -1)));
+    }
+}

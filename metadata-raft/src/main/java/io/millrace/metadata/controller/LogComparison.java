@@ -1,0 +1,104 @@
+package io.millrace.metadata.controller;
+
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.Topic;
+import io.millrace.metadata.proto.LogReport;
+import io.millrace.metadata.runtime.Loop;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Elects a leader where no replica is known to be complete, by comparing the logs that the replicas report. */
+final class LogComparison {
+    private static final Logger LOG = LoggerFactory.getLogger(LogComparison.class);
+    private static final long COMPLAINT_INTERVAL_MS = 10_000;
+
+    private record Witness(int brokerId, long brokerEpoch, LogReport log) {}
+
+    private final boolean uncleanByDefault;
+    private final Loop loop;
+    /** At most one report per replica, and only of leaderless partitions. */
+    private final Map<PartitionId, Map<Integer, Witness>> witnesses = new HashMap<>();
+
+    private long nextComplaintMs;
+
+    LogComparison(boolean uncleanByDefault, Loop loop) {
+        this.uncleanByDefault = uncleanByDefault;
+        this.loop = loop;
+        this.nextComplaintMs = loop.nowMs();
+    }
+
+    /** Notes the report, and elects if it was the last one needed. */
+    void consider(Draft draft, Broker sender, LogReport report) {
+        ClusterImage image = draft.image();
+        var id = new PartitionId(Protos.uuid(report.getTopicId()), report.getPartition());
+        Topic topic = image.topic(id.topicId());
+        Partition partition = image.partition(id);
+        if (topic == null || partition == null || partition.hasLeader()) {
+            return;
+        }
+        Map<Integer, Witness> heard = witnesses.computeIfAbsent(id, key -> new HashMap<>());
+        heard.put(sender.id(), new Witness(sender.id(), sender.epoch(), report));
+        // A log can have changed only under another leader epoch, or through a restart.
+        heard.values()
+                .removeIf(witness -> witness.log.getLeaderEpoch() != partition.leaderEpoch()
+                        || !image.isCurrent(witness.brokerId, witness.brokerEpoch)
+                        || !image.isActive(witness.brokerId));
+
+        String name = topic.name() + "-" + id.index();
+        List<Integer> awaited = partition.eligible().isEmpty()
+                ? partition.lastMembers().stream()
+                        .filter(member -> !heard.containsKey(member))
+                        .toList()
+                : partition.eligible();
+        if (awaited.isEmpty()) {
+            draft.put(
+                    id,
+                    new PartitionEdit(topic, partition, image)
+                            .crown(best(partition, heard))
+                            .result());
+        } else if (TopicPolicy.allowsUncleanElection(topic, uncleanByDefault) && allAtHand(partition, heard, image)) {
+            int leader = best(partition, heard);
+            LOG.warn("Unclean election: broker {} leads {} without waiting for brokers {}", leader, name, awaited);
+            draft.put(
+                    id, new PartitionEdit(topic, partition, image).crown(leader).result());
+        } else if (!awaited.stream().allMatch(image::isActive) && loop.nowMs() >= nextComplaintMs) {
+            nextComplaintMs = loop.nowMs() + COMPLAINT_INTERVAL_MS;
+            LOG.warn(
+                    "{} has no leader: it waits for brokers {}, which may hold records that no other has",
+                    name,
+                    awaited);
+        }
+    }
+
+    void forgetSettled(ClusterImage image) {
+        witnesses.keySet().removeIf(id -> {
+            Partition partition = image.partition(id);
+            return partition == null || partition.hasLeader();
+        });
+    }
+
+    private static boolean allAtHand(Partition partition, Map<Integer, Witness> heard, ClusterImage image) {
+        return !heard.isEmpty()
+                && partition.replicas().stream().filter(image::isActive).allMatch(heard::containsKey);
+    }
+
+    /** The highest last epoch, then the longest log, then the preferred replica. */
+    private static int best(Partition partition, Map<Integer, Witness> heard) {
+        return Collections.max(
+                        heard.values(),
+                        Comparator.comparingInt((Witness witness) -> witness.log.getLastEpoch())
+                                .thenComparingLong(witness -> witness.log.getEndOffset())
+                                .thenComparingInt(
+                                        witness -> -partition.replicas().indexOf(witness.brokerId)))
+                .brokerId;
+    }
+}

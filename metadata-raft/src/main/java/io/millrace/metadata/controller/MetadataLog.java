@@ -1,0 +1,35 @@
+package io.millrace.metadata.controller;
+
+import io.millrace.metadata.Address;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.proto.QuorumReport;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The replicated log as the controller sees it. Ratis provides it; a simulation may too. */
+public interface MetadataLog {
+    /**
+     * Completes after the listener has seen the change: true if it was applied, false if it was void. A failure leaves
+     * the outcome unknown.
+     */
+    CompletableFuture<Boolean> append(MetadataChange change);
+
+    /** Where the quorum's leader is thought to be. */
+    @Nullable
+    Address leaderAddress();
+
+    /** The voters and their progress. Only the leader knows all of it. */
+    QuorumReport describe();
+
+    /** Hears of events in the order in which they happened, on any thread. */
+    interface Listener {
+        /** A committed change, or a snapshot if there is no {@code change}, led to this image. */
+        void onImage(ClusterImage image, @Nullable MetadataChange change);
+
+        /** This node leads the quorum, and has applied all that earlier leaders committed. */
+        void onElected(long term);
+
+        void onDeposed();
+    }
+}

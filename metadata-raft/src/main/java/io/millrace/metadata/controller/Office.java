@@ -1,0 +1,178 @@
+package io.millrace.metadata.controller;
+
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.MetadataCodec;
+import io.millrace.metadata.image.MetadataRecord.ControllerElected;
+import io.millrace.metadata.proto.ControllerMessage;
+import io.millrace.metadata.proto.Hello;
+import io.millrace.metadata.proto.QuorumReport;
+import io.millrace.metadata.proto.Rejection;
+import io.millrace.metadata.runtime.Loop;
+import io.millrace.metadata.runtime.Pipe;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One spell as the active controller. Nothing in it outlives the spell: brokers tell a successor all that it needs. */
+final class Office {
+    private static final Logger LOG = LoggerFactory.getLogger(Office.class);
+
+    private final ControllerSettings settings;
+    private final Loop loop;
+    private final MetadataLog log;
+    private final DecisionQueue decisions;
+    private final Liveness liveness;
+    private final LogComparison logComparison;
+    private final List<BrokerStream> streams = new ArrayList<>();
+    private ClusterImage image;
+    private long lastTickMs;
+    private boolean closed;
+
+    Office(
+            ControllerSettings settings,
+            Loop loop,
+            MetadataLog log,
+            Prober prober,
+            ClusterImage image,
+            Consumer<Throwable> onCommitFailure) {
+        this.settings = settings;
+        this.loop = loop;
+        this.log = log;
+        this.image = image;
+        this.decisions = new DecisionQueue(loop, log, this::image, onCommitFailure);
+        this.liveness = new Liveness(settings.sessionTimeoutMs(), loop, prober, decisions);
+        this.logComparison = new LogComparison(settings.uncleanElections(), loop);
+    }
+
+    void open(long term) {
+        decisions.submitUrgent(draft -> {
+            draft.add(new ControllerElected(settings.nodeId(), term));
+            return () -> LOG.info("Node {} is the active controller in epoch {}", settings.nodeId(), term);
+        });
+        lastTickMs = loop.nowMs();
+        tick();
+    }
+
+    void close() {
+        closed = true;
+        decisions.close();
+        List.copyOf(streams).forEach(BrokerStream::close);
+    }
+
+    ClusterImage image() {
+        return image;
+    }
+
+    long nowMs() {
+        return loop.nowMs();
+    }
+
+    DecisionQueue decisions() {
+        return decisions;
+    }
+
+    Liveness liveness() {
+        return liveness;
+    }
+
+    LogComparison logComparison() {
+        return logComparison;
+    }
+
+    void onChange(ClusterImage newImage, MetadataChange change) {
+        image = newImage;
+        logComparison.forgetSettled(image);
+        var message = ControllerMessage.newBuilder()
+                .setChange(MetadataCodec.encode(change))
+                .build();
+        streams.forEach(stream -> stream.send(message));
+    }
+
+    BrokerStream greet(Hello hello, Pipe<ControllerMessage> out) {
+        var stream = new BrokerStream(this, out, hello);
+        if (!hello.getClusterId().equals(settings.clusterId())) {
+            stream.reject(Admission.lasting("its storage was formatted for cluster " + hello.getClusterId()
+                    + ", but the controller belongs to cluster " + settings.clusterId()));
+        } else if (hello.getImageVersion() > image.version()) {
+            stream.close(); // The broker has heard from a later controller.
+        } else {
+            streams.add(stream);
+            if (hello.getImageVersion() < image.version()) {
+                stream.send(ControllerMessage.newBuilder()
+                        .setSnapshot(MetadataCodec.encodeSnapshot(image))
+                        .build());
+            }
+            decisions.submitUrgent(draft -> admit(draft, stream, hello));
+        }
+        return stream;
+    }
+
+    void onClosed(BrokerStream stream) {
+        Broker broker = image.broker(stream.registration().brokerId());
+        if (streams.remove(stream) && broker != null && !closed) {
+            liveness.check(broker, isLinked(broker));
+        }
+    }
+
+    /** Brokers follow the log through their streams, which makes those that do not vote its observers. */
+    QuorumReport describeQuorum() {
+        var report = log.describe().toBuilder();
+        var listed = new HashSet<Integer>();
+        report.getVotersList().forEach(voter -> listed.add(voter.getId()));
+        for (BrokerStream stream : streams) {
+            if (listed.add(stream.registration().brokerId())) {
+                report.addObservers(QuorumReport.Member.newBuilder()
+                        .setId(stream.registration().brokerId())
+                        .setEndOffset(Math.max(0, report.getHighWatermark() - stream.lag()))
+                        .setSilentMs(stream.silentMs()));
+            }
+        }
+        return report.build();
+    }
+
+    private Runnable admit(Draft draft, BrokerStream stream, Hello hello) {
+        if (stream.isClosed()) {
+            return () -> {};
+        }
+        Broker holder = draft.image().broker(stream.registration().brokerId());
+        Rejection objection = Admission.check(draft.image(), hello, holder != null && isLinked(holder));
+        if (objection != null) {
+            return () -> stream.reject(objection);
+        }
+        if (holder != null && stream.belongsTo(holder)) {
+            return () -> {};
+        }
+        BrokerDecisions.register(draft, stream.registration(), hello.getCleanStopEpoch(), hello.getLostData());
+        return () -> LOG.info(
+                "Broker {} has registered at {}",
+                stream.registration().brokerId(),
+                stream.registration().interBrokerAddress());
+    }
+
+    private boolean isLinked(Broker broker) {
+        return streams.stream().anyMatch(stream -> stream.belongsTo(broker));
+    }
+
+    private void tick() {
+        if (closed) {
+            return;
+        }
+        if (loop.nowMs() - lastTickMs > Liveness.TICK_MS + settings.sessionTimeoutMs() / 4) {
+            liveness.grantFreshTimeouts();
+            streams.forEach(BrokerStream::grantFreshTimeout);
+        }
+        lastTickMs = loop.nowMs();
+        // Closing also bounds what can pile up for a broker that does not read.
+        streams.stream()
+                .filter(stream -> stream.silentMs() > settings.sessionTimeoutMs())
+                .toList()
+                .forEach(BrokerStream::close);
+        image.brokers().forEach(broker -> liveness.check(broker, isLinked(broker)));
+        loop.schedule(Liveness.TICK_MS, this::tick);
+    }
+}

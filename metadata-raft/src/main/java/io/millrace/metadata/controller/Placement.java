@@ -1,0 +1,80 @@
+package io.millrace.metadata.controller;
+
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+
+/** Spreads new partitions evenly: leaders in turn, and each further replica on the emptiest broker of a new rack. */
+final class Placement {
+    private final List<Broker> brokers;
+    private final int[] load;
+
+    private Placement(List<Broker> brokers) {
+        this.brokers = brokers;
+        this.load = new int[brokers.size()];
+    }
+
+    static Outcome<List<List<Integer>>> place(ClusterImage image, int partitions, int factor) {
+        List<Broker> brokers = List.copyOf(image.brokers());
+        int[] active = IntStream.range(0, brokers.size())
+                .filter(i -> brokers.get(i).isActive())
+                .toArray();
+        if (factor < 1) {
+            return Outcome.refused(ErrorCode.INVALID_REPLICATION_FACTOR, "The replication factor must be at least 1.");
+        }
+        if (factor > brokers.size()) {
+            return Outcome.refused(
+                    ErrorCode.INVALID_REPLICATION_FACTOR,
+                    "A replication factor of " + factor + " needs as many brokers, but only " + brokers.size()
+                            + " broker(s) are registered.");
+        }
+        if (active.length == 0) {
+            return Outcome.refused(ErrorCode.INVALID_REPLICATION_FACTOR, "Every broker is fenced.");
+        }
+        // Carrying on from the cluster's partition count spreads many small topics like one large one.
+        int first = image.partitionCount();
+        var placement = new Placement(brokers);
+        for (int turn = first; turn < first + partitions; turn++) {
+            placement.load[active[turn % active.length]]++;
+        }
+        var placed = new ArrayList<List<Integer>>();
+        for (int turn = first; turn < first + partitions; turn++) {
+            placed.add(placement.replicasLedBy(active[turn % active.length], factor, turn / active.length));
+        }
+        return Outcome.ok(placed);
+    }
+
+    /** Ties fall differently in each round, so that a dead leader's partitions go to several successors. */
+    private List<Integer> replicasLedBy(int leader, int factor, int round) {
+        int count = brokers.size();
+        var others = new ArrayList<Integer>();
+        for (int step = 0; step < count - 1; step++) {
+            others.add((leader + 1 + (round + step) % (count - 1)) % count);
+        }
+        var chosen = new ArrayList<>(List.of(brokers.get(leader)));
+        while (chosen.size() < factor) {
+            Integer next = Collections.min(
+                    others,
+                    Comparator.comparing((Integer i) -> !brokers.get(i).isActive())
+                            .thenComparingLong(i -> sharingRack(chosen, brokers.get(i)))
+                            .thenComparingInt(i -> load[i]));
+            others.remove(next);
+            load[next]++;
+            chosen.add(brokers.get(next));
+        }
+        return chosen.stream().map(Broker::id).toList();
+    }
+
+    private static long sharingRack(List<Broker> chosen, Broker candidate) {
+        return chosen.stream()
+                .filter(broker -> Objects.equals(broker.rack(), candidate.rack()))
+                .count();
+    }
+}

@@ -1,0 +1,34 @@
+package io.millrace.metadata.controller;
+
+import io.millrace.metadata.Address;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+
+/** Probes with a blocking socket, so that a slow name lookup holds up no loop. */
+public final class SocketProber implements Prober {
+    private static final int CONNECT_TIMEOUT_MS = 500;
+
+    private final Executor executor;
+
+    public SocketProber(Executor executor) {
+        this.executor = executor;
+    }
+
+    @Override
+    public CompletableFuture<Boolean> isRefused(Address address) {
+        return CompletableFuture.supplyAsync(() -> probe(address), executor);
+    }
+
+    private static boolean probe(Address address) {
+        try (var socket = new Socket()) {
+            socket.connect(new InetSocketAddress(address.host(), address.port()), CONNECT_TIMEOUT_MS);
+            return false;
+        } catch (IOException e) {
+            return e instanceof ConnectException;
+        }
+    }
+}

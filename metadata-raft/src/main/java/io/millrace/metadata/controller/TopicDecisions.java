@@ -1,0 +1,190 @@
+package io.millrace.metadata.controller;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.Uuids;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataRecord.TopicCreated;
+import io.millrace.metadata.image.MetadataRecord.TopicDeleted;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.Topic;
+import io.millrace.metadata.proto.AddPartitions;
+import io.millrace.metadata.proto.CreateTopic;
+import io.millrace.metadata.proto.DeleteTopic;
+import io.millrace.metadata.proto.ReplicaList;
+import io.millrace.metadata.proto.StoredTopic;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+
+/** Creates, grows and deletes topics. A refusal adds nothing to the draft. */
+final class TopicDecisions {
+    static final int MAX_PARTITIONS_PER_CALL = 10_000;
+    /** Keeps a change to every partition well within one Raft entry. */
+    static final int MAX_PARTITIONS_PER_CLUSTER = 200_000;
+
+    private static final int MAX_DEFINITION_BYTES = 32 << 10;
+
+    private TopicDecisions() {}
+
+    static Outcome<StoredTopic> create(Draft draft, CreateTopic request) {
+        ClusterImage image = draft.image();
+        StoredTopic wanted = request.getTopic();
+        UUID id = Protos.uuid(wanted.getId());
+        if (image.topic(id) != null) {
+            return Outcome.ok(wanted); // The caller chose the id, so an earlier copy of this call made the topic.
+        }
+        if (image.topic(wanted.getName()) != null) {
+            return Outcome.refused(ErrorCode.TOPIC_ALREADY_EXISTS, "Topic '" + wanted.getName() + "' already exists.");
+        }
+        Optional<String> twin = twinOf(wanted.getName(), image);
+        if (twin.isPresent()) {
+            return Outcome.refused(
+                    ErrorCode.INVALID_TOPIC_EXCEPTION,
+                    "Topic '" + wanted.getName() + "' collides with '" + twin.get() + "': '.' and '_' count as one.");
+        }
+        if (wanted.getSerializedSize() > MAX_DEFINITION_BYTES) {
+            return Outcome.refused(
+                    ErrorCode.INVALID_CONFIG, "A topic's configs may take " + MAX_DEFINITION_BYTES + " bytes.");
+        }
+        List<ReplicaList> assigned = request.getAssignmentsList();
+        Outcome<List<List<Integer>>> layout = assigned.isEmpty()
+                ? checkCount(image, request.getPartitions())
+                        .flatMap(count -> Placement.place(image, count, request.getReplicationFactor()))
+                : checkAssignments(image, assigned, assigned.get(0).getBrokerIdsCount());
+        return layout.map(partitions -> {
+            draft.add(new TopicCreated(id, wanted.getName(), Map.copyOf(wanted.getConfigsMap())));
+            return append(draft, requireNonNull(draft.image().topic(id)), partitions);
+        });
+    }
+
+    static Outcome<StoredTopic> addPartitions(Draft draft, AddPartitions request, boolean repeated) {
+        ClusterImage image = draft.image();
+        Topic topic = image.topic(request.getTopic());
+        if (topic == null) {
+            return unknownTopic(request.getTopic());
+        }
+        if (repeated && request.getTotal() == topic.partitionCount()) {
+            return Outcome.ok(identify(topic));
+        }
+        if (request.getTotal() <= topic.partitionCount()) {
+            return Outcome.refused(
+                    ErrorCode.INVALID_PARTITIONS,
+                    "Topic '" + topic.name() + "' already has " + topic.partitionCount() + " partition(s); "
+                            + request.getTotal() + " would not be an increase.");
+        }
+        int added = request.getTotal() - topic.partitionCount();
+        if (request.getAssigned() && request.getAssignmentsCount() != added) {
+            return badAssignment(
+                    added + " partition(s) are to be added, but " + request.getAssignmentsCount() + " are assigned.");
+        }
+        Outcome<List<List<Integer>>> layout = request.getAssigned()
+                ? checkAssignments(image, request.getAssignmentsList(), topic.replicationFactor())
+                : checkCount(image, added).flatMap(count -> Placement.place(image, count, topic.replicationFactor()));
+        return layout.map(partitions -> append(draft, topic, partitions));
+    }
+
+    static Outcome<StoredTopic> delete(Draft draft, DeleteTopic request, boolean repeated) {
+        Topic topic = request.hasId()
+                ? draft.image().topic(Protos.uuid(request.getId()))
+                : draft.image().topic(request.getName());
+        if (topic != null) {
+            draft.add(new TopicDeleted(topic.id()));
+            return Outcome.ok(identify(topic));
+        }
+        if (repeated) {
+            return Outcome.ok(StoredTopic.newBuilder()
+                    .setId(request.getId())
+                    .setName(request.getName())
+                    .build());
+        }
+        return request.hasId()
+                ? Outcome.refused(
+                        ErrorCode.UNKNOWN_TOPIC_ID,
+                        "No topic has the id " + Uuids.format(Protos.uuid(request.getId())) + ".")
+                : unknownTopic(request.getName());
+    }
+
+    private static StoredTopic append(Draft draft, Topic topic, List<List<Integer>> layout) {
+        int index = topic.partitionCount();
+        for (List<Integer> replicas : layout) {
+            draft.put(
+                    new PartitionId(topic.id(), index++),
+                    PartitionEdit.create(replicas, topic.configs(), draft.image()));
+        }
+        return identify(topic);
+    }
+
+    /** Kafka refuses such twins because their metrics would share a name, and tools count on that. */
+    private static Optional<String> twinOf(String name, ClusterImage image) {
+        String plain = name.replace('.', '_');
+        return plain.indexOf('_') < 0
+                ? Optional.empty()
+                : image.topics().stream()
+                        .map(Topic::name)
+                        .filter(other -> other.length() == plain.length()
+                                && other.replace('.', '_').equals(plain))
+                        .findAny();
+    }
+
+    private static Outcome<Integer> checkCount(ClusterImage image, int count) {
+        if (count < 1) {
+            return Outcome.refused(ErrorCode.INVALID_PARTITIONS, "The number of partitions must be at least 1.");
+        }
+        if (count > MAX_PARTITIONS_PER_CALL) {
+            return Outcome.refused(
+                    ErrorCode.POLICY_VIOLATION,
+                    "At most " + MAX_PARTITIONS_PER_CALL + " partitions can be added at once.");
+        }
+        if (image.partitionCount() + count > MAX_PARTITIONS_PER_CLUSTER) {
+            return Outcome.refused(
+                    ErrorCode.POLICY_VIOLATION,
+                    "A cluster holds at most " + MAX_PARTITIONS_PER_CLUSTER + " partitions.");
+        }
+        return Outcome.ok(count);
+    }
+
+    private static Outcome<List<List<Integer>>> checkAssignments(
+            ClusterImage image, List<ReplicaList> assigned, int factor) {
+        List<List<Integer>> layout =
+                assigned.stream().map(ReplicaList::getBrokerIdsList).toList();
+        for (List<Integer> replicas : layout) {
+            if (replicas.isEmpty() || replicas.size() != factor) {
+                return badAssignment(
+                        "Every partition needs the same number of replicas, at least 1, unlike " + replicas + ".");
+            }
+            for (int id : replicas) {
+                if (image.broker(id) == null) {
+                    return badAssignment("Broker " + id + " is not registered.");
+                }
+            }
+            if (Set.copyOf(replicas).size() < factor) {
+                return badAssignment("The replicas " + replicas + " name a broker twice.");
+            }
+            if (replicas.stream().noneMatch(image::isActive)) {
+                return badAssignment("All of the brokers " + replicas + " are fenced.");
+            }
+        }
+        return checkCount(image, layout.size()).map(count -> layout);
+    }
+
+    private static StoredTopic identify(Topic topic) {
+        return StoredTopic.newBuilder()
+                .setId(Protos.of(topic.id()))
+                .setName(topic.name())
+                .build();
+    }
+
+    private static <T> Outcome<T> badAssignment(String reason) {
+        return Outcome.refused(ErrorCode.INVALID_REPLICA_ASSIGNMENT, reason);
+    }
+
+    private static <T> Outcome<T> unknownTopic(String name) {
+        return Outcome.refused(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "Topic '" + name + "' does not exist.");
+    }
+}

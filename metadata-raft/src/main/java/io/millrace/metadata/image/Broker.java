@@ -1,0 +1,36 @@
+package io.millrace.metadata.image;
+
+import io.millrace.metadata.Address;
+import org.jspecify.annotations.Nullable;
+
+/** A registered broker. Its epoch names one process: it rises with every registration. */
+public record Broker(Registration registration, long epoch, State state) {
+    /** Only an active broker leads or is in an ISR. */
+    public enum State {
+        FENCED,
+        ACTIVE,
+        /** It has handed over its work, and stays fenced until it registers again. */
+        STOPPED
+    }
+
+    public int id() {
+        return registration.brokerId();
+    }
+
+    public @Nullable String rack() {
+        return registration.rack();
+    }
+
+    /** Its advertised address on a listener, if it has that listener. */
+    public @Nullable Address endpoint(String listenerName) {
+        return registration.endpoints().get(listenerName);
+    }
+
+    public boolean isActive() {
+        return state == State.ACTIVE;
+    }
+
+    public Broker withState(State newState) {
+        return new Broker(registration, epoch, newState);
+    }
+}

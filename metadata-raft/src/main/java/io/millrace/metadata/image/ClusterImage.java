@@ -1,0 +1,165 @@
+package io.millrace.metadata.image;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
+import io.millrace.metadata.image.MetadataRecord.ControllerElected;
+import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
+import io.millrace.metadata.image.MetadataRecord.ProducerIdsReserved;
+import io.millrace.metadata.image.MetadataRecord.TopicCreated;
+import io.millrace.metadata.image.MetadataRecord.TopicDeleted;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.pcollections.TreePMap;
+import org.pcollections.TreePVector;
+
+/** All that the cluster has agreed on. Immutable; successive images share what did not change. */
+public final class ClusterImage {
+    public static final ClusterImage EMPTY = new ClusterImage();
+
+    // Assigned only on a fresh copy, before anyone else can see it.
+    private long version;
+    private ControllerElected controller = new ControllerElected(-1, 0);
+    private TreePMap<Integer, Broker> brokers = TreePMap.empty();
+    private TreePMap<String, Topic> topics = TreePMap.empty();
+    private TreePMap<UUID, String> topicNames = TreePMap.empty();
+    private int partitionCount;
+    private long nextProducerId;
+
+    private ClusterImage() {}
+
+    /** How many records built this image. */
+    public long version() {
+        return version;
+    }
+
+    /** The node that last took office as controller. */
+    public int controllerId() {
+        return controller.nodeId();
+    }
+
+    public long controllerEpoch() {
+        return controller.epoch();
+    }
+
+    /** In order of id, fenced ones too. */
+    public Collection<Broker> brokers() {
+        return brokers.values();
+    }
+
+    public @Nullable Broker broker(int id) {
+        return brokers.get(id);
+    }
+
+    public boolean isActive(int brokerId) {
+        Broker broker = brokers.get(brokerId);
+        return broker != null && broker.isActive();
+    }
+
+    /** Whether that very process is the registered one. */
+    public boolean isCurrent(int brokerId, long brokerEpoch) {
+        Broker broker = brokers.get(brokerId);
+        return broker != null && broker.epoch() == brokerEpoch;
+    }
+
+    /** In order of name. */
+    public Collection<Topic> topics() {
+        return topics.values();
+    }
+
+    public @Nullable Topic topic(String name) {
+        return topics.get(name);
+    }
+
+    public @Nullable Topic topic(UUID id) {
+        String name = topicNames.get(id);
+        return name == null ? null : topics.get(name);
+    }
+
+    public @Nullable Partition partition(PartitionId id) {
+        Topic topic = topic(id.topicId());
+        return topic == null ? null : topic.partition(id.index());
+    }
+
+    public int partitionCount() {
+        return partitionCount;
+    }
+
+    public long nextProducerId() {
+        return nextProducerId;
+    }
+
+    public boolean accepts(MetadataChange change) {
+        return change.baseVersion() == version;
+    }
+
+    public ClusterImage apply(MetadataChange change) {
+        if (!accepts(change)) {
+            throw new IllegalStateException("A change to version " + change.baseVersion() + " met version " + version);
+        }
+        var next = copy();
+        change.records().forEach(next::absorb);
+        return next;
+    }
+
+    /** The records that build this image from nothing. */
+    List<MetadataRecord> toRecords() {
+        var records = new ArrayList<MetadataRecord>(List.of(controller, new ProducerIdsReserved(nextProducerId)));
+        brokers().forEach(broker -> records.add(new BrokerChanged(broker)));
+        for (Topic topic : topics()) {
+            records.add(new TopicCreated(topic.id(), topic.name(), topic.configs()));
+            int index = 0;
+            for (Partition partition : topic.partitions()) {
+                records.add(new PartitionChanged(new PartitionId(topic.id(), index++), partition));
+            }
+        }
+        return records;
+    }
+
+    static ClusterImage fromRecords(long version, List<MetadataRecord> records) {
+        var image = new ClusterImage();
+        records.forEach(image::absorb);
+        image.version = version;
+        return image;
+    }
+
+    private ClusterImage copy() {
+        var copy = new ClusterImage();
+        copy.version = version;
+        copy.controller = controller;
+        copy.brokers = brokers;
+        copy.topics = topics;
+        copy.topicNames = topicNames;
+        copy.partitionCount = partitionCount;
+        copy.nextProducerId = nextProducerId;
+        return copy;
+    }
+
+    private void absorb(MetadataRecord record) {
+        version++;
+        if (record instanceof PartitionChanged changed) {
+            Topic before = requireNonNull(topic(changed.id().topicId()));
+            Topic after = before.with(changed.id().index(), changed.partition());
+            topics = topics.plus(after.name(), after);
+            partitionCount += after.partitionCount() - before.partitionCount();
+        } else if (record instanceof BrokerChanged changed) {
+            brokers = brokers.plus(changed.broker().id(), changed.broker());
+        } else if (record instanceof TopicCreated created) {
+            var topic = new Topic(created.id(), created.name(), created.configs(), TreePVector.empty());
+            topics = topics.plus(topic.name(), topic);
+            topicNames = topicNames.plus(topic.id(), topic.name());
+        } else if (record instanceof TopicDeleted deleted) {
+            Topic topic = requireNonNull(topic(deleted.id()));
+            topics = topics.minus(topic.name());
+            topicNames = topicNames.minus(topic.id());
+            partitionCount -= topic.partitionCount();
+        } else if (record instanceof ProducerIdsReserved reserved) {
+            nextProducerId = reserved.nextProducerId();
+        } else {
+            controller = (ControllerElected) record;
+        }
+    }
+}

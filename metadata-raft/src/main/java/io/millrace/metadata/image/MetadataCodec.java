@@ -1,0 +1,153 @@
+package io.millrace.metadata.image;
+
+import com.google.protobuf.ByteString;
+import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
+import io.millrace.metadata.image.MetadataRecord.ControllerElected;
+import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
+import io.millrace.metadata.image.MetadataRecord.ProducerIdsReserved;
+import io.millrace.metadata.image.MetadataRecord.TopicCreated;
+import io.millrace.metadata.image.MetadataRecord.TopicDeleted;
+import io.millrace.metadata.proto.StoredBroker;
+import io.millrace.metadata.proto.StoredChange;
+import io.millrace.metadata.proto.StoredController;
+import io.millrace.metadata.proto.StoredPartition;
+import io.millrace.metadata.proto.StoredRecord;
+import io.millrace.metadata.proto.StoredTopic;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.zip.DeflaterOutputStream;
+import java.util.zip.InflaterInputStream;
+
+/**
+ * The bytes of a log entry or a snapshot: a format version, then a deflated {@code StoredChange}. Deflating brings a
+ * checksum, and lets a change to every partition of a large cluster fit one Raft entry.
+ */
+public final class MetadataCodec {
+    private static final int FORMAT_VERSION = 1;
+
+    private MetadataCodec() {}
+
+    public static ByteString encode(MetadataChange change) {
+        var stored = StoredChange.newBuilder().setVersion(change.baseVersion());
+        change.records().forEach(record -> stored.addRecords(store(record)));
+        var bytes = ByteString.newOutput();
+        bytes.write(FORMAT_VERSION);
+        try (var deflating = new DeflaterOutputStream(bytes)) {
+            stored.build().writeTo(deflating);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return bytes.toByteString();
+    }
+
+    public static ByteString encodeSnapshot(ClusterImage image) {
+        return encode(new MetadataChange(image.version(), image.toRecords()));
+    }
+
+    /** Throws {@link UncheckedIOException} if the bytes are damaged or of a newer format. */
+    public static MetadataChange decode(ByteString bytes) {
+        try (InputStream in = bytes.newInput()) {
+            int format = in.read();
+            if (format != FORMAT_VERSION) {
+                throw new IOException("metadata format " + format + " is not format " + FORMAT_VERSION
+                        + ", which this release reads");
+            }
+            try (var inflating = new InflaterInputStream(in)) {
+                var stored = StoredChange.parseFrom(inflating);
+                var records = new ArrayList<MetadataRecord>(stored.getRecordsCount());
+                for (StoredRecord record : stored.getRecordsList()) {
+                    records.add(load(record));
+                }
+                return new MetadataChange(stored.getVersion(), records);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException("Unreadable metadata: " + e.getMessage(), e);
+        }
+    }
+
+    public static ClusterImage decodeSnapshot(ByteString bytes) {
+        MetadataChange whole = decode(bytes);
+        return ClusterImage.fromRecords(whole.baseVersion(), whole.records());
+    }
+
+    private static StoredRecord.Builder store(MetadataRecord record) {
+        var stored = StoredRecord.newBuilder();
+        if (record instanceof PartitionChanged changed) {
+            return stored.setPartition(store(changed.id(), changed.partition()));
+        } else if (record instanceof BrokerChanged changed) {
+            return stored.setBroker(StoredBroker.newBuilder()
+                    .setRegistration(Protos.of(changed.broker().registration()))
+                    .setEpoch(changed.broker().epoch())
+                    .setState(
+                            StoredBroker.State.valueOf(changed.broker().state().name())));
+        } else if (record instanceof TopicCreated created) {
+            return stored.setTopicCreated(StoredTopic.newBuilder()
+                    .setId(Protos.of(created.id()))
+                    .setName(created.name())
+                    .putAllConfigs(created.configs()));
+        } else if (record instanceof TopicDeleted deleted) {
+            return stored.setTopicDeleted(Protos.of(deleted.id()));
+        } else if (record instanceof ProducerIdsReserved reserved) {
+            return stored.setNextProducerId(reserved.nextProducerId());
+        }
+        var elected = (ControllerElected) record;
+        return stored.setController(
+                StoredController.newBuilder().setNodeId(elected.nodeId()).setEpoch(elected.epoch()));
+    }
+
+    private static StoredPartition.Builder store(PartitionId id, Partition partition) {
+        return StoredPartition.newBuilder()
+                .setTopicId(Protos.of(id.topicId()))
+                .setIndex(id.index())
+                .addAllReplicas(partition.replicas())
+                .addAllIsr(partition.isr())
+                .addAllEligible(partition.eligible())
+                .addAllLastMembers(partition.lastMembers())
+                .setLeader(partition.leader())
+                .setLeaderEpoch(partition.leaderEpoch())
+                .setPartitionEpoch(partition.partitionEpoch())
+                .setMinIsr(partition.minIsr());
+    }
+
+    private static MetadataRecord load(StoredRecord stored) throws IOException {
+        return switch (stored.getKindCase()) {
+            case CONTROLLER ->
+                new ControllerElected(
+                        stored.getController().getNodeId(),
+                        stored.getController().getEpoch());
+            case BROKER -> load(stored.getBroker());
+            case TOPIC_CREATED -> load(stored.getTopicCreated());
+            case TOPIC_DELETED -> new TopicDeleted(Protos.uuid(stored.getTopicDeleted()));
+            case PARTITION -> load(stored.getPartition());
+            case NEXT_PRODUCER_ID -> new ProducerIdsReserved(stored.getNextProducerId());
+            case KIND_NOT_SET -> throw new IOException("it has a kind of record that only a newer release knows");
+        };
+    }
+
+    private static BrokerChanged load(StoredBroker stored) {
+        var state = Broker.State.valueOf(stored.getState().name());
+        return new BrokerChanged(new Broker(Protos.registration(stored.getRegistration()), stored.getEpoch(), state));
+    }
+
+    private static TopicCreated load(StoredTopic stored) {
+        return new TopicCreated(Protos.uuid(stored.getId()), stored.getName(), Map.copyOf(stored.getConfigsMap()));
+    }
+
+    private static PartitionChanged load(StoredPartition stored) {
+        return new PartitionChanged(
+                new PartitionId(Protos.uuid(stored.getTopicId()), stored.getIndex()),
+                new Partition(
+                        List.copyOf(stored.getReplicasList()),
+                        List.copyOf(stored.getIsrList()),
+                        List.copyOf(stored.getEligibleList()),
+                        List.copyOf(stored.getLastMembersList()),
+                        stored.getLeader(),
+                        stored.getLeaderEpoch(),
+                        stored.getPartitionEpoch(),
+                        stored.getMinIsr()));
+    }
+}

@@ -1,0 +1,25 @@
+package io.millrace.metadata.image;
+
+import java.util.Map;
+import java.util.UUID;
+
+/** One step from an image to the next. Records hold results, not requests, so applying one involves no rule. */
+public sealed interface MetadataRecord {
+    /** A controller took office. */
+    record ControllerElected(int nodeId, long epoch) implements MetadataRecord {}
+
+    /** A broker registered or changed state. */
+    record BrokerChanged(Broker broker) implements MetadataRecord {}
+
+    /** A topic exists; its partitions follow in the same change. */
+    record TopicCreated(UUID id, String name, Map<String, String> configs) implements MetadataRecord {}
+
+    /** A topic and its partitions are gone. */
+    record TopicDeleted(UUID id) implements MetadataRecord {}
+
+    /** A partition was added or changed. */
+    record PartitionChanged(PartitionId id, Partition partition) implements MetadataRecord {}
+
+    /** Every producer id below this one is taken. */
+    record ProducerIdsReserved(long nextProducerId) implements MetadataRecord {}
+}

@@ -1,0 +1,66 @@
+package io.millrace.metadata.image;
+
+import io.millrace.metadata.Address;
+import io.millrace.metadata.proto.HostPort;
+import io.millrace.metadata.proto.Id;
+import io.millrace.metadata.proto.StoredRegistration;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Collectors;
+
+/** Small values to and from their protobuf form. */
+public final class Protos {
+    private Protos() {}
+
+    public static Id of(UUID id) {
+        return Id.newBuilder()
+                .setHigh(id.getMostSignificantBits())
+                .setLow(id.getLeastSignificantBits())
+                .build();
+    }
+
+    public static HostPort of(Address address) {
+        return HostPort.newBuilder()
+                .setHost(address.host())
+                .setPort(address.port())
+                .build();
+    }
+
+    public static StoredRegistration of(Registration registration) {
+        var stored = StoredRegistration.newBuilder()
+                .setBrokerId(registration.brokerId())
+                .setIncarnation(of(registration.incarnation()))
+                .setInterBrokerListener(registration.interBrokerListener())
+                .setShardCount(registration.shardCount())
+                .setDefaultMinIsr(registration.defaultMinIsr())
+                .setSyncsByDefault(registration.syncsByDefault());
+        registration.directoryIds().forEach(id -> stored.addDirectoryIds(of(id)));
+        registration.endpoints().forEach((listener, address) -> stored.putEndpoints(listener, of(address)));
+        if (registration.rack() != null) {
+            stored.setRack(registration.rack());
+        }
+        return stored.build();
+    }
+
+    public static UUID uuid(Id id) {
+        return new UUID(id.getHigh(), id.getLow());
+    }
+
+    public static Address address(HostPort hostPort) {
+        return new Address(hostPort.getHost(), hostPort.getPort());
+    }
+
+    public static Registration registration(StoredRegistration stored) {
+        return new Registration(
+                stored.getBrokerId(),
+                uuid(stored.getIncarnation()),
+                stored.getDirectoryIdsList().stream().map(Protos::uuid).collect(Collectors.toUnmodifiableSet()),
+                stored.hasRack() ? stored.getRack() : null,
+                stored.getEndpointsMap().entrySet().stream()
+                        .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, entry -> address(entry.getValue()))),
+                stored.getInterBrokerListener(),
+                stored.getShardCount(),
+                stored.getDefaultMinIsr(),
+                stored.getSyncsByDefault());
+    }
+}

@@ -1,0 +1,33 @@
+package io.millrace.metadata.image;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.metadata.Address;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one broker process says of itself.
+ *
+ * @param incarnation new with every start
+ * @param directoryIds of its log directories; one that is gone means a lost disk
+ * @param endpoints the advertised address of each listener
+ * @param syncsByDefault whether it fsyncs before it acknowledges, for topics that do not say
+ */
+public record Registration(
+        int brokerId,
+        UUID incarnation,
+        Set<UUID> directoryIds,
+        @Nullable String rack,
+        Map<String, Address> endpoints,
+        String interBrokerListener,
+        int shardCount,
+        int defaultMinIsr,
+        boolean syncsByDefault) {
+
+    public Address interBrokerAddress() {
+        return requireNonNull(endpoints.get(interBrokerListener));
+    }
+}

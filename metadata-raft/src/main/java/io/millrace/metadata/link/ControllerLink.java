@@ -1,0 +1,265 @@
+package io.millrace.metadata.link;
+
+import io.millrace.metadata.Address;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.MetadataCodec;
+import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.Registration;
+import io.millrace.metadata.proto.BrokerMessage;
+import io.millrace.metadata.proto.Call;
+import io.millrace.metadata.proto.CallReply;
+import io.millrace.metadata.proto.ControllerMessage;
+import io.millrace.metadata.proto.Heartbeat;
+import io.millrace.metadata.proto.Hello;
+import io.millrace.metadata.proto.PartitionNews;
+import io.millrace.metadata.proto.Rejection;
+import io.millrace.metadata.runtime.Dialer;
+import io.millrace.metadata.runtime.Loop;
+import io.millrace.metadata.runtime.Pipe;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Registers a broker, keeps it alive with heartbeats, and follows the metadata, over one stream that it moves to
+ * whichever controller is active. Public methods may be called on any thread.
+ */
+public final class ControllerLink {
+    private static final Logger LOG = LoggerFactory.getLogger(ControllerLink.class);
+    private static final long REDIAL_DELAY_MS = 20;
+    private static final long IDLE_REDIAL_DELAY_MS = 200;
+    private static final long COMPLAINT_INTERVAL_MS = 10_000;
+    /** How many session timeouts a dead predecessor is given to be fenced. */
+    private static final int TIMEOUTS_BEFORE_GIVING_UP = 5;
+
+    /** Hears, on the link's loop, of each image that has this process registered. */
+    public interface Listener {
+        /** Without a {@code change}, anything may differ from the last image. */
+        void onImage(ClusterImage image, @Nullable MetadataChange change);
+
+        void onRejected(RejectedException rejection);
+    }
+
+    private final LinkSettings settings;
+    private final Loop loop;
+    private final Dialer<BrokerMessage, ControllerMessage> dialer;
+    private final PendingCalls calls;
+    private final CompletableFuture<Void> handedOver = new CompletableFuture<>();
+    private final Registration registration;
+    private final DiskState disk;
+    private final Listener listener;
+
+    private ClusterImage image = ClusterImage.EMPTY;
+    private @Nullable Broker self;
+    private @Nullable Attempt attempt;
+    private @Nullable Address hint;
+    private int nextController;
+    private long linkedMs;
+    private long complainedMs;
+    private @Nullable Long rejectedSinceMs;
+    private boolean stopping;
+    private boolean closed;
+
+    public ControllerLink(
+            LinkSettings settings,
+            Loop loop,
+            Dialer<BrokerMessage, ControllerMessage> dialer,
+            Registration registration,
+            DiskState disk,
+            Listener listener) {
+        this.settings = settings;
+        this.loop = loop;
+        this.dialer = dialer;
+        this.calls = new PendingCalls(loop);
+        this.registration = registration;
+        this.disk = disk;
+        this.listener = listener;
+    }
+
+    public void start() {
+        loop.execute(() -> {
+            linkedMs = loop.nowMs();
+            complainedMs = linkedMs;
+            dial();
+            tick();
+        });
+    }
+
+    /** Completes once the listener has seen whatever the call changed. */
+    public CompletableFuture<Outcome<CallReply>> call(Call.Builder call, long timeoutMs) {
+        var result = new CompletableFuture<Outcome<CallReply>>();
+        loop.execute(() -> calls.add(call, timeoutMs, result, linkedPipe()));
+        return result;
+    }
+
+    /** Dropped while there is no controller. */
+    public void tell(PartitionNews news) {
+        loop.execute(() -> {
+            Pipe<BrokerMessage> pipe = linkedPipe();
+            if (pipe != null) {
+                pipe.send(BrokerMessage.newBuilder().setNews(news).build());
+            }
+        });
+    }
+
+    /** Asks to be relieved of every leadership. Completes when that has committed, which takes a quorum. */
+    public CompletableFuture<Void> handOver() {
+        loop.execute(() -> {
+            stopping = true;
+            heartbeat();
+        });
+        return handedOver;
+    }
+
+    public void close() {
+        loop.execute(this::giveUp);
+    }
+
+    private void giveUp() {
+        closed = true;
+        if (attempt != null) {
+            attempt.end();
+        }
+    }
+
+    private @Nullable Pipe<BrokerMessage> linkedPipe() {
+        return attempt != null && attempt.linked ? attempt.pipe : null;
+    }
+
+    private void dial() {
+        if (closed) {
+            return;
+        }
+        List<Address> controllers = settings.controllers();
+        nextController = hint != null ? nextController : (nextController + 1) % controllers.size();
+        attempt = new Attempt(hint != null ? hint : controllers.get(nextController));
+        hint = null;
+        attempt.pipe.send(BrokerMessage.newBuilder()
+                .setHello(Hello.newBuilder()
+                        .setClusterId(settings.clusterId())
+                        .setRegistration(Protos.of(registration))
+                        .setCleanStopEpoch(disk.cleanStopEpoch())
+                        .setLostData(disk.lostData())
+                        .setHoldsPartitions(disk.holdsPartitions())
+                        .setRegistered(self != null)
+                        .setImageVersion(image.version()))
+                .build());
+        heartbeat();
+    }
+
+    private void tick() {
+        if (closed) {
+            return;
+        }
+        if (attempt != null && loop.nowMs() - attempt.heardMs > settings.patienceMs()) {
+            attempt.end();
+        }
+        heartbeat();
+        if (loop.nowMs() - Math.max(linkedMs, complainedMs) > COMPLAINT_INTERVAL_MS) {
+            complainedMs = loop.nowMs();
+            LOG.warn("No active controller answers among {}", settings.controllers());
+        }
+        loop.schedule(settings.heartbeatIntervalMs(), this::tick);
+    }
+
+    private void heartbeat() {
+        if (attempt != null) {
+            var heartbeat =
+                    Heartbeat.newBuilder().setImageVersion(image.version()).setStopping(stopping);
+            attempt.pipe.send(BrokerMessage.newBuilder().setHeartbeat(heartbeat).build());
+        }
+    }
+
+    private void adopt(ClusterImage newImage, @Nullable MetadataChange change) {
+        image = newImage;
+        Broker registered = image.broker(registration.brokerId());
+        if (registered == null || !registered.registration().incarnation().equals(registration.incarnation())) {
+            if (self != null) {
+                fail("another process has registered as broker " + registration.brokerId());
+            }
+            return;
+        }
+        Broker previous = self;
+        self = registered;
+        if (!registered.equals(previous) || change == null) {
+            heartbeat(); // Shows that it has caught up, without waiting for the next tick.
+        }
+        listener.onImage(image, previous == null ? null : change);
+        if (registered.state() == Broker.State.STOPPED) {
+            handedOver.complete(null);
+        }
+    }
+
+    private void onRejection(Rejection rejection) {
+        if (rejectedSinceMs == null) {
+            rejectedSinceMs = loop.nowMs();
+        }
+        if (!rejection.getTemporary()
+                || loop.nowMs() - rejectedSinceMs > TIMEOUTS_BEFORE_GIVING_UP * settings.sessionTimeoutMs()) {
+            fail(rejection.getReason());
+        }
+    }
+
+    private void fail(String reason) {
+        giveUp();
+        listener.onRejected(new RejectedException(reason));
+    }
+
+    /** One stream to one address. */
+    private final class Attempt {
+        final Pipe<BrokerMessage> pipe;
+        long heardMs = loop.nowMs();
+        /** The other end is the active controller, and this broker is registered there. */
+        boolean linked;
+
+        Attempt(Address address) {
+            pipe = dialer.dial(address, Pipe.into(loop, this::onMessage, this::end));
+        }
+
+        private void onMessage(ControllerMessage message) {
+            if (attempt != this) {
+                return;
+            }
+            switch (message.getKindCase()) {
+                case SNAPSHOT -> adopt(MetadataCodec.decodeSnapshot(message.getSnapshot()), null);
+                case CHANGE -> {
+                    MetadataChange change = MetadataCodec.decode(message.getChange());
+                    adopt(image.apply(change), change);
+                }
+                case REPLY -> calls.onReply(message.getReply());
+                case HEARTBEAT_ACK -> onAcknowledged();
+                case REDIRECT ->
+                    hint = message.getRedirect().hasLeader()
+                            ? Protos.address(message.getRedirect().getLeader())
+                            : null;
+                case REJECTION -> onRejection(message.getRejection());
+                case KIND_NOT_SET -> {}
+            }
+            heardMs = loop.nowMs();
+        }
+
+        private void onAcknowledged() {
+            linkedMs = loop.nowMs();
+            if (!linked && self != null) {
+                linked = true;
+                calls.sendAll(pipe);
+            }
+        }
+
+        void end() {
+            if (attempt != this) {
+                return;
+            }
+            attempt = null;
+            pipe.close();
+            // An election takes a moment, so ask often at first.
+            boolean recent = loop.nowMs() - linkedMs < settings.sessionTimeoutMs();
+            loop.schedule(recent ? REDIAL_DELAY_MS : IDLE_REDIAL_DELAY_MS, ControllerLink.this::dial);
+        }
+    }
+}

@@ -1,0 +1,28 @@
+package io.millrace.metadata.runtime;
+
+import java.util.function.Consumer;
+
+/**
+ * One direction of an ordered stream of messages. Closing either direction ends both, and messages under way may then
+ * be lost. Sending to a closed pipe does nothing.
+ */
+public interface Pipe<T> {
+    void send(T message);
+
+    void close();
+
+    /** The receiving end, whose handlers run on the loop whichever thread delivers. */
+    static <T> Pipe<T> into(Loop loop, Consumer<T> onMessage, Runnable onClose) {
+        return new Pipe<>() {
+            @Override
+            public void send(T message) {
+                loop.execute(() -> onMessage.accept(message));
+            }
+
+            @Override
+            public void close() {
+                loop.execute(onClose);
+            }
+        };
+    }
+}

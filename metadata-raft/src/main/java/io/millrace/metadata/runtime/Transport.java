@@ -1,0 +1,52 @@
+package io.millrace.metadata.runtime;
+
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.netty.NettyChannelBuilder;
+import io.millrace.metadata.Address;
+import io.netty.channel.Channel;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
+import java.util.concurrent.TimeUnit;
+
+/** How nodes use sockets: epoll where it is present, and gRPC with no hand-off between threads. */
+public final class Transport {
+    /** Wide enough that HTTP/2 flow control never stalls a stream; the protocols above it set their own bounds. */
+    public static final int FLOW_CONTROL_WINDOW_BYTES = 16 << 20;
+
+    /** The shortest that gRPC allows. It only clears away dead connections; failover does not wait for it. */
+    public static final long KEEP_ALIVE_SECONDS = 10;
+
+    private static final boolean EPOLL = Epoll.isAvailable();
+
+    private Transport() {}
+
+    public static IoHandlerFactory ioHandlers() {
+        return EPOLL ? EpollIoHandler.newFactory() : NioIoHandler.newFactory();
+    }
+
+    public static ServerChannel newServerChannel() {
+        return EPOLL ? new EpollServerSocketChannel() : new NioServerSocketChannel();
+    }
+
+    /** A channel to another node, whose callbacks run on the given loops. */
+    public static NettyChannelBuilder channelTo(Address address, EventLoopGroup loops) {
+        Class<? extends Channel> channelType = EPOLL ? EpollSocketChannel.class : NioSocketChannel.class;
+        return NettyChannelBuilder.forAddress(address.host(), address.port(), InsecureChannelCredentials.create())
+                .eventLoopGroup(loops)
+                .channelType(channelType)
+                .directExecutor()
+                .disableRetry()
+                .proxyDetector(target -> null)
+                .flowControlWindow(FLOW_CONTROL_WINDOW_BYTES)
+                .maxInboundMessageSize(Integer.MAX_VALUE)
+                .keepAliveTime(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS);
+    }
+}
