@@ -11,4 +11,11 @@
 
   <artifactId>millrace-kafka-codegen</artifactId>
   <description>Generates the Kafka codec from the protocol schemas, at build time.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+    </dependency>
+  </dependencies>
 </project>
