@@ -27,6 +27,9 @@ public final class RecordBatch {
     public static final int HEADER_BYTES = 61;
     public static final long NO_TIMESTAMP = -1;
 
+    /** The leading bytes that the CRC leaves out. */
+    public static final int UNCHECKED_BYTES = 21;
+
     /** The base offset and the length, which the length does not count. */
     static final int PREFIX_BYTES = 12;
 
@@ -137,8 +140,12 @@ public final class RecordBatch {
         return (attributes() & CONTROL_BIT) != 0;
     }
 
+    public int storedCrc() {
+        return buffer.getInt(start + CRC);
+    }
+
     public boolean isCrcValid() {
-        return buffer.getInt(start + CRC) == computeCrc();
+        return storedCrc() == computeCrc();
     }
 
     /** A view of exactly this batch. */
@@ -200,7 +207,7 @@ public final class RecordBatch {
 
     private int computeCrc() {
         var crc = new CRC32C();
-        crc.update(buffer.slice(start + ATTRIBUTES, sizeInBytes() - ATTRIBUTES));
+        crc.update(buffer.slice(start + UNCHECKED_BYTES, sizeInBytes() - UNCHECKED_BYTES));
         return (int) crc.getValue();
     }
 }

@@ -1,0 +1,26 @@
+package io.millrace.storage;
+
+import io.millrace.records.RecordBatch;
+import java.nio.file.Path;
+
+/** A place in a segment where a batch starts, or the last one ends. */
+record Boundary(long offset, int position) {
+    Boundary after(RecordBatch batch) {
+        return new Boundary(batch.nextOffset(), position + batch.sizeInBytes());
+    }
+
+    boolean isWithin(long maxOffset, long maxPosition) {
+        return offset <= maxOffset && position <= maxPosition;
+    }
+
+    /** Throws unless this header can be that of the batch here, in a file of that size. */
+    void check(RecordBatch header, Path file, long fileSize) throws CorruptLogException {
+        if (!header.isWholeWithin(fileSize - position)) {
+            throw new CorruptLogException(file, position, "there is no whole batch for offset " + offset);
+        }
+        if (header.baseOffset() != offset) {
+            throw new CorruptLogException(
+                    file, position, "the batch has offset " + header.baseOffset() + " instead of " + offset);
+        }
+    }
+}

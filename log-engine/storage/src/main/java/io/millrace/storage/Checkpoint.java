@@ -1,0 +1,64 @@
+package io.millrace.storage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+
+/** What a log directory records about each of its partitions. */
+record Checkpoint(Map<TopicPartition, Entry> entries) {
+    private static final String FILE = "partitions.checkpoint";
+    private static final int FIXED_ENTRY_BYTES = Short.BYTES + Integer.BYTES + 4 * Long.BYTES;
+
+    record Entry(UUID topicId, long flushPoint, long highWatermark) {}
+
+    /** Empty if the file is missing or damaged. */
+    static Checkpoint read(Disk disk, Path directory) throws IOException {
+        var entries = new HashMap<TopicPartition, Entry>();
+        ByteBuffer in = SideFile.CHECKPOINT.read(disk, directory.resolve(FILE));
+        if (in == null) {
+            return new Checkpoint(entries);
+        }
+        for (int left = in.getInt(); left > 0; left--) {
+            var topic = new byte[in.getShort()];
+            in.get(topic);
+            var partition = new TopicPartition(new String(topic, UTF_8), in.getInt());
+            entries.put(partition, new Entry(new UUID(in.getLong(), in.getLong()), in.getLong(), in.getLong()));
+        }
+        return new Checkpoint(entries);
+    }
+
+    /** Replaces the file atomically and durably. */
+    void write(Disk disk, Path directory) throws IOException {
+        Path draft = directory.resolve(FILE + ".tmp");
+        SideFile.CHECKPOINT.write(disk, draft, encode());
+        disk.sync(draft);
+        disk.move(draft, directory.resolve(FILE));
+        disk.sync(directory);
+    }
+
+    int checksum() {
+        byte[] body = encode();
+        return SideFile.checksum(body, body.length);
+    }
+
+    private byte[] encode() {
+        int bytes = entries.keySet().stream()
+                .mapToInt(partition -> FIXED_ENTRY_BYTES + partition.topic().getBytes(UTF_8).length)
+                .sum();
+        ByteBuffer out = ByteBuffer.allocate(Integer.BYTES + bytes).putInt(entries.size());
+        new TreeMap<>(entries).forEach((partition, entry) -> {
+            byte[] topic = partition.topic().getBytes(UTF_8);
+            out.putShort((short) topic.length).put(topic).putInt(partition.partition());
+            out.putLong(entry.topicId().getMostSignificantBits())
+                    .putLong(entry.topicId().getLeastSignificantBits());
+            out.putLong(entry.flushPoint()).putLong(entry.highWatermark());
+        });
+        return out.array();
+    }
+}

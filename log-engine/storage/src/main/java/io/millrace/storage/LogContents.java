@@ -1,0 +1,8 @@
+package io.millrace.storage;
+
+/** What a log starts out with. */
+record LogContents(Segments segments, LogState state, long flushedOffset) {
+    static LogContents empty() {
+        return new LogContents(new Segments(), new LogState(), 0);
+    }
+}

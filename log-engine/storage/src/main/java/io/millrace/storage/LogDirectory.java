@@ -1,0 +1,244 @@
+package io.millrace.storage;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One of {@code log.dirs}: its partitions and their checkpoint. Thread-safe, with one caller per partition. */
+final class LogDirectory {
+    private static final Logger LOG = LoggerFactory.getLogger(LogDirectory.class);
+    private static final String METADATA_TOPIC = "__cluster_metadata";
+    private static final int MAX_STRAY_STEM_CHARS = 200;
+
+    private final Resources resources;
+    private final Disk disk;
+    private final Path path;
+    private final Markers markers;
+    private final Tombstones tombstones;
+    private final Map<TopicPartition, PartitionLog> logs = new ConcurrentHashMap<>();
+
+    /** Entries read at start-up, each carried into later checkpoints until a log speaks for its partition. */
+    private final Map<TopicPartition, Checkpoint.Entry> inherited = new ConcurrentHashMap<>();
+
+    private final long cleanStopEpoch;
+
+    /** What is on disk, or null if a failed write left that in doubt. */
+    private @Nullable Checkpoint recorded;
+
+    LogDirectory(Resources resources, Path path) throws IOException {
+        this.resources = resources;
+        this.disk = resources.disk();
+        this.path = path;
+        this.markers = new Markers(disk, path);
+        this.tombstones = new Tombstones(disk, path);
+        this.recorded = Checkpoint.read(disk, path);
+        this.cleanStopEpoch = markers.takeCleanStop(recorded);
+        inherited.putAll(recorded.entries());
+    }
+
+    /** Finds the partitions' folders among whatever else is here. */
+    List<TopicPartition> survey() throws IOException {
+        List<String> names = disk.list(path);
+        Set<String> deleted = tombstones.resume(names);
+        inherited
+                .entrySet()
+                .removeIf(it -> deleted.contains(Tombstones.stem(it.getValue().topicId(), it.getKey())));
+        var found = new ArrayList<TopicPartition>();
+        for (String name : names) {
+            TopicPartition partition = TopicPartition.ofFolder(name);
+            if (partition != null && isOurs(partition)) {
+                found.add(partition);
+            }
+        }
+        return found;
+    }
+
+    /** Drops the entries of partitions that have no folder here, and reports those that have none anywhere. */
+    void reportMissingFolders(Map<TopicPartition, LogDirectory> homes) throws IOException {
+        for (var entry : new TreeMap<>(inherited).entrySet()) {
+            LogDirectory home = homes.get(entry.getKey());
+            if (home == null && entry.getValue().flushPoint() > 0) {
+                markers.reportLoss(folderOf(entry.getKey()).path() + " was flushed up to offset "
+                        + entry.getValue().flushPoint() + " but is missing");
+            }
+            if (!equals(home)) {
+                inherited.remove(entry.getKey());
+            }
+        }
+    }
+
+    long cleanStopEpoch() {
+        return cleanStopEpoch;
+    }
+
+    Markers markers() {
+        return markers;
+    }
+
+    PartitionFolder folderOf(TopicPartition partition) {
+        return new PartitionFolder(disk, path.resolve(partition.toString()));
+    }
+
+    Map<TopicPartition, PartitionLog> logs() {
+        return Collections.unmodifiableMap(logs);
+    }
+
+    /** The log has no topic id if neither the folder nor the checkpoint has one, or if they disagree. */
+    PartitionLog recover(TopicPartition partition) throws IOException {
+        PartitionFolder folder = folderOf(partition);
+        UUID inFolder = folder.readTopicId();
+        Checkpoint.Entry entry = inherited.get(partition);
+        if (entry == null || (inFolder != null && !inFolder.equals(entry.topicId()))) {
+            PartitionLog log = newLog(partition, LogRecovery.recover(resources, folder, 0, markers::reportLoss));
+            return register(partition, log, entry == null ? inFolder : null);
+        }
+        PartitionLog log =
+                newLog(partition, LogRecovery.recover(resources, folder, entry.flushPoint(), markers::reportLoss));
+        log.setHighWatermark(entry.highWatermark());
+        if (inFolder == null) {
+            restoreTopicId(folder, entry.topicId());
+        }
+        return register(partition, log, entry.topicId());
+    }
+
+    /** Whether either copy of an unidentified log's topic id is this one. */
+    boolean mentions(TopicPartition partition, UUID topicId) throws IOException {
+        Checkpoint.Entry entry = inherited.get(partition);
+        return (entry != null && entry.topicId().equals(topicId))
+                || topicId.equals(folderOf(partition).readTopicId());
+    }
+
+    void adopt(TopicPartition partition, PartitionLog log, UUID topicId) {
+        restoreTopicId(folderOf(partition), topicId);
+        register(partition, log, topicId);
+    }
+
+    PartitionLog create(TopicPartition partition, UUID topicId) throws IOException {
+        PartitionFolder folder = folderOf(partition);
+        if (disk.exists(folder.path())) {
+            clearAway(partition);
+        }
+        disk.createDirectory(folder.path());
+        try {
+            folder.writeTopicId(topicId);
+        } catch (IOException e) {
+            disk.delete(folder.topicIdFile());
+            disk.delete(folder.path());
+            throw e;
+        }
+        return register(partition, newLog(partition, LogContents.empty()), topicId);
+    }
+
+    /** Deletes a log. One that nobody can vouch for is only set aside. */
+    void remove(TopicPartition partition, PartitionLog log) throws IOException {
+        log.abandon("it is deleted");
+        UUID topicId = log.knownTopicId();
+        Path folder = folderOf(partition).path();
+        try {
+            if (topicId != null) {
+                tombstones.bury(folder, Tombstones.stem(topicId, partition), log.hasSegments());
+            } else {
+                if (!log.hasSegments()) {
+                    disk.delete(folderOf(partition).topicIdFile());
+                }
+                clearAway(partition);
+            }
+        } finally {
+            if (!disk.exists(folder)) {
+                logs.remove(partition);
+                inherited.remove(partition);
+            }
+        }
+    }
+
+    /** Removes a folder that is empty, and sets any other aside. */
+    void clearAway(TopicPartition partition) throws IOException {
+        Path folder = folderOf(partition).path();
+        if (disk.isDirectory(folder) && disk.list(folder).isEmpty()) {
+            disk.delete(folder);
+            return;
+        }
+        String name = partition.toString();
+        Path target = DiskChores.unusedName(
+                disk, path, name.substring(0, Math.min(name.length(), MAX_STRAY_STEM_CHARS)), ".stray");
+        LOG.warn("Setting {} aside as {}, since it is not known to belong to any topic", folder, target);
+        disk.move(folder, target);
+        disk.sync(path);
+    }
+
+    /** Records the flush points and watermarks, if any has changed. */
+    synchronized Checkpoint checkpoint() throws IOException {
+        List<Path> obsolete = tombstones.present();
+        var entries = new HashMap<>(inherited);
+        logs.forEach((partition, log) -> {
+            UUID topicId = log.knownTopicId();
+            if (topicId != null) {
+                entries.put(partition, new Checkpoint.Entry(topicId, log.flushedOffset(), log.highWatermark()));
+            }
+        });
+        var current = new Checkpoint(entries);
+        if (!current.equals(recorded)) {
+            recorded = null;
+            current.write(disk, path);
+            recorded = current;
+        }
+        tombstones.remove(obsolete);
+        return current;
+    }
+
+    private synchronized void lowerRecordedOffsets(TopicPartition partition, long offset) throws IOException {
+        Checkpoint.Entry entry = recorded == null ? null : recorded.entries().get(partition);
+        if (recorded == null || (entry != null && Math.max(entry.flushPoint(), entry.highWatermark()) > offset)) {
+            checkpoint();
+        }
+    }
+
+    private PartitionLog newLog(TopicPartition partition, LogContents contents) {
+        return new PartitionLog(
+                resources, folderOf(partition), contents, offset -> lowerRecordedOffsets(partition, offset));
+    }
+
+    private PartitionLog register(TopicPartition partition, PartitionLog log, @Nullable UUID topicId) {
+        logs.put(partition, log);
+        if (topicId != null) {
+            log.identify(topicId);
+            inherited.remove(partition);
+        }
+        return log;
+    }
+
+    private void restoreTopicId(PartitionFolder folder, UUID topicId) {
+        try {
+            folder.writeTopicId(topicId);
+        } catch (IOException e) {
+            LOG.warn("Cannot write {}; the checkpoint holds the id: {}", folder.topicIdFile(), e.toString());
+        }
+    }
+
+    /** A name is not enough: {@code backup-2} may be anyone's. */
+    private boolean isOurs(TopicPartition partition) {
+        PartitionFolder folder = folderOf(partition);
+        if (partition.topic().equals(METADATA_TOPIC) || !disk.isDirectory(folder.path())) {
+            return false;
+        }
+        try {
+            return inherited.containsKey(partition)
+                    || disk.exists(folder.topicIdFile())
+                    || !folder.segmentOffsets().isEmpty();
+        } catch (IOException e) {
+            LOG.warn("Ignoring {}, which cannot be read: {}", folder.path(), e.toString());
+            return false;
+        }
+    }
+}

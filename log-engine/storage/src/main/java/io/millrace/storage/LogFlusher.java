@@ -1,0 +1,104 @@
+package io.millrace.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a log durable, and knows how far it is. The owner prepares a flush, and another thread runs it. */
+final class LogFlusher {
+    private final PartitionFolder folder;
+    private final Segments segments;
+    private volatile long flushedOffset;
+
+    /** Counts truncations and closings, each of which voids the flushes prepared before it. */
+    private final AtomicInteger generation = new AtomicInteger();
+
+    private long namesSyncedThroughBaseOffset = -1;
+    private boolean isFolderDurable;
+    private @Nullable Snapshot snapshotAtRoll;
+
+    LogFlusher(PartitionFolder folder, Segments segments, long flushedOffset) {
+        this.folder = folder;
+        this.segments = segments;
+        this.flushedOffset = flushedOffset;
+    }
+
+    long flushedOffset() {
+        return flushedOffset;
+    }
+
+    void noteRoll(Snapshot snapshot) {
+        snapshotAtRoll = snapshot;
+    }
+
+    IoTask prepare(boolean includeActive) {
+        var toSync = new ArrayList<>(segments.unsettled());
+        int rolled = toSync.size();
+        if (includeActive && segments.endOffset() > flushedOffset) {
+            toSync.add(segments.active());
+        }
+        if (toSync.isEmpty()) {
+            return () -> {};
+        }
+        var flush = new Flush(
+                generation.get(), toSync, rolled, toSync.get(toSync.size() - 1).endOffset(), snapshotAtRoll);
+        snapshotAtRoll = null;
+        return () -> run(flush);
+    }
+
+    /** Waits for a flush under way, voids those prepared, and claims no more than this offset. */
+    synchronized void rewindTo(long offset) {
+        generation.incrementAndGet();
+        flushedOffset = Math.min(flushedOffset, offset);
+        namesSyncedThroughBaseOffset = -1;
+        snapshotAtRoll = null;
+    }
+
+    /** Waits for a flush under way and voids those prepared. */
+    synchronized void stop() {
+        generation.incrementAndGet();
+    }
+
+    private record Flush(
+            int generation,
+            List<Segment> segments,
+            int rolled,
+            long endOffset,
+            @Nullable Snapshot snapshot) {}
+
+    private synchronized void run(Flush flush) throws IOException {
+        if (flush.generation() != generation.get()) {
+            return;
+        }
+        for (Segment segment : flush.segments()) {
+            if (!segment.isSettled()) {
+                segment.file().sync();
+            }
+        }
+        syncNames(flush.segments().get(flush.segments().size() - 1).baseOffset());
+        flushedOffset = Math.max(flushedOffset, flush.endOffset());
+        flush.segments().subList(0, flush.rolled()).forEach(Segment::settle);
+        if (flush.snapshot() != null) {
+            flush.snapshot().save(folder);
+        }
+    }
+
+    /** Creating a partition or a segment syncs nothing, so the first flush of its data makes up for it. */
+    private void syncNames(long throughBaseOffset) throws IOException {
+        if (throughBaseOffset > namesSyncedThroughBaseOffset) {
+            folder.sync();
+            namesSyncedThroughBaseOffset = throughBaseOffset;
+        }
+        if (!isFolderDurable) {
+            if (folder.disk().exists(folder.topicIdFile())) {
+                folder.disk().sync(folder.topicIdFile());
+            }
+            folder.disk().sync(requireNonNull(folder.path().getParent()));
+            isFolderDurable = true;
+        }
+    }
+}

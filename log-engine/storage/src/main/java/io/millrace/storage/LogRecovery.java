@@ -1,0 +1,193 @@
+package io.millrace.storage;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Brings one partition's folder back to an unbroken run of sound batches. What is wrong beyond the flush point is a
+ * write that a crash cut short, and is trimmed. What is wrong below it is lost data: that is reported, and the
+ * remains are set aside.
+ */
+final class LogRecovery {
+    private static final Logger LOG = LoggerFactory.getLogger(LogRecovery.class);
+
+    private final Resources resources;
+    private final PartitionFolder folder;
+    private final long flushPoint;
+    private final LossReport lossReport;
+    private final Segments segments = new Segments();
+
+    private @Nullable String defect;
+    private long knownFlushedOffset;
+    private int lastEpoch = -1;
+
+    /** Told before anything is changed, so that a second crash cannot hide the loss. */
+    interface LossReport {
+        void dataLost(String what) throws IOException;
+    }
+
+    private LogRecovery(Resources resources, PartitionFolder folder, long flushPoint, LossReport lossReport) {
+        this.resources = resources;
+        this.folder = folder;
+        this.flushPoint = flushPoint;
+        this.lossReport = lossReport;
+        this.knownFlushedOffset = flushPoint;
+    }
+
+    static LogContents recover(Resources resources, PartitionFolder folder, long flushPoint, LossReport lossReport)
+            throws IOException {
+        try {
+            return new LogRecovery(resources, folder, flushPoint, lossReport).run(flushPoint);
+        } catch (CorruptLogException e) {
+            LOG.warn("Checking every segment, since a flushed one is damaged: {}", e.getMessage());
+            return new LogRecovery(resources, folder, flushPoint, lossReport).run(-1);
+        }
+    }
+
+    private LogContents run(long trustedEndOffset) throws IOException {
+        try {
+            folder.disk().delete(folder.replacement());
+            List<Long> unusable = load(folder.segmentOffsets(), trustedEndOffset);
+            if (segments.endOffset() < knownFlushedOffset) {
+                setAside(unusable);
+            } else if (defect != null) {
+                trimTornTail(unusable);
+            }
+            long end = segments.endOffset();
+            LogState state =
+                    LogState.rebuild(folder, segments, end, resources.clock().millis());
+            return new LogContents(segments, state, Math.min(flushPoint, end));
+        } catch (IOException | RuntimeException e) {
+            segments.all().forEach(Segment::retire);
+            throw e;
+        }
+    }
+
+    /** Takes segments while each continues the one before. Returns the base offsets of the rest, newest first. */
+    private List<Long> load(List<Long> baseOffsets, long trustedEndOffset) throws IOException {
+        long newest = newestWithData(baseOffsets);
+        int taken = 0;
+        for (; taken < baseOffsets.size() && baseOffsets.get(taken) == segments.endOffset(); taken++) {
+            long base = baseOffsets.get(taken);
+            leaveActive();
+            take(new SegmentCheck.Request(base, trustedEndOffset, base == newest, lastEpoch));
+        }
+        var rest = new ArrayList<>(baseOffsets.subList(taken, baseOffsets.size()));
+        if (defect == null && !rest.isEmpty()) {
+            defect = folder.segment(rest.get(0)) + " does not start at offset " + segments.endOffset();
+        }
+        Collections.reverse(rest);
+        return rest;
+    }
+
+    private long newestWithData(List<Long> baseOffsets) throws IOException {
+        for (int at = baseOffsets.size() - 1; at >= 0; at--) {
+            if (folder.disk().size(folder.segment(baseOffsets.get(at))) > 0) {
+                return baseOffsets.get(at);
+            }
+        }
+        return -1;
+    }
+
+    private void take(SegmentCheck.Request request) throws IOException {
+        var file = new SegmentFile(resources, folder.segment(request.baseOffset()));
+        SegmentCheck check = SegmentCheck.of(folder, file, request);
+        var segment = new Segment(resources, folder, request.baseOffset(), file, check.index());
+        if (check.isIndexSaved()) {
+            segment.noteIndexSaved();
+        }
+        segments.add(segment);
+        lastEpoch = Math.max(lastEpoch, check.index().lastEpoch());
+        defect = check.defect();
+        // An index is saved only after a flush, so it bears witness where the checkpoint lags or is gone.
+        knownFlushedOffset = defect == null ? flushPoint : Math.max(flushPoint, check.savedEndOffset());
+    }
+
+    /** The next segment continues this one, so bytes after its last batch are only space that was reserved. */
+    private void leaveActive() throws IOException {
+        if (segments.isEmpty()) {
+            return;
+        }
+        if (defect != null) {
+            trimActive();
+        }
+        if (segments.endOffset() <= flushPoint) {
+            segments.active().settle();
+        }
+    }
+
+    private void trimTornTail(List<Long> unusable) throws IOException {
+        LOG.info("Trimming an unfinished write: {}", defect);
+        removeStaleSideFiles();
+        for (long base : unusable) {
+            folder.disk().delete(folder.segment(base));
+        }
+        folder.sync();
+        trimActive();
+    }
+
+    private void setAside(List<Long> unusable) throws IOException {
+        lossReport.dataLost(folder.path() + " was flushed up to offset " + knownFlushedOffset
+                + " but is sound only up to " + segments.endOffset() + ": " + describeLoss()
+                + ". What remains beyond that is kept in .damaged files");
+        removeStaleSideFiles();
+        for (long base : unusable) {
+            folder.disk().move(folder.segment(base), folder.damaged(base));
+        }
+        if (!segments.isEmpty()) {
+            setAsideTail(segments.active());
+        }
+        folder.sync();
+        trimActive();
+    }
+
+    private String describeLoss() {
+        if (defect != null) {
+            return defect;
+        }
+        return segments.isEmpty()
+                ? folder.segment(segments.startOffset()) + " is missing"
+                : segments.active().file().path() + " ends at position "
+                        + segments.active().size() + " and no segment follows it";
+    }
+
+    private void setAsideTail(Segment segment) throws IOException {
+        Path path = segment.file().path();
+        long size = folder.disk().size(path);
+        if (size == segment.size()) {
+            return;
+        }
+        Path target = folder.damaged(segment.baseOffset());
+        try (SegmentFile.Use use = segment.file().use()) {
+            DiskChores.copy(folder.disk(), use.file(), segment.size(), size, target);
+        } catch (IOException e) {
+            LOG.error("Setting all of {} aside, since its damaged part cannot be copied: {}", path, e.toString());
+            segment.retire();
+            folder.disk().move(path, target);
+            segments.endWith(Segment.create(resources, folder, segment.baseOffset()));
+            removeStaleSideFiles();
+        }
+    }
+
+    private void removeStaleSideFiles() throws IOException {
+        if (segments.isEmpty()) {
+            folder.removeSideFiles(segments.startOffset(), segments.startOffset());
+            return;
+        }
+        Segment active = segments.active();
+        folder.removeSideFiles(active.isIndexSaved() ? active.endOffset() : active.baseOffset(), active.endOffset());
+    }
+
+    private void trimActive() throws IOException {
+        if (!segments.isEmpty()) {
+            segments.active().trim();
+            segments.active().file().sync();
+        }
+    }
+}

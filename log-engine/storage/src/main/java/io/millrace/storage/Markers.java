@@ -1,0 +1,68 @@
+package io.millrace.storage;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The two files by which a log directory tells its next start how far to trust it. */
+final class Markers {
+    private static final Logger LOG = LoggerFactory.getLogger(Markers.class);
+
+    private final Disk disk;
+    private final Path directory;
+    private final Path cleanStop;
+    private final Path lostData;
+    private volatile boolean hasLostData;
+
+    Markers(Disk disk, Path directory) {
+        this.disk = disk;
+        this.directory = directory;
+        this.cleanStop = directory.resolve("clean-stop");
+        this.lostData = directory.resolve("lost-data");
+        this.hasLostData = disk.exists(lostData);
+    }
+
+    /**
+     * Durably removes the clean-stop marker and returns its broker epoch, or -1. It counts only beside the checkpoint
+     * that it was written with, since another could not show that a log has become shorter.
+     */
+    long takeCleanStop(Checkpoint checkpoint) throws IOException {
+        ByteBuffer body = SideFile.CLEAN_STOP.read(disk, cleanStop);
+        disk.delete(cleanStop);
+        // Even without a marker: the process before may have died ahead of its own sync.
+        disk.sync(directory);
+        return body != null && body.getInt() == checkpoint.checksum() ? body.getLong() : -1;
+    }
+
+    void writeCleanStop(long brokerEpoch, Checkpoint checkpoint) throws IOException {
+        ByteBuffer body = ByteBuffer.allocate(Integer.BYTES + Long.BYTES);
+        SideFile.CLEAN_STOP.write(
+                disk,
+                cleanStop,
+                body.putInt(checkpoint.checksum()).putLong(brokerEpoch).array());
+        disk.sync(cleanStop);
+        disk.sync(directory);
+    }
+
+    boolean hasLostData() {
+        return hasLostData;
+    }
+
+    /** The marker is empty, so that a full disk has room for it. */
+    synchronized void reportLoss(String what) throws IOException {
+        LOG.error("Data was lost: {}", what);
+        if (!hasLostData) {
+            disk.write(lostData, new byte[0]);
+            disk.sync(directory);
+            hasLostData = true;
+        }
+    }
+
+    synchronized void forgetLoss() throws IOException {
+        disk.delete(lostData);
+        disk.sync(directory);
+        hasLostData = false;
+    }
+}

@@ -1,0 +1,46 @@
+package io.millrace.storage;
+
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Caps the segment files that are open and mapped, by closing the least recently used. Thread-safe. */
+final class OpenFiles {
+    private final int maxOpen;
+    private final Set<SegmentFile> oldestFirst = new LinkedHashSet<>();
+    private @Nullable SegmentFile newest;
+
+    OpenFiles(int maxOpen) {
+        if (maxOpen < 1) {
+            throw new IllegalArgumentException("At least one segment must be allowed to be open, not " + maxOpen);
+        }
+        this.maxOpen = maxOpen;
+    }
+
+    void noteUse(SegmentFile file) {
+        SegmentFile displaced = moveToFront(file);
+        if (displaced != null) {
+            displaced.closeWhenIdle();
+        }
+    }
+
+    synchronized void forget(SegmentFile file) {
+        oldestFirst.remove(file);
+        newest = null;
+    }
+
+    private synchronized @Nullable SegmentFile moveToFront(SegmentFile file) {
+        if (file.equals(newest)) {
+            return null;
+        }
+        newest = file;
+        oldestFirst.remove(file);
+        oldestFirst.add(file);
+        if (oldestFirst.size() <= maxOpen) {
+            return null;
+        }
+        SegmentFile oldest = oldestFirst.iterator().next();
+        oldestFirst.remove(oldest);
+        return oldest;
+    }
+}

@@ -1,0 +1,97 @@
+package io.millrace.storage;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The names of one partition's files, and its topic id file. */
+record PartitionFolder(Disk disk, Path path) {
+    private static final String SEGMENT = ".log";
+    private static final String INDEX = ".index";
+    private static final String SNAPSHOT = ".snapshot";
+    private static final int OFFSET_DIGITS = 20;
+    private static final Pattern NUMBERED = Pattern.compile("(0[0-8][0-9]{18})(\\.[a-z]+)");
+
+    Path segment(long baseOffset) {
+        return numbered(baseOffset, SEGMENT);
+    }
+
+    Path index(long baseOffset) {
+        return numbered(baseOffset, INDEX);
+    }
+
+    Path snapshot(long offset) {
+        return numbered(offset, SNAPSHOT);
+    }
+
+    /** Where the kept part of a leased segment is copied before it takes the segment's place. */
+    Path replacement() {
+        return path.resolve("segment.tmp");
+    }
+
+    /** A free name for bytes of this segment that recovery cannot use. */
+    Path damaged(long baseOffset) {
+        return DiskChores.unusedName(disk, path, padded(baseOffset), ".damaged");
+    }
+
+    Path topicIdFile() {
+        return path.resolve("topic.id");
+    }
+
+    List<Long> segmentOffsets() throws IOException {
+        return offsetsOf(SEGMENT);
+    }
+
+    List<Long> snapshotOffsets() throws IOException {
+        return offsetsOf(SNAPSHOT);
+    }
+
+    @Nullable
+    UUID readTopicId() throws IOException {
+        ByteBuffer body = SideFile.TOPIC_ID.read(disk, topicIdFile());
+        return body == null ? null : new UUID(body.getLong(), body.getLong());
+    }
+
+    void writeTopicId(UUID id) throws IOException {
+        ByteBuffer body = ByteBuffer.allocate(2 * Long.BYTES);
+        body.putLong(id.getMostSignificantBits()).putLong(id.getLeastSignificantBits());
+        SideFile.TOPIC_ID.write(disk, topicIdFile(), body.array());
+    }
+
+    /** Removes the indexes from one segment on, and the snapshots beyond an offset. Returns whether there were any. */
+    boolean removeSideFiles(long fromBaseOffset, long beyondOffset) throws IOException {
+        var stale = new ArrayList<Path>();
+        offsetsOf(INDEX).stream().filter(base -> base >= fromBaseOffset).forEach(base -> stale.add(index(base)));
+        snapshotOffsets().stream().filter(at -> at > beyondOffset).forEach(at -> stale.add(snapshot(at)));
+        for (Path file : stale) {
+            disk.delete(file);
+        }
+        return !stale.isEmpty();
+    }
+
+    void sync() throws IOException {
+        disk.sync(path);
+    }
+
+    private List<Long> offsetsOf(String suffix) throws IOException {
+        return disk.list(path).stream()
+                .map(NUMBERED::matcher)
+                .filter(name -> name.matches() && name.group(2).equals(suffix))
+                .map(name -> Long.parseLong(name.group(1)))
+                .toList();
+    }
+
+    private Path numbered(long offset, String suffix) {
+        return path.resolve(padded(offset) + suffix);
+    }
+
+    private static String padded(long offset) {
+        String digits = Long.toString(offset);
+        return "0".repeat(OFFSET_DIGITS - digits.length()) + digits;
+    }
+}

@@ -1,0 +1,284 @@
+package io.millrace.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.records.RecordBatch;
+import io.millrace.records.RecordBatches;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One replica of a partition: an append-only run of batches with consecutive offsets and epochs that never fall.
+ *
+ * <p>One thread at a time owns it. Work that waits for the disk is handed out as tasks, which run while the owner
+ * carries on; a log's flushes, truncations and deletion run one after another, in order.
+ */
+public final class PartitionLog {
+    private final Resources resources;
+    private final PartitionFolder folder;
+    private final Segments segments;
+    private final LogReader reader;
+    private final LogFlusher flusher;
+    private final RecordedOffsets recorded;
+
+    private LogState state;
+    private volatile @Nullable UUID topicId;
+    private volatile LogSettings settings = LogSettings.UNCONFIGURED;
+    private volatile long highWatermark;
+    private volatile @Nullable String whyUnusable;
+
+    /** The checkpoint's entry for this log. */
+    interface RecordedOffsets {
+        /** Returns once the checkpoint on disk claims nothing beyond this offset. */
+        void lowerTo(long offset) throws IOException;
+    }
+
+    PartitionLog(Resources resources, PartitionFolder folder, LogContents contents, RecordedOffsets recorded) {
+        this.resources = resources;
+        this.folder = folder;
+        this.segments = contents.segments();
+        this.state = contents.state();
+        this.recorded = recorded;
+        this.reader = new LogReader(segments);
+        this.flusher = new LogFlusher(folder, segments, contents.flushedOffset());
+    }
+
+    public UUID topicId() {
+        return requireNonNull(topicId, "A log is identified before it is handed out");
+    }
+
+    public long startOffset() {
+        return segments.startOffset();
+    }
+
+    public long endOffset() {
+        return segments.endOffset();
+    }
+
+    /** All below it survives a power cut. Any thread may ask. */
+    public long flushedOffset() {
+        return flusher.flushedOffset();
+    }
+
+    public long highWatermark() {
+        return highWatermark;
+    }
+
+    /** The log only remembers it, across restarts, and keeps it from passing the end. */
+    public void setHighWatermark(long offset) {
+        highWatermark = Math.min(offset, endOffset());
+    }
+
+    public void configure(LogSettings newSettings) {
+        settings = newSettings;
+    }
+
+    public long sizeInBytes() {
+        return segments.all().stream().mapToLong(Segment::size).sum();
+    }
+
+    /** -1 if no record has one. */
+    public long maxTimestamp() {
+        return segments.all().stream().mapToLong(Segment::maxTimestamp).max().orElse(RecordBatch.NO_TIMESTAMP);
+    }
+
+    /** The last batch's leader epoch, or -1. */
+    public int lastEpoch() {
+        return state.epochs().lastEpoch();
+    }
+
+    /** The end of the largest epoch in the log that does not exceed this one. */
+    public EpochEnd endOfEpoch(int epoch) {
+        return state.epochs().endOf(epoch, endOffset());
+    }
+
+    /** -1 if no batch holds the offset. */
+    public int epochAt(long offset) {
+        return holds(offset) ? state.epochs().epochAt(offset) : -1;
+    }
+
+    public SequenceVerdict checkSequence(RecordBatch batch) {
+        return state.producers().check(batch, nowMs(), settings.producerExpirationMs());
+    }
+
+    /** Stamps a validated batch and appends it. After a failure the log is as before, and may be tried again. */
+    public void appendAsLeader(RecordBatch batch, int leaderEpoch) throws IOException {
+        checkEpoch(leaderEpoch, lastEpoch());
+        batch.stamp(endOffset(), leaderEpoch);
+        long nowMs = nowMs();
+        write(segmentFor(batch, nowMs), batch.bytes(), nowMs);
+    }
+
+    /**
+     * Appends a leader's batches as they are. If the disk fails, those that went to an earlier segment stay.
+     *
+     * @throws CorruptLogException having written nothing, if any is damaged or does not continue the log
+     */
+    public void appendAsFollower(ByteBuffer batches) throws IOException {
+        checkContinuation(batches);
+        long nowMs = nowMs();
+        for (ByteBuffer rest = batches.slice(); rest.hasRemaining(); ) {
+            var first = RecordBatch.at(rest, rest.position());
+            Segment segment = segmentFor(first, nowMs);
+            int room = Math.max(first.sizeInBytes(), settings.segmentBytes() - segment.size());
+            int bytes = rest.remaining() <= room ? rest.remaining() : RecordBatches.wholeBytesWithin(rest, room);
+            write(segment, rest.slice(rest.position(), bytes), nowMs);
+            rest.position(rest.position() + bytes);
+        }
+    }
+
+    /**
+     * Whole batches of one segment, from the one that holds an offset. All lie below the limit, and they fit into
+     * {@code maxBytes} unless one batch is asked for regardless. Call {@link #warmUp} first.
+     */
+    public Lease read(long offset, long limitOffset, int maxBytes, boolean atLeastOneBatch) throws IOException {
+        checkUsable();
+        return holds(offset) && offset < limitOffset
+                ? reader.read(offset, limitOffset, maxBytes, atLeastOneBatch)
+                : Lease.EMPTY;
+    }
+
+    /** A task that brings such a read's pages into memory, or null if they are there. A page fault stalls the JVM. */
+    public @Nullable IoTask warmUp(long offset, int maxBytes) {
+        return holds(offset) ? reader.warmUp(offset, maxBytes, nowMs()) : null;
+    }
+
+    public TimeSearch searchTime(long timestamp, long limitOffset) {
+        return new TimeSearch(segments, timestamp, limitOffset);
+    }
+
+    /** Whether a rolled segment awaits its flush. */
+    public boolean hasUnflushedSegments() {
+        return !segments.unsettled().isEmpty();
+    }
+
+    /** A task that flushes the rolled segments, and on request all else that has been appended by now. */
+    public IoTask prepareFlush(boolean includeActive) {
+        return flusher.prepare(includeActive);
+    }
+
+    /** Durably removes the batch that holds an offset and all after it, and flushes the rest. Blocks. */
+    public void truncateTo(long offset) throws IOException {
+        checkUsable();
+        if (Math.max(offset, startOffset()) >= endOffset()) {
+            return;
+        }
+        var truncation = new Truncation(resources, folder, segments, Math.max(offset, startOffset()));
+        long newEnd = truncation.endOffset();
+        LogState newState = LogState.rebuild(folder, segments, newEnd, nowMs());
+        // First, or a crash would make the shorter log look as if it had lost flushed data.
+        flusher.rewindTo(newEnd);
+        highWatermark = Math.min(highWatermark, newEnd);
+        recorded.lowerTo(newEnd);
+        truncation.copyIfLeased();
+
+        whyUnusable = "a truncation failed half-way, and a restart must recover it";
+        truncation.apply();
+        state = newState;
+        reader.noteTruncation();
+        whyUnusable = null;
+        flusher.prepare(true).run();
+    }
+
+    @Nullable
+    UUID knownTopicId() {
+        return topicId;
+    }
+
+    void identify(UUID id) {
+        topicId = id;
+    }
+
+    boolean hasSegments() {
+        return !segments.isEmpty();
+    }
+
+    /** Leaves the log so that the next start need not scan it. Touches nothing that has not changed. */
+    void close() throws IOException {
+        try {
+            checkUsable();
+            flusher.prepare(true).run();
+            if (hasSegments()) {
+                segments.active().saveIndex();
+            }
+            if (state.isAheadOfSnapshot()) {
+                state.snapshot().save(folder);
+            }
+        } finally {
+            abandon("it is closed");
+        }
+    }
+
+    /** Lets go of the files. Leases stay valid. */
+    void abandon(String reason) {
+        whyUnusable = reason;
+        flusher.stop();
+        segments.all().forEach(Segment::retire);
+    }
+
+    private Segment segmentFor(RecordBatch batch, long nowMs) throws IOException {
+        checkUsable();
+        if (segments.isEmpty()) {
+            segments.add(Segment.create(resources, folder, endOffset()));
+        } else if (!segments.active().hasRoomFor(batch, settings, nowMs)) {
+            segments.active().trim();
+            segments.add(Segment.create(resources, folder, endOffset()));
+            flusher.noteRoll(state.snapshot());
+        }
+        return segments.active();
+    }
+
+    private void write(Segment segment, ByteBuffer batches, long nowMs) throws IOException {
+        long baseOffset = segment.endOffset();
+        LogSettings current = settings;
+        segment.append(batches, current.indexIntervalBytes());
+        for (RecordBatch batch : RecordBatches.in(batches)) {
+            state.add(batch, nowMs, current.producerExpirationMs());
+        }
+        reader.noteAppend(baseOffset, batches.remaining(), nowMs);
+    }
+
+    private void checkContinuation(ByteBuffer batches) throws CorruptLogException {
+        long offset = endOffset();
+        int epoch = lastEpoch();
+        for (int position = batches.position(); position < batches.limit(); ) {
+            var batch = RecordBatch.at(batches, position);
+            if (!batch.isWholeWithin(batches.limit() - position) || !batch.isCrcValid()) {
+                throw refusal("a damaged batch at offset " + offset);
+            }
+            if (batch.baseOffset() != offset) {
+                throw refusal("offset " + batch.baseOffset() + " in the place of " + offset);
+            }
+            checkEpoch(batch.leaderEpoch(), epoch);
+            offset = batch.nextOffset();
+            epoch = batch.leaderEpoch();
+            position += batch.sizeInBytes();
+        }
+    }
+
+    private void checkEpoch(int epoch, int previousEpoch) throws CorruptLogException {
+        if (epoch < previousEpoch) {
+            throw refusal("leader epoch " + epoch + " after " + previousEpoch);
+        }
+    }
+
+    private CorruptLogException refusal(String what) {
+        return new CorruptLogException("Cannot append " + what + " to " + folder.path());
+    }
+
+    private void checkUsable() throws IOException {
+        if (whyUnusable != null) {
+            throw new IOException("Cannot use the log in " + folder.path() + ": " + whyUnusable);
+        }
+    }
+
+    private boolean holds(long offset) {
+        return offset >= startOffset() && offset < endOffset();
+    }
+
+    private long nowMs() {
+        return resources.clock().millis();
+    }
+}

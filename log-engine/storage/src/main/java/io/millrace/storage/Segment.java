@@ -1,0 +1,192 @@
+package io.millrace.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.records.RecordBatch;
+import io.millrace.records.RecordBatches;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One file of batches, with its index. It is <em>active</em> while it is the log's last, <em>rolled</em> after that,
+ * and <em>settled</em> once it has also been flushed: then its index moves from the heap to a file.
+ *
+ * <p>Only the log's owner appends. Other threads may use the file and the index, up to a size noted beforehand.
+ */
+final class Segment {
+    private final Resources resources;
+    private final PartitionFolder folder;
+    private final long baseOffset;
+    private final SegmentFile file;
+    private final long createdMs;
+
+    private Boundary end;
+    private long firstTimestamp;
+    private long maxTimestamp;
+    private long savedIndexEndOffset = -1;
+    private volatile @Nullable SegmentIndex heapIndex;
+    private volatile boolean isOutdated;
+
+    Segment(Resources resources, PartitionFolder folder, long baseOffset, SegmentFile file, SegmentIndex index) {
+        this.resources = resources;
+        this.folder = folder;
+        this.baseOffset = baseOffset;
+        this.file = file;
+        this.createdMs = resources.clock().millis();
+        this.heapIndex = index;
+        this.end = index.end();
+        this.firstTimestamp = index.firstTimestamp();
+        this.maxTimestamp = index.maxTimestamp();
+    }
+
+    static Segment create(Resources resources, PartitionFolder folder, long baseOffset) throws IOException {
+        Path path = folder.segment(baseOffset);
+        resources.disk().write(path, new byte[0]);
+        return new Segment(
+                resources, folder, baseOffset, new SegmentFile(resources, path), new SegmentIndex(baseOffset));
+    }
+
+    long baseOffset() {
+        return baseOffset;
+    }
+
+    Boundary end() {
+        return end;
+    }
+
+    long endOffset() {
+        return end.offset();
+    }
+
+    int size() {
+        return end.position();
+    }
+
+    long maxTimestamp() {
+        return maxTimestamp;
+    }
+
+    SegmentFile file() {
+        return file;
+    }
+
+    /** Age goes by the batches' timestamps, as in Kafka, so a restart does not reset it. */
+    boolean hasRoomFor(RecordBatch batch, LogSettings settings, long nowMs) {
+        long ageMs = firstTimestamp < 0 ? nowMs - createdMs : batch.maxTimestamp() - firstTimestamp;
+        return size() == 0
+                || (batch.sizeInBytes() <= settings.segmentBytes() - size() && ageMs <= settings.segmentMs());
+    }
+
+    /** Adds whole batches with one write, or none of them. */
+    void append(ByteBuffer batches, int indexIntervalBytes) throws IOException {
+        SegmentIndex index = requireNonNull(heapIndex, "A settled segment takes no appends");
+        try (SegmentFile.Use use = file.use()) {
+            if (use.file().size() != size()) {
+                // The remains of a failed write, which could not be removed at the time.
+                use.file().truncate(size());
+            }
+            use.file().append(batches);
+        }
+        for (RecordBatch batch : RecordBatches.in(batches)) {
+            index.add(batch, indexIntervalBytes);
+        }
+        end = index.end();
+        firstTimestamp = index.firstTimestamp();
+        maxTimestamp = index.maxTimestamp();
+    }
+
+    /** Cuts the file to the batches that this segment holds. */
+    void trim() throws IOException {
+        try (SegmentFile.Use use = file.use()) {
+            use.file().truncate(size());
+        }
+    }
+
+    /** Null if getting it would take a read from disk. */
+    @Nullable
+    SegmentIndex indexAtHand() {
+        SegmentIndex index = heapIndex;
+        return index != null ? index : resources.indexes().get(this);
+    }
+
+    SegmentIndex index() throws IOException {
+        SegmentIndex index = indexAtHand();
+        if (index == null) {
+            index = SegmentIndex.read(folder, baseOffset);
+            if (index == null || !index.end().equals(end)) {
+                index = extend(new SegmentIndex(baseOffset), endOffset());
+            }
+            resources.indexes().put(this, index);
+        }
+        return index;
+    }
+
+    /** The index that this segment would have without the batch holding an offset, and those after it. */
+    SegmentIndex indexBefore(long offset) throws IOException {
+        return extend(index().rewoundBefore(offset), offset);
+    }
+
+    /** A scanner that starts at or shortly before the batch holding an offset. */
+    BatchScanner scanFrom(long offset) throws IOException {
+        Boundary from = offset <= baseOffset ? new Boundary(baseOffset, 0) : index().floor(offset, Long.MAX_VALUE);
+        return new BatchScanner(file, from, size());
+    }
+
+    /** Only for a flushed segment: recovery trusts what an index file says. */
+    void saveIndex() {
+        SegmentIndex index = heapIndex;
+        if (index != null
+                && size() > 0
+                && !isIndexSaved()
+                && SideFile.INDEX.tryWrite(resources.disk(), folder.index(baseOffset), index.encode())) {
+            noteIndexSaved();
+        }
+    }
+
+    boolean isIndexSaved() {
+        return savedIndexEndOffset == endOffset();
+    }
+
+    void noteIndexSaved() {
+        savedIndexEndOffset = endOffset();
+    }
+
+    void settle() {
+        saveIndex();
+        heapIndex = null;
+    }
+
+    boolean isSettled() {
+        return heapIndex == null;
+    }
+
+    /** Whether the log has dropped this segment, or put a truncated one in its place. */
+    boolean isOutdated() {
+        return isOutdated;
+    }
+
+    void outdate() {
+        isOutdated = true;
+        resources.indexes().remove(this);
+    }
+
+    void retire() {
+        outdate();
+        file.retire();
+    }
+
+    private SegmentIndex extend(SegmentIndex index, long limitOffset) throws IOException {
+        try (var scanner = new BatchScanner(file, index.end(), size())) {
+            while (scanner.hasNext()) {
+                RecordBatch header = scanner.nextHeader();
+                if (header.nextOffset() > limitOffset) {
+                    break;
+                }
+                index.add(header, LogSettings.UNCONFIGURED.indexIntervalBytes());
+            }
+        }
+        return index;
+    }
+}

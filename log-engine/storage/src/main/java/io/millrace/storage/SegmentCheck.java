@@ -1,0 +1,71 @@
+package io.millrace.storage;
+
+import io.millrace.records.RecordBatch;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What recovery finds in one segment file.
+ *
+ * @param index covers the sound batches at the file's start
+ * @param isIndexSaved whether the index file was trusted in place of a scan
+ * @param defect what is wrong with the bytes after those batches, if there are any
+ * @param savedEndOffset where the index file says the segment ended when it was flushed, or -1
+ */
+record SegmentCheck(
+        SegmentIndex index, boolean isIndexSaved, @Nullable String defect, long savedEndOffset) {
+    /** How much of the newest data is checked even though it was flushed: a drive's cache may have lied. */
+    private static final int CHECKED_TAIL_BYTES = 256 << 10;
+
+    /** Which segment to check, and how closely. */
+    record Request(long baseOffset, long trustedEndOffset, boolean isNewest, int previousEpoch) {}
+
+    static SegmentCheck of(PartitionFolder folder, SegmentFile file, Request request) throws IOException {
+        long size = folder.disk().size(file.path());
+        SegmentIndex saved = SegmentIndex.read(folder, request.baseOffset());
+        if (saved != null
+                && saved.end().position() == size
+                && saved.end().offset() <= request.trustedEndOffset()
+                && tailMatches(file, saved, request.isNewest())) {
+            return new SegmentCheck(saved, true, null, saved.end().offset());
+        }
+        var index = new SegmentIndex(request.baseOffset());
+        String defect = null;
+        try {
+            scan(file, size, index, request.previousEpoch());
+        } catch (CorruptLogException e) {
+            defect = e.getMessage();
+        }
+        return new SegmentCheck(
+                index, false, defect, saved == null ? -1 : saved.end().offset());
+    }
+
+    private static boolean tailMatches(SegmentFile file, SegmentIndex saved, boolean isNewest) throws IOException {
+        int size = saved.end().position();
+        Boundary from = isNewest ? saved.floor(Long.MAX_VALUE, (long) size - CHECKED_TAIL_BYTES) : saved.lastBatch();
+        try (var scanner = new BatchScanner(file, from, size)) {
+            RecordBatch last = scanner.nextChecked();
+            while (scanner.hasNext()) {
+                last = scanner.nextChecked();
+            }
+            return saved.endsWith(last);
+        } catch (CorruptLogException e) {
+            return false; // The scan that follows tells a stale index from a damaged segment.
+        }
+    }
+
+    private static void scan(SegmentFile file, long size, SegmentIndex index, int previousEpoch) throws IOException {
+        try (var scanner = new BatchScanner(file, index.end(), size)) {
+            for (int epoch = previousEpoch; scanner.hasNext(); epoch = index.lastEpoch()) {
+                RecordBatch header = scanner.nextChecked();
+                if (header.leaderEpoch() < epoch) {
+                    throw new CorruptLogException(
+                            file.path(),
+                            index.end().position(),
+                            "leader epoch " + header.leaderEpoch() + " follows " + epoch);
+                }
+                index.add(header, LogSettings.UNCONFIGURED.indexIntervalBytes());
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+package io.millrace.storage;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A segment's file: opened on demand, and kept open while anyone uses it. Closing forgets nothing, because what
+ * awaits a sync is tracked by offset and a sync through a new handle covers it. Thread-safe.
+ */
+final class SegmentFile {
+    private static final Logger LOG = LoggerFactory.getLogger(SegmentFile.class);
+
+    private final Resources resources;
+    private final Path path;
+    private @Nullable DiskFile handle;
+    private int users;
+    private int leases;
+    private int leasedEnd;
+    private boolean shouldClose;
+    private boolean isRetired;
+    private volatile @Nullable IOException syncFailure;
+
+    SegmentFile(Resources resources, Path path) {
+        this.resources = resources;
+        this.path = path;
+    }
+
+    /** Keeps the file open until it is closed. */
+    final class Use implements AutoCloseable {
+        private final DiskFile file;
+
+        private Use(DiskFile file) {
+            this.file = file;
+        }
+
+        DiskFile file() {
+            return file;
+        }
+
+        @Override
+        public void close() {
+            release();
+        }
+    }
+
+    Path path() {
+        return path;
+    }
+
+    Use use() throws IOException {
+        var use = new Use(acquire());
+        resources.openFiles().noteUse(this);
+        return use;
+    }
+
+    synchronized boolean isOpen() {
+        return handle != null;
+    }
+
+    /** After a failed sync the kernel may drop the pages and report success next time, so the failure is final. */
+    void sync() throws IOException {
+        if (syncFailure != null) {
+            throw new IOException("An earlier sync of " + path + " failed", syncFailure);
+        }
+        try (Use use = use()) {
+            try {
+                use.file().sync();
+            } catch (IOException e) {
+                syncFailure = e;
+                throw new IOException("Cannot sync " + path + ": " + e.getMessage(), e);
+            }
+        }
+    }
+
+    /** Call it during a use. */
+    synchronized void beginLease(int endPosition) {
+        users++;
+        leases++;
+        leasedEnd = Math.max(leasedEnd, endPosition);
+    }
+
+    synchronized void endLease() {
+        if (--leases == 0) {
+            leasedEnd = 0;
+        }
+        release();
+    }
+
+    synchronized boolean mayBeLeasedBeyond(int position) {
+        return leasedEnd > position;
+    }
+
+    synchronized void closeWhenIdle() {
+        shouldClose = true;
+        closeIfDue();
+    }
+
+    /** Refuses new uses, since the path may come to name another file. */
+    void retire() {
+        synchronized (this) {
+            isRetired = true;
+            closeWhenIdle();
+        }
+        resources.openFiles().forget(this);
+    }
+
+    private synchronized DiskFile acquire() throws IOException {
+        if (isRetired) {
+            throw new LogChangedException(path);
+        }
+        if (handle == null) {
+            handle = resources.disk().open(path);
+        }
+        shouldClose = false;
+        users++;
+        return handle;
+    }
+
+    private synchronized void release() {
+        users--;
+        closeIfDue();
+    }
+
+    /** Under the lock: closing trims reserved space, which must not overlap with appends through a new handle. */
+    private void closeIfDue() {
+        if (shouldClose && users == 0 && handle != null) {
+            try {
+                handle.close();
+            } catch (IOException e) {
+                LOG.warn("Cannot close {}: {}", path, e.toString());
+            }
+            handle = null;
+        }
+    }
+}

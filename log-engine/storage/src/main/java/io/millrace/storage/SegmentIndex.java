@@ -1,0 +1,180 @@
+package io.millrace.storage;
+
+import io.millrace.records.RecordBatch;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A summary of one segment, and a sparse list of its batch boundaries, each with the largest timestamp before it.
+ * Offsets, positions and those timestamps all ascend, so one list serves every lookup. Thread-safe.
+ */
+final class SegmentIndex {
+    /** On reaching it, every other entry is dropped and the spacing doubles. */
+    static final int MAX_ENTRIES = 1024;
+
+    private static final int SUMMARY_BYTES = 6 * Long.BYTES + 4 * Integer.BYTES;
+    private static final int ENTRY_BYTES = 2 * Long.BYTES + Integer.BYTES;
+
+    private long[] offsets = new long[2];
+    private int[] positions = new int[2];
+    private long[] timestampsBefore = new long[2];
+    private int count;
+    private int minSpacingBytes = 1;
+
+    private Boundary lastBatch;
+    private Boundary end;
+    private long lastBatchMark;
+    private long firstTimestamp = RecordBatch.NO_TIMESTAMP;
+    private long maxTimestamp = RecordBatch.NO_TIMESTAMP;
+
+    SegmentIndex(long baseOffset) {
+        end = new Boundary(baseOffset, 0);
+        lastBatch = end;
+        addEntry(baseOffset, 0, maxTimestamp);
+    }
+
+    /** Takes note of the batch that follows those seen so far. */
+    synchronized void add(RecordBatch batch, int intervalBytes) {
+        if (end.position() == 0) {
+            firstTimestamp = batch.maxTimestamp();
+        } else if (end.position() - positions[count - 1] >= Math.max(intervalBytes, minSpacingBytes)) {
+            addEntry(end.offset(), end.position(), maxTimestamp);
+        }
+        lastBatch = end;
+        end = end.after(batch);
+        lastBatchMark = BatchMark.of(batch);
+        maxTimestamp = Math.max(maxTimestamp, batch.maxTimestamp());
+    }
+
+    synchronized Boundary end() {
+        return end;
+    }
+
+    synchronized Boundary lastBatch() {
+        return lastBatch;
+    }
+
+    synchronized boolean endsWith(RecordBatch batch) {
+        return batch.nextOffset() == end.offset() && BatchMark.of(batch) == lastBatchMark;
+    }
+
+    synchronized int lastEpoch() {
+        return end.position() == 0 ? -1 : BatchMark.epochOf(lastBatchMark);
+    }
+
+    synchronized long firstTimestamp() {
+        return firstTimestamp;
+    }
+
+    synchronized long maxTimestamp() {
+        return maxTimestamp;
+    }
+
+    /** The last entry within both limits, or else the segment's start. */
+    synchronized Boundary floor(long maxOffset, long maxPosition) {
+        return entry(lastWhere(at -> offsets[at] <= maxOffset && positions[at] <= maxPosition));
+    }
+
+    /** The last entry before which every record is older than this. */
+    synchronized Boundary floorByTime(long timestamp) {
+        return entry(lastWhere(at -> timestampsBefore[at] < timestamp));
+    }
+
+    /** A position by which the batch that holds this offset has ended. */
+    synchronized int positionBeyond(long offset) {
+        int next = lastWhere(at -> offsets[at] <= offset) + 1;
+        return next < count ? positions[next] : end.position();
+    }
+
+    /** A copy that ends at least one batch before the one holding this offset, to be completed by {@link #add}. */
+    synchronized SegmentIndex rewoundBefore(long offset) {
+        int last = Math.max(0, lastWhere(at -> offsets[at] <= offset) - 1);
+        var copy = new SegmentIndex(offsets[0]);
+        for (int at = 1; at <= last; at++) {
+            copy.addEntry(offsets[at], positions[at], timestampsBefore[at]);
+        }
+        copy.minSpacingBytes = minSpacingBytes;
+        copy.end = entry(last);
+        copy.firstTimestamp = last == 0 ? RecordBatch.NO_TIMESTAMP : firstTimestamp;
+        copy.maxTimestamp = timestampsBefore[last];
+        return copy;
+    }
+
+    synchronized byte[] encode() {
+        ByteBuffer out = ByteBuffer.allocate(SUMMARY_BYTES + (count - 1) * ENTRY_BYTES);
+        out.putLong(offsets[0]).putLong(end.offset()).putInt(end.position());
+        out.putLong(lastBatch.offset()).putInt(lastBatch.position());
+        out.putLong(lastBatchMark);
+        out.putLong(firstTimestamp).putLong(maxTimestamp);
+        out.putInt(minSpacingBytes).putInt(count - 1);
+        for (int at = 1; at < count; at++) {
+            out.putLong(offsets[at]).putInt(positions[at]).putLong(timestampsBefore[at]);
+        }
+        return out.array();
+    }
+
+    /** Null if the file is missing, damaged or another segment's. It may still be out of date. */
+    static @Nullable SegmentIndex read(PartitionFolder folder, long baseOffset) throws IOException {
+        ByteBuffer in = SideFile.INDEX.read(folder.disk(), folder.index(baseOffset));
+        if (in == null || in.getLong() != baseOffset) {
+            return null;
+        }
+        var index = new SegmentIndex(baseOffset);
+        index.end = new Boundary(in.getLong(), in.getInt());
+        index.lastBatch = new Boundary(in.getLong(), in.getInt());
+        index.lastBatchMark = in.getLong();
+        index.firstTimestamp = in.getLong();
+        index.maxTimestamp = in.getLong();
+        index.minSpacingBytes = in.getInt();
+        for (int left = in.getInt(); left > 0; left--) {
+            index.addEntry(in.getLong(), in.getInt(), in.getLong());
+        }
+        return index;
+    }
+
+    private Boundary entry(int at) {
+        return new Boundary(offsets[at], positions[at]);
+    }
+
+    /** The last entry that passes a test which all before it pass too; the first entry if none does. */
+    private int lastWhere(IntPredicate test) {
+        int low = 0;
+        int high = count - 1;
+        while (low < high) {
+            int middle = (low + high + 1) >>> 1;
+            if (test.test(middle)) {
+                low = middle;
+            } else {
+                high = middle - 1;
+            }
+        }
+        return low;
+    }
+
+    private void addEntry(long offset, int position, long timestampBefore) {
+        if (count == MAX_ENTRIES) {
+            thin();
+        } else if (count == offsets.length) {
+            offsets = Arrays.copyOf(offsets, 2 * count);
+            positions = Arrays.copyOf(positions, 2 * count);
+            timestampsBefore = Arrays.copyOf(timestampsBefore, 2 * count);
+        }
+        offsets[count] = offset;
+        positions[count] = position;
+        timestampsBefore[count] = timestampBefore;
+        count++;
+    }
+
+    private void thin() {
+        count /= 2;
+        for (int at = 1; at < count; at++) {
+            offsets[at] = offsets[2 * at];
+            positions[at] = positions[2 * at];
+            timestampsBefore[at] = timestampsBefore[2 * at];
+        }
+        minSpacingBytes = positions[count - 1] / (count - 1);
+    }
+}

@@ -1,0 +1,77 @@
+package io.millrace.storage;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** A log's segments, oldest first and without gaps. A log that was never written to has none. */
+final class Segments {
+    private final List<Segment> list = new ArrayList<>();
+
+    List<Segment> all() {
+        return Collections.unmodifiableList(list);
+    }
+
+    boolean isEmpty() {
+        return list.isEmpty();
+    }
+
+    Segment active() {
+        return list.get(list.size() - 1);
+    }
+
+    /** Nothing is ever removed from a log's front. */
+    long startOffset() {
+        return 0;
+    }
+
+    long endOffset() {
+        return isEmpty() ? startOffset() : active().endOffset();
+    }
+
+    Segment holding(long offset) {
+        return list.get(indexOf(offset));
+    }
+
+    /** The segment that holds an offset, and all later ones. */
+    List<Segment> from(long offset) {
+        return isEmpty() ? List.of() : List.copyOf(list.subList(indexOf(offset), list.size()));
+    }
+
+    /** The rolled segments that await their flush. */
+    List<Segment> unsettled() {
+        int rolled = Math.max(0, list.size() - 1);
+        int first = rolled;
+        while (first > 0 && !list.get(first - 1).isSettled()) {
+            first--;
+        }
+        return first == rolled ? List.of() : List.copyOf(list.subList(first, rolled));
+    }
+
+    void add(Segment segment) {
+        list.add(segment);
+    }
+
+    /** Puts a segment in the place of the one with its base offset, and drops all later ones. */
+    void endWith(Segment segment) {
+        list.subList(indexOf(segment.baseOffset()), list.size()).clear();
+        list.add(segment);
+    }
+
+    private int indexOf(long offset) {
+        int low = 0;
+        int high = list.size() - 1;
+        if (list.get(high).baseOffset() <= offset) {
+            return high;
+        }
+        while (low < high) {
+            int middle = (low + high + 1) >>> 1;
+            if (list.get(middle).baseOffset() <= offset) {
+                low = middle;
+            } else {
+                high = middle - 1;
+            }
+        }
+        return low;
+    }
+}
