@@ -1,0 +1,51 @@
+package io.millrace.metadata;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.channels.FileChannel;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.Properties;
+
+/** Small files that a crash must find either whole or absent. */
+public final class DurableFiles {
+    private DurableFiles() {}
+
+    public static void write(Path file, byte[] content) throws IOException {
+        Path scratch = file.resolveSibling(file.getFileName() + ".tmp");
+        Files.write(scratch, content);
+        sync(scratch);
+        Files.move(scratch, file, StandardCopyOption.ATOMIC_MOVE);
+        sync(requireNonNull(file.toAbsolutePath().getParent()));
+    }
+
+    /** Works on directories too. */
+    public static void sync(Path path) throws IOException {
+        try (var channel = FileChannel.open(path, StandardOpenOption.READ)) {
+            channel.force(true);
+        }
+    }
+
+    /** Reads a properties file, refusing one of another format version than the given one. */
+    public static Properties readVersioned(Path file, int version) throws IOException {
+        var properties = new Properties();
+        try {
+            properties.load(new StringReader(Files.readString(file)));
+        } catch (IllegalArgumentException | CharacterCodingException e) {
+            throw new IOException(file + " is damaged", e);
+        }
+        String found = properties.getProperty("version");
+        if (!String.valueOf(version).equals(found)) {
+            throw new IOException(file
+                    + (found == null
+                            ? " is damaged"
+                            : " has format " + found + ", but this release reads format " + version));
+        }
+        return properties;
+    }
+}

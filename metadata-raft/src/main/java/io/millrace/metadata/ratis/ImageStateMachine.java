@@ -1,0 +1,149 @@
+package io.millrace.metadata.ratis;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.protobuf.ByteString;
+import io.millrace.metadata.DurableFiles;
+import io.millrace.metadata.controller.MetadataLog;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.MetadataCodec;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.apache.ratis.io.MD5Hash;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.protocol.Message;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.server.storage.FileInfo;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.statemachine.StateMachineStorage;
+import org.apache.ratis.statemachine.TransactionContext;
+import org.apache.ratis.statemachine.impl.BaseStateMachine;
+import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
+import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
+import org.apache.ratis.util.LifeCycle;
+import org.apache.ratis.util.MD5FileUtil;
+import org.jspecify.annotations.Nullable;
+
+/** Applies committed entries to the image, and saves and loads snapshots of it. */
+final class ImageStateMachine extends BaseStateMachine {
+    static final Message APPLIED = Message.valueOf("applied");
+
+    private final SimpleStateMachineStorage storage = new SimpleStateMachineStorage();
+    private final MetadataLog.Listener listener;
+    private final Runnable onLeaderReady;
+    private final Consumer<Throwable> onFatal;
+    private volatile ClusterImage image = ClusterImage.EMPTY;
+
+    ImageStateMachine(MetadataLog.Listener listener, Runnable onLeaderReady, Consumer<Throwable> onFatal) {
+        this.listener = listener;
+        this.onLeaderReady = onLeaderReady;
+        this.onFatal = onFatal;
+    }
+
+    @Override
+    public void initialize(RaftServer server, RaftGroupId groupId, RaftStorage raftStorage) throws IOException {
+        super.initialize(server, groupId, raftStorage);
+        storage.init(raftStorage);
+        reinitialize();
+    }
+
+    @Override
+    public StateMachineStorage getStateMachineStorage() {
+        return storage;
+    }
+
+    /** Ratis installs a leader's snapshot only into a state machine that says it is paused. */
+    @Override
+    public void pause() {
+        if (getLifeCycle().compareAndTransition(LifeCycle.State.RUNNING, LifeCycle.State.PAUSING)) {
+            getLifeCycle().transition(LifeCycle.State.PAUSED);
+        }
+    }
+
+    @Override
+    public void reinitialize() throws IOException {
+        getLifeCycle().startAndTransition(this::loadSnapshot, IOException.class);
+    }
+
+    @Override
+    public CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
+        LogEntryProto entry = transaction.getLogEntry();
+        try {
+            var bytes = ByteString.copyFrom(
+                    entry.getStateMachineLogEntry().getLogData().asReadOnlyByteBuffer());
+            MetadataChange change = MetadataCodec.decode(bytes);
+            boolean current = image.accepts(change);
+            if (current) {
+                image = image.apply(change);
+                listener.onImage(image, change);
+            } else if (change.baseVersion() > image.version()) {
+                throw new IllegalStateException("The metadata log lacks entries before index " + entry.getIndex());
+            }
+            updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
+            return CompletableFuture.completedFuture(current ? APPLIED : Message.EMPTY);
+        } catch (RuntimeException e) {
+            // Ratis would carry on with the next entry, on an image that lacks this one.
+            onFatal.accept(e);
+            throw e;
+        }
+    }
+
+    @Override
+    public long takeSnapshot() throws IOException {
+        TermIndex last = getLastAppliedTermIndex();
+        var file = storage.getSnapshotFile(last.getTerm(), last.getIndex());
+        DurableFiles.write(file.toPath(), MetadataCodec.encodeSnapshot(image).toByteArray());
+        MD5Hash digest = MD5FileUtil.computeAndSaveMd5ForFile(file);
+        // Without its digest a snapshot is passed over, and the log that it replaces is about to go.
+        DurableFiles.sync(MD5FileUtil.getDigestFileForFile(file).toPath());
+        DurableFiles.sync(file.getParentFile().toPath());
+        storage.updateLatestSnapshot(new SingleFileSnapshotInfo(new FileInfo(file.toPath(), digest), last));
+        return last.getIndex();
+    }
+
+    @Override
+    public void notifyLeaderReady() {
+        onLeaderReady.run();
+    }
+
+    @Override
+    public void notifyNotLeader(Collection<TransactionContext> pending) {
+        listener.onDeposed();
+    }
+
+    @Override
+    public void notifyLogFailed(Throwable cause, @Nullable LogEntryProto entry) {
+        onFatal.accept(new IOException("The metadata log cannot be written: " + cause.getMessage(), cause));
+    }
+
+    @Override
+    public void close() {
+        onFatal.accept(new IllegalStateException("The metadata quorum closed this voter"));
+    }
+
+    private void loadSnapshot() throws IOException {
+        SingleFileSnapshotInfo snapshot = storage.loadLatestSnapshot();
+        if (snapshot == null) {
+            return;
+        }
+        Path file = snapshot.getFile().getPath();
+        // Ratis does not sync a snapshot that it received.
+        DurableFiles.sync(file);
+        DurableFiles.sync(requireNonNull(file.getParent()));
+        try {
+            image = MetadataCodec.decodeSnapshot(ByteString.copyFrom(Files.readAllBytes(file)));
+        } catch (UncheckedIOException e) {
+            throw new IOException(file + ": " + e.getMessage(), e);
+        }
+        setLastAppliedTermIndex(snapshot.getTermIndex());
+        listener.onImage(image, null);
+    }
+}

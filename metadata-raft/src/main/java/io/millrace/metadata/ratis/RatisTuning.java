@@ -1,0 +1,64 @@
+package io.millrace.metadata.ratis;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.apache.ratis.conf.RaftProperties;
+import org.apache.ratis.grpc.GrpcConfigKeys;
+import org.apache.ratis.server.RaftServerConfigKeys;
+import org.apache.ratis.util.SizeInBytes;
+import org.apache.ratis.util.TimeDuration;
+
+/** Where Ratis's defaults do not suit a small log whose leader must be replaced within a second. */
+final class RatisTuning {
+    /** A larger entry would fail, and depose the leader. */
+    static final int MAX_ENTRY_BYTES = 4 << 20;
+
+    private RatisTuning() {}
+
+    static RaftProperties properties(QuorumSettings settings, Path folder) {
+        var properties = new RaftProperties();
+        RaftServerConfigKeys.setStorageDir(properties, List.of(folder.toFile()));
+        if (!settings.bind().host().isEmpty()) {
+            GrpcConfigKeys.Server.setHost(properties, settings.bind().host());
+        }
+        GrpcConfigKeys.Server.setPort(properties, settings.bind().port());
+        tuneElections(properties, settings.voters().size() == 1);
+        tuneLog(properties, settings.snapshotEntries());
+        return properties;
+    }
+
+    private static void tuneElections(RaftProperties properties, boolean alone) {
+        RaftServerConfigKeys.Rpc.setTimeoutMin(properties, millis(150));
+        RaftServerConfigKeys.Rpc.setTimeoutMax(properties, millis(300));
+        if (alone) {
+            // These also bound the wait for votes, so they suit only a voter that needs none.
+            RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(properties, millis(1));
+            RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMax(properties, millis(2));
+        }
+        // A leader that lost its majority would otherwise abstain for ten seconds.
+        RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(properties, millis(1000));
+        // A long pause would otherwise close the server and leave the process running.
+        RaftServerConfigKeys.setCloseThreshold(properties, TimeDuration.valueOf(3650, TimeUnit.DAYS));
+        RaftServerConfigKeys.setStagingTimeout(properties, millis(30_000));
+        RaftServerConfigKeys.Log.Appender.setRetryPolicy(properties, "1ms,10,100ms,100000000");
+    }
+
+    private static void tuneLog(RaftProperties properties, long snapshotEntries) {
+        int entryWithHeader = MAX_ENTRY_BYTES + (16 << 10);
+        RaftServerConfigKeys.Log.Appender.setBufferByteLimit(properties, SizeInBytes.valueOf(entryWithHeader));
+        RaftServerConfigKeys.Log.setWriteBufferSize(properties, SizeInBytes.valueOf(entryWithHeader + 1024L));
+        RaftServerConfigKeys.Log.setSegmentSizeMax(properties, SizeInBytes.valueOf("1MB"));
+        RaftServerConfigKeys.Log.setPreallocatedSize(properties, SizeInBytes.valueOf("1MB"));
+        RaftServerConfigKeys.Snapshot.setAutoTriggerEnabled(properties, true);
+        RaftServerConfigKeys.Snapshot.setAutoTriggerThreshold(properties, snapshotEntries);
+        RaftServerConfigKeys.Snapshot.setRetentionFileNum(properties, 2);
+        // A dead voter would otherwise block purging.
+        RaftServerConfigKeys.Log.setPurgeUptoSnapshotIndex(properties, true);
+        RaftServerConfigKeys.Log.setPurgeGap(properties, 1);
+    }
+
+    private static TimeDuration millis(long millis) {
+        return TimeDuration.valueOf(millis, TimeUnit.MILLISECONDS);
+    }
+}
