@@ -20,6 +20,7 @@ import io.millrace.metadata.runtime.Dialer;
 import io.millrace.metadata.runtime.Loop;
 import io.millrace.metadata.runtime.Pipe;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -50,10 +51,9 @@ public final class ControllerLink {
     private final Dialer<BrokerMessage, ControllerMessage> dialer;
     private final PendingCalls calls;
     private final CompletableFuture<Void> handedOver = new CompletableFuture<>();
-    private final Registration registration;
-    private final DiskState disk;
     private final Listener listener;
 
+    private Hello hello = Hello.getDefaultInstance();
     private ClusterImage image = ClusterImage.EMPTY;
     private @Nullable Broker self;
     private @Nullable Attempt attempt;
@@ -66,23 +66,23 @@ public final class ControllerLink {
     private boolean closed;
 
     public ControllerLink(
-            LinkSettings settings,
-            Loop loop,
-            Dialer<BrokerMessage, ControllerMessage> dialer,
-            Registration registration,
-            DiskState disk,
-            Listener listener) {
+            LinkSettings settings, Loop loop, Dialer<BrokerMessage, ControllerMessage> dialer, Listener listener) {
         this.settings = settings;
         this.loop = loop;
         this.dialer = dialer;
         this.calls = new PendingCalls(loop);
-        this.registration = registration;
-        this.disk = disk;
         this.listener = listener;
     }
 
-    public void start() {
+    public void start(Registration registration, DiskState disk) {
         loop.execute(() -> {
+            hello = Hello.newBuilder()
+                    .setClusterId(settings.clusterId())
+                    .setRegistration(Protos.of(registration))
+                    .setCleanStopEpoch(disk.cleanStopEpoch())
+                    .setLostData(disk.lostData())
+                    .setHoldsPartitions(disk.holdsPartitions())
+                    .build();
             linkedMs = loop.nowMs();
             complainedMs = linkedMs;
             dial();
@@ -140,14 +140,7 @@ public final class ControllerLink {
         attempt = new Attempt(hint != null ? hint : controllers.get(nextController));
         hint = null;
         attempt.pipe.send(BrokerMessage.newBuilder()
-                .setHello(Hello.newBuilder()
-                        .setClusterId(settings.clusterId())
-                        .setRegistration(Protos.of(registration))
-                        .setCleanStopEpoch(disk.cleanStopEpoch())
-                        .setLostData(disk.lostData())
-                        .setHoldsPartitions(disk.holdsPartitions())
-                        .setRegistered(self != null)
-                        .setImageVersion(image.version()))
+                .setHello(hello.toBuilder().setRegistered(self != null).setImageVersion(image.version()))
                 .build());
         heartbeat();
     }
@@ -177,10 +170,12 @@ public final class ControllerLink {
 
     private void adopt(ClusterImage newImage, @Nullable MetadataChange change) {
         image = newImage;
-        Broker registered = image.broker(registration.brokerId());
-        if (registered == null || !registered.registration().incarnation().equals(registration.incarnation())) {
+        int brokerId = hello.getRegistration().getBrokerId();
+        UUID incarnation = Protos.uuid(hello.getRegistration().getIncarnation());
+        Broker registered = image.broker(brokerId);
+        if (registered == null || !registered.registration().incarnation().equals(incarnation)) {
             if (self != null) {
-                fail("another process has registered as broker " + registration.brokerId());
+                fail("another process has registered as broker " + brokerId);
             }
             return;
         }

@@ -7,6 +7,7 @@ import java.util.function.Consumer;
  * be lost. Sending to a closed pipe does nothing.
  */
 public interface Pipe<T> {
+    /** A pipe to another node has copied the message's bytes by the time that this returns. */
     void send(T message);
 
     void close();

@@ -1,0 +1,156 @@
+package io.millrace.replication;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.metadata.image.Protos;
+import io.millrace.replication.proto.Divergence;
+import io.millrace.replication.proto.Follow;
+import io.millrace.replication.proto.Push;
+import io.millrace.storage.EpochEnd;
+import io.millrace.storage.IoTask;
+import io.millrace.storage.Lease;
+import io.millrace.storage.PartitionLog;
+import io.millrace.storage.TopicPartition;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One partition on a follower's stream, as its leader sees it. */
+final class Feed {
+    private static final Logger LOG = LoggerFactory.getLogger(Feed.class);
+    private static final long RETRY_DELAY_MS = 5000;
+
+    private enum Reading {
+        READY,
+        /** For pages to be loaded, or for the next try after a failure. */
+        WAITING,
+        WARMED
+    }
+
+    private final Shard shard;
+    private final FollowerStream stream;
+    private final Follow follow;
+    private final TopicPartition name;
+    private @Nullable Leader leader;
+    private long sentOffset;
+    private long confirmedOffset;
+    private Reading reading = Reading.READY;
+
+    Feed(Shard shard, FollowerStream stream, Follow follow) {
+        this.shard = shard;
+        this.stream = stream;
+        this.follow = follow;
+        this.name = new TopicPartition(follow.getTopic(), follow.getPartition());
+        this.sentOffset = follow.getEndOffset();
+        this.confirmedOffset = follow.getConfirmedOffset();
+    }
+
+    long handle() {
+        return follow.getHandle();
+    }
+
+    TopicPartition name() {
+        return name;
+    }
+
+    int followerId() {
+        return stream.hello().getFollowerId();
+    }
+
+    long followerBrokerEpoch() {
+        return stream.hello().getFollowerBrokerEpoch();
+    }
+
+    long confirmedOffset() {
+        return confirmedOffset;
+    }
+
+    boolean isFor(Leader candidate) {
+        return candidate.leaderEpoch() == follow.getLeaderEpoch()
+                && candidate.log().topicId().equals(Protos.uuid(follow.getTopicId()));
+    }
+
+    /** Starts feeding if the follower's log is a prefix of the leader's. Otherwise says where they part. */
+    @Nullable
+    Divergence attach(Leader newLeader) {
+        EpochEnd shared = newLeader.log().endOfEpoch(follow.getLastEpoch());
+        if (shared.epoch() != follow.getLastEpoch() || shared.endOffset() < follow.getEndOffset()) {
+            return Divergence.newBuilder()
+                    .setEpoch(shared.epoch())
+                    .setEndOffset(shared.endOffset())
+                    .build();
+        }
+        leader = newLeader;
+        onAppended();
+        onWatermark();
+        newLeader.attach(this);
+        return null;
+    }
+
+    void detach() {
+        if (leader != null) {
+            leader.detach(this);
+            leader = null;
+        }
+    }
+
+    /** Its leader epoch is over, or its follower has opened a newer one. */
+    void drop() {
+        stream.drop(handle());
+    }
+
+    void confirm(long offset) {
+        confirmedOffset = Math.min(offset, sentOffset);
+        if (leader != null) {
+            leader.onConfirmed(this);
+        }
+    }
+
+    void onAppended() {
+        if (isBehind() && reading != Reading.WAITING) {
+            stream.onBatches(this);
+        }
+    }
+
+    void onWatermark() {
+        stream.onWatermark(this);
+    }
+
+    boolean isBehind() {
+        return leader != null && sentOffset < leader.log().endOffset();
+    }
+
+    Push.Builder push() {
+        return Push.newBuilder()
+                .setHandle(handle())
+                .setHighWatermark(requireNonNull(leader).highWatermark());
+    }
+
+    /** The next batches. If it returns none for now, it tells the stream when to ask again. */
+    Lease read(int maxBytes) {
+        PartitionLog log = requireNonNull(leader).log();
+        try {
+            IoTask warmUp = reading == Reading.WARMED ? null : log.warmUp(sentOffset, maxBytes);
+            if (warmUp != null) {
+                reading = Reading.WAITING;
+                shard.offload(warmUp, failure -> resume(Reading.WARMED));
+                return Lease.EMPTY;
+            }
+            reading = Reading.READY;
+            Lease lease = log.read(sentOffset, log.endOffset(), maxBytes, true);
+            sentOffset = Math.max(sentOffset, lease.nextOffset());
+            return lease;
+        } catch (IOException e) {
+            LOG.error("Offset {} of {} cannot be read for broker {}: {}", sentOffset, name, followerId(), e.toString());
+            reading = Reading.WAITING;
+            shard.loop().schedule(RETRY_DELAY_MS, () -> resume(Reading.READY));
+            return Lease.EMPTY;
+        }
+    }
+
+    private void resume(Reading next) {
+        reading = next;
+        onAppended();
+    }
+}

@@ -1,0 +1,95 @@
+package io.millrace.replication;
+
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.Protos;
+import io.millrace.replication.proto.Divergence;
+import io.millrace.replication.proto.Follow;
+import io.millrace.replication.proto.Progress;
+import io.millrace.replication.proto.Push;
+import io.millrace.storage.PartitionLog;
+import java.io.IOException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Copies a partition from its leader, and confirms what it has. */
+final class Follower implements Role {
+    private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
+
+    private final Term term;
+    private final Replica replica;
+    private final PartitionLog log;
+    private final StandingFetch fetch;
+    private final long handle;
+
+    Follower(Term term, Replica replica, int leaderId) {
+        this.term = term;
+        this.replica = replica;
+        this.log = term.log();
+        this.fetch =
+                term.shard().fetches().to(leaderId, term.name(), term.shard().image());
+        this.handle = fetch.add(this);
+    }
+
+    Follow describe() {
+        return Follow.newBuilder()
+                .setHandle(handle)
+                .setTopic(term.name().topic())
+                .setTopicId(Protos.of(term.topicId()))
+                .setPartition(term.name().partition())
+                .setLeaderEpoch(term.leaderEpoch())
+                .setEndOffset(log.endOffset())
+                .setLastEpoch(log.lastEpoch())
+                .setConfirmedOffset(term.flusher().confirmedOffset())
+                .build();
+    }
+
+    Progress progress() {
+        return Progress.newBuilder()
+                .setHandle(handle)
+                .setConfirmedOffset(term.flusher().confirmedOffset())
+                .build();
+    }
+
+    void onPush(Push push) {
+        if (push.hasDivergence()) {
+            truncate(push.getDivergence());
+            return;
+        }
+        if (!push.getBatches().isEmpty()) {
+            try {
+                log.appendAsFollower(push.getBatches().asReadOnlyByteBuffer());
+            } catch (IOException e) {
+                replica.rest(e);
+                return;
+            }
+            term.flusher().onAppended();
+            fetch.report(this);
+        }
+        log.setHighWatermark(Math.max(log.highWatermark(), Math.min(push.getHighWatermark(), log.endOffset())));
+    }
+
+    @Override
+    public void onImage(Partition state) {}
+
+    @Override
+    public void onFlushed() {
+        fetch.report(this);
+    }
+
+    @Override
+    public void end() {
+        fetch.remove(handle);
+    }
+
+    /** This log may never have seen the leader's epoch, so it follows anew afterwards and may be told to cut more. */
+    private void truncate(Divergence divergence) {
+        long offset = Math.min(
+                divergence.getEndOffset(), log.endOfEpoch(divergence.getEpoch()).endOffset());
+        if (offset < log.highWatermark()) {
+            LOG.warn("{} drops committed records from offset {} on, which its new leader lacks", term.name(), offset);
+        } else {
+            LOG.info("{} drops uncommitted records from offset {} to {}", term.name(), offset, log.endOffset());
+        }
+        replica.truncate(offset);
+    }
+}

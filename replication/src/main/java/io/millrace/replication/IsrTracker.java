@@ -1,0 +1,160 @@
+package io.millrace.replication;
+
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.proto.IsrProposal;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A leader's view of who has what: how far the ISR has copied, and who should leave or join it. */
+final class IsrTracker {
+    private static final Logger LOG = LoggerFactory.getLogger(IsrTracker.class);
+
+    /** Another replica. */
+    private static final class Peer {
+        final int id;
+
+        @Nullable
+        Feed feed;
+        /** Unknown, and so below any offset, until it follows in this epoch. */
+        long confirmedOffset = -1;
+        /** In the committed ISR, or proposed for it. */
+        boolean counts;
+
+        Peer(int id) {
+            this.id = id;
+        }
+    }
+
+    private final Term term;
+    private final long epochStartOffset;
+    private final List<Peer> peers;
+    private final AppendTimes appendTimes;
+    private Partition state;
+    /** Stands until the partition epoch moves, which is the controller's only answer. */
+    private @Nullable IsrProposal pending;
+
+    private long proposedMs;
+
+    IsrTracker(Term term, Partition state) {
+        this.term = term;
+        this.state = state;
+        this.epochStartOffset = term.log().endOffset();
+        this.peers = state.replicas().stream()
+                .filter(id -> id != state.leader())
+                .map(Peer::new)
+                .toList();
+        this.appendTimes = new AppendTimes(term.shard().context().maxLagMs());
+        appendTimes.note(epochStartOffset, term.nowMs());
+    }
+
+    long epochStartOffset() {
+        return epochStartOffset;
+    }
+
+    Partition state() {
+        return state;
+    }
+
+    void onImage(Partition newState) {
+        state = newState;
+        if (pending != null && pending.getPartitionEpoch() != state.partitionEpoch()) {
+            pending = null;
+        }
+        recount();
+    }
+
+    void onAppended() {
+        appendTimes.note(term.log().endOffset(), term.nowMs());
+    }
+
+    /** Returns whether the watermark waits for this follower. */
+    boolean onConfirmed(Feed feed) {
+        for (Peer peer : peers) {
+            if (peer.id == feed.followerId()) {
+                peer.feed = feed;
+                peer.confirmedOffset = feed.confirmedOffset();
+                return peer.counts;
+            }
+        }
+        return false;
+    }
+
+    void onDetached(Feed feed) {
+        peers.stream().filter(peer -> peer.feed == feed).forEach(peer -> peer.feed = null);
+    }
+
+    /** The offset up to which records are committed, or -1 while nothing may be. */
+    long replicatedOffset() {
+        // Those who left an ISR this small stay eligible, so nothing may commit without them.
+        if (state.isUnderMinIsr()) {
+            return -1;
+        }
+        long lowest = term.flusher().confirmedOffset();
+        for (Peer peer : peers) {
+            // Joiners count already: the controller may admit and elect one before its answer arrives.
+            if (peer.counts) {
+                lowest = Math.min(lowest, peer.confirmedOffset);
+            }
+        }
+        return lowest;
+    }
+
+    /** Proposes a change if one is due. Returns whether time alone could make another due. */
+    boolean review() {
+        long nowMs = term.nowMs();
+        if (pending == null) {
+            proposeIfDue(nowMs);
+        } else if (nowMs - proposedMs >= NewsOutbox.REPEAT_MS) {
+            send(pending, nowMs);
+        }
+        return pending != null
+                || peers.stream()
+                        .anyMatch(peer ->
+                                peer.counts && peer.confirmedOffset < term.log().endOffset());
+    }
+
+    private void proposeIfDue(long nowMs) {
+        ClusterImage image = term.shard().image();
+        long overdueOffset = appendTimes.overdueOffset(nowMs);
+        long joinOffset = Math.max(overdueOffset, Math.max(term.log().highWatermark(), epochStartOffset));
+        var proposal = IsrProposal.newBuilder().addIsr(state.leader());
+        for (Peer peer : peers) {
+            if (peer.counts && peer.confirmedOffset >= overdueOffset) {
+                proposal.addIsr(peer.id);
+            } else if (peer.counts) {
+                LOG.info(
+                        "Broker {} lags at offset {} of {}, and leaves its ISR",
+                        peer.id,
+                        peer.confirmedOffset,
+                        term.name());
+            } else if (peer.feed != null && peer.confirmedOffset >= joinOffset && image.isActive(peer.id)) {
+                proposal.addIsr(peer.id).putJoinerEpochs(peer.id, peer.feed.followerBrokerEpoch());
+            }
+        }
+        boolean sameIsr = proposal.getIsrCount() == state.isr().size() && proposal.getJoinerEpochsCount() == 0;
+        // Proposing the same ISR tells the controller that those it removed left a live leader.
+        if (!sameIsr || !state.confirmedMembers(image).equals(state.lastMembers())) {
+            pending = proposal.setTopicId(Protos.of(term.topicId()))
+                    .setPartition(term.name().partition())
+                    .setPartitionEpoch(state.partitionEpoch())
+                    .build();
+            recount();
+            send(pending, nowMs);
+        }
+    }
+
+    private void send(IsrProposal proposal, long nowMs) {
+        proposedMs = nowMs;
+        term.shard().news().add(proposal);
+    }
+
+    private void recount() {
+        for (Peer peer : peers) {
+            peer.counts = state.isr().contains(peer.id) || (pending != null && pending.containsJoinerEpochs(peer.id));
+        }
+    }
+}

@@ -1,0 +1,210 @@
+package io.millrace.replication;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.Topic;
+import io.millrace.storage.IoTask;
+import io.millrace.storage.PartitionLog;
+import io.millrace.storage.TopicPartition;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One partition folder on this broker. It creates and deletes the log, and gives it the role that the image asks for. */
+final class Replica {
+    private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
+    private static final long RETRY_DELAY_MS = 1000;
+    private static final int MAX_WAITING_REQUESTS = 1000;
+
+    private final Shard shard;
+    private final TopicPartition name;
+    private final Queue<Runnable> waiting = new ArrayDeque<>(1);
+    /** The last of this log's blocking jobs, which run one after another. */
+    private CompletableFuture<Void> lastJob = CompletableFuture.completedFuture(null);
+
+    private boolean mayBeOnDisk = true;
+    private @Nullable PartitionLog log;
+    private @Nullable Term term;
+    private @Nullable Role role;
+    /** The log is being opened, truncated or deleted on the I/O pool. */
+    private boolean lent;
+    /** Set while the replica rests after a failure of its disk. */
+    private @Nullable IOException failure;
+
+    Replica(Shard shard, TopicPartition name) {
+        this.shard = shard;
+        this.name = name;
+    }
+
+    static <T> Outcome<T> notLeader(TopicPartition name) {
+        return Outcome.refused(ErrorCode.NOT_LEADER_OR_FOLLOWER, "This broker does not lead " + name + ".");
+    }
+
+    Outcome<Leader> leader(UUID topicId, int expectedEpoch) {
+        if (failure != null) {
+            return Outcome.refused(
+                    ErrorCode.KAFKA_STORAGE_ERROR, "The log of " + name + " failed: " + failure.getMessage());
+        }
+        if (term == null || !term.topicId().equals(topicId)) {
+            return notLeader(name);
+        }
+        if (expectedEpoch >= 0 && expectedEpoch != term.leaderEpoch()) {
+            return Outcome.refused(
+                    expectedEpoch < term.leaderEpoch() ? ErrorCode.FENCED_LEADER_EPOCH : ErrorCode.UNKNOWN_LEADER_EPOCH,
+                    name + " is in leader epoch " + term.leaderEpoch() + ", not " + expectedEpoch + ".");
+        }
+        return role instanceof Leader leader ? Outcome.ok(leader) : notLeader(name);
+    }
+
+    /** Runs the request once the log is back. One that finds the queue full runs at once, and is refused. */
+    void whenSettled(Runnable request) {
+        if (lent && waiting.size() < MAX_WAITING_REQUESTS) {
+            waiting.add(request);
+        } else {
+            request.run();
+        }
+    }
+
+    /** Takes the next step towards what the image asks. Whatever changes, the image or the log, calls this. */
+    void reconcile() {
+        Topic topic = shard.image().topic(name.topic());
+        Partition state = topic == null ? null : topic.partition(name.partition());
+        boolean assigned =
+                state != null && state.replicas().contains(shard.context().brokerId());
+        if (topic == null || state == null || !assigned) {
+            endRole();
+            if (isFree() && mayBeOnDisk) {
+                delete();
+            } else if (isFree()) {
+                shard.forget(name, this);
+            }
+            return;
+        }
+        if (term != null && (!term.topicId().equals(topic.id()) || term.leaderEpoch() != state.leaderEpoch())) {
+            endRole();
+        }
+        if (role != null) {
+            role.onImage(state);
+        } else if (isFree() && log != null && log.topicId().equals(topic.id())) {
+            beginRole(topic, state, log);
+        } else if (isFree()) {
+            open(topic, state);
+        }
+    }
+
+    void truncate(long offset) {
+        PartitionLog truncated = requireNonNull(log);
+        lend(() -> truncated.truncateTo(offset), () -> {});
+    }
+
+    /** Leaves the log alone for a moment, then starts over. A full disk may have room by then. */
+    void rest(IOException cause) {
+        LOG.error("The log of {} failed, and is tried again in {} ms: {}", name, RETRY_DELAY_MS, cause.toString());
+        endRole();
+        failure = cause;
+        shard.loop().schedule(RETRY_DELAY_MS, () -> {
+            failure = null;
+            reconcile();
+        });
+    }
+
+    /** Completes when the last blocking job has. */
+    CompletableFuture<Void> stop() {
+        endRole();
+        return lastJob;
+    }
+
+    private boolean isFree() {
+        return !lent && failure == null && !shard.isStopped();
+    }
+
+    private void beginRole(Topic topic, Partition state, PartitionLog own) {
+        ReplicaSettings settings = shard.context().settings().apply(topic);
+        own.configure(settings.log());
+        term = new Term(shard, name, state.leaderEpoch(), own, new Flusher(shard, own, settings, this::flush));
+        if (state.leader() == shard.context().brokerId()) {
+            role = new Leader(term, state, settings.log().segmentBytes());
+        } else {
+            role = state.hasLeader() ? new Follower(term, this, state.leader()) : new Candidate(term);
+        }
+        role.onImage(state);
+        if (role instanceof Leader leader) {
+            shard.onNewLeader(leader);
+        }
+        // What a killed process left in the page cache is not on the disk yet.
+        term.flusher().onAppended();
+    }
+
+    private void endRole() {
+        if (role != null && term != null) {
+            Role ended = role;
+            term.flusher().close();
+            role = null;
+            term = null;
+            ended.end();
+        }
+    }
+
+    private void open(Topic topic, Partition state) {
+        var store = shard.context().store();
+        // A log that has lost its topic id may be a deleted namesake's. It is set aside if another replica can refill
+        // it.
+        boolean adoptUnidentified =
+                store.cleanStopEpoch() >= 0 || state.replicas().size() == 1;
+        var settings = shard.context().settings().apply(topic).log();
+        var opened = new AtomicReference<PartitionLog>();
+        log = null;
+        mayBeOnDisk = true;
+        lend(() -> opened.set(store.open(name, topic.id(), settings, adoptUnidentified)), () -> log = opened.get());
+    }
+
+    private void delete() {
+        log = null;
+        lend(() -> shard.context().store().delete(name), () -> mayBeOnDisk = false);
+    }
+
+    private void lend(IoTask job, Runnable onSuccess) {
+        endRole();
+        lent = true;
+        enqueue(job, failed -> {
+            lent = false;
+            failed.ifPresentOrElse(this::rest, onSuccess);
+            reconcile();
+            while (!lent && !waiting.isEmpty()) {
+                waiting.remove().run();
+            }
+        });
+    }
+
+    /** After a failed fsync nobody knows what the disk holds, and a second one would not say. */
+    private void flush(IoTask task, Runnable sequel) {
+        enqueue(task, failed -> {
+            if (failed.isPresent()) {
+                shard.context()
+                        .onFatal()
+                        .accept(new IOException("Flushing " + name + " failed: " + failed.get(), failed.get()));
+                return;
+            }
+            sequel.run();
+            if (role != null) {
+                role.onFlushed();
+            }
+        });
+    }
+
+    private void enqueue(IoTask job, Consumer<Optional<IOException>> sequel) {
+        lastJob = lastJob.thenRunAsync(
+                () -> shard.runBlocking(job, sequel), shard.context().io());
+    }
+}

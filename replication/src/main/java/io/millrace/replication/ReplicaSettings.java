@@ -1,0 +1,15 @@
+package io.millrace.replication;
+
+import io.millrace.storage.LogSettings;
+
+/**
+ * What a topic's configs mean for its replicas.
+ *
+ * @param flushMessages how many records may be unflushed before a flush starts
+ * @param flushMs how long a record may be unflushed before a flush starts
+ */
+public record ReplicaSettings(LogSettings log, long flushMessages, long flushMs) {
+    public boolean syncsBeforeAcknowledging() {
+        return flushMessages == 1;
+    }
+}

@@ -1,0 +1,24 @@
+package io.millrace.replication;
+
+import io.millrace.metadata.image.Topic;
+import io.millrace.metadata.proto.PartitionNews;
+import io.millrace.storage.LogStore;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * What all of a broker's shards share.
+ *
+ * @param io runs whatever may block
+ * @param controller takes news for the controller, and may lose it
+ */
+public record ReplicationContext(
+        String clusterId,
+        int brokerId,
+        long maxLagMs,
+        Function<Topic, ReplicaSettings> settings,
+        LogStore store,
+        Executor io,
+        Consumer<PartitionNews> controller,
+        Consumer<Throwable> onFatal) {}

@@ -1,0 +1,48 @@
+package io.millrace.replication;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Registration;
+import io.millrace.metadata.runtime.Dialer;
+import io.millrace.metadata.runtime.Loop;
+import io.millrace.replication.proto.FetchHello;
+import io.millrace.replication.proto.FollowerMessage;
+import io.millrace.replication.proto.LeaderMessage;
+import io.millrace.storage.TopicPartition;
+import java.util.HashMap;
+import java.util.Map;
+
+/** A shard's standing fetches: one to each leader's shard that it copies from. */
+final class StandingFetches {
+    private record Source(int brokerId, long brokerEpoch, int shard) {}
+
+    private final ReplicationContext context;
+    private final Loop loop;
+    private final Dialer<FollowerMessage, LeaderMessage> dialer;
+    private final Map<Source, StandingFetch> open = new HashMap<>();
+
+    StandingFetches(ReplicationContext context, Loop loop, Dialer<FollowerMessage, LeaderMessage> dialer) {
+        this.context = context;
+        this.loop = loop;
+        this.dialer = dialer;
+    }
+
+    StandingFetch to(int leaderId, TopicPartition name, ClusterImage image) {
+        Broker leader = requireNonNull(image.broker(leaderId));
+        Registration registration = leader.registration();
+        var source = new Source(leaderId, leader.epoch(), Replicas.shardIndex(name, registration.shardCount()));
+        return open.computeIfAbsent(source, key -> {
+            var hello = FetchHello.newBuilder()
+                    .setClusterId(context.clusterId())
+                    .setFollowerId(context.brokerId())
+                    .setFollowerBrokerEpoch(
+                            requireNonNull(image.broker(context.brokerId())).epoch())
+                    .setLeaderBrokerEpoch(key.brokerEpoch())
+                    .setLeaderShard(key.shard())
+                    .build();
+            return new StandingFetch(loop, dialer, registration.interBrokerAddress(), hello, () -> open.remove(key));
+        });
+    }
+}

@@ -1,0 +1,16 @@
+package io.millrace.replication;
+
+import io.millrace.storage.PartitionLog;
+import io.millrace.storage.TopicPartition;
+import java.util.UUID;
+
+/** One leader epoch of one replica, and what its role has to work with. */
+record Term(Shard shard, TopicPartition name, int leaderEpoch, PartitionLog log, Flusher flusher) {
+    UUID topicId() {
+        return log.topicId();
+    }
+
+    long nowMs() {
+        return shard.loop().nowMs();
+    }
+}

@@ -1,0 +1,46 @@
+package io.millrace.replication;
+
+import io.millrace.metadata.Outcome;
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** Writes that wait for an offset to be reached. Their connections bound how many there are. */
+final class WaitingWrites {
+    private record Write(
+            long endOffset, long order, long deadlineMs, Appended result, Consumer<Outcome<Appended>> reply) {}
+
+    private static final Comparator<Write> OLDEST_FIRST =
+            Comparator.comparingLong(Write::endOffset).thenComparingLong(Write::order);
+
+    // Not a plain queue, because a duplicate waits for the offset of its original.
+    private final PriorityQueue<Write> writes = new PriorityQueue<>(1, OLDEST_FIRST);
+    private long added;
+
+    boolean isEmpty() {
+        return writes.isEmpty();
+    }
+
+    void add(long endOffset, long deadlineMs, Appended result, Consumer<Outcome<Appended>> reply) {
+        writes.add(new Write(endOffset, added++, deadlineMs, result, reply));
+    }
+
+    void acknowledgeUpTo(long offset) {
+        while (!writes.isEmpty() && writes.element().endOffset <= offset) {
+            Write write = writes.remove();
+            write.reply.accept(Outcome.ok(write.result));
+        }
+    }
+
+    /** Fails the writes whose deadline is at or before the given time. */
+    void fail(long dueMs, Supplier<Outcome<Appended>> refusal) {
+        List<Write> due = writes.stream()
+                .filter(write -> write.deadlineMs <= dueMs)
+                .sorted(OLDEST_FIRST)
+                .toList();
+        writes.removeIf(write -> write.deadlineMs <= dueMs);
+        due.forEach(write -> write.reply.accept(refusal.get()));
+    }
+}
