@@ -1,0 +1,109 @@
+package io.millrace.core;
+
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Topic;
+import io.millrace.records.BatchFault;
+import io.millrace.records.BatchValidator;
+import io.millrace.records.InvalidBatchException;
+import io.millrace.records.RecordBatch;
+import io.millrace.replication.Acks;
+import io.millrace.replication.Appended;
+import io.millrace.replication.Replicas;
+import io.millrace.replication.Shard;
+import io.millrace.storage.TopicPartition;
+import java.nio.ByteBuffer;
+import java.time.InstantSource;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** Writes batches to the partitions that this broker leads. */
+public final class Appends {
+    private final Replicas replicas;
+    private final TopicConfigs configs;
+    private final InstantSource clock;
+    private final BrokerStats stats;
+    private final TurnedAway turnedAway = new TurnedAway();
+
+    Appends(Replicas replicas, TopicConfigs configs, InstantSource clock, BrokerStats stats) {
+        this.replicas = replicas;
+        this.configs = configs;
+        this.clock = clock;
+        this.stats = stats;
+    }
+
+    /**
+     * Validates the batch on the caller's thread, and appends it on its shard. One thread's calls keep their order.
+     *
+     * @param bytes exactly one batch; must stay valid and writable until the result is there
+     */
+    public CompletableFuture<Outcome<Appended>> append(
+            Topic topic, int partition, ByteBuffer bytes, Acks acks, int timeoutMs) {
+        Outcome<RecordBatch> checked = topic.partition(partition) == null
+                ? Refusals.unknownPartition(topic, partition)
+                : validate(topic, bytes);
+        if (!checked.isOk()) {
+            stats.onRefusedWrite();
+            return CompletableFuture.completedFuture(checked.refusal());
+        }
+        RecordBatch batch = checked.value();
+        var name = new TopicPartition(topic.name(), partition);
+        var result = new CompletableFuture<Outcome<Appended>>();
+        Consumer<Outcome<Appended>> reply = outcome -> {
+            account(name, batch, outcome);
+            result.complete(outcome);
+        };
+        Shard shard = replicas.shardOf(name);
+        shard.loop()
+                .execute(() -> shard.withLeader(name, topic.id(), -1, leader -> {
+                    if (leader.isOk()) {
+                        leader.value()
+                                .append(batch, acks, timeoutMs, () -> !turnedAway.wouldStrand(name, batch), reply);
+                    } else {
+                        reply.accept(leader.refusal());
+                    }
+                }));
+        return result;
+    }
+
+    /** A door calls this for a batch whose topic or partition is not in the image, since it may be in the next. */
+    public void noteUnroutable(String topic, int partition, ByteBuffer bytes) {
+        if (bytes.remaining() >= RecordBatch.HEADER_BYTES && topic.length() <= TopicNames.MAX_LENGTH) {
+            turnedAway.note(new TopicPartition(topic, partition), RecordBatch.at(bytes, bytes.position()));
+        }
+    }
+
+    private Outcome<RecordBatch> validate(Topic topic, ByteBuffer bytes) {
+        try {
+            RecordBatch batch = BatchValidator.validate(bytes, configs.of(topic).batchRules(), clock.millis());
+            return batch.isTransactional()
+                    ? Outcome.refused(ErrorCode.INVALID_TXN_STATE, "This release has no transactions.")
+                    : Outcome.ok(batch);
+        } catch (InvalidBatchException e) {
+            return Outcome.refused(errorOf(e.fault()), e.getMessage() + ".");
+        }
+    }
+
+    private void account(TopicPartition name, RecordBatch batch, Outcome<Appended> outcome) {
+        if (outcome.isOk()) {
+            stats.onWritten(batch.recordCount(), batch.sizeInBytes());
+            return;
+        }
+        stats.onRefusedWrite();
+        switch (outcome.error()) {
+            case NOT_LEADER_OR_FOLLOWER, LEADERSHIP_LOST, NOT_ENOUGH_REPLICAS, KAFKA_STORAGE_ERROR ->
+                turnedAway.note(name, batch);
+            default -> {}
+        }
+    }
+
+    private static ErrorCode errorOf(BatchFault fault) {
+        return switch (fault) {
+            case CORRUPT -> ErrorCode.CORRUPT_MESSAGE;
+            case INVALID_RECORD -> ErrorCode.INVALID_RECORD;
+            case TOO_LARGE -> ErrorCode.MESSAGE_TOO_LARGE;
+            case INVALID_TIMESTAMP -> ErrorCode.INVALID_TIMESTAMP;
+            case UNSUPPORTED_COMPRESSION -> ErrorCode.UNSUPPORTED_COMPRESSION_TYPE;
+        };
+    }
+}

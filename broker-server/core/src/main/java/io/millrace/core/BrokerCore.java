@@ -1,0 +1,215 @@
+package io.millrace.core;
+
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.TopicConfig;
+import io.millrace.metadata.Address;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.Uuids;
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.Registration;
+import io.millrace.metadata.image.Topic;
+import io.millrace.metadata.link.ControllerLink;
+import io.millrace.metadata.link.LinkSettings;
+import io.millrace.metadata.link.RejectedException;
+import io.millrace.metadata.proto.Call;
+import io.millrace.metadata.proto.DescribeQuorum;
+import io.millrace.metadata.runtime.Pipe;
+import io.millrace.replication.Replicas;
+import io.millrace.replication.ReplicationContext;
+import io.millrace.replication.proto.FollowerMessage;
+import io.millrace.replication.proto.LeaderMessage;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One broker. Thread-safe; its futures complete on any thread, and carry refusals as outcomes. */
+public final class BrokerCore {
+    private static final int DESCRIBE_TIMEOUT_MS = 10_000;
+
+    private final NodeConfig config;
+    private final String clusterId;
+    private final Environment environment;
+    private final BrokerStats stats = new BrokerStats();
+    private final TopicConfigs topicConfigs;
+    private final Logs logs;
+    private final ControllerLink link;
+    private final Replicas replicas;
+    private final Appends appends;
+    private final Fetches fetches;
+    private final Offsets offsets;
+    private final TopicAdmin topics;
+    private final ProducerIds producerIds;
+    private final CompletableFuture<Void> started = new CompletableFuture<>();
+    private volatile ClusterImage image = ClusterImage.EMPTY;
+
+    /** Opens the log directories, which the caller has locked. Nothing runs until {@link #start}. */
+    public BrokerCore(NodeConfig config, String clusterId, List<Address> controllers, Environment environment)
+            throws IOException {
+        this.config = config;
+        this.clusterId = clusterId;
+        this.environment = environment;
+        this.topicConfigs = new TopicConfigs(config);
+        this.logs = new Logs(config, environment);
+        var linkSettings = new LinkSettings(
+                clusterId,
+                controllers,
+                config.get(BrokerSettings.BROKER_HEARTBEAT_INTERVAL_MS),
+                config.get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS));
+        this.link = new ControllerLink(
+                linkSettings, environment.linkLoop(), environment.controllerDialer(), new ImageFollower());
+        var context = new ReplicationContext(
+                clusterId,
+                config.nodeId(),
+                config.get(BrokerSettings.REPLICA_LAG_TIME_MAX_MS),
+                topicConfigs::forReplicas,
+                logs.store(),
+                environment.io(),
+                link::tell,
+                environment.onFatal());
+        this.replicas = new Replicas(context, environment.shards(), environment.leaderDialers());
+        this.appends = new Appends(replicas, topicConfigs, environment.clock(), stats);
+        this.fetches = new Fetches(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), stats);
+        this.offsets = new Offsets(replicas);
+        this.topics = new TopicAdmin(config, link, this::image);
+        this.producerIds = new ProducerIds(link);
+    }
+
+    /**
+     * Recovers the logs and then registers. Completes when the controller has let this broker in.
+     *
+     * @param endpoints the advertised address of each listener, all of them bound by now
+     */
+    public CompletableFuture<Void> start(Set<UUID> directoryIds, Map<String, Address> endpoints) {
+        TopicConfig defaults = config.topicConfig(Map.of());
+        var registration = new Registration(
+                nodeId(),
+                Uuids.random(),
+                directoryIds,
+                config.rack(),
+                endpoints,
+                config.interBrokerListenerName(),
+                environment.shards().size(),
+                defaults.minInsyncReplicas(),
+                defaults.flushMessages() == 1);
+        logs.recover().whenComplete((disk, failure) -> {
+            if (failure == null) {
+                link.start(registration, disk);
+            } else {
+                environment.onFatal().accept(failure);
+            }
+        });
+        return started.copy();
+    }
+
+    /** Completes once others lead this broker's partitions, which never happens while the quorum is down. */
+    public CompletableFuture<Void> handOver() {
+        return image.broker(nodeId()) == null ? CompletableFuture.completedFuture(null) : link.handOver();
+    }
+
+    /** Stops serving and flushes everything, so that the next start counts as clean. */
+    public CompletableFuture<Void> close() {
+        link.close();
+        // The image holds only this process's registration; without one, the last clean stop still stands.
+        Broker self = image.broker(nodeId());
+        return logs.close(replicas.stop(), self == null ? logs.store().cleanStopEpoch() : self.epoch());
+    }
+
+    /** Stops after a fatal fault. What is on the disk may be wrong, so the next start counts as unclean. */
+    public CompletableFuture<Void> abandon() {
+        link.close();
+        return logs.close(replicas.stop(), -1);
+    }
+
+    /** Whether the controller has ever let this process in. Until then its image is empty or incomplete. */
+    public boolean hasStarted() {
+        return started.isDone();
+    }
+
+    /** Whether it is an active broker, as far as it knows. */
+    public boolean isReady() {
+        return image.isActive(nodeId());
+    }
+
+    public String clusterId() {
+        return clusterId;
+    }
+
+    public int nodeId() {
+        return config.nodeId();
+    }
+
+    public NodeConfig config() {
+        return config;
+    }
+
+    public TopicConfig configOf(Topic topic) {
+        return topicConfigs.of(topic);
+    }
+
+    public ClusterImage image() {
+        return image;
+    }
+
+    public BrokerStats stats() {
+        return stats;
+    }
+
+    public Appends appends() {
+        return appends;
+    }
+
+    public Fetches fetches() {
+        return fetches;
+    }
+
+    public Offsets offsets() {
+        return offsets;
+    }
+
+    public TopicAdmin topics() {
+        return topics;
+    }
+
+    public ProducerIds producerIds() {
+        return producerIds;
+    }
+
+    public CompletableFuture<Outcome<QuorumStatus>> describeQuorum() {
+        return link.call(Call.newBuilder().setDescribeQuorum(DescribeQuorum.getDefaultInstance()), DESCRIBE_TIMEOUT_MS)
+                .thenApply(outcome -> outcome.map(reply -> QuorumStatus.of(reply.getQuorum())));
+    }
+
+    /** Serves another broker's standing fetch. */
+    public Pipe<FollowerMessage> acceptFollower(Pipe<LeaderMessage> out) {
+        return replicas.accept(out);
+    }
+
+    private final class ImageFollower implements ControllerLink.Listener {
+        @Override
+        public void onImage(ClusterImage newImage, @Nullable MetadataChange change) {
+            boolean first = image.broker(nodeId()) == null;
+            // Shards hear first, so a request that was routed by this image finds them up to date.
+            replicas.onImage(newImage, change);
+            image = newImage;
+            if (first) {
+                logs.onRegistered();
+                producerIds.prefetch();
+            }
+            if (isReady()) {
+                started.complete(null);
+            }
+        }
+
+        @Override
+        public void onRejected(RejectedException rejection) {
+            environment.onFatal().accept(rejection);
+        }
+    }
+}

@@ -1,0 +1,32 @@
+package io.millrace.core;
+
+import io.millrace.metadata.proto.BrokerMessage;
+import io.millrace.metadata.proto.ControllerMessage;
+import io.millrace.metadata.runtime.Dialer;
+import io.millrace.metadata.runtime.Loop;
+import io.millrace.replication.proto.FollowerMessage;
+import io.millrace.replication.proto.LeaderMessage;
+import io.millrace.storage.Disk;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+
+/**
+ * The threads, disk, clock and network that a broker runs on. A node gives it real ones, a simulation others.
+ *
+ * @param linkLoop carries heartbeats, so it must not be one of the shards
+ * @param io runs whatever may block
+ * @param leaderDialers how each shard reaches the leaders that it follows
+ */
+public record Environment(
+        List<Loop> shards,
+        Loop linkLoop,
+        Executor io,
+        Disk disk,
+        int maxOpenSegments,
+        InstantSource clock,
+        Dialer<BrokerMessage, ControllerMessage> controllerDialer,
+        IntFunction<Dialer<FollowerMessage, LeaderMessage>> leaderDialers,
+        Consumer<Throwable> onFatal) {}

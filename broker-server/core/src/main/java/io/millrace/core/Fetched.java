@@ -1,0 +1,66 @@
+package io.millrace.core;
+
+import io.millrace.records.RecordBatch;
+import io.millrace.records.RecordBatches;
+import io.millrace.replication.Leader;
+import io.millrace.storage.EpochEnd;
+import io.millrace.storage.Lease;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Whole batches from one partition, in its log's mapping. Close it once the bytes have been sent or copied. */
+public final class Fetched implements AutoCloseable {
+    private final Lease lease;
+    private final long highWatermark;
+    private final long logStartOffset;
+    private final @Nullable EpochEnd divergence;
+    private int sizeInBytes;
+
+    Fetched(Lease lease, Leader leader, @Nullable EpochEnd divergence) {
+        this.lease = lease;
+        this.highWatermark = leader.highWatermark();
+        this.logStartOffset = leader.log().startOffset();
+        this.divergence = divergence;
+        this.sizeInBytes = lease.sizeInBytes();
+    }
+
+    /** A new read-only view. The first batch may start before the offset that was asked for. */
+    public ByteBuffer records() {
+        return lease.bytes().slice(0, sizeInBytes);
+    }
+
+    public int sizeInBytes() {
+        return sizeInBytes;
+    }
+
+    public long highWatermark() {
+        return highWatermark;
+    }
+
+    public long logStartOffset() {
+        return logStartOffset;
+    }
+
+    /** Set if the reader has read records that the log no longer has. */
+    public @Nullable EpochEnd divergence() {
+        return divergence;
+    }
+
+    @Override
+    public void close() {
+        lease.close();
+    }
+
+    /** Whether more was there, beyond a limit or the end of a segment. */
+    boolean isCutShort() {
+        return !lease.isEmpty() && lease.nextOffset() < highWatermark;
+    }
+
+    /** Keeps the whole batches that fit, and the first in any case if so asked. */
+    void trim(int maxBytes, boolean keepFirst) {
+        if (sizeInBytes > maxBytes) {
+            int first = keepFirst ? RecordBatch.at(records(), 0).sizeInBytes() : 0;
+            sizeInBytes = Math.max(first, RecordBatches.wholeBytesWithin(records(), maxBytes));
+        }
+    }
+}

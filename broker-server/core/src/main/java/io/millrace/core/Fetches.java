@@ -1,0 +1,39 @@
+package io.millrace.core;
+
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.runtime.Loop;
+import io.millrace.replication.Replicas;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Reads committed batches from the partitions that this broker leads. */
+public final class Fetches {
+    private final Replicas replicas;
+    private final int maxBytes;
+    private final BrokerStats stats;
+
+    Fetches(Replicas replicas, int maxBytes, BrokerStats stats) {
+        this.replicas = replicas;
+        this.maxBytes = maxBytes;
+        this.stats = stats;
+    }
+
+    /**
+     * Gives one result for each position, in order; earlier ones have first claim on the limit. Cancelling ends the
+     * wait.
+     *
+     * @param loop where the waiting is done and the result is delivered
+     */
+    public CompletableFuture<List<Outcome<Fetched>>> fetch(
+            List<FetchPosition> positions, FetchLimits limits, Loop loop) {
+        int cap = Math.max(0, Math.min(limits.maxBytes(), maxBytes));
+        var capped = new FetchLimits(limits.maxWaitMs(), Math.min(limits.minBytes(), cap), cap);
+        return new PendingFetch(replicas, positions, capped, loop, stats).start();
+    }
+
+    /** For a caller that has no loop of its own. */
+    public CompletableFuture<List<Outcome<Fetched>>> fetch(FetchPosition position, FetchLimits limits) {
+        return fetch(
+                List.of(position), limits, replicas.shardOf(position.name()).loop());
+    }
+}

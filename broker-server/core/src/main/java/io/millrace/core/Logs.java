@@ -1,0 +1,101 @@
+package io.millrace.core;
+
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.link.DiskState;
+import io.millrace.storage.IoTask;
+import io.millrace.storage.LogStore;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The life of a broker's log directories: recovery at the start, checkpoints while it runs, and the final flush. */
+final class Logs {
+    private static final Logger LOG = LoggerFactory.getLogger(Logs.class);
+
+    private final Environment environment;
+    private final LogStore store;
+    private final long checkpointIntervalMs;
+    private volatile CompletableFuture<Void> recovery = CompletableFuture.completedFuture(null);
+    private boolean failing;
+    private volatile boolean closing;
+
+    Logs(NodeConfig config, Environment environment) throws IOException {
+        this.environment = environment;
+        this.store =
+                LogStore.open(environment.disk(), config.logDirs(), environment.maxOpenSegments(), environment.clock());
+        this.checkpointIntervalMs = config.get(BrokerSettings.REPLICA_HIGH_WATERMARK_CHECKPOINT_INTERVAL_MS);
+    }
+
+    LogStore store() {
+        return store;
+    }
+
+    CompletableFuture<DiskState> recover() {
+        if (!store.found().isEmpty() && store.cleanStopEpoch() < 0) {
+            LOG.info(
+                    "Checking {} partition(s) after an unclean stop",
+                    store.found().size());
+        }
+        recovery = CompletableFuture.allOf(store.found().stream()
+                .map(partition -> onIoPool(() -> {
+                    if (!closing) {
+                        store.recover(partition);
+                    }
+                }))
+                .toArray(CompletableFuture<?>[]::new));
+        return recovery.thenApply(done -> new DiskState(
+                store.cleanStopEpoch(), store.hasLostData(), !store.found().isEmpty()));
+    }
+
+    /** The controller has taken note of what recovery found. */
+    void onRegistered() {
+        checkpoint(store::forgetLostData);
+    }
+
+    /** Cuts recovery short, and flushes once the replicas have let go of their logs. */
+    CompletableFuture<Void> close(CompletableFuture<Void> replicasStopped, long brokerEpoch) {
+        closing = true;
+        return CompletableFuture.allOf(recovery.exceptionally(reported -> null), replicasStopped)
+                .thenCompose(idle -> onIoPool(() -> {
+                    synchronized (this) {
+                        store.close(brokerEpoch);
+                    }
+                }));
+    }
+
+    private void checkpoint(IoTask task) {
+        onIoPool(() -> runUnlessClosing(task))
+                .thenRun(() ->
+                        environment.linkLoop().schedule(checkpointIntervalMs, () -> checkpoint(store::checkpoint)));
+    }
+
+    /** An older checkpoint only makes the next recovery longer, so a failure is no reason to stop. */
+    private synchronized void runUnlessClosing(IoTask task) {
+        try {
+            if (!closing) {
+                task.run();
+            }
+            failing = false;
+        } catch (IOException e) {
+            if (!failing) {
+                LOG.warn("Flush points cannot be recorded: {}", e.toString());
+            }
+            failing = true;
+        }
+    }
+
+    private CompletableFuture<Void> onIoPool(IoTask task) {
+        return CompletableFuture.runAsync(
+                () -> {
+                    try {
+                        task.run();
+                    } catch (IOException e) {
+                        throw new CompletionException(e);
+                    }
+                },
+                environment.io());
+    }
+}

@@ -1,0 +1,21 @@
+package io.millrace.core;
+
+/** Which offset of a partition is wanted. */
+public record OffsetQuery(Kind kind, long timestamp) {
+    public static final OffsetQuery EARLIEST = new OffsetQuery(Kind.EARLIEST, -1);
+    public static final OffsetQuery LATEST = new OffsetQuery(Kind.LATEST, -1);
+    public static final OffsetQuery MAX_TIMESTAMP = new OffsetQuery(Kind.MAX_TIMESTAMP, -1);
+
+    /** Only BY_TIME uses the timestamp. */
+    public enum Kind {
+        EARLIEST,
+        LATEST,
+        MAX_TIMESTAMP,
+        BY_TIME
+    }
+
+    /** The lowest offset whose record is stamped at or after this time. */
+    public static OffsetQuery atOrAfter(long timestamp) {
+        return new OffsetQuery(Kind.BY_TIME, timestamp);
+    }
+}

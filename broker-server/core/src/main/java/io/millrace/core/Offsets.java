@@ -1,0 +1,114 @@
+package io.millrace.core;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Topic;
+import io.millrace.replication.Leader;
+import io.millrace.replication.Replicas;
+import io.millrace.replication.Shard;
+import io.millrace.storage.EpochEnd;
+import io.millrace.storage.PartitionLog;
+import io.millrace.storage.TimeSearch;
+import io.millrace.storage.TimedOffset;
+import io.millrace.storage.TopicPartition;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+
+/** Finds places in the partitions that this broker leads. A leader epoch of -1 skips the check that it is current. */
+public final class Offsets {
+    /** The answer when no committed record is that late. */
+    public static final TimedOffset NOT_FOUND = new TimedOffset(-1, -1, -1);
+
+    private static final EpochEnd UNKNOWN_EPOCH = new EpochEnd(-1, -1);
+
+    private interface Question<T> {
+        void ask(Shard shard, TopicPartition name, Leader leader, Consumer<Outcome<T>> answer);
+    }
+
+    private final Replicas replicas;
+
+    Offsets(Replicas replicas) {
+        this.replicas = replicas;
+    }
+
+    public CompletableFuture<Outcome<TimedOffset>> lookup(
+            Topic topic, int partition, int leaderEpoch, OffsetQuery query) {
+        return ask(topic, partition, leaderEpoch, (shard, name, leader, answer) -> {
+            PartitionLog log = leader.log();
+            switch (query.kind()) {
+                case EARLIEST -> answer.accept(Outcome.ok(earliest(leader)));
+                case LATEST ->
+                    answer.accept(
+                            ifCurrent(name, leader, new TimedOffset(leader.highWatermark(), -1, leader.leaderEpoch())));
+                case MAX_TIMESTAMP -> search(shard, name, leader, Math.max(0, log.maxTimestamp()), answer);
+                case BY_TIME -> search(shard, name, leader, query.timestamp(), answer);
+            }
+        });
+    }
+
+    /** The last epoch at or below the given one, and where it ends. Both are -1 for an epoch that has not begun. */
+    public CompletableFuture<Outcome<EpochEnd>> endOfEpoch(Topic topic, int partition, int leaderEpoch, int epoch) {
+        return ask(topic, partition, leaderEpoch, (shard, name, leader, answer) -> {
+            EpochEnd end = leader.endOfEpoch(epoch);
+            if (epoch < 0 || epoch > leader.leaderEpoch()) {
+                end = UNKNOWN_EPOCH;
+            } else if (end.epoch() < 0) {
+                end = new EpochEnd(epoch, end.endOffset());
+            }
+            answer.accept(Outcome.ok(end));
+        });
+    }
+
+    private <T> CompletableFuture<Outcome<T>> ask(Topic topic, int partition, int leaderEpoch, Question<T> question) {
+        if (topic.partition(partition) == null) {
+            return CompletableFuture.completedFuture(Refusals.unknownPartition(topic, partition));
+        }
+        var result = new CompletableFuture<Outcome<T>>();
+        var name = new TopicPartition(topic.name(), partition);
+        Shard shard = replicas.shardOf(name);
+        shard.loop()
+                .execute(() -> shard.withLeader(name, topic.id(), leaderEpoch, leader -> {
+                    if (leader.isOk()) {
+                        question.ask(shard, name, leader.value(), result::complete);
+                    } else {
+                        result.complete(leader.refusal());
+                    }
+                }));
+        return result;
+    }
+
+    private static TimedOffset earliest(Leader leader) {
+        long start = leader.log().startOffset();
+        int epoch = leader.log().epochAt(start);
+        return new TimedOffset(start, -1, epoch < 0 ? leader.leaderEpoch() : epoch);
+    }
+
+    private static void search(
+            Shard shard, TopicPartition name, Leader leader, long timestamp, Consumer<Outcome<TimedOffset>> answer) {
+        TimeSearch search = leader.log().searchTime(timestamp, leader.highWatermark());
+        var outcome = new AtomicReference<>(ifCurrent(name, leader, NOT_FOUND));
+        shard.offload(
+                () -> {
+                    TimedOffset found = search.run();
+                    if (found != null) {
+                        outcome.set(Outcome.ok(found));
+                    }
+                },
+                failure -> answer.accept(
+                        failure.isPresent()
+                                ? Refusals.unreadable(name, failure.get())
+                                : requireNonNull(outcome.get())));
+    }
+
+    /** An answer that depends on the watermark must not go back on what an earlier leader said. */
+    private static Outcome<TimedOffset> ifCurrent(TopicPartition name, Leader leader, TimedOffset answer) {
+        return leader.hasCurrentWatermark()
+                ? Outcome.ok(answer)
+                : Outcome.refused(
+                        ErrorCode.OFFSET_NOT_AVAILABLE,
+                        "The new leader of " + name + " does not know its latest offset yet.");
+    }
+}

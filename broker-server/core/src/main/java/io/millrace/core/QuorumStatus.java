@@ -1,0 +1,39 @@
+package io.millrace.core;
+
+import io.millrace.metadata.Address;
+import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.proto.QuorumReport;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The metadata quorum, as its leader sees it. */
+public record QuorumStatus(
+        int leaderId, long leaderEpoch, long highWatermark, List<Member> voters, List<Member> observers) {
+    /**
+     * A voter, or a broker that follows without a vote.
+     *
+     * @param silentMs since the leader last heard from it, or -1
+     * @param address of a voter's controller listener
+     */
+    public record Member(
+            int id, long endOffset, long silentMs, @Nullable Address address) {}
+
+    static QuorumStatus of(QuorumReport report) {
+        return new QuorumStatus(
+                report.getLeaderId(),
+                report.getLeaderEpoch(),
+                report.getHighWatermark(),
+                members(report.getVotersList()),
+                members(report.getObserversList()));
+    }
+
+    private static List<Member> members(List<QuorumReport.Member> reported) {
+        return reported.stream()
+                .map(each -> new Member(
+                        each.getId(),
+                        each.getEndOffset(),
+                        each.getSilentMs(),
+                        each.hasAddress() ? Protos.address(each.getAddress()) : null))
+                .toList();
+    }
+}

@@ -1,0 +1,30 @@
+package io.millrace.core;
+
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Topic;
+import io.millrace.storage.LogChangedException;
+import io.millrace.storage.TopicPartition;
+import java.io.IOException;
+
+/** Refusals that several operations share. */
+public final class Refusals {
+    private Refusals() {}
+
+    public static <T> Outcome<T> unknownTopic(String name) {
+        return Outcome.refused(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "Topic '" + name + "' does not exist.");
+    }
+
+    public static <T> Outcome<T> unknownPartition(Topic topic, int partition) {
+        return Outcome.refused(
+                ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
+                "Topic '" + topic.name() + "' has " + topic.partitionCount() + " partition(s), so no partition "
+                        + partition + ".");
+    }
+
+    static <T> Outcome<T> unreadable(TopicPartition name, IOException cause) {
+        return cause instanceof LogChangedException
+                ? Outcome.refused(ErrorCode.NOT_LEADER_OR_FOLLOWER, "This broker no longer leads " + name + ".")
+                : Outcome.refused(ErrorCode.KAFKA_STORAGE_ERROR, "Reading " + name + " failed: " + cause.getMessage());
+    }
+}

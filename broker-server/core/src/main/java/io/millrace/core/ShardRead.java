@@ -1,0 +1,167 @@
+package io.millrace.core;
+
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.replication.Leader;
+import io.millrace.replication.Shard;
+import io.millrace.storage.EpochEnd;
+import io.millrace.storage.IoTask;
+import io.millrace.storage.Lease;
+import io.millrace.storage.PartitionLog;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The part of a fetch that falls to one shard, and runs there. */
+final class ShardRead {
+    private static final Logger LOG = LoggerFactory.getLogger(ShardRead.class);
+
+    /** One partition of the fetch. */
+    private static final class Slot {
+        final int index;
+        final FetchPosition position;
+
+        @Nullable
+        Leader watched;
+
+        boolean warmed;
+
+        Slot(int index, FetchPosition position) {
+            this.index = index;
+            this.position = position;
+        }
+    }
+
+    private final Shard shard;
+    private final int maxBytes;
+    private final Runnable watcher;
+    private final List<Slot> slots = new ArrayList<>();
+    private boolean watching;
+    private boolean stopped;
+
+    ShardRead(Shard shard, int maxBytes, Runnable watcher) {
+        this.shard = shard;
+        this.maxBytes = maxBytes;
+        this.watcher = watcher;
+    }
+
+    static void close(Collection<Outcome<Fetched>> outcomes) {
+        outcomes.stream()
+                .filter(Outcome::isOk)
+                .forEach(outcome -> outcome.value().close());
+    }
+
+    void add(int index, FetchPosition position) {
+        slots.add(new Slot(index, position));
+    }
+
+    /** Reads, and on request has the watcher run when there may be more. The results are keyed by index. */
+    void start(boolean watch, Consumer<Map<Integer, Outcome<Fetched>>> done) {
+        shard.loop().execute(() -> {
+            watching = watch;
+            var pass = new Pass();
+            if (pass.warmUps.isEmpty()) {
+                done.accept(pass.outcomes);
+                return;
+            }
+            close(pass.outcomes.values());
+            // A failure to warm up is met again by the read, which reports it.
+            shard.offload(pass::warmUp, failure -> done.accept(new Pass().outcomes));
+        });
+    }
+
+    void stopWatching() {
+        shard.loop().execute(() -> {
+            stopped = true;
+            slots.forEach(slot -> watch(slot, null));
+        });
+    }
+
+    private void watch(Slot slot, @Nullable Leader leader) {
+        if (slot.watched != null && slot.watched != leader) {
+            slot.watched.unwatch(watcher);
+        }
+        slot.watched = leader;
+        if (leader != null) {
+            leader.watch(watcher);
+        }
+    }
+
+    /** One go through the partitions. Those whose pages are cold come back empty, and leave a task to load them. */
+    private final class Pass {
+        final Map<Integer, Outcome<Fetched>> outcomes = new HashMap<>();
+        final List<IoTask> warmUps = new ArrayList<>();
+        private int room = maxBytes;
+        private boolean hasBatch;
+
+        Pass() {
+            for (Slot slot : slots) {
+                FetchPosition position = slot.position;
+                Outcome<Leader> leader = position.topic().partition(position.partition()) == null
+                        ? Refusals.unknownPartition(position.topic(), position.partition())
+                        : shard.leader(position.name(), position.topic().id(), position.leaderEpoch());
+                watch(slot, watching && !stopped && leader.isOk() ? leader.value() : null);
+                outcomes.put(slot.index, leader.flatMap(found -> read(slot, found)));
+            }
+        }
+
+        void warmUp() throws IOException {
+            for (IoTask task : warmUps) {
+                task.run();
+            }
+        }
+
+        private Outcome<Fetched> read(Slot slot, Leader leader) {
+            FetchPosition position = slot.position;
+            PartitionLog log = leader.log();
+            if (position.lastFetchedEpoch() >= 0) {
+                EpochEnd end = leader.endOfEpoch(position.lastFetchedEpoch());
+                if (end.epoch() < position.lastFetchedEpoch() || end.endOffset() < position.offset()) {
+                    return Outcome.ok(
+                            new Fetched(Lease.EMPTY, leader, new EpochEnd(Math.max(0, end.epoch()), end.endOffset())));
+                }
+            }
+            if (position.offset() < log.startOffset() || position.offset() > log.endOffset()) {
+                return Outcome.refused(
+                        ErrorCode.OFFSET_OUT_OF_RANGE,
+                        position.name() + " runs from offset " + log.startOffset() + " to " + leader.highWatermark()
+                                + ", which excludes " + position.offset() + ".");
+            }
+            try {
+                return Outcome.ok(new Fetched(lease(slot, leader), leader, null));
+            } catch (IOException e) {
+                LOG.error("Offset {} of {} cannot be read: {}", position.offset(), position.name(), e.toString());
+                return Refusals.unreadable(position.name(), e);
+            }
+        }
+
+        private Lease lease(Slot slot, Leader leader) throws IOException {
+            long offset = slot.position.offset();
+            int limit = Math.max(0, Math.min(room, slot.position.maxBytes()));
+            if (offset >= leader.highWatermark() || (limit == 0 && hasBatch)) {
+                return Lease.EMPTY;
+            }
+            IoTask warmUp = slot.warmed ? null : leader.log().warmUp(offset, limit);
+            if (warmUp != null) {
+                warmUps.add(() -> {
+                    slot.warmed = true;
+                    warmUp.run();
+                });
+                room -= limit;
+                hasBatch = true;
+                return Lease.EMPTY;
+            }
+            Lease lease = leader.log().read(offset, leader.highWatermark(), limit, !hasBatch);
+            room -= lease.sizeInBytes();
+            hasBatch |= !lease.isEmpty();
+            return lease;
+        }
+    }
+}

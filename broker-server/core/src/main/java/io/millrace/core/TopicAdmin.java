@@ -1,0 +1,170 @@
+package io.millrace.core;
+
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.InvalidSettingException;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.Setting;
+import io.millrace.core.settings.TopicConfig;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.Uuids;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.Topic;
+import io.millrace.metadata.link.ControllerLink;
+import io.millrace.metadata.proto.AddPartitions;
+import io.millrace.metadata.proto.Call;
+import io.millrace.metadata.proto.CallReply;
+import io.millrace.metadata.proto.CreateTopic;
+import io.millrace.metadata.proto.DeleteTopic;
+import io.millrace.metadata.proto.ReplicaList;
+import io.millrace.metadata.proto.StoredTopic;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Changes topics through the controller. By the time that a result is there, this broker's image shows the change. */
+public final class TopicAdmin {
+    /** For callers that give no timeout. */
+    private static final int DEFAULT_TIMEOUT_MS = 30_000;
+
+    private final NodeConfig config;
+    private final ControllerLink link;
+    private final Supplier<ClusterImage> image;
+    /** Bounded by the link's limit on calls. */
+    private final Map<String, CompletableFuture<Outcome<Topic>>> demanded = new ConcurrentHashMap<>();
+
+    TopicAdmin(NodeConfig config, ControllerLink link, Supplier<ClusterImage> image) {
+        this.config = config;
+        this.link = link;
+        this.image = image;
+    }
+
+    public CompletableFuture<Outcome<CreatedTopic>> create(NewTopic wanted, boolean validateOnly, int timeoutMs) {
+        Outcome<CreateTopic> checked = TopicNames.check(wanted.name()).flatMap(name -> toRequest(wanted));
+        if (!checked.isOk()) {
+            return CompletableFuture.completedFuture(checked.refusal());
+        }
+        CreateTopic request = checked.value();
+        var created = new CreatedTopic(
+                Protos.uuid(request.getTopic().getId()),
+                request.getPartitions(),
+                request.getReplicationFactor(),
+                config.topicConfig(request.getTopic().getConfigsMap()));
+        return call(
+                Call.newBuilder().setCreateTopic(request).setValidateOnly(validateOnly), timeoutMs, reply -> created);
+    }
+
+    /** The topic, which is created with the defaults if it is missing and {@code auto.create.topics.enable} allows. */
+    public CompletableFuture<Outcome<Topic>> createOnDemand(String name) {
+        Outcome<Topic> known = TopicNames.check(name).flatMap(this::lookUp);
+        if (known.error() != ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+                || !config.get(BrokerSettings.AUTO_CREATE_TOPICS_ENABLE)
+                || TopicNames.isReserved(name)) {
+            return CompletableFuture.completedFuture(known);
+        }
+        var result = new CompletableFuture<Outcome<Topic>>();
+        var underWay = demanded.putIfAbsent(name, result);
+        if (underWay != null) {
+            return underWay.copy();
+        }
+        create(NewTopic.withDefaults(name), false, DEFAULT_TIMEOUT_MS).thenAccept(created -> {
+            demanded.remove(name);
+            result.complete(
+                    created.isOk() || created.error() == ErrorCode.TOPIC_ALREADY_EXISTS
+                            ? lookUp(name)
+                            : created.refusal());
+        });
+        return result.copy();
+    }
+
+    /** Raises the number of partitions to {@code total}. Assignments, if given, cover the added ones. */
+    public CompletableFuture<Outcome<Integer>> addPartitions(
+            String name, int total, @Nullable List<List<Integer>> assignments, boolean validateOnly, int timeoutMs) {
+        if (!TopicNames.check(name).isOk()) {
+            return CompletableFuture.completedFuture(Refusals.unknownTopic(name));
+        }
+        var request = AddPartitions.newBuilder().setTopic(name).setTotal(total);
+        if (assignments != null) {
+            request.setAssigned(true).addAllAssignments(toLists(assignments));
+        }
+        return call(
+                Call.newBuilder().setAddPartitions(request).setValidateOnly(validateOnly), timeoutMs, reply -> total);
+    }
+
+    public CompletableFuture<Outcome<DeletedTopic>> delete(String name, int timeoutMs) {
+        return TopicNames.check(name).isOk()
+                ? delete(DeleteTopic.newBuilder().setName(name), timeoutMs)
+                : CompletableFuture.completedFuture(Refusals.unknownTopic(name));
+    }
+
+    public CompletableFuture<Outcome<DeletedTopic>> delete(UUID id, int timeoutMs) {
+        return delete(DeleteTopic.newBuilder().setId(Protos.of(id)), timeoutMs);
+    }
+
+    private CompletableFuture<Outcome<DeletedTopic>> delete(DeleteTopic.Builder request, int timeoutMs) {
+        if (!config.get(BrokerSettings.DELETE_TOPIC_ENABLE)) {
+            return CompletableFuture.completedFuture(
+                    Outcome.refused(ErrorCode.TOPIC_DELETION_DISABLED, "delete.topic.enable is false."));
+        }
+        return call(
+                Call.newBuilder().setDeleteTopic(request),
+                timeoutMs,
+                reply -> new DeletedTopic(
+                        Protos.uuid(reply.getTopic().getId()), reply.getTopic().getName()));
+    }
+
+    private Outcome<Topic> lookUp(String name) {
+        Topic topic = image.get().topic(name);
+        return topic == null ? Refusals.unknownTopic(name) : Outcome.ok(topic);
+    }
+
+    private Outcome<CreateTopic> toRequest(NewTopic wanted) {
+        if (TopicNames.isReserved(wanted.name())) {
+            return Outcome.refused(
+                    ErrorCode.INVALID_REQUEST, "The name " + wanted.name() + " is kept for the cluster's own use.");
+        }
+        var request = CreateTopic.newBuilder();
+        try {
+            request.setTopic(StoredTopic.newBuilder()
+                    .setId(Protos.of(Uuids.random()))
+                    .setName(wanted.name())
+                    .putAllConfigs(TopicConfig.validate(wanted.configs())));
+        } catch (InvalidSettingException e) {
+            return Outcome.refused(ErrorCode.INVALID_CONFIG, String.valueOf(e.getMessage()));
+        }
+        if (wanted.assignments().isEmpty()) {
+            request.setPartitions(orDefault(wanted.partitions(), BrokerSettings.NUM_PARTITIONS))
+                    .setReplicationFactor(
+                            orDefault(wanted.replicationFactor(), BrokerSettings.DEFAULT_REPLICATION_FACTOR));
+        } else if (wanted.partitions() == NewTopic.DEFAULT && wanted.replicationFactor() == NewTopic.DEFAULT) {
+            request.setPartitions(wanted.assignments().size())
+                    .setReplicationFactor(wanted.assignments().get(0).size())
+                    .addAllAssignments(toLists(wanted.assignments()));
+        } else {
+            return Outcome.refused(
+                    ErrorCode.INVALID_REQUEST,
+                    "Give either assignments, or a number of partitions and a replication factor.");
+        }
+        return Outcome.ok(request.build());
+    }
+
+    private int orDefault(int given, Setting<Integer> fallback) {
+        return given == NewTopic.DEFAULT ? config.get(fallback) : given;
+    }
+
+    private <T> CompletableFuture<Outcome<T>> call(Call.Builder call, int timeoutMs, Function<CallReply, T> reading) {
+        return link.call(call, timeoutMs > 0 ? timeoutMs : DEFAULT_TIMEOUT_MS).thenApply(reply -> reply.map(reading));
+    }
+
+    private static List<ReplicaList> toLists(List<List<Integer>> assignments) {
+        return assignments.stream()
+                .map(ids -> ReplicaList.newBuilder().addAllBrokerIds(ids).build())
+                .toList();
+    }
+}
