@@ -7,14 +7,11 @@ import org.xerial.snappy.Snappy;
 
 /**
  * Decompresses snappy as clients send it: one raw block, or xerial's header and then blocks with their lengths. The
- * library's own stream would allocate whatever size a block claims to have.
+ * library checks that a block's claimed size is possible, but that may still be over twenty times the batch's.
  */
 final class SnappyBlocks extends InputStream {
     private static final long XERIAL_MAGIC = 0x82534E4150505900L;
     private static final int XERIAL_HEADER_BYTES = 16;
-
-    /** At best, snappy spends three bytes on 64. */
-    private static final long MAX_EXPANSION = 22;
 
     private final ByteBuffer payload;
     private final boolean isFramed;
@@ -65,14 +62,12 @@ final class SnappyBlocks extends InputStream {
             compressed = new byte[length];
         }
         payload.get(compressed, 0, length);
-        makeRoom(Snappy.uncompressedLength(compressed, 0, length), length);
+        makeRoom(Snappy.uncompressedLength(compressed, 0, length));
         block.clear().limit(Snappy.uncompress(compressed, 0, length, block.array(), 0));
     }
 
-    private void makeRoom(int claimedBytes, int compressedBytes) throws IOException {
-        if (claimedBytes < 0 || claimedBytes > compressedBytes * MAX_EXPANSION) {
-            throw new IOException("a snappy block claims a size that it cannot have");
-        }
+    private void makeRoom(int claimedBytes) {
+
         if (claimedBytes > RecordCursor.MAX_DECOMPRESSED_RECORD_BYTES) {
             throw InvalidBatchException.tooLarge("A snappy block", RecordCursor.MAX_DECOMPRESSED_RECORD_BYTES);
         }

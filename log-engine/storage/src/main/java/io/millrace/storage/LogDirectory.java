@@ -65,9 +65,9 @@ final class LogDirectory {
     }
 
     /** Drops the entries of partitions that have no folder here, and reports those that have none anywhere. */
-    void reportMissingFolders(Map<TopicPartition, LogDirectory> homes) throws IOException {
+    void reportMissingFolders(Homes homes) throws IOException {
         for (var entry : new TreeMap<>(inherited).entrySet()) {
-            LogDirectory home = homes.get(entry.getKey());
+            LogDirectory home = homes.of(entry.getKey());
             if (home == null && entry.getValue().flushPoint() > 0) {
                 markers.reportLoss(folderOf(entry.getKey()).path() + " was flushed up to offset "
                         + entry.getValue().flushPoint() + " but is missing");
@@ -144,28 +144,33 @@ final class LogDirectory {
     void remove(TopicPartition partition, PartitionLog log) throws IOException {
         log.abandon("it is deleted");
         UUID topicId = log.knownTopicId();
-        Path folder = folderOf(partition).path();
-        try {
-            if (topicId != null) {
-                tombstones.bury(folder, Tombstones.stem(topicId, partition), log.hasSegments());
-            } else {
-                if (!log.hasSegments()) {
-                    disk.delete(folderOf(partition).topicIdFile());
-                }
-                clearAway(partition);
-            }
-        } finally {
-            if (!disk.exists(folder)) {
-                logs.remove(partition);
-                inherited.remove(partition);
-            }
+        if (topicId == null) {
+            clearAway(partition);
+            forget(partition);
+            return;
         }
+        Path tombstone = tombstones.bury(folderOf(partition).path(), Tombstones.stem(topicId, partition));
+        // Before the tombstone is emptied: the next checkpoint removes it then, and must not list the partition.
+        forget(partition);
+        if (log.hasSegments()) {
+            // Or a power cut could bring the folder back with only some of its files.
+            disk.sync(path);
+        }
+        tombstones.empty(tombstone);
     }
 
-    /** Removes a folder that is empty, and sets any other aside. */
+    private void forget(TopicPartition partition) {
+        logs.remove(partition);
+        inherited.remove(partition);
+    }
+
+    /** Removes a folder that holds no more than a topic id, and sets any other aside. */
     void clearAway(TopicPartition partition) throws IOException {
         Path folder = folderOf(partition).path();
-        if (disk.isDirectory(folder) && disk.list(folder).isEmpty()) {
+        Path topicIdFile = folderOf(partition).topicIdFile();
+        if (disk.isDirectory(folder)
+                && disk.list(folder).stream().map(folder::resolve).allMatch(topicIdFile::equals)) {
+            disk.delete(topicIdFile);
             disk.delete(folder);
             return;
         }

@@ -40,9 +40,7 @@ final class LogReader {
     Lease read(long offset, long limitOffset, int maxBytes, boolean atLeastOneBatch) throws IOException {
         Segment segment = segments.holding(offset);
         try (SegmentFile.Use use = segment.file().use()) {
-            if (use.file().size() < segment.size()) {
-                throw new CorruptLogException(segment.file().path(), use.file().size(), "the file was shortened");
-            }
+            segment.checkNotShortened(use.file());
             Mapping mapping = use.file().map();
             try {
                 Boundary from = lastBoundary(segment, mapping, offset, Long.MAX_VALUE);

@@ -58,6 +58,8 @@ final class LogRecovery {
                 setAside(unusable);
             } else if (defect != null) {
                 trimTornTail(unusable);
+            } else if (folder.removeSideFiles(segments.endOffset(), segments.endOffset())) {
+                folder.sync();
             }
             long end = segments.endOffset();
             LogState state =

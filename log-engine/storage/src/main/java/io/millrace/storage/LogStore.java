@@ -6,16 +6,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,14 +26,14 @@ public final class LogStore {
 
     private final List<LogDirectory> directories;
     private final List<TopicPartition> found;
-    private final Map<TopicPartition, LogDirectory> homes;
+    private final Homes homes;
     private final List<Object> locks =
             Stream.generate(Object::new).limit(LOCK_STRIPES).toList();
 
-    private LogStore(List<LogDirectory> directories, Map<TopicPartition, LogDirectory> homes) {
+    private LogStore(List<LogDirectory> directories, Homes homes) {
         this.directories = directories;
-        this.found = homes.keySet().stream().sorted().toList();
-        this.homes = new ConcurrentHashMap<>(homes);
+        this.found = homes.partitions();
+        this.homes = homes;
     }
 
     /** Reads the checkpoints and durably takes the clean-stop markers. Opens no log yet. */
@@ -46,12 +41,13 @@ public final class LogStore {
             throws IOException {
         var resources = new Resources(disk, clock, new OpenFiles(maxOpenSegments), new IndexCache());
         var directories = new ArrayList<LogDirectory>();
-        var homes = new HashMap<TopicPartition, LogDirectory>();
         for (Path path : paths) {
-            var directory = new LogDirectory(resources, path);
-            directories.add(directory);
+            directories.add(new LogDirectory(resources, path));
+        }
+        var homes = new Homes(directories);
+        for (LogDirectory directory : directories) {
             for (TopicPartition partition : directory.survey()) {
-                LogDirectory rival = homes.get(partition);
+                LogDirectory rival = homes.of(partition);
                 homes.put(partition, rival == null ? directory : settleRivalry(partition, rival, directory));
             }
         }
@@ -114,7 +110,7 @@ public final class LogStore {
         synchronized (lockOf(partition)) {
             PartitionLog log = recovered(partition);
             if (log != null && log.knownTopicId() == null) {
-                LogDirectory home = requireNonNull(homes.get(partition));
+                LogDirectory home = requireNonNull(homes.of(partition));
                 if (adoptUnidentified || home.mentions(partition, topicId)) {
                     home.adopt(partition, log, topicId);
                 }
@@ -135,7 +131,7 @@ public final class LogStore {
             if (log == null) {
                 return;
             }
-            LogDirectory home = requireNonNull(homes.get(partition));
+            LogDirectory home = requireNonNull(homes.of(partition));
             try {
                 home.remove(partition, log);
             } finally {
@@ -160,7 +156,7 @@ public final class LogStore {
      */
     public void close(long brokerEpoch) throws IOException {
         // A log that was not recovered is as the last run left it.
-        boolean isClean = cleanStopEpoch() != -1 || partitions().containsAll(homes.keySet());
+        boolean isClean = cleanStopEpoch() != -1 || partitions().containsAll(homes.partitions());
         var closings = new ArrayList<IoTask>();
         for (LogDirectory directory : directories) {
             new TreeMap<>(directory.logs()).values().forEach(log -> closings.add(log::close));
@@ -188,7 +184,7 @@ public final class LogStore {
     }
 
     private @Nullable PartitionLog recovered(TopicPartition partition) throws IOException {
-        LogDirectory home = homes.get(partition);
+        LogDirectory home = homes.of(partition);
         if (home == null) {
             return null;
         }
@@ -197,11 +193,12 @@ public final class LogStore {
     }
 
     private PartitionLog create(TopicPartition partition, UUID topicId) throws IOException {
-        LogDirectory emptiest = Collections.min(
-                directories, Comparator.comparingInt(it -> it.logs().size()));
-        PartitionLog log = emptiest.create(partition, topicId);
-        homes.put(partition, emptiest);
-        return log;
+        try {
+            return homes.putInEmptiest(partition).create(partition, topicId);
+        } catch (IOException e) {
+            homes.remove(partition);
+            throw e;
+        }
     }
 
     /** Deleting an empty log syncs nothing, so a power cut can bring it back beside its successor. */

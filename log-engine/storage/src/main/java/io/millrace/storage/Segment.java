@@ -83,7 +83,8 @@ final class Segment {
     void append(ByteBuffer batches, int indexIntervalBytes) throws IOException {
         SegmentIndex index = requireNonNull(heapIndex, "A settled segment takes no appends");
         try (SegmentFile.Use use = file.use()) {
-            if (use.file().size() != size()) {
+            checkNotShortened(use.file());
+            if (use.file().size() > size()) {
                 // The remains of a failed write, which could not be removed at the time.
                 use.file().truncate(size());
             }
@@ -95,6 +96,12 @@ final class Segment {
         end = index.end();
         firstTimestamp = index.firstTimestamp();
         maxTimestamp = index.maxTimestamp();
+    }
+
+    void checkNotShortened(DiskFile opened) throws CorruptLogException {
+        if (opened.size() < size()) {
+            throw new CorruptLogException(file.path(), opened.size(), "the file is shorter than it was");
+        }
     }
 
     /** Cuts the file to the batches that this segment holds. */

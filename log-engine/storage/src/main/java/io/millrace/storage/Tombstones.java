@@ -45,14 +45,10 @@ final class Tombstones {
         return stems;
     }
 
-    void bury(Path folder, String stem, boolean hasData) throws IOException {
+    Path bury(Path folder, String stem) throws IOException {
         Path tombstone = DiskChores.unusedName(disk, directory, stem, SUFFIX);
         disk.move(folder, tombstone);
-        if (hasData) {
-            // Or a power cut could bring the folder back with only some of its files.
-            disk.sync(directory);
-        }
-        empty(tombstone);
+        return tombstone;
     }
 
     List<Path> present() {
@@ -70,7 +66,7 @@ final class Tombstones {
     }
 
     /** A folder inside is none of ours: it stays, and the tombstone with it. */
-    private void empty(Path tombstone) throws IOException {
+    void empty(Path tombstone) throws IOException {
         boolean isEmpty = true;
         for (String name : disk.list(tombstone)) {
             if (disk.isDirectory(tombstone.resolve(name))) {

@@ -1,0 +1,100 @@
+package io.millrace.storage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.records.BatchBuilder;
+import io.millrace.records.Compression;
+import io.millrace.records.RecordBatch;
+import io.millrace.records.RecordBatches;
+import io.millrace.records.RecordCursor;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.LongStream;
+
+/** Batches for tests, and ways to look at a log. */
+final class Logs {
+    static final TopicPartition PARTITION = new TopicPartition("orders", 0);
+    static final UUID TOPIC_ID = new UUID(1, 2);
+    static final UUID OTHER_ID = new UUID(3, 4);
+
+    /** The size of a batch whose one value has four bytes. */
+    static final int BATCH_BYTES = batch("v000").sizeInBytes();
+
+    static final LogSettings TEN_TO_A_SEGMENT = new LogSettings(10 * BATCH_BYTES, Long.MAX_VALUE, 150, Long.MAX_VALUE);
+    static final LogSettings ONE_SEGMENT = new LogSettings(1 << 30, Long.MAX_VALUE, 4096, Long.MAX_VALUE);
+
+    private Logs() {}
+
+    static RecordBatch batch(String... values) {
+        var builder = new BatchBuilder(Compression.NONE);
+        for (String value : values) {
+            builder.add(1000, null, value.getBytes(UTF_8), List.of());
+        }
+        return builder.build();
+    }
+
+    static RecordBatch timed(Compression compression, long... timestamps) {
+        var builder = new BatchBuilder(compression);
+        for (long timestamp : timestamps) {
+            builder.add(timestamp, null, "time".getBytes(UTF_8), List.of());
+        }
+        return builder.build();
+    }
+
+    static RecordBatch sequenced(long producerId, int epoch, int baseSequence, int count) {
+        var builder = new BatchBuilder(Compression.NONE).producer(producerId, (short) epoch, baseSequence);
+        for (int i = 0; i < count; i++) {
+            builder.add(1000, null, "sent".getBytes(UTF_8), List.of());
+        }
+        return builder.build();
+    }
+
+    /** Appends one batch for each of {@link #numbered}, from the log's end on. */
+    static void fill(PartitionLog log, int count) throws IOException {
+        for (int i = 0; i < count; i++) {
+            log.appendAsLeader(batch(valueAt(log.endOffset())), Math.max(0, log.lastEpoch()));
+        }
+    }
+
+    static List<String> numbered(int count) {
+        return LongStream.range(0, count).mapToObj(Logs::valueAt).toList();
+    }
+
+    static String valueAt(long offset) {
+        return "v" + String.valueOf(1000 + offset % 1000).substring(1);
+    }
+
+    static List<String> values(PartitionLog log) throws IOException {
+        var values = new ArrayList<String>();
+        for (long offset = 0; offset < log.endOffset(); ) {
+            try (Lease lease = log.read(offset, Long.MAX_VALUE, 1 << 20, true)) {
+                values.addAll(values(lease));
+                offset = lease.nextOffset();
+            }
+        }
+        return values;
+    }
+
+    static List<String> values(Lease lease) {
+        var values = new ArrayList<String>();
+        for (RecordBatch batch : RecordBatches.in(lease.bytes())) {
+            assertThat(batch.isCrcValid()).isTrue();
+            try (RecordCursor cursor = batch.records()) {
+                while (cursor.next()) {
+                    values.add(new String(cursor.toRecord().value(), UTF_8));
+                }
+            }
+        }
+        return values;
+    }
+
+    static List<String> read(PartitionLog log, long offset, long limit, int maxBytes, boolean atLeastOne)
+            throws IOException {
+        try (Lease lease = log.read(offset, limit, maxBytes, atLeastOne)) {
+            return values(lease);
+        }
+    }
+}

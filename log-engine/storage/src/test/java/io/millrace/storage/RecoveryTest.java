@@ -1,0 +1,210 @@
+package io.millrace.storage;
+
+import static io.millrace.storage.Logs.BATCH_BYTES;
+import static io.millrace.storage.Logs.fill;
+import static io.millrace.storage.Logs.numbered;
+import static io.millrace.storage.Logs.values;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.read.ListAppender;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.LoggerFactory;
+
+/** Each test starts with offsets 0 to 24 flushed, in segments 0, 10 and 20. */
+class RecoveryTest {
+    @TempDir
+    Path directory;
+
+    private final ch.qos.logback.classic.Logger logger =
+            (ch.qos.logback.classic.Logger) LoggerFactory.getLogger("io.millrace.storage");
+    private final ListAppender<ILoggingEvent> logged = new ListAppender<>();
+    private TestStore broker;
+    private PartitionFolder folder;
+
+    @BeforeEach
+    void start() throws IOException {
+        logged.start();
+        logger.addAppender(logged);
+        broker = TestStore.onFiles(directory);
+        folder = broker.folder();
+        fill(broker.log(), 25);
+        broker.log().setHighWatermark(24);
+        broker.flushAndCheckpoint();
+    }
+
+    @AfterEach
+    void stop() throws IOException {
+        logger.detachAppender(logged);
+        broker.close();
+    }
+
+    @ParameterizedTest
+    @EnumSource(Damage.class)
+    void aTornTailIsTrimmedWithTheSegmentsAfterIt(Damage damage) throws IOException {
+        fill(broker.log(), 10);
+        damage.inflict(folder.segment(20), 7 * BATCH_BYTES + 30);
+
+        broker.start();
+
+        assertIntactUpTo(27);
+        assertThat(folder.segment(20)).hasSize(7L * BATCH_BYTES);
+        assertThat(broker.log().flushedOffset()).isEqualTo(25);
+        assertThat(broker.log().highWatermark()).isEqualTo(24);
+        fill(broker.log(), 3);
+        broker.start();
+        assertIntactUpTo(30);
+    }
+
+    @Test
+    void recordsBehindATrimmedBatchNeverReappear() throws IOException {
+        fill(broker.log(), 4);
+        Damage.flipBit(folder.segment(20), 6 * BATCH_BYTES - 2);
+        broker.start();
+        fill(broker.log(), 1);
+
+        broker.start();
+
+        assertIntactUpTo(26);
+    }
+
+    @Test
+    void anEmptyLastSegmentAndReservedSpaceAreHarmless() throws IOException {
+        fill(broker.log(), 7);
+        Files.write(folder.segment(20), new byte[500], StandardOpenOption.APPEND);
+        Files.createFile(folder.segment(32));
+
+        broker.start();
+        fill(broker.log(), 1);
+
+        assertIntactUpTo(33);
+    }
+
+    @ParameterizedTest
+    @EnumSource(Damage.class)
+    void damageToFlushedDataIsReportedAndSetAside(Damage damage) throws IOException {
+        broker.stop();
+        damage.inflict(folder.segment(10), 4 * BATCH_BYTES + 30);
+        long damagedSize = Files.size(folder.segment(10));
+
+        broker.start();
+
+        assertLostBeyond(14, folder.segment(10) + " at position " + 4 * BATCH_BYTES);
+        assertThat(folder.path().resolve("00000000000000000010.0.damaged")).hasSize(damagedSize - 4L * BATCH_BYTES);
+        assertThat(folder.path().resolve("00000000000000000020.0.damaged")).hasSize(5L * BATCH_BYTES);
+        assertThat(folder.segmentOffsets()).containsExactly(0L, 10L);
+        assertThat(folder.snapshotOffsets()).allMatch(offset -> offset <= 14);
+    }
+
+    @Test
+    void aFlippedBitInTheNewestDataIsFoundAfterACleanStop() throws IOException {
+        broker.stop();
+        Damage.flipBit(folder.segment(20), 2 * BATCH_BYTES - 2);
+        broker.start();
+        assertLostBeyond(21, "fails its CRC");
+    }
+
+    @Test
+    void aLogCutBetweenBatchesIsShort() throws IOException {
+        Damage.CUT.inflict(folder.segment(20), 3 * BATCH_BYTES);
+        broker.start();
+        assertLostBeyond(23, "ends at position " + 3 * BATCH_BYTES);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 10, 20})
+    void aMissingSegmentIsALoss(int baseOffset) throws IOException {
+        Files.delete(folder.segment(baseOffset));
+        broker.start();
+        assertLostBeyond(baseOffset, "sound only up to " + baseOffset);
+    }
+
+    @Test
+    void aMissingFolderIsALoss() throws IOException {
+        broker.stop();
+        Files.move(folder.path(), directory.resolve("elsewhere"));
+        broker.start();
+        assertLostBeyond(0, "is missing");
+    }
+
+    @Test
+    void anIndexShowsALossWhenTheCheckpointIsGone() throws IOException {
+        broker.stop();
+        Files.delete(directory.resolve("partitions.checkpoint"));
+        Damage.ZEROED.inflict(folder.segment(0), BATCH_BYTES);
+        broker.start();
+        assertThat(broker.store.hasLostData()).isTrue();
+        assertThat(values(broker.log())).isEqualTo(numbered(1));
+        assertThat(folder.path().resolve("00000000000000000010.0.damaged")).hasSize(10L * BATCH_BYTES);
+    }
+
+    @Test
+    void aLossIsRememberedUntilItIsForgotten() throws IOException {
+        Files.delete(folder.segment(20));
+        broker.start();
+        broker.restart();
+        assertThat(broker.store.hasLostData()).isTrue();
+
+        broker.store.forgetLostData();
+        broker.start();
+
+        assertThat(broker.store.hasLostData()).isFalse();
+    }
+
+    @Test
+    void garbageInATrustedSegmentFailsTheReadAndNamesThePlace() throws IOException {
+        broker.stop();
+        Damage.flipBit(folder.segment(0), 3 * BATCH_BYTES + 8);
+        broker.start();
+
+        assertThatThrownBy(() -> broker.log().read(3, 25, 0, true))
+                .isInstanceOf(CorruptLogException.class)
+                .hasMessageContaining(folder.segment(0) + " at position " + 3 * BATCH_BYTES);
+    }
+
+    @Test
+    void garbageMetWhileRebuildingStateLeadsToAFullCheck() throws IOException {
+        broker.stop();
+        Damage.flipBit(folder.segment(0), 3 * BATCH_BYTES + 8);
+        for (long offset : folder.snapshotOffsets()) {
+            Files.delete(folder.snapshot(offset));
+        }
+        broker.start();
+        assertLostBeyond(3, "at position " + 3 * BATCH_BYTES);
+    }
+
+    private void assertIntactUpTo(int endOffset) throws IOException {
+        assertThat(values(broker.log())).isEqualTo(numbered(endOffset));
+        assertThat(broker.store.hasLostData()).isFalse();
+        assertThat(errors()).isEmpty();
+    }
+
+    private void assertLostBeyond(int endOffset, String report) throws IOException {
+        assertThat(broker.store.hasLostData()).isTrue();
+        assertThat(errors()).singleElement().asString().contains(report);
+        assertThat(broker.log().highWatermark()).isEqualTo(endOffset);
+        assertThat(broker.log().flushedOffset()).isEqualTo(endOffset);
+        fill(broker.log(), 1);
+        assertThat(values(broker.log())).isEqualTo(numbered(endOffset + 1));
+    }
+
+    private List<String> errors() {
+        return logged.list.stream()
+                .filter(event -> event.getLevel().equals(Level.ERROR))
+                .map(ILoggingEvent::getFormattedMessage)
+                .toList();
+    }
+}

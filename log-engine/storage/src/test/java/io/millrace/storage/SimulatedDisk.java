@@ -1,0 +1,292 @@
+package io.millrace.storage;
+
+import io.millrace.storage.SimulatedNode.Directory;
+import io.millrace.storage.SimulatedNode.File;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+
+/** A deterministic disk in memory, which keeps no more promises than {@link Disk} makes. */
+public final class SimulatedDisk implements Disk {
+    private final Directory root = new Directory();
+    private int boots;
+    private long changesUntilHalt = Long.MAX_VALUE;
+    private boolean isFull;
+    private boolean failsSyncs;
+    private int syncs;
+    private int openFiles;
+    private int mappings;
+
+    /** These directories exist from the start, durably. */
+    public SimulatedDisk(Path... directories) {
+        for (Path directory : directories) {
+            Directory parent = root;
+            for (Path part : directory) {
+                var child = new Directory();
+                parent.change(entries -> entries.putIfAbsent(part.toString(), child));
+                parent.sync();
+                parent = (Directory) parent.entries.get(part.toString());
+            }
+        }
+    }
+
+    /** The process dies: its handles stop working, and all that it wrote stays as it is. */
+    public synchronized void crash() {
+        boots++;
+        changesUntilHalt = Long.MAX_VALUE;
+        openFiles = 0;
+        mappings = 0;
+    }
+
+    /** A crash that also damages whatever was not synced. */
+    public synchronized void losePower(Random random) {
+        crash();
+        root.losePower(random);
+    }
+
+    /** Lets so many more changes through and fails the rest, until the next crash: a death in mid-operation. */
+    public synchronized void haltAfter(int changes) {
+        changesUntilHalt = changes;
+    }
+
+    /** A full disk takes no more bytes and no directory. It still has room for an empty file. */
+    public synchronized void setFull(boolean full) {
+        isFull = full;
+    }
+
+    public synchronized void setFailsSyncs(boolean fails) {
+        failsSyncs = fails;
+    }
+
+    public synchronized int syncCount() {
+        return syncs;
+    }
+
+    public synchronized int openFileCount() {
+        return openFiles;
+    }
+
+    public synchronized int mappingCount() {
+        return mappings;
+    }
+
+    @Override
+    public synchronized DiskFile open(Path file) throws IOException {
+        var handle = new Handle(find(file, File.class));
+        openFiles++;
+        return handle;
+    }
+
+    @Override
+    public synchronized byte[] read(Path path) throws IOException {
+        File file = find(path, File.class);
+        return Arrays.copyOf(file.bytes, file.size);
+    }
+
+    @Override
+    public synchronized void write(Path path, byte[] contents) throws IOException {
+        beginChange();
+        if (!exists(path)) {
+            link(path, new File());
+        }
+        File file = find(path, File.class);
+        file.truncate(0);
+        if (contents.length > 0) {
+            requireSpace();
+            file.append(ByteBuffer.wrap(contents));
+        }
+    }
+
+    @Override
+    public synchronized long size(Path file) throws IOException {
+        return find(file, File.class).size;
+    }
+
+    @Override
+    public synchronized boolean exists(Path path) {
+        return lookUp(path) != null;
+    }
+
+    @Override
+    public synchronized boolean isDirectory(Path path) {
+        return lookUp(path) instanceof Directory;
+    }
+
+    @Override
+    public synchronized List<String> list(Path directory) throws IOException {
+        return List.copyOf(find(directory, Directory.class).entries.keySet());
+    }
+
+    @Override
+    public synchronized void createDirectory(Path directory) throws IOException {
+        beginChange();
+        requireSpace();
+        if (exists(directory)) {
+            throw new FileAlreadyExistsException(directory.toString());
+        }
+        link(directory, new Directory());
+    }
+
+    @Override
+    public synchronized void move(Path from, Path to) throws IOException {
+        beginChange();
+        if (!from.getParent().equals(to.getParent())) {
+            throw new IllegalArgumentException(from + " and " + to + " are in different directories");
+        }
+        SimulatedNode node = find(from, SimulatedNode.class);
+        parentOf(from).change(entries -> {
+            entries.remove(nameOf(from), node);
+            entries.put(nameOf(to), node);
+        });
+    }
+
+    @Override
+    public synchronized void delete(Path path) throws IOException {
+        beginChange();
+        SimulatedNode node = lookUp(path);
+        if (node instanceof Directory directory && !directory.entries.isEmpty()) {
+            throw new DirectoryNotEmptyException(path.toString());
+        }
+        if (node != null) {
+            parentOf(path).change(entries -> entries.remove(nameOf(path), node));
+        }
+    }
+
+    @Override
+    public synchronized void sync(Path path) throws IOException {
+        syncNode(find(path, SimulatedNode.class));
+    }
+
+    private void syncNode(SimulatedNode node) throws IOException {
+        beginChange();
+        if (failsSyncs) {
+            throw new IOException("Input/output error");
+        }
+        syncs++;
+        node.sync();
+    }
+
+    private void beginChange() throws IOException {
+        if (changesUntilHalt-- <= 0) {
+            throw new IOException("The machine has halted");
+        }
+    }
+
+    private void requireSpace() throws IOException {
+        if (isFull) {
+            throw new IOException("No space left on device");
+        }
+    }
+
+    private void link(Path path, SimulatedNode node) throws IOException {
+        parentOf(path).change(entries -> entries.put(nameOf(path), node));
+    }
+
+    private Directory parentOf(Path path) throws IOException {
+        return path.getParent() == null ? root : find(path.getParent(), Directory.class);
+    }
+
+    private static String nameOf(Path path) {
+        return path.getFileName().toString();
+    }
+
+    private <T extends SimulatedNode> T find(Path path, Class<T> type) throws IOException {
+        SimulatedNode node = lookUp(path);
+        if (!type.isInstance(node)) {
+            throw new NoSuchFileException(path.toString());
+        }
+        return type.cast(node);
+    }
+
+    private SimulatedNode lookUp(Path path) {
+        SimulatedNode node = root;
+        for (Path part : path) {
+            node = node instanceof Directory directory ? directory.entries.get(part.toString()) : null;
+        }
+        return node;
+    }
+
+    private final class Handle implements DiskFile {
+        private final File file;
+        private final int boot = boots;
+        private boolean isClosed;
+
+        Handle(File file) {
+            this.file = file;
+        }
+
+        @Override
+        public long size() {
+            return file.size;
+        }
+
+        @Override
+        public void read(long position, ByteBuffer target) throws IOException {
+            whileOpen(() -> {
+                if (position + target.remaining() > file.size) {
+                    throw new EOFException();
+                }
+                target.put(file.bytes, (int) position, target.remaining());
+            });
+        }
+
+        @Override
+        public void append(ByteBuffer bytes) throws IOException {
+            whileOpen(() -> {
+                beginChange();
+                requireSpace();
+                file.append(bytes);
+            });
+        }
+
+        @Override
+        public void truncate(long size) throws IOException {
+            whileOpen(() -> {
+                beginChange();
+                file.truncate((int) size);
+            });
+        }
+
+        @Override
+        public void sync() throws IOException {
+            whileOpen(() -> syncNode(file));
+        }
+
+        @Override
+        public Mapping map() throws IOException {
+            whileOpen(() -> mappings++);
+            return new Mapping(ByteBuffer.wrap(file.bytes), () -> ifSameBoot(() -> mappings--));
+        }
+
+        @Override
+        public void close() {
+            ifSameBoot(() -> openFiles -= isClosed ? 0 : 1);
+            isClosed = true;
+        }
+
+        private void whileOpen(IoTask task) throws IOException {
+            synchronized (SimulatedDisk.this) {
+                if (isClosed || boot != boots) {
+                    throw new ClosedChannelException();
+                }
+                task.run();
+            }
+        }
+
+        private void ifSameBoot(Runnable action) {
+            synchronized (SimulatedDisk.this) {
+                if (boot == boots) {
+                    action.run();
+                }
+            }
+        }
+    }
+}
