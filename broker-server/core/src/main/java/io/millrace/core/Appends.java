@@ -2,6 +2,7 @@ package io.millrace.core;
 
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
+import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.BatchFault;
 import io.millrace.records.BatchValidator;
@@ -39,9 +40,12 @@ public final class Appends {
      */
     public CompletableFuture<Outcome<Appended>> append(
             Topic topic, int partition, ByteBuffer bytes, Acks acks, int timeoutMs) {
-        Outcome<RecordBatch> checked = topic.partition(partition) == null
-                ? Refusals.unknownPartition(topic, partition)
-                : validate(topic, bytes);
+        if (topic.partition(partition) == null) {
+            noteUnroutable(topic.name(), partition, bytes);
+            stats.onRefusedWrite();
+            return CompletableFuture.completedFuture(Refusals.unknownPartition(topic, partition));
+        }
+        Outcome<RecordBatch> checked = validate(topic, bytes);
         if (!checked.isOk()) {
             stats.onRefusedWrite();
             return CompletableFuture.completedFuture(checked.refusal());
@@ -58,7 +62,7 @@ public final class Appends {
                 .execute(() -> shard.withLeader(name, topic.id(), -1, leader -> {
                     if (leader.isOk()) {
                         leader.value()
-                                .append(batch, acks, timeoutMs, () -> !turnedAway.wouldStrand(name, batch), reply);
+                                .append(batch, acks, timeoutMs, () -> !wouldStrand(topic, partition, batch), reply);
                     } else {
                         reply.accept(leader.refusal());
                     }
@@ -66,11 +70,20 @@ public final class Appends {
         return result;
     }
 
-    /** A door calls this for a batch whose topic or partition is not in the image, since it may be in the next. */
+    /**
+     * A door calls this for a batch whose topic is not in the image, since it may be in the next.
+     *
+     * @param topic its name, or its formatted id if the client gave only that
+     */
     public void noteUnroutable(String topic, int partition, ByteBuffer bytes) {
         if (bytes.remaining() >= RecordBatch.HEADER_BYTES && topic.length() <= TopicNames.MAX_LENGTH) {
             turnedAway.note(new TopicPartition(topic, partition), RecordBatch.at(bytes, bytes.position()));
         }
+    }
+
+    private boolean wouldStrand(Topic topic, int partition, RecordBatch batch) {
+        return turnedAway.wouldStrand(new TopicPartition(topic.name(), partition), batch)
+                || turnedAway.wouldStrand(new TopicPartition(Uuids.format(topic.id()), partition), batch);
     }
 
     private Outcome<RecordBatch> validate(Topic topic, ByteBuffer bytes) {
