@@ -1,0 +1,198 @@
+package io.millrace.kafka;
+
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.apis.Reply;
+import io.millrace.kafka.wire.ProtocolException;
+import io.millrace.metadata.runtime.Loop;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import java.io.IOException;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One client's connection. All of it runs on the channel's event loop, except {@link #requestTurn}. */
+final class Connection extends ChannelInboundHandlerAdapter {
+    record Settings(String listenerName, int maxFrameBytes, long maxIdleMs) {}
+
+    private enum State {
+        OPEN,
+        /** Nothing more is read; what came before the fault is still answered. */
+        CLOSING,
+        /** Nothing more is sent. */
+        CLOSED
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
+    private static final long MAX_WRITE_STALL_MS = 30_000;
+
+    private final Channel channel;
+    private final Loop loop;
+    private final ApiTable apis;
+    private final String listenerName;
+    private final Consumer<Throwable> onFatal;
+    private final Framer framer;
+    private final Pipeline pipeline = new Pipeline();
+    private final ReplyWriter writer;
+    private final Watchdog idleness;
+    private final AtomicBoolean isTurnRequested = new AtomicBoolean();
+    private State state = State.OPEN;
+
+    Connection(Channel channel, Loop loop, ApiTable apis, Settings settings, Consumer<Throwable> onFatal) {
+        this.channel = channel;
+        this.loop = loop;
+        this.apis = apis;
+        this.onFatal = onFatal;
+        listenerName = settings.listenerName();
+        framer = new Framer(channel.alloc(), settings.maxFrameBytes());
+        writer = new ReplyWriter(channel, loop, MAX_WRITE_STALL_MS);
+        idleness = new Watchdog(loop, settings.maxIdleMs(), pipeline::isEmpty, writer::closeWhenSent);
+    }
+
+    @Override
+    public void handlerAdded(ChannelHandlerContext context) {
+        idleness.feed();
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        var input = (ByteBuf) message;
+        try {
+            if (state == State.OPEN) {
+                framer.read(input, pipeline::add);
+            }
+        } catch (ProtocolException | OutOfMemoryError e) {
+            // The only sizeable allocation here is one client's frame, so that client alone pays for it.
+            report(e);
+            state = State.CLOSING;
+        } finally {
+            input.release();
+        }
+        advance();
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        takeTurn();
+    }
+
+    @Override
+    public void channelWritabilityChanged(ChannelHandlerContext context) {
+        if (channel.isWritable()) {
+            requestTurn();
+        }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        stopAnswering();
+        framer.release();
+        idleness.stop();
+        requestTurn();
+        context.fireChannelInactive();
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable fault) {
+        if (fault instanceof Error) {
+            onFatal.accept(fault);
+        } else if (!(fault instanceof IOException)) {
+            report(fault);
+        }
+        channel.close();
+    }
+
+    /** However many answers arrive before the loop gets here, they share one turn and one flush. */
+    private void requestTurn() {
+        if (isTurnRequested.compareAndSet(false, true)) {
+            loop.execute(() -> {
+                isTurnRequested.set(false);
+                takeTurn();
+            });
+        }
+    }
+
+    private void takeTurn() {
+        advance();
+        writer.flush();
+        idleness.feed();
+        if (state == State.CLOSING && pipeline.isEmpty()) {
+            hangUp();
+        }
+    }
+
+    private void advance() {
+        do {
+            for (Exchange done = pipeline.finishNext(); done != null; done = pipeline.finishNext()) {
+                finish(done);
+            }
+        } while (startNext());
+        // A full socket holds requests back, so it too ends up pausing reads. Until then they notice a client leaving.
+        channel.config().setAutoRead(state == State.OPEN && !pipeline.isBackedUp());
+    }
+
+    private boolean startNext() {
+        if (state != State.CLOSED && !channel.isWritable()) {
+            return false;
+        }
+        Exchange exchange = pipeline.startNext(frame -> Exchange.start(frame, apis, listenerName, loop));
+        if (exchange == null) {
+            return false;
+        }
+        if (exchange.reply().isCompletedExceptionally()) {
+            pipeline.dropWaiting();
+            state = state == State.OPEN ? State.CLOSING : state;
+        } else if (!exchange.reply().isDone()) {
+            exchange.reply().whenComplete((reply, fault) -> requestTurn());
+        }
+        return true;
+    }
+
+    private void finish(Exchange exchange) {
+        exchange.frame().release();
+        Reply reply = null;
+        try {
+            reply = exchange.reply().join();
+            if (reply.hangsUp()) {
+                hangUp();
+            } else if (reply.body() != null && state != State.CLOSED) {
+                writer.write(exchange.call().encode(reply.body(), channel.alloc()), reply.release());
+                return;
+            }
+        } catch (RuntimeException e) {
+            if (state != State.CLOSED) {
+                report(e instanceof CompletionException && e.getCause() != null ? e.getCause() : e);
+                hangUp();
+            }
+        }
+        if (reply != null) {
+            reply.release().run();
+        }
+    }
+
+    private void hangUp() {
+        stopAnswering();
+        writer.closeWhenSent();
+    }
+
+    private void stopAnswering() {
+        state = State.CLOSED;
+        pipeline.abandonAllButProduces();
+    }
+
+    private void report(Throwable fault) {
+        if (fault instanceof ProtocolException) {
+            LOG.info(
+                    "Closing the connection from {} after a bad request: {}",
+                    channel.remoteAddress(),
+                    fault.getMessage());
+        } else {
+            LOG.error(
+                    "Closing the connection from {}: its request could not be served", channel.remoteAddress(), fault);
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package io.millrace.kafka;
+
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.apis.Call;
+import io.millrace.kafka.apis.Reply;
+import io.millrace.kafka.messages.ApiKey;
+import io.millrace.metadata.runtime.Loop;
+import io.netty.buffer.ByteBuf;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * A request that has been started. It keeps its frame until it is answered, since batches are appended from there.
+ *
+ * @param reply fails if the request was malformed
+ */
+record Exchange(ByteBuf frame, Call call, CompletableFuture<Reply> reply) {
+    static Exchange start(ByteBuf frame, ApiTable apis, String listenerName, Loop loop) {
+        var call = new Call(frame.nioBuffer(), listenerName, loop);
+        try {
+            return new Exchange(frame, call, apis.dispatch(call));
+        } catch (RuntimeException e) {
+            return new Exchange(frame, call, CompletableFuture.failedFuture(e));
+        }
+    }
+
+    static boolean isProduce(ByteBuf frame) {
+        return frame.getShort(frame.readerIndex()) == ApiKey.PRODUCE.id();
+    }
+}

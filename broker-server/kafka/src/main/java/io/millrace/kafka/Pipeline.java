@@ -1,0 +1,89 @@
+package io.millrace.kafka;
+
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides when each request of a connection starts. A Produce may start while earlier Produces await replication. Any
+ * other request runs alone, so that it sees all that came before it. Requests finish in the order in which they came.
+ */
+final class Pipeline {
+    private static final int MAX_STARTED = 256;
+    private static final int MAX_STARTED_BYTES = 8 * 1024 * 1024;
+    private static final int MAX_WAITING = 64;
+    private static final int MAX_WAITING_BYTES = 1024 * 1024;
+
+    private final Queue<ByteBuf> waiting = new ArrayDeque<>(4);
+    private final Queue<Exchange> started = new ArrayDeque<>(4);
+    private long waitingBytes;
+    private long startedBytes;
+
+    void add(ByteBuf frame) {
+        waiting.add(frame);
+        waitingBytes += frame.readableBytes();
+    }
+
+    /** Starts the next request, if its turn has come. */
+    @Nullable
+    Exchange startNext(Function<ByteBuf, Exchange> starter) {
+        ByteBuf frame = waiting.peek();
+        if (frame == null || !mayStart(frame)) {
+            return null;
+        }
+        waiting.remove();
+        waitingBytes -= frame.readableBytes();
+        Exchange exchange = starter.apply(frame);
+        started.add(exchange);
+        startedBytes += frame.readableBytes();
+        return exchange;
+    }
+
+    /** Removes the oldest request, if it is answered. The caller releases its frame. */
+    @Nullable
+    Exchange finishNext() {
+        Exchange oldest = started.peek();
+        if (oldest == null || !oldest.reply().isDone()) {
+            return null;
+        }
+        started.remove();
+        startedBytes -= oldest.frame().readableBytes();
+        return oldest;
+    }
+
+    /** Nobody awaits an answer any more, but a producer with acks=0 counts on what it sent being written. */
+    void abandonAllButProduces() {
+        started.forEach(exchange -> exchange.call().abandon());
+        waiting.removeIf(frame -> !Exchange.isProduce(frame) && drop(frame));
+    }
+
+    void dropWaiting() {
+        waiting.removeIf(this::drop);
+    }
+
+    /** Reading pauses while this holds. The read that made it so is the most by which the bounds are passed. */
+    boolean isBackedUp() {
+        return waiting.size() >= MAX_WAITING || waitingBytes >= MAX_WAITING_BYTES;
+    }
+
+    boolean isEmpty() {
+        return started.isEmpty() && waiting.isEmpty();
+    }
+
+    private boolean mayStart(ByteBuf frame) {
+        Exchange oldest = started.peek();
+        return oldest == null
+                || (Exchange.isProduce(frame)
+                        && Exchange.isProduce(oldest.frame())
+                        && started.size() < MAX_STARTED
+                        && startedBytes + frame.readableBytes() <= MAX_STARTED_BYTES);
+    }
+
+    private boolean drop(ByteBuf frame) {
+        waitingBytes -= frame.readableBytes();
+        frame.release();
+        return true;
+    }
+}

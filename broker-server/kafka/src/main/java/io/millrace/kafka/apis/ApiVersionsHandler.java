@@ -1,0 +1,63 @@
+package io.millrace.kafka.apis;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.kafka.messages.ApiKey;
+import io.millrace.kafka.messages.ApiVersionsRequest;
+import io.millrace.kafka.messages.ApiVersionsResponse;
+import io.millrace.kafka.messages.ApiVersionsResponse.ApiVersion;
+import io.millrace.metadata.ErrorCode;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+
+final class ApiVersionsHandler implements Handler<ApiVersionsRequest> {
+    private static final int FIRST_VERSION_WITH_SOFTWARE = 3;
+    private static final Pattern SOFTWARE = Pattern.compile("(?![.-])[a-zA-Z0-9.-]++(?<![.-])");
+
+    private final BrokerCore core;
+    private final Supplier<List<ApiKey>> served;
+
+    ApiVersionsHandler(BrokerCore core, Supplier<List<ApiKey>> served) {
+        this.core = core;
+        this.served = served;
+    }
+
+    /** A client from the future is told, in the form that every client reads, which version to try again with. */
+    static CompletableFuture<Reply> refuseVersion(Call call) {
+        call.replyInVersionZero();
+        return Reply.now(new ApiVersionsResponse()
+                .errorCode(ErrorCode.UNSUPPORTED_VERSION.kafkaCode())
+                .apiKeys(List.of(range(ApiKey.API_VERSIONS))));
+    }
+
+    @Override
+    public CompletableFuture<Reply> handle(ApiVersionsRequest request, Call call) {
+        ErrorCode error = check(request, call.version());
+        var response = new ApiVersionsResponse().errorCode(error.kafkaCode());
+        if (error == ErrorCode.NONE) {
+            response.apiKeys(
+                    served.get().stream().map(ApiVersionsHandler::range).toList());
+        }
+        return Reply.now(response);
+    }
+
+    private ErrorCode check(ApiVersionsRequest request, int version) {
+        boolean namesSoftware = SOFTWARE.matcher(request.clientSoftwareName()).matches()
+                && SOFTWARE.matcher(request.clientSoftwareVersion()).matches();
+        boolean namesCluster = request.clusterId() != null;
+        boolean namesNode = request.nodeId() != -1;
+        if ((version >= FIRST_VERSION_WITH_SOFTWARE && !namesSoftware) || namesCluster != namesNode) {
+            return ErrorCode.INVALID_REQUEST;
+        }
+        boolean meantAnother =
+                namesCluster && (!core.clusterId().equals(request.clusterId()) || core.nodeId() != request.nodeId());
+        return meantAnother ? ErrorCode.REBOOTSTRAP_REQUIRED : ErrorCode.NONE;
+    }
+
+    private static ApiVersion range(ApiKey key) {
+        // Older librdkafka compresses only if Produce v0 is listed, though it never sends that version.
+        short minVersion = key == ApiKey.PRODUCE ? 0 : key.minVersion();
+        return new ApiVersion().apiKey(key.id()).minVersion(minVersion).maxVersion(key.maxVersion());
+    }
+}

@@ -1,0 +1,92 @@
+package io.millrace.kafka.apis;
+
+import io.millrace.kafka.messages.ApiKey;
+import io.millrace.kafka.messages.RequestHeader;
+import io.millrace.kafka.messages.ResponseHeader;
+import io.millrace.kafka.wire.Message;
+import io.millrace.kafka.wire.WireReader;
+import io.millrace.kafka.wire.WireWriter;
+import io.millrace.metadata.runtime.Loop;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/** One request's envelope: its header, where it came in, and the form that its reply must take. */
+public final class Call {
+    private final ByteBuffer frame;
+    private final String listenerName;
+    private final Loop loop;
+    private final short apiKey;
+    private final int correlationId;
+    private short version;
+    private int replyHeaderVersion;
+    private @Nullable Future<?> wait;
+
+    /** {@code frame} holds at least the three fields that every header starts with. */
+    public Call(ByteBuffer frame, String listenerName, Loop loop) {
+        this.frame = frame;
+        this.listenerName = listenerName;
+        this.loop = loop;
+        var start = new WireReader(frame.duplicate());
+        apiKey = start.int16();
+        version = start.int16();
+        correlationId = start.int32();
+    }
+
+    /** Returns the reply's frame, in pieces that the caller must send or release. */
+    public List<ByteBuf> encode(Message body, ByteBufAllocator allocator) {
+        ByteBuf buffer = allocator.ioBuffer();
+        try {
+            var out = new WireWriter(buffer);
+            new ResponseHeader().correlationId(correlationId).write(out, replyHeaderVersion);
+            body.write(out, version);
+            return out.finish();
+        } catch (RuntimeException e) {
+            buffer.release();
+            throw e;
+        }
+    }
+
+    /** The client has gone. */
+    public void abandon() {
+        if (wait != null) {
+            wait.cancel(false);
+        }
+    }
+
+    void cancelIfAbandoned(Future<?> longWait) {
+        wait = longWait;
+    }
+
+    /** Reads the header, and returns a reader at the start of the body. */
+    WireReader body(ApiKey key) {
+        var in = new WireReader(frame);
+        RequestHeader.read(in, key.isFlexible(version) ? 2 : 1);
+        // A client must be able to read the ApiVersions reply before it knows what the broker speaks.
+        replyHeaderVersion = key.isFlexible(version) && key != ApiKey.API_VERSIONS ? 1 : 0;
+        return in;
+    }
+
+    void replyInVersionZero() {
+        version = 0;
+    }
+
+    short apiKey() {
+        return apiKey;
+    }
+
+    short version() {
+        return version;
+    }
+
+    String listenerName() {
+        return listenerName;
+    }
+
+    Loop loop() {
+        return loop;
+    }
+}

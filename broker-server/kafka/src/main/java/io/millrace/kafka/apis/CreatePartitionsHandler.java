@@ -1,0 +1,45 @@
+package io.millrace.kafka.apis;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.kafka.apis.Errors.Newcomer;
+import io.millrace.kafka.messages.CreatePartitionsRequest;
+import io.millrace.kafka.messages.CreatePartitionsRequest.CreatePartitionsAssignment;
+import io.millrace.kafka.messages.CreatePartitionsRequest.CreatePartitionsTopic;
+import io.millrace.kafka.messages.CreatePartitionsResponse;
+import io.millrace.kafka.messages.CreatePartitionsResponse.CreatePartitionsTopicResult;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+final class CreatePartitionsHandler implements Handler<CreatePartitionsRequest> {
+    private static final Newcomer THROTTLED =
+            new Newcomer(ErrorCode.THROTTLING_QUOTA_EXCEEDED, 3, ErrorCode.REQUEST_TIMED_OUT);
+
+    private final BrokerCore core;
+
+    CreatePartitionsHandler(BrokerCore core) {
+        this.core = core;
+    }
+
+    @Override
+    public CompletableFuture<Reply> handle(CreatePartitionsRequest request, Call call) {
+        return TopicChanges.run(
+                        request.topics(),
+                        CreatePartitionsTopic::name,
+                        topic -> grow(topic, request.validateOnly(), request.timeoutMs()),
+                        (topic, outcome) -> new CreatePartitionsTopicResult()
+                                .name(topic.name())
+                                .errorCode(Errors.code(outcome.error(), call, THROTTLED))
+                                .errorMessage(Errors.message(outcome)))
+                .thenApply(results -> Reply.of(new CreatePartitionsResponse().results(results)));
+    }
+
+    private CompletableFuture<Outcome<Integer>> grow(CreatePartitionsTopic topic, boolean validateOnly, int timeoutMs) {
+        List<CreatePartitionsAssignment> assigned = topic.assignments();
+        List<List<Integer>> replicas = assigned == null
+                ? null
+                : assigned.stream().map(CreatePartitionsAssignment::brokerIds).toList();
+        return core.topics().addPartitions(topic.name(), topic.count(), replicas, validateOnly, timeoutMs);
+    }
+}

@@ -1,0 +1,103 @@
+package io.millrace.kafka.apis;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.core.QuorumStatus;
+import io.millrace.core.QuorumStatus.Member;
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.kafka.messages.DescribeQuorumRequest;
+import io.millrace.kafka.messages.DescribeQuorumResponse;
+import io.millrace.kafka.messages.DescribeQuorumResponse.Listener;
+import io.millrace.kafka.messages.DescribeQuorumResponse.Node;
+import io.millrace.kafka.messages.DescribeQuorumResponse.PartitionData;
+import io.millrace.kafka.messages.DescribeQuorumResponse.ReplicaState;
+import io.millrace.kafka.messages.DescribeQuorumResponse.TopicData;
+import io.millrace.metadata.Address;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Kafka's tools know the metadata log as the one partition of a topic. */
+final class DescribeQuorumHandler implements Handler<DescribeQuorumRequest> {
+    private static final String METADATA_TOPIC = "__cluster_metadata";
+    private static final long UNKNOWN_TIME = -1;
+
+    private final BrokerCore core;
+
+    DescribeQuorumHandler(BrokerCore core) {
+        this.core = core;
+    }
+
+    @Override
+    public CompletableFuture<Reply> handle(DescribeQuorumRequest request, Call call) {
+        boolean namesMetadataLog = request.topics().size() == 1
+                && request.topics().get(0).topicName().equals(METADATA_TOPIC)
+                && request.topics().get(0).partitions().size() == 1
+                && request.topics().get(0).partitions().get(0).partitionIndex() == 0;
+        if (!namesMetadataLog) {
+            return Reply.now(new DescribeQuorumResponse()
+                    .topics(request.topics().stream()
+                            .map(DescribeQuorumHandler::unknown)
+                            .toList()));
+        }
+        return core.describeQuorum().thenApply(status -> Reply.of(response(status)));
+    }
+
+    private DescribeQuorumResponse response(Outcome<QuorumStatus> outcome) {
+        if (!outcome.isOk()) {
+            return new DescribeQuorumResponse()
+                    .errorCode(outcome.error().kafkaCode())
+                    .errorMessage(Errors.message(outcome));
+        }
+        QuorumStatus status = outcome.value();
+        var partition = new PartitionData()
+                .leaderId(status.leaderId())
+                .leaderEpoch((int) status.leaderEpoch())
+                .highWatermark(status.highWatermark())
+                .currentVoters(replicas(status.voters(), status))
+                .observers(replicas(status.observers(), status));
+        return new DescribeQuorumResponse()
+                .topics(List.of(new TopicData().topicName(METADATA_TOPIC).partitions(List.of(partition))))
+                .nodes(status.voters().stream().map(this::node).toList());
+    }
+
+    private static List<ReplicaState> replicas(List<Member> members, QuorumStatus status) {
+        long nowMs = System.currentTimeMillis();
+        return members.stream()
+                .map(member -> {
+                    long heardMs = member.silentMs() < 0 ? UNKNOWN_TIME : nowMs - member.silentMs();
+                    return new ReplicaState()
+                            .replicaId(member.id())
+                            .logEndOffset(member.endOffset())
+                            .lastFetchTimestamp(heardMs)
+                            .lastCaughtUpTimestamp(
+                                    member.endOffset() >= status.highWatermark() ? heardMs : UNKNOWN_TIME);
+                })
+                .toList();
+    }
+
+    private Node node(Member voter) {
+        Address address = voter.address();
+        String name =
+                core.config().get(BrokerSettings.CONTROLLER_LISTENER_NAMES).get(0);
+        return new Node()
+                .nodeId(voter.id())
+                .listeners(
+                        address == null
+                                ? List.of()
+                                : List.of(new Listener()
+                                        .name(name)
+                                        .host(address.host())
+                                        .port(address.port())));
+    }
+
+    private static TopicData unknown(DescribeQuorumRequest.TopicData topic) {
+        return new TopicData()
+                .topicName(topic.topicName())
+                .partitions(topic.partitions().stream()
+                        .map(partition -> new PartitionData()
+                                .partitionIndex(partition.partitionIndex())
+                                .errorCode(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION.kafkaCode()))
+                        .toList());
+    }
+}

@@ -1,0 +1,8 @@
+package io.millrace.kafka.apis;
+
+import java.util.concurrent.CompletableFuture;
+
+/** Serves one API. It is called on the connection's loop and must not block; its future may complete anywhere. */
+interface Handler<Q> {
+    CompletableFuture<Reply> handle(Q request, Call call);
+}

@@ -1,0 +1,104 @@
+package io.millrace.kafka.apis;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.core.OffsetQuery;
+import io.millrace.core.Offsets;
+import io.millrace.kafka.apis.Errors.Newcomer;
+import io.millrace.kafka.messages.ListOffsetsRequest;
+import io.millrace.kafka.messages.ListOffsetsRequest.ListOffsetsPartition;
+import io.millrace.kafka.messages.ListOffsetsRequest.ListOffsetsTopic;
+import io.millrace.kafka.messages.ListOffsetsResponse;
+import io.millrace.kafka.messages.ListOffsetsResponse.ListOffsetsPartitionResponse;
+import io.millrace.kafka.messages.ListOffsetsResponse.ListOffsetsTopicResponse;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Topic;
+import io.millrace.storage.TimedOffset;
+import io.millrace.storage.TopicPartition;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+final class ListOffsetsHandler implements Handler<ListOffsetsRequest> {
+    /** A question that a negative timestamp stands for. */
+    private record Special(int firstVersion, OffsetQuery query, boolean isAboutTieredStorage) {}
+
+    private static final Map<Long, Special> SPECIALS = Map.of(
+            -1L, new Special(1, OffsetQuery.LATEST, false),
+            -2L, new Special(1, OffsetQuery.EARLIEST, false),
+            -3L, new Special(7, OffsetQuery.MAX_TIMESTAMP, false),
+            -4L, new Special(8, OffsetQuery.EARLIEST, false),
+            // These have no answer, but the lookup still checks that this broker leads the partition.
+            -5L, new Special(9, OffsetQuery.EARLIEST, true),
+            -6L, new Special(11, OffsetQuery.EARLIEST, true));
+    private static final Newcomer NOT_AVAILABLE =
+            new Newcomer(ErrorCode.OFFSET_NOT_AVAILABLE, 5, ErrorCode.LEADER_NOT_AVAILABLE);
+
+    private final BrokerCore core;
+
+    ListOffsetsHandler(BrokerCore core) {
+        this.core = core;
+    }
+
+    @Override
+    public CompletableFuture<Reply> handle(ListOffsetsRequest request, Call call) {
+        Set<TopicPartition> repeated = repeatedIn(request);
+        return Futures.map(request.topics(), topic -> answer(topic, repeated, call))
+                .thenApply(topics -> Reply.of(new ListOffsetsResponse().topics(topics)));
+    }
+
+    private CompletableFuture<ListOffsetsTopicResponse> answer(
+            ListOffsetsTopic wanted, Set<TopicPartition> repeated, Call call) {
+        Outcome<Topic> topic = TopicRef.named(wanted.name()).find(core.image());
+        return Futures.map(wanted.partitions(), partition -> {
+                    CompletableFuture<Outcome<TimedOffset>> found = repeated.contains(
+                                    new TopicPartition(wanted.name(), partition.partitionIndex()))
+                            ? Errors.refused(
+                                    ErrorCode.INVALID_REQUEST, "The request names this partition more than once.")
+                            : lookUp(topic, partition, call);
+                    return found.thenApply(outcome -> result(outcome, call).partitionIndex(partition.partitionIndex()));
+                })
+                .thenApply(partitions ->
+                        new ListOffsetsTopicResponse().name(wanted.name()).partitions(partitions));
+    }
+
+    private CompletableFuture<Outcome<TimedOffset>> lookUp(
+            Outcome<Topic> topic, ListOffsetsPartition wanted, Call call) {
+        Special special = SPECIALS.get(wanted.timestamp());
+        if (wanted.timestamp() < 0 && (special == null || call.version() < special.firstVersion())) {
+            return Errors.refused(ErrorCode.UNSUPPORTED_VERSION, "This version gives that timestamp no meaning.");
+        }
+        if (!topic.isOk()) {
+            return CompletableFuture.completedFuture(topic.refusal());
+        }
+        OffsetQuery query = special == null ? OffsetQuery.atOrAfter(wanted.timestamp()) : special.query();
+        return core.offsets()
+                .lookup(topic.value(), wanted.partitionIndex(), wanted.currentLeaderEpoch(), query)
+                .thenApply(outcome -> outcome.map(
+                        found -> special != null && special.isAboutTieredStorage() ? Offsets.NOT_FOUND : found));
+    }
+
+    private static ListOffsetsPartitionResponse result(Outcome<TimedOffset> outcome, Call call) {
+        TimedOffset found = outcome.isOk() ? outcome.value() : Offsets.NOT_FOUND;
+        return new ListOffsetsPartitionResponse()
+                .errorCode(Errors.code(outcome.error(), call, NOT_AVAILABLE))
+                .offset(found.offset())
+                .timestamp(found.timestamp())
+                .leaderEpoch(found.leaderEpoch());
+    }
+
+    private static Set<TopicPartition> repeatedIn(ListOffsetsRequest request) {
+        var seen = new HashSet<TopicPartition>();
+        var repeated = new HashSet<TopicPartition>();
+        for (ListOffsetsTopic topic : request.topics()) {
+            for (ListOffsetsPartition partition : topic.partitions()) {
+                var name = new TopicPartition(topic.name(), partition.partitionIndex());
+                if (!seen.add(name)) {
+                    repeated.add(name);
+                }
+            }
+        }
+        return repeated;
+    }
+}

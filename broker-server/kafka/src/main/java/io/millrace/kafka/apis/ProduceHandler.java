@@ -1,0 +1,160 @@
+package io.millrace.kafka.apis;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.kafka.apis.Errors.Newcomer;
+import io.millrace.kafka.messages.ProduceRequest;
+import io.millrace.kafka.messages.ProduceRequest.PartitionProduceData;
+import io.millrace.kafka.messages.ProduceRequest.TopicProduceData;
+import io.millrace.kafka.messages.ProduceResponse;
+import io.millrace.kafka.messages.ProduceResponse.LeaderIdAndEpoch;
+import io.millrace.kafka.messages.ProduceResponse.NodeEndpoint;
+import io.millrace.kafka.messages.ProduceResponse.PartitionProduceResponse;
+import io.millrace.kafka.messages.ProduceResponse.TopicProduceResponse;
+import io.millrace.kafka.wire.Message;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.Uuids;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.Topic;
+import io.millrace.records.Compression;
+import io.millrace.records.InvalidBatchException;
+import io.millrace.records.RecordBatch;
+import io.millrace.replication.Acks;
+import io.millrace.replication.Appended;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+final class ProduceHandler implements Handler<ProduceRequest> {
+    private static final int FIRST_VERSION_WITH_ZSTD = 7;
+    private static final int FIRST_VERSION_WITH_TOPIC_IDS = 13;
+    private static final Newcomer STORAGE_ERROR =
+            new Newcomer(ErrorCode.KAFKA_STORAGE_ERROR, 4, ErrorCode.NOT_LEADER_OR_FOLLOWER);
+
+    private final BrokerCore core;
+
+    ProduceHandler(BrokerCore core) {
+        this.core = core;
+    }
+
+    @Override
+    public CompletableFuture<Reply> handle(ProduceRequest request, Call call) {
+        var appends = new ArrayList<CompletableFuture<Outcome<Appended>>>();
+        try {
+            for (TopicProduceData data : request.topicData()) {
+                TopicRef topic = ref(data, call);
+                for (PartitionProduceData partition : data.partitionData()) {
+                    appends.add(append(topic, partition, request, call));
+                }
+            }
+        } catch (RuntimeException e) {
+            // The frame is freed when this call ends, so it must not end before the appends that read from the frame.
+            appends.add(CompletableFuture.failedFuture(e));
+        }
+        return CompletableFuture.allOf(appends.toArray(CompletableFuture<?>[]::new))
+                .thenApply(done -> request.acks() == 0
+                        ? unacknowledged(appends)
+                        : Reply.of(response(request, appends.iterator(), call)));
+    }
+
+    private CompletableFuture<Outcome<Appended>> append(
+            TopicRef ref, PartitionProduceData partition, ProduceRequest request, Call call) {
+        Acks acks = acks(request.acks());
+        ByteBuffer batch = Objects.requireNonNullElse(partition.records(), Message.NO_RECORDS);
+        Outcome<Topic> topic = ref.find(core.image());
+        if (!topic.isOk()) {
+            core.appends().noteUnroutable(ref.isById() ? Uuids.format(ref.id()) : ref.name(), partition.index(), batch);
+            return CompletableFuture.completedFuture(topic.refusal());
+        }
+        if (acks == null) {
+            return Errors.refused(ErrorCode.INVALID_REQUIRED_ACKS, "acks must be 0, 1 or -1.");
+        }
+        if (call.version() < FIRST_VERSION_WITH_ZSTD && isZstd(batch)) {
+            return Errors.refused(ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, "zstd needs Produce version 7.");
+        }
+        return core.appends().append(topic.value(), partition.index(), batch, acks, request.timeoutMs());
+    }
+
+    /** Closing is the only way to tell such a producer that something is wrong; it then refreshes its metadata. */
+    private static Reply unacknowledged(List<CompletableFuture<Outcome<Appended>>> appends) {
+        return appends.stream().allMatch(append -> append.join().isOk()) ? Reply.SILENCE : Reply.HANG_UP;
+    }
+
+    private ProduceResponse response(
+            ProduceRequest request, Iterator<CompletableFuture<Outcome<Appended>>> appends, Call call) {
+        var hints = new LeaderHints(new ClusterView(core.image(), call.listenerName()));
+        var topics = new ArrayList<TopicProduceResponse>(request.topicData().size());
+        for (TopicProduceData data : request.topicData()) {
+            var partitions =
+                    new ArrayList<PartitionProduceResponse>(data.partitionData().size());
+            for (PartitionProduceData partition : data.partitionData()) {
+                Outcome<Appended> outcome = appends.next().join();
+                PartitionProduceResponse result = outcome.isOk()
+                        ? success(outcome.value())
+                        : failure(outcome, hints.hint(outcome.error(), ref(data, call), partition.index()), call);
+                partitions.add(result.index(partition.index()));
+            }
+            topics.add(new TopicProduceResponse()
+                    .name(data.name())
+                    .topicId(data.topicId())
+                    .partitionResponses(partitions));
+        }
+        var response = new ProduceResponse().responses(topics);
+        return hints.nodes().isEmpty()
+                ? response
+                : response.nodeEndpoints(
+                        hints.nodes().stream().map(ProduceHandler::endpoint).toList());
+    }
+
+    private static PartitionProduceResponse success(Appended appended) {
+        return new PartitionProduceResponse()
+                .baseOffset(appended.baseOffset())
+                .logAppendTimeMs(appended.appendTimeMs())
+                .logStartOffset(appended.logStartOffset());
+    }
+
+    private static PartitionProduceResponse failure(Outcome<Appended> refusal, @Nullable Partition hint, Call call) {
+        return new PartitionProduceResponse()
+                .errorCode(Errors.code(refusal.error(), call, STORAGE_ERROR))
+                .errorMessage(Errors.message(refusal))
+                .baseOffset(-1)
+                .currentLeader(
+                        hint == null
+                                ? null
+                                : new LeaderIdAndEpoch().leaderId(hint.leader()).leaderEpoch(hint.leaderEpoch()));
+    }
+
+    private static NodeEndpoint endpoint(ClusterView.Node node) {
+        return new NodeEndpoint()
+                .nodeId(node.id())
+                .host(node.host())
+                .port(node.port())
+                .rack(node.rack());
+    }
+
+    private static TopicRef ref(TopicProduceData data, Call call) {
+        return new TopicRef(data.name(), data.topicId(), call.version() >= FIRST_VERSION_WITH_TOPIC_IDS);
+    }
+
+    private static @Nullable Acks acks(short code) {
+        return switch (code) {
+            case 0 -> Acks.NONE;
+            case 1 -> Acks.LEADER;
+            case -1 -> Acks.ALL;
+            default -> null;
+        };
+    }
+
+    private static boolean isZstd(ByteBuffer batch) {
+        try {
+            return batch.remaining() >= RecordBatch.HEADER_BYTES
+                    && RecordBatch.at(batch, batch.position()).compression() == Compression.ZSTD;
+        } catch (InvalidBatchException e) {
+            return false; // Validation says what is wrong with it.
+        }
+    }
+}

@@ -1,0 +1,32 @@
+package io.millrace.kafka.apis;
+
+import io.millrace.core.Refusals;
+import io.millrace.core.TopicNames;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.Uuids;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Topic;
+import java.util.UUID;
+
+/** A topic as a request names it: by id in newer versions, and by name in older ones. */
+record TopicRef(String name, UUID id, boolean isById) {
+    static TopicRef named(String name) {
+        return new TopicRef(name, Uuids.ZERO, false);
+    }
+
+    Outcome<Topic> find(ClusterImage image) {
+        Topic topic = isById ? image.topic(id) : image.topic(name);
+        if (topic != null) {
+            return Outcome.ok(topic);
+        }
+        return isById
+                ? Outcome.refused(ErrorCode.UNKNOWN_TOPIC_ID, "No topic has this id.")
+                : Refusals.unknownTopic(name);
+    }
+
+    /** Like {@link #find}, for the APIs that tell a name that no topic can have from one that none has yet. */
+    Outcome<Topic> describe(ClusterImage image) {
+        return isById ? find(image) : TopicNames.check(name).flatMap(legal -> find(image));
+    }
+}
