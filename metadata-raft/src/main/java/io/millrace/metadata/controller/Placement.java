@@ -13,6 +13,7 @@ import java.util.stream.IntStream;
 
 /** Spreads new partitions evenly: leaders in turn, and each further replica on the emptiest broker of a new rack. */
 final class Placement {
+    // Within this class a broker is its index in this list.
     private final List<Broker> brokers;
     private final int[] load;
 
@@ -48,7 +49,10 @@ final class Placement {
         for (int turn = first; turn < first + partitions; turn++) {
             placed.add(placement.replicasLedBy(active[turn % active.length], factor, turn / active.length));
         }
-        return Outcome.ok(placed);
+        placement.evenOut(placed);
+        return Outcome.ok(placed.stream()
+                .map(replicas -> replicas.stream().map(i -> brokers.get(i).id()).toList())
+                .toList());
     }
 
     /** Ties fall differently in each round, so that a dead leader's partitions go to several successors. */
@@ -58,23 +62,49 @@ final class Placement {
         for (int step = 0; step < count - 1; step++) {
             others.add((leader + 1 + (round + step) % (count - 1)) % count);
         }
-        var chosen = new ArrayList<>(List.of(brokers.get(leader)));
+        var chosen = new ArrayList<>(List.of(leader));
         while (chosen.size() < factor) {
-            Integer next = Collections.min(
-                    others,
-                    Comparator.comparing((Integer i) -> !brokers.get(i).isActive())
-                            .thenComparingLong(i -> sharingRack(chosen, brokers.get(i)))
-                            .thenComparingInt(i -> load[i]));
+            Integer next = Collections.min(others, preferenceBeside(chosen));
             others.remove(next);
             load[next]++;
-            chosen.add(brokers.get(next));
+            chosen.add(next);
         }
-        return chosen.stream().map(Broker::id).toList();
+        return chosen;
     }
 
-    private static long sharingRack(List<Broker> chosen, Broker candidate) {
-        return chosen.stream()
-                .filter(broker -> Objects.equals(broker.rack(), candidate.rack()))
-                .count();
+    /** The last partitions had little choice, so followers are placed again until none can do better. */
+    private void evenOut(List<List<Integer>> placed) {
+        for (boolean moved = true; moved; ) {
+            moved = false;
+            for (List<Integer> replicas : placed) {
+                for (int slot = 1; slot < replicas.size(); slot++) {
+                    moved |= placeAgain(replicas, slot);
+                }
+            }
+        }
+    }
+
+    private boolean placeAgain(List<Integer> replicas, int slot) {
+        int before = replicas.remove(slot);
+        load[before]--;
+        Comparator<Integer> preference = preferenceBeside(replicas);
+        int best = before;
+        for (int candidate = 0; candidate < brokers.size(); candidate++) {
+            if (!replicas.contains(candidate) && preference.compare(candidate, best) < 0) {
+                best = candidate;
+            }
+        }
+        replicas.add(slot, best);
+        load[best]++;
+        return best != before;
+    }
+
+    private Comparator<Integer> preferenceBeside(List<Integer> chosen) {
+        return Comparator.comparing((Integer i) -> !brokers.get(i).isActive())
+                .thenComparingLong(i -> chosen.stream()
+                        .filter(other -> Objects.equals(
+                                brokers.get(other).rack(), brokers.get(i).rack()))
+                        .count())
+                .thenComparingInt(i -> load[i]);
     }
 }

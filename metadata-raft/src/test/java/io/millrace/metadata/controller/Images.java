@@ -1,0 +1,139 @@
+package io.millrace.metadata.controller;
+
+import io.millrace.metadata.Address;
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.Registration;
+import io.millrace.metadata.proto.CreateTopic;
+import io.millrace.metadata.proto.IsrProposal;
+import io.millrace.metadata.proto.LogReport;
+import io.millrace.metadata.proto.ReplicaList;
+import io.millrace.metadata.proto.StoredTopic;
+import io.millrace.metadata.runtime.Loop;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.IntFunction;
+
+/** Drives decisions on a draft, as brokers would. */
+final class Images {
+    final Draft draft = new Draft(ClusterImage.EMPTY);
+    private final LogComparison comparison = new LogComparison(false, new StoppedClock());
+    private UUID topicId;
+
+    static Registration registration(int id, String rack, int disk, boolean syncs) {
+        return new Registration(
+                id,
+                UUID.randomUUID(),
+                Set.of(new UUID(id, disk)),
+                rack,
+                Map.of("A", new Address("::1", 9000 + id)),
+                "A",
+                1,
+                2,
+                syncs);
+    }
+
+    static Images withBrokers(int count, IntFunction<String> racks) {
+        var images = new Images();
+        for (int id = 1; id <= count; id++) {
+            images.draft.add(new BrokerChanged(new Broker(
+                    registration(id, racks.apply(id), 0, false), images.image().version() + 1, Broker.State.ACTIVE)));
+        }
+        return images;
+    }
+
+    /** Brokers 1 to 3, and one partition on all of them that needs two in sync. */
+    static Images withPartition(Map<String, String> configs) {
+        var images = withBrokers(3, id -> null);
+        var request = request("t").addAssignments(ReplicaList.newBuilder().addAllBrokerIds(List.of(1, 2, 3)));
+        request.getTopicBuilder().putAllConfigs(configs);
+        images.topicId = Protos.uuid(
+                TopicDecisions.create(images.draft, request.build()).value().getId());
+        return images;
+    }
+
+    static CreateTopic.Builder request(String name) {
+        return CreateTopic.newBuilder()
+                .setTopic(StoredTopic.newBuilder()
+                        .setId(Protos.of(UUID.randomUUID()))
+                        .setName(name));
+    }
+
+    ClusterImage image() {
+        return draft.image();
+    }
+
+    Partition partition() {
+        return image().topic(topicId).partition(0);
+    }
+
+    void fence(int... ids) {
+        Arrays.stream(ids).forEach(id -> BrokerDecisions.changeState(draft, image().broker(id), Broker.State.FENCED));
+    }
+
+    void unfence(int id) {
+        BrokerDecisions.changeState(draft, image().broker(id), Broker.State.ACTIVE);
+    }
+
+    void restartCleanly(int id) {
+        restart(id, 0, image().broker(id).epoch(), false);
+    }
+
+    void restartAfterCrash(int id) {
+        restart(id, 0, -1, false);
+    }
+
+    void restart(int id, int disk, long cleanStopEpoch, boolean lostData) {
+        BrokerDecisions.register(draft, registration(id, null, disk, false), cleanStopEpoch, lostData);
+        unfence(id);
+    }
+
+    IsrProposal proposal(Integer... isr) {
+        var proposal = IsrProposal.newBuilder()
+                .setTopicId(Protos.of(topicId))
+                .setPartitionEpoch(partition().partitionEpoch())
+                .addAllIsr(List.of(isr));
+        Arrays.stream(isr)
+                .forEach(id -> proposal.putJoinerEpochs(id, image().broker(id).epoch()));
+        return proposal.build();
+    }
+
+    void propose(IsrProposal proposal) {
+        IsrDecisions.decide(draft, image().broker(partition().leader()), proposal);
+    }
+
+    void report(int id, int lastEpoch, long endOffset) {
+        comparison.consider(
+                draft,
+                image().broker(id),
+                LogReport.newBuilder()
+                        .setTopicId(Protos.of(topicId))
+                        .setLeaderEpoch(partition().leaderEpoch())
+                        .setLastEpoch(lastEpoch)
+                        .setEndOffset(endOffset)
+                        .build());
+    }
+
+    private static final class StoppedClock implements Loop {
+        @Override
+        public long nowMs() {
+            return 0;
+        }
+
+        @Override
+        public Timer schedule(long delayMs, Runnable task) {
+            throw new AssertionError("Decisions set no timers");
+        }
+
+        @Override
+        public void execute(Runnable task) {
+            task.run();
+        }
+    }
+}
