@@ -1,0 +1,148 @@
+package io.millrace.node;
+
+import com.sun.management.UnixOperatingSystemMXBean;
+import io.millrace.core.BrokerCore;
+import io.millrace.core.Environment;
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.Endpoint;
+import io.millrace.core.settings.Listener;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.Address;
+import io.millrace.metadata.proto.ControllerServiceGrpc;
+import io.millrace.metadata.runtime.GrpcPipes;
+import io.millrace.metadata.runtime.Loop;
+import io.millrace.metadata.runtime.NettyLoop;
+import io.millrace.replication.proto.ReplicationServiceGrpc;
+import io.millrace.storage.AppendMethod;
+import io.millrace.storage.LocalDisk;
+import io.netty.channel.EventLoop;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.time.InstantSource;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The broker role of a node: its core on real threads, disks and sockets. */
+final class BrokerRole {
+    private static final Logger LOG = LoggerFactory.getLogger(BrokerRole.class);
+    /** A quarter of the kernel's default limit on mappings. */
+    private static final int MAX_OPEN_SEGMENTS = 16_384;
+
+    private static final long IDLE_THREAD_SECONDS = 60;
+
+    private final BrokerCore core;
+    private final Map<String, Address> endpoints = new LinkedHashMap<>();
+
+    /** Opens the logs and binds the listeners. Whatever must be closed again goes into {@code resources}. */
+    BrokerRole(
+            NodeConfig config,
+            String clusterId,
+            List<Address> controllers,
+            EventLoops linkThread,
+            Resources resources,
+            CompletableFuture<Throwable> failure) {
+        var shards = new EventLoops(config.get(BrokerSettings.NUM_NETWORK_THREADS), "millrace-shard");
+        resources.add(shards::stop);
+        ExecutorService io = ioPool(config.get(BrokerSettings.NUM_IO_THREADS));
+        resources.add(io::shutdown);
+        try {
+            core = new BrokerCore(
+                    config, clusterId, controllers, environment(config, shards, linkThread, io, failure::complete));
+        } catch (IOException e) {
+            throw new StartupException("Cannot open log.dirs", e);
+        }
+        resources.add(() -> closeCore(failure));
+        var doors = resources.add(new Doors(core, failure::complete));
+        for (Listener listener : config.brokerListeners()) {
+            int port = resources.add(Port.bind(listener, shards, doors, config)).number();
+            Endpoint advertised = listener.advertised();
+            endpoints.put(
+                    listener.name(), new Address(advertised.host(), advertised.port() == 0 ? port : advertised.port()));
+        }
+    }
+
+    CompletableFuture<Void> start(Set<UUID> directoryIds) {
+        return core.start(directoryIds, Map.copyOf(endpoints));
+    }
+
+    BrokerCore core() {
+        return core;
+    }
+
+    Map<String, Address> endpoints() {
+        return Collections.unmodifiableMap(endpoints);
+    }
+
+    /** Without a quorum nobody can take over, so the wait is bounded. Stopping all the same loses nothing. */
+    void handOver() {
+        long patienceMs = 2L * core.config().get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS);
+        if (core.config().get(BrokerSettings.CONTROLLED_SHUTDOWN_ENABLE)
+                && !core.handOver()
+                        .thenApply(done -> true)
+                        .completeOnTimeout(false, patienceMs, TimeUnit.MILLISECONDS)
+                        .join()) {
+            LOG.warn("No controller took over this broker's partitions within {} ms", patienceMs);
+        }
+    }
+
+    private void closeCore(CompletableFuture<Throwable> failure) {
+        try {
+            (failure.isDone() ? core.abandon() : core.close()).join();
+        } catch (CompletionException e) {
+            failure.complete(e.getCause());
+        }
+    }
+
+    private static Environment environment(
+            NodeConfig config, EventLoops shards, EventLoops linkThread, Executor io, Consumer<Throwable> onFatal) {
+        List<EventLoop> loops = shards.each();
+        return new Environment(
+                loops.stream().<Loop>map(loop -> new NettyLoop(loop, onFatal)).toList(),
+                new NettyLoop(linkThread.next(), onFatal),
+                io,
+                new LocalDisk(AppendMethod.valueOf(
+                        config.get(BrokerSettings.LOG_APPEND_METHOD).toUpperCase(Locale.ROOT))),
+                maxOpenSegments(),
+                InstantSource.system(),
+                GrpcPipes.dialer(ControllerServiceGrpc.getLinkMethod(), linkThread),
+                shard -> GrpcPipes.dialer(ReplicationServiceGrpc.getStandingFetchMethod(), loops.get(shard)),
+                onFatal);
+    }
+
+    /** Its queue is bounded by its users: a few jobs for each partition, and one for each request in progress. */
+    private static ExecutorService ioPool(int threads) {
+        var pool = new ThreadPoolExecutor(
+                threads,
+                threads,
+                IDLE_THREAD_SECONDS,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                new DefaultThreadFactory("millrace-io"),
+                new ThreadPoolExecutor.DiscardPolicy());
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
+    }
+
+    /** Half of the file descriptors are left for connections. */
+    private static int maxOpenSegments() {
+        return ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean unix
+                ? (int) Math.min(MAX_OPEN_SEGMENTS, unix.getMaxFileDescriptorCount() / 2)
+                : MAX_OPEN_SEGMENTS;
+    }
+}

@@ -1,0 +1,51 @@
+package io.millrace.node;
+
+import io.grpc.ServerBuilder;
+import io.grpc.ServerServiceDefinition;
+import io.millrace.core.BrokerCore;
+import io.millrace.kafka.KafkaDoor;
+import io.millrace.metadata.runtime.GrpcPipes;
+import io.millrace.replication.proto.ReplicationServiceGrpc;
+import io.netty.channel.ChannelPipeline;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+
+/** The three protocols that every listener serves, and what only other brokers may ask. */
+final class Doors implements AutoCloseable {
+    private final BrokerCore core;
+    private final KafkaDoor kafka;
+    private final AtomicInteger connections = new AtomicInteger();
+
+    Doors(BrokerCore core, Consumer<Throwable> onFatal) {
+        this.core = core;
+        this.kafka = new KafkaDoor(core, onFatal);
+    }
+
+    void attachKafka(ChannelPipeline pipeline, String listenerName) {
+        kafka.attach(pipeline, listenerName);
+    }
+
+    void attachHttp(ChannelPipeline pipeline) {
+        pipeline.close();
+    }
+
+    void addGrpcServices(ServerBuilder<?> server, String listenerName) {
+        if (isInterBroker(listenerName)) {
+            server.addService(ServerServiceDefinition.builder(ReplicationServiceGrpc.SERVICE_NAME)
+                    .addMethod(ReplicationServiceGrpc.getStandingFetchMethod(), GrpcPipes.handler(core::acceptFollower))
+                    .build());
+        }
+    }
+
+    boolean isInterBroker(String listenerName) {
+        return listenerName.equals(core.config().interBrokerListenerName());
+    }
+
+    /** Open connections, over all listeners. */
+    AtomicInteger connections() {
+        return connections;
+    }
+
+    @Override
+    public void close() {}
+}

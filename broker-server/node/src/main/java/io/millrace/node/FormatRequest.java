@@ -1,0 +1,19 @@
+package io.millrace.node;
+
+import io.millrace.core.settings.Endpoint;
+import java.util.Map;
+
+/**
+ * How to format a node.
+ *
+ * @param standalone makes it the only voter, where {@code controller.quorum.voters} is not set
+ * @param initialControllers the voters by id, where {@code controller.quorum.voters} is not set
+ * @param ignoreFormatted passes over directories that are formatted for this node already
+ */
+public record FormatRequest(
+        String clusterId, boolean standalone, Map<Integer, Endpoint> initialControllers, boolean ignoreFormatted) {
+    /** For a node whose settings name the voters. */
+    public static FormatRequest of(String clusterId) {
+        return new FormatRequest(clusterId, false, Map.of(), false);
+    }
+}

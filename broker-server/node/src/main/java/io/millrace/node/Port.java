@@ -1,0 +1,146 @@
+package io.millrace.node;
+
+import io.grpc.InsecureServerCredentials;
+import io.grpc.Server;
+import io.grpc.netty.NettyServerBuilder;
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.Endpoint;
+import io.millrace.core.settings.Listener;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.runtime.Transport;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One listener, serving all three protocols. gRPC's server owns the socket, but a handler ahead of its acceptor takes
+ * each new connection first, and passes on only those that speak HTTP/2.
+ */
+final class Port implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Port.class);
+    /** Large reads cost fewer system calls, and leave fewer frames to be joined. Idle connections hold no buffer. */
+    private static final int MAX_READ_BYTES = 1 << 20;
+
+    private static final int FIRST_READ_BYTES = 2048;
+
+    private final String name;
+    private final EventLoops shards;
+    private final Doors doors;
+    private final NodeConfig config;
+    private final ChannelGroup connections;
+    private final Server server;
+
+    private Port(Listener listener, EventLoops shards, Doors doors, NodeConfig config) {
+        this.name = listener.name();
+        this.shards = shards;
+        this.doors = doors;
+        this.config = config;
+        this.connections = new DefaultChannelGroup(shards.next(), true);
+        Endpoint bind = listener.bind();
+        var address = bind.host().isEmpty()
+                ? new InetSocketAddress(bind.port())
+                : new InetSocketAddress(bind.host(), bind.port());
+        if (address.isUnresolved()) {
+            throw new StartupException("listeners names the host " + bind.host() + ", which is unknown here");
+        }
+        var builder = NettyServerBuilder.forAddress(address, InsecureServerCredentials.create())
+                .bossEventLoopGroup(shards)
+                .workerEventLoopGroup(shards)
+                .channelFactory(this::newServerChannel)
+                .withOption(ChannelOption.SO_REUSEADDR, true)
+                .directExecutor()
+                .flowControlWindow(Transport.FLOW_CONTROL_WINDOW_BYTES)
+                .maxInboundMessageSize(config.get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES))
+                .keepAliveTime(3 * Transport.KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
+                .permitKeepAliveTime(Transport.KEEP_ALIVE_SECONDS / 2, TimeUnit.SECONDS)
+                .permitKeepAliveWithoutCalls(true);
+        doors.addGrpcServices(builder, name);
+        this.server = builder.build();
+    }
+
+    static Port bind(Listener listener, EventLoops shards, Doors doors, NodeConfig config) {
+        var port = new Port(listener, shards, doors, config);
+        try {
+            port.server.start();
+            return port;
+        } catch (IOException e) {
+            throw new StartupException(
+                    "Cannot listen on " + Voters.address(listener.bind()) + ", which listeners names",
+                    Objects.requireNonNullElse(e.getCause(), e));
+        }
+    }
+
+    int number() {
+        return server.getPort();
+    }
+
+    @Override
+    public void close() {
+        server.shutdownNow();
+        connections.close().awaitUninterruptibly(1, TimeUnit.SECONDS);
+    }
+
+    private ServerChannel newServerChannel() {
+        ServerChannel channel = Transport.newServerChannel();
+        channel.pipeline().addLast(new ChannelInboundHandlerAdapter() {
+            @Override
+            public void channelRead(ChannelHandlerContext acceptor, Object accepted) {
+                accept(acceptor, (Channel) accepted);
+            }
+        });
+        return channel;
+    }
+
+    private void accept(ChannelHandlerContext acceptor, Channel connection) {
+        connection.config().setOption(ChannelOption.TCP_NODELAY, true);
+        connection.config().setOption(ChannelOption.SO_KEEPALIVE, true);
+        connection
+                .config()
+                .setRecvByteBufAllocator(
+                        new AdaptiveRecvByteBufAllocator(FIRST_READ_BYTES, FIRST_READ_BYTES, MAX_READ_BYTES));
+        connection
+                .pipeline()
+                .addLast(new Sniffer(
+                        (protocol, done) -> route(acceptor, connection, protocol, done),
+                        config.get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS)));
+        doors.connections().incrementAndGet();
+        connection.closeFuture().addListener(closed -> doors.connections().decrementAndGet());
+        shards.register(connection).addListener(registered -> connections.add(connection));
+    }
+
+    private void route(ChannelHandlerContext acceptor, Channel connection, Protocol protocol, Runnable done) {
+        // Clients must not be able to crowd out replication.
+        boolean mayBeBroker = protocol == Protocol.GRPC && doors.isInterBroker(name);
+        if (!mayBeBroker && doors.connections().get() > config.get(BrokerSettings.MAX_CONNECTIONS)) {
+            LOG.debug("Closing the connection from {}: max.connections is reached", connection.remoteAddress());
+            connection.close();
+            return;
+        }
+        switch (protocol) {
+            case KAFKA -> doors.attachKafka(connection.pipeline(), name);
+            case HTTP -> doors.attachHttp(connection.pipeline());
+            case GRPC -> {
+                // gRPC's acceptor queues its set-up on the connection's loop, so what is queued next finds it done.
+                acceptor.executor().execute(() -> {
+                    if (connection.isActive()) {
+                        acceptor.fireChannelRead(connection);
+                        connection.eventLoop().execute(done);
+                    }
+                });
+                return;
+            }
+        }
+        done.run();
+    }
+}

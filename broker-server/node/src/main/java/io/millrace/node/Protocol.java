@@ -1,0 +1,23 @@
+package io.millrace.node;
+
+import io.netty.buffer.ByteBuf;
+
+/** What a connection speaks, as its first four bytes tell. */
+enum Protocol {
+    GRPC,
+    HTTP,
+    KAFKA;
+
+    static final int PREFIX_BYTES = 4;
+
+    private static final int HTTP2_PREFACE = 'P' << 24 | 'R' << 16 | 'I' << 8 | ' ';
+
+    static Protocol of(ByteBuf bytes) {
+        if (bytes.getInt(bytes.readerIndex()) == HTTP2_PREFACE) {
+            return GRPC;
+        }
+        // As the length of a Kafka frame, the first letter of an HTTP method would mean over a gigabyte.
+        byte first = bytes.getByte(bytes.readerIndex());
+        return first >= 'A' && first <= 'Z' ? HTTP : KAFKA;
+    }
+}

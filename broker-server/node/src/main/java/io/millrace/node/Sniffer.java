@@ -1,0 +1,63 @@
+package io.millrace.node;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.ByteToMessageDecoder;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Holds a connection's first bytes until its protocol's handlers are in place, then passes them on and leaves. */
+final class Sniffer extends ByteToMessageDecoder {
+    private static final Logger LOG = LoggerFactory.getLogger(Sniffer.class);
+
+    /** Adds the protocol's handlers behind the sniffer, then runs {@code done} on the connection's loop. */
+    interface Router {
+        void route(Protocol protocol, Runnable done);
+    }
+
+    private final Router router;
+    private final long patienceMs;
+    private @Nullable Future<?> deadline;
+    private boolean routed;
+
+    Sniffer(Router router, long patienceMs) {
+        this.router = router;
+        this.patienceMs = patienceMs;
+    }
+
+    @Override
+    public void handlerAdded(ChannelHandlerContext context) {
+        if (patienceMs > 0) {
+            deadline = context.executor().schedule(() -> context.close(), patienceMs, TimeUnit.MILLISECONDS);
+        }
+    }
+
+    @Override
+    protected void handlerRemoved0(ChannelHandlerContext context) {
+        if (deadline != null) {
+            deadline.cancel(false);
+        }
+    }
+
+    @Override
+    protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
+        if (!routed && in.readableBytes() >= Protocol.PREFIX_BYTES) {
+            routed = true;
+            router.route(Protocol.of(in), () -> {
+                if (!context.isRemoved()) {
+                    context.pipeline().remove(this);
+                }
+            });
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        LOG.debug("A connection failed before it had said anything", cause);
+        context.close();
+    }
+}

@@ -1,0 +1,78 @@
+package io.millrace.node;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.Address;
+import io.millrace.metadata.controller.Controller;
+import io.millrace.metadata.controller.ControllerSettings;
+import io.millrace.metadata.controller.SocketProber;
+import io.millrace.metadata.ratis.QuorumSettings;
+import io.millrace.metadata.ratis.RatisQuorum;
+import io.millrace.metadata.ratis.VoterStorage;
+import io.millrace.metadata.runtime.NettyLoop;
+import io.netty.util.concurrent.DefaultEventExecutor;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** The controller role of a node: a voter, with a thread of its own for the controller. */
+final class VoterRole {
+    private final RatisQuorum quorum;
+    private final List<Address> voters;
+
+    private VoterRole(RatisQuorum quorum, List<Address> voters) {
+        this.quorum = quorum;
+        this.voters = voters;
+    }
+
+    static VoterRole start(
+            NodeConfig config, String clusterId, EventLoops network, Resources resources, Consumer<Throwable> onFatal) {
+        var thread = new DefaultEventExecutor(new DefaultThreadFactory("millrace-controller"));
+        resources.add(() -> thread.shutdownGracefully(0, 1, TimeUnit.SECONDS));
+        // At most one probe per broker is under way.
+        ExecutorService probes = Executors.newCachedThreadPool(new DefaultThreadFactory("millrace-probe", true));
+        resources.add(probes::shutdown);
+        var controllerSettings = new ControllerSettings(
+                clusterId,
+                config.nodeId(),
+                config.get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS),
+                config.topicConfig(Map.of()).uncleanLeaderElection());
+        Address bind =
+                Voters.address(requireNonNull(config.controllerListener()).bind());
+        try {
+            VoterStorage storage = VoterStorage.open(config.metadataLogDir());
+            Map<Integer, Address> voters = Voters.of(config, storage);
+            var settings = new QuorumSettings(
+                    clusterId,
+                    config.nodeId(),
+                    bind,
+                    voters,
+                    config.get(BrokerSettings.METADATA_LOG_MAX_ENTRIES_BETWEEN_SNAPSHOTS));
+            RatisQuorum quorum = resources.add(new RatisQuorum(
+                    settings,
+                    storage,
+                    log -> new Controller(
+                            controllerSettings, new NettyLoop(thread, onFatal), log, new SocketProber(probes)),
+                    onFatal));
+            quorum.start(network);
+            return new VoterRole(quorum, List.copyOf(voters.values()));
+        } catch (IOException e) {
+            throw new StartupException("Cannot start the controller that listeners puts on " + bind, e);
+        }
+    }
+
+    List<Address> voters() {
+        return voters;
+    }
+
+    boolean hasLeader() {
+        return quorum.hasLeader();
+    }
+}
