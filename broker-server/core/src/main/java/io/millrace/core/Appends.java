@@ -86,7 +86,8 @@ public final class Appends {
                 || turnedAway.wouldStrand(new TopicPartition(Uuids.format(topic.id()), partition), batch);
     }
 
-    private Outcome<RecordBatch> validate(Topic topic, ByteBuffer bytes) {
+    /** What {@link #append} checks first, for a door that must check several batches before it writes any. */
+    public Outcome<RecordBatch> validate(Topic topic, ByteBuffer bytes) {
         try {
             RecordBatch batch = BatchValidator.validate(bytes, configs.of(topic).batchRules(), clock.millis());
             return batch.isTransactional()

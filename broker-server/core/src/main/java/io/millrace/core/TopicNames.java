@@ -30,7 +30,7 @@ public final class TopicNames {
     }
 
     /** Kept for the cluster's own use. */
-    static boolean isReserved(String name) {
+    public static boolean isReserved(String name) {
         return RESERVED.contains(name);
     }
 
