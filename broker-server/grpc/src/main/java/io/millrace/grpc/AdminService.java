@@ -1,0 +1,186 @@
+package io.millrace.grpc;
+
+import static io.millrace.grpc.Statuses.require;
+import static io.millrace.grpc.Statuses.valueOrThrow;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.grpc.stub.StreamObserver;
+import io.millrace.core.BrokerCore;
+import io.millrace.core.CreatedTopic;
+import io.millrace.core.NewTopic;
+import io.millrace.metadata.Address;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Uuids;
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Topic;
+import io.millrace.v1.AddPartitionsRequest;
+import io.millrace.v1.AddPartitionsResponse;
+import io.millrace.v1.AdminServiceGrpc;
+import io.millrace.v1.CreateTopicRequest;
+import io.millrace.v1.CreateTopicResponse;
+import io.millrace.v1.DeleteTopicRequest;
+import io.millrace.v1.DeleteTopicResponse;
+import io.millrace.v1.DescribeClusterRequest;
+import io.millrace.v1.DescribeClusterResponse;
+import io.millrace.v1.DescribeQuorumRequest;
+import io.millrace.v1.DescribeQuorumResponse;
+import io.millrace.v1.DescribeTopicsRequest;
+import io.millrace.v1.DescribeTopicsResponse;
+import io.millrace.v1.ListTopicsRequest;
+import io.millrace.v1.ListTopicsResponse;
+import io.millrace.v1.ReplicaAssignment;
+import java.util.Collection;
+import java.util.List;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+
+/** millrace.v1.AdminService. */
+final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
+    private static final int MAX_NAMES = 100_000;
+
+    private final BrokerCore core;
+    private final Calls calls;
+    private final TopicFinder topics;
+    private final String listenerName;
+
+    AdminService(BrokerCore core, Calls calls, TopicFinder topics, String listenerName) {
+        this.core = core;
+        this.calls = calls;
+        this.topics = topics;
+        this.listenerName = listenerName;
+    }
+
+    @Override
+    public void createTopic(CreateTopicRequest request, StreamObserver<CreateTopicResponse> replies) {
+        calls.answer(
+                replies,
+                call -> core.topics()
+                        .create(newTopic(request), request.getValidateOnly(), timeoutMs(call))
+                        .thenApply(outcome -> {
+                            CreatedTopic created = valueOrThrow(outcome);
+                            return CreateTopicResponse.newBuilder()
+                                    .setTopicId(request.getValidateOnly() ? "" : Uuids.format(created.id()))
+                                    .setPartitionCount(created.partitions())
+                                    .setReplicationFactor(created.replicationFactor())
+                                    .build();
+                        }));
+    }
+
+    @Override
+    public void deleteTopic(DeleteTopicRequest request, StreamObserver<DeleteTopicResponse> replies) {
+        calls.answer(replies, call -> {
+            require(request.hasName() || request.hasTopicId(), "Set name or topic_id");
+            var deletion = request.hasName()
+                    ? core.topics().delete(request.getName(), timeoutMs(call))
+                    : core.topics().delete(topicId(request.getTopicId()), timeoutMs(call));
+            return deletion.thenApply(
+                    outcome -> valueOrThrow(outcome.map(deleted -> DeleteTopicResponse.getDefaultInstance())));
+        });
+    }
+
+    @Override
+    public void listTopics(ListTopicsRequest request, StreamObserver<ListTopicsResponse> replies) {
+        calls.answer(replies, call -> {
+            var reply = ListTopicsResponse.newBuilder();
+            core.image().topics().forEach(topic -> reply.addTopics(Descriptions.listing(topic)));
+            return completedFuture(reply.build());
+        });
+    }
+
+    @Override
+    public void describeTopics(DescribeTopicsRequest request, StreamObserver<DescribeTopicsResponse> replies) {
+        calls.answer(
+                replies,
+                call -> named(call, request).thenApply(found -> {
+                    ClusterImage image = core.image();
+                    var reply = DescribeTopicsResponse.newBuilder();
+                    found.forEach(topic -> reply.addTopics(Descriptions.topic(topic, core.configOf(topic), image)));
+                    return reply.build();
+                }));
+    }
+
+    @Override
+    public void addPartitions(AddPartitionsRequest request, StreamObserver<AddPartitionsResponse> replies) {
+        var assignments = request.getAssignmentsCount() == 0 ? null : brokerIds(request.getAssignmentsList());
+        calls.answer(
+                replies,
+                call -> core.topics()
+                        .addPartitions(
+                                request.getName(),
+                                request.getPartitionCount(),
+                                assignments,
+                                request.getValidateOnly(),
+                                timeoutMs(call))
+                        .thenApply(outcome ->
+                                valueOrThrow(outcome.map(total -> AddPartitionsResponse.getDefaultInstance()))));
+    }
+
+    @Override
+    public void describeCluster(DescribeClusterRequest request, StreamObserver<DescribeClusterResponse> replies) {
+        calls.answer(replies, call -> {
+            var reply = DescribeClusterResponse.newBuilder()
+                    .setClusterId(core.clusterId())
+                    .setAnsweringBrokerId(core.nodeId());
+            for (Broker broker : core.image().brokers()) {
+                Address address = broker.endpoint(listenerName);
+                if (address != null) {
+                    reply.addBrokers(Descriptions.broker(broker, address));
+                }
+            }
+            return completedFuture(reply.build());
+        });
+    }
+
+    @Override
+    public void describeQuorum(DescribeQuorumRequest request, StreamObserver<DescribeQuorumResponse> replies) {
+        calls.answer(
+                replies, call -> core.describeQuorum().thenApply(status -> Descriptions.quorum(valueOrThrow(status))));
+    }
+
+    private CompletableFuture<? extends Collection<Topic>> named(Call call, DescribeTopicsRequest request) {
+        if (request.getNamesCount() == 0) {
+            return completedFuture(core.image().topics());
+        }
+        require(request.getNamesCount() <= MAX_NAMES, "Name at most " + MAX_NAMES + " topics");
+        return Call.all(new TreeSet<>(request.getNamesList())
+                .stream()
+                        .map(name ->
+                                request.getAutoCreate() ? topics.findOrCreate(call, name) : topics.find(call, name))
+                        .toList());
+    }
+
+    /** The core reads -1 as "the default", which here is said by leaving the field out. */
+    private static NewTopic newTopic(CreateTopicRequest request) {
+        if (request.hasPartitionCount() && request.getPartitionCount() < 1) {
+            throw Statuses.status(ErrorCode.INVALID_PARTITIONS, "The number of partitions must be greater than 0.");
+        }
+        if (request.hasReplicationFactor() && request.getReplicationFactor() < 1) {
+            throw Statuses.status(
+                    ErrorCode.INVALID_REPLICATION_FACTOR, "The replication factor must be greater than 0.");
+        }
+        return new NewTopic(
+                request.getName(),
+                request.hasPartitionCount() ? request.getPartitionCount() : NewTopic.DEFAULT,
+                request.hasReplicationFactor() ? request.getReplicationFactor() : NewTopic.DEFAULT,
+                brokerIds(request.getAssignmentsList()),
+                request.getConfigsMap());
+    }
+
+    private static List<List<Integer>> brokerIds(List<ReplicaAssignment> assignments) {
+        return assignments.stream().map(ReplicaAssignment::getBrokerIdsList).toList();
+    }
+
+    private static UUID topicId(String text) {
+        try {
+            return Uuids.parse(text);
+        } catch (IllegalArgumentException e) {
+            throw Statuses.status(ErrorCode.INVALID_REQUEST, "topic_id must be 22 characters of URL-safe Base64");
+        }
+    }
+
+    private static int timeoutMs(Call call) {
+        return Math.max(1, Call.remainingMs(call.deadline()));
+    }
+}

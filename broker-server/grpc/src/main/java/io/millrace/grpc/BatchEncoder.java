@@ -1,0 +1,63 @@
+package io.millrace.grpc;
+
+import com.google.protobuf.ByteString;
+import io.millrace.core.Appends;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.image.Topic;
+import io.millrace.records.BatchBuilder;
+import io.millrace.records.Compression;
+import io.millrace.records.Header;
+import io.millrace.v1.NewRecord;
+import io.millrace.v1.ProduceRequest;
+import io.millrace.v1.ProducerSequence;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** Encodes the records of one Produce as batches. Throws the status that ends the call if a leader would refuse one. */
+final class BatchEncoder {
+    private final Appends appends;
+    private final ProduceRequest request;
+    private final Compression compression;
+    private final long nowMs = System.currentTimeMillis();
+
+    BatchEncoder(ProduceRequest request, Appends appends) {
+        this.appends = appends;
+        this.request = request;
+        this.compression = switch (request.getCompression()) {
+            case COMPRESSION_UNSPECIFIED, COMPRESSION_NONE -> Compression.NONE;
+            case COMPRESSION_GZIP -> Compression.GZIP;
+            case COMPRESSION_SNAPPY -> Compression.SNAPPY;
+            case COMPRESSION_LZ4 -> Compression.LZ4;
+            case COMPRESSION_ZSTD -> Compression.ZSTD;
+            case UNRECOGNIZED ->
+                throw Statuses.status(
+                        ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, "Unknown compression " + request.getCompressionValue());
+        };
+    }
+
+    ByteString encode(List<NewRecord> records, Topic topic) {
+        var builder = new BatchBuilder(compression);
+        if (request.hasProducer()) {
+            ProducerSequence producer = request.getProducer();
+            builder.producer(producer.getId(), (short) producer.getEpoch(), producer.getSequence());
+        }
+        records.forEach(record -> add(record, builder));
+        ByteBuffer bytes = builder.build().bytes();
+        // Copied first, because validation stamps the batch, and only the leader may.
+        ByteString batch = ByteString.copyFrom(bytes.duplicate());
+        Statuses.valueOrThrow(appends.validate(topic, bytes));
+        return batch;
+    }
+
+    private void add(NewRecord record, BatchBuilder builder) {
+        List<Header> headers = record.getHeadersList().stream()
+                .map(header -> new Header(
+                        header.getKey(), header.hasValue() ? header.getValue().toByteArray() : null))
+                .toList();
+        builder.add(
+                record.hasTimestampMs() ? record.getTimestampMs() : nowMs,
+                record.hasKey() ? record.getKey().toByteArray() : null,
+                record.hasValue() ? record.getValue().toByteArray() : null,
+                headers);
+    }
+}

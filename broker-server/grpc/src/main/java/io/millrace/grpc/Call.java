@@ -1,0 +1,161 @@
+package io.millrace.grpc;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.grpc.Context;
+import io.grpc.Deadline;
+import io.grpc.StatusRuntimeException;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.runtime.Loop;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One client's call: its loop, its deadline, and the waits that end with it. Used only on that loop. */
+final class Call {
+    static final int DEFAULT_TIMEOUT_MS = 30_000;
+    static final int RETRY_PAUSE_MS = 25;
+
+    /** Giving up a little early lets the caller learn why, where its own timer would only say "too late". */
+    private static final int MAX_REPLY_MARGIN_MS = 250;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Call.class);
+
+    private final Loop loop;
+    private final ServerCallStreamObserver<?> replies;
+    private final @Nullable Deadline callerDeadline;
+    private final Set<Runnable> cancellations = new HashSet<>();
+    private boolean isOver;
+
+    Call(Loop loop, ServerCallStreamObserver<?> replies) {
+        this.loop = loop;
+        this.replies = replies;
+        Deadline given = Context.current().getDeadline();
+        this.callerDeadline = given == null
+                ? null
+                : given.offset(-Math.min(MAX_REPLY_MARGIN_MS, remainingMs(given) / 5), MILLISECONDS);
+        replies.setOnCancelHandler(this::end);
+    }
+
+    static int remainingMs(Deadline deadline) {
+        return (int) Math.max(0, Math.min(deadline.timeRemaining(MILLISECONDS), Integer.MAX_VALUE));
+    }
+
+    static Deadline after(long delayMs) {
+        return Deadline.after(delayMs, MILLISECONDS);
+    }
+
+    Loop loop() {
+        return loop;
+    }
+
+    Deadline deadline() {
+        return deadlineOr(DEFAULT_TIMEOUT_MS);
+    }
+
+    Deadline deadlineOr(long fallbackMs) {
+        return callerDeadline == null ? after(fallbackMs) : callerDeadline;
+    }
+
+    boolean isOver() {
+        return isOver;
+    }
+
+    /** Cancels the future if the call ends first. */
+    <T> CompletableFuture<T> whileOpen(CompletableFuture<T> wait) {
+        if (isOver) {
+            wait.cancel(false);
+        } else {
+            Runnable cancellation = () -> wait.cancel(false);
+            cancellations.add(cancellation);
+            wait.whenCompleteAsync((value, failure) -> cancellations.remove(cancellation), loop);
+        }
+        return wait;
+    }
+
+    /** The same result, delivered on this call's loop. */
+    <T> CompletableFuture<T> onLoop(CompletableFuture<T> future) {
+        return future.whenCompleteAsync((value, failure) -> {}, loop);
+    }
+
+    /** Hands the result to a step on this call's loop. If either fails, so does the call. */
+    <T> void follow(CompletableFuture<T> future, Consumer<T> step) {
+        onLoop(future).thenAccept(step).whenComplete((done, failure) -> {
+            if (failure != null) {
+                fail(failure);
+            }
+        });
+    }
+
+    /** Repeats an attempt while its refusal may pass. Completes on this call's loop, with the last outcome. */
+    <T> CompletableFuture<Outcome<T>> retry(
+            Deadline deadline, Predicate<ErrorCode> mayPass, Supplier<CompletableFuture<Outcome<T>>> attempt) {
+        var result = new CompletableFuture<Outcome<T>>();
+        new Runnable() {
+            @Override
+            public void run() {
+                onLoop(guarded(attempt)).whenComplete((outcome, failure) -> {
+                    if (failure != null) {
+                        result.completeExceptionally(failure);
+                    } else if (mayPass.test(outcome.error()) && !isOver && remainingMs(deadline) > 2 * RETRY_PAUSE_MS) {
+                        loop.schedule(RETRY_PAUSE_MS, this);
+                    } else {
+                        result.complete(outcome);
+                    }
+                });
+            }
+        }.run();
+        return result;
+    }
+
+    void complete() {
+        if (!isOver) {
+            end();
+            replies.onCompleted();
+        }
+    }
+
+    /** Ends the call with the status thrown. Anything else is a bug, whose details are for the log. */
+    void fail(Throwable thrown) {
+        if (isOver) {
+            return;
+        }
+        end();
+        Throwable failure = thrown instanceof CompletionException ? thrown.getCause() : thrown;
+        if (failure instanceof StatusRuntimeException status) {
+            replies.onError(status);
+        } else {
+            LOG.error("A gRPC call failed", thrown);
+            replies.onError(Statuses.status(ErrorCode.UNKNOWN_SERVER_ERROR, "The broker failed; its log says why"));
+        }
+    }
+
+    /** Turns a throw into a failed future. */
+    static <T> CompletableFuture<T> guarded(Supplier<CompletableFuture<T>> work) {
+        try {
+            return work.get();
+        } catch (RuntimeException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    static <T> CompletableFuture<List<T>> all(List<CompletableFuture<T>> futures) {
+        return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new))
+                .thenApply(done -> futures.stream().map(CompletableFuture::join).toList());
+    }
+
+    private void end() {
+        isOver = true;
+        List.copyOf(cancellations).forEach(Runnable::run);
+    }
+}

@@ -1,0 +1,41 @@
+package io.millrace.grpc;
+
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import io.millrace.metadata.runtime.NettyLoop;
+import io.netty.channel.EventLoopGroup;
+import io.netty.util.concurrent.EventExecutor;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Ties each call to the shard that it arrived on. */
+final class Calls {
+    private final EventLoopGroup shards;
+    private final Consumer<Throwable> onFatal;
+
+    Calls(EventLoopGroup shards, Consumer<Throwable> onFatal) {
+        this.shards = shards;
+        this.onFatal = onFatal;
+    }
+
+    Call begin(StreamObserver<?> replies) {
+        for (EventExecutor shard : shards) {
+            if (shard.inEventLoop()) {
+                return new Call(new NettyLoop(shard, onFatal), (ServerCallStreamObserver<?>) replies);
+            }
+        }
+        throw new IllegalStateException("gRPC calls must run on a shard");
+    }
+
+    /** Answers with the work's result, or with the status that it throws. */
+    <R> void answer(StreamObserver<R> replies, Function<Call, CompletableFuture<R>> work) {
+        Call call = begin(replies);
+        call.follow(Call.guarded(() -> work.apply(call)), reply -> {
+            if (!call.isOver()) {
+                replies.onNext(reply);
+                call.complete();
+            }
+        });
+    }
+}

@@ -1,0 +1,107 @@
+package io.millrace.grpc;
+
+import io.millrace.core.QuorumStatus;
+import io.millrace.core.TopicNames;
+import io.millrace.core.settings.ConfigEntry;
+import io.millrace.core.settings.TopicConfig;
+import io.millrace.metadata.Address;
+import io.millrace.metadata.Uuids;
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.Topic;
+import io.millrace.v1.BrokerDescription;
+import io.millrace.v1.ConfigSource;
+import io.millrace.v1.ConfigValue;
+import io.millrace.v1.DescribeQuorumResponse;
+import io.millrace.v1.PartitionDescription;
+import io.millrace.v1.QuorumMember;
+import io.millrace.v1.TopicDescription;
+import io.millrace.v1.TopicListing;
+import java.util.Comparator;
+
+/** The cluster image, in the admin service's messages. */
+final class Descriptions {
+    private Descriptions() {}
+
+    static TopicListing listing(Topic topic) {
+        return TopicListing.newBuilder()
+                .setName(topic.name())
+                .setTopicId(Uuids.format(topic.id()))
+                .setInternal(TopicNames.isReserved(topic.name()))
+                .setPartitionCount(topic.partitionCount())
+                .build();
+    }
+
+    static TopicDescription topic(Topic topic, TopicConfig config, ClusterImage image) {
+        var description = TopicDescription.newBuilder()
+                .setName(topic.name())
+                .setTopicId(Uuids.format(topic.id()))
+                .setInternal(TopicNames.isReserved(topic.name()))
+                .setMinInsyncReplicas(config.minInsyncReplicas())
+                .setMaxMessageBytes(config.batchRules().maxBatchBytes());
+        for (Partition partition : topic.partitions()) {
+            description.addPartitions(partition(description.getPartitionsCount(), partition, image));
+        }
+        config.entries().stream()
+                .filter(entry -> entry.source() != ConfigEntry.Source.DEFAULT)
+                .sorted(Comparator.comparing(ConfigEntry::name))
+                .forEach(entry -> description.addConfigs(config(entry)));
+        return description.build();
+    }
+
+    static BrokerDescription broker(Broker broker, Address address) {
+        var description = BrokerDescription.newBuilder()
+                .setId(broker.id())
+                .setHost(address.host())
+                .setPort(address.port())
+                .setFenced(!broker.isActive());
+        if (broker.rack() != null) {
+            description.setRack(broker.rack());
+        }
+        return description.build();
+    }
+
+    static DescribeQuorumResponse quorum(QuorumStatus status) {
+        return DescribeQuorumResponse.newBuilder()
+                .setLeaderId(status.leaderId())
+                .setLeaderEpoch(status.leaderEpoch())
+                .setHighWatermark(status.highWatermark())
+                .addAllVoters(status.voters().stream().map(Descriptions::member).toList())
+                .addAllObservers(
+                        status.observers().stream().map(Descriptions::member).toList())
+                .build();
+    }
+
+    private static QuorumMember member(QuorumStatus.Member member) {
+        return QuorumMember.newBuilder()
+                .setId(member.id())
+                .setLogEndOffset(member.endOffset())
+                .build();
+    }
+
+    private static PartitionDescription partition(int index, Partition partition, ClusterImage image) {
+        var description = PartitionDescription.newBuilder()
+                .setPartition(index)
+                .setLeaderEpoch(partition.leaderEpoch())
+                .addAllReplicas(partition.replicas())
+                .addAllInSyncReplicas(partition.isr())
+                .addAllEligibleReplicas(partition.eligible());
+        partition.replicas().stream().filter(id -> !image.isActive(id)).forEach(description::addOfflineReplicas);
+        if (partition.hasLeader()) {
+            description.setLeaderId(partition.leader());
+        } else if (partition.isr().isEmpty() && partition.eligible().isEmpty()) {
+            description.addAllAwaitedReplicas(partition.lastMembers());
+        }
+        return description.build();
+    }
+
+    private static ConfigValue config(ConfigEntry entry) {
+        boolean isOwn = entry.source() == ConfigEntry.Source.TOPIC;
+        return ConfigValue.newBuilder()
+                .setName(entry.name())
+                .setValue(entry.value())
+                .setSource(isOwn ? ConfigSource.CONFIG_SOURCE_TOPIC : ConfigSource.CONFIG_SOURCE_BROKER)
+                .build();
+    }
+}

@@ -1,0 +1,53 @@
+package io.millrace.grpc;
+
+import io.grpc.ServerInterceptors;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.protobuf.services.ProtoReflectionServiceV1;
+import io.millrace.core.BrokerCore;
+import io.netty.channel.EventLoopGroup;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The broker's gRPC services. They never block, and must be served with a direct executor on the shards' loops. */
+public final class GrpcDoor implements AutoCloseable {
+    private final BrokerCore core;
+    private final Calls calls;
+    private final LocalLeader local;
+    private final PeerChannels channels;
+    private final Leaders leaders;
+
+    public GrpcDoor(BrokerCore core, EventLoopGroup shards, Consumer<Throwable> onFatal) {
+        this.core = core;
+        this.calls = new Calls(shards, onFatal);
+        this.local = new LocalLeader(core);
+        this.channels = new PeerChannels(shards);
+        this.leaders = new Leaders(core, local, channels);
+    }
+
+    /** What every broker listener serves. */
+    public List<ServerServiceDefinition> clientServices(String listenerName) {
+        var gate = new ReadinessGate(core);
+        var topics = new TopicFinder(core);
+        return List.of(
+                ServerInterceptors.intercept(new RecordService(core, calls, topics, leaders), gate),
+                ServerInterceptors.intercept(new AdminService(core, calls, topics, listenerName), gate),
+                new HealthService(core, calls).bindService(),
+                ProtoReflectionServiceV1.newInstance().bindService(),
+                olderReflection());
+    }
+
+    /** What the inter-broker listener serves besides. */
+    public List<ServerServiceDefinition> peerServices() {
+        return List.of(new PeerService(core, calls, local).bindService());
+    }
+
+    @Override
+    public void close() {
+        channels.close();
+    }
+
+    @SuppressWarnings("deprecation") // Many tools know only v1alpha.
+    private static ServerServiceDefinition olderReflection() {
+        return io.grpc.protobuf.services.ProtoReflectionService.newInstance().bindService();
+    }
+}

@@ -1,0 +1,62 @@
+package io.millrace.grpc;
+
+import io.grpc.Status;
+import io.grpc.health.v1.HealthCheckRequest;
+import io.grpc.health.v1.HealthCheckResponse;
+import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
+import io.grpc.health.v1.HealthGrpc;
+import io.grpc.stub.StreamObserver;
+import io.millrace.core.BrokerCore;
+import io.millrace.v1.AdminServiceGrpc;
+import io.millrace.v1.RecordServiceGrpc;
+import java.util.Set;
+
+/** The standard health service, which follows the broker's readiness. */
+final class HealthService extends HealthGrpc.HealthImplBase {
+    private static final Set<String> SERVICES =
+            Set.of("", RecordServiceGrpc.SERVICE_NAME, AdminServiceGrpc.SERVICE_NAME);
+    private static final int WATCH_INTERVAL_MS = 250;
+
+    private final BrokerCore core;
+    private final Calls calls;
+
+    HealthService(BrokerCore core, Calls calls) {
+        this.core = core;
+        this.calls = calls;
+    }
+
+    @Override
+    public void check(HealthCheckRequest request, StreamObserver<HealthCheckResponse> replies) {
+        ServingStatus status = statusOf(request);
+        if (status == ServingStatus.SERVICE_UNKNOWN) {
+            replies.onError(Status.NOT_FOUND.withDescription("No such service").asRuntimeException());
+        } else {
+            replies.onNext(HealthCheckResponse.newBuilder().setStatus(status).build());
+            replies.onCompleted();
+        }
+    }
+
+    @Override
+    public void watch(HealthCheckRequest request, StreamObserver<HealthCheckResponse> replies) {
+        reportChanges(calls.begin(replies), request, replies, ServingStatus.UNKNOWN);
+    }
+
+    private void reportChanges(
+            Call call, HealthCheckRequest request, StreamObserver<HealthCheckResponse> replies, ServingStatus last) {
+        if (call.isOver()) {
+            return;
+        }
+        ServingStatus status = statusOf(request);
+        if (status != last) {
+            replies.onNext(HealthCheckResponse.newBuilder().setStatus(status).build());
+        }
+        call.loop().schedule(WATCH_INTERVAL_MS, () -> reportChanges(call, request, replies, status));
+    }
+
+    private ServingStatus statusOf(HealthCheckRequest request) {
+        if (!SERVICES.contains(request.getService())) {
+            return ServingStatus.SERVICE_UNKNOWN;
+        }
+        return core.isReady() ? ServingStatus.SERVING : ServingStatus.NOT_SERVING;
+    }
+}

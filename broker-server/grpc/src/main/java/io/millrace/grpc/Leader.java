@@ -1,0 +1,39 @@
+package io.millrace.grpc;
+
+import com.google.protobuf.ByteString;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.records.RecordBatch;
+import io.millrace.replication.Acks;
+import io.millrace.replication.Appended;
+import io.millrace.storage.TimedOffset;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** The broker that leads some partitions: this one or another. Each method makes one attempt. */
+interface Leader {
+    /** Stand in for a time in {@link #findOffset}. */
+    long EARLIEST = -2;
+
+    long LATEST = -1;
+
+    record Write(PartitionId partition, ByteString batch, Acks acks) {
+        /** Whether the leader would recognise a repeat. */
+        boolean isIdempotent() {
+            return batch.size() >= RecordBatch.HEADER_BYTES
+                    && RecordBatch.at(batch.asReadOnlyByteBuffer().slice(), 0).hasProducerId();
+        }
+    }
+
+    record Position(PartitionId partition, long offset) {}
+
+    /** Whole batches, on the heap. */
+    record Read(ByteString batches, long highWatermark, long logStartOffset) {}
+
+    CompletableFuture<Outcome<Appended>> append(Call call, Write write, int timeoutMs);
+
+    /** Answers in the order of the positions, as soon as any has records or is refused. */
+    CompletableFuture<List<Outcome<Read>>> fetch(Call call, List<Position> positions, int maxWaitMs, int maxBytes);
+
+    CompletableFuture<Outcome<TimedOffset>> findOffset(Call call, PartitionId partition, long timestampMs);
+}

@@ -1,0 +1,98 @@
+package io.millrace.grpc;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.google.protobuf.ByteString;
+import io.millrace.core.BrokerCore;
+import io.millrace.core.FetchLimits;
+import io.millrace.core.FetchPosition;
+import io.millrace.core.Fetched;
+import io.millrace.core.OffsetQuery;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
+import io.millrace.replication.Appended;
+import io.millrace.storage.TimedOffset;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** This broker, for the partitions that it leads. */
+final class LocalLeader implements Leader {
+    private static final int ANY_EPOCH = -1;
+
+    private final BrokerCore core;
+
+    LocalLeader(BrokerCore core) {
+        this.core = core;
+    }
+
+    @Override
+    public CompletableFuture<Outcome<Appended>> append(Call call, Write write, int timeoutMs) {
+        Topic topic = topicOf(write.partition(), core.image());
+        if (topic == null) {
+            return completedFuture(notHere());
+        }
+        // A copy for each attempt, since the core stamps the batch in place.
+        var batch = ByteBuffer.wrap(write.batch().toByteArray());
+        return core.appends().append(topic, write.partition().index(), batch, write.acks(), timeoutMs);
+    }
+
+    @Override
+    public CompletableFuture<List<Outcome<Read>>> fetch(
+            Call call, List<Position> positions, int maxWaitMs, int maxBytes) {
+        ClusterImage image = core.image();
+        var wanted = new ArrayList<FetchPosition>();
+        for (Position each : positions) {
+            Topic topic = topicOf(each.partition(), image);
+            if (topic == null) {
+                return completedFuture(Collections.nCopies(positions.size(), notHere()));
+            }
+            wanted.add(
+                    new FetchPosition(topic, each.partition().index(), ANY_EPOCH, each.offset(), ANY_EPOCH, maxBytes));
+        }
+        return call.whileOpen(core.fetches().fetch(wanted, new FetchLimits(maxWaitMs, 1, maxBytes), call.loop()))
+                .thenApply(results -> results.stream()
+                        .map(result -> result.map(LocalLeader::copyAndRelease))
+                        .toList());
+    }
+
+    @Override
+    public CompletableFuture<Outcome<TimedOffset>> findOffset(Call call, PartitionId partition, long timestampMs) {
+        Topic topic = topicOf(partition, core.image());
+        if (topic == null) {
+            return completedFuture(notHere());
+        }
+        return core.offsets().lookup(topic, partition.index(), ANY_EPOCH, queryFor(timestampMs));
+    }
+
+    private static OffsetQuery queryFor(long timestampMs) {
+        if (timestampMs == EARLIEST) {
+            return OffsetQuery.EARLIEST;
+        }
+        return timestampMs == LATEST ? OffsetQuery.LATEST : OffsetQuery.atOrAfter(timestampMs);
+    }
+
+    /** With a copy, no slow client and no cancelled call can keep a segment leased. */
+    private static Read copyAndRelease(Fetched fetched) {
+        try (fetched) {
+            var batches = ByteString.copyFrom(fetched.records());
+            return new Read(batches, fetched.highWatermark(), fetched.logStartOffset());
+        }
+    }
+
+    private static @Nullable Topic topicOf(PartitionId partition, ClusterImage image) {
+        return image.partition(partition) == null ? null : image.topic(partition.topicId());
+    }
+
+    /** The asker's image may be ahead of ours. If it is behind, its next attempt finds the topic gone. */
+    private <T> Outcome<T> notHere() {
+        return Outcome.refused(
+                ErrorCode.NOT_LEADER_OR_FOLLOWER, "Broker " + core.nodeId() + " does not know the partition");
+    }
+}

@@ -1,0 +1,53 @@
+package io.millrace.grpc;
+
+import io.grpc.Channel;
+import io.grpc.ConnectivityState;
+import io.grpc.ManagedChannel;
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.runtime.Transport;
+import io.netty.channel.EventLoopGroup;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** At most one channel to each other broker, opened when a call first needs it. */
+final class PeerChannels implements AutoCloseable {
+    private record Link(long brokerEpoch, ManagedChannel channel) {}
+
+    private final EventLoopGroup shards;
+    private final Map<Integer, Link> links = new HashMap<>();
+    private boolean isClosed;
+
+    PeerChannels(EventLoopGroup shards) {
+        this.shards = shards;
+    }
+
+    /** Null once closed. A broker that has registered again gets a new channel, as its address may have changed. */
+    synchronized @Nullable Channel to(Broker broker) {
+        if (isClosed) {
+            return null;
+        }
+        Link link = links.get(broker.id());
+        if (link == null || link.brokerEpoch() < broker.epoch()) {
+            if (link != null) {
+                link.channel().shutdownNow();
+            }
+            link = new Link(
+                    broker.epoch(),
+                    Transport.channelTo(broker.registration().interBrokerAddress(), shards)
+                            .build());
+            links.put(broker.id(), link);
+        }
+        // Callers pace their own retries, and gRPC's back-off would grow to minutes.
+        if (link.channel().getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
+            link.channel().resetConnectBackoff();
+        }
+        return link.channel();
+    }
+
+    @Override
+    public synchronized void close() {
+        isClosed = true;
+        links.values().forEach(link -> link.channel().shutdownNow());
+    }
+}

@@ -1,0 +1,150 @@
+package io.millrace.grpc;
+
+import static io.millrace.grpc.Statuses.require;
+
+import com.google.protobuf.ByteString;
+import io.grpc.Deadline;
+import io.millrace.core.Appends;
+import io.millrace.grpc.Leader.Write;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
+import io.millrace.records.KeyPartitioner;
+import io.millrace.replication.Acks;
+import io.millrace.replication.Appended;
+import io.millrace.v1.NewRecord;
+import io.millrace.v1.ProduceRequest;
+import io.millrace.v1.ProduceResponse;
+import io.millrace.v1.ProducerSequence;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+
+/** Serves Produce: spreads plain records over partitions, checks every batch, and only then writes. */
+final class PlainProduce {
+    /** Topics that shared one counter and were written in turn would each keep landing on the same partitions. */
+    private static final int ROTATIONS = 1024;
+
+    private final Appends appends;
+    private final TopicFinder topics;
+    private final Leaders leaders;
+    private final AtomicIntegerArray rotations = new AtomicIntegerArray(ROTATIONS);
+
+    PlainProduce(Appends appends, TopicFinder topics, Leaders leaders) {
+        this.appends = appends;
+        this.topics = topics;
+        this.leaders = leaders;
+    }
+
+    CompletableFuture<ProduceResponse> write(Call call, ProduceRequest request) {
+        Acks acks = Requests.acks(request.getAcks());
+        check(request, acks);
+        var encoder = new BatchEncoder(request, appends);
+        Deadline deadline = call.deadline();
+        return topicFor(call, request).thenCompose(topic -> {
+            int[] partitions = partitionsOf(request, topic);
+            var batches = new TreeMap<Integer, ByteString>();
+            group(request, partitions).forEach((index, records) -> batches.put(index, encoder.encode(records, topic)));
+
+            var writes = new TreeMap<Integer, CompletableFuture<Outcome<Appended>>>();
+            batches.forEach((index, batch) -> writes.put(
+                    index,
+                    leaders.append(call, new Write(new PartitionId(topic.id(), index), batch, acks), deadline, false)));
+            return Call.all(List.copyOf(writes.values())).thenApply(done -> reply(partitions, baseOffsets(writes)));
+        });
+    }
+
+    private static void check(ProduceRequest request, Acks acks) {
+        require(request.getRecordsCount() > 0, "The request has no records");
+        require(request.getPartition() >= 0, "partition cannot be negative");
+        for (NewRecord record : request.getRecordsList()) {
+            require(record.getTimestampMs() >= 0, "timestamp_ms cannot be negative");
+        }
+        if (request.hasProducer()) {
+            ProducerSequence producer = request.getProducer();
+            require(request.hasPartition(), "producer needs partition, since sequences count one partition's records");
+            require(acks == Acks.ALL, "producer needs ACKS_ALL");
+            require(producer.getId() >= 0 && producer.getSequence() >= 0, "producer has a negative id or sequence");
+            require(
+                    producer.getEpoch() >= 0 && producer.getEpoch() <= Short.MAX_VALUE,
+                    "producer.epoch must be from 0 to 32767");
+        }
+    }
+
+    private CompletableFuture<Topic> topicFor(Call call, ProduceRequest request) {
+        return topics.findOrCreate(call, request.getTopic())
+                .thenCompose(topic -> topics.find(call, topic.name(), request.getPartition()))
+                .thenCompose(partition -> topics.find(call, request.getTopic()));
+    }
+
+    /** The partition of each record. */
+    private int[] partitionsOf(ProduceRequest request, Topic topic) {
+        boolean needsRotation =
+                !request.hasPartition() && !request.getRecordsList().stream().allMatch(NewRecord::hasKey);
+        int keyless = needsRotation ? nextInRotation(topic.id(), topic.partitionCount()) : 0;
+        return request.getRecordsList().stream()
+                .mapToInt(record -> {
+                    if (request.hasPartition()) {
+                        return request.getPartition();
+                    }
+                    return record.hasKey()
+                            ? KeyPartitioner.partitionFor(record.getKey().toByteArray(), topic.partitionCount())
+                            : keyless;
+                })
+                .toArray();
+    }
+
+    private int nextInRotation(UUID topicId, int partitionCount) {
+        return Math.floorMod(rotations.getAndIncrement(Math.floorMod(topicId.hashCode(), ROTATIONS)), partitionCount);
+    }
+
+    private static Map<Integer, List<NewRecord>> group(ProduceRequest request, int[] partitions) {
+        var groups = new HashMap<Integer, List<NewRecord>>();
+        for (int i = 0; i < partitions.length; i++) {
+            groups.computeIfAbsent(partitions[i], index -> new ArrayList<>()).add(request.getRecords(i));
+        }
+        return groups;
+    }
+
+    /** Throws the status that ends the call unless every partition was written. */
+    private static Map<Integer, Long> baseOffsets(Map<Integer, CompletableFuture<Outcome<Appended>>> writes) {
+        var offsets = new TreeMap<Integer, Long>();
+        var refusals = new ArrayList<Outcome<Appended>>();
+        writes.forEach((index, write) -> {
+            Outcome<Appended> outcome = write.join();
+            if (outcome.isOk()) {
+                offsets.put(index, outcome.value().baseOffset());
+            } else {
+                refusals.add(outcome);
+            }
+        });
+        if (refusals.isEmpty()) {
+            return offsets;
+        }
+        Outcome<Appended> worst = refusals.stream()
+                .filter(refusal -> Statuses.isUncertain(refusal.error()))
+                .findFirst()
+                .orElse(refusals.get(0));
+        if (offsets.isEmpty()) {
+            throw Statuses.status(worst.error(), worst.message());
+        }
+        throw Statuses.partial(
+                worst.error(), worst.message() + " (only these partitions were written: " + offsets.keySet() + ")");
+    }
+
+    private static ProduceResponse reply(int[] partitions, Map<Integer, Long> baseOffsets) {
+        var reply = ProduceResponse.newBuilder();
+        var nextOffsets = new HashMap<>(baseOffsets);
+        for (int partition : partitions) {
+            reply.addPositionsBuilder()
+                    .setPartition(partition)
+                    .setOffset(nextOffsets.merge(partition, 1L, Long::sum) - 1);
+        }
+        return reply.build();
+    }
+}

@@ -1,0 +1,150 @@
+package io.millrace.grpc;
+
+import static io.millrace.grpc.Statuses.require;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.grpc.Deadline;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import io.millrace.core.Appends;
+import io.millrace.grpc.Leader.Write;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.replication.Acks;
+import io.millrace.replication.Appended;
+import io.millrace.v1.BatchResult;
+import io.millrace.v1.NewBatch;
+import io.millrace.v1.ProduceBatchesRequest;
+import io.millrace.v1.ProduceBatchesResponse;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** Serves one ProduceBatches call. It stops reading while too much is unanswered, or the client takes no answers. */
+final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
+    private static final int MAX_BATCHES_PER_REQUEST = 1024;
+    private static final int MAX_UNANSWERED_REQUESTS = 128;
+    private static final int MAX_UNANSWERED_BYTES = 16 << 20;
+    private static final int MAX_IDLE_LANES = 10_000;
+
+    private record Unanswered(int bytes, CompletableFuture<ProduceBatchesResponse> reply) {}
+
+    private final Call call;
+    private final ServerCallStreamObserver<ProduceBatchesResponse> replies;
+    private final TopicFinder topics;
+    private final Leaders leaders;
+    private final Appends appends;
+    private final Deque<Unanswered> unanswered = new ArrayDeque<>();
+    private final Map<PartitionId, WriteLane> lanes = new HashMap<>();
+    private long unansweredBytes;
+    private boolean isReading;
+    private boolean hasInputEnded;
+
+    ProduceStream(
+            Call call,
+            ServerCallStreamObserver<ProduceBatchesResponse> replies,
+            TopicFinder topics,
+            Leaders leaders,
+            Appends appends) {
+        this.appends = appends;
+        this.call = call;
+        this.replies = replies;
+        this.topics = topics;
+        this.leaders = leaders;
+    }
+
+    ProduceStream start() {
+        replies.disableAutoRequest();
+        replies.setOnReadyHandler(this::readIfRoom);
+        return this;
+    }
+
+    @Override
+    public void onNext(ProduceBatchesRequest request) {
+        isReading = false;
+        CompletableFuture<ProduceBatchesResponse> reply = Call.guarded(() -> write(request));
+        unanswered.add(new Unanswered(request.getSerializedSize(), reply));
+        unansweredBytes += request.getSerializedSize();
+        // A malformed request ends the stream, but only after those before it have their answers.
+        hasInputEnded |= reply.isCompletedExceptionally();
+        call.follow(reply.handle((response, failure) -> this), ProduceStream::answerInOrder);
+        readIfRoom();
+    }
+
+    @Override
+    public void onCompleted() {
+        hasInputEnded = true;
+        call.follow(completedFuture(this), ProduceStream::answerInOrder);
+    }
+
+    @Override
+    public void onError(Throwable cancellation) {
+        hasInputEnded = true;
+    }
+
+    private CompletableFuture<ProduceBatchesResponse> write(ProduceBatchesRequest request) {
+        require(
+                request.getBatchesCount() <= MAX_BATCHES_PER_REQUEST,
+                "A request may hold at most " + MAX_BATCHES_PER_REQUEST + " batches");
+        require(request.getTimeoutMs() >= 0, "timeout_ms cannot be negative");
+        Acks acks = Requests.acks(request.getAcks());
+        Deadline deadline = Call.after(request.getTimeoutMs() == 0 ? Call.DEFAULT_TIMEOUT_MS : request.getTimeoutMs());
+        if (lanes.size() > MAX_IDLE_LANES) {
+            lanes.values().removeIf(WriteLane::isIdle);
+        }
+        List<CompletableFuture<BatchResult>> results = request.getBatchesList().stream()
+                .map(batch -> write(batch, acks, deadline).thenApply(ProduceStream::resultOf))
+                .toList();
+        return Call.all(results)
+                .thenApply(all ->
+                        ProduceBatchesResponse.newBuilder().addAllResults(all).build());
+    }
+
+    private CompletableFuture<Outcome<Appended>> write(NewBatch batch, Acks acks, Deadline deadline) {
+        Outcome<PartitionId> partition = topics.partition(batch.getTopic(), batch.getPartition());
+        if (!partition.isOk()) {
+            appends.noteUnroutable(
+                    batch.getTopic(), batch.getPartition(), batch.getBatch().asReadOnlyByteBuffer());
+            return completedFuture(partition.refusal());
+        }
+        return lanes.computeIfAbsent(partition.value(), id -> new WriteLane(call, leaders, id))
+                .add(new Write(partition.value(), batch.getBatch(), acks), deadline);
+    }
+
+    private void answerInOrder() {
+        while (!call.isOver()
+                && !unanswered.isEmpty()
+                && unanswered.getFirst().reply().isDone()) {
+            Unanswered first = unanswered.removeFirst();
+            unansweredBytes -= first.bytes();
+            replies.onNext(first.reply().join());
+        }
+        if (hasInputEnded && unanswered.isEmpty()) {
+            call.complete();
+        }
+        readIfRoom();
+    }
+
+    private void readIfRoom() {
+        boolean hasRoom = unanswered.size() < MAX_UNANSWERED_REQUESTS && unansweredBytes < MAX_UNANSWERED_BYTES;
+        if (hasRoom && !isReading && !hasInputEnded && !call.isOver() && replies.isReady()) {
+            isReading = true;
+            replies.request(1);
+        }
+    }
+
+    private static BatchResult resultOf(Outcome<Appended> outcome) {
+        var result = BatchResult.newBuilder();
+        if (!outcome.isOk()) {
+            result.setRefusal(Statuses.inStream(outcome)).setMaybeWritten(Statuses.isUncertain(outcome.error()));
+            return result.setBaseOffset(-1).build();
+        }
+        if (outcome.value().appendTimeMs() >= 0) {
+            result.setAppendTimeMs(outcome.value().appendTimeMs());
+        }
+        return result.setBaseOffset(outcome.value().baseOffset()).build();
+    }
+}

@@ -1,0 +1,29 @@
+package io.millrace.grpc;
+
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+import io.grpc.Status;
+import io.millrace.core.BrokerCore;
+
+/** Turns calls away while the broker's view of the cluster is still empty or incomplete. */
+final class ReadinessGate implements ServerInterceptor {
+    private final BrokerCore core;
+
+    ReadinessGate(BrokerCore core) {
+        this.core = core;
+    }
+
+    @Override
+    public <Q, R> ServerCall.Listener<Q> interceptCall(
+            ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+        if (core.hasStarted()) {
+            return next.startCall(call, headers);
+        }
+        String reason =
+                "Broker " + core.nodeId() + " is not ready: it is recovering its logs or waiting for the quorum";
+        call.close(Status.UNAVAILABLE.withDescription(reason), Statuses.trailers("BROKER_NOT_AVAILABLE"));
+        return new ServerCall.Listener<>() {};
+    }
+}

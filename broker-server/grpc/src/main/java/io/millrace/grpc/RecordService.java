@@ -1,0 +1,121 @@
+package io.millrace.grpc;
+
+import static io.millrace.grpc.Statuses.require;
+import static io.millrace.grpc.Statuses.valueOrThrow;
+
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import io.millrace.core.BrokerCore;
+import io.millrace.grpc.Leader.Position;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.storage.TimedOffset;
+import io.millrace.v1.FetchBatchesRequest;
+import io.millrace.v1.FetchBatchesResponse;
+import io.millrace.v1.FetchRequest;
+import io.millrace.v1.FetchResponse;
+import io.millrace.v1.GetOffsetRequest;
+import io.millrace.v1.GetOffsetResponse;
+import io.millrace.v1.InitProducerRequest;
+import io.millrace.v1.InitProducerResponse;
+import io.millrace.v1.ProduceBatchesRequest;
+import io.millrace.v1.ProduceBatchesResponse;
+import io.millrace.v1.ProduceRequest;
+import io.millrace.v1.ProduceResponse;
+import io.millrace.v1.RecordServiceGrpc;
+
+/** millrace.v1.RecordService. */
+final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
+    private final BrokerCore core;
+    private final Calls calls;
+    private final TopicFinder topics;
+    private final Leaders leaders;
+    private final PlainProduce plainProduce;
+
+    RecordService(BrokerCore core, Calls calls, TopicFinder topics, Leaders leaders) {
+        this.core = core;
+        this.calls = calls;
+        this.topics = topics;
+        this.leaders = leaders;
+        this.plainProduce = new PlainProduce(core.appends(), topics, leaders);
+    }
+
+    @Override
+    public void produce(ProduceRequest request, StreamObserver<ProduceResponse> replies) {
+        calls.answer(replies, call -> plainProduce.write(call, request));
+    }
+
+    @Override
+    public void fetch(FetchRequest request, StreamObserver<FetchResponse> replies) {
+        calls.answer(replies, call -> {
+            require(request.getMaxWaitMs() >= 0, "max_wait_ms cannot be negative");
+            require(request.getMaxRecords() >= 0, "max_records cannot be negative");
+            int maxBytes = Requests.fetchBytes(request.getMaxBytes());
+            var deadline = call.deadlineOr((long) request.getMaxWaitMs() + Call.DEFAULT_TIMEOUT_MS);
+            return topics.find(call, request.getTopic(), request.getPartition())
+                    .thenApply(partition -> new Position(partition, request.getOffset()))
+                    .thenCompose(position -> leaders.fetch(call, position, request.getMaxWaitMs(), maxBytes, deadline))
+                    .thenApply(read -> new PlainFetch(request, maxBytes).decode(valueOrThrow(read)));
+        });
+    }
+
+    @Override
+    public void getOffset(GetOffsetRequest request, StreamObserver<GetOffsetResponse> replies) {
+        calls.answer(replies, call -> {
+            long timestampMs = timeSought(request);
+            return topics.find(call, request.getTopic(), request.getPartition())
+                    .thenCompose(partition -> leaders.findOffset(call, partition, timestampMs))
+                    .thenApply(found -> offsetReply(valueOrThrow(found), request.hasTimestampMs()));
+        });
+    }
+
+    @Override
+    public void initProducer(InitProducerRequest request, StreamObserver<InitProducerResponse> replies) {
+        calls.answer(
+                replies,
+                call -> call.retry(
+                                call.deadline(),
+                                error -> error == ErrorCode.COORDINATOR_LOAD_IN_PROGRESS,
+                                core.producerIds()::next)
+                        .thenApply(id -> InitProducerResponse.newBuilder()
+                                .setId(valueOrThrow(id))
+                                .build()));
+    }
+
+    @Override
+    public StreamObserver<ProduceBatchesRequest> produceBatches(StreamObserver<ProduceBatchesResponse> replies) {
+        var flow = (ServerCallStreamObserver<ProduceBatchesResponse>) replies;
+        return new ProduceStream(calls.begin(replies), flow, topics, leaders, core.appends()).start();
+    }
+
+    @Override
+    public void fetchBatches(FetchBatchesRequest request, StreamObserver<FetchBatchesResponse> replies) {
+        var flow = (ServerCallStreamObserver<FetchBatchesResponse>) replies;
+        new FetchStream(calls.begin(replies), flow, leaders).start(request, topics);
+    }
+
+    private static long timeSought(GetOffsetRequest request) {
+        if (request.hasTimestampMs()) {
+            require(request.getTimestampMs() >= 0, "timestamp_ms cannot be negative");
+            return request.getTimestampMs();
+        }
+        return switch (request.getBoundary()) {
+            case BOUNDARY_EARLIEST -> Leader.EARLIEST;
+            case BOUNDARY_LATEST -> Leader.LATEST;
+            case BOUNDARY_UNSPECIFIED, UNRECOGNIZED ->
+                throw Statuses.status(
+                        ErrorCode.INVALID_REQUEST,
+                        "Set timestamp_ms, or boundary to BOUNDARY_EARLIEST or BOUNDARY_LATEST");
+        };
+    }
+
+    private static GetOffsetResponse offsetReply(TimedOffset found, boolean isByTime) {
+        var reply = GetOffsetResponse.newBuilder();
+        if (found.offset() >= 0) {
+            reply.setOffset(found.offset());
+            if (isByTime) {
+                reply.setTimestampMs(found.timestamp());
+            }
+        }
+        return reply.build();
+    }
+}

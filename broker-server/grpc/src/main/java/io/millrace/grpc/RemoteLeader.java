@@ -1,0 +1,118 @@
+package io.millrace.grpc;
+
+import static io.millrace.grpc.PeerMessages.decode;
+import static io.millrace.grpc.PeerMessages.encode;
+
+import io.grpc.Channel;
+import io.grpc.MethodDescriptor;
+import io.millrace.core.BrokerCore;
+import io.millrace.grpc.wire.PeerAppend;
+import io.millrace.grpc.wire.PeerAppended;
+import io.millrace.grpc.wire.PeerFetch;
+import io.millrace.grpc.wire.PeerFetched;
+import io.millrace.grpc.wire.PeerFindOffset;
+import io.millrace.grpc.wire.PeerOffset;
+import io.millrace.grpc.wire.PeerServiceGrpc;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.replication.Acks;
+import io.millrace.replication.Appended;
+import io.millrace.storage.TimedOffset;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Another broker, reached through its peer service. */
+final class RemoteLeader implements Leader {
+    /** Added to the time that the leader may take, so that its own answer arrives first. */
+    private static final int NETWORK_SLACK_MS = 2_000;
+
+    private final BrokerCore core;
+    private final int brokerId;
+    private final Channel channel;
+
+    RemoteLeader(BrokerCore core, int brokerId, Channel channel) {
+        this.core = core;
+        this.brokerId = brokerId;
+        this.channel = channel;
+    }
+
+    @Override
+    public CompletableFuture<Outcome<Appended>> append(Call call, Write write, int timeoutMs) {
+        var request = PeerAppend.newBuilder()
+                .setClusterId(core.clusterId())
+                .setPartition(encode(write.partition()))
+                .setBatch(write.batch())
+                .setLeaderAckSuffices(write.acks() != Acks.ALL)
+                .setTimeoutMs(timeoutMs)
+                .build();
+        return forward(call, write.partition(), PeerServiceGrpc.getAppendMethod(), request, timeoutMs)
+                .thenApply(reply -> reply.flatMap(RemoteLeader::appended));
+    }
+
+    @Override
+    public CompletableFuture<List<Outcome<Read>>> fetch(
+            Call call, List<Position> positions, int maxWaitMs, int maxBytes) {
+        var request = PeerFetch.newBuilder()
+                .setClusterId(core.clusterId())
+                .setMaxWaitMs(maxWaitMs)
+                .setMaxBytes(maxBytes);
+        for (Position each : positions) {
+            request.addPositionsBuilder().setPartition(encode(each.partition())).setOffset(each.offset());
+        }
+        long timeoutMs = (long) maxWaitMs + Call.DEFAULT_TIMEOUT_MS;
+        return forward(call, positions.get(0).partition(), PeerServiceGrpc.getFetchMethod(), request.build(), timeoutMs)
+                .thenApply(reply -> reply.isOk()
+                        ? reply.value().getResultsList().stream()
+                                .map(RemoteLeader::read)
+                                .toList()
+                        : Collections.nCopies(positions.size(), unanswered(reply)));
+    }
+
+    @Override
+    public CompletableFuture<Outcome<TimedOffset>> findOffset(Call call, PartitionId partition, long timestampMs) {
+        var request = PeerFindOffset.newBuilder()
+                .setClusterId(core.clusterId())
+                .setPartition(encode(partition))
+                .setTimestampMs(timestampMs)
+                .build();
+        return forward(call, partition, PeerServiceGrpc.getFindOffsetMethod(), request, Call.DEFAULT_TIMEOUT_MS)
+                .thenApply(reply -> reply.isOk() ? found(reply.value()) : unanswered(reply));
+    }
+
+    private <Q, R> CompletableFuture<Outcome<R>> forward(
+            Call call, PartitionId partition, MethodDescriptor<Q, R> method, Q request, long timeoutMs) {
+        var forwarded = new ForwardedCall<>(brokerId, channel, method, Call.after(timeoutMs + NETWORK_SLACK_MS));
+        return call.whileOpen(forwarded.send(request, call.loop(), () -> leads(partition)));
+    }
+
+    private boolean leads(PartitionId id) {
+        Partition partition = core.image().partition(id);
+        return partition != null && partition.leader() == brokerId;
+    }
+
+    /** A read changes nothing, so it can be tried again whatever became of it. */
+    private static <T> Outcome<T> unanswered(Outcome<?> failure) {
+        return Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, failure.message());
+    }
+
+    private static Outcome<Appended> appended(PeerAppended reply) {
+        return reply.hasRefusal()
+                ? decode(reply.getRefusal())
+                : Outcome.ok(new Appended(reply.getBaseOffset(), reply.getAppendTimeMs(), reply.getLogStartOffset()));
+    }
+
+    private static Outcome<Read> read(PeerFetched.Result reply) {
+        return reply.hasRefusal()
+                ? decode(reply.getRefusal())
+                : Outcome.ok(new Read(reply.getBatches(), reply.getHighWatermark(), reply.getLogStartOffset()));
+    }
+
+    private static Outcome<TimedOffset> found(PeerOffset reply) {
+        return reply.hasRefusal()
+                ? decode(reply.getRefusal())
+                : Outcome.ok(new TimedOffset(reply.getOffset(), reply.getTimestampMs(), reply.getLeaderEpoch()));
+    }
+}
