@@ -1,0 +1,93 @@
+package io.millrace.http;
+
+import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
+import static io.netty.handler.codec.http.HttpResponseStatus.REQUEST_HEADER_FIELDS_TOO_LARGE;
+import static io.netty.handler.codec.http.HttpResponseStatus.REQUEST_URI_TOO_LONG;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.handler.codec.http.FullHttpRequest;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.TooLongHttpHeaderException;
+import io.netty.handler.codec.http.TooLongHttpLineException;
+import io.netty.handler.timeout.IdleStateEvent;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Answers one connection's requests in order, each once the reply before it has left. */
+final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> {
+    /** A client that sends more than this without reading is cut off. */
+    private static final int MAX_UNANSWERED_REQUESTS = 64;
+
+    private static final Logger LOG = LoggerFactory.getLogger(HttpConnection.class);
+
+    private final Routes routes;
+    private final Deque<Supplier<CompletableFuture<FullHttpResponse>>> unanswered = new ArrayDeque<>();
+
+    HttpConnection(Routes routes) {
+        this.routes = routes;
+    }
+
+    @Override
+    protected void channelRead0(ChannelHandlerContext context, FullHttpRequest request) {
+        if (unanswered.size() == MAX_UNANSWERED_REQUESTS) {
+            context.close();
+            return;
+        }
+        HttpMethod method = request.method();
+        String uri = request.uri();
+        Throwable fault = request.decoderResult().cause();
+        unanswered.add(() -> fault == null ? routes.answer(method, uri) : completedFuture(malformed(fault)));
+        if (unanswered.size() == 1) {
+            answerNext(context);
+        }
+    }
+
+    @Override
+    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+        if (event instanceof IdleStateEvent) {
+            context.close();
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        LOG.debug("Closing the HTTP connection from {}", context.channel().remoteAddress(), cause);
+        context.close();
+    }
+
+    private void answerNext(ChannelHandlerContext context) {
+        unanswered.getFirst().get().thenAcceptAsync(reply -> send(context, reply), context.executor());
+    }
+
+    private void send(ChannelHandlerContext context, FullHttpResponse reply) {
+        context.writeAndFlush(reply).addListener(sent -> {
+            unanswered.removeFirst();
+            if (!sent.isSuccess()) {
+                context.close();
+            } else if (!unanswered.isEmpty()) {
+                answerNext(context);
+            }
+        });
+    }
+
+    private static FullHttpResponse malformed(Throwable fault) {
+        HttpResponseStatus status = BAD_REQUEST;
+        if (fault instanceof TooLongHttpLineException) {
+            status = REQUEST_URI_TOO_LONG;
+        } else if (fault instanceof TooLongHttpHeaderException) {
+            status = REQUEST_HEADER_FIELDS_TOO_LARGE;
+        }
+        FullHttpResponse reply = Reply.text(status, status.reasonPhrase());
+        HttpUtil.setKeepAlive(reply, false);
+        return reply;
+    }
+}
