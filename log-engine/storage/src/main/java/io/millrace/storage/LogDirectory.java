@@ -119,8 +119,12 @@ final class LogDirectory {
                 || topicId.equals(folderOf(partition).readTopicId());
     }
 
-    void adopt(TopicPartition partition, PartitionLog log, UUID topicId) {
-        restoreTopicId(folderOf(partition), topicId);
+    /** Leaves a right id file alone: a power cut could tear a rewritten one, with no other copy to fall back on. */
+    void adopt(TopicPartition partition, PartitionLog log, UUID topicId) throws IOException {
+        PartitionFolder folder = folderOf(partition);
+        if (!topicId.equals(folder.readTopicId())) {
+            restoreTopicId(folder, topicId);
+        }
         register(partition, log, topicId);
     }
 
@@ -227,7 +231,7 @@ final class LogDirectory {
         try {
             folder.writeTopicId(topicId);
         } catch (IOException e) {
-            LOG.warn("Cannot write {}; the checkpoint holds the id: {}", folder.topicIdFile(), e.toString());
+            LOG.warn("Cannot write {}; the checkpoint will hold the id: {}", folder.topicIdFile(), e.toString());
         }
     }
 

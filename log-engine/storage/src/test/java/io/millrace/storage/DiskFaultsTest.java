@@ -118,6 +118,25 @@ class DiskFaultsTest {
     }
 
     @Test
+    void anOutdatedCheckpointNeverOutlivesTheTopicIdInTheFolder() throws IOException {
+        broker.store.open(Logs.PARTITION, Logs.OTHER_ID, broker.settings, false);
+        broker.store.checkpoint();
+        Path checkpoint = DIRECTORY.resolve("partitions.checkpoint");
+        byte[] outdated = disk.read(checkpoint);
+        fill(broker.log(), 3);
+        broker.flushAndCheckpoint();
+        disk.write(checkpoint, outdated);
+        disk.sync(checkpoint);
+
+        var random = new Random(1);
+        for (int cut = 0; cut < 20; cut++) {
+            disk.losePower(random);
+            broker.start();
+            assertThat(values(broker.log())).isEqualTo(numbered(3));
+        }
+    }
+
+    @Test
     void creatingRecoveringAndClosingIdlePartitionsSyncsNothingOfTheirs() throws IOException {
         int before = disk.syncCount();
         for (int i = 0; i < 100; i++) {
