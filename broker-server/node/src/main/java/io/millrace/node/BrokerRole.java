@@ -68,7 +68,7 @@ final class BrokerRole {
             throw new StartupException("Cannot open log.dirs", e);
         }
         resources.add(() -> closeCore(failure));
-        var doors = resources.add(new Doors(core, failure::complete));
+        var doors = resources.add(new Doors(core, shards, failure::complete));
         for (Listener listener : config.brokerListeners()) {
             int port = resources.add(Port.bind(listener, shards, doors, config)).number();
             Endpoint advertised = listener.advertised();

@@ -3,6 +3,8 @@ package io.millrace.node;
 import io.grpc.ServerBuilder;
 import io.grpc.ServerServiceDefinition;
 import io.millrace.core.BrokerCore;
+import io.millrace.grpc.GrpcDoor;
+import io.millrace.http.HttpDoor;
 import io.millrace.kafka.KafkaDoor;
 import io.millrace.metadata.runtime.GrpcPipes;
 import io.millrace.replication.proto.ReplicationServiceGrpc;
@@ -14,11 +16,15 @@ import java.util.function.Consumer;
 final class Doors implements AutoCloseable {
     private final BrokerCore core;
     private final KafkaDoor kafka;
+    private final GrpcDoor grpc;
+    private final HttpDoor http;
     private final AtomicInteger connections = new AtomicInteger();
 
-    Doors(BrokerCore core, Consumer<Throwable> onFatal) {
+    Doors(BrokerCore core, EventLoops shards, Consumer<Throwable> onFatal) {
         this.core = core;
         this.kafka = new KafkaDoor(core, onFatal);
+        this.grpc = new GrpcDoor(core, shards, onFatal);
+        this.http = new HttpDoor(core::isReady, core);
     }
 
     void attachKafka(ChannelPipeline pipeline, String listenerName) {
@@ -26,11 +32,13 @@ final class Doors implements AutoCloseable {
     }
 
     void attachHttp(ChannelPipeline pipeline) {
-        pipeline.close();
+        http.attach(pipeline);
     }
 
     void addGrpcServices(ServerBuilder<?> server, String listenerName) {
+        server.addServices(grpc.clientServices(listenerName));
         if (isInterBroker(listenerName)) {
+            server.addServices(grpc.peerServices());
             server.addService(ServerServiceDefinition.builder(ReplicationServiceGrpc.SERVICE_NAME)
                     .addMethod(ReplicationServiceGrpc.getStandingFetchMethod(), GrpcPipes.handler(core::acceptFollower))
                     .build());
@@ -47,5 +55,7 @@ final class Doors implements AutoCloseable {
     }
 
     @Override
-    public void close() {}
+    public void close() {
+        grpc.close();
+    }
 }
