@@ -1,0 +1,105 @@
+package io.millrace.cli;
+
+import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.console.ConsoleConsumerCommand;
+import io.millrace.cli.console.ConsoleProducerCommand;
+import io.millrace.cli.server.DevCommand;
+import io.millrace.cli.server.ServerCommand;
+import io.millrace.cli.server.StopSignal;
+import io.millrace.cli.server.StorageCommand;
+import io.millrace.cli.topics.TopicsCommand;
+import io.millrace.client.connection.CallFailedException;
+import io.millrace.core.settings.InvalidSettingException;
+import io.millrace.node.StartupException;
+import java.util.List;
+import java.util.Objects;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The {@code millrace} command. Each kafka-*.sh script is one of its subcommands. */
+@Command(
+        name = "millrace",
+        description = "A replicated commit log that speaks gRPC and the Kafka protocol.",
+        mixinStandardHelpOptions = true,
+        versionProvider = Millrace.Version.class,
+        abbreviateSynopsis = true,
+        sortOptions = false,
+        usageHelpAutoWidth = true,
+        scope = ScopeType.INHERIT)
+public final class Millrace {
+    private static final List<Class<?>> COMMANDS = List.of(
+            DevCommand.class,
+            StorageCommand.class,
+            ServerCommand.class,
+            TopicsCommand.class,
+            ConsoleProducerCommand.class,
+            ConsoleConsumerCommand.class);
+
+    private Millrace() {}
+
+    public static void main(String[] args) {
+        String name = args.length == 0 ? "" : args[0];
+        if (name.equals("dev") || (name.equals("server") && args.length > 1 && args[1].equals("start"))) {
+            StopSignal.listen();
+        }
+        System.exit(commandLineFor(name).execute(args));
+    }
+
+    /** Reading a command's options takes time, so the others are left out unless they are to be listed. */
+    private static CommandLine commandLineFor(String name) {
+        System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
+        System.setProperty("picocli.disable.closures", "true");
+        List<Class<?>> named = COMMANDS.stream()
+                .filter(command -> Objects.requireNonNull(command.getAnnotation(Command.class))
+                        .name()
+                        .equals(name))
+                .toList();
+        var root = new CommandLine(new Millrace());
+        (named.isEmpty() ? COMMANDS : named).forEach(root::addSubcommand);
+        return root.setExpandAtFiles(false)
+                .setPosixClusteredShortOptionsAllowed(false)
+                .setParameterExceptionHandler(Millrace::reportUsage)
+                .setExecutionExceptionHandler(Millrace::reportFailure);
+    }
+
+    private static int reportUsage(ParameterException mistake, String[] args) {
+        CommandLine command = mistake.getCommandLine();
+        if (args.length == 0) {
+            command.usage(System.err);
+            return CommandFailure.FAILED;
+        }
+        String advice = "See '" + command.getCommandSpec().qualifiedName() + " --help'.";
+        if (mistake instanceof UnmatchedArgumentException unmatched
+                && !unmatched.getSuggestions().isEmpty()) {
+            advice = "Did you mean " + String.join(" or ", unmatched.getSuggestions()) + "? " + advice;
+        }
+        System.err.println(mistake.getMessage() + ". " + advice);
+        return CommandFailure.FAILED;
+    }
+
+    private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) throws Exception {
+        if (failure instanceof CommandFailure known) {
+            System.err.println(known.getMessage());
+            return known.exitCode();
+        }
+        if (failure instanceof CallFailedException
+                || failure instanceof StartupException
+                || failure instanceof InvalidSettingException) {
+            System.err.println(failure.getMessage());
+            return CommandFailure.FAILED;
+        }
+        throw failure;
+    }
+
+    static final class Version implements IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {Millrace.class.getPackage().getImplementationVersion() + " (Millrace)"};
+        }
+    }
+}

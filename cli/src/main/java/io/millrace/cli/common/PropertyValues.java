@@ -1,0 +1,61 @@
+package io.millrace.cli.common;
+
+import io.millrace.core.settings.PropertiesFile;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Properties from an optional file and from the command line, which wins. */
+public final class PropertyValues {
+    private final Map<String, String> values = new HashMap<>();
+    private final Set<String> unread = new TreeSet<>();
+
+    public PropertyValues(@Nullable Path file, Map<String, String> given) {
+        if (file != null) {
+            values.putAll(PropertiesFile.read(file));
+        }
+        values.putAll(given);
+        unread.addAll(values.keySet());
+    }
+
+    public @Nullable String find(String key) {
+        unread.remove(key);
+        return values.get(key);
+    }
+
+    public String text(String key, String fallback) {
+        String value = find(key);
+        return value == null ? fallback : value;
+    }
+
+    /** Returns one of the choices, which are in lower case. */
+    public String choice(String key, String fallback, String... choices) {
+        String value = text(key, fallback).strip().toLowerCase(Locale.ROOT);
+        CommandFailure.require(
+                Set.of(choices).contains(value),
+                key + " must be " + String.join(" or ", choices) + ", not '" + value + "'");
+        return value;
+    }
+
+    public boolean flag(String key, boolean fallback) {
+        return choice(key, String.valueOf(fallback), "true", "false").equals("true");
+    }
+
+    public int positiveNumber(String key, int fallback) {
+        String value = text(key, String.valueOf(fallback)).strip();
+        CommandFailure.require(
+                value.matches("[1-9]\\d{0,17}"), key + " must be a whole number above 0, not '" + value + "'");
+        return (int) Math.min(Long.parseLong(value), Integer.MAX_VALUE);
+    }
+
+    /** Names the keys that nothing has asked for, so that a misspelt one is noticed. */
+    public void warnOfUnread() {
+        if (!unread.isEmpty()) {
+            System.err.println("Warning: these properties have no effect: " + String.join(", ", unread));
+        }
+    }
+}

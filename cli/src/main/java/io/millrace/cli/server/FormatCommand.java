@@ -1,0 +1,106 @@
+package io.millrace.cli.server;
+
+import static io.millrace.cli.common.CommandFailure.require;
+
+import io.millrace.core.settings.Endpoint;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.node.FormatRequest;
+import io.millrace.node.NodeStorage;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "format",
+        description = "Marks a node's folders as belonging to a cluster. Needed once, before its first start.")
+final class FormatCommand implements Runnable {
+    /** Kafka wants a directory id at the end. Here the voters tell each other theirs, so it is passed over. */
+    private static final Pattern VOTER = Pattern.compile(
+            "(?<id>\\d{1,9})@(?:\\[(?<ipv6>[\\w:.%]+)]|(?<name>[\\w.-]+)):(?<port>\\d{1,5})(?::[\\w-]+)?");
+
+    private static final int MAX_PORT = 65_535;
+
+    @Option(
+            names = {"-c", "--config"},
+            paramLabel = "FILE",
+            required = true,
+            description = "The node's settings.")
+    private Path file = Path.of("");
+
+    @Option(
+            names = {"-t", "--cluster-id"},
+            paramLabel = "ID",
+            required = true,
+            description = "The same on every node; see random-uuid.")
+    private String clusterId = "";
+
+    @Option(
+            names = {"-s", "--standalone"},
+            description = "Make this node the only controller.")
+    private boolean standalone;
+
+    @Option(
+            names = {"-I", "--initial-controllers"},
+            paramLabel = "ID@HOST:PORT,...",
+            description = "The controllers; the same list on each of them.")
+    private @Nullable String initialControllers;
+
+    @Option(
+            names = {"-N", "--no-initial-controllers"},
+            description = "Name no controllers here, as for a broker.")
+    private boolean noInitialControllers;
+
+    @Option(
+            names = {"-g", "--ignore-formatted"},
+            description = "Pass over folders that are formatted already.")
+    private boolean ignoreFormatted;
+
+    /** Kafka's metadata version and feature levels, accepted so that its command lines work. */
+    @Option(
+            names = {"-r", "--release-version", "-f", "--feature"},
+            hidden = true)
+    List<String> kafkaVersions = new ArrayList<>();
+
+    @Override
+    public void run() {
+        require(
+                Stream.of(standalone, initialControllers != null, noInitialControllers)
+                                .filter(given -> given)
+                                .count()
+                        <= 1,
+                "Choose at most one of --standalone, --initial-controllers and --no-initial-controllers");
+        NodeConfig config = NodeConfig.load(file, Map.of());
+        config.warnings().forEach(warning -> System.err.println("Warning: " + warning));
+        Map<Integer, Endpoint> voters = initialControllers == null ? Map.of() : parseVoters(initialControllers);
+        List<Path> formatted =
+                NodeStorage.format(config, new FormatRequest(clusterId, standalone, voters, ignoreFormatted));
+        formatted.forEach(
+                directory -> System.out.println("Formatting " + directory + " for cluster " + clusterId + "."));
+        if (formatted.isEmpty()) {
+            System.out.println("All of the log directories are already formatted.");
+        }
+    }
+
+    private static Map<Integer, Endpoint> parseVoters(String text) {
+        var voters = new TreeMap<Integer, Endpoint>();
+        for (String item : text.split(",", -1)) {
+            Matcher parts = VOTER.matcher(item.strip());
+            int port = parts.matches() ? Integer.parseInt(parts.group("port")) : 0;
+            require(port > 0 && port <= MAX_PORT, "--initial-controllers takes ID@HOST:PORT, not '" + item + "'");
+            String host = parts.group("name") == null ? parts.group("ipv6") : parts.group("name");
+            int id = Integer.parseInt(parts.group("id"));
+            require(
+                    voters.put(id, new Endpoint(host, port)) == null,
+                    "--initial-controllers names node " + id + " twice");
+        }
+        return voters;
+    }
+}

@@ -1,0 +1,46 @@
+package io.millrace.cli.server;
+
+import io.millrace.cli.common.CommandFailure;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.Uuids;
+import io.millrace.node.DirectoryIdentity;
+import io.millrace.node.NodeStorage;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Groups the commands that prepare a node's folders. */
+@Command(name = "storage", description = "Formats and inspects a node's folders.", subcommands = FormatCommand.class)
+public final class StorageCommand {
+    @Command(name = "random-uuid", description = "Prints a new cluster id.")
+    void randomUuid() {
+        System.out.println(Uuids.format(Uuids.random()));
+    }
+
+    @Command(name = "info", description = "Shows whose each folder is.")
+    int info(
+            @Option(
+                            names = {"-c", "--config"},
+                            paramLabel = "FILE",
+                            required = true,
+                            description = "The node's settings.")
+                    Path file) {
+        int exitCode = 0;
+        for (Path directory : NodeStorage.directories(NodeConfig.load(file, Map.of()))) {
+            DirectoryIdentity identity = DirectoryIdentity.read(directory);
+            if (identity == null) {
+                String problem = Files.exists(directory) ? " is not formatted." : " does not exist";
+                System.out.println("Found problem:\n  " + directory + problem + "\n");
+                exitCode = CommandFailure.FAILED;
+            } else {
+                System.out.println("Found log directory:\n  " + directory + "\n");
+                System.out.println("Found metadata: {cluster.id=" + identity.clusterId()
+                        + ", directory.id=" + Uuids.format(identity.directoryId())
+                        + ", node.id=" + identity.nodeId() + "}\n");
+            }
+        }
+        return exitCode;
+    }
+}
