@@ -1,0 +1,146 @@
+package io.millrace.system.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.metadata.image.Broker;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Failovers that have cost other brokers data, told step by step. Partition 0 starts with broker 1 as its leader. */
+class FailoverStoriesTest {
+    private final SimCluster cluster = new SimCluster(7, false);
+    private final Timeline time = cluster.time;
+    private final Ledger ledger = cluster.ledger(0);
+
+    @BeforeEach
+    void writeSomething() {
+        awaitProgress();
+    }
+
+    @AfterEach
+    void nothingIsLost() {
+        cluster.healAndVerify();
+    }
+
+    @Test
+    void aKilledLeaderIsReplacedLongBeforeItsSessionTimesOut() {
+        cluster.broker(1).kill();
+        time.runFor(500);
+
+        assertThat(cluster.partition(0).leader()).isEqualTo(2);
+    }
+
+    @Test
+    void aFrozenLeaderIsReplacedWhenItsSessionTimesOut() {
+        cluster.broker(1).process().pause();
+        time.runFor(1500);
+        assertThat(cluster.partition(0).leader()).isEqualTo(1);
+
+        time.runFor(1500);
+        assertThat(cluster.partition(0).leader()).isEqualTo(2);
+    }
+
+    @Test
+    void aPausedControllerFencesNobody() {
+        cluster.quorum.pause();
+        time.runFor(10_000);
+        cluster.quorum.elect();
+        time.runFor(3000);
+
+        assertThat(cluster.partition(0).leaderEpoch()).isZero();
+    }
+
+    @Test
+    void leadersKeepServingWhileTheQuorumIsDown() {
+        cluster.quorum.stop();
+        time.runFor(10_000);
+
+        awaitProgress();
+    }
+
+    @Test
+    void aFollowerRestartedJustBeforeItsLeaderDiesKeepsWhatItConfirmed() {
+        cluster.broker(3).kill();
+        awaitIsr(1, 2);
+        awaitProgress();
+        cluster.broker(2).kill();
+        cluster.broker(2).start();
+        cluster.broker(1).replaceDisk();
+    }
+
+    @Test
+    void threeQuickLeadersWithUnreplicatedTailsEndUpIdentical() {
+        for (int round = 0; round < 3; round++) {
+            int leader = cluster.partition(0).leader();
+            cluster.network.unplug(leader);
+            time.runUntil(
+                    "a successor",
+                    () -> cluster.partition(0).hasLeader()
+                            && cluster.partition(0).leader() != leader);
+            cluster.network.plugIn(leader);
+            time.runUntil("its return", () -> cluster.partition(0).isr().contains(leader));
+        }
+
+        assertThat(cluster.partition(0).leaderEpoch()).isGreaterThanOrEqualTo(3);
+    }
+
+    @Test
+    void aFollowerCountsUntilTheControllerHasRemovedIt() {
+        cluster.quorum.stop();
+        cluster.broker(3).process().pause();
+        time.runFor(500);
+        int acknowledged = ledger.acknowledged();
+        time.runFor(3 * SimCluster.MAX_LAG_MS);
+        assertThat(ledger.acknowledged()).isEqualTo(acknowledged);
+
+        cluster.quorum.elect();
+        awaitProgress();
+    }
+
+    @Test
+    void aLaggingFollowerLeavesTheIsrAndComesBack() {
+        cluster.network.cut(1, 3);
+        awaitIsr(1, 2);
+        assertThat(cluster.quorum.image().isActive(3)).isTrue();
+
+        cluster.network.mendLinks();
+        awaitIsr(1, 2, 3);
+    }
+
+    @Test
+    void theLastReplicaStandingMayLoseItsTail() {
+        cluster.network.unplug(3);
+        awaitIsr(1, 2);
+        awaitProgress();
+        cluster.network.unplug(2);
+        awaitIsr(1);
+        cluster.broker(1).losePower();
+        cluster.broker(1).start();
+        cluster.network.plugIn(3);
+        time.runFor(10_000);
+
+        assertThat(cluster.partition(0).hasLeader())
+                .as("only broker 2 is known to be complete")
+                .isFalse();
+    }
+
+    @Test
+    void aStoppingLeaderHandsOverFirst() {
+        cluster.broker(1).stop();
+
+        assertThat(cluster.quorum.image().broker(1).state()).isEqualTo(Broker.State.STOPPED);
+        assertThat(cluster.partition(0).leader()).isEqualTo(2);
+    }
+
+    private void awaitProgress() {
+        int before = ledger.acknowledged();
+        time.runUntil("acknowledged writes", () -> ledger.acknowledged() > before + 20);
+    }
+
+    private void awaitIsr(Integer... ids) {
+        time.runUntil(
+                "the ISR " + List.of(ids), () -> cluster.partition(0).isr().equals(List.of(ids)));
+    }
+}

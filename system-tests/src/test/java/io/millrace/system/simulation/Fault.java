@@ -1,0 +1,52 @@
+package io.millrace.system.simulation;
+
+/** One step of a history: something happens to a broker or to the quorum, and then time passes. */
+record Fault(Kind kind, int brokerId, int thenMs) {
+    enum Kind {
+        START,
+        HEAL,
+        KILL,
+        RESTART,
+        KILL_ALL,
+        STOP,
+        PAUSE,
+        LOSE_POWER,
+        REPLACE_DISK,
+        FILL_DISK,
+        ISOLATE,
+        CUT_FROM_QUORUM,
+        CUT_ONE_WAY,
+        CONTROLLER_FAILS_OVER,
+        CONTROLLER_PAUSES,
+        QUORUM_DOWN,
+        NEW_PRODUCER
+    }
+
+    void strike(SimCluster cluster) {
+        SimBroker broker = cluster.broker(brokerId);
+        int neighbour = brokerId % 3 + 1;
+        switch (kind) {
+            case START -> broker.start();
+            case HEAL -> cluster.heal();
+            case KILL -> broker.kill();
+            case RESTART -> {
+                broker.kill();
+                broker.start();
+            }
+            case KILL_ALL -> cluster.brokers.forEach(cluster::losePower);
+            case STOP -> broker.stop();
+            case PAUSE -> broker.process().pause();
+            case LOSE_POWER -> cluster.losePower(broker);
+            case REPLACE_DISK -> cluster.replaceDisk(broker);
+            case FILL_DISK -> broker.fillDisk();
+            case ISOLATE -> cluster.network.unplug(brokerId);
+            case CUT_FROM_QUORUM -> SimQuorum.HOSTS.forEach(host -> cluster.network.cut(host, brokerId));
+            case CUT_ONE_WAY -> cluster.network.cut(brokerId, neighbour);
+            case CONTROLLER_FAILS_OVER -> cluster.quorum.failOver();
+            case CONTROLLER_PAUSES -> cluster.quorum.pause();
+            case QUORUM_DOWN -> cluster.quorum.stop();
+            case NEW_PRODUCER -> cluster.addProducer(brokerId % SimCluster.PARTITIONS);
+        }
+        cluster.time.runFor(thenMs);
+    }
+}

@@ -1,0 +1,149 @@
+package io.millrace.system.simulation;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
+import io.millrace.metadata.Address;
+import io.millrace.metadata.controller.Prober;
+import io.millrace.metadata.runtime.Dialer;
+import io.millrace.metadata.runtime.Pipe;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Streams between hosts, as TCP gives them: ordered, delayed, and held up for as long as their link is cut. */
+final class SimNetwork {
+    private static final long RETRANSMIT_MS = 100;
+
+    private record Server(SimProcess process, Function<Pipe<Message>, Pipe<Message>> acceptor) {}
+
+    private record Link(int from, int to) {}
+
+    private final Timeline time;
+    private final Map<Integer, Server> servers = new HashMap<>();
+    private final Set<Link> cut = new HashSet<>();
+    private final Set<Integer> unplugged = new HashSet<>();
+    private final List<Wire> wires = new ArrayList<>();
+
+    SimNetwork(Timeline time) {
+        this.time = time;
+    }
+
+    static Address addressOf(int host) {
+        return new Address("host", host);
+    }
+
+    @SuppressWarnings("unchecked") // A host serves one protocol, and is dialled with that one.
+    <Q extends Message, R extends Message> void listen(SimProcess process, Function<Pipe<R>, Pipe<Q>> acceptor) {
+        servers.put(process.host, new Server(process, out -> (Pipe<Message>) acceptor.apply((Pipe<R>) out)));
+    }
+
+    @SuppressWarnings("unchecked")
+    <Q extends Message, R extends Message> Dialer<Q, R> dialer(SimProcess client) {
+        return (address, replies) -> {
+            Server server = servers.get(address.port());
+            var up = new Wire(client, address.port());
+            var down = new Wire(server == null ? new SimProcess(address.port(), time) : server.process, client.host);
+            down.receiver = (Pipe<Message>) replies;
+            if (server == null || !server.process.isAlive()) {
+                down.close();
+            } else {
+                up.receiver = server.acceptor.apply(down);
+            }
+            return (Pipe<Q>) up;
+        };
+    }
+
+    Prober prober(SimProcess client) {
+        return address -> {
+            Server server = servers.get(address.port());
+            boolean reachable = !isCut(client.host, address.port()) && !isCut(address.port(), client.host);
+            boolean refused = reachable && (server == null || !server.process.isAlive());
+            var answer = new CompletableFuture<Boolean>();
+            client.schedule(reachable ? time.jitterMs() : 500, () -> answer.complete(refused));
+            return answer;
+        };
+    }
+
+    /** Kills it, and closes its sockets as its kernel would. */
+    void kill(SimProcess process) {
+        process.kill();
+        List.copyOf(wires).stream().filter(wire -> wire.sender == process).forEach(Wire::close);
+    }
+
+    /** One direction only. */
+    void cut(int from, int to) {
+        cut.add(new Link(from, to));
+    }
+
+    void unplug(int host) {
+        unplugged.add(host);
+    }
+
+    void plugIn(int host) {
+        unplugged.remove(host);
+    }
+
+    void mendLinks() {
+        cut.clear();
+    }
+
+    private boolean isCut(int from, int to) {
+        return cut.contains(new Link(from, to)) || unplugged.contains(from) || unplugged.contains(to);
+    }
+
+    /** One direction of a stream. */
+    private final class Wire implements Pipe<Message> {
+        final SimProcess sender;
+        final int to;
+        final Queue<Consumer<Pipe<Message>>> underWay = new ArrayDeque<>();
+        Pipe<Message> receiver;
+        boolean closed;
+
+        Wire(SimProcess sender, int to) {
+            this.sender = sender;
+            this.to = to;
+            wires.add(this);
+        }
+
+        @Override
+        public void send(Message message) {
+            try {
+                Message copy = message.getParserForType().parseFrom(message.toByteArray());
+                transmit(pipe -> pipe.send(copy));
+            } catch (InvalidProtocolBufferException e) {
+                throw new AssertionError(e);
+            }
+        }
+
+        @Override
+        public void close() {
+            transmit(Pipe::close);
+            closed = true;
+            wires.remove(this);
+        }
+
+        private void transmit(Consumer<Pipe<Message>> delivery) {
+            if (!closed && receiver != null && underWay.add(delivery) && underWay.size() == 1) {
+                time.after(time.jitterMs(), this::deliver);
+            }
+        }
+
+        private void deliver() {
+            if (isCut(sender.host, to)) {
+                time.after(RETRANSMIT_MS, this::deliver);
+                return;
+            }
+            while (!underWay.isEmpty()) {
+                underWay.remove().accept(receiver);
+            }
+        }
+    }
+}

@@ -1,0 +1,77 @@
+package io.millrace.system.simulation;
+
+import io.millrace.metadata.runtime.Loop;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** One run of a program on a host. All its loops share it: they pause together and die together. */
+final class SimProcess implements Loop {
+    final int host;
+    private final Timeline time;
+    private final Queue<Runnable> held = new ArrayDeque<>();
+    private boolean alive = true;
+    private boolean paused;
+
+    SimProcess(int host, Timeline time) {
+        this.host = host;
+        this.time = time;
+    }
+
+    @Override
+    public long nowMs() {
+        return time.nowMs();
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        schedule(0, task);
+    }
+
+    @Override
+    public Timer schedule(long delayMs, Runnable task) {
+        var cancelled = new AtomicBoolean();
+        time.after(
+                delayMs,
+                () -> run(() -> {
+                    if (!cancelled.get()) {
+                        task.run();
+                    }
+                }));
+        return () -> cancelled.set(true);
+    }
+
+    /** Its jobs take a while, and overtake each other. */
+    Executor ioPool() {
+        return job -> schedule(time.jitterMs(), job);
+    }
+
+    boolean isAlive() {
+        return alive;
+    }
+
+    void kill() {
+        alive = false;
+        held.clear();
+    }
+
+    void pause() {
+        paused = true;
+    }
+
+    void resume() {
+        paused = false;
+        while (!held.isEmpty()) {
+            run(held.remove());
+        }
+    }
+
+    private void run(Runnable task) {
+        if (alive && paused) {
+            held.add(task);
+        } else if (alive) {
+            task.run();
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package io.millrace.system.simulation;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.metadata.Outcome;
+import io.millrace.records.BatchBuilder;
+import io.millrace.records.Compression;
+import io.millrace.replication.Acks;
+import io.millrace.replication.Appended;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
+/** An idempotent producer for one partition. It pipelines, and after any trouble resends all that is unacknowledged. */
+final class SimProducer {
+    private static final int MAX_IN_FLIGHT = 5;
+    private static final int TIMEOUT_MS = 700;
+    private static final int LARGE_KEY_BYTES = 200_000;
+
+    private record Write(int sequence, String value, int keyBytes) {}
+
+    private final SimCluster cluster;
+    private final Timeline time;
+    private final long producerId;
+    private final int partition;
+    private final Deque<Write> unacknowledged = new ArrayDeque<>();
+    private SimBroker target;
+    private SimProcess connectedTo;
+    private long heardMs;
+    private int nextSequence;
+    private boolean stopped;
+
+    SimProducer(SimCluster cluster, long producerId, int partition) {
+        this.cluster = cluster;
+        this.time = cluster.time;
+        this.producerId = producerId;
+        this.partition = partition;
+        time.after(0, this::tick);
+    }
+
+    void stop() {
+        stopped = true;
+    }
+
+    boolean isIdle() {
+        return unacknowledged.isEmpty();
+    }
+
+    private void tick() {
+        if (target == null || !connectedTo.isAlive() || (!isIdle() && time.nowMs() - heardMs > TIMEOUT_MS)) {
+            reconnect();
+        }
+        if (!stopped && target != null && unacknowledged.size() < MAX_IN_FLIGHT) {
+            // Now and then a large one, so that segments roll.
+            int keyBytes = time.random.nextInt(40) == 0 ? LARGE_KEY_BYTES : 0;
+            var write = new Write(nextSequence, producerId + ":" + nextSequence++, keyBytes);
+            heardMs = isIdle() ? time.nowMs() : heardMs;
+            unacknowledged.add(write);
+            send(write);
+        }
+        time.after(time.random.nextInt(80), this::tick);
+    }
+
+    private void reconnect() {
+        target = cluster.supposedLeader(partition);
+        heardMs = time.nowMs();
+        if (target != null) {
+            connectedTo = target.process();
+            unacknowledged.forEach(this::send);
+        }
+    }
+
+    private void send(Write write) {
+        ByteBuffer batch = new BatchBuilder(Compression.NONE)
+                .producer(producerId, (short) 0, write.sequence)
+                .add(time.nowMs(), new byte[write.keyBytes], write.value.getBytes(StandardCharsets.UTF_8), List.of())
+                .build()
+                .bytes();
+        BrokerCore core = target.core();
+        connectedTo.execute(() -> core.appends()
+                .append(cluster.topic(), partition, batch, Acks.ALL, TIMEOUT_MS)
+                .thenAccept(outcome -> time.after(0, () -> onReply(write, outcome))));
+    }
+
+    private void onReply(Write write, Outcome<Appended> outcome) {
+        heardMs = time.nowMs();
+        if (outcome.isOk()) {
+            cluster.ledger(partition).onAcknowledged(outcome.value().baseOffset(), write.value);
+            // A later batch can commit only behind the earlier ones, but each must still get its own answer.
+            if (write.equals(unacknowledged.peek())) {
+                unacknowledged.remove();
+            }
+        } else {
+            target = null;
+        }
+    }
+}

@@ -1,0 +1,116 @@
+package io.millrace.system.simulation;
+
+import io.millrace.metadata.Address;
+import io.millrace.metadata.controller.Controller;
+import io.millrace.metadata.controller.ControllerSettings;
+import io.millrace.metadata.controller.MetadataLog;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.MetadataCodec;
+import io.millrace.metadata.proto.QuorumReport;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** An ordered commit log that stands in for Ratis, and the production controller on whichever host leads it. */
+final class SimQuorum {
+    static final List<Integer> HOSTS = List.of(101, 102);
+
+    private static final long ELECTION_MS = 300;
+
+    private final Timeline time;
+    private final SimNetwork network;
+    private final ControllerSettings settings;
+    private ClusterImage image = ClusterImage.EMPTY;
+    private Leadership current;
+    private long term;
+
+    SimQuorum(Timeline time, SimNetwork network, ControllerSettings settings) {
+        this.time = time;
+        this.network = network;
+        this.settings = settings;
+        elect();
+    }
+
+    ClusterImage image() {
+        return image;
+    }
+
+    /** Kills the active controller. What it had appended may still commit, and it never learns whether. */
+    void failOver() {
+        stop();
+        time.after(ELECTION_MS, this::elect);
+    }
+
+    void stop() {
+        if (current != null) {
+            network.kill(current.process);
+            current = null;
+        }
+    }
+
+    void pause() {
+        if (current != null) {
+            current.process.pause();
+        }
+    }
+
+    /** Brings back a quorum that was stopped or paused. */
+    void elect() {
+        if (current == null) {
+            current = new Leadership(++term);
+        }
+        current.process.resume();
+    }
+
+    private boolean commit(MetadataChange change) {
+        if (!image.accepts(change)) {
+            return false;
+        }
+        image = image.apply(change);
+        ImageRules.check(image);
+        if (current != null) {
+            current.controller.onImage(image, change);
+        }
+        return true;
+    }
+
+    private final class Leadership implements MetadataLog {
+        final SimProcess process;
+        final Controller controller;
+
+        Leadership(long term) {
+            process = new SimProcess(HOSTS.get((int) (term % HOSTS.size())), time);
+            controller = new Controller(settings, process, this, network.prober(process));
+            network.listen(process, controller::accept);
+            controller.onImage(MetadataCodec.decodeSnapshot(MetadataCodec.encodeSnapshot(image)), null);
+            controller.onElected(term);
+        }
+
+        @Override
+        public CompletableFuture<Boolean> append(MetadataChange change) {
+            var result = new CompletableFuture<Boolean>();
+            MetadataChange stored = MetadataCodec.decode(MetadataCodec.encode(change));
+            boolean replyLost = time.random.nextInt(30) == 0;
+            if (replyLost) {
+                result.completeExceptionally(new IOException("outcome unknown"));
+            }
+            time.after(1L + time.jitterMs() * (replyLost ? 10L : 1L), () -> {
+                if ((process.isAlive() && !replyLost) || time.random.nextBoolean()) {
+                    result.complete(commit(stored));
+                }
+            });
+            return result;
+        }
+
+        @Override
+        public Address leaderAddress() {
+            return null;
+        }
+
+        @Override
+        public QuorumReport describe() {
+            return QuorumReport.getDefaultInstance();
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package io.millrace.system.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.metadata.runtime.Loop;
+import java.util.Comparator;
+import java.util.PriorityQueue;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+
+/** Simulated time. Everything in a simulation is an event here, and all chance comes from one seed. */
+final class Timeline {
+    private static final class Event {
+        final long timeMs;
+        final long order;
+        Runnable task;
+
+        Event(long timeMs, long order, Runnable task) {
+            this.timeMs = timeMs;
+            this.order = order;
+            this.task = task;
+        }
+    }
+
+    private static final int MAX_EVENTS_PER_INSTANT = 1_000_000;
+
+    final Random random;
+    private final PriorityQueue<Event> events = new PriorityQueue<>(
+            Comparator.<Event>comparingLong(event -> event.timeMs).thenComparingLong(event -> event.order));
+    private long nowMs;
+    private long added;
+    private int eventsThisInstant;
+    private Throwable failure;
+
+    Timeline(long seed) {
+        random = new Random(seed);
+    }
+
+    long nowMs() {
+        return nowMs;
+    }
+
+    Loop.Timer after(long delayMs, Runnable task) {
+        var event = new Event(nowMs + delayMs, added++, task);
+        events.add(event);
+        return () -> event.task = () -> {};
+    }
+
+    /** Mostly quick, and now and then slow enough to lose a race. */
+    int jitterMs() {
+        return random.nextInt(20) == 0 ? random.nextInt(60) : random.nextInt(3);
+    }
+
+    /** For failures inside futures, which would swallow an exception. */
+    void fail(Throwable cause) {
+        failure = failure == null ? cause : failure;
+    }
+
+    void runFor(long durationMs) {
+        var over = new AtomicBoolean();
+        after(durationMs, () -> over.set(true));
+        while (!over.get()) {
+            step();
+        }
+    }
+
+    void runUntil(String what, BooleanSupplier condition) {
+        long deadlineMs = nowMs + 60_000;
+        while (!condition.getAsBoolean()) {
+            assertThat(nowMs).as("the time spent waiting for %s", what).isLessThan(deadlineMs);
+            runFor(10);
+        }
+    }
+
+    private void step() {
+        Event event = events.remove();
+        eventsThisInstant = event.timeMs == nowMs ? eventsThisInstant + 1 : 0;
+        if (eventsThisInstant > MAX_EVENTS_PER_INSTANT) {
+            throw new AssertionError("Something spins without waiting, at " + nowMs + " ms");
+        }
+        nowMs = event.timeMs;
+        event.task.run();
+        if (failure != null) {
+            throw new AssertionError("At " + nowMs + " ms: " + failure, failure);
+        }
+    }
+}
