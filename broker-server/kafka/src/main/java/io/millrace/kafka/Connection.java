@@ -1,6 +1,7 @@
 package io.millrace.kafka;
 
 import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.apis.Call;
 import io.millrace.kafka.apis.Reply;
 import io.millrace.kafka.wire.ProtocolException;
 import io.millrace.metadata.runtime.Loop;
@@ -144,7 +145,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
             return false;
         }
         if (exchange.reply().isCompletedExceptionally()) {
-            pipeline.dropWaiting();
+            pipeline.dropWaiting(frame -> true);
             state = state == State.OPEN ? State.CLOSING : state;
         } else if (!exchange.reply().isDone()) {
             exchange.reply().whenComplete((reply, fault) -> requestTurn());
@@ -154,23 +155,25 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     private void finish(Exchange exchange) {
         exchange.frame().release();
-        Reply reply = null;
         try {
-            reply = exchange.reply().join();
-            if (reply.hangsUp()) {
-                hangUp();
-            } else if (reply.body() != null && state != State.CLOSED) {
-                writer.write(exchange.call().encode(reply.body(), channel.alloc()), reply.release());
-                return;
-            }
+            deliver(exchange.reply().join(), exchange.call());
         } catch (RuntimeException e) {
+            // The door holds nothing that a fault could have left broken, so only this connection ends.
             if (state != State.CLOSED) {
                 report(e instanceof CompletionException && e.getCause() != null ? e.getCause() : e);
                 hangUp();
             }
         }
-        if (reply != null) {
+    }
+
+    private void deliver(Reply reply, Call call) {
+        if (reply.body() == null || state == State.CLOSED) {
             reply.release().run();
+        } else {
+            writer.write(call.encode(reply, channel.alloc()), reply.release());
+        }
+        if (reply.hangsUp()) {
+            hangUp();
         }
     }
 

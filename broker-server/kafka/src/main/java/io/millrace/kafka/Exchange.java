@@ -23,6 +23,10 @@ record Exchange(ByteBuf frame, Call call, CompletableFuture<Reply> reply) {
         }
     }
 
+    long sizeInBytes() {
+        return frame.readableBytes() + call.heapBytes();
+    }
+
     static boolean isProduce(ByteBuf frame) {
         return frame.getShort(frame.readerIndex()) == ApiKey.PRODUCE.id();
     }

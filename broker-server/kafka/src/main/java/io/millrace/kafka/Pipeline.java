@@ -2,8 +2,10 @@ package io.millrace.kafka;
 
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
+import java.util.Iterator;
 import java.util.Queue;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +39,7 @@ final class Pipeline {
         waitingBytes -= frame.readableBytes();
         Exchange exchange = starter.apply(frame);
         started.add(exchange);
-        startedBytes += frame.readableBytes();
+        startedBytes += exchange.sizeInBytes();
         return exchange;
     }
 
@@ -49,18 +51,25 @@ final class Pipeline {
             return null;
         }
         started.remove();
-        startedBytes -= oldest.frame().readableBytes();
+        startedBytes -= oldest.sizeInBytes();
         return oldest;
     }
 
     /** Nobody awaits an answer any more, but a producer with acks=0 counts on what it sent being written. */
     void abandonAllButProduces() {
         started.forEach(exchange -> exchange.call().abandon());
-        waiting.removeIf(frame -> !Exchange.isProduce(frame) && drop(frame));
+        dropWaiting(frame -> !Exchange.isProduce(frame));
     }
 
-    void dropWaiting() {
-        waiting.removeIf(this::drop);
+    void dropWaiting(Predicate<ByteBuf> isUnwanted) {
+        for (Iterator<ByteBuf> frames = waiting.iterator(); frames.hasNext(); ) {
+            ByteBuf frame = frames.next();
+            if (isUnwanted.test(frame)) {
+                frames.remove();
+                waitingBytes -= frame.readableBytes();
+                frame.release();
+            }
+        }
     }
 
     /** Reading pauses while this holds. The read that made it so is the most by which the bounds are passed. */
@@ -79,11 +88,5 @@ final class Pipeline {
                         && Exchange.isProduce(oldest.frame())
                         && started.size() < MAX_STARTED
                         && startedBytes + frame.readableBytes() <= MAX_STARTED_BYTES);
-    }
-
-    private boolean drop(ByteBuf frame) {
-        waitingBytes -= frame.readableBytes();
-        frame.release();
-        return true;
     }
 }

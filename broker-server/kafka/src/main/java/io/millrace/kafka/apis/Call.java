@@ -1,9 +1,10 @@
 package io.millrace.kafka.apis;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.RequestHeader;
 import io.millrace.kafka.messages.ResponseHeader;
-import io.millrace.kafka.wire.Message;
 import io.millrace.kafka.wire.WireReader;
 import io.millrace.kafka.wire.WireWriter;
 import io.millrace.metadata.runtime.Loop;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One request's envelope: its header, where it came in, and the form that its reply must take. */
 public final class Call {
-    private final ByteBuffer frame;
+    private final WireReader in;
     private final String listenerName;
     private final Loop loop;
     private final short apiKey;
@@ -27,27 +28,33 @@ public final class Call {
 
     /** {@code frame} holds at least the three fields that every header starts with. */
     public Call(ByteBuffer frame, String listenerName, Loop loop) {
-        this.frame = frame;
         this.listenerName = listenerName;
         this.loop = loop;
+        in = new WireReader(frame);
         var start = new WireReader(frame.duplicate());
         apiKey = start.int16();
         version = start.int16();
         correlationId = start.int32();
     }
 
-    /** Returns the reply's frame, in pieces that the caller must send or release. */
-    public List<ByteBuf> encode(Message body, ByteBufAllocator allocator) {
+    /** Returns the reply's frame, in pieces that the caller must send. If that fails, the reply is released. */
+    public List<ByteBuf> encode(Reply reply, ByteBufAllocator allocator) {
         ByteBuf buffer = allocator.ioBuffer();
         try {
             var out = new WireWriter(buffer);
             new ResponseHeader().correlationId(correlationId).write(out, replyHeaderVersion);
-            body.write(out, version);
+            requireNonNull(reply.body()).write(out, version);
             return out.finish();
         } catch (RuntimeException e) {
             buffer.release();
+            reply.release().run();
             throw e;
         }
+    }
+
+    /** An estimate of the memory that the decoded request stands for. */
+    public long heapBytes() {
+        return in.heapBytes();
     }
 
     /** The client has gone. */
@@ -63,7 +70,6 @@ public final class Call {
 
     /** Reads the header, and returns a reader at the start of the body. */
     WireReader body(ApiKey key) {
-        var in = new WireReader(frame);
         RequestHeader.read(in, key.isFlexible(version) ? 2 : 1);
         // A client must be able to read the ApiVersions reply before it knows what the broker speaks.
         replyHeaderVersion = key.isFlexible(version) && key != ApiKey.API_VERSIONS ? 1 : 0;

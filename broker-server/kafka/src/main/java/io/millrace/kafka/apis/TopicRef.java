@@ -1,6 +1,5 @@
 package io.millrace.kafka.apis;
 
-import io.millrace.core.Refusals;
 import io.millrace.core.TopicNames;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
@@ -11,18 +10,22 @@ import java.util.UUID;
 
 /** A topic as a request names it: by id in newer versions, and by name in older ones. */
 record TopicRef(String name, UUID id, boolean isById) {
+    // These do not quote the name, which may be long: a refusal is repeated for each partition of the request.
+    private static final Outcome<Topic> UNKNOWN_NAME =
+            Outcome.refused(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "No topic has this name.");
+    private static final Outcome<Topic> UNKNOWN_ID =
+            Outcome.refused(ErrorCode.UNKNOWN_TOPIC_ID, "No topic has this id.");
+
     static TopicRef named(String name) {
         return new TopicRef(name, Uuids.ZERO, false);
     }
 
     Outcome<Topic> find(ClusterImage image) {
         Topic topic = isById ? image.topic(id) : image.topic(name);
-        if (topic != null) {
-            return Outcome.ok(topic);
+        if (topic == null) {
+            return isById ? UNKNOWN_ID : UNKNOWN_NAME;
         }
-        return isById
-                ? Outcome.refused(ErrorCode.UNKNOWN_TOPIC_ID, "No topic has this id.")
-                : Refusals.unknownTopic(name);
+        return Outcome.ok(topic);
     }
 
     /** Like {@link #find}, for the APIs that tell a name that no topic can have from one that none has yet. */

@@ -18,13 +18,19 @@ public final class WireReader {
     /** A byte on the wire can become an object, so the frame's size alone does not bound the heap that it takes. */
     static final int MAX_HEAP_BYTES = 16 * 1024 * 1024;
 
-    static final int HEAP_BYTES_PER_ELEMENT = 64;
+    /** Its own object, and those that serving and answering it will need. */
+    static final int HEAP_BYTES_PER_ELEMENT = 256;
 
     private final ByteBuffer frame;
     private long heapBytes;
 
     public WireReader(ByteBuffer frame) {
         this.frame = frame;
+    }
+
+    /** An estimate of the memory that what has been read stands for, apart from the frame. */
+    public long heapBytes() {
+        return heapBytes;
     }
 
     public boolean bool() {
