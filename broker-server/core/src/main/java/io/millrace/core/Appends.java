@@ -2,7 +2,6 @@ package io.millrace.core;
 
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
-import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.BatchFault;
 import io.millrace.records.BatchValidator;
@@ -15,11 +14,19 @@ import io.millrace.replication.Shard;
 import io.millrace.storage.TopicPartition;
 import java.nio.ByteBuffer;
 import java.time.InstantSource;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /** Writes batches to the partitions that this broker leads. */
 public final class Appends {
+    /** Refusals after which a client sends the same batch again. */
+    private static final Set<ErrorCode> PASSING = Set.of(
+            ErrorCode.NOT_LEADER_OR_FOLLOWER,
+            ErrorCode.LEADERSHIP_LOST,
+            ErrorCode.NOT_ENOUGH_REPLICAS,
+            ErrorCode.KAFKA_STORAGE_ERROR);
+
     private final Replicas replicas;
     private final TopicConfigs configs;
     private final InstantSource clock;
@@ -53,16 +60,18 @@ public final class Appends {
         RecordBatch batch = checked.value();
         var name = new TopicPartition(topic.name(), partition);
         var result = new CompletableFuture<Outcome<Appended>>();
-        Consumer<Outcome<Appended>> reply = outcome -> {
-            account(name, batch, outcome);
-            result.complete(outcome);
-        };
+        Consumer<Outcome<Appended>> reply = outcome -> result.complete(conclude(topic, partition, batch, outcome));
         Shard shard = replicas.shardOf(name);
         shard.loop()
                 .execute(() -> shard.withLeader(name, topic.id(), -1, leader -> {
                     if (leader.isOk()) {
                         leader.value()
-                                .append(batch, acks, timeoutMs, () -> !wouldStrand(topic, partition, batch), reply);
+                                .append(
+                                        batch,
+                                        acks,
+                                        timeoutMs,
+                                        () -> !turnedAway.wouldStrand(topic, partition, batch),
+                                        reply);
                     } else {
                         reply.accept(leader.refusal());
                     }
@@ -77,13 +86,8 @@ public final class Appends {
      */
     public void noteUnroutable(String topic, int partition, ByteBuffer bytes) {
         if (bytes.remaining() >= RecordBatch.HEADER_BYTES && topic.length() <= TopicNames.MAX_LENGTH) {
-            turnedAway.note(new TopicPartition(topic, partition), RecordBatch.at(bytes, bytes.position()));
+            turnedAway.note(topic, partition, RecordBatch.at(bytes, bytes.position()));
         }
-    }
-
-    private boolean wouldStrand(Topic topic, int partition, RecordBatch batch) {
-        return turnedAway.wouldStrand(new TopicPartition(topic.name(), partition), batch)
-                || turnedAway.wouldStrand(new TopicPartition(Uuids.format(topic.id()), partition), batch);
     }
 
     /** What {@link #append} checks first, for a door that must check several batches before it writes any. */
@@ -98,17 +102,21 @@ public final class Appends {
         }
     }
 
-    private void account(TopicPartition name, RecordBatch batch, Outcome<Appended> outcome) {
+    private Outcome<Appended> conclude(Topic topic, int partition, RecordBatch batch, Outcome<Appended> outcome) {
         if (outcome.isOk()) {
             stats.onWritten(batch.recordCount(), batch.sizeInBytes());
-            return;
+            return outcome;
         }
         stats.onRefusedWrite();
-        switch (outcome.error()) {
-            case NOT_LEADER_OR_FOLLOWER, LEADERSHIP_LOST, NOT_ENOUGH_REPLICAS, KAFKA_STORAGE_ERROR ->
-                turnedAway.note(name, batch);
-            default -> {}
+        boolean overtook = outcome.error() == ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER
+                && turnedAway.isNextInLine(topic, partition, batch);
+        if (overtook || PASSING.contains(outcome.error())) {
+            turnedAway.note(topic.name(), partition, batch);
         }
+        return overtook
+                ? Outcome.refused(
+                        ErrorCode.NOT_LEADER_OR_FOLLOWER, "The batch before this one was refused; send both again.")
+                : outcome;
     }
 
     private static ErrorCode errorOf(BatchFault fault) {

@@ -2,7 +2,9 @@ package io.millrace.system.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.image.Broker;
+import io.millrace.replication.Acks;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -132,6 +134,32 @@ class FailoverStoriesTest {
 
         assertThat(cluster.quorum.image().broker(1).state()).isEqualTo(Broker.State.STOPPED);
         assertThat(cluster.partition(0).leader()).isEqualTo(2);
+    }
+
+    @Test
+    void aBatchThatOvertakesARefusedOneIsToldToRetryAndNotThatItIsOutOfOrder() {
+        assertThat(append(1000, 0)).isEqualTo(ErrorCode.NONE);
+        cluster.broker(2).kill();
+        cluster.broker(3).kill();
+        time.runFor(500);
+        assertThat(List.of(append(1000, 1), append(2000, 0))).containsOnly(ErrorCode.NOT_ENOUGH_REPLICAS);
+
+        cluster.heal();
+        awaitProgress();
+        assertThat(List.of(append(1000, 2), append(1000, 3), append(2000, 1)))
+                .containsOnly(ErrorCode.NOT_LEADER_OR_FOLLOWER);
+        assertThat(List.of(append(1000, 1), append(1000, 2), append(2000, 0), append(2000, 1)))
+                .containsOnly(ErrorCode.NONE);
+        assertThat(append(1000, 9)).isEqualTo(ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER);
+    }
+
+    private ErrorCode append(long producerId, int sequence) {
+        var reply = cluster.broker(1)
+                .core()
+                .appends()
+                .append(cluster.topic(), 0, SimProducer.batch(producerId, sequence, 0), Acks.ALL, 5000);
+        time.runUntil("the reply", reply::isDone);
+        return reply.join().error();
     }
 
     private void awaitProgress() {

@@ -18,7 +18,7 @@ final class SimProducer {
     private static final int TIMEOUT_MS = 700;
     private static final int LARGE_KEY_BYTES = 200_000;
 
-    private record Write(int sequence, String value, int keyBytes) {}
+    private record Write(int sequence, int keyBytes) {}
 
     private final SimCluster cluster;
     private final Timeline time;
@@ -39,6 +39,18 @@ final class SimProducer {
         time.after(0, this::tick);
     }
 
+    static ByteBuffer batch(long producerId, int sequence, int keyBytes) {
+        return new BatchBuilder(Compression.NONE)
+                .producer(producerId, (short) 0, sequence)
+                .add(0, new byte[keyBytes], value(producerId, sequence).getBytes(StandardCharsets.UTF_8), List.of())
+                .build()
+                .bytes();
+    }
+
+    private static String value(long producerId, int sequence) {
+        return producerId + ":" + sequence;
+    }
+
     void stop() {
         stopped = true;
     }
@@ -53,8 +65,8 @@ final class SimProducer {
         }
         if (!stopped && target != null && unacknowledged.size() < MAX_IN_FLIGHT) {
             // Now and then a large one, so that segments roll.
-            int keyBytes = time.random.nextInt(40) == 0 ? LARGE_KEY_BYTES : 0;
-            var write = new Write(nextSequence, producerId + ":" + nextSequence++, keyBytes);
+            int keyBytes = time.random.nextInt(150) == 0 ? LARGE_KEY_BYTES : 0;
+            var write = new Write(nextSequence++, keyBytes);
             heardMs = isIdle() ? time.nowMs() : heardMs;
             unacknowledged.add(write);
             send(write);
@@ -72,11 +84,7 @@ final class SimProducer {
     }
 
     private void send(Write write) {
-        ByteBuffer batch = new BatchBuilder(Compression.NONE)
-                .producer(producerId, (short) 0, write.sequence)
-                .add(time.nowMs(), new byte[write.keyBytes], write.value.getBytes(StandardCharsets.UTF_8), List.of())
-                .build()
-                .bytes();
+        ByteBuffer batch = batch(producerId, write.sequence, write.keyBytes);
         BrokerCore core = target.core();
         connectedTo.execute(() -> core.appends()
                 .append(cluster.topic(), partition, batch, Acks.ALL, TIMEOUT_MS)
@@ -86,7 +94,7 @@ final class SimProducer {
     private void onReply(Write write, Outcome<Appended> outcome) {
         heardMs = time.nowMs();
         if (outcome.isOk()) {
-            cluster.ledger(partition).onAcknowledged(outcome.value().baseOffset(), write.value);
+            cluster.ledger(partition).onAcknowledged(outcome.value().baseOffset(), value(producerId, write.sequence));
             // A later batch can commit only behind the earlier ones, but each must still get its own answer.
             if (write.equals(unacknowledged.peek())) {
                 unacknowledged.remove();
