@@ -79,6 +79,7 @@ public final class LogSetup extends ContextAwareBase implements Configurator {
         encoder.setCharset(UTF_8);
         appender.setContext(context);
         appender.setEncoder(encoder);
+        appender.addFilter(new StopNoiseFilter());
         appender.start();
         if (appender.isStarted()) {
             Logger root = context.getLogger(Logger.ROOT_LOGGER_NAME);
