@@ -1,0 +1,170 @@
+package io.millrace.system.grpc;
+
+import static io.millrace.system.grpc.Stubs.assertRefused;
+import static io.millrace.system.grpc.Stubs.produce;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.awaitility.Awaitility.await;
+
+import com.google.protobuf.ByteString;
+import io.grpc.Status;
+import io.grpc.StatusException;
+import io.millrace.testkit.TestCluster;
+import io.millrace.v1.BatchResult;
+import io.millrace.v1.DeleteTopicRequest;
+import io.millrace.v1.FetchBatchesRequest;
+import io.millrace.v1.FetchBatchesResponse;
+import io.millrace.v1.NewBatch;
+import io.millrace.v1.PartitionBatches;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class BatchStreamsTest {
+    @RegisterExtension
+    static final TestCluster CLUSTER = TestCluster.of(3);
+
+    @RegisterExtension
+    final Stubs stubs = new Stubs(CLUSTER);
+
+    @Test
+    void pipelinedBatchesKeepTheirOrderWhetherLocalOrForwarded() throws Exception {
+        String topic = stubs.topicLedBy(1, 2);
+        List<String> values = IntStream.range(0, 300).mapToObj(String::valueOf).toList();
+        var stream = stubs.streams(1).produceBatches();
+        for (String value : values) {
+            stream.write(Batches.request(Batches.of(topic, 0, value), Batches.of(topic, 1, value)));
+        }
+        stream.halfClose();
+
+        for (long offset = 0; offset < values.size(); offset++) {
+            assertThat(stream.read().getResultsList())
+                    .extracting(BatchResult::getBaseOffset)
+                    .containsExactly(offset, offset);
+        }
+        assertThat(stream.read()).isNull();
+        assertThat(stubs.readAll(3, topic, 0)).isEqualTo(values);
+        assertThat(stubs.readAll(3, topic, 1)).isEqualTo(values);
+    }
+
+    @Test
+    void aRefusedBatchStopsNeitherItsNeighboursNorTheStream() throws Exception {
+        String topic = stubs.topicLedBy(2);
+        NewBatch good = Batches.of(topic, 0, "good");
+        byte[] flipped = good.getBatch().toByteArray();
+        flipped[flipped.length - 2] ^= 1;
+        var stream = stubs.streams(1).produceBatches();
+
+        stream.write(Batches.request(
+                good.toBuilder().setBatch(ByteString.copyFrom(flipped)).build(),
+                good.toBuilder().clearBatch().build(),
+                good.toBuilder().setPartition(1).build(),
+                good));
+
+        assertThat(stream.read().getResultsList())
+                .extracting(
+                        result -> result.getRefusal().getName(),
+                        BatchResult::getBaseOffset,
+                        BatchResult::getMaybeWritten)
+                .containsExactly(
+                        tuple("CORRUPT_MESSAGE", -1L, false),
+                        tuple("INVALID_RECORD", -1L, false),
+                        tuple("UNKNOWN_TOPIC_OR_PARTITION", -1L, false),
+                        tuple("", 0L, false));
+        stream.write(Batches.request(good));
+        assertThat(stream.read().getResults(0).getBaseOffset()).isEqualTo(1);
+    }
+
+    @Test
+    void aMalformedRequestEndsTheStreamAfterTheEarlierAnswers() throws Exception {
+        String topic = stubs.topicLedBy(2);
+        var request = Batches.request(Batches.of(topic, 0, "once"));
+        var stream = stubs.streams(1).produceBatches();
+        stream.write(request);
+        stream.write(request.toBuilder().setTimeoutMs(-1).build());
+
+        assertThat(stream.read().getResults(0).hasRefusal()).isFalse();
+        assertThatThrownBy(stream::read).isInstanceOf(StatusException.class).hasMessageContaining("timeout_ms");
+        assertThat(stubs.readAll(1, topic, 0)).containsExactly("once");
+    }
+
+    @Test
+    void oneStreamFollowsPartitionsOnEveryNode() {
+        String topic = stubs.topicLedBy(1, 2, 3);
+        Iterator<FetchBatchesResponse> stream = stubs.records(1).fetchBatches(Batches.from(topic, 0, 0, 0));
+
+        for (int turn = 0; turn < 6; turn++) {
+            stubs.records(2)
+                    .produce(produce(topic, "turn " + turn)
+                            .setPartition(turn % 3)
+                            .build());
+            PartitionBatches news = stream.next().getPartitions(0);
+            assertThat(news.getPartition()).isEqualTo(turn % 3);
+            assertThat(Batches.values(news)).containsExactly("turn " + turn);
+            assertThat(news.getNextOffset()).isEqualTo(turn / 3 + 1);
+        }
+    }
+
+    @Test
+    void refusedPartitionsDropOutAndTheLastEndsTheStream() {
+        String topic = stubs.topicLedBy(1, 2);
+        Iterator<FetchBatchesResponse> stream = stubs.records(1).fetchBatches(Batches.from(topic, 99, 0));
+        assertThat(stream.next().getPartitions(0).getRefusal().getName()).isEqualTo("OFFSET_OUT_OF_RANGE");
+
+        stubs.admin(3)
+                .deleteTopic(DeleteTopicRequest.newBuilder().setName(topic).build());
+
+        assertThat(stream.next().getPartitions(0).getRefusal().getName()).isEqualTo("UNKNOWN_TOPIC_OR_PARTITION");
+        assertThat(stream.hasNext()).isFalse();
+    }
+
+    @Test
+    void aBadSubscriptionIsRefusedAtOnce() {
+        FetchBatchesRequest one = Batches.from(stubs.topicLedBy(1), 0);
+        var records = stubs.records(1);
+        assertRefused(
+                Status.Code.INVALID_ARGUMENT,
+                "INVALID_REQUEST",
+                () -> records.fetchBatches(one.toBuilder().mergeFrom(one).build())
+                        .next());
+        assertRefused(
+                Status.Code.INVALID_ARGUMENT,
+                "INVALID_REQUEST",
+                () -> records.fetchBatches(FetchBatchesRequest.getDefaultInstance())
+                        .next());
+        assertRefused(
+                Status.Code.NOT_FOUND,
+                "UNKNOWN_TOPIC_OR_PARTITION",
+                () -> records.fetchBatches(Batches.from("absent", 0)).next());
+    }
+
+    @Test
+    void aReaderThatPausesPausesTheBroker() {
+        String topic = stubs.topicLedBy(1);
+        int count = 48;
+        String value = "x".repeat(1_000_000);
+        for (int i = 0; i < count; i++) {
+            stubs.records(1).produce(produce(topic, value).build());
+        }
+        var stats = CLUSTER.broker(1).stats();
+        long before = stats.bytesOut();
+        Iterator<FetchBatchesResponse> stream = stubs.records(1).fetchBatches(Batches.from(topic, 0));
+        var sizes = new ArrayList<>(
+                List.of(Batches.values(stream.next().getPartitions(0)).size()));
+
+        var last = new AtomicLong();
+        await().during(Duration.ofMillis(500)).until(() -> last.getAndSet(stats.bytesOut()) == stats.bytesOut());
+        assertThat(stats.bytesOut() - before).isLessThan((long) count * value.length() / 2);
+
+        while (sizes.size() < count) {
+            sizes.add(Batches.values(stream.next().getPartitions(0)).size());
+        }
+        assertThat(sizes).containsOnly(1);
+    }
+}

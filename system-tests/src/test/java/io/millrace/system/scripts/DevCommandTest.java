@@ -1,0 +1,82 @@
+package io.millrace.system.scripts;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.system.scripts.Scripts.Run;
+import io.millrace.testkit.FreePorts;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class DevCommandTest {
+    private static final int CANNOT_START = 78;
+
+    @AutoClose
+    Scripts scripts;
+
+    private Path data;
+
+    @BeforeEach
+    void chooseFolder(@TempDir Path folder) {
+        scripts = new Scripts(folder);
+        data = folder.resolve("dev data");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 3})
+    void dataIsKeptBetweenRunsEvenOnOtherPorts(int nodes) throws IOException {
+        int port = adjacentFreePorts(nodes);
+        Run first = dev(nodes, port).awaitOutput("is ready on localhost:" + port);
+        tool("console-producer", port, "--topic t").type("kept\n").exits(0);
+        assertThat(tool("topics", port, "--describe").exits(0).out())
+                .contains("ReplicationFactor: " + nodes, "min.insync.replicas=" + Math.min(nodes, 2));
+        first.terminate().exits(0);
+
+        assertThat(dev(nodes + 1, port).exits(CANNOT_START).err())
+                .hasLineCount(1)
+                .contains("--nodes " + nodes);
+
+        int otherPort = adjacentFreePorts(nodes);
+        dev(nodes, otherPort).awaitOutput("is ready");
+        assertThat(tool("console-consumer", otherPort, "--topic t --from-beginning --max-messages 1")
+                        .exits(0)
+                        .out())
+                .isEqualTo("kept\n");
+    }
+
+    @Test
+    void aBusyPortIsNamedAndNothingIsMade() throws IOException {
+        try (var busy = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            assertThat(dev(1, busy.getLocalPort()).exits(CANNOT_START).err())
+                    .hasLineCount(1)
+                    .contains("Port " + busy.getLocalPort(), "--port");
+        }
+        assertThat(data).doesNotExist();
+    }
+
+    private Run dev(int nodes, int port) throws IOException {
+        return scripts.start("millrace", "dev --nodes", nodes, "--port", port, "--data-dir", data);
+    }
+
+    private Run tool(String name, int port, String words) throws IOException {
+        return scripts.start("millrace", name, "--bootstrap-server localhost:" + port, words);
+    }
+
+    /** Returns the first of them. */
+    private static int adjacentFreePorts(int count) {
+        int first = FreePorts.next();
+        for (int last = first; last < first + count - 1; ) {
+            int next = FreePorts.next();
+            first = next == last + 1 ? first : next;
+            last = next;
+        }
+        return first;
+    }
+}

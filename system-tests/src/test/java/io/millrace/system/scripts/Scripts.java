@@ -1,0 +1,134 @@
+package io.millrace.system.scripts;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Runs the built distribution's scripts in the C locale, with their pid files and logs in the test's own folder. */
+final class Scripts implements AutoCloseable {
+    static final Path BIN =
+            Path.of("../deploy/target/millrace/bin").toAbsolutePath().normalize();
+    static final Duration PATIENCE = Duration.ofSeconds(90);
+
+    /** A script that has been started. */
+    record Run(Process process, Path outFile, Path errFile) {
+        String out() {
+            return new String(bytesOf(outFile), UTF_8);
+        }
+
+        String err() {
+            return new String(bytesOf(errFile), UTF_8);
+        }
+
+        byte[] outBytes() {
+            return bytesOf(outFile);
+        }
+
+        /** Writes to its standard input, and leaves that open. */
+        Run type(byte[] input) throws IOException {
+            process.getOutputStream().write(input);
+            process.getOutputStream().flush();
+            return this;
+        }
+
+        Run type(String input) throws IOException {
+            return type(input.getBytes(UTF_8));
+        }
+
+        /** Ends its input, and waits for it. */
+        Run exits(int expected) throws IOException {
+            process.getOutputStream().close();
+            int code = process.onExit()
+                    .orTimeout(PATIENCE.toSeconds(), SECONDS)
+                    .join()
+                    .exitValue();
+            assertThat(code).as("exit code, after %s%s", out(), err()).isEqualTo(expected);
+            return this;
+        }
+
+        Run terminate() {
+            // Process.destroy would also close the streams.
+            process.toHandle().destroy();
+            return this;
+        }
+
+        Run awaitOutput(String text) {
+            await().atMost(PATIENCE).until(() -> (out() + err()).contains(text) || !process.isAlive());
+            assertThat(out() + err()).contains(text);
+            return this;
+        }
+
+        private static byte[] bytesOf(Path file) {
+            try {
+                return Files.readAllBytes(file);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+
+    final Map<String, String> environment = new HashMap<>();
+
+    private final Path folder;
+    private final List<ProcessHandle> started = new ArrayList<>();
+
+    Scripts(Path folder) {
+        assertThat(BIN)
+                .as("the distribution; build it with ./mvnw -DskipTests package")
+                .isDirectory();
+        this.folder = folder;
+        environment.put("LC_ALL", "C");
+        environment.put("JAVA_HOME", System.getProperty("java.home"));
+        environment.put("MILLRACE_PID_DIR", pidFolder().toString());
+        environment.put("LOG_DIR", folder.resolve("logs").toString());
+    }
+
+    Path pidFolder() {
+        return folder.resolve("pids");
+    }
+
+    /** Strings are split at blanks; anything else is one word. The script may be an absolute path. */
+    private ProcessBuilder command(String script, Object... words) {
+        var command = new ArrayList<>(List.of(BIN.resolve(script).toString()));
+        for (Object word : words) {
+            command.addAll(word instanceof String text ? List.of(text.split(" ")) : List.of(word.toString()));
+        }
+        var builder = new ProcessBuilder(command).directory(folder.toFile());
+        builder.environment().putAll(environment);
+        return builder;
+    }
+
+    Run start(String script, Object... words) throws IOException {
+        Path out = Files.createTempFile(folder, "out", ".txt");
+        Path err = Files.createTempFile(folder, "err", ".txt");
+        Process process = command(script, words)
+                .redirectOutput(out.toFile())
+                .redirectError(err.toFile())
+                .start();
+        killAtEnd(process.toHandle());
+        return new Run(process, out, err);
+    }
+
+    void killAtEnd(ProcessHandle process) {
+        started.add(process);
+    }
+
+    @Override
+    public void close() {
+        started.forEach(ProcessHandle::destroyForcibly);
+        await().atMost(PATIENCE)
+                .until(() -> started.stream()
+                        .noneMatch(process -> process.info().command().isPresent()));
+    }
+}

@@ -1,0 +1,193 @@
+package io.millrace.system.scripts;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.core.NewTopic;
+import io.millrace.system.scripts.Scripts.Run;
+import io.millrace.testkit.FreePorts;
+import io.millrace.testkit.TestCluster;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+class ToolScriptsTest {
+    @RegisterExtension
+    static final TestCluster CLUSTER = TestCluster.of(3);
+
+    @AutoClose
+    Scripts scripts;
+
+    @BeforeEach
+    void restartStoppedNodes(@TempDir Path folder) {
+        scripts = new Scripts(folder);
+        CLUSTER.start();
+    }
+
+    @Test
+    void topicsAreCreatedGrownDescribedAndDeleted() throws IOException {
+        assertThat(run("topics", "--create --topic life --replica-assignment 2:3 --config retention.ms=90000")
+                        .exits(0)
+                        .out())
+                .isEqualTo("Created topic life.\n");
+        run("topics", "--alter --topic life --partitions 2 --replica-assignment 2:3,1:2")
+                .exits(0);
+
+        assertThat(run("topics", "--describe --topic li.e")
+                        .exits(0)
+                        .out()
+                        .replaceFirst("TopicId: \\S{22}", "TopicId: ID"))
+                .isEqualTo("""
+                        Topic: life\tTopicId: ID\tPartitionCount: 2\tReplicationFactor: 2\tConfigs: min.insync.replicas=2,retention.ms=90000
+                        \tTopic: life\tPartition: 0\tLeader: 2\tReplicas: 2,3\tIsr: 2,3\tElr: \tLastKnownElr:\s
+                        \tTopic: life\tPartition: 1\tLeader: 1\tReplicas: 1,2\tIsr: 1,2\tElr: \tLastKnownElr:\s
+                        """);
+        assertThat(run("topics", "--list --topic life,absent").exits(0).out()).isEqualTo("life\n");
+        run("topics", "--delete --topic life").exits(0);
+        assertThat(CLUSTER.broker(1).image().topic("life")).isNull();
+    }
+
+    @Test
+    void topicsFailsOnlyWhereKafkasDoes() throws IOException {
+        create("taken", Map.of(), List.of(1));
+        assertThat(run("topics", "--create --topic taken").exits(1).out())
+                .startsWith("Error while executing topic command : Topic 'taken' already exists");
+        assertThat(run("topics", "--create --topic taken --if-not-exists")
+                        .exits(0)
+                        .out())
+                .isEmpty();
+        assertThat(run("topics", "--delete --topic absent").exits(1).out()).contains("does not exist");
+        assertThat(run("topics", "--delete --topic absent --if-exists").exits(0).out())
+                .isEmpty();
+        assertThat(run("topics", "--lst").exits(1).err()).hasLineCount(1).contains("--lst");
+        assertThat(scripts.start("kafka-topics.sh", "--zookeeper zk:2181/kafka --list")
+                        .exits(1)
+                        .err())
+                .hasLineCount(1)
+                .contains("kafka-topics.sh --bootstrap-server zk:9092 --list");
+    }
+
+    @Test
+    void aDeadAddressIsPassedOverAndReportedIfAlone() throws IOException {
+        String dead = "--bootstrap-server 127.0.0.1:" + FreePorts.next();
+        Run alone = scripts.start("kafka-topics.sh", dead, "--list");
+        scripts.start("kafka-topics.sh", dead + "," + CLUSTER.address(2), "--list")
+                .exits(0);
+        assertThat(alone.exits(1).err()).hasLineCount(1).contains("Connection refused");
+    }
+
+    @Test
+    void linesComeBackByteForByte() throws IOException {
+        byte[] notUtf8 = "caf\u00e9\n".getBytes(ISO_8859_1);
+        run("console-producer", "--topic bytes --compression-codec")
+                .type("\uFEFFone\r\n\n  two\t\n你好\n")
+                .type(notUtf8)
+                .type("last")
+                .exits(0);
+
+        Run consumer = run("console-consumer", "--topic bytes --from-beginning --max-messages 6")
+                .exits(0);
+
+        assertThat(new String(consumer.outBytes(), ISO_8859_1))
+                .isEqualTo(new String("one\n\n  two\t\n你好\n".getBytes(UTF_8), ISO_8859_1) + "caf\u00e9\nlast\n");
+        assertThat(consumer.err()).isEqualTo("Processed a total of 6 messages\n");
+    }
+
+    @Test
+    void keysAndHeadersAreParsedAndPrinted() throws IOException {
+        run(
+                        "console-producer",
+                        "--topic fields --property parse.key=true --property key.separator==",
+                        "--property parse.headers=true --property null.marker=-")
+                .type("a:1\tskipped=0\na:1,b:-\tk=v=w\n-\t-=-\n")
+                .exits(0);
+
+        String printing = "--property print.offset=true --property print.headers=true --property print.key=true";
+        assertThat(run("console-consumer", "--topic fields --partition 0 --offset 1 --max-messages 2", printing)
+                        .exits(0)
+                        .out())
+                .isEqualTo("Offset:1\ta:1,b:null\tk\tv=w\nOffset:2\tNO_HEADERS\tnull\tnull\n");
+    }
+
+    @Test
+    void aLineThatIsNotWrittenFailsTheProducerButNotItsNeighbours() throws IOException {
+        create("strict", Map.of("max.message.bytes", "500"), List.of(1));
+        Run producer = run("console-producer", "--topic strict --property parse.key=true")
+                .type("k\tbefore\nk\t" + "x".repeat(600) + "\nk\tafter\nno key\nk\tnever read\n");
+
+        assertThat(producer.exits(1).err()).contains("Line 2 was not written", "Stopped at line 4");
+        assertThat(run("console-consumer", "--topic strict --from-beginning --timeout-ms 2000")
+                        .exits(0)
+                        .out())
+                .isEqualTo("before\nafter\n");
+    }
+
+    @Test
+    void bothConsoleToolsRideOutTheLossOfTheirOnlyBootstrapNode() throws IOException {
+        create("failover", Map.of(), List.of(1, 2, 3));
+        String first =
+                IntStream.range(0, 1_000).mapToObj(i -> "first " + i + "\n").collect(joining());
+        String second = first.replace("first", "second").repeat(50);
+        Run consumer = run("console-consumer", "--topic failover --from-beginning --max-messages 52000");
+        Run producer = run("console-producer", "--topic failover").type(first);
+        consumer.awaitOutput("first 999");
+
+        producer.type(second);
+        CLUSTER.stop(1);
+        producer.type(first).exits(0);
+
+        assertThat(consumer.exits(0).out()).isEqualTo(first + second + first);
+        String describe = "--bootstrap-server " + CLUSTER.address(2) + " --describe --topic failover";
+        assertThat(scripts.start("kafka-topics.sh", describe, "--under-replicated-partitions")
+                        .exits(0)
+                        .out())
+                .hasLineCount(1)
+                .contains("Isr: 2,3");
+        assertThat(scripts.start("kafka-topics.sh", describe, "--unavailable-partitions --under-min-isr-partitions")
+                        .exits(0)
+                        .out())
+                .isEmpty();
+    }
+
+    @Test
+    void aClosedPipeEndsTheConsumerQuietly(@TempDir Path folder) throws IOException {
+        run("console-producer", "--topic piped").type("line\n".repeat(50_000)).exits(0);
+        Path consumer = Scripts.BIN.resolve("kafka-console-consumer.sh");
+        Path pipeline = Files.writeString(folder.resolve("pipeline.sh"), "\"$@\" | head -n 1");
+
+        Run run = scripts.start(
+                "/bin/sh",
+                pipeline,
+                consumer,
+                "--bootstrap-server " + CLUSTER.address(1),
+                "--topic piped --from-beginning");
+
+        assertThat(run.exits(0).out()).isEqualTo("line\n");
+        assertThat(run.err()).isEmpty();
+    }
+
+    private Run run(String tool, String... words) throws IOException {
+        return scripts.start(
+                "kafka-" + tool + ".sh", "--bootstrap-server " + CLUSTER.address(1), String.join(" ", words));
+    }
+
+    private static void create(String name, Map<String, String> configs, List<Integer> replicas) {
+        var topic = new NewTopic(name, NewTopic.DEFAULT, NewTopic.DEFAULT, List.of(replicas), configs);
+        assertThat(CLUSTER.broker(1)
+                        .topics()
+                        .create(topic, false, 30_000)
+                        .join()
+                        .isOk())
+                .isTrue();
+    }
+}
