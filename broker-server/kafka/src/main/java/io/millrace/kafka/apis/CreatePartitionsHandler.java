@@ -1,20 +1,16 @@
 package io.millrace.kafka.apis;
 
 import io.millrace.core.BrokerCore;
-import io.millrace.kafka.apis.Errors.Newcomer;
 import io.millrace.kafka.messages.CreatePartitionsRequest;
 import io.millrace.kafka.messages.CreatePartitionsRequest.CreatePartitionsAssignment;
 import io.millrace.kafka.messages.CreatePartitionsRequest.CreatePartitionsTopic;
 import io.millrace.kafka.messages.CreatePartitionsResponse;
 import io.millrace.kafka.messages.CreatePartitionsResponse.CreatePartitionsTopicResult;
-import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 final class CreatePartitionsHandler implements Handler<CreatePartitionsRequest> {
-    private static final Newcomer THROTTLED =
-            new Newcomer(ErrorCode.THROTTLING_QUOTA_EXCEEDED, 3, ErrorCode.REQUEST_TIMED_OUT);
 
     private final BrokerCore core;
 
@@ -30,7 +26,7 @@ final class CreatePartitionsHandler implements Handler<CreatePartitionsRequest> 
                         topic -> grow(topic, request.validateOnly(), request.timeoutMs()),
                         (topic, outcome) -> new CreatePartitionsTopicResult()
                                 .name(topic.name())
-                                .errorCode(Errors.code(outcome.error(), call, THROTTLED))
+                                .errorCode(Errors.code(outcome.error(), call))
                                 .errorMessage(Errors.message(outcome)))
                 .thenApply(results -> Reply.of(new CreatePartitionsResponse().results(results)));
     }

@@ -4,7 +4,6 @@ import io.millrace.core.BrokerCore;
 import io.millrace.core.CreatedTopic;
 import io.millrace.core.NewTopic;
 import io.millrace.core.settings.ConfigEntry;
-import io.millrace.kafka.apis.Errors.Newcomer;
 import io.millrace.kafka.messages.CreateTopicsRequest;
 import io.millrace.kafka.messages.CreateTopicsRequest.CreatableReplicaAssignment;
 import io.millrace.kafka.messages.CreateTopicsRequest.CreatableTopic;
@@ -21,8 +20,6 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 final class CreateTopicsHandler implements Handler<CreateTopicsRequest> {
-    private static final Newcomer THROTTLED =
-            new Newcomer(ErrorCode.THROTTLING_QUOTA_EXCEEDED, 6, ErrorCode.REQUEST_TIMED_OUT);
 
     /** Each result lists every topic setting, so a reply is many times the size of its request. */
     private static final int MAX_TOPICS = 10_000;
@@ -67,7 +64,7 @@ final class CreateTopicsHandler implements Handler<CreateTopicsRequest> {
 
     private static CreatableTopicResult result(Outcome<CreatedTopic> outcome, Call call) {
         var result = new CreatableTopicResult()
-                .errorCode(Errors.code(outcome.error(), call, THROTTLED))
+                .errorCode(Errors.code(outcome.error(), call))
                 .errorMessage(Errors.message(outcome));
         if (!outcome.isOk()) {
             return result;

@@ -2,7 +2,6 @@ package io.millrace.kafka.apis;
 
 import io.millrace.core.BrokerCore;
 import io.millrace.core.DeletedTopic;
-import io.millrace.kafka.apis.Errors.Newcomer;
 import io.millrace.kafka.messages.DeleteTopicsRequest;
 import io.millrace.kafka.messages.DeleteTopicsResponse;
 import io.millrace.kafka.messages.DeleteTopicsResponse.DeletableTopicResult;
@@ -17,11 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 final class DeleteTopicsHandler implements Handler<DeleteTopicsRequest> {
     private record Target(@Nullable String name, UUID id) {}
-
-    private static final Newcomer DISABLED =
-            new Newcomer(ErrorCode.TOPIC_DELETION_DISABLED, 3, ErrorCode.INVALID_REQUEST);
-    private static final Newcomer THROTTLED =
-            new Newcomer(ErrorCode.THROTTLING_QUOTA_EXCEEDED, 5, ErrorCode.REQUEST_TIMED_OUT);
 
     private final BrokerCore core;
 
@@ -55,7 +49,7 @@ final class DeleteTopicsHandler implements Handler<DeleteTopicsRequest> {
 
     private static DeletableTopicResult result(Target target, Outcome<DeletedTopic> outcome, Call call) {
         var result = new DeletableTopicResult()
-                .errorCode(Errors.code(outcome.error(), call, DISABLED, THROTTLED))
+                .errorCode(Errors.code(outcome.error(), call))
                 .errorMessage(Errors.message(outcome));
         return outcome.isOk()
                 ? result.name(outcome.value().name()).topicId(outcome.value().id())

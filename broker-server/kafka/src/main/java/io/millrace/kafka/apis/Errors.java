@@ -1,12 +1,28 @@
 package io.millrace.kafka.apis;
 
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Puts refusals on the wire. */
 final class Errors {
+    /** An error that an API's clients know only from some version on. */
+    private record Newcomer(ApiKey api, int firstVersion, ErrorCode error, ErrorCode before) {}
+
+    private static final List<Newcomer> NEWCOMERS = List.of(
+            new Newcomer(ApiKey.PRODUCE, 4, ErrorCode.KAFKA_STORAGE_ERROR, ErrorCode.NOT_LEADER_OR_FOLLOWER),
+            new Newcomer(ApiKey.FETCH, 6, ErrorCode.KAFKA_STORAGE_ERROR, ErrorCode.NOT_LEADER_OR_FOLLOWER),
+            new Newcomer(ApiKey.LIST_OFFSETS, 5, ErrorCode.OFFSET_NOT_AVAILABLE, ErrorCode.LEADER_NOT_AVAILABLE),
+            new Newcomer(ApiKey.METADATA, 6, ErrorCode.LISTENER_NOT_FOUND, ErrorCode.LEADER_NOT_AVAILABLE),
+            new Newcomer(ApiKey.CREATE_TOPICS, 6, ErrorCode.THROTTLING_QUOTA_EXCEEDED, ErrorCode.REQUEST_TIMED_OUT),
+            new Newcomer(ApiKey.DELETE_TOPICS, 5, ErrorCode.THROTTLING_QUOTA_EXCEEDED, ErrorCode.REQUEST_TIMED_OUT),
+            new Newcomer(ApiKey.DELETE_TOPICS, 3, ErrorCode.TOPIC_DELETION_DISABLED, ErrorCode.INVALID_REQUEST),
+            new Newcomer(
+                    ApiKey.CREATE_PARTITIONS, 3, ErrorCode.THROTTLING_QUOTA_EXCEEDED, ErrorCode.REQUEST_TIMED_OUT));
+
     /** A message may quote a client's text, and must still fit a protocol string. */
     private static final int MAX_MESSAGE_CHARS = 2000;
 
@@ -22,15 +38,14 @@ final class Errors {
     }
 
     /** A client that does not know a code gives up, so it is sent an older one that it handles in the same way. */
-    static short code(ErrorCode error, Call call, Newcomer... newcomers) {
-        for (Newcomer newcomer : newcomers) {
-            if (error == newcomer.error() && call.version() < newcomer.firstVersion()) {
+    static short code(ErrorCode error, Call call) {
+        for (Newcomer newcomer : NEWCOMERS) {
+            if (error == newcomer.error()
+                    && call.apiKey() == newcomer.api().id()
+                    && call.version() < newcomer.firstVersion()) {
                 return newcomer.before().kafkaCode();
             }
         }
         return error.kafkaCode();
     }
-
-    /** An error that an API's clients know only from some version on. */
-    record Newcomer(ErrorCode error, int firstVersion, ErrorCode before) {}
 }

@@ -1,7 +1,6 @@
 package io.millrace.kafka.apis;
 
 import io.millrace.core.Fetched;
-import io.millrace.kafka.apis.Errors.Newcomer;
 import io.millrace.kafka.apis.FetchSessions.Plan;
 import io.millrace.kafka.messages.FetchRequest;
 import io.millrace.kafka.messages.FetchResponse;
@@ -22,8 +21,6 @@ import org.jspecify.annotations.Nullable;
 final class FetchResponseBuilder {
     private static final int READ_COMMITTED = 1;
     private static final int FIRST_VERSION_WITH_HINTS = 16;
-    private static final Newcomer STORAGE_ERROR =
-            new Newcomer(ErrorCode.KAFKA_STORAGE_ERROR, 6, ErrorCode.NOT_LEADER_OR_FOLLOWER);
 
     private final boolean isReadCommitted;
     private final Plan plan;
@@ -84,7 +81,7 @@ final class FetchResponseBuilder {
         Partition hint =
                 call.version() >= FIRST_VERSION_WITH_HINTS ? hints.hint(error, key.topic(), key.index()) : null;
         return new PartitionData()
-                .errorCode(Errors.code(error, call, STORAGE_ERROR))
+                .errorCode(Errors.code(error, call))
                 .highWatermark(-1)
                 .currentLeader(
                         hint == null

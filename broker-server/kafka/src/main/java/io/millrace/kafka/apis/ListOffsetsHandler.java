@@ -3,7 +3,6 @@ package io.millrace.kafka.apis;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.OffsetQuery;
 import io.millrace.core.Offsets;
-import io.millrace.kafka.apis.Errors.Newcomer;
 import io.millrace.kafka.messages.ListOffsetsRequest;
 import io.millrace.kafka.messages.ListOffsetsRequest.ListOffsetsPartition;
 import io.millrace.kafka.messages.ListOffsetsRequest.ListOffsetsTopic;
@@ -32,8 +31,6 @@ final class ListOffsetsHandler implements Handler<ListOffsetsRequest> {
             // These have no answer, but the lookup still checks that this broker leads the partition.
             -5L, new Special(9, OffsetQuery.EARLIEST, true),
             -6L, new Special(11, OffsetQuery.EARLIEST, true));
-    private static final Newcomer NOT_AVAILABLE =
-            new Newcomer(ErrorCode.OFFSET_NOT_AVAILABLE, 5, ErrorCode.LEADER_NOT_AVAILABLE);
 
     private final BrokerCore core;
 
@@ -82,7 +79,7 @@ final class ListOffsetsHandler implements Handler<ListOffsetsRequest> {
     private static ListOffsetsPartitionResponse result(Outcome<TimedOffset> outcome, Call call) {
         TimedOffset found = outcome.isOk() ? outcome.value() : Offsets.NOT_FOUND;
         return new ListOffsetsPartitionResponse()
-                .errorCode(Errors.code(outcome.error(), call, NOT_AVAILABLE))
+                .errorCode(Errors.code(outcome.error(), call))
                 .offset(found.offset())
                 .timestamp(found.timestamp())
                 .leaderEpoch(found.leaderEpoch());

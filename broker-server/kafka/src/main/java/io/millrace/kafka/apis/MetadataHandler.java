@@ -3,7 +3,6 @@ package io.millrace.kafka.apis;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.BrokerCore;
-import io.millrace.kafka.apis.Errors.Newcomer;
 import io.millrace.kafka.messages.MetadataRequest;
 import io.millrace.kafka.messages.MetadataRequest.MetadataRequestTopic;
 import io.millrace.kafka.messages.MetadataResponse;
@@ -25,8 +24,6 @@ import org.jspecify.annotations.Nullable;
 
 final class MetadataHandler implements Handler<MetadataRequest> {
     private static final int FIRST_VERSION_WITH_LOOKUP_BY_ID = 12;
-    private static final Newcomer NO_LISTENER =
-            new Newcomer(ErrorCode.LISTENER_NOT_FOUND, 6, ErrorCode.LEADER_NOT_AVAILABLE);
 
     /** Spares the client a retry and its back-off, without holding up its connection for long if the quorum is down. */
     private static final long MAX_WAIT_FOR_CREATION_MS = 500;
@@ -128,7 +125,7 @@ final class MetadataHandler implements Handler<MetadataRequest> {
         var partitions = new ArrayList<MetadataResponsePartition>(topic.partitionCount());
         for (Partition partition : topic.partitions()) {
             partitions.add(new MetadataResponsePartition()
-                    .errorCode(Errors.code(cluster.leaderError(partition), call, NO_LISTENER))
+                    .errorCode(Errors.code(cluster.leaderError(partition), call))
                     .partitionIndex(partitions.size())
                     .leaderId(cluster.leaderId(partition))
                     .leaderEpoch(partition.leaderEpoch())

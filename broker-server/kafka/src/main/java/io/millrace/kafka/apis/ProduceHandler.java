@@ -1,7 +1,6 @@
 package io.millrace.kafka.apis;
 
 import io.millrace.core.BrokerCore;
-import io.millrace.kafka.apis.Errors.Newcomer;
 import io.millrace.kafka.messages.ProduceRequest;
 import io.millrace.kafka.messages.ProduceRequest.PartitionProduceData;
 import io.millrace.kafka.messages.ProduceRequest.TopicProduceData;
@@ -32,8 +31,6 @@ import org.jspecify.annotations.Nullable;
 final class ProduceHandler implements Handler<ProduceRequest> {
     private static final int FIRST_VERSION_WITH_ZSTD = 7;
     private static final int FIRST_VERSION_WITH_TOPIC_IDS = 13;
-    private static final Newcomer STORAGE_ERROR =
-            new Newcomer(ErrorCode.KAFKA_STORAGE_ERROR, 4, ErrorCode.NOT_LEADER_OR_FOLLOWER);
 
     private final BrokerCore core;
 
@@ -119,7 +116,7 @@ final class ProduceHandler implements Handler<ProduceRequest> {
 
     private static PartitionProduceResponse failure(Outcome<Appended> refusal, @Nullable Partition hint, Call call) {
         return new PartitionProduceResponse()
-                .errorCode(Errors.code(refusal.error(), call, STORAGE_ERROR))
+                .errorCode(Errors.code(refusal.error(), call))
                 .errorMessage(Errors.message(refusal))
                 .baseOffset(-1)
                 .currentLeader(
