@@ -199,7 +199,7 @@ class ProduceTest extends OneBrokerTest {
                         .setAssignments(null));
         wire.call(growth, 3, CreatePartitionsResponseData.class);
 
-        assertRefused(wire.produce(second, 13), Errors.OUT_OF_ORDER_SEQUENCE_NUMBER);
+        assertRefused(wire.produce(second, 13), Errors.NOT_LEADER_OR_FOLLOWER);
         assertThat(wire.produce(first, 13).baseOffset()).isZero();
         assertThat(wire.produce(second, 13).baseOffset()).isOne();
     }
