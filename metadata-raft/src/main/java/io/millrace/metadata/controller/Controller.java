@@ -9,6 +9,7 @@ import io.millrace.metadata.proto.ControllerMessage;
 import io.millrace.metadata.proto.Redirect;
 import io.millrace.metadata.runtime.Loop;
 import io.millrace.metadata.runtime.Pipe;
+import io.millrace.metadata.runtime.Prober;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.metadata.Address;
 import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.runtime.Loop;
+import io.millrace.metadata.runtime.Prober;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;

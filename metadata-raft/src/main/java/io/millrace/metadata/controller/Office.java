@@ -11,6 +11,7 @@ import io.millrace.metadata.proto.QuorumReport;
 import io.millrace.metadata.proto.Rejection;
 import io.millrace.metadata.runtime.Loop;
 import io.millrace.metadata.runtime.Pipe;
+import io.millrace.metadata.runtime.Prober;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -1,4 +1,4 @@
-package io.millrace.metadata.controller;
+package io.millrace.metadata.runtime;
 
 import io.millrace.metadata.Address;
 import java.util.concurrent.CompletableFuture;

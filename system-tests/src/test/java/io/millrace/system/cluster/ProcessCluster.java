@@ -1,0 +1,71 @@
+package io.millrace.system.cluster;
+
+import static org.awaitility.Awaitility.await;
+
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.node.FormatRequest;
+import io.millrace.node.NodeStorage;
+import io.millrace.testkit.ClusterLayout;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Three nodes, each a process of its own, started by the distribution's script. */
+final class ProcessCluster implements AutoCloseable {
+    private static final Path START_SCRIPT =
+            Path.of("../deploy/target/millrace/bin/kafka-server-start.sh").toAbsolutePath();
+
+    final ClusterLayout layout;
+    private final Map<Integer, Process> processes = new HashMap<>();
+
+    ProcessCluster(Path folder) {
+        layout = new ClusterLayout(folder, ClusterLayout.combined(3), Map.of());
+        layout.nodeIds()
+                .forEach(id ->
+                        NodeStorage.format(NodeConfig.of(layout.settings(id)), FormatRequest.of(layout.clusterId())));
+    }
+
+    /** Starts every node that is down. */
+    void start() throws IOException {
+        for (int id : layout.nodeIds()) {
+            if (!processes.containsKey(id)) {
+                start(id);
+            }
+        }
+    }
+
+    void kill(int id) {
+        processes.remove(id).destroyForcibly().onExit().join();
+    }
+
+    /** Sends SIGTERM, and returns the exit code. */
+    int stop(int id) {
+        Process process = processes.get(id);
+        process.destroy();
+        await().atMost(Clients.PATIENCE).until(() -> !process.isAlive());
+        return processes.remove(id).exitValue();
+    }
+
+    @Override
+    public void close() {
+        List.copyOf(processes.keySet()).forEach(this::kill);
+    }
+
+    private void start(int id) throws IOException {
+        Path config = layout.folder().resolve("server-" + id + ".properties");
+        Files.write(
+                config,
+                layout.settings(id).entrySet().stream().map(Object::toString).toList());
+        var builder = new ProcessBuilder(START_SCRIPT.toString(), config.toString())
+                .redirectErrorStream(true)
+                .redirectOutput(ProcessBuilder.Redirect.appendTo(
+                        layout.folder().resolve("server-" + id + ".log").toFile()));
+        builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
+        builder.environment()
+                .put("MILLRACE_PID_DIR", layout.folder().resolve("pids").toString());
+        processes.put(id, builder.start());
+    }
+}

@@ -1,0 +1,161 @@
+package io.millrace.system.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.link.RejectedException;
+import io.millrace.node.FormatRequest;
+import io.millrace.node.Node;
+import io.millrace.node.NodeStorage;
+import io.millrace.testkit.TestCluster;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Nodes that come back with less than they had, or to a cluster that has moved on. */
+@Timeout(value = 5, unit = TimeUnit.MINUTES)
+class RepairTest {
+    private static final List<String> VALUES =
+            IntStream.range(0, 3000).mapToObj(n -> n + ".".repeat(1000)).toList();
+    /** Brokers 1 to 3 can all stop while node 4 keeps the quorum. */
+    private static final List<String> ROLES = List.of("broker", "broker", "broker", "controller");
+
+    private TestCluster cluster;
+    private Clients clients;
+
+    @AfterEach
+    void stop() {
+        clients.close();
+        cluster.close();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"flipped bit", "short segment", "missing segment", "new disk"})
+    void theLastLeaderIsRefilledInsteadOfTrusted(String damage) throws Exception {
+        startWithRecords(Map.of());
+        List.of(3, 2, 1).forEach(cluster::stop);
+        List<Path> segments = segments(1);
+        switch (damage) {
+            case "flipped bit" ->
+                edit(segments.get(segments.size() - 1), file -> {
+                    file.seek(file.length() - 10);
+                    file.write('/');
+                });
+            case "short segment" -> edit(segments.get(1), file -> file.setLength(file.length() / 2));
+            case "missing segment" -> Files.delete(segments.get(0));
+            default -> cluster.wipe(1);
+        }
+
+        cluster.launch(1).ready().join();
+        assertThat(cluster.broker(1).image().topic("t").partition(0).hasLeader())
+                .isFalse();
+        cluster.start();
+        clients.awaitFullIsr("t");
+        cluster.stop(2);
+        await().atMost(Clients.PATIENCE)
+                .until(() -> cluster.broker(1).image().topic("t").partition(0).leader() == 1);
+        assertThat(clients.read("t", 0)).isEqualTo(VALUES);
+    }
+
+    @Test
+    void aFollowerCatchesUpOverSeveralShardsWithMappedAppendsAndFsyncs() throws Exception {
+        startWithRecords(
+                Map.of("num.network.threads", "3", "log.append.method", "mmap", "log.flush.interval.messages", "1"));
+        cluster.stop(2);
+        clients.write("t", 0, VALUES);
+        cluster.start();
+        clients.awaitFullIsr("t");
+        cluster.stop(1);
+
+        assertThat(clients.read("t", 0))
+                .isEqualTo(Stream.concat(VALUES.stream(), VALUES.stream()).toList());
+    }
+
+    @Test
+    void aTopicDeletedAndMadeAgainWhileABrokerWasAwayStartsEmptyThere() throws Exception {
+        startWithRecords(Map.of());
+        clients.createTopic("gone", Map.of(), List.of(List.of(2, 1)));
+        clients.write("gone", 0, List.of("x"));
+        cluster.stop(2);
+        clients.admin.deleteTopics(List.of("t", "gone")).all().get();
+        clients.createTopic("t", Map.of(), List.of(List.of(1, 2, 3)));
+        clients.write("t", 0, List.of("new"));
+
+        cluster.start();
+        clients.awaitFullIsr("t");
+        cluster.stop(1);
+        assertThat(clients.read("t", 0)).containsExactly("new");
+        await().atMost(Clients.PATIENCE)
+                .until(() -> !Files.exists(cluster.layout().logDirectory(2).resolve("gone-0")));
+    }
+
+    @Test
+    void aBrokerKeepsItsRecordsFromAControllerThatHasLostTheMetadata() throws Exception {
+        startWithRecords(Map.of());
+        List.of(1, 2, 3, 4).forEach(cluster::stop);
+        List<Path> segments = segments(1);
+        cluster.wipe(4);
+        cluster.launch(4);
+
+        assertThat(cluster.launch(1).failure().join())
+                .isInstanceOf(RejectedException.class)
+                .hasMessageContaining("has never known broker 1");
+        assertThatThrownBy(() -> cluster.stop(1)).hasMessageContaining("Node 1 failed");
+        assertThat(segments(1)).isEqualTo(segments);
+    }
+
+    @Test
+    void aSecondBrokerWithALiveOnesIdIsTurnedAway(@TempDir Path folder) throws Exception {
+        startWithRecords(Map.of());
+        long epoch = cluster.broker(1).image().broker(1).epoch();
+        var settings = new HashMap<>(cluster.layout().settings(1));
+        settings.putAll(Map.of("log.dirs", folder.toString(), "listeners", "PLAINTEXT://127.0.0.1:0"));
+        var config = NodeConfig.of(settings);
+        NodeStorage.format(config, FormatRequest.of(cluster.layout().clusterId()));
+
+        try (Node twin = Node.start(config)) {
+            assertThat(twin.failure().join()).hasMessageContaining("node.id 1 belongs to a live broker");
+        }
+        assertThat(cluster.broker(2).image().broker(1).epoch()).isEqualTo(epoch);
+    }
+
+    private void startWithRecords(Map<String, String> settings) throws Exception {
+        cluster = TestCluster.withRoles(ROLES, settings).start();
+        clients = new Clients(cluster.bootstrapServers());
+        clients.createTopic("t", Map.of("segment.bytes", "1048576"), List.of(List.of(1, 2, 3)));
+        clients.write("t", 0, VALUES);
+    }
+
+    private List<Path> segments(int nodeId) throws IOException {
+        try (var files = Files.list(cluster.layout().logDirectory(nodeId).resolve("t-0"))) {
+            return files.filter(file -> file.toString().endsWith(".log"))
+                    .sorted()
+                    .toList();
+        }
+    }
+
+    private interface Edit {
+        void apply(RandomAccessFile file) throws IOException;
+    }
+
+    private static void edit(Path path, Edit edit) throws IOException {
+        try (var file = new RandomAccessFile(path.toFile(), "rw")) {
+            edit.apply(file);
+        }
+    }
+}
