@@ -7,6 +7,7 @@ import io.millrace.core.BrokerCore;
 import io.netty.channel.EventLoopGroup;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** The broker's gRPC services. They never block, and must be served with a direct executor on the shards' loops. */
 public final class GrpcDoor implements AutoCloseable {
@@ -15,6 +16,7 @@ public final class GrpcDoor implements AutoCloseable {
     private final LocalLeader local;
     private final PeerChannels channels;
     private final Leaders leaders;
+    private final CallBudget budget = new CallBudget();
 
     public GrpcDoor(BrokerCore core, EventLoopGroup shards, Consumer<Throwable> onFatal) {
         this.core = core;
@@ -28,9 +30,9 @@ public final class GrpcDoor implements AutoCloseable {
     public List<ServerServiceDefinition> clientServices(String listenerName) {
         var gate = new ReadinessGate(core);
         var topics = new TopicFinder(core);
-        return List.of(
-                ServerInterceptors.intercept(new RecordService(core, calls, topics, leaders), gate),
-                ServerInterceptors.intercept(new AdminService(core, calls, topics, listenerName), gate),
+        return bounded(
+                ServerInterceptors.intercept(new RecordService(core, calls, topics, leaders), budget, gate),
+                ServerInterceptors.intercept(new AdminService(core, calls, topics, listenerName), budget, gate),
                 new HealthService(core, calls).bindService(),
                 ProtoReflectionServiceV1.newInstance().bindService(),
                 olderReflection());
@@ -38,12 +40,16 @@ public final class GrpcDoor implements AutoCloseable {
 
     /** What the inter-broker listener serves besides. */
     public List<ServerServiceDefinition> peerServices() {
-        return List.of(new PeerService(core, calls, local).bindService());
+        return bounded(new PeerService(core, calls, local).bindService());
     }
 
     @Override
     public void close() {
         channels.close();
+    }
+
+    private static List<ServerServiceDefinition> bounded(ServerServiceDefinition... services) {
+        return Stream.of(services).map(BoundedRequests::of).toList();
     }
 
     @SuppressWarnings("deprecation") // Many tools know only v1alpha.

@@ -31,6 +31,7 @@ import io.millrace.v1.RecordPosition;
 import io.millrace.v1.RecordServiceGrpc;
 import io.millrace.v1.StoredRecord;
 import io.millrace.v1.TimestampType;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -287,6 +288,24 @@ class PlainRecordsTest {
                         "UNKNOWN_TOPIC_OR_PARTITION",
                         () -> records.fetch(fetch(topic, 0).build())))
                 .contains(topic);
+    }
+
+    @Test
+    void aRequestOfCountlessEmptyPartsIsRefusedUnparsed() {
+        String topic = stubs.topicLedBy(1);
+        var manyHeaders = NewRecord.newBuilder()
+                .addAllHeaders(Collections.nCopies(1_000, Header.getDefaultInstance()))
+                .build();
+        var request = produce(topic)
+                .addAllRecords(Collections.nCopies(1_001, manyHeaders))
+                .build();
+
+        assertThat(assertRefused(
+                        INVALID_ARGUMENT,
+                        "INVALID_REQUEST",
+                        () -> stubs.records(1).produce(request)))
+                .contains("fields");
+        assertThat(stubs.endOffset(1, topic, 0)).isZero();
     }
 
     @Test

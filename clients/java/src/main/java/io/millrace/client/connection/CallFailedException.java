@@ -3,6 +3,7 @@ package io.millrace.client.connection;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.millrace.v1.Trailers;
+import java.nio.channels.UnresolvedAddressException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +43,7 @@ public final class CallFailedException extends RuntimeException {
     public boolean isPassing() {
         return switch (code) {
             case UNAVAILABLE, DEADLINE_EXCEEDED, UNKNOWN -> true;
+            case RESOURCE_EXHAUSTED -> isRefusal();
             case CANCELLED, INTERNAL -> !isRefusal();
             default -> false;
         };
@@ -58,6 +60,9 @@ public final class CallFailedException extends RuntimeException {
         Throwable cause = status.getCause();
         while (cause != null && cause.getCause() != null) {
             cause = cause.getCause();
+        }
+        if (cause instanceof UnresolvedAddressException) {
+            return "unknown host";
         }
         String text = cause == null ? status.getDescription() : cause.getMessage();
         return text == null ? status.getCode().name() : text.lines().findFirst().orElse("");

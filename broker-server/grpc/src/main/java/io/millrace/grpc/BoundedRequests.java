@@ -1,0 +1,114 @@
+package io.millrace.grpc;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.Descriptors.Descriptor;
+import com.google.protobuf.Descriptors.FieldDescriptor;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
+import com.google.protobuf.UnsafeByteOperations;
+import com.google.protobuf.WireFormat;
+import io.grpc.KnownLength;
+import io.grpc.MethodDescriptor;
+import io.grpc.MethodDescriptor.PrototypeMarshaller;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerMethodDefinition;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.ServiceDescriptor;
+import io.millrace.metadata.ErrorCode;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * Counts a request's fields before it is parsed. An empty record takes two bytes on the wire and fifty on the heap, so
+ * the limit on a request's size alone would not keep one from filling the heap.
+ */
+final class BoundedRequests<Q> implements MethodDescriptor.Marshaller<Object> {
+    private static final int MAX_FIELDS = 1_000_000;
+
+    private final PrototypeMarshaller<Q> plain;
+    private final Message prototype;
+
+    private BoundedRequests(PrototypeMarshaller<Q> plain) {
+        this.plain = plain;
+        this.prototype = (Message) Objects.requireNonNull(plain.getMessagePrototype());
+    }
+
+    static ServerServiceDefinition of(ServerServiceDefinition service) {
+        List<ServerMethodDefinition<?, ?>> methods = service.getMethods().stream()
+                .<ServerMethodDefinition<?, ?>>map(BoundedRequests::bounded)
+                .toList();
+        var descriptor = ServiceDescriptor.newBuilder(
+                        service.getServiceDescriptor().getName())
+                .setSchemaDescriptor(service.getServiceDescriptor().getSchemaDescriptor());
+        methods.forEach(method -> descriptor.addMethod(method.getMethodDescriptor()));
+        var bounded = ServerServiceDefinition.builder(descriptor.build());
+        methods.forEach(bounded::addMethod);
+        return bounded.build();
+    }
+
+    @Override
+    public InputStream stream(Object request) {
+        return plain.stream(plain.getMessageClass().cast(request));
+    }
+
+    /** Returns the request, or else its refusal: gRPC would hide a thrown one from the caller. */
+    @Override
+    public Object parse(InputStream stream) {
+        try {
+            ByteString bytes = readAll(stream);
+            if (countFields(bytes.newCodedInput(), prototype.getDescriptorForType()) > MAX_FIELDS) {
+                return Statuses.status(
+                        ErrorCode.INVALID_REQUEST, "A request may hold at most " + MAX_FIELDS + " fields");
+            }
+            CodedInputStream input = bytes.newCodedInput();
+            input.enableAliasing(true);
+            return prototype.getParserForType().parseFrom(input);
+        } catch (IOException e) {
+            return Statuses.status(ErrorCode.INVALID_REQUEST, "The request is malformed: " + e.getMessage());
+        }
+    }
+
+    @SuppressWarnings("unchecked") // Only real requests get past the listener, so its handler sees what it expects.
+    private static <Q, R> ServerMethodDefinition<Object, R> bounded(ServerMethodDefinition<Q, R> definition) {
+        MethodDescriptor<Q, R> method = definition.getMethodDescriptor();
+        var requests = new BoundedRequests<>((PrototypeMarshaller<Q>) method.getRequestMarshaller());
+        var handler = (ServerCallHandler<Object, R>) definition.getServerCallHandler();
+        return ServerMethodDefinition.create(
+                method.toBuilder(requests, method.getResponseMarshaller()).build(),
+                (call, headers) -> new RefusingListener(call, handler.startCall(call, headers)));
+    }
+
+    private static ByteString readAll(InputStream stream) throws IOException {
+        if (!(stream instanceof KnownLength)) {
+            return ByteString.readFrom(stream);
+        }
+        byte[] bytes = new byte[stream.available()];
+        return UnsafeByteOperations.unsafeWrap(bytes, 0, stream.readNBytes(bytes, 0, bytes.length));
+    }
+
+    /** Stops soon after the limit. No request's type contains itself, so the recursion is shallow. */
+    private static long countFields(CodedInputStream input, Descriptor type) throws IOException {
+        long count = 0;
+        for (int tag = input.readTag(); tag != 0 && count <= MAX_FIELDS; tag = input.readTag()) {
+            FieldDescriptor field = type.findFieldByNumber(WireFormat.getTagFieldNumber(tag));
+            int wireType = WireFormat.getTagWireType(tag);
+            boolean isDelimited = wireType == WireFormat.WIRETYPE_LENGTH_DELIMITED;
+            int start = input.getTotalBytesRead();
+            if (wireType == WireFormat.WIRETYPE_START_GROUP) {
+                throw new InvalidProtocolBufferException("it holds a group");
+            } else if (isDelimited && field != null && field.getJavaType() == FieldDescriptor.JavaType.MESSAGE) {
+                int outerLimit = input.pushLimit(input.readRawVarint32());
+                count += 1 + countFields(input, field.getMessageType());
+                input.popLimit(outerLimit);
+            } else {
+                input.skipField(tag);
+                // Packed numbers take at least a byte each.
+                count += isDelimited && field != null && field.isPackable() ? input.getTotalBytesRead() - start : 1;
+            }
+        }
+        return count;
+    }
+}
