@@ -119,6 +119,8 @@ class ArchitectureTest {
                         .filter(type -> !type.getPackage().isAnnotatedWith(NullMarked.class))
                         .map(type -> type.getPackageName())
                         .distinct())
-                .allMatch(name -> name.endsWith(".proto") || name.equals("io.millrace.grpc.wire"), "generated from protos");
+                .allMatch(
+                        name -> name.endsWith(".proto") || name.equals("io.millrace.grpc.wire"),
+                        "generated from protos");
     }
 }
