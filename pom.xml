@@ -298,7 +298,6 @@
           <version>5.1.12</version>
           <configuration>
             <protoc>${protobuf.version}</protoc>
-            <failOnMissingSources>false</failOnMissingSources>
             <plugins>
               <plugin kind="binary-maven">
                 <groupId>io.grpc</groupId>
