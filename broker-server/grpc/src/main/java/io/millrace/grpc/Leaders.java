@@ -2,7 +2,6 @@ package io.millrace.grpc;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.grpc.Channel;
 import io.grpc.Deadline;
 import io.millrace.core.BrokerCore;
 import io.millrace.grpc.Leader.Position;
@@ -116,10 +115,9 @@ final class Leaders {
             return Outcome.ok(local);
         }
         Broker broker = core.image().broker(brokerId);
-        Channel channel = broker == null ? null : channels.to(broker);
-        return channel == null
+        return broker == null
                 ? Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "Cannot reach the leader, broker " + brokerId)
-                : Outcome.ok(new RemoteLeader(core, brokerId, channel));
+                : Outcome.ok(new RemoteLeader(core, brokerId, channels.to(broker)));
     }
 
     private <T> CompletableFuture<Outcome<T>> retry(

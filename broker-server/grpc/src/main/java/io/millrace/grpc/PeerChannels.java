@@ -4,38 +4,31 @@ import io.grpc.Channel;
 import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import io.millrace.metadata.image.Broker;
-import io.millrace.metadata.runtime.Transport;
+import io.millrace.metadata.runtime.Connector;
 import io.netty.channel.EventLoopGroup;
 import java.util.HashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** At most one channel to each other broker, opened when a call first needs it. */
 final class PeerChannels implements AutoCloseable {
     private record Link(long brokerEpoch, ManagedChannel channel) {}
 
-    private final EventLoopGroup shards;
+    private final Connector connector;
     private final Map<Integer, Link> links = new HashMap<>();
-    private boolean isClosed;
 
     PeerChannels(EventLoopGroup shards) {
-        this.shards = shards;
+        this.connector = new Connector(shards);
     }
 
-    /** Null once closed. A broker that has registered again gets a new channel, as its address may have changed. */
-    synchronized @Nullable Channel to(Broker broker) {
-        if (isClosed) {
-            return null;
-        }
+    /** A broker that has registered again gets a new channel, as its address may have changed. */
+    synchronized Channel to(Broker broker) {
         Link link = links.get(broker.id());
         if (link == null || link.brokerEpoch() < broker.epoch()) {
             if (link != null) {
                 link.channel().shutdownNow();
             }
             link = new Link(
-                    broker.epoch(),
-                    Transport.channelTo(broker.registration().interBrokerAddress(), shards)
-                            .build());
+                    broker.epoch(), connector.connect(broker.registration().interBrokerAddress()));
             links.put(broker.id(), link);
         }
         // Callers pace their own retries, and gRPC's back-off would grow to minutes.
@@ -46,8 +39,7 @@ final class PeerChannels implements AutoCloseable {
     }
 
     @Override
-    public synchronized void close() {
-        isClosed = true;
-        links.values().forEach(link -> link.channel().shutdownNow());
+    public void close() {
+        connector.close();
     }
 }

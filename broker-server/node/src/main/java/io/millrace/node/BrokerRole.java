@@ -9,6 +9,7 @@ import io.millrace.core.settings.Listener;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.Address;
 import io.millrace.metadata.proto.ControllerServiceGrpc;
+import io.millrace.metadata.runtime.Connector;
 import io.millrace.metadata.runtime.GrpcPipes;
 import io.millrace.metadata.runtime.Loop;
 import io.millrace.metadata.runtime.NettyLoop;
@@ -63,7 +64,10 @@ final class BrokerRole {
         resources.add(io::shutdown);
         try {
             core = new BrokerCore(
-                    config, clusterId, controllers, environment(config, shards, linkThread, io, failure::complete));
+                    config,
+                    clusterId,
+                    controllers,
+                    environment(config, shards, linkThread, io, resources, failure::complete));
         } catch (IOException e) {
             throw new StartupException("Cannot open log.dirs", e);
         }
@@ -110,8 +114,15 @@ final class BrokerRole {
     }
 
     private static Environment environment(
-            NodeConfig config, EventLoops shards, EventLoops linkThread, Executor io, Consumer<Throwable> onFatal) {
+            NodeConfig config,
+            EventLoops shards,
+            EventLoops linkThread,
+            Executor io,
+            Resources resources,
+            Consumer<Throwable> onFatal) {
         List<EventLoop> loops = shards.each();
+        List<Connector> connectors =
+                loops.stream().map(loop -> resources.add(new Connector(loop))).toList();
         return new Environment(
                 loops.stream().<Loop>map(loop -> new NettyLoop(loop, onFatal)).toList(),
                 new NettyLoop(linkThread.next(), onFatal),
@@ -120,8 +131,8 @@ final class BrokerRole {
                         config.get(BrokerSettings.LOG_APPEND_METHOD).toUpperCase(Locale.ROOT))),
                 maxOpenSegments(),
                 InstantSource.system(),
-                GrpcPipes.dialer(ControllerServiceGrpc.getLinkMethod(), linkThread),
-                shard -> GrpcPipes.dialer(ReplicationServiceGrpc.getStandingFetchMethod(), loops.get(shard)),
+                GrpcPipes.dialer(ControllerServiceGrpc.getLinkMethod(), resources.add(new Connector(linkThread))),
+                shard -> GrpcPipes.dialer(ReplicationServiceGrpc.getStandingFetchMethod(), connectors.get(shard)),
                 onFatal);
     }
 

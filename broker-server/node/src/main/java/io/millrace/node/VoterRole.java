@@ -10,6 +10,7 @@ import io.millrace.metadata.controller.ControllerSettings;
 import io.millrace.metadata.ratis.QuorumSettings;
 import io.millrace.metadata.ratis.RatisQuorum;
 import io.millrace.metadata.ratis.VoterStorage;
+import io.millrace.metadata.runtime.Connector;
 import io.millrace.metadata.runtime.NettyLoop;
 import io.millrace.metadata.runtime.SocketProber;
 import io.netty.util.concurrent.DefaultEventExecutor;
@@ -39,6 +40,7 @@ final class VoterRole {
         // At most one probe per broker is under way.
         ExecutorService probes = Executors.newCachedThreadPool(new DefaultThreadFactory("millrace-probe", true));
         resources.add(probes::shutdown);
+        Connector connector = resources.add(new Connector(network));
         var controllerSettings = new ControllerSettings(
                 clusterId,
                 config.nodeId(),
@@ -61,7 +63,7 @@ final class VoterRole {
                     log -> new Controller(
                             controllerSettings, new NettyLoop(thread, onFatal), log, new SocketProber(probes)),
                     onFatal));
-            quorum.start(network);
+            quorum.start(connector);
             return new VoterRole(quorum, List.copyOf(voters.values()));
         } catch (IOException e) {
             throw new StartupException("Cannot start the controller that listeners puts on " + bind, e);

@@ -10,8 +10,7 @@ import io.millrace.metadata.proto.VoterIntroduction;
 import io.millrace.metadata.proto.VoterQuery;
 import io.millrace.metadata.proto.VoterQuery.Wish;
 import io.millrace.metadata.ratis.VoterStorage.Stage;
-import io.millrace.metadata.runtime.Transport;
-import io.netty.channel.EventLoopGroup;
+import io.millrace.metadata.runtime.Connector;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,14 +40,14 @@ final class Enrolment {
 
     private final QuorumSettings settings;
     private final VoterStorage storage;
-    private final EventLoopGroup network;
+    private final Connector connector;
     private final GroupStarter group;
     private long complainedNs = System.nanoTime();
 
-    Enrolment(QuorumSettings settings, VoterStorage storage, EventLoopGroup network, GroupStarter group) {
+    Enrolment(QuorumSettings settings, VoterStorage storage, Connector connector, GroupStarter group) {
         this.settings = settings;
         this.storage = storage;
-        this.network = network;
+        this.connector = connector;
         this.group = group;
     }
 
@@ -126,7 +125,7 @@ final class Enrolment {
     }
 
     private @Nullable VoterIntroduction ask(Address peer, VoterQuery query) {
-        ManagedChannel channel = Transport.channelTo(peer, network).build();
+        ManagedChannel channel = connector.connect(peer);
         try {
             return ControllerServiceGrpc.newBlockingStub(channel)
                     .withDeadlineAfter(QUERY_TIMEOUT_MS, TimeUnit.MILLISECONDS)

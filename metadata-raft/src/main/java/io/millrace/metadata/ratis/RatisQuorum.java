@@ -13,7 +13,7 @@ import io.millrace.metadata.proto.VoterIntroduction;
 import io.millrace.metadata.proto.VoterQuery;
 import io.millrace.metadata.proto.VoterQuery.Wish;
 import io.millrace.metadata.ratis.VoterStorage.Stage;
-import io.netty.channel.EventLoopGroup;
+import io.millrace.metadata.runtime.Connector;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -77,15 +77,15 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         this.group = new RaftGroupView(server, groupId);
     }
 
-    /** Returns once it listens. An empty voter then enrols in the background, using the given network threads. */
-    public void start(EventLoopGroup network) throws IOException {
+    /** Returns once it listens. An empty voter then enrols in the background. */
+    public void start(Connector connector) throws IOException {
         try {
             server.start();
         } catch (ExitUtils.ExitException | CompletionException e) {
             throw new IOException(e.getMessage(), e);
         }
         if (storage.stage() != Stage.MEMBER) {
-            var enrolment = new Enrolment(settings, storage, network, group::start);
+            var enrolment = new Enrolment(settings, storage, connector, group::start);
             enrolling = new Thread(() -> enrol(enrolment), "millrace-enrolment");
             enrolling.start();
         }

@@ -8,7 +8,6 @@ import io.grpc.MethodDescriptor;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.Status;
-import io.netty.channel.EventLoopGroup;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.slf4j.Logger;
@@ -24,9 +23,9 @@ public final class GrpcPipes {
      * Each stream gets a connection of its own. So a new attempt neither waits out gRPC's reconnect back-off, nor
      * inherits a connection that the network has silently cut.
      */
-    public static <Q, R> Dialer<Q, R> dialer(MethodDescriptor<Q, R> method, EventLoopGroup loops) {
+    public static <Q, R> Dialer<Q, R> dialer(MethodDescriptor<Q, R> method, Connector connector) {
         return (address, replies) -> {
-            ManagedChannel channel = Transport.channelTo(address, loops).build();
+            ManagedChannel channel = connector.connect(address);
             ClientCall<Q, R> call = channel.newCall(method, CallOptions.DEFAULT);
             call.start(
                     new ClientCall.Listener<>() {

@@ -37,7 +37,7 @@ public final class Transport {
     }
 
     /** A channel to another node, whose callbacks run on the given loops. */
-    public static NettyChannelBuilder channelTo(Address address, EventLoopGroup loops) {
+    static NettyChannelBuilder channelTo(Address address, EventLoopGroup loops) {
         Class<? extends Channel> channelType = EPOLL ? EpollSocketChannel.class : NioSocketChannel.class;
         return NettyChannelBuilder.forAddress(address.host(), address.port(), InsecureChannelCredentials.create())
                 .eventLoopGroup(loops)

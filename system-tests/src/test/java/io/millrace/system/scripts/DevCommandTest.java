@@ -37,7 +37,7 @@ class DevCommandTest {
         tool("console-producer", port, "--topic t").type("kept\n").exits(0);
         assertThat(tool("topics", port, "--describe").exits(0).out())
                 .contains("ReplicationFactor: " + nodes, "min.insync.replicas=" + Math.min(nodes, 2));
-        first.terminate().exits(0);
+        assertThat(first.terminate().exits(0).err()).doesNotContain("Exception");
 
         assertThat(dev(nodes + 1, port).exits(CANNOT_START).err())
                 .hasLineCount(1)

@@ -1,0 +1,53 @@
+package io.millrace.metadata.runtime;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.grpc.ManagedChannel;
+import io.millrace.metadata.Address;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class ConnectorTest {
+    private final EventLoopGroup loops = new MultiThreadIoEventLoopGroup(1, Transport.ioHandlers());
+    private final Connector connector = new Connector(loops);
+    private final ServerSocket silentPeer = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    private final Address address =
+            new Address(silentPeer.getInetAddress().getHostAddress(), silentPeer.getLocalPort());
+
+    ConnectorTest() throws IOException {}
+
+    @AfterEach
+    void stop() throws IOException {
+        silentPeer.close();
+        loops.shutdownGracefully(0, 1, TimeUnit.SECONDS).syncUninterruptibly();
+    }
+
+    @Test
+    void closingEndsChannelsThatAreStillConnecting() throws IOException {
+        List<ManagedChannel> channels =
+                Stream.generate(() -> connector.connect(address)).limit(5).toList();
+        channels.forEach(channel -> channel.getState(true));
+
+        try (var accepted = silentPeer.accept()) {
+            assertThat(accepted.getInputStream().read()).isEqualTo('P');
+            connector.close();
+
+            assertThat(channels).allMatch(ManagedChannel::isTerminated);
+        }
+    }
+
+    @Test
+    void aChannelOpenedAfterClosingNeverConnects() {
+        connector.close();
+
+        assertThat(connector.connect(address).isShutdown()).isTrue();
+    }
+}
