@@ -102,6 +102,21 @@ class FailoverStoriesTest {
     }
 
     @Test
+    void aJoinerCountsBeforeItsLeaderHearsThatItWasAdmitted() {
+        cluster.network.cut(1, 2);
+        awaitIsr(1, 3);
+        awaitProgress();
+        cluster.network.mendLinks();
+        SimQuorum.HOSTS.forEach(host -> cluster.network.cut(host, 1));
+        awaitIsr(1, 2, 3);
+
+        cluster.network.cut(1, 2);
+        time.runFor(300);
+        cluster.broker(1).kill();
+        time.runUntil("the joiner to lead", () -> cluster.partition(0).leader() == 2);
+    }
+
+    @Test
     void aLaggingFollowerLeavesTheIsrAndComesBack() {
         cluster.network.cut(1, 3);
         awaitIsr(1, 2);
