@@ -17,6 +17,11 @@
     <kafka.apis>
       Produce Fetch ListOffsets Metadata FindCoordinator ApiVersions CreateTopics DeleteTopics InitProducerId
       OffsetForLeaderEpoch CreatePartitions DescribeQuorum DescribeCluster DescribeTopicPartitions
+      DeleteRecords DescribeConfigs AlterConfigs IncrementalAlterConfigs ListConfigResources
+      JoinGroup SyncGroup Heartbeat LeaveGroup ConsumerGroupHeartbeat ConsumerGroupDescribe DescribeGroups ListGroups
+      DeleteGroups OffsetCommit OffsetFetch OffsetDelete
+      AddPartitionsToTxn AddOffsetsToTxn EndTxn WriteTxnMarkers TxnOffsetCommit DescribeProducers DescribeTransactions
+      ListTransactions
     </kafka.apis>
     <kafka.schemas>${project.build.directory}/kafka-schemas</kafka.schemas>
     <kafka.sources>${project.build.directory}/generated-sources/kafka</kafka.sources>

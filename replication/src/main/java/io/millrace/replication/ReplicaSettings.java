@@ -1,5 +1,6 @@
 package io.millrace.replication;
 
+import io.millrace.storage.CleanupPolicy;
 import io.millrace.storage.LogSettings;
 
 /**
@@ -8,7 +9,7 @@ import io.millrace.storage.LogSettings;
  * @param flushMessages how many records may be unflushed before a flush starts
  * @param flushMs how long a record may be unflushed before a flush starts
  */
-public record ReplicaSettings(LogSettings log, long flushMessages, long flushMs) {
+public record ReplicaSettings(LogSettings log, CleanupPolicy cleanup, long flushMessages, long flushMs) {
     public boolean syncsBeforeAcknowledging() {
         return flushMessages == 1;
     }

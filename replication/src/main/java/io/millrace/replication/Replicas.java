@@ -12,6 +12,7 @@ import io.millrace.metadata.runtime.Pipe;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
 import io.millrace.storage.TopicPartition;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -59,11 +60,14 @@ public final class Replicas {
         boolean brokersChanged =
                 change == null || change.records().stream().anyMatch(MetadataRecord.BrokerChanged.class::isInstance);
         image = newImage;
-        Map<Shard, List<TopicPartition>> byShard = touched.stream().collect(Collectors.groupingBy(this::shardOf));
-        for (Shard shard : shards) {
-            List<TopicPartition> own = byShard.getOrDefault(shard, List.of());
-            shard.loop().execute(() -> shard.onImage(newImage, own, brokersChanged));
-        }
+        deliver(touched, brokersChanged);
+    }
+
+    /** Has the replicas of these topics read their settings again. Call it after {@link #onImage}, on its thread. */
+    public void reconfigure(Collection<Topic> topics) {
+        var names = new LinkedHashSet<TopicPartition>();
+        topics.forEach(topic -> addPartitions(topic, names));
+        deliver(names, false);
     }
 
     /** Serves a follower's standing fetch, on the shard that its first message names. */
@@ -94,6 +98,15 @@ public final class Replicas {
     /** Completes when no shard uses a log any more. */
     public CompletableFuture<Void> stop() {
         return CompletableFuture.allOf(shards.stream().map(Shard::stop).toArray(CompletableFuture<?>[]::new));
+    }
+
+    private void deliver(Set<TopicPartition> touched, boolean brokersChanged) {
+        ClusterImage newImage = image;
+        Map<Shard, List<TopicPartition>> byShard = touched.stream().collect(Collectors.groupingBy(this::shardOf));
+        for (Shard shard : shards) {
+            List<TopicPartition> own = byShard.getOrDefault(shard, List.of());
+            shard.loop().execute(() -> shard.onImage(newImage, own, brokersChanged));
+        }
     }
 
     /** Includes what is only on disk, which was deleted while this broker was away. */

@@ -3,9 +3,11 @@ package io.millrace.replication;
 import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.proto.PartitionNews;
 import io.millrace.storage.LogStore;
+import java.time.InstantSource;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * What all of a broker's shards share.
@@ -18,6 +20,8 @@ public record ReplicationContext(
         int brokerId,
         long maxLagMs,
         Function<Topic, ReplicaSettings> settings,
+        Supplier<CleanerLimits> cleanerLimits,
+        InstantSource clock,
         LogStore store,
         Executor io,
         Consumer<PartitionNews> controller,

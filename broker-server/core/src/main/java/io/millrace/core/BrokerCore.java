@@ -44,6 +44,7 @@ public final class BrokerCore {
     private final Appends appends;
     private final Fetches fetches;
     private final Offsets offsets;
+    private final RecordDeletions recordDeletions;
     private final TopicAdmin topics;
     private final ProducerIds producerIds;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
@@ -69,6 +70,8 @@ public final class BrokerCore {
                 config.nodeId(),
                 config.get(BrokerSettings.REPLICA_LAG_TIME_MAX_MS),
                 topicConfigs::forReplicas,
+                topicConfigs::cleanerLimits,
+                environment.clock(),
                 logs.store(),
                 environment.io(),
                 link::tell,
@@ -77,6 +80,7 @@ public final class BrokerCore {
         this.appends = new Appends(replicas, topicConfigs, environment.clock(), stats);
         this.fetches = new Fetches(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), stats);
         this.offsets = new Offsets(replicas);
+        this.recordDeletions = new RecordDeletions(replicas, topicConfigs);
         this.topics = new TopicAdmin(config, link, this::image);
         this.producerIds = new ProducerIds(link);
     }
@@ -171,6 +175,10 @@ public final class BrokerCore {
 
     public Offsets offsets() {
         return offsets;
+    }
+
+    public RecordDeletions recordDeletions() {
+        return recordDeletions;
     }
 
     public TopicAdmin topics() {

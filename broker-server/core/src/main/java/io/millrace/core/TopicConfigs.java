@@ -1,9 +1,11 @@
 package io.millrace.core;
 
 import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.CleanerSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.TopicConfig;
 import io.millrace.metadata.image.Topic;
+import io.millrace.replication.CleanerLimits;
 import io.millrace.replication.ReplicaSettings;
 import io.millrace.storage.LogSettings;
 import java.util.Map;
@@ -34,6 +36,14 @@ final class TopicConfigs {
                 config.segmentMs(),
                 config.indexIntervalBytes(),
                 node.get(BrokerSettings.PRODUCER_ID_EXPIRATION_MS));
-        return new ReplicaSettings(log, config.flushMessages(), config.flushMs());
+        return new ReplicaSettings(log, config.cleanupPolicy(), config.flushMessages(), config.flushMs());
+    }
+
+    CleanerLimits cleanerLimits() {
+        return new CleanerLimits(
+                node.get(CleanerSettings.RETENTION_CHECK_INTERVAL_MS),
+                node.get(CleanerSettings.ENABLE),
+                node.get(CleanerSettings.BACKOFF_MS),
+                node.get(CleanerSettings.DEDUPE_BUFFER_SIZE));
     }
 }

@@ -8,185 +8,171 @@ import static io.millrace.core.settings.ValueType.intFrom;
 import static io.millrace.core.settings.ValueType.longFrom;
 import static io.millrace.core.settings.ValueType.oneOf;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The settings of a node. Those that are defaults for topics are declared in {@link TopicSettings}. */
+/** The settings of a node. Cleaning, groups, transactions and the defaults for topics have their own classes. */
 public final class BrokerSettings {
-    private static final List<Setting<?>> DECLARED = new ArrayList<>();
+    static final Declarations DECLARED = new Declarations();
 
-    public static final Setting<List<String>> PROCESS_ROLES = declare(
+    public static final Setting<List<String>> PROCESS_ROLES = DECLARED.add(
             "process.roles",
             oneOf("broker", "controller").list("broker, controller or broker,controller"),
             "",
             "What this node does. Required.");
     public static final Setting<Optional<Integer>> NODE_ID =
-            declare("node.id", intFrom(0).optional(), "", "This node's id, unique in the cluster. Required.");
+            DECLARED.add("node.id", intFrom(0).optional(), "", "This node's id, unique in the cluster. Required.");
     public static final Setting<Optional<Integer>> BROKER_ID =
-            declare("broker.id", intFrom(-1).optional(), "", "Another name for `node.id`; -1 means not set.");
-    public static final Setting<Optional<String>> BROKER_RACK = declare(
+            DECLARED.add("broker.id", intFrom(-1).optional(), "", "Another name for `node.id`; -1 means not set.");
+    public static final Setting<Optional<String>> BROKER_RACK = DECLARED.add(
             "broker.rack",
             TEXT.where("at most 255 characters", rack -> rack.length() <= 255).optional(),
             "",
             "This broker's rack. A partition's replicas are spread over racks.");
-    public static final Setting<Map<String, Endpoint>> LISTENERS = declare(
+    public static final Setting<Map<String, Endpoint>> LISTENERS = DECLARED.add(
             "listeners",
             NetworkTypes.LISTENERS,
             "PLAINTEXT://:9092",
             "The ports to open. An empty host means every interface, and port 0 any free port.");
-    public static final Setting<Map<String, Endpoint>> ADVERTISED_LISTENERS = declare(
+    public static final Setting<Map<String, Endpoint>> ADVERTISED_LISTENERS = DECLARED.add(
             "advertised.listeners",
             NetworkTypes.LISTENERS,
             "",
             "The addresses that others are told to use. A listener that is left out advertises the address it"
                     + " binds, or the machine's name if that is every interface.");
-    public static final Setting<Map<String, String>> LISTENER_SECURITY_PROTOCOL_MAP = declare(
+    public static final Setting<Map<String, String>> LISTENER_SECURITY_PROTOCOL_MAP = DECLARED.add(
             "listener.security.protocol.map",
             NetworkTypes.PROTOCOL_MAP,
             "PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL",
             "Each listener's protocol, which must be PLAINTEXT for the listeners in use. While this is not set,"
                     + " controller listeners are PLAINTEXT.");
-    public static final Setting<Optional<String>> INTER_BROKER_LISTENER_NAME = declare(
+    public static final Setting<Optional<String>> INTER_BROKER_LISTENER_NAME = DECLARED.add(
             "inter.broker.listener.name",
             NetworkTypes.NAME.optional(),
             "",
             "The listener that brokers use among themselves. If not set: the only broker listener, or else the"
                     + " one named PLAINTEXT.");
-    public static final Setting<String> SECURITY_INTER_BROKER_PROTOCOL = declare(
+    public static final Setting<String> SECURITY_INTER_BROKER_PROTOCOL = DECLARED.add(
             "security.inter.broker.protocol",
             NetworkTypes.PROTOCOL,
             "PLAINTEXT",
             "The protocol between brokers, which must be PLAINTEXT.");
-    public static final Setting<List<String>> CONTROLLER_LISTENER_NAMES = declare(
+    public static final Setting<List<String>> CONTROLLER_LISTENER_NAMES = DECLARED.add(
             "controller.listener.names",
             NetworkTypes.NAMES,
             "",
             "The listeners that belong to the metadata quorum; only the first is opened. Required.");
-    public static final Setting<Map<Integer, Endpoint>> CONTROLLER_QUORUM_VOTERS = declare(
+    public static final Setting<Map<Integer, Endpoint>> CONTROLLER_QUORUM_VOTERS = DECLARED.add(
             "controller.quorum.voters",
             NetworkTypes.VOTERS,
             "",
             "The members of the metadata quorum. This or `controller.quorum.bootstrap.servers` is required.");
-    public static final Setting<List<Endpoint>> CONTROLLER_QUORUM_BOOTSTRAP_SERVERS = declare(
+    public static final Setting<List<Endpoint>> CONTROLLER_QUORUM_BOOTSTRAP_SERVERS = DECLARED.add(
             "controller.quorum.bootstrap.servers",
             NetworkTypes.SERVERS,
             "",
             "Controllers through which to find the quorum, when its members were named at formatting.");
     public static final Setting<List<String>> LOG_DIRS =
-            declare("log.dirs", LIST, "", "The directories that hold partitions. If not set, `log.dir` is used.");
-    public static final Setting<List<String>> LOG_DIR = declare(
+            DECLARED.add("log.dirs", LIST, "", "The directories that hold partitions. If not set, `log.dir` is used.");
+    public static final Setting<List<String>> LOG_DIR = DECLARED.add(
             "log.dir", LIST, "/tmp/millrace-logs", "The directory that holds partitions when `log.dirs` is not set.");
-    public static final Setting<Optional<String>> METADATA_LOG_DIR = declare(
+    public static final Setting<Optional<String>> METADATA_LOG_DIR = DECLARED.add(
             "metadata.log.dir",
             TEXT.optional(),
             "",
             "The directory that holds the metadata log. If not set, the first log directory.");
-    public static final Setting<Long> METADATA_LOG_MAX_ENTRIES_BETWEEN_SNAPSHOTS = declare(
+    public static final Setting<Long> METADATA_LOG_MAX_ENTRIES_BETWEEN_SNAPSHOTS = DECLARED.add(
             "metadata.log.max.entries.between.snapshots",
             longFrom(1),
             "10000",
             "Entries in the metadata log after which a controller takes a snapshot. Not a Kafka setting.");
-    public static final Setting<String> LOG_APPEND_METHOD = declare(
+    public static final Setting<String> LOG_APPEND_METHOD = DECLARED.add(
             "log.append.method",
             oneOf("write", "mmap"),
             "write",
             "How batches reach a segment: by positional writes, or by stores through its mapping. Not a Kafka"
                     + " setting.");
-    public static final Setting<Integer> NUM_NETWORK_THREADS = declare(new Setting<>(
+    public static final Setting<Integer> NUM_NETWORK_THREADS = DECLARED.add(new Setting<>(
             "num.network.threads",
             intBetween(1, 1024),
             "half the cores",
             Math.max(1, Runtime.getRuntime().availableProcessors() / 2),
             "Event loops. They serve the connections and own the partitions."));
-    public static final Setting<Integer> NUM_IO_THREADS = declare(
+    public static final Setting<Integer> NUM_IO_THREADS = DECLARED.add(
             "num.io.threads",
             intBetween(1, 1024),
             "8",
             "Threads for work that blocks: flushes, cold reads, recovery, creating and deleting files.");
     public static final Setting<Integer> NUM_PARTITIONS =
-            declare("num.partitions", intFrom(1), "1", "Partitions of a topic that is created without a count.");
-    public static final Setting<Integer> DEFAULT_REPLICATION_FACTOR = declare(
+            DECLARED.add("num.partitions", intFrom(1), "1", "Partitions of a topic that is created without a count.");
+    public static final Setting<Integer> DEFAULT_REPLICATION_FACTOR = DECLARED.add(
             "default.replication.factor",
             intBetween(1, Short.MAX_VALUE),
             "1",
             "Replicas of a topic that is created without a factor.");
-    public static final Setting<Boolean> AUTO_CREATE_TOPICS_ENABLE = declare(
+    public static final Setting<Boolean> AUTO_CREATE_TOPICS_ENABLE = DECLARED.add(
             "auto.create.topics.enable", BOOLEAN, "true", "Whether a client's first use of a topic creates it.");
     public static final Setting<Boolean> DELETE_TOPIC_ENABLE =
-            declare("delete.topic.enable", BOOLEAN, "true", "Whether topics can be deleted.");
-    public static final Setting<Integer> BROKER_HEARTBEAT_INTERVAL_MS = declare(
+            DECLARED.add("delete.topic.enable", BOOLEAN, "true", "Whether topics can be deleted.");
+    public static final Setting<Integer> BROKER_HEARTBEAT_INTERVAL_MS = DECLARED.add(
             "broker.heartbeat.interval.ms",
             intFrom(1),
             "250",
             "Time between a broker's heartbeats to the controller. Must be below `broker.session.timeout.ms`.");
-    public static final Setting<Integer> BROKER_SESSION_TIMEOUT_MS = declare(
+    public static final Setting<Integer> BROKER_SESSION_TIMEOUT_MS = DECLARED.add(
             "broker.session.timeout.ms",
             intFrom(1),
             "2000",
             "Silence after which the controller fences a broker and moves its leaderships.");
-    public static final Setting<Boolean> CONTROLLED_SHUTDOWN_ENABLE = declare(
+    public static final Setting<Boolean> CONTROLLED_SHUTDOWN_ENABLE = DECLARED.add(
             "controlled.shutdown.enable",
             BOOLEAN,
             "true",
             "Whether a stopping broker first hands over its leaderships.");
-    public static final Setting<Long> REPLICA_LAG_TIME_MAX_MS = declare(
+    public static final Setting<Long> REPLICA_LAG_TIME_MAX_MS = DECLARED.add(
             "replica.lag.time.max.ms",
             longFrom(1),
             "30000",
             "How long a follower may lag before it leaves the in-sync replicas.");
-    public static final Setting<Long> REPLICA_HIGH_WATERMARK_CHECKPOINT_INTERVAL_MS = declare(
+    public static final Setting<Long> REPLICA_HIGH_WATERMARK_CHECKPOINT_INTERVAL_MS = DECLARED.add(
             "replica.high.watermark.checkpoint.interval.ms",
             longFrom(1),
             "5000",
             "Time between writes of the high watermarks to disk.");
-    public static final Setting<Long> PRODUCER_ID_EXPIRATION_MS = declare(
+    public static final Setting<Long> PRODUCER_ID_EXPIRATION_MS = DECLARED.add(
             "producer.id.expiration.ms",
             longFrom(1),
             "86400000",
             "How long a partition remembers an idle idempotent producer.");
-    public static final Setting<Integer> FETCH_MAX_BYTES = declare(
+    public static final Setting<Integer> FETCH_MAX_BYTES = DECLARED.add(
             "fetch.max.bytes",
             intFrom(1024),
             "57671680",
             "The most record bytes in one fetch reply, whatever the client asks. A first batch that is larger is"
                     + " still sent.");
-    public static final Setting<Integer> MAX_INCREMENTAL_FETCH_SESSION_CACHE_SLOTS = declare(
+    public static final Setting<Integer> MAX_INCREMENTAL_FETCH_SESSION_CACHE_SLOTS = DECLARED.add(
             "max.incremental.fetch.session.cache.slots",
             intFrom(0),
             "1000",
             "The most fetch sessions that a broker keeps. Clients without one send full requests.");
-    public static final Setting<Integer> MAX_REQUEST_PARTITION_SIZE_LIMIT = declare(
+    public static final Setting<Integer> MAX_REQUEST_PARTITION_SIZE_LIMIT = DECLARED.add(
             "max.request.partition.size.limit",
             intFrom(1),
             "2000",
             "The most partitions in one DescribeTopicPartitions reply.");
-    public static final Setting<Integer> SOCKET_REQUEST_MAX_BYTES = declare(
+    public static final Setting<Integer> SOCKET_REQUEST_MAX_BYTES = DECLARED.add(
             "socket.request.max.bytes",
             intFrom(1),
             "104857600",
             "The largest request. A larger one closes its connection.");
-    public static final Setting<Integer> MAX_CONNECTIONS = declare(
+    public static final Setting<Integer> MAX_CONNECTIONS = DECLARED.add(
             "max.connections", intFrom(0), "2147483647", "The most client connections that a broker holds at once.");
-    public static final Setting<Long> CONNECTIONS_MAX_IDLE_MS = declare(
+    public static final Setting<Long> CONNECTIONS_MAX_IDLE_MS = DECLARED.add(
             "connections.max.idle.ms",
             longFrom(-1),
             "600000",
             "Idle time after which a Kafka connection is closed; -1 means never.");
 
     private BrokerSettings() {}
-
-    static List<Setting<?>> all() {
-        return List.copyOf(DECLARED);
-    }
-
-    private static <T> Setting<T> declare(String key, ValueType<T> type, String defaultText, String description) {
-        return declare(new Setting<>(key, type, defaultText, description));
-    }
-
-    private static <T> Setting<T> declare(Setting<T> setting) {
-        DECLARED.add(setting);
-        return setting;
-    }
 }

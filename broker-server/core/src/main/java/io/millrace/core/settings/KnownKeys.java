@@ -78,7 +78,7 @@ final class KnownKeys {
         var keys = new HashSet<>(WITHOUT_EFFECT);
         keys.addAll(PLUG_INS);
         keys.add(AUTHORIZER);
-        BrokerSettings.all().forEach(setting -> keys.add(setting.key()));
+        Declarations.ofNode().forEach(setting -> keys.add(setting.key()));
         TopicSettings.all().forEach(setting -> keys.addAll(setting.brokerKeys()));
         return Set.copyOf(keys);
     }

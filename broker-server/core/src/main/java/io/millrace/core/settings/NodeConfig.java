@@ -33,7 +33,7 @@ public final class NodeConfig {
     private NodeConfig(Values values) {
         KnownKeys.refuseProtection(values);
         warnings.addAll(KnownKeys.warningsFor(values));
-        BrokerSettings.all().forEach(setting -> parsed.put(setting, values.get(setting)));
+        Declarations.ofNode().forEach(setting -> parsed.put(setting, values.get(setting)));
         topicDefaults = TopicConfig.defaultsOf(values);
         checkHeartbeat(values);
 

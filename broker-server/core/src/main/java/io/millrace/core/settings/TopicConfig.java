@@ -6,6 +6,7 @@ import io.millrace.core.settings.ConfigEntry.Source;
 import io.millrace.records.BatchRules;
 import io.millrace.records.Compression;
 import io.millrace.records.TimestampType;
+import io.millrace.storage.CleanupPolicy;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
@@ -22,6 +23,7 @@ public final class TopicConfig {
     private final Map<String, String> brokerDefaults;
     private final Map<String, String> overrides;
     private final BatchRules batchRules;
+    private final CleanupPolicy cleanupPolicy;
     private final int segmentBytes;
     private final long segmentMs;
     private final int indexIntervalBytes;
@@ -42,6 +44,15 @@ public final class TopicConfig {
                 get(TopicSettings.MESSAGE_TIMESTAMP_AFTER_MAX_MS),
                 get(TopicSettings.CLEANUP_POLICY).contains("compact"),
                 requiredCompression(get(TopicSettings.COMPRESSION_TYPE)));
+        cleanupPolicy = new CleanupPolicy(
+                get(TopicSettings.CLEANUP_POLICY).contains("delete"),
+                get(TopicSettings.RETENTION_MS),
+                get(TopicSettings.RETENTION_BYTES),
+                get(TopicSettings.CLEANUP_POLICY).contains("compact"),
+                get(TopicSettings.DELETE_RETENTION_MS),
+                get(TopicSettings.MIN_CLEANABLE_DIRTY_RATIO),
+                get(TopicSettings.MIN_COMPACTION_LAG_MS),
+                get(TopicSettings.MAX_COMPACTION_LAG_MS));
         segmentBytes = get(TopicSettings.SEGMENT_BYTES);
         segmentMs = get(TopicSettings.SEGMENT_MS);
         indexIntervalBytes = get(TopicSettings.INDEX_INTERVAL_BYTES);
@@ -91,6 +102,10 @@ public final class TopicConfig {
 
     public BatchRules batchRules() {
         return batchRules;
+    }
+
+    public CleanupPolicy cleanupPolicy() {
+        return cleanupPolicy;
     }
 
     public int segmentBytes() {

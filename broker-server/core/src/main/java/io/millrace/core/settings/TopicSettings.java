@@ -24,8 +24,46 @@ final class TopicSettings {
             "cleanup.policy",
             oneOf("delete", "compact").list("a list of delete and compact"),
             "delete",
-            "With `compact`, every record needs a key. Nothing is deleted or compacted yet.",
+            "`delete` applies retention. `compact` keeps each key's last record, and refuses records without a key.",
             "log.cleanup.policy");
+    static final Setting<Long> RETENTION_MS = declare(
+            "retention.ms",
+            longFrom(-1),
+            "604800000",
+            "A segment is deleted once its latest timestamp is this old; -1 means never.",
+            "log.retention.ms",
+            "log.retention.minutes",
+            "log.retention.hours");
+    static final Setting<Long> RETENTION_BYTES = declare(
+            "retention.bytes",
+            ANY_LONG,
+            "-1",
+            "A partition's oldest segment is deleted if this much remains without it; -1 means never.",
+            "log.retention.bytes");
+    static final Setting<Long> DELETE_RETENTION_MS = declare(
+            "delete.retention.ms",
+            longFrom(0),
+            "86400000",
+            "How long compaction keeps tombstones and transaction markers, at least.",
+            "log.cleaner.delete.retention.ms");
+    static final Setting<Double> MIN_CLEANABLE_DIRTY_RATIO = declare(
+            "min.cleanable.dirty.ratio",
+            RATIO,
+            "0.5",
+            "The uncompacted share of a log at which compaction starts.",
+            "log.cleaner.min.cleanable.ratio");
+    static final Setting<Long> MIN_COMPACTION_LAG_MS = declare(
+            "min.compaction.lag.ms",
+            longFrom(0),
+            "0",
+            "Records younger than this are not compacted.",
+            "log.cleaner.min.compaction.lag.ms");
+    static final Setting<Long> MAX_COMPACTION_LAG_MS = declare(
+            "max.compaction.lag.ms",
+            longFrom(1),
+            NEVER,
+            "A record this old starts a compaction, whatever the uncompacted share.",
+            "log.cleaner.max.compaction.lag.ms");
     static final Setting<String> COMPRESSION_TYPE = declare(
             "compression.type",
             oneOf("producer", "uncompressed", "gzip", "snappy", "lz4", "zstd"),
@@ -93,19 +131,7 @@ final class TopicSettings {
             "unclean.leader.election.enable");
 
     static {
-        acceptWithoutEffect(
-                "retention.ms",
-                longFrom(-1),
-                "604800000",
-                "log.retention.ms",
-                "log.retention.minutes",
-                "log.retention.hours");
-        acceptWithoutEffect("retention.bytes", ANY_LONG, "-1", "log.retention.bytes");
-        acceptWithoutEffect("delete.retention.ms", longFrom(0), "86400000", "log.cleaner.delete.retention.ms");
         acceptWithoutEffect("file.delete.delay.ms", longFrom(0), "60000", "log.segment.delete.delay.ms");
-        acceptWithoutEffect("min.cleanable.dirty.ratio", RATIO, "0.5", "log.cleaner.min.cleanable.ratio");
-        acceptWithoutEffect("min.compaction.lag.ms", longFrom(0), "0", "log.cleaner.min.compaction.lag.ms");
-        acceptWithoutEffect("max.compaction.lag.ms", longFrom(1), NEVER, "log.cleaner.max.compaction.lag.ms");
         acceptWithoutEffect(
                 "compression.gzip.level",
                 intBetween(-1, 9).where("-1, or from 1 to 9", level -> level != 0),

@@ -63,7 +63,7 @@ class ConfigurationManualTest {
     @Test
     void noKeyIsDeclaredTwice() {
         Stream<String> keys = Stream.of(
-                        BrokerSettings.all().stream().map(Setting::key),
+                        Declarations.ofNode().stream().map(Setting::key),
                         TopicSettings.all().stream().flatMap(setting -> setting.brokerKeys().stream()),
                         KnownKeys.PLUG_INS.stream(),
                         KnownKeys.WITHOUT_EFFECT.stream())
@@ -73,7 +73,7 @@ class ConfigurationManualTest {
 
     private static String reference() {
         return REFERENCE.formatted(
-                BrokerSettings.all().stream().map(setting -> row(setting, "")).collect(joining("\n")),
+                Declarations.ofNode().stream().map(setting -> row(setting, "")).collect(joining("\n")),
                 topicRows(true),
                 topicRows(false),
                 codes(KnownKeys.PLUG_INS, ",\n"),

@@ -5,6 +5,7 @@ import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ApiVersionsRequest;
 import io.millrace.kafka.messages.CreatePartitionsRequest;
 import io.millrace.kafka.messages.CreateTopicsRequest;
+import io.millrace.kafka.messages.DeleteRecordsRequest;
 import io.millrace.kafka.messages.DeleteTopicsRequest;
 import io.millrace.kafka.messages.DescribeClusterRequest;
 import io.millrace.kafka.messages.DescribeQuorumRequest;
@@ -46,6 +47,7 @@ public final class ApiTable {
         serve(ApiKey.API_VERSIONS, ApiVersionsRequest::read, new ApiVersionsHandler(core, this::keys));
         serve(ApiKey.CREATE_TOPICS, CreateTopicsRequest::read, new CreateTopicsHandler(core));
         serve(ApiKey.DELETE_TOPICS, DeleteTopicsRequest::read, new DeleteTopicsHandler(core));
+        serve(ApiKey.DELETE_RECORDS, DeleteRecordsRequest::read, new DeleteRecordsHandler(core));
         serve(ApiKey.INIT_PRODUCER_ID, InitProducerIdRequest::read, new InitProducerIdHandler(core));
         serve(ApiKey.OFFSET_FOR_LEADER_EPOCH, OffsetForLeaderEpochRequest::read, new OffsetForLeaderEpochHandler(core));
         serve(ApiKey.CREATE_PARTITIONS, CreatePartitionsRequest::read, new CreatePartitionsHandler(core));

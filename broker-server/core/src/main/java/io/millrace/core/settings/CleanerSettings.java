@@ -1,0 +1,26 @@
+package io.millrace.core.settings;
+
+import static io.millrace.core.settings.ValueType.BOOLEAN;
+import static io.millrace.core.settings.ValueType.longFrom;
+
+/** How a node goes about retention and compaction. What is kept is up to each topic. */
+public final class CleanerSettings {
+    static final Declarations DECLARED = new Declarations();
+
+    public static final Setting<Long> RETENTION_CHECK_INTERVAL_MS = DECLARED.add(
+            "log.retention.check.interval.ms",
+            longFrom(1),
+            "300000",
+            "Time between looks for segments that retention can delete.");
+    public static final Setting<Boolean> ENABLE = DECLARED.add(
+            "log.cleaner.enable", BOOLEAN, "true", "Whether topics with `cleanup.policy=compact` are compacted.");
+    public static final Setting<Long> BACKOFF_MS =
+            DECLARED.add("log.cleaner.backoff.ms", longFrom(0), "15000", "The pause after finding nothing to compact.");
+    public static final Setting<Long> DEDUPE_BUFFER_SIZE = DECLARED.add(
+            "log.cleaner.dedupe.buffer.size",
+            longFrom(1024),
+            "134217728",
+            "The most memory for the keys of one compaction pass. A log with more keys takes several passes.");
+
+    private CleanerSettings() {}
+}

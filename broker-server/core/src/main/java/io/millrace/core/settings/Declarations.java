@@ -1,0 +1,30 @@
+package io.millrace.core.settings;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Collects the node's settings of one area, in the order in which the manual lists them. */
+final class Declarations {
+    private final List<Setting<?>> settings = new ArrayList<>();
+
+    /** Every setting of a node, apart from the defaults for topics. */
+    static List<Setting<?>> ofNode() {
+        return Stream.of(
+                        BrokerSettings.DECLARED,
+                        CleanerSettings.DECLARED,
+                        GroupSettings.DECLARED,
+                        TransactionSettings.DECLARED)
+                .flatMap(area -> area.settings.stream())
+                .toList();
+    }
+
+    <T> Setting<T> add(String key, ValueType<T> type, String defaultText, String description) {
+        return add(new Setting<>(key, type, defaultText, description));
+    }
+
+    <T> Setting<T> add(Setting<T> setting) {
+        settings.add(setting);
+        return setting;
+    }
+}

@@ -1,0 +1,79 @@
+package io.millrace.core.settings;
+
+import static io.millrace.core.settings.ValueType.intBetween;
+import static io.millrace.core.settings.ValueType.intFrom;
+import static io.millrace.core.settings.ValueType.longFrom;
+import static io.millrace.core.settings.ValueType.oneOf;
+
+import java.util.List;
+import java.util.Optional;
+
+/** The settings of consumer groups and their committed offsets. */
+public final class GroupSettings {
+    static final Declarations DECLARED = new Declarations();
+
+    public static final Setting<Integer> TOPIC_PARTITIONS = DECLARED.add(
+            "offsets.topic.num.partitions", intFrom(1), "50", "Partitions of `__consumer_offsets` when it is created.");
+    public static final Setting<Optional<Integer>> TOPIC_REPLICATION_FACTOR = DECLARED.add(
+            "offsets.topic.replication.factor",
+            intBetween(1, Short.MAX_VALUE).optional(),
+            "",
+            "Its replicas. If not set: 3, or as many as the cluster has brokers.");
+    public static final Setting<Integer> TOPIC_SEGMENT_BYTES =
+            DECLARED.add("offsets.topic.segment.bytes", intFrom(1024 * 1024), "104857600", "Its `segment.bytes`.");
+    public static final Setting<Integer> COMMIT_TIMEOUT_MS = DECLARED.add(
+            "offsets.commit.timeout.ms",
+            intFrom(1),
+            "5000",
+            "How long a call to a coordinator waits for its write to be replicated.");
+    public static final Setting<Integer> RETENTION_MINUTES = DECLARED.add(
+            "offsets.retention.minutes",
+            intFrom(1),
+            "10080",
+            "How long an offset is kept once its group is empty or no longer reads its topic.");
+    public static final Setting<Long> RETENTION_CHECK_INTERVAL_MS = DECLARED.add(
+            "offsets.retention.check.interval.ms",
+            longFrom(1),
+            "600000",
+            "Time between looks for expired offsets and empty groups.");
+    public static final Setting<Integer> METADATA_MAX_BYTES = DECLARED.add(
+            "offset.metadata.max.bytes",
+            intBetween(0, Short.MAX_VALUE),
+            "4096",
+            "The longest text that is committed with an offset.");
+    public static final Setting<Integer> INITIAL_REBALANCE_DELAY_MS = DECLARED.add(
+            "group.initial.rebalance.delay.ms",
+            intFrom(0),
+            "3000",
+            "How long an empty classic group waits for more members after the first.");
+    public static final Setting<Integer> MIN_SESSION_TIMEOUT_MS = DECLARED.add(
+            "group.min.session.timeout.ms",
+            intFrom(1),
+            "6000",
+            "The shortest session time-out that a classic member may ask for.");
+    public static final Setting<Integer> MAX_SESSION_TIMEOUT_MS =
+            DECLARED.add("group.max.session.timeout.ms", intFrom(1), "1800000", "The longest.");
+    public static final Setting<Integer> MAX_SIZE =
+            DECLARED.add("group.max.size", intFrom(1), "10000", "The most members of a classic group.");
+    public static final Setting<Integer> CONSUMER_SESSION_TIMEOUT_MS = DECLARED.add(
+            "group.consumer.session.timeout.ms",
+            intFrom(1),
+            "45000",
+            "Silence after which a member of the consumer protocol, or a gRPC one, is removed.");
+    public static final Setting<Integer> CONSUMER_HEARTBEAT_INTERVAL_MS = DECLARED.add(
+            "group.consumer.heartbeat.interval.ms",
+            intFrom(1),
+            "5000",
+            "Time between the heartbeats of such a member.");
+    public static final Setting<Integer> CONSUMER_MAX_SIZE =
+            DECLARED.add("group.consumer.max.size", intFrom(1), "10000", "The most members of such a group.");
+    public static final Setting<List<String>> CONSUMER_ASSIGNORS = DECLARED.add(
+            "group.consumer.assignors",
+            oneOf("uniform", "range", "sticky", "roundrobin")
+                    .list("a list of uniform, range, sticky and roundrobin")
+                    .where("a list of uniform, range, sticky and roundrobin", names -> !names.isEmpty()),
+            "uniform,range,sticky,roundrobin",
+            "The assignors that its members may name. The first is the default.");
+
+    private GroupSettings() {}
+}

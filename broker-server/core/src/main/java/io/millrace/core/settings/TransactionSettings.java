@@ -1,0 +1,43 @@
+package io.millrace.core.settings;
+
+import static io.millrace.core.settings.ValueType.intBetween;
+import static io.millrace.core.settings.ValueType.intFrom;
+
+import java.util.Optional;
+
+/** The settings of transactions. */
+public final class TransactionSettings {
+    static final Declarations DECLARED = new Declarations();
+
+    public static final Setting<Integer> TOPIC_PARTITIONS = DECLARED.add(
+            "transaction.state.log.num.partitions",
+            intFrom(1),
+            "50",
+            "Partitions of `__transaction_state` when it is created.");
+    public static final Setting<Optional<Integer>> TOPIC_REPLICATION_FACTOR = DECLARED.add(
+            "transaction.state.log.replication.factor",
+            intBetween(1, Short.MAX_VALUE).optional(),
+            "",
+            "Its replicas. If not set: 3, or as many as the cluster has brokers.");
+    public static final Setting<Integer> TOPIC_MIN_ISR =
+            DECLARED.add("transaction.state.log.min.isr", intFrom(1), "2", "Its `min.insync.replicas`.");
+    public static final Setting<Integer> TOPIC_SEGMENT_BYTES = DECLARED.add(
+            "transaction.state.log.segment.bytes", intFrom(1024 * 1024), "104857600", "Its `segment.bytes`.");
+    public static final Setting<Integer> MAX_TIMEOUT_MS = DECLARED.add(
+            "transaction.max.timeout.ms",
+            intFrom(1),
+            "900000",
+            "The longest time-out that a producer may give its transactions.");
+    public static final Setting<Integer> ID_EXPIRATION_MS = DECLARED.add(
+            "transactional.id.expiration.ms",
+            intFrom(1),
+            "604800000",
+            "How long an unused transactional id is remembered.");
+    public static final Setting<Integer> ID_EXPIRATION_CHECK_INTERVAL_MS = DECLARED.add(
+            "transaction.remove.expired.transaction.cleanup.interval.ms",
+            intFrom(1),
+            "3600000",
+            "Time between looks for expired transactional ids.");
+
+    private TransactionSettings() {}
+}
