@@ -10,8 +10,9 @@ final class Flusher implements Ticker.Waiter {
 
     private final Shard shard;
     private final PartitionLog log;
-    private final ReplicaSettings settings;
+
     private final BiConsumer<IoTask, Runnable> runner;
+    private ReplicaSettings settings;
     private long dirtySinceMs = NEVER;
     private boolean flushing;
     private boolean closed;
@@ -22,6 +23,14 @@ final class Flusher implements Ticker.Waiter {
         this.log = log;
         this.settings = settings;
         this.runner = runner;
+    }
+
+    void configure(ReplicaSettings newSettings) {
+        settings = newSettings;
+        if (settings.flushMs() == NEVER) {
+            dirtySinceMs = NEVER;
+        }
+        onAppended();
     }
 
     /** The end of what this replica vouches for. */

@@ -3,6 +3,7 @@ package io.millrace.replication;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Partition;
+import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.TimestampType;
 import io.millrace.storage.EpochEnd;
@@ -26,7 +27,7 @@ public final class Leader implements Role, Ticker.Waiter {
 
     private final Term term;
     private final PartitionLog log;
-    private final int segmentBytes;
+
     private final IsrTracker isr;
     private final WaitingWrites awaitingCommit = new WaitingWrites();
     private final WaitingWrites awaitingFlush = new WaitingWrites();
@@ -35,10 +36,10 @@ public final class Leader implements Role, Ticker.Waiter {
     private boolean failing;
     private boolean ended;
 
-    Leader(Term term, Partition state, int segmentBytes) {
+    Leader(Term term, Partition state) {
         this.term = term;
         this.log = term.log();
-        this.segmentBytes = segmentBytes;
+
         this.isr = new IsrTracker(term, state);
     }
 
@@ -53,6 +54,11 @@ public final class Leader implements Role, Ticker.Waiter {
 
     public long highWatermark() {
         return log.highWatermark();
+    }
+
+    /** A transaction counts as open until its marker is below the high watermark, so the two move together. */
+    public long lastStableOffset() {
+        return log.lastStableOffset();
     }
 
     /** Until it holds, an earlier leader may have shown clients a higher watermark than this one's. */
@@ -113,6 +119,11 @@ public final class Leader implements Role, Ticker.Waiter {
         }
         advance();
         term.shard().ticker().add(this);
+    }
+
+    /** Ends a producer's transaction here. Unless it is refused, the marker is in the log when this returns. */
+    public void appendMarker(Marker marker, int timeoutMs, Consumer<Outcome<Appended>> reply) {
+        append(marker.toBatch(term.shard().context().clock().millis()), Acks.ALL, timeoutMs, () -> true, reply);
     }
 
     @Override
@@ -181,7 +192,8 @@ public final class Leader implements Role, Ticker.Waiter {
                     ErrorCode.NOT_ENOUGH_REPLICAS,
                     name() + " has " + state.isr().size() + " replica(s) in sync, and needs " + state.minIsr() + ".");
         }
-        if (batch.sizeInBytes() > segmentBytes) {
+        int segmentBytes = log.settings().segmentBytes();
+        if (batch.sizeInBytes() > segmentBytes && !batch.isControl()) {
             return Outcome.refused(
                     ErrorCode.RECORD_LIST_TOO_LARGE, "The batch is larger than segment.bytes, " + segmentBytes + ".");
         }
@@ -193,6 +205,17 @@ public final class Leader implements Role, Ticker.Waiter {
                 Outcome.refused(
                         ErrorCode.INVALID_PRODUCER_EPOCH,
                         "Producer " + batch.producerId() + " has a later epoch than " + batch.producerEpoch() + ".");
+            case STALE_COORDINATOR ->
+                Outcome.refused(
+                        ErrorCode.TRANSACTION_COORDINATOR_FENCED,
+                        "A later coordinator has written to " + name() + " for producer " + batch.producerId() + ".");
+            case OUTSIDE_TRANSACTION ->
+                Outcome.refused(
+                        ErrorCode.INVALID_TXN_STATE,
+                        "Producer " + batch.producerId() + " has a transaction open in " + name()
+                                + ", and the batch is not transactional.");
+            case TOO_MANY_TRANSACTIONS ->
+                Outcome.refused(ErrorCode.POLICY_VIOLATION, name() + " has as many open transactions as it allows.");
         };
     }
 

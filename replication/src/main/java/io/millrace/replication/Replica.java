@@ -37,6 +37,7 @@ final class Replica {
     private @Nullable PartitionLog log;
     private @Nullable Term term;
     private @Nullable Role role;
+    private @Nullable ReplicaSettings settings;
     /** The log is being opened, truncated or deleted on the I/O pool. */
     private boolean lent;
     /** Set while the replica rests after a failure of its disk. */
@@ -95,6 +96,7 @@ final class Replica {
             endRole();
         }
         if (role != null) {
+            reconfigure(topic, role);
             role.onImage(state);
         } else if (isFree() && log != null && log.topicId().equals(topic.id())) {
             beginRole(topic, state, log);
@@ -130,11 +132,11 @@ final class Replica {
     }
 
     private void beginRole(Topic topic, Partition state, PartitionLog own) {
-        ReplicaSettings settings = shard.context().settings().apply(topic);
+        settings = shard.context().settings().apply(topic);
         own.configure(settings.log());
         term = new Term(shard, name, state.leaderEpoch(), own, new Flusher(shard, own, settings, this::flush));
         if (state.leader() == shard.context().brokerId()) {
-            role = new Leader(term, state, settings.log().segmentBytes());
+            role = new Leader(term, state);
         } else {
             role = state.hasLeader() ? new Follower(term, this, state.leader()) : new Candidate(term);
         }
@@ -144,6 +146,17 @@ final class Replica {
         }
         // What a killed process left in the page cache is not on the disk yet.
         term.flusher().onAppended();
+    }
+
+    private void reconfigure(Topic topic, Role current) {
+        ReplicaSettings latest = shard.context().settings().apply(topic);
+        if (term != null && !latest.equals(settings)) {
+            settings = latest;
+            term.log().configure(latest.log());
+            term.flusher().configure(latest);
+            // What this replica vouches for may have moved with the flush settings.
+            current.onFlushed();
+        }
     }
 
     private void endRole() {
@@ -162,11 +175,11 @@ final class Replica {
         // it.
         boolean adoptUnidentified =
                 store.cleanStopEpoch() >= 0 || state.replicas().size() == 1;
-        var settings = shard.context().settings().apply(topic).log();
+        var logSettings = shard.context().settings().apply(topic).log();
         var opened = new AtomicReference<PartitionLog>();
         log = null;
         mayBeOnDisk = true;
-        lend(() -> opened.set(store.open(name, topic.id(), settings, adoptUnidentified)), () -> log = opened.get());
+        lend(() -> opened.set(store.open(name, topic.id(), logSettings, adoptUnidentified)), () -> log = opened.get());
     }
 
     private void delete() {

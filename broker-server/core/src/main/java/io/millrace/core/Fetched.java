@@ -3,20 +3,33 @@ package io.millrace.core;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.replication.Leader;
+import io.millrace.storage.AbortedTransaction;
 import io.millrace.storage.EpochEnd;
 import io.millrace.storage.Lease;
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Whole batches from one partition, in its log's mapping. Close it once the bytes have been sent or copied. */
 public final class Fetched implements AutoCloseable {
     private final Lease lease;
     private final long highWatermark;
+    private final long lastStableOffset;
     private final long logStartOffset;
+    private final boolean isCutShort;
+    private final List<AbortedTransaction> aborted;
     private final @Nullable EpochEnd divergence;
     private int sizeInBytes;
 
-    Fetched(Lease lease, Leader leader, @Nullable EpochEnd divergence) {
+    Fetched(
+            Lease lease,
+            Leader leader,
+            Isolation isolation,
+            List<AbortedTransaction> aborted,
+            @Nullable EpochEnd divergence) {
+        this.isCutShort = !lease.isEmpty() && lease.nextOffset() < isolation.endOffset(leader);
+        this.aborted = aborted;
+        this.lastStableOffset = leader.lastStableOffset();
         this.lease = lease;
         this.highWatermark = leader.highWatermark();
         this.logStartOffset = leader.log().startOffset();
@@ -37,6 +50,15 @@ public final class Fetched implements AutoCloseable {
         return highWatermark;
     }
 
+    public long lastStableOffset() {
+        return lastStableOffset;
+    }
+
+    /** The transactions among the records that a reader must skip, oldest first. Empty unless it reads committed. */
+    public List<AbortedTransaction> abortedTransactions() {
+        return sizeInBytes == 0 ? List.of() : aborted;
+    }
+
     public long logStartOffset() {
         return logStartOffset;
     }
@@ -53,7 +75,7 @@ public final class Fetched implements AutoCloseable {
 
     /** Whether more was there, beyond a limit or the end of a segment. */
     boolean isCutShort() {
-        return !lease.isEmpty() && lease.nextOffset() < highWatermark;
+        return isCutShort;
     }
 
     /** Keeps the whole batches that fit, and the first in any case if so asked. */

@@ -27,7 +27,7 @@ public final class Fetches {
     public CompletableFuture<List<Outcome<Fetched>>> fetch(
             List<FetchPosition> positions, FetchLimits limits, Loop loop) {
         int cap = Math.max(0, Math.min(limits.maxBytes(), maxBytes));
-        var capped = new FetchLimits(limits.maxWaitMs(), Math.min(limits.minBytes(), cap), cap);
+        var capped = new FetchLimits(limits.maxWaitMs(), Math.min(limits.minBytes(), cap), cap, limits.isolation());
         return new PendingFetch(replicas, positions, capped, loop, stats).start();
     }
 

@@ -38,13 +38,13 @@ public final class Offsets {
             Topic topic, int partition, int leaderEpoch, OffsetQuery query) {
         return ask(topic, partition, leaderEpoch, (shard, name, leader, answer) -> {
             PartitionLog log = leader.log();
+            long end = query.isolation().endOffset(leader);
             switch (query.kind()) {
                 case EARLIEST -> answer.accept(Outcome.ok(earliest(leader)));
-                case LATEST ->
-                    answer.accept(
-                            ifCurrent(name, leader, new TimedOffset(leader.highWatermark(), -1, leader.leaderEpoch())));
-                case MAX_TIMESTAMP -> search(shard, name, leader, Math.max(0, log.maxTimestamp()), answer);
-                case BY_TIME -> search(shard, name, leader, query.timestamp(), answer);
+                case LATEST -> answer.accept(ifCurrent(name, leader, new TimedOffset(end, -1, leader.leaderEpoch())));
+                case MAX_TIMESTAMP ->
+                    search(shard, name, leader, log.searchTime(Math.max(0, log.maxTimestamp()), end), answer);
+                case BY_TIME -> search(shard, name, leader, log.searchTime(query.timestamp(), end), answer);
             }
         });
     }
@@ -87,8 +87,8 @@ public final class Offsets {
     }
 
     private static void search(
-            Shard shard, TopicPartition name, Leader leader, long timestamp, Consumer<Outcome<TimedOffset>> answer) {
-        TimeSearch search = leader.log().searchTime(timestamp, leader.highWatermark());
+            Shard shard, TopicPartition name, Leader leader, TimeSearch search, Consumer<Outcome<TimedOffset>> answer) {
+
         var outcome = new AtomicReference<>(ifCurrent(name, leader, NOT_FOUND));
         shard.offload(
                 () -> {

@@ -37,7 +37,7 @@ final class PendingFetch {
         for (int index = 0; index < positions.size(); index++) {
             byShard.computeIfAbsent(
                             replicas.shardOf(positions.get(index).name()),
-                            shard -> new ShardRead(shard, limits.maxBytes(), () -> loop.execute(this::read)))
+                            shard -> new ShardRead(shard, limits, () -> loop.execute(this::read)))
                     .add(index, positions.get(index));
         }
         this.reads = byShard.values();

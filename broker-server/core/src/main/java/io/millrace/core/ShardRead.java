@@ -4,6 +4,7 @@ import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.replication.Leader;
 import io.millrace.replication.Shard;
+import io.millrace.storage.AbortedTransaction;
 import io.millrace.storage.EpochEnd;
 import io.millrace.storage.IoTask;
 import io.millrace.storage.Lease;
@@ -41,14 +42,16 @@ final class ShardRead {
 
     private final Shard shard;
     private final int maxBytes;
+    private final Isolation isolation;
     private final Runnable watcher;
     private final List<Slot> slots = new ArrayList<>();
     private boolean watching;
     private boolean stopped;
 
-    ShardRead(Shard shard, int maxBytes, Runnable watcher) {
+    ShardRead(Shard shard, FetchLimits limits, Runnable watcher) {
         this.shard = shard;
-        this.maxBytes = maxBytes;
+        this.maxBytes = limits.maxBytes();
+        this.isolation = limits.isolation();
         this.watcher = watcher;
     }
 
@@ -94,6 +97,10 @@ final class ShardRead {
         }
     }
 
+    private @Nullable IoTask warmUpFor(PartitionLog log, long offset, int bytes) {
+        return isolation == Isolation.READ_COMMITTED ? log.warmUpCommitted(offset, bytes) : log.warmUp(offset, bytes);
+    }
+
     /** One go through the partitions. Those whose pages are cold come back empty, and leave a task to load them. */
     private final class Pass {
         final Map<Integer, Outcome<Fetched>> outcomes = new HashMap<>();
@@ -124,8 +131,8 @@ final class ShardRead {
             if (position.lastFetchedEpoch() >= 0) {
                 EpochEnd end = leader.endOfEpoch(position.lastFetchedEpoch());
                 if (end.epoch() < position.lastFetchedEpoch() || end.endOffset() < position.offset()) {
-                    return Outcome.ok(
-                            new Fetched(Lease.EMPTY, leader, new EpochEnd(Math.max(0, end.epoch()), end.endOffset())));
+                    var divergence = new EpochEnd(Math.max(0, end.epoch()), end.endOffset());
+                    return Outcome.ok(new Fetched(Lease.EMPTY, leader, isolation, List.of(), divergence));
                 }
             }
             if (position.offset() < log.startOffset() || position.offset() > log.endOffset()) {
@@ -134,9 +141,14 @@ final class ShardRead {
                         position.name() + " runs from offset " + log.startOffset() + " to " + leader.highWatermark()
                                 + ", which excludes " + position.offset() + ".");
             }
+            Lease lease = Lease.EMPTY;
             try {
-                return Outcome.ok(new Fetched(lease(slot, leader), leader, null));
+                lease = lease(slot, leader);
+                List<AbortedTransaction> aborted =
+                        isolation == Isolation.READ_COMMITTED ? log.abortedIn(lease) : List.of();
+                return Outcome.ok(new Fetched(lease, leader, isolation, aborted, null));
             } catch (IOException e) {
+                lease.close();
                 LOG.error("Offset {} of {} cannot be read: {}", position.offset(), position.name(), e.toString());
                 return Refusals.unreadable(position.name(), e);
             }
@@ -145,10 +157,11 @@ final class ShardRead {
         private Lease lease(Slot slot, Leader leader) throws IOException {
             long offset = slot.position.offset();
             int limit = Math.max(0, Math.min(room, slot.position.maxBytes()));
-            if (offset >= leader.highWatermark() || (limit == 0 && hasBatch)) {
+            long endOffset = isolation.endOffset(leader);
+            if (offset >= endOffset || (limit == 0 && hasBatch)) {
                 return Lease.EMPTY;
             }
-            IoTask warmUp = slot.warmed ? null : leader.log().warmUp(offset, limit);
+            IoTask warmUp = slot.warmed ? null : warmUpFor(leader.log(), offset, limit);
             if (warmUp != null) {
                 warmUps.add(() -> {
                     slot.warmed = true;
@@ -158,7 +171,7 @@ final class ShardRead {
                 hasBatch = true;
                 return Lease.EMPTY;
             }
-            Lease lease = leader.log().read(offset, leader.highWatermark(), limit, !hasBatch);
+            Lease lease = leader.log().read(offset, endOffset, limit, !hasBatch);
             room -= lease.sizeInBytes();
             hasBatch |= !lease.isEmpty();
             return lease;

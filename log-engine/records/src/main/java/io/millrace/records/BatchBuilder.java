@@ -18,6 +18,7 @@ public final class BatchBuilder {
     private long baseTimestamp;
     private long maxTimestamp = RecordBatch.NO_TIMESTAMP;
     private int count;
+    private int attributes;
 
     public BatchBuilder(Compression compression) {
         this.compression = compression;
@@ -28,6 +29,17 @@ public final class BatchBuilder {
         this.producerId = id;
         this.producerEpoch = epoch;
         this.baseSequence = baseSequence;
+        return this;
+    }
+
+    /** Makes the batch part of its producer's transaction. */
+    public BatchBuilder transactional() {
+        attributes |= RecordBatch.TRANSACTIONAL_BIT;
+        return this;
+    }
+
+    BatchBuilder control() {
+        attributes |= RecordBatch.CONTROL_BIT;
         return this;
     }
 
@@ -68,6 +80,7 @@ public final class BatchBuilder {
                 .slice(0, sizeInBytes())
                 .putInt(RecordBatch.LEADER_EPOCH, -1)
                 .put(RecordBatch.MAGIC, RecordBatch.CURRENT_MAGIC)
+                .putShort(RecordBatch.ATTRIBUTES, (short) attributes)
                 .putInt(RecordBatch.LAST_OFFSET_DELTA, count - 1)
                 .putLong(RecordBatch.BASE_TIMESTAMP, baseTimestamp)
                 .putLong(RecordBatch.MAX_TIMESTAMP, maxTimestamp)

@@ -66,6 +66,9 @@ public final class BatchValidator {
             throw invalid("The batch counts " + batch.recordCount() + " records, but its last offset delta is "
                     + batch.lastOffsetDelta());
         }
+        if (batch.isTransactional() && !batch.hasProducerId()) {
+            throw invalid("The batch is transactional but has no producer id");
+        }
         if (batch.hasProducerId() && batch.baseSequence() < 0) {
             throw invalid("The batch has a producer id but no sequence number");
         }

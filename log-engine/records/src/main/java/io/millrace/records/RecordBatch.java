@@ -48,10 +48,11 @@ public final class RecordBatch {
     static final int BASE_SEQUENCE = 53;
     static final int RECORD_COUNT = 57;
 
+    static final int TRANSACTIONAL_BIT = 0x10;
+    static final int CONTROL_BIT = 0x20;
+
     private static final int CODEC_BITS = 0x07;
     private static final int APPEND_TIME_BIT = 0x08;
-    private static final int TRANSACTIONAL_BIT = 0x10;
-    private static final int CONTROL_BIT = 0x20;
 
     private final ByteBuffer buffer;
     private final int start;

@@ -1,5 +1,6 @@
 package io.millrace.storage;
 
+import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
 import java.io.EOFException;
 import java.io.IOException;
@@ -20,7 +21,7 @@ final class BatchScanner implements AutoCloseable {
     private final Path path;
     private final SegmentFile.Use use;
     private final long endPosition;
-    private final ByteBuffer headerBytes = ByteBuffer.allocate(RecordBatch.HEADER_BYTES);
+    private final ByteBuffer headerBytes = ByteBuffer.allocate(Marker.BATCH_BYTES);
     private final RecordBatch header = RecordBatch.at(headerBytes, 0);
     private final ByteBuffer window;
     private long windowPosition;
@@ -39,7 +40,7 @@ final class BatchScanner implements AutoCloseable {
         return next.position() < endPosition;
     }
 
-    /** The header alone, valid until the next call. */
+    /** The header alone, or all of a marker. Valid until the next call. */
     RecordBatch nextHeader() throws IOException {
         readHeader(header.sizeInBytes() > SMALL_BATCH_BYTES ? RecordBatch.HEADER_BYTES : WINDOW_BYTES);
         next = next.after(header);
@@ -72,9 +73,23 @@ final class BatchScanner implements AutoCloseable {
     private void readHeader(int readAheadBytes) throws IOException {
         if (endPosition - next.position() >= RecordBatch.HEADER_BYTES) {
             int start = load(next.position(), RecordBatch.HEADER_BYTES, readAheadBytes);
-            window.get(start, headerBytes.array());
+            window.get(start, headerBytes.array(), 0, RecordBatch.HEADER_BYTES);
         }
         next.check(header, path, Math.min(endPosition, Integer.MAX_VALUE));
+        if (header.isControl()) {
+            readMarker(readAheadBytes);
+        }
+    }
+
+    private void readMarker(int readAheadBytes) throws IOException {
+        if (header.sizeInBytes() == Marker.BATCH_BYTES) {
+            int start = load(next.position(), Marker.BATCH_BYTES, Math.max(readAheadBytes, Marker.BATCH_BYTES));
+            window.get(start, headerBytes.array());
+            if (header.isCrcValid()) {
+                return;
+            }
+        }
+        throw new CorruptLogException(path, next.position(), "the marker at offset " + next.offset() + " is damaged");
     }
 
     private void checkCrc(int batchPosition) throws IOException {

@@ -6,6 +6,7 @@ import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -69,6 +70,16 @@ public final class PartitionLog {
     /** The log only remembers it, across restarts, and keeps it from passing the end. */
     public void setHighWatermark(long offset) {
         highWatermark = Math.min(offset, endOffset());
+        state.producers().onHighWatermark(highWatermark);
+    }
+
+    /** The high watermark, or the start of the oldest transaction that has no marker below it. */
+    public long lastStableOffset() {
+        return Math.max(startOffset(), Math.min(highWatermark, state.producers().firstUnstableOffset()));
+    }
+
+    public LogSettings settings() {
+        return settings;
     }
 
     public void configure(LogSettings newSettings) {
@@ -101,6 +112,15 @@ public final class PartitionLog {
 
     public SequenceVerdict checkSequence(RecordBatch batch) {
         return state.producers().check(batch, nowMs(), settings.producerExpirationMs());
+    }
+
+    /** Whether the producer has written in a transaction, has no marker for it yet, and is in this epoch. */
+    public boolean hasOpenTransaction(long producerId, short epoch) {
+        return state.producers().hasOpenTransaction(producerId, epoch);
+    }
+
+    public List<ActiveProducer> activeProducers() {
+        return state.producers().describe(nowMs(), settings.producerExpirationMs());
     }
 
     /** Stamps a validated batch and appends it. After a failure the log is as before, and may be tried again. */
@@ -145,6 +165,30 @@ public final class PartitionLog {
         return holds(offset) ? reader.warmUp(offset, maxBytes, nowMs()) : null;
     }
 
+    /** The aborted transactions among batches just read from below the last stable offset, oldest first. */
+    public List<AbortedTransaction> abortedIn(Lease lease) throws IOException {
+        if (lease.isEmpty()) {
+            return List.of();
+        }
+        long offset = RecordBatch.at(lease.bytes(), 0).baseOffset();
+        return new AbortSearch(segments.viewFrom(offset), offset, lease.nextOffset()).run();
+    }
+
+    /** Like {@link #warmUp}, for a read that {@link #abortedIn} will follow. */
+    public @Nullable IoTask warmUpCommitted(long offset, int maxBytes) {
+        IoTask pages = warmUp(offset, maxBytes);
+        if (!holds(offset) || !new AbortSearch(segments.viewFrom(offset), offset, lastStableOffset()).needsDisk()) {
+            return pages;
+        }
+        var indexes = new AbortSearch(segments.from(offset), offset, lastStableOffset());
+        return () -> {
+            indexes.run();
+            if (pages != null) {
+                pages.run();
+            }
+        };
+    }
+
     public TimeSearch searchTime(long timestamp, long limitOffset) {
         return new TimeSearch(segments, timestamp, limitOffset);
     }
@@ -177,6 +221,7 @@ public final class PartitionLog {
         whyUnusable = "a truncation failed half-way, and a restart must recover it";
         truncation.apply();
         state = newState;
+        setHighWatermark(highWatermark);
         reader.noteTruncation();
         whyUnusable = null;
         flusher.prepare(true).run();

@@ -76,7 +76,9 @@ final class Segment {
     boolean hasRoomFor(RecordBatch batch, LogSettings settings, long nowMs) {
         long ageMs = firstTimestamp < 0 ? nowMs - createdMs : batch.maxTimestamp() - firstTimestamp;
         return size() == 0
-                || (batch.sizeInBytes() <= settings.segmentBytes() - size() && ageMs <= settings.segmentMs());
+                || (batch.sizeInBytes() <= settings.segmentBytes() - size()
+                        && ageMs <= settings.segmentMs()
+                        && requireNonNull(heapIndex).transactions().size() < TransactionIndex.MAX_ENTRIES);
     }
 
     /** Adds whole batches with one write, or none of them. */

@@ -18,6 +18,7 @@ final class SegmentIndex {
     private static final int SUMMARY_BYTES = 6 * Long.BYTES + 4 * Integer.BYTES;
     private static final int ENTRY_BYTES = 2 * Long.BYTES + Integer.BYTES;
 
+    private final TransactionIndex transactions = new TransactionIndex();
     private long[] offsets = new long[2];
     private int[] positions = new int[2];
     private long[] timestampsBefore = new long[2];
@@ -47,6 +48,13 @@ final class SegmentIndex {
         end = end.after(batch);
         lastBatchMark = BatchMark.of(batch);
         maxTimestamp = Math.max(maxTimestamp, batch.maxTimestamp());
+        if (batch.isTransactional()) {
+            transactions.add(batch);
+        }
+    }
+
+    TransactionIndex transactions() {
+        return transactions;
     }
 
     synchronized Boundary end() {
@@ -91,7 +99,8 @@ final class SegmentIndex {
 
     /** A copy that ends at least one batch before the one holding this offset, to be completed by {@link #add}. */
     synchronized SegmentIndex rewoundBefore(long offset) {
-        int last = Math.max(0, lastWhere(at -> offsets[at] <= offset) - 1);
+        // What is known of transactions cannot be rewound, so it is gathered anew.
+        int last = transactions.size() > 0 ? 0 : Math.max(0, lastWhere(at -> offsets[at] <= offset) - 1);
         var copy = new SegmentIndex(offsets[0]);
         for (int at = 1; at <= last; at++) {
             copy.addEntry(offsets[at], positions[at], timestampsBefore[at]);
@@ -104,7 +113,7 @@ final class SegmentIndex {
     }
 
     synchronized byte[] encode() {
-        ByteBuffer out = ByteBuffer.allocate(SUMMARY_BYTES + (count - 1) * ENTRY_BYTES);
+        ByteBuffer out = ByteBuffer.allocate(SUMMARY_BYTES + (count - 1) * ENTRY_BYTES + transactions.encodedBytes());
         out.putLong(offsets[0]).putLong(end.offset()).putInt(end.position());
         out.putLong(lastBatch.offset()).putInt(lastBatch.position());
         out.putLong(lastBatchMark);
@@ -113,6 +122,7 @@ final class SegmentIndex {
         for (int at = 1; at < count; at++) {
             out.putLong(offsets[at]).putInt(positions[at]).putLong(timestampsBefore[at]);
         }
+        transactions.writeTo(out);
         return out.array();
     }
 
@@ -131,6 +141,9 @@ final class SegmentIndex {
         index.minSpacingBytes = in.getInt();
         for (int left = in.getInt(); left > 0; left--) {
             index.addEntry(in.getLong(), in.getInt(), in.getLong());
+        }
+        if (in.hasRemaining()) { // Version 1 ends here.
+            index.transactions.readFrom(in);
         }
         return index;
     }

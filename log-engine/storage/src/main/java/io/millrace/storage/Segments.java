@@ -35,7 +35,12 @@ final class Segments {
 
     /** The segment that holds an offset, and all later ones. */
     List<Segment> from(long offset) {
-        return isEmpty() ? List.of() : List.copyOf(list.subList(indexOf(offset), list.size()));
+        return List.copyOf(viewFrom(offset));
+    }
+
+    /** The same, valid until the log next changes. */
+    List<Segment> viewFrom(long offset) {
+        return isEmpty() ? List.of() : list.subList(indexOf(offset), list.size());
     }
 
     /** The rolled segments that await their flush. */

@@ -1,6 +1,6 @@
 package io.millrace.storage;
 
-/** What a batch's sequence numbers say about it. Offsets and timestamp are a duplicate's original's, else -1. */
+/** What its producer's state says about a batch. Offsets and timestamp are a duplicate's original's, else -1. */
 public record SequenceVerdict(Kind kind, long baseOffset, long nextOffset, long timestamp) {
     static final SequenceVerdict ACCEPT = of(Kind.ACCEPT);
 
@@ -10,7 +10,13 @@ public record SequenceVerdict(Kind kind, long baseOffset, long nextOffset, long 
         UNKNOWN_PRODUCER,
         DUPLICATE,
         OUT_OF_ORDER,
-        STALE_EPOCH
+        STALE_EPOCH,
+        /** A marker from a coordinator that has been replaced. */
+        STALE_COORDINATOR,
+        /** The producer has an open transaction, and the batch is not part of it. */
+        OUTSIDE_TRANSACTION,
+        /** The batch would open a transaction, and the partition has as many as it allows. */
+        TOO_MANY_TRANSACTIONS
     }
 
     static SequenceVerdict of(Kind kind) {

@@ -16,23 +16,27 @@ import org.slf4j.LoggerFactory;
  * <pre>
  * magic (4 letters), version (int16), body, CRC-32C of all before it (int32)
  * </pre>
+ *
+ * A later version only adds to the end of a body, so one reader serves all.
  */
 enum SideFile {
-    CHECKPOINT("MRCP"),
-    CLEAN_STOP("MRCS"),
-    TOPIC_ID("MRID"),
-    INDEX("MRIX"),
-    SNAPSHOT("MRSN");
+    CHECKPOINT("MRCP", 1),
+    CLEAN_STOP("MRCS", 1),
+    TOPIC_ID("MRID", 1),
+    INDEX("MRIX", 2),
+    SNAPSHOT("MRSN", 2);
 
     private static final Logger LOG = LoggerFactory.getLogger(SideFile.class);
-    private static final short VERSION = 1;
+
     private static final int HEAD_BYTES = Integer.BYTES + Short.BYTES;
     private static final int ENVELOPE_BYTES = HEAD_BYTES + Integer.BYTES;
     private static final int MAX_BYTES = 64 << 20;
 
     private final int magic;
+    private final short newestVersion;
 
-    SideFile(String magic) {
+    SideFile(String magic, int newestVersion) {
+        this.newestVersion = (short) newestVersion;
         this.magic = ByteBuffer.wrap(magic.getBytes(UTF_8)).getInt();
     }
 
@@ -49,9 +53,10 @@ enum SideFile {
         }
         ByteBuffer bytes = ByteBuffer.wrap(contents);
         short version = bytes.getShort(Integer.BYTES);
-        if (version != VERSION) {
-            throw new IOException(file + " has format version " + version + ", but this release reads only version "
-                    + VERSION + ": run the release that wrote it");
+        if (version > newestVersion) {
+            throw new IOException(
+                    file + " has format version " + version + ", but this release reads only up to version "
+                            + newestVersion + ": run the release that wrote it");
         }
         return bytes.slice(HEAD_BYTES, bytes.limit() - ENVELOPE_BYTES);
     }
@@ -59,7 +64,7 @@ enum SideFile {
     /** Does not sync. */
     void write(Disk disk, Path file, byte[] body) throws IOException {
         ByteBuffer bytes = ByteBuffer.allocate(ENVELOPE_BYTES + body.length);
-        bytes.putInt(magic).putShort(VERSION).put(body);
+        bytes.putInt(magic).putShort(newestVersion).put(body);
         bytes.putInt(checksum(bytes.array(), bytes.position()));
         disk.write(file, bytes.array());
     }

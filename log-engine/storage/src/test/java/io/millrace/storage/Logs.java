@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.records.BatchBuilder;
 import io.millrace.records.Compression;
+import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.records.RecordCursor;
@@ -50,6 +51,18 @@ final class Logs {
             builder.add(1000, null, "sent".getBytes(UTF_8), List.of());
         }
         return builder.build();
+    }
+
+    static RecordBatch transactional(long producerId, int epoch, int baseSequence) {
+        return new BatchBuilder(Compression.NONE)
+                .producer(producerId, (short) epoch, baseSequence)
+                .transactional()
+                .add(1000, null, "sent".getBytes(UTF_8), List.of())
+                .build();
+    }
+
+    static RecordBatch marker(long producerId, int epoch, boolean commit) {
+        return new Marker(producerId, (short) epoch, commit, 0).toBatch(1000);
     }
 
     /** Appends one batch for each of {@link #numbered}, from the log's end on. */

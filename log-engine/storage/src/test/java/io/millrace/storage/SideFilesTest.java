@@ -76,11 +76,11 @@ class SideFilesTest {
                 restore(current);
                 byte[] newer = current.get(file).clone();
                 ByteBuffer.wrap(newer)
-                        .putShort(4, (short) 2)
+                        .putShort(4, (short) 99)
                         .putInt(newer.length - 4, SideFile.checksum(newer, newer.length - 4));
                 Files.write(file, newer);
 
-                assertThatThrownBy(broker::start).hasMessageContaining(file + " has format version 2");
+                assertThatThrownBy(broker::start).hasMessageContaining(file + " has format version 99");
             }
         }
     }

@@ -58,7 +58,11 @@ final class FetchHandler implements Handler<FetchRequest> {
         if (positions.isEmpty()) {
             return CompletableFuture.completedFuture(List.of());
         }
-        var limits = new FetchLimits(request.maxWaitMs(), request.minBytes(), request.maxBytes());
+        var limits = new FetchLimits(
+                request.maxWaitMs(),
+                request.minBytes(),
+                request.maxBytes(),
+                IsolationLevels.of(request.isolationLevel()));
         CompletableFuture<List<Outcome<Fetched>>> results = core.fetches().fetch(positions, limits, call.loop());
         call.cancelIfAbandoned(results);
         return results;

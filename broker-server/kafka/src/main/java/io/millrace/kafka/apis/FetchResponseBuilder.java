@@ -1,9 +1,11 @@
 package io.millrace.kafka.apis;
 
 import io.millrace.core.Fetched;
+import io.millrace.core.Isolation;
 import io.millrace.kafka.apis.FetchSessions.Plan;
 import io.millrace.kafka.messages.FetchRequest;
 import io.millrace.kafka.messages.FetchResponse;
+import io.millrace.kafka.messages.FetchResponse.AbortedTransaction;
 import io.millrace.kafka.messages.FetchResponse.EpochEndOffset;
 import io.millrace.kafka.messages.FetchResponse.FetchableTopicResponse;
 import io.millrace.kafka.messages.FetchResponse.LeaderIdAndEpoch;
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects a Fetch reply. Records stay empty and never null, which the schema allows but librdkafka does not. */
 final class FetchResponseBuilder {
-    private static final int READ_COMMITTED = 1;
+
     private static final int FIRST_VERSION_WITH_HINTS = 16;
 
     private final boolean isReadCommitted;
@@ -32,7 +34,7 @@ final class FetchResponseBuilder {
     FetchResponseBuilder(FetchRequest request, Plan plan, ClusterView cluster, Call call) {
         this.plan = plan;
         this.call = call;
-        isReadCommitted = request.isolationLevel() == READ_COMMITTED;
+        isReadCommitted = IsolationLevels.of(request.isolationLevel()) == Isolation.READ_COMMITTED;
         hints = new LeaderHints(cluster);
     }
 
@@ -67,14 +69,21 @@ final class FetchResponseBuilder {
         EpochEnd divergence = fetched.divergence();
         return new PartitionData()
                 .highWatermark(fetched.highWatermark())
-                .lastStableOffset(fetched.highWatermark())
+                .lastStableOffset(fetched.lastStableOffset())
                 .logStartOffset(fetched.logStartOffset())
                 .divergingEpoch(
                         divergence == null
                                 ? null
                                 : new EpochEndOffset().epoch(divergence.epoch()).endOffset(divergence.endOffset()))
-                .abortedTransactions(isReadCommitted ? List.of() : null)
+                .abortedTransactions(isReadCommitted ? aborted(fetched) : null)
                 .records(fetched.records());
+    }
+
+    private static List<AbortedTransaction> aborted(Fetched fetched) {
+        return fetched.abortedTransactions().stream()
+                .map(each ->
+                        new AbortedTransaction().producerId(each.producerId()).firstOffset(each.firstOffset()))
+                .toList();
     }
 
     private PartitionData failure(ErrorCode error, FetchTarget.Key key) {

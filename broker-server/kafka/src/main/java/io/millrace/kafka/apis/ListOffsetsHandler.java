@@ -1,6 +1,7 @@
 package io.millrace.kafka.apis;
 
 import io.millrace.core.BrokerCore;
+import io.millrace.core.Isolation;
 import io.millrace.core.OffsetQuery;
 import io.millrace.core.Offsets;
 import io.millrace.kafka.messages.ListOffsetsRequest;
@@ -41,19 +42,20 @@ final class ListOffsetsHandler implements Handler<ListOffsetsRequest> {
     @Override
     public CompletableFuture<Reply> handle(ListOffsetsRequest request, Call call) {
         Set<TopicPartition> repeated = repeatedIn(request);
-        return Futures.map(request.topics(), topic -> answer(topic, repeated, call))
+        Isolation isolation = IsolationLevels.of(request.isolationLevel());
+        return Futures.map(request.topics(), topic -> answer(topic, repeated, isolation, call))
                 .thenApply(topics -> Reply.of(new ListOffsetsResponse().topics(topics)));
     }
 
     private CompletableFuture<ListOffsetsTopicResponse> answer(
-            ListOffsetsTopic wanted, Set<TopicPartition> repeated, Call call) {
+            ListOffsetsTopic wanted, Set<TopicPartition> repeated, Isolation isolation, Call call) {
         Outcome<Topic> topic = TopicRef.named(wanted.name()).find(core.image());
         return Futures.map(wanted.partitions(), partition -> {
                     CompletableFuture<Outcome<TimedOffset>> found = repeated.contains(
                                     new TopicPartition(wanted.name(), partition.partitionIndex()))
                             ? Errors.refused(
                                     ErrorCode.INVALID_REQUEST, "The request names this partition more than once.")
-                            : lookUp(topic, partition, call);
+                            : lookUp(topic, partition, isolation, call);
                     return found.thenApply(outcome -> result(outcome, call).partitionIndex(partition.partitionIndex()));
                 })
                 .thenApply(partitions ->
@@ -61,7 +63,7 @@ final class ListOffsetsHandler implements Handler<ListOffsetsRequest> {
     }
 
     private CompletableFuture<Outcome<TimedOffset>> lookUp(
-            Outcome<Topic> topic, ListOffsetsPartition wanted, Call call) {
+            Outcome<Topic> topic, ListOffsetsPartition wanted, Isolation isolation, Call call) {
         Special special = SPECIALS.get(wanted.timestamp());
         if (wanted.timestamp() < 0 && (special == null || call.version() < special.firstVersion())) {
             return Errors.refused(ErrorCode.UNSUPPORTED_VERSION, "This version gives that timestamp no meaning.");
@@ -71,7 +73,7 @@ final class ListOffsetsHandler implements Handler<ListOffsetsRequest> {
         }
         OffsetQuery query = special == null ? OffsetQuery.atOrAfter(wanted.timestamp()) : special.query();
         return core.offsets()
-                .lookup(topic.value(), wanted.partitionIndex(), wanted.currentLeaderEpoch(), query)
+                .lookup(topic.value(), wanted.partitionIndex(), wanted.currentLeaderEpoch(), query.under(isolation))
                 .thenApply(outcome -> outcome.map(
                         found -> special != null && special.isAboutTieredStorage() ? Offsets.NOT_FOUND : found));
     }

@@ -1,0 +1,55 @@
+package io.millrace.storage;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** Finds the aborted transactions in a range of one segment, following those that it leaves open into later ones. */
+final class AbortSearch {
+    private final List<Segment> segments;
+    private final long fromOffset;
+    private final long toOffset;
+    private final List<AbortedTransaction> aborted = new ArrayList<>();
+    private final List<AbortedTransaction> undecided = new ArrayList<>();
+    private int searched;
+
+    /** The segments are the one that holds the range, and all after it. */
+    AbortSearch(List<Segment> segments, long fromOffset, long toOffset) {
+        this.segments = segments;
+        this.fromOffset = fromOffset;
+        this.toOffset = toOffset;
+    }
+
+    /** Oldest first. Reads the indexes that are not in memory. */
+    List<AbortedTransaction> run() throws IOException {
+        while (!isDone()) {
+            search(segments.get(searched).index());
+        }
+        aborted.sort(Comparator.comparingLong(AbortedTransaction::firstOffset));
+        return aborted;
+    }
+
+    boolean needsDisk() {
+        while (!isDone()) {
+            SegmentIndex index = segments.get(searched).indexAtHand();
+            if (index == null) {
+                return true;
+            }
+            search(index);
+        }
+        return false;
+    }
+
+    private boolean isDone() {
+        return searched == segments.size() || (searched > 0 && undecided.isEmpty());
+    }
+
+    private void search(SegmentIndex index) {
+        if (searched++ == 0) {
+            index.transactions().collect(fromOffset, toOffset, aborted, undecided);
+        } else {
+            index.transactions().decide(undecided, aborted);
+        }
+    }
+}

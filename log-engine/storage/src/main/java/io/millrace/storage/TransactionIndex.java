@@ -1,0 +1,101 @@
+package io.millrace.storage;
+
+import io.millrace.records.Marker;
+import io.millrace.records.RecordBatch;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What one segment says about transactions. It needs nothing from other segments, so a scan of its own rebuilds it.
+ * Thread-safe.
+ */
+final class TransactionIndex {
+    /** On reaching it, the segment is rolled. */
+    static final int MAX_ENTRIES = 2048;
+
+    private record Abort(long producerId, long firstOffset, long markerOffset) {}
+
+    private final List<Abort> aborts = new ArrayList<>();
+    /** By producer, the first offset here of a transaction that has no marker here. */
+    private final Map<Long, Long> unfinished = new LinkedHashMap<>();
+    /** By producer, whether its first marker here commits. That decides what earlier segments left unfinished. */
+    private final Map<Long, Boolean> firstOutcomes = new LinkedHashMap<>();
+
+    synchronized void add(RecordBatch transactional) {
+        long producerId = transactional.producerId();
+        if (!transactional.isControl()) {
+            unfinished.putIfAbsent(producerId, transactional.baseOffset());
+            return;
+        }
+        boolean commits = Marker.of(transactional).commit();
+        firstOutcomes.putIfAbsent(producerId, commits);
+        Long firstOffset = unfinished.remove(producerId);
+        if (firstOffset != null && !commits) {
+            aborts.add(new Abort(producerId, firstOffset, transactional.baseOffset()));
+        }
+    }
+
+    synchronized int size() {
+        return aborts.size() + unfinished.size() + firstOutcomes.size();
+    }
+
+    /**
+     * Sorts out the transactions that reach into a range.
+     *
+     * @param aborted takes those that are aborted in this segment
+     * @param undecided takes those that a later segment decides
+     */
+    synchronized void collect(
+            long fromOffset, long toOffset, List<AbortedTransaction> aborted, List<AbortedTransaction> undecided) {
+        for (Abort abort : aborts) {
+            if (abort.markerOffset() >= fromOffset && abort.firstOffset() < toOffset) {
+                aborted.add(new AbortedTransaction(abort.producerId(), abort.firstOffset()));
+            }
+        }
+        unfinished.forEach((producerId, firstOffset) -> {
+            if (firstOffset < toOffset) {
+                undecided.add(new AbortedTransaction(producerId, firstOffset));
+            }
+        });
+    }
+
+    /** Takes those that end here out of the undecided, and adds them to the aborted if they are. */
+    synchronized void decide(List<AbortedTransaction> undecided, List<AbortedTransaction> aborted) {
+        undecided.stream()
+                .filter(each -> !firstOutcomes.getOrDefault(each.producerId(), true))
+                .forEach(aborted::add);
+        undecided.removeIf(each -> firstOutcomes.containsKey(each.producerId()));
+    }
+
+    synchronized int encodedBytes() {
+        return 3 * Integer.BYTES
+                + aborts.size() * 3 * Long.BYTES
+                + unfinished.size() * 2 * Long.BYTES
+                + firstOutcomes.size() * (Long.BYTES + Byte.BYTES);
+    }
+
+    synchronized void writeTo(ByteBuffer out) {
+        out.putInt(aborts.size());
+        aborts.forEach(abort ->
+                out.putLong(abort.producerId()).putLong(abort.firstOffset()).putLong(abort.markerOffset()));
+        out.putInt(unfinished.size());
+        unfinished.forEach((producerId, firstOffset) -> out.putLong(producerId).putLong(firstOffset));
+        out.putInt(firstOutcomes.size());
+        firstOutcomes.forEach((producerId, commits) -> out.putLong(producerId).put((byte) (commits ? 1 : 0)));
+    }
+
+    synchronized void readFrom(ByteBuffer in) {
+        for (int left = in.getInt(); left > 0; left--) {
+            aborts.add(new Abort(in.getLong(), in.getLong(), in.getLong()));
+        }
+        for (int left = in.getInt(); left > 0; left--) {
+            unfinished.put(in.getLong(), in.getLong());
+        }
+        for (int left = in.getInt(); left > 0; left--) {
+            firstOutcomes.put(in.getLong(), in.get() != 0);
+        }
+    }
+}
