@@ -1,6 +1,7 @@
 package io.millrace.core;
 
 import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.GroupConfig;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.TopicConfig;
 import io.millrace.metadata.Address;
@@ -8,6 +9,7 @@ import io.millrace.metadata.Outcome;
 import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.ConfigResource;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.Registration;
 import io.millrace.metadata.image.Topic;
@@ -22,11 +24,13 @@ import io.millrace.replication.ReplicationContext;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
 import java.io.IOException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One broker. Thread-safe; its futures complete on any thread, and carry refusals as outcomes. */
@@ -46,6 +50,7 @@ public final class BrokerCore {
     private final Offsets offsets;
     private final RecordDeletions recordDeletions;
     private final TopicAdmin topics;
+    private final ConfigAdmin configs;
     private final ProducerIds producerIds;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
     private volatile ClusterImage image = ClusterImage.EMPTY;
@@ -82,6 +87,7 @@ public final class BrokerCore {
         this.offsets = new Offsets(replicas);
         this.recordDeletions = new RecordDeletions(replicas, topicConfigs);
         this.topics = new TopicAdmin(config, link, this::image);
+        this.configs = new ConfigAdmin(this::config, this::image, link, environment.linkLoop());
         this.producerIds = new ProducerIds(link);
     }
 
@@ -149,8 +155,19 @@ public final class BrokerCore {
         return config.nodeId();
     }
 
+    /** The settings now in force. Ask again for one that can change while the broker runs. */
     public NodeConfig config() {
-        return config;
+        return topicConfigs.node();
+    }
+
+    /** Tells of each change to {@link #config}, on a thread that must not block. */
+    public void watchConfig(Consumer<NodeConfig> watcher) {
+        topicConfigs.watch(watcher);
+    }
+
+    /** The session time-out and heartbeat interval now in force for a group of the consumer protocol. */
+    public GroupConfig configOfGroup(String groupId) {
+        return config().groupConfig(image.configs(ConfigResource.group(groupId)));
     }
 
     public TopicConfig configOf(Topic topic) {
@@ -185,6 +202,10 @@ public final class BrokerCore {
         return topics;
     }
 
+    public ConfigAdmin configs() {
+        return configs;
+    }
+
     public ProducerIds producerIds() {
         return producerIds;
     }
@@ -203,8 +224,12 @@ public final class BrokerCore {
         @Override
         public void onImage(ClusterImage newImage, @Nullable MetadataChange change) {
             boolean first = image.broker(nodeId()) == null;
+            Collection<Topic> reconfigured = topicConfigs.adopt(newImage, change);
             // Shards hear first, so a request that was routed by this image finds them up to date.
             replicas.onImage(newImage, change);
+            if (!first && !reconfigured.isEmpty()) {
+                replicas.reconfigure(reconfigured);
+            }
             image = newImage;
             if (first) {
                 logs.onRegistered();

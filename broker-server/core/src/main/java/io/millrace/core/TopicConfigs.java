@@ -4,29 +4,68 @@ import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.CleanerSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.TopicConfig;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.ConfigResource;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.MetadataRecord.ConfigsChanged;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.CleanerLimits;
 import io.millrace.replication.ReplicaSettings;
 import io.millrace.storage.LogSettings;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** The settings in force for each topic, parsed once for each distinct set of configs. */
+/** The settings in force for the node and for each topic, parsed once for each distinct set of configs. */
 final class TopicConfigs {
     private static final int MAX_CACHED = 10_000;
 
-    private final NodeConfig node;
-    private final Map<Map<String, String>, TopicConfig> cache = new ConcurrentHashMap<>();
+    /** The cache goes with the defaults that it was filled from. */
+    private record InForce(NodeConfig node, Map<Map<String, String>, TopicConfig> cache) {
+        InForce(NodeConfig node) {
+            this(node, new ConcurrentHashMap<>());
+        }
+    }
+
+    private final List<Consumer<NodeConfig>> watchers = new CopyOnWriteArrayList<>();
+    private volatile InForce inForce;
 
     TopicConfigs(NodeConfig node) {
-        this.node = node;
+        this.inForce = new InForce(node);
+    }
+
+    NodeConfig node() {
+        return inForce.node();
+    }
+
+    void watch(Consumer<NodeConfig> watcher) {
+        watchers.add(watcher);
+    }
+
+    /** Puts an image's configs in force, and gives the topics whose settings may have changed. */
+    Collection<Topic> adopt(ClusterImage image, @Nullable MetadataChange change) {
+        NodeConfig before = node();
+        NodeConfig after = before.overriddenBy(
+                image.configs(ConfigResource.broker(before.nodeId())), image.configs(ConfigResource.CLUSTER));
+        if (!after.equals(before)) {
+            inForce = new InForce(after);
+            watchers.forEach(watcher -> watcher.accept(after));
+            return image.topics();
+        }
+        return change == null ? image.topics() : alteredBy(change, image);
     }
 
     TopicConfig of(Topic topic) {
-        if (cache.size() > MAX_CACHED) {
-            cache.clear();
+        InForce now = inForce;
+        if (now.cache().size() > MAX_CACHED) {
+            now.cache().clear();
         }
-        return cache.computeIfAbsent(topic.configs(), node::topicConfig);
+        return now.cache().computeIfAbsent(topic.configs(), now.node()::topicConfig);
     }
 
     ReplicaSettings forReplicas(Topic topic) {
@@ -35,15 +74,29 @@ final class TopicConfigs {
                 config.segmentBytes(),
                 config.segmentMs(),
                 config.indexIntervalBytes(),
-                node.get(BrokerSettings.PRODUCER_ID_EXPIRATION_MS));
+                node().get(BrokerSettings.PRODUCER_ID_EXPIRATION_MS));
         return new ReplicaSettings(log, config.cleanupPolicy(), config.flushMessages(), config.flushMs());
     }
 
     CleanerLimits cleanerLimits() {
+        NodeConfig node = node();
         return new CleanerLimits(
                 node.get(CleanerSettings.RETENTION_CHECK_INTERVAL_MS),
                 node.get(CleanerSettings.ENABLE),
                 node.get(CleanerSettings.BACKOFF_MS),
                 node.get(CleanerSettings.DEDUPE_BUFFER_SIZE));
+    }
+
+    private static List<Topic> alteredBy(MetadataChange change, ClusterImage image) {
+        var topics = new ArrayList<Topic>();
+        for (var record : change.records()) {
+            if (record instanceof ConfigsChanged changed && changed.resource().type() == ConfigResource.Type.TOPIC) {
+                Topic topic = image.topic(changed.resource().name());
+                if (topic != null) {
+                    topics.add(topic);
+                }
+            }
+        }
+        return topics;
     }
 }

@@ -17,12 +17,16 @@ import io.millrace.metadata.image.Topic;
 import io.millrace.v1.AddPartitionsRequest;
 import io.millrace.v1.AddPartitionsResponse;
 import io.millrace.v1.AdminServiceGrpc;
+import io.millrace.v1.AlterConfigsRequest;
+import io.millrace.v1.AlterConfigsResponse;
 import io.millrace.v1.CreateTopicRequest;
 import io.millrace.v1.CreateTopicResponse;
 import io.millrace.v1.DeleteTopicRequest;
 import io.millrace.v1.DeleteTopicResponse;
 import io.millrace.v1.DescribeClusterRequest;
 import io.millrace.v1.DescribeClusterResponse;
+import io.millrace.v1.DescribeConfigsRequest;
+import io.millrace.v1.DescribeConfigsResponse;
 import io.millrace.v1.DescribeQuorumRequest;
 import io.millrace.v1.DescribeQuorumResponse;
 import io.millrace.v1.DescribeTopicsRequest;
@@ -115,6 +119,27 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
                                 timeoutMs(call))
                         .thenApply(outcome ->
                                 valueOrThrow(outcome.map(total -> AddPartitionsResponse.getDefaultInstance()))));
+    }
+
+    @Override
+    public void describeConfigs(DescribeConfigsRequest request, StreamObserver<DescribeConfigsResponse> replies) {
+        calls.answer(replies, call -> {
+            var reply = DescribeConfigsResponse.newBuilder();
+            valueOrThrow(core.configs()
+                            .describe(ConfigMessages.resource(request.getResource()), request.getNamesList()))
+                    .forEach(entry -> reply.addConfigs(ConfigMessages.description(entry)));
+            return completedFuture(reply.build());
+        });
+    }
+
+    @Override
+    public void alterConfigs(AlterConfigsRequest request, StreamObserver<AlterConfigsResponse> replies) {
+        calls.answer(
+                replies,
+                call -> core.configs()
+                        .alter(ConfigMessages.alteration(request), timeoutMs(call))
+                        .thenApply(outcome ->
+                                valueOrThrow(outcome.map(configs -> AlterConfigsResponse.getDefaultInstance()))));
     }
 
     @Override

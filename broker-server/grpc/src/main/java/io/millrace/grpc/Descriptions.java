@@ -11,8 +11,6 @@ import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import io.millrace.v1.BrokerDescription;
-import io.millrace.v1.ConfigSource;
-import io.millrace.v1.ConfigValue;
 import io.millrace.v1.DescribeQuorumResponse;
 import io.millrace.v1.PartitionDescription;
 import io.millrace.v1.QuorumMember;
@@ -46,7 +44,8 @@ final class Descriptions {
         config.entries().stream()
                 .filter(entry -> entry.source() != ConfigEntry.Source.DEFAULT)
                 .sorted(Comparator.comparing(ConfigEntry::name))
-                .forEach(entry -> description.addConfigs(config(entry)));
+                .forEach(entry ->
+                        description.addConfigs(ConfigMessages.value(entry.name(), entry.value(), entry.source())));
         return description.build();
     }
 
@@ -94,14 +93,5 @@ final class Descriptions {
             description.addAllAwaitedReplicas(partition.lastMembers());
         }
         return description.build();
-    }
-
-    private static ConfigValue config(ConfigEntry entry) {
-        boolean isOwn = entry.source() == ConfigEntry.Source.TOPIC;
-        return ConfigValue.newBuilder()
-                .setName(entry.name())
-                .setValue(entry.value())
-                .setSource(isOwn ? ConfigSource.CONFIG_SOURCE_TOPIC : ConfigSource.CONFIG_SOURCE_BROKER)
-                .build();
     }
 }

@@ -31,7 +31,6 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -60,7 +59,7 @@ final class BrokerRole {
             CompletableFuture<Throwable> failure) {
         var shards = new EventLoops(config.get(BrokerSettings.NUM_NETWORK_THREADS), "millrace-shard");
         resources.add(shards::stop);
-        ExecutorService io = ioPool(config.get(BrokerSettings.NUM_IO_THREADS));
+        ThreadPoolExecutor io = ioPool(config.get(BrokerSettings.NUM_IO_THREADS));
         resources.add(io::shutdown);
         try {
             core = new BrokerCore(
@@ -72,6 +71,7 @@ final class BrokerRole {
             throw new StartupException("Cannot open log.dirs", e);
         }
         resources.add(() -> closeCore(failure));
+        core.watchConfig(changed -> resize(io, changed.get(BrokerSettings.NUM_IO_THREADS)));
         var doors = resources.add(new Doors(core, shards, failure::complete));
         for (Listener listener : config.brokerListeners()) {
             int port = resources.add(Port.bind(listener, shards, doors, config)).number();
@@ -137,7 +137,7 @@ final class BrokerRole {
     }
 
     /** Its queue is bounded by its users: a few jobs for each partition, and one for each request in progress. */
-    private static ExecutorService ioPool(int threads) {
+    private static ThreadPoolExecutor ioPool(int threads) {
         var pool = new ThreadPoolExecutor(
                 threads,
                 threads,
@@ -148,6 +148,13 @@ final class BrokerRole {
                 new ThreadPoolExecutor.DiscardPolicy());
         pool.allowCoreThreadTimeOut(true);
         return pool;
+    }
+
+    private static void resize(ThreadPoolExecutor pool, int threads) {
+        // The core size may at no moment exceed the maximum.
+        pool.setMaximumPoolSize(Math.max(threads, pool.getCorePoolSize()));
+        pool.setCorePoolSize(threads);
+        pool.setMaximumPoolSize(threads);
     }
 
     /** Half of the file descriptors are left for connections. */

@@ -3,6 +3,7 @@ package io.millrace.node;
 import io.grpc.ServerBuilder;
 import io.grpc.ServerServiceDefinition;
 import io.millrace.core.BrokerCore;
+import io.millrace.core.settings.BrokerSettings;
 import io.millrace.grpc.GrpcDoor;
 import io.millrace.http.HttpDoor;
 import io.millrace.kafka.KafkaDoor;
@@ -47,6 +48,10 @@ final class Doors implements AutoCloseable {
 
     boolean isInterBroker(String listenerName) {
         return listenerName.equals(core.config().interBrokerListenerName());
+    }
+
+    boolean isOverConnectionLimit() {
+        return connections.get() > core.config().get(BrokerSettings.MAX_CONNECTIONS);
     }
 
     /** Open connections, over all listeners. */

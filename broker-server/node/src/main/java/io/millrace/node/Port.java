@@ -122,7 +122,7 @@ final class Port implements AutoCloseable {
     private void route(ChannelHandlerContext acceptor, Channel connection, Protocol protocol, Runnable done) {
         // Clients must not be able to crowd out replication.
         boolean mayBeBroker = protocol == Protocol.GRPC && doors.isInterBroker(name);
-        if (!mayBeBroker && doors.connections().get() > config.get(BrokerSettings.MAX_CONNECTIONS)) {
+        if (!mayBeBroker && doors.isOverConnectionLimit()) {
             LOG.debug("Closing the connection from {}: max.connections is reached", connection.remoteAddress());
             connection.close();
             return;

@@ -32,7 +32,8 @@ final class BrokerDecisions {
                         .containsAll(previous.registration().directoryIds());
         boolean stoppedCleanly = cleanStopEpoch == previous.epoch();
         editPartitionsOf(draft, id, (topic, edit) -> {
-            boolean flushedAll = stoppedCleanly || TopicPolicy.syncsBeforeAcknowledging(topic, previous.registration());
+            boolean flushedAll =
+                    stoppedCleanly || TopicPolicy.syncedBeforeAcknowledging(topic, previous, draft.image());
             return keptDisks && flushedAll ? edit.leave(id) : edit.distrust(id);
         });
     }

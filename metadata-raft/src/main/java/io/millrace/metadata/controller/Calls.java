@@ -27,6 +27,9 @@ final class Calls {
                         .map(reply::setTopic);
             case RESERVE_PRODUCER_IDS ->
                 Outcome.ok(reply.setFirstProducerId(reserve(target, call.getReserveProducerIds())));
+            case REPLACE_CONFIGS ->
+                ConfigDecisions.replace(target, call.getReplaceConfigs()).map(done -> reply.setOvertaken(!done));
+            case CATCH_UP -> Outcome.ok(reply);
             case DESCRIBE_QUORUM -> Outcome.ok(reply.setQuorum(quorum.get()));
             case KIND_NOT_SET ->
                 Outcome.refused(ErrorCode.UNSUPPORTED_VERSION, "The controller runs an older release.");

@@ -65,7 +65,8 @@ final class LogComparison {
                     new PartitionEdit(topic, partition, image)
                             .crown(best(partition, heard))
                             .result());
-        } else if (TopicPolicy.allowsUncleanElection(topic, uncleanByDefault) && allAtHand(partition, heard, image)) {
+        } else if (TopicPolicy.allowsUncleanElection(topic, image, uncleanByDefault)
+                && allAtHand(partition, heard, image)) {
             int leader = best(partition, heard);
             LOG.warn("Unclean election: broker {} leads {} without waiting for brokers {}", leader, name, awaited);
             draft.put(

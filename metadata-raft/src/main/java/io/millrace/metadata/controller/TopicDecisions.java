@@ -184,7 +184,7 @@ final class TopicDecisions {
         return Outcome.refused(ErrorCode.INVALID_REPLICA_ASSIGNMENT, reason);
     }
 
-    private static <T> Outcome<T> unknownTopic(String name) {
+    static <T> Outcome<T> unknownTopic(String name) {
         return Outcome.refused(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "Topic '" + name + "' does not exist.");
     }
 }

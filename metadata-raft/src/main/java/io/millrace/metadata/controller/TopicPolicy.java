@@ -1,20 +1,27 @@
 package io.millrace.metadata.controller;
 
+import static io.millrace.metadata.image.ConfigResource.CLUSTER;
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.image.Registration;
+import io.millrace.metadata.image.ConfigResource;
 import io.millrace.metadata.image.Topic;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
-/** The topic configs that bear on elections. Brokers have validated them. */
+/** The configs that bear on elections. Brokers have validated them. */
 final class TopicPolicy {
+    static final String MIN_ISR = "min.insync.replicas";
+
+    private static final String UNCLEAN_ELECTION = "unclean.leader.election.enable";
+
     private TopicPolicy() {}
 
-    /** Where the topic does not say and its replicas' defaults differ, the strictest holds. */
+    /** Where neither the topic nor the cluster says, and its replicas' files differ, the strictest holds. */
     static int minIsr(Map<String, String> configs, List<Integer> replicas, ClusterImage image) {
-        String configured = configs.get("min.insync.replicas");
+        String configured = configs.getOrDefault(MIN_ISR, image.configs(CLUSTER).get(MIN_ISR));
         int wanted = configured != null
                 ? Integer.parseInt(configured)
                 : replicas.stream()
@@ -25,13 +32,35 @@ final class TopicPolicy {
         return Math.min(wanted, replicas.size());
     }
 
-    static boolean syncsBeforeAcknowledging(Topic topic, Registration replica) {
-        String configured = topic.configs().get("flush.messages");
-        return configured == null ? replica.syncsByDefault() : Long.parseLong(configured) == 1;
+    /** The key that says after how many records a replica flushes. */
+    static String flushKey(ConfigResource resource) {
+        return resource.type() == ConfigResource.Type.TOPIC ? "flush.messages" : "log.flush.interval.messages";
     }
 
-    static boolean allowsUncleanElection(Topic topic, boolean byDefault) {
-        String configured = topic.configs().get("unclean.leader.election.enable");
-        return configured == null ? byDefault : Boolean.parseBoolean(configured);
+    /**
+     * Whether that process has flushed all that it ever acknowledged. A rule that changed in its lifetime proves
+     * nothing: the process may have died before it heard.
+     */
+    static boolean syncedBeforeAcknowledging(Topic topic, Broker process, ClusterImage image) {
+        for (var resource : List.of(ConfigResource.topic(topic.name()), ConfigResource.broker(process.id()), CLUSTER)) {
+            if (image.flushRuleVersion(resource) > process.epoch()) {
+                return false;
+            }
+            String configured = image.configs(resource).get(flushKey(resource));
+            if (configured != null) {
+                return Long.parseLong(configured) == 1;
+            }
+        }
+        return process.registration().syncsByDefault();
+    }
+
+    /** Of the settings for single nodes, only the active controller's count. */
+    static boolean allowsUncleanElection(Topic topic, ClusterImage image, boolean byDefault) {
+        return Optional.ofNullable(topic.configs().get(UNCLEAN_ELECTION))
+                .or(() -> Optional.ofNullable(image.configs(ConfigResource.broker(image.controllerId()))
+                        .get(UNCLEAN_ELECTION)))
+                .or(() -> Optional.ofNullable(image.configs(CLUSTER).get(UNCLEAN_ELECTION)))
+                .map(Boolean::parseBoolean)
+                .orElse(byDefault);
     }
 }

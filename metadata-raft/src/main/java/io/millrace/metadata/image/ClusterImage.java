@@ -3,6 +3,7 @@ package io.millrace.metadata.image;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
+import io.millrace.metadata.image.MetadataRecord.ConfigsChanged;
 import io.millrace.metadata.image.MetadataRecord.ControllerElected;
 import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
 import io.millrace.metadata.image.MetadataRecord.ProducerIdsReserved;
@@ -11,6 +12,8 @@ import io.millrace.metadata.image.MetadataRecord.TopicDeleted;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.pcollections.TreePMap;
@@ -26,6 +29,7 @@ public final class ClusterImage {
     private TreePMap<Integer, Broker> brokers = TreePMap.empty();
     private TreePMap<String, Topic> topics = TreePMap.empty();
     private TreePMap<UUID, String> topicNames = TreePMap.empty();
+    private TreePMap<ConfigResource, ConfigsChanged> altered = TreePMap.empty();
     private int partitionCount;
     private long nextProducerId;
 
@@ -88,6 +92,27 @@ public final class ClusterImage {
         return partitionCount;
     }
 
+    /** The configs that are set on it, without any defaults. */
+    public Map<String, String> configs(ConfigResource resource) {
+        if (resource.type() == ConfigResource.Type.TOPIC) {
+            Topic topic = topic(resource.name());
+            return topic == null ? Map.of() : topic.configs();
+        }
+        ConfigsChanged last = altered.get(resource);
+        return last == null ? Map.of() : last.values();
+    }
+
+    /** The groups that have configs, in order of name. */
+    public Set<ConfigResource> configuredGroups() {
+        return altered.tailMap(ConfigResource.group(""), true).keySet();
+    }
+
+    /** The version at which the resource's rule for when to fsync last changed; 0 if it never has. */
+    public long flushRuleVersion(ConfigResource resource) {
+        ConfigsChanged last = altered.get(resource);
+        return last == null ? 0 : last.flushRuleVersion();
+    }
+
     public long nextProducerId() {
         return nextProducerId;
     }
@@ -116,6 +141,7 @@ public final class ClusterImage {
                 records.add(new PartitionChanged(new PartitionId(topic.id(), index++), partition));
             }
         }
+        records.addAll(altered.values());
         return records;
     }
 
@@ -133,6 +159,7 @@ public final class ClusterImage {
         copy.brokers = brokers;
         copy.topics = topics;
         copy.topicNames = topicNames;
+        copy.altered = altered;
         copy.partitionCount = partitionCount;
         copy.nextProducerId = nextProducerId;
         return copy;
@@ -155,11 +182,25 @@ public final class ClusterImage {
             Topic topic = requireNonNull(topic(deleted.id()));
             topics = topics.minus(topic.name());
             topicNames = topicNames.minus(topic.id());
+            altered = altered.minus(ConfigResource.topic(topic.name()));
             partitionCount -= topic.partitionCount();
+        } else if (record instanceof ConfigsChanged changed) {
+            absorbConfigs(changed);
         } else if (record instanceof ProducerIdsReserved reserved) {
             nextProducerId = reserved.nextProducerId();
         } else {
             controller = (ControllerElected) record;
+        }
+    }
+
+    private void absorbConfigs(ConfigsChanged changed) {
+        ConfigResource resource = changed.resource();
+        boolean leavesNoTrace = changed.values().isEmpty() && changed.flushRuleVersion() == 0;
+        altered = leavesNoTrace ? altered.minus(resource) : altered.plus(resource, changed);
+        if (resource.type() == ConfigResource.Type.TOPIC) {
+            Topic topic = requireNonNull(topic(resource.name()));
+            topics = topics.plus(
+                    topic.name(), new Topic(topic.id(), topic.name(), changed.values(), topic.partitions()));
         }
     }
 }

@@ -2,6 +2,7 @@ package io.millrace.metadata.image;
 
 import com.google.protobuf.ByteString;
 import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
+import io.millrace.metadata.image.MetadataRecord.ConfigsChanged;
 import io.millrace.metadata.image.MetadataRecord.ControllerElected;
 import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
 import io.millrace.metadata.image.MetadataRecord.ProducerIdsReserved;
@@ -9,6 +10,7 @@ import io.millrace.metadata.image.MetadataRecord.TopicCreated;
 import io.millrace.metadata.image.MetadataRecord.TopicDeleted;
 import io.millrace.metadata.proto.StoredBroker;
 import io.millrace.metadata.proto.StoredChange;
+import io.millrace.metadata.proto.StoredConfigs;
 import io.millrace.metadata.proto.StoredController;
 import io.millrace.metadata.proto.StoredPartition;
 import io.millrace.metadata.proto.StoredRecord;
@@ -91,6 +93,11 @@ public final class MetadataCodec {
                     .putAllConfigs(created.configs()));
         } else if (record instanceof TopicDeleted deleted) {
             return stored.setTopicDeleted(Protos.of(deleted.id()));
+        } else if (record instanceof ConfigsChanged changed) {
+            return stored.setConfigs(StoredConfigs.newBuilder()
+                    .setResource(Protos.of(changed.resource()))
+                    .putAllValues(changed.values())
+                    .setFlushRuleVersion(changed.flushRuleVersion()));
         } else if (record instanceof ProducerIdsReserved reserved) {
             return stored.setNextProducerId(reserved.nextProducerId());
         }
@@ -123,6 +130,7 @@ public final class MetadataCodec {
             case TOPIC_CREATED -> load(stored.getTopicCreated());
             case TOPIC_DELETED -> new TopicDeleted(Protos.uuid(stored.getTopicDeleted()));
             case PARTITION -> load(stored.getPartition());
+            case CONFIGS -> load(stored.getConfigs());
             case NEXT_PRODUCER_ID -> new ProducerIdsReserved(stored.getNextProducerId());
             case KIND_NOT_SET -> throw new IOException("it has a kind of record that only a newer release knows");
         };
@@ -135,6 +143,11 @@ public final class MetadataCodec {
 
     private static TopicCreated load(StoredTopic stored) {
         return new TopicCreated(Protos.uuid(stored.getId()), stored.getName(), Map.copyOf(stored.getConfigsMap()));
+    }
+
+    private static ConfigsChanged load(StoredConfigs stored) {
+        return new ConfigsChanged(
+                Protos.resource(stored.getResource()), Map.copyOf(stored.getValuesMap()), stored.getFlushRuleVersion());
     }
 
     private static PartitionChanged load(StoredPartition stored) {

@@ -17,6 +17,14 @@ public sealed interface MetadataRecord {
     /** A topic and its partitions are gone. */
     record TopicDeleted(UUID id) implements MetadataRecord {}
 
+    /**
+     * These are now all the configs that are set on a resource.
+     *
+     * @param flushRuleVersion the image version at which its rule for when to fsync last changed; 0 if it never has
+     */
+    record ConfigsChanged(ConfigResource resource, Map<String, String> values, long flushRuleVersion)
+            implements MetadataRecord {}
+
     /** A partition was added or changed. */
     record PartitionChanged(PartitionId id, Partition partition) implements MetadataRecord {}
 

@@ -4,6 +4,7 @@ import io.millrace.metadata.Address;
 import io.millrace.metadata.proto.HostPort;
 import io.millrace.metadata.proto.Id;
 import io.millrace.metadata.proto.StoredRegistration;
+import io.millrace.metadata.proto.StoredResource;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -40,6 +41,17 @@ public final class Protos {
             stored.setRack(registration.rack());
         }
         return stored.build();
+    }
+
+    public static StoredResource of(ConfigResource resource) {
+        return StoredResource.newBuilder()
+                .setType(StoredResource.Type.valueOf(resource.type().name()))
+                .setName(resource.name())
+                .build();
+    }
+
+    public static ConfigResource resource(StoredResource stored) {
+        return new ConfigResource(ConfigResource.Type.valueOf(stored.getType().name()), stored.getName());
     }
 
     public static UUID uuid(Id id) {

@@ -14,11 +14,15 @@ import io.millrace.grpc.wire.PeerFindOffset;
 import io.millrace.grpc.wire.PeerServiceGrpc;
 import io.millrace.testkit.TestCluster;
 import io.millrace.v1.AddPartitionsRequest;
+import io.millrace.v1.AdminServiceGrpc;
+import io.millrace.v1.AlterConfigsRequest;
+import io.millrace.v1.ConfigResource;
 import io.millrace.v1.ConfigSource;
 import io.millrace.v1.ConfigValue;
 import io.millrace.v1.CreateTopicRequest;
 import io.millrace.v1.DeleteTopicRequest;
 import io.millrace.v1.DescribeClusterRequest;
+import io.millrace.v1.DescribeConfigsRequest;
 import io.millrace.v1.DescribeQuorumRequest;
 import io.millrace.v1.DescribeTopicsRequest;
 import io.millrace.v1.ListTopicsRequest;
@@ -26,6 +30,7 @@ import io.millrace.v1.QuorumMember;
 import io.millrace.v1.TopicDescription;
 import io.millrace.v1.TopicListing;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -68,6 +73,43 @@ class AdminServiceTest {
 
         admin.deleteTopic(DeleteTopicRequest.newBuilder().setTopicId(id).build());
         assertRefused(NOT_FOUND, "UNKNOWN_TOPIC_OR_PARTITION", () -> admin.describeTopics(describe));
+    }
+
+    @Test
+    void changesThatRaceThroughAllBrokersAreAllKept() throws Exception {
+        var resource = ConfigResource.newBuilder().setTopic(name).build();
+        String key = "leader.replication.throttled.replicas";
+        List<String> items = IntStream.range(0, 30).mapToObj(i -> i + ":1").toList();
+        stubs.admin(1).createTopic(topic().build());
+
+        for (var change : IntStream.range(0, items.size())
+                .mapToObj(i -> AdminServiceGrpc.newFutureStub(stubs.channel(i % 3 + 1))
+                        .alterConfigs(AlterConfigsRequest.newBuilder()
+                                .setResource(resource)
+                                .putAppend(key, items.get(i))
+                                .build()))
+                .toList()) {
+            change.get();
+        }
+        var bad = AlterConfigsRequest.newBuilder()
+                .setResource(resource)
+                .addDelete(key)
+                .putSet("segment.ms", "0")
+                .build();
+        assertRefused(INVALID_ARGUMENT, "INVALID_CONFIG", () -> stubs.admin(2).alterConfigs(bad));
+
+        var described = stubs.admin(2)
+                .describeConfigs(DescribeConfigsRequest.newBuilder()
+                        .setResource(resource)
+                        .addNames(key)
+                        .build())
+                .getConfigs(0);
+        assertThat(described.getValue().split(",")).containsExactlyInAnyOrderElementsOf(items);
+        assertThat(described.getSource()).isEqualTo(ConfigSource.CONFIG_SOURCE_TOPIC);
+        assertRefused(
+                INVALID_ARGUMENT,
+                "INVALID_REQUEST",
+                () -> stubs.admin(2).describeConfigs(DescribeConfigsRequest.getDefaultInstance()));
     }
 
     @Test

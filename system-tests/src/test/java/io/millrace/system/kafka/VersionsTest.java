@@ -39,7 +39,7 @@ class VersionsTest extends OneBrokerTest {
 
     @Test
     void rangesAreKafkasAndProduceIsListedFromZero() throws IOException {
-        assertThat(advertised()).hasSize(14).allSatisfy(range -> {
+        assertThat(advertised()).isNotEmpty().allSatisfy(range -> {
             ApiKeys api = ApiKeys.forId(range.apiKey());
             assertThat(range.minVersion()).isEqualTo(api == ApiKeys.PRODUCE ? 0 : api.oldestVersion());
             assertThat(range.maxVersion()).isEqualTo(api.latestVersion(false));

@@ -99,7 +99,7 @@ public final class BrokerSettings {
             "half the cores",
             Math.max(1, Runtime.getRuntime().availableProcessors() / 2),
             "Event loops. They serve the connections and own the partitions."));
-    public static final Setting<Integer> NUM_IO_THREADS = DECLARED.add(
+    public static final Setting<Integer> NUM_IO_THREADS = DECLARED.addDynamic(
             "num.io.threads",
             intBetween(1, 1024),
             "8",
@@ -140,7 +140,7 @@ public final class BrokerSettings {
             longFrom(1),
             "5000",
             "Time between writes of the high watermarks to disk.");
-    public static final Setting<Long> PRODUCER_ID_EXPIRATION_MS = DECLARED.add(
+    public static final Setting<Long> PRODUCER_ID_EXPIRATION_MS = DECLARED.addDynamic(
             "producer.id.expiration.ms",
             longFrom(1),
             "86400000",
@@ -166,7 +166,7 @@ public final class BrokerSettings {
             intFrom(1),
             "104857600",
             "The largest request. A larger one closes its connection.");
-    public static final Setting<Integer> MAX_CONNECTIONS = DECLARED.add(
+    public static final Setting<Integer> MAX_CONNECTIONS = DECLARED.addDynamic(
             "max.connections", intFrom(0), "2147483647", "The most client connections that a broker holds at once.");
     public static final Setting<Long> CONNECTIONS_MAX_IDLE_MS = DECLARED.add(
             "connections.max.idle.ms",

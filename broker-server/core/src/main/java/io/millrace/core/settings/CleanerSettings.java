@@ -14,9 +14,9 @@ public final class CleanerSettings {
             "Time between looks for segments that retention can delete.");
     public static final Setting<Boolean> ENABLE = DECLARED.add(
             "log.cleaner.enable", BOOLEAN, "true", "Whether topics with `cleanup.policy=compact` are compacted.");
-    public static final Setting<Long> BACKOFF_MS =
-            DECLARED.add("log.cleaner.backoff.ms", longFrom(0), "15000", "The pause after finding nothing to compact.");
-    public static final Setting<Long> DEDUPE_BUFFER_SIZE = DECLARED.add(
+    public static final Setting<Long> BACKOFF_MS = DECLARED.addDynamic(
+            "log.cleaner.backoff.ms", longFrom(0), "15000", "The pause after finding nothing to compact.");
+    public static final Setting<Long> DEDUPE_BUFFER_SIZE = DECLARED.addDynamic(
             "log.cleaner.dedupe.buffer.size",
             longFrom(1024),
             "134217728",

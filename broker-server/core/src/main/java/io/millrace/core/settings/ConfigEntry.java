@@ -1,10 +1,56 @@
 package io.millrace.core.settings;
 
-/** The value that a setting has for one topic, and where it came from. */
-public record ConfigEntry(String name, String value, Source source) {
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The value that a setting has for one topic, broker or group, and where it came from.
+ *
+ * @param value null if it has none, or if it may be a secret
+ * @param synonyms every value that is given for it, under any of its names, the strongest first
+ */
+public record ConfigEntry(
+        String name,
+        @Nullable String value,
+        Source source,
+        DataType type,
+        boolean readOnly,
+        String documentation,
+        List<Synonym> synonyms) {
+
+    /** The strongest first. */
     public enum Source {
         TOPIC,
+        GROUP,
+        /** Set on this broker while it runs. */
         BROKER,
+        /** Set for all brokers while they run. */
+        CLUSTER,
+        /** The node's properties file. */
+        FILE,
         DEFAULT
+    }
+
+    public enum DataType {
+        UNKNOWN,
+        BOOLEAN,
+        STRING,
+        INT,
+        SHORT,
+        LONG,
+        DOUBLE,
+        LIST,
+        PASSWORD;
+
+        /** Nobody knows what an unknown key holds. */
+        boolean isSensitive() {
+            return this == UNKNOWN || this == PASSWORD;
+        }
+    }
+
+    public record Synonym(String name, @Nullable String value, Source source) {}
+
+    public boolean isSensitive() {
+        return type.isSensitive();
     }
 }

@@ -23,6 +23,11 @@ final class Declarations {
         return add(new Setting<>(key, type, defaultText, description));
     }
 
+    /** For a setting whose users notice a change while the broker runs. */
+    <T> Setting<T> addDynamic(String key, ValueType<T> type, String defaultText, String description) {
+        return add(new Setting<>(key, type, defaultText, type.parse(key, defaultText), description, true));
+    }
+
     <T> Setting<T> add(Setting<T> setting) {
         settings.add(setting);
         return setting;

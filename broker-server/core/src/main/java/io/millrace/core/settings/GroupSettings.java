@@ -16,7 +16,7 @@ public final class GroupSettings {
             "offsets.topic.num.partitions", intFrom(1), "50", "Partitions of `__consumer_offsets` when it is created.");
     public static final Setting<Optional<Integer>> TOPIC_REPLICATION_FACTOR = DECLARED.add(
             "offsets.topic.replication.factor",
-            intBetween(1, Short.MAX_VALUE).optional(),
+            intBetween(1, Short.MAX_VALUE).shownAs(ConfigEntry.DataType.SHORT).optional(),
             "",
             "Its replicas. If not set: 3, or as many as the cluster has brokers.");
     public static final Setting<Integer> TOPIC_SEGMENT_BYTES =
@@ -65,6 +65,26 @@ public final class GroupSettings {
             intFrom(1),
             "5000",
             "Time between the heartbeats of such a member.");
+    static final Setting<Integer> CONSUMER_MIN_SESSION_TIMEOUT_MS = DECLARED.add(
+            "group.consumer.min.session.timeout.ms",
+            intFrom(1),
+            "45000",
+            "The least `consumer.session.timeout.ms` of one group.");
+    static final Setting<Integer> CONSUMER_MAX_SESSION_TIMEOUT_MS = DECLARED.add(
+            "group.consumer.max.session.timeout.ms",
+            intFrom(1),
+            "60000",
+            "The greatest `consumer.session.timeout.ms` of one group.");
+    static final Setting<Integer> CONSUMER_MIN_HEARTBEAT_INTERVAL_MS = DECLARED.add(
+            "group.consumer.min.heartbeat.interval.ms",
+            intFrom(1),
+            "5000",
+            "The least `consumer.heartbeat.interval.ms` of one group.");
+    static final Setting<Integer> CONSUMER_MAX_HEARTBEAT_INTERVAL_MS = DECLARED.add(
+            "group.consumer.max.heartbeat.interval.ms",
+            intFrom(1),
+            "15000",
+            "The greatest `consumer.heartbeat.interval.ms` of one group.");
     public static final Setting<Integer> CONSUMER_MAX_SIZE =
             DECLARED.add("group.consumer.max.size", intFrom(1), "10000", "The most members of such a group.");
     public static final Setting<List<String>> CONSUMER_ASSIGNORS = DECLARED.add(

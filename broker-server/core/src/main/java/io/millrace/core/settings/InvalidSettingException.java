@@ -1,12 +1,28 @@
 package io.millrace.core.settings;
 
+import io.millrace.metadata.ErrorCode;
+import org.jspecify.annotations.Nullable;
+
 /** A setting that cannot be used. The message is one line that names the key. */
 public final class InvalidSettingException extends RuntimeException {
+    private final @Nullable ErrorCode error;
+
     InvalidSettingException(String message) {
+        this(null, message);
+    }
+
+    InvalidSettingException(@Nullable ErrorCode error, String message) {
         super(message);
+        this.error = error;
     }
 
     static InvalidSettingException of(Setting<?> setting, String problem) {
         return new InvalidSettingException(setting.key() + " " + problem);
+    }
+
+    /** Null if the code depends on the kind of resource. */
+    @Nullable
+    ErrorCode error() {
+        return error;
     }
 }

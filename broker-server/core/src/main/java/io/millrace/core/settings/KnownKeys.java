@@ -1,11 +1,5 @@
 package io.millrace.core.settings;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -15,9 +9,6 @@ import java.util.regex.Pattern;
 
 /** Sorts the keys of a node's file into those that are accepted, those that draw a warning and those that stop it. */
 final class KnownKeys {
-    /** Kafka's keys for features and tuning that Millrace does not have. */
-    static final List<String> WITHOUT_EFFECT = readLines("keys-without-effect.txt");
-
     /** These name classes for Kafka to load. Someone relies on each, so ignoring one deserves a word. */
     static final List<String> PLUG_INS = List.of(
             "alter.config.policy.class.name",
@@ -69,25 +60,20 @@ final class KnownKeys {
                 .orElseGet(() -> Spelling.nearest(key, ALL));
     }
 
-    private static boolean isProtection(String key) {
+    static boolean contains(String key) {
+        return ALL.contains(key);
+    }
+
+    static boolean isProtection(String key) {
         String lowerCase = key.toLowerCase(Locale.ROOT);
         return lowerCase.equals(AUTHORIZER) || PROTECTION.matcher(lowerCase).matches();
     }
 
     private static Set<String> all() {
-        var keys = new HashSet<>(WITHOUT_EFFECT);
+        var keys = new HashSet<>(NodeKeys.withoutEffect());
         keys.addAll(PLUG_INS);
         keys.add(AUTHORIZER);
-        Declarations.ofNode().forEach(setting -> keys.add(setting.key()));
-        TopicSettings.all().forEach(setting -> keys.addAll(setting.brokerKeys()));
+        NodeKeys.all().forEach(key -> keys.add(key.name()));
         return Set.copyOf(keys);
-    }
-
-    private static List<String> readLines(String resource) {
-        try (InputStream in = requireNonNull(KnownKeys.class.getResourceAsStream(resource), resource)) {
-            return new String(in.readAllBytes(), UTF_8).lines().toList();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

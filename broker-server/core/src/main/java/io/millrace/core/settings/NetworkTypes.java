@@ -1,5 +1,6 @@
 package io.millrace.core.settings;
 
+import io.millrace.core.settings.ConfigEntry.DataType;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,11 +16,12 @@ final class NetworkTypes {
             .map(name -> name.toUpperCase(Locale.ROOT));
     static final ValueType<List<String>> NAMES = NAME.list("a list of listeners' names");
     static final ValueType<List<Endpoint>> SERVERS =
-            new ValueType<>("", Endpoint::parseRemote).list("a list of host:port");
+            new ValueType<>(DataType.STRING, "", Endpoint::parseRemote).list("a list of host:port");
     static final ValueType<Map<String, Endpoint>> LISTENERS =
             pairs("a list of NAME://host:port, each name once", NAME.parser(), "://", Endpoint::parse);
-    static final ValueType<Map<String, String>> PROTOCOL_MAP =
-            pairs("a list of NAME:PROTOCOL, each name once", NAME.parser(), ":", PROTOCOL.parser());
+    static final ValueType<Map<String, String>> PROTOCOL_MAP = pairs(
+                    "a list of NAME:PROTOCOL, each name once", NAME.parser(), ":", PROTOCOL.parser())
+            .shownAs(DataType.STRING);
     static final ValueType<Map<Integer, Endpoint>> VOTERS =
             pairs("a list of id@host:port, each id once", ValueType.intFrom(0).parser(), "@", Endpoint::parseRemote);
 
@@ -27,7 +29,7 @@ final class NetworkTypes {
 
     private static <K, V> ValueType<Map<K, V>> pairs(
             String expectation, Function<String, K> left, String separator, Function<String, V> right) {
-        return new ValueType<>(expectation, text -> {
+        return new ValueType<>(DataType.LIST, expectation, text -> {
             var pairs = new LinkedHashMap<K, V>();
             for (String item : Text.splitAtCommas(text)) {
                 String[] halves = item.split(separator, 2);

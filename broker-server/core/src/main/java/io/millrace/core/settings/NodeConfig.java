@@ -16,12 +16,14 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A node's settings, all checked. Immutable. The factories throw {@link InvalidSettingException}. */
 public final class NodeConfig {
     private final Map<Setting<?>, Object> parsed = new HashMap<>();
     private final List<String> warnings = new ArrayList<>();
+    private final Layers layers;
     private final Identity identity;
     private final List<Listener> brokerListeners;
     private final @Nullable Listener controllerListener;
@@ -34,10 +36,15 @@ public final class NodeConfig {
         KnownKeys.refuseProtection(values);
         warnings.addAll(KnownKeys.warningsFor(values));
         Declarations.ofNode().forEach(setting -> parsed.put(setting, values.get(setting)));
-        topicDefaults = TopicConfig.defaultsOf(values);
+        identity = Identity.of(values);
+        // Clients look for the id under both of its names.
+        var file = new HashMap<>(values.texts());
+        Stream.of(BrokerSettings.NODE_ID, BrokerSettings.BROKER_ID)
+                .forEach(id -> file.put(id.key(), Integer.toString(identity.nodeId())));
+        layers = new Layers(Map.of(), Map.of(), new Values(file));
+        topicDefaults = TopicConfig.defaultsOf(layers);
         checkHeartbeat(values);
 
-        identity = Identity.of(values);
         var listeners = new Listeners(values, identity, warnings::add);
         listeners.check();
         interBrokerListenerName = listeners.interBrokerName();
@@ -50,6 +57,19 @@ public final class NodeConfig {
                 .orElse(logDirs.get(0));
     }
 
+    private NodeConfig(NodeConfig base, Layers layers) {
+        Values values = layers.merged();
+        Declarations.ofNode().forEach(setting -> parsed.put(setting, values.get(setting)));
+        this.layers = layers;
+        topicDefaults = TopicConfig.defaultsOf(layers);
+        identity = base.identity;
+        interBrokerListenerName = base.interBrokerListenerName;
+        brokerListeners = base.brokerListeners;
+        controllerListener = base.controllerListener;
+        logDirs = base.logDirs;
+        metadataLogDir = base.metadataLogDir;
+    }
+
     public static NodeConfig load(Path file, Map<String, String> overrides) {
         var settings = new HashMap<>(PropertiesFile.read(file));
         settings.putAll(new Values(overrides).texts());
@@ -58,6 +78,12 @@ public final class NodeConfig {
 
     public static NodeConfig of(Map<String, String> settings) {
         return new NodeConfig(new Values(settings));
+    }
+
+    /** The node's file, overridden by what is now set on this broker and for the cluster; itself if that is no news. */
+    public NodeConfig overriddenBy(Map<String, String> broker, Map<String, String> cluster) {
+        var wanted = new Layers(broker, cluster, layers.file());
+        return wanted.equals(layers) ? this : new NodeConfig(this, wanted);
     }
 
     /** One line for each thing that was ignored or guessed. */
@@ -119,6 +145,15 @@ public final class NodeConfig {
     /** The settings of a topic whose own ones, from {@link TopicConfig#validate}, are {@code overrides}. */
     public TopicConfig topicConfig(Map<String, String> overrides) {
         return topicDefaults.with(overrides);
+    }
+
+    /** The settings of a group whose own ones are {@code overrides}. */
+    public GroupConfig groupConfig(Map<String, String> overrides) {
+        return GroupScope.resolve(this, overrides);
+    }
+
+    Layers layers() {
+        return layers;
     }
 
     private static void checkHeartbeat(Values values) {

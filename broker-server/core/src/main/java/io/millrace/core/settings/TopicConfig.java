@@ -3,6 +3,7 @@ package io.millrace.core.settings;
 import static java.util.stream.Collectors.toUnmodifiableMap;
 
 import io.millrace.core.settings.ConfigEntry.Source;
+import io.millrace.core.settings.ConfigEntry.Synonym;
 import io.millrace.records.BatchRules;
 import io.millrace.records.Compression;
 import io.millrace.records.TimestampType;
@@ -19,7 +20,9 @@ public final class TopicConfig {
     private static final Map<String, TopicSetting> SETTINGS =
             TopicSettings.all().stream().collect(toUnmodifiableMap(TopicSetting::key, setting -> setting));
     private static final int MAX_VALUE_CHARS = Short.MAX_VALUE;
+    private static final TopicConfig BUILT_IN = defaultsOf(new Layers(Map.of(), Map.of(), new Values(Map.of())));
 
+    private final Layers node;
     private final Map<String, String> brokerDefaults;
     private final Map<String, String> overrides;
     private final BatchRules batchRules;
@@ -32,7 +35,8 @@ public final class TopicConfig {
     private final int minInsyncReplicas;
     private final boolean uncleanLeaderElection;
 
-    private TopicConfig(Map<String, String> brokerDefaults, Map<String, String> overrides) {
+    private TopicConfig(Layers node, Map<String, String> brokerDefaults, Map<String, String> overrides) {
+        this.node = node;
         this.brokerDefaults = brokerDefaults;
         this.overrides = overrides;
         batchRules = new BatchRules(
@@ -62,42 +66,65 @@ public final class TopicConfig {
         uncleanLeaderElection = get(TopicSettings.UNCLEAN_LEADER_ELECTION_ENABLE);
     }
 
-    static TopicConfig defaultsOf(Values node) {
+    static TopicConfig defaultsOf(Layers node) {
+        Values values = node.merged();
         var brokerDefaults = new TreeMap<String, String>();
         for (TopicSetting setting : TopicSettings.all()) {
-            setting.brokerDefault(node).ifPresent(text -> brokerDefaults.put(setting.key(), text));
+            setting.brokerDefault(values).ifPresent(text -> brokerDefaults.put(setting.key(), text));
         }
-        return new TopicConfig(brokerDefaults, Map.of());
+        return new TopicConfig(node, brokerDefaults, Map.of());
     }
 
     TopicConfig with(Map<String, String> topicOverrides) {
-        return topicOverrides.isEmpty() ? this : new TopicConfig(brokerDefaults, Map.copyOf(topicOverrides));
+        return topicOverrides.isEmpty() ? this : new TopicConfig(node, brokerDefaults, Map.copyOf(topicOverrides));
     }
 
     /**
      * Checks the settings that a client gives for a topic, and returns them as they are to be stored.
      *
-     * @throws InvalidSettingException for an unknown key or a bad value
+     * @throws InvalidSettingException for an unknown key, a bad value, or values that contradict each other
      */
     public static Map<String, String> validate(Map<String, ? extends @Nullable String> given) {
         var valid = new TreeMap<String, String>();
         for (String givenKey : given.keySet()) {
             String key = Text.strip(givenKey);
-            TopicSetting setting = SETTINGS.get(key);
             String text = given.get(givenKey);
-            if (setting == null) {
-                throw new InvalidSettingException("Unknown topic config name: " + Text.printable(key)
-                        + " (the nearest is " + Spelling.nearest(key, SETTINGS.keySet()) + ")");
-            }
             if (text == null) {
-                throw new InvalidSettingException("Null value not supported for topic configs: " + key);
+                throw new InvalidSettingException("Null value not supported for topic configs: " + Text.printable(key));
             }
-            if (text.length() > MAX_VALUE_CHARS) {
-                throw new InvalidSettingException(key + " must be at most " + MAX_VALUE_CHARS + " characters long");
-            }
-            valid.put(key, setting.normalise(key, Text.strip(text)));
+            valid.put(key, normalise(key, text));
         }
+        BUILT_IN.with(valid).checkConsistent();
         return Collections.unmodifiableMap(valid);
+    }
+
+    static String normalise(String key, String text) {
+        TopicSetting setting = SETTINGS.get(key);
+        if (setting == null) {
+            throw new InvalidSettingException("Unknown topic config name: " + Text.printable(key) + " (the nearest is "
+                    + Spelling.nearest(key, SETTINGS.keySet()) + ")");
+        }
+        if (text.length() > MAX_VALUE_CHARS) {
+            throw new InvalidSettingException(key + " must be at most " + MAX_VALUE_CHARS + " characters long");
+        }
+        return setting.setting().type().normalise(key, Text.strip(text));
+    }
+
+    /** Not part of construction: a topic whose settings have come to disagree must still be served. */
+    void checkConsistent() {
+        long minLagMs = get(TopicSettings.MIN_COMPACTION_LAG_MS);
+        long maxLagMs = get(TopicSettings.MAX_COMPACTION_LAG_MS);
+        if (minLagMs > maxLagMs) {
+            throw InvalidSettingException.of(
+                    TopicSettings.MIN_COMPACTION_LAG_MS,
+                    "(" + minLagMs + ") must not be above " + TopicSettings.MAX_COMPACTION_LAG_MS + " (" + maxLagMs
+                            + ")");
+        }
+    }
+
+    /** The settings that the topic itself has. */
+    public Map<String, String> overrides() {
+        return overrides;
     }
 
     public BatchRules batchRules() {
@@ -140,24 +167,30 @@ public final class TopicConfig {
 
     /** Every topic setting, by name. */
     public List<ConfigEntry> entries() {
-        return new TreeMap<>(SETTINGS)
-                .values().stream().map(each -> entry(each.setting())).toList();
+        return new TreeMap<>(SETTINGS).values().stream().map(this::entry).toList();
     }
 
     private <T> T get(Setting<T> setting) {
-        return setting.parse(entry(setting).value());
+        return setting.parse(textOf(setting));
     }
 
-    private ConfigEntry entry(Setting<?> setting) {
-        String key = setting.key();
-        String own = overrides.get(key);
-        if (own != null) {
-            return new ConfigEntry(key, own, Source.TOPIC);
+    private String textOf(Setting<?> setting) {
+        return overrides.getOrDefault(setting.key(), brokerDefaults.getOrDefault(setting.key(), setting.defaultText()));
+    }
+
+    private ConfigEntry entry(TopicSetting topicSetting) {
+        Setting<?> setting = topicSetting.setting();
+        String text = textOf(setting);
+        List<Synonym> synonyms = node.synonyms(topicSetting.brokerKeys());
+        if (overrides.containsKey(setting.key())) {
+            synonyms.add(0, new Synonym(setting.key(), text, Source.TOPIC));
         }
-        String inherited = brokerDefaults.get(key);
-        return inherited != null
-                ? new ConfigEntry(key, inherited, Source.BROKER)
-                : new ConfigEntry(key, setting.defaultText(), Source.DEFAULT);
+        // As in Kafka, the stock file's log.retention.hours=168 does not make retention.ms stand out on every topic.
+        boolean isDefault = synonyms.isEmpty()
+                || (TopicSetting.isCoarse(synonyms.get(0).name()) && text.equals(setting.defaultText()));
+        Source source = isDefault ? Source.DEFAULT : synonyms.get(0).source();
+        return new ConfigEntry(
+                setting.key(), text, source, setting.type().kind(), false, setting.description(), synonyms);
     }
 
     private static @Nullable Compression requiredCompression(String type) {

@@ -14,28 +14,23 @@ record TopicSetting(Setting<?> setting, List<String> brokerKeys, boolean hasEffe
         return setting.key();
     }
 
-    /** Checks a value, and spells it the one way in which it is stored and shown. */
-    String normalise(String givenKey, String text) {
-        Object value = setting.type().parse(givenKey, text);
-        return value instanceof List<?> items
-                ? String.join(
-                        ",", items.stream().map(String::valueOf).distinct().toList())
-                : value.toString();
-    }
-
     /** Checks every key that is given, also those that lose. */
     Optional<String> brokerDefault(Values node) {
         List<String> given = brokerKeys.stream()
-                .flatMap(key ->
-                        Optional.ofNullable(node.texts().get(key))
-                                .map(text -> normalise(key, inTopicUnits(key, text)))
-                                .stream())
+                .flatMap(key -> Optional.ofNullable(node.texts().get(key))
+                        .map(text -> setting.type().normalise(key, inTopicUnits(key, text)))
+                        .stream())
                 .toList();
         return given.stream().findFirst();
     }
 
+    /** Whether the key counts in hours or minutes what the topic's setting counts in milliseconds. */
+    static boolean isCoarse(String brokerKey) {
+        return brokerKey.endsWith(".hours") || brokerKey.endsWith(".minutes");
+    }
+
     private static String inTopicUnits(String brokerKey, String text) {
-        if (!brokerKey.endsWith(".hours") && !brokerKey.endsWith(".minutes")) {
+        if (!isCoarse(brokerKey)) {
             return text;
         }
         TimeUnit unit = brokerKey.endsWith(".hours") ? TimeUnit.HOURS : TimeUnit.MINUTES;

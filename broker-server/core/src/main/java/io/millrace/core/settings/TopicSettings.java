@@ -2,8 +2,8 @@ package io.millrace.core.settings;
 
 import static io.millrace.core.settings.ValueType.ANY_LONG;
 import static io.millrace.core.settings.ValueType.BOOLEAN;
+import static io.millrace.core.settings.ValueType.LIST;
 import static io.millrace.core.settings.ValueType.RATIO;
-import static io.millrace.core.settings.ValueType.TEXT;
 import static io.millrace.core.settings.ValueType.intBetween;
 import static io.millrace.core.settings.ValueType.intFrom;
 import static io.millrace.core.settings.ValueType.longFrom;
@@ -16,9 +16,9 @@ import java.util.List;
 final class TopicSettings {
     private static final List<TopicSetting> DECLARED = new ArrayList<>();
     private static final String NEVER = Long.toString(Long.MAX_VALUE);
-    private static final ValueType<String> THROTTLED_REPLICAS = TEXT.where(
+    private static final ValueType<List<String>> THROTTLED_REPLICAS = LIST.where(
             "a list of partition:broker, or *",
-            text -> text.equals("*") || Text.splitAtCommas(text).stream().allMatch(item -> item.matches("\\d+:\\d+")));
+            items -> items.equals(List.of("*")) || items.stream().allMatch(item -> item.matches("\\d+:\\d+")));
 
     static final Setting<List<String>> CLEANUP_POLICY = declare(
             "cleanup.policy",
@@ -173,6 +173,7 @@ final class TopicSettings {
     }
 
     private static void acceptWithoutEffect(String key, ValueType<?> type, String defaultText, String... brokerKeys) {
-        DECLARED.add(new TopicSetting(new Setting<>(key, type, defaultText, ""), List.of(brokerKeys), false));
+        DECLARED.add(
+                new TopicSetting(new Setting<>(key, type, defaultText, Setting.NO_EFFECT), List.of(brokerKeys), false));
     }
 }

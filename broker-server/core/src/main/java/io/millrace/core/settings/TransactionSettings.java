@@ -16,7 +16,7 @@ public final class TransactionSettings {
             "Partitions of `__transaction_state` when it is created.");
     public static final Setting<Optional<Integer>> TOPIC_REPLICATION_FACTOR = DECLARED.add(
             "transaction.state.log.replication.factor",
-            intBetween(1, Short.MAX_VALUE).optional(),
+            intBetween(1, Short.MAX_VALUE).shownAs(ConfigEntry.DataType.SHORT).optional(),
             "",
             "Its replicas. If not set: 3, or as many as the cluster has brokers.");
     public static final Setting<Integer> TOPIC_MIN_ISR =

@@ -1,5 +1,6 @@
 package io.millrace.core.settings;
 
+import io.millrace.core.settings.ConfigEntry.DataType;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Optional;
@@ -9,16 +10,20 @@ import java.util.function.Predicate;
 /**
  * The values that a setting takes.
  *
+ * @param kind what clients are told that it is
  * @param expectation completes "must be ..." in messages and in the manual
  * @param parser throws IllegalArgumentException for any other text
  */
-record ValueType<T>(String expectation, Function<String, T> parser) {
-    static final ValueType<String> TEXT = new ValueType<>("text", text -> text);
-    static final ValueType<List<String>> LIST = new ValueType<>("a comma-separated list", Text::splitAtCommas);
-    static final ValueType<Boolean> BOOLEAN = oneOf("true", "false").map(Boolean::valueOf);
-    static final ValueType<Long> ANY_LONG = new ValueType<>("a whole number", Long::valueOf);
-    static final ValueType<Double> RATIO = new ValueType<>("", text -> new BigDecimal(text).doubleValue())
-            .where("a number from 0 to 1", ratio -> ratio >= 0 && ratio <= 1);
+record ValueType<T>(DataType kind, String expectation, Function<String, T> parser) {
+    static final ValueType<String> TEXT = new ValueType<>(DataType.STRING, "text", text -> text);
+    static final ValueType<List<String>> LIST =
+            new ValueType<>(DataType.LIST, "a comma-separated list", Text::splitAtCommas);
+    static final ValueType<Boolean> BOOLEAN =
+            oneOf("true", "false").map(Boolean::valueOf).shownAs(DataType.BOOLEAN);
+    static final ValueType<Long> ANY_LONG = new ValueType<>(DataType.LONG, "a whole number", Long::valueOf);
+    static final ValueType<Double> NUMBER =
+            new ValueType<>(DataType.DOUBLE, "a number", text -> new BigDecimal(text).doubleValue());
+    static final ValueType<Double> RATIO = NUMBER.where("a number from 0 to 1", ratio -> ratio >= 0 && ratio <= 1);
 
     static ValueType<Integer> intFrom(int min) {
         return intBetween(min, Integer.MAX_VALUE);
@@ -26,7 +31,8 @@ record ValueType<T>(String expectation, Function<String, T> parser) {
 
     static ValueType<Integer> intBetween(int min, int max) {
         return ANY_LONG.where("a whole number from " + min + " to " + max, value -> value >= min && value <= max)
-                .map(Long::intValue);
+                .map(Long::intValue)
+                .shownAs(DataType.INT);
     }
 
     static ValueType<Long> longFrom(long min) {
@@ -38,6 +44,7 @@ record ValueType<T>(String expectation, Function<String, T> parser) {
         List<String> known = List.of(choices);
         String allButLast = String.join(", ", known.subList(0, known.size() - 1));
         return new ValueType<>(
+                DataType.STRING,
                 allButLast + " or " + known.get(known.size() - 1),
                 text -> known.stream()
                         .filter(text::equalsIgnoreCase)
@@ -47,6 +54,7 @@ record ValueType<T>(String expectation, Function<String, T> parser) {
 
     ValueType<List<T>> list(String listExpectation) {
         return new ValueType<>(
+                DataType.LIST,
                 listExpectation,
                 text -> Text.splitAtCommas(text).stream().map(parser).toList());
     }
@@ -54,21 +62,34 @@ record ValueType<T>(String expectation, Function<String, T> parser) {
     /** Empty text means "not set". */
     ValueType<Optional<T>> optional() {
         return new ValueType<>(
-                expectation, text -> text.isEmpty() ? Optional.empty() : Optional.of(parser.apply(text)));
+                kind, expectation, text -> text.isEmpty() ? Optional.empty() : Optional.of(parser.apply(text)));
     }
 
     <R> ValueType<R> map(Function<T, R> conversion) {
-        return new ValueType<>(expectation, parser.andThen(conversion));
+        return new ValueType<>(kind, expectation, parser.andThen(conversion));
     }
 
     ValueType<T> where(String narrowerExpectation, Predicate<T> allowed) {
-        return new ValueType<>(narrowerExpectation, text -> {
+        return new ValueType<>(kind, narrowerExpectation, text -> {
             T value = parser.apply(text);
             if (!allowed.test(value)) {
                 throw new IllegalArgumentException();
             }
             return value;
         });
+    }
+
+    ValueType<T> shownAs(DataType otherKind) {
+        return new ValueType<>(otherKind, expectation, parser);
+    }
+
+    /** Checks a plain value or a list of them, and spells it the one way in which it is stored and shown. */
+    String normalise(String key, String text) {
+        T value = parse(key, text);
+        return value instanceof List<?> items
+                ? String.join(
+                        ",", items.stream().map(String::valueOf).distinct().toList())
+                : String.valueOf(value);
     }
 
     T parse(String key, String text) {

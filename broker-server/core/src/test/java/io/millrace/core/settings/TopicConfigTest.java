@@ -3,6 +3,7 @@ package io.millrace.core.settings;
 import static io.millrace.core.settings.NodeConfigTest.configWith;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
 import io.millrace.core.settings.ConfigEntry.Source;
 import io.millrace.records.BatchRules;
@@ -23,10 +24,11 @@ class TopicConfigTest {
         assertThat(config.segmentMs()).isEqualTo(7_200_000);
         assertThat(config.minInsyncReplicas()).isEqualTo(3);
         assertThat(config.entries())
+                .extracting(ConfigEntry::name, ConfigEntry::value, ConfigEntry::source)
                 .contains(
-                        new ConfigEntry("min.insync.replicas", "3", Source.TOPIC),
-                        new ConfigEntry("retention.ms", "-1", Source.BROKER),
-                        new ConfigEntry("cleanup.policy", "delete", Source.DEFAULT));
+                        tuple("min.insync.replicas", "3", Source.TOPIC),
+                        tuple("retention.ms", "-1", Source.FILE),
+                        tuple("cleanup.policy", "delete", Source.DEFAULT));
     }
 
     @Test

@@ -1,6 +1,7 @@
 package io.millrace.kafka.apis;
 
 import io.millrace.core.BrokerCore;
+import io.millrace.kafka.messages.AlterConfigsRequest;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ApiVersionsRequest;
 import io.millrace.kafka.messages.CreatePartitionsRequest;
@@ -8,11 +9,14 @@ import io.millrace.kafka.messages.CreateTopicsRequest;
 import io.millrace.kafka.messages.DeleteRecordsRequest;
 import io.millrace.kafka.messages.DeleteTopicsRequest;
 import io.millrace.kafka.messages.DescribeClusterRequest;
+import io.millrace.kafka.messages.DescribeConfigsRequest;
 import io.millrace.kafka.messages.DescribeQuorumRequest;
 import io.millrace.kafka.messages.DescribeTopicPartitionsRequest;
 import io.millrace.kafka.messages.FetchRequest;
 import io.millrace.kafka.messages.FindCoordinatorRequest;
+import io.millrace.kafka.messages.IncrementalAlterConfigsRequest;
 import io.millrace.kafka.messages.InitProducerIdRequest;
+import io.millrace.kafka.messages.ListConfigResourcesRequest;
 import io.millrace.kafka.messages.ListOffsetsRequest;
 import io.millrace.kafka.messages.MetadataRequest;
 import io.millrace.kafka.messages.OffsetForLeaderEpochRequest;
@@ -50,6 +54,13 @@ public final class ApiTable {
         serve(ApiKey.DELETE_RECORDS, DeleteRecordsRequest::read, new DeleteRecordsHandler(core));
         serve(ApiKey.INIT_PRODUCER_ID, InitProducerIdRequest::read, new InitProducerIdHandler(core));
         serve(ApiKey.OFFSET_FOR_LEADER_EPOCH, OffsetForLeaderEpochRequest::read, new OffsetForLeaderEpochHandler(core));
+        serve(ApiKey.DESCRIBE_CONFIGS, DescribeConfigsRequest::read, new DescribeConfigsHandler(core));
+        serve(ApiKey.ALTER_CONFIGS, AlterConfigsRequest::read, new AlterConfigsHandler(core));
+        serve(
+                ApiKey.INCREMENTAL_ALTER_CONFIGS,
+                IncrementalAlterConfigsRequest::read,
+                new IncrementalAlterConfigsHandler(core));
+        serve(ApiKey.LIST_CONFIG_RESOURCES, ListConfigResourcesRequest::read, new ListConfigResourcesHandler(core));
         serve(ApiKey.CREATE_PARTITIONS, CreatePartitionsRequest::read, new CreatePartitionsHandler(core));
         serve(ApiKey.DESCRIBE_QUORUM, DescribeQuorumRequest::read, new DescribeQuorumHandler(core));
         serve(ApiKey.DESCRIBE_CLUSTER, DescribeClusterRequest::read, new DescribeClusterHandler(core));

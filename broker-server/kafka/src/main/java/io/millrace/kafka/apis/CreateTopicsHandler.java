@@ -62,7 +62,7 @@ final class CreateTopicsHandler implements Handler<CreateTopicsRequest> {
         return core.topics().create(wanted, request.validateOnly(), request.timeoutMs());
     }
 
-    private static CreatableTopicResult result(Outcome<CreatedTopic> outcome, Call call) {
+    private CreatableTopicResult result(Outcome<CreatedTopic> outcome, Call call) {
         var result = new CreatableTopicResult()
                 .errorCode(Errors.code(outcome.error(), call))
                 .errorMessage(Errors.message(outcome));
@@ -73,20 +73,15 @@ final class CreateTopicsHandler implements Handler<CreateTopicsRequest> {
         return result.topicId(created.id())
                 .numPartitions(created.partitions())
                 .replicationFactor((short) created.replicationFactor())
-                .configs(created.config().entries().stream()
+                .configs(core.config().topicConfig(created.config().overrides()).entries().stream()
                         .map(CreateTopicsHandler::config)
                         .toList());
     }
 
     private static CreatableTopicConfigs config(ConfigEntry entry) {
-        byte source = switch (entry.source()) {
-            case TOPIC -> 1;
-            case BROKER -> 4;
-            case DEFAULT -> 5;
-        };
         return new CreatableTopicConfigs()
                 .name(entry.name())
                 .value(entry.value())
-                .configSource(source);
+                .configSource(ConfigCodes.of(entry.source()));
     }
 }

@@ -1,0 +1,28 @@
+package io.millrace.core.settings;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One of a node's keys, as clients see it.
+ *
+ * @param dynamic whether it can be changed while the broker runs
+ * @param family the keys that set the same thing, the strongest first
+ */
+record NodeKey(
+        String name,
+        ValueType<?> type,
+        @Nullable String defaultText,
+        boolean dynamic,
+        String description,
+        List<String> family) {
+
+    boolean accepts(String text) {
+        try {
+            type.parse(name, text);
+            return true;
+        } catch (InvalidSettingException e) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,28 @@
+package io.millrace.core.settings;
+
+import java.util.List;
+import java.util.Map;
+
+/** The settings of one topic. */
+final class TopicScope extends ConfigScope {
+    private final NodeConfig node;
+
+    TopicScope(NodeConfig node) {
+        this.node = node;
+    }
+
+    @Override
+    public List<ConfigEntry> describe(Map<String, String> own) {
+        return node.topicConfig(own).entries();
+    }
+
+    @Override
+    String normalise(String key, String text) {
+        return TopicConfig.normalise(key, text);
+    }
+
+    @Override
+    void checkConsistent(Map<String, String> own) {
+        node.topicConfig(own).checkConsistent();
+    }
+}

@@ -1,0 +1,77 @@
+package io.millrace.metadata.controller;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.ConfigResource;
+import io.millrace.metadata.image.MetadataRecord.ConfigsChanged;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.Topic;
+import io.millrace.metadata.proto.ReplaceConfigs;
+import java.util.Map;
+import java.util.Objects;
+
+/** Replaces a resource's configs, which a broker has validated, and draws the consequences for partitions. */
+final class ConfigDecisions {
+    static final int MAX_CONFIGURED_GROUPS = 10_000;
+
+    private ConfigDecisions() {}
+
+    /** Gives false, and adds nothing to the draft, if the request was worked out from configs that have since changed. */
+    static Outcome<Boolean> replace(Draft draft, ReplaceConfigs request) {
+        ClusterImage image = draft.image();
+        ConfigResource resource = Protos.resource(request.getResource());
+        boolean isTopic = resource.type() == ConfigResource.Type.TOPIC;
+        if (isTopic && image.topic(resource.name()) == null) {
+            return TopicDecisions.unknownTopic(resource.name());
+        }
+        Map<String, String> current = image.configs(resource);
+        Map<String, String> wanted = Map.copyOf(request.getWantedMap());
+        if (current.equals(wanted)) {
+            return Outcome.ok(true);
+        }
+        if (!current.equals(request.getExpectedMap())) {
+            return Outcome.ok(false);
+        }
+        if (resource.type() == ConfigResource.Type.GROUP
+                && current.isEmpty()
+                && image.configuredGroups().size() >= MAX_CONFIGURED_GROUPS) {
+            return Outcome.refused(
+                    ErrorCode.POLICY_VIOLATION, "At most " + MAX_CONFIGURED_GROUPS + " groups can have configs.");
+        }
+        boolean flushRuleChanges = differ(current, wanted, TopicPolicy.flushKey(resource));
+        draft.add(new ConfigsChanged(
+                resource, wanted, flushRuleChanges ? image.version() + 1 : image.flushRuleVersion(resource)));
+        if (differ(current, wanted, TopicPolicy.MIN_ISR)) {
+            if (isTopic) {
+                applyMinIsr(draft, requireNonNull(draft.image().topic(resource.name())));
+            } else {
+                draft.image().topics().forEach(topic -> applyMinIsr(draft, topic));
+            }
+        }
+        return Outcome.ok(true);
+    }
+
+    /**
+     * The minimum is part of a partition's state, so its leader learns of it in order with every change to the ISR.
+     * That is why the eligible can stay so for as long as the ISR is below the new minimum too.
+     */
+    private static void applyMinIsr(Draft draft, Topic topic) {
+        int index = 0;
+        for (Partition before : topic.partitions()) {
+            Partition after = new PartitionEdit(topic, before, draft.image()).result();
+            if (!after.equals(before)) {
+                draft.put(new PartitionId(topic.id(), index), after);
+            }
+            index++;
+        }
+    }
+
+    private static boolean differ(Map<String, String> one, Map<String, String> other, String key) {
+        return !Objects.equals(one.get(key), other.get(key));
+    }
+}
