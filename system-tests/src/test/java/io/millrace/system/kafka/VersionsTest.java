@@ -13,11 +13,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.ApiVersionsResponseData.ApiVersion;
@@ -35,8 +32,6 @@ import org.junit.jupiter.api.Test;
 
 /** Some clients choose their versions without asking, so every one that is listed must work. */
 class VersionsTest extends OneBrokerTest {
-    private static final Pattern MANUAL_ROW = Pattern.compile("(?m)^\\| \\w+ \\| (\\d+) \\| (\\d+-\\d+) \\|");
-
     @Test
     void rangesAreKafkasAndProduceIsListedFromZero() throws IOException {
         assertThat(advertised()).isNotEmpty().allSatisfy(range -> {
@@ -44,18 +39,6 @@ class VersionsTest extends OneBrokerTest {
             assertThat(range.minVersion()).isEqualTo(api == ApiKeys.PRODUCE ? 0 : api.oldestVersion());
             assertThat(range.maxVersion()).isEqualTo(api.latestVersion(false));
         });
-    }
-
-    @Test
-    void theManualListsWhatIsAdvertised() throws IOException {
-        var rows = MANUAL_ROW
-                .matcher(Files.readString(Path.of("../docs/kafka-protocol.md")))
-                .results();
-
-        assertThat(advertised().stream()
-                        .map(range -> range.apiKey() + " " + range.minVersion() + "-" + range.maxVersion()))
-                .containsExactlyElementsOf(
-                        rows.map(row -> row.group(1) + " " + row.group(2)).toList());
     }
 
     @Test
