@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>millrace-system-tests</artifactId>
-  <description>Simulation, real processes and stock clients.</description>
+  <description>Simulation, real processes and stock clients, and the benchmark.</description>
 
   <dependencies>
     <dependency>
@@ -41,4 +41,90 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- Fetches Apache Kafka's server, and runs the benchmark in the verify phase. -->
+    <profile>
+      <id>benchmark</id>
+      <properties>
+        <benchmark.args></benchmark.args>
+        <kafka.libs>${project.build.directory}/kafka-${kafka.version}</kafka.libs>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>kafka_2.13</artifactId>
+          <version>${kafka.version}</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>kafka-server</id>
+                <goals>
+                  <goal>copy-dependencies</goal>
+                </goals>
+                <configuration>
+                  <graphRoots>
+                    <graphRoot>
+                      <groupId>org.apache.kafka</groupId>
+                      <artifactId>kafka_2.13</artifactId>
+                    </graphRoot>
+                  </graphRoots>
+                  <outputDirectory>${kafka.libs}</outputDirectory>
+                </configuration>
+              </execution>
+              <execution>
+                <id>kafka-logging</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>copy</goal>
+                </goals>
+                <configuration>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>org.slf4j</groupId>
+                      <artifactId>slf4j-simple</artifactId>
+                      <!-- It has to match the API that Kafka brings. -->
+                      <version>1.7.36</version>
+                    </artifactItem>
+                  </artifactItems>
+                  <outputDirectory>${kafka.libs}</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <kafka.libs>${kafka.libs}</kafka.libs>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>verify</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <classpathScope>test</classpathScope>
+                  <commandlineArgs>-Xmx1g "-Dkafka.libs=${kafka.libs}" -classpath %classpath io.millrace.system.benchmark.Benchmark ${benchmark.args}</commandlineArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

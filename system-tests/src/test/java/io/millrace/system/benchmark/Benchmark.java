@@ -1,0 +1,78 @@
+package io.millrace.system.benchmark;
+
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** Runs workloads on Millrace and on Apache Kafka, one cluster at a time, and prints their figures side by side. */
+@Command(name = "benchmark", mixinStandardHelpOptions = true, showDefaultValues = true)
+public final class Benchmark implements Callable<Integer> {
+    private static final List<Workload> WORKLOADS =
+            List.of(new OffsetCommits(), new TransactionCommits(), new OffsetLoad());
+
+    @Spec
+    CommandSpec command;
+
+    @Mixin
+    Options options;
+
+    @Option(names = "--only", description = "millrace or kafka.")
+    List<Product> products = List.of(Product.values());
+
+    @Parameters(paramLabel = "WORKLOAD", description = "What to measure.")
+    List<String> names = WORKLOADS.stream().map(Workload::name).toList();
+
+    public static void main(String[] arguments) {
+        // Clients warn of every connection that a starting broker refuses.
+        ((Logger) LoggerFactory.getLogger("org.apache.kafka")).setLevel(Level.OFF);
+        System.exit(commandLine().execute(arguments));
+    }
+
+    static CommandLine commandLine() {
+        return new CommandLine(new Benchmark()).setCaseInsensitiveEnumValuesAllowed(true);
+    }
+
+    /** Fails if Millrace does. That Kafka fails is a result like any other. */
+    @Override
+    public Integer call() {
+        if (options.nodes < 1
+                || options.rounds < 1
+                || options.groups < 1
+                || options.clients.stream().anyMatch(count -> count < 1)) {
+            throw new ParameterException(command.commandLine(), "Nodes, clients, rounds and groups must be at least 1");
+        }
+        var table = new Table(products);
+        int exitCode = 0;
+        for (Workload workload : names.stream().map(this::workload).toList()) {
+            for (Product product : products) {
+                System.err.printf("%s on %s, %d node(s)%n", workload.name(), product, workload.nodes(options));
+                try (var cluster = new Cluster(product, workload.nodes(options))) {
+                    cluster.start();
+                    workload.run(cluster, options).forEach(figure -> table.add(product, figure));
+                } catch (Exception | AssertionError failure) {
+                    System.err.println("  failed: " + failure);
+                    exitCode = product == Product.MILLRACE ? 1 : exitCode;
+                }
+            }
+        }
+        command.commandLine().getOut().println(table);
+        return exitCode;
+    }
+
+    private Workload workload(String name) {
+        return WORKLOADS.stream()
+                .filter(workload -> workload.name().equals(name))
+                .findAny()
+                .orElseThrow(() -> new ParameterException(command.commandLine(), "There is no workload " + name));
+    }
+}

@@ -1,0 +1,25 @@
+package io.millrace.system.benchmark;
+
+import java.util.List;
+import picocli.CommandLine.Option;
+
+/** The size and length of a run. */
+final class Options {
+    @Option(names = "--nodes", description = "Combined nodes, of which up to 3 hold each partition.")
+    int nodes = 3;
+
+    @Option(names = "--clients", split = ",", description = "Numbers of clients at once; each gives a figure.")
+    List<Integer> clients = List.of(16, 1);
+
+    @Option(names = "--warm-up", description = "Seconds of load before the first round.")
+    double warmUpSeconds = 30;
+
+    @Option(names = "--rounds", description = "Rounds whose median is a figure.")
+    int rounds = 5;
+
+    @Option(names = "--seconds", description = "The length of a round.")
+    double roundSeconds = 3;
+
+    @Option(names = "--groups", description = "Groups in offset-load, each with 500 offsets.")
+    int groups = 2000;
+}

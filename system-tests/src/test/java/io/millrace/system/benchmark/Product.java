@@ -1,0 +1,88 @@
+package io.millrace.system.benchmark;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/** A broker under test, and how its processes are launched. Each keeps the JVM flags that it ships with. */
+enum Product {
+    MILLRACE("Millrace") {
+        @Override
+        ProcessBuilder format(Path config, String clusterId) {
+            return script("kafka-storage.sh", "format", "-t", clusterId, "-c", config.toString());
+        }
+
+        @Override
+        ProcessBuilder start(Path config, int heapMiB) {
+            ProcessBuilder process = script("kafka-server-start.sh", config.toString());
+            process.environment().put("KAFKA_HEAP_OPTS", "-Xms" + heapMiB + "m -Xmx" + heapMiB + "m");
+            process.environment()
+                    .put("MILLRACE_PID_DIR", config.resolveSibling("pids").toString());
+            return process;
+        }
+    },
+
+    KAFKA("Kafka") {
+        @Override
+        ProcessBuilder format(Path config, String clusterId) {
+            return java(
+                    "-XX:TieredStopAtLevel=1",
+                    "kafka.tools.StorageTool",
+                    "format",
+                    "-t",
+                    clusterId,
+                    "-c",
+                    config.toString());
+        }
+
+        @Override
+        ProcessBuilder start(Path config, int heapMiB) {
+            return java(
+                    "-Xms" + heapMiB + "m",
+                    "-Xmx" + heapMiB + "m",
+                    "-XX:+UseG1GC",
+                    "-XX:MaxGCPauseMillis=20",
+                    "-XX:InitiatingHeapOccupancyPercent=35",
+                    "-XX:+ExplicitGCInvokesConcurrent",
+                    "-XX:MaxInlineLevel=15",
+                    "-XX:+ExitOnOutOfMemoryError",
+                    "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+                    "kafka.Kafka",
+                    config.toString());
+        }
+    };
+
+    private static final String JAVA_HOME = System.getProperty("java.home");
+
+    private final String title;
+
+    Product(String title) {
+        this.title = title;
+    }
+
+    abstract ProcessBuilder format(Path config, String clusterId);
+
+    abstract ProcessBuilder start(Path config, int heapMiB);
+
+    @Override
+    public String toString() {
+        return title;
+    }
+
+    private static ProcessBuilder script(String name, String... arguments) {
+        var command = new ArrayList<>(
+                List.of(Path.of("../deploy/target/millrace/bin", name).toString()));
+        command.addAll(List.of(arguments));
+        var process = new ProcessBuilder(command);
+        process.environment().put("JAVA_HOME", JAVA_HOME);
+        return process;
+    }
+
+    private static ProcessBuilder java(String... arguments) {
+        String libs = Objects.requireNonNull(System.getProperty("kafka.libs"), "Kafka comes with -Pbenchmark");
+        var command = new ArrayList<>(List.of(JAVA_HOME + "/bin/java", "-cp", libs + "/*"));
+        command.addAll(List.of(arguments));
+        return new ProcessBuilder(command);
+    }
+}
