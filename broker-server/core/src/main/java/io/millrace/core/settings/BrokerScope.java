@@ -74,10 +74,11 @@ final class BrokerScope extends ConfigScope {
                 : new Layers(own, node.cluster(), node.file());
     }
 
-    private static ConfigEntry entry(String name, Layers layers) {
+    private ConfigEntry entry(String name, Layers layers) {
         NodeKey key = NodeKeys.find(name);
         DataType type = key == null ? DataType.UNKNOWN : key.type().kind();
         List<Synonym> synonyms = layers.synonyms(key == null ? List.of(name) : key.family()).stream()
+                .filter(synonym -> !clusterWide || synonym.source() == Source.CLUSTER)
                 .map(synonym -> type.isSensitive() ? new Synonym(synonym.name(), null, synonym.source()) : synonym)
                 .toList();
         Synonym strongest = synonyms.stream()

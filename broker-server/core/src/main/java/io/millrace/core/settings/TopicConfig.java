@@ -182,13 +182,18 @@ public final class TopicConfig {
         Setting<?> setting = topicSetting.setting();
         String text = textOf(setting);
         List<Synonym> synonyms = node.synonyms(topicSetting.brokerKeys());
+        // As in Kafka, the stock file's log.retention.hours=168 does not make retention.ms stand out on every topic.
+        if (!synonyms.isEmpty()
+                && TopicSetting.isCoarse(synonyms.get(0).name())
+                && brokerDefaults
+                        .getOrDefault(setting.key(), setting.defaultText())
+                        .equals(setting.defaultText())) {
+            synonyms.clear();
+        }
         if (overrides.containsKey(setting.key())) {
             synonyms.add(0, new Synonym(setting.key(), text, Source.TOPIC));
         }
-        // As in Kafka, the stock file's log.retention.hours=168 does not make retention.ms stand out on every topic.
-        boolean isDefault = synonyms.isEmpty()
-                || (TopicSetting.isCoarse(synonyms.get(0).name()) && text.equals(setting.defaultText()));
-        Source source = isDefault ? Source.DEFAULT : synonyms.get(0).source();
+        Source source = synonyms.isEmpty() ? Source.DEFAULT : synonyms.get(0).source();
         return new ConfigEntry(
                 setting.key(), text, source, setting.type().kind(), false, setting.description(), synonyms);
     }

@@ -106,6 +106,18 @@ class ConfigScopeTest {
     }
 
     @Test
+    void synonymsLeaveOutWhatKafkaLeavesOut() {
+        NodeConfig node = configWith("log.retention.hours=168");
+
+        assertThat(entry(node, TOPIC, Map.of("retention.ms", "4"), "retention.ms")
+                        .synonyms())
+                .containsExactly(new Synonym("retention.ms", "4", Source.TOPIC));
+        assertThat(entry(node, CLUSTER, Map.of("log.retention.ms", "4"), "log.retention.ms")
+                        .synonyms())
+                .containsExactly(new Synonym("log.retention.ms", "4", Source.CLUSTER));
+    }
+
+    @Test
     void aStoredValueThatThisReleaseCannotUseIsPassedOver() {
         NodeConfig node = configWith().overriddenBy(Map.of("max.connections", "many", "num.partitions", "7"), Map.of());
 
