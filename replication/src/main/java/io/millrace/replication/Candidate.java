@@ -29,7 +29,10 @@ final class Candidate implements Role, Ticker.Waiter {
     }
 
     @Override
-    public void onFlushed() {}
+    public void onSettings() {}
+
+    @Override
+    public void onPersisted() {}
 
     @Override
     public void end() {

@@ -2,9 +2,12 @@ package io.millrace.replication;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.protobuf.ByteString;
 import io.millrace.metadata.image.Protos;
 import io.millrace.replication.proto.Divergence;
 import io.millrace.replication.proto.Follow;
+import io.millrace.replication.proto.Origin;
+import io.millrace.replication.proto.Progress;
 import io.millrace.replication.proto.Push;
 import io.millrace.storage.EpochEnd;
 import io.millrace.storage.IoTask;
@@ -35,6 +38,8 @@ final class Feed {
     private @Nullable Leader leader;
     private long sentOffset;
     private long confirmedOffset;
+    private long startOffset;
+    private long cleanedOffset;
     private Reading reading = Reading.READY;
 
     Feed(Shard shard, FollowerStream stream, Follow follow) {
@@ -44,6 +49,8 @@ final class Feed {
         this.name = new TopicPartition(follow.getTopic(), follow.getPartition());
         this.sentOffset = follow.getEndOffset();
         this.confirmedOffset = follow.getConfirmedOffset();
+        this.startOffset = follow.getLogStartOffset();
+        this.cleanedOffset = follow.getCleanedOffset();
     }
 
     long handle() {
@@ -66,6 +73,14 @@ final class Feed {
         return confirmedOffset;
     }
 
+    long startOffset() {
+        return startOffset;
+    }
+
+    long cleanedOffset() {
+        return cleanedOffset;
+    }
+
     boolean isFor(Leader candidate) {
         return candidate.leaderEpoch() == follow.getLeaderEpoch()
                 && candidate.log().topicId().equals(Protos.uuid(follow.getTopicId()));
@@ -75,7 +90,10 @@ final class Feed {
     @Nullable
     Divergence attach(Leader newLeader) {
         EpochEnd shared = newLeader.log().endOfEpoch(follow.getLastEpoch());
-        if (shared.epoch() != follow.getLastEpoch() || shared.endOffset() < follow.getEndOffset()) {
+        // An empty log that began at an origin without a snapshot has no epoch to compare.
+        boolean isBlank = follow.getLastEpoch() < 0
+                && follow.getEndOffset() <= newLeader.log().front().originOffset();
+        if (!isBlank && (shared.epoch() != follow.getLastEpoch() || shared.endOffset() < follow.getEndOffset())) {
             return Divergence.newBuilder()
                     .setEpoch(shared.epoch())
                     .setEndOffset(shared.endOffset())
@@ -100,8 +118,10 @@ final class Feed {
         stream.drop(handle());
     }
 
-    void confirm(long offset) {
-        confirmedOffset = Math.min(offset, sentOffset);
+    void confirm(Progress progress) {
+        confirmedOffset = Math.min(progress.getConfirmedOffset(), sentOffset);
+        startOffset = progress.getLogStartOffset();
+        cleanedOffset = progress.getCleanedOffset();
         if (leader != null) {
             leader.onConfirmed(this);
         }
@@ -122,14 +142,22 @@ final class Feed {
     }
 
     Push.Builder push() {
+        Leader current = requireNonNull(leader);
         return Push.newBuilder()
                 .setHandle(handle())
-                .setHighWatermark(requireNonNull(leader).highWatermark());
+                .setHighWatermark(current.highWatermark())
+                .setLogStartOffset(current.wantedStartOffset())
+                .setCleanedOffset(current.log().compactor().cleanedOffset())
+                .setPurgeOffset(current.purgeOffset());
     }
 
     /** The next batches. If it returns none for now, it tells the stream when to ask again. */
     Lease read(int maxBytes) {
         PartitionLog log = requireNonNull(leader).log();
+        if (sentOffset < log.front().originOffset()) {
+            sendOrigin(log);
+            return Lease.EMPTY;
+        }
         try {
             IoTask warmUp = reading == Reading.WARMED ? null : log.warmUp(sentOffset, maxBytes);
             if (warmUp != null) {
@@ -142,11 +170,33 @@ final class Feed {
             sentOffset = Math.max(sentOffset, lease.nextOffset());
             return lease;
         } catch (IOException e) {
-            LOG.error("Offset {} of {} cannot be read for broker {}: {}", sentOffset, name, followerId(), e.toString());
-            reading = Reading.WAITING;
-            shard.loop().schedule(RETRY_DELAY_MS, () -> resume(Reading.READY));
+            retryLater(e);
             return Lease.EMPTY;
         }
+    }
+
+    private void sendOrigin(PartitionLog log) {
+        long offset = log.front().originOffset();
+        var origin = Origin.newBuilder().setOffset(offset);
+        reading = Reading.WAITING;
+        shard.offload(
+                () -> origin.setSnapshot(
+                        ByteString.copyFrom(log.front().readOrigin(offset).snapshot())),
+                failure -> {
+                    if (leader == null || offset != log.front().originOffset()) {
+                        resume(Reading.READY);
+                    } else if (failure.isPresent()) {
+                        retryLater(failure.get());
+                    } else {
+                        stream.dismiss(this, Push.newBuilder().setOrigin(origin));
+                    }
+                });
+    }
+
+    private void retryLater(IOException cause) {
+        LOG.error("Offset {} of {} cannot be read for broker {}: {}", sentOffset, name, followerId(), cause.toString());
+        reading = Reading.WAITING;
+        shard.loop().schedule(RETRY_DELAY_MS, () -> resume(Reading.READY));
     }
 
     private void resume(Reading next) {

@@ -4,10 +4,14 @@ import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Protos;
 import io.millrace.replication.proto.Divergence;
 import io.millrace.replication.proto.Follow;
+import io.millrace.replication.proto.Origin;
 import io.millrace.replication.proto.Progress;
 import io.millrace.replication.proto.Push;
+import io.millrace.storage.CompactionGoals;
+import io.millrace.storage.LogOrigin;
 import io.millrace.storage.PartitionLog;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,13 +24,20 @@ final class Follower implements Role {
     private final PartitionLog log;
     private final StandingFetch fetch;
     private final long handle;
+    private final StartMover start;
+    private final CompactionRunner compaction;
+    private long leaderCleanedOffset;
+    private long purgeOffset;
 
-    Follower(Term term, Replica replica, int leaderId) {
+    Follower(Term term, int leaderId) {
         this.term = term;
-        this.replica = replica;
+        this.replica = term.replica();
         this.log = term.log();
         this.fetch =
                 term.shard().fetches().to(leaderId, term.name(), term.shard().image());
+        this.start = new StartMover(term);
+        this.compaction =
+                new CompactionRunner(term, () -> new CompactionGoals(term.policy(), leaderCleanedOffset, purgeOffset));
         this.handle = fetch.add(this);
     }
 
@@ -39,6 +50,8 @@ final class Follower implements Role {
                 .setLeaderEpoch(term.leaderEpoch())
                 .setEndOffset(log.endOffset())
                 .setLastEpoch(log.lastEpoch())
+                .setLogStartOffset(log.startOffset())
+                .setCleanedOffset(log.compactor().cleanedOffset())
                 .setConfirmedOffset(term.flusher().confirmedOffset())
                 .build();
     }
@@ -46,6 +59,8 @@ final class Follower implements Role {
     Progress progress() {
         return Progress.newBuilder()
                 .setHandle(handle)
+                .setLogStartOffset(log.startOffset())
+                .setCleanedOffset(log.compactor().cleanedOffset())
                 .setConfirmedOffset(term.flusher().confirmedOffset())
                 .build();
     }
@@ -53,6 +68,10 @@ final class Follower implements Role {
     void onPush(Push push) {
         if (push.hasDivergence()) {
             truncate(push.getDivergence());
+            return;
+        }
+        if (push.hasOrigin()) {
+            restartAt(push.getOrigin());
             return;
         }
         if (!push.getBatches().isEmpty()) {
@@ -66,19 +85,42 @@ final class Follower implements Role {
             fetch.report(this);
         }
         log.setHighWatermark(Math.max(log.highWatermark(), Math.min(push.getHighWatermark(), log.endOffset())));
+        leaderCleanedOffset = push.getCleanedOffset();
+        purgeOffset = push.getPurgeOffset();
+        start.aimAt(push.getLogStartOffset());
+        compaction.review();
     }
 
     @Override
     public void onImage(Partition state) {}
 
     @Override
-    public void onFlushed() {
+    public void onSettings() {
+        compaction.configure();
+    }
+
+    @Override
+    public void onPersisted() {
+        start.review();
+        compaction.review();
         fetch.report(this);
     }
 
     @Override
     public void end() {
+        start.close();
+        compaction.close();
         fetch.remove(handle);
+    }
+
+    private void restartAt(Origin origin) {
+        LOG.info(
+                "{} ends at offset {}, and starts over where its leader's log begins, at {}",
+                term.name(),
+                log.endOffset(),
+                origin.getOffset());
+        replica.restartAt(new LogOrigin(
+                origin.getOffset(), ByteBuffer.wrap(origin.getSnapshot().toByteArray())));
     }
 
     /** This log may never have seen the leader's epoch, so it follows anew afterwards and may be told to cut more. */

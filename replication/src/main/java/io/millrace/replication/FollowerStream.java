@@ -62,7 +62,7 @@ final class FollowerStream {
         for (Progress progress : message.getProgressList()) {
             Feed feed = feeds.get(progress.getHandle());
             if (feed != null) {
-                feed.confirm(progress.getConfirmedOffset());
+                feed.confirm(progress);
             }
         }
         message.getUnfollowedHandlesList().forEach(this::drop);
@@ -80,10 +80,15 @@ final class FollowerStream {
         parked.remove(leader.name());
         Divergence divergence = feed.attach(leader);
         if (divergence != null) {
-            drop(feed.handle());
-            next.addPushes(Push.newBuilder().setHandle(feed.handle()).setDivergence(divergence));
-            sendSoon();
+            dismiss(feed, Push.newBuilder().setDivergence(divergence));
         }
+    }
+
+    /** Ends a feed with word of what its follower must do before it follows again. */
+    void dismiss(Feed feed, Push.Builder instruction) {
+        drop(feed.handle());
+        next.addPushes(instruction.setHandle(feed.handle()));
+        sendSoon();
     }
 
     void onBatches(Feed feed) {

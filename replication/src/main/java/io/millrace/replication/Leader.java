@@ -29,8 +29,9 @@ public final class Leader implements Role, Ticker.Waiter {
     private final PartitionLog log;
 
     private final IsrTracker isr;
-    private final WaitingWrites awaitingCommit = new WaitingWrites();
-    private final WaitingWrites awaitingFlush = new WaitingWrites();
+    private final LeaderCleaning cleaning;
+    private final WaitingWrites<Appended> awaitingCommit = new WaitingWrites<>();
+    private final WaitingWrites<Appended> awaitingFlush = new WaitingWrites<>();
     private final List<Feed> feeds = new ArrayList<>(2);
     private Set<Runnable> watchers = new LinkedHashSet<>();
     private boolean failing;
@@ -41,6 +42,7 @@ public final class Leader implements Role, Ticker.Waiter {
         this.log = term.log();
 
         this.isr = new IsrTracker(term, state);
+        this.cleaning = new LeaderCleaning(term, state, this::announce);
     }
 
     public int leaderEpoch() {
@@ -71,7 +73,7 @@ public final class Leader implements Role, Ticker.Waiter {
         return epoch >= leaderEpoch() ? new EpochEnd(leaderEpoch(), log.endOffset()) : log.endOfEpoch(epoch);
     }
 
-    /** Runs the watcher once, when the high watermark next moves or this epoch ends. */
+    /** Runs the watcher once, when the high watermark or the log start next moves, or this epoch ends. */
     public void watch(Runnable watcher) {
         watchers.add(watcher);
     }
@@ -126,16 +128,29 @@ public final class Leader implements Role, Ticker.Waiter {
         append(marker.toBatch(term.shard().context().clock().millis()), Acks.ALL, timeoutMs, () -> true, reply);
     }
 
+    /** Moves the log start up to a committed offset, and answers with the start once every live replica has it. */
+    public void deleteBefore(long offset, int timeoutMs, Consumer<Outcome<Long>> reply) {
+        cleaning.deleteBefore(offset, timeoutMs, reply);
+        term.shard().ticker().add(this);
+    }
+
     @Override
     public void onImage(Partition state) {
         isr.onImage(state);
+        cleaning.onImage(state);
         advance();
         review();
     }
 
     @Override
-    public void onFlushed() {
+    public void onSettings() {
+        cleaning.configure();
+    }
+
+    @Override
+    public void onPersisted() {
         advance();
+        cleaning.onProgress();
     }
 
     @Override
@@ -145,13 +160,17 @@ public final class Leader implements Role, Ticker.Waiter {
         }
         failWaiting(nowMs, ErrorCode.REQUEST_TIMED_OUT, " did not confirm the write in time; it may yet commit.");
         boolean waits = isr.review();
-        return waits || !awaitingCommit.isEmpty() || !awaitingFlush.isEmpty();
+        return waits
+                || !awaitingCommit.isEmpty()
+                || !awaitingFlush.isEmpty()
+                || !cleaning.deletions().isEmpty();
     }
 
     /** Whatever the watermark does next, the offsets that writes wait for may come to hold other records. */
     @Override
     public void end() {
         ended = true;
+        cleaning.close();
         failWaiting(Long.MAX_VALUE, ErrorCode.LEADERSHIP_LOST, " changed leader before the write committed.");
         List.copyOf(feeds).forEach(Feed::drop);
         wakeWatchers();
@@ -159,6 +178,14 @@ public final class Leader implements Role, Ticker.Waiter {
 
     TopicPartition name() {
         return term.name();
+    }
+
+    long wantedStartOffset() {
+        return cleaning.wantedStartOffset();
+    }
+
+    long purgeOffset() {
+        return cleaning.purgeOffset();
     }
 
     void attach(Feed feed) {
@@ -177,6 +204,7 @@ public final class Leader implements Role, Ticker.Waiter {
     }
 
     void onConfirmed(Feed feed) {
+        cleaning.onReport(feed);
         if (isr.onConfirmed(feed)) {
             advance();
         } else {
@@ -247,11 +275,16 @@ public final class Leader implements Role, Ticker.Waiter {
         long replicated = isr.replicatedOffset();
         if (replicated > highWatermark()) {
             log.setHighWatermark(replicated);
-            feeds.forEach(Feed::onWatermark);
-            wakeWatchers();
+            cleaning.onCommitted();
+            announce();
         }
         awaitingFlush.acknowledgeUpTo(term.flusher().confirmedOffset());
         awaitingCommit.acknowledgeUpTo(highWatermark());
+    }
+
+    private void announce() {
+        feeds.forEach(Feed::onWatermark);
+        wakeWatchers();
     }
 
     private void review() {
@@ -263,6 +296,7 @@ public final class Leader implements Role, Ticker.Waiter {
     private void failWaiting(long dueMs, ErrorCode error, String reason) {
         awaitingCommit.fail(dueMs, () -> Outcome.refused(error, name() + reason));
         awaitingFlush.fail(dueMs, () -> Outcome.refused(error, name() + reason));
+        cleaning.deletions().fail(dueMs, () -> Outcome.refused(error, name() + reason));
     }
 
     private void wakeWatchers() {

@@ -7,6 +7,7 @@ import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import io.millrace.storage.IoTask;
+import io.millrace.storage.LogOrigin;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
 import java.io.IOException;
@@ -33,11 +34,13 @@ final class Replica {
     /** The last of this log's blocking jobs, which run one after another. */
     private CompletableFuture<Void> lastJob = CompletableFuture.completedFuture(null);
 
+    private CompletableFuture<Void> lastSideJob = CompletableFuture.completedFuture(null);
     private boolean mayBeOnDisk = true;
     private @Nullable PartitionLog log;
     private @Nullable Term term;
     private @Nullable Role role;
     private @Nullable ReplicaSettings settings;
+    private @Nullable CleanerLimits cleanerLimits;
     /** The log is being opened, truncated or deleted on the I/O pool. */
     private boolean lent;
     /** Set while the replica rests after a failure of its disk. */
@@ -110,6 +113,44 @@ final class Replica {
         lend(() -> truncated.truncateTo(offset), () -> {});
     }
 
+    void restartAt(LogOrigin origin) {
+        PartitionLog outrun = requireNonNull(log);
+        lend(() -> outrun.restartAt(origin), () -> {});
+    }
+
+    ReplicaSettings settings() {
+        return requireNonNull(settings, "A role begins with its settings");
+    }
+
+    /** Runs a task after the log's earlier ones, then the sequel here. The role may have changed by then. */
+    void runInOrder(IoTask task, Consumer<Optional<IOException>> sequel) {
+        enqueue(task, failed -> {
+            sequel.accept(failed);
+            if (role != null) {
+                role.onPersisted();
+            }
+        });
+    }
+
+    /** Runs a long task beside the log's others, one such at a time. After a stop, nothing more happens. */
+    void runAside(IoTask task, Consumer<Optional<IOException>> sequel) {
+        if (!shard.isStopped()) {
+            lastSideJob = CompletableFuture.runAsync(
+                    () -> shard.runBlocking(task, sequel), shard.context().io());
+        }
+    }
+
+    /** Runs in order a task that must not fail: after a failed fsync nobody knows what the disk holds. */
+    void persist(IoTask task, Runnable sequel) {
+        runInOrder(
+                task,
+                failed -> failed.ifPresentOrElse(
+                        cause -> shard.context()
+                                .onFatal()
+                                .accept(new IOException("Flushing " + name + " failed: " + cause, cause)),
+                        sequel));
+    }
+
     /** Leaves the log alone for a moment, then starts over. A full disk may have room by then. */
     void rest(IOException cause) {
         LOG.error("The log of {} failed, and is tried again in {} ms: {}", name, RETRY_DELAY_MS, cause.toString());
@@ -124,7 +165,7 @@ final class Replica {
     /** Completes when the last blocking job has. */
     CompletableFuture<Void> stop() {
         endRole();
-        return lastJob;
+        return CompletableFuture.allOf(lastJob, lastSideJob);
     }
 
     private boolean isFree() {
@@ -133,13 +174,15 @@ final class Replica {
 
     private void beginRole(Topic topic, Partition state, PartitionLog own) {
         settings = shard.context().settings().apply(topic);
+        cleanerLimits = shard.context().cleanerLimits().get();
         own.configure(settings.log());
-        term = new Term(shard, name, state.leaderEpoch(), own, new Flusher(shard, own, settings, this::flush));
+        term = new Term(shard, this, name, state.leaderEpoch(), own, new Flusher(shard, own, settings, this::persist));
         if (state.leader() == shard.context().brokerId()) {
             role = new Leader(term, state);
         } else {
-            role = state.hasLeader() ? new Follower(term, this, state.leader()) : new Candidate(term);
+            role = state.hasLeader() ? new Follower(term, state.leader()) : new Candidate(term);
         }
+        role.onSettings();
         role.onImage(state);
         if (role instanceof Leader leader) {
             shard.onNewLeader(leader);
@@ -150,12 +193,15 @@ final class Replica {
 
     private void reconfigure(Topic topic, Role current) {
         ReplicaSettings latest = shard.context().settings().apply(topic);
-        if (term != null && !latest.equals(settings)) {
+        CleanerLimits latestLimits = shard.context().cleanerLimits().get();
+        if (term != null && !(latest.equals(settings) && latestLimits.equals(cleanerLimits))) {
+            cleanerLimits = latestLimits;
             settings = latest;
             term.log().configure(latest.log());
             term.flusher().configure(latest);
+            current.onSettings();
             // What this replica vouches for may have moved with the flush settings.
-            current.onFlushed();
+            current.onPersisted();
         }
     }
 
@@ -196,22 +242,6 @@ final class Replica {
             reconcile();
             while (!lent && !waiting.isEmpty()) {
                 waiting.remove().run();
-            }
-        });
-    }
-
-    /** After a failed fsync nobody knows what the disk holds, and a second one would not say. */
-    private void flush(IoTask task, Runnable sequel) {
-        enqueue(task, failed -> {
-            if (failed.isPresent()) {
-                shard.context()
-                        .onFatal()
-                        .accept(new IOException("Flushing " + name + " failed: " + failed.get(), failed.get()));
-                return;
-            }
-            sequel.run();
-            if (role != null) {
-                role.onFlushed();
             }
         });
     }

@@ -34,8 +34,9 @@ public final class Replicas {
     public Replicas(
             ReplicationContext context, List<Loop> loops, IntFunction<Dialer<FollowerMessage, LeaderMessage>> dialers) {
         this.context = context;
+        var compactionTurns = new CompactionTurns();
         this.shards = IntStream.range(0, loops.size())
-                .mapToObj(i -> new Shard(context, loops.get(i), dialers.apply(i)))
+                .mapToObj(i -> new Shard(context, loops.get(i), dialers.apply(i), compactionTurns))
                 .toList();
     }
 

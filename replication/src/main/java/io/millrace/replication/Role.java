@@ -7,8 +7,11 @@ interface Role {
     /** The image changed, within the same leader epoch. Also called once at the start. */
     void onImage(Partition state);
 
-    /** The flush point moved. */
-    void onFlushed();
+    /** The settings of the topic or of the cleaner changed. Also called once at the start. */
+    void onSettings();
+
+    /** Work on the disk has ended: the flush point, the log start or the compaction point may have moved. */
+    void onPersisted();
 
     void end();
 }

@@ -26,6 +26,7 @@ import java.util.function.Consumer;
 public final class Shard {
     private final ReplicationContext context;
     private final Loop loop;
+    private final CompactionTurns compactionTurns;
     private final Ticker ticker;
     private final NewsOutbox news;
     private final StandingFetches fetches;
@@ -34,7 +35,12 @@ public final class Shard {
     private ClusterImage image = ClusterImage.EMPTY;
     private boolean stopped;
 
-    Shard(ReplicationContext context, Loop loop, Dialer<FollowerMessage, LeaderMessage> dialer) {
+    Shard(
+            ReplicationContext context,
+            Loop loop,
+            Dialer<FollowerMessage, LeaderMessage> dialer,
+            CompactionTurns compactionTurns) {
+        this.compactionTurns = compactionTurns;
         this.context = context;
         this.loop = loop;
         this.ticker = new Ticker(loop);
@@ -88,6 +94,10 @@ public final class Shard {
 
     Ticker ticker() {
         return ticker;
+    }
+
+    CompactionTurns compactionTurns() {
+        return compactionTurns;
     }
 
     NewsOutbox news() {

@@ -1,13 +1,22 @@
 package io.millrace.replication;
 
+import io.millrace.storage.CleanupPolicy;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
 import java.util.UUID;
 
 /** One leader epoch of one replica, and what its role has to work with. */
-record Term(Shard shard, TopicPartition name, int leaderEpoch, PartitionLog log, Flusher flusher) {
+record Term(Shard shard, Replica replica, TopicPartition name, int leaderEpoch, PartitionLog log, Flusher flusher) {
     UUID topicId() {
         return log.topicId();
+    }
+
+    CleanupPolicy policy() {
+        return replica.settings().cleanup();
+    }
+
+    CleanerLimits cleanerLimits() {
+        return shard.context().cleanerLimits().get();
     }
 
     long nowMs() {

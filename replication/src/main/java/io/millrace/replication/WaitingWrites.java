@@ -8,35 +8,34 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Writes that wait for an offset to be reached. Their connections bound how many there are. */
-final class WaitingWrites {
-    private record Write(
-            long endOffset, long order, long deadlineMs, Appended result, Consumer<Outcome<Appended>> reply) {}
+final class WaitingWrites<T> {
+    private record Write<T>(long endOffset, long order, long deadlineMs, T result, Consumer<Outcome<T>> reply) {}
 
-    private static final Comparator<Write> OLDEST_FIRST =
-            Comparator.comparingLong(Write::endOffset).thenComparingLong(Write::order);
+    private static final Comparator<Write<?>> OLDEST_FIRST =
+            Comparator.<Write<?>>comparingLong(Write::endOffset).thenComparingLong(Write::order);
 
     // Not a plain queue, because a duplicate waits for the offset of its original.
-    private final PriorityQueue<Write> writes = new PriorityQueue<>(1, OLDEST_FIRST);
+    private final PriorityQueue<Write<T>> writes = new PriorityQueue<>(1, OLDEST_FIRST);
     private long added;
 
     boolean isEmpty() {
         return writes.isEmpty();
     }
 
-    void add(long endOffset, long deadlineMs, Appended result, Consumer<Outcome<Appended>> reply) {
-        writes.add(new Write(endOffset, added++, deadlineMs, result, reply));
+    void add(long endOffset, long deadlineMs, T result, Consumer<Outcome<T>> reply) {
+        writes.add(new Write<>(endOffset, added++, deadlineMs, result, reply));
     }
 
     void acknowledgeUpTo(long offset) {
         while (!writes.isEmpty() && writes.element().endOffset <= offset) {
-            Write write = writes.remove();
+            Write<T> write = writes.remove();
             write.reply.accept(Outcome.ok(write.result));
         }
     }
 
     /** Fails the writes whose deadline is at or before the given time. */
-    void fail(long dueMs, Supplier<Outcome<Appended>> refusal) {
-        List<Write> due = writes.stream()
+    void fail(long dueMs, Supplier<Outcome<T>> refusal) {
+        List<Write<T>> due = writes.stream()
                 .filter(write -> write.deadlineMs <= dueMs)
                 .sorted(OLDEST_FIRST)
                 .toList();

@@ -2,7 +2,6 @@ package io.millrace.core;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Leader;
@@ -24,10 +23,6 @@ public final class Offsets {
 
     private static final EpochEnd UNKNOWN_EPOCH = new EpochEnd(-1, -1);
 
-    private interface Question<T> {
-        void ask(Shard shard, TopicPartition name, Leader leader, Consumer<Outcome<T>> answer);
-    }
-
     private final Replicas replicas;
 
     Offsets(Replicas replicas) {
@@ -36,14 +31,13 @@ public final class Offsets {
 
     public CompletableFuture<Outcome<TimedOffset>> lookup(
             Topic topic, int partition, int leaderEpoch, OffsetQuery query) {
-        return ask(topic, partition, leaderEpoch, (shard, name, leader, answer) -> {
+        return LeaderQuestion.put(replicas, topic, partition, leaderEpoch, (shard, name, leader, answer) -> {
             PartitionLog log = leader.log();
             long end = query.isolation().endOffset(leader);
             switch (query.kind()) {
                 case EARLIEST -> answer.accept(Outcome.ok(earliest(leader)));
                 case LATEST -> answer.accept(ifCurrent(name, leader, new TimedOffset(end, -1, leader.leaderEpoch())));
-                case MAX_TIMESTAMP ->
-                    search(shard, name, leader, log.searchTime(Math.max(0, log.maxTimestamp()), end), answer);
+                case MAX_TIMESTAMP -> search(shard, name, leader, log.searchTime(TimeSearch.LARGEST, end), answer);
                 case BY_TIME -> search(shard, name, leader, log.searchTime(query.timestamp(), end), answer);
             }
         });
@@ -51,7 +45,7 @@ public final class Offsets {
 
     /** The last epoch at or below the given one, and where it ends. Both are -1 for an epoch that has not begun. */
     public CompletableFuture<Outcome<EpochEnd>> endOfEpoch(Topic topic, int partition, int leaderEpoch, int epoch) {
-        return ask(topic, partition, leaderEpoch, (shard, name, leader, answer) -> {
+        return LeaderQuestion.put(replicas, topic, partition, leaderEpoch, (shard, name, leader, answer) -> {
             EpochEnd end = leader.endOfEpoch(epoch);
             if (epoch < 0 || epoch > leader.leaderEpoch()) {
                 end = UNKNOWN_EPOCH;
@@ -60,24 +54,6 @@ public final class Offsets {
             }
             answer.accept(Outcome.ok(end));
         });
-    }
-
-    private <T> CompletableFuture<Outcome<T>> ask(Topic topic, int partition, int leaderEpoch, Question<T> question) {
-        if (topic.partition(partition) == null) {
-            return CompletableFuture.completedFuture(Refusals.unknownPartition(topic, partition));
-        }
-        var result = new CompletableFuture<Outcome<T>>();
-        var name = new TopicPartition(topic.name(), partition);
-        Shard shard = replicas.shardOf(name);
-        shard.loop()
-                .execute(() -> shard.withLeader(name, topic.id(), leaderEpoch, leader -> {
-                    if (leader.isOk()) {
-                        question.ask(shard, name, leader.value(), result::complete);
-                    } else {
-                        result.complete(leader.refusal());
-                    }
-                }));
-        return result;
     }
 
     private static TimedOffset earliest(Leader leader) {
@@ -105,10 +81,6 @@ public final class Offsets {
 
     /** An answer that depends on the watermark must not go back on what an earlier leader said. */
     private static Outcome<TimedOffset> ifCurrent(TopicPartition name, Leader leader, TimedOffset answer) {
-        return leader.hasCurrentWatermark()
-                ? Outcome.ok(answer)
-                : Outcome.refused(
-                        ErrorCode.OFFSET_NOT_AVAILABLE,
-                        "The new leader of " + name + " does not know its latest offset yet.");
+        return leader.hasCurrentWatermark() ? Outcome.ok(answer) : Refusals.watermarkUnknown(name);
     }
 }

@@ -22,9 +22,15 @@ public final class Refusals {
                         + partition + ".");
     }
 
+    static <T> Outcome<T> watermarkUnknown(TopicPartition name) {
+        return Outcome.refused(
+                ErrorCode.OFFSET_NOT_AVAILABLE, "The new leader of " + name + " does not know its latest offset yet.");
+    }
+
     static <T> Outcome<T> unreadable(TopicPartition name, IOException cause) {
         return cause instanceof LogChangedException
-                ? Outcome.refused(ErrorCode.NOT_LEADER_OR_FOLLOWER, "This broker no longer leads " + name + ".")
+                ? Outcome.refused(
+                        ErrorCode.NOT_LEADER_OR_FOLLOWER, "The log of " + name + " changed meanwhile; ask again.")
                 : Outcome.refused(ErrorCode.KAFKA_STORAGE_ERROR, "Reading " + name + " failed: " + cause.getMessage());
     }
 }

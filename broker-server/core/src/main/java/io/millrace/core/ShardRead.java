@@ -23,6 +23,8 @@ import org.slf4j.LoggerFactory;
 /** The part of a fetch that falls to one shard, and runs there. */
 final class ShardRead {
     private static final Logger LOG = LoggerFactory.getLogger(ShardRead.class);
+    /** Only so much of a reply may be copied to the heap, to close the gaps that compaction leaves. */
+    private static final int MAX_COPIED_BYTES = 2 << 20;
 
     /** One partition of the fetch. */
     private static final class Slot {
@@ -171,7 +173,8 @@ final class ShardRead {
                 hasBatch = true;
                 return Lease.EMPTY;
             }
-            Lease lease = leader.log().read(offset, endOffset, limit, !hasBatch);
+            Lease lease =
+                    leader.log().readRecords(offset, endOffset, limit, !hasBatch, MAX_COPIED_BYTES - (maxBytes - room));
             room -= lease.sizeInBytes();
             hasBatch |= !lease.isEmpty();
             return lease;

@@ -61,7 +61,7 @@ final class Codecs {
                 : new InvalidBatchException(BatchFault.INVALID_RECORD, "The records cannot be decompressed", cause);
     }
 
-    private static OutputStream compress(Compression compression, OutputStream sink) throws IOException {
+    static OutputStream compress(Compression compression, OutputStream sink) throws IOException {
         try {
             return switch (compression) {
                 case NONE -> sink;

@@ -12,7 +12,7 @@ import java.util.zip.CRC32C;
  * 12 leader epoch      int32
  * 16 magic             int8    2
  * 17 CRC-32C           int32   of all that follows
- * 21 attributes        int16   bits 0-2 codec, 3 append time, 4 transactional, 5 control
+ * 21 attributes        int16   bits 0-2 codec, 3 append time, 4 transactional, 5 control, 6 delete horizon
  * 23 last offset delta int32
  * 27 base timestamp    int64
  * 35 max timestamp     int64
@@ -50,6 +50,7 @@ public final class RecordBatch {
 
     static final int TRANSACTIONAL_BIT = 0x10;
     static final int CONTROL_BIT = 0x20;
+    static final int DELETE_HORIZON_BIT = 0x40;
 
     private static final int CODEC_BITS = 0x07;
     private static final int APPEND_TIME_BIT = 0x08;
@@ -141,6 +142,21 @@ public final class RecordBatch {
         return (attributes() & CONTROL_BIT) != 0;
     }
 
+    /** Whether it only stands for offsets whose batches compaction has removed. */
+    public boolean isGap() {
+        return recordCount() == 0 && !hasProducerId();
+    }
+
+    /** Whether compaction has changed it since it was written. */
+    public boolean isCompacted() {
+        return recordCount() <= lastOffsetDelta() || deleteHorizon() != NO_TIMESTAMP;
+    }
+
+    /** The time from which compaction may remove this marker, or -1. */
+    public long deleteHorizon() {
+        return (attributes() & DELETE_HORIZON_BIT) == 0 ? NO_TIMESTAMP : baseTimestamp();
+    }
+
     public int storedCrc() {
         return buffer.getInt(start + CRC);
     }
@@ -198,7 +214,7 @@ public final class RecordBatch {
         return buffer.slice(start + HEADER_BYTES, sizeInBytes() - HEADER_BYTES);
     }
 
-    private short attributes() {
+    short attributes() {
         return buffer.getShort(start + ATTRIBUTES);
     }
 

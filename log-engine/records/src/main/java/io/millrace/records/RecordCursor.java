@@ -3,13 +3,14 @@ package io.millrace.records;
 import static io.millrace.records.InvalidBatchException.invalid;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Steps through a batch's records, checking their form. Keys, values and headers are passed over unless {@link
- * #toRecord} asks for them. A malformed record throws {@link InvalidBatchException}.
+ * #toRecord} or {@link #toKeyed} asks for them. A malformed record throws {@link InvalidBatchException}.
  *
  * <pre>
  * record: length, attributes (int8), timestamp delta, offset delta, key, value, header count, (key, value)...
@@ -23,6 +24,9 @@ public final class RecordCursor implements AutoCloseable {
 
     /** An empty header takes two bytes in a record and thirty times that on the heap. */
     public static final int MAX_HEADERS = 100_000;
+
+    /** What compaction needs to know of a record. A tombstone is one without a value. */
+    public record Keyed(ByteBuffer key, boolean isTombstone) {}
 
     private final RecordInput input;
     private final long baseOffset;
@@ -74,6 +78,15 @@ public final class RecordCursor implements AutoCloseable {
         return keyLength >= 0;
     }
 
+    /** Copies the current record's key, and passes over the rest. Call it once, in place of {@link #toRecord}. */
+    public Keyed toKeyed() {
+        if (!isBodyUnread || !hasKey()) {
+            throw new IllegalStateException("The cursor is not at an unread record with a key");
+        }
+        ByteBuffer key = ByteBuffer.wrap(input.readBytes(keyLength));
+        return new Keyed(key, skipAfterKey() < 0);
+    }
+
     /** Copies the current record to the heap. */
     public LogRecord toRecord() {
         if (isBodyUnread) {
@@ -104,12 +117,19 @@ public final class RecordCursor implements AutoCloseable {
 
     private void skipBody() {
         input.skip(Math.max(keyLength, 0));
-        input.skip(Math.max(readLength(), 0));
+        skipAfterKey();
+    }
+
+    /** Returns the length of the value. */
+    private int skipAfterKey() {
+        int valueLength = readLength();
+        input.skip(Math.max(valueLength, 0));
         for (int left = readHeaderCount(); left > 0; left--) {
             input.skip(readHeaderKeyLength());
             input.skip(Math.max(readLength(), 0));
         }
         endBody();
+        return valueLength;
     }
 
     private LogRecord readBody() {

@@ -92,6 +92,19 @@ final class RecordInput implements AutoCloseable {
         }
     }
 
+    /** Hands over the next record as it is, with its length. */
+    void transferRecordTo(OutputStream out) throws IOException {
+        int size = readVarint();
+        int zigzag = size << 1;
+        for (; (zigzag & ~0x7F) != 0; zigzag >>>= 7) {
+            out.write(zigzag | 0x80);
+        }
+        out.write(zigzag);
+        for (int left = size; left > 0; left -= WINDOW_BYTES) {
+            out.write(readBytes(Math.min(left, WINDOW_BYTES)));
+        }
+    }
+
     private long readUnsigned(int bits) {
         long value = 0;
         for (int shift = 0; shift < bits; shift += 7) {

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -15,11 +14,19 @@ record Checkpoint(Map<TopicPartition, Entry> entries) {
     private static final String FILE = "partitions.checkpoint";
     private static final int FIXED_ENTRY_BYTES = Short.BYTES + Integer.BYTES + 4 * Long.BYTES;
 
-    record Entry(UUID topicId, long flushPoint, long highWatermark) {}
+    record Entry(UUID topicId, long flushPoint, long highWatermark, long startOffset) {
+        boolean claimsBeyond(long offset) {
+            return Math.max(startOffset, Math.max(flushPoint, highWatermark)) > offset;
+        }
+
+        Entry startingAt(long offset) {
+            return new Entry(topicId, flushPoint, highWatermark, offset);
+        }
+    }
 
     /** Empty if the file is missing or damaged. */
     static Checkpoint read(Disk disk, Path directory) throws IOException {
-        var entries = new HashMap<TopicPartition, Entry>();
+        var entries = new TreeMap<TopicPartition, Entry>();
         ByteBuffer in = SideFile.CHECKPOINT.read(disk, directory.resolve(FILE));
         if (in == null) {
             return new Checkpoint(entries);
@@ -28,7 +35,10 @@ record Checkpoint(Map<TopicPartition, Entry> entries) {
             var topic = new byte[in.getShort()];
             in.get(topic);
             var partition = new TopicPartition(new String(topic, UTF_8), in.getInt());
-            entries.put(partition, new Entry(new UUID(in.getLong(), in.getLong()), in.getLong(), in.getLong()));
+            entries.put(partition, new Entry(new UUID(in.getLong(), in.getLong()), in.getLong(), in.getLong(), 0));
+        }
+        if (in.hasRemaining()) {
+            entries.replaceAll((partition, entry) -> entry.startingAt(in.getLong()));
         }
         return new Checkpoint(entries);
     }
@@ -51,14 +61,21 @@ record Checkpoint(Map<TopicPartition, Entry> entries) {
         int bytes = entries.keySet().stream()
                 .mapToInt(partition -> FIXED_ENTRY_BYTES + partition.topic().getBytes(UTF_8).length)
                 .sum();
-        ByteBuffer out = ByteBuffer.allocate(Integer.BYTES + bytes).putInt(entries.size());
-        new TreeMap<>(entries).forEach((partition, entry) -> {
+        // Without starts the body is that of version 1, which a clean stop of that version vouches for.
+        boolean hasStarts = entries.values().stream().anyMatch(entry -> entry.startOffset() > 0);
+        ByteBuffer out = ByteBuffer.allocate(Integer.BYTES + bytes + (hasStarts ? entries.size() * Long.BYTES : 0))
+                .putInt(entries.size());
+        var sorted = new TreeMap<>(entries);
+        sorted.forEach((partition, entry) -> {
             byte[] topic = partition.topic().getBytes(UTF_8);
             out.putShort((short) topic.length).put(topic).putInt(partition.partition());
             out.putLong(entry.topicId().getMostSignificantBits())
                     .putLong(entry.topicId().getLeastSignificantBits());
             out.putLong(entry.flushPoint()).putLong(entry.highWatermark());
         });
+        if (hasStarts) {
+            sorted.values().forEach(entry -> out.putLong(entry.startOffset()));
+        }
         return out.array();
     }
 }

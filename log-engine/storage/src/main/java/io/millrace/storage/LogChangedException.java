@@ -3,9 +3,9 @@ package io.millrace.storage;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** The log was truncated, deleted or closed under a reader. The disk is not at fault. */
+/** The log was truncated, compacted, deleted or closed under a reader. The disk is not at fault. */
 public final class LogChangedException extends IOException {
     LogChangedException(Path file) {
-        super(file + " has been truncated, deleted or closed");
+        super(file + " has been truncated, compacted, deleted or closed");
     }
 }

@@ -100,12 +100,11 @@ final class LogDirectory {
         UUID inFolder = folder.readTopicId();
         Checkpoint.Entry entry = inherited.get(partition);
         if (entry == null || (inFolder != null && !inFolder.equals(entry.topicId()))) {
-            PartitionLog log = newLog(partition, LogRecovery.recover(resources, folder, 0, markers::reportLoss));
+            PartitionLog log = newLog(partition, LogRecovery.recover(resources, folder, null, markers::reportLoss));
             return register(partition, log, entry == null ? inFolder : null);
         }
-        PartitionLog log =
-                newLog(partition, LogRecovery.recover(resources, folder, entry.flushPoint(), markers::reportLoss));
-        log.setHighWatermark(entry.highWatermark());
+        PartitionLog log = newLog(partition, LogRecovery.recover(resources, folder, entry, markers::reportLoss));
+        log.setHighWatermark(Math.max(log.highWatermark(), entry.highWatermark()));
         if (inFolder == null) {
             restoreTopicId(folder, entry.topicId());
         }
@@ -193,7 +192,9 @@ final class LogDirectory {
         logs.forEach((partition, log) -> {
             UUID topicId = log.knownTopicId();
             if (topicId != null) {
-                entries.put(partition, new Checkpoint.Entry(topicId, log.flushedOffset(), log.highWatermark()));
+                entries.put(
+                        partition,
+                        new Checkpoint.Entry(topicId, log.flushedOffset(), log.highWatermark(), log.startOffset()));
             }
         });
         var current = new Checkpoint(entries);
@@ -208,7 +209,7 @@ final class LogDirectory {
 
     private synchronized void lowerRecordedOffsets(TopicPartition partition, long offset) throws IOException {
         Checkpoint.Entry entry = recorded == null ? null : recorded.entries().get(partition);
-        if (recorded == null || (entry != null && Math.max(entry.flushPoint(), entry.highWatermark()) > offset)) {
+        if (recorded == null || (entry != null && entry.claimsBeyond(offset))) {
             checkpoint();
         }
     }

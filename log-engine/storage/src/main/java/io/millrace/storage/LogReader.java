@@ -32,7 +32,8 @@ final class LogReader {
         freshBytes += bytes;
     }
 
-    void noteTruncation() {
+    /** Batches are no longer where they were. */
+    void noteRewrite() {
         recent.clear();
         freshOffset = Long.MAX_VALUE;
     }

@@ -21,6 +21,7 @@ final class LogRecovery {
     private final PartitionFolder folder;
     private final long flushPoint;
     private final LossReport lossReport;
+    private final long startOffset;
     private final Segments segments = new Segments();
 
     private @Nullable String defect;
@@ -32,7 +33,9 @@ final class LogRecovery {
         void dataLost(String what) throws IOException;
     }
 
-    private LogRecovery(Resources resources, PartitionFolder folder, long flushPoint, LossReport lossReport) {
+    private LogRecovery(
+            Resources resources, PartitionFolder folder, long flushPoint, long startOffset, LossReport lossReport) {
+        this.startOffset = startOffset;
         this.resources = resources;
         this.folder = folder;
         this.flushPoint = flushPoint;
@@ -40,49 +43,99 @@ final class LogRecovery {
         this.knownFlushedOffset = flushPoint;
     }
 
-    static LogContents recover(Resources resources, PartitionFolder folder, long flushPoint, LossReport lossReport)
+    static LogContents recover(
+            Resources resources, PartitionFolder folder, Checkpoint.@Nullable Entry recorded, LossReport lossReport)
             throws IOException {
+        long flushPoint = recorded == null ? 0 : recorded.flushPoint();
+        long start = findStart(folder, recorded);
         try {
-            return new LogRecovery(resources, folder, flushPoint, lossReport).run(flushPoint);
+            return new LogRecovery(resources, folder, flushPoint, start, lossReport).run(flushPoint);
         } catch (CorruptLogException e) {
             LOG.warn("Checking every segment, since a flushed one is damaged: {}", e.getMessage());
-            return new LogRecovery(resources, folder, flushPoint, lossReport).run(-1);
+            return new LogRecovery(resources, folder, flushPoint, start, lossReport).run(-1);
         }
+    }
+
+    /**
+     * Either record of the start will do. Without both, the first segment may be all that a power cut left of a new
+     * log. A snapshot at its base rules that out; and a log without a topic id is only taken for want of a better.
+     */
+    private static long findStart(PartitionFolder folder, Checkpoint.@Nullable Entry recorded) throws IOException {
+        long start = Math.max(folder.readStart(), recorded == null ? -1 : recorded.startOffset());
+        if (start >= 0) {
+            return start;
+        }
+        long first = folder.segmentOffsets().stream().findFirst().orElse(0L);
+        return folder.disk().exists(folder.snapshot(first)) || !folder.disk().exists(folder.topicIdFile()) ? first : 0;
     }
 
     private LogContents run(long trustedEndOffset) throws IOException {
         try {
             folder.disk().delete(folder.replacement());
-            List<Long> unusable = load(folder.segmentOffsets(), trustedEndOffset);
-            if (segments.endOffset() < knownFlushedOffset) {
+            folder.disk().delete(folder.compactionDraft());
+            List<Long> unusable = load(finishDeletion(), trustedEndOffset);
+            if (endOffset() < knownFlushedOffset) {
                 setAside(unusable);
             } else if (defect != null) {
                 trimTornTail(unusable);
-            } else if (folder.removeSideFiles(segments.endOffset(), segments.endOffset())) {
+            } else if (folder.removeSideFiles(endOffset(), endOffset())) {
                 folder.sync();
             }
-            long end = segments.endOffset();
-            LogState state =
-                    LogState.rebuild(folder, segments, end, resources.clock().millis());
-            return new LogContents(segments, state, Math.min(flushPoint, end));
+            return contents();
         } catch (IOException | RuntimeException e) {
             segments.all().forEach(Segment::retire);
             throw e;
         }
     }
 
+    private LogContents contents() throws IOException {
+        if (segments.isEmpty() && startOffset > 0) {
+            segments.add(Segment.create(resources, folder, startOffset));
+        }
+        long end = endOffset();
+        long start = Math.min(startOffset, end);
+        if (start != Math.max(0, folder.readStart())) {
+            folder.writeStart(start);
+        }
+        LogState state =
+                LogState.rebuild(folder, segments, end, resources.clock().millis());
+        return new LogContents(
+                segments, state, start, Math.min(flushPoint, end), CompactionHistory.recover(folder, end));
+    }
+
+    private long endOffset() {
+        return segments.isEmpty() ? startOffset : segments.endOffset();
+    }
+
+    /** Removes the segments that lie wholly below the start, and returns the base offsets of the others. */
+    private List<Long> finishDeletion() throws IOException {
+        List<Long> all = folder.segmentOffsets();
+        int below = (int) all.stream().filter(base -> base <= startOffset).count() - 1;
+        if (below <= 0) {
+            return all;
+        }
+        folder.removeBelow(all.get(below));
+        return all.subList(below, all.size());
+    }
+
     /** Takes segments while each continues the one before. Returns the base offsets of the rest, newest first. */
     private List<Long> load(List<Long> baseOffsets, long trustedEndOffset) throws IOException {
         long newest = newestWithData(baseOffsets);
         int taken = 0;
-        for (; taken < baseOffsets.size() && baseOffsets.get(taken) == segments.endOffset(); taken++) {
+        for (; taken < baseOffsets.size() && baseOffsets.get(taken) <= endOffset(); taken++) {
             long base = baseOffsets.get(taken);
-            leaveActive();
-            take(new SegmentCheck.Request(base, trustedEndOffset, base == newest, lastEpoch));
+            if (base < segments.endOffset()) {
+                // Compaction has merged it into the one before, and was stopped before it could remove it.
+                folder.removeSegment(base);
+                folder.sync();
+            } else {
+                leaveActive();
+                take(new SegmentCheck.Request(base, trustedEndOffset, base == newest, lastEpoch));
+            }
         }
         var rest = new ArrayList<>(baseOffsets.subList(taken, baseOffsets.size()));
         if (defect == null && !rest.isEmpty()) {
-            defect = folder.segment(rest.get(0)) + " does not start at offset " + segments.endOffset();
+            defect = folder.segment(rest.get(0)) + " does not start at offset " + endOffset();
         }
         Collections.reverse(rest);
         return rest;
@@ -136,7 +189,7 @@ final class LogRecovery {
 
     private void setAside(List<Long> unusable) throws IOException {
         lossReport.dataLost(folder.path() + " was flushed up to offset " + knownFlushedOffset
-                + " but is sound only up to " + segments.endOffset() + ": " + describeLoss()
+                + " but is sound only up to " + endOffset() + ": " + describeLoss()
                 + ". What remains beyond that is kept in .damaged files");
         removeStaleSideFiles();
         for (long base : unusable) {
@@ -154,7 +207,7 @@ final class LogRecovery {
             return defect;
         }
         return segments.isEmpty()
-                ? folder.segment(segments.startOffset()) + " is missing"
+                ? folder.segment(startOffset) + " is missing"
                 : segments.active().file().path() + " ends at position "
                         + segments.active().size() + " and no segment follows it";
     }
@@ -179,7 +232,7 @@ final class LogRecovery {
 
     private void removeStaleSideFiles() throws IOException {
         if (segments.isEmpty()) {
-            folder.removeSideFiles(segments.startOffset(), segments.startOffset());
+            folder.removeSideFiles(0, startOffset);
             return;
         }
         Segment active = segments.active();

@@ -14,6 +14,12 @@ final class LogState {
     private long lastBatchMark;
     private long snapshotOffset;
 
+    /** Knows of nothing before this offset. */
+    LogState(long offset) {
+        endOffset = offset;
+        snapshotOffset = offset;
+    }
+
     /** The state at a batch boundary, from the newest snapshot that fits the log and the headers after it. */
     static LogState rebuild(PartitionFolder folder, Segments segments, long offset, long nowMs) throws IOException {
         LogState state = newestSnapshot(folder, segments, offset);
@@ -58,12 +64,12 @@ final class LogState {
         List<Long> offsets = folder.snapshotOffsets();
         for (int at = offsets.size() - 1; at >= 0; at--) {
             long offset = offsets.get(at);
-            LogState state = offset > 0 && offset <= maxOffset ? read(folder, offset) : null;
-            if (state != null && state.fits(segments)) {
+            LogState state = offset >= segments.baseOffset() && offset <= maxOffset ? read(folder, offset) : null;
+            if (state != null && (offset == segments.baseOffset() || state.fits(segments))) {
                 return state;
             }
         }
-        return new LogState();
+        return new LogState(segments.baseOffset());
     }
 
     private static @Nullable LogState read(PartitionFolder folder, long offset) throws IOException {
@@ -71,9 +77,7 @@ final class LogState {
         if (in == null || in.getLong() != offset) {
             return null;
         }
-        var state = new LogState();
-        state.endOffset = offset;
-        state.snapshotOffset = offset;
+        var state = new LogState(offset);
         state.lastBatchMark = in.getLong();
         state.epochs.readFrom(in);
         state.producers.readFrom(in);
@@ -86,7 +90,10 @@ final class LogState {
             while (header.nextOffset() < endOffset) {
                 header = scanner.nextHeader();
             }
-            return header.nextOffset() == endOffset && BatchMark.of(header) == lastBatchMark;
+            boolean isSameBatch = header.isCompacted()
+                    ? header.leaderEpoch() == BatchMark.epochOf(lastBatchMark)
+                    : BatchMark.of(header) == lastBatchMark;
+            return header.nextOffset() == endOffset && isSameBatch;
         }
     }
 

@@ -14,6 +14,7 @@ record PartitionFolder(Disk disk, Path path) {
     private static final String SEGMENT = ".log";
     private static final String INDEX = ".index";
     private static final String SNAPSHOT = ".snapshot";
+    private static final String START = ".start";
     private static final int OFFSET_DIGITS = 20;
     private static final Pattern NUMBERED = Pattern.compile("(0[0-8][0-9]{18})(\\.[a-z]+)");
 
@@ -34,6 +35,15 @@ record PartitionFolder(Disk disk, Path path) {
         return path.resolve("segment.tmp");
     }
 
+    /** Where compaction writes a segment before it takes the place of others. */
+    Path compactionDraft() {
+        return path.resolve("compaction.tmp");
+    }
+
+    Path compactionHistory() {
+        return path.resolve("compaction.history");
+    }
+
     /** A free name for bytes of this segment that recovery cannot use. */
     Path damaged(long baseOffset) {
         return DiskChores.unusedName(disk, path, padded(baseOffset), ".damaged");
@@ -49,6 +59,27 @@ record PartitionFolder(Disk disk, Path path) {
 
     List<Long> snapshotOffsets() throws IOException {
         return offsetsOf(SNAPSHOT);
+    }
+
+    /** -1 if none is recorded. */
+    long readStart() throws IOException {
+        return offsetsOf(START).stream().reduce(-1L, Math::max);
+    }
+
+    /** Durably. The offset is the name of an empty file, so that a full disk can still be freed. */
+    void writeStart(long offset) throws IOException {
+        if (offset > 0) {
+            disk.write(numbered(offset, START), new byte[0]);
+            sync();
+        }
+        List<Long> others =
+                offsetsOf(START).stream().filter(other -> other != offset).toList();
+        for (long other : others) {
+            disk.delete(numbered(other, START));
+        }
+        if (others.stream().anyMatch(other -> other > offset)) {
+            sync();
+        }
     }
 
     @Nullable
@@ -74,8 +105,33 @@ record PartitionFolder(Disk disk, Path path) {
         return !stale.isEmpty();
     }
 
+    /** Removes the segments below a base offset, with their side files. */
+    void removeBelow(long baseOffset) throws IOException {
+        for (String suffix : List.of(SEGMENT, INDEX, SNAPSHOT)) {
+            removeBetween(suffix, -1, baseOffset);
+        }
+    }
+
+    /** Both ends are left out. */
+    void removeSnapshotsBetween(long fromOffset, long toOffset) throws IOException {
+        removeBetween(SNAPSHOT, fromOffset, toOffset);
+    }
+
+    void removeSegment(long baseOffset) throws IOException {
+        disk.delete(index(baseOffset));
+        disk.delete(segment(baseOffset));
+    }
+
     void sync() throws IOException {
         disk.sync(path);
+    }
+
+    private void removeBetween(String suffix, long fromOffset, long toOffset) throws IOException {
+        for (long offset : offsetsOf(suffix)) {
+            if (offset > fromOffset && offset < toOffset) {
+                disk.delete(numbered(offset, suffix));
+            }
+        }
     }
 
     private List<Long> offsetsOf(String suffix) throws IOException {

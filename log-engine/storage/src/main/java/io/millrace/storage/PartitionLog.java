@@ -14,15 +14,20 @@ import org.jspecify.annotations.Nullable;
  * One replica of a partition: an append-only run of batches with consecutive offsets and epochs that never fall.
  *
  * <p>One thread at a time owns it. Work that waits for the disk is handed out as tasks, which run while the owner
- * carries on; a log's flushes, truncations and deletion run one after another, in order.
+ * carries on; a log's tasks and truncations run one after another, in order, unless they say otherwise.
  */
 public final class PartitionLog {
+    private static final String HALF_DONE = "a change to its files failed half-way, and a restart must recover it";
+
     private final Resources resources;
     private final PartitionFolder folder;
     private final Segments segments;
     private final LogReader reader;
     private final LogFlusher flusher;
     private final RecordedOffsets recorded;
+
+    private final LogFront front;
+    private final Compactor compactor;
 
     private LogState state;
     private volatile @Nullable UUID topicId;
@@ -44,14 +49,27 @@ public final class PartitionLog {
         this.recorded = recorded;
         this.reader = new LogReader(segments);
         this.flusher = new LogFlusher(folder, segments, contents.flushedOffset());
+        this.front = new LogFront(this, folder, segments, contents.startOffset());
+        this.compactor = new Compactor(this, resources, folder, segments, contents.compactions());
+        // Only what is committed is ever deleted or compacted.
+        setHighWatermark(Math.max(startOffset(), compactor.cleanedOffset()));
+    }
+
+    public LogFront front() {
+        return front;
+    }
+
+    public Compactor compactor() {
+        return compactor;
     }
 
     public UUID topicId() {
         return requireNonNull(topicId, "A log is identified before it is handed out");
     }
 
+    /** Any thread may ask. */
     public long startOffset() {
-        return segments.startOffset();
+        return front.startOffset();
     }
 
     public long endOffset() {
@@ -125,7 +143,7 @@ public final class PartitionLog {
 
     /** Stamps a validated batch and appends it. After a failure the log is as before, and may be tried again. */
     public void appendAsLeader(RecordBatch batch, int leaderEpoch) throws IOException {
-        checkEpoch(leaderEpoch, lastEpoch());
+        continuation().checkEpoch(leaderEpoch);
         batch.stamp(endOffset(), leaderEpoch);
         long nowMs = nowMs();
         write(segmentFor(batch, nowMs), batch.bytes(), nowMs);
@@ -137,27 +155,32 @@ public final class PartitionLog {
      * @throws CorruptLogException having written nothing, if any is damaged or does not continue the log
      */
     public void appendAsFollower(ByteBuffer batches) throws IOException {
-        checkContinuation(batches);
-        long nowMs = nowMs();
-        for (ByteBuffer rest = batches.slice(); rest.hasRemaining(); ) {
-            var first = RecordBatch.at(rest, rest.position());
-            Segment segment = segmentFor(first, nowMs);
-            int room = Math.max(first.sizeInBytes(), settings.segmentBytes() - segment.size());
-            int bytes = rest.remaining() <= room ? rest.remaining() : RecordBatches.wholeBytesWithin(rest, room);
-            write(segment, rest.slice(rest.position(), bytes), nowMs);
-            rest.position(rest.position() + bytes);
+        for (ByteBuffer run : continuation().fit(batches)) {
+            spreadOverSegments(run);
         }
     }
 
     /**
      * Whole batches of one segment, from the one that holds an offset. All lie below the limit, and they fit into
-     * {@code maxBytes} unless one batch is asked for regardless. Call {@link #warmUp} first.
+     * {@code maxBytes} unless one batch is asked for regardless. Call {@link #warmUp} first. Where compaction has removed
+     * records, empty batches stand in for them, so a reader always moves on by {@link Lease#nextOffset}.
      */
     public Lease read(long offset, long limitOffset, int maxBytes, boolean atLeastOneBatch) throws IOException {
         checkUsable();
         return holds(offset) && offset < limitOffset
                 ? reader.read(offset, limitOffset, maxBytes, atLeastOneBatch)
                 : Lease.EMPTY;
+    }
+
+    /**
+     * The same for a consumer, who gets an empty batch only if no record follows it.
+     *
+     * @param maxCopyBytes how much may be copied to the heap to leave empty batches out; beyond it the read ends early
+     */
+    public Lease readRecords(long offset, long limitOffset, int maxBytes, boolean atLeastOneBatch, int maxCopyBytes)
+            throws IOException {
+        return GapSkipping.read(
+                from -> read(from, limitOffset, maxBytes, atLeastOneBatch), offset, limitOffset, maxCopyBytes);
     }
 
     /** A task that brings such a read's pages into memory, or null if they are there. A page fault stalls the JVM. */
@@ -190,7 +213,7 @@ public final class PartitionLog {
     }
 
     public TimeSearch searchTime(long timestamp, long limitOffset) {
-        return new TimeSearch(segments, timestamp, limitOffset);
+        return new TimeSearch(segments, timestamp, startOffset(), limitOffset);
     }
 
     /** Whether a rolled segment awaits its flush. */
@@ -203,28 +226,46 @@ public final class PartitionLog {
         return flusher.prepare(includeActive);
     }
 
-    /** Durably removes the batch that holds an offset and all after it, and flushes the rest. Blocks. */
+    /** Durably removes the batch that holds an offset and all after it, and flushes the rest. A cut below the start leaves an empty log at offset 0. Blocks. */
     public void truncateTo(long offset) throws IOException {
         checkUsable();
-        if (Math.max(offset, startOffset()) >= endOffset()) {
+        if (Math.max(offset, 0) >= endOffset()) {
             return;
         }
-        var truncation = new Truncation(resources, folder, segments, Math.max(offset, startOffset()));
+        var truncation = new Truncation(resources, folder, segments, Math.max(offset, segments.baseOffset()));
         long newEnd = truncation.endOffset();
+        if (startOffset() > 0 && Math.min(offset, newEnd) < startOffset()) {
+            clear();
+            return;
+        }
         LogState newState = LogState.rebuild(folder, segments, newEnd, nowMs());
-        // First, or a crash would make the shorter log look as if it had lost flushed data.
-        flusher.rewindTo(newEnd);
-        highWatermark = Math.min(highWatermark, newEnd);
-        recorded.lowerTo(newEnd);
+        claimNothingBeyond(newEnd);
         truncation.copyIfLeased();
 
-        whyUnusable = "a truncation failed half-way, and a restart must recover it";
+        whyUnusable = HALF_DONE;
         truncation.apply();
         state = newState;
         setHighWatermark(highWatermark);
-        reader.noteTruncation();
+        reader.noteRewrite();
         whyUnusable = null;
         flusher.prepare(true).run();
+        if (newEnd > 0 && newEnd == startOffset()) { // The next roll lets every segment go.
+            state.snapshot().saveDurably(folder);
+        }
+    }
+
+    /** Durably drops everything, and goes on from where another replica's log begins. Blocks. */
+    public void restartAt(LogOrigin origin) throws IOException {
+        checkUsable();
+        clear();
+        origin.save(folder);
+        whyUnusable = HALF_DONE;
+        folder.writeStart(origin.offset());
+        segments.add(Segment.create(resources, folder, origin.offset()));
+        state = LogState.rebuild(folder, segments, origin.offset(), nowMs());
+        front.resetTo(origin.offset());
+        setHighWatermark(origin.offset());
+        whyUnusable = null;
     }
 
     @Nullable
@@ -259,8 +300,80 @@ public final class PartitionLog {
     /** Lets go of the files. Leases stay valid. */
     void abandon(String reason) {
         whyUnusable = reason;
+        compactor.cancel();
         flusher.stop();
         segments.all().forEach(Segment::retire);
+    }
+
+    /** Starts a new segment, unless the active one is empty. */
+    void roll() throws IOException {
+        checkUsable();
+        if (hasSegments() && segments.active().size() > 0) {
+            segments.active().trim();
+            segments.add(Segment.create(resources, folder, endOffset()));
+            flusher.noteRoll(state.snapshot());
+        }
+    }
+
+    long[] offsetsRememberedOfProducers() {
+        return state.producers().rememberedOffsets(nowMs(), settings.producerExpirationMs());
+    }
+
+    /** Readers turn to a compacted segment at once. The task makes it last; if that fails, the log is unusable. */
+    IoTask replaceSegments(Segment merged, IoTask commit) {
+        segments.replaceWith(merged);
+        reader.noteRewrite();
+        return () -> {
+            checkUsable();
+            try {
+                commit.run();
+            } catch (IOException e) {
+                whyUnusable = HALF_DONE;
+                throw e;
+            }
+        };
+    }
+
+    /** Comes before a cut, or a crash would make the shorter log look as if it had lost flushed data. */
+    private void claimNothingBeyond(long offset) throws IOException {
+        flusher.rewindTo(offset);
+        highWatermark = Math.min(highWatermark, offset);
+        recorded.lowerTo(offset);
+        compactor.rewindTo(offset);
+    }
+
+    private void clear() throws IOException {
+        long start = startOffset();
+        front.resetTo(0);
+        try {
+            claimNothingBeyond(0);
+        } catch (IOException e) {
+            front.resetTo(start);
+            throw e;
+        }
+        whyUnusable = HALF_DONE;
+        segments.dropFirst(segments.all().size());
+        state = new LogState(0);
+        reader.noteRewrite();
+        // Side files first, so that none can be taken for part of the next log.
+        folder.removeSideFiles(0, -1);
+        folder.sync();
+        folder.removeBelow(Long.MAX_VALUE);
+        folder.sync();
+        folder.writeStart(0);
+        whyUnusable = null;
+    }
+
+    private void spreadOverSegments(ByteBuffer rest) throws IOException {
+        long nowMs = nowMs();
+        while (rest.hasRemaining()) {
+            var first = RecordBatch.at(rest, rest.position());
+            Segment segment = segmentFor(first, nowMs);
+            int room = Math.max(first.sizeInBytes(), settings.segmentBytes() - segment.size());
+            int bytes = rest.remaining() <= room ? rest.remaining() : RecordBatches.wholeBytesWithin(rest, room);
+            write(segment, rest.slice(rest.position(), bytes), nowMs);
+            rest.position(rest.position() + bytes);
+        }
     }
 
     private Segment segmentFor(RecordBatch batch, long nowMs) throws IOException {
@@ -268,9 +381,7 @@ public final class PartitionLog {
         if (segments.isEmpty()) {
             segments.add(Segment.create(resources, folder, endOffset()));
         } else if (!segments.active().hasRoomFor(batch, settings, nowMs)) {
-            segments.active().trim();
-            segments.add(Segment.create(resources, folder, endOffset()));
-            flusher.noteRoll(state.snapshot());
+            roll();
         }
         return segments.active();
     }
@@ -285,45 +396,21 @@ public final class PartitionLog {
         reader.noteAppend(baseOffset, batches.remaining(), nowMs);
     }
 
-    private void checkContinuation(ByteBuffer batches) throws CorruptLogException {
-        long offset = endOffset();
-        int epoch = lastEpoch();
-        for (int position = batches.position(); position < batches.limit(); ) {
-            var batch = RecordBatch.at(batches, position);
-            if (!batch.isWholeWithin(batches.limit() - position) || !batch.isCrcValid()) {
-                throw refusal("a damaged batch at offset " + offset);
-            }
-            if (batch.baseOffset() != offset) {
-                throw refusal("offset " + batch.baseOffset() + " in the place of " + offset);
-            }
-            checkEpoch(batch.leaderEpoch(), epoch);
-            offset = batch.nextOffset();
-            epoch = batch.leaderEpoch();
-            position += batch.sizeInBytes();
-        }
+    private Continuation continuation() {
+        return new Continuation(folder.path(), endOffset(), lastEpoch());
     }
 
-    private void checkEpoch(int epoch, int previousEpoch) throws CorruptLogException {
-        if (epoch < previousEpoch) {
-            throw refusal("leader epoch " + epoch + " after " + previousEpoch);
-        }
-    }
-
-    private CorruptLogException refusal(String what) {
-        return new CorruptLogException("Cannot append " + what + " to " + folder.path());
-    }
-
-    private void checkUsable() throws IOException {
+    void checkUsable() throws IOException {
         if (whyUnusable != null) {
             throw new IOException("Cannot use the log in " + folder.path() + ": " + whyUnusable);
         }
     }
 
     private boolean holds(long offset) {
-        return offset >= startOffset() && offset < endOffset();
+        return offset >= segments.baseOffset() && offset < endOffset();
     }
 
-    private long nowMs() {
+    long nowMs() {
         return resources.clock().millis();
     }
 }

@@ -6,6 +6,7 @@ import io.millrace.storage.SequenceVerdict.Kind;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.stream.LongStream;
 
 /** One producer's latest batches in one partition, all of its current epoch, and its transaction there. */
 final class ProducerHistory {
@@ -46,6 +47,11 @@ final class ProducerHistory {
     ActiveProducer describe(long id) {
         int lastSequence = batches.isEmpty() ? -1 : batches.getLast().lastSequence();
         return new ActiveProducer(id, epoch, lastSequence, lastTimestamp, coordinatorEpoch, transactionStartOffset);
+    }
+
+    /** The batches from which a replay learns all that is known here. */
+    LongStream rememberedOffsets() {
+        return LongStream.concat(batches.stream().mapToLong(Written::baseOffset), LongStream.of(lastMarkerOffset));
     }
 
     SequenceVerdict check(RecordBatch batch) {

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** The producers that have lately written to one partition, and their transactions there. */
@@ -77,6 +78,19 @@ final class Producers {
         return all().filter(each -> !each.getValue().hasExpired(nowMs, expirationMs))
                 .map(each -> each.getValue().describe(each.getKey()))
                 .toList();
+    }
+
+    /** The base offsets, sorted, of the batches from which a replay learns all about the producers still known. */
+    long[] rememberedOffsets(long nowMs, long expirationMs) {
+        return all().map(Map.Entry::getValue)
+                .filter(history -> !history.hasExpired(nowMs, expirationMs))
+                .flatMapToLong(ProducerHistory::rememberedOffsets)
+                .sorted()
+                .toArray();
+    }
+
+    Set<Long> inTransaction() {
+        return Set.copyOf(oldestTransactionFirst.keySet());
     }
 
     int encodedBytes() {

@@ -25,6 +25,7 @@ final class Segment {
     private Boundary end;
     private long firstTimestamp;
     private long maxTimestamp;
+    private long lastAppendMs;
     private long savedIndexEndOffset = -1;
     private volatile @Nullable SegmentIndex heapIndex;
     private volatile boolean isOutdated;
@@ -35,6 +36,7 @@ final class Segment {
         this.baseOffset = baseOffset;
         this.file = file;
         this.createdMs = resources.clock().millis();
+        this.lastAppendMs = createdMs;
         this.heapIndex = index;
         this.end = index.end();
         this.firstTimestamp = index.firstTimestamp();
@@ -42,7 +44,10 @@ final class Segment {
     }
 
     static Segment create(Resources resources, PartitionFolder folder, long baseOffset) throws IOException {
-        Path path = folder.segment(baseOffset);
+        return create(resources, folder, baseOffset, folder.segment(baseOffset));
+    }
+
+    static Segment create(Resources resources, PartitionFolder folder, long baseOffset, Path path) throws IOException {
         resources.disk().write(path, new byte[0]);
         return new Segment(
                 resources, folder, baseOffset, new SegmentFile(resources, path), new SegmentIndex(baseOffset));
@@ -66,6 +71,16 @@ final class Segment {
 
     long maxTimestamp() {
         return maxTimestamp;
+    }
+
+    /** The first batch's timestamp. If it has none, when this process first saw the segment. */
+    long oldestMs() {
+        return firstTimestamp < 0 ? createdMs : firstTimestamp;
+    }
+
+    /** The largest timestamp. If there is none, when this process last wrote to the segment or first saw it. */
+    long newestMs() {
+        return maxTimestamp < 0 ? lastAppendMs : maxTimestamp;
     }
 
     SegmentFile file() {
@@ -98,6 +113,9 @@ final class Segment {
         end = index.end();
         firstTimestamp = index.firstTimestamp();
         maxTimestamp = index.maxTimestamp();
+        if (maxTimestamp < 0) {
+            lastAppendMs = resources.clock().millis();
+        }
     }
 
     void checkNotShortened(DiskFile opened) throws CorruptLogException {
@@ -171,7 +189,7 @@ final class Segment {
         return heapIndex == null;
     }
 
-    /** Whether the log has dropped this segment, or put a truncated one in its place. */
+    /** Whether the log has dropped this segment, or put another in its place. */
     boolean isOutdated() {
         return isOutdated;
     }

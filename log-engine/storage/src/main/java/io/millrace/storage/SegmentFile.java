@@ -14,7 +14,7 @@ final class SegmentFile {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentFile.class);
 
     private final Resources resources;
-    private final Path path;
+    private volatile Path path;
     private @Nullable DiskFile handle;
     private int users;
     private int leases;
@@ -48,6 +48,12 @@ final class SegmentFile {
 
     Path path() {
         return path;
+    }
+
+    /** Under the lock, so that nobody opens the old name meanwhile. */
+    synchronized void moveTo(Path target) throws IOException {
+        resources.disk().move(path, target);
+        path = target;
     }
 
     Use use() throws IOException {

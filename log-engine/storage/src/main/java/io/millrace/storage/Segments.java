@@ -6,7 +6,15 @@ import java.util.List;
 
 /** A log's segments, oldest first and without gaps. A log that was never written to has none. */
 final class Segments {
-    private final List<Segment> list = new ArrayList<>();
+    private final List<Segment> list;
+
+    Segments() {
+        this(List.of());
+    }
+
+    Segments(List<Segment> segments) {
+        list = new ArrayList<>(segments);
+    }
 
     List<Segment> all() {
         return Collections.unmodifiableList(list);
@@ -20,13 +28,13 @@ final class Segments {
         return list.get(list.size() - 1);
     }
 
-    /** Nothing is ever removed from a log's front. */
-    long startOffset() {
-        return 0;
+    /** That of the first segment, which may lie below the log's start. */
+    long baseOffset() {
+        return isEmpty() ? 0 : list.get(0).baseOffset();
     }
 
     long endOffset() {
-        return isEmpty() ? startOffset() : active().endOffset();
+        return isEmpty() ? 0 : active().endOffset();
     }
 
     Segment holding(long offset) {
@@ -61,6 +69,28 @@ final class Segments {
     void endWith(Segment segment) {
         list.subList(indexOf(segment.baseOffset()), list.size()).clear();
         list.add(segment);
+    }
+
+    /** The segments before the one that holds an offset, or else before the active one. */
+    List<Segment> before(long offset) {
+        return isEmpty() ? List.of() : List.copyOf(list.subList(0, indexOf(offset)));
+    }
+
+    /** Retires so many of the oldest. */
+    void dropFirst(int count) {
+        drop(list.subList(0, count));
+    }
+
+    /** Retires the rolled segments whose offsets this one covers, and puts it in their place. */
+    void replaceWith(Segment merged) {
+        int first = indexOf(merged.baseOffset());
+        drop(list.subList(first, indexOf(merged.endOffset())));
+        list.add(first, merged);
+    }
+
+    private static void drop(List<Segment> range) {
+        range.forEach(Segment::retire);
+        range.clear();
     }
 
     private int indexOf(long offset) {

@@ -20,11 +20,12 @@ import org.slf4j.LoggerFactory;
  * A later version only adds to the end of a body, so one reader serves all.
  */
 enum SideFile {
-    CHECKPOINT("MRCP", 1),
+    CHECKPOINT("MRCP", 2),
     CLEAN_STOP("MRCS", 1),
     TOPIC_ID("MRID", 1),
     INDEX("MRIX", 2),
-    SNAPSHOT("MRSN", 2);
+    SNAPSHOT("MRSN", 2),
+    COMPACTION("MRCO", 1);
 
     private static final Logger LOG = LoggerFactory.getLogger(SideFile.class);
 

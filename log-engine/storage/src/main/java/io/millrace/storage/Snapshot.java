@@ -1,14 +1,16 @@
 package io.millrace.storage;
 
 import java.io.IOException;
-import java.util.List;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A {@link LogState} as of an offset, to be saved once the log is flushed that far. */
 final class Snapshot {
     private static final Logger LOG = LoggerFactory.getLogger(Snapshot.class);
-    private static final int MAX_KEPT = 3;
+    /** The offset and the last batch's mark. */
+    private static final int IDENTITY_BYTES = 2 * Long.BYTES;
 
     private final long offset;
     private final byte[] body;
@@ -18,17 +20,35 @@ final class Snapshot {
         this.body = body;
     }
 
-    void save(PartitionFolder folder) {
-        if (!SideFile.SNAPSHOT.tryWrite(folder.disk(), folder.snapshot(offset), body)) {
-            return;
+    /** Saves it if the disk has room. */
+    void saveDurably(PartitionFolder folder) throws IOException {
+        save(folder);
+        if (folder.disk().exists(folder.snapshot(offset))) {
+            folder.disk().sync(folder.snapshot(offset));
         }
+        folder.sync();
+    }
+
+    void save(PartitionFolder folder) {
         try {
-            List<Long> offsets = folder.snapshotOffsets();
-            for (long old : offsets.subList(0, Math.max(0, offsets.size() - MAX_KEPT))) {
-                folder.disk().delete(folder.snapshot(old));
+            if (isSaved(folder) || !SideFile.SNAPSHOT.tryWrite(folder.disk(), folder.snapshot(offset), body)) {
+                return;
+            }
+            // One at a segment's base stays: when that segment is the first, nothing else tells what came before.
+            var bases = new HashSet<>(folder.segmentOffsets());
+            for (long other : folder.snapshotOffsets()) {
+                if (other < offset && !bases.contains(other)) {
+                    folder.disk().delete(folder.snapshot(other));
+                }
             }
         } catch (IOException e) {
-            LOG.warn("Cannot remove old snapshots from {}: {}", folder.path(), e.toString());
+            LOG.warn("Cannot tidy the snapshots in {}: {}", folder.path(), e.toString());
         }
+    }
+
+    /** Writing it again could tear the only record of what came before the first segment. */
+    private boolean isSaved(PartitionFolder folder) throws IOException {
+        ByteBuffer saved = SideFile.SNAPSHOT.read(folder.disk(), folder.snapshot(offset));
+        return saved != null && saved.limit(IDENTITY_BYTES).equals(ByteBuffer.wrap(body, 0, IDENTITY_BYTES));
     }
 }

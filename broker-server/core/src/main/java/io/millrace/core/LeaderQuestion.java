@@ -1,0 +1,35 @@
+package io.millrace.core;
+
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Topic;
+import io.millrace.replication.Leader;
+import io.millrace.replication.Replicas;
+import io.millrace.replication.Shard;
+import io.millrace.storage.TopicPartition;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** Something to ask of a partition's leader, on its shard. */
+interface LeaderQuestion<T> {
+    void ask(Shard shard, TopicPartition name, Leader leader, Consumer<Outcome<T>> answer);
+
+    /** Refused unless this broker leads the partition, in this epoch unless that is -1. */
+    static <T> CompletableFuture<Outcome<T>> put(
+            Replicas replicas, Topic topic, int partition, int leaderEpoch, LeaderQuestion<T> question) {
+        if (topic.partition(partition) == null) {
+            return CompletableFuture.completedFuture(Refusals.unknownPartition(topic, partition));
+        }
+        var result = new CompletableFuture<Outcome<T>>();
+        var name = new TopicPartition(topic.name(), partition);
+        Shard shard = replicas.shardOf(name);
+        shard.loop()
+                .execute(() -> shard.withLeader(name, topic.id(), leaderEpoch, leader -> {
+                    if (leader.isOk()) {
+                        question.ask(shard, name, leader.value(), result::complete);
+                    } else {
+                        result.complete(leader.refusal());
+                    }
+                }));
+        return result;
+    }
+}

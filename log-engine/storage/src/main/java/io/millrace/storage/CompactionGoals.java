@@ -1,0 +1,9 @@
+package io.millrace.storage;
+
+/**
+ * What a log's topic and its other replicas ask of compaction.
+ *
+ * @param leaderOffset how far the leader has compacted; a follower keeps up whatever its own dirty ratio
+ * @param purgeOffset how far every replica has compacted; tombstones and markers go only below it
+ */
+public record CompactionGoals(CleanupPolicy policy, long leaderOffset, long purgeOffset) {}

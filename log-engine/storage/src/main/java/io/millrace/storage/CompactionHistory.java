@@ -1,0 +1,105 @@
+package io.millrace.storage;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.IntStream;
+
+/**
+ * How far a log had been compacted at which times. Losing it costs a longer pass, and tombstones wait anew.
+ *
+ * @param passes oldest first, each reaching further than the one before
+ * @param firstTombstoneOffset the first that the last pass left, or the largest long
+ */
+record CompactionHistory(List<Pass> passes, long firstTombstoneOffset) {
+    static final CompactionHistory NONE = new CompactionHistory(List.of(), Long.MAX_VALUE);
+
+    /** Beyond it a pass is counted with the next, so its tombstones stay a little longer. */
+    private static final int MAX_PASSES = 64;
+
+    record Pass(long endOffset, long timeMs) {}
+
+    /** Durably drops a history that cannot be this log's. */
+    static CompactionHistory recover(PartitionFolder folder, long logEndOffset) throws IOException {
+        ByteBuffer in = SideFile.COMPACTION.read(folder.disk(), folder.compactionHistory());
+        if (in == null || !new UUID(in.getLong(), in.getLong()).equals(folder.readTopicId())) {
+            return forget(folder);
+        }
+        var passes = new ArrayList<Pass>();
+        for (int left = in.getInt(); left > 0; left--) {
+            passes.add(new Pass(in.getLong(), in.getLong()));
+        }
+        var history = new CompactionHistory(passes, in.getLong());
+        return history.cleanedOffset() <= logEndOffset ? history : forget(folder);
+    }
+
+    static CompactionHistory forget(PartitionFolder folder) throws IOException {
+        if (folder.disk().exists(folder.compactionHistory())) {
+            folder.disk().delete(folder.compactionHistory());
+            folder.sync();
+        }
+        return NONE;
+    }
+
+    void save(PartitionFolder folder, UUID topicId) {
+        ByteBuffer out = ByteBuffer.allocate(Integer.BYTES + (3 + 2 * passes.size()) * Long.BYTES);
+        out.putLong(topicId.getMostSignificantBits())
+                .putLong(topicId.getLeastSignificantBits())
+                .putInt(passes.size());
+        passes.forEach(pass -> out.putLong(pass.endOffset()).putLong(pass.timeMs()));
+        SideFile.COMPACTION.tryWrite(
+                folder.disk(),
+                folder.compactionHistory(),
+                out.putLong(firstTombstoneOffset).array());
+    }
+
+    long cleanedOffset() {
+        return passes.isEmpty() ? 0 : passes.get(passes.size() - 1).endOffset();
+    }
+
+    /** How far the log has been compacted for at least so long. */
+    long cleanedFor(long durationMs, long nowMs) {
+        return passes.stream()
+                .takeWhile(pass -> Times.until(pass.timeMs(), durationMs, nowMs) == 0)
+                .mapToLong(Pass::endOffset)
+                .max()
+                .orElse(0);
+    }
+
+    /** How long until the first tombstone has been kept for so long; the largest long if there is none. */
+    long msUntilTombstoneExpiry(long durationMs, long nowMs) {
+        if (cleanedFor(durationMs, nowMs) > firstTombstoneOffset) {
+            return 0;
+        }
+        return passes.stream()
+                .filter(pass -> pass.endOffset() > firstTombstoneOffset)
+                .findFirst()
+                .map(pass -> Math.max(1, Times.until(pass.timeMs(), durationMs, nowMs)))
+                .orElse(Long.MAX_VALUE);
+    }
+
+    CompactionHistory with(Pass latest, long newFirstTombstoneOffset) {
+        var all = new ArrayList<>(passes);
+        // The passes before the first tombstone have nothing left to time.
+        all.removeIf(pass -> pass.endOffset() <= newFirstTombstoneOffset
+                && pass.endOffset() < Math.max(cleanedOffset(), latest.endOffset()));
+        if (latest.endOffset() > cleanedOffset()) {
+            all.add(latest);
+        }
+        if (all.size() > MAX_PASSES) {
+            all.remove(closestToItsNext(all));
+        }
+        return new CompactionHistory(all, newFirstTombstoneOffset);
+    }
+
+    private static int closestToItsNext(List<Pass> passes) {
+        return IntStream.range(0, passes.size() - 1)
+                .boxed()
+                .min(Comparator.comparingLong(at -> passes.get(at + 1).timeMs()
+                        - passes.get(Math.max(0, at - 1)).timeMs()))
+                .orElseThrow();
+    }
+}

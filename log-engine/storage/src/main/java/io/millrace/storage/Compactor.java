@@ -1,0 +1,169 @@
+package io.millrace.storage;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** Decides when a log is compacted and how far, and remembers what has been done. For the log's owner. */
+public final class Compactor {
+    private static final long NEVER = Long.MAX_VALUE;
+
+    private final PartitionLog log;
+    private final Resources resources;
+    private final PartitionFolder folder;
+    private final Segments segments;
+    private volatile CompactionHistory history;
+    /** How far the last pass would have gone, had all the keys fitted into memory. */
+    private volatile long intendedOffset;
+
+    private final AtomicReference<@Nullable Compaction> current = new AtomicReference<>();
+
+    Compactor(
+            PartitionLog log,
+            Resources resources,
+            PartitionFolder folder,
+            Segments segments,
+            CompactionHistory history) {
+        this.log = log;
+        this.resources = resources;
+        this.folder = folder;
+        this.segments = segments;
+        this.history = history;
+    }
+
+    /** Below it, each key has one record at most, and no aborted record is left. */
+    public long cleanedOffset() {
+        return Math.max(history.cleanedOffset(), segments.baseOffset());
+    }
+
+    /** Ends the active segment if its records are owed a compaction. It can have one once it is flushed. */
+    public void rollIfOverdue(CompactionGoals goals) throws IOException {
+        if (hasActiveRecords()
+                && (msUntilOverdue(segments.active(), goals) == 0
+                        || segments.active().baseOffset() < leaderOffset(goals))) {
+            log.roll();
+        }
+    }
+
+    /** 0 if a pass is due, else how long until time alone may make one due, which may be the largest long. */
+    public long msUntilDue(CompactionGoals goals) {
+        if (segments.isEmpty() || log.front().isMoving()) {
+            return NEVER;
+        }
+        List<Segment> cleanable = cleanable(goals);
+        long untilTombstone = goals.purgeOffset() > history.firstTombstoneOffset()
+                ? history.msUntilTombstoneExpiry(goals.policy().deleteRetentionMs(), log.nowMs())
+                : NEVER;
+        if (isDirtyEnough(cleanable, goals) || (untilTombstone == 0 && endOf(cleanable) >= cleanedOffset())) {
+            return 0;
+        }
+        // A time that has come without effect waits for something else: a flush, the watermark or a marker.
+        return LongStream.of(
+                        untilTombstone,
+                        msUntilOldEnough(segments.all().get(cleanable.size()), goals),
+                        cleanedOffset() < log.endOffset()
+                                ? msUntilOverdue(segments.holding(cleanedOffset()), goals)
+                                : NEVER,
+                        hasActiveRecords() ? msUntilOverdue(segments.active(), goals) : NEVER)
+                .filter(ms -> ms > 0)
+                .min()
+                .orElse(NEVER);
+    }
+
+    /** Begins a pass if one is due. The one before must have ended. */
+    public @Nullable Compaction begin(CompactionGoals goals, long keyMapBytes) {
+        if (msUntilDue(goals) > 0) {
+            return null;
+        }
+        List<Segment> cleanable = cleanable(goals);
+        long nowMs = log.nowMs();
+        long keepMs = goals.policy().deleteRetentionMs();
+        long purgeOffset = Math.min(goals.purgeOffset(), cleanedOffset());
+        var rules = new Sieve.Rules(
+                log.offsetsRememberedOfProducers(),
+                Math.min(purgeOffset, history.cleanedFor(keepMs, nowMs)),
+                purgeOffset,
+                nowMs,
+                Times.after(nowMs, keepMs));
+        var plan = new Compaction.Plan(
+                List.copyOf(segments.all()), cleanable.size(), cleanedOffset(), goals.policy(), rules, keyMapBytes);
+        intendedOffset = endOf(cleanable);
+        var begun = new Compaction(log, resources, folder, plan);
+        current.set(begun);
+        return begun;
+    }
+
+    /** Voids the pass under way. Any thread may call it. */
+    void cancel() {
+        Compaction running = current.get();
+        if (running != null) {
+            running.cancel();
+        }
+    }
+
+    void forget(Compaction ended) {
+        current.compareAndSet(ended, null);
+    }
+
+    void rewindTo(long offset) throws IOException {
+        cancel();
+        intendedOffset = 0;
+        if (history.cleanedOffset() > offset) {
+            history = CompactionHistory.forget(folder);
+        }
+    }
+
+    /** Once all of a pass's segments are on disk. */
+    void record(long cleanedOffset, long firstTombstoneOffset) {
+        history = history.with(new CompactionHistory.Pass(cleanedOffset, log.nowMs()), firstTombstoneOffset);
+        history.save(folder, log.topicId());
+    }
+
+    /** The leading segments that are flushed, stable and old enough. The active one never is. */
+    private List<Segment> cleanable(CompactionGoals goals) {
+        return segments.before(log.lastStableOffset()).stream()
+                .takeWhile(segment -> segment.isSettled() && msUntilOldEnough(segment, goals) == 0)
+                .toList();
+    }
+
+    private boolean isDirtyEnough(List<Segment> cleanable, CompactionGoals goals) {
+        long cleaned = cleanedOffset();
+        List<Segment> dirty = cleanable.stream()
+                .filter(segment -> segment.endOffset() > cleaned)
+                .toList();
+        return !dirty.isEmpty()
+                && (cleaned < Math.max(intendedOffset, leaderOffset(goals))
+                        || bytesOf(dirty) > goals.policy().minDirtyRatio() * bytesOf(cleanable)
+                        || dirty.stream().anyMatch(segment -> msUntilOverdue(segment, goals) == 0));
+    }
+
+    /** A follower that is still copying up to it has no reason to hurry. */
+    private long leaderOffset(CompactionGoals goals) {
+        return goals.leaderOffset() <= log.lastStableOffset() ? goals.leaderOffset() : 0;
+    }
+
+    private long msUntilOldEnough(Segment segment, CompactionGoals goals) {
+        long lagMs = goals.policy().minCompactionLagMs();
+        return lagMs == 0 || segment.baseOffset() < cleanedOffset()
+                ? 0
+                : Times.until(segment.newestMs(), lagMs, log.nowMs());
+    }
+
+    private long msUntilOverdue(Segment segment, CompactionGoals goals) {
+        return Times.until(segment.oldestMs(), goals.policy().maxCompactionLagMs(), log.nowMs());
+    }
+
+    private boolean hasActiveRecords() {
+        return !segments.isEmpty() && segments.active().size() > 0;
+    }
+
+    private static long endOf(List<Segment> run) {
+        return run.isEmpty() ? -1 : run.get(run.size() - 1).endOffset();
+    }
+
+    private static double bytesOf(List<Segment> run) {
+        return run.stream().mapToDouble(Segment::size).sum();
+    }
+}

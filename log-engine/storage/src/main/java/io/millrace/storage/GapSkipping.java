@@ -1,0 +1,105 @@
+package io.millrace.storage;
+
+import io.millrace.records.InvalidBatchException;
+import io.millrace.records.RecordBatch;
+import io.millrace.records.RecordCursor;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/**
+ * Keeps the empty batches of a compacted log from consumers. Some clients never move past a reply that has no record
+ * for them, and some cannot parse an empty batch between others.
+ */
+final class GapSkipping {
+    /** After so many reads without a record, the consumer gets an empty batch to move on by. */
+    private static final int MAX_READS = 1000;
+
+    interface Reader {
+        Lease from(long offset) throws IOException;
+    }
+
+    private GapSkipping() {}
+
+    static Lease read(Reader reader, long offset, long limitOffset, int maxCopyBytes) throws IOException {
+        long from = offset;
+        for (int reads = 1; ; reads++) {
+            Lease lease = reader.from(from);
+            ByteBuffer bytes = lease.bytes();
+            RecordBatch lastSkipped = null;
+            while (isSound(bytes) && !hasRecordFrom(current(bytes), from)) {
+                lastSkipped = take(bytes);
+            }
+            if (lastSkipped == null) {
+                return withoutEmptyBatches(lease, maxCopyBytes);
+            }
+            from = lastSkipped.nextOffset();
+            if (from >= limitOffset || reads == MAX_READS) {
+                return new Lease(lastSkipped.bytes(), from, lease::close);
+            }
+            lease.close();
+        }
+    }
+
+    /** The first batch has records. */
+    private static Lease withoutEmptyBatches(Lease lease, int maxCopyBytes) {
+        ByteBuffer bytes = lease.bytes();
+        long nextOffset = -1;
+        while (isSound(bytes) && !isEmpty(current(bytes))) {
+            nextOffset = take(bytes).nextOffset();
+        }
+        if (!isSound(bytes)) {
+            return lease;
+        }
+        ByteBuffer leading = bytes.slice(0, bytes.position());
+        if (leading.remaining() >= maxCopyBytes) {
+            return new Lease(leading, nextOffset, lease::close);
+        }
+        try (lease) {
+            ByteBuffer copy =
+                    ByteBuffer.allocate(Math.min(maxCopyBytes, bytes.limit())).put(leading);
+            while (isSound(bytes) && current(bytes).sizeInBytes() <= copy.remaining()) {
+                RecordBatch batch = take(bytes);
+                if (!isEmpty(batch)) {
+                    copy.put(batch.bytes());
+                    nextOffset = batch.nextOffset();
+                }
+            }
+            return new Lease(copy.flip().asReadOnlyBuffer(), nextOffset, () -> {});
+        }
+    }
+
+    /** Damage is passed on, for the consumer's CRC check to find. */
+    private static boolean hasRecordFrom(RecordBatch batch, long offset) {
+        if (batch.recordCount() == 0 || offset <= batch.baseOffset() || !batch.isCompacted()) {
+            return !isEmpty(batch);
+        }
+        try (RecordCursor cursor = batch.records()) {
+            while (cursor.next()) {
+                if (cursor.offset() >= offset) {
+                    return true;
+                }
+            }
+            return !batch.isCrcValid();
+        } catch (InvalidBatchException e) {
+            return true;
+        }
+    }
+
+    private static boolean isEmpty(RecordBatch batch) {
+        return batch.recordCount() == 0 && batch.isCrcValid();
+    }
+
+    private static boolean isSound(ByteBuffer bytes) {
+        return current(bytes).isWholeWithin(bytes.remaining());
+    }
+
+    private static RecordBatch current(ByteBuffer bytes) {
+        return RecordBatch.at(bytes, bytes.position());
+    }
+
+    private static RecordBatch take(ByteBuffer bytes) {
+        RecordBatch batch = current(bytes);
+        bytes.position(bytes.position() + batch.sizeInBytes());
+        return batch;
+    }
+}

@@ -1,0 +1,144 @@
+package io.millrace.storage;
+
+import io.millrace.records.CompactedBatches;
+import io.millrace.records.RecordBatch;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What compaction keeps of a run of segments, in a file that is to take their place. It covers every offset of theirs:
+ * one empty batch stands for each run of removed batches of one leader epoch.
+ */
+final class SegmentDraft {
+    private static final int BUFFER_BYTES = 256 << 10;
+    /** Where retention applies too, merging keeps a record for at most one such part of its time longer. */
+    private static final int RETENTION_STEPS = 10;
+
+    private final PartitionFolder folder;
+    private final LogSettings settings;
+    private final Segment segment;
+    private final List<Segment> sources = new ArrayList<>();
+    private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER_BYTES);
+    private @Nullable RecordBatch gap;
+    private boolean hasChangedBatch;
+
+    SegmentDraft(Resources resources, PartitionFolder folder, LogSettings settings, long baseOffset)
+            throws IOException {
+        this.folder = folder;
+        this.settings = settings;
+        this.segment = Segment.create(resources, folder, baseOffset, folder.compactionDraft());
+    }
+
+    Segment segment() {
+        return segment;
+    }
+
+    boolean hasRoomFor(Segment source, CleanupPolicy policy) throws IOException {
+        // Retention goes by a segment's newest record, so merging without end would keep old ones for ever.
+        boolean blursAge = policy.deletes()
+                && policy.retentionMs() >= 0
+                && source.newestMs() - sources.get(0).newestMs() > policy.retentionMs() / RETENTION_STEPS;
+        return !blursAge
+                && (long) segment.size() + source.size() <= settings.segmentBytes()
+                && segment.index().transactions().size()
+                                + source.index().transactions().size()
+                        <= TransactionIndex.MAX_ENTRIES;
+    }
+
+    /** Takes what stays of the next batch. */
+    void add(RecordBatch original, @Nullable RecordBatch rest) throws IOException {
+        hasChangedBatch |= rest == null ? !original.isGap() : !rest.equals(original);
+        if (rest == null) {
+            extendGap(original);
+        } else {
+            endGap();
+            write(rest);
+        }
+    }
+
+    /** Follows a source's last batch. */
+    void endSource(Segment source) throws IOException {
+        sources.add(source);
+        drain();
+    }
+
+    boolean differsFromSources() {
+        return hasChangedBatch || sources.size() > 1;
+    }
+
+    void seal() throws IOException {
+        endGap();
+        drain();
+        segment.trim();
+        segment.file().sync();
+        segment.file().closeWhenIdle();
+    }
+
+    /**
+     * The rename decides. Before it, recovery finds the old segments; after it, this one, and removes those it covers.
+     *
+     * @param originOffset where the log's first segment begins
+     */
+    void commit(long originOffset) throws IOException {
+        folder.disk().delete(folder.index(segment.baseOffset()));
+        // A replay from one of these could miss the marker of a transaction that it has as open.
+        folder.removeSnapshotsBetween(originOffset, segment.endOffset());
+        folder.sync();
+        segment.file().moveTo(folder.segment(segment.baseOffset()));
+        folder.sync();
+        if (sources.size() > 1) {
+            for (Segment merged : sources.subList(1, sources.size())) {
+                folder.removeSegment(merged.baseOffset());
+            }
+            folder.sync();
+        }
+        segment.settle();
+    }
+
+    void discard() throws IOException {
+        segment.retire();
+        folder.disk().delete(folder.compactionDraft());
+    }
+
+    private void extendGap(RecordBatch removed) throws IOException {
+        if (gap != null
+                && (gap.leaderEpoch() != removed.leaderEpoch()
+                        || removed.lastOffset() - gap.baseOffset() >= Integer.MAX_VALUE)) {
+            endGap();
+        }
+        RecordBatch first = gap == null ? removed : gap;
+        gap = CompactedBatches.gap(
+                first.baseOffset(),
+                removed.nextOffset(),
+                removed.leaderEpoch(),
+                Math.max(first.maxTimestamp(), removed.maxTimestamp()));
+    }
+
+    private void endGap() throws IOException {
+        if (gap != null) {
+            write(gap);
+            gap = null;
+        }
+    }
+
+    private void write(RecordBatch batch) throws IOException {
+        if (batch.sizeInBytes() > buffer.remaining()) {
+            drain();
+        }
+        if (batch.sizeInBytes() > buffer.remaining()) {
+            segment.append(batch.bytes(), settings.indexIntervalBytes());
+        } else {
+            buffer.put(batch.bytes());
+        }
+    }
+
+    private void drain() throws IOException {
+        if (buffer.position() > 0) {
+            segment.append(buffer.flip(), settings.indexIntervalBytes());
+            buffer.clear();
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package io.millrace.storage;
+
+import io.millrace.records.CompactedBatches;
+import io.millrace.records.RecordBatch;
+import io.millrace.records.RecordCursor;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Decides what one pass of compaction keeps. It first learns the latest keys, then sees every batch in order. */
+final class Sieve {
+    /**
+     * What may go, apart from records that are superseded, aborted or without a key.
+     *
+     * @param rememberedOffsets sorted; these batches keep at least their header, for the sake of producer state
+     * @param tombstoneLimit tombstones below it go
+     * @param markerLimit markers below it go, once their delete horizon has passed
+     * @param horizonMs the delete horizon for markers that this pass finds with nothing left to decide
+     */
+    @SuppressWarnings("ArrayRecordComponent")
+    record Rules(long[] rememberedOffsets, long tombstoneLimit, long markerLimit, long nowMs, long horizonMs) {}
+
+    private final Rules rules;
+    private final KeyMap latest;
+    /** The producers whose next marker still decides something. */
+    private final Set<Long> awaitingMarker;
+
+    private long learntOffset;
+    private long firstTombstoneOffset = Long.MAX_VALUE;
+
+    Sieve(Rules rules, long keyMapBytes, long cleanedOffset, Set<Long> inTransactionAtOrigin) {
+        this.rules = rules;
+        this.latest = new KeyMap(keyMapBytes);
+        this.learntOffset = cleanedOffset;
+        this.awaitingMarker = new HashSet<>(inTransactionAtOrigin);
+    }
+
+    /** The keys below it are known. */
+    long learntOffset() {
+        return learntOffset;
+    }
+
+    long firstTombstoneOffset() {
+        return firstTombstoneOffset;
+    }
+
+    /** Returns false once the keys no longer fit. */
+    boolean learn(RecordBatch batch, boolean isAborted) {
+        if (!isAborted && !batch.isControl() && batch.nextOffset() > learntOffset) {
+            try (RecordCursor cursor = batch.records()) {
+                while (cursor.next()) {
+                    if (cursor.offset() >= learntOffset
+                            && cursor.hasKey()
+                            && !latest.put(cursor.toKeyed().key(), cursor.offset())) {
+                        learntOffset = cursor.offset();
+                        return false;
+                    }
+                }
+            }
+        }
+        learntOffset = Math.max(learntOffset, batch.nextOffset());
+        return true;
+    }
+
+    /** What stays of a batch: itself, a changed copy, or nothing. */
+    @Nullable
+    RecordBatch sift(RecordBatch batch, boolean isAborted) {
+        if (batch.isControl()) {
+            return siftMarker(batch);
+        }
+        RecordBatch rest = isAborted ? CompactedBatches.emptied(batch) : CompactedBatches.filter(batch, this::keeps);
+        if (rest.recordCount() == 0 && !isRemembered(batch)) {
+            return null;
+        }
+        if (batch.isTransactional()) {
+            awaitingMarker.add(batch.producerId());
+        }
+        return rest;
+    }
+
+    /** A marker outlasts its records, for the sake of those who read them and have yet to reach it. */
+    private @Nullable RecordBatch siftMarker(RecordBatch marker) {
+        if (awaitingMarker.remove(marker.producerId()) || isRemembered(marker)) {
+            return marker;
+        }
+        if (marker.deleteHorizon() == RecordBatch.NO_TIMESTAMP) {
+            return CompactedBatches.withDeleteHorizon(marker, rules.horizonMs());
+        }
+        return marker.deleteHorizon() <= rules.nowMs() && marker.baseOffset() < rules.markerLimit() ? null : marker;
+    }
+
+    private boolean keeps(RecordCursor cursor) {
+        if (cursor.offset() >= learntOffset) {
+            return true;
+        }
+        if (!cursor.hasKey()) {
+            return false;
+        }
+        RecordCursor.Keyed record = cursor.toKeyed();
+        if (latest.get(record.key()) > cursor.offset()
+                || (record.isTombstone() && cursor.offset() < rules.tombstoneLimit())) {
+            return false;
+        }
+        if (record.isTombstone()) {
+            firstTombstoneOffset = Math.min(firstTombstoneOffset, cursor.offset());
+        }
+        return true;
+    }
+
+    private boolean isRemembered(RecordBatch batch) {
+        return Arrays.binarySearch(rules.rememberedOffsets(), batch.baseOffset()) >= 0;
+    }
+}
