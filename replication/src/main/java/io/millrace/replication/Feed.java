@@ -81,6 +81,10 @@ final class Feed {
         return cleanedOffset;
     }
 
+    boolean hasLeadersStart() {
+        return leader != null && startOffset >= leader.wantedStartOffset();
+    }
+
     boolean isFor(Leader candidate) {
         return candidate.leaderEpoch() == follow.getLeaderEpoch()
                 && candidate.log().topicId().equals(Protos.uuid(follow.getTopicId()));

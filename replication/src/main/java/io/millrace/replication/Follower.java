@@ -74,6 +74,8 @@ final class Follower implements Role {
             restartAt(push.getOrigin());
             return;
         }
+        // First, since it frees a disk that is too full for the batches.
+        followWatermarks(push);
         if (!push.getBatches().isEmpty()) {
             try {
                 log.appendAsFollower(push.getBatches().asReadOnlyByteBuffer());
@@ -83,12 +85,8 @@ final class Follower implements Role {
             }
             term.flusher().onAppended();
             fetch.report(this);
+            followWatermarks(push);
         }
-        log.setHighWatermark(Math.max(log.highWatermark(), Math.min(push.getHighWatermark(), log.endOffset())));
-        leaderCleanedOffset = push.getCleanedOffset();
-        purgeOffset = push.getPurgeOffset();
-        start.aimAt(push.getLogStartOffset());
-        compaction.review();
     }
 
     @Override
@@ -111,6 +109,14 @@ final class Follower implements Role {
         start.close();
         compaction.close();
         fetch.remove(handle);
+    }
+
+    private void followWatermarks(Push push) {
+        log.setHighWatermark(Math.max(log.highWatermark(), Math.min(push.getHighWatermark(), log.endOffset())));
+        leaderCleanedOffset = push.getCleanedOffset();
+        purgeOffset = push.getPurgeOffset();
+        start.aimAt(push.getLogStartOffset());
+        compaction.review();
     }
 
     private void restartAt(Origin origin) {

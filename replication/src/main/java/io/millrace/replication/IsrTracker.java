@@ -87,6 +87,16 @@ final class IsrTracker {
         peers.stream().filter(peer -> peer.feed == feed).forEach(peer -> peer.feed = null);
     }
 
+    /** Whether the controller may make this follower the next leader without anyone's leave. */
+    boolean maySucceed(int followerId) {
+        for (Peer peer : peers) {
+            if (peer.id == followerId && peer.counts) {
+                return true;
+            }
+        }
+        return state.isUnderMinIsr();
+    }
+
     /** The offset up to which records are committed, or -1 while nothing may be. */
     long replicatedOffset() {
         // Those who left an ISR this small stay eligible, so nothing may commit without them.
@@ -131,7 +141,10 @@ final class IsrTracker {
                         peer.id,
                         peer.confirmedOffset,
                         term.name());
-            } else if (peer.feed != null && peer.confirmedOffset >= joinOffset && image.isActive(peer.id)) {
+            } else if (peer.feed != null
+                    && peer.feed.hasLeadersStart()
+                    && peer.confirmedOffset >= joinOffset
+                    && image.isActive(peer.id)) {
                 proposal.addIsr(peer.id).putJoinerEpochs(peer.id, peer.feed.followerBrokerEpoch());
             }
         }

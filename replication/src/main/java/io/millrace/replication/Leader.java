@@ -42,7 +42,7 @@ public final class Leader implements Role, Ticker.Waiter {
         this.log = term.log();
 
         this.isr = new IsrTracker(term, state);
-        this.cleaning = new LeaderCleaning(term, state, this::announce);
+        this.cleaning = new LeaderCleaning(term, isr, this::announce);
     }
 
     public int leaderEpoch() {
@@ -137,7 +137,7 @@ public final class Leader implements Role, Ticker.Waiter {
     @Override
     public void onImage(Partition state) {
         isr.onImage(state);
-        cleaning.onImage(state);
+        cleaning.onProgress();
         advance();
         review();
     }

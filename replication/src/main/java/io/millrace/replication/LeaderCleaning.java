@@ -1,18 +1,16 @@
 package io.millrace.replication;
 
 import io.millrace.metadata.Outcome;
-import io.millrace.metadata.image.Partition;
 import io.millrace.storage.CompactionGoals;
 import io.millrace.storage.PartitionLog;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
  * A leader's part in cleaning. It alone decides where the log starts, and learns how far every replica has got. Its
- * own start moves after those of the in-sync followers, so that a successor's is never lower than clients have seen.
+ * own start moves after those of its possible successors, so that none shows a lower one than clients have seen.
  */
 final class LeaderCleaning {
     /** What a follower has on its disk. One that has not spoken in this epoch may have nothing. */
@@ -24,28 +22,29 @@ final class LeaderCleaning {
 
     private final Term term;
     private final PartitionLog log;
+    private final IsrTracker isr;
     private final Runnable announce;
     private final StartMover start;
     private final CompactionRunner compaction;
     private final Alarm retention;
     private final Map<Integer, Report> reports = new HashMap<>();
     private final WaitingWrites<Long> deletions = new WaitingWrites<>();
-    private List<Integer> isr;
+
     private long checkIntervalMs;
     private long wantedStartOffset;
     private News announced = new News(0, 0, 0, 0);
     private long purgeOffset;
 
     /** {@code announce} runs when there is news for followers and consumers. */
-    LeaderCleaning(Term term, Partition state, Runnable announce) {
+    LeaderCleaning(Term term, IsrTracker isr, Runnable announce) {
         this.term = term;
         this.log = term.log();
         this.announce = announce;
         this.start = new StartMover(term);
         this.compaction = new CompactionRunner(term, () -> new CompactionGoals(term.policy(), 0, purgeOffset));
         this.retention = new Alarm(term.shard().loop(), this::applyRetention);
-        this.isr = state.isr();
-        state.replicas().stream()
+        this.isr = isr;
+        isr.state().replicas().stream()
                 .filter(id -> id != term.shard().context().brokerId())
                 .forEach(id -> reports.put(id, Report.UNKNOWN));
     }
@@ -69,11 +68,6 @@ final class LeaderCleaning {
         onProgress();
     }
 
-    void onImage(Partition state) {
-        isr = state.isr();
-        onProgress();
-    }
-
     void onCommitted() {
         if (log.startOffset() < log.endOffset()) {
             retention.ringWithin(checkIntervalMs);
@@ -90,10 +84,10 @@ final class LeaderCleaning {
         }
     }
 
-    /** A replica's start or compaction may have moved. */
+    /** A replica's start or compaction may have moved, or the set of those that matter. */
     void onProgress() {
         wantedStartOffset = Math.max(wantedStartOffset, log.startOffset());
-        start.aimAt(lowestStart(wantedStartOffset, isr::contains));
+        start.aimAt(lowestStart(wantedStartOffset, isr::maySucceed));
         long cleanedOffset = log.compactor().cleanedOffset();
         purgeOffset = cleanedOffset;
         for (Report report : reports.values()) {

@@ -36,15 +36,26 @@ final class SimBroker {
         this.time = time;
         this.network = network;
         this.config = NodeConfig.of(Map.of(
-                "node.id", Integer.toString(id),
-                "process.roles", "broker",
-                "listeners", "PLAINTEXT://host:" + id,
-                "controller.listener.names", "CONTROLLER",
-                "controller.quorum.voters", "101@host:101",
-                "log.dirs", LOG_DIRECTORY.toString(),
-                "min.insync.replicas", "2",
-                "replica.lag.time.max.ms", Long.toString(maxLagMs),
-                "replica.high.watermark.checkpoint.interval.ms", "700"));
+                "node.id",
+                Integer.toString(id),
+                "process.roles",
+                "broker",
+                "listeners",
+                "PLAINTEXT://host:" + id,
+                "controller.listener.names",
+                "CONTROLLER",
+                "controller.quorum.voters",
+                "101@host:101",
+                "log.dirs",
+                LOG_DIRECTORY.toString(),
+                "min.insync.replicas",
+                "2",
+                "log.cleaner.backoff.ms",
+                "100",
+                "replica.lag.time.max.ms",
+                Long.toString(maxLagMs),
+                "replica.high.watermark.checkpoint.interval.ms",
+                "700"));
         replaceDisk();
     }
 

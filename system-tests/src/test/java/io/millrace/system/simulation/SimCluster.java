@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 
 /** Three brokers, a controller and their clients, all production code on one thread. */
@@ -46,16 +47,21 @@ final class SimCluster {
                 .toList();
         brokers.forEach(SimBroker::start);
         time.runUntil("every broker", () -> brokers.stream().allMatch(SimBroker::isServing));
-        var configs = Map.of("segment.bytes", "1048576", "flush.messages", syncs ? "1" : "1000000");
-        var wanted = new NewTopic(TOPIC, -1, -1, List.of(List.of(1, 2, 3), List.of(2, 3, 1)), configs);
-        var created = broker(1).core().topics().create(wanted, false, 30_000);
-        time.runUntil("the topic", created::isDone);
-        assertThat(created.join().error()).isEqualTo(ErrorCode.NONE);
+
+        createTopic(TOPIC, List.of(List.of(1, 2, 3), List.of(2, 3, 1)), Map.of("segment.bytes", "1048576"));
         for (int partition = 0; partition < PARTITIONS; partition++) {
             addProducer(partition);
             addProducer(partition);
             var unused = new SimReader(this, partition);
         }
+    }
+
+    void createTopic(String name, List<List<Integer>> layout, Map<String, String> ownConfigs) {
+        var configs = new TreeMap<>(ownConfigs);
+        configs.put("flush.messages", syncs ? "1" : "1000000");
+        var created = broker(1).core().topics().create(new NewTopic(name, -1, -1, layout, configs), false, 30_000);
+        time.runUntil("the topic", created::isDone);
+        assertThat(created.join().error()).isEqualTo(ErrorCode.NONE);
     }
 
     SimBroker broker(int id) {
@@ -80,8 +86,12 @@ final class SimCluster {
 
     /** The leader according to a broker picked by chance, whose image may be stale. */
     SimBroker supposedLeader(int partition) {
+        return supposedLeader(TOPIC, partition);
+    }
+
+    SimBroker supposedLeader(String topic, int partition) {
         SimBroker asked = brokers.get(time.random.nextInt(brokers.size()));
-        Topic known = asked.isServing() ? asked.core().image().topic(TOPIC) : null;
+        Topic known = asked.isServing() ? asked.core().image().topic(topic) : null;
         if (known == null || !known.partition(partition).hasLeader()) {
             return null;
         }
@@ -139,7 +149,9 @@ final class SimCluster {
 
     private boolean isWhole() {
         return brokers.stream().allMatch(SimBroker::isServing)
-                && topic().partitions().stream().noneMatch(Partition::isUnderReplicated);
+                && quorum.image().topics().stream()
+                        .flatMap(each -> each.partitions().stream())
+                        .noneMatch(Partition::isUnderReplicated);
     }
 
     private boolean mayLoseData(SimBroker broker) {

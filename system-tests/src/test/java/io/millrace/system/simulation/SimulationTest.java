@@ -20,6 +20,19 @@ class SimulationTest {
         cluster.healAndVerify();
     }
 
+    @Property(seed = "2", tries = 40)
+    void cleaningLeavesEveryReplicaWithTheLatestValues(
+            @ForAll long seed, @ForAll boolean syncs, @ForAll("histories") List<Fault> history) {
+        var cluster = new SimCluster(seed, syncs);
+        var table = new SimTable(cluster);
+        cluster.time.runFor(300);
+
+        history.forEach(fault -> fault.strike(cluster));
+
+        cluster.healAndVerify();
+        table.verify();
+    }
+
     @Provide
     Arbitrary<List<Fault>> histories() {
         // Without frequent repairs, most of a history would pass with nothing left to break.

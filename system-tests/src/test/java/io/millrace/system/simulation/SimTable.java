@@ -1,0 +1,130 @@
+package io.millrace.system.simulation;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.core.OffsetQuery;
+import io.millrace.metadata.image.Topic;
+import io.millrace.records.BatchBuilder;
+import io.millrace.records.Compression;
+import io.millrace.records.RecordBatch;
+import io.millrace.records.RecordBatches;
+import io.millrace.replication.Acks;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Sets and deletes a few keys in a compacted topic, one write at a time, and now and then deletes its oldest records. */
+final class SimTable {
+    private static final String TOPIC = "table";
+    private static final long PRODUCER_ID = 1_000_000;
+    private static final int TIMEOUT_MS = 700;
+
+    private record Write(int sequence, byte key, boolean isTombstone) {}
+
+    private final SimCluster cluster;
+    private final Timeline time;
+    /** By key, the offset of its latest value. */
+    private final Map<Byte, Long> values = new TreeMap<>();
+    /** By leader epoch, the highest start that was seen. */
+    private final TreeMap<Integer, Long> starts = new TreeMap<>(Map.of(-1, 0L));
+
+    private Write pending;
+    private long endOffset;
+    private int nextSequence;
+    private boolean stopped;
+
+    SimTable(SimCluster cluster) {
+        this.cluster = cluster;
+        this.time = cluster.time;
+        cluster.createTopic(
+                TOPIC,
+                List.of(List.of(1, 2, 3)),
+                Map.of(
+                        "cleanup.policy",
+                        "compact,delete",
+                        "segment.ms",
+                        "150",
+                        "max.compaction.lag.ms",
+                        "1000",
+                        "min.cleanable.dirty.ratio",
+                        "0.3",
+                        "delete.retention.ms",
+                        "100"));
+        tick();
+    }
+
+    /** In the end each replica holds the latest values and nothing else: no older record, and no tombstone. */
+    void verify() {
+        stopped = true;
+        time.runUntil("the last write", () -> pending == null);
+        time.runUntil("compacted replicas", () -> cluster.brokers.stream().allMatch(this::holdsOnlyTheLatest));
+    }
+
+    private boolean holdsOnlyTheLatest(SimBroker broker) {
+        long start = Collections.max(starts.values());
+        var stored = new ArrayList<Long>();
+        for (RecordBatch batch : RecordBatches.in(ByteBuffer.wrap(broker.storedBytes(TOPIC, 0)))) {
+            if (batch.recordCount() > 0 && batch.baseOffset() >= start) {
+                stored.add(batch.baseOffset());
+            }
+        }
+        return stored.equals(values.values().stream()
+                .filter(offset -> offset >= start)
+                .sorted()
+                .toList());
+    }
+
+    private void tick() {
+        if (pending == null && !stopped) {
+            pending = new Write(nextSequence++, (byte) time.random.nextInt(20), time.random.nextInt(3) == 0);
+        }
+        SimBroker leader = cluster.supposedLeader(TOPIC, 0);
+        if (leader != null) {
+            BrokerCore core = leader.core();
+            if (pending != null) {
+                send(core, pending);
+            }
+            if (!stopped && time.random.nextInt(60) == 0) {
+                core.recordDeletions()
+                        .deleteBefore(topic(), 0, Math.max(0, endOffset - time.random.nextInt(40)), TIMEOUT_MS);
+            }
+            askForTheStart(leader);
+        }
+        time.after(10 + time.random.nextInt(60), this::tick);
+    }
+
+    private void send(BrokerCore core, Write write) {
+        RecordBatch batch = new BatchBuilder(Compression.NONE)
+                .producer(PRODUCER_ID, (short) 0, write.sequence())
+                .add(time.nowMs(), new byte[] {write.key()}, write.isTombstone() ? null : new byte[1], List.of())
+                .build();
+        core.appends().append(topic(), 0, batch.bytes(), Acks.ALL, TIMEOUT_MS).thenAccept(outcome -> {
+            if (outcome.isOk() && write.equals(pending)) {
+                long offset = outcome.value().baseOffset();
+                cluster.ledger(0).require(offset == endOffset, write + " is at offset " + offset);
+                values.compute(write.key(), (key, old) -> write.isTombstone() ? null : offset);
+                endOffset++;
+                pending = null;
+            }
+        });
+    }
+
+    /** A deposed leader may not know it yet, so only what was seen before, in its epoch or earlier ones, binds it. */
+    private void askForTheStart(SimBroker leader) {
+        int epoch = topic().partition(0).leaderEpoch();
+        long seen = Collections.max(starts.headMap(epoch, true).values());
+        leader.core().offsets().lookup(topic(), 0, epoch, OffsetQuery.EARLIEST).thenAccept(outcome -> {
+            if (outcome.isOk()) {
+                long start = outcome.value().offset();
+                cluster.ledger(0).require(start >= seen, "the log start fell from " + seen + " to " + start);
+                starts.merge(epoch, start, Math::max);
+            }
+        });
+    }
+
+    private Topic topic() {
+        return cluster.quorum.image().topic(TOPIC);
+    }
+}
