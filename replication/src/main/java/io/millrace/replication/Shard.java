@@ -88,7 +88,7 @@ public final class Shard {
         return context;
     }
 
-    ClusterImage image() {
+    public ClusterImage image() {
         return image;
     }
 

@@ -26,7 +26,10 @@ class ArchitectureTest {
         "io.millrace.metadata.controller..",
         "io.millrace.metadata.link..",
         "io.millrace.replication",
-        "io.millrace.core"
+        "io.millrace.core",
+        "io.millrace.core.coordinator",
+        "io.millrace.core.groups..",
+        "io.millrace.core.transactions"
     };
 
     @Test

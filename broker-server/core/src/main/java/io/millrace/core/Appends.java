@@ -1,5 +1,10 @@
 package io.millrace.core;
 
+import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.coordinator.Seat;
+import io.millrace.core.transactions.Participants;
+import io.millrace.core.transactions.Producer;
+import io.millrace.core.transactions.Writer;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Topic;
@@ -9,6 +14,7 @@ import io.millrace.records.InvalidBatchException;
 import io.millrace.records.RecordBatch;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
+import io.millrace.replication.Leader;
 import io.millrace.replication.Replicas;
 import io.millrace.replication.Shard;
 import io.millrace.storage.TopicPartition;
@@ -17,6 +23,7 @@ import java.time.InstantSource;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Writes batches to the partitions that this broker leads. */
 public final class Appends {
@@ -27,55 +34,77 @@ public final class Appends {
             ErrorCode.NOT_ENOUGH_REPLICAS,
             ErrorCode.KAFKA_STORAGE_ERROR);
 
+    /**
+     * The transaction that a request's transactional batches belong to.
+     *
+     * @param addsPartitions see {@link Writer}
+     */
+    public record InTransaction(String transactionalId, boolean addsPartitions) {}
+
     private final Replicas replicas;
     private final TopicConfigs configs;
+    private final Participants participants;
     private final InstantSource clock;
     private final BrokerStats stats;
     private final TurnedAway turnedAway = new TurnedAway();
 
-    Appends(Replicas replicas, TopicConfigs configs, InstantSource clock, BrokerStats stats) {
+    Appends(
+            Replicas replicas,
+            TopicConfigs configs,
+            Participants participants,
+            InstantSource clock,
+            BrokerStats stats) {
+        this.participants = participants;
         this.replicas = replicas;
         this.configs = configs;
         this.clock = clock;
         this.stats = stats;
     }
 
+    /** Appends outside any transaction. */
+    public CompletableFuture<Outcome<Appended>> append(
+            Topic topic, int partition, ByteBuffer bytes, Acks acks, int timeoutMs) {
+        return append(topic, partition, bytes, acks, timeoutMs, null);
+    }
+
     /**
-     * Validates the batch on the caller's thread, and appends it on its shard. One thread's calls keep their order.
+     * Validates the batch on the caller's thread, and appends it on its shard. One thread's calls for one producer keep their order.
      *
      * @param bytes exactly one batch; must stay valid and writable until the result is there
      */
     public CompletableFuture<Outcome<Appended>> append(
-            Topic topic, int partition, ByteBuffer bytes, Acks acks, int timeoutMs) {
+            Topic topic,
+            int partition,
+            ByteBuffer bytes,
+            Acks acks,
+            int timeoutMs,
+            @Nullable InTransaction transaction) {
         if (topic.partition(partition) == null) {
             noteUnroutable(topic.name(), partition, bytes);
             stats.onRefusedWrite();
             return CompletableFuture.completedFuture(Refusals.unknownPartition(topic, partition));
         }
         Outcome<RecordBatch> checked = validate(topic, bytes);
+        if (checked.isOk() && checked.value().isTransactional() && transaction == null) {
+            checked = Outcome.refused(
+                    ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+                    "A transactional batch must come with its transactional id.");
+        }
         if (!checked.isOk()) {
             stats.onRefusedWrite();
             return CompletableFuture.completedFuture(checked.refusal());
         }
         RecordBatch batch = checked.value();
-        var name = new TopicPartition(topic.name(), partition);
         var result = new CompletableFuture<Outcome<Appended>>();
         Consumer<Outcome<Appended>> reply = outcome -> result.complete(conclude(topic, partition, batch, outcome));
-        Shard shard = replicas.shardOf(name);
-        shard.loop()
-                .execute(() -> shard.withLeader(name, topic.id(), -1, leader -> {
-                    if (leader.isOk()) {
-                        leader.value()
-                                .append(
-                                        batch,
-                                        acks,
-                                        timeoutMs,
-                                        () -> !turnedAway.wouldStrand(topic, partition, batch),
-                                        reply);
-                    } else {
-                        reply.accept(leader.refusal());
-                    }
-                }));
+        whenAdmitted(topic, partition, batch, transaction, leader -> {
+            if (leader.isOk()) {
+                leader.value()
+                        .append(batch, acks, timeoutMs, () -> !turnedAway.wouldStrand(topic, partition, batch), reply);
+            } else {
+                reply.accept(leader.refusal());
+            }
+        });
         return result;
     }
 
@@ -92,14 +121,37 @@ public final class Appends {
 
     /** What {@link #append} checks first, for a door that must check several batches before it writes any. */
     public Outcome<RecordBatch> validate(Topic topic, ByteBuffer bytes) {
+        if (InternalTopic.isInternal(topic.name())) {
+            return Outcome.refused(
+                    ErrorCode.INVALID_TOPIC_EXCEPTION, "Only the cluster itself writes to " + topic.name() + ".");
+        }
         try {
-            RecordBatch batch = BatchValidator.validate(bytes, configs.of(topic).batchRules(), clock.millis());
-            return batch.isTransactional()
-                    ? Outcome.refused(ErrorCode.INVALID_TXN_STATE, "This release has no transactions.")
-                    : Outcome.ok(batch);
+            return Outcome.ok(BatchValidator.validate(bytes, configs.of(topic).batchRules(), clock.millis()));
         } catch (InvalidBatchException e) {
             return Outcome.refused(errorOf(e.fault()), e.getMessage() + ".");
         }
+    }
+
+    private void whenAdmitted(
+            Topic topic,
+            int partition,
+            RecordBatch batch,
+            @Nullable InTransaction transaction,
+            Consumer<Outcome<Leader>> write) {
+        var name = new TopicPartition(topic.name(), partition);
+        Shard shard = replicas.shardOf(name);
+        shard.loop()
+                .execute(() -> shard.withLeader(name, topic.id(), -1, leader -> {
+                    if (!leader.isOk() || transaction == null || !batch.isTransactional()) {
+                        write.accept(leader);
+                        return;
+                    }
+                    var producer = new Producer(batch.producerId(), batch.producerEpoch());
+                    participants.admit(
+                            new Seat(shard, name, leader.value()),
+                            new Writer(transaction.transactionalId(), producer, transaction.addsPartitions()),
+                            verdict -> write.accept(verdict.flatMap(admitted -> leader)));
+                }));
     }
 
     private Outcome<Appended> conclude(Topic topic, int partition, RecordBatch batch, Outcome<Appended> outcome) {

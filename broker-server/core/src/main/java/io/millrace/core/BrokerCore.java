@@ -1,15 +1,18 @@
 package io.millrace.core;
 
+import io.millrace.core.coordinator.CoordinatorContext;
+import io.millrace.core.groups.Groups;
 import io.millrace.core.settings.BrokerSettings;
-import io.millrace.core.settings.GroupConfig;
+import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.TopicConfig;
+import io.millrace.core.transactions.PeerNetwork;
+import io.millrace.core.transactions.Transactions;
 import io.millrace.metadata.Address;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.image.ConfigResource;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.Registration;
 import io.millrace.metadata.image.Topic;
@@ -52,6 +55,8 @@ public final class BrokerCore {
     private final TopicAdmin topics;
     private final ConfigAdmin configs;
     private final ProducerIds producerIds;
+    private final Transactions transactions;
+    private final Groups groups;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
     private volatile ClusterImage image = ClusterImage.EMPTY;
 
@@ -82,13 +87,28 @@ public final class BrokerCore {
                 link::tell,
                 environment.onFatal());
         this.replicas = new Replicas(context, environment.shards(), environment.leaderDialers());
-        this.appends = new Appends(replicas, topicConfigs, environment.clock(), stats);
+
         this.fetches = new Fetches(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), stats);
         this.offsets = new Offsets(replicas);
         this.recordDeletions = new RecordDeletions(replicas, topicConfigs);
         this.topics = new TopicAdmin(config, link, this::image);
         this.configs = new ConfigAdmin(this::config, this::image, link, environment.linkLoop());
         this.producerIds = new ProducerIds(link);
+        var coordinators = new CoordinatorContext(
+                config.nodeId(),
+                replicas,
+                this::image,
+                environment.clock(),
+                config.get(GroupSettings.COMMIT_TIMEOUT_MS),
+                new InternalTopics(config, topics, this::image, environment.linkLoop())::create);
+        this.transactions = new Transactions(
+                config,
+                coordinators,
+                new PeerNetwork(clusterId, environment.shards(), environment.peerDialers()),
+                producerIds::next,
+                (partition, marker) -> groups().onMarker(partition, marker));
+        this.groups = new Groups(config, coordinators, transactions.participants());
+        this.appends = new Appends(replicas, topicConfigs, transactions.participants(), environment.clock(), stats);
     }
 
     /**
@@ -165,11 +185,6 @@ public final class BrokerCore {
         topicConfigs.watch(watcher);
     }
 
-    /** The session time-out and heartbeat interval now in force for a group of the consumer protocol. */
-    public GroupConfig configOfGroup(String groupId) {
-        return config().groupConfig(image.configs(ConfigResource.group(groupId)));
-    }
-
     public TopicConfig configOf(Topic topic) {
         return topicConfigs.of(topic);
     }
@@ -206,6 +221,14 @@ public final class BrokerCore {
         return configs;
     }
 
+    public Groups groups() {
+        return groups;
+    }
+
+    public Transactions transactions() {
+        return transactions;
+    }
+
     public ProducerIds producerIds() {
         return producerIds;
     }
@@ -230,6 +253,8 @@ public final class BrokerCore {
             if (!first && !reconfigured.isEmpty()) {
                 replicas.reconfigure(reconfigured);
             }
+            groups.onImage(newImage, change);
+            transactions.onImage(newImage, change);
             image = newImage;
             if (first) {
                 logs.onRegistered();

@@ -1,5 +1,7 @@
 package io.millrace.core;
 
+import io.millrace.core.proto.PeerAnswers;
+import io.millrace.core.proto.PeerCalls;
 import io.millrace.metadata.proto.BrokerMessage;
 import io.millrace.metadata.proto.ControllerMessage;
 import io.millrace.metadata.runtime.Dialer;
@@ -19,6 +21,7 @@ import java.util.function.IntFunction;
  * @param linkLoop carries heartbeats, so it must not be one of the shards
  * @param io runs whatever may block
  * @param leaderDialers how each shard reaches the leaders that it follows
+ * @param peerDialers how each shard reaches other brokers about transactions
  */
 public record Environment(
         List<Loop> shards,
@@ -29,4 +32,5 @@ public record Environment(
         InstantSource clock,
         Dialer<BrokerMessage, ControllerMessage> controllerDialer,
         IntFunction<Dialer<FollowerMessage, LeaderMessage>> leaderDialers,
+        IntFunction<Dialer<PeerCalls, PeerAnswers>> peerDialers,
         Consumer<Throwable> onFatal) {}

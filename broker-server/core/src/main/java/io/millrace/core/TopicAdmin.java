@@ -1,5 +1,6 @@
 package io.millrace.core;
 
+import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.InvalidSettingException;
 import io.millrace.core.settings.NodeConfig;
@@ -46,6 +47,12 @@ public final class TopicAdmin {
     }
 
     public CompletableFuture<Outcome<CreatedTopic>> create(NewTopic wanted, boolean validateOnly, int timeoutMs) {
+        return TopicNames.isReserved(wanted.name())
+                ? reserved(wanted.name())
+                : createAny(wanted, validateOnly, timeoutMs);
+    }
+
+    private CompletableFuture<Outcome<CreatedTopic>> createAny(NewTopic wanted, boolean validateOnly, int timeoutMs) {
         Outcome<CreateTopic> checked = TopicNames.check(wanted.name()).flatMap(name -> toRequest(wanted));
         if (!checked.isOk()) {
             return CompletableFuture.completedFuture(checked.refusal());
@@ -68,12 +75,18 @@ public final class TopicAdmin {
                 || TopicNames.isReserved(name)) {
             return CompletableFuture.completedFuture(known);
         }
+        return createOnce(NewTopic.withDefaults(name));
+    }
+
+    /** However many ask at once, the controller is asked once. It is no fault if another broker was first. */
+    CompletableFuture<Outcome<Topic>> createOnce(NewTopic wanted) {
+        String name = wanted.name();
         var result = new CompletableFuture<Outcome<Topic>>();
         var underWay = demanded.putIfAbsent(name, result);
         if (underWay != null) {
             return underWay.copy();
         }
-        create(NewTopic.withDefaults(name), false, DEFAULT_TIMEOUT_MS).thenAccept(created -> {
+        createAny(wanted, false, DEFAULT_TIMEOUT_MS).thenAccept(created -> {
             demanded.remove(name);
             result.complete(
                     created.isOk() || created.error() == ErrorCode.TOPIC_ALREADY_EXISTS
@@ -88,6 +101,9 @@ public final class TopicAdmin {
             String name, int total, @Nullable List<List<Integer>> assignments, boolean validateOnly, int timeoutMs) {
         if (!TopicNames.check(name).isOk()) {
             return CompletableFuture.completedFuture(Refusals.unknownTopic(name));
+        }
+        if (InternalTopic.isInternal(name)) {
+            return reserved(name); // Its keys would move to partitions that do not hold their state.
         }
         var request = AddPartitions.newBuilder().setTopic(name).setTotal(total);
         if (assignments != null) {
@@ -108,6 +124,12 @@ public final class TopicAdmin {
     }
 
     private CompletableFuture<Outcome<DeletedTopic>> delete(DeleteTopic.Builder request, int timeoutMs) {
+        Topic topic = request.hasId()
+                ? image.get().topic(Protos.uuid(request.getId()))
+                : image.get().topic(request.getName());
+        if (topic != null && InternalTopic.isInternal(topic.name())) {
+            return reserved(topic.name());
+        }
         if (!config.get(BrokerSettings.DELETE_TOPIC_ENABLE)) {
             return CompletableFuture.completedFuture(
                     Outcome.refused(ErrorCode.TOPIC_DELETION_DISABLED, "delete.topic.enable is false."));
@@ -125,10 +147,7 @@ public final class TopicAdmin {
     }
 
     private Outcome<CreateTopic> toRequest(NewTopic wanted) {
-        if (TopicNames.isReserved(wanted.name())) {
-            return Outcome.refused(
-                    ErrorCode.INVALID_REQUEST, "The name " + wanted.name() + " is kept for the cluster's own use.");
-        }
+
         var request = CreateTopic.newBuilder();
         try {
             request.setTopic(StoredTopic.newBuilder()
@@ -166,5 +185,10 @@ public final class TopicAdmin {
         return assignments.stream()
                 .map(ids -> ReplicaList.newBuilder().addAllBrokerIds(ids).build())
                 .toList();
+    }
+
+    private static <T> CompletableFuture<Outcome<T>> reserved(String name) {
+        return CompletableFuture.completedFuture(Outcome.refused(
+                ErrorCode.INVALID_REQUEST, "The topic " + name + " is kept for the cluster's own use."));
     }
 }

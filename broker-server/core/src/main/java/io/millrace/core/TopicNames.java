@@ -1,5 +1,6 @@
 package io.millrace.core;
 
+import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import java.util.Set;
@@ -11,7 +12,7 @@ public final class TopicNames {
 
     private static final Pattern LEGAL = Pattern.compile("[a-zA-Z0-9._-]+");
     private static final Set<String> RESERVED =
-            Set.of("__cluster_metadata", "__consumer_offsets", "__transaction_state");
+            Set.of("__cluster_metadata", InternalTopic.GROUPS, InternalTopic.TRANSACTIONS);
 
     private TopicNames() {}
 

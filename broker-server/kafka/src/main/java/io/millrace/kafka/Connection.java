@@ -10,6 +10,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -34,7 +35,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private final Channel channel;
     private final Loop loop;
     private final ApiTable apis;
-    private final String listenerName;
+    private final Call.Origin origin;
     private final Consumer<Throwable> onFatal;
     private final Framer framer;
     private final Pipeline pipeline = new Pipeline();
@@ -48,7 +49,11 @@ final class Connection extends ChannelInboundHandlerAdapter {
         this.loop = loop;
         this.apis = apis;
         this.onFatal = onFatal;
-        listenerName = settings.listenerName();
+        origin = new Call.Origin(
+                settings.listenerName(),
+                channel.remoteAddress() instanceof InetSocketAddress remote
+                        ? "/" + remote.getAddress().getHostAddress()
+                        : "");
         framer = new Framer(channel.alloc(), settings.maxFrameBytes());
         writer = new ReplyWriter(channel, loop, MAX_WRITE_STALL_MS);
         idleness = new Watchdog(loop, settings.maxIdleMs(), pipeline::isEmpty, writer::closeWhenSent);
@@ -140,7 +145,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
         if (state != State.CLOSED && !channel.isWritable()) {
             return false;
         }
-        Exchange exchange = pipeline.startNext(frame -> Exchange.start(frame, apis, listenerName, loop));
+        Exchange exchange = pipeline.startNext(frame -> Exchange.start(frame, apis, origin, loop));
         if (exchange == null) {
             return false;
         }

@@ -14,8 +14,8 @@ import java.util.concurrent.CompletableFuture;
  * @param reply fails if the request was malformed
  */
 record Exchange(ByteBuf frame, Call call, CompletableFuture<Reply> reply) {
-    static Exchange start(ByteBuf frame, ApiTable apis, String listenerName, Loop loop) {
-        var call = new Call(frame.nioBuffer(), listenerName, loop);
+    static Exchange start(ByteBuf frame, ApiTable apis, Call.Origin origin, Loop loop) {
+        var call = new Call(frame.nioBuffer(), origin, loop);
         try {
             return new Exchange(frame, call, apis.dispatch(call));
         } catch (RuntimeException e) {
@@ -28,6 +28,15 @@ record Exchange(ByteBuf frame, Call call, CompletableFuture<Reply> reply) {
     }
 
     static boolean isProduce(ByteBuf frame) {
-        return frame.getShort(frame.readerIndex()) == ApiKey.PRODUCE.id();
+        return apiKey(frame) == ApiKey.PRODUCE.id();
+    }
+
+    /** Writes of one kind are made in the order in which they start, so the second need not wait for the first. */
+    static boolean mayOverlap(ByteBuf first, ByteBuf second) {
+        return apiKey(first) == apiKey(second) && (isProduce(first) || apiKey(first) == ApiKey.OFFSET_COMMIT.id());
+    }
+
+    private static short apiKey(ByteBuf frame) {
+        return frame.getShort(frame.readerIndex());
     }
 }

@@ -9,8 +9,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when each request of a connection starts. A Produce may start while earlier Produces await replication. Any
- * other request runs alone, so that it sees all that came before it. Requests finish in the order in which they came.
+ * Decides when each request of a connection starts. A Produce or OffsetCommit may start while earlier ones of its kind
+ * await replication. Any other request runs alone, so that it sees all that came before it. Requests finish in the
+ * order in which they came.
  */
 final class Pipeline {
     private static final int MAX_STARTED = 256;
@@ -84,8 +85,7 @@ final class Pipeline {
     private boolean mayStart(ByteBuf frame) {
         Exchange oldest = started.peek();
         return oldest == null
-                || (Exchange.isProduce(frame)
-                        && Exchange.isProduce(oldest.frame())
+                || (Exchange.mayOverlap(oldest.frame(), frame)
                         && started.size() < MAX_STARTED
                         && startedBytes + frame.readableBytes() <= MAX_STARTED_BYTES);
     }

@@ -75,7 +75,7 @@ class PipelineTest {
     }
 
     private Exchange start(ByteBuf frame) {
-        return new Exchange(frame, new Call(frame.nioBuffer(), "PLAINTEXT", null), new CompletableFuture<>());
+        return new Exchange(frame, new Call(frame.nioBuffer(), null, null), new CompletableFuture<>());
     }
 
     private void answer(int index) {

@@ -3,6 +3,7 @@ package io.millrace.node;
 import com.sun.management.UnixOperatingSystemMXBean;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.Environment;
+import io.millrace.core.proto.TransactionPeerServiceGrpc;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.Endpoint;
 import io.millrace.core.settings.Listener;
@@ -133,6 +134,7 @@ final class BrokerRole {
                 InstantSource.system(),
                 GrpcPipes.dialer(ControllerServiceGrpc.getLinkMethod(), resources.add(new Connector(linkThread))),
                 shard -> GrpcPipes.dialer(ReplicationServiceGrpc.getStandingFetchMethod(), connectors.get(shard)),
+                shard -> GrpcPipes.dialer(TransactionPeerServiceGrpc.getExchangeMethod(), connectors.get(shard)),
                 onFatal);
     }
 

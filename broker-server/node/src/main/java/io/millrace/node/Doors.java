@@ -3,6 +3,7 @@ package io.millrace.node;
 import io.grpc.ServerBuilder;
 import io.grpc.ServerServiceDefinition;
 import io.millrace.core.BrokerCore;
+import io.millrace.core.proto.TransactionPeerServiceGrpc;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.grpc.GrpcDoor;
 import io.millrace.http.HttpDoor;
@@ -42,6 +43,11 @@ final class Doors implements AutoCloseable {
             server.addServices(grpc.peerServices());
             server.addService(ServerServiceDefinition.builder(ReplicationServiceGrpc.SERVICE_NAME)
                     .addMethod(ReplicationServiceGrpc.getStandingFetchMethod(), GrpcPipes.handler(core::acceptFollower))
+                    .build());
+            server.addService(ServerServiceDefinition.builder(TransactionPeerServiceGrpc.SERVICE_NAME)
+                    .addMethod(
+                            TransactionPeerServiceGrpc.getExchangeMethod(),
+                            GrpcPipes.handler(core.transactions()::acceptPeer))
                     .build());
         }
     }

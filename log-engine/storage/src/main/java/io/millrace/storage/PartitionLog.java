@@ -137,6 +137,10 @@ public final class PartitionLog {
         return state.producers().hasOpenTransaction(producerId, epoch);
     }
 
+    public @Nullable ActiveProducer activeProducer(long producerId) {
+        return state.producers().describe(producerId);
+    }
+
     public List<ActiveProducer> activeProducers() {
         return state.producers().describe(nowMs(), settings.producerExpirationMs());
     }

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The producers that have lately written to one partition, and their transactions there. */
 final class Producers {
@@ -59,6 +60,12 @@ final class Producers {
     boolean hasOpenTransaction(long producerId, short epoch) {
         ProducerHistory history = oldestTransactionFirst.get(producerId);
         return history != null && history.epoch() == epoch;
+    }
+
+    @Nullable
+    ActiveProducer describe(long producerId) {
+        ProducerHistory history = oldestTransactionFirst.getOrDefault(producerId, longestSilentFirst.get(producerId));
+        return history == null ? null : history.describe(producerId);
     }
 
     void onHighWatermark(long offset) {

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.core.settings.GroupConfig;
 import io.millrace.testkit.TestCluster;
 import java.util.List;
 import java.util.Map;
@@ -137,7 +136,7 @@ class ConfigsTest {
         results.get(group).get();
         awaitEverywhere();
         assertThat(describe(topic).entries()).noneMatch(entry -> entry.source() == ConfigSource.DYNAMIC_TOPIC_CONFIG);
-        assertThat(CLUSTER.broker(2).configOfGroup("g")).isEqualTo(new GroupConfig(50_000, 5000));
+        assertThat(describe(group).get("consumer.session.timeout.ms").value()).isEqualTo("50000");
         assertThat(clients.admin
                         .listConfigResources(Set.of(), new ListConfigResourcesOptions())
                         .all()

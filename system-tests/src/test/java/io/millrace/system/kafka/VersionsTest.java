@@ -10,6 +10,7 @@ import static io.millrace.system.kafka.Requests.position;
 import static io.millrace.system.kafka.Requests.produceRequest;
 import static io.millrace.system.kafka.Requests.versionsOf;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -20,8 +21,6 @@ import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.ApiVersionsResponseData.ApiVersion;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
-import org.apache.kafka.common.message.InitProducerIdRequestData;
-import org.apache.kafka.common.message.InitProducerIdResponseData;
 import org.apache.kafka.common.message.ListOffsetsResponseData;
 import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.message.ProduceRequestData;
@@ -118,18 +117,22 @@ class VersionsTest extends OneBrokerTest {
     }
 
     @Test
-    void thereIsNoCoordinator() throws IOException {
-        var single = wire.call(new FindCoordinatorRequestData().setKey("g"), 3, FindCoordinatorResponseData.class);
-        var listed = wire.call(
-                new FindCoordinatorRequestData().setCoordinatorKeys(List.of("g")),
-                6,
-                FindCoordinatorResponseData.class);
-        var transactional =
-                wire.call(new InitProducerIdRequestData().setTransactionalId("x"), 5, InitProducerIdResponseData.class);
-
-        assertThat(List.of(single.errorCode(), only(listed.coordinators()).errorCode(), transactional.errorCode()))
-                .containsOnly(Errors.COORDINATOR_NOT_AVAILABLE.code());
-        assertThat(only(listed.coordinators()).key()).isEqualTo("g");
+    void theCoordinatorIsFoundInEveryVersion() throws IOException {
+        await().until(() ->
+                wire.call(new FindCoordinatorRequestData().setKey("g"), 3, FindCoordinatorResponseData.class)
+                                .errorCode()
+                        == 0);
+        for (int version : versionsOf(ApiKeys.FIND_COORDINATOR)) {
+            var request = version < 4
+                    ? new FindCoordinatorRequestData().setKey("g")
+                    : new FindCoordinatorRequestData().setCoordinatorKeys(List.of("g"));
+            var response = wire.call(request, version, FindCoordinatorResponseData.class);
+            assertThat(
+                            version < 4
+                                    ? response.port()
+                                    : only(response.coordinators()).port())
+                    .isEqualTo(CLUSTER.address(1).port());
+        }
     }
 
     private List<ApiVersion> advertised() throws IOException {

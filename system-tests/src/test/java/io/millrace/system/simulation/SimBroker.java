@@ -93,6 +93,7 @@ final class SimBroker {
                 () -> Instant.ofEpochMilli(time.nowMs()),
                 network.dialer(started),
                 shard -> network.dialer(started),
+                shard -> network.dialer(started),
                 time::fail);
         try {
             core = new BrokerCore(

@@ -4,7 +4,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /** Tidies what people type, and makes it safe to show in a one-line message. */
-final class Text {
+public final class Text {
     private static final int MAX_QUOTED_CHARS = 120;
 
     private Text() {}
@@ -29,7 +29,7 @@ final class Text {
                 .toList();
     }
 
-    static String quote(String text) {
+    public static String quote(String text) {
         return "'" + printable(text) + "'";
     }
 

@@ -1,26 +1,46 @@
 package io.millrace.kafka.apis;
 
 import io.millrace.core.BrokerCore;
+import io.millrace.kafka.messages.AddOffsetsToTxnRequest;
+import io.millrace.kafka.messages.AddPartitionsToTxnRequest;
 import io.millrace.kafka.messages.AlterConfigsRequest;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ApiVersionsRequest;
+import io.millrace.kafka.messages.ConsumerGroupDescribeRequest;
+import io.millrace.kafka.messages.ConsumerGroupHeartbeatRequest;
 import io.millrace.kafka.messages.CreatePartitionsRequest;
 import io.millrace.kafka.messages.CreateTopicsRequest;
+import io.millrace.kafka.messages.DeleteGroupsRequest;
 import io.millrace.kafka.messages.DeleteRecordsRequest;
 import io.millrace.kafka.messages.DeleteTopicsRequest;
 import io.millrace.kafka.messages.DescribeClusterRequest;
 import io.millrace.kafka.messages.DescribeConfigsRequest;
+import io.millrace.kafka.messages.DescribeGroupsRequest;
+import io.millrace.kafka.messages.DescribeProducersRequest;
 import io.millrace.kafka.messages.DescribeQuorumRequest;
 import io.millrace.kafka.messages.DescribeTopicPartitionsRequest;
+import io.millrace.kafka.messages.DescribeTransactionsRequest;
+import io.millrace.kafka.messages.EndTxnRequest;
 import io.millrace.kafka.messages.FetchRequest;
 import io.millrace.kafka.messages.FindCoordinatorRequest;
+import io.millrace.kafka.messages.HeartbeatRequest;
 import io.millrace.kafka.messages.IncrementalAlterConfigsRequest;
 import io.millrace.kafka.messages.InitProducerIdRequest;
+import io.millrace.kafka.messages.JoinGroupRequest;
+import io.millrace.kafka.messages.LeaveGroupRequest;
 import io.millrace.kafka.messages.ListConfigResourcesRequest;
+import io.millrace.kafka.messages.ListGroupsRequest;
 import io.millrace.kafka.messages.ListOffsetsRequest;
+import io.millrace.kafka.messages.ListTransactionsRequest;
 import io.millrace.kafka.messages.MetadataRequest;
+import io.millrace.kafka.messages.OffsetCommitRequest;
+import io.millrace.kafka.messages.OffsetDeleteRequest;
+import io.millrace.kafka.messages.OffsetFetchRequest;
 import io.millrace.kafka.messages.OffsetForLeaderEpochRequest;
 import io.millrace.kafka.messages.ProduceRequest;
+import io.millrace.kafka.messages.SyncGroupRequest;
+import io.millrace.kafka.messages.TxnOffsetCommitRequest;
+import io.millrace.kafka.messages.WriteTxnMarkersRequest;
 import io.millrace.kafka.wire.ProtocolException;
 import io.millrace.kafka.wire.WireReader;
 import java.util.List;
@@ -47,7 +67,7 @@ public final class ApiTable {
         serve(ApiKey.FETCH, FetchRequest::read, new FetchHandler(core));
         serve(ApiKey.LIST_OFFSETS, ListOffsetsRequest::read, new ListOffsetsHandler(core));
         serve(ApiKey.METADATA, MetadataRequest::read, new MetadataHandler(core));
-        serve(ApiKey.FIND_COORDINATOR, FindCoordinatorRequest::read, new FindCoordinatorHandler());
+        serve(ApiKey.FIND_COORDINATOR, FindCoordinatorRequest::read, new FindCoordinatorHandler(core));
         serve(ApiKey.API_VERSIONS, ApiVersionsRequest::read, new ApiVersionsHandler(core, this::keys));
         serve(ApiKey.CREATE_TOPICS, CreateTopicsRequest::read, new CreateTopicsHandler(core));
         serve(ApiKey.DELETE_TOPICS, DeleteTopicsRequest::read, new DeleteTopicsHandler(core));
@@ -68,6 +88,8 @@ public final class ApiTable {
                 ApiKey.DESCRIBE_TOPIC_PARTITIONS,
                 DescribeTopicPartitionsRequest::read,
                 new DescribeTopicPartitionsHandler(core));
+        serveGroups(core);
+        serveTransactions(core);
     }
 
     /** Throws {@link ProtocolException} for a request that is malformed or not served. */
@@ -84,6 +106,39 @@ public final class ApiTable {
             return ApiVersionsHandler.refuseVersion(call);
         }
         throw new ProtocolException("version " + call.version() + " of " + api.key() + " is not served");
+    }
+
+    private void serveGroups(BrokerCore core) {
+        var classic = new ClassicGroupHandlers(core.groups());
+        serve(ApiKey.JOIN_GROUP, JoinGroupRequest::read, classic::join);
+        serve(ApiKey.SYNC_GROUP, SyncGroupRequest::read, classic::sync);
+        serve(ApiKey.HEARTBEAT, HeartbeatRequest::read, classic::heartbeat);
+        serve(ApiKey.LEAVE_GROUP, LeaveGroupRequest::read, classic::leave);
+        serve(
+                ApiKey.CONSUMER_GROUP_HEARTBEAT,
+                ConsumerGroupHeartbeatRequest::read,
+                new ConsumerGroupHeartbeatHandler(core.groups()));
+        serve(ApiKey.OFFSET_COMMIT, OffsetCommitRequest::read, new OffsetCommitHandler(core));
+        serve(ApiKey.OFFSET_FETCH, OffsetFetchRequest::read, new OffsetFetchHandler(core));
+        serve(ApiKey.OFFSET_DELETE, OffsetDeleteRequest::read, new OffsetDeleteHandler(core.groups()));
+        var admin = new GroupAdminHandlers(core);
+        serve(ApiKey.LIST_GROUPS, ListGroupsRequest::read, admin::list);
+        serve(ApiKey.DESCRIBE_GROUPS, DescribeGroupsRequest::read, admin::describeClassic);
+        serve(ApiKey.CONSUMER_GROUP_DESCRIBE, ConsumerGroupDescribeRequest::read, admin::describeConsumers);
+        serve(ApiKey.DELETE_GROUPS, DeleteGroupsRequest::read, admin::delete);
+    }
+
+    private void serveTransactions(BrokerCore core) {
+        serve(ApiKey.ADD_PARTITIONS_TO_TXN, AddPartitionsToTxnRequest::read, new AddPartitionsToTxnHandler(core));
+        serve(ApiKey.ADD_OFFSETS_TO_TXN, AddOffsetsToTxnRequest::read, new AddOffsetsToTxnHandler(core));
+        serve(ApiKey.TXN_OFFSET_COMMIT, TxnOffsetCommitRequest::read, new TxnOffsetCommitHandler(core));
+        serve(ApiKey.END_TXN, EndTxnRequest::read, new EndTxnHandler(core.transactions()));
+        var admin = new TransactionAdminHandlers(core);
+        serve(ApiKey.LIST_TRANSACTIONS, ListTransactionsRequest::read, admin::list);
+        serve(ApiKey.DESCRIBE_TRANSACTIONS, DescribeTransactionsRequest::read, admin::describe);
+        var producers = new ProducerAdminHandlers(core);
+        serve(ApiKey.DESCRIBE_PRODUCERS, DescribeProducersRequest::read, producers::describe);
+        serve(ApiKey.WRITE_TXN_MARKERS, WriteTxnMarkersRequest::read, producers::writeMarkers);
     }
 
     private <Q> void serve(ApiKey key, Decoder<Q> decoder, Handler<Q> handler) {

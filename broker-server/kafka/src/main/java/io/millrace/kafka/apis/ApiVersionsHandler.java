@@ -5,6 +5,8 @@ import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ApiVersionsRequest;
 import io.millrace.kafka.messages.ApiVersionsResponse;
 import io.millrace.kafka.messages.ApiVersionsResponse.ApiVersion;
+import io.millrace.kafka.messages.ApiVersionsResponse.FinalizedFeatureKey;
+import io.millrace.kafka.messages.ApiVersionsResponse.SupportedFeatureKey;
 import io.millrace.metadata.ErrorCode;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -14,6 +16,12 @@ import java.util.regex.Pattern;
 final class ApiVersionsHandler implements Handler<ApiVersionsRequest> {
     private static final int FIRST_VERSION_WITH_SOFTWARE = 3;
     private static final Pattern SOFTWARE = Pattern.compile("(?![.-])[a-zA-Z0-9.-]++(?<![.-])");
+
+    private record Feature(String name, short level) {}
+
+    /** The consumer protocol, and transactions with an epoch each. They are always on, beside the older protocols. */
+    private static final List<Feature> FEATURES =
+            List.of(new Feature("group.version", (short) 1), new Feature("transaction.version", (short) 2));
 
     private final BrokerCore core;
     private final Supplier<List<ApiKey>> served;
@@ -37,7 +45,20 @@ final class ApiVersionsHandler implements Handler<ApiVersionsRequest> {
         var response = new ApiVersionsResponse().errorCode(error.kafkaCode());
         if (error == ErrorCode.NONE) {
             response.apiKeys(
-                    served.get().stream().map(ApiVersionsHandler::range).toList());
+                            served.get().stream().map(ApiVersionsHandler::range).toList())
+                    .supportedFeatures(FEATURES.stream()
+                            .map(each -> new SupportedFeatureKey()
+                                    .name(each.name())
+                                    .minVersion(each.level())
+                                    .maxVersion(each.level()))
+                            .toList())
+                    .finalizedFeaturesEpoch(core.image().version())
+                    .finalizedFeatures(FEATURES.stream()
+                            .map(each -> new FinalizedFeatureKey()
+                                    .name(each.name())
+                                    .minVersionLevel(each.level())
+                                    .maxVersionLevel(each.level()))
+                            .toList());
         }
         return Reply.now(response);
     }

@@ -1,7 +1,9 @@
 package io.millrace.kafka.apis;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.core.groups.Client;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.RequestHeader;
 import io.millrace.kafka.messages.ResponseHeader;
@@ -17,18 +19,22 @@ import org.jspecify.annotations.Nullable;
 
 /** One request's envelope: its header, where it came in, and the form that its reply must take. */
 public final class Call {
+    /** Where a connection came in, and from which address, as Kafka's tools show it. */
+    public record Origin(String listenerName, String host) {}
+
     private final WireReader in;
-    private final String listenerName;
+    private final Origin origin;
     private final Loop loop;
     private final short apiKey;
     private final int correlationId;
     private short version;
     private int replyHeaderVersion;
+    private String clientId = "";
     private @Nullable Future<?> wait;
 
     /** {@code frame} holds at least the three fields that every header starts with. */
-    public Call(ByteBuffer frame, String listenerName, Loop loop) {
-        this.listenerName = listenerName;
+    public Call(ByteBuffer frame, Origin origin, Loop loop) {
+        this.origin = origin;
         this.loop = loop;
         in = new WireReader(frame);
         var start = new WireReader(frame.duplicate());
@@ -70,7 +76,8 @@ public final class Call {
 
     /** Reads the header, and returns a reader at the start of the body. */
     WireReader body(ApiKey key) {
-        RequestHeader.read(in, key.isFlexible(version) ? 2 : 1);
+        clientId = requireNonNullElse(
+                RequestHeader.read(in, key.isFlexible(version) ? 2 : 1).clientId(), "");
         // A client must be able to read the ApiVersions reply before it knows what the broker speaks.
         replyHeaderVersion = key.isFlexible(version) && key != ApiKey.API_VERSIONS ? 1 : 0;
         return in;
@@ -89,7 +96,11 @@ public final class Call {
     }
 
     String listenerName() {
-        return listenerName;
+        return origin.listenerName();
+    }
+
+    Client client() {
+        return new Client(clientId, origin.host());
     }
 
     Loop loop() {

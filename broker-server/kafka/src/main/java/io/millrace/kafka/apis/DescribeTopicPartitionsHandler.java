@@ -1,6 +1,7 @@
 package io.millrace.kafka.apis;
 
 import io.millrace.core.BrokerCore;
+import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.kafka.messages.DescribeTopicPartitionsRequest;
 import io.millrace.kafka.messages.DescribeTopicPartitionsRequest.TopicRequest;
@@ -79,6 +80,7 @@ final class DescribeTopicPartitionsHandler implements Handler<DescribeTopicParti
         return new DescribeTopicPartitionsResponseTopic()
                 .name(topic.name())
                 .topicId(topic.id())
+                .isInternal(InternalTopic.isInternal(topic.name()))
                 .topicAuthorizedOperations(ClusterView.ALL_TOPIC_OPERATIONS)
                 .partitions(IntStream.range(first, end)
                         .mapToObj(index ->

@@ -12,6 +12,8 @@ final class Errors {
     /** An error that an API's clients know only from some version on. */
     private record Newcomer(ApiKey api, int firstVersion, ErrorCode error, ErrorCode before) {}
 
+    private static final int NEVER = Integer.MAX_VALUE;
+
     private static final List<Newcomer> NEWCOMERS = List.of(
             new Newcomer(ApiKey.PRODUCE, 4, ErrorCode.KAFKA_STORAGE_ERROR, ErrorCode.NOT_LEADER_OR_FOLLOWER),
             new Newcomer(ApiKey.FETCH, 6, ErrorCode.KAFKA_STORAGE_ERROR, ErrorCode.NOT_LEADER_OR_FOLLOWER),
@@ -20,8 +22,26 @@ final class Errors {
             new Newcomer(ApiKey.CREATE_TOPICS, 6, ErrorCode.THROTTLING_QUOTA_EXCEEDED, ErrorCode.REQUEST_TIMED_OUT),
             new Newcomer(ApiKey.DELETE_TOPICS, 5, ErrorCode.THROTTLING_QUOTA_EXCEEDED, ErrorCode.REQUEST_TIMED_OUT),
             new Newcomer(ApiKey.DELETE_TOPICS, 3, ErrorCode.TOPIC_DELETION_DISABLED, ErrorCode.INVALID_REQUEST),
+            new Newcomer(ApiKey.CREATE_PARTITIONS, 3, ErrorCode.THROTTLING_QUOTA_EXCEEDED, ErrorCode.REQUEST_TIMED_OUT),
+            new Newcomer(ApiKey.PRODUCE, 11, ErrorCode.TRANSACTION_ABORTABLE, ErrorCode.INVALID_TXN_STATE),
+            new Newcomer(ApiKey.ADD_PARTITIONS_TO_TXN, 5, ErrorCode.TRANSACTION_ABORTABLE, ErrorCode.INVALID_TXN_STATE),
+            new Newcomer(ApiKey.TXN_OFFSET_COMMIT, 4, ErrorCode.TRANSACTION_ABORTABLE, ErrorCode.INVALID_TXN_STATE),
+            new Newcomer(ApiKey.INIT_PRODUCER_ID, 4, ErrorCode.PRODUCER_FENCED, ErrorCode.INVALID_PRODUCER_EPOCH),
+            new Newcomer(ApiKey.ADD_PARTITIONS_TO_TXN, 2, ErrorCode.PRODUCER_FENCED, ErrorCode.INVALID_PRODUCER_EPOCH),
+            new Newcomer(ApiKey.ADD_OFFSETS_TO_TXN, 2, ErrorCode.PRODUCER_FENCED, ErrorCode.INVALID_PRODUCER_EPOCH),
+            new Newcomer(ApiKey.END_TXN, 2, ErrorCode.PRODUCER_FENCED, ErrorCode.INVALID_PRODUCER_EPOCH),
+            new Newcomer(ApiKey.OFFSET_COMMIT, 9, ErrorCode.GROUP_ID_NOT_FOUND, ErrorCode.ILLEGAL_GENERATION),
+            new Newcomer(ApiKey.OFFSET_COMMIT, 9, ErrorCode.STALE_MEMBER_EPOCH, ErrorCode.ILLEGAL_GENERATION),
+            new Newcomer(ApiKey.TXN_OFFSET_COMMIT, 6, ErrorCode.GROUP_ID_NOT_FOUND, ErrorCode.ILLEGAL_GENERATION),
+            new Newcomer(ApiKey.TXN_OFFSET_COMMIT, 6, ErrorCode.STALE_MEMBER_EPOCH, ErrorCode.ILLEGAL_GENERATION),
             new Newcomer(
-                    ApiKey.CREATE_PARTITIONS, 3, ErrorCode.THROTTLING_QUOTA_EXCEEDED, ErrorCode.REQUEST_TIMED_OUT));
+                    ApiKey.TXN_OFFSET_COMMIT,
+                    2,
+                    ErrorCode.COORDINATOR_LOAD_IN_PROGRESS,
+                    ErrorCode.COORDINATOR_NOT_AVAILABLE),
+            new Newcomer(ApiKey.HEARTBEAT, NEVER, ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, ErrorCode.NONE),
+            new Newcomer(
+                    ApiKey.SYNC_GROUP, NEVER, ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, ErrorCode.REBALANCE_IN_PROGRESS));
 
     /** A message may quote a client's text, and must still fit a protocol string. */
     private static final int MAX_MESSAGE_CHARS = 2000;

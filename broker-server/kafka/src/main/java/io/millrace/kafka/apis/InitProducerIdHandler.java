@@ -1,12 +1,14 @@
 package io.millrace.kafka.apis;
 
 import io.millrace.core.BrokerCore;
+import io.millrace.core.transactions.Producer;
 import io.millrace.kafka.messages.InitProducerIdRequest;
 import io.millrace.kafka.messages.InitProducerIdResponse;
 import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
 import java.util.concurrent.CompletableFuture;
 
-/** Serves idempotent producers. As in Kafka, one that already has an id is given a new one. */
+/** As in Kafka, an idempotent producer that already has an id is given a new one. */
 final class InitProducerIdHandler implements Handler<InitProducerIdRequest> {
     private final BrokerCore core;
 
@@ -16,23 +18,26 @@ final class InitProducerIdHandler implements Handler<InitProducerIdRequest> {
 
     @Override
     public CompletableFuture<Reply> handle(InitProducerIdRequest request, Call call) {
-        String transactionalId = request.transactionalId();
-        if ("".equals(transactionalId) || (request.producerId() == -1) != (request.producerEpoch() == -1)) {
-            return Reply.now(failure(ErrorCode.INVALID_REQUEST));
-        }
-        if (transactionalId != null) {
-            return Reply.now(failure(ErrorCode.COORDINATOR_NOT_AVAILABLE));
-        }
-        // Clients retry this error; most others are fatal to a producer.
-        return core.producerIds()
-                .next()
-                .thenApply(id -> Reply.of(
-                        id.isOk()
-                                ? new InitProducerIdResponse().producerId(id.value())
-                                : failure(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS)));
+        return init(request).thenApply(outcome -> {
+            Producer producer = outcome.isOk() ? outcome.value() : Producer.NONE;
+            return Reply.of(new InitProducerIdResponse()
+                    .errorCode(Errors.code(outcome.error(), call))
+                    .producerId(producer.id())
+                    .producerEpoch(producer.epoch()));
+        });
     }
 
-    private static InitProducerIdResponse failure(ErrorCode error) {
-        return new InitProducerIdResponse().errorCode(error.kafkaCode()).producerEpoch((short) -1);
+    private CompletableFuture<Outcome<Producer>> init(InitProducerIdRequest request) {
+        if ((request.producerId() == -1) != (request.producerEpoch() == -1)) {
+            return Errors.refused(ErrorCode.INVALID_REQUEST, "Give both a producer id and its epoch, or neither.");
+        }
+        String transactionalId = request.transactionalId();
+        return transactionalId == null
+                ? core.producerIds().next().thenApply(id -> id.map(fresh -> new Producer(fresh, (short) 0)))
+                : core.transactions()
+                        .init(
+                                transactionalId,
+                                request.transactionTimeoutMs(),
+                                new Producer(request.producerId(), request.producerEpoch()));
     }
 }

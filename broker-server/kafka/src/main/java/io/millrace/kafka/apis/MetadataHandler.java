@@ -3,6 +3,7 @@ package io.millrace.kafka.apis;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.BrokerCore;
+import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.kafka.messages.MetadataRequest;
 import io.millrace.kafka.messages.MetadataRequest.MetadataRequestTopic;
 import io.millrace.kafka.messages.MetadataResponse;
@@ -136,6 +137,7 @@ final class MetadataHandler implements Handler<MetadataRequest> {
         return new MetadataResponseTopic()
                 .name(topic.name())
                 .topicId(topic.id())
+                .isInternal(InternalTopic.isInternal(topic.name()))
                 .partitions(partitions);
     }
 

@@ -1,5 +1,6 @@
 package io.millrace.kafka.apis;
 
+import io.millrace.core.Appends;
 import io.millrace.core.BrokerCore;
 import io.millrace.kafka.messages.ProduceRequest;
 import io.millrace.kafka.messages.ProduceRequest.PartitionProduceData;
@@ -30,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 final class ProduceHandler implements Handler<ProduceRequest> {
     private static final int FIRST_VERSION_WITH_ZSTD = 7;
+    private static final int FIRST_VERSION_THAT_ADDS_PARTITIONS = 12;
     private static final int FIRST_VERSION_WITH_TOPIC_IDS = 13;
 
     private final BrokerCore core;
@@ -73,7 +75,11 @@ final class ProduceHandler implements Handler<ProduceRequest> {
         if (call.version() < FIRST_VERSION_WITH_ZSTD && isZstd(batch)) {
             return Errors.refused(ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, "zstd needs Produce version 7.");
         }
-        return core.appends().append(topic.value(), partition.index(), batch, acks, request.timeoutMs());
+        String transactionalId = request.transactionalId();
+        var transaction = transactionalId == null
+                ? null
+                : new Appends.InTransaction(transactionalId, call.version() >= FIRST_VERSION_THAT_ADDS_PARTITIONS);
+        return core.appends().append(topic.value(), partition.index(), batch, acks, request.timeoutMs(), transaction);
     }
 
     /** Closing is the only way to tell such a producer that something is wrong; it then refreshes its metadata. */

@@ -22,7 +22,7 @@ class ErrorsTest {
         "DELETE_TOPICS, 3, TOPIC_DELETION_DISABLED, 73"
     })
     void aClientGetsACodeThatItsVersionKnows(ApiKey api, short version, ErrorCode error, short code) {
-        var call = new Call(ByteBuffer.allocate(8).putShort(0, api.id()).putShort(2, version), "PLAINTEXT", null);
+        var call = new Call(ByteBuffer.allocate(8).putShort(0, api.id()).putShort(2, version), null, null);
 
         assertThat(Errors.code(error, call)).isEqualTo(code);
     }

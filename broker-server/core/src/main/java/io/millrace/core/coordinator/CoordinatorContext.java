@@ -1,0 +1,24 @@
+package io.millrace.core.coordinator;
+
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Topic;
+import io.millrace.replication.Replicas;
+import java.time.InstantSource;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/**
+ * What a broker gives its coordinators.
+ *
+ * @param timeoutMs how long an answer waits for its write to commit
+ * @param creator makes a topic, unless it is there
+ */
+public record CoordinatorContext(
+        int brokerId,
+        Replicas replicas,
+        Supplier<ClusterImage> image,
+        InstantSource clock,
+        int timeoutMs,
+        Function<InternalTopic, CompletableFuture<Outcome<Topic>>> creator) {}

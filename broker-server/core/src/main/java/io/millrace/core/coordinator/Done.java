@@ -1,0 +1,10 @@
+package io.millrace.core.coordinator;
+
+import io.millrace.metadata.Outcome;
+
+/** The value of a call that has nothing more to say than that it worked. */
+public enum Done {
+    DONE;
+
+    public static final Outcome<Done> OK = Outcome.ok(DONE);
+}

@@ -1,0 +1,11 @@
+package io.millrace.core.coordinator;
+
+import org.jspecify.annotations.Nullable;
+
+/** A record for an internal topic. Without a value, it erases its key. */
+@SuppressWarnings("ArrayRecordComponent")
+public record Entry(byte[] key, byte @Nullable [] value) {
+    public static Entry erasing(byte[] key) {
+        return new Entry(key, null);
+    }
+}

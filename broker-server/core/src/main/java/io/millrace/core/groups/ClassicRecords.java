@@ -1,0 +1,96 @@
+package io.millrace.core.groups;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.protobuf.ByteString;
+import io.millrace.core.coordinator.Entry;
+import io.millrace.core.coordinator.Fields;
+import io.millrace.core.coordinator.Stored;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+
+/** A classic group's record, in version 3 of Kafka's layout. It holds a whole generation, or an empty group. */
+final class ClassicRecords {
+    private static final short VERSION = 3;
+
+    record StoredMember(String id, JoinRequest request, ByteString assignment) {}
+
+    record StoredGroup(Generation generation, List<StoredMember> members) {}
+
+    private ClassicRecords() {}
+
+    static Entry of(String groupId, Generation generation, Collection<ClassicMember> members) {
+        var value = new Fields()
+                .int16(VERSION)
+                .text(generation.protocolType())
+                .int32(generation.number())
+                .text(members.isEmpty() ? null : generation.protocol())
+                .text(members.isEmpty() ? null : generation.leaderId())
+                .int64(generation.sinceMs())
+                .int32(members.size());
+        for (ClassicMember member : members) {
+            JoinRequest request = member.request();
+            value.text(member.id())
+                    .text(request.instanceId())
+                    .text(request.client().id())
+                    .text(request.client().host())
+                    .int32(request.rebalanceTimeoutMs())
+                    .int32(request.sessionTimeoutMs())
+                    .sized(member.describe(generation.protocol(), false)
+                            .metadata()
+                            .toByteArray())
+                    .sized(member.assignment().toByteArray());
+        }
+        return new Entry(GroupKeys.classicGroup(groupId), value.toArray());
+    }
+
+    static StoredGroup read(byte[] value) {
+        ByteBuffer in = ByteBuffer.wrap(value);
+        Stored.requireKnown("group version", in.getShort(), VERSION);
+        String protocolType = Fields.string(in);
+        var generation = new Generation(
+                in.getInt(),
+                protocolType,
+                requireNonNullElse(Fields.nullableString(in), ""),
+                requireNonNullElse(Fields.nullableString(in), ""),
+                in.getLong());
+        var members = new ArrayList<StoredMember>();
+        for (int left = in.getInt(); left > 0; left--) {
+            members.add(readMember(in, generation));
+        }
+        return new StoredGroup(generation, members);
+    }
+
+    /** Every version of a consumer's metadata starts with its topics. */
+    static List<String> topicsIn(ByteString metadata) {
+        ByteBuffer in = metadata.asReadOnlyByteBuffer();
+        in.getShort();
+        var topics = new ArrayList<String>();
+        for (int left = in.getInt(); left > 0; left--) {
+            topics.add(Fields.string(in));
+        }
+        return topics;
+    }
+
+    private static StoredMember readMember(ByteBuffer in, Generation generation) {
+        String id = Fields.string(in);
+        String instanceId = Fields.nullableString(in);
+        var client = new Client(Fields.string(in), Fields.string(in));
+        int rebalanceTimeoutMs = in.getInt();
+        int sessionTimeoutMs = in.getInt();
+        var request = new JoinRequest(
+                id,
+                instanceId,
+                client,
+                sessionTimeoutMs,
+                rebalanceTimeoutMs,
+                generation.protocolType(),
+                Map.of(generation.protocol(), ByteString.copyFrom(Fields.bytes(in))),
+                false,
+                false);
+        return new StoredMember(id, request, ByteString.copyFrom(Fields.bytes(in)));
+    }
+}

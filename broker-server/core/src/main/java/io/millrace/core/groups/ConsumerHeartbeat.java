@@ -1,0 +1,86 @@
+package io.millrace.core.groups;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.coordinator.Fields;
+import io.millrace.core.coordinator.Patterns;
+import io.millrace.core.settings.GroupSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.Text;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.PartitionId;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A heartbeat of the consumer protocol, which also joins and leaves. Whatever is null or -1 is as it was before.
+ *
+ * @param member its generation is the member's epoch, or one of the constants here
+ * @param rebalanceTimeoutMs how long it may take to give partitions up
+ * @param owned the partitions that it is reading
+ */
+public record ConsumerHeartbeat(
+        Membership member,
+        Client client,
+        @Nullable String rack,
+        int rebalanceTimeoutMs,
+        @Nullable Set<String> topics,
+        @Nullable String pattern,
+        @Nullable String assignor,
+        @Nullable Set<PartitionId> owned) {
+    public static final int JOINING = 0;
+    public static final int LEAVING = -1;
+
+    /** A static member that means to come back keeps its partitions until its session ends. */
+    public static final int AWAY = -2;
+
+    int epoch() {
+        return member.generation();
+    }
+
+    /** A client says everything again when it may have missed an answer. */
+    boolean isComplete() {
+        return rebalanceTimeoutMs != -1 && (topics != null || pattern != null) && owned != null;
+    }
+
+    Subscription applyTo(Subscription before) {
+        return new Subscription(
+                requireNonNullElse(topics, before.topics()),
+                requireNonNullElse(pattern, before.pattern()),
+                assignor == null ? before.assignor() : assignor);
+    }
+
+    Outcome<Done> check(NodeConfig config) {
+        String flaw = flaw();
+        List<String> assignors = config.get(GroupSettings.CONSUMER_ASSIGNORS);
+        if (flaw != null) {
+            return Outcome.refused(ErrorCode.INVALID_REQUEST, flaw);
+        }
+        if (assignor != null && !assignors.contains(assignor)) {
+            return Outcome.refused(
+                    ErrorCode.UNSUPPORTED_ASSIGNOR,
+                    "There is no assignor " + Text.quote(assignor) + "; there are " + String.join(", ", assignors)
+                            + ".");
+        }
+        return pattern == null ? Done.OK : Patterns.compile(pattern).map(compiled -> Done.DONE);
+    }
+
+    private @Nullable String flaw() {
+        if (member.memberId().isBlank() || "".equals(member.instanceId()) || "".equals(rack)) {
+            return "A member id, instance id or rack cannot be empty.";
+        }
+        if (!Fields.fits(member.memberId()) || !Fields.fits(member.instanceId()) || !Fields.fits(rack)) {
+            return "A name is longer than " + Short.MAX_VALUE + " bytes.";
+        }
+        if (epoch() == JOINING && !(isComplete() && Set.of().equals(owned))) {
+            return "A member joins with a subscription, a rebalance time-out and an empty list of partitions.";
+        }
+        if (epoch() < AWAY || (epoch() == AWAY && member.instanceId() == null)) {
+            return "This member cannot have epoch " + epoch() + ".";
+        }
+        return null;
+    }
+}

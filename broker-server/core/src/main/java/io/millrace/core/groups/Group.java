@@ -1,0 +1,52 @@
+package io.millrace.core.groups;
+
+import io.millrace.core.coordinator.Done;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.PartitionId;
+import java.util.Collection;
+import java.util.Optional;
+import java.util.Set;
+
+/** The members of a group. Its offsets are kept apart, since they outlast members and protocols. */
+sealed interface Group permits ClassicGroup, ConsumerGroup {
+    /** For all that the members of one group say about themselves, and again for a classic group's assignments. */
+    int MAX_METADATA_BYTES = 16 << 20;
+
+    /** Starts the time-outs of members that were loaded. */
+    void resume();
+
+    boolean isEmpty();
+
+    long emptySinceMs();
+
+    /** What the members read. Nothing if the group cannot tell, because they are no consumers. */
+    Optional<Set<String>> subscribedTopics();
+
+    Outcome<Done> checkCommit(Membership committer, boolean inTransaction, Collection<PartitionId> partitions);
+
+    GroupSummary summary();
+
+    GroupDescription describe();
+
+    /** Ends an empty group, and gives the key of its record. */
+    byte[] retire();
+
+    static <T> Outcome<T> notFound() {
+        return Outcome.refused(ErrorCode.GROUP_ID_NOT_FOUND, "There is no such group.");
+    }
+
+    static <T> Outcome<T> unknownMember() {
+        return Outcome.refused(ErrorCode.UNKNOWN_MEMBER_ID, "The caller is not a member of the group.");
+    }
+
+    static <T> Outcome<T> fencedInstance() {
+        return Outcome.refused(ErrorCode.FENCED_INSTANCE_ID, "Another member has taken this instance id.");
+    }
+
+    static <T> Outcome<T> full(int maxMembers) {
+        return Outcome.refused(
+                ErrorCode.GROUP_MAX_SIZE_REACHED,
+                "A group has room for " + maxMembers + " members, with " + MAX_METADATA_BYTES + " bytes of metadata.");
+    }
+}

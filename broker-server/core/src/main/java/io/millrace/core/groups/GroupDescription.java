@@ -1,0 +1,32 @@
+package io.millrace.core.groups;
+
+import com.google.protobuf.ByteString;
+import io.millrace.metadata.image.PartitionId;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A group and its members. */
+public sealed interface GroupDescription {
+    GroupSummary summary();
+
+    /** The protocol, and the members' metadata and assignments, are empty unless the group is stable. */
+    record Classic(GroupSummary summary, String protocol, List<ClassicEntry> members) implements GroupDescription {}
+
+    /** The group does not look into the bytes. */
+    record ClassicEntry(
+            String memberId, @Nullable String instanceId, Client client, ByteString metadata, ByteString assignment) {}
+
+    /** A group of the consumer protocol. */
+    record Consumers(GroupSummary summary, int epoch, String assignor, List<ConsumerEntry> members)
+            implements GroupDescription {}
+
+    /** {@code target} is what it will have once the group is stable. */
+    record ConsumerEntry(
+            Membership membership,
+            @Nullable String rack,
+            Client client,
+            Subscription subscription,
+            Set<PartitionId> assigned,
+            Set<PartitionId> target) {}
+}

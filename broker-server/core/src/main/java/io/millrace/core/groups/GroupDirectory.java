@@ -1,0 +1,136 @@
+package io.millrace.core.groups;
+
+import io.millrace.core.coordinator.Entry;
+import io.millrace.core.coordinator.Fields;
+import io.millrace.core.coordinator.Journal;
+import io.millrace.core.coordinator.Stored;
+import io.millrace.core.proto.StoredConsumer;
+import io.millrace.core.proto.StoredConsumerGroup;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The groups of one partition that have, or had, members. It hands their calls to the right kind of group. */
+final class GroupDirectory {
+    private static final int MAX_GROUPS = 100_000;
+
+    private final Journal journal;
+    private final NodeConfig config;
+    private final Map<String, Group> groups = new HashMap<>();
+
+    GroupDirectory(Journal journal, NodeConfig config) {
+        this.journal = journal;
+        this.config = config;
+    }
+
+    @Nullable
+    Group get(String id) {
+        return groups.get(id);
+    }
+
+    Map<String, Group> all() {
+        return Collections.unmodifiableMap(groups);
+    }
+
+    /** {@code key} is positioned after the group's id. */
+    void replay(short type, String id, ByteBuffer key, byte @Nullable [] value) {
+        if (type == GroupKeys.CONSUMER) {
+            String memberId = Fields.string(key);
+            if (value != null) {
+                replayed(id).replay(memberId, Stored.parse(value, StoredConsumer.parser()));
+            } else if (groups.get(id) instanceof ConsumerGroup group) {
+                group.replay(memberId, null);
+            }
+        } else if (type != GroupKeys.CLASSIC_GROUP && type != GroupKeys.CONSUMER_GROUP) {
+            throw Stored.unknown("key type", type);
+        } else if (value == null) {
+            groups.remove(id);
+        } else if (type == GroupKeys.CLASSIC_GROUP) {
+            groups.put(id, new ClassicGroup(id, journal, config).restore(ClassicRecords.read(value)));
+        } else {
+            replayed(id).replay(Stored.parse(value, StoredConsumerGroup.parser()));
+        }
+    }
+
+    void join(String id, JoinRequest request, Consumer<Outcome<Joined>> answer) {
+        Group group = groups.get(id);
+        if (group instanceof ClassicGroup classic) {
+            classic.join(request, answer);
+        } else if (group != null && !group.isEmpty()) {
+            answer.accept(Outcome.refused(
+                    ErrorCode.INCONSISTENT_GROUP_PROTOCOL, "The group's members use group.protocol=consumer."));
+        } else if (!request.memberId().isEmpty()) {
+            answer.accept(Group.unknownMember());
+        } else {
+            Outcome<ClassicGroup> founded = found(id, new ClassicGroup(id, journal, config));
+            if (founded.isOk()) {
+                founded.value().join(request, answer);
+            } else {
+                answer.accept(founded.refusal());
+            }
+        }
+    }
+
+    Outcome<ClassicGroup> classic(String id) {
+        return groups.get(id) instanceof ClassicGroup group ? Outcome.ok(group) : Group.unknownMember();
+    }
+
+    Outcome<Standing> heartbeat(String id, ConsumerHeartbeat beat) {
+        Group group = groups.get(id);
+        if (group instanceof ConsumerGroup consumers) {
+            return consumers.heartbeat(beat);
+        }
+        // After this error a client joins again, and learns whether it can.
+        if (beat.epoch() != ConsumerHeartbeat.JOINING) {
+            return Group.unknownMember();
+        }
+        if (group != null && !group.isEmpty()) {
+            return Outcome.refused(ErrorCode.GROUP_ID_NOT_FOUND, "The group's members use group.protocol=classic.");
+        }
+        return found(id, new ConsumerGroup(id, journal, config)).flatMap(founded -> founded.heartbeat(beat));
+    }
+
+    void onTopicsChanged() {
+        for (Group group : groups.values()) {
+            if (group instanceof ConsumerGroup consumers) {
+                consumers.onTopicsChanged();
+            }
+        }
+    }
+
+    /** The group must be empty, or absent. */
+    void erase(String id) {
+        Group group = groups.remove(id);
+        if (group != null) {
+            journal.write(id, Stream.of(Entry.erasing(group.retire())));
+        }
+    }
+
+    /** Puts it in the place of an empty group of the other protocol, if there is one. */
+    private <G extends Group> Outcome<G> found(String id, G group) {
+        erase(id);
+        if (groups.size() >= MAX_GROUPS) {
+            return Outcome.refused(
+                    ErrorCode.GROUP_MAX_SIZE_REACHED,
+                    journal.seat().name() + " holds " + MAX_GROUPS + " groups already; delete those that are unused.");
+        }
+        groups.put(id, group);
+        return Outcome.ok(group);
+    }
+
+    private ConsumerGroup replayed(String id) {
+        if (groups.get(id) instanceof ConsumerGroup group) {
+            return group;
+        }
+        var group = new ConsumerGroup(id, journal, config);
+        groups.put(id, group);
+        return group;
+    }
+}

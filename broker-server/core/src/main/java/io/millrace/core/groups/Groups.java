@@ -1,0 +1,199 @@
+package io.millrace.core.groups;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.core.coordinator.Action;
+import io.millrace.core.coordinator.Coordinator;
+import io.millrace.core.coordinator.CoordinatorContext;
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.coordinator.Fields;
+import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.coordinator.Journal;
+import io.millrace.core.settings.GroupSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.transactions.Participants;
+import io.millrace.core.transactions.Producer;
+import io.millrace.core.transactions.Writer;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.records.Marker;
+import io.millrace.storage.TopicPartition;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The groups that this broker coordinates. Others get NOT_COORDINATOR. May be called on any thread. */
+public final class Groups {
+    private final NodeConfig config;
+    private final Participants participants;
+    private final Coordinator<GroupPartition> coordinator;
+
+    public Groups(NodeConfig config, CoordinatorContext context, Participants participants) {
+        this.config = config;
+        this.participants = participants;
+        this.coordinator = new Coordinator<>(topic(config), context, journal -> new GroupPartition(journal, config));
+    }
+
+    /** The id of the broker that coordinates it. */
+    public CompletableFuture<Outcome<Integer>> locate(String groupId) {
+        return coordinator.locate(groupId);
+    }
+
+    /** The partition that a transaction must include before it commits this group's offsets. */
+    public CompletableFuture<Outcome<PartitionId>> partitionOf(String groupId) {
+        return coordinator
+                .topic()
+                .thenApply(found ->
+                        found.map(topic -> new PartitionId(topic.id(), InternalTopic.partitionFor(groupId, topic))));
+    }
+
+    /** The classic protocol. Answers when the next generation begins. */
+    public CompletableFuture<Outcome<Joined>> join(String groupId, JoinRequest request) {
+        return call(
+                groupId,
+                checkJoinable(groupId).flatMap(named -> request.check(config)),
+                (state, answer) -> state.directory().join(groupId, request, answer));
+    }
+
+    /** The classic protocol. Answers when the leader has assigned. */
+    public CompletableFuture<Outcome<Synced>> sync(String groupId, SyncRequest request) {
+        return call(groupId, checkJoinable(groupId), (state, answer) -> {
+            Outcome<ClassicGroup> group = state.directory().classic(groupId);
+            if (group.isOk()) {
+                group.value().sync(request, answer);
+            } else {
+                answer.accept(group.refusal());
+            }
+        });
+    }
+
+    /** The classic protocol. */
+    public CompletableFuture<Outcome<Done>> heartbeat(String groupId, Membership member) {
+        return ask(
+                groupId,
+                checkJoinable(groupId),
+                state -> state.directory().classic(groupId).flatMap(group -> group.heartbeat(member)));
+    }
+
+    /** The classic protocol. Gives a result for each leaver. */
+    public CompletableFuture<Outcome<List<ErrorCode>>> leave(String groupId, List<Membership> leavers) {
+        return ask(groupId, checkJoinable(groupId), state -> {
+            Outcome<ClassicGroup> group = state.directory().classic(groupId);
+            return Outcome.ok(
+                    group.isOk() ? group.value().leave(leavers) : Collections.nCopies(leavers.size(), group.error()));
+        });
+    }
+
+    /** The whole of the consumer protocol. */
+    public CompletableFuture<Outcome<Standing>> heartbeat(String groupId, ConsumerHeartbeat beat) {
+        return ask(
+                groupId,
+                groupId.isEmpty()
+                        ? Outcome.refused(ErrorCode.INVALID_REQUEST, "A member must name its group.")
+                        : beat.check(config),
+                state -> state.directory().heartbeat(groupId, beat));
+    }
+
+    /** Succeeds once the offsets are durable. The result names the partitions that were refused alone. */
+    public CompletableFuture<Outcome<Map<TopicPartition, ErrorCode>>> commit(
+            String groupId, Membership committer, Map<TopicPartition, OffsetCommit> offsets) {
+        return ask(groupId, Done.OK, state -> state.offsets().commit(groupId, committer, Producer.NONE, offsets));
+    }
+
+    /** As {@link #commit}, but they count only if the writer's transaction commits. */
+    public CompletableFuture<Outcome<Map<TopicPartition, ErrorCode>>> commitInTransaction(
+            String groupId, Membership committer, Writer writer, Map<TopicPartition, OffsetCommit> offsets) {
+        return call(groupId, Done.OK, (state, answer) -> {
+            Journal journal = state.journal();
+            participants.admit(
+                    journal.seat(),
+                    writer,
+                    verdict -> journal.runIfOpen(() -> answer.accept(
+                            verdict.error() == ErrorCode.NOT_ENOUGH_REPLICAS
+                                    // Clients ask the same coordinator again after this.
+                                    ? Outcome.refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, verdict.message())
+                                    : verdict.flatMap(admitted ->
+                                            state.offsets().commit(groupId, committer, writer.producer(), offsets)))));
+        });
+    }
+
+    /**
+     * Partitions without a commit are left out.
+     *
+     * @param partitions null for all
+     * @param requireStable refuses, with UNSTABLE_OFFSET_COMMIT, those that an open transaction may change
+     */
+    public CompletableFuture<Outcome<Map<TopicPartition, Outcome<CommittedOffset>>>> fetch(
+            String groupId, Membership reader, @Nullable Collection<TopicPartition> partitions, boolean requireStable) {
+        return ask(groupId, Done.OK, state -> state.offsets().fetch(groupId, reader, partitions, requireStable));
+    }
+
+    /** The result names the partitions that were refused alone. */
+    public CompletableFuture<Outcome<Map<TopicPartition, ErrorCode>>> deleteOffsets(
+            String groupId, Set<TopicPartition> partitions) {
+        return ask(groupId, checkJoinable(groupId), state -> state.offsets().delete(groupId, partitions));
+    }
+
+    /** Only this broker's. */
+    public CompletableFuture<Outcome<List<GroupSummary>>> list() {
+        return coordinator.collect(GroupPartition::list);
+    }
+
+    public CompletableFuture<Outcome<GroupDescription>> describe(String groupId) {
+        return ask(groupId, Done.OK, state -> state.describe(groupId));
+    }
+
+    /** Deletes an empty group, with its offsets. */
+    public CompletableFuture<Outcome<Done>> delete(String groupId) {
+        return ask(groupId, Done.OK, state -> state.delete(groupId));
+    }
+
+    public void onImage(ClusterImage image, @Nullable MetadataChange change) {
+        coordinator.onImage(image, change);
+    }
+
+    public void onMarker(TopicPartition name, Marker marker) {
+        coordinator.onMarker(name, marker);
+    }
+
+    private <T> CompletableFuture<Outcome<T>> ask(
+            String groupId, Outcome<Done> precondition, Function<GroupPartition, Outcome<T>> question) {
+        return call(groupId, precondition, (state, answer) -> answer.accept(question.apply(state)));
+    }
+
+    private <T> CompletableFuture<Outcome<T>> call(
+            String groupId, Outcome<Done> precondition, Action<GroupPartition, T> action) {
+        if (!Fields.fits(groupId)) {
+            return completedFuture(Outcome.refused(
+                    ErrorCode.INVALID_GROUP_ID, "A group's id has at most " + Short.MAX_VALUE + " bytes."));
+        }
+        return precondition.isOk() ? coordinator.call(groupId, action) : completedFuture(precondition.refusal());
+    }
+
+    /** Old consumers that pick their own partitions commit to the group with the empty id, but nobody joins it. */
+    private static Outcome<Done> checkJoinable(String groupId) {
+        return groupId.isEmpty()
+                ? Outcome.refused(ErrorCode.INVALID_GROUP_ID, "A group's id cannot be empty.")
+                : Done.OK;
+    }
+
+    private static InternalTopic topic(NodeConfig config) {
+        return new InternalTopic(
+                InternalTopic.GROUPS,
+                config.get(GroupSettings.TOPIC_PARTITIONS),
+                config.get(GroupSettings.TOPIC_REPLICATION_FACTOR),
+                Map.of(
+                        "cleanup.policy",
+                        "compact",
+                        "segment.bytes",
+                        config.get(GroupSettings.TOPIC_SEGMENT_BYTES).toString()));
+    }
+}

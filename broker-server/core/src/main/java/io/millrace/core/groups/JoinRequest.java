@@ -1,0 +1,58 @@
+package io.millrace.core.groups;
+
+import com.google.protobuf.ByteString;
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.coordinator.Fields;
+import io.millrace.core.settings.GroupSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A classic member's request to be in the next generation.
+ *
+ * @param memberId empty the first time
+ * @param protocols its metadata for each protocol that it speaks, the preferred one first
+ * @param takesIdFirst whether it can be told its id and come back with it, so that retries leave no ghost members
+ * @param canSkipAssignment whether it can lead a generation that already has its assignments
+ */
+public record JoinRequest(
+        String memberId,
+        @Nullable String instanceId,
+        Client client,
+        int sessionTimeoutMs,
+        int rebalanceTimeoutMs,
+        String protocolType,
+        Map<String, ByteString> protocols,
+        boolean takesIdFirst,
+        boolean canSkipAssignment) {
+
+    long sizeInBytes() {
+        long size = client.id().length() + (instanceId == null ? 0L : instanceId.length());
+        for (Map.Entry<String, ByteString> protocol : protocols.entrySet()) {
+            size += protocol.getKey().length() + protocol.getValue().size();
+        }
+        return size;
+    }
+
+    Outcome<Done> check(NodeConfig config) {
+        int leastMs = config.get(GroupSettings.MIN_SESSION_TIMEOUT_MS);
+        int mostMs = config.get(GroupSettings.MAX_SESSION_TIMEOUT_MS);
+        if (sessionTimeoutMs < leastMs || sessionTimeoutMs > mostMs) {
+            return Outcome.refused(
+                    ErrorCode.INVALID_SESSION_TIMEOUT,
+                    "The session time-out must be from " + leastMs + " to " + mostMs + " ms.");
+        }
+        if (protocolType.isEmpty() || protocols.isEmpty()) {
+            return Outcome.refused(
+                    ErrorCode.INCONSISTENT_GROUP_PROTOCOL, "A member must name a protocol and its type.");
+        }
+        return Fields.fits(instanceId)
+                        && Fields.fits(protocolType)
+                        && protocols.keySet().stream().allMatch(Fields::fits)
+                ? Done.OK
+                : Outcome.refused(ErrorCode.INVALID_REQUEST, "A name is longer than " + Short.MAX_VALUE + " bytes.");
+    }
+}

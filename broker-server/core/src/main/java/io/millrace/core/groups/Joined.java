@@ -1,0 +1,27 @@
+package io.millrace.core.groups;
+
+import java.util.List;
+
+/**
+ * A classic member's place in a generation.
+ *
+ * @param members empty unless it leads
+ */
+public record Joined(
+        String memberId,
+        int generation,
+        String protocolType,
+        String protocol,
+        String leaderId,
+        boolean skipAssignment,
+        List<GroupDescription.ClassicEntry> members) {
+
+    static Joined comeBackAs(String memberId) {
+        return new Joined(memberId, -1, "", "", "", false, List.of());
+    }
+
+    /** If not, it has only been given its id, and must ask again with that. */
+    public boolean isAdmitted() {
+        return generation >= 0;
+    }
+}

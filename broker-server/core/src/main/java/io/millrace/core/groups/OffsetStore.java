@@ -1,0 +1,170 @@
+package io.millrace.core.groups;
+
+import io.millrace.core.coordinator.CoordinatedState;
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.coordinator.Entry;
+import io.millrace.core.coordinator.Journal;
+import io.millrace.core.transactions.Producer;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.Uuids;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.records.Marker;
+import io.millrace.storage.TopicPartition;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The committed offsets of one partition's groups. */
+final class OffsetStore {
+    private static final Comparator<CommittedOffset> ORDER =
+            Comparator.comparing(CommittedOffset::topic).thenComparingInt(CommittedOffset::partition);
+
+    private final Journal journal;
+
+    /** Each list is sorted by topic and partition, and never empty. A map would take twice the memory. */
+    private final Map<String, List<CommittedOffset>> byGroup = new HashMap<>();
+
+    private final PendingOffsets pending = new PendingOffsets();
+
+    OffsetStore(Journal journal) {
+        this.journal = journal;
+    }
+
+    Set<String> groupIds() {
+        return Collections.unmodifiableSet(byGroup.keySet());
+    }
+
+    List<CommittedOffset> of(String groupId) {
+        return Collections.unmodifiableList(byGroup.getOrDefault(groupId, List.of()));
+    }
+
+    @Nullable
+    CommittedOffset get(String groupId, TopicPartition partition) {
+        List<CommittedOffset> offsets = byGroup.getOrDefault(groupId, List.of());
+        int index = search(offsets, partition.topic(), partition.partition());
+        return index < 0 ? null : offsets.get(index);
+    }
+
+    boolean isPending(String groupId, TopicPartition partition) {
+        return pending.contains(groupId, partition);
+    }
+
+    void replay(String groupId, TopicPartition partition, byte @Nullable [] value, long producerId) {
+        if (value == null) {
+            remove(groupId, partition);
+        } else {
+            apply(groupId, CommittedOffset.read(partition, value, journal.image()), producerId);
+        }
+    }
+
+    void onMarker(Marker marker) {
+        pending.end(marker, this::put);
+    }
+
+    Outcome<Done> commit(String groupId, List<CommittedOffset> offsets, Producer producer) {
+        Stream<Entry> entries = offsets.stream().map(offset -> offset.toEntry(groupId));
+        Outcome<Done> written = Done.OK;
+        if (producer.equals(Producer.NONE)) {
+            journal.write(groupId, entries);
+        } else {
+            written = journal.writeInTransaction(groupId, producer.id(), producer.epoch(), entries);
+        }
+        if (written.isOk()) {
+            offsets.forEach(offset -> apply(groupId, offset, producer.id()));
+        }
+        return written;
+    }
+
+    /** Erases those of a group that match, in open transactions too. */
+    void erase(String groupId, Predicate<CommittedOffset> isUnwanted) {
+        var unwanted = new LinkedHashSet<TopicPartition>();
+        of(groupId).stream().filter(isUnwanted).forEach(offset -> unwanted.add(offset.name()));
+        pending.forEach((owner, offset) -> {
+            if (owner.equals(groupId) && isUnwanted.test(offset)) {
+                unwanted.add(offset.name());
+            }
+        });
+        erase(groupId, unwanted);
+    }
+
+    /** Leaves those alone that an open transaction is about to replace. */
+    void expire(String groupId, Predicate<CommittedOffset> isExpired) {
+        erase(
+                groupId,
+                of(groupId).stream()
+                        .filter(offset -> isExpired.test(offset) && !isPending(groupId, offset.name()))
+                        .map(CommittedOffset::name)
+                        .collect(Collectors.toSet()));
+    }
+
+    /** They are told by topic id, so a new topic of the same name inherits nothing, whoever led at the time. */
+    void eraseDeletedTopics() {
+        ClusterImage image = journal.image();
+        Predicate<CommittedOffset> isOrphan = offset -> image.topic(offset.topicId()) == null;
+        var affected = new HashSet<String>();
+        byGroup.forEach(
+                (groupId, offsets) -> offsets.stream().filter(isOrphan).limit(1).forEach(any -> affected.add(groupId)));
+        pending.forEach((groupId, offset) -> {
+            if (isOrphan.test(offset)) {
+                affected.add(groupId);
+            }
+        });
+        affected.forEach(groupId -> erase(groupId, isOrphan));
+    }
+
+    private void erase(String groupId, Set<TopicPartition> partitions) {
+        if (partitions.isEmpty()) {
+            return;
+        }
+        journal.write(groupId, partitions.stream().map(each -> Entry.erasing(GroupKeys.offset(groupId, each))));
+        partitions.forEach(each -> pending.supersede(groupId, each));
+        byGroup.computeIfPresent(groupId, (id, offsets) -> {
+            offsets.removeIf(offset -> partitions.contains(offset.name()));
+            return offsets.isEmpty() ? null : offsets;
+        });
+    }
+
+    private void apply(String groupId, CommittedOffset offset, long producerId) {
+        if (producerId == CoordinatedState.NO_TRANSACTION) {
+            pending.supersede(groupId, offset.name());
+            put(groupId, offset);
+        } else {
+            pending.add(producerId, groupId, offset);
+        }
+    }
+
+    private void put(String groupId, CommittedOffset offset) {
+        List<CommittedOffset> offsets = byGroup.computeIfAbsent(groupId, absent -> new ArrayList<>(1));
+        int index = search(offsets, offset.topic(), offset.partition());
+        if (index >= 0) {
+            offsets.set(index, offset);
+        } else {
+            offsets.add(-index - 1, offset);
+        }
+    }
+
+    private void remove(String groupId, TopicPartition partition) {
+        pending.supersede(groupId, partition);
+        byGroup.computeIfPresent(groupId, (id, offsets) -> {
+            int index = search(offsets, partition.topic(), partition.partition());
+            if (index >= 0) {
+                offsets.remove(index);
+            }
+            return offsets.isEmpty() ? null : offsets;
+        });
+    }
+
+    private static int search(List<CommittedOffset> offsets, String topic, int partition) {
+        return Collections.binarySearch(offsets, new CommittedOffset(topic, Uuids.ZERO, partition, 0, 0, "", 0), ORDER);
+    }
+}

@@ -1,0 +1,113 @@
+package io.millrace.core.transactions;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.core.coordinator.Action;
+import io.millrace.core.coordinator.CoordinatorContext;
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.coordinator.Seat;
+import io.millrace.core.proto.WriteMarker;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.Topic;
+import io.millrace.records.Marker;
+import io.millrace.replication.Appended;
+import io.millrace.replication.Shard;
+import io.millrace.storage.ActiveProducer;
+import io.millrace.storage.TopicPartition;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/** The side of transactions that falls to the partitions that this broker leads. */
+public final class Participants {
+    private final CoordinatorContext context;
+    private final Peers peers;
+    private final BiConsumer<TopicPartition, Marker> onMarker;
+    private final Map<Shard, Gate> gates = new ConcurrentHashMap<>();
+
+    Participants(CoordinatorContext context, Peers peers, BiConsumer<TopicPartition, Marker> onMarker) {
+        this.context = context;
+        this.peers = peers;
+        this.onMarker = onMarker;
+    }
+
+    /** Call it on the shard before each write. If the verdict is in favour, the write must be made there and then. */
+    public void admit(Seat seat, Writer writer, Consumer<Outcome<Done>> verdict) {
+        gateOf(seat).admit(seat, writer, verdict);
+    }
+
+    public CompletableFuture<Outcome<List<ActiveProducer>>> producers(PartitionId partition) {
+        return withSeat(
+                partition,
+                -1,
+                (seat, answer) -> answer.accept(Outcome.ok(seat.leader().log().activeProducers())));
+    }
+
+    /** An operator's last resort: aborts a transaction in one partition, without its coordinator. */
+    public CompletableFuture<Outcome<Done>> abort(PartitionId partition, Producer producer, int coordinatorEpoch) {
+        return withSeat(partition, -1, (seat, answer) -> {
+            ActiveProducer known = seat.leader().log().activeProducer(producer.id());
+            if (known == null || known.epoch() != producer.epoch()) {
+                answer.accept(Outcome.refused(
+                        ErrorCode.INVALID_PRODUCER_EPOCH, seat.name() + " knows no producer in that epoch."));
+                return;
+            }
+            // A higher epoch than the log's would fence the true coordinator.
+            var marker = new Marker(
+                    producer.id(), producer.epoch(), false, Math.min(coordinatorEpoch, known.coordinatorEpoch()));
+            append(seat, marker, outcome -> answer.accept(outcome.map(appended -> Done.DONE)));
+        });
+    }
+
+    CompletableFuture<Outcome<Stamp>> write(WriteMarker call) {
+        var partition = new PartitionId(Protos.uuid(call.getTopicId()), call.getPartition());
+        Producer producer = Producer.of(call.getProducer());
+        Stamp stamp = Stamp.of(call.getStamp());
+        var marker = new Marker(producer.id(), producer.epoch(), call.getCommit(), stamp.coordinatorEpoch());
+        return withSeat(partition, call.getLeaderEpoch(), (seat, answer) -> {
+            if (gateOf(seat).admitMarker(seat, producer.id(), call.getCoordinatorPartition(), stamp)) {
+                append(seat, marker, outcome -> answer.accept(outcome.map(appended -> stamp)));
+            } else {
+                answer.accept(Outcome.refused(ErrorCode.TRANSACTION_COORDINATOR_FENCED, "The marker was overtaken."));
+            }
+        });
+    }
+
+    private void append(Seat seat, Marker marker, Consumer<Outcome<Appended>> answer) {
+        long endOffset = seat.leader().log().endOffset();
+        seat.leader().appendMarker(marker, context.timeoutMs(), answer);
+        if (seat.leader().log().endOffset() > endOffset) {
+            onMarker.accept(seat.name(), marker);
+        }
+    }
+
+    private <T> CompletableFuture<Outcome<T>> withSeat(PartitionId partition, int leaderEpoch, Action<Seat, T> action) {
+        Topic topic = context.image().get().topic(partition.topicId());
+        if (topic == null || topic.partition(partition.index()) == null) {
+            return completedFuture(
+                    Outcome.refused(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "There is no such partition."));
+        }
+        var result = new CompletableFuture<Outcome<T>>();
+        var name = new TopicPartition(topic.name(), partition.index());
+        Shard shard = context.replicas().shardOf(name);
+        shard.loop()
+                .execute(() -> shard.withLeader(name, topic.id(), leaderEpoch, leader -> {
+                    if (leader.isOk()) {
+                        action.run(new Seat(shard, name, leader.value()), result::complete);
+                    } else {
+                        result.complete(leader.refusal());
+                    }
+                }));
+        return result;
+    }
+
+    private Gate gateOf(Seat seat) {
+        return gates.computeIfAbsent(seat.shard(), shard -> new Gate(shard, peers));
+    }
+}

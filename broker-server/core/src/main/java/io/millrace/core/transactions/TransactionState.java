@@ -1,0 +1,36 @@
+package io.millrace.core.transactions;
+
+/** Where a transactional id stands. A prepared transaction is decided, and waits only for its markers. */
+public enum TransactionState {
+    EMPTY("Empty"),
+    ONGOING("Ongoing"),
+    PREPARE_COMMIT("PrepareCommit"),
+    PREPARE_ABORT("PrepareAbort"),
+    COMPLETE_COMMIT("CompleteCommit"),
+    COMPLETE_ABORT("CompleteAbort");
+
+    private final String label;
+
+    TransactionState(String label) {
+        this.label = label;
+    }
+
+    /** Its name in Kafka's tools. */
+    public String label() {
+        return label;
+    }
+
+    boolean isPrepared() {
+        return this == PREPARE_COMMIT || this == PREPARE_ABORT;
+    }
+
+    boolean isIdle() {
+        return this != ONGOING && !isPrepared();
+    }
+
+    boolean hasDecided(boolean commit) {
+        return commit
+                ? this == PREPARE_COMMIT || this == COMPLETE_COMMIT
+                : this == PREPARE_ABORT || this == COMPLETE_ABORT;
+    }
+}

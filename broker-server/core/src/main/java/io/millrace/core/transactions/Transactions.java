@@ -1,0 +1,155 @@
+package io.millrace.core.transactions;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.core.coordinator.Action;
+import io.millrace.core.coordinator.Coordinator;
+import io.millrace.core.coordinator.CoordinatorContext;
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.coordinator.Fields;
+import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.coordinator.Stored;
+import io.millrace.core.proto.Enlist;
+import io.millrace.core.proto.PeerAnswers;
+import io.millrace.core.proto.PeerCall;
+import io.millrace.core.proto.PeerCalls;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.TransactionSettings;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.runtime.Pipe;
+import io.millrace.records.Marker;
+import io.millrace.storage.TopicPartition;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The transactional ids that this broker coordinates. Others get NOT_COORDINATOR. May be called on any thread. */
+public final class Transactions {
+    private final NodeConfig config;
+    private final CoordinatorContext context;
+    private final Peers peers;
+    private final Participants participants;
+    private final Coordinator<TransactionDecisions> coordinator;
+
+    /** {@code onMarker} runs on a partition's shard, straight after a marker has been appended to it. */
+    public Transactions(
+            NodeConfig config,
+            CoordinatorContext context,
+            PeerNetwork network,
+            Supplier<CompletableFuture<Outcome<Long>>> producerIds,
+            BiConsumer<TopicPartition, Marker> onMarker) {
+        this.config = config;
+        this.context = context;
+        this.peers = new Peers(context.brokerId(), network, this::serve);
+        this.participants = new Participants(context, peers, onMarker);
+        this.coordinator = new Coordinator<>(
+                topic(config), context, journal -> new TransactionDecisions(journal, config, peers, producerIds));
+    }
+
+    public Participants participants() {
+        return participants;
+    }
+
+    /** The id of the broker that coordinates it. */
+    public CompletableFuture<Outcome<Integer>> locate(String id) {
+        return coordinator.locate(id);
+    }
+
+    /**
+     * Starts a producer under this id. Whoever had it is fenced, and their open transaction is aborted first.
+     *
+     * @param claimed what the caller had, if it is carrying on after an error; else {@link Producer#NONE}
+     */
+    public CompletableFuture<Outcome<Producer>> init(String id, int timeoutMs, Producer claimed) {
+        int maxTimeoutMs = config.get(TransactionSettings.MAX_TIMEOUT_MS);
+        if (timeoutMs <= 0 || timeoutMs > maxTimeoutMs) {
+            return completedFuture(Outcome.refused(
+                    ErrorCode.INVALID_TRANSACTION_TIMEOUT,
+                    "The time-out must be from 1 to " + TransactionSettings.MAX_TIMEOUT_MS + ", " + maxTimeoutMs
+                            + "."));
+        }
+        return call(id, (state, answer) -> state.init(id, timeoutMs, claimed, answer));
+    }
+
+    /** Adds the partitions to the writer's transaction or, if it may not add any, checks that they are in it. */
+    public CompletableFuture<Outcome<Done>> enlist(Writer writer, Set<PartitionId> partitions) {
+        return stamp(writer, partitions).thenApply(outcome -> outcome.map(stamp -> Done.DONE));
+    }
+
+    /**
+     * Succeeds once the decision is durable; the markers follow. Gives the producer for the next transaction.
+     *
+     * @param bumpsEpoch gives each transaction an epoch of its own (KIP-890), so that no late call can reach the next
+     */
+    public CompletableFuture<Outcome<Producer>> end(String id, Producer producer, boolean commit, boolean bumpsEpoch) {
+        return call(id, (state, answer) -> state.end(id, producer, commit, bumpsEpoch, answer));
+    }
+
+    public CompletableFuture<Outcome<Transaction>> describe(String id) {
+        return call(id, (state, answer) -> answer.accept(state.describe(id)));
+    }
+
+    /** Only this broker's. */
+    public CompletableFuture<Outcome<List<Transaction>>> list(TransactionFilter filter) {
+        Outcome<Predicate<Transaction>> wanted = filter.compile(context.clock().millis());
+        return wanted.isOk()
+                ? coordinator.collect(
+                        state -> state.all().stream().filter(wanted.value()).toList())
+                : completedFuture(wanted.refusal());
+    }
+
+    /** Serves another broker's stream of calls. */
+    public Pipe<PeerCalls> acceptPeer(Pipe<PeerAnswers> out) {
+        return peers.accept(out);
+    }
+
+    public void onImage(ClusterImage image, @Nullable MetadataChange change) {
+        coordinator.onImage(image, change);
+    }
+
+    private CompletableFuture<Outcome<Stamp>> serve(PeerCall call) {
+        if (call.hasWriteMarker()) {
+            return participants.write(call.getWriteMarker());
+        }
+        Enlist enlist = call.getEnlist();
+        return stamp(
+                new Writer(enlist.getTransactionalId(), Producer.of(enlist.getProducer()), !enlist.getVerifyOnly()),
+                Stored.partitions(enlist.getPartitionsList()));
+    }
+
+    private CompletableFuture<Outcome<Stamp>> stamp(Writer writer, Set<PartitionId> partitions) {
+        return call(writer.transactionalId(), (state, answer) -> state.enlist(writer, partitions, answer));
+    }
+
+    private <T> CompletableFuture<Outcome<T>> call(String id, Action<TransactionDecisions, T> action) {
+        return id.isEmpty() || !Fields.fits(id)
+                ? completedFuture(Outcome.refused(
+                        ErrorCode.INVALID_REQUEST, "A transactional id has 1 to " + Short.MAX_VALUE + " bytes."))
+                : coordinator.call(id, action);
+    }
+
+    private static InternalTopic topic(NodeConfig config) {
+        return new InternalTopic(
+                InternalTopic.TRANSACTIONS,
+                config.get(TransactionSettings.TOPIC_PARTITIONS),
+                config.get(TransactionSettings.TOPIC_REPLICATION_FACTOR),
+                Map.of(
+                        "cleanup.policy",
+                        "compact",
+                        "unclean.leader.election.enable",
+                        "false",
+                        "min.insync.replicas",
+                        config.get(TransactionSettings.TOPIC_MIN_ISR).toString(),
+                        "segment.bytes",
+                        config.get(TransactionSettings.TOPIC_SEGMENT_BYTES).toString()));
+    }
+}

@@ -1,0 +1,169 @@
+package io.millrace.kafka.apis;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.core.groups.GroupDescription;
+import io.millrace.core.groups.GroupSummary;
+import io.millrace.kafka.messages.ConsumerGroupDescribeRequest;
+import io.millrace.kafka.messages.ConsumerGroupDescribeResponse;
+import io.millrace.kafka.messages.DeleteGroupsRequest;
+import io.millrace.kafka.messages.DeleteGroupsResponse;
+import io.millrace.kafka.messages.DeleteGroupsResponse.DeletableGroupResult;
+import io.millrace.kafka.messages.DescribeGroupsRequest;
+import io.millrace.kafka.messages.DescribeGroupsResponse;
+import io.millrace.kafka.messages.DescribeGroupsResponse.DescribedGroupMember;
+import io.millrace.kafka.messages.ListGroupsRequest;
+import io.millrace.kafka.messages.ListGroupsResponse;
+import io.millrace.kafka.messages.ListGroupsResponse.ListedGroup;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.PartitionId;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+/** Lists, describes and deletes groups. Each protocol's groups have a describing call of their own. */
+final class GroupAdminHandlers {
+    private static final int FIRST_DESCRIBE_THAT_FAILS_FOR_UNKNOWN = 6;
+    private static final byte CONSUMER_PROTOCOL_MEMBER = 1;
+
+    /** Read, delete, describe, and describing and altering configs, by the numbers of those ACL operations. */
+    private static final int ALL_GROUP_OPERATIONS = 0b1101_0100_1000;
+
+    private final BrokerCore core;
+
+    GroupAdminHandlers(BrokerCore core) {
+        this.core = core;
+    }
+
+    CompletableFuture<Reply> list(ListGroupsRequest request, Call call) {
+        return core.groups()
+                .list()
+                .thenApply(outcome -> Reply.of(new ListGroupsResponse()
+                        .errorCode(Errors.code(outcome.error(), call))
+                        .groups((outcome.isOk() ? outcome.value().stream() : Stream.<GroupSummary>empty())
+                                .map(group -> new ListedGroup()
+                                        .groupId(group.id())
+                                        .protocolType(group.protocolType())
+                                        .groupState(group.state().label())
+                                        .groupType(group.isClassic() ? "classic" : "consumer"))
+                                .filter(group -> passes(request.statesFilter(), group.groupState())
+                                        && passes(request.typesFilter(), group.groupType()))
+                                .toList())));
+    }
+
+    CompletableFuture<Reply> delete(DeleteGroupsRequest request, Call call) {
+        return Futures.map(
+                        request.groupsNames().stream().distinct().toList(),
+                        id -> core.groups()
+                                .delete(id)
+                                .thenApply(outcome -> new DeletableGroupResult()
+                                        .groupId(id)
+                                        .errorCode(Errors.code(outcome.error(), call))
+                                        .errorMessage(Errors.message(outcome))))
+                .thenApply(results -> Reply.of(new DeleteGroupsResponse().results(results)));
+    }
+
+    CompletableFuture<Reply> describeClassic(DescribeGroupsRequest request, Call call) {
+        return Futures.map(
+                        request.groups().stream().distinct().toList(),
+                        id -> describe(id, GroupDescription.Classic.class)
+                                .thenApply(outcome -> classic(outcome, call)
+                                        .groupId(id)
+                                        .authorizedOperations(operations(request.includeAuthorizedOperations()))))
+                .thenApply(groups -> Reply.of(new DescribeGroupsResponse().groups(groups)));
+    }
+
+    CompletableFuture<Reply> describeConsumers(ConsumerGroupDescribeRequest request, Call call) {
+        return Futures.map(
+                        request.groupIds().stream().distinct().toList(),
+                        id -> describe(id, GroupDescription.Consumers.class)
+                                .thenApply(outcome -> consumers(outcome, call)
+                                        .groupId(id)
+                                        .authorizedOperations(operations(request.includeAuthorizedOperations()))))
+                .thenApply(groups -> Reply.of(new ConsumerGroupDescribeResponse().groups(groups)));
+    }
+
+    private <D> CompletableFuture<Outcome<D>> describe(String id, Class<D> kind) {
+        return core.groups()
+                .describe(id)
+                .thenApply(outcome -> outcome.flatMap(group -> kind.isInstance(group)
+                        ? Outcome.ok(kind.cast(group))
+                        : Outcome.refused(ErrorCode.GROUP_ID_NOT_FOUND, "The group is of the other protocol.")));
+    }
+
+    private static DescribeGroupsResponse.DescribedGroup classic(Outcome<GroupDescription.Classic> outcome, Call call) {
+        var result = new DescribeGroupsResponse.DescribedGroup();
+        if (!outcome.isOk()) {
+            boolean isUnknown = outcome.error() == ErrorCode.GROUP_ID_NOT_FOUND;
+            result.groupState(isUnknown ? "Dead" : "");
+            return isUnknown && call.version() < FIRST_DESCRIBE_THAT_FAILS_FOR_UNKNOWN
+                    ? result
+                    : result.errorCode(outcome.error().kafkaCode()).errorMessage(Errors.message(outcome));
+        }
+        GroupDescription.Classic group = outcome.value();
+        return result.groupState(group.summary().state().label())
+                .protocolType(group.summary().protocolType())
+                .protocolData(group.protocol())
+                .members(group.members().stream()
+                        .map(member -> new DescribedGroupMember()
+                                .memberId(member.memberId())
+                                .groupInstanceId(member.instanceId())
+                                .clientId(member.client().id())
+                                .clientHost(member.client().host())
+                                .memberMetadata(member.metadata().toByteArray())
+                                .memberAssignment(member.assignment().toByteArray()))
+                        .toList());
+    }
+
+    private ConsumerGroupDescribeResponse.DescribedGroup consumers(
+            Outcome<GroupDescription.Consumers> outcome, Call call) {
+        var result = new ConsumerGroupDescribeResponse.DescribedGroup()
+                .errorCode(Errors.code(outcome.error(), call))
+                .errorMessage(Errors.message(outcome));
+        if (!outcome.isOk()) {
+            return result;
+        }
+        GroupDescription.Consumers group = outcome.value();
+        return result.groupState(group.summary().state().label())
+                .groupEpoch(group.epoch())
+                .assignmentEpoch(group.epoch())
+                .assignorName(group.assignor())
+                .members(group.members().stream().map(this::consumer).toList());
+    }
+
+    private ConsumerGroupDescribeResponse.Member consumer(GroupDescription.ConsumerEntry member) {
+        return new ConsumerGroupDescribeResponse.Member()
+                .memberId(member.membership().memberId())
+                .instanceId(member.membership().instanceId())
+                .memberEpoch(member.membership().generation())
+                .rackId(member.rack())
+                .clientId(member.client().id())
+                .clientHost(member.client().host())
+                .subscribedTopicNames(
+                        member.subscription().topics().stream().sorted().toList())
+                .subscribedTopicRegex(member.subscription().pattern())
+                .assignment(assignment(member.assigned()))
+                .targetAssignment(assignment(member.target()))
+                .memberType(CONSUMER_PROTOCOL_MEMBER);
+    }
+
+    private ConsumerGroupDescribeResponse.Assignment assignment(Set<PartitionId> partitions) {
+        return new ConsumerGroupDescribeResponse.Assignment()
+                .topicPartitions(ByTopic.known(
+                        partitions,
+                        core.image(),
+                        (topic, indexes) -> new ConsumerGroupDescribeResponse.TopicPartitions()
+                                .topicId(topic.id())
+                                .topicName(topic.name())
+                                .partitions(indexes)));
+    }
+
+    private static int operations(boolean wanted) {
+        return wanted ? ALL_GROUP_OPERATIONS : Integer.MIN_VALUE;
+    }
+
+    private static boolean passes(List<String> filter, String value) {
+        return filter.isEmpty() || filter.stream().anyMatch(each -> each.strip().equalsIgnoreCase(value));
+    }
+}

@@ -1,0 +1,50 @@
+package io.millrace.kafka.apis;
+
+import io.millrace.core.groups.Groups;
+import io.millrace.kafka.messages.OffsetDeleteRequest;
+import io.millrace.kafka.messages.OffsetDeleteResponse;
+import io.millrace.kafka.messages.OffsetDeleteResponse.OffsetDeleteResponsePartition;
+import io.millrace.kafka.messages.OffsetDeleteResponse.OffsetDeleteResponseTopic;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.storage.TopicPartition;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+final class OffsetDeleteHandler implements Handler<OffsetDeleteRequest> {
+    private final Groups groups;
+
+    OffsetDeleteHandler(Groups groups) {
+        this.groups = groups;
+    }
+
+    @Override
+    public CompletableFuture<Reply> handle(OffsetDeleteRequest request, Call call) {
+        var partitions = new LinkedHashSet<TopicPartition>();
+        request.topics()
+                .forEach(topic -> topic.partitions()
+                        .forEach(each -> partitions.add(new TopicPartition(topic.name(), each.partitionIndex()))));
+        return groups.deleteOffsets(request.groupId(), partitions)
+                .thenApply(outcome -> Reply.of(
+                        outcome.isOk()
+                                ? new OffsetDeleteResponse()
+                                        .topics(ByTopic.names(
+                                                partitions,
+                                                (topic, indexes) -> result(topic, indexes, outcome.value())))
+                                : new OffsetDeleteResponse()
+                                        .errorCode(outcome.error().kafkaCode())));
+    }
+
+    private static OffsetDeleteResponseTopic result(
+            String topic, List<Integer> indexes, Map<TopicPartition, ErrorCode> refused) {
+        return new OffsetDeleteResponseTopic()
+                .name(topic)
+                .partitions(indexes.stream()
+                        .map(index -> new OffsetDeleteResponsePartition()
+                                .partitionIndex(index)
+                                .errorCode(refused.getOrDefault(new TopicPartition(topic, index), ErrorCode.NONE)
+                                        .kafkaCode()))
+                        .toList());
+    }
+}

@@ -1,0 +1,159 @@
+package io.millrace.kafka.apis;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.core.groups.CommittedOffset;
+import io.millrace.core.groups.Membership;
+import io.millrace.kafka.messages.OffsetFetchRequest;
+import io.millrace.kafka.messages.OffsetFetchRequest.OffsetFetchRequestGroup;
+import io.millrace.kafka.messages.OffsetFetchRequest.OffsetFetchRequestTopic;
+import io.millrace.kafka.messages.OffsetFetchRequest.OffsetFetchRequestTopics;
+import io.millrace.kafka.messages.OffsetFetchResponse;
+import io.millrace.kafka.messages.OffsetFetchResponse.OffsetFetchResponseGroup;
+import io.millrace.kafka.messages.OffsetFetchResponse.OffsetFetchResponsePartition;
+import io.millrace.kafka.messages.OffsetFetchResponse.OffsetFetchResponsePartitions;
+import io.millrace.kafka.messages.OffsetFetchResponse.OffsetFetchResponseTopic;
+import io.millrace.kafka.messages.OffsetFetchResponse.OffsetFetchResponseTopics;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Topic;
+import io.millrace.storage.TopicPartition;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** Old versions ask for one group, in fields of their own. They are served as a list of one. */
+final class OffsetFetchHandler implements Handler<OffsetFetchRequest> {
+    private static final int FIRST_VERSION_WITH_GROUP_ERROR = 2;
+    private static final int FIRST_VERSION_WITH_MANY_GROUPS = 8;
+    private static final int FIRST_VERSION_WITH_TOPIC_IDS = 10;
+
+    private final BrokerCore core;
+
+    OffsetFetchHandler(BrokerCore core) {
+        this.core = core;
+    }
+
+    @Override
+    public CompletableFuture<Reply> handle(OffsetFetchRequest request, Call call) {
+        if (call.version() < FIRST_VERSION_WITH_MANY_GROUPS) {
+            return fetch(asGroup(request), request.requireStable(), call).thenApply(only -> Reply.of(asSingle(only)));
+        }
+        return Futures.map(request.groups(), group -> fetch(group, request.requireStable(), call))
+                .thenApply(groups -> Reply.of(new OffsetFetchResponse().groups(groups)));
+    }
+
+    private CompletableFuture<OffsetFetchResponseGroup> fetch(
+            OffsetFetchRequestGroup group, boolean requireStable, Call call) {
+        ClusterImage image = core.image();
+        List<OffsetFetchRequestTopics> asked = group.topics();
+        var reader = new Membership(requireNonNullElse(group.memberId(), ""), null, group.memberEpoch());
+        return core.groups()
+                .fetch(group.groupId(), reader, asked == null ? null : partitionsIn(asked, image, call), requireStable)
+                .thenApply(outcome -> {
+                    var result = new OffsetFetchResponseGroup()
+                            .groupId(group.groupId())
+                            .errorCode(outcome.error().kafkaCode());
+                    // Version 1 has nowhere else for the error, and a bare -1 would make a consumer start over.
+                    if (!outcome.isOk() && call.version() >= FIRST_VERSION_WITH_GROUP_ERROR) {
+                        return result;
+                    }
+                    List<OffsetFetchRequestTopics> topics = asked != null ? asked : everything(outcome.value(), image);
+                    return result.topics(topics.stream()
+                            .map(topic -> answer(topic, nameOf(topic, image, call), outcome))
+                            .toList());
+                });
+    }
+
+    private static List<TopicPartition> partitionsIn(
+            List<OffsetFetchRequestTopics> topics, ClusterImage image, Call call) {
+        var partitions = new ArrayList<TopicPartition>();
+        for (OffsetFetchRequestTopics topic : topics) {
+            Outcome<String> name = nameOf(topic, image, call);
+            if (name.isOk()) {
+                topic.partitionIndexes().forEach(index -> partitions.add(new TopicPartition(name.value(), index)));
+            }
+        }
+        return partitions;
+    }
+
+    private static List<OffsetFetchRequestTopics> everything(Map<TopicPartition, ?> found, ClusterImage image) {
+        return ByTopic.names(
+                        found.keySet(),
+                        (name, indexes) -> Optional.ofNullable(image.topic(name))
+                                .map(topic -> new OffsetFetchRequestTopics()
+                                        .name(name)
+                                        .topicId(topic.id())
+                                        .partitionIndexes(indexes)))
+                .stream()
+                .flatMap(Optional::stream)
+                .toList();
+    }
+
+    /** A name that no topic has merely has no offsets. */
+    private static Outcome<String> nameOf(OffsetFetchRequestTopics topic, ClusterImage image, Call call) {
+        return call.version() < FIRST_VERSION_WITH_TOPIC_IDS
+                ? Outcome.ok(topic.name())
+                : new TopicRef("", topic.topicId(), true).find(image).map(Topic::name);
+    }
+
+    private static OffsetFetchResponseTopics answer(
+            OffsetFetchRequestTopics topic,
+            Outcome<String> name,
+            Outcome<Map<TopicPartition, Outcome<CommittedOffset>>> outcome) {
+        var partitions = new ArrayList<OffsetFetchResponsePartitions>();
+        for (int index : topic.partitionIndexes()) {
+            Outcome<CommittedOffset> found = name.flatMap(known -> outcome.flatMap(offsets -> offsets.getOrDefault(
+                    new TopicPartition(known, index), Outcome.refused(ErrorCode.NONE, "Nothing was committed."))));
+            var partition = new OffsetFetchResponsePartitions()
+                    .partitionIndex(index)
+                    .errorCode(found.error().kafkaCode());
+            partitions.add(
+                    found.isOk()
+                            ? partition
+                                    .committedOffset(found.value().offset())
+                                    .committedLeaderEpoch(found.value().leaderEpoch())
+                                    .metadata(found.value().metadata())
+                            : partition.committedOffset(-1).metadata(""));
+        }
+        return new OffsetFetchResponseTopics()
+                .name(topic.name())
+                .topicId(topic.topicId())
+                .partitions(partitions);
+    }
+
+    private static OffsetFetchRequestGroup asGroup(OffsetFetchRequest request) {
+        List<OffsetFetchRequestTopic> topics = request.topics();
+        return new OffsetFetchRequestGroup()
+                .groupId(request.groupId())
+                .topics(
+                        topics == null
+                                ? null
+                                : topics.stream()
+                                        .map(topic -> new OffsetFetchRequestTopics()
+                                                .name(topic.name())
+                                                .partitionIndexes(topic.partitionIndexes()))
+                                        .toList());
+    }
+
+    private static OffsetFetchResponse asSingle(OffsetFetchResponseGroup group) {
+        return new OffsetFetchResponse()
+                .errorCode(group.errorCode())
+                .topics(group.topics().stream()
+                        .map(topic -> new OffsetFetchResponseTopic()
+                                .name(topic.name())
+                                .partitions(topic.partitions().stream()
+                                        .map(each -> new OffsetFetchResponsePartition()
+                                                .partitionIndex(each.partitionIndex())
+                                                .committedOffset(each.committedOffset())
+                                                .committedLeaderEpoch(each.committedLeaderEpoch())
+                                                .metadata(each.metadata())
+                                                .errorCode(each.errorCode()))
+                                        .toList()))
+                        .toList());
+    }
+}

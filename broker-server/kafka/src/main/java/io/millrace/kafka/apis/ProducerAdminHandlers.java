@@ -1,0 +1,112 @@
+package io.millrace.kafka.apis;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.transactions.Participants;
+import io.millrace.core.transactions.Producer;
+import io.millrace.kafka.messages.DescribeProducersRequest;
+import io.millrace.kafka.messages.DescribeProducersResponse;
+import io.millrace.kafka.messages.DescribeProducersResponse.PartitionResponse;
+import io.millrace.kafka.messages.DescribeProducersResponse.ProducerState;
+import io.millrace.kafka.messages.DescribeProducersResponse.TopicResponse;
+import io.millrace.kafka.messages.WriteTxnMarkersRequest;
+import io.millrace.kafka.messages.WriteTxnMarkersRequest.WritableTxnMarker;
+import io.millrace.kafka.messages.WriteTxnMarkersRequest.WritableTxnMarkerTopic;
+import io.millrace.kafka.messages.WriteTxnMarkersResponse;
+import io.millrace.kafka.messages.WriteTxnMarkersResponse.WritableTxnMarkerPartitionResult;
+import io.millrace.kafka.messages.WriteTxnMarkersResponse.WritableTxnMarkerResult;
+import io.millrace.kafka.messages.WriteTxnMarkersResponse.WritableTxnMarkerTopicResult;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
+import io.millrace.storage.ActiveProducer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** What an operator asks of a partition's leader to find and end a transaction that holds its readers back. */
+final class ProducerAdminHandlers {
+    private final BrokerCore core;
+
+    ProducerAdminHandlers(BrokerCore core) {
+        this.core = core;
+    }
+
+    CompletableFuture<Reply> describe(DescribeProducersRequest request, Call call) {
+        return Futures.map(
+                        request.topics(),
+                        topic -> Futures.map(
+                                        topic.partitionIndexes().stream()
+                                                .distinct()
+                                                .toList(),
+                                        index -> on(topic.name(), index, participants()::producers)
+                                                .thenApply(outcome ->
+                                                        producers(outcome, call).partitionIndex(index)))
+                                .thenApply(partitions ->
+                                        new TopicResponse().name(topic.name()).partitions(partitions)))
+                .thenApply(topics -> Reply.of(new DescribeProducersResponse().topics(topics)));
+    }
+
+    CompletableFuture<Reply> writeMarkers(WriteTxnMarkersRequest request, Call call) {
+        return Futures.map(
+                        request.markers(),
+                        marker -> Futures.map(marker.topics(), topic -> write(marker, topic, call))
+                                .thenApply(topics -> new WritableTxnMarkerResult()
+                                        .producerId(marker.producerId())
+                                        .topics(topics)))
+                .thenApply(markers -> Reply.of(new WriteTxnMarkersResponse().markers(markers)));
+    }
+
+    private CompletableFuture<WritableTxnMarkerTopicResult> write(
+            WritableTxnMarker marker, WritableTxnMarkerTopic topic, Call call) {
+        return Futures.map(
+                        topic.partitionIndexes(),
+                        index -> on(topic.name(), index, id -> abort(marker, id))
+                                .thenApply(outcome -> new WritableTxnMarkerPartitionResult()
+                                        .partitionIndex(index)
+                                        .errorCode(Errors.code(outcome.error(), call))))
+                .thenApply(partitions ->
+                        new WritableTxnMarkerTopicResult().name(topic.name()).partitions(partitions));
+    }
+
+    private CompletableFuture<Outcome<Done>> abort(WritableTxnMarker marker, PartitionId partition) {
+        return marker.transactionResult()
+                ? Errors.refused(ErrorCode.INVALID_REQUEST, "Only its coordinator can commit a transaction.")
+                : participants()
+                        .abort(
+                                partition,
+                                new Producer(marker.producerId(), marker.producerEpoch()),
+                                marker.coordinatorEpoch());
+    }
+
+    private <T> CompletableFuture<Outcome<T>> on(
+            String topicName, int index, Function<PartitionId, CompletableFuture<Outcome<T>>> action) {
+        Outcome<Topic> topic = TopicRef.named(topicName).describe(core.image());
+        return topic.isOk()
+                ? action.apply(new PartitionId(topic.value().id(), index))
+                : completedFuture(topic.refusal());
+    }
+
+    private Participants participants() {
+        return core.transactions().participants();
+    }
+
+    private static PartitionResponse producers(Outcome<List<ActiveProducer>> outcome, Call call) {
+        return new PartitionResponse()
+                .errorCode(Errors.code(outcome.error(), call))
+                .errorMessage(Errors.message(outcome))
+                .activeProducers((outcome.isOk() ? outcome.value().stream() : Stream.<ActiveProducer>empty())
+                        .map(each -> new ProducerState()
+                                .producerId(each.id())
+                                .producerEpoch(each.epoch())
+                                .lastSequence(each.lastSequence())
+                                .lastTimestamp(each.lastTimestamp())
+                                .coordinatorEpoch(each.coordinatorEpoch())
+                                .currentTxnStartOffset(each.transactionStartOffset()))
+                        .toList());
+    }
+}
