@@ -17,8 +17,7 @@ import picocli.CommandLine.Spec;
 /** Runs workloads on Millrace and on Apache Kafka, one cluster at a time, and prints their figures side by side. */
 @Command(name = "benchmark", mixinStandardHelpOptions = true, showDefaultValues = true)
 public final class Benchmark implements Callable<Integer> {
-    private static final List<Workload> WORKLOADS =
-            List.of(new OffsetCommits(), new TransactionCommits(), new OffsetLoad());
+    static final List<Workload> WORKLOADS = List.of(new OffsetCommits(), new TransactionCommits(), new OffsetLoad());
 
     @Spec
     CommandSpec command;
@@ -35,11 +34,9 @@ public final class Benchmark implements Callable<Integer> {
     public static void main(String[] arguments) {
         // Clients warn of every connection that a starting broker refuses.
         ((Logger) LoggerFactory.getLogger("org.apache.kafka")).setLevel(Level.OFF);
-        System.exit(commandLine().execute(arguments));
-    }
-
-    static CommandLine commandLine() {
-        return new CommandLine(new Benchmark()).setCaseInsensitiveEnumValuesAllowed(true);
+        System.exit(new CommandLine(new Benchmark())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .execute(arguments));
     }
 
     /** Fails if Millrace does. That Kafka fails is a result like any other. */

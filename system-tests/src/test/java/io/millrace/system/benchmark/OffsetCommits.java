@@ -27,7 +27,7 @@ final class OffsetCommits implements Workload {
     public List<Figure> run(Cluster cluster, Options options) throws Exception {
         cluster.createTopic(PARTITION.topic(), 1);
         List<Committer> committers = IntStream.range(0, Collections.max(options.clients))
-                .mapToObj(index -> new Committer(cluster, "group-" + index))
+                .mapToObj(index -> new Committer(cluster, "committer-" + index))
                 .toList();
         try {
             List<Figure> figures = ClosedLoop.measure("Offset commits", committers, cluster, options);

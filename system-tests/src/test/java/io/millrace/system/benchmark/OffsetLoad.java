@@ -68,7 +68,7 @@ final class OffsetLoad implements Workload {
                 cluster.admin().listConsumerGroupOffsets(everything).all());
         for (int group : groups) {
             if (!offsetsOf(group).equals(found.get(groupId(group)))) {
-                throw new IllegalStateException(groupId(group) + " does not have the offsets that it committed");
+                throw new IllegalStateException(groupId(group) + " has other offsets than it committed");
             }
         }
     }

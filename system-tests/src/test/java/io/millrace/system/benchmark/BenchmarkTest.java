@@ -1,0 +1,42 @@
+package io.millrace.system.benchmark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Keeps the benchmark in working order. It says nothing about speed. */
+class BenchmarkTest {
+    @Test
+    void everyWorkloadRunsOnMillraceAndPassesItsOwnChecks() throws Exception {
+        var options = new Options();
+        options.clients = List.of(2);
+        options.warmUpSeconds = 0;
+        options.rounds = 1;
+        options.roundSeconds = 0.2;
+        options.groups = 2;
+
+        try (var cluster = new Cluster(Product.MILLRACE, 1)) {
+            cluster.start();
+            for (Workload workload : Benchmark.WORKLOADS) {
+                assertThat(workload.run(cluster, options)).isNotEmpty().allMatch(figure -> figure.value() > 0);
+            }
+        }
+    }
+
+    @Test
+    void theLeadIsAboveOneWhereMillraceIsBetterAndAFailureIsShown() {
+        var table = new Table(List.of(Product.values()));
+        table.add(Product.MILLRACE, new Figure("rate", 3000, true));
+        table.add(Product.KAFKA, new Figure("rate", 1500, true));
+        table.add(Product.MILLRACE, new Figure("time", 4, false));
+        table.add(Product.KAFKA, new Figure("time", 2, false));
+        table.add(Product.MILLRACE, new Figure("alone", 1, false));
+
+        assertThat(table.toString().lines())
+                .endsWith(
+                        "| rate | 3,000 | 1,500 | 2.00 |",
+                        "| time | 4.0 | 2.0 | 0.50 |",
+                        "| alone | 1.0 | failed |  |");
+    }
+}
