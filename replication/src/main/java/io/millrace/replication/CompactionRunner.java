@@ -19,6 +19,9 @@ final class CompactionRunner {
 
     private static final long RETRY_DELAY_MS = 15_000;
 
+    /** The keys of a pass take at most one such part of the heap, whatever the setting allows. */
+    private static final int HEAP_PARTS = 8;
+
     private final Term term;
     private final Supplier<CompactionGoals> goals;
     private final Alarm alarm;
@@ -85,15 +88,17 @@ final class CompactionRunner {
     }
 
     private void begin() {
-        pass = enabled
-                ? term.log().compactor().begin(goals.get(), term.cleanerLimits().keyMapBytes())
-                : null;
+        pass = enabled ? term.log().compactor().begin(goals.get(), keyMapBytes()) : null;
         if (pass == null) {
             term.shard().compactionTurns().pass();
             resume();
         } else {
             draft(pass);
         }
+    }
+
+    private long keyMapBytes() {
+        return Math.min(term.cleanerLimits().keyMapBytes(), Runtime.getRuntime().maxMemory() / HEAP_PARTS);
     }
 
     private void draft(Compaction current) {

@@ -17,6 +17,8 @@ import net.jqwik.api.Provide;
 import net.jqwik.api.constraints.IntRange;
 import org.apache.kafka.clients.producer.internals.BuiltInPartitioner;
 import org.apache.kafka.common.header.internals.RecordHeader;
+import org.apache.kafka.common.record.internal.ControlRecordType;
+import org.apache.kafka.common.record.internal.EndTransactionMarker;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.MutableRecordBatch;
 import org.apache.kafka.common.record.internal.SimpleRecord;
@@ -101,6 +103,42 @@ class KafkaAgreementTest {
     void keysLandWhereKafkaPutsThem(@ForAll byte[] key, @ForAll @IntRange(min = 1) int partitions) {
         assertThat(KeyPartitioner.partitionFor(key, partitions))
                 .isEqualTo(BuiltInPartitioner.partitionForKey(key, partitions));
+    }
+
+    @Property(tries = 200, seed = "5")
+    void kafkaReadsWhatCompactionLeavesOfItsBatches(
+            @ForAll("records") List<LogRecord> records, @ForAll Compression compression, @ForAll short keptBits) {
+        var batch = RecordBatch.at(buildByKafka(records, compression), 0);
+        List<LogRecord> kept = records.stream()
+                .filter(it -> (keptBits >> it.offset() & 1) == 1)
+                .toList();
+
+        MutableRecordBatch seen =
+                asKafkaBatch(CompactedBatches.filter(batch, cursor -> (keptBits >> cursor.offset() & 1) == 1));
+
+        assertThat(readByKafka(seen)).isEqualTo(kept);
+        assertThat(seen.baseOffset()).isZero();
+        assertThat(seen.lastOffset()).isEqualTo(batch.lastOffset());
+        assertThat(seen.lastSequence()).isEqualTo(batch.lastSequence());
+        assertThat(seen.compressionType().name()).isEqualTo(kept.isEmpty() ? "NONE" : compression.name());
+        assertThat(seen.maxTimestamp())
+                .isEqualTo(kept.stream().mapToLong(LogRecord::timestamp).max().orElse(batch.maxTimestamp()));
+    }
+
+    @Property(tries = 50, seed = "6")
+    void markersAreKafkasByteForByte(
+            @ForAll boolean commit, @ForAll @IntRange(max = Integer.MAX_VALUE) int coordinatorEpoch) {
+        var marker = new Marker(7, (short) 3, commit, coordinatorEpoch);
+        var kafkas =
+                new EndTransactionMarker(commit ? ControlRecordType.COMMIT : ControlRecordType.ABORT, coordinatorEpoch);
+        ByteBuffer expected = MemoryRecords.withEndTransactionMarker(NOW_MS, 7, (short) 3, kafkas)
+                .buffer();
+
+        assertThat(marker.toBatch(NOW_MS).bytes()).isEqualTo(expected);
+        assertThat(expected.remaining()).isEqualTo(Marker.BATCH_BYTES);
+        RecordBatch doomed = CompactedBatches.withDeleteHorizon(marker.toBatch(NOW_MS), NOW_MS + 5);
+        assertThat(asKafkaBatch(doomed).deleteHorizonMs()).hasValue(NOW_MS + 5);
+        assertThat(Marker.of(doomed)).isEqualTo(marker);
     }
 
     private static BatchRules rules(TimestampType type, Compression required) {
