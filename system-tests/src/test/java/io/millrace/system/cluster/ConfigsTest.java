@@ -23,7 +23,9 @@ import org.apache.kafka.clients.admin.ConfigEntry.ConfigType;
 import org.apache.kafka.clients.admin.DescribeConfigsOptions;
 import org.apache.kafka.clients.admin.ListConfigResourcesOptions;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidRequestException;
@@ -37,8 +39,15 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Settings, through Kafka's own Admin client. */
 class ConfigsTest {
     @RegisterExtension
-    static final TestCluster CLUSTER =
-            TestCluster.of(3, Map.of("log.retention.hours", "168", "metadata.log.max.entries.between.snapshots", "10"));
+    static final TestCluster CLUSTER = TestCluster.of(
+            3,
+            Map.of(
+                    "log.retention.hours",
+                    "168",
+                    "log.retention.check.interval.ms",
+                    "100",
+                    "metadata.log.max.entries.between.snapshots",
+                    "10"));
 
     private static final ConfigResource ALL_BROKERS = new ConfigResource(ConfigResource.Type.BROKER, "");
     private static final ConfigResource BROKER = new ConfigResource(ConfigResource.Type.BROKER, "1");
@@ -107,6 +116,22 @@ class ConfigsTest {
         alter(BROKER, op(DELETE, "message.max.bytes", null));
         alter(ALL_BROKERS, op(DELETE, "message.max.bytes", null));
         write(5000);
+    }
+
+    @Test
+    void aNewDefaultForRetentionReachesLogsThatAreOpen() throws Exception {
+        clients.createTopic("kept", Map.of("retention.ms", "-1"), List.of(List.of(1, 2, 3)));
+        clients.write("kept", 0, List.of("old"));
+        write(10);
+
+        alter(ALL_BROKERS, op(SET, "log.retention.ms", "1"));
+        var earliest = Map.of(new TopicPartition(topic.name(), 0), OffsetSpec.earliest());
+        await().atMost(Clients.PATIENCE)
+                .until(() -> clients.admin.listOffsets(earliest).all().get().values().stream()
+                        .allMatch(found -> found.offset() == 1));
+        alter(ALL_BROKERS, op(DELETE, "log.retention.ms", null));
+
+        assertThat(clients.read("kept", 0)).containsExactly("old");
     }
 
     @Test
