@@ -1,5 +1,6 @@
 package io.millrace.core;
 
+import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Topic;
@@ -7,14 +8,11 @@ import io.millrace.replication.Leader;
 import io.millrace.replication.Replicas;
 import io.millrace.storage.CleanupPolicy;
 import io.millrace.storage.TopicPartition;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** Moves the start of the partitions that this broker leads. */
 public final class RecordDeletions {
     private static final long HIGH_WATERMARK = -1;
-    /** Their records are the coordinators' state. */
-    private static final Set<String> INTERNAL_TOPICS = Set.of("__consumer_offsets", "__transaction_state");
 
     private final Replicas replicas;
     private final TopicConfigs configs;
@@ -26,7 +24,7 @@ public final class RecordDeletions {
 
     /** Gives the new log start once every live replica has it. An offset of -1 stands for the high watermark. */
     public CompletableFuture<Outcome<Long>> deleteBefore(Topic topic, int partition, long offset, int timeoutMs) {
-        if (INTERNAL_TOPICS.contains(topic.name())) {
+        if (InternalTopic.isInternal(topic.name())) {
             return CompletableFuture.completedFuture(Outcome.refused(
                     ErrorCode.INVALID_TOPIC_EXCEPTION,
                     "Records of internal topic '" + topic.name() + "' cannot be deleted."));

@@ -2,6 +2,7 @@ package io.millrace.storage;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,8 +18,8 @@ public final class LogFront {
     private final PartitionFolder folder;
     private final Segments segments;
     private volatile long startOffset;
-    /** The furthest that a task, run or not, is to move the start. */
-    private long promisedOffset;
+    /** The tasks that are to take segments away, and have not ended. */
+    private final AtomicInteger movesUnderWay = new AtomicInteger();
 
     LogFront(PartitionLog log, PartitionFolder folder, Segments segments, long startOffset) {
         this.log = log;
@@ -72,16 +73,14 @@ public final class LogFront {
             log.roll();
         }
         List<Segment> leaving = segments.before(offset);
-        if (!leaving.isEmpty()) {
-            log.compactor().cancel();
-        }
-        promisedOffset = Math.max(promisedOffset, offset);
+
         // Or a power cut could leave the log's end below its start.
         IoTask flush = log.prepareFlush(offset > segments.active().baseOffset());
-        return () -> {
+        IoTask move = () -> {
             flush.run();
             move(offset, leaving);
         };
+        return leaving.isEmpty() ? move : withoutCompaction(move);
     }
 
     /** Takes the segments below the start out of the log. The task deletes their files; it is null if there are none. */
@@ -110,18 +109,30 @@ public final class LogFront {
 
     /** Whether the first segment is on its way out. */
     boolean isMoving() {
-        return !segments.before(Math.max(promisedOffset, startOffset)).isEmpty();
+        return movesUnderWay.get() > 0 || !segments.before(startOffset).isEmpty();
     }
 
     void resetTo(long offset) {
         startOffset = offset;
-        promisedOffset = offset;
     }
 
     private long msUntilExpiry(Segment segment, CleanupPolicy policy) {
         return policy.deletes() && policy.retentionMs() >= 0
                 ? Times.until(segment.newestMs(), policy.retentionMs(), log.nowMs())
                 : Long.MAX_VALUE;
+    }
+
+    /** A pass relies on the first segment and its snapshot, and removes the snapshots after that one. */
+    private IoTask withoutCompaction(IoTask move) {
+        log.compactor().cancel();
+        movesUnderWay.incrementAndGet();
+        return () -> {
+            try {
+                move.run();
+            } finally {
+                movesUnderWay.decrementAndGet();
+            }
+        };
     }
 
     private void move(long offset, List<Segment> leaving) throws IOException {

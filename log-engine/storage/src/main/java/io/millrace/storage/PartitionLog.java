@@ -108,11 +108,6 @@ public final class PartitionLog {
         return segments.all().stream().mapToLong(Segment::size).sum();
     }
 
-    /** -1 if no record has one. */
-    public long maxTimestamp() {
-        return segments.all().stream().mapToLong(Segment::maxTimestamp).max().orElse(RecordBatch.NO_TIMESTAMP);
-    }
-
     /** The last batch's leader epoch, or -1. */
     public int lastEpoch() {
         return state.epochs().lastEpoch();

@@ -268,7 +268,7 @@ class LogModelTest {
         private void checkTimes() throws IOException {
             long time = randomOffset() + random.nextInt(30);
             assertThat(log.searchTime(time, Long.MAX_VALUE).run()).isEqualTo(firstAtOrAfter(time));
-            assertThat(log.maxTimestamp())
+            assertThat(Logs.maxTimestamp(log))
                     .isEqualTo(model.stream()
                             .mapToLong(RecordBatch::maxTimestamp)
                             .max()

@@ -72,6 +72,11 @@ final class Logs {
         }
     }
 
+    static long maxTimestamp(PartitionLog log) throws IOException {
+        TimedOffset found = log.searchTime(TimeSearch.LARGEST, Long.MAX_VALUE).run();
+        return found == null ? -1 : found.timestamp();
+    }
+
     static List<String> numbered(int count) {
         return LongStream.range(0, count).mapToObj(Logs::valueAt).toList();
     }

@@ -156,7 +156,7 @@ class PartitionLogTest {
 
         assertThat(log.searchTime(500, 35).run()).isEqualTo(new TimedOffset(17, 900, 0));
         assertThat(log.searchTime(70, 35).run()).isEqualTo(new TimedOffset(0, 100, 0));
-        assertThat(log.maxTimestamp()).isEqualTo(900);
+        assertThat(Logs.maxTimestamp(log)).isEqualTo(900);
     }
 
     @Test

@@ -108,7 +108,7 @@ class SideFilesTest {
     }
 
     private static List<Object> answers(PartitionLog log) throws IOException {
-        var answers = new ArrayList<Object>(List.of(log.endOffset(), log.maxTimestamp(), Logs.values(log)));
+        var answers = new ArrayList<Object>(List.of(log.endOffset(), Logs.maxTimestamp(log), Logs.values(log)));
         for (int i = 0; i <= BATCHES; i++) {
             answers.add(log.endOfEpoch(i));
             answers.add(log.epochAt(i));

@@ -14,6 +14,7 @@ import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.ProducerState;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -23,6 +24,7 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.OffsetOutOfRangeException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -70,10 +72,23 @@ class CleanupTest {
     void compactionDoesNotOutrunAnAbsentReplica() throws Exception {
         createTopic(EAGER_COMPACTION);
         send("gone", "1");
-        send("kept", "1");
-        CLUSTER.stop(2);
+        try (var aborter = new KafkaProducer<>(
+                Map.of("bootstrap.servers", CLUSTER.bootstrapServers(), "transactional.id", partition.topic()),
+                new StringSerializer(),
+                new StringSerializer())) {
+            aborter.initTransactions();
+            aborter.beginTransaction();
+            aborter.send(new ProducerRecord<>(partition.topic(), "aborted", "1"))
+                    .get();
+            CLUSTER.stop(2);
+            aborter.abortTransaction();
+            // So that the abort is not the producer's last marker, which would stay in any case.
+            aborter.beginTransaction();
+            aborter.send(new ProducerRecord<>(partition.topic(), "kept", "1"));
+            aborter.commitTransaction();
+        }
         send("gone", null);
-        // Each of these passes would have dropped the tombstone.
+        // Each of these passes would have dropped the tombstone or the marker.
         for (String value : List.of("2", "3", "4")) {
             send("kept", value);
             patiently().until(this::read, List.of("gone=null", "kept=" + value)::equals);
@@ -85,7 +100,7 @@ class CleanupTest {
     }
 
     @Test
-    void aFollowerThatRetentionHasOutrunStartsOverAndItsProducerCarriesOn() throws Exception {
+    void aFollowerThatRetentionHasOutrunStartsOverAndKnowsTheProducers() throws Exception {
         createTopic(Map.of("retention.ms", "200"));
         send("a", "1");
         CLUSTER.stop(2);
@@ -96,6 +111,13 @@ class CleanupTest {
         bringBackAndPromote2();
 
         assertThat(earliest()).isEqualTo(3);
+        assertThat(clients.admin
+                        .describeProducers(List.of(partition))
+                        .partitionResult(partition)
+                        .get()
+                        .activeProducers())
+                .extracting(ProducerState::lastSequence)
+                .containsExactly(2);
         assertThat(send("a", "4")).isEqualTo(3);
     }
 
