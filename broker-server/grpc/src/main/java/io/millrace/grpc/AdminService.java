@@ -21,6 +21,8 @@ import io.millrace.v1.AlterConfigsRequest;
 import io.millrace.v1.AlterConfigsResponse;
 import io.millrace.v1.CreateTopicRequest;
 import io.millrace.v1.CreateTopicResponse;
+import io.millrace.v1.DeleteRecordsRequest;
+import io.millrace.v1.DeleteRecordsResponse;
 import io.millrace.v1.DeleteTopicRequest;
 import io.millrace.v1.DeleteTopicResponse;
 import io.millrace.v1.DescribeClusterRequest;
@@ -47,12 +49,14 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     private final BrokerCore core;
     private final Calls calls;
     private final TopicFinder topics;
+    private final PartitionErrands partitions;
     private final String listenerName;
 
-    AdminService(BrokerCore core, Calls calls, TopicFinder topics, String listenerName) {
+    AdminService(BrokerCore core, Calls calls, TopicFinder topics, PartitionErrands partitions, String listenerName) {
         this.core = core;
         this.calls = calls;
         this.topics = topics;
+        this.partitions = partitions;
         this.listenerName = listenerName;
     }
 
@@ -119,6 +123,11 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
                                 timeoutMs(call))
                         .thenApply(outcome ->
                                 valueOrThrow(outcome.map(total -> AddPartitionsResponse.getDefaultInstance()))));
+    }
+
+    @Override
+    public void deleteRecords(DeleteRecordsRequest request, StreamObserver<DeleteRecordsResponse> replies) {
+        calls.answer(replies, call -> partitions.deleteRecords(call, request));
     }
 
     @Override

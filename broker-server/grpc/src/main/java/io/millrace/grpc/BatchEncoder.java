@@ -41,6 +41,9 @@ final class BatchEncoder {
             ProducerSequence producer = request.getProducer();
             builder.producer(producer.getId(), (short) producer.getEpoch(), producer.getSequence());
         }
+        if (!request.getTransactionalId().isEmpty()) {
+            builder.transactional();
+        }
         records.forEach(record -> add(record, builder));
         ByteBuffer bytes = builder.build().bytes();
         // Copied first, because validation stamps the batch, and only the leader may.

@@ -16,6 +16,7 @@ import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServiceDescriptor;
 import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -57,18 +58,31 @@ final class BoundedRequests<Q> implements MethodDescriptor.Marshaller<Object> {
     /** Returns the request, or else its refusal: gRPC would hide a thrown one from the caller. */
     @Override
     public Object parse(InputStream stream) {
+        Outcome<Message> request;
         try {
-            ByteString bytes = readAll(stream);
+            request = parse(readAll(stream), prototype);
+        } catch (IOException e) {
+            request = malformed(e);
+        }
+        return request.isOk() ? request.value() : Statuses.status(request.error(), request.message());
+    }
+
+    static Outcome<Message> parse(ByteString bytes, Message prototype) {
+        try {
             if (countFields(bytes.newCodedInput(), prototype.getDescriptorForType()) > MAX_FIELDS) {
-                return Statuses.status(
+                return Outcome.refused(
                         ErrorCode.INVALID_REQUEST, "A request may hold at most " + MAX_FIELDS + " fields");
             }
             CodedInputStream input = bytes.newCodedInput();
             input.enableAliasing(true);
-            return prototype.getParserForType().parseFrom(input);
+            return Outcome.ok(prototype.getParserForType().parseFrom(input));
         } catch (IOException e) {
-            return Statuses.status(ErrorCode.INVALID_REQUEST, "The request is malformed: " + e.getMessage());
+            return malformed(e);
         }
+    }
+
+    private static Outcome<Message> malformed(IOException cause) {
+        return Outcome.refused(ErrorCode.INVALID_REQUEST, "The request is malformed: " + cause.getMessage());
     }
 
     @SuppressWarnings("unchecked") // Only real requests get past the listener, so its handler sees what it expects.

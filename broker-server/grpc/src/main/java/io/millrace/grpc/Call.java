@@ -6,6 +6,7 @@ import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.runtime.Loop;
@@ -32,7 +33,7 @@ final class Call {
     private static final Logger LOG = LoggerFactory.getLogger(Call.class);
 
     private final Loop loop;
-    private final ServerCallStreamObserver<?> replies;
+    private final @Nullable StreamObserver<?> replies;
     private final @Nullable Deadline callerDeadline;
     private final Set<Runnable> cancellations = new HashSet<>();
     private boolean isOver;
@@ -47,6 +48,12 @@ final class Call {
         replies.setOnCancelHandler(this::end);
     }
 
+    private Call(Loop loop) {
+        this.loop = loop;
+        this.replies = null;
+        this.callerDeadline = null;
+    }
+
     static int remainingMs(Deadline deadline) {
         return (int) Math.max(0, Math.min(deadline.timeRemaining(MILLISECONDS), Integer.MAX_VALUE));
     }
@@ -59,6 +66,11 @@ final class Call {
         return loop;
     }
 
+    /** A call on the same loop that has no client, for work that must go on when this one's has gone. */
+    Call detached() {
+        return new Call(loop);
+    }
+
     Deadline deadline() {
         return deadlineOr(DEFAULT_TIMEOUT_MS);
     }
@@ -69,6 +81,11 @@ final class Call {
 
     boolean isOver() {
         return isOver;
+    }
+
+    /** Runs the task when the call ends, for whatever reason. */
+    void onEnd(Runnable task) {
+        cancellations.add(task);
     }
 
     /** Cancels the future if the call ends first. */
@@ -121,7 +138,7 @@ final class Call {
     void complete() {
         if (!isOver) {
             end();
-            replies.onCompleted();
+            tell(StreamObserver::onCompleted);
         }
     }
 
@@ -133,10 +150,11 @@ final class Call {
         end();
         Throwable failure = thrown instanceof CompletionException ? thrown.getCause() : thrown;
         if (failure instanceof StatusRuntimeException status) {
-            replies.onError(status);
+            tell(client -> client.onError(status));
         } else {
             LOG.error("A gRPC call failed", thrown);
-            replies.onError(Statuses.status(ErrorCode.UNKNOWN_SERVER_ERROR, "The broker failed; its log says why"));
+            tell(client -> client.onError(
+                    Statuses.status(ErrorCode.UNKNOWN_SERVER_ERROR, "The broker failed; its log says why")));
         }
     }
 
@@ -152,6 +170,12 @@ final class Call {
     static <T> CompletableFuture<List<T>> all(List<CompletableFuture<T>> futures) {
         return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new))
                 .thenApply(done -> futures.stream().map(CompletableFuture::join).toList());
+    }
+
+    private void tell(Consumer<StreamObserver<?>> ending) {
+        if (replies != null) {
+            ending.accept(replies);
+        }
     }
 
     private void end() {

@@ -3,81 +3,48 @@ package io.millrace.grpc;
 import static io.millrace.grpc.Statuses.require;
 
 import io.grpc.stub.ServerCallStreamObserver;
-import io.millrace.grpc.Leader.Position;
+import io.millrace.grpc.Feed.News;
 import io.millrace.grpc.Leader.Read;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.image.PartitionId;
-import io.millrace.records.RecordBatch;
-import io.millrace.records.RecordBatches;
 import io.millrace.v1.FetchBatchesRequest;
 import io.millrace.v1.FetchBatchesResponse;
 import io.millrace.v1.PartitionBatches;
 import io.millrace.v1.PartitionOffset;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 
-/**
- * Serves one FetchBatches call. It keeps one long poll open at each leader, and starts none while the client is behind,
- * so it holds at most one response for each broker.
- */
+/** Serves one FetchBatches call. */
 final class FetchStream {
     private static final int MAX_PARTITIONS = 100_000;
 
-    /** Also how long a partition that has moved waits to join the poll at its new leader. */
-    private static final int POLL_MS = 500;
-
-    private static final class Cursor {
-        final String topic;
-        final PartitionId partition;
-        long offset;
-        long pausedUntilMs = Long.MIN_VALUE;
-
-        Cursor(PartitionOffset start, PartitionId partition) {
-            this.topic = start.getTopic();
-            this.partition = partition;
-            this.offset = start.getOffset();
-        }
-
-        PartitionBatches.Builder news() {
-            return PartitionBatches.newBuilder().setTopic(topic).setPartition(partition.index());
-        }
-    }
-
     private final Call call;
     private final ServerCallStreamObserver<FetchBatchesResponse> replies;
-    private final Leaders leaders;
+    private final Feed feed;
 
-    /** Those in no poll. One that was served goes to the back, so that a busy partition cannot starve the rest. */
-    private final Set<Cursor> idle = new LinkedHashSet<>();
-
-    private final Set<Integer> polledBrokers = new HashSet<>();
-    private int maxBytes;
-    private boolean isRetryScheduled;
-
-    FetchStream(Call call, ServerCallStreamObserver<FetchBatchesResponse> replies, Leaders leaders) {
+    private FetchStream(
+            Call call,
+            ServerCallStreamObserver<FetchBatchesResponse> replies,
+            Leaders leaders,
+            Leader.Reading reading) {
         this.call = call;
         this.replies = replies;
-        this.leaders = leaders;
+        this.feed = new Feed(call, leaders, reading, replies::isReady, this::send);
     }
 
-    void start(FetchBatchesRequest request, TopicFinder topics) {
-        CompletableFuture<List<Cursor>> found = Call.guarded(() -> cursorsOf(request, topics));
-        replies.setOnReadyHandler(this::poll);
-        call.follow(found, cursors -> {
-            idle.addAll(cursors);
-            poll();
-        });
+    static void start(
+            Call call,
+            ServerCallStreamObserver<FetchBatchesResponse> replies,
+            FetchBatchesRequest request,
+            TopicFinder topics,
+            Leaders leaders) {
+        try {
+            new FetchStream(call, replies, leaders, Requests.reading(request.getMaxBytes(), request.getIsolation()))
+                    .read(request.getPartitionsList(), topics);
+        } catch (RuntimeException e) {
+            call.fail(e);
+        }
     }
 
-    private CompletableFuture<List<Cursor>> cursorsOf(FetchBatchesRequest request, TopicFinder topics) {
-        maxBytes = Requests.fetchBytes(request.getMaxBytes());
-        List<PartitionOffset> starts = request.getPartitionsList();
+    private void read(List<PartitionOffset> starts, TopicFinder topics) {
         require(
                 !starts.isEmpty() && starts.size() <= MAX_PARTITIONS,
                 "Name from 1 to " + MAX_PARTITIONS + " partitions");
@@ -86,95 +53,46 @@ final class FetchStream {
                 .distinct()
                 .count();
         require(distinct == starts.size(), "A partition is named twice");
-        return Call.all(starts.stream()
-                .map(start -> topics.find(call, start.getTopic(), start.getPartition())
-                        .thenApply(partition -> new Cursor(start, partition)))
-                .toList());
-    }
-
-    private void poll() {
-        if (call.isOver() || !replies.isReady()) {
-            return;
-        }
-        var refused = FetchBatchesResponse.newBuilder();
-        var polls = new HashMap<Integer, List<Cursor>>();
-        for (Cursor cursor : List.copyOf(idle)) {
-            Outcome<Integer> leader = leaders.leaderOf(cursor.partition);
-            if (!leader.isOk() && !Statuses.awaitsLeader(leader.error())) {
-                idle.remove(cursor);
-                refused.addPartitions(cursor.news().setRefusal(Statuses.inStream(leader)));
-            } else if (!leader.isOk() || call.loop().nowMs() < cursor.pausedUntilMs) {
-                retrySoon();
-            } else if (!polledBrokers.contains(leader.value())) {
-                idle.remove(cursor);
-                polls.computeIfAbsent(leader.value(), id -> new ArrayList<>()).add(cursor);
-            }
-        }
-        polls.forEach(this::pollAt);
-        send(refused);
-    }
-
-    private void pollAt(int brokerId, List<Cursor> cursors) {
-        polledBrokers.add(brokerId);
-        List<Position> positions = cursors.stream()
-                .map(cursor -> new Position(cursor.partition, cursor.offset))
+        replies.setOnReadyHandler(feed::poll);
+        var found = starts.stream()
+                .map(start -> topics.find(call, start.getTopic(), start.getPartition()))
                 .toList();
-        call.follow(Call.guarded(() -> leaders.fetchAt(brokerId, call, positions, POLL_MS, maxBytes)), reads -> {
-            polledBrokers.remove(brokerId);
-            deliver(cursors, reads);
-            poll();
+        call.follow(Call.all(found), partitions -> {
+            for (int i = 0; i < starts.size(); i++) {
+                feed.add(
+                        starts.get(i).getTopic(),
+                        partitions.get(i),
+                        starts.get(i).getOffset());
+            }
+            feed.poll();
         });
     }
 
-    private void deliver(List<Cursor> cursors, List<Outcome<Read>> reads) {
+    private void send(List<News> news) {
         var reply = FetchBatchesResponse.newBuilder();
-        var served = new ArrayList<Cursor>();
-        for (int i = 0; i < cursors.size(); i++) {
-            Cursor cursor = cursors.get(i);
-            Outcome<Read> read = reads.get(i);
-            if (Statuses.awaitsLeader(read.error())) {
-                cursor.pausedUntilMs = call.loop().nowMs() + Call.RETRY_PAUSE_MS;
-                idle.add(cursor);
-            } else if (!read.isOk()) {
-                reply.addPartitions(cursor.news().setRefusal(Statuses.inStream(read)));
-            } else if (read.value().batches().isEmpty()) {
-                idle.add(cursor);
-            } else {
-                reply.addPartitions(advance(cursor, read.value()));
-                served.add(cursor);
-            }
+        news.forEach(each -> reply.addPartitions(batchesOf(each)));
+        replies.onNext(reply.build());
+        if (feed.isEmpty()) {
+            call.complete();
         }
-        idle.addAll(served);
-        send(reply);
     }
 
-    private static PartitionBatches.Builder advance(Cursor cursor, Read read) {
-        for (RecordBatch batch : RecordBatches.in(read.batches().asReadOnlyByteBuffer())) {
-            cursor.offset = batch.nextOffset();
+    private static PartitionBatches.Builder batchesOf(News news) {
+        var batches = PartitionBatches.newBuilder()
+                .setTopic(news.topic())
+                .setPartition(news.partition().index());
+        if (!news.read().isOk()) {
+            return batches.setRefusal(Statuses.inStream(news.read()));
         }
-        return cursor.news()
-                .setBatches(read.batches())
-                .setNextOffset(cursor.offset)
+        Read read = news.read().value();
+        read.aborted()
+                .forEach(each -> batches.addAbortedBuilder()
+                        .setProducerId(each.producerId())
+                        .setFirstOffset(each.firstOffset()));
+        return batches.setBatches(read.batches())
+                .setNextOffset(news.nextOffset())
                 .setHighWatermark(read.highWatermark())
-                .setLogStartOffset(read.logStartOffset());
-    }
-
-    private void send(FetchBatchesResponse.Builder reply) {
-        if (reply.getPartitionsCount() > 0 && !call.isOver()) {
-            replies.onNext(reply.build());
-            if (idle.isEmpty() && polledBrokers.isEmpty()) {
-                call.complete();
-            }
-        }
-    }
-
-    private void retrySoon() {
-        if (!isRetryScheduled) {
-            isRetryScheduled = true;
-            call.loop().schedule(Call.RETRY_PAUSE_MS, () -> {
-                isRetryScheduled = false;
-                poll();
-            });
-        }
+                .setLogStartOffset(read.logStartOffset())
+                .setLastStableOffset(read.lastStableOffset());
     }
 }

@@ -19,13 +19,17 @@ import java.util.function.BooleanSupplier;
 final class ForwardedCall<Q, R> extends ClientCall.Listener<R> {
     private static final int LEADER_CHECK_INTERVAL_MS = 200;
 
+    /** Added to the time that the leader may take, so that its own answer arrives first. */
+    private static final int NETWORK_SLACK_MS = 2_000;
+
     private final int brokerId;
     private final ClientCall<Q, R> call;
     private final CompletableFuture<Outcome<R>> result = new CompletableFuture<>();
     private volatile boolean hadConnection;
     private Loop.Timer leaderCheck = () -> {};
 
-    ForwardedCall(int brokerId, Channel channel, MethodDescriptor<Q, R> method, Deadline deadline) {
+    ForwardedCall(int brokerId, Channel channel, MethodDescriptor<Q, R> method, long timeoutMs) {
+        Deadline deadline = Call.after(timeoutMs + NETWORK_SLACK_MS);
         this.brokerId = brokerId;
         this.call = channel.newCall(
                 method, CallOptions.DEFAULT.withDeadline(deadline).withStreamTracerFactory(new ConnectionWatch()));

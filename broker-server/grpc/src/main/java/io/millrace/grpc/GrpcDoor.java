@@ -16,6 +16,11 @@ public final class GrpcDoor implements AutoCloseable {
     private final LocalLeader local;
     private final PeerChannels channels;
     private final Leaders leaders;
+    private final TopicFinder topics;
+    private final Errands errands;
+    private final PartitionErrands partitions;
+    private final GroupService groups;
+    private final TransactionService transactions;
     private final CallBudget budget = new CallBudget();
 
     public GrpcDoor(BrokerCore core, EventLoopGroup shards, Consumer<Throwable> onFatal) {
@@ -24,15 +29,23 @@ public final class GrpcDoor implements AutoCloseable {
         this.local = new LocalLeader(core);
         this.channels = new PeerChannels(shards);
         this.leaders = new Leaders(core, local, channels);
+        this.topics = new TopicFinder(core);
+        this.errands = new Errands(core, channels);
+        this.partitions = new PartitionErrands(core, errands, topics, leaders);
+        this.groups = new GroupService(core, calls, new GroupErrands(core, errands), leaders);
+        this.transactions = new TransactionService(core, calls, errands, partitions);
     }
 
     /** What every broker listener serves. */
     public List<ServerServiceDefinition> clientServices(String listenerName) {
         var gate = new ReadinessGate(core);
-        var topics = new TopicFinder(core);
+
         return bounded(
                 ServerInterceptors.intercept(new RecordService(core, calls, topics, leaders), budget, gate),
-                ServerInterceptors.intercept(new AdminService(core, calls, topics, listenerName), budget, gate),
+                ServerInterceptors.intercept(
+                        new AdminService(core, calls, topics, partitions, listenerName), budget, gate),
+                ServerInterceptors.intercept(groups, new CallerHost(), budget, gate),
+                ServerInterceptors.intercept(transactions, budget, gate),
                 new HealthService(core, calls).bindService(),
                 ProtoReflectionServiceV1.newInstance().bindService(),
                 olderReflection());
@@ -40,7 +53,7 @@ public final class GrpcDoor implements AutoCloseable {
 
     /** What the inter-broker listener serves besides. */
     public List<ServerServiceDefinition> peerServices() {
-        return bounded(new PeerService(core, calls, local).bindService());
+        return bounded(new PeerService(core, calls, local, errands).bindService());
     }
 
     @Override

@@ -8,13 +8,19 @@ import io.grpc.health.v1.HealthGrpc;
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.BrokerCore;
 import io.millrace.v1.AdminServiceGrpc;
+import io.millrace.v1.GroupServiceGrpc;
 import io.millrace.v1.RecordServiceGrpc;
+import io.millrace.v1.TransactionServiceGrpc;
 import java.util.Set;
 
 /** The standard health service, which follows the broker's readiness. */
 final class HealthService extends HealthGrpc.HealthImplBase {
-    private static final Set<String> SERVICES =
-            Set.of("", RecordServiceGrpc.SERVICE_NAME, AdminServiceGrpc.SERVICE_NAME);
+    private static final Set<String> SERVICES = Set.of(
+            "",
+            RecordServiceGrpc.SERVICE_NAME,
+            AdminServiceGrpc.SERVICE_NAME,
+            GroupServiceGrpc.SERVICE_NAME,
+            TransactionServiceGrpc.SERVICE_NAME);
     private static final int WATCH_INTERVAL_MS = 250;
 
     private final BrokerCore core;

@@ -1,11 +1,13 @@
 package io.millrace.grpc;
 
 import com.google.protobuf.ByteString;
+import io.millrace.core.Isolation;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.records.RecordBatch;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
+import io.millrace.storage.AbortedTransaction;
 import io.millrace.storage.TimedOffset;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -17,7 +19,8 @@ interface Leader {
 
     long LATEST = -1;
 
-    record Write(PartitionId partition, ByteString batch, Acks acks) {
+    /** {@code transactionalId} is empty outside a transaction. */
+    record Write(PartitionId partition, ByteString batch, Acks acks, String transactionalId) {
         /** Whether the leader would recognise a repeat. */
         boolean isIdempotent() {
             return batch.size() >= RecordBatch.HEADER_BYTES
@@ -28,12 +31,20 @@ interface Leader {
     record Position(PartitionId partition, long offset) {}
 
     /** Whole batches, on the heap. */
-    record Read(ByteString batches, long highWatermark, long logStartOffset) {}
+    record Read(
+            ByteString batches,
+            long highWatermark,
+            long logStartOffset,
+            long lastStableOffset,
+            List<AbortedTransaction> aborted) {}
+
+    record Reading(int maxBytes, Isolation isolation) {}
 
     CompletableFuture<Outcome<Appended>> append(Call call, Write write, int timeoutMs);
 
     /** Answers in the order of the positions, as soon as any has records or is refused. */
-    CompletableFuture<List<Outcome<Read>>> fetch(Call call, List<Position> positions, int maxWaitMs, int maxBytes);
+    CompletableFuture<List<Outcome<Read>>> fetch(Call call, List<Position> positions, int maxWaitMs, Reading reading);
 
-    CompletableFuture<Outcome<TimedOffset>> findOffset(Call call, PartitionId partition, long timestampMs);
+    CompletableFuture<Outcome<TimedOffset>> findOffset(
+            Call call, PartitionId partition, long timestampMs, Isolation isolation);
 }

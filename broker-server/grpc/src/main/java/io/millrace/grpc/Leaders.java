@@ -4,8 +4,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.Deadline;
 import io.millrace.core.BrokerCore;
+import io.millrace.core.Isolation;
 import io.millrace.grpc.Leader.Position;
 import io.millrace.grpc.Leader.Read;
+import io.millrace.grpc.Leader.Reading;
 import io.millrace.grpc.Leader.Write;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
@@ -37,7 +39,11 @@ final class Leaders {
 
     /** Whether sending a refused write again can neither duplicate it nor be refused for the same reason for ever. */
     static boolean mayRepeat(Write write, ErrorCode error) {
-        return Statuses.awaitsLeader(error) || (error == ErrorCode.LEADERSHIP_LOST && write.isIdempotent());
+        return Statuses.awaitsLeader(error)
+                || (error == ErrorCode.LEADERSHIP_LOST && write.isIdempotent())
+                // This is also how a leader says that the transaction's coordinator is moving or busy.
+                || (error == ErrorCode.NOT_ENOUGH_REPLICAS
+                        && !write.transactionalId().isEmpty());
     }
 
     /** @param mayBeWritten whether an earlier attempt's outcome is unknown */
@@ -60,32 +66,33 @@ final class Leaders {
     }
 
     CompletableFuture<Outcome<Read>> fetch(
-            Call call, Position position, int maxWaitMs, int maxBytes, Deadline deadline) {
+            Call call, Position position, int maxWaitMs, Reading reading, Deadline deadline) {
         Deadline waitEnd = deadline.minimum(Call.after(maxWaitMs));
         return retry(
                 call,
                 position.partition(),
                 deadline,
                 Statuses::awaitsLeader,
-                leader -> leader.fetch(call, List.of(position), Call.remainingMs(waitEnd), maxBytes)
+                leader -> leader.fetch(call, List.of(position), Call.remainingMs(waitEnd), reading)
                         .thenApply(reads -> reads.get(0)));
     }
 
-    CompletableFuture<Outcome<TimedOffset>> findOffset(Call call, PartitionId partition, long timestampMs) {
+    CompletableFuture<Outcome<TimedOffset>> findOffset(
+            Call call, PartitionId partition, long timestampMs, Isolation isolation, Deadline deadline) {
         return retry(
                 call,
                 partition,
-                call.deadline(),
+                deadline,
                 Statuses::awaitsLeader,
-                leader -> leader.findOffset(call, partition, timestampMs));
+                leader -> leader.findOffset(call, partition, timestampMs, isolation));
     }
 
     /** One attempt, for partitions that all have this leader. */
     CompletableFuture<List<Outcome<Read>>> fetchAt(
-            int brokerId, Call call, List<Position> positions, int maxWaitMs, int maxBytes) {
+            int brokerId, Call call, List<Position> positions, int maxWaitMs, Reading reading) {
         Outcome<Leader> leader = reach(brokerId);
         return leader.isOk()
-                ? leader.value().fetch(call, positions, maxWaitMs, maxBytes)
+                ? leader.value().fetch(call, positions, maxWaitMs, reading)
                 : completedFuture(Collections.nCopies(positions.size(), leader.refusal()));
     }
 

@@ -3,11 +3,14 @@ package io.millrace.grpc;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.ByteString;
+import io.millrace.core.Appends;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.FetchLimits;
 import io.millrace.core.FetchPosition;
 import io.millrace.core.Fetched;
+import io.millrace.core.Isolation;
 import io.millrace.core.OffsetQuery;
+import io.millrace.grpc.Leader.Reading;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ClusterImage;
@@ -40,12 +43,14 @@ final class LocalLeader implements Leader {
         }
         // A copy for each attempt, since the core stamps the batch in place.
         var batch = ByteBuffer.wrap(write.batch().toByteArray());
-        return core.appends().append(topic, write.partition().index(), batch, write.acks(), timeoutMs);
+        var transaction =
+                write.transactionalId().isEmpty() ? null : new Appends.InTransaction(write.transactionalId(), true);
+        return core.appends().append(topic, write.partition().index(), batch, write.acks(), timeoutMs, transaction);
     }
 
     @Override
     public CompletableFuture<List<Outcome<Read>>> fetch(
-            Call call, List<Position> positions, int maxWaitMs, int maxBytes) {
+            Call call, List<Position> positions, int maxWaitMs, Reading reading) {
         ClusterImage image = core.image();
         var wanted = new ArrayList<FetchPosition>();
         for (Position each : positions) {
@@ -53,22 +58,29 @@ final class LocalLeader implements Leader {
             if (topic == null) {
                 return completedFuture(Collections.nCopies(positions.size(), notHere()));
             }
-            wanted.add(
-                    new FetchPosition(topic, each.partition().index(), ANY_EPOCH, each.offset(), ANY_EPOCH, maxBytes));
+            wanted.add(new FetchPosition(
+                    topic, each.partition().index(), ANY_EPOCH, each.offset(), ANY_EPOCH, reading.maxBytes()));
         }
-        return call.whileOpen(core.fetches().fetch(wanted, new FetchLimits(maxWaitMs, 1, maxBytes), call.loop()))
+        var limits = new FetchLimits(maxWaitMs, 1, reading.maxBytes(), reading.isolation());
+        return call.whileOpen(core.fetches().fetch(wanted, limits, call.loop()))
                 .thenApply(results -> results.stream()
                         .map(result -> result.map(LocalLeader::copyAndRelease))
                         .toList());
     }
 
     @Override
-    public CompletableFuture<Outcome<TimedOffset>> findOffset(Call call, PartitionId partition, long timestampMs) {
+    public CompletableFuture<Outcome<TimedOffset>> findOffset(
+            Call call, PartitionId partition, long timestampMs, Isolation isolation) {
         Topic topic = topicOf(partition, core.image());
         if (topic == null) {
             return completedFuture(notHere());
         }
-        return core.offsets().lookup(topic, partition.index(), ANY_EPOCH, queryFor(timestampMs));
+        return core.offsets()
+                .lookup(
+                        topic,
+                        partition.index(),
+                        ANY_EPOCH,
+                        queryFor(timestampMs).under(isolation));
     }
 
     private static OffsetQuery queryFor(long timestampMs) {
@@ -82,7 +94,12 @@ final class LocalLeader implements Leader {
     private static Read copyAndRelease(Fetched fetched) {
         try (fetched) {
             var batches = ByteString.copyFrom(fetched.records());
-            return new Read(batches, fetched.highWatermark(), fetched.logStartOffset());
+            return new Read(
+                    batches,
+                    fetched.highWatermark(),
+                    fetched.logStartOffset(),
+                    fetched.lastStableOffset(),
+                    fetched.abortedTransactions());
         }
     }
 
@@ -91,7 +108,7 @@ final class LocalLeader implements Leader {
     }
 
     /** The asker's image may be ahead of ours. If it is behind, its next attempt finds the topic gone. */
-    private <T> Outcome<T> notHere() {
+    <T> Outcome<T> notHere() {
         return Outcome.refused(
                 ErrorCode.NOT_LEADER_OR_FOLLOWER, "Broker " + core.nodeId() + " does not know the partition");
     }

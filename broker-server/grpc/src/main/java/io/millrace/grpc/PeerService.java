@@ -5,11 +5,14 @@ import static io.millrace.grpc.PeerMessages.encode;
 
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.BrokerCore;
+import io.millrace.core.Isolation;
 import io.millrace.grpc.Leader.Position;
 import io.millrace.grpc.Leader.Read;
 import io.millrace.grpc.Leader.Write;
 import io.millrace.grpc.wire.PeerAppend;
 import io.millrace.grpc.wire.PeerAppended;
+import io.millrace.grpc.wire.PeerErrand;
+import io.millrace.grpc.wire.PeerErrandResult;
 import io.millrace.grpc.wire.PeerFetch;
 import io.millrace.grpc.wire.PeerFetched;
 import io.millrace.grpc.wire.PeerFindOffset;
@@ -21,16 +24,18 @@ import io.millrace.replication.Appended;
 import io.millrace.storage.TimedOffset;
 import java.util.List;
 
-/** Answers what other brokers forward, from this broker's own partitions only. */
+/** Answers what other brokers forward, from this broker's own partitions and coordinators only. */
 final class PeerService extends PeerServiceGrpc.PeerServiceImplBase {
     private final BrokerCore core;
     private final Calls calls;
     private final LocalLeader local;
+    private final Errands errands;
 
-    PeerService(BrokerCore core, Calls calls, LocalLeader local) {
+    PeerService(BrokerCore core, Calls calls, LocalLeader local, Errands errands) {
         this.core = core;
         this.calls = calls;
         this.local = local;
+        this.errands = errands;
     }
 
     @Override
@@ -38,7 +43,8 @@ final class PeerService extends PeerServiceGrpc.PeerServiceImplBase {
         calls.answer(replies, call -> {
             checkCluster(request.getClusterId());
             Acks acks = request.getLeaderAckSuffices() ? Acks.LEADER : Acks.ALL;
-            var write = new Write(decode(request.getPartition()), request.getBatch(), acks);
+            var write =
+                    new Write(decode(request.getPartition()), request.getBatch(), acks, request.getTransactionalId());
             return local.append(call, write, request.getTimeoutMs()).thenApply(PeerService::appended);
         });
     }
@@ -50,7 +56,9 @@ final class PeerService extends PeerServiceGrpc.PeerServiceImplBase {
             List<Position> positions = request.getPositionsList().stream()
                     .map(each -> new Position(decode(each.getPartition()), each.getOffset()))
                     .toList();
-            return local.fetch(call, positions, request.getMaxWaitMs(), Requests.fetchBytes(request.getMaxBytes()))
+            var reading = new Leader.Reading(
+                    Requests.fetchBytes(request.getMaxBytes()), isolation(request.getReadCommitted()));
+            return local.fetch(call, positions, request.getMaxWaitMs(), reading)
                     .thenApply(reads -> PeerFetched.newBuilder()
                             .addAllResults(reads.stream().map(PeerService::read).toList())
                             .build());
@@ -61,9 +69,25 @@ final class PeerService extends PeerServiceGrpc.PeerServiceImplBase {
     public void findOffset(PeerFindOffset request, StreamObserver<PeerOffset> replies) {
         calls.answer(replies, call -> {
             checkCluster(request.getClusterId());
-            return local.findOffset(call, decode(request.getPartition()), request.getTimestampMs())
+            return local.findOffset(
+                            call,
+                            decode(request.getPartition()),
+                            request.getTimestampMs(),
+                            isolation(request.getReadCommitted()))
                     .thenApply(PeerService::found);
         });
+    }
+
+    @Override
+    public void runErrand(PeerErrand request, StreamObserver<PeerErrandResult> replies) {
+        calls.answer(replies, call -> {
+            checkCluster(request.getClusterId());
+            return errands.serve(request);
+        });
+    }
+
+    private static Isolation isolation(boolean readCommitted) {
+        return readCommitted ? Isolation.READ_COMMITTED : Isolation.READ_UNCOMMITTED;
     }
 
     private void checkCluster(String clusterId) {
@@ -85,7 +109,13 @@ final class PeerService extends PeerServiceGrpc.PeerServiceImplBase {
         if (!outcome.isOk()) {
             return PeerFetched.Result.newBuilder().setRefusal(encode(outcome)).build();
         }
-        return PeerFetched.Result.newBuilder()
+        var result = PeerFetched.Result.newBuilder();
+        outcome.value()
+                .aborted()
+                .forEach(each -> result.addAbortedBuilder()
+                        .setProducerId(each.producerId())
+                        .setFirstOffset(each.firstOffset()));
+        return result.setLastStableOffset(outcome.value().lastStableOffset())
                 .setBatches(outcome.value().batches())
                 .setHighWatermark(outcome.value().highWatermark())
                 .setLogStartOffset(outcome.value().logStartOffset())

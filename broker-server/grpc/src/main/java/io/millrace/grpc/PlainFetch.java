@@ -6,6 +6,7 @@ import com.google.protobuf.CodedOutputStream;
 import io.grpc.Status;
 import io.millrace.grpc.Leader.Read;
 import io.millrace.metadata.ErrorCode;
+import io.millrace.records.AbortedBatches;
 import io.millrace.records.BatchFault;
 import io.millrace.records.Header;
 import io.millrace.records.InvalidBatchException;
@@ -13,27 +14,29 @@ import io.millrace.records.LogRecord;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.records.RecordCursor;
-import io.millrace.v1.FetchRequest;
 import io.millrace.v1.FetchResponse;
 import io.millrace.v1.StoredRecord;
 import io.millrace.v1.TimestampType;
 
-/** Turns batches into the reply to one Fetch, decompressing no further than the reply has room for. */
+/** Turns batches into one reply of plain records, decompressing no further than the reply has room for. */
 final class PlainFetch {
     private final FetchResponse.Builder reply = FetchResponse.newBuilder();
     private final int maxRecords;
     private long bytesLeft;
 
-    PlainFetch(FetchRequest request, int maxBytes) {
-        this.maxRecords = request.getMaxRecords() == 0 ? Integer.MAX_VALUE : request.getMaxRecords();
+    /** @param maxRecords 0 for as many as fit */
+    PlainFetch(long offset, int maxRecords, int maxBytes) {
+        this.maxRecords = maxRecords == 0 ? Integer.MAX_VALUE : maxRecords;
         this.bytesLeft = maxBytes;
-        reply.setNextOffset(request.getOffset());
+        reply.setNextOffset(offset);
     }
 
     FetchResponse decode(Read read) {
+        var aborted = new AbortedBatches();
+        read.aborted().forEach(each -> aborted.add(each.producerId(), each.firstOffset()));
         try {
             for (RecordBatch batch : RecordBatches.in(read.batches().asReadOnlyByteBuffer())) {
-                if (!batch.isControl() && !addAll(batch)) {
+                if (aborted.admits(batch) && batch.nextOffset() > reply.getNextOffset() && !addAll(batch)) {
                     break;
                 }
                 reply.setNextOffset(Math.max(reply.getNextOffset(), batch.nextOffset()));
@@ -48,6 +51,7 @@ final class PlainFetch {
         }
         return reply.setHighWatermark(read.highWatermark())
                 .setLogStartOffset(read.logStartOffset())
+                .setLastStableOffset(read.lastStableOffset())
                 .build();
     }
 

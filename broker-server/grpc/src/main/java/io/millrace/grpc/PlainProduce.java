@@ -54,7 +54,11 @@ final class PlainProduce {
             var writes = new TreeMap<Integer, CompletableFuture<Outcome<Appended>>>();
             batches.forEach((index, batch) -> writes.put(
                     index,
-                    leaders.append(call, new Write(new PartitionId(topic.id(), index), batch, acks), deadline, false)));
+                    leaders.append(
+                            call,
+                            new Write(new PartitionId(topic.id(), index), batch, acks, request.getTransactionalId()),
+                            deadline,
+                            false)));
             return Call.all(List.copyOf(writes.values())).thenApply(done -> reply(partitions, baseOffsets(writes)));
         });
     }
@@ -64,6 +68,10 @@ final class PlainProduce {
         require(request.getPartition() >= 0, "partition cannot be negative");
         for (NewRecord record : request.getRecordsList()) {
             require(record.getTimestampMs() >= 0, "timestamp_ms cannot be negative");
+        }
+        if (!request.getTransactionalId().isEmpty()) {
+            Requests.transactionalId(request.getTransactionalId());
+            require(request.hasProducer(), "transactional_id needs producer");
         }
         if (request.hasProducer()) {
             ProducerSequence producer = request.getProducer();

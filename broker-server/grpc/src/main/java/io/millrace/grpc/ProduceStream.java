@@ -91,19 +91,25 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
                 "A request may hold at most " + MAX_BATCHES_PER_REQUEST + " batches");
         require(request.getTimeoutMs() >= 0, "timeout_ms cannot be negative");
         Acks acks = Requests.acks(request.getAcks());
+        String transactionalId = request.getTransactionalId();
+        if (!transactionalId.isEmpty()) {
+            Requests.transactionalId(transactionalId);
+            require(acks == Acks.ALL, "transactional_id needs ACKS_ALL");
+        }
         Deadline deadline = Call.after(request.getTimeoutMs() == 0 ? Call.DEFAULT_TIMEOUT_MS : request.getTimeoutMs());
         if (lanes.size() > MAX_IDLE_LANES) {
             lanes.values().removeIf(WriteLane::isIdle);
         }
         List<CompletableFuture<BatchResult>> results = request.getBatchesList().stream()
-                .map(batch -> write(batch, acks, deadline).thenApply(ProduceStream::resultOf))
+                .map(batch -> write(batch, acks, transactionalId, deadline).thenApply(ProduceStream::resultOf))
                 .toList();
         return Call.all(results)
                 .thenApply(all ->
                         ProduceBatchesResponse.newBuilder().addAllResults(all).build());
     }
 
-    private CompletableFuture<Outcome<Appended>> write(NewBatch batch, Acks acks, Deadline deadline) {
+    private CompletableFuture<Outcome<Appended>> write(
+            NewBatch batch, Acks acks, String transactionalId, Deadline deadline) {
         Outcome<PartitionId> partition = topics.partition(batch.getTopic(), batch.getPartition());
         if (!partition.isOk()) {
             appends.noteUnroutable(
@@ -111,7 +117,7 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
             return completedFuture(partition.refusal());
         }
         return lanes.computeIfAbsent(partition.value(), id -> new WriteLane(call, leaders, id))
-                .add(new Write(partition.value(), batch.getBatch(), acks), deadline);
+                .add(new Write(partition.value(), batch.getBatch(), acks, transactionalId), deadline);
     }
 
     private void answerInOrder() {

@@ -6,6 +6,7 @@ import static io.millrace.grpc.Statuses.valueOrThrow;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.BrokerCore;
+import io.millrace.core.Isolation;
 import io.millrace.grpc.Leader.Position;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.storage.TimedOffset;
@@ -49,12 +50,13 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
         calls.answer(replies, call -> {
             require(request.getMaxWaitMs() >= 0, "max_wait_ms cannot be negative");
             require(request.getMaxRecords() >= 0, "max_records cannot be negative");
-            int maxBytes = Requests.fetchBytes(request.getMaxBytes());
+            Leader.Reading reading = Requests.reading(request.getMaxBytes(), request.getIsolation());
             var deadline = call.deadlineOr((long) request.getMaxWaitMs() + Call.DEFAULT_TIMEOUT_MS);
             return topics.find(call, request.getTopic(), request.getPartition())
                     .thenApply(partition -> new Position(partition, request.getOffset()))
-                    .thenCompose(position -> leaders.fetch(call, position, request.getMaxWaitMs(), maxBytes, deadline))
-                    .thenApply(read -> new PlainFetch(request, maxBytes).decode(valueOrThrow(read)));
+                    .thenCompose(position -> leaders.fetch(call, position, request.getMaxWaitMs(), reading, deadline))
+                    .thenApply(read -> new PlainFetch(request.getOffset(), request.getMaxRecords(), reading.maxBytes())
+                            .decode(valueOrThrow(read)));
         });
     }
 
@@ -62,8 +64,10 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
     public void getOffset(GetOffsetRequest request, StreamObserver<GetOffsetResponse> replies) {
         calls.answer(replies, call -> {
             long timestampMs = timeSought(request);
+            Isolation isolation = Requests.isolation(request.getIsolation());
             return topics.find(call, request.getTopic(), request.getPartition())
-                    .thenCompose(partition -> leaders.findOffset(call, partition, timestampMs))
+                    .thenCompose(
+                            partition -> leaders.findOffset(call, partition, timestampMs, isolation, call.deadline()))
                     .thenApply(found -> offsetReply(valueOrThrow(found), request.hasTimestampMs()));
         });
     }
@@ -90,7 +94,7 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
     @Override
     public void fetchBatches(FetchBatchesRequest request, StreamObserver<FetchBatchesResponse> replies) {
         var flow = (ServerCallStreamObserver<FetchBatchesResponse>) replies;
-        new FetchStream(calls.begin(replies), flow, leaders).start(request, topics);
+        FetchStream.start(calls.begin(replies), flow, request, topics, leaders);
     }
 
     private static long timeSought(GetOffsetRequest request) {

@@ -6,6 +6,8 @@ import static io.millrace.grpc.PeerMessages.encode;
 import io.grpc.Channel;
 import io.grpc.MethodDescriptor;
 import io.millrace.core.BrokerCore;
+import io.millrace.core.Isolation;
+import io.millrace.grpc.Leader.Reading;
 import io.millrace.grpc.wire.PeerAppend;
 import io.millrace.grpc.wire.PeerAppended;
 import io.millrace.grpc.wire.PeerFetch;
@@ -19,6 +21,7 @@ import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
+import io.millrace.storage.AbortedTransaction;
 import io.millrace.storage.TimedOffset;
 import java.util.Collections;
 import java.util.List;
@@ -26,8 +29,6 @@ import java.util.concurrent.CompletableFuture;
 
 /** Another broker, reached through its peer service. */
 final class RemoteLeader implements Leader {
-    /** Added to the time that the leader may take, so that its own answer arrives first. */
-    private static final int NETWORK_SLACK_MS = 2_000;
 
     private final BrokerCore core;
     private final int brokerId;
@@ -47,6 +48,7 @@ final class RemoteLeader implements Leader {
                 .setBatch(write.batch())
                 .setLeaderAckSuffices(write.acks() != Acks.ALL)
                 .setTimeoutMs(timeoutMs)
+                .setTransactionalId(write.transactionalId())
                 .build();
         return forward(call, write.partition(), PeerServiceGrpc.getAppendMethod(), request, timeoutMs)
                 .thenApply(reply -> reply.flatMap(RemoteLeader::appended));
@@ -54,11 +56,12 @@ final class RemoteLeader implements Leader {
 
     @Override
     public CompletableFuture<List<Outcome<Read>>> fetch(
-            Call call, List<Position> positions, int maxWaitMs, int maxBytes) {
+            Call call, List<Position> positions, int maxWaitMs, Reading reading) {
         var request = PeerFetch.newBuilder()
                 .setClusterId(core.clusterId())
                 .setMaxWaitMs(maxWaitMs)
-                .setMaxBytes(maxBytes);
+                .setMaxBytes(reading.maxBytes())
+                .setReadCommitted(reading.isolation() == Isolation.READ_COMMITTED);
         for (Position each : positions) {
             request.addPositionsBuilder().setPartition(encode(each.partition())).setOffset(each.offset());
         }
@@ -72,11 +75,13 @@ final class RemoteLeader implements Leader {
     }
 
     @Override
-    public CompletableFuture<Outcome<TimedOffset>> findOffset(Call call, PartitionId partition, long timestampMs) {
+    public CompletableFuture<Outcome<TimedOffset>> findOffset(
+            Call call, PartitionId partition, long timestampMs, Isolation isolation) {
         var request = PeerFindOffset.newBuilder()
                 .setClusterId(core.clusterId())
                 .setPartition(encode(partition))
                 .setTimestampMs(timestampMs)
+                .setReadCommitted(isolation == Isolation.READ_COMMITTED)
                 .build();
         return forward(call, partition, PeerServiceGrpc.getFindOffsetMethod(), request, Call.DEFAULT_TIMEOUT_MS)
                 .thenApply(reply -> reply.isOk() ? found(reply.value()) : unanswered(reply));
@@ -84,7 +89,7 @@ final class RemoteLeader implements Leader {
 
     private <Q, R> CompletableFuture<Outcome<R>> forward(
             Call call, PartitionId partition, MethodDescriptor<Q, R> method, Q request, long timeoutMs) {
-        var forwarded = new ForwardedCall<>(brokerId, channel, method, Call.after(timeoutMs + NETWORK_SLACK_MS));
+        var forwarded = new ForwardedCall<>(brokerId, channel, method, timeoutMs);
         return call.whileOpen(forwarded.send(request, call.loop(), () -> leads(partition)));
     }
 
@@ -105,9 +110,17 @@ final class RemoteLeader implements Leader {
     }
 
     private static Outcome<Read> read(PeerFetched.Result reply) {
+        List<AbortedTransaction> aborted = reply.getAbortedList().stream()
+                .map(each -> new AbortedTransaction(each.getProducerId(), each.getFirstOffset()))
+                .toList();
         return reply.hasRefusal()
                 ? decode(reply.getRefusal())
-                : Outcome.ok(new Read(reply.getBatches(), reply.getHighWatermark(), reply.getLogStartOffset()));
+                : Outcome.ok(new Read(
+                        reply.getBatches(),
+                        reply.getHighWatermark(),
+                        reply.getLogStartOffset(),
+                        reply.getLastStableOffset(),
+                        aborted));
     }
 
     private static Outcome<TimedOffset> found(PeerOffset reply) {

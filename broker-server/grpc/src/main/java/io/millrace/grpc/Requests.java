@@ -2,8 +2,16 @@ package io.millrace.grpc;
 
 import static io.millrace.grpc.Statuses.require;
 
+import io.millrace.core.Isolation;
+import io.millrace.core.coordinator.Fields;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.replication.Acks;
+import io.millrace.storage.TopicPartition;
+import io.millrace.v1.GroupOffset;
+import io.millrace.v1.IsolationLevel;
+import io.millrace.v1.TransactionalProducer;
+import java.util.HashSet;
+import java.util.List;
 
 /** Reads the fields that several requests share. A bad value throws the status that ends the call. */
 final class Requests {
@@ -21,6 +29,42 @@ final class Requests {
             case UNRECOGNIZED ->
                 throw Statuses.status(ErrorCode.INVALID_REQUIRED_ACKS, "acks must be ACKS_ALL or ACKS_LEADER");
         };
+    }
+
+    static Isolation isolation(IsolationLevel level) {
+        require(level != IsolationLevel.UNRECOGNIZED, "Unknown isolation");
+        return level == IsolationLevel.ISOLATION_LEVEL_READ_COMMITTED
+                ? Isolation.READ_COMMITTED
+                : Isolation.READ_UNCOMMITTED;
+    }
+
+    static Leader.Reading reading(int maxBytes, IsolationLevel level) {
+        return new Leader.Reading(fetchBytes(maxBytes), isolation(level));
+    }
+
+    static void groupId(String id) {
+        require(!id.isEmpty(), "Set group_id");
+    }
+
+    static void transactionalId(String id) {
+        require(!id.isEmpty() && Fields.fits(id), "transactional_id must have from 1 to 32767 bytes");
+    }
+
+    static void producer(TransactionalProducer producer) {
+        transactionalId(producer.getTransactionalId());
+        require(producer.getId() >= 0, "The producer's id cannot be negative");
+        require(
+                producer.getEpoch() >= 0 && producer.getEpoch() <= Short.MAX_VALUE,
+                "The producer's epoch must be from 0 to 32767");
+    }
+
+    static void offsets(List<GroupOffset> offsets) {
+        require(!offsets.isEmpty(), "The commit has no offsets");
+        var named = new HashSet<TopicPartition>();
+        for (GroupOffset each : offsets) {
+            require(each.hasOffset() && each.getOffset() >= 0, "Each offset must be set, and cannot be negative");
+            require(named.add(PartitionMessages.decode(each)), "A partition is named twice");
+        }
     }
 
     static int fetchBytes(int maxBytes) {

@@ -70,17 +70,47 @@ final class Statuses {
         };
     }
 
-    /** Clients and proxies repeat a call that was UNAVAILABLE, so that is only for calls that had no effect. */
+    /** Whether the coordinator, once there is one and it has finished what it is doing, may answer otherwise. */
+    static boolean awaitsCoordinator(ErrorCode error) {
+        return switch (error) {
+            case NOT_COORDINATOR,
+                    COORDINATOR_LOAD_IN_PROGRESS,
+                    COORDINATOR_NOT_AVAILABLE,
+                    CONCURRENT_TRANSACTIONS,
+                    UNSTABLE_OFFSET_COMMIT -> true;
+            default -> false;
+        };
+    }
+
+    /** Clients and proxies repeat a call that was UNAVAILABLE, so that is only for calls that are safe to repeat. */
     private static Status statusOf(ErrorCode error) {
         return switch (error) {
-            case UNKNOWN_TOPIC_OR_PARTITION, UNKNOWN_TOPIC_ID -> Status.NOT_FOUND;
+            case UNKNOWN_TOPIC_OR_PARTITION, UNKNOWN_TOPIC_ID, GROUP_ID_NOT_FOUND, TRANSACTIONAL_ID_NOT_FOUND ->
+                Status.NOT_FOUND;
             case TOPIC_ALREADY_EXISTS -> Status.ALREADY_EXISTS;
             case OFFSET_OUT_OF_RANGE -> Status.OUT_OF_RANGE;
             case REQUEST_TIMED_OUT -> Status.DEADLINE_EXCEEDED;
-            case THROTTLING_QUOTA_EXCEEDED -> Status.RESOURCE_EXHAUSTED;
-            case NOT_ENOUGH_REPLICAS, COORDINATOR_LOAD_IN_PROGRESS, COORDINATOR_NOT_AVAILABLE -> Status.UNAVAILABLE;
-            case OUT_OF_ORDER_SEQUENCE_NUMBER, INVALID_PRODUCER_EPOCH, INVALID_TXN_STATE, TOPIC_DELETION_DISABLED ->
-                Status.FAILED_PRECONDITION;
+            case THROTTLING_QUOTA_EXCEEDED, GROUP_MAX_SIZE_REACHED -> Status.RESOURCE_EXHAUSTED;
+            case NOT_ENOUGH_REPLICAS -> Status.UNAVAILABLE;
+            case TRANSACTION_ABORTABLE -> Status.ABORTED;
+            case TRANSACTIONAL_ID_AUTHORIZATION_FAILED -> Status.PERMISSION_DENIED;
+            case OUT_OF_ORDER_SEQUENCE_NUMBER,
+                    INVALID_PRODUCER_EPOCH,
+                    INVALID_TXN_STATE,
+                    INVALID_PRODUCER_ID_MAPPING,
+                    PRODUCER_FENCED,
+                    TRANSACTION_COORDINATOR_FENCED,
+                    ILLEGAL_GENERATION,
+                    UNKNOWN_MEMBER_ID,
+                    REBALANCE_IN_PROGRESS,
+                    INCONSISTENT_GROUP_PROTOCOL,
+                    STALE_MEMBER_EPOCH,
+                    FENCED_MEMBER_EPOCH,
+                    FENCED_INSTANCE_ID,
+                    UNRELEASED_INSTANCE_ID,
+                    NON_EMPTY_GROUP,
+                    GROUP_SUBSCRIBED_TO_TOPIC,
+                    TOPIC_DELETION_DISABLED -> Status.FAILED_PRECONDITION;
             case CORRUPT_MESSAGE,
                     MESSAGE_TOO_LARGE,
                     RECORD_LIST_TOO_LARGE,
@@ -94,8 +124,15 @@ final class Statuses {
                     INVALID_REPLICA_ASSIGNMENT,
                     INVALID_CONFIG,
                     INVALID_REQUEST,
+                    INVALID_GROUP_ID,
+                    INVALID_SESSION_TIMEOUT,
+                    INVALID_COMMIT_OFFSET_SIZE,
+                    OFFSET_METADATA_TOO_LARGE,
+                    UNSUPPORTED_ASSIGNOR,
+                    INVALID_REGULAR_EXPRESSION,
+                    INVALID_TRANSACTION_TIMEOUT,
                     POLICY_VIOLATION -> Status.INVALID_ARGUMENT;
-            default -> awaitsLeader(error) ? Status.UNAVAILABLE : Status.UNKNOWN;
+            default -> awaitsLeader(error) || awaitsCoordinator(error) ? Status.UNAVAILABLE : Status.UNKNOWN;
         };
     }
 

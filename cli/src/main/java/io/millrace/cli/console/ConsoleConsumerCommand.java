@@ -13,6 +13,7 @@ import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.records.RecordCursor;
 import io.millrace.v1.Boundary;
+import io.millrace.v1.IsolationLevel;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -70,8 +71,10 @@ public final class ConsoleConsumerCommand implements Callable<Integer> {
     @Option(names = "--group", hidden = true)
     private @Nullable String group;
 
-    /** Without transactions both levels read the same records. */
-    @Option(names = "--isolation-level", hidden = true)
+    @Option(
+            names = "--isolation-level",
+            paramLabel = "LEVEL",
+            description = "read_committed leaves out open and aborted transactions; the default is read_uncommitted.")
     private String isolationLevel = "read_uncommitted";
 
     private final AtomicLong printed = new AtomicLong();
@@ -84,9 +87,11 @@ public final class ConsoleConsumerCommand implements Callable<Integer> {
         var printer = new RecordPrinter(formatting);
         formatting.warnOfUnread();
         Boundary reset = resetOf(client);
+        IsolationLevel isolation = isolationOf(client);
         boolean mayCreate = client.flag("allow.auto.create.topics", true);
         try (Connection connection = cluster.connect(client, "default.api.timeout.ms");
-                var reader = new TopicReader(connection, subscription.sources(connection, mayCreate), reset)) {
+                var reader =
+                        new TopicReader(connection, subscription.sources(connection, mayCreate), reset, isolation)) {
             client.warnOfUnread();
             start(reader, reset);
             printAll(reader, printer);
@@ -104,7 +109,11 @@ public final class ConsoleConsumerCommand implements Callable<Integer> {
         require(
                 offset == null || offset.matches("(?i)earliest|latest|\\d{1,18}"),
                 "--offset must be earliest, latest or a number from 0, not '" + offset + "'");
-        client.choice("isolation.level", isolationLevel, "read_uncommitted", "read_committed");
+    }
+
+    private IsolationLevel isolationOf(PropertyValues client) {
+        String level = client.choice("isolation.level", isolationLevel, "read_uncommitted", "read_committed");
+        return IsolationLevel.valueOf("ISOLATION_LEVEL_" + level.toUpperCase(Locale.ROOT));
     }
 
     private @Nullable Boundary resetOf(PropertyValues client) {
@@ -146,11 +155,12 @@ public final class ConsoleConsumerCommand implements Callable<Integer> {
         Deadline quiet = Deadline.after(patienceMs, MILLISECONDS);
         while (wantsMore()) {
             List<Chunk> chunks = reader.poll(Math.max(0, quiet.timeRemaining(MILLISECONDS)));
+            long before = printed.get();
             for (Chunk chunk : chunks) {
                 print(chunk, printer, out);
             }
             out.flush();
-            if (!chunks.isEmpty()) {
+            if (printed.get() > before) {
                 quiet = Deadline.after(patienceMs, MILLISECONDS);
             } else if (quiet.isExpired()) {
                 return;
@@ -160,7 +170,7 @@ public final class ConsoleConsumerCommand implements Callable<Integer> {
 
     private void print(Chunk chunk, RecordPrinter printer, OutputStream out) throws IOException {
         for (RecordBatch batch : RecordBatches.in(chunk.batches())) {
-            if (batch.isControl()) {
+            if (!chunk.aborted().admits(batch)) {
                 continue;
             }
             if (!batch.isCrcValid()) {

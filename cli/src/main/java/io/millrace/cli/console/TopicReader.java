@@ -7,10 +7,12 @@ import io.millrace.cli.common.CommandFailure;
 import io.millrace.client.connection.CallFailedException;
 import io.millrace.client.connection.Connection;
 import io.millrace.client.connection.Replies;
+import io.millrace.records.AbortedBatches;
 import io.millrace.v1.Boundary;
 import io.millrace.v1.FetchBatchesRequest;
 import io.millrace.v1.FetchBatchesResponse;
 import io.millrace.v1.GetOffsetRequest;
+import io.millrace.v1.IsolationLevel;
 import io.millrace.v1.PartitionBatches;
 import io.millrace.v1.PartitionOffset;
 import io.millrace.v1.RecordServiceGrpc;
@@ -35,21 +37,24 @@ final class TopicReader implements AutoCloseable {
         }
     }
 
-    /** Whole batches, of whose records those before {@code firstOffset} are not wanted. */
-    record Chunk(int partition, long firstOffset, ByteBuffer batches) {}
+    /** Whole batches, of whose records those before {@code firstOffset} are not wanted, nor the aborted. */
+    record Chunk(int partition, long firstOffset, ByteBuffer batches, AbortedBatches aborted) {}
 
     private final Connection connection;
     private final Supplier<List<Source>> sources;
     private final @Nullable Boundary reset;
+    private final IsolationLevel isolation;
     private final Map<Source, Long> offsets = new LinkedHashMap<>();
     private @Nullable Replies<FetchBatchesResponse> stream;
     private Deadline nextRefresh = Deadline.after(REFRESH_SECONDS, SECONDS);
 
     /** @param reset where to go when an offset is outside the log; null fails the command */
-    TopicReader(Connection connection, Supplier<List<Source>> sources, @Nullable Boundary reset) {
+    TopicReader(
+            Connection connection, Supplier<List<Source>> sources, @Nullable Boundary reset, IsolationLevel isolation) {
         this.connection = connection;
         this.sources = sources;
         this.reset = reset;
+        this.isolation = isolation;
     }
 
     void startAt(Boundary boundary) {
@@ -114,7 +119,7 @@ final class TopicReader implements AutoCloseable {
     }
 
     private FetchBatchesRequest request() {
-        var request = FetchBatchesRequest.newBuilder();
+        var request = FetchBatchesRequest.newBuilder().setIsolation(isolation);
         offsets.forEach((source, offset) -> request.addPartitions(PartitionOffset.newBuilder()
                 .setTopic(source.topic())
                 .setPartition(source.partition())
@@ -131,8 +136,10 @@ final class TopicReader implements AutoCloseable {
             } else {
                 long firstOffset = offsets.getOrDefault(source, 0L);
                 offsets.put(source, news.getNextOffset());
+                var aborted = new AbortedBatches();
+                news.getAbortedList().forEach(each -> aborted.add(each.getProducerId(), each.getFirstOffset()));
                 chunks.add(new Chunk(
-                        source.partition(), firstOffset, news.getBatches().asReadOnlyByteBuffer()));
+                        source.partition(), firstOffset, news.getBatches().asReadOnlyByteBuffer(), aborted));
             }
         }
         return chunks;
@@ -152,7 +159,8 @@ final class TopicReader implements AutoCloseable {
         var request = GetOffsetRequest.newBuilder()
                 .setTopic(source.topic())
                 .setPartition(source.partition())
-                .setBoundary(boundary);
+                .setBoundary(boundary)
+                .setIsolation(isolation);
         return connection
                 .call(RecordServiceGrpc.getGetOffsetMethod(), request.build())
                 .getOffset();

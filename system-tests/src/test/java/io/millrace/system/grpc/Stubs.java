@@ -14,15 +14,23 @@ import io.grpc.StatusRuntimeException;
 import io.millrace.testkit.TestCluster;
 import io.millrace.v1.AdminServiceGrpc;
 import io.millrace.v1.Boundary;
+import io.millrace.v1.CommitOffsetsRequest;
 import io.millrace.v1.CreateTopicRequest;
+import io.millrace.v1.DescribeGroupRequest;
+import io.millrace.v1.DescribeGroupResponse;
+import io.millrace.v1.FetchOffsetsRequest;
 import io.millrace.v1.FetchRequest;
 import io.millrace.v1.FetchResponse;
 import io.millrace.v1.GetOffsetRequest;
+import io.millrace.v1.GroupOffset;
+import io.millrace.v1.GroupServiceGrpc;
 import io.millrace.v1.NewRecord;
+import io.millrace.v1.PartitionName;
 import io.millrace.v1.ProduceRequest;
 import io.millrace.v1.RecordServiceGrpc;
 import io.millrace.v1.ReplicaAssignment;
 import io.millrace.v1.Trailers;
+import io.millrace.v1.TransactionServiceGrpc;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -61,6 +69,69 @@ final class Stubs implements AfterEachCallback {
 
     AdminServiceGrpc.AdminServiceBlockingStub admin(int nodeId) {
         return AdminServiceGrpc.newBlockingStub(channel(nodeId)).withDeadlineAfter(PATIENCE_SECONDS, SECONDS);
+    }
+
+    GroupServiceGrpc.GroupServiceBlockingStub groups(int nodeId) {
+        return GroupServiceGrpc.newBlockingStub(channel(nodeId)).withDeadlineAfter(PATIENCE_SECONDS, SECONDS);
+    }
+
+    TransactionServiceGrpc.TransactionServiceBlockingStub transactions(int nodeId) {
+        return TransactionServiceGrpc.newBlockingStub(channel(nodeId)).withDeadlineAfter(PATIENCE_SECONDS, SECONDS);
+    }
+
+    /** Three nodes whose groups rebalance, and whose logs are cleaned, without long waits. */
+    static TestCluster briskCluster() {
+        return TestCluster.of(
+                3,
+                Map.of(
+                        "group.consumer.min.heartbeat.interval.ms",
+                        "100",
+                        "group.consumer.heartbeat.interval.ms",
+                        "100",
+                        "offsets.topic.num.partitions",
+                        "3",
+                        "transaction.state.log.num.partitions",
+                        "3",
+                        "log.cleaner.backoff.ms",
+                        "50"));
+    }
+
+    void write(String topic, int partition, String... values) {
+        records(1).produce(produce(topic, values).setPartition(partition).build());
+    }
+
+    static GroupOffset offset(String topic, int partition, long offset) {
+        return GroupOffset.newBuilder()
+                .setTopic(topic)
+                .setPartition(partition)
+                .setOffset(offset)
+                .build();
+    }
+
+    static PartitionName partition(String topic, int partition) {
+        return PartitionName.newBuilder()
+                .setTopic(topic)
+                .setPartition(partition)
+                .build();
+    }
+
+    static CommitOffsetsRequest.Builder commit(String group, GroupOffset... offsets) {
+        return CommitOffsetsRequest.newBuilder().setGroupId(group).addAllOffsets(List.of(offsets));
+    }
+
+    List<GroupOffset> committed(int nodeId, String group) {
+        return groups(nodeId)
+                .fetchOffsets(FetchOffsetsRequest.newBuilder()
+                        .setGroupId(group)
+                        .setRequireStable(true)
+                        .build())
+                .getOffsetsList();
+    }
+
+    DescribeGroupResponse describeGroup(int nodeId, String group) {
+        return groups(nodeId)
+                .describeGroup(
+                        DescribeGroupRequest.newBuilder().setGroupId(group).build());
     }
 
     static String newName() {
@@ -115,11 +186,17 @@ final class Stubs implements AfterEachCallback {
     }
 
     List<String> readAll(int nodeId, String topic, int partition) {
+        return readAll(nodeId, fetch(topic, 0).setPartition(partition));
+    }
+
+    /** To the high watermark, so with read_committed it waits for open transactions. */
+    List<String> readAll(int nodeId, FetchRequest.Builder request) {
         var values = new ArrayList<String>();
-        long end = endOffset(nodeId, topic, partition);
-        for (long offset = 0; offset < end; ) {
-            FetchResponse reply = records(nodeId)
-                    .fetch(fetch(topic, offset).setPartition(partition).build());
+        long end = endOffset(nodeId, request.getTopic(), request.getPartition());
+        var reader = records(nodeId);
+        for (long offset = request.getOffset(); offset < end; ) {
+            FetchResponse reply =
+                    reader.fetch(request.setOffset(offset).setMaxWaitMs(1_000).build());
             values.addAll(values(reply));
             offset = reply.getNextOffset();
         }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.core.BrokerCore;
 import io.millrace.core.NewTopic;
 import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.FreePorts;
@@ -15,6 +16,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -130,6 +134,42 @@ class ToolScriptsTest {
                         .exits(0)
                         .out())
                 .isEqualTo("before\nafter\n");
+    }
+
+    @Test
+    void theConsumerSkipsMarkersAndDeletedRecordsAndOnRequestAbortedOnes() throws IOException {
+        create("mixed", Map.of(), List.of(2));
+        Map<String, Object> settings =
+                Map.of("bootstrap.servers", CLUSTER.bootstrapServers(), "transactional.id", "mixer");
+        try (var producer = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
+            producer.initTransactions();
+            for (String value : List.of("deleted", "first", "aborted", "last")) {
+                producer.beginTransaction();
+                producer.send(new ProducerRecord<>("mixed", value));
+                producer.flush();
+                if (value.equals("aborted")) {
+                    producer.abortTransaction();
+                } else {
+                    producer.commitTransaction();
+                }
+            }
+        }
+        BrokerCore leader = CLUSTER.broker(2);
+        assertThat(leader.recordDeletions()
+                        .deleteBefore(leader.image().topic("mixed"), 0, 1, 30_000)
+                        .join()
+                        .value())
+                .isOne();
+
+        Run all = run(
+                "console-consumer",
+                "--topic mixed --partition 0 --offset 0 --command-property auto.offset.reset=earliest --max-messages 3");
+        Run committed = run(
+                "console-consumer", "--topic mixed --from-beginning --isolation-level read_committed --max-messages 2");
+
+        assertThat(all.exits(0).out()).isEqualTo("first\naborted\nlast\n");
+        assertThat(all.err()).contains("from offset 1 instead");
+        assertThat(committed.exits(0).out()).isEqualTo("first\nlast\n");
     }
 
     @Test

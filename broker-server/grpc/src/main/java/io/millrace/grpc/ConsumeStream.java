@@ -1,0 +1,100 @@
+package io.millrace.grpc;
+
+import static io.millrace.grpc.Statuses.require;
+import static io.millrace.grpc.Statuses.valueOrThrow;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import io.millrace.core.TopicNames;
+import io.millrace.core.coordinator.Done;
+import io.millrace.metadata.Outcome;
+import io.millrace.v1.Boundary;
+import io.millrace.v1.CommitOffsetsResponse;
+import io.millrace.v1.ConsumeRequest;
+import io.millrace.v1.ConsumeResponse;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Serves one Consume call. It reads a request only when the one before has taken effect. */
+final class ConsumeStream implements StreamObserver<ConsumeRequest> {
+    private final ConsumeContext context;
+    private final Call call;
+    private final ServerCallStreamObserver<ConsumeResponse> flow;
+    private final String host;
+    private @Nullable GroupMember member;
+    private CompletableFuture<Done> lastRequest = completedFuture(Done.DONE);
+
+    ConsumeStream(ConsumeContext context, ServerCallStreamObserver<ConsumeResponse> flow, String host) {
+        this.context = context;
+        this.call = context.call();
+        this.flow = flow;
+        this.host = host;
+    }
+
+    ConsumeStream start() {
+        flow.disableAutoRequest();
+        flow.setOnReadyHandler(() -> call.follow(completedFuture(this), ConsumeStream::onRoom));
+        flow.request(1);
+        return this;
+    }
+
+    @Override
+    public void onNext(ConsumeRequest request) {
+        // As a task of its own, it escapes gRPC's context, which would cancel a heartbeat along with this call.
+        lastRequest = lastRequest.thenComposeAsync(
+                done -> call.isOver() ? completedFuture(done) : serve(request), call.loop());
+        call.follow(lastRequest, done -> flow.request(1));
+    }
+
+    @Override
+    public void onCompleted() {
+        call.follow(
+                lastRequest.thenComposeAsync(
+                        done -> member == null ? completedFuture(done) : member.leave(), call.loop()),
+                done -> call.complete());
+    }
+
+    /** The member leaves when the call ends. */
+    @Override
+    public void onError(Throwable cancellation) {}
+
+    private void onRoom() {
+        if (member != null) {
+            member.onRoom();
+        }
+    }
+
+    private CompletableFuture<Done> serve(ConsumeRequest request) {
+        if (member == null) {
+            require(request.hasJoin(), "The first request must be join");
+            check(request.getJoin());
+            member = new GroupMember(context, request.getJoin(), host);
+            return member.join();
+        }
+        if (request.hasRelease()) {
+            member.release(request.getRelease().getPartitionsList());
+            return completedFuture(Done.DONE);
+        }
+        require(request.hasCommit(), "After join, a request must be commit or release");
+        Requests.offsets(request.getCommit().getOffsetsList());
+        return member.commit(request.getCommit().getOffsetsList()).thenApply(this::report);
+    }
+
+    private Done report(Outcome<CommitOffsetsResponse> outcome) {
+        var committed = ConsumeResponse.Committed.newBuilder();
+        if (!outcome.isOk()) {
+            committed.setRefusal(Statuses.inStream(outcome));
+        }
+        context.replies().send(ConsumeResponse.newBuilder().setCommitted(committed));
+        return Done.DONE;
+    }
+
+    private static void check(ConsumeRequest.Join join) {
+        Requests.groupId(join.getGroupId());
+        require(join.getTopicsCount() > 0 || !join.getPattern().isEmpty(), "Set topics or pattern");
+        join.getTopicsList().forEach(name -> valueOrThrow(TopicNames.check(name)));
+        require(join.getStart() != Boundary.UNRECOGNIZED, "Unknown start");
+        require(join.getRebalanceTimeoutMs() >= 0, "rebalance_timeout_ms cannot be negative");
+    }
+}

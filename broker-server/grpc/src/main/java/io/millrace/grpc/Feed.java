@@ -1,0 +1,167 @@
+package io.millrace.grpc;
+
+import io.millrace.grpc.Leader.Position;
+import io.millrace.grpc.Leader.Read;
+import io.millrace.grpc.Leader.Reading;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.records.RecordBatch;
+import io.millrace.records.RecordBatches;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/**
+ * Reads partitions for a stream, through changes of leader. It keeps one long poll open at each leader, and starts none
+ * while the reader is behind, so it holds at most one response for each broker.
+ */
+final class Feed {
+    /** Also how long a partition that is new or has moved waits to join the poll at its leader. */
+    private static final int POLL_MS = 500;
+
+    /** Batches that cover the offsets up to {@code nextOffset}, or else the refusal that ends the partition's feed. */
+    record News(String topic, PartitionId partition, long offset, long nextOffset, Outcome<Read> read) {}
+
+    private static final class Cursor {
+        final String topic;
+        final PartitionId partition;
+        long offset;
+        long pausedUntilMs = Long.MIN_VALUE;
+
+        Cursor(String topic, PartitionId partition, long offset) {
+            this.topic = topic;
+            this.partition = partition;
+            this.offset = offset;
+        }
+    }
+
+    private final Call call;
+    private final Leaders leaders;
+    private final Reading reading;
+    private final BooleanSupplier hasRoom;
+    private final Consumer<List<News>> reader;
+    private final Map<PartitionId, Cursor> cursors = new HashMap<>();
+
+    /** Those in no poll. One that was served goes to the back, so that a busy partition cannot starve the rest. */
+    private final Set<Cursor> idle = new LinkedHashSet<>();
+
+    private final Set<Integer> polledBrokers = new HashSet<>();
+    private boolean isRetryScheduled;
+
+    Feed(Call call, Leaders leaders, Reading reading, BooleanSupplier hasRoom, Consumer<List<News>> reader) {
+        this.call = call;
+        this.leaders = leaders;
+        this.reading = reading;
+        this.hasRoom = hasRoom;
+        this.reader = reader;
+    }
+
+    void add(String topic, PartitionId partition, long offset) {
+        var cursor = new Cursor(topic, partition, offset);
+        cursors.put(partition, cursor);
+        idle.add(cursor);
+    }
+
+    /** What an open poll brings for it is dropped. */
+    void remove(PartitionId partition) {
+        idle.remove(cursors.remove(partition));
+    }
+
+    boolean isEmpty() {
+        return cursors.isEmpty();
+    }
+
+    /** Call it after adding partitions, and whenever the reader has room again. */
+    void poll() {
+        if (call.isOver() || !hasRoom.getAsBoolean()) {
+            return;
+        }
+        var refused = new ArrayList<News>();
+        var polls = new HashMap<Integer, List<Cursor>>();
+        for (Cursor cursor : List.copyOf(idle)) {
+            Outcome<Integer> leader = leaders.leaderOf(cursor.partition);
+            if (!leader.isOk() && !Statuses.awaitsLeader(leader.error())) {
+                refused.add(end(cursor, leader.refusal()));
+            } else if (!leader.isOk() || call.loop().nowMs() < cursor.pausedUntilMs) {
+                retrySoon();
+            } else if (!polledBrokers.contains(leader.value())) {
+                idle.remove(cursor);
+                polls.computeIfAbsent(leader.value(), id -> new ArrayList<>()).add(cursor);
+            }
+        }
+        polls.forEach(this::pollAt);
+        tell(refused);
+    }
+
+    private void pollAt(int brokerId, List<Cursor> polled) {
+        polledBrokers.add(brokerId);
+        List<Position> positions = polled.stream()
+                .map(cursor -> new Position(cursor.partition, cursor.offset))
+                .toList();
+        call.follow(Call.guarded(() -> leaders.fetchAt(brokerId, call, positions, POLL_MS, reading)), reads -> {
+            polledBrokers.remove(brokerId);
+            deliver(polled, reads);
+            poll();
+        });
+    }
+
+    private void deliver(List<Cursor> polled, List<Outcome<Read>> reads) {
+        var news = new ArrayList<News>();
+        var served = new ArrayList<Cursor>();
+        for (int i = 0; i < polled.size(); i++) {
+            Cursor cursor = polled.get(i);
+            Outcome<Read> read = reads.get(i);
+            if (!cursor.equals(cursors.get(cursor.partition))) {
+                continue;
+            }
+            if (Statuses.awaitsLeader(read.error())) {
+                cursor.pausedUntilMs = call.loop().nowMs() + Call.RETRY_PAUSE_MS;
+                idle.add(cursor);
+            } else if (!read.isOk()) {
+                news.add(end(cursor, read));
+            } else if (read.value().batches().isEmpty()) {
+                idle.add(cursor);
+            } else {
+                news.add(advance(cursor, read));
+                served.add(cursor);
+            }
+        }
+        idle.addAll(served);
+        tell(news);
+    }
+
+    private static News advance(Cursor cursor, Outcome<Read> read) {
+        long offset = cursor.offset;
+        for (RecordBatch batch : RecordBatches.in(read.value().batches().asReadOnlyByteBuffer())) {
+            cursor.offset = batch.nextOffset();
+        }
+        return new News(cursor.topic, cursor.partition, offset, cursor.offset, read);
+    }
+
+    private News end(Cursor cursor, Outcome<Read> refusal) {
+        remove(cursor.partition);
+        return new News(cursor.topic, cursor.partition, cursor.offset, cursor.offset, refusal);
+    }
+
+    private void tell(List<News> news) {
+        if (!news.isEmpty() && !call.isOver()) {
+            reader.accept(news);
+        }
+    }
+
+    private void retrySoon() {
+        if (!isRetryScheduled) {
+            isRetryScheduled = true;
+            call.loop().schedule(Call.RETRY_PAUSE_MS, () -> {
+                isRetryScheduled = false;
+                poll();
+            });
+        }
+    }
+}

@@ -1,0 +1,150 @@
+package io.millrace.grpc;
+
+import static io.millrace.grpc.Statuses.require;
+import static io.millrace.grpc.Statuses.valueOrThrow;
+
+import com.google.protobuf.Message;
+import io.grpc.stub.StreamObserver;
+import io.millrace.core.BrokerCore;
+import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.transactions.Producer;
+import io.millrace.metadata.Outcome;
+import io.millrace.v1.Decision;
+import io.millrace.v1.DescribeProducersRequest;
+import io.millrace.v1.DescribeProducersResponse;
+import io.millrace.v1.DescribeTransactionRequest;
+import io.millrace.v1.DescribeTransactionResponse;
+import io.millrace.v1.EndTransactionRequest;
+import io.millrace.v1.EndTransactionResponse;
+import io.millrace.v1.InitTransactionsRequest;
+import io.millrace.v1.InitTransactionsResponse;
+import io.millrace.v1.ListTransactionsRequest;
+import io.millrace.v1.ListTransactionsResponse;
+import io.millrace.v1.TransactionServiceGrpc;
+import io.millrace.v1.TransactionState;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** millrace.v1.TransactionService. Each call is checked here, and run at the transactional id's coordinator. */
+final class TransactionService extends TransactionServiceGrpc.TransactionServiceImplBase {
+    private static final int DEFAULT_TRANSACTION_TIMEOUT_MS = 60_000;
+
+    private final BrokerCore core;
+    private final Calls calls;
+    private final Errands errands;
+    private final PartitionErrands partitions;
+    private final Errand<InitTransactionsRequest, InitTransactionsResponse> init;
+    private final Errand<EndTransactionRequest, EndTransactionResponse> end;
+    private final Errand<ListTransactionsRequest, ListTransactionsResponse> list;
+    private final Errand<DescribeTransactionRequest, DescribeTransactionResponse> describe;
+
+    TransactionService(BrokerCore core, Calls calls, Errands errands, PartitionErrands partitions) {
+        this.core = core;
+        this.calls = calls;
+        this.errands = errands;
+        this.partitions = partitions;
+        init = errands.define(
+                InitTransactionsRequest.getDefaultInstance(), InitTransactionsResponse.parser(), this::initHere);
+        end = errands.define(
+                EndTransactionRequest.getDefaultInstance(), EndTransactionResponse.parser(), this::endHere);
+        list = errands.define(
+                ListTransactionsRequest.getDefaultInstance(), ListTransactionsResponse.parser(), this::listHere);
+        describe = errands.define(
+                DescribeTransactionRequest.getDefaultInstance(),
+                DescribeTransactionResponse.parser(),
+                this::describeHere);
+    }
+
+    @Override
+    public void initTransactions(InitTransactionsRequest request, StreamObserver<InitTransactionsResponse> replies) {
+        calls.answer(replies, call -> atCoordinator(call, init, request, request.getTransactionalId()));
+    }
+
+    @Override
+    public void endTransaction(EndTransactionRequest request, StreamObserver<EndTransactionResponse> replies) {
+        calls.answer(replies, call -> {
+            Requests.producer(request.getProducer());
+            require(
+                    request.getDecision() == Decision.DECISION_COMMIT
+                            || request.getDecision() == Decision.DECISION_ABORT,
+                    "Set decision to DECISION_COMMIT or DECISION_ABORT");
+            return atCoordinator(call, end, request, request.getProducer().getTransactionalId());
+        });
+    }
+
+    @Override
+    public void listTransactions(ListTransactionsRequest request, StreamObserver<ListTransactionsResponse> replies) {
+        calls.answer(replies, call -> {
+            require(!request.getStatesList().contains(TransactionState.UNRECOGNIZED), "Unknown state");
+            require(request.getRunningForMs() >= 0, "running_for_ms cannot be negative");
+            return errands.survey(call, list, request, InternalTopic.TRANSACTIONS)
+                    .thenApply(parts -> merge(valueOrThrow(parts)));
+        });
+    }
+
+    @Override
+    public void describeTransaction(
+            DescribeTransactionRequest request, StreamObserver<DescribeTransactionResponse> replies) {
+        calls.answer(replies, call -> atCoordinator(call, describe, request, request.getTransactionalId()));
+    }
+
+    @Override
+    public void describeProducers(DescribeProducersRequest request, StreamObserver<DescribeProducersResponse> replies) {
+        calls.answer(replies, call -> partitions.describeProducers(call, request));
+    }
+
+    private <Q extends Message, R extends Message> CompletableFuture<R> atCoordinator(
+            Call call, Errand<Q, R> errand, Q request, String id) {
+        Requests.transactionalId(id);
+        return errands.run(call, errand, request, () -> core.transactions().locate(id))
+                .thenApply(Statuses::valueOrThrow);
+    }
+
+    private CompletableFuture<Outcome<InitTransactionsResponse>> initHere(InitTransactionsRequest request) {
+        String id = request.getTransactionalId();
+        int timeoutMs = request.getTimeoutMs() == 0 ? DEFAULT_TRANSACTION_TIMEOUT_MS : request.getTimeoutMs();
+        return core.transactions()
+                .init(id, timeoutMs, Producer.NONE)
+                .thenApply(outcome -> outcome.map(producer -> InitTransactionsResponse.newBuilder()
+                        .setProducer(TransactionMessages.encode(id, producer))
+                        .build()));
+    }
+
+    private CompletableFuture<Outcome<EndTransactionResponse>> endHere(EndTransactionRequest request) {
+        String id = request.getProducer().getTransactionalId();
+        boolean commit = request.getDecision() == Decision.DECISION_COMMIT;
+        return core.transactions()
+                .end(id, TransactionMessages.decode(request.getProducer()), commit, /* bumpsEpoch= */ true)
+                .thenApply(outcome -> outcome.map(next -> EndTransactionResponse.newBuilder()
+                        .setProducer(TransactionMessages.encode(id, next))
+                        .build()));
+    }
+
+    private CompletableFuture<Outcome<ListTransactionsResponse>> listHere(ListTransactionsRequest request) {
+        return core.transactions()
+                .list(TransactionMessages.filter(request))
+                .thenApply(outcome -> outcome.map(found -> {
+                    var reply = ListTransactionsResponse.newBuilder();
+                    found.forEach(each -> reply.addTransactions(TransactionMessages.description(each, core)));
+                    return reply.build();
+                }));
+    }
+
+    private CompletableFuture<Outcome<DescribeTransactionResponse>> describeHere(DescribeTransactionRequest request) {
+        return core.transactions()
+                .describe(request.getTransactionalId())
+                .thenApply(outcome -> outcome.map(found -> DescribeTransactionResponse.newBuilder()
+                        .setTransaction(TransactionMessages.description(found, core))
+                        .build()));
+    }
+
+    private static ListTransactionsResponse merge(List<ListTransactionsResponse> parts) {
+        return ListTransactionsResponse.newBuilder()
+                .addAllTransactions(parts.stream()
+                        .flatMap(part -> part.getTransactionsList().stream())
+                        .sorted(Comparator.comparing(each -> each.getProducer().getTransactionalId()))
+                        .toList())
+                .build();
+    }
+}
