@@ -11,6 +11,7 @@ import io.millrace.storage.AbortedTransaction;
 import io.millrace.storage.TimedOffset;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 
 /** The broker that leads some partitions: this one or another. Each method makes one attempt. */
 interface Leader {
@@ -23,8 +24,18 @@ interface Leader {
     record Write(PartitionId partition, ByteString batch, Acks acks, String transactionalId) {
         /** Whether the leader would recognise a repeat. */
         boolean isIdempotent() {
+            return hasHeaderThat(RecordBatch::hasProducerId);
+        }
+
+        /** Such a batch would be written for good, whatever became of the transaction. */
+        boolean escapesItsTransaction() {
+            return !transactionalId.isEmpty() && hasHeaderThat(header -> !header.isTransactional());
+        }
+
+        private boolean hasHeaderThat(Predicate<RecordBatch> condition) {
             return batch.size() >= RecordBatch.HEADER_BYTES
-                    && RecordBatch.at(batch.asReadOnlyByteBuffer().slice(), 0).hasProducerId();
+                    && condition.test(
+                            RecordBatch.at(batch.asReadOnlyByteBuffer().slice(), 0));
         }
     }
 

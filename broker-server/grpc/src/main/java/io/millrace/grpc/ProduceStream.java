@@ -8,6 +8,7 @@ import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.Appends;
 import io.millrace.grpc.Leader.Write;
+import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.replication.Acks;
@@ -116,8 +117,13 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
                     batch.getTopic(), batch.getPartition(), batch.getBatch().asReadOnlyByteBuffer());
             return completedFuture(partition.refusal());
         }
+        var write = new Write(partition.value(), batch.getBatch(), acks, transactionalId);
+        if (write.escapesItsTransaction()) {
+            return completedFuture(Outcome.refused(
+                    ErrorCode.INVALID_RECORD, "With transactional_id, a batch must be flagged as transactional"));
+        }
         return lanes.computeIfAbsent(partition.value(), id -> new WriteLane(call, leaders, id))
-                .add(new Write(partition.value(), batch.getBatch(), acks, transactionalId), deadline);
+                .add(write, deadline);
     }
 
     private void answerInOrder() {

@@ -13,6 +13,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.grpc.Status;
+import io.millrace.core.groups.Client;
+import io.millrace.core.groups.ConsumerHeartbeat;
+import io.millrace.core.groups.Membership;
 import io.millrace.testkit.TestCluster;
 import io.millrace.v1.CommitOffsetsRequest;
 import io.millrace.v1.ConsumeRequest;
@@ -35,6 +38,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.serialization.StringDeserializer;
@@ -68,7 +72,7 @@ class GroupsTest {
 
         first.handOver(revoked);
         assertThat(second.untilValues(1)).containsExactly("moved");
-        assertThat(first.next().getCommitted().hasRefusal()).isFalse();
+        assertThat(first.until(EventCase.COMMITTED).getCommitted().hasRefusal()).isFalse();
         assertThat(first.commit(revoked.getPartitionsList())
                         .next()
                         .getCommitted()
@@ -125,6 +129,34 @@ class GroupsTest {
         joined(stubs, 3, join(group, topic).setInstanceId("a")).untilItReads(1);
 
         assertThat(stubs.describeGroup(1, group).getEpoch()).isEqualTo(epoch);
+    }
+
+    @Test
+    void aStreamTakesThePlaceOfOneWhoseBrokerDied() {
+        String topic = stubs.topicLedBy(1);
+        int coordinator = CLUSTER.broker(1).groups().locate(group).join().value();
+        // What a killed broker leaves behind: a member that has not left, and whose session has long to run.
+        var orphan = new ConsumerHeartbeat(
+                new Membership("orphan", null, ConsumerHeartbeat.JOINING),
+                new Client("", ""),
+                null,
+                60_000,
+                Set.of(topic),
+                null,
+                null,
+                Set.of());
+        await().until(
+                        () -> CLUSTER.broker(coordinator)
+                                .groups()
+                                .heartbeat(group, orphan)
+                                .join(),
+                        standing -> standing.isOk()
+                                && !standing.value().assignment().isEmpty());
+
+        StreamMember resumed = joined(stubs, 2, join(group, topic).setMemberId("orphan"));
+
+        assertThat(resumed.next().getAssigned().getPartitionsCount()).isOne();
+        assertThat(stubs.describeGroup(1, group).getMembersCount()).isOne();
     }
 
     @Test
@@ -213,7 +245,9 @@ class GroupsTest {
         eager.untilValues(count);
 
         // The answer to a commit queues behind whatever has been sent by then.
-        idle.commit(idle.reading).until(EventCase.COMMITTED);
+        idle.commit(idle.reading);
+        await().until(() -> !stubs.committed(2, group).isEmpty());
+        idle.until(EventCase.COMMITTED);
         assertThat(idle.values.size()).isLessThan(count);
         while (idle.values.size() < count) {
             assertThat(idle.next().getRecords().getRecordsCount()).isBetween(1, 2);

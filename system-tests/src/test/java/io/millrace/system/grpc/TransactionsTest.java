@@ -247,7 +247,7 @@ class TransactionsTest {
     }
 
     @Test
-    void badInputIsRefused() {
+    void badInputIsRefused() throws Exception {
         var service = stubs.transactions(1);
         var writer = new Transactor(stubs, 1, id);
         String topic = stubs.topicLedBy(2);
@@ -277,6 +277,11 @@ class TransactionsTest {
                         .produce(produce(topic, "x").setTransactionalId(id).build()));
         assertRefused(FAILED_PRECONDITION, "INVALID_TXN_STATE", writer::commit);
         assertRefused(NOT_FOUND, "TRANSACTIONAL_ID_NOT_FOUND", () -> describe(2, "nobody"));
+        var stream = stubs.streams(1).produceBatches();
+        stream.write(Batches.request(Batches.of(topic, 0, "unflagged")).toBuilder()
+                .setTransactionalId(id)
+                .build());
+        assertThat(stream.read().getResults(0).getRefusal().getName()).isEqualTo("INVALID_RECORD");
         writer.producer =
                 writer.producer.toBuilder().setTransactionalId("nobody").build();
         assertRefused(FAILED_PRECONDITION, "INVALID_PRODUCER_ID_MAPPING", () -> writer.write(topic, 0, "x"));
