@@ -41,6 +41,7 @@ final class Admission {
                     .setReason("node.id " + id + " belongs to a live broker at "
                             + holder.registration().interBrokerAddress())
                     .setTemporary(true)
+                    .setControllerEpoch(image.controllerEpoch())
                     .build();
         }
         return null;

@@ -61,7 +61,7 @@ public final class ControllerLink {
     private int nextController;
     private long linkedMs;
     private long complainedMs;
-    private @Nullable Long rejectedSinceMs;
+    private @Nullable Rejected rejected;
     private boolean stopping;
     private boolean closed;
 
@@ -190,12 +190,17 @@ public final class ControllerLink {
         }
     }
 
+    /** A controller that is new, or was paused, gives the id's holder a fresh time-out, so the wait starts again too. */
     private void onRejection(Rejection rejection) {
-        if (rejectedSinceMs == null) {
-            rejectedSinceMs = loop.nowMs();
-        }
-        if (!rejection.getTemporary()
-                || loop.nowMs() - rejectedSinceMs > TIMEOUTS_BEFORE_GIVING_UP * settings.sessionTimeoutMs()) {
+        long nowMs = loop.nowMs();
+        Rejected before = rejected;
+        long sinceMs = before != null
+                        && before.controllerEpoch == rejection.getControllerEpoch()
+                        && nowMs - before.lastMs < settings.sessionTimeoutMs()
+                ? before.sinceMs
+                : nowMs;
+        rejected = new Rejected(rejection.getControllerEpoch(), sinceMs, nowMs);
+        if (!rejection.getTemporary() || nowMs - sinceMs > TIMEOUTS_BEFORE_GIVING_UP * settings.sessionTimeoutMs()) {
             fail(rejection.getReason());
         }
     }
@@ -204,6 +209,9 @@ public final class ControllerLink {
         giveUp();
         listener.onRejected(new RejectedException(reason));
     }
+
+    /** An unbroken run of rejections by one controller. */
+    private record Rejected(long controllerEpoch, long sinceMs, long lastMs) {}
 
     /** One stream to one address. */
     private final class Attempt {

@@ -144,6 +144,19 @@ class FailoverStoriesTest {
     }
 
     @Test
+    void aBrokerWithANewDiskOutwaitsItsOldSelfHoweverLongTheQuorumIsDown() {
+        cluster.network.unplug(1);
+        cluster.replaceDisk(cluster.broker(1));
+        cluster.broker(1).start();
+        time.runFor(300);
+        cluster.quorum.stop();
+        time.runFor(20_000);
+        cluster.quorum.elect();
+
+        time.runUntil("its admission", cluster.broker(1)::isServing);
+    }
+
+    @Test
     void aStoppingLeaderHandsOverFirst() {
         cluster.broker(1).stop();
 
