@@ -91,7 +91,7 @@ public final class BrokerCore {
         this.fetches = new Fetches(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), stats);
         this.offsets = new Offsets(replicas);
         this.recordDeletions = new RecordDeletions(replicas, topicConfigs);
-        this.topics = new TopicAdmin(config, link, this::image);
+        this.topics = new TopicAdmin(this::config, link, this::image);
         this.configs = new ConfigAdmin(this::config, this::image, link, environment.linkLoop());
         this.producerIds = new ProducerIds(link);
         var coordinators = new CoordinatorContext(

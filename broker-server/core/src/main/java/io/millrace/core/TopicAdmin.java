@@ -34,13 +34,13 @@ public final class TopicAdmin {
     /** For callers that give no timeout. */
     private static final int DEFAULT_TIMEOUT_MS = 30_000;
 
-    private final NodeConfig config;
+    private final Supplier<NodeConfig> config;
     private final ControllerLink link;
     private final Supplier<ClusterImage> image;
     /** Bounded by the link's limit on calls. */
     private final Map<String, CompletableFuture<Outcome<Topic>>> demanded = new ConcurrentHashMap<>();
 
-    TopicAdmin(NodeConfig config, ControllerLink link, Supplier<ClusterImage> image) {
+    TopicAdmin(Supplier<NodeConfig> config, ControllerLink link, Supplier<ClusterImage> image) {
         this.config = config;
         this.link = link;
         this.image = image;
@@ -62,7 +62,7 @@ public final class TopicAdmin {
                 Protos.uuid(request.getTopic().getId()),
                 request.getPartitions(),
                 request.getReplicationFactor(),
-                config.topicConfig(request.getTopic().getConfigsMap()));
+                config.get().topicConfig(request.getTopic().getConfigsMap()));
         return call(
                 Call.newBuilder().setCreateTopic(request).setValidateOnly(validateOnly), timeoutMs, reply -> created);
     }
@@ -71,7 +71,7 @@ public final class TopicAdmin {
     public CompletableFuture<Outcome<Topic>> createOnDemand(String name) {
         Outcome<Topic> known = TopicNames.check(name).flatMap(this::lookUp);
         if (known.error() != ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
-                || !config.get(BrokerSettings.AUTO_CREATE_TOPICS_ENABLE)
+                || !config.get().get(BrokerSettings.AUTO_CREATE_TOPICS_ENABLE)
                 || TopicNames.isReserved(name)) {
             return CompletableFuture.completedFuture(known);
         }
@@ -130,7 +130,7 @@ public final class TopicAdmin {
         if (topic != null && InternalTopic.isInternal(topic.name())) {
             return reserved(topic.name());
         }
-        if (!config.get(BrokerSettings.DELETE_TOPIC_ENABLE)) {
+        if (!config.get().get(BrokerSettings.DELETE_TOPIC_ENABLE)) {
             return CompletableFuture.completedFuture(
                     Outcome.refused(ErrorCode.TOPIC_DELETION_DISABLED, "delete.topic.enable is false."));
         }
@@ -150,10 +150,12 @@ public final class TopicAdmin {
 
         var request = CreateTopic.newBuilder();
         try {
+            Map<String, String> configs = TopicConfig.validate(wanted.configs());
+            config.get().topicConfig(configs).checkConsistent();
             request.setTopic(StoredTopic.newBuilder()
                     .setId(Protos.of(Uuids.random()))
                     .setName(wanted.name())
-                    .putAllConfigs(TopicConfig.validate(wanted.configs())));
+                    .putAllConfigs(configs));
         } catch (InvalidSettingException e) {
             return Outcome.refused(ErrorCode.INVALID_CONFIG, String.valueOf(e.getMessage()));
         }
@@ -174,7 +176,7 @@ public final class TopicAdmin {
     }
 
     private int orDefault(int given, Setting<Integer> fallback) {
-        return given == NewTopic.DEFAULT ? config.get(fallback) : given;
+        return given == NewTopic.DEFAULT ? config.get().get(fallback) : given;
     }
 
     private <T> CompletableFuture<Outcome<T>> call(Call.Builder call, int timeoutMs, Function<CallReply, T> reading) {

@@ -111,7 +111,7 @@ public final class TopicConfig {
     }
 
     /** Not part of construction: a topic whose settings have come to disagree must still be served. */
-    void checkConsistent() {
+    public void checkConsistent() {
         long minLagMs = get(TopicSettings.MIN_COMPACTION_LAG_MS);
         long maxLagMs = get(TopicSettings.MAX_COMPACTION_LAG_MS);
         if (minLagMs > maxLagMs) {

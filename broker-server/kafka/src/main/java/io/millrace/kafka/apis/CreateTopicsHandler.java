@@ -73,7 +73,7 @@ final class CreateTopicsHandler implements Handler<CreateTopicsRequest> {
         return result.topicId(created.id())
                 .numPartitions(created.partitions())
                 .replicationFactor((short) created.replicationFactor())
-                .configs(core.config().topicConfig(created.config().overrides()).entries().stream()
+                .configs(created.config().entries().stream()
                         .map(CreateTopicsHandler::config)
                         .toList());
     }
