@@ -34,6 +34,13 @@ final class Clients implements AutoCloseable {
         return new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
     }
 
+    /** The settings that reach the cluster, and these. */
+    Map<String, Object> with(Map<String, ?> more) {
+        var all = new HashMap<>(settings);
+        all.putAll(more);
+        return all;
+    }
+
     /** One partition for each list of replicas. */
     void createTopic(String topic, Map<String, String> configs, List<List<Integer>> layout) throws Exception {
         var assignments = new HashMap<Integer, List<Integer>>();

@@ -22,7 +22,11 @@ final class ProcessCluster implements AutoCloseable {
     private final Map<Integer, Process> processes = new HashMap<>();
 
     ProcessCluster(Path folder) {
-        layout = new ClusterLayout(folder, ClusterLayout.combined(3), Map.of());
+        this(folder, Map.of());
+    }
+
+    ProcessCluster(Path folder, Map<String, String> settings) {
+        layout = new ClusterLayout(folder, ClusterLayout.combined(3), settings);
         layout.nodeIds()
                 .forEach(id ->
                         NodeStorage.format(NodeConfig.of(layout.settings(id)), FormatRequest.of(layout.clusterId())));

@@ -7,6 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
+import java.util.List;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.HeartbeatResponseData;
 import org.apache.kafka.common.message.JoinGroupRequestData;
@@ -125,6 +128,15 @@ class ClassicGroupTest extends CoordinatedTest {
             assertThat(errorOf(joinRequest(""))).isEqualTo(Errors.MEMBER_ID_REQUIRED);
         }
         assertThat(errorOf(joinRequest(""))).isEqualTo(Errors.GROUP_MAX_SIZE_REACHED);
+        var consumer = new ConsumerGroupHeartbeatRequestData()
+                .setGroupId(name)
+                .setMemberId("m")
+                .setRebalanceTimeoutMs(LONG_MS)
+                .setSubscribedTopicNames(List.of())
+                .setTopicPartitions(List.of());
+        assertThat(wire.call(consumer, 1, ConsumerGroupHeartbeatResponseData.class)
+                        .errorCode())
+                .isEqualTo(Errors.GROUP_ID_NOT_FOUND.code());
         assertThat(heartbeat(member)).isEqualTo(Errors.NONE);
     }
 

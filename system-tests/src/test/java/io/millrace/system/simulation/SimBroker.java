@@ -10,6 +10,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
@@ -18,7 +19,11 @@ import java.util.concurrent.CompletableFuture;
 
 /** A host with a disk, on which the production broker is started and stopped. */
 final class SimBroker {
+    /** Of offsets and of transactional ids. */
+    static final long RETENTION_MS = 180_000;
+
     private static final Path LOG_DIRECTORY = Path.of("/data");
+    private static final String PEERS = "peers";
     private static final int MAX_OPEN_SEGMENTS = 3;
     private static final long HAND_OVER_PATIENCE_MS = 4000;
 
@@ -35,7 +40,7 @@ final class SimBroker {
         this.id = id;
         this.time = time;
         this.network = network;
-        this.config = NodeConfig.of(Map.of(
+        var settings = new HashMap<>(Map.of(
                 "node.id",
                 Integer.toString(id),
                 "process.roles",
@@ -56,6 +61,20 @@ final class SimBroker {
                 Long.toString(maxLagMs),
                 "replica.high.watermark.checkpoint.interval.ms",
                 "700"));
+        settings.putAll(Map.of(
+                "offsets.topic.num.partitions",
+                "2",
+                "transaction.state.log.num.partitions",
+                "2",
+                "offsets.retention.minutes",
+                Long.toString(RETENTION_MS / 60_000),
+                "offsets.retention.check.interval.ms",
+                "1000",
+                "transactional.id.expiration.ms",
+                Long.toString(RETENTION_MS),
+                "transaction.remove.expired.transaction.cleanup.interval.ms",
+                "1000"));
+        this.config = NodeConfig.of(settings);
         replaceDisk();
     }
 
@@ -93,7 +112,7 @@ final class SimBroker {
                 () -> Instant.ofEpochMilli(time.nowMs()),
                 network.dialer(started),
                 shard -> network.dialer(started),
-                shard -> network.dialer(started),
+                shard -> network.dialer(started, PEERS),
                 time::fail);
         try {
             core = new BrokerCore(
@@ -106,6 +125,7 @@ final class SimBroker {
         }
         process = started;
         network.listen(process, core::acceptFollower);
+        network.serve(process, PEERS, core.transactions()::acceptPeer);
         core.start(Set.of(directoryId), Map.of("PLAINTEXT", SimNetwork.addressOf(id)));
     }
 

@@ -22,7 +22,9 @@ import java.util.function.Function;
 final class SimNetwork {
     private static final long RETRANSMIT_MS = 100;
 
-    private record Server(SimProcess process, Function<Pipe<Message>, Pipe<Message>> acceptor) {}
+    private static final String MAIN_SERVICE = "";
+
+    private record Server(SimProcess process, Map<String, Function<Pipe<Message>, Pipe<Message>>> acceptors) {}
 
     private record Link(int from, int to) {}
 
@@ -40,13 +42,23 @@ final class SimNetwork {
         return new Address("host", host);
     }
 
-    @SuppressWarnings("unchecked") // A host serves one protocol, and is dialled with that one.
     <Q extends Message, R extends Message> void listen(SimProcess process, Function<Pipe<R>, Pipe<Q>> acceptor) {
-        servers.put(process.host, new Server(process, out -> (Pipe<Message>) acceptor.apply((Pipe<R>) out)));
+        servers.put(process.host, new Server(process, new HashMap<>()));
+        serve(process, MAIN_SERVICE, acceptor);
+    }
+
+    @SuppressWarnings("unchecked") // A service speaks one protocol, and is dialled with that one.
+    <Q extends Message, R extends Message> void serve(
+            SimProcess listening, String service, Function<Pipe<R>, Pipe<Q>> acceptor) {
+        servers.get(listening.host).acceptors.put(service, out -> (Pipe<Message>) acceptor.apply((Pipe<R>) out));
+    }
+
+    <Q extends Message, R extends Message> Dialer<Q, R> dialer(SimProcess client) {
+        return dialer(client, MAIN_SERVICE);
     }
 
     @SuppressWarnings("unchecked")
-    <Q extends Message, R extends Message> Dialer<Q, R> dialer(SimProcess client) {
+    <Q extends Message, R extends Message> Dialer<Q, R> dialer(SimProcess client, String service) {
         return (address, replies) -> {
             Server server = servers.get(address.port());
             var up = new Wire(client, address.port());
@@ -55,7 +67,7 @@ final class SimNetwork {
             if (server == null || !server.process.isAlive()) {
                 down.close();
             } else {
-                up.receiver = server.acceptor.apply(down);
+                up.receiver = server.acceptors.get(service).apply(down);
             }
             return (Pipe<Q>) up;
         };

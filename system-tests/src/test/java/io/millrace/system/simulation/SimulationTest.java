@@ -33,6 +33,16 @@ class SimulationTest {
         table.verify();
     }
 
+    @Property(seed = "3", tries = 100)
+    void transactionsTakeEffectExactlyOnce(@ForAll long seed, @ForAll("histories") List<Fault> history) {
+        var cluster = new SimCluster(seed, false);
+        var transactors = List.of(new SimTransactor(cluster, "old", false), new SimTransactor(cluster, "new", true));
+        transactors.forEach(SimTransactor::awaitProgress);
+        history.forEach(fault -> fault.strike(cluster));
+        cluster.healAndVerify();
+        transactors.forEach(SimTransactor::verify);
+    }
+
     @Provide
     Arbitrary<List<Fault>> histories() {
         // Without frequent repairs, most of a history would pass with nothing left to break.

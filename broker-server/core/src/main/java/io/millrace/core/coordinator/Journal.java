@@ -17,6 +17,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -103,6 +104,25 @@ public final class Journal {
                 () -> new BatchBuilder(Compression.NONE)
                         .producer(producerId, epoch, -1)
                         .transactional());
+    }
+
+    /**
+     * A leader that is cut off does not know that it has been replaced, and answers from a state that is out of date.
+     * This holds the answer back until some write made from now on has committed, making one if need be. While
+     * nothing can commit, it does not.
+     */
+    public <T> Consumer<Outcome<T>> confirming(String owner, Consumer<Outcome<T>> answer) {
+        long startOffset = endOffset();
+        return outcome -> {
+            Partition state = image().partition(seat.id());
+            if (state != null
+                    && state.replicas().size() > 1
+                    && !state.isUnderMinIsr()
+                    && !uncommitted.hasWriteAfter(owner, startOffset)) {
+                write(owner, Stream.of(Entry.PROBE));
+            }
+            answer.accept(outcome);
+        };
     }
 
     /** Runs the task once the owner's writes so far have committed, and never if the journal ends first. */

@@ -13,6 +13,7 @@ import io.millrace.storage.Lease;
 import io.millrace.storage.PartitionLog;
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
+import java.util.Arrays;
 import java.util.function.Consumer;
 
 /** Feeds a partition's log to its state, a piece at a time, so that the shard's other work goes on. */
@@ -77,7 +78,9 @@ final class LogReplay {
         try (RecordCursor cursor = batch.records()) {
             while (cursor.next()) {
                 LogRecord record = cursor.toRecord();
-                state.replay(requireNonNullElse(record.key(), new byte[0]), record.value(), producerId);
+                if (!Arrays.equals(record.key(), Entry.PROBE.key())) {
+                    state.replay(requireNonNullElse(record.key(), new byte[0]), record.value(), producerId);
+                }
             }
         }
     }

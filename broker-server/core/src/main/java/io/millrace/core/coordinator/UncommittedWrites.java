@@ -47,6 +47,11 @@ final class UncommittedWrites {
         lastWrites.put(owner, write);
     }
 
+    boolean hasWriteAfter(String owner, long offset) {
+        Write last = lastWrites.get(owner);
+        return last != null && last.endOffset > offset;
+    }
+
     void await(String owner, Runnable onCommit, @Nullable Runnable onOverdue) {
         Write write = lastWrites.getOrDefault(owner, lastWrites.get(EVERYONE));
         if (write == null) {

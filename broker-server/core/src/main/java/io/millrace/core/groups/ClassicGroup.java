@@ -1,10 +1,9 @@
 package io.millrace.core.groups;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.google.protobuf.ByteString;
 import io.millrace.core.coordinator.Alarm;
 import io.millrace.core.coordinator.Done;
+import io.millrace.core.coordinator.Entry;
 import io.millrace.core.coordinator.Journal;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
@@ -22,7 +21,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A group of the classic protocol: whom it lets in, and whose calls are still current. */
-final class ClassicGroup implements Group {
+final class ClassicGroup implements Group, ClassicCalls {
     private static final Logger LOG = LoggerFactory.getLogger(ClassicGroup.class);
 
     private final String id;
@@ -38,14 +37,25 @@ final class ClassicGroup implements Group {
         this.rounds = new ClassicRounds(id, journal, roster, config.get(GroupSettings.INITIAL_REBALANCE_DELAY_MS));
     }
 
-    static <T> Outcome<T> rebalancing() {
-        return Outcome.refused(ErrorCode.REBALANCE_IN_PROGRESS, "The group is rebalancing; join it again.");
-    }
-
     ClassicGroup restore(ClassicRecords.StoredGroup stored) {
         stored.members().forEach(each -> enrol(each.id(), each.request()).assign(each.assignment()));
         rounds.restore(stored.generation());
         return this;
+    }
+
+    ClassicRecords.StoredGroup snapshot() {
+        return new ClassicRecords.StoredGroup(
+                rounds.generation(),
+                roster.all().stream()
+                        .map(each -> new ClassicRecords.StoredMember(each.id(), each.request(), each.assignment()))
+                        .toList());
+    }
+
+    /** Carries on from the consumer protocol. Its members rebalance, so that one of them takes the assigning over. */
+    void adopt(ClassicRecords.StoredGroup guests) {
+        restore(guests).resume();
+        rounds.save();
+        rounds.rebalance();
     }
 
     @Override
@@ -53,7 +63,8 @@ final class ClassicGroup implements Group {
         roster.all().forEach(ClassicMember::renewSession);
     }
 
-    void join(JoinRequest request, Consumer<Outcome<Joined>> answer) {
+    @Override
+    public void join(JoinRequest request, Consumer<Outcome<Joined>> answer) {
         boolean isNewcomer = request.memberId().isEmpty() || roster.isInvited(request.memberId());
         Outcome<ClassicMember> found = roster.find(request.memberId(), request.instanceId());
         if (!isNewcomer && !found.isOk()) {
@@ -64,8 +75,7 @@ final class ClassicGroup implements Group {
         if (!roster.hasRoomFor(request, known, maxMembers)) {
             answer.accept(Group.full(maxMembers));
         } else if (!hasProtocolType(request.protocolType()) || !roster.sharesProtocolWith(request, known)) {
-            answer.accept(Outcome.refused(
-                    ErrorCode.INCONSISTENT_GROUP_PROTOCOL, "The other members speak none of these protocols."));
+            answer.accept(ClassicCalls.noCommonProtocol());
         } else if (known == null) {
             admit(request, answer);
         } else if (isNewcomer) {
@@ -75,7 +85,8 @@ final class ClassicGroup implements Group {
         }
     }
 
-    void sync(SyncRequest request, Consumer<Outcome<Synced>> answer) {
+    @Override
+    public void sync(SyncRequest request, Consumer<Outcome<Synced>> answer) {
         Outcome<ClassicMember> member = current(request.member());
         Generation generation = rounds.generation();
         if (!member.isOk()) {
@@ -84,7 +95,7 @@ final class ClassicGroup implements Group {
                 || differs(request.protocol(), generation.protocol())) {
             answer.accept(Outcome.refused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, "The group chose another protocol."));
         } else if (rounds.state() == GroupState.PREPARING_REBALANCE) {
-            answer.accept(rebalancing());
+            answer.accept(ClassicCalls.rebalancing());
         } else if (request.assignments().values().stream()
                         .mapToLong(ByteString::size)
                         .sum()
@@ -95,15 +106,16 @@ final class ClassicGroup implements Group {
         }
     }
 
-    Outcome<Done> heartbeat(Membership claimed) {
+    @Override
+    public Outcome<Done> heartbeat(Membership claimed) {
         return current(claimed).flatMap(member -> {
             member.renewSession();
-            return rounds.state() == GroupState.PREPARING_REBALANCE ? rebalancing() : Done.OK;
+            return rounds.state() == GroupState.PREPARING_REBALANCE ? ClassicCalls.rebalancing() : Done.OK;
         });
     }
 
-    /** A static member may be named by its instance id alone. */
-    List<ErrorCode> leave(List<Membership> leavers) {
+    @Override
+    public List<ErrorCode> leave(List<Membership> leavers) {
         int before = roster.all().size();
         List<ErrorCode> results = leavers.stream().map(this::remove).toList();
         if (roster.all().size() < before) {
@@ -122,7 +134,7 @@ final class ClassicGroup implements Group {
         }
         return current(committer).flatMap(member -> {
             if (!inTransaction && rounds.state() == GroupState.COMPLETING_REBALANCE) {
-                return rebalancing();
+                return ClassicCalls.rebalancing();
             }
             member.renewSession();
             return Done.OK;
@@ -141,7 +153,7 @@ final class ClassicGroup implements Group {
 
     @Override
     public Optional<Set<String>> subscribedTopics() {
-        return hasProtocolType(GroupSummary.CONSUMERS) ? roster.subscribedTopics() : Optional.empty();
+        return hasProtocolType(GroupSummary.CONSUMERS) ? roster.subscribedTopics(journal.image()) : Optional.empty();
     }
 
     @Override
@@ -162,13 +174,15 @@ final class ClassicGroup implements Group {
     }
 
     @Override
-    public byte[] retire() {
+    public List<Entry> retire() {
         roster.uninviteAll();
-        return GroupKeys.classicGroup(id);
+        roster.all().forEach(member -> member.dismiss(ClassicCalls.rebalancing()));
+        rounds.stop();
+        return List.of(Entry.erasing(GroupKeys.classicGroup(id)));
     }
 
     private void admit(JoinRequest request, Consumer<Outcome<Joined>> answer) {
-        String memberId = roster.uninvite(request.memberId()) ? request.memberId() : newMemberId(request);
+        String memberId = roster.uninvite(request.memberId()) ? request.memberId() : request.newMemberId();
         if (request.memberId().isEmpty() && request.instanceId() == null && request.takesIdFirst()) {
             Alarm lapse = journal.alarm(() -> leave(List.of(new Membership(memberId, null, -1))));
             lapse.set(request.sessionTimeoutMs());
@@ -198,7 +212,7 @@ final class ClassicGroup implements Group {
         Generation before = rounds.generation();
         roster.uninvite(request.memberId());
         roster.remove(old, Group.fencedInstance());
-        ClassicMember member = enrol(newMemberId(request), request);
+        ClassicMember member = enrol(request.newMemberId(), request);
         member.assign(old.assignment());
         rounds.onReplaced(old, member);
         if (rounds.state() != GroupState.STABLE || !roster.electProtocol().equals(before.protocol())) {
@@ -251,9 +265,7 @@ final class ClassicGroup implements Group {
         return roster.find(claimed.memberId(), claimed.instanceId())
                 .flatMap(member -> claimed.generation() == generation
                         ? Outcome.ok(member)
-                        : Outcome.refused(
-                                ErrorCode.ILLEGAL_GENERATION,
-                                "The group is in generation " + generation + ", not " + claimed.generation() + "."));
+                        : ClassicCalls.otherGeneration(generation));
     }
 
     private boolean hasProtocolType(String type) {
@@ -265,11 +277,6 @@ final class ClassicGroup implements Group {
                 .findFirst()
                 .map(member -> member.request().protocolType())
                 .orElse(rounds.generation().protocolType());
-    }
-
-    private static String newMemberId(JoinRequest request) {
-        return Client.newMemberId(
-                requireNonNullElse(request.instanceId(), request.client().id()));
     }
 
     private static boolean differs(@Nullable String given, String actual) {

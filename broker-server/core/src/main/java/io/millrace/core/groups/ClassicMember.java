@@ -78,12 +78,12 @@ final class ClassicMember {
     }
 
     void awaitJoin(Consumer<Outcome<Joined>> answer) {
-        answerJoin(ClassicGroup.rebalancing());
+        answerJoin(ClassicCalls.rebalancing());
         joining = answer;
     }
 
     void awaitSync(Consumer<Outcome<Synced>> answer) {
-        answerSync(ClassicGroup.rebalancing());
+        answerSync(ClassicCalls.rebalancing());
         syncing = answer;
     }
 

@@ -64,17 +64,6 @@ final class ClassicRecords {
         return new StoredGroup(generation, members);
     }
 
-    /** Every version of a consumer's metadata starts with its topics. */
-    static List<String> topicsIn(ByteString metadata) {
-        ByteBuffer in = metadata.asReadOnlyByteBuffer();
-        in.getShort();
-        var topics = new ArrayList<String>();
-        for (int left = in.getInt(); left > 0; left--) {
-            topics.add(Fields.string(in));
-        }
-        return topics;
-    }
-
     private static StoredMember readMember(ByteBuffer in, Generation generation) {
         String id = Fields.string(in);
         String instanceId = Fields.nullableString(in);

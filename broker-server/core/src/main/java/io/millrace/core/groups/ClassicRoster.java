@@ -1,8 +1,9 @@
 package io.millrace.core.groups;
 
+import com.google.protobuf.ByteString;
 import io.millrace.core.coordinator.Alarm;
 import io.millrace.metadata.Outcome;
-import java.nio.BufferUnderflowException;
+import io.millrace.metadata.image.ClusterImage;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -134,14 +135,16 @@ final class ClassicRoster {
     }
 
     /** Nothing if some member's metadata is not a consumer's subscription. */
-    Optional<Set<String>> subscribedTopics() {
+    Optional<Set<String>> subscribedTopics(ClusterImage image) {
         var topics = new HashSet<String>();
-        try {
-            for (ClassicMember member : members.values()) {
-                member.request().protocols().values().forEach(bytes -> topics.addAll(ClassicRecords.topicsIn(bytes)));
+        for (ClassicMember member : members.values()) {
+            for (ByteString bytes : member.request().protocols().values()) {
+                Optional<ConsumerBytes.Metadata> metadata = ConsumerBytes.readMetadata(bytes, image);
+                if (metadata.isEmpty()) {
+                    return Optional.empty();
+                }
+                topics.addAll(metadata.get().topics());
             }
-        } catch (IllegalArgumentException | BufferUnderflowException e) {
-            return Optional.empty();
         }
         return Optional.of(topics);
     }

@@ -72,7 +72,7 @@ final class ClassicRounds {
         if (state != GroupState.PREPARING_REBALANCE) {
             state = GroupState.PREPARING_REBALANCE;
             unsynced.clear();
-            roster.all().forEach(member -> member.answerSync(ClassicGroup.rebalancing()));
+            roster.all().forEach(member -> member.answerSync(ClassicCalls.rebalancing()));
             deadline.set(roster.rebalanceTimeoutMs());
         }
         proceed();
@@ -128,6 +128,11 @@ final class ClassicRounds {
                         : List.of());
     }
 
+    void stop() {
+        gathering.clear();
+        deadline.clear();
+    }
+
     void save() {
         journal.write(groupId, Stream.of(ClassicRecords.of(groupId, generation, roster.all())));
     }
@@ -152,8 +157,7 @@ final class ClassicRounds {
     }
 
     private void beginGeneration() {
-        gathering.clear();
-        deadline.clear();
+        stop();
         Optional<ClassicMember> leader = Stream.concat(
                         Stream.ofNullable(roster.byId(generation.leaderId())), roster.all().stream())
                 .filter(ClassicMember::isJoining)

@@ -17,6 +17,8 @@ import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -42,6 +44,8 @@ final class ConsumerGroup implements Group {
     /** The next heartbeat begins an epoch. */
     private boolean isAssigning;
 
+    private boolean isUnsaved;
+
     ConsumerGroup(String id, Journal journal, NodeConfig config) {
         this.id = id;
         this.journal = journal;
@@ -57,9 +61,7 @@ final class ConsumerGroup implements Group {
     }
 
     void replay(String memberId, @Nullable StoredConsumer stored) {
-        roster.replay(
-                memberId,
-                stored == null ? null : newMember(memberId, ConsumerMember.Profile.of(stored), Holdings.of(stored)));
+        roster.replay(memberId, stored == null ? null : newMember(memberId, Profile.of(stored), Holdings.of(stored)));
     }
 
     @Override
@@ -72,19 +74,87 @@ final class ConsumerGroup implements Group {
         targets.onTopicsChanged();
     }
 
+    ClassicGuests guests() {
+        return new ClassicGuests(this, roster, journal);
+    }
+
     Outcome<Standing> heartbeat(ConsumerHeartbeat beat) {
         if (beat.epoch() < ConsumerHeartbeat.JOINING) {
-            return find(beat.member()).map(member -> leave(member, beat.epoch()));
+            return roster.find(beat.member()).map(member -> leave(member, beat.epoch()));
         }
-        Outcome<ConsumerMember> member = beat.epoch() == ConsumerHeartbeat.JOINING ? admit(beat) : current(beat);
-        return member.flatMap(known -> update(known, beat)).map(known -> advance(known, beat));
+        Outcome<ConsumerMember> member = beat.epoch() == ConsumerHeartbeat.JOINING
+                ? enter(beat.member().memberId(), Profile.of(beat))
+                : current(beat).flatMap(known -> update(known, known.profile().updatedBy(beat)));
+        return member.map(known -> standing(known, advance(known, beat.owned()) || beat.isComplete()));
+    }
+
+    /** Lets a member in, or back in. A static one takes over from its old self. */
+    Outcome<ConsumerMember> enter(String memberId, Profile profile) {
+        ConsumerMember same = roster.byId(memberId);
+        if (same != null) {
+            return Objects.equals(same.profile().instanceId(), profile.instanceId())
+                    ? update(same, profile)
+                    : Group.fencedInstance();
+        }
+        ConsumerMember old = roster.byInstance(profile.instanceId());
+        // The classic protocol has no way to go away, and fences the old self instead.
+        if (old != null
+                && old.holdings().epoch() != ConsumerHeartbeat.AWAY
+                && !old.isGuest()
+                && profile.asGuest() == null) {
+            return Outcome.refused(ErrorCode.UNRELEASED_INSTANCE_ID, "Another member still has this instance id.");
+        }
+        if (!roster.hasRoomFor(profile, old, maxMembers())) {
+            return Group.full(maxMembers());
+        }
+        if (old != null) {
+            roster.remove(old);
+        }
+        if (old == null || !old.profile().subscription().equals(profile.subscription())) {
+            onMembersChanged();
+        }
+        ConsumerMember member = newMember(memberId, profile, old == null ? new Holdings() : old.holdings());
+        roster.add(member);
+        return Outcome.ok(member);
+    }
+
+    /** Takes the member's next step towards its target. Returns whether there was one. */
+    boolean advance(ConsumerMember member, @Nullable Set<PartitionId> owned) {
+        retarget();
+        boolean moved = member.holdings().advance(epoch, owned, roster.taken());
+        if (moved) {
+            member.onProgress();
+            roster.touch(member);
+        }
+        renewSession(member);
+        save();
+        return moved;
+    }
+
+    /** Hears from a guest, which can take a step only by joining. Returns whether it is to. */
+    boolean summon(ConsumerMember guest) {
+        retarget();
+        save();
+        boolean isAwaited = guest.holdings().canAdvance(epoch, roster.taken());
+        guest.renewSession(ownConfig().sessionTimeoutMs(), isAwaited);
+        return isAwaited;
+    }
+
+    /** Carries on from a classic generation. It is stored with the next change. */
+    void adopt(int generation, List<ConsumerMember> guests) {
+        epoch = generation;
+        guests.forEach(roster::add);
+        guests.forEach(this::renewSession);
+        onMembersChanged();
+        isUnsaved = true;
     }
 
     /** A member that has missed a change of epoch might start from the offsets of partitions that it has lost. */
     Outcome<Done> checkFetch(Membership reader) {
         return reader.isNone()
                 ? Done.OK
-                : find(reader).flatMap(member -> member.holdings().epoch() == reader.generation() ? Done.OK : stale());
+                : roster.find(reader)
+                        .flatMap(member -> member.holdings().epoch() == reader.generation() ? Done.OK : stale());
     }
 
     @Override
@@ -92,8 +162,14 @@ final class ConsumerGroup implements Group {
         if ((committer.generation() < 0 && isEmpty()) || (committer.isNone() && inTransaction)) {
             return Done.OK;
         }
-        return find(committer)
-                .flatMap(member -> member.holdings().mayCommit(committer.generation(), partitions) ? Done.OK : stale());
+        return roster.find(committer).flatMap(member -> {
+            if (member.holdings().mayCommit(committer.generation(), partitions)) {
+                return Done.OK;
+            }
+            return member.isGuest()
+                    ? ClassicCalls.otherGeneration(member.holdings().epoch())
+                    : stale();
+        });
     }
 
     @Override
@@ -127,8 +203,11 @@ final class ConsumerGroup implements Group {
     }
 
     @Override
-    public byte[] retire() {
-        return GroupKeys.consumerGroup(id);
+    public List<Entry> retire() {
+        List.copyOf(roster.all()).forEach(roster::remove);
+        var entries = new ArrayList<>(roster.takeUnsaved(id));
+        entries.add(Entry.erasing(GroupKeys.consumerGroup(id)));
+        return entries;
     }
 
     private GroupState state() {
@@ -140,33 +219,8 @@ final class ConsumerGroup implements Group {
                 : GroupState.RECONCILING;
     }
 
-    private Outcome<ConsumerMember> admit(ConsumerHeartbeat beat) {
-        String memberId = beat.member().memberId();
-        ConsumerMember same = roster.byId(memberId);
-        if (same != null) {
-            return find(beat.member());
-        }
-        ConsumerMember old = roster.byInstance(beat.member().instanceId());
-        if (old != null && old.holdings().epoch() != ConsumerHeartbeat.AWAY) {
-            return Outcome.refused(ErrorCode.UNRELEASED_INSTANCE_ID, "Another member still has this instance id.");
-        }
-        if (!roster.hasRoomFor(beat.applyTo(Subscription.NOTHING), old, maxMembers())) {
-            return Group.full(maxMembers());
-        }
-        var profile = ConsumerMember.Profile.blank(beat).updatedBy(beat);
-        if (old != null) {
-            roster.remove(old);
-        }
-        if (old == null || !old.profile().subscription().equals(profile.subscription())) {
-            onMembersChanged();
-        }
-        ConsumerMember member = newMember(memberId, profile, old == null ? new Holdings() : old.holdings());
-        roster.add(member);
-        return Outcome.ok(member);
-    }
-
     private Outcome<ConsumerMember> current(ConsumerHeartbeat beat) {
-        return find(beat.member())
+        return roster.find(beat.member())
                 .flatMap(member -> member.holdings().accepts(beat.epoch(), beat.owned())
                         ? Outcome.ok(member)
                         : Outcome.refused(
@@ -175,25 +229,24 @@ final class ConsumerGroup implements Group {
                                         + "; give up all partitions and join again."));
     }
 
-    private Outcome<ConsumerMember> update(ConsumerMember member, ConsumerHeartbeat beat) {
-        ConsumerMember.Profile profile = member.profile().updatedBy(beat);
-        if (!profile.subscription().equals(member.profile().subscription())) {
-            if (!roster.hasRoomFor(profile.subscription(), member, maxMembers())) {
+    private Outcome<ConsumerMember> update(ConsumerMember member, Profile profile) {
+        if (!profile.equals(member.profile())) {
+            if (!roster.hasRoomFor(profile, member, maxMembers())) {
                 return Group.full(maxMembers());
             }
-            onMembersChanged();
-        }
-        if (!profile.equals(member.profile())) {
+            if (!profile.subscription().equals(member.profile().subscription())) {
+                onMembersChanged();
+            }
             member.update(profile);
             roster.touch(member);
         }
         return Outcome.ok(member);
     }
 
-    private Standing advance(ConsumerMember member, ConsumerHeartbeat beat) {
-        boolean beginsEpoch = targets.update(journal.image()) || isAssigning;
-        if (beginsEpoch) {
+    private void retarget() {
+        if (targets.update(journal.image()) || isAssigning) {
             isAssigning = false;
+            isUnsaved = true;
             epoch++;
             LOG.info(
                     "Group {} is in epoch {}, with {} member(s)",
@@ -201,20 +254,16 @@ final class ConsumerGroup implements Group {
                     epoch,
                     roster.all().size());
         }
+    }
+
+    private Standing standing(ConsumerMember member, boolean withAssignment) {
         Holdings holdings = member.holdings();
-        boolean moved = holdings.advance(epoch, beat.owned(), roster.taken());
-        if (moved) {
-            member.onProgress();
-            roster.touch(member);
-        }
-        renewSession(member);
-        save(beginsEpoch);
         int intervalMs = ownConfig().heartbeatIntervalMs();
         return new Standing(
                 member.id(),
                 holdings.epoch(),
                 holdings.isSettledIn(epoch) ? intervalMs : Math.min(intervalMs, EAGER_HEARTBEAT_INTERVAL_MS),
-                moved || beat.isComplete() ? holdings.assigned() : null);
+                withAssignment ? holdings.assigned() : null);
     }
 
     private Standing leave(ConsumerMember member, int leavingEpoch) {
@@ -222,7 +271,7 @@ final class ConsumerGroup implements Group {
             member.holdings().goAway(roster.taken());
             renewSession(member);
             roster.touch(member);
-            save(false);
+            save();
         } else {
             remove(member);
         }
@@ -234,11 +283,12 @@ final class ConsumerGroup implements Group {
         remove(member);
     }
 
-    private void remove(ConsumerMember member) {
+    void remove(ConsumerMember member) {
         roster.remove(member);
         onMembersChanged();
         emptySinceMs = journal.timeMs();
-        save(isEmpty());
+        isUnsaved |= isEmpty();
+        save();
     }
 
     private void onMembersChanged() {
@@ -247,9 +297,10 @@ final class ConsumerGroup implements Group {
     }
 
     /** The group's record goes first, so that no member is ever stored in a later epoch than its group. */
-    private void save(boolean groupChanged) {
+    private void save() {
         var entries = new ArrayList<Entry>();
-        if (groupChanged) {
+        if (isUnsaved) {
+            isUnsaved = false;
             var stored = StoredConsumerGroup.newBuilder().setEpoch(epoch).setEmptySinceMs(emptySinceMs);
             entries.add(new Entry(GroupKeys.consumerGroup(id), Stored.value(stored.build())));
         }
@@ -257,22 +308,12 @@ final class ConsumerGroup implements Group {
         journal.write(id, entries.stream());
     }
 
-    private Outcome<ConsumerMember> find(Membership claimed) {
-        ConsumerMember member = claimed.instanceId() == null
-                ? roster.byId(claimed.memberId())
-                : roster.byInstance(claimed.instanceId());
-        if (member == null) {
-            return Group.unknownMember();
-        }
-        return member.id().equals(claimed.memberId()) ? Outcome.ok(member) : Group.fencedInstance();
-    }
-
-    private ConsumerMember newMember(String memberId, ConsumerMember.Profile profile, Holdings holdings) {
+    ConsumerMember newMember(String memberId, Profile profile, Holdings holdings) {
         return new ConsumerMember(memberId, profile, holdings, journal, this::expel);
     }
 
     private void renewSession(ConsumerMember member) {
-        member.renewSession(ownConfig().sessionTimeoutMs());
+        member.renewSession(ownConfig().sessionTimeoutMs(), member.holdings().isRevoking());
     }
 
     private GroupConfig ownConfig() {

@@ -6,52 +6,14 @@ import io.millrace.core.coordinator.Alarm;
 import io.millrace.core.coordinator.Entry;
 import io.millrace.core.coordinator.Journal;
 import io.millrace.core.coordinator.Stored;
-import io.millrace.core.proto.StoredConsumer;
-import java.util.Optional;
-import java.util.Set;
 import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
 
-/** A member of the consumer protocol. */
+/** A member of a group of the consumer protocol. */
 final class ConsumerMember {
-    /** What it has said about itself. */
-    record Profile(
-            @Nullable String instanceId,
-            @Nullable String rack,
-            Client client,
-            int rebalanceTimeoutMs,
-            Subscription subscription) {
-
-        static Profile blank(ConsumerHeartbeat first) {
-            return new Profile(first.member().instanceId(), null, first.client(), -1, Subscription.NOTHING);
-        }
-
-        static Profile of(StoredConsumer stored) {
-            return new Profile(
-                    stored.hasInstanceId() ? stored.getInstanceId() : null,
-                    stored.hasRack() ? stored.getRack() : null,
-                    new Client(stored.getClientId(), stored.getClientHost()),
-                    stored.getRebalanceTimeoutMs(),
-                    new Subscription(
-                            Set.copyOf(stored.getTopicsList()),
-                            stored.getPattern(),
-                            stored.hasAssignor() ? stored.getAssignor() : null));
-        }
-
-        Profile updatedBy(ConsumerHeartbeat beat) {
-            return new Profile(
-                    instanceId,
-                    beat.rack() == null ? rack : beat.rack(),
-                    beat.client(),
-                    beat.rebalanceTimeoutMs() == -1 ? rebalanceTimeoutMs : beat.rebalanceTimeoutMs(),
-                    beat.applyTo(subscription));
-        }
-    }
-
     private final String id;
     private final Holdings holdings;
     private final Alarm session;
-    private final Alarm revocation;
+    private final Alarm step;
     private Profile profile;
 
     /** {@code onOverdue} is also told why. */
@@ -65,7 +27,7 @@ final class ConsumerMember {
         this.profile = profile;
         this.holdings = holdings;
         this.session = journal.alarm(() -> onOverdue.accept(this, "has gone silent"));
-        this.revocation = journal.alarm(() -> onOverdue.accept(this, "did not give its partitions up in time"));
+        this.step = journal.alarm(() -> onOverdue.accept(this, "did not rebalance in time"));
     }
 
     String id() {
@@ -89,23 +51,29 @@ final class ConsumerMember {
         return holdings;
     }
 
-    void renewSession(int timeoutMs) {
-        session.set(timeoutMs);
-        if (!holdings.isRevoking()) {
-            revocation.clear();
-        } else if (!revocation.isSet()) {
-            revocation.set(profile.rebalanceTimeoutMs());
+    boolean isGuest() {
+        return profile.asGuest() != null;
+    }
+
+    /** While the group awaits a step from it, it also has its rebalance time-out to keep. A guest chooses its own session. */
+    void renewSession(int groupTimeoutMs, boolean isAwaited) {
+        JoinRequest asGuest = profile.asGuest();
+        session.set(asGuest == null ? groupTimeoutMs : asGuest.sessionTimeoutMs());
+        if (!isAwaited) {
+            step.clear();
+        } else if (!step.isSet()) {
+            step.set(profile.rebalanceTimeoutMs());
         }
     }
 
-    /** Its next revocation has the whole time-out again. */
+    /** Its next step has the whole time-out again. */
     void onProgress() {
-        revocation.clear();
+        step.clear();
     }
 
     void dismiss() {
         session.clear();
-        revocation.clear();
+        step.clear();
     }
 
     GroupDescription.ConsumerEntry describe() {
@@ -115,19 +83,11 @@ final class ConsumerMember {
                 profile.client(),
                 profile.subscription(),
                 holdings.assigned(),
-                holdings.target());
+                holdings.target(),
+                isGuest());
     }
 
     Entry toEntry(String groupId) {
-        StoredConsumer.Builder stored = holdings.toProto()
-                .setClientId(profile.client().id())
-                .setClientHost(profile.client().host())
-                .setRebalanceTimeoutMs(profile.rebalanceTimeoutMs())
-                .addAllTopics(profile.subscription().topics())
-                .setPattern(profile.subscription().pattern());
-        Optional.ofNullable(profile.instanceId()).ifPresent(stored::setInstanceId);
-        Optional.ofNullable(profile.rack()).ifPresent(stored::setRack);
-        Optional.ofNullable(profile.subscription().assignor()).ifPresent(stored::setAssignor);
-        return new Entry(GroupKeys.consumer(groupId, id), Stored.value(stored.build()));
+        return new Entry(GroupKeys.consumer(groupId, id), Stored.value(profile.addTo(holdings.toProto())));
     }
 }

@@ -1,6 +1,7 @@
 package io.millrace.core.groups;
 
 import io.millrace.core.coordinator.Entry;
+import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.PartitionId;
 import java.util.Collection;
 import java.util.HashMap;
@@ -32,6 +33,15 @@ final class ConsumerRoster {
     @Nullable
     ConsumerMember byInstance(@Nullable String instanceId) {
         return instanceId == null ? null : instances.get(instanceId);
+    }
+
+    Outcome<ConsumerMember> find(Membership claimed) {
+        ConsumerMember member =
+                claimed.instanceId() == null ? byId(claimed.memberId()) : byInstance(claimed.instanceId());
+        if (member == null) {
+            return Group.unknownMember();
+        }
+        return member.id().equals(claimed.memberId()) ? Outcome.ok(member) : Group.fencedInstance();
     }
 
     /** The partitions that some member holds. */
@@ -81,14 +91,14 @@ final class ConsumerRoster {
         return entries;
     }
 
-    /** Whether the subscription fits in, in place of that member's if there is one. */
-    boolean hasRoomFor(Subscription subscription, @Nullable ConsumerMember replaced, int maxMembers) {
+    /** Whether the profile fits in, in place of that member's if there is one. */
+    boolean hasRoomFor(Profile profile, @Nullable ConsumerMember replaced, int maxMembers) {
         long othersBytes = members.values().stream()
                 .filter(member -> !member.equals(replaced))
-                .mapToLong(member -> member.profile().subscription().sizeInBytes())
+                .mapToLong(member -> member.profile().sizeInBytes())
                 .sum();
         return (replaced != null || members.size() < maxMembers)
-                && othersBytes + subscription.sizeInBytes() <= Group.MAX_METADATA_BYTES;
+                && othersBytes + profile.sizeInBytes() <= Group.MAX_METADATA_BYTES;
     }
 
     private void index(ConsumerMember member) {

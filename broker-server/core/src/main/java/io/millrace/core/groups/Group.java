@@ -1,10 +1,12 @@
 package io.millrace.core.groups;
 
 import io.millrace.core.coordinator.Done;
+import io.millrace.core.coordinator.Entry;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.PartitionId;
 import java.util.Collection;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -29,8 +31,8 @@ sealed interface Group permits ClassicGroup, ConsumerGroup {
 
     GroupDescription describe();
 
-    /** Ends an empty group, and gives the key of its record. */
-    byte[] retire();
+    /** Ends the group, and gives what erases its records. */
+    List<Entry> retire();
 
     static <T> Outcome<T> notFound() {
         return Outcome.refused(ErrorCode.GROUP_ID_NOT_FOUND, "There is no such group.");

@@ -28,5 +28,6 @@ public sealed interface GroupDescription {
             Client client,
             Subscription subscription,
             Set<PartitionId> assigned,
-            Set<PartitionId> target) {}
+            Set<PartitionId> target,
+            boolean speaksClassic) {}
 }

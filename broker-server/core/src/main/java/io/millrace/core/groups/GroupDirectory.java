@@ -1,6 +1,5 @@
 package io.millrace.core.groups;
 
-import io.millrace.core.coordinator.Entry;
 import io.millrace.core.coordinator.Fields;
 import io.millrace.core.coordinator.Journal;
 import io.millrace.core.coordinator.Stored;
@@ -14,7 +13,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The groups of one partition that have, or had, members. It hands their calls to the right kind of group. */
@@ -60,41 +58,51 @@ final class GroupDirectory {
     }
 
     void join(String id, JoinRequest request, Consumer<Outcome<Joined>> answer) {
-        Group group = groups.get(id);
-        if (group instanceof ClassicGroup classic) {
-            classic.join(request, answer);
-        } else if (group != null && !group.isEmpty()) {
-            answer.accept(Outcome.refused(
-                    ErrorCode.INCONSISTENT_GROUP_PROTOCOL, "The group's members use group.protocol=consumer."));
-        } else if (!request.memberId().isEmpty()) {
-            answer.accept(Group.unknownMember());
+        Outcome<ClassicCalls> group = classic(id);
+        if (!group.isOk() && request.memberId().isEmpty()) {
+            group = found(id, new ClassicGroup(id, journal, config)).map(founded -> founded);
+        }
+        if (group.isOk()) {
+            group.value().join(request, answer);
         } else {
-            Outcome<ClassicGroup> founded = found(id, new ClassicGroup(id, journal, config));
-            if (founded.isOk()) {
-                founded.value().join(request, answer);
-            } else {
-                answer.accept(founded.refusal());
-            }
+            answer.accept(group.refusal());
         }
     }
 
-    Outcome<ClassicGroup> classic(String id) {
-        return groups.get(id) instanceof ClassicGroup group ? Outcome.ok(group) : Group.unknownMember();
+    /** Whoever serves the group's classic members. It becomes a classic group again if they are all that is left. */
+    Outcome<ClassicCalls> classic(String id) {
+        Group group = groups.get(id);
+        if (group instanceof ConsumerGroup consumers && !consumers.isEmpty()) {
+            return consumers
+                    .guests()
+                    .asClassic()
+                    .map(guests -> found(id, new ClassicGroup(id, journal, config))
+                            .<ClassicCalls>map(classic -> {
+                                classic.adopt(guests);
+                                return classic;
+                            }))
+                    .orElseGet(() -> Outcome.ok(consumers.guests()));
+        }
+        return group instanceof ClassicGroup classic ? Outcome.ok(classic) : Group.unknownMember();
     }
 
+    /** The first member of the consumer protocol converts a classic group, whose members stay on as guests. */
     Outcome<Standing> heartbeat(String id, ConsumerHeartbeat beat) {
         Group group = groups.get(id);
         if (group instanceof ConsumerGroup consumers) {
             return consumers.heartbeat(beat);
         }
-        // After this error a client joins again, and learns whether it can.
+        // After this error a client joins again.
         if (beat.epoch() != ConsumerHeartbeat.JOINING) {
             return Group.unknownMember();
         }
-        if (group != null && !group.isEmpty()) {
-            return Outcome.refused(ErrorCode.GROUP_ID_NOT_FOUND, "The group's members use group.protocol=classic.");
+        var consumers = new ConsumerGroup(id, journal, config);
+        if (group instanceof ClassicGroup classic && !consumers.guests().adopt(classic.snapshot())) {
+            return Outcome.refused(
+                    ErrorCode.GROUP_ID_NOT_FOUND,
+                    "The group's classic members assign in a way of their own, which the coordinator cannot take over.");
         }
-        return found(id, new ConsumerGroup(id, journal, config)).flatMap(founded -> founded.heartbeat(beat));
+        return found(id, consumers).flatMap(founded -> founded.heartbeat(beat));
     }
 
     void onTopicsChanged() {
@@ -105,15 +113,14 @@ final class GroupDirectory {
         }
     }
 
-    /** The group must be empty, or absent. */
     void erase(String id) {
         Group group = groups.remove(id);
         if (group != null) {
-            journal.write(id, Stream.of(Entry.erasing(group.retire())));
+            journal.write(id, group.retire().stream());
         }
     }
 
-    /** Puts it in the place of an empty group of the other protocol, if there is one. */
+    /** Puts it in the place of the group of the other protocol, if there is one. */
     private <G extends Group> Outcome<G> found(String id, G group) {
         erase(id);
         if (groups.size() >= MAX_GROUPS) {

@@ -10,7 +10,7 @@ final class GroupKeys {
 
     static final short CLASSIC_GROUP = 2;
 
-    /** These are far from Kafka's types, so that its tools pass them over. */
+    /** These are far from Kafka's types, so that its tools pass them over. The journal has 1002. */
     static final short CONSUMER_GROUP = 1000;
 
     static final short CONSUMER = 1001;

@@ -66,7 +66,7 @@ public final class Groups {
     /** The classic protocol. Answers when the leader has assigned. */
     public CompletableFuture<Outcome<Synced>> sync(String groupId, SyncRequest request) {
         return call(groupId, checkJoinable(groupId), (state, answer) -> {
-            Outcome<ClassicGroup> group = state.directory().classic(groupId);
+            Outcome<ClassicCalls> group = state.directory().classic(groupId);
             if (group.isOk()) {
                 group.value().sync(request, answer);
             } else {
@@ -86,7 +86,7 @@ public final class Groups {
     /** The classic protocol. Gives a result for each leaver. */
     public CompletableFuture<Outcome<List<ErrorCode>>> leave(String groupId, List<Membership> leavers) {
         return ask(groupId, checkJoinable(groupId), state -> {
-            Outcome<ClassicGroup> group = state.directory().classic(groupId);
+            Outcome<ClassicCalls> group = state.directory().classic(groupId);
             return Outcome.ok(
                     group.isOk() ? group.value().leave(leavers) : Collections.nCopies(leavers.size(), group.error()));
         });
@@ -133,7 +133,12 @@ public final class Groups {
      */
     public CompletableFuture<Outcome<Map<TopicPartition, Outcome<CommittedOffset>>>> fetch(
             String groupId, Membership reader, @Nullable Collection<TopicPartition> partitions, boolean requireStable) {
-        return ask(groupId, Done.OK, state -> state.offsets().fetch(groupId, reader, partitions, requireStable));
+        // Such a reader is about to start from these offsets, and an old one would have records processed twice.
+        return call(
+                groupId,
+                Done.OK,
+                (state, answer) -> (requireStable ? state.journal().confirming(groupId, answer) : answer)
+                        .accept(state.offsets().fetch(groupId, reader, partitions, requireStable)));
     }
 
     /** The result names the partitions that were refused alone. */

@@ -40,6 +40,14 @@ final class Holdings {
         return holdings;
     }
 
+    static Holdings settled(int epoch, Set<PartitionId> partitions) {
+        var holdings = new Holdings();
+        partitions.forEach(id -> holdings.held.put(id, epoch));
+        holdings.target = partitions;
+        holdings.epoch = epoch;
+        return holdings;
+    }
+
     StoredConsumer.Builder toProto() {
         var stored = StoredConsumer.newBuilder()
                 .setEpoch(epoch)
@@ -82,6 +90,11 @@ final class Holdings {
 
     boolean isSettledIn(int groupEpoch) {
         return epoch == groupEpoch && !isRevoking() && held.keySet().equals(target);
+    }
+
+    /** Whether it could get nearer to its target now, rather than having to wait for another member. */
+    boolean canAdvance(int groupEpoch, Set<PartitionId> taken) {
+        return epoch != groupEpoch || isRevoking() || !taken.containsAll(target);
     }
 
     /** The epoch before is good if the member only missed the answer that ended it. */

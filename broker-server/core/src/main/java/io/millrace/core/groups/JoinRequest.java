@@ -1,5 +1,7 @@
 package io.millrace.core.groups;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.protobuf.ByteString;
 import io.millrace.core.coordinator.Done;
 import io.millrace.core.coordinator.Fields;
@@ -8,6 +10,7 @@ import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import java.util.Map;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +32,15 @@ public record JoinRequest(
         boolean takesIdFirst,
         boolean canSkipAssignment) {
 
+    String preferredProtocol() {
+        return protocols.keySet().iterator().next();
+    }
+
+    /** It starts with something that its owner recognises. */
+    String newMemberId() {
+        return Client.shorten(requireNonNullElse(instanceId, client.id())) + "-" + UUID.randomUUID();
+    }
+
     long sizeInBytes() {
         long size = client.id().length() + (instanceId == null ? 0L : instanceId.length());
         for (Map.Entry<String, ByteString> protocol : protocols.entrySet()) {
@@ -49,7 +61,8 @@ public record JoinRequest(
             return Outcome.refused(
                     ErrorCode.INCONSISTENT_GROUP_PROTOCOL, "A member must name a protocol and its type.");
         }
-        return Fields.fits(instanceId)
+        return Fields.fits(memberId)
+                        && Fields.fits(instanceId)
                         && Fields.fits(protocolType)
                         && protocols.keySet().stream().allMatch(Fields::fits)
                 ? Done.OK

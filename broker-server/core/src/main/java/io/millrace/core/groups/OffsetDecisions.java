@@ -66,6 +66,7 @@ final class OffsetDecisions {
             String groupId, Membership reader, @Nullable Collection<TopicPartition> partitions, boolean requireStable) {
         Outcome<Done> allowed =
                 directory.get(groupId) instanceof ConsumerGroup group ? group.checkFetch(reader) : Done.OK;
+
         return allowed.map(done -> {
             var found = new LinkedHashMap<TopicPartition, Outcome<CommittedOffset>>();
             for (TopicPartition name : partitions != null

@@ -2,7 +2,6 @@ package io.millrace.core.transactions;
 
 import io.millrace.core.coordinator.Alarm;
 import io.millrace.core.coordinator.CoordinatedState;
-import io.millrace.core.coordinator.Done;
 import io.millrace.core.coordinator.Journal;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.TransactionSettings;
@@ -52,6 +51,10 @@ final class TransactionDecisions implements CoordinatedState {
         expiry.set(config.get(TransactionSettings.ID_EXPIRATION_CHECK_INTERVAL_MS));
     }
 
+    Journal journal() {
+        return journal;
+    }
+
     Collection<Transaction> all() {
         return store.all();
     }
@@ -66,7 +69,7 @@ final class TransactionDecisions implements CoordinatedState {
     /** Gives the id to the caller, and fences whoever had it. {@code claimed} is the caller's, if it has one. */
     void init(String id, int timeoutMs, Producer claimed, Consumer<Outcome<Producer>> answer) {
         Runnable again = () -> init(id, timeoutMs, claimed, answer);
-        if (refuseIfUnwritable(answer) || store.holdWhileEnding(id, again, answer)) {
+        if (store.holdWhileEnding(id, again, answer)) {
             return;
         }
         Transaction known = store.get(id);
@@ -100,8 +103,7 @@ final class TransactionDecisions implements CoordinatedState {
                         ErrorCode.TRANSACTION_ABORTABLE, "The partition was not added to the transaction."));
                 return;
             }
-            if (refuseIfUnwritable(answer)
-                    || store.holdWhileEnding(id, () -> enlist(writer, partitions, answer), answer)) {
+            if (store.holdWhileEnding(id, () -> enlist(writer, partitions, answer), answer)) {
                 return;
             }
             // A partition that is not in the image would later pass for a deleted one, and get no marker.
@@ -130,7 +132,7 @@ final class TransactionDecisions implements CoordinatedState {
         Runnable again = () -> end(id, producer, commit, bumpsEpoch, answer);
         if (!owned.isOk()) {
             answer.accept(owned.refusal());
-        } else if (!refuseIfUnwritable(answer) && !store.holdWhileEnding(id, again, answer)) {
+        } else if (!store.holdWhileEnding(id, again, answer)) {
             decide(owned.value(), commit, bumpsEpoch, again, answer);
         }
     }
@@ -207,14 +209,6 @@ final class TransactionDecisions implements CoordinatedState {
                 : Outcome.refused(
                         ErrorCode.INVALID_PRODUCER_ID_MAPPING,
                         "Producer " + producer.id() + " does not have this transactional id, which may have expired.");
-    }
-
-    private <T> boolean refuseIfUnwritable(Consumer<Outcome<T>> answer) {
-        Outcome<Done> writable = journal.checkWritable();
-        if (!writable.isOk()) {
-            answer.accept(writable.refusal());
-        }
-        return !writable.isOk();
     }
 
     private static <T> Outcome<T> fenced() {

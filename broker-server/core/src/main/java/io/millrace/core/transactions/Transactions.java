@@ -77,7 +77,7 @@ public final class Transactions {
                     "The time-out must be from 1 to " + TransactionSettings.MAX_TIMEOUT_MS + ", " + maxTimeoutMs
                             + "."));
         }
-        return call(id, (state, answer) -> state.init(id, timeoutMs, claimed, answer));
+        return decide(id, (state, answer) -> state.init(id, timeoutMs, claimed, answer));
     }
 
     /** Adds the partitions to the writer's transaction or, if it may not add any, checks that they are in it. */
@@ -91,7 +91,7 @@ public final class Transactions {
      * @param bumpsEpoch gives each transaction an epoch of its own (KIP-890), so that no late call can reach the next
      */
     public CompletableFuture<Outcome<Producer>> end(String id, Producer producer, boolean commit, boolean bumpsEpoch) {
-        return call(id, (state, answer) -> state.end(id, producer, commit, bumpsEpoch, answer));
+        return decide(id, (state, answer) -> state.end(id, producer, commit, bumpsEpoch, answer));
     }
 
     public CompletableFuture<Outcome<Transaction>> describe(String id) {
@@ -127,7 +127,29 @@ public final class Transactions {
     }
 
     private CompletableFuture<Outcome<Stamp>> stamp(Writer writer, Set<PartitionId> partitions) {
-        return call(writer.transactionalId(), (state, answer) -> state.enlist(writer, partitions, answer));
+        String id = writer.transactionalId();
+        if (writer.addsPartitions()) {
+            return decide(id, (state, answer) -> state.enlist(writer, partitions, answer));
+        }
+        // A leader can tell from the stamp whether consent is out of date, which saves a write for each partition.
+        return call(
+                id,
+                (state, answer) -> state.enlist(
+                        writer,
+                        partitions,
+                        outcome -> (outcome.isOk() ? answer : state.journal().confirming(id, answer)).accept(outcome)));
+    }
+
+    /** Under the old protocol, a deposed coordinator could take a call for a repeat of the last transaction's. */
+    private <T> CompletableFuture<Outcome<T>> decide(String id, Action<TransactionDecisions, T> action) {
+        return call(id, (state, answer) -> {
+            Outcome<Done> writable = state.journal().checkWritable();
+            if (writable.isOk()) {
+                action.run(state, state.journal().confirming(id, answer));
+            } else {
+                answer.accept(writable.refusal());
+            }
+        });
     }
 
     private <T> CompletableFuture<Outcome<T>> call(String id, Action<TransactionDecisions, T> action) {

@@ -25,6 +25,7 @@ import java.util.stream.Stream;
 /** Lists, describes and deletes groups. Each protocol's groups have a describing call of their own. */
 final class GroupAdminHandlers {
     private static final int FIRST_DESCRIBE_THAT_FAILS_FOR_UNKNOWN = 6;
+    private static final byte CLASSIC_MEMBER = 0;
     private static final byte CONSUMER_PROTOCOL_MEMBER = 1;
 
     /** Read, delete, describe, and describing and altering configs, by the numbers of those ACL operations. */
@@ -145,7 +146,7 @@ final class GroupAdminHandlers {
                 .subscribedTopicRegex(member.subscription().pattern())
                 .assignment(assignment(member.assigned()))
                 .targetAssignment(assignment(member.target()))
-                .memberType(CONSUMER_PROTOCOL_MEMBER);
+                .memberType(member.speaksClassic() ? CLASSIC_MEMBER : CONSUMER_PROTOCOL_MEMBER);
     }
 
     private ConsumerGroupDescribeResponse.Assignment assignment(Set<PartitionId> partitions) {

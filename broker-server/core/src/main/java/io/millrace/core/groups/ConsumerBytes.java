@@ -1,0 +1,95 @@
+package io.millrace.core.groups;
+
+import com.google.protobuf.ByteString;
+import io.millrace.core.coordinator.Fields;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+
+/** What classic consumers put in a group's opaque bytes. Later versions only add fields at the end. */
+final class ConsumerBytes {
+    /** {@code owned} is empty for a consumer that gives everything up before it joins. */
+    record Metadata(Set<String> topics, Set<PartitionId> owned) {}
+
+    private ConsumerBytes() {}
+
+    /** Nothing if the bytes are not a consumer's. */
+    static Optional<Metadata> readMetadata(ByteString bytes, ClusterImage image) {
+        return read(bytes, (version, in) -> {
+            var topics = new HashSet<String>();
+            for (int left = in.getInt(); left > 0; left--) {
+                topics.add(Fields.string(in));
+            }
+            skipUserData(in);
+            return new Metadata(topics, version == 0 ? Set.of() : partitions(in, image));
+        });
+    }
+
+    /** Nothing if the assignor has added data of its own, as Kafka Streams does: no other could stand in for it. */
+    static Optional<Set<PartitionId>> readAssignment(ByteString bytes, ClusterImage image) {
+        return bytes.isEmpty()
+                ? Optional.of(Set.of())
+                : read(bytes, (version, in) -> {
+                    Set<PartitionId> partitions = partitions(in, image);
+                    if (skipUserData(in) > 0) {
+                        throw new IllegalArgumentException("the assignment has user data");
+                    }
+                    return partitions;
+                });
+    }
+
+    static ByteString assignment(Set<PartitionId> partitions, ClusterImage image) {
+        var byName = new TreeMap<String, List<Integer>>();
+        for (PartitionId each : partitions) {
+            Optional.ofNullable(image.topic(each.topicId()))
+                    .ifPresent(topic -> byName.computeIfAbsent(topic.name(), name -> new ArrayList<>())
+                            .add(each.index()));
+        }
+        var out = new Fields().int16(0).int32(byName.size());
+        byName.forEach((topic, indexes) -> {
+            out.text(topic).int32(indexes.size());
+            indexes.forEach(out::int32);
+        });
+        return ByteString.copyFrom(out.int32(-1).toArray());
+    }
+
+    private static <T> Optional<T> read(ByteString bytes, BiFunction<Short, ByteBuffer, T> reader) {
+        try {
+            ByteBuffer in = bytes.asReadOnlyByteBuffer();
+            return Optional.of(reader.apply(in.getShort(), in));
+        } catch (IllegalArgumentException | BufferUnderflowException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** Leaves out those that do not exist. */
+    private static Set<PartitionId> partitions(ByteBuffer in, ClusterImage image) {
+        var partitions = new LinkedHashSet<PartitionId>();
+        for (int topics = in.getInt(); topics > 0; topics--) {
+            Topic topic = image.topic(Fields.string(in));
+            for (int left = in.getInt(); left > 0; left--) {
+                int index = in.getInt();
+                if (topic != null && topic.partition(index) != null) {
+                    partitions.add(new PartitionId(topic.id(), index));
+                }
+            }
+        }
+        return partitions;
+    }
+
+    private static int skipUserData(ByteBuffer in) {
+        int length = Math.max(0, in.getInt());
+        in.position(in.position() + length);
+        return length;
+    }
+}

@@ -1,0 +1,32 @@
+package io.millrace.system.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.image.Topic;
+import io.millrace.testkit.TestCluster;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class InternalTopicsTest {
+    @Test
+    void theyAreMadeAtTheSizeThereIsUnlessTheFactorWasSet() {
+        try (var cluster = TestCluster.withRoles(
+                        List.of("controller", "broker", "broker"),
+                        Map.of("transaction.state.log.replication.factor", "3"))
+                .start()) {
+            var broker = cluster.broker(2);
+
+            assertThat(broker.groups().locate("g").join().value()).isIn(2, 3);
+            var refused = broker.transactions().locate("t").join();
+
+            Topic offsets = broker.image().topic("__consumer_offsets");
+            assertThat(offsets.partitionCount()).isEqualTo(50);
+            assertThat(offsets.replicationFactor()).isEqualTo(2);
+            assertThat(offsets.configs()).containsEntry("cleanup.policy", "compact");
+            assertThat(refused.error()).isEqualTo(ErrorCode.COORDINATOR_NOT_AVAILABLE);
+            assertThat(refused.message()).contains("replication factor of 3");
+        }
+    }
+}

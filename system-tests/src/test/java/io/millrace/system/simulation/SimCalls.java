@@ -1,0 +1,106 @@
+package io.millrace.system.simulation;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.groups.CommittedOffset;
+import io.millrace.core.groups.Membership;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.storage.TopicPartition;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+
+/** Calls on leaders and coordinators, made as a client makes them: again and again, until one gives a real answer. */
+final class SimCalls {
+    private static final long PATIENCE_MS = 900;
+    private static final Set<ErrorCode> PASSING = EnumSet.of(
+            ErrorCode.NOT_LEADER_OR_FOLLOWER,
+            ErrorCode.LEADERSHIP_LOST,
+            ErrorCode.REQUEST_TIMED_OUT,
+            ErrorCode.NOT_ENOUGH_REPLICAS,
+            ErrorCode.KAFKA_STORAGE_ERROR,
+            ErrorCode.UNKNOWN_TOPIC_OR_PARTITION,
+            ErrorCode.NOT_COORDINATOR,
+            ErrorCode.COORDINATOR_NOT_AVAILABLE,
+            ErrorCode.COORDINATOR_LOAD_IN_PROGRESS,
+            ErrorCode.CONCURRENT_TRANSACTIONS,
+            ErrorCode.UNSTABLE_OFFSET_COMMIT);
+
+    /** One try, on the broker that is supposed to be the right one. */
+    interface Call<T> {
+        CompletableFuture<Outcome<T>> make(BrokerCore core);
+    }
+
+    private final SimCluster cluster;
+
+    SimCalls(SimCluster cluster) {
+        this.cluster = cluster;
+        BrokerCore core = cluster.broker(1).core();
+        var located = CompletableFuture.allOf(
+                core.groups().locate(""), core.transactions().locate(""));
+        cluster.time.runUntil("the internal topics", located::isDone);
+    }
+
+    <T> CompletableFuture<Outcome<T>> onGroup(String id, Call<T> call) {
+        return onLeader(InternalTopic.GROUPS, partitionFor(InternalTopic.GROUPS, id), call);
+    }
+
+    <T> CompletableFuture<Outcome<T>> onTransaction(String id, Call<T> call) {
+        return onLeader(InternalTopic.TRANSACTIONS, partitionFor(InternalTopic.TRANSACTIONS, id), call);
+    }
+
+    <T> CompletableFuture<Outcome<T>> onLeader(String topic, int partition, Call<T> call) {
+        var result = new CompletableFuture<Outcome<T>>();
+        attempt(topic, partition, call, result);
+        return result;
+    }
+
+    <T> Outcome<T> await(CompletableFuture<Outcome<T>> result) {
+        cluster.time.runUntil("an answer", result::isDone);
+        return result.join();
+    }
+
+    /** The group's offset, or -1, once no transaction can change it. */
+    CompletableFuture<Outcome<Long>> committed(String group, TopicPartition partition) {
+        return onGroup(
+                group,
+                core -> core.groups()
+                        .fetch(group, Membership.NONE, List.of(partition), true)
+                        .thenApply(outcome -> outcome.flatMap(found -> found.isEmpty()
+                                ? Outcome.ok(-1L)
+                                : found.get(partition).map(CommittedOffset::offset))));
+    }
+
+    int partitionFor(String internalTopic, String key) {
+        return InternalTopic.partitionFor(key, cluster.quorum.image().topic(internalTopic));
+    }
+
+    private <T> void attempt(String topic, int partition, Call<T> call, CompletableFuture<Outcome<T>> result) {
+        Timeline time = cluster.time;
+        var isOver = new AtomicBoolean();
+        Consumer<Outcome<T>> onAnswer = outcome -> {
+            if (isOver.getAndSet(true)) {
+                return;
+            }
+            if (PASSING.contains(outcome.error())) {
+                time.after(20, () -> attempt(topic, partition, call, result));
+            } else {
+                result.complete(outcome);
+            }
+        };
+        SimBroker leader = cluster.supposedLeader(topic, partition);
+        time.after(
+                leader == null ? 0 : PATIENCE_MS,
+                () -> onAnswer.accept(Outcome.refused(ErrorCode.REQUEST_TIMED_OUT, "No answer.")));
+        if (leader != null) {
+            BrokerCore core = leader.core();
+            leader.process()
+                    .execute(() ->
+                            call.make(core).thenAccept(outcome -> time.after(0, () -> onAnswer.accept(outcome))));
+        }
+    }
+}

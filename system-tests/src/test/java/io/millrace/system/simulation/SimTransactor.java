@@ -1,0 +1,236 @@
+package io.millrace.system.simulation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.core.Appends;
+import io.millrace.core.FetchLimits;
+import io.millrace.core.FetchPosition;
+import io.millrace.core.Fetched;
+import io.millrace.core.Isolation;
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.groups.Membership;
+import io.millrace.core.groups.OffsetCommit;
+import io.millrace.core.transactions.Producer;
+import io.millrace.core.transactions.Writer;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
+import io.millrace.records.BatchBuilder;
+import io.millrace.records.Compression;
+import io.millrace.records.RecordBatch;
+import io.millrace.records.RecordBatches;
+import io.millrace.records.RecordCursor;
+import io.millrace.replication.Acks;
+import io.millrace.replication.Appended;
+import io.millrace.storage.TopicPartition;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
+
+/**
+ * Counts exactly once. Each transaction writes the next number to two partitions, and commits it as a group's offset.
+ * Now and then it aborts, dawdles past its time-out, or starts afresh from the committed offset.
+ */
+final class SimTransactor {
+    private static final int TIMEOUT_MS = 2500;
+    private static final int PARTITIONS = 2;
+
+    private final SimCluster cluster;
+    private final Timeline time;
+    private final SimCalls calls;
+    private final String name;
+    private final boolean bumpsEpoch;
+    private final TopicPartition source;
+    private Producer producer;
+    private int sequence;
+    private long next;
+    private long acknowledged;
+    private boolean stopping;
+    private boolean stopped;
+
+    /** The name is that of its topic, its group and its transactional id. */
+    SimTransactor(SimCluster cluster, String name, boolean bumpsEpoch) {
+        this.cluster = cluster;
+        this.time = cluster.time;
+        this.calls = new SimCalls(cluster);
+        this.name = name;
+        this.bumpsEpoch = bumpsEpoch;
+        this.source = new TopicPartition(name, 0);
+        cluster.createTopic(name, List.of(List.of(3, 1, 2), List.of(2, 3, 1)), Map.of());
+        startAfresh();
+    }
+
+    void awaitProgress() {
+        long before = acknowledged;
+        time.runUntil("transactions to commit", () -> acknowledged > before + 1);
+    }
+
+    /** It leaves its last transaction open, which must time out for the readers to reach the end. */
+    void verify() {
+        awaitProgress();
+        stopping = true;
+        time.runUntil("the last transaction", () -> stopped);
+        long count = calls.await(calls.committed(name, source)).value();
+        assertThat(count).isEqualTo(acknowledged);
+        for (int partition = 0; partition < PARTITIONS; partition++) {
+            assertThat(readCommitted(partition))
+                    .isEqualTo(LongStream.range(0, count).boxed().toList());
+        }
+    }
+
+    private void startAfresh() {
+        then(calls.onTransaction(name, core -> core.transactions().init(name, TIMEOUT_MS, Producer.NONE)), fresh -> {
+            producer = fresh;
+            sequence = 0;
+            then(calls.committed(name, source), offset -> {
+                next = Math.max(0, offset);
+                cluster.ledger(0).require(next >= acknowledged, "offset " + acknowledged + " fell to " + next);
+                transact();
+            });
+        });
+    }
+
+    private void transact() {
+        var writer = new Writer(name, producer, bumpsEpoch);
+        long number = next;
+        int ownSequence = sequence++;
+        var offsets = Map.of(source, new OffsetCommit(number + 1, -1, ""));
+        CompletableFuture<Outcome<Object>> written = addPartitions()
+                .thenCompose(added -> !added.isOk()
+                        ? completedFuture(added.refusal())
+                        : all(List.of(
+                                write(writer, 0, ownSequence, number),
+                                write(writer, 1, ownSequence, number),
+                                calls.onGroup(
+                                        name,
+                                        core -> core.groups()
+                                                .commitInTransaction(name, Membership.NONE, writer, offsets)))));
+        then(written, done -> {
+            int whim = time.random.nextInt(40);
+            if (stopping) {
+                stopped = true;
+            } else if (whim == 0) {
+                startAfresh();
+            } else {
+                time.after(whim == 1 ? TIMEOUT_MS : time.jitterMs(), () -> end(whim > 8));
+            }
+        });
+    }
+
+    private void end(boolean commit) {
+        Producer ending = producer;
+        then(
+                calls.onTransaction(name, core -> core.transactions().end(name, ending, commit, bumpsEpoch)),
+                successor -> {
+                    sequence = successor.equals(producer) ? sequence : 0;
+                    producer = successor;
+                    if (commit) {
+                        acknowledged = ++next;
+                    }
+                    transact();
+                });
+    }
+
+    private CompletableFuture<Outcome<Done>> addPartitions() {
+        var writer = new Writer(name, producer, true);
+        var partitions = new LinkedHashSet<>(List.of(
+                new PartitionId(topic().id(), 0),
+                new PartitionId(topic().id(), 1),
+                new PartitionId(
+                        cluster.quorum.image().topic(InternalTopic.GROUPS).id(),
+                        calls.partitionFor(InternalTopic.GROUPS, name))));
+        return bumpsEpoch
+                ? completedFuture(Done.OK)
+                : calls.onTransaction(name, core -> core.transactions().enlist(writer, partitions));
+    }
+
+    private CompletableFuture<Outcome<Appended>> write(Writer writer, int partition, int ownSequence, long number) {
+        return calls.onLeader(name, partition, core -> {
+            RecordBatch batch = new BatchBuilder(Compression.NONE)
+                    .producer(writer.producer().id(), writer.producer().epoch(), ownSequence)
+                    .transactional()
+                    .add(time.nowMs(), null, Long.toString(number).getBytes(UTF_8), List.of())
+                    .build();
+            return core.appends()
+                    .append(
+                            topic(),
+                            partition,
+                            batch.bytes(),
+                            Acks.ALL,
+                            700,
+                            new Appends.InTransaction(name, bumpsEpoch));
+        });
+    }
+
+    private List<Long> readCommitted(int partition) {
+        var numbers = new ArrayList<Long>();
+        var limits = new FetchLimits(100, 1, 1 << 20, Isolation.READ_COMMITTED);
+        long deadlineMs = time.nowMs() + 2 * TIMEOUT_MS;
+        for (long position = 0, end = 1; position < end; ) {
+            assertThat(time.nowMs())
+                    .as("the time at which a transaction still hangs")
+                    .isLessThan(deadlineMs);
+            var wanted = new FetchPosition(topic(), partition, -1, position, -1, limits.maxBytes());
+            try (Fetched fetched = calls.await(calls.onLeader(
+                            name,
+                            partition,
+                            core -> core.fetches().fetch(wanted, limits).thenApply(all -> all.get(0))))
+                    .value()) {
+                var abortedFrom = new ArrayDeque<>(fetched.abortedTransactions());
+                boolean isAborted = false;
+                for (RecordBatch batch : RecordBatches.in(fetched.records())) {
+                    for (;
+                            !abortedFrom.isEmpty() && abortedFrom.peek().firstOffset() <= batch.baseOffset();
+                            abortedFrom.remove()) {
+                        isAborted = true;
+                    }
+                    isAborted &= !batch.isControl();
+                    if (!isAborted && !batch.isControl()) {
+                        numbers.add(numberIn(batch));
+                    }
+                    position = batch.nextOffset();
+                }
+                end = fetched.highWatermark();
+            }
+        }
+        return numbers;
+    }
+
+    /** Any refusal is the end of this producer. */
+    private <T> void then(CompletableFuture<Outcome<T>> step, Consumer<T> sequel) {
+        step.thenAccept(outcome -> time.after(0, () -> {
+            if (outcome.isOk()) {
+                sequel.accept(outcome.value());
+            } else {
+                startAfresh();
+            }
+        }));
+    }
+
+    private Topic topic() {
+        return cluster.quorum.image().topic(name);
+    }
+
+    private static CompletableFuture<Outcome<Object>> all(List<CompletableFuture<? extends Outcome<?>>> steps) {
+        return CompletableFuture.allOf(steps.toArray(CompletableFuture<?>[]::new))
+                .thenApply(done -> steps.stream()
+                        .map(step -> step.join().<Object>map(value -> value))
+                        .reduce((first, second) -> first.isOk() ? second : first)
+                        .orElseThrow());
+    }
+
+    private static long numberIn(RecordBatch batch) {
+        try (RecordCursor records = batch.records()) {
+            records.next();
+            return Long.parseLong(new String(records.toRecord().value(), UTF_8));
+        }
+    }
+}
