@@ -10,6 +10,7 @@ import io.millrace.core.FetchPosition;
 import io.millrace.core.Fetched;
 import io.millrace.core.Isolation;
 import io.millrace.core.OffsetQuery;
+import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.grpc.Leader.Reading;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
@@ -40,6 +41,13 @@ final class LocalLeader implements Leader {
         Topic topic = topicOf(write.partition(), core.image());
         if (topic == null) {
             return completedFuture(notHere());
+        }
+        if (!write.transactionalId().isEmpty() && core.image().topic(InternalTopic.TRANSACTIONS) == null) {
+            // Looking for the coordinator creates its topic, so that the next attempt hears what is wrong with the id.
+            return core.transactions()
+                    .locate(write.transactionalId())
+                    .thenApply(found ->
+                            Outcome.refused(ErrorCode.NOT_ENOUGH_REPLICAS, "No transactional id has been initialised"));
         }
         // A copy for each attempt, since the core stamps the batch in place.
         var batch = ByteBuffer.wrap(write.batch().toByteArray());

@@ -15,6 +15,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
+import io.grpc.Status;
 import io.millrace.testkit.TestCluster;
 import io.millrace.v1.Boundary;
 import io.millrace.v1.Compression;
@@ -47,6 +48,20 @@ class PlainRecordsTest {
 
     @RegisterExtension
     final Stubs stubs = new Stubs(CLUSTER);
+
+    @Test
+    void aTransactionalIdThatWasNeverInitialisedIsNamedAsTheCause() {
+        var request = produce(stubs.topicLedBy(2), "x")
+                .setPartition(0)
+                .setTransactionalId("unknown")
+                .setProducer(ProducerSequence.getDefaultInstance())
+                .build();
+
+        assertRefused(
+                Status.Code.FAILED_PRECONDITION,
+                "INVALID_PRODUCER_ID_MAPPING",
+                () -> stubs.records(1).produce(request));
+    }
 
     @Test
     void theFirstWriteCreatesTheTopicAndEveryNodeServesIt() {
