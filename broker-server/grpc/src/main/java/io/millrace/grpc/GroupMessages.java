@@ -1,9 +1,6 @@
 package io.millrace.grpc;
 
-import com.google.protobuf.ByteString;
 import io.millrace.core.BrokerCore;
-import io.millrace.core.TopicNames;
-import io.millrace.core.coordinator.Fields;
 import io.millrace.core.groups.Client;
 import io.millrace.core.groups.CommittedOffset;
 import io.millrace.core.groups.ConsumerHeartbeat;
@@ -22,10 +19,6 @@ import io.millrace.v1.GroupOffset;
 import io.millrace.v1.GroupState;
 import io.millrace.v1.Member;
 import io.millrace.v1.MemberDescription;
-import io.millrace.v1.PartitionName;
-import java.nio.BufferUnderflowException;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -101,16 +94,19 @@ final class GroupMessages {
     }
 
     static DescribeGroupResponse description(GroupDescription group, BrokerCore coordinator) {
+        ClusterImage image = coordinator.image();
         var reply = DescribeGroupResponse.newBuilder().setGroup(listing(group.summary(), coordinator.nodeId()));
         if (group instanceof GroupDescription.Consumers consumers) {
             reply.setEpoch(consumers.epoch()).setAssignor(consumers.assignor());
-            consumers.members().forEach(member -> reply.addMembers(description(member, coordinator.image())));
+            consumers.members().forEach(member -> reply.addMembers(description(member, image)));
         } else if (group instanceof GroupDescription.Classic classic) {
             boolean areConsumers = group.summary().protocolType().equals("consumer");
             reply.setAssignor(classic.protocol());
             for (GroupDescription.ClassicEntry member : classic.members()) {
                 reply.addMembers(description(new Membership(member.memberId(), member.instanceId(), 0), member.client())
-                        .addAllAssigned(areConsumers ? partitionsIn(member.assignment()) : List.of()));
+                        .setClassic(true)
+                        .addAllAssigned(
+                                PartitionMessages.sorted(areConsumers ? member.assigned(image) : Set.of(), image)));
             }
         }
         return reply.build();
@@ -121,7 +117,8 @@ final class GroupMessages {
                 .addAllAssigned(PartitionMessages.sorted(member.assigned(), image))
                 .addAllTarget(PartitionMessages.sorted(member.target(), image))
                 .addAllTopics(new TreeSet<>(member.subscription().topics()))
-                .setPattern(member.subscription().pattern());
+                .setPattern(member.subscription().pattern())
+                .setClassic(member.speaksClassic());
     }
 
     private static MemberDescription.Builder description(Membership membership, Client client) {
@@ -133,27 +130,6 @@ final class GroupMessages {
                 .setMember(member)
                 .setClientId(client.id())
                 .setClientHost(client.host());
-    }
-
-    /** Every version of a classic consumer's assignment starts with its partitions. Other bytes count as none. */
-    private static List<PartitionName> partitionsIn(ByteString assignment) {
-        var partitions = new ArrayList<TopicPartition>();
-        try {
-            ByteBuffer in = assignment.asReadOnlyByteBuffer();
-            in.getShort();
-            for (int topics = in.getInt(); topics > 0; topics--) {
-                String topic = Fields.string(in);
-                if (!TopicNames.check(topic).isOk()) {
-                    return List.of();
-                }
-                for (int left = in.getInt(); left > 0; left--) {
-                    partitions.add(new TopicPartition(topic, in.getInt()));
-                }
-            }
-        } catch (IllegalArgumentException | BufferUnderflowException e) {
-            return List.of();
-        }
-        return PartitionMessages.sorted(partitions.stream());
     }
 
     private static @Nullable String nullIfEmpty(String text) {

@@ -214,18 +214,26 @@ class GroupsTest {
     }
 
     @Test
-    void aClassicGroupIsDescribedButCannotBeJoined() {
+    void aClassicGroupIsDescribedAndAStreamThatJoinsConvertsIt() {
         String topic = stubs.topicLedBy(1);
         stubs.write(topic, 0, "read");
+        StreamMember stream;
         try (var stock = stockConsumer("classic", topic)) {
             firstValues(stock);
 
             DescribeGroupResponse described = stubs.describeGroup(2, group);
             assertThat(described.getGroup().getClassic()).isTrue();
             assertThat(described.getMembers(0).getAssignedList()).containsExactly(partition(topic, 0));
-            assertThat(assertRefused(NOT_FOUND, "GROUP_ID_NOT_FOUND", joined(stubs, 1, join(group, topic))::next))
-                    .contains("classic");
+
+            stream = joined(stubs, 1, join(group, topic)).untilItReads(0);
+            described = stubs.describeGroup(2, group);
+            assertThat(described.getGroup().getClassic()).isFalse();
+            assertThat(described.getMembersList())
+                    .extracting(MemberDescription::getClassic)
+                    .containsExactlyInAnyOrder(true, false);
         }
+
+        assertThat(stream.untilValues(1)).containsExactly("read");
     }
 
     @Test

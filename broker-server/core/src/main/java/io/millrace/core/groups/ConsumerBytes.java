@@ -48,6 +48,11 @@ final class ConsumerBytes {
                 });
     }
 
+    /** Whatever else the assignment holds. None if the bytes are not a consumer's. */
+    static Set<PartitionId> assignedIn(ByteString bytes, ClusterImage image) {
+        return read(bytes, (version, in) -> partitions(in, image)).orElse(Set.of());
+    }
+
     static ByteString assignment(Set<PartitionId> partitions, ClusterImage image) {
         var byName = new TreeMap<String, List<Integer>>();
         for (PartitionId each : partitions) {

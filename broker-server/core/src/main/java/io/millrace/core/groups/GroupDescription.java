@@ -1,6 +1,7 @@
 package io.millrace.core.groups;
 
 import com.google.protobuf.ByteString;
+import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.PartitionId;
 import java.util.List;
 import java.util.Set;
@@ -15,7 +16,12 @@ public sealed interface GroupDescription {
 
     /** The group does not look into the bytes. */
     record ClassicEntry(
-            String memberId, @Nullable String instanceId, Client client, ByteString metadata, ByteString assignment) {}
+            String memberId, @Nullable String instanceId, Client client, ByteString metadata, ByteString assignment) {
+        /** Makes sense only if the members are consumers. */
+        public Set<PartitionId> assigned(ClusterImage image) {
+            return ConsumerBytes.assignedIn(assignment, image);
+        }
+    }
 
     /** A group of the consumer protocol. */
     record Consumers(GroupSummary summary, int epoch, String assignor, List<ConsumerEntry> members)
