@@ -15,7 +15,7 @@ final class InternalTopics {
     private static final int USUAL_FACTOR = 3;
 
     /** Nodes that start together register one by one, and the first must not take itself for the whole cluster. */
-    private static final long GRACE_MS = 20_000;
+    private static final long GRACE_MS = 15_000;
 
     private final NodeConfig config;
     private final TopicAdmin topics;
@@ -36,11 +36,13 @@ final class InternalTopics {
         return topics.createOnce(new NewTopic(topic.name(), topic.partitions(), factor, List.of(), topic.configs()));
     }
 
-    /** Where this voter is a broker too, the other voters probably are. */
+    /** Where this voter is a broker too, the other voters probably are. A mere broker cannot tell. */
     private int expectedBrokers() {
-        boolean isEarly = config.isController() && loop.nowMs() - startedMs < GRACE_MS;
+        int registered = image.get().brokers().size();
         int voters = Math.max(
                 config.quorumVoters().size(), config.quorumBootstrapServers().size());
-        return Math.max(image.get().brokers().size(), isEarly ? voters : 1);
+        return loop.nowMs() - startedMs >= GRACE_MS
+                ? registered
+                : Math.max(registered, config.isController() ? voters : USUAL_FACTOR);
     }
 }

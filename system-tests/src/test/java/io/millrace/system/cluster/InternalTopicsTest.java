@@ -5,20 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.image.Topic;
 import io.millrace.testkit.TestCluster;
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class InternalTopicsTest {
     @Test
     void theyAreMadeAtTheSizeThereIsUnlessTheFactorWasSet() {
-        try (var cluster = TestCluster.withRoles(
-                        List.of("controller", "broker", "broker"),
-                        Map.of("transaction.state.log.replication.factor", "3"))
+        try (var cluster = TestCluster.of(2, Map.of("transaction.state.log.replication.factor", "3"))
                 .start()) {
             var broker = cluster.broker(2);
 
-            assertThat(broker.groups().locate("g").join().value()).isIn(2, 3);
+            assertThat(broker.groups().locate("g").join().value()).isIn(1, 2);
             var refused = broker.transactions().locate("t").join();
 
             Topic offsets = broker.image().topic("__consumer_offsets");
