@@ -10,8 +10,10 @@ import java.util.function.Predicate;
 
 /** Compiles clients' regular expressions, which match in linear time and are bounded in size. */
 public final class Patterns {
-    /** Matching recurses once for each step, at worst. */
-    private static final int MAX_STEPS = 4096;
+    private static final int MAX_STEPS = 5000;
+
+    /** The library recurses for each group and choice, and an overflow of the stack would stop the broker. */
+    private static final int STEPS_PER_BRANCH = 20;
 
     private static final Pattern REPEAT = Pattern.compile("(\\)|\\\\E)?\\{(\\d{1,4})(?:,(\\d{0,4}))?\\}");
 
@@ -20,7 +22,7 @@ public final class Patterns {
     /** The result tests whole names. */
     public static Outcome<Predicate<String>> compile(String regex) {
         if (estimateSteps(regex) > MAX_STEPS) {
-            return invalid("is too large once its repeats are written out");
+            return invalid("is too long, or has too many groups, choices and repeats");
         }
         try {
             return Outcome.ok(Pattern.compile(regex)::matches);
@@ -34,12 +36,19 @@ public final class Patterns {
         long steps = 0;
         int counted = 0;
         for (var repeat = REPEAT.matcher(regex); steps <= MAX_STEPS && repeat.find(); counted = repeat.end()) {
-            String most = requireNonNullElse(repeat.group(3), "");
-            int times = Math.max(1, Integer.parseInt(most.isEmpty() ? repeat.group(2) : most));
-            steps += repeat.end() - counted;
-            steps = repeat.group(1) == null ? steps + times : steps * times;
+            int least = Integer.parseInt(repeat.group(2));
+            String limit = requireNonNullElse(repeat.group(3), "");
+            int most = Math.max(least + 1, limit.isEmpty() ? 0 : Integer.parseInt(limit));
+            steps += stepsIn(regex.substring(counted, repeat.end()));
+            steps = (repeat.group(1) == null ? steps + most : steps * most) + (long) STEPS_PER_BRANCH * (most - least);
         }
-        return steps + regex.length() - counted;
+        return steps + stepsIn(regex.substring(counted));
+    }
+
+    private static long stepsIn(String text) {
+        return text.chars()
+                .mapToLong(each -> "(|?*+^$\\".indexOf(each) < 0 ? 1 : STEPS_PER_BRANCH)
+                .sum();
     }
 
     private static <T> Outcome<T> invalid(String reason) {

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.metadata.ErrorCode;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 
 class PatternsTest {
@@ -17,20 +19,37 @@ class PatternsTest {
     @Test
     void aBadOrHugePatternIsRefused() {
         for (String regex :
-                List.of("(", "a(?=b)", "((a{1000}){1000}){1000}", "(a{1000}[)])\\Q\\E{1000}", "a".repeat(5000))) {
+                List.of("(", "a(?=b)", "((a{1000}){1000}){1000}", "(a{1000}[)])\\Q\\E{1000}", "a".repeat(5001))) {
             assertThat(Patterns.compile(regex).error()).as(regex).isEqualTo(ErrorCode.INVALID_REGULAR_EXPRESSION);
         }
     }
 
     @Test
-    void theDeepestPatternsThatAreAllowedFitTheStack() {
-        for (String regex : List.of(
-                "(".repeat(2040) + "a" + ")".repeat(2040),
-                "a?".repeat(2040),
-                "a{0,1000}".repeat(4),
-                "(a?){400}",
-                "(".repeat(1300) + "a" + ")*".repeat(1300))) {
-            assertThat(Patterns.compile(regex).value()).accepts("a").rejects("b");
-        }
+    void theDeepestPatternsThatAreAllowedFitAThirdOfTheUsualStack() throws InterruptedException {
+        List<IntFunction<String>> shapes = List.of(
+                n -> "(".repeat(n) + "a" + ")".repeat(n),
+                n -> "(".repeat(n) + "a" + ")*".repeat(n),
+                n -> "a?".repeat(n),
+                n -> "a{0," + n + "}",
+                n -> "(a?){" + n + "}",
+                n -> "^{" + n + "}a",
+                n -> "^".repeat(n) + "a",
+                n -> "(?:a|b".repeat(n) + ")".repeat(n));
+        var matched = new AtomicInteger();
+        Runnable deepen = () -> shapes.forEach(shape -> {
+            int depth = 1;
+            while (Patterns.compile(shape.apply(depth + 1)).isOk()) {
+                depth++;
+            }
+            if (Patterns.compile(shape.apply(depth)).value().test("a")) {
+                matched.incrementAndGet();
+            }
+        });
+
+        var thread = new Thread(null, deepen, "small-stack", 340 << 10);
+        thread.start();
+        thread.join();
+
+        assertThat(matched).hasValue(shapes.size());
     }
 }
