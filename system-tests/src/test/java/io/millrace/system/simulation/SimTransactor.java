@@ -112,7 +112,12 @@ final class SimTransactor {
                                 calls.onGroup(
                                         name,
                                         core -> core.groups()
-                                                .commitInTransaction(name, Membership.NONE, writer, offsets)))));
+                                                .commitInTransaction(name, Membership.NONE, writer, offsets)
+                                                .thenApply(outcome -> outcome.flatMap(refused -> refused.isEmpty()
+                                                        ? Done.OK
+                                                        : Outcome.refused(
+                                                                refused.get(source),
+                                                                "The partition was refused.")))))));
         then(written, done -> {
             int whim = time.random.nextInt(40);
             if (stopping) {
