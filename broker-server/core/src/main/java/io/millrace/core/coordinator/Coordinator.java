@@ -68,11 +68,6 @@ public final class Coordinator<S extends CoordinatedState> {
                 : call(InternalTopic.partitionFor(key, topic), key, action);
     }
 
-    /** For a call that has its answer at once. */
-    public <T> CompletableFuture<Outcome<T>> ask(String key, Function<S, Outcome<T>> question) {
-        return call(key, (state, answer) -> answer.accept(question.apply(state)));
-    }
-
     /** Gathers from every partition that this broker leads. It fails if one of them cannot answer. */
     public <T> CompletableFuture<Outcome<List<T>>> collect(Function<S, List<T>> question) {
         CompletableFuture<Outcome<List<T>>> all = completedFuture(Outcome.ok(List.of()));

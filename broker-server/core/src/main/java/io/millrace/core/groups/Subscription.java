@@ -31,10 +31,11 @@ public record Subscription(
     List<Topic> resolve(ClusterImage image) {
         var found = new TreeMap<String, Topic>();
         topics.forEach(name -> Optional.ofNullable(image.topic(name)).ifPresent(topic -> found.put(name, topic)));
-        Outcome<Predicate<String>> matcher = Patterns.compile(pattern);
-        if (!pattern.isEmpty() && matcher.isOk()) {
+        if (!pattern.isEmpty()) {
+            Outcome<Predicate<String>> matcher = Patterns.compile(pattern);
             image.topics().stream()
                     .filter(topic -> !InternalTopic.isInternal(topic.name())
+                            && matcher.isOk()
                             && matcher.value().test(topic.name()))
                     .forEach(topic -> found.put(topic.name(), topic));
         }

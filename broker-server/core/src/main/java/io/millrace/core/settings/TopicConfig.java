@@ -122,11 +122,6 @@ public final class TopicConfig {
         }
     }
 
-    /** The settings that the topic itself has. */
-    public Map<String, String> overrides() {
-        return overrides;
-    }
-
     public BatchRules batchRules() {
         return batchRules;
     }
