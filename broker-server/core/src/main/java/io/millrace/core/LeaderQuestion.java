@@ -1,5 +1,6 @@
 package io.millrace.core;
 
+import io.millrace.core.coordinator.Seat;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Leader;
@@ -19,17 +20,11 @@ interface LeaderQuestion<T> {
         if (topic.partition(partition) == null) {
             return CompletableFuture.completedFuture(Refusals.unknownPartition(topic, partition));
         }
-        var result = new CompletableFuture<Outcome<T>>();
-        var name = new TopicPartition(topic.name(), partition);
-        Shard shard = replicas.shardOf(name);
-        shard.loop()
-                .execute(() -> shard.withLeader(name, topic.id(), leaderEpoch, leader -> {
-                    if (leader.isOk()) {
-                        question.ask(shard, name, leader.value(), result::complete);
-                    } else {
-                        result.complete(leader.refusal());
-                    }
-                }));
-        return result;
+        return Seat.call(
+                replicas,
+                topic,
+                partition,
+                leaderEpoch,
+                (seat, answer) -> question.ask(seat.shard(), seat.name(), seat.leader(), answer));
     }
 }

@@ -2,12 +2,32 @@ package io.millrace.core.coordinator;
 
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Leader;
+import io.millrace.replication.Replicas;
 import io.millrace.replication.Shard;
 import io.millrace.storage.TopicPartition;
+import java.util.concurrent.CompletableFuture;
 
 /** This broker's leadership of one partition. Shard only. */
 public record Seat(Shard shard, TopicPartition name, Leader leader) {
+    /** Runs the action on the partition's shard, if this broker leads it, and in this epoch unless that is -1. Any thread. */
+    public static <T> CompletableFuture<Outcome<T>> call(
+            Replicas replicas, Topic topic, int partition, int leaderEpoch, Action<Seat, T> action) {
+        var result = new CompletableFuture<Outcome<T>>();
+        var name = new TopicPartition(topic.name(), partition);
+        Shard shard = replicas.shardOf(name);
+        shard.loop()
+                .execute(() -> shard.withLeader(name, topic.id(), leaderEpoch, leader -> {
+                    if (leader.isOk()) {
+                        action.run(new Seat(shard, name, leader.value()), result::complete);
+                    } else {
+                        result.complete(leader.refusal());
+                    }
+                }));
+        return result;
+    }
+
     public PartitionId id() {
         return new PartitionId(leader.log().topicId(), name.partition());
     }

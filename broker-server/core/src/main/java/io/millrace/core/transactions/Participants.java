@@ -93,18 +93,7 @@ public final class Participants {
             return completedFuture(
                     Outcome.refused(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "There is no such partition."));
         }
-        var result = new CompletableFuture<Outcome<T>>();
-        var name = new TopicPartition(topic.name(), partition.index());
-        Shard shard = context.replicas().shardOf(name);
-        shard.loop()
-                .execute(() -> shard.withLeader(name, topic.id(), leaderEpoch, leader -> {
-                    if (leader.isOk()) {
-                        action.run(new Seat(shard, name, leader.value()), result::complete);
-                    } else {
-                        result.complete(leader.refusal());
-                    }
-                }));
-        return result;
+        return Seat.call(context.replicas(), topic, partition.index(), leaderEpoch, action);
     }
 
     private Gate gateOf(Seat seat) {
