@@ -91,6 +91,8 @@ final class TransactionCommits implements Workload {
                     partition,
                     null,
                     ByteBuffer.allocate(RECORD_BYTES).putLong(committed).array()));
+            // Otherwise the client's commit can overtake its only record, and either product refuses it.
+            producer.flush();
             producer.commitTransaction();
             committed++;
         }

@@ -84,7 +84,7 @@ class CleanupTest {
             aborter.abortTransaction();
             // So that the abort is not the producer's last marker, which would stay in any case.
             aborter.beginTransaction();
-            aborter.send(new ProducerRecord<>(partition.topic(), "kept", "1"));
+            aborter.send(new ProducerRecord<>(partition.topic(), "kept", "1")).get();
             aborter.commitTransaction();
         }
         send("gone", null);
