@@ -1,6 +1,8 @@
 package io.millrace.cli;
 
 import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Output;
+import io.millrace.cli.common.Progress;
 import io.millrace.cli.console.ConsoleConsumerCommand;
 import io.millrace.cli.console.ConsoleProducerCommand;
 import io.millrace.cli.server.DevCommand;
@@ -62,9 +64,23 @@ public final class Millrace {
         var root = new CommandLine(new Millrace());
         (named.isEmpty() ? COMMANDS : named).forEach(root::addSubcommand);
         return root.setExpandAtFiles(false)
+                .setExecutionStrategy(Millrace::run)
                 .setPosixClusteredShortOptionsAllowed(false)
                 .setParameterExceptionHandler(Millrace::reportUsage)
                 .setExecutionExceptionHandler(Millrace::reportFailure);
+    }
+
+    private static int run(ParseResult parsed) {
+        try {
+            try {
+                return new CommandLine.RunLast().execute(parsed);
+            } finally {
+                Progress.erase();
+                Output.flush();
+            }
+        } catch (Output.PipeClosed | CommandFailure e) {
+            throw new CommandLine.ExecutionException(parsed.commandSpec().commandLine(), "Lost standard output", e);
+        }
     }
 
     private static int reportUsage(ParameterException mistake, String[] args) {
@@ -83,6 +99,9 @@ public final class Millrace {
     }
 
     private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) throws Exception {
+        if (failure instanceof Output.PipeClosed) {
+            return 0;
+        }
         if (failure instanceof CommandFailure known) {
             System.err.println(known.getMessage());
             return known.exitCode();

@@ -1,0 +1,18 @@
+package io.millrace.cli.common;
+
+import picocli.CommandLine.Option;
+
+/** The --json flag of a tool that lists or describes. */
+public final class JsonOption {
+    @Option(names = "--json", description = "Print JSON instead of text.")
+    private boolean chosen;
+
+    public boolean isChosen() {
+        return chosen;
+    }
+
+    /** Prints a command's whole result as one document. It is made of what {@link Json} takes. */
+    public void print(Object result) {
+        Output.println(Json.indented(result));
+    }
+}

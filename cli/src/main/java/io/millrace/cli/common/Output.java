@@ -1,0 +1,83 @@
+package io.millrace.cli.common;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/**
+ * A tool's standard output, in UTF-8. Unlike {@code System.out} it notices a failed write: a closed pipe throws
+ * {@link PipeClosed}, and anything else, such as a full disk, fails the command.
+ */
+public final class Output {
+    /** Nobody reads any more, as after {@code | head}. The command ends with 0 and says nothing. */
+    public static final class PipeClosed extends RuntimeException {
+        private PipeClosed() {}
+    }
+
+    private static final int BUFFER_BYTES = 64 * 1024;
+    private static final int FILE_TYPE_BITS = 0xF000;
+    private static final int PIPE = 0x1000;
+    private static final int SOCKET = 0xC000;
+
+    private static final OutputStream OUT =
+            new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), BUFFER_BYTES);
+
+    private Output() {}
+
+    /** Shows the line at once. */
+    public static void println(String line) {
+        print(line + "\n");
+    }
+
+    /** Shows the text at once. */
+    public static void print(String text) {
+        write(text);
+        flush();
+    }
+
+    /** May hold the text back until {@link #flush} or the end of the command. */
+    public static void write(String text) {
+        write(text.getBytes(UTF_8));
+    }
+
+    /** May hold the bytes back until {@link #flush} or the end of the command. */
+    public static void write(byte[] bytes) {
+        Progress.makeRoom();
+        try {
+            OUT.write(bytes);
+        } catch (IOException e) {
+            throw failure(e);
+        }
+    }
+
+    public static void flush() {
+        Progress.makeRoom();
+        try {
+            OUT.flush();
+        } catch (IOException e) {
+            throw failure(e);
+        }
+    }
+
+    private static RuntimeException failure(IOException cause) {
+        return isPipe(cause)
+                ? new PipeClosed()
+                : new CommandFailure("Cannot write to standard output: " + cause.getMessage());
+    }
+
+    /** The exception's message is in the user's language, so it is only the second choice. */
+    private static boolean isPipe(IOException cause) {
+        try {
+            int type = (Integer) Files.getAttribute(Path.of("/dev/stdout"), "unix:mode") & FILE_TYPE_BITS;
+            return type == PIPE || type == SOCKET;
+        } catch (IOException | UnsupportedOperationException e) {
+            return String.valueOf(cause.getMessage()).contains("Broken pipe");
+        }
+    }
+}

@@ -1,0 +1,20 @@
+package io.millrace.cli.common;
+
+/** Which streams a person is at. Java cannot ask for each one, so bin/millrace does. */
+public final class Terminal {
+    private static final String DESCRIPTORS = System.getProperty("millrace.terminals", "");
+
+    private Terminal() {}
+
+    public static boolean hasInput() {
+        return DESCRIPTORS.contains("0");
+    }
+
+    public static boolean hasOutput() {
+        return DESCRIPTORS.contains("1");
+    }
+
+    public static boolean hasErrors() {
+        return DESCRIPTORS.contains("2");
+    }
+}
