@@ -33,6 +33,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -58,6 +59,7 @@ public final class BrokerCore {
     private final Transactions transactions;
     private final Groups groups;
     private final CompletableFuture<Void> started = new CompletableFuture<>();
+    private final List<Runnable> imageWatchers = new CopyOnWriteArrayList<>();
     private volatile ClusterImage image = ClusterImage.EMPTY;
 
     /** Opens the log directories, which the caller has locked. Nothing runs until {@link #start}. */
@@ -193,6 +195,16 @@ public final class BrokerCore {
         return image;
     }
 
+    /** Tells of each change to {@link #image}, on a thread that must not block. */
+    public void watchImage(Runnable watcher) {
+        imageWatchers.add(watcher);
+    }
+
+    /** Whether the controller has been silent for so long that the image may be out of date. */
+    public boolean isImageStale() {
+        return !link.isInTouch();
+    }
+
     public BrokerStats stats() {
         return stats;
     }
@@ -256,6 +268,7 @@ public final class BrokerCore {
             groups.onImage(newImage, change);
             transactions.onImage(newImage, change);
             image = newImage;
+            imageWatchers.forEach(Runnable::run);
             if (first) {
                 logs.onRegistered();
                 producerIds.prefetch();

@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 
 /** What a topic may be called. Names become folder names, so this is also what keeps them inside a log directory. */
 public final class TopicNames {
-    static final int MAX_LENGTH = 249;
+    public static final int MAX_LENGTH = 249;
 
     private static final Pattern LEGAL = Pattern.compile("[a-zA-Z0-9._-]+");
     private static final Set<String> RESERVED =

@@ -8,10 +8,8 @@ import io.grpc.stub.StreamObserver;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.CreatedTopic;
 import io.millrace.core.NewTopic;
-import io.millrace.metadata.Address;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Uuids;
-import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
 import io.millrace.v1.AddPartitionsRequest;
@@ -39,7 +37,6 @@ import io.millrace.v1.ReplicaAssignment;
 import java.util.Collection;
 import java.util.List;
 import java.util.TreeSet;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 
 /** millrace.v1.AdminService. */
@@ -82,7 +79,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
             require(request.hasName() || request.hasTopicId(), "Set name or topic_id");
             var deletion = request.hasName()
                     ? core.topics().delete(request.getName(), timeoutMs(call))
-                    : core.topics().delete(topicId(request.getTopicId()), timeoutMs(call));
+                    : core.topics().delete(Requests.topicId(request.getTopicId()), timeoutMs(call));
             return deletion.thenApply(
                     outcome -> valueOrThrow(outcome.map(deleted -> DeleteTopicResponse.getDefaultInstance())));
         });
@@ -153,18 +150,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
 
     @Override
     public void describeCluster(DescribeClusterRequest request, StreamObserver<DescribeClusterResponse> replies) {
-        calls.answer(replies, call -> {
-            var reply = DescribeClusterResponse.newBuilder()
-                    .setClusterId(core.clusterId())
-                    .setAnsweringBrokerId(core.nodeId());
-            for (Broker broker : core.image().brokers()) {
-                Address address = broker.endpoint(listenerName);
-                if (address != null) {
-                    reply.addBrokers(Descriptions.broker(broker, address));
-                }
-            }
-            return completedFuture(reply.build());
-        });
+        calls.answer(replies, call -> completedFuture(Descriptions.cluster(core, core.image(), listenerName)));
     }
 
     @Override
@@ -204,14 +190,6 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
 
     private static List<List<Integer>> brokerIds(List<ReplicaAssignment> assignments) {
         return assignments.stream().map(ReplicaAssignment::getBrokerIdsList).toList();
-    }
-
-    private static UUID topicId(String text) {
-        try {
-            return Uuids.parse(text);
-        } catch (IllegalArgumentException e) {
-            throw Statuses.status(ErrorCode.INVALID_REQUEST, "topic_id must be 22 characters of URL-safe Base64");
-        }
     }
 
     private static int timeoutMs(Call call) {

@@ -1,5 +1,6 @@
 package io.millrace.grpc;
 
+import io.millrace.core.BrokerCore;
 import io.millrace.core.QuorumStatus;
 import io.millrace.core.TopicNames;
 import io.millrace.core.settings.ConfigEntry;
@@ -11,6 +12,7 @@ import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import io.millrace.v1.BrokerDescription;
+import io.millrace.v1.DescribeClusterResponse;
 import io.millrace.v1.DescribeQuorumResponse;
 import io.millrace.v1.PartitionDescription;
 import io.millrace.v1.QuorumMember;
@@ -49,7 +51,20 @@ final class Descriptions {
         return description.build();
     }
 
-    static BrokerDescription broker(Broker broker, Address address) {
+    static DescribeClusterResponse cluster(BrokerCore core, ClusterImage image, String listenerName) {
+        var reply = DescribeClusterResponse.newBuilder()
+                .setClusterId(core.clusterId())
+                .setAnsweringBrokerId(core.nodeId());
+        for (Broker broker : image.brokers()) {
+            Address address = broker.endpoint(listenerName);
+            if (address != null) {
+                reply.addBrokers(broker(broker, address));
+            }
+        }
+        return reply.build();
+    }
+
+    private static BrokerDescription broker(Broker broker, Address address) {
         var description = BrokerDescription.newBuilder()
                 .setId(broker.id())
                 .setHost(address.host())

@@ -3,6 +3,7 @@ package io.millrace.grpc;
 import io.millrace.grpc.Leader.Position;
 import io.millrace.grpc.Leader.Read;
 import io.millrace.grpc.Leader.Reading;
+import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.records.RecordBatch;
@@ -26,15 +27,22 @@ final class Feed {
     private static final int POLL_MS = 500;
 
     /** Batches that cover the offsets up to {@code nextOffset}, or else the refusal that ends the partition's feed. */
-    record News(String topic, PartitionId partition, long offset, long nextOffset, Outcome<Read> read) {}
+    record News(String topic, PartitionId partition, long offset, long nextOffset, Outcome<Read> read) {
+        /** Whether records that were read have been removed, from {@code nextOffset} on. */
+        boolean isTruncation() {
+            return nextOffset < offset;
+        }
+    }
 
     private static final class Cursor {
         final String topic;
         final PartitionId partition;
         long offset;
+        int lastEpoch;
         long pausedUntilMs = Long.MIN_VALUE;
 
-        Cursor(String topic, PartitionId partition, long offset) {
+        Cursor(String topic, PartitionId partition, long offset, int lastEpoch) {
+            this.lastEpoch = lastEpoch;
             this.topic = topic;
             this.partition = partition;
             this.offset = offset;
@@ -62,8 +70,8 @@ final class Feed {
         this.reader = reader;
     }
 
-    void add(String topic, PartitionId partition, long offset) {
-        var cursor = new Cursor(topic, partition, offset);
+    void add(String topic, PartitionId partition, long offset, int lastEpoch) {
+        var cursor = new Cursor(topic, partition, offset, lastEpoch);
         cursors.put(partition, cursor);
         idle.add(cursor);
     }
@@ -102,7 +110,7 @@ final class Feed {
     private void pollAt(int brokerId, List<Cursor> polled) {
         polledBrokers.add(brokerId);
         List<Position> positions = polled.stream()
-                .map(cursor -> new Position(cursor.partition, cursor.offset))
+                .map(cursor -> new Position(cursor.partition, cursor.offset, cursor.lastEpoch))
                 .toList();
         call.follow(Call.guarded(() -> leaders.fetchAt(brokerId, call, positions, POLL_MS, reading)), reads -> {
             polledBrokers.remove(brokerId);
@@ -125,6 +133,12 @@ final class Feed {
                 idle.add(cursor);
             } else if (!read.isOk()) {
                 news.add(end(cursor, read));
+            } else if (read.value().divergesAt() >= cursor.offset) {
+                // Nothing before the offset is missing: retention has taken the epoch with its records.
+                cursor.lastEpoch = Leader.ANY_EPOCH;
+                idle.add(cursor);
+            } else if (read.value().divergesAt() != Leader.NOWHERE) {
+                news.add(truncate(cursor, read.value().divergesAt()));
             } else if (read.value().batches().isEmpty()) {
                 idle.add(cursor);
             } else {
@@ -140,8 +154,22 @@ final class Feed {
         long offset = cursor.offset;
         for (RecordBatch batch : RecordBatches.in(read.value().batches().asReadOnlyByteBuffer())) {
             cursor.offset = batch.nextOffset();
+            cursor.lastEpoch = batch.isGap() ? Leader.ANY_EPOCH : batch.leaderEpoch();
         }
         return new News(cursor.topic, cursor.partition, offset, cursor.offset, read);
+    }
+
+    private News truncate(Cursor cursor, long offset) {
+        remove(cursor.partition);
+        return new News(
+                cursor.topic,
+                cursor.partition,
+                cursor.offset,
+                offset,
+                Outcome.refused(
+                        ErrorCode.OFFSET_OUT_OF_RANGE,
+                        "The records from offset " + offset + " to " + (cursor.offset - 1)
+                                + " have been read, but were lost in an unclean election."));
     }
 
     private News end(Cursor cursor, Outcome<Read> refusal) {

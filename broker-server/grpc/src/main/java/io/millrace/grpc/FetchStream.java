@@ -59,10 +59,12 @@ final class FetchStream {
                 .toList();
         call.follow(Call.all(found), partitions -> {
             for (int i = 0; i < starts.size(); i++) {
+                PartitionOffset start = starts.get(i);
                 feed.add(
-                        starts.get(i).getTopic(),
+                        start.getTopic(),
                         partitions.get(i),
-                        starts.get(i).getOffset());
+                        start.getOffset(),
+                        start.hasLastLeaderEpoch() ? start.getLastLeaderEpoch() : Leader.ANY_EPOCH);
             }
             feed.poll();
         });
@@ -81,6 +83,9 @@ final class FetchStream {
         var batches = PartitionBatches.newBuilder()
                 .setTopic(news.topic())
                 .setPartition(news.partition().index());
+        if (news.isTruncation()) {
+            batches.setTruncatedTo(news.nextOffset());
+        }
         if (!news.read().isOk()) {
             return batches.setRefusal(Statuses.inStream(news.read()));
         }

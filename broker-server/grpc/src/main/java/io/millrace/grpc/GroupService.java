@@ -19,6 +19,8 @@ import io.millrace.v1.DescribeGroupResponse;
 import io.millrace.v1.FetchOffsetsRequest;
 import io.millrace.v1.FetchOffsetsResponse;
 import io.millrace.v1.GroupServiceGrpc;
+import io.millrace.v1.HeartbeatRequest;
+import io.millrace.v1.HeartbeatResponse;
 import io.millrace.v1.ListGroupsRequest;
 import io.millrace.v1.ListGroupsResponse;
 import java.util.concurrent.CompletableFuture;
@@ -43,6 +45,16 @@ final class GroupService extends GroupServiceGrpc.GroupServiceImplBase {
         var flow = (ServerCallStreamObserver<ConsumeResponse>) replies;
         var context = new ConsumeContext(call, new ConsumeReplies(call, flow), core::image, groups, leaders);
         return new ConsumeStream(context, flow, CallerHost.current()).start();
+    }
+
+    @Override
+    public void heartbeat(HeartbeatRequest request, StreamObserver<HeartbeatResponse> replies) {
+        String host = CallerHost.current();
+        calls.answer(
+                replies,
+                call -> atCoordinator(
+                                call, groups.heartbeat, HeartbeatMessages.errand(request, host), request.getGroupId())
+                        .thenApply(standing -> HeartbeatMessages.reply(standing, core.image())));
     }
 
     @Override

@@ -6,6 +6,8 @@ import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.millrace.core.BrokerCore;
 import io.netty.channel.EventLoopGroup;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -22,6 +24,7 @@ public final class GrpcDoor implements AutoCloseable {
     private final GroupService groups;
     private final TransactionService transactions;
     private final CallBudget budget = new CallBudget();
+    private final Set<WatchStream> watches = ConcurrentHashMap.newKeySet();
 
     public GrpcDoor(BrokerCore core, EventLoopGroup shards, Consumer<Throwable> onFatal) {
         this.core = core;
@@ -34,6 +37,7 @@ public final class GrpcDoor implements AutoCloseable {
         this.partitions = new PartitionErrands(core, errands, topics, leaders);
         this.groups = new GroupService(core, calls, new GroupErrands(core, errands), leaders);
         this.transactions = new TransactionService(core, calls, errands, partitions);
+        core.watchImage(() -> watches.forEach(WatchStream::wake));
     }
 
     /** What every broker listener serves. */
@@ -46,6 +50,7 @@ public final class GrpcDoor implements AutoCloseable {
                         new AdminService(core, calls, topics, partitions, listenerName), budget, gate),
                 ServerInterceptors.intercept(groups, new CallerHost(), budget, gate),
                 ServerInterceptors.intercept(transactions, budget, gate),
+                ServerInterceptors.intercept(new MetadataService(core, calls, watches, listenerName), gate),
                 new HealthService(core, calls).bindService(),
                 ProtoReflectionServiceV1.newInstance().bindService(),
                 olderReflection());

@@ -22,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps a Consume call's member in its group, with one heartbeat at a time, and takes it out at the end. */
 final class Heartbeats {
-    private static final int DEFAULT_REBALANCE_TIMEOUT_MS = 300_000;
 
     /** A heartbeat is given up after this long, so that the next can say what has happened since. */
     private static final int ATTEMPT_MS = 1_000;
@@ -65,8 +64,7 @@ final class Heartbeats {
                 .setInstanceId(join.getInstanceId())
                 .setClientId(join.getClientId())
                 .setClientHost(host)
-                .setRebalanceTimeoutMs(
-                        join.getRebalanceTimeoutMs() == 0 ? DEFAULT_REBALANCE_TIMEOUT_MS : join.getRebalanceTimeoutMs())
+                .setRebalanceTimeoutMs(Requests.rebalanceTimeoutMs(join.getRebalanceTimeoutMs()))
                 .addAllTopics(join.getTopicsList())
                 .setPattern(join.getPattern())
                 .setAssignor(join.getAssignor())

@@ -19,6 +19,13 @@ interface Leader {
     long EARLIEST = -2;
 
     long LATEST = -1;
+    long MAX_TIMESTAMP = -3;
+
+    /** Stands for a leader epoch that is not known. */
+    int ANY_EPOCH = -1;
+
+    /** Stands in {@link Read#divergesAt} while the reader and the log agree. */
+    long NOWHERE = -1;
 
     /** {@code transactionalId} is empty outside a transaction. */
     record Write(PartitionId partition, ByteString batch, Acks acks, String transactionalId) {
@@ -39,15 +46,17 @@ interface Leader {
         }
     }
 
-    record Position(PartitionId partition, long offset) {}
+    /** {@code lastEpoch} is the leader epoch of the record before the offset. */
+    record Position(PartitionId partition, long offset, int lastEpoch) {}
 
-    /** Whole batches, on the heap. */
+    /** Whole batches, on the heap; or none, and the offset at which the reader's last epoch ends in this log. */
     record Read(
             ByteString batches,
             long highWatermark,
             long logStartOffset,
             long lastStableOffset,
-            List<AbortedTransaction> aborted) {}
+            List<AbortedTransaction> aborted,
+            long divergesAt) {}
 
     record Reading(int maxBytes, Isolation isolation) {}
 

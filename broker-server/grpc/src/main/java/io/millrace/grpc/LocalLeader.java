@@ -11,7 +11,10 @@ import io.millrace.core.Fetched;
 import io.millrace.core.Isolation;
 import io.millrace.core.OffsetQuery;
 import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.grpc.Leader.Position;
+import io.millrace.grpc.Leader.Read;
 import io.millrace.grpc.Leader.Reading;
+import io.millrace.grpc.Leader.Write;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ClusterImage;
@@ -28,7 +31,6 @@ import org.jspecify.annotations.Nullable;
 
 /** This broker, for the partitions that it leads. */
 final class LocalLeader implements Leader {
-    private static final int ANY_EPOCH = -1;
 
     private final BrokerCore core;
 
@@ -67,7 +69,7 @@ final class LocalLeader implements Leader {
                 return completedFuture(Collections.nCopies(positions.size(), notHere()));
             }
             wanted.add(new FetchPosition(
-                    topic, each.partition().index(), ANY_EPOCH, each.offset(), ANY_EPOCH, reading.maxBytes()));
+                    topic, each.partition().index(), ANY_EPOCH, each.offset(), each.lastEpoch(), reading.maxBytes()));
         }
         var limits = new FetchLimits(maxWaitMs, 1, reading.maxBytes(), reading.isolation());
         return call.whileOpen(core.fetches().fetch(wanted, limits, call.loop()))
@@ -92,6 +94,9 @@ final class LocalLeader implements Leader {
     }
 
     private static OffsetQuery queryFor(long timestampMs) {
+        if (timestampMs == MAX_TIMESTAMP) {
+            return OffsetQuery.MAX_TIMESTAMP;
+        }
         if (timestampMs == EARLIEST) {
             return OffsetQuery.EARLIEST;
         }
@@ -107,7 +112,10 @@ final class LocalLeader implements Leader {
                     fetched.highWatermark(),
                     fetched.logStartOffset(),
                     fetched.lastStableOffset(),
-                    fetched.abortedTransactions());
+                    fetched.abortedTransactions(),
+                    fetched.divergence() == null
+                            ? NOWHERE
+                            : fetched.divergence().endOffset());
         }
     }
 

@@ -54,7 +54,10 @@ final class PeerService extends PeerServiceGrpc.PeerServiceImplBase {
         calls.answer(replies, call -> {
             checkCluster(request.getClusterId());
             List<Position> positions = request.getPositionsList().stream()
-                    .map(each -> new Position(decode(each.getPartition()), each.getOffset()))
+                    .map(each -> new Position(
+                            decode(each.getPartition()),
+                            each.getOffset(),
+                            each.hasLastEpoch() ? each.getLastEpoch() : Leader.ANY_EPOCH))
                     .toList();
             var reading = new Leader.Reading(
                     Requests.fetchBytes(request.getMaxBytes()), isolation(request.getReadCommitted()));
@@ -117,6 +120,7 @@ final class PeerService extends PeerServiceGrpc.PeerServiceImplBase {
                         .setFirstOffset(each.firstOffset()));
         return result.setLastStableOffset(outcome.value().lastStableOffset())
                 .setBatches(outcome.value().batches())
+                .setDivergesAt(outcome.value().divergesAt())
                 .setHighWatermark(outcome.value().highWatermark())
                 .setLogStartOffset(outcome.value().logStartOffset())
                 .build();

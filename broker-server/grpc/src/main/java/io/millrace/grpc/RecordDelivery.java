@@ -4,6 +4,7 @@ import io.millrace.grpc.Feed.News;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.v1.ConsumeResponse;
 import io.millrace.v1.FetchResponse;
+import io.millrace.v1.PartitionOffset;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -26,7 +27,7 @@ final class RecordDelivery {
     }
 
     void start(Holding holding, long offset) {
-        feed.add(holding.name.topic(), holding.id, offset);
+        feed.add(holding.name.topic(), holding.id, offset, Leader.ANY_EPOCH);
     }
 
     void stop(Holding holding) {
@@ -50,12 +51,25 @@ final class RecordDelivery {
             News news = unsent.removeFirst();
             switch (news.read().error()) {
                 case NONE -> sendSome(news);
-                case OFFSET_OUT_OF_RANGE -> onOutOfRange.accept(news.partition());
+                case OFFSET_OUT_OF_RANGE -> reset(news);
                 case UNKNOWN_TOPIC_OR_PARTITION -> {} // The group revokes the partitions of a deleted topic.
                 default ->
                     throw Statuses.status(news.read().error(), news.read().message());
             }
         }
+    }
+
+    private void reset(News news) {
+        if (!news.isTruncation()) {
+            onOutOfRange.accept(news.partition());
+            return;
+        }
+        replies.send(ConsumeResponse.newBuilder()
+                .setReset(PartitionOffset.newBuilder()
+                        .setTopic(news.topic())
+                        .setPartition(news.partition().index())
+                        .setOffset(news.nextOffset())));
+        feed.add(news.topic(), news.partition(), news.nextOffset(), Leader.ANY_EPOCH);
     }
 
     private void sendSome(News news) {

@@ -53,7 +53,7 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
             Leader.Reading reading = Requests.reading(request.getMaxBytes(), request.getIsolation());
             var deadline = call.deadlineOr((long) request.getMaxWaitMs() + Call.DEFAULT_TIMEOUT_MS);
             return topics.find(call, request.getTopic(), request.getPartition())
-                    .thenApply(partition -> new Position(partition, request.getOffset()))
+                    .thenApply(partition -> new Position(partition, request.getOffset(), Leader.ANY_EPOCH))
                     .thenCompose(position -> leaders.fetch(call, position, request.getMaxWaitMs(), reading, deadline))
                     .thenApply(read -> new PlainFetch(request.getOffset(), request.getMaxRecords(), reading.maxBytes())
                             .decode(valueOrThrow(read)));
@@ -68,7 +68,7 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
             return topics.find(call, request.getTopic(), request.getPartition())
                     .thenCompose(
                             partition -> leaders.findOffset(call, partition, timestampMs, isolation, call.deadline()))
-                    .thenApply(found -> offsetReply(valueOrThrow(found), request.hasTimestampMs()));
+                    .thenApply(found -> offsetReply(valueOrThrow(found), !request.hasBoundary()));
         });
     }
 
@@ -102,13 +102,16 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
             require(request.getTimestampMs() >= 0, "timestamp_ms cannot be negative");
             return request.getTimestampMs();
         }
+        if (request.getMaxTimestamp()) {
+            return Leader.MAX_TIMESTAMP;
+        }
         return switch (request.getBoundary()) {
             case BOUNDARY_EARLIEST -> Leader.EARLIEST;
             case BOUNDARY_LATEST -> Leader.LATEST;
             case BOUNDARY_UNSPECIFIED, UNRECOGNIZED ->
                 throw Statuses.status(
                         ErrorCode.INVALID_REQUEST,
-                        "Set timestamp_ms, or boundary to BOUNDARY_EARLIEST or BOUNDARY_LATEST");
+                        "Set timestamp_ms, max_timestamp, or boundary to BOUNDARY_EARLIEST or BOUNDARY_LATEST");
         };
     }
 

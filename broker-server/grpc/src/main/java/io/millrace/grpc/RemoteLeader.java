@@ -7,7 +7,10 @@ import io.grpc.Channel;
 import io.grpc.MethodDescriptor;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.Isolation;
+import io.millrace.grpc.Leader.Position;
+import io.millrace.grpc.Leader.Read;
 import io.millrace.grpc.Leader.Reading;
+import io.millrace.grpc.Leader.Write;
 import io.millrace.grpc.wire.PeerAppend;
 import io.millrace.grpc.wire.PeerAppended;
 import io.millrace.grpc.wire.PeerFetch;
@@ -63,7 +66,10 @@ final class RemoteLeader implements Leader {
                 .setMaxBytes(reading.maxBytes())
                 .setReadCommitted(reading.isolation() == Isolation.READ_COMMITTED);
         for (Position each : positions) {
-            request.addPositionsBuilder().setPartition(encode(each.partition())).setOffset(each.offset());
+            request.addPositionsBuilder()
+                    .setPartition(encode(each.partition()))
+                    .setOffset(each.offset())
+                    .setLastEpoch(each.lastEpoch());
         }
         long timeoutMs = (long) maxWaitMs + Call.DEFAULT_TIMEOUT_MS;
         return forward(call, positions.get(0).partition(), PeerServiceGrpc.getFetchMethod(), request.build(), timeoutMs)
@@ -120,7 +126,8 @@ final class RemoteLeader implements Leader {
                         reply.getHighWatermark(),
                         reply.getLogStartOffset(),
                         reply.getLastStableOffset(),
-                        aborted));
+                        aborted,
+                        reply.hasDivergesAt() ? reply.getDivergesAt() : NOWHERE));
     }
 
     private static Outcome<TimedOffset> found(PeerOffset reply) {

@@ -5,6 +5,7 @@ import static io.millrace.grpc.Statuses.require;
 import io.millrace.core.Isolation;
 import io.millrace.core.coordinator.Fields;
 import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Uuids;
 import io.millrace.replication.Acks;
 import io.millrace.storage.TopicPartition;
 import io.millrace.v1.GroupOffset;
@@ -12,6 +13,7 @@ import io.millrace.v1.IsolationLevel;
 import io.millrace.v1.TransactionalProducer;
 import java.util.HashSet;
 import java.util.List;
+import java.util.UUID;
 
 /** Reads the fields that several requests share. A bad value throws the status that ends the call. */
 final class Requests {
@@ -19,6 +21,8 @@ final class Requests {
     private static final int DEFAULT_FETCH_BYTES = 1 << 20;
 
     private static final int MAX_FETCH_BYTES = 16 << 20;
+
+    private static final int DEFAULT_REBALANCE_TIMEOUT_MS = 300_000;
 
     private Requests() {}
 
@@ -40,6 +44,18 @@ final class Requests {
 
     static Leader.Reading reading(int maxBytes, IsolationLevel level) {
         return new Leader.Reading(fetchBytes(maxBytes), isolation(level));
+    }
+
+    static UUID topicId(String text) {
+        try {
+            return Uuids.parse(text);
+        } catch (IllegalArgumentException e) {
+            throw Statuses.status(ErrorCode.INVALID_REQUEST, "topic_id must be 22 characters of URL-safe Base64");
+        }
+    }
+
+    static int rebalanceTimeoutMs(int given) {
+        return given == 0 ? DEFAULT_REBALANCE_TIMEOUT_MS : given;
     }
 
     static void groupId(String id) {

@@ -64,6 +64,7 @@ public final class ControllerLink {
     private @Nullable Rejected rejected;
     private boolean stopping;
     private boolean closed;
+    private volatile boolean inTouch;
 
     public ControllerLink(
             LinkSettings settings, Loop loop, Dialer<BrokerMessage, ControllerMessage> dialer, Listener listener) {
@@ -116,6 +117,11 @@ public final class ControllerLink {
         return handedOver;
     }
 
+    /** Whether a controller has answered lately. If none has, the image may be out of date. */
+    public boolean isInTouch() {
+        return inTouch;
+    }
+
     public void close() {
         loop.execute(this::giveUp);
     }
@@ -153,6 +159,7 @@ public final class ControllerLink {
             attempt.end();
         }
         heartbeat();
+        inTouch &= loop.nowMs() - linkedMs <= settings.sessionTimeoutMs();
         if (loop.nowMs() - Math.max(linkedMs, complainedMs) > COMPLAINT_INTERVAL_MS) {
             complainedMs = loop.nowMs();
             LOG.warn("No active controller answers among {}", settings.controllers());
@@ -248,6 +255,7 @@ public final class ControllerLink {
 
         private void onAcknowledged() {
             linkedMs = loop.nowMs();
+            inTouch = true;
             if (!linked && self != null) {
                 linked = true;
                 calls.sendAll(pipe);

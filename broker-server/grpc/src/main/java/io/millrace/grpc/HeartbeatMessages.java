@@ -1,0 +1,62 @@
+package io.millrace.grpc;
+
+import io.millrace.core.TopicNames;
+import io.millrace.grpc.wire.PeerHeartbeat;
+import io.millrace.grpc.wire.PeerStanding;
+import io.millrace.metadata.Uuids;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
+import io.millrace.v1.HeartbeatRequest;
+import io.millrace.v1.HeartbeatResponse;
+import io.millrace.v1.TopicPartitions;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.UUID;
+
+/** The Heartbeat call, to and from the errand that carries it to the coordinator. */
+final class HeartbeatMessages {
+    private HeartbeatMessages() {}
+
+    static PeerHeartbeat errand(HeartbeatRequest request, String host) {
+        Statuses.require(request.getTopicsCount() > 0 || !request.getPattern().isEmpty(), "Set topics or pattern");
+        Statuses.require(request.getRebalanceTimeoutMs() >= 0, "rebalance_timeout_ms cannot be negative");
+        request.getTopicsList().forEach(name -> Statuses.valueOrThrow(TopicNames.check(name)));
+        var beat = PeerHeartbeat.newBuilder()
+                .setGroupId(request.getGroupId())
+                .setMemberId(request.getMember().getMemberId())
+                .setInstanceId(request.getMember().getInstanceId())
+                .setEpoch(request.getMember().getEpoch())
+                .setClientId(request.getClientId())
+                .setClientHost(host)
+                .setRebalanceTimeoutMs(Requests.rebalanceTimeoutMs(request.getRebalanceTimeoutMs()))
+                .addAllTopics(request.getTopicsList())
+                .setPattern(request.getPattern())
+                .setAssignor(request.getAssignor());
+        for (TopicPartitions owned : request.getOwnedList()) {
+            UUID topicId = Requests.topicId(owned.getTopicId());
+            owned.getPartitionsList()
+                    .forEach(index -> beat.addOwned(PeerMessages.encode(new PartitionId(topicId, index))));
+        }
+        return beat.build();
+    }
+
+    static HeartbeatResponse reply(PeerStanding standing, ClusterImage image) {
+        var reply = HeartbeatResponse.newBuilder()
+                .setEpoch(standing.getEpoch())
+                .setIntervalMs(standing.getHeartbeatIntervalMs());
+        var byTopic = new TreeMap<UUID, TreeSet<Integer>>();
+        standing.getAssignmentList().stream()
+                .map(PeerMessages::decode)
+                .forEach(each -> byTopic.computeIfAbsent(each.topicId(), id -> new TreeSet<>())
+                        .add(each.index()));
+        byTopic.forEach((id, partitions) -> {
+            Topic topic = image.topic(id);
+            reply.addAssignmentBuilder()
+                    .setTopicId(Uuids.format(id))
+                    .setTopic(topic == null ? "" : topic.name())
+                    .addAllPartitions(partitions);
+        });
+        return reply.build();
+    }
+}

@@ -1,0 +1,150 @@
+package io.millrace.grpc;
+
+import static java.util.Objects.requireNonNull;
+
+import io.grpc.StatusRuntimeException;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import io.millrace.core.BrokerCore;
+import io.millrace.core.TopicNames;
+import io.millrace.metadata.Uuids;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Topic;
+import io.millrace.v1.DescribeClusterResponse;
+import io.millrace.v1.TopicLeaders;
+import io.millrace.v1.WatchRequest;
+import io.millrace.v1.WatchResponse;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** Serves one Watch call. It sends the difference to what it sent last, so a slow reader costs no queue. */
+final class WatchStream implements StreamObserver<WatchRequest> {
+    private static final int MAX_TOPICS = 100_000;
+    private static final int PULSE_MS = 500;
+
+    /** What a topic was last described from. Both parts are replaced when they change. */
+    private record Source(@Nullable Topic topic, int maxBatchBytes) {
+        static final Source UNSENT = new Source(null, -1);
+
+        @SuppressWarnings("ReferenceEquality") // Comparing the partitions would cost more than sending them.
+        boolean isSameAs(Source other) {
+            return topic == other.topic && maxBatchBytes == other.maxBatchBytes;
+        }
+    }
+
+    private final Call call;
+    private final ServerCallStreamObserver<WatchResponse> replies;
+    private final BrokerCore core;
+    private final String listenerName;
+    private final Map<String, Source> watched = new HashMap<>();
+    private final Set<String> unsent = new HashSet<>();
+    private final AtomicBoolean isWoken = new AtomicBoolean();
+    private DescribeClusterResponse sentCluster = DescribeClusterResponse.getDefaultInstance();
+    private long sentVersion = -1;
+    private boolean hasBegun;
+
+    WatchStream(Call call, ServerCallStreamObserver<WatchResponse> replies, BrokerCore core, String listenerName) {
+        this.call = call;
+        this.replies = replies;
+        this.core = core;
+        this.listenerName = listenerName;
+        replies.setOnReadyHandler(this::wake);
+    }
+
+    /** May be called on any thread. */
+    void wake() {
+        if (isWoken.compareAndSet(false, true)) {
+            call.loop().execute(() -> {
+                isWoken.set(false);
+                send(false);
+            });
+        }
+    }
+
+    @Override
+    public void onNext(WatchRequest request) {
+        try {
+            request.getRemoveTopicsList().forEach(this::remove);
+            request.getAddTopicsList().forEach(this::add);
+        } catch (StatusRuntimeException refusal) {
+            call.fail(refusal);
+        }
+        if (hasBegun) {
+            send(false);
+        } else {
+            hasBegun = true;
+            pulse();
+        }
+    }
+
+    @Override
+    public void onCompleted() {
+        if (!hasBegun) {
+            call.complete();
+        }
+    }
+
+    @Override
+    public void onError(Throwable cancellation) {}
+
+    private void add(String name) {
+        Statuses.require(name.length() <= TopicNames.MAX_LENGTH, "A topic's name is too long");
+        watched.put(name, Source.UNSENT);
+        unsent.add(name);
+        Statuses.require(watched.size() <= MAX_TOPICS, "Watch at most " + MAX_TOPICS + " topics");
+    }
+
+    private void remove(String name) {
+        watched.remove(name);
+        unsent.remove(name);
+    }
+
+    private void pulse() {
+        if (!call.isOver()) {
+            send(true);
+            call.loop().schedule(PULSE_MS, this::pulse);
+        }
+    }
+
+    private void send(boolean evenWithoutNews) {
+        if (call.isOver() || !hasBegun || !replies.isReady()) {
+            return;
+        }
+        ClusterImage image = core.image();
+        var reply = WatchResponse.newBuilder().setVersion(image.version()).setStale(core.isImageStale());
+        if (image.version() == sentVersion) {
+            unsent.forEach(name -> addIfChanged(reply, name, image));
+        } else {
+            DescribeClusterResponse cluster = Descriptions.cluster(core, image, listenerName);
+            if (!cluster.equals(sentCluster)) {
+                reply.setCluster(cluster);
+            }
+            sentCluster = cluster;
+            watched.keySet().forEach(name -> addIfChanged(reply, name, image));
+        }
+        sentVersion = image.version();
+        unsent.clear();
+        if (evenWithoutNews || reply.hasCluster() || reply.getTopicsCount() > 0) {
+            replies.onNext(reply.build());
+        }
+    }
+
+    private void addIfChanged(WatchResponse.Builder reply, String name, ClusterImage image) {
+        Topic topic = image.topic(name);
+        var source = new Source(
+                topic, topic == null ? 0 : core.configOf(topic).batchRules().maxBatchBytes());
+        if (source.isSameAs(requireNonNull(watched.put(name, source)))) {
+            return;
+        }
+        TopicLeaders.Builder leaders = reply.addTopicsBuilder().setName(name);
+        if (topic != null) {
+            leaders.setTopicId(Uuids.format(topic.id())).setMaxMessageBytes(source.maxBatchBytes());
+            topic.partitions()
+                    .forEach(partition -> leaders.addLeaderIds(partition.hasLeader() ? partition.leader() : -1));
+        }
+    }
+}
