@@ -1,0 +1,81 @@
+package io.millrace.client.admin;
+
+import io.millrace.client.ClientBuilder;
+import io.millrace.client.internal.ClusterLink;
+import io.millrace.client.internal.LinkSettings;
+import io.millrace.client.internal.Settings;
+import java.time.Duration;
+
+/**
+ * Manages topics, settings, groups and transactions. Thread-safe.
+ *
+ * <pre>{@code
+ * try (var admin = Admin.connect("localhost:9092")) {
+ *     admin.topics().create(NewTopic.named("orders").partitions(6)).join();
+ * }
+ * }</pre>
+ *
+ * Every future ends within {@code default.api.timeout.ms}, and fails with a {@link MillraceException}.
+ */
+public final class Admin implements AutoCloseable {
+    private final ClusterLink link;
+
+    private Admin(ClusterLink link) {
+        this.link = link;
+    }
+
+    /** Returns at once; calls wait for the connection. */
+    public static Admin connect(String bootstrapServers) {
+        return builder().bootstrapServers(bootstrapServers).build();
+    }
+
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    public Topics topics() {
+        return new Topics(link);
+    }
+
+    public Configs configs() {
+        return new Configs(link);
+    }
+
+    public Cluster cluster() {
+        return new Cluster(link);
+    }
+
+    public Groups groups() {
+        return new Groups(link);
+    }
+
+    public Partitions partitions() {
+        return new Partitions(link);
+    }
+
+    public Transactions transactions() {
+        return new Transactions(link);
+    }
+
+    /** Fails the calls that are still open. */
+    @Override
+    public void close() {
+        link.close();
+    }
+
+    public static final class Builder extends ClientBuilder<Builder> {
+        private Builder() {}
+
+        /** How long a call may take, with its retries. Default: a minute. */
+        public Builder timeout(Duration timeout) {
+            return property("default.api.timeout.ms", timeout.toMillis());
+        }
+
+        public Admin build() {
+            var settings = new Settings(givenProperties());
+            var linkSettings = LinkSettings.of(settings, "millrace-admin");
+            settings.warnOfUnread();
+            return new Admin(new ClusterLink(linkSettings));
+        }
+    }
+}

@@ -1,0 +1,49 @@
+package io.millrace.client.admin;
+
+import static io.millrace.client.internal.Futures.offLoop;
+
+import io.grpc.MethodDescriptor;
+import io.millrace.client.internal.ClusterLink;
+import io.millrace.v1.AdminServiceGrpc;
+import io.millrace.v1.AlterConfigsRequest;
+import io.millrace.v1.ConfigDescription;
+import io.millrace.v1.ConfigResource;
+import io.millrace.v1.DescribeConfigsRequest;
+import io.millrace.v1.DescribeConfigsResponse;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** Reads and changes the settings of topics, brokers and groups. */
+public final class Configs {
+    private final ClusterLink link;
+
+    Configs(ClusterLink link) {
+        this.link = link;
+    }
+
+    /** The settings in force, defaults included, sorted by name. */
+    public CompletableFuture<List<ConfigDescription>> describe(ConfigResource resource) {
+        var request = DescribeConfigsRequest.newBuilder().setResource(resource).build();
+        return offLoop(at(resource, AdminServiceGrpc.getDescribeConfigsMethod(), request)
+                .thenApply(DescribeConfigsResponse::getConfigsList));
+    }
+
+    /** Sets some and returns others to their inherited values: all of that, or none. */
+    public CompletableFuture<Void> alter(ConfigResource resource, Map<String, String> set, Collection<String> delete) {
+        var request = AlterConfigsRequest.newBuilder()
+                .setResource(resource)
+                .putAllSet(set)
+                .addAllDelete(delete)
+                .build();
+        return offLoop(
+                at(resource, AdminServiceGrpc.getAlterConfigsMethod(), request).thenAccept(reply -> {}));
+    }
+
+    private <Q, R> CompletableFuture<R> at(ConfigResource resource, MethodDescriptor<Q, R> method, Q request) {
+        return resource.hasBrokerId()
+                ? link.callAt(resource.getBrokerId(), method, request)
+                : link.call(method, request);
+    }
+}

@@ -1,0 +1,241 @@
+package io.millrace.client.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.Deadline;
+import io.grpc.MethodDescriptor;
+import io.millrace.client.MillraceException;
+import io.millrace.client.TopicPartition;
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One client's way to a cluster: a thread, the connections, and a view that the brokers keep current. Thread-safe. Its
+ * futures complete on its loop, and fail with {@link MillraceException}.
+ */
+public final class ClusterLink implements AutoCloseable {
+    private static final int MAX_OPEN_CALLS = 100_000;
+
+    /** A broker that is handing over gets this long to send its last answers. */
+    private static final int FENCED_GRACE_MS = 100;
+
+    private static final int COMPLAINT_INTERVAL_SECONDS = 15;
+
+    private final LinkSettings settings;
+    private final EventLoopGroup loops;
+    private final EventLoop loop;
+    private final Channels channels;
+    private final MetadataWatch watch;
+    private final Set<UnaryCall<?, ?>> calls = new LinkedHashSet<>();
+    private final AtomicBoolean isClosed = new AtomicBoolean();
+    private volatile Runnable viewListener = () -> {};
+    private volatile ClusterView view = ClusterView.EMPTY;
+    private volatile Failure lastFailure;
+    private volatile @Nullable MillraceException bootstrapFailure;
+    private boolean hasReachedCluster;
+    private Deadline nextComplaint = Deadline.after(COMPLAINT_INTERVAL_SECONDS, SECONDS);
+
+    public ClusterLink(LinkSettings settings) {
+        this.settings = settings;
+        this.lastFailure = Failure.silence(settings.bootstrap().get(0));
+        this.loops = new MultiThreadIoEventLoopGroup(
+                1, new DefaultThreadFactory("millrace-client", true), NioIoHandler.newFactory());
+        this.loop = loops.next();
+        this.channels = new Channels(loops);
+        this.watch = new MetadataWatch(loop, channels, settings.bootstrap(), new WatchListener());
+        loop.execute(watch::start);
+        loop.schedule(this::onBootstrapTimeout, settings.bootstrapTimeoutMs(), MILLISECONDS);
+    }
+
+    public LinkSettings settings() {
+        return settings;
+    }
+
+    public EventLoop loop() {
+        return loop;
+    }
+
+    /** Runs the task on the loop. Returns false, and drops it, once the loop has stopped. */
+    public boolean post(Runnable task) {
+        try {
+            loop.execute(task);
+            return true;
+        } catch (RejectedExecutionException stopped) {
+            return false;
+        }
+    }
+
+    public ClusterView view() {
+        return view;
+    }
+
+    /** The listener runs on the loop, whenever the view or {@link #bootstrapFailure} has changed. */
+    public void onView(Runnable listener) {
+        viewListener = listener;
+    }
+
+    public void watch(Collection<String> topics) {
+        post(() -> watch.add(topics));
+    }
+
+    public void unwatch(Collection<String> topics) {
+        post(() -> watch.remove(topics));
+    }
+
+    /** The leader if it can be reached, else the home, which forwards. Null if there is no leader to write to or read from. */
+    public @Nullable BrokerAddress routeTo(TopicPartition partition) {
+        ClusterView current = view;
+        BrokerAddress leader = current.leaderOf(partition);
+        return leader != null && channels.isFailing(leader) ? current.home() : leader;
+    }
+
+    /** Set while no broker has ever answered, once {@code bootstrap.timeout.ms} has passed. */
+    public @Nullable MillraceException bootstrapFailure() {
+        return bootstrapFailure;
+    }
+
+    /** Why there is no home, when there is none. */
+    public Failure lastFailure() {
+        return lastFailure;
+    }
+
+    /** Makes a call that does no harm if it arrives twice. */
+    public <Q, R> CompletableFuture<R> call(MethodDescriptor<Q, R> method, Q request) {
+        return call(method, request, settings.apiTimeoutMs());
+    }
+
+    public <Q, R> CompletableFuture<R> call(MethodDescriptor<Q, R> method, Q request, long timeoutMs) {
+        return start(new UnaryCall.Plan<>(method, request, true, null, Deadline.after(timeoutMs, MILLISECONDS)));
+    }
+
+    /** Makes a call that is sent again only when it is known to have had no effect. */
+    public <Q, R> CompletableFuture<R> callAtMostOnce(MethodDescriptor<Q, R> method, Q request) {
+        return start(new UnaryCall.Plan<>(method, request, false, null, apiDeadline()));
+    }
+
+    /** Makes a repeatable call that only one broker can answer. */
+    public <Q, R> CompletableFuture<R> callAt(int brokerId, MethodDescriptor<Q, R> method, Q request) {
+        return start(new UnaryCall.Plan<>(method, request, true, brokerId, apiDeadline()));
+    }
+
+    /** For streams. They fail when their broker is fenced. */
+    public <Q, R> ClientCall<Q, R> newCall(BrokerAddress broker, MethodDescriptor<Q, R> method, CallOptions options) {
+        return channels.newCall(broker, method, options);
+    }
+
+    public Deadline apiDeadline() {
+        return Deadline.after(settings.apiTimeoutMs(), MILLISECONDS);
+    }
+
+    /** Fails the open calls. Must not run on the loop. */
+    @Override
+    public void close() {
+        if (isClosed.getAndSet(true)) {
+            return;
+        }
+        loop.execute(() -> {
+            watch.close();
+            List.copyOf(calls).forEach(UnaryCall::abandon);
+        });
+        try {
+            channels.close();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } finally {
+            loops.shutdownGracefully(0, 1, SECONDS);
+        }
+    }
+
+    private <Q, R> CompletableFuture<R> start(UnaryCall.Plan<Q, R> plan) {
+        var result = new CompletableFuture<R>();
+        var call = new UnaryCall<>(this, plan, result);
+        boolean isPosted = post(() -> {
+            if (isClosed.get()) {
+                call.abandon();
+            } else if (calls.size() >= MAX_OPEN_CALLS) {
+                result.completeExceptionally(new MillraceException(
+                        "THROTTLING_QUOTA_EXCEEDED", "A client may have at most " + MAX_OPEN_CALLS + " calls open"));
+            } else {
+                calls.add(call);
+                result.whenComplete((reply, failure) -> post(() -> calls.remove(call)));
+                call.start();
+            }
+        });
+        if (!isPosted) {
+            call.abandon();
+        }
+        return result;
+    }
+
+    private void onBootstrapTimeout() {
+        if (!hasReachedCluster) {
+            bootstrapFailure = new MillraceException(
+                    MillraceException.NO_ANSWER, lastFailure.message() + ". Is a Millrace broker running there?");
+            List.copyOf(calls).forEach(UnaryCall::proceed);
+            viewListener.run();
+        }
+    }
+
+    private void dropIfStillGone(BrokerAddress broker) {
+        if (!view.liveBrokers().containsValue(broker)) {
+            channels.drop(broker);
+        }
+    }
+
+    private final class WatchListener implements MetadataWatch.Listener {
+        @Override
+        public void onView(ClusterView next, boolean isTrusted) {
+            ClusterView before = view;
+            view = next;
+            before.liveBrokers().forEach((id, broker) -> {
+                if (!next.liveBrokers().containsKey(id)) {
+                    loop.schedule(() -> dropIfStillGone(broker), FENCED_GRACE_MS, MILLISECONDS);
+                }
+            });
+            if (before.home() != null) {
+                nextComplaint = Deadline.after(COMPLAINT_INTERVAL_SECONDS, SECONDS);
+            }
+            BrokerAddress home = next.home();
+            if (home != null && !home.equals(before.home())) {
+                onContact();
+                for (UnaryCall<?, ?> call : List.copyOf(calls)) {
+                    if (isTrusted) {
+                        call.leaveFormerHome(home);
+                    }
+                    call.proceed();
+                }
+            }
+            viewListener.run();
+        }
+
+        @Override
+        public void onFailure(Failure failure) {
+            lastFailure = failure;
+            if (failure.isRefusal()) {
+                onContact(); // The address is right, and the broker is starting or waits for its quorum.
+            } else if (nextComplaint.isExpired()) {
+                nextComplaint = Deadline.after(COMPLAINT_INTERVAL_SECONDS, SECONDS);
+                Log.warn("Still trying to reach the cluster. " + failure.message());
+            }
+        }
+
+        private void onContact() {
+            hasReachedCluster = true;
+            bootstrapFailure = null;
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package io.millrace.client.internal;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.millrace.client.MillraceException;
+import io.millrace.v1.Trailers;
+import java.net.ConnectException;
+import java.net.UnknownHostException;
+
+/**
+ * Why one attempt failed.
+ *
+ * @param mayPass whether another attempt may fare better, later or at another broker
+ */
+public record Failure(String errorName, String message, boolean mayPass, boolean mayHaveTakenEffect) {
+    public static Failure of(BrokerAddress broker, Status status, Metadata trailers) {
+        String errorName = trailers.get(Trailers.ERROR);
+        Status.Code code = status.getCode();
+        if (errorName == null) {
+            boolean isFinal = code == Status.Code.UNIMPLEMENTED || code == Status.Code.RESOURCE_EXHAUSTED;
+            return new Failure(
+                    code == Status.Code.DEADLINE_EXCEEDED ? MillraceException.TIMED_OUT : MillraceException.NO_ANSWER,
+                    "No answer from " + broker + ": " + causeOf(status),
+                    !isFinal,
+                    !isNeverSent(status));
+        }
+        boolean isUncertain = code == Status.Code.UNKNOWN || code == Status.Code.DEADLINE_EXCEEDED;
+        boolean mayPass =
+                isUncertain || code == Status.Code.UNAVAILABLE || errorName.equals("THROTTLING_QUOTA_EXCEEDED");
+        return new Failure(errorName, requireNonNullElse(status.getDescription(), errorName), mayPass, isUncertain);
+    }
+
+    static Failure silence(BrokerAddress broker) {
+        return of(broker, Status.DEADLINE_EXCEEDED, new Metadata());
+    }
+
+    /** Whether a broker answered, as opposed to the connection failing. */
+    public boolean isRefusal() {
+        return !errorName.equals(MillraceException.NO_ANSWER) && !errorName.equals(MillraceException.TIMED_OUT);
+    }
+
+    public MillraceException toException() {
+        return toException(mayHaveTakenEffect);
+    }
+
+    public MillraceException toException(boolean anyAttemptMayHaveTakenEffect) {
+        return new MillraceException(errorName, message, anyAttemptMayHaveTakenEffect, null);
+    }
+
+    private static boolean isNeverSent(Status status) {
+        return status.getCause() instanceof ConnectException || status.getCause() instanceof UnknownHostException;
+    }
+
+    private static String causeOf(Status status) {
+        if (status.getCode() == Status.Code.DEADLINE_EXCEEDED) {
+            return "timed out";
+        }
+        Throwable cause = status.getCause();
+        while (cause != null && cause.getCause() != null) {
+            cause = cause.getCause();
+        }
+        if (cause instanceof UnknownHostException) {
+            return "unknown host";
+        }
+        String text = cause == null ? status.getDescription() : cause.getMessage();
+        return text == null ? status.getCode().name() : text.lines().findFirst().orElse("");
+    }
+}

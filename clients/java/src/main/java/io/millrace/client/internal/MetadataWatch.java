@@ -1,0 +1,232 @@
+package io.millrace.client.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.millrace.v1.BrokerDescription;
+import io.millrace.v1.DescribeClusterResponse;
+import io.millrace.v1.MetadataServiceGrpc;
+import io.millrace.v1.TopicLeaders;
+import io.millrace.v1.WatchRequest;
+import io.millrace.v1.WatchResponse;
+import io.netty.channel.EventLoop;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a Watch stream open to one broker, the home, and moves it on when that one fails, falls silent or is cut off
+ * from the controller. Runs on the client's loop.
+ */
+final class MetadataWatch {
+    private static final int TICK_MS = 250;
+
+    /** Three of the broker's pulses. Counting ticks keeps a pause of this process from looking like silence. */
+    private static final int PATIENCE_TICKS = 6;
+
+    private static final int MAX_PATIENCE_TICKS = 40;
+    private static final int STALE_TICKS = 4;
+    private static final int REDIAL_MS = 100;
+    private static final int MAX_REDIAL_MS = 1_000;
+
+    interface Listener {
+        /** A view is trusted while the home is in touch with the controller. */
+        void onView(ClusterView view, boolean isTrusted);
+
+        void onFailure(Failure failure);
+    }
+
+    private final EventLoop loop;
+    private final Channels channels;
+    private final List<BrokerAddress> bootstrap;
+    private final Listener listener;
+    private final Set<String> watched = new HashSet<>();
+
+    /** An address that was given, and has worked, is better than the one that the broker advertises. */
+    private final Map<Integer, BrokerAddress> provenAddresses = new HashMap<>();
+
+    private ClusterView view = ClusterView.EMPTY;
+    private long version = -1;
+    private @Nullable Attempt attempt;
+    private int failuresInARow;
+    private boolean isClosed;
+
+    MetadataWatch(EventLoop loop, Channels channels, List<BrokerAddress> bootstrap, Listener listener) {
+        this.loop = loop;
+        this.channels = channels;
+        this.bootstrap = bootstrap;
+        this.listener = listener;
+    }
+
+    void start() {
+        dial(bootstrap.get(0));
+        tick();
+    }
+
+    void add(Collection<String> topics) {
+        List<String> added = topics.stream().filter(watched::add).toList();
+        if (attempt != null && !added.isEmpty()) {
+            attempt.call.sendMessage(
+                    WatchRequest.newBuilder().addAllAddTopics(added).build());
+        }
+    }
+
+    void remove(Collection<String> topics) {
+        if (watched.removeAll(Set.copyOf(topics))) {
+            if (attempt != null) {
+                attempt.call.sendMessage(
+                        WatchRequest.newBuilder().addAllRemoveTopics(topics).build());
+            }
+            var kept = new HashMap<>(view.topics());
+            kept.keySet().retainAll(watched);
+            publish(new ClusterView(view.home(), view.liveBrokers(), kept), false);
+        }
+    }
+
+    void close() {
+        isClosed = true;
+        attempt = null;
+    }
+
+    private void dial(BrokerAddress broker) {
+        if (isClosed) {
+            return;
+        }
+        // Retries are paced here; gRPC's own back-off would grow to minutes.
+        if (channels.isFailing(broker)) {
+            channels.drop(broker);
+        }
+        var started = new Attempt(broker);
+        attempt = started;
+        started.call.start(started, new Metadata());
+        started.call.request(Integer.MAX_VALUE);
+        started.call.sendMessage(
+                WatchRequest.newBuilder().addAllAddTopics(watched).build());
+    }
+
+    private void tick() {
+        if (isClosed) {
+            return;
+        }
+        Attempt current = attempt;
+        if (current != null) {
+            int patience = Math.min(
+                    MAX_PATIENCE_TICKS,
+                    PATIENCE_TICKS * (1 + failuresInARow / candidates().size()));
+            current.staleTicks = current.isStale ? current.staleTicks + 1 : 0;
+            if (++current.silentTicks > patience) {
+                moveOn(current, Failure.silence(current.broker));
+            } else if (current.staleTicks > STALE_TICKS && candidates().size() > 1) {
+                moveOn(
+                        current,
+                        new Failure("BROKER_NOT_AVAILABLE", current.broker + " has no controller", true, false));
+            }
+        }
+        loop.schedule(this::tick, TICK_MS, MILLISECONDS);
+    }
+
+    private void moveOn(Attempt from, Failure reason) {
+        attempt = null;
+        from.call.cancel("moving on", null);
+        publish(new ClusterView(null, view.liveBrokers(), view.topics()), false);
+        listener.onFailure(reason);
+        List<BrokerAddress> candidates = candidates();
+        BrokerAddress next = candidates.get((candidates.indexOf(from.broker) + 1) % candidates.size());
+        int rounds = ++failuresInARow / candidates.size();
+        loop.schedule(() -> dial(next), Math.min(MAX_REDIAL_MS, (long) rounds * REDIAL_MS), MILLISECONDS);
+    }
+
+    private List<BrokerAddress> candidates() {
+        return Stream.concat(bootstrap.stream(), view.liveBrokers().values().stream())
+                .distinct()
+                .toList();
+    }
+
+    private void publish(ClusterView next, boolean isTrusted) {
+        view = next;
+        listener.onView(next, isTrusted);
+    }
+
+    private Map<Integer, BrokerAddress> liveBrokers(DescribeClusterResponse cluster, BrokerAddress answering) {
+        provenAddresses.values().remove(answering);
+        if (bootstrap.contains(answering)) {
+            provenAddresses.put(cluster.getAnsweringBrokerId(), answering);
+        }
+        var live = new TreeMap<Integer, BrokerAddress>();
+        for (BrokerDescription each : cluster.getBrokersList()) {
+            if (each.getFenced()) {
+                provenAddresses.remove(each.getId());
+            } else {
+                live.put(
+                        each.getId(),
+                        provenAddresses.getOrDefault(each.getId(), new BrokerAddress(each.getHost(), each.getPort())));
+            }
+        }
+        return live;
+    }
+
+    /** One stream to one address. */
+    private final class Attempt extends ClientCall.Listener<WatchResponse> {
+        final BrokerAddress broker;
+        final ClientCall<WatchRequest, WatchResponse> call;
+        int silentTicks;
+        int staleTicks;
+        boolean isStale;
+
+        /** What it has said and the view does not show, since an earlier home knew more. */
+        private final Map<String, TopicLeaders> unshownTopics = new HashMap<>();
+
+        private @Nullable DescribeClusterResponse unshownCluster;
+
+        Attempt(BrokerAddress broker) {
+            this.broker = broker;
+            this.call = channels.newCall(
+                    broker, MetadataServiceGrpc.getWatchMethod(), CallOptions.DEFAULT.withExecutor(loop));
+        }
+
+        @Override
+        public void onMessage(WatchResponse news) {
+            if (attempt != this) {
+                return;
+            }
+            silentTicks = 0;
+            failuresInARow = 0;
+            isStale = news.getStale();
+            news.getTopicsList().forEach(topic -> unshownTopics.put(topic.getName(), topic));
+            unshownCluster = news.hasCluster() ? news.getCluster() : unshownCluster;
+            boolean isBehind = isStale && news.getVersion() < version;
+            if (!isBehind && (unshownCluster != null || !unshownTopics.isEmpty())) {
+                version = news.getVersion();
+                show();
+            } else if (view.home() == null) {
+                publish(new ClusterView(broker, view.liveBrokers(), view.topics()), !isStale);
+            }
+        }
+
+        @Override
+        public void onClose(Status status, Metadata trailers) {
+            if (attempt == this) {
+                moveOn(this, Failure.of(broker, status, trailers));
+            }
+        }
+
+        private void show() {
+            var topics = new HashMap<>(view.topics());
+            topics.putAll(unshownTopics);
+            topics.keySet().retainAll(watched);
+            var brokers = unshownCluster == null ? view.liveBrokers() : liveBrokers(unshownCluster, broker);
+            unshownTopics.clear();
+            unshownCluster = null;
+            publish(new ClusterView(broker, brokers, topics), !isStale);
+        }
+    }
+}

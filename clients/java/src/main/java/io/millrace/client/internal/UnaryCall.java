@@ -1,0 +1,157 @@
+package io.millrace.client.internal;
+
+import static java.util.Objects.requireNonNullElseGet;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.Deadline;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import io.millrace.client.MillraceException;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One unary call, tried until it is answered or its time is up. Runs on the client's loop. */
+final class UnaryCall<Q, R> {
+    /**
+     * @param isRepeatable whether it does no harm if it arrives twice
+     * @param brokerId the one broker that can answer it, if it is not for any
+     */
+    record Plan<Q, R>(
+            MethodDescriptor<Q, R> method,
+            Q request,
+            boolean isRepeatable,
+            @Nullable Integer brokerId,
+            Deadline deadline) {}
+
+    private final ClusterLink link;
+    private final Plan<Q, R> plan;
+    private final CompletableFuture<R> result;
+    private @Nullable Attempt attempt;
+    private @Nullable Failure lastFailure;
+    private boolean isBackingOff;
+    private boolean mayHaveTakenEffect;
+
+    UnaryCall(ClusterLink link, Plan<Q, R> plan, CompletableFuture<R> result) {
+        this.link = link;
+        this.plan = plan;
+        this.result = result;
+    }
+
+    void start() {
+        var timer = link.loop().schedule(this::onDeadline, plan.deadline().timeRemaining(NANOSECONDS), NANOSECONDS);
+        result.whenComplete((reply, failure) -> timer.cancel(false));
+        proceed();
+    }
+
+    /** The home has moved to a broker that is in touch, so waiting for the old one may be in vain. */
+    void leaveFormerHome(BrokerAddress home) {
+        if (attempt != null && plan.isRepeatable() && plan.brokerId() == null && !attempt.broker.equals(home)) {
+            attempt.call.cancel("it has fallen silent", null);
+        }
+    }
+
+    void proceed() {
+        if (attempt != null || isBackingOff || result.isDone()) {
+            return;
+        }
+        ClusterView view = link.view();
+        MillraceException unreachable = link.bootstrapFailure();
+        BrokerAddress broker =
+                plan.brokerId() == null ? view.home() : view.liveBrokers().get(plan.brokerId());
+        if (unreachable != null) {
+            result.completeExceptionally(unreachable);
+        } else if (broker != null) {
+            send(broker);
+        } else if (view.home() != null) {
+            result.completeExceptionally(new MillraceException(
+                    "BROKER_NOT_AVAILABLE",
+                    "Broker " + plan.brokerId() + " is not live; these are: "
+                            + view.liveBrokers().keySet(),
+                    mayHaveTakenEffect,
+                    null));
+        }
+    }
+
+    void abandon() {
+        result.completeExceptionally(new MillraceException(
+                MillraceException.ABANDONED, "The client was closed", mayHaveTakenEffect || attempt != null, null));
+    }
+
+    private void send(BrokerAddress broker) {
+        Deadline deadline = plan.isRepeatable()
+                ? plan.deadline().minimum(Deadline.after(link.settings().requestTimeoutMs(), MILLISECONDS))
+                : plan.deadline();
+        var started = new Attempt(
+                broker,
+                link.newCall(
+                        broker,
+                        plan.method(),
+                        CallOptions.DEFAULT.withDeadline(deadline).withExecutor(link.loop())));
+        attempt = started;
+        started.call.start(started, new Metadata());
+        started.call.request(1);
+        started.call.sendMessage(plan.request());
+        started.call.halfClose();
+    }
+
+    private void onFailure(Failure failure) {
+        mayHaveTakenEffect |= failure.mayHaveTakenEffect();
+        // A broker's reason says more than the time-out of a last, hurried attempt.
+        if (lastFailure == null
+                || !lastFailure.isRefusal()
+                || failure.isRefusal()
+                || !plan.deadline().isExpired()) {
+            lastFailure = failure;
+        }
+        if (!failure.mayPass() || (mayHaveTakenEffect && !plan.isRepeatable())) {
+            result.completeExceptionally(failure.toException(mayHaveTakenEffect));
+        } else if (plan.deadline().isExpired()) {
+            onDeadline();
+        } else {
+            isBackingOff = true;
+            link.loop()
+                    .schedule(
+                            () -> {
+                                isBackingOff = false;
+                                proceed();
+                            },
+                            link.settings().retryBackoffMs(),
+                            MILLISECONDS);
+        }
+    }
+
+    /** An attempt that is under way has the same deadline, and reports for itself. */
+    private void onDeadline() {
+        if (attempt == null) {
+            result.completeExceptionally(
+                    requireNonNullElseGet(lastFailure, link::lastFailure).toException(mayHaveTakenEffect));
+        }
+    }
+
+    private final class Attempt extends ClientCall.Listener<R> {
+        final BrokerAddress broker;
+        final ClientCall<Q, R> call;
+
+        Attempt(BrokerAddress broker, ClientCall<Q, R> call) {
+            this.broker = broker;
+            this.call = call;
+        }
+
+        @Override
+        public void onMessage(R reply) {
+            result.complete(reply);
+        }
+
+        @Override
+        public void onClose(Status status, Metadata trailers) {
+            attempt = null;
+            if (!result.isDone()) {
+                onFailure(Failure.of(broker, status, trailers));
+            }
+        }
+    }
+}
