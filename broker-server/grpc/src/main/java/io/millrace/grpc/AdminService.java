@@ -2,12 +2,14 @@ package io.millrace.grpc;
 
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
+import static java.util.Map.entry;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.CreatedTopic;
 import io.millrace.core.NewTopic;
+import io.millrace.core.settings.BrokerSettings;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.ClusterImage;
@@ -31,6 +33,8 @@ import io.millrace.v1.DescribeQuorumRequest;
 import io.millrace.v1.DescribeQuorumResponse;
 import io.millrace.v1.DescribeTopicsRequest;
 import io.millrace.v1.DescribeTopicsResponse;
+import io.millrace.v1.ListConfiguredGroupsRequest;
+import io.millrace.v1.ListConfiguredGroupsResponse;
 import io.millrace.v1.ListTopicsRequest;
 import io.millrace.v1.ListTopicsResponse;
 import io.millrace.v1.ReplicaAssignment;
@@ -149,6 +153,16 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     }
 
     @Override
+    public void listConfiguredGroups(
+            ListConfiguredGroupsRequest request, StreamObserver<ListConfiguredGroupsResponse> replies) {
+        calls.answer(replies, call -> {
+            var reply = ListConfiguredGroupsResponse.newBuilder();
+            core.image().configuredGroups().forEach(group -> reply.addGroupIds(group.name()));
+            return completedFuture(reply.build());
+        });
+    }
+
+    @Override
     public void describeCluster(DescribeClusterRequest request, StreamObserver<DescribeClusterResponse> replies) {
         calls.answer(replies, call -> completedFuture(Descriptions.cluster(core, core.image(), listenerName)));
     }
@@ -156,7 +170,13 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     @Override
     public void describeQuorum(DescribeQuorumRequest request, StreamObserver<DescribeQuorumResponse> replies) {
         calls.answer(
-                replies, call -> core.describeQuorum().thenApply(status -> Descriptions.quorum(valueOrThrow(status))));
+                replies,
+                call -> core.describeQuorum()
+                        .thenApply(status -> Descriptions.quorum(
+                                valueOrThrow(status),
+                                core.config()
+                                        .get(BrokerSettings.CONTROLLER_LISTENER_NAMES)
+                                        .get(0))));
     }
 
     private CompletableFuture<? extends Collection<Topic>> named(Call call, DescribeTopicsRequest request) {

@@ -19,6 +19,8 @@ import io.millrace.v1.QuorumMember;
 import io.millrace.v1.TopicDescription;
 import io.millrace.v1.TopicListing;
 import java.util.Comparator;
+import java.util.List;
+import java.util.TreeMap;
 
 /** The cluster image, in the admin service's messages. */
 final class Descriptions {
@@ -54,7 +56,8 @@ final class Descriptions {
     static DescribeClusterResponse cluster(BrokerCore core, ClusterImage image, String listenerName) {
         var reply = DescribeClusterResponse.newBuilder()
                 .setClusterId(core.clusterId())
-                .setAnsweringBrokerId(core.nodeId());
+                .setAnsweringBrokerId(core.nodeId())
+                .setControllerEpoch(image.controllerEpoch());
         for (Broker broker : image.brokers()) {
             Address address = broker.endpoint(listenerName);
             if (address != null) {
@@ -70,28 +73,40 @@ final class Descriptions {
                 .setHost(address.host())
                 .setPort(address.port())
                 .setFenced(!broker.isActive());
+        new TreeMap<>(broker.registration().endpoints())
+                .forEach((name, each) -> description.addEndpoints(name + "://" + each));
         if (broker.rack() != null) {
             description.setRack(broker.rack());
         }
         return description.build();
     }
 
-    static DescribeQuorumResponse quorum(QuorumStatus status) {
+    static DescribeQuorumResponse quorum(QuorumStatus status, String controllerListener) {
         return DescribeQuorumResponse.newBuilder()
                 .setLeaderId(status.leaderId())
                 .setLeaderEpoch(status.leaderEpoch())
                 .setHighWatermark(status.highWatermark())
-                .addAllVoters(status.voters().stream().map(Descriptions::member).toList())
-                .addAllObservers(
-                        status.observers().stream().map(Descriptions::member).toList())
+                .addAllVoters(members(status.voters(), controllerListener))
+                .addAllObservers(members(status.observers(), controllerListener))
                 .build();
     }
 
-    private static QuorumMember member(QuorumStatus.Member member) {
-        return QuorumMember.newBuilder()
-                .setId(member.id())
-                .setLogEndOffset(member.endOffset())
-                .build();
+    private static List<QuorumMember> members(List<QuorumStatus.Member> members, String controllerListener) {
+        return members.stream()
+                .sorted(Comparator.comparingInt(QuorumStatus.Member::id))
+                .map(each -> member(each, controllerListener))
+                .toList();
+    }
+
+    private static QuorumMember member(QuorumStatus.Member member, String controllerListener) {
+        var description = QuorumMember.newBuilder().setId(member.id()).setLogEndOffset(member.endOffset());
+        if (member.silentMs() >= 0) {
+            description.setSilentMs(member.silentMs());
+        }
+        if (member.address() != null) {
+            description.setEndpoint(controllerListener + "://" + member.address());
+        }
+        return description.build();
     }
 
     private static PartitionDescription partition(int index, Partition partition, ClusterImage image) {

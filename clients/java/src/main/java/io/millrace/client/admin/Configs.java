@@ -10,6 +10,8 @@ import io.millrace.v1.ConfigDescription;
 import io.millrace.v1.ConfigResource;
 import io.millrace.v1.DescribeConfigsRequest;
 import io.millrace.v1.DescribeConfigsResponse;
+import io.millrace.v1.ListConfiguredGroupsRequest;
+import io.millrace.v1.ListConfiguredGroupsResponse;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +41,14 @@ public final class Configs {
                 .build();
         return offLoop(
                 at(resource, AdminServiceGrpc.getAlterConfigsMethod(), request).thenAccept(reply -> {}));
+    }
+
+    /** The ids of the groups that have settings of their own, sorted. */
+    public CompletableFuture<List<String>> configuredGroups() {
+        return offLoop(link.call(
+                        AdminServiceGrpc.getListConfiguredGroupsMethod(),
+                        ListConfiguredGroupsRequest.getDefaultInstance())
+                .thenApply(ListConfiguredGroupsResponse::getGroupIdsList));
     }
 
     private <Q, R> CompletableFuture<R> at(ConfigResource resource, MethodDescriptor<Q, R> method, Q request) {
