@@ -1,6 +1,7 @@
 package io.millrace.cli;
 
 import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Progress;
 import io.millrace.cli.console.ConsoleConsumerCommand;
@@ -10,18 +11,19 @@ import io.millrace.cli.server.ServerCommand;
 import io.millrace.cli.server.StopSignal;
 import io.millrace.cli.server.StorageCommand;
 import io.millrace.cli.topics.TopicsCommand;
+import io.millrace.client.MillraceException;
 import io.millrace.client.connection.CallFailedException;
 import io.millrace.core.settings.InvalidSettingException;
 import io.millrace.node.StartupException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
-import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The {@code millrace} command. Each kafka-*.sh script is one of its subcommands. */
 @Command(
@@ -49,11 +51,15 @@ public final class Millrace {
         if (name.equals("dev") || (name.equals("server") && args.length > 1 && args[1].equals("start"))) {
             StopSignal.listen();
         }
-        System.exit(commandLineFor(name).execute(args));
+        CommandLine root = commandLineFor(name);
+        List<String> words = Spelling.withTwoDashes(root, List.of(args));
+        Optional<String> hint = ZooKeeperHint.of(root, words);
+        hint.ifPresent(Failures::tell);
+        System.exit(hint.isPresent() ? CommandFailure.FAILED : root.execute(words.toArray(String[]::new)));
     }
 
     /** Reading a command's options takes time, so the others are left out unless they are to be listed. */
-    private static CommandLine commandLineFor(String name) {
+    static CommandLine commandLineFor(String name) {
         System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
         System.setProperty("picocli.disable.closures", "true");
         List<Class<?>> named = COMMANDS.stream()
@@ -62,7 +68,7 @@ public final class Millrace {
                         .equals(name))
                 .toList();
         var root = new CommandLine(new Millrace());
-        (named.isEmpty() ? COMMANDS : named).forEach(root::addSubcommand);
+        (named.isEmpty() || name.equals(CompletionCommand.NAME) ? COMMANDS : named).forEach(root::addSubcommand);
         return root.setExpandAtFiles(false)
                 .setExecutionStrategy(Millrace::run)
                 .setPosixClusteredShortOptionsAllowed(false)
@@ -84,35 +90,31 @@ public final class Millrace {
     }
 
     private static int reportUsage(ParameterException mistake, String[] args) {
-        CommandLine command = mistake.getCommandLine();
         if (args.length == 0) {
-            command.usage(System.err);
-            return CommandFailure.FAILED;
+            mistake.getCommandLine().usage(System.err);
+        } else {
+            Failures.tell(UsageMistake.describe(mistake));
         }
-        String advice = "See '" + command.getCommandSpec().qualifiedName() + " --help'.";
-        if (mistake instanceof UnmatchedArgumentException unmatched
-                && !unmatched.getSuggestions().isEmpty()) {
-            advice = "Did you mean " + String.join(" or ", unmatched.getSuggestions()) + "? " + advice;
-        }
-        System.err.println(mistake.getMessage() + ". " + advice);
         return CommandFailure.FAILED;
     }
 
-    private static int reportFailure(Exception failure, CommandLine command, ParseResult parsed) throws Exception {
+    /** Anything that is thrown on is a bug, and gets its stack trace. */
+    private static int reportFailure(Exception thrown, CommandLine command, ParseResult parsed) throws Exception {
+        Throwable failure = Failures.unwrap(thrown);
         if (failure instanceof Output.PipeClosed) {
             return 0;
         }
-        if (failure instanceof CommandFailure known) {
-            System.err.println(known.getMessage());
-            return known.exitCode();
-        }
-        if (failure instanceof CallFailedException
+        if (failure instanceof CommandFailure
+                || failure instanceof MillraceException
+                || failure instanceof CallFailedException
                 || failure instanceof StartupException
-                || failure instanceof InvalidSettingException) {
-            System.err.println(failure.getMessage());
-            return CommandFailure.FAILED;
+                || failure instanceof InvalidSettingException
+                // How a client's builder refuses a property.
+                || failure instanceof IllegalArgumentException) {
+            Failures.tell(String.valueOf(failure.getMessage()));
+            return failure instanceof CommandFailure known ? known.exitCode() : CommandFailure.FAILED;
         }
-        throw failure;
+        throw thrown;
     }
 
     static final class Version implements IVersionProvider {

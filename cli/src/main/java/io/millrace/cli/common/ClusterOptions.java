@@ -1,89 +1,135 @@
 package io.millrace.cli.common;
 
+import static io.millrace.cli.common.CommandFailure.require;
+import static picocli.CommandLine.ScopeType.INHERIT;
+
+import io.millrace.cli.logging.ToolLog;
+import io.millrace.client.ClientBuilder;
+import io.millrace.client.admin.Admin;
 import io.millrace.client.connection.BrokerAddress;
 import io.millrace.client.connection.Connection;
+import io.millrace.core.settings.PropertiesFile;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
-/** The options by which a tool reaches a cluster. */
+/** The options by which a tool reaches a cluster. They may stand before or after the name of a tool's subcommand. */
 public final class ClusterOptions {
-    private static final int DEFAULT_TIMEOUT_MS = 30_000;
+    private static final String SERVERS = "bootstrap.servers";
+    private static final String FIRST_CONTACT_TIMEOUT = "bootstrap.timeout.ms";
+    private static final String CALL_TIMEOUT = "default.api.timeout.ms";
 
-    @Spec(Spec.Target.MIXEE)
-    @SuppressWarnings("NullAway.Init") // Set by picocli.
-    private CommandSpec command;
+    /** A mistyped address should fail sooner than a cluster that is busy with an election. */
+    private static final Duration DEFAULT_FIRST_CONTACT_TIMEOUT = Duration.ofSeconds(6);
+
+    private static final Duration DEFAULT_CALL_TIMEOUT = Duration.ofSeconds(30);
 
     @Option(
             names = {"--bootstrap-server", "--bootstrap-servers", "--broker-list"},
             paramLabel = "HOST:PORT,...",
-            description = "Brokers to try. Required.")
+            description = "Brokers to try. Required.",
+            scope = INHERIT)
     private @Nullable String bootstrap;
 
-    @Option(names = "--zookeeper", hidden = true)
-    private @Nullable String zookeeper;
+    @Option(
+            names = {"--bootstrap-controller", "-C"},
+            hidden = true,
+            scope = INHERIT)
+    private @Nullable String controller;
 
     @Option(
             names = {"--command-config", "--producer.config", "--consumer.config"},
             paramLabel = "FILE",
-            description = "A file of client properties.")
+            description = "A file of client properties.",
+            scope = INHERIT)
     private @Nullable Path configFile;
+
+    private final Map<String, String> given = new HashMap<>();
+    private @Nullable Map<String, String> fromFile;
 
     @Option(
             names = {"--command-property", "--producer-property", "--consumer-property"},
             paramLabel = "KEY=VALUE",
-            description = "A client property; it wins over the file.")
-    private Map<String, String> given = new HashMap<>();
+            description = "A client property; it wins over the file.",
+            scope = INHERIT)
+    public void addProperties(Map<String, String> properties) {
+        given.putAll(properties);
+    }
 
-    /** The client properties. A tool calls this first, so that --zookeeper is reported before any other mistake. */
-    public PropertyValues properties() {
-        if (zookeeper != null) {
-            throw new CommandFailure("Millrace has no ZooKeeper; name a broker instead: " + withoutZookeeper());
+    /** For a tool that has another way to say --bootstrap-server. */
+    public void useServers(String servers) {
+        bootstrap = servers;
+    }
+
+    /** For a tool that has another way to say --command-config. */
+    public void useConfigFile(Path file) {
+        configFile = file;
+    }
+
+    /** What the user has asked for: the file, then the single properties, then --bootstrap-server. */
+    public Map<String, String> clientProperties() {
+        require(controller == null, "Controllers take no calls from tools; name a broker with --bootstrap-server");
+        if (fromFile == null) {
+            // Read once, since it may be a pipe.
+            fromFile = configFile == null ? Map.of() : PropertiesFile.read(configFile);
         }
+        var properties = new HashMap<>(fromFile);
+        properties.putAll(given);
+        if (bootstrap != null) {
+            properties.put(SERVERS, bootstrap);
+        }
+        require(
+                properties.containsKey(SERVERS),
+                "--bootstrap-server is required, as in: --bootstrap-server localhost:9092");
+        properties.putIfAbsent(FIRST_CONTACT_TIMEOUT, String.valueOf(DEFAULT_FIRST_CONTACT_TIMEOUT.toMillis()));
+        return properties;
+    }
+
+    /** For a tool that has no other client. The caller closes it. */
+    public Admin admin() {
+        return adminWith(clientProperties());
+    }
+
+    /** For a tool whose properties are meant for its producer or consumer. The caller closes it. */
+    public Admin sideAdmin() {
+        Map<String, String> shared = clientProperties();
+        shared.keySet().retainAll(Set.of(SERVERS, FIRST_CONTACT_TIMEOUT, CALL_TIMEOUT, "security.protocol"));
+        return adminWith(shared);
+    }
+
+    /**
+     * Gives a producer's or consumer's builder the user's properties. It first waits for a broker to answer, since those
+     * clients connect in the background and a wrong address would go unnoticed.
+     */
+    public <B extends ClientBuilder<B>> B configure(B builder) {
+        try (Admin probe = sideAdmin()) {
+            probe.cluster().describe().join();
+        }
+        return builder.properties(clientProperties());
+    }
+
+    public PropertyValues properties() {
         var properties = new PropertyValues(configFile, given);
-        // Sending in the clear what was meant to be encrypted would be worse than not sending it.
         properties.choice("security.protocol", "plaintext", "plaintext");
         return properties;
     }
 
-    /** The property named {@code timeoutKey} says how long each call may take, with its retries. */
     public Connection connect(PropertyValues properties, String timeoutKey) {
-        String configured = properties.find("bootstrap.servers");
-        String servers = bootstrap == null ? configured : bootstrap;
-        if (servers == null) {
-            throw new CommandFailure("--bootstrap-server is required, as in: --bootstrap-server localhost:9092");
-        }
-        var timeout = Duration.ofMillis(properties.positiveNumber(timeoutKey, DEFAULT_TIMEOUT_MS));
-        try {
-            return new Connection(BrokerAddress.parseList(servers), timeout);
-        } catch (IllegalArgumentException e) {
-            throw new CommandFailure("--bootstrap-server: " + e.getMessage());
-        }
+        properties.find(SERVERS);
+        return new Connection(
+                BrokerAddress.parseList(clientProperties().getOrDefault(SERVERS, "")),
+                Duration.ofMillis(properties.positiveNumber(timeoutKey, (int) DEFAULT_CALL_TIMEOUT.toMillis())));
     }
 
-    private String withoutZookeeper() {
-        List<String> words =
-                new ArrayList<>(command.commandLine().getParseResult().originalArgs());
-        words.remove(command.name());
-        int at = words.indexOf("--zookeeper");
-        if (at >= 0) {
-            words.subList(at, at + 2).clear();
-        }
-        words.removeIf(word -> word.startsWith("--zookeeper="));
-        if (bootstrap == null) {
-            String host = String.valueOf(zookeeper).replaceFirst("(:\\d+)?([,/].*)?$", "");
-            words.addAll(0, List.of("--bootstrap-server", host + ":9092"));
-        }
-        return words.stream()
-                .map(Shell::quote)
-                .collect(Collectors.joining(" ", "kafka-" + command.name() + ".sh ", ""));
+    private static Admin adminWith(Map<String, String> properties) {
+        ToolLog.install(Progress::erase);
+        return Admin.builder()
+                .timeout(DEFAULT_CALL_TIMEOUT)
+                .properties(properties)
+                .build();
     }
 }

@@ -5,9 +5,8 @@ import ch.qos.logback.classic.spi.ThrowableProxyUtil;
 import ch.qos.logback.core.LayoutBase;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
-import java.util.HexFormat;
 
-/** One line for each event. Control characters are escaped, so that a client's text cannot pass for another line. */
+/** One line for each event. */
 final class LineLayout extends LayoutBase<ILoggingEvent> {
     private static final DateTimeFormatter TIME =
             DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
@@ -31,14 +30,6 @@ final class LineLayout extends LayoutBase<ILoggingEvent> {
     }
 
     private static void appendLine(StringBuilder text, String line) {
-        for (int i = 0; i < line.length(); i++) {
-            char character = line.charAt(i);
-            if (Character.isISOControl(character) && character != '\t') {
-                text.append("\\u").append(HexFormat.of().toHexDigits(character));
-            } else {
-                text.append(character);
-            }
-        }
-        text.append('\n');
+        text.append(OneLine.of(line)).append('\n');
     }
 }

@@ -21,8 +21,8 @@ import org.slf4j.bridge.SLF4JBridgeHandler;
 
 /** Sends logs to standard error, unless {@code logback.configurationFile} says otherwise. Logback finds this class. */
 public final class LogSetup extends ContextAwareBase implements Configurator {
-    private static final String OWN_CONFIGURATION = "logback.configurationFile";
-    private static final String LEVEL = "millrace.log.level";
+    static final String OWN_CONFIGURATION = "logback.configurationFile";
+    static final String LEVEL = "millrace.log.level";
     private static final FileSize MAX_FILE_SIZE = FileSize.valueOf("100MB");
     private static final int MAX_OLD_FILES = 5;
 

@@ -5,12 +5,15 @@ import static java.util.stream.Collectors.joining;
 import io.millrace.v1.ConfigSource;
 import io.millrace.v1.PartitionDescription;
 import io.millrace.v1.TopicDescription;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import picocli.CommandLine.Option;
 
 /** The lines that --describe prints, and the options that filter them. */
 final class TopicReport {
+    private static final int KAFKA_TABLE_SLOTS = 64;
+
     @Option(names = "--under-replicated-partitions", description = "Describe partitions with a replica out of sync.")
     private boolean underReplicated;
 
@@ -30,16 +33,36 @@ final class TopicReport {
         return filtersPartitions() || withOverrides;
     }
 
-    String of(TopicDescription topic) {
+    boolean shows(TopicDescription topic) {
         if (withOverrides) {
-            boolean hasOverrides = topic.getConfigsList().stream()
+            return topic.getConfigsList().stream()
                     .anyMatch(config -> config.getSource() == ConfigSource.CONFIG_SOURCE_TOPIC);
-            return hasOverrides ? heading(topic) : "";
         }
+        return !partitionsOf(topic).isEmpty();
+    }
+
+    List<PartitionDescription> partitionsOf(TopicDescription topic) {
         return topic.getPartitionsList().stream()
                 .filter(partition -> !filtersPartitions() || isWanted(partition, topic.getMinInsyncReplicas()))
+                .toList();
+    }
+
+    String textOf(TopicDescription topic) {
+        if (withOverrides) {
+            return heading(topic);
+        }
+        return partitionsOf(topic).stream()
                 .map(partition -> row(topic, partition))
                 .collect(joining("", filtersPartitions() ? "" : heading(topic), ""));
+    }
+
+    /** In the order that Kafka prints them, which is that of a hash table with room for every topic setting. */
+    static Map<String, String> configsOf(TopicDescription topic) {
+        var configs = new HashMap<String, String>(KAFKA_TABLE_SLOTS);
+        // Kafka shows this one even when nobody has set it.
+        configs.put("min.insync.replicas", String.valueOf(topic.getMinInsyncReplicas()));
+        topic.getConfigsList().forEach(config -> configs.put(config.getName(), config.getValue()));
+        return configs;
     }
 
     private boolean filtersPartitions() {
@@ -55,16 +78,12 @@ final class TopicReport {
     }
 
     private static String heading(TopicDescription topic) {
-        var configs = new LinkedHashMap<String, String>();
-        // Kafka shows this one even when nobody has set it.
-        configs.put("min.insync.replicas", String.valueOf(topic.getMinInsyncReplicas()));
-        topic.getConfigsList().forEach(config -> configs.put(config.getName(), config.getValue()));
         return "Topic: " + topic.getName()
                 + "\tTopicId: " + topic.getTopicId()
                 + "\tPartitionCount: " + topic.getPartitionsCount()
                 + "\tReplicationFactor: " + topic.getPartitions(0).getReplicasCount()
                 + "\tConfigs: "
-                + configs.entrySet().stream()
+                + configsOf(topic).entrySet().stream()
                         .map(config -> config.getKey() + "=" + config.getValue())
                         .collect(joining(","))
                 + "\n";

@@ -1,27 +1,30 @@
 package io.millrace.cli.topics;
 
 import static io.millrace.cli.common.CommandFailure.require;
+import static java.util.Objects.requireNonNull;
 
-import io.grpc.Status;
 import io.millrace.cli.common.ClusterOptions;
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.PropertyValues;
+import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.JsonOption;
+import io.millrace.cli.common.Output;
+import io.millrace.cli.common.Progress;
+import io.millrace.cli.common.Terminal;
 import io.millrace.cli.common.TopicPattern;
-import io.millrace.client.connection.CallFailedException;
-import io.millrace.client.connection.Connection;
-import io.millrace.v1.AddPartitionsRequest;
-import io.millrace.v1.AdminServiceGrpc;
-import io.millrace.v1.CreateTopicRequest;
-import io.millrace.v1.DeleteTopicRequest;
-import io.millrace.v1.DescribeTopicsRequest;
-import io.millrace.v1.ListTopicsRequest;
-import io.millrace.v1.ReplicaAssignment;
+import io.millrace.cli.logging.OneLine;
+import io.millrace.client.MillraceException;
+import io.millrace.client.admin.Admin;
+import io.millrace.client.admin.NewTopic;
+import io.millrace.client.admin.Topics;
+import io.millrace.v1.TopicDescription;
 import io.millrace.v1.TopicListing;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +35,8 @@ import picocli.CommandLine.Option;
 /** Flags, output and exit codes are those of Kafka's kafka-topics.sh, since scripts depend on them. */
 @Command(name = "topics", description = "Creates, lists, describes, grows and deletes topics.")
 public final class TopicsCommand implements Callable<Integer> {
+    private static final String NO_TOPIC_ID = "AAAAAAAAAAAAAAAAAAAAAA";
+
     @Mixin
     private ClusterOptions cluster = new ClusterOptions();
 
@@ -90,17 +95,21 @@ public final class TopicsCommand implements Callable<Integer> {
     @Option(names = "--partition-size-limit-per-response", hidden = true)
     int partitionsPerResponse;
 
+    @Option(names = "--delete-config", hidden = true)
+    private List<String> configsToDelete = new ArrayList<>();
+
+    @Mixin
+    private JsonOption json = new JsonOption();
+
     @Override
     public Integer call() {
-        PropertyValues properties = cluster.properties();
         checkOptions();
-        try (Connection connection = cluster.connect(properties, "default.api.timeout.ms")) {
-            return run(connection);
-        } catch (CallFailedException failure) {
-            if (!failure.isRefusal()) {
-                throw failure;
-            }
-            return refused(String.valueOf(failure.getMessage()));
+        Predicate<TopicListing> isChosen = chooser();
+        List<List<Integer>> replicas = replicas();
+        try (Admin admin = cluster.admin()) {
+            return create ? create(admin.topics(), replicas) : run(admin.topics(), isChosen, replicas);
+        } catch (CompletionException failure) {
+            return refused(failure);
         }
     }
 
@@ -112,7 +121,9 @@ public final class TopicsCommand implements Callable<Integer> {
         require(topic != null || list || describe, "--topic is required");
         require(topicId == null || describe, "--topic-id needs --describe");
         require(!report.isFiltered() || describe, "Options that filter partitions or overrides need --describe");
-        require(configs.isEmpty() || create, "--config needs --create");
+        require(
+                configs.isEmpty() || create,
+                "--config needs --create; kafka-configs.sh --alter changes the settings of a topic");
         require(replicationFactor == null || create, "--replication-factor needs --create");
         require(partitions == null || create || alter, "--partitions needs --create or --alter");
         require(assignment == null || create || alter, "--replica-assignment needs --create or --alter");
@@ -122,129 +133,151 @@ public final class TopicsCommand implements Callable<Integer> {
         require(
                 !create || assignment == null || (partitions == null && replicationFactor == null),
                 "--replica-assignment takes the place of --partitions and --replication-factor");
+        require(
+                !alter
+                        || assignment == null
+                        || Integer.valueOf(replicas().size()).equals(partitions),
+                "--replica-assignment must list all " + partitions + " partitions, the present ones too");
+        require(!json.isChosen() || list || describe, "--json needs --list or --describe");
+        if (!configsToDelete.isEmpty()) {
+            Failures.tell("Warning: --delete-config has no effect here; kafka-configs.sh deletes settings");
+        }
     }
 
-    private int run(Connection connection) {
-        if (create) {
-            create(connection, Objects.requireNonNull(topic));
-            return 0;
+    private Predicate<TopicListing> chooser() {
+        if (hasTopicId()) {
+            return each -> each.getTopicId().equals(topicId);
         }
-        List<TopicListing> chosen = choose(connection);
+        Predicate<String> matches = topic == null || create ? name -> true : TopicPattern.parse(topic);
+        return each -> matches.test(each.getName());
+    }
+
+    private boolean hasTopicId() {
+        return topicId != null && !topicId.equals(NO_TOPIC_ID);
+    }
+
+    private int run(Topics topics, Predicate<TopicListing> isChosen, List<List<Integer>> replicas) {
+        List<TopicListing> chosen = topics.list().join().stream()
+                .filter(each -> isChosen.test(each) && !(excludeInternal && each.getInternal()))
+                .toList();
+        List<String> names = chosen.stream().map(TopicListing::getName).toList();
+        boolean isNamed = topic != null || hasTopicId();
         if (list) {
-            System.out.println(String.join("\n", namesOf(chosen)));
-        } else if (chosen.isEmpty()) {
-            return noneChosen();
+            list(names);
+        } else if (chosen.isEmpty() && isNamed && !ifExists) {
+            String sought = hasTopicId() ? "TopicId '" + topicId : "Topic '" + topic;
+            return refused(sought + "' does not exist as expected", "; --list shows the topics that do");
         } else if (describe) {
-            describe(connection, chosen);
+            // Asking for all, rather than for each by name, does not fail when one has just been deleted.
+            describe((isNamed ? topics.describe(names) : topics.describeAll()).join());
         } else if (alter) {
-            chosen.forEach(each -> grow(connection, each));
+            return changeEach(chosen, "Topics grown", each -> grow(topics, each, replicas));
         } else {
-            chosen.forEach(each -> delete(connection, each));
+            return changeEach(chosen, "Topics deleted", each -> delete(topics, each));
         }
         return 0;
     }
 
-    private List<TopicListing> choose(Connection connection) {
-        Predicate<String> matches = topic == null ? name -> true : TopicPattern.parse(topic);
-        return connection
-                .call(AdminServiceGrpc.getListTopicsMethod(), ListTopicsRequest.getDefaultInstance())
-                .getTopicsList()
-                .stream()
-                .filter(each -> topicId == null ? matches.test(each.getName()) : topicId.equals(each.getTopicId()))
-                .filter(each -> !(excludeInternal && each.getInternal()))
+    private int create(Topics topics, List<List<Integer>> replicas) {
+        NewTopic wanted = NewTopic.named(requireNonNull(topic)).replicas(replicas);
+        for (var config : configs.entrySet()) {
+            wanted = wanted.config(config.getKey().strip(), config.getValue().strip());
+        }
+        wanted = partitions == null ? wanted : wanted.partitions(partitions);
+        wanted = replicationFactor == null ? wanted : wanted.replicationFactor(replicationFactor);
+        try {
+            Failures.awaitChange(topics.create(wanted));
+            Output.println("Created topic " + topic + ".");
+        } catch (CompletionException failure) {
+            if (!ifNotExists || !Failures.is(failure, "TOPIC_ALREADY_EXISTS")) {
+                throw failure;
+            }
+        }
+        return 0;
+    }
+
+    private void list(List<String> names) {
+        if (json.isChosen()) {
+            json.print(names);
+        } else {
+            Output.println(String.join("\n", names));
+        }
+    }
+
+    private void describe(List<TopicDescription> found) {
+        List<TopicDescription> shown = found.stream()
+                .filter(each -> !(excludeInternal && each.getInternal()) && report.shows(each))
                 .toList();
+        if (json.isChosen()) {
+            json.print(shown.stream()
+                    .map(each -> TopicJson.of(each, report.partitionsOf(each)))
+                    .toList());
+        } else {
+            shown.forEach(each -> Output.write(report.textOf(each)));
+        }
     }
 
-    private int noneChosen() {
-        if (ifExists || (topic == null && topicId == null)) {
-            return 0;
-        }
-        String sought = topicId == null ? "Topic '" + topic : "TopicId '" + topicId;
-        return refused(sought + "' does not exist as expected");
+    private void grow(Topics topics, TopicListing each, List<List<Integer>> replicas) {
+        var added = replicas.stream().skip(each.getPartitionCount()).toList();
+        Failures.awaitChange(topics.grow(each.getName(), requireNonNull(partitions), added));
     }
 
-    private void create(Connection connection, String name) {
-        var request = CreateTopicRequest.newBuilder().setName(name).addAllAssignments(assignments());
-        configs.forEach((key, value) -> request.putConfigs(key.strip(), value.strip()));
-        if (partitions != null) {
-            request.setPartitionCount(partitions);
-        }
-        if (replicationFactor != null) {
-            request.setReplicationFactor(replicationFactor);
-        }
-        try {
-            connection.callAtMostOnce(AdminServiceGrpc.getCreateTopicMethod(), request.build());
-            System.out.println("Created topic " + name + ".");
-        } catch (CallFailedException failure) {
-            if (!ifNotExists || failure.code() != Status.Code.ALREADY_EXISTS) {
-                throw failure;
+    private static void delete(Topics topics, TopicListing each) {
+        Failures.awaitChange(topics.deleteById(each.getTopicId()).exceptionally(failure -> {
+            if (Failures.is(failure, "UNKNOWN_TOPIC_ID")) {
+                return null; // An attempt whose answer was lost has deleted it, or somebody else has.
+            }
+            throw new CompletionException(failure);
+        }));
+    }
+
+    /** As in Kafka, a topic that refuses does not hold up the others. */
+    private static int changeEach(List<TopicListing> chosen, String label, Consumer<TopicListing> change) {
+        int exitCode = 0;
+        try (var progress = new Progress(label, chosen.size())) {
+            for (TopicListing each : chosen) {
+                try {
+                    change.accept(each);
+                } catch (CompletionException failure) {
+                    exitCode = refused(failure);
+                }
+                progress.advance(1);
             }
         }
+        return exitCode;
     }
 
-    private void describe(Connection connection, List<TopicListing> chosen) {
-        var request = DescribeTopicsRequest.newBuilder();
-        // Asking for all, rather than for each by name, does not fail when one has just been deleted.
-        if (topic != null || topicId != null) {
-            request.addAllNames(namesOf(chosen));
-        }
-        connection.call(AdminServiceGrpc.getDescribeTopicsMethod(), request.build()).getTopicsList().stream()
-                .filter(each -> !(excludeInternal && each.getInternal()))
-                .forEach(each -> System.out.print(report.of(each)));
-    }
-
-    private void grow(Connection connection, TopicListing each) {
-        var request = AddPartitionsRequest.newBuilder()
-                .setName(each.getName())
-                .setPartitionCount(Objects.requireNonNull(partitions))
-                .addAllAssignments(
-                        assignments().stream().skip(each.getPartitionCount()).toList());
-        require(
-                assignment == null || assignments().size() == request.getPartitionCount(),
-                "--replica-assignment must list all " + partitions + " partitions, the present ones too");
-        connection.callAtMostOnce(AdminServiceGrpc.getAddPartitionsMethod(), request.build());
-    }
-
-    private void delete(Connection connection, TopicListing each) {
-        var request = DeleteTopicRequest.newBuilder().setTopicId(each.getTopicId());
-        try {
-            // By id, so a repeat cannot hit a newer topic of that name.
-            connection.call(AdminServiceGrpc.getDeleteTopicMethod(), request.build());
-        } catch (CallFailedException failure) {
-            if (failure.code() != Status.Code.NOT_FOUND) {
-                throw failure;
-            }
-        }
-    }
-
-    private List<ReplicaAssignment> assignments() {
+    private List<List<Integer>> replicas() {
         if (assignment == null) {
             return List.of();
         }
         try {
             return Stream.of(assignment.split(","))
-                    .map(partition -> ReplicaAssignment.newBuilder()
-                            .addAllBrokerIds(Stream.of(partition.split(":", -1))
-                                    .map(id -> Integer.valueOf(id.strip()))
-                                    .toList())
-                            .build())
+                    .map(partition -> Stream.of(partition.split(":", -1))
+                            .map(id -> Integer.valueOf(id.strip()))
+                            .toList())
                     .toList();
         } catch (NumberFormatException e) {
             throw new CommandFailure("--replica-assignment takes broker ids, as in 1:2,2:3, not '" + assignment + "'");
         }
     }
 
-    private static List<String> namesOf(List<TopicListing> topics) {
-        return topics.stream().map(TopicListing::getName).toList();
+    /** Throws the failure on unless it is a broker's verdict on the request. */
+    private static int refused(CompletionException failure) {
+        if (Failures.unwrap(failure) instanceof MillraceException refusal
+                && !Failures.is(failure, MillraceException.NO_ANSWER)
+                && !Failures.is(failure, MillraceException.TIMED_OUT)) {
+            return refused(refusal.getMessage(), "");
+        }
+        throw failure;
     }
 
     /** Kafka gives the reason on both streams, and scripts look for it on either. A terminal needs it once. */
-    @SuppressWarnings("SystemConsoleNull") // On Java 17 and 25 it is null unless there is a terminal.
-    private static int refused(String reason) {
-        System.out.println("Error while executing topic command : " + reason);
-        if (System.console() == null) {
-            System.err.println(reason);
+    private static int refused(String reason, String mend) {
+        if (!Terminal.hasOutput() || !Terminal.hasErrors()) {
+            Output.println("Error while executing topic command : " + OneLine.of(reason));
         }
+        Failures.tell(reason + mend);
         return CommandFailure.FAILED;
     }
 }

@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.google.gson.JsonElement;
+import com.google.gson.JsonParser;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -29,6 +31,10 @@ final class Scripts implements AutoCloseable {
 
         String err() {
             return new String(bytesOf(errFile), UTF_8);
+        }
+
+        JsonElement json() {
+            return JsonParser.parseString(out());
         }
 
         byte[] outBytes() {
@@ -91,6 +97,8 @@ final class Scripts implements AutoCloseable {
         environment.put("LC_ALL", "C");
         environment.put("JAVA_HOME", System.getProperty("java.home"));
         environment.put("MILLRACE_PID_DIR", pidFolder().toString());
+        // Shared by all tests, which then start faster, and kept out of the user's own cache.
+        environment.put("XDG_CACHE_HOME", Path.of("target").toAbsolutePath().toString());
         environment.put("LOG_DIR", folder.resolve("logs").toString());
     }
 

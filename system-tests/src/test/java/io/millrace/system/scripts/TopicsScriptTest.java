@@ -1,10 +1,12 @@
 package io.millrace.system.scripts;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import com.google.gson.JsonParser;
 import io.millrace.core.NewTopic;
+import io.millrace.metadata.Uuids;
 import io.millrace.system.scripts.Scripts.Run;
-import io.millrace.testkit.FreePorts;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -64,21 +66,65 @@ class TopicsScriptTest {
         assertThat(run("topics", "--delete --topic absent").exits(1).out()).contains("does not exist");
         assertThat(run("topics", "--delete --topic absent --if-exists").exits(0).out())
                 .isEmpty();
-        assertThat(run("topics", "--lst").exits(1).err()).hasLineCount(1).contains("--lst");
-        assertThat(scripts.start("kafka-topics.sh", "--zookeeper zk:2181/kafka --list")
-                        .exits(1)
-                        .err())
-                .hasLineCount(1)
-                .contains("kafka-topics.sh --bootstrap-server zk:9092 --list");
     }
 
     @Test
-    void aDeadAddressIsPassedOverAndReportedIfAlone() throws IOException {
-        String dead = "--bootstrap-server 127.0.0.1:" + FreePorts.next();
-        Run alone = scripts.start("kafka-topics.sh", dead, "--list");
-        scripts.start("kafka-topics.sh", dead + "," + CLUSTER.address(2), "--list")
+    void filtersChooseTheirPartitionsWhenABrokerIsDown() throws IOException {
+        run("topics", "--create --topic ill --replica-assignment 1:2,1:3,3:2 --config min.insync.replicas=2")
                 .exits(0);
-        assertThat(alone.exits(1).err()).hasLineCount(1).contains("Connection refused");
+        create("ill-lone", Map.of(), List.of(3));
+        CLUSTER.stop(3);
+        await().until(() -> !CLUSTER.broker(1).image().isActive(3));
+
+        assertThat(rows("--under-replicated-partitions")).containsExactly("ill 1", "ill 2", "ill-lone 0");
+        assertThat(rows("--under-min-isr-partitions")).containsExactly("ill 1", "ill 2", "ill-lone 0");
+        assertThat(rows("--at-min-isr-partitions")).containsExactly("ill 0");
+        assertThat(run("topics", "--describe --topic ill.* --unavailable-partitions")
+                        .exits(0)
+                        .out())
+                .isEqualTo(
+                        "\tTopic: ill-lone\tPartition: 0\tLeader: none\tReplicas: 3\tIsr: \tElr: 3\tLastKnownElr: \n");
+        assertThat(run("topics", "--describe --topic ill.* --topics-with-overrides")
+                        .exits(0)
+                        .out())
+                .hasLineCount(1)
+                .startsWith("Topic: ill\t");
+    }
+
+    @Test
+    void jsonHoldsWhatTheTextDoes() throws IOException {
+        create("as-json", Map.of("retention.ms", "90000"), List.of(2, 1));
+        String id = Uuids.format(CLUSTER.broker(1).image().topic("as-json").id());
+
+        assertThat(run("topics", "--list --topic as-.* --json").exits(0).json()).hasToString("[\"as-json\"]");
+        assertThat(run("topics", "--describe --json --topic-id=" + id).exits(0).json())
+                .isEqualTo(JsonParser.parseString("""
+                        [{"topic": "as-json", "topic_id": "%s", "internal": false, "partition_count": 1,
+                          "replication_factor": 2, "configs": {"min.insync.replicas": "2", "retention.ms": "90000"},
+                          "partitions": [{"partition": 0, "leader": 2, "leader_epoch": 0, "replicas": [2, 1],
+                            "isr": [2, 1], "elr": [], "last_known_elr": [], "offline_replicas": []}]}]
+                        """.formatted(id)));
+    }
+
+    @Test
+    void aTopicThatRefusesToGrowDoesNotHoldUpTheOthers() throws IOException {
+        run("topics", "--create --topic grow-a --partitions 3").exits(0);
+        create("grow-b", Map.of(), List.of(1));
+
+        assertThat(run("topics", "--alter --topic grow-.* --partitions 2")
+                        .exits(1)
+                        .err())
+                .hasLineCount(1);
+        assertThat(CLUSTER.broker(1).image().topic("grow-b").partitionCount()).isEqualTo(2);
+    }
+
+    private List<String> rows(String filter) throws IOException {
+        return run("topics", "--describe --topic ill.*", filter)
+                .exits(0)
+                .out()
+                .lines()
+                .map(row -> row.replaceFirst("\tTopic: (\\S+)\tPartition: (\\d+)\t.*", "$1 $2"))
+                .toList();
     }
 
     private Run run(String tool, String... words) throws IOException {

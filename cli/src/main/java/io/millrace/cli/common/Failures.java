@@ -1,0 +1,43 @@
+package io.millrace.cli.common;
+
+import io.millrace.cli.logging.OneLine;
+import io.millrace.client.MillraceException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+
+/** Tells the user what went wrong. */
+public final class Failures {
+    private Failures() {}
+
+    /** The failure itself, without the wrappers of the futures that it came through. */
+    public static Throwable unwrap(Throwable failure) {
+        boolean isWrapper = failure instanceof CompletionException || failure instanceof ExecutionException;
+        return isWrapper && failure.getCause() != null ? unwrap(failure.getCause()) : failure;
+    }
+
+    /** Whether a call failed with the error that Kafka knows by this name. */
+    public static boolean is(Throwable failure, String errorName) {
+        return unwrap(failure) instanceof MillraceException known
+                && known.errorName().equals(errorName);
+    }
+
+    /** Waits for a call that changes something. If its outcome is unknown, the user is told that. */
+    public static void awaitChange(CompletableFuture<?> change) {
+        try {
+            change.join();
+        } catch (CompletionException failure) {
+            if (unwrap(failure) instanceof MillraceException known && known.mayHaveTakenEffect()) {
+                throw new CommandFailure(known.getMessage().replaceFirst("\\.?$", ".")
+                        + " The change may still take effect; check before you repeat it.");
+            }
+            throw failure;
+        }
+    }
+
+    /** Writes one line to standard error. */
+    public static void tell(String message) {
+        Progress.erase();
+        System.err.println(OneLine.of(message));
+    }
+}

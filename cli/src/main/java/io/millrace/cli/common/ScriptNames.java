@@ -1,0 +1,31 @@
+package io.millrace.cli.common;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import picocli.CommandLine;
+
+/** Which kafka-*.sh stands for which subcommand. */
+public final class ScriptNames {
+    private static final Set<String> WITHOUT_SCRIPT = Set.of("dev", "completion");
+    private static final String WITH_A_SCRIPT_FOR_EACH_ACTION = "server";
+
+    private ScriptNames() {}
+
+    /** The scripts of all the root's commands. */
+    public static Map<String, CommandLine> of(CommandLine root) {
+        var scripts = new LinkedHashMap<String, CommandLine>();
+        root.getSubcommands().forEach((name, command) -> {
+            if (name.equals(WITH_A_SCRIPT_FOR_EACH_ACTION)) {
+                command.getSubcommands().forEach((action, each) -> scripts.put(script(name + "-" + action), each));
+            } else if (!WITHOUT_SCRIPT.contains(name)) {
+                scripts.put(script(name), command);
+            }
+        });
+        return scripts;
+    }
+
+    public static String script(String command) {
+        return "kafka-" + command + ".sh";
+    }
+}

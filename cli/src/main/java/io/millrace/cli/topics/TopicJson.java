@@ -1,0 +1,52 @@
+package io.millrace.cli.topics;
+
+import io.millrace.v1.PartitionDescription;
+import io.millrace.v1.TopicDescription;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** A topic, as --describe --json prints it. */
+record TopicJson(
+        String topic,
+        String topicId,
+        boolean internal,
+        int partitionCount,
+        int replicationFactor,
+        Map<String, String> configs,
+        List<Partition> partitions) {
+
+    record Partition(
+            int partition,
+            @Nullable Integer leader,
+            int leaderEpoch,
+            List<Integer> replicas,
+            List<Integer> isr,
+            List<Integer> elr,
+            List<Integer> lastKnownElr,
+            List<Integer> offlineReplicas) {
+        static Partition of(PartitionDescription partition) {
+            return new Partition(
+                    partition.getPartition(),
+                    partition.hasLeaderId() ? partition.getLeaderId() : null,
+                    partition.getLeaderEpoch(),
+                    partition.getReplicasList(),
+                    partition.getInSyncReplicasList(),
+                    partition.getEligibleReplicasList(),
+                    partition.getAwaitedReplicasList(),
+                    partition.getOfflineReplicasList());
+        }
+    }
+
+    static TopicJson of(TopicDescription topic, List<PartitionDescription> shown) {
+        return new TopicJson(
+                topic.getName(),
+                topic.getTopicId(),
+                topic.getInternal(),
+                topic.getPartitionsCount(),
+                topic.getPartitions(0).getReplicasCount(),
+                new TreeMap<>(TopicReport.configsOf(topic)),
+                shown.stream().map(Partition::of).toList());
+    }
+}
