@@ -4,6 +4,7 @@ import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Progress;
+import io.millrace.cli.configs.ConfigsCommand;
 import io.millrace.cli.console.ConsoleConsumerCommand;
 import io.millrace.cli.console.ConsoleProducerCommand;
 import io.millrace.cli.server.DevCommand;
@@ -41,6 +42,7 @@ public final class Millrace {
             StorageCommand.class,
             ServerCommand.class,
             TopicsCommand.class,
+            ConfigsCommand.class,
             ConsoleProducerCommand.class,
             ConsoleConsumerCommand.class);
 

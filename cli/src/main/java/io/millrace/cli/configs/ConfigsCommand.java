@@ -1,0 +1,177 @@
+package io.millrace.cli.configs;
+
+import static io.millrace.cli.common.CommandFailure.require;
+
+import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.JsonOption;
+import io.millrace.cli.common.Output;
+import io.millrace.cli.common.Progress;
+import io.millrace.client.admin.Admin;
+import io.millrace.core.settings.PropertiesFile;
+import io.millrace.v1.GroupListing;
+import io.millrace.v1.TopicListing;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Flags, output and exit codes are those of Kafka's kafka-configs.sh. */
+@Command(name = "configs", description = "Shows and changes the settings of topics, brokers and groups.")
+public final class ConfigsCommand implements Runnable {
+    @Mixin
+    private ClusterOptions cluster = new ClusterOptions();
+
+    @Option(names = "--describe", description = "Show the settings that were made on the entity.")
+    private boolean describe;
+
+    @Option(names = "--all", description = "Show inherited settings and defaults too.")
+    private boolean all;
+
+    @Option(names = "--alter", description = "Make all the changes, or none.")
+    private boolean alter;
+
+    @Mixin
+    private EntityOptions entities = new EntityOptions();
+
+    @Option(names = "--add-config", paramLabel = "K=V,K=[A,B]", description = "Settings to make.")
+    private List<String> pairs = new ArrayList<>();
+
+    @Option(names = "--add-config-file", paramLabel = "FILE", description = "A properties file of settings to make.")
+    private @Nullable Path file;
+
+    @Option(
+            names = "--delete-config",
+            split = ",",
+            paramLabel = "KEY",
+            description = "Settings that go back to their inherited values.")
+    private List<String> keysToDelete = new ArrayList<>();
+
+    /** Older versions of Kafka's tool took this, and ignored it. */
+    @Option(names = "--force", hidden = true)
+    boolean force;
+
+    @Mixin
+    private JsonOption json = new JsonOption();
+
+    @Override
+    public void run() {
+        require(describe != alter, "Choose exactly one of --describe and --alter");
+        require(describe || !json.isChosen(), "--json needs --describe");
+        require(
+                alter || (pairs.isEmpty() && file == null && keysToDelete.isEmpty()),
+                "--add-config, --add-config-file and --delete-config need --alter");
+        EntityType type = entities.type();
+        String whyAbsent = type.whyAbsent();
+        if (whyAbsent != null) {
+            // "There are none" is a true answer, and a script that saves every kind of setting should go on.
+            require(describe && type != EntityType.BROKER_LOGGERS, whyAbsent);
+            Failures.tell(whyAbsent);
+            print(List.of());
+        } else if (alter) {
+            alter(entities.entity()
+                    .orElseThrow(() -> new CommandFailure("--alter needs --entity-name"
+                            + (type == EntityType.BROKERS ? " or --entity-default" : ""))));
+        } else {
+            describe(type, entities.entity());
+        }
+    }
+
+    private void alter(Entity entity) {
+        require(pairs.isEmpty() || file == null, "Give --add-config or --add-config-file, not both");
+        Map<String, String> set = file == null ? ConfigPairs.parse(String.join(",", pairs)) : PropertiesFile.read(file);
+        List<String> delete =
+                keysToDelete.stream().map(String::strip).distinct().toList();
+        require(
+                !set.isEmpty() || !delete.isEmpty(),
+                "--alter needs a setting, from --add-config, --add-config-file or --delete-config");
+        try (Admin admin = cluster.admin()) {
+            Failures.awaitChange(admin.configs().alter(entity.resource(), set, delete));
+        }
+        Output.println(
+                entity.name() == null
+                        ? "Completed updating default config for brokers in the cluster."
+                        : "Completed updating config for " + entity.type().singular() + " " + entity.name() + ".");
+    }
+
+    private void describe(EntityType type, Optional<Entity> named) {
+        try (Admin admin = cluster.admin()) {
+            if (named.isEmpty()) {
+                print(describeEach(admin, existing(admin, type)));
+            } else if (all || exists(admin, named.get())) {
+                print(List.of(report(admin, named.get())));
+            } else {
+                String absence = "The " + type.singular() + " '" + named.get().name() + "' doesn't exist";
+                require(!json.isChosen(), absence + "; --entity-type " + type.plural() + " alone shows those that do");
+                Output.println(absence + " and doesn't have dynamic config.");
+            }
+        }
+    }
+
+    private List<ConfigReport> describeEach(Admin admin, List<Entity> found) {
+        var reports = new ArrayList<ConfigReport>();
+        try (var progress = new Progress("Described", found.size())) {
+            for (Entity entity : found) {
+                try {
+                    reports.add(report(admin, entity));
+                } catch (CompletionException failure) {
+                    boolean wasJustDeleted = Failures.is(failure, "UNKNOWN_TOPIC_OR_PARTITION");
+                    if (!wasJustDeleted) {
+                        throw failure;
+                    }
+                }
+                progress.advance(1);
+            }
+        }
+        return reports;
+    }
+
+    private ConfigReport report(Admin admin, Entity entity) {
+        return ConfigReport.of(
+                entity, admin.configs().describe(entity.resource()).join(), all);
+    }
+
+    private void print(List<ConfigReport> reports) {
+        if (json.isChosen()) {
+            json.print(reports);
+        } else {
+            reports.forEach(report -> Output.write(report.text(all)));
+        }
+    }
+
+    /** A broker that is down exists, and asking it gives the error that says so. */
+    private static boolean exists(Admin admin, Entity entity) {
+        if (entity.resource().hasBrokerId()) {
+            return admin.cluster().describe().join().getBrokersList().stream()
+                    .anyMatch(broker -> broker.getId() == entity.resource().getBrokerId());
+        }
+        return existing(admin, entity.type()).contains(entity);
+    }
+
+    private static List<Entity> existing(Admin admin, EntityType type) {
+        Stream<String> names = switch (type) {
+            case TOPICS -> admin.topics().list().join().stream().map(TopicListing::getName);
+            case BROKERS ->
+                admin.cluster().describe().join().getBrokersList().stream()
+                        .filter(broker -> !broker.getFenced())
+                        .map(broker -> String.valueOf(broker.getId()));
+            default ->
+                Stream.concat(
+                                admin.groups().list().join().stream().map(GroupListing::getGroupId),
+                                admin.configs().configuredGroups().join().stream())
+                        .filter(id -> !id.isEmpty())
+                        .distinct()
+                        .sorted();
+        };
+        Stream<Entity> defaults = type == EntityType.BROKERS ? Stream.of(Entity.brokerDefaults()) : Stream.empty();
+        return Stream.concat(names.map(name -> Entity.of(type, name)), defaults).toList();
+    }
+}

@@ -1,0 +1,49 @@
+package io.millrace.cli.configs;
+
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.cli.common.CommandFailure;
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The kinds of thing that Kafka's tool configures. */
+enum EntityType {
+    TOPICS(null),
+    BROKERS(null),
+    GROUPS(null),
+    USERS("Millrace has no quotas or credentials yet, so users have no settings"),
+    CLIENTS("Millrace has no quotas yet, so clients have no settings"),
+    IPS("Millrace has no quotas yet, so ips have no settings"),
+    CLIENT_METRICS("Millrace collects no client metrics, so client-metrics have no settings"),
+    BROKER_LOGGERS("Millrace has no broker-loggers; start the node with -Dmillrace.log.level=DEBUG in KAFKA_OPTS");
+
+    private final @Nullable String whyAbsent;
+
+    EntityType(@Nullable String whyAbsent) {
+        this.whyAbsent = whyAbsent;
+    }
+
+    static EntityType parse(String text) {
+        return Stream.of(values())
+                .filter(type -> type.plural().equals(text))
+                .findAny()
+                .orElseThrow(() -> new CommandFailure("--entity-type must be one of "
+                        + Stream.of(values()).map(EntityType::plural).collect(joining(", "))
+                        + ", not '" + text + "'"));
+    }
+
+    /** Null for a kind that exists here. */
+    @Nullable
+    String whyAbsent() {
+        return whyAbsent;
+    }
+
+    String plural() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    String singular() {
+        return plural().substring(0, plural().length() - 1);
+    }
+}
