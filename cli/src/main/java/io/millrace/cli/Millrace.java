@@ -1,5 +1,7 @@
 package io.millrace.cli;
 
+import io.millrace.cli.cluster.ClusterCommand;
+import io.millrace.cli.cluster.QuorumCommand;
 import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.Output;
@@ -11,6 +13,7 @@ import io.millrace.cli.server.DevCommand;
 import io.millrace.cli.server.ServerCommand;
 import io.millrace.cli.server.StopSignal;
 import io.millrace.cli.server.StorageCommand;
+import io.millrace.cli.shell.ShellCommand;
 import io.millrace.cli.topics.TopicsCommand;
 import io.millrace.client.MillraceException;
 import io.millrace.client.connection.CallFailedException;
@@ -43,6 +46,9 @@ public final class Millrace {
             ServerCommand.class,
             TopicsCommand.class,
             ConfigsCommand.class,
+            ClusterCommand.class,
+            QuorumCommand.class,
+            ShellCommand.class,
             ConsoleProducerCommand.class,
             ConsoleConsumerCommand.class);
 

@@ -1,0 +1,146 @@
+package io.millrace.cli.cluster;
+
+import static java.util.Comparator.comparing;
+import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.cli.common.Table;
+import io.millrace.v1.DescribeQuorumResponse;
+import io.millrace.v1.QuorumMember;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What is printed of the quorum. The records are what --json prints. */
+final class QuorumReport {
+    /** Kafka prints this for a quorum whose voters are fixed, as ours are. */
+    private static final String NO_DIRECTORY_ID = "AAAAAAAAAAAAAAAAAAAAAA";
+
+    private static final long UNKNOWN = -1;
+
+    record Node(int id, List<String> endpoints) {
+        static Node of(QuorumMember member) {
+            return new Node(member.getId(), member.hasEndpoint() ? List.of(member.getEndpoint()) : List.of());
+        }
+
+        String text() {
+            String listed = endpoints.stream().collect(joining("\", \"", ", \"endpoints\": [\"", "\"]"));
+            return "{\"id\": " + id + (endpoints.isEmpty() ? "" : listed) + "}";
+        }
+    }
+
+    record Summary(
+            String clusterId,
+            int leaderId,
+            long leaderEpoch,
+            long highWatermark,
+            long maxFollowerLag,
+            @Nullable Long maxFollowerLagTimeMs,
+            List<Node> currentVoters,
+            List<Node> currentObservers) {
+        String text() {
+            return "ClusterId:              " + clusterId
+                    + "\nLeaderId:               " + leaderId
+                    + "\nLeaderEpoch:            " + leaderEpoch
+                    + "\nHighWatermark:          " + highWatermark
+                    + "\nMaxFollowerLag:         " + maxFollowerLag
+                    + "\nMaxFollowerLagTimeMs:   " + requireNonNullElse(maxFollowerLagTimeMs, UNKNOWN)
+                    + "\nCurrentVoters:          " + listOf(currentVoters)
+                    + "\nCurrentObservers:       " + listOf(currentObservers)
+                    + "\n";
+        }
+
+        private static String listOf(List<Node> nodes) {
+            return nodes.stream().map(Node::text).collect(joining(", ", "[", "]"));
+        }
+    }
+
+    record Replica(
+            int nodeId,
+            long logEndOffset,
+            long lag,
+            @Nullable Long lastFetchTimestamp,
+            @Nullable Long lastCaughtUpTimestamp,
+            String status) {}
+
+    private final DescribeQuorumResponse quorum;
+    private final long nowMs;
+    private final long leaderEndOffset;
+
+    QuorumReport(DescribeQuorumResponse quorum, long nowMs) {
+        this.quorum = quorum;
+        this.nowMs = nowMs;
+        this.leaderEndOffset = quorum.getVotersList().stream()
+                .mapToLong(QuorumMember::getLogEndOffset)
+                .reduce(quorum.getHighWatermark(), Math::max);
+    }
+
+    Summary summary(String clusterId) {
+        Replica last = voters().min(comparingLong(Replica::logEndOffset)).orElseThrow();
+        Long caughtUpMs = last.lastCaughtUpTimestamp();
+        return new Summary(
+                clusterId,
+                quorum.getLeaderId(),
+                quorum.getLeaderEpoch(),
+                quorum.getHighWatermark(),
+                last.lag(),
+                caughtUpMs == null ? null : nowMs - caughtUpMs,
+                quorum.getVotersList().stream().map(Node::of).toList(),
+                quorum.getObserversList().stream().map(Node::of).toList());
+    }
+
+    /** The leader, the followers, and then the observers. */
+    List<Replica> replicas() {
+        return Stream.concat(voters(), quorum.getObserversList().stream().map(each -> replica(each, "Observer")))
+                .toList();
+    }
+
+    String table(boolean timesAsAges) {
+        var table = Table.tabbed(
+                "NodeId",
+                "DirectoryId",
+                "LogEndOffset",
+                "Lag",
+                "LastFetchTimestamp",
+                "LastCaughtUpTimestamp",
+                "Status");
+        for (Replica each : replicas()) {
+            table.row(
+                    each.nodeId(),
+                    NO_DIRECTORY_ID,
+                    each.logEndOffset(),
+                    each.lag(),
+                    time(each.lastFetchTimestamp(), timesAsAges),
+                    time(each.lastCaughtUpTimestamp(), timesAsAges),
+                    each.status());
+        }
+        return table.text();
+    }
+
+    private Stream<Replica> voters() {
+        return quorum.getVotersList().stream()
+                .sorted(comparing(voter -> voter.getId() != quorum.getLeaderId()))
+                .map(voter -> replica(voter, voter.getId() == quorum.getLeaderId() ? "Leader" : "Follower"));
+    }
+
+    /** The leader knows only when it last heard from a node, so one that is behind has no time of being caught up. */
+    private Replica replica(QuorumMember member, String status) {
+        Long heardMs = member.hasSilentMs() ? nowMs - member.getSilentMs() : null;
+        long endOffset = member.getLogEndOffset();
+        return new Replica(
+                member.getId(),
+                endOffset,
+                leaderEndOffset - endOffset,
+                heardMs,
+                endOffset >= quorum.getHighWatermark() ? heardMs : null,
+                status);
+    }
+
+    private String time(@Nullable Long timestampMs, boolean asAge) {
+        if (timestampMs == null) {
+            return String.valueOf(UNKNOWN);
+        }
+        return asAge ? (nowMs - timestampMs) + " ms ago" : timestampMs.toString();
+    }
+}

@@ -1,0 +1,122 @@
+package io.millrace.cli.shell;
+
+import static io.millrace.cli.common.CommandFailure.require;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.JsonOption;
+import io.millrace.cli.common.Output;
+import io.millrace.cli.common.Terminal;
+import io.millrace.client.admin.Admin;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Takes its commands as zookeeper-shell.sh did: one as arguments, or many on standard input. */
+@Command(
+        name = "metadata-shell",
+        description = "Browses a live cluster as the tree that Kafka kept in ZooKeeper.",
+        footer = {"", "Commands:", Browser.HELP})
+public final class ShellCommand implements Callable<Integer> {
+    private static final int MAX_LINE_CHARS = 64 * 1024;
+
+    @Mixin
+    private ClusterOptions cluster = new ClusterOptions();
+
+    @Option(
+            names = {"--snapshot", "-s"},
+            hidden = true)
+    private @Nullable String snapshot;
+
+    @Option(names = "-R", hidden = true)
+    private boolean isDeep;
+
+    @Mixin
+    private JsonOption json = new JsonOption();
+
+    @Parameters(
+            paramLabel = "COMMAND",
+            description = "Such as: ls /brokers/ids. Default: commands from standard input. A HOST:PORT in front"
+                    + " stands for --bootstrap-server.")
+    private List<String> arguments = new ArrayList<>();
+
+    @Override
+    public Integer call() throws IOException {
+        require(snapshot == null, "This shell reads a live cluster, not a snapshot: give --bootstrap-server");
+        var words = new ArrayList<>(wordsOf(String.join(" ", arguments)));
+        if (!words.isEmpty() && words.get(0).matches(".+:\\d+")) {
+            cluster.useServers(words.remove(0));
+        }
+        if (isDeep) {
+            words.add("-R");
+        }
+        try (Admin admin = cluster.admin()) {
+            // So that a wrong address fails at once, and not at each command.
+            admin.cluster().describe().join();
+            var browser = new Browser(new ClusterTree(admin).root(), json.isChosen());
+            if (words.isEmpty()) {
+                return converse(browser);
+            }
+            browser.run(words);
+            return 0;
+        }
+    }
+
+    /** Goes on after a command that fails. A script learns of that from the exit code; a person has seen it. */
+    private static int converse(Browser browser) throws IOException {
+        var input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+        boolean isInteractive = Terminal.hasInput() && Terminal.hasOutput();
+        int exitCode = 0;
+        while (true) {
+            if (isInteractive) {
+                Output.print(browser.currentFolder() + "> ");
+            }
+            String line = readLine(input);
+            if (line == null) {
+                Output.print(isInteractive ? "\n" : "");
+                return exitCode;
+            }
+            List<String> words = wordsOf(line);
+            try {
+                if (!words.isEmpty() && !words.get(0).startsWith("#") && !browser.run(words)) {
+                    return exitCode;
+                }
+            } catch (CommandFailure | CompletionException failure) {
+                Failures.tell(String.valueOf(Failures.unwrap(failure).getMessage()));
+                exitCode = isInteractive ? 0 : CommandFailure.FAILED;
+            }
+        }
+    }
+
+    private static @Nullable String readLine(Reader input) throws IOException {
+        var line = new StringBuilder();
+        for (int next = input.read(); next != '\n'; next = input.read()) {
+            if (next < 0) {
+                return line.isEmpty() ? null : line.toString();
+            }
+            line.append((char) next);
+            require(line.length() <= MAX_LINE_CHARS, "A line of input is too long to be a command");
+        }
+        return line.toString();
+    }
+
+    /** No name in the tree holds a blank or a quote, so quotes are just passed over, as is a byte order mark. */
+    private static List<String> wordsOf(String line) {
+        return Stream.of(line.split("[\\s\"'\\uFEFF]+"))
+                .filter(word -> !word.isEmpty())
+                .toList();
+    }
+}
