@@ -6,6 +6,7 @@ import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Progress;
+import io.millrace.cli.completion.CompletionCommand;
 import io.millrace.cli.configs.ConfigsCommand;
 import io.millrace.cli.console.ConsoleConsumerCommand;
 import io.millrace.cli.console.ConsoleProducerCommand;
@@ -44,6 +45,7 @@ public final class Millrace {
             DevCommand.class,
             StorageCommand.class,
             ServerCommand.class,
+            CompletionCommand.class,
             TopicsCommand.class,
             ConfigsCommand.class,
             ClusterCommand.class,

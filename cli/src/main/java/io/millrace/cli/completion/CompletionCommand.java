@@ -1,0 +1,28 @@
+package io.millrace.cli.completion;
+
+import io.millrace.cli.common.Output;
+import io.millrace.cli.common.ScriptNames;
+import picocli.AutoComplete;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+/** Is made from the commands' own options, so it cannot fall behind them. */
+@Command(
+        name = CompletionCommand.NAME,
+        description = "Prints tab completion for bash and zsh. Load it with: source <(millrace completion)")
+public final class CompletionCommand implements Runnable {
+    public static final String NAME = "completion";
+
+    @Spec
+    @SuppressWarnings("NullAway.Init") // Set by picocli.
+    private CommandSpec self;
+
+    @Override
+    public void run() {
+        CommandLine root = self.root().commandLine();
+        Output.write(AutoComplete.bash(root.getCommandName(), root));
+        ScriptNames.of(root).forEach((script, command) -> Output.write(AutoComplete.bash(script, command)));
+    }
+}

@@ -1,0 +1,5 @@
+/** Shell completion. Internal: may change in any release. */
+@NullMarked
+package io.millrace.cli.completion;
+
+import org.jspecify.annotations.NullMarked;
