@@ -65,7 +65,13 @@ final class RaftGroupView {
         if (division() == null) {
             var add = GroupManagementRequest.newAdd(
                     clientId, server.getId(), callIds.incrementAndGet(), group(groupId, voters), false);
-            RaftClientReply reply = server.groupManagement(add);
+            RaftClientReply reply;
+            try {
+                // Deaf to interrupts: a group that starts while its server closes keeps its threads and its lock.
+                reply = server.groupManagementAsync(add).join();
+            } catch (CompletionException e) {
+                throw new IOException(e.getMessage(), e.getCause());
+            }
             if (!reply.isSuccess()) {
                 throw reply.getException();
             }
