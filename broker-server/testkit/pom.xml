@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>millrace-testkit</artifactId>
-  <description>A JUnit extension that starts nodes.</description>
+  <description>Real nodes inside another program or its tests, with or without JUnit.</description>
 
   <dependencies>
     <dependency>
@@ -20,6 +20,13 @@
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter-api</artifactId>
+      <!-- Whoever uses the extension brings a JUnit of their own. -->
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -1,7 +1,6 @@
 package io.millrace.testkit;
 
 import io.millrace.metadata.Address;
-import io.millrace.metadata.Uuids;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -15,7 +14,7 @@ import java.util.stream.IntStream;
 public final class ClusterLayout {
     private static final String HOST = "127.0.0.1";
 
-    private final String clusterId = Uuids.format(Uuids.random());
+    private final String clusterId;
     private final Path folder;
     private final List<String> roles;
     private final Map<String, String> extraSettings;
@@ -24,11 +23,21 @@ public final class ClusterLayout {
 
     /** Each item of {@code roles} is one node's {@code process.roles}. The extra settings apply to all of them. */
     public ClusterLayout(Path folder, List<String> roles, Map<String, String> extraSettings) {
+        this(folder, roles, extraSettings, ClusterIdentity.fresh(roles.size()), FreePorts.next(roles.size()));
+    }
+
+    ClusterLayout(
+            Path folder,
+            List<String> roles,
+            Map<String, String> extraSettings,
+            ClusterIdentity identity,
+            List<Integer> clientPorts) {
+        this.clusterId = identity.clusterId();
         this.folder = folder;
         this.roles = List.copyOf(roles);
         this.extraSettings = Map.copyOf(extraSettings);
-        this.clientPorts = roles.stream().map(role -> FreePorts.next()).toList();
-        this.controllerPorts = roles.stream().map(role -> FreePorts.next()).toList();
+        this.clientPorts = clientPorts;
+        this.controllerPorts = identity.controllerPorts();
     }
 
     public static List<String> combined(int nodes) {
@@ -49,6 +58,10 @@ public final class ClusterLayout {
 
     public List<Integer> brokerIds() {
         return nodeIds().stream().filter(id -> has(id, "broker")).toList();
+    }
+
+    List<Integer> voterIds() {
+        return nodeIds().stream().filter(id -> has(id, "controller")).toList();
     }
 
     public Address address(int nodeId) {
@@ -78,10 +91,7 @@ public final class ClusterLayout {
         settings.put("controller.listener.names", "CONTROLLER");
         settings.put(
                 "controller.quorum.voters",
-                nodeIds().stream()
-                        .filter(id -> has(id, "controller"))
-                        .map(id -> id + "@" + controllerAddress(id))
-                        .collect(Collectors.joining(",")));
+                voterIds().stream().map(id -> id + "@" + controllerAddress(id)).collect(Collectors.joining(",")));
         settings.put("log.dirs", logDirectory(nodeId).toString());
         settings.put("min.insync.replicas", brokerIds().size() > 2 ? "2" : "1");
         settings.putAll(extraSettings);

@@ -3,8 +3,10 @@ package io.millrace.testkit;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 
 /** Loopback ports for nodes. They lie below the ephemeral range, so no client takes one while its node is down. */
 public final class FreePorts {
@@ -23,6 +25,10 @@ public final class FreePorts {
             }
         }
         throw new IllegalStateException("No port from " + FIRST + " to " + END + " is free");
+    }
+
+    static List<Integer> next(int count) {
+        return Stream.generate(FreePorts::next).limit(count).toList();
     }
 
     private static boolean isFree(int port) {

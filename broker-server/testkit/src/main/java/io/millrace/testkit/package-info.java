@@ -1,5 +1,5 @@
 /**
- * Starts real nodes inside a test's JVM.
+ * Runs real nodes inside this JVM, for {@link io.millrace.embedded} and for Millrace's own tests.
  *
  * <p>Internal: may change in any release.
  */

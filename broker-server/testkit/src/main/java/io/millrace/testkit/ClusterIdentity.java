@@ -1,0 +1,55 @@
+package io.millrace.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.metadata.DurableFiles;
+import io.millrace.metadata.Uuids;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Properties;
+import java.util.stream.Stream;
+
+/** What a cluster must keep from run to run: its id and, since voters store each other's addresses, their ports. */
+record ClusterIdentity(String clusterId, List<Integer> controllerPorts) {
+    private static final String FILE = "embedded.properties";
+    private static final int FORMAT_VERSION = 1;
+
+    static ClusterIdentity fresh(int nodes) {
+        return new ClusterIdentity(Uuids.format(Uuids.random()), FreePorts.next(nodes));
+    }
+
+    /** The one that the folder holds, or else a fresh one, which it then holds. */
+    static ClusterIdentity keptIn(Path folder, int nodes) throws IOException {
+        Path file = Files.createDirectories(folder).resolve(FILE);
+        if (!Files.exists(file)) {
+            fresh(nodes).write(file);
+        }
+        ClusterIdentity kept = read(file);
+        if (kept.controllerPorts.size() != nodes) {
+            throw new IllegalStateException(
+                    folder + " holds a cluster of " + kept.controllerPorts.size() + " node(s), not " + nodes);
+        }
+        // A lone voter may move, so it never finds its port taken.
+        return nodes == 1 ? new ClusterIdentity(kept.clusterId, FreePorts.next(1)) : kept;
+    }
+
+    private static ClusterIdentity read(Path file) throws IOException {
+        Properties stored = DurableFiles.readVersioned(file, FORMAT_VERSION);
+        String clusterId = stored.getProperty("cluster.id", "");
+        String ports = stored.getProperty("controller.ports", "");
+        if (clusterId.isEmpty() || !ports.matches("\\d{1,5}(,\\d{1,5})*")) {
+            throw new IOException(file + " is damaged");
+        }
+        return new ClusterIdentity(
+                clusterId, Stream.of(ports.split(",")).map(Integer::valueOf).toList());
+    }
+
+    private void write(Path file) throws IOException {
+        String ports = controllerPorts.stream().map(String::valueOf).collect(joining(","));
+        String text = "version=" + FORMAT_VERSION + "\ncluster.id=" + clusterId + "\ncontroller.ports=" + ports + "\n";
+        DurableFiles.write(file, text.getBytes(UTF_8));
+    }
+}
