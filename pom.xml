@@ -30,6 +30,7 @@
     <module>broker-server/testkit</module>
     <module>cli</module>
     <module>deploy</module>
+    <module>examples</module>
     <module>system-tests</module>
   </modules>
 
