@@ -10,8 +10,11 @@ import org.jspecify.annotations.Nullable;
 public final class BatchBuilder {
     private static final int MAX_BYTES = Integer.MAX_VALUE - 8;
 
+    /** Length, attributes, timestamp delta and offset delta, each at its longest. */
+    private static final int MAX_RECORD_HEAD_BYTES = 5 + 1 + 10 + 5;
+
     private final Compression compression;
-    private final BatchSink sink = new BatchSink(MAX_BYTES);
+    private final BatchSink sink;
     private long producerId = -1;
     private short producerEpoch = -1;
     private int baseSequence = -1;
@@ -21,7 +24,17 @@ public final class BatchBuilder {
     private int attributes;
 
     public BatchBuilder(Compression compression) {
+        this(compression, new BatchSink(MAX_BYTES));
+    }
+
+    /** For a caller that accounts for memory: the buffer keeps this capacity while the records fit. */
+    public BatchBuilder(Compression compression, int capacity) {
+        this(compression, new BatchSink(capacity, MAX_BYTES));
+    }
+
+    private BatchBuilder(Compression compression, BatchSink sink) {
         this.compression = compression;
+        this.sink = sink;
         sink.reserve(RecordBatch.HEADER_BYTES).position(RecordBatch.HEADER_BYTES);
     }
 
@@ -60,6 +73,19 @@ public final class BatchBuilder {
         maxTimestamp = Math.max(maxTimestamp, timestamp);
         count++;
         return this;
+    }
+
+    /** The most bytes that a record can add to a batch, whatever its place and timestamp. */
+    public static long maxSizeOf(byte @Nullable [] key, byte @Nullable [] value, List<Header> headers) {
+        return MAX_RECORD_HEAD_BYTES + sizeOf(key) + sizeOf(value) + sizeOf(headers);
+    }
+
+    public int capacity() {
+        return sink.written().capacity();
+    }
+
+    public void growTo(int capacity) {
+        sink.growTo(capacity);
     }
 
     /** The size before compression. */

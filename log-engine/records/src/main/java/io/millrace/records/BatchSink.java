@@ -8,9 +8,14 @@ final class BatchSink extends OutputStream {
     private static final int INITIAL_BYTES = 512;
 
     private final int maxBytes;
-    private ByteBuffer buffer = ByteBuffer.allocate(INITIAL_BYTES);
+    private ByteBuffer buffer;
 
     BatchSink(int maxBytes) {
+        this(INITIAL_BYTES, maxBytes);
+    }
+
+    BatchSink(int capacity, int maxBytes) {
+        this.buffer = ByteBuffer.allocate(capacity);
         this.maxBytes = maxBytes;
     }
 
@@ -26,10 +31,13 @@ final class BatchSink extends OutputStream {
             throw InvalidBatchException.tooLarge("The batch", maxBytes);
         }
         if (needed > buffer.capacity()) {
-            long capacity = Math.min(Math.max(needed, 2L * buffer.capacity()), maxBytes);
-            buffer = ByteBuffer.allocate((int) capacity).put(buffer.flip());
+            growTo((int) Math.min(Math.max(needed, 2L * buffer.capacity()), maxBytes));
         }
         return buffer;
+    }
+
+    void growTo(int capacity) {
+        buffer = ByteBuffer.allocate(capacity).put(buffer.flip());
     }
 
     @Override

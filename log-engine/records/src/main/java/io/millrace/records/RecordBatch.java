@@ -179,6 +179,14 @@ public final class RecordBatch {
         buffer.putLong(start, baseOffset).putInt(start + LEADER_EPOCH, leaderEpoch);
     }
 
+    /** A copy that another producer, or another epoch of the same, has written. */
+    public RecordBatch withProducer(long id, short epoch, int baseSequence) {
+        var copy = at(ByteBuffer.allocate(sizeInBytes()).put(0, bytes(), 0, sizeInBytes()), 0);
+        copy.buffer.putLong(PRODUCER_ID, id).putShort(PRODUCER_EPOCH, epoch).putInt(BASE_SEQUENCE, baseSequence);
+        copy.seal();
+        return copy;
+    }
+
     /** Makes this the timestamp of every record. */
     public void stampAppendTime(long nowMs) {
         buffer.putShort(start + ATTRIBUTES, (short) (attributes() | APPEND_TIME_BIT));

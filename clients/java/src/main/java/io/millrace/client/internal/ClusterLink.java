@@ -141,6 +141,10 @@ public final class ClusterLink implements AutoCloseable {
         return Deadline.after(settings.apiTimeoutMs(), MILLISECONDS);
     }
 
+    public boolean isClosed() {
+        return isClosed.get();
+    }
+
     /** Fails the open calls. Must not run on the loop. */
     @Override
     public void close() {

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.millrace.client.MillraceException;
+import io.millrace.v1.Refusal;
 import io.millrace.v1.Trailers;
 import java.net.ConnectException;
 import java.net.UnknownHostException;
+import java.util.Set;
 
 /**
  * Why one attempt failed.
@@ -15,6 +17,33 @@ import java.net.UnknownHostException;
  * @param mayPass whether another attempt may fare better, later or at another broker
  */
 public record Failure(String errorName, String message, boolean mayPass, boolean mayHaveTakenEffect) {
+    /** What a stream's refusals lack is a status, which tells the same. */
+    private static final Set<String> PASSING = Set.of(
+            "LEADER_NOT_AVAILABLE",
+            "NOT_LEADER_OR_FOLLOWER",
+            "FENCED_LEADER_EPOCH",
+            "UNKNOWN_LEADER_EPOCH",
+            "OFFSET_NOT_AVAILABLE",
+            "NOT_ENOUGH_REPLICAS",
+            "KAFKA_STORAGE_ERROR",
+            "UNKNOWN_TOPIC_OR_PARTITION",
+            "UNKNOWN_TOPIC_ID",
+            "NOT_COORDINATOR",
+            "COORDINATOR_NOT_AVAILABLE",
+            "COORDINATOR_LOAD_IN_PROGRESS",
+            "CONCURRENT_TRANSACTIONS",
+            "THROTTLING_QUOTA_EXCEEDED",
+            MillraceException.TIMED_OUT,
+            MillraceException.NO_ANSWER);
+
+    public static Failure of(Refusal refusal, boolean mayHaveTakenEffect) {
+        return new Failure(
+                refusal.getName(),
+                refusal.getMessage(),
+                mayHaveTakenEffect || PASSING.contains(refusal.getName()),
+                mayHaveTakenEffect);
+    }
+
     public static Failure of(BrokerAddress broker, Status status, Metadata trailers) {
         String errorName = trailers.get(Trailers.ERROR);
         Status.Code code = status.getCode();

@@ -1,7 +1,9 @@
 package io.millrace.client.internal;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.grpc.Deadline;
 import io.millrace.client.MillraceException;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -9,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
@@ -27,6 +30,17 @@ public final class Futures {
             throw inThisThread(requireNonNull(e.getCause()));
         } catch (InterruptedException e) {
             throw interrupted(e);
+        }
+    }
+
+    /** For closing, which goes on whatever happens: waits until the future ends, time is up, or an interrupt comes. */
+    public static void awaitEnd(CompletableFuture<?> future, Deadline deadline) {
+        var ended = new CountDownLatch(1);
+        future.whenComplete((value, failure) -> ended.countDown());
+        try {
+            ended.await(deadline.timeRemaining(NANOSECONDS), NANOSECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         }
     }
 

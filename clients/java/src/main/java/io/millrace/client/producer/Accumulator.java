@@ -1,0 +1,227 @@
+package io.millrace.client.producer;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.millrace.client.MillraceException;
+import io.millrace.client.TopicPartition;
+import io.millrace.records.BatchBuilder;
+import io.millrace.records.RecordBatch;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers records into batches, within {@code buffer.memory}. Thread-safe. */
+final class Accumulator {
+    /** What a record's future and bookkeeping take, which for small records is most of their cost. */
+    private static final int RECORD_OVERHEAD_BYTES = 64;
+
+    private static final int MIN_CAPACITY = 512;
+
+    /** The first two are called under the lock, so that they come in order. None may block. */
+    interface Listener {
+        void onOpened(Batch batch);
+
+        void onFull(Batch batch);
+
+        /** Someone is waiting, so no batch should linger. */
+        void hurry();
+    }
+
+    private final ProducerSettings settings;
+    private final Listener listener;
+    private final Semaphore memory;
+    private final Map<String, OpenTopic> topics = new HashMap<>();
+    private final Set<Batch> unreported = new HashSet<>();
+    private @Nullable String whyShut;
+    private boolean isClosed;
+    private long batchesOpened;
+
+    Accumulator(ProducerSettings settings, Listener listener) {
+        this.settings = settings;
+        this.listener = listener;
+        this.memory = new Semaphore(settings.bufferBytes(), true);
+    }
+
+    /** Waits for memory if need be, behind those who came first. */
+    void append(Outgoing record, long maxBlockNs) throws InterruptedException {
+        checkSize(record);
+        int needed = tryAppend(record, 0);
+        long startNs = needed == 0 ? 0 : System.nanoTime();
+        while (needed > 0) {
+            listener.hurry();
+            if (!memory.tryAcquire(needed, maxBlockNs - (System.nanoTime() - startNs), NANOSECONDS)) {
+                throw new MillraceException(
+                        MillraceException.TIMED_OUT,
+                        "All of buffer.memory (" + settings.bufferBytes()
+                                + " bytes) is taken by records that await their acknowledgement, and none came free in time");
+            }
+            needed = tryAppend(record, needed);
+        }
+    }
+
+    /** From here on the batch gets no more records, and belongs to the caller. */
+    synchronized BatchBuilder take(Batch batch) {
+        OpenTopic topic = topics.get(batch.partition.topic());
+        if (topic != null) {
+            topic.close(batch);
+        }
+        return batch.takeBuilder();
+    }
+
+    void release(Batch batch) {
+        memory.release(batch.reservedBytes);
+    }
+
+    void onReported(Batch batch) {
+        synchronized (this) {
+            unreported.remove(batch);
+        }
+        batch.reported.complete(null);
+    }
+
+    /** Completes when every record appended so far has been reported. */
+    synchronized CompletableFuture<Void> flush() {
+        listener.hurry();
+        return CompletableFuture.allOf(
+                unreported.stream().map(batch -> batch.reported).toArray(CompletableFuture<?>[]::new));
+    }
+
+    synchronized long batchesOpened() {
+        return batchesOpened;
+    }
+
+    int bufferedBytes() {
+        return settings.bufferBytes() - memory.availablePermits();
+    }
+
+    /** Appending throws {@link IllegalStateException} with this reason; null admits records again. */
+    synchronized void shut(@Nullable String reason) {
+        if (!isClosed) {
+            whyShut = reason;
+        }
+    }
+
+    synchronized void close() {
+        shut("The producer is closed");
+        isClosed = true;
+    }
+
+    synchronized void requireAdmission() {
+        if (whyShut != null) {
+            throw new IllegalStateException(whyShut);
+        }
+    }
+
+    synchronized void forget(Collection<String> idleTopics) {
+        idleTopics.forEach(name -> topics.computeIfPresent(name, (key, topic) -> topic.isEmpty() ? null : topic));
+    }
+
+    private void checkSize(Outgoing record) {
+        long bytes = RecordBatch.HEADER_BYTES + record.bytes;
+        if (bytes > settings.maxRequestBytes()) {
+            throw tooLarge(bytes, "max.request.size", settings.maxRequestBytes());
+        }
+        if (bytes + RECORD_OVERHEAD_BYTES > settings.bufferBytes()) {
+            throw tooLarge(bytes + RECORD_OVERHEAD_BYTES, "buffer.memory", settings.bufferBytes());
+        }
+    }
+
+    private static MillraceException tooLarge(long bytes, String property, int limit) {
+        return new MillraceException(
+                "MESSAGE_TOO_LARGE", "The record takes " + bytes + " bytes, and " + property + " is " + limit);
+    }
+
+    /** Returns 0, or else how much memory to come back with. Either way, what was brought is used or given back. */
+    private synchronized int tryAppend(Outgoing record, int broughtBytes) {
+        int spare = broughtBytes;
+        try {
+            requireAdmission();
+            OpenTopic topic = topics.computeIfAbsent(record.topic.getName(), name -> new OpenTopic());
+            int limit = settings.batchLimit(record.topic);
+            int partition = makeRoom(topic, record, limit);
+            Batch batch = topic.batchOf(partition);
+            int capacity = capacityFor(topic, batch, record, limit);
+            int needed = capacity - (batch == null ? 0 : batch.builder().capacity()) + RECORD_OVERHEAD_BYTES;
+            if (needed > spare && !takeFreeMemory(needed - spare, broughtBytes > 0)) {
+                return needed;
+            }
+            spare = Math.max(0, spare - needed);
+            add(
+                    topic,
+                    batch == null
+                            ? open(topic, new TopicPartition(record.topic.getName(), partition), capacity)
+                            : batch,
+                    record,
+                    capacity,
+                    needed);
+            return 0;
+        } finally {
+            if (spare > 0) {
+                memory.release(spare);
+            }
+        }
+    }
+
+    private boolean takeFreeMemory(int bytes, boolean hasWaited) {
+        return (hasWaited || !memory.hasQueuedThreads()) && memory.tryAcquire(bytes);
+    }
+
+    /** Returns the record's partition, whose open batch, if it still has one, can take the record. */
+    private int makeRoom(OpenTopic topic, Outgoing record, int limit) {
+        while (true) {
+            int partition = record.partition == Outgoing.ANY_PARTITION
+                    ? topic.stickyPartition(record.topic, limit)
+                    : record.partition;
+            Batch batch = topic.batchOf(partition);
+            if (batch == null || batch.builder().sizeInBytes() + record.bytes <= limit) {
+                return partition;
+            }
+            closeAsFull(topic, batch);
+        }
+    }
+
+    private static int capacityFor(OpenTopic topic, @Nullable Batch batch, Outgoing record, int limit) {
+        if (batch == null) {
+            int likely = Math.min(limit, Math.max(MIN_CAPACITY, topic.likelyBatchBytes()));
+            return Math.max(likely, RecordBatch.HEADER_BYTES + (int) record.bytes);
+        }
+        int capacity = batch.builder().capacity();
+        int wanted = batch.builder().sizeInBytes() + (int) record.bytes;
+        return wanted <= capacity ? capacity : Math.max(wanted, Math.min(limit, 2 * capacity));
+    }
+
+    private Batch open(OpenTopic topic, TopicPartition partition, int capacity) {
+        var batch = new Batch(partition, new BatchBuilder(settings.compression(), capacity));
+        topic.add(batch);
+        unreported.add(batch);
+        batchesOpened++;
+        listener.onOpened(batch);
+        return batch;
+    }
+
+    private void add(OpenTopic topic, Batch batch, Outgoing record, int capacity, int reservedBytes) {
+        BatchBuilder builder = batch.builder();
+        if (capacity > builder.capacity()) {
+            builder.growTo(capacity);
+        }
+        builder.add(record.delivery.timestampMs(), record.key, record.value, record.headers);
+        batch.deliveries.add(record.delivery);
+        batch.reservedBytes += reservedBytes;
+        if (record.partition == Outgoing.ANY_PARTITION) {
+            topic.onStuck(record.bytes);
+        }
+        if (builder.sizeInBytes() >= settings.batchLimit(record.topic)) {
+            closeAsFull(topic, batch);
+        }
+    }
+
+    private void closeAsFull(OpenTopic topic, Batch batch) {
+        topic.close(batch);
+        listener.onFull(batch);
+    }
+}

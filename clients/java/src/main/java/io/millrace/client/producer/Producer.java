@@ -1,0 +1,247 @@
+package io.millrace.client.producer;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.grpc.Deadline;
+import io.millrace.client.GroupMembership;
+import io.millrace.client.MillraceException;
+import io.millrace.client.OffsetAndMetadata;
+import io.millrace.client.TopicPartition;
+import io.millrace.client.internal.Futures;
+import io.millrace.client.internal.LinkSettings;
+import io.millrace.client.internal.Log;
+import io.millrace.client.serialization.Serializer;
+import io.millrace.records.KeyPartitioner;
+import io.millrace.v1.TopicLeaders;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes records. Thread-safe; share one.
+ *
+ * <pre>{@code
+ * try (var producer = Producer.builder(Serde.strings(), Serde.strings()).bootstrapServers("localhost:9092").build()) {
+ *     producer.send(ProducerRecord.of("orders", "alice", "two apples"));
+ * }
+ * }</pre>
+ *
+ * By default each record is written once, to every in-sync replica, and a partition's records keep the order in which
+ * they were sent, through any retries.
+ */
+public final class Producer<K, V> implements AutoCloseable {
+    private static final int MAX_ABORT_AT_CLOSE_MS = 5_000;
+
+    private final ProducerSettings settings;
+    private final Serializer<K> keySerializer;
+    private final Serializer<V> valueSerializer;
+    private final @Nullable Partitioner<K, V> partitioner;
+    private final List<ProducerInterceptor<K, V>> interceptors;
+    private final Pipeline pipeline;
+    private final @Nullable Transactions transactions;
+
+    Producer(
+            LinkSettings link,
+            ProducerSettings settings,
+            Serializer<K> keySerializer,
+            Serializer<V> valueSerializer,
+            @Nullable Partitioner<K, V> partitioner,
+            List<ProducerInterceptor<K, V>> interceptors) {
+        this.settings = settings;
+        this.keySerializer = keySerializer;
+        this.valueSerializer = valueSerializer;
+        this.partitioner = partitioner;
+        this.interceptors = interceptors;
+        this.pipeline = new Pipeline(link, settings, this::observe);
+        this.transactions = settings.isTransactional() ? new Transactions(settings, pipeline) : null;
+    }
+
+    public static <K, V> ProducerBuilder<K, V> builder(Serializer<K> keySerializer, Serializer<V> valueSerializer) {
+        return new ProducerBuilder<>(keySerializer, valueSerializer);
+    }
+
+    /** From properties alone, which name the {@code key.serializer} and {@code value.serializer}. */
+    public static <K, V> Producer<K, V> fromProperties(Map<?, ?> properties) {
+        return new ProducerBuilder<K, V>(null, null).properties(properties).build();
+    }
+
+    /**
+     * Queues the record. Blocks, for at most {@code max.block.ms}, only to learn of a new topic or while {@code
+     * buffer.memory} is full. The future ends within {@code delivery.timeout.ms}, and fails with a {@link
+     * MillraceException}. What depends on it runs on the producer's one callback thread.
+     *
+     * @throws IllegalStateException if the producer is closed, or is transactional and has no transaction open
+     */
+    public CompletableFuture<RecordMetadata> send(ProducerRecord<K, V> record) {
+        return enqueue(record, null);
+    }
+
+    /** The same, and tells the callback before the future completes. */
+    public CompletableFuture<RecordMetadata> send(ProducerRecord<K, V> record, Callback callback) {
+        return enqueue(record, callback);
+    }
+
+    /** Sends without lingering, and waits for the acknowledgement. */
+    public RecordMetadata sendAndWait(ProducerRecord<K, V> record) {
+        pipeline.requireMayWait();
+        CompletableFuture<RecordMetadata> result = send(record);
+        pipeline.hurry();
+        return Futures.await(result);
+    }
+
+    /** Waits until every record sent so far has been acknowledged or has failed, and its callback has run. */
+    public void flush() {
+        pipeline.flush();
+    }
+
+    /** Creates the topic if it is missing and the cluster allows, as a send would. */
+    public int partitionCount(String topic) {
+        return pipeline.topics.find(topic, 0, settings.maxBlockMs()).getLeaderIdsCount();
+    }
+
+    /** How much of {@code buffer.memory} is in use. */
+    public long bufferedBytes() {
+        return pipeline.accumulator.bufferedBytes();
+    }
+
+    /** Takes the transactional id: an earlier holder is fenced, and its open transaction aborted. Call it once, first. */
+    public void initTransactions() {
+        transactions().init();
+    }
+
+    public void beginTransaction() {
+        transactions().begin();
+    }
+
+    /** Has these offsets committed for a consumer's group if, and only if, the transaction commits. */
+    public void sendOffsetsToTransaction(Map<TopicPartition, OffsetAndMetadata> offsets, GroupMembership consumer) {
+        transactions().sendOffsets(offsets, consumer);
+    }
+
+    /**
+     * Flushes, and commits if every record was written. After a failure whose {@link
+     * MillraceException#mayHaveTakenEffect} is true, call this again; after any other, abort.
+     *
+     * @throws ProducerFencedException if another producer has the transactional id
+     */
+    public void commitTransaction() {
+        transactions().commit();
+    }
+
+    /** Fails the records that are still on their way, and hides the transaction from {@code read_committed} readers. */
+    public void abortTransaction() {
+        transactions().abort();
+    }
+
+    /** Waits for the outcome of every record sent. An open transaction is aborted. */
+    @Override
+    public void close() {
+        close(Duration.ofMillis(Long.MAX_VALUE));
+    }
+
+    /** Records that have no outcome within this time fail. From a callback, it does not wait. */
+    public void close(Duration timeout) {
+        pipeline.accumulator.close();
+        boolean mayWait = !pipeline.callbacks.isCurrentThread();
+        Deadline deadline = Deadline.after(mayWait ? MILLISECONDS.convert(timeout) : 0, MILLISECONDS);
+        Futures.awaitEnd(pipeline.accumulator.flush(), deadline);
+        if (transactions != null && !pipeline.link.isClosed()) {
+            Futures.awaitEnd(
+                    transactions.abortIfOpen(), deadline.minimum(Deadline.after(MAX_ABORT_AT_CLOSE_MS, MILLISECONDS)));
+        }
+        pipeline.close();
+        if (mayWait) {
+            Futures.awaitEnd(pipeline.accumulator.flush(), Deadline.after(settings.deliveryTimeoutMs(), MILLISECONDS));
+        }
+    }
+
+    private CompletableFuture<RecordMetadata> enqueue(ProducerRecord<K, V> given, @Nullable Callback callback) {
+        if (transactions != null) {
+            transactions.requireUnfailed();
+        }
+        ProducerRecord<K, V> record = intercept(given);
+        String topicName = record.topic();
+        byte[] key = record.key() == null ? null : keySerializer.serialize(topicName, record.key());
+        byte[] value = record.value() == null ? null : valueSerializer.serialize(topicName, record.value());
+        long nowMs = System.currentTimeMillis();
+        var delivery = new Delivery(
+                record.timestamp() == null ? nowMs : record.timestamp(), callback, new CompletableFuture<>());
+        try {
+            TopicLeaders topic =
+                    pipeline.topics.find(topicName, requireNonNullElse(record.partition(), 0), settings.maxBlockMs());
+            var outgoing = new Outgoing(
+                    topic, partitionOf(record, key, topic.getLeaderIdsCount()), key, value, record.headers(), delivery);
+            // Only the callback thread frees memory.
+            pipeline.accumulator.append(
+                    outgoing, pipeline.callbacks.isCurrentThread() ? 0 : MILLISECONDS.toNanos(settings.maxBlockMs()));
+        } catch (MillraceException e) {
+            refuse(delivery, e);
+        } catch (InterruptedException e) {
+            refuse(delivery, Futures.interrupted(e));
+        }
+        return delivery.result();
+    }
+
+    private void refuse(Delivery delivery, MillraceException reason) {
+        pipeline.accumulator.requireAdmission();
+        pipeline.callbacks.tell(
+                delivery,
+                null,
+                new MillraceException(reason.errorName(), reason.getMessage(), false, reason.getCause()));
+    }
+
+    private int partitionOf(ProducerRecord<K, V> record, byte @Nullable [] key, int partitionCount) {
+        if (record.partition() != null) {
+            return record.partition();
+        }
+        if (partitioner == null) {
+            return key == null || settings.ignoresKeys()
+                    ? Outgoing.ANY_PARTITION
+                    : KeyPartitioner.partitionFor(key, partitionCount);
+        }
+        int chosen = partitioner.partition(record, key, partitionCount);
+        if (chosen < 0 || chosen >= partitionCount) {
+            throw new IllegalArgumentException("The partitioner chose " + chosen + ", and '" + record.topic()
+                    + "' has partitions 0 to " + (partitionCount - 1));
+        }
+        return chosen;
+    }
+
+    private ProducerRecord<K, V> intercept(ProducerRecord<K, V> given) {
+        ProducerRecord<K, V> record = given;
+        for (ProducerInterceptor<K, V> interceptor : interceptors) {
+            try {
+                record = requireNonNull(interceptor.onSend(record));
+            } catch (RuntimeException e) {
+                Log.warn("An interceptor's onSend failed", e);
+            }
+        }
+        return record;
+    }
+
+    private void observe(@Nullable RecordMetadata written, @Nullable MillraceException failure) {
+        if (failure != null && transactions != null) {
+            transactions.onFailure(failure);
+        }
+        for (ProducerInterceptor<K, V> interceptor : interceptors) {
+            try {
+                interceptor.onAcknowledgement(written, failure);
+            } catch (Throwable e) {
+                Log.warn("An interceptor's onAcknowledgement failed", e);
+            }
+        }
+    }
+
+    private Transactions transactions() {
+        pipeline.requireMayWait();
+        if (transactions == null || pipeline.link.isClosed()) {
+            throw new IllegalStateException(
+                    transactions == null ? "Transactions need a transactional.id" : "The producer is closed");
+        }
+        return transactions;
+    }
+}
