@@ -36,6 +36,11 @@ public record Failure(String errorName, String message, boolean mayPass, boolean
             MillraceException.TIMED_OUT,
             MillraceException.NO_ANSWER);
 
+    /** For a call that has failed for good: whether that was only because time ran out while it was being retried. */
+    public static boolean mayPass(Throwable failure) {
+        return PASSING.contains(Futures.errorNameOf(failure));
+    }
+
     public static Failure of(Refusal refusal, boolean mayHaveTakenEffect) {
         return new Failure(
                 refusal.getName(),

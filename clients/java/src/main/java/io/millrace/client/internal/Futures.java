@@ -55,6 +55,14 @@ public final class Futures {
         return failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
     }
 
+    /** For the client's own futures, where any other kind of failure is a bug. */
+    public static MillraceException failureOf(Throwable failure) {
+        Throwable cause = unwrap(failure);
+        return cause instanceof MillraceException known
+                ? known
+                : new MillraceException("UNKNOWN_SERVER_ERROR", cause.toString(), true, cause);
+    }
+
     /** Empty for a failure that is no {@link MillraceException}. */
     public static String errorNameOf(Throwable failure) {
         return unwrap(failure) instanceof MillraceException known ? known.errorName() : "";

@@ -168,7 +168,8 @@ final class Lane {
     private void stamp(Shipment shipment) {
         if (epoch == null) {
             epoch = requireNonNull(context.identity().current());
-            nextSequence = 0; isProven = false;
+            nextSequence = 0;
+            isProven = false;
         }
         shipment.seal(context.accumulator());
         shipment.stamp(epoch, settings.isIdempotent() ? nextSequence : -1, settings.isTransactional());
@@ -219,8 +220,10 @@ final class Lane {
 
     /** Only behind a batch that was never written: the leader cannot have taken those after it either. */
     private void restamp() {
-        if (settings.isIdempotent()) { leaveEpoch();
-        waiting.forEach(Shipment::unstamp); }
+        if (settings.isIdempotent()) {
+            leaveEpoch();
+            waiting.forEach(Shipment::unstamp);
+        }
     }
 
     private void acknowledge(Shipment shipment, BatchResult result) {

@@ -73,7 +73,10 @@ final class Shipment {
         return isStamped;
     }
 
-    void unstamp() { isStamped = false; mayBeWritten = false; }
+    void unstamp() {
+        isStamped = false;
+        mayBeWritten = false;
+    }
 
     /** Every attempt until the next stamp sends the same bytes, which is how a leader knows a repeat. */
     void stamp(ProducerEpoch producer, int sequence, boolean isTransactional) {
