@@ -10,6 +10,7 @@ import io.millrace.cli.completion.CompletionCommand;
 import io.millrace.cli.configs.ConfigsCommand;
 import io.millrace.cli.console.ConsoleConsumerCommand;
 import io.millrace.cli.console.ConsoleProducerCommand;
+import io.millrace.cli.dump.DumpLogCommand;
 import io.millrace.cli.server.DevCommand;
 import io.millrace.cli.server.ServerCommand;
 import io.millrace.cli.server.StopSignal;
@@ -51,6 +52,7 @@ public final class Millrace {
             ClusterCommand.class,
             QuorumCommand.class,
             ShellCommand.class,
+            DumpLogCommand.class,
             ConsoleProducerCommand.class,
             ConsoleConsumerCommand.class);
 

@@ -49,7 +49,7 @@ class ArchitectureTest {
                 Map.entry("node", "storage metadata replication core kafka grpc http"),
                 Map.entry("testkit", "metadata core node"),
                 Map.entry("embedded", "metadata core node testkit"),
-                Map.entry("cli", "v1 client records metadata core node"));
+                Map.entry("cli", "v1 client records storage metadata core node"));
         for (String module : allowed.keySet()) {
             layers = layers.layer(module).definedBy("io.millrace." + module + "..");
         }

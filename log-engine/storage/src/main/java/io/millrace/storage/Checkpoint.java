@@ -11,7 +11,8 @@ import java.util.UUID;
 
 /** What a log directory records about each of its partitions. */
 record Checkpoint(Map<TopicPartition, Entry> entries) {
-    private static final String FILE = "partitions.checkpoint";
+    static final String FILE = "partitions.checkpoint";
+
     private static final int FIXED_ENTRY_BYTES = Short.BYTES + Integer.BYTES + 4 * Long.BYTES;
 
     record Entry(UUID topicId, long flushPoint, long highWatermark, long startOffset) {

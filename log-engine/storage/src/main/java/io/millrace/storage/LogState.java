@@ -72,7 +72,7 @@ final class LogState {
         return new LogState(segments.baseOffset());
     }
 
-    private static @Nullable LogState read(PartitionFolder folder, long offset) throws IOException {
+    static @Nullable LogState read(PartitionFolder folder, long offset) throws IOException {
         ByteBuffer in = SideFile.SNAPSHOT.read(folder.disk(), folder.snapshot(offset));
         if (in == null || in.getLong() != offset) {
             return null;

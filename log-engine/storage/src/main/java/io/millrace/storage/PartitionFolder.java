@@ -5,18 +5,28 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The names of one partition's files, and its topic id file. */
 record PartitionFolder(Disk disk, Path path) {
-    private static final String SEGMENT = ".log";
-    private static final String INDEX = ".index";
-    private static final String SNAPSHOT = ".snapshot";
+    static final String SEGMENT = ".log";
+    static final String INDEX = ".index";
+    static final String SNAPSHOT = ".snapshot";
+    static final String DAMAGED = ".damaged";
+    static final String TOPIC_ID = "topic.id";
+
     private static final String START = ".start";
     private static final int OFFSET_DIGITS = 20;
     private static final Pattern NUMBERED = Pattern.compile("(0[0-8][0-9]{18})(\\.[a-z]+)");
+
+    /** The offset that a segment, an index or a snapshot is named after. */
+    static OptionalLong offsetNaming(Path file) {
+        var name = NUMBERED.matcher(String.valueOf(file.getFileName()));
+        return name.matches() ? OptionalLong.of(Long.parseLong(name.group(1))) : OptionalLong.empty();
+    }
 
     Path segment(long baseOffset) {
         return numbered(baseOffset, SEGMENT);
@@ -46,11 +56,11 @@ record PartitionFolder(Disk disk, Path path) {
 
     /** A free name for bytes of this segment that recovery cannot use. */
     Path damaged(long baseOffset) {
-        return DiskChores.unusedName(disk, path, padded(baseOffset), ".damaged");
+        return DiskChores.unusedName(disk, path, padded(baseOffset), DAMAGED);
     }
 
     Path topicIdFile() {
-        return path.resolve("topic.id");
+        return path.resolve(TOPIC_ID);
     }
 
     List<Long> segmentOffsets() throws IOException {

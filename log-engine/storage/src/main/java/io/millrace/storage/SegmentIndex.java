@@ -4,7 +4,9 @@ import io.millrace.records.RecordBatch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +57,10 @@ final class SegmentIndex {
 
     TransactionIndex transactions() {
         return transactions;
+    }
+
+    synchronized List<Boundary> entries() {
+        return IntStream.range(0, count).mapToObj(this::entry).toList();
     }
 
     synchronized Boundary end() {

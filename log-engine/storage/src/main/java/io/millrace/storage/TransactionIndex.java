@@ -16,7 +16,7 @@ final class TransactionIndex {
     /** On reaching it, the segment is rolled. */
     static final int MAX_ENTRIES = 2048;
 
-    private record Abort(long producerId, long firstOffset, long markerOffset) {}
+    record Abort(long producerId, long firstOffset, long markerOffset) {}
 
     private final List<Abort> aborts = new ArrayList<>();
     /** By producer, the first offset here of a transaction that has no marker here. */
@@ -36,6 +36,10 @@ final class TransactionIndex {
         if (firstOffset != null && !commits) {
             aborts.add(new Abort(producerId, firstOffset, transactional.baseOffset()));
         }
+    }
+
+    synchronized List<Abort> aborts() {
+        return List.copyOf(aborts);
     }
 
     synchronized int size() {

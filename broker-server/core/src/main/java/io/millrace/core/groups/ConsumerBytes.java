@@ -9,8 +9,10 @@ import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -53,6 +55,11 @@ final class ConsumerBytes {
         return read(bytes, (version, in) -> partitions(in, image)).orElse(Set.of());
     }
 
+    /** The same by name, whether the partitions exist or not. */
+    static Map<String, List<Integer>> assignedByTopic(ByteString bytes) {
+        return read(bytes, (version, in) -> byTopic(in)).orElse(Map.of());
+    }
+
     static ByteString assignment(Set<PartitionId> partitions, ClusterImage image) {
         var byName = new TreeMap<String, List<Integer>>();
         for (PartitionId each : partitions) {
@@ -80,16 +87,26 @@ final class ConsumerBytes {
     /** Leaves out those that do not exist. */
     private static Set<PartitionId> partitions(ByteBuffer in, ClusterImage image) {
         var partitions = new LinkedHashSet<PartitionId>();
-        for (int topics = in.getInt(); topics > 0; topics--) {
-            Topic topic = image.topic(Fields.string(in));
-            for (int left = in.getInt(); left > 0; left--) {
-                int index = in.getInt();
+        byTopic(in).forEach((name, indexes) -> {
+            Topic topic = image.topic(name);
+            for (int index : indexes) {
                 if (topic != null && topic.partition(index) != null) {
                     partitions.add(new PartitionId(topic.id(), index));
                 }
             }
-        }
+        });
         return partitions;
+    }
+
+    private static Map<String, List<Integer>> byTopic(ByteBuffer in) {
+        var byTopic = new LinkedHashMap<String, List<Integer>>();
+        for (int topics = in.getInt(); topics > 0; topics--) {
+            List<Integer> indexes = byTopic.computeIfAbsent(Fields.string(in), name -> new ArrayList<>());
+            for (int left = in.getInt(); left > 0; left--) {
+                indexes.add(in.getInt());
+            }
+        }
+        return byTopic;
     }
 
     private static int skipUserData(ByteBuffer in) {

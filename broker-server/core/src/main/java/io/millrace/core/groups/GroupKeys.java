@@ -2,6 +2,7 @@ package io.millrace.core.groups;
 
 import io.millrace.core.coordinator.Fields;
 import io.millrace.storage.TopicPartition;
+import java.nio.ByteBuffer;
 
 /** The keys of {@code __consumer_offsets}. Each starts with its type and its group's id. */
 final class GroupKeys {
@@ -22,6 +23,11 @@ final class GroupKeys {
                 .text(partition.topic())
                 .int32(partition.partition())
                 .toArray();
+    }
+
+    /** Reads the rest of an offset's key, after its group's id. */
+    static TopicPartition partitionIn(ByteBuffer key) {
+        return new TopicPartition(Fields.string(key), key.getInt());
     }
 
     static byte[] classicGroup(String groupId) {

@@ -10,7 +10,6 @@ import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.records.Marker;
-import io.millrace.storage.TopicPartition;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -53,7 +52,7 @@ final class GroupPartition implements CoordinatedState {
         short type = in.getShort();
         String groupId = Fields.string(in);
         if (type == GroupKeys.OFFSET) {
-            store.replay(groupId, new TopicPartition(Fields.string(in), in.getInt()), value, producerId);
+            store.replay(groupId, GroupKeys.partitionIn(in), value, producerId);
         } else {
             directory.replay(type, groupId, in, value);
         }
