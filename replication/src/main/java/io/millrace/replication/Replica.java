@@ -6,12 +6,14 @@ import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
+import io.millrace.storage.ActiveProducer;
 import io.millrace.storage.IoTask;
 import io.millrace.storage.LogOrigin;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.UUID;
@@ -55,6 +57,10 @@ final class Replica {
         return Outcome.refused(ErrorCode.NOT_LEADER_OR_FOLLOWER, "This broker does not lead " + name + ".");
     }
 
+    static <T> Outcome<T> notHere(TopicPartition name) {
+        return Outcome.refused(ErrorCode.NOT_LEADER_OR_FOLLOWER, "This broker has no open replica of " + name + ".");
+    }
+
     Outcome<Leader> leader(UUID topicId, int expectedEpoch) {
         if (failure != null) {
             return Outcome.refused(
@@ -69,6 +75,12 @@ final class Replica {
                     name + " is in leader epoch " + term.leaderEpoch() + ", not " + expectedEpoch + ".");
         }
         return role instanceof Leader leader ? Outcome.ok(leader) : notLeader(name);
+    }
+
+    Outcome<List<ActiveProducer>> producers(UUID topicId) {
+        return log == null || lent || !log.topicId().equals(topicId)
+                ? notHere(name)
+                : Outcome.ok(log.activeProducers());
     }
 
     /** Runs the request once the log is back. One that finds the queue full runs at once, and is refused. */

@@ -10,6 +10,7 @@ import io.millrace.metadata.runtime.Pipe;
 import io.millrace.replication.proto.FetchHello;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
+import io.millrace.storage.ActiveProducer;
 import io.millrace.storage.IoTask;
 import io.millrace.storage.TopicPartition;
 import java.io.IOException;
@@ -65,6 +66,16 @@ public final class Shard {
             action.accept(Replica.notLeader(name));
         } else {
             replica.whenSettled(() -> action.accept(replica.leader(topicId, leaderEpoch)));
+        }
+    }
+
+    /** The producers that the replica here remembers, whether it leads or follows. */
+    public void withProducers(TopicPartition name, UUID topicId, Consumer<Outcome<List<ActiveProducer>>> action) {
+        Replica replica = replicas.get(name);
+        if (replica == null) {
+            action.accept(Replica.notHere(name));
+        } else {
+            replica.whenSettled(() -> action.accept(replica.producers(topicId)));
         }
     }
 

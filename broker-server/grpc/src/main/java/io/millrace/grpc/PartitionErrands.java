@@ -4,9 +4,14 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.Message;
 import io.millrace.core.BrokerCore;
+import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
+import io.millrace.v1.AbortInPartitionRequest;
+import io.millrace.v1.AbortInPartitionResponse;
 import io.millrace.v1.DeleteRecordsRequest;
 import io.millrace.v1.DeleteRecordsResponse;
 import io.millrace.v1.DescribeProducersRequest;
@@ -14,7 +19,7 @@ import io.millrace.v1.DescribeProducersResponse;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
-/** The calls, other than reads and writes, that a partition's leader answers. */
+/** The calls, other than reads and writes, that a partition's leader, or one of its replicas, answers. */
 final class PartitionErrands {
     private final BrokerCore core;
     private final Errands errands;
@@ -22,6 +27,7 @@ final class PartitionErrands {
     private final Leaders leaders;
     private final Errand<DeleteRecordsRequest, DeleteRecordsResponse> deleteRecords;
     private final Errand<DescribeProducersRequest, DescribeProducersResponse> describeProducers;
+    private final Errand<AbortInPartitionRequest, AbortInPartitionResponse> abort;
 
     PartitionErrands(BrokerCore core, Errands errands, TopicFinder topics, Leaders leaders) {
         this.core = core;
@@ -32,6 +38,8 @@ final class PartitionErrands {
                 DeleteRecordsRequest.getDefaultInstance(), DeleteRecordsResponse.parser(), this::deleteHere);
         describeProducers = errands.define(
                 DescribeProducersRequest.getDefaultInstance(), DescribeProducersResponse.parser(), this::describeHere);
+        abort = errands.define(
+                AbortInPartitionRequest.getDefaultInstance(), AbortInPartitionResponse.parser(), this::abortHere);
     }
 
     CompletableFuture<DeleteRecordsResponse> deleteRecords(Call call, DeleteRecordsRequest request) {
@@ -39,7 +47,32 @@ final class PartitionErrands {
     }
 
     CompletableFuture<DescribeProducersResponse> describeProducers(Call call, DescribeProducersRequest request) {
-        return atLeader(call, describeProducers, request, request.getTopic(), request.getPartition());
+        if (!request.hasBrokerId()) {
+            return atLeader(call, describeProducers, request, request.getTopic(), request.getPartition());
+        }
+        return topics.find(call, request.getTopic(), request.getPartition())
+                .thenCompose(partition -> errands.run(
+                        call,
+                        describeProducers,
+                        request,
+                        () -> completedFuture(liveReplica(partition, request.getBrokerId()))))
+                .thenApply(Statuses::valueOrThrow);
+    }
+
+    CompletableFuture<AbortInPartitionResponse> abort(Call call, AbortInPartitionRequest request) {
+        return atLeader(call, abort, request, request.getTopic(), request.getPartition());
+    }
+
+    private Outcome<Integer> liveReplica(PartitionId id, int brokerId) {
+        ClusterImage image = core.image();
+        Partition partition = image.partition(id);
+        if (partition == null || !partition.replicas().contains(brokerId)) {
+            return Outcome.refused(
+                    ErrorCode.INVALID_REQUEST, "Broker " + brokerId + " has no replica of that partition.");
+        }
+        return image.isActive(brokerId)
+                ? Outcome.ok(brokerId)
+                : Outcome.refused(ErrorCode.INVALID_REQUEST, "Broker " + brokerId + " is down; ask another replica.");
     }
 
     private <Q extends Message, R extends Message> CompletableFuture<R> atLeader(
@@ -73,6 +106,17 @@ final class PartitionErrands {
                                 .participants()
                                 .producers(new PartitionId(topic.id(), request.getPartition())))
                 .thenApply(outcome -> outcome.map(TransactionMessages::producers));
+    }
+
+    private CompletableFuture<Outcome<AbortInPartitionResponse>> abortHere(AbortInPartitionRequest request) {
+        return withTopic(
+                        request.getTopic(),
+                        request.getPartition(),
+                        topic -> core.transactions()
+                                .participants()
+                                .abortFrom(
+                                        new PartitionId(topic.id(), request.getPartition()), request.getStartOffset()))
+                .thenApply(outcome -> outcome.map(done -> AbortInPartitionResponse.getDefaultInstance()));
     }
 
     private <T> CompletableFuture<Outcome<T>> withTopic(

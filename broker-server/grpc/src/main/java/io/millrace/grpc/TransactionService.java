@@ -9,6 +9,8 @@ import io.millrace.core.BrokerCore;
 import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.transactions.Producer;
 import io.millrace.metadata.Outcome;
+import io.millrace.v1.AbortInPartitionRequest;
+import io.millrace.v1.AbortInPartitionResponse;
 import io.millrace.v1.Decision;
 import io.millrace.v1.DescribeProducersRequest;
 import io.millrace.v1.DescribeProducersResponse;
@@ -92,6 +94,14 @@ final class TransactionService extends TransactionServiceGrpc.TransactionService
     @Override
     public void describeProducers(DescribeProducersRequest request, StreamObserver<DescribeProducersResponse> replies) {
         calls.answer(replies, call -> partitions.describeProducers(call, request));
+    }
+
+    @Override
+    public void abortInPartition(AbortInPartitionRequest request, StreamObserver<AbortInPartitionResponse> replies) {
+        calls.answer(replies, call -> {
+            require(request.hasStartOffset(), "Set start_offset");
+            return partitions.abort(call, request);
+        });
     }
 
     private <Q extends Message, R extends Message> CompletableFuture<R> atCoordinator(

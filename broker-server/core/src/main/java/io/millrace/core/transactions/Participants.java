@@ -23,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** The side of transactions that falls to the partitions that this broker leads. */
 public final class Participants {
@@ -42,11 +43,15 @@ public final class Participants {
         gateOf(seat).admit(seat, writer, verdict);
     }
 
+    /** As this broker's replica has them, whether it leads or follows. */
     public CompletableFuture<Outcome<List<ActiveProducer>>> producers(PartitionId partition) {
-        return withSeat(
-                partition,
-                -1,
-                (seat, answer) -> answer.accept(Outcome.ok(seat.leader().log().activeProducers())));
+        return withTopic(partition, topic -> {
+            var answer = new CompletableFuture<Outcome<List<ActiveProducer>>>();
+            var name = new TopicPartition(topic.name(), partition.index());
+            Shard shard = context.replicas().shardOf(name);
+            shard.loop().execute(() -> shard.withProducers(name, topic.id(), answer::complete));
+            return answer;
+        });
     }
 
     /** An operator's last resort: aborts a transaction in one partition, without its coordinator. */
@@ -59,10 +64,24 @@ public final class Participants {
                 return;
             }
             // A higher epoch than the log's would fence the true coordinator.
-            var marker = new Marker(
-                    producer.id(), producer.epoch(), false, Math.min(coordinatorEpoch, known.coordinatorEpoch()));
-            append(seat, marker, outcome -> answer.accept(outcome.map(appended -> Done.DONE)));
+            appendAbort(seat, known, Math.min(coordinatorEpoch, known.coordinatorEpoch()), answer);
         });
+    }
+
+    /** The same for the transaction that is open from this offset, which is never a later one of its producer. */
+    public CompletableFuture<Outcome<Done>> abortFrom(PartitionId partition, long startOffset) {
+        return withSeat(
+                partition,
+                -1,
+                (seat, answer) -> seat.leader().log().activeProducers().stream()
+                        .filter(producer -> startOffset >= 0 && producer.transactionStartOffset() == startOffset)
+                        .findAny()
+                        .ifPresentOrElse(
+                                producer -> appendAbort(seat, producer, producer.coordinatorEpoch(), answer),
+                                () -> answer.accept(Outcome.refused(
+                                        ErrorCode.INVALID_TXN_STATE,
+                                        "No open transaction starts at offset " + startOffset + " of " + seat.name()
+                                                + "."))));
     }
 
     CompletableFuture<Outcome<Stamp>> write(WriteMarker call) {
@@ -79,6 +98,11 @@ public final class Participants {
         });
     }
 
+    private void appendAbort(Seat seat, ActiveProducer producer, int coordinatorEpoch, Consumer<Outcome<Done>> answer) {
+        var marker = new Marker(producer.id(), producer.epoch(), false, coordinatorEpoch);
+        append(seat, marker, outcome -> answer.accept(outcome.map(appended -> Done.DONE)));
+    }
+
     private void append(Seat seat, Marker marker, Consumer<Outcome<Appended>> answer) {
         long endOffset = seat.leader().log().endOffset();
         seat.leader().appendMarker(marker, context.timeoutMs(), answer);
@@ -88,12 +112,18 @@ public final class Participants {
     }
 
     private <T> CompletableFuture<Outcome<T>> withSeat(PartitionId partition, int leaderEpoch, Action<Seat, T> action) {
+        return withTopic(
+                partition, topic -> Seat.call(context.replicas(), topic, partition.index(), leaderEpoch, action));
+    }
+
+    private <T> CompletableFuture<Outcome<T>> withTopic(
+            PartitionId partition, Function<Topic, CompletableFuture<Outcome<T>>> work) {
         Topic topic = context.image().get().topic(partition.topicId());
         if (topic == null || topic.partition(partition.index()) == null) {
             return completedFuture(
                     Outcome.refused(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "There is no such partition."));
         }
-        return Seat.call(context.replicas(), topic, partition.index(), leaderEpoch, action);
+        return work.apply(topic);
     }
 
     private Gate gateOf(Seat seat) {

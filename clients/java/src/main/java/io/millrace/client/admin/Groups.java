@@ -2,10 +2,14 @@ package io.millrace.client.admin;
 
 import static io.millrace.client.internal.Futures.offLoop;
 
+import io.millrace.client.MillraceException;
 import io.millrace.client.OffsetAndMetadata;
 import io.millrace.client.TopicPartition;
 import io.millrace.client.internal.ClusterLink;
+import io.millrace.client.internal.Futures;
 import io.millrace.client.internal.Offsets;
+import io.millrace.v1.DeleteGroupRequest;
+import io.millrace.v1.DeleteOffsetsRequest;
 import io.millrace.v1.DescribeGroupRequest;
 import io.millrace.v1.DescribeGroupResponse;
 import io.millrace.v1.FetchOffsetsRequest;
@@ -13,9 +17,11 @@ import io.millrace.v1.GroupListing;
 import io.millrace.v1.GroupServiceGrpc;
 import io.millrace.v1.ListGroupsRequest;
 import io.millrace.v1.ListGroupsResponse;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 
 /** Manages consumer groups and their offsets. */
 public final class Groups {
@@ -43,5 +49,50 @@ public final class Groups {
         var request = FetchOffsetsRequest.newBuilder().setGroupId(groupId).build();
         return offLoop(
                 link.call(GroupServiceGrpc.getFetchOffsetsMethod(), request).thenApply(Offsets::committed));
+    }
+
+    /**
+     * Stores where the group is to go on reading, and creates it if need be. Fails with UNKNOWN_MEMBER_ID while it has
+     * members. If only some partitions are refused, the failure names them, and the others are stored.
+     */
+    public CompletableFuture<Void> alterOffsets(String groupId, Map<TopicPartition, OffsetAndMetadata> offsets) {
+        if (offsets.isEmpty()) {
+            return CompletableFuture.completedFuture(null);
+        }
+        return offLoop(link.call(
+                        GroupServiceGrpc.getCommitOffsetsMethod(),
+                        Offsets.commit(groupId, offsets).build())
+                .thenAccept(reply -> {}));
+    }
+
+    /**
+     * Fails with GROUP_SUBSCRIBED_TO_TOPIC if a member reads one of the topics. If only some partitions are refused, the
+     * failure names them, and the others' offsets are deleted.
+     */
+    public CompletableFuture<Void> deleteOffsets(String groupId, Collection<TopicPartition> partitions) {
+        if (partitions.isEmpty()) {
+            return CompletableFuture.completedFuture(null);
+        }
+        var request = DeleteOffsetsRequest.newBuilder().setGroupId(groupId);
+        partitions.forEach(each -> request.addPartitions(Offsets.nameOf(each)));
+        return offLoop(link.call(GroupServiceGrpc.getDeleteOffsetsMethod(), request.build())
+                .thenAccept(reply -> {}));
+    }
+
+    /** Deletes a group with its offsets. Fails with NON_EMPTY_GROUP while it has members, or with GROUP_ID_NOT_FOUND. */
+    public CompletableFuture<Void> delete(String groupId) {
+        var request = DeleteGroupRequest.newBuilder().setGroupId(groupId).build();
+        return offLoop(link.call(GroupServiceGrpc.getDeleteGroupMethod(), request)
+                .handle((reply, failure) -> {
+                    // The group is gone, perhaps through an earlier attempt whose answer was lost.
+                    boolean isDeleted = failure == null
+                            || (Futures.unwrap(failure) instanceof MillraceException known
+                                    && known.errorName().equals("GROUP_ID_NOT_FOUND")
+                                    && known.mayHaveTakenEffect());
+                    if (!isDeleted) {
+                        throw new CompletionException(Futures.unwrap(failure));
+                    }
+                    return null;
+                }));
     }
 }

@@ -5,8 +5,13 @@ import static io.millrace.client.internal.Futures.offLoop;
 import io.millrace.client.TopicPartition;
 import io.millrace.client.internal.ClusterLink;
 import io.millrace.v1.AdminServiceGrpc;
+import io.millrace.v1.Boundary;
 import io.millrace.v1.DeleteRecordsRequest;
 import io.millrace.v1.DeleteRecordsResponse;
+import io.millrace.v1.GetOffsetRequest;
+import io.millrace.v1.RecordServiceGrpc;
+import java.time.Instant;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
 /** Looks into partitions, and deletes their oldest records. */
@@ -15,6 +20,28 @@ public final class Partitions {
 
     Partitions(ClusterLink link) {
         this.link = link;
+    }
+
+    /** The first offset that the partition still holds. */
+    public CompletableFuture<Long> earliestOffset(TopicPartition partition) {
+        return offLoop(
+                ask(about(partition).setBoundary(Boundary.BOUNDARY_EARLIEST)).thenApply(OptionalLong::orElseThrow));
+    }
+
+    /** The offset after the last record that consumers can see, those of open transactions included. */
+    public CompletableFuture<Long> latestOffset(TopicPartition partition) {
+        return offLoop(
+                ask(about(partition).setBoundary(Boundary.BOUNDARY_LATEST)).thenApply(OptionalLong::orElseThrow));
+    }
+
+    /** That of the first record whose timestamp is this or later. Empty if there is none. */
+    public CompletableFuture<OptionalLong> offsetAt(TopicPartition partition, Instant time) {
+        return offLoop(ask(about(partition).setTimestampMs(time.toEpochMilli())));
+    }
+
+    /** That of the record with the greatest timestamp. Empty if there are no records. */
+    public CompletableFuture<OptionalLong> offsetOfMaxTimestamp(TopicPartition partition) {
+        return offLoop(ask(about(partition).setMaxTimestamp(true)));
     }
 
     /** Deletes the records before an offset, where -1 stands for the end. Gives the first offset that is left. */
@@ -28,5 +55,14 @@ public final class Partitions {
         var method = AdminServiceGrpc.getDeleteRecordsMethod();
         return offLoop((beforeOffset < 0 ? link.callAtMostOnce(method, request) : link.call(method, request))
                 .thenApply(DeleteRecordsResponse::getLogStartOffset));
+    }
+
+    private static GetOffsetRequest.Builder about(TopicPartition partition) {
+        return GetOffsetRequest.newBuilder().setTopic(partition.topic()).setPartition(partition.partition());
+    }
+
+    private CompletableFuture<OptionalLong> ask(GetOffsetRequest.Builder request) {
+        return link.call(RecordServiceGrpc.getGetOffsetMethod(), request.build())
+                .thenApply(reply -> reply.hasOffset() ? OptionalLong.of(reply.getOffset()) : OptionalLong.empty());
     }
 }
