@@ -11,12 +11,16 @@ import io.millrace.cli.configs.ConfigsCommand;
 import io.millrace.cli.console.ConsoleConsumerCommand;
 import io.millrace.cli.console.ConsoleProducerCommand;
 import io.millrace.cli.dump.DumpLogCommand;
+import io.millrace.cli.groups.ConsumerGroupsCommand;
+import io.millrace.cli.offsets.DeleteRecordsCommand;
+import io.millrace.cli.offsets.GetOffsetsCommand;
 import io.millrace.cli.server.DevCommand;
 import io.millrace.cli.server.ServerCommand;
 import io.millrace.cli.server.StopSignal;
 import io.millrace.cli.server.StorageCommand;
 import io.millrace.cli.shell.ShellCommand;
 import io.millrace.cli.topics.TopicsCommand;
+import io.millrace.cli.transactions.TransactionsCommand;
 import io.millrace.client.MillraceException;
 import io.millrace.client.connection.CallFailedException;
 import io.millrace.core.settings.InvalidSettingException;
@@ -52,6 +56,10 @@ public final class Millrace {
             ClusterCommand.class,
             QuorumCommand.class,
             ShellCommand.class,
+            ConsumerGroupsCommand.class,
+            GetOffsetsCommand.class,
+            DeleteRecordsCommand.class,
+            TransactionsCommand.class,
             DumpLogCommand.class,
             ConsoleProducerCommand.class,
             ConsoleConsumerCommand.class);

@@ -1,7 +1,7 @@
 package io.millrace.cli.dump;
 
+import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.Output;
-import io.millrace.cli.common.Progress;
 
 /** Lines for standard error. */
 final class Remarks {
@@ -10,7 +10,6 @@ final class Remarks {
     /** It appears after what has been dumped so far. */
     static void print(String line) {
         Output.flush();
-        Progress.erase();
-        System.err.println(line);
+        Failures.tell(line);
     }
 }

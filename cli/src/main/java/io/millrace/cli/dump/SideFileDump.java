@@ -26,7 +26,8 @@ final class SideFileDump {
     static void verifyIndex(Path file) throws IOException {
         List<String> mismatches = SideFileInspector.mismatches(file);
         if (!mismatches.isEmpty()) {
-            Remarks.print("Mismatches in :" + file + "\n  " + String.join("\n  ", mismatches));
+            Remarks.print("Mismatches in :" + file);
+            mismatches.forEach(each -> Remarks.print("  " + each));
         }
     }
 

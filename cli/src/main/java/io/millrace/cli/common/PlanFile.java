@@ -1,0 +1,22 @@
+package io.millrace.cli.common;
+
+import io.millrace.core.settings.TextFile;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** A file that tells a tool what to change. All of it is checked before anything is changed. */
+public record PlanFile(Path path) {
+    private static final int MAX_BYTES = 32 << 20;
+
+    public String text() {
+        try {
+            return TextFile.read(path, MAX_BYTES);
+        } catch (IOException e) {
+            throw mistake(String.valueOf(e.getMessage()));
+        }
+    }
+
+    public CommandFailure mistake(String reason) {
+        return new CommandFailure("Cannot use the plan in " + path + ": " + reason);
+    }
+}

@@ -1,0 +1,5 @@
+/** kafka-consumer-groups.sh. Internal: may change in any release. */
+@NullMarked
+package io.millrace.cli.groups;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,81 @@
+package io.millrace.cli.offsets;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.cli.common.Answers;
+import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Output;
+import io.millrace.cli.common.PlanFile;
+import io.millrace.cli.common.TopicLayout;
+import io.millrace.cli.logging.OneLine;
+import io.millrace.client.MillraceException;
+import io.millrace.client.TopicPartition;
+import io.millrace.client.admin.Admin;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Map;
+import java.util.Set;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** kafka-delete-records.sh. A partition that fails does not hold up the others. */
+@Command(name = "delete-records", description = "Deletes the records before given offsets.")
+public final class DeleteRecordsCommand implements Runnable {
+    /** Kafka exits with 0 after a leader has declined, and runbooks read the partition's line to learn of it. */
+    private static final Set<String> DECLINED = Set.of("OFFSET_OUT_OF_RANGE", "POLICY_VIOLATION");
+
+    @Mixin
+    private ClusterOptions cluster = new ClusterOptions();
+
+    @Option(
+            names = "--offset-json-file",
+            required = true,
+            paramLabel = "FILE",
+            description =
+                    "The first offset to keep in each partition, or -1 to keep none, as in " + DeletionPlan.EXAMPLE)
+    @SuppressWarnings("NullAway.Init") // Set by picocli.
+    private Path planFile;
+
+    @Override
+    public void run() {
+        Map<TopicPartition, Long> plan = DeletionPlan.read(new PlanFile(planFile));
+        try (Admin admin = cluster.admin()) {
+            // A wrong address gets one line, rather than one for each partition.
+            admin.cluster().describe().join();
+            Output.println("Executing records delete operation");
+            report(
+                    plan.keySet(),
+                    Answers.to(
+                            "Partitions done",
+                            plan.keySet(),
+                            each -> admin.partitions().deleteRecords(each, requireNonNull(plan.get(each)))));
+        }
+    }
+
+    private static void report(Set<TopicPartition> partitions, Answers<TopicPartition, Long> starts) {
+        Output.write("Records delete operation completed:\n");
+        Map<TopicPartition, MillraceException> failures = starts.failures();
+        var faults = new ArrayList<MillraceException>();
+        for (TopicPartition each : partitions) {
+            MillraceException failure = failures.get(each);
+            Output.write("partition: " + each + "\t"
+                    + (failure == null ? "low_watermark: " + starts.get(each) : "error: " + reason(failure)) + "\n");
+            if (failure != null && !DECLINED.contains(failure.errorName())) {
+                faults.add(failure);
+            }
+        }
+        if (faults.isEmpty()) {
+            return;
+        }
+        boolean isMissing = faults.get(0).errorName().equals("UNKNOWN_TOPIC_OR_PARTITION");
+        throw new CommandFailure(faults.size() + " of " + partitions.size() + " partitions failed. "
+                + faults.get(0).getMessage() + (isMissing ? " " + TopicLayout.WHERE_TO_LOOK : ""));
+    }
+
+    private static String reason(MillraceException failure) {
+        return failure.errorName() + ": " + OneLine.of(failure.getMessage())
+                + (failure.mayHaveTakenEffect() ? " (the records may have been deleted all the same)" : "");
+    }
+}
