@@ -92,7 +92,7 @@
                 </configuration>
               </execution>
               <execution>
-                <id>kafka-logging</id>
+                <id>kafka-logging-and-tools</id>
                 <phase>package</phase>
                 <goals>
                   <goal>copy</goal>
@@ -104,6 +104,11 @@
                       <artifactId>slf4j-simple</artifactId>
                       <!-- It has to match the API that Kafka brings. -->
                       <version>1.7.36</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.kafka</groupId>
+                      <artifactId>kafka-tools</artifactId>
+                      <version>${kafka.version}</version>
                     </artifactItem>
                   </artifactItems>
                   <outputDirectory>${kafka.libs}</outputDirectory>

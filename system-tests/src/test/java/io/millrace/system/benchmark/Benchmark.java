@@ -17,7 +17,8 @@ import picocli.CommandLine.Spec;
 /** Runs workloads on Millrace and on Apache Kafka, one cluster at a time, and prints their figures side by side. */
 @Command(name = "benchmark", mixinStandardHelpOptions = true, showDefaultValues = true)
 public final class Benchmark implements Callable<Integer> {
-    static final List<Workload> WORKLOADS = List.of(new OffsetCommits(), new TransactionCommits(), new OffsetLoad());
+    static final List<Workload> WORKLOADS =
+            List.of(new OffsetCommits(), new TransactionCommits(), new OffsetLoad(), new ToolStart());
 
     @Spec
     CommandSpec command;

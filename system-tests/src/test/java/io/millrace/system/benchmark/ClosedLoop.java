@@ -57,7 +57,7 @@ final class ClosedLoop {
         return total * 1e9 / (System.nanoTime() - startNs);
     }
 
-    private static double median(List<Double> values) {
+    static double median(List<Double> values) {
         List<Double> sorted = values.stream().sorted().toList();
         return (sorted.get(sorted.size() / 2) + sorted.get((sorted.size() - 1) / 2)) / 2;
     }

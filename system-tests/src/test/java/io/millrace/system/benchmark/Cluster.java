@@ -84,6 +84,14 @@ final class Cluster implements AutoCloseable {
         }
     }
 
+    Product product() {
+        return product;
+    }
+
+    String bootstrapServers() {
+        return layout.bootstrapServers();
+    }
+
     Admin admin() {
         return admin;
     }

@@ -1,5 +1,6 @@
 package io.millrace.system.benchmark;
 
+import java.nio.file.Path;
 import java.util.List;
 import picocli.CommandLine.Option;
 
@@ -22,4 +23,7 @@ final class Options {
 
     @Option(names = "--groups", description = "Groups in offset-load, each with 500 offsets.")
     int groups = 2000;
+
+    @Option(names = "--kafka-home", description = "A Kafka distribution, whose own script tool-start then runs.")
+    Path kafkaHome;
 }

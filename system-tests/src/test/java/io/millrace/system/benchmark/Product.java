@@ -21,6 +21,14 @@ enum Product {
                     .put("MILLRACE_PID_DIR", config.resolveSibling("pids").toString());
             return process;
         }
+
+        @Override
+        ProcessBuilder listTopics(String servers) {
+            ProcessBuilder process = script("kafka-topics.sh", "--bootstrap-server", servers, "--list");
+            process.environment()
+                    .put("XDG_CACHE_HOME", Path.of("target").toAbsolutePath().toString());
+            return process;
+        }
     },
 
     KAFKA("Kafka") {
@@ -51,6 +59,19 @@ enum Product {
                     "kafka.Kafka",
                     config.toString());
         }
+
+        /** Without Kafka's shell script, which Maven does not have, so this is quicker than what users run. */
+        @Override
+        ProcessBuilder listTopics(String servers) {
+            return java(
+                    "-Xmx256m",
+                    "-XX:+UseG1GC",
+                    "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+                    "org.apache.kafka.tools.TopicCommand",
+                    "--bootstrap-server",
+                    servers,
+                    "--list");
+        }
     };
 
     private static final String JAVA_HOME = System.getProperty("java.home");
@@ -64,6 +85,8 @@ enum Product {
     abstract ProcessBuilder format(Path config, String clusterId);
 
     abstract ProcessBuilder start(Path config, int heapMiB);
+
+    abstract ProcessBuilder listTopics(String servers);
 
     @Override
     public String toString() {
