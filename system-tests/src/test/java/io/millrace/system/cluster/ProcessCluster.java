@@ -1,5 +1,6 @@
 package io.millrace.system.cluster;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.core.settings.NodeConfig;
@@ -45,6 +46,15 @@ final class ProcessCluster implements AutoCloseable {
         processes.remove(id).destroyForcibly().onExit().join();
     }
 
+    /** Its connections stay open, and nothing answers on them. */
+    void freeze(int id) throws IOException {
+        signal("STOP", id);
+    }
+
+    void thaw(int id) throws IOException {
+        signal("CONT", id);
+    }
+
     /** Sends SIGTERM, and returns the exit code. */
     int stop(int id) {
         Process process = processes.get(id);
@@ -56,6 +66,13 @@ final class ProcessCluster implements AutoCloseable {
     @Override
     public void close() {
         List.copyOf(processes.keySet()).forEach(this::kill);
+    }
+
+    private void signal(String name, int id) throws IOException {
+        Process kill = new ProcessBuilder(
+                        "sh", "-c", "kill -" + name + " " + processes.get(id).pid())
+                .start();
+        assertThat(kill.onExit().join().exitValue()).isZero();
     }
 
     private void start(int id) throws IOException {
