@@ -17,8 +17,13 @@ import picocli.CommandLine.Spec;
 /** Runs workloads on Millrace and on Apache Kafka, one cluster at a time, and prints their figures side by side. */
 @Command(name = "benchmark", mixinStandardHelpOptions = true, showDefaultValues = true)
 public final class Benchmark implements Callable<Integer> {
-    static final List<Workload> WORKLOADS =
-            List.of(new OffsetCommits(), new TransactionCommits(), new OffsetLoad(), new ToolStart());
+    static final List<Workload> WORKLOADS = List.of(
+            new OffsetCommits(),
+            new TransactionCommits(),
+            new OffsetLoad(),
+            new ToolStart(),
+            new ClientThroughput(),
+            new FrozenLeader());
 
     @Spec
     CommandSpec command;
@@ -46,17 +51,23 @@ public final class Benchmark implements Callable<Integer> {
         if (options.nodes < 1
                 || options.rounds < 1
                 || options.groups < 1
+                || options.megabytes < 1
                 || options.clients.stream().anyMatch(count -> count < 1)) {
-            throw new ParameterException(command.commandLine(), "Nodes, clients, rounds and groups must be at least 1");
+            throw new ParameterException(
+                    command.commandLine(), "Nodes, clients, rounds, groups and megabytes must be at least 1");
         }
         var table = new Table(products);
         int exitCode = 0;
         for (Workload workload : names.stream().map(this::workload).toList()) {
             for (Product product : products) {
+                if (product == Product.KAFKA && !workload.runsOnKafka()) {
+                    continue;
+                }
                 System.err.printf("%s on %s, %d node(s)%n", workload.name(), product, workload.nodes(options));
                 try (var cluster = new Cluster(product, workload.nodes(options))) {
                     cluster.start();
-                    workload.run(cluster, options).forEach(figure -> table.add(product, figure));
+                    workload.run(cluster, options)
+                            .forEach(workload.runsOnKafka() ? figure -> table.add(product, figure) : table::addAlone);
                 } catch (Exception | AssertionError failure) {
                     System.err.println("  failed: " + failure);
                     exitCode = product == Product.MILLRACE ? 1 : exitCode;

@@ -15,12 +15,27 @@ class BenchmarkTest {
         options.rounds = 1;
         options.roundSeconds = 0.2;
         options.groups = 2;
+        options.megabytes = 1;
+        options.nodes = 1;
 
         try (var cluster = new Cluster(Product.MILLRACE, 1)) {
             cluster.start();
             for (Workload workload : Benchmark.WORKLOADS) {
-                assertThat(workload.run(cluster, options)).isNotEmpty().allMatch(figure -> figure.value() > 0);
+                if (workload.nodes(options) == 1) {
+                    assertThat(workload.run(cluster, options)).isNotEmpty().allMatch(figure -> figure.value() > 0);
+                }
             }
+        }
+    }
+
+    @Test
+    void soDoesTheOneThatNeedsThreeNodes() throws Exception {
+        var options = new Options();
+        options.rounds = 1;
+        options.requestTimeoutMs = 500;
+        try (var cluster = new Cluster(Product.MILLRACE, 3)) {
+            cluster.start();
+            assertThat(new FrozenLeader().run(cluster, options)).isNotEmpty().allMatch(figure -> figure.value() > 0);
         }
     }
 
@@ -31,12 +46,14 @@ class BenchmarkTest {
         table.add(Product.KAFKA, new Figure("rate", 1500, true));
         table.add(Product.MILLRACE, new Figure("time", 4, false));
         table.add(Product.KAFKA, new Figure("time", 2, false));
+        table.addAlone(new Figure("ours only", 5, true));
         table.add(Product.MILLRACE, new Figure("alone", 1, false));
 
         assertThat(table.toString().lines())
                 .endsWith(
                         "| rate | 3,000 | 1,500 | 2.00 |",
                         "| time | 4.0 | 2.0 | 0.50 |",
+                        "| ours only | 5.0 |  |  |",
                         "| alone | 1.0 | failed |  |");
     }
 }

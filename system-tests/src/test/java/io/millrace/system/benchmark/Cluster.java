@@ -1,6 +1,7 @@
 package io.millrace.system.benchmark;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.testkit.ClusterLayout;
@@ -84,6 +85,16 @@ final class Cluster implements AutoCloseable {
         }
     }
 
+    /** Sends a node a signal, such as STOP. */
+    void signal(int id, String name) throws Exception {
+        Process kill = new ProcessBuilder(
+                        "sh",
+                        "-c",
+                        "kill -" + name + " " + processes.get(id - 1).pid())
+                .start();
+        assertThat(kill.waitFor()).isZero();
+    }
+
     Product product() {
         return product;
     }
@@ -108,6 +119,12 @@ final class Cluster implements AutoCloseable {
     void createTopic(String name, int partitions) throws Exception {
         resultOf(admin.createTopics(List.of(new NewTopic(name, partitions, (short) replicas)))
                 .all());
+    }
+
+    void deleteTopic(String name) throws Exception {
+        resultOf(admin.deleteTopics(List.of(name)).all());
+        await().atMost(PATIENCE)
+                .until(() -> !resultOf(admin.listTopics().names()).contains(name));
     }
 
     /** A figure does not count if it was bought by leaving a replica behind. */

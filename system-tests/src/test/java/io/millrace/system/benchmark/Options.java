@@ -24,6 +24,12 @@ final class Options {
     @Option(names = "--groups", description = "Groups in offset-load, each with 500 offsets.")
     int groups = 2000;
 
+    @Option(names = "--megabytes", description = "What each client writes and reads in a round of client-throughput.")
+    int megabytes = 400;
+
+    @Option(names = "--request-timeout", description = "Both clients' request.timeout.ms in frozen-leader.")
+    int requestTimeoutMs = 30_000;
+
     @Option(names = "--kafka-home", description = "A Kafka distribution, whose own script tool-start then runs.")
     Path kafkaHome;
 }

@@ -1,15 +1,19 @@
 package io.millrace.system.benchmark;
 
 import java.util.EnumMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 
 /** The figures of both products side by side, in Markdown. */
 final class Table {
     private final List<Product> products;
     private final Map<String, Map<Product, Figure>> rows = new LinkedHashMap<>();
+
+    private final Set<String> alone = new HashSet<>();
 
     /** The products that were run: where one of them has no figure, it failed. */
     Table(List<Product> products) {
@@ -21,6 +25,12 @@ final class Table {
                 .put(product, figure);
     }
 
+    /** A figure of Millrace's that has no counterpart. */
+    void addAlone(Figure figure) {
+        add(Product.MILLRACE, figure);
+        alone.add(figure.name());
+    }
+
     @Override
     public String toString() {
         var text = new StringBuilder("| Figure | Millrace | Kafka | Lead |\n|---|--:|--:|--:|\n");
@@ -30,7 +40,11 @@ final class Table {
             String lead =
                     ours == null || kafkas == null ? "" : String.format(Locale.ROOT, "%.2f", ours.leadOver(kafkas));
             text.append("| %s | %s | %s | %s |\n"
-                    .formatted(name, cell(Product.MILLRACE, ours), cell(Product.KAFKA, kafkas), lead));
+                    .formatted(
+                            name,
+                            cell(Product.MILLRACE, ours),
+                            alone.contains(name) ? "" : cell(Product.KAFKA, kafkas),
+                            lead));
         });
         return text.toString();
     }

@@ -11,6 +11,11 @@ interface Workload {
         return options.nodes;
     }
 
+    /** False where Millrace's own client takes part, which Kafka cannot serve. */
+    default boolean runsOnKafka() {
+        return true;
+    }
+
     /** Is given a fresh cluster. Throws if the cluster does not hold afterwards what it acknowledged. */
     List<Figure> run(Cluster cluster, Options options) throws Exception;
 }

@@ -1,0 +1,96 @@
+package io.millrace.system.benchmark;
+
+import static org.awaitility.Awaitility.await;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.clients.admin.NewTopic;
+
+/** Both Java clients write one record at a time to a partition whose leader gets SIGSTOP. Timed until each writes again. */
+final class FrozenLeader implements Workload {
+    private static final int WARM_UP_RECORDS = 200;
+
+    @Override
+    public String name() {
+        return "frozen-leader";
+    }
+
+    @Override
+    public int nodes(Options options) {
+        return 3;
+    }
+
+    @Override
+    public boolean runsOnKafka() {
+        return false;
+    }
+
+    @Override
+    public List<Figure> run(Cluster cluster, Options options) throws Exception {
+        var stalls = new TreeMap<String, List<Double>>();
+        for (int round = 0; round < options.rounds; round++) {
+            round(cluster, options, round)
+                    .forEach((name, seconds) -> stalls.computeIfAbsent(name, key -> new ArrayList<>())
+                            .add(seconds));
+        }
+        stalls.forEach((name, all) -> System.err.println("  " + name + ": " + all));
+        return stalls.entrySet().stream()
+                .map(each -> new Figure(each.getKey(), ClosedLoop.median(each.getValue()), false))
+                .toList();
+    }
+
+    /** Even rounds freeze a plain broker, and odd ones the node that is also the controller. */
+    private static Map<String, Double> round(Cluster cluster, Options options, int round) throws Exception {
+        int controller = cluster.resultOf(
+                        cluster.admin().describeMetadataQuorum().quorumInfo())
+                .leaderId();
+        int leader = round % 2 == 0 ? controller % 3 + 1 : controller;
+        String topic = "frozen-" + round;
+        List<Integer> replicas = List.of(leader, leader % 3 + 1, (leader + 1) % 3 + 1);
+        cluster.resultOf(cluster.admin()
+                .createTopics(List.of(new NewTopic(topic, Map.of(0, replicas))))
+                .all());
+        Map<String, Object> settings = Map.of(
+                "bootstrap.servers",
+                cluster.bootstrapServers(),
+                "linger.ms",
+                0,
+                "request.timeout.ms",
+                options.requestTimeoutMs);
+        var stalls = new HashMap<String, Double>();
+        try (var ours = Client.MILLRACE.writer(settings, topic);
+                var kafkas = Client.KAFKA.writer(settings, topic)) {
+            for (int i = 0; i < WARM_UP_RECORDS; i++) {
+                cluster.resultOf(CompletableFuture.allOf(write(ours), write(kafkas)));
+            }
+            cluster.signal(leader, "STOP");
+            long startNs = System.nanoTime();
+            for (var end : Map.of(Client.MILLRACE, write(ours), Client.KAFKA, write(kafkas))
+                    .entrySet()) {
+                String name = "Stall at a frozen leader%s, %s, s"
+                        .formatted(leader == controller ? " and controller" : "", end.getKey());
+                stalls.put(name, (cluster.resultOf(end.getValue()) - startNs) / 1e9);
+            }
+            cluster.signal(leader, "CONT");
+        }
+        await().atMost(Cluster.PATIENCE).ignoreExceptions().untilAsserted(cluster::requireAllInSync);
+        return stalls;
+    }
+
+    /** Completes with the time of the acknowledgement. */
+    private static CompletableFuture<Long> write(Client.Writer writer) {
+        var acknowledgedNs = new CompletableFuture<Long>();
+        writer.send().accept(new byte[100], failure -> {
+            if (failure == null) {
+                acknowledgedNs.complete(System.nanoTime());
+            } else {
+                acknowledgedNs.completeExceptionally(failure);
+            }
+        });
+        return acknowledgedNs;
+    }
+}
