@@ -14,6 +14,8 @@ import io.millrace.cli.dump.DumpLogCommand;
 import io.millrace.cli.groups.ConsumerGroupsCommand;
 import io.millrace.cli.offsets.DeleteRecordsCommand;
 import io.millrace.cli.offsets.GetOffsetsCommand;
+import io.millrace.cli.perf.ConsumerPerfCommand;
+import io.millrace.cli.perf.ProducerPerfCommand;
 import io.millrace.cli.server.DevCommand;
 import io.millrace.cli.server.ServerCommand;
 import io.millrace.cli.server.StopSignal;
@@ -22,7 +24,6 @@ import io.millrace.cli.shell.ShellCommand;
 import io.millrace.cli.topics.TopicsCommand;
 import io.millrace.cli.transactions.TransactionsCommand;
 import io.millrace.client.MillraceException;
-import io.millrace.client.connection.CallFailedException;
 import io.millrace.core.settings.InvalidSettingException;
 import io.millrace.node.StartupException;
 import java.util.List;
@@ -62,7 +63,9 @@ public final class Millrace {
             TransactionsCommand.class,
             DumpLogCommand.class,
             ConsoleProducerCommand.class,
-            ConsoleConsumerCommand.class);
+            ConsoleConsumerCommand.class,
+            ProducerPerfCommand.class,
+            ConsumerPerfCommand.class);
 
     private Millrace() {}
 
@@ -126,7 +129,6 @@ public final class Millrace {
         }
         if (failure instanceof CommandFailure
                 || failure instanceof MillraceException
-                || failure instanceof CallFailedException
                 || failure instanceof StartupException
                 || failure instanceof InvalidSettingException
                 // How a client's builder refuses a property.

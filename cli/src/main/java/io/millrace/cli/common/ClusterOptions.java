@@ -6,8 +6,6 @@ import static picocli.CommandLine.ScopeType.INHERIT;
 import io.millrace.cli.logging.ToolLog;
 import io.millrace.client.ClientBuilder;
 import io.millrace.client.admin.Admin;
-import io.millrace.client.connection.BrokerAddress;
-import io.millrace.client.connection.Connection;
 import io.millrace.core.settings.PropertiesFile;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -110,19 +108,6 @@ public final class ClusterOptions {
             probe.cluster().describe().join();
         }
         return builder.properties(clientProperties());
-    }
-
-    public PropertyValues properties() {
-        var properties = new PropertyValues(configFile, given);
-        properties.choice("security.protocol", "plaintext", "plaintext");
-        return properties;
-    }
-
-    public Connection connect(PropertyValues properties, String timeoutKey) {
-        properties.find(SERVERS);
-        return new Connection(
-                BrokerAddress.parseList(clientProperties().getOrDefault(SERVERS, "")),
-                Duration.ofMillis(properties.positiveNumber(timeoutKey, (int) DEFAULT_CALL_TIMEOUT.toMillis())));
     }
 
     private static Admin adminWith(Map<String, String> properties) {

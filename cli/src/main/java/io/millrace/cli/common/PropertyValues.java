@@ -45,13 +45,6 @@ public final class PropertyValues {
         return choice(key, String.valueOf(fallback), "true", "false").equals("true");
     }
 
-    public int positiveNumber(String key, int fallback) {
-        String value = text(key, String.valueOf(fallback)).strip();
-        CommandFailure.require(
-                value.matches("[1-9]\\d{0,17}"), key + " must be a whole number above 0, not '" + value + "'");
-        return (int) Math.min(Long.parseLong(value), Integer.MAX_VALUE);
-    }
-
     /** Names the keys that nothing has asked for, so that a misspelt one is noticed. */
     public void warnOfUnread() {
         if (!unread.isEmpty()) {

@@ -4,20 +4,21 @@ import static io.millrace.cli.common.CommandFailure.require;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.protobuf.ByteString;
 import io.millrace.cli.common.PropertyValues;
-import io.millrace.v1.Header;
-import io.millrace.v1.NewRecord;
+import io.millrace.client.Header;
+import io.millrace.client.producer.ProducerRecord;
 import java.io.IOException;
-import java.util.function.Consumer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a line into a record: headers, key and value, in that order. Strings here hold one byte in each character, so
- * that input which is not UTF-8 passes through unchanged.
+ * Turns a line into a record: headers, key and value, in that order. Strings here hold one byte in each character, as
+ * those of {@link Lines} do.
  */
 final class LineParser {
+    private final String topic;
     private final boolean parsesKey;
     private final boolean parsesHeaders;
     private final boolean ignoresErrors;
@@ -27,7 +28,8 @@ final class LineParser {
     private final String headerKeySeparator;
     private final @Nullable String nullMarker;
 
-    LineParser(PropertyValues properties) {
+    LineParser(String topic, PropertyValues properties) {
+        this.topic = topic;
         parsesKey = properties.flag("parse.key", false);
         parsesHeaders = properties.flag("parse.headers", false);
         ignoresErrors = properties.flag("ignore.error", false);
@@ -36,7 +38,7 @@ final class LineParser {
         headersSeparator = separator(properties, "headers.separator", ",");
         headerKeySeparator = separator(properties, "headers.key.separator", ":");
         String marker = properties.find("null.marker");
-        nullMarker = marker == null ? null : bytesOf(marker);
+        nullMarker = marker == null ? null : Lines.bytesOf(marker);
         require(
                 !headersDelimiter.equals(headersSeparator)
                         && !headersDelimiter.equals(headerKeySeparator)
@@ -44,61 +46,62 @@ final class LineParser {
                 "headers.delimiter, headers.separator and headers.key.separator must all differ");
     }
 
-    NewRecord.Builder parse(ByteString line) throws IOException {
-        var record = NewRecord.newBuilder();
-        String rest = line.toString(ISO_8859_1);
-        int headersEnd = parsesHeaders ? find(rest, headersDelimiter, "headers delimiter") : -1;
+    ProducerRecord<byte[], byte[]> parse(String line) throws IOException {
+        int start = 0;
+        List<Header> headers = List.of();
+        int headersEnd = parsesHeaders ? find(line, start, headersDelimiter, "headers.delimiter") : -1;
         if (headersEnd >= 0) {
-            addHeaders(record, rest.substring(0, headersEnd));
-            rest = rest.substring(headersEnd + headersDelimiter.length());
+            headers = headersIn(line.substring(0, headersEnd));
+            start = headersEnd + headersDelimiter.length();
         }
-        int keyEnd = parsesKey ? find(rest, keySeparator, "key separator") : -1;
+        byte[] key = null;
+        int keyEnd = parsesKey ? find(line, start, keySeparator, "key.separator") : -1;
         if (keyEnd >= 0) {
-            setUnlessNull(rest.substring(0, keyEnd), record::setKey);
-            rest = rest.substring(keyEnd + keySeparator.length());
+            key = unlessNull(line.substring(start, keyEnd));
+            start = keyEnd + keySeparator.length();
         }
-        setUnlessNull(rest, record::setValue);
-        return record;
+        return new ProducerRecord<>(topic, null, null, key, unlessNull(line.substring(start)), headers);
     }
 
-    private void addHeaders(NewRecord.Builder record, String headers) throws IOException {
-        if (headers.equals(nullMarker)) {
-            return;
+    @SuppressWarnings("NullAway") // It misses the mark on a record's array in another module.
+    private List<Header> headersIn(String text) throws IOException {
+        var headers = new ArrayList<Header>();
+        if (text.equals(nullMarker)) {
+            return headers;
         }
-        for (String pair : headers.split(Pattern.quote(headersSeparator), -1)) {
-            int keyEnd = find(pair, headerKeySeparator, "header key separator");
+        for (String pair : text.split(Pattern.quote(headersSeparator), -1)) {
+            int keyEnd = find(pair, 0, headerKeySeparator, "headers.key.separator");
             String key = keyEnd < 0 ? pair : pair.substring(0, keyEnd);
             if (key.equals(nullMarker)) {
                 throw new IOException("a header's key cannot be null");
             }
-            Header.Builder header = record.addHeadersBuilder().setKey(new String(key.getBytes(ISO_8859_1), UTF_8));
-            if (keyEnd >= 0) {
-                setUnlessNull(pair.substring(keyEnd + headerKeySeparator.length()), header::setValue);
-            }
+            headers.add(new Header(
+                    textOf(key), keyEnd < 0 ? null : unlessNull(pair.substring(keyEnd + headerKeySeparator.length()))));
         }
+        return headers;
     }
 
-    private int find(String text, String separator, String role) throws IOException {
-        int at = text.indexOf(separator);
+    private int find(String text, int from, String separator, String property) throws IOException {
+        int at = text.indexOf(separator, from);
         if (at < 0 && !ignoresErrors) {
-            throw new IOException("No " + role + " found");
+            throw new IOException("No " + property.replace('.', ' ') + " found. It is "
+                    + (separator.equals("\t") ? "a tab" : "'" + textOf(separator) + "'")
+                    + "; set " + property + " or ignore.error=true with --reader-property.");
         }
         return at;
     }
 
-    private void setUnlessNull(String field, Consumer<ByteString> setter) {
-        if (!field.equals(nullMarker)) {
-            setter.accept(ByteString.copyFrom(field, ISO_8859_1));
-        }
+    private byte @Nullable [] unlessNull(String field) {
+        return field.equals(nullMarker) ? null : field.getBytes(ISO_8859_1);
     }
 
     private static String separator(PropertyValues properties, String key, String fallback) {
         String separator = properties.text(key, fallback);
         require(!separator.isEmpty(), key + " cannot be empty");
-        return bytesOf(separator);
+        return Lines.bytesOf(separator);
     }
 
-    private static String bytesOf(String text) {
-        return new String(text.getBytes(UTF_8), ISO_8859_1);
+    private static String textOf(String bytes) {
+        return new String(bytes.getBytes(ISO_8859_1), UTF_8);
     }
 }

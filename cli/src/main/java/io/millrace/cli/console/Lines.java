@@ -1,50 +1,70 @@
 package io.millrace.cli.console;
 
-import com.google.protobuf.ByteString;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.nio.charset.CharacterCodingException;
 import org.jspecify.annotations.Nullable;
 
-/** Splits input at LF or CRLF without decoding it, so that every locale gives the same bytes. */
+/**
+ * Splits input at LF, CRLF or CR. A line holds one byte in each character, so that every locale gives the same bytes and
+ * those that are not UTF-8 pass unchanged. Only input that starts with UTF-16's byte order mark is turned into UTF-8.
+ */
 final class Lines {
-    static final int MAX_LINE_BYTES = 64 << 20;
+    static final int MAX_LINE_LENGTH = 64 << 20;
 
-    private static final int BUFFER_BYTES = 64 << 10;
-    private static final ByteString BYTE_ORDER_MARK = ByteString.copyFromUtf8("\uFEFF");
+    private static final int BUFFER_LENGTH = 8 << 10;
+    private static final String UTF_8_MARK = bytesOf("\uFEFF");
 
     private final InputStream input;
-    private final byte[] buffer = new byte[BUFFER_BYTES];
+    private final char[] buffer = new char[BUFFER_LENGTH];
+    private @Nullable Reader reader;
+    private boolean isUtf16;
     private int position;
     private int limit;
-    private boolean hasEnded;
+    private boolean followsReturn;
     private long number;
 
     Lines(InputStream input) {
-        this.input = input;
+        this.input = new BufferedInputStream(input);
+    }
+
+    /** The text's UTF-8, in the form of a line. */
+    static String bytesOf(String text) {
+        return new String(text.getBytes(UTF_8), ISO_8859_1);
     }
 
     /** Returns null at the end of the input. */
     @Nullable
-    ByteString next() throws IOException {
+    String next() throws IOException {
         number++;
-        ByteString line = ByteString.EMPTY;
+        var line = new StringBuilder();
         while (position < limit || fill()) {
+            if (followsReturn && buffer[position] == '\n') {
+                position++;
+            }
             int end = position;
-            while (end < limit && buffer[end] != '\n') {
+            while (end < limit && buffer[end] != '\n' && buffer[end] != '\r') {
                 end++;
             }
-            line = line.concat(ByteString.copyFrom(buffer, position, end - position));
-            if (line.size() > MAX_LINE_BYTES) {
-                throw new IOException("it is longer than " + MAX_LINE_BYTES + " bytes");
+            if (line.length() + end - position > MAX_LINE_LENGTH) {
+                throw new IOException("it is longer than " + MAX_LINE_LENGTH + " bytes");
             }
+            line.append(buffer, position, end - position);
             position = end + 1;
+            followsReturn = end < limit && buffer[end] == '\r';
             if (end < limit) {
-                boolean endsWithReturn = !line.isEmpty() && line.byteAt(line.size() - 1) == '\r';
-                return withoutMark(endsWithReturn ? line.substring(0, line.size() - 1) : line);
+                return finished(line);
             }
         }
-        line = withoutMark(line);
-        return line.isEmpty() ? null : line;
+        String last = finished(line);
+        return last.isEmpty() ? null : last;
     }
 
     /** The number of the line last read, from 1. */
@@ -53,14 +73,32 @@ final class Lines {
     }
 
     private boolean fill() throws IOException {
+        if (reader == null) {
+            reader = open();
+        }
         position = 0;
-        // A terminal would wait for more after Ctrl-D.
-        limit = hasEnded ? -1 : input.read(buffer);
-        hasEnded = limit < 0;
-        return !hasEnded;
+        try {
+            // A terminal would wait for more after Ctrl-D.
+            limit = limit < 0 ? limit : reader.read(buffer);
+        } catch (CharacterCodingException e) {
+            throw new IOException("the input starts as UTF-16, but does not go on so", e);
+        }
+        return limit >= 0;
     }
 
-    private ByteString withoutMark(ByteString line) {
-        return number == 1 && line.startsWith(BYTE_ORDER_MARK) ? line.substring(BYTE_ORDER_MARK.size()) : line;
+    private Reader open() throws IOException {
+        input.mark(2);
+        int first = input.read();
+        // The second byte is awaited only if it matters, since someone may be typing.
+        isUtf16 = (first == 0xFF && input.read() == 0xFE) || (first == 0xFE && input.read() == 0xFF);
+        input.reset();
+        return first < 0
+                ? Reader.nullReader()
+                : new InputStreamReader(input, (isUtf16 ? UTF_16 : ISO_8859_1).newDecoder());
+    }
+
+    private String finished(StringBuilder characters) {
+        String line = isUtf16 ? bytesOf(characters.toString()) : characters.toString();
+        return number == 1 && line.startsWith(UTF_8_MARK) ? line.substring(UTF_8_MARK.length()) : line;
     }
 }

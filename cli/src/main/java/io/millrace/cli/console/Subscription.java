@@ -1,78 +1,133 @@
 package io.millrace.cli.console;
 
 import static io.millrace.cli.common.CommandFailure.require;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.PropertyValues;
 import io.millrace.cli.common.TopicPattern;
-import io.millrace.cli.console.TopicReader.Source;
-import io.millrace.client.connection.Connection;
-import io.millrace.v1.AdminServiceGrpc;
-import io.millrace.v1.DescribeTopicsRequest;
-import io.millrace.v1.ListTopicsRequest;
-import java.util.List;
-import java.util.Objects;
+import io.millrace.client.TopicPartition;
+import io.millrace.client.admin.Admin;
+import io.millrace.client.consumer.Consumer;
+import io.millrace.client.serialization.Serde;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options that say which partitions to read. */
-final class Subscription {
+/** The options that say which topics to read. */
+public final class Subscription {
+    private static final String MAY_CREATE = "allow.auto.create.topics";
+
+    /** A script may start a topic's reader and its first writer together. */
+    private static final Duration WAIT_FOR_TOPIC = Duration.ofSeconds(4);
+
+    private static final Duration RECHECK = Duration.ofMillis(100);
+
     @Option(names = "--topic", paramLabel = "NAME", description = "The topic to read.")
     private @Nullable String topic;
 
     @Option(
             names = {"--include", "--whitelist"},
             paramLabel = "REGEX",
-            description = "Read every topic that matches instead.")
+            description = "Read every topic that matches instead, now or later.")
     private @Nullable String include;
 
-    @Option(names = "--partition", paramLabel = "N", description = "Read only this partition of the --topic.")
-    private @Nullable Integer partition;
-
-    void check() {
+    /**
+     * Starts to read, in the group if the properties name one. The caller closes the feed.
+     *
+     * @param partition the only one to read, or null for all
+     */
+    public Feed open(ClusterOptions cluster, Map<String, String> properties, @Nullable Integer partition) {
         require((topic == null) != (include == null), "Choose exactly one of --topic and --include");
         require(partition == null || topic != null, "--partition needs --topic");
-    }
-
-    boolean isOnePartition() {
-        return partition != null;
-    }
-
-    /** Returns a function that asks the cluster which partitions are meant just now. */
-    Supplier<List<Source>> sources(Connection connection, boolean mayCreate) {
-        if (topic == null) {
-            Predicate<String> matches = TopicPattern.parse(Objects.requireNonNull(include));
-            return () -> matching(connection, matches);
+        Predicate<String> matches = TopicPattern.parse(include == null ? "" : include);
+        boolean mayCreate = new PropertyValues(null, properties).flag(MAY_CREATE, false) && topic != null;
+        var settings = new HashMap<>(properties);
+        settings.put(MAY_CREATE, String.valueOf(mayCreate));
+        Admin admin = cluster.sideAdmin();
+        Consumer<byte[], byte[]> consumer = null;
+        try {
+            consumer = Consumer.builder(Serde.bytes(), Serde.bytes())
+                    .properties(settings)
+                    .build();
+            var feed = new Feed(
+                    consumer, admin, !settings.getOrDefault("group.id", "").isBlank());
+            if (topic == null) {
+                feed.follow(matching(admin, matches).join(), () -> matching(admin, matches));
+                return feed;
+            }
+            String name = topic;
+            Set<TopicPartition> all = mayCreate ? Set.copyOf(consumer.partitionsOf(name)) : awaitTopic(admin, name);
+            if (partition == null) {
+                feed.follow(all, () -> partitionsOf(admin, name));
+            } else {
+                Set<TopicPartition> one = Set.of(choose(all, name, partition));
+                feed.follow(one, () -> completedFuture(one));
+            }
+            return feed;
+        } catch (RuntimeException e) {
+            admin.close();
+            if (consumer != null) {
+                consumer.close(Duration.ZERO);
+            }
+            throw e;
         }
-        String name = topic;
-        partitionCount(connection, name, mayCreate);
-        return () -> {
-            int count = partitionCount(connection, name, false);
-            return partition == null ? partitionsOf(name, count).toList() : List.of(new Source(name, partition));
-        };
     }
 
-    private static List<Source> matching(Connection connection, Predicate<String> matches) {
-        return connection
-                .call(AdminServiceGrpc.getListTopicsMethod(), ListTopicsRequest.getDefaultInstance())
-                .getTopicsList()
-                .stream()
-                .filter(each -> !each.getInternal() && matches.test(each.getName()))
-                .flatMap(each -> partitionsOf(each.getName(), each.getPartitionCount()))
-                .toList();
+    private static TopicPartition choose(Set<TopicPartition> all, String topic, int partition) {
+        require(
+                partition >= 0 && partition < all.size(),
+                "Topic '" + topic + "' has no partition " + partition + "; choose one from 0 to " + (all.size() - 1));
+        return new TopicPartition(topic, partition);
     }
 
-    private static int partitionCount(Connection connection, String topic, boolean mayCreate) {
-        var request = DescribeTopicsRequest.newBuilder().addNames(topic).setAutoCreate(mayCreate);
-        return connection
-                .call(AdminServiceGrpc.getDescribeTopicsMethod(), request.build())
-                .getTopics(0)
-                .getPartitionsCount();
+    private static Set<TopicPartition> awaitTopic(Admin admin, String topic) {
+        long startNs = System.nanoTime();
+        while (true) {
+            try {
+                return partitionsOf(admin, topic).join();
+            } catch (CompletionException failure) {
+                if (!Failures.is(failure, "UNKNOWN_TOPIC_OR_PARTITION")) {
+                    throw failure;
+                }
+                if (System.nanoTime() - startNs > WAIT_FOR_TOPIC.toNanos()) {
+                    throw new CommandFailure("Topic '" + topic + "' does not exist. See kafka-topics.sh --list, make"
+                            + " it with --create, or add --command-property " + MAY_CREATE + "=true.");
+                }
+            }
+            LockSupport.parkNanos(RECHECK.toNanos());
+        }
     }
 
-    private static Stream<Source> partitionsOf(String topic, int count) {
-        return IntStream.range(0, count).mapToObj(index -> new Source(topic, index));
+    private static CompletableFuture<Set<TopicPartition>> partitionsOf(Admin admin, String topic) {
+        return admin.topics()
+                .describe(topic)
+                .thenApply(found -> numbered(topic, found.getPartitionsCount()).collect(Collectors.toSet()));
+    }
+
+    /** Matched here and not by the group's coordinator, whose patterns lack Java's look-aheads. */
+    private static CompletableFuture<Set<TopicPartition>> matching(Admin admin, Predicate<String> matches) {
+        return admin.topics()
+                .list()
+                .thenApply(topics -> topics.stream()
+                        .filter(each -> !each.getInternal() && matches.test(each.getName()))
+                        .flatMap(each -> numbered(each.getName(), each.getPartitionCount()))
+                        .collect(Collectors.toSet()));
+    }
+
+    private static Stream<TopicPartition> numbered(String topic, int count) {
+        return IntStream.range(0, count).mapToObj(index -> new TopicPartition(topic, index));
     }
 }

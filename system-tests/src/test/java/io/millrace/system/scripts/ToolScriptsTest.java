@@ -84,6 +84,24 @@ class ToolScriptsTest {
     }
 
     @Test
+    void aSignalSendsTheLinesThatLinger() throws IOException {
+        create("lingering", Map.of(), List.of(1));
+        // The refusal of the second line shows that the first has been read.
+        Run producer = run(
+                        "console-producer", "--topic lingering --timeout 25000 --command-property max.request.size=200")
+                .type("kept\n" + "x".repeat(300) + "\n")
+                .awaitOutput("Line 2 was not written");
+
+        producer.terminate().process().onExit().join();
+
+        assertThat(producer.exits(143).err()).hasLineCount(1);
+        assertThat(run("console-consumer", "--topic lingering --from-beginning --max-messages 1")
+                        .exits(0)
+                        .out())
+                .isEqualTo("kept\n");
+    }
+
+    @Test
     void theConsumerSkipsMarkersAndDeletedRecordsAndOnRequestAbortedOnes() throws IOException {
         create("mixed", Map.of(), List.of(2));
         Map<String, Object> settings =
@@ -115,7 +133,7 @@ class ToolScriptsTest {
                 "console-consumer", "--topic mixed --from-beginning --isolation-level read_committed --max-messages 2");
 
         assertThat(all.exits(0).out()).isEqualTo("first\naborted\nlast\n");
-        assertThat(all.err()).contains("from offset 1 instead");
+        assertThat(all.err()).contains("Reading goes on as auto.offset.reset says");
         assertThat(committed.exits(0).out()).isEqualTo("first\nlast\n");
     }
 

@@ -1,0 +1,146 @@
+package io.millrace.cli.console;
+
+import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.Mends;
+import io.millrace.cli.common.Output;
+import io.millrace.cli.common.Progress;
+import io.millrace.client.MillraceException;
+import io.millrace.client.TopicPartition;
+import io.millrace.client.consumer.ConsumerRecord;
+import io.millrace.client.consumer.ConsumerRecords;
+import io.millrace.client.consumer.UnreadableRecordException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Prints a feed's records. A consumer commits what its polls have returned, so before it is polled again or closed,
+ * every record has either left this process or been given back.
+ */
+final class OutputCopy {
+    private final Feed feed;
+    private final Formatter formatter;
+    private final boolean commits;
+    private final boolean skipsErrors;
+    private final Progress progress = new Progress("Records printed", Progress.UNKNOWN_TOTAL);
+
+    /** The far end of a pipe may be writing to the same screen. */
+    private final boolean showsProgress = Files.isRegularFile(Path.of("/dev/stdout"));
+
+    private long processed;
+
+    /** It closes the feed. */
+    OutputCopy(Feed feed, Formatter formatter, boolean commits, boolean skipsErrors) {
+        this.feed = feed;
+        this.formatter = formatter;
+        this.commits = commits;
+        this.skipsErrors = skipsErrors;
+    }
+
+    /** Returns the exit code. It reports failures itself, since after a signal the JVM ends once it has returned. */
+    int run(long maxRecords, long patienceMs) {
+        String failure = null;
+        boolean isPipeClosed = false;
+        try (feed) {
+            try {
+                copy(maxRecords, patienceMs);
+            } catch (Output.PipeClosed e) {
+                isPipeClosed = true;
+            } catch (MillraceException e) {
+                failure = Mends.explain(e);
+            } catch (CommandFailure e) {
+                failure = e.getMessage();
+            }
+            String refusal = commit();
+            failure = failure == null ? refusal : failure;
+        }
+        if (!isPipeClosed) {
+            Failures.tell("Processed a total of " + processed + " messages");
+        }
+        if (failure != null) {
+            Failures.tell(failure);
+        }
+        return failure == null ? 0 : CommandFailure.FAILED;
+    }
+
+    private void copy(long maxRecords, long patienceMs) {
+        while (processed < maxRecords) {
+            try {
+                ConsumerRecords<byte[], byte[]> records = feed.next(patienceMs);
+                if (records == null) {
+                    return;
+                }
+                print(records.stream().toList(), maxRecords - processed);
+            } catch (UnreadableRecordException damaged) {
+                skipOrFail(damaged.getMessage());
+                feed.consumer().seek(damaged.partition(), damaged.nextOffset());
+            }
+        }
+    }
+
+    private void print(List<ConsumerRecord<byte[], byte[]>> records, long limit) {
+        int end = (int) Math.min(records.size(), limit);
+        int flushed = 0;
+        try {
+            for (int i = 0; i < end; i++) {
+                String problem = write(records.get(i));
+                if (problem != null) {
+                    Output.flush();
+                    flushed = i;
+                    skipOrFail(problem);
+                }
+            }
+            Output.flush();
+            flushed = end;
+        } finally {
+            processed += flushed;
+            giveBack(records.subList(flushed, records.size()));
+        }
+        if (showsProgress) {
+            progress.advance(flushed);
+        }
+    }
+
+    /** Returns why the record cannot be shown, or null. */
+    private @Nullable String write(ConsumerRecord<byte[], byte[]> record) {
+        byte[] text;
+        try {
+            text = formatter.format(record);
+        } catch (RuntimeException e) {
+            return "The record at offset " + record.offset() + " of " + record.topicPartition() + " cannot be shown: "
+                    + (e.getMessage() == null ? e : e.getMessage());
+        }
+        Output.write(text);
+        return null;
+    }
+
+    private void skipOrFail(String problem) {
+        CommandFailure.require(
+                skipsErrors, problem.replaceFirst("\\.?$", ".") + " Pass over it with --skip-message-on-error.");
+        Failures.tell("Skipped: " + problem);
+    }
+
+    private void giveBack(List<ConsumerRecord<byte[], byte[]>> records) {
+        var rewound = new HashSet<TopicPartition>();
+        for (ConsumerRecord<byte[], byte[]> record : records) {
+            if (rewound.add(record.topicPartition())) {
+                feed.consumer().seek(record.topicPartition(), record.offset());
+            }
+        }
+    }
+
+    /** Closing would commit too, but would not tell of a failure. */
+    private @Nullable String commit() {
+        try {
+            if (commits) {
+                feed.consumer().commitSync();
+            }
+            return null;
+        } catch (MillraceException e) {
+            return "The group's offsets were not stored, so it may read some records again: " + e.getMessage();
+        }
+    }
+}

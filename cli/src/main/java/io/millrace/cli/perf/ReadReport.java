@@ -1,0 +1,95 @@
+package io.millrace.cli.perf;
+
+import io.millrace.client.consumer.ConsumerRecord;
+import java.text.DateFormat;
+import java.util.Locale;
+import java.util.function.LongSupplier;
+
+/** Counts the records that have been read, and the bytes of their keys and values. */
+final class ReadReport {
+    private static final String FIGURES = "data.consumed.in.MB, MB.sec, data.consumed.in.nMsg, nMsg.sec,"
+            + " rebalance.time.ms, fetch.time.ms, fetch.MB.sec, fetch.nMsg.sec";
+
+    static final String TOTAL_HEADINGS = "start.time, end.time, " + FIGURES;
+    static final String INTERVAL_HEADINGS = "time, threadId, " + FIGURES;
+
+    private record Mark(long atMs, long records, long bytes, long rebalanceMs) {}
+
+    private final DateFormat dates;
+    private final LongSupplier rebalanceMs;
+    private final long startTime = System.currentTimeMillis();
+    private final Mark start = new Mark(Rates.nowMs(), 0, 0, 0);
+    private Mark intervalStart = start;
+    private long records;
+    private long bytes;
+
+    ReadReport(DateFormat dates, LongSupplier rebalanceMs) {
+        this.dates = dates;
+        this.rebalanceMs = rebalanceMs;
+    }
+
+    void add(Iterable<ConsumerRecord<byte[], byte[]>> polled) {
+        for (ConsumerRecord<byte[], byte[]> record : polled) {
+            records++;
+            bytes += Math.max(0, record.keyBytes()) + Math.max(0, record.valueBytes());
+        }
+    }
+
+    long records() {
+        return records;
+    }
+
+    /** How long the present interval has lasted. */
+    long intervalMs() {
+        return Rates.nowMs() - intervalStart.atMs();
+    }
+
+    String endInterval() {
+        Mark from = intervalStart;
+        intervalStart = mark();
+        return dateOf(intervalStart) + ", 0, " + figures(from, intervalStart);
+    }
+
+    String total() {
+        Mark end = mark();
+        return dateOf(start) + ", " + dateOf(end) + ", " + figures(start, end);
+    }
+
+    MetricsTable metrics(String clientId) {
+        long elapsedMs = Rates.nowMs() - start.atMs();
+        String group = "consumer-fetch-manager-metrics:";
+        return new MetricsTable(clientId)
+                .add(group + "bytes-consumed-rate", Rates.perSecond((double) bytes, elapsedMs))
+                .add(group + "bytes-consumed-total", (double) bytes)
+                .add(group + "records-consumed-rate", Rates.perSecond((double) records, elapsedMs))
+                .add(group + "records-consumed-total", (double) records);
+    }
+
+    private Mark mark() {
+        return new Mark(Rates.nowMs(), records, bytes, rebalanceMs.getAsLong());
+    }
+
+    private String dateOf(Mark mark) {
+        return dates.format(startTime + mark.atMs() - start.atMs());
+    }
+
+    /** The amounts count from the start; the rates and times are those between the marks. */
+    private static String figures(Mark from, Mark to) {
+        long elapsedMs = to.atMs() - from.atMs();
+        long waitedMs = Math.min(elapsedMs, to.rebalanceMs() - from.rebalanceMs());
+        long fetchMs = elapsedMs - waitedMs;
+        double megabytes = Rates.megabytes(to.bytes() - from.bytes());
+        double count = (double) (to.records() - from.records());
+        return String.format(
+                Locale.ROOT,
+                "%.4f, %.4f, %d, %.4f, %d, %d, %.4f, %.4f",
+                Rates.megabytes(to.bytes()),
+                Rates.perSecond(megabytes, elapsedMs),
+                to.records(),
+                Rates.perSecond(count, elapsedMs),
+                waitedMs,
+                fetchMs,
+                Rates.perSecond(megabytes, fetchMs),
+                Rates.perSecond(count, fetchMs));
+    }
+}
