@@ -39,6 +39,7 @@
                   <includes>
                     <include>millrace/bin/**</include>
                     <include>millrace/config/**</include>
+                    <include>millrace/libexec/**</include>
                     <include>millrace/libs/**</include>
                     <include>*.tar.gz</include>
                   </includes>

@@ -6,6 +6,10 @@
       <fileMode>0755</fileMode>
     </fileSet>
     <fileSet>
+      <directory>libexec</directory>
+      <fileMode>0755</fileMode>
+    </fileSet>
+    <fileSet>
       <directory>config</directory>
       <fileMode>0644</fileMode>
     </fileSet>

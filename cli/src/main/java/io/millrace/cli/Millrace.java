@@ -4,6 +4,7 @@ import io.millrace.cli.cluster.ClusterCommand;
 import io.millrace.cli.cluster.QuorumCommand;
 import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.NetworkWarmUp;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Progress;
 import io.millrace.cli.completion.CompletionCommand;
@@ -74,6 +75,7 @@ public final class Millrace {
         if (name.equals("dev") || (name.equals("server") && args.length > 1 && args[1].equals("start"))) {
             StopSignal.listen();
         }
+        named(name).ifPresent(NetworkWarmUp::startFor);
         CommandLine root = commandLineFor(name);
         List<String> words = Spelling.withTwoDashes(root, List.of(args));
         Optional<String> hint = ZooKeeperHint.of(root, words);
@@ -85,18 +87,23 @@ public final class Millrace {
     static CommandLine commandLineFor(String name) {
         System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
         System.setProperty("picocli.disable.closures", "true");
-        List<Class<?>> named = COMMANDS.stream()
-                .filter(command -> Objects.requireNonNull(command.getAnnotation(Command.class))
-                        .name()
-                        .equals(name))
-                .toList();
         var root = new CommandLine(new Millrace());
-        (named.isEmpty() || name.equals(CompletionCommand.NAME) ? COMMANDS : named).forEach(root::addSubcommand);
+        named(name)
+                .filter(command -> command != CompletionCommand.class)
+                .ifPresentOrElse(root::addSubcommand, () -> COMMANDS.forEach(root::addSubcommand));
         return root.setExpandAtFiles(false)
                 .setExecutionStrategy(Millrace::run)
                 .setPosixClusteredShortOptionsAllowed(false)
                 .setParameterExceptionHandler(Millrace::reportUsage)
                 .setExecutionExceptionHandler(Millrace::reportFailure);
+    }
+
+    private static Optional<Class<?>> named(String name) {
+        return COMMANDS.stream()
+                .filter(command -> Objects.requireNonNull(command.getAnnotation(Command.class))
+                        .name()
+                        .equals(name))
+                .findFirst();
     }
 
     private static int run(ParseResult parsed) {
@@ -133,7 +140,7 @@ public final class Millrace {
                 || failure instanceof InvalidSettingException
                 // How a client's builder refuses a property.
                 || failure instanceof IllegalArgumentException) {
-            Failures.tell(String.valueOf(failure.getMessage()));
+            Failures.tell(failure);
             return failure instanceof CommandFailure known ? known.exitCode() : CommandFailure.FAILED;
         }
         throw thrown;

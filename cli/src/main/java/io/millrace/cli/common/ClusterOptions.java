@@ -3,7 +3,6 @@ package io.millrace.cli.common;
 import static io.millrace.cli.common.CommandFailure.require;
 import static picocli.CommandLine.ScopeType.INHERIT;
 
-import io.millrace.cli.logging.ToolLog;
 import io.millrace.client.ClientBuilder;
 import io.millrace.client.admin.Admin;
 import io.millrace.core.settings.PropertiesFile;
@@ -70,6 +69,7 @@ public final class ClusterOptions {
 
     /** What the user has asked for: the file, then the single properties, then --bootstrap-server. */
     public Map<String, String> clientProperties() {
+        NetworkWarmUp.finish();
         require(controller == null, "Controllers take no calls from tools; name a broker with --bootstrap-server");
         if (fromFile == null) {
             // Read once, since it may be a pipe.
@@ -111,7 +111,6 @@ public final class ClusterOptions {
     }
 
     private static Admin adminWith(Map<String, String> properties) {
-        ToolLog.install(Progress::erase);
         return Admin.builder()
                 .timeout(DEFAULT_CALL_TIMEOUT)
                 .properties(properties)

@@ -28,16 +28,29 @@ public final class Failures {
             change.join();
         } catch (CompletionException failure) {
             if (unwrap(failure) instanceof MillraceException known && known.mayHaveTakenEffect()) {
-                throw new CommandFailure(known.getMessage().replaceFirst("\\.?$", ".")
+                throw new CommandFailure(sentence(known.getMessage())
                         + " The change may still take effect; check before you repeat it.");
             }
             throw failure;
         }
     }
 
+    /** Writes the cause, and the mend if the message has none of its own. */
+    public static void tell(Throwable failure) {
+        String cause = String.valueOf(unwrap(failure).getMessage());
+        tell(
+                is(failure, "UNKNOWN_TOPIC_OR_PARTITION")
+                        ? sentence(cause) + " kafka-topics.sh --describe shows the topics and partitions that exist."
+                        : cause);
+    }
+
     /** Writes one line to standard error. */
     public static void tell(String message) {
         Progress.erase();
         System.err.println(OneLine.of(message));
+    }
+
+    private static String sentence(String text) {
+        return text.endsWith(".") || text.endsWith("?") ? text : text + ".";
     }
 }

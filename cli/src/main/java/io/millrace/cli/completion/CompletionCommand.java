@@ -10,11 +10,9 @@ import picocli.CommandLine.Spec;
 
 /** Is made from the commands' own options, so it cannot fall behind them. */
 @Command(
-        name = CompletionCommand.NAME,
+        name = "completion",
         description = "Prints tab completion for bash and zsh. Load it with: source <(millrace completion)")
 public final class CompletionCommand implements Runnable {
-    public static final String NAME = "completion";
-
     @Spec
     @SuppressWarnings("NullAway.Init") // Set by picocli.
     private CommandSpec self;

@@ -1,0 +1,87 @@
+package io.millrace.system.scripts;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.millrace.system.scripts.Scripts.Run;
+import io.millrace.testkit.TestCluster;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+class ClassArchiveTest {
+    @RegisterExtension
+    static final TestCluster CLUSTER = TestCluster.of(1);
+
+    @TempDir
+    Path folder;
+
+    @AutoClose
+    Scripts scripts;
+
+    @BeforeEach
+    void startWithAnEmptyCache() {
+        scripts = new Scripts(folder);
+        scripts.environment.put("XDG_CACHE_HOME", folder.toString());
+    }
+
+    @Test
+    void firstRunsAtOnceLeaveOneArchiveThatIsUsedUnlessItIsCutShort() throws IOException {
+        for (Run run : List.of(list(), list(), list())) {
+            assertQuiet(run);
+        }
+        awaitBackgroundWork();
+        assertThat(cached()).hasSize(1);
+
+        scripts.environment.put("KAFKA_OPTS", "-Xlog:class+load:file=loaded.txt");
+        assertQuiet(list());
+        // The JDK's own archive lacks this class.
+        assertThat(folder.resolve("loaded.txt")).content().contains("ch.SocketChannelImpl source: shared objects");
+
+        Path archive = cached().get(0);
+        byte[] whole = Files.readAllBytes(archive);
+        Files.delete(archive);
+        Files.write(archive, Arrays.copyOf(whole, whole.length / 2));
+        assertQuiet(list());
+        awaitBackgroundWork();
+    }
+
+    @Test
+    void nothingIsKeptWhenThatIsAskedForOrImpossible() throws IOException {
+        scripts.environment.put("MILLRACE_CLASS_ARCHIVE", "off");
+        assertQuiet(list());
+        assertThat(folder.resolve("millrace")).doesNotExist();
+
+        scripts.environment.remove("MILLRACE_CLASS_ARCHIVE");
+        Files.createFile(folder.resolve("millrace"));
+        assertQuiet(list());
+    }
+
+    private Run list() throws IOException {
+        return scripts.start("kafka-topics.sh", "--list --bootstrap-server " + CLUSTER.address(1));
+    }
+
+    private static void assertQuiet(Run run) throws IOException {
+        assertThat(run.exits(0).out()).isEqualTo("\n");
+        assertThat(run.err()).isEmpty();
+    }
+
+    private void awaitBackgroundWork() {
+        await().atMost(Scripts.PATIENCE)
+                .until(() -> cached().stream().noneMatch(file -> file.toString().endsWith(".work")));
+    }
+
+    private List<Path> cached() throws IOException {
+        try (Stream<Path> files = Files.list(folder.resolve("millrace"))) {
+            return files.toList();
+        }
+    }
+}
