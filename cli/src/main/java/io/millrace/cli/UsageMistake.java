@@ -1,5 +1,7 @@
 package io.millrace.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -21,6 +23,13 @@ final class UsageMistake {
                 : command.getUnmatchedArguments();
         if (!unmatched.isEmpty()) {
             String word = unmatched.get(0);
+            List<String> takers = subcommands.stream()
+                    .filter(name ->
+                            takes(requireNonNull(command.getSubcommands().get(name)), word))
+                    .toList();
+            if (!takers.isEmpty()) {
+                return word + " goes after one of: " + String.join(", ", takers) + ". " + seeHelp;
+            }
             Stream<String> flags = command.getCommandSpec().options().stream()
                     .filter(option -> !option.hidden())
                     .flatMap(option -> Stream.of(option.names()))
@@ -34,7 +43,12 @@ final class UsageMistake {
                     + seeHelp;
         }
         boolean lacksSubcommand = "Missing required subcommand".equals(mistake.getMessage());
-        return mistake.getMessage() + ". "
+        // The stutter is picocli's.
+        return String.valueOf(mistake.getMessage()).replace("option option", "option") + ". "
                 + (lacksSubcommand ? "Choose one of: " + String.join(", ", subcommands) + "." : seeHelp);
+    }
+
+    private static boolean takes(CommandLine command, String flag) {
+        return command.getCommandSpec().optionsMap().containsKey(flag);
     }
 }

@@ -64,6 +64,8 @@ class MistakesTest {
             topics list                     | Unexpected argument 'list'. Did you mean --list?
             topics --frobnicate             | Unknown option '--frobnicate'. See 'millrace topics --help'.
             topics --partitions many        | 'many' is not an int
+            topics --config compact         | Value for option '--config' (KEY=VALUE) should be in KEY=VALUE format
+            cluster --json cluster-id       | --json goes after one of: cluster-id, list-endpoints.
             topic                           | Did you mean topics?
             storage format --confg a        | Unknown option '--confg'. Did you mean --config?
             """)

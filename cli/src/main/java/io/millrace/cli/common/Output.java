@@ -65,6 +65,15 @@ public final class Output {
         }
     }
 
+    /** Whether standard error goes to the same terminal, file or pipe. */
+    public static boolean isSameAsErrors() {
+        try {
+            return Files.isSameFile(Path.of("/dev/stdout"), Path.of("/dev/stderr"));
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
     private static RuntimeException failure(IOException cause) {
         return isPipe(cause)
                 ? new PipeClosed()

@@ -110,7 +110,10 @@ public final class ConfigsCommand implements Runnable {
                 print(List.of(report(admin, named.get())));
             } else {
                 String absence = "The " + type.singular() + " '" + named.get().name() + "' doesn't exist";
-                require(!json.isChosen(), absence + "; --entity-type " + type.plural() + " alone shows those that do");
+                // Kafka succeeds for a topic too, which hides a mistyped name.
+                require(
+                        !json.isChosen() && type != EntityType.TOPICS,
+                        absence + "; --entity-type " + type.plural() + " alone shows those that do");
                 Output.println(absence + " and doesn't have dynamic config.");
             }
         }

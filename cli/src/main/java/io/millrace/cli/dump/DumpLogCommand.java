@@ -20,7 +20,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** kafka-dump-log.sh. A file that cannot be read does not stop the others, but makes the exit code 1. */
-@Command(name = "dump-log", description = "Print segments, indexes and snapshots. The node may be running.")
+@Command(name = "dump-log", description = "Prints segments, indexes and snapshots. The node may be running.")
 public final class DumpLogCommand implements Callable<Integer> {
     @Option(
             names = "--files",

@@ -73,12 +73,7 @@ record Deletions(Admin admin, Refusals refusals) {
     }
 
     private static String status(@Nullable MillraceException failure) {
-        if (failure == null) {
-            return "Successful";
-        }
-        return failure.errorName().equals("GROUP_SUBSCRIBED_TO_TOPIC")
-                ? "Error: GROUP_SUBSCRIBED_TO_TOPIC: The group is subscribed to this topic; stop those members first."
-                : "Error: " + Refusals.reason(failure);
+        return failure == null ? "Successful" : "Error: " + Refusals.reason(failure);
     }
 
     private static void throwFault(Collection<MillraceException> failures) {

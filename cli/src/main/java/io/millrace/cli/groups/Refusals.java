@@ -32,7 +32,13 @@ final class Refusals {
     }
 
     static String reason(MillraceException failure) {
-        return failure.errorName() + ": " + OneLine.of(failure.getMessage());
+        String text = switch (failure.errorName()) {
+            case NO_SUCH_GROUP -> "The group id does not exist.";
+            case "NON_EMPTY_GROUP" -> "The group is not empty. Stop its members first.";
+            case "GROUP_SUBSCRIBED_TO_TOPIC" -> "The group is subscribed to this topic; stop those members first.";
+            default -> OneLine.of(failure.getMessage());
+        };
+        return failure.errorName() + ": " + text;
     }
 
     void report(String message) {

@@ -120,7 +120,7 @@ final class ResetOptions {
         try {
             Duration duration = Duration.parse(text);
             require(!duration.isNegative(), mend);
-            return Instant.now().minus(duration);
+            return Instant.ofEpochMilli(System.currentTimeMillis()).minus(duration);
         } catch (DateTimeException | ArithmeticException e) {
             throw new CommandFailure(mend);
         }

@@ -57,6 +57,13 @@ public final class GetOffsetsCommand implements Runnable {
     @Option(names = "--exclude-internal-topics", description = "Leave out the cluster's own topics.")
     private boolean excludeInternal;
 
+    /** Older tutorials give these. One offset is printed for each partition, whatever they say. */
+    @Option(names = "--offsets", hidden = true)
+    int offsetsPerPartition;
+
+    @Option(names = "--max-wait-ms", hidden = true)
+    int maxWaitMs;
+
     @Mixin
     private JsonOption json = new JsonOption();
 

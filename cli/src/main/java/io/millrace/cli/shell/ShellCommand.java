@@ -95,7 +95,7 @@ public final class ShellCommand implements Callable<Integer> {
                     return exitCode;
                 }
             } catch (CommandFailure | CompletionException failure) {
-                Failures.tell(String.valueOf(Failures.unwrap(failure).getMessage()));
+                Failures.tell(failure);
                 exitCode = isInteractive ? 0 : CommandFailure.FAILED;
             }
         }

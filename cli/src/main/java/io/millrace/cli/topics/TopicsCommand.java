@@ -9,7 +9,6 @@ import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Progress;
-import io.millrace.cli.common.Terminal;
 import io.millrace.cli.common.TopicPattern;
 import io.millrace.cli.logging.OneLine;
 import io.millrace.client.MillraceException;
@@ -272,12 +271,15 @@ public final class TopicsCommand implements Callable<Integer> {
         throw failure;
     }
 
-    /** Kafka gives the reason on both streams, and scripts look for it on either. A terminal needs it once. */
+    /** Kafka gives the reason on both streams, and scripts look for it on either. */
     private static int refused(String reason, String mend) {
-        if (!Terminal.hasOutput() || !Terminal.hasErrors()) {
-            Output.println("Error while executing topic command : " + OneLine.of(reason));
+        String kafkasLine = "Error while executing topic command : " + reason;
+        if (Output.isSameAsErrors()) {
+            Failures.tell(kafkasLine + mend);
+        } else {
+            Output.println(OneLine.of(kafkasLine));
+            Failures.tell(reason + mend);
         }
-        Failures.tell(reason + mend);
         return CommandFailure.FAILED;
     }
 }

@@ -75,8 +75,11 @@ class ConfigsScriptTest {
                         .err())
                 .hasLineCount(1)
                 .contains("absent");
-        assertThat(configs("--describe --topic absent").exits(0).out())
-                .isEqualTo("The topic 'absent' doesn't exist and doesn't have dynamic config.\n");
+        assertThat(configs("--describe --topic absent").exits(1).err())
+                .hasLineCount(1)
+                .contains("The topic 'absent' doesn't exist", "--entity-type topics");
+        assertThat(configs("--describe --group absent").exits(0).out())
+                .isEqualTo("The group 'absent' doesn't exist and doesn't have dynamic config.\n");
     }
 
     @Test

@@ -199,7 +199,8 @@ class ConsumerGroupsScriptTest {
         groups("--delete --group idle --dry-run").exits(1);
         assertThat(groups("--delete --group busy --group idle").exits(0).out())
                 .contains(
-                        "* Group 'busy' could not be deleted due to: NON_EMPTY_GROUP", "deleted successfully: 'idle'");
+                        "* Group 'busy' could not be deleted due to: NON_EMPTY_GROUP: The group is not empty.",
+                        "deleted successfully: 'idle'");
 
         assertThat(stock.committed("busy")).isEqualTo(Map.of("held-0", 1L));
         assertThat(groups("--list").exits(0).out().lines())

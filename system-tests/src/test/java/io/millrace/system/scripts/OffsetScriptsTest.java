@@ -43,7 +43,7 @@ class OffsetScriptsTest {
         stock.topic("ab", 2);
 
         assertThat(run("get-offsets", "--topic a").exits(0).out()).isEqualTo("a:0:3\na:1:0\na:2:1\n");
-        assertThat(run("get-offsets", "--topic ab? --partitions 0,1 --time -2")
+        assertThat(run("get-offsets", "--topic ab? --partitions 0,1 --time -2 --offsets 1 --max-wait-ms 1000")
                         .exits(0)
                         .out())
                 .isEqualTo("a:0:0\na:1:0\nab:0:0\n");
