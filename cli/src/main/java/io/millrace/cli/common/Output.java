@@ -28,6 +28,8 @@ public final class Output {
     private static final OutputStream OUT =
             new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), BUFFER_BYTES);
 
+    private static volatile boolean hasFailed;
+
     private Output() {}
 
     /** Shows the line at once. */
@@ -56,7 +58,11 @@ public final class Output {
         }
     }
 
+    /** Does nothing once a write has failed, so that the failure is reported once. */
     public static void flush() {
+        if (hasFailed) {
+            return;
+        }
         Progress.makeRoom();
         try {
             OUT.flush();
@@ -75,6 +81,7 @@ public final class Output {
     }
 
     private static RuntimeException failure(IOException cause) {
+        hasFailed = true;
         return isPipe(cause)
                 ? new PipeClosed()
                 : new CommandFailure("Cannot write to standard output: " + cause.getMessage());

@@ -85,6 +85,10 @@ public final class Feed implements AutoCloseable {
         isStopped = true;
     }
 
+    boolean isStopped() {
+        return isStopped;
+    }
+
     Consumer<byte[], byte[]> consumer() {
         return consumer;
     }

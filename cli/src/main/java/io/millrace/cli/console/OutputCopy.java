@@ -1,5 +1,8 @@
 package io.millrace.cli.console;
 
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.Mends;
@@ -14,6 +17,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * every record has either left this process or been given back.
  */
 final class OutputCopy {
+    /** Leaves time to close and report before {@link SignalGuard} loses patience. */
+    private static final long COMMIT_SECONDS_AFTER_SIGNAL = 3;
+
     private final Feed feed;
     private final Formatter formatter;
     private final boolean commits;
@@ -57,7 +65,7 @@ final class OutputCopy {
             String refusal = commit();
             failure = failure == null ? refusal : failure;
         }
-        if (!isPipeClosed) {
+        if (!isPipeClosed && (failure == null || processed > 0)) {
             Failures.tell("Processed a total of " + processed + " messages");
         }
         if (failure != null) {
@@ -134,13 +142,16 @@ final class OutputCopy {
 
     /** Closing would commit too, but would not tell of a failure. */
     private @Nullable String commit() {
-        try {
-            if (commits) {
-                feed.consumer().commitSync();
-            }
+        if (!commits) {
             return null;
-        } catch (MillraceException e) {
-            return "The group's offsets were not stored, so it may read some records again: " + e.getMessage();
+        }
+        CompletableFuture<Void> stored = feed.consumer().commitAsync().copy();
+        try {
+            (feed.isStopped() ? stored.orTimeout(COMMIT_SECONDS_AFTER_SIGNAL, SECONDS) : stored).join();
+            return null;
+        } catch (CompletionException e) {
+            return "The group's offsets may not have been stored, so it may read some records again: "
+                    + requireNonNullElse(Failures.unwrap(e).getMessage(), "the cluster did not answer in time");
         }
     }
 }

@@ -19,6 +19,8 @@ import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -91,17 +93,21 @@ class ConsoleConsumerScriptTest {
     void whatAClosedPipeDidNotTakeIsNotCommitted() throws IOException {
         write("unread", 0, "a", "b");
         // The reader has long gone when the tool first writes.
-        Path pipeline = Files.writeString(folder.resolve("pipeline.sh"), "{ \"$@\"; echo \"exit $?\" >&2; } | true");
-
-        Run run = scripts.start(
-                "/bin/sh",
-                pipeline,
-                Scripts.BIN.resolve("kafka-console-consumer.sh"),
-                "--bootstrap-server " + CLUSTER.address(1),
-                "--topic unread --group unread --from-beginning");
+        Run run = inShell("{ \"$@\"; echo \"exit $?\" >&2; } | true", "--topic unread --group unread --from-beginning");
 
         assertThat(run.exits(0).err()).isEqualTo("exit 0\n");
         assertThat(committed("unread")).isZero();
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void aFullDiskGetsOneLineAndNothingIsCommitted() throws IOException {
+        write("full", 0, "a");
+
+        Run run = inShell("\"$@\" > /dev/full", "--topic full --group full --from-beginning");
+
+        assertThat(run.exits(1).err()).hasLineCount(1).startsWith("Cannot write to standard output");
+        assertThat(committed("full")).isZero();
     }
 
     @Test
@@ -152,6 +158,15 @@ class ConsoleConsumerScriptTest {
     private Run consume(String... words) throws IOException {
         return scripts.start(
                 "kafka-console-consumer.sh", "--bootstrap-server " + CLUSTER.address(1), String.join(" ", words));
+    }
+
+    private Run inShell(String script, String options) throws IOException {
+        return scripts.start(
+                "/bin/sh",
+                Files.writeString(folder.resolve("around.sh"), script),
+                Scripts.BIN.resolve("kafka-console-consumer.sh"),
+                "--bootstrap-server " + CLUSTER.address(1),
+                options);
     }
 
     private void write(String topic, int partition, String... values) {
