@@ -246,7 +246,11 @@ public final class BrokerCore {
     }
 
     public CompletableFuture<Outcome<QuorumStatus>> describeQuorum() {
-        return link.call(Call.newBuilder().setDescribeQuorum(DescribeQuorum.getDefaultInstance()), DESCRIBE_TIMEOUT_MS)
+        return describeQuorum(DESCRIBE_TIMEOUT_MS);
+    }
+
+    public CompletableFuture<Outcome<QuorumStatus>> describeQuorum(int timeoutMs) {
+        return link.call(Call.newBuilder().setDescribeQuorum(DescribeQuorum.getDefaultInstance()), timeoutMs)
                 .thenApply(outcome -> outcome.map(reply -> QuorumStatus.of(reply.getQuorum())));
     }
 

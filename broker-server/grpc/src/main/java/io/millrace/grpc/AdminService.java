@@ -171,7 +171,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     public void describeQuorum(DescribeQuorumRequest request, StreamObserver<DescribeQuorumResponse> replies) {
         calls.answer(
                 replies,
-                call -> core.describeQuorum()
+                call -> core.describeQuorum(timeoutMs(call))
                         .thenApply(status -> Descriptions.quorum(
                                 valueOrThrow(status),
                                 core.config()

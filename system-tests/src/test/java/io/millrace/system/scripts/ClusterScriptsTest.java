@@ -84,6 +84,21 @@ class ClusterScriptsTest {
     }
 
     @Test
+    void aQuorumThatIsDownIsNotBlamedOnTheBroker() throws IOException {
+        try (var cluster =
+                TestCluster.withRoles(List.of("controller", "broker"), Map.of()).start()) {
+            cluster.stop(1);
+
+            Run quorum = scripts.start(
+                    "kafka-metadata-quorum.sh",
+                    "--bootstrap-server " + cluster.address(2),
+                    "--command-property default.api.timeout.ms=6000 describe --status");
+
+            assertThat(quorum.exits(1).err()).hasLineCount(1).contains("the metadata quorum may be down");
+        }
+    }
+
+    @Test
     void theShellShowsTheClusterAsItIsAtEachCommand() throws IOException {
         try (var admin = Admin.connect(CLUSTER.address(1).toString())) {
             admin.topics()
