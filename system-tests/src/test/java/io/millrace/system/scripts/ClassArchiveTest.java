@@ -44,7 +44,7 @@ class ClassArchiveTest {
         scripts.environment.put("KAFKA_OPTS", "-Xlog:class+load:file=loaded.txt");
         assertQuiet(list());
         // The JDK's own archive lacks this class.
-        assertThat(folder.resolve("loaded.txt")).content().contains("ch.SocketChannelImpl source: shared objects");
+        assertThat(folder.resolve("loaded.txt")).content().contains("channels.Selector source: shared objects");
 
         Path archive = cached().get(0);
         byte[] whole = Files.readAllBytes(archive);
