@@ -37,11 +37,8 @@ public final class Failures {
 
     /** Writes the cause, and the mend if the message has none of its own. */
     public static void tell(Throwable failure) {
-        String cause = String.valueOf(unwrap(failure).getMessage());
-        tell(
-                is(failure, "UNKNOWN_TOPIC_OR_PARTITION")
-                        ? sentence(cause) + " kafka-topics.sh --describe shows the topics and partitions that exist."
-                        : cause);
+        Throwable cause = unwrap(failure);
+        tell(cause instanceof MillraceException known ? Mends.explain(known) : String.valueOf(cause.getMessage()));
     }
 
     /** Writes one line to standard error. */
@@ -50,7 +47,7 @@ public final class Failures {
         System.err.println(OneLine.of(message));
     }
 
-    private static String sentence(String text) {
+    static String sentence(String text) {
         return text.endsWith(".") || text.endsWith("?") ? text : text + ".";
     }
 }

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.cli.common.Answers;
 import io.millrace.cli.common.ClusterOptions;
 import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Mends;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.PlanFile;
-import io.millrace.cli.common.TopicLayout;
 import io.millrace.cli.logging.OneLine;
 import io.millrace.client.MillraceException;
 import io.millrace.client.TopicPartition;
@@ -69,9 +69,8 @@ public final class DeleteRecordsCommand implements Runnable {
         if (faults.isEmpty()) {
             return;
         }
-        boolean isMissing = faults.get(0).errorName().equals("UNKNOWN_TOPIC_OR_PARTITION");
-        throw new CommandFailure(faults.size() + " of " + partitions.size() + " partitions failed. "
-                + faults.get(0).getMessage() + (isMissing ? " " + TopicLayout.WHERE_TO_LOOK : ""));
+        throw new CommandFailure(
+                faults.size() + " of " + partitions.size() + " partitions failed. " + Mends.explain(faults.get(0)));
     }
 
     private static String reason(MillraceException failure) {
