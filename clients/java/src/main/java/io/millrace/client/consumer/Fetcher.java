@@ -72,7 +72,7 @@ final class Fetcher {
     private void onRefusal(Cursor cursor, PartitionBatches news) {
         Failure failure = Failure.of(news.getRefusal(), false);
         String name = cursor.partition.toString();
-String message = failure.message().contains(name) ? failure.message() : name + ": " + failure.message();
+        String message = failure.message().contains(name) ? failure.message() : name + ": " + failure.message();
         if (failure.errorName().equals("OFFSET_OUT_OF_RANGE")
                 && !settings.reset().equals(Origin.Fixed.NOWHERE)) {
             if (news.hasTruncatedTo()) {
