@@ -35,12 +35,15 @@ final class ClientThroughput implements Workload {
 
     @Override
     public List<Figure> run(Cluster cluster, Options options) throws Exception {
-        for (long startNs = System.nanoTime(); System.nanoTime() - startNs < options.warmUpSeconds * 1e9; ) {
-            round(cluster, options, new TreeMap<>());
-        }
         var rates = new TreeMap<String, List<Double>>();
-        for (int round = 0; round < options.rounds; round++) {
-            round(cluster, options, rates);
+        for (Shape shape : SHAPES) {
+            // Each shape warms up anew: whoever came first after a change of batch size would pay for fresh memory.
+            for (long startNs = System.nanoTime(); System.nanoTime() - startNs < options.warmUpSeconds * 1e9; ) {
+                round(cluster, options, shape, new TreeMap<>());
+            }
+            for (int round = 0; round < options.rounds; round++) {
+                round(cluster, options, shape, rates);
+            }
         }
         rates.forEach((name, all) -> System.err.println(
                 "  " + name + ": " + all.stream().map(Math::round).toList()));
@@ -49,22 +52,21 @@ final class ClientThroughput implements Workload {
                 .toList();
     }
 
-    private void round(Cluster cluster, Options options, Map<String, List<Double>> rates) throws Exception {
-        for (Shape shape : SHAPES) {
-            for (Client client : Client.values()) {
-                String topic = "filled-" + topics++;
-                cluster.createTopic(topic, PARTITIONS);
-                int count = (int) (options.megabytes * 1_000_000L / shape.recordBytes());
-                String what = " %d B records in %d KiB batches, %s, MB/s"
-                        .formatted(shape.recordBytes(), shape.batchKiB(), client);
+    private void round(Cluster cluster, Options options, Shape shape, Map<String, List<Double>> rates)
+            throws Exception {
+        for (Client client : Client.values()) {
+            String topic = "filled-" + topics++;
+            cluster.createTopic(topic, PARTITIONS);
+            int count = (int) (options.megabytes * 1_000_000L / shape.recordBytes());
+            String what = " %d B records in %d KiB batches, %s, MB/s"
+                    .formatted(shape.recordBytes(), shape.batchKiB(), client);
 
-                rates.computeIfAbsent("Write" + what, name -> new ArrayList<>())
-                        .add(options.megabytes / secondsToWrite(cluster, client, topic, shape, count));
-                cluster.requireAllInSync();
-                rates.computeIfAbsent("Read" + what, name -> new ArrayList<>())
-                        .add(options.megabytes / secondsToRead(cluster, client, topic, count));
-                cluster.deleteTopic(topic);
-            }
+            rates.computeIfAbsent("Write" + what, name -> new ArrayList<>())
+                    .add(options.megabytes / secondsToWrite(cluster, client, topic, shape, count));
+            cluster.requireAllInSync();
+            rates.computeIfAbsent("Read" + what, name -> new ArrayList<>())
+                    .add(options.megabytes / secondsToRead(cluster, client, topic, count));
+            cluster.deleteTopic(topic);
         }
     }
 
