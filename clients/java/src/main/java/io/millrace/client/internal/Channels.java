@@ -12,6 +12,8 @@ import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.netty.NettyChannelBuilder;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
@@ -38,6 +40,9 @@ final class Channels {
     private static final int KEEP_ALIVE_SECONDS = 10;
 
     private static final int CLOSE_TIMEOUT_MS = 1_000;
+
+    /** Its chunks are 8 MiB. gRPC's are smaller than a window, so a busy stream would free and zero them all the time. */
+    private static final ByteBufAllocator BUFFERS = new PooledByteBufAllocator(true, 0, 2, 8192, 10, 256, 64, false);
 
     private final EventLoopGroup loops;
     private final Map<BrokerAddress, ManagedChannel> open = new HashMap<>();
@@ -105,6 +110,7 @@ final class Channels {
                 .eventLoopGroup(loops)
                 .channelType(NioSocketChannel.class)
                 .withOption(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MS)
+                .withOption(ChannelOption.ALLOCATOR, BUFFERS)
                 .withOption(
                         ChannelOption.RECVBUF_ALLOCATOR,
                         new AdaptiveRecvByteBufAllocator(FIRST_READ_BYTES, FIRST_READ_BYTES, MAX_READ_BYTES))

@@ -1,5 +1,6 @@
 package io.millrace.client.producer;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.millrace.client.MillraceException;
@@ -80,6 +81,7 @@ final class Accumulator {
     void onReported(Batch batch) {
         synchronized (this) {
             unreported.remove(batch);
+            requireNonNull(topics.get(batch.partition.topic())).onFinished(batch);
         }
         batch.reported.complete(null);
     }
@@ -141,7 +143,8 @@ final class Accumulator {
         int spare = broughtBytes;
         try {
             requireAdmission();
-            OpenTopic topic = topics.computeIfAbsent(record.topic.getName(), name -> new OpenTopic());
+            OpenTopic topic = topics.computeIfAbsent(
+                    record.topic.getName(), name -> new OpenTopic(settings.sparesSlowPartitions()));
             int limit = settings.batchLimit(record.topic);
             int partition = makeRoom(topic, record, limit);
             Batch batch = topic.batchOf(partition);

@@ -11,10 +11,19 @@ final class OpenTopic {
     /** Were the partition to change with every small batch, a slow broker would get the largest ones. */
     private static final int STICKY_BYTES = 16 << 10;
 
+    /** As many batches as may be in flight. A partition that has more is falling behind. */
+    private static final int USUAL_BACKLOG = 5;
+
+    private final boolean sparesSlowPartitions;
     private final Map<Integer, Batch> open = new HashMap<>();
+    private final Map<Integer, Integer> backlogs = new HashMap<>();
     private int sticky = ThreadLocalRandom.current().nextInt(Integer.MAX_VALUE);
     private long stuckBytes;
     private int lastBatchBytes;
+
+    OpenTopic(boolean sparesSlowPartitions) {
+        this.sparesSlowPartitions = sparesSlowPartitions;
+    }
 
     @Nullable
     Batch batchOf(int partition) {
@@ -23,6 +32,11 @@ final class OpenTopic {
 
     void add(Batch batch) {
         open.put(batch.partition.partition(), batch);
+        backlogs.merge(batch.partition.partition(), 1, Integer::sum);
+    }
+
+    void onFinished(Batch batch) {
+        backlogs.computeIfPresent(batch.partition.partition(), (partition, count) -> count == 1 ? null : count - 1);
     }
 
     /** Returns false if the batch was closed already. */
@@ -35,7 +49,7 @@ final class OpenTopic {
     }
 
     boolean isEmpty() {
-        return open.isEmpty();
+        return backlogs.isEmpty();
     }
 
     /** Batches tend to be as large as the one before, and one that starts at its size is never copied. */
@@ -49,6 +63,7 @@ final class OpenTopic {
         sticky %= count;
         if (stuckBytes >= Math.min(STICKY_BYTES, batchLimit / 2) && stuckBytes > 0 && !open.containsKey(sticky)) {
             moveOn(count);
+            avoidBacklog(count);
         }
         for (int tried = 0; tried < count && topic.getLeaderIds(sticky) < 0; tried++) {
             moveOn(count);
@@ -58,6 +73,15 @@ final class OpenTopic {
 
     void onStuck(long bytes) {
         stuckBytes += bytes;
+    }
+
+    /** Otherwise one slow leader's batches would fill the buffer, and set the pace for all. */
+    private void avoidBacklog(int partitionCount) {
+        int backlog = backlogs.getOrDefault(sticky, 0);
+        if (sparesSlowPartitions && backlog > USUAL_BACKLOG) {
+            int other = ThreadLocalRandom.current().nextInt(partitionCount);
+            sticky = backlogs.getOrDefault(other, 0) < backlog ? other : sticky;
+        }
     }
 
     private void moveOn(int partitionCount) {

@@ -24,6 +24,7 @@ record ProducerSettings(
         int retries,
         int deliveryTimeoutMs,
         boolean ignoresKeys,
+        boolean sparesSlowPartitions,
         String transactionalId,
         int transactionTimeoutMs) {
 
@@ -66,6 +67,7 @@ record ProducerSettings(
                 retries,
                 deliveryTimeoutMs,
                 settings.flag("partitioner.ignore.keys", false),
+                settings.flag("partitioner.adaptive.partitioning.enable", true),
                 transactionalId,
                 settings.intFrom(1, "transaction.timeout.ms", 60_000));
     }
