@@ -1,12 +1,17 @@
 package io.millrace.testkit;
 
+import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.Address;
+import io.millrace.node.FormatRequest;
+import io.millrace.node.NodeStorage;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -16,10 +21,11 @@ public final class ClusterLayout {
 
     private final String clusterId;
     private final Path folder;
-    private final List<String> roles;
     private final Map<String, String> extraSettings;
-    private final List<Integer> clientPorts;
-    private final List<Integer> controllerPorts;
+    private final int firstNodes;
+    private final List<Place> places = new CopyOnWriteArrayList<>();
+
+    private record Place(String roles, int clientPort, int controllerPort, Map<String, String> ownSettings) {}
 
     /** Each item of {@code roles} is one node's {@code process.roles}. The extra settings apply to all of them. */
     public ClusterLayout(Path folder, List<String> roles, Map<String, String> extraSettings) {
@@ -34,14 +40,25 @@ public final class ClusterLayout {
             List<Integer> clientPorts) {
         this.clusterId = identity.clusterId();
         this.folder = folder;
-        this.roles = List.copyOf(roles);
         this.extraSettings = Map.copyOf(extraSettings);
-        this.clientPorts = clientPorts;
-        this.controllerPorts = identity.controllerPorts();
+        this.firstNodes = roles.size();
+        for (int i = 0; i < firstNodes; i++) {
+            places.add(new Place(
+                    roles.get(i), clientPorts.get(i), identity.controllerPorts().get(i), Map.of()));
+        }
     }
 
     public static List<String> combined(int nodes) {
         return Collections.nCopies(nodes, "broker,controller");
+    }
+
+    /**
+     * Makes room for one more node, and returns its id. If it has the controller role, it does not vote until it is
+     * added to the quorum.
+     */
+    public synchronized int addNode(String roles, Map<String, String> ownSettings) {
+        places.add(new Place(roles, FreePorts.next(), FreePorts.next(), Map.copyOf(ownSettings)));
+        return places.size();
     }
 
     public String clusterId() {
@@ -53,23 +70,28 @@ public final class ClusterLayout {
     }
 
     public List<Integer> nodeIds() {
-        return IntStream.rangeClosed(1, roles.size()).boxed().toList();
+        return IntStream.rangeClosed(1, places.size()).boxed().toList();
     }
 
     public List<Integer> brokerIds() {
         return nodeIds().stream().filter(id -> has(id, "broker")).toList();
     }
 
-    List<Integer> voterIds() {
-        return nodeIds().stream().filter(id -> has(id, "controller")).toList();
+    /** The voters that the cluster began with. */
+    List<Integer> founderIds() {
+        return controllerIds().stream().filter(id -> id <= firstNodes).toList();
     }
 
     public Address address(int nodeId) {
-        return new Address(HOST, clientPorts.get(nodeId - 1));
+        return new Address(HOST, place(nodeId).clientPort());
+    }
+
+    public Address controllerAddress(int nodeId) {
+        return new Address(HOST, place(nodeId).controllerPort());
     }
 
     public String bootstrapServers() {
-        return brokerIds().stream().map(id -> address(id).toString()).collect(Collectors.joining(","));
+        return list(brokerIds(), this::address);
     }
 
     public Path logDirectory(int nodeId) {
@@ -86,23 +108,42 @@ public final class ClusterLayout {
         }
         var settings = new TreeMap<String, String>();
         settings.put("node.id", Integer.toString(nodeId));
-        settings.put("process.roles", roles.get(nodeId - 1));
+        settings.put("process.roles", place(nodeId).roles());
         settings.put("listeners", String.join(",", listeners));
         settings.put("controller.listener.names", "CONTROLLER");
-        settings.put(
-                "controller.quorum.voters",
-                voterIds().stream().map(id -> id + "@" + controllerAddress(id)).collect(Collectors.joining(",")));
+        if (nodeId <= firstNodes) {
+            settings.put("controller.quorum.voters", list(founderIds(), id -> id + "@" + controllerAddress(id)));
+        } else {
+            List<Integer> earlier =
+                    controllerIds().stream().filter(id -> id < nodeId).toList();
+            settings.put("controller.quorum.bootstrap.servers", list(earlier, this::controllerAddress));
+        }
         settings.put("log.dirs", logDirectory(nodeId).toString());
-        settings.put("min.insync.replicas", brokerIds().size() > 2 ? "2" : "1");
+        long firstBrokers = brokerIds().stream().filter(id -> id <= firstNodes).count();
+        settings.put("min.insync.replicas", firstBrokers > 2 ? "2" : "1");
         settings.putAll(extraSettings);
+        settings.putAll(place(nodeId).ownSettings());
         return settings;
     }
 
-    private Address controllerAddress(int nodeId) {
-        return new Address(HOST, controllerPorts.get(nodeId - 1));
+    /** Formats the node's directories, unless they are formatted. */
+    public void format(int nodeId) {
+        NodeStorage.format(NodeConfig.of(settings(nodeId)), new FormatRequest(clusterId, false, Map.of(), true));
+    }
+
+    private List<Integer> controllerIds() {
+        return nodeIds().stream().filter(id -> has(id, "controller")).toList();
+    }
+
+    private static String list(List<Integer> nodeIds, IntFunction<Object> item) {
+        return nodeIds.stream().map(id -> item.apply(id).toString()).collect(Collectors.joining(","));
+    }
+
+    private Place place(int nodeId) {
+        return places.get(nodeId - 1);
     }
 
     private boolean has(int nodeId, String role) {
-        return roles.get(nodeId - 1).contains(role);
+        return place(nodeId).roles().contains(role);
     }
 }

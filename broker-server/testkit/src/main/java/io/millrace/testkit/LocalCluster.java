@@ -5,9 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.Address;
-import io.millrace.node.FormatRequest;
 import io.millrace.node.Node;
-import io.millrace.node.NodeStorage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -52,10 +50,22 @@ public class LocalCluster implements AutoCloseable {
     public Node launch(int nodeId) {
         var config = NodeConfig.of(layout().settings(nodeId));
         config.warnings().forEach(warning -> LOG.warn("Node {}: {}", nodeId, warning));
-        NodeStorage.format(config, new FormatRequest(layout().clusterId(), false, Map.of(), true));
+        layout().format(nodeId);
         Node node = Node.start(config);
         running.put(nodeId, node);
         return node;
+    }
+
+    /** Starts one more node with these {@code process.roles}, waits until it serves, and returns its id. It has no vote. */
+    public int addNode(String roles) {
+        return addNode(roles, Map.of());
+    }
+
+    public int addNode(String roles, Map<String, String> ownSettings) {
+        int nodeId = layout().addNode(roles, ownSettings);
+        launch(nodeId);
+        awaitAgreement();
+        return nodeId;
     }
 
     /** Waits until the running nodes all serve and know of each other. Throws if one of them has failed. */
@@ -89,8 +99,9 @@ public class LocalCluster implements AutoCloseable {
         return running.containsKey(nodeId);
     }
 
+    /** Whether most of the voters that it began with are running. */
     public boolean hasQuorum() {
-        List<Integer> voters = layout().voterIds();
+        List<Integer> voters = layout().founderIds();
         return voters.stream().filter(this::isRunning).count() > voters.size() / 2;
     }
 

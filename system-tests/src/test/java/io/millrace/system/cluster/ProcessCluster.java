@@ -3,9 +3,6 @@ package io.millrace.system.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.core.settings.NodeConfig;
-import io.millrace.node.FormatRequest;
-import io.millrace.node.NodeStorage;
 import io.millrace.testkit.ClusterLayout;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,7 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Three nodes, each a process of its own, started by the distribution's script. */
+/** Three nodes and any that are added, each a process of its own, started by the distribution's script. */
 final class ProcessCluster implements AutoCloseable {
     private static final Path START_SCRIPT =
             Path.of("../deploy/target/millrace/bin/kafka-server-start.sh").toAbsolutePath();
@@ -28,9 +25,7 @@ final class ProcessCluster implements AutoCloseable {
 
     ProcessCluster(Path folder, Map<String, String> settings) {
         layout = new ClusterLayout(folder, ClusterLayout.combined(3), settings);
-        layout.nodeIds()
-                .forEach(id ->
-                        NodeStorage.format(NodeConfig.of(layout.settings(id)), FormatRequest.of(layout.clusterId())));
+        layout.nodeIds().forEach(layout::format);
     }
 
     /** Starts every node that is down. */
@@ -40,6 +35,14 @@ final class ProcessCluster implements AutoCloseable {
                 start(id);
             }
         }
+    }
+
+    /** Starts one more node with these {@code process.roles}, and returns its id at once. It has no vote. */
+    int addNode(String roles) throws IOException {
+        int id = layout.addNode(roles, Map.of());
+        layout.format(id);
+        start(id);
+        return id;
     }
 
     void kill(int id) {
@@ -75,7 +78,7 @@ final class ProcessCluster implements AutoCloseable {
         assertThat(kill.onExit().join().exitValue()).isZero();
     }
 
-    private void start(int id) throws IOException {
+    void start(int id) throws IOException {
         Path config = layout.folder().resolve("server-" + id + ".properties");
         Files.write(
                 config,
