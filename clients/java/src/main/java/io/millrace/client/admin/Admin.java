@@ -53,6 +53,10 @@ public final class Admin implements AutoCloseable {
         return new Partitions(link);
     }
 
+    public Replicas replicas() {
+        return new Replicas(link);
+    }
+
     public Transactions transactions() {
         return new Transactions(link);
     }
