@@ -59,14 +59,19 @@ public enum ErrorCode {
     UNSUPPORTED_COMPRESSION_TYPE(76),
     OFFSET_NOT_AVAILABLE(78),
     MEMBER_ID_REQUIRED(79),
+    PREFERRED_LEADER_NOT_AVAILABLE(80),
     GROUP_MAX_SIZE_REACHED(81),
     FENCED_INSTANCE_ID(82),
+    ELIGIBLE_LEADERS_NOT_AVAILABLE(83),
+    ELECTION_NOT_NEEDED(84),
+    NO_REASSIGNMENT_IN_PROGRESS(85),
     GROUP_SUBSCRIBED_TO_TOPIC(86),
     INVALID_RECORD(87),
     UNSTABLE_OFFSET_COMMIT(88),
     THROTTLING_QUOTA_EXCEEDED(89),
     PRODUCER_FENCED(90),
     UNKNOWN_TOPIC_ID(100),
+    BROKER_ID_NOT_REGISTERED(102),
     TRANSACTIONAL_ID_NOT_FOUND(105),
     FETCH_SESSION_TOPIC_ID_ERROR(106),
     FENCED_MEMBER_EPOCH(110),
@@ -83,6 +88,15 @@ public enum ErrorCode {
 
     ErrorCode(int kafkaCode) {
         this.kafkaCode = (short) kafkaCode;
+    }
+
+    /** A name that only a newer release knows gives {@link #UNKNOWN_SERVER_ERROR}. */
+    public static ErrorCode named(String name) {
+        try {
+            return valueOf(name);
+        } catch (IllegalArgumentException fromNewerRelease) {
+            return UNKNOWN_SERVER_ERROR;
+        }
     }
 
     public short kafkaCode() {

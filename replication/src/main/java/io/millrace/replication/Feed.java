@@ -24,9 +24,11 @@ final class Feed {
     private static final Logger LOG = LoggerFactory.getLogger(Feed.class);
     private static final long RETRY_DELAY_MS = 5000;
 
+    private static final long THROTTLED_DELAY_MS = 50;
+
     private enum Reading {
         READY,
-        /** For pages to be loaded, or for the next try after a failure. */
+        /** For pages to be loaded, for the throttle, or for the next try after a failure. */
         WAITING,
         WARMED
     }
@@ -36,6 +38,7 @@ final class Feed {
     private final Follow follow;
     private final TopicPartition name;
     private @Nullable Leader leader;
+    private @Nullable Brake brake;
     private long sentOffset;
     private long confirmedOffset;
     private long startOffset;
@@ -104,6 +107,7 @@ final class Feed {
                     .build();
         }
         leader = newLeader;
+        brake = new Brake(shard, name, followerId(), newLeader.traffic());
         onAppended();
         onWatermark();
         newLeader.attach(this);
@@ -157,6 +161,22 @@ final class Feed {
 
     /** The next batches. If it returns none for now, it tells the stream when to ask again. */
     Lease read(int maxBytes) {
+        // Writes wait for a follower that is in sync, so it is never slowed.
+        if (brake == null || requireNonNull(leader).waitsFor(followerId())) {
+            return readAtOnce(maxBytes);
+        }
+        int allowed = brake.allow(maxBytes);
+        if (allowed == 0) {
+            reading = Reading.WAITING;
+            shard.loop().schedule(THROTTLED_DELAY_MS, () -> resume(Reading.READY));
+            return Lease.EMPTY;
+        }
+        Lease lease = readAtOnce(allowed);
+        brake.onSent(lease.sizeInBytes());
+        return lease;
+    }
+
+    private Lease readAtOnce(int maxBytes) {
         PartitionLog log = requireNonNull(leader).log();
         if (sentOffset < log.front().originOffset()) {
             sendOrigin(log);

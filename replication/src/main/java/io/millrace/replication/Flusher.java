@@ -14,6 +14,10 @@ final class Flusher implements Ticker.Waiter {
     private final BiConsumer<IoTask, Runnable> runner;
     private ReplicaSettings settings;
     private long dirtySinceMs = NEVER;
+
+    /** Until the log is flushed this far, only what is flushed is confirmed. */
+    private long settleOffset;
+
     private boolean flushing;
     private boolean closed;
 
@@ -35,7 +39,21 @@ final class Flusher implements Ticker.Waiter {
 
     /** The end of what this replica vouches for. */
     long confirmedOffset() {
-        return settings.syncsBeforeAcknowledging() ? log.flushedOffset() : log.endOffset();
+        return settings.syncsBeforeAcknowledging() || log.flushedOffset() < settleOffset
+                ? log.flushedOffset()
+                : log.endOffset();
+    }
+
+    /** For a new replica: the one that it replaces is about to be deleted, and had the old records on its disk. */
+    void settleOnceCaughtUp() {
+        settleOffset = NEVER;
+    }
+
+    void onCaughtUp() {
+        if (settleOffset == NEVER) {
+            settleOffset = log.endOffset();
+            onAppended();
+        }
     }
 
     void onAppended() {
@@ -64,6 +82,7 @@ final class Flusher implements Ticker.Waiter {
 
     private boolean isActiveSegmentDue() {
         return log.endOffset() - log.flushedOffset() >= settings.flushMessages()
+                || (settleOffset != NEVER && log.flushedOffset() < settleOffset)
                 || (dirtySinceMs != NEVER && shard.loop().nowMs() - dirtySinceMs >= settings.flushMs());
     }
 

@@ -28,6 +28,7 @@ final class Follower implements Role {
     private final CompactionRunner compaction;
     private long leaderCleanedOffset;
     private long purgeOffset;
+    private long leaderHighWatermark;
 
     Follower(Term term, int leaderId) {
         this.term = term;
@@ -63,6 +64,10 @@ final class Follower implements Role {
                 .setCleanedOffset(log.compactor().cleanedOffset())
                 .setConfirmedOffset(term.flusher().confirmedOffset())
                 .build();
+    }
+
+    long offsetLag() {
+        return Math.max(0, leaderHighWatermark - log.endOffset());
     }
 
     void onPush(Push push) {
@@ -113,6 +118,10 @@ final class Follower implements Role {
 
     private void followWatermarks(Push push) {
         log.setHighWatermark(Math.max(log.highWatermark(), Math.min(push.getHighWatermark(), log.endOffset())));
+        leaderHighWatermark = push.getHighWatermark();
+        if (offsetLag() == 0) {
+            term.flusher().onCaughtUp();
+        }
         leaderCleanedOffset = push.getCleanedOffset();
         purgeOffset = push.getPurgeOffset();
         start.aimAt(push.getLogStartOffset());

@@ -4,6 +4,7 @@ import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Protos;
 import io.millrace.metadata.proto.IsrProposal;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,7 +32,7 @@ final class IsrTracker {
 
     private final Term term;
     private final long epochStartOffset;
-    private final List<Peer> peers;
+    private final List<Peer> peers = new ArrayList<>(2);
     private final AppendTimes appendTimes;
     private Partition state;
     /** Stands until the partition epoch moves, which is the controller's only answer. */
@@ -43,10 +44,7 @@ final class IsrTracker {
         this.term = term;
         this.state = state;
         this.epochStartOffset = term.log().endOffset();
-        this.peers = state.replicas().stream()
-                .filter(id -> id != state.leader())
-                .map(Peer::new)
-                .toList();
+
         this.appendTimes = new AppendTimes(term.shard().context().maxLagMs());
         appendTimes.note(epochStartOffset, term.nowMs());
     }
@@ -61,6 +59,12 @@ final class IsrTracker {
 
     void onImage(Partition newState) {
         state = newState;
+        // Within a leader epoch, replicas are only ever added.
+        for (int id : state.replicas()) {
+            if (id != state.leader() && peers.stream().noneMatch(peer -> peer.id == id)) {
+                peers.add(new Peer(id));
+            }
+        }
         if (pending != null && pending.getPartitionEpoch() != state.partitionEpoch()) {
             pending = null;
         }
@@ -89,12 +93,16 @@ final class IsrTracker {
 
     /** Whether the controller may make this follower the next leader without anyone's leave. */
     boolean maySucceed(int followerId) {
+        return counts(followerId) || state.isUnderMinIsr();
+    }
+
+    boolean counts(int followerId) {
         for (Peer peer : peers) {
             if (peer.id == followerId && peer.counts) {
                 return true;
             }
         }
-        return state.isUnderMinIsr();
+        return false;
     }
 
     /** The offset up to which records are committed, or -1 while nothing may be. */

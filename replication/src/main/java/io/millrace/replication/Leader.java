@@ -32,6 +32,7 @@ public final class Leader implements Role, Ticker.Waiter {
     private final LeaderCleaning cleaning;
     private final WaitingWrites<Appended> awaitingCommit = new WaitingWrites<>();
     private final WaitingWrites<Appended> awaitingFlush = new WaitingWrites<>();
+    private final Traffic traffic;
     private final List<Feed> feeds = new ArrayList<>(2);
     private Set<Runnable> watchers = new LinkedHashSet<>();
     private boolean failing;
@@ -41,6 +42,7 @@ public final class Leader implements Role, Ticker.Waiter {
         this.term = term;
         this.log = term.log();
 
+        this.traffic = new Traffic(term.nowMs());
         this.isr = new IsrTracker(term, state);
         this.cleaning = new LeaderCleaning(term, isr, this::announce);
     }
@@ -52,6 +54,10 @@ public final class Leader implements Role, Ticker.Waiter {
     /** For reading, and only below the high watermark if it is for a client. */
     public PartitionLog log() {
         return log;
+    }
+
+    public Traffic traffic() {
+        return traffic;
     }
 
     public long highWatermark() {
@@ -136,7 +142,13 @@ public final class Leader implements Role, Ticker.Waiter {
 
     @Override
     public void onImage(Partition state) {
+        boolean newReplicas = !state.replicas().equals(isr.state().replicas());
         isr.onImage(state);
+        if (newReplicas) {
+            cleaning.expectReports();
+            // A new replica may have heard of its move first, and have nothing more to say.
+            List.copyOf(feeds).forEach(this::onConfirmed);
+        }
         cleaning.onProgress();
         advance();
         review();
@@ -186,6 +198,10 @@ public final class Leader implements Role, Ticker.Waiter {
 
     long purgeOffset() {
         return cleaning.purgeOffset();
+    }
+
+    boolean waitsFor(int followerId) {
+        return isr.counts(followerId);
     }
 
     void attach(Feed feed) {
@@ -257,6 +273,7 @@ public final class Leader implements Role, Ticker.Waiter {
     private void write(RecordBatch batch) throws IOException {
         log.appendAsLeader(batch, leaderEpoch());
         failing = false;
+        traffic.onWritten(batch.sizeInBytes());
         isr.onAppended();
         feeds.forEach(Feed::onAppended);
         term.flusher().onAppended();

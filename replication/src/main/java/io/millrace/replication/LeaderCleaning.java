@@ -44,9 +44,13 @@ final class LeaderCleaning {
         this.compaction = new CompactionRunner(term, () -> new CompactionGoals(term.policy(), 0, purgeOffset));
         this.retention = new Alarm(term.shard().loop(), this::applyRetention);
         this.isr = isr;
+        expectReports();
+    }
+
+    void expectReports() {
         isr.state().replicas().stream()
                 .filter(id -> id != term.shard().context().brokerId())
-                .forEach(id -> reports.put(id, Report.UNKNOWN));
+                .forEach(id -> reports.putIfAbsent(id, Report.UNKNOWN));
     }
 
     /** Where followers are to start. */

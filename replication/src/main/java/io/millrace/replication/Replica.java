@@ -38,6 +38,7 @@ final class Replica {
 
     private CompletableFuture<Void> lastSideJob = CompletableFuture.completedFuture(null);
     private boolean mayBeOnDisk = true;
+    private int lastLeaderEpoch = -1;
     private @Nullable PartitionLog log;
     private @Nullable Term term;
     private @Nullable Role role;
@@ -83,6 +84,21 @@ final class Replica {
                 : Outcome.ok(log.activeProducers());
     }
 
+    /** Null while it has no open log. */
+    @Nullable
+    ReplicaUsage usage() {
+        if (log == null || lent) {
+            return null;
+        }
+        if (role instanceof Leader leader) {
+            Traffic traffic = leader.traffic();
+            traffic.sample(shard.loop().nowMs());
+            return new ReplicaUsage(name, log.topicId(), log.sizeInBytes(), 0, traffic.writeRate(), traffic.readRate());
+        }
+        long lag = role instanceof Follower follower ? follower.offsetLag() : 0;
+        return new ReplicaUsage(name, log.topicId(), log.sizeInBytes(), lag, 0, 0);
+    }
+
     /** Runs the request once the log is back. One that finds the queue full runs at once, and is refused. */
     void whenSettled(Runnable request) {
         if (lent && waiting.size() < MAX_WAITING_REQUESTS) {
@@ -114,7 +130,11 @@ final class Replica {
             reconfigure(topic, role);
             role.onImage(state);
         } else if (isFree() && log != null && log.topicId().equals(topic.id())) {
-            beginRole(topic, state, log);
+            if (mayHaveMissedTombstones(topic, state, log)) {
+                delete();
+            } else {
+                beginRole(topic, state, log);
+            }
         } else if (isFree()) {
             open(topic, state);
         }
@@ -184,11 +204,34 @@ final class Replica {
         return !lent && failure == null && !shard.isStopped();
     }
 
+    /**
+     * A log from an earlier time as a replica can hold values whose tombstones the others have since dropped. Being
+     * taken away starts a leader epoch, so a log that has followed in this one is no leftover; and one that has not can
+     * go, since no leader counts on it.
+     */
+    private boolean mayHaveMissedTombstones(Topic topic, Partition state, PartitionLog own) {
+        return isBeingFilled(state)
+                && state.leaderEpoch() != lastLeaderEpoch
+                && own.endOffset() > 0
+                && shard.context().settings().apply(topic).cleanup().compacts();
+    }
+
+    private boolean isBeingFilled(Partition state) {
+        int self = shard.context().brokerId();
+        return state.hasLeader()
+                && state.isNewcomer(self)
+                && !state.lastMembers().contains(self);
+    }
+
     private void beginRole(Topic topic, Partition state, PartitionLog own) {
+        lastLeaderEpoch = state.leaderEpoch();
         settings = shard.context().settings().apply(topic);
         cleanerLimits = shard.context().cleanerLimits().get();
         own.configure(settings.log());
         term = new Term(shard, this, name, state.leaderEpoch(), own, new Flusher(shard, own, settings, this::persist));
+        if (isBeingFilled(state)) {
+            term.flusher().settleOnceCaughtUp();
+        }
         if (state.leader() == shard.context().brokerId()) {
             role = new Leader(term, state);
         } else {

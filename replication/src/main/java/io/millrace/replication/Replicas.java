@@ -23,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All of a broker's replicas, dealt out over its shards. May be called on any thread. */
@@ -35,8 +36,9 @@ public final class Replicas {
             ReplicationContext context, List<Loop> loops, IntFunction<Dialer<FollowerMessage, LeaderMessage>> dialers) {
         this.context = context;
         var compactionTurns = new CompactionTurns();
+        var throttle = new Throttle(context.brokerId(), context.moveBytesPerSecond());
         this.shards = IntStream.range(0, loops.size())
-                .mapToObj(i -> new Shard(context, loops.get(i), dialers.apply(i), compactionTurns))
+                .mapToObj(i -> new Shard(context, loops.get(i), dialers.apply(i), compactionTurns, throttle))
                 .toList();
     }
 
@@ -96,6 +98,18 @@ public final class Replicas {
         };
     }
 
+    /** Of every replica whose log is open. */
+    public CompletableFuture<List<ReplicaUsage>> usage() {
+        CompletableFuture<List<ReplicaUsage>> all = CompletableFuture.completedFuture(List.of());
+        for (Shard shard : shards) {
+            all = all.thenCombine(
+                    CompletableFuture.supplyAsync(shard::usage, shard.loop()),
+                    (earlier, own) ->
+                            Stream.concat(earlier.stream(), own.stream()).toList());
+        }
+        return all;
+    }
+
     /** Completes when no shard uses a log any more. */
     public CompletableFuture<Void> stop() {
         return CompletableFuture.allOf(shards.stream().map(Shard::stop).toArray(CompletableFuture<?>[]::new));
@@ -123,7 +137,7 @@ public final class Replicas {
         for (MetadataRecord record : change.records()) {
             if (record instanceof PartitionChanged changed) {
                 Topic topic = newImage.topic(changed.id().topicId());
-                if (topic != null && changed.partition().replicas().contains(context.brokerId())) {
+                if (topic != null && (isReplica(changed.partition()) || isReplica(image.partition(changed.id())))) {
                     names.add(new TopicPartition(topic.name(), changed.id().index()));
                 }
             } else if (record instanceof MetadataRecord.TopicDeleted deleted) {
@@ -139,10 +153,14 @@ public final class Replicas {
     private void addPartitions(Topic topic, Set<TopicPartition> names) {
         int index = 0;
         for (Partition partition : topic.partitions()) {
-            if (partition.replicas().contains(context.brokerId())) {
+            if (isReplica(partition)) {
                 names.add(new TopicPartition(topic.name(), index));
             }
             index++;
         }
+    }
+
+    private boolean isReplica(@Nullable Partition partition) {
+        return partition != null && partition.replicas().contains(context.brokerId());
     }
 }

@@ -7,11 +7,13 @@ import java.time.InstantSource;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
 /**
  * What all of a broker's shards share.
  *
+ * @param moveBytesPerSecond the throttle on moves that the cluster plans by itself
  * @param io runs whatever may block
  * @param controller takes news for the controller, and may lose it
  */
@@ -21,6 +23,7 @@ public record ReplicationContext(
         long maxLagMs,
         Function<Topic, ReplicaSettings> settings,
         Supplier<CleanerLimits> cleanerLimits,
+        LongSupplier moveBytesPerSecond,
         InstantSource clock,
         LogStore store,
         Executor io,

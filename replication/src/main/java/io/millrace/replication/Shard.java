@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -28,6 +29,7 @@ public final class Shard {
     private final ReplicationContext context;
     private final Loop loop;
     private final CompactionTurns compactionTurns;
+    private final Throttle throttle;
     private final Ticker ticker;
     private final NewsOutbox news;
     private final StandingFetches fetches;
@@ -40,7 +42,9 @@ public final class Shard {
             ReplicationContext context,
             Loop loop,
             Dialer<FollowerMessage, LeaderMessage> dialer,
-            CompactionTurns compactionTurns) {
+            CompactionTurns compactionTurns,
+            Throttle throttle) {
+        this.throttle = throttle;
         this.compactionTurns = compactionTurns;
         this.context = context;
         this.loop = loop;
@@ -109,6 +113,17 @@ public final class Shard {
 
     CompactionTurns compactionTurns() {
         return compactionTurns;
+    }
+
+    Throttle throttle() {
+        return throttle;
+    }
+
+    List<ReplicaUsage> usage() {
+        return replicas.values().stream()
+                .map(Replica::usage)
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     NewsOutbox news() {

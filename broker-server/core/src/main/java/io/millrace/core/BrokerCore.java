@@ -2,6 +2,7 @@ package io.millrace.core;
 
 import io.millrace.core.coordinator.CoordinatorContext;
 import io.millrace.core.groups.Groups;
+import io.millrace.core.settings.BalancerSettings;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
@@ -55,6 +56,9 @@ public final class BrokerCore {
     private final RecordDeletions recordDeletions;
     private final TopicAdmin topics;
     private final ConfigAdmin configs;
+    private final ReplicaAdmin replicaAdmin;
+    private final Storage storage;
+    private final LoadReporter loadReporter;
     private final ProducerIds producerIds;
     private final Transactions transactions;
     private final Groups groups;
@@ -83,6 +87,7 @@ public final class BrokerCore {
                 config.get(BrokerSettings.REPLICA_LAG_TIME_MAX_MS),
                 topicConfigs::forReplicas,
                 topicConfigs::cleanerLimits,
+                () -> config().get(BalancerSettings.THROTTLE),
                 environment.clock(),
                 logs.store(),
                 environment.io(),
@@ -95,6 +100,9 @@ public final class BrokerCore {
         this.recordDeletions = new RecordDeletions(replicas, topicConfigs);
         this.topics = new TopicAdmin(this::config, link, this::image);
         this.configs = new ConfigAdmin(this::config, this::image, link, environment.linkLoop());
+        this.replicaAdmin = new ReplicaAdmin(link, this::image, environment.linkLoop());
+        this.storage = new Storage(config.logDirs(), environment, logs.store(), replicas);
+        this.loadReporter = new LoadReporter(storage, link, environment.linkLoop(), InternalTopics.factors(config));
         this.producerIds = new ProducerIds(link);
         var coordinators = new CoordinatorContext(
                 config.nodeId(),
@@ -147,6 +155,7 @@ public final class BrokerCore {
 
     /** Stops serving and flushes everything, so that the next start counts as clean. */
     public CompletableFuture<Void> close() {
+        loadReporter.close();
         link.close();
         // The image holds only this process's registration; without one, the last clean stop still stands.
         Broker self = image.broker(nodeId());
@@ -155,6 +164,7 @@ public final class BrokerCore {
 
     /** Stops after a fatal fault. What is on the disk may be wrong, so the next start counts as unclean. */
     public CompletableFuture<Void> abandon() {
+        loadReporter.close();
         link.close();
         return logs.close(replicas.stop(), -1);
     }
@@ -233,6 +243,14 @@ public final class BrokerCore {
         return configs;
     }
 
+    public ReplicaAdmin replicaAdmin() {
+        return replicaAdmin;
+    }
+
+    public Storage storage() {
+        return storage;
+    }
+
     public Groups groups() {
         return groups;
     }
@@ -277,8 +295,8 @@ public final class BrokerCore {
                 logs.onRegistered();
                 producerIds.prefetch();
             }
-            if (isReady()) {
-                started.complete(null);
+            if (isReady() && started.complete(null)) {
+                loadReporter.run();
             }
         }
 

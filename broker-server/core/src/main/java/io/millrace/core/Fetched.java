@@ -3,6 +3,7 @@ package io.millrace.core;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.replication.Leader;
+import io.millrace.replication.Traffic;
 import io.millrace.storage.AbortedTransaction;
 import io.millrace.storage.EpochEnd;
 import io.millrace.storage.Lease;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** Whole batches from one partition, in its log's mapping. Close it once the bytes have been sent or copied. */
 public final class Fetched implements AutoCloseable {
     private final Lease lease;
+    private final Traffic traffic;
     private final long highWatermark;
     private final long lastStableOffset;
     private final long logStartOffset;
@@ -31,6 +33,7 @@ public final class Fetched implements AutoCloseable {
         this.aborted = aborted;
         this.lastStableOffset = leader.lastStableOffset();
         this.lease = lease;
+        this.traffic = leader.traffic();
         this.highWatermark = leader.highWatermark();
         this.logStartOffset = leader.log().startOffset();
         this.divergence = divergence;
@@ -71,6 +74,11 @@ public final class Fetched implements AutoCloseable {
     @Override
     public void close() {
         lease.close();
+    }
+
+    /** A fetch that waits reads several times, and only the last goes out. */
+    void countAsServed() {
+        traffic.onRead(sizeInBytes);
     }
 
     /** Whether more was there, beyond a limit or the end of a segment. */

@@ -1,12 +1,15 @@
 package io.millrace.core;
 
 import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.TransactionSettings;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.runtime.Loop;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
@@ -31,6 +34,15 @@ final class InternalTopics {
         this.startedMs = loop.nowMs();
     }
 
+    /** What the controller grows them to as brokers join. */
+    static Map<String, Integer> factors(NodeConfig config) {
+        return Map.of(
+                InternalTopic.GROUPS,
+                config.get(GroupSettings.TOPIC_REPLICATION_FACTOR).orElse(USUAL_FACTOR),
+                InternalTopic.TRANSACTIONS,
+                config.get(TransactionSettings.TOPIC_REPLICATION_FACTOR).orElse(USUAL_FACTOR));
+    }
+
     CompletableFuture<Outcome<Topic>> create(InternalTopic topic) {
         int factor = topic.replicationFactor().orElse(Math.min(USUAL_FACTOR, expectedBrokers()));
         return topics.createOnce(new NewTopic(topic.name(), topic.partitions(), factor, List.of(), topic.configs()));
@@ -38,7 +50,9 @@ final class InternalTopics {
 
     /** Where this voter is a broker too, the other voters probably are. A mere broker cannot tell. */
     private int expectedBrokers() {
-        int registered = image.get().brokers().size();
+        int registered = (int) image.get().brokers().stream()
+                .filter(broker -> !broker.draining())
+                .count();
         int voters = Math.max(
                 config.quorumVoters().size(), config.quorumBootstrapServers().size());
         return loop.nowMs() - startedMs >= GRACE_MS

@@ -74,6 +74,9 @@ final class PendingFetch {
         int bytes = applyLimit(outcomes);
         if ((expired || isEnough(outcomes)) && result.complete(outcomes)) {
             stats.onFetched(bytes);
+            outcomes.stream()
+                    .filter(Outcome::isOk)
+                    .forEach(outcome -> outcome.value().countAsServed());
             return;
         }
         ShardRead.close(outcomes);

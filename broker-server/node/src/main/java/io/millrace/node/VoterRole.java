@@ -2,11 +2,13 @@ package io.millrace.node;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.core.settings.BalancerSettings;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.Address;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.ControllerSettings;
+import io.millrace.metadata.image.ConfigResource;
 import io.millrace.metadata.ratis.QuorumSettings;
 import io.millrace.metadata.ratis.RatisQuorum;
 import io.millrace.metadata.ratis.VoterStorage;
@@ -40,12 +42,18 @@ final class VoterRole {
         // At most one probe per broker is under way.
         ExecutorService probes = Executors.newCachedThreadPool(new DefaultThreadFactory("millrace-probe", true));
         resources.add(probes::shutdown);
+        // Its queue holds one plan and a bounded number of previews.
+        ExecutorService planner =
+                Executors.newSingleThreadExecutor(new DefaultThreadFactory("millrace-balancer", true));
+        resources.add(planner::shutdown);
         Connector connector = resources.add(new Connector(network));
         var controllerSettings = new ControllerSettings(
                 clusterId,
                 config.nodeId(),
                 config.get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS),
-                config.topicConfig(Map.of()).uncleanLeaderElection());
+                config.topicConfig(Map.of()).uncleanLeaderElection(),
+                image -> BalancerSettings.of(config.overriddenBy(
+                        image.configs(ConfigResource.broker(config.nodeId())), image.configs(ConfigResource.CLUSTER))));
         Address bind =
                 Voters.address(requireNonNull(config.controllerListener()).bind());
         try {
@@ -61,7 +69,7 @@ final class VoterRole {
                     settings,
                     storage,
                     log -> new Controller(
-                            controllerSettings, new NettyLoop(thread, onFatal), log, new SocketProber(probes)),
+                            controllerSettings, new NettyLoop(thread, onFatal), log, new SocketProber(probes), planner),
                     onFatal));
             quorum.start(connector);
             return new VoterRole(quorum, List.copyOf(voters.values()));

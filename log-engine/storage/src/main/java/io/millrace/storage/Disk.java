@@ -19,6 +19,8 @@ public interface Disk {
 
     long size(Path file) throws IOException;
 
+    DiskSpace space(Path directory) throws IOException;
+
     boolean exists(Path path);
 
     boolean isDirectory(Path path);

@@ -1,5 +1,8 @@
 package io.millrace.storage;
 
+import static java.util.Map.entry;
+
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -38,6 +41,17 @@ public final class LocalDisk implements Disk {
     @Override
     public long size(Path file) throws IOException {
         return Files.size(file);
+    }
+
+    @Override
+    public DiskSpace space(Path directory) throws IOException {
+        // A FileStore would read the table of mounts each time.
+        File folder = directory.toFile();
+        long totalBytes = folder.getTotalSpace();
+        if (totalBytes == 0) {
+            throw new IOException("The size of " + directory + " cannot be read");
+        }
+        return new DiskSpace(totalBytes, totalBytes - folder.getFreeSpace(), folder.getUsableSpace());
     }
 
     @Override

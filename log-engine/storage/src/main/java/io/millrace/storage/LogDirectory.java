@@ -1,5 +1,7 @@
 package io.millrace.storage;
 
+import static java.util.Map.entry;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -88,6 +90,10 @@ final class LogDirectory {
 
     PartitionFolder folderOf(TopicPartition partition) {
         return new PartitionFolder(disk, path.resolve(partition.toString()));
+    }
+
+    Path path() {
+        return path;
     }
 
     Map<TopicPartition, PartitionLog> logs() {

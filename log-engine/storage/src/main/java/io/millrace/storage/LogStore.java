@@ -90,6 +90,12 @@ public final class LogStore {
         }
     }
 
+    /** The log directory that holds the partition, if one does. */
+    public @Nullable Path directoryOf(TopicPartition partition) {
+        LogDirectory home = homes.of(partition);
+        return home == null ? null : home.path();
+    }
+
     /** Those recovered or created, and not deleted. */
     public Set<TopicPartition> partitions() {
         var all = new TreeSet<TopicPartition>();

@@ -57,6 +57,12 @@ public final class SimulatedDisk implements Disk {
         changesUntilHalt = changes;
     }
 
+    @Override
+    public synchronized DiskSpace space(Path directory) {
+        long totalBytes = 1L << 40;
+        return isFull ? new DiskSpace(totalBytes, totalBytes, 0) : new DiskSpace(totalBytes, 0, totalBytes);
+    }
+
     /** A full disk takes no more bytes and no directory. It still has room for an empty file. */
     public synchronized void setFull(boolean full) {
         isFull = full;

@@ -21,6 +21,10 @@ final class Admission {
         Registration applicant = Protos.registration(hello.getRegistration());
         int id = applicant.brokerId();
         Broker holder = image.broker(id);
+        Broker former = image.lastKnownBroker(id);
+        if (holder == null && former != null) {
+            return checkReturn(former, applicant);
+        }
         if (holder == null) {
             // It would take every partition that it holds for a deleted one.
             return hello.getHoldsPartitions()
@@ -45,6 +49,18 @@ final class Admission {
                     .build();
         }
         return null;
+    }
+
+    /** A drained broker that its service manager starts again must not be filled again. */
+    private static @Nullable Rejection checkReturn(Broker former, Registration applicant) {
+        if (former.draining()
+                && applicant.directoryIds().equals(former.registration().directoryIds())) {
+            return lasting("broker " + former.id()
+                    + " was decommissioned; to use it again, empty its log directories and format them");
+        }
+        return applicant.incarnation().equals(former.registration().incarnation())
+                ? lasting("broker " + former.id() + " has been removed from the cluster")
+                : null;
     }
 
     static Rejection lasting(String reason) {

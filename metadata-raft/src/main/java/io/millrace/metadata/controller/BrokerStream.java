@@ -102,6 +102,7 @@ final class BrokerStream {
                         .onHeartbeat(broker, caughtUp, message.getHeartbeat().getStopping());
             }
             case NEWS -> onNews(broker, message.getNews());
+            case LOAD -> office.steward().onReport(broker.id(), message.getLoad());
             case CALL -> onCall(message.getCall());
             case HELLO, KIND_NOT_SET -> {}
         }
@@ -125,13 +126,30 @@ final class BrokerStream {
             if (closed) {
                 return () -> {}; // The broker repeats it on its next stream.
             }
-            CallReply reply = Calls.answer(draft, call, office::describeQuorum);
-            return () -> reply(reply);
+            CallReply reply = Calls.answer(draft, call, office);
+            return () -> {
+                if (call.hasBalance()) {
+                    replyWithPlan(call);
+                } else {
+                    reply(reply);
+                }
+            };
         });
         if (!queued) {
             reply(Calls.refusal(
                     call, ErrorCode.THROTTLING_QUOTA_EXCEEDED, "The controller has too many calls waiting."));
         }
+    }
+
+    private void replyWithPlan(Call call) {
+        office.steward()
+                .preview(plan -> reply(
+                        plan.isOk()
+                                ? CallReply.newBuilder()
+                                        .setId(call.getId())
+                                        .setBalance(plan.value())
+                                        .build()
+                                : Calls.refusal(call, plan.error(), plan.message())));
     }
 
     private void reply(CallReply reply) {

@@ -7,13 +7,12 @@ import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.CallReply;
 import io.millrace.metadata.proto.QuorumReport;
 import io.millrace.metadata.proto.ReserveProducerIds;
-import java.util.function.Supplier;
 
 /** The dispatch table for what brokers ask on their clients' behalf. */
 final class Calls {
     private Calls() {}
 
-    static CallReply answer(Draft draft, Call call, Supplier<QuorumReport> quorum) {
+    static CallReply answer(Draft draft, Call call, Office office) {
         Draft target = call.getValidateOnly() ? new Draft(draft.image()) : draft;
         var reply = CallReply.newBuilder().setId(call.getId());
         Outcome<CallReply.Builder> outcome = switch (call.getKindCase()) {
@@ -30,7 +29,31 @@ final class Calls {
             case REPLACE_CONFIGS ->
                 ConfigDecisions.replace(target, call.getReplaceConfigs()).map(done -> reply.setOvertaken(!done));
             case CATCH_UP -> Outcome.ok(reply);
-            case DESCRIBE_QUORUM -> Outcome.ok(reply.setQuorum(quorum.get()));
+            case DESCRIBE_QUORUM -> Outcome.ok(reply.setQuorum(office.describeQuorum()));
+            case REASSIGN ->
+                MoveDecisions.reassign(target, call.getReassign(), call.getRepeated())
+                        .map(reply::addAllResults);
+            case ELECT_LEADERS ->
+                ElectionDecisions.elect(target, call.getElectLeaders(), office.logComparison(), call.getRepeated())
+                        .map(reply::addAllResults);
+            case CHANGE_FACTOR ->
+                MoveDecisions.changeFactor(
+                                target,
+                                call.getChangeFactor(),
+                                office.steward().sightings(),
+                                office.steward().settings())
+                        .map(done -> reply);
+            case RELEASE ->
+                MoveDecisions.release(target, call.getRelease().getTopic()).map(done -> reply);
+            case DRAIN ->
+                BrokerDecisions.drain(
+                                target,
+                                call.getDrain().getBrokerId(),
+                                call.getDrain().getDraining())
+                        .map(done -> reply);
+            case UNREGISTER -> unregister(target, call, office.describeQuorum()).map(done -> reply);
+            case BALANCE ->
+                MoveDecisions.requestEvening(target, call.getBalance()).map(done -> reply);
             case KIND_NOT_SET ->
                 Outcome.refused(ErrorCode.UNSUPPORTED_VERSION, "The controller runs an older release.");
         };
@@ -43,6 +66,12 @@ final class Calls {
                 .setError(error.name())
                 .setMessage(message)
                 .build();
+    }
+
+    private static Outcome<Boolean> unregister(Draft draft, Call call, QuorumReport quorum) {
+        int id = call.getUnregister().getBrokerId();
+        boolean votes = quorum.getVotersList().stream().anyMatch(voter -> voter.getId() == id);
+        return BrokerDecisions.unregister(draft, id, votes, call.getRepeated());
     }
 
     private static long reserve(Draft draft, ReserveProducerIds request) {

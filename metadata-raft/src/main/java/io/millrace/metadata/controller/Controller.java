@@ -10,6 +10,7 @@ import io.millrace.metadata.proto.Redirect;
 import io.millrace.metadata.runtime.Loop;
 import io.millrace.metadata.runtime.Pipe;
 import io.millrace.metadata.runtime.Prober;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,11 +25,14 @@ public final class Controller implements MetadataLog.Listener {
     private final Loop loop;
     private final MetadataLog log;
     private final Prober prober;
+    private final Executor planner;
     private ClusterImage image = ClusterImage.EMPTY;
     private long term = NOT_LEADER;
     private @Nullable Office office;
 
-    public Controller(ControllerSettings settings, Loop loop, MetadataLog log, Prober prober) {
+    /** The {@code planner} runs the balancer, which can take a second. */
+    public Controller(ControllerSettings settings, Loop loop, MetadataLog log, Prober prober, Executor planner) {
+        this.planner = planner;
         this.settings = settings;
         this.loop = loop;
         this.log = log;
@@ -72,7 +76,7 @@ public final class Controller implements MetadataLog.Listener {
 
     private void takeOffice() {
         if (office == null && term != NOT_LEADER) {
-            office = new Office(settings, loop, log, prober, image, this::onCommitFailure);
+            office = new Office(settings, loop, log, prober, planner, image, this::onCommitFailure);
             office.open(term);
         }
     }

@@ -1,13 +1,17 @@
 package io.millrace.metadata.controller;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataRecord;
 import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** Records decided but not yet committed, and the image they would lead to, on which further decisions build. */
 final class Draft {
@@ -35,6 +39,16 @@ final class Draft {
 
     void put(PartitionId id, Partition partition) {
         add(new PartitionChanged(id, partition));
+    }
+
+    /** Adds the edited partition, which must exist, if the edit changes it. */
+    void edit(PartitionId id, UnaryOperator<PartitionEdit> editor) {
+        Partition before = requireNonNull(image.partition(id));
+        Topic topic = requireNonNull(image.topic(id.topicId()));
+        Partition after = editor.apply(new PartitionEdit(topic, before, image)).result();
+        if (!after.equals(before)) {
+            put(id, after);
+        }
     }
 
     MetadataChange toChange() {

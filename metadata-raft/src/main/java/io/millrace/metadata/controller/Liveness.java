@@ -91,9 +91,10 @@ final class Liveness {
         }
         watch.changing = true;
         decisions.submitUrgent(draft -> {
-            Broker broker = requireNonNull(draft.image().broker(watch.brokerId));
-            boolean applies =
-                    broker.epoch() == watch.epoch && broker.state() != state && broker.state() != Broker.State.STOPPED;
+            Broker broker = requireNonNull(draft.image().lastKnownBroker(watch.brokerId));
+            boolean applies = draft.image().isCurrent(watch.brokerId, watch.epoch)
+                    && broker.state() != state
+                    && broker.state() != Broker.State.STOPPED;
             if (applies) {
                 BrokerDecisions.changeState(draft, broker, state);
             }

@@ -1,5 +1,7 @@
 package io.millrace.metadata.controller;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
@@ -45,32 +47,21 @@ final class LogComparison {
         if (topic == null || partition == null || partition.hasLeader()) {
             return;
         }
-        Map<Integer, Witness> heard = witnesses.computeIfAbsent(id, key -> new HashMap<>());
-        heard.put(sender.id(), new Witness(sender.id(), sender.epoch(), report));
-        // A log can have changed only under another leader epoch, or through a restart.
-        heard.values()
-                .removeIf(witness -> witness.log.getLeaderEpoch() != partition.leaderEpoch()
-                        || !image.isCurrent(witness.brokerId, witness.brokerEpoch)
-                        || !image.isActive(witness.brokerId));
+        witnesses
+                .computeIfAbsent(id, key -> new HashMap<>())
+                .put(sender.id(), new Witness(sender.id(), sender.epoch(), report));
+        Map<Integer, Witness> heard = currentWitnesses(id, partition, image);
 
         String name = topic.name() + "-" + id.index();
-        List<Integer> awaited = partition.eligible().isEmpty()
-                ? partition.lastMembers().stream()
-                        .filter(member -> !heard.containsKey(member))
-                        .toList()
-                : partition.eligible();
+        List<Integer> awaited = awaited(partition, heard);
         if (awaited.isEmpty()) {
             draft.put(
                     id,
                     new PartitionEdit(topic, partition, image)
                             .crown(best(partition, heard))
                             .result());
-        } else if (TopicPolicy.allowsUncleanElection(topic, image, uncleanByDefault)
-                && allAtHand(partition, heard, image)) {
-            int leader = best(partition, heard);
-            LOG.warn("Unclean election: broker {} leads {} without waiting for brokers {}", leader, name, awaited);
-            draft.put(
-                    id, new PartitionEdit(topic, partition, image).crown(leader).result());
+        } else if (TopicPolicy.allowsUncleanElection(topic, image, uncleanByDefault)) {
+            electBestAtHand(draft, id);
         } else if (!awaited.stream().allMatch(image::isActive) && loop.nowMs() >= nextComplaintMs) {
             nextComplaintMs = loop.nowMs() + COMPLAINT_INTERVAL_MS;
             LOG.warn(
@@ -80,11 +71,48 @@ final class LogComparison {
         }
     }
 
+    /** An unclean election for a leaderless partition. Returns false until every running replica has reported. */
+    boolean electBestAtHand(Draft draft, PartitionId id) {
+        ClusterImage image = draft.image();
+        Partition partition = requireNonNull(image.partition(id));
+        Map<Integer, Witness> heard = currentWitnesses(id, partition, image);
+        if (!allAtHand(partition, heard, image)) {
+            return false;
+        }
+        int leader = best(partition, heard);
+        LOG.warn(
+                "Unclean election: broker {} leads {}-{} without waiting for brokers {}",
+                leader,
+                requireNonNull(image.topic(id.topicId())).name(),
+                id.index(),
+                awaited(partition, heard));
+        draft.edit(id, edit -> edit.crown(leader));
+        return true;
+    }
+
     void forgetSettled(ClusterImage image) {
         witnesses.keySet().removeIf(id -> {
             Partition partition = image.partition(id);
             return partition == null || partition.hasLeader();
         });
+    }
+
+    /** A log can have changed only under another leader epoch, or through a restart. */
+    private Map<Integer, Witness> currentWitnesses(PartitionId id, Partition partition, ClusterImage image) {
+        Map<Integer, Witness> heard = witnesses.computeIfAbsent(id, key -> new HashMap<>());
+        heard.values()
+                .removeIf(witness -> witness.log.getLeaderEpoch() != partition.leaderEpoch()
+                        || !image.isCurrent(witness.brokerId, witness.brokerEpoch)
+                        || !image.isActive(witness.brokerId));
+        return heard;
+    }
+
+    private static List<Integer> awaited(Partition partition, Map<Integer, Witness> heard) {
+        return partition.eligible().isEmpty()
+                ? partition.lastMembers().stream()
+                        .filter(member -> !heard.containsKey(member))
+                        .toList()
+                : partition.eligible();
     }
 
     private static boolean allAtHand(Partition partition, Map<Integer, Witness> heard, ClusterImage image) {

@@ -15,6 +15,7 @@ import io.millrace.metadata.runtime.Prober;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,6 +30,7 @@ final class Office {
     private final DecisionQueue decisions;
     private final Liveness liveness;
     private final LogComparison logComparison;
+    private final Steward steward;
     private final List<BrokerStream> streams = new ArrayList<>();
     private ClusterImage image;
     private long lastTickMs;
@@ -39,6 +41,7 @@ final class Office {
             Loop loop,
             MetadataLog log,
             Prober prober,
+            Executor planner,
             ClusterImage image,
             Consumer<Throwable> onCommitFailure) {
         this.settings = settings;
@@ -48,6 +51,7 @@ final class Office {
         this.decisions = new DecisionQueue(loop, log, this::image, onCommitFailure);
         this.liveness = new Liveness(settings.sessionTimeoutMs(), loop, prober, decisions);
         this.logComparison = new LogComparison(settings.uncleanElections(), loop);
+        this.steward = new Steward(loop, planner, decisions, settings.balancing(), image);
     }
 
     void open(long term) {
@@ -85,9 +89,14 @@ final class Office {
         return logComparison;
     }
 
+    Steward steward() {
+        return steward;
+    }
+
     void onChange(ClusterImage newImage, MetadataChange change) {
         image = newImage;
         logComparison.forgetSettled(image);
+        steward.onChange(image, change);
         var message = ControllerMessage.newBuilder()
                 .setChange(MetadataCodec.encode(change))
                 .build();
@@ -174,6 +183,7 @@ final class Office {
                 .toList()
                 .forEach(BrokerStream::close);
         image.brokers().forEach(broker -> liveness.check(broker, isLinked(broker)));
+        steward.tick();
         loop.schedule(Liveness.TICK_MS, this::tick);
     }
 }

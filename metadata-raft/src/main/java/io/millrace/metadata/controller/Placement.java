@@ -9,6 +9,8 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Spreads new partitions evenly: leaders in turn, and each further replica on the emptiest broker of a new rack. */
@@ -23,7 +25,8 @@ final class Placement {
     }
 
     static Outcome<List<List<Integer>>> place(ClusterImage image, int partitions, int factor) {
-        List<Broker> brokers = List.copyOf(image.brokers());
+        List<Broker> brokers =
+                image.brokers().stream().filter(broker -> !broker.draining()).toList();
         int[] active = IntStream.range(0, brokers.size())
                 .filter(i -> brokers.get(i).isActive())
                 .toArray();
@@ -34,7 +37,8 @@ final class Placement {
             return Outcome.refused(
                     ErrorCode.INVALID_REPLICATION_FACTOR,
                     "A replication factor of " + factor + " needs as many brokers, but only " + brokers.size()
-                            + " broker(s) are registered.");
+                            + " broker(s) are registered"
+                            + (brokers.size() < image.brokers().size() ? " and not being drained." : "."));
         }
         if (active.length == 0) {
             return Outcome.refused(ErrorCode.INVALID_REPLICATION_FACTOR, "Every broker is fenced.");
@@ -53,6 +57,22 @@ final class Placement {
         return Outcome.ok(placed.stream()
                 .map(replicas -> replicas.stream().map(i -> brokers.get(i).id()).toList())
                 .toList());
+    }
+
+    /** What is wrong, if anything, with replicas that a user chose for a partition that has {@code present} now. */
+    static Optional<String> objectionTo(List<Integer> replicas, List<Integer> present, ClusterImage image) {
+        for (int id : replicas) {
+            Broker broker = image.broker(id);
+            if (broker == null) {
+                return Optional.of("Broker " + id + " is not registered.");
+            }
+            if (broker.draining() && !present.contains(id)) {
+                return Optional.of("Broker " + id + " is being drained.");
+            }
+        }
+        return Set.copyOf(replicas).size() < replicas.size()
+                ? Optional.of("The replicas " + replicas + " name a broker twice.")
+                : Optional.empty();
     }
 
     /** Ties fall differently in each round, so that a dead leader's partitions go to several successors. */

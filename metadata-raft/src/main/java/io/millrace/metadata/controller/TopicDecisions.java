@@ -19,7 +19,6 @@ import io.millrace.metadata.proto.StoredTopic;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 
 /** Creates, grows and deletes topics. A refusal adds nothing to the draft. */
@@ -59,7 +58,7 @@ final class TopicDecisions {
                 : checkAssignments(image, assigned, assigned.get(0).getBrokerIdsCount());
         return layout.map(partitions -> {
             draft.add(new TopicCreated(id, wanted.getName(), Map.copyOf(wanted.getConfigsMap())));
-            return append(draft, requireNonNull(draft.image().topic(id)), partitions);
+            return append(draft, requireNonNull(draft.image().topic(id)), partitions, !assigned.isEmpty());
         });
     }
 
@@ -86,7 +85,7 @@ final class TopicDecisions {
         Outcome<List<List<Integer>>> layout = request.getAssigned()
                 ? checkAssignments(image, request.getAssignmentsList(), topic.replicationFactor())
                 : checkCount(image, added).flatMap(count -> Placement.place(image, count, topic.replicationFactor()));
-        return layout.map(partitions -> append(draft, topic, partitions));
+        return layout.map(partitions -> append(draft, topic, partitions, request.getAssigned()));
     }
 
     static Outcome<StoredTopic> delete(Draft draft, DeleteTopic request, boolean repeated) {
@@ -110,12 +109,12 @@ final class TopicDecisions {
                 : unknownTopic(request.getName());
     }
 
-    private static StoredTopic append(Draft draft, Topic topic, List<List<Integer>> layout) {
+    private static StoredTopic append(Draft draft, Topic topic, List<List<Integer>> layout, boolean byHand) {
         int index = topic.partitionCount();
         for (List<Integer> replicas : layout) {
             draft.put(
                     new PartitionId(topic.id(), index++),
-                    PartitionEdit.create(replicas, topic.configs(), draft.image()));
+                    PartitionEdit.create(replicas, byHand, topic.configs(), draft.image()));
         }
         return identify(topic);
     }
@@ -158,13 +157,9 @@ final class TopicDecisions {
                 return badAssignment(
                         "Every partition needs the same number of replicas, at least 1, unlike " + replicas + ".");
             }
-            for (int id : replicas) {
-                if (image.broker(id) == null) {
-                    return badAssignment("Broker " + id + " is not registered.");
-                }
-            }
-            if (Set.copyOf(replicas).size() < factor) {
-                return badAssignment("The replicas " + replicas + " name a broker twice.");
+            Optional<String> objection = Placement.objectionTo(replicas, List.of(), image);
+            if (objection.isPresent()) {
+                return badAssignment(objection.get());
             }
             if (replicas.stream().noneMatch(image::isActive)) {
                 return badAssignment("All of the brokers " + replicas + " are fenced.");

@@ -25,8 +25,9 @@ final class TopicPolicy {
         int wanted = configured != null
                 ? Integer.parseInt(configured)
                 : replicas.stream()
-                        .mapToInt(id ->
-                                requireNonNull(image.broker(id)).registration().defaultMinIsr())
+                        .mapToInt(id -> requireNonNull(image.lastKnownBroker(id))
+                                .registration()
+                                .defaultMinIsr())
                         .max()
                         .orElseThrow();
         return Math.min(wanted, replicas.size());

@@ -3,8 +3,13 @@ package io.millrace.metadata.image;
 import io.millrace.metadata.Address;
 import org.jspecify.annotations.Nullable;
 
-/** A registered broker. Its epoch names one process: it rises with every registration. */
-public record Broker(Registration registration, long epoch, State state) {
+/**
+ * A registered broker.
+ *
+ * @param epoch names one process: it rises with every registration
+ * @param draining whether it is to hold no replicas
+ */
+public record Broker(Registration registration, long epoch, State state, boolean draining) {
     /** Only an active broker leads or is in an ISR. */
     public enum State {
         FENCED,
@@ -31,6 +36,10 @@ public record Broker(Registration registration, long epoch, State state) {
     }
 
     public Broker withState(State newState) {
-        return new Broker(registration, epoch, newState);
+        return new Broker(registration, epoch, newState, draining);
+    }
+
+    public Broker withDraining(boolean nowDraining) {
+        return new Broker(registration, epoch, state, nowDraining);
     }
 }

@@ -3,8 +3,10 @@ package io.millrace.metadata.image;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
+import io.millrace.metadata.image.MetadataRecord.BrokerRemoved;
 import io.millrace.metadata.image.MetadataRecord.ConfigsChanged;
 import io.millrace.metadata.image.MetadataRecord.ControllerElected;
+import io.millrace.metadata.image.MetadataRecord.EveningChanged;
 import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
 import io.millrace.metadata.image.MetadataRecord.ProducerIdsReserved;
 import io.millrace.metadata.image.MetadataRecord.TopicCreated;
@@ -17,6 +19,7 @@ import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.pcollections.TreePMap;
+import org.pcollections.TreePSet;
 import org.pcollections.TreePVector;
 
 /** All that the cluster has agreed on. Immutable; successive images share what did not change. */
@@ -30,6 +33,9 @@ public final class ClusterImage {
     private TreePMap<String, Topic> topics = TreePMap.empty();
     private TreePMap<UUID, String> topicNames = TreePMap.empty();
     private TreePMap<ConfigResource, ConfigsChanged> altered = TreePMap.empty();
+    private TreePMap<Integer, Broker> formerBrokers = TreePMap.empty();
+    private TreePSet<PartitionId> moving = TreePSet.empty();
+    private Evening evening = Evening.NONE;
     private int partitionCount;
     private long nextProducerId;
 
@@ -56,6 +62,11 @@ public final class ClusterImage {
 
     public @Nullable Broker broker(int id) {
         return brokers.get(id);
+    }
+
+    /** What it last was, even if it has been unregistered since. Every replica has one. */
+    public @Nullable Broker lastKnownBroker(int id) {
+        return brokers.getOrDefault(id, formerBrokers.get(id));
     }
 
     public boolean isActive(int brokerId) {
@@ -90,6 +101,15 @@ public final class ClusterImage {
 
     public int partitionCount() {
         return partitionCount;
+    }
+
+    /** The partitions that have a {@link Move}. */
+    public Set<PartitionId> moving() {
+        return moving;
+    }
+
+    public Evening evening() {
+        return evening;
     }
 
     /** The configs that are set on it, without any defaults. */
@@ -133,7 +153,11 @@ public final class ClusterImage {
     /** The records that build this image from nothing. */
     List<MetadataRecord> toRecords() {
         var records = new ArrayList<MetadataRecord>(List.of(controller, new ProducerIdsReserved(nextProducerId)));
+        records.add(new EveningChanged(evening));
         brokers().forEach(broker -> records.add(new BrokerChanged(broker)));
+        formerBrokers
+                .values()
+                .forEach(former -> records.addAll(List.of(new BrokerChanged(former), new BrokerRemoved(former.id()))));
         for (Topic topic : topics()) {
             records.add(new TopicCreated(topic.id(), topic.name(), topic.configs()));
             int index = 0;
@@ -160,6 +184,9 @@ public final class ClusterImage {
         copy.topics = topics;
         copy.topicNames = topicNames;
         copy.altered = altered;
+        copy.formerBrokers = formerBrokers;
+        copy.moving = moving;
+        copy.evening = evening;
         copy.partitionCount = partitionCount;
         copy.nextProducerId = nextProducerId;
         return copy;
@@ -172,8 +199,15 @@ public final class ClusterImage {
             Topic after = before.with(changed.id().index(), changed.partition());
             topics = topics.plus(after.name(), after);
             partitionCount += after.partitionCount() - before.partitionCount();
+            moving = changed.partition().move() == null ? moving.minus(changed.id()) : moving.plus(changed.id());
         } else if (record instanceof BrokerChanged changed) {
             brokers = brokers.plus(changed.broker().id(), changed.broker());
+            formerBrokers = formerBrokers.minus(changed.broker().id());
+        } else if (record instanceof BrokerRemoved removed) {
+            formerBrokers = formerBrokers.plus(removed.id(), requireNonNull(broker(removed.id())));
+            brokers = brokers.minus(removed.id());
+        } else if (record instanceof EveningChanged changed) {
+            evening = changed.evening();
         } else if (record instanceof TopicCreated created) {
             var topic = new Topic(created.id(), created.name(), created.configs(), TreePVector.empty());
             topics = topics.plus(topic.name(), topic);
@@ -184,6 +218,8 @@ public final class ClusterImage {
             topicNames = topicNames.minus(topic.id());
             altered = altered.minus(ConfigResource.topic(topic.name()));
             partitionCount -= topic.partitionCount();
+            moving = moving.minusAll(
+                    moving.subSet(new PartitionId(topic.id(), 0), new PartitionId(topic.id(), Integer.MAX_VALUE)));
         } else if (record instanceof ConfigsChanged changed) {
             absorbConfigs(changed);
         } else if (record instanceof ProducerIdsReserved reserved) {

@@ -2,8 +2,10 @@ package io.millrace.metadata.image;
 
 import com.google.protobuf.ByteString;
 import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
+import io.millrace.metadata.image.MetadataRecord.BrokerRemoved;
 import io.millrace.metadata.image.MetadataRecord.ConfigsChanged;
 import io.millrace.metadata.image.MetadataRecord.ControllerElected;
+import io.millrace.metadata.image.MetadataRecord.EveningChanged;
 import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
 import io.millrace.metadata.image.MetadataRecord.ProducerIdsReserved;
 import io.millrace.metadata.image.MetadataRecord.TopicCreated;
@@ -12,6 +14,7 @@ import io.millrace.metadata.proto.StoredBroker;
 import io.millrace.metadata.proto.StoredChange;
 import io.millrace.metadata.proto.StoredConfigs;
 import io.millrace.metadata.proto.StoredController;
+import io.millrace.metadata.proto.StoredEvening;
 import io.millrace.metadata.proto.StoredPartition;
 import io.millrace.metadata.proto.StoredRecord;
 import io.millrace.metadata.proto.StoredTopic;
@@ -84,8 +87,13 @@ public final class MetadataCodec {
             return stored.setBroker(StoredBroker.newBuilder()
                     .setRegistration(Protos.of(changed.broker().registration()))
                     .setEpoch(changed.broker().epoch())
+                    .setDraining(changed.broker().draining())
                     .setState(
                             StoredBroker.State.valueOf(changed.broker().state().name())));
+        } else if (record instanceof BrokerRemoved removed) {
+            return stored.setBrokerRemoved(removed.id());
+        } else if (record instanceof EveningChanged changed) {
+            return stored.setEvening(StoredEvening.valueOf(changed.evening().name()));
         } else if (record instanceof TopicCreated created) {
             return stored.setTopicCreated(StoredTopic.newBuilder()
                     .setId(Protos.of(created.id()))
@@ -107,7 +115,7 @@ public final class MetadataCodec {
     }
 
     private static StoredPartition.Builder store(PartitionId id, Partition partition) {
-        return StoredPartition.newBuilder()
+        var stored = StoredPartition.newBuilder()
                 .setTopicId(Protos.of(id.topicId()))
                 .setIndex(id.index())
                 .addAllReplicas(partition.replicas())
@@ -117,7 +125,9 @@ public final class MetadataCodec {
                 .setLeader(partition.leader())
                 .setLeaderEpoch(partition.leaderEpoch())
                 .setPartitionEpoch(partition.partitionEpoch())
-                .setMinIsr(partition.minIsr());
+                .setMinIsr(partition.minIsr())
+                .setPinned(partition.pinned());
+        return partition.move() == null ? stored : stored.setMove(Protos.of(partition.move()));
     }
 
     private static MetadataRecord load(StoredRecord stored) throws IOException {
@@ -127,6 +137,9 @@ public final class MetadataCodec {
                         stored.getController().getNodeId(),
                         stored.getController().getEpoch());
             case BROKER -> load(stored.getBroker());
+            case BROKER_REMOVED -> new BrokerRemoved(stored.getBrokerRemoved());
+            case EVENING ->
+                new EveningChanged(Evening.valueOf(stored.getEvening().name()));
             case TOPIC_CREATED -> load(stored.getTopicCreated());
             case TOPIC_DELETED -> new TopicDeleted(Protos.uuid(stored.getTopicDeleted()));
             case PARTITION -> load(stored.getPartition());
@@ -138,7 +151,8 @@ public final class MetadataCodec {
 
     private static BrokerChanged load(StoredBroker stored) {
         var state = Broker.State.valueOf(stored.getState().name());
-        return new BrokerChanged(new Broker(Protos.registration(stored.getRegistration()), stored.getEpoch(), state));
+        return new BrokerChanged(new Broker(
+                Protos.registration(stored.getRegistration()), stored.getEpoch(), state, stored.getDraining()));
     }
 
     private static TopicCreated load(StoredTopic stored) {
@@ -161,6 +175,8 @@ public final class MetadataCodec {
                         stored.getLeader(),
                         stored.getLeaderEpoch(),
                         stored.getPartitionEpoch(),
-                        stored.getMinIsr()));
+                        stored.getMinIsr(),
+                        stored.getPinned(),
+                        stored.hasMove() ? Protos.move(stored.getMove()) : null));
     }
 }

@@ -11,6 +11,12 @@ public sealed interface MetadataRecord {
     /** A broker registered or changed state. */
     record BrokerChanged(Broker broker) implements MetadataRecord {}
 
+    /** A broker was unregistered. Partitions may still name it. */
+    record BrokerRemoved(int id) implements MetadataRecord {}
+
+    /** Evening out began or ended. */
+    record EveningChanged(Evening evening) implements MetadataRecord {}
+
     /** A topic exists; its partitions follow in the same change. */
     record TopicCreated(UUID id, String name, Map<String, String> configs) implements MetadataRecord {}
 

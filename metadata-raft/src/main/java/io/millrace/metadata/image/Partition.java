@@ -1,6 +1,7 @@
 package io.millrace.metadata.image;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Who holds a partition, and who may lead it.
@@ -9,9 +10,10 @@ import java.util.List;
  * @param isr the active replicas that the high watermark waits for
  * @param eligible replicas that left an ISR too small to commit anything, and so still hold every committed record
  * @param lastMembers those whose logs must be compared if neither the ISR nor the eligible have anyone left
- * @param leaderEpoch rises with every change of leader
+ * @param leaderEpoch rises with every change of leader, and whenever a replica is taken away
  * @param partitionEpoch rises with every change
  * @param minIsr the lesser of {@code min.insync.replicas} and the replication factor
+ * @param pinned whether its replicas were placed by hand, so that the balancer leaves them
  */
 public record Partition(
         List<Integer> replicas,
@@ -21,7 +23,9 @@ public record Partition(
         int leader,
         int leaderEpoch,
         int partitionEpoch,
-        int minIsr) {
+        int minIsr,
+        boolean pinned,
+        @Nullable Move move) {
 
     public static final int NO_LEADER = -1;
 
@@ -33,8 +37,27 @@ public record Partition(
         return isr.size() < minIsr;
     }
 
+    /** A replica that a move is still filling does not count as missing. */
     public boolean isUnderReplicated() {
-        return isr.size() < replicas.size();
+        return isr.size() < (move == null ? replicas : move.origin()).size();
+    }
+
+    /** The replicas that it has once its move, if any, has ended. */
+    public List<Integer> target() {
+        return move == null ? replicas : move.target();
+    }
+
+    public List<Integer> adding() {
+        return target().stream().filter(this::isNewcomer).toList();
+    }
+
+    public List<Integer> removing() {
+        return replicas.stream().filter(id -> !target().contains(id)).toList();
+    }
+
+    /** Whether this replica came with the move that is under way. */
+    public boolean isNewcomer(int replica) {
+        return move != null && !move.origin().contains(replica);
     }
 
     /**

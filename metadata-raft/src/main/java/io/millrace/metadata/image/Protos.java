@@ -1,10 +1,14 @@
 package io.millrace.metadata.image;
 
+import static java.util.Map.entry;
+
 import io.millrace.metadata.Address;
 import io.millrace.metadata.proto.HostPort;
 import io.millrace.metadata.proto.Id;
+import io.millrace.metadata.proto.StoredMove;
 import io.millrace.metadata.proto.StoredRegistration;
 import io.millrace.metadata.proto.StoredResource;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -48,6 +52,21 @@ public final class Protos {
                 .setType(StoredResource.Type.valueOf(resource.type().name()))
                 .setName(resource.name())
                 .build();
+    }
+
+    public static StoredMove of(Move move) {
+        return StoredMove.newBuilder()
+                .addAllOrigin(move.origin())
+                .addAllTarget(move.target())
+                .setCause(StoredMove.Cause.valueOf(move.cause().name()))
+                .build();
+    }
+
+    public static Move move(StoredMove stored) {
+        return new Move(
+                List.copyOf(stored.getOriginList()),
+                List.copyOf(stored.getTargetList()),
+                Move.Cause.valueOf(stored.getCause().name()));
     }
 
     public static ConfigResource resource(StoredResource stored) {

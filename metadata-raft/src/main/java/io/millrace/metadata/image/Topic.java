@@ -16,7 +16,7 @@ public record Topic(UUID id, String name, Map<String, String> configs, PVector<P
     }
 
     public int replicationFactor() {
-        return partitions.get(0).replicas().size();
+        return partitions.get(0).target().size();
     }
 
     /** Replaces a partition, or adds the next one. */

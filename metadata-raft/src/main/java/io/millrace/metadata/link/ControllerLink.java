@@ -14,6 +14,7 @@ import io.millrace.metadata.proto.CallReply;
 import io.millrace.metadata.proto.ControllerMessage;
 import io.millrace.metadata.proto.Heartbeat;
 import io.millrace.metadata.proto.Hello;
+import io.millrace.metadata.proto.LoadReport;
 import io.millrace.metadata.proto.PartitionNews;
 import io.millrace.metadata.proto.Rejection;
 import io.millrace.metadata.runtime.Dialer;
@@ -100,10 +101,18 @@ public final class ControllerLink {
 
     /** Dropped while there is no controller. */
     public void tell(PartitionNews news) {
+        tell(BrokerMessage.newBuilder().setNews(news).build());
+    }
+
+    public void tell(LoadReport load) {
+        tell(BrokerMessage.newBuilder().setLoad(load).build());
+    }
+
+    private void tell(BrokerMessage message) {
         loop.execute(() -> {
             Pipe<BrokerMessage> pipe = linkedPipe();
             if (pipe != null) {
-                pipe.send(BrokerMessage.newBuilder().setNews(news).build());
+                pipe.send(message);
             }
         });
     }
@@ -182,7 +191,10 @@ public final class ControllerLink {
         Broker registered = image.broker(brokerId);
         if (registered == null || !registered.registration().incarnation().equals(incarnation)) {
             if (self != null) {
-                fail("another process has registered as broker " + brokerId);
+                fail(
+                        registered == null
+                                ? "broker " + brokerId + " has been removed from the cluster"
+                                : "another process has registered as broker " + brokerId);
             }
             return;
         }

@@ -71,7 +71,9 @@ final class PendingCalls {
     void onReply(CallReply reply) {
         finish(
                 reply.getId(),
-                reply.getError().isEmpty() ? Outcome.ok(reply) : Outcome.refused(errorOf(reply), reply.getMessage()));
+                reply.getError().isEmpty()
+                        ? Outcome.ok(reply)
+                        : Outcome.refused(ErrorCode.named(reply.getError()), reply.getMessage()));
     }
 
     private void finish(long id, Outcome<CallReply> outcome) {
@@ -79,14 +81,6 @@ final class PendingCalls {
         if (call != null) {
             call.deadline.cancel();
             call.result.complete(outcome);
-        }
-    }
-
-    private static ErrorCode errorOf(CallReply reply) {
-        try {
-            return ErrorCode.valueOf(reply.getError());
-        } catch (IllegalArgumentException fromNewerRelease) {
-            return ErrorCode.UNKNOWN_SERVER_ERROR;
         }
     }
 }

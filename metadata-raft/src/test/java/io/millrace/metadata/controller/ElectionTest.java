@@ -16,7 +16,8 @@ class ElectionTest {
         cluster.fence(1);
 
         assertThat(cluster.partition())
-                .isEqualTo(new Partition(List.of(1, 2, 3), List.of(2, 3), List.of(), List.of(1, 2, 3), 2, 1, 1, 2));
+                .isEqualTo(new Partition(
+                        List.of(1, 2, 3), List.of(2, 3), List.of(), List.of(1, 2, 3), 2, 1, 1, 2, true, null));
     }
 
     @Test

@@ -43,7 +43,10 @@ final class Images {
         var images = new Images();
         for (int id = 1; id <= count; id++) {
             images.draft.add(new BrokerChanged(new Broker(
-                    registration(id, racks.apply(id), 0, false), images.image().version() + 1, Broker.State.ACTIVE)));
+                    registration(id, racks.apply(id), 0, false),
+                    images.image().version() + 1,
+                    Broker.State.ACTIVE,
+                    false)));
         }
         return images;
     }

@@ -81,7 +81,7 @@ final class SimQuorum {
 
         Leadership(long term) {
             process = new SimProcess(HOSTS.get((int) (term % HOSTS.size())), time);
-            controller = new Controller(settings, process, this, network.prober(process));
+            controller = new Controller(settings, process, this, network.prober(process), process.ioPool());
             network.listen(process, controller::accept);
             controller.onImage(MetadataCodec.decodeSnapshot(MetadataCodec.encodeSnapshot(image)), null);
             controller.onElected(term);

@@ -13,6 +13,7 @@ final class Declarations {
         return Stream.of(
                         BrokerSettings.DECLARED,
                         CleanerSettings.DECLARED,
+                        BalancerSettings.DECLARED,
                         GroupSettings.DECLARED,
                         TransactionSettings.DECLARED)
                 .flatMap(area -> area.settings.stream())

@@ -18,7 +18,7 @@ public final class GroupSettings {
             "offsets.topic.replication.factor",
             intBetween(1, Short.MAX_VALUE).shownAs(ConfigEntry.DataType.SHORT).optional(),
             "",
-            "Its replicas. If not set: 3, or as many as the cluster has brokers.");
+            "Its replicas. If not set: 3, which it grows to as brokers join.");
     public static final Setting<Integer> TOPIC_SEGMENT_BYTES =
             DECLARED.add("offsets.topic.segment.bytes", intFrom(1024 * 1024), "104857600", "Its `segment.bytes`.");
     public static final Setting<Integer> COMMIT_TIMEOUT_MS = DECLARED.add(

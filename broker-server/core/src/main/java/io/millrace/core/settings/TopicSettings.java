@@ -131,6 +131,16 @@ final class TopicSettings {
             "unclean.leader.election.enable");
 
     static {
+        declare(
+                "leader.replication.throttled.replicas",
+                THROTTLED_REPLICAS,
+                "",
+                "Leaders that feed replicas which are out of sync at `leader.replication.throttled.rate`.");
+        declare(
+                "follower.replication.throttled.replicas",
+                THROTTLED_REPLICAS,
+                "",
+                "Replicas that, while out of sync, are fed at `follower.replication.throttled.rate`.");
         acceptWithoutEffect("file.delete.delay.ms", longFrom(0), "60000", "log.segment.delete.delay.ms");
         acceptWithoutEffect(
                 "compression.gzip.level",
@@ -144,8 +154,7 @@ final class TopicSettings {
         acceptWithoutEffect("preallocate", BOOLEAN, "false", "log.preallocate");
         acceptWithoutEffect("segment.index.bytes", intFrom(4), "10485760", "log.index.size.max.bytes");
         acceptWithoutEffect("segment.jitter.ms", longFrom(0), "0", "log.roll.jitter.ms", "log.roll.jitter.hours");
-        acceptWithoutEffect("leader.replication.throttled.replicas", THROTTLED_REPLICAS, "");
-        acceptWithoutEffect("follower.replication.throttled.replicas", THROTTLED_REPLICAS, "");
+
         acceptWithoutEffect("errors.deadletterqueue.group.enable", BOOLEAN, "false");
         acceptWithoutEffect(
                 "remote.storage.enable",

@@ -18,7 +18,7 @@ public final class TransactionSettings {
             "transaction.state.log.replication.factor",
             intBetween(1, Short.MAX_VALUE).shownAs(ConfigEntry.DataType.SHORT).optional(),
             "",
-            "Its replicas. If not set: 3, or as many as the cluster has brokers.");
+            "Its replicas. If not set: 3, which it grows to as brokers join.");
     public static final Setting<Integer> TOPIC_MIN_ISR =
             DECLARED.add("transaction.state.log.min.isr", intFrom(1), "2", "Its `min.insync.replicas`.");
     public static final Setting<Integer> TOPIC_SEGMENT_BYTES = DECLARED.add(

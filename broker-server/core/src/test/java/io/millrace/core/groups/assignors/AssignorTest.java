@@ -98,7 +98,7 @@ class AssignorTest {
     }
 
     private static Topic topic(int number, int partitions) {
-        var partition = new Partition(List.of(1), List.of(1), List.of(), List.of(1), 1, 0, 0, 1);
+        var partition = new Partition(List.of(1), List.of(1), List.of(), List.of(1), 1, 0, 0, 1, false, null);
         return new Topic(
                 new UUID(1, number),
                 "t" + number,

@@ -1,0 +1,32 @@
+package io.millrace.core;
+
+import io.millrace.metadata.image.Move;
+import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.proto.BalanceReport;
+import io.millrace.storage.TopicPartition;
+import java.util.List;
+
+/**
+ * What the controller would move next.
+ *
+ * @param enabled whether the balancer is switched on
+ * @param evening whether the controller is evening out counts now
+ * @param partial whether more moves would follow these
+ * @param holds a sentence for each thing that is held back
+ */
+public record BalancePlan(boolean enabled, boolean evening, List<Step> moves, boolean partial, List<String> holds) {
+    /** One move, and how many bytes it copies. */
+    public record Step(TopicPartition partition, Move move, long bytes) {}
+
+    static BalancePlan of(BalanceReport report) {
+        List<Step> moves = report.getMovesList().stream()
+                .map(planned -> new Step(
+                        new TopicPartition(
+                                planned.getName().getTopic(), planned.getName().getPartition()),
+                        Protos.move(planned.getMove()),
+                        planned.getBytes()))
+                .toList();
+        return new BalancePlan(
+                report.getEnabled(), report.getEvening(), moves, report.getPartial(), report.getHoldsList());
+    }
+}

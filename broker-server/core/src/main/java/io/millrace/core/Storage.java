@@ -1,0 +1,50 @@
+package io.millrace.core;
+
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.replication.ReplicaUsage;
+import io.millrace.replication.Replicas;
+import io.millrace.storage.LogStore;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** What this broker's log directories hold. */
+public final class Storage {
+    private final List<Path> directories;
+    private final Environment environment;
+    private final LogStore store;
+    private final Replicas replicas;
+
+    Storage(List<Path> directories, Environment environment, LogStore store, Replicas replicas) {
+        this.directories = directories;
+        this.environment = environment;
+        this.store = store;
+        this.replicas = replicas;
+    }
+
+    /** In the order of {@code log.dirs}. */
+    public CompletableFuture<List<DirectoryUsage>> describe() {
+        return replicas.usage()
+                .thenApplyAsync(
+                        all -> directories.stream()
+                                .map(directory -> describe(directory, all))
+                                .toList(),
+                        environment.io());
+    }
+
+    private DirectoryUsage describe(Path directory, List<ReplicaUsage> all) {
+        List<ReplicaUsage> own = all.stream()
+                .filter(replica -> directory.equals(store.directoryOf(replica.name())))
+                .sorted(Comparator.comparing(ReplicaUsage::name))
+                .toList();
+        try {
+            return new DirectoryUsage(directory, Outcome.ok(environment.disk().space(directory)), own);
+        } catch (IOException e) {
+            return new DirectoryUsage(
+                    directory, Outcome.refused(ErrorCode.KAFKA_STORAGE_ERROR, e.getMessage() + "."), own);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package io.millrace.metadata.controller;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.proto.ElectLeaders;
+import io.millrace.metadata.proto.PartitionName;
+import io.millrace.metadata.proto.PartitionResult;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Elections that a user asks for. */
+final class ElectionDecisions {
+    private ElectionDecisions() {}
+
+    /** Of "all" partitions, those that need no election are left out of the answer. */
+    static Outcome<List<PartitionResult>> elect(
+            Draft draft, ElectLeaders request, LogComparison logs, boolean repeated) {
+        var results = new ArrayList<PartitionResult>();
+        for (PartitionName name : request.getAll() ? allOf(draft.image()) : request.getPartitionsList()) {
+            Outcome<PartitionId> outcome = PartitionResults.find(name, draft.image())
+                    .flatMap(id -> request.getUnclean() ? electUnclean(draft, id, logs) : electPreferred(draft, id));
+            if (outcome.error() != ErrorCode.ELECTION_NOT_NEEDED) {
+                results.add(PartitionResults.of(name, outcome));
+            } else if (!request.getAll()) {
+                results.add(PartitionResults.of(name, repeated ? Outcome.ok(name) : outcome));
+            }
+        }
+        return Outcome.ok(results);
+    }
+
+    private static Outcome<PartitionId> electPreferred(Draft draft, PartitionId id) {
+        Partition partition = requireNonNull(draft.image().partition(id));
+        int preferred = partition.replicas().get(0);
+        if (partition.leader() == preferred) {
+            return Outcome.refused(ErrorCode.ELECTION_NOT_NEEDED, "The preferred replica leads already.");
+        }
+        if (!partition.isr().contains(preferred)) {
+            return Outcome.refused(
+                    ErrorCode.PREFERRED_LEADER_NOT_AVAILABLE,
+                    "The preferred replica, broker " + preferred + ", is not in sync.");
+        }
+        draft.edit(id, edit -> edit.handTo(preferred));
+        return Outcome.ok(id);
+    }
+
+    private static Outcome<PartitionId> electUnclean(Draft draft, PartitionId id, LogComparison logs) {
+        ClusterImage image = draft.image();
+        Partition partition = requireNonNull(image.partition(id));
+        if (partition.hasLeader()) {
+            return Outcome.refused(ErrorCode.ELECTION_NOT_NEEDED, "The partition has a leader.");
+        }
+        if (partition.replicas().stream().noneMatch(image::isActive)) {
+            return Outcome.refused(
+                    ErrorCode.ELIGIBLE_LEADERS_NOT_AVAILABLE,
+                    "None of the replicas " + partition.replicas() + " is running.");
+        }
+        return logs.electBestAtHand(draft, id)
+                ? Outcome.ok(id)
+                : Outcome.refused(
+                        ErrorCode.LEADER_NOT_AVAILABLE, "A running replica has not yet said how far its log reaches.");
+    }
+
+    private static List<PartitionName> allOf(ClusterImage image) {
+        return image.topics().stream()
+                .flatMap(topic -> IntStream.range(0, topic.partitionCount())
+                        .mapToObj(index -> PartitionResults.name(topic, index)))
+                .toList();
+    }
+}

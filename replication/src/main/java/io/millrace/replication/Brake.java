@@ -1,0 +1,61 @@
+package io.millrace.replication;
+
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Topic;
+import io.millrace.storage.TopicPartition;
+import java.util.List;
+
+/** Holds one feed to its throttle. An automatic move gets live writes on top of its rate, or it might never end. */
+final class Brake {
+    private final Shard shard;
+    private final TopicPartition name;
+    private final int followerId;
+    private final Traffic traffic;
+    private List<Throttle.Limit> limits = List.of();
+    private long imageVersion = -1;
+
+    /** The live writes that have been made up for. */
+    private long sparedBytes;
+
+    Brake(Shard shard, TopicPartition name, int followerId, Traffic traffic) {
+        this.shard = shard;
+        this.name = name;
+        this.followerId = followerId;
+        this.traffic = traffic;
+        this.sparedBytes = traffic.writtenBytes();
+    }
+
+    /** How much may be sent now; 0 means wait. */
+    int allow(int wantedBytes) {
+        ClusterImage image = shard.image();
+        if (imageVersion != image.version()) {
+            imageVersion = image.version();
+            Topic topic = image.topic(name.topic());
+            limits = topic == null ? List.of() : shard.throttle().limitsOn(topic, name.partition(), followerId, image);
+        }
+        long allowed = wantedBytes;
+        for (Throttle.Limit limit : limits) {
+            long available = Math.min(
+                    wantedBytes,
+                    shard.throttle().availableBytes(limit, shard.loop().nowMs()));
+            allowed = Math.min(allowed, available + (limit.automatic() ? liveBytes() : 0));
+        }
+        return (int) allowed;
+    }
+
+    void onSent(int bytes) {
+        long spared = Math.min(bytes, liveBytes());
+        sparedBytes += spared;
+        for (Throttle.Limit limit : limits) {
+            shard.throttle()
+                    .charge(
+                            limit,
+                            limit.automatic() ? bytes - spared : bytes,
+                            shard.loop().nowMs());
+        }
+    }
+
+    private long liveBytes() {
+        return traffic.writtenBytes() - sparedBytes;
+    }
+}
