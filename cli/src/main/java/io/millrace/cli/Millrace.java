@@ -15,6 +15,9 @@ import io.millrace.cli.dump.DumpLogCommand;
 import io.millrace.cli.groups.ConsumerGroupsCommand;
 import io.millrace.cli.offsets.DeleteRecordsCommand;
 import io.millrace.cli.offsets.GetOffsetsCommand;
+import io.millrace.cli.operations.BalanceCommand;
+import io.millrace.cli.operations.BrokerCommand;
+import io.millrace.cli.operations.DoctorCommand;
 import io.millrace.cli.perf.ConsumerPerfCommand;
 import io.millrace.cli.perf.ProducerPerfCommand;
 import io.millrace.cli.server.DevCommand;
@@ -53,6 +56,9 @@ public final class Millrace {
             StorageCommand.class,
             ServerCommand.class,
             CompletionCommand.class,
+            DoctorCommand.class,
+            BalanceCommand.class,
+            BrokerCommand.class,
             TopicsCommand.class,
             ConfigsCommand.class,
             ClusterCommand.class,

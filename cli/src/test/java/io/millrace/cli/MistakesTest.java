@@ -39,8 +39,10 @@ class MistakesTest {
     @ParameterizedTest
     @MethodSource("commandsThatReachBrokers")
     void everyToolAnswersZooKeeperWithItsScriptRewritten(String command) {
-        assertThat(hint(command + " --zookeeper zk:2181"))
-                .endsWith(": kafka-" + (command + " ").replaceFirst(" ", ".sh ") + "--bootstrap-server zk:9092");
+        String typed = command.matches("(balance|broker|doctor)\\b.*")
+                ? "millrace " + command + " "
+                : "kafka-" + (command + " ").replaceFirst(" ", ".sh ");
+        assertThat(hint(command + " --zookeeper zk:2181")).endsWith(": " + typed + "--bootstrap-server zk:9092");
     }
 
     @ParameterizedTest

@@ -251,6 +251,10 @@ public final class BrokerCore {
         return storage;
     }
 
+    public CompletableFuture<Vitals> vitals() {
+        return CompletableFuture.supplyAsync(() -> Vitals.measure(config(), environment.disk()), environment.io());
+    }
+
     public Groups groups() {
         return groups;
     }

@@ -1,11 +1,8 @@
 package io.millrace.core;
 
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
 import io.millrace.replication.ReplicaUsage;
 import io.millrace.replication.Replicas;
 import io.millrace.storage.LogStore;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
@@ -40,11 +37,6 @@ public final class Storage {
                 .filter(replica -> directory.equals(store.directoryOf(replica.name())))
                 .sorted(Comparator.comparing(ReplicaUsage::name))
                 .toList();
-        try {
-            return new DirectoryUsage(directory, Outcome.ok(environment.disk().space(directory)), own);
-        } catch (IOException e) {
-            return new DirectoryUsage(
-                    directory, Outcome.refused(ErrorCode.KAFKA_STORAGE_ERROR, e.getMessage() + "."), own);
-        }
+        return new DirectoryUsage(directory, Vitals.spaceOf(directory, environment.disk()), own);
     }
 }

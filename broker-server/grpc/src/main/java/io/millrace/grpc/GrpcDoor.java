@@ -48,6 +48,10 @@ public final class GrpcDoor implements AutoCloseable {
                 ServerInterceptors.intercept(new RecordService(core, calls, topics, leaders), budget, gate),
                 ServerInterceptors.intercept(
                         new AdminService(core, calls, topics, partitions, listenerName), budget, gate),
+                ServerInterceptors.intercept(
+                        new OperationsService(core, calls, new HealthSurvey(core, channels, listenerName)),
+                        budget,
+                        gate),
                 ServerInterceptors.intercept(groups, new CallerHost(), budget, gate),
                 ServerInterceptors.intercept(transactions, budget, gate),
                 ServerInterceptors.intercept(new MetadataService(core, calls, watches, listenerName), gate),

@@ -11,6 +11,7 @@ public final class Progress implements AutoCloseable {
 
     private static final long FIRST_DELAY_NS = Duration.ofSeconds(1).toNanos();
     private static final long REDRAW_DELAY_NS = Duration.ofMillis(200).toNanos();
+    private static final int BAR_WIDTH = 24;
     private static final String ERASE_LINE = "\r\u001b[K";
     private static final boolean IS_WANTED = Terminal.hasErrors() && !"dumb".equals(System.getenv("TERM"));
 
@@ -36,6 +37,15 @@ public final class Progress implements AutoCloseable {
     @Override
     public void close() {
         erase();
+    }
+
+    /** For work whose state is polled. Returns false, and shows nothing, unless standard error is a terminal. */
+    public static boolean drawBar(long done, long total, String text) {
+        if (IS_WANTED) {
+            int filled = total <= 0 ? 0 : (int) (BAR_WIDTH * done / total);
+            show("[" + "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled) + "] " + text);
+        }
+        return IS_WANTED;
     }
 
     /** Clears the line for another one on standard error. The next step draws it again. */

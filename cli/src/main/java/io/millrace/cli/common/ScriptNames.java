@@ -7,7 +7,7 @@ import picocli.CommandLine;
 
 /** Which kafka-*.sh stands for which subcommand. */
 public final class ScriptNames {
-    private static final Set<String> WITHOUT_SCRIPT = Set.of("dev", "completion");
+    private static final Set<String> WITHOUT_SCRIPT = Set.of("dev", "completion", "balance", "broker", "doctor");
     private static final String WITH_A_SCRIPT_FOR_EACH_ACTION = "server";
 
     private ScriptNames() {}
@@ -25,7 +25,8 @@ public final class ScriptNames {
         return scripts;
     }
 
+    /** What to type for the command. */
     public static String script(String command) {
-        return "kafka-" + command + ".sh";
+        return WITHOUT_SCRIPT.contains(command) ? "millrace " + command : "kafka-" + command + ".sh";
     }
 }

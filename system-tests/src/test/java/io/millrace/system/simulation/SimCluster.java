@@ -1,11 +1,10 @@
 package io.millrace.system.simulation;
 
-import io.millrace.metadata.balance.BalanceSettings;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.core.NewTopic;
 import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.balance.BalanceSettings;
 import io.millrace.metadata.controller.ControllerSettings;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
@@ -25,9 +24,10 @@ final class SimCluster {
     private static final String TOPIC = "t";
     private static final long SESSION_TIMEOUT_MS = 2000;
 
-    private static final BalanceSettings BALANCING = new BalanceSettings(true, true, 15_000, 10_000, 4, 90, 120_000, 1 << 20, 900_000, 40);
+    private static final BalanceSettings BALANCING =
+            new BalanceSettings(true, true, 15_000, 10_000, 4, 90, 120_000, 1 << 20, 900_000, 40);
 
-final Timeline time;
+    final Timeline time;
     final SimNetwork network;
     final SimQuorum quorum;
     final List<SimBroker> brokers;
@@ -42,7 +42,8 @@ final Timeline time;
         this.syncs = syncs;
         time = new Timeline(seed);
         network = new SimNetwork(time);
-        quorum = new SimQuorum(time, network, new ControllerSettings(ID, 101, SESSION_TIMEOUT_MS, false, image -> BALANCING));
+        quorum = new SimQuorum(
+                time, network, new ControllerSettings(ID, 101, SESSION_TIMEOUT_MS, false, image -> BALANCING));
         brokers = IntStream.rangeClosed(1, 3)
                 .mapToObj(id -> new SimBroker(id, time, network, MAX_LAG_MS))
                 .toList();

@@ -61,6 +61,10 @@ public final class Admin implements AutoCloseable {
         return new Transactions(link);
     }
 
+    public Operations operations() {
+        return new Operations(link);
+    }
+
     /** Fails the calls that are still open. */
     @Override
     public void close() {

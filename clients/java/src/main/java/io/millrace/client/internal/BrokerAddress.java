@@ -24,7 +24,7 @@ public record BrokerAddress(String host, int port) {
         return addresses;
     }
 
-    private static BrokerAddress parse(String text) {
+    public static BrokerAddress parse(String text) {
         Matcher parts = FORM.matcher(text);
         int port = parts.matches() ? Integer.parseInt(parts.group("port")) : 0;
         if (port < 1 || port > MAX_PORT) {

@@ -1,0 +1,134 @@
+package io.millrace.grpc;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.grpc.Deadline;
+import io.grpc.Status;
+import io.grpc.stub.StreamObserver;
+import io.millrace.core.BrokerCore;
+import io.millrace.core.operations.Attendance;
+import io.millrace.core.operations.BrokerShare;
+import io.millrace.core.operations.PartitionHealth;
+import io.millrace.core.operations.RollCall;
+import io.millrace.metadata.Address;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.v1.BrokerHealth;
+import io.millrace.v1.DescribeHealthResponse;
+import io.millrace.v1.DescribeNodeRequest;
+import io.millrace.v1.DescribeNodeResponse;
+import io.millrace.v1.OperationsServiceGrpc;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** Gathers the answer to DescribeHealth. Each part that may hang has a time-out of its own. */
+final class HealthSurvey {
+    private static final int PEER_TIMEOUT_MS = 2_000;
+    private static final int PLAN_TIMEOUT_MS = 5_000;
+
+    private final BrokerCore core;
+    private final PeerChannels channels;
+    private final String listenerName;
+
+    HealthSurvey(BrokerCore core, PeerChannels channels, String listenerName) {
+        this.core = core;
+        this.channels = channels;
+        this.listenerName = listenerName;
+    }
+
+    CompletableFuture<DescribeHealthResponse> take(Call call) {
+        Deadline deadline = call.deadline();
+        var peerFailures = new HashMap<Integer, CompletableFuture<Optional<String>>>();
+        for (Broker broker : core.image().brokers()) {
+            // The caller tries the address on its own listener itself.
+            if (broker.isActive()
+                    && !broker.registration().interBrokerAddress().equals(broker.endpoint(listenerName))) {
+                peerFailures.put(broker.id(), visit(broker));
+            }
+        }
+        return RollCall.take(core, call.loop(), Call.remainingMs(deadline))
+                .thenCompose(rollCall -> holds(rollCall, deadline)
+                        .thenCombineAsync(
+                                Call.all(List.copyOf(peerFailures.values())),
+                                (holds, visited) -> report(rollCall, holds, peerFailures),
+                                call.loop()));
+    }
+
+    private CompletableFuture<List<String>> holds(Outcome<Attendance> rollCall, Deadline deadline) {
+        if (!rollCall.isOk()) {
+            return completedFuture(List.of());
+        }
+        return core.replicaAdmin()
+                .balance(true, Math.max(1, Math.min(PLAN_TIMEOUT_MS, Call.remainingMs(deadline))))
+                .thenApply(plan -> plan.isOk()
+                        ? plan.value().holds()
+                        : List.of("It is not known whether repair or a drain is held back: " + plan.message()));
+    }
+
+    private DescribeHealthResponse report(
+            Outcome<Attendance> rollCall,
+            List<String> holds,
+            Map<Integer, CompletableFuture<Optional<String>>> peerFailures) {
+        ClusterImage image = core.image();
+        var partitions = PartitionHealth.of(image);
+        var reply = DescribeHealthResponse.newBuilder()
+                .setOffline(OperationsMessages.sample(partitions.offline()))
+                .setUnderMinIsr(OperationsMessages.sample(partitions.underMinIsr()))
+                .setUnderReplicated(OperationsMessages.sample(partitions.underReplicated()))
+                .addAllHolds(holds);
+        if (rollCall.isOk()) {
+            reply.addAllVoters(OperationsMessages.voters(rollCall.value()));
+        } else {
+            reply.setQuorumFailure(rollCall.message());
+        }
+        for (BrokerShare share : BrokerShare.of(image)) {
+            Broker broker = share.broker();
+            var health = BrokerHealth.newBuilder().setShare(OperationsMessages.share(share));
+            Address address = broker.endpoint(listenerName);
+            if (address != null) {
+                health.setAddress(address.toString());
+            }
+            var visit = peerFailures.get(broker.id());
+            if (visit != null && broker.isActive()) {
+                visit.join().ifPresent(health::setPeerFailure);
+            }
+            reply.addBrokers(health);
+        }
+        return reply.build();
+    }
+
+    /** Empty if that very broker answers. */
+    private CompletableFuture<Optional<String>> visit(Broker broker) {
+        String way =
+                "From broker " + core.nodeId() + ", " + broker.registration().interBrokerAddress();
+        var failure = new CompletableFuture<Optional<String>>();
+        OperationsServiceGrpc.newStub(channels.to(broker))
+                .withDeadline(Call.after(PEER_TIMEOUT_MS))
+                .describeNode(DescribeNodeRequest.getDefaultInstance(), new StreamObserver<>() {
+                    @Override
+                    public void onNext(DescribeNodeResponse node) {
+                        if (!node.getClusterId().equals(core.clusterId())) {
+                            failure.complete(Optional.of(way + " reaches another cluster."));
+                        } else if (node.getNodeId() != broker.id()) {
+                            failure.complete(Optional.of(way + " reaches broker " + node.getNodeId() + "."));
+                        }
+                    }
+
+                    @Override
+                    public void onError(Throwable thrown) {
+                        boolean isLate = Status.fromThrowable(thrown).getCode() == Status.Code.DEADLINE_EXCEEDED;
+                        failure.complete(Optional.of(way + (isLate ? " does not answer." : " takes no connection.")));
+                    }
+
+                    @Override
+                    public void onCompleted() {
+                        failure.complete(Optional.empty());
+                    }
+                });
+        return failure;
+    }
+}

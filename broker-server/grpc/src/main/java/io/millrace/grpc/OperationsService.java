@@ -1,0 +1,132 @@
+package io.millrace.grpc;
+
+import static io.millrace.grpc.Statuses.require;
+import static io.millrace.grpc.Statuses.valueOrThrow;
+
+import io.grpc.stub.StreamObserver;
+import io.millrace.core.BrokerCore;
+import io.millrace.core.operations.Absence;
+import io.millrace.core.operations.BrokerShare;
+import io.millrace.core.operations.RollCall;
+import io.millrace.v1.BalanceRequest;
+import io.millrace.v1.BalanceResponse;
+import io.millrace.v1.CheckDecommissionRequest;
+import io.millrace.v1.CheckDecommissionResponse;
+import io.millrace.v1.CheckStopRequest;
+import io.millrace.v1.CheckStopResponse;
+import io.millrace.v1.DescribeBalanceRequest;
+import io.millrace.v1.DescribeBalanceResponse;
+import io.millrace.v1.DescribeDrainRequest;
+import io.millrace.v1.DescribeDrainResponse;
+import io.millrace.v1.DescribeHealthRequest;
+import io.millrace.v1.DescribeHealthResponse;
+import io.millrace.v1.DescribeNodeRequest;
+import io.millrace.v1.DescribeNodeResponse;
+import io.millrace.v1.DrainBrokerRequest;
+import io.millrace.v1.DrainBrokerResponse;
+import io.millrace.v1.OperationsServiceGrpc;
+import io.millrace.v1.ReleaseTopicRequest;
+import io.millrace.v1.ReleaseTopicResponse;
+
+/** millrace.v1.OperationsService. Whatever walks every partition runs on the call's loop, and not on the link's. */
+final class OperationsService extends OperationsServiceGrpc.OperationsServiceImplBase {
+    private final BrokerCore core;
+    private final Calls calls;
+    private final HealthSurvey survey;
+
+    OperationsService(BrokerCore core, Calls calls, HealthSurvey survey) {
+        this.core = core;
+        this.calls = calls;
+        this.survey = survey;
+    }
+
+    @Override
+    public void describeBalance(DescribeBalanceRequest request, StreamObserver<DescribeBalanceResponse> replies) {
+        calls.answer(
+                replies,
+                call -> call.onLoop(core.replicaAdmin().balance(true, timeoutMs(call)))
+                        .thenApply(plan -> OperationsMessages.balance(valueOrThrow(plan), core.image())));
+    }
+
+    @Override
+    public void balance(BalanceRequest request, StreamObserver<BalanceResponse> replies) {
+        calls.answer(
+                replies,
+                call -> core.replicaAdmin()
+                        .balance(false, timeoutMs(call))
+                        .thenApply(outcome -> valueOrThrow(outcome.map(plan -> BalanceResponse.getDefaultInstance()))));
+    }
+
+    @Override
+    public void releaseTopic(ReleaseTopicRequest request, StreamObserver<ReleaseTopicResponse> replies) {
+        calls.answer(
+                replies,
+                call -> core.replicaAdmin()
+                        .release(request.getTopic(), timeoutMs(call))
+                        .thenApply(outcome ->
+                                valueOrThrow(outcome.map(done -> ReleaseTopicResponse.getDefaultInstance()))));
+    }
+
+    @Override
+    public void drainBroker(DrainBrokerRequest request, StreamObserver<DrainBrokerResponse> replies) {
+        calls.answer(replies, call -> {
+            require(request.hasBrokerId(), "Set broker_id");
+            return core.replicaAdmin()
+                    .drain(request.getBrokerId(), !request.getCancel(), timeoutMs(call))
+                    .thenApply(outcome -> valueOrThrow(outcome.map(done -> DrainBrokerResponse.getDefaultInstance())));
+        });
+    }
+
+    @Override
+    public void describeDrain(DescribeDrainRequest request, StreamObserver<DescribeDrainResponse> replies) {
+        calls.answer(replies, call -> {
+            require(request.hasBrokerId(), "Set broker_id");
+            return call.onLoop(core.replicaAdmin().currentImage(timeoutMs(call)))
+                    .thenApply(image -> {
+                        BrokerShare share = valueOrThrow(BrokerShare.of(request.getBrokerId(), valueOrThrow(image)));
+                        return DescribeDrainResponse.newBuilder()
+                                .setBroker(OperationsMessages.share(share))
+                                .setLeavingCount(share.leaving())
+                                .build();
+                    });
+        });
+    }
+
+    @Override
+    public void checkStop(CheckStopRequest request, StreamObserver<CheckStopResponse> replies) {
+        calls.answer(replies, call -> {
+            require(request.hasNodeId(), "Set node_id");
+            return RollCall.take(core, call.loop(), timeoutMs(call))
+                    .thenApply(rollCall ->
+                            OperationsMessages.verdict(valueOrThrow(Absence.ofStopped(request.getNodeId(), rollCall))));
+        });
+    }
+
+    @Override
+    public void checkDecommission(CheckDecommissionRequest request, StreamObserver<CheckDecommissionResponse> replies) {
+        calls.answer(replies, call -> {
+            require(request.hasNodeId(), "Set node_id");
+            return RollCall.take(core, call.loop(), timeoutMs(call)).thenApply(rollCall -> {
+                Absence.Roles roles = valueOrThrow(Absence.ofRemoved(request.getNodeId(), valueOrThrow(rollCall)));
+                return CheckDecommissionResponse.newBuilder()
+                        .setBroker(roles.isBroker())
+                        .setVoter(roles.isVoter())
+                        .build();
+            });
+        });
+    }
+
+    @Override
+    public void describeHealth(DescribeHealthRequest request, StreamObserver<DescribeHealthResponse> replies) {
+        calls.answer(replies, survey::take);
+    }
+
+    @Override
+    public void describeNode(DescribeNodeRequest request, StreamObserver<DescribeNodeResponse> replies) {
+        calls.answer(replies, call -> core.vitals().thenApply(vitals -> OperationsMessages.node(core, vitals)));
+    }
+
+    private static int timeoutMs(Call call) {
+        return Math.max(1, Call.remainingMs(call.deadline()));
+    }
+}

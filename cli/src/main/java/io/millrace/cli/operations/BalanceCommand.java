@@ -1,0 +1,82 @@
+package io.millrace.cli.operations;
+
+import static io.millrace.cli.common.CommandFailure.require;
+
+import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.JsonOption;
+import io.millrace.client.admin.Admin;
+import io.millrace.client.admin.Operations;
+import io.millrace.v1.DescribeBalanceResponse;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Shows the balancer's plan, or has it carried out. */
+@Command(name = "balance", description = "Evens out replicas and leaders now, or shows how it would.")
+public final class BalanceCommand implements Callable<Integer> {
+    @Mixin
+    private ClusterOptions cluster = new ClusterOptions();
+
+    @Option(names = "--dry-run", description = "Show the plan, and change nothing.")
+    private boolean isDryRun;
+
+    @Option(
+            names = "--release",
+            paramLabel = "TOPIC",
+            description = "Let the balancer move this topic's replicas that were placed by hand.")
+    private @Nullable String released;
+
+    @Mixin
+    private JsonOption json = new JsonOption();
+
+    @Override
+    public Integer call() {
+        require(released == null || !isDryRun, "--release changes the cluster, so it does not go with --dry-run");
+        try (Admin admin = cluster.admin()) {
+            if (released != null) {
+                Failures.awaitChange(admin.operations().release(released));
+                return Verdicts.give(
+                        true,
+                        json,
+                        Map.of("released", released),
+                        List.of("The balancer may now move the replicas of " + released + "."));
+            }
+            var plan = BalanceReport.of(admin.operations().describeBalance().join());
+            if (isDryRun) {
+                return Verdicts.give(true, json, plan, plan.lines());
+            }
+            if (plan.plannedCount() > 0) {
+                plan.plannedLines().forEach(Failures::tell);
+            }
+            var result = BalanceReport.of(evenOut(admin.operations()));
+            return Verdicts.give(result.holds().isEmpty(), json, result, result.lines());
+        }
+    }
+
+    /** Returns when it is over, or can get no further. The controller then goes on once it can. */
+    private static DescribeBalanceResponse evenOut(Operations operations) {
+        Failures.awaitChange(operations.balance());
+        var commentary = new Commentary("Balancing");
+        long most = 0;
+        while (true) {
+            DescribeBalanceResponse plan = commentary.ask(operations::describeBalance);
+            long open = (long) plan.getUnderWayTotal() + plan.getPlannedTotal();
+            if (!plan.getEvening() || (open == 0 && plan.getHoldsCount() > 0)) {
+                return plan;
+            }
+            most = Math.max(most, open);
+            commentary.obstacles(plan);
+            commentary.progress(
+                    most - open,
+                    most,
+                    Words.count(plan.getUnderWayTotal(), "move") + " under way, " + plan.getPlannedTotal()
+                            + " planned");
+            commentary.pause();
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package io.millrace.cli.operations;
+
+import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.JsonOption;
+import io.millrace.client.admin.Admin;
+import io.millrace.v1.BrokerShare;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** What an operator does to one node. */
+@Command(name = "broker", description = "Drains a broker, removes it, or says whether it may be stopped.")
+public final class BrokerCommand {
+    record DrainReport(int brokerId, boolean draining, int replicasMoved, int replicasLeft) {}
+
+    @Mixin
+    private ClusterOptions cluster = new ClusterOptions();
+
+    @Command(name = "drain", description = "Moves every replica off a broker, and waits until it is empty.")
+    int drain(
+            @Parameters(paramLabel = "ID", description = "The broker.") int brokerId,
+            @Option(names = "--cancel", description = "End the drain, so that the broker takes replicas again.")
+                    boolean cancel,
+            @Mixin JsonOption json) {
+        try (Admin admin = cluster.admin()) {
+            if (cancel) {
+                return cancelDrain(admin, brokerId, json);
+            }
+            int moved = Drain.run(admin.operations(), brokerId);
+            return Verdicts.give(
+                    true, json, new DrainReport(brokerId, true, moved, 0), List.of(emptied(brokerId, moved)));
+        }
+    }
+
+    @Command(
+            name = "safe-to-stop",
+            description = "Exits with 0 only if every partition and the quorum can spare a node.")
+    int safeToStop(
+            @Parameters(paramLabel = "ID", description = "The broker or controller.") int nodeId,
+            @Mixin JsonOption json) {
+        try (Admin admin = cluster.admin()) {
+            var report =
+                    StopReport.of(nodeId, admin.operations().checkStop(nodeId).join());
+            return Verdicts.give(report.safe(), json, report, report.lines());
+        }
+    }
+
+    static String emptied(int brokerId, int moved) {
+        return "Broker " + brokerId + " is empty; " + Words.count(moved, "replica") + " moved.";
+    }
+
+    private static int cancelDrain(Admin admin, int brokerId, JsonOption json) {
+        BrokerShare broker = admin.operations().describeDrain(brokerId).join().getBroker();
+        Failures.awaitChange(admin.operations().cancelDrain(brokerId));
+        return Verdicts.give(
+                true,
+                json,
+                new DrainReport(brokerId, false, 0, broker.getReplicaCount()),
+                List.of(
+                        broker.getDraining()
+                                ? "The drain of broker " + brokerId + " is cancelled; it takes replicas again."
+                                : "Broker " + brokerId + " was not being drained."));
+    }
+}

@@ -1,0 +1,136 @@
+package io.millrace.cli.operations;
+
+import io.millrace.cli.operations.Finding.Kind;
+import io.millrace.v1.BrokerHealth;
+import io.millrace.v1.BrokerShare;
+import io.millrace.v1.DescribeNodeResponse;
+import io.millrace.v1.DiskSpace;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What is wrong with one broker, from its own answer or the lack of one. */
+final class NodeFindings {
+    private static final int NEARLY_FULL_PERCENT = 90;
+
+    /** Linux's own hard limit, to which the JVM raises the soft one. Anything less was set on purpose or by mistake. */
+    private static final long LEAST_FILE_LIMIT = 4096;
+
+    private static final String RAISE_FILE_LIMIT = "Raise the hard limit to 100000 or more (ulimit -n, LimitNOFILE in"
+            + " systemd, --ulimit nofile in Docker), and restart the broker.";
+    private static final String MEND_ADDRESS = "Set its advertised.listeners to an address of its own that %s can"
+            + " reach, and restart it. If the address is right, look for a firewall or a frozen process.";
+
+    private NodeFindings() {}
+
+    /**
+     * @param visit to its advertised address, if it has one on this listener
+     * @param hasQuorum without one, nobody is fenced or let in, so the broker's state may be out of date
+     */
+    static List<Finding> ofRegistered(BrokerHealth broker, @Nullable Visit visit, String clusterId, boolean hasQuorum) {
+        BrokerShare share = broker.getShare();
+        String name = "Broker " + share.getId();
+        DescribeNodeResponse found = visit == null ? null : visit.node();
+        var findings = new ArrayList<Finding>();
+        if (found != null
+                && found.getNodeId() == share.getId()
+                && found.getClusterId().equals(clusterId)) {
+            findings.addAll(ofRunning(found));
+            if (found.getStarted() && share.getFenced() && hasQuorum) {
+                findings.add(new Finding(
+                        Kind.BROKER_DOWN,
+                        name + " is running, but the controller has fenced it.",
+                        "Unless it is stopping, check that it can reach the controllers; its log says what it meets."));
+            }
+        } else if (share.getFenced()) {
+            findings.add(down(share, visit));
+        } else if (visit == null) {
+            findings.add(new Finding(
+                    Kind.ADDRESS,
+                    name + " lacks the listener that this command came in by, so its clients cannot reach it.",
+                    "Give it the same listener names as the others have, and restart it."));
+        } else if (found != null) {
+            findings.add(new Finding(
+                    Kind.ADDRESS,
+                    name + " advertises " + visit.address() + ", which from here reaches broker " + found.getNodeId()
+                            + (found.getClusterId().equals(clusterId) ? "." : " of another cluster."),
+                    "Set its advertised.listeners to an address of its own, and restart it."));
+        } else if (hasQuorum) {
+            findings.add(new Finding(
+                    Kind.ADDRESS,
+                    name + " cannot be reached at the address that it advertises. " + visit.failure(),
+                    MEND_ADDRESS.formatted("clients")));
+        } else {
+            findings.add(new Finding(
+                    Kind.BROKER_DOWN,
+                    name + " seems to be down. " + visit.failure(),
+                    "Start it. If it is running, check its advertised.listeners."));
+        }
+        if (broker.hasPeerFailure()) {
+            findings.add(new Finding(
+                    Kind.ADDRESS,
+                    name + " cannot be reached by other brokers. " + Words.sentence(broker.getPeerFailure()),
+                    MEND_ADDRESS.formatted("they")));
+        }
+        return findings;
+    }
+
+    /** What a broker says of itself. */
+    static List<Finding> ofRunning(DescribeNodeResponse node) {
+        String name = "Broker " + node.getNodeId();
+        var findings = new ArrayList<Finding>();
+        if (!node.getStarted()) {
+            findings.add(new Finding(
+                    Kind.NOT_READY,
+                    name + " is running but does not serve yet: it is recovering its logs, or has no quorum.",
+                    "Start a majority of the voters, or all of them in a new cluster, and check"
+                            + " controller.quorum.voters. Its log says what it waits for."));
+        }
+        // A disk that the balancer will not fill further is full for the cluster.
+        int fullPercent = Math.min(NEARLY_FULL_PERCENT, node.getMaxDiskPercent());
+        node.getDisksList().forEach(disk -> ofDisk(name, disk, fullPercent).ifPresent(findings::add));
+        long limit = node.getMaxOpenFiles();
+        if (node.hasMaxOpenFiles() && limit < LEAST_FILE_LIMIT) {
+            findings.add(new Finding(
+                    Kind.FILE_LIMIT, name + " has a low limit on open files: " + limit + ".", RAISE_FILE_LIMIT));
+        } else if (node.hasMaxOpenFiles() && percent(node.getOpenFiles(), limit) >= NEARLY_FULL_PERCENT) {
+            findings.add(new Finding(
+                    Kind.FILE_LIMIT,
+                    name + " is near its limit on open files: " + node.getOpenFiles() + " of " + limit + ".",
+                    RAISE_FILE_LIMIT));
+        }
+        return findings;
+    }
+
+    private static Optional<Finding> ofDisk(String name, DiskSpace disk, int fullPercent) {
+        if (disk.hasFailure()) {
+            return Optional.of(new Finding(
+                    Kind.DISK,
+                    name + " cannot examine a disk. " + Words.sentence(disk.getFailure()),
+                    "Check that disk and its mount."));
+        }
+        long used = percent(disk.getUsedBytes(), disk.getUsedBytes() + disk.getUsableBytes());
+        return used < fullPercent
+                ? Optional.empty()
+                : Optional.of(new Finding(
+                        Kind.DISK,
+                        name + " has a disk that is " + used + "% full: " + disk.getDirectory() + " has "
+                                + Words.bytes(disk.getUsableBytes()) + " free.",
+                        "Free or add space, add a broker, or lower retention.ms or retention.bytes on large topics."
+                                + " kafka-log-dirs.sh shows their sizes."));
+    }
+
+    private static Finding down(BrokerShare share, @Nullable Visit visit) {
+        String evidence = visit == null || visit.node() != null ? "" : " " + visit.failure();
+        return new Finding(
+                Kind.BROKER_DOWN,
+                "Broker " + share.getId() + " is down, with " + Words.count(share.getReplicaCount(), "replica") + "."
+                        + evidence,
+                "Start it. If it is gone for good: millrace broker decommission " + share.getId());
+    }
+
+    private static long percent(long part, long whole) {
+        return whole <= 0 ? 0 : (long) (100.0 * part / whole);
+    }
+}

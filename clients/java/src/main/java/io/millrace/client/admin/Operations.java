@@ -1,0 +1,118 @@
+package io.millrace.client.admin;
+
+import static io.millrace.client.internal.Futures.offLoop;
+
+import io.grpc.MethodDescriptor;
+import io.millrace.client.internal.BrokerAddress;
+import io.millrace.client.internal.ClusterLink;
+import io.millrace.client.internal.DirectCall;
+import io.millrace.v1.BalanceRequest;
+import io.millrace.v1.CheckDecommissionRequest;
+import io.millrace.v1.CheckDecommissionResponse;
+import io.millrace.v1.CheckStopRequest;
+import io.millrace.v1.CheckStopResponse;
+import io.millrace.v1.DescribeBalanceRequest;
+import io.millrace.v1.DescribeBalanceResponse;
+import io.millrace.v1.DescribeDrainRequest;
+import io.millrace.v1.DescribeDrainResponse;
+import io.millrace.v1.DescribeHealthRequest;
+import io.millrace.v1.DescribeHealthResponse;
+import io.millrace.v1.DescribeNodeRequest;
+import io.millrace.v1.DescribeNodeResponse;
+import io.millrace.v1.DrainBrokerRequest;
+import io.millrace.v1.OperationsServiceGrpc;
+import io.millrace.v1.ReleaseTopicRequest;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+
+/** Steers the balancer, empties brokers, and says how the cluster is doing. */
+public final class Operations {
+    private final ClusterLink link;
+
+    Operations(ClusterLink link) {
+        this.link = link;
+    }
+
+    /** What the balancer would do next, and what each broker holds. */
+    public CompletableFuture<DescribeBalanceResponse> describeBalance() {
+        return ask(OperationsServiceGrpc.getDescribeBalanceMethod(), DescribeBalanceRequest.getDefaultInstance());
+    }
+
+    /** Completes once the controller has begun to even out; {@link #describeBalance} tells when that is over. */
+    public CompletableFuture<Void> balance() {
+        return order(OperationsServiceGrpc.getBalanceMethod(), BalanceRequest.getDefaultInstance());
+    }
+
+    /** Lets the balancer move the topic's replicas that were placed by hand. */
+    public CompletableFuture<Void> release(String topic) {
+        return order(
+                OperationsServiceGrpc.getReleaseTopicMethod(),
+                ReleaseTopicRequest.newBuilder().setTopic(topic).build());
+    }
+
+    /** Completes once the drain has begun; {@link #describeDrain} tells how far it has come. */
+    public CompletableFuture<Void> drain(int brokerId) {
+        return setDrain(brokerId, false);
+    }
+
+    /** The broker takes replicas again. */
+    public CompletableFuture<Void> cancelDrain(int brokerId) {
+        return setDrain(brokerId, true);
+    }
+
+    public CompletableFuture<DescribeDrainResponse> describeDrain(int brokerId) {
+        return ask(
+                OperationsServiceGrpc.getDescribeDrainMethod(),
+                DescribeDrainRequest.newBuilder().setBrokerId(brokerId).build());
+    }
+
+    /** Whether every partition and the quorum can spare this broker or voter right now. */
+    public CompletableFuture<CheckStopResponse> checkStop(int nodeId) {
+        return ask(
+                OperationsServiceGrpc.getCheckStopMethod(),
+                CheckStopRequest.newBuilder().setNodeId(nodeId).build());
+    }
+
+    /** Fails unless a live broker and a working quorum would be left without this node. */
+    public CompletableFuture<CheckDecommissionResponse> checkDecommission(int nodeId) {
+        return ask(
+                OperationsServiceGrpc.getCheckDecommissionMethod(),
+                CheckDecommissionRequest.newBuilder().setNodeId(nodeId).build());
+    }
+
+    /** The state of the brokers, partitions and voters; without a quorum, as one broker last knew it. */
+    public CompletableFuture<DescribeHealthResponse> describeHealth() {
+        return ask(OperationsServiceGrpc.getDescribeHealthMethod(), DescribeHealthRequest.getDefaultInstance());
+    }
+
+    /**
+     * Asks whichever broker listens at {@code host:port} about itself, once.
+     *
+     * @throws IllegalArgumentException if the address is not of that form
+     */
+    public CompletableFuture<DescribeNodeResponse> describeNode(String address, Duration timeout) {
+        return offLoop(DirectCall.to(
+                link,
+                BrokerAddress.parse(address),
+                OperationsServiceGrpc.getDescribeNodeMethod(),
+                DescribeNodeRequest.getDefaultInstance(),
+                timeout.toMillis()));
+    }
+
+    private CompletableFuture<Void> setDrain(int brokerId, boolean cancel) {
+        return order(
+                OperationsServiceGrpc.getDrainBrokerMethod(),
+                DrainBrokerRequest.newBuilder()
+                        .setBrokerId(brokerId)
+                        .setCancel(cancel)
+                        .build());
+    }
+
+    private <Q, R> CompletableFuture<R> ask(MethodDescriptor<Q, R> method, Q request) {
+        return offLoop(link.call(method, request));
+    }
+
+    private <Q, R> CompletableFuture<Void> order(MethodDescriptor<Q, R> method, Q request) {
+        return offLoop(link.call(method, request).thenAccept(reply -> {}));
+    }
+}

@@ -1,0 +1,42 @@
+package io.millrace.client.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import java.util.concurrent.CompletableFuture;
+
+/** One attempt at one address, for when the point is to learn who answers there. */
+public final class DirectCall {
+    private DirectCall() {}
+
+    public static <Q, R> CompletableFuture<R> to(
+            ClusterLink link, BrokerAddress address, MethodDescriptor<Q, R> method, Q request, long timeoutMs) {
+        var result = new CompletableFuture<R>();
+        ClientCall<Q, R> call =
+                link.newCall(address, method, CallOptions.DEFAULT.withDeadlineAfter(timeoutMs, MILLISECONDS));
+        call.start(
+                new ClientCall.Listener<>() {
+                    @Override
+                    public void onMessage(R reply) {
+                        result.complete(reply);
+                    }
+
+                    @Override
+                    public void onClose(Status status, Metadata trailers) {
+                        if (!result.isDone()) {
+                            result.completeExceptionally(
+                                    Failure.of(address, status, trailers).toException());
+                        }
+                    }
+                },
+                new Metadata());
+        call.request(1);
+        call.sendMessage(request);
+        call.halfClose();
+        return result;
+    }
+}

@@ -1,0 +1,132 @@
+package io.millrace.system.scripts;
+
+import static io.millrace.system.scripts.OperatedCluster.BROKER;
+import static io.millrace.system.scripts.OperatedCluster.VOTER;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.testkit.FreePorts;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** millrace doctor. */
+class DoctorTest {
+    @TempDir
+    Path folder;
+
+    @Test
+    void whatFollowsFromLostNodesIsNamedDownToTheQuorum() throws IOException {
+        try (var cluster = new OperatedCluster(folder, Map.of("repair.delay.ms", "0"), VOTER, VOTER, VOTER)) {
+            cluster.place("lone", 3);
+            cluster.place("orders", 1, 2, 3);
+            assertThat(cluster.millrace("doctor").exits(0).out()).isEqualTo("No problems found.\n");
+
+            cluster.stop(3);
+            assertThat(cluster.millrace("doctor").exits(1).out())
+                    .contains("Broker 3 is down, with 2 replicas.", "Mend: Start it. If it is gone for good")
+                    .contains("Voter 3 at " + cluster.nodes.layout().controllerAddress(3) + " is silent.")
+                    .contains("1 partition is offline, without a leader: lone-0.", "Mend: Bring back broker 3.")
+                    .contains("1 partition is under-replicated: orders-0.")
+                    .contains("Repair for broker 3 is held back: every running broker has a replica already");
+
+            cluster.nodes.stop(2);
+            assertThat(cluster.millrace("doctor").exits(1).out()).startsWith("The metadata quorum is down");
+
+            cluster.nodes.stop(1);
+            assertThat(cluster.millrace("doctor").exits(1).out()).contains("Connection refused", "Start the broker");
+
+            cluster.nodes.launch(1);
+            assertThat(cluster.millrace("doctor").exits(1).out())
+                    .contains("Broker 1 is running but does not serve yet");
+        }
+    }
+
+    @Test
+    void aPartitionUnderItsMinimumIsNamedInJson() throws IOException {
+        try (var cluster = new OperatedCluster(folder, Map.of("min.insync.replicas", "2"), VOTER, BROKER)) {
+            cluster.place("orders", 1, 2);
+            cluster.stop(2);
+
+            var report = cluster.millrace("doctor --json").exits(1).json().getAsJsonObject();
+
+            assertThat(report.get("healthy").getAsBoolean()).isFalse();
+            assertThat(report.getAsJsonArray("problems"))
+                    .map(each -> each.getAsJsonObject().get("kind").getAsString() + ": "
+                            + each.getAsJsonObject().get("problem").getAsString())
+                    .contains("under_min_isr: 1 partition is under min ISR, so writes with acks=all fail: orders-0.");
+        }
+    }
+
+    @Test
+    void advertisedAddressesThatLeadNowhereOrElsewhereAreNamed() throws IOException {
+        try (var cluster = new OperatedCluster(folder, Map.of(), VOTER)) {
+            String nowhere = freeAddress();
+            String own = "PLAINTEXT://" + freeAddress();
+            cluster.nodes.addNode(BROKER, Map.of("advertised.listeners", "PLAINTEXT://" + nowhere));
+            cluster.nodes.addNode(BROKER, Map.of("advertised.listeners", "PLAINTEXT://" + cluster.nodes.address(1)));
+            cluster.nodes.addNode(
+                    BROKER,
+                    Map.of(
+                            "listeners",
+                            own + ",PEERS://" + freeAddress(),
+                            "advertised.listeners",
+                            own + ",PEERS://" + nowhere,
+                            "listener.security.protocol.map",
+                            "PLAINTEXT:PLAINTEXT,PEERS:PLAINTEXT,CONTROLLER:PLAINTEXT",
+                            "inter.broker.listener.name",
+                            "PEERS"));
+
+            assertThat(cluster.millrace("doctor").exits(1).out())
+                    .contains("Broker 2 cannot be reached at the address that it advertises. No answer from " + nowhere)
+                    .contains("Broker 3 advertises " + cluster.nodes.address(1) + ", which from here reaches broker 1.")
+                    .contains("Broker 4 cannot be reached by other brokers. From broker 1, " + nowhere)
+                    .contains("Mend: Set its advertised.listeners")
+                    .endsWith("3 problems found.\n");
+        }
+    }
+
+    @Test
+    void eachBrokerIsAskedForItsOwnDisk() throws IOException {
+        try (var cluster = new OperatedCluster(folder, Map.of(), VOTER)) {
+            cluster.nodes.addNode(BROKER, Map.of("balancer.max.disk.percent", "1"));
+            File disk = cluster.nodes.layout().logDirectory(2).toFile();
+            long used = disk.getTotalSpace() - disk.getFreeSpace();
+            boolean isOverTheLimit = used * 100 >= used + disk.getUsableSpace();
+
+            assertThat(cluster.millrace("doctor").exits(isOverTheLimit ? 1 : 0).out())
+                    .doesNotContain("Broker 1")
+                    .containsPattern(
+                            isOverTheLimit ? "Broker 2 has a disk that is \\d+% full: .*data-2" : "No problems");
+        }
+    }
+
+    @Test
+    void theFileLimitIsTheBrokersAndNotTheTools() throws IOException {
+        int port = FreePorts.next();
+        Path limited = Files.writeString(folder.resolve("limited.sh"), "ulimit -n 1000 && exec \"$@\"\n");
+        try (var scripts = new Scripts(folder)) {
+            scripts.start(
+                            "/bin/sh",
+                            limited,
+                            Scripts.BIN.resolve("millrace"),
+                            "dev --port",
+                            port,
+                            "--data-dir",
+                            folder.resolve("data"))
+                    .awaitOutput("localhost:" + port);
+
+            assertThat(scripts.start("millrace", "doctor --bootstrap-server localhost:" + port)
+                            .exits(1)
+                            .out())
+                    .contains("Broker 1 has a low limit on open files: 1000.", "ulimit -n");
+        }
+    }
+
+    private static String freeAddress() {
+        return "127.0.0.1:" + FreePorts.next();
+    }
+}
