@@ -18,6 +18,7 @@
       Produce Fetch ListOffsets Metadata FindCoordinator ApiVersions CreateTopics DeleteTopics InitProducerId
       OffsetForLeaderEpoch CreatePartitions DescribeQuorum DescribeCluster DescribeTopicPartitions
       DeleteRecords DescribeConfigs AlterConfigs IncrementalAlterConfigs ListConfigResources
+      AlterPartitionReassignments ListPartitionReassignments ElectLeaders DescribeLogDirs UnregisterBroker
       JoinGroup SyncGroup Heartbeat LeaveGroup ConsumerGroupHeartbeat ConsumerGroupDescribe DescribeGroups ListGroups
       DeleteGroups OffsetCommit OffsetFetch OffsetDelete
       AddPartitionsToTxn AddOffsetsToTxn EndTxn WriteTxnMarkers TxnOffsetCommit DescribeProducers DescribeTransactions

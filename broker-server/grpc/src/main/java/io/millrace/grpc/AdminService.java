@@ -66,7 +66,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         calls.answer(
                 replies,
                 call -> core.topics()
-                        .create(newTopic(request), request.getValidateOnly(), timeoutMs(call))
+                        .create(newTopic(request), request.getValidateOnly(), call.timeoutMs())
                         .thenApply(outcome -> {
                             CreatedTopic created = valueOrThrow(outcome);
                             return CreateTopicResponse.newBuilder()
@@ -82,8 +82,8 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         calls.answer(replies, call -> {
             require(request.hasName() || request.hasTopicId(), "Set name or topic_id");
             var deletion = request.hasName()
-                    ? core.topics().delete(request.getName(), timeoutMs(call))
-                    : core.topics().delete(Requests.topicId(request.getTopicId()), timeoutMs(call));
+                    ? core.topics().delete(request.getName(), call.timeoutMs())
+                    : core.topics().delete(Requests.topicId(request.getTopicId()), call.timeoutMs());
             return deletion.thenApply(
                     outcome -> valueOrThrow(outcome.map(deleted -> DeleteTopicResponse.getDefaultInstance())));
         });
@@ -121,7 +121,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
                                 request.getPartitionCount(),
                                 assignments,
                                 request.getValidateOnly(),
-                                timeoutMs(call))
+                                call.timeoutMs())
                         .thenApply(outcome ->
                                 valueOrThrow(outcome.map(total -> AddPartitionsResponse.getDefaultInstance()))));
     }
@@ -147,7 +147,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         calls.answer(
                 replies,
                 call -> core.configs()
-                        .alter(ConfigMessages.alteration(request), timeoutMs(call))
+                        .alter(ConfigMessages.alteration(request), call.timeoutMs())
                         .thenApply(outcome ->
                                 valueOrThrow(outcome.map(configs -> AlterConfigsResponse.getDefaultInstance()))));
     }
@@ -171,7 +171,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     public void describeQuorum(DescribeQuorumRequest request, StreamObserver<DescribeQuorumResponse> replies) {
         calls.answer(
                 replies,
-                call -> core.describeQuorum(timeoutMs(call))
+                call -> core.describeQuorum(call.timeoutMs())
                         .thenApply(status -> Descriptions.quorum(
                                 valueOrThrow(status),
                                 core.config()
@@ -210,9 +210,5 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
 
     private static List<List<Integer>> brokerIds(List<ReplicaAssignment> assignments) {
         return assignments.stream().map(ReplicaAssignment::getBrokerIdsList).toList();
-    }
-
-    private static int timeoutMs(Call call) {
-        return Math.max(1, Call.remainingMs(call.deadline()));
     }
 }

@@ -79,6 +79,11 @@ final class Call {
         return callerDeadline == null ? after(fallbackMs) : callerDeadline;
     }
 
+    /** The time that is left, for the core, which would read 0 as no limit of the caller's. */
+    int timeoutMs() {
+        return Math.max(1, remainingMs(deadline()));
+    }
+
     boolean isOver() {
         return isOver;
     }

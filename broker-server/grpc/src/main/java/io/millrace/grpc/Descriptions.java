@@ -115,7 +115,9 @@ final class Descriptions {
                 .setLeaderEpoch(partition.leaderEpoch())
                 .addAllReplicas(partition.replicas())
                 .addAllInSyncReplicas(partition.isr())
-                .addAllEligibleReplicas(partition.eligible());
+                .addAllEligibleReplicas(partition.eligible())
+                .addAllAddingReplicas(partition.adding())
+                .addAllRemovingReplicas(partition.removing());
         partition.replicas().stream().filter(id -> !image.isActive(id)).forEach(description::addOfflineReplicas);
         if (partition.hasLeader()) {
             description.setLeaderId(partition.leader());

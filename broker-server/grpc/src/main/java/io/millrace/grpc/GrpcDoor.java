@@ -52,6 +52,7 @@ public final class GrpcDoor implements AutoCloseable {
                         new OperationsService(core, calls, new HealthSurvey(core, channels, listenerName)),
                         budget,
                         gate),
+                ServerInterceptors.intercept(new ReplicaService(core, calls), budget, gate),
                 ServerInterceptors.intercept(groups, new CallerHost(), budget, gate),
                 ServerInterceptors.intercept(transactions, budget, gate),
                 ServerInterceptors.intercept(new MetadataService(core, calls, watches, listenerName), gate),

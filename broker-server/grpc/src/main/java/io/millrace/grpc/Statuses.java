@@ -85,8 +85,11 @@ final class Statuses {
     /** Clients and proxies repeat a call that was UNAVAILABLE, so that is only for calls that are safe to repeat. */
     private static Status statusOf(ErrorCode error) {
         return switch (error) {
-            case UNKNOWN_TOPIC_OR_PARTITION, UNKNOWN_TOPIC_ID, GROUP_ID_NOT_FOUND, TRANSACTIONAL_ID_NOT_FOUND ->
-                Status.NOT_FOUND;
+            case UNKNOWN_TOPIC_OR_PARTITION,
+                    UNKNOWN_TOPIC_ID,
+                    GROUP_ID_NOT_FOUND,
+                    TRANSACTIONAL_ID_NOT_FOUND,
+                    BROKER_ID_NOT_REGISTERED -> Status.NOT_FOUND;
             case TOPIC_ALREADY_EXISTS -> Status.ALREADY_EXISTS;
             case OFFSET_OUT_OF_RANGE -> Status.OUT_OF_RANGE;
             case REQUEST_TIMED_OUT -> Status.DEADLINE_EXCEEDED;

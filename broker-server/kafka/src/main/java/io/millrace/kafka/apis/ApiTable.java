@@ -4,6 +4,7 @@ import io.millrace.core.BrokerCore;
 import io.millrace.kafka.messages.AddOffsetsToTxnRequest;
 import io.millrace.kafka.messages.AddPartitionsToTxnRequest;
 import io.millrace.kafka.messages.AlterConfigsRequest;
+import io.millrace.kafka.messages.AlterPartitionReassignmentsRequest;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ApiVersionsRequest;
 import io.millrace.kafka.messages.ConsumerGroupDescribeRequest;
@@ -16,10 +17,12 @@ import io.millrace.kafka.messages.DeleteTopicsRequest;
 import io.millrace.kafka.messages.DescribeClusterRequest;
 import io.millrace.kafka.messages.DescribeConfigsRequest;
 import io.millrace.kafka.messages.DescribeGroupsRequest;
+import io.millrace.kafka.messages.DescribeLogDirsRequest;
 import io.millrace.kafka.messages.DescribeProducersRequest;
 import io.millrace.kafka.messages.DescribeQuorumRequest;
 import io.millrace.kafka.messages.DescribeTopicPartitionsRequest;
 import io.millrace.kafka.messages.DescribeTransactionsRequest;
+import io.millrace.kafka.messages.ElectLeadersRequest;
 import io.millrace.kafka.messages.EndTxnRequest;
 import io.millrace.kafka.messages.FetchRequest;
 import io.millrace.kafka.messages.FindCoordinatorRequest;
@@ -31,6 +34,7 @@ import io.millrace.kafka.messages.LeaveGroupRequest;
 import io.millrace.kafka.messages.ListConfigResourcesRequest;
 import io.millrace.kafka.messages.ListGroupsRequest;
 import io.millrace.kafka.messages.ListOffsetsRequest;
+import io.millrace.kafka.messages.ListPartitionReassignmentsRequest;
 import io.millrace.kafka.messages.ListTransactionsRequest;
 import io.millrace.kafka.messages.MetadataRequest;
 import io.millrace.kafka.messages.OffsetCommitRequest;
@@ -40,6 +44,7 @@ import io.millrace.kafka.messages.OffsetForLeaderEpochRequest;
 import io.millrace.kafka.messages.ProduceRequest;
 import io.millrace.kafka.messages.SyncGroupRequest;
 import io.millrace.kafka.messages.TxnOffsetCommitRequest;
+import io.millrace.kafka.messages.UnregisterBrokerRequest;
 import io.millrace.kafka.messages.WriteTxnMarkersRequest;
 import io.millrace.kafka.wire.ProtocolException;
 import io.millrace.kafka.wire.WireReader;
@@ -88,6 +93,7 @@ public final class ApiTable {
                 ApiKey.DESCRIBE_TOPIC_PARTITIONS,
                 DescribeTopicPartitionsRequest::read,
                 new DescribeTopicPartitionsHandler(core));
+        serveReplicas(core);
         serveGroups(core);
         serveTransactions(core);
     }
@@ -106,6 +112,18 @@ public final class ApiTable {
             return ApiVersionsHandler.refuseVersion(call);
         }
         throw new ProtocolException("version " + call.version() + " of " + api.key() + " is not served");
+    }
+
+    private void serveReplicas(BrokerCore core) {
+        var moves = new ReassignmentHandlers(core.replicaAdmin());
+        serve(ApiKey.ALTER_PARTITION_REASSIGNMENTS, AlterPartitionReassignmentsRequest::read, moves::alter);
+        serve(ApiKey.LIST_PARTITION_REASSIGNMENTS, ListPartitionReassignmentsRequest::read, moves::list);
+        serve(ApiKey.ELECT_LEADERS, ElectLeadersRequest::read, new ElectLeadersHandler(core));
+        serve(ApiKey.DESCRIBE_LOG_DIRS, DescribeLogDirsRequest::read, new DescribeLogDirsHandler(core.storage()));
+        serve(
+                ApiKey.UNREGISTER_BROKER,
+                UnregisterBrokerRequest::read,
+                new UnregisterBrokerHandler(core.replicaAdmin()));
     }
 
     private void serveGroups(BrokerCore core) {

@@ -1,5 +1,8 @@
 package io.millrace.kafka.apis;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
@@ -13,6 +16,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Groups partitions by topic, as the protocol lists them. */
 final class ByTopic {
@@ -36,6 +40,13 @@ final class ByTopic {
 
     static <R> List<R> names(Collection<TopicPartition> partitions, BiFunction<String, List<Integer>, R> toEntry) {
         return group(partitions, TopicPartition::topic, TopicPartition::partition, toEntry);
+    }
+
+    /** For things that are more than a partition's name. Keeps their order. */
+    static <P, R> List<R> items(Stream<P> items, Function<P, String> topicOf, BiFunction<String, List<P>, R> toEntry) {
+        return items.collect(groupingBy(topicOf, LinkedHashMap::new, toList())).entrySet().stream()
+                .map(entry -> toEntry.apply(entry.getKey(), entry.getValue()))
+                .toList();
     }
 
     private static <P, T, R> List<R> group(

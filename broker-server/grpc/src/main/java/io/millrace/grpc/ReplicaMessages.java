@@ -1,0 +1,76 @@
+package io.millrace.grpc;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.core.DirectoryUsage;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Move;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.storage.DiskSpace;
+import io.millrace.storage.TopicPartition;
+import io.millrace.v1.LogDir;
+import io.millrace.v1.PartitionResult;
+import io.millrace.v1.Reassignment;
+import io.millrace.v1.StoredReplica;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/** Moves, their results and log directories, in the replica service's messages. Lists are sorted by partition. */
+final class ReplicaMessages {
+    private ReplicaMessages() {}
+
+    static List<PartitionResult> results(Map<TopicPartition, ? extends Outcome<?>> outcomes) {
+        return outcomes.entrySet().stream()
+                .sorted(Map.Entry.comparingByKey())
+                .map(each -> result(each.getKey(), each.getValue()))
+                .toList();
+    }
+
+    static List<Reassignment> moves(ClusterImage image, Predicate<String> isChosenTopic) {
+        return image.moving().stream()
+                .map(id -> move(id, image))
+                .filter(move -> isChosenTopic.test(move.getTopic()))
+                .sorted(Comparator.comparing(Reassignment::getTopic).thenComparingInt(Reassignment::getPartition))
+                .toList();
+    }
+
+    static LogDir logDir(DirectoryUsage directory, Predicate<String> isChosenTopic) {
+        var description =
+                LogDir.newBuilder().setPath(directory.path().toAbsolutePath().toString());
+        if (directory.space().isOk()) {
+            DiskSpace space = directory.space().value();
+            description.setTotalBytes(space.totalBytes()).setUsableBytes(space.usableBytes());
+        }
+        directory.replicas().stream()
+                .filter(replica -> isChosenTopic.test(replica.name().topic()))
+                .forEach(replica -> description.addReplicas(StoredReplica.newBuilder()
+                        .setTopic(replica.name().topic())
+                        .setPartition(replica.name().partition())
+                        .setSizeBytes(replica.sizeBytes())
+                        .setOffsetLag(replica.offsetLag())));
+        return description.build();
+    }
+
+    private static PartitionResult result(TopicPartition name, Outcome<?> outcome) {
+        var result = PartitionResult.newBuilder().setTopic(name.topic()).setPartition(name.partition());
+        return (outcome.isOk() ? result : result.setRefusal(Statuses.inStream(outcome))).build();
+    }
+
+    private static Reassignment move(PartitionId id, ClusterImage image) {
+        Partition partition = requireNonNull(image.partition(id));
+        Move.Cause cause = requireNonNull(partition.move()).cause();
+        return Reassignment.newBuilder()
+                .setTopic(requireNonNull(image.topic(id.topicId())).name())
+                .setPartition(id.index())
+                .addAllReplicas(partition.replicas())
+                .addAllAddingReplicas(partition.adding())
+                .addAllRemovingReplicas(partition.removing())
+                .setAutomatic(cause.isBalancers())
+                .setCause(cause.inWords())
+                .build();
+    }
+}
