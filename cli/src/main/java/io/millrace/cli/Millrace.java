@@ -20,6 +20,9 @@ import io.millrace.cli.operations.BrokerCommand;
 import io.millrace.cli.operations.DoctorCommand;
 import io.millrace.cli.perf.ConsumerPerfCommand;
 import io.millrace.cli.perf.ProducerPerfCommand;
+import io.millrace.cli.replicas.LeaderElectionCommand;
+import io.millrace.cli.replicas.LogDirsCommand;
+import io.millrace.cli.replicas.ReassignCommand;
 import io.millrace.cli.server.DevCommand;
 import io.millrace.cli.server.ServerCommand;
 import io.millrace.cli.server.StopSignal;
@@ -61,6 +64,9 @@ public final class Millrace {
             BrokerCommand.class,
             TopicsCommand.class,
             ConfigsCommand.class,
+            ReassignCommand.class,
+            LeaderElectionCommand.class,
+            LogDirsCommand.class,
             ClusterCommand.class,
             QuorumCommand.class,
             ShellCommand.class,

@@ -31,8 +31,9 @@ final class ZooKeeperHint {
     }
 
     private static List<String> rewrite(List<String> words) {
-        var namesBrokers = Pattern.compile("(--bootstrap-servers?|--broker-list)(=.*)?");
-        boolean hasBrokers = words.stream().anyMatch(namesBrokers.asMatchPredicate());
+        // In some tools --broker-list takes ids, which have no port.
+        var namesBrokers = Pattern.compile("(^| )(--bootstrap-servers?([= ]|$)|--broker-list[= ]\\S*:)");
+        boolean hasBrokers = namesBrokers.matcher(String.join(" ", words)).find();
         var rewritten = new ArrayList<String>();
         for (int i = 0; i < words.size(); i++) {
             String word = words.get(i);

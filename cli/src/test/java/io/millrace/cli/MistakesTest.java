@@ -57,6 +57,12 @@ class MistakesTest {
         assertThat(hint("topics " + given)).endsWith(": kafka-topics.sh " + rewritten);
     }
 
+    @Test
+    void aListOfBrokerIdsIsNotTakenForAnAddress() {
+        assertThat(hint("reassign-partitions --zookeeper zk --generate --broker-list 1,2"))
+                .endsWith(".sh --bootstrap-server zk:9092 --generate --broker-list 1,2");
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             topics --decsribe               | Unknown option '--decsribe'. Did you mean --describe?

@@ -4,6 +4,7 @@ import static picocli.CommandLine.ScopeType.INHERIT;
 
 import io.millrace.cli.common.ClusterOptions;
 import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Table;
@@ -26,8 +27,8 @@ import picocli.CommandLine.Unmatched;
 /** Flags, output and exit codes are those of Kafka's kafka-cluster.sh. */
 @Command(
         name = "cluster",
-        description = "Shows the cluster's id and its brokers.",
-        subcommands = {ClusterCommand.Unregister.class, ClusterCommand.ApiVersions.class})
+        description = "Shows the cluster's id and its brokers, and unregisters one.",
+        subcommands = {ClusterCommand.UnregisterController.class, ClusterCommand.ApiVersions.class})
 public final class ClusterCommand {
     private static final int WIDTH = 10;
     private static final int LAST_WIDTH = 15;
@@ -95,6 +96,20 @@ public final class ClusterCommand {
         Output.print(table.text());
     }
 
+    @Command(name = "unregister", description = "Makes the cluster forget a broker.")
+    void unregister(
+            @Option(
+                            names = {"--id", "-i"},
+                            required = true,
+                            paramLabel = "ID",
+                            description = "The broker.")
+                    int id) {
+        try (Admin admin = cluster.admin()) {
+            Failures.awaitChange(admin.replicas().unregisterBroker(id));
+        }
+        Output.println("Broker " + id + " is no longer registered.");
+    }
+
     private DescribeClusterResponse describe() {
         try (Admin admin = cluster.admin()) {
             return admin.cluster().describe().join();
@@ -105,14 +120,15 @@ public final class ClusterCommand {
         return cells.mapToInt(String::length).max().orElse(WIDTH);
     }
 
-    @Command(name = "unregister", aliases = "unregister-controller", hidden = true)
-    static final class Unregister implements Runnable {
+    @Command(name = "unregister-controller", hidden = true)
+    static final class UnregisterController implements Runnable {
         @Unmatched
         List<String> ignored = new ArrayList<>();
 
         @Override
         public void run() {
-            throw new CommandFailure("Millrace cannot unregister a node yet; one that is stopped stays fenced");
+            throw new CommandFailure(
+                    "Controllers do not register here; kafka-metadata-quorum.sh remove-controller takes a voter out");
         }
     }
 

@@ -1,119 +1,13 @@
 package io.millrace.cli.common;
 
-import static io.millrace.cli.common.CommandFailure.require;
 import static picocli.CommandLine.ScopeType.INHERIT;
 
-import io.millrace.client.ClientBuilder;
-import io.millrace.client.admin.Admin;
-import io.millrace.core.settings.PropertiesFile;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options by which a tool reaches a cluster. They may stand before or after the name of a tool's subcommand. */
-public final class ClusterOptions {
-    private static final String SERVERS = "bootstrap.servers";
-    private static final String FIRST_CONTACT_TIMEOUT = "bootstrap.timeout.ms";
-    private static final String CALL_TIMEOUT = "default.api.timeout.ms";
-
-    /** A mistyped address should fail sooner than a cluster that is busy with an election. */
-    private static final Duration DEFAULT_FIRST_CONTACT_TIMEOUT = Duration.ofSeconds(6);
-
-    private static final Duration DEFAULT_CALL_TIMEOUT = Duration.ofSeconds(30);
-
-    @Option(
-            names = {"--bootstrap-server", "--bootstrap-servers", "--broker-list"},
-            paramLabel = "HOST:PORT,...",
-            description = "Brokers to try. Required.",
-            scope = INHERIT)
-    private @Nullable String bootstrap;
-
-    @Option(
-            names = {"--bootstrap-controller", "-C"},
-            hidden = true,
-            scope = INHERIT)
-    private @Nullable String controller;
-
-    @Option(
-            names = {"--command-config", "--producer.config", "--consumer.config"},
-            paramLabel = "FILE",
-            description = "A file of client properties.",
-            scope = INHERIT)
-    private @Nullable Path configFile;
-
-    private final Map<String, String> given = new HashMap<>();
-    private @Nullable Map<String, String> fromFile;
-
-    @Option(
-            names = {"--command-property", "--producer-property", "--consumer-property"},
-            paramLabel = "KEY=VALUE",
-            description = "A client property; it wins over the file.",
-            scope = INHERIT)
-    public void addProperties(Map<String, String> properties) {
-        given.putAll(properties);
-    }
-
-    /** For a tool that has another way to say --bootstrap-server. */
-    public void useServers(String servers) {
-        bootstrap = servers;
-    }
-
-    /** For a tool that has another way to say --command-config. */
-    public void useConfigFile(Path file) {
-        configFile = file;
-    }
-
-    /** What the user has asked for: the file, then the single properties, then --bootstrap-server. */
-    public Map<String, String> clientProperties() {
-        NetworkWarmUp.finish();
-        require(controller == null, "Controllers take no calls from tools; name a broker with --bootstrap-server");
-        if (fromFile == null) {
-            // Read once, since it may be a pipe.
-            fromFile = configFile == null ? Map.of() : PropertiesFile.read(configFile);
-        }
-        var properties = new HashMap<>(fromFile);
-        properties.putAll(given);
-        if (bootstrap != null) {
-            properties.put(SERVERS, bootstrap);
-        }
-        require(
-                properties.containsKey(SERVERS),
-                "--bootstrap-server is required, as in: --bootstrap-server localhost:9092");
-        properties.putIfAbsent(FIRST_CONTACT_TIMEOUT, String.valueOf(DEFAULT_FIRST_CONTACT_TIMEOUT.toMillis()));
-        return properties;
-    }
-
-    /** For a tool that has no other client. The caller closes it. */
-    public Admin admin() {
-        return adminWith(clientProperties());
-    }
-
-    /** For a tool whose properties are meant for its producer or consumer. The caller closes it. */
-    public Admin sideAdmin() {
-        Map<String, String> shared = clientProperties();
-        shared.keySet().retainAll(Set.of(SERVERS, FIRST_CONTACT_TIMEOUT, CALL_TIMEOUT, "security.protocol"));
-        return adminWith(shared);
-    }
-
-    /**
-     * Gives a producer's or consumer's builder the user's properties. It first waits for a broker to answer, since those
-     * clients connect in the background and a wrong address would go unnoticed.
-     */
-    public <B extends ClientBuilder<B>> B configure(B builder) {
-        try (Admin probe = sideAdmin()) {
-            probe.cluster().describe().join();
-        }
-        return builder.properties(clientProperties());
-    }
-
-    private static Admin adminWith(Map<String, String> properties) {
-        return Admin.builder()
-                .timeout(DEFAULT_CALL_TIMEOUT)
-                .properties(properties)
-                .build();
+/** How most tools reach a cluster: those in which --broker-list has no meaning of its own. */
+public final class ClusterOptions extends BootstrapOptions {
+    @Option(names = "--broker-list", hidden = true, scope = INHERIT)
+    void olderSpelling(String servers) {
+        useServers(servers);
     }
 }

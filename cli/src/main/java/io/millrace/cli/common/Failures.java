@@ -23,9 +23,9 @@ public final class Failures {
     }
 
     /** Waits for a call that changes something. If its outcome is unknown, the user is told that. */
-    public static void awaitChange(CompletableFuture<?> change) {
+    public static <T> T awaitChange(CompletableFuture<T> change) {
         try {
-            change.join();
+            return change.join();
         } catch (CompletionException failure) {
             if (unwrap(failure) instanceof MillraceException known && known.mayHaveTakenEffect()) {
                 throw new CommandFailure(sentence(known.getMessage())
@@ -45,6 +45,17 @@ public final class Failures {
     public static void tell(String message) {
         Progress.erase();
         System.err.println(OneLine.of(message));
+    }
+
+    /** For a refusal that Kafka's tool puts on standard output, after a prefix: scripts look for it on either stream. */
+    public static void tellOnBothStreams(String kafkasPrefix, String reason, String mend) {
+        if (Output.isSameAsErrors()) {
+            Output.flush();
+            tell(kafkasPrefix + reason + mend);
+        } else {
+            Output.println(OneLine.of(kafkasPrefix + reason));
+            tell(reason + mend);
+        }
     }
 
     static String sentence(String text) {

@@ -19,6 +19,14 @@ public final class Json {
         return builder().create().toJson(value);
     }
 
+    /** For a document whose names are Kafka's. */
+    public static String oneLineInCamelCase(Object value) {
+        return builder()
+                .setFieldNamingPolicy(FieldNamingPolicy.IDENTITY)
+                .create()
+                .toJson(value);
+    }
+
     private static GsonBuilder builder() {
         return new GsonBuilder()
                 .serializeNulls()

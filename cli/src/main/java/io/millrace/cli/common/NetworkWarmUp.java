@@ -17,7 +17,8 @@ public final class NetworkWarmUp {
 
     /** Does nothing for a command that reaches no cluster. */
     public static synchronized void startFor(Class<?> command) {
-        if (Stream.of(command.getDeclaredFields()).anyMatch(field -> field.getType() == ClusterOptions.class)) {
+        if (Stream.of(command.getDeclaredFields())
+                .anyMatch(field -> BootstrapOptions.class.isAssignableFrom(field.getType()))) {
             work = CompletableFuture.runAsync(NetworkWarmUp::run, task -> new Thread(task, "warm-up").start());
         }
     }

@@ -1,6 +1,7 @@
 package io.millrace.cli.common;
 
 import static io.millrace.cli.common.CommandFailure.require;
+import static java.util.Objects.requireNonNull;
 
 import io.millrace.client.TopicPartition;
 import io.millrace.client.admin.Admin;
@@ -69,6 +70,20 @@ public final class TopicLayout {
         return found != null && found.getReplicasList().contains(brokerId);
     }
 
+    /** Without those that a move is adding. Fails the command if there is no such partition. */
+    public List<Integer> settledReplicas(TopicPartition partition) {
+        PartitionDescription found = description(partition);
+        return found.getReplicasList().stream()
+                .filter(id -> !found.getAddingReplicasList().contains(id))
+                .toList();
+    }
+
+    /** How many replicas it has once any move has ended. Fails the command if there is no such partition. */
+    public int targetFactor(TopicPartition partition) {
+        PartitionDescription found = description(partition);
+        return found.getReplicasCount() - found.getRemovingReplicasCount();
+    }
+
     /** Fails the command if there is no such partition. */
     public void requirePresent(TopicPartition partition) {
         if (!has(partition)) {
@@ -88,5 +103,10 @@ public final class TopicLayout {
                 + (count == 0
                         ? "' does not exist"
                         : "' has " + count + " partition(s), so no partition " + partition.partition());
+    }
+
+    private PartitionDescription description(TopicPartition partition) {
+        requirePresent(partition);
+        return requireNonNull(partitions.get(partition));
     }
 }

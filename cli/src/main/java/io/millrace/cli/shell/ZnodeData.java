@@ -63,8 +63,16 @@ final class ZnodeData {
 
     static String topic(TopicDescription topic) {
         var replicas = new TreeMap<Integer, List<Integer>>();
-        topic.getPartitionsList().forEach(each -> replicas.put(each.getPartition(), each.getReplicasList()));
-        return Json.oneLine(new Topic(replicas, topic.getTopicId(), Map.of(), Map.of(), TOPIC_VERSION));
+        var adding = new TreeMap<Integer, List<Integer>>();
+        var removing = new TreeMap<Integer, List<Integer>>();
+        for (PartitionDescription each : topic.getPartitionsList()) {
+            replicas.put(each.getPartition(), each.getReplicasList());
+            adding.put(each.getPartition(), each.getAddingReplicasList());
+            removing.put(each.getPartition(), each.getRemovingReplicasList());
+        }
+        adding.values().removeIf(List::isEmpty);
+        removing.values().removeIf(List::isEmpty);
+        return Json.oneLine(new Topic(replicas, topic.getTopicId(), adding, removing, TOPIC_VERSION));
     }
 
     static String state(PartitionDescription partition, DescribeClusterResponse cluster) {

@@ -25,7 +25,9 @@ record TopicJson(
             List<Integer> isr,
             List<Integer> elr,
             List<Integer> lastKnownElr,
-            List<Integer> offlineReplicas) {
+            List<Integer> offlineReplicas,
+            List<Integer> addingReplicas,
+            List<Integer> removingReplicas) {
         static Partition of(PartitionDescription partition) {
             return new Partition(
                     partition.getPartition(),
@@ -35,7 +37,9 @@ record TopicJson(
                     partition.getInSyncReplicasList(),
                     partition.getEligibleReplicasList(),
                     partition.getAwaitedReplicasList(),
-                    partition.getOfflineReplicasList());
+                    partition.getOfflineReplicasList(),
+                    partition.getAddingReplicasList(),
+                    partition.getRemovingReplicasList());
         }
     }
 
@@ -45,7 +49,7 @@ record TopicJson(
                 topic.getTopicId(),
                 topic.getInternal(),
                 topic.getPartitionsCount(),
-                topic.getPartitions(0).getReplicasCount(),
+                TopicReport.factorOf(topic.getPartitions(0)),
                 new TreeMap<>(TopicReport.configsOf(topic)),
                 shown.stream().map(Partition::of).toList());
     }

@@ -65,13 +65,18 @@ final class TopicReport {
         return configs;
     }
 
+    /** A replica that a move is adding does not count yet. */
+    static int factorOf(PartitionDescription partition) {
+        return partition.getReplicasCount() - partition.getAddingReplicasCount();
+    }
+
     private boolean filtersPartitions() {
         return underReplicated || unavailable || underMinIsr || atMinIsr;
     }
 
     private boolean isWanted(PartitionDescription partition, int minIsr) {
         int inSync = partition.getInSyncReplicasCount();
-        return (underReplicated && inSync < partition.getReplicasCount())
+        return (underReplicated && inSync < factorOf(partition))
                 || (unavailable && !partition.hasLeaderId())
                 || (underMinIsr && (!partition.hasLeaderId() || inSync < minIsr))
                 || (atMinIsr && inSync == minIsr);
@@ -81,7 +86,7 @@ final class TopicReport {
         return "Topic: " + topic.getName()
                 + "\tTopicId: " + topic.getTopicId()
                 + "\tPartitionCount: " + topic.getPartitionsCount()
-                + "\tReplicationFactor: " + topic.getPartitions(0).getReplicasCount()
+                + "\tReplicationFactor: " + factorOf(topic.getPartitions(0))
                 + "\tConfigs: "
                 + configsOf(topic).entrySet().stream()
                         .map(config -> config.getKey() + "=" + config.getValue())
@@ -95,9 +100,17 @@ final class TopicReport {
                 + "\tLeader: " + (partition.hasLeaderId() ? String.valueOf(partition.getLeaderId()) : "none")
                 + "\tReplicas: " + ids(partition.getReplicasList())
                 + "\tIsr: " + ids(partition.getInSyncReplicasList())
+                + move(partition)
                 + "\tElr: " + ids(partition.getEligibleReplicasList())
                 + "\tLastKnownElr: " + ids(partition.getAwaitedReplicasList())
                 + "\n";
+    }
+
+    private static String move(PartitionDescription partition) {
+        return partition.getAddingReplicasCount() + partition.getRemovingReplicasCount() == 0
+                ? ""
+                : "\tAdding Replicas: " + ids(partition.getAddingReplicasList()) + "\tRemoving Replicas: "
+                        + ids(partition.getRemovingReplicasList());
     }
 
     private static String ids(List<Integer> brokers) {

@@ -10,7 +10,6 @@ import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Progress;
 import io.millrace.cli.common.TopicPattern;
-import io.millrace.cli.logging.OneLine;
 import io.millrace.client.MillraceException;
 import io.millrace.client.admin.Admin;
 import io.millrace.client.admin.NewTopic;
@@ -32,7 +31,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Flags, output and exit codes are those of Kafka's kafka-topics.sh, since scripts depend on them. */
-@Command(name = "topics", description = "Creates, lists, describes, grows and deletes topics.")
+@Command(name = "topics", description = "Creates, lists, describes, alters and deletes topics.")
 public final class TopicsCommand implements Callable<Integer> {
     private static final String NO_TOPIC_ID = "AAAAAAAAAAAAAAAAAAAAAA";
 
@@ -48,7 +47,7 @@ public final class TopicsCommand implements Callable<Integer> {
     @Option(names = "--describe", description = "Show topics' partitions and settings.")
     private boolean describe;
 
-    @Option(names = "--alter", description = "Grow topics to the number of --partitions.")
+    @Option(names = "--alter", description = "Grow topics to more --partitions, or change their --replication-factor.")
     private boolean alter;
 
     @Option(names = "--delete", description = "Delete topics and their records.")
@@ -106,7 +105,7 @@ public final class TopicsCommand implements Callable<Integer> {
         Predicate<TopicListing> isChosen = chooser();
         List<List<Integer>> replicas = replicas();
         try (Admin admin = cluster.admin()) {
-            return create ? create(admin.topics(), replicas) : run(admin.topics(), isChosen, replicas);
+            return create ? create(admin.topics(), replicas) : run(admin, isChosen, replicas);
         } catch (CompletionException failure) {
             return refused(failure);
         }
@@ -123,10 +122,15 @@ public final class TopicsCommand implements Callable<Integer> {
         require(
                 configs.isEmpty() || create,
                 "--config needs --create; kafka-configs.sh --alter changes the settings of a topic");
-        require(replicationFactor == null || create, "--replication-factor needs --create");
+        require(replicationFactor == null || create || alter, "--replication-factor needs --create or --alter");
         require(partitions == null || create || alter, "--partitions needs --create or --alter");
         require(assignment == null || create || alter, "--replica-assignment needs --create or --alter");
-        require(partitions != null || !alter, "--alter needs --partitions");
+        require(
+                partitions != null || replicationFactor != null || !alter,
+                "--alter needs --partitions or --replication-factor");
+        require(
+                !alter || assignment == null || replicationFactor == null,
+                "--replica-assignment takes the place of --replication-factor");
         require(!ifNotExists || create, "--if-not-exists needs --create");
         require(!ifExists || alter || delete || describe, "--if-exists needs --alter, --delete or --describe");
         require(
@@ -155,7 +159,8 @@ public final class TopicsCommand implements Callable<Integer> {
         return topicId != null && !topicId.equals(NO_TOPIC_ID);
     }
 
-    private int run(Topics topics, Predicate<TopicListing> isChosen, List<List<Integer>> replicas) {
+    private int run(Admin admin, Predicate<TopicListing> isChosen, List<List<Integer>> replicas) {
+        Topics topics = admin.topics();
         List<TopicListing> chosen = topics.list().join().stream()
                 .filter(each -> isChosen.test(each) && !(excludeInternal && each.getInternal()))
                 .toList();
@@ -170,7 +175,7 @@ public final class TopicsCommand implements Callable<Integer> {
             // Asking for all, rather than for each by name, does not fail when one has just been deleted.
             describe((isNamed ? topics.describe(names) : topics.describeAll()).join());
         } else if (alter) {
-            return changeEach(chosen, "Topics grown", each -> grow(topics, each, replicas));
+            return changeEach(chosen, "Topics altered", each -> alter(admin, each, replicas));
         } else {
             return changeEach(chosen, "Topics deleted", each -> delete(topics, each));
         }
@@ -216,9 +221,17 @@ public final class TopicsCommand implements Callable<Integer> {
         }
     }
 
-    private void grow(Topics topics, TopicListing each, List<List<Integer>> replicas) {
-        var added = replicas.stream().skip(each.getPartitionCount()).toList();
-        Failures.awaitChange(topics.grow(each.getName(), requireNonNull(partitions), added));
+    private void alter(Admin admin, TopicListing each, List<List<Integer>> replicas) {
+        // Beside a new factor, the present number of partitions is no mistake.
+        if (partitions != null && (replicationFactor == null || partitions != each.getPartitionCount())) {
+            var added = replicas.stream().skip(each.getPartitionCount()).toList();
+            Failures.awaitChange(admin.topics().grow(each.getName(), partitions, added));
+        }
+        if (replicationFactor != null) {
+            Failures.awaitChange(admin.replicas().changeReplicationFactor(each.getName(), replicationFactor));
+            Output.println("Topic " + each.getName() + " gets replication factor " + replicationFactor
+                    + "; kafka-reassign-partitions.sh --list shows what is still being copied.");
+        }
     }
 
     private static void delete(Topics topics, TopicListing each) {
@@ -273,13 +286,7 @@ public final class TopicsCommand implements Callable<Integer> {
 
     /** Kafka gives the reason on both streams, and scripts look for it on either. */
     private static int refused(String reason, String mend) {
-        String kafkasLine = "Error while executing topic command : " + reason;
-        if (Output.isSameAsErrors()) {
-            Failures.tell(kafkasLine + mend);
-        } else {
-            Output.println(OneLine.of(kafkasLine));
-            Failures.tell(reason + mend);
-        }
+        Failures.tellOnBothStreams("Error while executing topic command : ", reason, mend);
         return CommandFailure.FAILED;
     }
 }

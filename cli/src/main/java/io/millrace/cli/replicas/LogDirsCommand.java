@@ -1,0 +1,127 @@
+package io.millrace.cli.replicas;
+
+import static io.millrace.cli.common.CommandFailure.require;
+
+import io.millrace.cli.common.Answers;
+import io.millrace.cli.common.BootstrapOptions;
+import io.millrace.cli.common.Json;
+import io.millrace.cli.common.JsonOption;
+import io.millrace.cli.common.Output;
+import io.millrace.client.admin.Admin;
+import io.millrace.v1.LogDir;
+import io.millrace.v1.StoredReplica;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Flags, output and exit codes are those of Kafka's kafka-log-dirs.sh. */
+@Command(name = "log-dirs", description = "Shows where brokers keep their replicas, and how large those are.")
+public final class LogDirsCommand implements Runnable {
+    record KafkasReport(List<KafkasBroker> brokers, int version) {}
+
+    record KafkasBroker(int broker, List<KafkasDirectory> logDirs) {}
+
+    record KafkasDirectory(
+            List<KafkasReplica> partitions, @Nullable String error, String logDir) {
+        static KafkasDirectory of(LogDir directory) {
+            return new KafkasDirectory(
+                    directory.getReplicasList().stream().map(KafkasReplica::of).toList(), null, directory.getPath());
+        }
+    }
+
+    record KafkasReplica(String partition, long size, long offsetLag, boolean isFuture) {
+        static KafkasReplica of(StoredReplica replica) {
+            return new KafkasReplica(
+                    replica.getTopic() + "-" + replica.getPartition(),
+                    replica.getSizeBytes(),
+                    replica.getOffsetLag(),
+                    false);
+        }
+    }
+
+    record Directory(
+            int broker,
+            String path,
+            @Nullable Long totalBytes,
+            @Nullable Long usableBytes,
+            List<Replica> replicas) {
+        static Directory of(int broker, LogDir directory) {
+            return new Directory(
+                    broker,
+                    directory.getPath(),
+                    directory.hasTotalBytes() ? directory.getTotalBytes() : null,
+                    directory.hasUsableBytes() ? directory.getUsableBytes() : null,
+                    directory.getReplicasList().stream().map(Replica::of).toList());
+        }
+    }
+
+    record Replica(String topic, int partition, long sizeBytes, long offsetLag) {
+        static Replica of(StoredReplica replica) {
+            return new Replica(
+                    replica.getTopic(), replica.getPartition(), replica.getSizeBytes(), replica.getOffsetLag());
+        }
+    }
+
+    @Mixin
+    private BootstrapOptions cluster = new BootstrapOptions();
+
+    @Option(names = "--describe", required = true, description = "Describe the log directories. Required.")
+    boolean describe;
+
+    @Option(names = "--broker-list", paramLabel = "ID,...", description = "Default: every live broker.")
+    private String brokerList = "";
+
+    @Option(names = "--topic-list", paramLabel = "NAME,...", description = "Default: every topic.")
+    private String topicList = "";
+
+    @Mixin
+    private JsonOption json = new JsonOption();
+
+    @Override
+    public void run() {
+        List<Integer> named = Brokers.parseIds(brokerList);
+        List<String> topics = Stream.of(topicList.split(","))
+                .map(String::strip)
+                .filter(name -> !name.isEmpty())
+                .toList();
+        try (Admin admin = cluster.admin()) {
+            Collection<Integer> ids = chosen(new Brokers(admin), named);
+            if (!json.isChosen()) {
+                Output.println("Querying brokers for log directories information");
+            }
+            print(Answers.to("Brokers asked", ids, id -> admin.replicas().logDirs(id, topics))
+                    .all());
+        }
+    }
+
+    private static Collection<Integer> chosen(Brokers brokers, List<Integer> named) {
+        List<Integer> absent = named.stream().filter(id -> !brokers.isLive(id)).toList();
+        require(
+                absent.isEmpty(),
+                "--broker-list names brokers that are down or do not exist: " + Brokers.joined(absent)
+                        + "; the live brokers are " + Brokers.joined(brokers.live()));
+        return named.isEmpty() ? brokers.live() : new TreeSet<>(named);
+    }
+
+    private void print(Map<Integer, List<LogDir>> found) {
+        if (json.isChosen()) {
+            json.print(found.entrySet().stream()
+                    .flatMap(broker -> broker.getValue().stream().map(each -> Directory.of(broker.getKey(), each)))
+                    .toList());
+            return;
+        }
+        List<KafkasBroker> brokers = found.entrySet().stream()
+                .map(broker -> new KafkasBroker(
+                        broker.getKey(),
+                        broker.getValue().stream().map(KafkasDirectory::of).toList()))
+                .toList();
+        Output.println("Received log directory information from brokers " + Brokers.joined(found.keySet()));
+        Output.println(Json.oneLineInCamelCase(new KafkasReport(brokers, 1)));
+    }
+}

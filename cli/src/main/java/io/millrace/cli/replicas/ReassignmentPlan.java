@@ -1,0 +1,101 @@
+package io.millrace.cli.replicas;
+
+import static java.util.Collections.nCopies;
+
+import io.millrace.cli.common.Json;
+import io.millrace.cli.common.JsonPlan;
+import io.millrace.cli.common.JsonPlan.Field;
+import io.millrace.cli.common.PlanFile;
+import io.millrace.client.TopicPartition;
+import io.millrace.core.settings.Text;
+import java.util.HashSet;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** The brokers that each of some partitions is to be on, in the JSON of kafka-reassign-partitions.sh. */
+record ReassignmentPlan(NavigableMap<TopicPartition, List<Integer>> targets) {
+    static final String EXAMPLE =
+            "{\"version\":1,\"partitions\":[{\"topic\":\"t\",\"partition\":0,\"replicas\":[1,2]}]}";
+
+    private static final String ANY_DIRECTORY = "any";
+    private static final Field<List<Integer>> REPLICAS = new Field<>("replicas", JsonPlan.listOf(JsonPlan::index));
+    private static final Field<List<String>> LOG_DIRS = new Field<>("log_dirs", JsonPlan.listOf(JsonPlan::text));
+
+    record Document(int version, List<Line> partitions) {}
+
+    record Line(String topic, int partition, List<Integer> replicas, List<String> logDirs) {}
+
+    static ReassignmentPlan read(PlanFile file) {
+        var targets = new TreeMap<TopicPartition, List<Integer>>();
+        JsonPlan.partitions(file, EXAMPLE, REPLICAS, LOG_DIRS).forEach((name, entry) -> {
+            List<Integer> replicas = entry.get(REPLICAS);
+            checkReplicas(file, name, replicas);
+            List<String> directories = entry.find(LOG_DIRS);
+            if (directories != null) {
+                checkDirectories(file, name, directories, replicas.size());
+            }
+            targets.put(name, replicas);
+        });
+        return new ReassignmentPlan(targets);
+    }
+
+    /** Takes any plan that Kafka's tool may have started, so that it can be cancelled. */
+    static ReassignmentPlan readLeniently(PlanFile file) {
+        var targets = new TreeMap<TopicPartition, List<Integer>>();
+        JsonPlan.partitions(file, EXAMPLE, REPLICAS).forEach((name, entry) -> targets.put(name, entry.get(REPLICAS)));
+        return new ReassignmentPlan(targets);
+    }
+
+    SortedSet<String> topics() {
+        var topics = new TreeSet<String>();
+        targets.keySet().forEach(partition -> topics.add(partition.topic()));
+        return topics;
+    }
+
+    SortedSet<Integer> brokerIds() {
+        var ids = new TreeSet<Integer>();
+        targets.values().forEach(ids::addAll);
+        return ids;
+    }
+
+    String json() {
+        return Json.oneLine(new Document(
+                1,
+                targets.entrySet().stream()
+                        .map(each -> new Line(
+                                each.getKey().topic(),
+                                each.getKey().partition(),
+                                each.getValue(),
+                                nCopies(each.getValue().size(), ANY_DIRECTORY)))
+                        .toList()));
+    }
+
+    private static void checkReplicas(PlanFile file, TopicPartition name, List<Integer> replicas) {
+        if (replicas.isEmpty()) {
+            throw file.mistake("the replica list of " + name + " is empty");
+        }
+        var seen = new HashSet<Integer>();
+        for (int id : replicas) {
+            if (!seen.add(id)) {
+                throw file.mistake("the replica list of " + name + " has duplicate entries for broker " + id);
+            }
+        }
+    }
+
+    private static void checkDirectories(PlanFile file, TopicPartition name, List<String> directories, int replicas) {
+        if (directories.size() != replicas) {
+            throw file.mistake(name + " has " + replicas + " replica(s) but " + directories.size()
+                    + " log_dirs; leave log_dirs out");
+        }
+        for (String directory : directories) {
+            if (!directory.equals(ANY_DIRECTORY)) {
+                throw file.mistake(name + " names the directory " + Text.quote(directory)
+                        + ", but Millrace does not move replicas between a broker's log directories;"
+                        + " write \"any\", or leave log_dirs out");
+            }
+        }
+    }
+}
