@@ -46,9 +46,22 @@ final class TrafficShedding {
 
     void relieve(Set<Integer> overloaded) {
         for (Host host : takers) {
-            if (overloaded.contains(host.id) && isHot(host) && !(settings.movesLeaders() && shedLeaders(host))) {
-                shedReplicas(host);
+            if (overloaded.contains(host.id) && isHot(host)) {
+                shed(host);
             }
+        }
+    }
+
+    private void shed(Host host) {
+        int before = round.changes();
+        if (settings.movesLeaders()) {
+            shedLeaders(host);
+        }
+        if (round.changes() == before) {
+            shedReplicas(host);
+        }
+        if (round.changes() == before && !round.isPartial()) {
+            round.note("Broker " + host.id + " stays overloaded, and no trade of partitions would spread its traffic.");
         }
     }
 
@@ -56,8 +69,7 @@ final class TrafficShedding {
         return host.traffic > HOT * mean && host.traffic > settings.overloadFloorRate();
     }
 
-    private boolean shedLeaders(Host giver) {
-        int before = round.changes();
+    private void shedLeaders(Host giver) {
         while (giver.traffic > RELIEVED * mean) {
             Trade trade = best(taker -> leaderTrade(giver, taker));
             if (trade == null || !round.mayReorder()) {
@@ -68,7 +80,6 @@ final class TrafficShedding {
                 round.move(trade.quiet(), trade.quiet().ledBy(giver), Move.Cause.TRAFFIC);
             }
         }
-        return round.changes() > before;
     }
 
     private void shedReplicas(Host giver) {

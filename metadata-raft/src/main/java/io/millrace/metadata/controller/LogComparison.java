@@ -120,12 +120,14 @@ final class LogComparison {
                 && partition.replicas().stream().filter(image::isActive).allMatch(heard::containsKey);
     }
 
-    /** The highest last epoch, then the longest log, then the preferred replica. */
+    /** The highest last epoch, then the longest log, then a last member (it has the log start), then the preferred. */
     private static int best(Partition partition, Map<Integer, Witness> heard) {
         return Collections.max(
                         heard.values(),
                         Comparator.comparingInt((Witness witness) -> witness.log.getLastEpoch())
                                 .thenComparingLong(witness -> witness.log.getEndOffset())
+                                .thenComparing(
+                                        witness -> partition.lastMembers().contains(witness.brokerId))
                                 .thenComparingInt(
                                         witness -> -partition.replicas().indexOf(witness.brokerId)))
                 .brokerId;

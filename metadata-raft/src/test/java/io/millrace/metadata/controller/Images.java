@@ -23,7 +23,7 @@ import java.util.function.IntFunction;
 /** Drives decisions on a draft, as brokers would. */
 final class Images {
     final Draft draft = new Draft(ClusterImage.EMPTY);
-    private final LogComparison comparison = new LogComparison(false, new StoppedClock());
+    final LogComparison comparison = new LogComparison(false, new StoppedClock());
     private UUID topicId;
 
     static Registration registration(int id, String rack, int disk, boolean syncs) {
