@@ -23,6 +23,7 @@
       DeleteGroups OffsetCommit OffsetFetch OffsetDelete
       AddPartitionsToTxn AddOffsetsToTxn EndTxn WriteTxnMarkers TxnOffsetCommit DescribeProducers DescribeTransactions
       ListTransactions
+      AddRaftVoter RemoveRaftVoter
     </kafka.apis>
     <kafka.schemas>${project.build.directory}/kafka-schemas</kafka.schemas>
     <kafka.sources>${project.build.directory}/generated-sources/kafka</kafka.sources>

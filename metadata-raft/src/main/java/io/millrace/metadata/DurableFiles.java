@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.Properties;
+import java.util.stream.IntStream;
 
 /** Small files that a crash must find either whole or absent. */
 public final class DurableFiles {
@@ -33,6 +34,10 @@ public final class DurableFiles {
 
     /** Reads a properties file, refusing one of another format version than the given one. */
     public static Properties readVersioned(Path file, int version) throws IOException {
+        return readVersioned(file, version, version);
+    }
+
+    public static Properties readVersioned(Path file, int oldest, int version) throws IOException {
         var properties = new Properties();
         try {
             properties.load(new StringReader(Files.readString(file)));
@@ -40,7 +45,8 @@ public final class DurableFiles {
             throw new IOException(file + " is damaged", e);
         }
         String found = properties.getProperty("version");
-        if (!String.valueOf(version).equals(found)) {
+        if (IntStream.rangeClosed(oldest, version)
+                .noneMatch(known -> String.valueOf(known).equals(found))) {
             throw new IOException(file
                     + (found == null
                             ? " is damaged"

@@ -18,6 +18,7 @@ import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.Registration;
 import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.link.ControllerLink;
+import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.link.LinkSettings;
 import io.millrace.metadata.link.RejectedException;
 import io.millrace.metadata.proto.Call;
@@ -67,7 +68,7 @@ public final class BrokerCore {
     private volatile ClusterImage image = ClusterImage.EMPTY;
 
     /** Opens the log directories, which the caller has locked. Nothing runs until {@link #start}. */
-    public BrokerCore(NodeConfig config, String clusterId, List<Address> controllers, Environment environment)
+    public BrokerCore(NodeConfig config, String clusterId, KnownVoters controllers, Environment environment)
             throws IOException {
         this.config = config;
         this.clusterId = clusterId;
@@ -265,6 +266,10 @@ public final class BrokerCore {
 
     public ProducerIds producerIds() {
         return producerIds;
+    }
+
+    public QuorumAdmin quorum() {
+        return new QuorumAdmin(link);
     }
 
     public CompletableFuture<Outcome<QuorumStatus>> describeQuorum() {

@@ -4,6 +4,7 @@ import io.millrace.metadata.Address;
 import io.millrace.metadata.image.Protos;
 import io.millrace.metadata.proto.QuorumReport;
 import java.util.List;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The metadata quorum, as its leader sees it. */
@@ -14,9 +15,14 @@ public record QuorumStatus(
      *
      * @param silentMs since the leader last heard from it, or -1
      * @param address of a voter's controller listener
+     * @param directoryId of the folder that holds its metadata, if the leader knows it
      */
     public record Member(
-            int id, long endOffset, long silentMs, @Nullable Address address) {}
+            int id,
+            long endOffset,
+            long silentMs,
+            @Nullable Address address,
+            @Nullable UUID directoryId) {}
 
     static QuorumStatus of(QuorumReport report) {
         return new QuorumStatus(
@@ -33,7 +39,8 @@ public record QuorumStatus(
                         each.getId(),
                         each.getEndOffset(),
                         each.getSilentMs(),
-                        each.hasAddress() ? Protos.address(each.getAddress()) : null))
+                        each.hasAddress() ? Protos.address(each.getAddress()) : null,
+                        each.hasDirectoryId() ? Protos.uuid(each.getDirectoryId()) : null))
                 .toList();
     }
 }

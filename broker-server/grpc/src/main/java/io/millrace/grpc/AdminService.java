@@ -16,6 +16,8 @@ import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
 import io.millrace.v1.AddPartitionsRequest;
 import io.millrace.v1.AddPartitionsResponse;
+import io.millrace.v1.AddVoterRequest;
+import io.millrace.v1.AddVoterResponse;
 import io.millrace.v1.AdminServiceGrpc;
 import io.millrace.v1.AlterConfigsRequest;
 import io.millrace.v1.AlterConfigsResponse;
@@ -37,6 +39,8 @@ import io.millrace.v1.ListConfiguredGroupsRequest;
 import io.millrace.v1.ListConfiguredGroupsResponse;
 import io.millrace.v1.ListTopicsRequest;
 import io.millrace.v1.ListTopicsResponse;
+import io.millrace.v1.RemoveVoterRequest;
+import io.millrace.v1.RemoveVoterResponse;
 import io.millrace.v1.ReplicaAssignment;
 import java.util.Collection;
 import java.util.List;
@@ -177,6 +181,16 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
                                 core.config()
                                         .get(BrokerSettings.CONTROLLER_LISTENER_NAMES)
                                         .get(0))));
+    }
+
+    @Override
+    public void addVoter(AddVoterRequest request, StreamObserver<AddVoterResponse> replies) {
+        calls.answer(replies, call -> VoterMessages.add(core.quorum(), request, call.timeoutMs()));
+    }
+
+    @Override
+    public void removeVoter(RemoveVoterRequest request, StreamObserver<RemoveVoterResponse> replies) {
+        calls.answer(replies, call -> VoterMessages.remove(core.quorum(), request, call.timeoutMs()));
     }
 
     private CompletableFuture<? extends Collection<Topic>> named(Call call, DescribeTopicsRequest request) {

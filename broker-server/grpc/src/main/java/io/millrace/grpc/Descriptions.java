@@ -103,6 +103,9 @@ final class Descriptions {
         if (member.silentMs() >= 0) {
             description.setSilentMs(member.silentMs());
         }
+        if (member.directoryId() != null) {
+            description.setDirectoryId(Uuids.format(member.directoryId()));
+        }
         if (member.address() != null) {
             description.setEndpoint(controllerListener + "://" + member.address());
         }

@@ -89,8 +89,10 @@ final class Statuses {
                     UNKNOWN_TOPIC_ID,
                     GROUP_ID_NOT_FOUND,
                     TRANSACTIONAL_ID_NOT_FOUND,
-                    BROKER_ID_NOT_REGISTERED -> Status.NOT_FOUND;
-            case TOPIC_ALREADY_EXISTS -> Status.ALREADY_EXISTS;
+                    BROKER_ID_NOT_REGISTERED,
+                    VOTER_NOT_FOUND -> Status.NOT_FOUND;
+            case INVALID_VOTER_KEY, INCONSISTENT_CLUSTER_ID -> Status.FAILED_PRECONDITION;
+            case TOPIC_ALREADY_EXISTS, DUPLICATE_VOTER -> Status.ALREADY_EXISTS;
             case OFFSET_OUT_OF_RANGE -> Status.OUT_OF_RANGE;
             case REQUEST_TIMED_OUT -> Status.DEADLINE_EXCEEDED;
             case THROTTLING_QUOTA_EXCEEDED, GROUP_MAX_SIZE_REACHED -> Status.RESOURCE_EXHAUSTED;

@@ -9,6 +9,7 @@ import io.millrace.core.settings.Endpoint;
 import io.millrace.core.settings.Listener;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.Address;
+import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.proto.ControllerServiceGrpc;
 import io.millrace.metadata.runtime.Connector;
 import io.millrace.metadata.runtime.GrpcPipes;
@@ -54,7 +55,7 @@ final class BrokerRole {
     BrokerRole(
             NodeConfig config,
             String clusterId,
-            List<Address> controllers,
+            KnownVoters controllers,
             EventLoops linkThread,
             Resources resources,
             CompletableFuture<Throwable> failure) {

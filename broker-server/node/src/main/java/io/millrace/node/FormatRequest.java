@@ -8,12 +8,17 @@ import java.util.Map;
  *
  * @param standalone makes it the only voter, where {@code controller.quorum.voters} is not set
  * @param initialControllers the voters by id, where {@code controller.quorum.voters} is not set
+ * @param noInitialControllers lets a controller wait to be added, where {@code controller.quorum.voters} is not set
  * @param ignoreFormatted passes over directories that are formatted for this node already
  */
 public record FormatRequest(
-        String clusterId, boolean standalone, Map<Integer, Endpoint> initialControllers, boolean ignoreFormatted) {
+        String clusterId,
+        boolean standalone,
+        Map<Integer, Endpoint> initialControllers,
+        boolean noInitialControllers,
+        boolean ignoreFormatted) {
     /** For a node whose settings name the voters. */
     public static FormatRequest of(String clusterId) {
-        return new FormatRequest(clusterId, false, Map.of(), false);
+        return new FormatRequest(clusterId, false, Map.of(), false, false);
     }
 }

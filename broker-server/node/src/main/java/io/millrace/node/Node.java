@@ -3,9 +3,10 @@ package io.millrace.node;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.Address;
+import io.millrace.metadata.link.KnownVoters;
+import io.millrace.metadata.ratis.VoterStorage;
 import io.millrace.metadata.runtime.Loop;
 import io.millrace.metadata.runtime.NettyLoop;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -93,11 +94,13 @@ public final class Node implements AutoCloseable {
         NodeStorage storage = resources.add(NodeStorage.lock(config));
         var linkThread = new EventLoops(1, "millrace-link");
         resources.add(linkThread::stop);
-        VoterRole voter = config.isController()
-                ? VoterRole.start(config, storage.clusterId(), linkThread, resources, failure::complete)
+        VoterStorage voterStorage = config.isController() ? VoterRole.openStorage(config) : null;
+        var memo = resources.add(new VoterMemo(NodeStorage.directories(config)));
+        var controllers = new KnownVoters(Voters.toAsk(config, voterStorage), memo.read(), memo::write);
+        VoterRole voter = voterStorage != null
+                ? VoterRole.start(config, voterStorage, controllers, linkThread, resources, failure::complete)
                 : null;
         if (config.isBroker()) {
-            List<Address> controllers = voter == null ? Voters.toAsk(config) : voter.voters();
             broker = new BrokerRole(config, storage.clusterId(), controllers, linkThread, resources, failure);
             broker.start(storage.logDirectoryIds()).thenAccept(ready::complete);
         } else if (voter != null) {

@@ -63,7 +63,8 @@ public final class NodeStorage implements AutoCloseable {
         try {
             var formatted = new LinkedHashSet<>(blank);
             if (config.isController() && !VoterStorage.isFormatted(config.metadataLogDir())) {
-                VoterStorage.format(config.metadataLogDir(), voters);
+                boolean founder = !voters.isEmpty() || !config.quorumVoters().isEmpty();
+                VoterStorage.format(config.metadataLogDir(), voters, founder);
                 formatted.add(config.metadataLogDir());
             }
             for (Path directory : blank) {

@@ -9,6 +9,7 @@ import io.millrace.metadata.Address;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.ControllerSettings;
 import io.millrace.metadata.image.ConfigResource;
+import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.ratis.QuorumSettings;
 import io.millrace.metadata.ratis.RatisQuorum;
 import io.millrace.metadata.ratis.VoterStorage;
@@ -18,25 +19,37 @@ import io.millrace.metadata.runtime.SocketProber;
 import io.netty.util.concurrent.DefaultEventExecutor;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** The controller role of a node: a voter, with a thread of its own for the controller. */
+/** The controller role of a node: a voter or one that may become it, with a thread of its own for the controller. */
 final class VoterRole {
     private final RatisQuorum quorum;
-    private final List<Address> voters;
 
-    private VoterRole(RatisQuorum quorum, List<Address> voters) {
+    private VoterRole(RatisQuorum quorum) {
         this.quorum = quorum;
-        this.voters = voters;
+    }
+
+    static VoterStorage openStorage(NodeConfig config) {
+        try {
+            return VoterStorage.open(config.metadataLogDir());
+        } catch (IOException e) {
+            throw new StartupException("Cannot start the controller", e);
+        }
     }
 
     static VoterRole start(
-            NodeConfig config, String clusterId, EventLoops network, Resources resources, Consumer<Throwable> onFatal) {
+            NodeConfig config,
+            VoterStorage storage,
+            KnownVoters known,
+            EventLoops network,
+            Resources resources,
+            Consumer<Throwable> onFatal) {
+        DirectoryIdentity identity = requireNonNull(DirectoryIdentity.read(config.metadataLogDir()));
+        String clusterId = identity.clusterId();
         var thread = new DefaultEventExecutor(new DefaultThreadFactory("millrace-controller"));
         resources.add(() -> thread.shutdownGracefully(0, 1, TimeUnit.SECONDS));
         // At most one probe per broker is under way.
@@ -57,29 +70,27 @@ final class VoterRole {
         Address bind =
                 Voters.address(requireNonNull(config.controllerListener()).bind());
         try {
-            VoterStorage storage = VoterStorage.open(config.metadataLogDir());
-            Map<Integer, Address> voters = Voters.of(config, storage);
             var settings = new QuorumSettings(
                     clusterId,
                     config.nodeId(),
+                    identity.directoryId(),
                     bind,
-                    voters,
+                    Voters.ownAddress(config, storage),
+                    Voters.founders(config, storage),
                     config.get(BrokerSettings.METADATA_LOG_MAX_ENTRIES_BETWEEN_SNAPSHOTS));
             RatisQuorum quorum = resources.add(new RatisQuorum(
                     settings,
                     storage,
+                    known,
+                    connector,
                     log -> new Controller(
                             controllerSettings, new NettyLoop(thread, onFatal), log, new SocketProber(probes), planner),
                     onFatal));
-            quorum.start(connector);
-            return new VoterRole(quorum, List.copyOf(voters.values()));
+            quorum.start();
+            return new VoterRole(quorum);
         } catch (IOException e) {
             throw new StartupException("Cannot start the controller that listeners puts on " + bind, e);
         }
-    }
-
-    List<Address> voters() {
-        return voters;
     }
 
     boolean hasLeader() {

@@ -128,7 +128,9 @@ public final class ClusterLayout {
 
     /** Formats the node's directories, unless they are formatted. */
     public void format(int nodeId) {
-        NodeStorage.format(NodeConfig.of(settings(nodeId)), new FormatRequest(clusterId, false, Map.of(), true));
+        NodeStorage.format(
+                NodeConfig.of(settings(nodeId)),
+                new FormatRequest(clusterId, false, Map.of(), nodeId > firstNodes, true));
     }
 
     private List<Integer> controllerIds() {

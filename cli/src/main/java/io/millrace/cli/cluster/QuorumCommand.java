@@ -1,25 +1,22 @@
 package io.millrace.cli.cluster;
 
 import static io.millrace.cli.common.CommandFailure.require;
+import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.cli.common.ClusterOptions;
-import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
 import io.millrace.client.admin.Admin;
-import java.util.ArrayList;
-import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Unmatched;
 
 /** Flags, output and exit codes are those of Kafka's kafka-metadata-quorum.sh. */
-@Command(
-        name = "metadata-quorum",
-        description = "Shows the Raft quorum that holds the cluster's metadata.",
-        subcommands = QuorumCommand.ChangeVoters.class)
+@Command(name = "metadata-quorum", description = "Shows and changes the Raft quorum that holds the cluster's metadata.")
 public final class QuorumCommand {
+    private static final String DRY_RUN = "Only print what would be done.";
+
     @Mixin
     private ClusterOptions cluster = new ClusterOptions();
 
@@ -42,15 +39,57 @@ public final class QuorumCommand {
         }
     }
 
-    @Command(name = "add-controller", aliases = "remove-controller", hidden = true)
-    static final class ChangeVoters implements Runnable {
-        @Unmatched
-        List<String> ignored = new ArrayList<>();
+    @Command(
+            name = "add-controller",
+            description =
+                    "Gives a running controller a vote. Run it on that node, with its settings as --command-config.")
+    void addController(@Option(names = "--dry-run", description = DRY_RUN) boolean dryRun) {
+        NewController node = NewController.describedBy(cluster.clientProperties());
+        if (!dryRun) {
+            try (Admin admin = cluster.sideAdmin()) {
+                admin.cluster()
+                        .addVoter(node.id(), node.address(), node.directoryId())
+                        .join();
+            }
+        }
+        Output.println((dryRun ? "DRY RUN of adding" : "Added") + " controller " + node.id() + " with directory id "
+                + node.directoryId() + " and endpoints: " + node.listenerName() + "://" + node.address());
+    }
 
-        @Override
-        public void run() {
-            throw new CommandFailure(
-                    "Millrace cannot add or remove controllers yet; they are set when it is formatted");
+    @Command(name = "remove-controller", description = "Takes a controller's vote, whether it runs or not.")
+    void removeController(
+            @Option(
+                            names = {"--controller-id", "-i"},
+                            paramLabel = "ID",
+                            required = true,
+                            description = "Its node.id.")
+                    int id,
+            @Option(
+                            names = {"--controller-directory-id", "-d"},
+                            paramLabel = "ID",
+                            description = "Spare the voter if it has another directory id.")
+                    @Nullable
+                    String directoryId,
+            @Option(
+                            names = "--unregister",
+                            description = "Changes nothing more: controllers have no other registration.")
+                    boolean unregister,
+            @Option(names = "--dry-run", description = DRY_RUN) boolean dryRun) {
+        require(id >= 0, "Invalid negative --controller-id: " + id);
+        require(
+                directoryId == null || directoryId.matches("[\\w-]{22}"),
+                "Failed to parse --controller-directory-id: it has 22 characters of URL-safe Base64, unlike '"
+                        + directoryId + "'");
+        String removed = requireNonNullElse(directoryId, QuorumReport.NO_DIRECTORY_ID);
+        if (!dryRun) {
+            try (Admin admin = cluster.sideAdmin()) {
+                admin.cluster().removeVoter(id, removed).join();
+            }
+        }
+        Output.println((dryRun ? "DRY RUN of removing " : "Removed ") + "KRaft controller " + id
+                + (directoryId == null ? "" : " with directory id " + directoryId));
+        if (unregister) {
+            Output.println((dryRun ? "DRY RUN of unregistering " : "Unregistered ") + "KRaft controller " + id);
         }
     }
 }

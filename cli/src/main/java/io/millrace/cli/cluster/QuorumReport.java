@@ -14,19 +14,23 @@ import org.jspecify.annotations.Nullable;
 
 /** What is printed of the quorum. The records are what --json prints. */
 final class QuorumReport {
-    /** Kafka prints this for a quorum whose voters are fixed, as ours are. */
-    private static final String NO_DIRECTORY_ID = "AAAAAAAAAAAAAAAAAAAAAA";
+    /** As Kafka prints it. */
+    static final String NO_DIRECTORY_ID = "AAAAAAAAAAAAAAAAAAAAAA";
 
     private static final long UNKNOWN = -1;
 
-    record Node(int id, List<String> endpoints) {
+    record Node(int id, @Nullable String directoryId, List<String> endpoints) {
         static Node of(QuorumMember member) {
-            return new Node(member.getId(), member.hasEndpoint() ? List.of(member.getEndpoint()) : List.of());
+            return new Node(
+                    member.getId(),
+                    directoryIdOf(member),
+                    member.hasEndpoint() ? List.of(member.getEndpoint()) : List.of());
         }
 
         String text() {
             String listed = endpoints.stream().collect(joining("\", \"", ", \"endpoints\": [\"", "\"]"));
-            return "{\"id\": " + id + (endpoints.isEmpty() ? "" : listed) + "}";
+            return "{\"id\": " + id + (directoryId == null ? "" : ", \"directoryId\": \"" + directoryId + "\"")
+                    + (endpoints.isEmpty() ? "" : listed) + "}";
         }
     }
 
@@ -58,6 +62,7 @@ final class QuorumReport {
 
     record Replica(
             int nodeId,
+            @Nullable String directoryId,
             long logEndOffset,
             long lag,
             @Nullable Long lastFetchTimestamp,
@@ -108,7 +113,7 @@ final class QuorumReport {
         for (Replica each : replicas()) {
             table.row(
                     each.nodeId(),
-                    NO_DIRECTORY_ID,
+                    requireNonNullElse(each.directoryId(), NO_DIRECTORY_ID),
                     each.logEndOffset(),
                     each.lag(),
                     time(each.lastFetchTimestamp(), timesAsAges),
@@ -130,11 +135,16 @@ final class QuorumReport {
         long endOffset = member.getLogEndOffset();
         return new Replica(
                 member.getId(),
+                directoryIdOf(member),
                 endOffset,
                 leaderEndOffset - endOffset,
                 heardMs,
                 endOffset >= quorum.getHighWatermark() ? heardMs : null,
                 status);
+    }
+
+    private static @Nullable String directoryIdOf(QuorumMember member) {
+        return member.hasDirectoryId() ? member.getDirectoryId() : null;
     }
 
     private String time(@Nullable Long timestampMs, boolean asAge) {

@@ -55,7 +55,7 @@ final class FormatCommand implements Runnable {
 
     @Option(
             names = {"-N", "--no-initial-controllers"},
-            description = "Name no controllers here, as for a broker.")
+            description = "For a broker, or a controller that is to be added to a running quorum.")
     private boolean noInitialControllers;
 
     @Option(
@@ -80,8 +80,8 @@ final class FormatCommand implements Runnable {
         NodeConfig config = NodeConfig.load(file, Map.of());
         config.warnings().forEach(warning -> System.err.println("Warning: " + warning));
         Map<Integer, Endpoint> voters = initialControllers == null ? Map.of() : parseVoters(initialControllers);
-        List<Path> formatted =
-                NodeStorage.format(config, new FormatRequest(clusterId, standalone, voters, ignoreFormatted));
+        List<Path> formatted = NodeStorage.format(
+                config, new FormatRequest(clusterId, standalone, voters, noInitialControllers, ignoreFormatted));
         formatted.forEach(
                 directory -> System.out.println("Formatting " + directory + " for cluster " + clusterId + "."));
         if (formatted.isEmpty()) {

@@ -6,6 +6,7 @@ import io.millrace.metadata.image.Protos;
 import io.millrace.metadata.image.Registration;
 import io.millrace.metadata.proto.Hello;
 import io.millrace.metadata.proto.Rejection;
+import io.millrace.metadata.proto.VoterSet;
 import org.jspecify.annotations.Nullable;
 
 /** Whether a process may take, or keep, a broker id. */
@@ -61,6 +62,19 @@ final class Admission {
         return applicant.incarnation().equals(former.registration().incarnation())
                 ? lasting("broker " + former.id() + " has been removed from the cluster")
                 : null;
+    }
+
+    /** A quorum founded anew by the very same nodes is no rival: the earlier one cannot exist beside it. */
+    static boolean isRival(VoterSet known, VoterSet actual) {
+        return known.hasQuorumId()
+                && !known.getQuorumId().equals(actual.getQuorumId())
+                && !actual.getAddressesMap()
+                        .keySet()
+                        .containsAll(known.getAddressesMap().keySet());
+    }
+
+    static Rejection foreign(String reason) {
+        return Rejection.newBuilder().setReason(reason).setForeign(true).build();
     }
 
     static Rejection lasting(String reason) {

@@ -1,6 +1,7 @@
 package io.millrace.metadata.controller;
 
 import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.Protos;
 import io.millrace.metadata.image.Registration;
@@ -12,19 +13,18 @@ import io.millrace.metadata.proto.HeartbeatAck;
 import io.millrace.metadata.proto.Hello;
 import io.millrace.metadata.proto.PartitionNews;
 import io.millrace.metadata.proto.Rejection;
+import io.millrace.metadata.proto.VoterSet;
 import io.millrace.metadata.runtime.Pipe;
 
 /** The controller's end of one broker's stream. */
 final class BrokerStream {
     private static final int MAX_WAITING_NEWS = 1000;
-    private static final ControllerMessage HEARTBEAT_ACK = ControllerMessage.newBuilder()
-            .setHeartbeatAck(HeartbeatAck.getDefaultInstance())
-            .build();
 
     private final Office office;
     private final Pipe<ControllerMessage> out;
     private final Registration registration;
     private final long versionWhenOpened;
+    private VoterSet votersSent = VoterSet.getDefaultInstance();
     private long heardMs;
     private long imageVersion;
     private int waitingNews;
@@ -87,11 +87,11 @@ final class BrokerStream {
             return;
         }
         heardMs = office.nowMs();
+        Broker broker = office.image().broker(registration.brokerId());
         if (message.hasHeartbeat()) {
             imageVersion = message.getHeartbeat().getImageVersion();
-            out.send(HEARTBEAT_ACK);
+            acknowledge(broker != null && belongsTo(broker) ? office.voters() : votersSent);
         }
-        Broker broker = office.image().broker(registration.brokerId());
         if (broker == null || !belongsTo(broker)) {
             return;
         }
@@ -108,6 +108,15 @@ final class BrokerStream {
         }
     }
 
+    private void acknowledge(VoterSet voters) {
+        var ack = HeartbeatAck.newBuilder();
+        if (!voters.equals(votersSent)) {
+            votersSent = voters;
+            ack.setVoters(voters);
+        }
+        out.send(ControllerMessage.newBuilder().setHeartbeatAck(ack).build());
+    }
+
     private void onNews(Broker sender, PartitionNews news) {
         if (waitingNews >= MAX_WAITING_NEWS) {
             return; // The broker will repeat it.
@@ -122,6 +131,10 @@ final class BrokerStream {
 
     /** The reply follows the change down the same stream, so the broker's image shows it by then. */
     private void onCall(Call call) {
+        if (call.hasAddVoter() || call.hasRemoveVoter()) {
+            office.changeVoters(call, outcome -> replyToVoterChange(call, outcome), this::close);
+            return;
+        }
         boolean queued = office.decisions().offer(draft -> {
             if (closed) {
                 return () -> {}; // The broker repeats it on its next stream.
@@ -138,6 +151,16 @@ final class BrokerStream {
         if (!queued) {
             reply(Calls.refusal(
                     call, ErrorCode.THROTTLING_QUOTA_EXCEEDED, "The controller has too many calls waiting."));
+        }
+    }
+
+    private void replyToVoterChange(Call call, Outcome<Boolean> outcome) {
+        if (!closed) {
+            acknowledge(office.voters());
+            reply(
+                    outcome.isOk()
+                            ? CallReply.newBuilder().setId(call.getId()).build()
+                            : Calls.refusal(call, outcome.error(), outcome.message()));
         }
     }
 

@@ -1,9 +1,13 @@
 package io.millrace.metadata.controller;
 
 import io.millrace.metadata.Address;
+import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.proto.AddVoter;
 import io.millrace.metadata.proto.QuorumReport;
+import io.millrace.metadata.proto.RemoveVoter;
+import io.millrace.metadata.proto.VoterSet;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +25,18 @@ public interface MetadataLog {
 
     /** The voters and their progress. Only the leader knows all of it. */
     QuorumReport describe();
+
+    VoterSet voters();
+
+    /**
+     * Completes, on any thread, once the change has committed or is refused. It fails if this node ceases to lead, which
+     * leaves the outcome unknown.
+     *
+     * @param repeated whether "already done" counts as success
+     */
+    CompletableFuture<Outcome<Boolean>> addVoter(AddVoter request, boolean repeated);
+
+    CompletableFuture<Outcome<Boolean>> removeVoter(RemoveVoter request, boolean repeated);
 
     /** Hears of events in the order in which they happened, on any thread. */
     interface Listener {

@@ -1,20 +1,23 @@
 package io.millrace.metadata.controller;
 
+import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataCodec;
 import io.millrace.metadata.image.MetadataRecord.ControllerElected;
+import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.ControllerMessage;
 import io.millrace.metadata.proto.Hello;
 import io.millrace.metadata.proto.QuorumReport;
 import io.millrace.metadata.proto.Rejection;
+import io.millrace.metadata.proto.VoterSet;
 import io.millrace.metadata.runtime.Loop;
 import io.millrace.metadata.runtime.Pipe;
 import io.millrace.metadata.runtime.Prober;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
+import java.util.TreeMap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -106,8 +109,10 @@ final class Office {
     BrokerStream greet(Hello hello, Pipe<ControllerMessage> out) {
         var stream = new BrokerStream(this, out, hello);
         if (!hello.getClusterId().equals(settings.clusterId())) {
-            stream.reject(Admission.lasting("its storage was formatted for cluster " + hello.getClusterId()
+            stream.reject(Admission.foreign("its storage was formatted for cluster " + hello.getClusterId()
                     + ", but the controller belongs to cluster " + settings.clusterId()));
+        } else if (Admission.isRival(hello.getVoters(), log.voters())) {
+            stream.reject(Admission.foreign("node " + settings.nodeId() + " has founded a quorum of its own"));
         } else if (hello.getImageVersion() > image.version()) {
             stream.close(); // The broker has heard from a later controller.
         } else {
@@ -129,20 +134,36 @@ final class Office {
         }
     }
 
+    VoterSet voters() {
+        return log.voters();
+    }
+
+    /** If the outcome is unknown, the broker should repeat the call to whoever leads next. */
+    void changeVoters(Call call, Consumer<Outcome<Boolean>> onOutcome, Runnable onUnknown) {
+        var change = call.hasAddVoter()
+                ? log.addVoter(call.getAddVoter(), call.getRepeated())
+                : log.removeVoter(call.getRemoveVoter(), call.getRepeated());
+        change.whenComplete(
+                (outcome, failure) -> loop.execute(failure == null ? () -> onOutcome.accept(outcome) : onUnknown));
+    }
+
     /** Brokers follow the log through their streams, which makes those that do not vote its observers. */
     QuorumReport describeQuorum() {
         var report = log.describe().toBuilder();
-        var listed = new HashSet<Integer>();
-        report.getVotersList().forEach(voter -> listed.add(voter.getId()));
+        var observers = new TreeMap<Integer, QuorumReport.Member>();
+        report.getObserversList().forEach(controller -> observers.put(controller.getId(), controller));
         for (BrokerStream stream : streams) {
-            if (listed.add(stream.registration().brokerId())) {
-                report.addObservers(QuorumReport.Member.newBuilder()
-                        .setId(stream.registration().brokerId())
-                        .setEndOffset(Math.max(0, report.getHighWatermark() - stream.lag()))
-                        .setSilentMs(stream.silentMs()));
-            }
+            int id = stream.registration().brokerId();
+            observers.put(
+                    id,
+                    observers.getOrDefault(id, QuorumReport.Member.getDefaultInstance()).toBuilder()
+                            .setId(id)
+                            .setEndOffset(Math.max(0, report.getHighWatermark() - stream.lag()))
+                            .setSilentMs(stream.silentMs())
+                            .build());
         }
-        return report.build();
+        report.getVotersList().forEach(voter -> observers.remove(voter.getId()));
+        return report.clearObservers().addAllObservers(observers.values()).build();
     }
 
     private Runnable admit(Draft draft, BrokerStream stream, Hello hello) {

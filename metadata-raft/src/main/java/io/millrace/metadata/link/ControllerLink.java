@@ -13,6 +13,7 @@ import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.CallReply;
 import io.millrace.metadata.proto.ControllerMessage;
 import io.millrace.metadata.proto.Heartbeat;
+import io.millrace.metadata.proto.HeartbeatAck;
 import io.millrace.metadata.proto.Hello;
 import io.millrace.metadata.proto.LoadReport;
 import io.millrace.metadata.proto.PartitionNews;
@@ -59,6 +60,7 @@ public final class ControllerLink {
     private @Nullable Broker self;
     private @Nullable Attempt attempt;
     private @Nullable Address hint;
+    private String foreigner = "";
     private int nextController;
     private long linkedMs;
     private long complainedMs;
@@ -150,12 +152,15 @@ public final class ControllerLink {
         if (closed) {
             return;
         }
-        List<Address> controllers = settings.controllers();
+        List<Address> controllers = settings.controllers().addresses(inTouch);
         nextController = hint != null ? nextController : (nextController + 1) % controllers.size();
         attempt = new Attempt(hint != null ? hint : controllers.get(nextController));
         hint = null;
         attempt.pipe.send(BrokerMessage.newBuilder()
-                .setHello(hello.toBuilder().setRegistered(self != null).setImageVersion(image.version()))
+                .setHello(hello.toBuilder()
+                        .setRegistered(self != null)
+                        .setImageVersion(image.version())
+                        .setVoters(settings.controllers().voters()))
                 .build());
         heartbeat();
     }
@@ -171,7 +176,10 @@ public final class ControllerLink {
         inTouch &= loop.nowMs() - linkedMs <= settings.sessionTimeoutMs();
         if (loop.nowMs() - Math.max(linkedMs, complainedMs) > COMPLAINT_INTERVAL_MS) {
             complainedMs = loop.nowMs();
-            LOG.warn("No active controller answers among {}", settings.controllers());
+            LOG.warn(
+                    "No active controller answers among {}{}",
+                    settings.controllers().addresses(false),
+                    foreigner);
         }
         loop.schedule(settings.heartbeatIntervalMs(), this::tick);
     }
@@ -211,6 +219,11 @@ public final class ControllerLink {
 
     /** A controller that is new, or was paused, gives the id's holder a fresh time-out, so the wait starts again too. */
     private void onRejection(Rejection rejection) {
+        if (rejection.getForeign() && settings.controllers().hasSeveralAddresses()) {
+            // A former voter's address may have been put to another use.
+            foreigner = "; one turns this broker away, since " + rejection.getReason();
+            return;
+        }
         long nowMs = loop.nowMs();
         Rejected before = rejected;
         long sinceMs = before != null
@@ -254,7 +267,7 @@ public final class ControllerLink {
                     adopt(image.apply(change), change);
                 }
                 case REPLY -> calls.onReply(message.getReply());
-                case HEARTBEAT_ACK -> onAcknowledged();
+                case HEARTBEAT_ACK -> onAcknowledged(message.getHeartbeatAck());
                 case REDIRECT ->
                     hint = message.getRedirect().hasLeader()
                             ? Protos.address(message.getRedirect().getLeader())
@@ -265,7 +278,9 @@ public final class ControllerLink {
             heardMs = loop.nowMs();
         }
 
-        private void onAcknowledged() {
+        private void onAcknowledged(HeartbeatAck ack) {
+            settings.controllers().learn(ack.getVoters());
+            foreigner = "";
             linkedMs = loop.nowMs();
             inTouch = true;
             if (!linked && self != null) {

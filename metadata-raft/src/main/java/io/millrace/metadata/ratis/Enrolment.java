@@ -1,150 +1,248 @@
 package io.millrace.metadata.ratis;
 
-import io.grpc.ManagedChannel;
-import io.grpc.StatusRuntimeException;
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.metadata.Address;
 import io.millrace.metadata.image.Protos;
-import io.millrace.metadata.proto.ControllerServiceGrpc;
+import io.millrace.metadata.image.VoterSets;
+import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.proto.Id;
 import io.millrace.metadata.proto.VoterIntroduction;
-import io.millrace.metadata.proto.VoterQuery;
 import io.millrace.metadata.proto.VoterQuery.Wish;
 import io.millrace.metadata.ratis.VoterStorage.Stage;
-import io.millrace.metadata.runtime.Connector;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Brings an empty voter into the quorum. It may be new, or it may be a voter that has lost its disk and with it the
+ * Finds a controller its place. An empty one may be new, or it may be a voter that has lost its disk and with it the
  * promises it made; if that one voted, it could elect a leader that lacks committed entries. So the quorum is founded
- * only when every voter is empty, and any later newcomer is removed, caught up, and only then added again.
+ * only when every founder is empty, and an empty voter is otherwise removed, caught up, and only then added again. Each
+ * stage is recorded first, so a restart resumes it.
  */
 final class Enrolment {
     private static final Logger LOG = LoggerFactory.getLogger(Enrolment.class);
-    private static final long RETRY_DELAY_MS = 100;
-    private static final long QUERY_TIMEOUT_MS = 2000;
-    private static final long COMPLAINT_INTERVAL_MS = 10_000;
-
-    /** Starts this node's share of the Raft group. */
-    interface GroupStarter {
-        void start(Map<Integer, Address> voters) throws IOException;
-    }
+    private static final long OBSERVE_INTERVAL_NS = TimeUnit.SECONDS.toNanos(1);
+    private static final long COMPLAINT_INTERVAL_NS = TimeUnit.SECONDS.toNanos(10);
+    private static final long LEADERLESS_NS = TimeUnit.SECONDS.toNanos(5);
+    private static final int MAX_ADDRESSES = 64;
+    private static final String NO_LEADER =
+            "This empty voter can join only when the other voters have a leader among them";
 
     private final QuorumSettings settings;
     private final VoterStorage storage;
-    private final Connector connector;
-    private final GroupStarter group;
+    private final KnownVoters known;
+    private final PeerCaller caller;
+    private final RaftGroupView group;
     private long complainedNs = System.nanoTime();
+    private long ledNs = System.nanoTime();
+    private long observedNs = System.nanoTime() - OBSERVE_INTERVAL_NS;
+    private volatile @Nullable Address observedLeader;
 
-    Enrolment(QuorumSettings settings, VoterStorage storage, Connector connector, GroupStarter group) {
+    Enrolment(
+            QuorumSettings settings, VoterStorage storage, KnownVoters known, PeerCaller caller, RaftGroupView group) {
         this.settings = settings;
         this.storage = storage;
-        this.connector = connector;
+        this.known = known;
+        this.caller = caller;
         this.group = group;
     }
 
-    /** Blocks until this node is a member. Each stage is recorded first, so a restart resumes it. */
-    void run() throws IOException, InterruptedException {
-        while (storage.stage() == Stage.EMPTY) {
+    /** Where a node without a vote last found the leader. */
+    @Nullable
+    Address observedLeader() {
+        return observedLeader;
+    }
+
+    /** Goes through as many stages as it can now. Blocks. */
+    void makeRound() throws IOException {
+        if (storage.stage() == Stage.EMPTY) {
             meetPeers();
         }
         if (storage.stage() == Stage.FOUNDING) {
-            group.start(settings.voters());
-        } else {
-            group.start(Map.of());
-            insist(Wish.ADD_ME);
-            LOG.info("Node {} has caught up, and votes again", settings.nodeId());
+            group.open();
+            storage.advance(Stage.MEMBER);
         }
-        storage.advance(Stage.MEMBER);
-    }
-
-    private void meetPeers() throws IOException, InterruptedException {
-        Map<Integer, VoterIntroduction> answers = askPeers(Wish.NOTHING);
-        Id own = Protos.of(storage.directoryId());
-        Optional<VoterIntroduction> witness = answers.values().stream()
-                .filter(peer -> peer.getFoundersList().contains(own))
-                .findAny();
-        if (witness.isPresent()) {
-            storage.beginFounding(
-                    witness.get().getFoundersList().stream().map(Protos::uuid).toList());
-        } else if (!answers.values().stream().allMatch(VoterIntroduction::getEmpty)) {
-            LOG.info("Node {} is empty but the quorum exists, so it joins as a replacement", settings.nodeId());
-            insist(Wish.REMOVE_ME);
+        if (storage.stage() == Stage.LEAVING && isGranted(Wish.REMOVE_ME)) {
             storage.advance(Stage.JOINING);
-        } else if (answers.size() == settings.voters().size() - 1) {
-            var founders = new ArrayList<>(List.of(storage.directoryId()));
-            answers.values().forEach(peer -> founders.add(Protos.uuid(peer.getDirectoryId())));
-            storage.beginFounding(founders);
+        }
+        if (storage.stage() == Stage.JOINING) {
+            group.open();
+            if (isGranted(Wish.ADD_ME)) {
+                storage.advance(Stage.MEMBER);
+                LOG.info("Node {} has caught up, and votes again", settings.nodeId());
+            }
+        }
+        if (group.leadingTerm() >= 0) {
+            known.learn(group.voterSet());
+        }
+        if (group.leadingTerm() >= 0 || group.leaderAddress() != null) {
+            ledNs = System.nanoTime();
+        }
+        // A voter that hears of no leader for long may have been removed while it was down.
+        if (group.isOpen()
+                && group.voters().containsKey(settings.nodeId())
+                && System.nanoTime() - ledNs < LEADERLESS_NS) {
+            observedLeader = null;
+        } else if (storage.stage() == Stage.STANDBY || storage.stage() == Stage.MEMBER) {
+            observe();
+        }
+    }
+
+    private void meetPeers() throws IOException {
+        Map<Address, VoterIntroduction> answers = askAround(Wish.NOTHING);
+        Map<Integer, VoterIntroduction> founders = foundersAmong(answers);
+        List<VoterIntroduction> settled = answers.values().stream()
+                .filter(peer -> isPeer(peer) && PeerCaller.quorumOf(peer) != null)
+                .toList();
+        Id own = Protos.of(storage.directoryId());
+        for (VoterIntroduction witness : settled) {
+            if (witness.getFoundersList().contains(own)) {
+                storage.beginFounding(
+                        requireNonNull(PeerCaller.quorumOf(witness)),
+                        witness.getFoundersList().stream().map(Protos::uuid).toList());
+                return;
+            }
+        }
+        for (VoterIntroduction peer : settled) {
+            if (peer.getLeading() || !peer.hasMetaDirectoryId()) {
+                enter(peer);
+                return;
+            }
+        }
+        if (settled.isEmpty()
+                && settings.founders()
+                        .keySet()
+                        .containsAll(known.voters().getAddressesMap().keySet())) {
+            foundWith(founders);
         } else {
-            var missing = new TreeMap<>(settings.voters());
-            missing.keySet().removeIf(id -> id == settings.nodeId() || answers.containsKey(id));
-            pause("A new quorum needs every voter once; still waiting for " + missing);
+            complain(NO_LEADER);
         }
     }
 
-    private void insist(Wish wish) throws IOException, InterruptedException {
-        while (askPeers(wish).values().stream().noneMatch(VoterIntroduction::getWishGranted)) {
-            pause("This empty voter can join only when the other voters have a leader among them");
+    private void enter(VoterIntroduction leader) throws IOException {
+        if (leader.hasMetaDirectoryId() && !leader.getVoters().containsAddresses(settings.nodeId())) {
+            LOG.info("The quorum exists without node {}, which has no vote until it is added", settings.nodeId());
+            storage.advance(Stage.STANDBY);
+        } else {
+            LOG.info("Node {} is empty but the quorum exists, so it joins as a replacement", settings.nodeId());
+            storage.advance(Stage.LEAVING, requireNonNull(PeerCaller.quorumOf(leader)));
         }
     }
 
-    private Map<Integer, VoterIntroduction> askPeers(Wish wish) throws IOException {
-        var query = VoterQuery.newBuilder()
-                .setClusterId(settings.clusterId())
-                .setNodeId(settings.nodeId())
-                .setAddress(Protos.of(settings.ownAddress()))
-                .setWish(wish)
-                .build();
-        var answers = new TreeMap<Integer, VoterIntroduction>();
-        for (var voter : settings.voters().entrySet()) {
-            VoterIntroduction answer = voter.getKey() == settings.nodeId() ? null : ask(voter.getValue(), query);
+    private void foundWith(Map<Integer, VoterIntroduction> peers) throws IOException {
+        var missing = new TreeMap<>(settings.founders());
+        missing.remove(settings.nodeId());
+        var directories = new ArrayList<>(List.of(storage.directoryId()));
+        peers.forEach((id, peer) -> {
+            Set<Integer> theirs = peer.getVoters().getAddressesMap().keySet();
+            if (peer.getEmpty() && theirs.equals(settings.founders().keySet())) {
+                missing.remove(id);
+                directories.add(Protos.uuid(peer.getDirectoryId()));
+            }
+        });
+        if (missing.isEmpty()) {
+            directories.sort(Comparator.naturalOrder());
+            storage.beginFounding(VoterStorage.quorumIdOf(directories.toString()), directories);
+        } else {
+            complain("A new quorum needs every voter once, each with the same list of voters; still waiting for "
+                    + missing);
+        }
+    }
+
+    private Map<Integer, VoterIntroduction> foundersAmong(Map<Address, VoterIntroduction> answers) throws IOException {
+        var founders = new TreeMap<Integer, VoterIntroduction>();
+        for (var founder : settings.founders().entrySet()) {
+            VoterIntroduction answer = answers.get(founder.getValue());
             if (answer == null) {
                 continue;
             }
-            if (answer.getClusterId().equals(settings.clusterId()) && answer.getNodeId() == voter.getKey()) {
-                answers.put(voter.getKey(), answer);
-            } else {
-                String mismatch = "Voter " + voter.getKey() + " of cluster " + settings.clusterId() + " should be at "
-                        + voter.getValue() + ", but that is node " + answer.getNodeId() + " of cluster "
-                        + answer.getClusterId();
-                if (!answer.getEmpty()) {
-                    throw new IOException(mismatch);
-                }
-                complain(mismatch); // Either of the two may be the one that was formatted wrongly.
+            if (caller.isFrom(founder.getKey(), answer)) {
+                founders.put(founder.getKey(), answer);
+                continue;
+            }
+            String mismatch = "Voter " + founder.getKey() + " of cluster " + settings.clusterId() + " should be at "
+                    + founder.getValue() + ", but that is node " + answer.getNodeId() + " of cluster "
+                    + answer.getClusterId();
+            if (!answer.getEmpty() && !known.voters().hasQuorumId()) {
+                throw new IOException(mismatch);
+            }
+            complain(mismatch); // Either of the two may be the one that was formatted wrongly.
+        }
+        return founders;
+    }
+
+    private boolean isGranted(Wish wish) {
+        boolean granted = askAround(wish).values().stream().anyMatch(peer -> isPeer(peer) && peer.getWishGranted());
+        if (!granted) {
+            complain(NO_LEADER);
+        }
+        return granted;
+    }
+
+    private void observe() {
+        if (System.nanoTime() - observedNs < OBSERVE_INTERVAL_NS) {
+            return;
+        }
+        observedNs = System.nanoTime();
+        observedLeader = askAround(Wish.OBSERVE).entrySet().stream()
+                .filter(answer -> isLeader(answer.getValue()))
+                .map(Map.Entry::getKey)
+                .findAny()
+                .orElse(null);
+        if (observedLeader == null) {
+            complain("No leader of the quorum answers among " + known.addresses(false));
+        } else if (!group.hasLog() && known.voters().containsAddresses(settings.nodeId())) {
+            complain("Node " + settings.nodeId() + " is a voter, but its log is gone. Run kafka-metadata-quorum.sh"
+                    + " remove-controller and then add-controller for it");
+        }
+    }
+
+    /** Asks every controller that it knows of, and those that they know of, until it finds the leader. */
+    private Map<Address, VoterIntroduction> askAround(Wish wish) {
+        var answers = new HashMap<Address, VoterIntroduction>();
+        var addresses = new ArrayList<>(known.addresses(false));
+        for (int i = 0; i < Math.min(addresses.size(), MAX_ADDRESSES); i++) {
+            Address address = addresses.get(i);
+            VoterIntroduction answer = address.equals(settings.ownAddress()) ? null : caller.ask(address, wish);
+            if (answer == null) {
+                continue;
+            }
+            answers.put(address, answer);
+            if (isLeader(answer)) {
+                known.learn(answer.getVoters());
+                break;
+            }
+            if (isPeer(answer) && !answer.getEmpty()) {
+                VoterSets.addresses(answer.getVoters()).values().stream()
+                        .filter(next -> !addresses.contains(next))
+                        .forEachOrdered(addresses::add);
             }
         }
         return answers;
     }
 
-    private @Nullable VoterIntroduction ask(Address peer, VoterQuery query) {
-        ManagedChannel channel = connector.connect(peer);
-        try {
-            return ControllerServiceGrpc.newBlockingStub(channel)
-                    .withDeadlineAfter(QUERY_TIMEOUT_MS, TimeUnit.MILLISECONDS)
-                    .introduce(query);
-        } catch (StatusRuntimeException e) {
-            LOG.debug("No answer from the voter at {}: {}", peer, e.getStatus());
-            return null;
-        } finally {
-            channel.shutdownNow();
-        }
+    private boolean isLeader(VoterIntroduction answer) {
+        UUID own = group.quorumId();
+        return isPeer(answer) && answer.getLeading() && (own == null || own.equals(PeerCaller.quorumOf(answer)));
     }
 
-    private void pause(String reason) throws InterruptedException {
-        complain(reason);
-        Thread.sleep(RETRY_DELAY_MS);
+    private boolean isPeer(VoterIntroduction answer) {
+        return answer.getClusterId().equals(settings.clusterId()) && answer.getNodeId() != settings.nodeId();
     }
 
     private void complain(String reason) {
-        if (System.nanoTime() - complainedNs > TimeUnit.MILLISECONDS.toNanos(COMPLAINT_INTERVAL_MS)) {
+        if (System.nanoTime() - complainedNs > COMPLAINT_INTERVAL_NS) {
             complainedNs = System.nanoTime();
             LOG.warn("{}", reason);
         }

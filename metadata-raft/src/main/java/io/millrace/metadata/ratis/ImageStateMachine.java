@@ -39,12 +39,15 @@ final class ImageStateMachine extends BaseStateMachine {
     private final SimpleStateMachineStorage storage = new SimpleStateMachineStorage();
     private final MetadataLog.Listener listener;
     private final Runnable onLeaderReady;
+    private final Runnable onClosed;
     private final Consumer<Throwable> onFatal;
     private volatile ClusterImage image = ClusterImage.EMPTY;
 
-    ImageStateMachine(MetadataLog.Listener listener, Runnable onLeaderReady, Consumer<Throwable> onFatal) {
+    ImageStateMachine(
+            MetadataLog.Listener listener, Runnable onLeaderReady, Runnable onClosed, Consumer<Throwable> onFatal) {
         this.listener = listener;
         this.onLeaderReady = onLeaderReady;
+        this.onClosed = onClosed;
         this.onFatal = onFatal;
     }
 
@@ -126,7 +129,7 @@ final class ImageStateMachine extends BaseStateMachine {
 
     @Override
     public void close() {
-        onFatal.accept(new IllegalStateException("The metadata quorum closed this voter"));
+        onClosed.run();
     }
 
     private void loadSnapshot() throws IOException {

@@ -1,20 +1,22 @@
 package io.millrace.metadata.ratis;
 
-import static java.util.Objects.requireNonNull;
-
 import io.millrace.metadata.Address;
 import java.util.Map;
+import java.util.UUID;
 
 /**
- * One voter's place in the quorum.
+ * One controller's place in the quorum.
  *
+ * @param directoryId that of the metadata directory's meta.properties
  * @param bind an empty host means every interface
- * @param voters all of them, this one included
+ * @param founders the first voters, this one included; none if it was formatted to be added later
  * @param snapshotEntries how many log entries may follow a snapshot before the next is taken
  */
 public record QuorumSettings(
-        String clusterId, int nodeId, Address bind, Map<Integer, Address> voters, long snapshotEntries) {
-    Address ownAddress() {
-        return requireNonNull(voters.get(nodeId));
-    }
-}
+        String clusterId,
+        int nodeId,
+        UUID directoryId,
+        Address bind,
+        Address ownAddress,
+        Map<Integer, Address> founders,
+        long snapshotEntries) {}

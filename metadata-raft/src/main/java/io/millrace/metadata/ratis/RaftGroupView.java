@@ -4,15 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.metadata.Address;
 import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.VoterSets;
 import io.millrace.metadata.proto.QuorumReport;
+import io.millrace.metadata.proto.VoterSet;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicLong;
@@ -24,10 +26,10 @@ import org.apache.ratis.protocol.RaftClientReply;
 import org.apache.ratis.protocol.RaftClientRequest;
 import org.apache.ratis.protocol.RaftGroup;
 import org.apache.ratis.protocol.RaftGroupId;
-import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.protocol.SetConfigurationRequest;
 import org.apache.ratis.protocol.TransferLeadershipRequest;
+import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -39,49 +41,101 @@ final class RaftGroupView {
     private static final long TRANSFER_TIMEOUT_MS = 1000;
 
     private final RaftServer server;
-    private final RaftGroupId groupId;
+    private final QuorumSettings settings;
+    private final VoterStorage storage;
     private final ClientId clientId = ClientId.randomId();
     private final AtomicLong callIds = new AtomicLong();
 
-    RaftGroupView(RaftServer server, RaftGroupId groupId) {
+    RaftGroupView(RaftServer server, QuorumSettings settings, VoterStorage storage) {
         this.server = server;
-        this.groupId = groupId;
+        this.settings = settings;
+        this.storage = storage;
     }
 
-    static RaftPeerId peerId(int nodeId) {
-        return RaftPeerId.valueOf(Integer.toString(nodeId));
-    }
-
-    static RaftGroup group(RaftGroupId groupId, Map<Integer, Address> voters) {
+    /** Ratis heeds the founders only until its log names the voters. */
+    static RaftGroup initialGroup(QuorumSettings settings, VoterStorage storage) {
         return RaftGroup.valueOf(
-                groupId,
-                voters.entrySet().stream()
-                        .map(voter -> peer(voter.getKey(), voter.getValue()))
-                        .toList());
+                RaftGroupId.valueOf(requireNonNull(storage.quorumId(settings.clusterId()))),
+                storage.founders().isEmpty() ? List.of() : RaftPeers.founders(settings.founders()));
     }
 
-    /** Does nothing if the server has found the group's storage and started it by itself. */
-    void start(Map<Integer, Address> voters) throws IOException {
+    /** Opens the log, which it starts if there is none. Does nothing if it is open. */
+    synchronized void open() throws IOException {
         if (division() == null) {
-            var add = GroupManagementRequest.newAdd(
-                    clientId, server.getId(), callIds.incrementAndGet(), group(groupId, voters), false);
-            RaftClientReply reply;
-            try {
-                // Deaf to interrupts: a group that starts while its server closes keeps its threads and its lock.
-                reply = server.groupManagementAsync(add).join();
-            } catch (CompletionException e) {
-                throw new IOException(e.getMessage(), e.getCause());
-            }
-            if (!reply.isSuccess()) {
-                throw reply.getException();
-            }
+            RaftGroup group = initialGroup(settings, storage);
+            RatisTuning.tuneFirstElection(
+                    server.getProperties(), group.getPeers().size() == 1 && !hasLog());
+            manage(GroupManagementRequest.newAdd(clientId, server.getId(), callIds.incrementAndGet(), group, false));
+        }
+    }
+
+    /**
+     * Ratis closes the log of a voter that has been removed, and also one that it cannot go on with. Returns whether it
+     * was the former. Either way the files stay.
+     */
+    synchronized boolean letGo() throws IOException {
+        RaftServer.Division division = requireNonNull(division());
+        // A voter that was removed behind its back is told so when it asks for votes.
+        boolean removed =
+                !voters().containsKey(settings.nodeId()) || division.getInfo().isCandidate();
+        manage(GroupManagementRequest.newRemove(
+                clientId, server.getId(), callIds.incrementAndGet(), groupId(), false, false));
+        return removed;
+    }
+
+    @Nullable
+    UUID quorumId() {
+        return storage.quorumId(settings.clusterId());
+    }
+
+    boolean hasLog() {
+        UUID quorumId = quorumId();
+        return quorumId != null && storage.hasLog(quorumId);
+    }
+
+    boolean isOpen() {
+        RaftServer.Division division = division();
+        return division != null && division.getInfo().isAlive();
+    }
+
+    /** As the log's last entry on them has them, which may not have committed. None if the log is not open. */
+    Map<Integer, Address> voters() {
+        RaftServer.Division division = division();
+        return division == null
+                ? Map.of()
+                : RaftPeers.addresses(division.getRaftConf().getCurrentPeers(), settings);
+    }
+
+    VoterSet voterSet() {
+        UUID quorumId = quorumId();
+        return quorumId == null ? VoterSet.getDefaultInstance() : VoterSets.of(quorumId, voters());
+    }
+
+    /** Whether this node leads, and the last change to the voters has committed. */
+    boolean isSettled() {
+        RaftServer.Division division = division();
+        if (division == null || !division.getInfo().isLeaderReady()) {
+            return false;
+        }
+        RaftConfiguration conf = division.getRaftConf();
+        return conf.getPreviousPeers().isEmpty()
+                && conf.getLogEntryIndex() <= division.getRaftLog().getLastCommittedIndex();
+    }
+
+    /** Points Ratis's connections at where these nodes are now. */
+    void connectTo(Map<Integer, Address> nodes) {
+        RaftServer.Division division = division();
+        if (division != null) {
+            RaftPeers.redirect(division, nodes);
         }
     }
 
     /** The term in which this node leads, or -1. */
     long leadingTerm() {
         RaftServer.Division division = division();
-        return division != null && division.getInfo().isLeader()
+        return division != null
+                        && division.getInfo().isAlive()
+                        && division.getInfo().isLeader()
                 ? division.getInfo().getCurrentTerm()
                 : -1;
     }
@@ -93,8 +147,7 @@ final class RaftGroupView {
         if (division == null || leaderId == null || leaderId.equals(server.getId())) {
             return null;
         }
-        RaftPeer leader = division.getRaftConf().getPeer(leaderId);
-        return leader == null ? null : Address.parse(leader.getAddress());
+        return voters().get(RaftPeers.nodeId(leaderId));
     }
 
     /** Completes with the state machine's answer. */
@@ -102,7 +155,7 @@ final class RaftGroupView {
         var request = RaftClientRequest.newBuilder()
                 .setClientId(clientId)
                 .setServerId(server.getId())
-                .setGroupId(groupId)
+                .setGroupId(groupId())
                 .setCallId(callIds.incrementAndGet())
                 .setMessage(Message.valueOf(org.apache.ratis.thirdparty.com.google.protobuf.ByteString.copyFrom(entry)))
                 .setType(RaftClientRequest.writeRequestType())
@@ -119,65 +172,78 @@ final class RaftGroupView {
         }
     }
 
-    /** Blocks. Returns whether this node leads, and the committed voters now have or lack that one, as asked. */
-    boolean setVoter(int nodeId, Address address, boolean votes) {
-        RaftServer.Division division = division();
-        if (division == null || !division.getInfo().isLeaderReady()) {
-            return false;
-        }
-        var voters = new ArrayList<>(division.getRaftConf().getCurrentPeers());
-        voters.removeIf(voter -> voter.getId().equals(peerId(nodeId)));
-        if (votes) {
-            voters.add(peer(nodeId, address));
-        }
-        try {
-            return server.setConfiguration(new SetConfigurationRequest(
-                            clientId, server.getId(), groupId, callIds.incrementAndGet(), voters))
-                    .isSuccess();
-        } catch (IOException e) {
-            LOG.debug("The voters did not change", e);
-            return false;
-        }
+    /** A newcomer first copies the log. Completes once the change has committed. */
+    CompletableFuture<Void> setVoters(Map<Integer, Address> voters) throws IOException {
+        connectTo(voters);
+        RatisTuning.tuneFirstElection(server.getProperties(), false);
+        var request = new SetConfigurationRequest(
+                clientId, server.getId(), groupId(), callIds.incrementAndGet(), RaftPeers.chosen(voters));
+        return server.setConfigurationAsync(request).thenAccept(reply -> {
+            if (!reply.isSuccess()) {
+                throw new CompletionException(reply.getException());
+            }
+        });
     }
 
     /** Spares the others an election timeout, by naming the follower that answered last. */
     void transferLeadership() {
-        Optional<ServerRpcProto> successor =
-                followers().stream().min(Comparator.comparingLong(ServerRpcProto::getLastRpcElapsedTimeMs));
+        Optional<ServerRpcProto> successor = followers().stream()
+                .filter(rpc -> voters().containsKey(nodeId(rpc)))
+                .min(Comparator.comparingLong(ServerRpcProto::getLastRpcElapsedTimeMs));
         if (successor.isEmpty() || successor.get().getLastRpcElapsedTimeMs() > TRANSFER_TIMEOUT_MS) {
             return;
         }
         var successorId = RaftPeerId.valueOf(successor.get().getId().getId());
         try {
             server.transferLeadership(new TransferLeadershipRequest(
-                    clientId, server.getId(), groupId, callIds.incrementAndGet(), successorId, TRANSFER_TIMEOUT_MS));
+                    clientId, server.getId(), groupId(), callIds.incrementAndGet(), successorId, TRANSFER_TIMEOUT_MS));
         } catch (IOException e) {
             LOG.info("Leadership of the quorum was not handed over, so the others will elect: {}", e.getMessage());
         }
     }
 
+    /** On the leader: how long each follower has not answered. */
+    Map<Integer, Long> silences() {
+        var silences = new HashMap<>(Map.of(settings.nodeId(), 0L));
+        followers().forEach(rpc -> silences.put(nodeId(rpc), rpc.getLastRpcElapsedTimeMs()));
+        return silences;
+    }
+
     QuorumReport describe() {
-        RaftServer.Division division = requireNonNull(division());
+        RaftServer.Division division = division();
+        if (division == null) {
+            return QuorumReport.getDefaultInstance();
+        }
         long committed = division.getRaftLog().getLastCommittedIndex();
-        var ends = new HashMap<RaftPeerId, Long>();
+        var ends = new HashMap<Integer, Long>();
         division.getCommitInfos()
-                .forEach(info -> ends.put(RaftPeerId.valueOf(info.getServer().getId()), info.getCommitIndex() + 1));
-        ends.put(server.getId(), division.getRaftLog().getNextIndex());
-        var silences = new HashMap<>(Map.of(server.getId(), 0L));
-        followers()
-                .forEach(rpc -> silences.put(RaftPeerId.valueOf(rpc.getId().getId()), rpc.getLastRpcElapsedTimeMs()));
+                .forEach(info -> ends.put(
+                        RaftPeers.nodeId(RaftPeerId.valueOf(info.getServer().getId())), info.getCommitIndex() + 1));
+        ends.put(settings.nodeId(), division.getRaftLog().getNextIndex());
+        Map<Integer, Long> silences = silences();
         var report = QuorumReport.newBuilder()
-                .setLeaderId(nodeId(server.getId()))
+                .setLeaderId(settings.nodeId())
                 .setLeaderEpoch(division.getInfo().getCurrentTerm())
                 .setHighWatermark(committed + 1);
-        division.getRaftConf().getCurrentPeers().stream()
-                .sorted(Comparator.comparingInt(voter -> nodeId(voter.getId())))
-                .forEach(voter -> report.addVoters(QuorumReport.Member.newBuilder()
-                        .setId(nodeId(voter.getId()))
-                        .setEndOffset(ends.getOrDefault(voter.getId(), -1L))
-                        .setSilentMs(silences.getOrDefault(voter.getId(), -1L))
-                        .setAddress(Protos.of(Address.parse(voter.getAddress())))));
+        voters().forEach((id, address) -> report.addVoters(QuorumReport.Member.newBuilder()
+                .setId(id)
+                .setEndOffset(ends.getOrDefault(id, -1L))
+                .setSilentMs(silences.getOrDefault(id, -1L))
+                .setAddress(Protos.of(address))));
         return report.build();
+    }
+
+    private void manage(GroupManagementRequest request) throws IOException {
+        RaftClientReply reply;
+        try {
+            // Deaf to interrupts: a group that starts while its server closes keeps its threads and its lock.
+            reply = server.groupManagementAsync(request).join();
+        } catch (CompletionException e) {
+            throw new IOException(e.getMessage(), e.getCause());
+        }
+        if (!reply.isSuccess()) {
+            throw reply.getException();
+        }
     }
 
     private List<ServerRpcProto> followers() {
@@ -189,20 +255,17 @@ final class RaftGroupView {
 
     private RaftServer.@Nullable Division division() {
         try {
-            return server.getDivision(groupId);
+            return quorumId() == null ? null : server.getDivision(groupId());
         } catch (IOException notStarted) {
             return null;
         }
     }
 
-    private static RaftPeer peer(int nodeId, Address address) {
-        return RaftPeer.newBuilder()
-                .setId(peerId(nodeId))
-                .setAddress(address.toString())
-                .build();
+    private RaftGroupId groupId() {
+        return RaftGroupId.valueOf(requireNonNull(quorumId()));
     }
 
-    private static int nodeId(RaftPeerId peerId) {
-        return Integer.parseInt(peerId.toString());
+    private static int nodeId(ServerRpcProto rpc) {
+        return RaftPeers.nodeId(RaftPeerId.valueOf(rpc.getId().getId()));
     }
 }

@@ -1,99 +1,115 @@
 package io.millrace.metadata.ratis;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.protobuf.ByteString;
 import io.millrace.metadata.Address;
+import io.millrace.metadata.Outcome;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.MetadataLog;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataCodec;
-import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.link.KnownVoters;
+import io.millrace.metadata.proto.AddVoter;
 import io.millrace.metadata.proto.QuorumReport;
+import io.millrace.metadata.proto.RemoveVoter;
 import io.millrace.metadata.proto.VoterIntroduction;
 import io.millrace.metadata.proto.VoterQuery;
-import io.millrace.metadata.proto.VoterQuery.Wish;
+import io.millrace.metadata.proto.VoterSet;
 import io.millrace.metadata.ratis.VoterStorage.Stage;
 import io.millrace.metadata.runtime.Connector;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.ratis.conf.Parameters;
+import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.grpc.GrpcConfigKeys;
-import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.util.ExitUtils;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** One voter: a Ratis server that holds the metadata log, and the controller that it serves on the same port. */
+/**
+ * One controller node: a Ratis server that holds the metadata log while the node votes, and the controller that it
+ * serves on the same port.
+ */
 public final class RatisQuorum implements MetadataLog, AutoCloseable {
-    private final QuorumSettings settings;
-    private final VoterStorage storage;
+    private static final Logger LOG = LoggerFactory.getLogger(RatisQuorum.class);
+    private static final long ROUND_MS = 100;
+
     private final Consumer<Throwable> onFatal;
     private final Controller controller;
     private final RaftServer server;
     private final RaftGroupView group;
-    private @Nullable Thread enrolling;
+    private final Enrolment enrolment;
+    private final RollCall rollCall;
+    private final VoterChanges changes;
+    private final Reception reception;
+    private final Thread rounds = new Thread(this::makeRounds, "millrace-quorum");
+    private final AtomicBoolean logClosed = new AtomicBoolean();
     private volatile boolean closing;
 
     /** Opens the storage, but listens only once started. */
     public RatisQuorum(
             QuorumSettings settings,
             VoterStorage storage,
+            KnownVoters known,
+            Connector connector,
             Function<MetadataLog, Controller> controllers,
             Consumer<Throwable> onFatal)
             throws IOException {
         // Otherwise a port that is taken ends the JVM, which may not be ours.
         ExitUtils.disableSystemExit();
-        this.settings = settings;
-        this.storage = storage;
         this.onFatal = onFatal;
         this.controller = controllers.apply(this);
-        var groupId =
-                RaftGroupId.valueOf(UUID.nameUUIDFromBytes(settings.clusterId().getBytes(StandardCharsets.UTF_8)));
         var service = ShadedControllerService.of(controller::accept, this::introduce);
         var parameters = new Parameters();
         GrpcConfigKeys.Server.setServicesCustomizer(parameters, (builder, types) -> builder.addService(service));
+        RaftProperties properties = RatisTuning.properties(settings, storage.folder());
+        RatisTuning.tuneFirstElection(properties, known.voters().getAddressesCount() == 1);
         var builder = RaftServer.newBuilder()
-                .setServerId(RaftGroupView.peerId(settings.nodeId()))
-                .setProperties(RatisTuning.properties(settings, storage.folder()))
+                .setServerId(RaftPeers.peerId(settings.nodeId()))
+                .setProperties(properties)
                 .setParameters(parameters)
                 .setOption(RaftStorage.StartupOption.RECOVER)
-                .setStateMachine(new ImageStateMachine(controller, this::announceLeadership, this::failUnlessClosing));
-        if (storage.stage() == Stage.MEMBER) {
-            requireLog(storage.folder().resolve(groupId.getUuid().toString()));
-        }
+                .setStateMachineRegistry(groupId -> new ImageStateMachine(
+                        controller, this::announceLeadership, () -> logClosed.set(true), this::failUnlessClosing));
+        requireSound(settings, storage);
         if (storage.stage() == Stage.MEMBER || storage.stage() == Stage.FOUNDING) {
-            // Ratis heeds this list only until its log names the voters.
-            builder.setGroup(RaftGroupView.group(groupId, settings.voters()));
+            builder.setGroup(RaftGroupView.initialGroup(settings, storage));
         }
         this.server = builder.build();
-        this.group = new RaftGroupView(server, groupId);
+        this.group = new RaftGroupView(server, settings, storage);
+        var caller = new PeerCaller(settings, connector);
+        this.enrolment = new Enrolment(settings, storage, known, caller, group);
+        this.rollCall = new RollCall(settings, caller, group);
+        this.changes = new VoterChanges(settings, caller, group, rollCall);
+        this.reception = new Reception(settings, storage, known, group, rollCall, changes, this::failUnlessClosing);
     }
 
-    /** Returns once it listens. An empty voter then enrols in the background. */
-    public void start(Connector connector) throws IOException {
+    /** Returns once it listens. A node without a log then looks for the quorum in the background. */
+    public void start() throws IOException {
         try {
             server.start();
         } catch (ExitUtils.ExitException | CompletionException e) {
             throw new IOException(e.getMessage(), e);
         }
-        if (storage.stage() != Stage.MEMBER) {
-            var enrolment = new Enrolment(settings, storage, connector, group::start);
-            enrolling = new Thread(() -> enrol(enrolment), "millrace-enrolment");
-            enrolling.start();
+        if (group.voters().size() > 1) {
+            RatisTuning.tuneFirstElection(server.getProperties(), false);
         }
+        group.connectTo(group.voters());
+        rounds.start();
     }
 
-    /** Whether the quorum has a leader that this voter knows of. */
+    /** Whether the quorum has a leader that this node knows of. */
     public boolean hasLeader() {
-        return group.leadingTerm() >= 0 || group.leaderAddress() != null;
+        return group.leadingTerm() >= 0 || leaderAddress() != null;
     }
 
     @Override
@@ -114,21 +130,37 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
 
     @Override
     public @Nullable Address leaderAddress() {
-        return group.leaderAddress();
+        Address leader = group.isOpen() ? group.leaderAddress() : null;
+        return leader != null ? leader : enrolment.observedLeader();
     }
 
     @Override
     public QuorumReport describe() {
-        return group.describe();
+        return rollCall.complete(group.describe());
+    }
+
+    @Override
+    public VoterSet voters() {
+        return group.voterSet();
+    }
+
+    @Override
+    public CompletableFuture<Outcome<Boolean>> addVoter(AddVoter request, boolean repeated) {
+        return changes.add(request, repeated);
+    }
+
+    @Override
+    public CompletableFuture<Outcome<Boolean>> removeVoter(RemoveVoter request, boolean repeated) {
+        return changes.remove(request, repeated);
     }
 
     @Override
     public void close() throws IOException {
         closing = true;
-        if (enrolling != null) {
-            enrolling.interrupt();
-            Uninterruptibles.joinUninterruptibly(enrolling);
-        }
+        reception.close();
+        changes.close();
+        rounds.interrupt();
+        Uninterruptibles.joinUninterruptibly(rounds);
         group.transferLeadership();
         controller.onDeposed();
         server.close();
@@ -149,29 +181,31 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     }
 
     private VoterIntroduction introduce(VoterQuery query) {
-        boolean granted = query.getWish() != Wish.NOTHING
-                && query.getClusterId().equals(settings.clusterId())
-                && query.getNodeId() != settings.nodeId()
-                && settings.voters().containsKey(query.getNodeId())
-                && group.setVoter(
-                        query.getNodeId(), Protos.address(query.getAddress()), query.getWish() == Wish.ADD_ME);
-        // The stage is read first: whoever is no longer empty has stored its founders.
-        return VoterIntroduction.newBuilder()
-                .setEmpty(storage.stage() == Stage.EMPTY)
-                .addAllFounders(storage.founders().stream().map(Protos::of).toList())
-                .setClusterId(settings.clusterId())
-                .setNodeId(settings.nodeId())
-                .setDirectoryId(Protos.of(storage.directoryId()))
-                .setWishGranted(granted)
-                .build();
+        return reception.answer(query);
     }
 
-    private void enrol(Enrolment enrolment) {
+    private void makeRounds() {
         try {
-            enrolment.run();
+            while (!closing) {
+                if (logClosed.getAndSet(false)) {
+                    retire();
+                }
+                group.connectTo(group.voters());
+                rollCall.makeRound();
+                enrolment.makeRound();
+                Thread.sleep(ROUND_MS);
+            }
         } catch (IOException | InterruptedException | RuntimeException e) {
             failUnlessClosing(e);
         }
+    }
+
+    private void retire() throws IOException {
+        controller.onDeposed();
+        if (!group.letGo()) {
+            throw new IllegalStateException("The metadata quorum closed this voter");
+        }
+        LOG.info("This node has been removed from the quorum, and goes on without a vote");
     }
 
     private void failUnlessClosing(Throwable failure) {
@@ -180,9 +214,13 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         }
     }
 
-    /** Ratis would silently start an empty log, and vote with it. */
-    private void requireLog(Path groupFolder) throws IOException {
-        if (!Files.exists(groupFolder.resolve("current").resolve("raft-meta"))) {
+    private static void requireSound(QuorumSettings settings, VoterStorage storage) throws IOException {
+        if (storage.stage() == Stage.FORKED) {
+            throw Reception.forked();
+        }
+        // Ratis would silently start an empty log, and vote with it.
+        if (storage.stage() == Stage.MEMBER
+                && !storage.hasLog(requireNonNull(storage.quorumId(settings.clusterId())))) {
             throw new IOException("the metadata log in " + storage.folder() + " is gone; if the other voters have it,"
                     + " delete that folder and run kafka-storage.sh format --ignore-formatted");
         }

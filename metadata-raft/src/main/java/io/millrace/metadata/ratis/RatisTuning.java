@@ -23,19 +23,22 @@ final class RatisTuning {
             GrpcConfigKeys.Server.setHost(properties, settings.bind().host());
         }
         GrpcConfigKeys.Server.setPort(properties, settings.bind().port());
-        tuneElections(properties, settings.voters().size() == 1);
+        tuneElections(properties);
         tuneLog(properties, settings.snapshotEntries());
         return properties;
     }
 
-    private static void tuneElections(RaftProperties properties, boolean alone) {
+    /** The first time-outs also bound the wait for votes, so short ones suit only a voter that needs none. */
+    static void tuneFirstElection(RaftProperties properties, boolean alone) {
+        // Ratis reads the two whenever it needs them, and the maximum may at no moment be the smaller.
+        RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(properties, millis(1));
+        RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMax(properties, millis(alone ? 2 : 300));
+        RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(properties, millis(alone ? 1 : 150));
+    }
+
+    private static void tuneElections(RaftProperties properties) {
         RaftServerConfigKeys.Rpc.setTimeoutMin(properties, millis(150));
         RaftServerConfigKeys.Rpc.setTimeoutMax(properties, millis(300));
-        if (alone) {
-            // These also bound the wait for votes, so they suit only a voter that needs none.
-            RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(properties, millis(1));
-            RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMax(properties, millis(2));
-        }
         // A leader that lost its majority would otherwise abstain for ten seconds.
         RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(properties, millis(1000));
         // A long pause would otherwise close the server and leave the process running.

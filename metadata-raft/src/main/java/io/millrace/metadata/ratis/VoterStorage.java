@@ -3,6 +3,7 @@ package io.millrace.metadata.ratis;
 import io.millrace.metadata.Address;
 import io.millrace.metadata.DurableFiles;
 import io.millrace.metadata.Uuids;
+import io.millrace.metadata.image.VoterSets;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -11,46 +12,58 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
-import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A voter's folder: Ratis's storage, and a file that says how this disk came to be part of the quorum. */
 public final class VoterStorage {
     private static final String FOLDER = "__cluster_metadata";
     private static final String FILE = "voter.properties";
-    private static final int FORMAT_VERSION = 1;
+    private static final int FORMAT_VERSION = 2;
 
-    /** The stages in order. A founder passes through FOUNDING, a replacement through JOINING. */
     enum Stage {
+        /** Named as one of the first voters, and yet to learn whether the quorum exists. */
         EMPTY,
         FOUNDING,
+        /** A voter that has lost its log, until the quorum has removed it. */
+        LEAVING,
+        /** The same, until the quorum has added it again. */
         JOINING,
-        MEMBER
+        /** Has no log, and waits for someone to add it. */
+        STANDBY,
+        /** Has a log, of which it has lost nothing. That log says whether it votes. */
+        MEMBER,
+        /** Founded a quorum, and then heard that it is a voter of an earlier one. */
+        FORKED
     }
 
     private final Path folder;
     private final UUID directoryId;
     private final Map<Integer, Address> initialVoters;
-    private Stage stage;
-    private List<UUID> founders;
+    private Stage stage = Stage.EMPTY;
+    private List<UUID> founders = List.of();
+    private @Nullable UUID quorumId;
 
-    private VoterStorage(
-            Path folder, UUID directoryId, Map<Integer, Address> initialVoters, Stage stage, List<UUID> founders) {
+    private VoterStorage(Path folder, UUID directoryId, Map<Integer, Address> initialVoters) {
         this.folder = folder;
         this.directoryId = directoryId;
         this.initialVoters = initialVoters;
-        this.stage = stage;
-        this.founders = founders;
     }
 
     public static boolean isFormatted(Path logDirectory) {
         return Files.exists(logDirectory.resolve(FOLDER).resolve(FILE));
     }
 
-    /** The voters may be left out if the settings name them. */
-    public static void format(Path logDirectory, Map<Integer, Address> initialVoters) throws IOException {
+    /**
+     * Marks the folder as that of an empty controller.
+     *
+     * @param initialVoters may be left out if the settings name them
+     * @param founder false for a node that is to be added to a quorum
+     */
+    public static void format(Path logDirectory, Map<Integer, Address> initialVoters, boolean founder)
+            throws IOException {
         Path folder = Files.createDirectories(logDirectory.resolve(FOLDER));
         try (var entries = Files.list(folder)) {
             if (entries.anyMatch(Files::isDirectory)) {
@@ -58,25 +71,23 @@ public final class VoterStorage {
                         folder + " holds a metadata log but no " + FILE + "; move that folder away first");
             }
         }
-        new VoterStorage(folder, Uuids.random(), initialVoters, Stage.EMPTY, List.of()).advance(Stage.EMPTY);
+        new VoterStorage(folder, Uuids.random(), initialVoters).advance(founder ? Stage.EMPTY : Stage.STANDBY);
         DurableFiles.sync(logDirectory);
     }
 
     public static VoterStorage open(Path logDirectory) throws IOException {
         Path folder = logDirectory.resolve(FOLDER);
-        Properties stored = DurableFiles.readVersioned(folder.resolve(FILE), FORMAT_VERSION);
+        Properties stored = DurableFiles.readVersioned(folder.resolve(FILE), 1, FORMAT_VERSION);
         try {
-            var voters = new TreeMap<Integer, Address>();
-            items(stored, "initial.voters").forEach(voter -> {
-                String[] idAndAddress = voter.split("@", 2);
-                voters.put(Integer.valueOf(idAndAddress[0]), Address.parse(idAndAddress[1]));
-            });
-            return new VoterStorage(
+            var storage = new VoterStorage(
                     folder,
                     Uuids.parse(stored.getProperty("directory.id", "")),
-                    voters,
-                    Stage.valueOf(stored.getProperty("stage", "")),
-                    items(stored, "founders").map(Uuids::parse).toList());
+                    VoterSets.parse(stored.getProperty("initial.voters", "")));
+            storage.stage = Stage.valueOf(stored.getProperty("stage", ""));
+            storage.founders = items(stored, "founders").map(Uuids::parse).toList();
+            storage.quorumId =
+                    items(stored, "quorum.id").map(Uuids::parse).findAny().orElse(null);
+            return storage;
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
             throw new IOException(folder.resolve(FILE) + " is damaged", e);
         }
@@ -85,6 +96,11 @@ public final class VoterStorage {
     /** The voters that were named when it was formatted, if any were. */
     public Map<Integer, Address> initialVoters() {
         return initialVoters;
+    }
+
+    /** Whether it has yet to learn if the quorum exists, for which it needs the first voters' addresses. */
+    public boolean needsFounders() {
+        return stage() == Stage.EMPTY || stage() == Stage.FOUNDING;
     }
 
     Path folder() {
@@ -104,20 +120,39 @@ public final class VoterStorage {
         return founders;
     }
 
-    synchronized void beginFounding(List<UUID> allFounders) throws IOException {
+    /** Null until it has founded or met a quorum. Format 1 has none: its quorums took theirs from the cluster id. */
+    synchronized @Nullable UUID quorumId(String clusterId) {
+        return quorumId != null || stage == Stage.EMPTY || stage == Stage.STANDBY ? quorumId : quorumIdOf(clusterId);
+    }
+
+    static UUID quorumIdOf(String text) {
+        return UUID.nameUUIDFromBytes(text.getBytes(StandardCharsets.UTF_8));
+    }
+
+    boolean hasLog(UUID quorum) {
+        return Files.exists(folder.resolve(quorum.toString()).resolve("current").resolve("raft-meta"));
+    }
+
+    synchronized void beginFounding(UUID quorum, List<UUID> allFounders) throws IOException {
         founders = List.copyOf(allFounders);
-        advance(Stage.FOUNDING);
+        advance(Stage.FOUNDING, quorum);
+    }
+
+    synchronized void advance(Stage next, UUID quorum) throws IOException {
+        quorumId = quorum;
+        advance(next);
     }
 
     synchronized void advance(Stage next) throws IOException {
-        String voters = initialVoters.entrySet().stream()
-                .map(voter -> voter.getKey() + "@" + voter.getValue())
-                .collect(Collectors.joining(","));
+        if (stage == Stage.FORKED) {
+            return;
+        }
         String text = "version=" + FORMAT_VERSION
                 + "\ndirectory.id=" + Uuids.format(directoryId)
                 + "\nstage=" + next
-                + "\ninitial.voters=" + voters
+                + "\ninitial.voters=" + VoterSets.format(initialVoters)
                 + "\nfounders=" + founders.stream().map(Uuids::format).collect(Collectors.joining(","))
+                + "\nquorum.id=" + (quorumId == null ? "" : Uuids.format(quorumId))
                 + "\n";
         DurableFiles.write(folder.resolve(FILE), text.getBytes(StandardCharsets.UTF_8));
         stage = next;

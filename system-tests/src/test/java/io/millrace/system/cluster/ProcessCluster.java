@@ -11,7 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Three nodes and any that are added, each a process of its own, started by the distribution's script. */
+/** Three nodes by default, and any that are added, each a process of its own, started by the distribution's script. */
 final class ProcessCluster implements AutoCloseable {
     private static final Path START_SCRIPT =
             Path.of("../deploy/target/millrace/bin/kafka-server-start.sh").toAbsolutePath();
@@ -24,7 +24,11 @@ final class ProcessCluster implements AutoCloseable {
     }
 
     ProcessCluster(Path folder, Map<String, String> settings) {
-        layout = new ClusterLayout(folder, ClusterLayout.combined(3), settings);
+        this(folder, 3, settings);
+    }
+
+    ProcessCluster(Path folder, int nodes, Map<String, String> settings) {
+        layout = new ClusterLayout(folder, ClusterLayout.combined(nodes), settings);
         layout.nodeIds().forEach(layout::format);
     }
 

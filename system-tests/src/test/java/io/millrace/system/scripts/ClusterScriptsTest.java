@@ -6,10 +6,13 @@ import static org.awaitility.Awaitility.await;
 import com.google.gson.JsonObject;
 import io.millrace.client.admin.Admin;
 import io.millrace.client.admin.NewTopic;
+import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.node.DirectoryIdentity;
 import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -64,11 +67,11 @@ class ClusterScriptsTest {
                 HighWatermark:          [1-9]\\d*
                 MaxFollowerLag:         0
                 MaxFollowerLagTimeMs:   0
-                CurrentVoters:          \\[\\{"id": 1, "endpoints": \\["CONTROLLER://[\\w.]+:\\d+"]}]
+                CurrentVoters:          \\[\\{"id": 1, "directoryId": "[\\w-]{22}", "endpoints": \\["CONTROLLER://[\\w.]+:\\d+"]}]
                 CurrentObservers:       \\[\\{"id": 2}, \\{"id": 3}]
                 """.formatted(CLUSTER.layout().clusterId(), image().controllerEpoch()));
         assertThat(cells(run("metadata-quorum", "describe --replication --human-readable")))
-                .map(row -> row.replaceFirst(" A{22} \\d+ \\d+ \\d+ ms ago (\\d+ ms ago|-1) ", " "))
+                .map(row -> row.replaceFirst(" [\\w-]{22} \\d+ \\d+ \\d+ ms ago (\\d+ ms ago|-1) ", " "))
                 .containsExactly(
                         "NodeId DirectoryId LogEndOffset Lag LastFetchTimestamp LastCaughtUpTimestamp Status",
                         "1 Leader",
@@ -81,6 +84,49 @@ class ClusterScriptsTest {
                 .getAsJsonObject();
         assertThat(status.get("leader_id").getAsInt()).isOne();
         assertThat(status.getAsJsonArray("current_observers")).hasSize(2);
+    }
+
+    @Test
+    void aControllerIsAddedByItsSettingsAndRemovedByItsDirectoryId(@TempDir Path folder) throws IOException {
+        try (var cluster = TestCluster.of(1).start()) {
+            cluster.addNode("controller");
+            Path settings = Files.write(
+                    folder.resolve("controller.properties"),
+                    cluster.layout().settings(2).entrySet().stream()
+                            .map(Object::toString)
+                            .toList());
+            String directoryId = Uuids.format(
+                    DirectoryIdentity.read(cluster.layout().logDirectory(2)).directoryId());
+            String script = "kafka-metadata-quorum.sh";
+            String server = "--bootstrap-server " + cluster.address(1);
+            String node = " controller 2 with directory id " + directoryId;
+            String endpoints =
+                    " and endpoints: CONTROLLER://" + cluster.layout().controllerAddress(2) + "\n";
+
+            assertThat(scripts.start(script, server, "--command-config", settings, "add-controller --dry-run")
+                            .exits(0)
+                            .out())
+                    .isEqualTo("DRY RUN of adding" + node + endpoints);
+            assertThat(scripts.start(script, server, "--command-config", settings, "add-controller")
+                            .exits(0)
+                            .out())
+                    .isEqualTo("Added" + node + endpoints);
+            assertThat(scripts.start(script, server, "--command-config", settings, "add-controller")
+                            .exits(1)
+                            .err())
+                    .hasLineCount(1)
+                    .contains("Node 2 is a voter already");
+            assertThat(scripts.start(script, server, "add-controller").exits(1).err())
+                    .contains("--command-config");
+            assertThat(scripts.start(script, server, "remove-controller -i 2 -d " + directoryId)
+                            .exits(0)
+                            .out())
+                    .isEqualTo("Removed KRaft" + node + "\n");
+            assertThat(scripts.start(script, server, "remove-controller -i 1")
+                            .exits(1)
+                            .err())
+                    .contains("the last voter");
+        }
     }
 
     @Test

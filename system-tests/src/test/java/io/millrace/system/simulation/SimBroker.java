@@ -3,6 +3,8 @@ package io.millrace.system.simulation;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.Environment;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.link.KnownVoters;
+import io.millrace.metadata.proto.VoterSet;
 import io.millrace.storage.SimulatedDisk;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -118,7 +120,10 @@ final class SimBroker {
             core = new BrokerCore(
                     config,
                     SimCluster.ID,
-                    SimQuorum.HOSTS.stream().map(SimNetwork::addressOf).toList(),
+                    new KnownVoters(
+                            SimQuorum.HOSTS.stream().map(SimNetwork::addressOf).toList(),
+                            VoterSet.getDefaultInstance(),
+                            voters -> {}),
                     environment);
         } catch (IOException e) {
             throw new UncheckedIOException(e);

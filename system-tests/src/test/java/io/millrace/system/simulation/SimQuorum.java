@@ -1,13 +1,17 @@
 package io.millrace.system.simulation;
 
 import io.millrace.metadata.Address;
+import io.millrace.metadata.Outcome;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.ControllerSettings;
 import io.millrace.metadata.controller.MetadataLog;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataCodec;
+import io.millrace.metadata.proto.AddVoter;
 import io.millrace.metadata.proto.QuorumReport;
+import io.millrace.metadata.proto.RemoveVoter;
+import io.millrace.metadata.proto.VoterSet;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -111,6 +115,21 @@ final class SimQuorum {
         @Override
         public QuorumReport describe() {
             return QuorumReport.getDefaultInstance();
+        }
+
+        @Override
+        public VoterSet voters() {
+            return VoterSet.getDefaultInstance();
+        }
+
+        @Override
+        public CompletableFuture<Outcome<Boolean>> addVoter(AddVoter request, boolean repeated) {
+            throw new UnsupportedOperationException("The simulated log has no voters");
+        }
+
+        @Override
+        public CompletableFuture<Outcome<Boolean>> removeVoter(RemoveVoter request, boolean repeated) {
+            throw new UnsupportedOperationException("The simulated log has no voters");
         }
     }
 }

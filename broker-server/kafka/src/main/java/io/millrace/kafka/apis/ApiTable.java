@@ -3,6 +3,7 @@ package io.millrace.kafka.apis;
 import io.millrace.core.BrokerCore;
 import io.millrace.kafka.messages.AddOffsetsToTxnRequest;
 import io.millrace.kafka.messages.AddPartitionsToTxnRequest;
+import io.millrace.kafka.messages.AddRaftVoterRequest;
 import io.millrace.kafka.messages.AlterConfigsRequest;
 import io.millrace.kafka.messages.AlterPartitionReassignmentsRequest;
 import io.millrace.kafka.messages.ApiKey;
@@ -42,6 +43,7 @@ import io.millrace.kafka.messages.OffsetDeleteRequest;
 import io.millrace.kafka.messages.OffsetFetchRequest;
 import io.millrace.kafka.messages.OffsetForLeaderEpochRequest;
 import io.millrace.kafka.messages.ProduceRequest;
+import io.millrace.kafka.messages.RemoveRaftVoterRequest;
 import io.millrace.kafka.messages.SyncGroupRequest;
 import io.millrace.kafka.messages.TxnOffsetCommitRequest;
 import io.millrace.kafka.messages.UnregisterBrokerRequest;
@@ -88,6 +90,8 @@ public final class ApiTable {
         serve(ApiKey.LIST_CONFIG_RESOURCES, ListConfigResourcesRequest::read, new ListConfigResourcesHandler(core));
         serve(ApiKey.CREATE_PARTITIONS, CreatePartitionsRequest::read, new CreatePartitionsHandler(core));
         serve(ApiKey.DESCRIBE_QUORUM, DescribeQuorumRequest::read, new DescribeQuorumHandler(core));
+        serve(ApiKey.ADD_RAFT_VOTER, AddRaftVoterRequest::read, new RaftVoterHandlers(core)::add);
+        serve(ApiKey.REMOVE_RAFT_VOTER, RemoveRaftVoterRequest::read, new RaftVoterHandlers(core)::remove);
         serve(ApiKey.DESCRIBE_CLUSTER, DescribeClusterRequest::read, new DescribeClusterHandler(core));
         serve(
                 ApiKey.DESCRIBE_TOPIC_PARTITIONS,

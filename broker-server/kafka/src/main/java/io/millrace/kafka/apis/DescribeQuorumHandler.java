@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.core.QuorumStatus;
 import io.millrace.core.QuorumStatus.Member;
@@ -14,6 +16,7 @@ import io.millrace.kafka.messages.DescribeQuorumResponse.TopicData;
 import io.millrace.metadata.Address;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
+import io.millrace.metadata.Uuids;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -68,6 +71,7 @@ final class DescribeQuorumHandler implements Handler<DescribeQuorumRequest> {
                     long heardMs = member.silentMs() < 0 ? UNKNOWN_TIME : nowMs - member.silentMs();
                     return new ReplicaState()
                             .replicaId(member.id())
+                            .replicaDirectoryId(requireNonNullElse(member.directoryId(), Uuids.ZERO))
                             .logEndOffset(member.endOffset())
                             .lastFetchTimestamp(heardMs)
                             .lastCaughtUpTimestamp(

@@ -1,0 +1,49 @@
+package io.millrace.metadata.link;
+
+import io.millrace.metadata.Address;
+import io.millrace.metadata.image.VoterSets;
+import io.millrace.metadata.proto.VoterSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Where a node looks for the quorum: at the voters that a leader last named, and where its settings say. Thread-safe. */
+public final class KnownVoters {
+    private final List<Address> configured;
+    private final Consumer<VoterSet> onChange;
+    private VoterSet voters;
+
+    /** {@code onChange} must not block. */
+    public KnownVoters(List<Address> configured, VoterSet remembered, Consumer<VoterSet> onChange) {
+        this.configured = List.copyOf(configured);
+        this.voters = remembered;
+        this.onChange = onChange;
+    }
+
+    /** Empty until it has heard from a leader. */
+    public synchronized VoterSet voters() {
+        return voters;
+    }
+
+    /** Takes a leader's word. An empty set says nothing. */
+    public synchronized void learn(VoterSet current) {
+        if (current.getAddressesCount() > 0 && !current.equals(voters)) {
+            voters = current;
+            onChange.accept(current);
+        }
+    }
+
+    /** They are {@code fresh} if a leader has answered lately; the settings would then only add former voters. */
+    public synchronized List<Address> addresses(boolean fresh) {
+        var addresses = new LinkedHashSet<>(VoterSets.addresses(voters).values());
+        if (!fresh || addresses.size() <= 1) {
+            addresses.addAll(configured);
+        }
+        return List.copyOf(addresses);
+    }
+
+    /** Whether it has belonged to a quorum, and has more than one place to look for that. */
+    synchronized boolean hasSeveralAddresses() {
+        return voters.hasQuorumId() && addresses(false).size() > 1;
+    }
+}

@@ -1,0 +1,278 @@
+package io.millrace.metadata.ratis;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.millrace.metadata.Address;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.Uuids;
+import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.proto.AddVoter;
+import io.millrace.metadata.proto.Id;
+import io.millrace.metadata.proto.RemoveVoter;
+import io.millrace.metadata.proto.VoterIntroduction;
+import io.millrace.metadata.proto.VoterQuery.Wish;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.ratis.protocol.exceptions.ReconfigurationTimeoutException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Adds and removes voters on the leader, one at a time, on a thread that may block. */
+final class VoterChanges {
+    private static final Logger LOG = LoggerFactory.getLogger(VoterChanges.class);
+    private static final long RETRY_MS = 100;
+    /** For a newcomer that is still starting, and for a change that an earlier leader began. */
+    private static final long PATIENCE_MS = 10_000;
+
+    private static final Outcome<Boolean> DONE = Outcome.ok(true);
+
+    private interface Work {
+        Outcome<Boolean> run() throws IOException, InterruptedException;
+    }
+
+    private record Change(Object request, String summary, CompletableFuture<Outcome<Boolean>> outcome) {}
+
+    private final QuorumSettings settings;
+    private final PeerCaller caller;
+    private final RaftGroupView group;
+    private final RollCall rollCall;
+    private @Nullable Change current;
+    private @Nullable Thread worker;
+    private boolean closed;
+
+    VoterChanges(QuorumSettings settings, PeerCaller caller, RaftGroupView group, RollCall rollCall) {
+        this.settings = settings;
+        this.caller = caller;
+        this.group = group;
+        this.rollCall = rollCall;
+    }
+
+    CompletableFuture<Outcome<Boolean>> add(AddVoter request, boolean repeated) {
+        return begin(
+                request.toBuilder().clearTimeoutMs().build(),
+                "added: node " + request.getNodeId(),
+                () -> addNow(request, repeated));
+    }
+
+    CompletableFuture<Outcome<Boolean>> remove(RemoveVoter request, boolean repeated) {
+        return begin(request, "removed: node " + request.getNodeId(), () -> removeNow(request, repeated));
+    }
+
+    void close() {
+        Thread last;
+        synchronized (this) {
+            closed = true;
+            last = worker;
+        }
+        if (last != null) {
+            last.interrupt();
+            Uninterruptibles.joinUninterruptibly(last);
+        }
+    }
+
+    /** A second copy of the request shares the outcome of the first. */
+    private synchronized CompletableFuture<Outcome<Boolean>> begin(Object request, String summary, Work work) {
+        if (closed) {
+            return CompletableFuture.failedFuture(new IOException("This node is stopping"));
+        }
+        if (current != null && !current.outcome().isDone()) {
+            return current.request().equals(request)
+                    ? current.outcome()
+                    : completedFuture(underWay("Another voter is being " + current.summary()));
+        }
+        var outcome = new CompletableFuture<Outcome<Boolean>>();
+        current = new Change(request, summary, outcome);
+        worker = new Thread(() -> perform(work, outcome), "millrace-voter-change");
+        worker.start();
+        return outcome;
+    }
+
+    private void perform(Work work, CompletableFuture<Outcome<Boolean>> outcome) {
+        try {
+            outcome.complete(awaitSettled() ? work.run() : underWay("An earlier change of voters has not committed"));
+        } catch (IOException | InterruptedException | RuntimeException e) {
+            LOG.info("A change of voters is left to the next leader: {}", e.toString());
+            outcome.completeExceptionally(e);
+        }
+    }
+
+    private Outcome<Boolean> addNow(AddVoter request, boolean repeated) throws IOException, InterruptedException {
+        int id = request.getNodeId();
+        Address address = Protos.address(request.getAddress());
+        var voters = new TreeMap<>(group.voters());
+        Address present = voters.put(id, address);
+        if (present != null) {
+            return repeated && present.equals(address)
+                    ? DONE
+                    : Outcome.refused(
+                            ErrorCode.DUPLICATE_VOTER,
+                            "Node " + id + " is a voter already, at " + present + ". To replace it, remove it first.");
+        }
+        Outcome<Boolean> prepared = awaitNewcomer(request);
+        if (!prepared.isOk()) {
+            return prepared;
+        }
+        // While it copies, old entries or its own old log can make it think that it was removed, and close the log.
+        return commit(voters, "Node " + id + " has been added", () -> invite(request));
+    }
+
+    private Outcome<Boolean> removeNow(RemoveVoter request, boolean repeated) throws IOException, InterruptedException {
+        int id = request.getNodeId();
+        var voters = new TreeMap<>(group.voters());
+        if (voters.remove(id) == null) {
+            return repeated
+                    ? DONE
+                    : Outcome.refused(
+                            ErrorCode.VOTER_NOT_FOUND,
+                            "Node " + id + " is not among the voters " + voters.keySet() + ".");
+        }
+        Id directoryId = rollCall.directoryId(id);
+        if (request.hasDirectoryId() && directoryId != null && !directoryId.equals(request.getDirectoryId())) {
+            return Outcome.refused(
+                    ErrorCode.VOTER_NOT_FOUND, otherDirectory(id, directoryId, request.getDirectoryId()));
+        }
+        if (voters.isEmpty()) {
+            return Outcome.refused(ErrorCode.INVALID_REQUEST, "Node " + id + " is the last voter. Add another first.");
+        }
+        List<Integer> absent = voters.entrySet().stream()
+                .filter(voter -> !rollCall.attends(voter.getKey(), voter.getValue()))
+                .map(Map.Entry::getKey)
+                .toList();
+        if (voters.size() - absent.size() <= voters.size() / 2) {
+            return Outcome.refused(
+                    ErrorCode.INVALID_REQUEST,
+                    "Without node " + id + " the quorum would have no majority, since of " + voters.keySet()
+                            + " these are down: " + absent + ". Start or remove them first.");
+        }
+        if (id == settings.nodeId()) {
+            // That spares the others an election. If it fails, this leader can remove itself all the same.
+            group.transferLeadership();
+            requireLeadership();
+        }
+        return commit(voters, "Node " + id + " has been removed", () -> {});
+    }
+
+    private Outcome<Boolean> awaitNewcomer(AddVoter request) throws IOException, InterruptedException {
+        // The caller should hear the reason before it gives up.
+        long patienceMs = request.getTimeoutMs() > 0 ? Math.min(PATIENCE_MS, request.getTimeoutMs() / 2) : PATIENCE_MS;
+        long deadlineNs = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(patienceMs);
+        while (true) {
+            Outcome<Boolean> outcome = judge(request, caller.ask(Protos.address(request.getAddress()), Wish.NOTHING));
+            if (outcome.isOk() && !invite(request)) {
+                outcome = Outcome.refused(
+                        ErrorCode.REQUEST_TIMED_OUT,
+                        "Node " + request.getNodeId() + " is not ready to join. Its log says why.");
+            }
+            if (outcome.error() != ErrorCode.REQUEST_TIMED_OUT || System.nanoTime() - deadlineNs > 0) {
+                return outcome;
+            }
+            Thread.sleep(RETRY_MS);
+            requireLeadership();
+        }
+    }
+
+    private Outcome<Boolean> judge(AddVoter request, @Nullable VoterIntroduction node) {
+        int id = request.getNodeId();
+        Address address = Protos.address(request.getAddress());
+        if (node == null) {
+            return Outcome.refused(
+                    ErrorCode.REQUEST_TIMED_OUT,
+                    "No controller answers the quorum's leader at " + address + ". Start node " + id
+                            + " with the controller role, and check that address.");
+        }
+        if (!node.getClusterId().equals(settings.clusterId())) {
+            return Outcome.refused(
+                    ErrorCode.INCONSISTENT_CLUSTER_ID,
+                    "The node at " + address + " belongs to cluster " + node.getClusterId() + ", not "
+                            + settings.clusterId() + ".");
+        }
+        if (node.getNodeId() != id) {
+            return Outcome.refused(
+                    ErrorCode.INVALID_VOTER_KEY,
+                    "At " + address + " is node " + node.getNodeId() + ", not " + id + ".");
+        }
+        if (request.hasDirectoryId() && !request.getDirectoryId().equals(node.getMetaDirectoryId())) {
+            return Outcome.refused(
+                    ErrorCode.INVALID_VOTER_KEY,
+                    otherDirectory(id, node.getMetaDirectoryId(), request.getDirectoryId()));
+        }
+        UUID quorumId = PeerCaller.quorumOf(node);
+        if (!node.getDormant() && quorumId != null && !quorumId.equals(group.quorumId())) {
+            return Outcome.refused(
+                    ErrorCode.INVALID_REQUEST,
+                    "Node " + id + " has a quorum of its own. Empty its directories,"
+                            + " and format them with --no-initial-controllers.");
+        }
+        return DONE;
+    }
+
+    private boolean invite(AddVoter request) {
+        VoterIntroduction answer = caller.askAsLeader(
+                request.getNodeId(), Protos.address(request.getAddress()), Wish.PREPARE, group.voterSet());
+        // A release whose voters were fixed opens its log unasked.
+        return answer != null && (answer.hasMetaDirectoryId() ? answer.getWishGranted() : !answer.getEmpty());
+    }
+
+    private Outcome<Boolean> commit(Map<Integer, Address> voters, String news, Runnable meanwhile)
+            throws IOException, InterruptedException {
+        CompletableFuture<Void> committed = group.setVoters(voters);
+        while (true) {
+            try {
+                committed.get(RETRY_MS, TimeUnit.MILLISECONDS);
+                break;
+            } catch (TimeoutException e) {
+                meanwhile.run();
+            } catch (ExecutionException e) {
+                if (e.getCause() instanceof ReconfigurationTimeoutException) {
+                    return Outcome.refused(
+                            ErrorCode.REQUEST_TIMED_OUT,
+                            "The new voter fell silent while it copied the log, and was not added.");
+                }
+                throw new IOException(e.getCause());
+            }
+        }
+        LOG.info("{}, so the voters are {}", news, voters);
+        // So that whoever asks next sees a newcomer's directory id.
+        voters.forEach((id, address) -> {
+            if (rollCall.directoryId(id) == null
+                    && group.silences().getOrDefault(id, Long.MAX_VALUE) < RollCall.SILENT_MS) {
+                rollCall.attends(id, address);
+            }
+        });
+        return DONE;
+    }
+
+    private boolean awaitSettled() throws IOException, InterruptedException {
+        for (long waitedMs = 0; !group.isSettled() && waitedMs < PATIENCE_MS; waitedMs += RETRY_MS) {
+            requireLeadership();
+            Thread.sleep(RETRY_MS);
+        }
+        return group.isSettled();
+    }
+
+    private void requireLeadership() throws IOException {
+        if (group.leadingTerm() < 0) {
+            throw new IOException("This node no longer leads");
+        }
+    }
+
+    /** The code is the one that Kafka gives. */
+    private static Outcome<Boolean> underWay(String reason) {
+        return Outcome.refused(ErrorCode.REQUEST_TIMED_OUT, reason + ". Try again when that is done.");
+    }
+
+    private static String otherDirectory(int nodeId, Id actual, Id given) {
+        return "Node " + nodeId + " has directory id " + Uuids.format(Protos.uuid(actual)) + ", not "
+                + Uuids.format(Protos.uuid(given)) + ".";
+    }
+}

@@ -1,0 +1,57 @@
+package io.millrace.system.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.client.admin.Admin;
+import io.millrace.v1.QuorumMember;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+@Timeout(value = 5, unit = TimeUnit.MINUTES)
+class ProcessQuorumTest {
+    @Test
+    void oneNodeGrowsToThreeAndIsThenRemovedAndKilled(@TempDir Path folder) throws Exception {
+        try (var cluster = new ProcessCluster(folder, 1, Map.of())) {
+            cluster.start();
+            cluster.addNode("broker,controller");
+            cluster.addNode("broker,controller");
+            try (var clients = new Clients(cluster.layout.bootstrapServers());
+                    var admin = Admin.connect(cluster.layout.bootstrapServers())) {
+                clients.awaitBrokers(3);
+                clients.createTopic("t", Map.of("min.insync.replicas", "2"), List.of(List.of(1, 2, 3)));
+                Map<Long, String> acknowledged;
+                try (var writer = new SteadyWriter(clients, "t", 1)) {
+                    writer.awaitProgress();
+                    for (int id : List.of(2, 3)) {
+                        admin.cluster()
+                                .addVoter(
+                                        id, cluster.layout.controllerAddress(id).toString())
+                                .join();
+                    }
+                    admin.cluster().removeVoter(1).join();
+                    clients.awaitFullIsr("t");
+                    cluster.kill(1);
+                    writer.awaitProgress();
+                    acknowledged = writer.finish().get(0);
+                }
+
+                cluster.kill(2);
+                cluster.kill(3);
+                cluster.start(2);
+                cluster.start(3);
+                clients.awaitBrokers(2);
+                assertThat(admin.cluster().describeQuorum().join().getVotersList())
+                        .extracting(QuorumMember::getId)
+                        .containsExactly(2, 3);
+                List<String> stored = clients.read("t", 0);
+                acknowledged.forEach((offset, value) ->
+                        assertThat(stored.get(offset.intValue())).isEqualTo(value));
+            }
+        }
+    }
+}
