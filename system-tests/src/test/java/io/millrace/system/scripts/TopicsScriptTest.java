@@ -102,7 +102,8 @@ class TopicsScriptTest {
                         [{"topic": "as-json", "topic_id": "%s", "internal": false, "partition_count": 1,
                           "replication_factor": 2, "configs": {"min.insync.replicas": "2", "retention.ms": "90000"},
                           "partitions": [{"partition": 0, "leader": 2, "leader_epoch": 0, "replicas": [2, 1],
-                            "isr": [2, 1], "elr": [], "last_known_elr": [], "offline_replicas": []}]}]
+                            "isr": [2, 1], "elr": [], "last_known_elr": [], "offline_replicas": [],
+                            "adding_replicas": [], "removing_replicas": []}]}]
                         """.formatted(id)));
     }
 
