@@ -44,7 +44,7 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
     public void describeBalance(DescribeBalanceRequest request, StreamObserver<DescribeBalanceResponse> replies) {
         calls.answer(
                 replies,
-                call -> call.onLoop(core.replicaAdmin().balance(true, timeoutMs(call)))
+                call -> call.onLoop(core.replicaAdmin().balance(true, call.timeoutMs()))
                         .thenApply(plan -> OperationsMessages.balance(valueOrThrow(plan), core.image())));
     }
 
@@ -53,7 +53,7 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
         calls.answer(
                 replies,
                 call -> core.replicaAdmin()
-                        .balance(false, timeoutMs(call))
+                        .balance(false, call.timeoutMs())
                         .thenApply(outcome -> valueOrThrow(outcome.map(plan -> BalanceResponse.getDefaultInstance()))));
     }
 
@@ -62,7 +62,7 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
         calls.answer(
                 replies,
                 call -> core.replicaAdmin()
-                        .release(request.getTopic(), timeoutMs(call))
+                        .release(request.getTopic(), call.timeoutMs())
                         .thenApply(outcome ->
                                 valueOrThrow(outcome.map(done -> ReleaseTopicResponse.getDefaultInstance()))));
     }
@@ -72,7 +72,7 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
         calls.answer(replies, call -> {
             require(request.hasBrokerId(), "Set broker_id");
             return core.replicaAdmin()
-                    .drain(request.getBrokerId(), !request.getCancel(), timeoutMs(call))
+                    .drain(request.getBrokerId(), !request.getCancel(), call.timeoutMs())
                     .thenApply(outcome -> valueOrThrow(outcome.map(done -> DrainBrokerResponse.getDefaultInstance())));
         });
     }
@@ -81,7 +81,7 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
     public void describeDrain(DescribeDrainRequest request, StreamObserver<DescribeDrainResponse> replies) {
         calls.answer(replies, call -> {
             require(request.hasBrokerId(), "Set broker_id");
-            return call.onLoop(core.replicaAdmin().currentImage(timeoutMs(call)))
+            return call.onLoop(core.replicaAdmin().currentImage(call.timeoutMs()))
                     .thenApply(image -> {
                         BrokerShare share = valueOrThrow(BrokerShare.of(request.getBrokerId(), valueOrThrow(image)));
                         return DescribeDrainResponse.newBuilder()
@@ -96,7 +96,7 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
     public void checkStop(CheckStopRequest request, StreamObserver<CheckStopResponse> replies) {
         calls.answer(replies, call -> {
             require(request.hasNodeId(), "Set node_id");
-            return RollCall.take(core, call.loop(), timeoutMs(call))
+            return RollCall.take(core, call.loop(), call.timeoutMs())
                     .thenApply(rollCall ->
                             OperationsMessages.verdict(valueOrThrow(Absence.ofStopped(request.getNodeId(), rollCall))));
         });
@@ -106,7 +106,7 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
     public void checkDecommission(CheckDecommissionRequest request, StreamObserver<CheckDecommissionResponse> replies) {
         calls.answer(replies, call -> {
             require(request.hasNodeId(), "Set node_id");
-            return RollCall.take(core, call.loop(), timeoutMs(call)).thenApply(rollCall -> {
+            return RollCall.take(core, call.loop(), call.timeoutMs()).thenApply(rollCall -> {
                 Absence.Roles roles = valueOrThrow(Absence.ofRemoved(request.getNodeId(), valueOrThrow(rollCall)));
                 return CheckDecommissionResponse.newBuilder()
                         .setBroker(roles.isBroker())
@@ -124,9 +124,5 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
     @Override
     public void describeNode(DescribeNodeRequest request, StreamObserver<DescribeNodeResponse> replies) {
         calls.answer(replies, call -> core.vitals().thenApply(vitals -> OperationsMessages.node(core, vitals)));
-    }
-
-    private static int timeoutMs(Call call) {
-        return Math.max(1, Call.remainingMs(call.deadline()));
     }
 }

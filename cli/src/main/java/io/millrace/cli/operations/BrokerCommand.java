@@ -35,6 +35,14 @@ public final class BrokerCommand {
         }
     }
 
+    @Command(name = "decommission", description = "Drains a node, takes away its vote, and unregisters it.")
+    int decommission(
+            @Parameters(paramLabel = "ID", description = "The broker or controller.") int nodeId,
+            @Mixin JsonOption json) {
+        Decommission.Report report = Decommission.run(cluster, nodeId);
+        return Verdicts.give(true, json, report, report.lines());
+    }
+
     @Command(
             name = "safe-to-stop",
             description = "Exits with 0 only if every partition and the quorum can spare a node.")

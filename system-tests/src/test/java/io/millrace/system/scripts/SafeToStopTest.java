@@ -3,8 +3,10 @@ package io.millrace.system.scripts;
 import static io.millrace.system.scripts.OperatedCluster.BROKER;
 import static io.millrace.system.scripts.OperatedCluster.VOTER;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.gson.JsonObject;
+import io.millrace.client.MillraceException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
@@ -56,6 +58,12 @@ class SafeToStopTest {
             assertThat(isSafe(cluster, 3)).isTrue();
             assertThat(cluster.millrace("broker safe-to-stop 9").exits(1).err())
                     .isEqualTo("Node 9 is neither a registered broker nor a voter.\n");
+            // A refusal that is not certain would be retried until the time-out.
+            assertThatThrownBy(() -> cluster.admin.operations().checkStop(9).join())
+                    .cause()
+                    .isInstanceOfSatisfying(
+                            MillraceException.class,
+                            refusal -> assertThat(refusal.mayHaveTakenEffect()).isFalse());
         }
     }
 

@@ -1,0 +1,101 @@
+package io.millrace.cli.operations;
+
+import static io.millrace.cli.common.CommandFailure.require;
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.Failures;
+import io.millrace.client.admin.Admin;
+import io.millrace.client.internal.BrokerAddress;
+import io.millrace.v1.CheckDecommissionResponse;
+import io.millrace.v1.DescribeClusterResponse;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+
+/** Takes a node out of the cluster for good. Each step may be repeated, so a run that broke off can be run again. */
+final class Decommission {
+    /** As JSON, it is this record. */
+    record Report(int nodeId, int replicasMoved, boolean voteRemoved, boolean unregistered) {
+        List<String> lines() {
+            if (!voteRemoved && !unregistered) {
+                return List.of("Broker " + nodeId + " has been removed already.");
+            }
+            var lines = new ArrayList<String>();
+            if (unregistered) {
+                lines.add(BrokerCommand.emptied(nodeId, replicasMoved));
+            }
+            if (voteRemoved) {
+                lines.add("Node " + nodeId + " is no longer a voter.");
+            }
+            lines.add(
+                    unregistered
+                            ? "Broker " + nodeId + " is unregistered. If its process is running, it exits by itself."
+                            : "It is no registered broker, so there was nothing to drain. If its process is running, stop it.");
+            return lines;
+        }
+    }
+
+    private Decommission() {}
+
+    static Report run(ClusterOptions cluster, int nodeId) {
+        try (Admin admin = cluster.admin()) {
+            CheckDecommissionResponse roles =
+                    admin.operations().checkDecommission(nodeId).join();
+            int moved = 0;
+            if (roles.getBroker()) {
+                // The last step needs another broker, so see now that one can be reached.
+                throughAnother(
+                        nodeId,
+                        admin,
+                        cluster,
+                        other -> other.cluster().describe().join());
+                moved = Drain.run(admin.operations(), nodeId);
+                // A drain can take hours, in which a voter may have failed.
+                roles = admin.operations().checkDecommission(nodeId).join();
+            }
+            if (roles.getVoter()) {
+                Failures.tell("Taking away the vote of node " + nodeId + ".");
+                awaitGone(admin.cluster().removeVoter(nodeId), "VOTER_NOT_FOUND");
+            }
+            if (roles.getBroker()) {
+                throughAnother(
+                        nodeId,
+                        admin,
+                        cluster,
+                        other -> awaitGone(other.replicas().unregisterBroker(nodeId), "BROKER_ID_NOT_REGISTERED"));
+            }
+            return new Report(nodeId, moved, roles.getVoter(), roles.getBroker());
+        }
+    }
+
+    /** An unregistered broker exits, perhaps before it has answered. */
+    private static void throughAnother(int nodeId, Admin admin, ClusterOptions cluster, Consumer<Admin> step) {
+        DescribeClusterResponse known = admin.cluster().describe().join();
+        if (known.getAnsweringBrokerId() != nodeId) {
+            step.accept(admin);
+            return;
+        }
+        String others = known.getBrokersList().stream()
+                .filter(broker -> broker.getId() != nodeId && !broker.getFenced())
+                .map(broker -> new BrokerAddress(broker.getHost(), broker.getPort()).toString())
+                .collect(joining(","));
+        require(!others.isEmpty(), "No other broker is live on this listener");
+        cluster.useServers(others);
+        try (Admin other = cluster.admin()) {
+            step.accept(other);
+        }
+    }
+
+    /** A call that was sent again may find its own work done. */
+    private static void awaitGone(CompletableFuture<?> removal, String errorIfGone) {
+        Failures.awaitChange(removal.exceptionally(failure -> {
+            if (!Failures.is(failure, errorIfGone)) {
+                throw new CompletionException(Failures.unwrap(failure));
+            }
+            return null;
+        }));
+    }
+}
