@@ -10,8 +10,13 @@ import java.util.Properties;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** A directory's meta.properties: whose it is. The directory id is new with every formatting, so it reveals a new disk. */
-public record DirectoryIdentity(String clusterId, int nodeId, UUID directoryId) {
+/**
+ * A directory's meta.properties: whose it is.
+ *
+ * @param directoryId what users know it by; they may have chosen it, and so have used it before
+ * @param diskId new with every formatting, so it reveals a new disk
+ */
+public record DirectoryIdentity(String clusterId, int nodeId, UUID directoryId, UUID diskId) {
     private static final String FILE = "meta.properties";
     private static final int FORMAT_VERSION = 1;
     private static final String PRODUCT = "millrace";
@@ -25,10 +30,12 @@ public record DirectoryIdentity(String clusterId, int nodeId, UUID directoryId) 
                 throw new StartupException(
                         directory + " was formatted by another broker, whose files Millrace does not read");
             }
+            String directoryId = stored.getProperty("directory.id", "");
             return new DirectoryIdentity(
                     stored.getProperty("cluster.id", ""),
                     Integer.parseInt(stored.getProperty("node.id", "")),
-                    Uuids.parse(stored.getProperty("directory.id", "")));
+                    Uuids.parse(directoryId),
+                    Uuids.parse(stored.getProperty("disk.id", directoryId)));
         } catch (NoSuchFileException e) {
             return null;
         } catch (IOException | IllegalArgumentException e) {
@@ -38,7 +45,8 @@ public record DirectoryIdentity(String clusterId, int nodeId, UUID directoryId) 
 
     void write(Path directory) throws IOException {
         String text = "version=" + FORMAT_VERSION + "\nproduct=" + PRODUCT + "\ncluster.id=" + clusterId + "\nnode.id="
-                + nodeId + "\ndirectory.id=" + Uuids.format(directoryId) + "\n";
+                + nodeId + "\ndirectory.id=" + Uuids.format(directoryId) + "\n"
+                + (diskId.equals(directoryId) ? "" : "disk.id=" + Uuids.format(diskId) + "\n");
         DurableFiles.write(directory.resolve(FILE), text.getBytes(StandardCharsets.UTF_8));
     }
 

@@ -69,7 +69,10 @@ public final class NodeStorage implements AutoCloseable {
             }
             for (Path directory : blank) {
                 Files.createDirectories(directory);
-                new DirectoryIdentity(request.clusterId(), config.nodeId(), Uuids.random()).write(directory);
+                UUID diskId = Uuids.random();
+                UUID chosen = directory.equals(config.metadataLogDir()) ? request.directoryId() : null;
+                new DirectoryIdentity(request.clusterId(), config.nodeId(), chosen == null ? diskId : chosen, diskId)
+                        .write(directory);
             }
             return List.copyOf(formatted);
         } catch (IOException e) {
@@ -94,7 +97,7 @@ public final class NodeStorage implements AutoCloseable {
         identities.forEach((directory, identity) -> identity.requireOwner(directory, clusterId, config.nodeId()));
         Set<UUID> logDirectoryIds = identities.entrySet().stream()
                 .filter(entry -> config.logDirs().contains(entry.getKey()))
-                .map(entry -> entry.getValue().directoryId())
+                .map(entry -> entry.getValue().diskId())
                 .collect(Collectors.toUnmodifiableSet());
         return new NodeStorage(clusterId, logDirectoryIds, lockAll(identities.keySet()));
     }

@@ -4,6 +4,7 @@ import static io.millrace.cli.common.CommandFailure.require;
 
 import io.millrace.core.settings.Endpoint;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.Uuids;
 import io.millrace.node.FormatRequest;
 import io.millrace.node.NodeStorage;
 import java.nio.file.Path;
@@ -11,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -22,9 +24,9 @@ import picocli.CommandLine.Option;
         name = "format",
         description = "Marks a node's folders as belonging to a cluster. Needed once, before its first start.")
 final class FormatCommand implements Runnable {
-    /** Kafka wants a directory id at the end. Here the voters tell each other theirs, so it is passed over. */
+    /** Kafka wants a directory id at the end. Here the voters tell each other theirs, so it may be left out. */
     private static final Pattern VOTER = Pattern.compile(
-            "(?<id>\\d{1,9})@(?:\\[(?<ipv6>[\\w:.%]+)]|(?<name>[\\w.-]+)):(?<port>\\d{1,5})(?::[\\w-]+)?");
+            "(?<id>\\d{1,9})@(?:\\[(?<ipv6>[\\w:.%]+)]|(?<name>[\\w.-]+)):(?<port>\\d{1,5})(?::(?:(?<directory>[\\w-]{22})|[\\w-]+))?");
 
     private static final int MAX_PORT = 65_535;
 
@@ -81,12 +83,31 @@ final class FormatCommand implements Runnable {
         config.warnings().forEach(warning -> System.err.println("Warning: " + warning));
         Map<Integer, Endpoint> voters = initialControllers == null ? Map.of() : parseVoters(initialControllers);
         List<Path> formatted = NodeStorage.format(
-                config, new FormatRequest(clusterId, standalone, voters, noInitialControllers, ignoreFormatted));
+                config,
+                new FormatRequest(
+                        clusterId,
+                        standalone,
+                        voters,
+                        directoryIdOf(config.nodeId()),
+                        noInitialControllers,
+                        ignoreFormatted));
         formatted.forEach(
                 directory -> System.out.println("Formatting " + directory + " for cluster " + clusterId + "."));
         if (formatted.isEmpty()) {
             System.out.println("All of the log directories are already formatted.");
         }
+    }
+
+    private @Nullable UUID directoryIdOf(int nodeId) {
+        return Stream.ofNullable(initialControllers)
+                .flatMap(text -> Stream.of(text.split(",")))
+                .map(item -> VOTER.matcher(item.strip()))
+                .filter(parts -> parts.matches() && Integer.parseInt(parts.group("id")) == nodeId)
+                .flatMap(parts -> Stream.ofNullable(parts.group("directory")))
+                .map(Uuids::parse)
+                .filter(id -> !id.equals(Uuids.ZERO))
+                .findAny()
+                .orElse(null);
     }
 
     private static Map<Integer, Endpoint> parseVoters(String text) {

@@ -129,7 +129,7 @@ class VoterChangeTest {
                 cluster.layout().controllerAddress(2).toString());
         settings.put("listeners", "CONTROLLER://127.0.0.1:" + port);
         var config = NodeConfig.of(settings);
-        NodeStorage.format(config, new FormatRequest(cluster.layout().clusterId(), false, Map.of(), true, false));
+        NodeStorage.format(config, new FormatRequest(cluster.layout().clusterId(), false, Map.of(), null, true, false));
         Uuid fresh = directoryId(config.metadataLogDir());
         var endpoints = Set.of(new RaftVoterEndpoint("CONTROLLER", "127.0.0.1", port));
 
@@ -212,6 +212,25 @@ class VoterChangeTest {
         cluster.launch(2);
         cluster.awaitAgreement();
         assertThat(topics()).hasSize(15);
+    }
+
+    @Test
+    void aChosenDirectoryIdDoesNotHideANewDisk() {
+        cluster = TestCluster.of(1, QUICK_STOPS).start();
+        cluster.stop(1);
+        cluster.wipe(1);
+        UUID chosen = Uuids.random();
+        NodeStorage.format(
+                NodeConfig.of(cluster.layout().settings(1)),
+                new FormatRequest(cluster.layout().clusterId(), true, Map.of(), chosen, false, false));
+        cluster.start();
+
+        assertThat(quorum().voters())
+                .extracting(QuorumStatus.Member::directoryId)
+                .containsExactly(chosen);
+        assertThat(broker().image().broker(1).registration().directoryIds())
+                .hasSize(1)
+                .doesNotContain(chosen);
     }
 
     /** That format took the quorum's id from the cluster's, and kept no note of the voters. */

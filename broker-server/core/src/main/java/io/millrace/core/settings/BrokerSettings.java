@@ -67,12 +67,12 @@ public final class BrokerSettings {
             "controller.quorum.voters",
             NetworkTypes.VOTERS,
             "",
-            "The members of the metadata quorum. This or `controller.quorum.bootstrap.servers` is required.");
+            "The first voters of the metadata quorum. This or `controller.quorum.bootstrap.servers` is required.");
     public static final Setting<List<Endpoint>> CONTROLLER_QUORUM_BOOTSTRAP_SERVERS = DECLARED.add(
             "controller.quorum.bootstrap.servers",
             NetworkTypes.SERVERS,
             "",
-            "Controllers through which to find the quorum, when its members were named at formatting.");
+            "Controllers through which to find the quorum, besides the voters that the node remembers.");
     public static final Setting<List<String>> LOG_DIRS =
             DECLARED.add("log.dirs", LIST, "", "The directories that hold partitions. If not set, `log.dir` is used.");
     public static final Setting<List<String>> LOG_DIR = DECLARED.add(
