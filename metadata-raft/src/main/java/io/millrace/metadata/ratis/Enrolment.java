@@ -12,6 +12,7 @@ import io.millrace.metadata.proto.VoterQuery.Wish;
 import io.millrace.metadata.ratis.VoterStorage.Stage;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -90,9 +91,7 @@ final class Enrolment {
             ledNs = System.nanoTime();
         }
         // A voter that hears of no leader for long may have been removed while it was down.
-        if (group.isOpen()
-                && group.voters().containsKey(settings.nodeId())
-                && System.nanoTime() - ledNs < LEADERLESS_NS) {
+        if (group.isVoting() && System.nanoTime() - ledNs < LEADERLESS_NS) {
             observedLeader = null;
         } else if (storage.stage() == Stage.STANDBY || storage.stage() == Stage.MEMBER) {
             observe();
@@ -190,21 +189,31 @@ final class Enrolment {
         return granted;
     }
 
-    private void observe() {
+    private void observe() throws IOException {
         if (System.nanoTime() - observedNs < OBSERVE_INTERVAL_NS) {
             return;
         }
         observedNs = System.nanoTime();
-        observedLeader = askAround(Wish.OBSERVE).entrySet().stream()
+        Map<Address, VoterIntroduction> answers = askAround(Wish.OBSERVE);
+        observedLeader = answers.entrySet().stream()
                 .filter(answer -> isLeader(answer.getValue()))
                 .map(Map.Entry::getKey)
                 .findAny()
                 .orElse(null);
         if (observedLeader == null) {
+            helpToFinishChange(answers.values());
             complain("No leader of the quorum answers among " + known.addresses(false));
         } else if (!group.hasLog() && known.voters().containsAddresses(settings.nodeId())) {
             complain("Node " + settings.nodeId() + " is a voter, but its log is gone. Run kafka-metadata-quorum.sh"
                     + " remove-controller and then add-controller for it");
+        }
+    }
+
+    private void helpToFinishChange(Collection<VoterIntroduction> peers) throws IOException {
+        for (VoterIntroduction peer : peers) {
+            if (peer.getOpenChangeIndex() > 0 && group.hasLog() && isInOwnQuorum(peer)) {
+                group.wakeForElection(peer.getNodeId(), peer.getOpenChangeIndex());
+            }
         }
     }
 
@@ -233,8 +242,12 @@ final class Enrolment {
     }
 
     private boolean isLeader(VoterIntroduction answer) {
+        return answer.getLeading() && isInOwnQuorum(answer);
+    }
+
+    private boolean isInOwnQuorum(VoterIntroduction answer) {
         UUID own = group.quorumId();
-        return isPeer(answer) && answer.getLeading() && (own == null || own.equals(PeerCaller.quorumOf(answer)));
+        return isPeer(answer) && (own == null || own.equals(PeerCaller.quorumOf(answer)));
     }
 
     private boolean isPeer(VoterIntroduction answer) {

@@ -1,6 +1,7 @@
 package io.millrace.metadata.ratis;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.metadata.Address;
 import io.millrace.metadata.image.Protos;
@@ -18,6 +19,9 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
+import org.apache.ratis.proto.RaftProtos.RaftGroupIdProto;
+import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
 import org.apache.ratis.proto.RaftProtos.ServerRpcProto;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.GroupManagementRequest;
@@ -31,6 +35,7 @@ import org.apache.ratis.protocol.SetConfigurationRequest;
 import org.apache.ratis.protocol.TransferLeadershipRequest;
 import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -96,6 +101,46 @@ final class RaftGroupView {
     boolean isOpen() {
         RaftServer.Division division = division();
         return division != null && division.getInfo().isAlive();
+    }
+
+    /** An open log that Ratis found outside the voters stays idle until a leader writes to it. */
+    boolean isVoting() {
+        RaftServer.Division division = division();
+        return division != null
+                && division.getInfo().getLifeCycleState() == LifeCycle.State.RUNNING
+                && voters().containsKey(settings.nodeId());
+    }
+
+    /** The index of the entry that names both the old and the new voters, if it is the last on voters; otherwise 0. */
+    long openChangeIndex() {
+        RaftServer.Division division = division();
+        RaftConfiguration conf = division == null ? null : division.getRaftConf();
+        return conf == null || conf.getPreviousPeers().isEmpty() ? 0 : conf.getLogEntryIndex();
+    }
+
+    /**
+     * Halfway through a change, an election needs a majority of the old voters and one of the new. But Ratis keeps the
+     * node that comes or goes from voting until a leader writes to it, which may thus never happen. An empty heartbeat
+     * in the current term wakes it, and changes nothing in its log.
+     */
+    void wakeForElection(int peerId, long changeIndex) throws IOException {
+        open();
+        RaftServer.Division division = requireNonNull(division());
+        if (openChangeIndex() != changeIndex
+                || division.getRaftConf().getPeer(server.getId()) == null
+                || division.getInfo().getLifeCycleState() != LifeCycle.State.STARTING) {
+            return;
+        }
+        RaftPeerId sender = requireNonNullElse(division.getInfo().getLeaderId(), RaftPeers.peerId(peerId));
+        server.appendEntries(AppendEntriesRequestProto.newBuilder()
+                .setServerRequest(RaftRpcRequestProto.newBuilder()
+                        .setRequestorId(sender.toByteString())
+                        .setReplyId(server.getId().toByteString())
+                        .setRaftGroupId(
+                                RaftGroupIdProto.newBuilder().setId(groupId().toByteString())))
+                .setLeaderTerm(division.getInfo().getCurrentTerm())
+                .setLeaderCommit(-1)
+                .build());
     }
 
     /** As the log's last entry on them has them, which may not have committed. None if the log is not open. */

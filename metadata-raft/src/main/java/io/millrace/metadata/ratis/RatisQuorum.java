@@ -205,7 +205,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         if (!group.letGo()) {
             throw new IllegalStateException("The metadata quorum closed this voter");
         }
-        LOG.info("This node has been removed from the quorum, and goes on without a vote");
+        LOG.info("This node is no longer among the voters, and goes on as an observer");
     }
 
     private void failUnlessClosing(Throwable failure) {

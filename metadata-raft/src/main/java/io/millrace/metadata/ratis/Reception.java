@@ -71,6 +71,7 @@ final class Reception {
                 .setLeading(group.isSettled())
                 .setVoters(empty ? VoterSets.of(null, settings.founders()) : voters())
                 .setDormant(!group.isOpen())
+                .setOpenChangeIndex(group.openChangeIndex())
                 .setWishGranted(granted)
                 .build();
     }

@@ -28,11 +28,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.admin.RaftVoterEndpoint;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.DuplicateVoterException;
 import org.apache.kafka.common.errors.VoterNotFoundException;
+import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
+import org.apache.ratis.util.CodeInjectionForTesting;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -41,6 +45,8 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
 class VoterChangeTest {
     private static final String BOTH = "broker,controller";
+    private static final String BEFORE_APPEND = "RaftServerImpl.appendEntries";
+    private static final String AFTER_APPEND = BEFORE_APPEND + ".logComplete";
     private static final int TIMEOUT_MS = 60_000;
     private static final Map<String, String> QUICK_STOPS = Map.of("controlled.shutdown.enable", "false");
 
@@ -212,6 +218,49 @@ class VoterChangeTest {
         cluster.launch(2);
         cluster.awaitAgreement();
         assertThat(topics()).hasSize(15);
+    }
+
+    @Test
+    void aRemovalThatWasCutOffHalfwayIsFinishedWithTheLeaversVote() {
+        cluster = TestCluster.withRoles(List.of("controller", "broker"), QUICK_STOPS)
+                .start();
+        add(cluster.addNode("controller"));
+        int leader = quorum().leaderId();
+        int leaver = leader == 1 ? 3 : 1;
+        // From the entry that names both the old and the new voters on, a follower stores what comes but never
+        // confirms.
+        var halfway = new AtomicBoolean();
+        var stored = new AtomicBoolean();
+        CodeInjectionForTesting.put(BEFORE_APPEND, (node, sender, arguments) -> {
+            if (((AppendEntriesRequestProto) arguments[1])
+                    .getEntriesList().stream()
+                            .anyMatch(entry -> entry.getConfigurationEntry().getOldPeersCount() == 2)) {
+                halfway.set(true);
+            }
+            return true;
+        });
+        CodeInjectionForTesting.put(AFTER_APPEND, (node, sender, arguments) -> {
+            if (halfway.get()) {
+                stored.set(true);
+                throw new IllegalStateException("The reply is lost");
+            }
+            return true;
+        });
+        CompletableFuture<Outcome<Integer>> removal;
+        try {
+            removal = broker().quorum().removeVoter(leaver, null, TIMEOUT_MS);
+            await().atMost(Clients.PATIENCE).untilTrue(stored);
+            cluster.stop(leader);
+            cluster.stop(leaver);
+        } finally {
+            List.of(BEFORE_APPEND, AFTER_APPEND).forEach(CodeInjectionForTesting::remove);
+        }
+
+        cluster.launch(leader);
+        cluster.launch(leaver);
+
+        assertThat(removal.join().message()).isEmpty();
+        assertThat(ids(quorum().voters())).containsExactly(leader);
     }
 
     @Test
