@@ -61,14 +61,15 @@ public record Partition(
     }
 
     /**
-     * The last members as a live leader would confirm them now. While nothing can commit, a former member that is up
-     * stays one: it may hold the only other copy.
-     */
-    public List<Integer> confirmedMembers(ClusterImage image) {
+     * The last members as a live leader would confirm them now. While nothing can commit, a former member may hold the only
+* other copy. It stays one if it is up, or if too few replicas are known to be complete without it.
+*/
+public List<Integer> confirmedMembers(ClusterImage image) {
+boolean tooFewComplete = isr.size() + eligible.size() < minIsr;
         return replicas.stream()
                 .filter(id -> isr.contains(id)
                         || eligible.contains(id)
-                        || (isUnderMinIsr() && lastMembers.contains(id) && image.isActive(id)))
+                        || (isUnderMinIsr() && lastMembers.contains(id) && (tooFewComplete || image.isActive(id))))
                 .toList();
     }
 }

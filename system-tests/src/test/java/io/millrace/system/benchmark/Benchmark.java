@@ -23,7 +23,8 @@ public final class Benchmark implements Callable<Integer> {
             new OffsetLoad(),
             new ToolStart(),
             new ClientThroughput(),
-            new FrozenLeader());
+            new FrozenLeader(),
+            new ControllerScale());
 
     @Spec
     CommandSpec command;
@@ -52,9 +53,10 @@ public final class Benchmark implements Callable<Integer> {
                 || options.rounds < 1
                 || options.groups < 1
                 || options.megabytes < 1
+                || options.topics < 1
                 || options.clients.stream().anyMatch(count -> count < 1)) {
             throw new ParameterException(
-                    command.commandLine(), "Nodes, clients, rounds, groups and megabytes must be at least 1");
+                    command.commandLine(), "Nodes, clients, rounds, groups, megabytes and topics must be at least 1");
         }
         var table = new Table(products);
         int exitCode = 0;
@@ -65,7 +67,9 @@ public final class Benchmark implements Callable<Integer> {
                 }
                 System.err.printf("%s on %s, %d node(s)%n", workload.name(), product, workload.nodes(options));
                 try (var cluster = new Cluster(product, workload.nodes(options))) {
-                    cluster.start();
+                    if (workload.needsCluster()) {
+                        cluster.start();
+                    }
                     workload.run(cluster, options)
                             .forEach(workload.runsOnKafka() ? figure -> table.add(product, figure) : table::addAlone);
                 } catch (Exception | AssertionError failure) {

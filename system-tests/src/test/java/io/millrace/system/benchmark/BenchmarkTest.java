@@ -16,6 +16,7 @@ class BenchmarkTest {
         options.roundSeconds = 0.2;
         options.groups = 2;
         options.megabytes = 1;
+        options.topics = 10;
         options.nodes = 1;
 
         try (var cluster = new Cluster(Product.MILLRACE, 1)) {

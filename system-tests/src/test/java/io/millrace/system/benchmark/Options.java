@@ -27,6 +27,9 @@ final class Options {
     @Option(names = "--megabytes", description = "What each client writes and reads in a round of client-throughput.")
     int megabytes = 400;
 
+    @Option(names = "--topics", description = "Topics in controller-scale, each with 100 partitions.")
+    int topics = 2000;
+
     @Option(names = "--request-timeout", description = "Both clients' request.timeout.ms in frozen-leader.")
     int requestTimeoutMs = 30_000;
 

@@ -16,6 +16,11 @@ interface Workload {
         return true;
     }
 
+    /** If not, the cluster that it is given has not been started. */
+    default boolean needsCluster() {
+        return true;
+    }
+
     /** Is given a fresh cluster. Throws if the cluster does not hold afterwards what it acknowledged. */
     List<Figure> run(Cluster cluster, Options options) throws Exception;
 }

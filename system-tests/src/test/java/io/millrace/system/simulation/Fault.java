@@ -1,5 +1,8 @@
 package io.millrace.system.simulation;
 
+import java.util.EnumSet;
+import java.util.Set;
+
 /** One step of a history: something happens to a broker or to the quorum, and then time passes. */
 record Fault(Kind kind, int brokerId, int thenMs) {
     enum Kind {
@@ -19,12 +22,22 @@ record Fault(Kind kind, int brokerId, int thenMs) {
         CONTROLLER_FAILS_OVER,
         CONTROLLER_PAUSES,
         QUORUM_DOWN,
-        NEW_PRODUCER
+        NEW_PRODUCER,
+        REASSIGN,
+        CANCEL_MOVES,
+        ELECT_PREFERRED,
+        DRAIN,
+        UNDRAIN,
+        BALANCE;
+
+        /** These need a spare broker. */
+        static final Set<Kind> ORDERS = EnumSet.range(REASSIGN, BALANCE);
     }
 
     void strike(SimCluster cluster) {
         SimBroker broker = cluster.broker(brokerId);
-        int neighbour = brokerId % 3 + 1;
+        int neighbour = brokerId % cluster.brokers.size() + 1;
+        var operator = new SimOperator(cluster);
         switch (kind) {
             case START -> broker.start();
             case HEAL -> cluster.heal();
@@ -46,6 +59,12 @@ record Fault(Kind kind, int brokerId, int thenMs) {
             case CONTROLLER_PAUSES -> cluster.quorum.pause();
             case QUORUM_DOWN -> cluster.quorum.stop();
             case NEW_PRODUCER -> cluster.addProducer(brokerId % SimCluster.PARTITIONS);
+            case REASSIGN -> operator.scatter();
+            case CANCEL_MOVES -> operator.cancelMoves();
+            case ELECT_PREFERRED -> operator.electPreferred();
+            case DRAIN -> operator.drain(brokerId, true);
+            case UNDRAIN -> operator.drain(brokerId, false);
+            case BALANCE -> operator.releaseAndBalance();
         }
         cluster.time.runFor(thenMs);
     }

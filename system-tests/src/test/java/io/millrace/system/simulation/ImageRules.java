@@ -19,6 +19,18 @@ final class ImageRules {
                         "the leader and the ISR disagree",
                         partition);
                 require(
+                        partition.replicas().containsAll(partition.lastMembers())
+                                && partition.replicas().containsAll(partition.target()),
+                        "a replica is missing",
+                        partition);
+                require(
+                        partition.move() == null
+                                || partition
+                                        .replicas()
+                                        .containsAll(partition.move().origin()),
+                        "a move could not be cancelled",
+                        partition);
+                require(
                         partition.isUnderMinIsr() || partition.eligible().isEmpty(),
                         "an ISR that can commit has left others eligible",
                         partition);

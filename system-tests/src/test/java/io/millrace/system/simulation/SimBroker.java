@@ -42,6 +42,11 @@ final class SimBroker {
         this.id = id;
         this.time = time;
         this.network = network;
+        this.config = configOf(id, maxLagMs);
+        replaceDisk();
+    }
+
+    static NodeConfig configOf(int id, long maxLagMs) {
         var settings = new HashMap<>(Map.of(
                 "node.id",
                 Integer.toString(id),
@@ -76,8 +81,7 @@ final class SimBroker {
                 Long.toString(RETENTION_MS),
                 "transaction.remove.expired.transaction.cleanup.interval.ms",
                 "1000"));
-        this.config = NodeConfig.of(settings);
-        replaceDisk();
+        return NodeConfig.of(settings);
     }
 
     boolean isRunning() {
@@ -169,9 +173,16 @@ final class SimBroker {
         }
     }
 
+    boolean hasFolder(String topic, int partition) {
+        return disk.exists(LOG_DIRECTORY.resolve(topic + "-" + partition));
+    }
+
     /** The partition's segments, end to end. */
     byte[] storedBytes(String topic, int partition) {
         Path folder = LOG_DIRECTORY.resolve(topic + "-" + partition);
+        if (!disk.exists(folder)) {
+            return new byte[0];
+        }
         var bytes = new ByteArrayOutputStream();
         try {
             for (String name : new TreeSet<>(disk.list(folder))) {

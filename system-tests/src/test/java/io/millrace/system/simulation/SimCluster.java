@@ -3,29 +3,33 @@ package io.millrace.system.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.core.NewTopic;
+import io.millrace.core.settings.BalancerSettings;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.balance.BalanceSettings;
 import io.millrace.metadata.controller.ControllerSettings;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
-/** Three brokers, a controller and their clients, all production code on one thread. */
+/** Brokers, a controller and their clients, all production code on one thread. */
 final class SimCluster {
     static final String ID = "simulated";
     static final int PARTITIONS = 2;
     static final long MAX_LAG_MS = 1500;
 
-    private static final String TOPIC = "t";
+    static final String TOPIC = "t";
     private static final long SESSION_TIMEOUT_MS = 2000;
 
-    private static final BalanceSettings BALANCING =
-            new BalanceSettings(true, true, 15_000, 10_000, 4, 90, 120_000, 1 << 20, 900_000, 40);
+    static final long LEADER_CHECK_MS = 1000;
+    static final long REPAIR_DELAY_MS = 4000;
+    private static final BalanceSettings PATIENT = BalancerSettings.of(SimBroker.configOf(1, MAX_LAG_MS));
+    private static final BalanceSettings EAGER =
+            new BalanceSettings(true, true, LEADER_CHECK_MS, 500, 4, 90, 2000, 0, REPAIR_DELAY_MS, 40);
 
     final Timeline time;
     final SimNetwork network;
@@ -39,12 +43,16 @@ final class SimCluster {
 
     /** With {@code syncs}, replicas fsync before they acknowledge. */
     SimCluster(long seed, boolean syncs) {
+        this(seed, syncs, 3, PATIENT);
+    }
+
+    private SimCluster(long seed, boolean syncs, int brokerCount, BalanceSettings balancing) {
         this.syncs = syncs;
         time = new Timeline(seed);
         network = new SimNetwork(time);
         quorum = new SimQuorum(
-                time, network, new ControllerSettings(ID, 101, SESSION_TIMEOUT_MS, false, image -> BALANCING));
-        brokers = IntStream.rangeClosed(1, 3)
+                time, network, new ControllerSettings(ID, 101, SESSION_TIMEOUT_MS, false, image -> balancing));
+        brokers = IntStream.rangeClosed(1, brokerCount)
                 .mapToObj(id -> new SimBroker(id, time, network, MAX_LAG_MS))
                 .toList();
         ledgers = IntStream.range(0, PARTITIONS)
@@ -59,6 +67,11 @@ final class SimCluster {
             addProducer(partition);
             var unused = new SimReader(this, partition);
         }
+    }
+
+    /** With a fourth broker, which starts out empty, and a controller that balances and repairs within seconds. */
+    static SimCluster withSpare(long seed, boolean syncs) {
+        return new SimCluster(seed, syncs, 4, EAGER);
     }
 
     void createTopic(String name, List<List<Integer>> layout, Map<String, String> ownConfigs) {
@@ -128,7 +141,9 @@ final class SimCluster {
     /** Heals, and then expects progress, every acknowledged record in its place, and identical replicas. */
     void healAndVerify() {
         heal();
-        time.runUntil("a full ISR", this::isWhole);
+        time.runUntil(
+                "a full ISR, and the end of all moves",
+                () -> isWhole() && quorum.image().moving().isEmpty());
         List<Integer> before = ledgers.stream().map(Ledger::acknowledged).toList();
         time.runUntil(
                 "progress",
@@ -147,9 +162,24 @@ final class SimCluster {
                 () -> fresh.position() >= ledger(partition).endOffset());
         time.runUntil(
                 "identical replicas",
-                () -> brokers.stream()
-                        .allMatch(broker -> Arrays.equals(
-                                broker.storedBytes(TOPIC, partition), broker(1).storedBytes(TOPIC, partition))));
+                () -> holdersOf(TOPIC, partition).stream()
+                                .map(broker -> ByteBuffer.wrap(broker.storedBytes(TOPIC, partition)))
+                                .distinct()
+                                .count()
+                        == 1);
+        time.runUntil(
+                "former replicas to be deleted",
+                () -> brokers.stream() .filter(broker -> broker.storedBytes(TOPIC, partition).length > 0)
+                        .toList()
+                        .equals(holdersOf(TOPIC, partition)));
+    }
+
+    /** In order of id. */
+    List<SimBroker> holdersOf(String topic, int partition) {
+        return quorum.image().topic(topic).partition(partition).replicas().stream()
+                .sorted()
+                .map(this::broker)
+                .toList();
     }
 
     private boolean isWhole() {

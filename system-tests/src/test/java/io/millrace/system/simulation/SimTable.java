@@ -17,7 +17,7 @@ import java.util.TreeMap;
 
 /** Sets and deletes a few keys in a compacted topic, one write at a time, and now and then deletes its oldest records. */
 final class SimTable {
-    private static final String TOPIC = "table";
+    static final String TOPIC = "table";
     private static final long PRODUCER_ID = 1_000_000;
     private static final int TIMEOUT_MS = 700;
 
@@ -25,6 +25,7 @@ final class SimTable {
 
     private final SimCluster cluster;
     private final Timeline time;
+    private final boolean movesStart;
     /** By key, the offset of its latest value. */
     private final Map<Byte, Long> values = new TreeMap<>();
     /** By leader epoch, the highest start that was seen. */
@@ -33,9 +34,15 @@ final class SimTable {
     private Write pending;
     private long endOffset;
     private int nextSequence;
+    private boolean onlyDeletes;
     private boolean stopped;
 
     SimTable(SimCluster cluster) {
+        this(cluster, true);
+    }
+
+    SimTable(SimCluster cluster, boolean movesStart) {
+        this.movesStart = movesStart;
         this.cluster = cluster;
         this.time = cluster.time;
         cluster.createTopic(
@@ -55,11 +62,17 @@ final class SimTable {
         tick();
     }
 
+    void deleteEveryKey() {
+        onlyDeletes = true;
+        time.runUntil("an empty table", values::isEmpty);
+    }
+
     /** In the end each replica holds the latest values and nothing else: no older record, and no tombstone. */
     void verify() {
         stopped = true;
         time.runUntil("the last write", () -> pending == null);
-        time.runUntil("compacted replicas", () -> cluster.brokers.stream().allMatch(this::holdsOnlyTheLatest));
+        time.runUntil(
+                "compacted replicas", () -> cluster.holdersOf(TOPIC, 0).stream().allMatch(this::holdsOnlyTheLatest));
     }
 
     private boolean holdsOnlyTheLatest(SimBroker broker) {
@@ -78,7 +91,8 @@ final class SimTable {
 
     private void tick() {
         if (pending == null && !stopped) {
-            pending = new Write(nextSequence++, (byte) time.random.nextInt(20), time.random.nextInt(3) == 0);
+            pending = new Write(
+                    nextSequence++, (byte) time.random.nextInt(20), onlyDeletes || time.random.nextInt(3) == 0);
         }
         SimBroker leader = cluster.supposedLeader(TOPIC, 0);
         if (leader != null) {
@@ -86,7 +100,7 @@ final class SimTable {
             if (pending != null) {
                 send(core, pending);
             }
-            if (!stopped && time.random.nextInt(60) == 0) {
+            if (movesStart && !stopped && time.random.nextInt(60) == 0) {
                 core.recordDeletions()
                         .deleteBefore(topic(), 0, Math.max(0, endOffset - time.random.nextInt(40)), TIMEOUT_MS);
             }

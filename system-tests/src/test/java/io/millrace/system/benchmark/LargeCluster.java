@@ -1,0 +1,257 @@
+package io.millrace.system.benchmark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.metadata.Address;
+import io.millrace.metadata.balance.BalanceSettings;
+import io.millrace.metadata.balance.Balancer;
+import io.millrace.metadata.balance.Plan;
+import io.millrace.metadata.balance.Sightings;
+import io.millrace.metadata.controller.Controller;
+import io.millrace.metadata.controller.ControllerSettings;
+import io.millrace.metadata.controller.MetadataLog;
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Evening;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.MetadataCodec;
+import io.millrace.metadata.image.MetadataRecord;
+import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
+import io.millrace.metadata.image.MetadataRecord.EveningChanged;
+import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
+import io.millrace.metadata.image.MetadataRecord.TopicCreated;
+import io.millrace.metadata.image.Move;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Registration;
+import io.millrace.metadata.image.Topic;
+import io.millrace.metadata.proto.LoadReport;
+import io.millrace.metadata.proto.QuorumReport;
+import io.millrace.metadata.runtime.NettyLoop;
+import io.millrace.metadata.runtime.Prober;
+import io.netty.channel.DefaultEventLoop;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Times the production balancer and controller on the metadata of a hundred brokers, with no broker behind it. It prints
+ * the slowest round of each task, which is mostly the first, before the code is compiled.
+ */
+final class LargeCluster {
+    private static final int BROKERS = 100;
+    private static final int RACKS = 4;
+    private static final int PARTITIONS_PER_TOPIC = 100;
+    private static final long DAY_MS = 86_400_000;
+    private static final BalanceSettings SETTINGS =
+            new BalanceSettings(true, true, 15_000, 10_000, 4, 90, 0, 0, 900_000, 40);
+
+    private final Map<String, Double> slowestMs = new LinkedHashMap<>();
+    private final ClusterImage image;
+    private final Map<Integer, LoadReport> reports;
+
+    private LargeCluster(int topics) {
+        var records = new ArrayList<MetadataRecord>();
+        IntStream.range(0, BROKERS).forEach(id -> records.add(new BrokerChanged(broker(id, Broker.State.ACTIVE))));
+        var random = new Random(1);
+        for (int topic = 0; topic < topics; topic++) {
+            var id = new UUID(random.nextLong(), random.nextLong());
+            records.add(new TopicCreated(id, "topic-" + topic, Map.of()));
+            // The same steps for a whole topic give every broker the same counts, and each replica a rack of its own.
+            int second = 1 + RACKS * random.nextInt(BROKERS / RACKS);
+            int third = 2 + RACKS * random.nextInt(BROKERS / RACKS);
+            for (int index = 0; index < PARTITIONS_PER_TOPIC; index++) {
+                var replicas = List.of(index, (index + second) % BROKERS, (index + third) % BROKERS);
+                records.add(new PartitionChanged(
+                        new PartitionId(id, index),
+                        new Partition(replicas, replicas, List.of(), replicas, index, 0, 0, 2, false, null)));
+            }
+        }
+        // As a controller loads it, with nothing shared.
+        image = MetadataCodec.decodeSnapshot(MetadataCodec.encode(new MetadataChange(records.size(), records)));
+        reports = reportsOn(image, random);
+    }
+
+    /** Takes the number of topics and of rounds. */
+    public static void main(String[] arguments) throws Exception {
+        var cluster = new LargeCluster(Integer.parseInt(arguments[0]));
+        for (int round = 0; round < Integer.parseInt(arguments[1]); round++) {
+            cluster.decideFailure(round % BROKERS);
+            cluster.planForAll();
+        }
+        System.gc();
+        long heapBytes =
+                Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+        cluster.slowestMs.forEach((task, ms) -> System.out.println(task + ", ms\t" + ms));
+        System.out.printf(
+                Locale.ROOT,
+                "Heap in use for %,d partitions, MiB\t%d%n",
+                cluster.image.partitionCount(),
+                heapBytes >> 20);
+    }
+
+    private void planForAll() {
+        ClusterImage joined =
+                with(new BrokerChanged(broker(BROKERS, Broker.State.ACTIVE)), new EveningChanged(Evening.AUTOMATIC));
+        plan(
+                "Plan the next moves after a broker joins",
+                () -> Balancer.next(joined, sightings(Set.of()), SETTINGS),
+                Move.Cause.REPLICA_COUNTS);
+        plan(
+                "Plan a dry run of up to 1,000 moves",
+                () -> Balancer.preview(joined, sightings(Set.of()), SETTINGS),
+                Move.Cause.REPLICA_COUNTS);
+        ClusterImage bereft = with(new BrokerChanged(broker(1, Broker.State.FENCED)));
+        plan("Plan a repair", () -> Balancer.next(bereft, sightings(Set.of()), SETTINGS), Move.Cause.REPAIR);
+        plan(
+                "Plan for an overloaded broker",
+                () -> Balancer.next(image, sightings(Set.of(0)), SETTINGS),
+                Move.Cause.TRAFFIC);
+    }
+
+    private void plan(String task, Supplier<Plan> planning, Move.Cause expected) {
+        long startNs = System.nanoTime();
+        Plan plan = planning.get();
+        note(task, startNs);
+        assertThat(plan.moves()).as(task).anyMatch(planned -> planned.move().cause() == expected);
+    }
+
+    /** From the refused connection until the change is encoded for the log and applied to the image. */
+    private void decideFailure(int victim) throws Exception {
+        var thread = new DefaultEventLoop();
+        try {
+            var refused = new CompletableFuture<Boolean>();
+            var probed = new CompletableFuture<Void>();
+            Prober prober = address -> {
+                if (address.port() != victim) {
+                    return new CompletableFuture<>();
+                }
+                probed.complete(null);
+                return refused;
+            };
+            var log = new InstantLog(image, victim);
+            log.controller = new Controller(
+                    new ControllerSettings("large", 0, DAY_MS, false, any -> SETTINGS),
+                    new NettyLoop(thread, log.fenced::completeExceptionally),
+                    log,
+                    prober,
+                    Runnable::run);
+            log.controller.onImage(image, null);
+            log.controller.onElected(1);
+            probed.get(1, TimeUnit.MINUTES);
+
+            long startNs = System.nanoTime();
+            refused.complete(true);
+            ClusterImage after = log.fenced.get(1, TimeUnit.MINUTES);
+            note("Decide a broker's failure", startNs);
+
+            assertThat(after.topics().stream()
+                            .flatMap(topic -> topic.partitions().stream())
+                            .allMatch(partition ->
+                                    partition.hasLeader() && !partition.isr().contains(victim)))
+                    .isTrue();
+        } finally {
+            thread.shutdownGracefully(0, 0, TimeUnit.SECONDS).sync();
+        }
+    }
+
+    private void note(String task, long startNs) {
+        slowestMs.merge(task, (System.nanoTime() - startNs) / 1e6, Math::max);
+    }
+
+    private ClusterImage with(MetadataRecord... records) {
+        return image.apply(new MetadataChange(image.version(), List.of(records)));
+    }
+
+    private Sightings sightings(Set<Integer> overloaded) {
+        return new Sightings(
+                reports,
+                IntStream.rangeClosed(0, BROKERS).boxed().collect(Collectors.toMap(id -> id, id -> DAY_MS)),
+                overloaded);
+    }
+
+    private static Broker broker(int id, Broker.State state) {
+        var registration = new Registration(
+                id,
+                new UUID(1, id),
+                Set.of(new UUID(2, id)),
+                "rack-" + id % RACKS,
+                Map.of("A", new Address("localhost", id)),
+                "A",
+                1,
+                2,
+                false);
+        return new Broker(registration, id, state, false);
+    }
+
+    /** Every replica has a size and traffic. Broker 0 has by far the most readers. */
+    private static Map<Integer, LoadReport> reportsOn(ClusterImage image, Random random) {
+        List<LoadReport.Builder> reports = Stream.generate(() -> LoadReport.newBuilder()
+                        .addDirectories(LoadReport.Directory.newBuilder().setUsableBytes(1L << 44)))
+                .limit(BROKERS)
+                .toList();
+        for (Topic topic : image.topics()) {
+            for (int index = 0; index < topic.partitionCount(); index++) {
+                long size = 1L + random.nextInt(1 << 30);
+                for (int id : topic.partition(index).replicas()) {
+                    reports.get(id)
+                            .addTopicIdHigh(topic.id().getMostSignificantBits())
+                            .addTopicIdLow(topic.id().getLeastSignificantBits())
+                            .addPartition(index)
+                            .addDirectory(0)
+                            .addSizeBytes(size)
+                            .addWriteRate(random.nextInt(10_000))
+                            .addReadRate(id == 0 && random.nextInt(5) == 0 ? 1_000_000 : random.nextInt(10_000));
+                }
+            }
+        }
+        return IntStream.range(0, BROKERS)
+                .boxed()
+                .collect(Collectors.toMap(id -> id, id -> reports.get(id).build()));
+    }
+
+    /** Does a leader's own work on an entry, and waits for no disk or voter. */
+    private static final class InstantLog implements MetadataLog {
+        final CompletableFuture<ClusterImage> fenced = new CompletableFuture<>();
+        Controller controller;
+        private final int victim;
+        private ClusterImage committed;
+
+        InstantLog(ClusterImage committed, int victim) {
+            this.committed = committed;
+            this.victim = victim;
+        }
+
+        @Override
+        public CompletableFuture<Boolean> append(MetadataChange change) {
+            MetadataChange stored = MetadataCodec.decode(MetadataCodec.encode(change));
+            committed = committed.apply(stored);
+            controller.onImage(committed, stored);
+            if (!committed.isActive(victim)) {
+                fenced.complete(committed);
+            }
+            return CompletableFuture.completedFuture(true);
+        }
+
+        @Override
+        public Address leaderAddress() {
+            return null;
+        }
+
+        @Override
+        public QuorumReport describe() {
+            return QuorumReport.getDefaultInstance();
+        }
+    }
+}

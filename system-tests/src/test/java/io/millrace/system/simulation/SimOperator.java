@@ -1,0 +1,74 @@
+package io.millrace.system.simulation;
+
+import io.millrace.core.ElectionType;
+import io.millrace.core.Reassignment;
+import io.millrace.core.ReplicaAdmin;
+import io.millrace.storage.TopicPartition;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/** Gives orders through any broker that is up, and does not wait for the answers. */
+final class SimOperator {
+    private static final int TIMEOUT_MS = 3000;
+
+    private final SimCluster cluster;
+    private final Random random;
+
+    SimOperator(SimCluster cluster) {
+        this.cluster = cluster;
+        this.random = cluster.time.random;
+    }
+
+    void reassign(String topic, int partition, List<Integer> replicas) {
+        order(admin -> admin.reassign(
+                List.of(new Reassignment(new TopicPartition(topic, partition), replicas)), true, false, TIMEOUT_MS));
+    }
+
+    /** Sends about half of all partitions to two or three brokers picked by chance. */
+    void scatter() {
+        for (TopicPartition partition : partitions()) {
+            var ids = new ArrayList<>(
+                    cluster.brokers.stream().map(broker -> broker.id).toList());
+            Collections.shuffle(ids, random);
+            if (random.nextBoolean()) {
+                reassign(partition.topic(), partition.partition(), ids.subList(0, 2 + random.nextInt(2)));
+            }
+        }
+    }
+
+    void cancelMoves() {
+        partitions().forEach(partition -> reassign(partition.topic(), partition.partition(), null));
+    }
+
+    void electPreferred() {
+        order(admin -> admin.elect(ElectionType.PREFERRED, null, TIMEOUT_MS));
+    }
+
+    void drain(int brokerId, boolean draining) {
+        order(admin -> admin.drain(brokerId, draining, TIMEOUT_MS));
+    }
+
+    void releaseAndBalance() {
+        cluster.quorum.image().topics().forEach(topic -> order(admin -> admin.release(topic.name(), TIMEOUT_MS)));
+        order(admin -> admin.balance(false, TIMEOUT_MS));
+    }
+
+    private List<TopicPartition> partitions() {
+        return cluster.quorum.image().topics().stream()
+                .flatMap(topic -> IntStream.range(0, topic.partitionCount())
+                        .mapToObj(index -> new TopicPartition(topic.name(), index)))
+                .toList();
+    }
+
+    private void order(Consumer<ReplicaAdmin> call) {
+        List<SimBroker> serving =
+                cluster.brokers.stream().filter(SimBroker::isServing).toList();
+        if (!serving.isEmpty()) {
+            call.accept(serving.get(random.nextInt(serving.size())).core().replicaAdmin());
+        }
+    }
+}
