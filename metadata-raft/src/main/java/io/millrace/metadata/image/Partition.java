@@ -62,10 +62,10 @@ public record Partition(
 
     /**
      * The last members as a live leader would confirm them now. While nothing can commit, a former member may hold the only
-* other copy. It stays one if it is up, or if too few replicas are known to be complete without it.
-*/
-public List<Integer> confirmedMembers(ClusterImage image) {
-boolean tooFewComplete = isr.size() + eligible.size() < minIsr;
+     * other copy. It stays one if it is up, or if too few replicas are known to be complete without it.
+     */
+    public List<Integer> confirmedMembers(ClusterImage image) {
+        boolean tooFewComplete = isr.size() + eligible.size() < minIsr;
         return replicas.stream()
                 .filter(id -> isr.contains(id)
                         || eligible.contains(id)

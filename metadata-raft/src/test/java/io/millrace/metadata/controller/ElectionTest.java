@@ -56,30 +56,30 @@ class ElectionTest {
     }
 
     @Test
-void theOnlyOtherCopyIsWaitedForEvenIfItCrashedAndNeverCaughtUp() {
-    cluster.fence(3, 2);
-    BrokerDecisions.register(cluster.draft, Images.registration(2, null, 0, false), -1, false);
-    cluster.propose(cluster.proposal(1));
+    void theOnlyOtherCopyIsWaitedForEvenIfItCrashedAndNeverCaughtUp() {
+        cluster.fence(3, 2);
+        BrokerDecisions.register(cluster.draft, Images.registration(2, null, 0, false), -1, false);
+        cluster.propose(cluster.proposal(1));
 
-    cluster.restart(1, 7, -1, false);
-    cluster.report(1, -1, 0);
+        cluster.restart(1, 7, -1, false);
+        cluster.report(1, -1, 0);
 
-    assertThat(cluster.partition().hasLeader()).isFalse();
-    assertThat(cluster.partition().lastMembers()).contains(2);
-}
+        assertThat(cluster.partition().hasLeader()).isFalse();
+        assertThat(cluster.partition().lastMembers()).contains(2);
+    }
 
-@Test
-void ofEqualLogsALastMembersWins() {
-    cluster.fence(1);
-    cluster.propose(cluster.proposal(2, 3));
-    List.of(1, 2, 3).forEach(cluster::restartAfterCrash);
+    @Test
+    void ofEqualLogsALastMembersWins() {
+        cluster.fence(1);
+        cluster.propose(cluster.proposal(2, 3));
+        List.of(1, 2, 3).forEach(cluster::restartAfterCrash);
 
-    List.of(1, 2, 3).forEach(id -> cluster.report(id, 0, 500));
+        List.of(1, 2, 3).forEach(id -> cluster.report(id, 0, 500));
 
-    assertThat(cluster.partition().leader()).isEqualTo(2);
-}
+        assertThat(cluster.partition().leader()).isEqualTo(2);
+    }
 
-@Test
+    @Test
     void aCleanStopCountsForNothingOnANewOrDamagedDisk() {
         cluster.fence(3, 2, 1);
         cluster.restart(1, 7, cluster.image().broker(1).epoch(), false);

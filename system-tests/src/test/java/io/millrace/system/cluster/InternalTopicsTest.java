@@ -1,6 +1,7 @@
 package io.millrace.system.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.image.Topic;
@@ -9,6 +10,25 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class InternalTopicsTest {
+    @Test
+    void theyGrowAsBrokersJoin() {
+        try (var cluster =
+                TestCluster.of(1, Map.of("offsets.topic.num.partitions", "4")).start()) {
+            var broker = cluster.broker(1);
+            assertThat(broker.groups().locate("g").join().value()).isEqualTo(1);
+
+            for (int factor = 2; factor <= 3; factor++) {
+                int expected = factor;
+                cluster.addNode("broker");
+                await().atMost(Clients.PATIENCE)
+                        .untilAsserted(() -> assertThat(broker.image()
+                                        .topic("__consumer_offsets")
+                                        .partitions())
+                                .allMatch(each -> each.isr().size() == expected));
+            }
+        }
+    }
+
     @Test
     void theyAreMadeAtTheSizeThereIsUnlessTheFactorWasSet() {
         try (var cluster = TestCluster.of(2, Map.of("transaction.state.log.replication.factor", "3"))

@@ -79,22 +79,11 @@ class ProcessFailoverTest {
     }
 
     private void expectEveryRecordOnce(Faults faults) throws Exception {
-        List<Map<Long, String>> acknowledged;
         try (var writer = new SteadyWriter(clients, TOPIC, LAYOUT.size())) {
             writer.awaitProgress();
             faults.strike(writer);
             writer.awaitProgress();
-            acknowledged = writer.finish();
-        }
-        for (int partition = 0; partition < LAYOUT.size(); partition++) {
-            List<String> log = clients.read(TOPIC, partition);
-            assertThat(log.size()).isEqualTo(acknowledged.get(partition).size());
-            for (int offset = 0; offset < log.size(); offset++) {
-                String sentInTurn = Integer.toString(offset * LAYOUT.size() + partition);
-                assertThat(log.get(offset))
-                        .isEqualTo(acknowledged.get(partition).get((long) offset))
-                        .isEqualTo(sentInTurn);
-            }
+            writer.finishAndVerify(clients, TOPIC);
         }
     }
 }

@@ -10,6 +10,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -21,11 +22,19 @@ final class SteadyWriter implements AutoCloseable {
     private final KafkaProducer<String, String> producer;
     private final List<Map<Long, String>> acknowledged;
     private final Queue<Exception> failures = new ConcurrentLinkedQueue<>();
-    private final Semaphore window = new Semaphore(MAX_UNANSWERED);
+    private final AtomicLong longestWaitNs = new AtomicLong();
+    private final int maxUnanswered;
+    private final Semaphore window;
     private final Thread thread;
     private volatile boolean stopping;
 
     SteadyWriter(Clients clients, String topic, int partitions) {
+        this(clients, topic, partitions, MAX_UNANSWERED);
+    }
+
+    SteadyWriter(Clients clients, String topic, int partitions, int maxUnanswered) {
+        this.maxUnanswered = maxUnanswered;
+        window = new Semaphore(maxUnanswered);
         producer = clients.producer();
         acknowledged = Stream.<Map<Long, String>>generate(ConcurrentHashMap::new)
                 .limit(partitions)
@@ -40,10 +49,29 @@ final class SteadyWriter implements AutoCloseable {
         await().atMost(Clients.PATIENCE).untilAsserted(() -> {
             assertThat(failures).isEmpty();
             for (int partition = 0; partition < before.size(); partition++) {
-                assertThat(acknowledged.get(partition).size())
-                        .isGreaterThan(before.get(partition) + 2 * MAX_UNANSWERED);
+                assertThat(acknowledged.get(partition).size()).isGreaterThan(before.get(partition) + 2 * maxUnanswered);
             }
         });
+    }
+
+    /** From sending to the answer, of the writes answered since the last call. */
+    Duration takeLongestWait() {
+        return Duration.ofNanos(longestWaitNs.getAndSet(0));
+    }
+
+    /** Stops, and expects each partition to hold what was sent to it: in turn, once, and where it was acknowledged. */
+    void finishAndVerify(Clients clients, String topic) throws InterruptedException {
+        finish();
+        for (int partition = 0; partition < acknowledged.size(); partition++) {
+            List<String> log = clients.read(topic, partition);
+            assertThat(log.size()).isEqualTo(acknowledged.get(partition).size());
+            for (int offset = 0; offset < log.size(); offset++) {
+                String sentInTurn = Integer.toString(offset * acknowledged.size() + partition);
+                assertThat(log.get(offset))
+                        .isEqualTo(acknowledged.get(partition).get((long) offset))
+                        .isEqualTo(sentInTurn);
+            }
+        }
     }
 
     /** Stops, and returns each partition's acknowledged values by offset. Every write must have succeeded. */
@@ -66,7 +94,9 @@ final class SteadyWriter implements AutoCloseable {
             int partition = number % acknowledged.size();
             String value = Integer.toString(number);
             window.acquireUninterruptibly();
+            long sentNs = System.nanoTime();
             producer.send(new ProducerRecord<>(topic, partition, null, value), (metadata, failure) -> {
+                longestWaitNs.accumulateAndGet(System.nanoTime() - sentNs, Math::max);
                 if (failure != null) {
                     failures.add(failure);
                 } else if (acknowledged.get(partition).put(metadata.offset(), value) != null) {

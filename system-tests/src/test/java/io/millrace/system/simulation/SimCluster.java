@@ -169,7 +169,8 @@ final class SimCluster {
                         == 1);
         time.runUntil(
                 "former replicas to be deleted",
-                () -> brokers.stream() .filter(broker -> broker.storedBytes(TOPIC, partition).length > 0)
+                () -> brokers.stream()
+                        .filter(broker -> broker.storedBytes(TOPIC, partition).length > 0)
                         .toList()
                         .equals(holdersOf(TOPIC, partition)));
     }
