@@ -19,6 +19,7 @@
       OffsetForLeaderEpoch CreatePartitions DescribeQuorum DescribeCluster DescribeTopicPartitions
       DeleteRecords DescribeConfigs AlterConfigs IncrementalAlterConfigs ListConfigResources
       AlterPartitionReassignments ListPartitionReassignments ElectLeaders DescribeLogDirs UnregisterBroker
+      AlterReplicaLogDirs
       JoinGroup SyncGroup Heartbeat LeaveGroup ConsumerGroupHeartbeat ConsumerGroupDescribe DescribeGroups ListGroups
       DeleteGroups OffsetCommit OffsetFetch OffsetDelete
       AddPartitionsToTxn AddOffsetsToTxn EndTxn WriteTxnMarkers TxnOffsetCommit DescribeProducers DescribeTransactions

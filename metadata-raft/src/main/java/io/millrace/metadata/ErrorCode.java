@@ -13,6 +13,7 @@ public enum ErrorCode {
     /** The batch was appended, but its leader epoch ended before it committed: it may or may not survive. */
     LEADERSHIP_LOST(6),
     REQUEST_TIMED_OUT(7),
+    REPLICA_NOT_AVAILABLE(9),
     MESSAGE_TOO_LARGE(10),
     OFFSET_METADATA_TOO_LARGE(12),
     COORDINATOR_LOAD_IN_PROGRESS(14),
@@ -48,6 +49,7 @@ public enum ErrorCode {
     TRANSACTIONAL_ID_AUTHORIZATION_FAILED(53),
     OPERATION_NOT_ATTEMPTED(55),
     KAFKA_STORAGE_ERROR(56),
+    LOG_DIR_NOT_FOUND(57),
     NON_EMPTY_GROUP(68),
     GROUP_ID_NOT_FOUND(69),
     FETCH_SESSION_ID_NOT_FOUND(70),

@@ -178,6 +178,26 @@ class ReplicaAdminTest {
     }
 
     @Test
+    void aReplicaIsGrantedOnlyTheDirectoryThatItIsIn() throws Exception {
+        write(create("settled", 2), "v");
+        create("elsewhere", 1);
+        var replica = new TopicPartitionReplica("settled", 0, 2);
+        String home = admin.describeReplicaLogDirs(List.of(replica))
+                .all()
+                .get()
+                .get(replica)
+                .getCurrentReplicaLogDir();
+
+        admin.alterReplicaLogDirs(Map.of(replica, home)).all().get();
+        assertFails(admin.alterReplicaLogDirs(Map.of(replica, "/other")).all(), Errors.LOG_DIR_NOT_FOUND, "directory");
+        assertFails(
+                admin.alterReplicaLogDirs(Map.of(new TopicPartitionReplica("elsewhere", 0, 2), home))
+                        .all(),
+                Errors.REPLICA_NOT_AVAILABLE,
+                "replica");
+    }
+
+    @Test
     void aReplicaOfAnUnregisteredBrokerIsShownAsOffline() throws Exception {
         TopicPartition name = create("orphaned", 3, 1, 2);
         assertFails(admin.unregisterBroker(3).all(), Errors.INVALID_REQUEST, "drain it first");

@@ -6,6 +6,7 @@ import io.millrace.kafka.messages.AddPartitionsToTxnRequest;
 import io.millrace.kafka.messages.AddRaftVoterRequest;
 import io.millrace.kafka.messages.AlterConfigsRequest;
 import io.millrace.kafka.messages.AlterPartitionReassignmentsRequest;
+import io.millrace.kafka.messages.AlterReplicaLogDirsRequest;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ApiVersionsRequest;
 import io.millrace.kafka.messages.ConsumerGroupDescribeRequest;
@@ -123,6 +124,10 @@ public final class ApiTable {
         serve(ApiKey.ALTER_PARTITION_REASSIGNMENTS, AlterPartitionReassignmentsRequest::read, moves::alter);
         serve(ApiKey.LIST_PARTITION_REASSIGNMENTS, ListPartitionReassignmentsRequest::read, moves::list);
         serve(ApiKey.ELECT_LEADERS, ElectLeadersRequest::read, new ElectLeadersHandler(core));
+        serve(
+                ApiKey.ALTER_REPLICA_LOG_DIRS,
+                AlterReplicaLogDirsRequest::read,
+                new AlterReplicaLogDirsHandler(core.storage()));
         serve(ApiKey.DESCRIBE_LOG_DIRS, DescribeLogDirsRequest::read, new DescribeLogDirsHandler(core.storage()));
         serve(
                 ApiKey.UNREGISTER_BROKER,
