@@ -114,7 +114,8 @@ public final class Balancer {
     /** A broker that is away for a moment must not make replicas move there and back. */
     private boolean isSteady(Round round, boolean requested) {
         List<Integer> down = layout.hosts.stream()
-                .filter(host -> !host.active && !host.draining && !Evacuation.isGone(host, settings))
+                .filter(host -> !host.active && !host.draining && host.replicas > 0)
+.filter(host -> !Evacuation.isGone(host, settings))
                 .map(host -> host.id)
                 .toList();
         if (!down.isEmpty()) {

@@ -3,6 +3,7 @@ package io.millrace.system.benchmark;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.metadata.Address;
+import io.millrace.metadata.Outcome;
 import io.millrace.metadata.balance.BalanceSettings;
 import io.millrace.metadata.balance.Balancer;
 import io.millrace.metadata.balance.Plan;
@@ -25,8 +26,11 @@ import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Registration;
 import io.millrace.metadata.image.Topic;
+import io.millrace.metadata.proto.AddVoter;
 import io.millrace.metadata.proto.LoadReport;
 import io.millrace.metadata.proto.QuorumReport;
+import io.millrace.metadata.proto.RemoveVoter;
+import io.millrace.metadata.proto.VoterSet;
 import io.millrace.metadata.runtime.NettyLoop;
 import io.millrace.metadata.runtime.Prober;
 import io.netty.channel.DefaultEventLoop;
@@ -252,6 +256,21 @@ final class LargeCluster {
         @Override
         public QuorumReport describe() {
             return QuorumReport.getDefaultInstance();
+        }
+
+        @Override
+        public VoterSet voters() {
+            return VoterSet.getDefaultInstance();
+        }
+
+        @Override
+        public CompletableFuture<Outcome<Boolean>> addVoter(AddVoter request, boolean repeated) {
+            throw new UnsupportedOperationException("This log has no voters");
+        }
+
+        @Override
+        public CompletableFuture<Outcome<Boolean>> removeVoter(RemoveVoter request, boolean repeated) {
+            throw new UnsupportedOperationException("This log has no voters");
         }
     }
 }
