@@ -115,7 +115,7 @@ public final class Balancer {
     private boolean isSteady(Round round, boolean requested) {
         List<Integer> down = layout.hosts.stream()
                 .filter(host -> !host.active && !host.draining && host.replicas > 0)
-.filter(host -> !Evacuation.isGone(host, settings))
+                .filter(host -> !Evacuation.isGone(host, settings))
                 .map(host -> host.id)
                 .toList();
         if (!down.isEmpty()) {

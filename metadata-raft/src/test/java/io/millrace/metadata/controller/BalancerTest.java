@@ -81,16 +81,17 @@ class BalancerTest {
         assertThat(terrain.plan().moves()).isNotEmpty();
     }
 
-    @Test void aBrokerThatIsDownAndHoldsNothingIsNotWaitedFor() {
-terrain.addTopic(Collections.nCopies(9, List.of(1, 2)), false);
-terrain.images.fence(4);
+    @Test
+    void aBrokerThatIsDownAndHoldsNothingIsNotWaitedFor() {
+        terrain.addTopic(Collections.nCopies(9, List.of(1, 2)), false);
+        terrain.images.fence(4);
 
-terrain.settle();
+        terrain.settle();
 
-assertThat(List.of(1, 2, 3)).map(terrain::replicasOn).containsOnly(6L);
-}
+        assertThat(List.of(1, 2, 3)).map(terrain::replicasOn).containsOnly(6L);
+    }
 
-@Test
+    @Test
     void repairHoldsBackWhenTooMuchOfTheClusterIsGone() {
         terrain.addTopic(List.of(List.of(1, 3), List.of(2, 4)), true);
         terrain.lose(1);

@@ -92,6 +92,8 @@ final class ProcessCluster implements AutoCloseable {
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(
                         layout.folder().resolve("server-" + id + ".log").toFile()));
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
+        // Several young JVMs share the machine, whose cores their optimising compilers would fill by themselves.
+        builder.environment().put("KAFKA_OPTS", "-XX:TieredStopAtLevel=1");
         builder.environment()
                 .put("MILLRACE_PID_DIR", layout.folder().resolve("pids").toString());
         processes.put(id, builder.start());

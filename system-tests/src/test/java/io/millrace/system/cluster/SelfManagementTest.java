@@ -32,6 +32,10 @@ import org.junit.jupiter.api.io.TempDir;
 class SelfManagementTest {
     private static final String TOPIC = "numbers";
     private static final int PARTITIONS = 10;
+
+    /** Flat out, a small machine would be so busy that a write's wait told nothing of the hand-over. */
+    private static final Duration WRITE_INTERVAL = Duration.ofMillis(5);
+
     private static final String COMBINED = "broker,controller";
     private static final Map<TopicPartition, OffsetAndMetadata> OFFSETS =
             Map.of(new TopicPartition(TOPIC, 0), new OffsetAndMetadata(7));
@@ -41,7 +45,7 @@ class SelfManagementTest {
     private Admin admin;
 
     @BeforeEach
-    void start(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder) throws Exception {
+    void start(@TempDir(cleanup = CleanupMode.NEVER) Path folder) throws Exception {
         cluster = new ProcessCluster(
                 folder,
                 Map.of(
@@ -72,7 +76,7 @@ class SelfManagementTest {
 
     @Test
     void itGrowsRepairsDrainsReplacesAVoterAndRestartsWithNoWriteLostOrRefused() throws Exception {
-        try (var writer = new SteadyWriter(clients, TOPIC, PARTITIONS, 2 * PARTITIONS)) {
+        try (var writer = new SteadyWriter(clients, TOPIC, PARTITIONS, 4 * PARTITIONS, WRITE_INTERVAL)) {
             writer.awaitProgress();
 
             cluster.addNode(COMBINED);

@@ -11,11 +11,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
-/** A stock producer that writes numbers to every partition without pause, and notes what is acknowledged where. */
+/** A stock producer that writes numbers to every partition in turn, and notes what is acknowledged where. */
 final class SteadyWriter implements AutoCloseable {
     private static final int MAX_UNANSWERED = 200;
 
@@ -24,15 +25,18 @@ final class SteadyWriter implements AutoCloseable {
     private final Queue<Exception> failures = new ConcurrentLinkedQueue<>();
     private final AtomicLong longestWaitNs = new AtomicLong();
     private final int maxUnanswered;
+    private final Duration interval;
     private final Semaphore window;
     private final Thread thread;
     private volatile boolean stopping;
 
+    /** Writes as fast as it can. */
     SteadyWriter(Clients clients, String topic, int partitions) {
-        this(clients, topic, partitions, MAX_UNANSWERED);
+        this(clients, topic, partitions, MAX_UNANSWERED, Duration.ZERO);
     }
 
-    SteadyWriter(Clients clients, String topic, int partitions, int maxUnanswered) {
+    SteadyWriter(Clients clients, String topic, int partitions, int maxUnanswered, Duration interval) {
+        this.interval = interval;
         this.maxUnanswered = maxUnanswered;
         window = new Semaphore(maxUnanswered);
         producer = clients.producer();
@@ -93,10 +97,14 @@ final class SteadyWriter implements AutoCloseable {
         for (int number = 0; !stopping; number++) {
             int partition = number % acknowledged.size();
             String value = Integer.toString(number);
+            LockSupport.parkNanos(interval.toNanos());
             window.acquireUninterruptibly();
             long sentNs = System.nanoTime();
             producer.send(new ProducerRecord<>(topic, partition, null, value), (metadata, failure) -> {
                 longestWaitNs.accumulateAndGet(System.nanoTime() - sentNs, Math::max);
+                if (System.nanoTime() - sentNs > 300_000_000)
+                    System.out.println("SLOW " + java.time.Instant.now() + " " + partition + " "
+                            + (System.nanoTime() - sentNs) / 1000000);
                 if (failure != null) {
                     failures.add(failure);
                 } else if (acknowledged.get(partition).put(metadata.offset(), value) != null) {
