@@ -45,7 +45,7 @@ class SelfManagementTest {
     private Admin admin;
 
     @BeforeEach
-    void start(@TempDir(cleanup = CleanupMode.NEVER) Path folder) throws Exception {
+    void start(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder) throws Exception {
         cluster = new ProcessCluster(
                 folder,
                 Map.of(
@@ -102,7 +102,6 @@ class SelfManagementTest {
 
             writer.awaitProgress();
             restartInTurn(writer, 1, 2, 4, 5);
-            awaitEvenlySpreadOver(2, 4, 5);
 
             writer.finishAndVerify(clients, TOPIC);
         }
@@ -123,9 +122,10 @@ class SelfManagementTest {
             await().atMost(Clients.PATIENCE)
                     .until(() -> clients.admin.describeCluster().nodes().get().stream()
                             .anyMatch(node -> node.id() == id));
+            // It has caught up, and has its leaders back.
+            awaitEvenlySpreadOver(2, 4, 5);
+            writer.awaitProgress();
         }
-        clients.awaitFullIsr(TOPIC);
-        writer.awaitProgress();
         // A hand-over that failed would leave writes waiting for a time-out.
         Duration stall = writer.takeLongestWait();
         System.out.println("The longest wait of a write during the restarts: " + stall.toMillis() + " ms");

@@ -102,9 +102,6 @@ final class SteadyWriter implements AutoCloseable {
             long sentNs = System.nanoTime();
             producer.send(new ProducerRecord<>(topic, partition, null, value), (metadata, failure) -> {
                 longestWaitNs.accumulateAndGet(System.nanoTime() - sentNs, Math::max);
-                if (System.nanoTime() - sentNs > 300_000_000)
-                    System.out.println("SLOW " + java.time.Instant.now() + " " + partition + " "
-                            + (System.nanoTime() - sentNs) / 1000000);
                 if (failure != null) {
                     failures.add(failure);
                 } else if (acknowledged.get(partition).put(metadata.offset(), value) != null) {
