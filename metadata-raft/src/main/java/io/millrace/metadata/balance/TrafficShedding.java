@@ -1,7 +1,9 @@
 package io.millrace.metadata.balance;
 
 import io.millrace.metadata.image.Move;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -24,6 +26,9 @@ final class TrafficShedding {
 
     /** A trade that gains less than this share of a broker's traffic is within the noise. */
     private static final double LEAST_GAIN = 0.002;
+
+    /** For one broker in one plan. It is busy, so it should not feed many copies at once. */
+    private static final int MAX_REPLICA_TRADES = 32;
 
     /** {@code quiet} is null where the counts are no less even without it. */
     private record Trade(Host taker, Item busy, @Nullable Item quiet, long gain) {}
@@ -70,8 +75,12 @@ final class TrafficShedding {
     }
 
     private void shedLeaders(Host giver) {
+        var shared = new HashMap<Host, List<Item>>();
+        giver.movable.forEach(item -> item.hosts.forEach(
+                host -> shared.computeIfAbsent(host, key -> new ArrayList<>()).add(item)));
+        var candidates = new ArrayList<>(takers);
         while (giver.traffic > RELIEVED * mean) {
-            Trade trade = best(taker -> leaderTrade(giver, taker));
+            Trade trade = best(candidates, taker -> leaderTrade(giver, taker, shared.getOrDefault(taker, List.of())));
             if (trade == null || !round.mayReorder()) {
                 break;
             }
@@ -83,12 +92,15 @@ final class TrafficShedding {
     }
 
     private void shedReplicas(Host giver) {
-        while (giver.traffic > RELIEVED * mean) {
-            Trade trade = best(taker -> Stream.of(false, true)
-                    .map(leads -> replicaTrade(giver, taker, leads))
-                    .filter(Objects::nonNull)
-                    .max(Comparator.comparingLong(Trade::gain))
-                    .orElse(null));
+        var candidates = new ArrayList<>(takers);
+        for (int made = 0; made < MAX_REPLICA_TRADES && giver.traffic > RELIEVED * mean; made++) {
+            Trade trade = best(
+                    candidates,
+                    taker -> Stream.of(false, true)
+                            .map(leads -> replicaTrade(giver, taker, leads))
+                            .filter(Objects::nonNull)
+                            .max(Comparator.comparingLong(Trade::gain))
+                            .orElse(null));
             if (trade == null || !round.mayCopy()) {
                 return;
             }
@@ -99,22 +111,25 @@ final class TrafficShedding {
         }
     }
 
-    /** With the least loaded broker that can be traded with. */
-    private @Nullable Trade best(Function<Host, @Nullable Trade> tradeWith) {
-        return takers.stream()
-                .sorted(Host.BY_TRAFFIC)
-                .map(tradeWith)
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(null);
+    /** With the least loaded broker that can be traded with. Those that cannot are struck off the candidates. */
+    private static @Nullable Trade best(List<Host> candidates, Function<Host, @Nullable Trade> tradeWith) {
+        candidates.sort(Host.BY_TRAFFIC);
+        for (; !candidates.isEmpty(); candidates.remove(0)) {
+            Trade trade = tradeWith.apply(candidates.get(0));
+            if (trade != null) {
+                return trade;
+            }
+        }
+        return null;
     }
 
-    private @Nullable Trade leaderTrade(Host giver, Host taker) {
+    /** Among the partitions that both have a replica of. */
+    private @Nullable Trade leaderTrade(Host giver, Host taker, List<Item> shared) {
         return trade(
                 giver,
                 taker,
                 giver.leaders > taker.leaders,
-                (from, to) -> from.movable.stream().filter(item -> item.leader() == from && item.hosts.contains(to)),
+                (from, to) -> shared.stream().filter(item -> item.leader() == from),
                 (item, host) -> item.leaderTraffic());
     }
 

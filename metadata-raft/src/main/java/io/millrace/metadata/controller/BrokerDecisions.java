@@ -5,13 +5,16 @@ import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Evening;
+import io.millrace.metadata.image.MetadataRecord;
 import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
 import io.millrace.metadata.image.MetadataRecord.BrokerRemoved;
 import io.millrace.metadata.image.MetadataRecord.EveningChanged;
+import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Registration;
 import io.millrace.metadata.image.Topic;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -152,18 +155,17 @@ final class BrokerDecisions {
     private static void editPartitionsOf(
             Draft draft, int brokerId, BiFunction<Topic, PartitionEdit, PartitionEdit> editor) {
         ClusterImage image = draft.image();
+        var changes = new ArrayList<MetadataRecord>();
         for (Topic topic : image.topics()) {
-            int index = 0;
-            for (Partition before : topic.partitions()) {
-                if (before.replicas().contains(brokerId)) {
-                    Partition after = editor.apply(topic, new PartitionEdit(topic, before, image))
-                            .result();
-                    if (!after.equals(before)) {
-                        draft.put(new PartitionId(topic.id(), index), after);
-                    }
+            for (int index : topic.indexesOn(brokerId)) {
+                Partition before = topic.partitions().get(index);
+                Partition after = editor.apply(topic, new PartitionEdit(topic, before, image))
+                        .result();
+                if (after.partitionEpoch() != before.partitionEpoch()) {
+                    changes.add(new PartitionChanged(new PartitionId(topic.id(), index), after));
                 }
-                index++;
             }
         }
+        draft.addAll(changes);
     }
 }

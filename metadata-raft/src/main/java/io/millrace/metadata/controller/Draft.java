@@ -33,8 +33,12 @@ final class Draft {
     }
 
     void add(MetadataRecord record) {
-        records.add(record);
-        image = image.apply(new MetadataChange(image.version(), List.of(record)));
+        addAll(List.of(record));
+    }
+
+    void addAll(List<MetadataRecord> more) {
+        records.addAll(more);
+        image = image.apply(new MetadataChange(image.version(), more));
     }
 
     void put(PartitionId id, Partition partition) {

@@ -4,6 +4,7 @@ import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Move;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -119,8 +120,11 @@ final class PartitionEdit {
             end(move);
         }
         Partition edited = build(inReplicaOrder(members), before.partitionEpoch());
-        List<Integer> lastMembers = confirmed ? edited.confirmedMembers(image) : edited.lastMembers();
-        return edited.equals(before) && !confirmed ? before : build(lastMembers, before.partitionEpoch() + 1);
+        if (confirmed) {
+            return build(edited.confirmedMembers(image), before.partitionEpoch() + 1);
+        }
+        // The first test settles most cases, far sooner than comparing all.
+        return edited.isr().size() == before.isr().size() && edited.equals(before) ? before : edited.inNextEpoch();
     }
 
     /** Once the new replicas are in sync, and the old ones can go without costing a copy or stopping the writes. */
@@ -193,6 +197,7 @@ final class PartitionEdit {
     }
 
     private List<Integer> inReplicaOrder(Set<Integer> ids) {
-        return replicas.stream().filter(ids::contains).toList();
+        var ordered = new ArrayList<>(replicas);
+        return ordered.retainAll(ids) ? List.copyOf(ordered) : replicas;
     }
 }

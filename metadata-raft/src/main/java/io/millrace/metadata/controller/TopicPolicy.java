@@ -22,15 +22,18 @@ final class TopicPolicy {
     /** Where neither the topic nor the cluster says, and its replicas' files differ, the strictest holds. */
     static int minIsr(Map<String, String> configs, List<Integer> replicas, ClusterImage image) {
         String configured = configs.getOrDefault(MIN_ISR, image.configs(CLUSTER).get(MIN_ISR));
-        int wanted = configured != null
-                ? Integer.parseInt(configured)
-                : replicas.stream()
-                        .mapToInt(id -> requireNonNull(image.lastKnownBroker(id))
-                                .registration()
-                                .defaultMinIsr())
-                        .max()
-                        .orElseThrow();
-        return Math.min(wanted, replicas.size());
+        return Math.min(
+                configured != null ? Integer.parseInt(configured) : strictestDefault(replicas, image), replicas.size());
+    }
+
+    private static int strictestDefault(List<Integer> replicas, ClusterImage image) {
+        int strictest = 1;
+        for (int id : replicas) {
+            strictest = Math.max(
+                    strictest,
+                    requireNonNull(image.lastKnownBroker(id)).registration().defaultMinIsr());
+        }
+        return strictest;
     }
 
     /** The key that says after how many records a replica flushes. */

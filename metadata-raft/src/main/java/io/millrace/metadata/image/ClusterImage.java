@@ -20,7 +20,6 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.pcollections.TreePMap;
 import org.pcollections.TreePSet;
-import org.pcollections.TreePVector;
 
 /** All that the cluster has agreed on. Immutable; successive images share what did not change. */
 public final class ClusterImage {
@@ -66,7 +65,8 @@ public final class ClusterImage {
 
     /** What it last was, even if it has been unregistered since. Every replica has one. */
     public @Nullable Broker lastKnownBroker(int id) {
-        return brokers.getOrDefault(id, formerBrokers.get(id));
+        Broker broker = brokers.get(id);
+        return broker != null ? broker : formerBrokers.get(id);
     }
 
     public boolean isActive(int brokerId) {
@@ -146,7 +146,7 @@ public final class ClusterImage {
             throw new IllegalStateException("A change to version " + change.baseVersion() + " met version " + version);
         }
         var next = copy();
-        change.records().forEach(next::absorb);
+        next.absorbAll(change.records());
         return next;
     }
 
@@ -171,7 +171,7 @@ public final class ClusterImage {
 
     static ClusterImage fromRecords(long version, List<MetadataRecord> records) {
         var image = new ClusterImage();
-        records.forEach(image::absorb);
+        image.absorbAll(records);
         image.version = version;
         return image;
     }
@@ -192,15 +192,35 @@ public final class ClusterImage {
         return copy;
     }
 
-    private void absorb(MetadataRecord record) {
-        version++;
-        if (record instanceof PartitionChanged changed) {
-            Topic before = requireNonNull(topic(changed.id().topicId()));
-            Topic after = before.with(changed.id().index(), changed.partition());
-            topics = topics.plus(after.name(), after);
-            partitionCount += after.partitionCount() - before.partitionCount();
+    private void absorbAll(List<MetadataRecord> records) {
+        for (int next = 0; next < records.size(); ) {
+            if (records.get(next) instanceof PartitionChanged changed) {
+                next = absorbPartitions(requireNonNull(topic(changed.id().topicId())), records, next);
+            } else {
+                absorb(records.get(next++));
+            }
+        }
+        version += records.size();
+    }
+
+    /** Takes a run of one topic's partitions, so that the topic is replaced once. Returns where the run ends. */
+    private int absorbPartitions(Topic before, List<MetadataRecord> records, int from) {
+        Topic after = before;
+        int next = from;
+        while (next < records.size()
+                && records.get(next) instanceof PartitionChanged changed
+                && changed.id().topicId().equals(before.id())) {
+            after = after.with(changed.id().index(), changed.partition());
             moving = changed.partition().move() == null ? moving.minus(changed.id()) : moving.plus(changed.id());
-        } else if (record instanceof BrokerChanged changed) {
+            next++;
+        }
+        topics = topics.plus(after.name(), after);
+        partitionCount += after.partitionCount() - before.partitionCount();
+        return next;
+    }
+
+    private void absorb(MetadataRecord record) {
+        if (record instanceof BrokerChanged changed) {
             brokers = brokers.plus(changed.broker().id(), changed.broker());
             formerBrokers = formerBrokers.minus(changed.broker().id());
         } else if (record instanceof BrokerRemoved removed) {
@@ -209,7 +229,7 @@ public final class ClusterImage {
         } else if (record instanceof EveningChanged changed) {
             evening = changed.evening();
         } else if (record instanceof TopicCreated created) {
-            var topic = new Topic(created.id(), created.name(), created.configs(), TreePVector.empty());
+            var topic = new Topic(created.id(), created.name(), created.configs(), List.of());
             topics = topics.plus(topic.name(), topic);
             topicNames = topicNames.plus(topic.id(), topic.name());
         } else if (record instanceof TopicDeleted deleted) {

@@ -165,18 +165,26 @@ public final class MetadataCodec {
     }
 
     private static PartitionChanged load(StoredPartition stored) {
+        List<Integer> replicas = List.copyOf(stored.getReplicasList());
         return new PartitionChanged(
                 new PartitionId(Protos.uuid(stored.getTopicId()), stored.getIndex()),
                 new Partition(
-                        List.copyOf(stored.getReplicasList()),
-                        List.copyOf(stored.getIsrList()),
-                        List.copyOf(stored.getEligibleList()),
-                        List.copyOf(stored.getLastMembersList()),
+                        replicas,
+                        subset(replicas, stored.getIsrList()),
+                        subset(replicas, stored.getEligibleList()),
+                        subset(replicas, stored.getLastMembersList()),
                         stored.getLeader(),
                         stored.getLeaderEpoch(),
                         stored.getPartitionEpoch(),
                         stored.getMinIsr(),
                         stored.getPinned(),
                         stored.hasMove() ? Protos.move(stored.getMove()) : null));
+    }
+
+    /** Most are all the replicas, and sharing that list saves a third of a large image. */
+    private static List<Integer> subset(List<Integer> replicas, List<Integer> stored) {
+        return stored.isEmpty()
+                ? List.of()
+                : stored.size() == replicas.size() && replicas.equals(stored) ? replicas : List.copyOf(stored);
     }
 }

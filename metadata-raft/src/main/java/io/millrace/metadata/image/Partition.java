@@ -37,6 +37,11 @@ public record Partition(
         return isr.size() < minIsr;
     }
 
+    public Partition inNextEpoch() {
+        return new Partition(
+                replicas, isr, eligible, lastMembers, leader, leaderEpoch, partitionEpoch + 1, minIsr, pinned, move);
+    }
+
     /** A replica that a move is still filling does not count as missing. */
     public boolean isUnderReplicated() {
         return isr.size() < (move == null ? replicas : move.origin()).size();

@@ -35,6 +35,7 @@ import io.millrace.metadata.runtime.NettyLoop;
 import io.millrace.metadata.runtime.Prober;
 import io.netty.channel.DefaultEventLoop;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -50,8 +51,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Times the production balancer and controller on the metadata of a hundred brokers, with no broker behind it. It prints
- * the slowest round of each task, which is mostly the first, before the code is compiled.
+ * Times the production balancer and controller on the metadata of a hundred brokers, with no broker behind it. The slowest
+ * round of a task is mostly the first, before the code is compiled.
  */
 final class LargeCluster {
     private static final int BROKERS = 100;
@@ -60,8 +61,10 @@ final class LargeCluster {
     private static final long DAY_MS = 86_400_000;
     private static final BalanceSettings SETTINGS =
             new BalanceSettings(true, true, 15_000, 10_000, 4, 90, 0, 0, 900_000, 40);
+    private static final BalanceSettings FIXED_LEADERS =
+            new BalanceSettings(true, false, 15_000, 10_000, 4, 90, 0, 0, 900_000, 40);
 
-    private final Map<String, Double> slowestMs = new LinkedHashMap<>();
+    private final Map<String, List<Double>> timesMs = new LinkedHashMap<>();
     private final ClusterImage image;
     private final Map<Integer, LoadReport> reports;
 
@@ -97,7 +100,11 @@ final class LargeCluster {
         System.gc();
         long heapBytes =
                 Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
-        cluster.slowestMs.forEach((task, ms) -> System.out.println(task + ", ms\t" + ms));
+        cluster.timesMs.forEach((task, times) -> {
+            Collections.sort(times);
+            System.out.println(task + ", median, ms\t" + times.get(times.size() / 2));
+            System.out.println(task + ", slowest, ms\t" + times.get(times.size() - 1));
+        });
         System.out.printf(
                 Locale.ROOT,
                 "Heap in use for %,d partitions, MiB\t%d%n",
@@ -122,16 +129,20 @@ final class LargeCluster {
                 "Plan for an overloaded broker",
                 () -> Balancer.next(image, sightings(Set.of(0)), SETTINGS),
                 Move.Cause.TRAFFIC);
+        plan(
+                "Plan for an overloaded broker whose leaders must stay",
+                () -> Balancer.next(image, sightings(Set.of(0)), FIXED_LEADERS),
+                Move.Cause.TRAFFIC);
     }
 
     private void plan(String task, Supplier<Plan> planning, Move.Cause expected) {
         long startNs = System.nanoTime();
         Plan plan = planning.get();
-        note(task, startNs);
+        note(task, System.nanoTime() - startNs);
         assertThat(plan.moves()).as(task).anyMatch(planned -> planned.move().cause() == expected);
     }
 
-    /** From the refused connection until the change is encoded for the log and applied to the image. */
+    /** Timed from the refused connection. */
     private void decideFailure(int victim) throws Exception {
         var thread = new DefaultEventLoop();
         try {
@@ -158,7 +169,8 @@ final class LargeCluster {
             long startNs = System.nanoTime();
             refused.complete(true);
             ClusterImage after = log.fenced.get(1, TimeUnit.MINUTES);
-            note("Decide a broker's failure", startNs);
+            note("Decide a broker's failure", log.decidedNs - startNs);
+            note("Decide it, and encode and apply the change", System.nanoTime() - startNs);
 
             assertThat(after.topics().stream()
                             .flatMap(topic -> topic.partitions().stream())
@@ -170,8 +182,8 @@ final class LargeCluster {
         }
     }
 
-    private void note(String task, long startNs) {
-        slowestMs.merge(task, (System.nanoTime() - startNs) / 1e6, Math::max);
+    private void note(String task, long tookNs) {
+        timesMs.computeIfAbsent(task, key -> new ArrayList<>()).add(tookNs / 1e6);
     }
 
     private ClusterImage with(MetadataRecord... records) {
@@ -229,6 +241,7 @@ final class LargeCluster {
     private static final class InstantLog implements MetadataLog {
         final CompletableFuture<ClusterImage> fenced = new CompletableFuture<>();
         Controller controller;
+        volatile long decidedNs;
         private final int victim;
         private ClusterImage committed;
 
@@ -239,6 +252,9 @@ final class LargeCluster {
 
         @Override
         public CompletableFuture<Boolean> append(MetadataChange change) {
+            if (committed.isActive(victim)) {
+                decidedNs = System.nanoTime();
+            }
             MetadataChange stored = MetadataCodec.decode(MetadataCodec.encode(change));
             committed = committed.apply(stored);
             controller.onImage(committed, stored);

@@ -18,7 +18,6 @@ import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
-import org.pcollections.TreePVector;
 
 class AssignorTest {
     @Property(seed = "848", tries = 300)
@@ -99,11 +98,7 @@ class AssignorTest {
 
     private static Topic topic(int number, int partitions) {
         var partition = new Partition(List.of(1), List.of(1), List.of(), List.of(1), 1, 0, 0, 1, false, null);
-        return new Topic(
-                new UUID(1, number),
-                "t" + number,
-                Map.of(),
-                TreePVector.from(Collections.nCopies(partitions, partition)));
+        return new Topic(new UUID(1, number), "t" + number, Map.of(), Collections.nCopies(partitions, partition));
     }
 
     private static Set<PartitionId> partitionsOf(List<Topic> topics) {
