@@ -221,6 +221,8 @@ final class Enrolment {
     private Map<Address, VoterIntroduction> askAround(Wish wish) {
         var answers = new HashMap<Address, VoterIntroduction>();
         var addresses = new ArrayList<>(known.addresses(false));
+        // A voter that stopped right after a change may have the newcomer in its log and nowhere else.
+        addMissing(addresses, group.lastLoggedVoters());
         for (int i = 0; i < Math.min(addresses.size(), MAX_ADDRESSES); i++) {
             Address address = addresses.get(i);
             VoterIntroduction answer = address.equals(settings.ownAddress()) ? null : caller.ask(address, wish);
@@ -233,12 +235,14 @@ final class Enrolment {
                 break;
             }
             if (isPeer(answer) && !answer.getEmpty()) {
-                VoterSets.addresses(answer.getVoters()).values().stream()
-                        .filter(next -> !addresses.contains(next))
-                        .forEachOrdered(addresses::add);
+                addMissing(addresses, VoterSets.addresses(answer.getVoters()));
             }
         }
         return answers;
+    }
+
+    private static void addMissing(List<Address> addresses, Map<Integer, Address> voters) {
+        voters.values().stream().filter(next -> !addresses.contains(next)).forEachOrdered(addresses::add);
     }
 
     private boolean isLeader(VoterIntroduction answer) {

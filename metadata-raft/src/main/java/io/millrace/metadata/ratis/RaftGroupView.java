@@ -50,6 +50,7 @@ final class RaftGroupView {
     private final VoterStorage storage;
     private final ClientId clientId = ClientId.randomId();
     private final AtomicLong callIds = new AtomicLong();
+    private volatile Map<Integer, Address> votersWhenClosed = Map.of();
 
     RaftGroupView(RaftServer server, QuorumSettings settings, VoterStorage storage) {
         this.server = server;
@@ -80,9 +81,10 @@ final class RaftGroupView {
      */
     synchronized boolean letGo() throws IOException {
         RaftServer.Division division = requireNonNull(division());
+        votersWhenClosed = voters();
         // A voter that was removed behind its back is told so when it asks for votes.
-        boolean removed =
-                !voters().containsKey(settings.nodeId()) || division.getInfo().isCandidate();
+        boolean removed = !votersWhenClosed.containsKey(settings.nodeId())
+                || division.getInfo().isCandidate();
         manage(GroupManagementRequest.newRemove(
                 clientId, server.getId(), callIds.incrementAndGet(), groupId(), false, false));
         return removed;
@@ -149,6 +151,12 @@ final class RaftGroupView {
         return division == null
                 ? Map.of()
                 : RaftPeers.addresses(division.getRaftConf().getCurrentPeers(), settings);
+    }
+
+    /** The same, or as they were when the log was closed. */
+    Map<Integer, Address> lastLoggedVoters() {
+        Map<Integer, Address> voters = voters();
+        return voters.isEmpty() ? votersWhenClosed : voters;
     }
 
     VoterSet voterSet() {

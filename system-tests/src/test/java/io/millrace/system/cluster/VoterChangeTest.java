@@ -86,6 +86,23 @@ class VoterChangeTest {
     }
 
     @Test
+    void aRemovedVoterThatHadNoTimeToNoteItsSuccessorFindsItThroughItsLog() throws IOException {
+        cluster = TestCluster.withRoles(List.of("controller", "broker"), QUICK_STOPS)
+                .start();
+        Path memo = cluster.layout().logDirectory(1).resolve("quorum.properties");
+        await().atMost(Clients.PATIENCE).until(() -> Files.exists(memo));
+        byte[] outdated = Files.readAllBytes(memo);
+        add(cluster.addNode("controller"));
+        assertThat(remove(1).message()).isEmpty();
+        cluster.stop(1);
+        Files.write(memo, outdated);
+
+        cluster.start();
+
+        await().atMost(Clients.PATIENCE).until(() -> ids(quorum().observers()).contains(1));
+    }
+
+    @Test
     void badChangesAreRefusedWithTheReason() {
         cluster = TestCluster.of(1, QUICK_STOPS).start();
         cluster.addNode("controller");
