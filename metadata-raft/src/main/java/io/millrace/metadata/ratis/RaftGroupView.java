@@ -1,5 +1,6 @@
 package io.millrace.metadata.ratis;
 
+import static java.util.Map.entry;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -50,6 +51,7 @@ final class RaftGroupView {
     private final VoterStorage storage;
     private final ClientId clientId = ClientId.randomId();
     private final AtomicLong callIds = new AtomicLong();
+    private final Resender resender = new Resender();
     private volatile Map<Integer, Address> votersWhenClosed = Map.of();
 
     RaftGroupView(RaftServer server, QuorumSettings settings, VoterStorage storage) {
@@ -180,6 +182,13 @@ final class RaftGroupView {
         RaftServer.Division division = division();
         if (division != null) {
             RaftPeers.redirect(division, nodes);
+        }
+    }
+
+    void resendIfStalled() {
+        RaftServer.Division division = division();
+        if (division != null && leadingTerm() >= 0) {
+            resender.makeRound(division);
         }
     }
 

@@ -1,9 +1,9 @@
 package io.millrace.metadata.ratis;
 
-import static java.util.Objects.requireNonNull;
+import static io.millrace.metadata.ratis.Internals.field;
+import static java.util.Map.entry;
 
 import io.millrace.metadata.Address;
-import java.lang.reflect.Field;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -80,15 +80,5 @@ final class RaftPeers {
         return RaftPeer.newBuilder()
                 .setId(peerId(node.getKey()))
                 .setAddress(node.getValue().toString());
-    }
-
-    private static Object field(Object owner, String name) {
-        try {
-            Field field = owner.getClass().getDeclaredField(name);
-            field.setAccessible(true);
-            return requireNonNull(field.get(owner));
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("This release of Ratis keeps its peers in another way", e);
-        }
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.metadata.ratis;
 
+import static java.util.Map.entry;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -191,6 +192,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
                     retire();
                 }
                 group.connectTo(group.voters());
+                group.resendIfStalled();
                 rollCall.makeRound();
                 enrolment.makeRound();
                 Thread.sleep(ROUND_MS);

@@ -85,6 +85,11 @@ final class RollCall {
         return nodeId == settings.nodeId() ? Protos.of(settings.directoryId()) : directoryIds.get(nodeId);
     }
 
+    /** A node that comes back with that id may have another directory. */
+    void onRemoved(int nodeId) {
+        directoryIds.remove(nodeId);
+    }
+
     void onObserver(int nodeId, Id directoryId) {
         forgetAbsentObservers();
         if (observers.size() < MAX_OBSERVERS) {

@@ -159,7 +159,9 @@ final class VoterChanges {
             group.transferLeadership();
             requireLeadership();
         }
-        return commit(voters, "Node " + id + " has been removed", () -> {});
+        Outcome<Boolean> removed = commit(voters, "Node " + id + " has been removed", () -> {});
+        rollCall.onRemoved(id);
+        return removed;
     }
 
     private Outcome<Boolean> awaitNewcomer(AddVoter request) throws IOException, InterruptedException {
