@@ -37,6 +37,10 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <quiet.tests>true</quiet.tests>
+    <!-- For tests that start nodes: they end before the optimising compiler would have paid for itself. -->
+    <brief.jvm>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m</brief.jvm>
+    <histories></histories>
     <grpc.version>1.85.1</grpc.version>
     <kafka.version>4.4.0</kafka.version>
     <prometheus.version>1.10.0</prometheus.version>
@@ -232,6 +236,11 @@
         <version>${kafka.version}</version>
       </dependency>
       <dependency>
+        <groupId>org.apache.avro</groupId>
+        <artifactId>avro</artifactId>
+        <version>1.12.2</version>
+      </dependency>
+      <dependency>
         <groupId>com.tngtech.archunit</groupId>
         <artifactId>archunit</artifactId>
         <version>1.5.1</version>
@@ -376,9 +385,10 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
-          <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          <redirectTestOutputToFile>${quiet.tests}</redirectTestOutputToFile>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <systemPropertyVariables>
+            <histories>${histories}</histories>
             <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
             <jqwik.reporting.onlyFailures>true</jqwik.reporting.onlyFailures>
           </systemPropertyVariables>
@@ -405,4 +415,48 @@
       </plugin>
     </plugins>
   </build>
+
+  <!-- Each runs, in place of the usual tests, one that takes long or needs more. See docs/testing.md. -->
+  <profiles>
+    <!-- Takes -Dhistories and -Dseed. -->
+    <profile>
+      <id>long-simulation</id>
+      <properties>
+        <brief.jvm>-XX:+UseSerialGC -Xms512m</brief.jvm>
+        <test>SimulationTest</test>
+        <histories>100000</histories>
+      </properties>
+    </profile>
+    <!-- Takes -Dhistories and -Dseed. -->
+    <profile>
+      <id>long-failover</id>
+      <properties>
+        <test>FailoverPropertyTest</test>
+        <histories>50</histories>
+      </properties>
+    </profile>
+    <!-- The simulation must fail on each. -->
+    <profile>
+      <id>planted-bugs</id>
+      <properties>
+        <test>PlantedBugHunt</test>
+        <quiet.tests>false</quiet.tests>
+      </properties>
+    </profile>
+    <!-- Takes -Dseconds, for each target. -->
+    <profile>
+      <id>fuzz</id>
+      <properties>
+        <test>Fuzzing</test>
+        <quiet.tests>false</quiet.tests>
+      </properties>
+    </profile>
+    <!-- Needs root or sudo. -->
+    <profile>
+      <id>mounts</id>
+      <properties>
+        <test>*OnMounts</test>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -12,6 +12,11 @@
   <artifactId>millrace-system-tests</artifactId>
   <description>Simulation, real processes and stock clients, and the benchmark.</description>
 
+  <properties>
+    <argLine>${brief.jvm}</argLine>
+    <tags.elsewhere>alone,benchmark</tags.elsewhere>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.millrace</groupId>
@@ -48,19 +53,70 @@
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>
+    <!-- The client's public classes name it. -->
+    <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludedGroups>${tags.elsewhere}</excludedGroups>
+              <forkCount>2</forkCount>
+              <!-- The simulation is the longest, and would otherwise be last. -->
+              <runOrder>reversealphabetical</runOrder>
+            </configuration>
+          </execution>
+          <execution>
+            <id>alone</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>alone</groups>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
+    <profile>
+      <id>fuzz</id>
+      <dependencies>
+        <dependency>
+          <groupId>com.code-intelligence</groupId>
+          <artifactId>jazzer</artifactId>
+          <version>0.30.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
     <!-- Fetches Apache Kafka's server, and runs the benchmark in the verify phase. -->
     <profile>
       <id>benchmark</id>
       <properties>
         <benchmark.args></benchmark.args>
+        <tags.elsewhere>alone</tags.elsewhere>
         <kafka.libs>${project.build.directory}/kafka-${kafka.version}</kafka.libs>
       </properties>
       <dependencies>

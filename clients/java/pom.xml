@@ -33,7 +33,6 @@
     <dependency>
       <groupId>org.apache.avro</groupId>
       <artifactId>avro</artifactId>
-      <version>1.12.2</version>
       <optional>true</optional>
     </dependency>
   </dependencies>

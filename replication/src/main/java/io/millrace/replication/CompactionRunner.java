@@ -132,6 +132,9 @@ final class CompactionRunner {
                 term.name(),
                 RETRY_DELAY_MS,
                 cause.getMessage());
+        if (!closed) {
+            term.replica().onError(cause);
+        }
         busy = true;
         term.shard().loop().schedule(RETRY_DELAY_MS, this::resume);
     }

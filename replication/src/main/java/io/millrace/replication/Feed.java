@@ -219,6 +219,7 @@ final class Feed {
 
     private void retryLater(IOException cause) {
         LOG.error("Offset {} of {} cannot be read for broker {}: {}", sentOffset, name, followerId(), cause.toString());
+        requireNonNull(leader).onError(cause);
         reading = Reading.WAITING;
         shard.loop().schedule(RETRY_DELAY_MS, () -> resume(Reading.READY));
     }

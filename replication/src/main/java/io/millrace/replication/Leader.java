@@ -79,6 +79,13 @@ public final class Leader implements Role, Ticker.Waiter {
         return epoch >= leaderEpoch() ? new EpochEnd(leaderEpoch(), log.endOffset()) : log.endOfEpoch(epoch);
     }
 
+    /** Readers pass on what the log throws, so that damage is repaired and a failed disk given up. */
+    public void onError(IOException error) {
+        if (!ended) {
+            term.replica().onError(error);
+        }
+    }
+
     /** Runs the watcher once, when the high watermark or the log start next moves, or this epoch ends. */
     public void watch(Runnable watcher) {
         watchers.add(watcher);
@@ -280,6 +287,7 @@ public final class Leader implements Role, Ticker.Waiter {
     }
 
     private Outcome<Appended> storageFailure(IOException cause) {
+        onError(cause);
         if (!failing) {
             failing = true;
             LOG.error("{} refuses writes until its disk takes them again: {}", name(), cause.toString());

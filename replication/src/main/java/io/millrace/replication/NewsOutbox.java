@@ -3,6 +3,7 @@ package io.millrace.replication;
 import io.millrace.metadata.proto.IsrProposal;
 import io.millrace.metadata.proto.LogReport;
 import io.millrace.metadata.proto.PartitionNews;
+import io.millrace.metadata.proto.ReplicaFault;
 import io.millrace.metadata.runtime.Loop;
 import java.util.function.Consumer;
 
@@ -32,6 +33,11 @@ final class NewsOutbox {
         onAdded();
     }
 
+    void add(ReplicaFault fault) {
+        news.addFaults(fault);
+        onAdded();
+    }
+
     private void onAdded() {
         if (size() == 1) {
             loop.execute(this::send);
@@ -48,6 +54,6 @@ final class NewsOutbox {
     }
 
     private int size() {
-        return news.getProposalsCount() + news.getReportsCount();
+        return news.getProposalsCount() + news.getReportsCount() + news.getFaultsCount();
     }
 }

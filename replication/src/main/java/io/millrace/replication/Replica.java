@@ -33,10 +33,8 @@ final class Replica {
     private final Shard shard;
     private final TopicPartition name;
     private final Queue<Runnable> waiting = new ArrayDeque<>(1);
-    /** The last of this log's blocking jobs, which run one after another. */
-    private CompletableFuture<Void> lastJob = CompletableFuture.completedFuture(null);
-
-    private CompletableFuture<Void> lastSideJob = CompletableFuture.completedFuture(null);
+    private final LogJobs jobs;
+    private final ReplicaHealth health;
     private boolean mayBeOnDisk = true;
     private int lastLeaderEpoch = -1;
     private @Nullable PartitionLog log;
@@ -52,6 +50,8 @@ final class Replica {
     Replica(Shard shard, TopicPartition name) {
         this.shard = shard;
         this.name = name;
+        this.jobs = new LogJobs(shard);
+        this.health = new ReplicaHealth(shard, name);
     }
 
     static <T> Outcome<T> notLeader(TopicPartition name) {
@@ -63,6 +63,9 @@ final class Replica {
     }
 
     Outcome<Leader> leader(UUID topicId, int expectedEpoch) {
+        if (health.isOffline()) {
+            return Outcome.refused(ErrorCode.KAFKA_STORAGE_ERROR, "This broker's replica of " + name + " is offline.");
+        }
         if (failure != null) {
             return Outcome.refused(
                     ErrorCode.KAFKA_STORAGE_ERROR, "The log of " + name + " failed: " + failure.getMessage());
@@ -123,15 +126,22 @@ final class Replica {
             }
             return;
         }
+        if (health.checkOffline(topic.id(), lent ? null : log)) {
+            stayOffline(state);
+            return;
+        }
         if (term != null && (!term.topicId().equals(topic.id()) || term.leaderEpoch() != state.leaderEpoch())) {
             endRole();
         }
         if (role != null) {
             reconfigure(topic, role);
             role.onImage(state);
+            cleanUpIfRepaired(state);
         } else if (isFree() && log != null && log.topicId().equals(topic.id())) {
             if (mayHaveMissedTombstones(topic, state, log)) {
                 delete();
+            } else if (mayRepair(state)) {
+                repair(topic, log);
             } else {
                 beginRole(topic, state, log);
             }
@@ -156,7 +166,8 @@ final class Replica {
 
     /** Runs a task after the log's earlier ones, then the sequel here. The role may have changed by then. */
     void runInOrder(IoTask task, Consumer<Optional<IOException>> sequel) {
-        enqueue(task, failed -> {
+        jobs.inOrder(task, failed -> {
+            failed.ifPresent(this::onError);
             sequel.accept(failed);
             if (role != null) {
                 role.onPersisted();
@@ -164,23 +175,29 @@ final class Replica {
         });
     }
 
-    /** Runs a long task beside the log's others, one such at a time. After a stop, nothing more happens. */
     void runAside(IoTask task, Consumer<Optional<IOException>> sequel) {
-        if (!shard.isStopped()) {
-            lastSideJob = CompletableFuture.runAsync(
-                    () -> shard.runBlocking(task, sequel), shard.context().io());
-        }
+        jobs.aside(task, sequel);
     }
 
     /** Runs in order a task that must not fail: after a failed fsync nobody knows what the disk holds. */
     void persist(IoTask task, Runnable sequel) {
-        runInOrder(
-                task,
-                failed -> failed.ifPresentOrElse(
-                        cause -> shard.context()
-                                .onFatal()
-                                .accept(new IOException("Flushing " + name + " failed: " + cause, cause)),
-                        sequel));
+        IoTask orCondemn = () -> {
+            try {
+                task.run();
+            } catch (IOException e) {
+                shard.context().store().condemn(name, "flushing " + name + " failed: " + e.getMessage());
+                throw e;
+            }
+        };
+        runInOrder(orCondemn, failed -> {
+            failed.ifPresent(cause -> reconcile());
+            sequel.run();
+        });
+    }
+
+    /** Every error of the log comes here, besides being handled where it arose. */
+    void onError(IOException error) {
+        health.onError(error, log, lastLeaderEpoch);
     }
 
     /** Leaves the log alone for a moment, then starts over. A full disk may have room by then. */
@@ -188,6 +205,7 @@ final class Replica {
         LOG.error("The log of {} failed, and is tried again in {} ms: {}", name, RETRY_DELAY_MS, cause.toString());
         endRole();
         failure = cause;
+        onError(cause);
         shard.loop().schedule(RETRY_DELAY_MS, () -> {
             failure = null;
             reconcile();
@@ -197,7 +215,7 @@ final class Replica {
     /** Completes when the last blocking job has. */
     CompletableFuture<Void> stop() {
         endRole();
-        return CompletableFuture.allOf(lastJob, lastSideJob);
+        return jobs.whenDone();
     }
 
     private boolean isFree() {
@@ -216,6 +234,43 @@ final class Replica {
                 && shard.context().settings().apply(topic).cleanup().compacts();
     }
 
+    /** Once a leader has every committed record, and has heard nothing from this replica in its epoch. */
+    private boolean mayRepair(Partition state) {
+        return health.damagedOffset().isPresent()
+                && state.hasLeader()
+                && state.leaderEpoch() != lastLeaderEpoch
+                && !state.countsOn(shard.context().brokerId());
+    }
+
+    private void repair(Topic topic, PartitionLog damaged) {
+        // The front of a compacted log can hold a transaction whose marker the leader has since dropped.
+        long offset = shard.context().settings().apply(topic).cleanup().compacts()
+                ? damaged.front().originOffset()
+                : health.damagedOffset().orElseThrow();
+        LOG.warn("{} sets its segments aside from offset {} on, and copies them from its leader", name, offset);
+        var discardSpares = new AtomicReference<IoTask>();
+        lend(
+                () -> discardSpares.set(damaged.setAsideFrom(offset)),
+                () -> health.onSetAside(requireNonNull(discardSpares.get())));
+    }
+
+    private void cleanUpIfRepaired(Partition state) {
+        IoTask cleanUp = state.isr().contains(shard.context().brokerId()) ? health.takeCleanUp() : null;
+        if (cleanUp != null) {
+            runInOrder(cleanUp, failed -> {});
+        }
+    }
+
+    private void stayOffline(Partition state) {
+        endRole();
+        health.reportIn(state.leaderEpoch());
+        PartitionLog abandoned = log;
+        if (abandoned != null && !lent && !shard.isStopped()) {
+            log = null;
+            lend(() -> abandoned.abandon("it is offline"), () -> {});
+        }
+    }
+
     private boolean isBeingFilled(Partition state) {
         int self = shard.context().brokerId();
         return state.hasLeader()
@@ -225,6 +280,7 @@ final class Replica {
 
     private void beginRole(Topic topic, Partition state, PartitionLog own) {
         lastLeaderEpoch = state.leaderEpoch();
+        health.reportIn(lastLeaderEpoch);
         settings = shard.context().settings().apply(topic);
         cleanerLimits = shard.context().cleanerLimits().get();
         own.configure(settings.log());
@@ -285,13 +341,14 @@ final class Replica {
 
     private void delete() {
         log = null;
+        health.forget();
         lend(() -> shard.context().store().delete(name), () -> mayBeOnDisk = false);
     }
 
     private void lend(IoTask job, Runnable onSuccess) {
         endRole();
         lent = true;
-        enqueue(job, failed -> {
+        jobs.inOrder(job, failed -> {
             lent = false;
             failed.ifPresentOrElse(this::rest, onSuccess);
             reconcile();
@@ -299,10 +356,5 @@ final class Replica {
                 waiting.remove().run();
             }
         });
-    }
-
-    private void enqueue(IoTask job, Consumer<Optional<IOException>> sequel) {
-        lastJob = lastJob.thenRunAsync(
-                () -> shard.runBlocking(job, sequel), shard.context().io());
     }
 }

@@ -62,8 +62,15 @@ public final class Replicas {
         Set<TopicPartition> touched = change == null ? everything(newImage) : touchedBy(change, newImage);
         boolean brokersChanged =
                 change == null || change.records().stream().anyMatch(MetadataRecord.BrokerChanged.class::isInstance);
+        if (image.broker(context.brokerId()) == null) {
+            expectReplicas(newImage);
+        }
         image = newImage;
         deliver(touched, brokersChanged);
+    }
+
+    public void onDirectoryFailed() {
+        shards.forEach(shard -> shard.loop().execute(shard::reconcileAll));
     }
 
     /** Has the replicas of these topics read their settings again. Call it after {@link #onImage}, on its thread. */
@@ -115,6 +122,14 @@ public final class Replicas {
         return CompletableFuture.allOf(shards.stream().map(Shard::stop).toArray(CompletableFuture<?>[]::new));
     }
 
+    private void expectReplicas(ClusterImage first) {
+        for (Topic topic : first.topics()) {
+            for (int index : topic.indexesOn(context.brokerId())) {
+                context.store().expect(new TopicPartition(topic.name(), index), topic.id());
+            }
+        }
+    }
+
     private void deliver(Set<TopicPartition> touched, boolean brokersChanged) {
         ClusterImage newImage = image;
         Map<Shard, List<TopicPartition>> byShard = touched.stream().collect(Collectors.groupingBy(this::shardOf));
@@ -151,13 +166,7 @@ public final class Replicas {
     }
 
     private void addPartitions(Topic topic, Set<TopicPartition> names) {
-        int index = 0;
-        for (Partition partition : topic.partitions()) {
-            if (isReplica(partition)) {
-                names.add(new TopicPartition(topic.name(), index));
-            }
-            index++;
-        }
+        topic.indexesOn(context.brokerId()).forEach(index -> names.add(new TopicPartition(topic.name(), index)));
     }
 
     private boolean isReplica(@Nullable Partition partition) {

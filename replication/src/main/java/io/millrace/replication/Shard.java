@@ -149,9 +149,15 @@ public final class Shard {
                     .filter(stream -> !isCurrent(stream.hello()))
                     .toList()
                     .forEach(FollowerStream::close);
-            List.copyOf(replicas.values()).forEach(Replica::reconcile);
+            reconcileAll();
         } else {
             touched.forEach(name -> requireNonNull(replicas.get(name)).reconcile());
+        }
+    }
+
+    void reconcileAll() {
+        if (!stopped) {
+            List.copyOf(replicas.values()).forEach(Replica::reconcile);
         }
     }
 

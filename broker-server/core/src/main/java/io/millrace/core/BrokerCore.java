@@ -11,7 +11,6 @@ import io.millrace.core.transactions.PeerNetwork;
 import io.millrace.core.transactions.Transactions;
 import io.millrace.metadata.Address;
 import io.millrace.metadata.Outcome;
-import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
@@ -43,10 +42,14 @@ import org.jspecify.annotations.Nullable;
 public final class BrokerCore {
     private static final int DESCRIBE_TIMEOUT_MS = 10_000;
 
+    /** Several times what an idle one takes, to leave room for indexes, producers and requests. */
+    private static final int HEAP_BYTES_PER_REPLICA = 16 << 10;
+
     private final NodeConfig config;
     private final String clusterId;
     private final Environment environment;
     private final BrokerStats stats = new BrokerStats();
+    private final ClientMemory clientMemory;
     private final TopicConfigs topicConfigs;
     private final Logs logs;
     private final ControllerLink link;
@@ -73,6 +76,7 @@ public final class BrokerCore {
         this.config = config;
         this.clusterId = clusterId;
         this.environment = environment;
+        this.clientMemory = ClientMemory.of(config);
         this.topicConfigs = new TopicConfigs(config);
         this.logs = new Logs(config, environment);
         var linkSettings = new LinkSettings(
@@ -99,7 +103,7 @@ public final class BrokerCore {
         this.fetches = new Fetches(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), stats);
         this.offsets = new Offsets(replicas);
         this.recordDeletions = new RecordDeletions(replicas, topicConfigs);
-        this.topics = new TopicAdmin(this::config, link, this::image);
+        this.topics = new TopicAdmin(this::config, link, this::image, environment.newIds());
         this.configs = new ConfigAdmin(this::config, this::image, link, environment.linkLoop());
         this.replicaAdmin = new ReplicaAdmin(link, this::image, environment.linkLoop());
         this.storage = new Storage(config.logDirs(), environment, logs.store(), replicas);
@@ -131,14 +135,16 @@ public final class BrokerCore {
         TopicConfig defaults = config.topicConfig(Map.of());
         var registration = new Registration(
                 nodeId(),
-                Uuids.random(),
+                environment.newIds().get(),
                 directoryIds,
                 config.rack(),
                 endpoints,
                 config.interBrokerListenerName(),
                 environment.shards().size(),
                 defaults.minInsyncReplicas(),
-                defaults.flushMessages() == 1);
+                defaults.flushMessages() == 1,
+                (int) (Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_REPLICA));
+        logs.watchDirectories(replicas::onDirectoryFailed);
         logs.recover().whenComplete((disk, failure) -> {
             if (failure == null) {
                 link.start(registration, disk);
@@ -220,6 +226,10 @@ public final class BrokerCore {
         return stats;
     }
 
+    public ClientMemory clientMemory() {
+        return clientMemory;
+    }
+
     public Appends appends() {
         return appends;
     }
@@ -253,7 +263,7 @@ public final class BrokerCore {
     }
 
     public CompletableFuture<Vitals> vitals() {
-        return CompletableFuture.supplyAsync(() -> Vitals.measure(config(), environment.disk()), environment.io());
+        return CompletableFuture.supplyAsync(() -> Vitals.measure(config(), storage), environment.io());
     }
 
     public Groups groups() {

@@ -9,17 +9,22 @@ import io.millrace.metadata.runtime.Loop;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
 import io.millrace.storage.Disk;
+import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 
 /**
  * The threads, disk, clock and network that a broker runs on. A node gives it real ones, a simulation others.
  *
  * @param linkLoop carries heartbeats, so it must not be one of the shards
  * @param io runs whatever may block
+ * @param unusableDirectories the log directories that could not be locked, and why
  * @param leaderDialers how each shard reaches the leaders that it follows
  * @param peerDialers how each shard reaches other brokers about transactions
  */
@@ -28,8 +33,10 @@ public record Environment(
         Loop linkLoop,
         Executor io,
         Disk disk,
+        Map<Path, String> unusableDirectories,
         int maxOpenSegments,
         InstantSource clock,
+        Supplier<UUID> newIds,
         Dialer<BrokerMessage, ControllerMessage> controllerDialer,
         IntFunction<Dialer<FollowerMessage, LeaderMessage>> leaderDialers,
         IntFunction<Dialer<PeerCalls, PeerAnswers>> peerDialers,

@@ -6,8 +6,10 @@ import io.millrace.metadata.link.DiskState;
 import io.millrace.storage.IoTask;
 import io.millrace.storage.LogStore;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -15,6 +17,7 @@ import org.slf4j.LoggerFactory;
 final class Logs {
     private static final Logger LOG = LoggerFactory.getLogger(Logs.class);
 
+    private final NodeConfig config;
     private final Environment environment;
     private final LogStore store;
     private final long checkpointIntervalMs;
@@ -23,14 +26,33 @@ final class Logs {
     private volatile boolean closing;
 
     Logs(NodeConfig config, Environment environment) throws IOException {
+        this.config = config;
         this.environment = environment;
-        this.store =
-                LogStore.open(environment.disk(), config.logDirs(), environment.maxOpenSegments(), environment.clock());
+        this.store = LogStore.open(
+                environment.disk(),
+                config.logDirs(),
+                environment.unusableDirectories(),
+                environment.maxOpenSegments(),
+                environment.clock());
         this.checkpointIntervalMs = config.get(BrokerSettings.REPLICA_HIGH_WATERMARK_CHECKPOINT_INTERVAL_MS);
     }
 
     LogStore store() {
         return store;
+    }
+
+    /** The node stops when no directory is left, or when it loses the one with its metadata log. */
+    void watchDirectories(Runnable onFailed) {
+        var left = new AtomicInteger(config.logDirs().size());
+        for (Path directory : config.logDirs()) {
+            store.failureOf(directory).thenAccept(cause -> {
+                if (left.decrementAndGet() == 0
+                        || (config.isController() && directory.equals(config.metadataLogDir()))) {
+                    environment.onFatal().accept(cause);
+                }
+                onFailed.run();
+            });
+        }
     }
 
     CompletableFuture<DiskState> recover() {
@@ -47,7 +69,9 @@ final class Logs {
                 }))
                 .toArray(CompletableFuture<?>[]::new));
         return recovery.thenApply(done -> new DiskState(
-                store.cleanStopEpoch(), store.hasLostData(), !store.found().isEmpty()));
+                store.cleanStopEpoch(),
+                store.hasLostData() || store.hasTrimmedTail(),
+                !store.found().isEmpty()));
     }
 
     /** The controller has taken note of what recovery found. */

@@ -73,10 +73,13 @@ public final class Offsets {
                         outcome.set(Outcome.ok(found));
                     }
                 },
-                failure -> answer.accept(
-                        failure.isPresent()
-                                ? Refusals.unreadable(name, failure.get())
-                                : requireNonNull(outcome.get())));
+                failure -> {
+                    failure.ifPresent(leader::onError);
+                    answer.accept(
+                            failure.isPresent()
+                                    ? Refusals.unreadable(name, failure.get())
+                                    : requireNonNull(outcome.get()));
+                });
     }
 
     /** An answer that depends on the watermark must not go back on what an earlier leader said. */

@@ -17,12 +17,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The part of a fetch that falls to one shard, and runs there. */
 final class ShardRead {
-    private static final Logger LOG = LoggerFactory.getLogger(ShardRead.class);
+
     /** Only so much of a reply may be copied to the heap, to close the gaps that compaction leaves. */
     private static final int MAX_COPIED_BYTES = 2 << 20;
 
@@ -151,7 +149,7 @@ final class ShardRead {
                 return Outcome.ok(new Fetched(lease, leader, isolation, aborted, null));
             } catch (IOException e) {
                 lease.close();
-                LOG.error("Offset {} of {} cannot be read: {}", position.offset(), position.name(), e.toString());
+                leader.onError(e);
                 return Refusals.unreadable(position.name(), e);
             }
         }

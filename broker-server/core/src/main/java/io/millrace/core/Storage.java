@@ -1,8 +1,12 @@
 package io.millrace.core;
 
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
 import io.millrace.replication.ReplicaUsage;
 import io.millrace.replication.Replicas;
+import io.millrace.storage.DiskSpace;
 import io.millrace.storage.LogStore;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
@@ -22,6 +26,10 @@ public final class Storage {
         this.replicas = replicas;
     }
 
+    public LogStore store() {
+        return store;
+    }
+
     /** In the order of {@code log.dirs}. */
     public CompletableFuture<List<DirectoryUsage>> describe() {
         return replicas.usage()
@@ -37,6 +45,18 @@ public final class Storage {
                 .filter(replica -> directory.equals(store.directoryOf(replica.name())))
                 .sorted(Comparator.comparing(ReplicaUsage::name))
                 .toList();
-        return new DirectoryUsage(directory, Vitals.spaceOf(directory, environment.disk()), own);
+        return new DirectoryUsage(directory, spaceOf(directory), own);
+    }
+
+    /** Of a log directory or of the metadata's. May block. */
+    Outcome<DiskSpace> spaceOf(Path directory) {
+        try {
+            if (directories.contains(directory) && store.failureOf(directory).isDone()) {
+                throw store.failureOf(directory).join();
+            }
+            return Outcome.ok(environment.disk().space(directory));
+        } catch (IOException e) {
+            return Outcome.refused(ErrorCode.KAFKA_STORAGE_ERROR, e.getMessage() + ".");
+        }
     }
 }

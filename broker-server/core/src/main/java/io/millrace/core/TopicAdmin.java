@@ -8,7 +8,6 @@ import io.millrace.core.settings.Setting;
 import io.millrace.core.settings.TopicConfig;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
-import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Protos;
 import io.millrace.metadata.image.Topic;
@@ -37,10 +36,12 @@ public final class TopicAdmin {
     private final Supplier<NodeConfig> config;
     private final ControllerLink link;
     private final Supplier<ClusterImage> image;
+    private final Supplier<UUID> newIds;
     /** Bounded by the link's limit on calls. */
     private final Map<String, CompletableFuture<Outcome<Topic>>> demanded = new ConcurrentHashMap<>();
 
-    TopicAdmin(Supplier<NodeConfig> config, ControllerLink link, Supplier<ClusterImage> image) {
+    TopicAdmin(Supplier<NodeConfig> config, ControllerLink link, Supplier<ClusterImage> image, Supplier<UUID> newIds) {
+        this.newIds = newIds;
         this.config = config;
         this.link = link;
         this.image = image;
@@ -58,13 +59,14 @@ public final class TopicAdmin {
             return CompletableFuture.completedFuture(checked.refusal());
         }
         CreateTopic request = checked.value();
-        var created = new CreatedTopic(
-                Protos.uuid(request.getTopic().getId()),
-                request.getPartitions(),
-                request.getReplicationFactor(),
-                config.get().topicConfig(request.getTopic().getConfigsMap()));
         return call(
-                Call.newBuilder().setCreateTopic(request).setValidateOnly(validateOnly), timeoutMs, reply -> created);
+                Call.newBuilder().setCreateTopic(request).setValidateOnly(validateOnly),
+                timeoutMs,
+                reply -> new CreatedTopic(
+                        Protos.uuid(reply.getTopic().getId()),
+                        request.getPartitions(),
+                        request.getReplicationFactor(),
+                        config.get().topicConfig(request.getTopic().getConfigsMap())));
     }
 
     /** The topic, which is created with the defaults if it is missing and {@code auto.create.topics.enable} allows. */
@@ -113,17 +115,26 @@ public final class TopicAdmin {
                 Call.newBuilder().setAddPartitions(request).setValidateOnly(validateOnly), timeoutMs, reply -> total);
     }
 
+    /** Asks for the id first, or a call that is repeated after a lost reply could delete a newer topic of that name. */
     public CompletableFuture<Outcome<DeletedTopic>> delete(String name, int timeoutMs) {
-        return TopicNames.check(name).isOk()
-                ? delete(DeleteTopic.newBuilder().setName(name), timeoutMs)
-                : CompletableFuture.completedFuture(Refusals.unknownTopic(name));
+        if (!TopicNames.check(name).isOk()) {
+            return CompletableFuture.completedFuture(Refusals.unknownTopic(name));
+        }
+        return delete(DeleteTopic.newBuilder().setName(name), true, timeoutMs)
+                .thenCompose(found -> found.isOk()
+                        ? delete(found.value().id(), timeoutMs)
+                                .thenApply(deleted -> deleted.error() == ErrorCode.UNKNOWN_TOPIC_ID
+                                        ? Refusals.unknownTopic(name)
+                                        : deleted.map(done -> found.value()))
+                        : CompletableFuture.completedFuture(found));
     }
 
     public CompletableFuture<Outcome<DeletedTopic>> delete(UUID id, int timeoutMs) {
-        return delete(DeleteTopic.newBuilder().setId(Protos.of(id)), timeoutMs);
+        return delete(DeleteTopic.newBuilder().setId(Protos.of(id)), false, timeoutMs);
     }
 
-    private CompletableFuture<Outcome<DeletedTopic>> delete(DeleteTopic.Builder request, int timeoutMs) {
+    private CompletableFuture<Outcome<DeletedTopic>> delete(
+            DeleteTopic.Builder request, boolean validateOnly, int timeoutMs) {
         Topic topic = request.hasId()
                 ? image.get().topic(Protos.uuid(request.getId()))
                 : image.get().topic(request.getName());
@@ -135,7 +146,7 @@ public final class TopicAdmin {
                     Outcome.refused(ErrorCode.TOPIC_DELETION_DISABLED, "delete.topic.enable is false."));
         }
         return call(
-                Call.newBuilder().setDeleteTopic(request),
+                Call.newBuilder().setDeleteTopic(request).setValidateOnly(validateOnly),
                 timeoutMs,
                 reply -> new DeletedTopic(
                         Protos.uuid(reply.getTopic().getId()), reply.getTopic().getName()));
@@ -153,7 +164,7 @@ public final class TopicAdmin {
             Map<String, String> configs = TopicConfig.validate(wanted.configs());
             config.get().topicConfig(configs).checkConsistent();
             request.setTopic(StoredTopic.newBuilder()
-                    .setId(Protos.of(Uuids.random()))
+                    .setId(Protos.of(newIds.get()))
                     .setName(wanted.name())
                     .putAllConfigs(configs));
         } catch (InvalidSettingException e) {

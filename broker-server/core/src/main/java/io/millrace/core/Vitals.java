@@ -3,11 +3,8 @@ package io.millrace.core;
 import com.sun.management.UnixOperatingSystemMXBean;
 import io.millrace.core.settings.BalancerSettings;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
-import io.millrace.storage.Disk;
 import io.millrace.storage.DiskSpace;
-import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -28,21 +25,13 @@ public record Vitals(
     public record OpenFiles(long count, long limit) {}
 
     /** May block. */
-    static Vitals measure(NodeConfig config, Disk disk) {
+    static Vitals measure(NodeConfig config, Storage storage) {
         var disks = new LinkedHashMap<Path, Outcome<DiskSpace>>();
-        config.logDirs().forEach(directory -> disks.put(directory, spaceOf(directory, disk)));
+        config.logDirs().forEach(directory -> disks.put(directory, storage.spaceOf(directory)));
         if (config.isController()) {
-            disks.computeIfAbsent(config.metadataLogDir(), directory -> spaceOf(directory, disk));
+            disks.computeIfAbsent(config.metadataLogDir(), storage::spaceOf);
         }
         return new Vitals(disks, BalancerSettings.of(config).maxDiskPercent(), countOpenFiles());
-    }
-
-    static Outcome<DiskSpace> spaceOf(Path directory, Disk disk) {
-        try {
-            return Outcome.ok(disk.space(directory));
-        } catch (IOException e) {
-            return Outcome.refused(ErrorCode.KAFKA_STORAGE_ERROR, e.getMessage() + ".");
-        }
     }
 
     private static @Nullable OpenFiles countOpenFiles() {

@@ -20,9 +20,13 @@ final class Calls {
     }
 
     Call begin(StreamObserver<?> replies) {
+        return new Call(new NettyLoop(currentShard(), onFatal), (ServerCallStreamObserver<?>) replies);
+    }
+
+    EventExecutor currentShard() {
         for (EventExecutor shard : shards) {
             if (shard.inEventLoop()) {
-                return new Call(new NettyLoop(shard, onFatal), (ServerCallStreamObserver<?>) replies);
+                return shard;
             }
         }
         throw new IllegalStateException("gRPC calls must run on a shard");

@@ -1,9 +1,11 @@
 package io.millrace.grpc;
 
+import io.grpc.ServerBuilder;
 import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.millrace.core.BrokerCore;
+import io.millrace.core.settings.BrokerSettings;
 import io.netty.channel.EventLoopGroup;
 import java.util.List;
 import java.util.Set;
@@ -13,6 +15,9 @@ import java.util.stream.Stream;
 
 /** The broker's gRPC services. They never block, and must be served with a direct executor on the shards' loops. */
 public final class GrpcDoor implements AutoCloseable {
+    /** A request is on the heap several times over before it is in the log. */
+    private static final int HEAP_PARTS_PER_REQUEST = 16;
+
     private final BrokerCore core;
     private final Calls calls;
     private final LocalLeader local;
@@ -38,6 +43,14 @@ public final class GrpcDoor implements AutoCloseable {
         this.groups = new GroupService(core, calls, new GroupErrands(core, errands), leaders);
         this.transactions = new TransactionService(core, calls, errands, partitions);
         core.watchImage(() -> watches.forEach(WatchStream::wake));
+    }
+
+    /** Every server of these services needs it. */
+    public void limit(ServerBuilder<?> server) {
+        long allowedBytes = Runtime.getRuntime().maxMemory() / HEAP_PARTS_PER_REQUEST;
+        server.maxInboundMessageSize(
+                (int) Math.min(allowedBytes, core.config().get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES)));
+        server.addStreamTracerFactory(ArrivingRequest.factory(core.clientMemory(), calls));
     }
 
     /** What every broker listener serves. */

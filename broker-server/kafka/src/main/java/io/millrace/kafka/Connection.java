@@ -1,5 +1,6 @@
 package io.millrace.kafka;
 
+import io.millrace.core.ClientMemory;
 import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.apis.Call;
 import io.millrace.kafka.apis.Reply;
@@ -11,6 +12,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -42,9 +44,20 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private final ReplyWriter writer;
     private final Watchdog idleness;
     private final AtomicBoolean isTurnRequested = new AtomicBoolean();
+    private final ClientMemory memory;
+    private final ClientMemory.Account account;
+    private long unsentBytes;
     private State state = State.OPEN;
 
-    Connection(Channel channel, Loop loop, ApiTable apis, Settings settings, Consumer<Throwable> onFatal) {
+    Connection(
+            Channel channel,
+            Loop loop,
+            ApiTable apis,
+            Settings settings,
+            ClientMemory memory,
+            Consumer<Throwable> onFatal) {
+        this.memory = memory;
+        account = memory.open(loop, this::evict);
         this.channel = channel;
         this.loop = loop;
         this.apis = apis;
@@ -54,7 +67,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
                 channel.remoteAddress() instanceof InetSocketAddress remote
                         ? "/" + remote.getAddress().getHostAddress()
                         : "");
-        framer = new Framer(channel.alloc(), settings.maxFrameBytes());
+        framer = new Framer(channel.alloc(), settings.maxFrameBytes(), bytes -> account.tryHold(heldBytes() + bytes));
         writer = new ReplyWriter(channel, loop, MAX_WRITE_STALL_MS);
         idleness = new Watchdog(loop, settings.maxIdleMs(), pipeline::isEmpty, writer::closeWhenSent);
     }
@@ -74,6 +87,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
         } catch (ProtocolException | OutOfMemoryError e) {
             // The only sizeable allocation here is one client's frame, so that client alone pays for it.
             report(e);
+            framer.release();
             state = State.CLOSING;
         } finally {
             input.release();
@@ -98,6 +112,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
         stopAnswering();
         framer.release();
         idleness.stop();
+        account.close();
         requestTurn();
         context.fireChannelInactive();
     }
@@ -138,7 +153,25 @@ final class Connection extends ChannelInboundHandlerAdapter {
             }
         } while (startNext());
         // A full socket holds requests back, so it too ends up pausing reads. Until then they notice a client leaving.
-        channel.config().setAutoRead(state == State.OPEN && !pipeline.isBackedUp());
+        boolean mustPause = pipeline.isBackedUp() || (!pipeline.isEmpty() && memory.isScarce());
+        channel.config().setAutoRead(state == State.OPEN && !mustPause);
+        declareMemory();
+    }
+
+    private void declareMemory() {
+        account.hold(heldBytes());
+    }
+
+    private long heldBytes() {
+        return framer.heldBytes() + pipeline.heldBytes() + unsentBytes;
+    }
+
+    private void evict(String reason) {
+        LOG.warn("Closing the connection from {}: {}", channel.remoteAddress(), reason);
+        stopAnswering();
+        framer.release();
+        channel.close();
+        advance();
     }
 
     private boolean startNext() {
@@ -175,7 +208,15 @@ final class Connection extends ChannelInboundHandlerAdapter {
         if (reply.body() == null || state == State.CLOSED) {
             reply.release().run();
         } else {
-            writer.write(call.encode(reply, channel.alloc()), reply.release());
+            List<ByteBuf> pieces = call.encode(reply, channel.alloc());
+            // The last piece is the buffer that holds all but the records.
+            int bytes = pieces.get(pieces.size() - 1).capacity();
+            unsentBytes += bytes;
+            writer.write(pieces, () -> {
+                reply.release().run();
+                unsentBytes -= bytes;
+                declareMemory();
+            });
         }
         if (reply.hangsUp()) {
             hangUp();

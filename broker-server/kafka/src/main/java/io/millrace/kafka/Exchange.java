@@ -23,8 +23,9 @@ record Exchange(ByteBuf frame, Call call, CompletableFuture<Reply> reply) {
         }
     }
 
+    /** The heap counts double: it has the broker's own state to hold as well. */
     long sizeInBytes() {
-        return frame.readableBytes() + call.heapBytes();
+        return frame.readableBytes() + 2 * call.heapBytes();
     }
 
     static boolean isProduce(ByteBuf frame) {

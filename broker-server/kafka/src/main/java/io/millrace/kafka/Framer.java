@@ -4,6 +4,7 @@ import io.millrace.kafka.wire.ProtocolException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.util.function.Consumer;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts a stream into frames, each behind a 4-byte size. Only a frame that spans reads is copied. */
@@ -19,11 +20,13 @@ final class Framer {
 
     private final ByteBufAllocator allocator;
     private final int maxFrameBytes;
+    private final IntPredicate mayAllocate;
     private int sizeBytesRead;
     private int size;
     private @Nullable ByteBuf partial;
 
-    Framer(ByteBufAllocator allocator, int maxFrameBytes) {
+    Framer(ByteBufAllocator allocator, int maxFrameBytes, IntPredicate mayAllocate) {
+        this.mayAllocate = mayAllocate;
         this.allocator = allocator;
         this.maxFrameBytes = maxFrameBytes;
     }
@@ -38,6 +41,10 @@ final class Framer {
                 frames.accept(frame);
             }
         }
+    }
+
+    int heldBytes() {
+        return partial == null ? 0 : partial.capacity();
     }
 
     void release() {
@@ -67,6 +74,10 @@ final class Framer {
         ByteBuf frame = partial;
         if (frame == null || frame.writableBytes() < arriving) {
             int room = (int) Math.min(size, (long) MAX_ROOM_PER_BYTE * (held + arriving));
+            if (!mayAllocate.test(room)) {
+                throw new ProtocolException(
+                        "its " + size + " bytes do not fit into the memory that is left for clients");
+            }
             frame = allocator.directBuffer(room, room);
             if (partial != null) {
                 frame.writeBytes(partial);

@@ -33,6 +33,11 @@ public final class KafkaDoor {
                 core.config().get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES),
                 core.config().get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS));
         pipeline.addLast(new Connection(
-                pipeline.channel(), new NettyLoop(pipeline.channel().eventLoop(), onFatal), apis, settings, onFatal));
+                pipeline.channel(),
+                new NettyLoop(pipeline.channel().eventLoop(), onFatal),
+                apis,
+                settings,
+                core.clientMemory(),
+                onFatal));
     }
 }

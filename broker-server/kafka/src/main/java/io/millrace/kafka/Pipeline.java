@@ -78,6 +78,10 @@ final class Pipeline {
         return waiting.size() >= MAX_WAITING || waitingBytes >= MAX_WAITING_BYTES;
     }
 
+    long heldBytes() {
+        return waitingBytes + startedBytes;
+    }
+
     boolean isEmpty() {
         return started.isEmpty() && waiting.isEmpty();
     }

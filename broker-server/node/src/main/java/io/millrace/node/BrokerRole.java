@@ -1,6 +1,5 @@
 package io.millrace.node;
 
-import com.sun.management.UnixOperatingSystemMXBean;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.Environment;
 import io.millrace.core.proto.TransactionPeerServiceGrpc;
@@ -9,6 +8,7 @@ import io.millrace.core.settings.Endpoint;
 import io.millrace.core.settings.Listener;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.Address;
+import io.millrace.metadata.Uuids;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.proto.ControllerServiceGrpc;
 import io.millrace.metadata.runtime.Connector;
@@ -21,7 +21,6 @@ import io.millrace.storage.LocalDisk;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.time.InstantSource;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -54,7 +53,7 @@ final class BrokerRole {
     /** Opens the logs and binds the listeners. Whatever must be closed again goes into {@code resources}. */
     BrokerRole(
             NodeConfig config,
-            String clusterId,
+            NodeStorage storage,
             KnownVoters controllers,
             EventLoops linkThread,
             Resources resources,
@@ -66,9 +65,9 @@ final class BrokerRole {
         try {
             core = new BrokerCore(
                     config,
-                    clusterId,
+                    storage.clusterId(),
                     controllers,
-                    environment(config, shards, linkThread, io, resources, failure::complete));
+                    environment(config, storage, shards, linkThread, io, resources, failure::complete));
         } catch (IOException e) {
             throw new StartupException("Cannot open log.dirs", e);
         }
@@ -117,6 +116,7 @@ final class BrokerRole {
 
     private static Environment environment(
             NodeConfig config,
+            NodeStorage storage,
             EventLoops shards,
             EventLoops linkThread,
             Executor io,
@@ -131,8 +131,10 @@ final class BrokerRole {
                 io,
                 new LocalDisk(AppendMethod.valueOf(
                         config.get(BrokerSettings.LOG_APPEND_METHOD).toUpperCase(Locale.ROOT))),
+                storage.unusableDirectories(),
                 maxOpenSegments(),
                 InstantSource.system(),
+                Uuids::random,
                 GrpcPipes.dialer(ControllerServiceGrpc.getLinkMethod(), resources.add(new Connector(linkThread))),
                 shard -> GrpcPipes.dialer(ReplicationServiceGrpc.getStandingFetchMethod(), connectors.get(shard)),
                 shard -> GrpcPipes.dialer(TransactionPeerServiceGrpc.getExchangeMethod(), connectors.get(shard)),
@@ -160,10 +162,8 @@ final class BrokerRole {
         pool.setMaximumPoolSize(threads);
     }
 
-    /** Half of the file descriptors are left for connections. */
+    /** Leases can keep half as many again open. The other half of the file descriptors is left for connections. */
     private static int maxOpenSegments() {
-        return ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean unix
-                ? (int) Math.min(MAX_OPEN_SEGMENTS, unix.getMaxFileDescriptorCount() / 2)
-                : MAX_OPEN_SEGMENTS;
+        return (int) Math.min(MAX_OPEN_SEGMENTS, Headcount.fileLimit() / 3);
     }
 }

@@ -4,6 +4,7 @@ import io.millrace.metadata.DurableFiles;
 import io.millrace.metadata.Uuids;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Properties;
@@ -40,6 +41,16 @@ public record DirectoryIdentity(String clusterId, int nodeId, UUID directoryId, 
             return null;
         } catch (IOException | IllegalArgumentException e) {
             throw new StartupException("Cannot read " + file, e);
+        }
+    }
+
+    /** Whether its file cannot be read, and not because it is absent. */
+    static boolean hasFailed(Path directory) {
+        try {
+            Files.readAllBytes(directory.resolve(FILE));
+            return false;
+        } catch (IOException e) {
+            return !(e instanceof NoSuchFileException);
         }
     }
 

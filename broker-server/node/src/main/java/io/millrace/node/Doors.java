@@ -11,7 +11,6 @@ import io.millrace.kafka.KafkaDoor;
 import io.millrace.metadata.runtime.GrpcPipes;
 import io.millrace.replication.proto.ReplicationServiceGrpc;
 import io.netty.channel.ChannelPipeline;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /** The three protocols that every listener serves, and what only other brokers may ask. */
@@ -20,10 +19,11 @@ final class Doors implements AutoCloseable {
     private final KafkaDoor kafka;
     private final GrpcDoor grpc;
     private final HttpDoor http;
-    private final AtomicInteger connections = new AtomicInteger();
+    private final Headcount headcount;
 
     Doors(BrokerCore core, EventLoops shards, Consumer<Throwable> onFatal) {
         this.core = core;
+        this.headcount = new Headcount(() -> core.config().get(BrokerSettings.MAX_CONNECTIONS));
         this.kafka = new KafkaDoor(core, onFatal);
         this.grpc = new GrpcDoor(core, shards, onFatal);
         this.http = new HttpDoor(core::isReady, core);
@@ -38,6 +38,7 @@ final class Doors implements AutoCloseable {
     }
 
     void addGrpcServices(ServerBuilder<?> server, String listenerName) {
+        grpc.limit(server);
         server.addServices(grpc.clientServices(listenerName));
         if (isInterBroker(listenerName)) {
             server.addServices(grpc.peerServices());
@@ -56,13 +57,8 @@ final class Doors implements AutoCloseable {
         return listenerName.equals(core.config().interBrokerListenerName());
     }
 
-    boolean isOverConnectionLimit() {
-        return connections.get() > core.config().get(BrokerSettings.MAX_CONNECTIONS);
-    }
-
-    /** Open connections, over all listeners. */
-    AtomicInteger connections() {
-        return connections;
+    Headcount headcount() {
+        return headcount;
     }
 
     @Override

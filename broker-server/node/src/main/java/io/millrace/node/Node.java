@@ -95,13 +95,13 @@ public final class Node implements AutoCloseable {
         var linkThread = new EventLoops(1, "millrace-link");
         resources.add(linkThread::stop);
         VoterStorage voterStorage = config.isController() ? VoterRole.openStorage(config) : null;
-        var memo = resources.add(new VoterMemo(NodeStorage.directories(config)));
+        var memo = resources.add(new VoterMemo(storage.usableDirectories()));
         var controllers = new KnownVoters(Voters.toAsk(config, voterStorage), memo.read(), memo::write);
         VoterRole voter = voterStorage != null
                 ? VoterRole.start(config, voterStorage, controllers, linkThread, resources, failure::complete)
                 : null;
         if (config.isBroker()) {
-            broker = new BrokerRole(config, storage.clusterId(), controllers, linkThread, resources, failure);
+            broker = new BrokerRole(config, storage, controllers, linkThread, resources, failure);
             broker.start(storage.logDirectoryIds()).thenAccept(ready::complete);
         } else if (voter != null) {
             awaitLeader(voter, new NettyLoop(linkThread.next(), failure::complete));

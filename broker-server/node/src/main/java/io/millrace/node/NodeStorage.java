@@ -1,5 +1,7 @@
 package io.millrace.node;
 
+import static java.util.Map.entry;
+
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.Address;
 import io.millrace.metadata.Uuids;
@@ -8,7 +10,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,14 +23,13 @@ import java.util.stream.Collectors;
 public final class NodeStorage implements AutoCloseable {
     private static final Pattern CLUSTER_ID = Pattern.compile("[A-Za-z0-9._=+/-]{1,255}");
 
-    private final String clusterId;
-    private final Set<UUID> logDirectoryIds;
-    private final Resources locks;
+    private final NodeConfig config;
+    private final Map<Path, DirectoryIdentity> identities = new LinkedHashMap<>();
+    private final Map<Path, String> unusable = new LinkedHashMap<>();
+    private final Resources locks = new Resources();
 
-    private NodeStorage(String clusterId, Set<UUID> logDirectoryIds, Resources locks) {
-        this.clusterId = clusterId;
-        this.logDirectoryIds = logDirectoryIds;
-        this.locks = locks;
+    private NodeStorage(NodeConfig config) {
+        this.config = config;
     }
 
     /** The log directories if it is a broker, and the metadata directory if it is a controller. */
@@ -50,6 +50,9 @@ public final class NodeStorage implements AutoCloseable {
         Map<Integer, Address> voters = Voters.toStore(config, request);
         var blank = new ArrayList<Path>();
         for (Path directory : directories(config)) {
+            if (request.ignoreFormatted() && DirectoryIdentity.hasFailed(directory)) {
+                continue; // Scripts format before every start, and the start decides whether it can do without.
+            }
             DirectoryIdentity identity = DirectoryIdentity.read(directory);
             if (identity == null) {
                 blank.add(directory);
@@ -81,33 +84,37 @@ public final class NodeStorage implements AutoCloseable {
     }
 
     static NodeStorage lock(NodeConfig config) {
-        var identities = new LinkedHashMap<Path, DirectoryIdentity>();
-        for (Path directory : directories(config)) {
-            DirectoryIdentity identity = DirectoryIdentity.read(directory);
-            boolean lacksVoter = config.isController()
-                    && directory.equals(config.metadataLogDir())
-                    && !VoterStorage.isFormatted(directory);
-            if (identity == null || lacksVoter) {
-                throw new StartupException(directory + " is not formatted; run kafka-storage.sh format"
-                        + (identity == null && identities.isEmpty() ? "" : " --ignore-formatted"));
-            }
-            identities.put(directory, identity);
+        var storage = new NodeStorage(config);
+        try {
+            directories(config).forEach(storage::identify);
+            storage.identities.forEach(
+                    (directory, identity) -> identity.requireOwner(directory, storage.clusterId(), config.nodeId()));
+            storage.usableDirectories().forEach(storage::lock);
+            return storage;
+        } catch (StartupException e) {
+            storage.close();
+            throw e;
         }
-        String clusterId = identities.values().iterator().next().clusterId();
-        identities.forEach((directory, identity) -> identity.requireOwner(directory, clusterId, config.nodeId()));
-        Set<UUID> logDirectoryIds = identities.entrySet().stream()
-                .filter(entry -> config.logDirs().contains(entry.getKey()))
-                .map(entry -> entry.getValue().diskId())
-                .collect(Collectors.toUnmodifiableSet());
-        return new NodeStorage(clusterId, logDirectoryIds, lockAll(identities.keySet()));
     }
 
     String clusterId() {
-        return clusterId;
+        return identities.values().iterator().next().clusterId();
     }
 
     Set<UUID> logDirectoryIds() {
-        return logDirectoryIds;
+        return identities.entrySet().stream()
+                .filter(entry -> config.logDirs().contains(entry.getKey()))
+                .map(entry -> entry.getValue().diskId())
+                .collect(Collectors.toUnmodifiableSet());
+    }
+
+    List<Path> usableDirectories() {
+        return List.copyOf(identities.keySet());
+    }
+
+    /** The log directories that the node does without, and why. */
+    Map<Path, String> unusableDirectories() {
+        return Map.copyOf(unusable);
     }
 
     @Override
@@ -115,19 +122,38 @@ public final class NodeStorage implements AutoCloseable {
         locks.close();
     }
 
-    private static Resources lockAll(Collection<Path> directories) {
-        var locks = new Resources();
-        try {
-            for (Path directory : directories) {
-                locks.add(DirectoryLock.acquire(directory));
-            }
-            return locks;
-        } catch (IOException e) {
-            locks.close();
-            throw new StartupException("Cannot lock a log directory", e);
-        } catch (StartupException e) {
-            locks.close();
-            throw e;
+    /** A directory that is merely absent stops the start: its name may be misspelt, or its disk not yet mounted. */
+    private void identify(Path directory) {
+        if (DirectoryIdentity.hasFailed(directory) && canSpare(directory)) {
+            unusable.put(directory, "it cannot be read");
+            return;
         }
+        DirectoryIdentity identity = DirectoryIdentity.read(directory);
+        if (identity == null || (holdsMetadata(directory) && !VoterStorage.isFormatted(directory))) {
+            throw new StartupException(directory + " is not formatted; run kafka-storage.sh format"
+                    + (identity == null && identities.isEmpty() ? "" : " --ignore-formatted"));
+        }
+        identities.put(directory, identity);
+    }
+
+    private void lock(Path directory) {
+        try {
+            locks.add(DirectoryLock.acquire(directory));
+        } catch (IOException e) {
+            if (!canSpare(directory)) {
+                throw new StartupException("Cannot lock a log directory", e);
+            }
+            identities.remove(directory);
+            unusable.put(directory, "it cannot be locked: " + e);
+        }
+    }
+
+    private boolean canSpare(Path directory) {
+        return !holdsMetadata(directory)
+                && unusable.size() + 1 < config.logDirs().size();
+    }
+
+    private boolean holdsMetadata(Path directory) {
+        return config.isController() && directory.equals(config.metadataLogDir());
     }
 }

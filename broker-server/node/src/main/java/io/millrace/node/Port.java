@@ -20,15 +20,14 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One listener, serving all three protocols. gRPC's server owns the socket, but a handler ahead of its acceptor takes
  * each new connection first, and passes on only those that speak HTTP/2.
  */
 final class Port implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Port.class);
+    /** A connection beyond the limit has so long to show that it may be a broker's. */
+    private static final long CROWDED_PATIENCE_MS = 1000;
     /** Large reads cost fewer system calls, and leave fewer frames to be joined. Idle connections hold no buffer. */
     private static final int MAX_READ_BYTES = 1 << 20;
 
@@ -61,7 +60,6 @@ final class Port implements AutoCloseable {
                 .withOption(ChannelOption.SO_REUSEADDR, true)
                 .directExecutor()
                 .flowControlWindow(Transport.FLOW_CONTROL_WINDOW_BYTES)
-                .maxInboundMessageSize(config.get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES))
                 .keepAliveTime(3 * Transport.KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
                 .permitKeepAliveTime(Transport.KEEP_ALIVE_SECONDS / 2, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true);
@@ -109,22 +107,21 @@ final class Port implements AutoCloseable {
                 .config()
                 .setRecvByteBufAllocator(
                         new AdaptiveRecvByteBufAllocator(FIRST_READ_BYTES, FIRST_READ_BYTES, MAX_READ_BYTES));
+        Headcount headcount = doors.headcount();
+        headcount.add(connection);
+        long patienceMs = headcount.isFull() ? CROWDED_PATIENCE_MS : config.get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS);
         connection
                 .pipeline()
-                .addLast(new Sniffer(
-                        (protocol, done) -> route(acceptor, connection, protocol, done),
-                        config.get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS)));
-        doors.connections().incrementAndGet();
-        connection.closeFuture().addListener(closed -> doors.connections().decrementAndGet());
-        shards.register(connection).addListener(registered -> connections.add(connection));
+                .addLast(new Sniffer((protocol, done) -> route(acceptor, connection, protocol, done), patienceMs));
+        shards.register(connection).addListener(registered -> {
+            if (!headcount.turnAway(connection, doors.isInterBroker(name))) {
+                connections.add(connection);
+            }
+        });
     }
 
     private void route(ChannelHandlerContext acceptor, Channel connection, Protocol protocol, Runnable done) {
-        // Clients must not be able to crowd out replication.
-        boolean mayBeBroker = protocol == Protocol.GRPC && doors.isInterBroker(name);
-        if (!mayBeBroker && doors.isOverConnectionLimit()) {
-            LOG.debug("Closing the connection from {}: max.connections is reached", connection.remoteAddress());
-            connection.close();
+        if (doors.headcount().turnAway(connection, protocol == Protocol.GRPC && doors.isInterBroker(name))) {
             return;
         }
         switch (protocol) {

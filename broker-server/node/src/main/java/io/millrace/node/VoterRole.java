@@ -50,6 +50,7 @@ final class VoterRole {
             Consumer<Throwable> onFatal) {
         DirectoryIdentity identity = requireNonNull(DirectoryIdentity.read(config.metadataLogDir()));
         String clusterId = identity.clusterId();
+        resources.add(new DiskReserve(storage.folder()));
         var thread = new DefaultEventExecutor(new DefaultThreadFactory("millrace-controller"));
         resources.add(() -> thread.shutdownGracefully(0, 1, TimeUnit.SECONDS));
         // At most one probe per broker is under way.

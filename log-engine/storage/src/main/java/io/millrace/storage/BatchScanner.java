@@ -55,6 +55,16 @@ final class BatchScanner implements AutoCloseable {
         return header;
     }
 
+    /** For the batch that was returned last. The CRC does not cover its leader epoch. */
+    void checkEpochFollows(int previousEpoch) throws CorruptLogException {
+        if (header.leaderEpoch() < previousEpoch) {
+            throw new CorruptLogException(
+                    path,
+                    next.position() - header.sizeInBytes(),
+                    "leader epoch " + header.leaderEpoch() + " follows " + previousEpoch);
+        }
+    }
+
     /** A checked copy of the batch whose header was returned last. */
     RecordBatch wholeBatch() throws IOException {
         int position = next.position() - header.sizeInBytes();

@@ -23,4 +23,15 @@ record Boundary(long offset, int position) {
                     file, position, "the batch has offset " + header.baseOffset() + " instead of " + offset);
         }
     }
+
+    /** Throws if the batch here is damaged. Its CRC does not cover its leader epoch. */
+    void checkContents(RecordBatch batch, Path file, int leaderEpoch) throws CorruptLogException {
+        if (!batch.isCrcValid()) {
+            throw new CorruptLogException(file, position, "the batch at offset " + offset + " fails its CRC");
+        }
+        if (batch.leaderEpoch() != leaderEpoch) {
+            throw new CorruptLogException(
+                    file, position, "the batch has leader epoch " + batch.leaderEpoch() + " instead of " + leaderEpoch);
+        }
+    }
 }

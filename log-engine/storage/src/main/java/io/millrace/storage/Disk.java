@@ -25,6 +25,9 @@ public interface Disk {
 
     boolean isDirectory(Path path);
 
+    /** Needs neither free space nor a file descriptor. */
+    boolean isWritable(Path path);
+
     /** The names in a directory, sorted. */
     List<String> list(Path directory) throws IOException;
 

@@ -1,6 +1,5 @@
 package io.millrace.storage;
 
-import io.millrace.records.InvalidBatchException;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordCursor;
 import java.io.IOException;
@@ -26,7 +25,7 @@ final class GapSkipping {
             Lease lease = reader.from(from);
             ByteBuffer bytes = lease.bytes();
             RecordBatch lastSkipped = null;
-            while (isSound(bytes) && !hasRecordFrom(current(bytes), from)) {
+            while (bytes.hasRemaining() && !hasRecordFrom(current(bytes), from)) {
                 lastSkipped = take(bytes);
             }
             if (lastSkipped == null) {
@@ -44,10 +43,10 @@ final class GapSkipping {
     private static Lease withoutEmptyBatches(Lease lease, int maxCopyBytes) {
         ByteBuffer bytes = lease.bytes();
         long nextOffset = -1;
-        while (isSound(bytes) && !isEmpty(current(bytes))) {
+        while (bytes.hasRemaining() && !isEmpty(current(bytes))) {
             nextOffset = take(bytes).nextOffset();
         }
-        if (!isSound(bytes)) {
+        if (!bytes.hasRemaining()) {
             return lease;
         }
         ByteBuffer leading = bytes.slice(0, bytes.position());
@@ -57,7 +56,7 @@ final class GapSkipping {
         try (lease) {
             ByteBuffer copy =
                     ByteBuffer.allocate(Math.min(maxCopyBytes, bytes.limit())).put(leading);
-            while (isSound(bytes) && current(bytes).sizeInBytes() <= copy.remaining()) {
+            while (bytes.hasRemaining() && current(bytes).sizeInBytes() <= copy.remaining()) {
                 RecordBatch batch = take(bytes);
                 if (!isEmpty(batch)) {
                     copy.put(batch.bytes());
@@ -68,7 +67,6 @@ final class GapSkipping {
         }
     }
 
-    /** Damage is passed on, for the consumer's CRC check to find. */
     private static boolean hasRecordFrom(RecordBatch batch, long offset) {
         if (batch.recordCount() == 0 || offset <= batch.baseOffset() || !batch.isCompacted()) {
             return !isEmpty(batch);
@@ -79,18 +77,12 @@ final class GapSkipping {
                     return true;
                 }
             }
-            return !batch.isCrcValid();
-        } catch (InvalidBatchException e) {
-            return true;
+            return false;
         }
     }
 
     private static boolean isEmpty(RecordBatch batch) {
-        return batch.recordCount() == 0 && batch.isCrcValid();
-    }
-
-    private static boolean isSound(ByteBuffer bytes) {
-        return current(bytes).isWholeWithin(bytes.remaining());
+        return batch.recordCount() == 0;
     }
 
     private static RecordBatch current(ByteBuffer bytes) {

@@ -1,10 +1,14 @@
 package io.millrace.storage;
 
-import java.util.Collections;
+import static java.util.Map.entry;
+
+import java.io.IOException;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Which log directory each partition lives in. Thread-safe. */
@@ -12,7 +16,10 @@ final class Homes {
     private final Map<TopicPartition, LogDirectory> byPartition = new HashMap<>();
     private final Map<LogDirectory, Integer> counts = new LinkedHashMap<>();
 
-    Homes(List<LogDirectory> directories) {
+    /** The topics of the partitions that are taken to be in a directory that could not be read. */
+    private final Map<TopicPartition, UUID> presumed = new HashMap<>();
+
+    Homes(Collection<LogDirectory> directories) {
         directories.forEach(directory -> counts.put(directory, 0));
     }
 
@@ -31,17 +38,36 @@ final class Homes {
     }
 
     /** Counts the partition at once, so that those created in parallel spread out too. */
-    synchronized LogDirectory putInEmptiest(TopicPartition partition) {
-        LogDirectory emptiest =
-                Collections.min(counts.entrySet(), Map.Entry.comparingByValue()).getKey();
+    synchronized LogDirectory putInEmptiest(TopicPartition partition) throws IOException {
+        LogDirectory emptiest = counts.entrySet().stream()
+                .filter(entry -> !entry.getKey().health().hasFailed())
+                .min(Map.Entry.comparingByValue())
+                .orElseThrow(() -> new IOException("Every log directory has failed"))
+                .getKey();
         put(partition, emptiest);
         return emptiest;
     }
 
     synchronized void remove(TopicPartition partition) {
+        presumed.remove(partition);
         LogDirectory home = byPartition.remove(partition);
         if (home != null) {
             counts.merge(home, -1, Integer::sum);
         }
+    }
+
+    synchronized void presumeIfHomeless(TopicPartition partition, UUID topicId) {
+        if (!byPartition.containsKey(partition)) {
+            presumed.put(partition, topicId);
+        }
+    }
+
+    synchronized boolean isOffline(TopicPartition partition, UUID topicId) {
+        LogDirectory home = byPartition.get(partition);
+        if (home == null || !home.health().hasFailed()) {
+            return topicId.equals(presumed.get(partition));
+        }
+        PartitionLog log = home.logs().get(partition);
+        return log == null || log.knownTopicId() == null || topicId.equals(log.knownTopicId());
     }
 }

@@ -26,6 +26,7 @@ final class LogDirectory {
     private final Resources resources;
     private final Disk disk;
     private final Path path;
+    private final DirectoryHealth health;
     private final Markers markers;
     private final Tombstones tombstones;
     private final Map<TopicPartition, PartitionLog> logs = new ConcurrentHashMap<>();
@@ -38,7 +39,8 @@ final class LogDirectory {
     /** What is on disk, or null if a failed write left that in doubt. */
     private @Nullable Checkpoint recorded;
 
-    LogDirectory(Resources resources, Path path) throws IOException {
+    LogDirectory(Resources resources, Path path, DirectoryHealth health) throws IOException {
+        this.health = health;
         this.resources = resources;
         this.disk = resources.disk();
         this.path = path;
@@ -71,7 +73,7 @@ final class LogDirectory {
         for (var entry : new TreeMap<>(inherited).entrySet()) {
             LogDirectory home = homes.of(entry.getKey());
             if (home == null && entry.getValue().flushPoint() > 0) {
-                markers.reportLoss(folderOf(entry.getKey()).path() + " was flushed up to offset "
+                markers.dataLost(folderOf(entry.getKey()).path() + " was flushed up to offset "
                         + entry.getValue().flushPoint() + " but is missing");
             }
             if (!equals(home)) {
@@ -82,6 +84,10 @@ final class LogDirectory {
 
     long cleanStopEpoch() {
         return cleanStopEpoch;
+    }
+
+    DirectoryHealth health() {
+        return health;
     }
 
     Markers markers() {
@@ -106,10 +112,10 @@ final class LogDirectory {
         UUID inFolder = folder.readTopicId();
         Checkpoint.Entry entry = inherited.get(partition);
         if (entry == null || (inFolder != null && !inFolder.equals(entry.topicId()))) {
-            PartitionLog log = newLog(partition, LogRecovery.recover(resources, folder, null, markers::reportLoss));
+            PartitionLog log = newLog(partition, LogRecovery.recover(resources, folder, null, markers));
             return register(partition, log, entry == null ? inFolder : null);
         }
-        PartitionLog log = newLog(partition, LogRecovery.recover(resources, folder, entry, markers::reportLoss));
+        PartitionLog log = newLog(partition, LogRecovery.recover(resources, folder, entry, markers));
         log.setHighWatermark(Math.max(log.highWatermark(), entry.highWatermark()));
         if (inFolder == null) {
             restoreTopicId(folder, entry.topicId());
@@ -133,7 +139,8 @@ final class LogDirectory {
         register(partition, log, topicId);
     }
 
-    PartitionLog create(TopicPartition partition, UUID topicId) throws IOException {
+    /** With {@code supersedes}, the folder prevails over one that a failed directory may hold. */
+    PartitionLog create(TopicPartition partition, UUID topicId, boolean supersedes) throws IOException {
         PartitionFolder folder = folderOf(partition);
         if (disk.exists(folder.path())) {
             clearAway(partition);
@@ -141,7 +148,11 @@ final class LogDirectory {
         disk.createDirectory(folder.path());
         try {
             folder.writeTopicId(topicId);
+            if (supersedes) {
+                folder.supersede();
+            }
         } catch (IOException e) {
+            folder.stopSuperseding();
             disk.delete(folder.topicIdFile());
             disk.delete(folder.path());
             throw e;
@@ -152,6 +163,10 @@ final class LogDirectory {
     /** Deletes a log. One that nobody can vouch for is only set aside. */
     void remove(TopicPartition partition, PartitionLog log) throws IOException {
         log.abandon("it is deleted");
+        if (health.hasFailed()) {
+            forget(partition);
+            return;
+        }
         UUID topicId = log.knownTopicId();
         if (topicId == null) {
             clearAway(partition);

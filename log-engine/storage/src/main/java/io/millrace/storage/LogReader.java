@@ -1,6 +1,7 @@
 package io.millrace.storage;
 
 import io.millrace.records.RecordBatch;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -38,19 +39,25 @@ final class LogReader {
         freshOffset = Long.MAX_VALUE;
     }
 
-    Lease read(long offset, long limitOffset, int maxBytes, boolean atLeastOneBatch) throws IOException {
+    /** Ends before a damaged batch, and throws if that is the first. */
+    Lease read(long offset, long limitOffset, int maxBytes, boolean atLeastOneBatch, EpochHistory epochs)
+            throws IOException {
         Segment segment = segments.holding(offset);
+        IOException loadFailure = segment.loadFailure();
+        if (loadFailure != null) {
+            throw new IOException(
+                    "Cannot read " + segment.file().path() + ": " + loadFailure.getMessage(), loadFailure);
+        }
         try (SegmentFile.Use use = segment.file().use()) {
             segment.checkNotShortened(use.file());
             Mapping mapping = use.file().map();
             try {
-                Boundary from = lastBoundary(segment, mapping, offset, Long.MAX_VALUE);
-                Boundary to =
-                        lastBoundary(segment, mapping, limitOffset, (long) from.position() + Math.max(0, maxBytes));
-                if (to.equals(from) && atLeastOneBatch) {
-                    to = from.after(batchAt(segment, mapping, from));
-                }
-                return to.equals(from) || to.offset() > limitOffset ? Lease.EMPTY : lease(segment, mapping, from, to);
+                Boundary from = boundaryAtOrBefore(segment, mapping, offset);
+                int firstBytes =
+                        atLeastOneBatch ? batchAt(segment, mapping, from).sizeInBytes() : 0;
+                long maxPosition = (long) from.position() + Math.max(firstBytes, maxBytes);
+                Boundary to = endOfSoundRun(segment, mapping, from, limitOffset, maxPosition, epochs);
+                return to.equals(from) ? Lease.EMPTY : lease(segment, mapping, from, to);
             } finally {
                 mapping.release();
             }
@@ -59,12 +66,11 @@ final class LogReader {
 
     @Nullable
     IoTask warmUp(long offset, int maxBytes, long nowMs) {
-        if (isFresh(offset, nowMs)) {
-            return null;
-        }
         Segment segment = segments.holding(offset);
         int size = segment.size();
-        return isResident(segment, offset, maxBytes) ? null : () -> load(segment, size, offset, maxBytes);
+        boolean isWarm =
+                segment.loadFailure() == null && (isFresh(offset, nowMs) || isResident(segment, offset, maxBytes));
+        return isWarm ? null : () -> load(segment, size, offset, maxBytes);
     }
 
     private boolean isFresh(long offset, long nowMs) {
@@ -83,21 +89,44 @@ final class LogReader {
         });
     }
 
-    /** The last boundary within both limits. */
-    private Boundary lastBoundary(Segment segment, Mapping mapping, long maxOffset, long maxPosition)
-            throws IOException {
-        long lastOffset = Math.min(maxOffset, segment.endOffset());
-        Boundary at = recent.floor(segment, maxOffset, maxPosition);
-        if (at.offset() < lastOffset) {
-            Boundary indexed = segment.index().floor(maxOffset, maxPosition);
+    private Boundary boundaryAtOrBefore(Segment segment, Mapping mapping, long offset) throws IOException {
+        Boundary at = recent.floor(segment, offset, Long.MAX_VALUE);
+        if (at.offset() < offset) {
+            Boundary indexed = segment.index().floor(offset, Long.MAX_VALUE);
             at = indexed.offset() > at.offset() ? indexed : at;
         }
-        while (at.offset() < lastOffset) {
+        while (at.offset() < offset) {
             Boundary next = at.after(batchAt(segment, mapping, at));
-            if (!next.isWithin(maxOffset, maxPosition)) {
+            if (next.offset() > offset) {
                 break;
             }
             at = next;
+        }
+        return at;
+    }
+
+    private static Boundary endOfSoundRun(
+            Segment segment, Mapping mapping, Boundary from, long limitOffset, long maxPosition, EpochHistory epochs)
+            throws CorruptLogException {
+        Boundary at = from;
+        try {
+            while (at.offset() < Math.min(limitOffset, segment.endOffset())) {
+                RecordBatch batch = batchAt(segment, mapping, at);
+                Boundary next = at.after(batch);
+                if (next.position() > maxPosition) {
+                    break;
+                }
+                // Before its last offset is believed.
+                at.checkContents(batch, segment.file().path(), epochs.epochAt(at.offset()));
+                if (next.offset() > limitOffset) {
+                    break;
+                }
+                at = next;
+            }
+        } catch (CorruptLogException e) {
+            if (at.equals(from)) {
+                throw e;
+            }
         }
         return at;
     }
@@ -126,17 +155,19 @@ final class LogReader {
         }
     }
 
-    private static void load(Segment segment, int size, long offset, int maxBytes) throws IOException {
+    /** A failure is left for the read to report. */
+    private static void load(Segment segment, int size, long offset, int maxBytes) {
         try (SegmentFile.Use use = segment.file().use()) {
             Span span = Span.ofRead(segment.index(), size, offset, maxBytes);
             ByteBuffer chunk = ByteBuffer.allocate(Math.min(WARM_UP_CHUNK_BYTES, span.to() - span.from()));
             for (int position = span.from(); position < span.to(); position += chunk.limit()) {
                 use.file().read(position, chunk.clear().limit(Math.min(chunk.capacity(), span.to() - position)));
             }
+            segment.noteLoad(null);
+        } catch (EOFException e) {
+            segment.noteLoad(new CorruptLogException(segment.file().path(), size, "the file is shorter than it was"));
         } catch (IOException e) {
-            if (!segment.isOutdated()) {
-                throw e;
-            }
+            segment.noteLoad(e);
         }
     }
 

@@ -31,6 +31,9 @@ final class LogRecovery {
     /** Told before anything is changed, so that a second crash cannot hide the loss. */
     interface LossReport {
         void dataLost(String what) throws IOException;
+
+        /** The recorded flush point lags behind the fsyncs, so what looks unfinished may have been whole once. */
+        void tailTrimmed() throws IOException;
     }
 
     private LogRecovery(
@@ -179,6 +182,7 @@ final class LogRecovery {
 
     private void trimTornTail(List<Long> unusable) throws IOException {
         LOG.info("Trimming an unfinished write: {}", defect);
+        lossReport.tailTrimmed();
         removeStaleSideFiles();
         for (long base : unusable) {
             folder.disk().delete(folder.segment(base));

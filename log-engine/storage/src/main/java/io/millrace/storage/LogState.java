@@ -100,8 +100,9 @@ final class LogState {
     private void replay(Segment segment, long limitOffset, long nowMs) throws IOException {
         try (BatchScanner scanner = segment.scanFrom(endOffset)) {
             while (scanner.hasNext() && endOffset < limitOffset) {
-                RecordBatch header = scanner.nextHeader();
+                RecordBatch header = scanner.nextChecked();
                 if (header.baseOffset() == endOffset) {
+                    scanner.checkEpochFollows(epochs.lastEpoch());
                     add(header, nowMs, Long.MAX_VALUE);
                 }
             }

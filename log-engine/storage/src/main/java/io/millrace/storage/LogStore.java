@@ -6,11 +6,14 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -24,37 +27,55 @@ public final class LogStore {
     private static final Logger LOG = LoggerFactory.getLogger(LogStore.class);
     private static final int LOCK_STRIPES = 256;
 
+    /** Of every directory, also those that could not be opened. */
+    private final Map<Path, DirectoryHealth> health;
+
     private final List<LogDirectory> directories;
     private final List<TopicPartition> found;
     private final Homes homes;
     private final List<Object> locks =
             Stream.generate(Object::new).limit(LOCK_STRIPES).toList();
 
-    private LogStore(List<LogDirectory> directories, Homes homes) {
+    private LogStore(Map<Path, DirectoryHealth> health, List<LogDirectory> directories, Homes homes) {
+        this.health = health;
         this.directories = directories;
         this.found = homes.partitions();
         this.homes = homes;
     }
 
-    /** Reads the checkpoints and durably takes the clean-stop markers. Opens no log yet. */
     public static LogStore open(Disk disk, List<Path> paths, int maxOpenSegments, InstantSource clock)
             throws IOException {
-        var resources = new Resources(disk, clock, new OpenFiles(maxOpenSegments), new IndexCache());
-        var directories = new ArrayList<LogDirectory>();
+        return open(disk, paths, Map.of(), maxOpenSegments, clock);
+    }
+
+    /**
+     * Reads the checkpoints and durably takes the clean-stop markers. Opens no log yet.
+     *
+     * @param unusable the directories that the caller could not lock, and why
+     */
+    public static LogStore open(
+            Disk disk, List<Path> paths, Map<Path, String> unusable, int maxOpenSegments, InstantSource clock)
+            throws IOException {
+        var openFiles = new OpenFiles(maxOpenSegments);
+        var indexes = new IndexCache();
+        var health = new LinkedHashMap<Path, DirectoryHealth>();
+        var surveys = new LinkedHashMap<LogDirectory, List<TopicPartition>>();
         for (Path path : paths) {
-            directories.add(new LogDirectory(resources, path));
-        }
-        var homes = new Homes(directories);
-        for (LogDirectory directory : directories) {
-            for (TopicPartition partition : directory.survey()) {
-                LogDirectory rival = homes.of(partition);
-                homes.put(partition, rival == null ? directory : settleRivalry(partition, rival, directory));
+            var own = new DirectoryHealth(disk, path);
+            health.put(path, own);
+            if (unusable.containsKey(path)) {
+                own.fail(requireNonNull(unusable.get(path)));
             }
+            unlessFailed(own, () -> {
+                var resources = new Resources(disk, clock, openFiles, indexes, new Headroom(disk, path));
+                var directory = new LogDirectory(resources, path, own);
+                surveys.put(directory, directory.survey());
+            });
         }
-        for (LogDirectory directory : directories) {
-            directory.reportMissingFolders(homes);
+        if (surveys.isEmpty()) {
+            throw requireNonNull(health.get(paths.get(0))).failure().join();
         }
-        return new LogStore(directories, homes);
+        return new LogStore(health, List.copyOf(surveys.keySet()), settle(surveys, surveys.size() == paths.size()));
     }
 
     /** The broker epoch of the last run if it stopped cleanly in every directory, else -1. */
@@ -70,19 +91,29 @@ public final class LogStore {
 
     public void recover(TopicPartition partition) throws IOException {
         synchronized (lockOf(partition)) {
-            recovered(partition);
+            LogDirectory home = homes.of(partition);
+            if (home != null) {
+                unlessFailed(home.health(), () -> recovered(partition));
+            }
         }
     }
 
-    /** Whether recovery, now or at an earlier start, found flushed data damaged, short or missing. */
+    /** Whether a directory has failed, or recovery, now or at an earlier start, found flushed data damaged or gone. */
     public boolean hasLostData() {
-        return directories.stream().anyMatch(directory -> directory.markers().hasLostData());
+        return hasFailedDirectory()
+                || directories.stream()
+                        .anyMatch(directory -> directory.markers().hasLostData());
+    }
+
+    /** Whether recovery, now or at an earlier start, cut off a damaged tail, which may or may not have been synced. */
+    public boolean hasTrimmedTail() {
+        return directories.stream().anyMatch(directory -> directory.markers().hasTrimmed());
     }
 
     /** For when the cluster has taken note of the loss. */
     public void forgetLostData() throws IOException {
-        for (LogDirectory directory : directories) {
-            if (directory.markers().hasLostData()) {
+        for (LogDirectory directory : online()) {
+            if (directory.markers().hasLostData() || directory.markers().hasTrimmed()) {
                 // With the old flush points, the next start would find the same loss again.
                 directory.checkpoint();
                 directory.markers().forgetLoss();
@@ -103,6 +134,42 @@ public final class LogStore {
         return all;
     }
 
+    /** The log that is open under this name, if any. Only its owner may use it. */
+    public @Nullable PartitionLog find(TopicPartition partition) {
+        LogDirectory home = homes.of(partition);
+        return home == null ? null : home.logs().get(partition);
+    }
+
+    /** Completes with the cause if that directory fails. */
+    public CompletableFuture<IOException> failureOf(Path directory) {
+        return requireNonNull(health.get(directory)).failure().copy();
+    }
+
+    /** Whether the partition's log is, or may be, in a directory that has failed. */
+    public boolean isOffline(TopicPartition partition, UUID topicId) {
+        return homes.isOffline(partition, topicId);
+    }
+
+    /** For each replica that the broker has at its start: one that was not found may be where nobody could look. */
+    public void expect(TopicPartition partition, UUID topicId) {
+        if (directories.size() < health.size()) {
+            homes.presumeIfHomeless(partition, topicId);
+        }
+    }
+
+    /** Takes the partition's directory offline if this error shows that it has failed. Blocks. */
+    public void examine(TopicPartition partition, IOException error) {
+        LogDirectory home = homes.of(partition);
+        if (home != null) {
+            home.health().examine(error);
+        }
+    }
+
+    /** Takes the partition's directory offline. */
+    public void condemn(TopicPartition partition, String reason) {
+        requireNonNull(homes.of(partition)).health().fail(reason);
+    }
+
     /**
      * The partition's log, created if need be. A log left by another topic of the same name is deleted first.
      *
@@ -115,6 +182,9 @@ public final class LogStore {
         }
         synchronized (lockOf(partition)) {
             PartitionLog log = recovered(partition);
+            if (isOffline(partition, topicId)) {
+                throw new IOException("The log directory of " + partition + " has failed");
+            }
             if (log != null && log.knownTopicId() == null) {
                 LogDirectory home = requireNonNull(homes.of(partition));
                 if (adoptUnidentified || home.mentions(partition, topicId)) {
@@ -135,6 +205,7 @@ public final class LogStore {
         synchronized (lockOf(partition)) {
             PartitionLog log = recovered(partition);
             if (log == null) {
+                homes.remove(partition);
                 return;
             }
             LogDirectory home = requireNonNull(homes.of(partition));
@@ -148,10 +219,11 @@ public final class LogStore {
         }
     }
 
-    /** Records the flush points and watermarks that have changed. Owners may keep appending. */
+    /** Records the flush points and watermarks that have changed, and looks for failed directories. */
     public void checkpoint() throws IOException {
         runAll(directories.stream()
-                .<IoTask>map(directory -> directory::checkpoint)
+                .filter(directory -> !directory.health().examine(null))
+                .<IoTask>map(directory -> () -> unlessFailed(directory.health(), directory::checkpoint))
                 .toList());
     }
 
@@ -165,17 +237,40 @@ public final class LogStore {
         boolean isClean = cleanStopEpoch() != -1 || partitions().containsAll(homes.partitions());
         var closings = new ArrayList<IoTask>();
         for (LogDirectory directory : directories) {
-            new TreeMap<>(directory.logs()).values().forEach(log -> closings.add(log::close));
+            for (PartitionLog log : new TreeMap<>(directory.logs()).values()) {
+                closings.add(directory.health().hasFailed() ? () -> log.abandon("it is closed") : log::close);
+            }
         }
         long epoch = -1;
         try {
             runAll(closings);
             epoch = isClean ? brokerEpoch : -1;
         } finally {
-            for (LogDirectory directory : directories) {
+            for (LogDirectory directory : online()) {
                 recordStop(directory, epoch);
             }
         }
+    }
+
+    private static Homes settle(Map<LogDirectory, List<TopicPartition>> surveys, boolean isComplete)
+            throws IOException {
+        var homes = new Homes(surveys.keySet());
+        for (var survey : surveys.entrySet()) {
+            for (TopicPartition partition : survey.getValue()) {
+                LogDirectory rival = homes.of(partition);
+                LogDirectory own = survey.getKey();
+                homes.put(partition, rival == null ? own : Rivalry.settle(partition, rival, own));
+            }
+        }
+        for (LogDirectory directory : surveys.keySet()) {
+            directory.reportMissingFolders(homes);
+        }
+        if (isComplete && surveys.size() > 1) {
+            for (TopicPartition partition : homes.partitions()) {
+                requireNonNull(homes.of(partition)).folderOf(partition).stopSuperseding();
+            }
+        }
+        return homes;
     }
 
     private static void recordStop(LogDirectory directory, long brokerEpoch) {
@@ -189,37 +284,47 @@ public final class LogStore {
         }
     }
 
+    private boolean hasFailedDirectory() {
+        return online().size() < health.size();
+    }
+
+    private List<LogDirectory> online() {
+        return directories.stream()
+                .filter(directory -> !directory.health().hasFailed())
+                .toList();
+    }
+
     private @Nullable PartitionLog recovered(TopicPartition partition) throws IOException {
         LogDirectory home = homes.of(partition);
         if (home == null) {
             return null;
         }
         PartitionLog log = home.logs().get(partition);
-        return log != null ? log : home.recover(partition);
+        return log != null || home.health().hasFailed() ? log : home.recover(partition);
     }
 
     private PartitionLog create(TopicPartition partition, UUID topicId) throws IOException {
+        LogDirectory home = homes.putInEmptiest(partition);
         try {
-            return homes.putInEmptiest(partition).create(partition, topicId);
+            return home.create(partition, topicId, hasFailedDirectory());
         } catch (IOException e) {
             homes.remove(partition);
+            home.health().examine(e);
             throw e;
         }
     }
 
-    /** Deleting an empty log syncs nothing, so a power cut can bring it back beside its successor. */
-    private static LogDirectory settleRivalry(TopicPartition partition, LogDirectory first, LogDirectory second)
-            throws IOException {
-        if (first.folderOf(partition).segmentOffsets().isEmpty()) {
-            first.clearAway(partition);
-            return second;
+    /** The failure of the directory is no failure of the task: its health has told of it. */
+    private static void unlessFailed(DirectoryHealth health, IoTask task) throws IOException {
+        try {
+            if (!health.hasFailed()) {
+                task.run();
+            }
+        } catch (IOException e) {
+            if (!health.examine(e)) {
+                throw e;
+            }
         }
-        if (second.folderOf(partition).segmentOffsets().isEmpty()) {
-            second.clearAway(partition);
-            return first;
-        }
-        throw new IOException("Both " + first.folderOf(partition).path() + " and "
-                + second.folderOf(partition).path() + " hold partition " + partition + ": move one of them away");
     }
 
     /** One failure does not keep the other tasks from running. */

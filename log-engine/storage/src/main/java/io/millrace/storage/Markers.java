@@ -6,22 +6,26 @@ import java.nio.file.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The two files by which a log directory tells its next start how far to trust it. */
-final class Markers {
+/** The files by which a log directory tells its next start how far to trust it. */
+final class Markers implements LogRecovery.LossReport {
     private static final Logger LOG = LoggerFactory.getLogger(Markers.class);
 
     private final Disk disk;
     private final Path directory;
     private final Path cleanStop;
     private final Path lostData;
+    private final Path trimmed;
     private volatile boolean hasLostData;
+    private volatile boolean hasTrimmed;
 
     Markers(Disk disk, Path directory) {
         this.disk = disk;
         this.directory = directory;
         this.cleanStop = directory.resolve("clean-stop");
         this.lostData = directory.resolve("lost-data");
+        this.trimmed = directory.resolve("trimmed");
         this.hasLostData = disk.exists(lostData);
+        this.hasTrimmed = disk.exists(trimmed);
     }
 
     /**
@@ -50,19 +54,38 @@ final class Markers {
         return hasLostData;
     }
 
-    /** The marker is empty, so that a full disk has room for it. */
-    synchronized void reportLoss(String what) throws IOException {
+    boolean hasTrimmed() {
+        return hasTrimmed;
+    }
+
+    @Override
+    public synchronized void dataLost(String what) throws IOException {
         LOG.error("Data was lost: {}", what);
         if (!hasLostData) {
-            disk.write(lostData, new byte[0]);
-            disk.sync(directory);
+            mark(lostData);
             hasLostData = true;
+        }
+    }
+
+    @Override
+    public synchronized void tailTrimmed() throws IOException {
+        if (!hasTrimmed) {
+            mark(trimmed);
+            hasTrimmed = true;
         }
     }
 
     synchronized void forgetLoss() throws IOException {
         disk.delete(lostData);
+        disk.delete(trimmed);
         disk.sync(directory);
         hasLostData = false;
+        hasTrimmed = false;
+    }
+
+    /** The file is empty, so that a full disk has room for it. */
+    private void mark(Path marker) throws IOException {
+        disk.write(marker, new byte[0]);
+        disk.sync(directory);
     }
 }

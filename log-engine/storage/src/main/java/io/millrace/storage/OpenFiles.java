@@ -2,11 +2,15 @@ package io.millrace.storage;
 
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** Caps the segment files that are open and mapped, by closing the least recently used. Thread-safe. */
 final class OpenFiles {
+    private static final int MIN_LEASED = 64;
+
     private final int maxOpen;
+    private final AtomicInteger leased = new AtomicInteger();
     private final Set<SegmentFile> oldestFirst = new LinkedHashSet<>();
     private @Nullable SegmentFile newest;
 
@@ -22,6 +26,16 @@ final class OpenFiles {
         if (displaced != null) {
             displaced.closeWhenIdle();
         }
+    }
+
+    /** Counts a file's first lease as 1, and the end of its last as -1. */
+    void noteLeased(int change) {
+        leased.addAndGet(change);
+    }
+
+    /** A leased file stays open and mapped, so slow consumers could hold any number. */
+    boolean isLeasedOut() {
+        return leased.get() >= Math.max(MIN_LEASED, maxOpen / 2);
     }
 
     synchronized void forget(SegmentFile file) {

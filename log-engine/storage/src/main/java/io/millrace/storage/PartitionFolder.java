@@ -19,6 +19,7 @@ record PartitionFolder(Disk disk, Path path) {
     static final String TOPIC_ID = "topic.id";
 
     private static final String START = ".start";
+    private static final String SUPERSEDES = "supersedes";
     private static final int OFFSET_DIGITS = 20;
     private static final Pattern NUMBERED = Pattern.compile("(0[0-8][0-9]{18})(\\.[a-z]+)");
 
@@ -54,7 +55,7 @@ record PartitionFolder(Disk disk, Path path) {
         return path.resolve("compaction.history");
     }
 
-    /** A free name for bytes of this segment that recovery cannot use. */
+    /** A free name for bytes of this segment that cannot be used. */
     Path damaged(long baseOffset) {
         return DiskChores.unusedName(disk, path, padded(baseOffset), DAMAGED);
     }
@@ -102,6 +103,23 @@ record PartitionFolder(Disk disk, Path path) {
         ByteBuffer body = ByteBuffer.allocate(2 * Long.BYTES);
         body.putLong(id.getMostSignificantBits()).putLong(id.getLeastSignificantBits());
         SideFile.TOPIC_ID.write(disk, topicIdFile(), body.array());
+    }
+
+    /** Whether it was made while a directory was offline, which may hold an older folder of the same name. */
+    boolean supersedes() {
+        return disk.exists(path.resolve(SUPERSEDES));
+    }
+
+    void supersede() throws IOException {
+        disk.write(path.resolve(SUPERSEDES), new byte[0]);
+        sync();
+    }
+
+    void stopSuperseding() throws IOException {
+        if (supersedes()) {
+            disk.delete(path.resolve(SUPERSEDES));
+            sync();
+        }
     }
 
     /** Removes the indexes from one segment on, and the snapshots beyond an offset. Returns whether there were any. */

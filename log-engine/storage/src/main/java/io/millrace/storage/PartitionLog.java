@@ -67,6 +67,10 @@ public final class PartitionLog {
         return requireNonNull(topicId, "A log is identified before it is handed out");
     }
 
+    public boolean belongsTo(UUID id) {
+        return id.equals(topicId);
+    }
+
     /** Any thread may ask. */
     public long startOffset() {
         return front.startOffset();
@@ -163,21 +167,27 @@ public final class PartitionLog {
      * Whole batches of one segment, from the one that holds an offset. All lie below the limit, and they fit into
      * {@code maxBytes} unless one batch is asked for regardless. Call {@link #warmUp} first. Where compaction has removed
      * records, empty batches stand in for them, so a reader always moves on by {@link Lease#nextOffset}.
+     *
+     * @throws CorruptLogException if the first batch is damaged; a later one ends the read
      */
     public Lease read(long offset, long limitOffset, int maxBytes, boolean atLeastOneBatch) throws IOException {
         checkUsable();
         return holds(offset) && offset < limitOffset
-                ? reader.read(offset, limitOffset, maxBytes, atLeastOneBatch)
+                ? reader.read(offset, limitOffset, maxBytes, atLeastOneBatch, state.epochs())
                 : Lease.EMPTY;
     }
 
     /**
-     * The same for a consumer, who gets an empty batch only if no record follows it.
+     * The same for a consumer, who gets an empty batch only if no record follows it, and nothing while too many
+     * segments are leased.
      *
      * @param maxCopyBytes how much may be copied to the heap to leave empty batches out; beyond it the read ends early
      */
     public Lease readRecords(long offset, long limitOffset, int maxBytes, boolean atLeastOneBatch, int maxCopyBytes)
             throws IOException {
+        if (holds(offset) && !segments.holding(offset).file().mayBeLeasedToConsumer()) {
+            return Lease.EMPTY;
+        }
         return GapSkipping.read(
                 from -> read(from, limitOffset, maxBytes, atLeastOneBatch), offset, limitOffset, maxCopyBytes);
     }
@@ -231,26 +241,35 @@ public final class PartitionLog {
         if (Math.max(offset, 0) >= endOffset()) {
             return;
         }
-        var truncation = new Truncation(resources, folder, segments, Math.max(offset, segments.baseOffset()));
-        long newEnd = truncation.endOffset();
-        if (startOffset() > 0 && Math.min(offset, newEnd) < startOffset()) {
+        var truncation = Truncation.at(resources, folder, segments, Math.max(offset, segments.baseOffset()));
+        if (startOffset() > 0 && Math.min(offset, truncation.endOffset()) < startOffset()) {
             clear();
-            return;
+        } else {
+            cut(truncation);
         }
-        LogState newState = LogState.rebuild(folder, segments, newEnd, nowMs());
-        claimNothingBeyond(newEnd);
-        truncation.copyIfLeased();
+    }
 
-        whyUnusable = HALF_DONE;
-        truncation.apply();
-        state = newState;
-        setHighWatermark(highWatermark);
-        reader.noteRewrite();
-        whyUnusable = null;
-        flusher.prepare(true).run();
-        if (newEnd > 0 && newEnd == startOffset()) { // The next roll lets every segment go.
-            state.snapshot().saveDurably(folder);
+    /**
+     * Truncates to the base of the segment that holds an offset, and keeps the files under other names. Blocks.
+     *
+     * @return a task that deletes all of them but the first, for when the log has been refilled
+     */
+    public IoTask setAsideFrom(long offset) throws IOException {
+        checkUsable();
+        if (!holds(offset)) {
+            return () -> {};
         }
+        var truncation = Truncation.ofDamage(resources, folder, segments, offset);
+        cut(truncation);
+        if (endOffset() < startOffset()) {
+            clear();
+        }
+        return truncation::discardSpares;
+    }
+
+    /** False once it is closed, or a change to its files has failed half-way. */
+    public boolean isUsable() {
+        return whyUnusable == null;
     }
 
     /** Durably drops everything, and goes on from where another replica's log begins. Blocks. */
@@ -297,7 +316,7 @@ public final class PartitionLog {
     }
 
     /** Lets go of the files. Leases stay valid. */
-    void abandon(String reason) {
+    public void abandon(String reason) {
         whyUnusable = reason;
         compactor.cancel();
         flusher.stop();
@@ -331,6 +350,25 @@ public final class PartitionLog {
                 throw e;
             }
         };
+    }
+
+    private void cut(Truncation truncation) throws IOException {
+        long newEnd = truncation.endOffset();
+        LogState newState = LogState.rebuild(folder, segments, newEnd, nowMs());
+        claimNothingBeyond(newEnd);
+        truncation.copyIfLeased();
+
+        whyUnusable = HALF_DONE;
+        truncation.apply();
+        state = newState;
+        setHighWatermark(highWatermark);
+        reader.noteRewrite();
+        whyUnusable = null;
+        flusher.prepare(true).run();
+        if (newEnd > 0 && newEnd == startOffset()) {
+            // The next roll lets every segment go.
+            state.snapshot().saveDurably(folder);
+        }
     }
 
     /** Comes before a cut, or a crash would make the shorter log look as if it had lost flushed data. */

@@ -2,5 +2,5 @@ package io.millrace.storage;
 
 import java.time.InstantSource;
 
-/** What all the logs of a store share. */
-record Resources(Disk disk, InstantSource clock, OpenFiles openFiles, IndexCache indexes) {}
+/** What the logs of a directory share. All but the headroom is the whole store's. */
+record Resources(Disk disk, InstantSource clock, OpenFiles openFiles, IndexCache indexes, Headroom headroom) {}

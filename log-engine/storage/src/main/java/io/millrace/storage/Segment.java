@@ -29,6 +29,7 @@ final class Segment {
     private long savedIndexEndOffset = -1;
     private volatile @Nullable SegmentIndex heapIndex;
     private volatile boolean isOutdated;
+    private volatile @Nullable IOException loadFailure;
 
     Segment(Resources resources, PartitionFolder folder, long baseOffset, SegmentFile file, SegmentIndex index) {
         this.resources = resources;
@@ -99,6 +100,7 @@ final class Segment {
     /** Adds whole batches with one write, or none of them. */
     void append(ByteBuffer batches, int indexIntervalBytes) throws IOException {
         SegmentIndex index = requireNonNull(heapIndex, "A settled segment takes no appends");
+        resources.headroom().take(batches.remaining());
         try (SegmentFile.Use use = file.use()) {
             checkNotShortened(use.file());
             if (use.file().size() > size()) {
@@ -122,6 +124,16 @@ final class Segment {
         if (opened.size() < size()) {
             throw new CorruptLogException(file.path(), opened.size(), "the file is shorter than it was");
         }
+    }
+
+    /** Why its pages could not be read the last time. Touching them through a mapping would kill the JVM. */
+    @Nullable
+    IOException loadFailure() {
+        return loadFailure;
+    }
+
+    void noteLoad(@Nullable IOException failure) {
+        loadFailure = failure;
     }
 
     /** Cuts the file to the batches that this segment holds. */
@@ -207,7 +219,7 @@ final class Segment {
     private SegmentIndex extend(SegmentIndex index, long limitOffset) throws IOException {
         try (var scanner = new BatchScanner(file, index.end(), size())) {
             while (scanner.hasNext()) {
-                RecordBatch header = scanner.nextHeader();
+                RecordBatch header = scanner.nextChecked();
                 if (header.nextOffset() > limitOffset) {
                     break;
                 }

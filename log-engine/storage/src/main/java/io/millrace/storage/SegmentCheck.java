@@ -29,15 +29,7 @@ record SegmentCheck(
                 && tailMatches(file, saved, request.isNewest())) {
             return new SegmentCheck(saved, true, null, saved.end().offset());
         }
-        var index = new SegmentIndex(request.baseOffset());
-        String defect = null;
-        try {
-            scan(file, size, index, request.previousEpoch());
-        } catch (CorruptLogException e) {
-            defect = e.getMessage();
-        }
-        return new SegmentCheck(
-                index, false, defect, saved == null ? -1 : saved.end().offset());
+        return scan(file, size, request, saved == null ? -1 : saved.end().offset());
     }
 
     private static boolean tailMatches(SegmentFile file, SegmentIndex saved, boolean isNewest) throws IOException {
@@ -54,18 +46,27 @@ record SegmentCheck(
         }
     }
 
-    private static void scan(SegmentFile file, long size, SegmentIndex index, int previousEpoch) throws IOException {
+    private static SegmentCheck scan(SegmentFile file, long size, Request request, long savedEndOffset)
+            throws IOException {
+        var index = new SegmentIndex(request.baseOffset());
+        boolean isLastSuspect = false;
         try (var scanner = new BatchScanner(file, index.end(), size)) {
-            for (int epoch = previousEpoch; scanner.hasNext(); epoch = index.lastEpoch()) {
+            int earlierEpoch = request.previousEpoch();
+            for (int epoch = earlierEpoch; scanner.hasNext(); epoch = index.lastEpoch()) {
                 RecordBatch header = scanner.nextChecked();
-                if (header.leaderEpoch() < epoch) {
-                    throw new CorruptLogException(
-                            file.path(),
-                            index.end().position(),
-                            "leader epoch " + header.leaderEpoch() + " follows " + epoch);
-                }
+                // Where an epoch rises and falls again, either batch may be wrong, and too high a one could win an
+                // election.
+                isLastSuspect = header.leaderEpoch() < epoch && epoch > earlierEpoch;
+                scanner.checkEpochFollows(epoch);
                 index.add(header, LogSettings.UNCONFIGURED.indexIntervalBytes());
+                earlierEpoch = epoch;
             }
+            return new SegmentCheck(index, false, null, savedEndOffset);
+        } catch (CorruptLogException e) {
+            SegmentIndex sound = isLastSuspect
+                    ? scan(file, index.lastBatch().position(), request, -1).index()
+                    : index;
+            return new SegmentCheck(sound, false, e.getMessage(), savedEndOffset);
         }
     }
 }

@@ -84,15 +84,22 @@ final class SegmentFile {
     /** Call it during a use. */
     synchronized void beginLease(int endPosition) {
         users++;
-        leases++;
+        if (leases++ == 0) {
+            resources.openFiles().noteLeased(1);
+        }
         leasedEnd = Math.max(leasedEnd, endPosition);
     }
 
     synchronized void endLease() {
         if (--leases == 0) {
             leasedEnd = 0;
+            resources.openFiles().noteLeased(-1);
         }
         release();
+    }
+
+    synchronized boolean mayBeLeasedToConsumer() {
+        return leases > 0 || !resources.openFiles().isLeasedOut();
     }
 
     synchronized boolean mayBeLeasedBeyond(int position) {

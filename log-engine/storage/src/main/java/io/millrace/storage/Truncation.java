@@ -2,6 +2,7 @@ package io.millrace.storage;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 
 /** One truncation of a log: first all that can fail without harm, then {@link #apply}. */
@@ -11,14 +12,34 @@ final class Truncation {
     private final Segments segments;
     private final Segment cut;
     private final SegmentIndex keptIndex;
+    private final boolean setsAside;
+    private final List<Path> spares = new ArrayList<>();
     private boolean replacesFile;
 
-    Truncation(Resources resources, PartitionFolder folder, Segments segments, long offset) throws IOException {
+    private Truncation(
+            Resources resources, PartitionFolder folder, Segments segments, SegmentIndex keptIndex, boolean setsAside) {
         this.resources = resources;
         this.folder = folder;
         this.segments = segments;
-        this.cut = segments.holding(offset);
-        this.keptIndex = cut.indexBefore(offset);
+        this.cut = segments.holding(keptIndex.end().offset());
+        this.keptIndex = keptIndex;
+        this.setsAside = setsAside;
+    }
+
+    static Truncation at(Resources resources, PartitionFolder folder, Segments segments, long offset)
+            throws IOException {
+        return new Truncation(
+                resources, folder, segments, segments.holding(offset).indexBefore(offset), false);
+    }
+
+    /** At the base of a damaged segment, which it does not read. Files are renamed instead of deleted. */
+    static Truncation ofDamage(Resources resources, PartitionFolder folder, Segments segments, long offset) {
+        return new Truncation(
+                resources,
+                folder,
+                segments,
+                new SegmentIndex(segments.holding(offset).baseOffset()),
+                true);
     }
 
     /** Lower than the offset asked for if that lies inside a batch. */
@@ -29,7 +50,7 @@ final class Truncation {
     /** Bytes under a lease must not change, so their file is left to its readers and a copy carries on. */
     void copyIfLeased() throws IOException {
         int keptBytes = keptIndex.end().position();
-        replacesFile = cut.file().mayBeLeasedBeyond(keptBytes);
+        replacesFile = !setsAside && cut.file().mayBeLeasedBeyond(keptBytes);
         if (replacesFile) {
             try (SegmentFile.Use use = cut.file().use()) {
                 DiskChores.copy(folder.disk(), use.file(), 0, keptBytes, folder.replacement());
@@ -42,14 +63,39 @@ final class Truncation {
         List<Segment> affected = segments.from(cut.baseOffset());
         boolean removedAny = folder.removeSideFiles(cut.baseOffset(), endOffset());
         for (int at = affected.size() - 1; at > 0; at--) {
-            affected.get(at).retire();
-            folder.disk().delete(affected.get(at).file().path());
+            if (setsAside) {
+                spares.add(setAside(affected.get(at)));
+            } else {
+                affected.get(at).retire();
+                folder.disk().delete(affected.get(at).file().path());
+            }
             removedAny = true;
         }
         if (removedAny) {
             folder.sync();
         }
-        segments.endWith(replacesFile ? swapInCopy() : cutInPlace());
+        if (setsAside) {
+            setAside(cut);
+            folder.sync();
+            segments.endWith(Segment.create(resources, folder, cut.baseOffset()));
+            folder.sync();
+        } else {
+            segments.endWith(replacesFile ? swapInCopy() : cutInPlace());
+        }
+    }
+
+    /** Deletes what was set aside only for coming after the damaged segment. */
+    void discardSpares() throws IOException {
+        for (Path spare : spares) {
+            folder.disk().delete(spare);
+        }
+    }
+
+    private Path setAside(Segment segment) throws IOException {
+        Path target = folder.damaged(segment.baseOffset());
+        segment.retire();
+        folder.disk().move(segment.file().path(), target);
+        return target;
     }
 
     private Segment swapInCopy() throws IOException {

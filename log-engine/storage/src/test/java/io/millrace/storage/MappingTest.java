@@ -9,6 +9,8 @@ import static io.millrace.storage.Logs.values;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.records.BatchBuilder;
+import io.millrace.records.Compression;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -163,11 +165,39 @@ class MappingTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void leasesOutliveCompactionAndRetention(AppendMethod method) throws IOException {
+        try (TestStore broker = start(method)) {
+            PartitionLog log = broker.log();
+            var held = new ArrayList<Lease>();
+            for (int round = 0; round < 20; round++) {
+                log.appendAsLeader(Cleaning.keyed(new BatchBuilder(Compression.NONE), broker.nowMs, "key=" + round), 0);
+                held.add(log.read(round, Long.MAX_VALUE, 10_000, true));
+                log.roll();
+                Cleaning.commitAndFlush(log);
+                assertThat(Cleaning.compact(log, new CompactionGoals(Cleaning.COMPACT, 0, Long.MAX_VALUE), 1 << 20))
+                        .isTrue();
+            }
+            Cleaning.moveStart(log, log.endOffset());
+
+            for (int round = 0; round < held.size(); round++) {
+                try (Lease lease = held.get(round)) {
+                    assertThat(values(lease)).containsExactly(Integer.toString(round));
+                }
+            }
+        }
+    }
+
     private TestStore start(AppendMethod method) throws IOException {
         return new TestStore(new LocalDisk(method), directory);
     }
 
     private long mappedFiles() throws IOException {
+        return mappedFiles(directory);
+    }
+
+    static long mappedFiles(Path directory) throws IOException {
         String prefix = directory.toRealPath().toString();
         return Files.readAllLines(Path.of("/proc/self/maps")).stream()
                 .filter(line -> line.contains(prefix))

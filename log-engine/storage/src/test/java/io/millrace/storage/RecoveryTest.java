@@ -165,6 +165,20 @@ class RecoveryTest {
     }
 
     @Test
+    void aTrimmedTailIsRememberedUntilItIsForgotten() throws IOException {
+        fill(broker.log(), 1);
+        Damage.flipBit(folder.segment(20), 6 * BATCH_BYTES - 2);
+        broker.start();
+        broker.restart();
+        assertThat(broker.store.hasTrimmedTail()).isTrue();
+
+        broker.store.forgetLostData();
+        broker.start();
+
+        assertThat(broker.store.hasTrimmedTail()).isFalse();
+    }
+
+    @Test
     void garbageInATrustedSegmentFailsTheReadAndNamesThePlace() throws IOException {
         broker.stop();
         Damage.flipBit(folder.segment(0), 3 * BATCH_BYTES + 8);

@@ -11,12 +11,15 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 
 /** A deterministic disk in memory, which keeps no more promises than {@link Disk} makes. */
 public final class SimulatedDisk implements Disk {
     private final Directory root = new Directory();
+    private final Set<Path> failed = new HashSet<>();
     private int boots;
     private long changesUntilHalt = Long.MAX_VALUE;
     private boolean isFull;
@@ -72,6 +75,22 @@ public final class SimulatedDisk implements Disk {
         failsSyncs = fails;
     }
 
+    /** Nothing in this directory can be read or changed any more. */
+    public synchronized void fail(Path directory) {
+        failed.add(directory);
+    }
+
+    /** After a crash. What the failed directories had not synced is damaged. */
+    public synchronized void mend(Random random) {
+        List<Path> mended = failed.stream().sorted().toList();
+        failed.clear();
+        mended.forEach(directory -> lookUp(directory).losePower(random));
+    }
+
+    public synchronized void flip(Path file, int position, int bit) throws IOException {
+        find(file, File.class).flip(position, bit);
+    }
+
     public synchronized int syncCount() {
         return syncs;
     }
@@ -86,7 +105,7 @@ public final class SimulatedDisk implements Disk {
 
     @Override
     public synchronized DiskFile open(Path file) throws IOException {
-        var handle = new Handle(find(file, File.class));
+        var handle = new Handle(file, find(file, File.class));
         openFiles++;
         return handle;
     }
@@ -127,6 +146,11 @@ public final class SimulatedDisk implements Disk {
     }
 
     @Override
+    public synchronized boolean isWritable(Path path) {
+        return exists(path);
+    }
+
+    @Override
     public synchronized List<String> list(Path directory) throws IOException {
         return List.copyOf(find(directory, Directory.class).entries.keySet());
     }
@@ -157,6 +181,7 @@ public final class SimulatedDisk implements Disk {
     @Override
     public synchronized void delete(Path path) throws IOException {
         beginChange();
+        requireSound(path);
         SimulatedNode node = lookUp(path);
         if (node instanceof Directory directory && !directory.entries.isEmpty()) {
             throw new DirectoryNotEmptyException(path.toString());
@@ -186,6 +211,16 @@ public final class SimulatedDisk implements Disk {
         }
     }
 
+    private void requireSound(Path path) throws IOException {
+        if (hasFailed(path)) {
+            throw new IOException("Input/output error");
+        }
+    }
+
+    private boolean hasFailed(Path path) {
+        return !failed.isEmpty() && failed.stream().anyMatch(path::startsWith);
+    }
+
     private void requireSpace() throws IOException {
         if (isFull) {
             throw new IOException("No space left on device");
@@ -205,6 +240,7 @@ public final class SimulatedDisk implements Disk {
     }
 
     private <T extends SimulatedNode> T find(Path path, Class<T> type) throws IOException {
+        requireSound(path);
         SimulatedNode node = lookUp(path);
         if (!type.isInstance(node)) {
             throw new NoSuchFileException(path.toString());
@@ -213,19 +249,23 @@ public final class SimulatedDisk implements Disk {
     }
 
     private SimulatedNode lookUp(Path path) {
-        SimulatedNode node = root;
-        for (Path part : path) {
-            node = node instanceof Directory directory ? directory.entries.get(part.toString()) : null;
+        SimulatedNode node = hasFailed(path) ? null : root;
+        for (String part : path.toString().split("/", -1)) {
+            if (!part.isEmpty()) {
+                node = node instanceof Directory directory ? directory.entries.get(part) : null;
+            }
         }
         return node;
     }
 
     private final class Handle implements DiskFile {
+        private final Path path;
         private final File file;
         private final int boot = boots;
         private boolean isClosed;
 
-        Handle(File file) {
+        Handle(Path path, File file) {
+            this.path = path;
             this.file = file;
         }
 
@@ -283,6 +323,7 @@ public final class SimulatedDisk implements Disk {
                 if (isClosed || boot != boots) {
                     throw new ClosedChannelException();
                 }
+                requireSound(path);
                 task.run();
             }
         }

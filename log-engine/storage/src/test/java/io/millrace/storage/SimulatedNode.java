@@ -54,6 +54,7 @@ sealed interface SimulatedNode {
         byte[] bytes = new byte[0];
         int size;
         private byte[] durable = new byte[0];
+        private int durableSize;
         private int firstChange = CLEAN;
 
         void append(ByteBuffer added) {
@@ -78,8 +79,18 @@ sealed interface SimulatedNode {
         @Override
         public void sync() {
             if (firstChange != CLEAN) {
-                durable = Arrays.copyOf(bytes, size);
+                durable = durable.length < size ? Arrays.copyOf(durable, bytes.length) : durable;
+                System.arraycopy(bytes, firstChange, durable, firstChange, size - firstChange);
+                Arrays.fill(durable, Math.min(size, durableSize), durableSize, (byte) 0);
+                durableSize = size;
                 firstChange = CLEAN;
+            }
+        }
+
+        void flip(int position, int bit) {
+            bytes[position] ^= (byte) (1 << bit);
+            if (position < Math.min(durableSize, firstChange)) {
+                durable[position] = bytes[position];
             }
         }
 
@@ -89,7 +100,7 @@ sealed interface SimulatedNode {
             if (firstChange == CLEAN) {
                 return;
             }
-            int[] lengths = {durable.length, size, firstChange + random.nextInt(size - firstChange + 1)};
+            int[] lengths = {durableSize, size, firstChange + random.nextInt(size - firstChange + 1)};
             int length = lengths[random.nextInt(lengths.length)];
             byte[] old = Arrays.copyOf(durable, length);
             byte[] left = Arrays.copyOf(bytes, length);
@@ -107,6 +118,7 @@ sealed interface SimulatedNode {
             }
             bytes = left;
             size = length;
+            firstChange = Math.min(firstChange, size);
             sync();
         }
     }

@@ -142,10 +142,9 @@ final class BrokerDecisions {
         }
     }
 
-    private static Stream<Partition> partitionsOf(int brokerId, ClusterImage image) {
+    static Stream<Partition> partitionsOf(int brokerId, ClusterImage image) {
         return image.topics().stream()
-                .flatMap(topic -> topic.partitions().stream())
-                .filter(partition -> partition.replicas().contains(brokerId));
+                .flatMap(topic -> topic.indexesOn(brokerId).stream().map(topic.partitions()::get));
     }
 
     private static <T> Outcome<T> unknownBroker(int brokerId) {

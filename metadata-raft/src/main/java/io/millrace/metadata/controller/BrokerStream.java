@@ -123,6 +123,7 @@ final class BrokerStream {
         }
         waitingNews++;
         office.decisions().submitUrgent(draft -> {
+            news.getFaultsList().forEach(fault -> FaultDecisions.decide(draft, sender, fault));
             news.getProposalsList().forEach(proposal -> IsrDecisions.decide(draft, sender, proposal));
             news.getReportsList().forEach(report -> office.logComparison().consider(draft, sender, report));
             return () -> waitingNews--;

@@ -23,7 +23,16 @@ final class LogComparison {
     private static final Logger LOG = LoggerFactory.getLogger(LogComparison.class);
     private static final long COMPLAINT_INTERVAL_MS = 10_000;
 
-    private record Witness(int brokerId, long brokerEpoch, LogReport log) {}
+    private record Witness(int brokerId, long brokerEpoch, LogReport log) {
+        boolean hasLog() {
+            return !log.getOffline();
+        }
+
+        /** An epoch that has not begun can only be damage. */
+        int lastEpoch() {
+            return log.getLastEpoch() > log.getLeaderEpoch() ? -1 : log.getLastEpoch();
+        }
+    }
 
     private final boolean uncleanByDefault;
     private final Loop loop;
@@ -54,7 +63,7 @@ final class LogComparison {
 
         String name = topic.name() + "-" + id.index();
         List<Integer> awaited = awaited(partition, heard);
-        if (awaited.isEmpty()) {
+        if (awaited.isEmpty() && hasAnyLog(heard)) {
             draft.put(
                     id,
                     new PartitionEdit(topic, partition, image)
@@ -110,21 +119,27 @@ final class LogComparison {
     private static List<Integer> awaited(Partition partition, Map<Integer, Witness> heard) {
         return partition.eligible().isEmpty()
                 ? partition.lastMembers().stream()
-                        .filter(member -> !heard.containsKey(member))
+                        .filter(member ->
+                                !heard.containsKey(member) || !heard.get(member).hasLog())
                         .toList()
                 : partition.eligible();
     }
 
     private static boolean allAtHand(Partition partition, Map<Integer, Witness> heard, ClusterImage image) {
-        return !heard.isEmpty()
+        return hasAnyLog(heard)
                 && partition.replicas().stream().filter(image::isActive).allMatch(heard::containsKey);
+    }
+
+    private static boolean hasAnyLog(Map<Integer, Witness> heard) {
+        return heard.values().stream().anyMatch(Witness::hasLog);
     }
 
     /** The highest last epoch, then the longest log, then a last member (it has the log start), then the preferred. */
     private static int best(Partition partition, Map<Integer, Witness> heard) {
         return Collections.max(
                         heard.values(),
-                        Comparator.comparingInt((Witness witness) -> witness.log.getLastEpoch())
+                        Comparator.comparing(Witness::hasLog)
+                                .thenComparingInt(Witness::lastEpoch)
                                 .thenComparingLong(witness -> witness.log.getEndOffset())
                                 .thenComparing(
                                         witness -> partition.lastMembers().contains(witness.brokerId))

@@ -26,6 +26,7 @@ final class PartitionEdit {
     private int leader;
     private boolean pinned;
     private boolean confirmed;
+    private boolean endsEpoch;
 
     PartitionEdit(Topic topic, Partition before, ClusterImage image) {
         this.topic = topic;
@@ -64,6 +65,12 @@ final class PartitionEdit {
         leave(brokerId);
         eligible.remove(brokerId);
         return this;
+    }
+
+    /** Its process goes on, so a new leader epoch has to void what it has confirmed. */
+    PartitionEdit dismiss(int brokerId) {
+        endsEpoch = true;
+        return distrust(brokerId);
     }
 
     /** The leader's own word on who is in sync, which also shows that it is alive. */
@@ -136,9 +143,10 @@ final class PartitionEdit {
         if (target.containsAll(members)) {
             return true;
         }
+        // Below the minimum, even a member that crashed may hold the second copy of a committed record.
         long keptInSync = target.stream().filter(isr::contains).count();
         return leader != Partition.NO_LEADER
-                && keptInSync >= Math.min(minIsrOf(target), isr.size())
+                && keptInSync >= minIsrOf(target)
                 && completeAmong(target) >= Math.min(target.size(), completeAmong(ending.origin()));
     }
 
@@ -178,7 +186,7 @@ final class PartitionEdit {
 
     private Partition build(List<Integer> lastMembers, int partitionEpoch) {
         // A removed replica deletes its log. Should it be added again, what it had confirmed must no longer count.
-        boolean newEpoch = leader != before.leader() || !replicas.containsAll(before.replicas());
+        boolean newEpoch = endsEpoch || leader != before.leader() || !replicas.containsAll(before.replicas());
         return new Partition(
                 replicas,
                 inReplicaOrder(isr),

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.Uuids;
+import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataRecord.TopicCreated;
 import io.millrace.metadata.image.MetadataRecord.TopicDeleted;
@@ -34,11 +35,15 @@ final class TopicDecisions {
     static Outcome<StoredTopic> create(Draft draft, CreateTopic request) {
         ClusterImage image = draft.image();
         StoredTopic wanted = request.getTopic();
-        UUID id = Protos.uuid(wanted.getId());
-        if (image.topic(id) != null) {
-            return Outcome.ok(wanted); // The caller chose the id, so an earlier copy of this call made the topic.
+        // The caller's half of the id shows that an earlier copy of this call made the topic. The other half changes,
+        // so that a copy which comes after the topic's deletion cannot give a new topic the old one's logs.
+        UUID proposed = Protos.uuid(wanted.getId());
+        var id = new UUID(proposed.getMostSignificantBits(), proposed.getLeastSignificantBits() ^ image.version());
+        Topic namesake = image.topic(wanted.getName());
+        if (namesake != null && namesake.id().getMostSignificantBits() == id.getMostSignificantBits()) {
+            return Outcome.ok(identify(namesake));
         }
-        if (image.topic(wanted.getName()) != null) {
+        if (namesake != null) {
             return Outcome.refused(ErrorCode.TOPIC_ALREADY_EXISTS, "Topic '" + wanted.getName() + "' already exists.");
         }
         Optional<String> twin = twinOf(wanted.getName(), image);
@@ -56,7 +61,7 @@ final class TopicDecisions {
                 ? checkCount(image, request.getPartitions())
                         .flatMap(count -> Placement.place(image, count, request.getReplicationFactor()))
                 : checkAssignments(image, assigned, assigned.get(0).getBrokerIdsCount());
-        return layout.map(partitions -> {
+        return layout.flatMap(partitions -> checkRoom(image, partitions)).map(partitions -> {
             draft.add(new TopicCreated(id, wanted.getName(), Map.copyOf(wanted.getConfigsMap())));
             return append(draft, requireNonNull(draft.image().topic(id)), partitions, !assigned.isEmpty());
         });
@@ -85,7 +90,8 @@ final class TopicDecisions {
         Outcome<List<List<Integer>>> layout = request.getAssigned()
                 ? checkAssignments(image, request.getAssignmentsList(), topic.replicationFactor())
                 : checkCount(image, added).flatMap(count -> Placement.place(image, count, topic.replicationFactor()));
-        return layout.map(partitions -> append(draft, topic, partitions, request.getAssigned()));
+        return layout.flatMap(partitions -> checkRoom(image, partitions))
+                .map(partitions -> append(draft, topic, partitions, request.getAssigned()));
     }
 
     static Outcome<StoredTopic> delete(Draft draft, DeleteTopic request, boolean repeated) {
@@ -96,11 +102,8 @@ final class TopicDecisions {
             draft.add(new TopicDeleted(topic.id()));
             return Outcome.ok(identify(topic));
         }
-        if (repeated) {
-            return Outcome.ok(StoredTopic.newBuilder()
-                    .setId(request.getId())
-                    .setName(request.getName())
-                    .build());
+        if (repeated && request.hasId()) {
+            return Outcome.ok(StoredTopic.newBuilder().setId(request.getId()).build());
         }
         return request.hasId()
                 ? Outcome.refused(
@@ -146,6 +149,23 @@ final class TopicDecisions {
                     "A cluster holds at most " + MAX_PARTITIONS_PER_CLUSTER + " partitions.");
         }
         return Outcome.ok(count);
+    }
+
+    private static Outcome<List<List<Integer>>> checkRoom(ClusterImage image, List<List<Integer>> layout) {
+        for (Broker broker : image.brokers()) {
+            int limit = broker.registration().maxReplicas();
+            long added = layout.stream()
+                    .filter(replicas -> replicas.contains(broker.id()))
+                    .count();
+            boolean mayPass = limit > 0 && added > 0 && image.partitionCount() + added > limit;
+            if (mayPass && BrokerDecisions.partitionsOf(broker.id(), image).count() + added > limit) {
+                return Outcome.refused(
+                        ErrorCode.POLICY_VIOLATION,
+                        "Broker " + broker.id() + " has heap for " + limit + " replicas, and " + added
+                                + " more would be too many. Add a broker, or raise -Xmx in KAFKA_HEAP_OPTS.");
+            }
+        }
+        return Outcome.ok(layout);
     }
 
     private static Outcome<List<List<Integer>>> checkAssignments(

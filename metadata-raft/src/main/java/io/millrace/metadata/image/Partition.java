@@ -37,6 +37,11 @@ public record Partition(
         return isr.size() < minIsr;
     }
 
+    /** Whether that replica is known to hold every committed record. */
+    public boolean countsOn(int replica) {
+        return isr.contains(replica) || eligible.contains(replica);
+    }
+
     public Partition inNextEpoch() {
         return new Partition(
                 replicas, isr, eligible, lastMembers, leader, leaderEpoch, partitionEpoch + 1, minIsr, pinned, move);

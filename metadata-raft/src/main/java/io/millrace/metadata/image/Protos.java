@@ -38,7 +38,8 @@ public final class Protos {
                 .setInterBrokerListener(registration.interBrokerListener())
                 .setShardCount(registration.shardCount())
                 .setDefaultMinIsr(registration.defaultMinIsr())
-                .setSyncsByDefault(registration.syncsByDefault());
+                .setSyncsByDefault(registration.syncsByDefault())
+                .setMaxReplicas(registration.maxReplicas());
         registration.directoryIds().forEach(id -> stored.addDirectoryIds(of(id)));
         registration.endpoints().forEach((listener, address) -> stored.putEndpoints(listener, of(address)));
         if (registration.rack() != null) {
@@ -92,6 +93,7 @@ public final class Protos {
                 stored.getInterBrokerListener(),
                 stored.getShardCount(),
                 stored.getDefaultMinIsr(),
-                stored.getSyncsByDefault());
+                stored.getSyncsByDefault(),
+                stored.getMaxReplicas());
     }
 }

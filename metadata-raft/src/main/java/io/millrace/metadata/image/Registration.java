@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param directoryIds of its log directories; one that is gone means a lost disk
  * @param endpoints the advertised address of each listener
  * @param syncsByDefault whether it fsyncs before it acknowledges, for topics that do not say
+ * @param maxReplicas how many its heap has room for; 0 means any number
  */
 public record Registration(
         int brokerId,
@@ -25,7 +26,8 @@ public record Registration(
         String interBrokerListener,
         int shardCount,
         int defaultMinIsr,
-        boolean syncsByDefault) {
+        boolean syncsByDefault,
+        int maxReplicas) {
 
     public Address interBrokerAddress() {
         return requireNonNull(endpoints.get(interBrokerListener));

@@ -103,7 +103,7 @@ public final class VoterStorage {
         return stage() == Stage.EMPTY || stage() == Stage.FOUNDING;
     }
 
-    Path folder() {
+    public Path folder() {
         return folder;
     }
 

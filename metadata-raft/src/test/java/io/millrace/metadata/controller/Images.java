@@ -36,7 +36,8 @@ final class Images {
                 "A",
                 1,
                 2,
-                syncs);
+                syncs,
+                0);
     }
 
     static Images withBrokers(int count, IntFunction<String> racks) {

@@ -8,6 +8,7 @@ import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataCodec;
+import io.millrace.metadata.image.Protos;
 import io.millrace.metadata.proto.AddPartitions;
 import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.CreateTopic;
@@ -58,11 +59,13 @@ class TopicDecisionsTest {
     @Test
     void aCallRepeatedAfterALostReplySucceedsAgain() {
         CreateTopic creation = placed("n", 1, 1);
-        var deletion = DeleteTopic.newBuilder().setName("n").build();
         for (boolean repeated : List.of(false, true)) {
             assertThat(TopicDecisions.create(cluster.draft, creation).isOk()).isTrue();
             assertThat(grow(2, repeated).isOk()).isTrue();
         }
+        var deletion = DeleteTopic.newBuilder()
+                .setId(Protos.of(cluster.image().topic("n").id()))
+                .build();
         for (boolean repeated : List.of(false, true)) {
             assertThat(TopicDecisions.delete(cluster.draft, deletion, repeated).isOk())
                     .isTrue();
@@ -70,7 +73,18 @@ class TopicDecisionsTest {
 
         assertThat(cluster.image().partitionCount()).isEqualTo(2);
         assertThat(TopicDecisions.delete(cluster.draft, deletion, false).error())
-                .isEqualTo(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
+                .isEqualTo(ErrorCode.UNKNOWN_TOPIC_ID);
+    }
+
+    @Test
+    void aCreationRepeatedAfterTheDeletionGetsANewId() {
+        CreateTopic creation = placed("n", 1, 1);
+        var first = TopicDecisions.create(cluster.draft, creation).value().getId();
+        TopicDecisions.delete(
+                cluster.draft, DeleteTopic.newBuilder().setId(first).build(), false);
+
+        assertThat(TopicDecisions.create(cluster.draft, creation).value().getId())
+                .isNotEqualTo(first);
     }
 
     @Test

@@ -207,7 +207,8 @@ final class LargeCluster {
                 "A",
                 1,
                 2,
-                false);
+                false,
+                0);
         return new Broker(registration, id, state, false);
     }
 

@@ -40,7 +40,10 @@ class CoordinatorStoriesTest {
         cluster.network.unplug(deposed);
         var stranded = commitOn(cluster.broker(deposed).core(), 2);
         time.runUntil("a successor", () -> coordinator() != deposed);
-        IntStream.rangeClosed(3, 6).forEach(this::commit);
+        BrokerCore successor = cluster.broker(coordinator()).core();
+        time.runUntil(
+                "its first commit", () -> calls.await(commitOn(successor, 3)).isOk());
+        IntStream.rangeClosed(4, 6).forEach(offset -> calls.await(commitOn(successor, offset)));
 
         cluster.heal();
 

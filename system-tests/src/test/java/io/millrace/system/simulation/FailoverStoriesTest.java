@@ -6,6 +6,7 @@ import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.image.Broker;
 import io.millrace.replication.Acks;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -36,6 +37,7 @@ class FailoverStoriesTest {
 
     @Test
     void aFrozenLeaderIsReplacedWhenItsSessionTimesOut() {
+        cluster.quorum.losesReplies = false;
         cluster.broker(1).process().pause();
         time.runFor(1500);
         assertThat(cluster.partition(0).leader()).isEqualTo(1);
@@ -181,11 +183,72 @@ class FailoverStoriesTest {
         assertThat(append(1000, 9)).isEqualTo(ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER);
     }
 
+    @Test
+    void aLeftoverOfACompactedTopicBringsNoDeletedKeyBack() {
+        var operator = new SimOperator(cluster);
+        var table = new SimTable(cluster, false);
+        time.runFor(3000);
+        cluster.broker(3).kill();
+        operator.reassign(SimTable.TOPIC, 0, List.of(1, 2));
+        table.deleteEveryKey();
+        table.verify();
+
+        operator.reassign(SimTable.TOPIC, 0, List.of(1, 2, 3));
+        time.runFor(500);
+        cluster.broker(3).start();
+        time.runUntil(
+                "its return",
+                () -> cluster.quorum
+                        .image()
+                        .topic(SimTable.TOPIC)
+                        .partition(0)
+                        .isr()
+                        .contains(3));
+
+        table.verify();
+    }
+
+    @Test
+    void aDeletionThatIsRepeatedSparesANewerTopicOfThatName() {
+        cluster.createTopic("again", List.of(List.of(1, 2)), Map.of());
+        var deleted = cluster.broker(3).core().topics().delete("again", 30_000);
+        cluster.quorum.onCommit(() -> {
+            cluster.referee.onCommit();
+            SimQuorum.HOSTS.forEach(host -> cluster.network.cut(host, 3));
+        });
+        time.runUntil("the deletion", () -> cluster.quorum.image().topic("again") == null);
+        cluster.quorum.onCommit(cluster.referee::onCommit);
+        cluster.createTopic("again", List.of(List.of(1, 2)), Map.of());
+
+        cluster.quorum.failOver();
+        cluster.network.mendLinks();
+        time.runUntil("the answer", deleted::isDone);
+
+        assertThat(deleted.join().error()).isEqualTo(ErrorCode.NONE);
+        assertThat(cluster.quorum.image().topic("again")).isNotNull();
+    }
+
+    @Test
+    void aMoveKeepsACrashedMemberWhileTooFewAreInSync() {
+        cluster.broker(3).kill();
+        awaitProgress();
+        new SimOperator(cluster).reassign(SimCluster.TOPIC, 0, List.of(3, 2));
+        time.runUntil("the move", () -> cluster.partition(0).move() != null);
+
+        cluster.network.unplug(2);
+        cluster.broker(2).replaceDisk();
+        cluster.broker(1).kill();
+        cluster.broker(1).start();
+        time.runUntil("its return", cluster.broker(1)::isServing);
+
+        assertThat(cluster.partition(0).lastMembers()).contains(1);
+    }
+
     private ErrorCode append(long producerId, int sequence) {
         var reply = cluster.broker(1)
                 .core()
                 .appends()
-                .append(cluster.topic(), 0, SimProducer.batch(producerId, sequence, 0), Acks.ALL, 5000);
+                .append(cluster.topic(), 0, SimProducer.batch(producerId, sequence, 0, 0), Acks.ALL, 5000);
         time.runUntil("the reply", reply::isDone);
         return reply.join().error();
     }

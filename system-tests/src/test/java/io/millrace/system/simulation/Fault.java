@@ -1,10 +1,14 @@
 package io.millrace.system.simulation;
 
-import java.util.EnumSet;
-import java.util.Set;
+import java.util.List;
+import java.util.Random;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One step of a history: something happens to a broker or to the quorum, and then time passes. */
-record Fault(Kind kind, int brokerId, int thenMs) {
+record Fault(Kind kind, int victim, int thenMs) {
+    private static final Logger LOG = LoggerFactory.getLogger(Fault.class);
+
     enum Kind {
         START,
         HEAL,
@@ -15,10 +19,18 @@ record Fault(Kind kind, int brokerId, int thenMs) {
         PAUSE,
         LOSE_POWER,
         REPLACE_DISK,
+        WIPE_WHILE_JOINING,
         FILL_DISK,
+        SLOW_DISK,
+        FLIP_BIT,
+        FAIL_DIRECTORY,
         ISOLATE,
+        DELAY,
+        CLOCK_JUMPS,
         CUT_FROM_QUORUM,
+        CUT_TO_QUORUM,
         CUT_ONE_WAY,
+        CONTROLLER_CLOCK_JUMPS,
         CONTROLLER_FAILS_OVER,
         CONTROLLER_PAUSES,
         QUORUM_DOWN,
@@ -28,16 +40,17 @@ record Fault(Kind kind, int brokerId, int thenMs) {
         ELECT_PREFERRED,
         DRAIN,
         UNDRAIN,
-        BALANCE;
-
-        /** These need a spare broker. */
-        static final Set<Kind> ORDERS = EnumSet.range(REASSIGN, BALANCE);
+        BALANCE
     }
 
     void strike(SimCluster cluster) {
+        int count = cluster.brokers.size();
+        int brokerId = (victim - 1) % count + 1;
         SimBroker broker = cluster.broker(brokerId);
-        int neighbour = brokerId % cluster.brokers.size() + 1;
+        Random random = cluster.time.random;
+        int neighbour = (brokerId + random.nextInt(count - 1)) % count + 1;
         var operator = new SimOperator(cluster);
+        LOG.info("At {} ms: {}, broker {}", cluster.time.nowMs(), kind, brokerId);
         switch (kind) {
             case START -> broker.start();
             case HEAL -> cluster.heal();
@@ -51,7 +64,18 @@ record Fault(Kind kind, int brokerId, int thenMs) {
             case PAUSE -> broker.process().pause();
             case LOSE_POWER -> cluster.losePower(broker);
             case REPLACE_DISK -> cluster.replaceDisk(broker);
+            case WIPE_WHILE_JOINING -> wipeWhileJoining(cluster, broker);
             case FILL_DISK -> broker.fillDisk();
+            case SLOW_DISK -> broker.process().slowDisk(600);
+            case FLIP_BIT -> cluster.flipBit(broker);
+            case FAIL_DIRECTORY -> cluster.failDirectory(broker);
+            case DELAY -> cluster.network.delay(brokerId, 1200);
+            case CLOCK_JUMPS -> {
+                broker.skewClock(random.nextInt(120_000) - 60_000);
+                broker.process().leap(random.nextInt(5000));
+            }
+            case CONTROLLER_CLOCK_JUMPS -> cluster.quorum.leap(random.nextInt(5000));
+            case CUT_TO_QUORUM -> SimQuorum.HOSTS.forEach(host -> cluster.network.cut(brokerId, host));
             case ISOLATE -> cluster.network.unplug(brokerId);
             case CUT_FROM_QUORUM -> SimQuorum.HOSTS.forEach(host -> cluster.network.cut(host, brokerId));
             case CUT_ONE_WAY -> cluster.network.cut(brokerId, neighbour);
@@ -67,5 +91,27 @@ record Fault(Kind kind, int brokerId, int thenMs) {
             case BALANCE -> operator.releaseAndBalance();
         }
         cluster.time.runFor(thenMs);
+    }
+
+    /** The requests to let it into an ISR arrive after it has lost its disk. Chance alone would seldom arrange that. */
+    private static void wipeWhileJoining(SimCluster cluster, SimBroker joiner) {
+        List<SimBroker> others =
+                cluster.brokers.stream().filter(other -> other != joiner).toList();
+        joiner.kill();
+        cluster.time.runFor(150);
+        joiner.start();
+        cluster.time.runFor(cluster.time.random.nextInt(20));
+        others.forEach(other -> SimQuorum.HOSTS.forEach(host -> cluster.network.cut(other.id, host)));
+        cluster.time.runFor(200);
+        cluster.replaceDisk(joiner);
+        others.forEach(other -> cluster.network.cut(other.id, joiner.id));
+        joiner.start();
+        cluster.time.runFor(200);
+        cluster.network.mendLinks();
+    }
+
+    @Override
+    public String toString() {
+        return "new Fault(" + kind + ", " + victim + ", " + thenMs + ")";
     }
 }

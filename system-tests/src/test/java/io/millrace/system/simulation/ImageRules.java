@@ -1,8 +1,12 @@
 package io.millrace.system.simulation;
 
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.MetadataRecord;
 import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
+import java.util.HashMap;
 
 /** What must hold of every committed image. */
 final class ImageRules {
@@ -41,6 +45,38 @@ final class ImageRules {
                         partition);
             }
         }
+    }
+
+    /** What must hold from one state of a partition to the next. */
+    static void checkSteps(ClusterImage before, MetadataChange change) {
+        var latest = new HashMap<PartitionId, Partition>();
+        for (MetadataRecord record : change.records()) {
+            if (record instanceof MetadataRecord.PartitionChanged changed) {
+                Partition old = latest.getOrDefault(changed.id(), before.partition(changed.id()));
+                latest.put(changed.id(), changed.partition());
+                if (old != null) {
+                    checkStep(old, changed.partition());
+                }
+            }
+        }
+    }
+
+    private static void checkStep(Partition old, Partition next) {
+        require(
+                next.leaderEpoch() >= old.leaderEpoch() && next.partitionEpoch() > old.partitionEpoch(),
+                "an epoch fell or stood still",
+                next);
+        require(
+                next.leader() == old.leader() || next.leaderEpoch() > old.leaderEpoch(),
+                "two leaders share an epoch",
+                next);
+        require(
+                old.hasLeader()
+                        || !next.hasLeader()
+                        || old.eligible().isEmpty()
+                        || old.eligible().contains(next.leader()),
+                "an eligible replica was passed over",
+                next);
     }
 
     private static void require(boolean holds, String otherwise, Partition partition) {

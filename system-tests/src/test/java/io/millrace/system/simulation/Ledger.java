@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.LongSupplier;
 
 /** What clients have been told about one partition. It fails as soon as two answers contradict each other. */
 final class Ledger {
@@ -11,10 +12,13 @@ final class Ledger {
     private final NavigableMap<Long, String> committed = new TreeMap<>();
     private final Map<String, Long> offsets = new HashMap<>();
     private final NavigableMap<Integer, Long> latestByEpoch = new TreeMap<>();
+    private final LongSupplier watermark;
     private int acknowledged;
 
-    Ledger(Timeline time) {
+    /** {@code watermark} is the highest that any replica has had. */
+    Ledger(Timeline time, LongSupplier watermark) {
         this.time = time;
+        this.watermark = watermark;
     }
 
     void onAcknowledged(long offset, String value) {
@@ -24,11 +28,13 @@ final class Ledger {
 
     void onRead(long offset, String value) {
         String known = committed.putIfAbsent(offset, value);
-        require(
+        time.require(
+                offset < watermark.getAsLong(), () -> "a client heard of offset " + offset + " before it committed");
+        time.require(
                 known == null || known.equals(value),
-                "offset " + offset + " held " + known + " and now holds " + value);
+                () -> "offset " + offset + " held " + known + " and now holds " + value);
         Long first = offsets.putIfAbsent(value, offset);
-        require(first == null || first == offset, value + " is at both offset " + first + " and " + offset);
+        time.require(first == null || first == offset, () -> value + " is at both offset " + first + " and " + offset);
     }
 
     /** A deposed leader may not know it yet, so only answers from its own and earlier epochs bind it. */
@@ -39,9 +45,10 @@ final class Ledger {
     }
 
     void onLatestOffset(int leaderEpoch, long offset) {
-        require(
+        time.require(
                 offset >= latestUpTo(leaderEpoch),
-                "the latest offset fell from " + latestUpTo(leaderEpoch) + " to " + offset);
+                () -> "in epoch " + leaderEpoch + ", the latest offset fell from " + latestUpTo(leaderEpoch) + " to "
+                        + offset);
         latestByEpoch.put(leaderEpoch, offset);
     }
 
@@ -51,11 +58,5 @@ final class Ledger {
 
     long endOffset() {
         return committed.isEmpty() ? 0 : committed.lastKey() + 1;
-    }
-
-    void require(boolean holds, String otherwise) {
-        if (!holds) {
-            time.fail(new AssertionError(otherwise));
-        }
     }
 }

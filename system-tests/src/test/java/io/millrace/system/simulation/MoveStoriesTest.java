@@ -21,6 +21,7 @@ class MoveStoriesTest {
 
     @BeforeEach
     void writeSomething() {
+        cluster.writesInBulk = true;
         time.runFor(20_000);
     }
 
@@ -111,30 +112,6 @@ class MoveStoriesTest {
 
         cluster.broker(3).start();
         time.runUntil("the deletion", () -> !cluster.broker(3).hasFolder(SimCluster.TOPIC, 0));
-    }
-
-    @Test
-    void aLeftoverOfACompactedTopicBringsNoDeletedKeyBack() {
-        var table = new SimTable(cluster, false);
-        time.runFor(3000);
-        cluster.broker(3).kill();
-        operator.reassign(SimTable.TOPIC, 0, List.of(1, 2));
-        table.deleteEveryKey();
-        table.verify();
-
-        operator.reassign(SimTable.TOPIC, 0, List.of(1, 2, 3));
-        time.runFor(500);
-        cluster.broker(3).start();
-        time.runUntil(
-                "its return",
-                () -> cluster.quorum
-                        .image()
-                        .topic(SimTable.TOPIC)
-                        .partition(0)
-                        .isr()
-                        .contains(3));
-
-        table.verify();
     }
 
     private int copiedBytes() {

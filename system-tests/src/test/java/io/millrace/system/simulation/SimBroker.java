@@ -3,28 +3,35 @@ package io.millrace.system.simulation;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.Environment;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.proto.VoterSet;
-import io.millrace.storage.SimulatedDisk;
-import java.io.ByteArrayOutputStream;
+import io.millrace.storage.LogStore;
+import io.millrace.storage.PartitionLog;
+import io.millrace.storage.TopicPartition;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** A host with a disk, on which the production broker is started and stopped. */
 final class SimBroker {
     /** Of offsets and of transactional ids. */
     static final long RETENTION_MS = 180_000;
 
-    private static final Path LOG_DIRECTORY = Path.of("/data");
+    static final List<NodeConfig> CONFIGS =
+            IntStream.rangeClosed(1, 4).mapToObj(SimBroker::configOf).toList();
+
     private static final String PEERS = "peers";
     private static final int MAX_OPEN_SEGMENTS = 3;
     private static final long HAND_OVER_PATIENCE_MS = 4000;
@@ -33,20 +40,23 @@ final class SimBroker {
     private final Timeline time;
     private final SimNetwork network;
     private final NodeConfig config;
-    private SimulatedDisk disk;
-    private UUID directoryId;
+    private final Consumer<SimBroker> check;
+    private SimDisks disks;
+    private long clockSkewMs;
     private SimProcess process;
     private BrokerCore core;
 
-    SimBroker(int id, Timeline time, SimNetwork network, long maxLagMs) {
+    /** The check runs after everything that its process does. */
+    SimBroker(int id, Timeline time, SimNetwork network, Consumer<SimBroker> check) {
+        this.check = check;
         this.id = id;
         this.time = time;
         this.network = network;
-        this.config = configOf(id, maxLagMs);
+        this.config = CONFIGS.get(id - 1);
         replaceDisk();
     }
 
-    static NodeConfig configOf(int id, long maxLagMs) {
+    private static NodeConfig configOf(int id) {
         var settings = new HashMap<>(Map.of(
                 "node.id",
                 Integer.toString(id),
@@ -59,13 +69,13 @@ final class SimBroker {
                 "controller.quorum.voters",
                 "101@host:101",
                 "log.dirs",
-                LOG_DIRECTORY.toString(),
+                SimDisks.DIRECTORIES.stream().map(Path::toString).collect(Collectors.joining(",")),
                 "min.insync.replicas",
                 "2",
                 "log.cleaner.backoff.ms",
                 "100",
                 "replica.lag.time.max.ms",
-                Long.toString(maxLagMs),
+                Long.toString(SimCluster.MAX_LAG_MS),
                 "replica.high.watermark.checkpoint.interval.ms",
                 "700"));
         settings.putAll(Map.of(
@@ -100,11 +110,42 @@ final class SimBroker {
         return process;
     }
 
+    SimDisks disks() {
+        return disks;
+    }
+
+    /** Null unless it is registered. */
+    Broker registration() {
+        return isRunning() ? core.image().broker(id) : null;
+    }
+
+    /** Null unless that topic's log is open and online. */
+    PartitionLog log(TopicPartition name, UUID topicId) {
+        LogStore store = core.storage().store();
+        PartitionLog log = store.find(name);
+        return log != null && log.belongsTo(topicId) && !store.isOffline(name, topicId) ? log : null;
+    }
+
+    void skewClock(long ms) {
+        clockSkewMs = ms;
+    }
+
+    /** Starts it with a sound disk and a true clock. */
+    void heal() {
+        if (disks.hasFailedDirectory()) {
+            kill();
+            disks.mend();
+        }
+        clockSkewMs = 0;
+        start();
+    }
+
     /** Also wakes it, and frees its disk. */
     void start() {
-        disk.setFull(false);
+        disks.disk.setFull(false);
         network.plugIn(id);
         if (isRunning()) {
+            process.slowDisk(0);
             process.resume();
             return;
         }
@@ -113,9 +154,11 @@ final class SimBroker {
                 Collections.nCopies(1 + time.random.nextInt(2), started),
                 started,
                 started.ioPool(),
-                disk,
+                disks.disk,
+                Map.of(),
                 MAX_OPEN_SEGMENTS,
-                () -> Instant.ofEpochMilli(time.nowMs()),
+                () -> Instant.ofEpochMilli(Math.max(0, time.nowMs() + clockSkewMs)),
+                () -> new UUID(time.random.nextLong(), time.random.nextLong()),
                 network.dialer(started),
                 shard -> network.dialer(started),
                 shard -> network.dialer(started, PEERS),
@@ -133,15 +176,16 @@ final class SimBroker {
             throw new UncheckedIOException(e);
         }
         process = started;
+        process.afterEachTask(() -> check.accept(this));
         network.listen(process, core::acceptFollower);
         network.serve(process, PEERS, core.transactions()::acceptPeer);
-        core.start(Set.of(directoryId), Map.of("PLAINTEXT", SimNetwork.addressOf(id)));
+        core.start(Set.of(disks.id), Map.of("PLAINTEXT", SimNetwork.addressOf(id)));
     }
 
     void kill() {
         if (isRunning()) {
             network.kill(process);
-            disk.crash();
+            disks.disk.crash();
         }
     }
 
@@ -149,17 +193,16 @@ final class SimBroker {
     void losePower() {
         network.unplug(id);
         kill();
-        disk.losePower(time.random);
+        disks.disk.losePower(time.random);
     }
 
     void replaceDisk() {
         kill();
-        disk = new SimulatedDisk(LOG_DIRECTORY);
-        directoryId = new UUID(id, time.random.nextLong());
+        disks = new SimDisks(time.random);
     }
 
     void fillDisk() {
-        disk.setFull(true);
+        disks.disk.setFull(true);
     }
 
     void stop() {
@@ -174,25 +217,10 @@ final class SimBroker {
     }
 
     boolean hasFolder(String topic, int partition) {
-        return disk.exists(LOG_DIRECTORY.resolve(topic + "-" + partition));
+        return !disks.files(new TopicPartition(topic, partition)).isEmpty();
     }
 
-    /** The partition's segments, end to end. */
     byte[] storedBytes(String topic, int partition) {
-        Path folder = LOG_DIRECTORY.resolve(topic + "-" + partition);
-        if (!disk.exists(folder)) {
-            return new byte[0];
-        }
-        var bytes = new ByteArrayOutputStream();
-        try {
-            for (String name : new TreeSet<>(disk.list(folder))) {
-                if (name.endsWith(".log")) {
-                    bytes.write(disk.read(folder.resolve(name)));
-                }
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return bytes.toByteArray();
+        return disks.storedBytes(new TopicPartition(topic, partition));
     }
 }

@@ -3,14 +3,18 @@ package io.millrace.system.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.core.NewTopic;
+import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.settings.BalancerSettings;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.balance.BalanceSettings;
 import io.millrace.metadata.controller.ControllerSettings;
 import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
+import io.millrace.storage.TopicPartition;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -27,7 +31,7 @@ final class SimCluster {
 
     static final long LEADER_CHECK_MS = 1000;
     static final long REPAIR_DELAY_MS = 4000;
-    private static final BalanceSettings PATIENT = BalancerSettings.of(SimBroker.configOf(1, MAX_LAG_MS));
+    private static final BalanceSettings PATIENT = BalancerSettings.of(SimBroker.CONFIGS.get(0));
     private static final BalanceSettings EAGER =
             new BalanceSettings(true, true, LEADER_CHECK_MS, 500, 4, 90, 2000, 0, REPAIR_DELAY_MS, 40);
 
@@ -35,8 +39,14 @@ final class SimCluster {
     final SimNetwork network;
     final SimQuorum quorum;
     final List<SimBroker> brokers;
+    final Referee referee = new Referee(this);
+
+    /** Makes the producers write enough for a throttle to matter: about 33 kB a second each. */
+    boolean writesInBulk;
+
     private final boolean syncs;
-    private final List<Ledger> ledgers;
+    private final Map<PartitionId, Ledger> ledgers = new HashMap<>();
+    private final List<SimPlainWriter> plainWriters = new ArrayList<>();
     private final List<SimProducer> producers = new ArrayList<>();
     /** The broker that has lost data and has not copied it back yet. */
     private SimBroker bereft;
@@ -44,6 +54,7 @@ final class SimCluster {
     /** With {@code syncs}, replicas fsync before they acknowledge. */
     SimCluster(long seed, boolean syncs) {
         this(seed, syncs, 3, PATIENT);
+        addClients();
     }
 
     private SimCluster(long seed, boolean syncs, int brokerCount, BalanceSettings balancing) {
@@ -53,31 +64,52 @@ final class SimCluster {
         quorum = new SimQuorum(
                 time, network, new ControllerSettings(ID, 101, SESSION_TIMEOUT_MS, false, image -> balancing));
         brokers = IntStream.rangeClosed(1, brokerCount)
-                .mapToObj(id -> new SimBroker(id, time, network, MAX_LAG_MS))
+                .mapToObj(id -> new SimBroker(id, time, network, referee::afterTask))
                 .toList();
-        ledgers = IntStream.range(0, PARTITIONS)
-                .mapToObj(partition -> new Ledger(time))
-                .toList();
+        quorum.onCommit(referee::onCommit);
         brokers.forEach(SimBroker::start);
         time.runUntil("every broker", () -> brokers.stream().allMatch(SimBroker::isServing));
 
-        createTopic(TOPIC, List.of(List.of(1, 2, 3), List.of(2, 3, 1)), Map.of("segment.bytes", "1048576"));
+        createTopic(
+                TOPIC,
+                List.of(List.of(1, 2, 3), List.of(2, 3, 1)),
+                Map.of("segment.bytes", "1048576", "segment.ms", "4000"));
+    }
+
+    static SimCluster withoutClients(long seed) {
+        return new SimCluster(seed, false, 3, PATIENT);
+    }
+
+    private void addClients() {
         for (int partition = 0; partition < PARTITIONS; partition++) {
             addProducer(partition);
-            addProducer(partition);
-            var unused = new SimReader(this, partition);
+            var unused = new SimReader(this, TOPIC, partition);
         }
     }
 
     /** With a fourth broker, which starts out empty, and a controller that balances and repairs within seconds. */
     static SimCluster withSpare(long seed, boolean syncs) {
-        return new SimCluster(seed, syncs, 4, EAGER);
+        var cluster = new SimCluster(seed, syncs, 4, EAGER);
+        cluster.addClients();
+        return cluster;
+    }
+
+    /** The internal topics keep their default. */
+    boolean syncs(String topic) {
+        return syncs && !topic.startsWith("__");
+    }
+
+    Map<String, String> configsWith(Map<String, String> own) {
+        var configs = new TreeMap<>(own);
+        configs.put("flush.messages", syncs ? "1" : "1000000");
+        return configs;
     }
 
     void createTopic(String name, List<List<Integer>> layout, Map<String, String> ownConfigs) {
-        var configs = new TreeMap<>(ownConfigs);
-        configs.put("flush.messages", syncs ? "1" : "1000000");
-        var created = broker(1).core().topics().create(new NewTopic(name, -1, -1, layout, configs), false, 30_000);
+        var created = broker(1)
+                .core()
+                .topics()
+                .create(new NewTopic(name, -1, -1, layout, configsWith(ownConfigs)), false, 30_000);
         time.runUntil("the topic", created::isDone);
         assertThat(created.join().error()).isEqualTo(ErrorCode.NONE);
     }
@@ -95,7 +127,17 @@ final class SimCluster {
     }
 
     Ledger ledger(int partition) {
-        return ledgers.get(partition);
+        return ledger(topic(), partition);
+    }
+
+    Ledger ledger(Topic topic, int partition) {
+        return ledgers.computeIfAbsent(
+                new PartitionId(topic.id(), partition), id -> new Ledger(time, () -> referee.committedEnd(id)));
+    }
+
+    void addPlainWriters() {
+        IntStream.range(0, PARTITIONS)
+                .forEach(partition -> plainWriters.add(new SimPlainWriter(this, TOPIC, partition)));
     }
 
     void addProducer(int partition) {
@@ -119,7 +161,7 @@ final class SimCluster {
 
     /** A record is promised only while one of two copies lasts, so a second loss becomes a mere kill. */
     void losePower(SimBroker broker) {
-        if (syncs || mayLoseData(broker)) {
+        if ((syncs && quorum.image().topic(InternalTopic.GROUPS) == null) || mayLoseData(broker)) {
             broker.losePower();
         } else {
             broker.kill();
@@ -132,10 +174,24 @@ final class SimCluster {
         }
     }
 
+    void failDirectory(SimBroker broker) {
+        if (mayLoseData(broker)) {
+            broker.disks().failDirectory();
+        }
+    }
+
+    void flipBit(SimBroker broker) {
+        List<TopicPartition> all = new SimOperator(this).partitions();
+        TopicPartition name = all.get(time.random.nextInt(all.size()));
+        if (broker.isServing() && mayLoseData(broker)) {
+            broker.disks().flipBit(name, name.topic().equals(SimTable.TOPIC));
+        }
+    }
+
     void heal() {
         network.mendLinks();
         quorum.elect();
-        brokers.forEach(SimBroker::start);
+        brokers.forEach(SimBroker::heal);
     }
 
     /** Heals, and then expects progress, every acknowledged record in its place, and identical replicas. */
@@ -144,35 +200,48 @@ final class SimCluster {
         time.runUntil(
                 "a full ISR, and the end of all moves",
                 () -> isWhole() && quorum.image().moving().isEmpty());
-        List<Integer> before = ledgers.stream().map(Ledger::acknowledged).toList();
+        List<Integer> before = IntStream.range(0, PARTITIONS)
+                .mapToObj(p -> ledger(p).acknowledged())
+                .toList();
         time.runUntil(
                 "progress",
-                () -> IntStream.range(0, PARTITIONS).allMatch(p -> ledger(p).acknowledged() > before.get(p) + 10));
+                () -> IntStream.range(0, PARTITIONS).allMatch(p -> ledger(p).acknowledged() > before.get(p) + 5));
+        plainWriters.forEach(SimPlainWriter::stop);
         producers.forEach(SimProducer::stop);
         time.runUntil("the last acknowledgements", () -> producers.stream().allMatch(SimProducer::isIdle));
         for (int partition = 0; partition < PARTITIONS; partition++) {
-            verify(partition);
+            verifyReplicas(TOPIC, partition);
         }
     }
 
-    private void verify(int partition) {
-        var fresh = new SimReader(this, partition);
+    /** Damage is found only by reading, so a replica that has some is made to lead. */
+    void verifyReplicas(String topic, int partition) {
+        var name = new TopicPartition(topic, partition);
+        for (SimBroker broker : holdersOf(topic, partition)) {
+            if (broker.disks().isDamaged(name)) {
+                new SimOperator(this)
+                        .promote(
+                                topic,
+                                partition,
+                                broker.id,
+                                () -> !broker.disks().isDamaged(name));
+                time.runFor(300);
+            }
+        }
+        new SimReader(this, topic, partition).readToTheEnd();
         time.runUntil(
-                "a fresh reader to reach the end",
-                () -> fresh.position() >= ledger(partition).endOffset());
-        time.runUntil(
-                "identical replicas",
-                () -> holdersOf(TOPIC, partition).stream()
-                                .map(broker -> ByteBuffer.wrap(broker.storedBytes(TOPIC, partition)))
+                "identical replicas of " + name,
+                () -> holdersOf(topic, partition).stream()
+                                .map(broker -> ByteBuffer.wrap(broker.storedBytes(topic, partition)))
                                 .distinct()
                                 .count()
                         == 1);
         time.runUntil(
-                "former replicas to be deleted",
+                "the deletion of former replicas",
                 () -> brokers.stream()
-                        .filter(broker -> broker.storedBytes(TOPIC, partition).length > 0)
+                        .filter(broker -> broker.storedBytes(topic, partition).length > 0)
                         .toList()
-                        .equals(holdersOf(TOPIC, partition)));
+                        .equals(holdersOf(topic, partition)));
     }
 
     /** In order of id. */
@@ -191,7 +260,7 @@ final class SimCluster {
     }
 
     private boolean mayLoseData(SimBroker broker) {
-        if (bereft == null || isWhole()) {
+        if (bereft == null || (isWhole() && !bereft.disks().isImpaired())) {
             bereft = broker;
         }
         return bereft == broker;

@@ -32,6 +32,7 @@ final class SimNetwork {
     private final Map<Integer, Server> servers = new HashMap<>();
     private final Set<Link> cut = new HashSet<>();
     private final Set<Integer> unplugged = new HashSet<>();
+    private final Map<Integer, Integer> delaysMs = new HashMap<>();
     private final List<Wire> wires = new ArrayList<>();
 
     SimNetwork(Timeline time) {
@@ -103,12 +104,20 @@ final class SimNetwork {
         unplugged.remove(host);
     }
 
+    /** What this host sends takes up to so much longer, on each stream by itself. */
+    void delay(int host, int maxMs) {
+        delaysMs.put(host, maxMs);
+    }
+
     void mendLinks() {
         cut.clear();
+        delaysMs.clear();
     }
 
     private boolean isCut(int from, int to) {
-        return cut.contains(new Link(from, to)) || unplugged.contains(from) || unplugged.contains(to);
+        return (!cut.isEmpty() && cut.contains(new Link(from, to)))
+                || unplugged.contains(from)
+                || unplugged.contains(to);
     }
 
     /** One direction of a stream. */
@@ -144,7 +153,9 @@ final class SimNetwork {
 
         private void transmit(Consumer<Pipe<Message>> delivery) {
             if (!closed && receiver != null && underWay.add(delivery) && underWay.size() == 1) {
-                time.after(time.jitterMs(), this::deliver);
+                time.after(
+                        time.jitterMs() + time.random.nextInt(delaysMs.getOrDefault(sender.host, 0) + 1),
+                        this::deliver);
             }
         }
 

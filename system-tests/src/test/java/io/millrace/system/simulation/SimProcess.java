@@ -13,6 +13,9 @@ final class SimProcess implements Loop {
     private final Queue<Runnable> held = new ArrayDeque<>();
     private boolean alive = true;
     private boolean paused;
+    private long clockLeadMs;
+    private int ioDelayMs;
+    private Runnable afterEachTask = () -> {};
 
     SimProcess(int host, Timeline time) {
         this.host = host;
@@ -21,7 +24,7 @@ final class SimProcess implements Loop {
 
     @Override
     public long nowMs() {
-        return time.nowMs();
+        return time.nowMs() + clockLeadMs;
     }
 
     @Override
@@ -44,7 +47,20 @@ final class SimProcess implements Loop {
 
     /** Its jobs take a while, and overtake each other. */
     Executor ioPool() {
-        return job -> schedule(time.jitterMs(), job);
+        return job -> schedule(time.jitterMs() + time.random.nextInt(ioDelayMs + 1), job);
+    }
+
+    void slowDisk(int maxDelayMs) {
+        ioDelayMs = maxDelayMs;
+    }
+
+    /** Even its monotonic clock may leap, as when a virtual machine is moved. */
+    void leap(long ms) {
+        clockLeadMs += ms;
+    }
+
+    void afterEachTask(Runnable check) {
+        afterEachTask = check;
     }
 
     boolean isAlive() {
@@ -72,6 +88,7 @@ final class SimProcess implements Loop {
             held.add(task);
         } else if (alive) {
             task.run();
+            afterEachTask.run();
         }
     }
 }

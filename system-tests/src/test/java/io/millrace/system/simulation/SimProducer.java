@@ -16,9 +16,10 @@ import java.util.List;
 final class SimProducer {
     private static final int MAX_IN_FLIGHT = 5;
     private static final int TIMEOUT_MS = 700;
-    private static final int LARGE_KEY_BYTES = 200_000;
+    private static final int LARGE_KEY_BYTES = 600_000;
+    private static final int BULK_KEY_BYTES = 2500;
 
-    private record Write(int sequence, int keyBytes) {}
+    private record Write(int sequence, long timestamp, int keyBytes) {}
 
     private final SimCluster cluster;
     private final Timeline time;
@@ -39,10 +40,14 @@ final class SimProducer {
         time.after(0, this::tick);
     }
 
-    static ByteBuffer batch(long producerId, int sequence, int keyBytes) {
+    static ByteBuffer batch(long producerId, int sequence, long timestamp, int keyBytes) {
         return new BatchBuilder(Compression.NONE)
                 .producer(producerId, (short) 0, sequence)
-                .add(0, new byte[keyBytes], value(producerId, sequence).getBytes(StandardCharsets.UTF_8), List.of())
+                .add(
+                        timestamp,
+                        new byte[keyBytes],
+                        value(producerId, sequence).getBytes(StandardCharsets.UTF_8),
+                        List.of())
                 .build()
                 .bytes();
     }
@@ -60,18 +65,22 @@ final class SimProducer {
     }
 
     private void tick() {
+        if (stopped && isIdle()) {
+            return;
+        }
         if (target == null || !connectedTo.isAlive() || (!isIdle() && time.nowMs() - heardMs > TIMEOUT_MS)) {
             reconnect();
         }
         if (!stopped && target != null && unacknowledged.size() < MAX_IN_FLIGHT) {
-            // Now and then a large one, so that segments roll.
-            int keyBytes = time.random.nextInt(150) == 0 ? LARGE_KEY_BYTES : 0;
-            var write = new Write(nextSequence++, keyBytes);
+            // Now and then one that fills a message between replicas.
+            int keyBytes = time.random.nextInt(5000) == 0 ? LARGE_KEY_BYTES : cluster.writesInBulk ? BULK_KEY_BYTES : 0;
+            var write = new Write(nextSequence++, time.nowMs(), keyBytes);
             heardMs = isIdle() ? time.nowMs() : heardMs;
             unacknowledged.add(write);
             send(write);
         }
-        time.after(time.random.nextInt(80), this::tick);
+        // In bursts, so that several are in flight.
+        time.after(time.random.nextInt(time.random.nextBoolean() ? 4 : 300), this::tick);
     }
 
     private void reconnect() {
@@ -84,7 +93,7 @@ final class SimProducer {
     }
 
     private void send(Write write) {
-        ByteBuffer batch = batch(producerId, write.sequence, write.keyBytes);
+        ByteBuffer batch = batch(producerId, write.sequence, write.timestamp, write.keyBytes);
         BrokerCore core = target.core();
         connectedTo.execute(() -> core.appends()
                 .append(cluster.topic(), partition, batch, Acks.ALL, TIMEOUT_MS)

@@ -1,6 +1,7 @@
 package io.millrace.system.simulation;
 
 import io.millrace.metadata.Address;
+import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.ControllerSettings;
@@ -25,9 +26,13 @@ final class SimQuorum {
     private final Timeline time;
     private final SimNetwork network;
     private final ControllerSettings settings;
+    /** A controller that has lost one takes office anew, and grants every broker a fresh timeout. */
+    boolean losesReplies = true;
+
     private ClusterImage image = ClusterImage.EMPTY;
     private Leadership current;
     private long term;
+    private Runnable onCommit = () -> {};
 
     SimQuorum(Timeline time, SimNetwork network, ControllerSettings settings) {
         this.time = time;
@@ -38,6 +43,16 @@ final class SimQuorum {
 
     ClusterImage image() {
         return image;
+    }
+
+    void onCommit(Runnable check) {
+        onCommit = check;
+    }
+
+    void leap(long ms) {
+        if (current != null) {
+            current.process.leap(ms);
+        }
     }
 
     /** Kills the active controller. What it had appended may still commit, and it never learns whether. */
@@ -71,8 +86,10 @@ final class SimQuorum {
         if (!image.accepts(change)) {
             return false;
         }
+        ImageRules.checkSteps(image, change);
         image = image.apply(change);
         ImageRules.check(image);
+        onCommit.run();
         if (current != null) {
             current.controller.onImage(image, change);
         }
@@ -95,7 +112,7 @@ final class SimQuorum {
         public CompletableFuture<Boolean> append(MetadataChange change) {
             var result = new CompletableFuture<Boolean>();
             MetadataChange stored = MetadataCodec.decode(MetadataCodec.encode(change));
-            boolean replyLost = time.random.nextInt(30) == 0;
+            boolean replyLost = time.random.nextInt(30) == 0 && losesReplies;
             if (replyLost) {
                 result.completeExceptionally(new IOException("outcome unknown"));
             }
@@ -124,12 +141,17 @@ final class SimQuorum {
 
         @Override
         public CompletableFuture<Outcome<Boolean>> addVoter(AddVoter request, boolean repeated) {
-            throw new UnsupportedOperationException("The simulated log has no voters");
+            return hasNoVoters();
         }
 
         @Override
         public CompletableFuture<Outcome<Boolean>> removeVoter(RemoveVoter request, boolean repeated) {
-            throw new UnsupportedOperationException("The simulated log has no voters");
+            return hasNoVoters();
+        }
+
+        private static CompletableFuture<Outcome<Boolean>> hasNoVoters() {
+            return CompletableFuture.completedFuture(
+                    Outcome.refused(ErrorCode.INVALID_REQUEST, "The simulated log has no voters."));
         }
     }
 }

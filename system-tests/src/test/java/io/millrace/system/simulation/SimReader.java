@@ -1,82 +1,98 @@
 package io.millrace.system.simulation;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.core.FetchLimits;
 import io.millrace.core.FetchPosition;
 import io.millrace.core.Fetched;
 import io.millrace.core.OffsetQuery;
+import io.millrace.metadata.image.Topic;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.records.RecordCursor;
-import java.nio.charset.StandardCharsets;
+import java.nio.ByteBuffer;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Reads one partition from its start, from whoever claims to lead it, and tells the ledger all that it is told. */
 final class SimReader {
-    private static final FetchLimits LIMITS = new FetchLimits(200, 1, 1 << 20);
+    private static final FetchLimits LIMITS = new FetchLimits(400, 1, 1 << 20);
     private static final long PATIENCE_MS = 500;
 
     private final SimCluster cluster;
+    private final Timeline time;
+    private final String topicName;
     private final int partition;
-    private final Ledger ledger;
+    private UUID topicId;
     private long position;
+    private int pauseMs = 100;
+    private boolean stopped;
 
-    SimReader(SimCluster cluster, int partition) {
+    SimReader(SimCluster cluster, String topicName, int partition) {
         this.cluster = cluster;
+        this.time = cluster.time;
+        this.topicName = topicName;
         this.partition = partition;
-        this.ledger = cluster.ledger(partition);
         poll();
     }
 
-    long position() {
-        return position;
+    /** Runs time until it has read all that clients have heard of, and stops. */
+    void readToTheEnd() {
+        pauseMs = 5;
+        Ledger ledger = cluster.ledger(cluster.quorum.image().topic(topicName), partition);
+        time.runUntil("a fresh reader reaching the end of " + topicName, () -> position >= ledger.endOffset());
+        stopped = true;
     }
 
     private void poll() {
         var polledAgain = new AtomicBoolean();
         Runnable again = () -> {
-            if (!polledAgain.getAndSet(true)) {
-                cluster.time.after(20, this::poll);
+            if (!polledAgain.getAndSet(true) && !stopped) {
+                time.after(1 + time.random.nextInt(pauseMs), this::poll);
             }
         };
-        SimBroker broker = cluster.supposedLeader(partition);
-        cluster.time.after(broker == null ? 0 : PATIENCE_MS, again);
+        Topic topic = cluster.quorum.image().topic(topicName);
+        SimBroker broker = topic == null ? null : cluster.supposedLeader(topicName, partition);
+        time.after(broker == null ? 0 : PATIENCE_MS, again);
         if (broker == null) {
             return;
         }
-        broker.core()
-                .offsets()
-                .lookup(cluster.topic(), partition, -1, OffsetQuery.LATEST)
-                .thenAccept(latest -> {
-                    if (latest.isOk()) {
-                        ledger.onLatestOffset(
-                                latest.value().leaderEpoch(), latest.value().offset());
-                    }
-                });
-        var wanted = new FetchPosition(cluster.topic(), partition, -1, position, -1, LIMITS.maxBytes());
-        broker.core()
-                .fetches()
-                .fetch(wanted, LIMITS)
-                .thenAccept(outcomes -> cluster.time.after(0, () -> {
-                    if (outcomes.get(0).isOk()) {
-                        take(outcomes.get(0).value());
-                    }
-                    again.run();
-                }));
+        position = topic.id().equals(topicId) ? position : 0;
+        topicId = topic.id();
+        Ledger ledger = cluster.ledger(topic, partition);
+        broker.core().offsets().lookup(topic, partition, -1, OffsetQuery.LATEST).thenAccept(latest -> {
+            if (latest.isOk()) {
+                ledger.onLatestOffset(
+                        latest.value().leaderEpoch(), latest.value().offset());
+            }
+        });
+        var wanted = new FetchPosition(topic, partition, -1, position, -1, LIMITS.maxBytes());
+        broker.core().fetches().fetch(wanted, LIMITS).thenAccept(outcomes -> {
+            if (outcomes.get(0).isOk()) {
+                // A bit may flip under a lease too, so the bytes are taken as a socket would: at once.
+                ByteBuffer copy = ByteBuffer.allocate(outcomes.get(0).value().sizeInBytes());
+                try (Fetched fetched = outcomes.get(0).value()) {
+                    copy.put(fetched.records()).flip();
+                }
+                time.after(0, () -> take(wanted, copy, ledger));
+            }
+            time.after(0, again);
+        });
     }
 
-    private void take(Fetched fetched) {
-        try (fetched) {
-            for (RecordBatch batch : RecordBatches.in(fetched.records())) {
-                ledger.require(batch.isCrcValid(), "a damaged batch was served at offset " + batch.baseOffset());
-                ledger.require(batch.baseOffset() <= position, "offset " + position + " was skipped");
-                try (RecordCursor records = batch.records()) {
-                    while (records.next()) {
-                        ledger.onRead(
-                                records.offset(), new String(records.toRecord().value(), StandardCharsets.UTF_8));
-                    }
+    private void take(FetchPosition wanted, ByteBuffer batches, Ledger ledger) {
+        long next = wanted.offset();
+        for (RecordBatch batch : RecordBatches.in(batches)) {
+            time.require(batch.isCrcValid(), () -> "a damaged batch was served at offset " + batch.baseOffset());
+            time.require(batch.baseOffset() == next, () -> "offset " + batch.baseOffset() + " was served out of turn");
+            try (RecordCursor records = batch.records()) {
+                while (records.next()) {
+                    ledger.onRead(
+                            records.offset(), new String(records.toRecord().value(), UTF_8));
                 }
-                position = Math.max(position, batch.nextOffset());
             }
+            next = batch.nextOffset();
         }
+        position = wanted.topic().id().equals(topicId) ? Math.max(position, next) : position;
     }
 }

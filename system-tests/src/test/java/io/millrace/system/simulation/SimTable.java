@@ -8,16 +8,20 @@ import io.millrace.records.Compression;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.replication.Acks;
+import io.millrace.storage.PartitionLog;
+import io.millrace.storage.TopicPartition;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
 /** Sets and deletes a few keys in a compacted topic, one write at a time, and now and then deletes its oldest records. */
-final class SimTable {
+final class SimTable implements Workload {
     static final String TOPIC = "table";
+    private static final TopicPartition NAME = new TopicPartition(TOPIC, 0);
     private static final long PRODUCER_ID = 1_000_000;
     private static final int TIMEOUT_MS = 700;
 
@@ -28,11 +32,15 @@ final class SimTable {
     private final boolean movesStart;
     /** By key, the offset of its latest value. */
     private final Map<Byte, Long> values = new TreeMap<>();
+    /** By offset. */
+    private final List<Write> written = new ArrayList<>();
+
     /** By leader epoch, the highest start that was seen. */
     private final TreeMap<Integer, Long> starts = new TreeMap<>(Map.of(-1, 0L));
 
     private Write pending;
     private long endOffset;
+    private long wantedStart;
     private int nextSequence;
     private boolean onlyDeletes;
     private boolean stopped;
@@ -67,8 +75,41 @@ final class SimTable {
         time.runUntil("an empty table", values::isEmpty);
     }
 
+    /** No replica that could lead shows a key that is deleted below its watermark. */
+    @Override
+    public void check() {
+        for (SimBroker broker : cluster.holdersOf(TOPIC, 0)) {
+            PartitionLog log = broker.isServing() ? broker.log(NAME, topic().id()) : null;
+            if (log != null
+                    && topic().partition(0).countsOn(broker.id)
+                    && !broker.disks().isImpaired()) {
+                checkNothingReturns(broker, log);
+            }
+        }
+    }
+
+    private void checkNothingReturns(SimBroker broker, PartitionLog log) {
+        long end = Math.min(log.highWatermark(), written.size());
+        var shown = new HashMap<Byte, Long>();
+        for (RecordBatch batch : RecordBatches.in(ByteBuffer.wrap(broker.storedBytes(TOPIC, 0)))) {
+            if (batch.recordCount() > 0 && batch.baseOffset() >= log.startOffset() && batch.baseOffset() < end) {
+                shown.merge(written.get((int) batch.baseOffset()).key(), batch.baseOffset(), Math::max);
+            }
+        }
+        for (long offset = log.startOffset(); offset < end; offset++) {
+            Write write = written.get((int) offset);
+            long shownOffset = shown.getOrDefault(write.key(), Long.MAX_VALUE);
+            boolean isOutdated = shownOffset < offset
+                    && !written.get((int) shownOffset).isTombstone()
+                    && log.compactor().cleanedOffset() <= end;
+            time.require(
+                    !isOutdated, () -> "broker " + broker.id + " has lost " + write + " but kept the value before it");
+        }
+    }
+
     /** In the end each replica holds the latest values and nothing else: no older record, and no tombstone. */
-    void verify() {
+    @Override
+    public void verify() {
         stopped = true;
         time.runUntil("the last write", () -> pending == null);
         time.runUntil(
@@ -76,7 +117,10 @@ final class SimTable {
     }
 
     private boolean holdsOnlyTheLatest(SimBroker broker) {
-        long start = Collections.max(starts.values());
+        // A deletion whose leader died meanwhile may have reached this replica alone.
+        PartitionLog log = broker.log(NAME, topic().id());
+        long start =
+                Math.max(Collections.max(starts.values()), log == null ? 0 : Math.min(log.startOffset(), wantedStart));
         var stored = new ArrayList<Long>();
         for (RecordBatch batch : RecordBatches.in(ByteBuffer.wrap(broker.storedBytes(TOPIC, 0)))) {
             if (batch.recordCount() > 0 && batch.baseOffset() >= start) {
@@ -101,12 +145,13 @@ final class SimTable {
                 send(core, pending);
             }
             if (movesStart && !stopped && time.random.nextInt(60) == 0) {
-                core.recordDeletions()
-                        .deleteBefore(topic(), 0, Math.max(0, endOffset - time.random.nextInt(40)), TIMEOUT_MS);
+                long offset = Math.max(0, endOffset - time.random.nextInt(40));
+                wantedStart = Math.max(wantedStart, offset);
+                core.recordDeletions().deleteBefore(topic(), 0, offset, TIMEOUT_MS);
             }
             askForTheStart(leader);
         }
-        time.after(10 + time.random.nextInt(60), this::tick);
+        time.after(10 + time.random.nextInt(120), this::tick);
     }
 
     private void send(BrokerCore core, Write write) {
@@ -117,7 +162,8 @@ final class SimTable {
         core.appends().append(topic(), 0, batch.bytes(), Acks.ALL, TIMEOUT_MS).thenAccept(outcome -> {
             if (outcome.isOk() && write.equals(pending)) {
                 long offset = outcome.value().baseOffset();
-                cluster.ledger(0).require(offset == endOffset, write + " is at offset " + offset);
+                written.add(write);
+                time.require(offset == endOffset, () -> write + " is at offset " + offset);
                 values.compute(write.key(), (key, old) -> write.isTombstone() ? null : offset);
                 endOffset++;
                 pending = null;
@@ -132,7 +178,7 @@ final class SimTable {
         leader.core().offsets().lookup(topic(), 0, epoch, OffsetQuery.EARLIEST).thenAccept(outcome -> {
             if (outcome.isOk()) {
                 long start = outcome.value().offset();
-                cluster.ledger(0).require(start >= seen, "the log start fell from " + seen + " to " + start);
+                time.require(start >= seen, () -> "the log start fell from " + seen + " to " + start);
                 starts.merge(epoch, start, Math::max);
             }
         });

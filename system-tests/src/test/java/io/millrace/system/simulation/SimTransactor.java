@@ -5,10 +5,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.core.Appends;
-import io.millrace.core.FetchLimits;
-import io.millrace.core.FetchPosition;
-import io.millrace.core.Fetched;
-import io.millrace.core.Isolation;
 import io.millrace.core.coordinator.Done;
 import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.groups.Membership;
@@ -21,25 +17,20 @@ import io.millrace.metadata.image.Topic;
 import io.millrace.records.BatchBuilder;
 import io.millrace.records.Compression;
 import io.millrace.records.RecordBatch;
-import io.millrace.records.RecordBatches;
-import io.millrace.records.RecordCursor;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
 import io.millrace.storage.TopicPartition;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.stream.LongStream;
 
 /**
  * Counts exactly once. Each transaction writes the next number to two partitions, and commits it as a group's offset.
  * Now and then it aborts, dawdles past its time-out, or starts afresh from the committed offset.
  */
-final class SimTransactor {
+final class SimTransactor implements Workload {
     private static final int TIMEOUT_MS = 2500;
     private static final int PARTITIONS = 2;
 
@@ -53,6 +44,7 @@ final class SimTransactor {
     private int sequence;
     private long next;
     private long acknowledged;
+    private long mayBeCommitted;
     private boolean stopping;
     private boolean stopped;
 
@@ -66,24 +58,31 @@ final class SimTransactor {
         this.source = new TopicPartition(name, 0);
         cluster.createTopic(name, List.of(List.of(3, 1, 2), List.of(2, 3, 1)), Map.of());
         startAfresh();
+        var unused = reader(0);
     }
 
-    void awaitProgress() {
+    private void awaitProgress() {
         long before = acknowledged;
         time.runUntil("transactions to commit", () -> acknowledged > before + 1);
     }
 
     /** It leaves its last transaction open, which must time out for the readers to reach the end. */
-    void verify() {
+    @Override
+    public void verify() {
         awaitProgress();
         stopping = true;
         time.runUntil("the last transaction", () -> stopped);
         long count = calls.await(calls.committed(name, source)).value();
         assertThat(count).isEqualTo(acknowledged);
         for (int partition = 0; partition < PARTITIONS; partition++) {
-            assertThat(readCommitted(partition))
-                    .isEqualTo(LongStream.range(0, count).boxed().toList());
+            SimCommittedReader fresh = reader(partition);
+            time.runUntil("the end of every transaction", fresh::isAtTheEnd);
+            assertThat(fresh.count()).isEqualTo(count);
         }
+    }
+
+    private SimCommittedReader reader(int partition) {
+        return new SimCommittedReader(cluster, calls, topic(), partition, () -> mayBeCommitted);
     }
 
     private void startAfresh() {
@@ -92,7 +91,7 @@ final class SimTransactor {
             sequence = 0;
             then(calls.committed(name, source), offset -> {
                 next = Math.max(0, offset);
-                cluster.ledger(0).require(next >= acknowledged, "offset " + acknowledged + " fell to " + next);
+                time.require(next >= acknowledged, () -> "offset " + acknowledged + " fell to " + next);
                 transact();
             });
         });
@@ -132,6 +131,7 @@ final class SimTransactor {
 
     private void end(boolean commit) {
         Producer ending = producer;
+        mayBeCommitted = commit ? next + 1 : mayBeCommitted;
         then(
                 calls.onTransaction(name, core -> core.transactions().end(name, ending, commit, bumpsEpoch)),
                 successor -> {
@@ -140,7 +140,7 @@ final class SimTransactor {
                     if (commit) {
                         acknowledged = ++next;
                     }
-                    transact();
+                    time.after(time.random.nextInt(300), this::transact);
                 });
     }
 
@@ -175,40 +175,6 @@ final class SimTransactor {
         });
     }
 
-    private List<Long> readCommitted(int partition) {
-        var numbers = new ArrayList<Long>();
-        var limits = new FetchLimits(100, 1, 1 << 20, Isolation.READ_COMMITTED);
-        long deadlineMs = time.nowMs() + 2 * TIMEOUT_MS;
-        for (long position = 0, end = 1; position < end; ) {
-            assertThat(time.nowMs())
-                    .as("the time at which a transaction still hangs")
-                    .isLessThan(deadlineMs);
-            var wanted = new FetchPosition(topic(), partition, -1, position, -1, limits.maxBytes());
-            try (Fetched fetched = calls.await(calls.onLeader(
-                            name,
-                            partition,
-                            core -> core.fetches().fetch(wanted, limits).thenApply(all -> all.get(0))))
-                    .value()) {
-                var abortedFrom = new ArrayDeque<>(fetched.abortedTransactions());
-                boolean isAborted = false;
-                for (RecordBatch batch : RecordBatches.in(fetched.records())) {
-                    for (;
-                            !abortedFrom.isEmpty() && abortedFrom.peek().firstOffset() <= batch.baseOffset();
-                            abortedFrom.remove()) {
-                        isAborted = true;
-                    }
-                    isAborted &= !batch.isControl();
-                    if (!isAborted && !batch.isControl()) {
-                        numbers.add(numberIn(batch));
-                    }
-                    position = batch.nextOffset();
-                }
-                end = fetched.highWatermark();
-            }
-        }
-        return numbers;
-    }
-
     /** Any refusal is the end of this producer. */
     private <T> void then(CompletableFuture<Outcome<T>> step, Consumer<T> sequel) {
         step.thenAccept(outcome -> time.after(0, () -> {
@@ -230,12 +196,5 @@ final class SimTransactor {
                         .map(step -> step.join().<Object>map(value -> value))
                         .reduce((first, second) -> first.isOk() ? second : first)
                         .orElseThrow());
-    }
-
-    private static long numberIn(RecordBatch batch) {
-        try (RecordCursor records = batch.records()) {
-            records.next();
-            return Long.parseLong(new String(records.toRecord().value(), UTF_8));
-        }
     }
 }

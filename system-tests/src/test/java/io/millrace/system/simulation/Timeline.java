@@ -1,17 +1,15 @@
 package io.millrace.system.simulation;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import io.millrace.metadata.runtime.Loop;
-import java.util.Comparator;
 import java.util.PriorityQueue;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
 /** Simulated time. Everything in a simulation is an event here, and all chance comes from one seed. */
 final class Timeline {
-    private static final class Event {
+    private static final class Event implements Comparable<Event> {
         final long timeMs;
         final long order;
         Runnable task;
@@ -21,13 +19,17 @@ final class Timeline {
             this.order = order;
             this.task = task;
         }
+
+        @Override
+        public int compareTo(Event other) {
+            return timeMs != other.timeMs ? Long.compare(timeMs, other.timeMs) : Long.compare(order, other.order);
+        }
     }
 
     private static final int MAX_EVENTS_PER_INSTANT = 1_000_000;
 
     final Random random;
-    private final PriorityQueue<Event> events = new PriorityQueue<>(
-            Comparator.<Event>comparingLong(event -> event.timeMs).thenComparingLong(event -> event.order));
+    private final PriorityQueue<Event> events = new PriorityQueue<>();
     private long nowMs;
     private long added;
     private int eventsThisInstant;
@@ -57,6 +59,17 @@ final class Timeline {
         failure = failure == null ? cause : failure;
     }
 
+    void require(boolean holds, Supplier<String> otherwise) {
+        if (!holds) {
+            fail(new AssertionError(otherwise.get()));
+        }
+    }
+
+    /** Two runs that agree on this have gone the same way. */
+    long eventCount() {
+        return added;
+    }
+
     void runFor(long durationMs) {
         var over = new AtomicBoolean();
         after(durationMs, () -> over.set(true));
@@ -68,7 +81,9 @@ final class Timeline {
     void runUntil(String what, BooleanSupplier condition) {
         long deadlineMs = nowMs + 60_000;
         while (!condition.getAsBoolean()) {
-            assertThat(nowMs).as("the time spent waiting for %s", what).isLessThan(deadlineMs);
+            if (nowMs >= deadlineMs) {
+                throw new AssertionError("A minute has passed without " + what);
+            }
             runFor(10);
         }
     }

@@ -1,5 +1,6 @@
 package io.millrace.core.coordinator;
 
+import static java.util.Map.entry;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.metadata.ErrorCode;
@@ -12,8 +13,8 @@ import io.millrace.records.RecordBatch;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
 import java.time.InstantSource;
-import java.util.HashSet;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
@@ -41,7 +42,7 @@ public final class Journal {
     private final int timeoutMs;
     private final Runnable onEnded;
     private final UncommittedWrites uncommitted = new UncommittedWrites();
-    private final Set<Alarm> armed = new HashSet<>();
+    private final Set<Alarm> armed = new LinkedHashSet<>();
     private final Alarm expiry;
     private final Runnable watcher;
     private boolean ended;

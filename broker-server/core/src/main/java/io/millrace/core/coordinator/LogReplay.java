@@ -56,7 +56,11 @@ final class LogReplay {
         try (Lease lease = log.read(Math.max(offset, log.startOffset()), endOffset, PIECE_BYTES, true)) {
             RecordBatches.in(lease.bytes()).forEach(this::replay);
             offset = lease.isEmpty() ? endOffset : lease.nextOffset();
-        } catch (IOException | InvalidBatchException | IllegalArgumentException | BufferUnderflowException e) {
+        } catch (IOException e) {
+            journal.seat().leader().onError(e);
+            onFailure.accept(e);
+            return;
+        } catch (InvalidBatchException | IllegalArgumentException | BufferUnderflowException e) {
             onFailure.accept(e);
             return;
         }
@@ -64,9 +68,7 @@ final class LogReplay {
     }
 
     private void replay(RecordBatch batch) {
-        if (!batch.isCrcValid()) {
-            throw new IllegalArgumentException("the batch at offset " + batch.baseOffset() + " fails its CRC");
-        }
+
         if (batch.recordCount() == 0) {
             return;
         }

@@ -166,8 +166,16 @@ public final class BrokerSettings {
             intFrom(1),
             "104857600",
             "The largest request. A larger one closes its connection.");
+    public static final Setting<Long> QUEUED_MAX_REQUEST_BYTES = DECLARED.add(
+            "queued.max.request.bytes",
+            ValueType.ANY_LONG,
+            "-1",
+            "While clients hold more memory than this, Kafka connections that have a request under way read no other. -1 means a quarter of the heap.");
     public static final Setting<Integer> MAX_CONNECTIONS = DECLARED.addDynamic(
-            "max.connections", intFrom(0), "2147483647", "The most client connections that a broker holds at once.");
+            "max.connections",
+            intFrom(0),
+            "2147483647",
+            "The most client connections that a broker holds at once. Its heap and its limit on open files may allow fewer.");
     public static final Setting<Long> CONNECTIONS_MAX_IDLE_MS = DECLARED.add(
             "connections.max.idle.ms",
             longFrom(-1),

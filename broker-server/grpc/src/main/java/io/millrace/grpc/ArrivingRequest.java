@@ -1,0 +1,79 @@
+package io.millrace.grpc;
+
+import static java.util.Objects.requireNonNull;
+
+import io.grpc.Context;
+import io.grpc.Metadata;
+import io.grpc.ServerStreamTracer;
+import io.grpc.Status;
+import io.millrace.core.ClientMemory;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Charges a call for the part of a request that has arrived, which gRPC holds until the rest follows. */
+final class ArrivingRequest extends ServerStreamTracer {
+    private static final Context.Key<ArrivingRequest> CURRENT = Context.key("arriving-request");
+
+    private final ClientMemory memory;
+    private final Calls calls;
+    private @Nullable Consumer<String> evict;
+    private ClientMemory.@Nullable Account account;
+    private long bytes;
+    private boolean isClosed;
+
+    private ArrivingRequest(ClientMemory memory, Calls calls) {
+        this.memory = memory;
+        this.calls = calls;
+    }
+
+    static ServerStreamTracer.Factory factory(ClientMemory memory, Calls calls) {
+        return new ServerStreamTracer.Factory() {
+            @Override
+            public ServerStreamTracer newServerStreamTracer(String method, Metadata headers) {
+                return new ArrivingRequest(memory, calls);
+            }
+        };
+    }
+
+    /** Says how the call that is starting on this thread can be ended. Until then it is charged nothing. */
+    static void onEviction(Consumer<String> evict) {
+        requireNonNull(CURRENT.get()).evict = evict;
+    }
+
+    @Override
+    public Context filterContext(Context context) {
+        return context.withValue(CURRENT, this);
+    }
+
+    @Override
+    public void inboundWireSize(long more) {
+        bytes += more;
+        Consumer<String> action = evict;
+        if (account == null && action != null && bytes > ClientMemory.SMALL_BYTES && !isClosed) {
+            account = memory.open(calls.currentShard(), action);
+        }
+        declare();
+    }
+
+    @Override
+    public void inboundMessageRead(int number, long wireSize, long uncompressedSize) {
+        bytes = 0;
+        declare();
+    }
+
+    @Override
+    public void streamClosed(Status status) {
+        isClosed = true;
+        if (account != null) {
+            account.hold(0);
+            account.close();
+            account = null;
+        }
+    }
+
+    private void declare() {
+        if (account != null) {
+            account.hold(bytes);
+        }
+    }
+}

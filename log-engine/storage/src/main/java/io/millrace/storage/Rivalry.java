@@ -1,0 +1,26 @@
+package io.millrace.storage;
+
+import java.io.IOException;
+
+/** Settles which of two directories holds a partition that has a folder in both. */
+final class Rivalry {
+    private Rivalry() {}
+
+    /** Clears the other's folder away. */
+    static LogDirectory settle(TopicPartition partition, LogDirectory first, LogDirectory second) throws IOException {
+        PartitionFolder one = first.folderOf(partition);
+        PartitionFolder other = second.folderOf(partition);
+        boolean firstWins;
+        if (one.supersedes() != other.supersedes()) {
+            firstWins = one.supersedes();
+        } else if (one.segmentOffsets().isEmpty() || other.segmentOffsets().isEmpty()) {
+            // Deleting an empty log syncs nothing, so a power cut can bring it back beside its successor.
+            firstWins = !one.segmentOffsets().isEmpty();
+        } else {
+            throw new IOException("Both " + one.path() + " and " + other.path() + " hold partition " + partition
+                    + ": move one of them away");
+        }
+        (firstWins ? second : first).clearAway(partition);
+        return firstWins ? first : second;
+    }
+}

@@ -1,0 +1,95 @@
+package io.millrace.replication;
+
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.proto.LogReport;
+import io.millrace.metadata.proto.ReplicaFault;
+
+/** What is wrong with a replica's log. It tells the controller, until that no longer counts on the replica. */
+final class Ailment implements Ticker.Waiter {
+    private static final long OFFLINE = -1;
+
+    private final Shard shard;
+    private final PartitionId id;
+    private final long damagedOffset;
+    private int leaderEpoch = -1;
+    private long dueMs;
+
+    private Ailment(Shard shard, PartitionId id, long damagedOffset) {
+        this.shard = shard;
+        this.id = id;
+        this.damagedOffset = damagedOffset;
+        this.dueMs = shard.loop().nowMs();
+    }
+
+    static Ailment damage(Shard shard, PartitionId id, long offset) {
+        return new Ailment(shard, id, offset);
+    }
+
+    static Ailment offline(Shard shard, PartitionId id) {
+        return new Ailment(shard, id, OFFLINE);
+    }
+
+    PartitionId id() {
+        return id;
+    }
+
+    boolean isOffline() {
+        return damagedOffset == OFFLINE;
+    }
+
+    long damagedOffset() {
+        return damagedOffset;
+    }
+
+    /** Reports for as long as this leader epoch lasts. */
+    void reportIn(int epoch) {
+        if (epoch != leaderEpoch) {
+            leaderEpoch = epoch;
+            dueMs = shard.loop().nowMs();
+        }
+        if (onTick(shard.loop().nowMs())) {
+            shard.ticker().add(this);
+        }
+    }
+
+    @Override
+    public boolean onTick(long nowMs) {
+        Partition state = shard.image().partition(id);
+        if (shard.isStopped() || state == null || state.leaderEpoch() != leaderEpoch) {
+            return false;
+        }
+        boolean isFault = isOffline() ? state.countsOn(shard.context().brokerId()) : state.hasLeader();
+        boolean isAwaited = isOffline() && !state.hasLeader();
+        if (nowMs >= dueMs && (isFault || isAwaited)) {
+            dueMs = nowMs + NewsOutbox.REPEAT_MS;
+            if (isFault) {
+                reportFault();
+            } else {
+                reportNoLog();
+            }
+        }
+        return isFault || isAwaited;
+    }
+
+    private void reportFault() {
+        shard.news()
+                .add(ReplicaFault.newBuilder()
+                        .setTopicId(Protos.of(id.topicId()))
+                        .setPartition(id.index())
+                        .setLeaderEpoch(leaderEpoch)
+                        .setOffline(isOffline())
+                        .build());
+    }
+
+    private void reportNoLog() {
+        shard.news()
+                .add(LogReport.newBuilder()
+                        .setTopicId(Protos.of(id.topicId()))
+                        .setPartition(id.index())
+                        .setLeaderEpoch(leaderEpoch)
+                        .setOffline(true)
+                        .build());
+    }
+}

@@ -1,0 +1,94 @@
+package io.millrace.system.simulation;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.RandomDistribution;
+import net.jqwik.api.Tuple;
+
+/** One run of the simulation. It prints as the Java that replays it. */
+record History(long seed, List<Feature> features, List<Fault> faults) {
+    /** Idempotent producers and a reader always run. Leaving the rest to chance keeps histories short and varied. */
+    enum Feature {
+        FSYNC,
+        PLAIN_WRITES,
+        GROUP_COMMITS,
+        TRANSACTIONS,
+        OLD_TRANSACTIONS,
+        COMPACTION,
+        TOPIC_DELETION,
+        /** A fourth broker, and a controller that balances and repairs within seconds. */
+        MOVES
+    }
+
+    static Arbitrary<History> any() {
+        Arbitrary<Long> seeds = Arbitraries.randomValue(Random::nextLong);
+        Arbitrary<List<Feature>> features = Arbitraries.frequencyOf(
+                Tuple.of(9, featuresUpTo(3)), Tuple.of(1, featuresUpTo(Feature.values().length)));
+        return Combinators.combine(seeds, features, anyFaults()).as(History::new);
+    }
+
+    /** Throws if anything does not hold. Returns the number of events. */
+    long run() {
+        boolean syncs = features.contains(Feature.FSYNC);
+        var cluster =
+                features.contains(Feature.MOVES) ? SimCluster.withSpare(seed, syncs) : new SimCluster(seed, syncs);
+        var workloads = new ArrayList<Workload>();
+        for (Feature feature : features) {
+            switch (feature) {
+                case FSYNC, MOVES -> {}
+                case PLAIN_WRITES -> cluster.addPlainWriters();
+                case GROUP_COMMITS -> workloads.add(new SimCommitter(cluster));
+                case TRANSACTIONS -> workloads.add(new SimTransactor(cluster, "new", true));
+                case OLD_TRANSACTIONS -> workloads.add(new SimTransactor(cluster, "old", false));
+                case COMPACTION -> workloads.add(new SimTable(cluster));
+                case TOPIC_DELETION -> workloads.add(new SimPassingTopic(cluster));
+            }
+        }
+        cluster.time.runFor(300);
+        for (Fault fault : faults) {
+            fault.strike(cluster);
+            workloads.forEach(Workload::check);
+        }
+        cluster.healAndVerify();
+        workloads.forEach(Workload::verify);
+        return cluster.time.eventCount();
+    }
+
+    @Override
+    public String toString() {
+        return "new History(" + seed + "L, " + listOf(features) + ", " + listOf(faults) + ").run();";
+    }
+
+    private static String listOf(List<?> items) {
+        return items.stream().map(Object::toString).collect(Collectors.joining(", ", "List.of(", ")"));
+    }
+
+    private static Arbitrary<List<Feature>> featuresUpTo(int count) {
+        return Arbitraries.of(Feature.class)
+                .list()
+                .uniqueElements()
+                .ofMaxSize(count)
+                .withSizeDistribution(RandomDistribution.uniform());
+    }
+
+    private static Arbitrary<List<Fault>> anyFaults() {
+        // Without frequent repairs, most of a history would pass with nothing left to break.
+        Arbitrary<Fault.Kind> kinds = Arbitraries.frequencyOf(
+                Tuple.of(7, Arbitraries.of(Fault.Kind.class)),
+                Tuple.of(3, Arbitraries.of(Fault.Kind.START, Fault.Kind.HEAL)));
+        return Combinators.combine(
+                        kinds,
+                        Arbitraries.integers().between(1, 12).withDistribution(RandomDistribution.uniform()),
+                        Arbitraries.of(0, 3, 20, 100, 400, 1700, 2600))
+                .as(Fault::new)
+                .withoutEdgeCases()
+                .list()
+                .ofMaxSize(30)
+                .withSizeDistribution(RandomDistribution.uniform());
+    }
+}

@@ -1,0 +1,74 @@
+package io.millrace.system.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.system.ChildJvm;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
+import org.junit.platform.launcher.core.LauncherFactory;
+import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
+
+/** Shows that the simulation can fail: its usual run must catch each planted bug. Run by {@code -Pplanted-bugs}. */
+class PlantedBugHunt {
+    private static final int CAUGHT = 3;
+    private static final Pattern VERDICT = Pattern.compile("(?m)^tries = \\d+|^Caught: .*");
+
+    @ParameterizedTest
+    @EnumSource
+    void theSimulationCatches(PlantedBug bug, @TempDir Path folder) throws Exception {
+        bug.plantIn(folder);
+
+        ChildJvm.Result result = simulate(folder);
+        assertThat(result.exitCode())
+                .as("the simulation with %s:%n%s", bug, result.output())
+                .isEqualTo(CAUGHT);
+        System.out.println(bug + ": "
+                + VERDICT.matcher(result.output())
+                        .results()
+                        .map(MatchResult::group)
+                        .toList());
+    }
+
+    @Test
+    void withoutABugItCatchesNothing(@TempDir Path folder) throws Exception {
+        ChildJvm.Result result = simulate(folder);
+        assertThat(result.exitCode()).as(result.output()).isZero();
+    }
+
+    private static ChildJvm.Result simulate(Path folder) throws IOException, InterruptedException {
+        return ChildJvm.run(
+                folder + File.pathSeparator + ChildJvm.classPath(),
+                folder.resolve("output"),
+                List.of("-XX:+UseSerialGC", "-Dshrinking=OFF", "-Djqwik.database=", PlantedBugHunt.class.getName()));
+    }
+
+    /** Runs the simulation's property. Only a broken rule counts, and no crash of the edited code. */
+    public static void main(String[] arguments) {
+        var summary = new SummaryGeneratingListener();
+        var property = DiscoverySelectors.selectMethod(
+                SimulationTest.class, "everyRuleHoldsAtEveryStepAndTheClusterRecovers", History.class);
+        LauncherFactory.create()
+                .execute(
+                        LauncherDiscoveryRequestBuilder.request()
+                                .selectors(property)
+                                .build(),
+                        summary);
+        for (var failure : summary.getSummary().getFailures()) {
+            if (failure.getException() instanceof AssertionError broken) {
+                System.out.println("Caught: " + broken.getMessage().strip().replaceAll("\\s+", " "));
+                System.exit(CAUGHT);
+            }
+        }
+        System.exit(summary.getSummary().getTestsSucceededCount() == 1 ? 0 : 1);
+    }
+}

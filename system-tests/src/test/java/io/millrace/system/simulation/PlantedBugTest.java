@@ -1,0 +1,19 @@
+package io.millrace.system.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class PlantedBugTest {
+    @ParameterizedTest
+    @EnumSource
+    void itStillFitsTheCode(PlantedBug bug, @TempDir Path folder) throws IOException {
+        bug.plantIn(folder);
+
+        assertThat(folder).isDirectoryRecursivelyContaining("glob:**.class");
+    }
+}

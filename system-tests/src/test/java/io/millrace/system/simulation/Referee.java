@@ -1,0 +1,51 @@
+package io.millrace.system.simulation;
+
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
+import io.millrace.storage.TopicPartition;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Looks into every broker after each of its tasks, and after each commit of the controller's. */
+final class Referee {
+    private final SimCluster cluster;
+    private final Map<PartitionId, LogRules> rules = new HashMap<>();
+    private final List<LogRules> live = new ArrayList<>();
+    private final Map<SimBroker, SimProcess> processes = new HashMap<>();
+
+    Referee(SimCluster cluster) {
+        this.cluster = cluster;
+    }
+
+    /** How far the partition's high watermark has ever reached. Nobody watches a deleted one any more. */
+    long committedEnd(PartitionId id) {
+        LogRules watched = rules.get(id);
+        return watched.isDeleted() ? Long.MAX_VALUE : watched.committedEnd();
+    }
+
+    void onCommit() {
+        ClusterImage image = cluster.quorum.image();
+        for (Topic topic : image.topics()) {
+            for (int index = 0; index < topic.partitionCount(); index++) {
+                rules.computeIfAbsent(new PartitionId(topic.id(), index), id -> {
+                    var added = new LogRules(cluster, new TopicPartition(topic.name(), id.index()), id.topicId());
+                    live.add(added);
+                    return added;
+                });
+            }
+        }
+        live.removeIf(each -> !each.onCommit(image));
+    }
+
+    void afterTask(SimBroker broker) {
+        if (processes.put(broker, broker.process()) != broker.process()) {
+            live.forEach(each -> each.forget(broker));
+        }
+        for (LogRules each : live) {
+            each.afterTask(broker);
+        }
+    }
+}

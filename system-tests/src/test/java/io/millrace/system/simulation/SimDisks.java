@@ -1,0 +1,151 @@
+package io.millrace.system.simulation;
+
+import io.millrace.records.RecordBatch;
+import io.millrace.records.RecordBatches;
+import io.millrace.storage.SimulatedDisk;
+import io.millrace.storage.TopicPartition;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.UUID;
+
+/** A host's two log directories, and what can be seen in them from outside. */
+final class SimDisks {
+    static final List<Path> DIRECTORIES = List.of(Path.of("/first"), Path.of("/second"));
+
+    /** A batch's CRC does not cover these bytes, so one replica alone cannot always tell that they have changed. */
+    private static final int EPOCH_FROM = 12;
+
+    private static final int EPOCH_TO = 16;
+
+    final SimulatedDisk disk = new SimulatedDisk(DIRECTORIES.toArray(Path[]::new));
+    final UUID id;
+
+    private final Random random;
+    private final Set<TopicPartition> flipped = new LinkedHashSet<>();
+    private Path failed;
+
+    SimDisks(Random random) {
+        this.random = random;
+        this.id = new UUID(random.nextLong(), random.nextLong());
+    }
+
+    /** At most one fails, since a node stops when none is left. */
+    void failDirectory() {
+        failed = failed != null ? failed : DIRECTORIES.get(random.nextInt(DIRECTORIES.size()));
+        disk.fail(failed);
+    }
+
+    boolean hasFailedDirectory() {
+        return failed != null;
+    }
+
+    void mend() {
+        disk.mend(random);
+        failed = null;
+    }
+
+    /** With {@code sparesHeaders}, the batches can still be told apart from outside. */
+    void flipBit(TopicPartition partition, boolean sparesHeaders) {
+        List<Path> segments = segments(partition);
+        if (segments.isEmpty() || flipped.contains(partition)) {
+            return;
+        }
+        Path segment = segments.get(random.nextInt(segments.size()));
+        var spots = new ArrayList<Integer>();
+        int start = 0;
+        for (RecordBatch batch : RecordBatches.in(ByteBuffer.wrap(read(segment)))) {
+            int inside = random.nextInt(batch.sizeInBytes());
+            if (sparesHeaders ? inside >= RecordBatch.HEADER_BYTES : inside < EPOCH_FROM || inside >= EPOCH_TO) {
+                spots.add(start + inside);
+            }
+            start += batch.sizeInBytes();
+        }
+        if (!spots.isEmpty()) {
+            flipped.add(partition);
+            flip(segment, spots.get(random.nextInt(spots.size())), random.nextInt(Byte.SIZE));
+        }
+    }
+
+    void flip(Path segment, int position, int bit) {
+        try {
+            disk.flip(segment, position, bit);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Whether it has lost something that the cluster may not know of. */
+    boolean isImpaired() {
+        return hasFailedDirectory() || flipped.stream().anyMatch(this::isDamaged);
+    }
+
+    boolean isDamaged(TopicPartition partition) {
+        if (!flipped.contains(partition)) {
+            return false;
+        }
+        ByteBuffer bytes = ByteBuffer.wrap(storedBytes(partition));
+        for (long offset = -1; bytes.hasRemaining(); ) {
+            var batch = RecordBatch.at(bytes, bytes.position());
+            if (!batch.isWholeWithin(bytes.remaining())
+                    || !batch.isCrcValid()
+                    || batch.baseOffset()
+                            != (offset >= 0
+                                    ? offset
+                                    : baseOf(segments(partition).get(0)))) {
+                return true;
+            }
+            offset = batch.nextOffset();
+            bytes.position(bytes.position() + batch.sizeInBytes());
+        }
+        return false;
+    }
+
+    /** In every directory that can be read. */
+    List<Path> files(TopicPartition partition) {
+        var files = new ArrayList<Path>();
+        for (Path directory : DIRECTORIES) {
+            Path folder = directory.resolve(partition.toString());
+            try {
+                if (disk.exists(folder)) {
+                    disk.list(folder).forEach(name -> files.add(folder.resolve(name)));
+                }
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        return files;
+    }
+
+    List<Path> segments(TopicPartition partition) {
+        return files(partition).stream()
+                .filter(file -> file.toString().endsWith(".log"))
+                .toList();
+    }
+
+    /** The partition's segments, end to end. */
+    byte[] storedBytes(TopicPartition partition) {
+        var bytes = new ByteArrayOutputStream();
+        segments(partition).forEach(segment -> bytes.writeBytes(read(segment)));
+        return bytes.toByteArray();
+    }
+
+    private static long baseOf(Path segment) {
+        return Long.parseLong(segment.getFileName().toString().replace(".log", ""));
+    }
+
+    private byte[] read(Path file) {
+        try {
+            return disk.read(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
