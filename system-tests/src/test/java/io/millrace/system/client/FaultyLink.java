@@ -19,9 +19,12 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** A TCP relay to one node, which can lose replies, hold traffic back and break connections. */
-final class FaultyLink implements AutoCloseable {
+public final class FaultyLink implements AutoCloseable {
     /** One connection carries so many bytes to the node, then so many more while replies are lost, and then breaks. */
     record Fate(int soundBytes, int deafBytes) {}
+
+    /** For {@code deafBytes}: the connection stays open and replies pass, but it carries no more. */
+    private static final int STALL = -1;
 
     private static final int DEAF_IDLE_MS = 30;
 
@@ -40,11 +43,15 @@ final class FaultyLink implements AutoCloseable {
         threads.execute(this::accept);
     }
 
-    String address() {
+    public static FaultyLink stallingAfter(Address node, int bytes) throws IOException {
+        return new FaultyLink(node, List.of(new Fate(bytes, STALL)));
+    }
+
+    public String address() {
         return "127.0.0.1:" + listener.getLocalPort();
     }
 
-    int breaks() {
+    public int breaks() {
         return breaks.get();
     }
 
@@ -91,8 +98,11 @@ final class FaultyLink implements AutoCloseable {
         try (client;
                 server) {
             carry(client, server, fate.soundBytes());
-            isDeaf.set(true);
+            isDeaf.set(fate.deafBytes() != STALL);
             breaks.incrementAndGet();
+            if (fate.deafBytes() == STALL) {
+                new CountDownLatch(1).await();
+            }
             client.setSoTimeout(DEAF_IDLE_MS); // A client that hears nothing soon stops sending.
             carry(client, server, fate.deafBytes());
         } catch (IOException | InterruptedException ended) {

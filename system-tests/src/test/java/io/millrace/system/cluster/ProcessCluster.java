@@ -10,14 +10,17 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 
 /** Three nodes by default, and any that are added, each a process of its own, started by the distribution's script. */
-final class ProcessCluster implements AutoCloseable {
+public final class ProcessCluster implements AutoCloseable {
     private static final Path START_SCRIPT =
             Path.of("../deploy/target/millrace/bin/kafka-server-start.sh").toAbsolutePath();
 
-    final ClusterLayout layout;
+    public final ClusterLayout layout;
     private final Map<Integer, Process> processes = new HashMap<>();
+    private Links links;
+    private String heap = "-Xms32m -Xmx1g";
 
     ProcessCluster(Path folder) {
         this(folder, Map.of());
@@ -30,6 +33,36 @@ final class ProcessCluster implements AutoCloseable {
     ProcessCluster(Path folder, int nodes, Map<String, String> settings) {
         layout = new ClusterLayout(folder, ClusterLayout.combined(nodes), settings);
         layout.nodeIds().forEach(layout::format);
+    }
+
+    /** One node that has been started with this {@code -Xmx}, and is ready. */
+    public static ProcessCluster withHeap(Path folder, String maxHeap) throws IOException {
+        var cluster = new ProcessCluster(folder, 1, Map.of());
+        cluster.heap = "-Xmx" + maxHeap;
+        cluster.start();
+        await().atMost(Clients.PATIENCE).until(() -> cluster.output(1).contains("is ready"));
+        return cluster;
+    }
+
+    public String output(int id) throws IOException {
+        return Files.readString(layout.folder().resolve("server-" + id + ".log"));
+    }
+
+    /** Before the first start: has the nodes reach each other through links that can be cut. */
+    Links relayLinks() {
+        links = new Links(layout);
+        return links;
+    }
+
+    boolean isRunning(int id) {
+        return processes.containsKey(id);
+    }
+
+    /** Those that have ended though nobody stopped them. */
+    public List<Integer> crashed() {
+        return processes.keySet().stream()
+                .filter(id -> !processes.get(id).isAlive())
+                .toList();
     }
 
     /** Starts every node that is down. */
@@ -50,7 +83,8 @@ final class ProcessCluster implements AutoCloseable {
     }
 
     void kill(int id) {
-        processes.remove(id).destroyForcibly().onExit().join();
+        processes.get(id).destroyForcibly().onExit().join();
+        forget(id);
     }
 
     /** Its connections stay open, and nothing answers on them. */
@@ -67,12 +101,20 @@ final class ProcessCluster implements AutoCloseable {
         Process process = processes.get(id);
         process.destroy();
         await().atMost(Clients.PATIENCE).until(() -> !process.isAlive());
-        return processes.remove(id).exitValue();
+        forget(id);
+        return process.exitValue();
     }
 
     @Override
     public void close() {
         List.copyOf(processes.keySet()).forEach(this::kill);
+    }
+
+    private void forget(int id) {
+        processes.remove(id);
+        if (links != null) {
+            links.onEnded(id);
+        }
     }
 
     private void signal(String name, int id) throws IOException {
@@ -83,17 +125,27 @@ final class ProcessCluster implements AutoCloseable {
     }
 
     void start(int id) throws IOException {
+        start(id, NodeArchive.jvmOption());
+    }
+
+    void start(int id, String jvmOption) throws IOException {
         Path config = layout.folder().resolve("server-" + id + ".properties");
-        Files.write(
-                config,
-                layout.settings(id).entrySet().stream().map(Object::toString).toList());
+        var settings = new TreeMap<>(layout.settings(id));
+        String hosts = "";
+        if (links != null) {
+            settings.putAll(links.settings(id));
+            hosts = " -Djdk.net.hosts.file=" + links.writeHostsFile(id);
+            links.onStarted(id);
+        }
+        Files.write(config, settings.entrySet().stream().map(Object::toString).toList());
         var builder = new ProcessBuilder(START_SCRIPT.toString(), config.toString())
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(
                         layout.folder().resolve("server-" + id + ".log").toFile()));
+        builder.environment().put("KAFKA_HEAP_OPTS", heap);
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         // Several young JVMs share the machine, whose cores their optimising compilers would fill by themselves.
-        builder.environment().put("KAFKA_OPTS", "-XX:TieredStopAtLevel=1");
+        builder.environment().put("KAFKA_OPTS", "-XX:TieredStopAtLevel=1 " + jvmOption + hosts);
         builder.environment()
                 .put("MILLRACE_PID_DIR", layout.folder().resolve("pids").toString());
         processes.put(id, builder.start());

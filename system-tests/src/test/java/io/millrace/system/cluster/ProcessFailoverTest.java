@@ -20,10 +20,6 @@ class ProcessFailoverTest {
     private static final String TOPIC = "numbers";
     private static final List<List<Integer>> LAYOUT = List.of(List.of(1, 2, 3), List.of(2, 3, 1), List.of(3, 1, 2));
 
-    private interface Faults {
-        void strike(SteadyWriter writer) throws Exception;
-    }
-
     private ProcessCluster cluster;
     private Clients clients;
 
@@ -43,8 +39,9 @@ class ProcessFailoverTest {
     }
 
     @Test
-    void killingALeaderAndThenTheControllerCostsNoRecord() throws Exception {
-        expectEveryRecordOnce(writer -> {
+    void killingALeaderThenTheControllerAndThenAllCostsNoRecord() throws Exception {
+        try (var writer = new SteadyWriter(clients, TOPIC, LAYOUT.size())) {
+            writer.awaitProgress();
             int controller = clients.controller();
             int leader = clients.partitions(TOPIC).stream()
                     .map(each -> each.leader().id())
@@ -58,32 +55,20 @@ class ProcessFailoverTest {
             cluster.kill(clients.controller());
             writer.awaitProgress();
             restore();
-        });
-    }
 
-    @Test
-    void neitherDoesStoppingANodeOrKillingThemAll() throws Exception {
-        expectEveryRecordOnce(writer -> {
             assertThat(cluster.stop(clients.controller())).isZero();
             writer.awaitProgress();
             restore();
 
             cluster.layout.nodeIds().forEach(cluster::kill);
             restore();
-        });
+            writer.awaitProgress();
+            writer.finishAndVerify(clients, TOPIC);
+        }
     }
 
     private void restore() throws IOException {
         cluster.start();
         clients.awaitFullIsr(TOPIC);
-    }
-
-    private void expectEveryRecordOnce(Faults faults) throws Exception {
-        try (var writer = new SteadyWriter(clients, TOPIC, LAYOUT.size())) {
-            writer.awaitProgress();
-            faults.strike(writer);
-            writer.awaitProgress();
-            writer.finishAndVerify(clients, TOPIC);
-        }
     }
 }

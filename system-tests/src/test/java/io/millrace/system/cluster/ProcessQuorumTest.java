@@ -1,19 +1,53 @@
 package io.millrace.system.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.millrace.client.admin.Admin;
 import io.millrace.v1.QuorumMember;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
 class ProcessQuorumTest {
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void aBareMajorityCommitsThoughAConfirmationWasLost(@TempDir Path folder) throws Exception {
+        try (var cluster = new ProcessCluster(folder);
+                Links links = cluster.relayLinks()) {
+            cluster.start();
+            try (var clients = new Clients(cluster.layout.bootstrapServers())) {
+                clients.awaitBrokers(3);
+                int leader = clients.controller();
+                int follower = leader % 3 + 1;
+                int third = follower % 3 + 1;
+                Path log = cluster.layout.logDirectory(follower).resolve("__cluster_metadata");
+                clients.createTopic("before", Map.of(), List.of(List.of(follower)));
+                clients.write("before", 0, List.of("settled"));
+
+                links.cut(follower, leader);
+                long lastWrite = Folders.lastWrite(log);
+                cluster.kill(third);
+                await().pollDelay(Duration.ZERO)
+                        .pollInterval(Duration.ofMillis(5))
+                        .atMost(Clients.PATIENCE)
+                        .until(() -> Folders.lastWrite(log) > lastWrite);
+                links.breakConnections();
+                links.mend();
+
+                clients.awaitBrokers(2);
+            }
+        }
+    }
+
     @Test
     void oneNodeGrowsToThreeAndIsThenRemovedAndKilled(@TempDir Path folder) throws Exception {
         try (var cluster = new ProcessCluster(folder, 1, Map.of())) {

@@ -73,6 +73,29 @@ class RepairTest {
     }
 
     @Test
+    void aBitFlippedDeepInARunningLeadersLogIsNeverServed() throws Exception {
+        startWithRecords(Map.of());
+        Path folder = cluster.layout().logDirectory(1).resolve("t-0");
+        edit(segments(1).get(1), file -> {
+            file.seek(file.length() / 2);
+            int old = file.read();
+            file.seek(file.length() / 2);
+            file.write(old ^ 1);
+        });
+
+        assertThat(clients.read("t", 0)).isEqualTo(VALUES);
+
+        await().atMost(Clients.PATIENCE).ignoreExceptions().untilAsserted(() -> {
+            assertThat(Folders.filesEndingIn(".damaged", folder)).hasSize(1);
+            assertThat(Folders.storedBytes(folder)
+                            .equals(Folders.storedBytes(
+                                    cluster.layout().logDirectory(2).resolve("t-0"))))
+                    .isTrue();
+        });
+        clients.awaitFullIsr("t");
+    }
+
+    @Test
     void aFollowerCatchesUpOverSeveralShardsWithMappedAppendsAndFsyncs() throws Exception {
         startWithRecords(
                 Map.of("num.network.threads", "3", "log.append.method", "mmap", "log.flush.interval.messages", "1"));
@@ -141,12 +164,9 @@ class RepairTest {
         clients.write("t", 0, VALUES);
     }
 
-    private List<Path> segments(int nodeId) throws IOException {
-        try (var files = Files.list(cluster.layout().logDirectory(nodeId).resolve("t-0"))) {
-            return files.filter(file -> file.toString().endsWith(".log"))
-                    .sorted()
-                    .toList();
-        }
+    private List<Path> segments(int nodeId) {
+        return Folders.filesEndingIn(
+                ".log", cluster.layout().logDirectory(nodeId).resolve("t-0"));
     }
 
     private interface Edit {

@@ -22,6 +22,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.CleanupMode;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A cluster of real processes changes shape under a stock producer. A failed run keeps its folder, with the logs. */
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
+@Tag("alone") // It bounds a wait, so no other test may compete for the cores.
 class SelfManagementTest {
     private static final String TOPIC = "numbers";
     private static final int PARTITIONS = 10;

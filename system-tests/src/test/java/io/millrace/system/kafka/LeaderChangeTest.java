@@ -18,8 +18,13 @@ import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableReplicaA
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
 import org.apache.kafka.common.message.DescribeClusterRequestData;
 import org.apache.kafka.common.message.DescribeClusterResponseData;
+import org.apache.kafka.common.message.FindCoordinatorRequestData;
+import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseBroker;
+import org.apache.kafka.common.message.OffsetFetchRequestData;
+import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestTopic;
+import org.apache.kafka.common.message.OffsetFetchResponseData;
 import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData;
 import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData.OffsetForLeaderPartition;
 import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData.OffsetForLeaderTopic;
@@ -74,6 +79,25 @@ class LeaderChangeTest {
                         only(fetched.nodeEndpoints()).port()))
                 .containsOnly(CLUSTER.address(1).port());
         assertThat(first.read(topic)).isEmpty();
+    }
+
+    @Test
+    void theOldestOffsetFetchNamesTheWrongCoordinatorOnEveryPartition() throws IOException {
+        var find = new FindCoordinatorRequestData().setKey("g");
+        int coordinator = await().until(
+                        () -> first.call(find, 3, FindCoordinatorResponseData.class), found -> found.errorCode() == 0)
+                .nodeId();
+        Wire other = coordinator == 1 ? second : first;
+        var request = new OffsetFetchRequestData()
+                .setGroupId("g")
+                .setTopics(List.of(
+                        new OffsetFetchRequestTopic().setName(topic.name()).setPartitionIndexes(List.of(0, 1))));
+
+        await().untilAsserted(() -> assertThat(only(other.call(request, 1, OffsetFetchResponseData.class)
+                                .topics())
+                        .partitions())
+                .extracting(each -> Errors.forCode(each.errorCode()))
+                .containsExactly(Errors.NOT_COORDINATOR, Errors.NOT_COORDINATOR));
     }
 
     @Test

@@ -1,6 +1,7 @@
 package io.millrace.system.kafka;
 
 import static io.millrace.system.kafka.Requests.fetchRequest;
+import static io.millrace.system.kafka.Requests.offsetsRequest;
 import static io.millrace.system.kafka.Requests.only;
 import static io.millrace.system.kafka.Requests.position;
 import static io.millrace.system.kafka.Requests.produceRequest;
@@ -23,6 +24,7 @@ import org.apache.kafka.common.message.EndTxnResponseData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
 import org.apache.kafka.common.message.InitProducerIdResponseData;
+import org.apache.kafka.common.message.ListOffsetsResponseData;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
@@ -60,6 +62,16 @@ class TransactionTest extends CoordinatedTest {
         assertThat(end(epoch, true, OLD_END)).isEqualTo(Errors.INVALID_TXN_STATE);
         assertThat(readCommitted().highWatermark()).isEqualTo(2);
         assertThat(readCommitted().abortedTransactions()).hasSize(1);
+    }
+
+    @Test
+    void aTimeInsideAnOpenTransactionIsNotFoundByACommittedReader() throws IOException {
+        write(init(LONG_MS), 0, NEW_PRODUCE);
+
+        var found = wire.call(offsetsRequest(topic, 0).setIsolationLevel((byte) 1), 11, ListOffsetsResponseData.class);
+
+        assertThat(only(found).offset()).isEqualTo(-1);
+        assertThat(wire.offset(topic, 0).offset()).isZero();
     }
 
     @Test
@@ -228,7 +240,11 @@ class TransactionTest extends CoordinatedTest {
 
     private ProduceRequestData writeRequest(int epoch, int sequence) {
         var batch = MemoryRecords.withTransactionalRecords(
-                Compression.NONE, producerId, (short) epoch, sequence, new SimpleRecord(new byte[1]));
+                Compression.NONE,
+                producerId,
+                (short) epoch,
+                sequence,
+                new SimpleRecord(System.currentTimeMillis(), new byte[1]));
         return produceRequest(topic, 0, batch).setTransactionalId(name);
     }
 

@@ -1,0 +1,247 @@
+package io.millrace.system.kafka;
+
+import static io.millrace.system.kafka.Batches.batch;
+import static io.millrace.system.kafka.Requests.createRequest;
+import static io.millrace.system.kafka.Requests.fetchRequest;
+import static io.millrace.system.kafka.Requests.newTopic;
+import static io.millrace.system.kafka.Requests.only;
+import static io.millrace.system.kafka.Requests.position;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
+import io.millrace.metadata.Address;
+import io.millrace.system.client.FaultyLink;
+import io.millrace.system.cluster.ProcessCluster;
+import io.millrace.v1.FetchRequest;
+import io.millrace.v1.RecordServiceGrpc;
+import java.io.IOException;
+import java.net.SocketException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.compress.Compression;
+import org.apache.kafka.common.message.ApiVersionsRequestData;
+import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.common.message.CreateTopicsResponseData;
+import org.apache.kafka.common.message.DeleteTopicsRequestData;
+import org.apache.kafka.common.message.DeleteTopicsResponseData;
+import org.apache.kafka.common.message.DescribeConfigsRequestData;
+import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
+import org.apache.kafka.common.protocol.Errors;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Each limit, passed on a process with a heap of 256 MiB. A bystander is served throughout, on one connection. */
+@Timeout(value = 5, unit = TimeUnit.MINUTES)
+class OverloadTest {
+    private static final int MIB = 1 << 20;
+
+    private static ProcessCluster node;
+    private static Address address;
+    private static Wire bystander;
+
+    private final List<AutoCloseable> opened = new ArrayList<>();
+    private TestTopic topic;
+    private int served;
+
+    @BeforeAll
+    static void start(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder) throws IOException {
+        node = ProcessCluster.withHeap(folder, "256m");
+        address = node.layout.address(1);
+        bystander = new Wire(address);
+    }
+
+    @AfterAll
+    static void stop() throws IOException {
+        bystander.close();
+        node.close();
+    }
+
+    @BeforeEach
+    void createTopic() throws IOException {
+        topic = bystander.create(1);
+    }
+
+    @AfterEach
+    void theNodeStillServes() throws Exception {
+        serveBystander();
+        for (AutoCloseable connection : opened) {
+            connection.close();
+        }
+        await().atMost(Duration.ofSeconds(30)).ignoreExceptions().untilAsserted(() -> {
+            try (var newcomer = new Wire(address)) {
+                assertThat(newcomer.offset(topic, Requests.LATEST).offset()).isEqualTo(served);
+            }
+        });
+        assertThat(node.output(1)).doesNotContain("OutOfMemoryError", "OutOfDirectMemoryError");
+    }
+
+    @Test
+    void fiveThousandIdleConnectionsAreKeptAndThoseBeyondTheHeapsMeansClosed() throws IOException {
+        var idle = new ArrayList<Wire>();
+        while (idle.size() < 5000) {
+            idle.add(greeted());
+        }
+        serveBystander();
+        assertThat(idle.get(0).offset(topic, Requests.LATEST).errorCode()).isZero();
+
+        assertThatThrownBy(() -> {
+                    for (int more = 0; more < 3500; more++) {
+                        greeted();
+                    }
+                })
+                .isInstanceOf(IOException.class);
+        assertThat(node.output(1)).contains("are as many as the heap and the limit on open files allow");
+    }
+
+    @Test
+    void requestsThatNeverEndAreCutOff() throws IOException {
+        byte[] most = ByteBuffer.allocate(20 * MIB).putInt(100 * MIB).array();
+        for (int i = 0; i < 20; i++) {
+            sendUnlessCutOff(connect(), most);
+            serveBystander();
+        }
+
+        assertThat(node.output(1)).contains("do not fit into the memory that is left for clients");
+    }
+
+    @Test
+    void waitingRequestsOfManyElementsAreCutOff() throws IOException {
+        var positions = Collections.nCopies(60_000, position(0, 0)).toArray(FetchPartition[]::new);
+        var request =
+                fetchRequest(bystander.create(1), positions).setMinBytes(1).setMaxWaitMs(600_000);
+        for (int i = 0; i < 40; i++) {
+            Wire hoarder = connect();
+            sendUnlessCutOff(hoarder, hoarder.frame(request, 18));
+            serveBystander();
+        }
+
+        assertThat(node.crashed()).isEmpty();
+    }
+
+    @Test
+    void clientsThatNeverReadHoldNobodyUp() throws IOException {
+        TestTopic large = bystander.create(1);
+        for (int i = 0; i < 30; i++) {
+            bystander.produce(large, batch("x".repeat(1_000_000)));
+        }
+        var everything = fetchRequest(large, position(0, 0));
+        var describe = new DescribeConfigsRequestData()
+                .setIncludeDocumentation(true)
+                .setResources(Collections.nCopies(
+                        1000,
+                        new DescribeConfigsRequestData.DescribeConfigsResource()
+                                .setResourceType((byte) 2)
+                                .setResourceName(large.name())
+                                .setConfigurationKeys(null)));
+        for (int i = 0; i < 100; i++) {
+            Wire deaf = connect();
+            for (int repeat = 0; repeat < 10; repeat++) {
+                sendUnlessCutOff(deaf, i % 2 == 0 ? deaf.frame(everything, 18) : deaf.frame(describe, 4));
+            }
+            serveBystander();
+        }
+
+        assertThat(node.crashed()).isEmpty();
+    }
+
+    @Test
+    void aBatchThatUnpacksToMoreThanTheHeapIsRefused() throws IOException {
+        var bomb = batch(Compression.zstd().build(), "x".repeat(300 * MIB));
+
+        assertThat(bystander.produce(topic, bomb).errorCode()).isEqualTo(Errors.MESSAGE_TOO_LARGE.code());
+    }
+
+    @Test
+    void partitionsAreTakenUntilTheHeapIsSpokenFor() throws IOException {
+        TestTopic many = bystander.create(10_000);
+
+        var refused = only(bystander
+                .call(createRequest(newTopic(10_000)), 7, CreateTopicsResponseData.class)
+                .topics());
+
+        assertThat(refused.errorCode()).isEqualTo(Errors.POLICY_VIOLATION.code());
+        assertThat(refused.errorMessage()).contains("Broker 1 has heap for");
+        bystander.call(
+                new DeleteTopicsRequestData()
+                        .setTopicNames(List.of(many.name()))
+                        .setTimeoutMs(30_000),
+                5,
+                DeleteTopicsResponseData.class);
+    }
+
+    @Test
+    void anOversizedGrpcRequestIsRefused() {
+        ManagedChannel channel = Grpc.newChannelBuilder(address.toString(), InsecureChannelCredentials.create())
+                .build();
+        opened.add(channel::shutdownNow);
+        var request = FetchRequest.newBuilder().setTopic("x".repeat(90 * MIB)).build();
+
+        assertThatThrownBy(() -> RecordServiceGrpc.newBlockingStub(channel).fetch(request))
+                .hasMessageContaining("RESOURCE_EXHAUSTED");
+    }
+
+    @Test
+    void grpcRequestsThatNeverEndAreCutOff() throws IOException {
+        var request = FetchRequest.newBuilder().setTopic("x".repeat(14 * MIB)).build();
+
+        var calls = new ArrayList<Future<?>>();
+
+        for (int i = 0; i < 30; i++) {
+            var link = FaultyLink.stallingAfter(address, 13 * MIB);
+            ManagedChannel channel = Grpc.newChannelBuilder(link.address(), InsecureChannelCredentials.create())
+                    .build();
+            opened.add(link);
+            opened.add(channel::shutdownNow);
+            var call = RecordServiceGrpc.newFutureStub(channel).fetch(request);
+            calls.add(call);
+            await().pollInterval(Duration.ofMillis(10)).until(() -> link.breaks() > 0 || call.isDone());
+            serveBystander();
+        }
+
+        await().until(() -> calls.stream().anyMatch(Future::isDone));
+        assertThatThrownBy(calls.stream().filter(Future::isDone).findFirst().orElseThrow()::get)
+                .hasMessageContaining("RESOURCE_EXHAUSTED")
+                .hasMessageContaining("the most of all");
+    }
+
+    private void serveBystander() throws IOException {
+        assertThat(bystander.produce(topic, batch("x".repeat(100_000))).baseOffset())
+                .isEqualTo(served++);
+    }
+
+    private Wire connect() throws IOException {
+        var wire = new Wire(address);
+        opened.add(wire);
+        return wire;
+    }
+
+    private Wire greeted() throws IOException {
+        Wire wire = connect();
+        wire.call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class);
+        return wire;
+    }
+
+    private static void sendUnlessCutOff(Wire wire, byte[] bytes) throws IOException {
+        try {
+            wire.send(bytes);
+        } catch (SocketException cutOff) {
+            // The broker may have had enough of this one already.
+        }
+    }
+}
