@@ -1,0 +1,145 @@
+package io.millrace.system.fuzz;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.apis.Call;
+import io.millrace.kafka.apis.Reply;
+import io.millrace.kafka.messages.ApiKey;
+import io.millrace.kafka.wire.ProtocolException;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.system.simulation.SimSandbox;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.ResponseHeaderData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ByteBufferAccessor;
+import org.apache.kafka.common.protocol.types.BoundField;
+import org.apache.kafka.common.protocol.types.Schema;
+import org.apache.kafka.common.protocol.types.Struct;
+import org.apache.kafka.common.protocol.types.TaggedFields;
+import org.apache.kafka.common.protocol.types.Type;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+
+/**
+ * A Kafka frame, through the codec and its handler into a simulated cluster. It is refused as malformed, or its reply
+ * is one that Kafka's client can read; and no broker fails over it.
+ */
+public final class RequestTarget {
+    private static final int HEADER_BYTES = 8;
+    private static final int REQUESTS_PER_CLUSTER = 300;
+    private static final Call.Origin ORIGIN = new Call.Origin("PLAINTEXT", "/127.0.0.1");
+
+    private static SimSandbox cluster;
+    private static ApiTable apis;
+    private static int requestsLeft;
+
+    private RequestTarget() {}
+
+    public static void fuzzerTestOneInput(byte[] frame) {
+        if (frame.length < HEADER_BYTES) {
+            return;
+        }
+        if (requestsLeft-- == 0 || !isFit()) {
+            requestsLeft = REQUESTS_PER_CLUSTER;
+            cluster = new SimSandbox();
+            apis = new ApiTable(cluster.broker());
+        }
+        var call = new Call(ByteBuffer.wrap(frame.clone()), ORIGIN, cluster.loop());
+        try {
+            CompletableFuture<Reply> reply = apis.dispatch(call);
+            for (int waitedMs = 0; waitedMs < 200 && !reply.isDone(); waitedMs += 10) {
+                cluster.runFor(10);
+            }
+            if (reply.isDone()) {
+                check(ByteBuffer.wrap(frame), call, reply.join());
+            } else {
+                call.abandon();
+            }
+        } catch (ProtocolException refused) {
+            // That is the right answer to a malformed request.
+        }
+    }
+
+    /** Each version of each request, with one element in every list and the topic's name in every string. */
+    static List<byte[]> seeds() {
+        var seeds = new ArrayList<byte[]>();
+        for (ApiKey served : ApiKey.values()) {
+            ApiKeys api = ApiKeys.forId(served.id());
+            for (short version = served.minVersion(); version <= served.maxVersion(); version++) {
+                ByteBuffer out = ByteBuffer.allocate(4096);
+                out.putShort(api.id).putShort(version).putInt(1).putShort((short) 0);
+                out.put(new byte[served.isFlexible(version) ? 1 : 0]);
+                Schema schema = api.messageType.requestSchemas()[version];
+                schema.write(out, sample(schema));
+                seeds.add(Arrays.copyOf(out.array(), out.position()));
+            }
+        }
+        return seeds;
+    }
+
+    private static Object sample(Type type) {
+        if (type instanceof Schema schema) {
+            var struct = new Struct(schema);
+            for (BoundField field : schema.fields()) {
+                struct.set(field, sample(field.def.type));
+            }
+            return struct;
+        }
+        if (type instanceof TaggedFields) {
+            return new TreeMap<Integer, Object>();
+        }
+        if (type.isArray()) {
+            return new Object[] {sample(type.arrayElementType().orElseThrow())};
+        }
+        return switch (type.toString().replaceAll("COMPACT_|NULLABLE_", "")) {
+            case "BOOLEAN" -> false;
+            case "INT8" -> Byte.valueOf((byte) 0);
+            case "INT16" -> Short.valueOf((short) 1);
+            case "INT32", "UINT16" -> Integer.valueOf(0);
+            case "INT64", "UINT32" -> Long.valueOf(0);
+            case "FLOAT64" -> Double.valueOf(0);
+            case "UUID" -> org.apache.kafka.common.Uuid.ZERO_UUID;
+            case "STRING" -> "t";
+            case "BYTES" -> ByteBuffer.allocate(2);
+            default ->
+                MemoryRecords.readableRecords(
+                        ByteBuffer.wrap(BatchTarget.seeds().get(0)));
+        };
+    }
+
+    /** Requests may well delete the topic, or add thousands of partitions. */
+    private static boolean isFit() {
+        ClusterImage image = cluster.broker().image();
+        return image.topic("t") != null && image.partitionCount() < 50;
+    }
+
+    private static void check(ByteBuffer request, Call call, Reply reply) {
+        if (reply.body() == null) {
+            reply.release().run();
+            return;
+        }
+        ByteBuf bytes = Unpooled.wrappedBuffer(
+                call.encode(reply, UnpooledByteBufAllocator.DEFAULT).toArray(ByteBuf[]::new));
+        try {
+            ApiKeys api = ApiKeys.forId(request.getShort());
+            short asked = request.getShort();
+            short version = asked >= 0 && asked <= api.latestVersion(false) ? asked : 0;
+            var in = new ByteBufferAccessor(bytes.skipBytes(Integer.BYTES).nioBuffer());
+            assertThat(new ResponseHeaderData(in, api.responseHeaderVersion(version)).correlationId())
+                    .isEqualTo(request.getInt());
+            api.messageType.newResponse().read(in, version);
+            assertThat(in.remaining()).isZero();
+        } finally {
+            bytes.release();
+            reply.release().run();
+        }
+    }
+}
