@@ -1,0 +1,147 @@
+package io.millrace.system.compatibility;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Map.entry;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.testkit.ClusterLayout;
+import io.millrace.testkit.ClusterPlan;
+import io.millrace.testkit.FreePorts;
+import io.millrace.testkit.LocalCluster;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.stream.Stream;
+import java.util.zip.CRC32C;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipInputStream;
+import java.util.zip.ZipOutputStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Each archive is a node's whole data directory, as the build that introduced a format left it. Archives are never
+ * changed; {@code -DkeepFormat=2} adds one.
+ */
+class StoredDataTest {
+    private static final Path ARCHIVES = Path.of("src/test/resources/stored");
+
+    @TempDir
+    Path folder;
+
+    static List<Path> archives() throws IOException {
+        try (Stream<Path> files = Files.list(ARCHIVES)) {
+            return files.sorted().toList();
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("archives")
+    void itOpensWholeAndCarriesOn(Path archive) throws Exception {
+        unpack(archive);
+
+        try (LocalCluster node = start();
+                var data = new SampleData(node.bootstrapServers())) {
+            assertThat(node.broker(1).storage().store().cleanStopEpoch()).isPositive();
+            data.check();
+            data.carryOn();
+        }
+
+        try (Stream<Path> files = Files.walk(folder)) {
+            assertThat(files.map(Path::toString)).noneMatch(name -> name.matches(".*\\.(damaged|stray)"));
+        }
+    }
+
+    @Test
+    void soDoesWhatThisBuildWrites() throws Exception {
+        try (LocalCluster node = start();
+                var data = new SampleData(node.bootstrapServers())) {
+            data.write();
+        }
+        if (System.getProperty("keepFormat") != null) {
+            pack(ARCHIVES.resolve("format-" + System.getProperty("keepFormat") + ".zip"));
+        }
+
+        try (LocalCluster node = start();
+                var data = new SampleData(node.bootstrapServers())) {
+            data.check();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "meta.properties",
+                "__cluster_metadata/voter.properties",
+                "partitions.checkpoint",
+                "events-0/topic.id",
+                "table-0/compaction.history"
+            })
+    void aNewerFormatIsRefusedByName(String name) throws Exception {
+        unpack(ARCHIVES.resolve("format-1.zip"));
+        Path file = folder.resolve("data-1").resolve(name);
+        byte[] newer = name.endsWith(".properties")
+                ? Files.readString(file)
+                        .replaceFirst("version=\\d+", "version=99")
+                        .getBytes(UTF_8)
+                : inVersion99(Files.readAllBytes(file));
+        Files.write(file, newer);
+
+        assertThatThrownBy(() -> start().close())
+                .hasStackTraceContaining(file + " has format")
+                .hasStackTraceContaining("99");
+        assertThat(file).hasBinaryContent(newer);
+    }
+
+    private static byte[] inVersion99(byte[] sideFile) {
+        int crcAt = sideFile.length - Integer.BYTES;
+        ByteBuffer bytes = ByteBuffer.wrap(sideFile).putShort(Integer.BYTES, (short) 99);
+        var crc = new CRC32C();
+        crc.update(sideFile, 0, crcAt);
+        return bytes.putInt(crcAt, (int) crc.getValue()).array();
+    }
+
+    private LocalCluster start() {
+        var node = new LocalCluster(new ClusterPlan(ClusterLayout.combined(1), SampleData.SETTINGS, folder, 0));
+        try {
+            return node.start();
+        } catch (RuntimeException e) {
+            node.close();
+            throw e;
+        }
+    }
+
+    private void unpack(Path archive) throws IOException {
+        try (var zip = new ZipInputStream(Files.newInputStream(archive))) {
+            for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
+                Path file = folder.resolve(entry.getName());
+                Files.createDirectories(file.getParent());
+                Files.copy(zip, file);
+            }
+        }
+        // The port that the node had then may be taken now.
+        Path ports = folder.resolve("embedded.properties");
+        Files.writeString(ports, Files.readString(ports).replaceFirst("ports=\\d+", "ports=" + FreePorts.next()));
+    }
+
+    private void pack(Path archive) throws IOException {
+        try (var zip = new ZipOutputStream(Files.newOutputStream(archive, StandardOpenOption.CREATE_NEW));
+                Stream<Path> files = Files.walk(folder)) {
+            for (Path file : files.filter(Files::isRegularFile)
+                    .filter(each ->
+                            !each.endsWith("reserve") && !each.toString().endsWith(".lock"))
+                    .sorted()
+                    .toList()) {
+                zip.putNextEntry(new ZipEntry(folder.relativize(file).toString()));
+                Files.copy(file, zip);
+            }
+        }
+    }
+}
