@@ -23,6 +23,7 @@ public final class Benchmark implements Callable<Integer> {
             new OffsetLoad(),
             new ToolStart(),
             new ClientThroughput(),
+            new Neighbours(),
             new FrozenLeader(),
             new ControllerScale());
 

@@ -3,9 +3,11 @@ package io.millrace.system.benchmark;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Keeps the benchmark in working order. It says nothing about speed. */
+@Tag("benchmark")
 class BenchmarkTest {
     @Test
     void everyWorkloadRunsOnMillraceAndPassesItsOwnChecks() throws Exception {
@@ -17,6 +19,7 @@ class BenchmarkTest {
         options.groups = 2;
         options.megabytes = 1;
         options.topics = 10;
+        options.connections = 10;
         options.nodes = 1;
 
         try (var cluster = new Cluster(Product.MILLRACE, 1)) {

@@ -7,6 +7,7 @@ import io.millrace.client.serialization.Serde;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.ObjIntConsumer;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -80,6 +81,18 @@ enum Client {
     }
 
     record Writer(BiConsumer<byte[], Outcome> send, Runnable flush, Runnable closer) implements AutoCloseable {
+        CompletableFuture<Void> write(byte[] value) {
+            var acknowledged = new CompletableFuture<Void>();
+            send.accept(value, failure -> {
+                if (failure == null) {
+                    acknowledged.complete(null);
+                } else {
+                    acknowledged.completeExceptionally(failure);
+                }
+            });
+            return acknowledged;
+        }
+
         @Override
         public void close() {
             closer.run();

@@ -83,14 +83,6 @@ final class FrozenLeader implements Workload {
 
     /** Completes with the time of the acknowledgement. */
     private static CompletableFuture<Long> write(Client.Writer writer) {
-        var acknowledgedNs = new CompletableFuture<Long>();
-        writer.send().accept(new byte[100], failure -> {
-            if (failure == null) {
-                acknowledgedNs.complete(System.nanoTime());
-            } else {
-                acknowledgedNs.completeExceptionally(failure);
-            }
-        });
-        return acknowledgedNs;
+        return writer.write(new byte[100]).thenApply(done -> System.nanoTime());
     }
 }
