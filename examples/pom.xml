@@ -13,6 +13,7 @@
   <description>Small programs that use Millrace, each run by a test.</description>
 
   <properties>
+    <argLine>${brief.jvm}</argLine>
     <excludedGroups>node</excludedGroups>
   </properties>
 

@@ -12,6 +12,10 @@
   <artifactId>millrace-testkit</artifactId>
   <description>Real nodes inside another program or its tests, with or without JUnit.</description>
 
+  <properties>
+    <argLine>${brief.jvm}</argLine>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.millrace</groupId>

@@ -12,6 +12,10 @@
   <artifactId>millrace-storage</artifactId>
   <description>One partition's log: segments, indexes, epochs, producer state and recovery.</description>
 
+  <properties>
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.millrace</groupId>

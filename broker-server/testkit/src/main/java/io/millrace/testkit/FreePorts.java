@@ -2,7 +2,9 @@ package io.millrace.testkit;
 
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -12,23 +14,42 @@ import java.util.stream.Stream;
 public final class FreePorts {
     private static final int FIRST = 15_000;
     private static final int END = 32_000;
-    private static final AtomicInteger TRIED =
-            new AtomicInteger(ThreadLocalRandom.current().nextInt(END - FIRST));
+    private static final int BLOCK = 1000;
+    private static final AtomicInteger TRIED = new AtomicInteger();
+
+    /** Holds the first port of this JVM's block, so that tests in other JVMs keep to theirs. It never listens. */
+    private static final Socket CLAIM = claimBlock();
 
     private FreePorts() {}
 
     public static int next() {
-        for (int attempt = FIRST; attempt < END; attempt++) {
-            int port = FIRST + TRIED.incrementAndGet() % (END - FIRST);
+        for (int attempt = 0; attempt < BLOCK; attempt++) {
+            int port = CLAIM.getLocalPort() + 1 + Math.floorMod(TRIED.getAndIncrement(), BLOCK - 1);
             if (isFree(port)) {
                 return port;
             }
         }
-        throw new IllegalStateException("No port from " + FIRST + " to " + END + " is free");
+        throw new IllegalStateException("None of the " + BLOCK + " ports from " + CLAIM.getLocalPort() + " is free");
     }
 
     static List<Integer> next(int count) {
         return Stream.generate(FreePorts::next).limit(count).toList();
+    }
+
+    private static Socket claimBlock() {
+        int blocks = (END - FIRST) / BLOCK;
+        int start = ThreadLocalRandom.current().nextInt(blocks);
+        for (int attempt = 0; attempt < blocks; attempt++) {
+            var claim = new Socket();
+            try {
+                claim.bind(new InetSocketAddress(
+                        InetAddress.getLoopbackAddress(), FIRST + (start + attempt) % blocks * BLOCK));
+                return claim;
+            } catch (IOException taken) {
+                // The socket is closed when it is collected.
+            }
+        }
+        throw new IllegalStateException("Other JVMs have claimed all ports from " + FIRST + " to " + END);
     }
 
     private static boolean isFree(int port) {
