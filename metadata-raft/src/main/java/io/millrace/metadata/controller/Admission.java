@@ -41,11 +41,14 @@ final class Admission {
         }
         // Directories are locked while in use, so whoever has the holder's has outlived it.
         boolean outlived = applicant.directoryIds().equals(holder.registration().directoryIds());
-        if (holderLinked || (holder.isActive() && !outlived)) {
+        // Everyone has to ask twice, or the late greeting of a dead process could displace its living successor.
+        boolean knowsHolder = hello.getHolderEpoch() == holder.epoch();
+        if (holderLinked || !knowsHolder || (holder.isActive() && !outlived)) {
             return Rejection.newBuilder()
                     .setReason("node.id " + id + " belongs to a live broker at "
                             + holder.registration().interBrokerAddress())
                     .setTemporary(true)
+                    .setHolderEpoch(holder.epoch())
                     .setControllerEpoch(image.controllerEpoch())
                     .build();
         }

@@ -224,6 +224,7 @@ public final class ControllerLink {
             foreigner = "; one turns this broker away, since " + rejection.getReason();
             return;
         }
+        hello = hello.toBuilder().setHolderEpoch(rejection.getHolderEpoch()).build();
         long nowMs = loop.nowMs();
         Rejected before = rejected;
         long sinceMs = before != null

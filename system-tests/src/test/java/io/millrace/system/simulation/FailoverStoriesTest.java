@@ -229,6 +229,27 @@ class FailoverStoriesTest {
     }
 
     @Test
+    void theLateGreetingOfADeadProcessDisplacesNobody() {
+        cluster.broker(3).kill();
+        SimQuorum.HOSTS.forEach(host -> cluster.network.cut(3, host));
+        cluster.broker(3).start();
+        time.runFor(5000);
+        cluster.network.detain(cluster.broker(3).process());
+        cluster.broker(3).kill();
+        cluster.network.mendLinks();
+        cluster.broker(3).start();
+        time.runUntil("its return", cluster.broker(3)::isServing);
+        cluster.broker(3).kill();
+        time.runFor(500);
+        long epoch = cluster.quorum.image().broker(3).epoch();
+
+        cluster.network.detain(null);
+        time.runFor(500);
+
+        assertThat(cluster.quorum.image().broker(3).epoch()).isEqualTo(epoch);
+    }
+
+    @Test
     void aMoveKeepsACrashedMemberWhileTooFewAreInSync() {
         cluster.broker(3).kill();
         awaitProgress();

@@ -34,6 +34,7 @@ final class SimNetwork {
     private final Set<Integer> unplugged = new HashSet<>();
     private final Map<Integer, Integer> delaysMs = new HashMap<>();
     private final List<Wire> wires = new ArrayList<>();
+    private SimProcess detained;
 
     SimNetwork(Timeline time) {
         this.time = time;
@@ -109,6 +110,11 @@ final class SimNetwork {
         delaysMs.put(host, maxMs);
     }
 
+    /** Holds up what this one process has sent, even beyond its death. Null lets it go. */
+    void detain(SimProcess sender) {
+        detained = sender;
+    }
+
     void mendLinks() {
         cut.clear();
         delaysMs.clear();
@@ -160,7 +166,7 @@ final class SimNetwork {
         }
 
         private void deliver() {
-            if (isCut(sender.host, to)) {
+            if (sender == detained || isCut(sender.host, to)) {
                 time.after(RETRANSMIT_MS, this::deliver);
                 return;
             }
