@@ -218,7 +218,8 @@ final class SimCluster {
     void verifyReplicas(String topic, int partition) {
         var name = new TopicPartition(topic, partition);
         for (SimBroker broker : holdersOf(topic, partition)) {
-            if (broker.disks().isDamaged(name)) {
+            // It may lose the lead again before the reader gets there, to a time-out left over from the faults.
+            for (int round = 0; round < 3 && broker.disks().isDamaged(name); round++) {
                 new SimOperator(this)
                         .promote(
                                 topic,
@@ -226,6 +227,7 @@ final class SimCluster {
                                 broker.id,
                                 () -> !broker.disks().isDamaged(name));
                 time.runFor(300);
+                new SimReader(this, topic, partition).readToTheEnd();
             }
         }
         new SimReader(this, topic, partition).readToTheEnd();
