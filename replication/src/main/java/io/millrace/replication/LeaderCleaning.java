@@ -104,8 +104,9 @@ final class LeaderCleaning {
         }
         onCommitted();
         if (!deletions.isEmpty()) {
+            // A start that this replica took on as a follower may not have reached the other successors.
             deletions.acknowledgeUpTo(
-                    lowestStart(log.startOffset(), term.shard().image()::isActive));
+                    lowestStart(log.startOffset(), id -> term.shard().image().isActive(id) || isr.maySucceed(id)));
         }
     }
 

@@ -16,6 +16,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 
 /** Sets and deletes a few keys in a compacted topic, one write at a time, and now and then deletes its oldest records. */
@@ -35,7 +36,10 @@ final class SimTable implements Workload {
     /** By offset. */
     private final List<Write> written = new ArrayList<>();
 
-    /** By leader epoch, the highest start that was seen. */
+    /** By leader epoch, the last start that was seen. */
+    private final Map<Integer, Long> shownStarts = new HashMap<>();
+
+    /** By leader epoch, the highest start that its leader has moved to or acknowledged. */
     private final TreeMap<Integer, Long> starts = new TreeMap<>(Map.of(-1, 0L));
 
     private Write pending;
@@ -147,7 +151,13 @@ final class SimTable implements Workload {
             if (movesStart && !stopped && time.random.nextInt(60) == 0) {
                 long offset = Math.max(0, endOffset - time.random.nextInt(40));
                 wantedStart = Math.max(wantedStart, offset);
-                core.recordDeletions().deleteBefore(topic(), 0, offset, TIMEOUT_MS);
+                core.recordDeletions()
+                        .deleteBefore(topic(), 0, offset, TIMEOUT_MS)
+                        .thenAccept(outcome -> {
+                            if (outcome.isOk()) {
+                                starts.merge(topic().partition(0).leaderEpoch(), offset, Math::max);
+                            }
+                        });
             }
             askForTheStart(leader);
         }
@@ -178,8 +188,13 @@ final class SimTable implements Workload {
         leader.core().offsets().lookup(topic(), 0, epoch, OffsetQuery.EARLIEST).thenAccept(outcome -> {
             if (outcome.isOk()) {
                 long start = outcome.value().offset();
-                time.require(start >= seen, () -> "the log start fell from " + seen + " to " + start);
-                starts.merge(epoch, start, Math::max);
+                // The start that a leader begins with may stem from a deletion that never finished.
+                long before = Objects.requireNonNullElse(shownStarts.put(epoch, start), start);
+                long floor = Math.max(seen, before);
+                time.require(start >= floor, () -> "the log start fell from " + floor + " to " + start);
+                if (start > before) {
+                    starts.merge(epoch, start, Math::max);
+                }
             }
         });
     }
