@@ -115,7 +115,8 @@ public final class BrokerCore {
                 this::image,
                 environment.clock(),
                 config.get(GroupSettings.COMMIT_TIMEOUT_MS),
-                new InternalTopics(config, topics, this::image, environment.linkLoop())::create);
+                new InternalTopics(config, topics, this::image, environment.linkLoop())::create,
+                () -> replicaAdmin.provenImage(config.get(GroupSettings.COMMIT_TIMEOUT_MS)));
         this.transactions = new Transactions(
                 config,
                 coordinators,

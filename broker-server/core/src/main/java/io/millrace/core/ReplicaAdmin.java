@@ -51,6 +51,14 @@ public final class ReplicaAdmin {
         return call(Call.newBuilder().setCatchUp(CatchUp.getDefaultInstance()), timeoutMs, reply -> image.get());
     }
 
+    /** As {@link #currentImage}, even if the controller has been replaced without knowing it. */
+    CompletableFuture<Outcome<ClusterImage>> provenImage(int timeoutMs) {
+        return call(
+                Call.newBuilder().setCatchUp(CatchUp.newBuilder().setProveOffice(true)),
+                timeoutMs,
+                reply -> image.get());
+    }
+
     /**
      * Starts or cancels moves. A plan that names an unknown broker, or a broker or a partition twice, is refused whole.
      *

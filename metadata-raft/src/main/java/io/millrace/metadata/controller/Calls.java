@@ -28,7 +28,13 @@ final class Calls {
                 Outcome.ok(reply.setFirstProducerId(reserve(target, call.getReserveProducerIds())));
             case REPLACE_CONFIGS ->
                 ConfigDecisions.replace(target, call.getReplaceConfigs()).map(done -> reply.setOvertaken(!done));
-            case CATCH_UP -> Outcome.ok(reply);
+            case CATCH_UP -> {
+                if (call.getCatchUp().getProveOffice()) {
+                    // It changes nothing, but a deposed controller cannot commit it.
+                    target.add(new ProducerIdsReserved(target.image().nextProducerId()));
+                }
+                yield Outcome.ok(reply);
+            }
             case DESCRIBE_QUORUM -> Outcome.ok(reply.setQuorum(office.describeQuorum()));
             case REASSIGN ->
                 MoveDecisions.reassign(target, call.getReassign(), call.getRepeated())

@@ -12,6 +12,7 @@ import io.millrace.core.transactions.Producer;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.storage.TopicPartition;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -59,6 +60,25 @@ class CoordinatorStoriesTest {
         commit(2);
 
         var stale = cluster.broker(deposed).core().groups().fetch(GROUP, Membership.NONE, null, true);
+
+        assertThat(calls.await(stale).error()).isEqualTo(ErrorCode.COORDINATOR_NOT_AVAILABLE);
+    }
+
+    @Test
+    void aCoordinatorBelowItsMinimumIsrServesOffsetsOnlyWhileTheQuorumVouchesForIt() {
+        int alone = coordinator();
+        List<SimBroker> others =
+                cluster.brokers.stream().filter(broker -> broker.id != alone).toList();
+        for (SimBroker other : others) {
+            other.stop();
+        }
+        assertThat(committed()).isOne();
+
+        cluster.network.unplug(alone);
+        others.forEach(SimBroker::start);
+        time.runUntil("a successor", () -> coordinator() != alone);
+        commit(2);
+        var stale = cluster.broker(alone).core().groups().fetch(GROUP, Membership.NONE, null, true);
 
         assertThat(calls.await(stale).error()).isEqualTo(ErrorCode.COORDINATOR_NOT_AVAILABLE);
     }

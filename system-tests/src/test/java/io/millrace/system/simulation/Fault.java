@@ -104,8 +104,8 @@ record Fault(Kind kind, int victim, int thenMs) {
         others.forEach(other -> SimQuorum.HOSTS.forEach(host -> cluster.network.cut(other.id, host)));
         cluster.time.runFor(200);
         cluster.replaceDisk(joiner);
-// Long enough for the controller to find it gone, so that its successor may register at once.
-cluster.time.runFor(30);
+        // Long enough for the controller to find it gone, so that its successor may register at once.
+        cluster.time.runFor(30);
         others.forEach(other -> cluster.network.cut(other.id, joiner.id));
         joiner.start();
         cluster.time.runFor(200);

@@ -124,7 +124,7 @@ public final class Coordinator<S extends CoordinatedState> {
                     context.replicas().shardOf(name),
                     name,
                     context.brokerId(),
-                    (seat, onEnded) -> new Tenure<>(seat, context.clock(), context.timeoutMs(), states, onEnded));
+                    (seat, onEnded) -> new Tenure<>(seat, context, states, onEnded));
         });
     }
 

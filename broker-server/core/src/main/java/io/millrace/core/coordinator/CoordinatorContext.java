@@ -14,6 +14,7 @@ import java.util.function.Supplier;
  *
  * @param timeoutMs how long an answer waits for its write to commit
  * @param creator makes a topic, unless it is there
+ * @param catchUp completes once the replicas have been given every image that had committed when it was called
  */
 public record CoordinatorContext(
         int brokerId,
@@ -21,4 +22,5 @@ public record CoordinatorContext(
         Supplier<ClusterImage> image,
         InstantSource clock,
         int timeoutMs,
-        Function<InternalTopic, CompletableFuture<Outcome<Topic>>> creator) {}
+        Function<InternalTopic, CompletableFuture<Outcome<Topic>>> creator,
+        Supplier<CompletableFuture<Outcome<ClusterImage>>> catchUp) {}

@@ -12,7 +12,6 @@ import io.millrace.records.Compression;
 import io.millrace.records.RecordBatch;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
-import java.time.InstantSource;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -38,8 +37,7 @@ public final class Journal {
     private static final int EXPIRY_CHECKS_PER_TIMEOUT = 10;
 
     private final Seat seat;
-    private final InstantSource clock;
-    private final int timeoutMs;
+    private final CoordinatorContext context;
     private final Runnable onEnded;
     private final UncommittedWrites uncommitted = new UncommittedWrites();
     private final Set<Alarm> armed = new LinkedHashSet<>();
@@ -47,10 +45,9 @@ public final class Journal {
     private final Runnable watcher;
     private boolean ended;
 
-    Journal(Seat seat, InstantSource clock, int timeoutMs, Runnable onEnded) {
+    Journal(Seat seat, CoordinatorContext context, Runnable onEnded) {
         this.seat = seat;
-        this.clock = clock;
-        this.timeoutMs = timeoutMs;
+        this.context = context;
         this.onEnded = onEnded;
         this.expiry = alarm(this::expire);
         // An append can wake the watcher, and the state must not be re-entered in the middle of a change.
@@ -68,7 +65,7 @@ public final class Journal {
 
     /** The time of day, for what is stored. */
     public long timeMs() {
-        return clock.millis();
+        return context.clock().millis();
     }
 
     public Alarm alarm(Runnable task) {
@@ -110,16 +107,17 @@ public final class Journal {
     /**
      * A leader that is cut off does not know that it has been replaced, and answers from a state that is out of date.
      * This holds the answer back until some write made from now on has committed, making one if need be. While
-     * nothing can commit, it does not.
+     * nothing can commit, it asks the metadata quorum instead.
      */
     public <T> Consumer<Outcome<T>> confirming(String owner, Consumer<Outcome<T>> answer) {
         long startOffset = endOffset();
         return outcome -> {
             Partition state = image().partition(seat.id());
-            if (state != null
-                    && state.replicas().size() > 1
-                    && !state.isUnderMinIsr()
-                    && !uncommitted.hasWriteAfter(owner, startOffset)) {
+            if (state == null || state.isUnderMinIsr()) {
+                answerIfStillLeading(outcome, answer);
+                return;
+            }
+            if (state.replicas().size() > 1 && !uncommitted.hasWriteAfter(owner, startOffset)) {
                 write(owner, Stream.of(Entry.PROBE));
             }
             answer.accept(outcome);
@@ -167,6 +165,18 @@ public final class Journal {
         }
     }
 
+    private <T> void answerIfStillLeading(Outcome<T> outcome, Consumer<Outcome<T>> answer) {
+        context.catchUp()
+                .get()
+                .thenAccept(caughtUp -> execute(() -> answer.accept(
+                        caughtUp.isOk()
+                                ? outcome
+                                : Outcome.refused(
+                                        ErrorCode.COORDINATOR_NOT_AVAILABLE,
+                                        "Neither the replicas of " + seat.name()
+                                                + " nor the controller can confirm who leads it."))));
+    }
+
     private Outcome<Done> append(String owner, Stream<Entry> entries, Supplier<BatchBuilder> builders) {
         long nowMs = timeMs();
         for (Iterator<Entry> each = entries.iterator(); each.hasNext() && isOpen(); ) {
@@ -203,13 +213,13 @@ public final class Journal {
     }
 
     private void expire() {
-        uncommitted.expireUpTo(seat.shard().loop().nowMs() - timeoutMs);
+        uncommitted.expireUpTo(seat.shard().loop().nowMs() - context.timeoutMs());
         watchForOverdue();
     }
 
     private void watchForOverdue() {
         if (uncommitted.size() > 0 && !expiry.isSet()) {
-            expiry.set(1 + timeoutMs / EXPIRY_CHECKS_PER_TIMEOUT);
+            expiry.set(1 + context.timeoutMs() / EXPIRY_CHECKS_PER_TIMEOUT);
         }
     }
 

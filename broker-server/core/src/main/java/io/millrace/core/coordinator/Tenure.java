@@ -3,7 +3,6 @@ package io.millrace.core.coordinator;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.storage.TopicPartition;
-import java.time.InstantSource;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -26,8 +25,8 @@ final class Tenure<S extends CoordinatedState> {
 
     private Outcome<S> availability;
 
-    Tenure(Seat seat, InstantSource clock, int timeoutMs, Function<Journal, S> states, Runnable onEnded) {
-        this.journal = new Journal(seat, clock, timeoutMs, () -> {
+    Tenure(Seat seat, CoordinatorContext context, Function<Journal, S> states, Runnable onEnded) {
+        this.journal = new Journal(seat, context, () -> {
             onEnded.run();
             List.copyOf(refusals).forEach(Runnable::run);
         });
