@@ -95,7 +95,15 @@ final class Timeline {
             throw new AssertionError("Something spins without waiting, at " + nowMs + " ms");
         }
         nowMs = event.timeMs;
-        event.task.run();
+        try {
+            event.task.run();
+        } catch (RuntimeException crash) {
+            if (failure == null) {
+                throw crash;
+            }
+            // The rule that broke first says more than what it led to.
+            failure.addSuppressed(crash);
+        }
         if (failure != null) {
             throw new AssertionError("At " + nowMs + " ms: " + failure, failure);
         }
