@@ -35,7 +35,7 @@ class FuzzInputsTest {
                 .allSatisfy(seed -> assertThatCode(() -> target.accept(seed)).doesNotThrowAnyException());
     }
 
-    @ParameterizedTest(allowZeroInvocations = true)
+    @ParameterizedTest
     @MethodSource("findings")
     void findingsStayMended(Target target, Path input) {
         assertThatCode(() -> target.accept(Files.readAllBytes(input))).doesNotThrowAnyException();

@@ -37,6 +37,7 @@ class Fuzzing {
                         "-artifact_prefix=" + Files.createDirectories(target.findings()) + "/",
                         "-max_total_time=" + Integer.getInteger("seconds", 120),
                         "-timeout=60",
+                        "-report_slow_units=60",
                         corpus.toString()));
 
         assertThat(result.exitCode())
