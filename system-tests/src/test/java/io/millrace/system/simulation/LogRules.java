@@ -55,6 +55,7 @@ final class LogRules {
 
     private ClusterImage image;
     private Partition state;
+    private int outsiderEpoch = -1;
 
     LogRules(SimCluster cluster, TopicPartition name, UUID topicId) {
         this.cluster = cluster;
@@ -67,6 +68,11 @@ final class LogRules {
 
     long committedEnd() {
         return committed.size();
+    }
+
+    /** The last epoch in which a comparison of logs was won by a replica that was no last member, or -1. */
+    int outsiderEpoch() {
+        return outsiderEpoch;
     }
 
     boolean isDeleted() {
@@ -85,6 +91,9 @@ final class LogRules {
             return false;
         }
         if (state.hasLeader()) {
+            if (before != null && !before.hasLeader() && !before.lastMembers().contains(state.leader())) {
+                outsiderEpoch = state.leaderEpoch();
+            }
             long brokerEpoch = image.broker(state.leader()).epoch();
             Reign reign = reigns.computeIfAbsent(state.leaderEpoch(), epoch -> new Reign(state.leader(), brokerEpoch));
             require(reign.brokerEpoch == brokerEpoch, () -> "a restarted broker leads in its old epoch");

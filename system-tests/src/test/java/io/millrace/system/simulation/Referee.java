@@ -29,6 +29,10 @@ final class Referee {
         return watched.isDeleted() ? Long.MAX_VALUE : watched.committedEnd();
     }
 
+    int outsiderEpoch(PartitionId id) {
+        return rules.get(id).outsiderEpoch();
+    }
+
     void onCommit() {
         ClusterImage image = cluster.quorum.image();
         for (Topic topic : image.topics()) {

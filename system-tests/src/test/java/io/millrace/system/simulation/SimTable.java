@@ -2,6 +2,7 @@ package io.millrace.system.simulation;
 
 import io.millrace.core.BrokerCore;
 import io.millrace.core.OffsetQuery;
+import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.BatchBuilder;
 import io.millrace.records.Compression;
@@ -184,7 +185,9 @@ final class SimTable implements Workload {
     /** A deposed leader may not know it yet, so only what was seen before, in its epoch or earlier ones, binds it. */
     private void askForTheStart(SimBroker leader) {
         int epoch = topic().partition(0).leaderEpoch();
-        long seen = Collections.max(starts.headMap(epoch, true).values());
+        // A replica from outside the last members never heard of their deletions.
+        int since = cluster.referee.outsiderEpoch(new PartitionId(topic().id(), 0));
+        long seen = starts.subMap(since, true, epoch, true).values().stream().reduce(0L, Math::max);
         leader.core().offsets().lookup(topic(), 0, epoch, OffsetQuery.EARLIEST).thenAccept(outcome -> {
             if (outcome.isOk()) {
                 long start = outcome.value().offset();
