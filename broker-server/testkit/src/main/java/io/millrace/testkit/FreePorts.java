@@ -12,8 +12,11 @@ import java.util.stream.Stream;
 
 /** Loopback ports for nodes. They lie below the ephemeral range, so no client takes one while its node is down. */
 public final class FreePorts {
-    private static final int FIRST = 15_000;
-    private static final int END = 32_000;
+    private static final int FIRST = 10_000;
+
+    /** From here on, {@code millrace dev} picks its controllers' ports, and keeps them while it is down. */
+    private static final int END = 20_000;
+
     private static final int BLOCK = 1000;
     private static final AtomicInteger TRIED = new AtomicInteger();
 
