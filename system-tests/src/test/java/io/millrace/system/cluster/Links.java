@@ -29,6 +29,8 @@ import java.util.stream.Collectors;
 final class Links implements AutoCloseable {
     private record Link(int from, int to) {}
 
+    private record Tripwire(Link link, int bytes, CompletableFuture<Void> tripped) {}
+
     private record Listener(ServerSocket socket, CompletableFuture<Void> acceptor) {}
 
     private final ClusterLayout layout;
@@ -37,6 +39,7 @@ final class Links implements AutoCloseable {
     private final Set<Link> cut = new HashSet<>();
     private final Set<Socket> callers = ConcurrentHashMap.newKeySet();
     private final ExecutorService threads = Executors.newCachedThreadPool();
+    private Tripwire tripwire;
 
     Links(ClusterLayout layout) {
         this.layout = layout;
@@ -98,6 +101,12 @@ final class Links implements AutoCloseable {
         cut.add(new Link(from, to));
     }
 
+    /** Cuts the way back at the moment when so many bytes pass at once, which completes the future. */
+    synchronized CompletableFuture<Void> cutRepliesTo(int from, int to, int bytes) {
+        tripwire = new Tripwire(new Link(from, to), bytes, new CompletableFuture<>());
+        return tripwire.tripped();
+    }
+
     /** What is held up on them is lost. */
     void breakConnections() {
         callers.forEach(Links::closeQuietly);
@@ -150,14 +159,20 @@ final class Links implements AutoCloseable {
             for (int count = 0; count >= 0; ) {
                 to.getOutputStream().write(buffer, 0, count);
                 count = from.getInputStream().read(buffer);
-                awaitOpen(link);
+                awaitOpen(link, count);
             }
         } catch (IOException | InterruptedException ended) {
             // Closing both sockets is all that is left to do.
         }
     }
 
-    private synchronized void awaitOpen(Link link) throws InterruptedException {
+    private synchronized void awaitOpen(Link link, int bytes) throws InterruptedException {
+        if (tripwire != null
+                && tripwire.link().equals(link)
+                && bytes >= tripwire.bytes()
+                && tripwire.tripped().complete(null)) {
+            cut(link.to(), link.from());
+        }
         while (cut.contains(link)) {
             wait();
         }

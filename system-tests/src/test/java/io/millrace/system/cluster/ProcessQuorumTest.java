@@ -9,7 +9,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -26,24 +31,34 @@ class ProcessQuorumTest {
             cluster.start();
             try (var clients = new Clients(cluster.layout.bootstrapServers())) {
                 clients.awaitBrokers(3);
+                clients.createTopic("t", Map.of(), List.of(List.of(1, 2, 3)));
+                int dead = clients.controller() % 3 + 1;
+                cluster.kill(dead);
+                clients.awaitBrokers(2);
                 int leader = clients.controller();
-                int follower = leader % 3 + 1;
-                int third = follower % 3 + 1;
+                int follower = 1 + 2 + 3 - dead - leader;
                 Path log = cluster.layout.logDirectory(follower).resolve("__cluster_metadata");
-                clients.createTopic("before", Map.of(), List.of(List.of(follower)));
-                clients.write("before", 0, List.of("settled"));
-
-                links.cut(follower, leader);
                 long lastWrite = Folders.lastWrite(log);
-                cluster.kill(third);
+
+                // A leader that hears nothing soon steps down, so the entry itself must set the cut off. Its size tells
+                // it from heartbeats.
+                var cut = links.cutRepliesTo(leader, follower, 8000);
+                String bulk = new Random(1)
+                        .ints(2500, 0, Integer.MAX_VALUE)
+                        .mapToObj(id -> "0:" + id)
+                        .collect(Collectors.joining(","));
+                var edit = new AlterConfigOp(
+                        new ConfigEntry("leader.replication.throttled.replicas", bulk), AlterConfigOp.OpType.SET);
+                var change = clients.admin.incrementalAlterConfigs(
+                        Map.of(new ConfigResource(ConfigResource.Type.TOPIC, "t"), List.of(edit)));
                 await().pollDelay(Duration.ZERO)
                         .pollInterval(Duration.ofMillis(5))
                         .atMost(Clients.PATIENCE)
-                        .until(() -> Folders.lastWrite(log) > lastWrite);
+                        .until(() -> cut.isDone() && Folders.lastWrite(log) > lastWrite);
                 links.breakConnections();
                 links.mend();
 
-                clients.awaitBrokers(2);
+                change.all().get();
             }
         }
     }
