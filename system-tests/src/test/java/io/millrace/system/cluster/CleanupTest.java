@@ -11,8 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
-import org.apache.kafka.clients.admin.AlterConfigOp;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.ProducerState;
 import org.apache.kafka.clients.admin.RecordsToDelete;
@@ -185,11 +183,7 @@ class CleanupTest {
     }
 
     private void alter(String name, String value) throws Exception {
-        var change = new AlterConfigOp(new ConfigEntry(name, value), AlterConfigOp.OpType.SET);
-        clients.admin
-                .incrementalAlterConfigs(
-                        Map.of(new ConfigResource(ConfigResource.Type.TOPIC, partition.topic()), List.of(change)))
-                .all()
+        clients.setConfig(ConfigResource.Type.TOPIC, partition.topic(), name, value)
                 .get();
     }
 

@@ -8,13 +8,17 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Future;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
@@ -48,6 +52,12 @@ final class Clients implements AutoCloseable {
         admin.createTopics(List.of(new NewTopic(topic, assignments).configs(configs)))
                 .all()
                 .get();
+    }
+
+    Future<Void> setConfig(ConfigResource.Type type, String owner, String name, String value) {
+        var edit = new AlterConfigOp(new ConfigEntry(name, value), AlterConfigOp.OpType.SET);
+        return admin.incrementalAlterConfigs(Map.of(new ConfigResource(type, owner), List.of(edit)))
+                .all();
     }
 
     void awaitBrokers(int count) {

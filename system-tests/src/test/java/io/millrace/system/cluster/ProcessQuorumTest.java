@@ -12,8 +12,6 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
-import org.apache.kafka.clients.admin.AlterConfigOp;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -47,10 +45,8 @@ class ProcessQuorumTest {
                         .ints(2500, 0, Integer.MAX_VALUE)
                         .mapToObj(id -> "0:" + id)
                         .collect(Collectors.joining(","));
-                var edit = new AlterConfigOp(
-                        new ConfigEntry("leader.replication.throttled.replicas", bulk), AlterConfigOp.OpType.SET);
-                var change = clients.admin.incrementalAlterConfigs(
-                        Map.of(new ConfigResource(ConfigResource.Type.TOPIC, "t"), List.of(edit)));
+                var change = clients.setConfig(
+                        ConfigResource.Type.TOPIC, "t", "leader.replication.throttled.replicas", bulk);
                 await().pollDelay(Duration.ZERO)
                         .pollInterval(Duration.ofMillis(5))
                         .atMost(Clients.PATIENCE)
@@ -58,7 +54,7 @@ class ProcessQuorumTest {
                 links.breakConnections();
                 links.mend();
 
-                change.all().get();
+                change.get();
             }
         }
     }

@@ -14,8 +14,6 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.admin.AlterConfigOp;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -163,10 +161,6 @@ class SelfManagementTest {
     }
 
     private void setRepairDelay(String ms) throws Exception {
-        var edit = new AlterConfigOp(new ConfigEntry("repair.delay.ms", ms), AlterConfigOp.OpType.SET);
-        clients.admin
-                .incrementalAlterConfigs(Map.of(new ConfigResource(ConfigResource.Type.BROKER, ""), List.of(edit)))
-                .all()
-                .get();
+        clients.setConfig(ConfigResource.Type.BROKER, "", "repair.delay.ms", ms).get();
     }
 }
