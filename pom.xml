@@ -422,7 +422,6 @@
     <profile>
       <id>long-simulation</id>
       <properties>
-        <brief.jvm>-XX:+UseSerialGC -Xms512m</brief.jvm>
         <test>SimulationTest</test>
         <histories>100000</histories>
       </properties>

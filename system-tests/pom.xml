@@ -14,7 +14,7 @@
 
   <properties>
     <argLine>${brief.jvm}</argLine>
-    <tags.elsewhere>alone,benchmark</tags.elsewhere>
+    <tags.elsewhere>alone,histories,benchmark</tags.elsewhere>
   </properties>
 
   <dependencies>
@@ -81,8 +81,19 @@
             <configuration>
               <excludedGroups>${tags.elsewhere}</excludedGroups>
               <forkCount>2</forkCount>
-              <!-- The simulation is the longest, and would otherwise be last. -->
+              <!-- Short tests come last, so that the two JVMs end together. -->
               <runOrder>reversealphabetical</runOrder>
+            </configuration>
+          </execution>
+          <execution>
+            <id>histories</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>histories</groups>
+              <!-- With the optimising compiler, which the other tests go without. -->
+              <argLine>-XX:+UseSerialGC -Xms512m</argLine>
             </configuration>
           </execution>
           <execution>
@@ -116,7 +127,7 @@
       <id>benchmark</id>
       <properties>
         <benchmark.args></benchmark.args>
-        <tags.elsewhere>alone</tags.elsewhere>
+        <tags.elsewhere>alone,histories</tags.elsewhere>
         <kafka.libs>${project.build.directory}/kafka-${kafka.version}</kafka.libs>
       </properties>
       <dependencies>

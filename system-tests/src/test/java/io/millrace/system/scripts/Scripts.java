@@ -99,6 +99,8 @@ final class Scripts implements AutoCloseable {
         environment.put("MILLRACE_PID_DIR", pidFolder().toString());
         // Shared by all tests, which then start faster, and kept out of the user's own cache.
         environment.put("XDG_CACHE_HOME", Path.of("target").toAbsolutePath().toString());
+        // A node that lives for seconds would spend half of its work in the optimising compiler.
+        environment.put("KAFKA_JVM_PERFORMANCE_OPTS", "-XX:TieredStopAtLevel=1");
         environment.put("LOG_DIR", folder.resolve("logs").toString());
     }
 
