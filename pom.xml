@@ -17,6 +17,7 @@
   <modules>
     <module>log-engine/records</module>
     <module>log-engine/storage</module>
+    <module>security</module>
     <module>metadata-raft</module>
     <module>replication</module>
     <module>clients/api</module>
@@ -88,6 +89,11 @@
       <dependency>
         <groupId>io.millrace</groupId>
         <artifactId>millrace-storage</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.millrace</groupId>
+        <artifactId>millrace-security</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

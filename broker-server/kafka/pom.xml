@@ -25,6 +25,8 @@
       AddPartitionsToTxn AddOffsetsToTxn EndTxn WriteTxnMarkers TxnOffsetCommit DescribeProducers DescribeTransactions
       ListTransactions
       AddRaftVoter RemoveRaftVoter
+      SaslHandshake SaslAuthenticate DescribeAcls CreateAcls DeleteAcls DescribeClientQuotas AlterClientQuotas
+      DescribeUserScramCredentials AlterUserScramCredentials
     </kafka.apis>
     <kafka.schemas>${project.build.directory}/kafka-schemas</kafka.schemas>
     <kafka.sources>${project.build.directory}/generated-sources/kafka</kafka.sources>

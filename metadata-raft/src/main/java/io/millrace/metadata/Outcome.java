@@ -1,6 +1,8 @@
 package io.millrace.metadata;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A value, or the reason why there is none. Refusals are expected, so they are returned and not thrown. */
@@ -54,6 +56,16 @@ public final class Outcome<T> {
 
     public <U> Outcome<U> flatMap(Function<T, Outcome<U>> mapper) {
         return value == null ? refusal() : mapper.apply(value);
+    }
+
+    /** Starts the work unless this is a refusal. */
+    public <U> CompletableFuture<Outcome<U>> then(Supplier<CompletableFuture<Outcome<U>>> work) {
+        return value == null ? CompletableFuture.completedFuture(refusal()) : work.get();
+    }
+
+    /** This refusal, or else the other outcome. */
+    public <U> Outcome<U> and(Outcome<U> other) {
+        return value == null ? refusal() : other;
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.millrace.core;
 
 import io.millrace.core.coordinator.CoordinatorContext;
 import io.millrace.core.groups.Groups;
+import io.millrace.core.security.Security;
 import io.millrace.core.settings.BalancerSettings;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.GroupSettings;
@@ -60,6 +61,7 @@ public final class BrokerCore {
     private final RecordDeletions recordDeletions;
     private final TopicAdmin topics;
     private final ConfigAdmin configs;
+    private final Security security;
     private final ReplicaAdmin replicaAdmin;
     private final Storage storage;
     private final LoadReporter loadReporter;
@@ -104,7 +106,8 @@ public final class BrokerCore {
         this.offsets = new Offsets(replicas);
         this.recordDeletions = new RecordDeletions(replicas, topicConfigs);
         this.topics = new TopicAdmin(this::config, link, this::image, environment.newIds());
-        this.configs = new ConfigAdmin(this::config, this::image, link, environment.linkLoop());
+        this.configs = new ConfigAdmin(this::config, this::image, link, environment.linkLoop(), environment.io());
+        this.security = new Security(config, link, this::image, environment.io());
         this.replicaAdmin = new ReplicaAdmin(link, this::image, environment.linkLoop());
         this.storage = new Storage(config.logDirs(), environment, logs.store(), replicas);
         this.loadReporter = new LoadReporter(storage, link, environment.linkLoop(), InternalTopics.factors(config));
@@ -253,6 +256,10 @@ public final class BrokerCore {
 
     public ConfigAdmin configs() {
         return configs;
+    }
+
+    public Security security() {
+        return security;
     }
 
     public ReplicaAdmin replicaAdmin() {

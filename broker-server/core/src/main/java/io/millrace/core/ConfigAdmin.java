@@ -1,10 +1,14 @@
 package io.millrace.core;
 
+import static java.util.Map.entry;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.security.ListenerTls;
 import io.millrace.core.settings.ConfigEdit;
 import io.millrace.core.settings.ConfigEntry;
 import io.millrace.core.settings.ConfigScope;
+import io.millrace.core.settings.ListenerKeys;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
@@ -17,13 +21,18 @@ import io.millrace.metadata.proto.CallReply;
 import io.millrace.metadata.proto.CatchUp;
 import io.millrace.metadata.proto.ReplaceConfigs;
 import io.millrace.metadata.runtime.Loop;
+import io.millrace.security.SecurityProtocol;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Describes and changes the configs of topics, brokers and groups. A change is all or nothing, and is in force on this
@@ -36,11 +45,13 @@ public final class ConfigAdmin {
     private final Supplier<ClusterImage> image;
     private final ControllerLink link;
     private final Loop clock;
+    private final Executor io;
 
     /** What a client wants done to a resource. With {@code replace}, every config that is not named is deleted. */
     public record Alteration(ConfigResource resource, List<ConfigEdit> edits, boolean replace, boolean validateOnly) {}
 
-    ConfigAdmin(Supplier<NodeConfig> node, Supplier<ClusterImage> image, ControllerLink link, Loop clock) {
+    ConfigAdmin(Supplier<NodeConfig> node, Supplier<ClusterImage> image, ControllerLink link, Loop clock, Executor io) {
+        this.io = io;
         this.node = node;
         this.image = image;
         this.link = link;
@@ -117,6 +128,22 @@ public final class ConfigAdmin {
                 : Outcome.ok(now.configs(resource));
     }
 
+    private Outcome<Done> checkListeners(ConfigResource resource, Map<String, String> own, Map<String, String> edited) {
+        NodeConfig before = node.get();
+        return Stream.concat(own.keySet().stream(), edited.keySet().stream())
+                .filter(key -> resource.type() == ConfigResource.Type.BROKER)
+                .filter(key -> !Objects.equals(own.get(key), edited.get(key)))
+                .flatMap(key -> Stream.ofNullable(ListenerKeys.listenerOf(key))
+                        // What was set for a listener that has since gone can still be deleted.
+                        .filter(name -> edited.containsKey(key)
+                                || before.protocols()
+                                        .getOrDefault(name, SecurityProtocol.PLAINTEXT)
+                                        .hasTls()))
+                .distinct()
+                .map(name -> ListenerTls.checkChange(before, before.withBrokerConfigs(edited), name))
+                .reduce(Done.OK, Outcome::and);
+    }
+
     /** Works an alteration out on this broker's image, and again whenever another change gets to the controller first. */
     private final class Attempts {
         final CompletableFuture<Outcome<Map<String, String>>> result = new CompletableFuture<>();
@@ -129,10 +156,20 @@ public final class ConfigAdmin {
         }
 
         void attempt() {
+            if (alteration.resource().equals(ConfigResource.broker(node.get().nodeId()))) {
+                // It may read key stores.
+                CompletableFuture.runAsync(this::attemptNow, io).exceptionally(this::fail);
+            } else {
+                attemptNow();
+            }
+        }
+
+        private void attemptNow() {
             ConfigResource resource = alteration.resource();
             Outcome<Map<String, String>> current = ownConfigs(resource);
             Outcome<Map<String, String>> wanted = current.flatMap(own -> ConfigScope.of(resource, node.get())
-                    .edit(alteration.replace() ? Map.of() : own, alteration.edits()));
+                    .edit(alteration.replace() ? Map.of() : own, alteration.edits())
+                    .flatMap(edited -> checkListeners(resource, own, edited).map(usable -> edited)));
             if (!wanted.isOk()) {
                 result.complete(wanted);
                 return;
@@ -164,10 +201,12 @@ public final class ConfigAdmin {
                             result.complete(reply.refusal());
                         }
                     })
-                    .exceptionally(bug -> {
-                        result.completeExceptionally(bug);
-                        return null;
-                    });
+                    .exceptionally(this::fail);
+        }
+
+        private @Nullable Void fail(Throwable bug) {
+            result.completeExceptionally(bug);
+            return null;
         }
     }
 }

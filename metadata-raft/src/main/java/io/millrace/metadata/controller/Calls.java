@@ -60,6 +60,8 @@ final class Calls {
             case UNREGISTER -> unregister(target, call, office.describeQuorum()).map(done -> reply);
             case BALANCE ->
                 MoveDecisions.requestEvening(target, call.getBalance()).map(done -> reply);
+            case CHANGE_ACCESS ->
+                AccessDecisions.change(target, call.getChangeAccess()).map(done -> reply);
             case ADD_VOTER, REMOVE_VOTER -> throw new IllegalStateException("The log itself changes the voters");
             case KIND_NOT_SET ->
                 Outcome.refused(ErrorCode.UNSUPPORTED_VERSION, "The controller runs an older release.");

@@ -26,7 +26,7 @@ public final class Controller implements MetadataLog.Listener {
     private final MetadataLog log;
     private final Prober prober;
     private final Executor planner;
-    private ClusterImage image = ClusterImage.EMPTY;
+    private volatile ClusterImage image = ClusterImage.EMPTY;
     private long term = NOT_LEADER;
     private @Nullable Office office;
 
@@ -66,6 +66,11 @@ public final class Controller implements MetadataLog.Listener {
             term = NOT_LEADER;
             leaveOffice();
         });
+    }
+
+    /** What this node has applied of the log. May be called on any thread. */
+    public ClusterImage image() {
+        return image;
     }
 
     /** Serves one broker's stream. May be called on any thread. */

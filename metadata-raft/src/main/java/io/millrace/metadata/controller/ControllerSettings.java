@@ -2,6 +2,8 @@ package io.millrace.metadata.controller;
 
 import io.millrace.metadata.balance.BalanceSettings;
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataRecord;
+import java.util.List;
 import java.util.function.Function;
 
 /**
@@ -9,10 +11,12 @@ import java.util.function.Function;
  *
  * @param uncleanElections the default of {@code unclean.leader.election.enable}
  * @param balancing the balancer's settings, which the configs in an image can change
+ * @param firstUsers what the cluster starts with, if this is its first controller
  */
 public record ControllerSettings(
         String clusterId,
         int nodeId,
         long sessionTimeoutMs,
         boolean uncleanElections,
-        Function<ClusterImage, BalanceSettings> balancing) {}
+        Function<ClusterImage, BalanceSettings> balancing,
+        List<MetadataRecord> firstUsers) {}

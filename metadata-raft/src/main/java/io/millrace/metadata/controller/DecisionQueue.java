@@ -66,7 +66,7 @@ final class DecisionQueue {
         var draft = new Draft(committed.get());
         var taken = new ArrayList<Decision>();
         var sequels = new ArrayList<Runnable>();
-        while (taken.size() < MAX_DECISIONS_PER_ENTRY && draft.size() < ENOUGH_RECORDS_PER_ENTRY) {
+        while (taken.size() < MAX_DECISIONS_PER_ENTRY && draft.weight() < ENOUGH_RECORDS_PER_ENTRY) {
             Decision decision = urgent.isEmpty() ? calls.poll() : urgent.poll();
             if (decision == null) {
                 break;

@@ -2,6 +2,7 @@ package io.millrace.metadata.controller;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.metadata.image.AccessRecord;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataRecord;
@@ -15,9 +16,13 @@ import java.util.function.UnaryOperator;
 
 /** Records decided but not yet committed, and the image they would lead to, on which further decisions build. */
 final class Draft {
+    /** Their names can be long, and need not compress. */
+    private static final int WEIGHT_OF_ACCESS_RECORD = 25;
+
     private final long baseVersion;
     private final List<MetadataRecord> records = new ArrayList<>();
     private ClusterImage image;
+    private int weight;
 
     Draft(ClusterImage committed) {
         this.baseVersion = committed.version();
@@ -32,12 +37,18 @@ final class Draft {
         return records.size();
     }
 
+    /** How much of an entry it fills, in records about partitions. */
+    int weight() {
+        return weight;
+    }
+
     void add(MetadataRecord record) {
         addAll(List.of(record));
     }
 
     void addAll(List<MetadataRecord> more) {
         records.addAll(more);
+        more.forEach(record -> weight += record instanceof AccessRecord ? WEIGHT_OF_ACCESS_RECORD : 1);
         image = image.apply(new MetadataChange(image.version(), more));
     }
 

@@ -59,6 +59,9 @@ final class Office {
 
     void open(long term) {
         decisions.submitUrgent(draft -> {
+            if (draft.image().version() == 0) {
+                draft.addAll(settings.firstUsers());
+            }
             draft.add(new ControllerElected(settings.nodeId(), term));
             return () -> LOG.info("Node {} is the active controller in epoch {}", settings.nodeId(), term);
         });

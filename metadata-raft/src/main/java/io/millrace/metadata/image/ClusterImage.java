@@ -2,6 +2,7 @@ package io.millrace.metadata.image;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.metadata.access.Access;
 import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
 import io.millrace.metadata.image.MetadataRecord.BrokerRemoved;
 import io.millrace.metadata.image.MetadataRecord.ConfigsChanged;
@@ -35,6 +36,7 @@ public final class ClusterImage {
     private TreePMap<Integer, Broker> formerBrokers = TreePMap.empty();
     private TreePSet<PartitionId> moving = TreePSet.empty();
     private Evening evening = Evening.NONE;
+    private Access access = Access.EMPTY;
     private int partitionCount;
     private long nextProducerId;
 
@@ -112,6 +114,10 @@ public final class ClusterImage {
         return evening;
     }
 
+    public Access access() {
+        return access;
+    }
+
     /** The configs that are set on it, without any defaults. */
     public Map<String, String> configs(ConfigResource resource) {
         if (resource.type() == ConfigResource.Type.TOPIC) {
@@ -166,6 +172,7 @@ public final class ClusterImage {
             }
         }
         records.addAll(altered.values());
+        records.addAll(AccessRecord.allOf(access));
         return records;
     }
 
@@ -187,6 +194,7 @@ public final class ClusterImage {
         copy.formerBrokers = formerBrokers;
         copy.moving = moving;
         copy.evening = evening;
+        copy.access = access;
         copy.partitionCount = partitionCount;
         copy.nextProducerId = nextProducerId;
         return copy;
@@ -244,6 +252,8 @@ public final class ClusterImage {
             absorbConfigs(changed);
         } else if (record instanceof ProducerIdsReserved reserved) {
             nextProducerId = reserved.nextProducerId();
+        } else if (record instanceof AccessRecord changed) {
+            access = changed.applyTo(access);
         } else {
             controller = (ControllerElected) record;
         }

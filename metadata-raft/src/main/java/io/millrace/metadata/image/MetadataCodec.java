@@ -108,6 +108,8 @@ public final class MetadataCodec {
                     .setFlushRuleVersion(changed.flushRuleVersion()));
         } else if (record instanceof ProducerIdsReserved reserved) {
             return stored.setNextProducerId(reserved.nextProducerId());
+        } else if (record instanceof AccessRecord access) {
+            return AccessCodec.store(access);
         }
         var elected = (ControllerElected) record;
         return stored.setController(
@@ -145,6 +147,7 @@ public final class MetadataCodec {
             case PARTITION -> load(stored.getPartition());
             case CONFIGS -> load(stored.getConfigs());
             case NEXT_PRODUCER_ID -> new ProducerIdsReserved(stored.getNextProducerId());
+            case ACL, CREDENTIAL, QUOTA -> AccessCodec.load(stored);
             case KIND_NOT_SET -> throw new IOException("it has a kind of record that only a newer release knows");
         };
     }

@@ -4,7 +4,17 @@ import java.util.Map;
 import java.util.UUID;
 
 /** One step from an image to the next. Records hold results, not requests, so applying one involves no rule. */
-public sealed interface MetadataRecord {
+public sealed interface MetadataRecord
+        permits AccessRecord,
+                MetadataRecord.ControllerElected,
+                MetadataRecord.BrokerChanged,
+                MetadataRecord.BrokerRemoved,
+                MetadataRecord.EveningChanged,
+                MetadataRecord.TopicCreated,
+                MetadataRecord.TopicDeleted,
+                MetadataRecord.ConfigsChanged,
+                MetadataRecord.PartitionChanged,
+                MetadataRecord.ProducerIdsReserved {
     /** A controller took office. */
     record ControllerElected(int nodeId, long epoch) implements MetadataRecord {}
 

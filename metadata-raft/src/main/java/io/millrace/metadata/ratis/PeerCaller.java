@@ -1,6 +1,7 @@
 package io.millrace.metadata.ratis;
 
 import io.grpc.ManagedChannel;
+import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.millrace.metadata.Address;
 import io.millrace.metadata.image.Protos;
@@ -13,12 +14,10 @@ import io.millrace.metadata.runtime.Connector;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Asks other controllers who they are. Each call blocks, and is null if no answer came. */
 final class PeerCaller {
-    private static final Logger LOG = LoggerFactory.getLogger(PeerCaller.class);
+
     private static final long TIMEOUT_MS = 2000;
 
     private final QuorumSettings settings;
@@ -68,7 +67,7 @@ final class PeerCaller {
                     .withDeadlineAfter(TIMEOUT_MS, TimeUnit.MILLISECONDS)
                     .introduce(query.build());
         } catch (StatusRuntimeException | IllegalArgumentException e) {
-            LOG.debug("No answer from the controller at {}: {}", peer, e.getMessage());
+            connector.onEnded(peer, Status.fromThrowable(e));
             return null;
         } finally {
             if (channel != null) {

@@ -9,6 +9,7 @@ import io.millrace.metadata.Address;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.MetadataLog;
+import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataCodec;
 import io.millrace.metadata.link.KnownVoters;
@@ -20,9 +21,11 @@ import io.millrace.metadata.proto.VoterQuery;
 import io.millrace.metadata.proto.VoterSet;
 import io.millrace.metadata.ratis.VoterStorage.Stage;
 import io.millrace.metadata.runtime.Connector;
+import io.millrace.security.Doorman;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -31,6 +34,9 @@ import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.grpc.GrpcConfigKeys;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.thirdparty.io.netty.channel.EventLoopGroup;
+import org.apache.ratis.thirdparty.io.netty.channel.nio.NioEventLoopGroup;
+import org.apache.ratis.thirdparty.io.netty.util.concurrent.DefaultThreadFactory;
 import org.apache.ratis.util.ExitUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -54,14 +60,22 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     private final Reception reception;
     private final Thread rounds = new Thread(this::makeRounds, "millrace-quorum");
     private final AtomicBoolean logClosed = new AtomicBoolean();
+    /** Only where the port is guarded. */
+    private final @Nullable EventLoopGroup network;
+
     private volatile boolean closing;
 
-    /** Opens the storage, but listens only once started. */
+    /**
+     * Opens the storage, but listens only once started.
+     *
+     * @param doorman null if anyone may call
+     */
     public RatisQuorum(
             QuorumSettings settings,
             VoterStorage storage,
             KnownVoters known,
             Connector connector,
+            @Nullable Doorman doorman,
             Function<MetadataLog, Controller> controllers,
             Consumer<Throwable> onFatal)
             throws IOException {
@@ -71,7 +85,17 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         this.controller = controllers.apply(this);
         var service = ShadedControllerService.of(controller::accept, this::introduce);
         var parameters = new Parameters();
-        GrpcConfigKeys.Server.setServicesCustomizer(parameters, (builder, types) -> builder.addService(service));
+        requireSound(settings, storage);
+        EventLoopGroup loop = doorman == null
+                ? null
+                : new NioEventLoopGroup(1, new DefaultThreadFactory("millrace-quorum-port", true));
+        this.network = loop;
+        GrpcConfigKeys.Server.setServicesCustomizer(parameters, (builder, types) -> {
+            if (doorman != null) {
+                GuardedPort.guard(builder, doorman, requireNonNull(loop));
+            }
+            return builder.addService(service);
+        });
         RaftProperties properties = RatisTuning.properties(settings, storage.folder());
         RatisTuning.tuneFirstElection(properties, known.voters().getAddressesCount() == 1);
         var builder = RaftServer.newBuilder()
@@ -81,11 +105,13 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
                 .setOption(RaftStorage.StartupOption.RECOVER)
                 .setStateMachineRegistry(groupId -> new ImageStateMachine(
                         controller, this::announceLeadership, () -> logClosed.set(true), this::failUnlessClosing));
-        requireSound(settings, storage);
         if (storage.stage() == Stage.MEMBER || storage.stage() == Stage.FOUNDING) {
             builder.setGroup(RaftGroupView.initialGroup(settings, storage));
         }
         this.server = builder.build();
+        if (loop != null) {
+            ProtectedCalls.install(server, connector.security(), loop);
+        }
         this.group = new RaftGroupView(server, settings, storage);
         var caller = new PeerCaller(settings, connector);
         this.enrolment = new Enrolment(settings, storage, known, caller, group);
@@ -106,6 +132,11 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         }
         group.connectTo(group.voters());
         rounds.start();
+    }
+
+    /** What this node has applied of the log. */
+    public ClusterImage image() {
+        return controller.image();
     }
 
     /** Whether the quorum has a leader that this node knows of. */
@@ -164,7 +195,13 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         Uninterruptibles.joinUninterruptibly(rounds);
         group.transferLeadership();
         controller.onDeposed();
-        server.close();
+        try {
+            server.close();
+        } finally {
+            if (network != null) {
+                network.shutdownGracefully(0, 1, TimeUnit.SECONDS);
+            }
+        }
     }
 
     private synchronized void announceLeadership() {

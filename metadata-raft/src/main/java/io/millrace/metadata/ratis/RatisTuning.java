@@ -23,6 +23,9 @@ final class RatisTuning {
             GrpcConfigKeys.Server.setHost(properties, settings.bind().host());
         }
         GrpcConfigKeys.Server.setPort(properties, settings.bind().port());
+        // ProtectedCalls knows of one channel for entries and one for heartbeats.
+        GrpcConfigKeys.Server.setStubPoolSize(properties, 1);
+        GrpcConfigKeys.Server.setHeartbeatChannel(properties, true);
         tuneElections(properties);
         tuneLog(properties, settings.snapshotEntries());
         return properties;

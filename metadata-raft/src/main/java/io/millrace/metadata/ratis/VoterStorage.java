@@ -1,13 +1,19 @@
 package io.millrace.metadata.ratis;
 
+import com.google.protobuf.ByteString;
 import io.millrace.metadata.Address;
 import io.millrace.metadata.DurableFiles;
 import io.millrace.metadata.Uuids;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.MetadataCodec;
+import io.millrace.metadata.image.MetadataRecord;
 import io.millrace.metadata.image.VoterSets;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class VoterStorage {
     private static final String FOLDER = "__cluster_metadata";
     private static final String FILE = "voter.properties";
+    private static final String FIRST_USERS_FILE = "first-users";
     private static final int FORMAT_VERSION = 2;
 
     enum Stage {
@@ -61,8 +68,10 @@ public final class VoterStorage {
      *
      * @param initialVoters may be left out if the settings name them
      * @param founder false for a node that is to be added to a quorum
+     * @param firstUsers the credentials that a new cluster starts with
      */
-    public static void format(Path logDirectory, Map<Integer, Address> initialVoters, boolean founder)
+    public static void format(
+            Path logDirectory, Map<Integer, Address> initialVoters, boolean founder, List<MetadataRecord> firstUsers)
             throws IOException {
         Path folder = Files.createDirectories(logDirectory.resolve(FOLDER));
         try (var entries = Files.list(folder)) {
@@ -70,6 +79,16 @@ public final class VoterStorage {
                 throw new IOException(
                         folder + " holds a metadata log but no " + FILE + "; move that folder away first");
             }
+        }
+        // The log will hold credentials.
+        if (Files.getFileStore(folder).supportsFileAttributeView("posix")) {
+            Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
+        }
+        Files.deleteIfExists(folder.resolve(FIRST_USERS_FILE));
+        if (!firstUsers.isEmpty()) {
+            DurableFiles.write(
+                    folder.resolve(FIRST_USERS_FILE),
+                    MetadataCodec.encode(new MetadataChange(0, firstUsers)).toByteArray());
         }
         new VoterStorage(folder, Uuids.random(), initialVoters).advance(founder ? Stage.EMPTY : Stage.STANDBY);
         DurableFiles.sync(logDirectory);
@@ -96,6 +115,19 @@ public final class VoterStorage {
     /** The voters that were named when it was formatted, if any were. */
     public Map<Integer, Address> initialVoters() {
         return initialVoters;
+    }
+
+    /** The credentials that it was formatted with. */
+    public List<MetadataRecord> firstUsers() throws IOException {
+        Path file = folder.resolve(FIRST_USERS_FILE);
+        try {
+            return Files.exists(file)
+                    ? MetadataCodec.decode(ByteString.copyFrom(Files.readAllBytes(file)))
+                            .records()
+                    : List.of();
+        } catch (UncheckedIOException e) {
+            throw new IOException(file + ": " + e.getMessage(), e);
+        }
     }
 
     /** Whether it has yet to learn if the quorum exists, for which it needs the first voters' addresses. */

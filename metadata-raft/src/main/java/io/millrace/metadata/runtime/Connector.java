@@ -1,30 +1,57 @@
 package io.millrace.metadata.runtime;
 
 import io.grpc.ManagedChannel;
+import io.grpc.Status;
 import io.millrace.metadata.Address;
+import io.millrace.security.ClientSecurity;
+import io.millrace.security.Complaints;
+import io.millrace.security.Rejections;
 import io.netty.channel.EventLoopGroup;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Opens gRPC channels to other nodes. Close it before its event loops stop: a channel uses them until it has ended,
  * which may be well after it was shut down.
  */
 public final class Connector implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Connector.class);
     private static final long CLOSE_TIMEOUT_SECONDS = 2;
 
     private final EventLoopGroup loops;
+    private final ClientSecurity security;
+    private final Complaints complaints = new Complaints(3);
     private final List<ManagedChannel> channels = new ArrayList<>();
     private boolean closed;
 
-    public Connector(EventLoopGroup loops) {
+    public Connector(EventLoopGroup loops, ClientSecurity security) {
         this.loops = loops;
+        this.security = security;
+    }
+
+    public ClientSecurity security() {
+        return security;
+    }
+
+    /** A call has ended. Callers try again in silence, which would hide a wrong password or certificate. */
+    public void onEnded(Address address, Status status) {
+        String reason = Optional.ofNullable(Rejections.ofSasl(status.getCause()))
+                .or(() -> Optional.ofNullable(Rejections.ofTls(status.getCause())))
+                .orElse(status.getCode() == Status.Code.PERMISSION_DENIED ? status.getDescription() : null);
+        if (reason != null && complaints.allowOne()) {
+            LOG.error("This node cannot sign in to the node at {}: {}", address, reason);
+        } else {
+            LOG.debug("A call to {} ended: {}", address, status);
+        }
     }
 
     /** The caller shuts the channel down when it is done with it. After {@link #close}, calls on it fail at once. */
     public synchronized ManagedChannel connect(Address address) {
-        ManagedChannel channel = Transport.channelTo(address, loops).build();
+        ManagedChannel channel = Transport.channelTo(address, loops, security).build();
         if (closed) {
             return channel.shutdownNow();
         }

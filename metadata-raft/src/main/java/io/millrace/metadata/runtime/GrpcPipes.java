@@ -10,12 +10,9 @@ import io.grpc.ServerCallHandler;
 import io.grpc.Status;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Pipes over bidirectional gRPC streams. Each end must send from one thread at a time. */
 public final class GrpcPipes {
-    private static final Logger LOG = LoggerFactory.getLogger(GrpcPipes.class);
 
     private GrpcPipes() {}
 
@@ -36,7 +33,7 @@ public final class GrpcPipes {
 
                         @Override
                         public void onClose(Status status, Metadata trailers) {
-                            LOG.debug("The stream to {} ended: {}", address, status);
+                            connector.onEnded(address, status);
                             channel.shutdownNow();
                             replies.close();
                         }

@@ -3,6 +3,7 @@ package io.millrace.metadata.runtime;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.netty.NettyChannelBuilder;
 import io.millrace.metadata.Address;
+import io.millrace.security.ClientSecurity;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.IoHandlerFactory;
@@ -37,16 +38,20 @@ public final class Transport {
     }
 
     /** A channel to another node, whose callbacks run on the given loops. */
-    static NettyChannelBuilder channelTo(Address address, EventLoopGroup loops) {
-        Class<? extends Channel> channelType = EPOLL ? EpollSocketChannel.class : NioSocketChannel.class;
+    static NettyChannelBuilder channelTo(Address address, EventLoopGroup loops, ClientSecurity security) {
+        // The channel's own handlers add TLS and SASL, which gRPC need not know of.
         return NettyChannelBuilder.forAddress(address.host(), address.port(), InsecureChannelCredentials.create())
                 .eventLoopGroup(loops)
-                .channelType(channelType)
+                .channelFactory(() -> security.protect(newChannel(), address.host(), address.port()))
                 .directExecutor()
                 .disableRetry()
                 .proxyDetector(target -> null)
                 .flowControlWindow(FLOW_CONTROL_WINDOW_BYTES)
                 .maxInboundMessageSize(Integer.MAX_VALUE)
                 .keepAliveTime(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS);
+    }
+
+    private static Channel newChannel() {
+        return EPOLL ? new EpollSocketChannel() : new NioSocketChannel();
     }
 }

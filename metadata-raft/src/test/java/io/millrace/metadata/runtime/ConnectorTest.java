@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.grpc.ManagedChannel;
 import io.millrace.metadata.Address;
+import io.millrace.security.ClientSecurity;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import java.io.IOException;
@@ -17,7 +18,7 @@ import org.junit.jupiter.api.Test;
 
 class ConnectorTest {
     private final EventLoopGroup loops = new MultiThreadIoEventLoopGroup(1, Transport.ioHandlers());
-    private final Connector connector = new Connector(loops);
+    private final Connector connector = new Connector(loops, ClientSecurity.NONE);
     private final ServerSocket silentPeer = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     private final Address address =
             new Address(silentPeer.getInetAddress().getHostAddress(), silentPeer.getLocalPort());

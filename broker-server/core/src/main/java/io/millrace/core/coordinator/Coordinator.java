@@ -96,7 +96,10 @@ public final class Coordinator<S extends CoordinatedState> {
         Topic topic = image.topic(definition.name());
         boolean anyDeleted =
                 change == null || change.records().stream().anyMatch(MetadataRecord.TopicDeleted.class::isInstance);
-        boolean topicsChanged = anyDeleted || image.partitionCount() != lastImage.partitionCount();
+        // ACLs decide which topics a pattern finds.
+        boolean topicsChanged = anyDeleted
+                || image.partitionCount() != lastImage.partitionCount()
+                || !image.access().acls().equals(lastImage.access().acls());
         for (int index = 0; topic != null && index < topic.partitionCount(); index++) {
             Post<S> post = post(index);
             var id = new PartitionId(topic.id(), index);

@@ -6,6 +6,7 @@ import io.millrace.core.coordinator.Journal;
 import io.millrace.core.coordinator.Stored;
 import io.millrace.core.proto.StoredConsumer;
 import io.millrace.core.proto.StoredConsumerGroup;
+import io.millrace.core.security.Authorizer;
 import io.millrace.core.settings.GroupConfig;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
@@ -51,7 +52,7 @@ final class ConsumerGroup implements Group {
         this.journal = journal;
         this.config = config;
         this.targets =
-                new Targets(roster, config.get(GroupSettings.CONSUMER_ASSIGNORS).get(0));
+                new Targets(roster, config.get(GroupSettings.CONSUMER_ASSIGNORS).get(0), new Authorizer(config));
         this.emptySinceMs = journal.timeMs();
     }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.millrace.core.coordinator.Done;
 import io.millrace.core.coordinator.Fields;
 import io.millrace.core.coordinator.Patterns;
+import io.millrace.core.security.Caller;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.Text;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param member its generation is the member's epoch, or one of the constants here
  * @param rebalanceTimeoutMs how long it may take to give partitions up
  * @param owned the partitions that it is reading
+ * @param reader who sent it, if ACLs limit them
  */
 public record ConsumerHeartbeat(
         Membership member,
@@ -30,7 +32,8 @@ public record ConsumerHeartbeat(
         @Nullable Set<String> topics,
         @Nullable String pattern,
         @Nullable String assignor,
-        @Nullable Set<PartitionId> owned) {
+        @Nullable Set<PartitionId> owned,
+        @Nullable Caller reader) {
     public static final int JOINING = 0;
     public static final int LEAVING = -1;
 
@@ -47,10 +50,12 @@ public record ConsumerHeartbeat(
     }
 
     Subscription applyTo(Subscription before) {
+        String nextPattern = requireNonNullElse(pattern, before.pattern());
         return new Subscription(
                 requireNonNullElse(topics, before.topics()),
-                requireNonNullElse(pattern, before.pattern()),
-                assignor == null ? before.assignor() : assignor);
+                nextPattern,
+                assignor == null ? before.assignor() : assignor,
+                nextPattern.isEmpty() ? null : reader);
     }
 
     Outcome<Done> check(NodeConfig config) {

@@ -2,6 +2,7 @@ package io.millrace.core.groups;
 
 import com.google.protobuf.ByteString;
 import io.millrace.core.proto.StoredConsumer;
+import io.millrace.core.security.Caller;
 import java.util.LinkedHashMap;
 import java.util.Optional;
 import java.util.Set;
@@ -31,7 +32,7 @@ record Profile(
                 null,
                 request.client(),
                 request.rebalanceTimeoutMs(),
-                new Subscription(metadata.topics(), "", null),
+                new Subscription(metadata.topics(), "", null, null),
                 request);
     }
 
@@ -48,7 +49,10 @@ record Profile(
                 new Subscription(
                         Set.copyOf(stored.getTopicsList()),
                         stored.getPattern(),
-                        stored.hasAssignor() ? stored.getAssignor() : null),
+                        stored.hasAssignor() ? stored.getAssignor() : null,
+                        stored.getReaderPrincipal().isEmpty()
+                                ? null
+                                : new Caller(stored.getReaderPrincipal(), stored.getReaderHost())),
                 protocols.isEmpty()
                         ? null
                         : new JoinRequest(
@@ -86,6 +90,9 @@ record Profile(
         Optional.ofNullable(instanceId).ifPresent(stored::setInstanceId);
         Optional.ofNullable(rack).ifPresent(stored::setRack);
         Optional.ofNullable(subscription.assignor()).ifPresent(stored::setAssignor);
+        Optional.ofNullable(subscription.reader())
+                .ifPresent(
+                        reader -> stored.setReaderPrincipal(reader.principal()).setReaderHost(reader.host()));
         if (asGuest != null) {
             stored.setClassicSessionTimeoutMs(asGuest.sessionTimeoutMs());
             asGuest.protocols()

@@ -2,6 +2,8 @@ package io.millrace.core.groups;
 
 import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.coordinator.Patterns;
+import io.millrace.core.security.Authorizer;
+import io.millrace.core.security.Caller;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
@@ -17,10 +19,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param pattern in RE2 syntax, or empty
  * @param assignor the one that it votes for, if any
+ * @param reader whose ACLs limit what the pattern finds, if anyone's do
  */
 public record Subscription(
-        Set<String> topics, String pattern, @Nullable String assignor) {
-    static final Subscription NOTHING = new Subscription(Set.of(), "", null);
+        Set<String> topics,
+        String pattern,
+        @Nullable String assignor,
+        @Nullable Caller reader) {
+    static final Subscription NOTHING = new Subscription(Set.of(), "", null, null);
 
     long sizeInBytes() {
         return pattern.length()
@@ -28,15 +34,18 @@ public record Subscription(
     }
 
     /** Those that exist, in order of name. A pattern never matches an internal topic. */
-    List<Topic> resolve(ClusterImage image) {
+    List<Topic> resolve(ClusterImage image, Authorizer authorizer) {
         var found = new TreeMap<String, Topic>();
         topics.forEach(name -> Optional.ofNullable(image.topic(name)).ifPresent(topic -> found.put(name, topic)));
         if (!pattern.isEmpty()) {
             Outcome<Predicate<String>> matcher = Patterns.compile(pattern);
+            Predicate<String> isVisible =
+                    reader == null ? name -> true : authorizer.rightsOf(reader, image::access)::seesTopic;
             image.topics().stream()
                     .filter(topic -> !InternalTopic.isInternal(topic.name())
                             && matcher.isOk()
-                            && matcher.value().test(topic.name()))
+                            && matcher.value().test(topic.name())
+                            && isVisible.test(topic.name()))
                     .forEach(topic -> found.put(topic.name(), topic));
         }
         return List.copyOf(found.values());

@@ -2,6 +2,7 @@ package io.millrace.core.groups;
 
 import io.millrace.core.groups.assignors.Assignor;
 import io.millrace.core.groups.assignors.Subscriber;
+import io.millrace.core.security.Authorizer;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
@@ -20,6 +21,7 @@ import java.util.stream.Stream;
 final class Targets {
     private final ConsumerRoster roster;
     private final String defaultAssignor;
+    private final Authorizer authorizer;
 
     /** Members mostly share a subscription, and matching a pattern means looking at every topic. */
     private final Map<Subscription, List<Topic>> resolved = new HashMap<>();
@@ -28,7 +30,8 @@ final class Targets {
     private boolean membersChanged = true;
     private boolean topicsChanged;
 
-    Targets(ConsumerRoster roster, String defaultAssignor) {
+    Targets(ConsumerRoster roster, String defaultAssignor, Authorizer authorizer) {
+        this.authorizer = authorizer;
         this.roster = roster;
         this.defaultAssignor = defaultAssignor;
     }
@@ -101,6 +104,6 @@ final class Targets {
     }
 
     private List<Topic> topicsOf(Subscription subscription, ClusterImage image) {
-        return resolved.computeIfAbsent(subscription, key -> key.resolve(image));
+        return resolved.computeIfAbsent(subscription, key -> key.resolve(image, authorizer));
     }
 }

@@ -29,6 +29,9 @@ final class BrokerScope extends ConfigScope {
         var names = new TreeSet<>(own.keySet());
         if (!clusterWide) {
             names.addAll(layers.cluster().keySet());
+            layers.file().texts().keySet().stream()
+                    .filter(name -> ListenerKeys.baseOf(name) != null)
+                    .forEach(names::add);
             NodeKeys.all().forEach(key -> names.add(key.name()));
         }
         return names.stream().map(name -> entry(name, layers)).toList();
@@ -37,9 +40,12 @@ final class BrokerScope extends ConfigScope {
     @Override
     String normalise(String name, String text) {
         NodeKey key = NodeKeys.find(name);
-        if (KnownKeys.isProtection(name)) {
-            throw new InvalidSettingException(Text.printable(name)
-                    + " cannot be honoured: there is no TLS, SASL, authorizer or per-listener setting yet");
+        if (KnownKeys.isProtection(name) && key == null) {
+            throw KnownKeys.cannotHonour(name);
+        }
+        if (ListenerKeys.isDynamic(name) || (clusterWide && ListenerKeys.baseOf(name) != null)) {
+            throw new InvalidSettingException(
+                    name + " can be updated only for one listener of one broker, as listener.name.NAME.KEY");
         }
         if (!KnownKeys.contains(name)) {
             // Kafka stores any key, for its plug-ins to read, and tools count on that.

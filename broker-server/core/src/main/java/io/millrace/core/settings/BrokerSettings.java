@@ -45,19 +45,18 @@ public final class BrokerSettings {
             "listener.security.protocol.map",
             NetworkTypes.PROTOCOL_MAP,
             "PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL",
-            "Each listener's protocol, which must be PLAINTEXT for the listeners in use. While this is not set,"
-                    + " controller listeners are PLAINTEXT.");
+            "Each listener's protocol. While this is not set and no listener is protected, controller listeners are PLAINTEXT.");
     public static final Setting<Optional<String>> INTER_BROKER_LISTENER_NAME = DECLARED.add(
             "inter.broker.listener.name",
             NetworkTypes.NAME.optional(),
             "",
             "The listener that brokers use among themselves. If not set: the only broker listener, or else the"
-                    + " one named PLAINTEXT.");
+                    + " one that `security.inter.broker.protocol` names.");
     public static final Setting<String> SECURITY_INTER_BROKER_PROTOCOL = DECLARED.add(
             "security.inter.broker.protocol",
             NetworkTypes.PROTOCOL,
             "PLAINTEXT",
-            "The protocol between brokers, which must be PLAINTEXT.");
+            "The protocol between brokers. If set, it must be that of their listener.");
     public static final Setting<List<String>> CONTROLLER_LISTENER_NAMES = DECLARED.add(
             "controller.listener.names",
             NetworkTypes.NAMES,

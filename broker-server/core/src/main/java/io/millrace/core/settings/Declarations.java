@@ -12,6 +12,7 @@ final class Declarations {
     static List<Setting<?>> ofNode() {
         return Stream.of(
                         BrokerSettings.DECLARED,
+                        SecuritySettings.DECLARED,
                         CleanerSettings.DECLARED,
                         BalancerSettings.DECLARED,
                         GroupSettings.DECLARED,

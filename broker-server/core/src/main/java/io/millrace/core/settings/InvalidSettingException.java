@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 public final class InvalidSettingException extends RuntimeException {
     private final @Nullable ErrorCode error;
 
-    InvalidSettingException(String message) {
+    public InvalidSettingException(String message) {
         this(null, message);
     }
 

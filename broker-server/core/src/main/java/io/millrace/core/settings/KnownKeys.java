@@ -1,9 +1,9 @@
 package io.millrace.core.settings;
 
+import io.millrace.security.SecurityProperties;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -12,30 +12,46 @@ final class KnownKeys {
     /** These name classes for Kafka to load. Someone relies on each, so ignoring one deserves a word. */
     static final List<String> PLUG_INS = List.of(
             "alter.config.policy.class.name",
-            "client.quota.callback.class",
             "config.providers",
             "create.topic.policy.class.name",
             "kafka.metrics.reporters",
             "metric.reporters",
-            "principal.builder.class",
-            "replica.selector.class",
-            "security.providers");
+            "replica.selector.class");
 
-    private static final String AUTHORIZER = "authorizer.class.name";
-    private static final Pattern PROTECTION = Pattern.compile("(ssl|sasl|listener\\.name)\\..*", Pattern.DOTALL);
+    private static final Pattern PROTECTION = Pattern.compile(
+            "(ssl|sasl|listener\\.name|authorizer|security)\\..*|principal\\.builder\\.class"
+                    + "|client\\.quota\\.callback\\.class|delegation\\.token\\.(secret|master)\\.key",
+            Pattern.DOTALL | Pattern.CASE_INSENSITIVE);
+    private static final String KAFKAS_PRINCIPAL_BUILDER =
+            "org.apache.kafka.common.security.authenticator.DefaultKafkaPrincipalBuilder";
     private static final Set<String> ALL = all();
 
     private KnownKeys() {}
 
     /** Serving in the open what was meant to be protected is worse than not starting. Values may be secrets. */
-    static void refuseProtection(Values given) {
+    static void checkProtection(Values given) {
+        boolean hasProviders =
+                !given.texts().getOrDefault("config.providers", "").isEmpty();
         given.texts().forEach((key, text) -> {
-            if (isProtection(key) && !text.isEmpty()) {
-                throw new InvalidSettingException(Text.printable(key)
-                        + " cannot be honoured: there is no TLS, SASL, authorizer or per-listener setting yet;"
-                        + " remove it to run without");
+            if (!isProtection(key) || text.isEmpty() || text.equals(KAFKAS_PRINCIPAL_BUILDER)) {
+                return;
             }
+            NodeKey known = NodeKeys.find(key);
+            if (known == null) {
+                throw cannotHonour(key);
+            }
+            if (hasProviders && text.contains("${")) {
+                throw new InvalidSettingException(
+                        key + " refers to one of config.providers, which are not loaded; write the value itself");
+            }
+            known.type().parse(key, text);
         });
+    }
+
+    static InvalidSettingException cannotHonour(String key) {
+        return new InvalidSettingException(Text.printable(key)
+                + " cannot be honoured. It is misspelt or not in lower case, or it needs a plug-in, Kerberos, OAuth or"
+                + " delegation tokens; the nearest known setting is " + nearest(key));
     }
 
     static List<String> warningsFor(Values given) {
@@ -43,6 +59,8 @@ final class KnownKeys {
         given.texts().forEach((key, text) -> {
             if (PLUG_INS.contains(key) && !text.isEmpty()) {
                 warnings.add(key + " is ignored: Kafka's plug-ins are not loaded");
+            } else if (SecurityProperties.mayBeSecret(key)) {
+                warnings.add("A line that is no setting is ignored; a value's lines each end with a backslash");
             } else if (!ALL.contains(key) && !isProtection(key)) {
                 warnings.add(
                         "Unknown setting " + Text.quote(key) + " is ignored; the nearest known one is " + nearest(key));
@@ -57,22 +75,20 @@ final class KnownKeys {
                 .filter(setting -> setting.key().equals(key))
                 .flatMap(setting -> setting.brokerKeys().stream())
                 .findFirst()
-                .orElseGet(() -> Spelling.nearest(key, ALL));
+                .orElseGet(() -> Spelling.nearest(key.replaceFirst("^listener\\.name\\.[^.]*\\.", ""), ALL));
     }
 
     static boolean contains(String key) {
-        return ALL.contains(key);
+        return ALL.contains(key) || NodeKeys.find(key) != null;
     }
 
     static boolean isProtection(String key) {
-        String lowerCase = key.toLowerCase(Locale.ROOT);
-        return lowerCase.equals(AUTHORIZER) || PROTECTION.matcher(lowerCase).matches();
+        return PROTECTION.matcher(key).matches();
     }
 
     private static Set<String> all() {
         var keys = new HashSet<>(NodeKeys.withoutEffect());
         keys.addAll(PLUG_INS);
-        keys.add(AUTHORIZER);
         NodeKeys.all().forEach(key -> keys.add(key.name()));
         return Set.copyOf(keys);
     }

@@ -10,17 +10,19 @@ import static io.millrace.core.settings.BrokerSettings.PROCESS_ROLES;
 import static io.millrace.core.settings.BrokerSettings.SECURITY_INTER_BROKER_PROTOCOL;
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.security.SecurityProtocol;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Works out a node's listeners from the six settings that describe them, and checks that those agree. */
 final class Listeners {
-    private static final String PLAINTEXT = "PLAINTEXT";
 
     private final Values values;
     private final Identity identity;
@@ -44,7 +46,8 @@ final class Listeners {
         if (controllerNames.isEmpty()) {
             throw InvalidSettingException.of(CONTROLLER_LISTENER_NAMES, "is required; CONTROLLER is the usual name");
         }
-        checkProtocols();
+        Stream.concat(brokerNames.stream(), controllerNames.stream()).forEach(this::protocolOf);
+        values.texts().keySet().forEach(this::checkListenerKey);
         checkRoles();
         checkPorts();
         values.get(ADVERTISED_LISTENERS).forEach(this::checkAdvertised);
@@ -61,39 +64,53 @@ final class Listeners {
     }
 
     String interBrokerName() {
+        String protocol = values.get(SECURITY_INTER_BROKER_PROTOCOL);
         String name =
-                values.get(INTER_BROKER_LISTENER_NAME).orElse(brokerNames.size() == 1 ? brokerNames.get(0) : PLAINTEXT);
+                values.get(INTER_BROKER_LISTENER_NAME).orElse(brokerNames.size() == 1 ? brokerNames.get(0) : protocol);
         if (identity.isBroker() && !brokerNames.contains(name)) {
             throw InvalidSettingException.of(
                     INTER_BROKER_LISTENER_NAME, "must be one of the broker's listeners " + brokerNames);
         }
+        if (identity.isBroker()
+                && values.isGiven(SECURITY_INTER_BROKER_PROTOCOL)
+                && !protocolOf(name).name().equals(protocol)) {
+            throw InvalidSettingException.of(
+                    SECURITY_INTER_BROKER_PROTOCOL,
+                    "is " + protocol + ", but the brokers' listener " + name + " is " + protocolOf(name));
+        }
         return name;
     }
 
-    private void checkProtocols() {
-        requirePlaintext(
-                SECURITY_INTER_BROKER_PROTOCOL, "traffic between brokers", values.get(SECURITY_INTER_BROKER_PROTOCOL));
-        brokerNames.forEach(this::checkProtocol);
-        controllerNames.forEach(this::checkProtocol);
+    /** The broker's listeners, and the first of the controllers', which a node calls even if it does not open it. */
+    Map<String, SecurityProtocol> protocols() {
+        return Stream.concat(brokerNames.stream(), Stream.of(controllerNames.get(0)))
+                .collect(Collectors.toUnmodifiableMap(name -> name, this::protocolOf));
     }
 
-    private void checkProtocol(String name) {
-        boolean mapIsGiven = values.isGiven(LISTENER_SECURITY_PROTOCOL_MAP);
+    /** A quorum is left open only by someone who says so, or who protects nothing. */
+    private SecurityProtocol protocolOf(String name) {
         String protocol = values.get(LISTENER_SECURITY_PROTOCOL_MAP).get(name);
         if (protocol != null) {
-            Setting<?> naming = bound.containsKey(name) ? LISTENERS : CONTROLLER_LISTENER_NAMES;
-            boolean nameIsProtocol = name.equals(protocol);
-            requirePlaintext(nameIsProtocol ? naming : LISTENER_SECURITY_PROTOCOL_MAP, "listener " + name, protocol);
-        } else if (mapIsGiven || !controllerNames.contains(name)) {
-            throw InvalidSettingException.of(
-                    LISTENER_SECURITY_PROTOCOL_MAP, "has no protocol for " + name + "; add " + name + ":" + PLAINTEXT);
+            return SecurityProtocol.valueOf(protocol);
         }
+        if (values.isGiven(LISTENER_SECURITY_PROTOCOL_MAP)
+                || !controllerNames.contains(name)
+                || brokerNames.stream().anyMatch(each -> protocolOf(each) != SecurityProtocol.PLAINTEXT)) {
+            throw InvalidSettingException.of(
+                    LISTENER_SECURITY_PROTOCOL_MAP,
+                    "has no protocol for " + name + "; add " + name + ":PLAINTEXT, or the one that protects it");
+        }
+        return SecurityProtocol.PLAINTEXT;
     }
 
-    private static void requirePlaintext(Setting<?> setting, String user, String protocol) {
-        if (!protocol.equals(PLAINTEXT)) {
-            throw InvalidSettingException.of(
-                    setting, "asks for " + protocol + " on " + user + ", but there is no TLS or SASL yet");
+    /** With its name misspelt, a listener would go without the protection that was meant for it. */
+    private void checkListenerKey(String key) {
+        String name = ListenerKeys.listenerOf(key);
+        if (name != null
+                && !controllerNames.contains(name)
+                && !values.get(LISTENER_SECURITY_PROTOCOL_MAP).containsKey(name)) {
+            throw new InvalidSettingException(Text.printable(key) + " is for a listener that "
+                    + LISTENER_SECURITY_PROTOCOL_MAP + " does not name");
         }
     }
 

@@ -10,6 +10,8 @@ import static io.millrace.core.settings.BrokerSettings.LOG_DIRS;
 import static io.millrace.core.settings.BrokerSettings.METADATA_LOG_DIR;
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.security.SecurityProperties;
+import io.millrace.security.SecurityProtocol;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -28,12 +30,13 @@ public final class NodeConfig {
     private final List<Listener> brokerListeners;
     private final @Nullable Listener controllerListener;
     private final String interBrokerListenerName;
+    private final Map<String, SecurityProtocol> protocols;
     private final List<Path> logDirs;
     private final Path metadataLogDir;
     private final TopicConfig topicDefaults;
 
     private NodeConfig(Values values) {
-        KnownKeys.refuseProtection(values);
+        KnownKeys.checkProtection(values);
         warnings.addAll(KnownKeys.warningsFor(values));
         Declarations.ofNode().forEach(setting -> parsed.put(setting, values.get(setting)));
         identity = Identity.of(values);
@@ -48,6 +51,7 @@ public final class NodeConfig {
         var listeners = new Listeners(values, identity, warnings::add);
         listeners.check();
         interBrokerListenerName = listeners.interBrokerName();
+        protocols = listeners.protocols();
         brokerListeners = listeners.forBroker();
         controllerListener = listeners.forController();
 
@@ -64,6 +68,7 @@ public final class NodeConfig {
         topicDefaults = TopicConfig.defaultsOf(layers);
         identity = base.identity;
         interBrokerListenerName = base.interBrokerListenerName;
+        protocols = base.protocols;
         brokerListeners = base.brokerListeners;
         controllerListener = base.controllerListener;
         logDirs = base.logDirs;
@@ -84,6 +89,11 @@ public final class NodeConfig {
     public NodeConfig overriddenBy(Map<String, String> broker, Map<String, String> cluster) {
         var wanted = new Layers(broker, cluster, layers.file());
         return wanted.equals(layers) ? this : new NodeConfig(this, wanted);
+    }
+
+    /** As it would be with these set on this broker. */
+    public NodeConfig withBrokerConfigs(Map<String, String> broker) {
+        return overriddenBy(broker, layers.cluster());
     }
 
     /** One line for each thing that was ignored or guessed. */
@@ -132,6 +142,27 @@ public final class NodeConfig {
 
     public String interBrokerListenerName() {
         return interBrokerListenerName;
+    }
+
+    /** The one through which controllers are called. */
+    public String controllerListenerName() {
+        return get(BrokerSettings.CONTROLLER_LISTENER_NAMES).get(0);
+    }
+
+    /** By name, for each listener that this node opens or calls. */
+    public Map<String, SecurityProtocol> protocols() {
+        return protocols;
+    }
+
+    /** The settings as one listener sees them. */
+    public SecurityProperties propertiesOf(String listenerName) {
+        return new SecurityProperties(layers.merged().texts(), ListenerKeys.prefixOf(listenerName));
+    }
+
+    /** The value for one listener. */
+    public <T> T get(Setting<T> setting, String listenerName) {
+        String own = layers.file().texts().getOrDefault(ListenerKeys.prefixOf(listenerName) + setting.key(), "");
+        return own.isEmpty() ? get(setting) : setting.parse(own);
     }
 
     public Map<Integer, Endpoint> quorumVoters() {

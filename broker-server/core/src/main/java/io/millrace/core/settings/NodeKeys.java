@@ -33,7 +33,18 @@ final class NodeKeys {
     }
 
     static @Nullable NodeKey find(String name) {
-        return BY_NAME.get(name);
+        NodeKey known = BY_NAME.get(name);
+        String baseName = known == null ? ListenerKeys.baseOf(name) : null;
+        NodeKey base = baseName == null ? null : BY_NAME.get(baseName);
+        return base == null
+                ? known
+                : new NodeKey(
+                        name,
+                        base.type(),
+                        null,
+                        ListenerKeys.isDynamic(base.name()),
+                        base.description(),
+                        List.of(name, base.name()));
     }
 
     /** Includes those that are not described. */

@@ -16,6 +16,9 @@ import java.util.function.Predicate;
  */
 record ValueType<T>(DataType kind, String expectation, Function<String, T> parser) {
     static final ValueType<String> TEXT = new ValueType<>(DataType.STRING, "text", text -> text);
+    /** Never shown, and so never refused for what it says. */
+    static final ValueType<String> SECRET = TEXT.shownAs(DataType.PASSWORD);
+
     static final ValueType<List<String>> LIST =
             new ValueType<>(DataType.LIST, "a comma-separated list", Text::splitAtCommas);
     static final ValueType<Boolean> BOOLEAN =

@@ -87,8 +87,8 @@ class StoredGroupsTest {
 
         Holdings holdings = Holdings.of(stored);
         assertThat(Profile.of(stored))
-                .isEqualTo(
-                        new Profile("i", null, new Client("x", "h"), 5, new Subscription(Set.of("t"), "", null), null));
+                .isEqualTo(new Profile(
+                        "i", null, new Client("x", "h"), 5, new Subscription(Set.of("t"), "", null, null), null));
         assertThat(holdings.epoch()).isEqualTo(4);
         assertThat(holdings.held()).containsExactly(new PartitionId(TOPIC_ID, 3));
         assertThat(holdings.assigned()).isEmpty();

@@ -1,0 +1,104 @@
+package io.millrace.core.security;
+
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.SecuritySettings;
+import io.millrace.metadata.access.Access;
+import io.millrace.metadata.access.Acl;
+import io.millrace.metadata.access.Operation;
+import io.millrace.metadata.access.ResourcePattern;
+import io.millrace.metadata.access.ResourceType;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Judges a caller by the ACLs, in the way that Kafka does. Immutable. */
+public final class Authorizer {
+    private static final String EVERY_USER = Caller.USER + ResourcePattern.WILDCARD;
+    private static final Set<Operation> IMPLY_DESCRIBE =
+            EnumSet.of(Operation.READ, Operation.WRITE, Operation.DELETE, Operation.ALTER);
+
+    enum Verdict {
+        /** By name: as a super user, or by an ACL. */
+        GRANTED,
+        /** Only because nothing guards the resource. */
+        OPEN,
+        DENIED
+    }
+
+    private final boolean isOn;
+    private final Set<String> superUsers;
+    private final boolean allowsEveryone;
+
+    public Authorizer(NodeConfig config) {
+        isOn = config.get(SecuritySettings.AUTHORIZER).isPresent();
+        allowsEveryone = config.get(SecuritySettings.ALLOW_EVERYONE);
+        superUsers = Stream.of(config.get(SecuritySettings.SUPER_USERS).split(";"))
+                .map(String::strip)
+                .filter(each -> !each.isEmpty())
+                .collect(Collectors.toUnmodifiableSet());
+    }
+
+    public boolean isOn() {
+        return isOn;
+    }
+
+    /** {@code access} gives null while the ACLs are not yet known, and then only super users get anywhere. */
+    public Rights rightsOf(Caller caller, Supplier<@Nullable Access> access) {
+        return new Rights(this, caller, access);
+    }
+
+    boolean hasSuperUsers() {
+        return !superUsers.isEmpty();
+    }
+
+    boolean limits(Caller caller) {
+        return isOn && !superUsers.contains(caller.principal());
+    }
+
+    Verdict judge(@Nullable Access access, Caller caller, Operation operation, ResourceType type, String name) {
+        if (superUsers.contains(caller.principal())) {
+            return Verdict.GRANTED;
+        }
+        if (!isOn || access == null) {
+            return isOn ? Verdict.DENIED : Verdict.OPEN;
+        }
+        List<ResourcePattern> patterns = access.acls().covering(type, name);
+        Verdict verdict = patterns.isEmpty() && allowsEveryone ? Verdict.OPEN : Verdict.DENIED;
+        for (ResourcePattern pattern : patterns) {
+            for (String principal : List.of(caller.principal(), EVERY_USER)) {
+                for (Acl acl : access.acls().of(pattern, principal)) {
+                    if (isAbout(acl, operation) && HostRange.contains(acl.host(), caller.host())) {
+                        if (!acl.allows()) {
+                            return Verdict.DENIED;
+                        }
+                        verdict = Verdict.GRANTED;
+                    }
+                }
+            }
+        }
+        return verdict;
+    }
+
+    /** Whether there could be a resource of this type on which the caller may do it. */
+    boolean allowsSome(@Nullable Access access, Caller caller, Operation operation, ResourceType type) {
+        // No resource is named so, and thus no ACL that names one gets in the way.
+        String unnamed = "\0";
+        Stream<String> names = access == null
+                ? Stream.empty()
+                : access.acls().patterns(type).map(pattern -> pattern.name() + (pattern.isPrefix() ? unnamed : ""));
+        return Stream.concat(Stream.of(unnamed), names)
+                .anyMatch(name -> judge(access, caller, operation, type, name) != Verdict.DENIED);
+    }
+
+    /** An allowance implies the right to look at what it is about. A denial implies nothing. */
+    private static boolean isAbout(Acl acl, Operation operation) {
+        boolean isImplied = operation == Operation.DESCRIBE
+                ? IMPLY_DESCRIBE.contains(acl.operation())
+                : operation == Operation.DESCRIBE_CONFIGS && acl.operation() == Operation.ALTER_CONFIGS;
+        return acl.operation() == operation || acl.operation() == Operation.ALL || (acl.allows() && isImplied);
+    }
+}

@@ -1,0 +1,28 @@
+package io.millrace.core.security;
+
+import io.millrace.core.settings.Text;
+
+/**
+ * Who is asking, and from where.
+ *
+ * @param principal as ACLs name it, such as {@code User:alice}
+ * @param host its IP address
+ */
+public record Caller(String principal, String host) {
+    static final String USER = "User:";
+    static final String ANONYMOUS = "ANONYMOUS";
+
+    public static Caller named(String user, String host) {
+        return new Caller(USER + user, host);
+    }
+
+    /** As quotas name it. */
+    String user() {
+        return principal.substring(USER.length());
+    }
+
+    @Override
+    public String toString() {
+        return Text.quote(principal) + " at " + host;
+    }
+}

@@ -1,0 +1,122 @@
+package io.millrace.core.security;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.SecuritySettings;
+import io.millrace.core.settings.Setting;
+import io.millrace.security.Jaas;
+import io.millrace.security.Login;
+import io.millrace.security.Mechanism;
+import io.millrace.security.SecurityProperties;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One listener's SASL settings, checked. Immutable. */
+final class ListenerSasl {
+    private static final String PLAIN_USER = "user_";
+
+    private final NodeConfig config;
+    private final String name;
+    private final SecurityProperties properties;
+    private final List<Mechanism> mechanisms;
+    private final Map<String, String> plainPasswords = new HashMap<>();
+    private final @Nullable Login login;
+
+    /** Throws {@link IllegalArgumentException}. */
+    ListenerSasl(NodeConfig config, String name) {
+        this.config = config;
+        this.name = name;
+        properties = config.propertiesOf(name);
+        mechanisms = config.get(SecuritySettings.MECHANISMS, name).stream()
+                .distinct()
+                .map(each -> requireNonNull(Mechanism.named(each)))
+                .toList();
+        if (Protection.isOpened(config, name)) {
+            if (mechanisms.isEmpty()) {
+                throw properties.invalid(
+                        SecuritySettings.MECHANISMS.key(), "must name " + Mechanism.CHOICES + " for listener " + name);
+            }
+            mechanisms.forEach(this::readUsers);
+        }
+        login = Protection.isCalled(config, name) ? readLogin() : null;
+    }
+
+    List<Mechanism> mechanisms() {
+        return mechanisms;
+    }
+
+    @Nullable
+    String plainPassword(String user) {
+        return plainPasswords.get(user);
+    }
+
+    /** The node's own; null on a listener that only clients call. */
+    @Nullable
+    Login login() {
+        return login;
+    }
+
+    /** 0 means for ever. */
+    long lifetimeMs(Mechanism mechanism) {
+        return Long.parseLong(
+                requireNonNullElse(properties.find(keyFor(mechanism, SecuritySettings.MAX_REAUTH_MS)), "0"));
+    }
+
+    private void readUsers(Mechanism mechanism) {
+        Map<String, String> options = options(mechanism);
+        if (mechanism == Mechanism.PLAIN) {
+            if (options == null) {
+                throw new IllegalArgumentException(
+                        jaasKey(mechanism) + " must list the users, as user_NAME=\"PASSWORD\"");
+            }
+            options.forEach((option, value) -> {
+                if (option.startsWith(PLAIN_USER)) {
+                    plainPasswords.put(option.substring(PLAIN_USER.length()), value);
+                }
+            });
+        }
+    }
+
+    private Login readLogin() {
+        Setting<Optional<String>> setting = name.equals(config.controllerListenerName())
+                ? SecuritySettings.CONTROLLER_MECHANISM
+                : SecuritySettings.INTER_BROKER_MECHANISM;
+        Mechanism mechanism = Mechanism.named(config.get(setting).orElse(""));
+        if (mechanism == null || (Protection.isOpened(config, name) && !mechanisms.contains(mechanism))) {
+            throw new IllegalArgumentException(setting + " must be a mechanism that listener " + name + " enables");
+        }
+        Login own = Login.of(mechanism, options(mechanism));
+        if (own == null) {
+            throw new IllegalArgumentException(
+                    jaasKey(mechanism) + " must give the username and password that this node signs in with");
+        }
+        return own;
+    }
+
+    private @Nullable Map<String, String> options(Mechanism mechanism) {
+        return Jaas.options(
+                properties,
+                keyFor(mechanism, SecuritySettings.JAAS_CONFIG),
+                mechanism,
+                name.toLowerCase(Locale.ROOT) + ".KafkaServer",
+                "KafkaServer");
+    }
+
+    private String jaasKey(Mechanism mechanism) {
+        return properties.ownName(ownKey(mechanism, SecuritySettings.JAAS_CONFIG));
+    }
+
+    private String keyFor(Mechanism mechanism, Setting<?> setting) {
+        return properties.find(ownKey(mechanism, setting)) == null ? setting.key() : ownKey(mechanism, setting);
+    }
+
+    private static String ownKey(Mechanism mechanism, Setting<?> setting) {
+        return mechanism.toString().toLowerCase(Locale.ROOT) + "." + setting.key();
+    }
+}

@@ -1,0 +1,148 @@
+package io.millrace.core.security;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.SecuritySettings;
+import io.millrace.core.settings.Text;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.security.SecurityProperties;
+import io.millrace.security.SecurityProtocol;
+import io.millrace.security.Tls;
+import io.netty.handler.ssl.ClientAuth;
+import java.security.cert.CertificateParsingException;
+import java.security.cert.X509Certificate;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One listener's keys and trust, for the connections that it accepts and for those that call its like. Thread-safe. */
+public final class ListenerTls {
+    private static final Logger LOG = LoggerFactory.getLogger(ListenerTls.class);
+
+    /** gRPC clients offer only the second, so whoever offers both is a browser or a scraper. */
+    private static final String[] APPLICATION_PROTOCOLS = {"http/1.1", "h2"};
+
+    /** Each is null if the node does not use the listener in that way. */
+    private record Ends(@Nullable Tls server, @Nullable Tls client) {}
+
+    private final String name;
+    private volatile Ends ends;
+    private int triedFingerprint;
+    private boolean hasToldOfExpiry;
+
+    /** Reads files, and throws {@link IllegalArgumentException}. */
+    ListenerTls(NodeConfig config, String name) {
+        this.name = name;
+        triedFingerprint = Tls.fingerprint(config.propertiesOf(name));
+        ends = load(config, name);
+    }
+
+    /** Tries a change of settings out, so that it is never stored unless it works. Reads files. */
+    public static Outcome<Done> checkChange(NodeConfig before, NodeConfig after, String name) {
+        if (!before.protocols().getOrDefault(name, SecurityProtocol.PLAINTEXT).hasTls()) {
+            return Outcome.refused(
+                    ErrorCode.INVALID_REQUEST, "This broker has no TLS listener " + Text.quote(name) + ".");
+        }
+        try {
+            Tls wanted = load(after, name).server();
+            X509Certificate present = presentCertificate(before, name);
+            if (wanted != null && present != null) {
+                checkSuccession(present, requireNonNull(wanted.certificate()), after);
+            }
+            return Done.OK;
+        } catch (IllegalArgumentException | CertificateParsingException e) {
+            return Outcome.refused(ErrorCode.INVALID_REQUEST, e.getMessage() + ".");
+        }
+    }
+
+    /** Takes up changed settings and changed files. If they cannot be used, the old ones stay. Reads files. */
+    public synchronized void refresh(NodeConfig config) {
+        int fingerprint = Tls.fingerprint(config.propertiesOf(name));
+        if (fingerprint != triedFingerprint) {
+            triedFingerprint = fingerprint;
+            reload(config);
+        }
+        String expiry = own().whyInvalid();
+        if (expiry != null && !hasToldOfExpiry) {
+            LOG.error("Listener {} has {}, so new connections fail. Replace the file", name, expiry);
+        }
+        hasToldOfExpiry = expiry != null;
+    }
+
+    public Tls server() {
+        return requireNonNull(ends.server());
+    }
+
+    Tls client() {
+        return requireNonNull(ends.client());
+    }
+
+    Tls own() {
+        return ends.server() == null ? client() : server();
+    }
+
+    static ClientAuth clientAuth(NodeConfig config, String name) {
+        SecurityProperties properties = config.propertiesOf(name);
+        String key = SecuritySettings.CLIENT_AUTH.key();
+        if (config.protocols().get(name) == SecurityProtocol.SASL_SSL
+                && properties.nameOf(key).equals(key)) {
+            return ClientAuth.NONE;
+        }
+        return switch (config.get(SecuritySettings.CLIENT_AUTH, name)) {
+            case "required" -> ClientAuth.REQUIRE;
+            case "requested" -> ClientAuth.OPTIONAL;
+            default -> ClientAuth.NONE;
+        };
+    }
+
+    private void reload(NodeConfig config) {
+        try {
+            ends = load(config, name);
+            LOG.info("Listener {} has taken up its new keys and trust", name);
+        } catch (IllegalArgumentException e) {
+            LOG.error("Listener {} keeps its old keys and trust, since {}", name, e.getMessage());
+        }
+    }
+
+    private static Ends load(NodeConfig config, String name) {
+        SecurityProperties properties = config.propertiesOf(name);
+        return new Ends(
+                Protection.isOpened(config, name)
+                        ? Tls.forServer(properties, clientAuth(config, name), APPLICATION_PROTOCOLS)
+                        : null,
+                Protection.isCalled(config, name) ? Tls.forClient(properties) : null);
+    }
+
+    /** Null if the old files have gone or expired, which is when a change is needed most. */
+    private static @Nullable X509Certificate presentCertificate(NodeConfig config, String name) {
+        try {
+            return Tls.forClient(config.propertiesOf(name)).certificate();
+        } catch (IllegalArgumentException unusable) {
+            return null;
+        }
+    }
+
+    private static void checkSuccession(X509Certificate present, X509Certificate wanted, NodeConfig config)
+            throws CertificateParsingException {
+        if (!config.get(SecuritySettings.ALLOW_DN_CHANGES)
+                && !present.getSubjectX500Principal().equals(wanted.getSubjectX500Principal())) {
+            throw new IllegalArgumentException(
+                    "The new certificate has another subject, and " + SecuritySettings.ALLOW_DN_CHANGES + " is false");
+        }
+        if (!config.get(SecuritySettings.ALLOW_SAN_CHANGES)
+                && !hostNames(wanted).containsAll(hostNames(present))) {
+            throw new IllegalArgumentException("The new certificate lacks host names of the present one, and "
+                    + SecuritySettings.ALLOW_SAN_CHANGES + " is false");
+        }
+    }
+
+    private static Collection<List<?>> hostNames(X509Certificate certificate) throws CertificateParsingException {
+        return requireNonNullElse(certificate.getSubjectAlternativeNames(), List.of());
+    }
+}

@@ -1,0 +1,76 @@
+package io.millrace.core.security;
+
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.settings.Text;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.access.Operation;
+import io.millrace.metadata.access.QuotaEntity;
+import io.millrace.metadata.access.QuotaKind;
+import io.millrace.metadata.image.AccessRecord;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Lists and changes quotas. */
+public final class QuotaAdmin {
+    /** Without a value, the quota is removed. */
+    public record Edit(String key, @Nullable Double value) {}
+
+    private final AccessChanges changes;
+
+    public QuotaAdmin(AccessChanges changes) {
+        this.changes = changes;
+    }
+
+    /** In bytes a second. */
+    public Outcome<Map<QuotaEntity, Map<QuotaKind, Long>>> list(Rights rights) {
+        return rights.onCluster(Operation.DESCRIBE_CONFIGS)
+                .map(allowed -> Collections.unmodifiableMap(changes.known().quotas()));
+    }
+
+    /** Makes all of the edits, or none. */
+    public CompletableFuture<Outcome<Done>> alter(
+            Rights rights, Outcome<QuotaEntity> entity, List<Edit> edits, boolean validateOnly, int timeoutMs) {
+        Outcome<List<AccessRecord>> records =
+                rights.onCluster(Operation.ALTER_CONFIGS).and(entity).flatMap(named -> recordsFor(named, edits));
+        return records.then(() -> changes.commit(validateOnly ? List.of() : records.value(), timeoutMs));
+    }
+
+    private static Outcome<List<AccessRecord>> recordsFor(QuotaEntity entity, List<Edit> edits) {
+        if (!entity.user().isPresent() && !entity.clientId().isPresent()) {
+            return invalid("A quota is for a user, a client id, or both.");
+        }
+        // A client that gives no id has the empty one.
+        if (!AccessChanges.fits(entity.user().name())
+                || !(AccessChanges.fits(entity.clientId().name())
+                        || "".equals(entity.clientId().name()))) {
+            return invalid("A quota's names have from 1 to " + AccessChanges.MAX_NAME_BYTES + " bytes.");
+        }
+        var records = new EnumMap<QuotaKind, AccessRecord>(QuotaKind.class);
+        for (Edit edit : edits) {
+            QuotaKind kind = QuotaKind.withKey(edit.key());
+            Double value = edit.value();
+            if (kind == null) {
+                return invalid("The quotas are producer_byte_rate and consumer_byte_rate; there is no "
+                        + Text.quote(edit.key()) + ".");
+            }
+            if (value != null && !(value >= 1 && value <= Long.MAX_VALUE && value == Math.rint(value))) {
+                return invalid(
+                        kind.key() + " must be a whole number of bytes a second, at least 1, not " + value + ".");
+            }
+            if (records.put(kind, new AccessRecord.QuotaChanged(entity, kind, value == null ? 0 : value.longValue()))
+                    != null) {
+                return invalid(kind.key() + " is named more than once.");
+            }
+        }
+        return Outcome.ok(List.copyOf(records.values()));
+    }
+
+    private static <T> Outcome<T> invalid(String reason) {
+        return Outcome.refused(ErrorCode.INVALID_REQUEST, reason);
+    }
+}

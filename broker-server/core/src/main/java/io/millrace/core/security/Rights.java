@@ -1,0 +1,198 @@
+package io.millrace.core.security;
+
+import static io.millrace.metadata.access.Operation.ALTER;
+import static io.millrace.metadata.access.Operation.ALTER_CONFIGS;
+import static io.millrace.metadata.access.Operation.CLUSTER_ACTION;
+import static io.millrace.metadata.access.Operation.CREATE;
+import static io.millrace.metadata.access.Operation.DELETE;
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.Operation.DESCRIBE_CONFIGS;
+import static io.millrace.metadata.access.Operation.IDEMPOTENT_WRITE;
+import static io.millrace.metadata.access.Operation.READ;
+import static io.millrace.metadata.access.Operation.WRITE;
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.settings.Text;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.access.Access;
+import io.millrace.metadata.access.Operation;
+import io.millrace.metadata.access.ResourceType;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.ConfigResource;
+import io.millrace.metadata.image.Topic;
+import io.millrace.security.Complaints;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What one caller may do, by the ACLs in force at each question. A door asks before it looks the resource up, so that
+ * the answer says nothing of what exists. Refusals are logged; the questions that give a boolean are for filtering, and
+ * are not. Thread-safe.
+ */
+public final class Rights {
+    private static final Logger LOG = LoggerFactory.getLogger(Rights.class);
+    private static final Complaints COMPLAINTS = new Complaints(600);
+
+    private static final Map<ResourceType, List<Operation>> OPERATIONS = Map.of(
+            ResourceType.TOPIC,
+            List.of(READ, WRITE, CREATE, DELETE, ALTER, DESCRIBE, DESCRIBE_CONFIGS, ALTER_CONFIGS),
+            ResourceType.GROUP,
+            List.of(READ, DELETE, DESCRIBE, DESCRIBE_CONFIGS, ALTER_CONFIGS),
+            ResourceType.CLUSTER,
+            List.of(CREATE, ALTER, DESCRIBE, CLUSTER_ACTION, DESCRIBE_CONFIGS, ALTER_CONFIGS, IDEMPOTENT_WRITE));
+
+    private final Authorizer authorizer;
+    private final Caller caller;
+    private final Supplier<@Nullable Access> access;
+    private final boolean isLimited;
+
+    Rights(Authorizer authorizer, Caller caller, Supplier<@Nullable Access> access) {
+        this.authorizer = authorizer;
+        this.caller = caller;
+        this.access = access;
+        this.isLimited = authorizer.limits(caller);
+    }
+
+    public Caller caller() {
+        return caller;
+    }
+
+    /** Null if no ACL can apply to it. */
+    public @Nullable Caller limitedCaller() {
+        return isLimited ? caller : null;
+    }
+
+    public boolean may(Operation operation, ResourceType type, String name) {
+        return !isLimited || authorizer.judge(access.get(), caller, operation, type, name) != Authorizer.Verdict.DENIED;
+    }
+
+    public boolean mayOnCluster(Operation operation) {
+        return may(operation, ResourceType.CLUSTER, ResourceType.CLUSTER_NAME);
+    }
+
+    /** Whether it may know that the topic exists. */
+    public boolean seesTopic(String name) {
+        return may(DESCRIBE, ResourceType.TOPIC, name);
+    }
+
+    public boolean seesGroup(String id) {
+        return mayOnCluster(DESCRIBE) || may(DESCRIBE, ResourceType.GROUP, id);
+    }
+
+    public boolean seesTransaction(String id) {
+        return may(DESCRIBE, ResourceType.TRANSACTIONAL_ID, id);
+    }
+
+    public boolean sees(ConfigResource resource) {
+        return switch (resource.type()) {
+            case TOPIC -> seesTopic(resource.name()) || may(DESCRIBE_CONFIGS, ResourceType.TOPIC, resource.name());
+            case GROUP -> seesGroup(resource.name()) || may(DESCRIBE_CONFIGS, ResourceType.GROUP, resource.name());
+            case BROKER -> true;
+        };
+    }
+
+    public Outcome<Done> onTopic(Operation operation, String name) {
+        return check(operation, ResourceType.TOPIC, name, ErrorCode.TOPIC_AUTHORIZATION_FAILED);
+    }
+
+    public Outcome<Done> onTopics(Operation operation, Collection<String> names) {
+        return names.stream()
+                .filter(name -> !may(operation, ResourceType.TOPIC, name))
+                .findFirst()
+                .map(name -> onTopic(operation, name))
+                .orElse(Done.OK);
+    }
+
+    /** For a topic that the caller has not named itself, so the refusal does not either. */
+    public Outcome<Done> onUnnamedTopic(Operation operation, String name) {
+        return onTopic(operation, name).isOk()
+                ? Done.OK
+                : Outcome.refused(ErrorCode.TOPIC_AUTHORIZATION_FAILED, refusal(operation, "this topic"));
+    }
+
+    public Outcome<Done> onGroup(Operation operation, String id) {
+        return check(operation, ResourceType.GROUP, id, ErrorCode.GROUP_AUTHORIZATION_FAILED);
+    }
+
+    public Outcome<Done> onTransaction(Operation operation, String id) {
+        return check(operation, ResourceType.TRANSACTIONAL_ID, id, ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED);
+    }
+
+    public Outcome<Done> onCluster(Operation operation) {
+        return check(
+                operation, ResourceType.CLUSTER, ResourceType.CLUSTER_NAME, ErrorCode.CLUSTER_AUTHORIZATION_FAILED);
+    }
+
+    public Outcome<Done> onConfigs(Operation operation, ConfigResource resource) {
+        return switch (resource.type()) {
+            case TOPIC -> onTopic(operation, resource.name());
+            case GROUP -> onGroup(operation, resource.name());
+            case BROKER -> onCluster(operation);
+        };
+    }
+
+    public Outcome<Done> toCreateTopic(String name) {
+        return mayOnCluster(CREATE) ? Done.OK : onTopic(CREATE, name);
+    }
+
+    public Outcome<Done> toDeleteTopic(String name) {
+        return mayOnCluster(DELETE) ? Done.OK : onTopic(DELETE, name);
+    }
+
+    /** A topic that this broker has yet to hear of cannot be judged, so it does not exist. */
+    public Outcome<Done> toDeleteTopic(UUID id, ClusterImage image) {
+        if (mayOnCluster(DELETE)) {
+            return Done.OK;
+        }
+        Topic topic = image.topic(id);
+        return topic == null
+                ? Outcome.refused(ErrorCode.UNKNOWN_TOPIC_ID, "No topic has this id.")
+                : onUnnamedTopic(DELETE, topic.name());
+    }
+
+    /** For a producer id outside transactions. */
+    public Outcome<Done> toWriteIdempotently() {
+        return !isLimited || authorizer.allowsSome(access.get(), caller, WRITE, ResourceType.TOPIC)
+                ? Done.OK
+                : onCluster(IDEMPOTENT_WRITE);
+    }
+
+    /** For an operator who ends a transaction that its coordinator has forgotten. */
+    public Outcome<Done> toAbortInPartition() {
+        return mayOnCluster(CLUSTER_ACTION) ? Done.OK : onCluster(ALTER);
+    }
+
+    /** A set bit stands for the operation of that number. */
+    public int operationsOn(ResourceType type, String name) {
+        return requireNonNull(OPERATIONS.get(type)).stream()
+                .filter(operation -> may(operation, type, name))
+                .mapToInt(operation -> 1 << operation.code())
+                .sum();
+    }
+
+    private Outcome<Done> check(Operation operation, ResourceType type, String name, ErrorCode error) {
+        if (may(operation, type, name)) {
+            return Done.OK;
+        }
+        String resource = type == ResourceType.CLUSTER
+                ? "the cluster"
+                : type.name().toLowerCase(Locale.ROOT).replace('_', ' ') + " " + Text.quote(name);
+        if (COMPLAINTS.allowOne()) {
+            LOG.info("{} is denied {} on {}", caller, operation, resource);
+        }
+        return Outcome.refused(error, refusal(operation, resource));
+    }
+
+    private String refusal(Operation operation, String resource) {
+        return "Not authorized: " + Text.quote(caller.principal()) + " lacks " + operation + " on " + resource + ".";
+    }
+}

@@ -1,0 +1,17 @@
+package io.millrace.core.security;
+
+import javax.security.sasl.SaslException;
+import org.jspecify.annotations.Nullable;
+
+/** The server's side of one attempt to sign in. */
+public interface SaslExchange {
+    /** The exception's message is for the client, and does not say whether the user exists. */
+    byte[] answer(byte[] token) throws SaslException;
+
+    /** Null until it has succeeded. */
+    @Nullable
+    Proof proof();
+
+    /** Whom the client claimed to be, for the log; empty if it has not said. */
+    String claimedUser();
+}

@@ -1,0 +1,41 @@
+package io.millrace.core.settings;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The keys of the form {@code listener.name.NAME.KEY}, which set something for one listener. */
+public final class ListenerKeys {
+    private static final String PREFIX = "listener.name.";
+    private static final Pattern KEY = Pattern.compile(
+            "listener\\.name\\.([a-z0-9_.-]+?)\\.("
+                    + "(?:(?:plain|scram-sha-256|scram-sha-512)\\.)?(sasl\\.jaas\\.config|connections\\.max\\.reauth\\.ms)"
+                    + "|(ssl\\.(?!allow\\.|ssl\\.|sasl\\.).+|sasl\\.enabled\\.mechanisms|sasl\\.server\\.max\\.receive\\.size|max\\.connections))");
+    private static final Pattern STORES = Pattern.compile("ssl\\.(keystore\\.|truststore\\.|key\\.password).*");
+
+    private ListenerKeys() {}
+
+    public static String prefixOf(String listenerName) {
+        return PREFIX + listenerName.toLowerCase(Locale.ROOT) + ".";
+    }
+
+    /** The listener's name in upper case, or null if it is no such key. */
+    public static @Nullable String listenerOf(String key) {
+        Matcher parts = KEY.matcher(key);
+        return parts.matches() ? parts.group(1).toUpperCase(Locale.ROOT) : null;
+    }
+
+    /** The node's key that it stands in for, or null. */
+    static @Nullable String baseOf(String key) {
+        Matcher parts = KEY.matcher(key);
+        return parts.matches() ? requireNonNullElse(parts.group(3), parts.group(4)) : null;
+    }
+
+    /** As in Kafka, keys and trust can change while a broker runs. */
+    static boolean isDynamic(String baseKey) {
+        return STORES.matcher(baseKey).matches();
+    }
+}

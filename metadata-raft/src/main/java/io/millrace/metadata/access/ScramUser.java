@@ -1,0 +1,15 @@
+package io.millrace.metadata.access;
+
+import io.millrace.security.Mechanism;
+import java.util.Comparator;
+
+/** A user has a credential of its own for each mechanism. */
+public record ScramUser(String name, Mechanism mechanism) implements Comparable<ScramUser> {
+    private static final Comparator<ScramUser> ORDER =
+            Comparator.comparing(ScramUser::name).thenComparing(ScramUser::mechanism);
+
+    @Override
+    public int compareTo(ScramUser other) {
+        return ORDER.compare(this, other);
+    }
+}

@@ -1,0 +1,45 @@
+package io.millrace.metadata.controller;
+
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.access.Access;
+import io.millrace.metadata.image.AccessCodec;
+import io.millrace.metadata.image.AccessRecord;
+import io.millrace.metadata.image.MetadataRecord;
+import io.millrace.metadata.proto.ChangeAccess;
+import io.millrace.metadata.proto.StoredRecord;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.stream.Stream;
+
+/** Stores ACLs, credentials and quotas, of which every broker holds all in its heap. */
+final class AccessDecisions {
+    static final int MAX_OF_EACH = 100_000;
+
+    private AccessDecisions() {}
+
+    static Outcome<Boolean> change(Draft draft, ChangeAccess request) {
+        var records = new ArrayList<MetadataRecord>();
+        Access after = draft.image().access();
+        for (StoredRecord stored : request.getRecordsList()) {
+            try {
+                AccessRecord record = AccessCodec.load(stored);
+                after = record.applyTo(after);
+                records.add(record);
+            } catch (IOException e) {
+                return Outcome.refused(ErrorCode.UNSUPPORTED_VERSION, "The controller runs an older release.");
+            }
+        }
+        if (Stream.of(
+                        after.acls().size(),
+                        after.credentials().size(),
+                        after.quotas().size())
+                .anyMatch(count -> count > MAX_OF_EACH)) {
+            return Outcome.refused(
+                    ErrorCode.POLICY_VIOLATION,
+                    "A cluster holds at most " + MAX_OF_EACH + " each of ACLs, credentials and quotas.");
+        }
+        draft.addAll(records);
+        return Outcome.ok(true);
+    }
+}

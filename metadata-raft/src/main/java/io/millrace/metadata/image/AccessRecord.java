@@ -1,0 +1,50 @@
+package io.millrace.metadata.image;
+
+import io.millrace.metadata.access.Access;
+import io.millrace.metadata.access.Acl;
+import io.millrace.metadata.access.QuotaEntity;
+import io.millrace.metadata.access.QuotaKind;
+import io.millrace.metadata.access.ScramUser;
+import io.millrace.security.ScramCredential;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A change to who may sign in, do what, and how fast. */
+public sealed interface AccessRecord extends MetadataRecord {
+    Access applyTo(Access before);
+
+    /** The records that build it from nothing. */
+    static List<AccessRecord> allOf(Access access) {
+        var records = new ArrayList<AccessRecord>();
+        access.acls().all().forEach(acl -> records.add(new AclChanged(acl, true)));
+        access.credentials().forEach((user, credential) -> records.add(new CredentialChanged(user, credential)));
+        access.quotas()
+                .forEach((entity, own) ->
+                        own.forEach((kind, rate) -> records.add(new QuotaChanged(entity, kind, rate))));
+        return records;
+    }
+
+    record AclChanged(Acl acl, boolean isPresent) implements AccessRecord {
+        @Override
+        public Access applyTo(Access before) {
+            return before.with(acl, isPresent);
+        }
+    }
+
+    /** Without a credential, the user's is removed. */
+    record CredentialChanged(ScramUser user, @Nullable ScramCredential credential) implements AccessRecord {
+        @Override
+        public Access applyTo(Access before) {
+            return before.with(user, credential);
+        }
+    }
+
+    /** A rate of 0 removes the quota. */
+    record QuotaChanged(QuotaEntity entity, QuotaKind kind, long bytesPerSecond) implements AccessRecord {
+        @Override
+        public Access applyTo(Access before) {
+            return before.with(entity, kind, bytesPerSecond);
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package io.millrace.metadata.ratis;
+
+import static io.millrace.metadata.ratis.Internals.field;
+import static io.millrace.metadata.ratis.Internals.replace;
+
+import io.millrace.metadata.Address;
+import io.millrace.security.ClientSecurity;
+import io.millrace.security.Handshake;
+import java.io.IOException;
+import javax.net.ssl.SSLEngine;
+import org.apache.ratis.proto.grpc.RaftServerProtocolServiceGrpc;
+import org.apache.ratis.protocol.RaftPeer;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.RaftServerRpcWithProxy;
+import org.apache.ratis.thirdparty.io.grpc.ManagedChannel;
+import org.apache.ratis.thirdparty.io.grpc.netty.NettyChannelBuilder;
+import org.apache.ratis.thirdparty.io.netty.channel.Channel;
+import org.apache.ratis.thirdparty.io.netty.channel.EventLoopGroup;
+import org.apache.ratis.thirdparty.io.netty.channel.socket.nio.NioSocketChannel;
+import org.apache.ratis.thirdparty.io.netty.handler.ssl.SslHandler;
+import org.apache.ratis.util.function.CheckedFunction;
+
+/**
+ * Gives Ratis's calls to other voters the node's TLS and SASL. Ratis has settings for TLS alone, and no way to shape
+ * its channels, so each of its clients has them exchanged before it has used them.
+ */
+final class ProtectedCalls {
+    private ProtectedCalls() {}
+
+    /** Before the server starts. */
+    @SuppressWarnings("unchecked") // The field is declared with these types.
+    static void install(RaftServer server, ClientSecurity security, EventLoopGroup loop) {
+        Object proxies = ((RaftServerRpcWithProxy<?, ?>) server.getServerRpc()).getProxies();
+        var original = (CheckedFunction<RaftPeer, Object, IOException>) field(proxies, "createProxy");
+        CheckedFunction<RaftPeer, Object, IOException> protecting = peer -> {
+            Object client = original.apply(peer);
+            Address address = Address.parse(peer.getAddress());
+            ManagedChannel entries = exchange(client, "channel", connect(address, security, loop));
+            ManagedChannel heartbeats = exchange(client, "hbChannel", connect(address, security, loop));
+            replace(client, "blockingStub", RaftServerProtocolServiceGrpc.newBlockingStub(entries));
+            replace(client, "asyncStub", RaftServerProtocolServiceGrpc.newStub(entries));
+            replace(client, "hbAsyncStub", RaftServerProtocolServiceGrpc.newStub(heartbeats));
+            return client;
+        };
+        replace(proxies, "createProxy", protecting);
+    }
+
+    private static ManagedChannel exchange(Object client, String name, ManagedChannel channel) {
+        ((ManagedChannel) field(client, name)).shutdownNow();
+        replace(client, name, channel);
+        return channel;
+    }
+
+    private static ManagedChannel connect(Address address, ClientSecurity security, EventLoopGroup loop) {
+        return NettyChannelBuilder.forAddress(address.host(), address.port())
+                .usePlaintext()
+                .eventLoopGroup(loop)
+                .channelFactory(() -> newChannel(address, security))
+                .proxyDetector(target -> null)
+                .disableRetry()
+                .build();
+    }
+
+    private static Channel newChannel(Address address, ClientSecurity security) {
+        var channel = new NioSocketChannel();
+        SSLEngine engine = security.newEngine(address.host(), address.port());
+        if (engine != null) {
+            channel.pipeline().addLast(new SslHandler(engine));
+        }
+        Handshake handshake = security.newHandshake();
+        if (handshake != null) {
+            channel.pipeline().addLast(new ShadedHandshakeHandler(handshake, 0));
+        }
+        return channel;
+    }
+}

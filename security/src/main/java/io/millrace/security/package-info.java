@@ -1,0 +1,9 @@
+/**
+ * TLS and SASL on a connection, set up from Kafka's properties. No message or {@code toString} here shows a secret.
+ *
+ * <p>Internal: may change in any release.
+ */
+@NullMarked
+package io.millrace.security;
+
+import org.jspecify.annotations.NullMarked;
