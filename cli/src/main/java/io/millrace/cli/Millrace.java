@@ -63,7 +63,7 @@ public final class Millrace {
             BalanceCommand.class,
             BrokerCommand.class,
             TopicsCommand.class,
-            ConfigsCommand.class,
+            ConfigsCommand.class, AclsCommand.class,
             ReassignCommand.class,
             LeaderElectionCommand.class,
             LogDirsCommand.class,

@@ -36,7 +36,11 @@ public final class Outcome<T> {
         return value;
     }
 
-    public ErrorCode error() {
+    public T orElse(T fallback) {
+    return value == null ? fallback : value;
+}
+
+public ErrorCode error() {
         return error;
     }
 

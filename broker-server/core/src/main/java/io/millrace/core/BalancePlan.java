@@ -15,10 +15,20 @@ import java.util.List;
  * @param holds a sentence for each thing that is held back
  */
 public record BalancePlan(boolean enabled, boolean evening, List<Step> moves, boolean partial, List<String> holds) {
-    /** One move, and how many bytes it copies. */
+    private static final Pattern EXAMPLE = Pattern.compile(" \\((\\S+)-\\d+(?: and \\d+ more)?\\)\\.$");
+
+/** One move, and how many bytes it copies. */
     public record Step(TopicPartition partition, Move move, long bytes) {}
 
-    static BalancePlan of(BalanceReport report) {
+    /** The holds, without the example that one ends in if its topic is not to be shown. */
+public List<String> holdsNaming(Predicate<String> isShownTopic) {
+    return holds.stream().map(hold -> {
+        Matcher example = EXAMPLE.matcher(hold);
+        return example.find() && !isShownTopic.test(example.group(1)) ? example.replaceFirst(".") : hold;
+    }).toList();
+}
+
+static BalancePlan of(BalanceReport report) {
         List<Step> moves = report.getMovesList().stream()
                 .map(planned -> new Step(
                         new TopicPartition(

@@ -70,14 +70,14 @@ public final class TopicAdmin {
     }
 
     /** The topic, which is created with the defaults if it is missing and {@code auto.create.topics.enable} allows. */
-    public CompletableFuture<Outcome<Topic>> createOnDemand(String name) {
+    public CompletableFuture<Outcome<Topic>> createOnDemand(String name, Rights rights) {
         Outcome<Topic> known = TopicNames.check(name).flatMap(this::lookUp);
         if (known.error() != ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
                 || !config.get().get(BrokerSettings.AUTO_CREATE_TOPICS_ENABLE)
                 || TopicNames.isReserved(name)) {
             return CompletableFuture.completedFuture(known);
         }
-        return createOnce(NewTopic.withDefaults(name));
+        return rights.toCreateTopic(name).then(() -> createOnce(NewTopic.withDefaults(name)));
     }
 
     /** However many ask at once, the controller is asked once. It is no fault if another broker was first. */

@@ -1,5 +1,11 @@
 package io.millrace.grpc;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.Operation.DESCRIBE_CONFIGS;
+import static io.millrace.metadata.access.Operation.ALTER;
+import static io.millrace.metadata.access.Operation.ALTER_CONFIGS;
+import io.millrace.metadata.access.ResourceType;
+
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
 import static java.util.Map.entry;
@@ -69,8 +75,8 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     public void createTopic(CreateTopicRequest request, StreamObserver<CreateTopicResponse> replies) {
         calls.answer(
                 replies,
-                call -> core.topics()
-                        .create(newTopic(request), request.getValidateOnly(), call.timeoutMs())
+                call -> call.rights().toCreateTopic(request.getName()).then(() -> core.topics()
+                        .create(newTopic(request), request.getValidateOnly(), call.timeoutMs()))
                         .thenApply(outcome -> {
                             CreatedTopic created = valueOrThrow(outcome);
                             return CreateTopicResponse.newBuilder()
@@ -86,8 +92,8 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         calls.answer(replies, call -> {
             require(request.hasName() || request.hasTopicId(), "Set name or topic_id");
             var deletion = request.hasName()
-                    ? core.topics().delete(request.getName(), call.timeoutMs())
-                    : core.topics().delete(Requests.topicId(request.getTopicId()), call.timeoutMs());
+                    ? call.rights().toDeleteTopic(request.getName()).then(() -> core.topics().delete(request.getName(), call.timeoutMs()))
+                    : delete(Requests.topicId(request.getTopicId()), call);
             return deletion.thenApply(
                     outcome -> valueOrThrow(outcome.map(deleted -> DeleteTopicResponse.getDefaultInstance())));
         });
@@ -97,7 +103,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     public void listTopics(ListTopicsRequest request, StreamObserver<ListTopicsResponse> replies) {
         calls.answer(replies, call -> {
             var reply = ListTopicsResponse.newBuilder();
-            core.image().topics().forEach(topic -> reply.addTopics(Descriptions.listing(topic)));
+            visibleTopics(call).forEach(topic -> reply.addTopics(Descriptions.listing(topic)));
             return completedFuture(reply.build());
         });
     }
@@ -109,7 +115,11 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
                 call -> named(call, request).thenApply(found -> {
                     ClusterImage image = core.image();
                     var reply = DescribeTopicsResponse.newBuilder();
-                    found.forEach(topic -> reply.addTopics(Descriptions.topic(topic, core.configOf(topic), image)));
+                    for (Topic topic : found) {
+    TopicDescription description = Descriptions.topic(topic, core.configOf(topic), image);
+    boolean showsConfigs = call.rights().may(DESCRIBE_CONFIGS, ResourceType.TOPIC, topic.name());
+    reply.addTopics(showsConfigs ? description : description.toBuilder().clearConfigs().build());
+}
                     return reply.build();
                 }));
     }
@@ -119,13 +129,13 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         var assignments = request.getAssignmentsCount() == 0 ? null : brokerIds(request.getAssignmentsList());
         calls.answer(
                 replies,
-                call -> core.topics()
+                call -> call.rights().onTopic(ALTER, request.getName()).then(() -> core.topics()
                         .addPartitions(
                                 request.getName(),
                                 request.getPartitionCount(),
                                 assignments,
                                 request.getValidateOnly(),
-                                call.timeoutMs())
+                                call.timeoutMs()))
                         .thenApply(outcome ->
                                 valueOrThrow(outcome.map(total -> AddPartitionsResponse.getDefaultInstance()))));
     }
@@ -139,8 +149,9 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     public void describeConfigs(DescribeConfigsRequest request, StreamObserver<DescribeConfigsResponse> replies) {
         calls.answer(replies, call -> {
             var reply = DescribeConfigsResponse.newBuilder();
-            valueOrThrow(core.configs()
-                            .describe(ConfigMessages.resource(request.getResource()), request.getNamesList()))
+            var resource = ConfigMessages.resource(request.getResource());
+Statuses.demand(call.rights().onConfigs(DESCRIBE_CONFIGS, resource));
+valueOrThrow(core.configs() .describe(resource, request.getNamesList()))
                     .forEach(entry -> reply.addConfigs(ConfigMessages.description(entry)));
             return completedFuture(reply.build());
         });
@@ -150,8 +161,8 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     public void alterConfigs(AlterConfigsRequest request, StreamObserver<AlterConfigsResponse> replies) {
         calls.answer(
                 replies,
-                call -> core.configs()
-                        .alter(ConfigMessages.alteration(request), call.timeoutMs())
+                call -> call.rights().onConfigs(ALTER_CONFIGS, ConfigMessages.resource(request.getResource())).then(() -> core.configs()
+                        .alter(ConfigMessages.alteration(request), call.timeoutMs()))
                         .thenApply(outcome ->
                                 valueOrThrow(outcome.map(configs -> AlterConfigsResponse.getDefaultInstance()))));
     }
@@ -161,7 +172,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
             ListConfiguredGroupsRequest request, StreamObserver<ListConfiguredGroupsResponse> replies) {
         calls.answer(replies, call -> {
             var reply = ListConfiguredGroupsResponse.newBuilder();
-            core.image().configuredGroups().forEach(group -> reply.addGroupIds(group.name()));
+            core.image().configuredGroups().stream().filter(call.rights()::sees).forEach(group -> reply.addGroupIds(group.name()));
             return completedFuture(reply.build());
         });
     }
@@ -174,7 +185,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     @Override
     public void describeQuorum(DescribeQuorumRequest request, StreamObserver<DescribeQuorumResponse> replies) {
         calls.answer(
-                replies,
+                DESCRIBE, replies,
                 call -> core.describeQuorum(call.timeoutMs())
                         .thenApply(status -> Descriptions.quorum(
                                 valueOrThrow(status),
@@ -185,23 +196,31 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
 
     @Override
     public void addVoter(AddVoterRequest request, StreamObserver<AddVoterResponse> replies) {
-        calls.answer(replies, call -> VoterMessages.add(core.quorum(), request, call.timeoutMs()));
+        calls.answer(ALTER, replies, call -> VoterMessages.add(core.quorum(), request, call.timeoutMs()));
     }
 
     @Override
     public void removeVoter(RemoveVoterRequest request, StreamObserver<RemoveVoterResponse> replies) {
-        calls.answer(replies, call -> VoterMessages.remove(core.quorum(), request, call.timeoutMs()));
+        calls.answer(ALTER, replies, call -> VoterMessages.remove(core.quorum(), request, call.timeoutMs()));
     }
 
-    private CompletableFuture<? extends Collection<Topic>> named(Call call, DescribeTopicsRequest request) {
+    private CompletableFuture<Outcome<DeletedTopic>> delete(UUID id, Call call) {
+    return call.rights().toDeleteTopic(id, core.image()).then(() -> core.topics().delete(id, call.timeoutMs()));
+}
+
+private List<Topic> visibleTopics(Call call) {
+    return core.image().topics().stream().filter(topic -> call.rights().seesTopic(topic.name())).toList();
+}
+
+private CompletableFuture<? extends Collection<Topic>> named(Call call, DescribeTopicsRequest request) {
         if (request.getNamesCount() == 0) {
-            return completedFuture(core.image().topics());
+            return completedFuture(visibleTopics(call));
         }
         require(request.getNamesCount() <= MAX_NAMES, "Name at most " + MAX_NAMES + " topics");
         return Call.all(new TreeSet<>(request.getNamesList())
                 .stream()
                         .map(name ->
-                                request.getAutoCreate() ? topics.findOrCreate(call, name) : topics.find(call, name))
+                                request.getAutoCreate() ? topics.findOrCreate(call, DESCRIBE, name) : topics.find(call, DESCRIBE, name))
                         .toList());
     }
 

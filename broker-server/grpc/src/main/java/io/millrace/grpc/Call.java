@@ -32,13 +32,17 @@ final class Call {
 
     private static final Logger LOG = LoggerFactory.getLogger(Call.class);
 
-    private final Loop loop;
+    private final Calls calls;
+private final Identity identity;
+private final Loop loop;
     private final @Nullable StreamObserver<?> replies;
     private final @Nullable Deadline callerDeadline;
     private final Set<Runnable> cancellations = new HashSet<>();
     private boolean isOver;
 
-    Call(Loop loop, ServerCallStreamObserver<?> replies) {
+    Call(Calls calls, Loop loop, ServerCallStreamObserver<?> replies) {
+this.calls = calls;
+this.identity = Identity.current();
         this.loop = loop;
         this.replies = replies;
         Deadline given = Context.current().getDeadline();
@@ -48,8 +52,7 @@ final class Call {
         replies.setOnCancelHandler(this::end);
     }
 
-    private Call(Loop loop) {
-        this.loop = loop;
+    private Call(Call origin) { this.calls = origin.calls; this.identity = origin.identity; this.loop = origin.loop;
         this.replies = null;
         this.callerDeadline = null;
     }
@@ -68,8 +71,21 @@ final class Call {
 
     /** A call on the same loop that has no client, for work that must go on when this one's has gone. */
     Call detached() {
-        return new Call(loop);
-    }
+        return new Call(this); }
+
+Identity identity() {
+    return identity;
+}
+
+Rights rights() {
+    return identity.rights();
+}
+
+/** No more at once than the caller's quota allows in a burst. */
+Leader.Reading withinQuota(Leader.Reading wanted) {
+    Meter meter = calls.meterOf(QuotaKind.FETCH, identity, loop);
+    return meter == null ? wanted : new Leader.Reading(Math.min(wanted.maxBytes(), meter.burstBytes()), wanted.isolation());
+}
 
     Deadline deadline() {
         return deadlineOr(DEFAULT_TIMEOUT_MS);

@@ -1,5 +1,8 @@
 package io.millrace.grpc;
 
+import io.millrace.metadata.access.Operation;
+import io.millrace.core.security.Quotas;
+
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.millrace.metadata.runtime.NettyLoop;
@@ -14,14 +17,33 @@ final class Calls {
     private final EventLoopGroup shards;
     private final Consumer<Throwable> onFatal;
 
-    Calls(EventLoopGroup shards, Consumer<Throwable> onFatal) {
+    private final Quotas quotas;
+
+Calls(EventLoopGroup shards, Quotas quotas, Consumer<Throwable> onFatal) {
+this.quotas = quotas;
         this.shards = shards;
         this.onFatal = onFatal;
     }
 
     Call begin(StreamObserver<?> replies) {
-        return new Call(new NettyLoop(currentShard(), onFatal), (ServerCallStreamObserver<?>) replies);
-    }
+        return new Call(this, currentLoop(), (ServerCallStreamObserver<?>) replies); }
+
+Loop currentLoop() {
+    return new NettyLoop(currentShard(), onFatal);
+}
+
+/** Null if the caller has no such quota. */
+@Nullable Meter meterOf(QuotaKind kind, Identity identity, Loop loop) {
+    return quotas.meterOf(kind, identity.rights().caller(), identity.clientId(), loop.nowMs());
+}
+
+/** For a call that needs this right on the cluster. */
+<R> void answer(Operation onCluster, StreamObserver<R> replies, Function<Call, CompletableFuture<R>> work) {
+    answer(replies, call -> {
+        Statuses.demand(call.rights().onCluster(onCluster));
+        return work.apply(call);
+    });
+}
 
     EventExecutor currentShard() {
         for (EventExecutor shard : shards) {

@@ -21,15 +21,15 @@ final class ConsumeStream implements StreamObserver<ConsumeRequest> {
     private final ConsumeContext context;
     private final Call call;
     private final ServerCallStreamObserver<ConsumeResponse> flow;
-    private final String host;
+    
     private @Nullable GroupMember member;
     private CompletableFuture<Done> lastRequest = completedFuture(Done.DONE);
 
-    ConsumeStream(ConsumeContext context, ServerCallStreamObserver<ConsumeResponse> flow, String host) {
+    ConsumeStream(ConsumeContext context, ServerCallStreamObserver<ConsumeResponse> flow) {
         this.context = context;
         this.call = context.call();
         this.flow = flow;
-        this.host = host;
+        
     }
 
     ConsumeStream start() {
@@ -69,7 +69,7 @@ final class ConsumeStream implements StreamObserver<ConsumeRequest> {
         if (member == null) {
             require(request.hasJoin(), "The first request must be join");
             check(request.getJoin());
-            member = new GroupMember(context, request.getJoin(), host);
+            member = new GroupMember(context, request.getJoin());
             return member.join();
         }
         if (request.hasRelease()) {

@@ -1,5 +1,7 @@
 package io.millrace.grpc;
 
+import static io.millrace.metadata.access.Operation.READ;
+
 import io.millrace.grpc.Leader.Position;
 import io.millrace.grpc.Leader.Read;
 import io.millrace.grpc.Leader.Reading;
@@ -112,7 +114,7 @@ final class Feed {
         List<Position> positions = polled.stream()
                 .map(cursor -> new Position(cursor.partition, cursor.offset, cursor.lastEpoch))
                 .toList();
-        call.follow(Call.guarded(() -> leaders.fetchAt(brokerId, call, positions, POLL_MS, reading)), reads -> {
+        call.follow(Call.guarded(() -> leaders.fetchAt(brokerId, call, positions, POLL_MS, call.withinQuota(reading))), reads -> {
             polledBrokers.remove(brokerId);
             deliver(polled, reads);
             poll();
@@ -124,7 +126,8 @@ final class Feed {
         var served = new ArrayList<Cursor>();
         for (int i = 0; i < polled.size(); i++) {
             Cursor cursor = polled.get(i);
-            Outcome<Read> read = reads.get(i);
+            // A stream outlives changes to the ACLs.
+Outcome<Read> read = call.rights().onTopic(READ, cursor.topic).and(reads.get(i));
             if (!cursor.equals(cursors.get(cursor.partition))) {
                 continue;
             }

@@ -1,5 +1,7 @@
 package io.millrace.grpc;
 
+import static io.millrace.metadata.access.Operation.READ;
+
 import static io.millrace.grpc.Statuses.require;
 
 import io.grpc.stub.ServerCallStreamObserver;
@@ -44,18 +46,21 @@ final class FetchStream {
         }
     }
 
-    private void read(List<PartitionOffset> starts, TopicFinder topics) {
-        require(
-                !starts.isEmpty() && starts.size() <= MAX_PARTITIONS,
+    private void read(List<PartitionOffset> wanted, TopicFinder topics) { require( !wanted.isEmpty() && wanted.size() <= MAX_PARTITIONS,
                 "Name from 1 to " + MAX_PARTITIONS + " partitions");
-        long distinct = starts.stream()
+        long distinct = wanted.stream()
                 .map(start -> Map.entry(start.getTopic(), start.getPartition()))
                 .distinct()
                 .count();
-        require(distinct == starts.size(), "A partition is named twice");
+        require(distinct == wanted.size(), "A partition is named twice");
+List<PartitionOffset> starts = refuseUnreadable(wanted);
+if (starts.isEmpty()) {
+    call.complete();
+    return;
+}
         replies.setOnReadyHandler(feed::poll);
         var found = starts.stream()
-                .map(start -> topics.find(call, start.getTopic(), start.getPartition()))
+                .map(start -> topics.findUnchecked(call, start.getTopic(), start.getPartition()))
                 .toList();
         call.follow(Call.all(found), partitions -> {
             for (int i = 0; i < starts.size(); i++) {
@@ -70,7 +75,25 @@ final class FetchStream {
         });
     }
 
-    private void send(List<News> news) {
+    /** Returns the others, which one forbidden topic should not hold up. */
+private List<PartitionOffset> refuseUnreadable(List<PartitionOffset> wanted) {
+    var readable = new ArrayList<PartitionOffset>();
+    var refusals = FetchBatchesResponse.newBuilder();
+    for (PartitionOffset start : wanted) {
+        Outcome<Done> allowed = call.rights().onTopic(READ, start.getTopic());
+        if (allowed.isOk()) {
+            readable.add(start);
+        } else {
+            refusals.addPartitionsBuilder().setTopic(start.getTopic()).setPartition(start.getPartition()).setRefusal(Statuses.inStream(allowed));
+        }
+    }
+    if (refusals.getPartitionsCount() > 0) {
+        replies.onNext(refusals.build());
+    }
+    return readable;
+}
+
+private void send(List<News> news) {
         var reply = FetchBatchesResponse.newBuilder();
         news.forEach(each -> reply.addPartitions(batchesOf(each)));
         replies.onNext(reply.build());

@@ -78,7 +78,7 @@ final class GroupErrands {
         return errands.survey(call, list, request, InternalTopic.GROUPS)
                 .thenApply(parts -> ListGroupsResponse.newBuilder()
                         .addAllGroups(valueOrThrow(parts).stream()
-                                .flatMap(part -> part.getGroupsList().stream())
+                                .flatMap(part -> part.getGroupsList().stream()).filter(group -> call.rights().seesGroup(group.getGroupId()))
                                 .sorted(Comparator.comparing(GroupListing::getGroupId))
                                 .toList())
                         .build());

@@ -44,7 +44,7 @@ final class GroupMember implements Heartbeats.Listener {
     private boolean isLookingUp;
     private boolean knowsItHasJoined;
 
-    GroupMember(ConsumeContext context, ConsumeRequest.Join join, String host) {
+    GroupMember(ConsumeContext context, ConsumeRequest.Join join) {
         this.context = context;
         this.call = context.call();
         this.groupId = join.getGroupId();
@@ -52,7 +52,7 @@ final class GroupMember implements Heartbeats.Listener {
         this.starts = new StartOffsets(context, join);
         this.delivery =
                 new RecordDelivery(context, Requests.reading(join.getMaxBytes(), join.getIsolation()), this::reset);
-        this.heartbeats = new Heartbeats(context, join, host, this);
+        this.heartbeats = new Heartbeats(context, join, this);
     }
 
     CompletableFuture<Done> join() {
@@ -79,7 +79,11 @@ final class GroupMember implements Heartbeats.Listener {
                         Outcome.refused(ErrorCode.STALE_MEMBER_EPOCH, "The member does not have " + name));
             }
         }
-        var request = CommitOffsetsRequest.newBuilder()
+        Outcome<Done> allowed = call.rights().toCommit(groupId, offsets.stream().map(GroupOffset::getTopic).toList());
+if (!allowed.isOk()) {
+    return completedFuture(allowed.refusal());
+}
+var request = CommitOffsetsRequest.newBuilder()
                 .setGroupId(groupId)
                 .setMember(heartbeats.member())
                 .addAllOffsets(offsets)

@@ -47,7 +47,8 @@ final class GroupMessages {
                 Set.copyOf(beat.getTopicsList()),
                 beat.getPattern(),
                 nullIfEmpty(beat.getAssignor()),
-                beat.getOwnedList().stream().map(PeerMessages::decode).collect(Collectors.toSet()));
+                beat.getOwnedList().stream().map(PeerMessages::decode).collect(Collectors.toSet()),
+beat.getReader().isEmpty() ? null : new Caller(beat.getReader(), beat.getClientHost().substring("/".length())));
     }
 
     static Map<TopicPartition, OffsetCommit> decode(List<GroupOffset> offsets) {

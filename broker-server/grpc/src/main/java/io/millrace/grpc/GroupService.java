@@ -1,5 +1,10 @@
 package io.millrace.grpc;
 
+import static io.millrace.metadata.access.Operation.DELETE;
+import static io.millrace.metadata.access.Operation.READ;
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import io.millrace.metadata.access.Operation;
+
 import static io.millrace.grpc.Statuses.require;
 
 import com.google.protobuf.Message;
@@ -25,6 +30,8 @@ import io.millrace.v1.ListGroupsRequest;
 import io.millrace.v1.ListGroupsResponse;
 import java.util.concurrent.CompletableFuture;
 
+import static io.millrace.grpc.Statuses.demand;
+
 /** millrace.v1.GroupService. */
 final class GroupService extends GroupServiceGrpc.GroupServiceImplBase {
     private final BrokerCore core;
@@ -44,17 +51,16 @@ final class GroupService extends GroupServiceGrpc.GroupServiceImplBase {
         Call call = calls.begin(replies);
         var flow = (ServerCallStreamObserver<ConsumeResponse>) replies;
         var context = new ConsumeContext(call, new ConsumeReplies(call, flow), core::image, groups, leaders);
-        return new ConsumeStream(context, flow, CallerHost.current()).start();
+        return new ConsumeStream(context, flow).start();
     }
 
     @Override
     public void heartbeat(HeartbeatRequest request, StreamObserver<HeartbeatResponse> replies) {
-        String host = CallerHost.current();
-        calls.answer(
-                replies,
-                call -> atCoordinator(
-                                call, groups.heartbeat, HeartbeatMessages.errand(request, host), request.getGroupId())
-                        .thenApply(standing -> HeartbeatMessages.reply(standing, core.image())));
+        calls.answer(replies, call -> {
+PeerHeartbeat beat = HeartbeatMessages.errand(request, call.identity());
+demand(call.rights().toJoin(request.getGroupId(), request.getTopicsList()));
+return atCoordinator(call, READ, groups.heartbeat, beat, request.getGroupId()) .thenApply(standing -> HeartbeatMessages.reply(standing, core.image()));
+});
     }
 
     @Override
@@ -63,21 +69,28 @@ final class GroupService extends GroupServiceGrpc.GroupServiceImplBase {
             Requests.offsets(request.getOffsetsList());
             if (request.hasTransaction()) {
                 Requests.producer(request.getTransaction());
-            }
-            return atCoordinator(call, groups.commit, request, request.getGroupId());
+demand(call.rights().toWriteIn(request.getTransaction().getTransactionalId()));
+}
+demand(call.rights().toCommit(request.getGroupId(), request.getOffsetsList().stream().map(GroupOffset::getTopic).toList()));
+return atCoordinator(call, READ, groups.commit, request, request.getGroupId());
         });
     }
 
     @Override
     public void fetchOffsets(FetchOffsetsRequest request, StreamObserver<FetchOffsetsResponse> replies) {
-        calls.answer(replies, call -> atCoordinator(call, groups.fetchOffsets, request, request.getGroupId()));
+        calls.answer(replies, call -> {
+demand(call.rights().onTopics(DESCRIBE, topicsOf(request.getPartitionsList())));
+return atCoordinator(call, DESCRIBE, groups.fetchOffsets, request, request.getGroupId())
+    .thenApply(reply -> Redactions.offsets(reply, call.rights()));
+});
     }
 
     @Override
     public void deleteOffsets(DeleteOffsetsRequest request, StreamObserver<DeleteOffsetsResponse> replies) {
         calls.answer(replies, call -> {
             require(request.getPartitionsCount() > 0, "Name at least one partition");
-            return atCoordinator(call, groups.deleteOffsets, request, request.getGroupId());
+            demand(call.rights().onTopics(READ, topicsOf(request.getPartitionsList())));
+return atCoordinator(call, DELETE, groups.deleteOffsets, request, request.getGroupId());
         });
     }
 
@@ -88,17 +101,20 @@ final class GroupService extends GroupServiceGrpc.GroupServiceImplBase {
 
     @Override
     public void describeGroup(DescribeGroupRequest request, StreamObserver<DescribeGroupResponse> replies) {
-        calls.answer(replies, call -> atCoordinator(call, groups.describe, request, request.getGroupId()));
+        calls.answer(replies, call -> atCoordinator(call, DESCRIBE, groups.describe, request, request.getGroupId()).thenApply(reply -> Redactions.group(reply, call.rights())));
     }
 
     @Override
     public void deleteGroup(DeleteGroupRequest request, StreamObserver<DeleteGroupResponse> replies) {
-        calls.answer(replies, call -> atCoordinator(call, groups.delete, request, request.getGroupId()));
+        calls.answer(replies, call -> atCoordinator(call, DELETE, groups.delete, request, request.getGroupId()));
     }
 
-    private <Q extends Message, R extends Message> CompletableFuture<R> atCoordinator(
-            Call call, Errand<Q, R> errand, Q request, String groupId) {
-        Requests.groupId(groupId);
+    private static List<String> topicsOf(List<PartitionName> partitions) {
+    return partitions.stream().map(PartitionName::getTopic).toList();
+}
+
+private <Q extends Message, R extends Message> CompletableFuture<R> atCoordinator( Call call, Operation onGroup, Errand<Q, R> errand, Q request, String groupId) { Requests.groupId(groupId);
+demand(call.rights().onGroup(onGroup, groupId));
         return groups.run(call, errand, request, groupId, call.deadline()).thenApply(Statuses::valueOrThrow);
     }
 }

@@ -1,5 +1,7 @@
 package io.millrace.grpc;
 
+import io.millrace.core.security.Session;
+
 import io.grpc.ServerBuilder;
 import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
@@ -31,11 +33,11 @@ public final class GrpcDoor implements AutoCloseable {
     private final CallBudget budget = new CallBudget();
     private final Set<WatchStream> watches = ConcurrentHashMap.newKeySet();
 
-    public GrpcDoor(BrokerCore core, EventLoopGroup shards, Consumer<Throwable> onFatal) {
+    public GrpcDoor(BrokerCore core, EventLoopGroup shards, ClientSecurity betweenBrokers, Consumer<Throwable> onFatal) {
         this.core = core;
-        this.calls = new Calls(shards, onFatal);
+        this.calls = new Calls(shards, core.security().quotas(), onFatal);
         this.local = new LocalLeader(core);
-        this.channels = new PeerChannels(shards);
+        this.channels = new PeerChannels(shards, betweenBrokers);
         this.leaders = new Leaders(core, local, channels);
         this.topics = new TopicFinder(core);
         this.errands = new Errands(core, channels);
@@ -45,8 +47,9 @@ public final class GrpcDoor implements AutoCloseable {
         core.watchImage(() -> watches.forEach(WatchStream::wake));
     }
 
-    /** Every server of these services needs it. */
-    public void limit(ServerBuilder<?> server) {
+    /** Every server of these services needs it. {@code sessions} finds a connection by its remote address. */
+public void guard(ServerBuilder<?> server, Function<SocketAddress, @Nullable Session> sessions) {
+server.intercept(new SignInCheck(sessions, calls));
         long allowedBytes = Runtime.getRuntime().maxMemory() / HEAP_PARTS_PER_REQUEST;
         server.maxInboundMessageSize(
                 (int) Math.min(allowedBytes, core.config().get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES)));
@@ -56,9 +59,10 @@ public final class GrpcDoor implements AutoCloseable {
     /** What every broker listener serves. */
     public List<ServerServiceDefinition> clientServices(String listenerName) {
         var gate = new ReadinessGate(core);
+var throttle = new Throttle(calls);
 
         return bounded(
-                ServerInterceptors.intercept(new RecordService(core, calls, topics, leaders), budget, gate),
+                ServerInterceptors.intercept(new RecordService(core, calls, topics, leaders), throttle, budget, gate),
                 ServerInterceptors.intercept(
                         new AdminService(core, calls, topics, partitions, listenerName), budget, gate),
                 ServerInterceptors.intercept(
@@ -66,7 +70,8 @@ public final class GrpcDoor implements AutoCloseable {
                         budget,
                         gate),
                 ServerInterceptors.intercept(new ReplicaService(core, calls), budget, gate),
-                ServerInterceptors.intercept(groups, new CallerHost(), budget, gate),
+                ServerInterceptors.intercept(new SecurityService(core.security(), calls), budget, gate),
+ServerInterceptors.intercept(groups, throttle, budget, gate),
                 ServerInterceptors.intercept(transactions, budget, gate),
                 ServerInterceptors.intercept(new MetadataService(core, calls, watches, listenerName), gate),
                 new HealthService(core, calls).bindService(),

@@ -21,7 +21,7 @@ final class HealthService extends HealthGrpc.HealthImplBase {
             RecordServiceGrpc.SERVICE_NAME,
             AdminServiceGrpc.SERVICE_NAME,
             GroupServiceGrpc.SERVICE_NAME,
-            MetadataServiceGrpc.SERVICE_NAME,
+            MetadataServiceGrpc.SERVICE_NAME, SecurityServiceGrpc.SERVICE_NAME,
             TransactionServiceGrpc.SERVICE_NAME);
     private static final int WATCH_INTERVAL_MS = 250;
 

@@ -51,34 +51,34 @@ final class HealthSurvey {
             }
         }
         return RollCall.take(core, call.loop(), Call.remainingMs(deadline))
-                .thenCompose(rollCall -> holds(rollCall, deadline)
+                .thenCompose(rollCall -> holds(rollCall, deadline, call.rights())
                         .thenCombineAsync(
                                 Call.all(List.copyOf(peerFailures.values())),
-                                (holds, visited) -> report(rollCall, holds, peerFailures),
+                                (holds, visited) -> report(rollCall, holds, peerFailures, call.rights()),
                                 call.loop()));
     }
 
-    private CompletableFuture<List<String>> holds(Outcome<Attendance> rollCall, Deadline deadline) {
+    private CompletableFuture<List<String>> holds(Outcome<Attendance> rollCall, Deadline deadline, Rights rights) {
         if (!rollCall.isOk()) {
             return completedFuture(List.of());
         }
         return core.replicaAdmin()
                 .balance(true, Math.max(1, Math.min(PLAN_TIMEOUT_MS, Call.remainingMs(deadline))))
                 .thenApply(plan -> plan.isOk()
-                        ? plan.value().holds()
+                        ? plan.value().holdsNaming(rights::seesTopic)
                         : List.of("It is not known whether repair or a drain is held back: " + plan.message()));
     }
 
     private DescribeHealthResponse report(
             Outcome<Attendance> rollCall,
             List<String> holds,
-            Map<Integer, CompletableFuture<Optional<String>>> peerFailures) {
+            Map<Integer, CompletableFuture<Optional<String>>> peerFailures, Rights rights) {
         ClusterImage image = core.image();
         var partitions = PartitionHealth.of(image);
         var reply = DescribeHealthResponse.newBuilder()
-                .setOffline(OperationsMessages.sample(partitions.offline()))
-                .setUnderMinIsr(OperationsMessages.sample(partitions.underMinIsr()))
-                .setUnderReplicated(OperationsMessages.sample(partitions.underReplicated()))
+                .setOffline(OperationsMessages.sample(partitions.offline(), rights))
+                .setUnderMinIsr(OperationsMessages.sample(partitions.underMinIsr(), rights))
+                .setUnderReplicated(OperationsMessages.sample(partitions.underReplicated(), rights))
                 .addAllHolds(holds);
         if (rollCall.isOk()) {
             reply.addAllVoters(OperationsMessages.voters(rollCall.value()));
@@ -101,7 +101,15 @@ final class HealthSurvey {
         return reply.build();
     }
 
-    /** Empty if that very broker answers. */
+    private static String inWords(Status failure) {
+    String rejection = Connector.rejectionIn(failure);
+    if (rejection != null) {
+        return "cannot be signed in to: " + rejection + ".";
+    }
+    return failure.getCode() == Status.Code.DEADLINE_EXCEEDED ? "does not answer." : "takes no connection.";
+}
+
+/** Empty if that very broker answers. */
     private CompletableFuture<Optional<String>> visit(Broker broker) {
         String way =
                 "From broker " + core.nodeId() + ", " + broker.registration().interBrokerAddress();
@@ -120,8 +128,7 @@ final class HealthSurvey {
 
                     @Override
                     public void onError(Throwable thrown) {
-                        boolean isLate = Status.fromThrowable(thrown).getCode() == Status.Code.DEADLINE_EXCEEDED;
-                        failure.complete(Optional.of(way + (isLate ? " does not answer." : " takes no connection.")));
+                        failure.complete(Optional.of(way + " " + inWords(Status.fromThrowable(thrown))));
                     }
 
                     @Override

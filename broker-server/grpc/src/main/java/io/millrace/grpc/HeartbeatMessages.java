@@ -18,17 +18,23 @@ import java.util.UUID;
 final class HeartbeatMessages {
     private HeartbeatMessages() {}
 
-    static PeerHeartbeat errand(HeartbeatRequest request, String host) {
+    /** A heartbeat that says who sends it. */
+static PeerHeartbeat.Builder from(Identity identity) {
+    Caller reader = identity.rights().limitedCaller();
+    return PeerHeartbeat.newBuilder().setClientHost(identity.host()).setReader(reader == null ? "" : reader.principal());
+}
+
+static PeerHeartbeat errand(HeartbeatRequest request, Identity identity) {
         Statuses.require(request.getTopicsCount() > 0 || !request.getPattern().isEmpty(), "Set topics or pattern");
         Statuses.require(request.getRebalanceTimeoutMs() >= 0, "rebalance_timeout_ms cannot be negative");
         request.getTopicsList().forEach(name -> Statuses.valueOrThrow(TopicNames.check(name)));
-        var beat = PeerHeartbeat.newBuilder()
+        var beat = from(identity)
                 .setGroupId(request.getGroupId())
                 .setMemberId(request.getMember().getMemberId())
                 .setInstanceId(request.getMember().getInstanceId())
                 .setEpoch(request.getMember().getEpoch())
                 .setClientId(request.getClientId())
-                .setClientHost(host)
+                
                 .setRebalanceTimeoutMs(Requests.rebalanceTimeoutMs(request.getRebalanceTimeoutMs()))
                 .addAllTopics(request.getTopicsList())
                 .setPattern(request.getPattern())

@@ -47,23 +47,23 @@ final class Heartbeats {
     private final CompletableFuture<Done> joined = new CompletableFuture<>();
     private final Deadline joinDeadline = Call.after(Call.DEFAULT_TIMEOUT_MS);
     private int epoch = ConsumerHeartbeat.JOINING;
-    private CompletableFuture<?> lastBeat = completedFuture(Done.DONE);
+    private @Nullable CompletableFuture<?> lastBeat;
     private Loop.Timer nextBeat = () -> {};
     private boolean isBeating;
     private boolean hasNews;
     private @Nullable CompletableFuture<Done> left;
 
-    Heartbeats(ConsumeContext context, ConsumeRequest.Join join, String host, Listener listener) {
+    Heartbeats(ConsumeContext context, ConsumeRequest.Join join, Listener listener) {
         this.call = context.call();
         this.detached = call.detached();
         this.groups = context.groups();
         this.listener = listener;
-        this.profile = PeerHeartbeat.newBuilder()
+        this.profile = HeartbeatMessages.from(call.identity())
                 .setGroupId(join.getGroupId())
                 .setMemberId(join.getMemberId().isEmpty() ? UUID.randomUUID().toString() : join.getMemberId())
                 .setInstanceId(join.getInstanceId())
                 .setClientId(join.getClientId())
-                .setClientHost(host)
+                
                 .setRebalanceTimeoutMs(Requests.rebalanceTimeoutMs(join.getRebalanceTimeoutMs()))
                 .addAllTopics(join.getTopicsList())
                 .setPattern(join.getPattern())
@@ -90,7 +90,12 @@ final class Heartbeats {
         if (isBeating || left != null || call.isOver()) {
             return;
         }
-        nextBeat.cancel();
+        Outcome<Done> allowed = call.rights().toJoin(profile.getGroupId(), profile.getTopicsList());
+if (!allowed.isOk()) {
+    call.fail(Statuses.status(allowed.error(), allowed.message()));
+    return;
+}
+nextBeat.cancel();
         isBeating = true;
         hasNews = false;
         var beat = profile.toBuilder().setEpoch(epoch);
@@ -106,8 +111,8 @@ final class Heartbeats {
             nextBeat.cancel();
             var beat = profile.toBuilder()
                     .setEpoch(profile.getInstanceId().isEmpty() ? ConsumerHeartbeat.LEAVING : ConsumerHeartbeat.AWAY);
-            left = lastBeat.thenComposeAsync(answer -> send(beat, Call.DEFAULT_TIMEOUT_MS), call.loop())
-                    .thenApply(answer -> Done.DONE);
+            // One who has no right to the group must not be able to take another's member out of it.
+left = lastBeat == null ? completedFuture(Done.DONE) : lastBeat.thenComposeAsync(answer -> send(beat, Call.DEFAULT_TIMEOUT_MS), call.loop()) .thenApply(answer -> Done.DONE);
         }
         return left;
     }

@@ -22,11 +22,11 @@ import io.millrace.v1.ReplicaMove;
 import io.millrace.v1.VoterHealth;
 import java.util.List;
 
-/** The core's plans and verdicts, in the operations service's messages. */
+/** The core's plans and verdicts, in the operations service's messages. Hidden topics are counted, and not named. */
 final class OperationsMessages {
     private OperationsMessages() {}
 
-    static DescribeBalanceResponse balance(BalancePlan plan, ClusterImage image) {
+    static DescribeBalanceResponse balance(BalancePlan plan, ClusterImage image, Rights rights) {
         PartitionSample moving = PartitionSample.of(image, partition -> partition.move() != null);
         var reply = DescribeBalanceResponse.newBuilder()
                 .setEnabled(plan.enabled())
@@ -34,13 +34,12 @@ final class OperationsMessages {
                 .setPlannedTotal(plan.moves().size())
                 .setPartial(plan.partial())
                 .setUnderWayTotal(moving.count())
-                .addAllHolds(plan.holds());
-        plan.moves().stream()
+                .addAllHolds(plan.holdsNaming(rights::seesTopic)); plan.moves().stream().filter(step -> rights.seesTopic(step.partition().topic()))
                 .limit(PartitionSample.MAX_LISTED)
                 .forEach(step -> reply.addPlanned(
                         move(step.partition().topic(), step.partition().partition(), step.move())
                                 .setBytes(step.bytes())));
-        moving.first()
+        moving.firstOf(rights::seesTopic)
                 .forEach(each -> reply.addUnderWay(move(
                         each.topic(),
                         each.index(),
@@ -63,20 +62,20 @@ final class OperationsMessages {
         return message.build();
     }
 
-    static CheckStopResponse verdict(Absence.Verdict verdict) {
+    static CheckStopResponse verdict(Absence.Verdict verdict, Rights rights) {
         var reply =
-                CheckStopResponse.newBuilder().setSafe(verdict.isSafe()).setPartitions(sample(verdict.partitions()));
+                CheckStopResponse.newBuilder().setSafe(verdict.isSafe()).setPartitions(sample(verdict.partitions(), rights));
         if (verdict.quorumObjection() != null) {
             reply.setQuorumObjection(verdict.quorumObjection());
         }
         return reply.build();
     }
 
-    static io.millrace.v1.PartitionSample sample(PartitionSample sample) {
+    static io.millrace.v1.PartitionSample sample(PartitionSample sample, Rights rights) {
         var message = io.millrace.v1.PartitionSample.newBuilder()
                 .setCount(sample.count())
                 .addAllMissingBrokerIds(sample.missingBrokers());
-        for (PartitionSample.Named each : sample.first()) {
+        for (PartitionSample.Named each : sample.firstOf(rights::seesTopic)) {
             Partition partition = each.partition();
             message.addFirst(PartitionStanding.newBuilder()
                     .setTopic(each.topic())

@@ -1,5 +1,8 @@
 package io.millrace.grpc;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.Operation.ALTER;
+
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
 
@@ -43,15 +46,15 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
     @Override
     public void describeBalance(DescribeBalanceRequest request, StreamObserver<DescribeBalanceResponse> replies) {
         calls.answer(
-                replies,
+                DESCRIBE, replies,
                 call -> call.onLoop(core.replicaAdmin().balance(true, call.timeoutMs()))
-                        .thenApply(plan -> OperationsMessages.balance(valueOrThrow(plan), core.image())));
+                        .thenApply(plan -> OperationsMessages.balance(valueOrThrow(plan), core.image(), call.rights())));
     }
 
     @Override
     public void balance(BalanceRequest request, StreamObserver<BalanceResponse> replies) {
         calls.answer(
-                replies,
+                ALTER, replies,
                 call -> core.replicaAdmin()
                         .balance(false, call.timeoutMs())
                         .thenApply(outcome -> valueOrThrow(outcome.map(plan -> BalanceResponse.getDefaultInstance()))));
@@ -60,7 +63,7 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
     @Override
     public void releaseTopic(ReleaseTopicRequest request, StreamObserver<ReleaseTopicResponse> replies) {
         calls.answer(
-                replies,
+                ALTER, replies,
                 call -> core.replicaAdmin()
                         .release(request.getTopic(), call.timeoutMs())
                         .thenApply(outcome ->
@@ -69,7 +72,7 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
 
     @Override
     public void drainBroker(DrainBrokerRequest request, StreamObserver<DrainBrokerResponse> replies) {
-        calls.answer(replies, call -> {
+        calls.answer(ALTER,replies, call -> {
             require(request.hasBrokerId(), "Set broker_id");
             return core.replicaAdmin()
                     .drain(request.getBrokerId(), !request.getCancel(), call.timeoutMs())
@@ -79,7 +82,7 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
 
     @Override
     public void describeDrain(DescribeDrainRequest request, StreamObserver<DescribeDrainResponse> replies) {
-        calls.answer(replies, call -> {
+        calls.answer(DESCRIBE,replies, call -> {
             require(request.hasBrokerId(), "Set broker_id");
             return call.onLoop(core.replicaAdmin().currentImage(call.timeoutMs()))
                     .thenApply(image -> {
@@ -94,17 +97,17 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
 
     @Override
     public void checkStop(CheckStopRequest request, StreamObserver<CheckStopResponse> replies) {
-        calls.answer(replies, call -> {
+        calls.answer(DESCRIBE,replies, call -> {
             require(request.hasNodeId(), "Set node_id");
             return RollCall.take(core, call.loop(), call.timeoutMs())
                     .thenApply(rollCall ->
-                            OperationsMessages.verdict(valueOrThrow(Absence.ofStopped(request.getNodeId(), rollCall))));
+                            OperationsMessages.verdict(valueOrThrow(Absence.ofStopped(request.getNodeId(), rollCall)), call.rights()));
         });
     }
 
     @Override
     public void checkDecommission(CheckDecommissionRequest request, StreamObserver<CheckDecommissionResponse> replies) {
-        calls.answer(replies, call -> {
+        calls.answer(DESCRIBE,replies, call -> {
             require(request.hasNodeId(), "Set node_id");
             return RollCall.take(core, call.loop(), call.timeoutMs()).thenApply(rollCall -> {
                 Absence.Roles roles = valueOrThrow(Absence.ofRemoved(request.getNodeId(), valueOrThrow(rollCall)));
@@ -118,11 +121,17 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
 
     @Override
     public void describeHealth(DescribeHealthRequest request, StreamObserver<DescribeHealthResponse> replies) {
-        calls.answer(replies, survey::take);
+        calls.answer(DESCRIBE, replies, survey::take);
     }
 
     @Override
     public void describeNode(DescribeNodeRequest request, StreamObserver<DescribeNodeResponse> replies) {
-        calls.answer(replies, call -> core.vitals().thenApply(vitals -> OperationsMessages.node(core, vitals)));
+        calls.answer(replies, call -> {
+// Another broker asks this for DescribeHealth.
+if (!call.identity().gate().isNode(call.rights().caller())) {
+    Statuses.demand(call.rights().onCluster(DESCRIBE));
+}
+return core.vitals().thenApply(vitals -> OperationsMessages.node(core, vitals));
+});
     }
 }

@@ -1,5 +1,8 @@
 package io.millrace.grpc;
 
+import static io.millrace.metadata.access.Operation.DELETE;
+import static io.millrace.metadata.access.Operation.READ;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.Message;
@@ -43,14 +46,16 @@ final class PartitionErrands {
     }
 
     CompletableFuture<DeleteRecordsResponse> deleteRecords(Call call, DeleteRecordsRequest request) {
-        return atLeader(call, deleteRecords, request, request.getTopic(), request.getPartition());
+        Statuses.demand(call.rights().onTopic(DELETE, request.getTopic()));
+return atLeader(call, deleteRecords, request, request.getTopic(), request.getPartition());
     }
 
     CompletableFuture<DescribeProducersResponse> describeProducers(Call call, DescribeProducersRequest request) {
-        if (!request.hasBrokerId()) {
+        Statuses.demand(call.rights().onTopic(READ, request.getTopic()));
+if (!request.hasBrokerId()) {
             return atLeader(call, describeProducers, request, request.getTopic(), request.getPartition());
         }
-        return topics.find(call, request.getTopic(), request.getPartition())
+        return topics.findUnchecked(call, request.getTopic(), request.getPartition())
                 .thenCompose(partition -> errands.run(
                         call,
                         describeProducers,
@@ -60,7 +65,8 @@ final class PartitionErrands {
     }
 
     CompletableFuture<AbortInPartitionResponse> abort(Call call, AbortInPartitionRequest request) {
-        return atLeader(call, abort, request, request.getTopic(), request.getPartition());
+        Statuses.demand(call.rights().toAbortInPartition());
+return atLeader(call, abort, request, request.getTopic(), request.getPartition());
     }
 
     private Outcome<Integer> liveReplica(PartitionId id, int brokerId) {
@@ -77,7 +83,7 @@ final class PartitionErrands {
 
     private <Q extends Message, R extends Message> CompletableFuture<R> atLeader(
             Call call, Errand<Q, R> errand, Q request, String topic, int index) {
-        return topics.find(call, topic, index)
+        return topics.findUnchecked(call, topic, index)
                 .thenCompose(partition ->
                         errands.run(call, errand, request, () -> completedFuture(leaders.leaderOf(partition))))
                 .thenApply(Statuses::valueOrThrow);

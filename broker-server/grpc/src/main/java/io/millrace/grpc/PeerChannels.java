@@ -16,8 +16,7 @@ final class PeerChannels implements AutoCloseable {
     private final Connector connector;
     private final Map<Integer, Link> links = new HashMap<>();
 
-    PeerChannels(EventLoopGroup shards) {
-        this.connector = new Connector(shards);
+    PeerChannels(EventLoopGroup shards, ClientSecurity security) { this.connector = new Connector(shards, security);
     }
 
     /** A broker that has registered again gets a new channel, as its address may have changed. */

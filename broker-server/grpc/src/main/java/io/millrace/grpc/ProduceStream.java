@@ -1,5 +1,7 @@
 package io.millrace.grpc;
 
+import static io.millrace.metadata.access.Operation.WRITE;
+
 import static io.millrace.grpc.Statuses.require;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -111,7 +113,11 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
 
     private CompletableFuture<Outcome<Appended>> write(
             NewBatch batch, Acks acks, String transactionalId, Deadline deadline) {
-        Outcome<PartitionId> partition = topics.partition(batch.getTopic(), batch.getPartition());
+        Outcome<Done> allowed = call.rights().toWriteIn(transactionalId).flatMap(done -> call.rights().onTopic(WRITE, batch.getTopic()));
+if (!allowed.isOk()) {
+    return completedFuture(allowed.refusal());
+}
+Outcome<PartitionId> partition = topics.partition(batch.getTopic(), batch.getPartition());
         if (!partition.isOk()) {
             appends.noteUnroutable(
                     batch.getTopic(), batch.getPartition(), batch.getBatch().asReadOnlyByteBuffer());

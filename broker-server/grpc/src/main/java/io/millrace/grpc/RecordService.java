@@ -1,5 +1,8 @@
 package io.millrace.grpc;
 
+import static io.millrace.metadata.access.Operation.READ;
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
 
@@ -50,10 +53,9 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
         calls.answer(replies, call -> {
             require(request.getMaxWaitMs() >= 0, "max_wait_ms cannot be negative");
             require(request.getMaxRecords() >= 0, "max_records cannot be negative");
-            Leader.Reading reading = Requests.reading(request.getMaxBytes(), request.getIsolation());
+            Leader.Reading reading = call.withinQuota(Requests.reading(request.getMaxBytes(), request.getIsolation()));
             var deadline = call.deadlineOr((long) request.getMaxWaitMs() + Call.DEFAULT_TIMEOUT_MS);
-            return topics.find(call, request.getTopic(), request.getPartition())
-                    .thenApply(partition -> new Position(partition, request.getOffset(), Leader.ANY_EPOCH))
+            return topics.find(call, READ, request.getTopic(), request.getPartition()) .thenApply(partition -> new Position(partition, request.getOffset(), Leader.ANY_EPOCH))
                     .thenCompose(position -> leaders.fetch(call, position, request.getMaxWaitMs(), reading, deadline))
                     .thenApply(read -> new PlainFetch(request.getOffset(), request.getMaxRecords(), reading.maxBytes())
                             .decode(valueOrThrow(read)));
@@ -65,8 +67,7 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
         calls.answer(replies, call -> {
             long timestampMs = timeSought(request);
             Isolation isolation = Requests.isolation(request.getIsolation());
-            return topics.find(call, request.getTopic(), request.getPartition())
-                    .thenCompose(
+            return topics.find(call, DESCRIBE, request.getTopic(), request.getPartition()) .thenCompose(
                             partition -> leaders.findOffset(call, partition, timestampMs, isolation, call.deadline()))
                     .thenApply(found -> offsetReply(valueOrThrow(found), !request.hasBoundary()));
         });
@@ -76,10 +77,7 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
     public void initProducer(InitProducerRequest request, StreamObserver<InitProducerResponse> replies) {
         calls.answer(
                 replies,
-                call -> call.retry(
-                                call.deadline(),
-                                error -> error == ErrorCode.COORDINATOR_LOAD_IN_PROGRESS,
-                                core.producerIds()::next)
+                call -> call.rights().toWriteIdempotently().then(() -> call.retry( call.deadline(), error -> error == ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, core.producerIds()::next))
                         .thenApply(id -> InitProducerResponse.newBuilder()
                                 .setId(valueOrThrow(id))
                                 .build()));

@@ -1,5 +1,8 @@
 package io.millrace.grpc;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.Operation.ALTER;
+
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
 
@@ -47,7 +50,7 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
                         new TopicPartition(target.getTopic(), target.getPartition()), target.getBrokerIdsList()))
                 .toList();
         calls.answer(
-                replies,
+                ALTER, replies,
                 call -> carryOut(call, plan, !request.getKeepReplicationFactor())
                         .thenApply(results -> ReassignResponse.newBuilder()
                                 .addAllResults(results)
@@ -61,7 +64,7 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
                 .map(name -> new Reassignment(PartitionMessages.decode(name), null))
                 .toList();
         calls.answer(
-                replies,
+                ALTER, replies,
                 call -> carryOut(call, plan, true)
                         .thenApply(results -> CancelReassignmentsResponse.newBuilder()
                                 .addAllResults(results)
@@ -71,11 +74,11 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
     @Override
     public void listReassignments(ListReassignmentsRequest request, StreamObserver<ListReassignmentsResponse> replies) {
         calls.answer(
-                replies,
+                DESCRIBE, replies,
                 call -> call.onLoop(core.replicaAdmin().currentImage(call.timeoutMs()))
                         .thenApply(image -> ListReassignmentsResponse.newBuilder()
                                 .addAllReassignments(
-                                        ReplicaMessages.moves(valueOrThrow(image), chooser(request.getTopicsList())))
+                                        ReplicaMessages.moves(valueOrThrow(image), chooser(request.getTopicsList(), call)))
                                 .build()));
     }
 
@@ -83,7 +86,7 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
     public void changeReplicationFactor(
             ChangeReplicationFactorRequest request, StreamObserver<ChangeReplicationFactorResponse> replies) {
         calls.answer(
-                replies,
+                ALTER, replies,
                 call -> core.replicaAdmin()
                         .changeReplicationFactor(request.getTopic(), request.getReplicationFactor(), call.timeoutMs())
                         .thenApply(outcome -> valueOrThrow(
@@ -92,7 +95,7 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
 
     @Override
     public void electLeaders(ElectLeadersRequest request, StreamObserver<ElectLeadersResponse> replies) {
-        calls.answer(replies, call -> {
+        calls.answer(ALTER, replies, call -> {
             require(
                     request.getAllPartitions() == request.getPartitionsList().isEmpty(),
                     "Set either partitions or all_partitions");
@@ -109,10 +112,8 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
 
     @Override
     public void describeLogDirs(DescribeLogDirsRequest request, StreamObserver<DescribeLogDirsResponse> replies) {
-        Predicate<String> isChosen = chooser(request.getTopicsList());
-        calls.answer(
-                replies,
-                call -> core.storage().describe().thenApply(directories -> {
+        calls.answer(DESCRIBE, replies, call -> core.storage().describe().thenApply(directories -> {
+Predicate<String> isChosen = chooser(request.getTopicsList(), call);
                     var reply = DescribeLogDirsResponse.newBuilder().setBrokerId(core.nodeId());
                     directories.forEach(directory -> reply.addLogDirs(ReplicaMessages.logDir(directory, isChosen)));
                     return reply.build();
@@ -121,7 +122,7 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
 
     @Override
     public void unregisterBroker(UnregisterBrokerRequest request, StreamObserver<UnregisterBrokerResponse> replies) {
-        calls.answer(replies, call -> {
+        calls.answer(ALTER, replies, call -> {
             require(request.hasBrokerId(), "Set broker_id");
             return core.replicaAdmin()
                     .unregister(request.getBrokerId(), call.timeoutMs())
@@ -146,8 +147,8 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
         };
     }
 
-    /** Naming no topic chooses all. */
-    private static Predicate<String> chooser(List<String> topics) {
-        return topics.isEmpty() ? topic -> true : Set.copyOf(topics)::contains;
+    /** Naming no topic chooses all that the caller may see. */ private static Predicate<String> chooser(List<String> topics, Call call) {
+Set<String> named = Set.copyOf(topics);
+return topic -> (named.isEmpty() || named.contains(topic)) && call.rights().seesTopic(topic);
     }
 }

@@ -32,7 +32,12 @@ final class Statuses {
         return outcome.value();
     }
 
-    /** Ends the call as an invalid request unless the condition holds. */
+    /** Ends the call unless it has the right. */
+static void demand(Outcome<Done> right) {
+    valueOrThrow(right);
+}
+
+/** Ends the call as an invalid request unless the condition holds. */
     static void require(boolean condition, String message) {
         if (!condition) {
             throw status(ErrorCode.INVALID_REQUEST, message);
@@ -90,15 +95,16 @@ final class Statuses {
                     GROUP_ID_NOT_FOUND,
                     TRANSACTIONAL_ID_NOT_FOUND,
                     BROKER_ID_NOT_REGISTERED,
-                    VOTER_NOT_FOUND -> Status.NOT_FOUND;
-            case INVALID_VOTER_KEY, INCONSISTENT_CLUSTER_ID -> Status.FAILED_PRECONDITION;
+                    RESOURCE_NOT_FOUND, VOTER_NOT_FOUND -> Status.NOT_FOUND;
+            case INVALID_VOTER_KEY, SECURITY_DISABLED, INCONSISTENT_CLUSTER_ID -> Status.FAILED_PRECONDITION;
             case TOPIC_ALREADY_EXISTS, DUPLICATE_VOTER -> Status.ALREADY_EXISTS;
             case OFFSET_OUT_OF_RANGE -> Status.OUT_OF_RANGE;
             case REQUEST_TIMED_OUT -> Status.DEADLINE_EXCEEDED;
             case THROTTLING_QUOTA_EXCEEDED, GROUP_MAX_SIZE_REACHED -> Status.RESOURCE_EXHAUSTED;
             case NOT_ENOUGH_REPLICAS -> Status.UNAVAILABLE;
             case TRANSACTION_ABORTABLE -> Status.ABORTED;
-            case TRANSACTIONAL_ID_AUTHORIZATION_FAILED -> Status.PERMISSION_DENIED;
+            case SASL_AUTHENTICATION_FAILED -> Status.UNAUTHENTICATED;
+case TOPIC_AUTHORIZATION_FAILED, GROUP_AUTHORIZATION_FAILED, CLUSTER_AUTHORIZATION_FAILED, TRANSACTIONAL_ID_AUTHORIZATION_FAILED -> Status.PERMISSION_DENIED;
             case OUT_OF_ORDER_SEQUENCE_NUMBER,
                     INVALID_PRODUCER_EPOCH,
                     INVALID_TXN_STATE,
@@ -136,7 +142,7 @@ final class Statuses {
                     UNSUPPORTED_ASSIGNOR,
                     INVALID_REGULAR_EXPRESSION,
                     INVALID_TRANSACTION_TIMEOUT,
-                    POLICY_VIOLATION -> Status.INVALID_ARGUMENT;
+                    UNSUPPORTED_SASL_MECHANISM, UNACCEPTABLE_CREDENTIAL, DUPLICATE_RESOURCE, POLICY_VIOLATION -> Status.INVALID_ARGUMENT;
             default -> awaitsLeader(error) || awaitsCoordinator(error) ? Status.UNAVAILABLE : Status.UNKNOWN;
         };
     }

@@ -1,5 +1,7 @@
 package io.millrace.grpc;
 
+import io.millrace.metadata.access.Operation;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.core.BrokerCore;
@@ -23,26 +25,31 @@ final class TopicFinder {
         this.core = core;
     }
 
-    CompletableFuture<Topic> find(Call call, String name) {
-        return awaitBriefly(call, () -> topic(name));
-    }
+    CompletableFuture<Topic> find(Call call, Operation operation, String name) {
+    Statuses.demand(call.rights().onTopic(operation, name));
+    return awaitBriefly(call, () -> topic(name)); }
 
-    CompletableFuture<PartitionId> find(Call call, String name, int index) {
-        return awaitBriefly(call, () -> partition(name, index));
-    }
+CompletableFuture<PartitionId> find(Call call, Operation operation, String name, int index) {
+    Statuses.demand(call.rights().onTopic(operation, name));
+    return findUnchecked(call, name, index); }
 
-    CompletableFuture<Topic> findOrCreate(Call call, String name) {
-        Outcome<Topic> known = topic(name);
+/** For a caller whose right has been checked. */
+CompletableFuture<PartitionId> findUnchecked(Call call, String name, int index) {
+    return awaitBriefly(call, () -> partition(name, index)); }
+
+CompletableFuture<Topic> findOrCreate(Call call, Operation operation, String name) {
+    Statuses.demand(call.rights().onTopic(operation, name));
+    Outcome<Topic> known = topic(name);
         if (known.isOk()) {
             return completedFuture(known.value());
         }
-        return call.onLoop(core.topics().createOnDemand(name))
+        return call.onLoop(core.topics().createOnDemand(name, call.rights()))
                 .thenCompose(created -> created.error() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
-                        ? find(call, name)
+                        ? find(call, operation, name)
                         : completedFuture(Statuses.valueOrThrow(created)));
     }
 
-    /** Only what this broker knows just now. */
+    /** Only what this broker knows just now, for a caller whose right has been checked. */
     Outcome<PartitionId> partition(String name, int index) {
         return topic(name)
                 .flatMap(topic -> topic.partition(index) == null

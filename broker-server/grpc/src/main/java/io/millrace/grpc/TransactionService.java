@@ -1,5 +1,9 @@
 package io.millrace.grpc;
 
+import static io.millrace.metadata.access.Operation.WRITE;
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import io.millrace.metadata.access.Operation;
+
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
 
@@ -60,7 +64,7 @@ final class TransactionService extends TransactionServiceGrpc.TransactionService
 
     @Override
     public void initTransactions(InitTransactionsRequest request, StreamObserver<InitTransactionsResponse> replies) {
-        calls.answer(replies, call -> atCoordinator(call, init, request, request.getTransactionalId()));
+        calls.answer(replies, call -> atCoordinator(call, WRITE, init, request, request.getTransactionalId()));
     }
 
     @Override
@@ -71,7 +75,7 @@ final class TransactionService extends TransactionServiceGrpc.TransactionService
                     request.getDecision() == Decision.DECISION_COMMIT
                             || request.getDecision() == Decision.DECISION_ABORT,
                     "Set decision to DECISION_COMMIT or DECISION_ABORT");
-            return atCoordinator(call, end, request, request.getProducer().getTransactionalId());
+            return atCoordinator(call, WRITE, end, request, request.getProducer().getTransactionalId());
         });
     }
 
@@ -81,14 +85,15 @@ final class TransactionService extends TransactionServiceGrpc.TransactionService
             require(!request.getStatesList().contains(TransactionState.UNRECOGNIZED), "Unknown state");
             require(request.getRunningForMs() >= 0, "running_for_ms cannot be negative");
             return errands.survey(call, list, request, InternalTopic.TRANSACTIONS)
-                    .thenApply(parts -> merge(valueOrThrow(parts)));
+                    .thenApply(parts -> merge(valueOrThrow(parts), call.rights()));
         });
     }
 
     @Override
     public void describeTransaction(
             DescribeTransactionRequest request, StreamObserver<DescribeTransactionResponse> replies) {
-        calls.answer(replies, call -> atCoordinator(call, describe, request, request.getTransactionalId()));
+        calls.answer(replies, call -> atCoordinator(call, DESCRIBE, describe, request, request.getTransactionalId())
+.thenApply(reply -> reply.toBuilder().setTransaction(Redactions.transaction(reply.getTransaction(), call.rights())).build()));
     }
 
     @Override
@@ -105,8 +110,8 @@ final class TransactionService extends TransactionServiceGrpc.TransactionService
     }
 
     private <Q extends Message, R extends Message> CompletableFuture<R> atCoordinator(
-            Call call, Errand<Q, R> errand, Q request, String id) {
-        Requests.transactionalId(id);
+            Call call, Operation operation, Errand<Q, R> errand, Q request, String id) { Requests.transactionalId(id);
+Statuses.demand(call.rights().onTransaction(operation, id));
         return errands.run(call, errand, request, () -> core.transactions().locate(id))
                 .thenApply(Statuses::valueOrThrow);
     }
@@ -149,10 +154,10 @@ final class TransactionService extends TransactionServiceGrpc.TransactionService
                         .build()));
     }
 
-    private static ListTransactionsResponse merge(List<ListTransactionsResponse> parts) {
+    private static ListTransactionsResponse merge(List<ListTransactionsResponse> parts, Rights rights) {
         return ListTransactionsResponse.newBuilder()
                 .addAllTransactions(parts.stream()
-                        .flatMap(part -> part.getTransactionsList().stream())
+                        .flatMap(part -> part.getTransactionsList().stream()).filter(each -> rights.seesTransaction(each.getProducer().getTransactionalId())).map(each -> Redactions.transaction(each, rights))
                         .sorted(Comparator.comparing(each -> each.getProducer().getTransactionalId()))
                         .toList())
                 .build();

@@ -27,12 +27,11 @@ final class WatchStream implements StreamObserver<WatchRequest> {
     private static final int PULSE_MS = 500;
 
     /** What a topic was last described from. Both parts are replaced when they change. */
-    private record Source(@Nullable Topic topic, int maxBatchBytes) {
-        static final Source UNSENT = new Source(null, -1);
+    private record Source(@Nullable Topic topic, int maxBatchBytes, boolean isDenied) { static final Source UNSENT = new Source(null, -1, false);
 
         @SuppressWarnings("ReferenceEquality") // Comparing the partitions would cost more than sending them.
         boolean isSameAs(Source other) {
-            return topic == other.topic && maxBatchBytes == other.maxBatchBytes;
+            return topic == other.topic && maxBatchBytes == other.maxBatchBytes && isDenied == other.isDenied;
         }
     }
 
@@ -134,13 +133,14 @@ final class WatchStream implements StreamObserver<WatchRequest> {
     }
 
     private void addIfChanged(WatchResponse.Builder reply, String name, ClusterImage image) {
-        Topic topic = image.topic(name);
+        boolean isDenied = !call.rights().seesTopic(name);
+Topic topic = isDenied ? null : image.topic(name);
         var source = new Source(
-                topic, topic == null ? 0 : core.configOf(topic).batchRules().maxBatchBytes());
+                topic, topic == null ? 0 : core.configOf(topic).batchRules().maxBatchBytes(), isDenied);
         if (source.isSameAs(requireNonNull(watched.put(name, source)))) {
             return;
         }
-        TopicLeaders.Builder leaders = reply.addTopicsBuilder().setName(name);
+        TopicLeaders.Builder leaders = reply.addTopicsBuilder().setName(name).setDenied(isDenied);
         if (topic != null) {
             leaders.setTopicId(Uuids.format(topic.id())).setMaxMessageBytes(source.maxBatchBytes());
             topic.partitions()

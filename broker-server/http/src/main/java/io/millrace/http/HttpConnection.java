@@ -1,5 +1,7 @@
 package io.millrace.http;
 
+import io.millrace.core.security.Session;
+
 import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
 import static io.netty.handler.codec.http.HttpResponseStatus.REQUEST_HEADER_FIELDS_TOO_LARGE;
 import static io.netty.handler.codec.http.HttpResponseStatus.REQUEST_URI_TOO_LONG;
@@ -30,9 +32,11 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
     private static final Logger LOG = LoggerFactory.getLogger(HttpConnection.class);
 
     private final Routes routes;
+private final Session session;
     private final Deque<Supplier<CompletableFuture<FullHttpResponse>>> unanswered = new ArrayDeque<>();
 
-    HttpConnection(Routes routes) {
+    HttpConnection(Routes routes, Session session) {
+this.session = session;
         this.routes = routes;
     }
 
@@ -45,7 +49,8 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
         HttpMethod method = request.method();
         String uri = request.uri();
         Throwable fault = request.decoderResult().cause();
-        unanswered.add(() -> fault == null ? routes.answer(method, uri) : completedFuture(malformed(fault)));
+        String authorization = request.headers().get(HttpHeaderNames.AUTHORIZATION);
+unanswered.add(() -> fault == null ? routes.answer(method, uri, () -> session.identify(authorization)) : completedFuture(malformed(fault)));
         if (unanswered.size() == 1) {
             answerNext(context);
         }
@@ -65,7 +70,14 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
     }
 
     private void answerNext(ChannelHandlerContext context) {
-        unanswered.getFirst().get().thenAcceptAsync(reply -> send(context, reply), context.executor());
+        unanswered.getFirst().get().thenAcceptAsync(reply -> {
+if (reply.status().equals(HttpResponseStatus.UNAUTHORIZED)) {
+    int delayMs = session.gate().protection().get(SecuritySettings.FAILURE_DELAY_MS);
+    context.executor().schedule(() -> send(context, reply), delayMs, MILLISECONDS);
+} else {
+    send(context, reply);
+}
+}, context.executor());
     }
 
     private void send(ChannelHandlerContext context, FullHttpResponse reply) {

@@ -1,5 +1,7 @@
 package io.millrace.http;
 
+import io.millrace.core.security.Session;
+
 import io.millrace.core.BrokerCore;
 import io.netty.channel.ChannelPipeline;
 import io.netty.handler.codec.http.HttpDecoderConfig;
@@ -26,7 +28,12 @@ public final class HttpDoor {
         this.routes = new Routes(isReady, core);
     }
 
-    public void attach(ChannelPipeline pipeline) {
+    /** Every path that is served. */
+public Set<String> paths() {
+    return routes.paths();
+}
+
+public void attach(ChannelPipeline pipeline, Session session) {
         var limits = new HttpDecoderConfig()
                 .setMaxInitialLineLength(MAX_REQUEST_LINE_BYTES)
                 .setMaxHeaderSize(MAX_HEADER_BYTES);
@@ -35,6 +42,6 @@ public final class HttpDoor {
                 new HttpServerCodec(limits),
                 new HttpServerKeepAliveHandler(),
                 new HttpObjectAggregator(MAX_BODY_BYTES, true),
-                new HttpConnection(routes));
+                new HttpConnection(routes, session));
     }
 }

@@ -1,35 +1,40 @@
 package io.millrace.http;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import io.millrace.metadata.access.Operation;
+
+import static io.netty.handler.codec.http.HttpResponseStatus.FORBIDDEN;
 import static io.netty.handler.codec.http.HttpResponseStatus.METHOD_NOT_ALLOWED;
 import static io.netty.handler.codec.http.HttpResponseStatus.NOT_FOUND;
 import static io.netty.handler.codec.http.HttpResponseStatus.OK;
 import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
+import static io.netty.handler.codec.http.HttpResponseStatus.UNAUTHORIZED;
 import static java.util.concurrent.CompletableFuture.completedFuture;
-
-import io.millrace.core.BrokerCore;
-import io.netty.handler.codec.http.FullHttpResponse;
-import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.QueryStringDecoder;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** The dispatch table. Every route is read-only. */
 final class Routes {
-    private final Map<String, Supplier<CompletableFuture<FullHttpResponse>>> byPath = new TreeMap<>();
-
-    Routes(BooleanSupplier isReady, @Nullable BrokerCore core) {
-        byPath.put("/health/live", () -> completedFuture(Reply.text(OK, "live")));
-        byPath.put("/health/ready", () -> completedFuture(readiness(isReady.getAsBoolean())));
-        byPath.put("/metrics", new Scraper(isReady, core)::scrape);
+    private interface Route {
+        /** Asking for the caller's rights is what makes it sign in. */
+        CompletableFuture<FullHttpResponse> answer(Supplier<Outcome<Rights>> caller);
     }
 
-    CompletableFuture<FullHttpResponse> answer(HttpMethod method, String uri) {
-        Supplier<CompletableFuture<FullHttpResponse>> route = byPath.get(new QueryStringDecoder(uri).rawPath());
+    private final Map<String, Route> byPath = new TreeMap<>();
+
+    Routes(BooleanSupplier isReady, @Nullable BrokerCore core) {
+        // Load balancers have no password.
+        byPath.put("/health/live", caller -> completedFuture(Reply.text(OK, "live")));
+        byPath.put("/health/ready", caller -> completedFuture(readiness(isReady.getAsBoolean())));
+        byPath.put("/metrics", guarded(DESCRIBE, new Scraper(isReady, core)::scrape));
+    }
+
+    Set<String> paths() {
+        return Set.copyOf(byPath.keySet());
+    }
+
+    CompletableFuture<FullHttpResponse> answer(HttpMethod method, String uri, Supplier<Outcome<Rights>> caller) {
+        Route route = byPath.get(new QueryStringDecoder(uri).rawPath());
         if (route == null) {
             return completedFuture(Reply.text(NOT_FOUND, "No such page. Try " + String.join(", ", byPath.keySet())));
         }
@@ -38,7 +43,23 @@ final class Routes {
             refusal.headers().set(HttpHeaderNames.ALLOW, "GET, HEAD");
             return completedFuture(refusal);
         }
-        return route.get();
+        return route.answer(caller);
+    }
+
+    private static Route guarded(Operation onCluster, Supplier<CompletableFuture<FullHttpResponse>> page) {
+        return caller -> {
+            Outcome<Done> allowed = caller.get().flatMap(rights -> rights.onCluster(onCluster));
+            return allowed.isOk() ? page.get() : completedFuture(refusal(allowed));
+        };
+    }
+
+    private static FullHttpResponse refusal(Outcome<?> refused) {
+        if (refused.error() != ErrorCode.SASL_AUTHENTICATION_FAILED) {
+            return Reply.text(refused.error() == ErrorCode.CLUSTER_AUTHORIZATION_FAILED ? FORBIDDEN : SERVICE_UNAVAILABLE, refused.message());
+        }
+        FullHttpResponse challenge = Reply.text(UNAUTHORIZED, refused.message());
+        challenge.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, "Basic realm=\"Millrace\", charset=\"UTF-8\"");
+        return challenge;
     }
 
     private static FullHttpResponse readiness(boolean isReady) {

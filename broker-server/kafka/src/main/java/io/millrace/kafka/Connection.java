@@ -1,5 +1,7 @@
 package io.millrace.kafka;
 
+import io.millrace.core.security.Session;
+
 import io.millrace.core.ClientMemory;
 import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.apis.Call;
@@ -21,7 +23,7 @@ import org.slf4j.LoggerFactory;
 
 /** One client's connection. All of it runs on the channel's event loop, except {@link #requestTurn}. */
 final class Connection extends ChannelInboundHandlerAdapter {
-    record Settings(String listenerName, int maxFrameBytes, long maxIdleMs) {}
+    record Settings(Session session, int maxFrameBytes, long maxIdleMs) {}
 
     private enum State {
         OPEN,
@@ -37,7 +39,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private final Channel channel;
     private final Loop loop;
     private final ApiTable apis;
-    private final Call.Origin origin;
+    private final SignIn signIn;
     private final Consumer<Throwable> onFatal;
     private final Framer framer;
     private final Pipeline pipeline = new Pipeline();
@@ -47,6 +49,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private final ClientMemory memory;
     private final ClientMemory.Account account;
     private long unsentBytes;
+/** Set while a quota holds the client's requests back. */
+private Loop.@Nullable Timer throttle;
     private State state = State.OPEN;
 
     Connection(
@@ -62,12 +66,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
         this.loop = loop;
         this.apis = apis;
         this.onFatal = onFatal;
-        origin = new Call.Origin(
-                settings.listenerName(),
-                channel.remoteAddress() instanceof InetSocketAddress remote
-                        ? "/" + remote.getAddress().getHostAddress()
-                        : "");
-        framer = new Framer(channel.alloc(), settings.maxFrameBytes(), bytes -> account.tryHold(heldBytes() + bytes));
+        signIn = new SignIn(settings.session());
+        framer = new Framer(channel.alloc(), settings.maxFrameBytes(), bytes -> account.tryHold(heldBytes() + bytes), signIn::expectsBareToken);
         writer = new ReplyWriter(channel, loop, MAX_WRITE_STALL_MS);
         idleness = new Watchdog(loop, settings.maxIdleMs(), pipeline::isEmpty, writer::closeWhenSent);
     }
@@ -82,7 +82,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
         var input = (ByteBuf) message;
         try {
             if (state == State.OPEN) {
-                framer.read(input, pipeline::add);
+                framer.read(input, frame -> pipeline.add(signIn.asRequest(frame)));
+signIn.checkFrameSize(framer.claimedBytes());
             }
         } catch (ProtocolException | OutOfMemoryError e) {
             // The only sizeable allocation here is one client's frame, so that client alone pays for it.
@@ -112,6 +113,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
         stopAnswering();
         framer.release();
         idleness.stop();
+if (throttle != null) {
+    throttle.cancel();
+}
         account.close();
         requestTurn();
         context.fireChannelInactive();
@@ -175,13 +179,11 @@ final class Connection extends ChannelInboundHandlerAdapter {
     }
 
     private boolean startNext() {
-        if (state != State.CLOSED && !channel.isWritable()) {
+        if (state != State.CLOSED && (throttle != null || !channel.isWritable())) {
             return false;
         }
-        Exchange exchange = pipeline.startNext(frame -> Exchange.start(frame, apis, origin, loop));
-        if (exchange == null) {
-            return false;
-        }
+        Exchange exchange = pipeline.startNext(frame -> Exchange.start(frame, apis, signIn, loop)); if (exchange == null) { return false; }
+holdBack(exchange.call());
         if (exchange.reply().isCompletedExceptionally()) {
             pipeline.dropWaiting(frame -> true);
             state = state == State.OPEN ? State.CLOSING : state;
@@ -191,8 +193,20 @@ final class Connection extends ChannelInboundHandlerAdapter {
         return true;
     }
 
-    private void finish(Exchange exchange) {
+    /** A client is told its throttle, but need not heed it. A write's is known when it starts, a read's when it ends. */
+private void holdBack(Call call) {
+    int throttleMs = call.takeThrottleMs();
+    if (throttleMs > 0 && state != State.CLOSED) {
+        throttle = loop.schedule(throttleMs, () -> {
+            throttle = null;
+            takeTurn();
+        });
+    }
+}
+
+private void finish(Exchange exchange) {
         exchange.frame().release();
+holdBack(exchange.call());
         try {
             deliver(exchange.reply().join(), exchange.call());
         } catch (RuntimeException e) {

@@ -14,8 +14,7 @@ import java.util.concurrent.CompletableFuture;
  * @param reply fails if the request was malformed
  */
 record Exchange(ByteBuf frame, Call call, CompletableFuture<Reply> reply) {
-    static Exchange start(ByteBuf frame, ApiTable apis, Call.Origin origin, Loop loop) {
-        var call = new Call(frame.nioBuffer(), origin, loop);
+    static Exchange start(ByteBuf frame, ApiTable apis, SignIn signIn, Loop loop) { var call = new Call(frame.nioBuffer(), signIn, loop);
         try {
             return new Exchange(frame, call, apis.dispatch(call));
         } catch (RuntimeException e) {

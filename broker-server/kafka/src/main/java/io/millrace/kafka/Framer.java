@@ -21,11 +21,13 @@ final class Framer {
     private final ByteBufAllocator allocator;
     private final int maxFrameBytes;
     private final IntPredicate mayAllocate;
-    private int sizeBytesRead;
+    private final BooleanSupplier expectsBareToken;
+private int sizeBytesRead;
     private int size;
     private @Nullable ByteBuf partial;
 
-    Framer(ByteBufAllocator allocator, int maxFrameBytes, IntPredicate mayAllocate) {
+    Framer(ByteBufAllocator allocator, int maxFrameBytes, IntPredicate mayAllocate, BooleanSupplier expectsBareToken) {
+this.expectsBareToken = expectsBareToken;
         this.mayAllocate = mayAllocate;
         this.allocator = allocator;
         this.maxFrameBytes = maxFrameBytes;
@@ -43,7 +45,12 @@ final class Framer {
         }
     }
 
-    int heldBytes() {
+    /** The size of the frame that is arriving, or 0. */
+int claimedBytes() {
+    return sizeBytesRead == Integer.BYTES ? size : 0;
+}
+
+int heldBytes() {
         return partial == null ? 0 : partial.capacity();
     }
 
@@ -61,7 +68,7 @@ final class Framer {
             }
             size = size << Byte.SIZE | input.readUnsignedByte();
         }
-        if (size < MIN_FRAME_BYTES || size > maxFrameBytes) {
+        if (size < (expectsBareToken.getAsBoolean() ? 1 : MIN_FRAME_BYTES) || size > maxFrameBytes) {
             throw new ProtocolException("its size, " + size + ", is not between " + MIN_FRAME_BYTES
                     + " and socket.request.max.bytes (" + maxFrameBytes + ")");
         }

@@ -1,5 +1,7 @@
 package io.millrace.kafka;
 
+import io.millrace.core.security.Session;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.kafka.apis.ApiTable;
@@ -21,7 +23,7 @@ public final class KafkaDoor {
     }
 
     /** Call on the channel's event loop. */
-    public void attach(ChannelPipeline pipeline, String listenerName) {
+    public void attach(ChannelPipeline pipeline, Session session) {
         if (!hasBeenReady && !core.isReady()) {
             // An answer from an empty image would tell the client that its topics are gone. It will try another broker.
             pipeline.close();
@@ -29,8 +31,7 @@ public final class KafkaDoor {
         }
         hasBeenReady = true;
         var settings = new Connection.Settings(
-                listenerName,
-                core.config().get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES),
+                session, core.config().get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES),
                 core.config().get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS));
         pipeline.addLast(new Connection(
                 pipeline.channel(),

@@ -18,11 +18,16 @@ final class ReplyWriter implements ChannelProgressiveFutureListener {
 
     private final Channel channel;
     private final Watchdog stall;
-    private int unsentPieces;
+    private final boolean isEncrypted;
+private int unsentPieces;
     private boolean needsFlush;
 
     ReplyWriter(Channel channel, Loop loop, long maxStallMs) {
         this.channel = channel;
+isEncrypted = channel.pipeline().get(SslHandler.class) != null;
+if (isEncrypted) {
+    channel.pipeline().addLast(new ChunkedWriteHandler());
+}
         stall = new Watchdog(loop, maxStallMs, () -> unsentPieces > 0, () -> {
             LOG.info(
                     "Closing the connection from {}: it has read nothing for {} ms",
@@ -45,7 +50,8 @@ final class ReplyWriter implements ChannelProgressiveFutureListener {
             if (i == pieces.size() - 1) {
                 sent.addListener(done -> afterwards.run());
             }
-            channel.write(pieces.get(i), sent);
+            ByteBuf piece = pieces.get(i);
+channel.write(isEncrypted && piece.readableBytes() > Chunks.CHUNK_BYTES ? new Chunks(piece) : piece, sent);
         }
     }
 

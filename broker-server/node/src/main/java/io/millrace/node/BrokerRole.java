@@ -52,9 +52,7 @@ final class BrokerRole {
 
     /** Opens the logs and binds the listeners. Whatever must be closed again goes into {@code resources}. */
     BrokerRole(
-            NodeConfig config,
-            NodeStorage storage,
-            KnownVoters controllers,
+            NodeConfig config, Protections protections, NodeStorage storage, KnownVoters controllers,
             EventLoops linkThread,
             Resources resources,
             CompletableFuture<Throwable> failure) {
@@ -67,15 +65,16 @@ final class BrokerRole {
                     config,
                     storage.clusterId(),
                     controllers,
-                    environment(config, storage, shards, linkThread, io, resources, failure::complete));
+                    environment(config, protections, storage, shards, linkThread, io, resources, failure::complete));
         } catch (IOException e) {
             throw new StartupException("Cannot open log.dirs", e);
         }
         resources.add(() -> closeCore(failure));
         core.watchConfig(changed -> resize(io, changed.get(BrokerSettings.NUM_IO_THREADS)));
-        var doors = resources.add(new Doors(core, shards, failure::complete));
+        var doors = resources.add(new Doors(core, shards, protections.betweenBrokers().outgoing(), failure::complete));
         for (Listener listener : config.brokerListeners()) {
-            int port = resources.add(Port.bind(listener, shards, doors, config)).number();
+            Gate gate = core.security().gateFor(protections.of(listener.name()));
+int port = resources.add(Port.bind(listener, gate, shards, doors, config)).number();
             Endpoint advertised = listener.advertised();
             endpoints.put(
                     listener.name(), new Address(advertised.host(), advertised.port() == 0 ? port : advertised.port()));
@@ -115,16 +114,14 @@ final class BrokerRole {
     }
 
     private static Environment environment(
-            NodeConfig config,
-            NodeStorage storage,
-            EventLoops shards,
+            NodeConfig config, Protections protections, NodeStorage storage, EventLoops shards,
             EventLoops linkThread,
             Executor io,
             Resources resources,
             Consumer<Throwable> onFatal) {
         List<EventLoop> loops = shards.each();
         List<Connector> connectors =
-                loops.stream().map(loop -> resources.add(new Connector(loop))).toList();
+                loops.stream().map(loop -> resources.add(new Connector(loop, protections.betweenBrokers().outgoing()))).toList();
         return new Environment(
                 loops.stream().<Loop>map(loop -> new NettyLoop(loop, onFatal)).toList(),
                 new NettyLoop(linkThread.next(), onFatal),
@@ -135,7 +132,7 @@ final class BrokerRole {
                 maxOpenSegments(),
                 InstantSource.system(),
                 Uuids::random,
-                GrpcPipes.dialer(ControllerServiceGrpc.getLinkMethod(), resources.add(new Connector(linkThread))),
+                GrpcPipes.dialer(ControllerServiceGrpc.getLinkMethod(), resources.add(new Connector(linkThread, protections.ofControllers().outgoing()))),
                 shard -> GrpcPipes.dialer(ReplicationServiceGrpc.getStandingFetchMethod(), connectors.get(shard)),
                 shard -> GrpcPipes.dialer(TransactionPeerServiceGrpc.getExchangeMethod(), connectors.get(shard)),
                 onFatal);

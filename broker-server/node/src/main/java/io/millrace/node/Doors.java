@@ -21,24 +21,19 @@ final class Doors implements AutoCloseable {
     private final HttpDoor http;
     private final Headcount headcount;
 
-    Doors(BrokerCore core, EventLoops shards, Consumer<Throwable> onFatal) {
+    Doors(BrokerCore core, EventLoops shards, ClientSecurity betweenBrokers, Consumer<Throwable> onFatal) {
         this.core = core;
         this.headcount = new Headcount(() -> core.config().get(BrokerSettings.MAX_CONNECTIONS));
         this.kafka = new KafkaDoor(core, onFatal);
-        this.grpc = new GrpcDoor(core, shards, onFatal);
+        this.grpc = new GrpcDoor(core, shards, betweenBrokers, onFatal);
         this.http = new HttpDoor(core::isReady, core);
     }
 
-    void attachKafka(ChannelPipeline pipeline, String listenerName) {
-        kafka.attach(pipeline, listenerName);
-    }
+    void attachKafka(ChannelPipeline pipeline, Session session) { kafka.attach(pipeline, session); }
 
-    void attachHttp(ChannelPipeline pipeline) {
-        http.attach(pipeline);
-    }
+void attachHttp(ChannelPipeline pipeline, Session session) { http.attach(pipeline, session); }
 
-    void addGrpcServices(ServerBuilder<?> server, String listenerName) {
-        grpc.limit(server);
+void addGrpcServices(ServerBuilder<?> server, String listenerName, Function<SocketAddress, @Nullable Session> sessions) { grpc.guard(server, sessions);
         server.addServices(grpc.clientServices(listenerName));
         if (isInterBroker(listenerName)) {
             server.addServices(grpc.peerServices());

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param directoryId for the metadata directory, if one was chosen
  * @param noInitialControllers lets a controller wait to be added, where {@code controller.quorum.voters} is not set
  * @param ignoreFormatted passes over directories that are formatted for this node already
+ * @param firstUsers the SCRAM credentials that a new cluster starts with
  */
 public record FormatRequest(
         String clusterId,
@@ -20,9 +21,9 @@ public record FormatRequest(
         Map<Integer, Endpoint> initialControllers,
         @Nullable UUID directoryId,
         boolean noInitialControllers,
-        boolean ignoreFormatted) {
+        boolean ignoreFormatted, Map<ScramUser, ScramCredential> firstUsers) {
     /** For a node whose settings name the voters. */
     public static FormatRequest of(String clusterId) {
-        return new FormatRequest(clusterId, false, Map.of(), null, false, false);
+        return new FormatRequest(clusterId, false, Map.of(), null, false, false, Map.of());
     }
 }

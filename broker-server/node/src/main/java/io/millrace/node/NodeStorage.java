@@ -67,7 +67,9 @@ public final class NodeStorage implements AutoCloseable {
             var formatted = new LinkedHashSet<>(blank);
             if (config.isController() && !VoterStorage.isFormatted(config.metadataLogDir())) {
                 boolean founder = !voters.isEmpty() || !config.quorumVoters().isEmpty();
-                VoterStorage.format(config.metadataLogDir(), voters, founder);
+                var firstUsers = new ArrayList<MetadataRecord>();
+request.firstUsers().forEach((user, credential) -> firstUsers.add(new AccessRecord.CredentialChanged(user, credential)));
+VoterStorage.format(config.metadataLogDir(), voters, founder, firstUsers);
                 formatted.add(config.metadataLogDir());
             }
             for (Path directory : blank) {

@@ -21,6 +21,8 @@ import java.net.InetSocketAddress;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 
+import com.google.common.collect.MapMaker;
+
 /**
  * One listener, serving all three protocols. gRPC's server owns the socket, but a handler ahead of its acceptor takes
  * each new connection first, and passes on only those that speak HTTP/2.
@@ -34,13 +36,18 @@ final class Port implements AutoCloseable {
     private static final int FIRST_READ_BYTES = 2048;
 
     private final String name;
-    private final EventLoops shards;
+    private final Gate gate;
+/** By the very object that is a connection's remote address, which is all of it that gRPC shows to a call. */
+private final Map<SocketAddress, Session> sessions = new MapMaker().weakKeys().makeMap();
+
+private final EventLoops shards;
     private final Doors doors;
     private final NodeConfig config;
     private final ChannelGroup connections;
     private final Server server;
 
-    private Port(Listener listener, EventLoops shards, Doors doors, NodeConfig config) {
+    private Port(Listener listener, Gate gate, EventLoops shards, Doors doors, NodeConfig config) {
+this.gate = gate;
         this.name = listener.name();
         this.shards = shards;
         this.doors = doors;
@@ -63,12 +70,11 @@ final class Port implements AutoCloseable {
                 .keepAliveTime(3 * Transport.KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
                 .permitKeepAliveTime(Transport.KEEP_ALIVE_SECONDS / 2, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true);
-        doors.addGrpcServices(builder, name);
+        doors.addGrpcServices(builder, name, sessions::get);
         this.server = builder.build();
     }
 
-    static Port bind(Listener listener, EventLoops shards, Doors doors, NodeConfig config) {
-        var port = new Port(listener, shards, doors, config);
+    static Port bind(Listener listener, Gate gate, EventLoops shards, Doors doors, NodeConfig config) { var port = new Port(listener, gate, shards, doors, config);
         try {
             port.server.start();
             return port;
@@ -79,7 +85,12 @@ final class Port implements AutoCloseable {
         }
     }
 
-    int number() {
+    /** As ACLs name it. */
+static String hostOf(InetSocketAddress caller) {
+    return caller.getAddress().getHostAddress().replaceFirst("%.*", "");
+}
+
+int number() {
         return server.getPort();
     }
 
@@ -101,6 +112,11 @@ final class Port implements AutoCloseable {
     }
 
     private void accept(ChannelHandlerContext acceptor, Channel connection) {
+if (!(connection.remoteAddress() instanceof InetSocketAddress caller)) {
+    connection.unsafe().closeForcibly();
+    return;
+}
+Session session = gate.open(hostOf(caller));
         connection.config().setOption(ChannelOption.TCP_NODELAY, true);
         connection.config().setOption(ChannelOption.SO_KEEPALIVE, true);
         connection
@@ -110,24 +126,43 @@ final class Port implements AutoCloseable {
         Headcount headcount = doors.headcount();
         headcount.add(connection);
         long patienceMs = headcount.isFull() ? CROWDED_PATIENCE_MS : config.get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS);
-        connection
-                .pipeline()
-                .addLast(new Sniffer((protocol, done) -> route(acceptor, connection, protocol, done), patienceMs));
-        shards.register(connection).addListener(registered -> {
-            if (!headcount.turnAway(connection, doors.isInterBroker(name))) {
-                connections.add(connection);
-            }
-        });
-    }
+        connection.pipeline().addLast(new Sniffer((protocol, done) -> route(acceptor, connection, session, protocol, done), patienceMs));
+protect(connection, session);
+shards.register(connection).addListener(registered -> {
+if (connections.size() >= gate.protection().maxConnections()) {
+    gate.complain(session.host(), "the listener has as many connections as its max.connections allows");
+    connection.close();
+} else if (!headcount.turnAway(connection, doors.isInterBroker(name))) { connections.add(connection); } }); }
 
-    private void route(ChannelHandlerContext acceptor, Channel connection, Protocol protocol, Runnable done) {
-        if (doors.headcount().turnAway(connection, protocol == Protocol.GRPC && doors.isInterBroker(name))) {
+private void protect(Channel connection, Session session) {
+    ListenerTls keys = gate.protection().tls();
+    SslHandler tls = keys == null ? null : keys.server().context().newHandler(connection.alloc());
+    if (tls == null) {
+        session.onConnected(null);
+    } else {
+        tls.setHandshakeTimeoutMillis(0); // The vestibule has one deadline for TLS and SASL together.
+        connection.pipeline().addFirst(tls);
+    }
+    if (!gate.protection().isAbsent()) {
+        connection.pipeline().addLast(new Vestibule(session, tls));
+    }
+}
+
+    private void route(ChannelHandlerContext acceptor, Channel connection, Session session, Protocol protocol, Runnable done) {
+boolean isGrpc = protocol == Protocol.GRPC || protocol == Protocol.SASL;
+if (doors.headcount().turnAway(connection, isGrpc && doors.isInterBroker(name))) {
             return;
         }
         switch (protocol) {
-            case KAFKA -> doors.attachKafka(connection.pipeline(), name);
-            case HTTP -> doors.attachHttp(connection.pipeline());
-            case GRPC -> {
+            case KAFKA -> doors.attachKafka(connection.pipeline(), session); case HTTP -> doors.attachHttp(connection.pipeline(), session); case GRPC, SASL -> {
+if (protocol == Protocol.SASL) {
+    if (!gate.knowsItsUsers()) {
+        connection.close(); // A refusal would make the caller give up.
+        return;
+    }
+    connection.pipeline().addLast(new HandshakeHandler(new ServerHandshake(session, caller -> Done.OK), gate.protection().get(SecuritySettings.FAILURE_DELAY_MS)));
+}
+sessions.put(connection.remoteAddress(), session);
                 // gRPC's acceptor queues its set-up on the connection's loop, so what is queued next finds it done.
                 acceptor.executor().execute(() -> {
                     if (connection.isActive()) {

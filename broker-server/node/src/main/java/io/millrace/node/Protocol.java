@@ -5,7 +5,9 @@ import io.netty.buffer.ByteBuf;
 /** What a connection speaks, as its first four bytes tell. */
 enum Protocol {
     GRPC,
-    HTTP,
+/** gRPC, once a SASL exchange has gone well. */
+SASL,
+HTTP,
     KAFKA;
 
     static final int PREFIX_BYTES = 4;
@@ -13,6 +15,9 @@ enum Protocol {
     private static final int HTTP2_PREFACE = 'P' << 24 | 'R' << 16 | 'I' << 8 | ' ';
 
     static Protocol of(ByteBuf bytes) {
+if (bytes.toString(bytes.readerIndex(), PREFIX_BYTES, StandardCharsets.US_ASCII).equals(SaslFrames.MAGIC)) {
+    return SASL;
+}
         if (bytes.getInt(bytes.readerIndex()) == HTTP2_PREFACE) {
             return GRPC;
         }

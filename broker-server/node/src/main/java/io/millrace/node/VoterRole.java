@@ -42,9 +42,7 @@ final class VoterRole {
     }
 
     static VoterRole start(
-            NodeConfig config,
-            VoterStorage storage,
-            KnownVoters known,
+            NodeConfig config, Protection protection, VoterStorage storage, KnownVoters known,
             EventLoops network,
             Resources resources,
             Consumer<Throwable> onFatal) {
@@ -60,14 +58,16 @@ final class VoterRole {
         ExecutorService planner =
                 Executors.newSingleThreadExecutor(new DefaultThreadFactory("millrace-balancer", true));
         resources.add(planner::shutdown);
-        Connector connector = resources.add(new Connector(network));
+        Connector connector = resources.add(new Connector(network, protection.outgoing()));
+List<MetadataRecord> firstUsers = firstUsers(storage);
+var applied = new AtomicReference<Supplier<ClusterImage>>(() -> ClusterImage.EMPTY);
         var controllerSettings = new ControllerSettings(
                 clusterId,
                 config.nodeId(),
                 config.get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS),
                 config.topicConfig(Map.of()).uncleanLeaderElection(),
                 image -> BalancerSettings.of(config.overriddenBy(
-                        image.configs(ConfigResource.broker(config.nodeId())), image.configs(ConfigResource.CLUSTER))));
+                        image.configs(ConfigResource.broker(config.nodeId())), image.configs(ConfigResource.CLUSTER))), firstUsers);
         Address bind =
                 Voters.address(requireNonNull(config.controllerListener()).bind());
         try {
@@ -82,12 +82,11 @@ final class VoterRole {
             RatisQuorum quorum = resources.add(new RatisQuorum(
                     settings,
                     storage,
-                    known,
-                    connector,
-                    log -> new Controller(
+                    known, connector, doorman(config, protection, firstUsers, () -> applied.get().get()), log -> new Controller(
                             controllerSettings, new NettyLoop(thread, onFatal), log, new SocketProber(probes), planner),
                     onFatal));
-            quorum.start();
+            applied.set(quorum::image);
+quorum.start();
             return new VoterRole(quorum);
         } catch (IOException e) {
             throw new StartupException("Cannot start the controller that listeners puts on " + bind, e);
@@ -97,4 +96,22 @@ final class VoterRole {
     boolean hasLeader() {
         return quorum.hasLeader();
     }
+
+/** Null if the listener is open to all. Until there is a quorum, its users are those that the node was formatted with. */
+private static @Nullable Doorman doorman(NodeConfig config, Protection protection, List<MetadataRecord> firstUsers, Supplier<ClusterImage> applied) {
+    var authorizer = new Authorizer(config);
+    if (protection.isAbsent() && !authorizer.isOn()) {
+        return null;
+    }
+    Access first = AccessRecord.build(firstUsers);
+    return new QuorumDoorman(new Gate(protection, authorizer, () -> applied.get().version() == 0 ? first : applied.get().access()));
+}
+
+private static List<MetadataRecord> firstUsers(VoterStorage storage) {
+    try {
+        return storage.firstUsers();
+    } catch (IOException e) {
+        throw new StartupException("Cannot start the controller", e);
+    }
+}
 }

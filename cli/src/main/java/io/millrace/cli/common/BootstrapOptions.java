@@ -17,6 +17,7 @@ import picocli.CommandLine.Option;
 /** The options by which a tool reaches a cluster. They may stand before or after the name of a tool's subcommand. */
 public sealed class BootstrapOptions permits ClusterOptions {
     private static final String SERVERS = "bootstrap.servers";
+private static final String PROTOCOL = "security.protocol";
     private static final String FIRST_CONTACT_TIMEOUT = "bootstrap.timeout.ms";
     private static final String CALL_TIMEOUT = "default.api.timeout.ms";
 
@@ -95,7 +96,10 @@ public sealed class BootstrapOptions permits ClusterOptions {
     /** For a tool whose properties are meant for its producer or consumer. The caller closes it. */
     public Admin sideAdmin() {
         Map<String, String> shared = clientProperties();
-        shared.keySet().retainAll(Set.of(SERVERS, FIRST_CONTACT_TIMEOUT, CALL_TIMEOUT, "security.protocol"));
+        Set<String> general = Set.of(SERVERS, FIRST_CONTACT_TIMEOUT, CALL_TIMEOUT, PROTOCOL);
+// The main client warns of those that have no effect, and once is enough.
+boolean isProtected = !shared.getOrDefault(PROTOCOL, "PLAINTEXT").strip().equalsIgnoreCase("PLAINTEXT");
+shared.keySet().removeIf(key -> !general.contains(key) && !(isProtected && ClientSecurity.isProperty(key)));
         return adminWith(shared);
     }
 

@@ -17,7 +17,7 @@ final class ConfigPairs {
             int equals = pair.indexOf('=');
             require(
                     equals > 0,
-                    "--add-config takes KEY=VALUE, not '" + pair + "'; a list goes in brackets, as in"
+                    "--add-config takes KEY=VALUE, not " + shown(pair, text) + "; a list goes in brackets, as in"
                             + " cleanup.policy=[compact,delete]");
             pairs.put(
                     pair.substring(0, equals).strip(),
@@ -26,7 +26,15 @@ final class ConfigPairs {
         return pairs;
     }
 
-    /** Also drops the outer brackets. */
+    private static String shown(String pair, String text) {
+    return mayHoldSecret(text) ? "a bare word" : "'" + pair + "'";
+}
+
+private static boolean mayHoldSecret(String text) {
+    return text.matches("(?is).*(password|scram|ssl\\.|sasl\\.).*");
+}
+
+/** Also drops the outer brackets. */
     private static List<String> split(String text) {
         var pairs = new ArrayList<String>();
         var pair = new StringBuilder();
@@ -42,7 +50,7 @@ final class ConfigPairs {
                 pair.append(character);
             }
         }
-        require(depth == 0, "--add-config has a bracket without its partner: " + text);
+        require(depth == 0, "--add-config has a bracket without its partner" + (mayHoldSecret(text) ? "" : ": " + text));
         pairs.add(pair.toString());
         return pairs.stream().map(String::strip).filter(each -> !each.isEmpty()).toList();
     }

@@ -7,20 +7,26 @@ import java.util.List;
 import java.util.Optional;
 import picocli.CommandLine.Option;
 
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Spec;
+
 /** The many ways to say whose settings are meant. Each short flag stands for a type and a name or the default. */
 final class EntityOptions {
     private final List<EntityType> types = new ArrayList<>();
-    private final List<String> names = new ArrayList<>();
-    private boolean wantsDefault;
+    private final List<Subject.Choice> choices = new ArrayList<>();
+
+@Spec(Spec.Target.MIXEE)
+private @Nullable CommandSpec command;
 
     // Kafka takes two of each for a user's client, so they may be repeated.
-    @Option(names = "--entity-type", paramLabel = "TYPE", description = "topics, brokers or groups.")
+    @Option(names = "--entity-type", paramLabel = "TYPE", description = "topics, brokers, groups, users or clients.")
     private List<String> typeWords = new ArrayList<>();
 
     @Option(names = "--entity-name", paramLabel = "NAME", description = "Which one. Default with --describe: each.")
     private List<String> nameWords = new ArrayList<>();
 
-    @Option(names = "--entity-default", description = "The defaults for all brokers.")
+    @Option(names = "--entity-default", description = "The defaults for all brokers, users or clients.")
     private boolean[] defaultFlags = {};
 
     @Option(names = "--topic", paramLabel = "NAME", description = "Short for a type and a name.")
@@ -43,22 +49,22 @@ final class EntityOptions {
         defaultOf(EntityType.BROKERS);
     }
 
-    @Option(names = "--user", hidden = true)
+    @Option(names = "--user", paramLabel = "NAME", description = "Short for a type and a name.")
     void user(String name) {
         named(EntityType.USERS, name);
     }
 
-    @Option(names = "--user-defaults", hidden = true)
+    @Option(names = "--user-defaults", description = "Short for --entity-type users --entity-default.")
     void userDefaults(boolean given) {
         defaultOf(EntityType.USERS);
     }
 
-    @Option(names = "--client", hidden = true)
+    @Option(names = "--client", paramLabel = "ID", description = "Short for a type and a name.")
     void client(String id) {
         named(EntityType.CLIENTS, id);
     }
 
-    @Option(names = "--client-defaults", hidden = true)
+    @Option(names = "--client-defaults", description = "Short for --entity-type clients --entity-default.")
     void clientDefaults(boolean given) {
         defaultOf(EntityType.CLIENTS);
     }
@@ -87,36 +93,62 @@ final class EntityOptions {
         require(
                 types.isEmpty() || (typeWords.isEmpty() && nameWords.isEmpty() && defaultFlags.length == 0),
                 "Use either the --entity-* flags or a short one such as --topic, not both");
-        List<EntityType> given =
-                types.isEmpty() ? typeWords.stream().map(EntityType::parse).toList() : types;
+        List<EntityType> given = givenTypes();
         require(!given.isEmpty(), "Say whose settings, as in --topic NAME or --entity-type topics");
         require(
-                given.size() == 1 || given.stream().allMatch(type -> type.whyAbsent() != null),
-                "Name only one type of entity");
+                given.size() == 1 || (given.size() == 2 && given.containsAll(List.of(EntityType.USERS, EntityType.CLIENTS))), "Name only one type of entity, or users and clients");
         return given.get(0);
     }
 
     /** Empty if only a type is given. */
     Optional<Entity> entity() {
         EntityType type = type();
-        List<String> given = names.isEmpty() ? nameWords : names;
-        boolean isDefault = wantsDefault || defaultFlags.length > 0;
-        require(given.size() + (isDefault ? 1 : 0) <= 1, "Name only one " + type.singular());
+        List<Subject.Choice> given = givenChoices();
+boolean isDefault = given.stream().anyMatch(Subject.Choice::isDefault);
+require(given.size() <= 1, "Name only one " + type.singular());
         require(
                 !isDefault || type == EntityType.BROKERS,
                 "The defaults for " + type.plural() + " are settings of the brokers: use --broker-defaults");
         return isDefault
                 ? Optional.of(Entity.brokerDefaults())
-                : given.stream().findAny().map(name -> Entity.of(type, name));
+                : given.stream().findAny().map(Subject.Choice::name).map(name -> Entity.of(type, name)); }
+
+/** As in Kafka, the first name or default goes with the first type. */
+Subject subject() {
+    List<EntityType> given = givenTypes();
+    List<Subject.Choice> chosen = givenChoices();
+    require(chosen.size() <= given.size(), "Give one --entity-name or --entity-default for each --entity-type");
+    var parts = new EnumMap<EntityType, Subject.Choice>(EntityType.class);
+    for (int i = 0; i < given.size(); i++) {
+        parts.put(given.get(i), i < chosen.size() ? chosen.get(i) : new Subject.Choice(null, false));
     }
+    return new Subject(parts.get(EntityType.USERS), parts.get(EntityType.CLIENTS));
+}
+
+private List<EntityType> givenTypes() {
+    return types.isEmpty() ? typeWords.stream().map(EntityType::parse).toList() : types;
+}
+
+private List<Subject.Choice> givenChoices() {
+    var given = new ArrayList<>(choices);
+    Iterator<String> names = nameWords.iterator();
+    for (OptionSpec option : requireNonNull(command).commandLine().getParseResult().matchedOptions()) {
+        if (option.longestName().equals("--entity-name")) {
+            given.add(new Subject.Choice(names.next(), false));
+        } else if (option.longestName().equals("--entity-default")) {
+            given.add(new Subject.Choice(null, true));
+        }
+    }
+    return given;
+}
 
     private void named(EntityType type, String name) {
         types.add(type);
-        names.add(name);
+        choices.add(new Subject.Choice(name, false));
     }
 
     private void defaultOf(EntityType type) {
         types.add(type);
-        wantsDefault = true;
+        choices.add(new Subject.Choice(null, true));
     }
 }

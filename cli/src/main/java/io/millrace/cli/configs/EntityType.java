@@ -12,9 +12,7 @@ enum EntityType {
     TOPICS(null),
     BROKERS(null),
     GROUPS(null),
-    USERS("Millrace has no quotas or credentials yet, so users have no settings"),
-    CLIENTS("Millrace has no quotas yet, so clients have no settings"),
-    IPS("Millrace has no quotas yet, so ips have no settings"),
+    USERS(null), CLIENTS(null), IPS("Millrace has no quotas on connections, so ips have no settings"),
     CLIENT_METRICS("Millrace collects no client metrics, so client-metrics have no settings"),
     BROKER_LOGGERS("Millrace has no broker-loggers; start the node with -Dmillrace.log.level=DEBUG in KAFKA_OPTS");
 
@@ -39,7 +37,11 @@ enum EntityType {
         return whyAbsent;
     }
 
-    String plural() {
+    boolean hasQuotas() {
+    return this == USERS || this == CLIENTS;
+}
+
+String plural() {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 

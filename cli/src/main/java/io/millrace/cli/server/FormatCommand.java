@@ -65,7 +65,10 @@ final class FormatCommand implements Runnable {
             description = "Pass over folders that are formatted already.")
     private boolean ignoreFormatted;
 
-    /** Kafka's metadata version and feature levels, accepted so that its command lines work. */
+    @Option(names = {"-S", "--add-scram"}, paramLabel = "SCRAM-SHA-256=[name=USER,password=PASSWORD]", description = "A user that the cluster starts with; the same on each controller.")
+private List<String> firstUsers = new ArrayList<>();
+
+/** Kafka's metadata version and feature levels, accepted so that its command lines work. */
     @Option(
             names = {"-r", "--release-version", "-f", "--feature"},
             hidden = true)
@@ -89,8 +92,7 @@ final class FormatCommand implements Runnable {
                         standalone,
                         voters,
                         directoryIdOf(config.nodeId()),
-                        noInitialControllers,
-                        ignoreFormatted));
+                        noInitialControllers, ignoreFormatted, FirstUsers.parse(firstUsers)));
         formatted.forEach(
                 directory -> System.out.println("Formatting " + directory + " for cluster " + clusterId + "."));
         if (formatted.isEmpty()) {

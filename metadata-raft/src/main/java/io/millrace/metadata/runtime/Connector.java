@@ -37,11 +37,14 @@ public final class Connector implements AutoCloseable {
         return security;
     }
 
-    /** A call has ended. Callers try again in silence, which would hide a wrong password or certificate. */
+    /** Null unless one node would not have the other. */
+public static @Nullable String rejectionIn(Status status) {
+return Optional.ofNullable(Rejections.ofSasl(status.getCause())) .or(() -> Optional.ofNullable(Rejections.ofTls(status.getCause()))) .orElse(status.getCode() == Status.Code.PERMISSION_DENIED ? status.getDescription() : null);
+}
+
+/** A call has ended. Callers try again in silence, which would hide a wrong password or certificate. */
     public void onEnded(Address address, Status status) {
-        String reason = Optional.ofNullable(Rejections.ofSasl(status.getCause()))
-                .or(() -> Optional.ofNullable(Rejections.ofTls(status.getCause())))
-                .orElse(status.getCode() == Status.Code.PERMISSION_DENIED ? status.getDescription() : null);
+        String reason = rejectionIn(status);
         if (reason != null && complaints.allowOne()) {
             LOG.error("This node cannot sign in to the node at {}: {}", address, reason);
         } else {

@@ -32,10 +32,7 @@ public final class AclAdmin {
         return check(rights, Operation.DESCRIBE).and(filter.check()).map(allowed -> matching(filter, changes.known()));
     }
 
-    /** Why it could not be created, if it is malformed. */
-    public static Outcome<Acl> validate(AclFilter wanted) {
-        return wanted.toAcl();
-    }
+    
 
     public CompletableFuture<Outcome<Done>> create(Rights rights, List<Acl> acls, int timeoutMs) {
         List<AccessRecord.AclChanged> records = acls.stream()

@@ -20,7 +20,8 @@ public record AclFilter(
         @Nullable String host,
         int operation,
         int permission) {
-    private static final int ANY = 1;
+    public static final int ANY = 1;
+
     private static final int MATCH = 2;
     private static final int LITERAL = 3;
     private static final int PREFIXED = 4;
@@ -36,7 +37,7 @@ public record AclFilter(
     }
 
     /** The one ACL that it spells out. */
-    Outcome<Acl> toAcl() {
+    public Outcome<Acl> toAcl() {
         ResourceType type = ResourceType.of(resourceType);
         Operation named = Operation.of(operation);
         if (type == null
@@ -71,7 +72,7 @@ public record AclFilter(
                 permission == ALLOW));
     }
 
-    Outcome<Done> check() {
+    public Outcome<Done> check() {
         boolean isKnown = (resourceType == ANY || ResourceType.of(resourceType) != null)
                 && (operation == ANY || Operation.of(operation) != null)
                 && patternType >= ANY

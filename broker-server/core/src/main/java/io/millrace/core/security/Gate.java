@@ -36,7 +36,7 @@ public final class Gate {
         users = sasl == null ? null : new Users(sasl, access, protection.isControllers());
     }
 
-    /** @param host the caller's IP address */
+    /** For a connection from this IP address. */
     public Session open(String host) {
         return new Session(this, host);
     }
@@ -61,20 +61,19 @@ public final class Gate {
      * anyone who has signed in do so, only the node's own name may; but if nothing tells the nodes' certificates from the
      * clients', all certificates have to pass.
      */
-    public Outcome<Done> checkNode(Caller caller) {
-        Access now = access.get();
+    public boolean isNode(Caller caller) {
         boolean isNamed = !caller.user().equals(Caller.ANONYMOUS);
         boolean isLikeThisNode = caller.user().equals(protection.ownUser());
-        boolean isNode = switch (authorizer.judge(
-                now, caller, Operation.CLUSTER_ACTION, ResourceType.CLUSTER, ResourceType.CLUSTER_NAME)) {
+        return switch (authorizer.judge(access.get(), caller, Operation.CLUSTER_ACTION, ResourceType.CLUSTER, ResourceType.CLUSTER_NAME)) {
             case GRANTED -> true;
             case OPEN -> isLikeThisNode || (isNamed && protection.namesByCertificate() && !authorizer.hasSuperUsers());
             case DENIED -> isLikeThisNode && isNamed;
         };
-        if (isNode) {
-            return Done.OK;
         }
-        if (now == null) {
+
+/** {@link #isNode}, for a caller that has to be one. */
+public Outcome<Done> checkNode(Caller caller) {
+if (isNode(caller)) { return Done.OK; } if (access.get() == null) {
             return Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "This broker does not know the ACLs yet");
         }
         String reason = Text.quote(caller.principal()) + " may not act as a node. If it is one, add it to super.users";

@@ -72,7 +72,13 @@ public final class Protection {
         return config.get(setting, name);
     }
 
-    @Nullable
+    /** The listener's own limit; the node's applies to all its listeners together. */
+public int maxConnections() {
+    String key = BrokerSettings.MAX_CONNECTIONS.key();
+    return config.propertiesOf(name).nameOf(key).equals(key) ? Integer.MAX_VALUE : get(BrokerSettings.MAX_CONNECTIONS);
+}
+
+@Nullable
     ListenerSasl sasl() {
         return sasl;
     }

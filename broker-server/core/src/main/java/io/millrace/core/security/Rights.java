@@ -159,7 +159,25 @@ public final class Rights {
                 : onUnnamedTopic(DELETE, topic.name());
     }
 
-    /** For a producer id outside transactions. */
+    /** In the consumer protocol, whose assignments name the topics. */
+public Outcome<Done> toJoin(String groupId, Collection<String> topics) {
+    return onGroup(READ, groupId).flatMap(allowed -> onTopics(DESCRIBE, topics));
+}
+
+public Outcome<Done> toCommit(String groupId, Collection<String> topics) {
+    return onGroup(READ, groupId).flatMap(allowed -> onTopics(READ, topics));
+}
+
+/** The empty id stands for no transaction. */
+public Outcome<Done> toWriteIn(String transactionalId) {
+    return transactionalId.isEmpty() ? Done.OK : onTransaction(WRITE, transactionalId);
+}
+
+public Outcome<Done> toCommitInTransaction(String transactionalId, String groupId) {
+    return onTransaction(WRITE, transactionalId).flatMap(allowed -> onGroup(READ, groupId));
+}
+
+/** For a producer id outside transactions. */
     public Outcome<Done> toWriteIdempotently() {
         return !isLimited || authorizer.allowsSome(access.get(), caller, WRITE, ResourceType.TOPIC)
                 ? Done.OK
@@ -179,7 +197,11 @@ public final class Rights {
                 .sum();
     }
 
-    private Outcome<Done> check(Operation operation, ResourceType type, String name, ErrorCode error) {
+    public int operationsOnCluster() {
+    return mayOnCluster(DESCRIBE) ? operationsOn(ResourceType.CLUSTER, ResourceType.CLUSTER_NAME) : 0;
+}
+
+private Outcome<Done> check(Operation operation, ResourceType type, String name, ErrorCode error) {
         if (may(operation, type, name)) {
             return Done.OK;
         }

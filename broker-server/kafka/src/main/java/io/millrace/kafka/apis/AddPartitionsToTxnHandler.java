@@ -1,5 +1,8 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.WRITE;
+import static io.millrace.metadata.access.Operation.CLUSTER_ACTION;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.core.coordinator.Done;
 import io.millrace.core.transactions.Producer;
@@ -42,7 +45,11 @@ final class AddPartitionsToTxnHandler implements Handler<AddPartitionsToTxnReque
                             call)
                     .thenApply(results -> Reply.of(new AddPartitionsToTxnResponse().resultsByTopicV3AndBelow(results)));
         }
-        return Futures.map(request.transactions(), each -> {
+        Outcome<Done> allowed = call.rights().onCluster(CLUSTER_ACTION);
+if (!allowed.isOk()) {
+    return Reply.now(new AddPartitionsToTxnResponse().errorCode(allowed.error().kafkaCode()));
+}
+return Futures.map(request.transactions(), each -> {
                     var producer = new Producer(each.producerId(), each.producerEpoch());
                     return add(new Writer(each.transactionalId(), producer, !each.verifyOnly()), each.topics(), call)
                             .thenApply(results -> new AddPartitionsToTxnResult()
@@ -56,36 +63,33 @@ final class AddPartitionsToTxnHandler implements Handler<AddPartitionsToTxnReque
             Writer writer, List<AddPartitionsToTxnTopic> topics, Call call) {
         ClusterImage image = core.image();
         var partitions = new LinkedHashSet<PartitionId>();
-        var unknown = new HashSet<TopicPartition>();
-        for (AddPartitionsToTxnTopic wanted : topics) {
-            Topic topic = image.topic(wanted.name());
-            for (int index : wanted.partitions()) {
-                if (topic == null || topic.partition(index) == null) {
-                    unknown.add(new TopicPartition(wanted.name(), index));
-                } else {
-                    partitions.add(new PartitionId(topic.id(), index));
-                }
-            }
+        var refused = new HashMap<TopicPartition, Short>();
+Outcome<Done> allowed = call.rights().onTransaction(WRITE, writer.transactionalId());
+for (AddPartitionsToTxnTopic wanted : topics) {
+    Outcome<Topic> topic = allowed.flatMap(done -> TopicRef.named(wanted.name()).find(image, WRITE, call));
+    for (int index : wanted.partitions()) {
+        if (topic.isOk() && topic.value().partition(index) != null) {
+            partitions.add(new PartitionId(topic.value().id(), index));
+        } else {
+            refused.put(new TopicPartition(wanted.name(), index), (topic.isOk() ? ErrorCode.UNKNOWN_TOPIC_OR_PARTITION : topic.error()).kafkaCode());
         }
-        CompletableFuture<Outcome<Done>> added = unknown.isEmpty()
-                ? core.transactions().enlist(writer, partitions)
-                : Errors.refused(ErrorCode.OPERATION_NOT_ATTEMPTED, "Another partition does not exist.");
+    }
+}
+CompletableFuture<Outcome<Done>> added = allowed.then(() -> refused.isEmpty() ? core.transactions().enlist(writer, partitions) : Errors.refused(ErrorCode.OPERATION_NOT_ATTEMPTED, "Another partition was refused."));
         return added.thenApply(outcome -> topics.stream()
-                .map(topic -> result(topic, unknown, Errors.code(outcome.error(), call)))
+                .map(topic -> result(topic, refused, Errors.code(outcome.error(), call)))
                 .toList());
     }
 
     private static AddPartitionsToTxnTopicResult result(
-            AddPartitionsToTxnTopic topic, Set<TopicPartition> unknown, short errorCode) {
+            AddPartitionsToTxnTopic topic, Map<TopicPartition, Short> refused, short errorCode) {
         return new AddPartitionsToTxnTopicResult()
                 .name(topic.name())
                 .resultsByPartition(topic.partitions().stream()
                         .map(index -> new AddPartitionsToTxnPartitionResult()
                                 .partitionIndex(index)
                                 .partitionErrorCode(
-                                        unknown.contains(new TopicPartition(topic.name(), index))
-                                                ? ErrorCode.UNKNOWN_TOPIC_OR_PARTITION.kafkaCode()
-                                                : errorCode))
+                                        refused.getOrDefault(new TopicPartition(topic.name(), index), errorCode)))
                         .toList());
     }
 }

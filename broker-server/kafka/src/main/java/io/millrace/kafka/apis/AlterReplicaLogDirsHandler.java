@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.ALTER;
+
 import io.millrace.core.DirectoryUsage;
 import io.millrace.core.Storage;
 import io.millrace.kafka.messages.AlterReplicaLogDirsRequest;
@@ -27,11 +29,13 @@ final class AlterReplicaLogDirsHandler implements Handler<AlterReplicaLogDirsReq
 
     @Override
     public CompletableFuture<Reply> handle(AlterReplicaLogDirsRequest request, Call call) {
-        return storage.describe().thenApply(directories -> Reply.of(answer(request, directories)));
+        Outcome<Done> allowed = call.rights().onCluster(ALTER);
+return allowed.isOk()
+    ? storage.describe().thenApply(directories -> Reply.of(answer(request, judgeBy(directories))))
+    : Reply.now(answer(request, wish -> allowed.error()));
     }
 
-    private static AlterReplicaLogDirsResponse answer(
-            AlterReplicaLogDirsRequest request, List<DirectoryUsage> directories) {
+    private static Function<Wish, ErrorCode> judgeBy(List<DirectoryUsage> directories) {
         var paths = new HashSet<String>();
         var homes = new HashMap<TopicPartition, String>();
         for (DirectoryUsage directory : directories) {
@@ -39,15 +43,18 @@ final class AlterReplicaLogDirsHandler implements Handler<AlterReplicaLogDirsReq
             paths.add(path);
             directory.replicas().forEach(replica -> homes.put(replica.name(), path));
         }
-        return new AlterReplicaLogDirsResponse()
+        return wish -> verdict(wish, paths.contains(wish.directory()), homes.get(wish.replica()));
+}
+
+private static AlterReplicaLogDirsResponse answer(AlterReplicaLogDirsRequest request, Function<Wish, ErrorCode> judge) {
+return new AlterReplicaLogDirsResponse()
                 .results(ByTopic.items(
                         wishes(request),
                         wish -> wish.replica().topic(),
                         (topic, wishes) -> new AlterReplicaLogDirTopicResult()
                                 .topicName(topic)
                                 .partitions(wishes.stream()
-                                        .map(wish -> result(
-                                                wish, paths.contains(wish.directory()), homes.get(wish.replica())))
+                                        .map(wish -> new AlterReplicaLogDirPartitionResult().partitionIndex(wish.replica().partition()).errorCode(judge.apply(wish).kafkaCode()))
                                         .toList())));
     }
 
@@ -58,19 +65,8 @@ final class AlterReplicaLogDirsHandler implements Handler<AlterReplicaLogDirsReq
                                 .map(index -> new Wish(new TopicPartition(topic.name(), index), directory.path()))));
     }
 
-    private static AlterReplicaLogDirPartitionResult result(
-            Wish wish, boolean isKnownDirectory, @Nullable String home) {
-        ErrorCode error;
-        if (!isKnownDirectory) {
-            error = ErrorCode.LOG_DIR_NOT_FOUND;
-        } else if (home == null) {
+    private static ErrorCode verdict( Wish wish, boolean isKnownDirectory, @Nullable String home) { if (!isKnownDirectory) { return ErrorCode.LOG_DIR_NOT_FOUND; } if (home == null) {
             // Kafka's tool asks again until the reassignment has made the replica.
-            error = ErrorCode.REPLICA_NOT_AVAILABLE;
-        } else {
-            error = home.equals(wish.directory()) ? ErrorCode.NONE : ErrorCode.POLICY_VIOLATION;
-        }
-        return new AlterReplicaLogDirPartitionResult()
-                .partitionIndex(wish.replica().partition())
-                .errorCode(error.kafkaCode());
+            return ErrorCode.REPLICA_NOT_AVAILABLE; } return home.equals(wish.directory()) ? ErrorCode.NONE : ErrorCode.POLICY_VIOLATION;
     }
 }

@@ -1,5 +1,16 @@
 package io.millrace.kafka.apis;
 
+import io.millrace.kafka.messages.DescribeClientQuotasRequest;
+import io.millrace.kafka.messages.AlterClientQuotasRequest;
+import io.millrace.kafka.messages.DescribeAclsRequest;
+import io.millrace.kafka.messages.DescribeUserScramCredentialsRequest;
+import io.millrace.kafka.messages.SaslHandshakeRequest;
+import io.millrace.kafka.messages.AlterUserScramCredentialsRequest;
+import io.millrace.kafka.messages.DeleteAclsRequest;
+import io.millrace.kafka.messages.CreateAclsRequest;
+import io.millrace.kafka.messages.SaslAuthenticateRequest;
+import io.millrace.core.security.Security;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.kafka.messages.AddOffsetsToTxnRequest;
 import io.millrace.kafka.messages.AddPartitionsToTxnRequest;
@@ -101,7 +112,7 @@ public final class ApiTable {
         serveReplicas(core);
         serveGroups(core);
         serveTransactions(core);
-    }
+serveSecurity(core.security()); }
 
     /** Throws {@link ProtocolException} for a request that is malformed or not served. */
     public CompletableFuture<Reply> dispatch(Call call) {
@@ -109,7 +120,10 @@ public final class ApiTable {
         if (api == null) {
             throw new ProtocolException("API " + call.apiKey() + " is not served");
         }
-        if (call.version() >= api.key().minVersion()
+        if (!call.signIn().admits(api.key(), call)) {
+    return CompletableFuture.completedFuture(Reply.HANG_UP);
+}
+if (call.version() >= api.key().minVersion()
                 && call.version() <= api.key().maxVersion()) {
             return api.start(call);
         }
@@ -168,7 +182,22 @@ public final class ApiTable {
         serve(ApiKey.WRITE_TXN_MARKERS, WriteTxnMarkersRequest::read, producers::writeMarkers);
     }
 
-    private <Q> void serve(ApiKey key, Decoder<Q> decoder, Handler<Q> handler) {
+    private void serveSecurity(Security security) {
+    serve(ApiKey.SASL_HANDSHAKE, SaslHandshakeRequest::read, SignIn::handshake);
+    serve(ApiKey.SASL_AUTHENTICATE, SaslAuthenticateRequest::read, SignIn::authenticate);
+    var acls = new AclHandlers(security.acls());
+    serve(ApiKey.DESCRIBE_ACLS, DescribeAclsRequest::read, acls::describe);
+    serve(ApiKey.CREATE_ACLS, CreateAclsRequest::read, acls::create);
+    serve(ApiKey.DELETE_ACLS, DeleteAclsRequest::read, acls::delete);
+    var credentials = new CredentialHandlers(security.credentials());
+    serve(ApiKey.DESCRIBE_USER_SCRAM_CREDENTIALS, DescribeUserScramCredentialsRequest::read, credentials::describe);
+    serve(ApiKey.ALTER_USER_SCRAM_CREDENTIALS, AlterUserScramCredentialsRequest::read, credentials::alter);
+    var quotas = new QuotaHandlers(security.quotaAdmin());
+    serve(ApiKey.DESCRIBE_CLIENT_QUOTAS, DescribeClientQuotasRequest::read, quotas::describe);
+    serve(ApiKey.ALTER_CLIENT_QUOTAS, AlterClientQuotasRequest::read, quotas::alter);
+}
+
+private <Q> void serve(ApiKey key, Decoder<Q> decoder, Handler<Q> handler) {
         apis.put(key.id(), new Api<>(key, decoder, handler));
     }
 

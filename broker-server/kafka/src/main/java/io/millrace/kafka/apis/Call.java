@@ -19,24 +19,26 @@ import org.jspecify.annotations.Nullable;
 
 /** One request's envelope: its header, where it came in, and the form that its reply must take. */
 public final class Call {
-    /** Where a connection came in, and from which address, as Kafka's tools show it. */
-    public record Origin(String listenerName, String host) {}
+    private static final int NO_HEADER = -1;
+
 
     private final WireReader in;
-    private final Origin origin;
+    private final SignIn signIn;
     private final Loop loop;
     private final short apiKey;
     private final int correlationId;
+private final int frameBytes;
     private short version;
     private int replyHeaderVersion;
+private int throttleMs;
     private String clientId = "";
     private @Nullable Future<?> wait;
 
     /** {@code frame} holds at least the three fields that every header starts with. */
-    public Call(ByteBuffer frame, Origin origin, Loop loop) {
-        this.origin = origin;
+    public Call(ByteBuffer frame, SignIn signIn, Loop loop) { this.signIn = signIn;
         this.loop = loop;
-        in = new WireReader(frame);
+        frameBytes = frame.remaining();
+in = new WireReader(frame);
         var start = new WireReader(frame.duplicate());
         apiKey = start.int16();
         version = start.int16();
@@ -48,7 +50,7 @@ public final class Call {
         ByteBuf buffer = allocator.ioBuffer();
         try {
             var out = new WireWriter(buffer);
-            new ResponseHeader().correlationId(correlationId).write(out, replyHeaderVersion);
+            if (replyHeaderVersion != NO_HEADER) { new ResponseHeader().correlationId(correlationId).write(out, replyHeaderVersion); }
             requireNonNull(reply.body()).write(out, version);
             return out.finish();
         } catch (RuntimeException e) {
@@ -63,7 +65,14 @@ public final class Call {
         return in.heapBytes();
     }
 
-    /** The client has gone. */
+    /** How long the connection's next request must wait. It is given out once. */
+public int takeThrottleMs() {
+    int taken = throttleMs;
+    throttleMs = 0;
+    return taken;
+}
+
+/** The client has gone. */
     public void abandon() {
         if (wait != null) {
             wait.cancel(false);
@@ -87,20 +96,47 @@ public final class Call {
         version = 0;
     }
 
-    short apiKey() {
+    void replyWithoutHeader() {
+    replyHeaderVersion = NO_HEADER;
+}
+
+/** Call it on the loop. */
+void throttle(int forMs) {
+    throttleMs = forMs;
+}
+
+/** Null if the caller has no such quota. */
+@Nullable Meter meter(QuotaKind kind, BrokerCore core) {
+    return core.security().quotas().meterOf(kind, rights().caller(), clientId, loop.nowMs());
+}
+
+SignIn signIn() {
+    return signIn;
+}
+
+/** Once a connection has them, they are the same user's for good, so any thread may ask. */
+Rights rights() {
+    return requireNonNull(signIn.session().rights());
+}
+
+short apiKey() {
         return apiKey;
     }
 
-    short version() {
+    int frameBytes() {
+    return frameBytes;
+}
+
+short version() {
         return version;
     }
 
     String listenerName() {
-        return origin.listenerName();
+        return signIn.session().gate().protection().name();
     }
 
-    Client client() {
-        return new Client(clientId, origin.host());
+    /** Its host has a leading slash, as Kafka's tools show it. */
+Client client() { return new Client(clientId, "/" + signIn.session().host());
     }
 
     Loop loop() {

@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.READ;
+
 import com.google.protobuf.ByteString;
 import io.millrace.core.groups.Groups;
 import io.millrace.core.groups.JoinRequest;
@@ -52,7 +54,7 @@ final class ClassicGroupHandlers {
                 protocols,
                 call.version() >= FIRST_JOIN_THAT_TAKES_ID_FIRST,
                 call.version() >= FIRST_JOIN_THAT_SKIPS_ASSIGNMENT);
-        return groups.join(request.groupId(), join).thenApply(outcome -> {
+        return call.rights().onGroup(READ, request.groupId()).then(() -> groups.join(request.groupId(), join)).thenApply(outcome -> {
             if (!outcome.isOk()) {
                 return Reply.of(notJoined(outcome.error(), request.memberId(), call));
             }
@@ -68,9 +70,9 @@ final class ClassicGroupHandlers {
         var assignments = new HashMap<String, ByteString>();
         request.assignments().forEach(each -> assignments.put(each.memberId(), ByteString.copyFrom(each.assignment())));
         var member = new Membership(request.memberId(), request.groupInstanceId(), request.generationId());
-        return groups.sync(
+        return call.rights().onGroup(READ, request.groupId()).then(() -> groups.sync(
                         request.groupId(),
-                        new SyncRequest(member, request.protocolType(), request.protocolName(), assignments))
+                        new SyncRequest(member, request.protocolType(), request.protocolName(), assignments)))
                 .thenApply(outcome -> Reply.of(
                         outcome.isOk()
                                 ? new SyncGroupResponse()
@@ -82,7 +84,7 @@ final class ClassicGroupHandlers {
 
     CompletableFuture<Reply> heartbeat(HeartbeatRequest request, Call call) {
         var member = new Membership(request.memberId(), request.groupInstanceId(), request.generationId());
-        return groups.heartbeat(request.groupId(), member)
+        return call.rights().onGroup(READ, request.groupId()).then(() -> groups.heartbeat(request.groupId(), member))
                 .thenApply(outcome -> Reply.of(new HeartbeatResponse().errorCode(Errors.code(outcome.error(), call))));
     }
 
@@ -93,7 +95,7 @@ final class ClassicGroupHandlers {
                 : request.members().stream()
                         .map(each -> new Membership(each.memberId(), each.groupInstanceId(), -1))
                         .toList();
-        return groups.leave(request.groupId(), leavers).thenApply(outcome -> {
+        return call.rights().onGroup(READ, request.groupId()).then(() -> groups.leave(request.groupId(), leavers)).thenApply(outcome -> {
             if (!outcome.isOk() || isSingle) {
                 ErrorCode error = outcome.isOk() ? outcome.value().get(0) : outcome.error();
                 return Reply.of(new LeaveGroupResponse().errorCode(error.kafkaCode()));

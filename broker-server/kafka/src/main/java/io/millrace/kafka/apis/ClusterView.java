@@ -13,10 +13,7 @@ import org.jspecify.annotations.Nullable;
 record ClusterView(ClusterImage image, String listenerName) {
     record Node(int id, String host, int port, @Nullable String rack, boolean isFenced) {}
 
-    /** With no authorizer every operation is allowed. A set bit stands for the ACL operation of that number. */
-    static final int ALL_TOPIC_OPERATIONS = 0b1101_1111_1000;
-
-    static final int ALL_CLUSTER_OPERATIONS = 0b1_1111_1010_0000;
+    
 
     /** Fenced ones too. */
     List<Node> nodes() {

@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.ALTER_CONFIGS;
+
 import static java.util.function.Function.identity;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
@@ -17,14 +19,13 @@ import java.util.function.Function;
 
 /** Runs a request that alters the configs of many resources, each of which succeeds or fails alone. */
 final class ConfigChanges {
-    /** These requests carry no time-out of their own. */
-    private static final int TIMEOUT_MS = 30_000;
+    
 
     private ConfigChanges() {}
 
     /** A resource that is named more than once is left alone. */
     static <T, R> CompletableFuture<List<R>> run(
-            BrokerCore core,
+            BrokerCore core, Rights rights,
             List<T> items,
             Function<T, Outcome<Alteration>> translate,
             BiFunction<T, Outcome<?>, R> toResult) {
@@ -39,9 +40,9 @@ final class ConfigChanges {
                     .flatMap(alteration -> mentions.getOrDefault(alteration.resource(), 0L) > 1
                             ? Outcome.refused(
                                     ErrorCode.INVALID_REQUEST, "The request names this resource more than once.")
-                            : Outcome.ok(alteration));
+                            : rights.onConfigs(ALTER_CONFIGS, alteration.resource()).and(Outcome.ok(alteration)));
             return wanted.isOk()
-                    ? core.configs().alter(wanted.value(), TIMEOUT_MS).thenApply(done -> toResult.apply(item, done))
+                    ? core.configs().alter(wanted.value(), Handler.DEFAULT_TIMEOUT_MS).thenApply(done -> toResult.apply(item, done))
                     : CompletableFuture.completedFuture(toResult.apply(item, wanted));
         });
     }

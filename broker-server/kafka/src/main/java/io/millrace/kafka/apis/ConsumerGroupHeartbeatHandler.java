@@ -39,8 +39,8 @@ final class ConsumerGroupHeartbeatHandler implements Handler<ConsumerGroupHeartb
                 topics == null ? null : Set.copyOf(topics),
                 request.subscribedTopicRegex(),
                 request.serverAssignor(),
-                owned(request.topicPartitions()));
-        return groups.heartbeat(request.groupId(), beat).thenApply(outcome -> Reply.of(response(outcome)));
+                owned(request.topicPartitions()), call.rights().limitedCaller());
+        return call.rights().toJoin(request.groupId(), requireNonNullElse(topics, List.of())).then(() -> groups.heartbeat(request.groupId(), beat)).thenApply(outcome -> Reply.of(response(outcome)));
     }
 
     private static @Nullable Set<PartitionId> owned(

@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.ALTER;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.kafka.messages.CreatePartitionsRequest;
 import io.millrace.kafka.messages.CreatePartitionsRequest.CreatePartitionsAssignment;
@@ -23,7 +25,7 @@ final class CreatePartitionsHandler implements Handler<CreatePartitionsRequest> 
         return TopicChanges.run(
                         request.topics(),
                         CreatePartitionsTopic::name,
-                        topic -> grow(topic, request.validateOnly(), request.timeoutMs()),
+                        topic -> call.rights().onTopic(ALTER, topic.name()).then(() -> grow(topic, request.validateOnly(), request.timeoutMs())),
                         (topic, outcome) -> new CreatePartitionsTopicResult()
                                 .name(topic.name())
                                 .errorCode(Errors.code(outcome.error(), call))

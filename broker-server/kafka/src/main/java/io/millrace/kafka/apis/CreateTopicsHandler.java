@@ -1,5 +1,8 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE_CONFIGS;
+import io.millrace.metadata.access.ResourceType;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.core.CreatedTopic;
 import io.millrace.core.NewTopic;
@@ -35,8 +38,7 @@ final class CreateTopicsHandler implements Handler<CreateTopicsRequest> {
         return TopicChanges.run(
                         request.topics(),
                         CreatableTopic::name,
-                        topic -> create(topic, request),
-                        (topic, outcome) -> result(outcome, call).name(topic.name()))
+                        topic -> call.rights().toCreateTopic(topic.name()).then(() -> create(topic, request)), (topic, outcome) -> result(topic.name(), outcome, call).name(topic.name()))
                 .thenApply(results -> Reply.of(new CreateTopicsResponse().topics(results)));
     }
 
@@ -62,7 +64,7 @@ final class CreateTopicsHandler implements Handler<CreateTopicsRequest> {
         return core.topics().create(wanted, request.validateOnly(), request.timeoutMs());
     }
 
-    private CreatableTopicResult result(Outcome<CreatedTopic> outcome, Call call) {
+    private CreatableTopicResult result(String name, Outcome<CreatedTopic> outcome, Call call) {
         var result = new CreatableTopicResult()
                 .errorCode(Errors.code(outcome.error(), call))
                 .errorMessage(Errors.message(outcome));
@@ -70,7 +72,10 @@ final class CreateTopicsHandler implements Handler<CreateTopicsRequest> {
             return result;
         }
         CreatedTopic created = outcome.value();
-        return result.topicId(created.id())
+        if (!call.rights().may(DESCRIBE_CONFIGS, ResourceType.TOPIC, name)) {
+    return result.topicId(created.id()).topicConfigErrorCode(ErrorCode.TOPIC_AUTHORIZATION_FAILED.kafkaCode());
+}
+return result.topicId(created.id())
                 .numPartitions(created.partitions())
                 .replicationFactor((short) created.replicationFactor())
                 .configs(created.config().entries().stream()

@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.DELETE;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.kafka.messages.DeleteRecordsRequest;
 import io.millrace.kafka.messages.DeleteRecordsRequest.DeleteRecordsPartition;
@@ -20,12 +22,12 @@ final class DeleteRecordsHandler implements Handler<DeleteRecordsRequest> {
 
     @Override
     public CompletableFuture<Reply> handle(DeleteRecordsRequest request, Call call) {
-        return Futures.map(request.topics(), topic -> answer(topic, request.timeoutMs()))
+        return Futures.map(request.topics(), topic -> answer(topic, request.timeoutMs(), call))
                 .thenApply(topics -> Reply.of(new DeleteRecordsResponse().topics(topics)));
     }
 
-    private CompletableFuture<DeleteRecordsTopicResult> answer(DeleteRecordsTopic wanted, int timeoutMs) {
-        Outcome<Topic> topic = TopicRef.named(wanted.name()).find(core.image());
+    private CompletableFuture<DeleteRecordsTopicResult> answer(DeleteRecordsTopic wanted, int timeoutMs, Call call) {
+        Outcome<Topic> topic = TopicRef.named(wanted.name()).find(core.image(), DELETE, call);
         return Futures.map(wanted.partitions(), partition -> answer(topic, partition, timeoutMs))
                 .thenApply(partitions ->
                         new DeleteRecordsTopicResult().name(wanted.name()).partitions(partitions));

@@ -32,19 +32,19 @@ final class DeleteTopicsHandler implements Handler<DeleteTopicsRequest> {
         return TopicChanges.run(
                         targets,
                         target -> target,
-                        target -> delete(target, request.timeoutMs()),
+                        target -> delete(target, request.timeoutMs(), call.rights()),
                         (target, outcome) -> result(target, outcome, call))
                 .thenApply(results -> Reply.of(new DeleteTopicsResponse().responses(results)));
     }
 
-    private CompletableFuture<Outcome<DeletedTopic>> delete(Target target, int timeoutMs) {
+    private CompletableFuture<Outcome<DeletedTopic>> delete(Target target, int timeoutMs, Rights rights) {
         String name = target.name();
         if ((name == null) == target.id().equals(Uuids.ZERO)) {
             return Errors.refused(ErrorCode.INVALID_REQUEST, "Give either a topic's name or its id.");
         }
         return name == null
-                ? core.topics().delete(target.id(), timeoutMs)
-                : core.topics().delete(name, timeoutMs);
+                ? rights.toDeleteTopic(target.id(), core.image()).then(() -> core.topics().delete(target.id(), timeoutMs))
+: rights.toDeleteTopic(name).then(() -> core.topics().delete(name, timeoutMs));
     }
 
     private static DeletableTopicResult result(Target target, Outcome<DeletedTopic> outcome, Call call) {

@@ -22,7 +22,7 @@ final class DescribeClusterHandler implements Handler<DescribeClusterRequest> {
     public CompletableFuture<Reply> handle(DescribeClusterRequest request, Call call) {
         return Reply.now(
                 switch (request.endpointType()) {
-                    case BROKERS -> describe(request, new ClusterView(core.image(), call.listenerName()));
+                    case BROKERS -> describe(request, new ClusterView(core.image(), call.listenerName()), call);
                     case CONTROLLERS ->
                         failure(ErrorCode.MISMATCHED_ENDPOINT_TYPE, "This is a broker's listener, not a controller's.");
                     default ->
@@ -32,14 +32,14 @@ final class DescribeClusterHandler implements Handler<DescribeClusterRequest> {
                 });
     }
 
-    private DescribeClusterResponse describe(DescribeClusterRequest request, ClusterView cluster) {
+    private DescribeClusterResponse describe(DescribeClusterRequest request, ClusterView cluster, Call call) {
         List<ClusterView.Node> nodes = request.includeFencedBrokers() ? cluster.nodes() : cluster.liveNodes();
         var response = new DescribeClusterResponse()
                 .clusterId(core.clusterId())
                 .controllerId(cluster.controllerId(core.nodeId()))
                 .brokers(nodes.stream().map(DescribeClusterHandler::broker).toList());
         return request.includeClusterAuthorizedOperations()
-                ? response.clusterAuthorizedOperations(ClusterView.ALL_CLUSTER_OPERATIONS)
+                ? response.clusterAuthorizedOperations(call.rights().operationsOnCluster())
                 : response;
     }
 

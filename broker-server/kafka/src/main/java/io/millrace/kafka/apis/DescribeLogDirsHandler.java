@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+
 import static java.util.stream.Collectors.toSet;
 
 import io.millrace.core.DirectoryUsage;
@@ -24,7 +26,11 @@ final class DescribeLogDirsHandler implements Handler<DescribeLogDirsRequest> {
 
     @Override
     public CompletableFuture<Reply> handle(DescribeLogDirsRequest request, Call call) {
-        Predicate<TopicPartition> isWanted = wanted(request);
+        Outcome<Done> allowed = call.rights().onCluster(DESCRIBE);
+if (!allowed.isOk()) {
+    return Reply.now(new DescribeLogDirsResponse().errorCode(allowed.error().kafkaCode()));
+}
+Predicate<TopicPartition> isWanted = wanted(request).and(name -> call.rights().seesTopic(name.topic()));
         return storage.describe()
                 .thenApply(directories -> Reply.of(new DescribeLogDirsResponse()
                         .results(directories.stream()

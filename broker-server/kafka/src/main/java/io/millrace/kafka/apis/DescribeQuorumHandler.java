@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.BrokerCore;
@@ -33,7 +35,11 @@ final class DescribeQuorumHandler implements Handler<DescribeQuorumRequest> {
 
     @Override
     public CompletableFuture<Reply> handle(DescribeQuorumRequest request, Call call) {
-        boolean namesMetadataLog = request.topics().size() == 1
+        Outcome<Done> allowed = call.rights().onCluster(DESCRIBE);
+if (!allowed.isOk()) {
+    return Reply.now(response(allowed.refusal()));
+}
+boolean namesMetadataLog = request.topics().size() == 1
                 && request.topics().get(0).topicName().equals(METADATA_TOPIC)
                 && request.topics().get(0).partitions().size() == 1
                 && request.topics().get(0).partitions().get(0).partitionIndex() == 0;

@@ -1,5 +1,8 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import io.millrace.metadata.access.ResourceType;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.settings.BrokerSettings;
@@ -42,16 +45,16 @@ final class DescribeTopicPartitionsHandler implements Handler<DescribeTopicParti
                             .toList()));
         }
         if (names.isEmpty()) {
-            cluster.image().topics().forEach(topic -> names.add(topic.name()));
+            cluster.image().topics().stream().map(Topic::name).filter(call.rights()::seesTopic).forEach(names::add);
         }
         int maxLimit = core.config().get(BrokerSettings.MAX_REQUEST_PARTITION_SIZE_LIMIT);
         int limit = Math.max(1, Math.min(request.responsePartitionLimit(), maxLimit));
         Cursor start = cursor == null ? new Cursor() : cursor(cursor.topicName(), cursor.partitionIndex());
-        return Reply.now(page(names, start, limit, cluster));
+        return Reply.now(page(names, start, limit, cluster, call));
     }
 
     private static DescribeTopicPartitionsResponse page(
-            NavigableSet<String> names, Cursor start, int limit, ClusterView cluster) {
+            NavigableSet<String> names, Cursor start, int limit, ClusterView cluster, Call call) {
         var topics = new ArrayList<DescribeTopicPartitionsResponseTopic>();
         var response = new DescribeTopicPartitionsResponse().topics(topics);
         int room = limit;
@@ -59,7 +62,7 @@ final class DescribeTopicPartitionsHandler implements Handler<DescribeTopicParti
             if (room == 0) {
                 return response.nextCursor(cursor(name, 0));
             }
-            Outcome<Topic> found = TopicRef.named(name).describe(cluster.image());
+            Outcome<Topic> found = TopicRef.named(name).describe(cluster.image(), DESCRIBE, call);
             if (!found.isOk()) {
                 topics.add(failure(name, found.error()));
                 continue;
@@ -67,7 +70,7 @@ final class DescribeTopicPartitionsHandler implements Handler<DescribeTopicParti
             int count = found.value().partitionCount();
             int first = name.equals(start.topicName()) ? Math.min(start.partitionIndex(), count) : 0;
             int end = first + Math.min(room, count - first);
-            topics.add(describe(found.value(), first, end, cluster));
+            topics.add(describe(found.value(), first, end, cluster).topicAuthorizedOperations(call.rights().operationsOn(ResourceType.TOPIC, name)));
             room -= end - first;
             if (end < count) {
                 return response.nextCursor(cursor(name, end));
@@ -81,7 +84,7 @@ final class DescribeTopicPartitionsHandler implements Handler<DescribeTopicParti
                 .name(topic.name())
                 .topicId(topic.id())
                 .isInternal(InternalTopic.isInternal(topic.name()))
-                .topicAuthorizedOperations(ClusterView.ALL_TOPIC_OPERATIONS)
+                
                 .partitions(IntStream.range(first, end)
                         .mapToObj(index ->
                                 describe(topic.partitions().get(index), cluster).partitionIndex(index))

@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.ALTER;
+
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.core.BrokerCore;
@@ -34,12 +36,11 @@ final class ElectLeadersHandler implements Handler<ElectLeadersRequest> {
     @Override
     public CompletableFuture<Reply> handle(ElectLeadersRequest request, Call call) {
         List<TopicPartition> named = named(request);
-        CompletableFuture<Outcome<Map<TopicPartition, Outcome<Done>>>> election = switch (request.electionType()) {
+        CompletableFuture<Outcome<Map<TopicPartition, Outcome<Done>>>> election = call.rights().onCluster(ALTER).then(() -> switch (request.electionType()) {
             case PREFERRED -> core.replicaAdmin().elect(ElectionType.PREFERRED, named, request.timeoutMs());
             case UNCLEAN -> core.replicaAdmin().elect(ElectionType.UNCLEAN, named, request.timeoutMs());
             default ->
-                Errors.refused(ErrorCode.INVALID_REQUEST, "There is no election type " + request.electionType() + ".");
-        };
+                Errors.refused(ErrorCode.INVALID_REQUEST, "There is no election type " + request.electionType() + "."); });
         return election.thenApplyAsync(
                 outcome -> Reply.of(
                         outcome.isOk()
@@ -65,14 +66,13 @@ final class ElectLeadersHandler implements Handler<ElectLeadersRequest> {
     private ElectLeadersResponse failure(Outcome<?> refusal, @Nullable List<TopicPartition> named, Call call) {
         if (call.version() < FIRST_VERSION_WITH_OWN_ERROR) {
             // An empty reply would mean that all is well.
-            return response(named == null ? allPartitions() : named.stream(), name -> refusal);
+            return response(named == null ? allPartitions(call.rights()) : named.stream(), name -> refusal);
         }
         return response(named == null ? Stream.empty() : named.stream(), name -> refusal)
                 .errorCode(refusal.error().kafkaCode());
     }
 
-    private Stream<TopicPartition> allPartitions() {
-        return core.image().topics().stream()
+    private Stream<TopicPartition> allPartitions(Rights rights) { return core.image().topics().stream().filter(topic -> rights.seesTopic(topic.name()))
                 .flatMap(topic -> IntStream.range(0, topic.partitionCount())
                         .mapToObj(index -> new TopicPartition(topic.name(), index)));
     }

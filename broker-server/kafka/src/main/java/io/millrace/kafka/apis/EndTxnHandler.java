@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.WRITE;
+
 import io.millrace.core.transactions.Producer;
 import io.millrace.core.transactions.Transactions;
 import io.millrace.kafka.messages.EndTxnRequest;
@@ -17,12 +19,12 @@ final class EndTxnHandler implements Handler<EndTxnRequest> {
 
     @Override
     public CompletableFuture<Reply> handle(EndTxnRequest request, Call call) {
-        return transactions
+        return call.rights().onTransaction(WRITE, request.transactionalId()).then(() -> transactions
                 .end(
                         request.transactionalId(),
                         new Producer(request.producerId(), request.producerEpoch()),
                         request.committed(),
-                        call.version() >= FIRST_VERSION_THAT_BUMPS_EPOCH)
+                        call.version() >= FIRST_VERSION_THAT_BUMPS_EPOCH))
                 .thenApply(outcome -> {
                     Producer next = outcome.isOk() ? outcome.value() : Producer.NONE;
                     return Reply.of(new EndTxnResponse()

@@ -1,5 +1,8 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.READ;
+import static io.millrace.metadata.access.Operation.CLUSTER_ACTION;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.core.FetchLimits;
 import io.millrace.core.FetchPosition;
@@ -35,33 +38,53 @@ final class FetchHandler implements Handler<FetchRequest> {
     public CompletableFuture<Reply> handle(FetchRequest request, Call call) {
         Outcome<Plan> plan = sessions.plan(
                 request,
-                call.version() >= FIRST_VERSION_WITH_TOPIC_IDS,
-                call.loop().nowMs());
+                call.version() >= FIRST_VERSION_WITH_TOPIC_IDS, call.rights().caller().principal(), call.loop().nowMs());
         if (!plan.isOk()) {
             return Reply.now(new FetchResponse().errorCode(plan.error().kafkaCode()));
         }
         ClusterImage image = core.image();
         var positions = new ArrayList<FetchPosition>();
         var topics = new ArrayList<Outcome<Topic>>();
-        for (FetchTarget target : plan.value().targets()) {
-            Outcome<Topic> topic = target.key().topic().find(image);
+        Outcome<Done> allowed = checkReplicaId(request, call);
+var judged = new HashMap<TopicRef, Outcome<Topic>>();
+for (FetchTarget target : plan.value().targets()) {
+Outcome<Topic> topic = judged.computeIfAbsent(target.key().topic(), ref -> allowed.flatMap(done -> ref.find(image, READ, call)));
             topics.add(topic);
             if (topic.isOk()) {
                 positions.add(position(topic.value(), target.position()));
             }
         }
-        return read(positions, request, call).thenApply(results -> reply(request, plan.value(), topics, results, call));
+        Meter meter = call.meter(QuotaKind.FETCH, core);
+int maxBytes = meter == null ? request.maxBytes() : Math.min(request.maxBytes(), meter.burstBytes());
+return read(positions, request, maxBytes, call).thenApply(results -> {
+    long bytes = results.stream().filter(Outcome::isOk).mapToLong(each -> each.value().sizeInBytes()).sum();
+    int waitMs = meter == null ? 0 : meter.throttleBefore(bytes, call.loop().nowMs());
+    if (waitMs > 0) {
+        release(results);
+        call.throttle(waitMs);
+        return Reply.of(new FetchResponse().sessionId(sessions.withhold(plan.value())).throttleTimeMs(waitMs));
     }
+    int throttleMs = meter == null ? 0 : meter.record(bytes, call.loop().nowMs());
+    call.throttle(throttleMs);
+    return new Reply(response(request, plan.value(), topics, results, call).throttleTimeMs(throttleMs), () -> release(results), false);
+});
+}
+
+/** Followers never come this way, and one who claims to be one is served as a consumer. Kafka refuses a client that does. */
+private static Outcome<Done> checkReplicaId(FetchRequest request, Call call) {
+    boolean claimsReplica = request.replicaId() >= 0 || (request.replicaState() != null && request.replicaState().replicaId() >= 0);
+    return !claimsReplica || call.rights().onCluster(CLUSTER_ACTION).isOk()
+            ? Done.OK
+            : Outcome.refused(ErrorCode.TOPIC_AUTHORIZATION_FAILED, "Only a broker can fetch as a replica.");
+}
 
     private CompletableFuture<List<Outcome<Fetched>>> read(
-            List<FetchPosition> positions, FetchRequest request, Call call) {
-        if (positions.isEmpty()) {
+            List<FetchPosition> positions, FetchRequest request, int maxBytes, Call call) { if (positions.isEmpty()) {
             return CompletableFuture.completedFuture(List.of());
         }
         var limits = new FetchLimits(
                 request.maxWaitMs(),
-                request.minBytes(),
-                request.maxBytes(),
+                request.minBytes(), maxBytes,
                 IsolationLevels.of(request.isolationLevel()));
         CompletableFuture<List<Outcome<Fetched>>> results = core.fetches().fetch(positions, limits, call.loop());
         call.cancelIfAbandoned(results);
@@ -69,7 +92,7 @@ final class FetchHandler implements Handler<FetchRequest> {
     }
 
     /** {@code topics} has an entry for each target, and {@code results} one for each topic that was found. */
-    private Reply reply(
+    private FetchResponse response(
             FetchRequest request, Plan plan, List<Outcome<Topic>> topics, List<Outcome<Fetched>> results, Call call) {
         var response =
                 new FetchResponseBuilder(request, plan, new ClusterView(core.image(), call.listenerName()), call);
@@ -79,7 +102,7 @@ final class FetchHandler implements Handler<FetchRequest> {
                     plan.targets().get(i),
                     topics.get(i).isOk() ? fetched.next() : topics.get(i).refusal());
         }
-        return new Reply(response.build(), () -> release(results), false);
+        return response.build();
     }
 
     private static void release(List<Outcome<Fetched>> results) {

@@ -28,16 +28,22 @@ final class FetchSession {
     }
 
     private final int id;
-    private final boolean usesTopicIds;
+    private final String owner;
+private final boolean usesTopicIds;
     private final Map<FetchTarget.Key, Entry> entries = new LinkedHashMap<>();
     private int nextEpoch;
 
-    FetchSession(int id, boolean usesTopicIds) {
+    FetchSession(int id, String owner, boolean usesTopicIds) {
+this.owner = owner;
         this.id = id;
         this.usesTopicIds = usesTopicIds;
     }
 
-    int id() {
+    boolean belongsTo(String principal) {
+    return owner.equals(principal);
+}
+
+int id() {
         return id;
     }
 

@@ -50,24 +50,23 @@ final class FetchSessions {
         this.maxPartitions = maxPartitions;
     }
 
-    Outcome<Plan> plan(FetchRequest request, boolean usesTopicIds, long nowMs) {
-        Collection<FetchTarget> wanted =
+    Outcome<Plan> plan(FetchRequest request, boolean usesTopicIds, String principal, long nowMs) { Collection<FetchTarget> wanted =
                 FetchTarget.wantedBy(request, usesTopicIds).values();
         boolean isKeepable =
                 request.topics().stream().allMatch(topic -> topic.topic().length() <= MAX_NAME_CHARS);
         int epoch = request.sessionEpoch();
         if (epoch == OPENING_EPOCH || epoch == CLOSING_EPOCH) {
-            if (request.sessionId() != NO_SESSION) {
+            if (request.sessionId() != NO_SESSION && find(request.sessionId(), principal) != null) {
                 close(request.sessionId());
             }
             FetchSession session =
-                    epoch == OPENING_EPOCH && isKeepable ? open(usesTopicIds, wanted.size(), nowMs) : null;
+                    epoch == OPENING_EPOCH && isKeepable ? open(principal, usesTopicIds, wanted.size(), nowMs) : null;
             return session == null
                     ? Outcome.ok(new Plan(List.copyOf(wanted), null, epoch))
                     : session.advance(epoch, usesTopicIds, wanted, List.of())
                             .map(targets -> new Plan(targets, session, epoch));
         }
-        FetchSession session = isKeepable ? find(request.sessionId()) : null;
+        FetchSession session = isKeepable ? find(request.sessionId(), principal) : null;
         if (session == null) {
             return notFound();
         }
@@ -75,7 +74,16 @@ final class FetchSessions {
                 .flatMap(targets -> resume(session, targets, epoch, nowMs));
     }
 
-    private synchronized Outcome<Plan> resume(FetchSession session, List<FetchTarget> targets, int epoch, long nowMs) {
+    /** The session id for a reply that holds nothing. A session cannot open with one, since its first reply names all. */
+int withhold(Plan plan) {
+    if (plan.epoch() != OPENING_EPOCH) {
+        return plan.sessionId();
+    }
+    close(plan.sessionId());
+    return NO_SESSION;
+}
+
+private synchronized Outcome<Plan> resume(FetchSession session, List<FetchTarget> targets, int epoch, long nowMs) {
         close(session.id());
         if (targets.isEmpty()) {
             return Outcome.ok(new Plan(targets, null, epoch));
@@ -83,19 +91,17 @@ final class FetchSessions {
         return admit(session, targets.size(), nowMs) ? Outcome.ok(new Plan(targets, session, epoch)) : notFound();
     }
 
-    private synchronized @Nullable FetchSession open(boolean usesTopicIds, int size, long nowMs) {
+    private synchronized @Nullable FetchSession open(String owner, boolean usesTopicIds, int size, long nowMs) {
         int id;
         do {
             // Random, so that an id from before a restart does not name someone else's session.
             id = ThreadLocalRandom.current().nextInt(1, Integer.MAX_VALUE);
         } while (slots.containsKey(id));
-        var session = new FetchSession(id, usesTopicIds);
+        var session = new FetchSession(id, owner, usesTopicIds);
         return admit(session, size, nowMs) ? session : null;
     }
 
-    private synchronized @Nullable FetchSession find(int id) {
-        Slot slot = slots.get(id);
-        return slot == null ? null : slot.session();
+    private synchronized @Nullable FetchSession find(int id, String principal) { Slot slot = slots.get(id); return slot == null || !slot.session().belongsTo(principal) ? null : slot.session();
     }
 
     private synchronized void close(int id) {

@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.kafka.messages.FindCoordinatorRequest;
 import io.millrace.kafka.messages.FindCoordinatorResponse;
@@ -47,8 +49,8 @@ final class FindCoordinatorHandler implements Handler<FindCoordinatorRequest> {
 
     private CompletableFuture<Outcome<Integer>> locate(int keyType, String key, Call call) {
         CompletableFuture<Outcome<Integer>> found = switch (keyType) {
-            case GROUP -> core.groups().locate(key);
-            case TRANSACTION -> core.transactions().locate(key);
+            case GROUP -> call.rights().onGroup(DESCRIBE, key).then(() -> core.groups().locate(key));
+            case TRANSACTION -> call.rights().onTransaction(DESCRIBE, key).then(() -> core.transactions().locate(key));
             default -> Errors.refused(ErrorCode.INVALID_REQUEST, "Only groups and transactions have coordinators.");
         };
         if (!found.isDone()) {

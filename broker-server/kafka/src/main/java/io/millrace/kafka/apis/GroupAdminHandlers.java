@@ -1,5 +1,9 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.DELETE;
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import io.millrace.metadata.access.ResourceType;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.core.groups.GroupDescription;
 import io.millrace.core.groups.GroupSummary;
@@ -28,8 +32,7 @@ final class GroupAdminHandlers {
     private static final byte CLASSIC_MEMBER = 0;
     private static final byte CONSUMER_PROTOCOL_MEMBER = 1;
 
-    /** Read, delete, describe, and describing and altering configs, by the numbers of those ACL operations. */
-    private static final int ALL_GROUP_OPERATIONS = 0b1101_0100_1000;
+    
 
     private final BrokerCore core;
 
@@ -42,7 +45,7 @@ final class GroupAdminHandlers {
                 .list()
                 .thenApply(outcome -> Reply.of(new ListGroupsResponse()
                         .errorCode(Errors.code(outcome.error(), call))
-                        .groups((outcome.isOk() ? outcome.value().stream() : Stream.<GroupSummary>empty())
+                        .groups(outcome.orElse(List.of()).stream().filter(group -> call.rights().seesGroup(group.id()))
                                 .map(group -> new ListedGroup()
                                         .groupId(group.id())
                                         .protocolType(group.protocolType())
@@ -56,8 +59,8 @@ final class GroupAdminHandlers {
     CompletableFuture<Reply> delete(DeleteGroupsRequest request, Call call) {
         return Futures.map(
                         request.groupsNames().stream().distinct().toList(),
-                        id -> core.groups()
-                                .delete(id)
+                        id -> call.rights().onGroup(DELETE, id).then(() -> core.groups()
+                                .delete(id))
                                 .thenApply(outcome -> new DeletableGroupResult()
                                         .groupId(id)
                                         .errorCode(Errors.code(outcome.error(), call))
@@ -68,26 +71,26 @@ final class GroupAdminHandlers {
     CompletableFuture<Reply> describeClassic(DescribeGroupsRequest request, Call call) {
         return Futures.map(
                         request.groups().stream().distinct().toList(),
-                        id -> describe(id, GroupDescription.Classic.class)
-                                .thenApply(outcome -> classic(outcome, call)
-                                        .groupId(id)
-                                        .authorizedOperations(operations(request.includeAuthorizedOperations()))))
+                        id -> describe(id, GroupDescription.Classic.class, call) .thenApply(outcome -> classic(outcome, call) .groupId(id) .authorizedOperations(operations(request.includeAuthorizedOperations(), id, call))))
                 .thenApply(groups -> Reply.of(new DescribeGroupsResponse().groups(groups)));
     }
 
     CompletableFuture<Reply> describeConsumers(ConsumerGroupDescribeRequest request, Call call) {
         return Futures.map(
                         request.groupIds().stream().distinct().toList(),
-                        id -> describe(id, GroupDescription.Consumers.class)
-                                .thenApply(outcome -> consumers(outcome, call)
-                                        .groupId(id)
-                                        .authorizedOperations(operations(request.includeAuthorizedOperations()))))
+                        id -> describe(id, GroupDescription.Consumers.class, call) .thenApply(outcome -> consumers(outcome.flatMap(group -> checkTopics(group, call)), call) .groupId(id) .authorizedOperations(operations(request.includeAuthorizedOperations(), id, call))))
                 .thenApply(groups -> Reply.of(new ConsumerGroupDescribeResponse().groups(groups)));
     }
 
-    private <D> CompletableFuture<Outcome<D>> describe(String id, Class<D> kind) {
-        return core.groups()
-                .describe(id)
+    private Outcome<GroupDescription.Consumers> checkTopics(GroupDescription.Consumers group, Call call) {
+    Stream<PartitionId> partitions = group.members().stream().flatMap(member -> Stream.concat(member.assigned().stream(), member.target().stream()));
+    boolean seesAll = partitions.map(PartitionId::topicId).distinct()
+            .flatMap(id -> Stream.ofNullable(core.image().topic(id)))
+            .allMatch(topic -> call.rights().seesTopic(topic.name()));
+    return seesAll ? Outcome.ok(group) : Outcome.refused(ErrorCode.TOPIC_AUTHORIZATION_FAILED, "The group reads a topic that the caller may not describe.");
+}
+
+private <D> CompletableFuture<Outcome<D>> describe(String id, Class<D> kind, Call call) { return call.rights().onGroup(DESCRIBE, id).then(() -> core.groups().describe(id))
                 .thenApply(outcome -> outcome.flatMap(group -> kind.isInstance(group)
                         ? Outcome.ok(kind.cast(group))
                         : Outcome.refused(ErrorCode.GROUP_ID_NOT_FOUND, "The group is of the other protocol.")));
@@ -160,8 +163,7 @@ final class GroupAdminHandlers {
                                 .partitions(indexes)));
     }
 
-    private static int operations(boolean wanted) {
-        return wanted ? ALL_GROUP_OPERATIONS : Integer.MIN_VALUE;
+    private static int operations(boolean wanted, String id, Call call) { return wanted ? call.rights().operationsOn(ResourceType.GROUP, id) : Integer.MIN_VALUE;
     }
 
     private static boolean passes(List<String> filter, String value) {

@@ -29,7 +29,7 @@ final class IncrementalAlterConfigsHandler implements Handler<IncrementalAlterCo
     @Override
     public CompletableFuture<Reply> handle(IncrementalAlterConfigsRequest request, Call call) {
         return ConfigChanges.run(
-                        core,
+                        core, call.rights(),
                         request.resources(),
                         wanted -> translate(wanted, request.validateOnly()),
                         (wanted, outcome) -> new AlterConfigsResourceResponse()

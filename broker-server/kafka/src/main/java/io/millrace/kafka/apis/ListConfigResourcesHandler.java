@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE_CONFIGS;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.kafka.messages.ListConfigResourcesRequest;
 import io.millrace.kafka.messages.ListConfigResourcesResponse;
@@ -21,10 +23,13 @@ final class ListConfigResourcesHandler implements Handler<ListConfigResourcesReq
         // Version 0 lists subscriptions to clients' metrics, and nothing else.
         List<Byte> wanted = call.version() == 0 ? List.of(ConfigCodes.CLIENT_METRICS) : request.resourceTypes();
         var response = new ListConfigResourcesResponse();
-        if (wanted.stream().allMatch(ListConfigResourcesHandler::isKnown)) {
+        Outcome<Done> allowed = call.rights().onCluster(DESCRIBE_CONFIGS);
+if (!allowed.isOk()) {
+    response.errorCode(allowed.error().kafkaCode());
+} else if (wanted.stream().allMatch(ListConfigResourcesHandler::isKnown)) {
             response.configResources(Arrays.stream(ConfigResource.Type.values())
                     .filter(type -> wanted.isEmpty() || wanted.contains(ConfigCodes.of(type)))
-                    .flatMap(type -> core.configs().list(type).stream())
+                    .flatMap(type -> core.configs().list(type).stream()).filter(call.rights()::sees)
                     .map(resource -> new ListConfigResourcesResponse.ConfigResource()
                             .resourceType(ConfigCodes.of(resource.type()))
                             .resourceName(resource.name()))

@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.core.Isolation;
 import io.millrace.core.OffsetQuery;
@@ -49,7 +51,7 @@ final class ListOffsetsHandler implements Handler<ListOffsetsRequest> {
 
     private CompletableFuture<ListOffsetsTopicResponse> answer(
             ListOffsetsTopic wanted, Set<TopicPartition> repeated, Isolation isolation, Call call) {
-        Outcome<Topic> topic = TopicRef.named(wanted.name()).find(core.image());
+        Outcome<Topic> topic = TopicRef.named(wanted.name()).find(core.image(), DESCRIBE, call);
         return Futures.map(wanted.partitions(), partition -> {
                     CompletableFuture<Outcome<TimedOffset>> found = repeated.contains(
                                     new TopicPartition(wanted.name(), partition.partitionIndex()))
@@ -65,7 +67,7 @@ final class ListOffsetsHandler implements Handler<ListOffsetsRequest> {
     private CompletableFuture<Outcome<TimedOffset>> lookUp(
             Outcome<Topic> topic, ListOffsetsPartition wanted, Isolation isolation, Call call) {
         Special special = SPECIALS.get(wanted.timestamp());
-        if (wanted.timestamp() < 0 && (special == null || call.version() < special.firstVersion())) {
+        if (topic.error() != ErrorCode.TOPIC_AUTHORIZATION_FAILED && wanted.timestamp() < 0 && (special == null || call.version() < special.firstVersion())) {
             return Errors.refused(ErrorCode.UNSUPPORTED_VERSION, "This version gives that timestamp no meaning.");
         }
         if (!topic.isOk()) {

@@ -1,5 +1,8 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import io.millrace.metadata.access.ResourceType;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.BrokerCore;
@@ -45,9 +48,9 @@ final class MetadataHandler implements Handler<MetadataRequest> {
         if (wanted != null && request.allowAutoTopicCreation()) {
             wanted.stream()
                     .filter(ref ->
-                            !ref.isById() && ref.describe(core.image()).error() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
+                            !ref.isById() && ref.describe(core.image(), DESCRIBE, call).error() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
                     .limit(MAX_CREATIONS_PER_REQUEST)
-                    .forEach(ref -> creations.put(ref.name(), core.topics().createOnDemand(ref.name())));
+                    .forEach(ref -> creations.put(ref.name(), core.topics().createOnDemand(ref.name(), call.rights())));
         }
         if (creations.isEmpty()) {
             return Reply.now(response(request, wanted, creations, call));
@@ -84,14 +87,16 @@ final class MetadataHandler implements Handler<MetadataRequest> {
             Call call) {
         var cluster = new ClusterView(core.image(), call.listenerName());
         List<MetadataResponseTopic> topics = wanted == null
-                ? cluster.image().topics().stream()
+                ? cluster.image().topics().stream().filter(topic -> call.rights().seesTopic(topic.name()))
                         .map(topic -> describe(topic, cluster, call))
                         .toList()
                 : wanted.stream()
                         .map(ref -> lookUp(ref, creations.get(ref.name()), cluster, call))
                         .toList();
         if (request.includeTopicAuthorizedOperations()) {
-            topics.forEach(topic -> topic.topicAuthorizedOperations(ClusterView.ALL_TOPIC_OPERATIONS));
+            topics.stream()
+    .filter(topic -> topic.errorCode() != ErrorCode.TOPIC_AUTHORIZATION_FAILED.kafkaCode())
+    .forEach(topic -> topic.topicAuthorizedOperations(call.rights().operationsOn(ResourceType.TOPIC, requireNonNullElse(topic.name(), ""))));
         }
         var response = new MetadataResponse()
                 .clusterId(core.clusterId())
@@ -101,7 +106,7 @@ final class MetadataHandler implements Handler<MetadataRequest> {
                         .toList())
                 .topics(topics);
         return request.includeClusterAuthorizedOperations()
-                ? response.clusterAuthorizedOperations(ClusterView.ALL_CLUSTER_OPERATIONS)
+                ? response.clusterAuthorizedOperations(call.rights().operationsOnCluster())
                 : response;
     }
 
@@ -111,15 +116,15 @@ final class MetadataHandler implements Handler<MetadataRequest> {
         if (ref.isById() && call.version() < FIRST_VERSION_WITH_LOOKUP_BY_ID) {
             return failure.errorCode(ErrorCode.INVALID_REQUEST.kafkaCode());
         }
-        Outcome<Topic> topic = ref.describe(cluster.image());
+        Outcome<Topic> topic = ref.describe(cluster.image(), DESCRIBE, call);
         if (topic.isOk()) {
             return describe(topic.value(), cluster, call);
         }
         // Any other failure to create, such as too few brokers, may pass; "unknown" makes the client ask again.
-        boolean isForbidden =
-                creation != null && creation.isDone() && creation.join().error() == ErrorCode.INVALID_TOPIC_EXCEPTION;
+        ErrorCode refusal = creation != null && creation.isDone() ? creation.join().error() : ErrorCode.NONE;
+boolean isForbidden = refusal == ErrorCode.INVALID_TOPIC_EXCEPTION || refusal == ErrorCode.TOPIC_AUTHORIZATION_FAILED;
         return failure.name(ref.isById() ? null : ref.name())
-                .errorCode((isForbidden ? ErrorCode.INVALID_TOPIC_EXCEPTION : topic.error()).kafkaCode());
+                .errorCode((isForbidden ? refusal : topic.error()).kafkaCode());
     }
 
     private static MetadataResponseTopic describe(Topic topic, ClusterView cluster, Call call) {

@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.READ;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.groups.OffsetCommit;
@@ -15,15 +17,18 @@ import org.jspecify.annotations.Nullable;
 /** The partitions of a request that changes offsets, and what became of each. */
 final class OffsetChanges {
     private final ClusterImage image;
+private final Call call;
+private final Map<TopicRef, Outcome<Topic>> judged = new HashMap<>();
     private final Map<TopicPartition, OffsetCommit> commits = new LinkedHashMap<>();
 
-    OffsetChanges(ClusterImage image) {
+    OffsetChanges(ClusterImage image, Call call) {
+this.call = call;
         this.image = image;
     }
 
-    /** Passes over a topic that does not exist. */
+    /** Passes over a topic that does not exist, or that the caller may not read. */
     void add(TopicRef ref, int index, long offset, int leaderEpoch, @Nullable String metadata) {
-        Outcome<Topic> topic = ref.find(image);
+        Outcome<Topic> topic = find(ref);
         if (topic.isOk()) {
             commits.put(
                     new TopicPartition(topic.value().name(), index),
@@ -35,10 +40,16 @@ final class OffsetChanges {
         return commits;
     }
 
-    short errorCode(TopicRef ref, int index, Outcome<Map<TopicPartition, ErrorCode>> outcome, Call call) {
-        Outcome<ErrorCode> own = ref.find(image)
+    short errorCode(TopicRef ref, int index, Outcome<Map<TopicPartition, ErrorCode>> outcome) {
+boolean isBarred = outcome.error() == ErrorCode.GROUP_AUTHORIZATION_FAILED || outcome.error() == ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
+Outcome<ErrorCode> own = (isBarred ? outcome.<Topic>refusal() : find(ref))
                 .flatMap(topic -> outcome.map(
                         refused -> refused.getOrDefault(new TopicPartition(topic.name(), index), ErrorCode.NONE)));
         return Errors.code(own.isOk() ? own.value() : own.error(), call);
     }
+
+/** Asked once: the ACLs may change before the reply, which must not acknowledge what was passed over. */
+private Outcome<Topic> find(TopicRef ref) {
+    return judged.computeIfAbsent(ref, key -> ref.find(image, READ, call));
+}
 }

@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.READ;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.core.groups.Membership;
 import io.millrace.kafka.messages.OffsetCommitRequest;
@@ -21,7 +23,7 @@ final class OffsetCommitHandler implements Handler<OffsetCommitRequest> {
 
     @Override
     public CompletableFuture<Reply> handle(OffsetCommitRequest request, Call call) {
-        var changes = new OffsetChanges(core.image());
+        var changes = new OffsetChanges(core.image(), call);
         for (OffsetCommitRequestTopic topic : request.topics()) {
             topic.partitions()
                     .forEach(each -> changes.add(
@@ -33,12 +35,12 @@ final class OffsetCommitHandler implements Handler<OffsetCommitRequest> {
         }
         var committer =
                 new Membership(request.memberId(), request.groupInstanceId(), request.generationIdOrMemberEpoch());
-        return core.groups()
-                .commit(request.groupId(), committer, changes.commits())
+        return call.rights().onGroup(READ, request.groupId()).then(() -> core.groups()
+                .commit(request.groupId(), committer, changes.commits()))
                 .thenApply(outcome -> Reply.of(new OffsetCommitResponse()
                         .topics(request.topics().stream()
                                 .map(topic -> result(
-                                        topic, index -> changes.errorCode(ref(topic, call), index, outcome, call)))
+                                        topic, index -> changes.errorCode(ref(topic, call), index, outcome)))
                                 .toList())));
     }
 

@@ -1,5 +1,8 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.DELETE;
+import static io.millrace.metadata.access.Operation.READ;
+
 import io.millrace.core.groups.Groups;
 import io.millrace.kafka.messages.OffsetDeleteRequest;
 import io.millrace.kafka.messages.OffsetDeleteResponse;
@@ -25,25 +28,26 @@ final class OffsetDeleteHandler implements Handler<OffsetDeleteRequest> {
         request.topics()
                 .forEach(topic -> topic.partitions()
                         .forEach(each -> partitions.add(new TopicPartition(topic.name(), each.partitionIndex()))));
-        return groups.deleteOffsets(request.groupId(), partitions)
+        Set<TopicPartition> readable = partitions.stream().filter(each -> call.rights().onTopic(READ, each.topic()).isOk()).collect(Collectors.toSet());
+return call.rights().onGroup(DELETE, request.groupId()).then(() -> groups.deleteOffsets(request.groupId(), readable))
                 .thenApply(outcome -> Reply.of(
                         outcome.isOk()
                                 ? new OffsetDeleteResponse()
                                         .topics(ByTopic.names(
                                                 partitions,
-                                                (topic, indexes) -> result(topic, indexes, outcome.value())))
+                                                (topic, indexes) -> result(topic, indexes, name -> readable.contains(name) ? outcome.value().getOrDefault(name, ErrorCode.NONE) : ErrorCode.TOPIC_AUTHORIZATION_FAILED)))
                                 : new OffsetDeleteResponse()
                                         .errorCode(outcome.error().kafkaCode())));
     }
 
     private static OffsetDeleteResponseTopic result(
-            String topic, List<Integer> indexes, Map<TopicPartition, ErrorCode> refused) {
+            String topic, List<Integer> indexes, Function<TopicPartition, ErrorCode> errors) {
         return new OffsetDeleteResponseTopic()
                 .name(topic)
                 .partitions(indexes.stream()
                         .map(index -> new OffsetDeleteResponsePartition()
                                 .partitionIndex(index)
-                                .errorCode(refused.getOrDefault(new TopicPartition(topic, index), ErrorCode.NONE)
+                                .errorCode(errors.apply(new TopicPartition(topic, index))
                                         .kafkaCode()))
                         .toList());
     }

@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.BrokerCore;
@@ -52,8 +54,10 @@ final class OffsetFetchHandler implements Handler<OffsetFetchRequest> {
         ClusterImage image = core.image();
         List<OffsetFetchRequestTopics> asked = group.topics();
         var reader = new Membership(requireNonNullElse(group.memberId(), ""), null, group.memberEpoch());
-        return core.groups()
-                .fetch(group.groupId(), reader, asked == null ? null : partitionsIn(asked, image, call), requireStable)
+        // Each topic is judged once, or an ACL that came meanwhile would make an offset that was not looked up seem absent.
+var names = new IdentityHashMap<OffsetFetchRequestTopics, Outcome<String>>();
+Function<OffsetFetchRequestTopics, Outcome<String>> nameOf = topic -> names.computeIfAbsent(topic, key -> nameOf(topic, image, call));
+return call.rights().onGroup(DESCRIBE, group.groupId()).then(() -> core.groups() .fetch(group.groupId(), reader, asked == null ? null : partitionsIn(asked, nameOf), requireStable))
                 .thenApply(outcome -> {
                     var result = new OffsetFetchResponseGroup()
                             .groupId(group.groupId())
@@ -62,18 +66,17 @@ final class OffsetFetchHandler implements Handler<OffsetFetchRequest> {
                     if (!outcome.isOk() && call.version() >= FIRST_VERSION_WITH_GROUP_ERROR) {
                         return result;
                     }
-                    List<OffsetFetchRequestTopics> topics = asked != null ? asked : everything(outcome.value(), image);
+                    List<OffsetFetchRequestTopics> topics = asked != null ? asked : everything(outcome.value(), image, call.rights());
                     return result.topics(topics.stream()
-                            .map(topic -> answer(topic, nameOf(topic, image, call), outcome))
+                            .map(topic -> answer(topic, nameOf.apply(topic), outcome))
                             .toList());
                 });
     }
 
     private static List<TopicPartition> partitionsIn(
-            List<OffsetFetchRequestTopics> topics, ClusterImage image, Call call) {
-        var partitions = new ArrayList<TopicPartition>();
+            List<OffsetFetchRequestTopics> topics, Function<OffsetFetchRequestTopics, Outcome<String>> nameOf) { var partitions = new ArrayList<TopicPartition>();
         for (OffsetFetchRequestTopics topic : topics) {
-            Outcome<String> name = nameOf(topic, image, call);
+            Outcome<String> name = nameOf.apply(topic);
             if (name.isOk()) {
                 topic.partitionIndexes().forEach(index -> partitions.add(new TopicPartition(name.value(), index)));
             }
@@ -81,10 +84,10 @@ final class OffsetFetchHandler implements Handler<OffsetFetchRequest> {
         return partitions;
     }
 
-    private static List<OffsetFetchRequestTopics> everything(Map<TopicPartition, ?> found, ClusterImage image) {
+    private static List<OffsetFetchRequestTopics> everything(Map<TopicPartition, ?> found, ClusterImage image, Rights rights) {
         return ByTopic.names(
                         found.keySet(),
-                        (name, indexes) -> Optional.ofNullable(image.topic(name))
+                        (name, indexes) -> Optional.ofNullable(image.topic(name)).filter(topic -> rights.seesTopic(name))
                                 .map(topic -> new OffsetFetchRequestTopics()
                                         .name(name)
                                         .topicId(topic.id())
@@ -97,8 +100,8 @@ final class OffsetFetchHandler implements Handler<OffsetFetchRequest> {
     /** A name that no topic has merely has no offsets. */
     private static Outcome<String> nameOf(OffsetFetchRequestTopics topic, ClusterImage image, Call call) {
         return call.version() < FIRST_VERSION_WITH_TOPIC_IDS
-                ? Outcome.ok(topic.name())
-                : new TopicRef("", topic.topicId(), true).find(image).map(Topic::name);
+                ? call.rights().onTopic(DESCRIBE, topic.name()).and(Outcome.ok(topic.name()))
+                : new TopicRef("", topic.topicId(), true).find(image, DESCRIBE, call).map(Topic::name);
     }
 
     private static OffsetFetchResponseTopics answer(

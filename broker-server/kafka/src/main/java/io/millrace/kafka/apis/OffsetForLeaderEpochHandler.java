@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.kafka.messages.OffsetForLeaderEpochRequest;
 import io.millrace.kafka.messages.OffsetForLeaderEpochRequest.OffsetForLeaderPartition;
@@ -20,12 +22,12 @@ final class OffsetForLeaderEpochHandler implements Handler<OffsetForLeaderEpochR
 
     @Override
     public CompletableFuture<Reply> handle(OffsetForLeaderEpochRequest request, Call call) {
-        return Futures.map(request.topics(), this::answer)
+        return Futures.map(request.topics(), topic -> answer(topic, call))
                 .thenApply(topics -> Reply.of(new OffsetForLeaderEpochResponse().topics(topics)));
     }
 
-    private CompletableFuture<OffsetForLeaderTopicResult> answer(OffsetForLeaderTopic wanted) {
-        Outcome<Topic> topic = TopicRef.named(wanted.topic()).find(core.image());
+    private CompletableFuture<OffsetForLeaderTopicResult> answer(OffsetForLeaderTopic wanted, Call call) {
+        Outcome<Topic> topic = TopicRef.named(wanted.topic()).find(core.image(), DESCRIBE, call);
         return Futures.map(wanted.partitions(), partition -> answer(topic, partition))
                 .thenApply(partitions ->
                         new OffsetForLeaderTopicResult().topic(wanted.topic()).partitions(partitions));

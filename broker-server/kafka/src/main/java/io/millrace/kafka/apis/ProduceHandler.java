@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.WRITE;
+
 import io.millrace.core.Appends;
 import io.millrace.core.BrokerCore;
 import io.millrace.kafka.messages.ProduceRequest;
@@ -43,11 +45,15 @@ final class ProduceHandler implements Handler<ProduceRequest> {
     @Override
     public CompletableFuture<Reply> handle(ProduceRequest request, Call call) {
         var appends = new ArrayList<CompletableFuture<Outcome<Appended>>>();
+String transactionalId = request.transactionalId();
+Outcome<Done> allowed = transactionalId == null ? Done.OK : call.rights().onTransaction(WRITE, transactionalId);
+int throttleMs = charge(call);
         try {
             for (TopicProduceData data : request.topicData()) {
-                TopicRef topic = ref(data, call);
+                TopicRef ref = ref(data, call);
+Outcome<Topic> topic = allowed.flatMap(done -> ref.find(core.image(), WRITE, call));
                 for (PartitionProduceData partition : data.partitionData()) {
-                    appends.add(append(topic, partition, request, call));
+                    appends.add(append(ref, topic, partition, request, call));
                 }
             }
         } catch (RuntimeException e) {
@@ -57,16 +63,24 @@ final class ProduceHandler implements Handler<ProduceRequest> {
         return CompletableFuture.allOf(appends.toArray(CompletableFuture<?>[]::new))
                 .thenApply(done -> request.acks() == 0
                         ? unacknowledged(appends)
-                        : Reply.of(response(request, appends.iterator(), call)));
-    }
+                        : Reply.of(response(request, appends.iterator(), call).throttleTimeMs(throttleMs))); }
+
+/** A write over the quota is made all the same; the next request pays for it. */
+private int charge(Call call) {
+    Meter meter = call.meter(QuotaKind.PRODUCE, core);
+    int throttleMs = meter == null ? 0 : meter.record(call.frameBytes(), call.loop().nowMs());
+    call.throttle(throttleMs);
+    return throttleMs;
+}
 
     private CompletableFuture<Outcome<Appended>> append(
-            TopicRef ref, PartitionProduceData partition, ProduceRequest request, Call call) {
+            TopicRef ref, Outcome<Topic> topic, PartitionProduceData partition, ProduceRequest request, Call call) {
         Acks acks = acks(request.acks());
         ByteBuffer batch = Objects.requireNonNullElse(partition.records(), Message.NO_RECORDS);
-        Outcome<Topic> topic = ref.find(core.image());
         if (!topic.isOk()) {
-            core.appends().noteUnroutable(ref.isById() ? Uuids.format(ref.id()) : ref.name(), partition.index(), batch);
+if (topic.error() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION || topic.error() == ErrorCode.UNKNOWN_TOPIC_ID) {
+core.appends().noteUnroutable(ref.isById() ? Uuids.format(ref.id()) : ref.name(), partition.index(), batch);
+}
             return CompletableFuture.completedFuture(topic.refusal());
         }
         if (acks == null) {

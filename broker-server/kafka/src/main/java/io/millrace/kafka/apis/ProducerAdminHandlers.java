@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.READ;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.core.BrokerCore;
@@ -43,7 +45,7 @@ final class ProducerAdminHandlers {
                                         topic.partitionIndexes().stream()
                                                 .distinct()
                                                 .toList(),
-                                        index -> on(topic.name(), index, participants()::producers)
+                                        index -> on(TopicRef.named(topic.name()).describe(core.image(), READ, call), index, participants()::producers)
                                                 .thenApply(outcome ->
                                                         producers(outcome, call).partitionIndex(index)))
                                 .thenApply(partitions ->
@@ -63,9 +65,8 @@ final class ProducerAdminHandlers {
 
     private CompletableFuture<WritableTxnMarkerTopicResult> write(
             WritableTxnMarker marker, WritableTxnMarkerTopic topic, Call call) {
-        return Futures.map(
-                        topic.partitionIndexes(),
-                        index -> on(topic.name(), index, id -> abort(marker, id))
+        Outcome<Topic> found = call.rights().toAbortInPartition().and(TopicNames.check(topic.name())).and(TopicRef.named(topic.name()).find(core.image()));
+return Futures.map( topic.partitionIndexes(), index -> on(found, index, id -> abort(marker, id))
                                 .thenApply(outcome -> new WritableTxnMarkerPartitionResult()
                                         .partitionIndex(index)
                                         .errorCode(Errors.code(outcome.error(), call))))
@@ -83,12 +84,7 @@ final class ProducerAdminHandlers {
                                 marker.coordinatorEpoch());
     }
 
-    private <T> CompletableFuture<Outcome<T>> on(
-            String topicName, int index, Function<PartitionId, CompletableFuture<Outcome<T>>> action) {
-        Outcome<Topic> topic = TopicRef.named(topicName).describe(core.image());
-        return topic.isOk()
-                ? action.apply(new PartitionId(topic.value().id(), index))
-                : completedFuture(topic.refusal());
+    private static <T> CompletableFuture<Outcome<T>> on( Outcome<Topic> topic, int index, Function<PartitionId, CompletableFuture<Outcome<T>>> action) { return topic.then(() -> action.apply(new PartitionId(topic.value().id(), index)));
     }
 
     private Participants participants() {
@@ -99,7 +95,7 @@ final class ProducerAdminHandlers {
         return new PartitionResponse()
                 .errorCode(Errors.code(outcome.error(), call))
                 .errorMessage(Errors.message(outcome))
-                .activeProducers((outcome.isOk() ? outcome.value().stream() : Stream.<ActiveProducer>empty())
+                .activeProducers(outcome.orElse(List.of()).stream()
                         .map(each -> new ProducerState()
                                 .producerId(each.id())
                                 .producerEpoch(each.epoch())

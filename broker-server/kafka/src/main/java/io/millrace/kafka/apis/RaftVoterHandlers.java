@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.ALTER;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.kafka.messages.AddRaftVoterRequest;
@@ -25,7 +27,7 @@ final class RaftVoterHandlers {
     }
 
     CompletableFuture<Reply> add(AddRaftVoterRequest request, Call call) {
-        return inThisCluster(request.clusterId(), () -> addAtControllerListener(request))
+        return inThisCluster(request.clusterId(), call, () -> addAtControllerListener(request))
                 .thenApply(outcome -> Reply.of(new AddRaftVoterResponse()
                         .errorCode(Errors.code(outcome.error(), call))
                         .errorMessage(Errors.message(outcome))));
@@ -33,8 +35,7 @@ final class RaftVoterHandlers {
 
     CompletableFuture<Reply> remove(RemoveRaftVoterRequest request, Call call) {
         return inThisCluster(
-                        request.clusterId(),
-                        () -> core.quorum()
+                        request.clusterId(), call, () -> core.quorum()
                                 .removeVoter(request.voterId(), request.voterDirectoryId(), REMOVAL_TIMEOUT_MS))
                 .thenApply(outcome -> Reply.of(new RemoveRaftVoterResponse()
                         .errorCode(Errors.code(outcome.error(), call))
@@ -59,11 +60,6 @@ final class RaftVoterHandlers {
     }
 
     private CompletableFuture<Outcome<Integer>> inThisCluster(
-            @Nullable String clusterId, Supplier<CompletableFuture<Outcome<Integer>>> change) {
-        return clusterId == null || clusterId.equals(core.clusterId())
-                ? change.get()
-                : Errors.refused(
-                        ErrorCode.INCONSISTENT_CLUSTER_ID,
-                        "This is cluster " + core.clusterId() + ", not " + clusterId + ".");
+            @Nullable String clusterId, Call call, Supplier<CompletableFuture<Outcome<Integer>>> change) { return call.rights().onCluster(ALTER).then(() -> clusterId == null || clusterId.equals(core.clusterId()) ? change.get() : Errors.refused( ErrorCode.INCONSISTENT_CLUSTER_ID, "This is cluster " + core.clusterId() + ", not " + clusterId + "."));
     }
 }

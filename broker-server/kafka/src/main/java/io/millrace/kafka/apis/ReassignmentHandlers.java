@@ -1,5 +1,8 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.Operation.ALTER;
+
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.core.Reassignment;
@@ -42,10 +45,11 @@ final class ReassignmentHandlers {
                         .map(each -> new Reassignment(
                                 new TopicPartition(topic.name(), each.partitionIndex()), each.replicas())))
                 .toList();
-        return admin.reassign(plan, request.allowReplicationFactorChange(), true, request.timeoutMs())
+        Outcome<Done> allowed = call.rights().onCluster(ALTER);
+return allowed.then(() -> admin.reassign(plan, request.allowReplicationFactorChange(), true, request.timeoutMs()))
                 .thenApply(outcome -> Reply.of(new AlterPartitionReassignmentsResponse()
                         .allowReplicationFactorChange(request.allowReplicationFactorChange())
-                        .errorMessage(null)
+                        .errorCode(allowed.error().kafkaCode()).errorMessage(Errors.message(allowed))
                         .responses(ByTopic.items(
                                 plan.stream().map(Reassignment::partition).distinct(),
                                 TopicPartition::topic,
@@ -53,12 +57,12 @@ final class ReassignmentHandlers {
     }
 
     CompletableFuture<Reply> list(ListPartitionReassignmentsRequest request, Call call) {
-        return admin.currentImage(request.timeoutMs())
+        return call.rights().onCluster(DESCRIBE).then(() -> admin.currentImage(request.timeoutMs()))
                 .thenApplyAsync(
                         image -> Reply.of(new ListPartitionReassignmentsResponse()
                                 .errorCode(image.error().kafkaCode())
                                 .errorMessage(Errors.message(image))
-                                .topics(image.isOk() ? ongoing(request.topics(), image.value()) : List.of())),
+                                .topics(image.isOk() ? ongoing(request.topics(), image.value()).stream().filter(topic -> call.rights().seesTopic(topic.name())).toList() : List.of())),
                         call.loop());
     }
 

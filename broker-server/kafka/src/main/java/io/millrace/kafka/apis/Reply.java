@@ -18,7 +18,12 @@ public record Reply(@Nullable Message body, Runnable release, boolean hangsUp) {
         return new Reply(body, () -> {}, false);
     }
 
-    static CompletableFuture<Reply> now(Message body) {
+    /** The connection ends once it has been sent. */
+static Reply last(Message body) {
+    return new Reply(body, () -> {}, true);
+}
+
+static CompletableFuture<Reply> now(Message body) {
         return CompletableFuture.completedFuture(of(body));
     }
 }

@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.BrokerCore;
@@ -47,7 +49,7 @@ final class TransactionAdminHandlers {
                 .thenApply(outcome -> Reply.of(new ListTransactionsResponse()
                         .errorCode(Errors.code(outcome.error(), call))
                         .unknownStateFilters(unknownStates)
-                        .transactionStates((outcome.isOk() ? outcome.value().stream() : Stream.<Transaction>empty())
+                        .transactionStates(outcome.orElse(List.of()).stream().filter(each -> call.rights().seesTransaction(each.id()))
                                 .map(each -> new ListTransactionsResponse.TransactionState()
                                         .transactionalId(each.id())
                                         .producerId(each.producer().id())
@@ -58,17 +60,17 @@ final class TransactionAdminHandlers {
     CompletableFuture<Reply> describe(DescribeTransactionsRequest request, Call call) {
         return Futures.map(
                         request.transactionalIds().stream().distinct().toList(),
-                        id -> core.transactions()
-                                .describe(id)
+                        id -> call.rights().onTransaction(DESCRIBE, id).then(() -> core.transactions()
+                                .describe(id))
                                 .thenApply(outcome -> (outcome.isOk()
-                                                ? describe(outcome.value())
+                                                ? describe(outcome.value(), call.rights())
                                                 : new DescribeTransactionsResponse.TransactionState())
                                         .transactionalId(id)
                                         .errorCode(Errors.code(outcome.error(), call))))
                 .thenApply(states -> Reply.of(new DescribeTransactionsResponse().transactionStates(states)));
     }
 
-    private DescribeTransactionsResponse.TransactionState describe(Transaction transaction) {
+    private DescribeTransactionsResponse.TransactionState describe(Transaction transaction, Rights rights) {
         return new DescribeTransactionsResponse.TransactionState()
                 .transactionState(transaction.state().label())
                 .transactionTimeoutMs(transaction.timeoutMs())
@@ -80,6 +82,6 @@ final class TransactionAdminHandlers {
                         core.image(),
                         (topic, indexes) -> new DescribeTransactionsResponse.TopicData()
                                 .topic(topic.name())
-                                .partitions(indexes)));
+                                .partitions(indexes)).stream().filter(each -> rights.seesTopic(each.topic())).toList());
     }
 }

@@ -24,7 +24,7 @@ final class TxnOffsetCommitHandler implements Handler<TxnOffsetCommitRequest> {
 
     @Override
     public CompletableFuture<Reply> handle(TxnOffsetCommitRequest request, Call call) {
-        var changes = new OffsetChanges(core.image());
+        var changes = new OffsetChanges(core.image(), call);
         for (TxnOffsetCommitRequestTopic topic : request.topics()) {
             topic.partitions()
                     .forEach(each -> changes.add(
@@ -40,12 +40,12 @@ final class TxnOffsetCommitHandler implements Handler<TxnOffsetCommitRequest> {
                 call.version() >= FIRST_VERSION_THAT_ADDS_PARTITION);
         var committer =
                 new Membership(request.memberId(), request.groupInstanceId(), request.generationIdOrMemberEpoch());
-        return core.groups()
-                .commitInTransaction(request.groupId(), committer, writer, changes.commits())
+        return call.rights().toCommitInTransaction(request.transactionalId(), request.groupId()).then(() -> core.groups()
+                .commitInTransaction(request.groupId(), committer, writer, changes.commits()))
                 .thenApply(outcome -> Reply.of(new TxnOffsetCommitResponse()
                         .topics(request.topics().stream()
                                 .map(topic -> result(
-                                        topic, index -> changes.errorCode(ref(topic, call), index, outcome, call)))
+                                        topic, index -> changes.errorCode(ref(topic, call), index, outcome)))
                                 .toList())));
     }
 

@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static io.millrace.metadata.access.Operation.ALTER;
+
 import io.millrace.core.ReplicaAdmin;
 import io.millrace.kafka.messages.UnregisterBrokerRequest;
 import io.millrace.kafka.messages.UnregisterBrokerResponse;
@@ -16,7 +18,7 @@ final class UnregisterBrokerHandler implements Handler<UnregisterBrokerRequest> 
 
     @Override
     public CompletableFuture<Reply> handle(UnregisterBrokerRequest request, Call call) {
-        return admin.unregister(request.brokerId(), NO_TIMEOUT_GIVEN)
+        return call.rights().onCluster(ALTER).then(() -> admin.unregister(request.brokerId(), NO_TIMEOUT_GIVEN))
                 .thenApply(outcome -> Reply.of(new UnregisterBrokerResponse()
                         .errorCode(outcome.error().kafkaCode())
                         .errorMessage(Errors.message(outcome))));

@@ -65,7 +65,11 @@ public final class Admin implements AutoCloseable {
         return new Operations(link);
     }
 
-    /** Fails the calls that are still open. */
+    public Security security() {
+    return new Security(link);
+}
+
+/** Fails the calls that are still open. */
     @Override
     public void close() {
         link.close();

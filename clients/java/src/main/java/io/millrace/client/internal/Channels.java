@@ -25,6 +25,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
+import io.grpc.stub.MetadataUtils;
+
 /** At most one gRPC channel to each address, all on the client's event loop. Thread-safe. */
 final class Channels {
     private static final int MAX_REPLY_BYTES = 128 << 20;
@@ -45,11 +47,13 @@ final class Channels {
     private static final ByteBufAllocator BUFFERS = new PooledByteBufAllocator(true, 0, 2, 8192, 10, 256, 64, false);
 
     private final EventLoopGroup loops;
+private final LinkSettings settings;
     private final Map<BrokerAddress, ManagedChannel> open = new HashMap<>();
     private final List<ManagedChannel> ending = new ArrayList<>();
     private boolean isClosed;
 
-    Channels(EventLoopGroup loops) {
+    Channels(EventLoopGroup loops, LinkSettings settings) {
+this.settings = settings;
         this.loops = loops;
     }
 
@@ -108,7 +112,9 @@ final class Channels {
         ManagedChannel channel = NettyChannelBuilder.forAddress(
                         broker.host(), broker.port(), InsecureChannelCredentials.create())
                 .eventLoopGroup(loops)
-                .channelType(NioSocketChannel.class)
+                // The channel's own handlers add TLS and SASL, which gRPC need not know of.
+.channelFactory(() -> settings.security().protect(new NioSocketChannel(), broker.host(), broker.port()))
+.intercept(MetadataUtils.newAttachHeadersInterceptor(ClientIdHeader.of(settings.clientId())))
                 .withOption(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MS)
                 .withOption(ChannelOption.ALLOCATOR, BUFFERS)
                 .withOption(

@@ -47,6 +47,7 @@ public final class ClusterLink implements AutoCloseable {
     private volatile Failure lastFailure;
     private volatile @Nullable MillraceException bootstrapFailure;
     private boolean hasReachedCluster;
+private int rejectionsInARow;
     private Deadline nextComplaint = Deadline.after(COMPLAINT_INTERVAL_SECONDS, SECONDS);
 
     public ClusterLink(LinkSettings settings) {
@@ -55,7 +56,7 @@ public final class ClusterLink implements AutoCloseable {
         this.loops = new MultiThreadIoEventLoopGroup(
                 1, new DefaultThreadFactory("millrace-client", true), NioIoHandler.newFactory());
         this.loop = loops.next();
-        this.channels = new Channels(loops);
+        this.channels = new Channels(loops, settings);
         this.watch = new MetadataWatch(loop, channels, settings.bootstrap(), new WatchListener());
         loop.execute(watch::start);
         loop.schedule(this::onBootstrapTimeout, settings.bootstrapTimeoutMs(), MILLISECONDS);
@@ -99,11 +100,14 @@ public final class ClusterLink implements AutoCloseable {
     /** The leader if it can be reached, else the home, which forwards. Null if there is no leader to write to or read from. */
     public @Nullable BrokerAddress routeTo(TopicPartition partition) {
         ClusterView current = view;
-        BrokerAddress leader = current.leaderOf(partition);
+        if (current.isDenied(partition.topic())) {
+    return current.home(); // It will refuse, and say why.
+}
+BrokerAddress leader = current.leaderOf(partition);
         return leader != null && channels.isFailing(leader) ? current.home() : leader;
     }
 
-    /** Set while no broker has ever answered, once {@code bootstrap.timeout.ms} has passed. */
+    /** Set while brokers will not let this client in, or none has ever answered and {@code bootstrap.timeout.ms} has passed. */
     public @Nullable MillraceException bootstrapFailure() {
         return bootstrapFailure;
     }
@@ -186,13 +190,13 @@ public final class ClusterLink implements AutoCloseable {
     }
 
     private void onBootstrapTimeout() {
-        if (!hasReachedCluster) {
-            bootstrapFailure = new MillraceException(
-                    MillraceException.NO_ANSWER, lastFailure.message() + ". Is a Millrace broker running there?");
-            List.copyOf(calls).forEach(UnaryCall::proceed);
-            viewListener.run();
-        }
-    }
+        if (!hasReachedCluster && bootstrapFailure == null) {
+failCalls(new MillraceException( MillraceException.NO_ANSWER, lastFailure.message() + ". Is a Millrace broker running there? Does security.protocol suit its listener?"));
+} }
+
+private void failCalls(MillraceException cause) {
+bootstrapFailure = cause;
+List.copyOf(calls).forEach(UnaryCall::proceed); viewListener.run(); }
 
     private void dropIfStillGone(BrokerAddress broker) {
         if (!view.liveBrokers().containsValue(broker)) {
@@ -229,7 +233,12 @@ public final class ClusterLink implements AutoCloseable {
         @Override
         public void onFailure(Failure failure) {
             lastFailure = failure;
-            if (failure.isRefusal()) {
+            if (failure.isRejection()) {
+// One broker with a bad certificate should not stop a client that knows of others.
+if (++rejectionsInARow >= view.liveBrokers().size()) {
+    failCalls(failure.toException(false));
+}
+} else if (failure.isRefusal()) {
                 onContact(); // The address is right, and the broker is starting or waits for its quorum.
             } else if (nextComplaint.isExpired()) {
                 nextComplaint = Deadline.after(COMPLAINT_INTERVAL_SECONDS, SECONDS);
@@ -239,6 +248,7 @@ public final class ClusterLink implements AutoCloseable {
 
         private void onContact() {
             hasReachedCluster = true;
+rejectionsInARow = 0;
             bootstrapFailure = null;
         }
     }

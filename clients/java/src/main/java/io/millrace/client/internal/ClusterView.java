@@ -24,7 +24,13 @@ public record ClusterView(
         return topic == null || topic.getTopicId().isEmpty() ? null : topic;
     }
 
-    public boolean has(TopicPartition partition) {
+    /** Whether the client may not describe it. */
+public boolean isDenied(String name) {
+    TopicLeaders topic = topics.get(name);
+    return topic != null && topic.getDenied();
+}
+
+public boolean has(TopicPartition partition) {
         TopicLeaders topic = topic(partition.topic());
         return topic != null && partition.partition() < topic.getLeaderIdsCount();
     }

@@ -17,7 +17,10 @@ import java.util.Set;
  * @param mayPass whether another attempt may fare better, later or at another broker
  */
 public record Failure(String errorName, String message, boolean mayPass, boolean mayHaveTakenEffect) {
-    /** What a stream's refusals lack is a status, which tells the same. */
+    private static final String SASL_FAILED = "SASL_AUTHENTICATION_FAILED";
+private static final String TLS_FAILED = "SSL_HANDSHAKE_FAILED";
+
+/** What a stream's refusals lack is a status, which tells the same. */
     private static final Set<String> PASSING = Set.of(
             "LEADER_NOT_AVAILABLE",
             "NOT_LEADER_OR_FOLLOWER",
@@ -52,7 +55,16 @@ public record Failure(String errorName, String message, boolean mayPass, boolean
     public static Failure of(BrokerAddress broker, Status status, Metadata trailers) {
         String errorName = trailers.get(Trailers.ERROR);
         Status.Code code = status.getCode();
-        if (errorName == null) {
+        String wrongLogin = Rejections.ofSasl(status.getCause());
+String wrongTls = Rejections.ofTls(status.getCause());
+if (wrongLogin != null) {
+    return new Failure(SASL_FAILED, "Cannot sign in to " + broker + ". " + wrongLogin, true, false);
+}
+if (wrongTls != null) {
+    // An alert may also end a connection that has carried requests.
+    return new Failure(TLS_FAILED, "TLS with " + broker + " failed: " + wrongTls, true, true);
+}
+if (errorName == null) {
             boolean isFinal = code == Status.Code.UNIMPLEMENTED || code == Status.Code.RESOURCE_EXHAUSTED;
             return new Failure(
                     code == Status.Code.DEADLINE_EXCEEDED ? MillraceException.TIMED_OUT : MillraceException.NO_ANSWER,
@@ -75,7 +87,12 @@ public record Failure(String errorName, String message, boolean mayPass, boolean
         return !errorName.equals(MillraceException.NO_ANSWER) && !errorName.equals(MillraceException.TIMED_OUT);
     }
 
-    public MillraceException toException() {
+    /** Whether one end would not have the other, which only new settings can mend. */
+boolean isRejection() {
+    return errorName.equals(SASL_FAILED) || errorName.equals(TLS_FAILED);
+}
+
+public MillraceException toException() {
         return toException(mayHaveTakenEffect);
     }
 

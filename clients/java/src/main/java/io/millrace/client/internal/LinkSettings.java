@@ -15,21 +15,26 @@ public record LinkSettings(
         int bootstrapTimeoutMs,
         int apiTimeoutMs,
         int requestTimeoutMs,
-        int retryBackoffMs) {
+        int retryBackoffMs, ClientSecurity security) {
 
     public static LinkSettings of(Settings settings, String defaultClientId) {
-        // Sending in the clear what was meant to be encrypted would be worse than not sending it.
-        settings.choice("security.protocol", "plaintext", "plaintext");
+        
         return new LinkSettings(
                 bootstrapOf(settings),
                 settings.text("client.id", defaultClientId),
                 settings.intFrom(1, "bootstrap.timeout.ms", Integer.MAX_VALUE),
                 settings.intFrom(1, "default.api.timeout.ms", 60_000),
                 settings.intFrom(1, "request.timeout.ms", 30_000),
-                settings.intFrom(0, "retry.backoff.ms", 100));
+                settings.intFrom(0, "retry.backoff.ms", 100), securityOf(settings));
     }
 
-    private static List<BrokerAddress> bootstrapOf(Settings settings) {
+    /** Without a protocol that uses them, the other properties stay unread, and so are warned of. */
+private static ClientSecurity securityOf(Settings settings) {
+    SecurityProtocol protocol = settings.choice("security.protocol", SecurityProtocol.PLAINTEXT);
+    return protocol == SecurityProtocol.PLAINTEXT ? ClientSecurity.NONE : ClientSecurity.of(protocol, settings.texts(ClientSecurity::isProperty));
+}
+
+private static List<BrokerAddress> bootstrapOf(Settings settings) {
         try {
             return BrokerAddress.parseList(settings.text("bootstrap.servers", ""));
         } catch (IllegalArgumentException e) {

@@ -36,7 +36,11 @@ public final class Settings {
         return textOf(values.getOrDefault(name, fallback));
     }
 
-    /** Returns one of the choices, which are in lower case. */
+    public Map<String, String> texts(Predicate<String> isWanted) {
+    return values.keySet().stream().filter(isWanted).collect(Collectors.toMap(name -> name, name -> text(name, "")));
+}
+
+/** Returns one of the choices, which are in lower case. */
     public String choice(String name, String fallback, String... choices) {
         String value = text(name, fallback).toLowerCase(Locale.ROOT);
         require(
@@ -101,7 +105,7 @@ public final class Settings {
     /** Names the properties that nothing has asked for, so that a misspelt one is noticed. */
     public void warnOfUnread() {
         if (!unread.isEmpty()) {
-            Log.warn("These properties have no effect: " + String.join(", ", unread));
+            Log.warn("These properties have no effect: " + unread.stream().map(name -> SecurityProperties.mayBeSecret(name) ? "(a line that may be part of a key)" : name).distinct().collect(Collectors.joining(", ")));
         }
     }
 

@@ -53,6 +53,8 @@ final class BrokerStream extends ClientCall.Listener<ProduceBatchesResponse> {
     private List<Cargo> loaded = new ArrayList<>();
     private int loadedBytes;
     private boolean hasTimedOut;
+/** The broker reads nothing until then, so a request's time counts from there. */
+private long throttledUntilNs = System.nanoTime();
 
     BrokerStream(ClusterLink link, BrokerAddress broker, ProducerSettings settings, Listener listener) {
         this.broker = broker;
@@ -105,7 +107,7 @@ final class BrokerStream extends ClientCall.Listener<ProduceBatchesResponse> {
     void cancelIfOverdue(long nowNs) {
         Request oldest = unanswered.peek();
         if (oldest != null
-                && NANOSECONDS.toMillis(nowNs - oldest.sentNs()) > (long) request.getTimeoutMs() + GRACE_MS) {
+                && NANOSECONDS.toMillis(Math.min(nowNs - oldest.sentNs(), nowNs - throttledUntilNs)) > (long) request.getTimeoutMs() + GRACE_MS) {
             hasTimedOut = true;
             call.cancel("timed out", null);
         }
@@ -119,7 +121,10 @@ final class BrokerStream extends ClientCall.Listener<ProduceBatchesResponse> {
 
     @Override
     public void onMessage(ProduceBatchesResponse response) {
-        List<Cargo> answered = unanswered.remove().cargo();
+        if (response.getThrottleTimeMs() > 0) {
+    throttledUntilNs = System.nanoTime() + MILLISECONDS.toNanos(response.getThrottleTimeMs());
+}
+List<Cargo> answered = unanswered.remove().cargo();
         for (int i = 0; i < answered.size(); i++) {
             Cargo cargo = answered.get(i);
             BatchResult result = response.getResults(i);

@@ -1,0 +1,18 @@
+package io.millrace.grpc;
+
+import io.grpc.Context;
+import io.millrace.core.security.Gate;
+
+/** Who is making a call, and by which way it came in. */
+record Identity(Rights rights, Gate gate, String clientId) {
+    static final Context.Key<Identity> KEY = Context.key("identity");
+
+    static Identity current() {
+        return requireNonNull(KEY.get());
+    }
+
+    /** With a leading slash, as Kafka's tools show it. */
+    String host() {
+        return "/" + rights.caller().host();
+    }
+}

@@ -1,0 +1,46 @@
+package io.millrace.grpc;
+
+import io.grpc.Context;
+import io.grpc.Contexts;
+import io.grpc.Grpc;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.grpc.health.v1.HealthGrpc;
+import io.millrace.core.security.Session;
+
+/** Stands in front of every method: finds out who is calling, and keeps all but nodes out of the internal services. */
+final class SignInCheck implements ServerInterceptor {
+    private static final Metadata.Key<String> AUTHORIZATION = Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+    /** The services that are not named here are for nodes, so a new one starts out closed. */
+    private static final List<String> FOR_CLIENTS = List.of("millrace.v1.", "grpc.health.", "grpc.reflection.");
+
+    private final Function<SocketAddress, @Nullable Session> sessions;
+    private final Calls calls;
+
+    SignInCheck(Function<SocketAddress, @Nullable Session> sessions, Calls calls) {
+        this.sessions = sessions;
+        this.calls = calls;
+    }
+
+    @Override
+    public <Q, R> ServerCall.Listener<Q> interceptCall(ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+        String method = call.getMethodDescriptor().getFullMethodName();
+        if (method.equals(HealthGrpc.getCheckMethod().getFullMethodName())) {
+            return next.startCall(call, headers); // Load balancers have no password.
+        }
+        Session session = requireNonNull(sessions.apply(requireNonNull(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR))));
+        String authorization = headers.get(AUTHORIZATION);
+        Outcome<Rights> rights = session.identify(authorization);
+        if (rights.isOk() && FOR_CLIENTS.stream().noneMatch(method::startsWith)) {
+            rights = session.gate().checkNode(rights.value().caller()).and(rights);
+        }
+        if (rights.isOk()) {
+            var identity = new Identity(rights.value(), session.gate(), ClientIdHeader.in(headers));
+            return Contexts.interceptCall(Context.current().withValue(Identity.KEY, identity), call, headers, next);
+        }
+        StatusRuntimeException refusal = Statuses.status(rights.error(), rights.message());
+        long delayMs = authorization == null ? 0 : session.gate().protection().get(SecuritySettings.FAILURE_DELAY_MS);
+        calls.currentShard().schedule(() -> call.close(refusal.getStatus(), requireNonNull(refusal.getTrailers())), delayMs, MILLISECONDS);
+        return new ServerCall.Listener<>() {};
+    }
+}

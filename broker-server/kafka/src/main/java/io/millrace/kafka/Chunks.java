@@ -1,0 +1,50 @@
+package io.millrace.kafka;
+
+/** A large piece of a reply, in parts. TLS would otherwise encrypt it all at once, into memory that nobody counts. */
+final class Chunks implements ChunkedInput<ByteBuf> {
+    static final int CHUNK_BYTES = 256 << 10;
+
+    private final ByteBuf piece;
+    private final int length;
+    private boolean isClosed;
+
+    /** Takes ownership of the piece. */
+    Chunks(ByteBuf piece) {
+        this.piece = piece;
+        this.length = piece.readableBytes();
+    }
+
+    @Override
+    public ByteBuf readChunk(ByteBufAllocator allocator) {
+        return piece.readRetainedSlice(Math.min(CHUNK_BYTES, piece.readableBytes()));
+    }
+
+    @Deprecated
+    @Override
+    public ByteBuf readChunk(ChannelHandlerContext context) {
+        return readChunk(context.alloc());
+    }
+
+    @Override
+    public boolean isEndOfInput() {
+        return !piece.isReadable();
+    }
+
+    @Override
+    public long length() {
+        return length;
+    }
+
+    @Override
+    public long progress() {
+        return (long) length - piece.readableBytes();
+    }
+
+    @Override
+    public void close() {
+        if (!isClosed) {
+            isClosed = true;
+            piece.release();
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package io.millrace.node;
+
+import java.util.concurrent.ScheduledExecutorService;
+
+/** The TLS and SASL of each listener that a node opens or calls. It watches their key and trust files. */
+final class Protections implements AutoCloseable {
+    private static final long WATCH_INTERVAL_MS = 1000;
+
+    private final NodeConfig config;
+    private final Map<String, Protection> byListener = new HashMap<>();
+    /** Its thread starts only if there is a file to watch. */
+    private final ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("millrace-keys", true));
+
+    /** Throws {@link InvalidSettingException}. */
+    Protections(NodeConfig config) {
+        this.config = config;
+        Stream.concat(config.brokerListeners().stream().map(Listener::name), Stream.of(config.controllerListenerName()))
+                .forEach(name -> byListener.put(name, new Protection(config, name)));
+    }
+
+    Protection of(String listenerName) {
+        return requireNonNull(byListener.get(listenerName));
+    }
+
+    Protection ofControllers() {
+        return of(config.controllerListenerName());
+    }
+
+    Protection betweenBrokers() {
+        return of(config.interBrokerListenerName());
+    }
+
+    void watch(Supplier<NodeConfig> inForce) {
+        byListener.values().stream()
+                .flatMap(protection -> Stream.ofNullable(protection.tls()))
+                .forEach(tls -> watcher.scheduleWithFixedDelay(() -> tls.refresh(inForce.get()), WATCH_INTERVAL_MS, WATCH_INTERVAL_MS, MILLISECONDS));
+    }
+
+    @Override
+    public void close() {
+        watcher.shutdown();
+    }
+}

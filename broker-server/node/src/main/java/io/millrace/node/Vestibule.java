@@ -1,0 +1,94 @@
+package io.millrace.node;
+
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.millrace.core.security.Session;
+
+/** Gives a connection little time and few bytes until it has signed in, whatever protocol it speaks. Then it leaves. */
+final class Vestibule extends ChannelInboundHandlerAdapter {
+    private final Session session;
+    private final @Nullable SslHandler tls;
+    private final Protection protection;
+    private int bytesLeft;
+    private boolean isTurnedAway;
+
+    Vestibule(Session session, @Nullable SslHandler tls) {
+        this.session = session;
+        this.tls = tls;
+        protection = session.gate().protection();
+        bytesLeft = protection.get(SecuritySettings.MAX_SIGN_IN_BYTES);
+    }
+
+    @Override
+    public void handlerAdded(ChannelHandlerContext context) {
+        int patienceMs = protection.get(SecuritySettings.SIGN_IN_TIMEOUT_MS);
+        var deadline = context.executor().schedule(() -> turnAway(context, "it has not signed in within " + patienceMs + " ms"), patienceMs, MILLISECONDS);
+        context.channel().closeFuture().addListener(closed -> deadline.cancel(false));
+        session.signedIn().thenRun(() -> {
+            deadline.cancel(false);
+            if (!context.isRemoved()) {
+                context.pipeline().remove(this);
+            }
+            checkLater(context.channel());
+        });
+        if (tls != null) {
+            tls.handshakeFuture().addListener(handshake -> onHandshake(context, handshake.cause()));
+        }
+    }
+
+    /** What comes with the password may be long, so only the start of it is passed on until that has been checked. */
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        var bytes = (ByteBuf) message;
+        int allowed = isTurnedAway ? 0 : Math.min(bytesLeft, bytes.readableBytes());
+        bytesLeft -= allowed;
+        if (allowed > 0) {
+            context.fireChannelRead(bytes.readRetainedSlice(allowed));
+        }
+        if (bytes.isReadable() && session.signedIn().isDone() && !isTurnedAway) {
+            context.fireChannelRead(bytes);
+            return;
+        }
+        if (bytes.isReadable()) {
+            turnAway(context, "it has sent more than sasl.server.max.receive.size without signing in");
+        }
+        bytes.release();
+    }
+
+    private void onHandshake(ChannelHandlerContext context, @Nullable Throwable failure) {
+        if (failure == null) {
+            isTurnedAway |= !session.onConnected(requireNonNull(tls).engine().getSession()).isOk();
+            if (isTurnedAway) {
+                context.close();
+            }
+            return;
+        }
+        // A probe that connects and leaves is not worth a line.
+        String reason = Rejections.ofTls(failure);
+        if (reason != null) {
+            turnAway(context, reason);
+        }
+    }
+
+    private void turnAway(ChannelHandlerContext context, String reason) {
+        if (!isTurnedAway) {
+            isTurnedAway = true;
+            session.gate().complain(session.host(), reason);
+            context.close();
+        }
+    }
+
+    /** gRPC and HTTP have no way to sign in again, so what they signed in with is checked again instead. */
+    private void checkLater(Channel connection) {
+        if (session.lifetimeMs() == 0 || !connection.isActive()) {
+            return;
+        }
+        var check = connection.eventLoop().scheduleWithFixedDelay(() -> {
+            if (!session.isCurrent()) {
+                session.gate().complain(session.host(), "the password that it signed in with has changed");
+                // Past gRPC's handlers, which would let open streams run on.
+                connection.pipeline().firstContext().close();
+            }
+        }, session.lifetimeMs(), session.lifetimeMs(), MILLISECONDS);
+        connection.closeFuture().addListener(closed -> check.cancel(false));
+    }
+}

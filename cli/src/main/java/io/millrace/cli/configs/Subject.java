@@ -1,0 +1,62 @@
+package io.millrace.cli.configs;
+
+import io.millrace.v1.QuotaSubject;
+
+
+/** A user, a client id, or a user's client id, as the command line chooses them. A part that is null is absent. */
+record Subject(@Nullable Choice user, @Nullable Choice client) {
+    /** With neither a name nor the default, it stands for each. */
+    record Choice(@Nullable String name, boolean isDefault) {
+        boolean isOne() {
+            return name != null || isDefault;
+        }
+    }
+
+    static Subject of(QuotaSubject subject) {
+        return new Subject(
+                choice(subject.hasUser() ? subject.getUser() : null, subject.getDefaultUser()),
+                choice(subject.hasClientId() ? subject.getClientId() : null, subject.getDefaultClientId()));
+    }
+
+    boolean isOne() {
+        return (user == null || user.isOne()) && (client == null || client.isOne());
+    }
+
+    boolean covers(Subject one) {
+        return covers(user, one.user) && covers(client, one.client);
+    }
+
+    /** Null unless it is one user by name, who alone can have credentials. */
+    @Nullable String soleUser() {
+        return user == null || client != null ? null : user.name();
+    }
+
+    QuotaSubject toMessage() {
+        var subject = QuotaSubject.newBuilder();
+        if (user != null) {
+            subject = user.name() == null ? subject.setDefaultUser(true) : subject.setUser(user.name());
+        }
+        if (client != null) {
+            subject = client.name() == null ? subject.setDefaultClientId(true) : subject.setClientId(client.name());
+        }
+        return subject.build();
+    }
+
+    /** As Kafka's tool words it. */
+    String inWords() {
+        return Stream.concat(Stream.ofNullable(user).map(each -> inWords("user-principal", each)), Stream.ofNullable(client).map(each -> inWords("client-id", each)))
+                .collect(Collectors.joining(", "));
+    }
+
+    private static String inWords(String kind, Choice choice) {
+        return choice.name() == null ? "the default " + kind : kind + " '" + choice.name() + "'";
+    }
+
+    private static @Nullable Choice choice(@Nullable String name, boolean isDefault) {
+        return name == null && !isDefault ? null : new Choice(name, isDefault);
+    }
+
+    private static boolean covers(@Nullable Choice wanted, @Nullable Choice one) {
+        return wanted == null || wanted.isOne() ? Objects.equals(wanted, one) : one != null;
+    }
+}

@@ -1,0 +1,114 @@
+package io.millrace.cli.configs;
+
+import io.millrace.v1.ScramMechanism;
+import io.millrace.v1.CredentialListing;
+import io.millrace.v1.CredentialChange;
+import io.millrace.v1.QuotaListing;
+
+import static io.millrace.cli.common.CommandFailure.require;
+import static java.util.stream.Collectors.joining;
+import io.millrace.client.admin.Security;
+import java.math.BigDecimal;
+import java.util.regex.Pattern;
+
+/** The settings of users and client ids, which are quotas and SCRAM credentials. */
+final class UserConfigs {
+    private static final Map<String, ScramMechanism> MECHANISMS = new TreeMap<>(Map.of(
+            "SCRAM-SHA-256", ScramMechanism.SCRAM_MECHANISM_SHA_256, "SCRAM-SHA-512", ScramMechanism.SCRAM_MECHANISM_SHA_512));
+    private static final Pattern CREDENTIAL = Pattern.compile("(?s)(?:iterations=(\\d{1,9}),)?password=(.*)");
+
+    /** Its components are what --json prints. It has quotas, or else the iterations of each credential. */
+    record Report(Subject.@Nullable Choice user, Subject.@Nullable Choice client, Map<String, Long> quotas, Map<String, Integer> credentials) {
+        String text() {
+            String whose = " configs for " + new Subject(user, client).inWords() + " are ";
+            return OneLine.of(quotas.isEmpty()
+                    ? credentials.entrySet().stream().map(each -> each.getKey() + "=iterations=" + each.getValue()).collect(joining(", ", "SCRAM credential" + whose, ""))
+                    : quotas.entrySet().stream().map(each -> each.getKey() + "=" + each.getValue().doubleValue()).collect(joining(", ", "Quota" + whose, "")));
+        }
+    }
+
+    private final Security security;
+    private final Subject subject;
+
+    UserConfigs(Security security, Subject subject) {
+        this.security = security;
+        this.subject = subject;
+    }
+
+    List<Report> describe() {
+        var reports = new ArrayList<>(quotas());
+        if (subject.client() == null && !requireNonNull(subject.user()).isDefault()) {
+            var byUser = new LinkedHashMap<Subject, Map<String, Integer>>();
+            for (CredentialListing each : security.credentials().join()) {
+                byUser.computeIfAbsent(new Subject(new Subject.Choice(each.getUser(), false), null), user -> new TreeMap<>())
+                        .put(each.getMechanism() == ScramMechanism.SCRAM_MECHANISM_SHA_256 ? "SCRAM-SHA-256" : "SCRAM-SHA-512", each.getIterations());
+            }
+            byUser.keySet().removeIf(user -> !subject.covers(user));
+            byUser.forEach((user, own) -> reports.add(new Report(user.user(), null, Map.of(), own)));
+        }
+        return reports;
+    }
+
+    /** Returns the line that reports it. */
+    String alter(Map<String, String> set, List<String> delete) {
+        require(subject.isOne(), "--alter needs --entity-name or --entity-default for each --entity-type");
+        List<String> keys = Stream.concat(set.keySet().stream(), delete.stream()).toList();
+        if (keys.stream().anyMatch(MECHANISMS::containsKey)) {
+            require(MECHANISMS.keySet().containsAll(keys), "Change quotas and SCRAM credentials in separate commands");
+            alterCredentials(set, delete);
+        } else {
+            alterQuota(set, delete);
+        }
+        String kind = subject.user() == null ? "client" : "user";
+        String name = requireNonNull(subject.user() == null ? subject.client() : subject.user()).name();
+        return name == null ? "Completed updating default config for " + kind + "s in the cluster." : "Completed updating config for " + kind + " " + name + ".";
+    }
+
+    private void alterCredentials(Map<String, String> set, List<String> delete) {
+        String user = subject.soleUser();
+        if (user == null) {
+            throw new CommandFailure("A SCRAM credential is for one user by name, with no client id");
+        }
+        var changes = new ArrayList<CredentialChange>();
+        delete.forEach(key -> changes.add(CredentialChange.newBuilder().setUser(user).setMechanism(requireNonNull(MECHANISMS.get(key))).build()));
+        set.forEach((key, text) -> {
+            Matcher parts = CREDENTIAL.matcher(text);
+            require(parts.matches(), "A credential is written " + key + "=[password=PASSWORD] or [iterations=N,password=PASSWORD]");
+            int iterations = parts.group(1) == null ? Scram.MIN_ITERATIONS : Integer.parseInt(parts.group(1));
+            changes.add(Security.password(user, requireNonNull(MECHANISMS.get(key)), parts.group(2), iterations));
+        });
+        Failures.awaitChange(security.alterCredentials(changes));
+    }
+
+    private void alterQuota(Map<String, String> set, List<String> delete) {
+        var rates = new HashMap<String, Long>();
+        set.forEach((key, text) -> rates.put(key, rate(key, text)));
+        if (!delete.isEmpty()) {
+            var unset = new ArrayList<>(delete);
+            quotas().forEach(report -> unset.removeAll(report.quotas().keySet()));
+            require(unset.isEmpty(), "Invalid config(s): " + String.join(",", unset) + ". Only what is set can be deleted; see --describe");
+        }
+        Failures.awaitChange(security.alterQuota(subject.toMessage(), rates, delete));
+    }
+
+    private List<Report> quotas() {
+        var reports = new ArrayList<Report>();
+        for (QuotaListing each : security.quotas().join()) {
+            Subject owner = Subject.of(each.getSubject());
+            if (subject.covers(owner)) {
+                reports.add(new Report(owner.user(), owner.client(), new TreeMap<>(each.getRatesMap()), Map.of()));
+            }
+        }
+        return reports;
+    }
+
+    /** The value is not shown, since under a misspelt mechanism it is a password. */
+    private static long rate(String key, String text) {
+        try {
+            return new BigDecimal(text).longValueExact();
+        } catch (NumberFormatException | ArithmeticException e) {
+            throw new CommandFailure("Cannot set " + key + ": producer_byte_rate and consumer_byte_rate take a whole number, and a user's credentials are "
+                    + String.join(" and ", MECHANISMS.keySet()));
+        }
+    }
+}
