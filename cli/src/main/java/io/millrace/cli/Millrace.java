@@ -1,5 +1,7 @@
 package io.millrace.cli;
 
+import io.millrace.cli.acls.AclsCommand;
+
 import io.millrace.cli.cluster.ClusterCommand;
 import io.millrace.cli.cluster.QuorumCommand;
 import io.millrace.cli.common.CommandFailure;

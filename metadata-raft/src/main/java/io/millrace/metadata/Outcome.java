@@ -37,10 +37,10 @@ public final class Outcome<T> {
     }
 
     public T orElse(T fallback) {
-    return value == null ? fallback : value;
-}
+        return value == null ? fallback : value;
+    }
 
-public ErrorCode error() {
+    public ErrorCode error() {
         return error;
     }
 

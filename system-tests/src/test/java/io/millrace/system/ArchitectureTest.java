@@ -38,18 +38,18 @@ class ArchitectureTest {
         var allowed = Map.ofEntries(
                 Map.entry("records", ""),
                 Map.entry("storage", "records"),
-                Map.entry("metadata", ""),
+                Map.entry("metadata", "security"),
                 Map.entry("replication", "records storage metadata"),
-                Map.entry("core", "records storage metadata replication"),
-                Map.entry("v1", ""),
-                Map.entry("client", "v1 records"),
-                Map.entry("kafka", "records storage metadata replication core"),
-                Map.entry("grpc", "records storage metadata replication core v1"),
-                Map.entry("http", "metadata core"),
-                Map.entry("node", "storage metadata replication core kafka grpc http"),
+                Map.entry("core", "security records storage metadata replication"),
+                Map.entry("v1", ""),Map.entry("security", ""),
+                Map.entry("client", "security v1 records"),
+                Map.entry("kafka", "security records storage metadata replication core"),
+                Map.entry("grpc", "security records storage metadata replication core v1"),
+                Map.entry("http", "security metadata core"),
+                Map.entry("node", "security storage metadata replication core kafka grpc http"),
                 Map.entry("testkit", "metadata core node"),
                 Map.entry("embedded", "metadata core node testkit"),
-                Map.entry("cli", "v1 client records storage metadata core node"));
+                Map.entry("cli", "security v1 client records storage metadata core node"));
         for (String module : allowed.keySet()) {
             layers = layers.layer(module).definedBy("io.millrace." + module + "..");
         }

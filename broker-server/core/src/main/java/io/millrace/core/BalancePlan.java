@@ -5,6 +5,9 @@ import io.millrace.metadata.image.Protos;
 import io.millrace.metadata.proto.BalanceReport;
 import io.millrace.storage.TopicPartition;
 import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * What the controller would move next.
@@ -17,18 +20,20 @@ import java.util.List;
 public record BalancePlan(boolean enabled, boolean evening, List<Step> moves, boolean partial, List<String> holds) {
     private static final Pattern EXAMPLE = Pattern.compile(" \\((\\S+)-\\d+(?: and \\d+ more)?\\)\\.$");
 
-/** One move, and how many bytes it copies. */
+    /** One move, and how many bytes it copies. */
     public record Step(TopicPartition partition, Move move, long bytes) {}
 
     /** The holds, without the example that one ends in if its topic is not to be shown. */
-public List<String> holdsNaming(Predicate<String> isShownTopic) {
-    return holds.stream().map(hold -> {
-        Matcher example = EXAMPLE.matcher(hold);
-        return example.find() && !isShownTopic.test(example.group(1)) ? example.replaceFirst(".") : hold;
-    }).toList();
-}
+    public List<String> holdsNaming(Predicate<String> isShownTopic) {
+        return holds.stream()
+                .map(hold -> {
+                    Matcher example = EXAMPLE.matcher(hold);
+                    return example.find() && !isShownTopic.test(example.group(1)) ? example.replaceFirst(".") : hold;
+                })
+                .toList();
+    }
 
-static BalancePlan of(BalanceReport report) {
+    static BalancePlan of(BalanceReport report) {
         List<Step> moves = report.getMovesList().stream()
                 .map(planned -> new Step(
                         new TopicPartition(

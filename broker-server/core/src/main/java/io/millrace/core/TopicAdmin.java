@@ -1,6 +1,7 @@
 package io.millrace.core;
 
 import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.security.Rights;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.InvalidSettingException;
 import io.millrace.core.settings.NodeConfig;

@@ -1,23 +1,24 @@
 package io.millrace.grpc;
 
-import static io.millrace.metadata.access.Operation.DESCRIBE;
-import static io.millrace.metadata.access.Operation.DESCRIBE_CONFIGS;
-import static io.millrace.metadata.access.Operation.ALTER;
-import static io.millrace.metadata.access.Operation.ALTER_CONFIGS;
-import io.millrace.metadata.access.ResourceType;
-
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
+import static io.millrace.metadata.access.Operation.ALTER;
+import static io.millrace.metadata.access.Operation.ALTER_CONFIGS;
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.Operation.DESCRIBE_CONFIGS;
 import static java.util.Map.entry;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.CreatedTopic;
+import io.millrace.core.DeletedTopic;
 import io.millrace.core.NewTopic;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
 import io.millrace.metadata.Uuids;
+import io.millrace.metadata.access.ResourceType;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
 import io.millrace.v1.AddPartitionsRequest;
@@ -48,9 +49,11 @@ import io.millrace.v1.ListTopicsResponse;
 import io.millrace.v1.RemoveVoterRequest;
 import io.millrace.v1.RemoveVoterResponse;
 import io.millrace.v1.ReplicaAssignment;
+import io.millrace.v1.TopicDescription;
 import java.util.Collection;
 import java.util.List;
 import java.util.TreeSet;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 
 /** millrace.v1.AdminService. */
@@ -75,8 +78,10 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     public void createTopic(CreateTopicRequest request, StreamObserver<CreateTopicResponse> replies) {
         calls.answer(
                 replies,
-                call -> call.rights().toCreateTopic(request.getName()).then(() -> core.topics()
-                        .create(newTopic(request), request.getValidateOnly(), call.timeoutMs()))
+                call -> call.rights()
+                        .toCreateTopic(request.getName())
+                        .then(() ->
+                                core.topics().create(newTopic(request), request.getValidateOnly(), call.timeoutMs()))
                         .thenApply(outcome -> {
                             CreatedTopic created = valueOrThrow(outcome);
                             return CreateTopicResponse.newBuilder()
@@ -92,7 +97,9 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         calls.answer(replies, call -> {
             require(request.hasName() || request.hasTopicId(), "Set name or topic_id");
             var deletion = request.hasName()
-                    ? call.rights().toDeleteTopic(request.getName()).then(() -> core.topics().delete(request.getName(), call.timeoutMs()))
+                    ? call.rights()
+                            .toDeleteTopic(request.getName())
+                            .then(() -> core.topics().delete(request.getName(), call.timeoutMs()))
                     : delete(Requests.topicId(request.getTopicId()), call);
             return deletion.thenApply(
                     outcome -> valueOrThrow(outcome.map(deleted -> DeleteTopicResponse.getDefaultInstance())));
@@ -116,10 +123,13 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
                     ClusterImage image = core.image();
                     var reply = DescribeTopicsResponse.newBuilder();
                     for (Topic topic : found) {
-    TopicDescription description = Descriptions.topic(topic, core.configOf(topic), image);
-    boolean showsConfigs = call.rights().may(DESCRIBE_CONFIGS, ResourceType.TOPIC, topic.name());
-    reply.addTopics(showsConfigs ? description : description.toBuilder().clearConfigs().build());
-}
+                        TopicDescription description = Descriptions.topic(topic, core.configOf(topic), image);
+                        boolean showsConfigs = call.rights().may(DESCRIBE_CONFIGS, ResourceType.TOPIC, topic.name());
+                        reply.addTopics(
+                                showsConfigs
+                                        ? description
+                                        : description.toBuilder().clearConfigs().build());
+                    }
                     return reply.build();
                 }));
     }
@@ -129,13 +139,15 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         var assignments = request.getAssignmentsCount() == 0 ? null : brokerIds(request.getAssignmentsList());
         calls.answer(
                 replies,
-                call -> call.rights().onTopic(ALTER, request.getName()).then(() -> core.topics()
-                        .addPartitions(
-                                request.getName(),
-                                request.getPartitionCount(),
-                                assignments,
-                                request.getValidateOnly(),
-                                call.timeoutMs()))
+                call -> call.rights()
+                        .onTopic(ALTER, request.getName())
+                        .then(() -> core.topics()
+                                .addPartitions(
+                                        request.getName(),
+                                        request.getPartitionCount(),
+                                        assignments,
+                                        request.getValidateOnly(),
+                                        call.timeoutMs()))
                         .thenApply(outcome ->
                                 valueOrThrow(outcome.map(total -> AddPartitionsResponse.getDefaultInstance()))));
     }
@@ -150,8 +162,8 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         calls.answer(replies, call -> {
             var reply = DescribeConfigsResponse.newBuilder();
             var resource = ConfigMessages.resource(request.getResource());
-Statuses.demand(call.rights().onConfigs(DESCRIBE_CONFIGS, resource));
-valueOrThrow(core.configs() .describe(resource, request.getNamesList()))
+            Statuses.demand(call.rights().onConfigs(DESCRIBE_CONFIGS, resource));
+            valueOrThrow(core.configs().describe(resource, request.getNamesList()))
                     .forEach(entry -> reply.addConfigs(ConfigMessages.description(entry)));
             return completedFuture(reply.build());
         });
@@ -161,8 +173,9 @@ valueOrThrow(core.configs() .describe(resource, request.getNamesList()))
     public void alterConfigs(AlterConfigsRequest request, StreamObserver<AlterConfigsResponse> replies) {
         calls.answer(
                 replies,
-                call -> call.rights().onConfigs(ALTER_CONFIGS, ConfigMessages.resource(request.getResource())).then(() -> core.configs()
-                        .alter(ConfigMessages.alteration(request), call.timeoutMs()))
+                call -> call.rights()
+                        .onConfigs(ALTER_CONFIGS, ConfigMessages.resource(request.getResource()))
+                        .then(() -> core.configs().alter(ConfigMessages.alteration(request), call.timeoutMs()))
                         .thenApply(outcome ->
                                 valueOrThrow(outcome.map(configs -> AlterConfigsResponse.getDefaultInstance()))));
     }
@@ -172,7 +185,9 @@ valueOrThrow(core.configs() .describe(resource, request.getNamesList()))
             ListConfiguredGroupsRequest request, StreamObserver<ListConfiguredGroupsResponse> replies) {
         calls.answer(replies, call -> {
             var reply = ListConfiguredGroupsResponse.newBuilder();
-            core.image().configuredGroups().stream().filter(call.rights()::sees).forEach(group -> reply.addGroupIds(group.name()));
+            core.image().configuredGroups().stream()
+                    .filter(call.rights()::sees)
+                    .forEach(group -> reply.addGroupIds(group.name()));
             return completedFuture(reply.build());
         });
     }
@@ -185,7 +200,8 @@ valueOrThrow(core.configs() .describe(resource, request.getNamesList()))
     @Override
     public void describeQuorum(DescribeQuorumRequest request, StreamObserver<DescribeQuorumResponse> replies) {
         calls.answer(
-                DESCRIBE, replies,
+                DESCRIBE,
+                replies,
                 call -> core.describeQuorum(call.timeoutMs())
                         .thenApply(status -> Descriptions.quorum(
                                 valueOrThrow(status),
@@ -205,22 +221,27 @@ valueOrThrow(core.configs() .describe(resource, request.getNamesList()))
     }
 
     private CompletableFuture<Outcome<DeletedTopic>> delete(UUID id, Call call) {
-    return call.rights().toDeleteTopic(id, core.image()).then(() -> core.topics().delete(id, call.timeoutMs()));
-}
+        return call.rights()
+                .toDeleteTopic(id, core.image())
+                .then(() -> core.topics().delete(id, call.timeoutMs()));
+    }
 
-private List<Topic> visibleTopics(Call call) {
-    return core.image().topics().stream().filter(topic -> call.rights().seesTopic(topic.name())).toList();
-}
+    private List<Topic> visibleTopics(Call call) {
+        return core.image().topics().stream()
+                .filter(topic -> call.rights().seesTopic(topic.name()))
+                .toList();
+    }
 
-private CompletableFuture<? extends Collection<Topic>> named(Call call, DescribeTopicsRequest request) {
+    private CompletableFuture<? extends Collection<Topic>> named(Call call, DescribeTopicsRequest request) {
         if (request.getNamesCount() == 0) {
             return completedFuture(visibleTopics(call));
         }
         require(request.getNamesCount() <= MAX_NAMES, "Name at most " + MAX_NAMES + " topics");
         return Call.all(new TreeSet<>(request.getNamesList())
                 .stream()
-                        .map(name ->
-                                request.getAutoCreate() ? topics.findOrCreate(call, DESCRIBE, name) : topics.find(call, DESCRIBE, name))
+                        .map(name -> request.getAutoCreate()
+                                ? topics.findOrCreate(call, DESCRIBE, name)
+                                : topics.find(call, DESCRIBE, name))
                         .toList());
     }
 

@@ -7,8 +7,11 @@ import io.grpc.Deadline;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
+import io.millrace.core.security.Meter;
+import io.millrace.core.security.Rights;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
+import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.runtime.Loop;
 import java.util.HashSet;
 import java.util.List;
@@ -33,16 +36,16 @@ final class Call {
     private static final Logger LOG = LoggerFactory.getLogger(Call.class);
 
     private final Calls calls;
-private final Identity identity;
-private final Loop loop;
+    private final Identity identity;
+    private final Loop loop;
     private final @Nullable StreamObserver<?> replies;
     private final @Nullable Deadline callerDeadline;
     private final Set<Runnable> cancellations = new HashSet<>();
     private boolean isOver;
 
     Call(Calls calls, Loop loop, ServerCallStreamObserver<?> replies) {
-this.calls = calls;
-this.identity = Identity.current();
+        this.calls = calls;
+        this.identity = Identity.current();
         this.loop = loop;
         this.replies = replies;
         Deadline given = Context.current().getDeadline();
@@ -52,7 +55,10 @@ this.identity = Identity.current();
         replies.setOnCancelHandler(this::end);
     }
 
-    private Call(Call origin) { this.calls = origin.calls; this.identity = origin.identity; this.loop = origin.loop;
+    private Call(Call origin) {
+        this.calls = origin.calls;
+        this.identity = origin.identity;
+        this.loop = origin.loop;
         this.replies = null;
         this.callerDeadline = null;
     }
@@ -71,21 +77,24 @@ this.identity = Identity.current();
 
     /** A call on the same loop that has no client, for work that must go on when this one's has gone. */
     Call detached() {
-        return new Call(this); }
+        return new Call(this);
+    }
 
-Identity identity() {
-    return identity;
-}
+    Identity identity() {
+        return identity;
+    }
 
-Rights rights() {
-    return identity.rights();
-}
+    Rights rights() {
+        return identity.rights();
+    }
 
-/** No more at once than the caller's quota allows in a burst. */
-Leader.Reading withinQuota(Leader.Reading wanted) {
-    Meter meter = calls.meterOf(QuotaKind.FETCH, identity, loop);
-    return meter == null ? wanted : new Leader.Reading(Math.min(wanted.maxBytes(), meter.burstBytes()), wanted.isolation());
-}
+    /** No more at once than the caller's quota allows in a burst. */
+    Leader.Reading withinQuota(Leader.Reading wanted) {
+        Meter meter = calls.meterOf(QuotaKind.FETCH, identity, loop);
+        return meter == null
+                ? wanted
+                : new Leader.Reading(Math.min(wanted.maxBytes(), meter.burstBytes()), wanted.isolation());
+    }
 
     Deadline deadline() {
         return deadlineOr(DEFAULT_TIMEOUT_MS);

@@ -1,16 +1,19 @@
 package io.millrace.grpc;
 
-import io.millrace.metadata.access.Operation;
-import io.millrace.core.security.Quotas;
-
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
+import io.millrace.core.security.Meter;
+import io.millrace.core.security.Quotas;
+import io.millrace.metadata.access.Operation;
+import io.millrace.metadata.access.QuotaKind;
+import io.millrace.metadata.runtime.Loop;
 import io.millrace.metadata.runtime.NettyLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.concurrent.EventExecutor;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Ties each call to the shard that it arrived on. */
 final class Calls {
@@ -19,31 +22,33 @@ final class Calls {
 
     private final Quotas quotas;
 
-Calls(EventLoopGroup shards, Quotas quotas, Consumer<Throwable> onFatal) {
-this.quotas = quotas;
+    Calls(EventLoopGroup shards, Quotas quotas, Consumer<Throwable> onFatal) {
+        this.quotas = quotas;
         this.shards = shards;
         this.onFatal = onFatal;
     }
 
     Call begin(StreamObserver<?> replies) {
-        return new Call(this, currentLoop(), (ServerCallStreamObserver<?>) replies); }
+        return new Call(this, currentLoop(), (ServerCallStreamObserver<?>) replies);
+    }
 
-Loop currentLoop() {
-    return new NettyLoop(currentShard(), onFatal);
-}
+    Loop currentLoop() {
+        return new NettyLoop(currentShard(), onFatal);
+    }
 
-/** Null if the caller has no such quota. */
-@Nullable Meter meterOf(QuotaKind kind, Identity identity, Loop loop) {
-    return quotas.meterOf(kind, identity.rights().caller(), identity.clientId(), loop.nowMs());
-}
+    /** Null if the caller has no such quota. */
+    @Nullable
+    Meter meterOf(QuotaKind kind, Identity identity, Loop loop) {
+        return quotas.meterOf(kind, identity.rights().caller(), identity.clientId(), loop.nowMs());
+    }
 
-/** For a call that needs this right on the cluster. */
-<R> void answer(Operation onCluster, StreamObserver<R> replies, Function<Call, CompletableFuture<R>> work) {
-    answer(replies, call -> {
-        Statuses.demand(call.rights().onCluster(onCluster));
-        return work.apply(call);
-    });
-}
+    /** For a call that needs this right on the cluster. */
+    <R> void answer(Operation onCluster, StreamObserver<R> replies, Function<Call, CompletableFuture<R>> work) {
+        answer(replies, call -> {
+            Statuses.demand(call.rights().onCluster(onCluster));
+            return work.apply(call);
+        });
+    }
 
     EventExecutor currentShard() {
         for (EventExecutor shard : shards) {

@@ -2,6 +2,7 @@ package io.millrace.grpc;
 
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
+import static io.millrace.metadata.access.Operation.READ;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.stub.ServerCallStreamObserver;
@@ -21,7 +22,7 @@ final class ConsumeStream implements StreamObserver<ConsumeRequest> {
     private final ConsumeContext context;
     private final Call call;
     private final ServerCallStreamObserver<ConsumeResponse> flow;
-    
+
     private @Nullable GroupMember member;
     private CompletableFuture<Done> lastRequest = completedFuture(Done.DONE);
 
@@ -29,7 +30,6 @@ final class ConsumeStream implements StreamObserver<ConsumeRequest> {
         this.context = context;
         this.call = context.call();
         this.flow = flow;
-        
     }
 
     ConsumeStream start() {
@@ -69,6 +69,9 @@ final class ConsumeStream implements StreamObserver<ConsumeRequest> {
         if (member == null) {
             require(request.hasJoin(), "The first request must be join");
             check(request.getJoin());
+            if (!request.getJoin().getAssignmentsOnly()) {
+                Statuses.demand(call.rights().onTopics(READ, request.getJoin().getTopicsList()));
+            }
             member = new GroupMember(context, request.getJoin());
             return member.join();
         }

@@ -114,11 +114,13 @@ final class Feed {
         List<Position> positions = polled.stream()
                 .map(cursor -> new Position(cursor.partition, cursor.offset, cursor.lastEpoch))
                 .toList();
-        call.follow(Call.guarded(() -> leaders.fetchAt(brokerId, call, positions, POLL_MS, call.withinQuota(reading))), reads -> {
-            polledBrokers.remove(brokerId);
-            deliver(polled, reads);
-            poll();
-        });
+        call.follow(
+                Call.guarded(() -> leaders.fetchAt(brokerId, call, positions, POLL_MS, call.withinQuota(reading))),
+                reads -> {
+                    polledBrokers.remove(brokerId);
+                    deliver(polled, reads);
+                    poll();
+                });
     }
 
     private void deliver(List<Cursor> polled, List<Outcome<Read>> reads) {
@@ -127,7 +129,7 @@ final class Feed {
         for (int i = 0; i < polled.size(); i++) {
             Cursor cursor = polled.get(i);
             // A stream outlives changes to the ACLs.
-Outcome<Read> read = call.rights().onTopic(READ, cursor.topic).and(reads.get(i));
+            Outcome<Read> read = call.rights().onTopic(READ, cursor.topic).and(reads.get(i));
             if (!cursor.equals(cursors.get(cursor.partition))) {
                 continue;
             }

@@ -1,16 +1,18 @@
 package io.millrace.grpc;
 
+import static io.millrace.grpc.Statuses.require;
 import static io.millrace.metadata.access.Operation.READ;
 
-import static io.millrace.grpc.Statuses.require;
-
 import io.grpc.stub.ServerCallStreamObserver;
+import io.millrace.core.coordinator.Done;
 import io.millrace.grpc.Feed.News;
 import io.millrace.grpc.Leader.Read;
+import io.millrace.metadata.Outcome;
 import io.millrace.v1.FetchBatchesRequest;
 import io.millrace.v1.FetchBatchesResponse;
 import io.millrace.v1.PartitionBatches;
 import io.millrace.v1.PartitionOffset;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
@@ -46,18 +48,20 @@ final class FetchStream {
         }
     }
 
-    private void read(List<PartitionOffset> wanted, TopicFinder topics) { require( !wanted.isEmpty() && wanted.size() <= MAX_PARTITIONS,
+    private void read(List<PartitionOffset> wanted, TopicFinder topics) {
+        require(
+                !wanted.isEmpty() && wanted.size() <= MAX_PARTITIONS,
                 "Name from 1 to " + MAX_PARTITIONS + " partitions");
         long distinct = wanted.stream()
                 .map(start -> Map.entry(start.getTopic(), start.getPartition()))
                 .distinct()
                 .count();
         require(distinct == wanted.size(), "A partition is named twice");
-List<PartitionOffset> starts = refuseUnreadable(wanted);
-if (starts.isEmpty()) {
-    call.complete();
-    return;
-}
+        List<PartitionOffset> starts = refuseUnreadable(wanted);
+        if (starts.isEmpty()) {
+            call.complete();
+            return;
+        }
         replies.setOnReadyHandler(feed::poll);
         var found = starts.stream()
                 .map(start -> topics.findUnchecked(call, start.getTopic(), start.getPartition()))
@@ -76,24 +80,27 @@ if (starts.isEmpty()) {
     }
 
     /** Returns the others, which one forbidden topic should not hold up. */
-private List<PartitionOffset> refuseUnreadable(List<PartitionOffset> wanted) {
-    var readable = new ArrayList<PartitionOffset>();
-    var refusals = FetchBatchesResponse.newBuilder();
-    for (PartitionOffset start : wanted) {
-        Outcome<Done> allowed = call.rights().onTopic(READ, start.getTopic());
-        if (allowed.isOk()) {
-            readable.add(start);
-        } else {
-            refusals.addPartitionsBuilder().setTopic(start.getTopic()).setPartition(start.getPartition()).setRefusal(Statuses.inStream(allowed));
+    private List<PartitionOffset> refuseUnreadable(List<PartitionOffset> wanted) {
+        var readable = new ArrayList<PartitionOffset>();
+        var refusals = FetchBatchesResponse.newBuilder();
+        for (PartitionOffset start : wanted) {
+            Outcome<Done> allowed = call.rights().onTopic(READ, start.getTopic());
+            if (allowed.isOk()) {
+                readable.add(start);
+            } else {
+                refusals.addPartitionsBuilder()
+                        .setTopic(start.getTopic())
+                        .setPartition(start.getPartition())
+                        .setRefusal(Statuses.inStream(allowed));
+            }
         }
+        if (refusals.getPartitionsCount() > 0) {
+            replies.onNext(refusals.build());
+        }
+        return readable;
     }
-    if (refusals.getPartitionsCount() > 0) {
-        replies.onNext(refusals.build());
-    }
-    return readable;
-}
 
-private void send(List<News> news) {
+    private void send(List<News> news) {
         var reply = FetchBatchesResponse.newBuilder();
         news.forEach(each -> reply.addPartitions(batchesOf(each)));
         replies.onNext(reply.build());

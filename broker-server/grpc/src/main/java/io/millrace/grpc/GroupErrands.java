@@ -1,6 +1,7 @@
 package io.millrace.grpc;
 
 import static io.millrace.grpc.Statuses.valueOrThrow;
+import static java.util.Map.entry;
 
 import com.google.protobuf.Message;
 import io.grpc.Deadline;
@@ -78,7 +79,8 @@ final class GroupErrands {
         return errands.survey(call, list, request, InternalTopic.GROUPS)
                 .thenApply(parts -> ListGroupsResponse.newBuilder()
                         .addAllGroups(valueOrThrow(parts).stream()
-                                .flatMap(part -> part.getGroupsList().stream()).filter(group -> call.rights().seesGroup(group.getGroupId()))
+                                .flatMap(part -> part.getGroupsList().stream())
+                                .filter(group -> call.rights().seesGroup(group.getGroupId()))
                                 .sorted(Comparator.comparing(GroupListing::getGroupId))
                                 .toList())
                         .build());

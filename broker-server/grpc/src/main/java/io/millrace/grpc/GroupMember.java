@@ -79,11 +79,12 @@ final class GroupMember implements Heartbeats.Listener {
                         Outcome.refused(ErrorCode.STALE_MEMBER_EPOCH, "The member does not have " + name));
             }
         }
-        Outcome<Done> allowed = call.rights().toCommit(groupId, offsets.stream().map(GroupOffset::getTopic).toList());
-if (!allowed.isOk()) {
-    return completedFuture(allowed.refusal());
-}
-var request = CommitOffsetsRequest.newBuilder()
+        Outcome<Done> allowed = call.rights()
+                .toCommit(groupId, offsets.stream().map(GroupOffset::getTopic).toList());
+        if (!allowed.isOk()) {
+            return completedFuture(allowed.refusal());
+        }
+        var request = CommitOffsetsRequest.newBuilder()
                 .setGroupId(groupId)
                 .setMember(heartbeats.member())
                 .addAllOffsets(offsets)

@@ -9,6 +9,7 @@ import io.millrace.core.groups.GroupSummary;
 import io.millrace.core.groups.Membership;
 import io.millrace.core.groups.OffsetCommit;
 import io.millrace.core.groups.Standing;
+import io.millrace.core.security.Caller;
 import io.millrace.grpc.wire.PeerHeartbeat;
 import io.millrace.grpc.wire.PeerStanding;
 import io.millrace.metadata.image.ClusterImage;
@@ -48,7 +49,9 @@ final class GroupMessages {
                 beat.getPattern(),
                 nullIfEmpty(beat.getAssignor()),
                 beat.getOwnedList().stream().map(PeerMessages::decode).collect(Collectors.toSet()),
-beat.getReader().isEmpty() ? null : new Caller(beat.getReader(), beat.getClientHost().substring("/".length())));
+                beat.getReader().isEmpty()
+                        ? null
+                        : new Caller(beat.getReader(), beat.getClientHost().substring("/".length())));
     }
 
     static Map<TopicPartition, OffsetCommit> decode(List<GroupOffset> offsets) {

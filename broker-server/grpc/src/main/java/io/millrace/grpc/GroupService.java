@@ -1,16 +1,17 @@
 package io.millrace.grpc;
 
-import static io.millrace.metadata.access.Operation.DELETE;
-import static io.millrace.metadata.access.Operation.READ;
-import static io.millrace.metadata.access.Operation.DESCRIBE;
-import io.millrace.metadata.access.Operation;
-
+import static io.millrace.grpc.Statuses.demand;
 import static io.millrace.grpc.Statuses.require;
+import static io.millrace.metadata.access.Operation.DELETE;
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.Operation.READ;
 
 import com.google.protobuf.Message;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.BrokerCore;
+import io.millrace.grpc.wire.PeerHeartbeat;
+import io.millrace.metadata.access.Operation;
 import io.millrace.v1.CommitOffsetsRequest;
 import io.millrace.v1.CommitOffsetsResponse;
 import io.millrace.v1.ConsumeRequest;
@@ -23,14 +24,15 @@ import io.millrace.v1.DescribeGroupRequest;
 import io.millrace.v1.DescribeGroupResponse;
 import io.millrace.v1.FetchOffsetsRequest;
 import io.millrace.v1.FetchOffsetsResponse;
+import io.millrace.v1.GroupOffset;
 import io.millrace.v1.GroupServiceGrpc;
 import io.millrace.v1.HeartbeatRequest;
 import io.millrace.v1.HeartbeatResponse;
 import io.millrace.v1.ListGroupsRequest;
 import io.millrace.v1.ListGroupsResponse;
+import io.millrace.v1.PartitionName;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
-
-import static io.millrace.grpc.Statuses.demand;
 
 /** millrace.v1.GroupService. */
 final class GroupService extends GroupServiceGrpc.GroupServiceImplBase {
@@ -57,10 +59,11 @@ final class GroupService extends GroupServiceGrpc.GroupServiceImplBase {
     @Override
     public void heartbeat(HeartbeatRequest request, StreamObserver<HeartbeatResponse> replies) {
         calls.answer(replies, call -> {
-PeerHeartbeat beat = HeartbeatMessages.errand(request, call.identity());
-demand(call.rights().toJoin(request.getGroupId(), request.getTopicsList()));
-return atCoordinator(call, READ, groups.heartbeat, beat, request.getGroupId()) .thenApply(standing -> HeartbeatMessages.reply(standing, core.image()));
-});
+            PeerHeartbeat beat = HeartbeatMessages.errand(request, call.identity());
+            demand(call.rights().toJoin(request.getGroupId(), request.getTopicsList()));
+            return atCoordinator(call, READ, groups.heartbeat, beat, request.getGroupId())
+                    .thenApply(standing -> HeartbeatMessages.reply(standing, core.image()));
+        });
     }
 
     @Override
@@ -69,20 +72,25 @@ return atCoordinator(call, READ, groups.heartbeat, beat, request.getGroupId()) .
             Requests.offsets(request.getOffsetsList());
             if (request.hasTransaction()) {
                 Requests.producer(request.getTransaction());
-demand(call.rights().toWriteIn(request.getTransaction().getTransactionalId()));
-}
-demand(call.rights().toCommit(request.getGroupId(), request.getOffsetsList().stream().map(GroupOffset::getTopic).toList()));
-return atCoordinator(call, READ, groups.commit, request, request.getGroupId());
+                demand(call.rights().toWriteIn(request.getTransaction().getTransactionalId()));
+            }
+            demand(call.rights()
+                    .toCommit(
+                            request.getGroupId(),
+                            request.getOffsetsList().stream()
+                                    .map(GroupOffset::getTopic)
+                                    .toList()));
+            return atCoordinator(call, READ, groups.commit, request, request.getGroupId());
         });
     }
 
     @Override
     public void fetchOffsets(FetchOffsetsRequest request, StreamObserver<FetchOffsetsResponse> replies) {
         calls.answer(replies, call -> {
-demand(call.rights().onTopics(DESCRIBE, topicsOf(request.getPartitionsList())));
-return atCoordinator(call, DESCRIBE, groups.fetchOffsets, request, request.getGroupId())
-    .thenApply(reply -> Redactions.offsets(reply, call.rights()));
-});
+            demand(call.rights().onTopics(DESCRIBE, topicsOf(request.getPartitionsList())));
+            return atCoordinator(call, DESCRIBE, groups.fetchOffsets, request, request.getGroupId())
+                    .thenApply(reply -> Redactions.offsets(reply, call.rights()));
+        });
     }
 
     @Override
@@ -90,7 +98,7 @@ return atCoordinator(call, DESCRIBE, groups.fetchOffsets, request, request.getGr
         calls.answer(replies, call -> {
             require(request.getPartitionsCount() > 0, "Name at least one partition");
             demand(call.rights().onTopics(READ, topicsOf(request.getPartitionsList())));
-return atCoordinator(call, DELETE, groups.deleteOffsets, request, request.getGroupId());
+            return atCoordinator(call, DELETE, groups.deleteOffsets, request, request.getGroupId());
         });
     }
 
@@ -101,7 +109,10 @@ return atCoordinator(call, DELETE, groups.deleteOffsets, request, request.getGro
 
     @Override
     public void describeGroup(DescribeGroupRequest request, StreamObserver<DescribeGroupResponse> replies) {
-        calls.answer(replies, call -> atCoordinator(call, DESCRIBE, groups.describe, request, request.getGroupId()).thenApply(reply -> Redactions.group(reply, call.rights())));
+        calls.answer(
+                replies,
+                call -> atCoordinator(call, DESCRIBE, groups.describe, request, request.getGroupId())
+                        .thenApply(reply -> Redactions.group(reply, call.rights())));
     }
 
     @Override
@@ -110,11 +121,13 @@ return atCoordinator(call, DELETE, groups.deleteOffsets, request, request.getGro
     }
 
     private static List<String> topicsOf(List<PartitionName> partitions) {
-    return partitions.stream().map(PartitionName::getTopic).toList();
-}
+        return partitions.stream().map(PartitionName::getTopic).toList();
+    }
 
-private <Q extends Message, R extends Message> CompletableFuture<R> atCoordinator( Call call, Operation onGroup, Errand<Q, R> errand, Q request, String groupId) { Requests.groupId(groupId);
-demand(call.rights().onGroup(onGroup, groupId));
+    private <Q extends Message, R extends Message> CompletableFuture<R> atCoordinator(
+            Call call, Operation onGroup, Errand<Q, R> errand, Q request, String groupId) {
+        Requests.groupId(groupId);
+        demand(call.rights().onGroup(onGroup, groupId));
         return groups.run(call, errand, request, groupId, call.deadline()).thenApply(Statuses::valueOrThrow);
     }
 }

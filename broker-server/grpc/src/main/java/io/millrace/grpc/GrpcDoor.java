@@ -1,19 +1,22 @@
 package io.millrace.grpc;
 
-import io.millrace.core.security.Session;
-
 import io.grpc.ServerBuilder;
 import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.millrace.core.BrokerCore;
+import io.millrace.core.security.Session;
 import io.millrace.core.settings.BrokerSettings;
+import io.millrace.security.ClientSecurity;
 import io.netty.channel.EventLoopGroup;
+import java.net.SocketAddress;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The broker's gRPC services. They never block, and must be served with a direct executor on the shards' loops. */
 public final class GrpcDoor implements AutoCloseable {
@@ -33,7 +36,8 @@ public final class GrpcDoor implements AutoCloseable {
     private final CallBudget budget = new CallBudget();
     private final Set<WatchStream> watches = ConcurrentHashMap.newKeySet();
 
-    public GrpcDoor(BrokerCore core, EventLoopGroup shards, ClientSecurity betweenBrokers, Consumer<Throwable> onFatal) {
+    public GrpcDoor(
+            BrokerCore core, EventLoopGroup shards, ClientSecurity betweenBrokers, Consumer<Throwable> onFatal) {
         this.core = core;
         this.calls = new Calls(shards, core.security().quotas(), onFatal);
         this.local = new LocalLeader(core);
@@ -48,8 +52,8 @@ public final class GrpcDoor implements AutoCloseable {
     }
 
     /** Every server of these services needs it. {@code sessions} finds a connection by its remote address. */
-public void guard(ServerBuilder<?> server, Function<SocketAddress, @Nullable Session> sessions) {
-server.intercept(new SignInCheck(sessions, calls));
+    public void guard(ServerBuilder<?> server, Function<SocketAddress, @Nullable Session> sessions) {
+        server.intercept(new SignInCheck(sessions, calls));
         long allowedBytes = Runtime.getRuntime().maxMemory() / HEAP_PARTS_PER_REQUEST;
         server.maxInboundMessageSize(
                 (int) Math.min(allowedBytes, core.config().get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES)));
@@ -59,7 +63,7 @@ server.intercept(new SignInCheck(sessions, calls));
     /** What every broker listener serves. */
     public List<ServerServiceDefinition> clientServices(String listenerName) {
         var gate = new ReadinessGate(core);
-var throttle = new Throttle(calls);
+        var throttle = new Throttle(calls);
 
         return bounded(
                 ServerInterceptors.intercept(new RecordService(core, calls, topics, leaders), throttle, budget, gate),
@@ -71,7 +75,7 @@ var throttle = new Throttle(calls);
                         gate),
                 ServerInterceptors.intercept(new ReplicaService(core, calls), budget, gate),
                 ServerInterceptors.intercept(new SecurityService(core.security(), calls), budget, gate),
-ServerInterceptors.intercept(groups, throttle, budget, gate),
+                ServerInterceptors.intercept(groups, throttle, budget, gate),
                 ServerInterceptors.intercept(transactions, budget, gate),
                 ServerInterceptors.intercept(new MetadataService(core, calls, watches, listenerName), gate),
                 new HealthService(core, calls).bindService(),

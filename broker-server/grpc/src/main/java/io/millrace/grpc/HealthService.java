@@ -11,6 +11,7 @@ import io.millrace.v1.AdminServiceGrpc;
 import io.millrace.v1.GroupServiceGrpc;
 import io.millrace.v1.MetadataServiceGrpc;
 import io.millrace.v1.RecordServiceGrpc;
+import io.millrace.v1.SecurityServiceGrpc;
 import io.millrace.v1.TransactionServiceGrpc;
 import java.util.Set;
 
@@ -21,7 +22,8 @@ final class HealthService extends HealthGrpc.HealthImplBase {
             RecordServiceGrpc.SERVICE_NAME,
             AdminServiceGrpc.SERVICE_NAME,
             GroupServiceGrpc.SERVICE_NAME,
-            MetadataServiceGrpc.SERVICE_NAME, SecurityServiceGrpc.SERVICE_NAME,
+            MetadataServiceGrpc.SERVICE_NAME,
+            SecurityServiceGrpc.SERVICE_NAME,
             TransactionServiceGrpc.SERVICE_NAME);
     private static final int WATCH_INTERVAL_MS = 250;
 

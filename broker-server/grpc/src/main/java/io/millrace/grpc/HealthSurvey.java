@@ -10,10 +10,12 @@ import io.millrace.core.operations.Attendance;
 import io.millrace.core.operations.BrokerShare;
 import io.millrace.core.operations.PartitionHealth;
 import io.millrace.core.operations.RollCall;
+import io.millrace.core.security.Rights;
 import io.millrace.metadata.Address;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.runtime.Connector;
 import io.millrace.v1.BrokerHealth;
 import io.millrace.v1.DescribeHealthResponse;
 import io.millrace.v1.DescribeNodeRequest;
@@ -72,7 +74,8 @@ final class HealthSurvey {
     private DescribeHealthResponse report(
             Outcome<Attendance> rollCall,
             List<String> holds,
-            Map<Integer, CompletableFuture<Optional<String>>> peerFailures, Rights rights) {
+            Map<Integer, CompletableFuture<Optional<String>>> peerFailures,
+            Rights rights) {
         ClusterImage image = core.image();
         var partitions = PartitionHealth.of(image);
         var reply = DescribeHealthResponse.newBuilder()
@@ -102,14 +105,14 @@ final class HealthSurvey {
     }
 
     private static String inWords(Status failure) {
-    String rejection = Connector.rejectionIn(failure);
-    if (rejection != null) {
-        return "cannot be signed in to: " + rejection + ".";
+        String rejection = Connector.rejectionIn(failure);
+        if (rejection != null) {
+            return "cannot be signed in to: " + rejection + ".";
+        }
+        return failure.getCode() == Status.Code.DEADLINE_EXCEEDED ? "does not answer." : "takes no connection.";
     }
-    return failure.getCode() == Status.Code.DEADLINE_EXCEEDED ? "does not answer." : "takes no connection.";
-}
 
-/** Empty if that very broker answers. */
+    /** Empty if that very broker answers. */
     private CompletableFuture<Optional<String>> visit(Broker broker) {
         String way =
                 "From broker " + core.nodeId() + ", " + broker.registration().interBrokerAddress();

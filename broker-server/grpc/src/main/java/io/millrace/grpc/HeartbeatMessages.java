@@ -1,6 +1,7 @@
 package io.millrace.grpc;
 
 import io.millrace.core.TopicNames;
+import io.millrace.core.security.Caller;
 import io.millrace.grpc.wire.PeerHeartbeat;
 import io.millrace.grpc.wire.PeerStanding;
 import io.millrace.metadata.Uuids;
@@ -19,12 +20,14 @@ final class HeartbeatMessages {
     private HeartbeatMessages() {}
 
     /** A heartbeat that says who sends it. */
-static PeerHeartbeat.Builder from(Identity identity) {
-    Caller reader = identity.rights().limitedCaller();
-    return PeerHeartbeat.newBuilder().setClientHost(identity.host()).setReader(reader == null ? "" : reader.principal());
-}
+    static PeerHeartbeat.Builder from(Identity identity) {
+        Caller reader = identity.rights().limitedCaller();
+        return PeerHeartbeat.newBuilder()
+                .setClientHost(identity.host())
+                .setReader(reader == null ? "" : reader.principal());
+    }
 
-static PeerHeartbeat errand(HeartbeatRequest request, Identity identity) {
+    static PeerHeartbeat errand(HeartbeatRequest request, Identity identity) {
         Statuses.require(request.getTopicsCount() > 0 || !request.getPattern().isEmpty(), "Set topics or pattern");
         Statuses.require(request.getRebalanceTimeoutMs() >= 0, "rebalance_timeout_ms cannot be negative");
         request.getTopicsList().forEach(name -> Statuses.valueOrThrow(TopicNames.check(name)));
@@ -34,7 +37,6 @@ static PeerHeartbeat errand(HeartbeatRequest request, Identity identity) {
                 .setInstanceId(request.getMember().getInstanceId())
                 .setEpoch(request.getMember().getEpoch())
                 .setClientId(request.getClientId())
-                
                 .setRebalanceTimeoutMs(Requests.rebalanceTimeoutMs(request.getRebalanceTimeoutMs()))
                 .addAllTopics(request.getTopicsList())
                 .setPattern(request.getPattern())

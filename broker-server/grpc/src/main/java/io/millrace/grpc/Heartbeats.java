@@ -63,7 +63,6 @@ final class Heartbeats {
                 .setMemberId(join.getMemberId().isEmpty() ? UUID.randomUUID().toString() : join.getMemberId())
                 .setInstanceId(join.getInstanceId())
                 .setClientId(join.getClientId())
-                
                 .setRebalanceTimeoutMs(Requests.rebalanceTimeoutMs(join.getRebalanceTimeoutMs()))
                 .addAllTopics(join.getTopicsList())
                 .setPattern(join.getPattern())
@@ -91,11 +90,11 @@ final class Heartbeats {
             return;
         }
         Outcome<Done> allowed = call.rights().toJoin(profile.getGroupId(), profile.getTopicsList());
-if (!allowed.isOk()) {
-    call.fail(Statuses.status(allowed.error(), allowed.message()));
-    return;
-}
-nextBeat.cancel();
+        if (!allowed.isOk()) {
+            call.fail(Statuses.status(allowed.error(), allowed.message()));
+            return;
+        }
+        nextBeat.cancel();
         isBeating = true;
         hasNews = false;
         var beat = profile.toBuilder().setEpoch(epoch);
@@ -112,7 +111,10 @@ nextBeat.cancel();
             var beat = profile.toBuilder()
                     .setEpoch(profile.getInstanceId().isEmpty() ? ConsumerHeartbeat.LEAVING : ConsumerHeartbeat.AWAY);
             // One who has no right to the group must not be able to take another's member out of it.
-left = lastBeat == null ? completedFuture(Done.DONE) : lastBeat.thenComposeAsync(answer -> send(beat, Call.DEFAULT_TIMEOUT_MS), call.loop()) .thenApply(answer -> Done.DONE);
+            left = lastBeat == null
+                    ? completedFuture(Done.DONE)
+                    : lastBeat.thenComposeAsync(answer -> send(beat, Call.DEFAULT_TIMEOUT_MS), call.loop())
+                            .thenApply(answer -> Done.DONE);
         }
         return left;
     }

@@ -1,7 +1,10 @@
 package io.millrace.grpc;
 
+import static java.util.Objects.requireNonNull;
+
 import io.grpc.Context;
 import io.millrace.core.security.Gate;
+import io.millrace.core.security.Rights;
 
 /** Who is making a call, and by which way it came in. */
 record Identity(Rights rights, Gate gate, String clientId) {

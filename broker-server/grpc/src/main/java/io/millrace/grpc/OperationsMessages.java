@@ -9,6 +9,7 @@ import io.millrace.core.operations.Absence;
 import io.millrace.core.operations.Attendance;
 import io.millrace.core.operations.BrokerShare;
 import io.millrace.core.operations.PartitionSample;
+import io.millrace.core.security.Rights;
 import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Move;
@@ -34,7 +35,9 @@ final class OperationsMessages {
                 .setPlannedTotal(plan.moves().size())
                 .setPartial(plan.partial())
                 .setUnderWayTotal(moving.count())
-                .addAllHolds(plan.holdsNaming(rights::seesTopic)); plan.moves().stream().filter(step -> rights.seesTopic(step.partition().topic()))
+                .addAllHolds(plan.holdsNaming(rights::seesTopic));
+        plan.moves().stream()
+                .filter(step -> rights.seesTopic(step.partition().topic()))
                 .limit(PartitionSample.MAX_LISTED)
                 .forEach(step -> reply.addPlanned(
                         move(step.partition().topic(), step.partition().partition(), step.move())
@@ -63,8 +66,9 @@ final class OperationsMessages {
     }
 
     static CheckStopResponse verdict(Absence.Verdict verdict, Rights rights) {
-        var reply =
-                CheckStopResponse.newBuilder().setSafe(verdict.isSafe()).setPartitions(sample(verdict.partitions(), rights));
+        var reply = CheckStopResponse.newBuilder()
+                .setSafe(verdict.isSafe())
+                .setPartitions(sample(verdict.partitions(), rights));
         if (verdict.quorumObjection() != null) {
             reply.setQuorumObjection(verdict.quorumObjection());
         }

@@ -1,10 +1,9 @@
 package io.millrace.grpc;
 
-import static io.millrace.metadata.access.Operation.DESCRIBE;
-import static io.millrace.metadata.access.Operation.ALTER;
-
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
+import static io.millrace.metadata.access.Operation.ALTER;
+import static io.millrace.metadata.access.Operation.DESCRIBE;
 
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.BrokerCore;
@@ -46,15 +45,18 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
     @Override
     public void describeBalance(DescribeBalanceRequest request, StreamObserver<DescribeBalanceResponse> replies) {
         calls.answer(
-                DESCRIBE, replies,
+                DESCRIBE,
+                replies,
                 call -> call.onLoop(core.replicaAdmin().balance(true, call.timeoutMs()))
-                        .thenApply(plan -> OperationsMessages.balance(valueOrThrow(plan), core.image(), call.rights())));
+                        .thenApply(
+                                plan -> OperationsMessages.balance(valueOrThrow(plan), core.image(), call.rights())));
     }
 
     @Override
     public void balance(BalanceRequest request, StreamObserver<BalanceResponse> replies) {
         calls.answer(
-                ALTER, replies,
+                ALTER,
+                replies,
                 call -> core.replicaAdmin()
                         .balance(false, call.timeoutMs())
                         .thenApply(outcome -> valueOrThrow(outcome.map(plan -> BalanceResponse.getDefaultInstance()))));
@@ -63,7 +65,8 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
     @Override
     public void releaseTopic(ReleaseTopicRequest request, StreamObserver<ReleaseTopicResponse> replies) {
         calls.answer(
-                ALTER, replies,
+                ALTER,
+                replies,
                 call -> core.replicaAdmin()
                         .release(request.getTopic(), call.timeoutMs())
                         .thenApply(outcome ->
@@ -72,7 +75,7 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
 
     @Override
     public void drainBroker(DrainBrokerRequest request, StreamObserver<DrainBrokerResponse> replies) {
-        calls.answer(ALTER,replies, call -> {
+        calls.answer(ALTER, replies, call -> {
             require(request.hasBrokerId(), "Set broker_id");
             return core.replicaAdmin()
                     .drain(request.getBrokerId(), !request.getCancel(), call.timeoutMs())
@@ -82,7 +85,7 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
 
     @Override
     public void describeDrain(DescribeDrainRequest request, StreamObserver<DescribeDrainResponse> replies) {
-        calls.answer(DESCRIBE,replies, call -> {
+        calls.answer(DESCRIBE, replies, call -> {
             require(request.hasBrokerId(), "Set broker_id");
             return call.onLoop(core.replicaAdmin().currentImage(call.timeoutMs()))
                     .thenApply(image -> {
@@ -97,17 +100,17 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
 
     @Override
     public void checkStop(CheckStopRequest request, StreamObserver<CheckStopResponse> replies) {
-        calls.answer(DESCRIBE,replies, call -> {
+        calls.answer(DESCRIBE, replies, call -> {
             require(request.hasNodeId(), "Set node_id");
             return RollCall.take(core, call.loop(), call.timeoutMs())
-                    .thenApply(rollCall ->
-                            OperationsMessages.verdict(valueOrThrow(Absence.ofStopped(request.getNodeId(), rollCall)), call.rights()));
+                    .thenApply(rollCall -> OperationsMessages.verdict(
+                            valueOrThrow(Absence.ofStopped(request.getNodeId(), rollCall)), call.rights()));
         });
     }
 
     @Override
     public void checkDecommission(CheckDecommissionRequest request, StreamObserver<CheckDecommissionResponse> replies) {
-        calls.answer(DESCRIBE,replies, call -> {
+        calls.answer(DESCRIBE, replies, call -> {
             require(request.hasNodeId(), "Set node_id");
             return RollCall.take(core, call.loop(), call.timeoutMs()).thenApply(rollCall -> {
                 Absence.Roles roles = valueOrThrow(Absence.ofRemoved(request.getNodeId(), valueOrThrow(rollCall)));
@@ -127,11 +130,11 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
     @Override
     public void describeNode(DescribeNodeRequest request, StreamObserver<DescribeNodeResponse> replies) {
         calls.answer(replies, call -> {
-// Another broker asks this for DescribeHealth.
-if (!call.identity().gate().isNode(call.rights().caller())) {
-    Statuses.demand(call.rights().onCluster(DESCRIBE));
-}
-return core.vitals().thenApply(vitals -> OperationsMessages.node(core, vitals));
-});
+            // Another broker asks this for DescribeHealth.
+            if (!call.identity().gate().isNode(call.rights().caller())) {
+                Statuses.demand(call.rights().onCluster(DESCRIBE));
+            }
+            return core.vitals().thenApply(vitals -> OperationsMessages.node(core, vitals));
+        });
     }
 }

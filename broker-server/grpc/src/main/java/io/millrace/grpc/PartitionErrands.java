@@ -2,7 +2,6 @@ package io.millrace.grpc;
 
 import static io.millrace.metadata.access.Operation.DELETE;
 import static io.millrace.metadata.access.Operation.READ;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.Message;
@@ -47,12 +46,12 @@ final class PartitionErrands {
 
     CompletableFuture<DeleteRecordsResponse> deleteRecords(Call call, DeleteRecordsRequest request) {
         Statuses.demand(call.rights().onTopic(DELETE, request.getTopic()));
-return atLeader(call, deleteRecords, request, request.getTopic(), request.getPartition());
+        return atLeader(call, deleteRecords, request, request.getTopic(), request.getPartition());
     }
 
     CompletableFuture<DescribeProducersResponse> describeProducers(Call call, DescribeProducersRequest request) {
         Statuses.demand(call.rights().onTopic(READ, request.getTopic()));
-if (!request.hasBrokerId()) {
+        if (!request.hasBrokerId()) {
             return atLeader(call, describeProducers, request, request.getTopic(), request.getPartition());
         }
         return topics.findUnchecked(call, request.getTopic(), request.getPartition())
@@ -66,7 +65,7 @@ if (!request.hasBrokerId()) {
 
     CompletableFuture<AbortInPartitionResponse> abort(Call call, AbortInPartitionRequest request) {
         Statuses.demand(call.rights().toAbortInPartition());
-return atLeader(call, abort, request, request.getTopic(), request.getPartition());
+        return atLeader(call, abort, request, request.getTopic(), request.getPartition());
     }
 
     private Outcome<Integer> liveReplica(PartitionId id, int brokerId) {

@@ -5,6 +5,7 @@ import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.runtime.Connector;
+import io.millrace.security.ClientSecurity;
 import io.netty.channel.EventLoopGroup;
 import java.util.HashMap;
 import java.util.Map;
@@ -16,7 +17,8 @@ final class PeerChannels implements AutoCloseable {
     private final Connector connector;
     private final Map<Integer, Link> links = new HashMap<>();
 
-    PeerChannels(EventLoopGroup shards, ClientSecurity security) { this.connector = new Connector(shards, security);
+    PeerChannels(EventLoopGroup shards, ClientSecurity security) {
+        this.connector = new Connector(shards, security);
     }
 
     /** A broker that has registered again gets a new channel, as its address may have changed. */

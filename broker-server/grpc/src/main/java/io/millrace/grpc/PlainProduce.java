@@ -1,8 +1,7 @@
 package io.millrace.grpc;
 
-import static io.millrace.metadata.access.Operation.WRITE;
-
 import static io.millrace.grpc.Statuses.require;
+import static io.millrace.metadata.access.Operation.WRITE;
 
 import com.google.protobuf.ByteString;
 import io.grpc.Deadline;
@@ -46,8 +45,8 @@ final class PlainProduce {
     CompletableFuture<ProduceResponse> write(Call call, ProduceRequest request) {
         Acks acks = Requests.acks(request.getAcks());
         check(request, acks);
-Statuses.demand(call.rights().toWriteIn(request.getTransactionalId()));
-var encoder = new BatchEncoder(request, appends);
+        Statuses.demand(call.rights().toWriteIn(request.getTransactionalId()));
+        var encoder = new BatchEncoder(request, appends);
         Deadline deadline = call.deadline();
         return topicFor(call, request).thenCompose(topic -> {
             int[] partitions = partitionsOf(request, topic);
@@ -88,7 +87,9 @@ var encoder = new BatchEncoder(request, appends);
     }
 
     private CompletableFuture<Topic> topicFor(Call call, ProduceRequest request) {
-        return topics.findOrCreate(call, WRITE, request.getTopic()) .thenCompose(topic -> topics.findUnchecked(call, topic.name(), request.getPartition())) .thenCompose(partition -> topics.find(call, WRITE, request.getTopic()));
+        return topics.findOrCreate(call, WRITE, request.getTopic())
+                .thenCompose(topic -> topics.findUnchecked(call, topic.name(), request.getPartition()))
+                .thenCompose(partition -> topics.find(call, WRITE, request.getTopic()));
     }
 
     /** The partition of each record. */

@@ -1,14 +1,14 @@
 package io.millrace.grpc;
 
-import static io.millrace.metadata.access.Operation.WRITE;
-
 import static io.millrace.grpc.Statuses.require;
+import static io.millrace.metadata.access.Operation.WRITE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.Deadline;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.Appends;
+import io.millrace.core.coordinator.Done;
 import io.millrace.grpc.Leader.Write;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
@@ -113,11 +113,13 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
 
     private CompletableFuture<Outcome<Appended>> write(
             NewBatch batch, Acks acks, String transactionalId, Deadline deadline) {
-        Outcome<Done> allowed = call.rights().toWriteIn(transactionalId).flatMap(done -> call.rights().onTopic(WRITE, batch.getTopic()));
-if (!allowed.isOk()) {
-    return completedFuture(allowed.refusal());
-}
-Outcome<PartitionId> partition = topics.partition(batch.getTopic(), batch.getPartition());
+        Outcome<Done> allowed = call.rights()
+                .toWriteIn(transactionalId)
+                .flatMap(done -> call.rights().onTopic(WRITE, batch.getTopic()));
+        if (!allowed.isOk()) {
+            return completedFuture(allowed.refusal());
+        }
+        Outcome<PartitionId> partition = topics.partition(batch.getTopic(), batch.getPartition());
         if (!partition.isOk()) {
             appends.noteUnroutable(
                     batch.getTopic(), batch.getPartition(), batch.getBatch().asReadOnlyByteBuffer());

@@ -1,10 +1,9 @@
 package io.millrace.grpc;
 
-import static io.millrace.metadata.access.Operation.READ;
-import static io.millrace.metadata.access.Operation.DESCRIBE;
-
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.Operation.READ;
 
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
@@ -55,7 +54,8 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
             require(request.getMaxRecords() >= 0, "max_records cannot be negative");
             Leader.Reading reading = call.withinQuota(Requests.reading(request.getMaxBytes(), request.getIsolation()));
             var deadline = call.deadlineOr((long) request.getMaxWaitMs() + Call.DEFAULT_TIMEOUT_MS);
-            return topics.find(call, READ, request.getTopic(), request.getPartition()) .thenApply(partition -> new Position(partition, request.getOffset(), Leader.ANY_EPOCH))
+            return topics.find(call, READ, request.getTopic(), request.getPartition())
+                    .thenApply(partition -> new Position(partition, request.getOffset(), Leader.ANY_EPOCH))
                     .thenCompose(position -> leaders.fetch(call, position, request.getMaxWaitMs(), reading, deadline))
                     .thenApply(read -> new PlainFetch(request.getOffset(), request.getMaxRecords(), reading.maxBytes())
                             .decode(valueOrThrow(read)));
@@ -67,7 +67,8 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
         calls.answer(replies, call -> {
             long timestampMs = timeSought(request);
             Isolation isolation = Requests.isolation(request.getIsolation());
-            return topics.find(call, DESCRIBE, request.getTopic(), request.getPartition()) .thenCompose(
+            return topics.find(call, DESCRIBE, request.getTopic(), request.getPartition())
+                    .thenCompose(
                             partition -> leaders.findOffset(call, partition, timestampMs, isolation, call.deadline()))
                     .thenApply(found -> offsetReply(valueOrThrow(found), !request.hasBoundary()));
         });
@@ -77,7 +78,12 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
     public void initProducer(InitProducerRequest request, StreamObserver<InitProducerResponse> replies) {
         calls.answer(
                 replies,
-                call -> call.rights().toWriteIdempotently().then(() -> call.retry( call.deadline(), error -> error == ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, core.producerIds()::next))
+                call -> call.rights()
+                        .toWriteIdempotently()
+                        .then(() -> call.retry(
+                                call.deadline(),
+                                error -> error == ErrorCode.COORDINATOR_LOAD_IN_PROGRESS,
+                                core.producerIds()::next))
                         .thenApply(id -> InitProducerResponse.newBuilder()
                                 .setId(valueOrThrow(id))
                                 .build()));

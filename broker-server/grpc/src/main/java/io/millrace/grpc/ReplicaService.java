@@ -1,10 +1,9 @@
 package io.millrace.grpc;
 
-import static io.millrace.metadata.access.Operation.DESCRIBE;
-import static io.millrace.metadata.access.Operation.ALTER;
-
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
+import static io.millrace.metadata.access.Operation.ALTER;
+import static io.millrace.metadata.access.Operation.DESCRIBE;
 
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.BrokerCore;
@@ -50,7 +49,8 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
                         new TopicPartition(target.getTopic(), target.getPartition()), target.getBrokerIdsList()))
                 .toList();
         calls.answer(
-                ALTER, replies,
+                ALTER,
+                replies,
                 call -> carryOut(call, plan, !request.getKeepReplicationFactor())
                         .thenApply(results -> ReassignResponse.newBuilder()
                                 .addAllResults(results)
@@ -64,7 +64,8 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
                 .map(name -> new Reassignment(PartitionMessages.decode(name), null))
                 .toList();
         calls.answer(
-                ALTER, replies,
+                ALTER,
+                replies,
                 call -> carryOut(call, plan, true)
                         .thenApply(results -> CancelReassignmentsResponse.newBuilder()
                                 .addAllResults(results)
@@ -74,11 +75,12 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
     @Override
     public void listReassignments(ListReassignmentsRequest request, StreamObserver<ListReassignmentsResponse> replies) {
         calls.answer(
-                DESCRIBE, replies,
+                DESCRIBE,
+                replies,
                 call -> call.onLoop(core.replicaAdmin().currentImage(call.timeoutMs()))
                         .thenApply(image -> ListReassignmentsResponse.newBuilder()
-                                .addAllReassignments(
-                                        ReplicaMessages.moves(valueOrThrow(image), chooser(request.getTopicsList(), call)))
+                                .addAllReassignments(ReplicaMessages.moves(
+                                        valueOrThrow(image), chooser(request.getTopicsList(), call)))
                                 .build()));
     }
 
@@ -86,7 +88,8 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
     public void changeReplicationFactor(
             ChangeReplicationFactorRequest request, StreamObserver<ChangeReplicationFactorResponse> replies) {
         calls.answer(
-                ALTER, replies,
+                ALTER,
+                replies,
                 call -> core.replicaAdmin()
                         .changeReplicationFactor(request.getTopic(), request.getReplicationFactor(), call.timeoutMs())
                         .thenApply(outcome -> valueOrThrow(
@@ -112,8 +115,11 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
 
     @Override
     public void describeLogDirs(DescribeLogDirsRequest request, StreamObserver<DescribeLogDirsResponse> replies) {
-        calls.answer(DESCRIBE, replies, call -> core.storage().describe().thenApply(directories -> {
-Predicate<String> isChosen = chooser(request.getTopicsList(), call);
+        calls.answer(
+                DESCRIBE,
+                replies,
+                call -> core.storage().describe().thenApply(directories -> {
+                    Predicate<String> isChosen = chooser(request.getTopicsList(), call);
                     var reply = DescribeLogDirsResponse.newBuilder().setBrokerId(core.nodeId());
                     directories.forEach(directory -> reply.addLogDirs(ReplicaMessages.logDir(directory, isChosen)));
                     return reply.build();
@@ -147,8 +153,10 @@ Predicate<String> isChosen = chooser(request.getTopicsList(), call);
         };
     }
 
-    /** Naming no topic chooses all that the caller may see. */ private static Predicate<String> chooser(List<String> topics, Call call) {
-Set<String> named = Set.copyOf(topics);
-return topic -> (named.isEmpty() || named.contains(topic)) && call.rights().seesTopic(topic);
+    /** Naming no topic chooses all that the caller may see. */
+    private static Predicate<String> chooser(List<String> topics, Call call) {
+        Set<String> named = Set.copyOf(topics);
+        return topic ->
+                (named.isEmpty() || named.contains(topic)) && call.rights().seesTopic(topic);
     }
 }

@@ -1,18 +1,28 @@
 package io.millrace.grpc;
 
+import io.millrace.core.security.AclFilter;
+import io.millrace.core.security.CredentialAdmin;
+import io.millrace.core.security.QuotaAdmin;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.access.Acl;
+import io.millrace.metadata.access.QuotaEntity;
+import io.millrace.metadata.access.QuotaEntity.Part;
+import io.millrace.metadata.access.QuotaKind;
+import io.millrace.metadata.image.AccessRecord.CredentialChanged;
+import io.millrace.security.Mechanism;
 import io.millrace.v1.AclEntry;
-import io.millrace.v1.CredentialChange;
 import io.millrace.v1.AclSelector;
-import io.millrace.v1.QuotaListing;
-import io.millrace.v1.ListCredentialsResponse;
-import io.millrace.v1.QuotaSubject;
 import io.millrace.v1.AlterQuotaRequest;
+import io.millrace.v1.CredentialChange;
+import io.millrace.v1.ListCredentialsResponse;
 import io.millrace.v1.ListQuotasResponse;
+import io.millrace.v1.QuotaListing;
+import io.millrace.v1.QuotaSubject;
 import io.millrace.v1.SaltedPassword;
 import io.millrace.v1.ScramMechanism;
-
-import io.millrace.metadata.access.QuotaEntity.Part;
-import io.millrace.metadata.image.AccessRecord.CredentialChanged;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
 /** ACLs, credentials and quotas, to and from the security service's messages. */
 final class SecurityMessages {
@@ -33,8 +43,15 @@ final class SecurityMessages {
 
     /** Throws the status that ends the call if it is malformed. */
     static Acl acl(AclEntry entry) {
-        return Statuses.valueOrThrow(new AclFilter(entry.getResourceTypeValue(), entry.getResourceName(), entry.getPatternTypeValue(),
-                entry.getPrincipal(), entry.getHost(), entry.getOperationValue(), entry.getPermissionValue()).toAcl());
+        return Statuses.valueOrThrow(new AclFilter(
+                        entry.getResourceTypeValue(),
+                        entry.getResourceName(),
+                        entry.getPatternTypeValue(),
+                        entry.getPrincipal(),
+                        entry.getHost(),
+                        entry.getOperationValue(),
+                        entry.getPermissionValue())
+                .toAcl());
     }
 
     static AclEntry entry(Acl acl) {
@@ -57,7 +74,12 @@ final class SecurityMessages {
         };
         SaltedPassword password = change.getPassword();
         return change.hasPassword()
-                ? CredentialAdmin.toSet(change.getUser(), mechanism, password.getIterations(), password.getSalt().toByteArray(), password.getKey().toByteArray())
+                ? CredentialAdmin.toSet(
+                        change.getUser(),
+                        mechanism,
+                        password.getIterations(),
+                        password.getSalt().toByteArray(),
+                        password.getKey().toByteArray())
                 : CredentialAdmin.toDelete(change.getUser(), mechanism);
     }
 
@@ -65,7 +87,10 @@ final class SecurityMessages {
         var reply = ListCredentialsResponse.newBuilder();
         users.forEach((user, own) -> own.forEach((mechanism, iterations) -> reply.addCredentialsBuilder()
                 .setUser(user)
-                .setMechanism(mechanism == Mechanism.SCRAM_SHA_256 ? ScramMechanism.SCRAM_MECHANISM_SHA_256 : ScramMechanism.SCRAM_MECHANISM_SHA_512)
+                .setMechanism(
+                        mechanism == Mechanism.SCRAM_SHA_256
+                                ? ScramMechanism.SCRAM_MECHANISM_SHA_256
+                                : ScramMechanism.SCRAM_MECHANISM_SHA_512)
                 .setIterations(iterations)));
         return reply.build();
     }
@@ -78,8 +103,11 @@ final class SecurityMessages {
 
     static List<QuotaAdmin.Edit> edits(AlterQuotaRequest request) {
         return Stream.concat(
-                request.getSetMap().entrySet().stream().map(rate -> new QuotaAdmin.Edit(rate.getKey(), rate.getValue().doubleValue())),
-                request.getDeleteList().stream().map(key -> new QuotaAdmin.Edit(key, null))).toList();
+                        request.getSetMap().entrySet().stream()
+                                .map(rate -> new QuotaAdmin.Edit(
+                                        rate.getKey(), rate.getValue().doubleValue())),
+                        request.getDeleteList().stream().map(key -> new QuotaAdmin.Edit(key, null)))
+                .toList();
     }
 
     static ListQuotasResponse quotas(Map<QuotaEntity, Map<QuotaKind, Long>> quotas) {

@@ -1,24 +1,26 @@
 package io.millrace.grpc;
 
-import io.millrace.v1.ListAclsResponse;
-import io.millrace.v1.AlterQuotaResponse;
-import io.millrace.v1.ListCredentialsRequest;
-import io.millrace.v1.AlterCredentialsRequest;
-import io.millrace.v1.SecurityServiceGrpc;
-import io.millrace.v1.ListCredentialsResponse;
-import io.millrace.v1.AlterCredentialsResponse;
-import io.millrace.v1.CreateAclsResponse;
-import io.millrace.v1.AlterQuotaRequest;
-import io.millrace.v1.ListQuotasRequest;
-import io.millrace.v1.DeleteAclsResponse;
-import io.millrace.v1.ListQuotasResponse;
-import io.millrace.v1.DeleteAclsRequest;
-import io.millrace.v1.CreateAclsRequest;
-import io.millrace.v1.ListAclsRequest;
-
 import static io.millrace.grpc.Statuses.valueOrThrow;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.grpc.stub.StreamObserver;
 import io.millrace.core.security.Security;
+import io.millrace.metadata.Outcome;
+import io.millrace.v1.AlterCredentialsRequest;
+import io.millrace.v1.AlterCredentialsResponse;
+import io.millrace.v1.AlterQuotaRequest;
+import io.millrace.v1.AlterQuotaResponse;
+import io.millrace.v1.CreateAclsRequest;
+import io.millrace.v1.CreateAclsResponse;
+import io.millrace.v1.DeleteAclsRequest;
+import io.millrace.v1.DeleteAclsResponse;
+import io.millrace.v1.ListAclsRequest;
+import io.millrace.v1.ListAclsResponse;
+import io.millrace.v1.ListCredentialsRequest;
+import io.millrace.v1.ListCredentialsResponse;
+import io.millrace.v1.ListQuotasRequest;
+import io.millrace.v1.ListQuotasResponse;
+import io.millrace.v1.SecurityServiceGrpc;
 
 /** millrace.v1.SecurityService. */
 final class SecurityService extends SecurityServiceGrpc.SecurityServiceImplBase {
@@ -42,43 +44,82 @@ final class SecurityService extends SecurityServiceGrpc.SecurityServiceImplBase 
 
     @Override
     public void createAcls(CreateAclsRequest request, StreamObserver<CreateAclsResponse> replies) {
-        calls.answer(replies, call -> security.acls()
-                .create(call.rights(), request.getAclsList().stream().map(SecurityMessages::acl).toList(), call.timeoutMs())
-                .thenApply(outcome -> valueOrThrow(outcome.map(done -> CreateAclsResponse.getDefaultInstance()))));
+        calls.answer(
+                replies,
+                call -> security.acls()
+                        .create(
+                                call.rights(),
+                                request.getAclsList().stream()
+                                        .map(SecurityMessages::acl)
+                                        .toList(),
+                                call.timeoutMs())
+                        .thenApply(
+                                outcome -> valueOrThrow(outcome.map(done -> CreateAclsResponse.getDefaultInstance()))));
     }
 
     @Override
     public void deleteAcls(DeleteAclsRequest request, StreamObserver<DeleteAclsResponse> replies) {
-        calls.answer(replies, call -> security.acls()
-                .delete(call.rights(), request.getSelectorsList().stream().map(SecurityMessages::filter).toList(), call.timeoutMs())
-                .thenApply(outcome -> {
-                    var reply = DeleteAclsResponse.newBuilder();
-                    valueOrThrow(outcome).forEach(each -> valueOrThrow(each).forEach(acl -> reply.addDeleted(SecurityMessages.entry(acl))));
-                    return reply.build();
-                }));
+        calls.answer(
+                replies,
+                call -> security.acls()
+                        .delete(
+                                call.rights(),
+                                request.getSelectorsList().stream()
+                                        .map(SecurityMessages::filter)
+                                        .toList(),
+                                call.timeoutMs())
+                        .thenApply(outcome -> {
+                            var reply = DeleteAclsResponse.newBuilder();
+                            valueOrThrow(outcome)
+                                    .forEach(each -> valueOrThrow(each)
+                                            .forEach(acl -> reply.addDeleted(SecurityMessages.entry(acl))));
+                            return reply.build();
+                        }));
     }
 
     @Override
     public void listCredentials(ListCredentialsRequest request, StreamObserver<ListCredentialsResponse> replies) {
-        calls.answer(replies, call -> completedFuture(SecurityMessages.credentials(valueOrThrow(security.credentials().list(call.rights())))));
+        calls.answer(
+                replies,
+                call -> completedFuture(SecurityMessages.credentials(
+                        valueOrThrow(security.credentials().list(call.rights())))));
     }
 
     @Override
     public void alterCredentials(AlterCredentialsRequest request, StreamObserver<AlterCredentialsResponse> replies) {
-        calls.answer(replies, call -> security.credentials()
-                .alter(call.rights(), request.getChangesList().stream().map(SecurityMessages::change).toList(), call.timeoutMs())
-                .thenApply(outcome -> valueOrThrow(outcome.map(done -> AlterCredentialsResponse.getDefaultInstance()))));
+        calls.answer(
+                replies,
+                call -> security.credentials()
+                        .alter(
+                                call.rights(),
+                                request.getChangesList().stream()
+                                        .map(SecurityMessages::change)
+                                        .toList(),
+                                call.timeoutMs())
+                        .thenApply(outcome ->
+                                valueOrThrow(outcome.map(done -> AlterCredentialsResponse.getDefaultInstance()))));
     }
 
     @Override
     public void listQuotas(ListQuotasRequest request, StreamObserver<ListQuotasResponse> replies) {
-        calls.answer(replies, call -> completedFuture(SecurityMessages.quotas(valueOrThrow(security.quotaAdmin().list(call.rights())))));
+        calls.answer(
+                replies,
+                call -> completedFuture(SecurityMessages.quotas(
+                        valueOrThrow(security.quotaAdmin().list(call.rights())))));
     }
 
     @Override
     public void alterQuota(AlterQuotaRequest request, StreamObserver<AlterQuotaResponse> replies) {
-        calls.answer(replies, call -> security.quotaAdmin()
-                .alter(call.rights(), Outcome.ok(SecurityMessages.entity(request.getSubject())), SecurityMessages.edits(request), false, call.timeoutMs())
-                .thenApply(outcome -> valueOrThrow(outcome.map(done -> AlterQuotaResponse.getDefaultInstance()))));
+        calls.answer(
+                replies,
+                call -> security.quotaAdmin()
+                        .alter(
+                                call.rights(),
+                                Outcome.ok(SecurityMessages.entity(request.getSubject())),
+                                SecurityMessages.edits(request),
+                                false,
+                                call.timeoutMs())
+                        .thenApply(
+                                outcome -> valueOrThrow(outcome.map(done -> AlterQuotaResponse.getDefaultInstance()))));
     }
 }

@@ -1,16 +1,31 @@
 package io.millrace.grpc;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.grpc.Context;
 import io.grpc.Contexts;
 import io.grpc.Grpc;
 import io.grpc.Metadata;
-import io.grpc.Status;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+import io.grpc.StatusRuntimeException;
 import io.grpc.health.v1.HealthGrpc;
+import io.millrace.core.security.Rights;
 import io.millrace.core.security.Session;
+import io.millrace.core.settings.SecuritySettings;
+import io.millrace.metadata.Outcome;
+import io.millrace.v1.ClientIdHeader;
+import java.net.SocketAddress;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Stands in front of every method: finds out who is calling, and keeps all but nodes out of the internal services. */
 final class SignInCheck implements ServerInterceptor {
-    private static final Metadata.Key<String> AUTHORIZATION = Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+    private static final Metadata.Key<String> AUTHORIZATION =
+            Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
     /** The services that are not named here are for nodes, so a new one starts out closed. */
     private static final List<String> FOR_CLIENTS = List.of("millrace.v1.", "grpc.health.", "grpc.reflection.");
 
@@ -23,12 +38,14 @@ final class SignInCheck implements ServerInterceptor {
     }
 
     @Override
-    public <Q, R> ServerCall.Listener<Q> interceptCall(ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+    public <Q, R> ServerCall.Listener<Q> interceptCall(
+            ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
         String method = call.getMethodDescriptor().getFullMethodName();
         if (method.equals(HealthGrpc.getCheckMethod().getFullMethodName())) {
             return next.startCall(call, headers); // Load balancers have no password.
         }
-        Session session = requireNonNull(sessions.apply(requireNonNull(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR))));
+        Session session = requireNonNull(
+                sessions.apply(requireNonNull(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR))));
         String authorization = headers.get(AUTHORIZATION);
         Outcome<Rights> rights = session.identify(authorization);
         if (rights.isOk() && FOR_CLIENTS.stream().noneMatch(method::startsWith)) {
@@ -40,7 +57,11 @@ final class SignInCheck implements ServerInterceptor {
         }
         StatusRuntimeException refusal = Statuses.status(rights.error(), rights.message());
         long delayMs = authorization == null ? 0 : session.gate().protection().get(SecuritySettings.FAILURE_DELAY_MS);
-        calls.currentShard().schedule(() -> call.close(refusal.getStatus(), requireNonNull(refusal.getTrailers())), delayMs, MILLISECONDS);
+        calls.currentShard()
+                .schedule(
+                        () -> call.close(refusal.getStatus(), requireNonNull(refusal.getTrailers())),
+                        delayMs,
+                        MILLISECONDS);
         return new ServerCall.Listener<>() {};
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.grpc;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
+import io.millrace.core.coordinator.Done;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.v1.Refusal;
@@ -33,11 +34,11 @@ final class Statuses {
     }
 
     /** Ends the call unless it has the right. */
-static void demand(Outcome<Done> right) {
-    valueOrThrow(right);
-}
+    static void demand(Outcome<Done> right) {
+        valueOrThrow(right);
+    }
 
-/** Ends the call as an invalid request unless the condition holds. */
+    /** Ends the call as an invalid request unless the condition holds. */
     static void require(boolean condition, String message) {
         if (!condition) {
             throw status(ErrorCode.INVALID_REQUEST, message);
@@ -95,7 +96,8 @@ static void demand(Outcome<Done> right) {
                     GROUP_ID_NOT_FOUND,
                     TRANSACTIONAL_ID_NOT_FOUND,
                     BROKER_ID_NOT_REGISTERED,
-                    RESOURCE_NOT_FOUND, VOTER_NOT_FOUND -> Status.NOT_FOUND;
+                    RESOURCE_NOT_FOUND,
+                    VOTER_NOT_FOUND -> Status.NOT_FOUND;
             case INVALID_VOTER_KEY, SECURITY_DISABLED, INCONSISTENT_CLUSTER_ID -> Status.FAILED_PRECONDITION;
             case TOPIC_ALREADY_EXISTS, DUPLICATE_VOTER -> Status.ALREADY_EXISTS;
             case OFFSET_OUT_OF_RANGE -> Status.OUT_OF_RANGE;
@@ -104,7 +106,10 @@ static void demand(Outcome<Done> right) {
             case NOT_ENOUGH_REPLICAS -> Status.UNAVAILABLE;
             case TRANSACTION_ABORTABLE -> Status.ABORTED;
             case SASL_AUTHENTICATION_FAILED -> Status.UNAUTHENTICATED;
-case TOPIC_AUTHORIZATION_FAILED, GROUP_AUTHORIZATION_FAILED, CLUSTER_AUTHORIZATION_FAILED, TRANSACTIONAL_ID_AUTHORIZATION_FAILED -> Status.PERMISSION_DENIED;
+            case TOPIC_AUTHORIZATION_FAILED,
+                    GROUP_AUTHORIZATION_FAILED,
+                    CLUSTER_AUTHORIZATION_FAILED,
+                    TRANSACTIONAL_ID_AUTHORIZATION_FAILED -> Status.PERMISSION_DENIED;
             case OUT_OF_ORDER_SEQUENCE_NUMBER,
                     INVALID_PRODUCER_EPOCH,
                     INVALID_TXN_STATE,
@@ -142,7 +147,10 @@ case TOPIC_AUTHORIZATION_FAILED, GROUP_AUTHORIZATION_FAILED, CLUSTER_AUTHORIZATI
                     UNSUPPORTED_ASSIGNOR,
                     INVALID_REGULAR_EXPRESSION,
                     INVALID_TRANSACTION_TIMEOUT,
-                    UNSUPPORTED_SASL_MECHANISM, UNACCEPTABLE_CREDENTIAL, DUPLICATE_RESOURCE, POLICY_VIOLATION -> Status.INVALID_ARGUMENT;
+                    UNSUPPORTED_SASL_MECHANISM,
+                    UNACCEPTABLE_CREDENTIAL,
+                    DUPLICATE_RESOURCE,
+                    POLICY_VIOLATION -> Status.INVALID_ARGUMENT;
             default -> awaitsLeader(error) || awaitsCoordinator(error) ? Status.UNAVAILABLE : Status.UNKNOWN;
         };
     }

@@ -5,7 +5,17 @@ import com.google.protobuf.Message;
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
 import io.millrace.core.security.Meter;
+import io.millrace.core.settings.Listener;
+import io.millrace.metadata.access.QuotaKind;
+import io.millrace.metadata.runtime.Loop;
+import io.millrace.v1.GroupServiceGrpc;
+import io.millrace.v1.RecordServiceGrpc;
+import java.util.Map;
 
 /**
  * Holds the calls that move records to their caller's quota. While a throttle lasts, requests are left unread and a
@@ -28,7 +38,8 @@ final class Throttle implements ServerInterceptor {
     }
 
     @Override
-    public <Q, R> ServerCall.Listener<Q> interceptCall(ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+    public <Q, R> ServerCall.Listener<Q> interceptCall(
+            ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
         QuotaKind kind = KINDS.get(call.getMethodDescriptor().getFullMethodName());
         if (kind == null) {
             return next.startCall(call, headers);
@@ -50,7 +61,8 @@ final class Throttle implements ServerInterceptor {
             super(call);
             this.kind = kind;
             // A reading stream's requests are commits, and no quota applies to them.
-            holdsRequests = kind == QuotaKind.PRODUCE || call.getMethodDescriptor().getType() == MethodDescriptor.MethodType.UNARY;
+            holdsRequests = kind == QuotaKind.PRODUCE
+                    || call.getMethodDescriptor().getType() == MethodDescriptor.MethodType.UNARY;
         }
 
         @Override
@@ -137,6 +149,8 @@ final class Throttle implements ServerInterceptor {
     private static <R> R withThrottle(R reply, int throttleMs) {
         var message = (Message) reply;
         FieldDescriptor field = message.getDescriptorForType().findFieldByName("throttle_time_ms");
-        return field == null ? reply : (R) message.toBuilder().setField(field, throttleMs).build();
+        return field == null
+                ? reply
+                : (R) message.toBuilder().setField(field, throttleMs).build();
     }
 }

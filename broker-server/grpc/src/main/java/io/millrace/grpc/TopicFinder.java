@@ -1,7 +1,5 @@
 package io.millrace.grpc;
 
-import io.millrace.metadata.access.Operation;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.core.BrokerCore;
@@ -9,6 +7,7 @@ import io.millrace.core.Refusals;
 import io.millrace.core.TopicNames;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
+import io.millrace.metadata.access.Operation;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
 import java.util.concurrent.CompletableFuture;
@@ -26,20 +25,23 @@ final class TopicFinder {
     }
 
     CompletableFuture<Topic> find(Call call, Operation operation, String name) {
-    Statuses.demand(call.rights().onTopic(operation, name));
-    return awaitBriefly(call, () -> topic(name)); }
+        Statuses.demand(call.rights().onTopic(operation, name));
+        return awaitBriefly(call, () -> topic(name));
+    }
 
-CompletableFuture<PartitionId> find(Call call, Operation operation, String name, int index) {
-    Statuses.demand(call.rights().onTopic(operation, name));
-    return findUnchecked(call, name, index); }
+    CompletableFuture<PartitionId> find(Call call, Operation operation, String name, int index) {
+        Statuses.demand(call.rights().onTopic(operation, name));
+        return findUnchecked(call, name, index);
+    }
 
-/** For a caller whose right has been checked. */
-CompletableFuture<PartitionId> findUnchecked(Call call, String name, int index) {
-    return awaitBriefly(call, () -> partition(name, index)); }
+    /** For a caller whose right has been checked. */
+    CompletableFuture<PartitionId> findUnchecked(Call call, String name, int index) {
+        return awaitBriefly(call, () -> partition(name, index));
+    }
 
-CompletableFuture<Topic> findOrCreate(Call call, Operation operation, String name) {
-    Statuses.demand(call.rights().onTopic(operation, name));
-    Outcome<Topic> known = topic(name);
+    CompletableFuture<Topic> findOrCreate(Call call, Operation operation, String name) {
+        Statuses.demand(call.rights().onTopic(operation, name));
+        Outcome<Topic> known = topic(name);
         if (known.isOk()) {
             return completedFuture(known.value());
         }

@@ -1,18 +1,18 @@
 package io.millrace.grpc;
 
-import static io.millrace.metadata.access.Operation.WRITE;
-import static io.millrace.metadata.access.Operation.DESCRIBE;
-import io.millrace.metadata.access.Operation;
-
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.Operation.WRITE;
 
 import com.google.protobuf.Message;
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.security.Rights;
 import io.millrace.core.transactions.Producer;
 import io.millrace.metadata.Outcome;
+import io.millrace.metadata.access.Operation;
 import io.millrace.v1.AbortInPartitionRequest;
 import io.millrace.v1.AbortInPartitionResponse;
 import io.millrace.v1.Decision;
@@ -75,7 +75,8 @@ final class TransactionService extends TransactionServiceGrpc.TransactionService
                     request.getDecision() == Decision.DECISION_COMMIT
                             || request.getDecision() == Decision.DECISION_ABORT,
                     "Set decision to DECISION_COMMIT or DECISION_ABORT");
-            return atCoordinator(call, WRITE, end, request, request.getProducer().getTransactionalId());
+            return atCoordinator(
+                    call, WRITE, end, request, request.getProducer().getTransactionalId());
         });
     }
 
@@ -92,8 +93,12 @@ final class TransactionService extends TransactionServiceGrpc.TransactionService
     @Override
     public void describeTransaction(
             DescribeTransactionRequest request, StreamObserver<DescribeTransactionResponse> replies) {
-        calls.answer(replies, call -> atCoordinator(call, DESCRIBE, describe, request, request.getTransactionalId())
-.thenApply(reply -> reply.toBuilder().setTransaction(Redactions.transaction(reply.getTransaction(), call.rights())).build()));
+        calls.answer(
+                replies,
+                call -> atCoordinator(call, DESCRIBE, describe, request, request.getTransactionalId())
+                        .thenApply(reply -> reply.toBuilder()
+                                .setTransaction(Redactions.transaction(reply.getTransaction(), call.rights()))
+                                .build()));
     }
 
     @Override
@@ -110,8 +115,9 @@ final class TransactionService extends TransactionServiceGrpc.TransactionService
     }
 
     private <Q extends Message, R extends Message> CompletableFuture<R> atCoordinator(
-            Call call, Operation operation, Errand<Q, R> errand, Q request, String id) { Requests.transactionalId(id);
-Statuses.demand(call.rights().onTransaction(operation, id));
+            Call call, Operation operation, Errand<Q, R> errand, Q request, String id) {
+        Requests.transactionalId(id);
+        Statuses.demand(call.rights().onTransaction(operation, id));
         return errands.run(call, errand, request, () -> core.transactions().locate(id))
                 .thenApply(Statuses::valueOrThrow);
     }
@@ -157,7 +163,10 @@ Statuses.demand(call.rights().onTransaction(operation, id));
     private static ListTransactionsResponse merge(List<ListTransactionsResponse> parts, Rights rights) {
         return ListTransactionsResponse.newBuilder()
                 .addAllTransactions(parts.stream()
-                        .flatMap(part -> part.getTransactionsList().stream()).filter(each -> rights.seesTransaction(each.getProducer().getTransactionalId())).map(each -> Redactions.transaction(each, rights))
+                        .flatMap(part -> part.getTransactionsList().stream())
+                        .filter(each ->
+                                rights.seesTransaction(each.getProducer().getTransactionalId()))
+                        .map(each -> Redactions.transaction(each, rights))
                         .sorted(Comparator.comparing(each -> each.getProducer().getTransactionalId()))
                         .toList())
                 .build();

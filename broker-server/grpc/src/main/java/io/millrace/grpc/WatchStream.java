@@ -27,7 +27,8 @@ final class WatchStream implements StreamObserver<WatchRequest> {
     private static final int PULSE_MS = 500;
 
     /** What a topic was last described from. Both parts are replaced when they change. */
-    private record Source(@Nullable Topic topic, int maxBatchBytes, boolean isDenied) { static final Source UNSENT = new Source(null, -1, false);
+    private record Source(@Nullable Topic topic, int maxBatchBytes, boolean isDenied) {
+        static final Source UNSENT = new Source(null, -1, false);
 
         @SuppressWarnings("ReferenceEquality") // Comparing the partitions would cost more than sending them.
         boolean isSameAs(Source other) {
@@ -134,7 +135,7 @@ final class WatchStream implements StreamObserver<WatchRequest> {
 
     private void addIfChanged(WatchResponse.Builder reply, String name, ClusterImage image) {
         boolean isDenied = !call.rights().seesTopic(name);
-Topic topic = isDenied ? null : image.topic(name);
+        Topic topic = isDenied ? null : image.topic(name);
         var source = new Source(
                 topic, topic == null ? 0 : core.configOf(topic).batchRules().maxBatchBytes(), isDenied);
         if (source.isSameAs(requireNonNull(watched.put(name, source)))) {

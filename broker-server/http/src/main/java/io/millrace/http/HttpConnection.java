@@ -1,5 +1,9 @@
 package io.millrace.http;
 
+import io.millrace.core.settings.SecuritySettings;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.millrace.core.security.Session;
 
 import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;

@@ -1,5 +1,7 @@
 package io.millrace.http;
 
+import java.util.Set;
+
 import io.millrace.core.security.Session;
 
 import io.millrace.core.BrokerCore;

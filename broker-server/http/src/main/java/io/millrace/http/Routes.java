@@ -1,5 +1,20 @@
 package io.millrace.http;
 
+import java.util.function.BooleanSupplier;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.core.BrokerCore;
+import java.util.Set;
+import io.netty.handler.codec.http.FullHttpResponse;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import java.util.function.Supplier;
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.security.Rights;
+
 import static io.millrace.metadata.access.Operation.DESCRIBE;
 import io.millrace.metadata.access.Operation;
 

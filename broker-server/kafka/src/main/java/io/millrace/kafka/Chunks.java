@@ -1,5 +1,10 @@
 package io.millrace.kafka;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.stream.ChunkedInput;
+
 /** A large piece of a reply, in parts. TLS would otherwise encrypt it all at once, into memory that nobody counts. */
 final class Chunks implements ChunkedInput<ByteBuf> {
     static final int CHUNK_BYTES = 256 << 10;
@@ -19,7 +24,7 @@ final class Chunks implements ChunkedInput<ByteBuf> {
         return piece.readRetainedSlice(Math.min(CHUNK_BYTES, piece.readableBytes()));
     }
 
-    @Deprecated
+    @SuppressWarnings("deprecation") // The interface still asks for it.
     @Override
     public ByteBuf readChunk(ChannelHandlerContext context) {
         return readChunk(context.alloc());

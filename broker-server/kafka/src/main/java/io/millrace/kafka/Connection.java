@@ -1,11 +1,11 @@
 package io.millrace.kafka;
 
-import io.millrace.core.security.Session;
-
 import io.millrace.core.ClientMemory;
+import io.millrace.core.security.Session;
 import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.apis.Call;
 import io.millrace.kafka.apis.Reply;
+import io.millrace.kafka.apis.SignIn;
 import io.millrace.kafka.wire.ProtocolException;
 import io.millrace.metadata.runtime.Loop;
 import io.netty.buffer.ByteBuf;
@@ -13,11 +13,11 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -49,8 +49,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private final ClientMemory memory;
     private final ClientMemory.Account account;
     private long unsentBytes;
-/** Set while a quota holds the client's requests back. */
-private Loop.@Nullable Timer throttle;
+    /** Set while a quota holds the client's requests back. */
+    private Loop.@Nullable Timer throttle;
+
     private State state = State.OPEN;
 
     Connection(
@@ -67,7 +68,11 @@ private Loop.@Nullable Timer throttle;
         this.apis = apis;
         this.onFatal = onFatal;
         signIn = new SignIn(settings.session());
-        framer = new Framer(channel.alloc(), settings.maxFrameBytes(), bytes -> account.tryHold(heldBytes() + bytes), signIn::expectsBareToken);
+        framer = new Framer(
+                channel.alloc(),
+                settings.maxFrameBytes(),
+                bytes -> account.tryHold(heldBytes() + bytes),
+                signIn::expectsBareToken);
         writer = new ReplyWriter(channel, loop, MAX_WRITE_STALL_MS);
         idleness = new Watchdog(loop, settings.maxIdleMs(), pipeline::isEmpty, writer::closeWhenSent);
     }
@@ -83,7 +88,7 @@ private Loop.@Nullable Timer throttle;
         try {
             if (state == State.OPEN) {
                 framer.read(input, frame -> pipeline.add(signIn.asRequest(frame)));
-signIn.checkFrameSize(framer.claimedBytes());
+                signIn.checkFrameSize(framer.claimedBytes());
             }
         } catch (ProtocolException | OutOfMemoryError e) {
             // The only sizeable allocation here is one client's frame, so that client alone pays for it.
@@ -113,9 +118,9 @@ signIn.checkFrameSize(framer.claimedBytes());
         stopAnswering();
         framer.release();
         idleness.stop();
-if (throttle != null) {
-    throttle.cancel();
-}
+        if (throttle != null) {
+            throttle.cancel();
+        }
         account.close();
         requestTurn();
         context.fireChannelInactive();
@@ -182,8 +187,11 @@ if (throttle != null) {
         if (state != State.CLOSED && (throttle != null || !channel.isWritable())) {
             return false;
         }
-        Exchange exchange = pipeline.startNext(frame -> Exchange.start(frame, apis, signIn, loop)); if (exchange == null) { return false; }
-holdBack(exchange.call());
+        Exchange exchange = pipeline.startNext(frame -> Exchange.start(frame, apis, signIn, loop));
+        if (exchange == null) {
+            return false;
+        }
+        holdBack(exchange.call());
         if (exchange.reply().isCompletedExceptionally()) {
             pipeline.dropWaiting(frame -> true);
             state = state == State.OPEN ? State.CLOSING : state;
@@ -194,19 +202,19 @@ holdBack(exchange.call());
     }
 
     /** A client is told its throttle, but need not heed it. A write's is known when it starts, a read's when it ends. */
-private void holdBack(Call call) {
-    int throttleMs = call.takeThrottleMs();
-    if (throttleMs > 0 && state != State.CLOSED) {
-        throttle = loop.schedule(throttleMs, () -> {
-            throttle = null;
-            takeTurn();
-        });
+    private void holdBack(Call call) {
+        int throttleMs = call.takeThrottleMs();
+        if (throttleMs > 0 && state != State.CLOSED) {
+            throttle = loop.schedule(throttleMs, () -> {
+                throttle = null;
+                takeTurn();
+            });
+        }
     }
-}
 
-private void finish(Exchange exchange) {
+    private void finish(Exchange exchange) {
         exchange.frame().release();
-holdBack(exchange.call());
+        holdBack(exchange.call());
         try {
             deliver(exchange.reply().join(), exchange.call());
         } catch (RuntimeException e) {

@@ -3,6 +3,7 @@ package io.millrace.kafka;
 import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.apis.Call;
 import io.millrace.kafka.apis.Reply;
+import io.millrace.kafka.apis.SignIn;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.metadata.runtime.Loop;
 import io.netty.buffer.ByteBuf;
@@ -14,7 +15,8 @@ import java.util.concurrent.CompletableFuture;
  * @param reply fails if the request was malformed
  */
 record Exchange(ByteBuf frame, Call call, CompletableFuture<Reply> reply) {
-    static Exchange start(ByteBuf frame, ApiTable apis, SignIn signIn, Loop loop) { var call = new Call(frame.nioBuffer(), signIn, loop);
+    static Exchange start(ByteBuf frame, ApiTable apis, SignIn signIn, Loop loop) {
+        var call = new Call(frame.nioBuffer(), signIn, loop);
         try {
             return new Exchange(frame, call, apis.dispatch(call));
         } catch (RuntimeException e) {

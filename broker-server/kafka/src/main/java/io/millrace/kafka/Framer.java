@@ -3,6 +3,7 @@ package io.millrace.kafka;
 import io.millrace.kafka.wire.ProtocolException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
@@ -22,12 +23,12 @@ final class Framer {
     private final int maxFrameBytes;
     private final IntPredicate mayAllocate;
     private final BooleanSupplier expectsBareToken;
-private int sizeBytesRead;
+    private int sizeBytesRead;
     private int size;
     private @Nullable ByteBuf partial;
 
     Framer(ByteBufAllocator allocator, int maxFrameBytes, IntPredicate mayAllocate, BooleanSupplier expectsBareToken) {
-this.expectsBareToken = expectsBareToken;
+        this.expectsBareToken = expectsBareToken;
         this.mayAllocate = mayAllocate;
         this.allocator = allocator;
         this.maxFrameBytes = maxFrameBytes;
@@ -46,11 +47,11 @@ this.expectsBareToken = expectsBareToken;
     }
 
     /** The size of the frame that is arriving, or 0. */
-int claimedBytes() {
-    return sizeBytesRead == Integer.BYTES ? size : 0;
-}
+    int claimedBytes() {
+        return sizeBytesRead == Integer.BYTES ? size : 0;
+    }
 
-int heldBytes() {
+    int heldBytes() {
         return partial == null ? 0 : partial.capacity();
     }
 

@@ -1,8 +1,7 @@
 package io.millrace.kafka;
 
-import io.millrace.core.security.Session;
-
 import io.millrace.core.BrokerCore;
+import io.millrace.core.security.Session;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.kafka.apis.ApiTable;
 import io.millrace.metadata.runtime.NettyLoop;
@@ -31,7 +30,8 @@ public final class KafkaDoor {
         }
         hasBeenReady = true;
         var settings = new Connection.Settings(
-                session, core.config().get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES),
+                session,
+                core.config().get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES),
                 core.config().get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS));
         pipeline.addLast(new Connection(
                 pipeline.channel(),

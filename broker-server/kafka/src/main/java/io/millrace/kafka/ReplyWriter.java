@@ -8,6 +8,8 @@ import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelProgressiveFuture;
 import io.netty.channel.ChannelProgressiveFutureListener;
 import io.netty.channel.ChannelProgressivePromise;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.handler.stream.ChunkedWriteHandler;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,15 +21,15 @@ final class ReplyWriter implements ChannelProgressiveFutureListener {
     private final Channel channel;
     private final Watchdog stall;
     private final boolean isEncrypted;
-private int unsentPieces;
+    private int unsentPieces;
     private boolean needsFlush;
 
     ReplyWriter(Channel channel, Loop loop, long maxStallMs) {
         this.channel = channel;
-isEncrypted = channel.pipeline().get(SslHandler.class) != null;
-if (isEncrypted) {
-    channel.pipeline().addLast(new ChunkedWriteHandler());
-}
+        isEncrypted = channel.pipeline().get(SslHandler.class) != null;
+        if (isEncrypted) {
+            channel.pipeline().addLast(new ChunkedWriteHandler());
+        }
         stall = new Watchdog(loop, maxStallMs, () -> unsentPieces > 0, () -> {
             LOG.info(
                     "Closing the connection from {}: it has read nothing for {} ms",
@@ -51,7 +53,7 @@ if (isEncrypted) {
                 sent.addListener(done -> afterwards.run());
             }
             ByteBuf piece = pieces.get(i);
-channel.write(isEncrypted && piece.readableBytes() > Chunks.CHUNK_BYTES ? new Chunks(piece) : piece, sent);
+            channel.write(isEncrypted && piece.readableBytes() > Chunks.CHUNK_BYTES ? new Chunks(piece) : piece, sent);
         }
     }
 

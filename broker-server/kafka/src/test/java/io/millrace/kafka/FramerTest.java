@@ -19,7 +19,7 @@ class FramerTest {
     private static final int MAX_FRAME_BYTES = 100_000_000;
 
     private final UnpooledByteBufAllocator allocator = new UnpooledByteBufAllocator(true);
-    private final Framer framer = new Framer(allocator, MAX_FRAME_BYTES, bytes -> true);
+    private final Framer framer = new Framer(allocator, MAX_FRAME_BYTES, bytes -> true, () -> false);
     private final List<ByteBuf> frames = new ArrayList<>();
 
     @Property(tries = 200, seed = "1")
@@ -67,7 +67,7 @@ class FramerTest {
     @Example
     void anImpossibleSizeIsRefusedAtOnce() {
         for (int size : new int[] {-1, 0, 7, MAX_FRAME_BYTES + 1}) {
-            assertThatThrownBy(() -> new Framer(allocator, MAX_FRAME_BYTES, bytes -> true)
+            assertThatThrownBy(() -> new Framer(allocator, MAX_FRAME_BYTES, bytes -> true, () -> false)
                             .read(Unpooled.copyInt(size), frames::add))
                     .isInstanceOf(ProtocolException.class)
                     .hasMessageContaining("socket.request.max.bytes");

@@ -1,5 +1,7 @@
 package io.millrace.node;
 
+import io.millrace.core.security.Gate;
+
 import io.millrace.core.BrokerCore;
 import io.millrace.core.Environment;
 import io.millrace.core.proto.TransactionPeerServiceGrpc;

@@ -1,5 +1,11 @@
 package io.millrace.node;
 
+import java.net.SocketAddress;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import io.millrace.security.ClientSecurity;
+import io.millrace.core.security.Session;
+
 import io.grpc.ServerBuilder;
 import io.grpc.ServerServiceDefinition;
 import io.millrace.core.BrokerCore;

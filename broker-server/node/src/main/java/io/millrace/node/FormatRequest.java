@@ -1,5 +1,8 @@
 package io.millrace.node;
 
+import io.millrace.metadata.access.ScramUser;
+import io.millrace.security.ScramCredential;
+
 import io.millrace.core.settings.Endpoint;
 import java.util.Map;
 import java.util.UUID;

@@ -1,5 +1,8 @@
 package io.millrace.node;
 
+import io.millrace.metadata.image.MetadataRecord;
+import io.millrace.metadata.image.AccessRecord;
+
 import static java.util.Map.entry;
 
 import io.millrace.core.settings.NodeConfig;

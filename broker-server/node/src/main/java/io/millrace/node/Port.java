@@ -1,5 +1,16 @@
 package io.millrace.node;
 
+import java.net.SocketAddress;
+import java.util.Map;
+import io.millrace.core.security.Gate;
+import io.millrace.core.security.Session;
+import io.millrace.core.security.ServerHandshake;
+import io.millrace.core.settings.SecuritySettings;
+import io.millrace.security.HandshakeHandler;
+import io.netty.handler.ssl.SslHandler;
+import io.millrace.core.security.ListenerTls;
+import io.millrace.core.coordinator.Done;
+
 import io.grpc.InsecureServerCredentials;
 import io.grpc.Server;
 import io.grpc.netty.NettyServerBuilder;

@@ -1,5 +1,17 @@
 package io.millrace.node;
 
+import java.util.stream.Stream;
+import java.util.Map;
+import io.millrace.core.settings.Listener;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.HashMap;
+import java.util.concurrent.Executors;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.security.Protection;
+import java.util.function.Supplier;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.Objects.requireNonNull;
+
 import java.util.concurrent.ScheduledExecutorService;
 
 /** The TLS and SASL of each listener that a node opens or calls. It watches their key and trust files. */

@@ -1,5 +1,8 @@
 package io.millrace.node;
 
+import io.millrace.security.SaslFrames;
+import java.nio.charset.StandardCharsets;
+
 import io.netty.buffer.ByteBuf;
 
 /** What a connection speaks, as its first four bytes tell. */

@@ -1,5 +1,20 @@
 package io.millrace.node;
 
+import io.millrace.metadata.Outcome;
+import javax.net.ssl.SSLEngine;
+import io.millrace.security.Doorman;
+import io.netty.buffer.ByteBufAllocator;
+import org.jspecify.annotations.Nullable;
+import io.millrace.core.security.ServerHandshake;
+import io.millrace.core.settings.SecuritySettings;
+import io.millrace.security.Handshake;
+import io.millrace.security.Rejections;
+import javax.security.sasl.SaslException;
+import io.millrace.core.security.ListenerTls;
+import java.net.InetSocketAddress;
+import io.millrace.core.coordinator.Done;
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.core.security.Session;
 import io.millrace.core.security.Gate;
 

@@ -1,5 +1,16 @@
 package io.millrace.node;
 
+import org.jspecify.annotations.Nullable;
+import io.millrace.core.settings.SecuritySettings;
+import io.netty.channel.Channel;
+import io.netty.buffer.ByteBuf;
+import io.millrace.security.Rejections;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.millrace.core.security.Protection;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.Objects.requireNonNull;
+
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.millrace.core.security.Session;
 

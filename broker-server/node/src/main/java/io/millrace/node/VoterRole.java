@@ -1,5 +1,18 @@
 package io.millrace.node;
 
+import java.util.concurrent.atomic.AtomicReference;
+import io.millrace.metadata.image.AccessRecord;
+import io.millrace.security.Doorman;
+import io.millrace.metadata.access.Access;
+import org.jspecify.annotations.Nullable;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.core.security.Gate;
+import io.millrace.metadata.image.MetadataRecord;
+import io.millrace.core.security.Authorizer;
+import java.util.List;
+import io.millrace.core.security.Protection;
+import java.util.function.Supplier;
+
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.core.settings.BalancerSettings;
@@ -82,7 +95,7 @@ var applied = new AtomicReference<Supplier<ClusterImage>>(() -> ClusterImage.EMP
             RatisQuorum quorum = resources.add(new RatisQuorum(
                     settings,
                     storage,
-                    known, connector, doorman(config, protection, firstUsers, () -> applied.get().get()), log -> new Controller(
+                    known, connector, doorman(config, protection, firstUsers, () -> requireNonNull(applied.get()).get()), log -> new Controller(
                             controllerSettings, new NettyLoop(thread, onFatal), log, new SocketProber(probes), planner),
                     onFatal));
             applied.set(quorum::image);

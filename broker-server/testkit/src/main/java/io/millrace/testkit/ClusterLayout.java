@@ -130,7 +130,7 @@ public final class ClusterLayout {
     public void format(int nodeId) {
         NodeStorage.format(
                 NodeConfig.of(settings(nodeId)),
-                new FormatRequest(clusterId, false, Map.of(), null, nodeId > firstNodes, true));
+                new FormatRequest(clusterId, false, Map.of(), null, nodeId > firstNodes, true, Map.of()));
     }
 
     private List<Integer> controllerIds() {

@@ -1,5 +1,9 @@
 package io.millrace.cli.acls;
 
+import java.util.stream.Stream;
+import java.util.List;
+import io.millrace.cli.common.CommandFailure;
+
 import io.millrace.v1.AclResourceType;
 import io.millrace.v1.AclOperation;
 

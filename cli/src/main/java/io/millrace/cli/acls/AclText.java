@@ -1,5 +1,9 @@
 package io.millrace.cli.acls;
 
+import java.util.LinkedHashMap;
+import io.millrace.cli.logging.OneLine;
+import java.util.List;
+
 import io.millrace.v1.AclResourceType;
 import io.millrace.v1.AclEntry;
 import io.millrace.v1.AclSelector;

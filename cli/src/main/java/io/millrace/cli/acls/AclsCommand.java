@@ -1,5 +1,20 @@
 package io.millrace.cli.acls;
 
+import java.util.stream.Stream;
+import picocli.CommandLine.Mixin;
+import io.millrace.cli.common.JsonOption;
+import io.millrace.client.admin.Admin;
+import java.util.Map;
+import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.Output;
+import io.millrace.cli.common.CommandFailure;
+import java.util.List;
+import java.io.IOException;
+import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.v1.AclEntry;
 import io.millrace.v1.AclSelector;
 

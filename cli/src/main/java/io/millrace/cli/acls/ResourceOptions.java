@@ -1,5 +1,11 @@
 package io.millrace.cli.acls;
 
+import java.util.stream.Stream;
+import java.util.Locale;
+import io.millrace.cli.common.CommandFailure;
+import java.util.List;
+import java.util.ArrayList;
+
 import io.millrace.v1.AclResourceType;
 import io.millrace.v1.AclSelector;
 import io.millrace.v1.AclPatternType;

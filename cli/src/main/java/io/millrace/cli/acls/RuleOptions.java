@@ -1,5 +1,13 @@
 package io.millrace.cli.acls;
 
+import java.util.stream.Stream;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.ArrayList;
+import static java.util.Map.entry;
+
 import io.millrace.v1.AclPermission;
 import io.millrace.v1.AclSelector;
 import io.millrace.v1.AclResourceType;

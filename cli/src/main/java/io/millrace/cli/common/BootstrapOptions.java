@@ -1,5 +1,7 @@
 package io.millrace.cli.common;
 
+import io.millrace.security.ClientSecurity;
+
 import static io.millrace.cli.common.CommandFailure.require;
 import static picocli.CommandLine.ScopeType.INHERIT;
 

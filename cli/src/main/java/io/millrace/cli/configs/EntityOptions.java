@@ -1,5 +1,10 @@
 package io.millrace.cli.configs;
 
+import java.util.Iterator;
+import java.util.EnumMap;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+
 import static io.millrace.cli.common.CommandFailure.require;
 
 import java.util.ArrayList;

@@ -1,5 +1,10 @@
 package io.millrace.cli.configs;
 
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.stream.Collectors;
+
 import io.millrace.v1.QuotaSubject;
 
 
@@ -57,6 +62,6 @@ record Subject(@Nullable Choice user, @Nullable Choice client) {
     }
 
     private static boolean covers(@Nullable Choice wanted, @Nullable Choice one) {
-        return wanted == null || wanted.isOne() ? Objects.equals(wanted, one) : one != null;
+        return (wanted == null || wanted.isOne()) ? Objects.equals(wanted, one) : one != null;
     }
 }

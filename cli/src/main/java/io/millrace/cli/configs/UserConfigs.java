@@ -1,5 +1,20 @@
 package io.millrace.cli.configs;
 
+import java.util.LinkedHashMap;
+import io.millrace.cli.logging.OneLine;
+import java.util.regex.Matcher;
+import java.util.List;
+import io.millrace.security.Scram;
+import java.util.TreeMap;
+import java.util.ArrayList;
+import java.util.stream.Stream;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.CommandFailure;
+import java.util.HashMap;
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.v1.ScramMechanism;
 import io.millrace.v1.CredentialListing;
 import io.millrace.v1.CredentialChange;

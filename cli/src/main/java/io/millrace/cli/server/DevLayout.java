@@ -62,7 +62,7 @@ record DevLayout(Path folder, String clusterId, int firstClientPort, List<Intege
     }
 
     FormatRequest formatRequest() {
-        return new FormatRequest(clusterId, nodes() == 1, Map.of(), null, false, true);
+        return new FormatRequest(clusterId, nodes() == 1, Map.of(), null, false, true, Map.of());
     }
 
     List<NodeConfig> configs() {

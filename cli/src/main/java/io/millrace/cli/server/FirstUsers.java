@@ -1,5 +1,22 @@
 package io.millrace.cli.server;
 
+import io.millrace.metadata.Outcome;
+import io.millrace.security.Scram;
+import java.util.Map;
+import java.util.LinkedHashMap;
+import io.millrace.security.ScramCredential;
+import io.millrace.core.security.CredentialAdmin;
+import io.millrace.metadata.access.ScramUser;
+import java.util.HashMap;
+import java.util.regex.Matcher;
+import java.util.Base64;
+import io.millrace.security.Mechanism;
+import java.util.List;
+import io.millrace.metadata.image.AccessRecord;
+import io.millrace.cli.common.CommandFailure;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import static io.millrace.cli.common.CommandFailure.require;
 import java.util.regex.Pattern;
 

@@ -1,12 +1,16 @@
 package io.millrace.v1;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import io.grpc.Metadata;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 
 /** The header by which a caller names itself for quotas. Characters that a header cannot hold are percent-encoded. */
 public final class ClientIdHeader {
-    private static final Metadata.Key<String> KEY = Metadata.Key.of("millrace-client-id", Metadata.ASCII_STRING_MARSHALLER);
+    private static final Metadata.Key<String> KEY =
+            Metadata.Key.of("millrace-client-id", Metadata.ASCII_STRING_MARSHALLER);
     /** Headers are limited, and no quota can name a longer one. */
     private static final int MAX_CHARS = 3000;
 

@@ -15,15 +15,15 @@ public sealed interface AccessRecord extends MetadataRecord {
     Access applyTo(Access before);
 
     /** What those among the records that are of this kind build from nothing. */
-static Access build(List<MetadataRecord> records) {
-    Access access = Access.EMPTY;
-    for (MetadataRecord record : records) {
-        access = record instanceof AccessRecord change ? change.applyTo(access) : access;
+    static Access build(List<MetadataRecord> records) {
+        Access access = Access.EMPTY;
+        for (MetadataRecord record : records) {
+            access = record instanceof AccessRecord change ? change.applyTo(access) : access;
+        }
+        return access;
     }
-    return access;
-}
 
-/** The records that build it from nothing. */
+    /** The records that build it from nothing. */
     static List<AccessRecord> allOf(Access access) {
         var records = new ArrayList<AccessRecord>();
         access.acls().all().forEach(acl -> records.add(new AclChanged(acl, true)));

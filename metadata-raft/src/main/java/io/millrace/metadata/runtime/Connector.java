@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,11 +39,13 @@ public final class Connector implements AutoCloseable {
     }
 
     /** Null unless one node would not have the other. */
-public static @Nullable String rejectionIn(Status status) {
-return Optional.ofNullable(Rejections.ofSasl(status.getCause())) .or(() -> Optional.ofNullable(Rejections.ofTls(status.getCause()))) .orElse(status.getCode() == Status.Code.PERMISSION_DENIED ? status.getDescription() : null);
-}
+    public static @Nullable String rejectionIn(Status status) {
+        return Optional.ofNullable(Rejections.ofSasl(status.getCause()))
+                .or(() -> Optional.ofNullable(Rejections.ofTls(status.getCause())))
+                .orElse(status.getCode() == Status.Code.PERMISSION_DENIED ? status.getDescription() : null);
+    }
 
-/** A call has ended. Callers try again in silence, which would hide a wrong password or certificate. */
+    /** A call has ended. Callers try again in silence, which would hide a wrong password or certificate. */
     public void onEnded(Address address, Status status) {
         String reason = rejectionIn(status);
         if (reason != null && complaints.allowOne()) {

@@ -22,7 +22,7 @@ public final class Benchmark implements Callable<Integer> {
             new TransactionCommits(),
             new OffsetLoad(),
             new ToolStart(),
-            new ClientThroughput(),
+            new ClientThroughput(), new TlsThroughput(),
             new Neighbours(),
             new FrozenLeader(),
             new ControllerScale());
@@ -67,7 +67,7 @@ public final class Benchmark implements Callable<Integer> {
                     continue;
                 }
                 System.err.printf("%s on %s, %d node(s)%n", workload.name(), product, workload.nodes(options));
-                try (var cluster = new Cluster(product, workload.nodes(options))) {
+                try (var cluster = new Cluster(product, workload.nodes(options), workload.needsTls())) {
                     if (workload.needsCluster()) {
                         cluster.start();
                     }

@@ -22,14 +22,9 @@ class BenchmarkTest {
         options.connections = 10;
         options.nodes = 1;
 
-        try (var cluster = new Cluster(Product.MILLRACE, 1)) {
-            cluster.start();
-            for (Workload workload : Benchmark.WORKLOADS) {
-                if (workload.nodes(options) == 1) {
-                    assertThat(workload.run(cluster, options)).isNotEmpty().allMatch(figure -> figure.value() > 0);
-                }
-            }
-        }
+        for (boolean hasTls : List.of(false, true)) {
+try (var cluster = new Cluster(Product.MILLRACE, 1, hasTls)) { cluster.start(); for (Workload workload : Benchmark.WORKLOADS) { if (workload.nodes(options) == 1 && workload.needsTls() == hasTls) { assertThat(workload.run(cluster, options)).isNotEmpty().allMatch(figure -> figure.value() > 0); } } }
+}
     }
 
     @Test
@@ -37,7 +32,7 @@ class BenchmarkTest {
         var options = new Options();
         options.rounds = 1;
         options.requestTimeoutMs = 500;
-        try (var cluster = new Cluster(Product.MILLRACE, 3)) {
+        try (var cluster = new Cluster(Product.MILLRACE, 3, false)) {
             cluster.start();
             assertThat(new FrozenLeader().run(cluster, options)).isNotEmpty().allMatch(figure -> figure.value() > 0);
         }

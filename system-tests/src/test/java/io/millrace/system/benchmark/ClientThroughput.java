@@ -19,9 +19,20 @@ final class ClientThroughput implements Workload {
     /** The batch sizes are Kafka's default and Millrace's, so that neither client wins by a default alone. */
     private static final List<Shape> SHAPES = List.of(new Shape(1000, 16), new Shape(1000, 256), new Shape(100, 256));
 
-    private record Shape(int recordBytes, int batchKiB) {}
+    record Shape(int recordBytes, int batchKiB) {}
 
-    private int topics;
+private final List<Shape> shapes;
+private final List<Client> clients;
+private int topics;
+
+ClientThroughput() {
+    this(SHAPES, List.of(Client.values()));
+}
+
+ClientThroughput(List<Shape> shapes, List<Client> clients) {
+    this.shapes = shapes;
+    this.clients = clients;
+}
 
     @Override
     public String name() {
@@ -36,7 +47,7 @@ final class ClientThroughput implements Workload {
     @Override
     public List<Figure> run(Cluster cluster, Options options) throws Exception {
         var rates = new TreeMap<String, List<Double>>();
-        for (Shape shape : SHAPES) {
+        for (Shape shape : shapes) {
             // Each shape warms up anew: whoever came first after a change of batch size would pay for fresh memory.
             for (long startNs = System.nanoTime(); System.nanoTime() - startNs < options.warmUpSeconds * 1e9; ) {
                 round(cluster, options, shape, new TreeMap<>());
@@ -54,7 +65,7 @@ final class ClientThroughput implements Workload {
 
     private void round(Cluster cluster, Options options, Shape shape, Map<String, List<Double>> rates)
             throws Exception {
-        for (Client client : Client.values()) {
+        for (Client client : clients) {
             String topic = "filled-" + topics++;
             cluster.createTopic(topic, PARTITIONS);
             int count = (int) (options.megabytes * 1_000_000L / shape.recordBytes());
@@ -79,9 +90,9 @@ final class ClientThroughput implements Workload {
                 failures.set(failure);
             }
         };
-        long startNs = System.nanoTime();
-        try (var writer = client.writer(
-                Map.of("bootstrap.servers", cluster.bootstrapServers(), "batch.size", shape.batchKiB() << 10), topic)) {
+        Map<String, Object> settings = cluster.wayIn();
+settings.put("batch.size", shape.batchKiB() << 10);
+long startNs = System.nanoTime(); try (var writer = client.writer(settings, topic)) {
             for (int number = 0; number < count; number++) {
                 writer.send()
                         .accept(ByteBuffer.wrap(filling.clone()).putInt(number).array(), note);
@@ -95,7 +106,7 @@ final class ClientThroughput implements Workload {
     private static double secondsToRead(Cluster cluster, Client client, String topic, int count) {
         var tally = new Tally();
         long startNs = System.nanoTime();
-        try (var reader = client.reader(Map.of("bootstrap.servers", cluster.bootstrapServers()), topic)) {
+        try (var reader = client.reader(cluster.wayIn(), topic)) {
             while (tally.count < count && System.nanoTime() - startNs < Cluster.PATIENCE.toNanos()) {
                 reader.poll().into(tally);
             }

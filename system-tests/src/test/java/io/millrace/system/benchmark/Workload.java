@@ -21,6 +21,10 @@ interface Workload {
         return true;
     }
 
-    /** Is given a fresh cluster. Throws if the cluster does not hold afterwards what it acknowledged. */
+    default boolean needsTls() {
+    return false;
+}
+
+/** Is given a fresh cluster. Throws if the cluster does not hold afterwards what it acknowledged. */
     List<Figure> run(Cluster cluster, Options options) throws Exception;
 }

@@ -30,7 +30,12 @@ final class Clients implements AutoCloseable {
     private final Map<String, Object> settings;
 
     Clients(String bootstrapServers) {
-        settings = Map.of("bootstrap.servers", bootstrapServers, "reconnect.backoff.max.ms", 200);
+    this(bootstrapServers, Map.of());
+}
+
+Clients(String bootstrapServers, Map<String, String> security) {
+settings = new HashMap<>(security);
+settings.putAll(Map.of("bootstrap.servers", bootstrapServers, "reconnect.backoff.max.ms", 200));
         admin = Admin.create(settings);
     }
 

@@ -1,5 +1,7 @@
 package io.millrace.system.cluster;
 
+import java.util.function.IntFunction;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -20,6 +22,7 @@ public final class ProcessCluster implements AutoCloseable {
     public final ClusterLayout layout;
     private final Map<Integer, Process> processes = new HashMap<>();
     private Links links;
+private IntFunction<Path> givenConfigs;
     private String heap = "-Xms32m -Xmx1g";
 
     ProcessCluster(Path folder) {
@@ -35,7 +38,13 @@ public final class ProcessCluster implements AutoCloseable {
         layout.nodeIds().forEach(layout::format);
     }
 
-    /** One node that has been started with this {@code -Xmx}, and is ready. */
+    /** Three nodes that someone else has written the settings of, and formatted. */
+ProcessCluster(Path folder, IntFunction<Path> configs) {
+    layout = new ClusterLayout(folder, ClusterLayout.combined(3), Map.of());
+    givenConfigs = configs;
+}
+
+/** One node that has been started with this {@code -Xmx}, and is ready. */
     public static ProcessCluster withHeap(Path folder, String maxHeap) throws IOException {
         var cluster = new ProcessCluster(folder, 1, Map.of());
         cluster.heap = "-Xmx" + maxHeap;
@@ -137,7 +146,11 @@ public final class ProcessCluster implements AutoCloseable {
             hosts = " -Djdk.net.hosts.file=" + links.writeHostsFile(id);
             links.onStarted(id);
         }
-        Files.write(config, settings.entrySet().stream().map(Object::toString).toList());
+        if (givenConfigs == null) {
+Files.write(config, settings.entrySet().stream().map(Object::toString).toList());
+} else {
+config = givenConfigs.apply(id);
+}
         var builder = new ProcessBuilder(START_SCRIPT.toString(), config.toString())
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(

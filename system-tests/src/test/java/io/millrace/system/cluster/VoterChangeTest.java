@@ -1,5 +1,7 @@
 package io.millrace.system.cluster;
 
+import static java.util.Map.entry;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -152,7 +154,7 @@ class VoterChangeTest {
                 cluster.layout().controllerAddress(2).toString());
         settings.put("listeners", "CONTROLLER://127.0.0.1:" + port);
         var config = NodeConfig.of(settings);
-        NodeStorage.format(config, new FormatRequest(cluster.layout().clusterId(), false, Map.of(), null, true, false));
+        NodeStorage.format(config, new FormatRequest(cluster.layout().clusterId(), false, Map.of(), null, true, false, Map.of()));
         Uuid fresh = directoryId(config.metadataLogDir());
         var endpoints = Set.of(new RaftVoterEndpoint("CONTROLLER", "127.0.0.1", port));
 
@@ -288,7 +290,7 @@ class VoterChangeTest {
         UUID chosen = Uuids.random();
         NodeStorage.format(
                 NodeConfig.of(cluster.layout().settings(1)),
-                new FormatRequest(cluster.layout().clusterId(), true, Map.of(), chosen, false, false));
+                new FormatRequest(cluster.layout().clusterId(), true, Map.of(), chosen, false, false, Map.of()));
         cluster.start();
 
         assertThat(quorum().voters())

@@ -1,5 +1,8 @@
 package io.millrace.system.fuzz;
 
+import io.millrace.kafka.apis.SignIn;
+import io.millrace.core.security.Protection;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.kafka.apis.ApiTable;
@@ -28,6 +31,8 @@ import org.apache.kafka.common.protocol.types.TaggedFields;
 import org.apache.kafka.common.protocol.types.Type;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
+import io.millrace.core.security.Session;
+
 /**
  * A Kafka frame, through the codec and its handler into a simulated cluster. It is refused as malformed, or its reply
  * is one that Kafka's client can read; and no broker fails over it.
@@ -35,7 +40,7 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 public final class RequestTarget {
     private static final int HEADER_BYTES = 8;
     private static final int REQUESTS_PER_CLUSTER = 300;
-    private static final Call.Origin ORIGIN = new Call.Origin("PLAINTEXT", "/127.0.0.1");
+    
 
     private static SimSandbox cluster;
     private static ApiTable apis;
@@ -52,7 +57,9 @@ public final class RequestTarget {
             cluster = new SimSandbox();
             apis = new ApiTable(cluster.broker());
         }
-        var call = new Call(ByteBuffer.wrap(frame.clone()), ORIGIN, cluster.loop());
+        Session session = cluster.broker().security().gateFor(new Protection(cluster.broker().config(), "PLAINTEXT")).open("127.0.0.1");
+session.onConnected(null);
+var call = new Call(ByteBuffer.wrap(frame.clone()), new SignIn(session), cluster.loop());
         try {
             CompletableFuture<Reply> reply = apis.dispatch(call);
             for (int waitedMs = 0; waitedMs < 200 && !reply.isDone(); waitedMs += 10) {

@@ -142,9 +142,7 @@ class GroupsTest {
                 null,
                 60_000,
                 Set.of(topic),
-                null,
-                null,
-                Set.of());
+                null, null, Set.of(), null);
         await().until(
                         () -> CLUSTER.broker(coordinator)
                                 .groups()

@@ -48,7 +48,7 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.requests.RequestUtils;
 
 /** A socket that sends exactly what a test says, in any version, with the message classes of kafka-clients. */
-final class Wire implements AutoCloseable {
+public final class Wire implements AutoCloseable {
     private record Sent(ApiKeys api, short version, int correlationId) {}
 
     private static final int PATIENCE_MS = 30_000;
@@ -59,19 +59,19 @@ final class Wire implements AutoCloseable {
     private String clientId = "test";
     private int nextCorrelationId;
 
-    Wire(Address broker) throws IOException {
+    public Wire(Address broker) throws IOException {
         socket = new Socket(broker.host(), broker.port());
         socket.setSoTimeout(PATIENCE_MS);
         socket.setTcpNoDelay(true);
         in = new DataInputStream(socket.getInputStream());
     }
 
-    void setClientId(String clientId) {
+    public void setClientId(String clientId) {
         this.clientId = clientId;
     }
 
     /** The request with its size and header. Its reply, if it gets one, is expected after those of earlier frames. */
-    byte[] frame(ApiMessage request, int version) {
+    public byte[] frame(ApiMessage request, int version) {
         var sent = new Sent(ApiKeys.forId(request.apiKey()), (short) version, nextCorrelationId++);
         if (!(request instanceof ProduceRequestData produce && produce.acks() == 0)) {
             unanswered.add(sent);
@@ -90,13 +90,13 @@ final class Wire implements AutoCloseable {
     }
 
     /** In one write, so that the broker finds them together. */
-    void send(byte[]... frames) throws IOException {
+    public void send(byte[]... frames) throws IOException {
         var bytes = new ByteArrayOutputStream();
         Stream.of(frames).forEach(bytes::writeBytes);
         bytes.writeTo(socket.getOutputStream());
     }
 
-    <R extends ApiMessage> R receive(Class<R> type) throws IOException {
+    public <R extends ApiMessage> R receive(Class<R> type) throws IOException {
         Sent sent = unanswered.remove();
         var bytes = new ByteBufferAccessor(ByteBuffer.wrap(in.readNBytes(in.readInt())));
         var header = new ResponseHeaderData(bytes, sent.api().responseHeaderVersion(sent.version()));
@@ -107,13 +107,13 @@ final class Wire implements AutoCloseable {
         return type.cast(response);
     }
 
-    <R extends ApiMessage> R call(ApiMessage request, int version, Class<R> type) throws IOException {
+    public <R extends ApiMessage> R call(ApiMessage request, int version, Class<R> type) throws IOException {
         send(frame(request, version));
         return receive(type);
     }
 
     /** Whether the broker closes the connection, rather than sending something. */
-    boolean isHungUp() throws IOException {
+    public boolean isHungUp() throws IOException {
         try {
             return in.read() < 0;
         } catch (SocketException reset) {

@@ -64,7 +64,7 @@ class CommandLineTest {
     void propertiesComeFromAFileAsWindowsSavesItAndASurplusOneIsNamed() throws IOException {
         Path file = Files.writeString(
                 folder.resolve("client.properties"),
-                "bootstrap.servers = " + CLUSTER.address(1) + " \r\nsecurity.protocol=SSL\r\nclient.idd=x",
+                "bootstrap.servers = " + CLUSTER.address(1) + " \r\nsecurity.protocol=TLS\r\nclient.idd=x",
                 UTF_16);
 
         assertThat(topics("--list --command-config", file).exits(1).err())

@@ -18,18 +18,18 @@ import java.util.List;
 import java.util.Map;
 
 /** Runs the built distribution's scripts in the C locale, with their pid files and logs in the test's own folder. */
-final class Scripts implements AutoCloseable {
-    static final Path BIN =
+public final class Scripts implements AutoCloseable {
+    public static final Path BIN =
             Path.of("../deploy/target/millrace/bin").toAbsolutePath().normalize();
     static final Duration PATIENCE = Duration.ofSeconds(90);
 
     /** A script that has been started. */
-    record Run(Process process, Path outFile, Path errFile) {
-        String out() {
+    public record Run(Process process, Path outFile, Path errFile) {
+        public String out() {
             return new String(bytesOf(outFile), UTF_8);
         }
 
-        String err() {
+        public String err() {
             return new String(bytesOf(errFile), UTF_8);
         }
 
@@ -42,18 +42,18 @@ final class Scripts implements AutoCloseable {
         }
 
         /** Writes to its standard input, and leaves that open. */
-        Run type(byte[] input) throws IOException {
+        public Run type(byte[] input) throws IOException {
             process.getOutputStream().write(input);
             process.getOutputStream().flush();
             return this;
         }
 
-        Run type(String input) throws IOException {
+        public Run type(String input) throws IOException {
             return type(input.getBytes(UTF_8));
         }
 
         /** Ends its input, and waits for it. */
-        Run exits(int expected) throws IOException {
+        public Run exits(int expected) throws IOException {
             process.getOutputStream().close();
             int code = process.onExit()
                     .orTimeout(PATIENCE.toSeconds(), SECONDS)
@@ -84,12 +84,12 @@ final class Scripts implements AutoCloseable {
         }
     }
 
-    final Map<String, String> environment = new HashMap<>();
+    public final Map<String, String> environment = new HashMap<>();
 
     private final Path folder;
     private final List<ProcessHandle> started = new ArrayList<>();
 
-    Scripts(Path folder) {
+    public Scripts(Path folder) {
         assertThat(BIN)
                 .as("the distribution; build it with ./mvnw -DskipTests package")
                 .isDirectory();
@@ -119,7 +119,7 @@ final class Scripts implements AutoCloseable {
         return builder;
     }
 
-    Run start(String script, Object... words) throws IOException {
+    public Run start(String script, Object... words) throws IOException {
         Path out = Files.createTempFile(folder, "out", ".txt");
         Path err = Files.createTempFile(folder, "err", ".txt");
         Process process = command(script, words)

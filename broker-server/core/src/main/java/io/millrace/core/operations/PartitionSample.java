@@ -25,10 +25,10 @@ public record PartitionSample(int count, List<Named> first, List<Integer> missin
     }
 
     public List<Named> firstOf(Predicate<String> isShownTopic) {
-    return first.stream().filter(each -> isShownTopic.test(each.topic())).toList();
-}
+        return first.stream().filter(each -> isShownTopic.test(each.topic())).toList();
+    }
 
-static PartitionSample of(ClusterImage image, Predicate<Partition> fits, IntPredicate isSilent) {
+    static PartitionSample of(ClusterImage image, Predicate<Partition> fits, IntPredicate isSilent) {
         int count = 0;
         var first = new ArrayList<Named>();
         var missing = new TreeSet<Integer>();

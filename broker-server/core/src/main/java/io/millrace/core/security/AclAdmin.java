@@ -32,8 +32,6 @@ public final class AclAdmin {
         return check(rights, Operation.DESCRIBE).and(filter.check()).map(allowed -> matching(filter, changes.known()));
     }
 
-    
-
     public CompletableFuture<Outcome<Done>> create(Rights rights, List<Acl> acls, int timeoutMs) {
         List<AccessRecord.AclChanged> records = acls.stream()
                 .sorted(Comparator.comparing(Acl::allows))

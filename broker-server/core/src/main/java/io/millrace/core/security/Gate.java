@@ -64,16 +64,20 @@ public final class Gate {
     public boolean isNode(Caller caller) {
         boolean isNamed = !caller.user().equals(Caller.ANONYMOUS);
         boolean isLikeThisNode = caller.user().equals(protection.ownUser());
-        return switch (authorizer.judge(access.get(), caller, Operation.CLUSTER_ACTION, ResourceType.CLUSTER, ResourceType.CLUSTER_NAME)) {
+        return switch (authorizer.judge(
+                access.get(), caller, Operation.CLUSTER_ACTION, ResourceType.CLUSTER, ResourceType.CLUSTER_NAME)) {
             case GRANTED -> true;
             case OPEN -> isLikeThisNode || (isNamed && protection.namesByCertificate() && !authorizer.hasSuperUsers());
             case DENIED -> isLikeThisNode && isNamed;
         };
-        }
+    }
 
-/** {@link #isNode}, for a caller that has to be one. */
-public Outcome<Done> checkNode(Caller caller) {
-if (isNode(caller)) { return Done.OK; } if (access.get() == null) {
+    /** {@link #isNode}, for a caller that has to be one. */
+    public Outcome<Done> checkNode(Caller caller) {
+        if (isNode(caller)) {
+            return Done.OK;
+        }
+        if (access.get() == null) {
             return Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "This broker does not know the ACLs yet");
         }
         String reason = Text.quote(caller.principal()) + " may not act as a node. If it is one, add it to super.users";

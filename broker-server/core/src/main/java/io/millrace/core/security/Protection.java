@@ -2,6 +2,7 @@ package io.millrace.core.security;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.InvalidSettingException;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.SecuritySettings;
@@ -73,12 +74,14 @@ public final class Protection {
     }
 
     /** The listener's own limit; the node's applies to all its listeners together. */
-public int maxConnections() {
-    String key = BrokerSettings.MAX_CONNECTIONS.key();
-    return config.propertiesOf(name).nameOf(key).equals(key) ? Integer.MAX_VALUE : get(BrokerSettings.MAX_CONNECTIONS);
-}
+    public int maxConnections() {
+        String key = BrokerSettings.MAX_CONNECTIONS.key();
+        return config.propertiesOf(name).nameOf(key).equals(key)
+                ? Integer.MAX_VALUE
+                : get(BrokerSettings.MAX_CONNECTIONS);
+    }
 
-@Nullable
+    @Nullable
     ListenerSasl sasl() {
         return sasl;
     }

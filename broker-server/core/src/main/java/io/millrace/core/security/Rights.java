@@ -160,24 +160,24 @@ public final class Rights {
     }
 
     /** In the consumer protocol, whose assignments name the topics. */
-public Outcome<Done> toJoin(String groupId, Collection<String> topics) {
-    return onGroup(READ, groupId).flatMap(allowed -> onTopics(DESCRIBE, topics));
-}
+    public Outcome<Done> toJoin(String groupId, Collection<String> topics) {
+        return onGroup(READ, groupId).flatMap(allowed -> onTopics(DESCRIBE, topics));
+    }
 
-public Outcome<Done> toCommit(String groupId, Collection<String> topics) {
-    return onGroup(READ, groupId).flatMap(allowed -> onTopics(READ, topics));
-}
+    public Outcome<Done> toCommit(String groupId, Collection<String> topics) {
+        return onGroup(READ, groupId).flatMap(allowed -> onTopics(READ, topics));
+    }
 
-/** The empty id stands for no transaction. */
-public Outcome<Done> toWriteIn(String transactionalId) {
-    return transactionalId.isEmpty() ? Done.OK : onTransaction(WRITE, transactionalId);
-}
+    /** The empty id stands for no transaction. */
+    public Outcome<Done> toWriteIn(String transactionalId) {
+        return transactionalId.isEmpty() ? Done.OK : onTransaction(WRITE, transactionalId);
+    }
 
-public Outcome<Done> toCommitInTransaction(String transactionalId, String groupId) {
-    return onTransaction(WRITE, transactionalId).flatMap(allowed -> onGroup(READ, groupId));
-}
+    public Outcome<Done> toCommitInTransaction(String transactionalId, String groupId) {
+        return onTransaction(WRITE, transactionalId).flatMap(allowed -> onGroup(READ, groupId));
+    }
 
-/** For a producer id outside transactions. */
+    /** For a producer id outside transactions. */
     public Outcome<Done> toWriteIdempotently() {
         return !isLimited || authorizer.allowsSome(access.get(), caller, WRITE, ResourceType.TOPIC)
                 ? Done.OK
@@ -198,10 +198,10 @@ public Outcome<Done> toCommitInTransaction(String transactionalId, String groupI
     }
 
     public int operationsOnCluster() {
-    return mayOnCluster(DESCRIBE) ? operationsOn(ResourceType.CLUSTER, ResourceType.CLUSTER_NAME) : 0;
-}
+        return mayOnCluster(DESCRIBE) ? operationsOn(ResourceType.CLUSTER, ResourceType.CLUSTER_NAME) : 0;
+    }
 
-private Outcome<Done> check(Operation operation, ResourceType type, String name, ErrorCode error) {
+    private Outcome<Done> check(Operation operation, ResourceType type, String name, ErrorCode error) {
         if (may(operation, type, name)) {
             return Done.OK;
         }

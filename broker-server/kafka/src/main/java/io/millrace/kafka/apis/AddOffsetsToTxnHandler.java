@@ -22,8 +22,9 @@ final class AddOffsetsToTxnHandler implements Handler<AddOffsetsToTxnRequest> {
     public CompletableFuture<Reply> handle(AddOffsetsToTxnRequest request, Call call) {
         var writer = new Writer(
                 request.transactionalId(), new Producer(request.producerId(), request.producerEpoch()), true);
-        return call.rights().toCommitInTransaction(request.transactionalId(), request.groupId()).then(() -> core.groups()
-                .partitionOf(request.groupId()))
+        return call.rights()
+                .toCommitInTransaction(request.transactionalId(), request.groupId())
+                .then(() -> core.groups().partitionOf(request.groupId()))
                 .thenCompose(partition -> partition.isOk()
                         ? core.transactions().enlist(writer, Set.of(partition.value()))
                         : completedFuture(partition.<Done>refusal()))

@@ -1,7 +1,7 @@
 package io.millrace.kafka.apis;
 
-import static io.millrace.metadata.access.Operation.WRITE;
 import static io.millrace.metadata.access.Operation.CLUSTER_ACTION;
+import static io.millrace.metadata.access.Operation.WRITE;
 
 import io.millrace.core.BrokerCore;
 import io.millrace.core.coordinator.Done;
@@ -19,10 +19,10 @@ import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
 import io.millrace.storage.TopicPartition;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** Clients send the versions with one transaction. Kafka's brokers send the later ones to each other. */
@@ -46,10 +46,11 @@ final class AddPartitionsToTxnHandler implements Handler<AddPartitionsToTxnReque
                     .thenApply(results -> Reply.of(new AddPartitionsToTxnResponse().resultsByTopicV3AndBelow(results)));
         }
         Outcome<Done> allowed = call.rights().onCluster(CLUSTER_ACTION);
-if (!allowed.isOk()) {
-    return Reply.now(new AddPartitionsToTxnResponse().errorCode(allowed.error().kafkaCode()));
-}
-return Futures.map(request.transactions(), each -> {
+        if (!allowed.isOk()) {
+            return Reply.now(
+                    new AddPartitionsToTxnResponse().errorCode(allowed.error().kafkaCode()));
+        }
+        return Futures.map(request.transactions(), each -> {
                     var producer = new Producer(each.producerId(), each.producerEpoch());
                     return add(new Writer(each.transactionalId(), producer, !each.verifyOnly()), each.topics(), call)
                             .thenApply(results -> new AddPartitionsToTxnResult()
@@ -64,18 +65,23 @@ return Futures.map(request.transactions(), each -> {
         ClusterImage image = core.image();
         var partitions = new LinkedHashSet<PartitionId>();
         var refused = new HashMap<TopicPartition, Short>();
-Outcome<Done> allowed = call.rights().onTransaction(WRITE, writer.transactionalId());
-for (AddPartitionsToTxnTopic wanted : topics) {
-    Outcome<Topic> topic = allowed.flatMap(done -> TopicRef.named(wanted.name()).find(image, WRITE, call));
-    for (int index : wanted.partitions()) {
-        if (topic.isOk() && topic.value().partition(index) != null) {
-            partitions.add(new PartitionId(topic.value().id(), index));
-        } else {
-            refused.put(new TopicPartition(wanted.name(), index), (topic.isOk() ? ErrorCode.UNKNOWN_TOPIC_OR_PARTITION : topic.error()).kafkaCode());
+        Outcome<Done> allowed = call.rights().onTransaction(WRITE, writer.transactionalId());
+        for (AddPartitionsToTxnTopic wanted : topics) {
+            Outcome<Topic> topic =
+                    allowed.flatMap(done -> TopicRef.named(wanted.name()).find(image, WRITE, call));
+            for (int index : wanted.partitions()) {
+                if (topic.isOk() && topic.value().partition(index) != null) {
+                    partitions.add(new PartitionId(topic.value().id(), index));
+                } else {
+                    refused.put(
+                            new TopicPartition(wanted.name(), index),
+                            (topic.isOk() ? ErrorCode.UNKNOWN_TOPIC_OR_PARTITION : topic.error()).kafkaCode());
+                }
+            }
         }
-    }
-}
-CompletableFuture<Outcome<Done>> added = allowed.then(() -> refused.isEmpty() ? core.transactions().enlist(writer, partitions) : Errors.refused(ErrorCode.OPERATION_NOT_ATTEMPTED, "Another partition was refused."));
+        CompletableFuture<Outcome<Done>> added = allowed.then(() -> refused.isEmpty()
+                ? core.transactions().enlist(writer, partitions)
+                : Errors.refused(ErrorCode.OPERATION_NOT_ATTEMPTED, "Another partition was refused."));
         return added.thenApply(outcome -> topics.stream()
                 .map(topic -> result(topic, refused, Errors.code(outcome.error(), call)))
                 .toList());

@@ -23,7 +23,8 @@ final class AlterConfigsHandler implements Handler<AlterConfigsRequest> {
     @Override
     public CompletableFuture<Reply> handle(AlterConfigsRequest request, Call call) {
         return ConfigChanges.run(
-                        core, call.rights(),
+                        core,
+                        call.rights(),
                         request.resources(),
                         wanted -> translate(wanted, request.validateOnly()),
                         (wanted, outcome) -> new AlterConfigsResourceResponse()

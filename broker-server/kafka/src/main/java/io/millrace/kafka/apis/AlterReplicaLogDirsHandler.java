@@ -4,16 +4,19 @@ import static io.millrace.metadata.access.Operation.ALTER;
 
 import io.millrace.core.DirectoryUsage;
 import io.millrace.core.Storage;
+import io.millrace.core.coordinator.Done;
 import io.millrace.kafka.messages.AlterReplicaLogDirsRequest;
 import io.millrace.kafka.messages.AlterReplicaLogDirsResponse;
 import io.millrace.kafka.messages.AlterReplicaLogDirsResponse.AlterReplicaLogDirPartitionResult;
 import io.millrace.kafka.messages.AlterReplicaLogDirsResponse.AlterReplicaLogDirTopicResult;
 import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
 import io.millrace.storage.TopicPartition;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,9 +33,9 @@ final class AlterReplicaLogDirsHandler implements Handler<AlterReplicaLogDirsReq
     @Override
     public CompletableFuture<Reply> handle(AlterReplicaLogDirsRequest request, Call call) {
         Outcome<Done> allowed = call.rights().onCluster(ALTER);
-return allowed.isOk()
-    ? storage.describe().thenApply(directories -> Reply.of(answer(request, judgeBy(directories))))
-    : Reply.now(answer(request, wish -> allowed.error()));
+        return allowed.isOk()
+                ? storage.describe().thenApply(directories -> Reply.of(answer(request, judgeBy(directories))))
+                : Reply.now(answer(request, wish -> allowed.error()));
     }
 
     private static Function<Wish, ErrorCode> judgeBy(List<DirectoryUsage> directories) {
@@ -44,17 +47,20 @@ return allowed.isOk()
             directory.replicas().forEach(replica -> homes.put(replica.name(), path));
         }
         return wish -> verdict(wish, paths.contains(wish.directory()), homes.get(wish.replica()));
-}
+    }
 
-private static AlterReplicaLogDirsResponse answer(AlterReplicaLogDirsRequest request, Function<Wish, ErrorCode> judge) {
-return new AlterReplicaLogDirsResponse()
+    private static AlterReplicaLogDirsResponse answer(
+            AlterReplicaLogDirsRequest request, Function<Wish, ErrorCode> judge) {
+        return new AlterReplicaLogDirsResponse()
                 .results(ByTopic.items(
                         wishes(request),
                         wish -> wish.replica().topic(),
                         (topic, wishes) -> new AlterReplicaLogDirTopicResult()
                                 .topicName(topic)
                                 .partitions(wishes.stream()
-                                        .map(wish -> new AlterReplicaLogDirPartitionResult().partitionIndex(wish.replica().partition()).errorCode(judge.apply(wish).kafkaCode()))
+                                        .map(wish -> new AlterReplicaLogDirPartitionResult()
+                                                .partitionIndex(wish.replica().partition())
+                                                .errorCode(judge.apply(wish).kafkaCode()))
                                         .toList())));
     }
 
@@ -65,8 +71,14 @@ return new AlterReplicaLogDirsResponse()
                                 .map(index -> new Wish(new TopicPartition(topic.name(), index), directory.path()))));
     }
 
-    private static ErrorCode verdict( Wish wish, boolean isKnownDirectory, @Nullable String home) { if (!isKnownDirectory) { return ErrorCode.LOG_DIR_NOT_FOUND; } if (home == null) {
+    private static ErrorCode verdict(Wish wish, boolean isKnownDirectory, @Nullable String home) {
+        if (!isKnownDirectory) {
+            return ErrorCode.LOG_DIR_NOT_FOUND;
+        }
+        if (home == null) {
             // Kafka's tool asks again until the reassignment has made the replica.
-            return ErrorCode.REPLICA_NOT_AVAILABLE; } return home.equals(wish.directory()) ? ErrorCode.NONE : ErrorCode.POLICY_VIOLATION;
+            return ErrorCode.REPLICA_NOT_AVAILABLE;
+        }
+        return home.equals(wish.directory()) ? ErrorCode.NONE : ErrorCode.POLICY_VIOLATION;
     }
 }

@@ -1,32 +1,28 @@
 package io.millrace.kafka.apis;
 
-import io.millrace.kafka.messages.DescribeClientQuotasRequest;
-import io.millrace.kafka.messages.AlterClientQuotasRequest;
-import io.millrace.kafka.messages.DescribeAclsRequest;
-import io.millrace.kafka.messages.DescribeUserScramCredentialsRequest;
-import io.millrace.kafka.messages.SaslHandshakeRequest;
-import io.millrace.kafka.messages.AlterUserScramCredentialsRequest;
-import io.millrace.kafka.messages.DeleteAclsRequest;
-import io.millrace.kafka.messages.CreateAclsRequest;
-import io.millrace.kafka.messages.SaslAuthenticateRequest;
-import io.millrace.core.security.Security;
-
 import io.millrace.core.BrokerCore;
+import io.millrace.core.security.Security;
 import io.millrace.kafka.messages.AddOffsetsToTxnRequest;
 import io.millrace.kafka.messages.AddPartitionsToTxnRequest;
 import io.millrace.kafka.messages.AddRaftVoterRequest;
+import io.millrace.kafka.messages.AlterClientQuotasRequest;
 import io.millrace.kafka.messages.AlterConfigsRequest;
 import io.millrace.kafka.messages.AlterPartitionReassignmentsRequest;
 import io.millrace.kafka.messages.AlterReplicaLogDirsRequest;
+import io.millrace.kafka.messages.AlterUserScramCredentialsRequest;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ApiVersionsRequest;
 import io.millrace.kafka.messages.ConsumerGroupDescribeRequest;
 import io.millrace.kafka.messages.ConsumerGroupHeartbeatRequest;
+import io.millrace.kafka.messages.CreateAclsRequest;
 import io.millrace.kafka.messages.CreatePartitionsRequest;
 import io.millrace.kafka.messages.CreateTopicsRequest;
+import io.millrace.kafka.messages.DeleteAclsRequest;
 import io.millrace.kafka.messages.DeleteGroupsRequest;
 import io.millrace.kafka.messages.DeleteRecordsRequest;
 import io.millrace.kafka.messages.DeleteTopicsRequest;
+import io.millrace.kafka.messages.DescribeAclsRequest;
+import io.millrace.kafka.messages.DescribeClientQuotasRequest;
 import io.millrace.kafka.messages.DescribeClusterRequest;
 import io.millrace.kafka.messages.DescribeConfigsRequest;
 import io.millrace.kafka.messages.DescribeGroupsRequest;
@@ -35,6 +31,7 @@ import io.millrace.kafka.messages.DescribeProducersRequest;
 import io.millrace.kafka.messages.DescribeQuorumRequest;
 import io.millrace.kafka.messages.DescribeTopicPartitionsRequest;
 import io.millrace.kafka.messages.DescribeTransactionsRequest;
+import io.millrace.kafka.messages.DescribeUserScramCredentialsRequest;
 import io.millrace.kafka.messages.ElectLeadersRequest;
 import io.millrace.kafka.messages.EndTxnRequest;
 import io.millrace.kafka.messages.FetchRequest;
@@ -56,6 +53,8 @@ import io.millrace.kafka.messages.OffsetFetchRequest;
 import io.millrace.kafka.messages.OffsetForLeaderEpochRequest;
 import io.millrace.kafka.messages.ProduceRequest;
 import io.millrace.kafka.messages.RemoveRaftVoterRequest;
+import io.millrace.kafka.messages.SaslAuthenticateRequest;
+import io.millrace.kafka.messages.SaslHandshakeRequest;
 import io.millrace.kafka.messages.SyncGroupRequest;
 import io.millrace.kafka.messages.TxnOffsetCommitRequest;
 import io.millrace.kafka.messages.UnregisterBrokerRequest;
@@ -112,7 +111,8 @@ public final class ApiTable {
         serveReplicas(core);
         serveGroups(core);
         serveTransactions(core);
-serveSecurity(core.security()); }
+        serveSecurity(core.security());
+    }
 
     /** Throws {@link ProtocolException} for a request that is malformed or not served. */
     public CompletableFuture<Reply> dispatch(Call call) {
@@ -121,9 +121,9 @@ serveSecurity(core.security()); }
             throw new ProtocolException("API " + call.apiKey() + " is not served");
         }
         if (!call.signIn().admits(api.key(), call)) {
-    return CompletableFuture.completedFuture(Reply.HANG_UP);
-}
-if (call.version() >= api.key().minVersion()
+            return CompletableFuture.completedFuture(Reply.HANG_UP);
+        }
+        if (call.version() >= api.key().minVersion()
                 && call.version() <= api.key().maxVersion()) {
             return api.start(call);
         }
@@ -183,21 +183,21 @@ if (call.version() >= api.key().minVersion()
     }
 
     private void serveSecurity(Security security) {
-    serve(ApiKey.SASL_HANDSHAKE, SaslHandshakeRequest::read, SignIn::handshake);
-    serve(ApiKey.SASL_AUTHENTICATE, SaslAuthenticateRequest::read, SignIn::authenticate);
-    var acls = new AclHandlers(security.acls());
-    serve(ApiKey.DESCRIBE_ACLS, DescribeAclsRequest::read, acls::describe);
-    serve(ApiKey.CREATE_ACLS, CreateAclsRequest::read, acls::create);
-    serve(ApiKey.DELETE_ACLS, DeleteAclsRequest::read, acls::delete);
-    var credentials = new CredentialHandlers(security.credentials());
-    serve(ApiKey.DESCRIBE_USER_SCRAM_CREDENTIALS, DescribeUserScramCredentialsRequest::read, credentials::describe);
-    serve(ApiKey.ALTER_USER_SCRAM_CREDENTIALS, AlterUserScramCredentialsRequest::read, credentials::alter);
-    var quotas = new QuotaHandlers(security.quotaAdmin());
-    serve(ApiKey.DESCRIBE_CLIENT_QUOTAS, DescribeClientQuotasRequest::read, quotas::describe);
-    serve(ApiKey.ALTER_CLIENT_QUOTAS, AlterClientQuotasRequest::read, quotas::alter);
-}
+        serve(ApiKey.SASL_HANDSHAKE, SaslHandshakeRequest::read, SignIn::handshake);
+        serve(ApiKey.SASL_AUTHENTICATE, SaslAuthenticateRequest::read, SignIn::authenticate);
+        var acls = new AclHandlers(security.acls());
+        serve(ApiKey.DESCRIBE_ACLS, DescribeAclsRequest::read, acls::describe);
+        serve(ApiKey.CREATE_ACLS, CreateAclsRequest::read, acls::create);
+        serve(ApiKey.DELETE_ACLS, DeleteAclsRequest::read, acls::delete);
+        var credentials = new CredentialHandlers(security.credentials());
+        serve(ApiKey.DESCRIBE_USER_SCRAM_CREDENTIALS, DescribeUserScramCredentialsRequest::read, credentials::describe);
+        serve(ApiKey.ALTER_USER_SCRAM_CREDENTIALS, AlterUserScramCredentialsRequest::read, credentials::alter);
+        var quotas = new QuotaHandlers(security.quotaAdmin());
+        serve(ApiKey.DESCRIBE_CLIENT_QUOTAS, DescribeClientQuotasRequest::read, quotas::describe);
+        serve(ApiKey.ALTER_CLIENT_QUOTAS, AlterClientQuotasRequest::read, quotas::alter);
+    }
 
-private <Q> void serve(ApiKey key, Decoder<Q> decoder, Handler<Q> handler) {
+    private <Q> void serve(ApiKey key, Decoder<Q> decoder, Handler<Q> handler) {
         apis.put(key.id(), new Api<>(key, decoder, handler));
     }
 

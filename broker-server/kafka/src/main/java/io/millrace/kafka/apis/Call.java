@@ -3,12 +3,16 @@ package io.millrace.kafka.apis;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.core.BrokerCore;
 import io.millrace.core.groups.Client;
+import io.millrace.core.security.Meter;
+import io.millrace.core.security.Rights;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.RequestHeader;
 import io.millrace.kafka.messages.ResponseHeader;
 import io.millrace.kafka.wire.WireReader;
 import io.millrace.kafka.wire.WireWriter;
+import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.runtime.Loop;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
@@ -21,24 +25,24 @@ import org.jspecify.annotations.Nullable;
 public final class Call {
     private static final int NO_HEADER = -1;
 
-
     private final WireReader in;
     private final SignIn signIn;
     private final Loop loop;
     private final short apiKey;
     private final int correlationId;
-private final int frameBytes;
+    private final int frameBytes;
     private short version;
     private int replyHeaderVersion;
-private int throttleMs;
+    private int throttleMs;
     private String clientId = "";
     private @Nullable Future<?> wait;
 
     /** {@code frame} holds at least the three fields that every header starts with. */
-    public Call(ByteBuffer frame, SignIn signIn, Loop loop) { this.signIn = signIn;
+    public Call(ByteBuffer frame, SignIn signIn, Loop loop) {
+        this.signIn = signIn;
         this.loop = loop;
         frameBytes = frame.remaining();
-in = new WireReader(frame);
+        in = new WireReader(frame);
         var start = new WireReader(frame.duplicate());
         apiKey = start.int16();
         version = start.int16();
@@ -50,7 +54,9 @@ in = new WireReader(frame);
         ByteBuf buffer = allocator.ioBuffer();
         try {
             var out = new WireWriter(buffer);
-            if (replyHeaderVersion != NO_HEADER) { new ResponseHeader().correlationId(correlationId).write(out, replyHeaderVersion); }
+            if (replyHeaderVersion != NO_HEADER) {
+                new ResponseHeader().correlationId(correlationId).write(out, replyHeaderVersion);
+            }
             requireNonNull(reply.body()).write(out, version);
             return out.finish();
         } catch (RuntimeException e) {
@@ -66,13 +72,13 @@ in = new WireReader(frame);
     }
 
     /** How long the connection's next request must wait. It is given out once. */
-public int takeThrottleMs() {
-    int taken = throttleMs;
-    throttleMs = 0;
-    return taken;
-}
+    public int takeThrottleMs() {
+        int taken = throttleMs;
+        throttleMs = 0;
+        return taken;
+    }
 
-/** The client has gone. */
+    /** The client has gone. */
     public void abandon() {
         if (wait != null) {
             wait.cancel(false);
@@ -97,37 +103,38 @@ public int takeThrottleMs() {
     }
 
     void replyWithoutHeader() {
-    replyHeaderVersion = NO_HEADER;
-}
+        replyHeaderVersion = NO_HEADER;
+    }
 
-/** Call it on the loop. */
-void throttle(int forMs) {
-    throttleMs = forMs;
-}
+    /** Call it on the loop. */
+    void throttle(int forMs) {
+        throttleMs = forMs;
+    }
 
-/** Null if the caller has no such quota. */
-@Nullable Meter meter(QuotaKind kind, BrokerCore core) {
-    return core.security().quotas().meterOf(kind, rights().caller(), clientId, loop.nowMs());
-}
+    /** Null if the caller has no such quota. */
+    @Nullable
+    Meter meter(QuotaKind kind, BrokerCore core) {
+        return core.security().quotas().meterOf(kind, rights().caller(), clientId, loop.nowMs());
+    }
 
-SignIn signIn() {
-    return signIn;
-}
+    SignIn signIn() {
+        return signIn;
+    }
 
-/** Once a connection has them, they are the same user's for good, so any thread may ask. */
-Rights rights() {
-    return requireNonNull(signIn.session().rights());
-}
+    /** Once a connection has them, they are the same user's for good, so any thread may ask. */
+    Rights rights() {
+        return requireNonNull(signIn.session().rights());
+    }
 
-short apiKey() {
+    short apiKey() {
         return apiKey;
     }
 
     int frameBytes() {
-    return frameBytes;
-}
+        return frameBytes;
+    }
 
-short version() {
+    short version() {
         return version;
     }
 
@@ -136,7 +143,8 @@ short version() {
     }
 
     /** Its host has a leading slash, as Kafka's tools show it. */
-Client client() { return new Client(clientId, "/" + signIn.session().host());
+    Client client() {
+        return new Client(clientId, "/" + signIn.session().host());
     }
 
     Loop loop() {

@@ -54,23 +54,28 @@ final class ClassicGroupHandlers {
                 protocols,
                 call.version() >= FIRST_JOIN_THAT_TAKES_ID_FIRST,
                 call.version() >= FIRST_JOIN_THAT_SKIPS_ASSIGNMENT);
-        return call.rights().onGroup(READ, request.groupId()).then(() -> groups.join(request.groupId(), join)).thenApply(outcome -> {
-            if (!outcome.isOk()) {
-                return Reply.of(notJoined(outcome.error(), request.memberId(), call));
-            }
-            Joined joined = outcome.value();
-            return Reply.of(
-                    joined.isAdmitted()
-                            ? joined(joined)
-                            : notJoined(ErrorCode.MEMBER_ID_REQUIRED, joined.memberId(), call));
-        });
+        return call.rights()
+                .onGroup(READ, request.groupId())
+                .then(() -> groups.join(request.groupId(), join))
+                .thenApply(outcome -> {
+                    if (!outcome.isOk()) {
+                        return Reply.of(notJoined(outcome.error(), request.memberId(), call));
+                    }
+                    Joined joined = outcome.value();
+                    return Reply.of(
+                            joined.isAdmitted()
+                                    ? joined(joined)
+                                    : notJoined(ErrorCode.MEMBER_ID_REQUIRED, joined.memberId(), call));
+                });
     }
 
     CompletableFuture<Reply> sync(SyncGroupRequest request, Call call) {
         var assignments = new HashMap<String, ByteString>();
         request.assignments().forEach(each -> assignments.put(each.memberId(), ByteString.copyFrom(each.assignment())));
         var member = new Membership(request.memberId(), request.groupInstanceId(), request.generationId());
-        return call.rights().onGroup(READ, request.groupId()).then(() -> groups.sync(
+        return call.rights()
+                .onGroup(READ, request.groupId())
+                .then(() -> groups.sync(
                         request.groupId(),
                         new SyncRequest(member, request.protocolType(), request.protocolName(), assignments)))
                 .thenApply(outcome -> Reply.of(
@@ -84,7 +89,9 @@ final class ClassicGroupHandlers {
 
     CompletableFuture<Reply> heartbeat(HeartbeatRequest request, Call call) {
         var member = new Membership(request.memberId(), request.groupInstanceId(), request.generationId());
-        return call.rights().onGroup(READ, request.groupId()).then(() -> groups.heartbeat(request.groupId(), member))
+        return call.rights()
+                .onGroup(READ, request.groupId())
+                .then(() -> groups.heartbeat(request.groupId(), member))
                 .thenApply(outcome -> Reply.of(new HeartbeatResponse().errorCode(Errors.code(outcome.error(), call))));
     }
 
@@ -95,19 +102,22 @@ final class ClassicGroupHandlers {
                 : request.members().stream()
                         .map(each -> new Membership(each.memberId(), each.groupInstanceId(), -1))
                         .toList();
-        return call.rights().onGroup(READ, request.groupId()).then(() -> groups.leave(request.groupId(), leavers)).thenApply(outcome -> {
-            if (!outcome.isOk() || isSingle) {
-                ErrorCode error = outcome.isOk() ? outcome.value().get(0) : outcome.error();
-                return Reply.of(new LeaveGroupResponse().errorCode(error.kafkaCode()));
-            }
-            return Reply.of(new LeaveGroupResponse()
-                    .members(IntStream.range(0, leavers.size())
-                            .mapToObj(i -> new MemberResponse()
-                                    .memberId(leavers.get(i).memberId())
-                                    .groupInstanceId(leavers.get(i).instanceId())
-                                    .errorCode(outcome.value().get(i).kafkaCode()))
-                            .toList()));
-        });
+        return call.rights()
+                .onGroup(READ, request.groupId())
+                .then(() -> groups.leave(request.groupId(), leavers))
+                .thenApply(outcome -> {
+                    if (!outcome.isOk() || isSingle) {
+                        ErrorCode error = outcome.isOk() ? outcome.value().get(0) : outcome.error();
+                        return Reply.of(new LeaveGroupResponse().errorCode(error.kafkaCode()));
+                    }
+                    return Reply.of(new LeaveGroupResponse()
+                            .members(IntStream.range(0, leavers.size())
+                                    .mapToObj(i -> new MemberResponse()
+                                            .memberId(leavers.get(i).memberId())
+                                            .groupInstanceId(leavers.get(i).instanceId())
+                                            .errorCode(outcome.value().get(i).kafkaCode()))
+                                    .toList()));
+                });
     }
 
     private static JoinGroupResponse joined(Joined joined) {

@@ -13,8 +13,6 @@ import org.jspecify.annotations.Nullable;
 record ClusterView(ClusterImage image, String listenerName) {
     record Node(int id, String host, int port, @Nullable String rack, boolean isFenced) {}
 
-    
-
     /** Fenced ones too. */
     List<Node> nodes() {
         return image.brokers().stream()

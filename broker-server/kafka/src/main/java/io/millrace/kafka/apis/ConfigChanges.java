@@ -1,13 +1,13 @@
 package io.millrace.kafka.apis;
 
 import static io.millrace.metadata.access.Operation.ALTER_CONFIGS;
-
 import static java.util.function.Function.identity;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.millrace.core.BrokerCore;
 import io.millrace.core.ConfigAdmin.Alteration;
+import io.millrace.core.security.Rights;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ConfigResource;
@@ -19,13 +19,13 @@ import java.util.function.Function;
 
 /** Runs a request that alters the configs of many resources, each of which succeeds or fails alone. */
 final class ConfigChanges {
-    
 
     private ConfigChanges() {}
 
     /** A resource that is named more than once is left alone. */
     static <T, R> CompletableFuture<List<R>> run(
-            BrokerCore core, Rights rights,
+            BrokerCore core,
+            Rights rights,
             List<T> items,
             Function<T, Outcome<Alteration>> translate,
             BiFunction<T, Outcome<?>, R> toResult) {
@@ -40,9 +40,12 @@ final class ConfigChanges {
                     .flatMap(alteration -> mentions.getOrDefault(alteration.resource(), 0L) > 1
                             ? Outcome.refused(
                                     ErrorCode.INVALID_REQUEST, "The request names this resource more than once.")
-                            : rights.onConfigs(ALTER_CONFIGS, alteration.resource()).and(Outcome.ok(alteration)));
+                            : rights.onConfigs(ALTER_CONFIGS, alteration.resource())
+                                    .and(Outcome.ok(alteration)));
             return wanted.isOk()
-                    ? core.configs().alter(wanted.value(), Handler.DEFAULT_TIMEOUT_MS).thenApply(done -> toResult.apply(item, done))
+                    ? core.configs()
+                            .alter(wanted.value(), Handler.DEFAULT_TIMEOUT_MS)
+                            .thenApply(done -> toResult.apply(item, done))
                     : CompletableFuture.completedFuture(toResult.apply(item, wanted));
         });
     }

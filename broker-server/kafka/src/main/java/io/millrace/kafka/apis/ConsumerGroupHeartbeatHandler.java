@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.millrace.core.groups.ConsumerHeartbeat;
 import io.millrace.core.groups.Groups;
 import io.millrace.core.groups.Membership;
@@ -39,8 +41,12 @@ final class ConsumerGroupHeartbeatHandler implements Handler<ConsumerGroupHeartb
                 topics == null ? null : Set.copyOf(topics),
                 request.subscribedTopicRegex(),
                 request.serverAssignor(),
-                owned(request.topicPartitions()), call.rights().limitedCaller());
-        return call.rights().toJoin(request.groupId(), requireNonNullElse(topics, List.of())).then(() -> groups.heartbeat(request.groupId(), beat)).thenApply(outcome -> Reply.of(response(outcome)));
+                owned(request.topicPartitions()),
+                call.rights().limitedCaller());
+        return call.rights()
+                .toJoin(request.groupId(), requireNonNullElse(topics, List.of()))
+                .then(() -> groups.heartbeat(request.groupId(), beat))
+                .thenApply(outcome -> Reply.of(response(outcome)));
     }
 
     private static @Nullable Set<PartitionId> owned(

@@ -25,7 +25,9 @@ final class CreatePartitionsHandler implements Handler<CreatePartitionsRequest> 
         return TopicChanges.run(
                         request.topics(),
                         CreatePartitionsTopic::name,
-                        topic -> call.rights().onTopic(ALTER, topic.name()).then(() -> grow(topic, request.validateOnly(), request.timeoutMs())),
+                        topic -> call.rights()
+                                .onTopic(ALTER, topic.name())
+                                .then(() -> grow(topic, request.validateOnly(), request.timeoutMs())),
                         (topic, outcome) -> new CreatePartitionsTopicResult()
                                 .name(topic.name())
                                 .errorCode(Errors.code(outcome.error(), call))

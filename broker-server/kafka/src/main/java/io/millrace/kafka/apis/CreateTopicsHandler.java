@@ -1,7 +1,7 @@
 package io.millrace.kafka.apis;
 
 import static io.millrace.metadata.access.Operation.DESCRIBE_CONFIGS;
-import io.millrace.metadata.access.ResourceType;
+import static java.util.Map.entry;
 
 import io.millrace.core.BrokerCore;
 import io.millrace.core.CreatedTopic;
@@ -15,6 +15,7 @@ import io.millrace.kafka.messages.CreateTopicsResponse.CreatableTopicConfigs;
 import io.millrace.kafka.messages.CreateTopicsResponse.CreatableTopicResult;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
+import io.millrace.metadata.access.ResourceType;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -38,7 +39,8 @@ final class CreateTopicsHandler implements Handler<CreateTopicsRequest> {
         return TopicChanges.run(
                         request.topics(),
                         CreatableTopic::name,
-                        topic -> call.rights().toCreateTopic(topic.name()).then(() -> create(topic, request)), (topic, outcome) -> result(topic.name(), outcome, call).name(topic.name()))
+                        topic -> call.rights().toCreateTopic(topic.name()).then(() -> create(topic, request)),
+                        (topic, outcome) -> result(topic.name(), outcome, call).name(topic.name()))
                 .thenApply(results -> Reply.of(new CreateTopicsResponse().topics(results)));
     }
 
@@ -73,9 +75,9 @@ final class CreateTopicsHandler implements Handler<CreateTopicsRequest> {
         }
         CreatedTopic created = outcome.value();
         if (!call.rights().may(DESCRIBE_CONFIGS, ResourceType.TOPIC, name)) {
-    return result.topicId(created.id()).topicConfigErrorCode(ErrorCode.TOPIC_AUTHORIZATION_FAILED.kafkaCode());
-}
-return result.topicId(created.id())
+            return result.topicId(created.id()).topicConfigErrorCode(ErrorCode.TOPIC_AUTHORIZATION_FAILED.kafkaCode());
+        }
+        return result.topicId(created.id())
                 .numPartitions(created.partitions())
                 .replicationFactor((short) created.replicationFactor())
                 .configs(created.config().entries().stream()

@@ -2,6 +2,7 @@ package io.millrace.kafka.apis;
 
 import io.millrace.core.BrokerCore;
 import io.millrace.core.DeletedTopic;
+import io.millrace.core.security.Rights;
 import io.millrace.kafka.messages.DeleteTopicsRequest;
 import io.millrace.kafka.messages.DeleteTopicsResponse;
 import io.millrace.kafka.messages.DeleteTopicsResponse.DeletableTopicResult;
@@ -43,8 +44,9 @@ final class DeleteTopicsHandler implements Handler<DeleteTopicsRequest> {
             return Errors.refused(ErrorCode.INVALID_REQUEST, "Give either a topic's name or its id.");
         }
         return name == null
-                ? rights.toDeleteTopic(target.id(), core.image()).then(() -> core.topics().delete(target.id(), timeoutMs))
-: rights.toDeleteTopic(name).then(() -> core.topics().delete(name, timeoutMs));
+                ? rights.toDeleteTopic(target.id(), core.image())
+                        .then(() -> core.topics().delete(target.id(), timeoutMs))
+                : rights.toDeleteTopic(name).then(() -> core.topics().delete(name, timeoutMs));
     }
 
     private static DeletableTopicResult result(Target target, Outcome<DeletedTopic> outcome, Call call) {

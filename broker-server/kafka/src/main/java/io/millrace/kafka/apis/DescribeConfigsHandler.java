@@ -1,7 +1,7 @@
 package io.millrace.kafka.apis;
 
 import static io.millrace.metadata.access.Operation.DESCRIBE_CONFIGS;
-
+import static java.util.Map.entry;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.BrokerCore;
@@ -56,8 +56,10 @@ final class DescribeConfigsHandler implements Handler<DescribeConfigsRequest> {
                     ? Outcome.refused(
                             ErrorCode.POLICY_VIOLATION, "The reply is full; describe fewer resources at once.")
                     : ConfigCodes.resource(wanted.resourceType(), wanted.resourceName())
-                            .flatMap(resource -> call.rights().onConfigs(DESCRIBE_CONFIGS, resource).and(Outcome.ok(resource)))
-.flatMap(resource -> core.configs()
+                            .flatMap(resource -> call.rights()
+                                    .onConfigs(DESCRIBE_CONFIGS, resource)
+                                    .and(Outcome.ok(resource)))
+                            .flatMap(resource -> core.configs()
                                     .describe(resource, requireNonNullElse(wanted.configurationKeys(), List.of())));
             return new DescribeConfigsResult()
                     .resourceType(wanted.resourceType())

@@ -1,16 +1,17 @@
 package io.millrace.kafka.apis;
 
 import static io.millrace.metadata.access.Operation.DESCRIBE;
-
 import static java.util.stream.Collectors.toSet;
 
 import io.millrace.core.DirectoryUsage;
 import io.millrace.core.Storage;
+import io.millrace.core.coordinator.Done;
 import io.millrace.kafka.messages.DescribeLogDirsRequest;
 import io.millrace.kafka.messages.DescribeLogDirsResponse;
 import io.millrace.kafka.messages.DescribeLogDirsResponse.DescribeLogDirsPartition;
 import io.millrace.kafka.messages.DescribeLogDirsResponse.DescribeLogDirsResult;
 import io.millrace.kafka.messages.DescribeLogDirsResponse.DescribeLogDirsTopic;
+import io.millrace.metadata.Outcome;
 import io.millrace.replication.ReplicaUsage;
 import io.millrace.storage.DiskSpace;
 import io.millrace.storage.TopicPartition;
@@ -27,10 +28,12 @@ final class DescribeLogDirsHandler implements Handler<DescribeLogDirsRequest> {
     @Override
     public CompletableFuture<Reply> handle(DescribeLogDirsRequest request, Call call) {
         Outcome<Done> allowed = call.rights().onCluster(DESCRIBE);
-if (!allowed.isOk()) {
-    return Reply.now(new DescribeLogDirsResponse().errorCode(allowed.error().kafkaCode()));
-}
-Predicate<TopicPartition> isWanted = wanted(request).and(name -> call.rights().seesTopic(name.topic()));
+        if (!allowed.isOk()) {
+            return Reply.now(
+                    new DescribeLogDirsResponse().errorCode(allowed.error().kafkaCode()));
+        }
+        Predicate<TopicPartition> isWanted =
+                wanted(request).and(name -> call.rights().seesTopic(name.topic()));
         return storage.describe()
                 .thenApply(directories -> Reply.of(new DescribeLogDirsResponse()
                         .results(directories.stream()

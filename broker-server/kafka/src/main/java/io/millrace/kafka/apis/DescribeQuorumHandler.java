@@ -1,12 +1,12 @@
 package io.millrace.kafka.apis;
 
 import static io.millrace.metadata.access.Operation.DESCRIBE;
-
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.BrokerCore;
 import io.millrace.core.QuorumStatus;
 import io.millrace.core.QuorumStatus.Member;
+import io.millrace.core.coordinator.Done;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.kafka.messages.DescribeQuorumRequest;
 import io.millrace.kafka.messages.DescribeQuorumResponse;
@@ -36,10 +36,10 @@ final class DescribeQuorumHandler implements Handler<DescribeQuorumRequest> {
     @Override
     public CompletableFuture<Reply> handle(DescribeQuorumRequest request, Call call) {
         Outcome<Done> allowed = call.rights().onCluster(DESCRIBE);
-if (!allowed.isOk()) {
-    return Reply.now(response(allowed.refusal()));
-}
-boolean namesMetadataLog = request.topics().size() == 1
+        if (!allowed.isOk()) {
+            return Reply.now(response(allowed.refusal()));
+        }
+        boolean namesMetadataLog = request.topics().size() == 1
                 && request.topics().get(0).topicName().equals(METADATA_TOPIC)
                 && request.topics().get(0).partitions().size() == 1
                 && request.topics().get(0).partitions().get(0).partitionIndex() == 0;

@@ -1,7 +1,6 @@
 package io.millrace.kafka.apis;
 
 import static io.millrace.metadata.access.Operation.DESCRIBE;
-import io.millrace.metadata.access.ResourceType;
 
 import io.millrace.core.BrokerCore;
 import io.millrace.core.coordinator.InternalTopic;
@@ -14,6 +13,7 @@ import io.millrace.kafka.messages.DescribeTopicPartitionsResponse.DescribeTopicP
 import io.millrace.kafka.messages.DescribeTopicPartitionsResponse.DescribeTopicPartitionsResponseTopic;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
+import io.millrace.metadata.access.ResourceType;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import java.util.ArrayList;
@@ -45,7 +45,10 @@ final class DescribeTopicPartitionsHandler implements Handler<DescribeTopicParti
                             .toList()));
         }
         if (names.isEmpty()) {
-            cluster.image().topics().stream().map(Topic::name).filter(call.rights()::seesTopic).forEach(names::add);
+            cluster.image().topics().stream()
+                    .map(Topic::name)
+                    .filter(call.rights()::seesTopic)
+                    .forEach(names::add);
         }
         int maxLimit = core.config().get(BrokerSettings.MAX_REQUEST_PARTITION_SIZE_LIMIT);
         int limit = Math.max(1, Math.min(request.responsePartitionLimit(), maxLimit));
@@ -70,7 +73,8 @@ final class DescribeTopicPartitionsHandler implements Handler<DescribeTopicParti
             int count = found.value().partitionCount();
             int first = name.equals(start.topicName()) ? Math.min(start.partitionIndex(), count) : 0;
             int end = first + Math.min(room, count - first);
-            topics.add(describe(found.value(), first, end, cluster).topicAuthorizedOperations(call.rights().operationsOn(ResourceType.TOPIC, name)));
+            topics.add(describe(found.value(), first, end, cluster)
+                    .topicAuthorizedOperations(call.rights().operationsOn(ResourceType.TOPIC, name)));
             room -= end - first;
             if (end < count) {
                 return response.nextCursor(cursor(name, end));
@@ -84,7 +88,6 @@ final class DescribeTopicPartitionsHandler implements Handler<DescribeTopicParti
                 .name(topic.name())
                 .topicId(topic.id())
                 .isInternal(InternalTopic.isInternal(topic.name()))
-                
                 .partitions(IntStream.range(first, end)
                         .mapToObj(index ->
                                 describe(topic.partitions().get(index), cluster).partitionIndex(index))

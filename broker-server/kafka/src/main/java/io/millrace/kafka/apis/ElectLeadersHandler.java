@@ -1,12 +1,12 @@
 package io.millrace.kafka.apis;
 
 import static io.millrace.metadata.access.Operation.ALTER;
-
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.core.BrokerCore;
 import io.millrace.core.ElectionType;
 import io.millrace.core.coordinator.Done;
+import io.millrace.core.security.Rights;
 import io.millrace.kafka.messages.ElectLeadersRequest;
 import io.millrace.kafka.messages.ElectLeadersResponse;
 import io.millrace.kafka.messages.ElectLeadersResponse.PartitionResult;
@@ -36,11 +36,15 @@ final class ElectLeadersHandler implements Handler<ElectLeadersRequest> {
     @Override
     public CompletableFuture<Reply> handle(ElectLeadersRequest request, Call call) {
         List<TopicPartition> named = named(request);
-        CompletableFuture<Outcome<Map<TopicPartition, Outcome<Done>>>> election = call.rights().onCluster(ALTER).then(() -> switch (request.electionType()) {
-            case PREFERRED -> core.replicaAdmin().elect(ElectionType.PREFERRED, named, request.timeoutMs());
-            case UNCLEAN -> core.replicaAdmin().elect(ElectionType.UNCLEAN, named, request.timeoutMs());
-            default ->
-                Errors.refused(ErrorCode.INVALID_REQUEST, "There is no election type " + request.electionType() + "."); });
+        CompletableFuture<Outcome<Map<TopicPartition, Outcome<Done>>>> election = call.rights()
+                .onCluster(ALTER)
+                .then(() -> switch (request.electionType()) {
+                    case PREFERRED -> core.replicaAdmin().elect(ElectionType.PREFERRED, named, request.timeoutMs());
+                    case UNCLEAN -> core.replicaAdmin().elect(ElectionType.UNCLEAN, named, request.timeoutMs());
+                    default ->
+                        Errors.refused(
+                                ErrorCode.INVALID_REQUEST, "There is no election type " + request.electionType() + ".");
+                });
         return election.thenApplyAsync(
                 outcome -> Reply.of(
                         outcome.isOk()
@@ -72,7 +76,9 @@ final class ElectLeadersHandler implements Handler<ElectLeadersRequest> {
                 .errorCode(refusal.error().kafkaCode());
     }
 
-    private Stream<TopicPartition> allPartitions(Rights rights) { return core.image().topics().stream().filter(topic -> rights.seesTopic(topic.name()))
+    private Stream<TopicPartition> allPartitions(Rights rights) {
+        return core.image().topics().stream()
+                .filter(topic -> rights.seesTopic(topic.name()))
                 .flatMap(topic -> IntStream.range(0, topic.partitionCount())
                         .mapToObj(index -> new TopicPartition(topic.name(), index)));
     }

@@ -19,8 +19,9 @@ final class EndTxnHandler implements Handler<EndTxnRequest> {
 
     @Override
     public CompletableFuture<Reply> handle(EndTxnRequest request, Call call) {
-        return call.rights().onTransaction(WRITE, request.transactionalId()).then(() -> transactions
-                .end(
+        return call.rights()
+                .onTransaction(WRITE, request.transactionalId())
+                .then(() -> transactions.end(
                         request.transactionalId(),
                         new Producer(request.producerId(), request.producerEpoch()),
                         request.committed(),

@@ -1,5 +1,7 @@
 package io.millrace.kafka.apis;
 
+import static java.util.Map.entry;
+
 import io.millrace.kafka.messages.FetchResponse.PartitionData;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
@@ -29,21 +31,21 @@ final class FetchSession {
 
     private final int id;
     private final String owner;
-private final boolean usesTopicIds;
+    private final boolean usesTopicIds;
     private final Map<FetchTarget.Key, Entry> entries = new LinkedHashMap<>();
     private int nextEpoch;
 
     FetchSession(int id, String owner, boolean usesTopicIds) {
-this.owner = owner;
+        this.owner = owner;
         this.id = id;
         this.usesTopicIds = usesTopicIds;
     }
 
     boolean belongsTo(String principal) {
-    return owner.equals(principal);
-}
+        return owner.equals(principal);
+    }
 
-int id() {
+    int id() {
         return id;
     }
 

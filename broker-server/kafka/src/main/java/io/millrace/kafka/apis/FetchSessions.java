@@ -50,7 +50,8 @@ final class FetchSessions {
         this.maxPartitions = maxPartitions;
     }
 
-    Outcome<Plan> plan(FetchRequest request, boolean usesTopicIds, String principal, long nowMs) { Collection<FetchTarget> wanted =
+    Outcome<Plan> plan(FetchRequest request, boolean usesTopicIds, String principal, long nowMs) {
+        Collection<FetchTarget> wanted =
                 FetchTarget.wantedBy(request, usesTopicIds).values();
         boolean isKeepable =
                 request.topics().stream().allMatch(topic -> topic.topic().length() <= MAX_NAME_CHARS);
@@ -75,15 +76,15 @@ final class FetchSessions {
     }
 
     /** The session id for a reply that holds nothing. A session cannot open with one, since its first reply names all. */
-int withhold(Plan plan) {
-    if (plan.epoch() != OPENING_EPOCH) {
-        return plan.sessionId();
+    int withhold(Plan plan) {
+        if (plan.epoch() != OPENING_EPOCH) {
+            return plan.sessionId();
+        }
+        close(plan.sessionId());
+        return NO_SESSION;
     }
-    close(plan.sessionId());
-    return NO_SESSION;
-}
 
-private synchronized Outcome<Plan> resume(FetchSession session, List<FetchTarget> targets, int epoch, long nowMs) {
+    private synchronized Outcome<Plan> resume(FetchSession session, List<FetchTarget> targets, int epoch, long nowMs) {
         close(session.id());
         if (targets.isEmpty()) {
             return Outcome.ok(new Plan(targets, null, epoch));
@@ -101,7 +102,9 @@ private synchronized Outcome<Plan> resume(FetchSession session, List<FetchTarget
         return admit(session, size, nowMs) ? session : null;
     }
 
-    private synchronized @Nullable FetchSession find(int id, String principal) { Slot slot = slots.get(id); return slot == null || !slot.session().belongsTo(principal) ? null : slot.session();
+    private synchronized @Nullable FetchSession find(int id, String principal) {
+        Slot slot = slots.get(id);
+        return slot == null || !slot.session().belongsTo(principal) ? null : slot.session();
     }
 
     private synchronized void close(int id) {

@@ -49,8 +49,12 @@ final class FindCoordinatorHandler implements Handler<FindCoordinatorRequest> {
 
     private CompletableFuture<Outcome<Integer>> locate(int keyType, String key, Call call) {
         CompletableFuture<Outcome<Integer>> found = switch (keyType) {
-            case GROUP -> call.rights().onGroup(DESCRIBE, key).then(() -> core.groups().locate(key));
-            case TRANSACTION -> call.rights().onTransaction(DESCRIBE, key).then(() -> core.transactions().locate(key));
+            case GROUP ->
+                call.rights().onGroup(DESCRIBE, key).then(() -> core.groups().locate(key));
+            case TRANSACTION ->
+                call.rights()
+                        .onTransaction(DESCRIBE, key)
+                        .then(() -> core.transactions().locate(key));
             default -> Errors.refused(ErrorCode.INVALID_REQUEST, "Only groups and transactions have coordinators.");
         };
         if (!found.isDone()) {

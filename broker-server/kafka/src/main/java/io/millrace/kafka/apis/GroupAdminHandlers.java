@@ -2,11 +2,9 @@ package io.millrace.kafka.apis;
 
 import static io.millrace.metadata.access.Operation.DELETE;
 import static io.millrace.metadata.access.Operation.DESCRIBE;
-import io.millrace.metadata.access.ResourceType;
 
 import io.millrace.core.BrokerCore;
 import io.millrace.core.groups.GroupDescription;
-import io.millrace.core.groups.GroupSummary;
 import io.millrace.kafka.messages.ConsumerGroupDescribeRequest;
 import io.millrace.kafka.messages.ConsumerGroupDescribeResponse;
 import io.millrace.kafka.messages.DeleteGroupsRequest;
@@ -20,6 +18,7 @@ import io.millrace.kafka.messages.ListGroupsResponse;
 import io.millrace.kafka.messages.ListGroupsResponse.ListedGroup;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
+import io.millrace.metadata.access.ResourceType;
 import io.millrace.metadata.image.PartitionId;
 import java.util.List;
 import java.util.Set;
@@ -32,8 +31,6 @@ final class GroupAdminHandlers {
     private static final byte CLASSIC_MEMBER = 0;
     private static final byte CONSUMER_PROTOCOL_MEMBER = 1;
 
-    
-
     private final BrokerCore core;
 
     GroupAdminHandlers(BrokerCore core) {
@@ -45,7 +42,8 @@ final class GroupAdminHandlers {
                 .list()
                 .thenApply(outcome -> Reply.of(new ListGroupsResponse()
                         .errorCode(Errors.code(outcome.error(), call))
-                        .groups(outcome.orElse(List.of()).stream().filter(group -> call.rights().seesGroup(group.id()))
+                        .groups(outcome.orElse(List.of()).stream()
+                                .filter(group -> call.rights().seesGroup(group.id()))
                                 .map(group -> new ListedGroup()
                                         .groupId(group.id())
                                         .protocolType(group.protocolType())
@@ -59,8 +57,9 @@ final class GroupAdminHandlers {
     CompletableFuture<Reply> delete(DeleteGroupsRequest request, Call call) {
         return Futures.map(
                         request.groupsNames().stream().distinct().toList(),
-                        id -> call.rights().onGroup(DELETE, id).then(() -> core.groups()
-                                .delete(id))
+                        id -> call.rights()
+                                .onGroup(DELETE, id)
+                                .then(() -> core.groups().delete(id))
                                 .thenApply(outcome -> new DeletableGroupResult()
                                         .groupId(id)
                                         .errorCode(Errors.code(outcome.error(), call))
@@ -71,26 +70,45 @@ final class GroupAdminHandlers {
     CompletableFuture<Reply> describeClassic(DescribeGroupsRequest request, Call call) {
         return Futures.map(
                         request.groups().stream().distinct().toList(),
-                        id -> describe(id, GroupDescription.Classic.class, call) .thenApply(outcome -> classic(outcome, call) .groupId(id) .authorizedOperations(operations(request.includeAuthorizedOperations(), id, call))))
+                        id -> describe(id, GroupDescription.Classic.class, call)
+                                .thenApply(outcome -> classic(outcome, call)
+                                        .groupId(id)
+                                        .authorizedOperations(
+                                                operations(request.includeAuthorizedOperations(), id, call))))
                 .thenApply(groups -> Reply.of(new DescribeGroupsResponse().groups(groups)));
     }
 
     CompletableFuture<Reply> describeConsumers(ConsumerGroupDescribeRequest request, Call call) {
         return Futures.map(
                         request.groupIds().stream().distinct().toList(),
-                        id -> describe(id, GroupDescription.Consumers.class, call) .thenApply(outcome -> consumers(outcome.flatMap(group -> checkTopics(group, call)), call) .groupId(id) .authorizedOperations(operations(request.includeAuthorizedOperations(), id, call))))
+                        id -> describe(id, GroupDescription.Consumers.class, call)
+                                .thenApply(outcome -> consumers(
+                                                outcome.flatMap(group -> checkTopics(group, call)), call)
+                                        .groupId(id)
+                                        .authorizedOperations(
+                                                operations(request.includeAuthorizedOperations(), id, call))))
                 .thenApply(groups -> Reply.of(new ConsumerGroupDescribeResponse().groups(groups)));
     }
 
     private Outcome<GroupDescription.Consumers> checkTopics(GroupDescription.Consumers group, Call call) {
-    Stream<PartitionId> partitions = group.members().stream().flatMap(member -> Stream.concat(member.assigned().stream(), member.target().stream()));
-    boolean seesAll = partitions.map(PartitionId::topicId).distinct()
-            .flatMap(id -> Stream.ofNullable(core.image().topic(id)))
-            .allMatch(topic -> call.rights().seesTopic(topic.name()));
-    return seesAll ? Outcome.ok(group) : Outcome.refused(ErrorCode.TOPIC_AUTHORIZATION_FAILED, "The group reads a topic that the caller may not describe.");
-}
+        Stream<PartitionId> partitions = group.members().stream()
+                .flatMap(member -> Stream.concat(member.assigned().stream(), member.target().stream()));
+        boolean seesAll = partitions
+                .map(PartitionId::topicId)
+                .distinct()
+                .flatMap(id -> Stream.ofNullable(core.image().topic(id)))
+                .allMatch(topic -> call.rights().seesTopic(topic.name()));
+        return seesAll
+                ? Outcome.ok(group)
+                : Outcome.refused(
+                        ErrorCode.TOPIC_AUTHORIZATION_FAILED,
+                        "The group reads a topic that the caller may not describe.");
+    }
 
-private <D> CompletableFuture<Outcome<D>> describe(String id, Class<D> kind, Call call) { return call.rights().onGroup(DESCRIBE, id).then(() -> core.groups().describe(id))
+    private <D> CompletableFuture<Outcome<D>> describe(String id, Class<D> kind, Call call) {
+        return call.rights()
+                .onGroup(DESCRIBE, id)
+                .then(() -> core.groups().describe(id))
                 .thenApply(outcome -> outcome.flatMap(group -> kind.isInstance(group)
                         ? Outcome.ok(kind.cast(group))
                         : Outcome.refused(ErrorCode.GROUP_ID_NOT_FOUND, "The group is of the other protocol.")));
@@ -163,7 +181,8 @@ private <D> CompletableFuture<Outcome<D>> describe(String id, Class<D> kind, Cal
                                 .partitions(indexes)));
     }
 
-    private static int operations(boolean wanted, String id, Call call) { return wanted ? call.rights().operationsOn(ResourceType.GROUP, id) : Integer.MIN_VALUE;
+    private static int operations(boolean wanted, String id, Call call) {
+        return wanted ? call.rights().operationsOn(ResourceType.GROUP, id) : Integer.MIN_VALUE;
     }
 
     private static boolean passes(List<String> filter, String value) {

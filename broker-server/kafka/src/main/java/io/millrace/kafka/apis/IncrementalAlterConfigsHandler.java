@@ -29,7 +29,8 @@ final class IncrementalAlterConfigsHandler implements Handler<IncrementalAlterCo
     @Override
     public CompletableFuture<Reply> handle(IncrementalAlterConfigsRequest request, Call call) {
         return ConfigChanges.run(
-                        core, call.rights(),
+                        core,
+                        call.rights(),
                         request.resources(),
                         wanted -> translate(wanted, request.validateOnly()),
                         (wanted, outcome) -> new AlterConfigsResourceResponse()

@@ -3,6 +3,7 @@ package io.millrace.kafka.apis;
 import static io.millrace.metadata.access.Operation.WRITE;
 
 import io.millrace.core.BrokerCore;
+import io.millrace.core.coordinator.Done;
 import io.millrace.core.transactions.Producer;
 import io.millrace.kafka.messages.InitProducerIdRequest;
 import io.millrace.kafka.messages.InitProducerIdResponse;
@@ -21,8 +22,10 @@ final class InitProducerIdHandler implements Handler<InitProducerIdRequest> {
     @Override
     public CompletableFuture<Reply> handle(InitProducerIdRequest request, Call call) {
         String transactionalId = request.transactionalId();
-Outcome<Done> allowed = transactionalId == null ? call.rights().toWriteIdempotently() : call.rights().onTransaction(WRITE, transactionalId);
-return allowed.then(() -> init(request)).thenApply(outcome -> {
+        Outcome<Done> allowed = transactionalId == null
+                ? call.rights().toWriteIdempotently()
+                : call.rights().onTransaction(WRITE, transactionalId);
+        return allowed.then(() -> init(request)).thenApply(outcome -> {
             Producer producer = outcome.isOk() ? outcome.value() : Producer.NONE;
             return Reply.of(new InitProducerIdResponse()
                     .errorCode(Errors.code(outcome.error(), call))

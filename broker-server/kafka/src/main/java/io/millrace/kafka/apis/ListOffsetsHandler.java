@@ -67,7 +67,9 @@ final class ListOffsetsHandler implements Handler<ListOffsetsRequest> {
     private CompletableFuture<Outcome<TimedOffset>> lookUp(
             Outcome<Topic> topic, ListOffsetsPartition wanted, Isolation isolation, Call call) {
         Special special = SPECIALS.get(wanted.timestamp());
-        if (topic.error() != ErrorCode.TOPIC_AUTHORIZATION_FAILED && wanted.timestamp() < 0 && (special == null || call.version() < special.firstVersion())) {
+        if (topic.error() != ErrorCode.TOPIC_AUTHORIZATION_FAILED
+                && wanted.timestamp() < 0
+                && (special == null || call.version() < special.firstVersion())) {
             return Errors.refused(ErrorCode.UNSUPPORTED_VERSION, "This version gives that timestamp no meaning.");
         }
         if (!topic.isOk()) {

@@ -1,8 +1,6 @@
 package io.millrace.kafka.apis;
 
 import static io.millrace.metadata.access.Operation.DESCRIBE;
-import io.millrace.metadata.access.ResourceType;
-
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.BrokerCore;
@@ -16,6 +14,7 @@ import io.millrace.kafka.messages.MetadataResponse.MetadataResponseTopic;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.Uuids;
+import io.millrace.metadata.access.ResourceType;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.runtime.Loop;
@@ -47,8 +46,9 @@ final class MetadataHandler implements Handler<MetadataRequest> {
         var creations = new HashMap<String, CompletableFuture<? extends Outcome<?>>>();
         if (wanted != null && request.allowAutoTopicCreation()) {
             wanted.stream()
-                    .filter(ref ->
-                            !ref.isById() && ref.describe(core.image(), DESCRIBE, call).error() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
+                    .filter(ref -> !ref.isById()
+                            && ref.describe(core.image(), DESCRIBE, call).error()
+                                    == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
                     .limit(MAX_CREATIONS_PER_REQUEST)
                     .forEach(ref -> creations.put(ref.name(), core.topics().createOnDemand(ref.name(), call.rights())));
         }
@@ -87,7 +87,8 @@ final class MetadataHandler implements Handler<MetadataRequest> {
             Call call) {
         var cluster = new ClusterView(core.image(), call.listenerName());
         List<MetadataResponseTopic> topics = wanted == null
-                ? cluster.image().topics().stream().filter(topic -> call.rights().seesTopic(topic.name()))
+                ? cluster.image().topics().stream()
+                        .filter(topic -> call.rights().seesTopic(topic.name()))
                         .map(topic -> describe(topic, cluster, call))
                         .toList()
                 : wanted.stream()
@@ -95,8 +96,9 @@ final class MetadataHandler implements Handler<MetadataRequest> {
                         .toList();
         if (request.includeTopicAuthorizedOperations()) {
             topics.stream()
-    .filter(topic -> topic.errorCode() != ErrorCode.TOPIC_AUTHORIZATION_FAILED.kafkaCode())
-    .forEach(topic -> topic.topicAuthorizedOperations(call.rights().operationsOn(ResourceType.TOPIC, requireNonNullElse(topic.name(), ""))));
+                    .filter(topic -> topic.errorCode() != ErrorCode.TOPIC_AUTHORIZATION_FAILED.kafkaCode())
+                    .forEach(topic -> topic.topicAuthorizedOperations(
+                            call.rights().operationsOn(ResourceType.TOPIC, requireNonNullElse(topic.name(), ""))));
         }
         var response = new MetadataResponse()
                 .clusterId(core.clusterId())
@@ -121,8 +123,10 @@ final class MetadataHandler implements Handler<MetadataRequest> {
             return describe(topic.value(), cluster, call);
         }
         // Any other failure to create, such as too few brokers, may pass; "unknown" makes the client ask again.
-        ErrorCode refusal = creation != null && creation.isDone() ? creation.join().error() : ErrorCode.NONE;
-boolean isForbidden = refusal == ErrorCode.INVALID_TOPIC_EXCEPTION || refusal == ErrorCode.TOPIC_AUTHORIZATION_FAILED;
+        ErrorCode refusal =
+                creation != null && creation.isDone() ? creation.join().error() : ErrorCode.NONE;
+        boolean isForbidden =
+                refusal == ErrorCode.INVALID_TOPIC_EXCEPTION || refusal == ErrorCode.TOPIC_AUTHORIZATION_FAILED;
         return failure.name(ref.isById() ? null : ref.name())
                 .errorCode((isForbidden ? refusal : topic.error()).kafkaCode());
     }

@@ -1,7 +1,6 @@
 package io.millrace.kafka.apis;
 
 import static io.millrace.metadata.access.Operation.READ;
-
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.groups.OffsetCommit;
@@ -10,6 +9,7 @@ import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
 import io.millrace.storage.TopicPartition;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -17,12 +17,12 @@ import org.jspecify.annotations.Nullable;
 /** The partitions of a request that changes offsets, and what became of each. */
 final class OffsetChanges {
     private final ClusterImage image;
-private final Call call;
-private final Map<TopicRef, Outcome<Topic>> judged = new HashMap<>();
+    private final Call call;
+    private final Map<TopicRef, Outcome<Topic>> judged = new HashMap<>();
     private final Map<TopicPartition, OffsetCommit> commits = new LinkedHashMap<>();
 
     OffsetChanges(ClusterImage image, Call call) {
-this.call = call;
+        this.call = call;
         this.image = image;
     }
 
@@ -41,15 +41,16 @@ this.call = call;
     }
 
     short errorCode(TopicRef ref, int index, Outcome<Map<TopicPartition, ErrorCode>> outcome) {
-boolean isBarred = outcome.error() == ErrorCode.GROUP_AUTHORIZATION_FAILED || outcome.error() == ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
-Outcome<ErrorCode> own = (isBarred ? outcome.<Topic>refusal() : find(ref))
+        boolean isBarred = outcome.error() == ErrorCode.GROUP_AUTHORIZATION_FAILED
+                || outcome.error() == ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
+        Outcome<ErrorCode> own = (isBarred ? outcome.<Topic>refusal() : find(ref))
                 .flatMap(topic -> outcome.map(
                         refused -> refused.getOrDefault(new TopicPartition(topic.name(), index), ErrorCode.NONE)));
         return Errors.code(own.isOk() ? own.value() : own.error(), call);
     }
 
-/** Asked once: the ACLs may change before the reply, which must not acknowledge what was passed over. */
-private Outcome<Topic> find(TopicRef ref) {
-    return judged.computeIfAbsent(ref, key -> ref.find(image, READ, call));
-}
+    /** Asked once: the ACLs may change before the reply, which must not acknowledge what was passed over. */
+    private Outcome<Topic> find(TopicRef ref) {
+        return judged.computeIfAbsent(ref, key -> ref.find(image, READ, call));
+    }
 }

@@ -35,12 +35,13 @@ final class OffsetCommitHandler implements Handler<OffsetCommitRequest> {
         }
         var committer =
                 new Membership(request.memberId(), request.groupInstanceId(), request.generationIdOrMemberEpoch());
-        return call.rights().onGroup(READ, request.groupId()).then(() -> core.groups()
-                .commit(request.groupId(), committer, changes.commits()))
+        return call.rights()
+                .onGroup(READ, request.groupId())
+                .then(() -> core.groups().commit(request.groupId(), committer, changes.commits()))
                 .thenApply(outcome -> Reply.of(new OffsetCommitResponse()
                         .topics(request.topics().stream()
-                                .map(topic -> result(
-                                        topic, index -> changes.errorCode(ref(topic, call), index, outcome)))
+                                .map(topic ->
+                                        result(topic, index -> changes.errorCode(ref(topic, call), index, outcome)))
                                 .toList())));
     }
 

@@ -12,8 +12,10 @@ import io.millrace.metadata.ErrorCode;
 import io.millrace.storage.TopicPartition;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 
 final class OffsetDeleteHandler implements Handler<OffsetDeleteRequest> {
     private final Groups groups;
@@ -28,14 +30,24 @@ final class OffsetDeleteHandler implements Handler<OffsetDeleteRequest> {
         request.topics()
                 .forEach(topic -> topic.partitions()
                         .forEach(each -> partitions.add(new TopicPartition(topic.name(), each.partitionIndex()))));
-        Set<TopicPartition> readable = partitions.stream().filter(each -> call.rights().onTopic(READ, each.topic()).isOk()).collect(Collectors.toSet());
-return call.rights().onGroup(DELETE, request.groupId()).then(() -> groups.deleteOffsets(request.groupId(), readable))
+        Set<TopicPartition> readable = partitions.stream()
+                .filter(each -> call.rights().onTopic(READ, each.topic()).isOk())
+                .collect(Collectors.toSet());
+        return call.rights()
+                .onGroup(DELETE, request.groupId())
+                .then(() -> groups.deleteOffsets(request.groupId(), readable))
                 .thenApply(outcome -> Reply.of(
                         outcome.isOk()
                                 ? new OffsetDeleteResponse()
                                         .topics(ByTopic.names(
                                                 partitions,
-                                                (topic, indexes) -> result(topic, indexes, name -> readable.contains(name) ? outcome.value().getOrDefault(name, ErrorCode.NONE) : ErrorCode.TOPIC_AUTHORIZATION_FAILED)))
+                                                (topic, indexes) -> result(
+                                                        topic,
+                                                        indexes,
+                                                        name -> readable.contains(name)
+                                                                ? outcome.value()
+                                                                        .getOrDefault(name, ErrorCode.NONE)
+                                                                : ErrorCode.TOPIC_AUTHORIZATION_FAILED)))
                                 : new OffsetDeleteResponse()
                                         .errorCode(outcome.error().kafkaCode())));
     }

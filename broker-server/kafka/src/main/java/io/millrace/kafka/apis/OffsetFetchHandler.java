@@ -1,12 +1,12 @@
 package io.millrace.kafka.apis;
 
 import static io.millrace.metadata.access.Operation.DESCRIBE;
-
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.BrokerCore;
 import io.millrace.core.groups.CommittedOffset;
 import io.millrace.core.groups.Membership;
+import io.millrace.core.security.Rights;
 import io.millrace.kafka.messages.OffsetFetchRequest;
 import io.millrace.kafka.messages.OffsetFetchRequest.OffsetFetchRequestGroup;
 import io.millrace.kafka.messages.OffsetFetchRequest.OffsetFetchRequestTopic;
@@ -23,10 +23,12 @@ import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
 import io.millrace.storage.TopicPartition;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /** Old versions ask for one group, in fields of their own. They are served as a list of one. */
 final class OffsetFetchHandler implements Handler<OffsetFetchRequest> {
@@ -54,10 +56,19 @@ final class OffsetFetchHandler implements Handler<OffsetFetchRequest> {
         ClusterImage image = core.image();
         List<OffsetFetchRequestTopics> asked = group.topics();
         var reader = new Membership(requireNonNullElse(group.memberId(), ""), null, group.memberEpoch());
-        // Each topic is judged once, or an ACL that came meanwhile would make an offset that was not looked up seem absent.
-var names = new IdentityHashMap<OffsetFetchRequestTopics, Outcome<String>>();
-Function<OffsetFetchRequestTopics, Outcome<String>> nameOf = topic -> names.computeIfAbsent(topic, key -> nameOf(topic, image, call));
-return call.rights().onGroup(DESCRIBE, group.groupId()).then(() -> core.groups() .fetch(group.groupId(), reader, asked == null ? null : partitionsIn(asked, nameOf), requireStable))
+        // Each topic is judged once, or an ACL that came meanwhile would make an offset that was not looked up seem
+        // absent.
+        var names = new IdentityHashMap<OffsetFetchRequestTopics, Outcome<String>>();
+        Function<OffsetFetchRequestTopics, Outcome<String>> nameOf =
+                topic -> names.computeIfAbsent(topic, key -> nameOf(topic, image, call));
+        return call.rights()
+                .onGroup(DESCRIBE, group.groupId())
+                .then(() -> core.groups()
+                        .fetch(
+                                group.groupId(),
+                                reader,
+                                asked == null ? null : partitionsIn(asked, nameOf),
+                                requireStable))
                 .thenApply(outcome -> {
                     var result = new OffsetFetchResponseGroup()
                             .groupId(group.groupId())
@@ -66,7 +77,8 @@ return call.rights().onGroup(DESCRIBE, group.groupId()).then(() -> core.groups()
                     if (!outcome.isOk() && call.version() >= FIRST_VERSION_WITH_GROUP_ERROR) {
                         return result;
                     }
-                    List<OffsetFetchRequestTopics> topics = asked != null ? asked : everything(outcome.value(), image, call.rights());
+                    List<OffsetFetchRequestTopics> topics =
+                            asked != null ? asked : everything(outcome.value(), image, call.rights());
                     return result.topics(topics.stream()
                             .map(topic -> answer(topic, nameOf.apply(topic), outcome))
                             .toList());
@@ -74,7 +86,8 @@ return call.rights().onGroup(DESCRIBE, group.groupId()).then(() -> core.groups()
     }
 
     private static List<TopicPartition> partitionsIn(
-            List<OffsetFetchRequestTopics> topics, Function<OffsetFetchRequestTopics, Outcome<String>> nameOf) { var partitions = new ArrayList<TopicPartition>();
+            List<OffsetFetchRequestTopics> topics, Function<OffsetFetchRequestTopics, Outcome<String>> nameOf) {
+        var partitions = new ArrayList<TopicPartition>();
         for (OffsetFetchRequestTopics topic : topics) {
             Outcome<String> name = nameOf.apply(topic);
             if (name.isOk()) {
@@ -84,10 +97,12 @@ return call.rights().onGroup(DESCRIBE, group.groupId()).then(() -> core.groups()
         return partitions;
     }
 
-    private static List<OffsetFetchRequestTopics> everything(Map<TopicPartition, ?> found, ClusterImage image, Rights rights) {
+    private static List<OffsetFetchRequestTopics> everything(
+            Map<TopicPartition, ?> found, ClusterImage image, Rights rights) {
         return ByTopic.names(
                         found.keySet(),
-                        (name, indexes) -> Optional.ofNullable(image.topic(name)).filter(topic -> rights.seesTopic(name))
+                        (name, indexes) -> Optional.ofNullable(image.topic(name))
+                                .filter(topic -> rights.seesTopic(name))
                                 .map(topic -> new OffsetFetchRequestTopics()
                                         .name(name)
                                         .topicId(topic.id())
@@ -101,7 +116,9 @@ return call.rights().onGroup(DESCRIBE, group.groupId()).then(() -> core.groups()
     private static Outcome<String> nameOf(OffsetFetchRequestTopics topic, ClusterImage image, Call call) {
         return call.version() < FIRST_VERSION_WITH_TOPIC_IDS
                 ? call.rights().onTopic(DESCRIBE, topic.name()).and(Outcome.ok(topic.name()))
-                : new TopicRef("", topic.topicId(), true).find(image, DESCRIBE, call).map(Topic::name);
+                : new TopicRef("", topic.topicId(), true)
+                        .find(image, DESCRIBE, call)
+                        .map(Topic::name);
     }
 
     private static OffsetFetchResponseTopics answer(

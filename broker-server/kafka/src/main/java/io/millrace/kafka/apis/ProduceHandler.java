@@ -4,6 +4,8 @@ import static io.millrace.metadata.access.Operation.WRITE;
 
 import io.millrace.core.Appends;
 import io.millrace.core.BrokerCore;
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.security.Meter;
 import io.millrace.kafka.messages.ProduceRequest;
 import io.millrace.kafka.messages.ProduceRequest.PartitionProduceData;
 import io.millrace.kafka.messages.ProduceRequest.TopicProduceData;
@@ -16,6 +18,7 @@ import io.millrace.kafka.wire.Message;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.Uuids;
+import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.Compression;
@@ -45,13 +48,14 @@ final class ProduceHandler implements Handler<ProduceRequest> {
     @Override
     public CompletableFuture<Reply> handle(ProduceRequest request, Call call) {
         var appends = new ArrayList<CompletableFuture<Outcome<Appended>>>();
-String transactionalId = request.transactionalId();
-Outcome<Done> allowed = transactionalId == null ? Done.OK : call.rights().onTransaction(WRITE, transactionalId);
-int throttleMs = charge(call);
+        String transactionalId = request.transactionalId();
+        Outcome<Done> allowed =
+                transactionalId == null ? Done.OK : call.rights().onTransaction(WRITE, transactionalId);
+        int throttleMs = charge(call);
         try {
             for (TopicProduceData data : request.topicData()) {
                 TopicRef ref = ref(data, call);
-Outcome<Topic> topic = allowed.flatMap(done -> ref.find(core.image(), WRITE, call));
+                Outcome<Topic> topic = allowed.flatMap(done -> ref.find(core.image(), WRITE, call));
                 for (PartitionProduceData partition : data.partitionData()) {
                     appends.add(append(ref, topic, partition, request, call));
                 }
@@ -63,24 +67,27 @@ Outcome<Topic> topic = allowed.flatMap(done -> ref.find(core.image(), WRITE, cal
         return CompletableFuture.allOf(appends.toArray(CompletableFuture<?>[]::new))
                 .thenApply(done -> request.acks() == 0
                         ? unacknowledged(appends)
-                        : Reply.of(response(request, appends.iterator(), call).throttleTimeMs(throttleMs))); }
+                        : Reply.of(response(request, appends.iterator(), call).throttleTimeMs(throttleMs)));
+    }
 
-/** A write over the quota is made all the same; the next request pays for it. */
-private int charge(Call call) {
-    Meter meter = call.meter(QuotaKind.PRODUCE, core);
-    int throttleMs = meter == null ? 0 : meter.record(call.frameBytes(), call.loop().nowMs());
-    call.throttle(throttleMs);
-    return throttleMs;
-}
+    /** A write over the quota is made all the same; the next request pays for it. */
+    private int charge(Call call) {
+        Meter meter = call.meter(QuotaKind.PRODUCE, core);
+        int throttleMs =
+                meter == null ? 0 : meter.record(call.frameBytes(), call.loop().nowMs());
+        call.throttle(throttleMs);
+        return throttleMs;
+    }
 
     private CompletableFuture<Outcome<Appended>> append(
             TopicRef ref, Outcome<Topic> topic, PartitionProduceData partition, ProduceRequest request, Call call) {
         Acks acks = acks(request.acks());
         ByteBuffer batch = Objects.requireNonNullElse(partition.records(), Message.NO_RECORDS);
         if (!topic.isOk()) {
-if (topic.error() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION || topic.error() == ErrorCode.UNKNOWN_TOPIC_ID) {
-core.appends().noteUnroutable(ref.isById() ? Uuids.format(ref.id()) : ref.name(), partition.index(), batch);
-}
+            if (topic.error() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION || topic.error() == ErrorCode.UNKNOWN_TOPIC_ID) {
+                core.appends()
+                        .noteUnroutable(ref.isById() ? Uuids.format(ref.id()) : ref.name(), partition.index(), batch);
+            }
             return CompletableFuture.completedFuture(topic.refusal());
         }
         if (acks == null) {

@@ -2,9 +2,8 @@ package io.millrace.kafka.apis;
 
 import static io.millrace.metadata.access.Operation.READ;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import io.millrace.core.BrokerCore;
+import io.millrace.core.TopicNames;
 import io.millrace.core.coordinator.Done;
 import io.millrace.core.transactions.Participants;
 import io.millrace.core.transactions.Producer;
@@ -28,7 +27,6 @@ import io.millrace.storage.ActiveProducer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /** What an operator asks of a partition's leader to find and end a transaction that holds its readers back. */
 final class ProducerAdminHandlers {
@@ -45,7 +43,11 @@ final class ProducerAdminHandlers {
                                         topic.partitionIndexes().stream()
                                                 .distinct()
                                                 .toList(),
-                                        index -> on(TopicRef.named(topic.name()).describe(core.image(), READ, call), index, participants()::producers)
+                                        index -> on(
+                                                        TopicRef.named(topic.name())
+                                                                .describe(core.image(), READ, call),
+                                                        index,
+                                                        participants()::producers)
                                                 .thenApply(outcome ->
                                                         producers(outcome, call).partitionIndex(index)))
                                 .thenApply(partitions ->
@@ -65,8 +67,13 @@ final class ProducerAdminHandlers {
 
     private CompletableFuture<WritableTxnMarkerTopicResult> write(
             WritableTxnMarker marker, WritableTxnMarkerTopic topic, Call call) {
-        Outcome<Topic> found = call.rights().toAbortInPartition().and(TopicNames.check(topic.name())).and(TopicRef.named(topic.name()).find(core.image()));
-return Futures.map( topic.partitionIndexes(), index -> on(found, index, id -> abort(marker, id))
+        Outcome<Topic> found = call.rights()
+                .toAbortInPartition()
+                .and(TopicNames.check(topic.name()))
+                .and(TopicRef.named(topic.name()).find(core.image()));
+        return Futures.map(
+                        topic.partitionIndexes(),
+                        index -> on(found, index, id -> abort(marker, id))
                                 .thenApply(outcome -> new WritableTxnMarkerPartitionResult()
                                         .partitionIndex(index)
                                         .errorCode(Errors.code(outcome.error(), call))))
@@ -84,7 +91,9 @@ return Futures.map( topic.partitionIndexes(), index -> on(found, index, id -> ab
                                 marker.coordinatorEpoch());
     }
 
-    private static <T> CompletableFuture<Outcome<T>> on( Outcome<Topic> topic, int index, Function<PartitionId, CompletableFuture<Outcome<T>>> action) { return topic.then(() -> action.apply(new PartitionId(topic.value().id(), index)));
+    private static <T> CompletableFuture<Outcome<T>> on(
+            Outcome<Topic> topic, int index, Function<PartitionId, CompletableFuture<Outcome<T>>> action) {
+        return topic.then(() -> action.apply(new PartitionId(topic.value().id(), index)));
     }
 
     private Participants participants() {

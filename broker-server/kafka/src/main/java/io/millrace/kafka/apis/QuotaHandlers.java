@@ -1,15 +1,31 @@
 package io.millrace.kafka.apis;
 
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.security.QuotaAdmin;
+import io.millrace.core.settings.Text;
 import io.millrace.kafka.messages.AlterClientQuotasRequest;
 import io.millrace.kafka.messages.AlterClientQuotasResponse;
 import io.millrace.kafka.messages.DescribeClientQuotasRequest;
-import io.millrace.kafka.messages.DescribeClientQuotasResponse;
-
-import io.millrace.metadata.access.QuotaEntity.Part;
 import io.millrace.kafka.messages.DescribeClientQuotasRequest.ComponentData;
+import io.millrace.kafka.messages.DescribeClientQuotasResponse;
 import io.millrace.kafka.messages.DescribeClientQuotasResponse.EntityData;
 import io.millrace.kafka.messages.DescribeClientQuotasResponse.EntryData;
 import io.millrace.kafka.messages.DescribeClientQuotasResponse.ValueData;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.access.QuotaEntity;
+import io.millrace.metadata.access.QuotaEntity.Part;
+import io.millrace.metadata.access.QuotaKind;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Lists and changes quotas. */
 final class QuotaHandlers {
@@ -30,10 +46,11 @@ final class QuotaHandlers {
 
     CompletableFuture<Reply> describe(DescribeClientQuotasRequest request, Call call) {
         Outcome<List<EntryData>> found = admin.list(call.rights())
-                .flatMap(all -> check(request.components()).map(valid -> all.entrySet().stream()
-                        .filter(each -> matches(request, each.getKey()))
-                        .map(each -> entry(each.getKey(), each.getValue()))
-                        .toList()));
+                .flatMap(all -> check(request.components())
+                        .map(valid -> all.entrySet().stream()
+                                .filter(each -> matches(request, each.getKey()))
+                                .map(each -> entry(each.getKey(), each.getValue()))
+                                .toList()));
         return Reply.now(new DescribeClientQuotasResponse()
                 .errorCode(found.error().kafkaCode())
                 .errorMessage(Errors.message(found))
@@ -45,35 +62,50 @@ final class QuotaHandlers {
                 .thenApply(entries -> Reply.of(new AlterClientQuotasResponse().entries(entries)));
     }
 
-    private CompletableFuture<AlterClientQuotasResponse.EntryData> alter(AlterClientQuotasRequest.EntryData entry, boolean validateOnly, Call call) {
-        List<QuotaAdmin.Edit> edits = entry.ops().stream().map(op -> new QuotaAdmin.Edit(op.key(), op.remove() ? null : op.value())).toList();
+    private CompletableFuture<AlterClientQuotasResponse.EntryData> alter(
+            AlterClientQuotasRequest.EntryData entry, boolean validateOnly, Call call) {
+        List<QuotaAdmin.Edit> edits = entry.ops().stream()
+                .map(op -> new QuotaAdmin.Edit(op.key(), op.remove() ? null : op.value()))
+                .toList();
         return admin.alter(call.rights(), entity(entry.entity()), edits, validateOnly, Handler.DEFAULT_TIMEOUT_MS)
                 .thenApply(outcome -> new AlterClientQuotasResponse.EntryData()
                         .errorCode(outcome.error().kafkaCode())
                         .errorMessage(Errors.message(outcome))
                         .entity(entry.entity().stream()
-                                .map(each -> new AlterClientQuotasResponse.EntityData().entityType(each.entityType()).entityName(each.entityName()))
+                                .map(each -> new AlterClientQuotasResponse.EntityData()
+                                        .entityType(each.entityType())
+                                        .entityName(each.entityName()))
                                 .toList()));
     }
 
     private static Outcome<QuotaEntity> entity(List<AlterClientQuotasRequest.EntityData> named) {
         var parts = new HashMap<String, Part>();
         for (var each : named) {
-            if (!Set.of(USER, CLIENT_ID).contains(each.entityType()) || parts.put(each.entityType(), Part.of(each.entityName())) != null) {
-                return Outcome.refused(ErrorCode.INVALID_REQUEST, "A quota is for a user, a client-id, or one of each.");
+            if (!Set.of(USER, CLIENT_ID).contains(each.entityType())
+                    || parts.put(each.entityType(), Part.of(each.entityName())) != null) {
+                return Outcome.refused(
+                        ErrorCode.INVALID_REQUEST, "A quota is for a user, a client-id, or one of each.");
             }
         }
-        return Outcome.ok(new QuotaEntity(parts.getOrDefault(USER, Part.ABSENT), parts.getOrDefault(CLIENT_ID, Part.ABSENT)));
+        return Outcome.ok(
+                new QuotaEntity(parts.getOrDefault(USER, Part.ABSENT), parts.getOrDefault(CLIENT_ID, Part.ABSENT)));
     }
 
     private static Outcome<Done> check(List<ComponentData> components) {
         var types = new HashSet<String>();
         for (ComponentData each : components) {
             if (!PARTS.containsKey(each.entityType())) {
-                return Outcome.refused(ErrorCode.UNSUPPORTED_VERSION, "There is no entity type " + Text.quote(each.entityType()) + ".");
+                return Outcome.refused(
+                        ErrorCode.UNSUPPORTED_VERSION,
+                        "There is no entity type " + Text.quote(each.entityType()) + ".");
             }
-            if (!types.add(each.entityType()) || each.matchType() < EXACT || each.matchType() > ANY || (each.matchType() == EXACT) != (each.match() != null)) {
-                return Outcome.refused(ErrorCode.INVALID_REQUEST, "A filter names each entity type once, and gives a name for an exact match only.");
+            if (!types.add(each.entityType())
+                    || each.matchType() < EXACT
+                    || each.matchType() > ANY
+                    || (each.matchType() == EXACT) != (each.match() != null)) {
+                return Outcome.refused(
+                        ErrorCode.INVALID_REQUEST,
+                        "A filter names each entity type once, and gives a name for an exact match only.");
             }
         }
         return Done.OK;
@@ -81,25 +113,32 @@ final class QuotaHandlers {
 
     private static boolean matches(DescribeClientQuotasRequest filter, QuotaEntity entity) {
         boolean hasOthers = partsOf(entity).size() > filter.components().size();
-        return !(filter.strict() && hasOthers) && filter.components().stream().allMatch(each -> {
-            Part part = requireNonNull(PARTS.get(each.entityType())).apply(entity);
-            return switch (each.matchType()) {
-                case EXACT, DEFAULT -> part.equals(Part.of(each.match()));
-                default -> part.isPresent();
-            };
-        });
+        return !(filter.strict() && hasOthers)
+                && filter.components().stream().allMatch(each -> {
+                    Part part = requireNonNull(PARTS.get(each.entityType())).apply(entity);
+                    return switch (each.matchType()) {
+                        case EXACT, DEFAULT -> part.equals(Part.of(each.match()));
+                        default -> part.isPresent();
+                    };
+                });
     }
 
     private static EntryData entry(QuotaEntity entity, Map<QuotaKind, Long> rates) {
         return new EntryData()
                 .entity(partsOf(entity))
-                .values(rates.entrySet().stream().map(rate -> new ValueData().key(rate.getKey().key()).value(rate.getValue().doubleValue())).toList());
+                .values(rates.entrySet().stream()
+                        .map(rate -> new ValueData()
+                                .key(rate.getKey().key())
+                                .value(rate.getValue().doubleValue()))
+                        .toList());
     }
 
     private static List<EntityData> partsOf(QuotaEntity entity) {
         return Stream.of(Map.entry(USER, entity.user()), Map.entry(CLIENT_ID, entity.clientId()))
                 .filter(part -> part.getValue().isPresent())
-                .map(part -> new EntityData().entityType(part.getKey()).entityName(part.getValue().name()))
+                .map(part -> new EntityData()
+                        .entityType(part.getKey())
+                        .entityName(part.getValue().name()))
                 .toList();
     }
 }

@@ -35,7 +35,9 @@ final class RaftVoterHandlers {
 
     CompletableFuture<Reply> remove(RemoveRaftVoterRequest request, Call call) {
         return inThisCluster(
-                        request.clusterId(), call, () -> core.quorum()
+                        request.clusterId(),
+                        call,
+                        () -> core.quorum()
                                 .removeVoter(request.voterId(), request.voterDirectoryId(), REMOVAL_TIMEOUT_MS))
                 .thenApply(outcome -> Reply.of(new RemoveRaftVoterResponse()
                         .errorCode(Errors.code(outcome.error(), call))
@@ -60,6 +62,13 @@ final class RaftVoterHandlers {
     }
 
     private CompletableFuture<Outcome<Integer>> inThisCluster(
-            @Nullable String clusterId, Call call, Supplier<CompletableFuture<Outcome<Integer>>> change) { return call.rights().onCluster(ALTER).then(() -> clusterId == null || clusterId.equals(core.clusterId()) ? change.get() : Errors.refused( ErrorCode.INCONSISTENT_CLUSTER_ID, "This is cluster " + core.clusterId() + ", not " + clusterId + "."));
+            @Nullable String clusterId, Call call, Supplier<CompletableFuture<Outcome<Integer>>> change) {
+        return call.rights()
+                .onCluster(ALTER)
+                .then(() -> clusterId == null || clusterId.equals(core.clusterId())
+                        ? change.get()
+                        : Errors.refused(
+                                ErrorCode.INCONSISTENT_CLUSTER_ID,
+                                "This is cluster " + core.clusterId() + ", not " + clusterId + "."));
     }
 }

@@ -1,8 +1,7 @@
 package io.millrace.kafka.apis;
 
-import static io.millrace.metadata.access.Operation.DESCRIBE;
 import static io.millrace.metadata.access.Operation.ALTER;
-
+import static io.millrace.metadata.access.Operation.DESCRIBE;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.core.Reassignment;
@@ -46,10 +45,12 @@ final class ReassignmentHandlers {
                                 new TopicPartition(topic.name(), each.partitionIndex()), each.replicas())))
                 .toList();
         Outcome<Done> allowed = call.rights().onCluster(ALTER);
-return allowed.then(() -> admin.reassign(plan, request.allowReplicationFactorChange(), true, request.timeoutMs()))
+        return allowed.then(
+                        () -> admin.reassign(plan, request.allowReplicationFactorChange(), true, request.timeoutMs()))
                 .thenApply(outcome -> Reply.of(new AlterPartitionReassignmentsResponse()
                         .allowReplicationFactorChange(request.allowReplicationFactorChange())
-                        .errorCode(allowed.error().kafkaCode()).errorMessage(Errors.message(allowed))
+                        .errorCode(allowed.error().kafkaCode())
+                        .errorMessage(Errors.message(allowed))
                         .responses(ByTopic.items(
                                 plan.stream().map(Reassignment::partition).distinct(),
                                 TopicPartition::topic,
@@ -57,12 +58,20 @@ return allowed.then(() -> admin.reassign(plan, request.allowReplicationFactorCha
     }
 
     CompletableFuture<Reply> list(ListPartitionReassignmentsRequest request, Call call) {
-        return call.rights().onCluster(DESCRIBE).then(() -> admin.currentImage(request.timeoutMs()))
+        return call.rights()
+                .onCluster(DESCRIBE)
+                .then(() -> admin.currentImage(request.timeoutMs()))
                 .thenApplyAsync(
                         image -> Reply.of(new ListPartitionReassignmentsResponse()
                                 .errorCode(image.error().kafkaCode())
                                 .errorMessage(Errors.message(image))
-                                .topics(image.isOk() ? ongoing(request.topics(), image.value()).stream().filter(topic -> call.rights().seesTopic(topic.name())).toList() : List.of())),
+                                .topics(
+                                        image.isOk()
+                                                ? ongoing(request.topics(), image.value()).stream()
+                                                        .filter(topic ->
+                                                                call.rights().seesTopic(topic.name()))
+                                                        .toList()
+                                                : List.of())),
                         call.loop());
     }
 

@@ -19,11 +19,11 @@ public record Reply(@Nullable Message body, Runnable release, boolean hangsUp) {
     }
 
     /** The connection ends once it has been sent. */
-static Reply last(Message body) {
-    return new Reply(body, () -> {}, true);
-}
+    static Reply last(Message body) {
+        return new Reply(body, () -> {}, true);
+    }
 
-static CompletableFuture<Reply> now(Message body) {
+    static CompletableFuture<Reply> now(Message body) {
         return CompletableFuture.completedFuture(of(body));
     }
 }

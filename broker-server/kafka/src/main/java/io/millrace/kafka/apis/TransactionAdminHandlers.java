@@ -1,10 +1,10 @@
 package io.millrace.kafka.apis;
 
 import static io.millrace.metadata.access.Operation.DESCRIBE;
-
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.BrokerCore;
+import io.millrace.core.security.Rights;
 import io.millrace.core.transactions.Transaction;
 import io.millrace.core.transactions.TransactionFilter;
 import io.millrace.core.transactions.TransactionState;
@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Lists and describes transactions. */
 final class TransactionAdminHandlers {
@@ -49,7 +48,8 @@ final class TransactionAdminHandlers {
                 .thenApply(outcome -> Reply.of(new ListTransactionsResponse()
                         .errorCode(Errors.code(outcome.error(), call))
                         .unknownStateFilters(unknownStates)
-                        .transactionStates(outcome.orElse(List.of()).stream().filter(each -> call.rights().seesTransaction(each.id()))
+                        .transactionStates(outcome.orElse(List.of()).stream()
+                                .filter(each -> call.rights().seesTransaction(each.id()))
                                 .map(each -> new ListTransactionsResponse.TransactionState()
                                         .transactionalId(each.id())
                                         .producerId(each.producer().id())
@@ -60,8 +60,9 @@ final class TransactionAdminHandlers {
     CompletableFuture<Reply> describe(DescribeTransactionsRequest request, Call call) {
         return Futures.map(
                         request.transactionalIds().stream().distinct().toList(),
-                        id -> call.rights().onTransaction(DESCRIBE, id).then(() -> core.transactions()
-                                .describe(id))
+                        id -> call.rights()
+                                .onTransaction(DESCRIBE, id)
+                                .then(() -> core.transactions().describe(id))
                                 .thenApply(outcome -> (outcome.isOk()
                                                 ? describe(outcome.value(), call.rights())
                                                 : new DescribeTransactionsResponse.TransactionState())
@@ -78,10 +79,13 @@ final class TransactionAdminHandlers {
                 .producerId(transaction.producer().id())
                 .producerEpoch(transaction.producer().epoch())
                 .topics(ByTopic.known(
-                        transaction.partitions(),
-                        core.image(),
-                        (topic, indexes) -> new DescribeTransactionsResponse.TopicData()
-                                .topic(topic.name())
-                                .partitions(indexes)).stream().filter(each -> rights.seesTopic(each.topic())).toList());
+                                transaction.partitions(),
+                                core.image(),
+                                (topic, indexes) -> new DescribeTransactionsResponse.TopicData()
+                                        .topic(topic.name())
+                                        .partitions(indexes))
+                        .stream()
+                        .filter(each -> rights.seesTopic(each.topic()))
+                        .toList());
     }
 }

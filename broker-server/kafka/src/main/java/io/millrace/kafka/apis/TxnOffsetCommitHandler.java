@@ -40,12 +40,13 @@ final class TxnOffsetCommitHandler implements Handler<TxnOffsetCommitRequest> {
                 call.version() >= FIRST_VERSION_THAT_ADDS_PARTITION);
         var committer =
                 new Membership(request.memberId(), request.groupInstanceId(), request.generationIdOrMemberEpoch());
-        return call.rights().toCommitInTransaction(request.transactionalId(), request.groupId()).then(() -> core.groups()
-                .commitInTransaction(request.groupId(), committer, writer, changes.commits()))
+        return call.rights()
+                .toCommitInTransaction(request.transactionalId(), request.groupId())
+                .then(() -> core.groups().commitInTransaction(request.groupId(), committer, writer, changes.commits()))
                 .thenApply(outcome -> Reply.of(new TxnOffsetCommitResponse()
                         .topics(request.topics().stream()
-                                .map(topic -> result(
-                                        topic, index -> changes.errorCode(ref(topic, call), index, outcome)))
+                                .map(topic ->
+                                        result(topic, index -> changes.errorCode(ref(topic, call), index, outcome)))
                                 .toList())));
     }
 

@@ -18,7 +18,9 @@ final class UnregisterBrokerHandler implements Handler<UnregisterBrokerRequest> 
 
     @Override
     public CompletableFuture<Reply> handle(UnregisterBrokerRequest request, Call call) {
-        return call.rights().onCluster(ALTER).then(() -> admin.unregister(request.brokerId(), NO_TIMEOUT_GIVEN))
+        return call.rights()
+                .onCluster(ALTER)
+                .then(() -> admin.unregister(request.brokerId(), NO_TIMEOUT_GIVEN))
                 .thenApply(outcome -> Reply.of(new UnregisterBrokerResponse()
                         .errorCode(outcome.error().kafkaCode())
                         .errorMessage(Errors.message(outcome))));

@@ -60,7 +60,7 @@ class FetchSessionsTest {
         int id = open(0);
 
         assertThat(plan(request(id, 2, 1)).error()).isEqualTo(ErrorCode.INVALID_FETCH_SESSION_EPOCH);
-        assertThat(sessions.plan(request(id, 1, 1), true, nowMs).error())
+        assertThat(sessions.plan(request(id, 1, 1), true, "User:a", nowMs).error())
                 .isEqualTo(ErrorCode.FETCH_SESSION_TOPIC_ID_ERROR);
         assertThat(plan(request(id, 1)).value().targets()).hasSize(1);
     }
@@ -83,7 +83,7 @@ class FetchSessionsTest {
     }
 
     private Outcome<Plan> plan(FetchRequest request) {
-        return sessions.plan(request, false, nowMs);
+        return sessions.plan(request, false, "User:a", nowMs);
     }
 
     private static FetchRequest request(int id, int epoch, int... partitions) {

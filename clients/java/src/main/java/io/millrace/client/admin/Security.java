@@ -1,5 +1,15 @@
 package io.millrace.client.admin;
 
+import com.google.protobuf.ByteString;
+import io.millrace.client.internal.ClusterLink;
+import io.millrace.security.Scram;
+import io.millrace.client.internal.Settings;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.Collection;
+import io.millrace.security.Mechanism;
+import java.util.List;
+
 import io.millrace.v1.CredentialChange;
 import io.millrace.v1.ListCredentialsRequest;
 import io.millrace.v1.QuotaSubject;

@@ -1,5 +1,7 @@
 package io.millrace.client.internal;
 
+import io.millrace.v1.ClientIdHeader;
+
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 

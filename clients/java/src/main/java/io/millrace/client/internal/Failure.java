@@ -1,5 +1,7 @@
 package io.millrace.client.internal;
 
+import io.millrace.security.Rejections;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.grpc.Metadata;

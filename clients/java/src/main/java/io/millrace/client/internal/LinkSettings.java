@@ -1,5 +1,8 @@
 package io.millrace.client.internal;
 
+import io.millrace.security.ClientSecurity;
+import io.millrace.security.SecurityProtocol;
+
 import java.util.List;
 
 /**

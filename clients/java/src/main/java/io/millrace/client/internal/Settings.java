@@ -1,5 +1,8 @@
 package io.millrace.client.internal;
 
+import java.util.function.Predicate;
+import io.millrace.security.SecurityProperties;
+
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.Collection;

@@ -1,5 +1,7 @@
 package io.millrace.client.producer;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.grpc.CallOptions;
