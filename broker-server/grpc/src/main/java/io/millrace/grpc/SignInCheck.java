@@ -1,5 +1,7 @@
 package io.millrace.grpc;
 
+import java.util.concurrent.CompletableFuture;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -46,17 +48,25 @@ final class SignInCheck implements ServerInterceptor {
         }
         Session session = requireNonNull(
                 sessions.apply(requireNonNull(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR))));
-        String authorization = headers.get(AUTHORIZATION);
-        Outcome<Rights> rights = session.identify(authorization);
-        if (rights.isOk() && FOR_CLIENTS.stream().noneMatch(method::startsWith)) {
-            rights = session.gate().checkNode(rights.value().caller()).and(rights);
-        }
+        CompletableFuture<Outcome<Rights>> caller = session.identify(headers.get(AUTHORIZATION), calls.currentShard());
+if (caller.isDone()) {
+    return admit(caller.join(), session, call, headers, next);
+}
+var waiting = new WaitingListener<Q>();
+caller.thenRun(Context.current().wrap(() -> waiting.start(() -> admit(caller.join(), session, call, headers, next))));
+return waiting;
+}
+
+private <Q, R> ServerCall.Listener<Q> admit(Outcome<Rights> caller, Session session, ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+Outcome<Rights> rights = FOR_CLIENTS.stream().anyMatch(call.getMethodDescriptor().getFullMethodName()::startsWith)
+    ? caller
+    : caller.flatMap(known -> session.gate().checkNode(known.caller()).and(caller));
         if (rights.isOk()) {
             var identity = new Identity(rights.value(), session.gate(), ClientIdHeader.in(headers));
             return Contexts.interceptCall(Context.current().withValue(Identity.KEY, identity), call, headers, next);
         }
         StatusRuntimeException refusal = Statuses.status(rights.error(), rights.message());
-        long delayMs = authorization == null ? 0 : session.gate().protection().get(SecuritySettings.FAILURE_DELAY_MS);
+        long delayMs = !headers.containsKey(AUTHORIZATION) ? 0 : session.gate().protection().get(SecuritySettings.FAILURE_DELAY_MS);
         calls.currentShard()
                 .schedule(
                         () -> call.close(refusal.getStatus(), requireNonNull(refusal.getTrailers())),

@@ -54,7 +54,7 @@ this.session = session;
         String uri = request.uri();
         Throwable fault = request.decoderResult().cause();
         String authorization = request.headers().get(HttpHeaderNames.AUTHORIZATION);
-unanswered.add(() -> fault == null ? routes.answer(method, uri, () -> session.identify(authorization)) : completedFuture(malformed(fault)));
+unanswered.add(() -> fault == null ? routes.answer(method, uri, () -> session.identify(authorization, context.executor())) : completedFuture(malformed(fault)));
         if (unanswered.size() == 1) {
             answerNext(context);
         }

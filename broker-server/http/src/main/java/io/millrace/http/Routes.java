@@ -32,7 +32,7 @@ import io.netty.handler.codec.http.QueryStringDecoder;
 final class Routes {
     private interface Route {
         /** Asking for the caller's rights is what makes it sign in. */
-        CompletableFuture<FullHttpResponse> answer(Supplier<Outcome<Rights>> caller);
+        CompletableFuture<FullHttpResponse> answer(Supplier<CompletableFuture<Outcome<Rights>>> caller);
     }
 
     private final Map<String, Route> byPath = new TreeMap<>();
@@ -48,7 +48,7 @@ final class Routes {
         return Set.copyOf(byPath.keySet());
     }
 
-    CompletableFuture<FullHttpResponse> answer(HttpMethod method, String uri, Supplier<Outcome<Rights>> caller) {
+    CompletableFuture<FullHttpResponse> answer(HttpMethod method, String uri, Supplier<CompletableFuture<Outcome<Rights>>> caller) {
         Route route = byPath.get(new QueryStringDecoder(uri).rawPath());
         if (route == null) {
             return completedFuture(Reply.text(NOT_FOUND, "No such page. Try " + String.join(", ", byPath.keySet())));
@@ -62,10 +62,8 @@ final class Routes {
     }
 
     private static Route guarded(Operation onCluster, Supplier<CompletableFuture<FullHttpResponse>> page) {
-        return caller -> {
-            Outcome<Done> allowed = caller.get().flatMap(rights -> rights.onCluster(onCluster));
-            return allowed.isOk() ? page.get() : completedFuture(refusal(allowed));
-        };
+        return caller -> caller.get().thenCompose(known -> { Outcome<Done> allowed = known.flatMap(rights -> rights.onCluster(onCluster));
+            return allowed.isOk() ? page.get() : completedFuture(refusal(allowed)); });
     }
 
     private static FullHttpResponse refusal(Outcome<?> refused) {

@@ -1,5 +1,8 @@
 package io.millrace.node;
 
+import java.util.Queue;
+import java.util.ArrayDeque;
+
 import org.jspecify.annotations.Nullable;
 import io.millrace.core.settings.SecuritySettings;
 import io.netty.channel.Channel;
@@ -19,7 +22,8 @@ final class Vestibule extends ChannelInboundHandlerAdapter {
     private final Session session;
     private final @Nullable SslHandler tls;
     private final Protection protection;
-    private int bytesLeft;
+    private final Queue<ByteBuf> held = new ArrayDeque<>(0);
+private int bytesLeft;
     private boolean isTurnedAway;
 
     Vestibule(Session session, @Nullable SslHandler tls) {
@@ -36,7 +40,7 @@ final class Vestibule extends ChannelInboundHandlerAdapter {
         context.channel().closeFuture().addListener(closed -> deadline.cancel(false));
         session.signedIn().thenRun(() -> {
             deadline.cancel(false);
-            if (!context.isRemoved()) {
+            if (!context.isRemoved() && !isTurnedAway) {
                 context.pipeline().remove(this);
             }
             checkLater(context.channel());
@@ -55,15 +59,39 @@ final class Vestibule extends ChannelInboundHandlerAdapter {
         if (allowed > 0) {
             context.fireChannelRead(bytes.readRetainedSlice(allowed));
         }
-        if (bytes.isReadable() && session.signedIn().isDone() && !isTurnedAway) {
-            context.fireChannelRead(bytes);
-            return;
-        }
-        if (bytes.isReadable()) {
+        if (!bytes.isReadable() || isTurnedAway) {
+    bytes.release();
+} else if (session.signedIn().isDone()) {
+    context.fireChannelRead(bytes);
+} else {
+    held.add(bytes);
+    context.channel().config().setAutoRead(false);
+    session.lastCheck().thenRun(() -> {
+        if (!session.signedIn().isDone()) {
             turnAway(context, "it has sent more than sasl.server.max.receive.size without signing in");
         }
-        bytes.release();
+    });
+}
+}
+
+/** The handlers behind would answer it by asking for more. */
+@Override
+public void channelReadComplete(ChannelHandlerContext context) {
+    if (held.isEmpty()) {
+        context.fireChannelReadComplete();
     }
+}
+
+@Override
+public void handlerRemoved(ChannelHandlerContext context) {
+    if (held.isEmpty() || isTurnedAway || !context.channel().isActive()) {
+        held.forEach(ByteBuf::release);
+        return;
+    }
+    context.channel().config().setAutoRead(true);
+    held.forEach(context::fireChannelRead);
+    context.fireChannelReadComplete();
+}
 
     private void onHandshake(ChannelHandlerContext context, @Nullable Throwable failure) {
         if (failure == null) {

@@ -1,5 +1,11 @@
 package io.millrace.system.security;
 
+import org.junit.jupiter.api.BeforeAll;
+
+import io.millrace.v1.RecordServiceGrpc;
+import io.millrace.v1.ProduceRequest;
+import io.millrace.v1.NewRecord;
+
 import java.util.stream.Stream;
 import java.util.Set;
 import java.util.Map;
@@ -19,6 +25,7 @@ import io.millrace.v1.AclOperation;
 import static io.millrace.system.security.SecuredCluster.allow;
 import static io.millrace.system.security.SecuredCluster.denial;
 import io.grpc.Channel;
+import io.millrace.client.OffsetAndMetadata;
 import io.grpc.MethodDescriptor;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.node.DispatchTables;
@@ -52,7 +59,14 @@ class EveryDoorTest {
         boolean isRefused(String name) throws Exception;
     }
 
-    @TestFactory
+    private static Channel admin;
+
+@BeforeAll
+static void connect() {
+    admin = CLUSTER.channel("admin");
+}
+
+@TestFactory
     Stream<DynamicTest> everyKafkaApi() throws IOException {
         try (Wire wire = CLUSTER.wire()) {
             return List.copyOf(wire.call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class).apiKeys()).stream()
@@ -112,7 +126,9 @@ class EveryDoorTest {
 
     private static void expectNeeds(String label, int column, Attempt attempt) throws Exception {
         String name = CLUSTER.newTopic();
-        List<AclEntry> needs = needsOf(label, column, name);
+RecordServiceGrpc.newBlockingStub(admin).produce(ProduceRequest.newBuilder().setTopic(name).addRecords(NewRecord.getDefaultInstance()).build());
+CLUSTER.admin.groups().alterOffsets(name, Map.of(new io.millrace.client.TopicPartition(name, 0), new OffsetAndMetadata(0))).join();
+List<AclEntry> needs = needsOf(label, column, name);
         for (AclEntry missing : needs) {
             // She has every other right on these resources, but the one of brokers.
             CLUSTER.setAcls(Stream.concat(

@@ -85,7 +85,9 @@ record GrpcSamples(String name, UUID topicId) {
                 case "address" -> "127.0.0.1:" + FreePorts.next();
                 default -> name;
             };
-            default -> field.isRepeated() ? Integer.valueOf(0) : field.getDefaultValue();
+            case INT -> Integer.valueOf(0);
+case LONG -> Long.valueOf(0);
+default -> field.getDefaultValue();
         };
     }
 }

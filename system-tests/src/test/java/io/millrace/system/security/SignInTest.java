@@ -189,11 +189,15 @@ class SignInTest {
     @Test
     void andFewBytesThoughAFirstCallThatHasItsPasswordMayBeLarge() throws IOException {
         var large = ProduceRequest.newBuilder().setTopic(CLUSTER.newTopic()).addRecords(NewRecord.newBuilder().setValue(ByteString.copyFrom(new byte[900_000]))).build();
-        assertThat(RecordServiceGrpc.newBlockingStub(CLUSTER.channel("alice")).produce(large).getPositionsCount()).isOne();
+        String salted = newName();
+CLUSTER.setPassword(salted, "SCRAM-SHA-256", SecuredCluster.password(salted));
+for (String user : List.of("alice", salted)) {
+assertThat(RecordServiceGrpc.newBlockingStub(CLUSTER.channel(user)).produce(large).getPositionsCount()).isOne();
+}
 
         var open = io.grpc.health.v1.HealthGrpc.newBlockingStub(CLUSTER.channel(1, Map.of()));
         var asked = io.grpc.health.v1.HealthCheckRequest.newBuilder().setService("x".repeat(100_000)).build();
-        assertThat(Status.fromThrowable(catchThrowable(() -> open.check(asked))).getCode()).isEqualTo(Status.Code.UNAVAILABLE);
+        assertThat(Status.fromThrowable(catchThrowable(() -> open.check(asked))).getCode()).as("how gRPC reports a closed connection").isIn(Status.Code.UNAVAILABLE, Status.Code.UNKNOWN);
         try (Socket socket = connect()) {
             socket.setSoTimeout(3000);
             socket.getOutputStream().write(ByteBuffer.allocate(4).putInt(100_000).array());

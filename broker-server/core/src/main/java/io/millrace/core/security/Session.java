@@ -1,5 +1,7 @@
 package io.millrace.core.security;
 
+import java.util.concurrent.Executor;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -18,6 +20,8 @@ import javax.net.ssl.SSLSession;
 import javax.security.sasl.SaslException;
 import org.jspecify.annotations.Nullable;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 /** Who is at the other end of one connection. Used only on that connection's loop. */
 public final class Session {
     private static final String BASIC = "Basic ";
@@ -31,6 +35,7 @@ public final class Session {
     private final CompletableFuture<Void> signedIn = new CompletableFuture<>();
     private @Nullable Rights rights;
     private long lifetimeMs;
+private CompletableFuture<?> lastCheck = completedFuture(Done.OK);
 
     Session(Gate gate, String host) {
         this.gate = gate;
@@ -55,7 +60,12 @@ public final class Session {
         return signedIn;
     }
 
-    /** How often passwords are to be proved or checked again; 0 for never. */
+    /** Completes when the passwords that calls have brought so far have been checked. */
+public CompletableFuture<?> lastCheck() {
+    return lastCheck;
+}
+
+/** How often passwords are to be proved or checked again; 0 for never. */
     public long lifetimeMs() {
         return lifetimeMs;
     }
@@ -119,32 +129,34 @@ public final class Session {
         return Outcome.ok(answer);
     }
 
-    /** For a gRPC call or an HTTP request, which may bring its own name and password in an authorization header. */
-    public Outcome<Rights> identify(@Nullable String authorization) {
-        if (rights != null) {
-            return Outcome.ok(rights);
-        }
+    /** For a gRPC call or an HTTP request, which may bring its own name and password in an authorization header. Completes on the loop. */ public CompletableFuture<Outcome<Rights>> identify(@Nullable String authorization, Executor loop) { if (rights != null) { return completedFuture(Outcome.ok(rights)); }
         String[] parts = authorization == null ? new String[0] : basicParts(authorization);
         if (parts.length != 2) {
-            return Outcome.refused(
-                    ErrorCode.SASL_AUTHENTICATION_FAILED,
-                    "This listener needs a user's name and password: by SASL (see security.protocol), or in an"
-                            + " authorization header of the Basic kind");
+            return completedFuture(Outcome.refused( ErrorCode.SASL_AUTHENTICATION_FAILED, "This listener needs a user's name and password: by SASL (see security.protocol), or in an"
+                            + " authorization header of the Basic kind"));
         }
         if (!gate.knowsItsUsers()) {
-            return Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "This broker does not know its users yet");
-        }
-        Outcome<Proof> proof = gate.users().checkPassword(parts[0], parts[1]);
+            return completedFuture(Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "This broker does not know its users yet")); }
+CompletableFuture<Outcome<Proof>> check = gate.users().checkPassword(parts[0], parts[1]);
+if (check.isDone()) {
+    return check.thenApply(proof -> admit(parts[0], proof));
+}
+CompletableFuture<Outcome<Rights>> admitted = check.thenApplyAsync(proof -> admit(parts[0], proof), loop);
+lastCheck = admitted;
+return admitted;
+}
+
+private Outcome<Rights> admit(String user, Outcome<Proof> proof) {
         if (!proof.isOk()) {
             return proof.error() == ErrorCode.SASL_AUTHENTICATION_FAILED
-                    ? refuse(proof.message(), parts[0])
+                    ? refuse(proof.message(), user)
                     : proof.refusal();
         }
         if (proofs.size() >= MAX_PROOFS && !proofs.contains(proof.value())) {
             return refuse("At most " + MAX_PROOFS + " users can share a connection");
         }
         accept(proof.value());
-        return Outcome.ok(gate.rightsOf(Caller.named(parts[0], host)));
+        return Outcome.ok(gate.rightsOf(Caller.named(user, host)));
     }
 
     private void accept(Proof proof) {

@@ -1,5 +1,12 @@
 package io.millrace.core.security;
 
+import java.util.concurrent.Executor;
+import java.util.concurrent.ArrayBlockingQueue;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -27,10 +34,9 @@ final class Users {
     private static final Scram SHA_256 = new Scram(Mechanism.SCRAM_SHA_256);
     private static final int MAX_REMEMBERED = 10_000;
 
-    /** Salting runs on a shard, so it gets a tenth of one's time, and may save up half a second. */
-    private static final int SALTING_SHARE = 10;
-
-    private static final long MAX_SALTING_DEBT_NS = TimeUnit.SECONDS.toNanos(5);
+    private static final int MAX_WAITING = 256;
+/** Salting is slow on purpose, so it is kept off the shards. The thread exists only while there is work. */
+private static final Executor SALTING = new ThreadPoolExecutor(0, 1, 5, TimeUnit.SECONDS, new ArrayBlockingQueue<>(MAX_WAITING), new DefaultThreadFactory("millrace-passwords", true));
 
     private final ListenerSasl settings;
     private final Supplier<@Nullable Access> access;
@@ -40,7 +46,7 @@ final class Users {
     /** The passwords that were right, by a keyed hash, so that a call with one costs no salting. */
     private final Map<String, Proof> remembered = new ConcurrentHashMap<>();
 
-    private final AtomicLong saltingPaidNs = new AtomicLong(System.nanoTime());
+    
 
     /** @param knowsOwnLogin for the quorum, which cannot wait for the credentials that it is there to agree on */
     Users(ListenerSasl settings, Supplier<@Nullable Access> access, boolean knowsOwnLogin) {
@@ -83,36 +89,19 @@ final class Users {
         return matches && !password.isEmpty() ? new Proof(user, Mechanism.PLAIN, null) : null;
     }
 
-    /** Tries a password against each mechanism that the listener has. */
-    Outcome<Proof> checkPassword(String user, String password) {
-        Proof plain = checkPlain(user, password);
-        if (plain != null) {
-            return Outcome.ok(plain);
-        }
-        String digest = Scram.encode(SHA_256.sign(secret, user + ":" + password));
-        Proof known = remembered.get(digest);
-        if (known != null && isCurrent(known)) {
-            return Outcome.ok(known);
-        }
-        for (Mechanism mechanism : settings.mechanisms()) {
-            if (!mechanism.isScram() || password.isEmpty()) {
-                continue;
-            }
-            if (saltingPaidNs.get() - System.nanoTime() > MAX_SALTING_DEBT_NS) {
-                return Outcome.refused(
-                        ErrorCode.THROTTLING_QUOTA_EXCEEDED, "Too many passwords are being tried; try again shortly");
-            }
-            Proof proof = checkScram(new ScramUser(user, mechanism), password);
-            if (proof != null) {
-                if (remembered.size() >= MAX_REMEMBERED) {
-                    remembered.clear();
-                }
-                remembered.put(digest, proof);
-                return Outcome.ok(proof);
-            }
-        }
-        return Outcome.refused(ErrorCode.SASL_AUTHENTICATION_FAILED, WRONG_PASSWORD);
+    /** Tries a password against each mechanism that the listener has. One that has been right before takes no wait. */
+CompletableFuture<Outcome<Proof>> checkPassword(String user, String password) {
+    Proof plain = checkPlain(user, password);
+    Proof known = plain == null ? recall(user, password) : plain;
+    if (known != null) {
+        return CompletableFuture.completedFuture(Outcome.ok(known));
     }
+    try {
+        return CompletableFuture.supplyAsync(() -> checkBySalting(user, password), SALTING);
+    } catch (RejectedExecutionException full) {
+        return CompletableFuture.completedFuture(Outcome.refused(ErrorCode.THROTTLING_QUOTA_EXCEEDED, "Too many passwords are being tried; try again shortly"));
+    }
+}
 
     /** A decoy has the same salt each time, and no password opens it. */
     ScramCredential credentialOrDecoy(ScramUser user) {
@@ -126,13 +115,38 @@ final class Users {
         return new ScramCredential(salt, Scram.MIN_ITERATIONS, key, key);
     }
 
-    private @Nullable Proof checkScram(ScramUser user, String password) {
-        long startNs = System.nanoTime();
+    private Outcome<Proof> checkBySalting(String user, String password) {
+    // An earlier call in the queue may have had the same one.
+    Proof proof = recall(user, password);
+    for (Mechanism mechanism : settings.mechanisms()) {
+        if (proof == null && mechanism.isScram() && !password.isEmpty()) {
+            proof = checkScram(new ScramUser(user, mechanism), password);
+        }
+    }
+    if (proof == null) {
+        return Outcome.refused(ErrorCode.SASL_AUTHENTICATION_FAILED, WRONG_PASSWORD);
+    }
+    if (remembered.size() >= MAX_REMEMBERED) {
+        remembered.clear();
+    }
+    remembered.put(digestOf(user, password), proof);
+    return Outcome.ok(proof);
+}
+
+private @Nullable Proof recall(String user, String password) {
+    Proof known = remembered.get(digestOf(user, password));
+    return known != null && isCurrent(known) ? known : null;
+}
+
+private String digestOf(String user, String password) {
+    return Scram.encode(SHA_256.sign(secret, user + ":" + password));
+}
+
+private @Nullable Proof checkScram(ScramUser user, String password) {
         ScramCredential expected = credentialOrDecoy(user);
         ScramCredential given =
                 new Scram(user.mechanism()).credential(password, expected.salt(), expected.iterations());
-        long costNs = SALTING_SHARE * (System.nanoTime() - startNs);
-        saltingPaidNs.updateAndGet(paidNs -> (paidNs - startNs > 0 ? paidNs : startNs) + costNs);
+        
         return given.equals(expected) ? new Proof(user.name(), user.mechanism(), expected) : null;
     }
 
