@@ -1,5 +1,7 @@
 package io.millrace.security;
 
+import io.netty.handler.ssl.SslHandler;
+
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
 import java.util.List;
@@ -46,7 +48,14 @@ public record ClientSecurity(
     /** Adds its handlers to a channel that is yet to be registered, ahead of gRPC's. */
     public <C extends Channel> C protect(C channel, String host, int port) {
         if (tls != null) {
-            channel.pipeline().addLast(tls.get().context().newHandler(ByteBufAllocator.DEFAULT, host, port));
+            SslHandler handler = tls.get().context().newHandler(ByteBufAllocator.DEFAULT, host, port);
+channel.pipeline().addLast(handler);
+// Otherwise gRPC hears first that the channel has closed, and never tells its caller why.
+handler.handshakeFuture().addListener(handshake -> {
+    if (Rejections.ofTls(handshake.cause()) != null) {
+        channel.pipeline().fireExceptionCaught(handshake.cause());
+    }
+});
         }
         Handshake handshake = newHandshake();
         if (handshake != null) {

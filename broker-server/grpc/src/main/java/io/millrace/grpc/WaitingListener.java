@@ -1,48 +1,67 @@
 package io.millrace.grpc;
 
+import org.jspecify.annotations.Nullable;
+import io.millrace.core.settings.Listener;
+import java.util.Queue;
+import java.util.ArrayDeque;
 import java.util.function.Supplier;
+import java.util.function.Consumer;
 import io.grpc.ServerCall;
 
-import io.grpc.ForwardingServerCallListener;
+/** Stands in for a call's listener while its password is checked, and then passes on what has happened meanwhile. */
+final class WaitingListener<Q> extends ServerCall.Listener<Q> {
+    /** A service that is starting asks for its first requests, and gRPC delivers them at once. */
+    private final Queue<Consumer<ServerCall.Listener<Q>>> events = new ArrayDeque<>();
 
-/** Stands in for a call's listener while its password is checked. No request has been asked for, so none arrives. */
-final class WaitingListener<Q> extends ForwardingServerCallListener<Q> {
-    private boolean isReady;
-    private boolean isHalfClosed;
+    private ServerCall.@Nullable Listener<Q> service;
     private boolean isCancelled;
+    private boolean isTelling;
 
-    private ServerCall.Listener<Q> listener = new ServerCall.Listener<>() {
-        @Override
-        public void onReady() {
-            isReady = true;
-        }
-
-        @Override
-        public void onHalfClose() {
-            isHalfClosed = true;
-        }
-
-        @Override
-        public void onCancel() {
-            isCancelled = true;
-        }
-    };
-
-    void start(Supplier<ServerCall.Listener<Q>> service) {
-        if (isCancelled) {
-            return;
-        }
-        listener = service.get();
-        if (isReady) {
-            listener.onReady();
-        }
-        if (isHalfClosed) {
-            listener.onHalfClose();
+    void start(Supplier<ServerCall.Listener<Q>> starter) {
+        if (!isCancelled) {
+            service = starter.get();
+            tell(any -> {});
         }
     }
 
     @Override
-    protected ServerCall.Listener<Q> delegate() {
-        return listener;
+    public void onMessage(Q request) {
+        tell(listener -> listener.onMessage(request));
+    }
+
+    @Override
+    public void onHalfClose() {
+        tell(ServerCall.Listener::onHalfClose);
+    }
+
+    @Override
+    public void onReady() {
+        tell(ServerCall.Listener::onReady);
+    }
+
+    @Override
+    public void onComplete() {
+        tell(ServerCall.Listener::onComplete);
+    }
+
+    @Override
+    public void onCancel() {
+        isCancelled = true;
+        tell(ServerCall.Listener::onCancel);
+    }
+
+    private void tell(Consumer<ServerCall.Listener<Q>> event) {
+        events.add(event);
+        if (service == null || isTelling) {
+            return;
+        }
+        isTelling = true;
+        try {
+            while (!events.isEmpty()) {
+                events.remove().accept(service);
+            }
+        } finally {
+            isTelling = false;
+        }
     }
 }
