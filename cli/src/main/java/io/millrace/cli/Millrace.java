@@ -1,7 +1,6 @@
 package io.millrace.cli;
 
 import io.millrace.cli.acls.AclsCommand;
-
 import io.millrace.cli.cluster.ClusterCommand;
 import io.millrace.cli.cluster.QuorumCommand;
 import io.millrace.cli.common.CommandFailure;
@@ -65,7 +64,8 @@ public final class Millrace {
             BalanceCommand.class,
             BrokerCommand.class,
             TopicsCommand.class,
-            ConfigsCommand.class, AclsCommand.class,
+            ConfigsCommand.class,
+            AclsCommand.class,
             ReassignCommand.class,
             LeaderElectionCommand.class,
             LogDirsCommand.class,

@@ -1,9 +1,8 @@
 package io.millrace.security;
 
-import io.netty.handler.ssl.SslHandler;
-
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.Channel;
+import io.netty.handler.ssl.SslHandler;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -49,13 +48,13 @@ public record ClientSecurity(
     public <C extends Channel> C protect(C channel, String host, int port) {
         if (tls != null) {
             SslHandler handler = tls.get().context().newHandler(ByteBufAllocator.DEFAULT, host, port);
-channel.pipeline().addLast(handler);
-// Otherwise gRPC hears first that the channel has closed, and never tells its caller why.
-handler.handshakeFuture().addListener(handshake -> {
-    if (Rejections.ofTls(handshake.cause()) != null) {
-        channel.pipeline().fireExceptionCaught(handshake.cause());
-    }
-});
+            channel.pipeline().addLast(handler);
+            // Otherwise gRPC hears first that the channel has closed, and never tells its caller why.
+            handler.handshakeFuture().addListener(handshake -> {
+                if (Rejections.ofTls(handshake.cause()) != null) {
+                    channel.pipeline().fireExceptionCaught(handshake.cause());
+                }
+            });
         }
         Handshake handshake = newHandshake();
         if (handshake != null) {

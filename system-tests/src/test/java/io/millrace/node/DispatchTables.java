@@ -1,17 +1,14 @@
 package io.millrace.node;
 
-import io.millrace.core.BrokerCore;
-import java.util.Set;
-import io.millrace.security.ClientSecurity;
-import io.millrace.http.HttpDoor;
-import io.millrace.node.Doors;
-import io.millrace.node.EventLoops;
-import java.util.List;
-
 import io.grpc.InsecureServerCredentials;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.netty.NettyServerBuilder;
+import io.millrace.core.BrokerCore;
+import io.millrace.http.HttpDoor;
+import io.millrace.security.ClientSecurity;
+import java.util.List;
+import java.util.Set;
 
 /** Shows tests what a broker's inter-broker listener serves. It is in this package to build the same doors as a node. */
 public final class DispatchTables {

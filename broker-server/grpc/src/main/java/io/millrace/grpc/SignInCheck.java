@@ -1,7 +1,5 @@
 package io.millrace.grpc;
 
-import java.util.concurrent.CompletableFuture;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -21,6 +19,7 @@ import io.millrace.metadata.Outcome;
 import io.millrace.v1.ClientIdHeader;
 import java.net.SocketAddress;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -49,24 +48,34 @@ final class SignInCheck implements ServerInterceptor {
         Session session = requireNonNull(
                 sessions.apply(requireNonNull(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR))));
         CompletableFuture<Outcome<Rights>> caller = session.identify(headers.get(AUTHORIZATION), calls.currentShard());
-if (caller.isDone()) {
-    return admit(caller.join(), session, call, headers, next);
-}
-var waiting = new WaitingListener<Q>();
-caller.thenRun(Context.current().wrap(() -> waiting.start(() -> admit(caller.join(), session, call, headers, next))));
-return waiting;
-}
+        if (caller.isDone()) {
+            return admit(caller.join(), session, call, headers, next);
+        }
+        var waiting = new WaitingListener<Q>();
+        caller.thenRun(Context.current()
+                .wrap(() -> waiting.start(() -> admit(caller.join(), session, call, headers, next))));
+        return waiting;
+    }
 
-private <Q, R> ServerCall.Listener<Q> admit(Outcome<Rights> caller, Session session, ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
-Outcome<Rights> rights = FOR_CLIENTS.stream().anyMatch(call.getMethodDescriptor().getFullMethodName()::startsWith)
-    ? caller
-    : caller.flatMap(known -> session.gate().checkNode(known.caller()).and(caller));
+    private <Q, R> ServerCall.Listener<Q> admit(
+            Outcome<Rights> caller,
+            Session session,
+            ServerCall<Q, R> call,
+            Metadata headers,
+            ServerCallHandler<Q, R> next) {
+        Outcome<Rights> rights =
+                FOR_CLIENTS.stream().anyMatch(call.getMethodDescriptor().getFullMethodName()::startsWith)
+                        ? caller
+                        : caller.flatMap(known ->
+                                session.gate().checkNode(known.caller()).and(caller));
         if (rights.isOk()) {
             var identity = new Identity(rights.value(), session.gate(), ClientIdHeader.in(headers));
             return Contexts.interceptCall(Context.current().withValue(Identity.KEY, identity), call, headers, next);
         }
         StatusRuntimeException refusal = Statuses.status(rights.error(), rights.message());
-        long delayMs = !headers.containsKey(AUTHORIZATION) ? 0 : session.gate().protection().get(SecuritySettings.FAILURE_DELAY_MS);
+        long delayMs = !headers.containsKey(AUTHORIZATION)
+                ? 0
+                : session.gate().protection().get(SecuritySettings.FAILURE_DELAY_MS);
         calls.currentShard()
                 .schedule(
                         () -> call.close(refusal.getStatus(), requireNonNull(refusal.getTrailers())),

@@ -1,12 +1,11 @@
 package io.millrace.grpc;
 
-import org.jspecify.annotations.Nullable;
-import io.millrace.core.settings.Listener;
-import java.util.Queue;
-import java.util.ArrayDeque;
-import java.util.function.Supplier;
-import java.util.function.Consumer;
 import io.grpc.ServerCall;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Stands in for a call's listener while its password is checked, and then passes on what has happened meanwhile. */
 final class WaitingListener<Q> extends ServerCall.Listener<Q> {

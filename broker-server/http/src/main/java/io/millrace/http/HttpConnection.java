@@ -1,20 +1,18 @@
 package io.millrace.http;
 
-import io.millrace.core.settings.SecuritySettings;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
-import io.millrace.core.security.Session;
-
 import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
 import static io.netty.handler.codec.http.HttpResponseStatus.REQUEST_HEADER_FIELDS_TOO_LARGE;
 import static io.netty.handler.codec.http.HttpResponseStatus.REQUEST_URI_TOO_LONG;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.millrace.core.security.Session;
+import io.millrace.core.settings.SecuritySettings;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
@@ -36,11 +34,11 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
     private static final Logger LOG = LoggerFactory.getLogger(HttpConnection.class);
 
     private final Routes routes;
-private final Session session;
+    private final Session session;
     private final Deque<Supplier<CompletableFuture<FullHttpResponse>>> unanswered = new ArrayDeque<>();
 
     HttpConnection(Routes routes, Session session) {
-this.session = session;
+        this.session = session;
         this.routes = routes;
     }
 
@@ -54,7 +52,9 @@ this.session = session;
         String uri = request.uri();
         Throwable fault = request.decoderResult().cause();
         String authorization = request.headers().get(HttpHeaderNames.AUTHORIZATION);
-unanswered.add(() -> fault == null ? routes.answer(method, uri, () -> session.identify(authorization, context.executor())) : completedFuture(malformed(fault)));
+        unanswered.add(() -> fault == null
+                ? routes.answer(method, uri, () -> session.identify(authorization, context.executor()))
+                : completedFuture(malformed(fault)));
         if (unanswered.size() == 1) {
             answerNext(context);
         }
@@ -74,14 +74,19 @@ unanswered.add(() -> fault == null ? routes.answer(method, uri, () -> session.id
     }
 
     private void answerNext(ChannelHandlerContext context) {
-        unanswered.getFirst().get().thenAcceptAsync(reply -> {
-if (reply.status().equals(HttpResponseStatus.UNAUTHORIZED)) {
-    int delayMs = session.gate().protection().get(SecuritySettings.FAILURE_DELAY_MS);
-    context.executor().schedule(() -> send(context, reply), delayMs, MILLISECONDS);
-} else {
-    send(context, reply);
-}
-}, context.executor());
+        unanswered
+                .getFirst()
+                .get()
+                .thenAcceptAsync(
+                        reply -> {
+                            if (reply.status().equals(HttpResponseStatus.UNAUTHORIZED)) {
+                                int delayMs = session.gate().protection().get(SecuritySettings.FAILURE_DELAY_MS);
+                                context.executor().schedule(() -> send(context, reply), delayMs, MILLISECONDS);
+                            } else {
+                                send(context, reply);
+                            }
+                        },
+                        context.executor());
     }
 
     private void send(ChannelHandlerContext context, FullHttpResponse reply) {

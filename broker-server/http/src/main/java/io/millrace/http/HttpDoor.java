@@ -1,16 +1,14 @@
 package io.millrace.http;
 
-import java.util.Set;
-
-import io.millrace.core.security.Session;
-
 import io.millrace.core.BrokerCore;
+import io.millrace.core.security.Session;
 import io.netty.channel.ChannelPipeline;
 import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.HttpServerKeepAliveHandler;
 import io.netty.handler.timeout.IdleStateHandler;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -31,11 +29,11 @@ public final class HttpDoor {
     }
 
     /** Every path that is served. */
-public Set<String> paths() {
-    return routes.paths();
-}
+    public Set<String> paths() {
+        return routes.paths();
+    }
 
-public void attach(ChannelPipeline pipeline, Session session) {
+    public void attach(ChannelPipeline pipeline, Session session) {
         var limits = new HttpDecoderConfig()
                 .setMaxInitialLineLength(MAX_REQUEST_LINE_BYTES)
                 .setMaxHeaderSize(MAX_HEADER_BYTES);

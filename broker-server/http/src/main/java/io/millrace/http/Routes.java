@@ -1,23 +1,6 @@
 package io.millrace.http;
 
-import java.util.function.BooleanSupplier;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.core.BrokerCore;
-import java.util.Set;
-import io.netty.handler.codec.http.FullHttpResponse;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.TreeMap;
-import java.util.concurrent.CompletableFuture;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import java.util.function.Supplier;
-import io.millrace.core.coordinator.Done;
-import io.millrace.core.security.Rights;
-
 import static io.millrace.metadata.access.Operation.DESCRIBE;
-import io.millrace.metadata.access.Operation;
-
 import static io.netty.handler.codec.http.HttpResponseStatus.FORBIDDEN;
 import static io.netty.handler.codec.http.HttpResponseStatus.METHOD_NOT_ALLOWED;
 import static io.netty.handler.codec.http.HttpResponseStatus.NOT_FOUND;
@@ -25,8 +8,24 @@ import static io.netty.handler.codec.http.HttpResponseStatus.OK;
 import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
 import static io.netty.handler.codec.http.HttpResponseStatus.UNAUTHORIZED;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.security.Rights;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.access.Operation;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.QueryStringDecoder;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The dispatch table. Every route is read-only. */
 final class Routes {
@@ -48,7 +47,8 @@ final class Routes {
         return Set.copyOf(byPath.keySet());
     }
 
-    CompletableFuture<FullHttpResponse> answer(HttpMethod method, String uri, Supplier<CompletableFuture<Outcome<Rights>>> caller) {
+    CompletableFuture<FullHttpResponse> answer(
+            HttpMethod method, String uri, Supplier<CompletableFuture<Outcome<Rights>>> caller) {
         Route route = byPath.get(new QueryStringDecoder(uri).rawPath());
         if (route == null) {
             return completedFuture(Reply.text(NOT_FOUND, "No such page. Try " + String.join(", ", byPath.keySet())));
@@ -62,13 +62,17 @@ final class Routes {
     }
 
     private static Route guarded(Operation onCluster, Supplier<CompletableFuture<FullHttpResponse>> page) {
-        return caller -> caller.get().thenCompose(known -> { Outcome<Done> allowed = known.flatMap(rights -> rights.onCluster(onCluster));
-            return allowed.isOk() ? page.get() : completedFuture(refusal(allowed)); });
+        return caller -> caller.get().thenCompose(known -> {
+            Outcome<Done> allowed = known.flatMap(rights -> rights.onCluster(onCluster));
+            return allowed.isOk() ? page.get() : completedFuture(refusal(allowed));
+        });
     }
 
     private static FullHttpResponse refusal(Outcome<?> refused) {
         if (refused.error() != ErrorCode.SASL_AUTHENTICATION_FAILED) {
-            return Reply.text(refused.error() == ErrorCode.CLUSTER_AUTHORIZATION_FAILED ? FORBIDDEN : SERVICE_UNAVAILABLE, refused.message());
+            return Reply.text(
+                    refused.error() == ErrorCode.CLUSTER_AUTHORIZATION_FAILED ? FORBIDDEN : SERVICE_UNAVAILABLE,
+                    refused.message());
         }
         FullHttpResponse challenge = Reply.text(UNAUTHORIZED, refused.message());
         challenge.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, "Basic realm=\"Millrace\", charset=\"UTF-8\"");

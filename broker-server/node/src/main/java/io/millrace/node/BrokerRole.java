@@ -1,10 +1,9 @@
 package io.millrace.node;
 
-import io.millrace.core.security.Gate;
-
 import io.millrace.core.BrokerCore;
 import io.millrace.core.Environment;
 import io.millrace.core.proto.TransactionPeerServiceGrpc;
+import io.millrace.core.security.Gate;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.Endpoint;
 import io.millrace.core.settings.Listener;
@@ -54,7 +53,10 @@ final class BrokerRole {
 
     /** Opens the logs and binds the listeners. Whatever must be closed again goes into {@code resources}. */
     BrokerRole(
-            NodeConfig config, Protections protections, NodeStorage storage, KnownVoters controllers,
+            NodeConfig config,
+            Protections protections,
+            NodeStorage storage,
+            KnownVoters controllers,
             EventLoops linkThread,
             Resources resources,
             CompletableFuture<Throwable> failure) {
@@ -73,10 +75,13 @@ final class BrokerRole {
         }
         resources.add(() -> closeCore(failure));
         core.watchConfig(changed -> resize(io, changed.get(BrokerSettings.NUM_IO_THREADS)));
-        var doors = resources.add(new Doors(core, shards, protections.betweenBrokers().outgoing(), failure::complete));
+        var doors = resources.add(
+                new Doors(core, shards, protections.betweenBrokers().outgoing(), failure::complete));
         for (Listener listener : config.brokerListeners()) {
             Gate gate = core.security().gateFor(protections.of(listener.name()));
-int port = resources.add(Port.bind(listener, gate, shards, doors, config)).number();
+            int port = resources
+                    .add(Port.bind(listener, gate, shards, doors, config))
+                    .number();
             Endpoint advertised = listener.advertised();
             endpoints.put(
                     listener.name(), new Address(advertised.host(), advertised.port() == 0 ? port : advertised.port()));
@@ -116,14 +121,19 @@ int port = resources.add(Port.bind(listener, gate, shards, doors, config)).numbe
     }
 
     private static Environment environment(
-            NodeConfig config, Protections protections, NodeStorage storage, EventLoops shards,
+            NodeConfig config,
+            Protections protections,
+            NodeStorage storage,
+            EventLoops shards,
             EventLoops linkThread,
             Executor io,
             Resources resources,
             Consumer<Throwable> onFatal) {
         List<EventLoop> loops = shards.each();
-        List<Connector> connectors =
-                loops.stream().map(loop -> resources.add(new Connector(loop, protections.betweenBrokers().outgoing()))).toList();
+        List<Connector> connectors = loops.stream()
+                .map(loop -> resources.add(
+                        new Connector(loop, protections.betweenBrokers().outgoing())))
+                .toList();
         return new Environment(
                 loops.stream().<Loop>map(loop -> new NettyLoop(loop, onFatal)).toList(),
                 new NettyLoop(linkThread.next(), onFatal),
@@ -134,7 +144,10 @@ int port = resources.add(Port.bind(listener, gate, shards, doors, config)).numbe
                 maxOpenSegments(),
                 InstantSource.system(),
                 Uuids::random,
-                GrpcPipes.dialer(ControllerServiceGrpc.getLinkMethod(), resources.add(new Connector(linkThread, protections.ofControllers().outgoing()))),
+                GrpcPipes.dialer(
+                        ControllerServiceGrpc.getLinkMethod(),
+                        resources.add(new Connector(
+                                linkThread, protections.ofControllers().outgoing()))),
                 shard -> GrpcPipes.dialer(ReplicationServiceGrpc.getStandingFetchMethod(), connectors.get(shard)),
                 shard -> GrpcPipes.dialer(TransactionPeerServiceGrpc.getExchangeMethod(), connectors.get(shard)),
                 onFatal);

@@ -1,23 +1,22 @@
 package io.millrace.node;
 
-import java.net.SocketAddress;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
-import io.millrace.security.ClientSecurity;
-import io.millrace.core.security.Session;
-
 import io.grpc.ServerBuilder;
 import io.grpc.ServerServiceDefinition;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.proto.TransactionPeerServiceGrpc;
+import io.millrace.core.security.Session;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.grpc.GrpcDoor;
 import io.millrace.http.HttpDoor;
 import io.millrace.kafka.KafkaDoor;
 import io.millrace.metadata.runtime.GrpcPipes;
 import io.millrace.replication.proto.ReplicationServiceGrpc;
+import io.millrace.security.ClientSecurity;
 import io.netty.channel.ChannelPipeline;
+import java.net.SocketAddress;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The three protocols that every listener serves, and what only other brokers may ask. */
 final class Doors implements AutoCloseable {
@@ -35,11 +34,17 @@ final class Doors implements AutoCloseable {
         this.http = new HttpDoor(core::isReady, core);
     }
 
-    void attachKafka(ChannelPipeline pipeline, Session session) { kafka.attach(pipeline, session); }
+    void attachKafka(ChannelPipeline pipeline, Session session) {
+        kafka.attach(pipeline, session);
+    }
 
-void attachHttp(ChannelPipeline pipeline, Session session) { http.attach(pipeline, session); }
+    void attachHttp(ChannelPipeline pipeline, Session session) {
+        http.attach(pipeline, session);
+    }
 
-void addGrpcServices(ServerBuilder<?> server, String listenerName, Function<SocketAddress, @Nullable Session> sessions) { grpc.guard(server, sessions);
+    void addGrpcServices(
+            ServerBuilder<?> server, String listenerName, Function<SocketAddress, @Nullable Session> sessions) {
+        grpc.guard(server, sessions);
         server.addServices(grpc.clientServices(listenerName));
         if (isInterBroker(listenerName)) {
             server.addServices(grpc.peerServices());

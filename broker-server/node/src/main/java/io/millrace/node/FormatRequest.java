@@ -1,9 +1,8 @@
 package io.millrace.node;
 
+import io.millrace.core.settings.Endpoint;
 import io.millrace.metadata.access.ScramUser;
 import io.millrace.security.ScramCredential;
-
-import io.millrace.core.settings.Endpoint;
 import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +23,8 @@ public record FormatRequest(
         Map<Integer, Endpoint> initialControllers,
         @Nullable UUID directoryId,
         boolean noInitialControllers,
-        boolean ignoreFormatted, Map<ScramUser, ScramCredential> firstUsers) {
+        boolean ignoreFormatted,
+        Map<ScramUser, ScramCredential> firstUsers) {
     /** For a node whose settings name the voters. */
     public static FormatRequest of(String clusterId) {
         return new FormatRequest(clusterId, false, Map.of(), null, false, false, Map.of());

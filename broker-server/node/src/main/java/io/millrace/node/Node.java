@@ -92,14 +92,21 @@ public final class Node implements AutoCloseable {
     private void open() {
         failure().thenAccept(ready::completeExceptionally);
         var protections = resources.add(new Protections(config));
-NodeStorage storage = resources.add(NodeStorage.lock(config));
+        NodeStorage storage = resources.add(NodeStorage.lock(config));
         var linkThread = new EventLoops(1, "millrace-link");
         resources.add(linkThread::stop);
         VoterStorage voterStorage = config.isController() ? VoterRole.openStorage(config) : null;
         var memo = resources.add(new VoterMemo(storage.usableDirectories()));
         var controllers = new KnownVoters(Voters.toAsk(config, voterStorage), memo.read(), memo::write);
         VoterRole voter = voterStorage != null
-                ? VoterRole.start(config, protections.ofControllers(), voterStorage, controllers, linkThread, resources, failure::complete)
+                ? VoterRole.start(
+                        config,
+                        protections.ofControllers(),
+                        voterStorage,
+                        controllers,
+                        linkThread,
+                        resources,
+                        failure::complete)
                 : null;
         if (config.isBroker()) {
             broker = new BrokerRole(config, protections, storage, controllers, linkThread, resources, failure);
@@ -108,7 +115,7 @@ NodeStorage storage = resources.add(NodeStorage.lock(config));
             awaitLeader(voter, new NettyLoop(linkThread.next(), failure::complete));
         }
         protections.watch(broker == null ? () -> config : broker.core()::config);
-ready.thenRun(() -> LOG.info(
+        ready.thenRun(() -> LOG.info(
                 "Node {} of cluster {} is ready{}",
                 config.nodeId(),
                 storage.clusterId(),

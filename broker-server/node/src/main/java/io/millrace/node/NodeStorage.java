@@ -1,13 +1,12 @@
 package io.millrace.node;
 
-import io.millrace.metadata.image.MetadataRecord;
-import io.millrace.metadata.image.AccessRecord;
-
 import static java.util.Map.entry;
 
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.Address;
 import io.millrace.metadata.Uuids;
+import io.millrace.metadata.image.AccessRecord;
+import io.millrace.metadata.image.MetadataRecord;
 import io.millrace.metadata.ratis.VoterStorage;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -71,8 +70,10 @@ public final class NodeStorage implements AutoCloseable {
             if (config.isController() && !VoterStorage.isFormatted(config.metadataLogDir())) {
                 boolean founder = !voters.isEmpty() || !config.quorumVoters().isEmpty();
                 var firstUsers = new ArrayList<MetadataRecord>();
-request.firstUsers().forEach((user, credential) -> firstUsers.add(new AccessRecord.CredentialChanged(user, credential)));
-VoterStorage.format(config.metadataLogDir(), voters, founder, firstUsers);
+                request.firstUsers()
+                        .forEach((user, credential) ->
+                                firstUsers.add(new AccessRecord.CredentialChanged(user, credential)));
+                VoterStorage.format(config.metadataLogDir(), voters, founder, firstUsers);
                 formatted.add(config.metadataLogDir());
             }
             for (Path directory : blank) {

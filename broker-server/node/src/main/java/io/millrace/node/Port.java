@@ -1,24 +1,21 @@
 package io.millrace.node;
 
-import java.net.SocketAddress;
-import java.util.Map;
-import io.millrace.core.security.Gate;
-import io.millrace.core.security.Session;
-import io.millrace.core.security.ServerHandshake;
-import io.millrace.core.settings.SecuritySettings;
-import io.millrace.security.HandshakeHandler;
-import io.netty.handler.ssl.SslHandler;
-import io.millrace.core.security.ListenerTls;
-import io.millrace.core.coordinator.Done;
-
+import com.google.common.collect.MapMaker;
 import io.grpc.InsecureServerCredentials;
 import io.grpc.Server;
 import io.grpc.netty.NettyServerBuilder;
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.security.Gate;
+import io.millrace.core.security.ListenerTls;
+import io.millrace.core.security.ServerHandshake;
+import io.millrace.core.security.Session;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.Endpoint;
 import io.millrace.core.settings.Listener;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.SecuritySettings;
 import io.millrace.metadata.runtime.Transport;
+import io.millrace.security.HandshakeHandler;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -27,12 +24,13 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
+import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-
-import com.google.common.collect.MapMaker;
 
 /**
  * One listener, serving all three protocols. gRPC's server owns the socket, but a handler ahead of its acceptor takes
@@ -48,17 +46,18 @@ final class Port implements AutoCloseable {
 
     private final String name;
     private final Gate gate;
-/** By the very object that is a connection's remote address, which is all of it that gRPC shows to a call. */
-private final Map<SocketAddress, Session> sessions = new MapMaker().weakKeys().makeMap();
+    /** By the very object that is a connection's remote address, which is all of it that gRPC shows to a call. */
+    private final Map<SocketAddress, Session> sessions =
+            new MapMaker().weakKeys().makeMap();
 
-private final EventLoops shards;
+    private final EventLoops shards;
     private final Doors doors;
     private final NodeConfig config;
     private final ChannelGroup connections;
     private final Server server;
 
     private Port(Listener listener, Gate gate, EventLoops shards, Doors doors, NodeConfig config) {
-this.gate = gate;
+        this.gate = gate;
         this.name = listener.name();
         this.shards = shards;
         this.doors = doors;
@@ -85,7 +84,8 @@ this.gate = gate;
         this.server = builder.build();
     }
 
-    static Port bind(Listener listener, Gate gate, EventLoops shards, Doors doors, NodeConfig config) { var port = new Port(listener, gate, shards, doors, config);
+    static Port bind(Listener listener, Gate gate, EventLoops shards, Doors doors, NodeConfig config) {
+        var port = new Port(listener, gate, shards, doors, config);
         try {
             port.server.start();
             return port;
@@ -97,11 +97,11 @@ this.gate = gate;
     }
 
     /** As ACLs name it. */
-static String hostOf(InetSocketAddress caller) {
-    return caller.getAddress().getHostAddress().replaceFirst("%.*", "");
-}
+    static String hostOf(InetSocketAddress caller) {
+        return caller.getAddress().getHostAddress().replaceFirst("%.*", "");
+    }
 
-int number() {
+    int number() {
         return server.getPort();
     }
 
@@ -123,11 +123,11 @@ int number() {
     }
 
     private void accept(ChannelHandlerContext acceptor, Channel connection) {
-if (!(connection.remoteAddress() instanceof InetSocketAddress caller)) {
-    connection.unsafe().closeForcibly();
-    return;
-}
-Session session = gate.open(hostOf(caller));
+        if (!(connection.remoteAddress() instanceof InetSocketAddress caller)) {
+            connection.unsafe().closeForcibly();
+            return;
+        }
+        Session session = gate.open(hostOf(caller));
         connection.config().setOption(ChannelOption.TCP_NODELAY, true);
         connection.config().setOption(ChannelOption.SO_KEEPALIVE, true);
         connection
@@ -137,43 +137,57 @@ Session session = gate.open(hostOf(caller));
         Headcount headcount = doors.headcount();
         headcount.add(connection);
         long patienceMs = headcount.isFull() ? CROWDED_PATIENCE_MS : config.get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS);
-        connection.pipeline().addLast(new Sniffer((protocol, done) -> route(acceptor, connection, session, protocol, done), patienceMs));
-protect(connection, session);
-shards.register(connection).addListener(registered -> {
-if (connections.size() >= gate.protection().maxConnections()) {
-    gate.complain(session.host(), "the listener has as many connections as its max.connections allows");
-    connection.close();
-} else if (!headcount.turnAway(connection, doors.isInterBroker(name))) { connections.add(connection); } }); }
-
-private void protect(Channel connection, Session session) {
-    ListenerTls keys = gate.protection().tls();
-    SslHandler tls = keys == null ? null : keys.server().context().newHandler(connection.alloc());
-    if (tls == null) {
-        session.onConnected(null);
-    } else {
-        tls.setHandshakeTimeoutMillis(0); // The vestibule has one deadline for TLS and SASL together.
-        connection.pipeline().addFirst(tls);
+        connection
+                .pipeline()
+                .addLast(new Sniffer(
+                        (protocol, done) -> route(acceptor, connection, session, protocol, done), patienceMs));
+        protect(connection, session);
+        shards.register(connection).addListener(registered -> {
+            if (connections.size() >= gate.protection().maxConnections()) {
+                gate.complain(session.host(), "the listener has as many connections as its max.connections allows");
+                connection.close();
+            } else if (!headcount.turnAway(connection, doors.isInterBroker(name))) {
+                connections.add(connection);
+            }
+        });
     }
-    if (!gate.protection().isAbsent()) {
-        connection.pipeline().addLast(new Vestibule(session, tls));
-    }
-}
 
-    private void route(ChannelHandlerContext acceptor, Channel connection, Session session, Protocol protocol, Runnable done) {
-boolean isGrpc = protocol == Protocol.GRPC || protocol == Protocol.SASL;
-if (doors.headcount().turnAway(connection, isGrpc && doors.isInterBroker(name))) {
+    private void protect(Channel connection, Session session) {
+        ListenerTls keys = gate.protection().tls();
+        SslHandler tls = keys == null ? null : keys.server().context().newHandler(connection.alloc());
+        if (tls == null) {
+            session.onConnected(null);
+        } else {
+            tls.setHandshakeTimeoutMillis(0); // The vestibule has one deadline for TLS and SASL together.
+            connection.pipeline().addFirst(tls);
+        }
+        if (!gate.protection().isAbsent()) {
+            connection.pipeline().addLast(new Vestibule(session, tls));
+        }
+    }
+
+    private void route(
+            ChannelHandlerContext acceptor, Channel connection, Session session, Protocol protocol, Runnable done) {
+        boolean isGrpc = protocol == Protocol.GRPC || protocol == Protocol.SASL;
+        if (doors.headcount().turnAway(connection, isGrpc && doors.isInterBroker(name))) {
             return;
         }
         switch (protocol) {
-            case KAFKA -> doors.attachKafka(connection.pipeline(), session); case HTTP -> doors.attachHttp(connection.pipeline(), session); case GRPC, SASL -> {
-if (protocol == Protocol.SASL) {
-    if (!gate.knowsItsUsers()) {
-        connection.close(); // A refusal would make the caller give up.
-        return;
-    }
-    connection.pipeline().addLast(new HandshakeHandler(new ServerHandshake(session, caller -> Done.OK), gate.protection().get(SecuritySettings.FAILURE_DELAY_MS)));
-}
-sessions.put(connection.remoteAddress(), session);
+            case KAFKA -> doors.attachKafka(connection.pipeline(), session);
+            case HTTP -> doors.attachHttp(connection.pipeline(), session);
+            case GRPC, SASL -> {
+                if (protocol == Protocol.SASL) {
+                    if (!gate.knowsItsUsers()) {
+                        connection.close(); // A refusal would make the caller give up.
+                        return;
+                    }
+                    connection
+                            .pipeline()
+                            .addLast(new HandshakeHandler(
+                                    new ServerHandshake(session, caller -> Done.OK),
+                                    gate.protection().get(SecuritySettings.FAILURE_DELAY_MS)));
+                }
+                sessions.put(connection.remoteAddress(), session);
                 // gRPC's acceptor queues its set-up on the connection's loop, so what is queued next finds it done.
                 acceptor.executor().execute(() -> {
                     if (connection.isActive()) {

@@ -1,18 +1,18 @@
 package io.millrace.node;
 
-import java.util.stream.Stream;
-import java.util.Map;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.millrace.core.security.Protection;
 import io.millrace.core.settings.Listener;
+import io.millrace.core.settings.NodeConfig;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.Executors;
-import io.millrace.core.settings.NodeConfig;
-import io.millrace.core.security.Protection;
-import java.util.function.Supplier;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.Objects.requireNonNull;
-
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The TLS and SASL of each listener that a node opens or calls. It watches their key and trust files. */
 final class Protections implements AutoCloseable {
@@ -21,7 +21,8 @@ final class Protections implements AutoCloseable {
     private final NodeConfig config;
     private final Map<String, Protection> byListener = new HashMap<>();
     /** Its thread starts only if there is a file to watch. */
-    private final ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("millrace-keys", true));
+    private final ScheduledExecutorService watcher =
+            Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("millrace-keys", true));
 
     /** Throws {@link InvalidSettingException}. */
     Protections(NodeConfig config) {
@@ -45,7 +46,8 @@ final class Protections implements AutoCloseable {
     void watch(Supplier<NodeConfig> inForce) {
         byListener.values().stream()
                 .flatMap(protection -> Stream.ofNullable(protection.tls()))
-                .forEach(tls -> watcher.scheduleWithFixedDelay(() -> tls.refresh(inForce.get()), WATCH_INTERVAL_MS, WATCH_INTERVAL_MS, MILLISECONDS));
+                .forEach(tls -> watcher.scheduleWithFixedDelay(
+                        () -> tls.refresh(inForce.get()), WATCH_INTERVAL_MS, WATCH_INTERVAL_MS, MILLISECONDS));
     }
 
     @Override

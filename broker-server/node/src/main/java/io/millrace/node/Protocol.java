@@ -1,16 +1,15 @@
 package io.millrace.node;
 
 import io.millrace.security.SaslFrames;
-import java.nio.charset.StandardCharsets;
-
 import io.netty.buffer.ByteBuf;
+import java.nio.charset.StandardCharsets;
 
 /** What a connection speaks, as its first four bytes tell. */
 enum Protocol {
     GRPC,
-/** gRPC, once a SASL exchange has gone well. */
-SASL,
-HTTP,
+    /** gRPC, once a SASL exchange has gone well. */
+    SASL,
+    HTTP,
     KAFKA;
 
     static final int PREFIX_BYTES = 4;
@@ -18,9 +17,10 @@ HTTP,
     private static final int HTTP2_PREFACE = 'P' << 24 | 'R' << 16 | 'I' << 8 | ' ';
 
     static Protocol of(ByteBuf bytes) {
-if (bytes.toString(bytes.readerIndex(), PREFIX_BYTES, StandardCharsets.US_ASCII).equals(SaslFrames.MAGIC)) {
-    return SASL;
-}
+        if (bytes.toString(bytes.readerIndex(), PREFIX_BYTES, StandardCharsets.US_ASCII)
+                .equals(SaslFrames.MAGIC)) {
+            return SASL;
+        }
         if (bytes.getInt(bytes.readerIndex()) == HTTP2_PREFACE) {
             return GRPC;
         }

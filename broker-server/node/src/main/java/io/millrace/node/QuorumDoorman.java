@@ -1,22 +1,22 @@
 package io.millrace.node;
 
-import io.millrace.metadata.Outcome;
-import javax.net.ssl.SSLEngine;
-import io.millrace.security.Doorman;
-import io.netty.buffer.ByteBufAllocator;
-import org.jspecify.annotations.Nullable;
-import io.millrace.core.security.ServerHandshake;
-import io.millrace.core.settings.SecuritySettings;
-import io.millrace.security.Handshake;
-import io.millrace.security.Rejections;
-import javax.security.sasl.SaslException;
-import io.millrace.core.security.ListenerTls;
-import java.net.InetSocketAddress;
-import io.millrace.core.coordinator.Done;
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.core.security.Session;
+import io.millrace.core.coordinator.Done;
 import io.millrace.core.security.Gate;
+import io.millrace.core.security.ListenerTls;
+import io.millrace.core.security.ServerHandshake;
+import io.millrace.core.security.Session;
+import io.millrace.core.settings.SecuritySettings;
+import io.millrace.metadata.Outcome;
+import io.millrace.security.Doorman;
+import io.millrace.security.Handshake;
+import io.millrace.security.Rejections;
+import io.netty.buffer.ByteBufAllocator;
+import java.net.InetSocketAddress;
+import javax.net.ssl.SSLEngine;
+import javax.security.sasl.SaslException;
+import org.jspecify.annotations.Nullable;
 
 /** Lets only nodes reach the controller listener. */
 final class QuorumDoorman implements Doorman {
@@ -44,7 +44,8 @@ final class QuorumDoorman implements Doorman {
                 return false;
             }
             Outcome<Done> admitted = session.onConnected(engine == null ? null : engine.getSession())
-                    .flatMap(known -> gate.checkNode(requireNonNull(session.rights()).caller()));
+                    .flatMap(known ->
+                            gate.checkNode(requireNonNull(session.rights()).caller()));
             if (!admitted.isOk()) {
                 throw new SaslException(admitted.message());
             }
@@ -56,7 +57,7 @@ final class QuorumDoorman implements Doorman {
     public void onFailure(InetSocketAddress caller, Throwable cause) {
         String reason = Rejections.ofTls(cause);
         if (reason != null) {
-            gate.complain(Port.hostOf(caller), reason);
+            gate.complain(Port.hostOf(caller), "TLS failed: " + reason);
         }
     }
 

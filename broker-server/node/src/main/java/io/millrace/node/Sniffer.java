@@ -47,10 +47,10 @@ final class Sniffer extends ByteToMessageDecoder {
     protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
         if (!routed && in.readableBytes() >= Protocol.PREFIX_BYTES) {
             routed = true;
-context.channel().config().setAutoRead(false);
+            context.channel().config().setAutoRead(false);
             router.route(Protocol.of(in), () -> {
                 if (!context.isRemoved()) {
-context.channel().config().setAutoRead(true);
+                    context.channel().config().setAutoRead(true);
                     context.pipeline().remove(this);
                 }
             });

@@ -1,21 +1,20 @@
 package io.millrace.node;
 
-import java.util.Queue;
-import java.util.ArrayDeque;
-
-import org.jspecify.annotations.Nullable;
-import io.millrace.core.settings.SecuritySettings;
-import io.netty.channel.Channel;
-import io.netty.buffer.ByteBuf;
-import io.millrace.security.Rejections;
-import io.netty.handler.ssl.SslHandler;
-import io.netty.channel.ChannelHandlerContext;
-import io.millrace.core.security.Protection;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.millrace.core.security.Protection;
 import io.millrace.core.security.Session;
+import io.millrace.core.settings.SecuritySettings;
+import io.millrace.security.Rejections;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.ssl.SslHandler;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
 
 /** Gives a connection little time and few bytes until it has signed in, whatever protocol it speaks. Then it leaves. */
 final class Vestibule extends ChannelInboundHandlerAdapter {
@@ -23,7 +22,7 @@ final class Vestibule extends ChannelInboundHandlerAdapter {
     private final @Nullable SslHandler tls;
     private final Protection protection;
     private final Queue<ByteBuf> held = new ArrayDeque<>(0);
-private int bytesLeft;
+    private int bytesLeft;
     private boolean isTurnedAway;
 
     Vestibule(Session session, @Nullable SslHandler tls) {
@@ -36,7 +35,11 @@ private int bytesLeft;
     @Override
     public void handlerAdded(ChannelHandlerContext context) {
         int patienceMs = protection.get(SecuritySettings.SIGN_IN_TIMEOUT_MS);
-        var deadline = context.executor().schedule(() -> turnAway(context, "it has not signed in within " + patienceMs + " ms"), patienceMs, MILLISECONDS);
+        var deadline = context.executor()
+                .schedule(
+                        () -> turnAway(context, "it has not signed in within " + patienceMs + " ms"),
+                        patienceMs,
+                        MILLISECONDS);
         context.channel().closeFuture().addListener(closed -> deadline.cancel(false));
         session.signedIn().thenRun(() -> {
             deadline.cancel(false);
@@ -60,42 +63,43 @@ private int bytesLeft;
             context.fireChannelRead(bytes.readRetainedSlice(allowed));
         }
         if (!bytes.isReadable() || isTurnedAway) {
-    bytes.release();
-} else if (session.signedIn().isDone()) {
-    context.fireChannelRead(bytes);
-} else {
-    held.add(bytes);
-    context.channel().config().setAutoRead(false);
-    session.lastCheck().thenRun(() -> {
-        if (!session.signedIn().isDone()) {
-            turnAway(context, "it has sent more than sasl.server.max.receive.size without signing in");
+            bytes.release();
+        } else if (session.signedIn().isDone()) {
+            context.fireChannelRead(bytes);
+        } else {
+            held.add(bytes);
+            context.channel().config().setAutoRead(false);
+            session.lastCheck().thenRun(() -> {
+                if (!session.signedIn().isDone()) {
+                    turnAway(context, "it has sent more than sasl.server.max.receive.size without signing in");
+                }
+            });
         }
-    });
-}
-}
+    }
 
-/** The handlers behind would answer it by asking for more. */
-@Override
-public void channelReadComplete(ChannelHandlerContext context) {
-    if (held.isEmpty()) {
+    /** The handlers behind would answer it by asking for more. */
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        if (held.isEmpty()) {
+            context.fireChannelReadComplete();
+        }
+    }
+
+    @Override
+    public void handlerRemoved(ChannelHandlerContext context) {
+        if (held.isEmpty() || isTurnedAway || !context.channel().isActive()) {
+            held.forEach(ByteBuf::release);
+            return;
+        }
+        context.channel().config().setAutoRead(true);
+        held.forEach(context::fireChannelRead);
         context.fireChannelReadComplete();
     }
-}
-
-@Override
-public void handlerRemoved(ChannelHandlerContext context) {
-    if (held.isEmpty() || isTurnedAway || !context.channel().isActive()) {
-        held.forEach(ByteBuf::release);
-        return;
-    }
-    context.channel().config().setAutoRead(true);
-    held.forEach(context::fireChannelRead);
-    context.fireChannelReadComplete();
-}
 
     private void onHandshake(ChannelHandlerContext context, @Nullable Throwable failure) {
         if (failure == null) {
-            isTurnedAway |= !session.onConnected(requireNonNull(tls).engine().getSession()).isOk();
+            isTurnedAway |= !session.onConnected(requireNonNull(tls).engine().getSession())
+                    .isOk();
             if (isTurnedAway) {
                 context.close();
             }
@@ -104,7 +108,7 @@ public void handlerRemoved(ChannelHandlerContext context) {
         // A probe that connects and leaves is not worth a line.
         String reason = Rejections.ofTls(failure);
         if (reason != null) {
-            turnAway(context, reason);
+            turnAway(context, "TLS failed: " + reason);
         }
     }
 
@@ -121,13 +125,20 @@ public void handlerRemoved(ChannelHandlerContext context) {
         if (session.lifetimeMs() == 0 || !connection.isActive()) {
             return;
         }
-        var check = connection.eventLoop().scheduleWithFixedDelay(() -> {
-            if (!session.isCurrent()) {
-                session.gate().complain(session.host(), "the password that it signed in with has changed");
-                // Past gRPC's handlers, which would let open streams run on.
-                connection.pipeline().firstContext().close();
-            }
-        }, session.lifetimeMs(), session.lifetimeMs(), MILLISECONDS);
+        var check = connection
+                .eventLoop()
+                .scheduleWithFixedDelay(
+                        () -> {
+                            if (!session.isCurrent()) {
+                                session.gate()
+                                        .complain(session.host(), "the password that it signed in with has changed");
+                                // Past gRPC's handlers, which would let open streams run on.
+                                connection.pipeline().firstContext().close();
+                            }
+                        },
+                        session.lifetimeMs(),
+                        session.lifetimeMs(),
+                        MILLISECONDS);
         connection.closeFuture().addListener(closed -> check.cancel(false));
     }
 }

@@ -1,27 +1,21 @@
 package io.millrace.node;
 
-import java.util.concurrent.atomic.AtomicReference;
-import io.millrace.metadata.image.AccessRecord;
-import io.millrace.security.Doorman;
-import io.millrace.metadata.access.Access;
-import org.jspecify.annotations.Nullable;
-import io.millrace.metadata.image.ClusterImage;
-import io.millrace.core.security.Gate;
-import io.millrace.metadata.image.MetadataRecord;
-import io.millrace.core.security.Authorizer;
-import java.util.List;
-import io.millrace.core.security.Protection;
-import java.util.function.Supplier;
-
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.core.security.Authorizer;
+import io.millrace.core.security.Gate;
+import io.millrace.core.security.Protection;
 import io.millrace.core.settings.BalancerSettings;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.Address;
+import io.millrace.metadata.access.Access;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.ControllerSettings;
+import io.millrace.metadata.image.AccessRecord;
+import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.ConfigResource;
+import io.millrace.metadata.image.MetadataRecord;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.ratis.QuorumSettings;
 import io.millrace.metadata.ratis.RatisQuorum;
@@ -29,14 +23,19 @@ import io.millrace.metadata.ratis.VoterStorage;
 import io.millrace.metadata.runtime.Connector;
 import io.millrace.metadata.runtime.NettyLoop;
 import io.millrace.metadata.runtime.SocketProber;
+import io.millrace.security.Doorman;
 import io.netty.util.concurrent.DefaultEventExecutor;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The controller role of a node: a voter or one that may become it, with a thread of its own for the controller. */
 final class VoterRole {
@@ -55,7 +54,10 @@ final class VoterRole {
     }
 
     static VoterRole start(
-            NodeConfig config, Protection protection, VoterStorage storage, KnownVoters known,
+            NodeConfig config,
+            Protection protection,
+            VoterStorage storage,
+            KnownVoters known,
             EventLoops network,
             Resources resources,
             Consumer<Throwable> onFatal) {
@@ -72,15 +74,16 @@ final class VoterRole {
                 Executors.newSingleThreadExecutor(new DefaultThreadFactory("millrace-balancer", true));
         resources.add(planner::shutdown);
         Connector connector = resources.add(new Connector(network, protection.outgoing()));
-List<MetadataRecord> firstUsers = firstUsers(storage);
-var applied = new AtomicReference<Supplier<ClusterImage>>(() -> ClusterImage.EMPTY);
+        List<MetadataRecord> firstUsers = firstUsers(storage);
+        var applied = new AtomicReference<Supplier<ClusterImage>>(() -> ClusterImage.EMPTY);
         var controllerSettings = new ControllerSettings(
                 clusterId,
                 config.nodeId(),
                 config.get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS),
                 config.topicConfig(Map.of()).uncleanLeaderElection(),
                 image -> BalancerSettings.of(config.overriddenBy(
-                        image.configs(ConfigResource.broker(config.nodeId())), image.configs(ConfigResource.CLUSTER))), firstUsers);
+                        image.configs(ConfigResource.broker(config.nodeId())), image.configs(ConfigResource.CLUSTER))),
+                firstUsers);
         Address bind =
                 Voters.address(requireNonNull(config.controllerListener()).bind());
         try {
@@ -95,11 +98,18 @@ var applied = new AtomicReference<Supplier<ClusterImage>>(() -> ClusterImage.EMP
             RatisQuorum quorum = resources.add(new RatisQuorum(
                     settings,
                     storage,
-                    known, connector, doorman(config, protection, firstUsers, () -> requireNonNull(applied.get()).get()), log -> new Controller(
+                    known,
+                    connector,
+                    doorman(
+                            config,
+                            protection,
+                            firstUsers,
+                            () -> requireNonNull(applied.get()).get()),
+                    log -> new Controller(
                             controllerSettings, new NettyLoop(thread, onFatal), log, new SocketProber(probes), planner),
                     onFatal));
             applied.set(quorum::image);
-quorum.start();
+            quorum.start();
             return new VoterRole(quorum);
         } catch (IOException e) {
             throw new StartupException("Cannot start the controller that listeners puts on " + bind, e);
@@ -110,21 +120,25 @@ quorum.start();
         return quorum.hasLeader();
     }
 
-/** Null if the listener is open to all. Until there is a quorum, its users are those that the node was formatted with. */
-private static @Nullable Doorman doorman(NodeConfig config, Protection protection, List<MetadataRecord> firstUsers, Supplier<ClusterImage> applied) {
-    var authorizer = new Authorizer(config);
-    if (protection.isAbsent() && !authorizer.isOn()) {
-        return null;
+    /** Null if the listener is open to all. Until there is a quorum, its users are those that the node was formatted with. */
+    private static @Nullable Doorman doorman(
+            NodeConfig config, Protection protection, List<MetadataRecord> firstUsers, Supplier<ClusterImage> applied) {
+        var authorizer = new Authorizer(config);
+        if (protection.isAbsent() && !authorizer.isOn()) {
+            return null;
+        }
+        Access first = AccessRecord.build(firstUsers);
+        return new QuorumDoorman(new Gate(
+                protection,
+                authorizer,
+                () -> applied.get().version() == 0 ? first : applied.get().access()));
     }
-    Access first = AccessRecord.build(firstUsers);
-    return new QuorumDoorman(new Gate(protection, authorizer, () -> applied.get().version() == 0 ? first : applied.get().access()));
-}
 
-private static List<MetadataRecord> firstUsers(VoterStorage storage) {
-    try {
-        return storage.firstUsers();
-    } catch (IOException e) {
-        throw new StartupException("Cannot start the controller", e);
+    private static List<MetadataRecord> firstUsers(VoterStorage storage) {
+        try {
+            return storage.firstUsers();
+        } catch (IOException e) {
+            throw new StartupException("Cannot start the controller", e);
+        }
     }
-}
 }

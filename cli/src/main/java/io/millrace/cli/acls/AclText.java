@@ -1,31 +1,46 @@
 package io.millrace.cli.acls;
 
-import java.util.LinkedHashMap;
-import io.millrace.cli.logging.OneLine;
-import java.util.List;
-
-import io.millrace.v1.AclResourceType;
-import io.millrace.v1.AclEntry;
-import io.millrace.v1.AclSelector;
-import io.millrace.v1.AclPatternType;
-
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
+import io.millrace.cli.logging.OneLine;
+import io.millrace.v1.AclEntry;
+import io.millrace.v1.AclPatternType;
+import io.millrace.v1.AclResourceType;
+import io.millrace.v1.AclSelector;
+import java.util.LinkedHashMap;
+import java.util.List;
+
 /** ACLs in the form in which Kafka's tool prints them. */
 final class AclText {
     /** Its components are what --json prints. */
-    record Row(String resourceType, String resourceName, String patternType, String principal, String host, String operation, String permissionType) {
+    record Row(
+            String resourceType,
+            String resourceName,
+            String patternType,
+            String principal,
+            String host,
+            String operation,
+            String permissionType) {
         static Row of(AclEntry acl) {
-            return new Row(word(acl.getResourceType()), acl.getResourceName(), word(acl.getPatternType()), acl.getPrincipal(), acl.getHost(), word(acl.getOperation()), word(acl.getPermission()));
+            return new Row(
+                    word(acl.getResourceType()),
+                    acl.getResourceName(),
+                    word(acl.getPatternType()),
+                    acl.getPrincipal(),
+                    acl.getHost(),
+                    word(acl.getOperation()),
+                    word(acl.getPermission()));
         }
     }
 
     private AclText() {}
 
     static String word(Enum<?> value) {
-        return value.name().replaceFirst("ACL_(RESOURCE_TYPE|PATTERN_TYPE|OPERATION|PERMISSION)_", "").replace("UNSPECIFIED", "ANY");
+        return value.name()
+                .replaceFirst("ACL_(RESOURCE_TYPE|PATTERN_TYPE|OPERATION|PERMISSION)_", "")
+                .replace("UNSPECIFIED", "ANY");
     }
 
     static String current(List<AclEntry> acls) {
@@ -52,7 +67,8 @@ final class AclText {
     }
 
     private static String entry(AclEntry acl) {
-        return OneLine.of("(principal=" + acl.getPrincipal() + ", host=" + acl.getHost() + ", operation=" + word(acl.getOperation()) + ", permissionType=" + word(acl.getPermission()) + ")");
+        return OneLine.of("(principal=" + acl.getPrincipal() + ", host=" + acl.getHost() + ", operation="
+                + word(acl.getOperation()) + ", permissionType=" + word(acl.getPermission()) + ")");
     }
 
     private static String pattern(AclEntry acl) {
@@ -64,6 +80,7 @@ final class AclText {
     }
 
     private static String pattern(AclResourceType type, String name, AclPatternType patternType) {
-        return OneLine.of("ResourcePattern(resourceType=" + word(type) + ", name=" + name + ", patternType=" + word(patternType) + ")");
+        return OneLine.of("ResourcePattern(resourceType=" + word(type) + ", name=" + name + ", patternType="
+                + word(patternType) + ")");
     }
 }

@@ -1,28 +1,27 @@
 package io.millrace.cli.acls;
 
-import java.util.stream.Stream;
-import picocli.CommandLine.Mixin;
-import io.millrace.cli.common.JsonOption;
-import io.millrace.client.admin.Admin;
-import java.util.Map;
-import io.millrace.cli.common.ClusterOptions;
-import io.millrace.cli.common.Failures;
-import io.millrace.cli.common.Output;
-import io.millrace.cli.common.CommandFailure;
-import java.util.List;
-import java.io.IOException;
-import java.util.ArrayList;
+import static io.millrace.cli.common.CommandFailure.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.JsonOption;
+import io.millrace.cli.common.Output;
+import io.millrace.client.admin.Admin;
 import io.millrace.v1.AclEntry;
 import io.millrace.v1.AclSelector;
-
-import static io.millrace.cli.common.CommandFailure.require;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
 import java.io.BufferedReader;
+import java.io.IOException;
 import java.io.InputStreamReader;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 /** Flags, output and exit codes are those of Kafka's kafka-acls.sh. */
 @Command(name = "acls", description = "Lists, adds and removes the rules on who may do what.")
@@ -36,7 +35,9 @@ public final class AclsCommand implements Runnable {
     @Option(names = "--add", description = "Add ACLs to the resources.")
     private boolean add;
 
-    @Option(names = "--remove", description = "Remove these ACLs from the resources; all of theirs if no principal is named.")
+    @Option(
+            names = "--remove",
+            description = "Remove these ACLs from the resources; all of theirs if no principal is named.")
     private boolean remove;
 
     @Mixin
@@ -58,9 +59,13 @@ public final class AclsCommand implements Runnable {
 
     @Override
     public void run() {
-        require(Stream.of(list, add, remove).filter(given -> given).count() == 1, "Choose exactly one of --list, --add and --remove");
+        require(
+                Stream.of(list, add, remove).filter(given -> given).count() == 1,
+                "Choose exactly one of --list, --add and --remove");
         require(list || (listedPrincipals.isEmpty() && !json.isChosen()), "--principal and --json need --list");
-        require(!list || rules.isEmpty(), "--list takes resources and --principal; the other flags are for --add and --remove");
+        require(
+                !list || rules.isEmpty(),
+                "--list takes resources and --principal; the other flags are for --add and --remove");
         require(!add || resources.isSpecific(), "--add needs a --resource-pattern-type of literal or prefixed");
         require(!add || rules.namesPrincipals(), "--add needs --allow-principal or --deny-principal");
         listedPrincipals.forEach(RuleOptions::principal);
@@ -77,17 +82,27 @@ public final class AclsCommand implements Runnable {
     }
 
     private void list(Admin admin) {
-        List<AclSelector> chosen = resources.selectors().isEmpty() ? List.of(AclSelector.getDefaultInstance()) : resources.selectors();
-        List<AclEntry> found = chosen.stream().flatMap(selector -> admin.security().acls(selector).join().stream()).distinct().toList();
-        List<String> principals = listedPrincipals.stream().map(RuleOptions::principal).distinct().toList();
+        List<AclSelector> chosen =
+                resources.selectors().isEmpty() ? List.of(AclSelector.getDefaultInstance()) : resources.selectors();
+        List<AclEntry> found = chosen.stream()
+                .flatMap(selector -> admin.security().acls(selector).join().stream())
+                .distinct()
+                .toList();
+        List<String> principals =
+                listedPrincipals.stream().map(RuleOptions::principal).distinct().toList();
         if (json.isChosen()) {
-            json.print(found.stream().filter(acl -> principals.isEmpty() || principals.contains(acl.getPrincipal())).map(AclText.Row::of).toList());
+            json.print(found.stream()
+                    .filter(acl -> principals.isEmpty() || principals.contains(acl.getPrincipal()))
+                    .map(AclText.Row::of)
+                    .toList());
         } else if (principals.isEmpty()) {
             Output.write(AclText.current(found));
         } else {
             for (String principal : principals) {
                 Output.println("ACLs for principal `" + principal + "`");
-                Output.write(AclText.current(found.stream().filter(acl -> acl.getPrincipal().equals(principal)).toList()));
+                Output.write(AclText.current(found.stream()
+                        .filter(acl -> acl.getPrincipal().equals(principal))
+                        .toList()));
             }
         }
     }
@@ -99,7 +114,8 @@ public final class AclsCommand implements Runnable {
         wanted.forEach((resource, acls) -> {
             List<AclEntry> existing = admin.security().acls(resource).join();
             acls.stream().filter(existing::contains).map(AclText::existing).forEach(report::append);
-            List<AclEntry> missing = acls.stream().filter(acl -> !existing.contains(acl)).toList();
+            List<AclEntry> missing =
+                    acls.stream().filter(acl -> !existing.contains(acl)).toList();
             report.append(missing.isEmpty() ? "" : AclText.adding(resource, missing));
             fresh.addAll(missing);
         });
@@ -123,7 +139,8 @@ public final class AclsCommand implements Runnable {
                     .setPermission(acl.getPermission())
                     .build()));
         });
-        if (!selectors.isEmpty() && Failures.awaitChange(admin.security().deleteAcls(selectors)).isEmpty()) {
+        if (!selectors.isEmpty()
+                && Failures.awaitChange(admin.security().deleteAcls(selectors)).isEmpty()) {
             // Kafka succeeds in silence, which lets someone believe that a right is gone.
             Failures.tell("No ACL matched, so none was removed. See --list.");
         }

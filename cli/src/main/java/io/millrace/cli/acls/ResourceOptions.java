@@ -1,15 +1,13 @@
 package io.millrace.cli.acls;
 
-import java.util.stream.Stream;
-import java.util.Locale;
 import io.millrace.cli.common.CommandFailure;
-import java.util.List;
-import java.util.ArrayList;
-
+import io.millrace.v1.AclPatternType;
 import io.millrace.v1.AclResourceType;
 import io.millrace.v1.AclSelector;
-import io.millrace.v1.AclPatternType;
-
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
 /** The options that say what the ACLs are about. */
@@ -34,16 +32,21 @@ final class ResourceOptions {
     @Option(names = "--user-principal", hidden = true)
     private List<String> users = new ArrayList<>();
 
-    @Option(names = "--resource-pattern-type", paramLabel = "TYPE",
-            description = "literal (the default) or prefixed; to list or remove also any, or match for all that apply to the name.")
+    @Option(
+            names = "--resource-pattern-type",
+            paramLabel = "TYPE",
+            description =
+                    "literal (the default) or prefixed; to list or remove also any, or match for all that apply to the name.")
     private String patternType = "literal";
 
     static AclSelector theCluster() {
-        return selector(AclResourceType.ACL_RESOURCE_TYPE_CLUSTER, CLUSTER_NAME, AclPatternType.ACL_PATTERN_TYPE_LITERAL);
+        return selector(
+                AclResourceType.ACL_RESOURCE_TYPE_CLUSTER, CLUSTER_NAME, AclPatternType.ACL_PATTERN_TYPE_LITERAL);
     }
 
     boolean isSpecific() {
-        return pattern() == AclPatternType.ACL_PATTERN_TYPE_LITERAL || pattern() == AclPatternType.ACL_PATTERN_TYPE_PREFIXED;
+        return pattern() == AclPatternType.ACL_PATTERN_TYPE_LITERAL
+                || pattern() == AclPatternType.ACL_PATTERN_TYPE_PREFIXED;
     }
 
     List<AclSelector> selectors() {
@@ -69,11 +72,17 @@ final class ResourceOptions {
             case "prefixed" -> AclPatternType.ACL_PATTERN_TYPE_PREFIXED;
             case "match" -> AclPatternType.ACL_PATTERN_TYPE_MATCH;
             case "any" -> AclPatternType.ACL_PATTERN_TYPE_UNSPECIFIED;
-            default -> throw new CommandFailure("--resource-pattern-type must be literal, prefixed, match or any, not '" + patternType + "'");
+            default ->
+                throw new CommandFailure(
+                        "--resource-pattern-type must be literal, prefixed, match or any, not '" + patternType + "'");
         };
     }
 
     private static AclSelector selector(AclResourceType type, String name, AclPatternType pattern) {
-        return AclSelector.newBuilder().setResourceType(type).setResourceName(name).setPatternType(pattern).build();
+        return AclSelector.newBuilder()
+                .setResourceType(type)
+                .setResourceName(name)
+                .setPatternType(pattern)
+                .build();
     }
 }

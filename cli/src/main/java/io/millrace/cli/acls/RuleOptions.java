@@ -1,20 +1,19 @@
 package io.millrace.cli.acls;
 
-import java.util.stream.Stream;
-import java.util.LinkedHashSet;
-import java.util.Map;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.ArrayList;
+import static io.millrace.cli.common.CommandFailure.require;
 import static java.util.Map.entry;
 
-import io.millrace.v1.AclPermission;
-import io.millrace.v1.AclSelector;
-import io.millrace.v1.AclResourceType;
-import io.millrace.v1.AclOperation;
 import io.millrace.v1.AclEntry;
-
-import static io.millrace.cli.common.CommandFailure.require;
+import io.millrace.v1.AclOperation;
+import io.millrace.v1.AclPermission;
+import io.millrace.v1.AclResourceType;
+import io.millrace.v1.AclSelector;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
 /** The options that say who is allowed or denied what. */
@@ -25,14 +24,20 @@ final class RuleOptions {
     @Option(names = "--deny-principal", paramLabel = "User:NAME", description = "Whom to deny, whatever else allows.")
     private List<String> denied = new ArrayList<>();
 
-    @Option(names = "--allow-host", paramLabel = "ADDRESS", description = "From where: an IP address or a range. Default: *.")
+    @Option(
+            names = "--allow-host",
+            paramLabel = "ADDRESS",
+            description = "From where: an IP address or a range. Default: *.")
     private List<String> allowedHosts = new ArrayList<>();
 
     @Option(names = "--deny-host", paramLabel = "ADDRESS", description = "The same for --deny-principal.")
     private List<String> deniedHosts = new ArrayList<>();
 
-    @Option(names = "--operation", paramLabel = "NAME",
-            description = "Read, Write, Create, Delete, Alter, Describe, DescribeConfigs, AlterConfigs, ClusterAction, IdempotentWrite or All, the default.")
+    @Option(
+            names = "--operation",
+            paramLabel = "NAME",
+            description =
+                    "Read, Write, Create, Delete, Alter, Describe, DescribeConfigs, AlterConfigs, ClusterAction, IdempotentWrite or All, the default.")
     private List<String> operations = new ArrayList<>();
 
     @Option(names = "--producer", description = "What a producer needs on --topic and --transactional-id.")
@@ -63,14 +68,21 @@ final class RuleOptions {
         var acls = new LinkedHashMap<AclSelector, List<AclEntry>>();
         resources.forEach(resource -> acls.put(resource, entries(resource, operationsOn(resource.getResourceType()))));
         if (idempotent) {
-            acls.put(ResourceOptions.theCluster(), entries(ResourceOptions.theCluster(), List.of(AclOperation.ACL_OPERATION_IDEMPOTENT_WRITE)));
+            acls.put(
+                    ResourceOptions.theCluster(),
+                    entries(ResourceOptions.theCluster(), List.of(AclOperation.ACL_OPERATION_IDEMPOTENT_WRITE)));
         }
         acls.values().removeIf(own -> own.isEmpty() && namesPrincipals());
         return acls;
     }
 
     private boolean narrows() {
-        return !allowedHosts.isEmpty() || !deniedHosts.isEmpty() || !operations.isEmpty() || producer || consumer || idempotent;
+        return !allowedHosts.isEmpty()
+                || !deniedHosts.isEmpty()
+                || !operations.isEmpty()
+                || producer
+                || consumer
+                || idempotent;
     }
 
     private void check(List<AclResourceType> types) {
@@ -80,17 +92,28 @@ final class RuleOptions {
         require(namesPrincipals() || !narrows(), "Say whose ACLs, with --allow-principal or --deny-principal");
         require(allowedHosts.isEmpty() || !allowed.isEmpty(), "--allow-host needs --allow-principal");
         require(deniedHosts.isEmpty() || !denied.isEmpty(), "--deny-host needs --deny-principal");
-        require(!(producer || consumer) || (operations.isEmpty() && denied.isEmpty()), "--producer and --consumer go with neither --operation nor --deny-principal");
+        require(
+                !(producer || consumer) || (operations.isEmpty() && denied.isEmpty()),
+                "--producer and --consumer go with neither --operation nor --deny-principal");
         require(!producer || hasTopic, "--producer needs --topic");
-        require(!consumer || (hasTopic && types.contains(AclResourceType.ACL_RESOURCE_TYPE_GROUP)), "--consumer needs --topic and --group");
+        require(
+                !consumer || (hasTopic && types.contains(AclResourceType.ACL_RESOURCE_TYPE_GROUP)),
+                "--consumer needs --topic and --group");
         require(!idempotent || producer, "--idempotent needs --producer");
     }
 
     private List<AclOperation> operationsOn(AclResourceType type) {
         if (producer || consumer) {
-            return Stream.concat(AclOperations.ofProducer(type).stream().filter(any -> producer), AclOperations.ofConsumer(type).stream().filter(any -> consumer)).toList();
+            return Stream.concat(
+                            AclOperations.ofProducer(type).stream().filter(any -> producer),
+                            AclOperations.ofConsumer(type).stream().filter(any -> consumer))
+                    .toList();
         }
-        return operations.isEmpty() ? List.of(AclOperation.ACL_OPERATION_ALL) : operations.stream().map(name -> AclOperations.parse(name, type)).toList();
+        return operations.isEmpty()
+                ? List.of(AclOperation.ACL_OPERATION_ALL)
+                : operations.stream()
+                        .map(name -> AclOperations.parse(name, type))
+                        .toList();
     }
 
     private List<AclEntry> entries(AclSelector resource, List<AclOperation> chosen) {
@@ -110,7 +133,9 @@ final class RuleOptions {
     private static List<AclEntry> forEach(AclEntry.Builder entry, List<String> principals, List<String> hosts) {
         return principals.stream()
                 .flatMap(principal -> (hosts.isEmpty() ? Stream.of("*") : hosts.stream())
-                        .map(host -> entry.setPrincipal(principal(principal)).setHost(host.strip()).build()))
+                        .map(host -> entry.setPrincipal(principal(principal))
+                                .setHost(host.strip())
+                                .build()))
                 .toList();
     }
 }

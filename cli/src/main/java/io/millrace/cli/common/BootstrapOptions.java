@@ -1,13 +1,12 @@
 package io.millrace.cli.common;
 
-import io.millrace.security.ClientSecurity;
-
 import static io.millrace.cli.common.CommandFailure.require;
 import static picocli.CommandLine.ScopeType.INHERIT;
 
 import io.millrace.client.ClientBuilder;
 import io.millrace.client.admin.Admin;
 import io.millrace.core.settings.PropertiesFile;
+import io.millrace.security.ClientSecurity;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -19,7 +18,7 @@ import picocli.CommandLine.Option;
 /** The options by which a tool reaches a cluster. They may stand before or after the name of a tool's subcommand. */
 public sealed class BootstrapOptions permits ClusterOptions {
     private static final String SERVERS = "bootstrap.servers";
-private static final String PROTOCOL = "security.protocol";
+    private static final String PROTOCOL = "security.protocol";
     private static final String FIRST_CONTACT_TIMEOUT = "bootstrap.timeout.ms";
     private static final String CALL_TIMEOUT = "default.api.timeout.ms";
 
@@ -99,9 +98,10 @@ private static final String PROTOCOL = "security.protocol";
     public Admin sideAdmin() {
         Map<String, String> shared = clientProperties();
         Set<String> general = Set.of(SERVERS, FIRST_CONTACT_TIMEOUT, CALL_TIMEOUT, PROTOCOL);
-// The main client warns of those that have no effect, and once is enough.
-boolean isProtected = !shared.getOrDefault(PROTOCOL, "PLAINTEXT").strip().equalsIgnoreCase("PLAINTEXT");
-shared.keySet().removeIf(key -> !general.contains(key) && !(isProtected && ClientSecurity.isProperty(key)));
+        // The main client warns of those that have no effect, and once is enough.
+        boolean isProtected =
+                !shared.getOrDefault(PROTOCOL, "PLAINTEXT").strip().equalsIgnoreCase("PLAINTEXT");
+        shared.keySet().removeIf(key -> !general.contains(key) && !(isProtected && ClientSecurity.isProperty(key)));
         return adminWith(shared);
     }
 

@@ -12,9 +12,13 @@ public final class Mends {
             case "NOT_ENOUGH_REPLICAS", "NOT_ENOUGH_REPLICAS_AFTER_APPEND" ->
                 " See kafka-topics.sh --describe --under-min-isr-partitions.";
             case "LEADER_NOT_AVAILABLE" -> " See kafka-topics.sh --describe --unavailable-partitions.";
-            case "SASL_AUTHENTICATION_FAILED", "SSL_HANDSHAKE_FAILED" -> " Check the client properties in --command-config.";
-case "TOPIC_AUTHORIZATION_FAILED", "GROUP_AUTHORIZATION_FAILED", "CLUSTER_AUTHORIZATION_FAILED", "TRANSACTIONAL_ID_AUTHORIZATION_FAILED" -> " A super user can allow it with kafka-acls.sh.";
-default -> "";
+            case "SASL_AUTHENTICATION_FAILED", "SSL_HANDSHAKE_FAILED" ->
+                " Check the client properties in --command-config.";
+            case "TOPIC_AUTHORIZATION_FAILED",
+                    "GROUP_AUTHORIZATION_FAILED",
+                    "CLUSTER_AUTHORIZATION_FAILED",
+                    "TRANSACTIONAL_ID_AUTHORIZATION_FAILED" -> " A super user can allow it with kafka-acls.sh.";
+            default -> "";
         };
         return mend.isEmpty() ? failure.getMessage() : Failures.sentence(failure.getMessage()) + mend;
     }

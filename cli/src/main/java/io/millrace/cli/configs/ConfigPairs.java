@@ -27,14 +27,14 @@ final class ConfigPairs {
     }
 
     private static String shown(String pair, String text) {
-    return mayHoldSecret(text) ? "a bare word" : "'" + pair + "'";
-}
+        return mayHoldSecret(text) ? "a bare word" : "'" + pair + "'";
+    }
 
-private static boolean mayHoldSecret(String text) {
-    return text.matches("(?is).*(password|scram|ssl\\.|sasl\\.).*");
-}
+    private static boolean mayHoldSecret(String text) {
+        return text.matches("(?is).*(password|scram|ssl\\.|sasl\\.).*");
+    }
 
-/** Also drops the outer brackets. */
+    /** Also drops the outer brackets. */
     private static List<String> split(String text) {
         var pairs = new ArrayList<String>();
         var pair = new StringBuilder();
@@ -50,7 +50,9 @@ private static boolean mayHoldSecret(String text) {
                 pair.append(character);
             }
         }
-        require(depth == 0, "--add-config has a bracket without its partner" + (mayHoldSecret(text) ? "" : ": " + text));
+        require(
+                depth == 0,
+                "--add-config has a bracket without its partner" + (mayHoldSecret(text) ? "" : ": " + text));
         pairs.add(pair.toString());
         return pairs.stream().map(String::strip).filter(each -> !each.isEmpty()).toList();
     }

@@ -25,9 +25,11 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Flags, output and exit codes are those of Kafka's kafka-configs.sh. */
-@Command(name = "configs", description = "Shows and changes the settings of topics, brokers, groups, users and clients.")
+@Command(
+        name = "configs",
+        description = "Shows and changes the settings of topics, brokers, groups, users and clients.")
 public final class ConfigsCommand implements Runnable {
-private record Changes(Map<String, String> set, List<String> delete) {}
+    private record Changes(Map<String, String> set, List<String> delete) {}
 
     @Mixin
     private ClusterOptions cluster = new ClusterOptions();
@@ -79,8 +81,8 @@ private record Changes(Map<String, String> set, List<String> delete) {}
             Failures.tell(whyAbsent);
             print(List.of());
         } else if (type.hasQuotas()) {
-runFor(entities.subject());
-} else if (alter) {
+            runFor(entities.subject());
+        } else if (alter) {
             alter(entities.entity()
                     .orElseThrow(() -> new CommandFailure("--alter needs --entity-name"
                             + (type == EntityType.BROKERS ? " or --entity-default" : ""))));
@@ -90,20 +92,21 @@ runFor(entities.subject());
     }
 
     private void runFor(Subject subject) {
-    Changes changes = alter ? changes() : null;
-    try (Admin admin = cluster.admin()) {
-        var configs = new UserConfigs(admin.security(), subject);
-        if (changes != null) {
-            Output.println(configs.alter(changes.set(), changes.delete()));
-        } else if (json.isChosen()) {
-            json.print(configs.describe());
-        } else {
-            configs.describe().forEach(report -> Output.println(report.text()));
+        Changes changes = alter ? changes() : null;
+        try (Admin admin = cluster.admin()) {
+            var configs = new UserConfigs(admin.security(), subject);
+            if (changes != null) {
+                Output.println(configs.alter(changes.set(), changes.delete()));
+            } else if (json.isChosen()) {
+                json.print(configs.describe());
+            } else {
+                configs.describe().forEach(report -> Output.println(report.text()));
+            }
         }
     }
-}
 
-private Changes changes() { require(pairs.isEmpty() || file == null, "Give --add-config or --add-config-file, not both");
+    private Changes changes() {
+        require(pairs.isEmpty() || file == null, "Give --add-config or --add-config-file, not both");
         Map<String, String> set = file == null ? ConfigPairs.parse(String.join(",", pairs)) : PropertiesFile.read(file);
         List<String> delete =
                 keysToDelete.stream().map(String::strip).distinct().toList();
@@ -111,11 +114,13 @@ private Changes changes() { require(pairs.isEmpty() || file == null, "Give --add
                 !set.isEmpty() || !delete.isEmpty(),
                 "--alter needs a setting, from --add-config, --add-config-file or --delete-config");
         return new Changes(set, delete);
-}
+    }
 
-private void alter(Entity entity) {
-Changes changes = changes();
-try (Admin admin = cluster.admin()) { Failures.awaitChange(admin.configs().alter(entity.resource(), changes.set(), changes.delete())); }
+    private void alter(Entity entity) {
+        Changes changes = changes();
+        try (Admin admin = cluster.admin()) {
+            Failures.awaitChange(admin.configs().alter(entity.resource(), changes.set(), changes.delete()));
+        }
         Output.println(
                 entity.name() == null
                         ? "Completed updating default config for brokers in the cluster."

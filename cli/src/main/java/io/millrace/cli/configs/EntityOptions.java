@@ -1,19 +1,17 @@
 package io.millrace.cli.configs;
 
-import java.util.Iterator;
-import java.util.EnumMap;
-import org.jspecify.annotations.Nullable;
+import static io.millrace.cli.common.CommandFailure.require;
 import static java.util.Objects.requireNonNull;
 
-import static io.millrace.cli.common.CommandFailure.require;
-
 import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
-import picocli.CommandLine.Option;
-
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 /** The many ways to say whose settings are meant. Each short flag stands for a type and a name or the default. */
@@ -21,8 +19,8 @@ final class EntityOptions {
     private final List<EntityType> types = new ArrayList<>();
     private final List<Subject.Choice> choices = new ArrayList<>();
 
-@Spec(Spec.Target.MIXEE)
-private @Nullable CommandSpec command;
+    @Spec(Spec.Target.MIXEE)
+    private @Nullable CommandSpec command;
 
     // Kafka takes two of each for a user's client, so they may be repeated.
     @Option(names = "--entity-type", paramLabel = "TYPE", description = "topics, brokers, groups, users or clients.")
@@ -101,7 +99,9 @@ private @Nullable CommandSpec command;
         List<EntityType> given = givenTypes();
         require(!given.isEmpty(), "Say whose settings, as in --topic NAME or --entity-type topics");
         require(
-                given.size() == 1 || (given.size() == 2 && given.containsAll(List.of(EntityType.USERS, EntityType.CLIENTS))), "Name only one type of entity, or users and clients");
+                given.size() == 1
+                        || (given.size() == 2 && given.containsAll(List.of(EntityType.USERS, EntityType.CLIENTS))),
+                "Name only one type of entity, or users and clients");
         return given.get(0);
     }
 
@@ -109,43 +109,45 @@ private @Nullable CommandSpec command;
     Optional<Entity> entity() {
         EntityType type = type();
         List<Subject.Choice> given = givenChoices();
-boolean isDefault = given.stream().anyMatch(Subject.Choice::isDefault);
-require(given.size() <= 1, "Name only one " + type.singular());
+        boolean isDefault = given.stream().anyMatch(Subject.Choice::isDefault);
+        require(given.size() <= 1, "Name only one " + type.singular());
         require(
                 !isDefault || type == EntityType.BROKERS,
                 "The defaults for " + type.plural() + " are settings of the brokers: use --broker-defaults");
         return isDefault
                 ? Optional.of(Entity.brokerDefaults())
-                : given.stream().findAny().map(Subject.Choice::name).map(name -> Entity.of(type, name)); }
-
-/** As in Kafka, the first name or default goes with the first type. */
-Subject subject() {
-    List<EntityType> given = givenTypes();
-    List<Subject.Choice> chosen = givenChoices();
-    require(chosen.size() <= given.size(), "Give one --entity-name or --entity-default for each --entity-type");
-    var parts = new EnumMap<EntityType, Subject.Choice>(EntityType.class);
-    for (int i = 0; i < given.size(); i++) {
-        parts.put(given.get(i), i < chosen.size() ? chosen.get(i) : new Subject.Choice(null, false));
+                : given.stream().findAny().map(Subject.Choice::name).map(name -> Entity.of(type, name));
     }
-    return new Subject(parts.get(EntityType.USERS), parts.get(EntityType.CLIENTS));
-}
 
-private List<EntityType> givenTypes() {
-    return types.isEmpty() ? typeWords.stream().map(EntityType::parse).toList() : types;
-}
-
-private List<Subject.Choice> givenChoices() {
-    var given = new ArrayList<>(choices);
-    Iterator<String> names = nameWords.iterator();
-    for (OptionSpec option : requireNonNull(command).commandLine().getParseResult().matchedOptions()) {
-        if (option.longestName().equals("--entity-name")) {
-            given.add(new Subject.Choice(names.next(), false));
-        } else if (option.longestName().equals("--entity-default")) {
-            given.add(new Subject.Choice(null, true));
+    /** As in Kafka, the first name or default goes with the first type. */
+    Subject subject() {
+        List<EntityType> given = givenTypes();
+        List<Subject.Choice> chosen = givenChoices();
+        require(chosen.size() <= given.size(), "Give one --entity-name or --entity-default for each --entity-type");
+        var parts = new EnumMap<EntityType, Subject.Choice>(EntityType.class);
+        for (int i = 0; i < given.size(); i++) {
+            parts.put(given.get(i), i < chosen.size() ? chosen.get(i) : new Subject.Choice(null, false));
         }
+        return new Subject(parts.get(EntityType.USERS), parts.get(EntityType.CLIENTS));
     }
-    return given;
-}
+
+    private List<EntityType> givenTypes() {
+        return types.isEmpty() ? typeWords.stream().map(EntityType::parse).toList() : types;
+    }
+
+    private List<Subject.Choice> givenChoices() {
+        var given = new ArrayList<>(choices);
+        Iterator<String> names = nameWords.iterator();
+        for (OptionSpec option :
+                requireNonNull(command).commandLine().getParseResult().matchedOptions()) {
+            if (option.longestName().equals("--entity-name")) {
+                given.add(new Subject.Choice(names.next(), false));
+            } else if (option.longestName().equals("--entity-default")) {
+                given.add(new Subject.Choice(null, true));
+            }
+        }
+        return given;
+    }
 
     private void named(EntityType type, String name) {
         types.add(type);

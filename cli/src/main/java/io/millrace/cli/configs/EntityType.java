@@ -12,7 +12,9 @@ enum EntityType {
     TOPICS(null),
     BROKERS(null),
     GROUPS(null),
-    USERS(null), CLIENTS(null), IPS("Millrace has no quotas on connections, so ips have no settings"),
+    USERS(null),
+    CLIENTS(null),
+    IPS("Millrace has no quotas on connections, so ips have no settings"),
     CLIENT_METRICS("Millrace collects no client metrics, so client-metrics have no settings"),
     BROKER_LOGGERS("Millrace has no broker-loggers; start the node with -Dmillrace.log.level=DEBUG in KAFKA_OPTS");
 
@@ -38,10 +40,10 @@ enum EntityType {
     }
 
     boolean hasQuotas() {
-    return this == USERS || this == CLIENTS;
-}
+        return this == USERS || this == CLIENTS;
+    }
 
-String plural() {
+    String plural() {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 

@@ -1,12 +1,10 @@
 package io.millrace.cli.configs;
 
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
+import io.millrace.v1.QuotaSubject;
 import java.util.Objects;
 import java.util.stream.Collectors;
-
-import io.millrace.v1.QuotaSubject;
-
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A user, a client id, or a user's client id, as the command line chooses them. A part that is null is absent. */
 record Subject(@Nullable Choice user, @Nullable Choice client) {
@@ -32,7 +30,8 @@ record Subject(@Nullable Choice user, @Nullable Choice client) {
     }
 
     /** Null unless it is one user by name, who alone can have credentials. */
-    @Nullable String soleUser() {
+    @Nullable
+    String soleUser() {
         return user == null || client != null ? null : user.name();
     }
 
@@ -49,7 +48,9 @@ record Subject(@Nullable Choice user, @Nullable Choice client) {
 
     /** As Kafka's tool words it. */
     String inWords() {
-        return Stream.concat(Stream.ofNullable(user).map(each -> inWords("user-principal", each)), Stream.ofNullable(client).map(each -> inWords("client-id", each)))
+        return Stream.concat(
+                        Stream.ofNullable(user).map(each -> inWords("user-principal", each)),
+                        Stream.ofNullable(client).map(each -> inWords("client-id", each)))
                 .collect(Collectors.joining(", "));
     }
 

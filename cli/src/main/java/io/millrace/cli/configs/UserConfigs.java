@@ -1,44 +1,56 @@
 package io.millrace.cli.configs;
 
-import java.util.LinkedHashMap;
-import io.millrace.cli.logging.OneLine;
-import java.util.regex.Matcher;
-import java.util.List;
-import io.millrace.security.Scram;
-import java.util.TreeMap;
-import java.util.ArrayList;
-import java.util.stream.Stream;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.millrace.cli.common.Failures;
-import io.millrace.cli.common.CommandFailure;
-import java.util.HashMap;
-import static java.util.Objects.requireNonNull;
-
-import io.millrace.v1.ScramMechanism;
-import io.millrace.v1.CredentialListing;
-import io.millrace.v1.CredentialChange;
-import io.millrace.v1.QuotaListing;
-
 import static io.millrace.cli.common.CommandFailure.require;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
+
+import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Failures;
+import io.millrace.cli.logging.OneLine;
 import io.millrace.client.admin.Security;
+import io.millrace.security.Scram;
+import io.millrace.v1.CredentialChange;
+import io.millrace.v1.CredentialListing;
+import io.millrace.v1.QuotaListing;
+import io.millrace.v1.ScramMechanism;
 import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The settings of users and client ids, which are quotas and SCRAM credentials. */
 final class UserConfigs {
     private static final Map<String, ScramMechanism> MECHANISMS = new TreeMap<>(Map.of(
-            "SCRAM-SHA-256", ScramMechanism.SCRAM_MECHANISM_SHA_256, "SCRAM-SHA-512", ScramMechanism.SCRAM_MECHANISM_SHA_512));
+            "SCRAM-SHA-256",
+            ScramMechanism.SCRAM_MECHANISM_SHA_256,
+            "SCRAM-SHA-512",
+            ScramMechanism.SCRAM_MECHANISM_SHA_512));
     private static final Pattern CREDENTIAL = Pattern.compile("(?s)(?:iterations=(\\d{1,9}),)?password=(.*)");
 
     /** Its components are what --json prints. It has quotas, or else the iterations of each credential. */
-    record Report(Subject.@Nullable Choice user, Subject.@Nullable Choice client, Map<String, Long> quotas, Map<String, Integer> credentials) {
+    record Report(
+            Subject.@Nullable Choice user,
+            Subject.@Nullable Choice client,
+            Map<String, Long> quotas,
+            Map<String, Integer> credentials) {
         String text() {
             String whose = " configs for " + new Subject(user, client).inWords() + " are ";
-            return OneLine.of(quotas.isEmpty()
-                    ? credentials.entrySet().stream().map(each -> each.getKey() + "=iterations=" + each.getValue()).collect(joining(", ", "SCRAM credential" + whose, ""))
-                    : quotas.entrySet().stream().map(each -> each.getKey() + "=" + each.getValue().doubleValue()).collect(joining(", ", "Quota" + whose, "")));
+            return OneLine.of(
+                    quotas.isEmpty()
+                            ? credentials.entrySet().stream()
+                                    .map(each -> each.getKey() + "=iterations=" + each.getValue())
+                                    .collect(joining(", ", "SCRAM credential" + whose, ""))
+                            : quotas.entrySet().stream()
+                                    .map(each -> each.getKey() + "="
+                                            + each.getValue().doubleValue())
+                                    .collect(joining(", ", "Quota" + whose, "")));
         }
     }
 
@@ -55,8 +67,13 @@ final class UserConfigs {
         if (subject.client() == null && !requireNonNull(subject.user()).isDefault()) {
             var byUser = new LinkedHashMap<Subject, Map<String, Integer>>();
             for (CredentialListing each : security.credentials().join()) {
-                byUser.computeIfAbsent(new Subject(new Subject.Choice(each.getUser(), false), null), user -> new TreeMap<>())
-                        .put(each.getMechanism() == ScramMechanism.SCRAM_MECHANISM_SHA_256 ? "SCRAM-SHA-256" : "SCRAM-SHA-512", each.getIterations());
+                byUser.computeIfAbsent(
+                                new Subject(new Subject.Choice(each.getUser(), false), null), user -> new TreeMap<>())
+                        .put(
+                                each.getMechanism() == ScramMechanism.SCRAM_MECHANISM_SHA_256
+                                        ? "SCRAM-SHA-256"
+                                        : "SCRAM-SHA-512",
+                                each.getIterations());
             }
             byUser.keySet().removeIf(user -> !subject.covers(user));
             byUser.forEach((user, own) -> reports.add(new Report(user.user(), null, Map.of(), own)));
@@ -67,7 +84,8 @@ final class UserConfigs {
     /** Returns the line that reports it. */
     String alter(Map<String, String> set, List<String> delete) {
         require(subject.isOne(), "--alter needs --entity-name or --entity-default for each --entity-type");
-        List<String> keys = Stream.concat(set.keySet().stream(), delete.stream()).toList();
+        List<String> keys =
+                Stream.concat(set.keySet().stream(), delete.stream()).toList();
         if (keys.stream().anyMatch(MECHANISMS::containsKey)) {
             require(MECHANISMS.keySet().containsAll(keys), "Change quotas and SCRAM credentials in separate commands");
             alterCredentials(set, delete);
@@ -75,8 +93,11 @@ final class UserConfigs {
             alterQuota(set, delete);
         }
         String kind = subject.user() == null ? "client" : "user";
-        String name = requireNonNull(subject.user() == null ? subject.client() : subject.user()).name();
-        return name == null ? "Completed updating default config for " + kind + "s in the cluster." : "Completed updating config for " + kind + " " + name + ".";
+        String name = requireNonNull(subject.user() == null ? subject.client() : subject.user())
+                .name();
+        return name == null
+                ? "Completed updating default config for " + kind + "s in the cluster."
+                : "Completed updating config for " + kind + " " + name + ".";
     }
 
     private void alterCredentials(Map<String, String> set, List<String> delete) {
@@ -85,10 +106,15 @@ final class UserConfigs {
             throw new CommandFailure("A SCRAM credential is for one user by name, with no client id");
         }
         var changes = new ArrayList<CredentialChange>();
-        delete.forEach(key -> changes.add(CredentialChange.newBuilder().setUser(user).setMechanism(requireNonNull(MECHANISMS.get(key))).build()));
+        delete.forEach(key -> changes.add(CredentialChange.newBuilder()
+                .setUser(user)
+                .setMechanism(requireNonNull(MECHANISMS.get(key)))
+                .build()));
         set.forEach((key, text) -> {
             Matcher parts = CREDENTIAL.matcher(text);
-            require(parts.matches(), "A credential is written " + key + "=[password=PASSWORD] or [iterations=N,password=PASSWORD]");
+            require(
+                    parts.matches(),
+                    "A credential is written " + key + "=[password=PASSWORD] or [iterations=N,password=PASSWORD]");
             int iterations = parts.group(1) == null ? Scram.MIN_ITERATIONS : Integer.parseInt(parts.group(1));
             changes.add(Security.password(user, requireNonNull(MECHANISMS.get(key)), parts.group(2), iterations));
         });
@@ -101,7 +127,10 @@ final class UserConfigs {
         if (!delete.isEmpty()) {
             var unset = new ArrayList<>(delete);
             quotas().forEach(report -> unset.removeAll(report.quotas().keySet()));
-            require(unset.isEmpty(), "Invalid config(s): " + String.join(",", unset) + ". Only what is set can be deleted; see --describe");
+            require(
+                    unset.isEmpty(),
+                    "Invalid config(s): " + String.join(",", unset)
+                            + ". Only what is set can be deleted; see --describe");
         }
         Failures.awaitChange(security.alterQuota(subject.toMessage(), rates, delete));
     }
@@ -122,7 +151,8 @@ final class UserConfigs {
         try {
             return new BigDecimal(text).longValueExact();
         } catch (NumberFormatException | ArithmeticException e) {
-            throw new CommandFailure("Cannot set " + key + ": producer_byte_rate and consumer_byte_rate take a whole number, and a user's credentials are "
+            throw new CommandFailure("Cannot set " + key
+                    + ": producer_byte_rate and consumer_byte_rate take a whole number, and a user's credentials are "
                     + String.join(" and ", MECHANISMS.keySet()));
         }
     }

@@ -1,31 +1,33 @@
 package io.millrace.cli.server;
 
-import io.millrace.metadata.Outcome;
-import io.millrace.security.Scram;
-import java.util.Map;
-import java.util.LinkedHashMap;
-import io.millrace.security.ScramCredential;
-import io.millrace.core.security.CredentialAdmin;
-import io.millrace.metadata.access.ScramUser;
-import java.util.HashMap;
-import java.util.regex.Matcher;
-import java.util.Base64;
-import io.millrace.security.Mechanism;
-import java.util.List;
-import io.millrace.metadata.image.AccessRecord;
-import io.millrace.cli.common.CommandFailure;
+import static io.millrace.cli.common.CommandFailure.require;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import static io.millrace.cli.common.CommandFailure.require;
+import io.millrace.cli.common.CommandFailure;
+import io.millrace.core.security.CredentialAdmin;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.access.ScramUser;
+import io.millrace.metadata.image.AccessRecord;
+import io.millrace.security.Mechanism;
+import io.millrace.security.Scram;
+import io.millrace.security.ScramCredential;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads the values of --add-scram. No message shows any of one, since it holds a password. */
 final class FirstUsers {
     private static final Pattern USER = Pattern.compile("(?s)\\s*(SCRAM-SHA-(?:256|512))\\s*=\\s*\\[(.*)]\\s*");
-    private static final Pattern FIELD = Pattern.compile("(?s)\\G\\s*(name|password|salt|saltedpassword|iterations)=(?:\"(.*?)\"|([^,]*))(?:,|\\z)");
-    private static final String FORM = "--add-scram takes SCRAM-SHA-256=[name=USER,password=PASSWORD], or the same with SCRAM-SHA-512."
-            + " It may also hold iterations, salt, and saltedpassword in place of password. Put a value with a comma in double quotes";
+    private static final Pattern FIELD =
+            Pattern.compile("(?s)\\G\\s*(name|password|salt|saltedpassword|iterations)=(?:\"(.*?)\"|([^,]*))(?:,|\\z)");
+    private static final String FORM =
+            "--add-scram takes SCRAM-SHA-256=[name=USER,password=PASSWORD], or the same with SCRAM-SHA-512."
+                    + " It may also hold iterations, salt, and saltedpassword in place of password. Put a value with a comma in double quotes";
 
     private FirstUsers() {}
 
@@ -56,10 +58,14 @@ final class FirstUsers {
         String password = fields.getOrDefault("password", "");
         String salted = fields.get("saltedpassword");
         String count = fields.getOrDefault("iterations", String.valueOf(Scram.MIN_ITERATIONS));
-        require(fields.containsKey("name") && (salted == null ? !password.isEmpty() : fields.containsKey("salt")), FORM);
+        require(
+                fields.containsKey("name") && (salted == null ? !password.isEmpty() : fields.containsKey("salt")),
+                FORM);
         int iterations = count.matches("\\d{1,5}") ? Integer.parseInt(count) : 0;
         byte[] salt = fields.containsKey("salt") ? decode(fields.get("salt")) : Scram.randomBytes();
-        byte[] key = salted == null ? new Scram(mechanism).saltedPassword(password, salt, Math.max(1, iterations)) : decode(salted);
+        byte[] key = salted == null
+                ? new Scram(mechanism).saltedPassword(password, salt, Math.max(1, iterations))
+                : decode(salted);
         return CredentialAdmin.toSet(fields.getOrDefault("name", ""), mechanism, iterations, salt, key);
     }
 

@@ -65,10 +65,13 @@ final class FormatCommand implements Runnable {
             description = "Pass over folders that are formatted already.")
     private boolean ignoreFormatted;
 
-    @Option(names = {"-S", "--add-scram"}, paramLabel = "SCRAM-SHA-256=[name=USER,password=PASSWORD]", description = "A user that the cluster starts with; the same on each controller.")
-private List<String> firstUsers = new ArrayList<>();
+    @Option(
+            names = {"-S", "--add-scram"},
+            paramLabel = "SCRAM-SHA-256=[name=USER,password=PASSWORD]",
+            description = "A user that the cluster starts with; the same on each controller.")
+    private List<String> firstUsers = new ArrayList<>();
 
-/** Kafka's metadata version and feature levels, accepted so that its command lines work. */
+    /** Kafka's metadata version and feature levels, accepted so that its command lines work. */
     @Option(
             names = {"-r", "--release-version", "-f", "--feature"},
             hidden = true)
@@ -92,7 +95,9 @@ private List<String> firstUsers = new ArrayList<>();
                         standalone,
                         voters,
                         directoryIdOf(config.nodeId()),
-                        noInitialControllers, ignoreFormatted, FirstUsers.parse(firstUsers)));
+                        noInitialControllers,
+                        ignoreFormatted,
+                        FirstUsers.parse(firstUsers)));
         formatted.forEach(
                 directory -> System.out.println("Formatting " + directory + " for cluster " + clusterId + "."));
         if (formatted.isEmpty()) {

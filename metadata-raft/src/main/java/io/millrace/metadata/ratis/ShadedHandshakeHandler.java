@@ -54,6 +54,10 @@ class ShadedHandshakeHandler extends ChannelDuplexHandler {
         requireNonNull(held).add(message, promise);
     }
 
+    /** It would let a refusal out before its time. */
+    @Override
+    public void flush(ChannelHandlerContext context) {}
+
     @Override
     public void handlerRemoved(ChannelHandlerContext context) {
         requireNonNull(held).removeAndFailAll(new ClosedChannelException());
@@ -79,8 +83,10 @@ class ShadedHandshakeHandler extends ChannelDuplexHandler {
             context.executor()
                     .schedule(
                             () -> {
-                                context.flush();
-                                exceptionCaught(context, refusal);
+                                if (!context.isRemoved()) {
+                                    context.flush();
+                                    exceptionCaught(context, refusal);
+                                }
                             },
                             refusalDelayMs,
                             MILLISECONDS);

@@ -22,7 +22,8 @@ public final class Benchmark implements Callable<Integer> {
             new TransactionCommits(),
             new OffsetLoad(),
             new ToolStart(),
-            new ClientThroughput(), new TlsThroughput(),
+            new ClientThroughput(),
+            new TlsThroughput(),
             new Neighbours(),
             new FrozenLeader(),
             new ControllerScale());

@@ -23,8 +23,15 @@ class BenchmarkTest {
         options.nodes = 1;
 
         for (boolean hasTls : List.of(false, true)) {
-try (var cluster = new Cluster(Product.MILLRACE, 1, hasTls)) { cluster.start(); for (Workload workload : Benchmark.WORKLOADS) { if (workload.nodes(options) == 1 && workload.needsTls() == hasTls) { assertThat(workload.run(cluster, options)).isNotEmpty().allMatch(figure -> figure.value() > 0); } } }
-}
+            try (var cluster = new Cluster(Product.MILLRACE, 1, hasTls)) {
+                cluster.start();
+                for (Workload workload : Benchmark.WORKLOADS) {
+                    if (workload.nodes(options) == 1 && workload.needsTls() == hasTls) {
+                        assertThat(workload.run(cluster, options)).isNotEmpty().allMatch(figure -> figure.value() > 0);
+                    }
+                }
+            }
+        }
     }
 
     @Test

@@ -21,18 +21,18 @@ final class ClientThroughput implements Workload {
 
     record Shape(int recordBytes, int batchKiB) {}
 
-private final List<Shape> shapes;
-private final List<Client> clients;
-private int topics;
+    private final List<Shape> shapes;
+    private final List<Client> clients;
+    private int topics;
 
-ClientThroughput() {
-    this(SHAPES, List.of(Client.values()));
-}
+    ClientThroughput() {
+        this(SHAPES, List.of(Client.values()));
+    }
 
-ClientThroughput(List<Shape> shapes, List<Client> clients) {
-    this.shapes = shapes;
-    this.clients = clients;
-}
+    ClientThroughput(List<Shape> shapes, List<Client> clients) {
+        this.shapes = shapes;
+        this.clients = clients;
+    }
 
     @Override
     public String name() {
@@ -91,8 +91,9 @@ ClientThroughput(List<Shape> shapes, List<Client> clients) {
             }
         };
         Map<String, Object> settings = cluster.wayIn();
-settings.put("batch.size", shape.batchKiB() << 10);
-long startNs = System.nanoTime(); try (var writer = client.writer(settings, topic)) {
+        settings.put("batch.size", shape.batchKiB() << 10);
+        long startNs = System.nanoTime();
+        try (var writer = client.writer(settings, topic)) {
             for (int number = 0; number < count; number++) {
                 writer.send()
                         .accept(ByteBuffer.wrap(filling.clone()).putInt(number).array(), note);

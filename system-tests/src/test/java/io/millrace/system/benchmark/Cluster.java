@@ -1,10 +1,10 @@
 package io.millrace.system.benchmark;
-import io.millrace.system.security.Authority;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.system.security.Authority;
 import io.millrace.testkit.ClusterLayout;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -38,26 +38,32 @@ final class Cluster implements AutoCloseable {
     private final List<Process> processes = new CopyOnWriteArrayList<>();
     private final Thread cleanUp = new Thread(this::destroy);
     private final Admin admin;
-private final Map<String, String> clientsTls = new HashMap<>();
+    private final Map<String, String> clientsTls = new HashMap<>();
 
     Cluster(Product product, int nodes, boolean hasTls) throws Exception {
         this.product = product;
         replicas = Math.min(nodes, 3);
         Path folder = Files.createTempDirectory("millrace-benchmark");
-var settings = new HashMap<>(Map.of(
-                        "offsets.topic.replication.factor", Integer.toString(replicas),
-                        "transaction.state.log.replication.factor", Integer.toString(replicas),
-                        "transaction.state.log.min.isr", replicas > 2 ? "2" : "1"));
+        var settings = new HashMap<>(Map.of(
+                "offsets.topic.replication.factor", Integer.toString(replicas),
+                "transaction.state.log.replication.factor", Integer.toString(replicas),
+                "transaction.state.log.min.isr", replicas > 2 ? "2" : "1"));
         if (hasTls) {
-    var authority = new Authority(folder);
-    clientsTls.putAll(authority.trust());
-    clientsTls.putAll(authority.keys(authority.issue("CN=benchmark"), "PKCS12"));
-    settings.putAll(clientsTls);
-    settings.putAll(Map.of("listener.security.protocol.map", "PLAINTEXT:SSL,CONTROLLER:SSL", "inter.broker.listener.name", "PLAINTEXT", "ssl.client.auth", "required"));
-    clientsTls.put("security.protocol", "SSL");
-}
-layout = new ClusterLayout(folder, ClusterLayout.combined(nodes), settings);
-Runtime.getRuntime().addShutdownHook(cleanUp);
+            var authority = new Authority(folder);
+            clientsTls.putAll(authority.trust());
+            clientsTls.putAll(authority.keys(authority.issue("CN=benchmark"), "PKCS12"));
+            settings.putAll(clientsTls);
+            settings.putAll(Map.of(
+                    "listener.security.protocol.map",
+                    "PLAINTEXT:SSL,CONTROLLER:SSL",
+                    "inter.broker.listener.name",
+                    "PLAINTEXT",
+                    "ssl.client.auth",
+                    "required"));
+            clientsTls.put("security.protocol", "SSL");
+        }
+        layout = new ClusterLayout(folder, ClusterLayout.combined(nodes), settings);
+        Runtime.getRuntime().addShutdownHook(cleanUp);
         admin = Admin.create(clientSettings(Map.of("default.api.timeout.ms", (int) PATIENCE.toMillis())));
     }
 
@@ -117,15 +123,15 @@ Runtime.getRuntime().addShutdownHook(cleanUp);
     }
 
     /** No more than it takes to get in. */
-Map<String, Object> wayIn() {
-    var settings = new HashMap<String, Object>(clientsTls);
-    settings.put("bootstrap.servers", layout.bootstrapServers());
-    return settings;
-}
+    Map<String, Object> wayIn() {
+        var settings = new HashMap<String, Object>(clientsTls);
+        settings.put("bootstrap.servers", layout.bootstrapServers());
+        return settings;
+    }
 
-Map<String, Object> clientSettings(Map<String, Object> own) {
+    Map<String, Object> clientSettings(Map<String, Object> own) {
         var settings = new HashMap<>(own);
-settings.putAll(clientsTls);
+        settings.putAll(clientsTls);
         settings.put("bootstrap.servers", layout.bootstrapServers());
         // Otherwise a client's pauses would count towards a broker's start.
         settings.put("reconnect.backoff.max.ms", 100);

@@ -18,8 +18,9 @@ final class TlsThroughput implements Workload {
 
     @Override
     public List<Figure> run(Cluster cluster, Options options) throws Exception {
-        return new ClientThroughput(List.of(SHAPE), List.of(Client.KAFKA)).run(cluster, options).stream()
-                .map(figure -> new Figure("TLS: " + figure.name(), figure.value(), figure.moreIsBetter()))
-                .toList();
+        return new ClientThroughput(List.of(SHAPE), List.of(Client.KAFKA))
+                .run(cluster, options).stream()
+                        .map(figure -> new Figure("TLS: " + figure.name(), figure.value(), figure.moreIsBetter()))
+                        .toList();
     }
 }

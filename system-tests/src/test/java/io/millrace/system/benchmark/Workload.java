@@ -22,9 +22,9 @@ interface Workload {
     }
 
     default boolean needsTls() {
-    return false;
-}
+        return false;
+    }
 
-/** Is given a fresh cluster. Throws if the cluster does not hold afterwards what it acknowledged. */
+    /** Is given a fresh cluster. Throws if the cluster does not hold afterwards what it acknowledged. */
     List<Figure> run(Cluster cluster, Options options) throws Exception;
 }

@@ -30,12 +30,12 @@ final class Clients implements AutoCloseable {
     private final Map<String, Object> settings;
 
     Clients(String bootstrapServers) {
-    this(bootstrapServers, Map.of());
-}
+        this(bootstrapServers, Map.of());
+    }
 
-Clients(String bootstrapServers, Map<String, String> security) {
-settings = new HashMap<>(security);
-settings.putAll(Map.of("bootstrap.servers", bootstrapServers, "reconnect.backoff.max.ms", 200));
+    Clients(String bootstrapServers, Map<String, String> security) {
+        settings = new HashMap<>(security);
+        settings.putAll(Map.of("bootstrap.servers", bootstrapServers, "reconnect.backoff.max.ms", 200));
         admin = Admin.create(settings);
     }
 

@@ -1,9 +1,10 @@
 package io.millrace.system.cluster;
 
-import java.util.Map;
-import java.util.List;
-import java.io.IOException;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 
 /** Kills a leader, the controller and then all three nodes under a stock producer, and expects every record to be there. */
 final class FailoverDrill {
@@ -23,7 +24,11 @@ final class FailoverDrill {
         try (var writer = new SteadyWriter(clients, TOPIC, LAYOUT.size())) {
             writer.awaitProgress();
             int controller = clients.controller();
-            int leader = clients.partitions(TOPIC).stream().map(each -> each.leader().id()).filter(id -> id != controller).findAny().orElseThrow();
+            int leader = clients.partitions(TOPIC).stream()
+                    .map(each -> each.leader().id())
+                    .filter(id -> id != controller)
+                    .findAny()
+                    .orElseThrow();
             cluster.kill(leader);
             writer.awaitProgress();
             restore();

@@ -1,7 +1,5 @@
 package io.millrace.system.cluster;
 
-import java.util.function.IntFunction;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -13,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.IntFunction;
 
 /** Three nodes by default, and any that are added, each a process of its own, started by the distribution's script. */
 public final class ProcessCluster implements AutoCloseable {
@@ -22,7 +21,7 @@ public final class ProcessCluster implements AutoCloseable {
     public final ClusterLayout layout;
     private final Map<Integer, Process> processes = new HashMap<>();
     private Links links;
-private IntFunction<Path> givenConfigs;
+    private IntFunction<Path> givenConfigs;
     private String heap = "-Xms32m -Xmx1g";
 
     ProcessCluster(Path folder) {
@@ -39,12 +38,12 @@ private IntFunction<Path> givenConfigs;
     }
 
     /** Three nodes that someone else has written the settings of, and formatted. */
-ProcessCluster(Path folder, IntFunction<Path> configs) {
-    layout = new ClusterLayout(folder, ClusterLayout.combined(3), Map.of());
-    givenConfigs = configs;
-}
+    ProcessCluster(Path folder, IntFunction<Path> configs) {
+        layout = new ClusterLayout(folder, ClusterLayout.combined(3), Map.of());
+        givenConfigs = configs;
+    }
 
-/** One node that has been started with this {@code -Xmx}, and is ready. */
+    /** One node that has been started with this {@code -Xmx}, and is ready. */
     public static ProcessCluster withHeap(Path folder, String maxHeap) throws IOException {
         var cluster = new ProcessCluster(folder, 1, Map.of());
         cluster.heap = "-Xmx" + maxHeap;
@@ -147,10 +146,11 @@ ProcessCluster(Path folder, IntFunction<Path> configs) {
             links.onStarted(id);
         }
         if (givenConfigs == null) {
-Files.write(config, settings.entrySet().stream().map(Object::toString).toList());
-} else {
-config = givenConfigs.apply(id);
-}
+            Files.write(
+                    config, settings.entrySet().stream().map(Object::toString).toList());
+        } else {
+            config = givenConfigs.apply(id);
+        }
         var builder = new ProcessBuilder(START_SCRIPT.toString(), config.toString())
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(

@@ -1,19 +1,20 @@
 package io.millrace.system.cluster;
 
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.io.CleanupMode;
-import org.junit.jupiter.api.Test;
 import java.nio.file.Path;
-
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Three real processes, killed under a stock producer. A failed run keeps its folder, with the nodes' logs. */
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class ProcessFailoverTest {
     @Test
-    void killingALeaderThenTheControllerAndThenAllCostsNoRecord(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder) throws Exception {
-        try (var cluster = new ProcessCluster(folder); var clients = new Clients(cluster.layout.bootstrapServers())) {
+    void killingALeaderThenTheControllerAndThenAllCostsNoRecord(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder)
+            throws Exception {
+        try (var cluster = new ProcessCluster(folder);
+                var clients = new Clients(cluster.layout.bootstrapServers())) {
             cluster.start();
             clients.awaitBrokers(3);
             new FailoverDrill(cluster, clients).run();

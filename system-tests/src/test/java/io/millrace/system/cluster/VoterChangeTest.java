@@ -1,7 +1,6 @@
 package io.millrace.system.cluster;
 
 import static java.util.Map.entry;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -154,7 +153,8 @@ class VoterChangeTest {
                 cluster.layout().controllerAddress(2).toString());
         settings.put("listeners", "CONTROLLER://127.0.0.1:" + port);
         var config = NodeConfig.of(settings);
-        NodeStorage.format(config, new FormatRequest(cluster.layout().clusterId(), false, Map.of(), null, true, false, Map.of()));
+        NodeStorage.format(
+                config, new FormatRequest(cluster.layout().clusterId(), false, Map.of(), null, true, false, Map.of()));
         Uuid fresh = directoryId(config.metadataLogDir());
         var endpoints = Set.of(new RaftVoterEndpoint("CONTROLLER", "127.0.0.1", port));
 

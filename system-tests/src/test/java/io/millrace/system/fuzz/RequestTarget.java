@@ -1,13 +1,13 @@
 package io.millrace.system.fuzz;
 
-import io.millrace.kafka.apis.SignIn;
-import io.millrace.core.security.Protection;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.core.security.Protection;
+import io.millrace.core.security.Session;
 import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.apis.Call;
 import io.millrace.kafka.apis.Reply;
+import io.millrace.kafka.apis.SignIn;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.wire.ProtocolException;
 import io.millrace.metadata.image.ClusterImage;
@@ -31,8 +31,6 @@ import org.apache.kafka.common.protocol.types.TaggedFields;
 import org.apache.kafka.common.protocol.types.Type;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
-import io.millrace.core.security.Session;
-
 /**
  * A Kafka frame, through the codec and its handler into a simulated cluster. It is refused as malformed, or its reply
  * is one that Kafka's client can read; and no broker fails over it.
@@ -40,7 +38,6 @@ import io.millrace.core.security.Session;
 public final class RequestTarget {
     private static final int HEADER_BYTES = 8;
     private static final int REQUESTS_PER_CLUSTER = 300;
-    
 
     private static SimSandbox cluster;
     private static ApiTable apis;
@@ -57,9 +54,12 @@ public final class RequestTarget {
             cluster = new SimSandbox();
             apis = new ApiTable(cluster.broker());
         }
-        Session session = cluster.broker().security().gateFor(new Protection(cluster.broker().config(), "PLAINTEXT")).open("127.0.0.1");
-session.onConnected(null);
-var call = new Call(ByteBuffer.wrap(frame.clone()), new SignIn(session), cluster.loop());
+        Session session = cluster.broker()
+                .security()
+                .gateFor(new Protection(cluster.broker().config(), "PLAINTEXT"))
+                .open("127.0.0.1");
+        session.onConnected(null);
+        var call = new Call(ByteBuffer.wrap(frame.clone()), new SignIn(session), cluster.loop());
         try {
             CompletableFuture<Reply> reply = apis.dispatch(call);
             for (int waitedMs = 0; waitedMs < 200 && !reply.isDone(); waitedMs += 10) {

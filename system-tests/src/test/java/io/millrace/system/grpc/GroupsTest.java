@@ -142,7 +142,10 @@ class GroupsTest {
                 null,
                 60_000,
                 Set.of(topic),
-                null, null, Set.of(), null);
+                null,
+                null,
+                Set.of(),
+                null);
         await().until(
                         () -> CLUSTER.broker(coordinator)
                                 .groups()

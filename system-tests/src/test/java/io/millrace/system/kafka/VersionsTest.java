@@ -45,9 +45,9 @@ class VersionsTest extends OneBrokerTest {
         for (ApiVersion range : advertised()) {
             ApiKeys api = ApiKeys.forId(range.apiKey());
             if (api == ApiKeys.SASL_HANDSHAKE || api == ApiKeys.SASL_AUTHENTICATE) {
-    continue; // They end a connection without SASL; SignInTest has their versions.
-}
-ApiMessage request =
+                continue; // They end a connection without SASL; SignInTest has their versions.
+            }
+            ApiMessage request =
                     api == ApiKeys.PRODUCE ? new ProduceRequestData().setAcks((short) 1) : api.messageType.newRequest();
             for (int version : versionsOf(api)) {
                 assertThat(wire.call(request, version, ApiMessage.class).apiKey())

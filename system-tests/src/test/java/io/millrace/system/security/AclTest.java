@@ -1,60 +1,59 @@
 package io.millrace.system.security;
 
-import org.apache.kafka.clients.producer.KafkaProducer;
-import java.time.Duration;
-import java.util.concurrent.Callable;
-import java.util.UUID;
-import org.apache.kafka.common.serialization.StringDeserializer;
-import io.millrace.metadata.Uuids;
-import java.util.Map;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.junit.jupiter.api.Test;
-import org.apache.kafka.common.serialization.StringSerializer;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import java.util.List;
-import java.io.IOException;
-import static java.util.Map.entry;
-import static org.awaitility.Awaitility.await;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.millrace.v1.InitTransactionsRequest;
-import io.millrace.v1.NewRecord;
-import io.millrace.v1.TransactionServiceGrpc;
-import io.millrace.v1.FetchRequest;
-import io.millrace.v1.ListTransactionsRequest;
-import io.millrace.v1.RecordServiceGrpc;
-import io.millrace.v1.ProduceRequest;
-import io.millrace.v1.ReplicaServiceGrpc;
-import io.millrace.v1.DescribeLogDirsRequest;
-
 import static io.millrace.system.security.SecuredCluster.PATIENCE;
 import static io.millrace.system.security.SecuredCluster.allow;
 import static io.millrace.system.security.SecuredCluster.newName;
+import static java.util.Map.entry;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.grpc.Channel;
+import io.millrace.client.OffsetAndMetadata;
+import io.millrace.client.TopicPartition;
 import io.millrace.client.consumer.Consumer;
 import io.millrace.client.producer.Producer;
 import io.millrace.client.producer.ProducerRecord;
 import io.millrace.client.serialization.Serde;
-import io.millrace.client.OffsetAndMetadata;
-import io.millrace.client.TopicPartition;
-import io.millrace.system.kafka.Wire;
+import io.millrace.metadata.Uuids;
 import io.millrace.node.DispatchTables;
+import io.millrace.system.kafka.Wire;
+import io.millrace.v1.DescribeLogDirsRequest;
+import io.millrace.v1.FetchRequest;
+import io.millrace.v1.InitTransactionsRequest;
+import io.millrace.v1.ListTransactionsRequest;
+import io.millrace.v1.NewRecord;
+import io.millrace.v1.ProduceRequest;
+import io.millrace.v1.RecordServiceGrpc;
+import io.millrace.v1.ReplicaServiceGrpc;
+import io.millrace.v1.TransactionServiceGrpc;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.Callable;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AccessControlEntryFilter;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclBindingFilter;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourcePatternFilter;
 import org.apache.kafka.common.resource.ResourceType;
-import org.apache.kafka.common.protocol.ApiKeys;
-import org.apache.kafka.common.protocol.ApiMessage;
-import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.message.FetchRequestData;
-import io.grpc.Channel;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What the table of rights does not show: hidden names, forwarding, open streams and patterns. */
 class AclTest {
@@ -68,13 +67,19 @@ class AclTest {
         var prefixed = new AclBinding(new ResourcePattern(ResourceType.TOPIC, "name-", PatternType.PREFIXED), entry);
         var other = new AclBinding(new ResourcePattern(ResourceType.TOPIC, "other", PatternType.LITERAL), entry);
         String topic = CLUSTER.newTopic();
-        var applying = new AclBindingFilter(new ResourcePatternFilter(ResourceType.TOPIC, topic, PatternType.MATCH), AccessControlEntryFilter.ANY);
-        try (var admin = Admin.create(CLUSTER.properties("admin")); var alice = Admin.create(CLUSTER.properties("alice"))) {
+        var applying = new AclBindingFilter(
+                new ResourcePatternFilter(ResourceType.TOPIC, topic, PatternType.MATCH), AccessControlEntryFilter.ANY);
+        try (var admin = Admin.create(CLUSTER.properties("admin"));
+                var alice = Admin.create(CLUSTER.properties("alice"))) {
             admin.createAcls(List.of(prefixed, other)).all().get();
             CLUSTER.awaitSpread();
             assertThat(admin.describeAcls(applying).values().get()).containsExactly(prefixed);
             var options = new org.apache.kafka.clients.admin.DescribeTopicsOptions().includeAuthorizedOperations(true);
-            assertThat(alice.describeTopics(List.of(topic), options).allTopicNames().get().get(topic).authorizedOperations())
+            assertThat(alice.describeTopics(List.of(topic), options)
+                            .allTopicNames()
+                            .get()
+                            .get(topic)
+                            .authorizedOperations())
                     .containsExactlyInAnyOrder(AclOperation.WRITE, AclOperation.DESCRIBE);
 
             assertThat(admin.deleteAcls(List.of(applying)).all().get()).containsExactly(prefixed);
@@ -87,7 +92,10 @@ class AclTest {
     void aNameThatMayNotBeDescribedGetsTheSameAnswerWhetherItExistsOrNot() throws IOException {
         String real = CLUSTER.newTopic();
         String absent = real.replace("name", "none");
-        CLUSTER.admin.groups().alterOffsets(real, Map.of(new TopicPartition(real, 0), new OffsetAndMetadata(0))).join();
+        CLUSTER.admin
+                .groups()
+                .alterOffsets(real, Map.of(new TopicPartition(real, 0), new OffsetAndMetadata(0)))
+                .join();
         CLUSTER.setAcls();
         UUID id = CLUSTER.nodes.broker(1).image().topic(real).id();
         try (Wire alice = CLUSTER.wire("alice")) {
@@ -95,14 +103,23 @@ class AclTest {
                 ApiKeys api = ApiKeys.forId(served.id());
                 if (!api.name.startsWith("Sasl")) {
                     int version = api.oldestVersion();
-                    assertThat(alice.call(new KafkaSamples(real, id).request(api, version), version, ApiMessage.class).toString().replace(real, absent))
-                            .isEqualTo(alice.call(new KafkaSamples(absent, id).request(api, version), version, ApiMessage.class).toString());
+                    assertThat(alice.call(new KafkaSamples(real, id).request(api, version), version, ApiMessage.class)
+                                    .toString()
+                                    .replace(real, absent))
+                            .isEqualTo(alice.call(
+                                            new KafkaSamples(absent, id).request(api, version),
+                                            version,
+                                            ApiMessage.class)
+                                    .toString());
                 }
             }
         }
         Channel alice = CLUSTER.channel("alice");
         for (var method : DispatchTables.grpcMethods(CLUSTER.nodes.broker(1))) {
-            assertThat(new GrpcSamples(real, id).call(alice, method).replace(real, absent).replaceFirst("version: \\d+", ""))
+            assertThat(new GrpcSamples(real, id)
+                            .call(alice, method)
+                            .replace(real, absent)
+                            .replaceFirst("version: \\d+", ""))
                     .isEqualTo(new GrpcSamples(absent, id).call(alice, method).replaceFirst("version: \\d+", ""));
         }
     }
@@ -111,29 +128,48 @@ class AclTest {
     void listsLeaveOutWhatMayNotBeDescribed() throws Exception {
         String shown = CLUSTER.newTopic();
         String hidden = CLUSTER.newTopic();
-        var offsets = Map.of(new TopicPartition(shown, 0), new OffsetAndMetadata(0), new TopicPartition(hidden, 0), new OffsetAndMetadata(0));
+        var offsets = Map.of(
+                new TopicPartition(shown, 0),
+                new OffsetAndMetadata(0),
+                new TopicPartition(hidden, 0),
+                new OffsetAndMetadata(0));
         for (String name : List.of(shown, hidden)) {
             CLUSTER.admin.groups().alterOffsets(name, offsets).join();
-            TransactionServiceGrpc.newBlockingStub(CLUSTER.channel("admin")).initTransactions(InitTransactionsRequest.newBuilder().setTransactionalId(name).build());
+            TransactionServiceGrpc.newBlockingStub(CLUSTER.channel("admin"))
+                    .initTransactions(InitTransactionsRequest.newBuilder()
+                            .setTransactionalId(name)
+                            .build());
         }
-        CLUSTER.setAcls(allow("alice", "DESCRIBE", "TOPIC", shown), allow("alice", "DESCRIBE", "GROUP", shown), allow("alice", "DESCRIBE", "TRANSACTIONAL_ID", shown),
-                allow("bob", "DESCRIBE", "TOPIC", shown), allow("bob", "DESCRIBE", "CLUSTER", ""));
-        try (var kafkas = Admin.create(CLUSTER.properties("alice")); var bob = Admin.create(CLUSTER.properties("bob"));
-                var ours = io.millrace.client.admin.Admin.builder().properties(CLUSTER.properties("alice")).build()) {
-            var bobs = ReplicaServiceGrpc.newBlockingStub(CLUSTER.channel(CLUSTER.nodes.broker(1).image().topic(shown).partition(0).leader(),
+        CLUSTER.setAcls(
+                allow("alice", "DESCRIBE", "TOPIC", shown),
+                allow("alice", "DESCRIBE", "GROUP", shown),
+                allow("alice", "DESCRIBE", "TRANSACTIONAL_ID", shown),
+                allow("bob", "DESCRIBE", "TOPIC", shown),
+                allow("bob", "DESCRIBE", "CLUSTER", ""));
+        try (var kafkas = Admin.create(CLUSTER.properties("alice"));
+                var bob = Admin.create(CLUSTER.properties("bob"));
+                var ours = io.millrace.client.admin.Admin.builder()
+                        .properties(CLUSTER.properties("alice"))
+                        .build()) {
+            var bobs = ReplicaServiceGrpc.newBlockingStub(CLUSTER.channel(
+                    CLUSTER.nodes.broker(1).image().topic(shown).partition(0).leader(),
                     Map.of("authorization", SecuredCluster.basic("bob", "bob-secret"))));
             assertThat(List.of(
-                    kafkas.listTopics().names().get(),
-                    kafkas.listGroups().all().get(),
-                    kafkas.listTransactions().all().get(),
-                    kafkas.listConsumerGroupOffsets(shown).all().get(),
-                    bob.describeLogDirs(List.of(1, 2, 3)).allDescriptions().get(),
-                    ours.topics().list().join(),
-                    ours.groups().list().join(),
-                    ours.groups().offsets(shown).join(),
-                    TransactionServiceGrpc.newBlockingStub(CLUSTER.channel("alice")).listTransactions(ListTransactionsRequest.getDefaultInstance()),
-                    bobs.describeLogDirs(DescribeLogDirsRequest.getDefaultInstance())))
-                    .allSatisfy(list -> assertThat(list.toString()).contains(shown).doesNotContain(hidden));
+                            kafkas.listTopics().names().get(),
+                            kafkas.listGroups().all().get(),
+                            kafkas.listTransactions().all().get(),
+                            kafkas.listConsumerGroupOffsets(shown).all().get(),
+                            bob.describeLogDirs(List.of(1, 2, 3))
+                                    .allDescriptions()
+                                    .get(),
+                            ours.topics().list().join(),
+                            ours.groups().list().join(),
+                            ours.groups().offsets(shown).join(),
+                            TransactionServiceGrpc.newBlockingStub(CLUSTER.channel("alice"))
+                                    .listTransactions(ListTransactionsRequest.getDefaultInstance()),
+                            bobs.describeLogDirs(DescribeLogDirsRequest.getDefaultInstance())))
+                    .allSatisfy(
+                            list -> assertThat(list.toString()).contains(shown).doesNotContain(hidden));
         }
     }
 
@@ -142,20 +178,34 @@ class AclTest {
         String topic = CLUSTER.newTopic();
         int other = CLUSTER.nodes.broker(1).image().topic(topic).partition(0).leader() % 3 + 1;
         CLUSTER.setAcls(allow("alice", "WRITE", "TOPIC", topic));
-        var alice = RecordServiceGrpc.newBlockingStub(CLUSTER.channel(other, Map.of("authorization", SecuredCluster.basic("alice", "alice-secret"))));
+        var alice = RecordServiceGrpc.newBlockingStub(
+                CLUSTER.channel(other, Map.of("authorization", SecuredCluster.basic("alice", "alice-secret"))));
 
-        assertThat(alice.produce(ProduceRequest.newBuilder().setTopic(topic).addRecords(NewRecord.getDefaultInstance()).build()).getPositionsCount()).isOne();
-        assertThatThrownBy(() -> alice.fetch(FetchRequest.newBuilder().setTopic(topic).build())).hasMessageContaining("'User:alice' lacks READ");
+        assertThat(alice.produce(ProduceRequest.newBuilder()
+                                .setTopic(topic)
+                                .addRecords(NewRecord.getDefaultInstance())
+                                .build())
+                        .getPositionsCount())
+                .isOne();
+        assertThatThrownBy(() ->
+                        alice.fetch(FetchRequest.newBuilder().setTopic(topic).build()))
+                .hasMessageContaining("'User:alice' lacks READ");
     }
 
     @Test
     void writingToAMissingTopicCreatesItOnlyWithThatRight() {
         String topic = newName();
         CLUSTER.setAcls(allow("alice", "WRITE", "TOPIC", topic));
-        try (var kafkas = new KafkaProducer<>(CLUSTER.properties("alice"), new StringSerializer(), new StringSerializer());
-                var ours = Producer.builder(Serde.strings(), Serde.strings()).properties(CLUSTER.properties("alice")).build()) {
-            assertThatThrownBy(() -> kafkas.send(new org.apache.kafka.clients.producer.ProducerRecord<>(topic, "x")).get()).hasMessageContaining("TopicAuthorizationException");
-            assertThatThrownBy(() -> ours.send(ProducerRecord.of(topic, "x")).get()).hasMessageContaining("lacks CREATE");
+        try (var kafkas = new KafkaProducer<>(
+                        CLUSTER.properties("alice"), new StringSerializer(), new StringSerializer());
+                var ours = Producer.builder(Serde.strings(), Serde.strings())
+                        .properties(CLUSTER.properties("alice"))
+                        .build()) {
+            assertThatThrownBy(() -> kafkas.send(new org.apache.kafka.clients.producer.ProducerRecord<>(topic, "x"))
+                            .get())
+                    .hasMessageContaining("TopicAuthorizationException");
+            assertThatThrownBy(() -> ours.send(ProducerRecord.of(topic, "x")).get())
+                    .hasMessageContaining("lacks CREATE");
         }
         assertThat(CLUSTER.nodes.broker(1).image().topic(topic)).isNull();
     }
@@ -164,9 +214,15 @@ class AclTest {
     void aRightThatIsTakenAwayEndsOpenStreams() throws Exception {
         String topic = CLUSTER.newTopic();
         CLUSTER.setAcls(allow("alice", "WRITE", "TOPIC", topic), allow("alice", "READ", "TOPIC", topic));
-        try (var producer = Producer.builder(Serde.strings(), Serde.strings()).properties(CLUSTER.properties("alice")).build();
-                var admins = Producer.builder(Serde.strings(), Serde.strings()).properties(CLUSTER.properties("admin")).build();
-                var consumer = Consumer.builder(Serde.strings(), Serde.strings()).properties(CLUSTER.properties("alice")).build()) {
+        try (var producer = Producer.builder(Serde.strings(), Serde.strings())
+                        .properties(CLUSTER.properties("alice"))
+                        .build();
+                var admins = Producer.builder(Serde.strings(), Serde.strings())
+                        .properties(CLUSTER.properties("admin"))
+                        .build();
+                var consumer = Consumer.builder(Serde.strings(), Serde.strings())
+                        .properties(CLUSTER.properties("alice"))
+                        .build()) {
             producer.send(ProducerRecord.of(topic, "before")).get();
             consumer.assign(List.of(new TopicPartition(topic, 0)));
             consumer.seekToBeginning(List.of());
@@ -175,7 +231,9 @@ class AclTest {
             CLUSTER.setAcls();
             admins.send(ProducerRecord.of(topic, "after")).get();
 
-            assertThatThrownBy(() -> producer.send(ProducerRecord.of(topic, "refused")).get()).hasMessageContaining("Not authorized");
+            assertThatThrownBy(() ->
+                            producer.send(ProducerRecord.of(topic, "refused")).get())
+                    .hasMessageContaining("Not authorized");
             assertThatThrownBy(() -> consumer.poll(PATIENCE)).hasMessageContaining("lacks READ");
         }
     }
@@ -191,14 +249,22 @@ class AclTest {
         try (var consumer = new KafkaConsumer<>(properties, new StringDeserializer(), new StringDeserializer())) {
             Callable<List<String>> assigned = () -> {
                 consumer.poll(Duration.ofMillis(50));
-                return consumer.assignment().stream().map(each -> each.topic()).sorted().toList();
+                return consumer.assignment().stream()
+                        .map(each -> each.topic())
+                        .sorted()
+                        .toList();
             };
             consumer.subscribe(new org.apache.kafka.clients.consumer.SubscriptionPattern("name-.*"));
-            assertThat(await().atMost(PATIENCE).pollInSameThread().until(assigned, topics -> !topics.isEmpty())).containsExactly(first);
+            assertThat(await().atMost(PATIENCE).pollInSameThread().until(assigned, topics -> !topics.isEmpty()))
+                    .containsExactly(first);
 
-            CLUSTER.admin.security().createAcls(List.of(allow("alice", "READ", "TOPIC", second))).join();
+            CLUSTER.admin
+                    .security()
+                    .createAcls(List.of(allow("alice", "READ", "TOPIC", second)))
+                    .join();
 
-            assertThat(await().atMost(PATIENCE).pollInSameThread().until(assigned, topics -> topics.size() > 1)).containsExactlyInAnyOrder(first, second);
+            assertThat(await().atMost(PATIENCE).pollInSameThread().until(assigned, topics -> topics.size() > 1))
+                    .containsExactlyInAnyOrder(first, second);
         }
     }
 
@@ -208,7 +274,8 @@ class AclTest {
         CLUSTER.setAcls(allow("alice", "READ", "TOPIC", topic));
         var request = (FetchRequestData) new KafkaSamples(topic, Uuids.ZERO).request(ApiKeys.FETCH, 12);
         try (Wire alice = CLUSTER.wire("alice")) {
-            assertThat(KafkaSamples.errorsIn(alice.call(request.setReplicaId(2), 12, ApiMessage.class), 12)).containsExactly(Errors.TOPIC_AUTHORIZATION_FAILED);
+            assertThat(KafkaSamples.errorsIn(alice.call(request.setReplicaId(2), 12, ApiMessage.class), 12))
+                    .containsExactly(Errors.TOPIC_AUTHORIZATION_FAILED);
         }
     }
 }

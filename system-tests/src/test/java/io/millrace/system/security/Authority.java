@@ -1,17 +1,16 @@
 package io.millrace.system.security;
 
+import io.netty.pkitesting.CertificateBuilder;
+import io.netty.pkitesting.X509Bundle;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.KeyStore;
 import java.time.Instant;
 import java.util.Map;
 import javax.net.ssl.SSLContext;
-import java.nio.file.Files;
 import javax.net.ssl.TrustManagerFactory;
-import java.nio.file.Path;
-import java.io.IOException;
-
-import io.netty.pkitesting.CertificateBuilder;
-import io.netty.pkitesting.X509Bundle;
-import java.io.OutputStream;
 
 /** A certificate authority, and the properties under which its keys are used. Its files go into one folder. */
 public final class Authority {
@@ -22,7 +21,10 @@ public final class Authority {
 
     public Authority(Path folder) throws Exception {
         this.folder = Files.createTempDirectory(folder, "authority");
-        root = new CertificateBuilder().subject("CN=" + this.folder.getFileName()).setIsCertificateAuthority(true).buildSelfSigned();
+        root = new CertificateBuilder()
+                .subject("CN=" + this.folder.getFileName())
+                .setIsCertificateAuthority(true)
+                .buildSelfSigned();
     }
 
     /** For 127.0.0.1. */
@@ -35,8 +37,11 @@ public final class Authority {
     }
 
     X509Bundle issueExpired(String subject) throws Exception {
-        return issue(new CertificateBuilder().subject(subject).addSanIpAddress("127.0.0.1")
-                .notBefore(Instant.now().minusSeconds(7200)).notAfter(Instant.now().minusSeconds(3600)));
+        return issue(new CertificateBuilder()
+                .subject(subject)
+                .addSanIpAddress("127.0.0.1")
+                .notBefore(Instant.now().minusSeconds(7200))
+                .notAfter(Instant.now().minusSeconds(3600)));
     }
 
     public Map<String, String> trust() throws IOException {
@@ -57,7 +62,13 @@ public final class Authority {
         try (OutputStream out = Files.newOutputStream(file)) {
             store.store(out, STORE_PASSWORD.toCharArray());
         }
-        return Map.of("ssl.keystore.type", type, "ssl.keystore.location", file.toString(), "ssl.keystore.password", STORE_PASSWORD);
+        return Map.of(
+                "ssl.keystore.type",
+                type,
+                "ssl.keystore.location",
+                file.toString(),
+                "ssl.keystore.password",
+                STORE_PASSWORD);
     }
 
     static String pem(X509Bundle own) {

@@ -1,47 +1,47 @@
 package io.millrace.system.security;
 
-import io.millrace.security.ScramCredential;
-import java.util.List;
-import io.millrace.metadata.Address;
-import io.millrace.testkit.TestCluster;
-import io.millrace.security.Scram;
-import io.millrace.testkit.ClusterPlan;
-import io.millrace.node.NodeStorage;
-import io.millrace.metadata.access.ScramUser;
-import java.nio.file.Path;
-import io.millrace.core.settings.NodeConfig;
-import io.millrace.security.SecurityProtocol;
-import io.millrace.security.Mechanism;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import io.millrace.testkit.LocalCluster;
-import java.util.Map;
-import io.millrace.metadata.runtime.Transport;
-import io.millrace.security.ClientSecurity;
-import io.millrace.metadata.runtime.Connector;
-import java.util.stream.Collectors;
-import io.millrace.node.FormatRequest;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.concurrent.TimeUnit.SECONDS;
-import static org.assertj.core.api.Assertions.catchThrowable;
-
 import static io.millrace.system.security.SecuredCluster.PATIENCE;
 import static io.millrace.system.security.SecuredCluster.jaas;
 import static io.millrace.system.security.SecuredCluster.login;
 import static io.millrace.system.security.SecuredCluster.merge;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import com.google.protobuf.Empty;
 import io.grpc.CallOptions;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
-import io.grpc.stub.ClientCalls;
 import io.grpc.protobuf.ProtoUtils;
-import com.google.protobuf.Empty;
+import io.grpc.stub.ClientCalls;
 import io.millrace.client.admin.Admin;
 import io.millrace.client.admin.NewTopic;
 import io.millrace.client.producer.Producer;
 import io.millrace.client.producer.ProducerRecord;
 import io.millrace.client.serialization.Serde;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.Address;
+import io.millrace.metadata.access.ScramUser;
+import io.millrace.metadata.runtime.Connector;
+import io.millrace.metadata.runtime.Transport;
+import io.millrace.node.FormatRequest;
+import io.millrace.node.NodeStorage;
+import io.millrace.security.ClientSecurity;
+import io.millrace.security.Mechanism;
+import io.millrace.security.Scram;
+import io.millrace.security.ScramCredential;
+import io.millrace.security.SecurityProtocol;
+import io.millrace.testkit.ClusterPlan;
+import io.millrace.testkit.LocalCluster;
+import io.millrace.testkit.TestCluster;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The links between nodes, with no authorizer: a client's credentials are still not a node's. */
 class BetweenNodesTest {
@@ -54,25 +54,42 @@ class BetweenNodesTest {
     @Test
     void scramOverTlsCarriesTheQuorumAndReplicationFromTheFirstStartAndKeepsUsersOut() throws Exception {
         var authority = new Authority(folder);
-        Map<String, String> settings = merge(authority.trust(), authority.keys(authority.issue("CN=node"), "PEM"), Map.of(
-                "listener.security.protocol.map", "PLAINTEXT:SASL_SSL,CONTROLLER:SASL_SSL",
-                "inter.broker.listener.name", "PLAINTEXT",
-                "sasl.enabled.mechanisms", SCRAM,
-                "sasl.mechanism.inter.broker.protocol", SCRAM,
-                "sasl.mechanism.controller.protocol", SCRAM,
-                "listener.name.plaintext.scram-sha-256.sasl.jaas.config", jaas(SCRAM, "node", "node-secret"),
-                "listener.name.controller.scram-sha-256.sasl.jaas.config", jaas(SCRAM, "node", "node-secret"),
-                "metadata.log.max.entries.between.snapshots", "2"));
+        Map<String, String> settings = merge(
+                authority.trust(),
+                authority.keys(authority.issue("CN=node"), "PEM"),
+                Map.of(
+                        "listener.security.protocol.map",
+                        "PLAINTEXT:SASL_SSL,CONTROLLER:SASL_SSL",
+                        "inter.broker.listener.name",
+                        "PLAINTEXT",
+                        "sasl.enabled.mechanisms",
+                        SCRAM,
+                        "sasl.mechanism.inter.broker.protocol",
+                        SCRAM,
+                        "sasl.mechanism.controller.protocol",
+                        SCRAM,
+                        "listener.name.plaintext.scram-sha-256.sasl.jaas.config",
+                        jaas(SCRAM, "node", "node-secret"),
+                        "listener.name.controller.scram-sha-256.sasl.jaas.config",
+                        jaas(SCRAM, "node", "node-secret"),
+                        "metadata.log.max.entries.between.snapshots",
+                        "2"));
         Map<String, String> alice = merge(authority.trust(), login(SCRAM, "alice", "alice-secret"), SASL_SSL);
-        try (var cluster = new Seeded(List.of("controller", "broker,controller", "broker,controller", "broker"), settings)) {
+        try (var cluster =
+                new Seeded(List.of("controller", "broker,controller", "broker,controller", "broker"), settings)) {
             cluster.start();
             writeToAllReplicas(cluster, alice, "first");
-            for (Address port : List.of(cluster.layout().controllerAddress(1), cluster.layout().controllerAddress(2))) {
-                assertThat(knock(port, merge(alice, login(SCRAM, "node", "node-secret"), SASL_SSL))).isEqualTo(Status.Code.UNIMPLEMENTED);
+            for (Address port : List.of(
+                    cluster.layout().controllerAddress(1), cluster.layout().controllerAddress(2))) {
+                assertThat(knock(port, merge(alice, login(SCRAM, "node", "node-secret"), SASL_SSL)))
+                        .isEqualTo(Status.Code.UNIMPLEMENTED);
                 assertThat(knock(port, alice)).isEqualTo(Status.Code.UNAVAILABLE);
-                assertThat(knock(port, merge(alice, login(SCRAM, "node", "wrong"), SASL_SSL))).isEqualTo(Status.Code.UNAVAILABLE);
-                assertThat(knock(port, merge(alice, Map.of("security.protocol", "SSL")))).isEqualTo(Status.Code.UNAVAILABLE);
-                assertThat(knock(port, Map.of("security.protocol", "PLAINTEXT"))).isEqualTo(Status.Code.UNAVAILABLE);
+                assertThat(knock(port, merge(alice, login(SCRAM, "node", "wrong"), SASL_SSL)))
+                        .isEqualTo(Status.Code.UNAVAILABLE);
+                assertThat(knock(port, merge(alice, Map.of("security.protocol", "SSL"))))
+                        .isEqualTo(Status.Code.UNAVAILABLE);
+                assertThat(knock(port, Map.of("security.protocol", "PLAINTEXT")))
+                        .isEqualTo(Status.Code.UNAVAILABLE);
             }
 
             cluster.stop(2);
@@ -87,33 +104,57 @@ class BetweenNodesTest {
         var authority = new Authority(folder);
         Map<String, String> node = merge(authority.trust(), authority.keys(authority.issue("CN=node"), "PEM"));
         Map<String, String> ssl = Map.of("security.protocol", "SSL");
-        try (var cluster = TestCluster.of(1, merge(node, Map.of(
-                "listener.security.protocol.map", "PLAINTEXT:PLAINTEXT,CONTROLLER:SSL", "ssl.client.auth", "requested", "super.users", "User:CN=node"))).start()) {
+        try (var cluster = TestCluster.of(
+                        1,
+                        merge(
+                                node,
+                                Map.of(
+                                        "listener.security.protocol.map",
+                                        "PLAINTEXT:PLAINTEXT,CONTROLLER:SSL",
+                                        "ssl.client.auth",
+                                        "requested",
+                                        "super.users",
+                                        "User:CN=node")))
+                .start()) {
             Address port = cluster.layout().controllerAddress(1);
 
             assertThat(knock(port, merge(node, ssl))).isEqualTo(Status.Code.UNIMPLEMENTED);
-            assertThat(knock(port, merge(node, ssl, authority.keys(authority.issue("CN=alice"), "PEM")))).isEqualTo(Status.Code.UNAVAILABLE);
+            assertThat(knock(port, merge(node, ssl, authority.keys(authority.issue("CN=alice"), "PEM"))))
+                    .isEqualTo(Status.Code.UNAVAILABLE);
             assertThat(knock(port, merge(authority.trust(), ssl))).isEqualTo(Status.Code.UNAVAILABLE);
         }
     }
 
-    private static void writeToAllReplicas(LocalCluster cluster, Map<String, String> user, String topic) throws Exception {
+    private static void writeToAllReplicas(LocalCluster cluster, Map<String, String> user, String topic)
+            throws Exception {
         Map<String, String> properties = merge(user, Map.of("bootstrap.servers", cluster.bootstrapServers()));
         try (var admin = Admin.builder().properties(properties).build();
-                var producer = Producer.builder(Serde.strings(), Serde.strings()).properties(properties).build()) {
-            admin.topics().create(NewTopic.named(topic).replicationFactor(3).config("min.insync.replicas", "3")).join();
-            assertThat(producer.send(ProducerRecord.of(topic, "x")).get().offset()).isZero();
+                var producer = Producer.builder(Serde.strings(), Serde.strings())
+                        .properties(properties)
+                        .build()) {
+            admin.topics()
+                    .create(NewTopic.named(topic).replicationFactor(3).config("min.insync.replicas", "3"))
+                    .join();
+            assertThat(producer.send(ProducerRecord.of(topic, "x")).get().offset())
+                    .isZero();
         }
     }
 
     /** Calls a method that does not exist, which only one who has been let in is told. */
     private static Status.Code knock(Address port, Map<String, String> properties) {
-        var method = MethodDescriptor.newBuilder(ProtoUtils.marshaller(Empty.getDefaultInstance()), ProtoUtils.marshaller(Empty.getDefaultInstance()))
-                .setType(MethodDescriptor.MethodType.UNARY).setFullMethodName("No/Such").build();
+        var method = MethodDescriptor.newBuilder(
+                        ProtoUtils.marshaller(Empty.getDefaultInstance()),
+                        ProtoUtils.marshaller(Empty.getDefaultInstance()))
+                .setType(MethodDescriptor.MethodType.UNARY)
+                .setFullMethodName("No/Such")
+                .build();
         var loops = new MultiThreadIoEventLoopGroup(1, Transport.ioHandlers());
-        try (var connector = new Connector(loops, ClientSecurity.of(SecurityProtocol.valueOf(properties.get("security.protocol")), properties))) {
+        try (var connector = new Connector(
+                loops, ClientSecurity.of(SecurityProtocol.valueOf(properties.get("security.protocol")), properties))) {
             var options = CallOptions.DEFAULT.withDeadlineAfter(PATIENCE);
-            return Status.fromThrowable(catchThrowable(() -> ClientCalls.blockingUnaryCall(connector.connect(port), method, options, Empty.getDefaultInstance()))).getCode();
+            return Status.fromThrowable(catchThrowable(() -> ClientCalls.blockingUnaryCall(
+                            connector.connect(port), method, options, Empty.getDefaultInstance())))
+                    .getCode();
         } finally {
             loops.shutdownGracefully(0, 1, SECONDS);
         }
@@ -127,10 +168,14 @@ class BetweenNodesTest {
 
         @Override
         public io.millrace.node.Node launch(int nodeId) {
-            Map<ScramUser, ScramCredential> users = Stream.of("node", "alice").collect(Collectors.toMap(
-                    user -> new ScramUser(user, Mechanism.SCRAM_SHA_256),
-                    user -> new Scram(Mechanism.SCRAM_SHA_256).credential(user + "-secret", Scram.randomBytes(), 4096)));
-            NodeStorage.format(NodeConfig.of(layout().settings(nodeId)), new FormatRequest(layout().clusterId(), false, Map.of(), null, false, true, users));
+            Map<ScramUser, ScramCredential> users = Stream.of("node", "alice")
+                    .collect(Collectors.toMap(
+                            user -> new ScramUser(user, Mechanism.SCRAM_SHA_256),
+                            user -> new Scram(Mechanism.SCRAM_SHA_256)
+                                    .credential(user + "-secret", Scram.randomBytes(), 4096)));
+            NodeStorage.format(
+                    NodeConfig.of(layout().settings(nodeId)),
+                    new FormatRequest(layout().clusterId(), false, Map.of(), null, false, true, users));
             return super.launch(nodeId);
         }
     }

@@ -1,10 +1,5 @@
 package io.millrace.system.security;
 
-import java.util.UUID;
-import io.millrace.metadata.Uuids;
-import java.util.concurrent.CompletableFuture;
-import io.millrace.v1.Trailers;
-import io.millrace.testkit.FreePorts;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.protobuf.Descriptors;
@@ -20,6 +15,11 @@ import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.protobuf.ProtoMethodDescriptorSupplier;
 import io.grpc.protobuf.ProtoUtils;
+import io.millrace.metadata.Uuids;
+import io.millrace.testkit.FreePorts;
+import io.millrace.v1.Trailers;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 
 /** Calls of any method, made from its descriptor: one element in every list, and one name for all that they name. */
 record GrpcSamples(String name, UUID topicId) {
@@ -28,24 +28,31 @@ record GrpcSamples(String name, UUID topicId) {
 
     /** The first reply as text, or else the status and its error's name. */
     String call(Channel channel, MethodDescriptor<?, ?> served) {
-        Descriptors.MethodDescriptor schema = ((ProtoMethodDescriptorSupplier) served.getSchemaDescriptor()).getMethodDescriptor();
+        Descriptors.MethodDescriptor schema =
+                ((ProtoMethodDescriptorSupplier) served.getSchemaDescriptor()).getMethodDescriptor();
         MethodDescriptor<Message, Message> method = served.toBuilder(
-                ProtoUtils.<Message>marshaller(DynamicMessage.getDefaultInstance(schema.getInputType())),
-                ProtoUtils.<Message>marshaller(DynamicMessage.getDefaultInstance(schema.getOutputType()))).build();
-        int deadlineMs = method.getBareMethodName().equals("AddVoter") ? DEADLINE_MS : (int) SecuredCluster.PATIENCE.toMillis();
-        ClientCall<Message, Message> call = channel.newCall(method, CallOptions.DEFAULT.withDeadlineAfter(deadlineMs, MILLISECONDS));
+                        ProtoUtils.<Message>marshaller(DynamicMessage.getDefaultInstance(schema.getInputType())),
+                        ProtoUtils.<Message>marshaller(DynamicMessage.getDefaultInstance(schema.getOutputType())))
+                .build();
+        int deadlineMs =
+                method.getBareMethodName().equals("AddVoter") ? DEADLINE_MS : (int) SecuredCluster.PATIENCE.toMillis();
+        ClientCall<Message, Message> call =
+                channel.newCall(method, CallOptions.DEFAULT.withDeadlineAfter(deadlineMs, MILLISECONDS));
         var answer = new CompletableFuture<String>();
-        call.start(new ClientCall.Listener<>() {
-            @Override
-            public void onMessage(Message reply) {
-                answer.complete(reply.toString());
-            }
+        call.start(
+                new ClientCall.Listener<>() {
+                    @Override
+                    public void onMessage(Message reply) {
+                        answer.complete(reply.toString());
+                    }
 
-            @Override
-            public void onClose(Status status, Metadata trailers) {
-                answer.complete(status.getCode() + " " + trailers.get(Trailers.ERROR) + " " + status.getDescription());
-            }
-        }, new Metadata());
+                    @Override
+                    public void onClose(Status status, Metadata trailers) {
+                        answer.complete(
+                                status.getCode() + " " + trailers.get(Trailers.ERROR) + " " + status.getDescription());
+                    }
+                },
+                new Metadata());
         call.request(1);
         call.sendMessage(sample(schema.getInputType()));
         if (method.getType().clientSendsOneMessage()) {
@@ -59,7 +66,8 @@ record GrpcSamples(String name, UUID topicId) {
     private Message sample(Descriptor type) {
         var message = DynamicMessage.newBuilder(type);
         for (FieldDescriptor field : type.getFields()) {
-            boolean isTaken = field.getRealContainingOneof() != null && message.hasOneof(field.getRealContainingOneof());
+            boolean isTaken =
+                    field.getRealContainingOneof() != null && message.hasOneof(field.getRealContainingOneof());
             if (isTaken || field.getName().equals("remove_topics")) {
                 continue;
             }
@@ -77,17 +85,19 @@ record GrpcSamples(String name, UUID topicId) {
             case MESSAGE -> sample(field.getMessageType());
             case ENUM -> {
                 var values = field.getEnumType().getValues();
-                yield values.get(field.getName().equals("pattern_type") ? values.size() - 1 : Math.min(1, values.size() - 1));
+                yield values.get(
+                        field.getName().equals("pattern_type") ? values.size() - 1 : Math.min(1, values.size() - 1));
             }
-            case STRING -> switch (field.getName()) {
-                case "topic_id", "directory_id" -> Uuids.format(topicId);
-                case "principal" -> "User:" + name;
-                case "address" -> "127.0.0.1:" + FreePorts.next();
-                default -> name;
-            };
+            case STRING ->
+                switch (field.getName()) {
+                    case "topic_id", "directory_id" -> Uuids.format(topicId);
+                    case "principal" -> "User:" + name;
+                    case "address" -> "127.0.0.1:" + FreePorts.next();
+                    default -> name;
+                };
             case INT -> Integer.valueOf(0);
-case LONG -> Long.valueOf(0);
-default -> field.getDefaultValue();
+            case LONG -> Long.valueOf(0);
+            default -> field.getDefaultValue();
         };
     }
 }

@@ -1,25 +1,24 @@
 package io.millrace.system.security;
 
-import java.util.stream.Stream;
-import java.util.UUID;
-import java.util.Set;
-import org.apache.kafka.common.record.internal.MemoryRecords;
-import org.apache.kafka.common.record.internal.SimpleRecord;
 import java.nio.ByteBuffer;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.stream.Collectors;
-
+import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.ByteBufferAccessor;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.protocol.MessageUtil;
 import org.apache.kafka.common.protocol.types.BoundField;
 import org.apache.kafka.common.protocol.types.Schema;
 import org.apache.kafka.common.protocol.types.Struct;
 import org.apache.kafka.common.protocol.types.TaggedFields;
 import org.apache.kafka.common.protocol.types.Type;
-import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.SimpleRecord;
 
 /** Requests of any API, made from its schema: one element in every list, and one name for all that they name. */
 record KafkaSamples(String name, UUID topicId) {
@@ -37,14 +36,18 @@ record KafkaSamples(String name, UUID topicId) {
     /** Those in any of its fields, however deep. */
     static Set<Errors> errorsIn(ApiMessage response, int version) {
         Schema schema = ApiKeys.forId(response.apiKey()).messageType.responseSchemas()[version];
-        return errorsIn(schema.read(MessageUtil.toByteBufferAccessor(response, (short) version).buffer())).filter(error -> error != Errors.NONE).collect(Collectors.toSet());
+        return errorsIn(schema.read(MessageUtil.toByteBufferAccessor(response, (short) version)
+                        .buffer()))
+                .filter(error -> error != Errors.NONE)
+                .collect(Collectors.toSet());
     }
 
     private static Stream<Errors> errorsIn(Object value) {
         if (value instanceof Struct struct) {
-            return Stream.of(struct.schema().fields()).flatMap(field -> field.def.name.endsWith("error_code")
-                    ? Stream.of(Errors.forCode((Short) struct.get(field)))
-                    : errorsIn(struct.get(field)));
+            return Stream.of(struct.schema().fields())
+                    .flatMap(field -> field.def.name.endsWith("error_code")
+                            ? Stream.of(Errors.forCode((Short) struct.get(field)))
+                            : errorsIn(struct.get(field)));
         }
         return value instanceof Object[] items ? Stream.of(items).flatMap(KafkaSamples::errorsIn) : Stream.empty();
     }
@@ -53,12 +56,17 @@ record KafkaSamples(String name, UUID topicId) {
         if (type instanceof Schema schema) {
             var struct = new Struct(schema);
             for (BoundField field : schema.fields()) {
-                struct.set(field, switch (field.def.name) {
-                    case "replica_id" -> Integer.valueOf(-1);
-                    case "resource_type" -> Byte.valueOf(TOPIC_RESOURCE);
-                    case "topic_id" -> schema.get("name") == null ? new Uuid(topicId.getMostSignificantBits(), topicId.getLeastSignificantBits()) : Uuid.ZERO_UUID;
-                    default -> sample(field.def.type);
-                });
+                struct.set(
+                        field,
+                        switch (field.def.name) {
+                            case "replica_id" -> Integer.valueOf(-1);
+                            case "resource_type" -> Byte.valueOf(TOPIC_RESOURCE);
+                            case "topic_id" ->
+                                schema.get("name") == null
+                                        ? new Uuid(topicId.getMostSignificantBits(), topicId.getLeastSignificantBits())
+                                        : Uuid.ZERO_UUID;
+                            default -> sample(field.def.type);
+                        });
             }
             return struct;
         }
@@ -78,7 +86,9 @@ record KafkaSamples(String name, UUID topicId) {
             case "UUID" -> Uuid.ZERO_UUID;
             case "STRING" -> name;
             case "BYTES" -> ByteBuffer.allocate(2);
-            default -> MemoryRecords.withRecords(org.apache.kafka.common.compress.Compression.NONE, new SimpleRecord(new byte[1]));
+            default ->
+                MemoryRecords.withRecords(
+                        org.apache.kafka.common.compress.Compression.NONE, new SimpleRecord(new byte[1]));
         };
     }
 }

@@ -1,50 +1,49 @@
 package io.millrace.system.security;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.List;
-import io.millrace.testkit.TestCluster;
-import io.grpc.ManagedChannel;
-import java.util.Base64;
-import java.util.ArrayList;
-import java.util.stream.Stream;
-import java.time.Duration;
-import java.io.IOException;
-import java.util.Map;
-import java.util.stream.Collectors;
-import org.junit.jupiter.api.extension.ExtensionContext;
-import java.util.HashMap;
-import static org.assertj.core.api.Assertions.assertThat;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-
-import io.millrace.v1.ScramMechanism;
-import io.millrace.v1.AclSelector;
-import io.millrace.v1.AclResourceType;
-import io.millrace.v1.AclPatternType;
-import io.millrace.v1.AclEntry;
-import io.millrace.v1.AclOperation;
-import io.millrace.v1.AclPermission;
 
 import io.grpc.Channel;
 import io.grpc.ClientInterceptors;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.stub.MetadataUtils;
 import io.millrace.client.admin.Admin;
 import io.millrace.client.admin.NewTopic;
 import io.millrace.client.admin.Security;
 import io.millrace.system.kafka.Wire;
+import io.millrace.testkit.TestCluster;
+import io.millrace.v1.AclEntry;
+import io.millrace.v1.AclOperation;
+import io.millrace.v1.AclPatternType;
+import io.millrace.v1.AclPermission;
+import io.millrace.v1.AclResourceType;
+import io.millrace.v1.AclSelector;
+import io.millrace.v1.ScramMechanism;
+import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.message.SaslAuthenticateRequestData;
 import org.apache.kafka.common.message.SaslAuthenticateResponseData;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
 import org.apache.kafka.common.message.SaslHandshakeResponseData;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** Nodes with SASL and ACLs. PLAIN knows the super users node and admin, and alice and bob, who start without rights. */
 final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
@@ -57,24 +56,37 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
     Admin admin;
 
     private final List<ManagedChannel> channels = new ArrayList<>();
-    private final HttpClient http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private final HttpClient http =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
     SecuredCluster(int count, Map<String, String> more) {
         String users = jaas("PLAIN", "node", password("node")).replace(";", "")
-                + Stream.of("node", "admin", "alice", "bob").map(user -> " user_" + user + "=\"" + password(user) + "\"").collect(Collectors.joining("", "", ";"));
-        nodes = TestCluster.of(count, merge(Map.of(
-                "listener.security.protocol.map", "PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:SASL_PLAINTEXT",
-                "inter.broker.listener.name", "PLAINTEXT",
-                "sasl.enabled.mechanisms", "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
-                "sasl.mechanism.inter.broker.protocol", "PLAIN",
-                "sasl.mechanism.controller.protocol", "PLAIN",
-                "listener.name.plaintext.plain.sasl.jaas.config", users,
-                "listener.name.controller.plain.sasl.jaas.config", users,
-                "authorizer.class.name", AUTHORIZER,
-                "super.users", "User:node;User:admin"),
-                Map.of("offsets.topic.num.partitions", "1", "transaction.state.log.num.partitions", "1",
-                        "group.consumer.min.heartbeat.interval.ms", "100", "group.consumer.heartbeat.interval.ms", "100"),
-                more));
+                + Stream.of("node", "admin", "alice", "bob")
+                        .map(user -> " user_" + user + "=\"" + password(user) + "\"")
+                        .collect(Collectors.joining("", "", ";"));
+        nodes = TestCluster.of(
+                count,
+                merge(
+                        Map.of(
+                                "listener.security.protocol.map", "PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:SASL_PLAINTEXT",
+                                "inter.broker.listener.name", "PLAINTEXT",
+                                "sasl.enabled.mechanisms", "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+                                "sasl.mechanism.inter.broker.protocol", "PLAIN",
+                                "sasl.mechanism.controller.protocol", "PLAIN",
+                                "listener.name.plaintext.plain.sasl.jaas.config", users,
+                                "listener.name.controller.plain.sasl.jaas.config", users,
+                                "authorizer.class.name", AUTHORIZER,
+                                "super.users", "User:node;User:admin"),
+                        Map.of(
+                                "offsets.topic.num.partitions",
+                                "1",
+                                "transaction.state.log.num.partitions",
+                                "1",
+                                "group.consumer.min.heartbeat.interval.ms",
+                                "100",
+                                "group.consumer.heartbeat.interval.ms",
+                                "100"),
+                        more));
     }
 
     @SafeVarargs
@@ -104,7 +116,13 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
     }
 
     static Map<String, String> login(String mechanism, String user, String password) {
-        return Map.of("security.protocol", "SASL_PLAINTEXT", "sasl.mechanism", mechanism, "sasl.jaas.config", jaas(mechanism, user, password));
+        return Map.of(
+                "security.protocol",
+                "SASL_PLAINTEXT",
+                "sasl.mechanism",
+                mechanism,
+                "sasl.jaas.config",
+                jaas(mechanism, user, password));
     }
 
     /** As in {@code allow("alice", "READ", "TOPIC", "t")}. */
@@ -121,7 +139,9 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
     }
 
     static AclEntry denial(AclEntry allowance) {
-        return allowance.toBuilder().setPermission(AclPermission.ACL_PERMISSION_DENY).build();
+        return allowance.toBuilder()
+                .setPermission(AclPermission.ACL_PERMISSION_DENY)
+                .build();
     }
 
     @Override
@@ -143,7 +163,8 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
     }
 
     Map<String, Object> properties(String mechanism, String user, String password) {
-        return new HashMap<>(merge(login(mechanism, user, password), Map.of("bootstrap.servers", nodes.bootstrapServers())));
+        return new HashMap<>(
+                merge(login(mechanism, user, password), Map.of("bootstrap.servers", nodes.bootstrapServers())));
     }
 
     /** Leaves the cluster with these ACLs and no others. */
@@ -154,8 +175,11 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
     }
 
     void setPassword(String user, String mechanism, String password) {
-        ScramMechanism named = ScramMechanism.valueOf(mechanism.replace("SCRAM-", "SCRAM_MECHANISM_").replace('-', '_'));
-        admin.security().alterCredentials(List.of(Security.password(user, named, password, 4096))).join();
+        ScramMechanism named = ScramMechanism.valueOf(
+                mechanism.replace("SCRAM-", "SCRAM_MECHANISM_").replace('-', '_'));
+        admin.security()
+                .alterCredentials(List.of(Security.password(user, named, password, 4096)))
+                .join();
         awaitSpread();
     }
 
@@ -168,8 +192,13 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
 
     void awaitSpread() {
         List<Integer> ids = nodes.layout().brokerIds();
-        long version = ids.stream().mapToLong(id -> nodes.broker(id).image().version()).max().orElseThrow();
-        await().pollDelay(Duration.ZERO).until(() -> ids.stream().allMatch(id -> nodes.broker(id).image().version() >= version));
+        long version = ids.stream()
+                .mapToLong(id -> nodes.broker(id).image().version())
+                .max()
+                .orElseThrow();
+        await().pollDelay(Duration.ZERO)
+                .until(() ->
+                        ids.stream().allMatch(id -> nodes.broker(id).image().version() >= version));
     }
 
     Wire wire() throws IOException {
@@ -183,8 +212,13 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
     }
 
     static SaslAuthenticateResponseData signIn(Wire wire, String user, String password) throws IOException {
-        assertThat(wire.call(new SaslHandshakeRequestData().setMechanism("PLAIN"), 1, SaslHandshakeResponseData.class).errorCode()).isZero();
-        return wire.call(new SaslAuthenticateRequestData().setAuthBytes(("\0" + user + "\0" + password).getBytes(UTF_8)), 2, SaslAuthenticateResponseData.class);
+        assertThat(wire.call(new SaslHandshakeRequestData().setMechanism("PLAIN"), 1, SaslHandshakeResponseData.class)
+                        .errorCode())
+                .isZero();
+        return wire.call(
+                new SaslAuthenticateRequestData().setAuthBytes(("\0" + user + "\0" + password).getBytes(UTF_8)),
+                2,
+                SaslAuthenticateResponseData.class);
     }
 
     Channel channel(String user) {
@@ -193,7 +227,9 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
 
     /** A stock gRPC channel whose calls have these headers. */
     Channel channel(int nodeId, Map<String, String> headers) {
-        ManagedChannel channel = Grpc.newChannelBuilder(nodes.address(nodeId).toString(), InsecureChannelCredentials.create()).build();
+        ManagedChannel channel = Grpc.newChannelBuilder(
+                        nodes.address(nodeId).toString(), InsecureChannelCredentials.create())
+                .build();
         channels.add(channel);
         var metadata = new Metadata();
         headers.forEach((name, value) -> metadata.put(Metadata.Key.of(name, Metadata.ASCII_STRING_MARSHALLER), value));

@@ -1,55 +1,55 @@
 package io.millrace.system.security;
 
-import io.millrace.core.settings.InvalidSettingException;
-import java.util.Locale;
-import org.junit.jupiter.api.BeforeAll;
-import io.millrace.testkit.FreePorts;
-import java.util.List;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.millrace.testkit.TestCluster;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import io.grpc.ManagedChannel;
-import java.util.TreeMap;
-import java.nio.file.Path;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.millrace.core.settings.NodeConfig;
-import io.millrace.testkit.ClusterLayout;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import java.util.ArrayList;
-import java.util.stream.Stream;
-import java.util.Random;
-import java.time.Duration;
-import java.nio.file.Files;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.AfterAll;
-import javax.net.ssl.SSLSocket;
-import java.util.Arrays;
-import java.security.cert.Certificate;
-import java.io.IOException;
-import java.util.Map;
-import java.util.stream.Collectors;
-import io.millrace.v1.AdminServiceGrpc;
-import java.util.HashMap;
+import static io.millrace.system.security.SecuredCluster.merge;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.awaitility.Awaitility.await;
 
-import static io.millrace.system.security.SecuredCluster.merge;
+import io.grpc.ManagedChannel;
 import io.millrace.client.admin.Admin;
 import io.millrace.client.producer.Producer;
 import io.millrace.client.producer.ProducerRecord;
 import io.millrace.client.serialization.Serde;
+import io.millrace.core.settings.InvalidSettingException;
+import io.millrace.core.settings.NodeConfig;
 import io.millrace.node.Node;
+import io.millrace.testkit.ClusterLayout;
+import io.millrace.testkit.FreePorts;
+import io.millrace.testkit.TestCluster;
+import io.millrace.v1.AdminServiceGrpc;
+import io.millrace.v1.ConfigResource;
 import io.netty.pkitesting.CertificateBuilder;
 import io.netty.pkitesting.X509Bundle;
+import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.cert.Certificate;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLSocket;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
-import io.millrace.v1.ConfigResource;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** One node with a listener for each way to use TLS. */
 class TlsTest {
@@ -68,17 +68,48 @@ class TlsTest {
         X509Bundle own = authority.issue("CN=broker");
         var listeners = new TreeMap<>(Map.of(
                 "PEM", authority.keys(own, "PEM"),
-                "PKCS", merge(authority.keys(authority.issue(new CertificateBuilder().subject("CN=rsa").addSanIpAddress("127.0.0.1").rsa2048()), "PKCS12"), Map.of("ssl.enabled.protocols", "TLSv1.2")),
+                "PKCS",
+                        merge(
+                                authority.keys(
+                                        authority.issue(new CertificateBuilder()
+                                                .subject("CN=rsa")
+                                                .addSanIpAddress("127.0.0.1")
+                                                .rsa2048()),
+                                        "PKCS12"),
+                                Map.of("ssl.enabled.protocols", "TLSv1.2")),
                 "JKS", merge(authority.keys(own, "JKS"), Map.of("ssl.provider", "SunJSSE")),
-                "MUTUAL", merge(authority.keys(own, "PEM"), Map.of("ssl.client.auth", "required", "ssl.principal.mapping.rules", "RULE:^CN=(.*),O=shop$/$1/L")),
-                "MISNAMED", authority.keys(authority.issue(new CertificateBuilder().subject("CN=other").addSanDnsName("other.invalid")), "PEM"),
+                "MUTUAL",
+                        merge(
+                                authority.keys(own, "PEM"),
+                                Map.of(
+                                        "ssl.client.auth",
+                                        "required",
+                                        "ssl.principal.mapping.rules",
+                                        "RULE:^CN=(.*),O=shop$/$1/L")),
+                "MISNAMED",
+                        authority.keys(
+                                authority.issue(new CertificateBuilder()
+                                        .subject("CN=other")
+                                        .addSanDnsName("other.invalid")),
+                                "PEM"),
                 "RENEWED", authority.keys(own, "PEM"),
                 "ALTERED", authority.keys(own, "PEM")));
-        settings = merge(authority.trust(), Map.of("authorizer.class.name", SecuredCluster.AUTHORIZER, "super.users", "User:ANONYMOUS;User:carol"));
+        settings = merge(
+                authority.trust(),
+                Map.of("authorizer.class.name", SecuredCluster.AUTHORIZER, "super.users", "User:ANONYMOUS;User:carol"));
         listeners.forEach((name, keys) -> keys.forEach((key, value) -> settings.put(keyOf(name, key), value)));
-        Stream.concat(listeners.keySet().stream(), Stream.of("PLAINTEXT", "CONTROLLER")).forEach(name -> PORTS.put(name, FreePorts.next()));
-        settings.put("listeners", PORTS.keySet().stream().map(name -> name + "://" + address(name)).collect(Collectors.joining(",")));
-        settings.put("listener.security.protocol.map", PORTS.keySet().stream().map(name -> name + (listeners.containsKey(name) ? ":SSL" : ":PLAINTEXT")).collect(Collectors.joining(",")));
+        Stream.concat(listeners.keySet().stream(), Stream.of("PLAINTEXT", "CONTROLLER"))
+                .forEach(name -> PORTS.put(name, FreePorts.next()));
+        settings.put(
+                "listeners",
+                PORTS.keySet().stream()
+                        .map(name -> name + "://" + address(name))
+                        .collect(Collectors.joining(",")));
+        settings.put(
+                "listener.security.protocol.map",
+                PORTS.keySet().stream()
+                        .map(name -> name + (listeners.containsKey(name) ? ":SSL" : ":PLAINTEXT"))
+                        .collect(Collectors.joining(",")));
         settings.put("controller.quorum.voters", "1@" + address("CONTROLLER"));
         cluster = TestCluster.of(1, settings).start();
     }
@@ -95,7 +126,9 @@ class TlsTest {
         String topic = SecuredCluster.newName();
         var value = new byte[900_000];
         new Random(1).nextBytes(value);
-        try (var producer = Producer.builder(Serde.bytes(), Serde.bytes()).properties(client).build()) {
+        try (var producer = Producer.builder(Serde.bytes(), Serde.bytes())
+                .properties(client)
+                .build()) {
             for (int i = 0; i < 3; i++) {
                 producer.send(ProducerRecord.of(topic, value)).get();
             }
@@ -114,15 +147,28 @@ class TlsTest {
 
         // Like a browser, it offers HTTP/2 first.
         var browser = HttpClient.newBuilder().sslContext(authority.context()).build();
-        assertThat(browser.send(HttpRequest.newBuilder(URI.create("https://" + address(listener) + "/metrics")).build(), HttpResponse.BodyHandlers.ofString()).body()).contains("millrace_ready 1");
+        assertThat(browser.send(
+                                HttpRequest.newBuilder(URI.create("https://" + address(listener) + "/metrics"))
+                                        .build(),
+                                HttpResponse.BodyHandlers.ofString())
+                        .body())
+                .contains("millrace_ready 1");
     }
 
     @Test
     void aStockGrpcClientIsServed() throws Exception {
-        var trust = io.grpc.TlsChannelCredentials.newBuilder().trustManager(Path.of(authority.trust().get("ssl.truststore.location")).toFile()).build();
-        ManagedChannel channel = io.grpc.Grpc.newChannelBuilder(address("PEM"), trust).build();
+        var trust = io.grpc.TlsChannelCredentials.newBuilder()
+                .trustManager(Path.of(authority.trust().get("ssl.truststore.location"))
+                        .toFile())
+                .build();
+        ManagedChannel channel =
+                io.grpc.Grpc.newChannelBuilder(address("PEM"), trust).build();
         try {
-            assertThat(AdminServiceGrpc.newBlockingStub(channel).describeCluster(io.millrace.v1.DescribeClusterRequest.getDefaultInstance()).getBrokers(0).getPort()).isEqualTo(PORTS.get("PEM"));
+            assertThat(AdminServiceGrpc.newBlockingStub(channel)
+                            .describeCluster(io.millrace.v1.DescribeClusterRequest.getDefaultInstance())
+                            .getBrokers(0)
+                            .getPort())
+                    .isEqualTo(PORTS.get("PEM"));
         } finally {
             channel.shutdownNow();
         }
@@ -130,31 +176,48 @@ class TlsTest {
 
     @Test
     void aCertificateNamesItsUserByTheRulesIfItIsTrusted() throws Exception {
-        assertThat(failureAt("MUTUAL", authority.keys(authority.issue("CN=Carol,O=shop"), "JKS"))).isNull();
-        assertThat(failureAt("MUTUAL", authority.keys(authority.issue("CN=Dave,O=shop"), "PEM"))).hasMessageContaining("'User:dave' lacks DESCRIBE");
+        assertThat(failureAt("MUTUAL", authority.keys(authority.issue("CN=Carol,O=shop"), "JKS")))
+                .isNull();
+        assertThat(failureAt("MUTUAL", authority.keys(authority.issue("CN=Dave,O=shop"), "PEM")))
+                .hasMessageContaining("'User:dave' lacks DESCRIBE");
         assertThat(failureAt("MUTUAL", Map.of())).hasMessageContaining("TLS with");
-        assertThat(failureAt("MUTUAL", authority.keys(new Authority(folder).issue("CN=Carol,O=shop"), "PEM"))).hasMessageContaining("TLS with");
-        assertThat(failureAt("MUTUAL", merge(authority.keys(authority.issue("CN=carol"), "PEM"), Map.of("bootstrap.timeout.ms", "1000")))).hasMessageContaining("No answer");
+        assertThat(failureAt("MUTUAL", authority.keys(new Authority(folder).issue("CN=Carol,O=shop"), "PEM")))
+                .hasMessageContaining("TLS with");
+        assertThat(failureAt(
+                        "MUTUAL",
+                        merge(
+                                authority.keys(authority.issue("CN=carol"), "PEM"),
+                                Map.of("bootstrap.timeout.ms", "1000"))))
+                .hasMessageContaining("No answer");
     }
 
     @Test
     void aClientChecksTheBrokersAuthorityHostNameAndVersion() throws Exception {
-        assertThat(failureAt("PEM", new Authority(folder).trust())).hasMessageContaining("not from an authority in the trust store");
-        assertThat(failureAt("MISNAMED", Map.of())).hasMessageContaining("127.0.0.1").hasMessageContaining("certificate is refused");
-        assertThat(failureAt("MISNAMED", Map.of("ssl.endpoint.identification.algorithm", ""))).isNull();
-        assertThat(failureAt("PKCS", Map.of("ssl.enabled.protocols", "TLSv1.3"))).hasMessageContaining("TLS with");
-        assertThat(failureAt("PLAINTEXT", Map.of("bootstrap.timeout.ms", "1000"))).hasMessageContaining("security.protocol");
+        assertThat(failureAt("PEM", new Authority(folder).trust()))
+                .hasMessageContaining("not from an authority in the trust store");
+        assertThat(failureAt("MISNAMED", Map.of()))
+                .hasMessageContaining("127.0.0.1")
+                .hasMessageContaining("certificate is refused");
+        assertThat(failureAt("MISNAMED", Map.of("ssl.endpoint.identification.algorithm", "")))
+                .isNull();
+        assertThat(failureAt("PKCS", Map.of("ssl.enabled.protocols", "TLSv1.3")))
+                .hasMessageContaining("TLS with");
+        assertThat(failureAt("PLAINTEXT", Map.of("bootstrap.timeout.ms", "1000")))
+                .hasMessageContaining("security.protocol");
     }
 
     @Test
     void aReplacedFileIsTakenUpUnlessItCannotBeUsed() throws Exception {
         Path file = Path.of(settings.get(keyOf("RENEWED", "ssl.keystore.location")));
         X509Bundle renewed = authority.issue("CN=broker");
-        try (var before = Admin.builder().properties(client("RENEWED", Map.of())).build()) {
+        try (var before =
+                Admin.builder().properties(client("RENEWED", Map.of())).build()) {
             before.topics().list().join();
             Files.writeString(file, Authority.pem(renewed));
-            await().atMost(SecuredCluster.PATIENCE).until(() -> shownAt("RENEWED").equals(renewed.getCertificate()));
-            assertThat(before.cluster().describe().join().getAnsweringBrokerId()).isOne();
+            await().atMost(SecuredCluster.PATIENCE)
+                    .until(() -> shownAt("RENEWED").equals(renewed.getCertificate()));
+            assertThat(before.cluster().describe().join().getAnsweringBrokerId())
+                    .isOne();
         }
 
         Files.writeString(file, Authority.pem(authority.issueExpired("CN=broker")));
@@ -164,8 +227,10 @@ class TlsTest {
     @Test
     void soIsAChangedSettingWhichIsCheckedFirst() throws Exception {
         X509Bundle renewed = authority.issue("CN=broker");
-        assertThatThrownBy(() -> alterKeys(Map.of("ssl.keystore.location", folder + "/absent"))).hasMessageContaining("does not exist");
-        assertThatThrownBy(() -> alterKeys(authority.keys(authority.issue("CN=another"), "PEM"))).hasMessageContaining("ssl.allow.dn.changes");
+        assertThatThrownBy(() -> alterKeys(Map.of("ssl.keystore.location", folder + "/absent")))
+                .hasMessageContaining("does not exist");
+        assertThatThrownBy(() -> alterKeys(authority.keys(authority.issue("CN=another"), "PEM")))
+                .hasMessageContaining("ssl.allow.dn.changes");
 
         alterKeys(authority.keys(renewed, "PKCS12"));
 
@@ -177,25 +242,52 @@ class TlsTest {
         X509Bundle own = authority.issue("CN=broker");
         Map<String, String> store = authority.keys(own, "PKCS12");
         Map.of(
-                "needs a key", Map.<String, String>of(),
-                "does not exist", merge(store, Map.of("ssl.keystore.location", folder + "/absent")),
-                "ssl.keystore.password does not open", merge(store, Map.of("ssl.keystore.password", "wrong-secret")),
-                "expired at", authority.keys(authority.issueExpired("CN=broker"), "JKS"),
-                "set ssl.keystore.type=PEM", merge(authority.keys(own, "PEM"), Map.of("ssl.keystore.type", "JKS")),
-                "certificate of its private key", Map.of("ssl.keystore.key", own.getPrivateKeyPEM(), "ssl.keystore.certificate.chain", authority.issue("CN=broker").getCertificatePEM()),
-                "must name a file", Map.of("ssl.keystore.location", own.getPrivateKeyPEM()))
+                        "needs a key", Map.<String, String>of(),
+                        "does not exist", merge(store, Map.of("ssl.keystore.location", folder + "/absent")),
+                        "ssl.keystore.password does not open",
+                                merge(store, Map.of("ssl.keystore.password", "wrong-secret")),
+                        "expired at", authority.keys(authority.issueExpired("CN=broker"), "JKS"),
+                        "set ssl.keystore.type=PEM",
+                                merge(authority.keys(own, "PEM"), Map.of("ssl.keystore.type", "JKS")),
+                        "certificate of its private key",
+                                Map.of(
+                                        "ssl.keystore.key",
+                                        own.getPrivateKeyPEM(),
+                                        "ssl.keystore.certificate.chain",
+                                        authority.issue("CN=broker").getCertificatePEM()),
+                        "must name a file", Map.of("ssl.keystore.location", own.getPrivateKeyPEM()))
                 .forEach((reason, keys) -> {
-                    var layout = new ClusterLayout(folder, ClusterLayout.combined(1), merge(keys,
-                            Map.of("listener.security.protocol.map", "PLAINTEXT:SSL,CONTROLLER:PLAINTEXT", "inter.broker.listener.name", "PLAINTEXT")));
-                    assertThatThrownBy(() -> Node.start(NodeConfig.of(layout.settings(1)))).isInstanceOf(InvalidSettingException.class)
-                            .message().hasLineCount(1).contains(reason).doesNotContain("-secret", own.getPrivateKeyPEM().lines().toList().get(1));
+                    var layout = new ClusterLayout(
+                            folder,
+                            ClusterLayout.combined(1),
+                            merge(
+                                    keys,
+                                    Map.of(
+                                            "listener.security.protocol.map",
+                                            "PLAINTEXT:SSL,CONTROLLER:PLAINTEXT",
+                                            "inter.broker.listener.name",
+                                            "PLAINTEXT")));
+                    assertThatThrownBy(() -> Node.start(NodeConfig.of(layout.settings(1))))
+                            .isInstanceOf(InvalidSettingException.class)
+                            .message()
+                            .hasLineCount(1)
+                            .contains(reason)
+                            .doesNotContain(
+                                    "-secret",
+                                    own.getPrivateKeyPEM().lines().toList().get(1));
                 });
     }
 
     private static void alterKeys(Map<String, String> keys) {
         try (var admin = Admin.connect(address("PLAINTEXT"))) {
-            admin.configs().alter(ConfigResource.newBuilder().setBrokerId(1).build(),
-                    keys.entrySet().stream().collect(Collectors.toMap(each -> keyOf("ALTERED", each.getKey()), Map.Entry::getValue)), List.of()).join();
+            admin.configs()
+                    .alter(
+                            ConfigResource.newBuilder().setBrokerId(1).build(),
+                            keys.entrySet().stream()
+                                    .collect(Collectors.toMap(
+                                            each -> keyOf("ALTERED", each.getKey()), Map.Entry::getValue)),
+                            List.of())
+                    .join();
         }
     }
 
@@ -206,13 +298,15 @@ class TlsTest {
     }
 
     private static Certificate shownAt(String listener) throws Exception {
-        try (var socket = (SSLSocket) authority.context().getSocketFactory().createSocket("127.0.0.1", PORTS.get(listener))) {
+        try (var socket =
+                (SSLSocket) authority.context().getSocketFactory().createSocket("127.0.0.1", PORTS.get(listener))) {
             return socket.getSession().getPeerCertificates()[0];
         }
     }
 
     private static Map<String, Object> client(String listener, Map<String, String> more) throws IOException {
-        return new HashMap<>(merge(authority.trust(), Map.of("security.protocol", "SSL", "bootstrap.servers", address(listener)), more));
+        return new HashMap<>(merge(
+                authority.trust(), Map.of("security.protocol", "SSL", "bootstrap.servers", address(listener)), more));
     }
 
     private static String keyOf(String listener, String key) {

@@ -115,7 +115,10 @@ class CoordinatorStoriesTest {
                 null,
                 1000,
                 Set.of(read.topic()),
-                null, null, Set.of(), null);
+                null,
+                null,
+                Set.of(),
+                null);
         for (long waitedMs = 0; waitedMs < SimBroker.RETENTION_MS; waitedMs += 30_000) {
             calls.await(calls.onGroup(GROUP, core -> core.groups().heartbeat(GROUP, joining)));
             time.runFor(30_000);

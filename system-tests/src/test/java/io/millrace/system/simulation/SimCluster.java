@@ -62,7 +62,9 @@ final class SimCluster {
         time = new Timeline(seed);
         network = new SimNetwork(time);
         quorum = new SimQuorum(
-                time, network, new ControllerSettings(ID, 101, SESSION_TIMEOUT_MS, false, image -> balancing, List.of()));
+                time,
+                network,
+                new ControllerSettings(ID, 101, SESSION_TIMEOUT_MS, false, image -> balancing, List.of()));
         brokers = IntStream.rangeClosed(1, brokerCount)
                 .mapToObj(id -> new SimBroker(id, time, network, referee::afterTask))
                 .toList();

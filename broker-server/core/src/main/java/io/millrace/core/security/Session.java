@@ -1,9 +1,8 @@
 package io.millrace.core.security;
 
-import java.util.concurrent.Executor;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.core.coordinator.Done;
 import io.millrace.core.settings.Text;
@@ -15,12 +14,11 @@ import java.util.Base64;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;
 import javax.security.sasl.SaslException;
 import org.jspecify.annotations.Nullable;
-
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
 /** Who is at the other end of one connection. Used only on that connection's loop. */
 public final class Session {
@@ -35,7 +33,7 @@ public final class Session {
     private final CompletableFuture<Void> signedIn = new CompletableFuture<>();
     private @Nullable Rights rights;
     private long lifetimeMs;
-private CompletableFuture<?> lastCheck = completedFuture(Done.OK);
+    private CompletableFuture<?> lastCheck = completedFuture(Done.OK);
 
     Session(Gate gate, String host) {
         this.gate = gate;
@@ -61,11 +59,11 @@ private CompletableFuture<?> lastCheck = completedFuture(Done.OK);
     }
 
     /** Completes when the passwords that calls have brought so far have been checked. */
-public CompletableFuture<?> lastCheck() {
-    return lastCheck;
-}
+    public CompletableFuture<?> lastCheck() {
+        return lastCheck;
+    }
 
-/** How often passwords are to be proved or checked again; 0 for never. */
+    /** How often passwords are to be proved or checked again; 0 for never. */
     public long lifetimeMs() {
         return lifetimeMs;
     }
@@ -129,24 +127,32 @@ public CompletableFuture<?> lastCheck() {
         return Outcome.ok(answer);
     }
 
-    /** For a gRPC call or an HTTP request, which may bring its own name and password in an authorization header. Completes on the loop. */ public CompletableFuture<Outcome<Rights>> identify(@Nullable String authorization, Executor loop) { if (rights != null) { return completedFuture(Outcome.ok(rights)); }
+    /** For a gRPC call or an HTTP request, which may bring its own name and password in an authorization header. Completes on the loop. */
+    public CompletableFuture<Outcome<Rights>> identify(@Nullable String authorization, Executor loop) {
+        if (rights != null) {
+            return completedFuture(Outcome.ok(rights));
+        }
         String[] parts = authorization == null ? new String[0] : basicParts(authorization);
         if (parts.length != 2) {
-            return completedFuture(Outcome.refused( ErrorCode.SASL_AUTHENTICATION_FAILED, "This listener needs a user's name and password: by SASL (see security.protocol), or in an"
+            return completedFuture(Outcome.refused(
+                    ErrorCode.SASL_AUTHENTICATION_FAILED,
+                    "This listener needs a user's name and password: by SASL (see security.protocol), or in an"
                             + " authorization header of the Basic kind"));
         }
         if (!gate.knowsItsUsers()) {
-            return completedFuture(Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "This broker does not know its users yet")); }
-CompletableFuture<Outcome<Proof>> check = gate.users().checkPassword(parts[0], parts[1]);
-if (check.isDone()) {
-    return check.thenApply(proof -> admit(parts[0], proof));
-}
-CompletableFuture<Outcome<Rights>> admitted = check.thenApplyAsync(proof -> admit(parts[0], proof), loop);
-lastCheck = admitted;
-return admitted;
-}
+            return completedFuture(
+                    Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "This broker does not know its users yet"));
+        }
+        CompletableFuture<Outcome<Proof>> check = gate.users().checkPassword(parts[0], parts[1]);
+        if (check.isDone()) {
+            return check.thenApply(proof -> admit(parts[0], proof));
+        }
+        CompletableFuture<Outcome<Rights>> admitted = check.thenApplyAsync(proof -> admit(parts[0], proof), loop);
+        lastCheck = admitted;
+        return admitted;
+    }
 
-private Outcome<Rights> admit(String user, Outcome<Proof> proof) {
+    private Outcome<Rights> admit(String user, Outcome<Proof> proof) {
         if (!proof.isOk()) {
             return proof.error() == ErrorCode.SASL_AUTHENTICATION_FAILED
                     ? refuse(proof.message(), user)

@@ -1,12 +1,5 @@
 package io.millrace.core.security;
 
-import java.util.concurrent.Executor;
-import java.util.concurrent.ArrayBlockingQueue;
-import io.netty.util.concurrent.DefaultThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.RejectedExecutionException;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -18,12 +11,17 @@ import io.millrace.security.Login;
 import io.millrace.security.Mechanism;
 import io.millrace.security.Scram;
 import io.millrace.security.ScramCredential;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -35,8 +33,14 @@ final class Users {
     private static final int MAX_REMEMBERED = 10_000;
 
     private static final int MAX_WAITING = 256;
-/** Salting is slow on purpose, so it is kept off the shards. The thread exists only while there is work. */
-private static final Executor SALTING = new ThreadPoolExecutor(0, 1, 5, TimeUnit.SECONDS, new ArrayBlockingQueue<>(MAX_WAITING), new DefaultThreadFactory("millrace-passwords", true));
+    /** Salting is slow on purpose, so it is kept off the shards. The thread exists only while there is work. */
+    private static final Executor SALTING = new ThreadPoolExecutor(
+            0,
+            1,
+            5,
+            TimeUnit.SECONDS,
+            new ArrayBlockingQueue<>(MAX_WAITING),
+            new DefaultThreadFactory("millrace-passwords", true));
 
     private final ListenerSasl settings;
     private final Supplier<@Nullable Access> access;
@@ -45,8 +49,6 @@ private static final Executor SALTING = new ThreadPoolExecutor(0, 1, 5, TimeUnit
 
     /** The passwords that were right, by a keyed hash, so that a call with one costs no salting. */
     private final Map<String, Proof> remembered = new ConcurrentHashMap<>();
-
-    
 
     /** @param knowsOwnLogin for the quorum, which cannot wait for the credentials that it is there to agree on */
     Users(ListenerSasl settings, Supplier<@Nullable Access> access, boolean knowsOwnLogin) {
@@ -90,18 +92,19 @@ private static final Executor SALTING = new ThreadPoolExecutor(0, 1, 5, TimeUnit
     }
 
     /** Tries a password against each mechanism that the listener has. One that has been right before takes no wait. */
-CompletableFuture<Outcome<Proof>> checkPassword(String user, String password) {
-    Proof plain = checkPlain(user, password);
-    Proof known = plain == null ? recall(user, password) : plain;
-    if (known != null) {
-        return CompletableFuture.completedFuture(Outcome.ok(known));
+    CompletableFuture<Outcome<Proof>> checkPassword(String user, String password) {
+        Proof plain = checkPlain(user, password);
+        Proof known = plain == null ? recall(user, password) : plain;
+        if (known != null) {
+            return CompletableFuture.completedFuture(Outcome.ok(known));
+        }
+        try {
+            return CompletableFuture.supplyAsync(() -> checkBySalting(user, password), SALTING);
+        } catch (RejectedExecutionException full) {
+            return CompletableFuture.completedFuture(Outcome.refused(
+                    ErrorCode.THROTTLING_QUOTA_EXCEEDED, "Too many passwords are being tried; try again shortly"));
+        }
     }
-    try {
-        return CompletableFuture.supplyAsync(() -> checkBySalting(user, password), SALTING);
-    } catch (RejectedExecutionException full) {
-        return CompletableFuture.completedFuture(Outcome.refused(ErrorCode.THROTTLING_QUOTA_EXCEEDED, "Too many passwords are being tried; try again shortly"));
-    }
-}
 
     /** A decoy has the same salt each time, and no password opens it. */
     ScramCredential credentialOrDecoy(ScramUser user) {
@@ -116,37 +119,37 @@ CompletableFuture<Outcome<Proof>> checkPassword(String user, String password) {
     }
 
     private Outcome<Proof> checkBySalting(String user, String password) {
-    // An earlier call in the queue may have had the same one.
-    Proof proof = recall(user, password);
-    for (Mechanism mechanism : settings.mechanisms()) {
-        if (proof == null && mechanism.isScram() && !password.isEmpty()) {
-            proof = checkScram(new ScramUser(user, mechanism), password);
+        // An earlier call in the queue may have had the same one.
+        Proof proof = recall(user, password);
+        for (Mechanism mechanism : settings.mechanisms()) {
+            if (proof == null && mechanism.isScram() && !password.isEmpty()) {
+                proof = checkScram(new ScramUser(user, mechanism), password);
+            }
         }
+        if (proof == null) {
+            return Outcome.refused(ErrorCode.SASL_AUTHENTICATION_FAILED, WRONG_PASSWORD);
+        }
+        if (remembered.size() >= MAX_REMEMBERED) {
+            remembered.clear();
+        }
+        remembered.put(digestOf(user, password), proof);
+        return Outcome.ok(proof);
     }
-    if (proof == null) {
-        return Outcome.refused(ErrorCode.SASL_AUTHENTICATION_FAILED, WRONG_PASSWORD);
+
+    private @Nullable Proof recall(String user, String password) {
+        Proof known = remembered.get(digestOf(user, password));
+        return known != null && isCurrent(known) ? known : null;
     }
-    if (remembered.size() >= MAX_REMEMBERED) {
-        remembered.clear();
+
+    private String digestOf(String user, String password) {
+        return Scram.encode(SHA_256.sign(secret, user + ":" + password));
     }
-    remembered.put(digestOf(user, password), proof);
-    return Outcome.ok(proof);
-}
 
-private @Nullable Proof recall(String user, String password) {
-    Proof known = remembered.get(digestOf(user, password));
-    return known != null && isCurrent(known) ? known : null;
-}
-
-private String digestOf(String user, String password) {
-    return Scram.encode(SHA_256.sign(secret, user + ":" + password));
-}
-
-private @Nullable Proof checkScram(ScramUser user, String password) {
+    private @Nullable Proof checkScram(ScramUser user, String password) {
         ScramCredential expected = credentialOrDecoy(user);
         ScramCredential given =
                 new Scram(user.mechanism()).credential(password, expected.salt(), expected.iterations());
-        
+
         return given.equals(expected) ? new Proof(user.name(), user.mechanism(), expected) : null;
     }
 

@@ -35,7 +35,7 @@ class ConfigScopeTest {
             BROKER | SET log.initial.task.delay.ms 1                             | INVALID_REQUEST | dynamically
             BROKER | SET log.retention.ms soon                                   | INVALID_REQUEST | log.retention.ms
             BROKER | SET log.cleaner.threads many                                | INVALID_REQUEST | log.cleaner.threads
-            BROKER | SET ssl.key.password x                                      | INVALID_REQUEST | no TLS
+            BROKER | SET ssl.key.password x                                      | INVALID_REQUEST | one listener
             BROKER | SET min.insync.replicas 2                                   | INVALID_CONFIG  | for the cluster
             BROKER | SUBTRACT log.retention.ms 1                                 | INVALID_CONFIG  | not a list
             GROUP  | SET nope 1                                                  | INVALID_CONFIG  | nope
@@ -127,14 +127,14 @@ class ConfigScopeTest {
 
     @Test
     void secretsAndUnknownKeysShowNoValue() {
-        NodeConfig node = configWith("delegation.token.secret.key=hush");
+        NodeConfig node = configWith("ssl.key.password=hush");
         var described = ConfigScope.of(BROKER, node).describe(Map.of("plugin.token", "hush"));
 
         assertThat(described.toString()).doesNotContain("hush");
         assertThat(described)
                 .filteredOn(ConfigEntry::isSensitive)
                 .extracting(ConfigEntry::name)
-                .containsExactly("delegation.token.secret.key", "plugin.token");
+                .contains("ssl.key.password", "plugin.token");
     }
 
     @Test

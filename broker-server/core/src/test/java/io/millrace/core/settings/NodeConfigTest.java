@@ -147,13 +147,15 @@ class NodeConfigTest {
             log.dirs                     | log.dirs=
             log.dirs                     | log.dirs="/a"
             broker.heartbeat.interval.ms | broker.heartbeat.interval.ms=2000
-            listeners                      | listeners=SSL://a:1,CONTROLLER://a:2
+            listener.security.protocol.map | listeners=SSL://a:1,CONTROLLER://a:2
             listener.security.protocol.map | listeners=INSIDE://a:1,CONTROLLER://a:2
-            listener.security.protocol.map | listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:SSL
+            listener.security.protocol.map | listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:TLS
             security.inter.broker.protocol | security.inter.broker.protocol=SASL_SSL
-            authorizer.class.name          | authorizer.class.name=hunter2
-            ssl.keystore.password          | ssl.keystore.password=hunter2
-            sasl.jaas.config               | sasl.jaas.config=hunter2
+            authorizer.class.name          | authorizer.class.name=com.example.Own
+            ssl.keystore.pasword           | ssl.keystore.pasword=hunter2
+            principal.builder.class        | principal.builder.class=com.example.Own
+            sasl.enabled.mechanisms        | sasl.enabled.mechanisms=GSSAPI
+            delegation.token.secret.key    | delegation.token.secret.key=hunter2
             listener.name.a.ssl.key.password | listener.name.a.ssl.key.password=hunter2
             """)
     void aBadSettingIsRefusedInOneLineThatStartsWithItsKey(String key, String changes) {

@@ -66,6 +66,17 @@ class FetchSessionsTest {
     }
 
     @Test
+    void anotherUserCanNeitherUseNorCloseASession() {
+        int id = open(0);
+
+        assertThat(sessions.plan(request(id, 1), false, "User:b", nowMs).error())
+                .isEqualTo(ErrorCode.FETCH_SESSION_ID_NOT_FOUND);
+        sessions.plan(request(id, -1), false, "User:b", nowMs);
+
+        assertThat(plan(request(id, 1)).value().targets()).hasSize(1);
+    }
+
+    @Test
     void anOvertakenRequestDoesNotCountAsHavingToldTheClient() {
         Plan overtaken = plan(request(0, 0, 0)).value();
         Plan latest = plan(request(overtaken.sessionId(), 1)).value();

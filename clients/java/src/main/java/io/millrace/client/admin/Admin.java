@@ -66,10 +66,10 @@ public final class Admin implements AutoCloseable {
     }
 
     public Security security() {
-    return new Security(link);
-}
+        return new Security(link);
+    }
 
-/** Fails the calls that are still open. */
+    /** Fails the calls that are still open. */
     @Override
     public void close() {
         link.close();

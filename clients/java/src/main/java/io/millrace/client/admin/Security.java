@@ -1,37 +1,36 @@
 package io.millrace.client.admin;
 
+import static io.millrace.client.internal.Futures.offLoop;
+
 import com.google.protobuf.ByteString;
 import io.millrace.client.internal.ClusterLink;
-import io.millrace.security.Scram;
 import io.millrace.client.internal.Settings;
+import io.millrace.security.Mechanism;
+import io.millrace.security.Scram;
+import io.millrace.v1.AclEntry;
+import io.millrace.v1.AclSelector;
+import io.millrace.v1.AlterCredentialsRequest;
+import io.millrace.v1.AlterQuotaRequest;
+import io.millrace.v1.CreateAclsRequest;
+import io.millrace.v1.CredentialChange;
+import io.millrace.v1.CredentialListing;
+import io.millrace.v1.DeleteAclsRequest;
+import io.millrace.v1.DeleteAclsResponse;
+import io.millrace.v1.ListAclsRequest;
+import io.millrace.v1.ListAclsResponse;
+import io.millrace.v1.ListCredentialsRequest;
+import io.millrace.v1.ListCredentialsResponse;
+import io.millrace.v1.ListQuotasRequest;
+import io.millrace.v1.ListQuotasResponse;
+import io.millrace.v1.QuotaListing;
+import io.millrace.v1.QuotaSubject;
+import io.millrace.v1.SaltedPassword;
+import io.millrace.v1.ScramMechanism;
+import io.millrace.v1.SecurityServiceGrpc;
+import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.Collection;
-import io.millrace.security.Mechanism;
-import java.util.List;
-
-import io.millrace.v1.CredentialChange;
-import io.millrace.v1.ListCredentialsRequest;
-import io.millrace.v1.QuotaSubject;
-import io.millrace.v1.ListQuotasResponse;
-import io.millrace.v1.DeleteAclsRequest;
-import io.millrace.v1.AclSelector;
-import io.millrace.v1.QuotaListing;
-import io.millrace.v1.SecurityServiceGrpc;
-import io.millrace.v1.AlterCredentialsRequest;
-import io.millrace.v1.ListCredentialsResponse;
-import io.millrace.v1.ScramMechanism;
-import io.millrace.v1.CreateAclsRequest;
-import io.millrace.v1.CredentialListing;
-import io.millrace.v1.ListAclsResponse;
-import io.millrace.v1.AlterQuotaRequest;
-import io.millrace.v1.ListAclsRequest;
-import io.millrace.v1.ListQuotasRequest;
-import io.millrace.v1.DeleteAclsResponse;
-import io.millrace.v1.AclEntry;
-import io.millrace.v1.SaltedPassword;
-
-import static io.millrace.client.internal.Futures.offLoop;
 
 /** Manages ACLs, SCRAM credentials and quotas. */
 public final class Security {
@@ -44,9 +43,13 @@ public final class Security {
     /** Salts a password for {@link #alterCredentials}. That takes some milliseconds, and keeps it from the brokers. */
     public static CredentialChange password(String user, ScramMechanism mechanism, String password, int iterations) {
         Settings.require(!password.isEmpty(), "A password cannot be empty");
-        Settings.require(iterations >= Scram.MIN_ITERATIONS && iterations <= Scram.MAX_ITERATIONS,
+        Settings.require(
+                iterations >= Scram.MIN_ITERATIONS && iterations <= Scram.MAX_ITERATIONS,
                 "A credential has from " + Scram.MIN_ITERATIONS + " to " + Scram.MAX_ITERATIONS + " iterations");
-        var scram = new Scram(mechanism == ScramMechanism.SCRAM_MECHANISM_SHA_256 ? Mechanism.SCRAM_SHA_256 : Mechanism.SCRAM_SHA_512);
+        var scram = new Scram(
+                mechanism == ScramMechanism.SCRAM_MECHANISM_SHA_256
+                        ? Mechanism.SCRAM_SHA_256
+                        : Mechanism.SCRAM_SHA_512);
         byte[] salt = Scram.randomBytes();
         return CredentialChange.newBuilder()
                 .setUser(user)
@@ -61,31 +64,37 @@ public final class Security {
     /** Those that agree with every field that the selector has, sorted by resource. */
     public CompletableFuture<List<AclEntry>> acls(AclSelector selector) {
         var request = ListAclsRequest.newBuilder().setSelector(selector).build();
-        return offLoop(link.call(SecurityServiceGrpc.getListAclsMethod(), request).thenApply(ListAclsResponse::getAclsList));
+        return offLoop(
+                link.call(SecurityServiceGrpc.getListAclsMethod(), request).thenApply(ListAclsResponse::getAclsList));
     }
 
     /** One that exists already is no fault. If one is malformed, none is created. */
     public CompletableFuture<Void> createAcls(Collection<AclEntry> acls) {
         var request = CreateAclsRequest.newBuilder().addAllAcls(acls).build();
-        return offLoop(link.call(SecurityServiceGrpc.getCreateAclsMethod(), request).thenAccept(reply -> {}));
+        return offLoop(
+                link.call(SecurityServiceGrpc.getCreateAclsMethod(), request).thenAccept(reply -> {}));
     }
 
     /** Gives those that were deleted. */
     public CompletableFuture<List<AclEntry>> deleteAcls(Collection<AclSelector> selectors) {
         var request = DeleteAclsRequest.newBuilder().addAllSelectors(selectors).build();
-        return offLoop(link.callAtMostOnce(SecurityServiceGrpc.getDeleteAclsMethod(), request).thenApply(DeleteAclsResponse::getDeletedList));
+        return offLoop(link.callAtMostOnce(SecurityServiceGrpc.getDeleteAclsMethod(), request)
+                .thenApply(DeleteAclsResponse::getDeletedList));
     }
 
     /** Sorted by user. */
     public CompletableFuture<List<CredentialListing>> credentials() {
-        return offLoop(link.call(SecurityServiceGrpc.getListCredentialsMethod(), ListCredentialsRequest.getDefaultInstance())
-                .thenApply(ListCredentialsResponse::getCredentialsList));
+        return offLoop(
+                link.call(SecurityServiceGrpc.getListCredentialsMethod(), ListCredentialsRequest.getDefaultInstance())
+                        .thenApply(ListCredentialsResponse::getCredentialsList));
     }
 
     /** Makes all of the changes, or none. One without a password deletes the credential. */
     public CompletableFuture<Void> alterCredentials(Collection<CredentialChange> changes) {
-        var request = AlterCredentialsRequest.newBuilder().addAllChanges(changes).build();
-        return offLoop(link.callAtMostOnce(SecurityServiceGrpc.getAlterCredentialsMethod(), request).thenAccept(reply -> {}));
+        var request =
+                AlterCredentialsRequest.newBuilder().addAllChanges(changes).build();
+        return offLoop(link.callAtMostOnce(SecurityServiceGrpc.getAlterCredentialsMethod(), request)
+                .thenAccept(reply -> {}));
     }
 
     public CompletableFuture<List<QuotaListing>> quotas() {
@@ -95,7 +104,12 @@ public final class Security {
 
     /** The keys are {@code producer_byte_rate} and {@code consumer_byte_rate}, in bytes a second at each broker. */
     public CompletableFuture<Void> alterQuota(QuotaSubject subject, Map<String, Long> set, Collection<String> delete) {
-        var request = AlterQuotaRequest.newBuilder().setSubject(subject).putAllSet(set).addAllDelete(delete).build();
-        return offLoop(link.call(SecurityServiceGrpc.getAlterQuotaMethod(), request).thenAccept(reply -> {}));
+        var request = AlterQuotaRequest.newBuilder()
+                .setSubject(subject)
+                .putAllSet(set)
+                .addAllDelete(delete)
+                .build();
+        return offLoop(
+                link.call(SecurityServiceGrpc.getAlterQuotaMethod(), request).thenAccept(reply -> {}));
     }
 }

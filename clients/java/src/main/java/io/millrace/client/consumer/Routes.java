@@ -95,7 +95,9 @@ final class Routes {
 
     private boolean isOfCurrentTopic(Cursor cursor, ClusterView view) {
         TopicLeaders topic = view.topic(cursor.partition.topic());
-        if (topic == null) { return view.isDenied(cursor.partition.topic()); }
+        if (topic == null) {
+            return view.isDenied(cursor.partition.topic());
+        }
         if (!cursor.isFromGroup && !cursor.topicId.equals(topic.getTopicId())) {
             if (!cursor.topicId.isEmpty() && cursor.origin == null) {
                 Log.warn(cursor.partition

@@ -1,7 +1,5 @@
 package io.millrace.client.internal;
 
-import io.millrace.v1.ClientIdHeader;
-
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -14,6 +12,8 @@ import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.netty.NettyChannelBuilder;
+import io.grpc.stub.MetadataUtils;
+import io.millrace.v1.ClientIdHeader;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
@@ -26,8 +26,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-
-import io.grpc.stub.MetadataUtils;
 
 /** At most one gRPC channel to each address, all on the client's event loop. Thread-safe. */
 final class Channels {
@@ -49,13 +47,13 @@ final class Channels {
     private static final ByteBufAllocator BUFFERS = new PooledByteBufAllocator(true, 0, 2, 8192, 10, 256, 64, false);
 
     private final EventLoopGroup loops;
-private final LinkSettings settings;
+    private final LinkSettings settings;
     private final Map<BrokerAddress, ManagedChannel> open = new HashMap<>();
     private final List<ManagedChannel> ending = new ArrayList<>();
     private boolean isClosed;
 
     Channels(EventLoopGroup loops, LinkSettings settings) {
-this.settings = settings;
+        this.settings = settings;
         this.loops = loops;
     }
 
@@ -115,8 +113,8 @@ this.settings = settings;
                         broker.host(), broker.port(), InsecureChannelCredentials.create())
                 .eventLoopGroup(loops)
                 // The channel's own handlers add TLS and SASL, which gRPC need not know of.
-.channelFactory(() -> settings.security().protect(new NioSocketChannel(), broker.host(), broker.port()))
-.intercept(MetadataUtils.newAttachHeadersInterceptor(ClientIdHeader.of(settings.clientId())))
+                .channelFactory(() -> settings.security().protect(new NioSocketChannel(), broker.host(), broker.port()))
+                .intercept(MetadataUtils.newAttachHeadersInterceptor(ClientIdHeader.of(settings.clientId())))
                 .withOption(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MS)
                 .withOption(ChannelOption.ALLOCATOR, BUFFERS)
                 .withOption(

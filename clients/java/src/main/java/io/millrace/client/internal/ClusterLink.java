@@ -47,7 +47,7 @@ public final class ClusterLink implements AutoCloseable {
     private volatile Failure lastFailure;
     private volatile @Nullable MillraceException bootstrapFailure;
     private boolean hasReachedCluster;
-private int rejectionsInARow;
+    private int rejectionsInARow;
     private Deadline nextComplaint = Deadline.after(COMPLAINT_INTERVAL_SECONDS, SECONDS);
 
     public ClusterLink(LinkSettings settings) {
@@ -101,9 +101,9 @@ private int rejectionsInARow;
     public @Nullable BrokerAddress routeTo(TopicPartition partition) {
         ClusterView current = view;
         if (current.isDenied(partition.topic())) {
-    return current.home(); // It will refuse, and say why.
-}
-BrokerAddress leader = current.leaderOf(partition);
+            return current.home(); // It will refuse, and say why.
+        }
+        BrokerAddress leader = current.leaderOf(partition);
         return leader != null && channels.isFailing(leader) ? current.home() : leader;
     }
 
@@ -191,12 +191,18 @@ BrokerAddress leader = current.leaderOf(partition);
 
     private void onBootstrapTimeout() {
         if (!hasReachedCluster && bootstrapFailure == null) {
-failCalls(new MillraceException( MillraceException.NO_ANSWER, lastFailure.message() + ". Is a Millrace broker running there? Does security.protocol suit its listener?"));
-} }
+            failCalls(new MillraceException(
+                    MillraceException.NO_ANSWER,
+                    lastFailure.message()
+                            + ". Is a Millrace broker running there? Does security.protocol suit its listener?"));
+        }
+    }
 
-private void failCalls(MillraceException cause) {
-bootstrapFailure = cause;
-List.copyOf(calls).forEach(UnaryCall::proceed); viewListener.run(); }
+    private void failCalls(MillraceException cause) {
+        bootstrapFailure = cause;
+        List.copyOf(calls).forEach(UnaryCall::proceed);
+        viewListener.run();
+    }
 
     private void dropIfStillGone(BrokerAddress broker) {
         if (!view.liveBrokers().containsValue(broker)) {
@@ -234,11 +240,11 @@ List.copyOf(calls).forEach(UnaryCall::proceed); viewListener.run(); }
         public void onFailure(Failure failure) {
             lastFailure = failure;
             if (failure.isRejection()) {
-// One broker with a bad certificate should not stop a client that knows of others.
-if (++rejectionsInARow >= view.liveBrokers().size()) {
-    failCalls(failure.toException(false));
-}
-} else if (failure.isRefusal()) {
+                // One broker with a bad certificate should not stop a client that knows of others.
+                if (++rejectionsInARow >= view.liveBrokers().size()) {
+                    failCalls(failure.toException(false));
+                }
+            } else if (failure.isRefusal()) {
                 onContact(); // The address is right, and the broker is starting or waits for its quorum.
             } else if (nextComplaint.isExpired()) {
                 nextComplaint = Deadline.after(COMPLAINT_INTERVAL_SECONDS, SECONDS);
@@ -248,7 +254,7 @@ if (++rejectionsInARow >= view.liveBrokers().size()) {
 
         private void onContact() {
             hasReachedCluster = true;
-rejectionsInARow = 0;
+            rejectionsInARow = 0;
             bootstrapFailure = null;
         }
     }

@@ -25,12 +25,12 @@ public record ClusterView(
     }
 
     /** Whether the client may not describe it. */
-public boolean isDenied(String name) {
-    TopicLeaders topic = topics.get(name);
-    return topic != null && topic.getDenied();
-}
+    public boolean isDenied(String name) {
+        TopicLeaders topic = topics.get(name);
+        return topic != null && topic.getDenied();
+    }
 
-public boolean has(TopicPartition partition) {
+    public boolean has(TopicPartition partition) {
         TopicLeaders topic = topic(partition.topic());
         return topic != null && partition.partition() < topic.getLeaderIdsCount();
     }

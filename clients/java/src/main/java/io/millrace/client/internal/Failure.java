@@ -1,12 +1,11 @@
 package io.millrace.client.internal;
 
-import io.millrace.security.Rejections;
-
 import static java.util.Objects.requireNonNullElse;
 
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.millrace.client.MillraceException;
+import io.millrace.security.Rejections;
 import io.millrace.v1.Refusal;
 import io.millrace.v1.Trailers;
 import java.net.ConnectException;
@@ -20,9 +19,9 @@ import java.util.Set;
  */
 public record Failure(String errorName, String message, boolean mayPass, boolean mayHaveTakenEffect) {
     private static final String SASL_FAILED = "SASL_AUTHENTICATION_FAILED";
-private static final String TLS_FAILED = "SSL_HANDSHAKE_FAILED";
+    private static final String TLS_FAILED = "SSL_HANDSHAKE_FAILED";
 
-/** What a stream's refusals lack is a status, which tells the same. */
+    /** What a stream's refusals lack is a status, which tells the same. */
     private static final Set<String> PASSING = Set.of(
             "LEADER_NOT_AVAILABLE",
             "NOT_LEADER_OR_FOLLOWER",
@@ -58,15 +57,15 @@ private static final String TLS_FAILED = "SSL_HANDSHAKE_FAILED";
         String errorName = trailers.get(Trailers.ERROR);
         Status.Code code = status.getCode();
         String wrongLogin = Rejections.ofSasl(status.getCause());
-String wrongTls = Rejections.ofTls(status.getCause());
-if (wrongLogin != null) {
-    return new Failure(SASL_FAILED, "Cannot sign in to " + broker + ". " + wrongLogin, true, false);
-}
-if (wrongTls != null) {
-    // An alert may also end a connection that has carried requests.
-    return new Failure(TLS_FAILED, "TLS with " + broker + " failed: " + wrongTls, true, true);
-}
-if (errorName == null) {
+        String wrongTls = Rejections.ofTls(status.getCause());
+        if (wrongLogin != null) {
+            return new Failure(SASL_FAILED, "Cannot sign in to " + broker + ". " + wrongLogin, true, false);
+        }
+        if (wrongTls != null) {
+            // An alert may also end a connection that has carried requests.
+            return new Failure(TLS_FAILED, "TLS with " + broker + " failed: " + wrongTls, true, true);
+        }
+        if (errorName == null) {
             boolean isFinal = code == Status.Code.UNIMPLEMENTED || code == Status.Code.RESOURCE_EXHAUSTED;
             return new Failure(
                     code == Status.Code.DEADLINE_EXCEEDED ? MillraceException.TIMED_OUT : MillraceException.NO_ANSWER,
@@ -90,11 +89,11 @@ if (errorName == null) {
     }
 
     /** Whether one end would not have the other, which only new settings can mend. */
-boolean isRejection() {
-    return errorName.equals(SASL_FAILED) || errorName.equals(TLS_FAILED);
-}
+    boolean isRejection() {
+        return errorName.equals(SASL_FAILED) || errorName.equals(TLS_FAILED);
+    }
 
-public MillraceException toException() {
+    public MillraceException toException() {
         return toException(mayHaveTakenEffect);
     }
 

@@ -2,7 +2,6 @@ package io.millrace.client.internal;
 
 import io.millrace.security.ClientSecurity;
 import io.millrace.security.SecurityProtocol;
-
 import java.util.List;
 
 /**
@@ -18,26 +17,30 @@ public record LinkSettings(
         int bootstrapTimeoutMs,
         int apiTimeoutMs,
         int requestTimeoutMs,
-        int retryBackoffMs, ClientSecurity security) {
+        int retryBackoffMs,
+        ClientSecurity security) {
 
     public static LinkSettings of(Settings settings, String defaultClientId) {
-        
+
         return new LinkSettings(
                 bootstrapOf(settings),
                 settings.text("client.id", defaultClientId),
                 settings.intFrom(1, "bootstrap.timeout.ms", Integer.MAX_VALUE),
                 settings.intFrom(1, "default.api.timeout.ms", 60_000),
                 settings.intFrom(1, "request.timeout.ms", 30_000),
-                settings.intFrom(0, "retry.backoff.ms", 100), securityOf(settings));
+                settings.intFrom(0, "retry.backoff.ms", 100),
+                securityOf(settings));
     }
 
     /** Without a protocol that uses them, the other properties stay unread, and so are warned of. */
-private static ClientSecurity securityOf(Settings settings) {
-    SecurityProtocol protocol = settings.choice("security.protocol", SecurityProtocol.PLAINTEXT);
-    return protocol == SecurityProtocol.PLAINTEXT ? ClientSecurity.NONE : ClientSecurity.of(protocol, settings.texts(ClientSecurity::isProperty));
-}
+    private static ClientSecurity securityOf(Settings settings) {
+        SecurityProtocol protocol = settings.choice("security.protocol", SecurityProtocol.PLAINTEXT);
+        return protocol == SecurityProtocol.PLAINTEXT
+                ? ClientSecurity.NONE
+                : ClientSecurity.of(protocol, settings.texts(ClientSecurity::isProperty));
+    }
 
-private static List<BrokerAddress> bootstrapOf(Settings settings) {
+    private static List<BrokerAddress> bootstrapOf(Settings settings) {
         try {
             return BrokerAddress.parseList(settings.text("bootstrap.servers", ""));
         } catch (IllegalArgumentException e) {

@@ -1,16 +1,15 @@
 package io.millrace.client.internal;
 
-import java.util.function.Predicate;
-import io.millrace.security.SecurityProperties;
-
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.security.SecurityProperties;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -40,10 +39,12 @@ public final class Settings {
     }
 
     public Map<String, String> texts(Predicate<String> isWanted) {
-    return values.keySet().stream().filter(isWanted).collect(Collectors.toMap(name -> name, name -> text(name, "")));
-}
+        return values.keySet().stream()
+                .filter(isWanted)
+                .collect(Collectors.toMap(name -> name, name -> text(name, "")));
+    }
 
-/** Returns one of the choices, which are in lower case. */
+    /** Returns one of the choices, which are in lower case. */
     public String choice(String name, String fallback, String... choices) {
         String value = text(name, fallback).toLowerCase(Locale.ROOT);
         require(
@@ -108,7 +109,12 @@ public final class Settings {
     /** Names the properties that nothing has asked for, so that a misspelt one is noticed. */
     public void warnOfUnread() {
         if (!unread.isEmpty()) {
-            Log.warn("These properties have no effect: " + unread.stream().map(name -> SecurityProperties.mayBeSecret(name) ? "(a line that may be part of a key)" : name).distinct().collect(Collectors.joining(", ")));
+            Log.warn("These properties have no effect: "
+                    + unread.stream()
+                            .map(name ->
+                                    SecurityProperties.mayBeSecret(name) ? "(a line that may be part of a key)" : name)
+                            .distinct()
+                            .collect(Collectors.joining(", ")));
         }
     }
 

@@ -1,7 +1,6 @@
 package io.millrace.client.producer;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.grpc.CallOptions;
@@ -55,8 +54,8 @@ final class BrokerStream extends ClientCall.Listener<ProduceBatchesResponse> {
     private List<Cargo> loaded = new ArrayList<>();
     private int loadedBytes;
     private boolean hasTimedOut;
-/** The broker reads nothing until then, so a request's time counts from there. */
-private long throttledUntilNs = System.nanoTime();
+    /** The broker reads nothing until then, so a request's time counts from there. */
+    private long throttledUntilNs = System.nanoTime();
 
     BrokerStream(ClusterLink link, BrokerAddress broker, ProducerSettings settings, Listener listener) {
         this.broker = broker;
@@ -109,7 +108,8 @@ private long throttledUntilNs = System.nanoTime();
     void cancelIfOverdue(long nowNs) {
         Request oldest = unanswered.peek();
         if (oldest != null
-                && NANOSECONDS.toMillis(Math.min(nowNs - oldest.sentNs(), nowNs - throttledUntilNs)) > (long) request.getTimeoutMs() + GRACE_MS) {
+                && NANOSECONDS.toMillis(Math.min(nowNs - oldest.sentNs(), nowNs - throttledUntilNs))
+                        > (long) request.getTimeoutMs() + GRACE_MS) {
             hasTimedOut = true;
             call.cancel("timed out", null);
         }
@@ -124,9 +124,9 @@ private long throttledUntilNs = System.nanoTime();
     @Override
     public void onMessage(ProduceBatchesResponse response) {
         if (response.getThrottleTimeMs() > 0) {
-    throttledUntilNs = System.nanoTime() + MILLISECONDS.toNanos(response.getThrottleTimeMs());
-}
-List<Cargo> answered = unanswered.remove().cargo();
+            throttledUntilNs = System.nanoTime() + MILLISECONDS.toNanos(response.getThrottleTimeMs());
+        }
+        List<Cargo> answered = unanswered.remove().cargo();
         for (int i = 0; i < answered.size(); i++) {
             Cargo cargo = answered.get(i);
             BatchResult result = response.getResults(i);

@@ -186,7 +186,8 @@ final class Sender implements BrokerStream.Listener {
 
     private boolean isMissing(TopicPartition partition) {
         return link.view().topics().containsKey(partition.topic())
-                && !link.view().has(partition) && !link.view().isDenied(partition.topic());
+                && !link.view().has(partition)
+                && !link.view().isDenied(partition.topic());
     }
 
     private Failure timeOut(Lane lane) {
