@@ -35,7 +35,9 @@ final class SampleData implements AutoCloseable {
             "transaction.state.log.num.partitions", "1",
             "group.initial.rebalance.delay.ms", "0",
             "log.cleaner.backoff.ms", "10",
-            "metadata.log.max.entries.between.snapshots", "8");
+            "metadata.log.max.entries.between.snapshots", "8",
+            "authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+            "super.users", "User:ANONYMOUS");
 
     private static final Duration PATIENCE = Duration.ofSeconds(60);
     private static final long START_MS = 1_700_000_000_000L;
@@ -47,7 +49,7 @@ final class SampleData implements AutoCloseable {
     private static final ConfigResource CLUSTER = new ConfigResource(ConfigResource.Type.BROKER, "");
 
     private final String servers;
-    private final Admin admin;
+    final Admin admin;
 
     SampleData(String servers) {
         this.servers = servers;
@@ -75,6 +77,7 @@ final class SampleData implements AutoCloseable {
         admin.deleteTopics(List.of("deleted")).all().get();
         var setting = new AlterConfigOp(new ConfigEntry("message.max.bytes", "2000000"), AlterConfigOp.OpType.SET);
         admin.incrementalAlterConfigs(Map.of(CLUSTER, List.of(setting))).all().get();
+        SampleAccess.write(admin);
         writeEvents();
         writeTable();
         writeLedger();

@@ -27,8 +27,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Each archive is a node's whole data directory, as the build that introduced a format left it. Archives are never
- * changed; {@code -DkeepFormat=2} adds one.
+ * Each archive is a node's whole data directory, as the build that introduced a format or a kind of record left it.
+ * Archives are never changed; {@code -DkeepFormat=3} adds one.
  */
 class StoredDataTest {
     private static final Path ARCHIVES = Path.of("src/test/resources/stored");
@@ -51,6 +51,9 @@ class StoredDataTest {
                 var data = new SampleData(node.bootstrapServers())) {
             assertThat(node.broker(1).storage().store().cleanStopEpoch()).isPositive();
             data.check();
+            if (!archive.endsWith("format-1.zip")) {
+                checkAccess(node, data);
+            }
             data.carryOn();
         }
 
@@ -72,6 +75,7 @@ class StoredDataTest {
         try (LocalCluster node = start();
                 var data = new SampleData(node.bootstrapServers())) {
             data.check();
+            checkAccess(node, data);
         }
     }
 
@@ -98,6 +102,10 @@ class StoredDataTest {
                 .hasStackTraceContaining(file + " has format")
                 .hasStackTraceContaining("99");
         assertThat(file).hasBinaryContent(newer);
+    }
+
+    private static void checkAccess(LocalCluster node, SampleData data) throws Exception {
+        SampleAccess.check(data.admin, node.broker(1).image().access().credentials());
     }
 
     private static byte[] inVersion99(byte[] sideFile) {
