@@ -11,6 +11,7 @@ import io.millrace.kafka.apis.SignIn;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.wire.ProtocolException;
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.system.kafka.KafkaSamples;
 import io.millrace.system.simulation.SimSandbox;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -19,17 +20,11 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.TreeMap;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.ResponseHeaderData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ByteBufferAccessor;
-import org.apache.kafka.common.protocol.types.BoundField;
-import org.apache.kafka.common.protocol.types.Schema;
-import org.apache.kafka.common.protocol.types.Struct;
-import org.apache.kafka.common.protocol.types.TaggedFields;
-import org.apache.kafka.common.protocol.types.Type;
-import org.apache.kafka.common.record.internal.MemoryRecords;
 
 /**
  * A Kafka frame, through the codec and its handler into a simulated cluster. It is refused as malformed, or its reply
@@ -84,42 +79,11 @@ public final class RequestTarget {
                 ByteBuffer out = ByteBuffer.allocate(4096);
                 out.putShort(api.id).putShort(version).putInt(1).putShort((short) 0);
                 out.put(new byte[served.isFlexible(version) ? 1 : 0]);
-                Schema schema = api.messageType.requestSchemas()[version];
-                schema.write(out, sample(schema));
+                out.put(new KafkaSamples("t", new UUID(0, 0)).body(api, version));
                 seeds.add(Arrays.copyOf(out.array(), out.position()));
             }
         }
         return seeds;
-    }
-
-    private static Object sample(Type type) {
-        if (type instanceof Schema schema) {
-            var struct = new Struct(schema);
-            for (BoundField field : schema.fields()) {
-                struct.set(field, sample(field.def.type));
-            }
-            return struct;
-        }
-        if (type instanceof TaggedFields) {
-            return new TreeMap<Integer, Object>();
-        }
-        if (type.isArray()) {
-            return new Object[] {sample(type.arrayElementType().orElseThrow())};
-        }
-        return switch (type.toString().replaceAll("COMPACT_|NULLABLE_", "")) {
-            case "BOOLEAN" -> false;
-            case "INT8" -> Byte.valueOf((byte) 0);
-            case "INT16" -> Short.valueOf((short) 1);
-            case "INT32", "UINT16" -> Integer.valueOf(0);
-            case "INT64", "UINT32" -> Long.valueOf(0);
-            case "FLOAT64" -> Double.valueOf(0);
-            case "UUID" -> org.apache.kafka.common.Uuid.ZERO_UUID;
-            case "STRING" -> "t";
-            case "BYTES" -> ByteBuffer.allocate(2);
-            default ->
-                MemoryRecords.readableRecords(
-                        ByteBuffer.wrap(BatchTarget.seeds().get(0)));
-        };
     }
 
     /** Requests may well delete the topic, or add thousands of partitions. */

@@ -17,6 +17,7 @@ import io.millrace.client.producer.ProducerRecord;
 import io.millrace.client.serialization.Serde;
 import io.millrace.metadata.Uuids;
 import io.millrace.node.DispatchTables;
+import io.millrace.system.kafka.KafkaSamples;
 import io.millrace.system.kafka.Wire;
 import io.millrace.v1.DescribeLogDirsRequest;
 import io.millrace.v1.FetchRequest;

@@ -9,6 +9,7 @@ import io.grpc.MethodDescriptor;
 import io.millrace.client.OffsetAndMetadata;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.node.DispatchTables;
+import io.millrace.system.kafka.KafkaSamples;
 import io.millrace.system.kafka.Wire;
 import io.millrace.v1.AclEntry;
 import io.millrace.v1.AclOperation;

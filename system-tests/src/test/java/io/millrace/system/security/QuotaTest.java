@@ -10,6 +10,7 @@ import io.millrace.client.producer.Producer;
 import io.millrace.client.producer.ProducerRecord;
 import io.millrace.client.serialization.Serde;
 import io.millrace.metadata.Uuids;
+import io.millrace.system.kafka.KafkaSamples;
 import io.millrace.system.kafka.Wire;
 import io.millrace.v1.FetchRequest;
 import io.millrace.v1.NewRecord;

@@ -1,4 +1,4 @@
-package io.millrace.system.security;
+package io.millrace.system.kafka;
 
 import java.nio.ByteBuffer;
 import java.util.Set;
@@ -21,20 +21,24 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 
 /** Requests of any API, made from its schema: one element in every list, and one name for all that they name. */
-record KafkaSamples(String name, UUID topicId) {
+public record KafkaSamples(String name, UUID topicId) {
     private static final byte TOPIC_RESOURCE = 2;
 
-    ApiMessage request(ApiKeys api, int version) {
+    public ByteBuffer body(ApiKeys api, int version) {
         Schema schema = api.messageType.requestSchemas()[version];
         ByteBuffer bytes = ByteBuffer.allocate(4096);
         schema.write(bytes, sample(schema));
+        return bytes.flip();
+    }
+
+    public ApiMessage request(ApiKeys api, int version) {
         ApiMessage request = api.messageType.newRequest();
-        request.read(new ByteBufferAccessor(bytes.flip()), (short) version);
+        request.read(new ByteBufferAccessor(body(api, version)), (short) version);
         return request;
     }
 
     /** Those in any of its fields, however deep. */
-    static Set<Errors> errorsIn(ApiMessage response, int version) {
+    public static Set<Errors> errorsIn(ApiMessage response, int version) {
         Schema schema = ApiKeys.forId(response.apiKey()).messageType.responseSchemas()[version];
         return errorsIn(schema.read(MessageUtil.toByteBufferAccessor(response, (short) version)
                         .buffer()))
