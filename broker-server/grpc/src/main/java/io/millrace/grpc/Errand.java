@@ -1,7 +1,5 @@
 package io.millrace.grpc;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
@@ -27,9 +25,8 @@ record Errand<Q extends Message, R extends Message>(
     @SuppressWarnings("unchecked") // A message's parser makes messages of its own type.
     CompletableFuture<Outcome<ByteString>> serve(ByteString bytes) {
         Outcome<Message> parsed = BoundedRequests.parse(bytes, request);
-        return parsed.isOk()
-                ? work.apply((Q) parsed.value()).thenApply(outcome -> outcome.map(Message::toByteString))
-                : completedFuture(parsed.refusal());
+        return parsed.then(
+                () -> work.apply((Q) parsed.value()).thenApply(outcome -> outcome.map(Message::toByteString)));
     }
 
     Outcome<R> read(PeerErrandResult result) {

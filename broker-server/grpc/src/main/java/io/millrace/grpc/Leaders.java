@@ -135,7 +135,7 @@ final class Leaders {
             Function<Leader, CompletableFuture<Outcome<T>>> attempt) {
         return call.retry(deadline, mayPass, () -> {
             Outcome<Leader> leader = leaderOf(partition).flatMap(this::reach);
-            return leader.isOk() ? attempt.apply(leader.value()) : completedFuture(leader.refusal());
+            return leader.then(() -> attempt.apply(leader.value()));
         });
     }
 }

@@ -1,9 +1,9 @@
 package io.millrace.node;
 
 import com.sun.management.UnixOperatingSystemMXBean;
+import io.millrace.security.Complaints;
 import io.netty.channel.Channel;
 import java.lang.management.ManagementFactory;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
 import org.slf4j.Logger;
@@ -14,13 +14,12 @@ final class Headcount {
     private static final Logger LOG = LoggerFactory.getLogger(Headcount.class);
     private static final int HEAP_BYTES_PER_CONNECTION = 32 << 10;
     private static final int MAX_SEATS_FOR_BROKERS = 1024;
-    private static final long WARNING_INTERVAL_NS = TimeUnit.MINUTES.toNanos(1);
 
     private final IntSupplier configured;
     private final long seatsForBrokers;
     private final long affordable;
     private final AtomicInteger open = new AtomicInteger();
-    private volatile long nextWarningNs = System.nanoTime();
+    private final Complaints complaints = new Complaints(1);
 
     Headcount(IntSupplier configured) {
         this.configured = configured;
@@ -51,8 +50,7 @@ final class Headcount {
         if (open.get() <= limit() + (mayBeBroker ? seatsForBrokers : 0)) {
             return false;
         }
-        if (System.nanoTime() - nextWarningNs >= 0) {
-            nextWarningNs = System.nanoTime() + WARNING_INTERVAL_NS;
+        if (complaints.allowOne()) {
             LOG.warn(
                     "Closing new connections, such as the one from {}: {} are as many as {}",
                     connection.remoteAddress(),

@@ -47,12 +47,12 @@ final class ConsumerGroup implements Group {
 
     private boolean isUnsaved;
 
-    ConsumerGroup(String id, Journal journal, NodeConfig config) {
+    ConsumerGroup(String id, Journal journal, NodeConfig config, Authorizer authorizer) {
         this.id = id;
         this.journal = journal;
         this.config = config;
         this.targets =
-                new Targets(roster, config.get(GroupSettings.CONSUMER_ASSIGNORS).get(0), new Authorizer(config));
+                new Targets(roster, config.get(GroupSettings.CONSUMER_ASSIGNORS).get(0), authorizer);
         this.emptySinceMs = journal.timeMs();
     }
 

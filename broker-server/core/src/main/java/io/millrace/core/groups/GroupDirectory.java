@@ -5,6 +5,7 @@ import io.millrace.core.coordinator.Journal;
 import io.millrace.core.coordinator.Stored;
 import io.millrace.core.proto.StoredConsumer;
 import io.millrace.core.proto.StoredConsumerGroup;
+import io.millrace.core.security.Authorizer;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
@@ -21,11 +22,13 @@ final class GroupDirectory {
 
     private final Journal journal;
     private final NodeConfig config;
+    private final Authorizer authorizer;
     private final Map<String, Group> groups = new HashMap<>();
 
     GroupDirectory(Journal journal, NodeConfig config) {
         this.journal = journal;
         this.config = config;
+        this.authorizer = new Authorizer(config);
     }
 
     @Nullable
@@ -96,7 +99,7 @@ final class GroupDirectory {
         if (beat.epoch() != ConsumerHeartbeat.JOINING) {
             return Group.unknownMember();
         }
-        var consumers = new ConsumerGroup(id, journal, config);
+        var consumers = new ConsumerGroup(id, journal, config, authorizer);
         if (group instanceof ClassicGroup classic && !consumers.guests().adopt(classic.snapshot())) {
             return Outcome.refused(
                     ErrorCode.GROUP_ID_NOT_FOUND,
@@ -136,7 +139,7 @@ final class GroupDirectory {
         if (groups.get(id) instanceof ConsumerGroup group) {
             return group;
         }
-        var group = new ConsumerGroup(id, journal, config);
+        var group = new ConsumerGroup(id, journal, config, authorizer);
         groups.put(id, group);
         return group;
     }

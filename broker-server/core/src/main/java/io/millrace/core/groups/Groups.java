@@ -180,7 +180,7 @@ public final class Groups {
             return completedFuture(Outcome.refused(
                     ErrorCode.INVALID_GROUP_ID, "A group's id has at most " + Short.MAX_VALUE + " bytes."));
         }
-        return precondition.isOk() ? coordinator.call(groupId, action) : completedFuture(precondition.refusal());
+        return precondition.then(() -> coordinator.call(groupId, action));
     }
 
     /** Old consumers that pick their own partitions commit to the group with the empty id, but nobody joins it. */

@@ -101,10 +101,8 @@ public final class Transactions {
     /** Only this broker's. */
     public CompletableFuture<Outcome<List<Transaction>>> list(TransactionFilter filter) {
         Outcome<Predicate<Transaction>> wanted = filter.compile(context.clock().millis());
-        return wanted.isOk()
-                ? coordinator.collect(
-                        state -> state.all().stream().filter(wanted.value()).toList())
-                : completedFuture(wanted.refusal());
+        return wanted.then(() -> coordinator.collect(
+                state -> state.all().stream().filter(wanted.value()).toList()));
     }
 
     /** Serves another broker's stream of calls. */

@@ -1,9 +1,6 @@
 package io.millrace.kafka.apis;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import io.millrace.core.BrokerCore;
-import io.millrace.core.coordinator.Done;
 import io.millrace.core.transactions.Producer;
 import io.millrace.core.transactions.Writer;
 import io.millrace.kafka.messages.AddOffsetsToTxnRequest;
@@ -25,9 +22,8 @@ final class AddOffsetsToTxnHandler implements Handler<AddOffsetsToTxnRequest> {
         return call.rights()
                 .toCommitInTransaction(request.transactionalId(), request.groupId())
                 .then(() -> core.groups().partitionOf(request.groupId()))
-                .thenCompose(partition -> partition.isOk()
-                        ? core.transactions().enlist(writer, Set.of(partition.value()))
-                        : completedFuture(partition.<Done>refusal()))
+                .thenCompose(partition ->
+                        partition.then(() -> core.transactions().enlist(writer, Set.of(partition.value()))))
                 .thenApply(outcome ->
                         Reply.of(new AddOffsetsToTxnResponse().errorCode(Errors.code(outcome.error(), call))));
     }

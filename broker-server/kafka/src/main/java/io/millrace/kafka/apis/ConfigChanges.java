@@ -42,11 +42,8 @@ final class ConfigChanges {
                                     ErrorCode.INVALID_REQUEST, "The request names this resource more than once.")
                             : rights.onConfigs(ALTER_CONFIGS, alteration.resource())
                                     .and(Outcome.ok(alteration)));
-            return wanted.isOk()
-                    ? core.configs()
-                            .alter(wanted.value(), Handler.DEFAULT_TIMEOUT_MS)
-                            .thenApply(done -> toResult.apply(item, done))
-                    : CompletableFuture.completedFuture(toResult.apply(item, wanted));
+            return wanted.then(() -> core.configs().alter(wanted.value(), Handler.DEFAULT_TIMEOUT_MS))
+                    .thenApply(done -> toResult.apply(item, done));
         });
     }
 }

@@ -35,10 +35,8 @@ final class DeleteRecordsHandler implements Handler<DeleteRecordsRequest> {
 
     private CompletableFuture<DeleteRecordsPartitionResult> answer(
             Outcome<Topic> topic, DeleteRecordsPartition wanted, int timeoutMs) {
-        CompletableFuture<Outcome<Long>> start = topic.isOk()
-                ? core.recordDeletions()
-                        .deleteBefore(topic.value(), wanted.partitionIndex(), wanted.offset(), timeoutMs)
-                : CompletableFuture.completedFuture(topic.refusal());
+        CompletableFuture<Outcome<Long>> start = topic.then(() -> core.recordDeletions()
+                .deleteBefore(topic.value(), wanted.partitionIndex(), wanted.offset(), timeoutMs));
         return start.thenApply(outcome -> new DeleteRecordsPartitionResult()
                 .partitionIndex(wanted.partitionIndex())
                 .errorCode(outcome.error().kafkaCode())
