@@ -11,5 +11,7 @@ const produce = promisify(stub.produce.bind(stub));
 const records = values.map((value) => ({ value: Buffer.from(value) }));
 const { positions } = await produce({ topic, records }).catch((error) => fail(error.message));
 
-positions.forEach(({ partition, offset }, i) => console.log(`${values[i]} -> ${topic}-${partition}@${offset}`));
+for (const [i, { partition, offset }] of positions.entries()) {
+  console.log(`${values[i]} -> ${topic}-${partition}@${offset}`);
+}
 stub.close();
