@@ -223,7 +223,7 @@
       </dependency>
       <dependency>
         <groupId>io.prometheus</groupId>
-        <artifactId>prometheus-metrics-core</artifactId>
+        <artifactId>prometheus-metrics-model</artifactId>
         <version>${prometheus.version}</version>
       </dependency>
       <dependency>
@@ -461,6 +461,27 @@
       <id>mounts</id>
       <properties>
         <test>*OnMounts</test>
+      </properties>
+    </profile>
+    <!-- Needs root or sudo, systemd-nspawn and kcat, on Debian. -->
+    <profile>
+      <id>systemd</id>
+      <properties>
+        <test>*OnSystemd</test>
+      </properties>
+    </profile>
+    <!-- Needs Debian's chromium and chromium-driver. -->
+    <profile>
+      <id>browser</id>
+      <properties>
+        <test>*InBrowser</test>
+      </properties>
+    </profile>
+    <!-- Needs promtool on the PATH. -->
+    <profile>
+      <id>promtool</id>
+      <properties>
+        <test>*WithPromtool</test>
       </properties>
     </profile>
   </profiles>

@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>millrace-http</artifactId>
-  <description>Health and metrics over HTTP.</description>
+  <description>Health, metrics and the console, over HTTP.</description>
 
   <dependencies>
     <dependency>
@@ -27,11 +27,47 @@
     </dependency>
     <dependency>
       <groupId>io.prometheus</groupId>
-      <artifactId>prometheus-metrics-core</artifactId>
+      <artifactId>prometheus-metrics-model</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
     </dependency>
     <dependency>
       <groupId>io.prometheus</groupId>
       <artifactId>prometheus-metrics-exposition-textformats</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- The console's one library. package.json names the same version, for its types. -->
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.webjars.npm</groupId>
+                  <artifactId>lit-html</artifactId>
+                  <version>3.3.1</version>
+                  <includes>**/3.3.1/lit-html.js,**/3.3.1/LICENSE</includes>
+                  <outputDirectory>${project.build.outputDirectory}/console/lit</outputDirectory>
+                  <fileMappers>
+                    <org.codehaus.plexus.components.io.filemappers.FlattenFileMapper/>
+                  </fileMappers>
+                </artifactItem>
+              </artifactItems>
+              <overWriteReleases>true</overWriteReleases>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

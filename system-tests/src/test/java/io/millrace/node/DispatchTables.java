@@ -5,6 +5,7 @@ import io.grpc.MethodDescriptor;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.netty.NettyServerBuilder;
 import io.millrace.core.BrokerCore;
+import io.millrace.core.survey.Survey;
 import io.millrace.http.HttpDoor;
 import io.millrace.security.ClientSecurity;
 import java.util.List;
@@ -28,7 +29,7 @@ public final class DispatchTables {
         }
     }
 
-    public static Set<String> httpPaths() {
-        return new HttpDoor(() -> true, null).paths();
+    public static Set<String> httpPaths(BrokerCore core) {
+        return HttpDoor.ofBroker(core, new Survey(core, null)).paths();
     }
 }

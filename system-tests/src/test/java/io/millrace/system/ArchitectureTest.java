@@ -46,7 +46,7 @@ class ArchitectureTest {
                 Map.entry("client", "security v1 records"),
                 Map.entry("kafka", "security records storage metadata replication core"),
                 Map.entry("grpc", "security records storage metadata replication core v1"),
-                Map.entry("http", "security metadata core"),
+                Map.entry("http", "security storage metadata core"),
                 Map.entry("node", "security storage metadata replication core kafka grpc http"),
                 Map.entry("testkit", "metadata core node"),
                 Map.entry("embedded", "metadata core node testkit"),

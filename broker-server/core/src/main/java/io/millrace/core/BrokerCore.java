@@ -36,6 +36,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +50,7 @@ public final class BrokerCore {
     private final NodeConfig config;
     private final String clusterId;
     private final Environment environment;
-    private final BrokerStats stats = new BrokerStats();
+    private final BrokerStats stats;
     private final ClientMemory clientMemory;
     private final TopicConfigs topicConfigs;
     private final Logs logs;
@@ -78,6 +79,7 @@ public final class BrokerCore {
         this.config = config;
         this.clusterId = clusterId;
         this.environment = environment;
+        this.stats = new BrokerStats(config.nodeId());
         this.clientMemory = ClientMemory.of(config);
         this.topicConfigs = new TopicConfigs(config);
         this.logs = new Logs(config, environment);
@@ -271,7 +273,12 @@ public final class BrokerCore {
     }
 
     public CompletableFuture<Vitals> vitals() {
-        return CompletableFuture.supplyAsync(() -> Vitals.measure(config(), storage), environment.io());
+        return CompletableFuture.supplyAsync(() -> Vitals.measure(config(), storage::spaceOf), environment.io());
+    }
+
+    /** For work that blocks or takes long. Its user bounds what it queues. */
+    public Executor ioPool() {
+        return environment.io();
     }
 
     public Groups groups() {
@@ -316,6 +323,9 @@ public final class BrokerCore {
             }
             groups.onImage(newImage, change);
             transactions.onImage(newImage, change);
+            if (change != null) {
+                stats.turnover().onChange(image, change);
+            }
             image = newImage;
             imageWatchers.forEach(Runnable::run);
             if (first) {

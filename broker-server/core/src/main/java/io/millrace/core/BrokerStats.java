@@ -9,7 +9,20 @@ public final class BrokerStats {
     private final LongAdder bytesOut = new LongAdder();
     private final LongAdder refusedWrites = new LongAdder();
 
-    BrokerStats() {}
+    private final RequestStats requests = new RequestStats();
+    private final Turnover turnover;
+
+    BrokerStats(int nodeId) {
+        turnover = new Turnover(nodeId);
+    }
+
+    public RequestStats requests() {
+        return requests;
+    }
+
+    public Turnover turnover() {
+        return turnover;
+    }
 
     /** Records of acknowledged writes. */
     public long recordsIn() {

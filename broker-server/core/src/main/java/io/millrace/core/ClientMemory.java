@@ -33,7 +33,7 @@ public final class ClientMemory {
     }
 
     /** The JVM allows as much outside the heap, where requests lie, as inside. */
-    static ClientMemory of(NodeConfig config) {
+    public static ClientMemory of(NodeConfig config) {
         long maxBytes = Runtime.getRuntime().maxMemory() / 2;
         long configured = config.get(BrokerSettings.QUEUED_MAX_REQUEST_BYTES);
         return new ClientMemory(configured > 0 ? configured : maxBytes / 2, maxBytes);

@@ -23,6 +23,9 @@ public final class Offsets {
 
     private static final EpochEnd UNKNOWN_EPOCH = new EpochEnd(-1, -1);
 
+    /** A leader's log, as clients can read it. */
+    public record Extent(long start, long end, long sizeBytes) {}
+
     private final Replicas replicas;
 
     Offsets(Replicas replicas) {
@@ -41,6 +44,24 @@ public final class Offsets {
                 case BY_TIME -> search(shard, name, leader, log.searchTime(query.timestamp(), end), answer);
             }
         });
+    }
+
+    public CompletableFuture<Outcome<Extent>> extent(Topic topic, int partition) {
+        return LeaderQuestion.put(replicas, topic, partition, -1, (shard, name, leader, answer) -> {
+            PartitionLog log = leader.log();
+            answer.accept(Outcome.ok(new Extent(log.startOffset(), log.highWatermark(), log.sizeInBytes())));
+        });
+    }
+
+    /** The record that a reader at this offset would be given next, or {@link #NOT_FOUND}. */
+    public CompletableFuture<Outcome<TimedOffset>> nextRecord(Topic topic, int partition, long offset) {
+        return LeaderQuestion.put(
+                replicas,
+                topic,
+                partition,
+                -1,
+                (shard, name, leader, answer) ->
+                        search(shard, name, leader, leader.log().searchNext(offset), answer));
     }
 
     /** The last epoch at or below the given one, and where it ends. Both are -1 for an epoch that has not begun. */

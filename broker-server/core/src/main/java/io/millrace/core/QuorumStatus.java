@@ -24,7 +24,12 @@ public record QuorumStatus(
             @Nullable Address address,
             @Nullable UUID directoryId) {}
 
-    static QuorumStatus of(QuorumReport report) {
+    /** How many committed entries the member has yet to confirm. */
+    public long lagOf(Member member) {
+        return Math.max(0, highWatermark - Math.max(0, member.endOffset()));
+    }
+
+    public static QuorumStatus of(QuorumReport report) {
         return new QuorumStatus(
                 report.getLeaderId(),
                 report.getLeaderEpoch(),

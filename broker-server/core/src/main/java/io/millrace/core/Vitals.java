@@ -9,10 +9,11 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the machine under a broker has left.
+ * What the machine under a node has left.
  *
  * @param disks the file system of each log directory, and of a voter's metadata
  * @param maxDiskPercent how full the balancer may make them
@@ -25,11 +26,13 @@ public record Vitals(
     public record OpenFiles(long count, long limit) {}
 
     /** May block. */
-    static Vitals measure(NodeConfig config, Storage storage) {
+    public static Vitals measure(NodeConfig config, Function<Path, Outcome<DiskSpace>> spaceOf) {
         var disks = new LinkedHashMap<Path, Outcome<DiskSpace>>();
-        config.logDirs().forEach(directory -> disks.put(directory, storage.spaceOf(directory)));
+        if (config.isBroker()) {
+            config.logDirs().forEach(directory -> disks.put(directory, spaceOf.apply(directory)));
+        }
         if (config.isController()) {
-            disks.computeIfAbsent(config.metadataLogDir(), storage::spaceOf);
+            disks.computeIfAbsent(config.metadataLogDir(), spaceOf);
         }
         return new Vitals(disks, BalancerSettings.of(config).maxDiskPercent(), countOpenFiles());
     }

@@ -16,6 +16,7 @@ import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
+import io.millrace.metadata.runtime.Loop;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -97,6 +98,21 @@ final class Errands {
                             .toList())
                     .thenApply(Errands::allOrRefusal);
         });
+    }
+
+    /** One attempt at another broker, which no client's call is behind. */
+    <Q extends Message, R extends Message> CompletableFuture<Outcome<R>> send(
+            Errand<Q, R> errand, Q request, int brokerId, Loop loop, int timeoutMs) {
+        Broker broker = core.image().broker(brokerId);
+        if (broker == null || !broker.isActive()) {
+            return completedFuture(Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "Broker " + brokerId + " is down"));
+        }
+        return new ForwardedCall<>(brokerId, channels.to(broker), PeerServiceGrpc.getRunErrandMethod(), timeoutMs)
+                .send(
+                        envelope(errand, request).build(),
+                        loop,
+                        () -> core.image().isActive(brokerId))
+                .thenApply(result -> result.flatMap(errand::read));
     }
 
     /** Runs an errand here, and never forwards it. */

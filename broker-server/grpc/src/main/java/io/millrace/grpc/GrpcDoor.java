@@ -7,6 +7,8 @@ import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.security.Session;
 import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.survey.Survey;
+import io.millrace.metadata.runtime.NettyLoop;
 import io.millrace.security.ClientSecurity;
 import io.netty.channel.EventLoopGroup;
 import java.net.SocketAddress;
@@ -33,6 +35,7 @@ public final class GrpcDoor implements AutoCloseable {
     private final PartitionErrands partitions;
     private final GroupService groups;
     private final TransactionService transactions;
+    private final Survey survey;
     private final CallBudget budget = new CallBudget();
     private final Set<WatchStream> watches = ConcurrentHashMap.newKeySet();
 
@@ -48,6 +51,7 @@ public final class GrpcDoor implements AutoCloseable {
         this.partitions = new PartitionErrands(core, errands, topics, leaders);
         this.groups = new GroupService(core, calls, new GroupErrands(core, errands), leaders);
         this.transactions = new TransactionService(core, calls, errands, partitions);
+        this.survey = new SurveyCourier(core, errands, new NettyLoop(shards.next(), onFatal)).survey();
         core.watchImage(() -> watches.forEach(WatchStream::wake));
     }
 
@@ -64,23 +68,30 @@ public final class GrpcDoor implements AutoCloseable {
     public List<ServerServiceDefinition> clientServices(String listenerName) {
         var gate = new ReadinessGate(core);
         var throttle = new Throttle(calls);
-
+        var stopwatch = new Stopwatch(core.stats().requests());
         return bounded(
-                ServerInterceptors.intercept(new RecordService(core, calls, topics, leaders), throttle, budget, gate),
                 ServerInterceptors.intercept(
-                        new AdminService(core, calls, topics, partitions, listenerName), budget, gate),
+                        new RecordService(core, calls, topics, leaders), throttle, budget, gate, stopwatch),
+                ServerInterceptors.intercept(
+                        new AdminService(core, calls, topics, partitions, listenerName), budget, gate, stopwatch),
                 ServerInterceptors.intercept(
                         new OperationsService(core, calls, new HealthSurvey(core, channels, listenerName)),
                         budget,
-                        gate),
-                ServerInterceptors.intercept(new ReplicaService(core, calls), budget, gate),
-                ServerInterceptors.intercept(new SecurityService(core.security(), calls), budget, gate),
-                ServerInterceptors.intercept(groups, throttle, budget, gate),
-                ServerInterceptors.intercept(transactions, budget, gate),
-                ServerInterceptors.intercept(new MetadataService(core, calls, watches, listenerName), gate),
+                        gate,
+                        stopwatch),
+                ServerInterceptors.intercept(new ReplicaService(core, calls), budget, gate, stopwatch),
+                ServerInterceptors.intercept(new SecurityService(core.security(), calls), budget, gate, stopwatch),
+                ServerInterceptors.intercept(groups, throttle, budget, gate, stopwatch),
+                ServerInterceptors.intercept(transactions, budget, gate, stopwatch),
+                ServerInterceptors.intercept(new MetadataService(core, calls, watches, listenerName), gate, stopwatch),
                 new HealthService(core, calls).bindService(),
                 ProtoReflectionServiceV1.newInstance().bindService(),
                 olderReflection());
+    }
+
+    /** It reaches other brokers through this door. */
+    public Survey survey() {
+        return survey;
     }
 
     /** What the inter-broker listener serves besides. */

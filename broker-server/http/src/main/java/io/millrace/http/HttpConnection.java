@@ -6,6 +6,7 @@ import static io.netty.handler.codec.http.HttpResponseStatus.REQUEST_URI_TOO_LON
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.millrace.core.ClientMemory;
 import io.millrace.core.security.Session;
 import io.millrace.core.settings.SecuritySettings;
 import io.netty.channel.ChannelHandlerContext;
@@ -13,9 +14,9 @@ import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.QueryStringDecoder;
 import io.netty.handler.codec.http.TooLongHttpHeaderException;
 import io.netty.handler.codec.http.TooLongHttpLineException;
 import io.netty.handler.timeout.IdleStateEvent;
@@ -37,7 +38,10 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
     private final Session session;
     private final Deque<Supplier<CompletableFuture<FullHttpResponse>>> unanswered = new ArrayDeque<>();
 
-    HttpConnection(Routes routes, Session session) {
+    private final ClientMemory.Account unsent;
+
+    HttpConnection(Routes routes, Session session, ClientMemory.Account unsent) {
+        this.unsent = unsent;
         this.session = session;
         this.routes = routes;
     }
@@ -48,13 +52,16 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
             context.close();
             return;
         }
-        HttpMethod method = request.method();
-        String uri = request.uri();
+
         Throwable fault = request.decoderResult().cause();
         String authorization = request.headers().get(HttpHeaderNames.AUTHORIZATION);
-        unanswered.add(() -> fault == null
-                ? routes.answer(method, uri, () -> session.identify(authorization, context.executor()))
-                : completedFuture(malformed(fault)));
+        var kept = new Request(
+                request.method(),
+                new QueryStringDecoder(request.uri()),
+                request.headers().getAll(HttpHeaderNames.HOST),
+                session.gate().protection().name(),
+                () -> session.identify(authorization, context.executor()));
+        unanswered.add(() -> fault == null ? routes.answer(kept) : completedFuture(malformed(fault)));
         if (unanswered.size() == 1) {
             answerNext(context);
         }
@@ -65,6 +72,12 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
         if (event instanceof IdleStateEvent) {
             context.close();
         }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        unsent.close();
+        context.fireChannelInactive();
     }
 
     @Override
@@ -90,7 +103,9 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
     }
 
     private void send(ChannelHandlerContext context, FullHttpResponse reply) {
+        unsent.hold(reply.content().readableBytes());
         context.writeAndFlush(reply).addListener(sent -> {
+            unsent.hold(0);
             unanswered.removeFirst();
             if (!sent.isSuccess()) {
                 context.close();

@@ -1,7 +1,13 @@
 package io.millrace.http;
 
 import io.millrace.core.BrokerCore;
+import io.millrace.core.ClientMemory;
 import io.millrace.core.security.Session;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.survey.Survey;
+import io.millrace.http.console.Console;
+import io.millrace.http.metrics.Metrics;
+import io.millrace.http.metrics.NodeProbes;
 import io.netty.channel.ChannelPipeline;
 import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpObjectAggregator;
@@ -9,8 +15,6 @@ import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.HttpServerKeepAliveHandler;
 import io.netty.handler.timeout.IdleStateHandler;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
-import org.jspecify.annotations.Nullable;
 
 /** Serves HTTP on connections that the node hands over. It needs no closing. */
 public final class HttpDoor {
@@ -23,9 +27,23 @@ public final class HttpDoor {
 
     private final Routes routes;
 
-    /** @param core null on a node that is only a controller */
-    public HttpDoor(BooleanSupplier isReady, @Nullable BrokerCore core) {
-        this.routes = new Routes(isReady, core);
+    private final ClientMemory memory;
+
+    private HttpDoor(Routes routes, ClientMemory memory) {
+        this.routes = routes;
+        this.memory = memory;
+    }
+
+    public static HttpDoor ofBroker(BrokerCore core, Survey survey) {
+        NodeProbes node = NodeProbes.of(core);
+        var routes = new Routes(core.config(), node.isReady(), Metrics.ofBroker(node, core, survey));
+        routes.addConsole(new Console(core, survey, node.quorum()));
+        return new HttpDoor(routes, core.clientMemory());
+    }
+
+    /** For a node that is only a controller, which has no console. */
+    public static HttpDoor ofController(NodeConfig config, NodeProbes node) {
+        return new HttpDoor(new Routes(config, node.isReady(), Metrics.ofController(node)), ClientMemory.of(config));
     }
 
     /** Every path that is served. */
@@ -42,6 +60,7 @@ public final class HttpDoor {
                 new HttpServerCodec(limits),
                 new HttpServerKeepAliveHandler(),
                 new HttpObjectAggregator(MAX_BODY_BYTES, true),
-                new HttpConnection(routes, session));
+                new HttpConnection(
+                        routes, session, memory.open(pipeline.channel().eventLoop(), reason -> pipeline.close())));
     }
 }

@@ -214,6 +214,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     private void finish(Exchange exchange) {
         exchange.frame().release();
+        exchange.call().onFinished();
         holdBack(exchange.call());
         try {
             deliver(exchange.reply().join(), exchange.call());

@@ -86,6 +86,10 @@ final class BrokerRole {
             endpoints.put(
                     listener.name(), new Address(advertised.host(), advertised.port() == 0 ? port : advertised.port()));
         }
+        Listener http = config.httpListener();
+        if (http != null) {
+            resources.add(new HttpPort(http, core.security().gateFor(protections.of(http.name())), doors.http()));
+        }
     }
 
     CompletableFuture<Void> start(Set<UUID> directoryIds) {

@@ -2,6 +2,7 @@ package io.millrace.node;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.AccessMode;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Set;
@@ -26,6 +27,8 @@ final class DirectoryLock implements AutoCloseable {
             throw inUse(path);
         }
         try {
+            // The lock file may be left from a time when the directory could be written.
+            directory.getFileSystem().provider().checkAccess(directory, AccessMode.WRITE);
             var channel =
                     FileChannel.open(directory.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
             if (channel.tryLock() == null) {

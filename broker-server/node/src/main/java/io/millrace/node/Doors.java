@@ -31,15 +31,15 @@ final class Doors implements AutoCloseable {
         this.headcount = new Headcount(() -> core.config().get(BrokerSettings.MAX_CONNECTIONS));
         this.kafka = new KafkaDoor(core, onFatal);
         this.grpc = new GrpcDoor(core, shards, betweenBrokers, onFatal);
-        this.http = new HttpDoor(core::isReady, core);
+        this.http = HttpDoor.ofBroker(core, grpc.survey());
     }
 
     void attachKafka(ChannelPipeline pipeline, Session session) {
         kafka.attach(pipeline, session);
     }
 
-    void attachHttp(ChannelPipeline pipeline, Session session) {
-        http.attach(pipeline, session);
+    HttpDoor http() {
+        return http;
     }
 
     void addGrpcServices(

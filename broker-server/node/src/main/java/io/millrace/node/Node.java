@@ -1,6 +1,7 @@
 package io.millrace.node;
 
 import io.millrace.core.BrokerCore;
+import io.millrace.core.settings.Listener;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.Address;
 import io.millrace.metadata.link.KnownVoters;
@@ -112,6 +113,10 @@ public final class Node implements AutoCloseable {
             broker = new BrokerRole(config, protections, storage, controllers, linkThread, resources, failure);
             broker.start(storage.logDirectoryIds()).thenAccept(ready::complete);
         } else if (voter != null) {
+            Listener http = config.httpListener();
+            if (http != null) {
+                ControllerPages.serve(http, config, protections.of(http.name()), voter.quorum(), resources);
+            }
             awaitLeader(voter, new NettyLoop(linkThread.next(), failure::complete));
         }
         protections.watch(broker == null ? () -> config : broker.core()::config);

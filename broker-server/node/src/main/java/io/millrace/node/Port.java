@@ -6,7 +6,6 @@ import io.grpc.Server;
 import io.grpc.netty.NettyServerBuilder;
 import io.millrace.core.coordinator.Done;
 import io.millrace.core.security.Gate;
-import io.millrace.core.security.ListenerTls;
 import io.millrace.core.security.ServerHandshake;
 import io.millrace.core.security.Session;
 import io.millrace.core.settings.BrokerSettings;
@@ -24,12 +23,10 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
-import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -63,14 +60,8 @@ final class Port implements AutoCloseable {
         this.doors = doors;
         this.config = config;
         this.connections = new DefaultChannelGroup(shards.next(), true);
-        Endpoint bind = listener.bind();
-        var address = bind.host().isEmpty()
-                ? new InetSocketAddress(bind.port())
-                : new InetSocketAddress(bind.host(), bind.port());
-        if (address.isUnresolved()) {
-            throw new StartupException("listeners names the host " + bind.host() + ", which is unknown here");
-        }
-        var builder = NettyServerBuilder.forAddress(address, InsecureServerCredentials.create())
+
+        var builder = NettyServerBuilder.forAddress(addressOf(listener), InsecureServerCredentials.create())
                 .bossEventLoopGroup(shards)
                 .workerEventLoopGroup(shards)
                 .channelFactory(this::newServerChannel)
@@ -90,10 +81,19 @@ final class Port implements AutoCloseable {
             port.server.start();
             return port;
         } catch (IOException e) {
-            throw new StartupException(
-                    "Cannot listen on " + Voters.address(listener.bind()) + ", which listeners names",
-                    Objects.requireNonNullElse(e.getCause(), e));
+            throw StartupException.ofPort(listener, e);
         }
+    }
+
+    static InetSocketAddress addressOf(Listener listener) {
+        Endpoint bind = listener.bind();
+        var address = bind.host().isEmpty()
+                ? new InetSocketAddress(bind.port())
+                : new InetSocketAddress(bind.host(), bind.port());
+        if (address.isUnresolved()) {
+            throw new StartupException("listeners names the host " + bind.host() + ", which is unknown here");
+        }
+        return address;
     }
 
     /** As ACLs name it. */
@@ -141,7 +141,7 @@ final class Port implements AutoCloseable {
                 .pipeline()
                 .addLast(new Sniffer(
                         (protocol, done) -> route(acceptor, connection, session, protocol, done), patienceMs));
-        protect(connection, session);
+        Vestibule.protect(connection, session);
         shards.register(connection).addListener(registered -> {
             if (connections.size() >= gate.protection().maxConnections()) {
                 gate.complain(session.host(), "the listener has as many connections as its max.connections allows");
@@ -152,20 +152,6 @@ final class Port implements AutoCloseable {
         });
     }
 
-    private void protect(Channel connection, Session session) {
-        ListenerTls keys = gate.protection().tls();
-        SslHandler tls = keys == null ? null : keys.server().context().newHandler(connection.alloc());
-        if (tls == null) {
-            session.onConnected(null);
-        } else {
-            tls.setHandshakeTimeoutMillis(0); // The vestibule has one deadline for TLS and SASL together.
-            connection.pipeline().addFirst(tls);
-        }
-        if (!gate.protection().isAbsent()) {
-            connection.pipeline().addLast(new Vestibule(session, tls));
-        }
-    }
-
     private void route(
             ChannelHandlerContext acceptor, Channel connection, Session session, Protocol protocol, Runnable done) {
         boolean isGrpc = protocol == Protocol.GRPC || protocol == Protocol.SASL;
@@ -174,7 +160,7 @@ final class Port implements AutoCloseable {
         }
         switch (protocol) {
             case KAFKA -> doors.attachKafka(connection.pipeline(), session);
-            case HTTP -> doors.attachHttp(connection.pipeline(), session);
+            case HTTP -> doors.http().attach(connection.pipeline(), session);
             case GRPC, SASL -> {
                 if (protocol == Protocol.SASL) {
                     if (!gate.knowsItsUsers()) {

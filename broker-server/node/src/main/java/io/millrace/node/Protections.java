@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.millrace.core.security.Protection;
-import io.millrace.core.settings.Listener;
 import io.millrace.core.settings.NodeConfig;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.util.HashMap;
@@ -27,8 +26,7 @@ final class Protections implements AutoCloseable {
     /** Throws {@link InvalidSettingException}. */
     Protections(NodeConfig config) {
         this.config = config;
-        Stream.concat(config.brokerListeners().stream().map(Listener::name), Stream.of(config.controllerListenerName()))
-                .forEach(name -> byListener.put(name, new Protection(config, name)));
+        config.protocols().keySet().forEach(name -> byListener.put(name, new Protection(config, name)));
     }
 
     Protection of(String listenerName) {

@@ -3,6 +3,7 @@ package io.millrace.node;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.millrace.core.security.ListenerTls;
 import io.millrace.core.security.Protection;
 import io.millrace.core.security.Session;
 import io.millrace.core.settings.SecuritySettings;
@@ -25,7 +26,23 @@ final class Vestibule extends ChannelInboundHandlerAdapter {
     private int bytesLeft;
     private boolean isTurnedAway;
 
-    Vestibule(Session session, @Nullable SslHandler tls) {
+    /** Puts what the listener asks for around the handlers that a new connection has so far. */
+    static void protect(Channel connection, Session session) {
+        Protection protection = session.gate().protection();
+        ListenerTls keys = protection.tls();
+        SslHandler tls = keys == null ? null : keys.server().context().newHandler(connection.alloc());
+        if (tls == null) {
+            session.onConnected(null);
+        } else {
+            tls.setHandshakeTimeoutMillis(0); // The vestibule has one deadline for TLS and SASL together.
+            connection.pipeline().addFirst(tls);
+        }
+        if (!protection.isAbsent()) {
+            connection.pipeline().addLast(new Vestibule(session, tls));
+        }
+    }
+
+    private Vestibule(Session session, @Nullable SslHandler tls) {
         this.session = session;
         this.tls = tls;
         protection = session.gate().protection();

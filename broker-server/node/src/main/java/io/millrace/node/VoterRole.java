@@ -116,6 +116,10 @@ final class VoterRole {
         }
     }
 
+    RatisQuorum quorum() {
+        return quorum;
+    }
+
     boolean hasLeader() {
         return quorum.hasLeader();
     }

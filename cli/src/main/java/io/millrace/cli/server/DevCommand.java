@@ -82,6 +82,7 @@ public final class DevCommand implements Runnable {
                   %3$s console-consumer --bootstrap-server localhost:%4$s --topic greetings --from-beginning
                   grpcurl -plaintext -d '{"topic":"greetings"}' localhost:%4$s millrace.v1.RecordService/Fetch
                   curl localhost:%4$s/metrics
+                The console is at http://localhost:%4$s/
                 """.formatted(
                         layout.bootstrapServers(),
                         layout.folder(),

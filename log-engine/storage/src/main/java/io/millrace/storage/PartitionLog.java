@@ -222,7 +222,12 @@ public final class PartitionLog {
     }
 
     public TimeSearch searchTime(long timestamp, long limitOffset) {
-        return new TimeSearch(segments, timestamp, startOffset(), limitOffset);
+        return new TimeSearch(segments, timestamp, startOffset(), limitOffset, true);
+    }
+
+    /** Finds the next record with a timestamp that a reader at this offset would be given. */
+    public TimeSearch searchNext(long offset) {
+        return new TimeSearch(segments, 0, Math.max(offset, startOffset()), highWatermark(), false);
     }
 
     /** Whether a rolled segment awaits its flush. */

@@ -19,9 +19,11 @@ public final class TimeSearch {
     private final long timestamp;
     private final long startOffset;
     private final long limitOffset;
+    private final boolean findsMarkers;
     private final List<Part> parts;
 
-    TimeSearch(Segments segments, long timestamp, long startOffset, long limitOffset) {
+    TimeSearch(Segments segments, long timestamp, long startOffset, long limitOffset, boolean findsMarkers) {
+        this.findsMarkers = findsMarkers;
         this.timestamp = timestamp;
         this.startOffset = startOffset;
         this.limitOffset = limitOffset;
@@ -142,7 +144,7 @@ public final class TimeSearch {
     }
 
     private boolean hasLiveRecords(RecordBatch header) {
-        return header.recordCount() > 0 && header.nextOffset() > startOffset;
+        return header.recordCount() > 0 && header.nextOffset() > startOffset && (findsMarkers || !header.isControl());
     }
 
     private @Nullable TimedOffset firstMatchIn(RecordBatch batch, long time) {

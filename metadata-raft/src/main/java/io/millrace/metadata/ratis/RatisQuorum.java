@@ -139,9 +139,13 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         return controller.image();
     }
 
+    public boolean isLeader() {
+        return group.leadingTerm() >= 0;
+    }
+
     /** Whether the quorum has a leader that this node knows of. */
     public boolean hasLeader() {
-        return group.leadingTerm() >= 0 || leaderAddress() != null;
+        return isLeader() || leaderAddress() != null;
     }
 
     @Override

@@ -26,6 +26,7 @@ public final class Benchmark implements Callable<Integer> {
             new TlsThroughput(),
             new Neighbours(),
             new FrozenLeader(),
+            new Monitoring(),
             new ControllerScale());
 
     @Spec
@@ -56,9 +57,11 @@ public final class Benchmark implements Callable<Integer> {
                 || options.groups < 1
                 || options.megabytes < 1
                 || options.topics < 1
+                || options.partitions < 1
                 || options.clients.stream().anyMatch(count -> count < 1)) {
             throw new ParameterException(
-                    command.commandLine(), "Nodes, clients, rounds, groups, megabytes and topics must be at least 1");
+                    command.commandLine(),
+                    "Nodes, clients, rounds, groups, megabytes, topics and partitions must be at least 1");
         }
         var table = new Table(products);
         int exitCode = 0;

@@ -19,6 +19,7 @@ class BenchmarkTest {
         options.groups = 2;
         options.megabytes = 1;
         options.topics = 10;
+        options.partitions = 100;
         options.connections = 10;
         options.nodes = 1;
 

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.metadata.Address;
 import io.millrace.system.security.Authority;
 import io.millrace.testkit.ClusterLayout;
 import java.io.IOException;
@@ -116,6 +117,10 @@ final class Cluster implements AutoCloseable {
 
     String bootstrapServers() {
         return layout.bootstrapServers();
+    }
+
+    List<Address> addresses() {
+        return layout.nodeIds().stream().map(layout::address).toList();
     }
 
     Admin admin() {

@@ -30,6 +30,9 @@ final class Options {
     @Option(names = "--topics", description = "Topics in controller-scale, each with 100 partitions.")
     int topics = 2000;
 
+    @Option(names = "--partitions", description = "Partitions in monitoring, in topics of 100.")
+    int partitions = 5000;
+
     @Option(names = "--connections", description = "Idle connections in neighbours.")
     int connections = 5000;
 

@@ -23,13 +23,13 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
 /** Kafka's own clients, aimed at one cluster. */
-final class Clients implements AutoCloseable {
-    static final Duration PATIENCE = Duration.ofSeconds(90);
+public final class Clients implements AutoCloseable {
+    public static final Duration PATIENCE = Duration.ofSeconds(90);
 
-    final Admin admin;
+    public final Admin admin;
     private final Map<String, Object> settings;
 
-    Clients(String bootstrapServers) {
+    public Clients(String bootstrapServers) {
         this(bootstrapServers, Map.of());
     }
 
@@ -39,19 +39,19 @@ final class Clients implements AutoCloseable {
         admin = Admin.create(settings);
     }
 
-    KafkaProducer<String, String> producer() {
+    public KafkaProducer<String, String> producer() {
         return new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
     }
 
     /** The settings that reach the cluster, and these. */
-    Map<String, Object> with(Map<String, ?> more) {
+    public Map<String, Object> with(Map<String, ?> more) {
         var all = new HashMap<>(settings);
         all.putAll(more);
         return all;
     }
 
     /** One partition for each list of replicas. */
-    void createTopic(String topic, Map<String, String> configs, List<List<Integer>> layout) throws Exception {
+    public void createTopic(String topic, Map<String, String> configs, List<List<Integer>> layout) throws Exception {
         var assignments = new HashMap<Integer, List<Integer>>();
         layout.forEach(replicas -> assignments.put(assignments.size(), replicas));
         admin.createTopics(List.of(new NewTopic(topic, assignments).configs(configs)))
@@ -59,13 +59,13 @@ final class Clients implements AutoCloseable {
                 .get();
     }
 
-    Future<Void> setConfig(ConfigResource.Type type, String owner, String name, String value) {
+    public Future<Void> setConfig(ConfigResource.Type type, String owner, String name, String value) {
         var edit = new AlterConfigOp(new ConfigEntry(name, value), AlterConfigOp.OpType.SET);
         return admin.incrementalAlterConfigs(Map.of(new ConfigResource(type, owner), List.of(edit)))
                 .all();
     }
 
-    void awaitBrokers(int count) {
+    public void awaitBrokers(int count) {
         await().atMost(PATIENCE)
                 .ignoreExceptions()
                 .until(() -> admin.describeCluster().nodes().get().size() == count);
@@ -90,7 +90,7 @@ final class Clients implements AutoCloseable {
         return admin.describeMetadataQuorum().quorumInfo().get().leaderId();
     }
 
-    void write(String topic, int partition, List<String> values) throws Exception {
+    public void write(String topic, int partition, List<String> values) throws Exception {
         try (var producer = producer()) {
             for (var sent : values.stream()
                     .map(value -> producer.send(new ProducerRecord<>(topic, partition, null, value)))

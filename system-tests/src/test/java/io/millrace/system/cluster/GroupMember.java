@@ -14,15 +14,15 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 
 /** A stock consumer on a thread of its own, which commits whatever it has polled. */
-final class GroupMember implements AutoCloseable, ConsumerRebalanceListener {
+public final class GroupMember implements AutoCloseable, ConsumerRebalanceListener {
     final Set<Integer> owned = ConcurrentHashMap.newKeySet();
     final List<Integer> revoked = new CopyOnWriteArrayList<>();
-    final List<String> values = new CopyOnWriteArrayList<>();
+    public final List<String> values = new CopyOnWriteArrayList<>();
 
     private final CompletableFuture<Void> running;
     private volatile boolean stopping;
 
-    GroupMember(Map<String, Object> settings, String topic) {
+    public GroupMember(Map<String, Object> settings, String topic) {
         running = CompletableFuture.runAsync(() -> consume(settings, topic), task -> new Thread(task).start());
     }
 

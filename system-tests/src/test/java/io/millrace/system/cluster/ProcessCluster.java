@@ -24,11 +24,11 @@ public final class ProcessCluster implements AutoCloseable {
     private IntFunction<Path> givenConfigs;
     private String heap = "-Xms32m -Xmx1g";
 
-    ProcessCluster(Path folder) {
+    public ProcessCluster(Path folder) {
         this(folder, Map.of());
     }
 
-    ProcessCluster(Path folder, Map<String, String> settings) {
+    public ProcessCluster(Path folder, Map<String, String> settings) {
         this(folder, 3, settings);
     }
 
@@ -74,7 +74,7 @@ public final class ProcessCluster implements AutoCloseable {
     }
 
     /** Starts every node that is down. */
-    void start() throws IOException {
+    public void start() throws IOException {
         for (int id : layout.nodeIds()) {
             if (!processes.containsKey(id)) {
                 start(id);
@@ -90,7 +90,7 @@ public final class ProcessCluster implements AutoCloseable {
         return id;
     }
 
-    void kill(int id) {
+    public void kill(int id) {
         processes.get(id).destroyForcibly().onExit().join();
         forget(id);
     }

@@ -21,7 +21,7 @@ import java.util.Map;
 public final class Scripts implements AutoCloseable {
     public static final Path BIN =
             Path.of("../deploy/target/millrace/bin").toAbsolutePath().normalize();
-    static final Duration PATIENCE = Duration.ofSeconds(90);
+    public static final Duration PATIENCE = Duration.ofSeconds(90);
 
     /** A script that has been started. */
     public record Run(Process process, Path outFile, Path errFile) {
@@ -69,7 +69,7 @@ public final class Scripts implements AutoCloseable {
             return this;
         }
 
-        Run awaitOutput(String text) {
+        public Run awaitOutput(String text) {
             await().atMost(PATIENCE).until(() -> (out() + err()).contains(text) || !process.isAlive());
             assertThat(out() + err()).contains(text);
             return this;

@@ -85,13 +85,20 @@ class EveryDoorTest {
     @TestFactory
     Stream<DynamicTest> everyHttpRoute() {
         String alice = SecuredCluster.basic("alice", SecuredCluster.password("alice"));
-        return DispatchTables.httpPaths().stream()
+        return DispatchTables.httpPaths(CLUSTER.nodes.broker(1)).stream()
                 .map(path -> DynamicTest.dynamicTest(path, () -> {
                     assertThat(CLUSTER.get(path, null).statusCode())
                             .isEqualTo(BEFORE_SIGNING_IN.contains(path) ? 200 : 401);
-                    expectNeeds(
-                            path, OTHER_COLUMN, name -> CLUSTER.get(path, alice).statusCode() != 200);
+                    expectNeeds(path, OTHER_COLUMN, name -> isRefused(path, name, alice));
                 }));
+    }
+
+    private static boolean isRefused(String route, String name, String authorization) throws Exception {
+        String path = route.equals("/console/files/") ? route + "main.js" : route;
+        int status = CLUSTER.get(path + "?topic=" + name + "&group=" + name, authorization)
+                .statusCode();
+        assertThat(status).isIn(200, 403);
+        return status == 403;
     }
 
     private static void walk(ApiKeys api) throws Exception {

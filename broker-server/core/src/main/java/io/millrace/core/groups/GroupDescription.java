@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 public sealed interface GroupDescription {
     GroupSummary summary();
 
+    List<?> members();
+
     /** The protocol, and the members' metadata and assignments, are empty unless the group is stable. */
     record Classic(GroupSummary summary, String protocol, List<ClassicEntry> members) implements GroupDescription {}
 

@@ -87,6 +87,16 @@ final class GroupPartition implements CoordinatedState {
                 .toList();
     }
 
+    List<GroupProgress> progress() {
+        return list().stream()
+                .map(summary -> {
+                    Group group = directory.get(summary.id());
+                    int members = group == null ? 0 : group.describe().members().size();
+                    return new GroupProgress(summary, members, List.copyOf(store.of(summary.id())));
+                })
+                .toList();
+    }
+
     Outcome<GroupDescription> describe(String id) {
         Group group = directory.get(id);
         if (group != null) {

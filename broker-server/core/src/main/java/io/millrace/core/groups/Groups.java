@@ -152,6 +152,11 @@ public final class Groups {
         return coordinator.collect(GroupPartition::list);
     }
 
+    /** Only this broker's. */
+    public CompletableFuture<Outcome<List<GroupProgress>>> progress() {
+        return coordinator.collect(GroupPartition::progress);
+    }
+
     public CompletableFuture<Outcome<GroupDescription>> describe(String groupId) {
         return ask(groupId, Done.OK, state -> state.describe(groupId));
     }

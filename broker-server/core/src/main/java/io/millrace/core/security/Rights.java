@@ -100,6 +100,14 @@ public final class Rights {
         };
     }
 
+    public boolean maySeeConfigsOf(ConfigResource resource) {
+        return switch (resource.type()) {
+            case TOPIC -> may(DESCRIBE_CONFIGS, ResourceType.TOPIC, resource.name());
+            case GROUP -> may(DESCRIBE_CONFIGS, ResourceType.GROUP, resource.name());
+            case BROKER -> mayOnCluster(DESCRIBE_CONFIGS);
+        };
+    }
+
     public Outcome<Done> onTopic(Operation operation, String name) {
         return check(operation, ResourceType.TOPIC, name, ErrorCode.TOPIC_AUTHORIZATION_FAILED);
     }

@@ -62,6 +62,22 @@ public final class BrokerSettings {
             NetworkTypes.NAMES,
             "",
             "The listeners that belong to the metadata quorum; only the first is opened. Required.");
+    public static final Setting<Optional<String>> HTTP_LISTENER_NAME = DECLARED.add(
+            "http.listener.name",
+            NetworkTypes.NAME.optional(),
+            "",
+            "One of `listeners` that serves HTTP alone, as a node that is only a controller needs for its health and"
+                    + " metrics. Not a Kafka setting.");
+
+    public static final Setting<List<String>> HTTP_ALLOWED_HOSTS = DECLARED.add(
+            "http.allowed.hosts",
+            ValueType.TEXT
+                    .where("a name", name -> name.matches("\\*|[\\w.-]+"))
+                    .list("a list of host names without ports, or *"),
+            "",
+            "Names that HTTP clients may use for this node, besides IP addresses, `localhost`, the machine's name and"
+                    + " those in its listeners. Not a Kafka setting.");
+
     public static final Setting<Map<Integer, Endpoint>> CONTROLLER_QUORUM_VOTERS = DECLARED.add(
             "controller.quorum.voters",
             NetworkTypes.VOTERS,

@@ -3,6 +3,7 @@ package io.millrace.core.settings;
 import static io.millrace.core.settings.BrokerSettings.ADVERTISED_LISTENERS;
 import static io.millrace.core.settings.BrokerSettings.CONTROLLER_LISTENER_NAMES;
 import static io.millrace.core.settings.BrokerSettings.CONTROLLER_QUORUM_VOTERS;
+import static io.millrace.core.settings.BrokerSettings.HTTP_LISTENER_NAME;
 import static io.millrace.core.settings.BrokerSettings.INTER_BROKER_LISTENER_NAME;
 import static io.millrace.core.settings.BrokerSettings.LISTENERS;
 import static io.millrace.core.settings.BrokerSettings.LISTENER_SECURITY_PROTOCOL_MAP;
@@ -16,6 +17,7 @@ import java.net.UnknownHostException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -30,6 +32,7 @@ final class Listeners {
     private final Map<String, Endpoint> bound;
     private final List<String> controllerNames;
     private final List<String> brokerNames;
+    private final Optional<String> httpName;
 
     Listeners(Values values, Identity identity, Consumer<String> warnings) {
         this.values = values;
@@ -37,8 +40,9 @@ final class Listeners {
         this.warnings = warnings;
         bound = values.get(LISTENERS);
         controllerNames = values.get(CONTROLLER_LISTENER_NAMES);
+        httpName = values.get(HTTP_LISTENER_NAME);
         brokerNames = bound.keySet().stream()
-                .filter(name -> !controllerNames.contains(name))
+                .filter(name -> !controllerNames.contains(name) && !isHttp(name))
                 .toList();
     }
 
@@ -46,7 +50,11 @@ final class Listeners {
         if (controllerNames.isEmpty()) {
             throw InvalidSettingException.of(CONTROLLER_LISTENER_NAMES, "is required; CONTROLLER is the usual name");
         }
-        Stream.concat(brokerNames.stream(), controllerNames.stream()).forEach(this::protocolOf);
+        if (httpName.isPresent() && (!bound.containsKey(httpName.get()) || controllerNames.contains(httpName.get()))) {
+            throw InvalidSettingException.of(
+                    HTTP_LISTENER_NAME, "must be in " + LISTENERS + ", and not in " + CONTROLLER_LISTENER_NAMES);
+        }
+        Stream.concat(bound.keySet().stream(), controllerNames.stream()).forEach(this::protocolOf);
         values.texts().keySet().forEach(this::checkListenerKey);
         checkRoles();
         checkPorts();
@@ -61,6 +69,11 @@ final class Listeners {
     Listener forController() {
         Endpoint asVoter = values.get(CONTROLLER_QUORUM_VOTERS).get(identity.nodeId());
         return identity.isController() ? listener(controllerNames.get(0), asVoter) : null;
+    }
+
+    @Nullable
+    Listener forHttp() {
+        return httpName.map(name -> listener(name, null)).orElse(null);
     }
 
     String interBrokerName() {
@@ -81,9 +94,10 @@ final class Listeners {
         return name;
     }
 
-    /** The broker's listeners, and the first of the controllers', which a node calls even if it does not open it. */
+    /** Includes the first of the controllers' listeners, which a node calls even if it does not open it. */
     Map<String, SecurityProtocol> protocols() {
-        return Stream.concat(brokerNames.stream(), Stream.of(controllerNames.get(0)))
+        return Stream.of(brokerNames.stream(), httpName.stream(), Stream.of(controllerNames.get(0)))
+                .flatMap(names -> names)
                 .collect(Collectors.toUnmodifiableMap(name -> name, this::protocolOf));
     }
 
@@ -94,13 +108,17 @@ final class Listeners {
             return SecurityProtocol.valueOf(protocol);
         }
         if (values.isGiven(LISTENER_SECURITY_PROTOCOL_MAP)
-                || !controllerNames.contains(name)
+                || !(controllerNames.contains(name) || isHttp(name))
                 || brokerNames.stream().anyMatch(each -> protocolOf(each) != SecurityProtocol.PLAINTEXT)) {
             throw InvalidSettingException.of(
                     LISTENER_SECURITY_PROTOCOL_MAP,
                     "has no protocol for " + name + "; add " + name + ":PLAINTEXT, or the one that protects it");
         }
         return SecurityProtocol.PLAINTEXT;
+    }
+
+    private boolean isHttp(String name) {
+        return httpName.filter(name::equals).isPresent();
     }
 
     /** With its name misspelt, a listener would go without the protection that was meant for it. */
@@ -119,12 +137,13 @@ final class Listeners {
             throw listenersMust("have one for clients, since " + PROCESS_ROLES + " has broker");
         }
         if (!identity.isBroker() && !brokerNames.isEmpty()) {
-            throw listenersMust("not have " + brokerNames.get(0) + ", since " + PROCESS_ROLES + " lacks broker");
+            throw listenersMust("not have " + brokerNames.get(0) + ", since " + PROCESS_ROLES
+                    + " lacks broker; for health and metrics, name it in " + HTTP_LISTENER_NAME);
         }
         if (identity.isController() && !bound.containsKey(controllerNames.get(0))) {
             throw listenersMust("have " + controllerNames.get(0) + ", the first of " + CONTROLLER_LISTENER_NAMES);
         }
-        if (!identity.isController() && brokerNames.size() < bound.size()) {
+        if (!identity.isController() && controllerNames.stream().anyMatch(bound::containsKey)) {
             throw listenersMust(
                     "have none of " + CONTROLLER_LISTENER_NAMES + ", since " + PROCESS_ROLES + " lacks controller");
         }

@@ -29,6 +29,7 @@ public final class NodeConfig {
     private final Identity identity;
     private final List<Listener> brokerListeners;
     private final @Nullable Listener controllerListener;
+    private final @Nullable Listener httpListener;
     private final String interBrokerListenerName;
     private final Map<String, SecurityProtocol> protocols;
     private final List<Path> logDirs;
@@ -54,6 +55,7 @@ public final class NodeConfig {
         protocols = listeners.protocols();
         brokerListeners = listeners.forBroker();
         controllerListener = listeners.forController();
+        httpListener = listeners.forHttp();
 
         logDirs = logDirsOf(values);
         metadataLogDir = values.get(METADATA_LOG_DIR)
@@ -71,6 +73,7 @@ public final class NodeConfig {
         protocols = base.protocols;
         brokerListeners = base.brokerListeners;
         controllerListener = base.controllerListener;
+        httpListener = base.httpListener;
         logDirs = base.logDirs;
         metadataLogDir = base.metadataLogDir;
     }
@@ -138,6 +141,11 @@ public final class NodeConfig {
 
     public @Nullable Listener controllerListener() {
         return controllerListener;
+    }
+
+    /** The one that serves HTTP alone. */
+    public @Nullable Listener httpListener() {
+        return httpListener;
     }
 
     public String interBrokerListenerName() {

@@ -88,6 +88,14 @@ class NodeConfigTest {
     }
 
     @Test
+    void aListenerForHttpIsNoBrokersListener() {
+        NodeConfig config = configWith(
+                "process.roles=controller", "listeners=CONTROLLER://a:9093,WEB://a:80", "http.listener.name=web");
+        assertThat(config.brokerListeners()).isEmpty();
+        assertThat(config.httpListener().bind()).isEqualTo(new Endpoint("a", 80));
+    }
+
+    @Test
     void rolesCanBeSeparate() {
         assertThat(configWith("process.roles=controller", "listeners=CONTROLLER://a:9093")
                         .brokerListeners())
@@ -138,6 +146,9 @@ class NodeConfigTest {
             listeners                    | listeners=PLAINTEXT://a:1
             listeners                    | listeners=CONTROLLER://a:1
             listeners                    | process.roles=controller
+            http.listener.name           | http.listener.name=ABSENT
+            http.listener.name           | http.listener.name=CONTROLLER
+            http.allowed.hosts           | http.allowed.hosts=a.example:9092
             listeners                    | process.roles=broker;node.id=2
             advertised.listeners         | advertised.listeners=PLAINTEXT://0.0.0.0:9092
             advertised.listeners         | advertised.listeners=PLAINTEXT://[::]:9092

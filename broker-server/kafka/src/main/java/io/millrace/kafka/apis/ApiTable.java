@@ -1,6 +1,8 @@
 package io.millrace.kafka.apis;
 
+import com.google.common.base.CaseFormat;
 import io.millrace.core.BrokerCore;
+import io.millrace.core.RequestStats;
 import io.millrace.core.security.Security;
 import io.millrace.kafka.messages.AddOffsetsToTxnRequest;
 import io.millrace.kafka.messages.AddPartitionsToTxnRequest;
@@ -72,15 +74,19 @@ public final class ApiTable {
         Q read(WireReader in, int version);
     }
 
-    private record Api<Q>(ApiKey key, Decoder<Q> decoder, Handler<Q> handler) {
+    private record Api<Q>(ApiKey key, Decoder<Q> decoder, Handler<Q> handler, RequestStats.Api stats) {
         CompletableFuture<Reply> start(Call call) {
+            call.countIn(stats);
             return handler.handle(decoder.read(call.body(key), call.version()), call);
         }
     }
 
     private final Map<Short, Api<?>> apis = new TreeMap<>();
 
+    private final RequestStats stats;
+
     public ApiTable(BrokerCore core) {
+        stats = core.stats().requests();
         serve(ApiKey.PRODUCE, ProduceRequest::read, new ProduceHandler(core));
         serve(ApiKey.FETCH, FetchRequest::read, new FetchHandler(core));
         serve(ApiKey.LIST_OFFSETS, ListOffsetsRequest::read, new ListOffsetsHandler(core));
@@ -198,7 +204,8 @@ public final class ApiTable {
     }
 
     private <Q> void serve(ApiKey key, Decoder<Q> decoder, Handler<Q> handler) {
-        apis.put(key.id(), new Api<>(key, decoder, handler));
+        String name = CaseFormat.UPPER_UNDERSCORE.to(CaseFormat.UPPER_CAMEL, key.name());
+        apis.put(key.id(), new Api<>(key, decoder, handler, stats.of("kafka", name)));
     }
 
     private List<ApiKey> keys() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.BrokerCore;
+import io.millrace.core.RequestStats;
 import io.millrace.core.groups.Client;
 import io.millrace.core.security.Meter;
 import io.millrace.core.security.Rights;
@@ -31,6 +32,8 @@ public final class Call {
     private final short apiKey;
     private final int correlationId;
     private final int frameBytes;
+    private final long startNs = System.nanoTime();
+    private RequestStats.@Nullable Api stats;
     private short version;
     private int replyHeaderVersion;
     private int throttleMs;
@@ -78,11 +81,23 @@ public final class Call {
         return taken;
     }
 
+    /** Its turn to be answered has come. */
+    public void onFinished() {
+        if (stats != null) {
+            stats.onAnswer(System.nanoTime() - startNs);
+        }
+    }
+
     /** The client has gone. */
     public void abandon() {
         if (wait != null) {
             wait.cancel(false);
         }
+    }
+
+    void countIn(RequestStats.Api api) {
+        stats = api;
+        api.onRequest();
     }
 
     void cancelIfAbandoned(Future<?> longWait) {

@@ -1,0 +1,148 @@
+package io.millrace.core.survey;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.google.protobuf.ByteString;
+import io.millrace.core.BrokerCore;
+import io.millrace.core.FetchLimits;
+import io.millrace.core.FetchPosition;
+import io.millrace.core.Fetched;
+import io.millrace.core.OffsetQuery;
+import io.millrace.core.Offsets;
+import io.millrace.core.Refusals;
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.survey.proto.Browse;
+import io.millrace.core.survey.proto.Excerpt;
+import io.millrace.core.survey.proto.RecordPage;
+import io.millrace.core.survey.proto.ShownRecord;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Topic;
+import io.millrace.records.InvalidBatchException;
+import io.millrace.records.LogRecord;
+import io.millrace.records.RecordBatch;
+import io.millrace.records.RecordBatches;
+import io.millrace.records.RecordCursor;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a few records, cut to size, from a partition that this broker leads. Markers are left out. */
+final class RecordPages {
+    private static final int READ_BYTES = 1 << 20;
+    /** A read ends with its segment at the latest, so a page can take several. */
+    private static final int MAX_READS = 64;
+
+    private static final int MAX_HEADERS = 20;
+    private static final int MAX_HEADER_BYTES = 256;
+
+    private final BrokerCore core;
+    private final Executor worker;
+
+    RecordPages(BrokerCore core, Executor worker) {
+        this.core = core;
+        this.worker = worker;
+    }
+
+    CompletableFuture<Outcome<RecordPage>> read(Browse browse) {
+        Topic topic = core.image().topic(browse.getFrom().getTopic());
+        if (topic == null) {
+            return completedFuture(Refusals.unknownTopic(browse.getFrom().getTopic()));
+        }
+        return core.offsets()
+                .extent(topic, browse.getFrom().getPartition())
+                .thenCompose(extent -> extent.then(() -> firstOffset(topic, browse, extent.value())))
+                .thenCompose(first -> first.then(() -> fill(
+                        RecordPage.newBuilder().setFirst(first.value()).setNext(first.value()),
+                        topic,
+                        browse,
+                        MAX_READS)));
+    }
+
+    private CompletableFuture<Outcome<Long>> firstOffset(Topic topic, Browse browse, Offsets.Extent extent) {
+        if (browse.hasTimeMs()) {
+            return core.offsets()
+                    .lookup(topic, browse.getFrom().getPartition(), -1, OffsetQuery.atOrAfter(browse.getTimeMs()))
+                    .thenApply(outcome -> outcome.map(found -> found.offset() < 0 ? extent.end() : found.offset()));
+        }
+        long lowest = Math.max(extent.start(), browse.getTail() ? extent.end() - browse.getMaxRecords() : 0);
+        return completedFuture(Outcome.ok(
+                Math.min(extent.end(), Math.max(lowest, browse.getFrom().getOffset()))));
+    }
+
+    private CompletableFuture<Outcome<RecordPage>> fill(
+            RecordPage.Builder page, Topic topic, Browse browse, int readsLeft) {
+        var position = new FetchPosition(topic, browse.getFrom().getPartition(), -1, page.getNext(), -1, READ_BYTES);
+        return core.fetches()
+                .fetch(position, new FetchLimits(0, 0, READ_BYTES))
+                .thenComposeAsync(
+                        results -> {
+                            Outcome<Done> read = results.get(0).flatMap(fetched -> decode(fetched, page, browse));
+                            if (!read.isOk() && page.getRecordsCount() == 0) {
+                                return completedFuture(read.refusal());
+                            }
+                            boolean hasRoom = page.getRecordsCount() < browse.getMaxRecords() && readsLeft > 1;
+                            return read.isOk() && hasRoom && page.getNext() < page.getEnd()
+                                    ? fill(page, topic, browse, readsLeft - 1)
+                                    : completedFuture(Outcome.ok(page.build()));
+                        },
+                        worker);
+    }
+
+    private static Outcome<Done> decode(Fetched fetched, RecordPage.Builder page, Browse browse) {
+        page.setStart(fetched.logStartOffset()).setEnd(fetched.highWatermark());
+        try (fetched) {
+            for (RecordBatch batch : RecordBatches.in(fetched.records())) {
+                if (!batch.isControl() && !addAll(batch, page, browse)) {
+                    break;
+                }
+                page.setNext(Math.max(page.getNext(), batch.nextOffset()));
+            }
+        } catch (InvalidBatchException damage) {
+            return Outcome.refused(
+                    ErrorCode.CORRUPT_MESSAGE, "Cannot read offset " + page.getNext() + ": " + damage.getMessage());
+        }
+        return Done.OK;
+    }
+
+    /** Returns false if the page filled up first. */
+    private static boolean addAll(RecordBatch batch, RecordPage.Builder page, Browse browse) {
+        try (RecordCursor records = batch.records()) {
+            while (page.getRecordsCount() < browse.getMaxRecords()) {
+                if (!records.next()) {
+                    return true;
+                }
+                if (records.offset() >= page.getNext()) {
+                    page.addRecords(shown(records.toRecord(), browse.getMaxBytes()))
+                            .setNext(records.offset() + 1);
+                }
+            }
+        }
+        return false;
+    }
+
+    private static ShownRecord shown(LogRecord record, int maxBytes) {
+        var shown = ShownRecord.newBuilder()
+                .setOffset(record.offset())
+                .setTimeMs(record.timestamp())
+                .setHeaderCount(record.headers().size());
+        excerpt(record.key(), maxBytes).ifPresent(shown::setKey);
+        excerpt(record.value(), maxBytes).ifPresent(shown::setValue);
+        record.headers().stream().limit(MAX_HEADERS).forEach(header -> {
+            ShownRecord.Header.Builder copy = shown.addHeadersBuilder();
+            excerpt(header.key().getBytes(UTF_8), MAX_HEADER_BYTES).ifPresent(copy::setKey);
+            excerpt(header.value(), MAX_HEADER_BYTES).ifPresent(copy::setValue);
+        });
+        return shown.build();
+    }
+
+    private static Optional<Excerpt> excerpt(byte @Nullable [] whole, int maxBytes) {
+        return Optional.ofNullable(whole)
+                .map(bytes -> Excerpt.newBuilder()
+                        .setBytes(ByteString.copyFrom(bytes, 0, Math.min(bytes.length, maxBytes)))
+                        .setSize(bytes.length)
+                        .build());
+    }
+}

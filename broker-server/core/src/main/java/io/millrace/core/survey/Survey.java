@@ -1,0 +1,203 @@
+package io.millrace.core.survey;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.stream.Collectors.toMap;
+
+import com.google.common.collect.Maps;
+import com.google.common.util.concurrent.MoreExecutors;
+import io.millrace.core.BrokerCore;
+import io.millrace.core.BrokerStats;
+import io.millrace.core.Vitals;
+import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.survey.proto.Answer;
+import io.millrace.core.survey.proto.Browse;
+import io.millrace.core.survey.proto.GroupDetail;
+import io.millrace.core.survey.proto.GroupLags;
+import io.millrace.core.survey.proto.Place;
+import io.millrace.core.survey.proto.Places;
+import io.millrace.core.survey.proto.Question;
+import io.millrace.core.survey.proto.RecordPage;
+import io.millrace.core.survey.proto.RecordTime;
+import io.millrace.core.survey.proto.Span;
+import io.millrace.core.survey.proto.Totals;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.Topic;
+import io.millrace.storage.TopicPartition;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * Asks leaders and coordinators, wherever they are, and answers other brokers' surveys. What a broker does not answer in
+ * time is left out. It checks no rights. Thread-safe.
+ */
+public final class Survey {
+    private static final Question.Nothing NOTHING = Question.Nothing.getDefaultInstance();
+
+    private final BrokerCore core;
+    private final Courier courier;
+    private final OwnLogs logs;
+    private final RecordPages pages;
+    private final Reading<GroupLags> ownGroups;
+    private final Reading<Vitals> vitals;
+
+    /** Takes one thread of the I/O pool at most, so that flushes never wait for a survey. */
+    private final Executor worker;
+
+    public Survey(BrokerCore core, Courier courier) {
+        this.core = core;
+        this.courier = courier;
+        worker = MoreExecutors.newSequentialExecutor(core.ioPool());
+        logs = new OwnLogs(core, worker);
+        pages = new RecordPages(core, worker);
+        var lags = new Lags(this, core.nodeId(), worker);
+        ownGroups = new Reading<>(() -> core.groups()
+                .progress()
+                .thenComposeAsync(groups -> groups.then(() -> lags.measure(groups.value())), worker));
+        vitals = new Reading<>(() -> core.vitals().thenApply(Outcome::ok));
+    }
+
+    /** The offsets of the places play no part. */
+    public CompletableFuture<Map<TopicPartition, Span>> spans(Collection<Place> partitions) {
+        return askLeaders(partitions, Question.Builder::setSpans)
+                .thenApplyAsync(
+                        answers -> answers.stream()
+                                .flatMap(answer -> answer.getSpansList().stream())
+                                .collect(toMap(
+                                        span -> new TopicPartition(span.getTopic(), span.getPartition()),
+                                        span -> span,
+                                        (first, repeated) -> first)),
+                        worker);
+    }
+
+    /** The timestamp of the next record at each place that has one. */
+    public CompletableFuture<Map<Place, Long>> times(Collection<Place> places) {
+        return askLeaders(places, Question.Builder::setTimes)
+                .thenApplyAsync(
+                        answers -> answers.stream()
+                                .flatMap(answer -> answer.getTimesList().stream())
+                                .collect(
+                                        toMap(RecordTime::getPlace, RecordTime::getTimeMs, (first, repeated) -> first)),
+                        worker);
+    }
+
+    public CompletableFuture<Outcome<RecordPage>> page(Browse browse) {
+        int leader = leaderOf(browse.getFrom(), core.image());
+        return leader == Partition.NO_LEADER
+                ? completedFuture(Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "The partition has no leader."))
+                : ask(leader, Question.newBuilder().setPage(browse)).thenApply(answer -> answer.map(Answer::getPage));
+    }
+
+    /** Of the groups that this broker coordinates. */
+    public CompletableFuture<Outcome<GroupLags>> ownGroups() {
+        return ownGroups.get();
+    }
+
+    /** By coordinator. */
+    public CompletableFuture<Map<Integer, Outcome<GroupLags>>> groups() {
+        Topic topic = core.image().topic(InternalTopic.GROUPS);
+        Stream<Integer> coordinators =
+                topic == null ? Stream.empty() : topic.partitions().stream().map(Partition::leader);
+        return askEach(coordinators, Question.newBuilder().setGroups(NOTHING), Answer::getGroups);
+    }
+
+    public CompletableFuture<Outcome<GroupDetail>> group(String id) {
+        Topic topic = core.image().topic(InternalTopic.GROUPS);
+        if (topic == null) {
+            return completedFuture(Outcome.refused(ErrorCode.GROUP_ID_NOT_FOUND, "There is no such group."));
+        }
+        int coordinator =
+                topic.partitions().get(InternalTopic.partitionFor(id, topic)).leader();
+        return ask(coordinator, Question.newBuilder().setGroup(id)).thenApply(answer -> answer.map(Answer::getGroup));
+    }
+
+    /** By active broker. */
+    public CompletableFuture<Map<Integer, Outcome<Totals>>> totals() {
+        return askEach(
+                core.image().brokers().stream().filter(Broker::isActive).map(Broker::id),
+                Question.newBuilder().setTotals(NOTHING),
+                Answer::getTotals);
+    }
+
+    /** From this broker's own partitions and groups. */
+    public CompletableFuture<Outcome<Answer>> answer(Question question) {
+        Answer.Builder answer = Answer.newBuilder();
+        CompletableFuture<Outcome<Answer.Builder>> filled = switch (question.getAboutCase()) {
+            case SPANS -> logs.spans(question.getSpans()).thenApply(spans -> Outcome.ok(answer.addAllSpans(spans)));
+            case TIMES -> logs.times(question.getTimes()).thenApply(times -> Outcome.ok(answer.addAllTimes(times)));
+            case PAGE -> pages.read(question.getPage()).thenApply(page -> page.map(answer::setPage));
+            case GROUPS -> ownGroups().thenApply(groups -> groups.map(answer::setGroups));
+            case GROUP ->
+                GroupDetails.of(question.getGroup(), core, worker).thenApply(group -> group.map(answer::setGroup));
+            case TOTALS -> vitals.get().thenApply(measured -> Outcome.ok(answer.setTotals(ownTotals(measured))));
+            case ABOUT_NOT_SET ->
+                completedFuture(Outcome.refused(
+                        ErrorCode.UNSUPPORTED_VERSION, "Broker " + core.nodeId() + " does not know this question."));
+        };
+        return filled.thenApply(outcome -> outcome.map(Answer.Builder::build));
+    }
+
+    private Totals ownTotals(Outcome<Vitals> measured) {
+        BrokerStats stats = core.stats();
+        var totals = Totals.newBuilder()
+                .setRecordsIn(stats.recordsIn())
+                .setBytesIn(stats.bytesIn())
+                .setBytesOut(stats.bytesOut())
+                .setClockMs(Math.floorMod(System.nanoTime() / 1_000_000, 1L << 48));
+        measured.map(Vitals::disks).orElse(Map.of()).values().stream()
+                .filter(Outcome::isOk)
+                .map(Outcome::value)
+                .max(Comparator.comparingDouble(
+                        disk -> disk.usedBytes() / (disk.usedBytes() + disk.usableBytes() + 1.0)))
+                .ifPresent(fullest ->
+                        totals.setDiskUsedBytes(fullest.usedBytes()).setDiskUsableBytes(fullest.usableBytes()));
+        return totals.build();
+    }
+
+    private CompletableFuture<List<Answer>> askLeaders(
+            Collection<Place> places, BiFunction<Question.Builder, Places, Question.Builder> about) {
+        ClusterImage image = core.image();
+        var byLeader = new HashMap<Integer, Places.Builder>();
+        places.forEach(place -> byLeader.computeIfAbsent(leaderOf(place, image), id -> Places.newBuilder())
+                .addPlaces(place));
+        return Waits.forValues(byLeader.entrySet().stream()
+                .map(own -> ask(
+                        own.getKey(),
+                        about.apply(Question.newBuilder(), own.getValue().build())))
+                .toList());
+    }
+
+    private <T> CompletableFuture<Map<Integer, Outcome<T>>> askEach(
+            Stream<Integer> brokerIds, Question.Builder question, Function<Answer, T> part) {
+        var answers = new TreeMap<Integer, CompletableFuture<Outcome<Answer>>>();
+        brokerIds.distinct().forEach(id -> answers.put(id, ask(id, question)));
+        return Waits.forAll(answers.values())
+                .thenApply(done -> new TreeMap<>(
+                        Maps.transformValues(answers, answer -> answer.join().map(part))));
+    }
+
+    private CompletableFuture<Outcome<Answer>> ask(int brokerId, Question.Builder question) {
+        if (brokerId == Partition.NO_LEADER) {
+            return completedFuture(Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "A partition has no leader."));
+        }
+        return brokerId == core.nodeId() ? answer(question.build()) : courier.ask(brokerId, question.build());
+    }
+
+    private static int leaderOf(Place place, ClusterImage image) {
+        Topic topic = image.topic(place.getTopic());
+        Partition partition = topic == null ? null : topic.partition(place.getPartition());
+        return partition == null ? Partition.NO_LEADER : partition.leader();
+    }
+}

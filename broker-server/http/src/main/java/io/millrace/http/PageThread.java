@@ -1,0 +1,62 @@
+package io.millrace.http;
+
+import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
+import static io.netty.handler.codec.http.HttpResponseStatus.INTERNAL_SERVER_ERROR;
+import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.millrace.http.console.Query;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Makes pages on a thread that exists only while they are asked for, so that no shard waits for one. */
+final class PageThread {
+    private static final int MAX_UNDER_WAY = 32;
+    private static final int IDLE_SECONDS = 5;
+    private static final int TIMEOUT_SECONDS = 30;
+    private static final Logger LOG = LoggerFactory.getLogger(PageThread.class);
+
+    /** It bounds the thread's queue too. */
+    private final Semaphore room = new Semaphore(MAX_UNDER_WAY);
+
+    private final ThreadPoolExecutor thread;
+
+    PageThread(String name) {
+        thread = new ThreadPoolExecutor(
+                1, 1, IDLE_SECONDS, SECONDS, new LinkedBlockingQueue<>(), new DefaultThreadFactory(name, true));
+        thread.allowCoreThreadTimeOut(true);
+    }
+
+    /** The maker starts on the thread, and is given it for its later steps. The result never fails. */
+    CompletableFuture<FullHttpResponse> make(Function<Executor, CompletableFuture<FullHttpResponse>> maker) {
+        if (!room.tryAcquire()) {
+            return completedFuture(Reply.text(SERVICE_UNAVAILABLE, "Too many requests at once"));
+        }
+        return CompletableFuture.supplyAsync(() -> maker.apply(thread), thread)
+                .thenCompose(page -> page)
+                .orTimeout(TIMEOUT_SECONDS, SECONDS)
+                .exceptionally(PageThread::excuse)
+                .whenComplete((page, never) -> room.release());
+    }
+
+    private static FullHttpResponse excuse(Throwable failure) {
+        if (failure.getCause() instanceof Query.Mistake mistake) {
+            return Reply.text(BAD_REQUEST, String.valueOf(mistake.getMessage()));
+        }
+        if (failure instanceof TimeoutException) {
+            return Reply.text(SERVICE_UNAVAILABLE, "No answer has come in " + TIMEOUT_SECONDS + " s");
+        }
+        LOG.error("Cannot make a page", failure);
+        return Reply.text(INTERNAL_SERVER_ERROR, "This page cannot be made; the node's log says why");
+    }
+}

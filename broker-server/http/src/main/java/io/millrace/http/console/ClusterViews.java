@@ -1,0 +1,116 @@
+package io.millrace.http.console;
+
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.core.QuorumStatus;
+import io.millrace.core.operations.BrokerShare;
+import io.millrace.core.operations.PartitionHealth;
+import io.millrace.core.survey.Reading;
+import io.millrace.core.survey.Survey;
+import io.millrace.core.survey.proto.Totals;
+import io.millrace.metadata.Address;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The cluster as a whole. */
+final class ClusterViews {
+    record Node(int id, String clusterId, String principal, boolean stale) {}
+
+    record BrokerRow(
+            int id,
+            @Nullable Address address,
+            @Nullable String rack,
+            Broker.State state,
+            boolean draining,
+            int leaders,
+            int replicas,
+            @Nullable Totals totals) {}
+
+    record Voter(int id, @Nullable Address address, long lag, long silentMs) {}
+
+    record Quorum(int leader, long epoch, long committed, List<Voter> voters) {}
+
+    record Overview(
+            List<BrokerRow> brokers,
+            @Nullable Quorum quorum,
+            int topics,
+            int partitions,
+            int offline,
+            int underMinIsr,
+            int underReplicated,
+            int moving) {}
+
+    private final BrokerCore core;
+    private final Survey survey;
+    private final Reading<QuorumStatus> quorum;
+
+    ClusterViews(BrokerCore core, Survey survey, Reading<QuorumStatus> quorum) {
+        this.core = core;
+        this.survey = survey;
+        this.quorum = quorum;
+    }
+
+    CompletableFuture<Outcome<Node>> node(Query query) {
+        return completedFuture(Outcome.ok(new Node(
+                core.nodeId(), core.clusterId(), query.rights().caller().principal(), core.isImageStale())));
+    }
+
+    CompletableFuture<Outcome<Overview>> overview(Query query) {
+        return query.rights()
+                .onCluster(DESCRIBE)
+                .then(() -> survey.totals()
+                        .thenCombineAsync(
+                                quorum.get(),
+                                (totals, status) -> Outcome.ok(overview(totals, status, query.listener())),
+                                query.thread()));
+    }
+
+    private Overview overview(Map<Integer, Outcome<Totals>> totals, Outcome<QuorumStatus> status, String listener) {
+        ClusterImage image = core.image();
+        var health = PartitionHealth.of(image);
+        return new Overview(
+                BrokerShare.of(image).stream()
+                        .map(share -> row(share, totals.get(share.broker().id()), listener))
+                        .toList(),
+                status.isOk() ? describe(status.value()) : null,
+                image.topics().size(),
+                image.partitionCount(),
+                health.offline().count(),
+                health.underMinIsr().count(),
+                health.underReplicated().count(),
+                image.moving().size());
+    }
+
+    private static BrokerRow row(BrokerShare share, @Nullable Outcome<Totals> totals, String listener) {
+        Broker broker = share.broker();
+        Address address = broker.endpoint(listener);
+        return new BrokerRow(
+                broker.id(),
+                address == null ? broker.registration().interBrokerAddress() : address,
+                broker.rack(),
+                broker.state(),
+                broker.draining(),
+                share.leaders(),
+                share.replicas(),
+                totals != null && totals.isOk() ? totals.value() : null);
+    }
+
+    private static Quorum describe(QuorumStatus status) {
+        return new Quorum(
+                status.leaderId(),
+                status.leaderEpoch(),
+                status.highWatermark(),
+                status.voters().stream()
+                        .sorted(Comparator.comparingInt(QuorumStatus.Member::id))
+                        .map(voter -> new Voter(voter.id(), voter.address(), status.lagOf(voter), voter.silentMs()))
+                        .toList());
+    }
+}

@@ -1,0 +1,200 @@
+package io.millrace.http.console;
+
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.collect.Sets;
+import io.millrace.core.security.Rights;
+import io.millrace.core.survey.Survey;
+import io.millrace.core.survey.proto.GroupDetail;
+import io.millrace.core.survey.proto.GroupLag;
+import io.millrace.core.survey.proto.GroupLags;
+import io.millrace.core.survey.proto.Place;
+import io.millrace.core.survey.proto.Span;
+import io.millrace.core.survey.proto.TopicLag;
+import io.millrace.metadata.Outcome;
+import io.millrace.storage.TopicPartition;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Consumer groups and their lag, without the topics that the caller may not describe. */
+final class GroupViews {
+    private static final int ROWS_PER_PAGE = 50;
+    private static final int MAX_MEMBERS = 500;
+
+    record GroupRow(
+            String id,
+            String state,
+            int members,
+            int coordinator,
+            List<String> topics,
+            long lag,
+            long ageMs,
+            boolean partial) {}
+
+    /** It is incomplete if a coordinator has not answered, or has more groups than it measures. */
+    record Listing(Slice<GroupRow> groups, boolean incomplete) {}
+
+    record MemberRow(String id, String instanceId, String clientId, String host, int partitions) {}
+
+    record OffsetRow(
+            String topic,
+            int partition,
+            @Nullable Long committed,
+            @Nullable Long end,
+            @Nullable Long lag,
+            @Nullable Long ageMs,
+            @Nullable String owner) {
+        OffsetRow aged(@Nullable Long timeMs) {
+            Long age = timeMs == null || timeMs < 0 ? null : Math.max(0, System.currentTimeMillis() - timeMs);
+            return new OffsetRow(topic, partition, committed, end, lag, age, owner);
+        }
+
+        long knownLag() {
+            return lag == null ? 0 : lag;
+        }
+    }
+
+    record Detail(
+            String state,
+            String protocol,
+            String assignor,
+            int coordinator,
+            long lag,
+            boolean partial,
+            int memberCount,
+            List<MemberRow> members,
+            Slice<OffsetRow> offsets) {}
+
+    private final Survey survey;
+
+    GroupViews(Survey survey) {
+        this.survey = survey;
+    }
+
+    CompletableFuture<Outcome<Listing>> list(Query query) {
+        return survey.groups().thenApplyAsync(answers -> Outcome.ok(listing(answers.values(), query)), query.thread());
+    }
+
+    CompletableFuture<Outcome<Detail>> one(Query query) {
+        String id = query.text("group");
+        return query.rights()
+                .onGroup(DESCRIBE, id)
+                .then(() -> survey.group(id))
+                .thenComposeAsync(group -> group.then(() -> measure(group.value(), query)), query.thread());
+    }
+
+    private static Listing listing(Collection<Outcome<GroupLags>> answers, Query query) {
+        List<GroupRow> rows = answers.stream()
+                .flatMap(answer -> answer.map(GroupLags::getGroupsList).orElse(List.of()).stream())
+                .filter(group -> query.finds(group.getId()) && query.rights().seesGroup(group.getId()))
+                .map(group -> row(group, query.rights()))
+                .sorted(Comparator.comparing(GroupRow::id))
+                .toList();
+        return new Listing(
+                Slice.of(rows, ROWS_PER_PAGE, query),
+                answers.stream()
+                        .anyMatch(answer -> !answer.isOk() || answer.value().getOmitted() > 0));
+    }
+
+    private static GroupRow row(GroupLag group, Rights rights) {
+
+        List<TopicLag> topics = group.getTopicsList().stream()
+                .filter(topic -> rights.seesTopic(topic.getTopic()))
+                .toList();
+        return new GroupRow(
+                group.getId(),
+                group.getState(),
+                group.getMembers(),
+                group.getCoordinator(),
+                topics.stream().map(TopicLag::getTopic).toList(),
+                topics.stream().mapToLong(TopicLag::getRecords).sum(),
+                topics.stream().mapToLong(TopicLag::getAgeMs).max().orElse(0),
+                topics.stream().anyMatch(TopicLag::getPartial));
+    }
+
+    private CompletableFuture<Outcome<Detail>> measure(GroupDetail group, Query query) {
+        var owners = new HashMap<TopicPartition, String>();
+        group.getMembersList()
+                .forEach(member -> visible(member.getAssignedList(), query)
+                        .forEach(place -> owners.put(nameOf(place), member.getClientId())));
+        var committed = new HashMap<TopicPartition, Long>();
+        visible(group.getOffsetsList(), query).forEach(place -> committed.put(nameOf(place), place.getOffset()));
+        var partitions = new TreeSet<>(Sets.union(owners.keySet(), committed.keySet()));
+
+        return survey.spans(partitions.stream()
+                        .map(name -> placeOf(name.topic(), name.partition(), 0))
+                        .toList())
+                .thenComposeAsync(
+                        spans -> addAges(
+                                group,
+                                partitions.stream()
+                                        .map(name -> row(name, committed.get(name), spans.get(name), owners.get(name)))
+                                        .sorted(Comparator.comparingLong(OffsetRow::knownLag)
+                                                .reversed())
+                                        .toList(),
+                                query),
+                        query.thread());
+    }
+
+    private CompletableFuture<Outcome<Detail>> addAges(GroupDetail group, List<OffsetRow> rows, Query query) {
+        Slice<OffsetRow> page = Slice.of(rows, ROWS_PER_PAGE, query);
+        Function<OffsetRow, Place> position =
+                row -> placeOf(row.topic(), row.partition(), requireNonNullElse(row.committed(), 0L));
+        List<MemberRow> members = group.getMembersList().stream()
+                .sorted(Comparator.comparing(GroupDetail.Member::getClientId).thenComparing(GroupDetail.Member::getId))
+                .limit(MAX_MEMBERS)
+                .map(each -> new MemberRow(
+                        each.getId(),
+                        each.getInstanceId(),
+                        each.getClientId(),
+                        each.getHost(),
+                        visible(each.getAssignedList(), query).size()))
+                .toList();
+        return survey.times(page.rows().stream()
+                        .filter(row -> row.knownLag() > 0)
+                        .map(position)
+                        .toList())
+                .thenApply(times -> Outcome.ok(new Detail(
+                        group.getState(),
+                        group.getProtocol(),
+                        group.getAssignor(),
+                        group.getCoordinator(),
+                        rows.stream().mapToLong(OffsetRow::knownLag).sum(),
+                        rows.stream().anyMatch(row -> row.end() == null),
+                        group.getMembersCount(),
+                        members,
+                        page.map(row -> row.aged(times.get(position.apply(row)))))));
+    }
+
+    private static OffsetRow row(
+            TopicPartition name, @Nullable Long committed, @Nullable Span span, @Nullable String owner) {
+        Long end = span == null ? null : span.getEnd();
+        Long lag = committed == null || end == null ? null : Math.max(0, end - committed);
+        return new OffsetRow(name.topic(), name.partition(), committed, end, lag, null, owner);
+    }
+
+    private static List<Place> visible(List<Place> places, Query query) {
+        return places.stream()
+                .filter(place -> query.rights().seesTopic(place.getTopic()))
+                .toList();
+    }
+
+    private static TopicPartition nameOf(Place place) {
+        return new TopicPartition(place.getTopic(), place.getPartition());
+    }
+
+    private static Place placeOf(String topic, int partition, long offset) {
+        return Place.newBuilder()
+                .setTopic(topic)
+                .setPartition(partition)
+                .setOffset(offset)
+                .build();
+    }
+}

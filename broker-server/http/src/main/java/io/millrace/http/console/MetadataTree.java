@@ -1,0 +1,134 @@
+package io.millrace.http.console;
+
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static java.util.Map.entry;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.core.security.Rights;
+import io.millrace.core.settings.Text;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.ConfigResource;
+import io.millrace.metadata.image.Topic;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The cluster image, under the paths of kafka-metadata-shell.sh and with all that it holds at each. */
+final class MetadataTree {
+    private static final int CHILDREN_PER_PAGE = 100;
+
+    record Visit(Slice<String> children, @Nullable Object data) {}
+
+    /** Only the children on the way to the node that is asked for are ever made. */
+    private record Node(@Nullable Object data, Map<String, Supplier<Node>> children) {
+        static Node leaf(Object data) {
+            return new Node(data, Map.of());
+        }
+
+        static Node folder(Map<String, Supplier<Node>> children) {
+            return new Node(null, new TreeMap<>(children));
+        }
+
+        static <T> Node of(Stream<T> items, Function<T, Object> name, Function<T, Node> child) {
+            var children = new LinkedHashMap<String, Supplier<Node>>();
+            items.forEach(item -> children.put(name.apply(item).toString(), () -> child.apply(item)));
+            return new Node(null, children);
+        }
+    }
+
+    private final BrokerCore core;
+
+    MetadataTree(BrokerCore core) {
+        this.core = core;
+    }
+
+    /** Each step of the path is a parameter of its own, since a group's id may hold a slash. */
+    CompletableFuture<Outcome<Visit>> node(Query query) {
+        Outcome<Node> node = query.rights().onCluster(DESCRIBE).map(allowed -> root(core.image(), query.rights()));
+        for (String step : query.all("path")) {
+            node = node.flatMap(parent -> {
+                Supplier<Node> child = parent.children().get(step);
+                return child == null
+                        ? Outcome.refused(
+                                ErrorCode.RESOURCE_NOT_FOUND, "The tree has no " + Text.quote(step) + " here.")
+                        : Outcome.ok(child.get());
+            });
+        }
+        return completedFuture(node.map(found -> new Visit(
+                Slice.of(found.children().keySet().stream().filter(query::finds).toList(), CHILDREN_PER_PAGE, query),
+                found.data())));
+    }
+
+    private Node root(ClusterImage image, Rights rights) {
+        Supplier<Stream<Topic>> topics = () -> image.topics().stream().filter(topic -> rights.seesTopic(topic.name()));
+        return Node.folder(Map.of(
+                "brokers",
+                () -> Node.folder(Map.of(
+                        "ids", () -> Node.of(image.brokers().stream(), Broker::id, Node::leaf),
+                        "topics", () -> Node.of(topics.get(), Topic::name, MetadataTree::topic))),
+                "cluster",
+                () -> Node.folder(Map.of("id", () -> Node.leaf(Map.of("id", core.clusterId())))),
+                "config",
+                () -> Node.folder(Map.of(
+                        // A broker describes no other's settings.
+                        "brokers",
+                                () -> configs(
+                                        Stream.of(ConfigResource.CLUSTER, ConfigResource.broker(core.nodeId())),
+                                        image,
+                                        rights),
+                        "groups", () -> configs(image.configuredGroups().stream(), image, rights),
+                        "topics",
+                                () -> configs(
+                                        topics.get().map(topic -> ConfigResource.topic(topic.name())), image, rights))),
+                "controller",
+                () -> Node.leaf(Map.of("id", image.controllerId())),
+                "controller_epoch",
+                () -> Node.leaf(image.controllerEpoch())));
+    }
+
+    private static Node topic(Topic topic) {
+        return new Node(
+                new TreeMap<>(Map.of(
+                        "id",
+                        topic.id(),
+                        "partitions",
+                        topic.partitionCount(),
+                        "replicationFactor",
+                        topic.replicationFactor())),
+                Map.of(
+                        "partitions",
+                        () -> Node.of(
+                                IntStream.range(0, topic.partitionCount()).boxed(),
+                                index -> index,
+                                index -> Node.folder(Map.of(
+                                        "state",
+                                        () -> Node.leaf(topic.partitions().get(index)))))));
+    }
+
+    private Node configs(Stream<ConfigResource> resources, ClusterImage image, Rights rights) {
+        return Node.of(
+                resources.filter(resource -> rights.maySeeConfigsOf(resource)),
+                resource -> resource.equals(ConfigResource.CLUSTER) ? "<default>" : resource.name(),
+                resource -> {
+                    // The image holds secrets as they are, and a description does not.
+                    Set<String> names = image.configs(resource).keySet();
+                    Map<String, @Nullable String> values = new TreeMap<>();
+                    core.configs().describe(resource, List.of()).orElse(List.of()).stream()
+                            .filter(entry -> names.contains(entry.name()))
+                            .forEach(entry -> values.put(entry.name(), entry.value()));
+                    return Node.leaf(values);
+                });
+    }
+}

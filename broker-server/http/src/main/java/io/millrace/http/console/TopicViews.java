@@ -1,0 +1,141 @@
+package io.millrace.http.console;
+
+import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.Operation.DESCRIBE_CONFIGS;
+import static java.util.Map.entry;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.core.Refusals;
+import io.millrace.core.TopicNames;
+import io.millrace.core.settings.ConfigEntry;
+import io.millrace.core.survey.Survey;
+import io.millrace.core.survey.proto.Place;
+import io.millrace.core.survey.proto.Span;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.access.Operation;
+import io.millrace.metadata.access.ResourceType;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Topic;
+import io.millrace.storage.TopicPartition;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Topics, with what their leaders say of offsets and sizes. */
+final class TopicViews {
+    private static final int TOPICS_PER_PAGE = 50;
+    private static final int PARTITIONS_PER_PAGE = 50;
+
+    /**
+     * A topic's sums.
+     *
+     * @param records counts offsets, some of which may be markers or compacted away
+     * @param unmeasured how many partitions are missing from the sums
+     */
+    record Summary(
+            String name,
+            UUID id,
+            boolean internal,
+            int partitions,
+            int replicationFactor,
+            Placement.Health health,
+            long records,
+            long sizeBytes,
+            int unmeasured) {}
+
+    record PartitionRow(Placement placement, @Nullable Span span) {}
+
+    /** The configs are null for a caller who may not see them. */
+    record Detail(
+            Summary summary,
+            Slice<PartitionRow> partitions,
+            @Nullable List<Config> configs) {}
+
+    record Config(String name, @Nullable String value, ConfigEntry.Source source) {}
+
+    private final BrokerCore core;
+    private final Survey survey;
+
+    TopicViews(BrokerCore core, Survey survey) {
+        this.core = core;
+        this.survey = survey;
+    }
+
+    /** Those that the caller looks for and may see, with the cluster's own last. */
+    static List<Topic> found(ClusterImage image, Query query) {
+        return image.topics().stream()
+                .filter(topic -> query.finds(topic.name()) && query.rights().seesTopic(topic.name()))
+                .sorted(Comparator.comparing(topic -> TopicNames.isReserved(topic.name())))
+                .toList();
+    }
+
+    /** The topic that the query names, if the caller has this right on it. */
+    static Outcome<Topic> named(ClusterImage image, Query query, Operation operation) {
+        String name = query.text("topic");
+        Topic topic = image.topic(name);
+        return query.rights()
+                .onTopic(operation, name)
+                .and(topic == null ? Refusals.unknownTopic(name) : Outcome.ok(topic));
+    }
+
+    CompletableFuture<Outcome<Slice<Summary>>> list(Query query) {
+        Slice<Topic> page = Slice.of(found(core.image(), query), TOPICS_PER_PAGE, query);
+        return spansOf(page.rows())
+                .thenApplyAsync(spans -> Outcome.ok(page.map(topic -> summary(topic, spans))), query.thread());
+    }
+
+    CompletableFuture<Outcome<Detail>> one(Query query) {
+        Outcome<Topic> topic = named(core.image(), query, DESCRIBE);
+        return topic.then(() -> spansOf(List.of(topic.value()))
+                .thenApplyAsync(spans -> Outcome.ok(detail(topic.value(), spans, query)), query.thread()));
+    }
+
+    private Detail detail(Topic topic, Map<TopicPartition, Span> spans, Query query) {
+        List<Integer> indexes =
+                IntStream.range(0, topic.partitionCount()).boxed().toList();
+        List<Config> configs = core.configOf(topic).entries().stream()
+                .map(entry -> new Config(entry.name(), entry.value(), entry.source()))
+                .sorted(Comparator.comparing(Config::source).thenComparing(Config::name))
+                .toList();
+        return new Detail(
+                summary(topic, spans),
+                Slice.of(indexes, PARTITIONS_PER_PAGE, query)
+                        .map(index -> new PartitionRow(
+                                Placement.of(topic, index), spans.get(new TopicPartition(topic.name(), index)))),
+                query.rights().may(DESCRIBE_CONFIGS, ResourceType.TOPIC, topic.name()) ? configs : null);
+    }
+
+    private static Summary summary(Topic topic, Map<TopicPartition, Span> spans) {
+        List<Span> own = IntStream.range(0, topic.partitionCount())
+                .mapToObj(index -> spans.get(new TopicPartition(topic.name(), index)))
+                .filter(Objects::nonNull)
+                .toList();
+        return new Summary(
+                topic.name(),
+                topic.id(),
+                TopicNames.isReserved(topic.name()),
+                topic.partitionCount(),
+                topic.replicationFactor(),
+                Collections.max(
+                        topic.partitions().stream().map(Placement.Health::of).toList()),
+                own.stream().mapToLong(span -> span.getEnd() - span.getStart()).sum(),
+                own.stream().mapToLong(Span::getSizeBytes).sum(),
+                topic.partitionCount() - own.size());
+    }
+
+    private CompletableFuture<Map<TopicPartition, Span>> spansOf(List<Topic> topics) {
+        return survey.spans(topics.stream()
+                .flatMap(topic -> IntStream.range(0, topic.partitionCount())
+                        .mapToObj(index -> Place.newBuilder()
+                                .setTopic(topic.name())
+                                .setPartition(index)
+                                .build()))
+                .toList());
+    }
+}

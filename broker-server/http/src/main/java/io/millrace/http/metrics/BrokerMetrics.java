@@ -1,0 +1,115 @@
+package io.millrace.http.metrics;
+
+import static java.util.stream.Collectors.toMap;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.core.BrokerStats;
+import io.millrace.core.RequestStats;
+import io.millrace.core.Turnover;
+import io.millrace.core.security.Rights;
+import io.millrace.core.survey.Survey;
+import io.millrace.core.survey.proto.GroupLag;
+import io.millrace.core.survey.proto.GroupLags;
+import io.millrace.core.survey.proto.TopicLag;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Partition;
+import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
+import io.prometheus.metrics.model.snapshots.Exemplars;
+import io.prometheus.metrics.model.snapshots.HistogramSnapshot.HistogramDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.Labels;
+import java.util.HashMap;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+
+/** A broker's own traffic, partitions and groups. Summed over the brokers, each is the cluster's. */
+final class BrokerMetrics {
+    private final BrokerCore core;
+    private final Survey survey;
+
+    BrokerMetrics(BrokerCore core, Survey survey) {
+        this.core = core;
+        this.survey = survey;
+    }
+
+    CompletableFuture<Void> addTo(Scrape scrape, Rights rights, Executor thread) {
+        CompletableFuture<Outcome<GroupLags>> groups = survey.ownGroups();
+        addTraffic(scrape, core.stats());
+        addRequests(scrape, core.stats().requests().used());
+        addPartitions(scrape, core.stats().turnover());
+        return groups.thenAcceptAsync(
+                lags -> {
+                    if (lags.isOk()) {
+                        addLags(scrape, lags.value(), rights);
+                    }
+                },
+                thread);
+    }
+
+    private static void addTraffic(Scrape scrape, BrokerStats stats) {
+        scrape.counter(
+                "produced_records", "Records that this broker has acknowledged as leader.", (double) stats.recordsIn());
+        scrape.counter(
+                "produced_bytes", "Bytes that this broker has acknowledged as leader.", (double) stats.bytesIn());
+        scrape.counter("fetched_bytes", "Bytes that clients have read from this leader.", (double) stats.bytesOut());
+        scrape.counter(
+                "refused_batches", "Batches that this broker did not acknowledge.", (double) stats.refusedWrites());
+    }
+
+    private static void addRequests(Scrape scrape, List<RequestStats.Api> apis) {
+        Function<RequestStats.Api, Labels> labels = api -> Labels.of("protocol", api.protocol(), "api", api.name());
+        scrape.counters(
+                "requests", "Requests from clients.", apis.stream().collect(toMap(labels, RequestStats.Api::requests)));
+        double[] bounds = RequestStats.boundsInSeconds();
+        scrape.histograms(
+                "request_duration_seconds",
+                "From the start of a request until its answer, waits for replicas or records included.",
+                apis.stream()
+                        .map(api -> new HistogramDataPointSnapshot(
+                                ClassicHistogramBuckets.of(bounds, api.answers()),
+                                api.totalSeconds(),
+                                labels.apply(api),
+                                Exemplars.EMPTY,
+                                0))
+                        .toList());
+    }
+
+    private void addPartitions(Scrape scrape, Turnover turnover) {
+        List<Partition> led = core.image().topics().stream()
+                .flatMap(topic -> topic.partitions().stream())
+                .filter(partition -> partition.leader() == core.nodeId())
+                .toList();
+        scrape.gauge("leader_partitions", "Partitions that this broker leads.", led.size());
+        scrape.gauge("under_replicated_partitions", "Partitions led here with a replica out of sync.", (double)
+                led.stream().filter(Partition::isUnderReplicated).count());
+        scrape.gauge("under_min_isr_partitions", "Partitions led here that are below min.insync.replicas.", (double)
+                led.stream().filter(Partition::isUnderMinIsr).count());
+        scrape.counter(
+                "leader_elections", "Partitions that this broker has taken over.", (double) turnover.elections());
+        scrape.counter("isr_shrinks", "Times that a partition led here lost an in-sync replica.", (double)
+                turnover.isrShrinks());
+        scrape.counter(
+                "isr_expansions", "Times that a partition led here gained one.", (double) turnover.isrExpansions());
+    }
+
+    private static void addLags(Scrape scrape, GroupLags lags, Rights rights) {
+        var members = new HashMap<Labels, Integer>();
+        var records = new HashMap<Labels, Long>();
+        var seconds = new HashMap<Labels, Double>();
+        for (GroupLag group : lags.getGroupsList()) {
+            members.put(Labels.of("group", group.getId()), group.getMembers());
+            for (TopicLag topic : group.getTopicsList()) {
+                if (rights.seesTopic(topic.getTopic())) {
+                    Labels labels = Labels.of("group", group.getId(), "topic", topic.getTopic());
+                    records.put(labels, topic.getRecords());
+                    seconds.put(labels, topic.getAgeMs() / 1000.0);
+                }
+            }
+        }
+        scrape.gauges("consumer_group_members", "Members of a group that this broker coordinates.", members);
+        scrape.gauges("consumer_lag_records", "Offsets between a group's commits and the ends of a topic.", records);
+        scrape.gauges("consumer_lag_seconds", "The age of the oldest record that the group has yet to read.", seconds);
+        scrape.gauge("consumer_groups_omitted", "Groups that are too many to be measured.", lags.getOmitted());
+    }
+}

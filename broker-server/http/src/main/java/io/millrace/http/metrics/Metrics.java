@@ -1,0 +1,116 @@
+package io.millrace.http.metrics;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.core.BrokerCore;
+import io.millrace.core.QuorumStatus;
+import io.millrace.core.Vitals;
+import io.millrace.core.operations.PartitionSample;
+import io.millrace.core.security.Rights;
+import io.millrace.core.survey.Survey;
+import io.millrace.metadata.Outcome;
+import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.ClusterImage;
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.model.snapshots.Labels;
+import java.util.HashMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers the metrics when they are scraped, so that they cost next to nothing in between. */
+public final class Metrics {
+    public static final String CONTENT_TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
+
+    private final NodeProbes node;
+    private final @Nullable BrokerMetrics broker;
+
+    private Metrics(NodeProbes node, @Nullable BrokerMetrics broker) {
+        this.node = node;
+        this.broker = broker;
+    }
+
+    public static Metrics ofController(NodeProbes node) {
+        return new Metrics(node, null);
+    }
+
+    public static Metrics ofBroker(NodeProbes node, BrokerCore core, Survey survey) {
+        return new Metrics(node, new BrokerMetrics(core, survey));
+    }
+
+    /** Call it on the thread. What cannot be measured just now is left out, as are topics hidden from the caller. */
+    public CompletableFuture<byte[]> scrape(Rights rights, Executor thread) {
+        var scrape = new Scrape();
+        var parts = CompletableFuture.allOf(
+                node.quorum().get().thenAcceptAsync(quorum -> addQuorum(scrape, quorum), thread),
+                node.vitals().get().thenAcceptAsync(vitals -> addVitals(scrape, vitals), thread),
+                broker == null ? completedFuture(null) : broker.addTo(scrape, rights, thread));
+        scrape.gauge("ready", "1 while this node serves.", node.isReady().getAsBoolean() ? 1 : 0);
+        addCluster(scrape, node.image().get());
+        JvmMetrics.addTo(scrape);
+        return parts.thenApplyAsync(done -> scrape.toText(), thread);
+    }
+
+    private static void addCluster(Scrape scrape, ClusterImage image) {
+        long active = image.brokers().stream().filter(Broker::isActive).count();
+        scrape.gauge("controller_id", "The node that last took office as controller.", image.controllerId());
+        scrape.gauge("controller_epoch", "Rises with every controller election.", (double) image.controllerEpoch());
+        scrape.gauge("active_brokers", "Brokers that are not fenced.", (double) active);
+        scrape.gauge("fenced_brokers", "Registered brokers that are down.", (double)
+                (image.brokers().size() - active));
+        scrape.gauge("topics", "Topics in the cluster.", image.topics().size());
+        scrape.gauge("partitions", "Partitions in the cluster.", image.partitionCount());
+        scrape.gauge(
+                "moving_partitions",
+                "Partitions that are being reassigned.",
+                image.moving().size());
+        scrape.gauge(
+                "offline_partitions",
+                "Partitions in the cluster that have no leader.",
+                PartitionSample.of(image, partition -> !partition.hasLeader()).count());
+    }
+
+    private void addQuorum(Scrape scrape, Outcome<QuorumStatus> outcome) {
+        scrape.gauge(
+                "quorum_available",
+                "1 while this node is in touch with an active controller.",
+                node.hasQuorum().getAsBoolean() ? 1 : 0);
+        if (!outcome.isOk()) {
+            return;
+        }
+        var lags = new HashMap<Labels, Long>();
+        var silences = new HashMap<Labels, Double>();
+        for (QuorumStatus.Member voter : outcome.value().voters()) {
+            Labels labels = Labels.of("voter", Integer.toString(voter.id()));
+            lags.put(labels, outcome.value().lagOf(voter));
+            silences.put(labels, voter.silentMs() < 0 ? Double.POSITIVE_INFINITY : voter.silentMs() / 1000.0);
+        }
+        scrape.gauges("quorum_lag_entries", "Committed metadata entries that a voter has yet to confirm.", lags);
+        scrape.gauges("quorum_silence_seconds", "Since the controller last heard from a voter.", silences);
+    }
+
+    private static void addVitals(Scrape scrape, Outcome<Vitals> outcome) {
+        if (!outcome.isOk()) {
+            return;
+        }
+        var used = new HashMap<Labels, Long>();
+        var usable = new HashMap<Labels, Long>();
+        var failed = new HashMap<Labels, Integer>();
+        outcome.value().disks().forEach((directory, space) -> {
+            Labels labels = Labels.of("directory", directory.toString());
+            failed.put(labels, space.isOk() ? 0 : 1);
+            if (space.isOk()) {
+                used.put(labels, space.value().usedBytes());
+                usable.put(labels, space.value().usableBytes());
+            }
+        });
+        scrape.gauges("disk_used_bytes", "Space in use on a directory's file system.", used);
+        scrape.gauges("disk_usable_bytes", "Space that this node can still write there.", usable);
+        scrape.gauges("disk_failed", "1 for a directory that has failed.", failed);
+        Vitals.OpenFiles files = outcome.value().openFiles();
+        if (files != null) {
+            scrape.gauge("process_open_files", "Open files and sockets.", (double) files.count());
+            scrape.gauge("process_max_open_files", "The limit on open files.", (double) files.limit());
+        }
+    }
+}

@@ -1,0 +1,2 @@
+// The build puts lit-html.js in this folder.
+export * from "lit-html";

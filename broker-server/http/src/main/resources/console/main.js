@@ -1,0 +1,107 @@
+// Shows the page that the address names, and keeps it up to date.
+import { ask, Refusal } from "./api.js";
+import { printable } from "./format.js";
+import { applyTheme, focusPage, frame } from "./frame.js";
+import { html, render } from "./lit/lit-html.js";
+import { group, groups } from "./pages/groups.js";
+import { overview } from "./pages/overview.js";
+import { record, records } from "./pages/records.js";
+import { moves, replicas } from "./pages/replicas.js";
+import { topic, topics } from "./pages/topics.js";
+import { tree } from "./pages/tree.js";
+import { heading } from "./parts.js";
+import { here } from "./place.js";
+
+/** @import { Shown } from "./frame.js" */
+/** @typedef {(query: URLSearchParams) => () => Promise<unknown>} Page Opens a page, and gives what draws it anew. */
+
+const REFRESH_MS = 1500;
+
+/** @type {Map<string, [page: Page, section: string]>} */
+const PAGES = new Map([
+  ["", [overview, ""]],
+  ["replicas", [replicas, "replicas"]],
+  ["topics", [topics, "topics"]],
+  ["topic", [topic, "topics"]],
+  ["records", [records, "topics"]],
+  ["record", [record, "topics"]],
+  ["groups", [groups, "groups"]],
+  ["group", [group, "groups"]],
+  ["moves", [moves, "moves"]],
+  ["tree", [tree, "tree"]],
+]);
+
+/** @type {Shown} */
+const shown = { section: "", content: html`<p class="empty">Loading…</p>`, node: null, trouble: "", isPaused: false };
+
+/** Counts the changes of address. An answer for an earlier one is dropped. */
+let visit = 0;
+let drawnVisit = 0;
+let drawnPage = here().page;
+
+function draw() {
+  render(frame(shown, togglePause), document.body);
+  document.title = `${document.querySelector("h1")?.textContent ?? "Console"} · Millrace`;
+}
+
+function togglePause() {
+  shown.isPaused = !shown.isPaused;
+  draw();
+}
+
+/** @param {() => Promise<unknown>} load @returns {Promise<Partial<Shown>>} */
+async function attempt(load) {
+  const [node, content] = await Promise.allSettled([ask("node"), load()]);
+  const about = node.status === "fulfilled" ? { node: node.value } : {};
+  if (content.status === "fulfilled") {
+    return { ...about, content: content.value, trouble: "" };
+  }
+  const refusal = content.reason instanceof Refusal ? content.reason : null;
+  const reason = refusal?.message ?? "This broker does not answer. If it stays down, open the console on another.";
+  if (drawnVisit === visit && (refusal === null || refusal.status >= 500)) {
+    return { ...about, trouble: `${reason} Trying again.` };
+  }
+  const title = refusal?.status === 403 ? "Not allowed" : refusal?.status === 404 ? "Not found" : "No answer";
+  return { ...about, trouble: "", content: html`${heading(title)}<p class="card empty">${printable(reason)}</p>` };
+}
+
+async function follow() {
+  const ownVisit = ++visit;
+  const { page, query } = here();
+  const [open, section] = PAGES.get(page) ?? [overview, ""];
+  const load = open(query);
+  while (ownVisit === visit) {
+    if (drawnVisit !== ownVisit || !(shown.isPaused || document.hidden)) {
+      const news = await attempt(load);
+      if (ownVisit !== visit) {
+        return;
+      }
+      Object.assign(shown, news, { section });
+      drawnVisit = ownVisit;
+      draw();
+      settleOn(page);
+    }
+    await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
+  }
+}
+
+/** As after following a link in any other site. @param {string} page */
+function settleOn(page) {
+  if (page !== drawnPage) {
+    drawnPage = page;
+    scrollTo(0, 0);
+    focusPage();
+  }
+}
+
+addEventListener("hashchange", follow);
+addEventListener("keydown", (event) => {
+  const box = document.querySelector("input[type=search]");
+  if (event.key === "/" && box instanceof HTMLElement && !(event.target instanceof HTMLInputElement)) {
+    event.preventDefault();
+    box.focus();
+  }
+});
+applyTheme();
+draw();
+follow();

@@ -1,0 +1,217 @@
+package io.millrace.system.http;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.millrace.system.cluster.Clients;
+import io.millrace.system.cluster.GroupMember;
+import io.millrace.system.cluster.ProcessCluster;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.admin.NewPartitionReassignment;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.openqa.selenium.Keys;
+
+/** Walks the console of three real processes, by keyboard. Run by {@code -Pbrowser}; pictures go to target/screenshots. */
+class ConsoleInBrowser {
+    private static final String SCRIPT = "<script>document.title='run'</script>";
+    private static final String IMAGE = "<img src=x onerror=alert(1)>";
+
+    @TempDir
+    Path folder;
+
+    @AutoClose
+    final Browser browser = new Browser();
+
+    @Test
+    void itShowsWhatHappensToTheCluster() throws Exception {
+        ScheduledExecutorService writer = Executors.newSingleThreadScheduledExecutor();
+        try (var cluster = new ProcessCluster(
+                        folder, Map.of("offsets.topic.num.partitions", "3", "group.initial.rebalance.delay.ms", "0"));
+                var clients = new Clients(cluster.layout.bootstrapServers());
+                var producer = clients.producer()) {
+            cluster.start();
+            clients.awaitBrokers(3);
+            createTopics(clients);
+            writer.scheduleAtFixedRate(() -> writeOrders(producer), 0, 50, MILLISECONDS);
+            try (var billing =
+                    new GroupMember(clients.with(Map.of("group.id", "billing", "client.id", IMAGE)), "orders")) {
+                browser.open("http://" + cluster.layout.address(1) + "/");
+                browser.awaitText("Healthy", "3 of 3", "Controller");
+                await().atMost(Clients.PATIENCE).until(() -> !billing.values.isEmpty());
+                walkTopics();
+                browseRecords(clients);
+                watchLagGrow(clients);
+                walkTree();
+                browser.follow("Overview");
+                browser.eventually(() -> assertThat(
+                                (Long) browser.run("return document.querySelector('.plot .line')?.points.length ?? 0"))
+                        .isGreaterThan(15));
+                assertThat(browser.text()).containsPattern("Records written [1-9][\\d,]*/s");
+                browser.photograph("overview");
+                assertThat(browser.complaints()).isEmpty();
+
+                cluster.kill(3);
+                seeTheLoss(clients);
+            } finally {
+                writer.shutdown();
+                assertThat(writer.awaitTermination(1, TimeUnit.MINUTES)).isTrue();
+            }
+            assertThat((List<?>) browser.run("return performance.getEntriesByType('resource').map(each => each.name)"))
+                    .isNotEmpty()
+                    .allMatch(url -> url.toString().startsWith("http://" + cluster.layout.address(1) + "/console/"));
+        }
+    }
+
+    private static void createTopics(Clients clients) throws Exception {
+        clients.admin
+                .createTopics(List.of(
+                        new NewTopic("orders", 6, (short) 3).configs(Map.of("retention.ms", "86400000")),
+                        new NewTopic("page-views", 24, (short) 3),
+                        new NewTopic("payments", 12, (short) 3)))
+                .all()
+                .get();
+        clients.createTopic("comments", Map.of("retention.ms", "-1"), List.of(List.of(1, 2)));
+    }
+
+    private static void writeOrders(KafkaProducer<String, String> producer) {
+        long nowMs = System.currentTimeMillis();
+        for (int i = 0; i < 25 + 10 * Math.sin(nowMs / 3000.0); i++) {
+            producer.send(new ProducerRecord<>(
+                    "orders", "customer-" + i, "{\"item\":\"flour\",\"sacks\":" + i + ",\"at\":" + nowMs + "}"));
+        }
+    }
+
+    private void walkTopics() throws IOException {
+        browser.follow("Topics");
+        browser.awaitText("page-views In sync 24 3");
+        browser.photograph("topics");
+        browser.type("/", "orde");
+        browser.eventually(() -> assertThat(browser.text()).contains("orders").doesNotContain("payments"));
+        browser.follow("orders");
+        browser.awaitText("Partition 5 In sync", "retention.ms 86400000 This topic");
+        browser.photograph("topic");
+        browser.follow("Browse records");
+        browser.awaitText("{\"item\":\"flour\"");
+        browser.follow("JSON");
+        browser.awaitText("{ \"item\": \"flour\",");
+        browser.photograph("records");
+    }
+
+    private void browseRecords(Clients clients) throws Exception {
+        try (var producer = clients.producer()) {
+            producer.send(new ProducerRecord<>("comments", 0, 1_000L, "first", "in 1970"))
+                    .get();
+            producer.send(new ProducerRecord<>("comments", 0, IMAGE, SCRIPT)).get();
+        }
+        browser.follow("Topics");
+        browser.awaitText("comments");
+        browser.follow("comments");
+        browser.awaitText("Configs");
+        browser.follow("Browse records");
+        browser.awaitText("in 1970", SCRIPT, IMAGE);
+        assertNoMarkup();
+        browser.photograph("script");
+
+        browser.tabTo("Offset");
+        browser.type("1", Keys.ENTER);
+        browser.eventually(() -> assertThat(browser.text()).contains(SCRIPT).doesNotContain("in 1970"));
+        browser.follow("Live tail");
+        browser.awaitText("Newest first", "in 1970");
+        clients.write("comments", 0, List.of("just in"));
+        browser.awaitText("just in");
+        browser.tabTo("Time, UTC");
+        browser.run("document.activeElement.value = '2000-01-01T00:00'");
+        browser.type(Keys.ENTER);
+        browser.eventually(
+                () -> assertThat(browser.text()).contains(SCRIPT, "just in").doesNotContain("in 1970"));
+
+        browser.follow("1");
+        browser.awaitText("Offset 1", "Headers It has none", SCRIPT);
+        assertNoMarkup();
+        browser.follow("Hex");
+        browser.awaitText("000000 3c 73 63 72 69 70 74 3e");
+        browser.photograph("record");
+    }
+
+    private void watchLagGrow(Clients clients) throws Exception {
+        clients.admin
+                .alterConsumerGroupOffsets(SCRIPT, Map.of(new TopicPartition("orders", 0), new OffsetAndMetadata(0)))
+                .all()
+                .get();
+        browser.follow("Groups");
+        browser.awaitText("billing Stable orders 1", SCRIPT + " Empty orders 0");
+        assertNoMarkup();
+        browser.photograph("groups");
+        browser.follow("billing");
+        browser.awaitText("Client id", IMAGE);
+        assertNoMarkup();
+
+        browser.follow("Groups");
+        browser.awaitText("All groups");
+        browser.follow(SCRIPT);
+        browser.awaitText("Lag in records");
+        for (int i = 0; i < 3; i++) {
+            long before = shownLag();
+            browser.eventually(() -> assertThat(shownLag()).isGreaterThan(before));
+        }
+        browser.photograph("group");
+    }
+
+    private long shownLag() {
+        return Long.parseLong(browser.run("return document.querySelector('.figures dd').innerText")
+                .toString()
+                .replaceAll("\\D", ""));
+    }
+
+    private void walkTree() throws IOException {
+        browser.follow("Metadata");
+        for (String step : List.of("brokers", "topics", "orders", "partitions", "0", "state")) {
+            browser.eventually(() -> assertThat((List<?>)
+                            browser.run("return [...document.querySelectorAll('td a')].map(each => each.innerText)"))
+                    .anyMatch(step::equals));
+            browser.follow(step);
+        }
+        browser.awaitText("\"isr\": [");
+        browser.photograph("tree");
+    }
+
+    private void seeTheLoss(Clients clients) throws Exception {
+        browser.awaitText("Broker 3 is down", "2 of 3", "Silent");
+        browser.photograph("killed");
+        browser.follow("Show them");
+        browser.awaitText("Broker 3 Down", "orders");
+        assertThat((Long) browser.run("return document.querySelectorAll('td .replica.behind').length"))
+                .isEqualTo(6 + 24 + 12 + 3);
+        browser.photograph("replicas");
+
+        // A move to the dead broker stays under way.
+        clients.admin
+                .alterPartitionReassignments(Map.of(
+                        new TopicPartition("comments", 0), Optional.of(new NewPartitionReassignment(List.of(1, 3)))))
+                .all()
+                .get();
+        browser.follow("Reassignments");
+        browser.awaitText("comments 0", "1 of 2");
+        browser.photograph("moves");
+    }
+
+    private void assertNoMarkup() {
+        assertThat(browser.run("return document.querySelectorAll('main script, main img').length"))
+                .isEqualTo(0L);
+    }
+}

@@ -1,0 +1,152 @@
+package io.millrace.system.http;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import io.millrace.system.cluster.Clients;
+import io.millrace.testkit.TestCluster;
+import java.net.http.HttpResponse;
+import java.util.Base64;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What the console's pages are given, by a broker that leads none of it. */
+class ConsoleViewsTest {
+    @RegisterExtension
+    static final TestCluster CLUSTER = TestCluster.of(2, Map.of("transaction.state.log.num.partitions", "1"));
+
+    private final Pages pages = new Pages(CLUSTER.address(1));
+
+    @AutoClose
+    final Clients clients = new Clients(CLUSTER.bootstrapServers());
+
+    @Test
+    void recordsComeInPagesByOffsetByTimeAndFromTheEnd() throws Exception {
+        createTopic("paged", 1);
+        long startMs = System.currentTimeMillis();
+        try (var producer = producer(Map.of("compression.type", "zstd", "linger.ms", 100))) {
+            for (int i = 0; i < 120; i++) {
+                producer.send(new ProducerRecord<>("paged", 0, startMs + i, null, "v" + i));
+            }
+        }
+        assertThat(offsets("topic=paged")).hasSize(50).startsWith(0L);
+        assertThat(offsets("topic=paged&offset=117")).containsExactly(117L, 118L, 119L);
+        assertThat(offsets("topic=paged&time=" + (startMs + 118))).containsExactly(118L, 119L);
+        assertThat(offsets("topic=paged&tail")).hasSize(50).endsWith(119L);
+        assertThat(offsets("topic=paged&offset=999")).isEmpty();
+        assertThat(offsets("topic=paged&time=" + (startMs + 999))).isEmpty();
+
+        clients.admin
+                .deleteRecords(Map.of(new TopicPartition("paged", 0), RecordsToDelete.beforeOffset(119)))
+                .all()
+                .get();
+        assertThat(offsets("topic=paged&offset=3")).containsExactly(119L);
+        assertThat(pages.view("topic?topic=paged")
+                        .getAsJsonObject("summary")
+                        .get("records")
+                        .getAsLong())
+                .isEqualTo(1);
+    }
+
+    @Test
+    void aLargeRecordIsCutShortInAListAndMarkersAreLeftOut() throws Exception {
+        createTopic("large", 1);
+        try (var producer = producer(Map.of("transactional.id", "t"))) {
+            producer.initTransactions();
+            for (int i = 0; i < 2; i++) {
+                producer.beginTransaction();
+                producer.send(new ProducerRecord<>("large", "x".repeat(100_000)));
+                producer.commitTransaction();
+            }
+        }
+        assertThat(offsets("topic=large")).containsExactly(0L, 2L);
+        JsonObject listed = records("topic=large").get(0).getAsJsonObject();
+        assertThat(listed.get("key").isJsonNull()).isTrue();
+        assertThat(listed.getAsJsonObject("value").get("size").getAsInt()).isEqualTo(100_000);
+        assertThat(valueOf(listed)).hasSize(4096);
+        assertThat(valueOf(records("topic=large&single").get(0).getAsJsonObject()))
+                .hasSize(100_000);
+    }
+
+    @Test
+    void theLatestRecordsAreReachedAcrossSegments() throws Exception {
+        createTopic("segmented", 1);
+        clients.setConfig(ConfigResource.Type.TOPIC, "segmented", "segment.bytes", "1048576")
+                .get();
+        clients.write("segmented", 0, Collections.nCopies(6, "x".repeat(600_000)));
+        assertThat(offsets("topic=segmented&tail")).containsExactly(0L, 1L, 2L, 3L, 4L, 5L);
+    }
+
+    @Test
+    void longListsComeInPages() throws Exception {
+        createTopic("wide", 210);
+        JsonObject first = pages.view("replicas?find=WIDE").getAsJsonObject("partitions");
+        assertThat(first.get("total").getAsInt()).isEqualTo(210);
+        assertThat(first.getAsJsonArray("rows")).hasSize(200);
+        assertThat(pages.view("replicas?find=wide&skip=9999")
+                        .getAsJsonObject("partitions")
+                        .getAsJsonArray("rows"))
+                .hasSize(10);
+        assertThat(pages.view("topic?topic=wide").getAsJsonObject("partitions").getAsJsonArray("rows"))
+                .hasSize(50);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            /console/records                     | 400 | topic is missing
+            /console/records?topic=t&partition=x | 400 | partition must be a whole number
+            /console/topics?skip=-1              | 400 | skip must be a whole number
+            /console/topic?topic=absent          | 404 | absent
+            /console/group?group=absent          | 404 | group
+            /console/tree?path=absent            | 404 | absent
+            /console/files/absent.js             | 404 | No such file
+            /console/files/../../logback.xml     | 404 | No such file
+            """)
+    void aBadQuestionIsToldWhatIsWrong(String path, int status, String words) {
+        HttpResponse<String> reply = pages.get(path);
+        assertThat(reply.statusCode()).isEqualTo(status);
+        assertThat(reply.body()).hasLineCount(1).contains(words);
+        assertThat(reply.headers().firstValue("content-type").orElseThrow()).startsWith("text/plain");
+    }
+
+    private void createTopic(String name, int partitions) throws Exception {
+        clients.createTopic(name, Map.of(), Collections.nCopies(partitions, List.of(2)));
+        await().until(() -> CLUSTER.broker(1).image().topic(name) != null);
+    }
+
+    private KafkaProducer<String, String> producer(Map<String, ?> settings) {
+        return new KafkaProducer<>(clients.with(settings), new StringSerializer(), new StringSerializer());
+    }
+
+    private List<JsonElement> records(String query) {
+        return pages.view("records?" + query)
+                .getAsJsonObject("page")
+                .getAsJsonArray("records")
+                .asList();
+    }
+
+    private List<Long> offsets(String query) {
+        return records(query).stream()
+                .map(record -> record.getAsJsonObject().get("offset").getAsLong())
+                .toList();
+    }
+
+    private static byte[] valueOf(JsonObject record) {
+        return Base64.getDecoder()
+                .decode(record.getAsJsonObject("value").get("bytes").getAsString());
+    }
+}

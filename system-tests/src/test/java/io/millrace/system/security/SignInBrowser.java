@@ -1,0 +1,40 @@
+package io.millrace.system.security;
+
+import io.millrace.system.http.Browser;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The console behind TLS, a password and ACLs. Run by {@code -Pbrowser}. */
+class SignInBrowser {
+    @Test
+    void itFollowsItsListener(@TempDir Path folder) throws Exception {
+        var authority = new Authority(folder);
+        var cluster = new SecuredCluster(
+                1,
+                SecuredCluster.merge(
+                        authority.trust(),
+                        authority.keys(authority.issue("CN=node"), "PKCS12"),
+                        Map.of("listener.security.protocol.map", "PLAINTEXT:SASL_SSL,CONTROLLER:SASL_PLAINTEXT")));
+        try (var nodes = cluster.nodes.start();
+                var browser = new Browser()) {
+            nodes.broker(1)
+                    .topics()
+                    .create(new io.millrace.core.NewTopic("payroll", 1, 1, List.of(), Map.of()), false, 30_000)
+                    .join();
+
+            browser.open("https://alice:" + SecuredCluster.password("alice") + "@" + nodes.address(1) + "/");
+            browser.awaitText("Not allowed");
+            browser.photograph("not-allowed");
+            browser.follow("Topics");
+            browser.awaitText("There are no topics yet");
+
+            try (var admins = new Browser()) {
+                admins.open("https://admin:" + SecuredCluster.password("admin") + "@" + nodes.address(1) + "/#/topics");
+                admins.awaitText("payroll");
+            }
+        }
+    }
+}
