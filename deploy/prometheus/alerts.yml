@@ -1,0 +1,122 @@
+# Prometheus rules for one Millrace cluster that is scraped as the job "millrace".
+groups:
+  - name: millrace
+    rules:
+      - alert: MillraceNodeDown
+        expr: up{job="millrace"} == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer."
+          description: Look at `systemctl status millrace` there. After 15 minutes its replicas are rebuilt elsewhere.
+
+      - alert: MillraceNodeNotReady
+        expr: millrace_ready == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} runs, but does not serve."
+          description: It is recovering its logs, or cannot reach the quorum.
+
+      - alert: MillraceNoQuorum
+        expr: max by (job) (millrace_quorum_available) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: No node is in touch with a controller.
+          description: Leaders go on serving, but none can be replaced. Start a majority of the voters.
+
+      - alert: MillraceVoterBehind
+        expr: max by (job, voter) (millrace_quorum_lag_entries) > 100 or max by (job, voter) (millrace_quorum_silence_seconds) > 30
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "Voter {{ $labels.voter }} is silent or behind."
+          description: The quorum can spare one voter fewer.
+
+      - alert: MillraceControllerUnstable
+        expr: max by (job) (changes(millrace_controller_epoch[15m])) > 5
+        labels: {severity: warning}
+        annotations:
+          summary: The controller keeps changing.
+          description: Look for long pauses, a slow metadata disk or a bad link between the voters.
+
+      - alert: MillracePartitionsOffline
+        expr: max by (job) (millrace_offline_partitions) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} partitions have no leader."
+          description: They take neither reads nor writes. `millrace doctor` names the brokers that they wait for.
+
+      - alert: MillracePartitionsUnderMinIsr
+        expr: sum by (job) (millrace_under_min_isr_partitions) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} partitions refuse writes with acks=all."
+          description: Too few of their replicas are in sync. Run `millrace doctor`.
+
+      - alert: MillracePartitionsUnderReplicated
+        expr: sum by (job) (millrace_under_replicated_partitions) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} partitions have a replica out of sync."
+          description: Run `millrace doctor`.
+
+      - alert: MillraceIsrUnstable
+        expr: millrace_isr_shrinks_total and changes(millrace_isr_shrinks_total[15m]) > 5
+        labels: {severity: warning}
+        annotations:
+          summary: "Followers of {{ $labels.instance }} keep falling out of sync."
+          description: Look for a slow disk, a full link or long pauses on them.
+
+      - alert: MillraceDiskNearlyFull
+        expr: millrace_disk_used_bytes / (millrace_disk_used_bytes + millrace_disk_usable_bytes) > 0.85
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.directory }} on {{ $labels.instance }} is {{ $value | humanizePercentage }} full."
+          description: A full disk refuses writes. Shorten retention, or add a broker.
+
+      - alert: MillraceDiskFailed
+        expr: millrace_disk_failed == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.directory }} on {{ $labels.instance }} has failed."
+          description: Its replicas are offline. Mend or replace the disk, and restart the node.
+
+      - alert: MillraceOpenFilesNearLimit
+        expr: millrace_process_open_files / millrace_process_max_open_files > 0.8
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is near its limit on open files."
+          description: Raise LimitNOFILE in the unit.
+
+      - alert: MillraceHeapTooSmall
+        expr: sum without (collector) (rate(millrace_jvm_gc_seconds_total[5m])) > 0.2
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} spends {{ $value | humanizePercentage }} of its time on garbage."
+          description: Raise -Xmx in KAFKA_HEAP_OPTS.
+
+      - alert: MillraceWritesSlow
+        expr: |
+          histogram_quantile(0.99, sum by (job, instance, le) (
+            rate(millrace_request_duration_seconds_bucket{api=~"Produce|ProduceBatches"}[5m]))) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "One write in a hundred takes over a second on {{ $labels.instance }}."
+          description: Look for a slow disk or a slow follower.
+
+      - alert: MillraceConsumerBehind
+        expr: max by (job, group, topic) (millrace_consumer_lag_seconds) > 600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Group {{ $labels.group }} is {{ $value | humanizeDuration }} behind on {{ $labels.topic }}."
+          description: If the group is no longer used, delete it with kafka-consumer-groups.sh.
