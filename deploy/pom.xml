@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>millrace-deploy</artifactId>
-  <description>The distribution.</description>
+  <description>The distribution, as a folder, a tar.gz and a Debian package.</description>
 
   <dependencies>
     <dependency>
@@ -39,8 +39,12 @@
                   <includes>
                     <include>millrace/bin/**</include>
                     <include>millrace/config/**</include>
+                    <include>millrace/docs/**</include>
                     <include>millrace/libexec/**</include>
                     <include>millrace/libs/**</include>
+                    <include>millrace/prometheus/**</include>
+                    <include>millrace/systemd/**</include>
+                    <include>*.deb</include>
                     <include>*.tar.gz</include>
                   </includes>
                 </fileset>
@@ -81,6 +85,92 @@
               <descriptors>
                 <descriptor>src/assembly/archive.xml</descriptor>
               </descriptors>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.vafer</groupId>
+        <artifactId>jdeb</artifactId>
+        <version>1.14</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>jdeb</goal>
+            </goals>
+            <configuration>
+              <deb>${project.build.directory}/millrace_[[version]]_all.deb</deb>
+              <controlDir>${project.basedir}/debian/control</controlDir>
+              <attach>false</attach>
+              <!-- Nearly all of it is jars. -->
+              <compression>none</compression>
+              <dataSet>
+                <data>
+                  <type>directory</type>
+                  <src>${project.build.directory}/millrace</src>
+                  <includes>bin/**,libexec/**</includes>
+                  <mapper>
+                    <type>perm</type>
+                    <prefix>/usr/share/millrace</prefix>
+                    <filemode>755</filemode>
+                  </mapper>
+                </data>
+                <data>
+                  <type>directory</type>
+                  <src>${project.build.directory}/millrace</src>
+                  <includes>config/**,libs/**,prometheus/**</includes>
+                  <mapper>
+                    <type>perm</type>
+                    <prefix>/usr/share/millrace</prefix>
+                    <filemode>644</filemode>
+                  </mapper>
+                </data>
+                <data>
+                  <type>directory</type>
+                  <src>${project.build.directory}/millrace</src>
+                  <includes>docs/**,LICENSE,NOTICE,README.md</includes>
+                  <mapper>
+                    <type>perm</type>
+                    <prefix>/usr/share/doc/millrace</prefix>
+                    <filemode>644</filemode>
+                  </mapper>
+                </data>
+                <data>
+                  <type>directory</type>
+                  <src>${project.basedir}/bin</src>
+                  <includes>kafka-*.sh</includes>
+                  <mapper>
+                    <type>perm</type>
+                    <prefix>/usr/bin</prefix>
+                    <filemode>755</filemode>
+                  </mapper>
+                </data>
+                <data>
+                  <type>link</type>
+                  <linkName>/usr/bin/millrace</linkName>
+                  <linkTarget>../share/millrace/bin/millrace</linkTarget>
+                </data>
+                <data>
+                  <type>directory</type>
+                  <src>${project.basedir}/systemd</src>
+                  <mapper>
+                    <type>perm</type>
+                    <prefix>/lib/systemd/system</prefix>
+                    <filemode>644</filemode>
+                  </mapper>
+                </data>
+                <data>
+                  <type>directory</type>
+                  <src>${project.basedir}/debian/etc</src>
+                  <conffile>true</conffile>
+                  <mapper>
+                    <type>perm</type>
+                    <prefix>/etc/millrace</prefix>
+                    <filemode>644</filemode>
+                  </mapper>
+                </data>
+              </dataSet>
             </configuration>
           </execution>
         </executions>

@@ -13,6 +13,19 @@
       <directory>config</directory>
       <fileMode>0644</fileMode>
     </fileSet>
+    <fileSet>
+      <directory>systemd</directory>
+      <fileMode>0644</fileMode>
+    </fileSet>
+    <fileSet>
+      <directory>prometheus</directory>
+      <fileMode>0644</fileMode>
+    </fileSet>
+    <fileSet>
+      <directory>../docs</directory>
+      <outputDirectory>docs</outputDirectory>
+      <fileMode>0644</fileMode>
+    </fileSet>
   </fileSets>
   <files>
     <file>
@@ -20,6 +33,9 @@
     </file>
     <file>
       <source>../NOTICE</source>
+    </file>
+    <file>
+      <source>../README.md</source>
     </file>
   </files>
   <dependencySets>

@@ -2,6 +2,7 @@ package io.millrace.cli.logging;
 
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.classic.spi.ThrowableProxyUtil;
+import ch.qos.logback.classic.util.LevelToSyslogSeverity;
 import ch.qos.logback.core.LayoutBase;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -11,20 +12,26 @@ final class LineLayout extends LayoutBase<ILoggingEvent> {
     private static final DateTimeFormatter TIME =
             DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
 
+    private final boolean isForJournal;
+
+    /** The journal keeps the time itself, and takes a line's priority from a prefix. */
+    LineLayout(boolean isForJournal) {
+        this.isForJournal = isForJournal;
+    }
+
     @Override
     public String doLayout(ILoggingEvent event) {
         String logger = event.getLoggerName();
-        var text = new StringBuilder(TIME.format(event.getInstant()))
-                .append(' ')
-                .append(event.getLevel())
-                .append(' ')
+        String priority = isForJournal ? "<" + LevelToSyslogSeverity.convert(event) + ">" : "";
+        var text = new StringBuilder(
+                        isForJournal ? priority : TIME.format(event.getInstant()) + " " + event.getLevel() + " ")
                 .append(logger, logger.lastIndexOf('.') + 1, logger.length())
                 .append(": ");
         appendLine(text, String.valueOf(event.getFormattedMessage()));
         if (event.getThrowableProxy() != null) {
             ThrowableProxyUtil.asString(event.getThrowableProxy())
                     .lines()
-                    .forEach(line -> appendLine(text.append('\t'), line));
+                    .forEach(line -> appendLine(text.append(priority).append('\t'), line));
         }
         return text.toString();
     }

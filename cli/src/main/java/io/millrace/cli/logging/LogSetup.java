@@ -15,7 +15,10 @@ import ch.qos.logback.core.rolling.RollingFileAppender;
 import ch.qos.logback.core.rolling.SizeBasedTriggeringPolicy;
 import ch.qos.logback.core.spi.ContextAwareBase;
 import ch.qos.logback.core.util.FileSize;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import org.slf4j.LoggerFactory;
 import org.slf4j.bridge.SLF4JBridgeHandler;
 
@@ -38,7 +41,7 @@ public final class LogSetup extends ContextAwareBase implements Configurator {
         context.getLogger("org.apache.ratis").setLevel(Level.ERROR);
         var console = new ConsoleAppender<ILoggingEvent>();
         console.setTarget("System.err");
-        sendTo(console, context);
+        sendTo(console, new LineLayout(isStandardErrorTheJournal()), context);
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
     }
 
@@ -70,12 +73,12 @@ public final class LogSetup extends ContextAwareBase implements Configurator {
         trigger.setMaxFileSize(MAX_FILE_SIZE);
         trigger.start();
         appender.setTriggeringPolicy(trigger);
-        sendTo(appender, context);
+        sendTo(appender, new LineLayout(false), context);
     }
 
-    private static void sendTo(OutputStreamAppender<ILoggingEvent> appender, LoggerContext context) {
+    private static void sendTo(OutputStreamAppender<ILoggingEvent> appender, LineLayout layout, LoggerContext context) {
         var encoder = new LayoutWrappingEncoder<ILoggingEvent>();
-        encoder.setLayout(new LineLayout());
+        encoder.setLayout(layout);
         encoder.setCharset(UTF_8);
         appender.setContext(context);
         appender.setEncoder(encoder);
@@ -85,6 +88,20 @@ public final class LogSetup extends ContextAwareBase implements Configurator {
             Logger root = context.getLogger(Logger.ROOT_LOGGER_NAME);
             root.detachAndStopAllAppenders();
             root.addAppender(appender);
+        }
+    }
+
+    /** The variable outlives a redirection, so it names the stream that it means. */
+    private static boolean isStandardErrorTheJournal() {
+        String journal = System.getenv("JOURNAL_STREAM");
+        if (journal == null) {
+            return false;
+        }
+        try {
+            Map<String, Object> stream = Files.readAttributes(Path.of("/proc/self/fd/2"), "unix:dev,ino");
+            return journal.equals(stream.get("dev") + ":" + stream.get("ino"));
+        } catch (IOException unknown) {
+            return false;
         }
     }
 

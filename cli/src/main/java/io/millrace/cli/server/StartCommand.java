@@ -46,7 +46,12 @@ final class StartCommand implements Runnable {
                         "kafka-server-stop.sh will not find this node; set MILLRACE_PID_DIR to a writable folder ({})",
                         e.toString());
             }
+            Systemd.starting();
+            if (nodes.awaitReady()) {
+                Systemd.ready();
+            }
             nodes.awaitStop();
+            Systemd.stopping();
         }
     }
 

@@ -117,8 +117,24 @@ class ServerScriptsTest {
                             .exits(CANNOT_START)
                             .err())
                     .hasLineCount(1)
-                    .contains(":" + busy.getLocalPort());
+                    .contains(":" + busy.getLocalPort(), "choose another");
         }
+    }
+
+    @Test
+    void anOldJavaIsNamedWithItsMend() throws IOException {
+        Path java = Files.createDirectories(folder.resolve("jre/bin")).resolve("java");
+        Files.writeString(java, "#!/bin/sh\necho 'openjdk version \"1.8.0_402\"' >&2\n");
+        assertThat(java.toFile().setExecutable(true)).isTrue();
+        scripts.environment.put("JAVA_HOME", folder.resolve("jre").toString());
+        assertThat(scripts.start(START, config).exits(CANNOT_START).err())
+                .hasLineCount(1)
+                .contains("1.8.0_402", "install Java 17");
+
+        Files.writeString(folder.resolve("jre/release"), "JAVA_VERSION=\"11.0.22\"\n");
+        assertThat(scripts.start(STORAGE, "random-uuid").exits(1).err())
+                .hasLineCount(1)
+                .contains("11.0.22", "install Java 17");
     }
 
     @Test
