@@ -16,6 +16,8 @@ import io.millrace.metadata.runtime.Connector;
 import io.millrace.metadata.runtime.GrpcPipes;
 import io.millrace.metadata.runtime.Loop;
 import io.millrace.metadata.runtime.NettyLoop;
+import io.millrace.metadata.runtime.OffHeapMarshaller;
+import io.millrace.replication.proto.LeaderMessage;
 import io.millrace.replication.proto.ReplicationServiceGrpc;
 import io.millrace.storage.AppendMethod;
 import io.millrace.storage.LocalDisk;
@@ -152,7 +154,12 @@ final class BrokerRole {
                         ControllerServiceGrpc.getLinkMethod(),
                         resources.add(new Connector(
                                 linkThread, protections.ofControllers().outgoing()))),
-                shard -> GrpcPipes.dialer(ReplicationServiceGrpc.getStandingFetchMethod(), connectors.get(shard)),
+                shard -> GrpcPipes.dialer(
+                        OffHeapMarshaller.forReplies(
+                                ReplicationServiceGrpc.getStandingFetchMethod(),
+                                LeaderMessage.parser(),
+                                loops.get(shard)),
+                        connectors.get(shard)),
                 shard -> GrpcPipes.dialer(TransactionPeerServiceGrpc.getExchangeMethod(), connectors.get(shard)),
                 onFatal);
     }

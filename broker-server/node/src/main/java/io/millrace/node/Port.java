@@ -21,6 +21,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.ServerChannel;
+import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
 import java.io.IOException;
@@ -40,6 +41,9 @@ final class Port implements AutoCloseable {
     private static final int MAX_READ_BYTES = 1 << 20;
 
     private static final int FIRST_READ_BYTES = 2048;
+
+    /** HTTP/2 hands the socket no more than this at once. What a stream may queue is bounded above it. */
+    private static final WriteBufferWaterMark GRPC_WRITES = new WriteBufferWaterMark(512 << 10, 1 << 20);
 
     private final String name;
     private final Gate gate;
@@ -66,6 +70,7 @@ final class Port implements AutoCloseable {
                 .workerEventLoopGroup(shards)
                 .channelFactory(this::newServerChannel)
                 .withOption(ChannelOption.SO_REUSEADDR, true)
+                .withChildOption(ChannelOption.WRITE_BUFFER_WATER_MARK, GRPC_WRITES)
                 .directExecutor()
                 .flowControlWindow(Transport.FLOW_CONTROL_WINDOW_BYTES)
                 .keepAliveTime(3 * Transport.KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)

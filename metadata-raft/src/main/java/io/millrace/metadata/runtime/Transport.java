@@ -4,7 +4,9 @@ import io.grpc.InsecureChannelCredentials;
 import io.grpc.netty.NettyChannelBuilder;
 import io.millrace.metadata.Address;
 import io.millrace.security.ClientSecurity;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.ServerChannel;
@@ -25,6 +27,11 @@ public final class Transport {
     /** The shortest that gRPC allows. It only clears away dead connections; failover does not wait for it. */
     public static final long KEEP_ALIVE_SECONDS = 10;
 
+    private static final int MIN_READ_BYTES = 2 << 10;
+
+    /** A follower is sent more at once than Netty's default of 64 KiB. */
+    private static final int MAX_READ_BYTES = 1 << 20;
+
     private static final boolean EPOLL = Epoll.isAvailable();
 
     private Transport() {}
@@ -42,7 +49,14 @@ public final class Transport {
         // The channel's own handlers add TLS and SASL, which gRPC need not know of.
         return NettyChannelBuilder.forAddress(address.host(), address.port(), InsecureChannelCredentials.create())
                 .eventLoopGroup(loops)
-                .channelFactory(() -> security.protect(newChannel(), address.host(), address.port()))
+                .channelFactory(() -> {
+                    Channel channel = security.protect(newChannel(), address.host(), address.port());
+                    channel.pipeline().addLast(new LargeFrames());
+                    return channel;
+                })
+                .withOption(
+                        ChannelOption.RECVBUF_ALLOCATOR,
+                        new AdaptiveRecvByteBufAllocator(MIN_READ_BYTES, MIN_READ_BYTES, MAX_READ_BYTES))
                 .directExecutor()
                 .disableRetry()
                 .proxyDetector(target -> null)
