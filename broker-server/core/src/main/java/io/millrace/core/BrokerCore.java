@@ -326,6 +326,10 @@ public final class BrokerCore {
             if (change != null) {
                 stats.turnover().onChange(image, change);
             }
+            if (newImage.controllerEpoch() != image.controllerEpoch()) {
+                // A new controller knows nothing of the load.
+                loadReporter.endPause();
+            }
             image = newImage;
             imageWatchers.forEach(Runnable::run);
             if (first) {

@@ -6,15 +6,21 @@ import io.millrace.metadata.runtime.Loop;
 import io.millrace.replication.ReplicaUsage;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Tells the controller, for its balancer, what this broker holds and carries. */
 final class LoadReporter {
-    private static final long INTERVAL_MS = 2000;
+    private static final long MIN_PAUSE_MS = 2000;
+    private static final long MAX_PAUSE_MS = 30_000;
+
+    /** A report costs in step with its replicas, so a broker with many reports less often. */
+    private static final long PAUSE_MS_PER_REPLICA = 2;
 
     private final Storage storage;
     private final ControllerLink link;
     private final Loop loop;
     private final Map<String, Integer> internalFactors;
+    private Loop.@Nullable Timer pause;
     private volatile boolean closed;
 
     LoadReporter(Storage storage, ControllerLink link, Loop loop, Map<String, Integer> internalFactors) {
@@ -28,9 +34,21 @@ final class LoadReporter {
     void run() {
         if (!closed) {
             storage.describe().thenAccept(directories -> {
-                link.tell(reportOf(directories));
-                loop.schedule(INTERVAL_MS, this::run);
+                LoadReport report = reportOf(directories);
+                link.tell(report);
+                long pauseMs = Math.min(
+                        MAX_PAUSE_MS, Math.max(MIN_PAUSE_MS, PAUSE_MS_PER_REPLICA * report.getPartitionCount()));
+                loop.execute(() -> pause = loop.schedule(pauseMs, this::endPause));
             });
+        }
+    }
+
+    /** Reports now, unless it is doing so. Call it on the loop. */
+    void endPause() {
+        if (pause != null) {
+            pause.cancel();
+            pause = null;
+            run();
         }
     }
 

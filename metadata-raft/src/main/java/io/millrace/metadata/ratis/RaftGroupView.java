@@ -11,6 +11,7 @@ import io.millrace.metadata.proto.QuorumReport;
 import io.millrace.metadata.proto.VoterSet;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -53,6 +54,11 @@ final class RaftGroupView {
     private final AtomicLong callIds = new AtomicLong();
     private final Resender resender = new Resender();
     private volatile Map<Integer, Address> votersWhenClosed = Map.of();
+
+    /** Each round asks for the voters several times. */
+    private volatile @Nullable Parsed parsed;
+
+    private record Parsed(RaftConfiguration conf, Map<Integer, Address> voters) {}
 
     RaftGroupView(RaftServer server, QuorumSettings settings, VoterStorage storage) {
         this.server = server;
@@ -150,9 +156,17 @@ final class RaftGroupView {
     /** As the log's last entry on them has them, which may not have committed. None if the log is not open. */
     Map<Integer, Address> voters() {
         RaftServer.Division division = division();
-        return division == null
-                ? Map.of()
-                : RaftPeers.addresses(division.getRaftConf().getCurrentPeers(), settings);
+        if (division == null) {
+            return Map.of();
+        }
+        RaftConfiguration conf = division.getRaftConf();
+        Parsed known = parsed;
+        if (known == null || !known.conf().equals(conf)) {
+            known = new Parsed(
+                    conf, Collections.unmodifiableMap(RaftPeers.addresses(conf.getCurrentPeers(), settings)));
+            parsed = known;
+        }
+        return known.voters();
     }
 
     /** The same, or as they were when the log was closed. */
