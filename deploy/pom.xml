@@ -63,7 +63,7 @@
         <executions>
           <execution>
             <id>folder</id>
-            <phase>package</phase>
+            <phase>prepare-package</phase>
             <goals>
               <goal>single</goal>
             </goals>
@@ -85,6 +85,29 @@
               <descriptors>
                 <descriptor>src/assembly/archive.xml</descriptor>
               </descriptors>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>list-classes</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <arguments>
+                <argument>-classpath</argument>
+                <classpath/>
+                <argument>io.millrace.deploy.Rehearsal</argument>
+                <argument>${project.build.directory}/millrace</argument>
+                <argument>${project.build.directory}/rehearsal</argument>
+              </arguments>
             </configuration>
           </execution>
         </executions>

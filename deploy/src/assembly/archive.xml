@@ -7,4 +7,10 @@
   <componentDescriptors>
     <componentDescriptor>contents.xml</componentDescriptor>
   </componentDescriptors>
+  <files>
+    <file>
+      <source>target/rehearsal/classes.list</source>
+      <outputDirectory>libs</outputDirectory>
+    </file>
+  </files>
 </assembly>

@@ -42,6 +42,7 @@ class ArchitectureTest {
                 Map.entry("replication", "records storage metadata"),
                 Map.entry("core", "security records storage metadata replication"),
                 Map.entry("v1", ""),
+                Map.entry("deploy", ""),
                 Map.entry("security", ""),
                 Map.entry("client", "security v1 records"),
                 Map.entry("kafka", "security records storage metadata replication core"),

@@ -3,6 +3,7 @@ package io.millrace.system.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.system.scripts.Scripts;
 import io.millrace.testkit.ClusterLayout;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -133,10 +134,7 @@ public final class ProcessCluster implements AutoCloseable {
     }
 
     void start(int id) throws IOException {
-        start(id, NodeArchive.jvmOption());
-    }
 
-    void start(int id, String jvmOption) throws IOException {
         Path config = layout.folder().resolve("server-" + id + ".properties");
         var settings = new TreeMap<>(layout.settings(id));
         String hosts = "";
@@ -158,7 +156,8 @@ public final class ProcessCluster implements AutoCloseable {
         builder.environment().put("KAFKA_HEAP_OPTS", heap);
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         // Several young JVMs share the machine, whose cores their optimising compilers would fill by themselves.
-        builder.environment().put("KAFKA_OPTS", "-XX:TieredStopAtLevel=1 " + jvmOption + hosts);
+        builder.environment().put("KAFKA_OPTS", "-XX:TieredStopAtLevel=1" + hosts);
+        builder.environment().put("XDG_CACHE_HOME", Scripts.sharedCache());
         builder.environment()
                 .put("MILLRACE_PID_DIR", layout.folder().resolve("pids").toString());
         processes.put(id, builder.start());

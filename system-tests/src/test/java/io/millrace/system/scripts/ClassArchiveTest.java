@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.system.scripts.Scripts.Run;
+import io.millrace.testkit.ClusterLayout;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -34,24 +36,36 @@ class ClassArchiveTest {
     }
 
     @Test
-    void firstRunsAtOnceLeaveOneArchiveThatIsUsedUnlessItIsCutShort() throws IOException {
-        for (Run run : List.of(list(), list(), list())) {
-            assertQuiet(run);
-        }
+    void formattingLeavesAnArchiveForNodesAndToolsThatIsMadeAnewIfCutShort() throws IOException {
+        Map<String, String> settings = new ClusterLayout(folder, ClusterLayout.combined(1), Map.of()).settings(1);
+        Path config = Files.write(
+                folder.resolve("server.properties"),
+                settings.entrySet().stream().map(Object::toString).toList());
+        assertThat(scripts.start("kafka-storage.sh", "format -t cluster -c", config)
+                        .exits(0)
+                        .err())
+                .isEmpty();
         awaitBackgroundWork();
-        assertThat(cached()).hasSize(1);
 
         scripts.environment.put("KAFKA_OPTS", "-Xlog:class+load:file=loaded.txt");
+        scripts.start("kafka-server-start.sh", config)
+                .awaitOutput("is ready")
+                .terminate()
+                .exits(0);
+        assertThat(folder.resolve("loaded.txt")).content().contains("RaftServerImpl source: shared objects");
         assertQuiet(list());
-        // The JDK's own archive lacks this class.
-        assertThat(folder.resolve("loaded.txt")).content().contains("channels.Selector source: shared objects");
+        assertThat(folder.resolve("loaded.txt")).content().contains("client.admin.Admin source: shared objects");
 
         Path archive = cached().get(0);
         byte[] whole = Files.readAllBytes(archive);
         Files.delete(archive);
         Files.write(archive, Arrays.copyOf(whole, whole.length / 2));
-        assertQuiet(list());
+        for (Run run : List.of(list(), list(), list())) {
+            assertQuiet(run);
+        }
         awaitBackgroundWork();
+        assertThat(cached())
+                .anyMatch(file -> file.toString().endsWith("-" + file.toFile().length() + ".jsa"));
     }
 
     @Test

@@ -23,6 +23,8 @@ public final class Scripts implements AutoCloseable {
             Path.of("../deploy/target/millrace/bin").toAbsolutePath().normalize();
     public static final Duration PATIENCE = Duration.ofSeconds(90);
 
+    private static boolean hasArchive;
+
     /** A script that has been started. */
     public record Run(Process process, Path outFile, Path errFile) {
         public String out() {
@@ -97,11 +99,29 @@ public final class Scripts implements AutoCloseable {
         environment.put("LC_ALL", "C");
         environment.put("JAVA_HOME", System.getProperty("java.home"));
         environment.put("MILLRACE_PID_DIR", pidFolder().toString());
-        // Shared by all tests, which then start faster, and kept out of the user's own cache.
-        environment.put("XDG_CACHE_HOME", Path.of("target").toAbsolutePath().toString());
+        environment.put("XDG_CACHE_HOME", sharedCache());
         // A node that lives for seconds would spend half of its work in the optimising compiler.
         environment.put("KAFKA_JVM_PERFORMANCE_OPTS", "-XX:TieredStopAtLevel=1");
         environment.put("LOG_DIR", folder.resolve("logs").toString());
+    }
+
+    /** For all tests, and apart from the user's own. On a busy machine, its class archive is best made up front. */
+    public static synchronized String sharedCache() {
+        String cache = Path.of("target").toAbsolutePath().toString();
+        if (!hasArchive) {
+            var format = new ProcessBuilder(BIN.resolve("kafka-storage.sh").toString(), "format", "--help");
+            format.environment().putAll(Map.of("XDG_CACHE_HOME", cache, "JAVA_HOME", System.getProperty("java.home")));
+            try {
+                format.redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                        .start()
+                        .onExit()
+                        .join();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            hasArchive = true;
+        }
+        return cache;
     }
 
     Path pidFolder() {
