@@ -43,12 +43,13 @@
     <brief.jvm>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m</brief.jvm>
     <histories></histories>
     <grpc.version>1.85.1</grpc.version>
+    <jmh.version>1.37</jmh.version>
     <kafka.version>4.4.0</kafka.version>
     <prometheus.version>1.10.0</prometheus.version>
     <protobuf.version>3.25.9</protobuf.version>
     <ratis.version>3.3.0</ratis.version>
     <!-- FutureReturnValueIgnored is off: every Netty write returns a future, whose failure reaches the pipeline. -->
-    <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/target/generated-sources/.* -Xep:FutureReturnValueIgnored:OFF</errorprone.flags>
+    <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/target/generated-(test-)?sources/.* -Xep:FutureReturnValueIgnored:OFF</errorprone.flags>
   </properties>
 
   <dependencyManagement>

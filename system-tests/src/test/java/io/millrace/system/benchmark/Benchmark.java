@@ -4,6 +4,7 @@ import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -17,17 +18,29 @@ import picocli.CommandLine.Spec;
 /** Runs workloads on Millrace and on Apache Kafka, one cluster at a time, and prints their figures side by side. */
 @Command(name = "benchmark", mixinStandardHelpOptions = true, showDefaultValues = true)
 public final class Benchmark implements Callable<Integer> {
-    static final List<Workload> WORKLOADS = List.of(
-            new OffsetCommits(),
-            new TransactionCommits(),
-            new OffsetLoad(),
-            new ToolStart(),
-            new ClientThroughput(),
-            new TlsThroughput(),
-            new Neighbours(),
-            new FrozenLeader(),
-            new Monitoring(),
-            new ControllerScale());
+    static final List<Workload> WORKLOADS = Stream.concat(
+                    Throughput.ALL.stream(),
+                    Stream.of(
+                            new Latency("latency", 200),
+                            new Latency("latency-busy", 1000),
+                            new ColdRead(),
+                            new Failover("kill-leader", "KILL", false),
+                            new Failover("kill-controller", "KILL", true),
+                            new Failover("freeze-leader", "STOP", false),
+                            new ManyPartitions(),
+                            new NodeStart(),
+                            new Growth(),
+                            new OffsetCommits(),
+                            new TransactionCommits(),
+                            new OffsetLoad(),
+                            new ToolStart(),
+                            new ClientThroughput(),
+                            new TlsThroughput(),
+                            new Neighbours(),
+                            new FrozenLeader(),
+                            new Monitoring(),
+                            new ControllerScale()))
+            .toList();
 
     @Spec
     CommandSpec command;
@@ -71,11 +84,9 @@ public final class Benchmark implements Callable<Integer> {
                     continue;
                 }
                 System.err.printf("%s on %s, %d node(s)%n", workload.name(), product, workload.nodes(options));
-                try (var cluster = new Cluster(product, workload.nodes(options), workload.needsTls())) {
-                    if (workload.needsCluster()) {
-                        cluster.start();
-                    }
-                    workload.run(cluster, options)
+                try (var cluster =
+                        new Cluster(product, workload.nodes(options), workload.needsTls(), options.isTuned)) {
+                    measure(workload, cluster, options)
                             .forEach(workload.runsOnKafka() ? figure -> table.add(product, figure) : table::addAlone);
                 } catch (Exception | AssertionError failure) {
                     System.err.println("  failed: " + failure);
@@ -85,6 +96,19 @@ public final class Benchmark implements Callable<Integer> {
         }
         command.commandLine().getOut().println(table);
         return exitCode;
+    }
+
+    private static List<Figure> measure(Workload workload, Cluster cluster, Options options) throws Exception {
+        if (workload.needsCluster()) {
+            cluster.start();
+        }
+        boolean expectsCalm = workload.needsCluster() && !workload.stopsNodes();
+        long epoch = expectsCalm ? cluster.controllerEpoch() : 0;
+        List<Figure> figures = workload.run(cluster, options);
+        if (expectsCalm && cluster.controllerEpoch() != epoch) {
+            throw new IllegalStateException("There has been an election, though nothing was stopped");
+        }
+        return figures;
     }
 
     private Workload workload(String name) {

@@ -24,25 +24,37 @@ class BenchmarkTest {
         options.nodes = 1;
 
         for (boolean hasTls : List.of(false, true)) {
-            try (var cluster = new Cluster(Product.MILLRACE, 1, hasTls)) {
+            try (var cluster = new Cluster(Product.MILLRACE, 1, hasTls, false)) {
                 cluster.start();
                 for (Workload workload : Benchmark.WORKLOADS) {
                     if (workload.nodes(options) == 1 && workload.needsTls() == hasTls) {
-                        assertThat(workload.run(cluster, options)).isNotEmpty().allMatch(figure -> figure.value() > 0);
+                        assertThat(workload.run(cluster, options))
+                                .as(workload.name())
+                                .isNotEmpty()
+                                .allMatch(BenchmarkTest::isPlausible);
                     }
                 }
             }
         }
     }
 
+    /** CPU time comes in steps of 10 ms, so a short run may be charged none. */
+    private static boolean isPlausible(Figure figure) {
+        return figure.name().contains("CPU") ? figure.value() >= 0 : figure.value() > 0;
+    }
+
     @Test
-    void soDoesTheOneThatNeedsThreeNodes() throws Exception {
+    void soDoThoseThatNeedThreeNodes() throws Exception {
         var options = new Options();
         options.rounds = 1;
         options.requestTimeoutMs = 500;
-        try (var cluster = new Cluster(Product.MILLRACE, 3, false)) {
+        options.roundSeconds = 0.2;
+        try (var cluster = new Cluster(Product.MILLRACE, 3, false, false)) {
             cluster.start();
             assertThat(new FrozenLeader().run(cluster, options)).isNotEmpty().allMatch(figure -> figure.value() > 0);
+            assertThat(new Failover("kill", "KILL", true).run(cluster, options))
+                    .isNotEmpty()
+                    .allMatch(BenchmarkTest::isPlausible);
         }
     }
 
@@ -59,8 +71,8 @@ class BenchmarkTest {
         assertThat(table.toString().lines())
                 .endsWith(
                         "| rate | 3,000 | 1,500 | 2.00 |",
-                        "| time | 4.0 | 2.0 | 0.50 |",
-                        "| ours only | 5.0 |  |  |",
-                        "| alone | 1.0 | failed |  |");
+                        "| time | 4.00 | 2.00 | 0.50 |",
+                        "| ours only | 5.00 |  |  |",
+                        "| alone | 1.00 | failed |  |");
     }
 }

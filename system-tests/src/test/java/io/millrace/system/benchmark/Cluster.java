@@ -1,54 +1,60 @@
 package io.millrace.system.benchmark;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.metadata.Address;
 import io.millrace.system.security.Authority;
 import io.millrace.testkit.ClusterLayout;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 
-/** Combined nodes of one product, as processes on loopback. Closing it, or ending the JVM, leaves nothing behind. */
+/** Combined nodes of one product, as processes on loopback.  */
 final class Cluster implements AutoCloseable {
     static final Duration PATIENCE = Duration.ofMinutes(3);
 
-    private static final int HEAP_MIB = 1024;
-    private static final int LOG_LINES_SHOWN = 10;
+    /** Millrace's timers, and a cleaner that fits into a small heap. */
+    private static final Map<String, String> TUNED_KAFKA = Map.of(
+            "broker.session.timeout.ms", "2000",
+            "broker.heartbeat.interval.ms", "250",
+            "controller.quorum.fetch.timeout.ms", "600",
+            "controller.quorum.election.timeout.ms", "300",
+            "controller.quorum.election.backoff.max.ms", "300",
+            "log.cleaner.dedupe.buffer.size", "8388608");
+
     private static final int LIFE_CHECK_INTERVAL_MS = 200;
 
     private final Product product;
     private final ClusterLayout layout;
     private final int replicas;
-    private final List<Process> processes = new CopyOnWriteArrayList<>();
-    private final Thread cleanUp = new Thread(this::destroy);
-    private final Admin admin;
+    private final Nodes nodes;
+    private Admin admin;
     private final Map<String, String> clientsTls = new HashMap<>();
 
-    Cluster(Product product, int nodes, boolean hasTls) throws Exception {
+    Cluster(Product product, int count, boolean hasTls, boolean tunesKafka) throws Exception {
         this.product = product;
-        replicas = Math.min(nodes, 3);
+        replicas = Math.min(count, 3);
         Path folder = Files.createTempDirectory("millrace-benchmark");
         var settings = new HashMap<>(Map.of(
                 "offsets.topic.replication.factor", Integer.toString(replicas),
                 "transaction.state.log.replication.factor", Integer.toString(replicas),
                 "transaction.state.log.min.isr", replicas > 2 ? "2" : "1"));
+        // Kafka would keep a deleted topic for a minute, and later rounds would measure its write-back.
+        settings.putAll(Map.of("log.segment.delete.delay.ms", "100", "log.initial.task.delay.ms", "100"));
+        boolean isTuned = tunesKafka && product == Product.KAFKA;
+        if (isTuned) {
+            settings.putAll(TUNED_KAFKA);
+        }
         if (hasTls) {
             var authority = new Authority(folder);
             clientsTls.putAll(authority.trust());
@@ -63,52 +69,29 @@ final class Cluster implements AutoCloseable {
                     "required"));
             clientsTls.put("security.protocol", "SSL");
         }
-        layout = new ClusterLayout(folder, ClusterLayout.combined(nodes), settings);
-        Runtime.getRuntime().addShutdownHook(cleanUp);
-        admin = Admin.create(clientSettings(Map.of("default.api.timeout.ms", (int) PATIENCE.toMillis())));
+        layout = new ClusterLayout(folder, ClusterLayout.combined(count), settings);
+        nodes = new Nodes(product, layout, isTuned ? "-Xms32m -Xmx256m" : "");
+        admin = newAdmin();
     }
 
-    /** Formats and starts the nodes, and waits until all of them serve. */
+    /** Starts the nodes with no data, and waits until all of them serve. */
     void start() throws Exception {
-        for (int id : layout.nodeIds()) {
-            Files.write(
-                    configOf(id),
-                    layout.settings(id).entrySet().stream()
-                            .map(Object::toString)
-                            .toList());
-            if (launch(product.format(configOf(id), layout.clusterId()), id).waitFor() != 0) {
-                throw new IllegalStateException("Formatting failed: " + endOfLog(id));
-            }
-        }
-        launchAll(HEAP_MIB);
+        nodes.formatAnew();
+        // The last one may know of an earlier cluster's brokers and epochs.
+        admin.close(Duration.ZERO);
+        admin = newAdmin();
+        nodes.launchAll();
         await().atMost(PATIENCE)
-                .until(() -> resultOf(admin.describeCluster().nodes()).size() == processes.size());
+                .until(() -> resultOf(admin.describeCluster().nodes()).size()
+                        == layout.nodeIds().size());
     }
 
-    /** Stops the nodes cleanly. */
-    void stop() throws Exception {
-        processes.forEach(Process::destroy);
-        for (Process process : processes) {
-            process.onExit().get(PATIENCE.toMillis(), MILLISECONDS);
-        }
+    Nodes nodes() {
+        return nodes;
     }
 
-    /** Starts nodes that are down, and does not wait for them. */
-    void launchAll(int heapMiB) throws IOException {
-        processes.clear();
-        for (int id : layout.nodeIds()) {
-            launch(product.start(configOf(id), heapMiB), id);
-        }
-    }
-
-    /** Sends a node a signal, such as STOP. */
-    void signal(int id, String name) throws Exception {
-        Process kill = new ProcessBuilder(
-                        "sh",
-                        "-c",
-                        "kill -" + name + " " + processes.get(id - 1).pid())
-                .start();
-        assertThat(kill.waitFor()).isZero();
+    long controllerEpoch() throws Exception {
+        return resultOf(admin.describeMetadataQuorum().quorumInfo()).leaderEpoch();
     }
 
     Product product() {
@@ -145,7 +128,11 @@ final class Cluster implements AutoCloseable {
     }
 
     void createTopic(String name, int partitions) throws Exception {
-        resultOf(admin.createTopics(List.of(new NewTopic(name, partitions, (short) replicas)))
+        createTopic(name, partitions, Map.of());
+    }
+
+    void createTopic(String name, int partitions, Map<String, String> configs) throws Exception {
+        resultOf(admin.createTopics(List.of(new NewTopic(name, partitions, (short) replicas).configs(configs)))
                 .all());
     }
 
@@ -167,18 +154,17 @@ final class Cluster implements AutoCloseable {
         });
     }
 
+    void awaitAllInSync() {
+        await().atMost(PATIENCE).ignoreExceptions().untilAsserted(this::requireAllInSync);
+    }
+
     /** Waits for a client's call, but not beyond the death of a node. */
     <T> T resultOf(Future<T> call) throws InterruptedException, ExecutionException {
         while (true) {
             try {
                 return call.get(LIFE_CHECK_INTERVAL_MS, MILLISECONDS);
             } catch (TimeoutException stillUnderWay) {
-                for (int i = 0; i < processes.size(); i++) {
-                    if (!processes.get(i).isAlive()) {
-                        throw new IllegalStateException(
-                                "Node " + (i + 1) + " has died: " + endOfLog(i + 1), stillUnderWay);
-                    }
-                }
+                nodes.requireAlive();
             }
         }
     }
@@ -186,45 +172,10 @@ final class Cluster implements AutoCloseable {
     @Override
     public void close() {
         admin.close(Duration.ZERO);
-        destroy();
-        Runtime.getRuntime().removeShutdownHook(cleanUp);
+        nodes.close();
     }
 
-    private Process launch(ProcessBuilder builder, int id) throws IOException {
-        Process process = builder.redirectErrorStream(true)
-                .redirectOutput(logOf(id).toFile())
-                .start();
-        processes.add(process);
-        return process;
-    }
-
-    private synchronized void destroy() {
-        processes.forEach(process -> process.destroyForcibly().onExit().join());
-        if (Files.exists(layout.folder())) {
-            try (Stream<Path> files = Files.walk(layout.folder())) {
-                for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-                    Files.delete(file);
-                }
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
-    }
-
-    private String endOfLog(int id) {
-        try {
-            List<String> lines = Files.readAllLines(logOf(id));
-            return String.join("\n", lines.subList(Math.max(0, lines.size() - LOG_LINES_SHOWN), lines.size()));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    private Path configOf(int id) {
-        return layout.folder().resolve("server-" + id + ".properties");
-    }
-
-    private Path logOf(int id) {
-        return layout.folder().resolve("server-" + id + ".log");
+    private Admin newAdmin() {
+        return Admin.create(clientSettings(Map.of("default.api.timeout.ms", (int) PATIENCE.toMillis())));
     }
 }

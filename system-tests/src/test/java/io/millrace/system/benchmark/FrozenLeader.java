@@ -1,12 +1,8 @@
 package io.millrace.system.benchmark;
 
-import static org.awaitility.Awaitility.await;
-
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.admin.NewTopic;
 
@@ -30,17 +26,17 @@ final class FrozenLeader implements Workload {
     }
 
     @Override
+    public boolean stopsNodes() {
+        return true;
+    }
+
+    @Override
     public List<Figure> run(Cluster cluster, Options options) throws Exception {
-        var stalls = new TreeMap<String, List<Double>>();
+        var stalls = new Samples("");
         for (int round = 0; round < options.rounds; round++) {
-            round(cluster, options, round)
-                    .forEach((name, seconds) -> stalls.computeIfAbsent(name, key -> new ArrayList<>())
-                            .add(seconds));
+            round(cluster, options, round).forEach(stalls::add);
         }
-        stalls.forEach((name, all) -> System.err.println("  " + name + ": " + all));
-        return stalls.entrySet().stream()
-                .map(each -> new Figure(each.getKey(), ClosedLoop.median(each.getValue()), false))
-                .toList();
+        return stalls.medians();
     }
 
     /** Even rounds freeze a plain broker, and odd ones the node that is also the controller. */
@@ -67,7 +63,7 @@ final class FrozenLeader implements Workload {
             for (int i = 0; i < WARM_UP_RECORDS; i++) {
                 cluster.resultOf(CompletableFuture.allOf(write(ours), write(kafkas)));
             }
-            cluster.signal(leader, "STOP");
+            cluster.nodes().signal(leader, "STOP");
             long startNs = System.nanoTime();
             for (var end : Map.of(Client.MILLRACE, write(ours), Client.KAFKA, write(kafkas))
                     .entrySet()) {
@@ -75,9 +71,9 @@ final class FrozenLeader implements Workload {
                         .formatted(leader == controller ? " and controller" : "", end.getKey());
                 stalls.put(name, (cluster.resultOf(end.getValue()) - startNs) / 1e9);
             }
-            cluster.signal(leader, "CONT");
+            cluster.nodes().signal(leader, "CONT");
         }
-        await().atMost(Cluster.PATIENCE).ignoreExceptions().untilAsserted(cluster::requireAllInSync);
+        cluster.awaitAllInSync();
         return stalls;
     }
 

@@ -29,6 +29,11 @@ final class OffsetLoad implements Workload {
     }
 
     @Override
+    public boolean stopsNodes() {
+        return true;
+    }
+
+    @Override
     public List<Figure> run(Cluster cluster, Options options) throws Exception {
         for (int topic = 0; topic < TOPICS; topic++) {
             cluster.createTopic(topicName(topic), PARTITIONS_PER_TOPIC);
@@ -36,10 +41,10 @@ final class OffsetLoad implements Workload {
         for (int first = 0; first < options.groups; first += GROUPS_AT_ONCE) {
             commit(cluster, groupsFrom(first, options));
         }
-        cluster.stop();
+        cluster.nodes().stop();
 
         long startNs = System.nanoTime();
-        cluster.launchAll(HEAP_MIB);
+        cluster.nodes().launchAll("-Xms" + HEAP_MIB + "m -Xmx" + HEAP_MIB + "m");
         for (int first = 0; first < options.groups; first += GROUPS_AT_ONCE) {
             verify(cluster, groupsFrom(first, options));
         }

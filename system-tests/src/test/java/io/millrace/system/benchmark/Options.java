@@ -24,13 +24,13 @@ final class Options {
     @Option(names = "--groups", description = "Groups in offset-load, each with 500 offsets.")
     int groups = 2000;
 
-    @Option(names = "--megabytes", description = "What each client writes and reads in a round of client-throughput.")
+    @Option(names = "--megabytes", description = "What is written and read in a round.")
     int megabytes = 400;
 
     @Option(names = "--topics", description = "Topics in controller-scale, each with 100 partitions.")
     int topics = 2000;
 
-    @Option(names = "--partitions", description = "Partitions in monitoring, in topics of 100.")
+    @Option(names = "--partitions", description = "Partitions in partitions and monitoring, and the most in growth.")
     int partitions = 5000;
 
     @Option(names = "--connections", description = "Idle connections in neighbours.")
@@ -38,6 +38,9 @@ final class Options {
 
     @Option(names = "--request-timeout", description = "Both clients' request.timeout.ms in frozen-leader.")
     int requestTimeoutMs = 30_000;
+
+    @Option(names = "--tuned", description = "Gives Kafka Millrace's failure timers and a heap of 256 MiB.")
+    boolean isTuned;
 
     @Option(names = "--kafka-home", description = "A Kafka distribution, whose own script tool-start then runs.")
     Path kafkaHome;

@@ -14,9 +14,9 @@ enum Product {
         }
 
         @Override
-        ProcessBuilder start(Path config, int heapMiB) {
+        ProcessBuilder start(Path config, String heap) {
             ProcessBuilder process = script("kafka-server-start.sh", config.toString());
-            process.environment().put("KAFKA_HEAP_OPTS", "-Xms" + heapMiB + "m -Xmx" + heapMiB + "m");
+            process.environment().put("KAFKA_HEAP_OPTS", heap);
             process.environment()
                     .put("MILLRACE_PID_DIR", config.resolveSibling("pids").toString());
             return process;
@@ -24,10 +24,7 @@ enum Product {
 
         @Override
         ProcessBuilder listTopics(String servers) {
-            ProcessBuilder process = script("kafka-topics.sh", "--bootstrap-server", servers, "--list");
-            process.environment()
-                    .put("XDG_CACHE_HOME", Path.of("target").toAbsolutePath().toString());
-            return process;
+            return script("kafka-topics.sh", "--bootstrap-server", servers, "--list");
         }
     },
 
@@ -45,10 +42,8 @@ enum Product {
         }
 
         @Override
-        ProcessBuilder start(Path config, int heapMiB) {
-            return java(
-                    "-Xms" + heapMiB + "m",
-                    "-Xmx" + heapMiB + "m",
+        ProcessBuilder start(Path config, String heap) {
+            ProcessBuilder process = java(
                     "-XX:+UseG1GC",
                     "-XX:MaxGCPauseMillis=20",
                     "-XX:InitiatingHeapOccupancyPercent=35",
@@ -58,6 +53,8 @@ enum Product {
                     "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
                     "kafka.Kafka",
                     config.toString());
+            process.command().addAll(1, List.of((heap.isEmpty() ? "-Xms1g -Xmx1g" : heap).split(" ")));
+            return process;
         }
 
         /** Without Kafka's shell script, which Maven does not have, so this is quicker than what users run. */
@@ -84,7 +81,8 @@ enum Product {
 
     abstract ProcessBuilder format(Path config, String clusterId);
 
-    abstract ProcessBuilder start(Path config, int heapMiB);
+    /** Without options for the heap, it is as the product ships. */
+    abstract ProcessBuilder start(Path config, String heap);
 
     abstract ProcessBuilder listTopics(String servers);
 
@@ -99,6 +97,8 @@ enum Product {
         command.addAll(List.of(arguments));
         var process = new ProcessBuilder(command);
         process.environment().put("JAVA_HOME", JAVA_HOME);
+        process.environment()
+                .put("XDG_CACHE_HOME", Path.of("target").toAbsolutePath().toString());
         return process;
     }
 

@@ -53,6 +53,10 @@ final class Table {
         if (figure == null) {
             return products.contains(product) ? "failed" : "";
         }
-        return String.format(Locale.ROOT, figure.value() < 100 ? "%.1f" : "%,.0f", figure.value());
+        return format(figure.value());
+    }
+
+    static String format(double value) {
+        return String.format(Locale.ROOT, value < 10 ? "%.2f" : value < 100 ? "%.1f" : "%,.0f", value);
     }
 }

@@ -21,6 +21,11 @@ interface Workload {
         return true;
     }
 
+    /** If not, an election during the run fails it. */
+    default boolean stopsNodes() {
+        return false;
+    }
+
     default boolean needsTls() {
         return false;
     }

@@ -1,0 +1,47 @@
+package io.millrace.system.benchmark;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** A consumer reads a topic that is only on disk, while others write and read at the tail of another. */
+final class ColdRead implements Workload {
+    @Override
+    public String name() {
+        return "cold-read";
+    }
+
+    @Override
+    public boolean stopsNodes() {
+        return true;
+    }
+
+    @Override
+    public List<Figure> run(Cluster cluster, Options options) throws Exception {
+        var transfers = new ArrayList<Transfer>();
+        for (int round = 0; round < options.rounds; round++) {
+            cluster.createTopic("cold-" + round, 6);
+            transfers.add(new Transfer(cluster, Client.KAFKA, "cold-" + round, 1000, options.megabytes));
+            transfers.get(round).secondsToWrite(Map.of("batch.size", 512 << 10), 1);
+        }
+        // The kernel keeps pages that are dirty or mapped.
+        cluster.nodes().stop();
+        cluster.nodes().evictSegments();
+        cluster.nodes().launchAll();
+        cluster.awaitAllInSync();
+
+        var samples = new Samples("cold-read: ");
+        try (var traffic = new SteadyTraffic(cluster, 200)) {
+            traffic.delaysFor(options.warmUpSeconds);
+            for (Transfer transfer : transfers) {
+                CompletableFuture<Double> seconds =
+                        CompletableFuture.supplyAsync(transfer::secondsToRead, task -> new Thread(task).start());
+                samples.add("live p99, ms", SteadyTraffic.percentile(traffic.delaysWhile(() -> !seconds.isDone()), 99));
+                samples.add("read, MB/s", options.megabytes / seconds.join());
+            }
+        }
+        cluster.requireAllInSync();
+        return samples.medians();
+    }
+}
