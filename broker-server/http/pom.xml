@@ -63,7 +63,6 @@
                   </fileMappers>
                 </artifactItem>
               </artifactItems>
-              <overWriteReleases>true</overWriteReleases>
             </configuration>
           </execution>
         </executions>
