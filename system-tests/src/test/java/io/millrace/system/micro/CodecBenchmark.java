@@ -46,7 +46,7 @@ public class CodecBenchmark {
         request.write(writer, VERSION);
         ByteBuf whole = Unpooled.directBuffer();
         writer.finish().forEach(whole::writeBytes);
-        frame = whole.nioBuffer();
+        frame = whole.skipBytes(Integer.BYTES).nioBuffer(); // Without its size.
 
         response = new ProduceResponse()
                 .responses(List.of(new ProduceResponse.TopicProduceResponse()
