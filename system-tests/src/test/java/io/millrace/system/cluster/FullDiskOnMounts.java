@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.system.Root;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -118,11 +118,7 @@ class FullDiskOnMounts {
     }
 
     private static void asRoot(String... words) throws Exception {
-        var command = new ArrayList<>(List.of(words));
-        if (!System.getProperty("user.name").equals("root")) {
-            command.add(0, "sudo");
-        }
-        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        Process process = Root.command(words).redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         assertThat(process.waitFor()).as(output).isZero();
     }

@@ -4,11 +4,11 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.system.Root;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 
 /** Throwaway copies of this system, host1 and so on, each under a real systemd. It takes root or sudo. */
@@ -25,7 +25,7 @@ final class Machines implements AutoCloseable {
     Machines(Path folder, int count) throws IOException {
         this.folder = folder;
         Path log = folder.resolve("boot.log");
-        power = asRoot(BOOT.toString(), folder.toString(), Integer.toString(count))
+        power = Root.command(BOOT.toString(), folder.toString(), Integer.toString(count))
                 .redirectError(log.toFile())
                 .start();
         systemds = power.inputReader().lines().limit(count).toList();
@@ -75,7 +75,7 @@ final class Machines implements AutoCloseable {
     }
 
     private ProcessBuilder shell(int number, String script) {
-        return asRoot(
+        return Root.command(
                 "nsenter",
                 "--target",
                 systemds.get(number - 1),
@@ -87,13 +87,5 @@ final class Machines implements AutoCloseable {
                 "sh",
                 "-ec",
                 script);
-    }
-
-    private static ProcessBuilder asRoot(String... words) {
-        var command = new ArrayList<>(List.of(words));
-        if (!System.getProperty("user.name").equals("root")) {
-            command.add(0, "sudo");
-        }
-        return new ProcessBuilder(command);
     }
 }
