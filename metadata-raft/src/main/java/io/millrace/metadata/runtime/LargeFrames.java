@@ -2,6 +2,7 @@ package io.millrace.metadata.runtime;
 
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.ByteToMessageDecoder;
 import io.netty.handler.codec.http2.Http2ConnectionHandler;
 import io.netty.handler.codec.http2.Http2Settings;
 
@@ -14,9 +15,10 @@ final class LargeFrames extends ChannelInboundHandlerAdapter {
         context.fireChannelRead(bytes);
         ChannelHandlerContext grpc = context.pipeline().context(Http2ConnectionHandler.class);
         if (grpc != null && context.channel().isActive()) {
-            ((Http2ConnectionHandler) grpc.handler())
-                    .encoder()
-                    .writeSettings(grpc, new Http2Settings().maxFrameSize(MAX_FRAME_BYTES), grpc.newPromise());
+            var http2 = (Http2ConnectionHandler) grpc.handler();
+            // By default, Netty joins the reads that make up a frame by copying them.
+            http2.setCumulator(ByteToMessageDecoder.COMPOSITE_CUMULATOR);
+            http2.encoder().writeSettings(grpc, new Http2Settings().maxFrameSize(MAX_FRAME_BYTES), grpc.newPromise());
             grpc.flush();
             context.pipeline().remove(this);
         }
