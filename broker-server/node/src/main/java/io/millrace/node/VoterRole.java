@@ -94,7 +94,8 @@ final class VoterRole {
                     bind,
                     Voters.ownAddress(config, storage),
                     Voters.founders(config, storage),
-                    config.get(BrokerSettings.METADATA_LOG_MAX_ENTRIES_BETWEEN_SNAPSHOTS));
+                    config.get(BrokerSettings.METADATA_LOG_MAX_ENTRIES_BETWEEN_SNAPSHOTS),
+                    config.get(BrokerSettings.CONTROLLER_QUORUM_FETCH_TIMEOUT_MS));
             RatisQuorum quorum = resources.add(new RatisQuorum(
                     settings,
                     storage,

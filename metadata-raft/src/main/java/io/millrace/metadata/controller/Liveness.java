@@ -74,6 +74,11 @@ final class Liveness {
         watches.values().forEach(watch -> watch.heardMs = loop.nowMs());
     }
 
+    /** Its node was the controller, and the election came only after that had been silent for a good while. */
+    void shortenFirstTimeout(Broker broker) {
+        watch(broker).heardMs -= sessionTimeoutMs / 2;
+    }
+
     private void probe(Watch watch, Address address) {
         watch.probing = true;
         prober.isRefused(address)

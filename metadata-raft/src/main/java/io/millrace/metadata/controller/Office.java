@@ -65,6 +65,10 @@ final class Office {
             draft.add(new ControllerElected(settings.nodeId(), term));
             return () -> LOG.info("Node {} is the active controller in epoch {}", settings.nodeId(), term);
         });
+        Broker predecessor = image.broker(image.controllerId());
+        if (predecessor != null && predecessor.id() != settings.nodeId()) {
+            liveness.shortenFirstTimeout(predecessor);
+        }
         lastTickMs = loop.nowMs();
         tick();
     }

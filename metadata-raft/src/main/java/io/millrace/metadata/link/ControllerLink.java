@@ -60,6 +60,7 @@ public final class ControllerLink {
     private @Nullable Broker self;
     private @Nullable Attempt attempt;
     private @Nullable Address hint;
+    private @Nullable Address silent;
     private String foreigner = "";
     private int nextController;
     private long linkedMs;
@@ -153,9 +154,9 @@ public final class ControllerLink {
             return;
         }
         List<Address> controllers = settings.controllers().addresses(inTouch);
-        nextController = hint != null ? nextController : (nextController + 1) % controllers.size();
-        attempt = new Attempt(hint != null ? hint : controllers.get(nextController));
+        attempt = new Attempt(hint != null ? hint : nextAmong(controllers));
         hint = null;
+        silent = null;
         attempt.pipe.send(BrokerMessage.newBuilder()
                 .setHello(hello.toBuilder()
                         .setRegistered(self != null)
@@ -165,11 +166,20 @@ public final class ControllerLink {
         heartbeat();
     }
 
+    /** Waiting twice running for one that is frozen could get this broker fenced by its successor. */
+    private Address nextAmong(List<Address> controllers) {
+        boolean skips =
+                controllers.get((nextController + 1) % controllers.size()).equals(silent);
+        nextController = (nextController + (skips ? 2 : 1)) % controllers.size();
+        return controllers.get(nextController);
+    }
+
     private void tick() {
         if (closed) {
             return;
         }
         if (attempt != null && loop.nowMs() - attempt.heardMs > settings.patienceMs()) {
+            silent = attempt.address;
             attempt.end();
         }
         heartbeat();
@@ -248,12 +258,14 @@ public final class ControllerLink {
 
     /** One stream to one address. */
     private final class Attempt {
+        final Address address;
         final Pipe<BrokerMessage> pipe;
         long heardMs = loop.nowMs();
         /** The other end is the active controller, and this broker is registered there. */
         boolean linked;
 
         Attempt(Address address) {
+            this.address = address;
             pipe = dialer.dial(address, Pipe.into(loop, this::onMessage, this::end));
         }
 

@@ -3,6 +3,10 @@ package io.millrace.metadata.ratis;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** Reaches what Ratis keeps to itself, where it has no call for something that we need. */
 final class Internals {
@@ -19,6 +23,22 @@ final class Internals {
     static void replace(Object owner, String name, Object value) {
         try {
             open(owner, name).set(owner, value);
+        } catch (ReflectiveOperationException e) {
+            throw missing(owner, name, e);
+        }
+    }
+
+    /** The name must not be overloaded. */
+    static void call(Object owner, String name, @Nullable Object... arguments) {
+        try {
+            Method method = Arrays.stream(owner.getClass().getDeclaredMethods())
+                    .filter(candidate -> candidate.getName().equals(name))
+                    .findAny()
+                    .orElseThrow(NoSuchMethodException::new);
+            method.setAccessible(true);
+            method.invoke(owner, arguments);
+        } catch (InvocationTargetException e) {
+            throw new IllegalStateException("Ratis failed in " + name, e.getCause());
         } catch (ReflectiveOperationException e) {
             throw missing(owner, name, e);
         }

@@ -11,6 +11,7 @@ import java.util.UUID;
  * @param bind an empty host means every interface
  * @param founders the first voters, this one included; none if it was formatted to be added later
  * @param snapshotEntries how many log entries may follow a snapshot before the next is taken
+ * @param leaderTimeoutMs the least that a voter waits for a leader that is silent
  */
 public record QuorumSettings(
         String clusterId,
@@ -19,4 +20,10 @@ public record QuorumSettings(
         Address bind,
         Address ownAddress,
         Map<Integer, Address> founders,
-        long snapshotEntries) {}
+        long snapshotEntries,
+        long leaderTimeoutMs) {
+    /** A follower that has not answered for longer has missed a heartbeat, of which Ratis sends two in a time-out. */
+    long silentMs() {
+        return leaderTimeoutMs / 2 + 250;
+    }
+}

@@ -329,7 +329,7 @@ final class RaftGroupView {
                 : division.getInfo().getRoleInfoProto().getLeaderInfo().getFollowerInfoList();
     }
 
-    private RaftServer.@Nullable Division division() {
+    RaftServer.@Nullable Division division() {
         try {
             return quorumId() == null ? null : server.getDivision(groupId());
         } catch (IOException notStarted) {

@@ -21,10 +21,12 @@ import io.millrace.metadata.proto.VoterQuery;
 import io.millrace.metadata.proto.VoterSet;
 import io.millrace.metadata.ratis.VoterStorage.Stage;
 import io.millrace.metadata.runtime.Connector;
+import io.millrace.metadata.runtime.SocketProber;
 import io.millrace.security.Doorman;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -49,6 +51,7 @@ import org.slf4j.LoggerFactory;
 public final class RatisQuorum implements MetadataLog, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RatisQuorum.class);
     private static final long ROUND_MS = 100;
+    private static final long URGENT_ROUND_MS = 20;
 
     private final Consumer<Throwable> onFatal;
     private final Controller controller;
@@ -58,6 +61,8 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     private final RollCall rollCall;
     private final VoterChanges changes;
     private final Reception reception;
+    private final Succession succession;
+    private final Semaphore roundWanted = new Semaphore(0);
     private final Thread rounds = new Thread(this::makeRounds, "millrace-quorum");
     private final AtomicBoolean logClosed = new AtomicBoolean();
     /** Only where the port is guarded. */
@@ -94,7 +99,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
             if (doorman != null) {
                 GuardedPort.guard(builder, doorman, requireNonNull(loop));
             }
-            return builder.addService(service);
+            return builder.addService(service).intercept(new LeaderStreams(this::onLeaderStreamBroken));
         });
         RaftProperties properties = RatisTuning.properties(settings, storage.folder());
         RatisTuning.tuneFirstElection(properties, known.voters().getAddressesCount() == 1);
@@ -118,6 +123,10 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         this.rollCall = new RollCall(settings, caller, group);
         this.changes = new VoterChanges(settings, caller, group, rollCall);
         this.reception = new Reception(settings, storage, known, group, rollCall, changes, this::failUnlessClosing);
+        this.succession = new Succession(
+                new RatisVoter(group, settings.nodeId()),
+                SocketProber::probe,
+                () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()));
     }
 
     /** Returns once it listens. A node without a log then looks for the quorum in the background. */
@@ -226,6 +235,11 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         return reception.answer(query);
     }
 
+    private void onLeaderStreamBroken() {
+        succession.onLeaderStreamBroken();
+        roundWanted.release();
+    }
+
     private void makeRounds() {
         try {
             while (!closing) {
@@ -234,9 +248,12 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
                 }
                 group.connectTo(group.voters());
                 group.resendIfStalled();
+                boolean isUrgent = succession.makeRound();
                 rollCall.makeRound();
                 enrolment.makeRound();
-                Thread.sleep(ROUND_MS);
+                if (roundWanted.tryAcquire(isUrgent ? URGENT_ROUND_MS : ROUND_MS, TimeUnit.MILLISECONDS)) {
+                    roundWanted.drainPermits();
+                }
             }
         } catch (IOException | InterruptedException | RuntimeException e) {
             failUnlessClosing(e);

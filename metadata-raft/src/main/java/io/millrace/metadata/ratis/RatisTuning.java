@@ -26,7 +26,7 @@ final class RatisTuning {
         // ProtectedCalls knows of one channel for entries and one for heartbeats.
         GrpcConfigKeys.Server.setStubPoolSize(properties, 1);
         GrpcConfigKeys.Server.setHeartbeatChannel(properties, true);
-        tuneElections(properties);
+        tuneElections(properties, settings.leaderTimeoutMs());
         tuneLog(properties, settings.snapshotEntries());
         return properties;
     }
@@ -39,11 +39,14 @@ final class RatisTuning {
         RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(properties, millis(alone ? 1 : 150));
     }
 
-    private static void tuneElections(RaftProperties properties) {
-        RaftServerConfigKeys.Rpc.setTimeoutMin(properties, millis(150));
-        RaftServerConfigKeys.Rpc.setTimeoutMax(properties, millis(300));
-        // A leader that lost its majority would otherwise abstain for ten seconds.
-        RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(properties, millis(1000));
+    private static void tuneElections(RaftProperties properties, long leaderTimeoutMs) {
+        // Only a leader that is frozen or cut off is waited for so long: see Succession.
+        RaftServerConfigKeys.Rpc.setTimeoutMin(properties, millis(leaderTimeoutMs));
+        RaftServerConfigKeys.Rpc.setTimeoutMax(properties, millis(leaderTimeoutMs * 4 / 3));
+        // A leader that lost its majority would otherwise abstain for ten seconds. A longer pause deposes a leader,
+        // too.
+        RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(
+                properties, millis(Math.max(1000, leaderTimeoutMs)));
         // A long pause would otherwise close the server and leave the process running.
         RaftServerConfigKeys.setCloseThreshold(properties, TimeDuration.valueOf(3650, TimeUnit.DAYS));
         RaftServerConfigKeys.setStagingTimeout(properties, millis(30_000));

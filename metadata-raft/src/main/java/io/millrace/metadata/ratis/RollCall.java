@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * again while that one is silent: it may have closed its log, or have lost it and be about to found a quorum.
  */
 final class RollCall {
-    static final long SILENT_MS = 400;
+
     private static final long OBSERVER_EXPIRY_NS = TimeUnit.SECONDS.toNanos(5);
     private static final int MAX_OBSERVERS = 1000;
 
@@ -57,7 +57,7 @@ final class RollCall {
         }
         Map<Integer, Long> silences = group.silences();
         VoterSets.addresses(voters).forEach((id, address) -> {
-            if ((!told.contains(id) || silences.getOrDefault(id, 0L) > SILENT_MS) && attends(id, address)) {
+            if ((!told.contains(id) || silences.getOrDefault(id, 0L) > settings.silentMs()) && attends(id, address)) {
                 told.add(id);
             }
         });

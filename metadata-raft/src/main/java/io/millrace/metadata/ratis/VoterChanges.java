@@ -247,7 +247,7 @@ final class VoterChanges {
         // So that whoever asks next sees a newcomer's directory id.
         voters.forEach((id, address) -> {
             if (rollCall.directoryId(id) == null
-                    && group.silences().getOrDefault(id, Long.MAX_VALUE) < RollCall.SILENT_MS) {
+                    && group.silences().getOrDefault(id, Long.MAX_VALUE) < settings.silentMs()) {
                 rollCall.attends(id, address);
             }
         });

@@ -23,7 +23,8 @@ public final class SocketProber implements Prober {
         return CompletableFuture.supplyAsync(() -> probe(address), executor);
     }
 
-    private static boolean probe(Address address) {
+    /** Whether the connection is refused. Blocks. */
+    public static boolean probe(Address address) {
         try (var socket = new Socket()) {
             socket.connect(new InetSocketAddress(address.host(), address.port()), CONNECT_TIMEOUT_MS);
             return false;

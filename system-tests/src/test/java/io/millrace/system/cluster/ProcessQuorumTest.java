@@ -22,6 +22,26 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
 class ProcessQuorumTest {
     @Test
+    void aControllerThatDiesIsNotWaitedForAndOneThatIsSilentIs(@TempDir Path folder) throws Exception {
+        var patient = Map.of("controller.quorum.fetch.timeout.ms", "3600000");
+        try (var cluster = new ProcessCluster(folder, patient);
+                var clients = new Clients(cluster.layout.bootstrapServers())) {
+            cluster.start();
+            clients.awaitBrokers(3);
+            int controller = clients.controller();
+
+            cluster.freeze(controller);
+            int other = controller % 3 + 1;
+            await().atMost(Clients.PATIENCE)
+                    .until(() -> cluster.output(other).contains("No active controller answers"));
+            cluster.kill(controller);
+
+            clients.awaitBrokers(2);
+            assertThat(clients.controller()).isNotEqualTo(controller);
+        }
+    }
+
+    @Test
     @EnabledOnOs(OS.LINUX)
     void aBareMajorityCommitsThoughAConfirmationWasLost(@TempDir Path folder) throws Exception {
         try (var cluster = new ProcessCluster(folder);

@@ -140,6 +140,12 @@ public final class BrokerSettings {
             intFrom(1),
             "2000",
             "Silence after which the controller fences a broker and moves its leaderships.");
+    public static final Setting<Integer> CONTROLLER_QUORUM_FETCH_TIMEOUT_MS = DECLARED.add(
+            "controller.quorum.fetch.timeout.ms",
+            intBetween(100, 3_600_000),
+            "750",
+            "Silence after which voters replace the active controller. They do not wait for one whose process has died."
+                    + " Give every voter the same value.");
     public static final Setting<Boolean> CONTROLLED_SHUTDOWN_ENABLE = DECLARED.add(
             "controlled.shutdown.enable",
             BOOLEAN,

@@ -1,0 +1,81 @@
+package io.millrace.metadata.ratis;
+
+import static io.millrace.metadata.ratis.Internals.call;
+import static io.millrace.metadata.ratis.Internals.field;
+
+import io.millrace.metadata.Address;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.util.Timestamp;
+import org.jspecify.annotations.Nullable;
+
+/** Steers Ratis's elections. Its one public way to start one skips the pre-vote, and so could depose a sound leader. */
+final class RatisVoter implements Succession.Voter {
+    private final RaftGroupView group;
+    private final int nodeId;
+
+    RatisVoter(RaftGroupView group, int nodeId) {
+        this.group = group;
+        this.nodeId = nodeId;
+    }
+
+    @Override
+    public boolean follows() {
+        RaftServer.Division division = group.division();
+        return division != null && division.getInfo().isFollower() && group.isVoting();
+    }
+
+    @Override
+    public @Nullable Address leader() {
+        return group.leaderAddress();
+    }
+
+    @Override
+    public long quietMs() {
+        RaftServer.Division division = group.division();
+        // Ratis reports it only while there is a leader.
+        Object state =
+                division == null ? null : ((AtomicReference<?>) field(field(division, "role"), "followerState")).get();
+        return state == null ? 0 : ((Timestamp) field(state, "lastRpcTime")).elapsedTimeMs();
+    }
+
+    @Override
+    public int rankAfter(Address leader) {
+        return (int) group.voters().entrySet().stream()
+                .filter(voter -> voter.getKey() < nodeId && !voter.getValue().equals(leader))
+                .count();
+    }
+
+    @Override
+    public void forget(Address leader) {
+        whileFollowing(division -> {
+            if (leader.equals(leader())) {
+                call(field(division, "state"), "setLeader", null, "a refused connection");
+            }
+        });
+    }
+
+    @Override
+    public void stand() {
+        whileFollowing(division -> {
+            // A leader that is leaving the voters has an id, but no address.
+            if (division.getInfo().getLeaderId() == null) {
+                boolean skipsPreVote = false;
+                call(division, "changeToCandidate", skipsPreVote);
+            }
+        });
+    }
+
+    private void whileFollowing(Consumer<RaftServer.Division> change) {
+        RaftServer.Division division = group.division();
+        if (division != null) {
+            // The lock under which Ratis changes roles.
+            synchronized (division) {
+                if (follows()) {
+                    change.accept(division);
+                }
+            }
+        }
+    }
+}
