@@ -15,15 +15,14 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Leads a partition for one leader epoch: takes writes, feeds followers and moves the high watermark. Shard only. */
 public final class Leader implements Role, Ticker.Waiter {
     private static final Logger LOG = LoggerFactory.getLogger(Leader.class);
+    private static final int MAX_BATCHES_PER_WRITE = 64;
 
     private final Term term;
     private final PartitionLog log;
@@ -95,50 +94,26 @@ public final class Leader implements Role, Ticker.Waiter {
         watchers.remove(watcher);
     }
 
-    /**
-     * Appends a validated batch, unless it is a duplicate.
-     *
-     * @param mayStartMidway asked if the log knows nothing of the producer, yet this is not its first batch
-     */
-    public void append(
-            RecordBatch batch,
-            Acks acks,
-            int timeoutMs,
-            BooleanSupplier mayStartMidway,
-            Consumer<Outcome<Appended>> reply) {
-        SequenceVerdict verdict = log.checkSequence(batch);
-        Outcome<Appended> refusal = refusal(batch, acks, verdict, mayStartMidway);
-        if (refusal != null) {
-            reply.accept(refusal);
-            return;
+    /** Appends a validated batch, unless it is a duplicate. */
+    public void append(Write write) {
+        append(List.of(write));
+    }
+
+    /** As if they came one by one, but with fewer writes to the file. */
+    public void append(List<Write> writes) {
+        for (int done = 0; done < writes.size(); ) {
+            done += appendSome(writes.subList(done, writes.size()));
         }
-        boolean duplicate = verdict.kind() == SequenceVerdict.Kind.DUPLICATE;
-        if (!duplicate) {
-            try {
-                write(batch);
-            } catch (IOException e) {
-                reply.accept(storageFailure(e));
-                return;
-            }
+        if (!ended) {
+            advance();
+            term.shard().ticker().add(this);
         }
-        long appendTimeMs = duplicate ? verdict.timestamp() : batch.maxTimestamp();
-        var result = new Appended(
-                duplicate ? verdict.baseOffset() : batch.baseOffset(),
-                batch.timestampType() == TimestampType.LOG_APPEND_TIME ? appendTimeMs : -1,
-                log.startOffset());
-        if (acks == Acks.NONE) {
-            reply.accept(Outcome.ok(result));
-        } else {
-            long endOffset = duplicate ? verdict.nextOffset() : batch.nextOffset();
-            (acks == Acks.ALL ? awaitingCommit : awaitingFlush).add(endOffset, term.nowMs() + timeoutMs, result, reply);
-        }
-        advance();
-        term.shard().ticker().add(this);
     }
 
     /** Ends a producer's transaction here. Unless it is refused, the marker is in the log when this returns. */
     public void appendMarker(Marker marker, int timeoutMs, Consumer<Outcome<Appended>> reply) {
-        append(marker.toBatch(term.shard().context().clock().millis()), Acks.ALL, timeoutMs, () -> true, reply);
+        append(new Write(
+                marker.toBatch(term.shard().context().clock().millis()), Acks.ALL, timeoutMs, () -> true, reply));
     }
 
     /** Moves the log start up to a committed offset, and answers with the start once every live replica has it. */
@@ -235,55 +210,62 @@ public final class Leader implements Role, Ticker.Waiter {
         }
     }
 
-    private @Nullable Outcome<Appended> refusal(
-            RecordBatch batch, Acks acks, SequenceVerdict verdict, BooleanSupplier mayStartMidway) {
-        Partition state = isr.state();
-        if (acks == Acks.ALL && state.isUnderMinIsr()) {
-            return Outcome.refused(
-                    ErrorCode.NOT_ENOUGH_REPLICAS,
-                    name() + " has " + state.isr().size() + " replica(s) in sync, and needs " + state.minIsr() + ".");
+    /** Deals with the first, and with those that can be written along with it. Returns how many that is. */
+    private int appendSome(List<Write> writes) {
+        Write first = writes.get(0);
+        if (ended) {
+            first.reply().accept(Replica.notLeader(name()));
+            return 1;
         }
-        int segmentBytes = log.settings().segmentBytes();
-        if (batch.sizeInBytes() > segmentBytes && !batch.isControl()) {
-            return Outcome.refused(
-                    ErrorCode.RECORD_LIST_TOO_LARGE, "The batch is larger than segment.bytes, " + segmentBytes + ".");
+        SequenceVerdict verdict = log.checkSequence(first.batch());
+        Outcome<Appended> refusal = WriteRules.refusal(term, isr.state(), first, verdict);
+        if (refusal != null) {
+            first.reply().accept(refusal);
+            return 1;
         }
-        return switch (verdict.kind()) {
-            case ACCEPT, DUPLICATE -> null;
-            case UNKNOWN_PRODUCER -> mayStartMidway.getAsBoolean() ? null : outOfOrder(batch);
-            case OUT_OF_ORDER -> outOfOrder(batch);
-            case STALE_EPOCH ->
-                Outcome.refused(
-                        ErrorCode.INVALID_PRODUCER_EPOCH,
-                        "Producer " + batch.producerId() + " has a later epoch than " + batch.producerEpoch() + ".");
-            case STALE_COORDINATOR ->
-                Outcome.refused(
-                        ErrorCode.TRANSACTION_COORDINATOR_FENCED,
-                        "A later coordinator has written to " + name() + " for producer " + batch.producerId() + ".");
-            case OUTSIDE_TRANSACTION ->
-                Outcome.refused(
-                        ErrorCode.INVALID_TXN_STATE,
-                        "Producer " + batch.producerId() + " has a transaction open in " + name()
-                                + ", and the batch is not transactional.");
-            case TOO_MANY_TRANSACTIONS ->
-                Outcome.refused(ErrorCode.POLICY_VIOLATION, name() + " has as many open transactions as it allows.");
-        };
+        if (verdict.kind() == SequenceVerdict.Kind.DUPLICATE) {
+            answerWhenSafe(first, verdict.baseOffset(), verdict.nextOffset(), verdict.timestamp());
+            return 1;
+        }
+        try {
+            return write(writes);
+        } catch (IOException e) {
+            first.reply().accept(storageFailure(e));
+            return 1;
+        }
     }
 
-    private Outcome<Appended> outOfOrder(RecordBatch batch) {
-        return Outcome.refused(
-                ErrorCode.OUT_OF_ORDER_SEQUENCE_NUMBER,
-                "Sequence " + batch.baseSequence() + " of producer " + batch.producerId() + " is not the next in "
-                        + name() + ".");
-    }
-
-    private void write(RecordBatch batch) throws IOException {
-        log.appendAsLeader(batch, leaderEpoch());
+    private int write(List<Write> writes) throws IOException {
+        var batches = new ArrayList<RecordBatch>();
+        for (Write write : writes) {
+            // The rules that let the first in depend on its acks.
+            if (write.acks() != writes.get(0).acks() || batches.size() == MAX_BATCHES_PER_WRITE) {
+                break;
+            }
+            batches.add(write.batch());
+        }
+        int count = log.appendAsLeader(batches, leaderEpoch());
         failing = false;
-        traffic.onWritten(batch.sizeInBytes());
         isr.onAppended();
         feeds.forEach(Feed::onAppended);
         term.flusher().onAppended();
+        for (Write write : writes.subList(0, count)) {
+            RecordBatch batch = write.batch();
+            traffic.onWritten(batch.sizeInBytes());
+            answerWhenSafe(write, batch.baseOffset(), batch.nextOffset(), batch.maxTimestamp());
+        }
+        return count;
+    }
+
+    private void answerWhenSafe(Write write, long baseOffset, long endOffset, long timestamp) {
+        boolean hasAppendTime = write.batch().timestampType() == TimestampType.LOG_APPEND_TIME;
+        var result = new Appended(baseOffset, hasAppendTime ? timestamp : -1, log.startOffset());
+        if (write.acks() == Acks.NONE) {
+            write.reply().accept(Outcome.ok(result));
+        } else {
+            (write.acks() == Acks.ALL ? awaitingCommit : awaitingFlush)
+                    .add(endOffset, term.nowMs() + write.timeoutMs(), result, write.reply());
+        }
     }
 
     private Outcome<Appended> storageFailure(IOException cause) {

@@ -9,13 +9,13 @@ import java.util.function.Supplier;
 
 /** Writes that wait for an offset to be reached. Their connections bound how many there are. */
 final class WaitingWrites<T> {
-    private record Write<T>(long endOffset, long order, long deadlineMs, T result, Consumer<Outcome<T>> reply) {}
+    private record Waiting<T>(long endOffset, long order, long deadlineMs, T result, Consumer<Outcome<T>> reply) {}
 
-    private static final Comparator<Write<?>> OLDEST_FIRST =
-            Comparator.<Write<?>>comparingLong(Write::endOffset).thenComparingLong(Write::order);
+    private static final Comparator<Waiting<?>> OLDEST_FIRST =
+            Comparator.<Waiting<?>>comparingLong(Waiting::endOffset).thenComparingLong(Waiting::order);
 
     // Not a plain queue, because a duplicate waits for the offset of its original.
-    private final PriorityQueue<Write<T>> writes = new PriorityQueue<>(1, OLDEST_FIRST);
+    private final PriorityQueue<Waiting<T>> writes = new PriorityQueue<>(1, OLDEST_FIRST);
     private long added;
 
     boolean isEmpty() {
@@ -23,19 +23,19 @@ final class WaitingWrites<T> {
     }
 
     void add(long endOffset, long deadlineMs, T result, Consumer<Outcome<T>> reply) {
-        writes.add(new Write<>(endOffset, added++, deadlineMs, result, reply));
+        writes.add(new Waiting<>(endOffset, added++, deadlineMs, result, reply));
     }
 
     void acknowledgeUpTo(long offset) {
         while (!writes.isEmpty() && writes.element().endOffset <= offset) {
-            Write<T> write = writes.remove();
+            Waiting<T> write = writes.remove();
             write.reply.accept(Outcome.ok(write.result));
         }
     }
 
     /** Fails the writes whose deadline is at or before the given time. */
     void fail(long dueMs, Supplier<Outcome<T>> refusal) {
-        List<Write<T>> due = writes.stream()
+        List<Waiting<T>> due = writes.stream()
                 .filter(write -> write.deadlineMs <= dueMs)
                 .sorted(OLDEST_FIRST)
                 .toList();

@@ -1,9 +1,7 @@
 package io.millrace.core;
 
 import io.millrace.core.coordinator.InternalTopic;
-import io.millrace.core.coordinator.Seat;
 import io.millrace.core.transactions.Participants;
-import io.millrace.core.transactions.Producer;
 import io.millrace.core.transactions.Writer;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
@@ -14,14 +12,16 @@ import io.millrace.records.InvalidBatchException;
 import io.millrace.records.RecordBatch;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
-import io.millrace.replication.Leader;
 import io.millrace.replication.Replicas;
 import io.millrace.replication.Shard;
+import io.millrace.replication.Write;
 import io.millrace.storage.TopicPartition;
 import java.nio.ByteBuffer;
 import java.time.InstantSource;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +47,7 @@ public final class Appends {
     private final InstantSource clock;
     private final BrokerStats stats;
     private final TurnedAway turnedAway = new TurnedAway();
+    private final Map<Shard, WriteInbox> inboxes = new ConcurrentHashMap<>();
 
     Appends(
             Replicas replicas,
@@ -97,14 +98,10 @@ public final class Appends {
         RecordBatch batch = checked.value();
         var result = new CompletableFuture<Outcome<Appended>>();
         Consumer<Outcome<Appended>> reply = outcome -> result.complete(conclude(topic, partition, batch, outcome));
-        whenAdmitted(topic, partition, batch, transaction, leader -> {
-            if (leader.isOk()) {
-                leader.value()
-                        .append(batch, acks, timeoutMs, () -> !turnedAway.wouldStrand(topic, partition, batch), reply);
-            } else {
-                reply.accept(leader.refusal());
-            }
-        });
+        var write = new Write(batch, acks, timeoutMs, () -> !turnedAway.wouldStrand(topic, partition, batch), reply);
+        var name = new TopicPartition(topic.name(), partition);
+        inboxes.computeIfAbsent(replicas.shardOf(name), shard -> new WriteInbox(shard, participants))
+                .add(name, topic.id(), write, batch.isTransactional() ? transaction : null);
         return result;
     }
 
@@ -130,28 +127,6 @@ public final class Appends {
         } catch (InvalidBatchException e) {
             return Outcome.refused(errorOf(e.fault()), e.getMessage() + ".");
         }
-    }
-
-    private void whenAdmitted(
-            Topic topic,
-            int partition,
-            RecordBatch batch,
-            @Nullable InTransaction transaction,
-            Consumer<Outcome<Leader>> write) {
-        var name = new TopicPartition(topic.name(), partition);
-        Shard shard = replicas.shardOf(name);
-        shard.loop()
-                .execute(() -> shard.withLeader(name, topic.id(), -1, leader -> {
-                    if (!leader.isOk() || transaction == null || !batch.isTransactional()) {
-                        write.accept(leader);
-                        return;
-                    }
-                    var producer = new Producer(batch.producerId(), batch.producerEpoch());
-                    participants.admit(
-                            new Seat(shard, name, leader.value()),
-                            new Writer(transaction.transactionalId(), producer, transaction.addsPartitions()),
-                            verdict -> write.accept(verdict.flatMap(admitted -> leader)));
-                }));
     }
 
     private Outcome<Appended> conclude(Topic topic, int partition, RecordBatch batch, Outcome<Appended> outcome) {

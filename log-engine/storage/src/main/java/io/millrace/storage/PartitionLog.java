@@ -146,10 +146,23 @@ public final class PartitionLog {
 
     /** Stamps a validated batch and appends it. After a failure the log is as before, and may be tried again. */
     public void appendAsLeader(RecordBatch batch, int leaderEpoch) throws IOException {
+        appendAsLeader(List.of(batch), leaderEpoch);
+    }
+
+    /** The same for the first, and in the same write for as many more as are in sequence. Returns how many in all. */
+    public int appendAsLeader(List<RecordBatch> batches, int leaderEpoch) throws IOException {
         continuation().checkEpoch(leaderEpoch);
-        batch.stamp(endOffset(), leaderEpoch);
         long nowMs = nowMs();
-        write(segmentFor(batch, nowMs), batch.bytes(), nowMs);
+        Segment segment = segmentFor(batches.get(0), nowMs);
+        List<RecordBatch> run = Gathering.run(
+                batches, segment, settings, nowMs, batch -> checkSequence(batch).kind() == SequenceVerdict.Kind.ACCEPT);
+        long offset = endOffset();
+        for (RecordBatch batch : run) {
+            batch.stamp(offset, leaderEpoch);
+            offset = batch.nextOffset();
+        }
+        write(segment, Gathering.join(run), nowMs);
+        return run.size();
     }
 
     /**

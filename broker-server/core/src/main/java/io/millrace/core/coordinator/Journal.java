@@ -12,6 +12,7 @@ import io.millrace.records.Compression;
 import io.millrace.records.RecordBatch;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
+import io.millrace.replication.Write;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -201,7 +202,7 @@ public final class Journal {
 
     private Outcome<Appended> append(RecordBatch batch) {
         var outcome = new AtomicReference<Outcome<Appended>>();
-        seat.leader().append(batch, Acks.NONE, 0, () -> true, outcome::set);
+        seat.leader().append(new Write(batch, Acks.NONE, 0, () -> true, outcome::set));
         return requireNonNull(outcome.get());
     }
 
