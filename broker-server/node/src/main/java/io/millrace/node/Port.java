@@ -15,7 +15,6 @@ import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.SecuritySettings;
 import io.millrace.metadata.runtime.Transport;
 import io.millrace.security.HandshakeHandler;
-import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -37,10 +36,6 @@ import java.util.concurrent.TimeUnit;
 final class Port implements AutoCloseable {
     /** A connection beyond the limit has so long to show that it may be a broker's. */
     private static final long CROWDED_PATIENCE_MS = 1000;
-    /** Large reads cost fewer system calls, and leave fewer frames to be joined. Idle connections hold no buffer. */
-    private static final int MAX_READ_BYTES = 1 << 20;
-
-    private static final int FIRST_READ_BYTES = 2048;
 
     /** HTTP/2 hands the socket no more than this at once. What a stream may queue is bounded above it. */
     private static final WriteBufferWaterMark GRPC_WRITES = new WriteBufferWaterMark(512 << 10, 1 << 20);
@@ -135,10 +130,7 @@ final class Port implements AutoCloseable {
         Session session = gate.open(hostOf(caller));
         connection.config().setOption(ChannelOption.TCP_NODELAY, true);
         connection.config().setOption(ChannelOption.SO_KEEPALIVE, true);
-        connection
-                .config()
-                .setRecvByteBufAllocator(
-                        new AdaptiveRecvByteBufAllocator(FIRST_READ_BYTES, FIRST_READ_BYTES, MAX_READ_BYTES));
+        connection.config().setRecvByteBufAllocator(Transport.readSizes());
         Headcount headcount = doors.headcount();
         headcount.add(connection);
         long patienceMs = headcount.isFull() ? CROWDED_PATIENCE_MS : config.get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS);

@@ -29,7 +29,7 @@ public final class Transport {
 
     private static final int MIN_READ_BYTES = 2 << 10;
 
-    /** A follower is sent more at once than Netty's default of 64 KiB. */
+    /** Large reads cost fewer system calls, and leave fewer frames to be joined. Idle connections hold no buffer. */
     private static final int MAX_READ_BYTES = 1 << 20;
 
     private static final boolean EPOLL = Epoll.isAvailable();
@@ -44,6 +44,10 @@ public final class Transport {
         return EPOLL ? new EpollServerSocketChannel() : new NioServerSocketChannel();
     }
 
+    public static AdaptiveRecvByteBufAllocator readSizes() {
+        return new AdaptiveRecvByteBufAllocator(MIN_READ_BYTES, MIN_READ_BYTES, MAX_READ_BYTES);
+    }
+
     /** A channel to another node, whose callbacks run on the given loops. */
     static NettyChannelBuilder channelTo(Address address, EventLoopGroup loops, ClientSecurity security) {
         // The channel's own handlers add TLS and SASL, which gRPC need not know of.
@@ -54,9 +58,7 @@ public final class Transport {
                     channel.pipeline().addLast(new LargeFrames());
                     return channel;
                 })
-                .withOption(
-                        ChannelOption.RECVBUF_ALLOCATOR,
-                        new AdaptiveRecvByteBufAllocator(MIN_READ_BYTES, MIN_READ_BYTES, MAX_READ_BYTES))
+                .withOption(ChannelOption.RECVBUF_ALLOCATOR, readSizes())
                 .directExecutor()
                 .disableRetry()
                 .proxyDetector(target -> null)

@@ -3,8 +3,7 @@ package io.millrace.system.benchmark;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
+import io.millrace.system.cluster.Folders;
 import io.millrace.testkit.ClusterLayout;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -35,7 +34,7 @@ final class Nodes implements AutoCloseable {
     void formatAnew() throws Exception {
         kill();
         for (int id : layout.nodeIds()) {
-            delete(layout.logDirectory(id));
+            Folders.delete(layout.logDirectory(id));
             Files.write(
                     configOf(id),
                     layout.settings(id).entrySet().stream()
@@ -146,17 +145,7 @@ final class Nodes implements AutoCloseable {
 
     private synchronized void destroy() {
         kill();
-        delete(layout.folder());
-    }
-
-    private static void delete(Path folder) {
-        try {
-            if (Files.exists(folder)) {
-                MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Folders.delete(layout.folder());
     }
 
     private String endOfLog(int id) {

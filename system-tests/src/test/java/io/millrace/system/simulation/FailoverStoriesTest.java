@@ -47,6 +47,28 @@ class FailoverStoriesTest {
     }
 
     @Test
+    void aLeaderThatFrozeAlongWithTheControllerIsNotWaitedForTwice() {
+        cluster.quorum.losesReplies = false;
+        cluster.quorum.failOverTo(1);
+        time.runFor(3000);
+        cluster.broker(1).process().pause();
+        cluster.quorum.failOverTo(2);
+        time.runFor(1800);
+
+        assertThat(cluster.partition(0).leader()).isEqualTo(2);
+    }
+
+    @Test
+    void theBrokerOfADeposedControllerKeepsItsPartitionsIfItShowsUp() {
+        for (int nodeId : List.of(1, 2)) {
+            cluster.quorum.failOverTo(nodeId);
+            time.runFor(3000);
+        }
+
+        assertThat(cluster.partition(0).leaderEpoch()).isZero();
+    }
+
+    @Test
     void aPausedControllerFencesNobody() {
         cluster.quorum.pause();
         time.runFor(10_000);

@@ -25,7 +25,7 @@ final class SimQuorum {
 
     private final Timeline time;
     private final SimNetwork network;
-    private final ControllerSettings settings;
+    private ControllerSettings settings;
     /** A controller that has lost one takes office anew, and grants every broker a fresh timeout. */
     boolean losesReplies = true;
 
@@ -59,6 +59,18 @@ final class SimQuorum {
     void failOver() {
         stop();
         time.after(ELECTION_MS, this::elect);
+    }
+
+    /** The same, and the successor shares its node with that broker. */
+    void failOverTo(int nodeId) {
+        settings = new ControllerSettings(
+                settings.clusterId(),
+                nodeId,
+                settings.sessionTimeoutMs(),
+                settings.uncleanElections(),
+                settings.balancing(),
+                settings.firstUsers());
+        failOver();
     }
 
     void stop() {
