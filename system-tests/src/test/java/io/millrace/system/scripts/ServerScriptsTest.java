@@ -97,6 +97,8 @@ class ServerScriptsTest {
         format();
         // What nproc then answers.
         scripts.environment.put("OMP_NUM_THREADS", "2");
+        scripts.environment.put("KAFKA_JVM_PERFORMANCE_OPTS", "");
+
         long pid =
                 scripts.start(START, config).awaitOutput("is ready").process().pid();
 

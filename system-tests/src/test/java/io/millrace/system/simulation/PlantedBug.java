@@ -37,7 +37,7 @@ enum PlantedBug {
             "partition.eligible().isEmpty() && hasAnyLog(heard)"),
     ACKNOWLEDGING_ACROSS_AN_EPOCH(
             "replication/Leader", "ended = true;", "ended = true; awaitingCommit.acknowledgeUpTo(Long.MAX_VALUE);"),
-    ACKNOWLEDGING_A_DUPLICATE_AT_ONCE("replication/Leader", "duplicate ? verdict.nextOffset()", "duplicate ? 0"),
+    ACKNOWLEDGING_A_DUPLICATE_AT_ONCE("replication/Leader", "verdict.nextOffset()", "0"),
     ACKNOWLEDGING_BEFORE_THE_FSYNC("replication/Flusher", "settings.syncsBeforeAcknowledging() ||", ""),
     LATEST_OFFSET_FROM_A_STALE_WATERMARK("replication/Leader", "highWatermark() >= isr.epochStartOffset()", "true"),
     EARLY_TOMBSTONE_REMOVAL(
