@@ -43,8 +43,8 @@ final class RatisTuning {
         // Only a leader that is frozen or cut off is waited for so long: see Succession.
         RaftServerConfigKeys.Rpc.setTimeoutMin(properties, millis(leaderTimeoutMs));
         RaftServerConfigKeys.Rpc.setTimeoutMax(properties, millis(leaderTimeoutMs * 4 / 3));
-        // A leader that lost its majority would otherwise abstain for ten seconds. A longer pause deposes a leader,
-        // too.
+        // A leader that lost its majority would otherwise abstain for ten seconds.
+        // This is also the longest pause after which a leader stays in office.
         RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(
                 properties, millis(Math.max(1000, leaderTimeoutMs)));
         // A long pause would otherwise close the server and leave the process running.

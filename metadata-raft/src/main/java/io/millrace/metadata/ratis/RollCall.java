@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
  * again while that one is silent: it may have closed its log, or have lost it and be about to found a quorum.
  */
 final class RollCall {
-
     private static final long OBSERVER_EXPIRY_NS = TimeUnit.SECONDS.toNanos(5);
     private static final int MAX_OBSERVERS = 1000;
 
