@@ -129,10 +129,16 @@ final class IsrTracker {
         } else if (nowMs - proposedMs >= NewsOutbox.REPEAT_MS) {
             send(pending, nowMs);
         }
-        return pending != null
-                || peers.stream()
-                        .anyMatch(peer ->
-                                peer.counts && peer.confirmedOffset < term.log().endOffset());
+        return pending != null || awaitsFollower();
+    }
+
+    private boolean awaitsFollower() {
+        for (Peer peer : peers) {
+            if (peer.counts && peer.confirmedOffset < term.log().endOffset()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private void proposeIfDue(long nowMs) {

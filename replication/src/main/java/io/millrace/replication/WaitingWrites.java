@@ -33,6 +33,15 @@ final class WaitingWrites<T> {
         }
     }
 
+    boolean hasDue(long dueMs) {
+        for (Waiting<T> write : writes) {
+            if (write.deadlineMs <= dueMs) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Fails the writes whose deadline is at or before the given time. */
     void fail(long dueMs, Supplier<Outcome<T>> refusal) {
         List<Waiting<T>> due = writes.stream()
