@@ -14,6 +14,7 @@ class BenchmarkTest {
         var options = new Options();
         options.clients = List.of(2);
         options.warmUpSeconds = 0;
+        options.warmUpRounds = 0;
         options.rounds = 1;
         options.roundSeconds = 0.2;
         options.groups = 2;

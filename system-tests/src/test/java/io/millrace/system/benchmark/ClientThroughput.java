@@ -40,7 +40,7 @@ final class ClientThroughput implements Workload {
         var rates = new Samples("");
         for (Shape shape : shapes) {
             // Each shape warms up anew: whoever came first after a change of batch size would pay for fresh memory.
-            for (long startNs = System.nanoTime(); System.nanoTime() - startNs < options.warmUpSeconds * 1e9; ) {
+            for (int round = 0; round < options.warmUpRounds; round++) {
                 round(cluster, options, shape, new Samples(""));
             }
             for (int round = 0; round < options.rounds; round++) {

@@ -1,6 +1,7 @@
 package io.millrace.system.benchmark;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.stream.Collectors.toMap;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.metadata.Address;
@@ -15,11 +16,14 @@ import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
 
-/** Combined nodes of one product, as processes on loopback.  */
+/** Combined nodes of one product, as processes on loopback. */
 final class Cluster implements AutoCloseable {
     static final Duration PATIENCE = Duration.ofMinutes(3);
 
@@ -131,9 +135,25 @@ final class Cluster implements AutoCloseable {
         createTopic(name, partitions, Map.of());
     }
 
+    /** Waits for the leaders: Kafka may refuse a first batch and take the second, and then never takes the first. */
     void createTopic(String name, int partitions, Map<String, String> configs) throws Exception {
+        requestTopic(name, partitions, configs);
+        awaitLeaders(name, partitions);
+    }
+
+    void requestTopic(String name, int partitions, Map<String, String> configs) throws Exception {
         resultOf(admin.createTopics(List.of(new NewTopic(name, partitions, (short) replicas).configs(configs)))
                 .all());
+    }
+
+    /** Only a leader that serves tells where its partition ends. */
+    void awaitLeaders(String topic, int partitions) {
+        Map<TopicPartition, OffsetSpec> ends = IntStream.range(0, partitions)
+                .boxed()
+                .collect(toMap(index -> new TopicPartition(topic, index), index -> OffsetSpec.latest()));
+        await().atMost(PATIENCE)
+                .ignoreExceptions()
+                .until(() -> resultOf(admin.listOffsets(ends).all()).size() == partitions);
     }
 
     void deleteTopic(String name) throws Exception {

@@ -1,15 +1,9 @@
 package io.millrace.system.benchmark;
 
-import static java.util.stream.Collectors.toMap;
-import static org.awaitility.Awaitility.await;
-
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
-import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.common.TopicPartition;
 
 /** What writing costs, and coming back from a crash of every node, at a base size and at ten times each of its measures. */
 final class Growth implements Workload {
@@ -63,7 +57,6 @@ final class Growth implements Workload {
     private static List<Figure> measure(Cluster cluster, Size size) throws Exception {
         var samples = new Samples("growth, " + size.name() + ": ");
         cluster.createTopic(TOPIC, size.partitions());
-        awaitEnds(cluster, size);
         var transfer = new Transfer(cluster, Client.KAFKA, TOPIC, 1000, size.megabytes());
         double cpuBefore = cluster.nodes().cpuSeconds();
         transfer.secondsToWrite(Map.of(), size.producers());
@@ -73,21 +66,9 @@ final class Growth implements Workload {
         cluster.nodes().kill();
         long startNs = System.nanoTime();
         cluster.nodes().launchAll();
-        awaitEnds(cluster, size);
+        cluster.awaitLeaders(TOPIC, size.partitions());
         samples.add("recovery, s", (System.nanoTime() - startNs) / 1e9);
         transfer.secondsToRead();
         return samples.medians();
-    }
-
-    /** Only a leader that serves answers. */
-    private static void awaitEnds(Cluster cluster, Size size) {
-        Map<TopicPartition, OffsetSpec> ends = IntStream.range(0, size.partitions())
-                .boxed()
-                .collect(toMap(index -> new TopicPartition(TOPIC, index), index -> OffsetSpec.latest()));
-        await().atMost(Cluster.PATIENCE)
-                .ignoreExceptions()
-                .until(() -> cluster.resultOf(cluster.admin().listOffsets(ends).all())
-                                .size()
-                        == ends.size());
     }
 }

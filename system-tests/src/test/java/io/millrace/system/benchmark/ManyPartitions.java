@@ -21,7 +21,7 @@ final class ManyPartitions implements Workload {
     public List<Figure> run(Cluster cluster, Options options) throws Exception {
         var samples = new Samples("partitions: ");
         long startNs = System.nanoTime();
-        cluster.createTopic(TOPIC, options.partitions);
+        cluster.requestTopic(TOPIC, options.partitions, Map.of());
         Map<String, Object> settings = cluster.wayIn();
         // A batch for each partition has to fit into the producer's memory.
         settings.put("batch.size", 1024);

@@ -3,11 +3,12 @@ package io.millrace.system.benchmark;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * One client fills a new topic, and reads it back.
  *
- * @param ownClient whether Millrace is driven by its own client, over gRPC
+ * @param ownClient whether that is Millrace's, over gRPC
  */
 record Throughput(
         String name,
@@ -38,8 +39,13 @@ record Throughput(
     }
 
     @Override
+    public boolean runsOnKafka() {
+        return !ownClient;
+    }
+
+    @Override
     public List<Figure> run(Cluster cluster, Options options) throws Exception {
-        for (long startNs = System.nanoTime(); System.nanoTime() - startNs < options.warmUpSeconds * 1e9; ) {
+        for (int round = 0; round < options.warmUpRounds; round++) {
             round(cluster, options, new Samples(""));
         }
         var samples = new Samples(name + ": ");
@@ -53,7 +59,7 @@ record Throughput(
     private void round(Cluster cluster, Options options, Samples samples) throws Exception {
         String filled = "filled-" + UUID.randomUUID();
         cluster.createTopic(filled, PARTITIONS, topic);
-        Client client = ownClient && cluster.product() == Product.MILLRACE ? Client.MILLRACE : Client.KAFKA;
+        Client client = ownClient ? Client.MILLRACE : Client.KAFKA;
         // A write that waits for the disk would take minutes otherwise.
         int megabytes = topic.containsKey("flush.messages") ? Math.max(1, options.megabytes / 4) : options.megabytes;
         var transfer = new Transfer(cluster, client, filled, recordBytes, megabytes);
@@ -64,5 +70,7 @@ record Throughput(
         samples.add("read, MB/s", megabytes / transfer.secondsToRead());
         cluster.requireAllInSync();
         cluster.deleteTopic(filled);
+        // Otherwise the next round would pay for deleting this one's files.
+        LockSupport.parkNanos((long) (options.roundSeconds / 2 * 1e9));
     }
 }
