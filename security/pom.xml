@@ -9,12 +9,16 @@
   </parent>
 
   <artifactId>millrace-security</artifactId>
-  <description>TLS and SASL on a connection, for clients and nodes alike.</description>
+  <description>What protects a connection, for clients and nodes alike: TLS, SASL and a safe shutdown.</description>
 
   <dependencies>
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-handler</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-api</artifactId>
     </dependency>
   </dependencies>
 </project>

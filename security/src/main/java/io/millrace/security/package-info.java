@@ -1,5 +1,6 @@
 /**
- * TLS and SASL on a connection, set up from Kafka's properties. No message or {@code toString} here shows a secret.
+ * What protects a connection: TLS and SASL, set up from Kafka's properties, and a safe shutdown. No message or {@code
+ * toString} here shows a secret.
  *
  * <p>Internal: may change in any release.
  */

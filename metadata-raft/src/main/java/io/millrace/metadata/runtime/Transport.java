@@ -4,6 +4,7 @@ import io.grpc.InsecureChannelCredentials;
 import io.grpc.netty.NettyChannelBuilder;
 import io.millrace.metadata.Address;
 import io.millrace.security.ClientSecurity;
+import io.millrace.security.ShutdownGuard;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
@@ -59,6 +60,7 @@ public final class Transport {
                     return channel;
                 })
                 .withOption(ChannelOption.RECVBUF_ALLOCATOR, readSizes())
+                .intercept(new ShutdownGuard())
                 .directExecutor()
                 .disableRetry()
                 .proxyDetector(target -> null)

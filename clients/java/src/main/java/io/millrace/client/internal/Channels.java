@@ -13,6 +13,7 @@ import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.stub.MetadataUtils;
+import io.millrace.security.ShutdownGuard;
 import io.millrace.v1.ClientIdHeader;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.PooledByteBufAllocator;
@@ -115,6 +116,7 @@ final class Channels {
                 // The channel's own handlers add TLS and SASL, which gRPC need not know of.
                 .channelFactory(() -> settings.security().protect(new NioSocketChannel(), broker.host(), broker.port()))
                 .intercept(MetadataUtils.newAttachHeadersInterceptor(ClientIdHeader.of(settings.clientId())))
+                .intercept(new ShutdownGuard())
                 .withOption(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MS)
                 .withOption(ChannelOption.ALLOCATOR, BUFFERS)
                 .withOption(
