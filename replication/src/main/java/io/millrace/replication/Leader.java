@@ -152,12 +152,7 @@ public final class Leader implements Role, Ticker.Waiter {
         if (ended) {
             return false;
         }
-        // Thousands of partitions may tick at once, and a time-out is rare.
-        if (awaitingCommit.hasDue(nowMs)
-                || awaitingFlush.hasDue(nowMs)
-                || cleaning.deletions().hasDue(nowMs)) {
-            failWaiting(nowMs, ErrorCode.REQUEST_TIMED_OUT, " did not confirm the write in time; it may yet commit.");
-        }
+        failWaiting(nowMs, ErrorCode.REQUEST_TIMED_OUT, " did not confirm the write in time; it may yet commit.");
         boolean waits = isr.review();
         return waits
                 || !awaitingCommit.isEmpty()

@@ -33,7 +33,7 @@ final class WaitingWrites<T> {
         }
     }
 
-    boolean hasDue(long dueMs) {
+    private boolean hasDue(long dueMs) {
         for (Waiting<T> write : writes) {
             if (write.deadlineMs <= dueMs) {
                 return true;
@@ -44,6 +44,10 @@ final class WaitingWrites<T> {
 
     /** Fails the writes whose deadline is at or before the given time. */
     void fail(long dueMs, Supplier<Outcome<T>> refusal) {
+        // Thousands of partitions may tick at once, and a time-out is rare.
+        if (!hasDue(dueMs)) {
+            return;
+        }
         List<Waiting<T>> due = writes.stream()
                 .filter(write -> write.deadlineMs <= dueMs)
                 .sorted(OLDEST_FIRST)
