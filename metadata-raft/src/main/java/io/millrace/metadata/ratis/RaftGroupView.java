@@ -95,7 +95,17 @@ final class RaftGroupView {
                 || division.getInfo().isCandidate();
         manage(GroupManagementRequest.newRemove(
                 clientId, server.getId(), callIds.incrementAndGet(), groupId(), false, false));
+        RatisVoter.stopElectionTimer(division);
         return removed;
+    }
+
+    /** Closes the whole server. */
+    void close() throws IOException {
+        RaftServer.Division division = division();
+        server.close();
+        if (division != null) {
+            RatisVoter.stopElectionTimer(division);
+        }
     }
 
     @Nullable

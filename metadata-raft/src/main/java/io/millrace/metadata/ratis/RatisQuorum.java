@@ -209,7 +209,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         group.transferLeadership();
         controller.onDeposed();
         try {
-            server.close();
+            group.close();
         } finally {
             if (network != null) {
                 network.shutdownGracefully(0, 1, TimeUnit.SECONDS);

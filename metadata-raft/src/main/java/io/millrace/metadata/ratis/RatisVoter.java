@@ -20,6 +20,16 @@ final class RatisVoter implements Succession.Voter {
         this.nodeId = nodeId;
     }
 
+    /**
+     * Ratis closes without the lock under which it changes roles. So a vote that is under way can start a new timer
+     * after the last was stopped, and that thread would never end.
+     */
+    static void stopElectionTimer(RaftServer.Division closed) {
+        synchronized (closed) {
+            call(field(closed, "role"), "shutdownFollowerState");
+        }
+    }
+
     @Override
     public boolean follows() {
         RaftServer.Division division = group.division();
