@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import java.util.regex.Matcher;
@@ -32,6 +33,9 @@ import java.util.regex.Pattern;
  */
 public final class Rehearsal {
     private static final int PATIENCE_SECONDS = 120;
+    private static final int FIRST_PORT = 7000;
+    private static final int END_PORT = 8000;
+    private static final int PORT_ATTEMPTS = 100;
 
     /** No Kafka client takes part, and the nodes are started by another command. */
     private static final Pattern UNREHEARSED = Pattern.compile("io/millrace/(kafka|cli/server)/[^-]*\\.class");
@@ -142,12 +146,20 @@ public final class Rehearsal {
         }
     }
 
-    /** The first of them. */
+    /** The first of them. They lie below the ephemeral range, where any client may hold or take one. */
     private static int twoFreePorts() throws IOException {
-        InetAddress loopback = InetAddress.getLoopbackAddress();
-        try (var first = new ServerSocket(0, 1, loopback)) {
-            new ServerSocket(first.getLocalPort() + 1, 1, loopback).close();
-            return first.getLocalPort();
+        return ThreadLocalRandom.current()
+                .ints(PORT_ATTEMPTS, FIRST_PORT, END_PORT)
+                .filter(port -> isFree(port) && isFree(port + 1))
+                .findFirst()
+                .orElseThrow(() -> new IOException("cannot listen on two ports in a row from " + FIRST_PORT));
+    }
+
+    private static boolean isFree(int port) {
+        try (var socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+            return socket.isBound();
+        } catch (IOException taken) {
+            return false;
         }
     }
 }
