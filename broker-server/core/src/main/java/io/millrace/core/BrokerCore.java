@@ -72,6 +72,7 @@ public final class BrokerCore {
     private final CompletableFuture<Void> started = new CompletableFuture<>();
     private final List<Runnable> imageWatchers = new CopyOnWriteArrayList<>();
     private volatile ClusterImage image = ClusterImage.EMPTY;
+    private volatile int stuckShards;
 
     /** Opens the log directories, which the caller has locked. Nothing runs until {@link #start}. */
     public BrokerCore(NodeConfig config, String clusterId, KnownVoters controllers, Environment environment)
@@ -87,7 +88,8 @@ public final class BrokerCore {
                 clusterId,
                 controllers,
                 config.get(BrokerSettings.BROKER_HEARTBEAT_INTERVAL_MS),
-                config.get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS));
+                config.get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS),
+                config.isInFile(BrokerSettings.BROKER_SESSION_TIMEOUT_MS));
         this.link = new ControllerLink(
                 linkSettings, environment.linkLoop(), environment.controllerDialer(), new ImageFollower());
         var context = new ReplicationContext(
@@ -107,8 +109,10 @@ public final class BrokerCore {
         this.fetches = new Fetches(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), stats);
         this.offsets = new Offsets(replicas);
         this.recordDeletions = new RecordDeletions(replicas, topicConfigs);
-        this.topics = new TopicAdmin(this::config, link, this::image, environment.newIds());
-        this.configs = new ConfigAdmin(this::config, this::image, link, environment.linkLoop(), environment.io());
+        var defaults = new TopicDefaults(config, link, this::image, environment.linkLoop());
+        this.topics = new TopicAdmin(this::config, defaults, link, this::image, environment.newIds());
+        this.configs =
+                new ConfigAdmin(this::config, this::image, defaults, link, environment.linkLoop(), environment.io());
         this.security = new Security(config, link, this::image, environment.io());
         this.replicaAdmin = new ReplicaAdmin(link, this::image, environment.linkLoop());
         this.storage = new Storage(config.logDirs(), environment, logs.store(), replicas);
@@ -120,7 +124,7 @@ public final class BrokerCore {
                 this::image,
                 environment.clock(),
                 config.get(GroupSettings.COMMIT_TIMEOUT_MS),
-                new InternalTopics(config, topics, this::image, environment.linkLoop())::create,
+                new InternalTopics(topics, defaults)::create,
                 () -> replicaAdmin.provenImage(config.get(GroupSettings.COMMIT_TIMEOUT_MS)));
         this.transactions = new Transactions(
                 config,
@@ -138,7 +142,7 @@ public final class BrokerCore {
      * @param endpoints the advertised address of each listener, all of them bound by now
      */
     public CompletableFuture<Void> start(Set<UUID> directoryIds, Map<String, Address> endpoints) {
-        TopicConfig defaults = config.topicConfig(Map.of());
+
         var registration = new Registration(
                 nodeId(),
                 environment.newIds().get(),
@@ -147,8 +151,8 @@ public final class BrokerCore {
                 endpoints,
                 config.interBrokerListenerName(),
                 environment.shards().size(),
-                defaults.minInsyncReplicas(),
-                defaults.flushMessages() == 1,
+                config.minIsrInFile(),
+                config.topicConfig(Map.of()).flushMessages() == 1,
                 (int) (Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_REPLICA));
         logs.watchDirectories(replicas::onDirectoryFailed);
         logs.recover().whenComplete((disk, failure) -> {
@@ -187,9 +191,19 @@ public final class BrokerCore {
         return started.isDone();
     }
 
-    /** Whether it is an active broker, as far as it knows. */
+    /** Whether it is an active broker, as far as it knows, and able to serve. */
     public boolean isReady() {
-        return image.isActive(nodeId());
+        return stuckShards == 0 && image.isActive(nodeId());
+    }
+
+    /** While any shard is stuck, the broker has itself fenced, so that others lead its partitions. */
+    public void setStuckShards(int count) {
+        stuckShards = count;
+        link.setWantFence(count > 0);
+    }
+
+    public int stuckShards() {
+        return stuckShards;
     }
 
     public String clusterId() {
@@ -211,7 +225,7 @@ public final class BrokerCore {
     }
 
     public TopicConfig configOf(Topic topic) {
-        return topicConfigs.of(topic);
+        return topicConfigs.of(topic).inForceFor(topic);
     }
 
     public ClusterImage image() {
@@ -336,7 +350,7 @@ public final class BrokerCore {
                 logs.onRegistered();
                 producerIds.prefetch();
             }
-            if (isReady() && started.complete(null)) {
+            if (image.isActive(nodeId()) && started.complete(null)) {
                 loadReporter.run();
             }
         }

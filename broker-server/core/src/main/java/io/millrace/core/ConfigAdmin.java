@@ -15,6 +15,7 @@ import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.ConfigResource;
 import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.link.ControllerLink;
 import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.CallReply;
@@ -43,6 +44,7 @@ public final class ConfigAdmin {
 
     private final Supplier<NodeConfig> node;
     private final Supplier<ClusterImage> image;
+    private final TopicDefaults defaults;
     private final ControllerLink link;
     private final Loop clock;
     private final Executor io;
@@ -50,7 +52,14 @@ public final class ConfigAdmin {
     /** What a client wants done to a resource. With {@code replace}, every config that is not named is deleted. */
     public record Alteration(ConfigResource resource, List<ConfigEdit> edits, boolean replace, boolean validateOnly) {}
 
-    ConfigAdmin(Supplier<NodeConfig> node, Supplier<ClusterImage> image, ControllerLink link, Loop clock, Executor io) {
+    ConfigAdmin(
+            Supplier<NodeConfig> node,
+            Supplier<ClusterImage> image,
+            TopicDefaults defaults,
+            ControllerLink link,
+            Loop clock,
+            Executor io) {
+        this.defaults = defaults;
         this.io = io;
         this.node = node;
         this.image = image;
@@ -63,7 +72,7 @@ public final class ConfigAdmin {
         Set<String> wanted = Set.copyOf(names);
         return checkName(resource)
                 .flatMap(named -> ownConfigs(resource))
-                .map(own -> ConfigScope.of(resource, node.get()).describe(own).stream()
+                .map(own -> entriesOf(resource, own).stream()
                         .filter(entry -> wanted.isEmpty() || wanted.contains(entry.name()))
                         .toList());
     }
@@ -99,6 +108,19 @@ public final class ConfigAdmin {
         // The client may just have created or altered the resource through another broker.
         attempts.send(Call.newBuilder().setCatchUp(CatchUp.getDefaultInstance()), reply -> attempts.attempt());
         return attempts.result;
+    }
+
+    private List<ConfigEntry> entriesOf(ConfigResource resource, Map<String, String> own) {
+        Topic topic = resource.type() == ConfigResource.Type.TOPIC ? image.get().topic(resource.name()) : null;
+        if (topic != null) {
+            return node.get().topicConfig(own).inForceFor(topic).entries();
+        }
+        Map<String, Object> inForce = resource.type() == ConfigResource.Type.BROKER ? defaults.byKey() : Map.of();
+        return ConfigScope.of(resource, node.get()).describe(own).stream()
+                .map(entry -> inForce.containsKey(entry.name())
+                        ? entry.withDefault(String.valueOf(inForce.get(entry.name())))
+                        : entry)
+                .toList();
     }
 
     private Outcome<ConfigResource> checkName(ConfigResource resource) {

@@ -5,7 +5,6 @@ import io.millrace.core.security.Rights;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.InvalidSettingException;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.core.settings.Setting;
 import io.millrace.core.settings.TopicConfig;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
@@ -35,13 +34,20 @@ public final class TopicAdmin {
     private static final int DEFAULT_TIMEOUT_MS = 30_000;
 
     private final Supplier<NodeConfig> config;
+    private final TopicDefaults defaults;
     private final ControllerLink link;
     private final Supplier<ClusterImage> image;
     private final Supplier<UUID> newIds;
     /** Bounded by the link's limit on calls. */
     private final Map<String, CompletableFuture<Outcome<Topic>>> demanded = new ConcurrentHashMap<>();
 
-    TopicAdmin(Supplier<NodeConfig> config, ControllerLink link, Supplier<ClusterImage> image, Supplier<UUID> newIds) {
+    TopicAdmin(
+            Supplier<NodeConfig> config,
+            TopicDefaults defaults,
+            ControllerLink link,
+            Supplier<ClusterImage> image,
+            Supplier<UUID> newIds) {
+        this.defaults = defaults;
         this.newIds = newIds;
         this.config = config;
         this.link = link;
@@ -55,6 +61,12 @@ public final class TopicAdmin {
     }
 
     private CompletableFuture<Outcome<CreatedTopic>> createAny(NewTopic wanted, boolean validateOnly, int timeoutMs) {
+        return wanted.assignments().isEmpty() && wanted.replicationFactor() == NewTopic.DEFAULT
+                ? defaults.awaitBrokers().thenCompose(enough -> createNow(wanted, validateOnly, timeoutMs))
+                : createNow(wanted, validateOnly, timeoutMs);
+    }
+
+    private CompletableFuture<Outcome<CreatedTopic>> createNow(NewTopic wanted, boolean validateOnly, int timeoutMs) {
         Outcome<CreateTopic> checked = TopicNames.check(wanted.name()).flatMap(name -> toRequest(wanted));
         if (!checked.isOk()) {
             return CompletableFuture.completedFuture(checked.refusal());
@@ -67,7 +79,9 @@ public final class TopicAdmin {
                         Protos.uuid(reply.getTopic().getId()),
                         request.getPartitions(),
                         request.getReplicationFactor(),
-                        config.get().topicConfig(request.getTopic().getConfigsMap())));
+                        config.get()
+                                .topicConfig(request.getTopic().getConfigsMap())
+                                .withMinIsr(defaults.minIsr(request.getReplicationFactor()))));
     }
 
     /** The topic, which is created with the defaults if it is missing and {@code auto.create.topics.enable} allows. */
@@ -142,7 +156,7 @@ public final class TopicAdmin {
         if (topic != null && InternalTopic.isInternal(topic.name())) {
             return reserved(topic.name());
         }
-        if (!config.get().get(BrokerSettings.DELETE_TOPIC_ENABLE)) {
+        if (!defaults.isDeletionEnabled()) {
             return CompletableFuture.completedFuture(
                     Outcome.refused(ErrorCode.TOPIC_DELETION_DISABLED, "delete.topic.enable is false."));
         }
@@ -172,9 +186,8 @@ public final class TopicAdmin {
             return Outcome.refused(ErrorCode.INVALID_CONFIG, String.valueOf(e.getMessage()));
         }
         if (wanted.assignments().isEmpty()) {
-            request.setPartitions(orDefault(wanted.partitions(), BrokerSettings.NUM_PARTITIONS))
-                    .setReplicationFactor(
-                            orDefault(wanted.replicationFactor(), BrokerSettings.DEFAULT_REPLICATION_FACTOR));
+            request.setPartitions(orDefault(wanted.partitions(), defaults.partitions()))
+                    .setReplicationFactor(orDefault(wanted.replicationFactor(), defaults.replicationFactor()));
         } else if (wanted.partitions() == NewTopic.DEFAULT && wanted.replicationFactor() == NewTopic.DEFAULT) {
             request.setPartitions(wanted.assignments().size())
                     .setReplicationFactor(wanted.assignments().get(0).size())
@@ -187,8 +200,8 @@ public final class TopicAdmin {
         return Outcome.ok(request.build());
     }
 
-    private int orDefault(int given, Setting<Integer> fallback) {
-        return given == NewTopic.DEFAULT ? config.get().get(fallback) : given;
+    private static int orDefault(int given, int fallback) {
+        return given == NewTopic.DEFAULT ? fallback : given;
     }
 
     private <T> CompletableFuture<Outcome<T>> call(Call.Builder call, int timeoutMs, Function<CallReply, T> reading) {

@@ -51,6 +51,7 @@ final class BrokerRole {
     private static final long IDLE_THREAD_SECONDS = 60;
 
     private final BrokerCore core;
+    private volatile CompletableFuture<Void> shardStuck = new CompletableFuture<>();
     private final Map<String, Address> endpoints = new LinkedHashMap<>();
 
     /** Opens the logs and binds the listeners. Whatever must be closed again goes into {@code resources}. */
@@ -64,6 +65,8 @@ final class BrokerRole {
             CompletableFuture<Throwable> failure) {
         var shards = new EventLoops(config.get(BrokerSettings.NUM_NETWORK_THREADS), "millrace-shard");
         resources.add(shards::stop);
+        var acceptor = new EventLoops(1, "millrace-acceptor");
+        resources.add(acceptor::stop);
         ThreadPoolExecutor io = ioPool(config.get(BrokerSettings.NUM_IO_THREADS));
         resources.add(io::shutdown);
         try {
@@ -76,13 +79,19 @@ final class BrokerRole {
             throw new StartupException("Cannot open log.dirs", e);
         }
         resources.add(() -> closeCore(failure));
+        LoopWatchdog.start(
+                shards.each().stream()
+                        .map(shard -> new NettyLoop(shard, failure::complete))
+                        .toList(),
+                new NettyLoop(acceptor.next(), failure::complete),
+                this::onStuckShards);
         core.watchConfig(changed -> resize(io, changed.get(BrokerSettings.NUM_IO_THREADS)));
         var doors = resources.add(
                 new Doors(core, shards, protections.betweenBrokers().outgoing(), failure::complete));
         for (Listener listener : config.brokerListeners()) {
             Gate gate = core.security().gateFor(protections.of(listener.name()));
             int port = resources
-                    .add(Port.bind(listener, gate, shards, doors, config))
+                    .add(Port.bind(listener, gate, acceptor, shards, doors, config))
                     .number();
             Endpoint advertised = listener.advertised();
             endpoints.put(
@@ -118,9 +127,21 @@ final class BrokerRole {
         }
     }
 
+    private void onStuckShards(int count) {
+        core.setStuckShards(count);
+        if (count > 0) {
+            shardStuck.completeExceptionally(
+                    new IllegalStateException("A shard is stuck, so the logs were not closed"));
+        } else {
+            shardStuck = new CompletableFuture<>();
+        }
+    }
+
+    /** A stuck shard never lets go of its logs. They are left as after a crash. */
     private void closeCore(CompletableFuture<Throwable> failure) {
         try {
-            (failure.isDone() ? core.abandon() : core.close()).join();
+            CompletableFuture.anyOf(failure.isDone() ? core.abandon() : core.close(), shardStuck)
+                    .join();
         } catch (CompletionException e) {
             failure.complete(e.getCause());
         }

@@ -63,6 +63,11 @@ final class Doors implements AutoCloseable {
         return listenerName.equals(core.config().interBrokerListenerName());
     }
 
+    /** A broker with a stuck shard answers nothing but HTTP, and that without its shards. */
+    boolean hasStuckShard() {
+        return core.stuckShards() > 0;
+    }
+
     Headcount headcount() {
         return headcount;
     }

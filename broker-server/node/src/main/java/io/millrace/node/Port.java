@@ -46,22 +46,25 @@ final class Port implements AutoCloseable {
     private final Map<SocketAddress, Session> sessions =
             new MapMaker().weakKeys().makeMap();
 
+    private final EventLoops acceptorLoop;
     private final EventLoops shards;
     private final Doors doors;
     private final NodeConfig config;
     private final ChannelGroup connections;
     private final Server server;
 
-    private Port(Listener listener, Gate gate, EventLoops shards, Doors doors, NodeConfig config) {
+    private Port(
+            Listener listener, Gate gate, EventLoops acceptorLoop, EventLoops shards, Doors doors, NodeConfig config) {
+        this.acceptorLoop = acceptorLoop;
         this.gate = gate;
         this.name = listener.name();
         this.shards = shards;
         this.doors = doors;
         this.config = config;
-        this.connections = new DefaultChannelGroup(shards.next(), true);
+        this.connections = new DefaultChannelGroup(acceptorLoop.next(), true);
 
         var builder = NettyServerBuilder.forAddress(addressOf(listener), InsecureServerCredentials.create())
-                .bossEventLoopGroup(shards)
+                .bossEventLoopGroup(acceptorLoop)
                 .workerEventLoopGroup(shards)
                 .channelFactory(this::newServerChannel)
                 .withOption(ChannelOption.SO_REUSEADDR, true)
@@ -75,8 +78,9 @@ final class Port implements AutoCloseable {
         this.server = builder.build();
     }
 
-    static Port bind(Listener listener, Gate gate, EventLoops shards, Doors doors, NodeConfig config) {
-        var port = new Port(listener, gate, shards, doors, config);
+    static Port bind(
+            Listener listener, Gate gate, EventLoops acceptorLoop, EventLoops shards, Doors doors, NodeConfig config) {
+        var port = new Port(listener, gate, acceptorLoop, shards, doors, config);
         try {
             port.server.start();
             return port;
@@ -139,7 +143,7 @@ final class Port implements AutoCloseable {
                 .addLast(new Sniffer(
                         (protocol, done) -> route(acceptor, connection, session, protocol, done), patienceMs));
         Vestibule.protect(connection, session);
-        shards.register(connection).addListener(registered -> {
+        (doors.hasStuckShard() ? acceptorLoop : shards).register(connection).addListener(registered -> {
             if (connections.size() >= gate.protection().maxConnections()) {
                 gate.complain(session.host(), "the listener has as many connections as its max.connections allows");
                 connection.close();
@@ -151,6 +155,11 @@ final class Port implements AutoCloseable {
 
     private void route(
             ChannelHandlerContext acceptor, Channel connection, Session session, Protocol protocol, Runnable done) {
+        if (protocol != Protocol.HTTP
+                && connection.eventLoop().equals(acceptor.channel().eventLoop())) {
+            connection.close(); // No shard took it, and its client will try another broker.
+            return;
+        }
         boolean isGrpc = protocol == Protocol.GRPC || protocol == Protocol.SASL;
         if (doors.headcount().turnAway(connection, isGrpc && doors.isInterBroker(name))) {
             return;

@@ -81,6 +81,7 @@ final class VoterRole {
                 config.nodeId(),
                 config.get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS),
                 config.topicConfig(Map.of()).uncleanLeaderElection(),
+                config.topicDefaultsInFile(),
                 image -> BalancerSettings.of(config.overriddenBy(
                         image.configs(ConfigResource.broker(config.nodeId())), image.configs(ConfigResource.CLUSTER))),
                 firstUsers);

@@ -52,6 +52,18 @@ final class BrokerDecisions {
         });
     }
 
+    /** The default comes from the controller's file where the broker's has none, so it can change with the controller. */
+    static void setDefaultMinIsr(Draft draft, Broker broker, int minIsr) {
+        if (broker.registration().defaultMinIsr() != minIsr) {
+            draft.add(new BrokerChanged(new Broker(
+                    broker.registration().withDefaultMinIsr(minIsr),
+                    broker.epoch(),
+                    broker.state(),
+                    broker.draining())));
+            editPartitionsOf(draft, broker.id(), (topic, edit) -> edit);
+        }
+    }
+
     /** A broker that turns active takes the leaderless partitions it is eligible for; any other gives up its own. */
     static void changeState(Draft draft, Broker broker, Broker.State state) {
         draft.add(new BrokerChanged(broker.withState(state)));

@@ -24,16 +24,22 @@ final class BrokerStream {
     private final Pipe<ControllerMessage> out;
     private final Registration registration;
     private final long versionWhenOpened;
+    private final long timeoutMs;
     private VoterSet votersSent = VoterSet.getDefaultInstance();
     private long heardMs;
     private long imageVersion;
     private int waitingNews;
+    private boolean sentConfig;
     private boolean closed;
 
     BrokerStream(Office office, Pipe<ControllerMessage> out, Hello hello) {
         this.office = office;
         this.out = out;
-        this.registration = Protos.registration(hello.getRegistration());
+        Registration own = Protos.registration(hello.getRegistration());
+        this.registration = own.defaultMinIsr() > 0
+                ? own
+                : own.withDefaultMinIsr(TopicPolicy.minIsrIn(office.settings().topicDefaults()));
+        this.timeoutMs = Math.max(office.settings().sessionTimeoutMs(), hello.getSessionTimeoutMs());
         this.versionWhenOpened = office.image().version();
         this.heardMs = office.nowMs();
         this.imageVersion = hello.getImageVersion();
@@ -45,6 +51,10 @@ final class BrokerStream {
 
     long silentMs() {
         return office.nowMs() - heardMs;
+    }
+
+    boolean hasTimedOut() {
+        return silentMs() > timeoutMs;
     }
 
     void grantFreshTimeout() {
@@ -98,8 +108,7 @@ final class BrokerStream {
         switch (message.getKindCase()) {
             case HEARTBEAT -> {
                 boolean caughtUp = imageVersion >= Math.max(versionWhenOpened, broker.epoch());
-                office.liveness()
-                        .onHeartbeat(broker, caughtUp, message.getHeartbeat().getStopping());
+                office.liveness().onHeartbeat(broker, message.getHeartbeat(), caughtUp, timeoutMs);
             }
             case NEWS -> onNews(broker, message.getNews());
             case LOAD -> office.steward().onReport(broker.id(), message.getLoad());
@@ -110,6 +119,12 @@ final class BrokerStream {
 
     private void acknowledge(VoterSet voters) {
         var ack = HeartbeatAck.newBuilder();
+        if (!sentConfig) {
+            sentConfig = true;
+            ack.getConfigBuilder()
+                    .setSessionTimeoutMs(office.settings().sessionTimeoutMs())
+                    .putAllTopicDefaults(office.settings().topicDefaults());
+        }
         if (!voters.equals(votersSent)) {
             votersSent = voters;
             ack.setVoters(voters);

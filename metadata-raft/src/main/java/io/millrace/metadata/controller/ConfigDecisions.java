@@ -60,12 +60,12 @@ final class ConfigDecisions {
      * The minimum is part of a partition's state, so its leader learns of it in order with every change to the ISR.
      * That is why the eligible can stay so for as long as the ISR is below the new minimum too.
      */
-    private static void applyMinIsr(Draft draft, Topic topic) {
+    static void applyMinIsr(Draft draft, Topic topic) {
+        ClusterImage image = draft.image();
         int index = 0;
         for (Partition before : topic.partitions()) {
-            Partition after = new PartitionEdit(topic, before, draft.image()).result();
-            if (!after.equals(before)) {
-                draft.put(new PartitionId(topic.id(), index), after);
+            if (TopicPolicy.minIsr(topic.configs(), before.origin(), image) != before.minIsr()) {
+                draft.put(new PartitionId(topic.id(), index), new PartitionEdit(topic, before, image).result());
             }
             index++;
         }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.metadata.Address;
 import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.proto.Heartbeat;
 import io.millrace.metadata.runtime.Loop;
 import io.millrace.metadata.runtime.Prober;
 import java.util.HashMap;
@@ -23,10 +24,12 @@ final class Liveness {
         final int brokerId;
         final long epoch;
         long heardMs;
+        long timeoutMs;
         boolean probing;
         boolean changing;
 
-        Watch(Broker broker, long nowMs) {
+        Watch(Broker broker, long nowMs, long timeoutMs) {
+            this.timeoutMs = timeoutMs;
             brokerId = broker.id();
             epoch = broker.epoch();
             heardMs = nowMs;
@@ -46,11 +49,16 @@ final class Liveness {
         this.decisions = decisions;
     }
 
-    void onHeartbeat(Broker broker, boolean caughtUp, boolean stopping) {
+    void onHeartbeat(Broker broker, Heartbeat heartbeat, boolean caughtUp, long timeoutMs) {
         Watch watch = watch(broker);
         watch.heardMs = loop.nowMs();
-        if (stopping && broker.state() != Broker.State.STOPPED) {
+        watch.timeoutMs = timeoutMs;
+        if (heartbeat.getStopping() && broker.state() != Broker.State.STOPPED) {
             change(watch, Broker.State.STOPPED, "it is stopping");
+        } else if (heartbeat.getWantFence()) {
+            if (broker.isActive()) {
+                change(watch, Broker.State.FENCED, "it cannot serve");
+            }
         } else if (caughtUp && broker.state() == Broker.State.FENCED) {
             change(watch, Broker.State.ACTIVE, "it has caught up");
         }
@@ -62,8 +70,8 @@ final class Liveness {
             return;
         }
         Watch watch = watch(broker);
-        if (loop.nowMs() - watch.heardMs > sessionTimeoutMs) {
-            change(watch, Broker.State.FENCED, "it has been silent for " + sessionTimeoutMs + " ms");
+        if (loop.nowMs() - watch.heardMs > watch.timeoutMs) {
+            change(watch, Broker.State.FENCED, "it has been silent for " + watch.timeoutMs + " ms");
         } else if (!linked && !watch.probing) {
             probe(watch, broker.registration().interBrokerAddress());
         }
@@ -119,7 +127,7 @@ final class Liveness {
     private Watch watch(Broker broker) {
         Watch watch = watches.get(broker.id());
         if (watch == null || watch.epoch != broker.epoch()) {
-            watch = new Watch(broker, loop.nowMs());
+            watch = new Watch(broker, loop.nowMs(), sessionTimeoutMs);
             watches.put(broker.id(), watch);
         }
         return watch;

@@ -65,6 +65,11 @@ final class Office {
             draft.add(new ControllerElected(settings.nodeId(), term));
             return () -> LOG.info("Node {} is the active controller in epoch {}", settings.nodeId(), term);
         });
+        decisions.offer(draft -> {
+            // A controller of an earlier release had another default.
+            draft.image().topics().forEach(topic -> ConfigDecisions.applyMinIsr(draft, topic));
+            return () -> {};
+        });
         Broker predecessor = image.broker(image.controllerId());
         if (predecessor != null && predecessor.id() != settings.nodeId()) {
             liveness.shortenFirstTimeout(predecessor);
@@ -77,6 +82,10 @@ final class Office {
         closed = true;
         decisions.close();
         List.copyOf(streams).forEach(BrokerStream::close);
+    }
+
+    ControllerSettings settings() {
+        return settings;
     }
 
     ClusterImage image() {
@@ -183,6 +192,8 @@ final class Office {
             return () -> stream.reject(objection);
         }
         if (holder != null && stream.belongsTo(holder)) {
+            BrokerDecisions.setDefaultMinIsr(
+                    draft, holder, stream.registration().defaultMinIsr());
             return () -> {};
         }
         BrokerDecisions.register(draft, stream.registration(), hello.getCleanStopEpoch(), hello.getLostData());
@@ -206,10 +217,7 @@ final class Office {
         }
         lastTickMs = loop.nowMs();
         // Closing also bounds what can pile up for a broker that does not read.
-        streams.stream()
-                .filter(stream -> stream.silentMs() > settings.sessionTimeoutMs())
-                .toList()
-                .forEach(BrokerStream::close);
+        streams.stream().filter(BrokerStream::hasTimedOut).toList().forEach(BrokerStream::close);
         image.brokers().forEach(broker -> liveness.check(broker, isLinked(broker)));
         steward.tick();
         loop.schedule(Liveness.TICK_MS, this::tick);

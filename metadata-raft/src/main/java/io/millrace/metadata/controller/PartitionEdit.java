@@ -37,7 +37,7 @@ final class PartitionEdit {
         this.replicas = before.replicas();
         this.move = before.move();
         // Replicas that are still empty must not raise the minimum, or writes would wait for the copying.
-        this.minIsr = minIsrOf(move == null ? replicas : move.origin());
+        this.minIsr = minIsrOf(before.origin());
         this.leader = before.leader();
         this.pinned = before.pinned();
     }

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.ConfigResource;
+import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import java.util.List;
 import java.util.Map;
@@ -26,12 +27,16 @@ final class TopicPolicy {
                 configured != null ? Integer.parseInt(configured) : strictestDefault(replicas, image), replicas.size());
     }
 
+    /** Gives 0 if the settings have none. */
+    static int minIsrIn(Map<String, String> settings) {
+        return Integer.parseInt(settings.getOrDefault(MIN_ISR, "0"));
+    }
+
     private static int strictestDefault(List<Integer> replicas, ClusterImage image) {
         int strictest = 1;
         for (int id : replicas) {
-            strictest = Math.max(
-                    strictest,
-                    requireNonNull(image.lastKnownBroker(id)).registration().defaultMinIsr());
+            int given = requireNonNull(image.lastKnownBroker(id)).registration().defaultMinIsr();
+            strictest = Math.max(strictest, given > 0 ? given : Partition.defaultMinIsr(replicas.size()));
         }
         return strictest;
     }

@@ -29,6 +29,11 @@ public record Partition(
 
     public static final int NO_LEADER = -1;
 
+    /** Where nobody has set {@code min.insync.replicas}. With two replicas, 2 would stop the writes at each restart. */
+    public static int defaultMinIsr(int replicas) {
+        return replicas >= 3 ? 2 : 1;
+    }
+
     public boolean hasLeader() {
         return leader != NO_LEADER;
     }
@@ -49,7 +54,12 @@ public record Partition(
 
     /** A replica that a move is still filling does not count as missing. */
     public boolean isUnderReplicated() {
-        return isr.size() < (move == null ? replicas : move.origin()).size();
+        return isr.size() < origin().size();
+    }
+
+    /** The replicas that it had before its move, if any, began. */
+    public List<Integer> origin() {
+        return move == null ? replicas : move.origin();
     }
 
     /** The replicas that it has once its move, if any, has ended. */

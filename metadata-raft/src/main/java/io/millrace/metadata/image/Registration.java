@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param incarnation new with every start
  * @param directoryIds of its log directories; one that is gone means a lost disk
  * @param endpoints the advertised address of each listener
+ * @param defaultMinIsr for topics that do not say; 0 if no file gives one
  * @param syncsByDefault whether it fsyncs before it acknowledges, for topics that do not say
  * @param maxReplicas how many its heap has room for; 0 means any number
  */
@@ -28,6 +29,20 @@ public record Registration(
         int defaultMinIsr,
         boolean syncsByDefault,
         int maxReplicas) {
+
+    public Registration withDefaultMinIsr(int minIsr) {
+        return new Registration(
+                brokerId,
+                incarnation,
+                directoryIds,
+                rack,
+                endpoints,
+                interBrokerListener,
+                shardCount,
+                minIsr,
+                syncsByDefault,
+                maxReplicas);
+    }
 
     public Address interBrokerAddress() {
         return requireNonNull(endpoints.get(interBrokerListener));

@@ -11,6 +11,7 @@ import io.millrace.metadata.image.Registration;
 import io.millrace.metadata.proto.BrokerMessage;
 import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.CallReply;
+import io.millrace.metadata.proto.ControllerConfig;
 import io.millrace.metadata.proto.ControllerMessage;
 import io.millrace.metadata.proto.Heartbeat;
 import io.millrace.metadata.proto.HeartbeatAck;
@@ -22,6 +23,7 @@ import io.millrace.metadata.runtime.Dialer;
 import io.millrace.metadata.runtime.Loop;
 import io.millrace.metadata.runtime.Pipe;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +41,8 @@ public final class ControllerLink {
     private static final long COMPLAINT_INTERVAL_MS = 10_000;
     /** How many session timeouts a dead predecessor is given to be fenced. */
     private static final int TIMEOUTS_BEFORE_GIVING_UP = 5;
+
+    private static final int MIN_HEARTBEATS_PER_TIMEOUT = 4;
 
     /** Hears, on the link's loop, of each image that has this process registered. */
     public interface Listener {
@@ -62,13 +66,16 @@ public final class ControllerLink {
     private @Nullable Address hint;
     private @Nullable Address silent;
     private String foreigner = "";
+    private Loop.Timer nextTick = () -> {};
     private int nextController;
     private long linkedMs;
     private long complainedMs;
     private @Nullable Rejected rejected;
     private boolean stopping;
     private boolean closed;
+    private boolean wantFence;
     private volatile boolean inTouch;
+    private volatile ControllerConfig controllerConfig = ControllerConfig.getDefaultInstance();
 
     public ControllerLink(
             LinkSettings settings, Loop loop, Dialer<BrokerMessage, ControllerMessage> dialer, Listener listener) {
@@ -87,6 +94,7 @@ public final class ControllerLink {
                     .setCleanStopEpoch(disk.cleanStopEpoch())
                     .setLostData(disk.lostData())
                     .setHoldsPartitions(disk.holdsPartitions())
+                    .setSessionTimeoutMs(settings.asksForTimeout() ? settings.sessionTimeoutMs() : 0)
                     .build();
             linkedMs = loop.nowMs();
             complainedMs = linkedMs;
@@ -127,6 +135,19 @@ public final class ControllerLink {
             heartbeat();
         });
         return handedOver;
+    }
+
+    /** Asks to be fenced, or to be let in again. */
+    public void setWantFence(boolean wanted) {
+        loop.execute(() -> {
+            wantFence = wanted;
+            heartbeat();
+        });
+    }
+
+    /** What the last controller's file says of topics. Known before this broker is first let in. */
+    public Map<String, String> controllerTopicDefaults() {
+        return controllerConfig.getTopicDefaultsMap();
     }
 
     /** Whether a controller has answered lately. If none has, the image may be out of date. */
@@ -178,12 +199,13 @@ public final class ControllerLink {
         if (closed) {
             return;
         }
-        if (attempt != null && loop.nowMs() - attempt.heardMs > settings.patienceMs()) {
+        // Soon enough to reach a frozen controller's successor before that fences this broker.
+        if (attempt != null && loop.nowMs() - attempt.heardMs > controllerTimeoutMs() / 2) {
             silent = attempt.address;
             attempt.end();
         }
         heartbeat();
-        inTouch &= loop.nowMs() - linkedMs <= settings.sessionTimeoutMs();
+        inTouch &= loop.nowMs() - linkedMs <= sessionTimeoutMs();
         if (loop.nowMs() - Math.max(linkedMs, complainedMs) > COMPLAINT_INTERVAL_MS) {
             complainedMs = loop.nowMs();
             LOG.warn(
@@ -191,13 +213,36 @@ public final class ControllerLink {
                     settings.controllers().addresses(false),
                     foreigner);
         }
-        loop.schedule(settings.heartbeatIntervalMs(), this::tick);
+        long longestMs =
+                Math.max(1, Math.min(controllerTimeoutMs(), settings.sessionTimeoutMs()) / MIN_HEARTBEATS_PER_TIMEOUT);
+        nextTick = loop.schedule(Math.min(settings.heartbeatIntervalMs(), longestMs), this::tick);
+    }
+
+    /** What a controller waits for a broker that has not yet asked it for more. */
+    private long controllerTimeoutMs() {
+        long told = controllerConfig.getSessionTimeoutMs();
+        return told > 0 ? told : settings.sessionTimeoutMs();
+    }
+
+    private long sessionTimeoutMs() {
+        return Math.max(controllerTimeoutMs(), hello.getSessionTimeoutMs());
+    }
+
+    private void adopt(ControllerConfig config) {
+        long beforeMs = controllerTimeoutMs();
+        controllerConfig = config;
+        if (controllerTimeoutMs() < beforeMs) {
+            nextTick.cancel();
+            nextTick = loop.schedule(0, this::tick);
+        }
     }
 
     private void heartbeat() {
         if (attempt != null) {
-            var heartbeat =
-                    Heartbeat.newBuilder().setImageVersion(image.version()).setStopping(stopping);
+            var heartbeat = Heartbeat.newBuilder()
+                    .setImageVersion(image.version())
+                    .setStopping(stopping)
+                    .setWantFence(wantFence);
             attempt.pipe.send(BrokerMessage.newBuilder().setHeartbeat(heartbeat).build());
         }
     }
@@ -239,11 +284,11 @@ public final class ControllerLink {
         Rejected before = rejected;
         long sinceMs = before != null
                         && before.controllerEpoch == rejection.getControllerEpoch()
-                        && nowMs - before.lastMs < settings.sessionTimeoutMs()
+                        && nowMs - before.lastMs < sessionTimeoutMs()
                 ? before.sinceMs
                 : nowMs;
         rejected = new Rejected(rejection.getControllerEpoch(), sinceMs, nowMs);
-        if (!rejection.getTemporary() || nowMs - sinceMs > TIMEOUTS_BEFORE_GIVING_UP * settings.sessionTimeoutMs()) {
+        if (!rejection.getTemporary() || nowMs - sinceMs > TIMEOUTS_BEFORE_GIVING_UP * sessionTimeoutMs()) {
             fail(rejection.getReason());
         }
     }
@@ -293,6 +338,9 @@ public final class ControllerLink {
 
         private void onAcknowledged(HeartbeatAck ack) {
             settings.controllers().learn(ack.getVoters());
+            if (ack.hasConfig()) {
+                adopt(ack.getConfig());
+            }
             foreigner = "";
             linkedMs = loop.nowMs();
             inTouch = true;
@@ -309,7 +357,7 @@ public final class ControllerLink {
             attempt = null;
             pipe.close();
             // An election takes a moment, so ask often at first.
-            boolean recent = loop.nowMs() - linkedMs < settings.sessionTimeoutMs();
+            boolean recent = loop.nowMs() - linkedMs < sessionTimeoutMs();
             loop.schedule(recent ? REDIAL_DELAY_MS : IDLE_REDIAL_DELAY_MS, ControllerLink.this::dial);
         }
     }

@@ -21,6 +21,7 @@ public final class ProcessCluster implements AutoCloseable {
 
     public final ClusterLayout layout;
     private final Map<Integer, Process> processes = new HashMap<>();
+    private final Map<Integer, String> jvmOptions = new HashMap<>();
     private Links links;
     private IntFunction<Path> givenConfigs;
     private String heap = "-Xms32m -Xmx1g";
@@ -33,7 +34,7 @@ public final class ProcessCluster implements AutoCloseable {
         this(folder, 3, settings);
     }
 
-    ProcessCluster(Path folder, int nodes, Map<String, String> settings) {
+    public ProcessCluster(Path folder, int nodes, Map<String, String> settings) {
         layout = new ClusterLayout(folder, ClusterLayout.combined(nodes), settings);
         layout.nodeIds().forEach(layout::format);
     }
@@ -46,11 +47,21 @@ public final class ProcessCluster implements AutoCloseable {
 
     /** One node that has been started with this {@code -Xmx}, and is ready. */
     public static ProcessCluster withHeap(Path folder, String maxHeap) throws IOException {
-        var cluster = new ProcessCluster(folder, 1, Map.of());
+        return withHeap(folder, maxHeap, Map.of());
+    }
+
+    public static ProcessCluster withHeap(Path folder, String maxHeap, Map<String, String> settings)
+            throws IOException {
+        var cluster = new ProcessCluster(folder, 1, settings);
         cluster.heap = "-Xmx" + maxHeap;
         cluster.start();
         await().atMost(Clients.PATIENCE).until(() -> cluster.output(1).contains("is ready"));
         return cluster;
+    }
+
+    /** For the starts from now on. */
+    public void setJvmOptions(int id, String options) {
+        jvmOptions.put(id, options);
     }
 
     public String output(int id) throws IOException {
@@ -106,7 +117,7 @@ public final class ProcessCluster implements AutoCloseable {
     }
 
     /** Sends SIGTERM, and returns the exit code. */
-    int stop(int id) {
+    public int stop(int id) {
         Process process = processes.get(id);
         process.destroy();
         await().atMost(Clients.PATIENCE).until(() -> !process.isAlive());
@@ -156,7 +167,8 @@ public final class ProcessCluster implements AutoCloseable {
         builder.environment().put("KAFKA_HEAP_OPTS", heap);
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         // Several young JVMs share the machine, whose cores their optimising compilers would fill by themselves.
-        builder.environment().put("KAFKA_OPTS", "-XX:TieredStopAtLevel=1" + hosts);
+        builder.environment()
+                .put("KAFKA_OPTS", "-XX:TieredStopAtLevel=1" + hosts + " " + jvmOptions.getOrDefault(id, ""));
         builder.environment().put("XDG_CACHE_HOME", Scripts.sharedCache());
         builder.environment()
                 .put("MILLRACE_PID_DIR", layout.folder().resolve("pids").toString());

@@ -37,7 +37,7 @@ class ArchiveTest {
                     Files.readString(config)
                             .replace(":9092", ":" + port)
                             .replace(":9093", ":" + FreePorts.next())
-                            .replace("/tmp/millrace-combined-logs", "data"));
+                            .replace("data/combined-logs", "data"));
             scripts.start(home + "/bin/kafka-storage.sh", "format --standalone -t cluster -c", config)
                     .exits(0);
             Scripts.Run node =

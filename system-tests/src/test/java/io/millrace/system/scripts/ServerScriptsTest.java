@@ -47,7 +47,7 @@ class ServerScriptsTest {
                 Files.readString(Scripts.BIN.resolveSibling("config/server.properties"))
                         .replace(":9092", ":" + port)
                         .replace(":9093", ":" + FreePorts.next())
-                        .replace("/tmp/millrace-combined-logs", folder + "/my data"));
+                        .replace("data/combined-logs", folder + "/my data"));
     }
 
     @Test

@@ -91,8 +91,10 @@ final class GroupPartition implements CoordinatedState {
         return list().stream()
                 .map(summary -> {
                     Group group = directory.get(summary.id());
-                    int members = group == null ? 0 : group.describe().members().size();
-                    return new GroupProgress(summary, members, List.copyOf(store.of(summary.id())));
+                    GroupDescription description = group == null ? null : group.describe();
+                    int members =
+                            description == null ? 0 : description.members().size();
+                    return new GroupProgress(summary, members, List.copyOf(store.of(summary.id())), description);
                 })
                 .toList();
     }

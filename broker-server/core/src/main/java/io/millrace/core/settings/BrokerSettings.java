@@ -89,9 +89,9 @@ public final class BrokerSettings {
             "",
             "Controllers through which to find the quorum, besides the voters that the node remembers.");
     public static final Setting<List<String>> LOG_DIRS =
-            DECLARED.add("log.dirs", LIST, "", "The directories that hold partitions. If not set, `log.dir` is used.");
-    public static final Setting<List<String>> LOG_DIR = DECLARED.add(
-            "log.dir", LIST, "/tmp/millrace-logs", "The directory that holds partitions when `log.dirs` is not set.");
+            DECLARED.add("log.dirs", LIST, "", "The directories that hold partitions. This or `log.dir` is required.");
+    public static final Setting<List<String>> LOG_DIR =
+            DECLARED.add("log.dir", LIST, "", "The directory that holds partitions when `log.dirs` is not set.");
     public static final Setting<Optional<String>> METADATA_LOG_DIR = DECLARED.add(
             "metadata.log.dir",
             TEXT.optional(),
@@ -124,8 +124,8 @@ public final class BrokerSettings {
     public static final Setting<Integer> DEFAULT_REPLICATION_FACTOR = DECLARED.add(
             "default.replication.factor",
             intBetween(1, Short.MAX_VALUE),
-            "1",
-            "Replicas of a topic that is created without a factor.");
+            "3",
+            "Replicas of a topic that is created without a factor. Unless set, no more than there are brokers.");
     public static final Setting<Boolean> AUTO_CREATE_TOPICS_ENABLE = DECLARED.add(
             "auto.create.topics.enable", BOOLEAN, "true", "Whether a client's first use of a topic creates it.");
     public static final Setting<Boolean> DELETE_TOPIC_ENABLE =
@@ -134,12 +134,12 @@ public final class BrokerSettings {
             "broker.heartbeat.interval.ms",
             intFrom(1),
             "250",
-            "Time between a broker's heartbeats to the controller. Must be below `broker.session.timeout.ms`.");
+            "The longest time between a broker's heartbeats to the controller. At least four are sent in each session timeout.");
     public static final Setting<Integer> BROKER_SESSION_TIMEOUT_MS = DECLARED.add(
             "broker.session.timeout.ms",
             intFrom(1),
             "2000",
-            "Silence after which the controller fences a broker and moves its leaderships.");
+            "Silence after which the controller fences a broker and moves its leaderships. A broker that sets a longer one than the controller gets it.");
     public static final Setting<Integer> CONTROLLER_QUORUM_FETCH_TIMEOUT_MS = DECLARED.add(
             "controller.quorum.fetch.timeout.ms",
             intBetween(100, 3_600_000),

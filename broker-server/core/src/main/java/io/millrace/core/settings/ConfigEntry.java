@@ -53,4 +53,12 @@ public record ConfigEntry(
     public boolean isSensitive() {
         return type.isSensitive();
     }
+
+    /** The same entry with another default, unless a value is set. */
+    public ConfigEntry withDefault(String text) {
+        return source != Source.DEFAULT
+                ? this
+                : new ConfigEntry(
+                        name, text, source, type, readOnly, documentation, List.of(new Synonym(name, text, source)));
+    }
 }

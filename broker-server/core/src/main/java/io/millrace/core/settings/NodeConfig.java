@@ -109,6 +109,30 @@ public final class NodeConfig {
         return (T) requireNonNull(parsed.get(setting));
     }
 
+    /** Whether the node's file has the setting. */
+    public boolean isInFile(Setting<?> setting) {
+        return layers.file().isGiven(setting);
+    }
+
+    /** What the file says of topics. A controller's values count for brokers whose files have none. */
+    public Map<String, String> topicDefaultsInFile() {
+        var given = new HashMap<String, String>();
+        Stream.of(
+                        BrokerSettings.NUM_PARTITIONS,
+                        BrokerSettings.DEFAULT_REPLICATION_FACTOR,
+                        BrokerSettings.DELETE_TOPIC_ENABLE,
+                        TopicSettings.MIN_INSYNC_REPLICAS)
+                .filter(this::isInFile)
+                .forEach(setting ->
+                        given.put(setting.key(), layers.file().get(setting).toString()));
+        return Map.copyOf(given);
+    }
+
+    /** The file's {@code min.insync.replicas}, or 0. */
+    public int minIsrInFile() {
+        return isInFile(TopicSettings.MIN_INSYNC_REPLICAS) ? layers.file().get(TopicSettings.MIN_INSYNC_REPLICAS) : 0;
+    }
+
     public int nodeId() {
         return identity.nodeId();
     }
@@ -198,7 +222,9 @@ public final class NodeConfig {
     private static void checkHeartbeat(Values values) {
         int intervalMs = values.get(BROKER_HEARTBEAT_INTERVAL_MS);
         int timeoutMs = values.get(BROKER_SESSION_TIMEOUT_MS);
-        if (intervalMs >= timeoutMs) {
+        if (intervalMs >= timeoutMs
+                && values.isGiven(BROKER_HEARTBEAT_INTERVAL_MS)
+                && values.isGiven(BROKER_SESSION_TIMEOUT_MS)) {
             throw InvalidSettingException.of(
                     BROKER_HEARTBEAT_INTERVAL_MS,
                     "(" + intervalMs + ") must be below " + BROKER_SESSION_TIMEOUT_MS + " (" + timeoutMs + ")");
@@ -206,7 +232,11 @@ public final class NodeConfig {
     }
 
     private static List<Path> logDirsOf(Values values) {
-        // An empty log.dirs is a mistake, such as an unset variable; falling back would put the data under /tmp.
+        if (!values.isGiven(LOG_DIRS) && !values.isGiven(LOG_DIR)) {
+            throw InvalidSettingException.of(
+                    LOG_DIRS, "is required: name a directory that is kept, such as /var/lib/millrace/data");
+        }
+        // An empty log.dirs is a mistake, such as an unset variable, so log.dir does not stand in for it.
         Setting<List<String>> setting = values.isGiven(LOG_DIRS) ? LOG_DIRS : LOG_DIR;
         var directories = new ArrayList<Path>();
         for (String text : values.get(setting)) {

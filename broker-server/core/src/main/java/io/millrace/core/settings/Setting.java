@@ -54,7 +54,7 @@ public final class Setting<T> {
         return dynamic;
     }
 
-    T parse(String text) {
+    public T parse(String text) {
         return type.parse(key, text);
     }
 

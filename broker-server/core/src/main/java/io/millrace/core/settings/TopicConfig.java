@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toUnmodifiableMap;
 
 import io.millrace.core.settings.ConfigEntry.Source;
 import io.millrace.core.settings.ConfigEntry.Synonym;
+import io.millrace.metadata.image.Topic;
 import io.millrace.records.BatchRules;
 import io.millrace.records.Compression;
 import io.millrace.records.TimestampType;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The settings in force for one topic: its own, else the node's, else the defaults. Immutable. */
@@ -34,6 +36,7 @@ public final class TopicConfig {
     private final long flushMs;
     private final int minInsyncReplicas;
     private final boolean uncleanLeaderElection;
+    private final Map<Integer, TopicConfig> byDefaultMinIsr = new ConcurrentHashMap<>();
 
     private TopicConfig(Layers node, Map<String, String> brokerDefaults, Map<String, String> overrides) {
         this.node = node;
@@ -77,6 +80,25 @@ public final class TopicConfig {
 
     TopicConfig with(Map<String, String> topicOverrides) {
         return topicOverrides.isEmpty() ? this : new TopicConfig(node, brokerDefaults, Map.copyOf(topicOverrides));
+    }
+
+    /** With the minimum ISR that the controller has given the topic, which depends on its replicas and on other files. */
+    public TopicConfig inForceFor(Topic topic) {
+        return withMinIsr(topic.partitions().get(0).minIsr());
+    }
+
+    /** A minimum that was set is shown as it was, although the number of replicas caps it. */
+    public TopicConfig withMinIsr(int inForce) {
+        String key = TopicSettings.MIN_INSYNC_REPLICAS.key();
+        boolean isSet = brokerDefaults.containsKey(key);
+        if (inForce == minInsyncReplicas || overrides.containsKey(key) || (isSet && inForce < minInsyncReplicas)) {
+            return this;
+        }
+        return byDefaultMinIsr.computeIfAbsent(inForce, absent -> {
+            var defaults = new TreeMap<>(brokerDefaults);
+            defaults.put(key, Integer.toString(inForce));
+            return new TopicConfig(node, defaults, overrides);
+        });
     }
 
     /**
@@ -188,9 +210,11 @@ public final class TopicConfig {
         if (overrides.containsKey(setting.key())) {
             synonyms.add(0, new Synonym(setting.key(), text, Source.TOPIC));
         }
+
         Source source = synonyms.isEmpty() ? Source.DEFAULT : synonyms.get(0).source();
-        return new ConfigEntry(
+        var entry = new ConfigEntry(
                 setting.key(), text, source, setting.type().kind(), false, setting.description(), synonyms);
+        return text.equals(setting.defaultText()) ? entry : entry.withDefault(text);
     }
 
     private static @Nullable Compression requiredCompression(String type) {

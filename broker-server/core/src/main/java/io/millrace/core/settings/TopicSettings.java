@@ -107,12 +107,12 @@ final class TopicSettings {
     static final Setting<Integer> MIN_INSYNC_REPLICAS = declare(
             "min.insync.replicas",
             intFrom(1),
-            "1",
-            "In-sync replicas that a partition needs to take `acks=all` writes and to show new records.",
+            "2",
+            "In-sync replicas that a partition needs to take `acks=all` writes and to show new records. Unless set, 1 where there are fewer than three replicas.",
             "min.insync.replicas");
     static final Setting<Integer> SEGMENT_BYTES = declare(
             "segment.bytes",
-            intFrom(1024 * 1024),
+            intFrom(1024),
             "1073741824",
             "The size at which a new segment is begun.",
             "log.segment.bytes");

@@ -97,12 +97,21 @@ class AuthorizerTest {
 
     private static Authorizer authorizer(boolean allowsEveryone) {
         return new Authorizer(NodeConfig.of(Map.of(
-                "node.id", "1",
-                "process.roles", "broker",
-                "controller.listener.names", "CONTROLLER",
-                "controller.quorum.voters", "2@localhost:9093",
-                "authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-                "super.users", "User:root",
-                "allow.everyone.if.no.acl.found", String.valueOf(allowsEveryone))));
+                "log.dirs",
+                "/data",
+                "node.id",
+                "1",
+                "process.roles",
+                "broker",
+                "controller.listener.names",
+                "CONTROLLER",
+                "controller.quorum.voters",
+                "2@localhost:9093",
+                "authorizer.class.name",
+                "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+                "super.users",
+                "User:root",
+                "allow.everyone.if.no.acl.found",
+                String.valueOf(allowsEveryone))));
     }
 }

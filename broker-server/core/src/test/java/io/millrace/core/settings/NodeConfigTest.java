@@ -16,16 +16,31 @@ import org.junit.jupiter.params.provider.CsvSource;
 class NodeConfigTest {
     static NodeConfig configWith(String... changes) {
         var settings = new HashMap<>(Map.of(
-                "process.roles", "broker,controller",
-                "node.id", "1",
-                "listeners", "PLAINTEXT://a:9092,CONTROLLER://a:9093",
-                "controller.listener.names", "CONTROLLER",
-                "controller.quorum.voters", "1@a:9093"));
+                "process.roles",
+                "broker,controller",
+                "node.id",
+                "1",
+                "log.dir",
+                "/data",
+                "listeners",
+                "PLAINTEXT://a:9092,CONTROLLER://a:9093",
+                "controller.listener.names",
+                "CONTROLLER",
+                "controller.quorum.voters",
+                "1@a:9093"));
         for (String change : changes) {
             String[] halves = change.split("=", 2);
             settings.put(halves[0], halves[1]);
         }
         return NodeConfig.of(settings);
+    }
+
+    @Test
+    void aFileMustSayWhereTheDataGoes() {
+        var settings = new HashMap<>(configWith().layers().file().texts());
+        settings.remove("log.dir");
+
+        assertThatThrownBy(() -> NodeConfig.of(settings)).hasMessageStartingWith("log.dirs is required");
     }
 
     @Test
@@ -157,7 +172,7 @@ class NodeConfigTest {
             log.dirs                     | log.dirs=/a,/b/../a/
             log.dirs                     | log.dirs=
             log.dirs                     | log.dirs="/a"
-            broker.heartbeat.interval.ms | broker.heartbeat.interval.ms=2000
+            broker.heartbeat.interval.ms | broker.heartbeat.interval.ms=2000;broker.session.timeout.ms=2000
             listener.security.protocol.map | listeners=SSL://a:1,CONTROLLER://a:2
             listener.security.protocol.map | listeners=INSIDE://a:1,CONTROLLER://a:2
             listener.security.protocol.map | listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:TLS

@@ -67,7 +67,7 @@ class TopicConfigTest {
         "retention.sm, 1, retention.ms",
         "retention.ms, , Null value",
         "retention.ms, week, whole number",
-        "segment.bytes, 1000, 1048576",
+        "segment.bytes, 1000, 1024",
         "min.cleanable.dirty.ratio, NaN, 0 to 1",
         "remote.storage.enable, true, tiered storage"
     })

@@ -1,0 +1,95 @@
+package io.millrace.system.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.sun.jdi.Bootstrap;
+import com.sun.jdi.ThreadReference;
+import com.sun.jdi.VirtualMachine;
+import io.millrace.system.kafka.Wire;
+import io.millrace.testkit.FreePorts;
+import java.io.IOException;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataResponseData;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A debugger suspends one shard of a real process, whose other threads go on. */
+class StuckShardTest {
+    private static final int STUCK = 3;
+
+    @Test
+    void othersLeadItsPartitionsAndItStillStops(@TempDir Path folder) throws Exception {
+        try (var cluster = new ProcessCluster(folder, Map.of("num.network.threads", "2"));
+                var clients = new Clients(cluster.layout.address(1).toString())) {
+            int debugPort = FreePorts.next();
+            cluster.setJvmOptions(
+                    STUCK, "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:" + debugPort);
+            cluster.start();
+            clients.awaitBrokers(3);
+            clients.createTopic("t", Map.of(), List.of(List.of(STUCK, 1, 2), List.of(STUCK, 2, 1)));
+            clients.write("t", 0, List.of("before"));
+
+            assertThat(readinessOf(cluster)).isEqualTo(200);
+            ThreadReference shard = attach(debugPort).allThreads().stream()
+                    .filter(thread -> thread.name().startsWith("millrace-shard"))
+                    .findFirst()
+                    .orElseThrow();
+
+            shard.suspend();
+            await().atMost(Duration.ofSeconds(10)).until(() -> isLedElsewhere(cluster));
+            for (int probe = 0; probe < 4; probe++) {
+                assertThat(readinessOf(cluster)).isEqualTo(503);
+            }
+            assertThat(cluster.output(STUCK)).contains(shard.name() + " has been stuck", "SingleThreadEventExecutor");
+            clients.write("t", 0, List.of("meanwhile"));
+
+            shard.resume();
+            clients.awaitFullIsr("t");
+            await().until(() -> readinessOf(cluster) == 200);
+
+            shard.suspend();
+            assertThat(cluster.stop(STUCK)).isEqualTo(70);
+            assertThat(cluster.output(STUCK)).contains("A shard is stuck, so the logs were not closed");
+            cluster.start();
+            clients.awaitFullIsr("t");
+            assertThat(clients.read("t", 0)).containsExactly("before", "meanwhile");
+        }
+    }
+
+    /** An Admin client might put its question to the stuck shard. */
+    private static boolean isLedElsewhere(ProcessCluster cluster) throws IOException {
+        try (var wire = new Wire(cluster.layout.address(1))) {
+            var reply = wire.call(new MetadataRequestData().setTopics(null), 12, MetadataResponseData.class);
+            return reply.topics().find("t").partitions().stream()
+                    .allMatch(each -> each.leaderId() == 1 || each.leaderId() == 2);
+        }
+    }
+
+    /** On a new connection each time, as a load balancer asks. */
+    private static int readinessOf(ProcessCluster cluster) throws IOException {
+        var probe = (HttpURLConnection) URI.create("http://" + cluster.layout.address(STUCK) + "/health/ready")
+                .toURL()
+                .openConnection();
+        probe.setRequestProperty("Connection", "close");
+        probe.setReadTimeout((int) Clients.PATIENCE.toMillis());
+        return probe.getResponseCode();
+    }
+
+    private static VirtualMachine attach(int port) throws Exception {
+        var connector = Bootstrap.virtualMachineManager().attachingConnectors().stream()
+                .filter(each -> each.transport().name().equals("dt_socket"))
+                .findFirst()
+                .orElseThrow();
+        var arguments = connector.defaultArguments();
+        arguments.get("hostname").setValue("127.0.0.1");
+        arguments.get("port").setValue(Integer.toString(port));
+        return connector.attach(arguments);
+    }
+}
