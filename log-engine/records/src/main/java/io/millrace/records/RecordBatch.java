@@ -213,7 +213,7 @@ public final class RecordBatch {
         return buffer.getInt(start + LAST_OFFSET_DELTA);
     }
 
-    long baseTimestamp() {
+    public long baseTimestamp() {
         return buffer.getLong(start + BASE_TIMESTAMP);
     }
 

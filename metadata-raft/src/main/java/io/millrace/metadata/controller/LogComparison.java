@@ -141,6 +141,7 @@ final class LogComparison {
                         Comparator.comparing(Witness::hasLog)
                                 .thenComparingInt(Witness::lastEpoch)
                                 .thenComparingLong(witness -> witness.log.getEndOffset())
+                                .thenComparing(witness -> !witness.log.getDamaged())
                                 .thenComparing(
                                         witness -> partition.lastMembers().contains(witness.brokerId))
                                 .thenComparingInt(
