@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class Replicas {
     private final ReplicationContext context;
     private final List<Shard> shards;
+    private final IntegrityStats integrity = new IntegrityStats();
     private ClusterImage image = ClusterImage.EMPTY;
 
     public Replicas(
@@ -103,6 +104,10 @@ public final class Replicas {
                 }
             }
         };
+    }
+
+    public Integrity integrity() {
+        return integrity.current();
     }
 
     /** Of every replica whose log is open. */

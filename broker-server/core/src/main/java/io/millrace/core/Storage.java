@@ -2,6 +2,7 @@ package io.millrace.core;
 
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
+import io.millrace.replication.Integrity;
 import io.millrace.replication.ReplicaUsage;
 import io.millrace.replication.Replicas;
 import io.millrace.storage.DiskSpace;
@@ -28,6 +29,11 @@ public final class Storage {
 
     public LogStore store() {
         return store;
+    }
+
+    /** The scrub's progress and the damage found. Does not block. */
+    public Integrity integrity() {
+        return replicas.integrity();
     }
 
     /** In the order of {@code log.dirs}. */

@@ -3,7 +3,7 @@ package io.millrace.core.settings;
 import static io.millrace.core.settings.ValueType.BOOLEAN;
 import static io.millrace.core.settings.ValueType.longFrom;
 
-/** How a node goes about retention and compaction. What is kept is up to each topic. */
+/** How a node goes about retention, compaction and the scrub. What is kept is up to each topic. */
 public final class CleanerSettings {
     static final Declarations DECLARED = new Declarations();
 
@@ -21,6 +21,17 @@ public final class CleanerSettings {
             longFrom(1024),
             "134217728",
             "The most memory for the keys of one compaction pass. A log with more keys takes several passes.");
+
+    public static final Setting<Long> SCRUB_INTERVAL_MS = DECLARED.add(
+            "log.scrub.interval.ms",
+            longFrom(1),
+            "604800000",
+            "Time between the starts of two passes that read every log, to find damage and have it repaired.");
+    public static final Setting<Long> SCRUB_MAX_BYTES_PER_SECOND = DECLARED.add(
+            "log.scrub.max.bytes.per.second",
+            longFrom(1024),
+            "67108864",
+            "The fastest that the scrub reads. It reads more slowly if that ends a pass within half its interval.");
 
     private CleanerSettings() {}
 }
