@@ -5,6 +5,7 @@ import io.millrace.cli.cluster.ClusterCommand;
 import io.millrace.cli.cluster.QuorumCommand;
 import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.NameDefaults;
 import io.millrace.cli.common.NetworkWarmUp;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Progress;
@@ -85,6 +86,7 @@ public final class Millrace {
     private Millrace() {}
 
     public static void main(String[] args) {
+        NameDefaults.install();
         String name = args.length == 0 ? "" : args[0];
         if (name.equals("dev") || (name.equals("server") && args.length > 1 && args[1].equals("start"))) {
             StopSignal.listen();

@@ -47,7 +47,7 @@ public record ClientSecurity(
     /** Adds its handlers to a channel that is yet to be registered, ahead of gRPC's. */
     public <C extends Channel> C protect(C channel, String host, int port) {
         if (tls != null) {
-            SslHandler handler = tls.get().context().newHandler(ByteBufAllocator.DEFAULT, host, port);
+            SslHandler handler = tls.get().context().newHandler(ByteBufAllocator.DEFAULT, certifiedName(host), port);
             channel.pipeline().addLast(handler);
             // Otherwise gRPC hears first that the channel has closed, and never tells its caller why.
             handler.handshakeFuture().addListener(handshake -> {
@@ -65,12 +65,17 @@ public record ClientSecurity(
 
     /** For a transport that cannot use {@link #protect}. Null without TLS. */
     public @Nullable SSLEngine newEngine(String host, int port) {
-        return tls == null ? null : tls.get().context().newEngine(ByteBufAllocator.DEFAULT, host, port);
+        return tls == null ? null : tls.get().context().newEngine(ByteBufAllocator.DEFAULT, certifiedName(host), port);
     }
 
     /** Null without SASL. */
     public @Nullable Handshake newHandshake() {
         return login == null ? null : new ClientHandshake(login);
+    }
+
+    /** Neither a certificate nor SNI has a name's final dot, or an IPv6 address's zone. */
+    private static String certifiedName(String host) {
+        return host.replaceFirst("\\.$|%.*", "");
     }
 
     private static Login loginOf(SecurityProperties properties) {

@@ -16,6 +16,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLSocketFactory;
+import javax.net.ssl.TrustManagerFactory;
+import javax.net.ssl.X509ExtendedTrustManager;
 import org.jspecify.annotations.Nullable;
 
 /** One end's keys, trust and choices. The factories read files, and throw {@link IllegalArgumentException}. */
@@ -28,7 +30,6 @@ public final class Tls {
 
     private Tls(SslContextBuilder builder, @Nullable OwnKeys keys, SecurityProperties properties) {
         certificate = keys == null ? null : keys.certificate();
-        builder.trustManager(Trust.managers(properties));
         chooseEngine(builder, keys, properties);
         try {
             context = builder.build();
@@ -46,6 +47,7 @@ public final class Tls {
         }
         var builder = SslContextBuilder.forServer(keys.managers())
                 .protocols(versions(properties))
+                .trustManager(Trust.managers(properties))
                 .clientAuth(clientAuth)
                 .applicationProtocolConfig(new ApplicationProtocolConfig(
                         ApplicationProtocolConfig.Protocol.ALPN,
@@ -63,6 +65,12 @@ public final class Tls {
                 .keyManager(keys == null ? null : keys.managers())
                 .protocols(isCapped ? List.of("TLSv1.2") : versions)
                 .endpointIdentificationAlgorithm(checksHostName(properties) ? "HTTPS" : null);
+        TrustManagerFactory trust = Trust.managers(properties);
+        if (checksHostName(properties) && trust.getTrustManagers()[0] instanceof X509ExtendedTrustManager jdk) {
+            builder.trustManager(new HostNameCheck(jdk));
+        } else {
+            builder.trustManager(trust);
+        }
         return new Tls(builder, keys, properties);
     }
 

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * id that is null or zero matches any.
  */
 public final class QuorumAdmin {
-    private static final Pattern HOST = Pattern.compile("[\\w.-]{1,255}|[\\p{XDigit}:.]{2,45}(%\\w{1,32})?");
+    private static final Pattern HOST = Pattern.compile("[\\w.-]{1,255}|[\\p{XDigit}:.]{2,45}(%[\\w.-]{1,32})?");
     private static final int MAX_PORT = 65_535;
 
     private final ControllerLink link;

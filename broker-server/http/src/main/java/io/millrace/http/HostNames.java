@@ -33,7 +33,7 @@ final class HostNames {
         Stream<String> own = Stream.concat(ofListeners, Stream.of("localhost", machineName()))
                 .flatMap(name -> Stream.of(name, name.replaceFirst("\\..*", "")));
         names = Stream.concat(own, config.get(BrokerSettings.HTTP_ALLOWED_HOSTS).stream())
-                .map(name -> name.toLowerCase(Locale.ROOT))
+                .map(name -> name.toLowerCase(Locale.ROOT).replaceFirst("\\.$", ""))
                 .collect(Collectors.toUnmodifiableSet());
     }
 

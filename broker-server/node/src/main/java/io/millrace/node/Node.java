@@ -24,7 +24,7 @@ public final class Node implements AutoCloseable {
     private final Resources resources = new Resources();
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
-    private @Nullable BrokerRole broker;
+    private volatile @Nullable BrokerRole broker;
     private boolean closed;
 
     private Node(NodeConfig config) {
@@ -32,7 +32,8 @@ public final class Node implements AutoCloseable {
     }
 
     /**
-     * Returns once the node listens; recovery and registration go on in the background.
+     * Returns once the node listens, or waits for a listener's host name to resolve. Recovery and registration go on in
+     * the background.
      *
      * @throws StartupException if its directories or ports cannot be had
      */
@@ -90,15 +91,50 @@ public final class Node implements AutoCloseable {
         LOG.info("Node {} has stopped", config.nodeId());
     }
 
-    private void open() {
+    private synchronized void open() {
         failure().thenAccept(ready::completeExceptionally);
         var protections = resources.add(new Protections(config));
         NodeStorage storage = resources.add(NodeStorage.lock(config));
-        var linkThread = new EventLoops(1, "millrace-link");
-        resources.add(linkThread::stop);
         VoterStorage voterStorage = config.isController() ? VoterRole.openStorage(config) : null;
         var memo = resources.add(new VoterMemo(storage.usableDirectories()));
         var controllers = new KnownVoters(Voters.toAsk(config, voterStorage), memo.read(), memo::write);
+        whenHostsResolve(() -> startRoles(protections, storage, voterStorage, controllers));
+    }
+
+    private void whenHostsResolve(Runnable start) {
+        var hosts = new ListenerHosts(config);
+        if (hosts.unresolved().isEmpty()) {
+            start.run();
+            return;
+        }
+        var waiter = new Thread(() -> startLate(hosts, start), "millrace-start");
+        waiter.setDaemon(true);
+        resources.add(waiter::interrupt);
+        waiter.start();
+    }
+
+    private void startLate(ListenerHosts hosts, Runnable start) {
+        try {
+            hosts.awaitResolved();
+            synchronized (this) {
+                if (!closed) {
+                    start.run();
+                }
+            }
+        } catch (InterruptedException closing) {
+            LOG.debug("Node {} was closed before its listeners' names resolved", config.nodeId());
+        } catch (RuntimeException e) {
+            failure.complete(e);
+        }
+    }
+
+    private void startRoles(
+            Protections protections,
+            NodeStorage storage,
+            @Nullable VoterStorage voterStorage,
+            KnownVoters controllers) {
+        var linkThread = new EventLoops(1, "millrace-link");
+        resources.add(linkThread::stop);
         VoterRole voter = voterStorage != null
                 ? VoterRole.start(
                         config,

@@ -26,7 +26,7 @@ import picocli.CommandLine.Option;
 final class FormatCommand implements Runnable {
     /** Kafka wants a directory id at the end. Here the voters tell each other theirs, so it may be left out. */
     private static final Pattern VOTER = Pattern.compile(
-            "(?<id>\\d{1,9})@(?:\\[(?<ipv6>[\\w:.%]+)]|(?<name>[\\w.-]+)):(?<port>\\d{1,5})(?::(?:(?<directory>[\\w-]{22})|[\\w-]+))?");
+            "(?<id>\\d{1,9})@(?:\\[(?<ipv6>[\\w:.%-]+)]|(?<name>[\\w.-]+)):(?<port>\\d{1,5})(?::(?:(?<directory>[\\w-]{22})|[\\w-]+))?");
 
     private static final int MAX_PORT = 65_535;
 

@@ -22,6 +22,7 @@ import io.millrace.metadata.proto.VoterSet;
 import io.millrace.metadata.ratis.VoterStorage.Stage;
 import io.millrace.metadata.runtime.Connector;
 import io.millrace.metadata.runtime.SocketProber;
+import io.millrace.metadata.runtime.Transport;
 import io.millrace.security.Doorman;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
@@ -65,8 +66,8 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     private final Semaphore roundWanted = new Semaphore(0);
     private final Thread rounds = new Thread(this::makeRounds, "millrace-quorum");
     private final AtomicBoolean logClosed = new AtomicBoolean();
-    /** Only where the port is guarded. */
-    private final @Nullable EventLoopGroup network;
+    /** For calls to other voters, and for the port if it is guarded. */
+    private final EventLoopGroup network;
 
     private volatile boolean closing;
 
@@ -91,15 +92,14 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         var service = ShadedControllerService.of(controller::accept, this::introduce);
         var parameters = new Parameters();
         requireSound(settings, storage);
-        EventLoopGroup loop = doorman == null
-                ? null
-                : new NioEventLoopGroup(1, new DefaultThreadFactory("millrace-quorum-port", true));
-        this.network = loop;
+        this.network = new NioEventLoopGroup(1, new DefaultThreadFactory("millrace-quorum-port", true));
         GrpcConfigKeys.Server.setServicesCustomizer(parameters, (builder, types) -> {
             if (doorman != null) {
-                GuardedPort.guard(builder, doorman, requireNonNull(loop));
+                GuardedPort.guard(builder, doorman, network);
             }
-            return builder.addService(service).intercept(new LeaderStreams(this::onLeaderStreamBroken));
+            return builder.permitKeepAliveTime(Transport.KEEP_ALIVE_SECONDS / 2, TimeUnit.SECONDS)
+                    .addService(service)
+                    .intercept(new LeaderStreams(this::onLeaderStreamBroken));
         });
         RaftProperties properties = RatisTuning.properties(settings, storage.folder());
         RatisTuning.tuneFirstElection(properties, known.voters().getAddressesCount() == 1);
@@ -114,9 +114,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
             builder.setGroup(RaftGroupView.initialGroup(settings, storage));
         }
         this.server = builder.build();
-        if (loop != null) {
-            ProtectedCalls.install(server, connector.security(), loop);
-        }
+        ProtectedCalls.install(server, connector.security(), network);
         this.group = new RaftGroupView(server, settings, storage);
         var caller = new PeerCaller(settings, connector);
         this.enrolment = new Enrolment(settings, storage, known, caller, group);
@@ -211,9 +209,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         try {
             group.close();
         } finally {
-            if (network != null) {
-                network.shutdownGracefully(0, 1, TimeUnit.SECONDS);
-            }
+            network.shutdownGracefully(0, 1, TimeUnit.SECONDS);
         }
     }
 

@@ -3,10 +3,13 @@ package io.millrace.metadata.runtime;
 import io.millrace.metadata.Address;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.net.UnknownHostException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 
 /** Probes with a blocking socket, so that a slow name lookup holds up no loop. */
 public final class SocketProber implements Prober {
@@ -23,10 +26,18 @@ public final class SocketProber implements Prober {
         return CompletableFuture.supplyAsync(() -> probe(address), executor);
     }
 
-    /** Whether the connection is refused. Blocks. */
+    /** Whether each of the host's addresses refuses the connection, since a node may listen on only one. Blocks. */
     public static boolean probe(Address address) {
+        try {
+            return Stream.of(InetAddress.getAllByName(address.host())).allMatch(host -> refuses(host, address.port()));
+        } catch (UnknownHostException e) {
+            return false;
+        }
+    }
+
+    private static boolean refuses(InetAddress host, int port) {
         try (var socket = new Socket()) {
-            socket.connect(new InetSocketAddress(address.host(), address.port()), CONNECT_TIMEOUT_MS);
+            socket.connect(new InetSocketAddress(host, port), CONNECT_TIMEOUT_MS);
             return false;
         } catch (IOException e) {
             return e instanceof ConnectException;

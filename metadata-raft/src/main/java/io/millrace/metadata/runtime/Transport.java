@@ -4,6 +4,7 @@ import io.grpc.InsecureChannelCredentials;
 import io.grpc.netty.NettyChannelBuilder;
 import io.millrace.metadata.Address;
 import io.millrace.security.ClientSecurity;
+import io.millrace.security.HostResolver;
 import io.millrace.security.ShutdownGuard;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
@@ -27,6 +28,9 @@ public final class Transport {
 
     /** The shortest that gRPC allows. It only clears away dead connections; failover does not wait for it. */
     public static final long KEEP_ALIVE_SECONDS = 10;
+
+    /** After it the host is looked up again, since it may have moved. */
+    public static final int CONNECT_TIMEOUT_MS = 5000;
 
     private static final int MIN_READ_BYTES = 2 << 10;
 
@@ -52,7 +56,10 @@ public final class Transport {
     /** A channel to another node, whose callbacks run on the given loops. */
     static NettyChannelBuilder channelTo(Address address, EventLoopGroup loops, ClientSecurity security) {
         // The channel's own handlers add TLS and SASL, which gRPC need not know of.
-        return NettyChannelBuilder.forAddress(address.host(), address.port(), InsecureChannelCredentials.create())
+        return HostResolver.channelTo(
+                        address.host(),
+                        address.port(),
+                        target -> NettyChannelBuilder.forTarget(target, InsecureChannelCredentials.create()))
                 .eventLoopGroup(loops)
                 .channelFactory(() -> {
                     Channel channel = security.protect(newChannel(), address.host(), address.port());
@@ -60,6 +67,7 @@ public final class Transport {
                     return channel;
                 })
                 .withOption(ChannelOption.RECVBUF_ALLOCATOR, readSizes())
+                .withOption(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MS)
                 .intercept(new ShutdownGuard())
                 .directExecutor()
                 .disableRetry()

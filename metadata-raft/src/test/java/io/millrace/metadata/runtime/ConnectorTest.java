@@ -1,15 +1,21 @@
 package io.millrace.metadata.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.grpc.ManagedChannel;
 import io.millrace.metadata.Address;
+import io.millrace.metadata.proto.ControllerServiceGrpc;
+import io.millrace.metadata.proto.VoterQuery;
 import io.millrace.security.ClientSecurity;
+import io.millrace.security.HostLookups;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -43,6 +49,28 @@ class ConnectorTest {
 
             assertThat(channels).allMatch(ManagedChannel::isTerminated);
         }
+    }
+
+    @Test
+    void aDialThatCannotSucceedFailsItsCallAndThrowsNothing() {
+        var call = ControllerServiceGrpc.newBlockingStub(connector.connect(new Address("127.0.0.1", 70_000)));
+
+        assertThatThrownBy(() -> call.introduce(VoterQuery.getDefaultInstance()))
+                .hasMessageStartingWith("UNAVAILABLE");
+        connector.close();
+    }
+
+    @Test
+    void callersShareALookupThatHangs() {
+        var lookups = new ArrayDeque<Runnable>();
+
+        var first = HostLookups.resolve("127.0.0.77", 1, lookups::add);
+        var second = HostLookups.resolve("127.0.0.77", 2, lookups::add);
+
+        assertThat(first).isNotDone();
+        lookups.remove().run();
+        assertThat(lookups).isEmpty();
+        assertThat(second.join()).containsExactly(new InetSocketAddress("127.0.0.77", 2));
     }
 
     @Test

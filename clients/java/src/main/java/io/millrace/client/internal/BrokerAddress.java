@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 public record BrokerAddress(String host, int port) {
     private static final int MAX_PORT = 65_535;
     private static final Pattern FORM =
-            Pattern.compile("(?:\\w+://)?(?:\\[(?<ipv6>[\\w:.%]+)]|(?<name>[\\w.-]+)):(?<port>\\d{1,5})");
+            Pattern.compile("(?:[\\w.-]+://)?(?:\\[(?<ipv6>[\\w:.%-]+)]|(?<name>[\\w.-]+)):(?<port>\\d{1,5})");
 
     /** Reads {@code host:port,host:port}; a listener name in front, as in {@code PLAINTEXT://}, is passed over. */
     public static List<BrokerAddress> parseList(String text) {

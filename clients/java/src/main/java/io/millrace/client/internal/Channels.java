@@ -13,6 +13,7 @@ import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.stub.MetadataUtils;
+import io.millrace.security.HostResolver;
 import io.millrace.security.ShutdownGuard;
 import io.millrace.v1.ClientIdHeader;
 import io.netty.buffer.ByteBufAllocator;
@@ -110,8 +111,10 @@ final class Channels {
     }
 
     private ManagedChannel connect(BrokerAddress broker) {
-        ManagedChannel channel = NettyChannelBuilder.forAddress(
-                        broker.host(), broker.port(), InsecureChannelCredentials.create())
+        ManagedChannel channel = HostResolver.channelTo(
+                        broker.host(),
+                        broker.port(),
+                        target -> NettyChannelBuilder.forTarget(target, InsecureChannelCredentials.create()))
                 .eventLoopGroup(loops)
                 // The channel's own handlers add TLS and SASL, which gRPC need not know of.
                 .channelFactory(() -> settings.security().protect(new NioSocketChannel(), broker.host(), broker.port()))

@@ -48,6 +48,9 @@ public final class ClusterLink implements AutoCloseable {
     private volatile @Nullable MillraceException bootstrapFailure;
     private boolean hasReachedCluster;
     private int rejectionsInARow;
+    private int failuresSinceContact;
+    private @Nullable Failure lastRejection;
+    private boolean isBootstrapOverdue;
     private Deadline nextComplaint = Deadline.after(COMPLAINT_INTERVAL_SECONDS, SECONDS);
 
     public ClusterLink(LinkSettings settings) {
@@ -190,7 +193,18 @@ public final class ClusterLink implements AutoCloseable {
     }
 
     private void onBootstrapTimeout() {
-        if (!hasReachedCluster && bootstrapFailure == null) {
+        isBootstrapOverdue = true;
+        failIfUnreached();
+    }
+
+    /** Addresses that are wrong or silent must not hide one that would answer. */
+    private boolean hasTriedEachBootstrapAddress() {
+        return settings.bootstrap().size() == 1
+                || failuresSinceContact >= settings.bootstrap().size();
+    }
+
+    private void failIfUnreached() {
+        if (isBootstrapOverdue && hasTriedEachBootstrapAddress() && !hasReachedCluster && bootstrapFailure == null) {
             failCalls(new MillraceException(
                     MillraceException.NO_ANSWER,
                     lastFailure.message()
@@ -239,22 +253,30 @@ public final class ClusterLink implements AutoCloseable {
         @Override
         public void onFailure(Failure failure) {
             lastFailure = failure;
+            failuresSinceContact++;
             if (failure.isRejection()) {
-                // One broker with a bad certificate should not stop a client that knows of others.
-                if (++rejectionsInARow >= view.liveBrokers().size()) {
-                    failCalls(failure.toException(false));
-                }
+                rejectionsInARow++;
+                lastRejection = failure;
             } else if (failure.isRefusal()) {
                 onContact(); // The address is right, and the broker is starting or waits for its quorum.
             } else if (nextComplaint.isExpired()) {
                 nextComplaint = Deadline.after(COMPLAINT_INTERVAL_SECONDS, SECONDS);
                 Log.warn("Still trying to reach the cluster. " + failure.message());
             }
+            // One broker with a bad certificate should not stop a client that knows of others.
+            if (lastRejection != null
+                    && rejectionsInARow >= view.liveBrokers().size()
+                    && hasTriedEachBootstrapAddress()) {
+                failCalls(lastRejection.toException(false));
+            }
+            failIfUnreached();
         }
 
         private void onContact() {
             hasReachedCluster = true;
             rejectionsInARow = 0;
+            failuresSinceContact = 0;
+            lastRejection = null;
             bootstrapFailure = null;
         }
     }
