@@ -18,6 +18,14 @@ groups:
           summary: "{{ $labels.instance }} runs, but does not serve."
           description: It is recovering its logs, or cannot reach the quorum.
 
+      - alert: MillraceShardStuck
+        expr: millrace_stuck_shards > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "A shard of {{ $labels.instance }} is stuck, so others lead its partitions."
+          description: Its log has the shard's stack. Check its disks, and restart it.
+
       - alert: MillraceNoQuorum
         expr: max by (job) (millrace_quorum_available) == 0
         for: 1m

@@ -102,3 +102,9 @@ tests:
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
       - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceConsumerBehind"})', eval_time: 60m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'millrace_stuck_shards', values: 0x20 1 0x8 1x30}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
+      - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceShardStuck"})', eval_time: 60m, exp_samples: [{value: 1}]}

@@ -1,5 +1,5 @@
 // What is around every page.
-import { printable } from "./format.js";
+import { instant, printable } from "./format.js";
 import { html, nothing, svg } from "./lit/lit-html.js";
 import { linkTo } from "./place.js";
 
@@ -10,7 +10,8 @@ import { linkTo } from "./place.js";
  * @property {string} section
  * @property {unknown} content
  * @property {Views["node"] | null} node
- * @property {string} trouble
+ * @property {number} loadedAtMs
+ * @property {boolean} isOverdue the next answer should have come by now
  * @property {boolean} isPaused
  */
 
@@ -27,8 +28,10 @@ const SECTIONS = [
 const STALE = "This broker is out of touch with the controller, so what it shows may be out of date.";
 
 /** @param {Shown} shown @param {() => void} togglePause */
-export function frame({ section, content, node, trouble, isPaused }, togglePause) {
-  const warning = trouble || (node?.stale ? STALE : "");
+export function frame({ section, content, node, loadedAtMs, isOverdue, isPaused }, togglePause) {
+  const age = `The page is as it was at ${instant(loadedAtMs).slice(0, -".000".length)} UTC.`;
+  const delay = isPaused ? `Paused. ${age}` : isOverdue ? `Waiting for this broker. ${age}` : "";
+  const warning = [delay, node?.stale && STALE].filter(Boolean).join(" ");
   return html`
     <button type="button" class="skip" @click=${focusPage}>Skip to the page</button>
     <aside>
@@ -56,7 +59,7 @@ export function frame({ section, content, node, trouble, isPaused }, togglePause
         </div>
       </div>
     </aside>
-    <main tabindex="-1">
+    <main tabindex="-1" class=${isOverdue && !isPaused ? "outdated" : nothing}>
       <div role="status">${warning && html`<p class="notice warn">${printable(warning)}</p>`}</div>
       ${content}
     </main>`;

@@ -16,6 +16,7 @@ import { here } from "./place.js";
 /** @typedef {(query: URLSearchParams) => () => Promise<unknown>} Page Opens a page, and gives what draws it anew. */
 
 const REFRESH_MS = 1500;
+const OVERDUE_MS = 6000;
 
 /** @type {Map<string, [page: Page, section: string]>} */
 const PAGES = new Map([
@@ -32,7 +33,14 @@ const PAGES = new Map([
 ]);
 
 /** @type {Shown} */
-const shown = { section: "", content: html`<p class="empty">Loading…</p>`, node: null, trouble: "", isPaused: false };
+const shown = {
+  section: "",
+  content: html`<p class="empty">Loading…</p>`,
+  node: null,
+  loadedAtMs: Date.now(),
+  isOverdue: false,
+  isPaused: false,
+};
 
 /** Counts the changes of address. An answer for an earlier one is dropped. */
 let visit = 0;
@@ -40,6 +48,7 @@ let drawnVisit = 0;
 let drawnPage = here().page;
 
 function draw() {
+  shown.isOverdue = drawnVisit > 0 && Date.now() - shown.loadedAtMs > OVERDUE_MS;
   render(frame(shown, togglePause), document.body);
   document.title = `${document.querySelector("h1")?.textContent ?? "Console"} · Millrace`;
 }
@@ -52,17 +61,15 @@ function togglePause() {
 /** @param {() => Promise<unknown>} load @returns {Promise<Partial<Shown>>} */
 async function attempt(load) {
   const [node, content] = await Promise.allSettled([ask("node"), load()]);
-  const about = node.status === "fulfilled" ? { node: node.value } : {};
+  const about =
+    node.status === "fulfilled" ? { node: node.value } : { node: shown.node && { ...shown.node, stale: false } };
   if (content.status === "fulfilled") {
-    return { ...about, content: content.value, trouble: "" };
+    return { ...about, content: content.value };
   }
   const refusal = content.reason instanceof Refusal ? content.reason : null;
   const reason = refusal?.message ?? "This broker does not answer. If it stays down, open the console on another.";
-  if (drawnVisit === visit && (refusal === null || refusal.status >= 500)) {
-    return { ...about, trouble: `${reason} Trying again.` };
-  }
   const title = refusal?.status === 403 ? "Not allowed" : refusal?.status === 404 ? "Not found" : "No answer";
-  return { ...about, trouble: "", content: html`${heading(title)}<p class="card empty">${printable(reason)}</p>` };
+  return { ...about, content: html`${heading(title)}<p class="card empty">${printable(reason)}</p>` };
 }
 
 async function follow() {
@@ -76,9 +83,13 @@ async function follow() {
       if (ownVisit !== visit) {
         return;
       }
-      Object.assign(shown, news, { section });
-      drawnVisit = ownVisit;
+      Object.assign(shown, news, { section, loadedAtMs: Date.now() });
       draw();
+      if (drawnVisit !== ownVisit) {
+        // What was typed for the last address would pass for this one's.
+        document.querySelector("form")?.reset();
+      }
+      drawnVisit = ownVisit;
       settleOn(page);
     }
     await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
@@ -95,6 +106,8 @@ function settleOn(page) {
 }
 
 addEventListener("hashchange", follow);
+document.addEventListener("visibilitychange", draw);
+setInterval(draw, REFRESH_MS);
 addEventListener("keydown", (event) => {
   const box = document.querySelector("input[type=search]");
   if (event.key === "/" && box instanceof HTMLElement && !(event.target instanceof HTMLInputElement)) {

@@ -17,9 +17,18 @@ const HEALTH = {
   UNDER_REPLICATED: ["warn", "Under-replicated"],
   UNDER_MIN_ISR: ["bad", "Below min ISR"],
   OFFLINE: ["bad", "Offline"],
+  UNKNOWN: ["plain", "Unknown"],
 };
 
-const REPLICA_ROLES = { leader: "leader", follower: "in sync", behind: "out of sync", joining: "being added" };
+const REPLICA_ROLES = {
+  leader: "leader",
+  follower: "in sync",
+  behind: "out of sync",
+  joining: "being added",
+  unknown: "not known",
+};
+
+export const UNKNOWN = html`<span class="faint">Unknown</span>`;
 
 /** @param {Tone} tone @param {string} text */
 export function badge(tone, text) {
@@ -39,7 +48,7 @@ export function heading(title, beside = nothing, above = nothing) {
   </header>`;
 }
 
-/** @param {[label: string, value: unknown, tone?: Tone][]} items */
+/** @param {[label: unknown, value: unknown, tone?: Tone][]} items */
 export function figures(items) {
   return html`<dl class="figures">
     ${items.map(([label, value, tone = "plain"]) => html`<div class="card ${tone}"><dt>${label}</dt><dd>${value}</dd></div>`)}
@@ -105,8 +114,9 @@ export function replica(placement, broker, label) {
   const isInSync = placement.isr.includes(broker);
   const outside = placement.adding.includes(broker) ? "joining" : "behind";
   const role = placement.leader === broker ? "leader" : isInSync ? "follower" : outside;
-  const words = `${placement.topic}-${placement.partition} on broker ${broker}: ${REPLICA_ROLES[role]}`;
-  return html`<span class="replica ${role}" role="img" title=${words} aria-label=${words}>${label}</span>`;
+  const isKnown = placement.health !== "UNKNOWN";
+  const words = `${placement.topic}-${placement.partition} on broker ${broker}: ${isKnown ? "" : "last known as "}${REPLICA_ROLES[role]}`;
+  return html`<span class="replica ${isKnown ? role : "unknown"}" role="img" title=${words} aria-label=${words}>${label}</span>`;
 }
 
 /** @param {Placement} placement @param {number[]} brokers */
@@ -120,7 +130,13 @@ export function legend() {
   </ul>`;
 }
 
-/** A sum from which some partitions are missing. @param {string} text @param {boolean} isPartial */
-export function atLeast(text, isPartial) {
-  return isPartial ? html`<span title="Some leaders have not answered">≥ ${text}</span>` : text;
+/**
+ * A sum from which some parts may be missing. A lower bound of zero says nothing.
+ * @param {number} value @param {(value: number) => string} format @param {boolean} isPartial
+ */
+export function atLeast(value, format, isPartial) {
+  if (!isPartial) {
+    return format(value);
+  }
+  return value > 0 ? html`<span title="A part of it is not known">≥ ${format(value)}</span>` : UNKNOWN;
 }

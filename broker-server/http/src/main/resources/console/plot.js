@@ -4,37 +4,59 @@ import { html, svg } from "./lit/lit-html.js";
 const MIN_WINDOW_MS = 30_000;
 const MAX_WINDOW_MS = 300_000;
 
+/** Two looks that are further apart say nothing about the time between them. */
+export const MAX_STEP_MS = 6000;
+
+/** @typedef {{ atMs: number, value: number }} Point */
+
 /** The last five minutes of one figure, as this page has seen them. */
 export class Series {
-  /** @type {{ atMs: number, value: number }[]} */
-  points = [];
+  /** Stretches that were watched without a break, the newest first. @type {Point[][]} */
+  stretches = [];
 
-  /** @param {number} value */
+  /** @type {number | null} */
+  latest = null;
+
+  /** @param {number | null} value null if it is not known just now */
   add(value) {
-    const atMs = performance.now();
-    this.points = [...this.points.filter((point) => atMs - point.atMs <= MAX_WINDOW_MS), { atMs, value }];
-  }
-
-  get latest() {
-    return this.points.at(-1)?.value;
+    // Unlike performance.now(), this clock runs on while the machine sleeps.
+    const atMs = Date.now();
+    const last = this.stretches[0]?.at(-1);
+    if (value !== null) {
+      if (this.latest === null || last === undefined || Math.abs(atMs - last.atMs) > MAX_STEP_MS) {
+        this.stretches.unshift([]);
+      }
+      this.stretches[0]?.push({ atMs, value });
+    }
+    this.latest = value;
+    this.stretches = this.stretches
+      .map((points) => points.filter((point) => point.atMs <= atMs && atMs - point.atMs <= MAX_WINDOW_MS))
+      .filter((points) => points.length > 0);
   }
 }
 
-/** @param {string} title @param {Series} series @param {(value: number | undefined) => string} format */
+/** @param {string} title @param {Series} series @param {(value: number | null) => string} format */
 export function plot(title, series, format) {
-  const endMs = series.points.at(-1)?.atMs ?? 0;
-  const windowMs = Math.max(MIN_WINDOW_MS, endMs - (series.points[0]?.atMs ?? 0));
-  const peak = Math.max(0, ...series.points.map((point) => point.value));
+  const endMs = Date.now();
+  const all = series.stretches.flat();
+  const windowMs = Math.max(MIN_WINDOW_MS, ...all.map((point) => endMs - point.atMs));
+  const peak = Math.max(0, ...all.map((point) => point.value));
   const top = roundUp(peak);
-  const xs = series.points.map((point) => 100 - (100 * (endMs - point.atMs)) / windowMs);
-  const line = series.points.map((point, index) => `${xs[index]},${100 - (100 * point.value) / top}`).join(" ");
+  /** @param {Point[]} points */
+  const stretch = (points) => {
+    const xs = points.map((point) => 100 - (100 * (endMs - point.atMs)) / windowMs);
+    const corners = points.map((point, index) => `${xs[index]},${100 - (100 * point.value) / top}`);
+    // A line of one point is not drawn, and one from a point to itself is a dot.
+    const line = [corners[0], ...corners].join(" ");
+    return svg`<polygon class="area" points="${xs[0]},100 ${line} ${xs.at(-1)},100" /><polyline class="line" points=${line} />`;
+  };
   return html`<figure class="card plot">
     <figcaption><span>${title}</span><strong>${format(series.latest)}</strong></figcaption>
     <div class="canvas">
       <div class="scale" aria-hidden="true"><span>${format(top)}</span><span>${format(top / 2)}</span><span>0</span></div>
-      <svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label="${title}, at most ${format(peak)}">
+      <svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label="${title}, ${all.length > 0 ? `at most ${format(peak)}` : "not known"}">
         <path class="grid" d="M0 0H100M0 50H100M0 100H100" />
-        ${line && svg`<polygon class="area" points="${xs[0]},100 ${line} 100,100" /><polyline class="line" points=${line} />`}
+        ${series.stretches.map(stretch)}
       </svg>
       <div class="times" aria-hidden="true"><span>${duration(windowMs)} ago</span><span>now</span></div>
     </div>

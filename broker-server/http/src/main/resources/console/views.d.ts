@@ -3,7 +3,7 @@
 export interface Views {
   node: { id: number; clusterId: string; principal: string; stale: boolean };
   cluster: Overview;
-  replicas: { brokers: { id: number; active: boolean }[]; partitions: Slice<Placement> };
+  replicas: { brokers: { id: number; active: boolean | null }[]; partitions: Slice<Placement> };
   moves: Slice<{ placement: Placement; from: number[]; to: number[]; cause: string }>;
   topics: Slice<TopicSummary>;
   topic: {
@@ -29,9 +29,7 @@ export interface Overview {
   quorum: { leader: number; epoch: number; committed: number; voters: Voter[] } | null;
   topics: number;
   partitions: number;
-  offline: number;
-  underMinIsr: number;
-  underReplicated: number;
+  trouble: { offline: number; underMinIsr: number; underReplicated: number } | null;
   moving: number;
 }
 
@@ -53,16 +51,17 @@ export interface Totals {
   clockMs: number;
   diskUsedBytes: number;
   diskUsableBytes: number;
+  failedDirectories: number;
 }
 
 export interface Voter {
   id: number;
   address: string | null;
-  lag: number;
+  lag: number | null;
   silentMs: number;
 }
 
-export type Health = "HEALTHY" | "UNDER_REPLICATED" | "UNDER_MIN_ISR" | "OFFLINE";
+export type Health = "HEALTHY" | "UNDER_REPLICATED" | "UNDER_MIN_ISR" | "OFFLINE" | "UNKNOWN";
 
 export interface Placement {
   topic: string;
@@ -82,7 +81,7 @@ export interface TopicSummary {
   partitions: number;
   replicationFactor: number;
   health: Health;
-  records: number;
+  offsets: number;
   sizeBytes: number;
   unmeasured: number;
 }
@@ -93,6 +92,7 @@ export interface RecordPage {
   next: number;
   start: number;
   end: number;
+  topicId: string;
 }
 
 export interface ShownRecord {
@@ -102,6 +102,7 @@ export interface ShownRecord {
   value: Excerpt | null;
   headers: { key: Excerpt; value: Excerpt | null }[];
   headerCount: number;
+  transaction: "COMMITTED" | "ABORTED" | "UNDECIDED";
 }
 
 export interface Excerpt {
@@ -119,6 +120,7 @@ export interface GroupRow {
   lag: number;
   ageMs: number;
   partial: boolean;
+  agePartial: boolean;
 }
 
 export interface GroupDetail {
@@ -128,6 +130,7 @@ export interface GroupDetail {
   coordinator: number;
   lag: number;
   partial: boolean;
+  hasHiddenTopics: boolean;
   memberCount: number;
   members: { id: string; instanceId: string; clientId: string; host: string; partitions: number }[];
   offsets: Slice<{

@@ -28,10 +28,14 @@ export function groups(query) {
             ["State", (group) => state(group.state)],
             ["Topics", topicsOf, "wraps"],
             ["Members", (group) => count(group.members), "number"],
-            ["Lag", (group) => atLeast(count(group.lag), group.partial), "number"],
-            ["Oldest unread", (group) => duration(group.lag > 0 ? group.ageMs : null), "number"],
+            ["Lag", (group) => atLeast(group.lag, count, group.partial), "number"],
+            [
+              "Oldest unread",
+              (group) => (group.ageMs > 0 || group.agePartial ? atLeast(group.ageMs, duration, group.agePartial) : "–"),
+              "number",
+            ],
           ],
-          query.has("find") ? "No group has such a name." : "There are no groups yet.",
+          query.has("find") ? "No group with such a name was found." : "There are no groups to show.",
         ),
         pager(groups),
       )}`;
@@ -43,18 +47,17 @@ export function group(query) {
   const lag = new Series();
   return async () => {
     const detail = await ask("group", query);
-    if (!detail.partial) {
-      lag.add(detail.lag);
-    }
+    lag.add(detail.partial ? null : detail.lag);
     return html`${heading(query.get("group") || "(no name)", state(detail.state), html`<a href=${linkTo("groups")}>Groups</a>`)}
+      ${detail.hasHiddenTopics ? html`<p class="notice warn">The group also reads topics that you may not describe. They are left out.</p>` : nothing}
       ${figures([
-        ["Lag", atLeast(count(detail.lag), detail.partial)],
+        ["Lag", atLeast(detail.lag, count, detail.partial)],
         ["Members", count(detail.memberCount)],
         ["Protocol", detail.protocol],
         ["Assignor", printable(detail.assignor) || "–"],
         ["Coordinator", `Broker ${detail.coordinator}`],
       ])}
-      ${plot("Lag in records", lag, count)} ${offsets(detail)} ${members(detail)}`;
+      ${plot("Lag in offsets", lag, count)} ${offsets(detail)} ${members(detail)}`;
   };
 }
 
@@ -91,7 +94,7 @@ function offsets({ offsets }) {
         ["Oldest unread", (row) => duration(row.ageMs), "number"],
         ["Read by", (row) => printable(row.owner ?? "–"), "wraps"],
       ],
-      "The group has no offsets.",
+      "There are no offsets to show.",
     ),
     pager(offsets),
   );

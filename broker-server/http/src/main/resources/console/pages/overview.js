@@ -1,14 +1,18 @@
 import { ask } from "../api.js";
 import { byteRate, bytes, count, duration, printable, several } from "../format.js";
 import { html, nothing } from "../lit/lit-html.js";
-import { badge, figures, heading, section, table } from "../parts.js";
+import { badge, figures, heading, section, table, UNKNOWN } from "../parts.js";
 import { linkTo } from "../place.js";
-import { plot, Series } from "../plot.js";
+import { MAX_STEP_MS, plot, Series } from "../plot.js";
 
 /** @import { Broker, Overview, Totals, Voter } from "../views.js" */
+/** @import { Tone } from "../parts.js" */
 /** @typedef {{ recordsIn: number, bytesIn: number, bytesOut: number }} Rates */
 
 const SILENT_MS = 2000;
+const NEARLY_FULL_PERCENT = 90;
+
+const RATES = /** @type {const} */ (["recordsIn", "bytesIn", "bytesOut"]);
 
 // These outlive a visit to another page.
 const history = { recordsIn: new Series(), bytesIn: new Series(), bytesOut: new Series() };
@@ -19,22 +23,37 @@ export function overview() {
   return async () => {
     const cluster = await ask("cluster");
     const rates = takeRates(cluster.brokers);
-    const up = cluster.brokers.filter((broker) => broker.state === "ACTIVE").length;
+    const up = cluster.brokers.filter(isUp).length;
+    const { trouble } = cluster;
     return html`${heading("Overview")} ${verdict(cluster)}
       ${figures([
-        ["Brokers up", `${up} of ${cluster.brokers.length}`, up < cluster.brokers.length ? "bad" : "plain"],
+        [
+          trouble ? "Brokers up" : "Brokers that answer",
+          `${up} of ${cluster.brokers.length}`,
+          up < cluster.brokers.length ? "bad" : "plain",
+        ],
         ["Topics", count(cluster.topics)],
         ["Partitions", count(cluster.partitions)],
-        ["Under-replicated", count(cluster.underReplicated), cluster.underReplicated > 0 ? "warn" : "plain"],
-        ["Below min ISR", count(cluster.underMinIsr), cluster.underMinIsr > 0 ? "bad" : "plain"],
-        ["Offline", count(cluster.offline), cluster.offline > 0 ? "bad" : "plain"],
+        troubled("Under-replicated", trouble?.underReplicated, "warn"),
+        troubled("Below min ISR", trouble?.underMinIsr, "bad"),
+        troubled("Offline", trouble?.offline, "bad"),
       ])}
       <div class="columns">
-        ${plot("Records written", history.recordsIn, (rate) => (rate === undefined ? "–" : `${count(rate)}/s`))}
+        ${plot("Records written", history.recordsIn, (rate) => (rate === null ? "–" : `${count(rate)}/s`))}
         ${plot("Bytes written", history.bytesIn, byteRate)} ${plot("Bytes read", history.bytesOut, byteRate)}
       </div>
       ${brokers(cluster, rates)} ${quorum(cluster)}`;
   };
+}
+
+/** @param {string} label @param {number | undefined} partitions @param {Tone} tone @returns {[string, unknown, Tone]} */
+function troubled(label, partitions, tone) {
+  return [label, partitions === undefined ? UNKNOWN : count(partitions), partitions ? tone : "plain"];
+}
+
+/** The metadata alone may say so of a broker that has died. @param {Broker} broker */
+function isUp(broker) {
+  return broker.state === "ACTIVE" && broker.totals !== null;
 }
 
 /** Each broker's rates since the last call, by its own clock. @param {Broker[]} brokers */
@@ -43,17 +62,18 @@ function takeRates(brokers) {
   const rates = new Map();
   for (const { id, totals } of brokers) {
     const last = lastTotals.get(id);
-    if (totals && last && totals.clockMs > last.clockMs) {
-      /** A restarted broker counts from zero. @param {keyof Rates} name */
-      const rate = (name) => (1000 * Math.max(0, totals[name] - last[name])) / (totals.clockMs - last.clockMs);
+    const stepMs = totals && last ? totals.clockMs - last.clockMs : 0;
+    // A restarted broker counts from zero.
+    if (totals && last && stepMs > 0 && stepMs <= MAX_STEP_MS && RATES.every((name) => totals[name] >= last[name])) {
+      /** @param {keyof Rates} name */
+      const rate = (name) => (1000 * (totals[name] - last[name])) / stepMs;
       rates.set(id, { recordsIn: rate("recordsIn"), bytesIn: rate("bytesIn"), bytesOut: rate("bytesOut") });
     }
   }
   lastTotals = new Map(brokers.map((broker) => [broker.id, broker.totals]));
-  if (rates.size > 0) {
-    for (const name of /** @type {const} */ (["recordsIn", "bytesIn", "bytesOut"])) {
-      history[name].add([...rates.values()].reduce((sum, own) => sum + own[name], 0));
-    }
+  const isWhole = rates.size > 0 && brokers.every((broker) => broker.state !== "ACTIVE" || rates.has(broker.id));
+  for (const name of RATES) {
+    history[name].add(isWhole ? [...rates.values()].reduce((sum, own) => sum + own[name], 0) : null);
   }
   return rates;
 }
@@ -63,23 +83,43 @@ function isSilent(voter) {
   return voter.silentMs < 0 || voter.silentMs > SILENT_MS;
 }
 
+/** As in "Broker 1 is down." @param {Broker[]} brokers @param {string} ofOne @param {string} ofSeveral */
+function sentence(brokers, ofOne, ofSeveral) {
+  const ids = brokers.map((broker) => broker.id).join(", ");
+  return brokers.length > 0 && (brokers.length === 1 ? `Broker ${ids} ${ofOne}.` : `Brokers ${ids} ${ofSeveral}.`);
+}
+
 /** @param {Overview} cluster */
 function verdict(cluster) {
-  const down = cluster.brokers.filter((broker) => broker.state !== "ACTIVE").map((broker) => broker.id);
-  const silent = cluster.quorum?.voters.filter((voter) => isSilent(voter) && !down.includes(voter.id)) ?? [];
+  const { brokers, quorum } = cluster;
+  const { offline, underMinIsr, underReplicated } = cluster.trouble ?? {
+    offline: 0,
+    underMinIsr: 0,
+    underReplicated: 0,
+  };
+  const down = brokers.filter((broker) => broker.state !== "ACTIVE");
+  const mute = brokers.filter((broker) => broker.state === "ACTIVE" && !isUp(broker));
+  const silent = quorum?.voters.filter((voter) => isSilent(voter) && !down.some(({ id }) => id === voter.id)) ?? [];
+  const failed = brokers.filter(({ totals }) => totals?.failedDirectories);
+  const full = brokers.filter(({ totals }) => totals && fullness(totals) >= NEARLY_FULL_PERCENT);
   const grave = [
-    cluster.quorum === null && "No controller answers.",
-    cluster.offline > 0 && `No leader for ${several(cluster.offline, "partition")}.`,
-    cluster.underMinIsr > 0 && `Too few replicas in sync to write to ${several(cluster.underMinIsr, "partition")}.`,
+    quorum === null && "No controller answers, so the state of the partitions is not known.",
+    offline > 0 && `No leader for ${several(offline, "partition")}.`,
+    underMinIsr > 0 && `Too few replicas in sync to write to ${several(underMinIsr, "partition")}.`,
+    sentence(failed, "has a failed directory", "have failed directories"),
   ].filter(Boolean);
   const mild = [
-    down.length > 0 && (down.length === 1 ? `Broker ${down[0]} is down.` : `Brokers ${down.join(", ")} are down.`),
+    quorum
+      ? sentence(down, "is down", "are down")
+      : sentence(down, "was down when last known", "were down when last known"),
+    sentence(mute, "does not answer", "do not answer"),
     ...silent.map((voter) => `Voter ${voter.id} is silent.`),
-    cluster.underReplicated > 0 && `A replica is out of sync in ${several(cluster.underReplicated, "partition")}.`,
+    underReplicated > 0 && `A replica is out of sync in ${several(underReplicated, "partition")}.`,
+    sentence(full, "has a disk that is nearly full", "have disks that are nearly full"),
   ].filter(Boolean);
   const tone = grave.length > 0 ? "bad" : mild.length > 0 ? "warn" : "good";
   const words = [...grave, ...mild].join(" ") || "Healthy. Every broker is up, and every replica is in sync.";
-  const hasTroubled = cluster.offline + cluster.underMinIsr + cluster.underReplicated > 0;
+  const hasTroubled = offline + underMinIsr + underReplicated > 0;
   return html`<p class="notice ${tone}">${words}
     ${hasTroubled ? html`<a href=${linkTo("replicas", { troubled: "" })}><u>Show them</u></a>` : nothing}
     ${cluster.moving > 0 ? html`<a href=${linkTo("moves")}><u>${several(cluster.moving, "partition")} on the move</u></a>` : nothing}
@@ -94,10 +134,10 @@ function brokers(cluster, rates) {
       cluster.brokers,
       [
         ["Broker", (broker) => broker.id],
-        ["State", state],
+        ["State", (broker) => state(broker, cluster.quorum !== null)],
         ["Address", (broker) => broker.address],
         ["Rack", (broker) => printable(broker.rack ?? "–")],
-        ["Leaders", (broker) => count(broker.leaders), "number"],
+        ["Leaders", (broker) => (cluster.quorum ? count(broker.leaders) : UNKNOWN), "number"],
         ["Replicas", (broker) => count(broker.replicas), "number"],
         ["In", (broker) => byteRate(rates.get(broker.id)?.bytesIn), "number"],
         ["Out", (broker) => byteRate(rates.get(broker.id)?.bytesOut), "number"],
@@ -108,21 +148,35 @@ function brokers(cluster, rates) {
   );
 }
 
-/** @param {Broker} broker */
-function state(broker) {
+/** @param {Broker} broker @param {boolean} isCurrent */
+function state(broker, isCurrent) {
   if (broker.state !== "ACTIVE") {
-    return badge("bad", broker.state === "STOPPED" ? "Stopped" : "Down");
+    return isCurrent ? badge("bad", broker.state === "STOPPED" ? "Stopped" : "Down") : badge("plain", "Unknown");
+  }
+  if (!isUp(broker)) {
+    return badge("bad", "No answer");
+  }
+  if (!isCurrent) {
+    return badge("plain", "Answers");
   }
   return broker.draining ? badge("warn", "Draining") : badge("good", "Up");
 }
 
+/** In percent. @param {Totals} totals */
+function fullness({ diskUsedBytes, diskUsableBytes }) {
+  return diskUsedBytes && (100 * diskUsedBytes) / (diskUsedBytes + diskUsableBytes);
+}
+
 /** @param {Totals | null} totals */
 function disk(totals) {
+  if (totals?.failedDirectories) {
+    return badge("bad", "Failed");
+  }
   if (!totals?.diskUsedBytes) {
     return "–";
   }
-  const percent = (100 * totals.diskUsedBytes) / (totals.diskUsedBytes + totals.diskUsableBytes);
-  return html`<svg class="meter ${percent > 85 ? "bad" : ""}" role="img" aria-label="${count(percent)}% full">
+  const percent = fullness(totals);
+  return html`<svg class="meter ${percent >= NEARLY_FULL_PERCENT ? "bad" : ""}" role="img" aria-label="${count(percent)}% full">
       <rect width="${percent}%" height="100%" /></svg>${bytes(totals.diskUsableBytes)} free`;
 }
 

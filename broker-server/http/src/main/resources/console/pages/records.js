@@ -2,15 +2,23 @@ import { ask } from "../api.js";
 import { contents } from "../contents.js";
 import { bytes, count, instant } from "../format.js";
 import { html, nothing } from "../lit/lit-html.js";
-import { heading, section, step, table, topicLink } from "../parts.js";
+import { badge, heading, section, step, table, topicLink } from "../parts.js";
 import { changed, linkHere, linkTo } from "../place.js";
+import { fixedPage, liveTail } from "../readers.js";
 
 /** @import { Changes } from "../place.js" */
-/** @import { RecordPage, ShownRecord, Views } from "../views.js" */
+/** @import { Column } from "../parts.js" */
+/** @import { Row, Skip } from "../readers.js" */
+/** @import { RecordPage, ShownRecord } from "../views.js" */
 
 const PAGE_RECORDS = 50;
-const TAIL_RECORDS = 200;
+const NO_TIMESTAMP = -1;
 const FORMATS = { text: "Text", json: "JSON", hex: "Hex" };
+const TRANSACTIONS = {
+  COMMITTED: nothing,
+  ABORTED: badge("bad", "Aborted"),
+  UNDECIDED: badge("warn", "Undecided when read"),
+};
 
 /** @type {Changes} */
 const NO_START = { offset: null, time: null, tail: null };
@@ -19,39 +27,53 @@ const NO_START = { offset: null, time: null, tail: null };
 export function records(query) {
   const isLive = query.has("tail");
   const format = query.get("as") ?? "text";
-  /** @type {Views["records"] | null} */
-  let read = null;
-  /** @type {ShownRecord[]} */
-  let rows = [];
+  const read = isLive ? liveTail(query) : fixedPage(query);
   return async () => {
-    if (read === null || isLive) {
-      const hasStart = query.has("offset") || query.has("time");
-      read = await ask("records", hasStart ? query : changed(query, { tail: "", offset: read?.page.next ?? null }));
-      rows = isLive ? [...read.page.records.toReversed(), ...rows].slice(0, TAIL_RECORDS) : read.page.records;
-    }
-    const { page, partitions } = read;
+    const { page, partitions, rows, note } = await read();
+    const whenEmpty = page.next < page.end ? "These offsets hold no records." : "There are no records from here on.";
     return html`${heading(`Partition ${query.get("partition") ?? 0}`, formats(format), trail(query))}
-      ${toolbar(query, partitions, page)}
+      ${toolbar(query, partitions, page)} ${note ? html`<p class="notice warn">${note}</p>` : nothing}
       ${section(
         isLive ? "Newest first" : "Records",
-        table(
-          rows,
-          [
-            [
-              "Offset",
-              ({ offset }) => html`<a href=${linkTo("record", { ...NO_START, offset }, query)}>${offset}</a>`,
-              "number",
-            ],
-            ["Time, UTC", (record) => instant(record.timeMs), "faint"],
-            ["Key", (record) => contents(record.key, format, false), "wraps"],
-            ["Value", (record) => contents(record.value, format, false), "wraps wide"],
-            ["Headers", (record) => record.headerCount || "", "number"],
-          ],
-          isLive ? "Waiting for records…" : "There are no records from here on.",
-        ),
+        table(rows, columns(query, format), isLive ? "Waiting for records…" : whenEmpty),
         steps(page, isLive),
       )}`;
   };
+}
+
+/** @param {URLSearchParams} query @param {string} format @returns {Column<Row>[]} */
+function columns(query, format) {
+  /** @param {(record: ShownRecord) => unknown} ofRecord @param {(skip: Skip) => unknown} [ofSkip] */
+  const cell =
+    (ofRecord, ofSkip = () => "") =>
+    (/** @type {Row} */ row) =>
+      "offset" in row ? ofRecord(row) : ofSkip(row);
+  /** @param {Skip} skip */
+  const skipped = ({ from, to }) =>
+    html`<a href=${linkHere({ ...NO_START, offset: from })}>${badge("warn", `Skipped offsets ${count(from)} to ${count(to)}`)}</a>`;
+  return [
+    [
+      "Offset",
+      cell(
+        ({ offset }) => html`<a href=${linkTo("record", { ...NO_START, offset }, query)}>${offset}</a>`,
+        () => "⋮",
+      ),
+      "number",
+    ],
+    ["Time, UTC", cell(time), "faint"],
+    ["Key", cell((record) => contents(record.key, format, false)), "wraps"],
+    [
+      "Value",
+      cell((record) => html`${TRANSACTIONS[record.transaction]} ${contents(record.value, format, false)}`, skipped),
+      "wraps wide",
+    ],
+    ["Headers", cell((record) => record.headerCount || ""), "number"],
+  ];
+}
+
+/** @param {ShownRecord} record */
+function time({ timeMs }) {
+  return timeMs === NO_TIMESTAMP ? "none" : instant(timeMs);
 }
 
 /** @param {URLSearchParams} query */
@@ -82,7 +104,7 @@ function single(record, query, format) {
       html`<div class="sheet">${contents(excerpt, format, true)}</div>`,
       html`<span class="faint">${bytes(excerpt?.size)}</span>`,
     );
-  return html`${top}<p class="faint">${instant(record.timeMs)} UTC</p>
+  return html`${top}<p class="faint">${record.timeMs === NO_TIMESTAMP ? "No timestamp" : `${instant(record.timeMs)} UTC`} ${TRANSACTIONS[record.transaction]}</p>
     ${part("Key", record.key)} ${part("Value", record.value)}
     ${section(
       "Headers",
@@ -112,32 +134,51 @@ function formats(chosen) {
   );
 }
 
-/** @param {URLSearchParams} query @param {number} partitions @param {RecordPage} page */
+/** One form, so that whichever field has the focus, all that it shows counts. @param {URLSearchParams} query @param {number} partitions @param {RecordPage} page */
 function toolbar(query, partitions, page) {
   const isLive = query.has("tail");
-  return html`<div class="card tools toolbar">
-    ${form(
-      html`<label>Partition <input type="number" min="0" max=${partitions - 1} required .value=${query.get("partition") ?? "0"} /></label>`,
-      (partition) => ({ partition, offset: null }),
-    )}
-    ${form(html`<label>Offset <input type="number" min="0" required /></label>`, (offset) => ({ ...NO_START, offset }))}
-    ${form(
-      html`<label>Time, UTC <input type="datetime-local" step="1" min="1970-01-01T00:00" required /></label>`,
-      (time) => ({ ...NO_START, time: Date.parse(`${time}Z`) }),
-    )}
-    <a class="button" aria-current=${isLive} href=${linkHere({ ...NO_START, tail: isLive ? null : "" })}>Live tail</a>
-    <span class="faint">${page.end > page.start ? `Offsets ${count(page.start)} to ${count(page.end - 1)}` : "Empty"}</span>
-  </div>`;
-}
-
-/** @param {unknown} field @param {(value: string) => Changes} changesFor */
-function form(field, changesFor) {
-  /** @param {SubmitEvent & { target: HTMLFormElement }} event */
+  const tail = { ...NO_START, tail: isLive ? null : "" };
+  /** @param {SubmitEvent} event */
   const onSubmit = (event) => {
     event.preventDefault();
-    location.assign(linkHere(changesFor(event.target.querySelector("input")?.value ?? "")));
+    const [offset, time] = [field("offset").value, field("time").value];
+    go(
+      offset
+        ? { ...NO_START, offset: Number(offset) }
+        : time
+          ? { ...NO_START, time: Date.parse(`${time}Z`) }
+          : { offset: null },
+    );
   };
-  return html`<form class="tools" @submit=${onSubmit}>${field}<button>Go</button></form>`;
+  /** @param {MouseEvent} event */
+  const onTail = (event) => {
+    event.preventDefault();
+    go(tail);
+  };
+  /** @param {string} name */
+  const clear = (name) => () => {
+    field(name).value = "";
+  };
+  return html`<form class="card tools toolbar" @submit=${onSubmit}>
+    <label>Partition <input name="partition" type="number" min="0" max=${partitions - 1} required value=${query.get("partition") ?? "0"} /></label>
+    <label>Offset <input name="offset" type="number" min="0" @input=${clear("time")} /></label>
+    <label>Time, UTC <input name="time" type="datetime-local" step="1" min="1970-01-01T00:00" @input=${clear("offset")} /></label>
+    <button>Go</button>
+    <a class="button" aria-current=${isLive} href=${linkHere(tail)} @click=${onTail}>Live tail</a>
+    <span class="faint">${page.end > page.start ? `Offsets ${count(page.start)} to ${count(page.end - 1)}` : "Empty"}</span>
+  </form>`;
+}
+
+/** @param {string} name */
+function field(name) {
+  return /** @type {HTMLInputElement} */ (document.querySelector(`.toolbar [name=${name}]`));
+}
+
+/** To the partition that the toolbar shows. @param {Changes} start */
+function go(start) {
+  if (field("partition").reportValidity()) {
+    location.assign(linkHere({ ...start, partition: field("partition").valueAsNumber }));
+  }
 }
 
 /** @param {RecordPage} page @param {boolean} isLive */
@@ -148,6 +189,6 @@ function steps({ first, next, start, end }, isLive) {
     ? nothing
     : html`<div class="tools">
     ${step("Oldest", from(start), first > start)} ${step("Older", from(Math.max(start, first - PAGE_RECORDS)), first > start)}
-    ${step("Newer", from(next), next < end)} ${step("Newest", linkHere(NO_START), true)}
+    ${step("Newer", from(next), next < end)} ${step("Newest", from(Math.max(start, end - PAGE_RECORDS)), next < end)}
   </div>`;
 }

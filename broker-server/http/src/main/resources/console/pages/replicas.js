@@ -1,6 +1,18 @@
 import { ask } from "../api.js";
 import { html } from "../lit/lit-html.js";
-import { badge, heading, legend, pager, replica, replicasOn, search, section, table, topicLink } from "../parts.js";
+import {
+  badge,
+  heading,
+  legend,
+  pager,
+  replica,
+  replicasOn,
+  search,
+  section,
+  table,
+  topicLink,
+  UNKNOWN,
+} from "../parts.js";
 import { linkHere } from "../place.js";
 
 /** @import { Column } from "../parts.js" */
@@ -14,7 +26,7 @@ export function replicas(query) {
     const byTopic = Map.groupBy(partitions.rows, (placement) => placement.topic);
     /** @type {Column<[string, Placement[]]>[]} */
     const columns = brokers.map(({ id, active }) => [
-      html`Broker ${id} ${active ? "" : badge("bad", "Down")}`,
+      html`Broker ${id} ${active === false ? badge("bad", "Down") : ""}`,
       ([, placements]) =>
         html`<span class="replicas">${placements
           .filter((placement) => placement.replicas.includes(id))
@@ -49,7 +61,10 @@ export function moves(query) {
             ["To brokers", ({ placement, to }) => replicasOn(placement, to)],
             [
               "Caught up",
-              ({ placement, to }) => `${to.filter((id) => placement.isr.includes(id)).length} of ${to.length}`,
+              ({ placement, to }) =>
+                placement.health === "UNKNOWN"
+                  ? UNKNOWN
+                  : `${to.filter((id) => placement.isr.includes(id)).length} of ${to.length}`,
             ],
             ["Cause", ({ cause }) => cause],
           ],

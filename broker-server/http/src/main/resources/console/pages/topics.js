@@ -18,6 +18,8 @@ import { linkTo } from "../place.js";
 
 /** @import { Views } from "../views.js" */
 
+const OFFSETS = html`<span title="From first to next offset. Markers, and aborted and compacted records, count too">Offsets</span>`;
+
 /** @type {Record<string, string>} */
 const SOURCES = { TOPIC: "This topic", BROKER: "This broker", CLUSTER: "All brokers", FILE: "The broker's file" };
 
@@ -39,10 +41,10 @@ export function topics(query) {
             ["Health", (topic) => healthBadge(topic.health)],
             ["Partitions", (topic) => count(topic.partitions), "number"],
             ["Replicas", (topic) => topic.replicationFactor, "number"],
-            ["Records", (topic) => atLeast(count(topic.records), topic.unmeasured > 0), "number"],
-            ["Size of one copy", (topic) => atLeast(bytes(topic.sizeBytes), topic.unmeasured > 0), "number"],
+            [OFFSETS, (topic) => atLeast(topic.offsets, count, topic.unmeasured > 0), "number"],
+            ["Size of one copy", (topic) => atLeast(topic.sizeBytes, bytes, topic.unmeasured > 0), "number"],
           ],
-          query.has("find") ? "No topic has such a name." : "There are no topics yet.",
+          query.has("find") ? "No topic has such a name." : "There are no topics to show.",
         ),
         pager(slice),
       )}`;
@@ -64,8 +66,8 @@ export function topic(query) {
       ${figures([
         ["Partitions", count(summary.partitions)],
         ["Replicas", summary.replicationFactor],
-        ["Records", atLeast(count(summary.records), summary.unmeasured > 0)],
-        ["Size of one copy", atLeast(bytes(summary.sizeBytes), summary.unmeasured > 0)],
+        [OFFSETS, atLeast(summary.offsets, count, summary.unmeasured > 0)],
+        ["Size of one copy", atLeast(summary.sizeBytes, bytes, summary.unmeasured > 0)],
       ])}
       ${section(
         "Partitions",
@@ -77,7 +79,11 @@ export function topic(query) {
               ({ placement }) => html`<a href=${browse(placement.partition)}>Partition ${placement.partition}</a>`,
             ],
             ["Health", ({ placement }) => healthBadge(placement.health)],
-            ["Leader", ({ placement }) => (placement.leader < 0 ? "none" : placement.leader), "number"],
+            [
+              summary.health === "UNKNOWN" ? "Last known leader" : "Leader",
+              ({ placement }) => (placement.leader < 0 ? "none" : placement.leader),
+              "number",
+            ],
             ["Replicas", ({ placement }) => replicasOn(placement, placement.replicas)],
             ["First offset", ({ span }) => count(span?.start), "number"],
             ["Next offset", ({ span }) => count(span?.end), "number"],

@@ -10,6 +10,7 @@ import io.millrace.core.operations.Attendance;
 import io.millrace.core.operations.BrokerShare;
 import io.millrace.core.operations.PartitionHealth;
 import io.millrace.core.operations.RollCall;
+import io.millrace.core.operations.SingleReplicas;
 import io.millrace.core.security.Rights;
 import io.millrace.metadata.Address;
 import io.millrace.metadata.Outcome;
@@ -85,6 +86,7 @@ final class HealthSurvey {
                 .addAllHolds(holds);
         if (rollCall.isOk()) {
             reply.addAllVoters(OperationsMessages.voters(rollCall.value()));
+            OperationsMessages.addSingleReplicas(reply, SingleReplicas.in(image), rights);
         } else {
             reply.setQuorumFailure(rollCall.message());
         }

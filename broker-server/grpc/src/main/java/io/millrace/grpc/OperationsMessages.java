@@ -9,6 +9,7 @@ import io.millrace.core.operations.Absence;
 import io.millrace.core.operations.Attendance;
 import io.millrace.core.operations.BrokerShare;
 import io.millrace.core.operations.PartitionSample;
+import io.millrace.core.operations.SingleReplicas;
 import io.millrace.core.security.Rights;
 import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
@@ -16,6 +17,7 @@ import io.millrace.metadata.image.Move;
 import io.millrace.metadata.image.Partition;
 import io.millrace.v1.CheckStopResponse;
 import io.millrace.v1.DescribeBalanceResponse;
+import io.millrace.v1.DescribeHealthResponse;
 import io.millrace.v1.DescribeNodeResponse;
 import io.millrace.v1.DiskSpace;
 import io.millrace.v1.PartitionStanding;
@@ -89,6 +91,17 @@ final class OperationsMessages {
                     .setMinInsyncReplicas(partition.minIsr()));
         }
         return message.build();
+    }
+
+    static void addSingleReplicas(DescribeHealthResponse.Builder reply, List<SingleReplicas> topics, Rights rights) {
+        reply.setSingleReplicaTopicCount(topics.size());
+        topics.stream()
+                .filter(each -> rights.seesTopic(each.topic()))
+                .limit(PartitionSample.MAX_LISTED)
+                .forEach(each -> reply.addSingleReplicaTopicsBuilder()
+                        .setTopic(each.topic())
+                        .setPartitionCount(each.partitions())
+                        .setAdvisedReplicationFactor(each.advisedFactor()));
     }
 
     static List<VoterHealth> voters(Attendance attendance) {

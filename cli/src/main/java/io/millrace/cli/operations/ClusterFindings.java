@@ -2,80 +2,56 @@ package io.millrace.cli.operations;
 
 import io.millrace.cli.operations.Finding.Kind;
 import io.millrace.v1.DescribeHealthResponse;
-import io.millrace.v1.PartitionSample;
 import io.millrace.v1.VoterHealth;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
-/** What is wrong with the quorum and the partitions. */
+/** What is wrong with the quorum, and what its controller holds back. */
 final class ClusterFindings {
     private ClusterFindings() {}
 
-    static List<Finding> of(DescribeHealthResponse health) {
+    /** @param running the brokers that have answered the doctor, or that the controller hears from */
+    static List<Finding> of(DescribeHealthResponse health, Set<Integer> running) {
+        List<Integer> down = health.getBrokersList().stream()
+                .map(broker -> broker.getShare().getId())
+                .filter(id -> !running.contains(id))
+                .toList();
         var findings = new ArrayList<Finding>();
         if (health.hasQuorumFailure()) {
             findings.add(new Finding(
                     Kind.NO_QUORUM,
-                    health.getQuorumFailure() + " No leader can be elected and no topic changed; what is said of"
-                            + " partitions here is what that broker last knew.",
-                    "Start the voters that are down, until a majority runs, and check that they can reach each"
-                            + " other's controller listeners."));
+                    health.getQuorumFailure() + " Without it no leader can be elected and no topic changed. What is"
+                            + " said of partitions here is what that broker last knew, and more may be in trouble.",
+                    (down.isEmpty()
+                                    ? "Every broker is running. Start any node that is only a controller and is down,"
+                                    : "Start the voters that are down, until a majority runs,")
+                            + " and check that all nodes can reach the controller listeners."));
         }
         health.getVotersList().stream()
                 .filter(voter -> voter.getSilent() || voter.getEntriesBehind() > 0)
-                .forEach(voter -> findings.add(ofVoter(voter)));
-        PartitionSample offline = health.getOffline();
-        if (offline.getCount() > 0) {
-            findings.add(new Finding(
-                    Kind.OFFLINE,
-                    are(offline) + " offline, without a leader: " + Words.names(offline) + ".",
-                    "Bring back " + Words.brokers(offline.getMissingBrokerIdsList()) + ". As a last resort,"
-                            + " kafka-leader-election.sh --election-type unclean elects a replica that may lack"
-                            + " acknowledged records."));
-        }
-        PartitionSample thin = health.getUnderMinIsr();
-        if (thin.getCount() > 0) {
-            findings.add(new Finding(
-                    Kind.UNDER_MIN_ISR,
-                    are(thin) + " under min ISR, so writes with acks=all fail: " + Words.names(thin) + ".",
-                    catchUp(thin)));
-        }
-        PartitionSample lacking = health.getUnderReplicated();
-        if (lacking.getCount() > 0) {
-            findings.add(new Finding(
-                    Kind.UNDER_REPLICATED,
-                    are(lacking) + " under-replicated: " + Words.names(lacking) + ".",
-                    catchUp(lacking)));
-        }
-        health.getHoldsList()
-                .forEach(hold -> findings.add(new Finding(
-                        Kind.HELD_BACK,
-                        hold,
-                        "Bring back or add brokers, or free disk space; it then goes on by itself."
-                                + " millrace balance --dry-run shows the plan.")));
+                .forEach(voter -> findings.add(ofVoter(voter, running.contains(voter.getId()))));
+        String room = (down.isEmpty() ? "Add" : "Bring back " + Words.brokers(down) + ", add")
+                + " brokers or free disk space; it then goes on by itself. millrace balance --dry-run shows the plan.";
+        health.getHoldsList().forEach(hold -> findings.add(new Finding(Kind.HELD_BACK, hold, room)));
         return findings;
     }
 
-    private static Finding ofVoter(VoterHealth voter) {
+    private static Finding ofVoter(VoterHealth voter, boolean isRunning) {
         String name = "Voter " + voter.getId() + " at " + voter.getAddress();
-        return voter.getSilent()
-                ? new Finding(
-                        Kind.VOTER,
-                        name + " is silent.",
-                        "Start it, or check that the controller can reach that address. If it is gone for good,"
-                                + " replace it with kafka-metadata-quorum.sh remove-controller and add-controller.")
-                : new Finding(
-                        Kind.VOTER,
-                        name + " is behind by " + Words.count(voter.getEntriesBehind(), "change") + ".",
-                        "Stop no other voter until it has caught up. If it does not, check its disk and its log.");
-    }
-
-    private static String are(PartitionSample sample) {
-        return Words.count(sample.getCount(), "partition") + (sample.getCount() == 1 ? " is" : " are");
-    }
-
-    private static String catchUp(PartitionSample sample) {
-        return "Bring back " + Words.brokers(sample.getMissingBrokerIdsList()) + ". One that is running catches up by"
-                + " itself; if it does not, check its log, its disk and its way to the leaders.";
+        if (!voter.getSilent()) {
+            return new Finding(
+                    Kind.VOTER,
+                    name + " is behind by " + Words.count(voter.getEntriesBehind(), "change") + ".",
+                    "Stop no other voter until it has caught up. If it does not, check its disk and its log.");
+        }
+        return new Finding(
+                Kind.VOTER,
+                name + " is silent.",
+                isRunning
+                        ? "Its broker is running, so check that the controller can reach that address."
+                        : "If it runs, check that the controller can reach that address; if not, start it. If it is"
+                                + " gone for good, replace it with kafka-metadata-quorum.sh remove-controller and"
+                                + " add-controller.");
     }
 }

@@ -14,6 +14,7 @@ import io.millrace.v1.DescribeHealthResponse;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -37,7 +38,8 @@ public final class DoctorCommand implements Callable<Integer> {
     public Integer call() {
         try (Admin admin = cluster.admin()) {
             List<CompletableFuture<Visit>> named = visitNamedBrokers(admin);
-            var report = DoctorReport.of(isAnyStarted(named) ? examine(admin) : examineAlone(named));
+            var report =
+                    DoctorReport.of(isAnyStarted(named) ? examine(admin, bootstrapServers()) : examineAlone(named));
             return Verdicts.give(report.healthy(), json, report, report.lines());
         }
     }
@@ -46,10 +48,14 @@ public final class DoctorCommand implements Callable<Integer> {
         Map<String, String> properties = cluster.clientProperties();
         var patience = Duration.ofMillis(Long.parseLong(
                 requireNonNull(properties.get("bootstrap.timeout.ms")).strip()));
-        return BrokerAddress.parseList(requireNonNull(properties.get("bootstrap.servers"))).stream()
+        return bootstrapServers().stream()
                 .distinct()
                 .map(address -> Visit.to(address.toString(), admin.operations(), patience))
                 .toList();
+    }
+
+    private List<BrokerAddress> bootstrapServers() {
+        return BrokerAddress.parseList(requireNonNull(cluster.clientProperties().get("bootstrap.servers")));
     }
 
     /** Returns at the first, without waiting for one that is frozen. */
@@ -66,7 +72,7 @@ public final class DoctorCommand implements Callable<Integer> {
         return answer.join();
     }
 
-    private static List<Finding> examine(Admin admin) {
+    private static List<Finding> examine(Admin admin, List<BrokerAddress> bootstrapServers) {
         CompletableFuture<DescribeHealthResponse> asked = admin.operations().describeHealth();
         DescribeClusterResponse known = admin.cluster().describe().join();
         Function<String, CompletableFuture<Visit>> visit = address -> Visit.to(address, admin.operations(), PATIENCE);
@@ -75,16 +81,23 @@ public final class DoctorCommand implements Callable<Integer> {
             visits.computeIfAbsent(new BrokerAddress(broker.getHost(), broker.getPort()).toString(), visit);
         }
         DescribeHealthResponse health = asked.join();
-        var findings = new ArrayList<>(ClusterFindings.of(health));
+        boolean hasQuorum = !health.hasQuorumFailure();
+        var findings = new ArrayList<Finding>();
+        var running = new HashSet<Integer>();
         for (BrokerHealth broker : health.getBrokersList()) {
-            findings.addAll(NodeFindings.ofRegistered(
-                    broker,
-                    broker.hasAddress()
-                            ? visits.computeIfAbsent(broker.getAddress(), visit).join()
-                            : null,
-                    known.getClusterId(),
-                    !health.hasQuorumFailure()));
+            int id = broker.getShare().getId();
+            Visit own = broker.hasAddress()
+                    ? visits.computeIfAbsent(broker.getAddress(), visit).join()
+                    : null;
+            findings.addAll(NodeFindings.ofRegistered(broker, own, known.getClusterId(), hasQuorum));
+            if ((own != null && own.found(id, known.getClusterId()))
+                    || (hasQuorum && !broker.getShare().getFenced())) {
+                running.add(id);
+            }
         }
+        findings.addAll(ClusterFindings.of(health, running));
+        findings.addAll(PartitionFindings.ofTroubled(health, running));
+        findings.addAll(PartitionFindings.ofSingleReplicas(health, bootstrapServers));
         return findings;
     }
 
@@ -97,9 +110,11 @@ public final class DoctorCommand implements Callable<Integer> {
                 findings.add(new Finding(
                         Kind.BROKER_DOWN,
                         visit.failure(),
-                        "Start the broker there, or name another with --bootstrap-server."));
+                        visit.isRefused()
+                                ? "Start the broker there, or name another with --bootstrap-server."
+                                : visit.mend() + " Or name another with --bootstrap-server."));
             } else {
-                findings.addAll(NodeFindings.ofRunning(visit.node()));
+                findings.addAll(NodeFindings.ofRunning(visit.node(), false));
             }
         }
         return findings;

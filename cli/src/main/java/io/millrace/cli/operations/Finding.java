@@ -14,6 +14,7 @@ record Finding(Kind kind, String problem, String mend) {
         OFFLINE,
         UNDER_MIN_ISR,
         UNDER_REPLICATED,
-        HELD_BACK
+        HELD_BACK,
+        SINGLE_REPLICA
     }
 }

@@ -33,10 +33,8 @@ final class NodeFindings {
         String name = "Broker " + share.getId();
         DescribeNodeResponse found = visit == null ? null : visit.node();
         var findings = new ArrayList<Finding>();
-        if (found != null
-                && found.getNodeId() == share.getId()
-                && found.getClusterId().equals(clusterId)) {
-            findings.addAll(ofRunning(found));
+        if (visit != null && found != null && visit.found(share.getId(), clusterId)) {
+            findings.addAll(ofRunning(found, hasQuorum));
             if (found.getStarted() && share.getFenced() && hasQuorum) {
                 findings.add(new Finding(
                         Kind.BROKER_DOWN,
@@ -62,10 +60,7 @@ final class NodeFindings {
                     name + " cannot be reached at the address that it advertises. " + visit.failure(),
                     MEND_ADDRESS.formatted("clients")));
         } else {
-            findings.add(new Finding(
-                    Kind.BROKER_DOWN,
-                    name + " seems to be down. " + visit.failure(),
-                    "Start it. If it is running, check its advertised.listeners."));
+            findings.add(new Finding(Kind.BROKER_DOWN, name + " seems to be down. " + visit.failure(), visit.mend()));
         }
         if (broker.hasPeerFailure()) {
             findings.add(new Finding(
@@ -77,15 +72,11 @@ final class NodeFindings {
     }
 
     /** What a broker says of itself. */
-    static List<Finding> ofRunning(DescribeNodeResponse node) {
+    static List<Finding> ofRunning(DescribeNodeResponse node, boolean hasQuorum) {
         String name = "Broker " + node.getNodeId();
         var findings = new ArrayList<Finding>();
         if (!node.getStarted()) {
-            findings.add(new Finding(
-                    Kind.NOT_READY,
-                    name + " is running but does not serve yet: it is recovering its logs, or has no quorum.",
-                    "Start a majority of the voters, or all of them in a new cluster, and check"
-                            + " controller.quorum.voters. Its log says what it waits for."));
+            findings.add(notReady(name, hasQuorum));
         }
         // A disk that the balancer will not fill further is full for the cluster.
         int fullPercent = Math.min(NEARLY_FULL_PERCENT, node.getMaxDiskPercent());
@@ -101,6 +92,20 @@ final class NodeFindings {
                     RAISE_FILE_LIMIT));
         }
         return findings;
+    }
+
+    private static Finding notReady(String name, boolean hasQuorum) {
+        String problem = name + " is running but does not serve yet: it is recovering its logs, or ";
+        return hasQuorum
+                ? new Finding(
+                        Kind.NOT_READY,
+                        problem + "cannot reach the quorum.",
+                        "Wait for it. Its log says what it waits for.")
+                : new Finding(
+                        Kind.NOT_READY,
+                        problem + "has no quorum.",
+                        "Its log says what it waits for. A quorum needs a majority of the voters, or all of them in a"
+                                + " new cluster, to run and to reach each other as controller.quorum.voters says.");
     }
 
     private static Optional<Finding> ofDisk(String name, DiskSpace disk, int fullPercent) {
@@ -127,7 +132,8 @@ final class NodeFindings {
                 Kind.BROKER_DOWN,
                 "Broker " + share.getId() + " is down, with " + Words.count(share.getReplicaCount(), "replica") + "."
                         + evidence,
-                "Start it. If it is gone for good: millrace broker decommission " + share.getId());
+                (visit == null ? "Start it, unless it runs." : visit.mend())
+                        + " If it is gone for good: millrace broker decommission " + share.getId());
     }
 
     private static long percent(long part, long whole) {

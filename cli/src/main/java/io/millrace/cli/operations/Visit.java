@@ -12,18 +12,34 @@ import org.jspecify.annotations.Nullable;
  *
  * @param node null if nothing answered
  * @param failure why not, as a sentence
+ * @param isRefused whether the machine said that no process listens there
  */
-record Visit(String address, @Nullable DescribeNodeResponse node, String failure) {
+record Visit(String address, @Nullable DescribeNodeResponse node, String failure, boolean isRefused) {
     /** Never fails. */
     static CompletableFuture<Visit> to(String address, Operations operations, Duration patience) {
         try {
             return operations
                     .describeNode(address, patience)
-                    .handle((node, failure) ->
-                            failure == null ? new Visit(address, node, "") : failed(address, Failures.unwrap(failure)));
+                    .handle((node, failure) -> failure == null
+                            ? new Visit(address, node, "", false)
+                            : failed(address, Failures.unwrap(failure)));
         } catch (IllegalArgumentException malformed) {
             return CompletableFuture.completedFuture(failed(address, malformed));
         }
+    }
+
+    boolean found(int brokerId, String clusterId) {
+        return node != null
+                && node.getNodeId() == brokerId
+                && node.getClusterId().equals(clusterId);
+    }
+
+    /** For one who expected a broker here. */
+    String mend() {
+        return isRefused
+                ? "Start it."
+                : "See whether its process runs. If so, it is frozen, cut off or at another address, and its log may"
+                        + " say which; if not, start it.";
     }
 
     boolean foundStartedBroker() {
@@ -31,6 +47,8 @@ record Visit(String address, @Nullable DescribeNodeResponse node, String failure
     }
 
     private static Visit failed(String address, Throwable failure) {
-        return new Visit(address, null, Words.sentence(String.valueOf(failure.getMessage())));
+        String message = String.valueOf(failure.getMessage());
+        // The JDK and Netty tell a refused connection from other failures only by this text.
+        return new Visit(address, null, Words.sentence(message), message.contains("Connection refused"));
     }
 }

@@ -43,7 +43,15 @@ final class Words {
         return (ids.size() == 1 ? "broker " : "brokers ") + firstOf(ids, ids.size());
     }
 
+    /** As in "Broker 1 is" and "Brokers 1, 2 are". */
+    static String brokersAre(List<Integer> ids) {
+        return ids.size() == 1 ? "Broker " + ids.get(0) + " is" : "Brokers " + firstOf(ids, ids.size()) + " are";
+    }
+
     static String names(PartitionSample sample) {
+        if (sample.getFirstCount() == 0) {
+            return "none that can be named to you";
+        }
         return firstOf(
                 sample.getFirstList().stream()
                         .map(each -> each.getTopic() + "-" + each.getPartition())

@@ -2,12 +2,16 @@ package io.millrace.cli.operations;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.v1.BrokerHealth;
+import io.millrace.v1.BrokerShare;
 import io.millrace.v1.DescribeHealthResponse;
 import io.millrace.v1.DescribeNodeResponse;
 import io.millrace.v1.DiskSpace;
+import io.millrace.v1.PartitionSample;
 import io.millrace.v1.VoterHealth;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** The thresholds, and the faults that a test cannot bring about in a real cluster at will. */
@@ -38,9 +42,42 @@ class FindingsTest {
                 .addVoters(VoterHealth.newBuilder().setId(1).setAddress("a:1"))
                 .addVoters(VoterHealth.newBuilder().setId(2).setAddress("b:1").setEntriesBehind(7));
 
-        assertThat(ClusterFindings.of(health.build()))
+        assertThat(ClusterFindings.of(health.build(), Set.of()))
                 .map(Finding::problem)
                 .containsExactly("Voter 2 at b:1 is behind by 7 changes.");
+    }
+
+    @Test
+    void onlyBrokersThatAreDownAreToBeBroughtBack() {
+        var sample = PartitionSample.newBuilder().setCount(1).addAllMissingBrokerIds(List.of(2, 3));
+        var health = DescribeHealthResponse.newBuilder()
+                .setOffline(sample)
+                .setUnderMinIsr(sample)
+                .setUnderReplicated(sample)
+                .addVoters(VoterHealth.newBuilder().setId(2).setSilent(true))
+                .addHolds("Repair is held back.")
+                .setQuorumFailure("The quorum is down.")
+                .build();
+
+        assertThat(PartitionFindings.ofTroubled(health, Set.of(1, 2)))
+                .hasSize(3)
+                .allSatisfy(each -> assertThat(each.mend()).startsWith("Bring back broker 3. Broker 2 is running"));
+        assertThat(PartitionFindings.ofTroubled(health, Set.of(1, 2, 3)))
+                .allSatisfy(each -> assertThat(each.mend()).startsWith("Brokers 2, 3 are running"));
+        assertThat(ClusterFindings.of(health, Set.of(1, 2, 3)))
+                .hasSize(3)
+                .allSatisfy(each -> assertThat(each.mend()).doesNotContainIgnoringCase("bring back", "start it"));
+    }
+
+    @Test
+    void aBrokerThatTimesOutMayWellBeRunning() {
+        var fenced = BrokerHealth.newBuilder()
+                .setShare(BrokerShare.newBuilder().setId(3).setFenced(true))
+                .build();
+
+        assertThat(NodeFindings.ofRegistered(fenced, new Visit("c:1", null, "Timed out.", false), "cluster", true))
+                .singleElement()
+                .satisfies(each -> assertThat(each.mend()).startsWith("See whether its process runs."));
     }
 
     @Test
@@ -63,7 +100,7 @@ class FindingsTest {
     }
 
     private static List<String> problems(DescribeNodeResponse.Builder node) {
-        return NodeFindings.ofRunning(node.build()).stream()
+        return NodeFindings.ofRunning(node.build(), true).stream()
                 .map(Finding::problem)
                 .toList();
     }

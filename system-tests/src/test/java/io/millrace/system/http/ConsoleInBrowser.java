@@ -7,8 +7,10 @@ import static org.awaitility.Awaitility.await;
 import io.millrace.system.cluster.Clients;
 import io.millrace.system.cluster.GroupMember;
 import io.millrace.system.cluster.ProcessCluster;
+import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -74,6 +76,100 @@ class ConsoleInBrowser {
             assertThat((List<?>) browser.run("return performance.getEntriesByType('resource').map(each => each.name)"))
                     .isNotEmpty()
                     .allMatch(url -> url.toString().startsWith("http://" + cluster.layout.address(1) + "/console/"));
+        }
+    }
+
+    @Test
+    void withoutAQuorumNothingPassesForHealthy() throws Exception {
+        try (var cluster = new ProcessCluster(folder)) {
+            cluster.start();
+            try (var clients = new Clients(cluster.layout.bootstrapServers())) {
+                clients.awaitBrokers(3);
+                createTopics(clients);
+            }
+            browser.open("http://" + cluster.layout.address(1) + "/");
+            browser.awaitText("Healthy", "3 of 3");
+
+            cluster.kill(2);
+            cluster.kill(3);
+            seeThatLittleIsKnown();
+
+            cluster.kill(1);
+            browser.awaitText("This broker does not answer");
+            assertThat(browser.text()).doesNotContain("of 3");
+        }
+    }
+
+    @Test
+    void theRecordBrowserShowsWhatWasAskedForAndMarksWhatItLeavesOut() throws Exception {
+        try (var cluster = TestCluster.of(1).start();
+                var clients = new Clients(cluster.bootstrapServers())) {
+            clients.createTopic("t", Map.of(), Collections.nCopies(4, List.of(1)));
+            clients.write("t", 0, List.of("zero-0", "zero-1"));
+            clients.write("t", 3, List.of("three-0", "three-1"));
+            browser.open("http://" + cluster.address(1) + "/#/topic?topic=t");
+            browser.awaitText("Offsets 4");
+            browser.follow("Browse records");
+            browser.awaitText("zero-1");
+
+            browser.tabTo("Partition");
+            browser.type("3", Keys.TAB, "1", Keys.ENTER);
+            browser.awaitText("Partition 3", "three-1");
+            assertThat(browser.text()).doesNotContain("zero-", "three-0");
+            browser.tabTo("Offset");
+            browser.type("7", Keys.ENTER);
+            browser.awaitText("has not reached offset 7");
+
+            browser.tabTo("Partition");
+            browser.type("0");
+            browser.follow("Live tail");
+            browser.awaitText("Partition 0", "Newest first", "zero-1");
+            browser.follow("Pause");
+            browser.awaitText("Paused. The page is as it was at");
+            clients.write("t", 0, Collections.nCopies(60, "flood"));
+            browser.follow("Resume");
+            browser.awaitText("Skipped offsets 2 to 11");
+            browser.run("scrollTo(0, document.body.scrollHeight)");
+            browser.photograph("skipped");
+
+            browser.follow("Pause");
+            clients.admin.deleteTopics(List.of("t")).all().get();
+            clients.createTopic("t", Map.of(), List.of(List.of(1)));
+            clients.write("t", 0, List.of("reborn"));
+            browser.follow("Resume");
+            browser.awaitText("deleted and created again", "reborn");
+            assertThat(browser.text()).doesNotContain("flood", "zero-", "Skipped");
+            browser.photograph("recreated");
+        }
+    }
+
+    @Test
+    void whatWasNotMeasuredIsNotDrawn() throws Exception {
+        try (var cluster = TestCluster.of(1).start();
+                var clients = new Clients(cluster.bootstrapServers())) {
+            clients.createTopic("t", Map.of(), List.of(List.of(1)));
+            browser.open("http://" + cluster.address(1) + "/");
+            browser.awaitText("Records written 0/s");
+            browser.follow("Groups");
+            long leftMs = System.currentTimeMillis();
+            clients.write("t", 0, Collections.nCopies(100, "unwatched"));
+            try (var member =
+                    new GroupMember(clients.with(Map.of("group.id", "idle", "enable.auto.commit", false)), "t")) {
+                browser.awaitText("idle Stable t 1 Unknown Unknown");
+                browser.follow("idle");
+                browser.awaitText("Lag Unknown");
+                browser.photograph("no-commit");
+                assertThat(member.values).isSubsetOf("unwatched");
+            }
+            await().atMost(Clients.PATIENCE).until(() -> System.currentTimeMillis() - leftMs > 7000);
+
+            browser.follow("Overview");
+            browser.awaitText("Records written 0/s");
+            assertThat((Long) browser.run("return document.querySelector('.plot').querySelectorAll('.line').length"))
+                    .isGreaterThan(1);
+            assertThat(browser.run("return document.querySelector('.plot svg').ariaLabel"))
+                    .isEqualTo("Records written, at most 0/s");
+            browser.photograph("gap");
         }
     }
 
@@ -164,7 +260,7 @@ class ConsoleInBrowser {
         browser.follow("Groups");
         browser.awaitText("All groups");
         browser.follow(SCRIPT);
-        browser.awaitText("Lag in records");
+        browser.awaitText("Lag in offsets");
         for (int i = 0; i < 3; i++) {
             long before = shownLag();
             browser.eventually(() -> assertThat(shownLag()).isGreaterThan(before));
@@ -208,6 +304,23 @@ class ConsoleInBrowser {
         browser.follow("Reassignments");
         browser.awaitText("comments 0", "1 of 2");
         browser.photograph("moves");
+    }
+
+    private void seeThatLittleIsKnown() throws IOException {
+        browser.follow("Topics");
+        browser.awaitText("out of touch", "orders Unknown");
+        assertThat(browser.text()).doesNotContain("In sync");
+        browser.photograph("topics-without-quorum");
+        browser.follow("Replicas");
+        browser.awaitText("Partitions on each broker");
+        assertThat(browser.run("return document.querySelectorAll('td .replica:not(.unknown)').length"))
+                .isEqualTo(0L);
+        browser.photograph("replicas-without-quorum");
+        browser.follow("Overview");
+        browser.awaitText("Brokers that answer 1 of 3", "Under-replicated Unknown", "Offline Unknown", "2 No answer");
+        assertThat(browser.run("return document.querySelectorAll('main .good').length"))
+                .isEqualTo(0L);
+        browser.photograph("without-quorum");
     }
 
     private void assertNoMarkup() {

@@ -8,15 +8,20 @@ import com.google.gson.JsonObject;
 import io.millrace.system.cluster.Clients;
 import io.millrace.testkit.TestCluster;
 import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -27,7 +32,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** What the console's pages are given, by a broker that leads none of it. */
 class ConsoleViewsTest {
     @RegisterExtension
-    static final TestCluster CLUSTER = TestCluster.of(2, Map.of("transaction.state.log.num.partitions", "1"));
+    static final TestCluster CLUSTER = TestCluster.of(
+            2,
+            Map.of(
+                    "transaction.state.log.num.partitions",
+                    "1",
+                    "offsets.topic.num.partitions",
+                    "1",
+                    "group.initial.rebalance.delay.ms",
+                    "0"));
 
     private final Pages pages = new Pages(CLUSTER.address(1));
 
@@ -57,7 +70,7 @@ class ConsoleViewsTest {
         assertThat(offsets("topic=paged&offset=3")).containsExactly(119L);
         assertThat(pages.view("topic?topic=paged")
                         .getAsJsonObject("summary")
-                        .get("records")
+                        .get("offsets")
                         .getAsLong())
                 .isEqualTo(1);
     }
@@ -80,6 +93,53 @@ class ConsoleViewsTest {
         assertThat(valueOf(listed)).hasSize(4096);
         assertThat(valueOf(records("topic=large&single").get(0).getAsJsonObject()))
                 .hasSize(100_000);
+    }
+
+    @Test
+    void abortedAndUndecidedRecordsAreMarked() throws Exception {
+        createTopic("decided", 1);
+        try (var producer = producer(Map.of("transactional.id", "decider"))) {
+            producer.initTransactions();
+            for (Runnable end : List.<Runnable>of(producer::abortTransaction, producer::commitTransaction, () -> {})) {
+                producer.beginTransaction();
+                producer.send(new ProducerRecord<>("decided", "x")).get();
+                end.run();
+            }
+            clients.write("decided", 0, List.of("plain"));
+
+            assertThat(records("topic=decided"))
+                    .map(record -> record.getAsJsonObject().get("transaction").getAsString())
+                    .containsExactly("ABORTED", "COMMITTED", "UNDECIDED", "COMMITTED");
+            assertThat(offsets("topic=decided&offset=5")).containsExactly(5L);
+        }
+    }
+
+    @Test
+    void aLagThatIsNotKnownIsNotZero() throws Exception {
+        createTopic("unread", 3);
+        clients.write("unread", 0, List.of("a", "b"));
+        clients.write("unread", 1, List.of("c"));
+        try (var consumer = new KafkaConsumer<>(
+                clients.with(Map.of("group.id", "idle", "enable.auto.commit", false)),
+                new StringDeserializer(),
+                new StringDeserializer())) {
+            consumer.subscribe(List.of("unread"));
+            await().atMost(Clients.PATIENCE).pollInSameThread().until(() -> {
+                consumer.poll(Duration.ofMillis(100));
+                return !consumer.assignment().isEmpty();
+            });
+            awaitLag("idle", 0, true);
+
+            consumer.commitSync(Map.of(new TopicPartition("unread", 0), new OffsetAndMetadata(1)));
+            awaitLag("idle", 1, true);
+
+            // The third partition is empty, so it needs no commit.
+            consumer.commitSync(Map.of(new TopicPartition("unread", 1), new OffsetAndMetadata(0)));
+            awaitLag("idle", 2, false);
+
+            consumer.commitSync(Map.of(new TopicPartition("unread", 1), new OffsetAndMetadata(99)));
+            awaitLag("idle", 1, true);
+        }
     }
 
     @Test
@@ -121,6 +181,26 @@ class ConsoleViewsTest {
         assertThat(reply.statusCode()).isEqualTo(status);
         assertThat(reply.body()).hasLineCount(1).contains(words);
         assertThat(reply.headers().firstValue("content-type").orElseThrow()).startsWith("text/plain");
+    }
+
+    /** In the list, on the group's own page and in the metrics. */
+    private void awaitLag(String group, long lag, boolean isPartial) {
+        await().atMost(Clients.PATIENCE).untilAsserted(() -> {
+            var views = new ArrayList<>(pages.view("groups?find=" + group)
+                    .getAsJsonObject("groups")
+                    .getAsJsonArray("rows")
+                    .asList());
+            views.add(pages.view("group?group=" + group));
+            assertThat(views).hasSize(2).map(JsonElement::getAsJsonObject).allSatisfy(view -> {
+                assertThat(view.get("lag").getAsLong()).isEqualTo(lag);
+                assertThat(view.get("partial").getAsBoolean()).isEqualTo(isPartial);
+            });
+            int coordinator = views.get(0).getAsJsonObject().get("coordinator").getAsInt();
+            Map<String, Double> metrics = new Pages(CLUSTER.address(coordinator)).metrics();
+            String labels = "{group=\"" + group + "\",topic=\"unread\"}";
+            assertThat(metrics.get("consumer_lag_records" + labels)).isEqualTo(lag == 0 ? null : (Double) (double) lag);
+            assertThat(metrics.containsKey("consumer_lag_partial" + labels)).isEqualTo(isPartial);
+        });
     }
 
     private void createTopic(String name, int partitions) throws Exception {

@@ -149,8 +149,7 @@ class MetricsTest {
                 folder.resolve("controller.properties"),
                 Files.readString(Scripts.BIN.resolveSibling("config/controller.properties"))
                         .replace(":9093", ":" + FreePorts.next())
-                        .replace("localhost:9094", http.toString())
-                        .replace("/tmp/millrace-controller-logs", "data"));
+                        .replace("localhost:9094", http.toString()));
         try (var scripts = new Scripts(folder)) {
             scripts.start("kafka-storage.sh", "format --standalone -t cluster -c", config)
                     .exits(0);

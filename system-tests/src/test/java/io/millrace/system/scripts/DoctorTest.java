@@ -4,6 +4,9 @@ import static io.millrace.system.scripts.OperatedCluster.BROKER;
 import static io.millrace.system.scripts.OperatedCluster.VOTER;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.client.OffsetAndMetadata;
+import io.millrace.client.TopicPartition;
+import io.millrace.metadata.image.Partition;
 import io.millrace.testkit.FreePorts;
 import java.io.File;
 import java.io.IOException;
@@ -21,16 +24,16 @@ class DoctorTest {
     @Test
     void whatFollowsFromLostNodesIsNamedDownToTheQuorum() throws IOException {
         try (var cluster = new OperatedCluster(folder, Map.of("repair.delay.ms", "0"), VOTER, VOTER, VOTER)) {
-            cluster.place("lone", 3);
             cluster.place("orders", 1, 2, 3);
             assertThat(cluster.millrace("doctor").exits(0).out()).isEqualTo("No problems found.\n");
+            cluster.place("lone", 3);
 
             cluster.stop(3);
             assertThat(cluster.millrace("doctor").exits(1).out())
                     .contains("Broker 3 is down, with 2 replicas.", "Mend: Start it. If it is gone for good")
                     .contains("Voter 3 at " + cluster.nodes.layout().controllerAddress(3) + " is silent.")
                     .contains("1 partition is offline, without a leader: lone-0.", "Mend: Bring back broker 3.")
-                    .contains("1 partition is under-replicated: orders-0.")
+                    .contains("2 partitions are under-replicated: lone-0, orders-0.")
                     .contains("Repair for broker 3 is held back: every running broker has a replica already");
 
             cluster.nodes.stop(2);
@@ -42,6 +45,52 @@ class DoctorTest {
             cluster.nodes.launch(1);
             assertThat(cluster.millrace("doctor").exits(1).out())
                     .contains("Broker 1 is running but does not serve yet");
+        }
+    }
+
+    @Test
+    void singleReplicasAreNamedOnceThereIsRoomForMoreAndTheCommandMendsThem() throws IOException {
+        var settings = Map.of("offsets.topic.replication.factor", "1", "offsets.topic.num.partitions", "2");
+        try (var cluster = new OperatedCluster(folder, settings, VOTER);
+                var scripts = new Scripts(folder)) {
+            cluster.place("a.b", 1);
+            cluster.place("axb", 1);
+            cluster.admin
+                    .groups()
+                    .alterOffsets("g", Map.of(new TopicPartition("axb", 0), new OffsetAndMetadata(0)))
+                    .join();
+            cluster.millrace("doctor").exits(0);
+
+            cluster.nodes.addNode(BROKER, Map.of());
+            String report = cluster.millrace("doctor").exits(1).out();
+            assertThat(report)
+                    .contains("Topic __consumer_offsets has 2 partitions with a single replica")
+                    .contains("Topic a.b has 1 partition with a single replica")
+                    .endsWith("3 problems found.\n");
+
+            for (String mend : report.lines()
+                    .filter(line -> line.startsWith("  Mend: ") && !line.contains("axb"))
+                    .toList()) {
+                Path typed = Files.writeString(folder.resolve("mend.sh"), mend.replace("  Mend: ", Scripts.BIN + "/"));
+                scripts.start("/bin/sh", typed).exits(0);
+            }
+            cluster.awaitImage(image -> image.moving().isEmpty());
+            assertThat(cluster.millrace("doctor").exits(1).out())
+                    .startsWith("Topic axb has")
+                    .endsWith("--topic axb --replication-factor 2\n\n1 problem found.\n");
+        }
+    }
+
+    @Test
+    void aBrokerThatRunsOutOfSyncIsNotToBeBroughtBack() throws IOException {
+        try (var cluster = new OperatedCluster(folder, Map.of("replica.lag.time.max.ms", "1000"), VOTER)) {
+            cluster.nodes.addNode(BROKER, Map.of("advertised.listeners", "PLAINTEXT://" + freeAddress()));
+            cluster.place("orders", 2, 1);
+            cluster.awaitImage(image -> cluster.partitions().allMatch(Partition::isUnderReplicated));
+
+            assertThat(cluster.millrace("doctor").exits(1).out())
+                    .contains("1 partition is under-replicated: orders-0.\n  Mend: Broker 1 is running")
+                    .doesNotContain("Bring back");
         }
     }
 

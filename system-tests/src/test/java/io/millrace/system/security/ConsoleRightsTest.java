@@ -37,6 +37,10 @@ class ConsoleRightsTest {
                             () -> assertThat(get("admin", "/console/" + view)).contains(open, hidden));
             assertThat(get("alice", "/console/" + view)).contains(open).doesNotContain(hidden, "hidden-group");
         }
+        for (String view : List.of("groups?find=open-group", "group?group=open-group")) {
+            assertThat(get("admin", "/console/" + view)).contains("\"partial\":false");
+            assertThat(get("alice", "/console/" + view)).contains("\"partial\":true");
+        }
         assertThat(get("alice", "/console/topic?topic=" + open)).contains("\"configs\":null");
 
         CLUSTER.setAcls(allow("alice", "DESCRIBE", "TOPIC", open), allow("alice", "DESCRIBE", "CLUSTER", ""));

@@ -29,7 +29,7 @@ class SignInBrowser {
             browser.awaitText("Not allowed");
             browser.photograph("not-allowed");
             browser.follow("Topics");
-            browser.awaitText("There are no topics yet");
+            browser.awaitText("There are no topics to show");
 
             try (var admins = new Browser()) {
                 admins.open("https://admin:" + SecuredCluster.password("admin") + "@" + nodes.address(1) + "/#/topics");

@@ -55,6 +55,13 @@ final class GroupDetails {
         return detail;
     }
 
+    /** The partitions of all its members. */
+    static List<Place> assignedIn(GroupDescription group, BrokerCore core) {
+        return describe(group, core).getMembersList().stream()
+                .flatMap(member -> member.getAssignedList().stream())
+                .toList();
+    }
+
     private static GroupDetail.Member member(
             String id, @Nullable String instanceId, Client client, Set<PartitionId> assigned, ClusterImage image) {
         var member = GroupDetail.Member.newBuilder()

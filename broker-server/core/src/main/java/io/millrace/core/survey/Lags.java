@@ -3,7 +3,9 @@ package io.millrace.core.survey;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Lists;
+import io.millrace.core.BrokerCore;
 import io.millrace.core.groups.CommittedOffset;
+import io.millrace.core.groups.GroupDescription;
 import io.millrace.core.groups.GroupProgress;
 import io.millrace.core.survey.proto.GroupLag;
 import io.millrace.core.survey.proto.GroupLags;
@@ -15,6 +17,7 @@ import io.millrace.storage.TopicPartition;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -22,18 +25,20 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Works out how far this broker's groups are behind. One measurement runs at a time. */
 final class Lags {
     private static final int MAX_GROUPS = 10_000;
-    private static final int MAX_OFFSETS = 100_000;
+    private static final int MAX_PARTITIONS = 100_000;
 
     /** Names can be long, and each line of the metrics repeats them. */
     private static final int MAX_NAME_CHARS = 2 << 20;
 
     private final Survey survey;
-    private final int nodeId;
+    private final BrokerCore core;
     private final Executor worker;
 
     /** Of the places at which groups last stood, so that one that stands still costs no read. */
@@ -42,17 +47,26 @@ final class Lags {
     /** A topic that is made anew has the same places. */
     private record Spot(UUID topicId, Place place) {}
 
-    Lags(Survey survey, int nodeId, Executor worker) {
+    /** @param uncommitted the partitions that its members are assigned, and have no commit on */
+    private record Group(GroupProgress progress, List<CommittedOffset> offsets, List<Place> uncommitted) {
+        String id() {
+            return progress.summary().id();
+        }
+
+        Stream<Place> partitions() {
+            return Stream.concat(offsets.stream().map(offset -> placeOf(offset, 0)), uncommitted.stream());
+        }
+    }
+
+    Lags(Survey survey, BrokerCore core, Executor worker) {
         this.survey = survey;
-        this.nodeId = nodeId;
+        this.core = core;
         this.worker = worker;
     }
 
     CompletableFuture<Outcome<GroupLags>> measure(List<GroupProgress> all) {
-        List<GroupProgress> groups = withinBounds(all);
-        Set<Place> partitions =
-                offsetsOf(groups).map(offset -> placeOf(offset, 0)).collect(toSet());
-        return survey.spans(partitions)
+        List<Group> groups = withinBounds(all);
+        return survey.spans(groups.stream().flatMap(Group::partitions).collect(toSet()))
                 .thenCompose(spans -> timesOf(groups, spans)
                         .thenApplyAsync(
                                 times -> Outcome.ok(GroupLags.newBuilder()
@@ -63,34 +77,51 @@ final class Lags {
     }
 
     /** Groups with members have first claim. */
-    private static List<GroupProgress> withinBounds(List<GroupProgress> all) {
-        var groups = new ArrayList<GroupProgress>();
-        int offsets = 0;
+    private List<Group> withinBounds(List<GroupProgress> all) {
+        var groups = new ArrayList<Group>();
+        int partitions = 0;
         long chars = 0;
-        for (GroupProgress group : all.stream()
+        for (GroupProgress progress : all.stream()
                 .sorted(Comparator.comparing((GroupProgress each) -> each.members() == 0)
                         .thenComparing(each -> each.summary().id()))
                 .toList()) {
-            long idChars = group.summary().id().length();
+            if (groups.size() == MAX_GROUPS) {
+                break;
+            }
+            Group group = groupOf(progress);
+            int ownPartitions = group.offsets().size() + group.uncommitted().size();
+            long idChars = group.id().length();
             long ownChars = idChars
-                    + group.offsets().stream()
-                            .map(CommittedOffset::topic)
+                    + group.partitions()
+                            .map(Place::getTopic)
                             .distinct()
                             .mapToLong(topic -> idChars + topic.length())
                             .sum();
-            if (groups.size() < MAX_GROUPS
-                    && offsets + group.offsets().size() <= MAX_OFFSETS
-                    && chars + ownChars <= MAX_NAME_CHARS) {
+            if (partitions + ownPartitions <= MAX_PARTITIONS && chars + ownChars <= MAX_NAME_CHARS) {
                 chars += ownChars;
                 groups.add(group);
-                offsets += group.offsets().size();
+                partitions += ownPartitions;
             }
         }
         return groups;
     }
 
-    private CompletableFuture<Map<Spot, Long>> timesOf(List<GroupProgress> groups, Map<TopicPartition, Span> spans) {
-        Set<Spot> behind = offsetsOf(groups)
+    private Group groupOf(GroupProgress progress) {
+        // A negative offset means none.
+        List<CommittedOffset> offsets = progress.offsets().stream()
+                .filter(offset -> offset.offset() >= 0)
+                .toList();
+        GroupDescription description = progress.description();
+        var uncommitted = new HashSet<>(description == null ? List.of() : GroupDetails.assignedIn(description, core));
+        if (!uncommitted.isEmpty()) {
+            offsets.forEach(offset -> uncommitted.remove(placeOf(offset, 0)));
+        }
+        return new Group(progress, offsets, List.copyOf(uncommitted));
+    }
+
+    private CompletableFuture<Map<Spot, Long>> timesOf(List<Group> groups, Map<TopicPartition, Span> spans) {
+        Set<Spot> behind = groups.stream()
+                .flatMap(group -> group.offsets().stream())
                 .flatMap(offset -> Stream.ofNullable(spans.get(offset.name()))
                         .filter(span -> offset.offset() < span.getEnd())
                         .map(span -> spotOf(offset, span)))
@@ -109,34 +140,40 @@ final class Lags {
         });
     }
 
-    private GroupLag lagOf(GroupProgress group, Map<TopicPartition, Span> spans, Map<Spot, Long> times) {
+    private GroupLag lagOf(Group group, Map<TopicPartition, Span> spans, Map<Spot, Long> times) {
         long nowMs = System.currentTimeMillis();
         var topics = new TreeMap<String, TopicLag.Builder>();
-        offsetsOf(List.of(group)).forEach(offset -> {
-            TopicLag.Builder lag = topics.computeIfAbsent(
-                    offset.topic(), name -> TopicLag.newBuilder().setTopic(name));
+        Function<String, TopicLag.Builder> sumOf = topic ->
+                topics.computeIfAbsent(topic, name -> TopicLag.newBuilder().setTopic(name));
+        for (CommittedOffset offset : group.offsets()) {
+            TopicLag.Builder sum = sumOf.apply(offset.topic());
             Span span = spans.get(offset.name());
-            if (span == null) {
-                lag.setPartial(true);
-            } else if (offset.offset() < span.getEnd()) {
+            add(sum, PartitionLag.of(offset.offset(), span));
+            if (span != null && offset.offset() < span.getEnd()) {
                 Long timeMs = times.get(spotOf(offset, span));
-                lag.setRecords(lag.getRecords() + span.getEnd() - offset.offset())
-                        .setAgeMs(Math.max(lag.getAgeMs(), timeMs == null || timeMs < 0 ? 0 : nowMs - timeMs))
-                        .setPartial(lag.getPartial() || timeMs == null);
+                sum.setAgeMs(Math.max(sum.getAgeMs(), timeMs == null || timeMs < 0 ? 0 : nowMs - timeMs))
+                        .setAgePartial(sum.getAgePartial() || timeMs == null);
             }
-        });
+        }
+        for (Place place : group.uncommitted()) {
+            Span span = spans.get(new TopicPartition(place.getTopic(), place.getPartition()));
+            add(sumOf.apply(place.getTopic()), PartitionLag.of(null, span));
+        }
         var lag = GroupLag.newBuilder()
-                .setId(group.summary().id())
-                .setState(group.summary().state().label())
-                .setMembers(group.members())
-                .setCoordinator(nodeId);
+                .setId(group.id())
+                .setState(group.progress().summary().state().label())
+                .setMembers(group.progress().members())
+                .setCoordinator(core.nodeId());
         topics.values().forEach(lag::addTopics);
         return lag.build();
     }
 
-    /** A negative offset means none. */
-    private static Stream<CommittedOffset> offsetsOf(List<GroupProgress> groups) {
-        return groups.stream().flatMap(group -> group.offsets().stream()).filter(offset -> offset.offset() >= 0);
+    private static void add(TopicLag.Builder sum, @Nullable Long lag) {
+        if (lag == null) {
+            sum.setPartial(true);
+        } else {
+            sum.setRecords(sum.getRecords() + lag);
+        }
     }
 
     private static Spot spotOf(CommittedOffset offset, Span span) {

@@ -18,6 +18,7 @@ public final class Reading<T> {
     private static final long BRIEF_WAIT_MS = 100;
     private static final long LONGEST_WAIT_MS = 3_000;
     private static final long MAX_AGE_NS = TimeUnit.MINUTES.toNanos(2);
+    private static final long MAX_CURRENT_AGE_NS = TimeUnit.SECONDS.toNanos(3);
 
     /** A measurement is followed by a rest of so many times its length, however often it is asked for. */
     private static final int REST_FACTOR = 2;
@@ -35,9 +36,19 @@ public final class Reading<T> {
         this.source = source;
     }
 
-    public synchronized CompletableFuture<Outcome<T>> get() {
+    /** For a scrape, which must be quick and may be given the values of the scrape before. */
+    public CompletableFuture<Outcome<T>> get() {
+        return get(MAX_AGE_NS);
+    }
+
+    /** For a page, which shows it as the present. */
+    public CompletableFuture<Outcome<T>> getCurrent() {
+        return get(MAX_CURRENT_AGE_NS);
+    }
+
+    private synchronized CompletableFuture<Outcome<T>> get(long maxAgeNs) {
         long nowNs = System.nanoTime();
-        Outcome<T> recent = nowNs - lastEndedNs < MAX_AGE_NS ? last : null;
+        Outcome<T> recent = nowNs - lastEndedNs < Math.max(maxAgeNs, restNs) ? last : null;
         if (recent != null && nowNs - lastEndedNs < restNs) {
             return completedFuture(recent);
         }

@@ -8,17 +8,20 @@ import io.millrace.core.BrokerCore;
 import io.millrace.core.FetchLimits;
 import io.millrace.core.FetchPosition;
 import io.millrace.core.Fetched;
+import io.millrace.core.Isolation;
 import io.millrace.core.OffsetQuery;
 import io.millrace.core.Offsets;
 import io.millrace.core.Refusals;
-import io.millrace.core.coordinator.Done;
 import io.millrace.core.survey.proto.Browse;
 import io.millrace.core.survey.proto.Excerpt;
 import io.millrace.core.survey.proto.RecordPage;
 import io.millrace.core.survey.proto.ShownRecord;
+import io.millrace.core.survey.proto.ShownRecord.Transaction;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
+import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.Topic;
+import io.millrace.records.AbortedBatches;
 import io.millrace.records.InvalidBatchException;
 import io.millrace.records.LogRecord;
 import io.millrace.records.RecordBatch;
@@ -55,9 +58,13 @@ final class RecordPages {
                 .extent(topic, browse.getFrom().getPartition())
                 .thenCompose(extent -> extent.then(() -> firstOffset(topic, browse, extent.value())))
                 .thenCompose(first -> first.then(() -> fill(
-                        RecordPage.newBuilder().setFirst(first.value()).setNext(first.value()),
+                        RecordPage.newBuilder()
+                                .setTopicId(Uuids.format(topic.id()))
+                                .setFirst(first.value())
+                                .setNext(first.value()),
                         topic,
                         browse,
+                        Isolation.READ_COMMITTED,
                         MAX_READS)));
     }
 
@@ -72,30 +79,40 @@ final class RecordPages {
                 Math.min(extent.end(), Math.max(lowest, browse.getFrom().getOffset()))));
     }
 
+    /** Reads committed up to the last stable offset, since only such a read tells which transactions were aborted. */
     private CompletableFuture<Outcome<RecordPage>> fill(
-            RecordPage.Builder page, Topic topic, Browse browse, int readsLeft) {
+            RecordPage.Builder page, Topic topic, Browse browse, Isolation isolation, int readsLeft) {
         var position = new FetchPosition(topic, browse.getFrom().getPartition(), -1, page.getNext(), -1, READ_BYTES);
         return core.fetches()
-                .fetch(position, new FetchLimits(0, 0, READ_BYTES))
+                .fetch(position, new FetchLimits(0, 0, READ_BYTES, isolation))
                 .thenComposeAsync(
                         results -> {
-                            Outcome<Done> read = results.get(0).flatMap(fetched -> decode(fetched, page, browse));
+                            Outcome<Isolation> read =
+                                    results.get(0).flatMap(fetched -> decode(fetched, isolation, page, browse));
                             if (!read.isOk() && page.getRecordsCount() == 0) {
                                 return completedFuture(read.refusal());
                             }
                             boolean hasRoom = page.getRecordsCount() < browse.getMaxRecords() && readsLeft > 1;
                             return read.isOk() && hasRoom && page.getNext() < page.getEnd()
-                                    ? fill(page, topic, browse, readsLeft - 1)
+                                    ? fill(page, topic, browse, read.value(), readsLeft - 1)
                                     : completedFuture(Outcome.ok(page.build()));
                         },
                         worker);
     }
 
-    private static Outcome<Done> decode(Fetched fetched, RecordPage.Builder page, Browse browse) {
+    /** Returns the isolation for the next read. */
+    private static Outcome<Isolation> decode(
+            Fetched fetched, Isolation isolation, RecordPage.Builder page, Browse browse) {
         page.setStart(fetched.logStartOffset()).setEnd(fetched.highWatermark());
+        var aborted = new AbortedBatches();
+        fetched.abortedTransactions().forEach(each -> aborted.add(each.producerId(), each.firstOffset()));
         try (fetched) {
             for (RecordBatch batch : RecordBatches.in(fetched.records())) {
-                if (!batch.isControl() && !addAll(batch, page, browse)) {
+                Transaction transaction = aborted.admits(batch) ? Transaction.COMMITTED : Transaction.ABORTED;
+                if (isolation == Isolation.READ_UNCOMMITTED && batch.isTransactional()) {
+                    transaction = Transaction.UNDECIDED;
+                }
+                if (!batch.isControl() && !addAll(batch, transaction, page, browse)) {
                     break;
                 }
                 page.setNext(Math.max(page.getNext(), batch.nextOffset()));
@@ -104,18 +121,20 @@ final class RecordPages {
             return Outcome.refused(
                     ErrorCode.CORRUPT_MESSAGE, "Cannot read offset " + page.getNext() + ": " + damage.getMessage());
         }
-        return Done.OK;
+        return Outcome.ok(
+                page.getNext() < fetched.lastStableOffset() ? Isolation.READ_COMMITTED : Isolation.READ_UNCOMMITTED);
     }
 
     /** Returns false if the page filled up first. */
-    private static boolean addAll(RecordBatch batch, RecordPage.Builder page, Browse browse) {
+    private static boolean addAll(RecordBatch batch, Transaction transaction, RecordPage.Builder page, Browse browse) {
         try (RecordCursor records = batch.records()) {
             while (page.getRecordsCount() < browse.getMaxRecords()) {
                 if (!records.next()) {
                     return true;
                 }
                 if (records.offset() >= page.getNext()) {
-                    page.addRecords(shown(records.toRecord(), browse.getMaxBytes()))
+                    page.addRecords(shown(records.toRecord(), browse.getMaxBytes())
+                                    .setTransaction(transaction))
                             .setNext(records.offset() + 1);
                 }
             }
@@ -123,7 +142,7 @@ final class RecordPages {
         return false;
     }
 
-    private static ShownRecord shown(LogRecord record, int maxBytes) {
+    private static ShownRecord.Builder shown(LogRecord record, int maxBytes) {
         var shown = ShownRecord.newBuilder()
                 .setOffset(record.offset())
                 .setTimeMs(record.timestamp())
@@ -135,7 +154,7 @@ final class RecordPages {
             excerpt(header.key().getBytes(UTF_8), MAX_HEADER_BYTES).ifPresent(copy::setKey);
             excerpt(header.value(), MAX_HEADER_BYTES).ifPresent(copy::setValue);
         });
-        return shown.build();
+        return shown;
     }
 
     private static Optional<Excerpt> excerpt(byte @Nullable [] whole, int maxBytes) {

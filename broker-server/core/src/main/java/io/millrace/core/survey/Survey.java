@@ -26,6 +26,7 @@ import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
+import io.millrace.storage.DiskSpace;
 import io.millrace.storage.TopicPartition;
 import java.util.Collection;
 import java.util.Comparator;
@@ -62,7 +63,7 @@ public final class Survey {
         worker = MoreExecutors.newSequentialExecutor(core.ioPool());
         logs = new OwnLogs(core, worker);
         pages = new RecordPages(core, worker);
-        var lags = new Lags(this, core.nodeId(), worker);
+        var lags = new Lags(this, core, worker);
         ownGroups = new Reading<>(() -> core.groups()
                 .progress()
                 .thenComposeAsync(groups -> groups.then(() -> lags.measure(groups.value())), worker));
@@ -138,7 +139,7 @@ public final class Survey {
             case SPANS -> logs.spans(question.getSpans()).thenApply(spans -> Outcome.ok(answer.addAllSpans(spans)));
             case TIMES -> logs.times(question.getTimes()).thenApply(times -> Outcome.ok(answer.addAllTimes(times)));
             case PAGE -> pages.read(question.getPage()).thenApply(page -> page.map(answer::setPage));
-            case GROUPS -> ownGroups().thenApply(groups -> groups.map(answer::setGroups));
+            case GROUPS -> ownGroups.getCurrent().thenApply(groups -> groups.map(answer::setGroups));
             case GROUP ->
                 GroupDetails.of(question.getGroup(), core, worker).thenApply(group -> group.map(answer::setGroup));
             case TOTALS -> vitals.get().thenApply(measured -> Outcome.ok(answer.setTotals(ownTotals(measured))));
@@ -156,7 +157,11 @@ public final class Survey {
                 .setBytesIn(stats.bytesIn())
                 .setBytesOut(stats.bytesOut())
                 .setClockMs(Math.floorMod(System.nanoTime() / 1_000_000, 1L << 48));
-        measured.map(Vitals::disks).orElse(Map.of()).values().stream()
+        Collection<Outcome<DiskSpace>> disks =
+                measured.map(Vitals::disks).orElse(Map.of()).values();
+        totals.setFailedDirectories(
+                (int) disks.stream().filter(disk -> !disk.isOk()).count());
+        disks.stream()
                 .filter(Outcome::isOk)
                 .map(Outcome::value)
                 .max(Comparator.comparingDouble(

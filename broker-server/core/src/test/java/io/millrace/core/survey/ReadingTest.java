@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.metadata.Outcome;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -35,6 +36,15 @@ class ReadingTest {
 
         measurements.get(1).complete(Outcome.ok("second"));
         assertThat(reading.get().join().value()).isEqualTo("second");
+    }
+
+    @Test
+    void aPageIsNotGivenAnOldMeasurementAsThePresent() {
+        reading.get();
+        measurements.get(0).complete(Outcome.ok("first"));
+        await().atMost(Duration.ofMinutes(1))
+                .until(() -> !reading.getCurrent().join().isOk());
+        assertThat(reading.get().join().value()).isEqualTo("first");
     }
 
     @Test

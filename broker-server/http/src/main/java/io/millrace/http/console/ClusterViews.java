@@ -34,18 +34,21 @@ final class ClusterViews {
             int replicas,
             @Nullable Totals totals) {}
 
-    record Voter(int id, @Nullable Address address, long lag, long silentMs) {}
+    /** The lag is null if the controller does not know where its log ends. */
+    record Voter(
+            int id, @Nullable Address address, @Nullable Long lag, long silentMs) {}
 
     record Quorum(int leader, long epoch, long committed, List<Voter> voters) {}
 
+    record Trouble(int offline, int underMinIsr, int underReplicated) {}
+
+    /** Without a controller the image may be out of date, so that the quorum and the trouble are not known. */
     record Overview(
             List<BrokerRow> brokers,
             @Nullable Quorum quorum,
             int topics,
             int partitions,
-            int offline,
-            int underMinIsr,
-            int underReplicated,
+            @Nullable Trouble trouble,
             int moving) {}
 
     private final BrokerCore core;
@@ -68,24 +71,22 @@ final class ClusterViews {
                 .onCluster(DESCRIBE)
                 .then(() -> survey.totals()
                         .thenCombineAsync(
-                                quorum.get(),
+                                quorum.getCurrent(),
                                 (totals, status) -> Outcome.ok(overview(totals, status, query.listener())),
                                 query.thread()));
     }
 
     private Overview overview(Map<Integer, Outcome<Totals>> totals, Outcome<QuorumStatus> status, String listener) {
         ClusterImage image = core.image();
-        var health = PartitionHealth.of(image);
+        boolean isCurrent = status.isOk() && !core.isImageStale();
         return new Overview(
                 BrokerShare.of(image).stream()
                         .map(share -> row(share, totals.get(share.broker().id()), listener))
                         .toList(),
-                status.isOk() ? describe(status.value()) : null,
+                isCurrent ? describe(status.value()) : null,
                 image.topics().size(),
                 image.partitionCount(),
-                health.offline().count(),
-                health.underMinIsr().count(),
-                health.underReplicated().count(),
+                isCurrent ? describe(PartitionHealth.of(image)) : null,
                 image.moving().size());
     }
 
@@ -103,6 +104,13 @@ final class ClusterViews {
                 totals != null && totals.isOk() ? totals.value() : null);
     }
 
+    private static Trouble describe(PartitionHealth health) {
+        return new Trouble(
+                health.offline().count(),
+                health.underMinIsr().count(),
+                health.underReplicated().count());
+    }
+
     private static Quorum describe(QuorumStatus status) {
         return new Quorum(
                 status.leaderId(),
@@ -110,7 +118,11 @@ final class ClusterViews {
                 status.highWatermark(),
                 status.voters().stream()
                         .sorted(Comparator.comparingInt(QuorumStatus.Member::id))
-                        .map(voter -> new Voter(voter.id(), voter.address(), status.lagOf(voter), voter.silentMs()))
+                        .map(voter -> new Voter(
+                                voter.id(),
+                                voter.address(),
+                                voter.endOffset() < 0 ? null : status.lagOf(voter),
+                                voter.silentMs()))
                         .toList());
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Sets;
 import io.millrace.core.security.Rights;
+import io.millrace.core.survey.PartitionLag;
 import io.millrace.core.survey.Survey;
 import io.millrace.core.survey.proto.GroupDetail;
 import io.millrace.core.survey.proto.GroupLag;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Consumer groups and their lag, without the topics that the caller may not describe. */
@@ -28,6 +30,11 @@ final class GroupViews {
     private static final int ROWS_PER_PAGE = 50;
     private static final int MAX_MEMBERS = 500;
 
+    /**
+     * A group in the list.
+     *
+     * @param partial the lag is a lower bound: some of it is not known, or is on a topic that the caller may not describe
+     */
     record GroupRow(
             String id,
             String state,
@@ -36,7 +43,8 @@ final class GroupViews {
             List<String> topics,
             long lag,
             long ageMs,
-            boolean partial) {}
+            boolean partial,
+            boolean agePartial) {}
 
     /** It is incomplete if a coordinator has not answered, or has more groups than it measures. */
     record Listing(Slice<GroupRow> groups, boolean incomplete) {}
@@ -68,6 +76,7 @@ final class GroupViews {
             int coordinator,
             long lag,
             boolean partial,
+            boolean hasHiddenTopics,
             int memberCount,
             List<MemberRow> members,
             Slice<OffsetRow> offsets) {}
@@ -104,10 +113,11 @@ final class GroupViews {
     }
 
     private static GroupRow row(GroupLag group, Rights rights) {
-
         List<TopicLag> topics = group.getTopicsList().stream()
                 .filter(topic -> rights.seesTopic(topic.getTopic()))
                 .toList();
+        boolean isPartial =
+                topics.size() < group.getTopicsCount() || topics.stream().anyMatch(TopicLag::getPartial);
         return new GroupRow(
                 group.getId(),
                 group.getState(),
@@ -116,7 +126,8 @@ final class GroupViews {
                 topics.stream().map(TopicLag::getTopic).toList(),
                 topics.stream().mapToLong(TopicLag::getRecords).sum(),
                 topics.stream().mapToLong(TopicLag::getAgeMs).max().orElse(0),
-                topics.stream().anyMatch(TopicLag::getPartial));
+                isPartial || topics.isEmpty(),
+                isPartial || topics.stream().anyMatch(TopicLag::getAgePartial));
     }
 
     private CompletableFuture<Outcome<Detail>> measure(GroupDetail group, Query query) {
@@ -155,8 +166,12 @@ final class GroupViews {
                         each.getInstanceId(),
                         each.getClientId(),
                         each.getHost(),
-                        visible(each.getAssignedList(), query).size()))
+                        each.getAssignedCount()))
                 .toList();
+        boolean hasHiddenTopics = Stream.concat(
+                        group.getOffsetsList().stream(),
+                        group.getMembersList().stream().flatMap(member -> member.getAssignedList().stream()))
+                .anyMatch(place -> !query.rights().seesTopic(place.getTopic()));
         return survey.times(page.rows().stream()
                         .filter(row -> row.knownLag() > 0)
                         .map(position)
@@ -167,7 +182,8 @@ final class GroupViews {
                         group.getAssignor(),
                         group.getCoordinator(),
                         rows.stream().mapToLong(OffsetRow::knownLag).sum(),
-                        rows.stream().anyMatch(row -> row.end() == null),
+                        hasHiddenTopics || rows.isEmpty() || rows.stream().anyMatch(row -> row.lag() == null),
+                        hasHiddenTopics,
                         group.getMembersCount(),
                         members,
                         page.map(row -> row.aged(times.get(position.apply(row)))))));
@@ -176,8 +192,8 @@ final class GroupViews {
     private static OffsetRow row(
             TopicPartition name, @Nullable Long committed, @Nullable Span span, @Nullable String owner) {
         Long end = span == null ? null : span.getEnd();
-        Long lag = committed == null || end == null ? null : Math.max(0, end - committed);
-        return new OffsetRow(name.topic(), name.partition(), committed, end, lag, null, owner);
+        return new OffsetRow(
+                name.topic(), name.partition(), committed, end, PartitionLag.of(committed, span), null, owner);
     }
 
     private static List<Place> visible(List<Place> places, Query query) {

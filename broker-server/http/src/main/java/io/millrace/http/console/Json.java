@@ -11,6 +11,7 @@ import com.google.gson.JsonPrimitive;
 import com.google.gson.JsonSerializationContext;
 import com.google.gson.JsonSerializer;
 import com.google.protobuf.ByteString;
+import com.google.protobuf.Descriptors.EnumValueDescriptor;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import io.millrace.metadata.Address;
@@ -26,6 +27,8 @@ final class Json {
             .registerTypeHierarchyAdapter(Message.class, (JsonSerializer<Message>) Json::fieldsOf)
             .registerTypeHierarchyAdapter(ByteString.class, (JsonSerializer<ByteString>) (bytes, type, context) ->
                     new JsonPrimitive(Base64.getEncoder().encodeToString(bytes.toByteArray())))
+            .registerTypeAdapter(EnumValueDescriptor.class, (JsonSerializer<EnumValueDescriptor>)
+                    (value, type, context) -> new JsonPrimitive(value.getName()))
             .registerTypeAdapter(
                     UUID.class, (JsonSerializer<UUID>) (id, type, context) -> new JsonPrimitive(Uuids.format(id)))
             .registerTypeAdapter(Address.class, (JsonSerializer<Address>)

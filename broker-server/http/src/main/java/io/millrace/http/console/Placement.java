@@ -20,9 +20,14 @@ record Placement(
         HEALTHY,
         UNDER_REPLICATED,
         UNDER_MIN_ISR,
-        OFFLINE;
+        OFFLINE,
+        /** This broker's image may be out of date. */
+        UNKNOWN;
 
-        static Health of(Partition partition) {
+        static Health of(Partition partition, boolean isStale) {
+            if (isStale) {
+                return UNKNOWN;
+            }
             if (!partition.hasLeader()) {
                 return OFFLINE;
             }
@@ -33,12 +38,12 @@ record Placement(
         }
     }
 
-    static Placement of(Topic topic, int index) {
+    static Placement of(Topic topic, int index, boolean isStale) {
         Partition partition = topic.partitions().get(index);
         return new Placement(
                 topic.name(),
                 index,
-                Health.of(partition),
+                Health.of(partition, isStale),
                 partition.leader(),
                 partition.replicas(),
                 partition.isr(),

@@ -10,6 +10,7 @@ import io.millrace.core.survey.proto.Browse;
 import io.millrace.core.survey.proto.RecordPage;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
+import io.millrace.metadata.Uuids;
 import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.image.Topic;
 import java.util.concurrent.CompletableFuture;
@@ -49,7 +50,15 @@ final class RecordView {
                     if (meter != null) {
                         meter.record(page.getSerializedSize(), nowMs());
                     }
-                    return new Browsed(topic.value().partitionCount(), page);
+                    // A leader of an earlier release gives no topic id.
+                    return new Browsed(
+                            topic.value().partitionCount(),
+                            page.getTopicId().isEmpty()
+                                    ? page.toBuilder()
+                                            .setTopicId(
+                                                    Uuids.format(topic.value().id()))
+                                            .build()
+                                    : page);
                 }));
     }
 

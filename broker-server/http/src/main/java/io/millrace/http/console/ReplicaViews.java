@@ -16,13 +16,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Which broker holds what, and what is on its way elsewhere. */
 final class ReplicaViews {
     private static final int PARTITIONS_PER_PAGE = 200;
     private static final int MOVES_PER_PAGE = 100;
 
-    record Column(int id, boolean active) {}
+    /** Whether it is active is null while the image may be out of date. */
+    record Column(int id, @Nullable Boolean active) {}
 
     record ReplicaMap(List<Column> brokers, Slice<Placement> partitions) {}
 
@@ -43,17 +45,20 @@ final class ReplicaViews {
     CompletableFuture<Outcome<ReplicaMap>> map(Query query) {
         ClusterImage image = core.image();
         boolean onlyTroubled = query.has("troubled");
+        boolean isStale = core.isImageStale();
         List<Spot> spots = spots(
-                image, query, partition -> !onlyTroubled || Placement.Health.of(partition) != Placement.Health.HEALTHY);
-        Slice<Placement> page =
-                Slice.of(spots, PARTITIONS_PER_PAGE, query).map(spot -> Placement.of(spot.topic(), spot.index()));
+                image,
+                query,
+                partition -> !onlyTroubled || Placement.Health.of(partition, isStale) != Placement.Health.HEALTHY);
+        Slice<Placement> page = Slice.of(spots, PARTITIONS_PER_PAGE, query)
+                .map(spot -> Placement.of(spot.topic(), spot.index(), isStale));
         // A partition may still name a broker that has been unregistered.
         List<Column> brokers = Stream.concat(
                         image.brokers().stream().map(Broker::id),
                         page.rows().stream().flatMap(row -> row.replicas().stream()))
                 .distinct()
                 .sorted()
-                .map(id -> new Column(id, image.isActive(id)))
+                .map(id -> new Column(id, isStale ? null : image.isActive(id)))
                 .toList();
         return completedFuture(Outcome.ok(new ReplicaMap(brokers, page)));
     }
@@ -65,13 +70,13 @@ final class ReplicaViews {
                                 spots(core.image(), query, partition -> partition.move() != null),
                                 MOVES_PER_PAGE,
                                 query)
-                        .map(ReplicaViews::moving)));
+                        .map(this::moving)));
     }
 
-    private static Moving moving(Spot spot) {
+    private Moving moving(Spot spot) {
         Move move = requireNonNull(spot.partition().move());
         return new Moving(
-                Placement.of(spot.topic(), spot.index()),
+                Placement.of(spot.topic(), spot.index(), core.isImageStale()),
                 move.origin(),
                 move.target(),
                 move.cause().inWords());

@@ -35,7 +35,7 @@ final class TopicViews {
     /**
      * A topic's sums.
      *
-     * @param records counts offsets, some of which may be markers or compacted away
+     * @param offsets from start to end; more than the records where there are markers, or records were compacted away
      * @param unmeasured how many partitions are missing from the sums
      */
     record Summary(
@@ -45,7 +45,7 @@ final class TopicViews {
             int partitions,
             int replicationFactor,
             Placement.Health health,
-            long records,
+            long offsets,
             long sizeBytes,
             int unmeasured) {}
 
@@ -107,11 +107,12 @@ final class TopicViews {
                 summary(topic, spans),
                 Slice.of(indexes, PARTITIONS_PER_PAGE, query)
                         .map(index -> new PartitionRow(
-                                Placement.of(topic, index), spans.get(new TopicPartition(topic.name(), index)))),
+                                Placement.of(topic, index, core.isImageStale()),
+                                spans.get(new TopicPartition(topic.name(), index)))),
                 query.rights().may(DESCRIBE_CONFIGS, ResourceType.TOPIC, topic.name()) ? configs : null);
     }
 
-    private static Summary summary(Topic topic, Map<TopicPartition, Span> spans) {
+    private Summary summary(Topic topic, Map<TopicPartition, Span> spans) {
         List<Span> own = IntStream.range(0, topic.partitionCount())
                 .mapToObj(index -> spans.get(new TopicPartition(topic.name(), index)))
                 .filter(Objects::nonNull)
@@ -122,8 +123,9 @@ final class TopicViews {
                 TopicNames.isReserved(topic.name()),
                 topic.partitionCount(),
                 topic.replicationFactor(),
-                Collections.max(
-                        topic.partitions().stream().map(Placement.Health::of).toList()),
+                Collections.max(topic.partitions().stream()
+                        .map(each -> Placement.Health.of(each, core.isImageStale()))
+                        .toList()),
                 own.stream().mapToLong(span -> span.getEnd() - span.getStart()).sum(),
                 own.stream().mapToLong(Span::getSizeBytes).sum(),
                 topic.partitionCount() - own.size());

@@ -1,18 +1,21 @@
 package io.millrace.http.metrics;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.toMap;
 
 import io.millrace.core.BrokerCore;
 import io.millrace.core.BrokerStats;
 import io.millrace.core.RequestStats;
 import io.millrace.core.Turnover;
+import io.millrace.core.operations.PartitionHealth;
+import io.millrace.core.operations.PartitionSample;
 import io.millrace.core.security.Rights;
 import io.millrace.core.survey.Survey;
 import io.millrace.core.survey.proto.GroupLag;
 import io.millrace.core.survey.proto.GroupLags;
 import io.millrace.core.survey.proto.TopicLag;
 import io.millrace.metadata.Outcome;
-import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.ClusterImage;
 import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
 import io.prometheus.metrics.model.snapshots.Exemplars;
 import io.prometheus.metrics.model.snapshots.HistogramSnapshot.HistogramDataPointSnapshot;
@@ -33,11 +36,19 @@ final class BrokerMetrics {
         this.survey = survey;
     }
 
-    CompletableFuture<Void> addTo(Scrape scrape, Rights rights, Executor thread) {
-        CompletableFuture<Outcome<GroupLags>> groups = survey.ownGroups();
+    CompletableFuture<Void> addTo(Scrape scrape, boolean isImageCurrent, Rights rights, Executor thread) {
         addTraffic(scrape, core.stats());
         addRequests(scrape, core.stats().requests().used());
-        addPartitions(scrape, core.stats().turnover());
+        addTurnover(scrape, core.stats().turnover());
+        scrape.gauge(
+                "stuck_shards",
+                "Shards that have not turned for seconds. The broker is fenced meanwhile.",
+                core.stuckShards());
+        if (!isImageCurrent) {
+            return completedFuture(null);
+        }
+        CompletableFuture<Outcome<GroupLags>> groups = survey.ownGroups();
+        addPartitions(scrape, core.image());
         return groups.thenAcceptAsync(
                 lags -> {
                     if (lags.isOk()) {
@@ -75,16 +86,25 @@ final class BrokerMetrics {
                         .toList());
     }
 
-    private void addPartitions(Scrape scrape, Turnover turnover) {
-        List<Partition> led = core.image().topics().stream()
-                .flatMap(topic -> topic.partitions().stream())
-                .filter(partition -> partition.leader() == core.nodeId())
-                .toList();
-        scrape.gauge("leader_partitions", "Partitions that this broker leads.", led.size());
-        scrape.gauge("under_replicated_partitions", "Partitions led here with a replica out of sync.", (double)
-                led.stream().filter(Partition::isUnderReplicated).count());
-        scrape.gauge("under_min_isr_partitions", "Partitions led here that are below min.insync.replicas.", (double)
-                led.stream().filter(Partition::isUnderMinIsr).count());
+    private void addPartitions(Scrape scrape, ClusterImage image) {
+        scrape.gauge(
+                "leader_partitions",
+                "Partitions that this broker leads.",
+                PartitionSample.of(image, partition -> partition.leader() == core.nodeId())
+                        .count());
+        var health = PartitionHealth.reportedBy(core.nodeId(), image);
+        String leaderless = " The active broker with the lowest id also counts those without a leader.";
+        scrape.gauge(
+                "under_replicated_partitions",
+                "Partitions led here with a replica out of sync." + leaderless,
+                health.underReplicated().count());
+        scrape.gauge(
+                "under_min_isr_partitions",
+                "Partitions led here that are below min.insync.replicas." + leaderless,
+                health.underMinIsr().count());
+    }
+
+    private static void addTurnover(Scrape scrape, Turnover turnover) {
         scrape.counter(
                 "leader_elections", "Partitions that this broker has taken over.", (double) turnover.elections());
         scrape.counter("isr_shrinks", "Times that a partition led here lost an in-sync replica.", (double)
@@ -97,19 +117,30 @@ final class BrokerMetrics {
         var members = new HashMap<Labels, Integer>();
         var records = new HashMap<Labels, Long>();
         var seconds = new HashMap<Labels, Double>();
+        var partial = new HashMap<Labels, Integer>();
         for (GroupLag group : lags.getGroupsList()) {
             members.put(Labels.of("group", group.getId()), group.getMembers());
             for (TopicLag topic : group.getTopicsList()) {
                 if (rights.seesTopic(topic.getTopic())) {
                     Labels labels = Labels.of("group", group.getId(), "topic", topic.getTopic());
-                    records.put(labels, topic.getRecords());
-                    seconds.put(labels, topic.getAgeMs() / 1000.0);
+                    boolean isAgePartial = topic.getPartial() || topic.getAgePartial();
+                    // A lower bound of zero says nothing, and would pass for a group that has caught up.
+                    if (topic.getRecords() > 0 || !topic.getPartial()) {
+                        records.put(labels, topic.getRecords());
+                    }
+                    if (topic.getAgeMs() > 0 || !isAgePartial) {
+                        seconds.put(labels, topic.getAgeMs() / 1000.0);
+                    }
+                    if (isAgePartial) {
+                        partial.put(labels, 1);
+                    }
                 }
             }
         }
         scrape.gauges("consumer_group_members", "Members of a group that this broker coordinates.", members);
         scrape.gauges("consumer_lag_records", "Offsets between a group's commits and the ends of a topic.", records);
         scrape.gauges("consumer_lag_seconds", "The age of the oldest record that the group has yet to read.", seconds);
+        scrape.gauges("consumer_lag_partial", "1 where a part of the lag is not known, and else absent.", partial);
         scrape.gauge("consumer_groups_omitted", "Groups that are too many to be measured.", lags.getOmitted());
     }
 }

@@ -41,12 +41,19 @@ public final class Metrics {
     /** Call it on the thread. What cannot be measured just now is left out, as are topics hidden from the caller. */
     public CompletableFuture<byte[]> scrape(Rights rights, Executor thread) {
         var scrape = new Scrape();
+        // Without a controller the image may be out of date, so all that rests on it is left out.
+        boolean hasQuorum = node.hasQuorum().getAsBoolean();
         var parts = CompletableFuture.allOf(
-                node.quorum().get().thenAcceptAsync(quorum -> addQuorum(scrape, quorum), thread),
+                hasQuorum
+                        ? node.quorum().get().thenAcceptAsync(quorum -> addQuorum(scrape, quorum), thread)
+                        : completedFuture(null),
                 node.vitals().get().thenAcceptAsync(vitals -> addVitals(scrape, vitals), thread),
-                broker == null ? completedFuture(null) : broker.addTo(scrape, rights, thread));
+                broker == null ? completedFuture(null) : broker.addTo(scrape, hasQuorum, rights, thread));
         scrape.gauge("ready", "1 while this node serves.", node.isReady().getAsBoolean() ? 1 : 0);
-        addCluster(scrape, node.image().get());
+        scrape.gauge("quorum_available", "1 while this node is in touch with an active controller.", hasQuorum ? 1 : 0);
+        if (hasQuorum) {
+            addCluster(scrape, node.image().get());
+        }
         JvmMetrics.addTo(scrape);
         return parts.thenApplyAsync(done -> scrape.toText(), thread);
     }
@@ -70,11 +77,7 @@ public final class Metrics {
                 PartitionSample.of(image, partition -> !partition.hasLeader()).count());
     }
 
-    private void addQuorum(Scrape scrape, Outcome<QuorumStatus> outcome) {
-        scrape.gauge(
-                "quorum_available",
-                "1 while this node is in touch with an active controller.",
-                node.hasQuorum().getAsBoolean() ? 1 : 0);
+    private static void addQuorum(Scrape scrape, Outcome<QuorumStatus> outcome) {
         if (!outcome.isOk()) {
             return;
         }
@@ -82,7 +85,9 @@ public final class Metrics {
         var silences = new HashMap<Labels, Double>();
         for (QuorumStatus.Member voter : outcome.value().voters()) {
             Labels labels = Labels.of("voter", Integer.toString(voter.id()));
-            lags.put(labels, outcome.value().lagOf(voter));
+            if (voter.endOffset() >= 0) {
+                lags.put(labels, outcome.value().lagOf(voter));
+            }
             silences.put(labels, voter.silentMs() < 0 ? Double.POSITIVE_INFINITY : voter.silentMs() / 1000.0);
         }
         scrape.gauges("quorum_lag_entries", "Committed metadata entries that a voter has yet to confirm.", lags);
