@@ -95,6 +95,37 @@ groups:
           summary: "{{ $labels.directory }} on {{ $labels.instance }} has failed."
           description: Its replicas are offline. Mend or replace the disk, and restart the node.
 
+      # Recovery finds damage before the first scrape, where increase() would miss it.
+      - alert: MillraceDamageFound
+        expr: millrace_damaged_batches_total > 0 unless millrace_damaged_batches_total == millrace_damaged_batches_total offset 1d
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has found damaged batches."
+          description: It repairs them from other replicas. Its log names the files; check that disk.
+
+      - alert: MillraceDamageNotRepaired
+        expr: millrace_damaged_replicas > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} damaged replicas on {{ $labels.instance }} await their repair."
+          description: Repair needs another replica to be up, and free disk space. `millrace doctor` names them.
+
+      - alert: MillraceRecordsLost
+        expr: millrace_lost_offsets_total > 0 unless millrace_lost_offsets_total == millrace_lost_offsets_total offset 1d
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has given up damaged records that no replica had a sound copy of."
+          description: Its log names the partitions and offsets. Check its disks, and give those topics more replicas.
+
+      - alert: MillraceScrubOverdue
+        expr: millrace_scrub_overdue == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The scrub on {{ $labels.instance }} takes longer than log.scrub.interval.ms."
+          description: Raise log.scrub.max.bytes.per.second or the interval, or look for a slow disk.
+
       - alert: MillraceOpenFilesNearLimit
         expr: millrace_process_open_files / millrace_process_max_open_files > 0.8
         for: 5m

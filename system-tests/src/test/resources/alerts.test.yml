@@ -108,3 +108,29 @@ tests:
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
       - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceShardStuck"})', eval_time: 60m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'millrace_damaged_batches_total', values: 0x30 1x1500}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
+      - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceDamageFound"})', eval_time: 60m, exp_samples: [{value: 1}]}
+      - {expr: 'ALERTS', eval_time: 25h, exp_samples: []}
+  - interval: 1m
+    input_series:
+      - {series: 'millrace_damaged_replicas', values: 0x20 1x2 0x6 1x30}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
+      - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceDamageNotRepaired"})', eval_time: 60m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'millrace_lost_offsets_total', values: _x31 3x1500}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
+      - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceRecordsLost"})', eval_time: 60m, exp_samples: [{value: 1}]}
+      - {expr: 'ALERTS', eval_time: 25h, exp_samples: []}
+  - interval: 1m
+    input_series:
+      - {series: 'millrace_scrub_overdue', values: 0x30 1x30}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
+      - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceScrubOverdue"})', eval_time: 60m, exp_samples: [{value: 1}]}

@@ -9,6 +9,7 @@ import { changed } from "./place.js";
 /** @typedef {() => Promise<Views["records"] & { rows: Row[], note: string }>} Reader */
 
 const TAIL_ROWS = 200;
+const SKIPPED = "The tail has skipped records to keep up. The list shows where.";
 const RECREATED = "The topic was deleted and created again. These are the new topic's records.";
 
 /** Newest first. @param {URLSearchParams} query @returns {Reader} */
@@ -33,7 +34,7 @@ export function liveTail(query) {
     const older = rows.filter((row) => ("offset" in row ? row.offset : row.from) < first);
     rows = [...records.toReversed(), ...skips, ...older].slice(0, TAIL_ROWS);
     last = read;
-    return { ...read, rows, note };
+    return { ...read, rows, note: rows.some((row) => "from" in row) ? `${note} ${SKIPPED}` : note };
   };
 }
 

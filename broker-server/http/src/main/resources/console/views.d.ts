@@ -52,6 +52,8 @@ export interface Totals {
   diskUsedBytes: number;
   diskUsableBytes: number;
   failedDirectories: number;
+  damagedReplicas: number;
+  lostOffsets: number;
 }
 
 export interface Voter {

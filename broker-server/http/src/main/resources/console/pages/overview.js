@@ -28,7 +28,7 @@ export function overview() {
     return html`${heading("Overview")} ${verdict(cluster)}
       ${figures([
         [
-          trouble ? "Brokers up" : "Brokers that answer",
+          trouble ? "Brokers up" : "Brokers reached",
           `${up} of ${cluster.brokers.length}`,
           up < cluster.brokers.length ? "bad" : "plain",
         ],
@@ -101,12 +101,15 @@ function verdict(cluster) {
   const mute = brokers.filter((broker) => broker.state === "ACTIVE" && !isUp(broker));
   const silent = quorum?.voters.filter((voter) => isSilent(voter) && !down.some(({ id }) => id === voter.id)) ?? [];
   const failed = brokers.filter(({ totals }) => totals?.failedDirectories);
+  const damaged = brokers.filter(({ totals }) => totals?.damagedReplicas);
+  const lossy = brokers.filter(({ totals }) => totals?.lostOffsets);
   const full = brokers.filter(({ totals }) => totals && fullness(totals) >= NEARLY_FULL_PERCENT);
   const grave = [
     quorum === null && "No controller answers, so the state of the partitions is not known.",
     offline > 0 && `No leader for ${several(offline, "partition")}.`,
     underMinIsr > 0 && `Too few replicas in sync to write to ${several(underMinIsr, "partition")}.`,
     sentence(failed, "has a failed directory", "have failed directories"),
+    sentence(lossy, "has lost damaged records since it started", "have lost damaged records since they started"),
   ].filter(Boolean);
   const mild = [
     quorum
@@ -115,6 +118,7 @@ function verdict(cluster) {
     sentence(mute, "does not answer", "do not answer"),
     ...silent.map((voter) => `Voter ${voter.id} is silent.`),
     underReplicated > 0 && `A replica is out of sync in ${several(underReplicated, "partition")}.`,
+    sentence(damaged, "has damage that awaits repair", "have damage that awaits repair"),
     sentence(full, "has a disk that is nearly full", "have disks that are nearly full"),
   ].filter(Boolean);
   const tone = grave.length > 0 ? "bad" : mild.length > 0 ? "warn" : "good";

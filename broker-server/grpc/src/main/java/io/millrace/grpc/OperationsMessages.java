@@ -9,6 +9,7 @@ import io.millrace.core.operations.Absence;
 import io.millrace.core.operations.Attendance;
 import io.millrace.core.operations.BrokerShare;
 import io.millrace.core.operations.PartitionSample;
+import io.millrace.core.operations.ScrubStatus;
 import io.millrace.core.operations.SingleReplicas;
 import io.millrace.core.security.Rights;
 import io.millrace.metadata.image.Broker;
@@ -20,6 +21,7 @@ import io.millrace.v1.DescribeBalanceResponse;
 import io.millrace.v1.DescribeHealthResponse;
 import io.millrace.v1.DescribeNodeResponse;
 import io.millrace.v1.DiskSpace;
+import io.millrace.v1.LogIntegrity;
 import io.millrace.v1.PartitionStanding;
 import io.millrace.v1.ReplicaMove;
 import io.millrace.v1.VoterHealth;
@@ -115,11 +117,12 @@ final class OperationsMessages {
                 .toList();
     }
 
-    static DescribeNodeResponse node(BrokerCore core, Vitals vitals) {
+    static DescribeNodeResponse node(BrokerCore core, Vitals vitals, Rights rights) {
         var reply = DescribeNodeResponse.newBuilder()
                 .setNodeId(core.nodeId())
                 .setClusterId(core.clusterId())
                 .setStarted(core.hasStarted())
+                .setIntegrity(integrity(ScrubStatus.of(core), rights))
                 .setMaxDiskPercent(vitals.maxDiskPercent());
         vitals.disks().forEach((directory, space) -> {
             DiskSpace.Builder disk = reply.addDisksBuilder().setDirectory(directory.toString());
@@ -135,6 +138,22 @@ final class OperationsMessages {
             reply.setOpenFiles(files.count()).setMaxOpenFiles(files.limit());
         }
         return reply.build();
+    }
+
+    private static LogIntegrity integrity(ScrubStatus scrub, Rights rights) {
+        var message = LogIntegrity.newBuilder()
+                .setScrubOverdue(scrub.isOverdue())
+                .setDamagedBatches(scrub.damagedBatches())
+                .setLostOffsets(scrub.lostOffsets())
+                .setDamagedReplicaCount(scrub.damagedReplicas().size());
+        if (scrub.lastScrubEndMs() >= 0) {
+            message.setLastScrubEndMs(scrub.lastScrubEndMs());
+        }
+        scrub.damagedReplicas().stream()
+                .filter(name -> rights.seesTopic(name.topic()))
+                .limit(PartitionSample.MAX_LISTED)
+                .forEach(name -> message.addDamagedReplicas(name.topic() + "-" + name.partition()));
+        return message.build();
     }
 
     private static ReplicaMove.Builder move(String topic, int partition, Move move) {

@@ -134,7 +134,7 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
             if (!call.identity().gate().isNode(call.rights().caller())) {
                 Statuses.demand(call.rights().onCluster(DESCRIBE));
             }
-            return core.vitals().thenApply(vitals -> OperationsMessages.node(core, vitals));
+            return core.vitals().thenApply(vitals -> OperationsMessages.node(core, vitals, call.rights()));
         });
     }
 }

@@ -9,11 +9,18 @@ import java.util.Locale;
  * The first few findings of each kind. As JSON, it is this record.
  *
  * @param problemCount of all, those left out too
+ * @param notes what is worth knowing, and is no problem now
  */
-record DoctorReport(boolean healthy, int problemCount, List<Problem> problems) {
+record DoctorReport(boolean healthy, int problemCount, List<Problem> problems, List<String> notes) {
     record Problem(String kind, String problem, String mend) {}
 
-    static DoctorReport of(List<Finding> findings) {
+    static DoctorReport of(List<Finding> all) {
+        List<Finding> findings =
+                all.stream().filter(each -> each.kind() != Kind.REPAIRED_DAMAGE).toList();
+        List<String> notes = all.stream()
+                .filter(each -> each.kind() == Kind.REPAIRED_DAMAGE)
+                .map(each -> each.problem() + " " + each.mend())
+                .toList();
         var shown = new ArrayList<Problem>();
         for (Kind kind : Kind.values()) {
             findings.stream()
@@ -22,7 +29,7 @@ record DoctorReport(boolean healthy, int problemCount, List<Problem> problems) {
                     .forEach(finding -> shown.add(
                             new Problem(kind.name().toLowerCase(Locale.ROOT), finding.problem(), finding.mend())));
         }
-        return new DoctorReport(findings.isEmpty(), findings.size(), shown);
+        return new DoctorReport(findings.isEmpty(), findings.size(), shown, notes);
     }
 
     List<String> lines() {
@@ -30,6 +37,7 @@ record DoctorReport(boolean healthy, int problemCount, List<Problem> problems) {
         for (Problem each : problems) {
             lines.addAll(List.of(each.problem(), "  Mend: " + each.mend(), ""));
         }
+        notes.forEach(note -> lines.addAll(List.of("Note: " + note, "")));
         int leftOut = problemCount - problems.size();
         lines.add(
                 healthy

@@ -11,10 +11,15 @@ record Finding(Kind kind, String problem, String mend) {
         VOTER,
         DISK,
         FILE_LIMIT,
+        LOST_RECORDS,
+        DAMAGE,
+        SCRUB_OVERDUE,
         OFFLINE,
         UNDER_MIN_ISR,
         UNDER_REPLICATED,
         HELD_BACK,
-        SINGLE_REPLICA
+        SINGLE_REPLICA,
+        /** It is over, so it is told but does not count as a problem. */
+        REPAIRED_DAMAGE
     }
 }

@@ -81,6 +81,7 @@ final class NodeFindings {
         // A disk that the balancer will not fill further is full for the cluster.
         int fullPercent = Math.min(NEARLY_FULL_PERCENT, node.getMaxDiskPercent());
         node.getDisksList().forEach(disk -> ofDisk(name, disk, fullPercent).ifPresent(findings::add));
+        findings.addAll(IntegrityFindings.of(name, node.getIntegrity()));
         long limit = node.getMaxOpenFiles();
         if (node.hasMaxOpenFiles() && limit < LEAST_FILE_LIMIT) {
             findings.add(new Finding(

@@ -49,14 +49,16 @@ final class Words {
     }
 
     static String names(PartitionSample sample) {
-        if (sample.getFirstCount() == 0) {
-            return "none that can be named to you";
-        }
-        return firstOf(
+        return names(
                 sample.getFirstList().stream()
                         .map(each -> each.getTopic() + "-" + each.getPartition())
                         .toList(),
                 sample.getCount());
+    }
+
+    /** The broker leaves out the names of topics that the user may not describe. */
+    static String names(List<String> shown, int total) {
+        return shown.isEmpty() ? "none that can be named to you" : firstOf(shown, total);
     }
 
     static String sentence(String text) {

@@ -7,6 +7,7 @@ import io.millrace.v1.BrokerShare;
 import io.millrace.v1.DescribeHealthResponse;
 import io.millrace.v1.DescribeNodeResponse;
 import io.millrace.v1.DiskSpace;
+import io.millrace.v1.LogIntegrity;
 import io.millrace.v1.PartitionSample;
 import io.millrace.v1.VoterHealth;
 import java.util.Collections;
@@ -78,6 +79,26 @@ class FindingsTest {
         assertThat(NodeFindings.ofRegistered(fenced, new Visit("c:1", null, "Timed out.", false), "cluster", true))
                 .singleElement()
                 .satisfies(each -> assertThat(each.mend()).startsWith("See whether its process runs."));
+    }
+
+    @Test
+    void damageIsAProblemUntilItIsRepairedAndANoteAfterwards() {
+        var found = LogIntegrity.newBuilder().setDamagedBatches(2);
+        var repaired = DoctorReport.of(IntegrityFindings.of("Broker 1", found.build()));
+        assertThat(repaired.healthy()).isTrue();
+        assertThat(repaired.lines().get(0)).startsWith("Note: Broker 1 has found 2 damaged batches");
+
+        assertThat(problems(node().setIntegrity(found.setDamagedReplicaCount(2).addDamagedReplicas("orders-0"))))
+                .containsExactly("Broker 1 has damage that is not repaired yet, in 2 replicas: orders-0 and 1 more.");
+    }
+
+    @Test
+    void anOverdueScrubIsNamedWithItsLastPass() {
+        assertThat(problems(node().setIntegrity(
+                                LogIntegrity.newBuilder().setScrubOverdue(true).setLastScrubEndMs(1500))))
+                .singleElement()
+                .asString()
+                .endsWith("within log.scrub.interval.ms. The last one ended at 1970-01-01T00:00:01Z.");
     }
 
     @Test

@@ -128,7 +128,7 @@ class ConsoleInBrowser {
             browser.awaitText("Paused. The page is as it was at");
             clients.write("t", 0, Collections.nCopies(60, "flood"));
             browser.follow("Resume");
-            browser.awaitText("Skipped offsets 2 to 11");
+            browser.awaitText("The tail has skipped records", "Skipped offsets 2 to 11");
             browser.run("scrollTo(0, document.body.scrollHeight)");
             browser.photograph("skipped");
 
@@ -317,7 +317,7 @@ class ConsoleInBrowser {
                 .isEqualTo(0L);
         browser.photograph("replicas-without-quorum");
         browser.follow("Overview");
-        browser.awaitText("Brokers that answer 1 of 3", "Under-replicated Unknown", "Offline Unknown", "2 No answer");
+        browser.awaitText("Brokers reached 1 of 3", "Under-replicated Unknown", "Offline Unknown", "2 No answer");
         assertThat(browser.run("return document.querySelectorAll('main .good').length"))
                 .isEqualTo(0L);
         browser.photograph("without-quorum");

@@ -26,6 +26,7 @@ import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
+import io.millrace.replication.Integrity;
 import io.millrace.storage.DiskSpace;
 import io.millrace.storage.TopicPartition;
 import java.util.Collection;
@@ -152,7 +153,10 @@ public final class Survey {
 
     private Totals ownTotals(Outcome<Vitals> measured) {
         BrokerStats stats = core.stats();
+        Integrity integrity = core.storage().integrity();
         var totals = Totals.newBuilder()
+                .setDamagedReplicas(integrity.damagedReplicas().size())
+                .setLostOffsets(integrity.lostOffsets())
                 .setRecordsIn(stats.recordsIn())
                 .setBytesIn(stats.bytesIn())
                 .setBytesOut(stats.bytesOut())

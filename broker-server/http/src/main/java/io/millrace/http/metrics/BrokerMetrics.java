@@ -9,6 +9,7 @@ import io.millrace.core.RequestStats;
 import io.millrace.core.Turnover;
 import io.millrace.core.operations.PartitionHealth;
 import io.millrace.core.operations.PartitionSample;
+import io.millrace.core.operations.ScrubStatus;
 import io.millrace.core.security.Rights;
 import io.millrace.core.survey.Survey;
 import io.millrace.core.survey.proto.GroupLag;
@@ -22,6 +23,7 @@ import io.prometheus.metrics.model.snapshots.HistogramSnapshot.HistogramDataPoin
 import io.prometheus.metrics.model.snapshots.Labels;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
@@ -44,6 +46,7 @@ final class BrokerMetrics {
                 "stuck_shards",
                 "Shards that have not turned for seconds. The broker is fenced meanwhile.",
                 core.stuckShards());
+        addScrub(scrape, ScrubStatus.of(core));
         if (!isImageCurrent) {
             return completedFuture(null);
         }
@@ -102,6 +105,21 @@ final class BrokerMetrics {
                 "under_min_isr_partitions",
                 "Partitions led here that are below min.insync.replicas." + leaderless,
                 health.underMinIsr().count());
+    }
+
+    private static void addScrub(Scrape scrape, ScrubStatus scrub) {
+        scrape.counter("scrubbed_bytes", "Bytes that the scrub has checked.", (double) scrub.scrubbedBytes());
+        scrape.gauges(
+                "scrub_last_end_time_seconds",
+                "When the last pass of the scrub ended, since 1970.",
+                scrub.lastScrubEndMs() < 0 ? Map.of() : Map.of(Labels.EMPTY, scrub.lastScrubEndMs() / 1000.0));
+        scrape.gauge("scrub_overdue", "1 while a pass outlasts log.scrub.interval.ms.", scrub.isOverdue() ? 1 : 0);
+        scrape.counter("damaged_batches", "Found by the scrub, a read or recovery.", (double) scrub.damagedBatches());
+        scrape.gauge(
+                "damaged_replicas",
+                "Replicas here that await their repair.",
+                scrub.damagedReplicas().size());
+        scrape.counter("lost_offsets", "Given up because no replica had a sound copy.", (double) scrub.lostOffsets());
     }
 
     private static void addTurnover(Scrape scrape, Turnover turnover) {
