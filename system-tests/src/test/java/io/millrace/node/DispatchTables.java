@@ -19,7 +19,7 @@ public final class DispatchTables {
         var loops = new EventLoops(1, "dispatch-tables");
         try (var doors = new Doors(core, loops, ClientSecurity.NONE, fault -> {})) {
             var neverStarted = NettyServerBuilder.forPort(0, InsecureServerCredentials.create());
-            doors.addGrpcServices(neverStarted, core.config().interBrokerListenerName(), address -> null);
+            doors.addGrpcServices(neverStarted, core.config().interBrokerListenerName());
             return neverStarted.build().getServices().stream()
                     .flatMap(service -> service.getMethods().stream())
                     .<MethodDescriptor<?, ?>>map(ServerMethodDefinition::getMethodDescriptor)

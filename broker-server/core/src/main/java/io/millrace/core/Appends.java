@@ -1,6 +1,7 @@
 package io.millrace.core;
 
 import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.transactions.Participants;
 import io.millrace.core.transactions.Writer;
 import io.millrace.metadata.ErrorCode;
@@ -45,6 +46,7 @@ public final class Appends {
     private final TopicConfigs configs;
     private final Participants participants;
     private final InstantSource clock;
+    private final RequestScheduler scheduler;
     private final BrokerStats stats;
     private final TurnedAway turnedAway = new TurnedAway();
     private final Map<Shard, WriteInbox> inboxes = new ConcurrentHashMap<>();
@@ -54,7 +56,9 @@ public final class Appends {
             TopicConfigs configs,
             Participants participants,
             InstantSource clock,
+            RequestScheduler scheduler,
             BrokerStats stats) {
+        this.scheduler = scheduler;
         this.participants = participants;
         this.replicas = replicas;
         this.configs = configs;
@@ -68,11 +72,7 @@ public final class Appends {
         return append(topic, partition, bytes, acks, timeoutMs, null);
     }
 
-    /**
-     * Validates the batch on the caller's thread, and appends it on its shard. One thread's calls for one producer keep their order.
-     *
-     * @param bytes exactly one batch; must stay valid and writable until the result is there
-     */
+    /** For a caller whose thread no client shares. */
     public CompletableFuture<Outcome<Appended>> append(
             Topic topic,
             int partition,
@@ -80,12 +80,46 @@ public final class Appends {
             Acks acks,
             int timeoutMs,
             @Nullable InTransaction transaction) {
+        return appendNow(topic, partition, bytes, acks, timeoutMs, transaction, () -> {});
+    }
+
+    /**
+     * Validates the batch, on the caller's thread unless that takes long, and appends it on its shard.
+     *
+     * @param sender stands for a connection or stream, whose batches keep their order
+     * @param bytes exactly one batch; must stay valid and writable until the result is there
+     */
+    public CompletableFuture<Outcome<Appended>> append(
+            Object sender,
+            Topic topic,
+            int partition,
+            ByteBuffer bytes,
+            Acks acks,
+            int timeoutMs,
+            @Nullable InTransaction transaction) {
+        if (!scheduler.isBusyFor(sender)
+                && !BatchValidator.needsCodec(bytes, configs.of(topic).batchRules())) {
+            return append(topic, partition, bytes, acks, timeoutMs, transaction);
+        }
+        return scheduler
+                .run(sender, checkpoint -> appendNow(topic, partition, bytes, acks, timeoutMs, transaction, checkpoint))
+                .thenCompose(appended -> appended);
+    }
+
+    private CompletableFuture<Outcome<Appended>> appendNow(
+            Topic topic,
+            int partition,
+            ByteBuffer bytes,
+            Acks acks,
+            int timeoutMs,
+            @Nullable InTransaction transaction,
+            Runnable checkpoint) {
         if (topic.partition(partition) == null) {
             noteUnroutable(topic.name(), partition, bytes);
             stats.onRefusedWrite();
             return CompletableFuture.completedFuture(Refusals.unknownPartition(topic, partition));
         }
-        Outcome<RecordBatch> checked = validate(topic, bytes);
+        Outcome<RecordBatch> checked = validate(topic, bytes, checkpoint);
         if (checked.isOk() && checked.value().isTransactional() && transaction == null) {
             checked = Outcome.refused(
                     ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
@@ -117,13 +151,14 @@ public final class Appends {
     }
 
     /** What {@link #append} checks first, for a door that must check several batches before it writes any. */
-    public Outcome<RecordBatch> validate(Topic topic, ByteBuffer bytes) {
+    public Outcome<RecordBatch> validate(Topic topic, ByteBuffer bytes, Runnable checkpoint) {
         if (InternalTopic.isInternal(topic.name())) {
             return Outcome.refused(
                     ErrorCode.INVALID_TOPIC_EXCEPTION, "Only the cluster itself writes to " + topic.name() + ".");
         }
         try {
-            return Outcome.ok(BatchValidator.validate(bytes, configs.of(topic).batchRules(), clock.millis()));
+            return Outcome.ok(
+                    BatchValidator.validate(bytes, configs.of(topic).batchRules(), clock.millis(), checkpoint));
         } catch (InvalidBatchException e) {
             return Outcome.refused(errorOf(e.fault()), e.getMessage() + ".");
         }

@@ -2,6 +2,8 @@ package io.millrace.core;
 
 import io.millrace.core.coordinator.CoordinatorContext;
 import io.millrace.core.groups.Groups;
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.security.Security;
 import io.millrace.core.settings.BalancerSettings;
 import io.millrace.core.settings.BrokerSettings;
@@ -52,6 +54,8 @@ public final class BrokerCore {
     private final Environment environment;
     private final BrokerStats stats;
     private final ClientMemory clientMemory;
+    private final RequestScheduler scheduler;
+
     private final TopicConfigs topicConfigs;
     private final Logs logs;
     private final ControllerLink link;
@@ -82,6 +86,14 @@ public final class BrokerCore {
         this.environment = environment;
         this.stats = new BrokerStats(config.nodeId());
         this.clientMemory = ClientMemory.of(config);
+        this.scheduler = new RequestScheduler(
+                environment.linkLoop()::nowMs,
+                environment.io(),
+                Math.max(
+                        1,
+                        Math.min(
+                                config.get(BrokerSettings.NUM_IO_THREADS) / 2,
+                                environment.shards().size())));
         this.topicConfigs = new TopicConfigs(config);
         this.logs = new Logs(config, environment);
         var linkSettings = new LinkSettings(
@@ -106,7 +118,7 @@ public final class BrokerCore {
                 environment.onFatal());
         this.replicas = new Replicas(context, environment.shards(), environment.leaderDialers());
 
-        this.fetches = new Fetches(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), stats);
+        this.fetches = new Fetches(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), clientMemory, stats);
         this.offsets = new Offsets(replicas);
         this.recordDeletions = new RecordDeletions(replicas, topicConfigs);
         var defaults = new TopicDefaults(config, link, this::image, environment.linkLoop());
@@ -123,6 +135,7 @@ public final class BrokerCore {
                 replicas,
                 this::image,
                 environment.clock(),
+                scheduler,
                 config.get(GroupSettings.COMMIT_TIMEOUT_MS),
                 new InternalTopics(topics, defaults)::create,
                 () -> replicaAdmin.provenImage(config.get(GroupSettings.COMMIT_TIMEOUT_MS)));
@@ -133,7 +146,8 @@ public final class BrokerCore {
                 producerIds::next,
                 (partition, marker) -> groups().onMarker(partition, marker));
         this.groups = new Groups(config, coordinators, transactions.participants());
-        this.appends = new Appends(replicas, topicConfigs, transactions.participants(), environment.clock(), stats);
+        this.appends =
+                new Appends(replicas, topicConfigs, transactions.participants(), environment.clock(), scheduler, stats);
     }
 
     /**
@@ -248,6 +262,10 @@ public final class BrokerCore {
 
     public ClientMemory clientMemory() {
         return clientMemory;
+    }
+
+    public RequestScheduler scheduler() {
+        return scheduler;
     }
 
     public Appends appends() {

@@ -1,5 +1,7 @@
 package io.millrace.core;
 
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.metadata.Outcome;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.replication.Leader;
@@ -8,6 +10,7 @@ import io.millrace.storage.AbortedTransaction;
 import io.millrace.storage.EpochEnd;
 import io.millrace.storage.Lease;
 import java.nio.ByteBuffer;
+import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +25,7 @@ public final class Fetched implements AutoCloseable {
     private final List<AbortedTransaction> aborted;
     private final @Nullable EpochEnd divergence;
     private int sizeInBytes;
+    private ClientMemory.@Nullable Charge copy;
 
     Fetched(
             Lease lease,
@@ -38,6 +42,19 @@ public final class Fetched implements AutoCloseable {
         this.logStartOffset = leader.log().startOffset();
         this.divergence = divergence;
         this.sizeInBytes = lease.sizeInBytes();
+    }
+
+    public static long sizeOf(Collection<Outcome<Fetched>> outcomes) {
+        return outcomes.stream()
+                .filter(Outcome::isOk)
+                .mapToLong(outcome -> outcome.value().sizeInBytes())
+                .sum();
+    }
+
+    public static void close(Collection<Outcome<Fetched>> outcomes) {
+        outcomes.stream()
+                .filter(Outcome::isOk)
+                .forEach(outcome -> outcome.value().close());
     }
 
     /** A new read-only view. The first batch may start before the offset that was asked for. */
@@ -74,6 +91,17 @@ public final class Fetched implements AutoCloseable {
     @Override
     public void close() {
         lease.close();
+        if (copy != null) {
+            copy.close();
+        }
+    }
+
+    /** Batches that were copied to the heap, to leave out the gaps of compaction, count until it is closed. */
+    void chargeIfCopied(ClientMemory memory) {
+        if (!lease.isEmpty() && !lease.bytes().isDirect()) {
+            copy = memory.unowned();
+            copy.set((long) ClientMemory.HEAP_WEIGHT * lease.bytes().capacity());
+        }
     }
 
     /** A fetch that waits reads several times, and only the last goes out. */

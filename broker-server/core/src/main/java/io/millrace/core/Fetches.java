@@ -1,5 +1,6 @@
 package io.millrace.core;
 
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.runtime.Loop;
 import io.millrace.replication.Replicas;
@@ -10,9 +11,11 @@ import java.util.concurrent.CompletableFuture;
 public final class Fetches {
     private final Replicas replicas;
     private final int maxBytes;
+    private final ClientMemory memory;
     private final BrokerStats stats;
 
-    Fetches(Replicas replicas, int maxBytes, BrokerStats stats) {
+    Fetches(Replicas replicas, int maxBytes, ClientMemory memory, BrokerStats stats) {
+        this.memory = memory;
         this.replicas = replicas;
         this.maxBytes = maxBytes;
         this.stats = stats;
@@ -28,7 +31,7 @@ public final class Fetches {
             List<FetchPosition> positions, FetchLimits limits, Loop loop) {
         int cap = Math.max(0, Math.min(limits.maxBytes(), maxBytes));
         var capped = new FetchLimits(limits.maxWaitMs(), Math.min(limits.minBytes(), cap), cap, limits.isolation());
-        return new PendingFetch(replicas, positions, capped, loop, stats).start();
+        return new PendingFetch(replicas, positions, capped, loop, memory, stats).start();
     }
 
     /** For a caller that has no loop of its own. */

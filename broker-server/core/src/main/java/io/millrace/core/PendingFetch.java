@@ -1,5 +1,6 @@
 package io.millrace.core;
 
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.runtime.Loop;
 import io.millrace.replication.Replicas;
@@ -27,7 +28,13 @@ final class PendingFetch {
     private boolean woken;
     private boolean expired;
 
-    PendingFetch(Replicas replicas, List<FetchPosition> positions, FetchLimits limits, Loop loop, BrokerStats stats) {
+    PendingFetch(
+            Replicas replicas,
+            List<FetchPosition> positions,
+            FetchLimits limits,
+            Loop loop,
+            ClientMemory memory,
+            BrokerStats stats) {
         this.positions = positions;
         this.limits = limits;
         this.loop = loop;
@@ -37,7 +44,7 @@ final class PendingFetch {
         for (int index = 0; index < positions.size(); index++) {
             byShard.computeIfAbsent(
                             replicas.shardOf(positions.get(index).name()),
-                            shard -> new ShardRead(shard, limits, () -> loop.execute(this::read)))
+                            shard -> new ShardRead(shard, limits, memory, () -> loop.execute(this::read)))
                     .add(index, positions.get(index));
         }
         this.reads = byShard.values();
@@ -79,7 +86,7 @@ final class PendingFetch {
                     .forEach(outcome -> outcome.value().countAsServed());
             return;
         }
-        ShardRead.close(outcomes);
+        Fetched.close(outcomes);
         if (deadline == null && !result.isDone()) {
             deadline = loop.schedule(limits.maxWaitMs(), () -> {
                 expired = true;

@@ -1,5 +1,6 @@
 package io.millrace.core;
 
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.replication.Leader;
@@ -11,7 +12,6 @@ import io.millrace.storage.Lease;
 import io.millrace.storage.PartitionLog;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,6 +41,7 @@ final class ShardRead {
     }
 
     private final Shard shard;
+    private final ClientMemory memory;
     private final int maxBytes;
     private final Isolation isolation;
     private final Runnable watcher;
@@ -48,17 +49,12 @@ final class ShardRead {
     private boolean watching;
     private boolean stopped;
 
-    ShardRead(Shard shard, FetchLimits limits, Runnable watcher) {
+    ShardRead(Shard shard, FetchLimits limits, ClientMemory memory, Runnable watcher) {
+        this.memory = memory;
         this.shard = shard;
         this.maxBytes = limits.maxBytes();
         this.isolation = limits.isolation();
         this.watcher = watcher;
-    }
-
-    static void close(Collection<Outcome<Fetched>> outcomes) {
-        outcomes.stream()
-                .filter(Outcome::isOk)
-                .forEach(outcome -> outcome.value().close());
     }
 
     void add(int index, FetchPosition position) {
@@ -74,7 +70,7 @@ final class ShardRead {
                 done.accept(pass.outcomes);
                 return;
             }
-            close(pass.outcomes.values());
+            Fetched.close(pass.outcomes.values());
             // A failure to warm up is met again by the read, which reports it.
             shard.offload(pass::warmUp, failure -> done.accept(new Pass().outcomes));
         });
@@ -146,7 +142,9 @@ final class ShardRead {
                 lease = lease(slot, leader);
                 List<AbortedTransaction> aborted =
                         isolation == Isolation.READ_COMMITTED ? log.abortedIn(lease) : List.of();
-                return Outcome.ok(new Fetched(lease, leader, isolation, aborted, null));
+                var fetched = new Fetched(lease, leader, isolation, aborted, null);
+                fetched.chargeIfCopied(memory);
+                return Outcome.ok(fetched);
             } catch (IOException e) {
                 lease.close();
                 leader.onError(e);
@@ -171,8 +169,8 @@ final class ShardRead {
                 hasBatch = true;
                 return Lease.EMPTY;
             }
-            Lease lease =
-                    leader.log().readRecords(offset, endOffset, limit, !hasBatch, MAX_COPIED_BYTES - (maxBytes - room));
+            int copyBytes = memory.isScarce() ? 0 : MAX_COPIED_BYTES - (maxBytes - room);
+            Lease lease = leader.log().readRecords(offset, endOffset, limit, !hasBatch, copyBytes);
             room -= lease.sizeInBytes();
             hasBatch |= !lease.isEmpty();
             return lease;

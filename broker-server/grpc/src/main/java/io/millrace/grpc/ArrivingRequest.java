@@ -6,7 +6,7 @@ import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.ServerStreamTracer;
 import io.grpc.Status;
-import io.millrace.core.ClientMemory;
+import io.millrace.core.limits.ClientMemory;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +18,7 @@ final class ArrivingRequest extends ServerStreamTracer {
     private final Calls calls;
     private @Nullable Consumer<String> evict;
     private ClientMemory.@Nullable Account account;
+    private ClientMemory.@Nullable Charge start;
     private long bytes;
     private boolean isClosed;
 
@@ -37,7 +38,11 @@ final class ArrivingRequest extends ServerStreamTracer {
 
     /** Says how the call that is starting on this thread can be ended. Until then it is charged nothing. */
     static void onEviction(Consumer<String> evict) {
-        requireNonNull(CURRENT.get()).evict = evict;
+        ArrivingRequest request = requireNonNull(CURRENT.get());
+        request.evict = evict;
+        request.start = request.isClosed
+                ? null
+                : requireNonNull(Identity.CONNECTION.get()).account().newCharge();
     }
 
     @Override
@@ -64,6 +69,9 @@ final class ArrivingRequest extends ServerStreamTracer {
     @Override
     public void streamClosed(Status status) {
         isClosed = true;
+        if (start != null) {
+            start.close();
+        }
         if (account != null) {
             account.hold(0);
             account.close();
@@ -72,6 +80,10 @@ final class ArrivingRequest extends ServerStreamTracer {
     }
 
     private void declare() {
+        // The part that its own account does not count is its connection's.
+        if (start != null) {
+            start.set(Math.min(bytes, ClientMemory.SMALL_BYTES));
+        }
         if (account != null) {
             account.hold(bytes);
         }

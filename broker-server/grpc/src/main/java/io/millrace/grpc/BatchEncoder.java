@@ -15,6 +15,8 @@ import java.util.List;
 
 /** Encodes the records of one Produce as batches. Throws the status that ends the call if a leader would refuse one. */
 final class BatchEncoder {
+    private static final int MAX_BYTES_ON_SHARD = 1 << 20;
+
     private final Appends appends;
     private final ProduceRequest request;
     private final Compression compression;
@@ -35,7 +37,12 @@ final class BatchEncoder {
         };
     }
 
-    ByteString encode(List<NewRecord> records, Topic topic) {
+    /** Whether it is too much work for a shard: compressing cannot be stopped halfway. */
+    boolean takesLong() {
+        return compression != Compression.NONE && request.getSerializedSize() > MAX_BYTES_ON_SHARD;
+    }
+
+    ByteString encode(List<NewRecord> records, Topic topic, Runnable checkpoint) {
         var builder = new BatchBuilder(compression);
         if (request.hasProducer()) {
             ProducerSequence producer = request.getProducer();
@@ -48,7 +55,7 @@ final class BatchEncoder {
         ByteBuffer bytes = builder.build().bytes();
         // Copied first, because validation stamps the batch, and only the leader may.
         ByteString batch = ByteString.copyFrom(bytes.duplicate());
-        Statuses.valueOrThrow(appends.validate(topic, bytes));
+        Statuses.valueOrThrow(appends.validate(topic, bytes, checkpoint));
         return batch;
     }
 

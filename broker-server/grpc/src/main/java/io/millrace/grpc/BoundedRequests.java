@@ -1,5 +1,7 @@
 package io.millrace.grpc;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.Descriptors.Descriptor;
@@ -15,6 +17,8 @@ import io.grpc.ServerCallHandler;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServiceDescriptor;
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.limits.RequestScheduler;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import java.io.IOException;
@@ -29,17 +33,28 @@ import java.util.Objects;
 final class BoundedRequests<Q> implements MethodDescriptor.Marshaller<Object> {
     private static final int MAX_FIELDS = 1_000_000;
 
+    /** What a parsed field takes on the heap, besides its bytes. */
+    private static final int HEAP_BYTES_PER_FIELD = 50;
+
+    /** A write is held as it came, and again on its way to the log. */
+    private static final int COPIES = 2;
+
+    /** A request, and what it is charged while it is held. */
+    record Parsed(Message request, long bytes) {}
+
+    private final RequestScheduler scheduler;
     private final PrototypeMarshaller<Q> plain;
     private final Message prototype;
 
-    private BoundedRequests(PrototypeMarshaller<Q> plain) {
+    private BoundedRequests(PrototypeMarshaller<Q> plain, RequestScheduler scheduler) {
+        this.scheduler = scheduler;
         this.plain = plain;
         this.prototype = (Message) Objects.requireNonNull(plain.getMessagePrototype());
     }
 
-    static ServerServiceDefinition of(ServerServiceDefinition service) {
+    static ServerServiceDefinition of(ServerServiceDefinition service, RequestScheduler scheduler) {
         List<ServerMethodDefinition<?, ?>> methods = service.getMethods().stream()
-                .<ServerMethodDefinition<?, ?>>map(BoundedRequests::bounded)
+                .<ServerMethodDefinition<?, ?>>map(method -> bounded(method, scheduler))
                 .toList();
         var descriptor = ServiceDescriptor.newBuilder(
                         service.getServiceDescriptor().getName())
@@ -58,41 +73,63 @@ final class BoundedRequests<Q> implements MethodDescriptor.Marshaller<Object> {
     /** Returns the request, or else its refusal: gRPC would hide a thrown one from the caller. */
     @Override
     public Object parse(InputStream stream) {
-        Outcome<Message> request;
-        try {
-            request = parse(readAll(stream), prototype);
-        } catch (IOException e) {
-            request = malformed(e);
-        }
+        // Only a compressed request has no known length, and can take far longer to read than it took to send.
+        Outcome<Parsed> request = stream instanceof KnownLength
+                ? read(stream)
+                : scheduler
+                        .ifShardHasTime(() -> read(stream))
+                        .orElseGet(() -> Outcome.refused(
+                                ErrorCode.THROTTLING_QUOTA_EXCEEDED,
+                                "This broker is busy decompressing requests; try again shortly"));
         return request.isOk() ? request.value() : Statuses.status(request.error(), request.message());
     }
 
-    static Outcome<Message> parse(ByteString bytes, Message prototype) {
+    /** What a request that is held is charged, unless it has very many fields. */
+    static long chargeFor(int requestBytes) {
+        return (long) ClientMemory.HEAP_WEIGHT * COPIES * requestBytes;
+    }
+
+    private Outcome<Parsed> read(InputStream stream) {
         try {
-            if (countFields(bytes.newCodedInput(), prototype.getDescriptorForType()) > MAX_FIELDS) {
-                return Outcome.refused(
-                        ErrorCode.INVALID_REQUEST, "A request may hold at most " + MAX_FIELDS + " fields");
-            }
-            CodedInputStream input = bytes.newCodedInput();
-            input.enableAliasing(true);
-            return Outcome.ok(prototype.getParserForType().parseFrom(input));
+            return parse(readAll(stream), prototype);
         } catch (IOException e) {
             return malformed(e);
         }
     }
 
-    private static Outcome<Message> malformed(IOException cause) {
+    static Outcome<Parsed> parse(ByteString bytes, Message prototype) {
+        try {
+            long fields = countFields(bytes.newCodedInput(), prototype.getDescriptorForType());
+            if (fields > MAX_FIELDS) {
+                return Outcome.refused(
+                        ErrorCode.INVALID_REQUEST, "A request may hold at most " + MAX_FIELDS + " fields");
+            }
+            CodedInputStream input = bytes.newCodedInput();
+            input.enableAliasing(true);
+            return Outcome.ok(new Parsed(
+                    prototype.getParserForType().parseFrom(input),
+                    Math.max(chargeFor(bytes.size()), ClientMemory.HEAP_WEIGHT * HEAP_BYTES_PER_FIELD * fields)));
+        } catch (IOException e) {
+            return malformed(e);
+        }
+    }
+
+    private static Outcome<Parsed> malformed(IOException cause) {
         return Outcome.refused(ErrorCode.INVALID_REQUEST, "The request is malformed: " + cause.getMessage());
     }
 
     @SuppressWarnings("unchecked") // Only real requests get past the listener, so its handler sees what it expects.
-    private static <Q, R> ServerMethodDefinition<Object, R> bounded(ServerMethodDefinition<Q, R> definition) {
+    private static <Q, R> ServerMethodDefinition<Object, R> bounded(
+            ServerMethodDefinition<Q, R> definition, RequestScheduler scheduler) {
         MethodDescriptor<Q, R> method = definition.getMethodDescriptor();
-        var requests = new BoundedRequests<>((PrototypeMarshaller<Q>) method.getRequestMarshaller());
+        var requests = new BoundedRequests<>((PrototypeMarshaller<Q>) method.getRequestMarshaller(), scheduler);
         var handler = (ServerCallHandler<Object, R>) definition.getServerCallHandler();
         return ServerMethodDefinition.create(
-                method.toBuilder(requests, method.getResponseMarshaller()).build(),
-                (call, headers) -> new RefusingListener(call, handler.startCall(call, headers)));
+                method.toBuilder(requests, method.getResponseMarshaller()).build(), (call, headers) -> {
+                    var charged = new ChargedCall<>(
+                            call, requireNonNull(Identity.CONNECTION.get()).account());
+                    return charged.listeningWith(new RefusingListener(charged, handler.startCall(charged, headers)));
+                });
     }
 
     private static ByteString readAll(InputStream stream) throws IOException {

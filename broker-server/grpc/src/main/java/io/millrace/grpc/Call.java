@@ -1,5 +1,6 @@
 package io.millrace.grpc;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.grpc.Context;
@@ -7,12 +8,16 @@ import io.grpc.Deadline;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.security.Meter;
 import io.millrace.core.security.Rights;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.runtime.Loop;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -37,15 +42,18 @@ final class Call {
 
     private final Calls calls;
     private final Identity identity;
+    private final ClientMemory.Account account;
     private final Loop loop;
     private final @Nullable StreamObserver<?> replies;
     private final @Nullable Deadline callerDeadline;
     private final Set<Runnable> cancellations = new HashSet<>();
+    private final List<ClientMemory.Charge> charges = new ArrayList<>(0);
     private boolean isOver;
 
     Call(Calls calls, Loop loop, ServerCallStreamObserver<?> replies) {
         this.calls = calls;
         this.identity = Identity.current();
+        this.account = requireNonNull(Identity.CONNECTION.get()).account();
         this.loop = loop;
         this.replies = replies;
         Deadline given = Context.current().getDeadline();
@@ -58,6 +66,7 @@ final class Call {
     private Call(Call origin) {
         this.calls = origin.calls;
         this.identity = origin.identity;
+        this.account = origin.account;
         this.loop = origin.loop;
         this.replies = null;
         this.callerDeadline = null;
@@ -118,6 +127,46 @@ final class Call {
         cancellations.add(task);
     }
 
+    /** For memory that the call holds until {@link #release}, or until it ends. */
+    ClientMemory.Charge newCharge() {
+        ClientMemory.Charge charge = account.newCharge();
+        if (isOver) {
+            charge.close();
+        } else {
+            charges.add(charge);
+        }
+        return charge;
+    }
+
+    void release(ClientMemory.Charge charge) {
+        charges.remove(charge);
+        charge.close();
+    }
+
+    /** Completes on this call's loop once the charge has so much more, and fails if it never can. */
+    CompletableFuture<Done> reserve(ClientMemory.Charge charge, long bytes) {
+        return onLoopUnlessDone(charge.reserve(bytes)).thenApply(granted -> {
+            if (!granted) {
+                throw ChargedCall.noRoomFor("Reading these records", bytes);
+            }
+            return Done.DONE;
+        });
+    }
+
+    RequestScheduler scheduler() {
+        return calls.scheduler();
+    }
+
+    <T> CompletableFuture<T> whenShardHasTime(Supplier<CompletableFuture<T>> work) {
+        var started = new CompletableFuture<CompletableFuture<T>>();
+        scheduler().whenShardHasTime(loop, Context.current().wrap(() -> {
+            if (!isOver) {
+                started.complete(guarded(work));
+            }
+        }));
+        return started.thenCompose(result -> result);
+    }
+
     /** Cancels the future if the call ends first. */
     <T> CompletableFuture<T> whileOpen(CompletableFuture<T> wait) {
         if (isOver) {
@@ -133,6 +182,11 @@ final class Call {
     /** The same result, delivered on this call's loop. */
     <T> CompletableFuture<T> onLoop(CompletableFuture<T> future) {
         return future.whenCompleteAsync((value, failure) -> {}, loop);
+    }
+
+    /** For a caller on this call's loop, which can go on at once with a result that is there. */
+    <T> CompletableFuture<T> onLoopUnlessDone(CompletableFuture<T> future) {
+        return future.isDone() ? future : onLoop(future);
     }
 
     /** Hands the result to a step on this call's loop. If either fails, so does the call. */
@@ -211,5 +265,7 @@ final class Call {
     private void end() {
         isOver = true;
         List.copyOf(cancellations).forEach(Runnable::run);
+        charges.forEach(ClientMemory.Charge::close);
+        charges.clear();
     }
 }

@@ -2,6 +2,7 @@ package io.millrace.grpc;
 
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
+import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.security.Meter;
 import io.millrace.core.security.Quotas;
 import io.millrace.metadata.access.Operation;
@@ -13,6 +14,7 @@ import io.netty.util.concurrent.EventExecutor;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Ties each call to the shard that it arrived on. */
@@ -21,8 +23,21 @@ final class Calls {
     private final Consumer<Throwable> onFatal;
 
     private final Quotas quotas;
+    private final RequestScheduler scheduler;
+    private final boolean waitsForTime;
 
-    Calls(EventLoopGroup shards, Quotas quotas, Consumer<Throwable> onFatal) {
+    Calls(EventLoopGroup shards, Quotas quotas, RequestScheduler scheduler, Consumer<Throwable> onFatal) {
+        this(shards, quotas, scheduler, onFatal, false);
+    }
+
+    private Calls(
+            EventLoopGroup shards,
+            Quotas quotas,
+            RequestScheduler scheduler,
+            Consumer<Throwable> onFatal,
+            boolean waitsForTime) {
+        this.waitsForTime = waitsForTime;
+        this.scheduler = scheduler;
         this.quotas = quotas;
         this.shards = shards;
         this.onFatal = onFatal;
@@ -50,6 +65,15 @@ final class Calls {
         });
     }
 
+    RequestScheduler scheduler() {
+        return scheduler;
+    }
+
+    /** For services whose replies grow with the cluster. Their calls wait while the shard has no time for them. */
+    Calls inTurn() {
+        return new Calls(shards, quotas, scheduler, onFatal, true);
+    }
+
     EventExecutor currentShard() {
         for (EventExecutor shard : shards) {
             if (shard.inEventLoop()) {
@@ -62,7 +86,8 @@ final class Calls {
     /** Answers with the work's result, or with the status that it throws. */
     <R> void answer(StreamObserver<R> replies, Function<Call, CompletableFuture<R>> work) {
         Call call = begin(replies);
-        call.follow(Call.guarded(() -> work.apply(call)), reply -> {
+        Supplier<CompletableFuture<R>> start = () -> work.apply(call);
+        call.follow(waitsForTime ? call.whenShardHasTime(start) : Call.guarded(start), reply -> {
             if (!call.isOver()) {
                 replies.onNext(reply);
                 call.complete();

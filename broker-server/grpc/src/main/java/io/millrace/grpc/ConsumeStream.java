@@ -9,6 +9,7 @@ import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.TopicNames;
 import io.millrace.core.coordinator.Done;
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.metadata.Outcome;
 import io.millrace.v1.Boundary;
 import io.millrace.v1.CommitOffsetsResponse;
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Serves one Consume call. It reads a request only when the one before has taken effect. */
 final class ConsumeStream implements StreamObserver<ConsumeRequest> {
+    /** Its requests are lists of short names and numbers. */
+    private static final int HEAP_FACTOR = 4;
+
     private final ConsumeContext context;
     private final Call call;
     private final ServerCallStreamObserver<ConsumeResponse> flow;
@@ -41,10 +45,18 @@ final class ConsumeStream implements StreamObserver<ConsumeRequest> {
 
     @Override
     public void onNext(ConsumeRequest request) {
+        ClientMemory.Charge charge = call.newCharge();
+        charge.set(HEAP_FACTOR * BoundedRequests.chargeFor(request.getSerializedSize()));
         // As a task of its own, it escapes gRPC's context, which would cancel a heartbeat along with this call.
         lastRequest = lastRequest.thenComposeAsync(
                 done -> call.isOver() ? completedFuture(done) : serve(request), call.loop());
-        call.follow(lastRequest, done -> flow.request(1));
+        call.follow(lastRequest, done -> {
+            // The member keeps its request to join.
+            if (!request.hasJoin()) {
+                call.release(charge);
+            }
+            flow.request(1);
+        });
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.millrace.grpc;
 
 import static io.millrace.metadata.access.Operation.READ;
 
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.grpc.Leader.Position;
 import io.millrace.grpc.Leader.Read;
 import io.millrace.grpc.Leader.Reading;
@@ -27,6 +28,9 @@ import java.util.function.Consumer;
 final class Feed {
     /** Also how long a partition that is new or has moved waits to join the poll at its leader. */
     private static final int POLL_MS = 500;
+
+    /** A cursor, and its part of the poll that waits at a leader. */
+    private static final int BYTES_PER_PARTITION = ClientMemory.HEAP_WEIGHT * 400;
 
     /** Batches that cover the offsets up to {@code nextOffset}, or else the refusal that ends the partition's feed. */
     record News(String topic, PartitionId partition, long offset, long nextOffset, Outcome<Read> read) {
@@ -62,6 +66,7 @@ final class Feed {
     private final Set<Cursor> idle = new LinkedHashSet<>();
 
     private final Set<Integer> polledBrokers = new HashSet<>();
+    private final ClientMemory.Charge partitions;
     private boolean isRetryScheduled;
 
     Feed(Call call, Leaders leaders, Reading reading, BooleanSupplier hasRoom, Consumer<List<News>> reader) {
@@ -70,6 +75,7 @@ final class Feed {
         this.reading = reading;
         this.hasRoom = hasRoom;
         this.reader = reader;
+        this.partitions = call.newCharge();
     }
 
     void add(String topic, PartitionId partition, long offset, int lastEpoch) {
@@ -92,6 +98,7 @@ final class Feed {
         if (call.isOver() || !hasRoom.getAsBoolean()) {
             return;
         }
+        partitions.set((long) BYTES_PER_PARTITION * cursors.size());
         var refused = new ArrayList<News>();
         var polls = new HashMap<Integer, List<Cursor>>();
         for (Cursor cursor : List.copyOf(idle)) {
@@ -114,11 +121,14 @@ final class Feed {
         List<Position> positions = polled.stream()
                 .map(cursor -> new Position(cursor.partition, cursor.offset, cursor.lastEpoch))
                 .toList();
+        ClientMemory.Charge batches = call.newCharge();
         call.follow(
-                Call.guarded(() -> leaders.fetchAt(brokerId, call, positions, POLL_MS, call.withinQuota(reading))),
+                Call.guarded(
+                        () -> leaders.fetchAt(brokerId, call, positions, POLL_MS, call.withinQuota(reading), batches)),
                 reads -> {
                     polledBrokers.remove(brokerId);
                     deliver(polled, reads);
+                    call.release(batches);
                     poll();
                 });
     }

@@ -1,5 +1,6 @@
 package io.millrace.grpc;
 
+import com.google.common.collect.MapMaker;
 import io.grpc.ServerBuilder;
 import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
@@ -10,15 +11,15 @@ import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.survey.Survey;
 import io.millrace.metadata.runtime.NettyLoop;
 import io.millrace.security.ClientSecurity;
+import io.netty.channel.Channel;
 import io.netty.channel.EventLoopGroup;
 import java.net.SocketAddress;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** The broker's gRPC services. They never block, and must be served with a direct executor on the shards' loops. */
 public final class GrpcDoor implements AutoCloseable {
@@ -36,13 +37,17 @@ public final class GrpcDoor implements AutoCloseable {
     private final GroupService groups;
     private final TransactionService transactions;
     private final Survey survey;
-    private final CallBudget budget = new CallBudget();
+
+    /** By the very object that is a connection's remote address, which is all of it that gRPC shows to a call. */
+    private final Map<SocketAddress, GrpcConnection> connections =
+            new MapMaker().weakKeys().makeMap();
+
     private final Set<WatchStream> watches = ConcurrentHashMap.newKeySet();
 
     public GrpcDoor(
             BrokerCore core, EventLoopGroup shards, ClientSecurity betweenBrokers, Consumer<Throwable> onFatal) {
         this.core = core;
-        this.calls = new Calls(shards, core.security().quotas(), onFatal);
+        this.calls = new Calls(shards, core.security().quotas(), core.scheduler(), onFatal);
         this.local = new LocalLeader(core);
         this.channels = new PeerChannels(shards, betweenBrokers);
         this.leaders = new Leaders(core, local, channels);
@@ -55,9 +60,16 @@ public final class GrpcDoor implements AutoCloseable {
         core.watchImage(() -> watches.forEach(WatchStream::wake));
     }
 
-    /** Every server of these services needs it. {@code sessions} finds a connection by its remote address. */
-    public void guard(ServerBuilder<?> server, Function<SocketAddress, @Nullable Session> sessions) {
-        server.intercept(new SignInCheck(sessions, calls));
+    /** Call it on the channel's event loop, before gRPC's server is given the channel. */
+    public void attach(Channel channel, Session session) {
+        SocketAddress address = channel.remoteAddress();
+        connections.put(address, new GrpcConnection(channel, session, core.clientMemory()));
+        channel.closeFuture().addListener(closed -> connections.remove(address));
+    }
+
+    /** Every server of these services needs it. */
+    public void guard(ServerBuilder<?> server) {
+        server.intercept(new SignInCheck(connections, calls));
         long allowedBytes = Runtime.getRuntime().maxMemory() / HEAP_PARTS_PER_REQUEST;
         server.maxInboundMessageSize(
                 (int) Math.min(allowedBytes, core.config().get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES)));
@@ -71,18 +83,17 @@ public final class GrpcDoor implements AutoCloseable {
         var stopwatch = new Stopwatch(core.stats().requests());
         return bounded(
                 ServerInterceptors.intercept(
-                        new RecordService(core, calls, topics, leaders), throttle, budget, gate, stopwatch),
+                        new RecordService(core, calls, topics, leaders), throttle, gate, stopwatch),
                 ServerInterceptors.intercept(
-                        new AdminService(core, calls, topics, partitions, listenerName), budget, gate, stopwatch),
+                        new AdminService(core, calls.inTurn(), topics, partitions, listenerName), gate, stopwatch),
                 ServerInterceptors.intercept(
-                        new OperationsService(core, calls, new HealthSurvey(core, channels, listenerName)),
-                        budget,
+                        new OperationsService(core, calls.inTurn(), new HealthSurvey(core, channels, listenerName)),
                         gate,
                         stopwatch),
-                ServerInterceptors.intercept(new ReplicaService(core, calls), budget, gate, stopwatch),
-                ServerInterceptors.intercept(new SecurityService(core.security(), calls), budget, gate, stopwatch),
-                ServerInterceptors.intercept(groups, throttle, budget, gate, stopwatch),
-                ServerInterceptors.intercept(transactions, budget, gate, stopwatch),
+                ServerInterceptors.intercept(new ReplicaService(core, calls.inTurn()), gate, stopwatch),
+                ServerInterceptors.intercept(new SecurityService(core.security(), calls.inTurn()), gate, stopwatch),
+                ServerInterceptors.intercept(groups, throttle, gate, stopwatch),
+                ServerInterceptors.intercept(transactions, gate, stopwatch),
                 ServerInterceptors.intercept(new MetadataService(core, calls, watches, listenerName), gate, stopwatch),
                 new HealthService(core, calls).bindService(),
                 ProtoReflectionServiceV1.newInstance().bindService(),
@@ -104,8 +115,10 @@ public final class GrpcDoor implements AutoCloseable {
         channels.close();
     }
 
-    private static List<ServerServiceDefinition> bounded(ServerServiceDefinition... services) {
-        return Stream.of(services).map(BoundedRequests::of).toList();
+    private List<ServerServiceDefinition> bounded(ServerServiceDefinition... services) {
+        return Stream.of(services)
+                .map(service -> BoundedRequests.of(service, core.scheduler()))
+                .toList();
     }
 
     @SuppressWarnings("deprecation") // Many tools know only v1alpha.

@@ -10,6 +10,9 @@ import io.millrace.core.security.Rights;
 record Identity(Rights rights, Gate gate, String clientId) {
     static final Context.Key<Identity> KEY = Context.key("identity");
 
+    /** It is set also for a call that needs no identity. */
+    static final Context.Key<GrpcConnection> CONNECTION = Context.key("connection");
+
     static Identity current() {
         return requireNonNull(KEY.get());
     }

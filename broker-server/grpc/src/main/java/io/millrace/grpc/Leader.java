@@ -2,6 +2,7 @@ package io.millrace.grpc;
 
 import com.google.protobuf.ByteString;
 import io.millrace.core.Isolation;
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.records.RecordBatch;
@@ -62,8 +63,9 @@ interface Leader {
 
     CompletableFuture<Outcome<Appended>> append(Call call, Write write, int timeoutMs);
 
-    /** Answers in the order of the positions, as soon as any has records or is refused. */
-    CompletableFuture<List<Outcome<Read>>> fetch(Call call, List<Position> positions, int maxWaitMs, Reading reading);
+    /** Answers in the order of the positions, as soon as any has records or is refused. They are added to the charge. */
+    CompletableFuture<List<Outcome<Read>>> fetch(
+            Call call, List<Position> positions, int maxWaitMs, Reading reading, ClientMemory.Charge charge);
 
     CompletableFuture<Outcome<TimedOffset>> findOffset(
             Call call, PartitionId partition, long timestampMs, Isolation isolation);

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.grpc.Deadline;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.Isolation;
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.grpc.Leader.Position;
 import io.millrace.grpc.Leader.Read;
 import io.millrace.grpc.Leader.Reading;
@@ -66,14 +67,19 @@ final class Leaders {
     }
 
     CompletableFuture<Outcome<Read>> fetch(
-            Call call, Position position, int maxWaitMs, Reading reading, Deadline deadline) {
+            Call call,
+            Position position,
+            int maxWaitMs,
+            Reading reading,
+            ClientMemory.Charge charge,
+            Deadline deadline) {
         Deadline waitEnd = deadline.minimum(Call.after(maxWaitMs));
         return retry(
                 call,
                 position.partition(),
                 deadline,
                 Statuses::awaitsLeader,
-                leader -> leader.fetch(call, List.of(position), Call.remainingMs(waitEnd), reading)
+                leader -> leader.fetch(call, List.of(position), Call.remainingMs(waitEnd), reading, charge)
                         .thenApply(reads -> reads.get(0)));
     }
 
@@ -89,10 +95,15 @@ final class Leaders {
 
     /** One attempt, for partitions that all have this leader. */
     CompletableFuture<List<Outcome<Read>>> fetchAt(
-            int brokerId, Call call, List<Position> positions, int maxWaitMs, Reading reading) {
+            int brokerId,
+            Call call,
+            List<Position> positions,
+            int maxWaitMs,
+            Reading reading,
+            ClientMemory.Charge charge) {
         Outcome<Leader> leader = reach(brokerId);
         return leader.isOk()
-                ? leader.value().fetch(call, positions, maxWaitMs, reading)
+                ? leader.value().fetch(call, positions, maxWaitMs, reading, charge)
                 : completedFuture(Collections.nCopies(positions.size(), leader.refusal()));
     }
 

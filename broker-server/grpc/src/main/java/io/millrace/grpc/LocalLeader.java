@@ -11,6 +11,7 @@ import io.millrace.core.Fetched;
 import io.millrace.core.Isolation;
 import io.millrace.core.OffsetQuery;
 import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.grpc.Leader.Position;
 import io.millrace.grpc.Leader.Read;
 import io.millrace.grpc.Leader.Reading;
@@ -55,11 +56,28 @@ final class LocalLeader implements Leader {
         var batch = ByteBuffer.wrap(write.batch().toByteArray());
         var transaction =
                 write.transactionalId().isEmpty() ? null : new Appends.InTransaction(write.transactionalId(), true);
-        return core.appends().append(topic, write.partition().index(), batch, write.acks(), timeoutMs, transaction);
+        return core.appends()
+                .append(call, topic, write.partition().index(), batch, write.acks(), timeoutMs, transaction);
     }
 
     @Override
     public CompletableFuture<List<Outcome<Read>>> fetch(
+            Call call, List<Position> positions, int maxWaitMs, Reading reading, ClientMemory.Charge charge) {
+        return lease(call, positions, maxWaitMs, reading).thenCompose(leased -> copy(call, leased, charge));
+    }
+
+    /** The batches stay in the log's mapping, which all readers share, until there is memory for this one's copy. */
+    static CompletableFuture<List<Outcome<Read>>> copy(
+            Call call, List<Outcome<Fetched>> leased, ClientMemory.Charge charge) {
+        return call.reserve(charge, ClientMemory.HEAP_WEIGHT * Fetched.sizeOf(leased))
+                .thenApply(reserved -> leased.stream()
+                        .map(result -> result.map(LocalLeader::readOf))
+                        .toList())
+                .whenComplete((reads, failure) -> Fetched.close(leased));
+    }
+
+    /** The caller closes the results. */
+    CompletableFuture<List<Outcome<Fetched>>> lease(
             Call call, List<Position> positions, int maxWaitMs, Reading reading) {
         ClusterImage image = core.image();
         var wanted = new ArrayList<FetchPosition>();
@@ -72,10 +90,7 @@ final class LocalLeader implements Leader {
                     topic, each.partition().index(), ANY_EPOCH, each.offset(), each.lastEpoch(), reading.maxBytes()));
         }
         var limits = new FetchLimits(maxWaitMs, 1, reading.maxBytes(), reading.isolation());
-        return call.whileOpen(core.fetches().fetch(wanted, limits, call.loop()))
-                .thenApply(results -> results.stream()
-                        .map(result -> result.map(LocalLeader::copyAndRelease))
-                        .toList());
+        return call.whileOpen(core.fetches().fetch(wanted, limits, call.loop()));
     }
 
     @Override
@@ -104,19 +119,15 @@ final class LocalLeader implements Leader {
     }
 
     /** With a copy, no slow client and no cancelled call can keep a segment leased. */
-    private static Read copyAndRelease(Fetched fetched) {
-        try (fetched) {
-            var batches = ByteString.copyFrom(fetched.records());
-            return new Read(
-                    batches,
-                    fetched.highWatermark(),
-                    fetched.logStartOffset(),
-                    fetched.lastStableOffset(),
-                    fetched.abortedTransactions(),
-                    fetched.divergence() == null
-                            ? NOWHERE
-                            : fetched.divergence().endOffset());
-        }
+    private static Read readOf(Fetched fetched) {
+        var batches = ByteString.copyFrom(fetched.records());
+        return new Read(
+                batches,
+                fetched.highWatermark(),
+                fetched.logStartOffset(),
+                fetched.lastStableOffset(),
+                fetched.abortedTransactions(),
+                fetched.divergence() == null ? NOWHERE : fetched.divergence().endOffset());
     }
 
     private static @Nullable Topic topicOf(PartitionId partition, ClusterImage image) {

@@ -2,9 +2,11 @@ package io.millrace.grpc;
 
 import static io.millrace.grpc.PeerMessages.decode;
 import static io.millrace.grpc.PeerMessages.encode;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.BrokerCore;
+import io.millrace.core.Fetched;
 import io.millrace.core.Isolation;
 import io.millrace.grpc.Leader.Position;
 import io.millrace.grpc.Leader.Read;
@@ -61,10 +63,19 @@ final class PeerService extends PeerServiceGrpc.PeerServiceImplBase {
                     .toList();
             var reading = new Leader.Reading(
                     Requests.fetchBytes(request.getMaxBytes()), isolation(request.getReadCommitted()));
-            return local.fetch(call, positions, request.getMaxWaitMs(), reading)
-                    .thenApply(reads -> PeerFetched.newBuilder()
-                            .addAllResults(reads.stream().map(PeerService::read).toList())
-                            .build());
+            return local.lease(call, positions, request.getMaxWaitMs(), reading).thenCompose(leased -> {
+                long bytes = Fetched.sizeOf(leased);
+                if (request.getRoomBytes() > 0 && bytes > request.getRoomBytes()) {
+                    Fetched.close(leased);
+                    return completedFuture(
+                            PeerFetched.newBuilder().setNeededBytes(bytes).build());
+                }
+                return LocalLeader.copy(call, leased, call.newCharge())
+                        .thenApply(reads -> PeerFetched.newBuilder()
+                                .addAllResults(
+                                        reads.stream().map(PeerService::read).toList())
+                                .build());
+            });
         });
     }
 

@@ -1,9 +1,11 @@
 package io.millrace.grpc;
 
 import static com.google.protobuf.UnsafeByteOperations.unsafeWrap;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.CodedOutputStream;
 import io.grpc.Status;
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.grpc.Leader.Read;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.records.AbortedBatches;
@@ -17,21 +19,65 @@ import io.millrace.records.RecordCursor;
 import io.millrace.v1.FetchResponse;
 import io.millrace.v1.StoredRecord;
 import io.millrace.v1.TimestampType;
+import java.util.concurrent.CompletableFuture;
 
 /** Turns batches into one reply of plain records, decompressing no further than the reply has room for. */
 final class PlainFetch {
+    /** Small records and headers take several times their size on the heap, so a reply has one for so many bytes of room. */
+    private static final int ROOM_PER_OBJECT = 96;
+
+    /** Records take a little more in a reply than in their batch. */
+    private static final int FIRST_ROOM_FACTOR = 2;
+
+    private static final int MIN_ROOM_BYTES = 16 << 10;
+
     private final FetchResponse.Builder reply = FetchResponse.newBuilder();
     private final int maxRecords;
-    private long bytesLeft;
+    private final long roomBytes;
+    private final int maxBytes;
+    private final Runnable checkpoint;
+    private long bytes;
+    private long objects;
 
-    /** @param maxRecords 0 for as many as fit */
-    PlainFetch(long offset, int maxRecords, int maxBytes) {
+    /** More than the room, if that is what ended the reply. */
+    private long neededBytes;
+
+    private PlainFetch(long offset, int maxRecords, int maxBytes, long roomBytes, Runnable checkpoint) {
         this.maxRecords = maxRecords == 0 ? Integer.MAX_VALUE : maxRecords;
-        this.bytesLeft = maxBytes;
+        this.maxBytes = maxBytes;
+        this.roomBytes = roomBytes;
+        this.checkpoint = checkpoint;
         reply.setNextOffset(offset);
     }
 
-    FetchResponse decode(Read read) {
+    /**
+     * Reserves memory for the records before it copies them, and again if they decompress to more. Completes on the loop.
+     *
+     * @param maxRecords 0 for as many as fit
+     */
+    static CompletableFuture<FetchResponse> decode(
+            Call call, ClientMemory.Charge charge, Read read, long offset, int maxRecords, int maxBytes) {
+        long firstRoom = Math.max(
+                MIN_ROOM_BYTES,
+                Math.min(maxBytes, (long) FIRST_ROOM_FACTOR * read.batches().size()));
+        return new Object() {
+            CompletableFuture<FetchResponse> within(long room, long reserved) {
+                // A lone record beyond the limit is one array, with no objects to allow for.
+                long needed = room + Math.min(room, maxBytes);
+                return call.reserve(charge, needed - reserved)
+                        .thenCompose(done -> call.onLoopUnlessDone(call.scheduler()
+                                .run(
+                                        charge,
+                                        checkpoint -> new PlainFetch(offset, maxRecords, maxBytes, room, checkpoint)
+                                                .decode(read))))
+                        .thenCompose(fetch -> fetch.neededBytes > room
+                                ? within(fetch.neededBytes, needed)
+                                : completedFuture(fetch.reply.build()));
+            }
+        }.within(firstRoom, 0);
+    }
+
+    private PlainFetch decode(Read read) {
         var aborted = new AbortedBatches();
         read.aborted().forEach(each -> aborted.add(each.producerId(), each.firstOffset()));
         try {
@@ -49,10 +95,10 @@ final class PlainFetch {
                         .asRuntimeException(Statuses.trailers(ErrorCode.CORRUPT_MESSAGE.name()));
             }
         }
-        return reply.setHighWatermark(read.highWatermark())
+        reply.setHighWatermark(read.highWatermark())
                 .setLogStartOffset(read.logStartOffset())
-                .setLastStableOffset(read.lastStableOffset())
-                .build();
+                .setLastStableOffset(read.lastStableOffset());
+        return this;
     }
 
     /** Returns false if the reply filled up first. */
@@ -61,9 +107,10 @@ final class PlainFetch {
         if (!batch.isCrcValid()) {
             throw new InvalidBatchException(BatchFault.CORRUPT, "its batch fails its CRC");
         }
-        try (RecordCursor records = batch.records()) {
+        try (RecordCursor records = batch.records(checkpoint)) {
             while (records.next()) {
-                if (records.offset() >= reply.getNextOffset() && !add(stored(records.toRecord(), batch))) {
+                if (records.offset() >= reply.getNextOffset()
+                        && !(hasRoomFor(records.sizeInBytes()) && add(stored(records.toRecord(), batch)))) {
                     return false;
                 }
             }
@@ -71,9 +118,21 @@ final class PlainFetch {
         return true;
     }
 
+    /** Asked before the record is copied. The first one goes in whatever its size. */
+    private boolean hasRoomFor(int recordBytes) {
+        boolean isFirst = reply.getRecordsCount() == 0;
+        if (!isFirst && (reply.getRecordsCount() == maxRecords || bytes + recordBytes > maxBytes)) {
+            return false;
+        }
+        boolean fits = bytes + recordBytes <= roomBytes && (isFirst || objects < roomBytes / ROOM_PER_OBJECT);
+        neededBytes = fits ? 0 : Math.max(maxBytes, isFirst ? recordBytes : 0);
+        return fits;
+    }
+
     private boolean add(StoredRecord record) {
-        bytesLeft -= CodedOutputStream.computeMessageSize(FetchResponse.RECORDS_FIELD_NUMBER, record);
-        if (reply.getRecordsCount() == maxRecords || (bytesLeft < 0 && reply.getRecordsCount() > 0)) {
+        bytes += CodedOutputStream.computeMessageSize(FetchResponse.RECORDS_FIELD_NUMBER, record);
+        objects += 1 + record.getHeadersCount();
+        if (bytes > maxBytes && reply.getRecordsCount() > 0) {
             return false;
         }
         reply.addRecords(record).setNextOffset(record.getOffset() + 1);

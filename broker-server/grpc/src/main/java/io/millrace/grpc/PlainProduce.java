@@ -6,6 +6,7 @@ import static io.millrace.metadata.access.Operation.WRITE;
 import com.google.protobuf.ByteString;
 import io.grpc.Deadline;
 import io.millrace.core.Appends;
+import io.millrace.core.limits.RequestScheduler;
 import io.millrace.grpc.Leader.Write;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.PartitionId;
@@ -32,11 +33,13 @@ final class PlainProduce {
     private static final int ROTATIONS = 1024;
 
     private final Appends appends;
+    private final RequestScheduler scheduler;
     private final TopicFinder topics;
     private final Leaders leaders;
     private final AtomicIntegerArray rotations = new AtomicIntegerArray(ROTATIONS);
 
-    PlainProduce(Appends appends, TopicFinder topics, Leaders leaders) {
+    PlainProduce(Appends appends, RequestScheduler scheduler, TopicFinder topics, Leaders leaders) {
+        this.scheduler = scheduler;
         this.appends = appends;
         this.topics = topics;
         this.leaders = leaders;
@@ -50,18 +53,27 @@ final class PlainProduce {
         Deadline deadline = call.deadline();
         return topicFor(call, request).thenCompose(topic -> {
             int[] partitions = partitionsOf(request, topic);
-            var batches = new TreeMap<Integer, ByteString>();
-            group(request, partitions).forEach((index, records) -> batches.put(index, encoder.encode(records, topic)));
-
-            var writes = new TreeMap<Integer, CompletableFuture<Outcome<Appended>>>();
-            batches.forEach((index, batch) -> writes.put(
-                    index,
-                    leaders.append(
-                            call,
-                            new Write(new PartitionId(topic.id(), index), batch, acks, request.getTransactionalId()),
-                            deadline,
-                            false)));
-            return Call.all(List.copyOf(writes.values())).thenApply(done -> reply(partitions, baseOffsets(writes)));
+            RequestScheduler.Work<Map<Integer, ByteString>> encoding = checkpoint -> {
+                var batches = new TreeMap<Integer, ByteString>();
+                group(request, partitions)
+                        .forEach((index, records) -> batches.put(index, encoder.encode(records, topic, checkpoint)));
+                return batches;
+            };
+            var encoded = encoder.takesLong()
+                    ? CompletableFuture.supplyAsync(() -> encoding.run(() -> {}), scheduler.pool())
+                    : scheduler.run(call, encoding);
+            return call.onLoopUnlessDone(encoded).thenCompose(batches -> {
+                var writes = new TreeMap<Integer, CompletableFuture<Outcome<Appended>>>();
+                batches.forEach((index, batch) -> writes.put(
+                        index,
+                        leaders.append(
+                                call,
+                                new Write(
+                                        new PartitionId(topic.id(), index), batch, acks, request.getTransactionalId()),
+                                deadline,
+                                false)));
+                return Call.all(List.copyOf(writes.values())).thenApply(done -> reply(partitions, baseOffsets(writes)));
+            });
         });
     }
 

@@ -9,6 +9,7 @@ import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.Appends;
 import io.millrace.core.coordinator.Done;
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.grpc.Leader.Write;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
@@ -32,6 +33,10 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
     private static final int MAX_UNANSWERED_REQUESTS = 128;
     private static final int MAX_UNANSWERED_BYTES = 16 << 20;
     private static final int MAX_IDLE_LANES = 10_000;
+    private static final int BYTES_PER_LANE = ClientMemory.HEAP_WEIGHT * 300;
+
+    /** What follows a batch on its way, however small it is. */
+    private static final int BYTES_PER_BATCH = 256;
 
     private record Unanswered(int bytes, CompletableFuture<ProduceBatchesResponse> reply) {}
 
@@ -42,6 +47,8 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
     private final Appends appends;
     private final Deque<Unanswered> unanswered = new ArrayDeque<>();
     private final Map<PartitionId, WriteLane> lanes = new HashMap<>();
+    private final ClientMemory memory;
+    private final ClientMemory.Charge charge;
     private long unansweredBytes;
     private boolean isReading;
     private boolean hasInputEnded;
@@ -51,7 +58,10 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
             ServerCallStreamObserver<ProduceBatchesResponse> replies,
             TopicFinder topics,
             Leaders leaders,
-            Appends appends) {
+            Appends appends,
+            ClientMemory memory) {
+        this.memory = memory;
+        this.charge = call.newCharge();
         this.appends = appends;
         this.call = call;
         this.replies = replies;
@@ -69,8 +79,11 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
     public void onNext(ProduceBatchesRequest request) {
         isReading = false;
         CompletableFuture<ProduceBatchesResponse> reply = Call.guarded(() -> write(request));
-        unanswered.add(new Unanswered(request.getSerializedSize(), reply));
-        unansweredBytes += request.getSerializedSize();
+        int bytes = request.getSerializedSize()
+                + BYTES_PER_BATCH * Math.min(request.getBatchesCount(), MAX_BATCHES_PER_REQUEST);
+        unanswered.add(new Unanswered(bytes, reply));
+        unansweredBytes += bytes;
+        recharge();
         // A malformed request ends the stream, but only after those before it have their answers.
         hasInputEnded |= reply.isCompletedExceptionally();
         call.follow(reply.handle((response, failure) -> this), ProduceStream::answerInOrder);
@@ -140,6 +153,7 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
                 && unanswered.getFirst().reply().isDone()) {
             Unanswered first = unanswered.removeFirst();
             unansweredBytes -= first.bytes();
+            recharge();
             replies.onNext(first.reply().join());
         }
         if (hasInputEnded && unanswered.isEmpty()) {
@@ -148,8 +162,15 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
         readIfRoom();
     }
 
+    private void recharge() {
+        charge.set(BoundedRequests.chargeFor((int) unansweredBytes) + (long) BYTES_PER_LANE * lanes.size());
+    }
+
     private void readIfRoom() {
-        boolean hasRoom = unanswered.size() < MAX_UNANSWERED_REQUESTS && unansweredBytes < MAX_UNANSWERED_BYTES;
+        boolean hasRoom = unanswered.isEmpty()
+                || (unanswered.size() < MAX_UNANSWERED_REQUESTS
+                        && unansweredBytes < MAX_UNANSWERED_BYTES
+                        && !memory.isScarce());
         if (hasRoom && !isReading && !hasInputEnded && !call.isOver() && replies.isReady()) {
             isReading = true;
             replies.request(1);

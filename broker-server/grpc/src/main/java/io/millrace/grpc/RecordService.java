@@ -9,6 +9,7 @@ import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.Isolation;
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.grpc.Leader.Position;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.storage.TimedOffset;
@@ -39,7 +40,7 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
         this.calls = calls;
         this.topics = topics;
         this.leaders = leaders;
-        this.plainProduce = new PlainProduce(core.appends(), topics, leaders);
+        this.plainProduce = new PlainProduce(core.appends(), core.scheduler(), topics, leaders);
     }
 
     @Override
@@ -54,11 +55,18 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
             require(request.getMaxRecords() >= 0, "max_records cannot be negative");
             Leader.Reading reading = call.withinQuota(Requests.reading(request.getMaxBytes(), request.getIsolation()));
             var deadline = call.deadlineOr((long) request.getMaxWaitMs() + Call.DEFAULT_TIMEOUT_MS);
+            ClientMemory.Charge charge = call.newCharge();
             return topics.find(call, READ, request.getTopic(), request.getPartition())
                     .thenApply(partition -> new Position(partition, request.getOffset(), Leader.ANY_EPOCH))
-                    .thenCompose(position -> leaders.fetch(call, position, request.getMaxWaitMs(), reading, deadline))
-                    .thenApply(read -> new PlainFetch(request.getOffset(), request.getMaxRecords(), reading.maxBytes())
-                            .decode(valueOrThrow(read)));
+                    .thenCompose(position ->
+                            leaders.fetch(call, position, request.getMaxWaitMs(), reading, charge, deadline))
+                    .thenCompose(read -> PlainFetch.decode(
+                            call,
+                            charge,
+                            valueOrThrow(read),
+                            request.getOffset(),
+                            request.getMaxRecords(),
+                            reading.maxBytes()));
         });
     }
 
@@ -92,7 +100,8 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
     @Override
     public StreamObserver<ProduceBatchesRequest> produceBatches(StreamObserver<ProduceBatchesResponse> replies) {
         var flow = (ServerCallStreamObserver<ProduceBatchesResponse>) replies;
-        return new ProduceStream(calls.begin(replies), flow, topics, leaders, core.appends()).start();
+        return new ProduceStream(calls.begin(replies), flow, topics, leaders, core.appends(), core.clientMemory())
+                .start();
     }
 
     @Override

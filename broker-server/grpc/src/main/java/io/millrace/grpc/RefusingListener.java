@@ -9,10 +9,10 @@ import java.util.Objects;
 
 /** Ends a call whose request is refused, or takes too much memory. To the service it looks as if the caller had left. */
 final class RefusingListener extends ForwardingServerCallListener<Object> {
-    private final ServerCall<?, ?> call;
+    private final ChargedCall<?, ?> call;
     private ServerCall.Listener<Object> service;
 
-    RefusingListener(ServerCall<?, ?> call, ServerCall.Listener<Object> service) {
+    RefusingListener(ChargedCall<?, ?> call, ServerCall.Listener<Object> service) {
         this.call = call;
         this.service = service;
         ArrivingRequest.onEviction(this::evict);
@@ -20,10 +20,12 @@ final class RefusingListener extends ForwardingServerCallListener<Object> {
 
     @Override
     public void onMessage(Object request) {
-        if (request instanceof StatusRuntimeException refusal) {
-            refuse(refusal);
+        if (!(request instanceof BoundedRequests.Parsed parsed)) {
+            refuse((StatusRuntimeException) request);
+        } else if (call.tryCharge(parsed.bytes())) {
+            service.onMessage(parsed.request());
         } else {
-            service.onMessage(request);
+            refuse(ChargedCall.noRoomFor("The request", parsed.bytes()));
         }
     }
 

@@ -2,11 +2,13 @@ package io.millrace.grpc;
 
 import static io.millrace.grpc.PeerMessages.decode;
 import static io.millrace.grpc.PeerMessages.encode;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.Channel;
 import io.grpc.MethodDescriptor;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.Isolation;
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.grpc.Leader.Position;
 import io.millrace.grpc.Leader.Read;
 import io.millrace.grpc.Leader.Reading;
@@ -32,6 +34,9 @@ import java.util.concurrent.CompletableFuture;
 
 /** Another broker, reached through its peer service. */
 final class RemoteLeader implements Leader {
+
+    /** A waiting reader reserves nothing. The leader sends no more than this before memory has been found for it. */
+    private static final long UNRESERVED_BYTES = 32 << 10;
 
     private final BrokerCore core;
     private final int brokerId;
@@ -59,10 +64,11 @@ final class RemoteLeader implements Leader {
 
     @Override
     public CompletableFuture<List<Outcome<Read>>> fetch(
-            Call call, List<Position> positions, int maxWaitMs, Reading reading) {
+            Call call, List<Position> positions, int maxWaitMs, Reading reading, ClientMemory.Charge charge) {
         var request = PeerFetch.newBuilder()
                 .setClusterId(core.clusterId())
                 .setMaxWaitMs(maxWaitMs)
+                .setRoomBytes(UNRESERVED_BYTES)
                 .setMaxBytes(reading.maxBytes())
                 .setReadCommitted(reading.isolation() == Isolation.READ_COMMITTED);
         for (Position each : positions) {
@@ -71,13 +77,34 @@ final class RemoteLeader implements Leader {
                     .setOffset(each.offset())
                     .setLastEpoch(each.lastEpoch());
         }
-        long timeoutMs = (long) maxWaitMs + Call.DEFAULT_TIMEOUT_MS;
-        return forward(call, positions.get(0).partition(), PeerServiceGrpc.getFetchMethod(), request.build(), timeoutMs)
-                .thenApply(reply -> reply.isOk()
-                        ? reply.value().getResultsList().stream()
-                                .map(RemoteLeader::read)
-                                .toList()
-                        : Collections.nCopies(positions.size(), unanswered(reply)));
+        return fetch(call, positions.get(0).partition(), request, charge);
+    }
+
+    private CompletableFuture<List<Outcome<Read>>> fetch(
+            Call call, PartitionId first, PeerFetch.Builder request, ClientMemory.Charge charge) {
+        long timeoutMs = (long) request.getMaxWaitMs() + Call.DEFAULT_TIMEOUT_MS;
+        return forward(call, first, PeerServiceGrpc.getFetchMethod(), request.build(), timeoutMs)
+                .thenCompose(reply -> {
+                    long neededBytes = reply.isOk() ? reply.value().getNeededBytes() : 0;
+                    charge.set(
+                            reply.isOk() && neededBytes == 0
+                                    ? (long) ClientMemory.HEAP_WEIGHT
+                                            * reply.value().getSerializedSize()
+                                    : 0);
+                    if (neededBytes > 0) {
+                        request.setMaxWaitMs(0).setRoomBytes(neededBytes).setMaxBytes((int)
+                                Math.min(neededBytes, request.getMaxBytes()));
+                        return call.onLoop(completedFuture(neededBytes))
+                                .thenCompose(bytes -> call.reserve(charge, ClientMemory.HEAP_WEIGHT * bytes))
+                                .thenCompose(reserved -> fetch(call, first, request, charge));
+                    }
+                    return completedFuture(
+                            reply.isOk()
+                                    ? reply.value().getResultsList().stream()
+                                            .map(RemoteLeader::read)
+                                            .toList()
+                                    : Collections.nCopies(request.getPositionsCount(), unanswered(reply)));
+                });
     }
 
     @Override

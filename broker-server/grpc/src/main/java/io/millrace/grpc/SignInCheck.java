@@ -19,9 +19,8 @@ import io.millrace.metadata.Outcome;
 import io.millrace.v1.ClientIdHeader;
 import java.net.SocketAddress;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** Stands in front of every method: finds out who is calling, and keeps all but nodes out of the internal services. */
 final class SignInCheck implements ServerInterceptor {
@@ -30,23 +29,33 @@ final class SignInCheck implements ServerInterceptor {
     /** The services that are not named here are for nodes, so a new one starts out closed. */
     private static final List<String> FOR_CLIENTS = List.of("millrace.v1.", "grpc.health.", "grpc.reflection.");
 
-    private final Function<SocketAddress, @Nullable Session> sessions;
+    private final Map<SocketAddress, GrpcConnection> connections;
     private final Calls calls;
 
-    SignInCheck(Function<SocketAddress, @Nullable Session> sessions, Calls calls) {
-        this.sessions = sessions;
+    SignInCheck(Map<SocketAddress, GrpcConnection> connections, Calls calls) {
+        this.connections = connections;
         this.calls = calls;
     }
 
     @Override
     public <Q, R> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+        GrpcConnection connection = requireNonNull(
+                connections.get(requireNonNull(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR))));
+        return Contexts.interceptCall(
+                Context.current().withValue(Identity.CONNECTION, connection),
+                call,
+                headers,
+                (same, sameHeaders) -> identify(connection.session(), call, headers, next));
+    }
+
+    private <Q, R> ServerCall.Listener<Q> identify(
+            Session session, ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
         String method = call.getMethodDescriptor().getFullMethodName();
         if (method.equals(HealthGrpc.getCheckMethod().getFullMethodName())) {
             return next.startCall(call, headers); // Load balancers have no password.
         }
-        Session session = requireNonNull(
-                sessions.apply(requireNonNull(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR))));
+
         CompletableFuture<Outcome<Rights>> caller = session.identify(headers.get(AUTHORIZATION), calls.currentShard());
         if (caller.isDone()) {
             return admit(caller.join(), session, call, headers, next);

@@ -7,6 +7,7 @@ import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.TopicNames;
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class WatchStream implements StreamObserver<WatchRequest> {
     private static final int MAX_TOPICS = 100_000;
     private static final int PULSE_MS = 500;
+    private static final int HEAP_BYTES_PER_TOPIC = 150;
 
     /** What a topic was last described from. Both parts are replaced when they change. */
     private record Source(@Nullable Topic topic, int maxBatchBytes, boolean isDenied) {
@@ -44,6 +46,8 @@ final class WatchStream implements StreamObserver<WatchRequest> {
     private final Set<String> unsent = new HashSet<>();
     private final AtomicBoolean isWoken = new AtomicBoolean();
     private DescribeClusterResponse sentCluster = DescribeClusterResponse.getDefaultInstance();
+    private final ClientMemory.Charge charge;
+    private long heapBytes;
     private long sentVersion = -1;
     private boolean hasBegun;
 
@@ -51,6 +55,7 @@ final class WatchStream implements StreamObserver<WatchRequest> {
         this.call = call;
         this.replies = replies;
         this.core = core;
+        this.charge = call.newCharge();
         this.listenerName = listenerName;
         replies.setOnReadyHandler(this::wake);
     }
@@ -70,6 +75,9 @@ final class WatchStream implements StreamObserver<WatchRequest> {
         try {
             request.getRemoveTopicsList().forEach(this::remove);
             request.getAddTopicsList().forEach(this::add);
+            if (!charge.trySet(ClientMemory.HEAP_WEIGHT * heapBytes)) {
+                throw ChargedCall.noRoomFor("Watching these topics", heapBytes);
+            }
         } catch (StatusRuntimeException refusal) {
             call.fail(refusal);
         }
@@ -93,13 +101,17 @@ final class WatchStream implements StreamObserver<WatchRequest> {
 
     private void add(String name) {
         Statuses.require(name.length() <= TopicNames.MAX_LENGTH, "A topic's name is too long");
-        watched.put(name, Source.UNSENT);
+        if (watched.put(name, Source.UNSENT) == null) {
+            heapBytes += HEAP_BYTES_PER_TOPIC + name.length();
+        }
         unsent.add(name);
         Statuses.require(watched.size() <= MAX_TOPICS, "Watch at most " + MAX_TOPICS + " topics");
     }
 
     private void remove(String name) {
-        watched.remove(name);
+        if (watched.remove(name) != null) {
+            heapBytes -= HEAP_BYTES_PER_TOPIC + name.length();
+        }
         unsent.remove(name);
     }
 
@@ -129,7 +141,11 @@ final class WatchStream implements StreamObserver<WatchRequest> {
         sentVersion = image.version();
         unsent.clear();
         if (evenWithoutNews || reply.hasCluster() || reply.getTopicsCount() > 0) {
-            replies.onNext(reply.build());
+            try {
+                replies.onNext(reply.build());
+            } catch (StatusRuntimeException noRoom) {
+                call.fail(noRoom);
+            }
         }
     }
 

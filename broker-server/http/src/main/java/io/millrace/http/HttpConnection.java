@@ -6,7 +6,7 @@ import static io.netty.handler.codec.http.HttpResponseStatus.REQUEST_URI_TOO_LON
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.millrace.core.ClientMemory;
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.security.Session;
 import io.millrace.core.settings.SecuritySettings;
 import io.netty.channel.ChannelHandlerContext;

@@ -1,7 +1,7 @@
 package io.millrace.http;
 
 import io.millrace.core.BrokerCore;
-import io.millrace.core.ClientMemory;
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.security.Session;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.survey.Survey;

@@ -1,6 +1,6 @@
 package io.millrace.kafka;
 
-import io.millrace.core.ClientMemory;
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.security.Session;
 import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.apis.Call;
@@ -13,7 +13,6 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import java.io.IOException;
-import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -21,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One client's connection. All of it runs on the channel's event loop, except {@link #requestTurn}. */
+/** One client's connection. All of it runs on the channel's event loop, except {@link #requestTurn} and {@link #encode}. */
 final class Connection extends ChannelInboundHandlerAdapter {
     record Settings(Session session, int maxFrameBytes, long maxIdleMs) {}
 
@@ -48,7 +47,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private final AtomicBoolean isTurnRequested = new AtomicBoolean();
     private final ClientMemory memory;
     private final ClientMemory.Account account;
-    private long unsentBytes;
+
     /** Set while a quota holds the client's requests back. */
     private Loop.@Nullable Timer throttle;
 
@@ -164,15 +163,11 @@ final class Connection extends ChannelInboundHandlerAdapter {
         // A full socket holds requests back, so it too ends up pausing reads. Until then they notice a client leaving.
         boolean mustPause = pipeline.isBackedUp() || (!pipeline.isEmpty() && memory.isScarce());
         channel.config().setAutoRead(state == State.OPEN && !mustPause);
-        declareMemory();
-    }
-
-    private void declareMemory() {
         account.hold(heldBytes());
     }
 
     private long heldBytes() {
-        return framer.heldBytes() + pipeline.heldBytes() + unsentBytes;
+        return framer.heldBytes() + pipeline.heldBytes();
     }
 
     private void evict(String reason) {
@@ -187,7 +182,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
         if (state != State.CLOSED && (throttle != null || !channel.isWritable())) {
             return false;
         }
-        Exchange exchange = pipeline.startNext(frame -> Exchange.start(frame, apis, signIn, loop));
+        Exchange exchange = pipeline.startNext(frame -> Exchange.start(frame, apis, signIn, loop, this::encode));
         if (exchange == null) {
             return false;
         }
@@ -217,7 +212,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
         exchange.call().onFinished();
         holdBack(exchange.call());
         try {
-            deliver(exchange.reply().join(), exchange.call());
+            deliver(exchange.reply().join().get());
         } catch (RuntimeException e) {
             // The door holds nothing that a fault could have left broken, so only this connection ends.
             if (state != State.CLOSED) {
@@ -227,19 +222,15 @@ final class Connection extends ChannelInboundHandlerAdapter {
         }
     }
 
-    private void deliver(Reply reply, Call call) {
-        if (reply.body() == null || state == State.CLOSED) {
-            reply.release().run();
+    private EncodedReply encode(Reply reply, Call call) {
+        return EncodedReply.of(reply, call, channel.alloc(), account, writer.isEncrypted());
+    }
+
+    private void deliver(EncodedReply reply) {
+        if (reply.pieces().isEmpty() || state == State.CLOSED) {
+            reply.drop();
         } else {
-            List<ByteBuf> pieces = call.encode(reply, channel.alloc());
-            // The last piece is the buffer that holds all but the records.
-            int bytes = pieces.get(pieces.size() - 1).capacity();
-            unsentBytes += bytes;
-            writer.write(pieces, () -> {
-                reply.release().run();
-                unsentBytes -= bytes;
-                declareMemory();
-            });
+            writer.write(reply.pieces(), reply.release());
         }
         if (reply.hangsUp()) {
             hangUp();

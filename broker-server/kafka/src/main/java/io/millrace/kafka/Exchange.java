@@ -1,5 +1,6 @@
 package io.millrace.kafka;
 
+import io.millrace.core.limits.ClientMemory;
 import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.apis.Call;
 import io.millrace.kafka.apis.Reply;
@@ -8,25 +9,38 @@ import io.millrace.kafka.messages.ApiKey;
 import io.millrace.metadata.runtime.Loop;
 import io.netty.buffer.ByteBuf;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
 
 /**
  * A request that has been started. It keeps its frame until it is answered, since batches are appended from there.
  *
- * @param reply fails if the request was malformed
+ * @param reply fails if the request was malformed. It gives the reply's bytes, once.
  */
-record Exchange(ByteBuf frame, Call call, CompletableFuture<Reply> reply) {
-    static Exchange start(ByteBuf frame, ApiTable apis, SignIn signIn, Loop loop) {
+record Exchange(ByteBuf frame, Call call, CompletableFuture<Supplier<EncodedReply>> reply) {
+    /**
+     * A reply that can be large is encoded as soon as it is made, since many could pile up uncounted before their
+     * connections get to them. Those of the data path are encoded on their connection's loop.
+     */
+    static Exchange start(
+            ByteBuf frame, ApiTable apis, SignIn signIn, Loop loop, BiFunction<Reply, Call, EncodedReply> encoder) {
         var call = new Call(frame.nioBuffer(), signIn, loop);
+        boolean isDataPath = isProduce(frame) || apiKey(frame) == ApiKey.FETCH.id();
         try {
-            return new Exchange(frame, call, apis.dispatch(call));
+            return new Exchange(frame, call, apis.dispatch(call).thenApply(reply -> {
+                if (isDataPath) {
+                    return () -> encoder.apply(reply, call);
+                }
+                EncodedReply encoded = encoder.apply(reply, call);
+                return () -> encoded;
+            }));
         } catch (RuntimeException e) {
             return new Exchange(frame, call, CompletableFuture.failedFuture(e));
         }
     }
 
-    /** The heap counts double: it has the broker's own state to hold as well. */
     long sizeInBytes() {
-        return frame.readableBytes() + 2 * call.heapBytes();
+        return frame.readableBytes() + ClientMemory.HEAP_WEIGHT * call.heapBytes();
     }
 
     static boolean isProduce(ByteBuf frame) {

@@ -57,6 +57,10 @@ final class ReplyWriter implements ChannelProgressiveFutureListener {
         }
     }
 
+    boolean isEncrypted() {
+        return isEncrypted;
+    }
+
     void flush() {
         if (needsFlush) {
             needsFlush = false;

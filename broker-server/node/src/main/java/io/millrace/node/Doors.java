@@ -12,11 +12,9 @@ import io.millrace.kafka.KafkaDoor;
 import io.millrace.metadata.runtime.GrpcPipes;
 import io.millrace.replication.proto.ReplicationServiceGrpc;
 import io.millrace.security.ClientSecurity;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelPipeline;
-import java.net.SocketAddress;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** The three protocols that every listener serves, and what only other brokers may ask. */
 final class Doors implements AutoCloseable {
@@ -38,13 +36,16 @@ final class Doors implements AutoCloseable {
         kafka.attach(pipeline, session);
     }
 
+    void attachGrpc(Channel connection, Session session) {
+        grpc.attach(connection, session);
+    }
+
     HttpDoor http() {
         return http;
     }
 
-    void addGrpcServices(
-            ServerBuilder<?> server, String listenerName, Function<SocketAddress, @Nullable Session> sessions) {
-        grpc.guard(server, sessions);
+    void addGrpcServices(ServerBuilder<?> server, String listenerName) {
+        grpc.guard(server);
         server.addServices(grpc.clientServices(listenerName));
         if (isInterBroker(listenerName)) {
             server.addServices(grpc.peerServices());

@@ -1,6 +1,5 @@
 package io.millrace.node;
 
-import com.google.common.collect.MapMaker;
 import io.grpc.InsecureServerCredentials;
 import io.grpc.Server;
 import io.grpc.netty.NettyServerBuilder;
@@ -25,8 +24,6 @@ import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.net.SocketAddress;
-import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -42,9 +39,6 @@ final class Port implements AutoCloseable {
 
     private final String name;
     private final Gate gate;
-    /** By the very object that is a connection's remote address, which is all of it that gRPC shows to a call. */
-    private final Map<SocketAddress, Session> sessions =
-            new MapMaker().weakKeys().makeMap();
 
     private final EventLoops acceptorLoop;
     private final EventLoops shards;
@@ -74,7 +68,7 @@ final class Port implements AutoCloseable {
                 .keepAliveTime(3 * Transport.KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
                 .permitKeepAliveTime(Transport.KEEP_ALIVE_SECONDS / 2, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true);
-        doors.addGrpcServices(builder, name, sessions::get);
+        doors.addGrpcServices(builder, name);
         this.server = builder.build();
     }
 
@@ -179,7 +173,7 @@ final class Port implements AutoCloseable {
                                     new ServerHandshake(session, caller -> Done.OK),
                                     gate.protection().get(SecuritySettings.FAILURE_DELAY_MS)));
                 }
-                sessions.put(connection.remoteAddress(), session);
+                doors.attachGrpc(connection, session);
                 // gRPC's acceptor queues its set-up on the connection's loop, so what is queued next finds it done.
                 acceptor.executor().execute(() -> {
                     if (connection.isActive()) {

@@ -15,6 +15,11 @@ public final class BatchValidator {
      * @throws InvalidBatchException if the batch is refused
      */
     public static RecordBatch validate(ByteBuffer fromProducer, BatchRules rules, long nowMs) {
+        return validate(fromProducer, rules, nowMs, () -> {});
+    }
+
+    /** {@code checkpoint} runs often while records are decompressed or compressed. If it throws, the batch is unchanged. */
+    public static RecordBatch validate(ByteBuffer fromProducer, BatchRules rules, long nowMs, Runnable checkpoint) {
         RecordBatch batch = onlyBatchIn(fromProducer);
         if (batch.sizeInBytes() > rules.maxBatchBytes()) {
             throw InvalidBatchException.tooLarge(
@@ -24,11 +29,11 @@ public final class BatchValidator {
             throw new InvalidBatchException(BatchFault.CORRUPT, "The batch fails its CRC");
         }
         checkHeader(batch);
-        long maxTimestamp = checkRecords(batch, rules, nowMs);
+        long maxTimestamp = checkRecords(batch, rules, nowMs, checkpoint);
 
         Compression required = rules.requiredCompression();
         if (required != null && required != batch.compression()) {
-            batch = Codecs.recompress(batch, required, rules.maxBatchBytes());
+            batch = Codecs.recompress(batch, required, rules.maxBatchBytes(), checkpoint);
         }
         if (rules.timestampType() == TimestampType.LOG_APPEND_TIME) {
             batch.stampAppendTime(nowMs);
@@ -37,6 +42,14 @@ public final class BatchValidator {
             batch.setMaxTimestamp(maxTimestamp);
         }
         return batch;
+    }
+
+    /** Whether validation takes a codec, whose work can be thousands of times the batch's size. */
+    public static boolean needsCodec(ByteBuffer fromProducer, BatchRules rules) {
+        Compression required = rules.requiredCompression();
+        return (required != null && required != Compression.NONE)
+                || (fromProducer.remaining() >= RecordBatch.HEADER_BYTES
+                        && RecordBatch.at(fromProducer, fromProducer.position()).isCompressed());
     }
 
     private static RecordBatch onlyBatchIn(ByteBuffer bytes) {
@@ -78,9 +91,9 @@ public final class BatchValidator {
     }
 
     /** Returns the largest timestamp. */
-    private static long checkRecords(RecordBatch batch, BatchRules rules, long nowMs) {
+    private static long checkRecords(RecordBatch batch, BatchRules rules, long nowMs, Runnable checkpoint) {
         long maxTimestamp = RecordBatch.NO_TIMESTAMP;
-        try (RecordCursor cursor = batch.records()) {
+        try (RecordCursor cursor = batch.records(checkpoint)) {
             for (int index = 0; cursor.next(); index++) {
                 if (cursor.offset() != index) {
                     throw invalid("Record " + index + " has offset delta " + cursor.offset());

@@ -40,10 +40,10 @@ final class Codecs {
     }
 
     /** A copy of the batch in another codec, refused as soon as it outgrows the limit. */
-    static RecordBatch recompress(RecordBatch batch, Compression compression, int maxBytes) {
+    static RecordBatch recompress(RecordBatch batch, Compression compression, int maxBytes, Runnable checkpoint) {
         var sink = new BatchSink(maxBytes);
         sink.reserve(RecordBatch.HEADER_BYTES).put(batch.bytes().limit(RecordBatch.HEADER_BYTES));
-        try (var records = new RecordInput(batch);
+        try (var records = new RecordInput(batch, checkpoint);
                 OutputStream out = compress(compression, sink)) {
             records.transferTo(out);
         } catch (IOException e) {

@@ -73,7 +73,7 @@ public final class CompactedBatches {
                 .put(batch.bytes().limit(RecordBatch.HEADER_BYTES))
                 .putLong(RecordBatch.MAX_TIMESTAMP, maxTimestamp)
                 .putInt(RecordBatch.RECORD_COUNT, kept.cardinality());
-        try (var records = new RecordInput(batch);
+        try (var records = new RecordInput(batch, () -> {});
                 var out = new BufferedOutputStream(Codecs.compress(batch.compression(), sink))) {
             for (int index = 0; index < kept.length(); index++) {
                 if (kept.get(index)) {

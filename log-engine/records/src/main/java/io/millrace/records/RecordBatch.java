@@ -101,6 +101,11 @@ public final class RecordBatch {
         return buffer.getInt(start + RECORD_COUNT);
     }
 
+    /** Unlike {@link #compression}, it does not mind an unknown codec. */
+    boolean isCompressed() {
+        return (attributes() & CODEC_BITS) != 0;
+    }
+
     public Compression compression() {
         return Compression.withId(attributes() & CODEC_BITS);
     }
@@ -171,7 +176,12 @@ public final class RecordBatch {
     }
 
     public RecordCursor records() {
-        return new RecordCursor(this);
+        return records(() -> {});
+    }
+
+    /** {@code checkpoint} runs before each piece is decompressed, and may throw to end the reading. */
+    public RecordCursor records(Runnable checkpoint) {
+        return new RecordCursor(this, checkpoint);
     }
 
     /** Gives the batch its place in a log. The CRC covers neither field. */

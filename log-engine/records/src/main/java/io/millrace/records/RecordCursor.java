@@ -37,16 +37,17 @@ public final class RecordCursor implements AutoCloseable {
     private long recordEnd;
     private long offset;
     private long timestamp;
+    private int sizeInBytes;
     private int keyLength;
     private boolean isBodyUnread;
     private @Nullable LogRecord copy;
 
-    RecordCursor(RecordBatch batch) {
+    RecordCursor(RecordBatch batch, Runnable checkpoint) {
         baseOffset = batch.baseOffset();
         hasAppendTime = batch.timestampType() == TimestampType.LOG_APPEND_TIME;
         baseTimestamp = hasAppendTime ? batch.maxTimestamp() : batch.baseTimestamp();
         recordsLeft = batch.recordCount();
-        input = new RecordInput(batch);
+        input = new RecordInput(batch, checkpoint);
     }
 
     /** Moves to the next record, if there is one. */
@@ -72,6 +73,11 @@ public final class RecordCursor implements AutoCloseable {
 
     public long timestamp() {
         return timestamp;
+    }
+
+    /** Of the current record, before any of it is copied. */
+    public int sizeInBytes() {
+        return sizeInBytes;
     }
 
     public boolean hasKey() {
@@ -104,9 +110,9 @@ public final class RecordCursor implements AutoCloseable {
     }
 
     private void readHead() {
-        int size = input.readVarint();
-        input.checkRecordSize(size);
-        recordEnd = input.bytesRead() + size;
+        sizeInBytes = input.readVarint();
+        input.checkRecordSize(sizeInBytes);
+        recordEnd = input.bytesRead() + sizeInBytes;
         input.skip(1); // No attribute of a record is in use.
         long timestampDelta = input.readVarlong();
         timestamp = hasAppendTime ? baseTimestamp : baseTimestamp + timestampDelta;

@@ -14,11 +14,13 @@ final class RecordInput implements AutoCloseable {
 
     private final @Nullable InputStream decompressed;
     private final ByteBuffer window;
+    private final Runnable checkpoint;
     private int position;
     private int limit;
     private long bytesBeforeWindow;
 
-    RecordInput(RecordBatch batch) {
+    RecordInput(RecordBatch batch, Runnable checkpoint) {
+        this.checkpoint = checkpoint;
         if (batch.compression() == Compression.NONE) {
             decompressed = null;
             window = batch.payload();
@@ -88,6 +90,7 @@ final class RecordInput implements AutoCloseable {
     /** Hands over everything that is still unread. */
     void transferTo(OutputStream out) throws IOException {
         while (!isAtEnd()) {
+            checkpoint.run();
             out.write(readBytes(Math.min(limit - position, WINDOW_BYTES)));
         }
     }
@@ -127,6 +130,7 @@ final class RecordInput implements AutoCloseable {
         if (decompressed == null) {
             return false;
         }
+        checkpoint.run();
         bytesBeforeWindow += limit;
         position = 0;
         try {
@@ -134,6 +138,10 @@ final class RecordInput implements AutoCloseable {
         } catch (IOException | RuntimeException e) {
             limit = 0;
             throw Codecs.undecodable(e);
+        } catch (StackOverflowError e) {
+            // The JDK's gzip stream calls itself for each empty member.
+            limit = 0;
+            throw invalid("The records cannot be decompressed: they hold too many empty gzip members");
         }
         if (bytesBeforeWindow + limit > RecordCursor.MAX_DECOMPRESSED_BATCH_BYTES) {
             throw InvalidBatchException.tooLarge("The decompressed batch", RecordCursor.MAX_DECOMPRESSED_BATCH_BYTES);

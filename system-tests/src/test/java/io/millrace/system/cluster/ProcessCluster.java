@@ -53,7 +53,7 @@ public final class ProcessCluster implements AutoCloseable {
     public static ProcessCluster withHeap(Path folder, String maxHeap, Map<String, String> settings)
             throws IOException {
         var cluster = new ProcessCluster(folder, 1, settings);
-        cluster.heap = "-Xmx" + maxHeap;
+        cluster.setHeap(maxHeap);
         cluster.start();
         await().atMost(Clients.PATIENCE).until(() -> cluster.output(1).contains("is ready"));
         return cluster;
@@ -62,6 +62,11 @@ public final class ProcessCluster implements AutoCloseable {
     /** For the starts from now on. */
     public void setJvmOptions(int id, String options) {
         jvmOptions.put(id, options);
+    }
+
+    /** The {@code -Xmx} of the starts from now on. */
+    public void setHeap(String maxHeap) {
+        heap = "-Xmx" + maxHeap;
     }
 
     public String output(int id) throws IOException {

@@ -6,15 +6,42 @@ import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.message.CreatePartitionsRequestData;
 import org.apache.kafka.common.message.CreatePartitionsRequestData.CreatePartitionsTopic;
 import org.apache.kafka.common.message.CreatePartitionsResponseData;
+import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
+import org.apache.kafka.common.message.CreateTopicsResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 
 class ConsumerProtocolTest extends CoordinatedTest {
+    @Test
+    void aPatternThatTakesLongToMatchGetsItsTopicsLaterAndKeepsThemAcrossARestart() throws IOException {
+        var others = IntStream.range(0, 300)
+                .mapToObj(i -> Requests.newTopic(1).setName("a".repeat(200) + name + i))
+                .toArray(CreatableTopic[]::new);
+        wire.call(Requests.createRequest(others), 7, CreateTopicsResponseData.class);
+        String slow = "(?i)" + "[a-z\\x{80}-\\x{ffff}]*" + ".{0,150}[a]{900}|" + topic.name();
+        var member = beat(joining("a").setSubscribedTopicNames(List.of()).setSubscribedTopicRegex(slow));
+
+        var current = new AtomicReference<>(member);
+        await().pollInSameThread().until(() -> {
+            if (current.get().assignment() != null && !assigned(current.get()).isEmpty()) {
+                return true;
+            }
+            current.set(beat(staying(current.get())));
+            return false;
+        });
+        assertThat(assigned(current.get())).containsExactly(0, 1);
+        restart();
+
+        assertThat(beat(staying(current.get())).assignment()).isNull();
+    }
+
     @Test
     void aPartitionMovesOnlyOnceItsHolderHasLetGoEvenAcrossARestart() throws IOException {
         var first = beat(joining("a"));

@@ -15,9 +15,11 @@ import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.millrace.metadata.Address;
 import io.millrace.system.client.FaultyLink;
+import io.millrace.system.cluster.Clients;
 import io.millrace.system.cluster.ProcessCluster;
 import io.millrace.v1.FetchRequest;
 import io.millrace.v1.RecordServiceGrpc;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
@@ -28,6 +30,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.zip.GZIPOutputStream;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
@@ -36,7 +39,9 @@ import org.apache.kafka.common.message.DeleteTopicsRequestData;
 import org.apache.kafka.common.message.DeleteTopicsResponseData;
 import org.apache.kafka.common.message.DescribeConfigsRequestData;
 import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
+import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -165,6 +170,55 @@ class OverloadTest {
         var bomb = batch(Compression.zstd().build(), "x".repeat(300 * MIB));
 
         assertThat(bystander.produce(topic, bomb).errorCode()).isEqualTo(Errors.MESSAGE_TOO_LARGE.code());
+    }
+
+    @Test
+    void aBatchOfEmptyGzipMembersIsRefused() throws IOException {
+        var member = new ByteArrayOutputStream();
+        new GZIPOutputStream(member).close();
+        ByteBuffer header = batch(Compression.gzip().build(), "x").buffer().limit(61);
+        var bytes = ByteBuffer.allocate(61 + 50_000 * member.size()).put(header);
+        while (bytes.hasRemaining()) {
+            bytes.put(member.toByteArray());
+        }
+        var empty = Batches.edited(
+                MemoryRecords.readableRecords(bytes.flip()), batch -> batch.putInt(8, batch.limit() - 12));
+
+        assertThat(bystander.produce(topic, empty).errorCode()).isEqualTo(Errors.INVALID_RECORD.code());
+    }
+
+    @Test
+    void aBatchThatTakesLongToCheckIsNotOvertakenAndHoldsNobodyUp() throws IOException {
+        TestTopic packed = bystander.create(1);
+        var slow = batch(
+                Compression.gzip().build(),
+                Collections.nCopies(30, "x".repeat(10 * MIB)).toArray(String[]::new));
+        Wire writer = connect();
+
+        writer.send(
+                writer.frame(Requests.produceRequest(packed, 0, slow), 13),
+                writer.frame(Requests.produceRequest(packed, 0, batch("plain")), 13));
+        serveBystander();
+
+        assertThat(only(writer.receive(ProduceResponseData.class)).baseOffset()).isZero();
+        assertThat(only(writer.receive(ProduceResponseData.class)).baseOffset()).isEqualTo(30);
+    }
+
+    @Test
+    void oneRecordReachesEveryOneOfManyWaitingGrpcReaders() throws IOException {
+        TestTopic awaited = bystander.create(1);
+        var readers = new RawClients(address);
+        opened.add(readers);
+        var request = FetchRequest.newBuilder()
+                .setTopic(awaited.name())
+                .setMaxWaitMs(600_000)
+                .build();
+        readers.add(600, RawClients.grpc(RecordServiceGrpc.getFetchMethod(), request, 1), RawClients.Pace.GREEDY);
+        await().until(() -> readers.countWith(1) == 600);
+
+        bystander.produce(awaited, batch("x".repeat(900_000)));
+
+        await().atMost(Clients.PATIENCE).until(() -> readers.countWith(900_000) == 600);
     }
 
     @Test

@@ -12,24 +12,36 @@ import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.Marker;
 import io.millrace.storage.TopicPartition;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Routes calls to the states of one internal topic, by key. May be called on any thread. */
 public final class Coordinator<S extends CoordinatedState> {
+    private static final int MAX_WAITING_LISTINGS = 256;
+
+    /** A longer list is handed to its caller on the pool, since making a reply of it takes a while. */
+    private static final int MAX_ITEMS_ON_SHARD = 1000;
+
     private final InternalTopic definition;
     private final CoordinatorContext context;
+    private final StateMemory memory;
     private final Function<Journal, S> states;
     private final Map<Integer, Post<S>> posts = new ConcurrentHashMap<>();
     private ClusterImage lastImage = ClusterImage.EMPTY;
+    private CompletableFuture<?> lastListing = completedFuture(Done.DONE);
+    private int waitingListings;
 
-    public Coordinator(InternalTopic definition, CoordinatorContext context, Function<Journal, S> states) {
+    public Coordinator(
+            InternalTopic definition, CoordinatorContext context, StateMemory memory, Function<Journal, S> states) {
+        this.memory = memory;
         this.definition = definition;
         this.context = context;
         this.states = states;
@@ -68,20 +80,80 @@ public final class Coordinator<S extends CoordinatedState> {
                 : call(InternalTopic.partitionFor(key, topic), key, action);
     }
 
-    /** Gathers from every partition that this broker leads. It fails if one of them cannot answer. */
+    /** As {@link #call}, for a read whose cost grows with the state. It waits while the shard has no time for it. */
+    public <T> CompletableFuture<Outcome<T>> query(String key, Action<S, T> action) {
+        Topic topic = context.image().get().topic(definition.name());
+        return topic == null ? call(key, action) : query(InternalTopic.partitionFor(key, topic), key, action);
+    }
+
+    /**
+     * Gathers from every partition that this broker leads. It fails if one of them cannot answer. One listing is made at a
+     * time, and the next begins once the caller has used this one, which bounds the memory that they take.
+     */
     public <T> CompletableFuture<Outcome<List<T>>> collect(Function<S, List<T>> question) {
-        CompletableFuture<Outcome<List<T>>> all = completedFuture(Outcome.ok(List.of()));
-        for (int index : posts.keySet()) {
-            CompletableFuture<Outcome<List<T>>> part =
-                    call(index, "", (state, answer) -> answer.accept(Outcome.ok(question.apply(state))));
-            all = all.thenCombine(
-                    part,
-                    (before, next) -> next.error() == ErrorCode.NOT_COORDINATOR
-                            ? before
-                            : before.flatMap(some -> next.map(more ->
-                                    Stream.concat(some.stream(), more.stream()).toList())));
+        return collect(question, null);
+    }
+
+    /** The {@code filter} runs on the pool. */
+    public <T> CompletableFuture<Outcome<List<T>>> collect(
+            Function<S, List<T>> question, @Nullable Function<List<T>, Outcome<List<T>>> filter) {
+        var result = new CompletableFuture<Outcome<List<T>>>();
+        var used = new CompletableFuture<Done>();
+        CompletableFuture<?> earlier;
+        synchronized (this) {
+            if (waitingListings == MAX_WAITING_LISTINGS) {
+                return completedFuture(
+                        Outcome.refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, "Too many callers wait for a list."));
+            }
+            waitingListings++;
+            earlier = lastListing;
+            lastListing = used;
         }
-        return all;
+        earlier.thenCompose(done -> gather(List.copyOf(posts.keySet()).iterator(), question, new ArrayList<>()))
+                .thenAccept(found -> {
+                    Executor thread = filter != null || found.orElse(List.of()).size() > MAX_ITEMS_ON_SHARD
+                            ? context.scheduler().pool()
+                            : Runnable::run;
+                    thread.execute(() -> {
+                        try {
+                            result.complete(filter == null ? found : found.flatMap(filter));
+                        } catch (RuntimeException e) {
+                            result.completeExceptionally(e);
+                        }
+                        synchronized (this) {
+                            waitingListings--;
+                        }
+                        used.complete(Done.DONE);
+                    });
+                });
+        return result;
+    }
+
+    public StateMemory memory() {
+        return memory;
+    }
+
+    private <T> CompletableFuture<Outcome<List<T>>> gather(
+            Iterator<Integer> indexes, Function<S, List<T>> question, List<T> found) {
+        if (!indexes.hasNext()) {
+            return completedFuture(Outcome.ok(found));
+        }
+        return this.<List<T>>query(
+                        indexes.next(), "", (state, answer) -> answer.accept(Outcome.ok(question.apply(state))))
+                .thenCompose(part -> {
+                    if (!part.isOk() && part.error() != ErrorCode.NOT_COORDINATOR) {
+                        return completedFuture(part);
+                    }
+                    found.addAll(part.orElse(List.of()));
+                    return gather(indexes, question, found);
+                });
+    }
+
+    private <T> CompletableFuture<Outcome<T>> query(int index, String owner, Action<S, T> action) {
+        var result = new CompletableFuture<Outcome<T>>();
+        Post<S> post = post(index);
+        post.execute(() -> context.scheduler().whenShardHasTime(post.loop(), () -> post.call(owner, action, result)));
+        return result;
     }
 
     /** Call it on the partition's shard, straight after appending the marker. */
@@ -100,6 +172,9 @@ public final class Coordinator<S extends CoordinatedState> {
         boolean topicsChanged = anyDeleted
                 || image.partitionCount() != lastImage.partitionCount()
                 || !image.access().acls().equals(lastImage.access().acls());
+        if (topic != null) {
+            memory.onPartitionsChanged(topic, context.brokerId());
+        }
         for (int index = 0; topic != null && index < topic.partitionCount(); index++) {
             Post<S> post = post(index);
             var id = new PartitionId(topic.id(), index);
@@ -127,7 +202,7 @@ public final class Coordinator<S extends CoordinatedState> {
                     context.replicas().shardOf(name),
                     name,
                     context.brokerId(),
-                    (seat, onEnded) -> new Tenure<>(seat, context, states, onEnded));
+                    (seat, onEnded) -> new Tenure<>(seat, context, memory, states, onEnded));
         });
     }
 

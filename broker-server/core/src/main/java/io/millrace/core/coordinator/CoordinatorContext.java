@@ -1,5 +1,6 @@
 package io.millrace.core.coordinator;
 
+import io.millrace.core.limits.RequestScheduler;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
@@ -21,6 +22,7 @@ public record CoordinatorContext(
         Replicas replicas,
         Supplier<ClusterImage> image,
         InstantSource clock,
+        RequestScheduler scheduler,
         int timeoutMs,
         Function<InternalTopic, CompletableFuture<Outcome<Topic>>> creator,
         Supplier<CompletableFuture<Outcome<ClusterImage>>> catchUp) {}

@@ -3,6 +3,7 @@ package io.millrace.core.coordinator;
 import static java.util.Map.entry;
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.core.limits.RequestScheduler;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ClusterImage;
@@ -40,13 +41,15 @@ public final class Journal {
     private final Seat seat;
     private final CoordinatorContext context;
     private final Runnable onEnded;
+    private final StateMemory.Account memory;
     private final UncommittedWrites uncommitted = new UncommittedWrites();
     private final Set<Alarm> armed = new LinkedHashSet<>();
     private final Alarm expiry;
     private final Runnable watcher;
     private boolean ended;
 
-    Journal(Seat seat, CoordinatorContext context, Runnable onEnded) {
+    Journal(Seat seat, CoordinatorContext context, StateMemory.Account memory, Runnable onEnded) {
+        this.memory = memory;
         this.seat = seat;
         this.context = context;
         this.onEnded = onEnded;
@@ -58,6 +61,15 @@ public final class Journal {
 
     public Seat seat() {
         return seat;
+    }
+
+    /** The state counts here what it holds. */
+    public StateMemory.Account memory() {
+        return memory;
+    }
+
+    public RequestScheduler scheduler() {
+        return context.scheduler();
     }
 
     public ClusterImage image() {
@@ -159,6 +171,7 @@ public final class Journal {
     void end() {
         if (!ended) {
             ended = true;
+            memory.close();
             seat.leader().unwatch(watcher);
             // The state may be in the middle of a change, and set more alarms before it returns.
             seat.shard().loop().execute(() -> List.copyOf(armed).forEach(Alarm::clear));

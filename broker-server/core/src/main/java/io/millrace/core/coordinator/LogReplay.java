@@ -56,15 +56,20 @@ final class LogReplay {
         try (Lease lease = log.read(Math.max(offset, log.startOffset()), endOffset, PIECE_BYTES, true)) {
             RecordBatches.in(lease.bytes()).forEach(this::replay);
             offset = lease.isEmpty() ? endOffset : lease.nextOffset();
+            journal.memory().checkLoadable();
         } catch (IOException e) {
             journal.seat().leader().onError(e);
             onFailure.accept(e);
             return;
-        } catch (InvalidBatchException | IllegalArgumentException | BufferUnderflowException e) {
+        } catch (InvalidBatchException
+                | IllegalArgumentException
+                | IllegalStateException
+                | BufferUnderflowException e) {
             onFailure.accept(e);
             return;
         }
-        journal.execute(this::proceed);
+        // A timer, unlike a task, lets the shard serve its sockets first.
+        journal.alarm(this::proceed).set(0);
     }
 
     private void replay(RecordBatch batch) {

@@ -17,12 +17,22 @@ public final class Patterns {
 
     private static final Pattern REPEAT = Pattern.compile("(\\)|\\\\E)?\\{(\\d{1,4})(?:,(\\d{0,4}))?\\}");
 
+    /** To ignore case, the library goes through every letter of a range, and beyond ASCII that can be 65,000. */
+    private static final int STEPS_PER_WIDE_RANGE = 500;
+
+    private static final Pattern IGNORES_CASE = Pattern.compile("\\(\\?[a-zA-Z]*i");
+    private static final Pattern WIDE_RANGE = Pattern.compile("-\\\\?(x\\{|[^\\x00-\\x7f])");
+
+    static {
+        CaseFolding.mend();
+    }
+
     private Patterns() {}
 
     /** The result tests whole names. */
     public static Outcome<Predicate<String>> compile(String regex) {
-        if (estimateSteps(regex) > MAX_STEPS) {
-            return invalid("is too long, or has too many groups, choices and repeats");
+        if (regex.length() > MAX_STEPS || estimateSteps(regex) + stepsToFoldCase(regex) > MAX_STEPS) {
+            return invalid("is too long, or has too many groups, choices, repeats and ranges");
         }
         try {
             return Outcome.ok(Pattern.compile(regex)::matches);
@@ -43,6 +53,16 @@ public final class Patterns {
             steps = (repeat.group(1) == null ? steps + most : steps * most) + (long) STEPS_PER_BRANCH * (most - least);
         }
         return steps + stepsIn(regex.substring(counted));
+    }
+
+    private static long stepsToFoldCase(String regex) {
+        long steps = 0;
+        if (IGNORES_CASE.matcher(regex).find()) {
+            for (var range = WIDE_RANGE.matcher(regex); range.find(); ) {
+                steps += STEPS_PER_WIDE_RANGE;
+            }
+        }
+        return steps;
     }
 
     private static long stepsIn(String text) {

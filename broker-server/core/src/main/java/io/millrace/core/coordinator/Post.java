@@ -3,6 +3,7 @@ package io.millrace.core.coordinator;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
+import io.millrace.metadata.runtime.Loop;
 import io.millrace.replication.Leader;
 import io.millrace.replication.Shard;
 import io.millrace.storage.TopicPartition;
@@ -33,6 +34,10 @@ final class Post<S extends CoordinatedState> {
     /** May be called on any thread. */
     void execute(Runnable task) {
         shard.loop().execute(task);
+    }
+
+    Loop loop() {
+        return shard.loop();
     }
 
     /** Takes up the post if the image gives it to this broker. */

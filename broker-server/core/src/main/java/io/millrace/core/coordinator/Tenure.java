@@ -18,19 +18,19 @@ final class Tenure<S extends CoordinatedState> {
     private static final long RELOAD_AFTER_FAILURE_MS = 10_000;
 
     private final Journal journal;
-    private final S state;
+    private final Function<Journal, S> states;
 
     /** How to refuse each call that has no answer yet. Their connections bound how many there are. */
     private final Set<Runnable> refusals = new LinkedHashSet<>();
 
     private Outcome<S> availability;
 
-    Tenure(Seat seat, CoordinatorContext context, Function<Journal, S> states, Runnable onEnded) {
-        this.journal = new Journal(seat, context, () -> {
+    Tenure(Seat seat, CoordinatorContext context, StateMemory memory, Function<Journal, S> states, Runnable onEnded) {
+        this.journal = new Journal(seat, context, memory.new Account(), () -> {
             onEnded.run();
             List.copyOf(refusals).forEach(Runnable::run);
         });
-        this.state = states.apply(journal);
+        this.states = states;
         this.availability =
                 Outcome.refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, seat.name() + " is still being loaded.");
     }
@@ -40,7 +40,8 @@ final class Tenure<S extends CoordinatedState> {
     }
 
     void load() {
-        new LogReplay(journal, state, this::onLoaded, this::onUnreadable).proceed();
+        S state = states.apply(journal);
+        new LogReplay(journal, state, () -> onLoaded(state), this::onUnreadable).proceed();
     }
 
     /** Ends it, if its leader epoch is over. */
@@ -51,7 +52,7 @@ final class Tenure<S extends CoordinatedState> {
     /** Does nothing while the log is being read: the state will find everything there. */
     void ifLoaded(Consumer<S> task) {
         if (isOpen() && availability.isOk()) {
-            task.accept(state);
+            task.accept(availability.value());
         }
     }
 
@@ -68,7 +69,7 @@ final class Tenure<S extends CoordinatedState> {
             };
             refusals.add(refusal);
             action.run(
-                    state,
+                    availability.value(),
                     outcome -> journal.await(owner, () -> finish.accept(outcome), () -> finish.accept(overdue())));
         }
     }
@@ -79,7 +80,7 @@ final class Tenure<S extends CoordinatedState> {
                 "The replicas of " + name() + " did not confirm a write in time; it may yet commit.");
     }
 
-    private void onLoaded() {
+    private void onLoaded(S state) {
         availability = Outcome.ok(state);
         journal.onLoaded();
         state.onLoaded();
@@ -92,7 +93,8 @@ final class Tenure<S extends CoordinatedState> {
                 name(),
                 RELOAD_AFTER_FAILURE_MS,
                 cause.toString());
-        availability = Outcome.refused(ErrorCode.COORDINATOR_NOT_AVAILABLE, name() + " cannot be read: " + cause);
+        availability = Outcome.refused(ErrorCode.COORDINATOR_NOT_AVAILABLE, name() + " cannot be loaded: " + cause);
+        journal.memory().close();
         journal.alarm(journal::end).set(RELOAD_AFTER_FAILURE_MS);
     }
 

@@ -27,13 +27,14 @@ final class ClassicGroup implements Group, ClassicCalls {
     private final String id;
     private final Journal journal;
     private final int maxMembers;
-    private final ClassicRoster roster = new ClassicRoster();
+    private final ClassicRoster roster;
     private final ClassicRounds rounds;
 
     ClassicGroup(String id, Journal journal, NodeConfig config) {
         this.id = id;
         this.journal = journal;
         this.maxMembers = config.get(GroupSettings.MAX_SIZE);
+        this.roster = new ClassicRoster(journal.memory());
         this.rounds = new ClassicRounds(id, journal, roster, config.get(GroupSettings.INITIAL_REBALANCE_DELAY_MS));
     }
 
@@ -72,8 +73,14 @@ final class ClassicGroup implements Group, ClassicCalls {
             return;
         }
         ClassicMember known = isNewcomer ? roster.byInstance(request.instanceId()) : found.value();
-        if (!roster.hasRoomFor(request, known, maxMembers)) {
-            answer.accept(Group.full(maxMembers));
+        Outcome<Done> room = roster.hasRoomFor(request, known, maxMembers)
+                ? Group.checkGrowth(
+                        journal,
+                        request.heapBytes()
+                                - (known == null ? 0 : known.request().heapBytes()))
+                : Group.full(maxMembers);
+        if (!room.isOk()) {
+            answer.accept(room.refusal());
         } else if (!hasProtocolType(request.protocolType()) || !roster.sharesProtocolWith(request, known)) {
             answer.accept(ClassicCalls.noCommonProtocol());
         } else if (known == null) {
@@ -89,6 +96,8 @@ final class ClassicGroup implements Group, ClassicCalls {
     public void sync(SyncRequest request, Consumer<Outcome<Synced>> answer) {
         Outcome<ClassicMember> member = current(request.member());
         Generation generation = rounds.generation();
+        Outcome<Done> room =
+                member.flatMap(known -> checkAssignments(request.assignments().values()));
         if (!member.isOk()) {
             answer.accept(member.refusal());
         } else if (differs(request.protocolType(), generation.protocolType())
@@ -96,11 +105,8 @@ final class ClassicGroup implements Group, ClassicCalls {
             answer.accept(Outcome.refused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, "The group chose another protocol."));
         } else if (rounds.state() == GroupState.PREPARING_REBALANCE) {
             answer.accept(ClassicCalls.rebalancing());
-        } else if (request.assignments().values().stream()
-                        .mapToLong(ByteString::size)
-                        .sum()
-                > MAX_METADATA_BYTES) {
-            answer.accept(Group.full(maxMembers));
+        } else if (!room.isOk()) {
+            answer.accept(room.refusal());
         } else {
             rounds.sync(member.value(), request.assignments(), answer);
         }
@@ -233,6 +239,17 @@ final class ClassicGroup implements Group, ClassicCalls {
                                 before.leaderId(),
                                 false,
                                 List.of())));
+    }
+
+    private Outcome<Done> checkAssignments(Collection<ByteString> assignments) {
+        long bytes = assignments.stream().mapToLong(ByteString::size).sum();
+        if (bytes == 0) {
+            return Done.OK;
+        }
+        long before = roster.all().stream()
+                .mapToLong(member -> member.assignment().size())
+                .sum();
+        return bytes > MAX_METADATA_BYTES ? Group.full(maxMembers) : Group.checkGrowth(journal, bytes - before);
     }
 
     private ClassicMember enrol(String memberId, JoinRequest request) {

@@ -3,6 +3,7 @@ package io.millrace.core.groups;
 import com.google.protobuf.ByteString;
 import io.millrace.core.coordinator.Alarm;
 import io.millrace.core.coordinator.Journal;
+import io.millrace.core.coordinator.StateMemory;
 import io.millrace.metadata.Outcome;
 import java.util.List;
 import java.util.function.Consumer;
@@ -12,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 final class ClassicMember {
     private final String id;
     private final Alarm session;
+    private final StateMemory.Account memory;
+    private long heapBytes;
     private JoinRequest request;
     private ByteString assignment = ByteString.EMPTY;
     private @Nullable Consumer<Outcome<Joined>> joining;
@@ -20,12 +23,14 @@ final class ClassicMember {
     ClassicMember(String id, JoinRequest request, Journal journal, Consumer<ClassicMember> onSilent) {
         this.id = id;
         this.request = request;
+        this.memory = journal.memory();
         this.session = journal.alarm(() -> {
             // One that waits in a call cannot heartbeat. Its session starts anew with the answer.
             if (joining == null && syncing == null) {
                 onSilent.accept(this);
             }
         });
+        recount();
     }
 
     String id() {
@@ -44,6 +49,7 @@ final class ClassicMember {
 
     void update(JoinRequest newRequest) {
         request = newRequest;
+        recount();
     }
 
     /** In the same order of preference, too. */
@@ -58,6 +64,7 @@ final class ClassicMember {
 
     void assign(ByteString newAssignment) {
         assignment = newAssignment;
+        recount();
     }
 
     GroupDescription.ClassicEntry describe(String protocol, boolean withAssignment) {
@@ -109,5 +116,13 @@ final class ClassicMember {
         answerJoin(reason.refusal());
         answerSync(reason.refusal());
         session.clear();
+        memory.add(-heapBytes);
+        heapBytes = 0;
+    }
+
+    private void recount() {
+        long before = heapBytes;
+        heapBytes = request.heapBytes() + assignment.size();
+        memory.add(heapBytes - before);
     }
 }

@@ -2,6 +2,7 @@ package io.millrace.core.groups;
 
 import com.google.protobuf.ByteString;
 import io.millrace.core.coordinator.Alarm;
+import io.millrace.core.coordinator.StateMemory;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import java.util.Collection;
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Who is in a classic group, and what they have in common. */
 final class ClassicRoster {
+    /** Of an id, and its timer. */
+    private static final int HEAP_BYTES_PER_INVITATION = 1000;
+
     private final Map<String, ClassicMember> members = new LinkedHashMap<>();
     private final Map<String, ClassicMember> instances = new HashMap<>();
 
@@ -25,7 +29,12 @@ final class ClassicRoster {
     /** How many members speak each protocol. */
     private final Map<String, Integer> speakers = new HashMap<>();
 
+    private final StateMemory.Account memory;
     private long metadataBytes;
+
+    ClassicRoster(StateMemory.Account memory) {
+        this.memory = memory;
+    }
 
     Collection<ClassicMember> all() {
         return members.values();
@@ -72,6 +81,7 @@ final class ClassicRoster {
 
     void invite(String memberId, Alarm lapse) {
         invited.put(memberId, lapse);
+        memory.add(HEAP_BYTES_PER_INVITATION);
     }
 
     boolean isInvited(String memberId) {
@@ -83,6 +93,7 @@ final class ClassicRoster {
         Alarm lapse = invited.remove(memberId);
         if (lapse != null) {
             lapse.clear();
+            memory.add(-HEAP_BYTES_PER_INVITATION);
         }
         return lapse != null;
     }

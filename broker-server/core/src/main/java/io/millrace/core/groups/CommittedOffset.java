@@ -2,6 +2,7 @@ package io.millrace.core.groups;
 
 import io.millrace.core.coordinator.Entry;
 import io.millrace.core.coordinator.Fields;
+import io.millrace.core.coordinator.StateMemory;
 import io.millrace.core.coordinator.Stored;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
@@ -14,9 +15,15 @@ public record CommittedOffset(
         String topic, UUID topicId, int partition, long offset, int leaderEpoch, String metadata, long commitTimeMs) {
     private static final short VERSION = 4;
     private static final int TOPIC_ID_TAG = 0;
+    private static final int HEAP_BYTES = 56;
 
     public TopicPartition name() {
         return new TopicPartition(topic, partition);
+    }
+
+    /** With its place in a list. */
+    long heapBytes() {
+        return HEAP_BYTES + StateMemory.sizeOf(metadata);
     }
 
     /** Reads version 4 of Kafka's layout, as {@link #toEntry} writes it. */

@@ -3,6 +3,7 @@ package io.millrace.core.groups;
 import io.millrace.core.coordinator.Done;
 import io.millrace.core.coordinator.Entry;
 import io.millrace.core.coordinator.Journal;
+import io.millrace.core.coordinator.StateMemory;
 import io.millrace.core.coordinator.Stored;
 import io.millrace.core.proto.StoredConsumer;
 import io.millrace.core.proto.StoredConsumerGroup;
@@ -51,8 +52,8 @@ final class ConsumerGroup implements Group {
         this.id = id;
         this.journal = journal;
         this.config = config;
-        this.targets =
-                new Targets(roster, config.get(GroupSettings.CONSUMER_ASSIGNORS).get(0), authorizer);
+        this.targets = new Targets(
+                roster, journal, config.get(GroupSettings.CONSUMER_ASSIGNORS).get(0), authorizer);
         this.emptySinceMs = journal.timeMs();
     }
 
@@ -86,7 +87,16 @@ final class ConsumerGroup implements Group {
         Outcome<ConsumerMember> member = beat.epoch() == ConsumerHeartbeat.JOINING
                 ? enter(beat.member().memberId(), Profile.of(beat))
                 : current(beat).flatMap(known -> update(known, known.profile().updatedBy(beat)));
-        return member.map(known -> standing(known, advance(known, beat.owned()) || beat.isComplete()));
+        return member.flatMap(known -> {
+            boolean moved = advance(known, beat.owned());
+            Outcome<Done> room = targets.room();
+            // Those who read go on with what they have. Another would wait for partitions in silence.
+            if (!room.isOk() && known.holdings().held().isEmpty()) {
+                remove(known);
+                return room.refusal();
+            }
+            return Outcome.ok(standing(known, moved || beat.isComplete()));
+        });
     }
 
     /** Lets a member in, or back in. A static one takes over from its old self. */
@@ -105,8 +115,9 @@ final class ConsumerGroup implements Group {
                 && profile.asGuest() == null) {
             return Outcome.refused(ErrorCode.UNRELEASED_INSTANCE_ID, "Another member still has this instance id.");
         }
-        if (!roster.hasRoomFor(profile, old, maxMembers())) {
-            return Group.full(maxMembers());
+        Outcome<Done> room = checkRoom(memberId, profile, old);
+        if (!room.isOk()) {
+            return room.refusal();
         }
         if (old != null) {
             roster.remove(old);
@@ -185,8 +196,8 @@ final class ConsumerGroup implements Group {
 
     @Override
     public Optional<Set<String>> subscribedTopics() {
-        return Optional.of(
-                targets.subscribedTopics(journal.image()).map(Topic::name).collect(Collectors.toSet()));
+        return targets.subscribedTopics(journal.image())
+                .map(topics -> topics.stream().map(Topic::name).collect(Collectors.toSet()));
     }
 
     @Override
@@ -206,6 +217,7 @@ final class ConsumerGroup implements Group {
     @Override
     public List<Entry> retire() {
         List.copyOf(roster.all()).forEach(roster::remove);
+        targets.clear();
         var entries = new ArrayList<>(roster.takeUnsaved(id));
         entries.add(Entry.erasing(GroupKeys.consumerGroup(id)));
         return entries;
@@ -232,8 +244,9 @@ final class ConsumerGroup implements Group {
 
     private Outcome<ConsumerMember> update(ConsumerMember member, Profile profile) {
         if (!profile.equals(member.profile())) {
-            if (!roster.hasRoomFor(profile, member, maxMembers())) {
-                return Group.full(maxMembers());
+            Outcome<Done> room = checkRoom(member.id(), profile, member);
+            if (!room.isOk()) {
+                return room.refusal();
             }
             if (!profile.subscription().equals(member.profile().subscription())) {
                 onMembersChanged();
@@ -242,6 +255,16 @@ final class ConsumerGroup implements Group {
             roster.touch(member);
         }
         return Outcome.ok(member);
+    }
+
+    private Outcome<Done> checkRoom(String memberId, Profile profile, @Nullable ConsumerMember replaced) {
+        long moreBytes = profile.heapBytes()
+                + (replaced == null
+                        ? StateMemory.sizeOf(memberId)
+                        : -replaced.profile().heapBytes());
+        return roster.hasRoomFor(profile, replaced, maxMembers())
+                ? Group.checkGrowth(journal, moreBytes)
+                : Group.full(maxMembers());
     }
 
     private void retarget() {
@@ -263,7 +286,9 @@ final class ConsumerGroup implements Group {
         return new Standing(
                 member.id(),
                 holdings.epoch(),
-                holdings.isSettledIn(epoch) ? intervalMs : Math.min(intervalMs, EAGER_HEARTBEAT_INTERVAL_MS),
+                holdings.isSettledIn(epoch) && !targets.isPending()
+                        ? intervalMs
+                        : Math.min(intervalMs, EAGER_HEARTBEAT_INTERVAL_MS),
                 withAssignment ? holdings.assigned() : null);
     }
 
@@ -288,7 +313,10 @@ final class ConsumerGroup implements Group {
         roster.remove(member);
         onMembersChanged();
         emptySinceMs = journal.timeMs();
-        isUnsaved |= isEmpty();
+        if (isEmpty()) {
+            isUnsaved = true;
+            targets.clear();
+        }
         save();
     }
 

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.coordinator.Done;
 import io.millrace.core.coordinator.Fields;
-import io.millrace.core.coordinator.Patterns;
 import io.millrace.core.security.Caller;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
@@ -70,7 +69,7 @@ public record ConsumerHeartbeat(
                     "There is no assignor " + Text.quote(assignor) + "; there are " + String.join(", ", assignors)
                             + ".");
         }
-        return pattern == null ? Done.OK : Patterns.compile(pattern).map(compiled -> Done.DONE);
+        return Done.OK;
     }
 
     private @Nullable String flaw() {

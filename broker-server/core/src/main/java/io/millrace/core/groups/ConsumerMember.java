@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.millrace.core.coordinator.Alarm;
 import io.millrace.core.coordinator.Entry;
 import io.millrace.core.coordinator.Journal;
+import io.millrace.core.coordinator.StateMemory;
 import io.millrace.core.coordinator.Stored;
 import java.util.function.BiConsumer;
 
@@ -14,6 +15,8 @@ final class ConsumerMember {
     private final Holdings holdings;
     private final Alarm session;
     private final Alarm step;
+    private final StateMemory.Account memory;
+    private long heapBytes;
     private Profile profile;
 
     /** {@code onOverdue} is also told why. */
@@ -26,6 +29,7 @@ final class ConsumerMember {
         this.id = id;
         this.profile = profile;
         this.holdings = holdings;
+        this.memory = journal.memory();
         this.session = journal.alarm(() -> onOverdue.accept(this, "has gone silent"));
         this.step = journal.alarm(() -> onOverdue.accept(this, "did not rebalance in time"));
     }
@@ -71,7 +75,19 @@ final class ConsumerMember {
         step.clear();
     }
 
+    /** Call it whenever the member is stored or loaded. */
+    void recount() {
+        long before = heapBytes;
+        heapBytes = StateMemory.sizeOf(id)
+                + profile.heapBytes()
+                + (long) Holdings.HEAP_BYTES_PER_PARTITION
+                        * Math.max(holdings.held().size(), holdings.target().size());
+        memory.add(heapBytes - before);
+    }
+
     void dismiss() {
+        memory.add(-heapBytes);
+        heapBytes = 0;
         session.clear();
         step.clear();
     }
@@ -88,6 +104,7 @@ final class ConsumerMember {
     }
 
     Entry toEntry(String groupId) {
+        recount();
         return new Entry(GroupKeys.consumer(groupId, id), Stored.value(profile.addTo(holdings.toProto())));
     }
 }

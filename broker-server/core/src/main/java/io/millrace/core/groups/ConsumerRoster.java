@@ -51,10 +51,12 @@ final class ConsumerRoster {
 
     /** Takes in a stored record. Compaction leaves them in no useful order, so {@link #index} must follow. */
     void replay(String memberId, @Nullable ConsumerMember member) {
-        if (member == null) {
-            members.remove(memberId);
-        } else {
-            members.put(memberId, member);
+        ConsumerMember before = member == null ? members.remove(memberId) : members.put(memberId, member);
+        if (before != null) {
+            before.dismiss();
+        }
+        if (member != null) {
+            member.recount();
         }
     }
 

@@ -2,6 +2,7 @@ package io.millrace.core.groups;
 
 import io.millrace.core.coordinator.Done;
 import io.millrace.core.coordinator.Entry;
+import io.millrace.core.coordinator.Journal;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.PartitionId;
@@ -33,6 +34,11 @@ sealed interface Group permits ClassicGroup, ConsumerGroup {
 
     /** Ends the group, and gives what erases its records. */
     List<Entry> retire();
+
+    /** For a group that exists. */
+    static Outcome<Done> checkGrowth(Journal journal, long moreBytes) {
+        return journal.memory().checkGrowth(moreBytes, true, ErrorCode.GROUP_MAX_SIZE_REACHED);
+    }
 
     static <T> Outcome<T> notFound() {
         return Outcome.refused(ErrorCode.GROUP_ID_NOT_FOUND, "There is no such group.");

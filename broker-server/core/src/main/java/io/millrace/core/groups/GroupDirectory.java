@@ -1,7 +1,10 @@
 package io.millrace.core.groups;
 
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.coordinator.Entry;
 import io.millrace.core.coordinator.Fields;
 import io.millrace.core.coordinator.Journal;
+import io.millrace.core.coordinator.StateMemory;
 import io.millrace.core.coordinator.Stored;
 import io.millrace.core.proto.StoredConsumer;
 import io.millrace.core.proto.StoredConsumerGroup;
@@ -12,20 +15,25 @@ import io.millrace.metadata.Outcome;
 import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The groups of one partition that have, or had, members. It hands their calls to the right kind of group. */
 final class GroupDirectory {
-    private static final int MAX_GROUPS = 100_000;
+    /** Of a group without members. */
+    private static final int HEAP_BYTES_PER_GROUP = 1000;
 
     private final Journal journal;
     private final NodeConfig config;
     private final Authorizer authorizer;
+    private final Predicate<String> hasOffsets;
     private final Map<String, Group> groups = new HashMap<>();
 
-    GroupDirectory(Journal journal, NodeConfig config) {
+    GroupDirectory(Journal journal, NodeConfig config, Predicate<String> hasOffsets) {
+        this.hasOffsets = hasOffsets;
         this.journal = journal;
         this.config = config;
         this.authorizer = new Authorizer(config);
@@ -52,9 +60,9 @@ final class GroupDirectory {
         } else if (type != GroupKeys.CLASSIC_GROUP && type != GroupKeys.CONSUMER_GROUP) {
             throw Stored.unknown("key type", type);
         } else if (value == null) {
-            groups.remove(id);
+            remove(id);
         } else if (type == GroupKeys.CLASSIC_GROUP) {
-            groups.put(id, new ClassicGroup(id, journal, config).restore(ClassicRecords.read(value)));
+            put(id, new ClassicGroup(id, journal, config).restore(ClassicRecords.read(value)));
         } else {
             replayed(id).replay(Stored.parse(value, StoredConsumerGroup.parser()));
         }
@@ -63,7 +71,7 @@ final class GroupDirectory {
     void join(String id, JoinRequest request, Consumer<Outcome<Joined>> answer) {
         Outcome<ClassicCalls> group = classic(id);
         if (!group.isOk() && request.memberId().isEmpty()) {
-            group = found(id, new ClassicGroup(id, journal, config)).map(founded -> founded);
+            group = checkRoom(id, request.heapBytes()).map(fits -> found(id, new ClassicGroup(id, journal, config)));
         }
         if (group.isOk()) {
             group.value().join(request, answer);
@@ -79,11 +87,11 @@ final class GroupDirectory {
             return consumers
                     .guests()
                     .asClassic()
-                    .map(guests -> found(id, new ClassicGroup(id, journal, config))
-                            .<ClassicCalls>map(classic -> {
-                                classic.adopt(guests);
-                                return classic;
-                            }))
+                    .map(guests -> {
+                        ClassicGroup classic = found(id, new ClassicGroup(id, journal, config));
+                        classic.adopt(guests);
+                        return Outcome.<ClassicCalls>ok(classic);
+                    })
                     .orElseGet(() -> Outcome.ok(consumers.guests()));
         }
         return group instanceof ClassicGroup classic ? Outcome.ok(classic) : Group.unknownMember();
@@ -105,7 +113,8 @@ final class GroupDirectory {
                     ErrorCode.GROUP_ID_NOT_FOUND,
                     "The group's classic members assign in a way of their own, which the coordinator cannot take over.");
         }
-        return found(id, consumers).flatMap(founded -> founded.heartbeat(beat));
+        return checkRoom(id, Profile.of(beat).heapBytes())
+                .flatMap(fits -> found(id, consumers).heartbeat(beat));
     }
 
     void onTopicsChanged() {
@@ -117,22 +126,42 @@ final class GroupDirectory {
     }
 
     void erase(String id) {
-        Group group = groups.remove(id);
-        if (group != null) {
-            journal.write(id, group.retire().stream());
-        }
+        journal.write(id, remove(id).stream());
     }
 
     /** Puts it in the place of the group of the other protocol, if there is one. */
-    private <G extends Group> Outcome<G> found(String id, G group) {
+    private <G extends Group> G found(String id, G group) {
         erase(id);
-        if (groups.size() >= MAX_GROUPS) {
-            return Outcome.refused(
-                    ErrorCode.GROUP_MAX_SIZE_REACHED,
-                    journal.seat().name() + " holds " + MAX_GROUPS + " groups already; delete those that are unused.");
-        }
+        put(id, group);
+        return group;
+    }
+
+    private Outcome<Done> checkRoom(String id, long firstMemberBytes) {
+        return journal.memory()
+                .checkGrowth(
+                        groups.containsKey(id) ? 0 : heapBytesOf(id) + firstMemberBytes,
+                        hasOffsets.test(id),
+                        ErrorCode.GROUP_MAX_SIZE_REACHED);
+    }
+
+    private void put(String id, Group group) {
+        remove(id);
         groups.put(id, group);
-        return Outcome.ok(group);
+        journal.memory().add(heapBytesOf(id));
+    }
+
+    /** Gives what erases the group's records. */
+    private List<Entry> remove(String id) {
+        Group group = groups.remove(id);
+        if (group == null) {
+            return List.of();
+        }
+        journal.memory().add(-heapBytesOf(id));
+        return group.retire();
+    }
+
+    private static long heapBytesOf(String id) {
+        return HEAP_BYTES_PER_GROUP + StateMemory.sizeOf(id);
     }
 
     private ConsumerGroup replayed(String id) {
@@ -140,7 +169,7 @@ final class GroupDirectory {
             return group;
         }
         var group = new ConsumerGroup(id, journal, config, authorizer);
-        groups.put(id, group);
+        put(id, group);
         return group;
     }
 }

@@ -28,8 +28,8 @@ final class GroupPartition implements CoordinatedState {
     GroupPartition(Journal journal, NodeConfig config) {
         this.journal = journal;
         this.expiryIntervalMs = config.get(GroupSettings.RETENTION_CHECK_INTERVAL_MS);
-        this.directory = new GroupDirectory(journal, config);
         this.store = new OffsetStore(journal);
+        this.directory = new GroupDirectory(journal, config, id -> !store.of(id).isEmpty());
         this.offsets = new OffsetDecisions(journal, config, directory, store);
         this.expiry = journal.alarm(this::expire);
     }

@@ -9,6 +9,9 @@ import io.millrace.core.coordinator.Done;
 import io.millrace.core.coordinator.Fields;
 import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.coordinator.Journal;
+import io.millrace.core.coordinator.Patterns;
+import io.millrace.core.coordinator.StateMemory;
+import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.transactions.Participants;
@@ -32,14 +35,22 @@ import org.jspecify.annotations.Nullable;
 
 /** The groups that this broker coordinates. Others get NOT_COORDINATOR. May be called on any thread. */
 public final class Groups {
+    private static final int HEAP_PARTS = 5;
+
     private final NodeConfig config;
+    private final RequestScheduler scheduler;
     private final Participants participants;
     private final Coordinator<GroupPartition> coordinator;
 
     public Groups(NodeConfig config, CoordinatorContext context, Participants participants) {
         this.config = config;
         this.participants = participants;
-        this.coordinator = new Coordinator<>(topic(config), context, journal -> new GroupPartition(journal, config));
+        this.scheduler = context.scheduler();
+        this.coordinator = new Coordinator<>(
+                topic(config),
+                context,
+                new StateMemory("groups and offsets", Runtime.getRuntime().maxMemory() / HEAP_PARTS),
+                journal -> new GroupPartition(journal, config));
     }
 
     /** The id of the broker that coordinates it. */
@@ -94,12 +105,19 @@ public final class Groups {
 
     /** The whole of the consumer protocol. */
     public CompletableFuture<Outcome<Standing>> heartbeat(String groupId, ConsumerHeartbeat beat) {
-        return ask(
-                groupId,
-                groupId.isEmpty()
-                        ? Outcome.refused(ErrorCode.INVALID_REQUEST, "A member must name its group.")
-                        : beat.check(config),
-                state -> state.directory().heartbeat(groupId, beat));
+        Outcome<Done> valid = checkId(groupId)
+                .and(
+                        groupId.isEmpty()
+                                ? Outcome.refused(ErrorCode.INVALID_REQUEST, "A member must name its group.")
+                                : beat.check(config));
+        String pattern = beat.pattern();
+        var checked = pattern == null || pattern.isEmpty() || !valid.isOk()
+                ? completedFuture(valid)
+                : scheduler.run(
+                        new Object(), checkpoint -> Patterns.compile(pattern).and(valid));
+        // A heartbeat can make the coordinator assign anew.
+        return checked.thenCompose(verdict -> verdict.then(() -> coordinator.query(
+                groupId, (state, answer) -> answer.accept(state.directory().heartbeat(groupId, beat)))));
     }
 
     /** Succeeds once the offsets are durable. The result names the partitions that were refused alone. */
@@ -134,11 +152,11 @@ public final class Groups {
     public CompletableFuture<Outcome<Map<TopicPartition, Outcome<CommittedOffset>>>> fetch(
             String groupId, Membership reader, @Nullable Collection<TopicPartition> partitions, boolean requireStable) {
         // Such a reader is about to start from these offsets, and an old one would have records processed twice.
-        return call(
-                groupId,
-                Done.OK,
+        Action<GroupPartition, Map<TopicPartition, Outcome<CommittedOffset>>> read =
                 (state, answer) -> (requireStable ? state.journal().confirming(groupId, answer) : answer)
-                        .accept(state.offsets().fetch(groupId, reader, partitions, requireStable)));
+                        .accept(state.offsets().fetch(groupId, reader, partitions, requireStable));
+        return checkId(groupId)
+                .then(() -> partitions == null ? coordinator.query(groupId, read) : coordinator.call(groupId, read));
     }
 
     /** The result names the partitions that were refused alone. */
@@ -158,12 +176,17 @@ public final class Groups {
     }
 
     public CompletableFuture<Outcome<GroupDescription>> describe(String groupId) {
-        return ask(groupId, Done.OK, state -> state.describe(groupId));
+        return checkId(groupId)
+                .then(() -> coordinator.query(groupId, (state, answer) -> answer.accept(state.describe(groupId))));
     }
 
     /** Deletes an empty group, with its offsets. */
     public CompletableFuture<Outcome<Done>> delete(String groupId) {
         return ask(groupId, Done.OK, state -> state.delete(groupId));
+    }
+
+    public StateMemory memory() {
+        return coordinator.memory();
     }
 
     public void onImage(ClusterImage image, @Nullable MetadataChange change) {
@@ -181,11 +204,14 @@ public final class Groups {
 
     private <T> CompletableFuture<Outcome<T>> call(
             String groupId, Outcome<Done> precondition, Action<GroupPartition, T> action) {
-        if (!Fields.fits(groupId)) {
-            return completedFuture(Outcome.refused(
-                    ErrorCode.INVALID_GROUP_ID, "A group's id has at most " + Short.MAX_VALUE + " bytes."));
-        }
-        return precondition.then(() -> coordinator.call(groupId, action));
+        return checkId(groupId).and(precondition).then(() -> coordinator.call(groupId, action));
+    }
+
+    private static Outcome<Done> checkId(String groupId) {
+        return Fields.fits(groupId)
+                ? Done.OK
+                : Outcome.refused(
+                        ErrorCode.INVALID_GROUP_ID, "A group's id has at most " + Short.MAX_VALUE + " bytes.");
     }
 
     /** Old consumers that pick their own partitions commit to the group with the empty id, but nobody joins it. */

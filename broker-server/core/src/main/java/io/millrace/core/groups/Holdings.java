@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * before it enters the group's epoch, and takes one only once its last holder has given it up.
  */
 final class Holdings {
+    /** A partition is in the target, among those held, and among those that the group has given out. */
+    static final int HEAP_BYTES_PER_PARTITION = 220;
+
     /** Each with the member epoch from which it has had it. */
     private final Map<PartitionId, Integer> held = new LinkedHashMap<>();
 

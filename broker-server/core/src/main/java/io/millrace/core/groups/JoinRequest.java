@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.protobuf.ByteString;
 import io.millrace.core.coordinator.Done;
 import io.millrace.core.coordinator.Fields;
+import io.millrace.core.coordinator.StateMemory;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.ErrorCode;
@@ -32,6 +33,9 @@ public record JoinRequest(
         boolean takesIdFirst,
         boolean canSkipAssignment) {
 
+    private static final int HEAP_BYTES = 800;
+    private static final int HEAP_BYTES_PER_PROTOCOL = 200;
+
     String preferredProtocol() {
         return protocols.keySet().iterator().next();
     }
@@ -47,6 +51,14 @@ public record JoinRequest(
             size += protocol.getKey().length() + protocol.getValue().size();
         }
         return size;
+    }
+
+    /** What a member that joined with it takes, with its timer. */
+    long heapBytes() {
+        return HEAP_BYTES
+                + StateMemory.sizeOf(protocolType)
+                + 2 * sizeInBytes()
+                + (long) HEAP_BYTES_PER_PROTOCOL * protocols.size();
     }
 
     Outcome<Done> check(NodeConfig config) {

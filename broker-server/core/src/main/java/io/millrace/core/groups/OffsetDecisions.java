@@ -56,6 +56,12 @@ final class OffsetDecisions {
         });
         return checkCommitter(groupId, committer, !producer.equals(Producer.NONE), accepted)
                 .flatMap(allowed -> checkSize(groupId, accepted))
+                .flatMap(fits -> journal.memory()
+                        .checkGrowth(
+                                store.growthBy(groupId, accepted, !producer.equals(Producer.NONE)),
+                                directory.get(groupId) != null
+                                        || !store.of(groupId).isEmpty(),
+                                ErrorCode.POLICY_VIOLATION))
                 .flatMap(fits -> journal.checkWritable())
                 .flatMap(writable -> store.commit(groupId, accepted, producer))
                 .map(written -> refused);

@@ -4,6 +4,7 @@ import io.millrace.core.coordinator.CoordinatedState;
 import io.millrace.core.coordinator.Done;
 import io.millrace.core.coordinator.Entry;
 import io.millrace.core.coordinator.Journal;
+import io.millrace.core.coordinator.StateMemory;
 import io.millrace.core.transactions.Producer;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.Uuids;
@@ -29,15 +30,19 @@ final class OffsetStore {
     private static final Comparator<CommittedOffset> ORDER =
             Comparator.comparing(CommittedOffset::topic).thenComparingInt(CommittedOffset::partition);
 
+    /** Of a group's list, and its entry in the map. */
+    private static final int HEAP_BYTES_PER_GROUP = 100;
+
     private final Journal journal;
 
     /** Each list is sorted by topic and partition, and never empty. A map would take twice the memory. */
     private final Map<String, List<CommittedOffset>> byGroup = new HashMap<>();
 
-    private final PendingOffsets pending = new PendingOffsets();
+    private final PendingOffsets pending;
 
     OffsetStore(Journal journal) {
         this.journal = journal;
+        this.pending = new PendingOffsets(journal.memory()::add);
     }
 
     Set<String> groupIds() {
@@ -57,6 +62,19 @@ final class OffsetStore {
 
     boolean isPending(String groupId, TopicPartition partition) {
         return pending.contains(groupId, partition);
+    }
+
+    /** What committing these would add to the heap. */
+    long growthBy(String groupId, List<CommittedOffset> offsets, boolean inTransaction) {
+        List<CommittedOffset> known = byGroup.getOrDefault(groupId, List.of());
+        long bytes = known.isEmpty() && !offsets.isEmpty() ? heapBytesOf(groupId) : 0;
+        for (CommittedOffset offset : offsets) {
+            int index = inTransaction ? -1 : Collections.binarySearch(known, offset, ORDER);
+            bytes += inTransaction
+                    ? PendingOffsets.heapBytesOf(groupId, offset)
+                    : offset.heapBytes() - (index < 0 ? 0 : known.get(index).heapBytes());
+        }
+        return bytes;
     }
 
     void replay(String groupId, TopicPartition partition, byte @Nullable [] value, long producerId) {
@@ -129,8 +147,11 @@ final class OffsetStore {
         journal.write(groupId, partitions.stream().map(each -> Entry.erasing(GroupKeys.offset(groupId, each))));
         partitions.forEach(each -> pending.supersede(groupId, each));
         byGroup.computeIfPresent(groupId, (id, offsets) -> {
+            offsets.stream()
+                    .filter(offset -> partitions.contains(offset.name()))
+                    .forEach(offset -> journal.memory().add(-offset.heapBytes()));
             offsets.removeIf(offset -> partitions.contains(offset.name()));
-            return offsets.isEmpty() ? null : offsets;
+            return unlessEmpty(id, offsets);
         });
     }
 
@@ -144,11 +165,15 @@ final class OffsetStore {
     }
 
     private void put(String groupId, CommittedOffset offset) {
-        List<CommittedOffset> offsets = byGroup.computeIfAbsent(groupId, absent -> new ArrayList<>(1));
+        List<CommittedOffset> offsets = byGroup.computeIfAbsent(groupId, absent -> {
+            journal.memory().add(heapBytesOf(groupId));
+            return new ArrayList<>(1);
+        });
         int index = search(offsets, offset.topic(), offset.partition());
         if (index >= 0) {
-            offsets.set(index, offset);
+            journal.memory().add(offset.heapBytes() - offsets.set(index, offset).heapBytes());
         } else {
+            journal.memory().add(offset.heapBytes());
             offsets.add(-index - 1, offset);
         }
     }
@@ -158,10 +183,22 @@ final class OffsetStore {
         byGroup.computeIfPresent(groupId, (id, offsets) -> {
             int index = search(offsets, partition.topic(), partition.partition());
             if (index >= 0) {
-                offsets.remove(index);
+                journal.memory().add(-offsets.remove(index).heapBytes());
             }
-            return offsets.isEmpty() ? null : offsets;
+            return unlessEmpty(id, offsets);
         });
+    }
+
+    private @Nullable List<CommittedOffset> unlessEmpty(String groupId, List<CommittedOffset> offsets) {
+        if (!offsets.isEmpty()) {
+            return offsets;
+        }
+        journal.memory().add(-heapBytesOf(groupId));
+        return null;
+    }
+
+    private static long heapBytesOf(String groupId) {
+        return HEAP_BYTES_PER_GROUP + StateMemory.sizeOf(groupId);
     }
 
     private static int search(List<CommittedOffset> offsets, String topic, int partition) {

@@ -2,21 +2,24 @@ package io.millrace.core.groups;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.core.coordinator.StateMemory;
 import io.millrace.records.Marker;
 import io.millrace.storage.TopicPartition;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.LongConsumer;
 
 /**
  * Offsets in open transactions. Of two commits for a partition, the later in the log wins, whichever transaction ends
  * first: that is the one that compaction keeps.
  */
 final class PendingOffsets {
+    /** Of the maps' entries, keys and lists around one offset. */
+    private static final int HEAP_BYTES = 256;
+
     private record Key(String groupId, TopicPartition partition) {}
 
     private record Pending(long producerId, CommittedOffset offset) {}
@@ -24,7 +27,18 @@ final class PendingOffsets {
     /** In the order of the log, with at most one for each producer. */
     private final Map<Key, List<Pending>> byKey = new HashMap<>();
 
-    private final Map<Long, Set<Key>> byProducer = new HashMap<>();
+    /** Each key with the heap that is counted for it until the transaction ends. */
+    private final Map<Long, Map<Key, Long>> byProducer = new HashMap<>();
+
+    private final LongConsumer onHeapChange;
+
+    PendingOffsets(LongConsumer onHeapChange) {
+        this.onHeapChange = onHeapChange;
+    }
+
+    static long heapBytesOf(String groupId, CommittedOffset offset) {
+        return HEAP_BYTES + StateMemory.sizeOf(groupId) + offset.heapBytes();
+    }
 
     boolean contains(String groupId, TopicPartition partition) {
         return !byKey.isEmpty() && byKey.containsKey(new Key(groupId, partition));
@@ -39,7 +53,11 @@ final class PendingOffsets {
         List<Pending> line = byKey.computeIfAbsent(key, absent -> new ArrayList<>(1));
         line.removeIf(earlier -> earlier.producerId == producerId);
         line.add(new Pending(producerId, offset));
-        byProducer.computeIfAbsent(producerId, absent -> new HashSet<>()).add(key);
+        long bytes = heapBytesOf(groupId, offset);
+        Long before = byProducer
+                .computeIfAbsent(producerId, absent -> new HashMap<>())
+                .put(key, bytes);
+        onHeapChange.accept(bytes - requireNonNullElse(before, 0L));
     }
 
     /** A record outside any transaction has come after them. */
@@ -50,7 +68,9 @@ final class PendingOffsets {
     }
 
     void end(Marker marker, BiConsumer<String, CommittedOffset> onCommitted) {
-        for (Key key : requireNonNullElse(byProducer.remove(marker.producerId()), Set.<Key>of())) {
+        Map<Key, Long> ended = requireNonNullElse(byProducer.remove(marker.producerId()), Map.of());
+        ended.values().forEach(bytes -> onHeapChange.accept(-bytes));
+        for (Key key : ended.keySet()) {
             List<Pending> line = byKey.getOrDefault(key, List.of());
             int own = line.stream().map(Pending::producerId).toList().indexOf(marker.producerId());
             if (own >= 0) {

@@ -1,6 +1,7 @@
 package io.millrace.core.groups;
 
 import com.google.protobuf.ByteString;
+import io.millrace.core.coordinator.StateMemory;
 import io.millrace.core.proto.StoredConsumer;
 import io.millrace.core.security.Caller;
 import java.util.LinkedHashMap;
@@ -20,6 +21,8 @@ record Profile(
         int rebalanceTimeoutMs,
         Subscription subscription,
         @Nullable JoinRequest asGuest) {
+
+    private static final int HEAP_BYTES = 1000;
 
     static Profile of(ConsumerHeartbeat joining) {
         return new Profile(joining.member().instanceId(), null, joining.client(), -1, Subscription.NOTHING, null)
@@ -79,6 +82,16 @@ record Profile(
 
     long sizeInBytes() {
         return subscription.sizeInBytes() + (asGuest == null ? 0 : asGuest.sizeInBytes());
+    }
+
+    /** What a member with this profile takes, with its timers but without its partitions. */
+    long heapBytes() {
+        return HEAP_BYTES
+                + StateMemory.sizeOf(instanceId)
+                + StateMemory.sizeOf(rack)
+                + StateMemory.sizeOf(client.id())
+                + subscription.heapBytes()
+                + (asGuest == null ? 0 : asGuest.heapBytes());
     }
 
     StoredConsumer addTo(StoredConsumer.Builder stored) {

@@ -1,17 +1,14 @@
 package io.millrace.core.groups;
 
-import io.millrace.core.coordinator.InternalTopic;
-import io.millrace.core.coordinator.Patterns;
+import io.millrace.core.coordinator.StateMemory;
 import io.millrace.core.security.Authorizer;
 import io.millrace.core.security.Caller;
-import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,27 +24,28 @@ public record Subscription(
         @Nullable String assignor,
         @Nullable Caller reader) {
     static final Subscription NOTHING = new Subscription(Set.of(), "", null, null);
+    private static final int HEAP_BYTES_PER_TOPIC = 48;
 
     long sizeInBytes() {
         return pattern.length()
                 + topics.stream().mapToLong(name -> name.length() + 2L).sum();
     }
 
-    /** Those that exist, in order of name. A pattern never matches an internal topic. */
-    List<Topic> resolve(ClusterImage image, Authorizer authorizer) {
-        var found = new TreeMap<String, Topic>();
-        topics.forEach(name -> Optional.ofNullable(image.topic(name)).ifPresent(topic -> found.put(name, topic)));
-        if (!pattern.isEmpty()) {
-            Outcome<Predicate<String>> matcher = Patterns.compile(pattern);
-            Predicate<String> isVisible =
-                    reader == null ? name -> true : authorizer.rightsOf(reader, image::access)::seesTopic;
-            image.topics().stream()
-                    .filter(topic -> !InternalTopic.isInternal(topic.name())
-                            && matcher.isOk()
-                            && matcher.value().test(topic.name())
-                            && isVisible.test(topic.name()))
-                    .forEach(topic -> found.put(topic.name(), topic));
-        }
-        return List.copyOf(found.values());
+    long heapBytes() {
+        return StateMemory.sizeOf(pattern)
+                + topics.stream()
+                        .mapToLong(name -> HEAP_BYTES_PER_TOPIC + StateMemory.sizeOf(name))
+                        .sum();
+    }
+
+    /** Those that exist, in order of name. {@code matches} are the names that the pattern finds. */
+    List<Topic> resolve(List<String> matches, ClusterImage image, Authorizer authorizer) {
+        Predicate<String> isVisible =
+                reader == null ? name -> true : authorizer.rightsOf(reader, image::access)::seesTopic;
+        return Stream.concat(topics.stream(), matches.stream().filter(isVisible))
+                .sorted()
+                .distinct()
+                .flatMap(name -> Stream.ofNullable(image.topic(name)))
+                .toList();
     }
 }

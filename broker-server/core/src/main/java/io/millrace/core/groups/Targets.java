@@ -1,11 +1,16 @@
 package io.millrace.core.groups;
 
+import io.millrace.core.coordinator.Done;
+import io.millrace.core.coordinator.Journal;
 import io.millrace.core.groups.assignors.Assignor;
 import io.millrace.core.groups.assignors.Subscriber;
 import io.millrace.core.security.Authorizer;
+import io.millrace.metadata.ErrorCode;
+import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -15,10 +20,17 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Works out which partitions each member of the consumer protocol is meant to have. */
 final class Targets {
+    /** What the assignors take for each member and each of its topics while they run. They may use an eighth of the heap. */
+    private static final int HEAP_BYTES_PER_SUBSCRIBED_TOPIC = 128;
+
+    private static final long MAX_SUBSCRIBED_TOPICS =
+            Math.min(2_000_000, Runtime.getRuntime().maxMemory() / 8 / HEAP_BYTES_PER_SUBSCRIBED_TOPIC);
+
+    private final Journal journal;
+    private final PatternMatches matches;
     private final ConsumerRoster roster;
     private final String defaultAssignor;
     private final Authorizer authorizer;
@@ -29,8 +41,11 @@ final class Targets {
     private Map<UUID, Integer> partitionCounts = Map.of();
     private boolean membersChanged = true;
     private boolean topicsChanged;
+    private Outcome<Done> room = Done.OK;
 
-    Targets(ConsumerRoster roster, String defaultAssignor, Authorizer authorizer) {
+    Targets(ConsumerRoster roster, Journal journal, String defaultAssignor, Authorizer authorizer) {
+        this.journal = journal;
+        this.matches = new PatternMatches(journal, this::forgetTopics);
         this.authorizer = authorizer;
         this.roster = roster;
         this.defaultAssignor = defaultAssignor;
@@ -41,8 +56,18 @@ final class Targets {
     }
 
     void onTopicsChanged() {
-        topicsChanged = true;
-        resolved.clear();
+        matches.onTopicsChanged();
+        forgetTopics();
+    }
+
+    /** Whether the targets still have to follow a change. */
+    boolean isPending() {
+        return membersChanged || topicsChanged;
+    }
+
+    /** Why the last update could not assign, if it was for lack of memory. */
+    Outcome<Done> room() {
+        return room;
     }
 
     /** The one that most members name. */
@@ -58,27 +83,78 @@ final class Targets {
                 .orElse(defaultAssignor);
     }
 
-    /** Those that exist, each once for every different subscription. */
-    Stream<Topic> subscribedTopics(ClusterImage image) {
+    /** Those that exist, each once for every different subscription. Nothing while a pattern is still being matched. */
+    Optional<List<Topic>> subscribedTopics(ClusterImage image) {
         Set<Subscription> current = roster.all().stream()
                 .map(member -> member.profile().subscription())
                 .collect(Collectors.toSet());
         resolved.keySet().retainAll(current);
-        return current.stream().flatMap(subscription -> topicsOf(subscription, image).stream());
+        Set<String> patterns = current.stream()
+                .map(Subscription::pattern)
+                .filter(pattern -> !pattern.isEmpty())
+                .collect(Collectors.toSet());
+        return matches.update(patterns, () -> checkRoomToMatch().isOk())
+                ? Optional.of(current.stream()
+                        .flatMap(subscription -> topicsOf(subscription, image).stream())
+                        .toList())
+                : Optional.empty();
+    }
+
+    /** Frees what is kept for a group that has no members left. */
+    void clear() {
+        resolved.clear();
+        matches.clear();
     }
 
     /** Assigns anew if anything has changed. Returns whether some member's target did. */
     boolean update(ClusterImage image) {
-        if (!membersChanged && !topicsChanged) {
+        if (!isPending()) {
+            return false;
+        }
+        Optional<List<Topic>> topics = subscribedTopics(image);
+        if (topics.isEmpty()) {
+            room = checkRoomToMatch();
             return false;
         }
         var counts = new HashMap<UUID, Integer>();
-        subscribedTopics(image).forEach(topic -> counts.put(topic.id(), topic.partitionCount()));
+        topics.get().forEach(topic -> counts.put(topic.id(), topic.partitionCount()));
         boolean isDue = membersChanged || !counts.equals(partitionCounts);
+        room = isDue ? checkRoom(counts.values(), image) : Done.OK;
+        if (!room.isOk()) {
+            return false;
+        }
         partitionCounts = counts;
         membersChanged = false;
         topicsChanged = false;
         return isDue && assign(image);
+    }
+
+    private Outcome<Done> checkRoom(Collection<Integer> counts, ClusterImage image) {
+        long subscribed = 0;
+        long morePartitions = counts.stream().mapToLong(count -> count).sum();
+        for (ConsumerMember member : roster.all()) {
+            subscribed += topicsOf(member.profile().subscription(), image).size();
+            morePartitions -= member.holdings().target().size();
+        }
+        return checkRoom(subscribed, morePartitions * Holdings.HEAP_BYTES_PER_PARTITION);
+    }
+
+    private Outcome<Done> checkRoomToMatch() {
+        return checkRoom(matches.count(), 1);
+    }
+
+    private Outcome<Done> checkRoom(long subscribedTopics, long moreBytes) {
+        return subscribedTopics > MAX_SUBSCRIBED_TOPICS
+                ? Outcome.refused(
+                        ErrorCode.GROUP_MAX_SIZE_REACHED,
+                        "The members' topics number " + subscribedTopics + " in all, and the heap has room to assign "
+                                + MAX_SUBSCRIBED_TOPICS + ".")
+                : Group.checkGrowth(journal, moreBytes);
+    }
+
+    private void forgetTopics() {
+        topicsChanged = true;
+        resolved.clear();
     }
 
     private boolean assign(ClusterImage image) {
@@ -104,6 +180,6 @@ final class Targets {
     }
 
     private List<Topic> topicsOf(Subscription subscription, ClusterImage image) {
-        return resolved.computeIfAbsent(subscription, key -> key.resolve(image, authorizer));
+        return resolved.computeIfAbsent(subscription, key -> key.resolve(matches.of(key.pattern()), image, authorizer));
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.core.transactions;
 
+import io.millrace.core.coordinator.StateMemory;
 import io.millrace.metadata.image.PartitionId;
 import java.util.Collections;
 import java.util.LinkedHashSet;
@@ -23,9 +24,22 @@ public record Transaction(
         long updateMs,
         Set<PartitionId> partitions) {
 
+    private static final int HEAP_BYTES = 180;
+    private static final int HEAP_BYTES_WHILE_OPEN = 500;
+    private static final int HEAP_BYTES_PER_PARTITION = 150;
+
     static Transaction initialised(String id, Producer producer, Producer previous, int timeoutMs, long nowMs) {
         return new Transaction(
                 id, TransactionState.EMPTY, producer, previous, Producer.NONE, timeoutMs, -1, nowMs, Set.of());
+    }
+
+    /** With its entry in a map, and the timer or markers of an open transaction. */
+    long heapBytes() {
+        return HEAP_BYTES
+                + StateMemory.sizeOf(id)
+                + (partitions.isEmpty()
+                        ? 0
+                        : HEAP_BYTES_WHILE_OPEN + (long) HEAP_BYTES_PER_PARTITION * partitions.size());
     }
 
     Transaction including(Set<PartitionId> added, long nowMs) {

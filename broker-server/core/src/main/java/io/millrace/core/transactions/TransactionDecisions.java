@@ -2,6 +2,7 @@ package io.millrace.core.transactions;
 
 import io.millrace.core.coordinator.Alarm;
 import io.millrace.core.coordinator.CoordinatedState;
+import io.millrace.core.coordinator.Done;
 import io.millrace.core.coordinator.Journal;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.TransactionSettings;
@@ -78,11 +79,15 @@ final class TransactionDecisions implements CoordinatedState {
             return;
         }
         withSuccessor(known, again, answer, next -> {
-            if (known != null && known.state() == TransactionState.ONGOING) {
+            Transaction initialised = Transaction.initialised(id, next, claimed, timeoutMs, journal.timeMs());
+            Outcome<Done> room = checkRoom(known, initialised);
+            if (!room.isOk()) {
+                answer.accept(room.refusal());
+            } else if (known != null && known.state() == TransactionState.ONGOING) {
                 store.save(known.prepared(false, next, claimed, journal.timeMs()));
                 again.run();
             } else {
-                store.save(Transaction.initialised(id, next, claimed, timeoutMs, journal.timeMs()));
+                store.save(initialised);
                 answer.accept(Outcome.ok(next));
             }
         });
@@ -112,7 +117,13 @@ final class TransactionDecisions implements CoordinatedState {
                         ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "The coordinator does not know the partition."));
                 return;
             }
-            store.save(known.including(partitions, journal.timeMs()));
+            Transaction extended = known.including(partitions, journal.timeMs());
+            Outcome<Done> room = checkRoom(known, extended);
+            if (!room.isOk()) {
+                answer.accept(room.refusal());
+                return;
+            }
+            store.save(extended);
         }
         answer.accept(Outcome.ok(peers.nextStamp(journal.seat())));
     }
@@ -151,6 +162,14 @@ final class TransactionDecisions implements CoordinatedState {
             store.save(known.prepared(commit, known.producer(), Producer.NONE, journal.timeMs()));
             answer.accept(Outcome.ok(known.producer()));
         }
+    }
+
+    private Outcome<Done> checkRoom(@Nullable Transaction before, Transaction after) {
+        return journal.memory()
+                .checkGrowth(
+                        after.heapBytes() - (before == null ? 0 : before.heapBytes()),
+                        before != null,
+                        ErrorCode.POLICY_VIOLATION);
     }
 
     /** If it cannot be done now, the store asks again. */

@@ -1,9 +1,12 @@
 package io.millrace.core.transactions;
 
 import io.millrace.core.coordinator.Patterns;
+import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
-import java.util.function.Predicate;
 
 /**
  * Which transactions to list. No producer ids, an empty pattern or a negative time lets all through.
@@ -13,12 +16,34 @@ import java.util.function.Predicate;
  */
 public record TransactionFilter(
         Set<TransactionState> states, Set<Long> producerIds, long runningForMs, String idPattern) {
-    Outcome<Predicate<Transaction>> compile(long nowMs) {
-        return Patterns.compile(idPattern.isEmpty() ? "(?s).*" : idPattern)
-                .map(pattern -> each -> states.contains(each.state())
-                        && (producerIds.isEmpty()
-                                || producerIds.contains(each.producer().id()))
-                        && (runningForMs < 0 || (each.startMs() >= 0 && nowMs - each.startMs() > runningForMs))
-                        && pattern.test(each.id()));
+    /** The pattern's cost is that of each id's length times its own, and other callers wait meanwhile. */
+    private static final long MAX_MATCHING_MS = 5000;
+
+    /** All but the pattern. */
+    boolean admits(Transaction each, long nowMs) {
+        return states.contains(each.state())
+                && (producerIds.isEmpty()
+                        || producerIds.contains(each.producer().id()))
+                && (runningForMs < 0 || (each.startMs() >= 0 && nowMs - each.startMs() > runningForMs));
+    }
+
+    /** Not for a shard. */
+    Outcome<List<Transaction>> match(List<Transaction> all, InstantSource clock) {
+        long endMs = clock.millis() + MAX_MATCHING_MS;
+        return Patterns.compile(idPattern).flatMap(pattern -> {
+            var found = new ArrayList<Transaction>();
+            for (Transaction each : all) {
+                if (clock.millis() > endMs) {
+                    return Outcome.refused(
+                            ErrorCode.INVALID_REGULAR_EXPRESSION,
+                            "The pattern takes more than " + MAX_MATCHING_MS + " ms to match against " + all.size()
+                                    + " ids.");
+                }
+                if (pattern.test(each.id())) {
+                    found.add(each);
+                }
+            }
+            return Outcome.ok(found);
+        });
     }
 }

@@ -46,9 +46,9 @@ final class TransactionStore {
     void replay(byte[] key, byte @Nullable [] value) {
         String id = TransactionRecords.idIn(key);
         if (value == null) {
-            transactions.remove(id);
+            remove(id);
         } else {
-            transactions.put(id, TransactionRecords.read(id, value));
+            put(TransactionRecords.read(id, value));
         }
     }
 
@@ -58,7 +58,7 @@ final class TransactionStore {
     }
 
     void save(Transaction transaction) {
-        transactions.put(transaction.id(), transaction);
+        put(transaction);
         journal.write(transaction.id(), Stream.of(TransactionRecords.of(transaction)));
         followUp(transaction);
     }
@@ -81,10 +81,20 @@ final class TransactionStore {
     void forgetIdleSince(long timeMs) {
         for (Transaction each : List.copyOf(transactions.values())) {
             if (each.state().isIdle() && each.updateMs() <= timeMs) {
-                transactions.remove(each.id());
+                remove(each.id());
                 journal.write(each.id(), Stream.of(Entry.erasing(TransactionRecords.key(each.id()))));
             }
         }
+    }
+
+    private void put(Transaction transaction) {
+        Transaction before = transactions.put(transaction.id(), transaction);
+        journal.memory().add(transaction.heapBytes() - (before == null ? 0 : before.heapBytes()));
+    }
+
+    private void remove(String id) {
+        Transaction before = transactions.remove(id);
+        journal.memory().add(before == null ? 0 : -before.heapBytes());
     }
 
     private void followUp(Transaction transaction) {

@@ -8,6 +8,7 @@ import io.millrace.core.coordinator.CoordinatorContext;
 import io.millrace.core.coordinator.Done;
 import io.millrace.core.coordinator.Fields;
 import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.coordinator.StateMemory;
 import io.millrace.core.coordinator.Stored;
 import io.millrace.core.proto.Enlist;
 import io.millrace.core.proto.PeerAnswers;
@@ -28,12 +29,14 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The transactional ids that this broker coordinates. Others get NOT_COORDINATOR. May be called on any thread. */
 public final class Transactions {
+    private static final int HEAP_PARTS = 10;
+
     private final NodeConfig config;
     private final CoordinatorContext context;
     private final Peers peers;
@@ -52,7 +55,10 @@ public final class Transactions {
         this.peers = new Peers(context.brokerId(), network, this::serve);
         this.participants = new Participants(context, peers, onMarker);
         this.coordinator = new Coordinator<>(
-                topic(config), context, journal -> new TransactionDecisions(journal, config, peers, producerIds));
+                topic(config),
+                context,
+                new StateMemory("transactional ids", Runtime.getRuntime().maxMemory() / HEAP_PARTS),
+                journal -> new TransactionDecisions(journal, config, peers, producerIds));
     }
 
     public Participants participants() {
@@ -95,14 +101,21 @@ public final class Transactions {
     }
 
     public CompletableFuture<Outcome<Transaction>> describe(String id) {
-        return call(id, (state, answer) -> answer.accept(state.describe(id)));
+        return checkId(id).then(() -> coordinator.query(id, (state, answer) -> answer.accept(state.describe(id))));
     }
 
     /** Only this broker's. */
     public CompletableFuture<Outcome<List<Transaction>>> list(TransactionFilter filter) {
-        Outcome<Predicate<Transaction>> wanted = filter.compile(context.clock().millis());
-        return wanted.then(() -> coordinator.collect(
-                state -> state.all().stream().filter(wanted.value()).toList()));
+        long nowMs = context.clock().millis();
+        Function<TransactionDecisions, List<Transaction>> question = state ->
+                state.all().stream().filter(each -> filter.admits(each, nowMs)).toList();
+        return filter.idPattern().isEmpty()
+                ? coordinator.collect(question)
+                : coordinator.collect(question, all -> filter.match(all, context.clock()));
+    }
+
+    public StateMemory memory() {
+        return coordinator.memory();
     }
 
     /** Serves another broker's stream of calls. */
@@ -151,10 +164,14 @@ public final class Transactions {
     }
 
     private <T> CompletableFuture<Outcome<T>> call(String id, Action<TransactionDecisions, T> action) {
+        return checkId(id).then(() -> coordinator.call(id, action));
+    }
+
+    private static Outcome<Done> checkId(String id) {
         return id.isEmpty() || !Fields.fits(id)
-                ? completedFuture(Outcome.refused(
-                        ErrorCode.INVALID_REQUEST, "A transactional id has 1 to " + Short.MAX_VALUE + " bytes."))
-                : coordinator.call(id, action);
+                ? Outcome.refused(
+                        ErrorCode.INVALID_REQUEST, "A transactional id has 1 to " + Short.MAX_VALUE + " bytes.")
+                : Done.OK;
     }
 
     private static InternalTopic topic(NodeConfig config) {

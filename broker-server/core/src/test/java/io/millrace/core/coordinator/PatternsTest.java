@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 class PatternsTest {
     @Test
@@ -14,6 +15,24 @@ class PatternsTest {
         assertThat(Patterns.compile("orders-(eu|us)-[0-9a-f]{8}(-\\d{1,4}){2}").value())
                 .accepts("orders-eu-0123abcd-1-22")
                 .rejects("orders-eu-0123abcd-1-22x", "orders-eu");
+    }
+
+    @Test
+    @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void caseCanBeIgnoredForEveryLetter() {
+        assertThat(Patterns.compile("(?i)orders-[a-z\\x{80}-\\x{ffff}]+").value())
+                .accepts("ORDERS-Ж", "orders-\u1c80")
+                .rejects("orders-1");
+        for (int letter = 0x80; letter < 0x20000; letter++) {
+            if (Character.toLowerCase(letter) != letter || Character.toUpperCase(letter) != letter) {
+                String text = Character.toString(letter);
+                assertThat(Patterns.compile("(?i)" + text + "[" + text + "]").value())
+                        .accepts(text + text)
+                        .rejects("!!");
+            }
+        }
+        assertThat(Patterns.compile("(?i)" + "[\\x{80}-\\x{ffff}]".repeat(20)).error())
+                .isEqualTo(ErrorCode.INVALID_REGULAR_EXPRESSION);
     }
 
     @Test

@@ -19,7 +19,7 @@ class PendingOffsetsTest {
     @Property(seed = "447", tries = 500)
     void theLastCommittedRecordOfTheLogWins(@ForAll long seed) {
         var random = new Random(seed);
-        var pending = new PendingOffsets();
+        var pending = new PendingOffsets(bytes -> {});
         var shown = new AtomicLong(-1);
         var open = new HashMap<Long, Long>();
         long lastCommitted = -1;

@@ -3,6 +3,7 @@ package io.millrace.kafka.apis;
 import com.google.common.base.CaseFormat;
 import io.millrace.core.BrokerCore;
 import io.millrace.core.RequestStats;
+import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.security.Security;
 import io.millrace.kafka.messages.AddOffsetsToTxnRequest;
 import io.millrace.kafka.messages.AddPartitionsToTxnRequest;
@@ -67,6 +68,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 
 /** The APIs that are served. ApiVersions is answered from this table, so only what works is advertised. */
 public final class ApiTable {
@@ -84,13 +86,15 @@ public final class ApiTable {
     private final Map<Short, Api<?>> apis = new TreeMap<>();
 
     private final RequestStats stats;
+    private final RequestScheduler scheduler;
 
     public ApiTable(BrokerCore core) {
         stats = core.stats().requests();
+        scheduler = core.scheduler();
         serve(ApiKey.PRODUCE, ProduceRequest::read, new ProduceHandler(core));
         serve(ApiKey.FETCH, FetchRequest::read, new FetchHandler(core));
         serve(ApiKey.LIST_OFFSETS, ListOffsetsRequest::read, new ListOffsetsHandler(core));
-        serve(ApiKey.METADATA, MetadataRequest::read, new MetadataHandler(core));
+        serve(ApiKey.METADATA, MetadataRequest::read, inTurn(new MetadataHandler(core), MetadataHandler::isBrief));
         serve(ApiKey.FIND_COORDINATOR, FindCoordinatorRequest::read, new FindCoordinatorHandler(core));
         serve(ApiKey.API_VERSIONS, ApiVersionsRequest::read, new ApiVersionsHandler(core, this::keys));
         serve(ApiKey.CREATE_TOPICS, CreateTopicsRequest::read, new CreateTopicsHandler(core));
@@ -104,7 +108,10 @@ public final class ApiTable {
                 ApiKey.INCREMENTAL_ALTER_CONFIGS,
                 IncrementalAlterConfigsRequest::read,
                 new IncrementalAlterConfigsHandler(core));
-        serve(ApiKey.LIST_CONFIG_RESOURCES, ListConfigResourcesRequest::read, new ListConfigResourcesHandler(core));
+        serve(
+                ApiKey.LIST_CONFIG_RESOURCES,
+                ListConfigResourcesRequest::read,
+                inTurn(new ListConfigResourcesHandler(core)));
         serve(ApiKey.CREATE_PARTITIONS, CreatePartitionsRequest::read, new CreatePartitionsHandler(core));
         serve(ApiKey.DESCRIBE_QUORUM, DescribeQuorumRequest::read, new DescribeQuorumHandler(core));
         serve(ApiKey.ADD_RAFT_VOTER, AddRaftVoterRequest::read, new RaftVoterHandlers(core)::add);
@@ -113,7 +120,7 @@ public final class ApiTable {
         serve(
                 ApiKey.DESCRIBE_TOPIC_PARTITIONS,
                 DescribeTopicPartitionsRequest::read,
-                new DescribeTopicPartitionsHandler(core));
+                inTurn(new DescribeTopicPartitionsHandler(core)));
         serveReplicas(core);
         serveGroups(core);
         serveTransactions(core);
@@ -142,7 +149,7 @@ public final class ApiTable {
     private void serveReplicas(BrokerCore core) {
         var moves = new ReassignmentHandlers(core.replicaAdmin());
         serve(ApiKey.ALTER_PARTITION_REASSIGNMENTS, AlterPartitionReassignmentsRequest::read, moves::alter);
-        serve(ApiKey.LIST_PARTITION_REASSIGNMENTS, ListPartitionReassignmentsRequest::read, moves::list);
+        serve(ApiKey.LIST_PARTITION_REASSIGNMENTS, ListPartitionReassignmentsRequest::read, inTurn(moves::list));
         serve(ApiKey.ELECT_LEADERS, ElectLeadersRequest::read, new ElectLeadersHandler(core));
         serve(
                 ApiKey.ALTER_REPLICA_LOG_DIRS,
@@ -192,15 +199,35 @@ public final class ApiTable {
         serve(ApiKey.SASL_HANDSHAKE, SaslHandshakeRequest::read, SignIn::handshake);
         serve(ApiKey.SASL_AUTHENTICATE, SaslAuthenticateRequest::read, SignIn::authenticate);
         var acls = new AclHandlers(security.acls());
-        serve(ApiKey.DESCRIBE_ACLS, DescribeAclsRequest::read, acls::describe);
+        serve(ApiKey.DESCRIBE_ACLS, DescribeAclsRequest::read, inTurn(acls::describe));
         serve(ApiKey.CREATE_ACLS, CreateAclsRequest::read, acls::create);
         serve(ApiKey.DELETE_ACLS, DeleteAclsRequest::read, acls::delete);
         var credentials = new CredentialHandlers(security.credentials());
-        serve(ApiKey.DESCRIBE_USER_SCRAM_CREDENTIALS, DescribeUserScramCredentialsRequest::read, credentials::describe);
+        serve(
+                ApiKey.DESCRIBE_USER_SCRAM_CREDENTIALS,
+                DescribeUserScramCredentialsRequest::read,
+                inTurn(credentials::describe));
         serve(ApiKey.ALTER_USER_SCRAM_CREDENTIALS, AlterUserScramCredentialsRequest::read, credentials::alter);
         var quotas = new QuotaHandlers(security.quotaAdmin());
-        serve(ApiKey.DESCRIBE_CLIENT_QUOTAS, DescribeClientQuotasRequest::read, quotas::describe);
+        serve(ApiKey.DESCRIBE_CLIENT_QUOTAS, DescribeClientQuotasRequest::read, inTurn(quotas::describe));
         serve(ApiKey.ALTER_CLIENT_QUOTAS, AlterClientQuotasRequest::read, quotas::alter);
+    }
+
+    /** For an API whose reply grows with the cluster. Its requests wait while the shard has no time for them. */
+    private <Q> Handler<Q> inTurn(Handler<Q> handler) {
+        return inTurn(handler, request -> false);
+    }
+
+    private <Q> Handler<Q> inTurn(Handler<Q> handler, Predicate<Q> isBrief) {
+        return (request, call) -> {
+            if (isBrief.test(request)) {
+                return handler.handle(request, call);
+            }
+            var turn = new CompletableFuture<Q>();
+            CompletableFuture<Reply> reply = turn.thenCompose(same -> handler.handle(same, call));
+            scheduler.whenShardHasTime(call.loop(), () -> turn.complete(request));
+            return reply;
+        };
     }
 
     private <Q> void serve(ApiKey key, Decoder<Q> decoder, Handler<Q> handler) {

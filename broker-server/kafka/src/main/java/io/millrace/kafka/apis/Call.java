@@ -11,6 +11,7 @@ import io.millrace.core.security.Rights;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.RequestHeader;
 import io.millrace.kafka.messages.ResponseHeader;
+import io.millrace.kafka.wire.ProtocolException;
 import io.millrace.kafka.wire.WireReader;
 import io.millrace.kafka.wire.WireWriter;
 import io.millrace.metadata.access.QuotaKind;
@@ -25,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 /** One request's envelope: its header, where it came in, and the form that its reply must take. */
 public final class Call {
     private static final int NO_HEADER = -1;
+    private static final int MAX_REPLY_BYTES =
+            (int) Math.min(Integer.MAX_VALUE, Runtime.getRuntime().maxMemory() / 4);
+    private static final int INITIAL_REPLY_BYTES = 256;
 
     private final WireReader in;
     private final SignIn signIn;
@@ -54,7 +58,7 @@ public final class Call {
 
     /** Returns the reply's frame, in pieces that the caller must send. If that fails, the reply is released. */
     public List<ByteBuf> encode(Reply reply, ByteBufAllocator allocator) {
-        ByteBuf buffer = allocator.ioBuffer();
+        ByteBuf buffer = allocator.ioBuffer(INITIAL_REPLY_BYTES, MAX_REPLY_BYTES);
         try {
             var out = new WireWriter(buffer);
             if (replyHeaderVersion != NO_HEADER) {
@@ -65,7 +69,9 @@ public final class Call {
         } catch (RuntimeException e) {
             buffer.release();
             reply.release().run();
-            throw e;
+            throw e instanceof IndexOutOfBoundsException
+                    ? new ProtocolException("the reply would take more than " + MAX_REPLY_BYTES + " bytes")
+                    : e;
         }
     }
 

@@ -14,6 +14,7 @@ import io.millrace.kafka.messages.DescribeConfigsResponse.DescribeConfigsResult;
 import io.millrace.kafka.messages.DescribeConfigsResponse.DescribeConfigsSynonym;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,9 +34,15 @@ final class DescribeConfigsHandler implements Handler<DescribeConfigsRequest> {
 
     @Override
     public CompletableFuture<Reply> handle(DescribeConfigsRequest request, Call call) {
-        var results = new Results(request, call);
-        return CompletableFuture.completedFuture(Reply.of(new DescribeConfigsResponse()
-                .results(request.resources().stream().map(results::describe).toList())));
+        return core.scheduler().run(call.signIn(), checkpoint -> {
+            var results = new Results(request, call);
+            var described = new ArrayList<DescribeConfigsResult>();
+            for (DescribeConfigsResource wanted : request.resources()) {
+                checkpoint.run();
+                described.add(results.describe(wanted));
+            }
+            return Reply.of(new DescribeConfigsResponse().results(described));
+        });
     }
 
     private final class Results {

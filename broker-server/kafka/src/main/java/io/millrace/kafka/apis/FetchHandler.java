@@ -65,14 +65,11 @@ final class FetchHandler implements Handler<FetchRequest> {
         Meter meter = call.meter(QuotaKind.FETCH, core);
         int maxBytes = meter == null ? request.maxBytes() : Math.min(request.maxBytes(), meter.burstBytes());
         return read(positions, request, maxBytes, call).thenApply(results -> {
-            long bytes = results.stream()
-                    .filter(Outcome::isOk)
-                    .mapToLong(each -> each.value().sizeInBytes())
-                    .sum();
+            long bytes = Fetched.sizeOf(results);
             int waitMs =
                     meter == null ? 0 : meter.throttleBefore(bytes, call.loop().nowMs());
             if (waitMs > 0) {
-                release(results);
+                Fetched.close(results);
                 call.throttle(waitMs);
                 return Reply.of(new FetchResponse()
                         .sessionId(sessions.withhold(plan.value()))
@@ -82,7 +79,7 @@ final class FetchHandler implements Handler<FetchRequest> {
             call.throttle(throttleMs);
             return new Reply(
                     response(request, plan.value(), topics, results, call).throttleTimeMs(throttleMs),
-                    () -> release(results),
+                    () -> Fetched.close(results),
                     false);
         });
     }
@@ -120,14 +117,6 @@ final class FetchHandler implements Handler<FetchRequest> {
                     topics.get(i).isOk() ? fetched.next() : topics.get(i).refusal());
         }
         return response.build();
-    }
-
-    private static void release(List<Outcome<Fetched>> results) {
-        for (Outcome<Fetched> result : results) {
-            if (result.isOk()) {
-                result.value().close();
-            }
-        }
     }
 
     private static FetchPosition position(Topic topic, FetchPartition wanted) {

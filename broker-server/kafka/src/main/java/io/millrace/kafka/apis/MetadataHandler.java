@@ -34,6 +34,8 @@ final class MetadataHandler implements Handler<MetadataRequest> {
     /** The others are created when the client asks again. */
     private static final int MAX_CREATIONS_PER_REQUEST = 100;
 
+    private static final int MAX_BRIEF_TOPICS = 10;
+
     private final BrokerCore core;
 
     MetadataHandler(BrokerCore core) {
@@ -63,6 +65,13 @@ final class MetadataHandler implements Handler<MetadataRequest> {
                     waited.complete(true);
                 });
         return waited.thenApplyAsync(done -> Reply.of(response(request, wanted, creations, call)), call.loop());
+    }
+
+    /** Producers and consumers ask for their few topics, and must not wait behind those who ask for all. */
+    static boolean isBrief(MetadataRequest request) {
+        return request.topics() != null
+                && !request.topics().isEmpty()
+                && request.topics().size() <= MAX_BRIEF_TOPICS;
     }
 
     /** Null stands for all topics, which version 0 asks for with an empty list. */

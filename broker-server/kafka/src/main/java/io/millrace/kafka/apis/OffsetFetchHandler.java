@@ -23,6 +23,7 @@ import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
 import io.millrace.storage.TopicPartition;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,7 +48,12 @@ final class OffsetFetchHandler implements Handler<OffsetFetchRequest> {
         if (call.version() < FIRST_VERSION_WITH_MANY_GROUPS) {
             return fetch(asGroup(request), request.requireStable(), call).thenApply(only -> Reply.of(asSingle(only)));
         }
-        return Futures.map(request.groups(), group -> fetch(group, request.requireStable(), call))
+        // All offsets of a group are given once, however often they are asked for.
+        var whole = new HashSet<String>();
+        List<OffsetFetchRequestGroup> asked = request.groups().stream()
+                .filter(group -> group.topics() != null || whole.add(group.groupId()))
+                .toList();
+        return Futures.map(asked, group -> fetch(group, request.requireStable(), call))
                 .thenApply(groups -> Reply.of(new OffsetFetchResponse().groups(groups)));
     }
 

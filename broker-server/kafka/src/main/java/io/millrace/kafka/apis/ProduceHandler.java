@@ -100,7 +100,8 @@ final class ProduceHandler implements Handler<ProduceRequest> {
         var transaction = transactionalId == null
                 ? null
                 : new Appends.InTransaction(transactionalId, call.version() >= FIRST_VERSION_THAT_ADDS_PARTITIONS);
-        return core.appends().append(topic.value(), partition.index(), batch, acks, request.timeoutMs(), transaction);
+        return core.appends()
+                .append(call.signIn(), topic.value(), partition.index(), batch, acks, request.timeoutMs(), transaction);
     }
 
     /** Closing is the only way to tell such a producer that something is wrong; it then refreshes its metadata. */

@@ -1,0 +1,263 @@
+package io.millrace.core.limits;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.NodeConfig;
+import java.util.Comparator;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One budget for what clients of every protocol make a broker hold: requests that are arriving or being served, open
+ * calls, and replies not yet taken. When it runs out, those who have held the most for longest are cut off, so that a
+ * client that hoards or does not read costs the others nothing. Thread-safe.
+ */
+public final class ClientMemory {
+    /** So much of each account is not counted. The limit on connections bounds it, and cutting those off would free too little. */
+    public static final long SMALL_BYTES = 16 << 10;
+
+    /** The heap counts double: it has the broker's own state to hold as well. */
+    public static final int HEAP_WEIGHT = 2;
+
+    private static final int LARGE_PART = 16;
+
+    /** Added to every age, so that among fresh holders the largest goes. */
+    private static final long AGE_BIAS_MS = 100;
+
+    /** A client that has let go of nothing for so long is cut off if others wait for memory. Ages count up to this. */
+    private static final long STALLED_MS = 2000;
+
+    private final long scarceBytes;
+    private final long maxBytes;
+    private final LongSupplier clockMs;
+    private final AtomicLong totalBytes = new AtomicLong();
+
+    /** What the evicted have yet to let go of. */
+    private final AtomicLong leavingBytes = new AtomicLong();
+
+    private final LongAdder evictions = new LongAdder();
+    private final Set<Account> accounts = ConcurrentHashMap.newKeySet();
+    private final Reservations reservations;
+
+    ClientMemory(long scarceBytes, long maxBytes, LongSupplier clockMs) {
+        this.scarceBytes = scarceBytes;
+        this.maxBytes = maxBytes;
+        this.clockMs = clockMs;
+        this.reservations = new Reservations(maxBytes, totalBytes::get, limit -> evictDownTo(limit, STALLED_MS));
+    }
+
+    /** The JVM allows as much outside the heap, where requests and replies lie, as inside. */
+    public static ClientMemory of(NodeConfig config) {
+        long maxBytes = Runtime.getRuntime().maxMemory() / 2;
+        long configured = config.get(BrokerSettings.QUEUED_MAX_REQUEST_BYTES);
+        return new ClientMemory(
+                configured > 0 ? configured : maxBytes / 2,
+                maxBytes,
+                () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()));
+    }
+
+    /** While it holds, a connection or stream that has requests under way should read no more. */
+    public boolean isScarce() {
+        return totalBytes.get() > scarceBytes;
+    }
+
+    public long heldBytes() {
+        return totalBytes.get();
+    }
+
+    public long maxBytes() {
+        return maxBytes;
+    }
+
+    /** How many connections and calls have been cut off. */
+    public long evictions() {
+        return evictions.sum();
+    }
+
+    /** {@code evict} runs on the loop, at most once, and is given the reason. */
+    public Account open(Executor loop, Consumer<String> evict) {
+        var account = new Account(loop, evict);
+        accounts.add(account);
+        return account;
+    }
+
+    /** For memory that no client holds for long, and that is taken only while it is not scarce. */
+    public Charge unowned() {
+        return new Account(Runnable::run, reason -> {}).newCharge();
+    }
+
+    private synchronized void evictDownTo(long limitBytes, long minAgeMs) {
+        long nowMs = clockMs.getAsLong();
+        while (totalBytes.get() - leavingBytes.get() > limitBytes) {
+            Account worst = accounts.stream()
+                    .filter(account -> account.heldBytes > SMALL_BYTES && account.ageMs(nowMs) >= minAgeMs)
+                    .max(Comparator.comparingLong(
+                            account -> account.heldBytes * (Math.min(STALLED_MS, account.ageMs(nowMs)) + AGE_BIAS_MS)))
+                    .orElse(null);
+            if (worst == null) {
+                return;
+            }
+            worst.evict(nowMs);
+        }
+    }
+
+    /** What one connection or call holds. */
+    public final class Account {
+        private final Executor loop;
+        private final Consumer<String> onEvicted;
+        private final Charge own = new Charge(this);
+        private volatile long heldBytes;
+
+        /** When it last let go of something, or held next to nothing. */
+        private volatile long sinceMs;
+
+        private boolean isLeaving;
+
+        private Account(Executor loop, Consumer<String> onEvicted) {
+            this.loop = loop;
+            this.onEvicted = onEvicted;
+        }
+
+        /** Sets the amount that it holds besides its charges. */
+        public void hold(long bytes) {
+            own.set(bytes);
+        }
+
+        public boolean tryHold(long bytes) {
+            return own.trySet(bytes);
+        }
+
+        public Charge newCharge() {
+            return new Charge(this);
+        }
+
+        /** It is evicted no more, but what it holds counts until it is let go. */
+        public void close() {
+            accounts.remove(this);
+        }
+
+        private long ageMs(long nowMs) {
+            return Math.max(0, nowMs - sinceMs);
+        }
+
+        private synchronized void add(long change) {
+            if (heldBytes + change > SMALL_BYTES && (change < 0 || heldBytes <= SMALL_BYTES)) {
+                sinceMs = clockMs.getAsLong();
+            }
+            long before = countedBytes();
+            heldBytes += change;
+            long counted = countedBytes() - before;
+            if (counted != 0) {
+                totalBytes.addAndGet(counted);
+                if (isLeaving) {
+                    leavingBytes.addAndGet(counted);
+                }
+            }
+        }
+
+        private long countedBytes() {
+            return Math.max(0, heldBytes - SMALL_BYTES);
+        }
+
+        private void evict(long nowMs) {
+            close();
+            String reason;
+            synchronized (this) {
+                isLeaving = true;
+                leavingBytes.addAndGet(countedBytes());
+                reason = "it has held " + heldBytes + " bytes for " + ageMs(nowMs)
+                        + " ms, the most of all, and clients may hold only " + maxBytes + " together";
+            }
+            evictions.increment();
+            try {
+                loop.execute(() -> onEvicted.accept(reason));
+            } catch (RejectedExecutionException stopping) {
+                // Its connection has closed with the loop.
+            }
+        }
+    }
+
+    /** One part of what an account holds. */
+    public final class Charge implements AutoCloseable {
+        private final Account account;
+        private long bytes;
+        private boolean isClosed;
+        private Reservations.@Nullable Reservation waiting;
+
+        private Charge(Account account) {
+            this.account = account;
+        }
+
+        /** For memory that is taken already. After {@link #close} it does nothing. */
+        public void set(long newBytes) {
+            long change = change(before -> newBytes);
+            if (change < 0) {
+                reservations.admit();
+            } else if (change > 0 && totalBytes.get() > maxBytes && account.heldBytes > SMALL_BYTES) {
+                evictDownTo(maxBytes, 0);
+            }
+        }
+
+        /** Like {@link #set}, ahead of an allocation. A large one cannot count on what the evicted still have. */
+        public boolean trySet(long newBytes) {
+            set(newBytes);
+            return newBytes <= SMALL_BYTES
+                    || totalBytes.get() <= (newBytes <= maxBytes / LARGE_PART ? maxBytes + maxBytes / 4 : maxBytes);
+        }
+
+        /**
+         * Adds so much once there is room, and completes on any thread. Gives false if it is more than clients may ever hold,
+         * or if the charge is closed first.
+         */
+        public CompletableFuture<Boolean> reserve(long moreBytes) {
+            if (moreBytes == 0) {
+                return completedFuture(true);
+            }
+            Reservations.Reservation reservation;
+            synchronized (this) {
+                if (isClosed || bytes + moreBytes > maxBytes) {
+                    return completedFuture(false);
+                }
+                reservation =
+                        new Reservations.Reservation(moreBytes, bytes, () -> change(before -> before + moreBytes));
+                waiting = reservation;
+            }
+            reservations.add(reservation);
+            return reservation.granted();
+        }
+
+        @Override
+        public void close() {
+            Reservations.Reservation unmet;
+            synchronized (this) {
+                unmet = waiting;
+                change(before -> 0);
+                isClosed = true;
+            }
+            if (unmet != null) {
+                reservations.cancel(unmet);
+            }
+            reservations.admit();
+        }
+
+        private synchronized long change(LongUnaryOperator update) {
+            long change = isClosed ? 0 : update.applyAsLong(bytes) - bytes;
+            if (change != 0) {
+                bytes += change;
+                account.add(change);
+            }
+            return change;
+        }
+    }
+}

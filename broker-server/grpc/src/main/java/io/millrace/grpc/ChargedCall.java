@@ -1,0 +1,107 @@
+package io.millrace.grpc;
+
+import com.google.protobuf.MessageLite;
+import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
+import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.settings.Listener;
+import io.millrace.metadata.ErrorCode;
+
+/** Charges a connection for a call: for being open, for its one request, and for replies until the socket takes them. */
+final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
+    private static final int BYTES_PER_CALL = ClientMemory.HEAP_WEIGHT * (4 << 10);
+
+    /** About what the transport holds for a waiting message, besides its bytes. */
+    private static final int BYTES_PER_MESSAGE = 256;
+
+    /** A stream has room for more until so much is unsent. */
+    private static final int READY_BYTES = 64 << 10;
+
+    private final ClientMemory.Charge request;
+    private final ClientMemory.Charge replies;
+    private long unsentBytes;
+    private boolean isOver;
+
+    ChargedCall(ServerCall<Q, R> call, ClientMemory.Account account) {
+        super(call);
+        request = account.newCharge();
+        replies = account.newCharge();
+        request.set(BYTES_PER_CALL);
+        // The transport then tells when it has sent everything, which is the only count that it gives.
+        call.setOnReadyThreshold(1);
+    }
+
+    static StatusRuntimeException noRoomFor(String what, long bytes) {
+        return Statuses.status(
+                ErrorCode.THROTTLING_QUOTA_EXCEEDED,
+                what + " needs " + bytes + " bytes, more than this broker has left for clients");
+    }
+
+    /** A stream of requests is charged by its service, which knows how long it keeps each. */
+    boolean tryCharge(long requestBytes) {
+        return !getMethodDescriptor().getType().clientSendsOneMessage()
+                || request.trySet(BYTES_PER_CALL + requestBytes);
+    }
+
+    @Override
+    public boolean isReady() {
+        return !isOver && unsentBytes < READY_BYTES;
+    }
+
+    @Override
+    public void sendMessage(R reply) {
+        long bytes = BYTES_PER_MESSAGE + (long) ((MessageLite) reply).getSerializedSize();
+        if (!replies.trySet(unsentBytes + bytes)) {
+            replies.set(unsentBytes);
+            throw noRoomFor("The reply", bytes);
+        }
+        unsentBytes += bytes;
+        super.sendMessage(reply);
+    }
+
+    @Override
+    public void close(Status status, Metadata trailers) {
+        isOver = true;
+        request.set(BYTES_PER_CALL);
+        super.close(status, trailers);
+    }
+
+    Listener<Q> listeningWith(Listener<Q> listener) {
+        return new SimpleForwardingServerCallListener<>(listener) {
+            @Override
+            public void onReady() {
+                boolean wasFull = unsentBytes >= READY_BYTES;
+                boolean isFirst = unsentBytes == 0;
+                if (ChargedCall.this.delegate().isReady()) {
+                    unsentBytes = 0;
+                    replies.set(0);
+                }
+                if (isFirst || (wasFull && isReady())) {
+                    super.onReady();
+                }
+            }
+
+            @Override
+            public void onComplete() {
+                release();
+                super.onComplete();
+            }
+
+            @Override
+            public void onCancel() {
+                release();
+                super.onCancel();
+            }
+        };
+    }
+
+    private void release() {
+        isOver = true;
+        request.close();
+        replies.close();
+    }
+}

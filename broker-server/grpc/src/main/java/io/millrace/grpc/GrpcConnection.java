@@ -1,0 +1,103 @@
+package io.millrace.grpc;
+
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.security.Session;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.http2.Http2Connection;
+import io.netty.handler.codec.http2.Http2ConnectionHandler;
+import io.netty.handler.codec.http2.Http2Exception;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A client's connection, and the account of all that its calls hold. It is closed whole when it holds too much, since
+ * ending a call does not take back the replies that wait to be read.
+ */
+final class GrpcConnection extends ChannelInboundHandlerAdapter {
+    private static final Logger LOG = LoggerFactory.getLogger(GrpcConnection.class);
+
+    /** Counting what the streams have buffered takes a look at each of them. */
+    private static final int RECOUNT_BYTES = 64 << 10;
+
+    private static final int RECOUNT_MS = 100;
+
+    private final Channel channel;
+    private final Session session;
+    private final ClientMemory.Account account;
+    private long uncountedBytes;
+    private boolean isRecountScheduled;
+
+    GrpcConnection(Channel channel, Session session, ClientMemory memory) {
+        this.channel = channel;
+        this.session = session;
+        this.account = memory.open(channel.eventLoop(), this::evict);
+        channel.pipeline().addFirst(this);
+        channel.closeFuture().addListener(closed -> {
+            account.hold(0);
+            account.close();
+        });
+    }
+
+    Session session() {
+        return session;
+    }
+
+    ClientMemory.Account account() {
+        return account;
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        uncountedBytes += message instanceof ByteBuf bytes ? bytes.readableBytes() : 0;
+        context.fireChannelRead(message);
+        if (uncountedBytes >= RECOUNT_BYTES) {
+            recount();
+        }
+    }
+
+    /** Requests that a stream is not yet reading wait in gRPC, up to its flow-control window. */
+    private void recount() {
+        uncountedBytes = 0;
+        Http2ConnectionHandler http2 = channel.pipeline().get(Http2ConnectionHandler.class);
+        long bytes = http2 == null || !channel.isActive() ? 0 : unreadBytesOf(http2.connection());
+        account.hold(bytes);
+        if (bytes > 0 && !isRecountScheduled) {
+            isRecountScheduled = true;
+            channel.eventLoop()
+                    .schedule(
+                            () -> {
+                                isRecountScheduled = false;
+                                recount();
+                            },
+                            RECOUNT_MS,
+                            TimeUnit.MILLISECONDS);
+        }
+    }
+
+    private static long unreadBytesOf(Http2Connection connection) {
+        var bytes = new AtomicLong();
+        try {
+            connection.forEachActiveStream(stream -> {
+                bytes.addAndGet(connection.local().flowController().unconsumedBytes(stream));
+                return true;
+            });
+        } catch (Http2Exception e) {
+            throw new IllegalStateException("Only the visitor could have thrown", e);
+        }
+        return bytes.get();
+    }
+
+    private void evict(String reason) {
+        LOG.warn("Closing the connection from {}: {}", channel.remoteAddress(), reason);
+        // Past gRPC's handlers, which would wait for the open calls.
+        ChannelHandlerContext first = channel.pipeline().firstContext();
+        if (first != null) {
+            first.close();
+        }
+    }
+}
