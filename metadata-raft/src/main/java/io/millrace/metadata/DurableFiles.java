@@ -15,6 +15,13 @@ import java.util.stream.IntStream;
 
 /** Small files that a crash must find either whole or absent. */
 public final class DurableFiles {
+    /** A file's content is damaged, as opposed to being of another format. */
+    public static final class UnreadableException extends IOException {
+        UnreadableException(Path file) {
+            super(file + " is damaged");
+        }
+    }
+
     private DurableFiles() {}
 
     public static void write(Path file, byte[] content) throws IOException {
@@ -42,15 +49,15 @@ public final class DurableFiles {
         try {
             properties.load(new StringReader(Files.readString(file)));
         } catch (IllegalArgumentException | CharacterCodingException e) {
-            throw new IOException(file + " is damaged", e);
+            throw new UnreadableException(file);
         }
-        String found = properties.getProperty("version");
+        String found = properties.getProperty("version", "");
+        if (!found.matches("[1-9]\\d*")) {
+            throw new UnreadableException(file);
+        }
         if (IntStream.rangeClosed(oldest, version)
                 .noneMatch(known -> String.valueOf(known).equals(found))) {
-            throw new IOException(file
-                    + (found == null
-                            ? " is damaged"
-                            : " has format " + found + ", but this release reads format " + version));
+            throw new IOException(file + " has format " + found + ", but this release reads format " + version);
         }
         return properties;
     }

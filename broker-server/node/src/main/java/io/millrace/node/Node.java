@@ -5,7 +5,7 @@ import io.millrace.core.settings.Listener;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.Address;
 import io.millrace.metadata.link.KnownVoters;
-import io.millrace.metadata.ratis.VoterStorage;
+import io.millrace.metadata.ratis.MetadataFolder;
 import io.millrace.metadata.runtime.Loop;
 import io.millrace.metadata.runtime.NettyLoop;
 import java.util.Map;
@@ -38,9 +38,13 @@ public final class Node implements AutoCloseable {
      * @throws StartupException if its directories or ports cannot be had
      */
     public static Node start(NodeConfig config) {
+        return start(config, VoterChoice.NONE);
+    }
+
+    public static Node start(NodeConfig config, VoterChoice choice) {
         var node = new Node(config);
         try {
-            node.open();
+            node.open(choice);
             return node;
         } catch (RuntimeException e) {
             node.resources.close();
@@ -91,14 +95,17 @@ public final class Node implements AutoCloseable {
         LOG.info("Node {} has stopped", config.nodeId());
     }
 
-    private synchronized void open() {
+    private synchronized void open(VoterChoice choice) {
         failure().thenAccept(ready::completeExceptionally);
         var protections = resources.add(new Protections(config));
         NodeStorage storage = resources.add(NodeStorage.lock(config));
-        VoterStorage voterStorage = config.isController() ? VoterRole.openStorage(config) : null;
+        MetadataFolder folder = config.isController() ? VoterRole.recover(config, storage.clusterId()) : null;
+        if (folder != null) {
+            resources.add(new DiskReserve(folder.storage().folder()));
+        }
         var memo = resources.add(new VoterMemo(storage.usableDirectories()));
-        var controllers = new KnownVoters(Voters.toAsk(config, voterStorage), memo.read(), memo::write);
-        whenHostsResolve(() -> startRoles(protections, storage, voterStorage, controllers));
+        var addresses = QuorumAddresses.settle(config, folder, memo, choice);
+        whenHostsResolve(() -> startRoles(protections, storage, folder, addresses));
     }
 
     private void whenHostsResolve(Runnable start) {
@@ -129,17 +136,16 @@ public final class Node implements AutoCloseable {
     }
 
     private void startRoles(
-            Protections protections,
-            NodeStorage storage,
-            @Nullable VoterStorage voterStorage,
-            KnownVoters controllers) {
+            Protections protections, NodeStorage storage, @Nullable MetadataFolder folder, QuorumAddresses addresses) {
+        KnownVoters controllers = addresses.knownVoters();
         var linkThread = new EventLoops(1, "millrace-link");
         resources.add(linkThread::stop);
-        VoterRole voter = voterStorage != null
+        VoterRole voter = folder != null
                 ? VoterRole.start(
                         config,
                         protections.ofControllers(),
-                        voterStorage,
+                        folder.storage(),
+                        addresses,
                         controllers,
                         linkThread,
                         resources,

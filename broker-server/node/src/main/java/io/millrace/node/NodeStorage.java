@@ -7,6 +7,7 @@ import io.millrace.metadata.Address;
 import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.AccessRecord;
 import io.millrace.metadata.image.MetadataRecord;
+import io.millrace.metadata.ratis.MetadataFolder;
 import io.millrace.metadata.ratis.VoterStorage;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -86,6 +88,22 @@ public final class NodeStorage implements AutoCloseable {
             return List.copyOf(formatted);
         } catch (IOException e) {
             throw new StartupException("Cannot format", e);
+        }
+    }
+
+    /** Repairs a stopped controller's metadata where that loses nothing, and reports each finding that it has repaired. */
+    public static void repairMetadata(NodeConfig config, Consumer<String> report) {
+        Path directory = config.metadataLogDir();
+        DirectoryIdentity identity = config.isController() ? DirectoryIdentity.read(directory) : null;
+        if (identity == null) {
+            throw new StartupException(directory + " is not the formatted metadata directory of a controller");
+        }
+        identity.requireOwner(directory, identity.clusterId(), config.nodeId());
+        try (var locks = new Resources()) {
+            locks.add(DirectoryLock.acquire(directory));
+            MetadataFolder.repair(directory, identity.clusterId(), config.nodeId(), report);
+        } catch (IOException e) {
+            throw new StartupException("Cannot repair the metadata", e);
         }
     }
 

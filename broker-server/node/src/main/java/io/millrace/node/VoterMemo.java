@@ -1,6 +1,9 @@
 package io.millrace.node;
 
+import com.google.common.base.Joiner;
+import com.google.common.base.Splitter;
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.millrace.metadata.Address;
 import io.millrace.metadata.DurableFiles;
 import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.Protos;
@@ -20,15 +23,24 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the voters that a node last heard of in each of its directories, so that it finds the quorum after a restart
- * whatever its settings say. It is a hint: a node can do without it.
+ * Keeps the voters that a node last heard of in each of its directories, so that it finds the quorum after they have
+ * been replaced. A node can do without it, and then goes by its settings and its log.
  */
 final class VoterMemo implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(VoterMemo.class);
     private static final String FILE = "quorum.properties";
     private static final int FORMAT_VERSION = 1;
 
+    /**
+     * @param configured the controllers that the settings named at the last start
+     * @param imposed those that they named at the last start that replaced the voters with them
+     */
+    record Content(VoterSet voters, List<Address> configured, List<Address> imposed) {}
+
+    private static final Content NOTHING = new Content(VoterSet.getDefaultInstance(), List.of(), List.of());
+
     private final List<Path> directories;
+    private volatile Content atStart = NOTHING;
     /** Only the latest list waits to be written. */
     private final ThreadPoolExecutor writer = new ThreadPoolExecutor(
             0,
@@ -43,34 +55,59 @@ final class VoterMemo implements AutoCloseable {
         this.directories = directories;
     }
 
-    VoterSet read() {
+    Content read() {
         for (Path directory : directories) {
             try {
                 Properties stored = DurableFiles.readVersioned(directory.resolve(FILE), FORMAT_VERSION);
-                return VoterSets.of(
-                        Uuids.parse(stored.getProperty("quorum.id", "")),
-                        VoterSets.parse(stored.getProperty("voters", "")));
+                return new Content(
+                        VoterSets.of(
+                                Uuids.parse(stored.getProperty("quorum.id", "")),
+                                VoterSets.parse(stored.getProperty("voters", ""))),
+                        addresses(stored.getProperty("configured", "")),
+                        addresses(stored.getProperty("imposed", "")));
             } catch (NoSuchFileException e) {
                 LOG.debug("{} names no voters yet", directory);
-            } catch (IOException | IllegalArgumentException e) {
+            } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
                 LOG.warn("Passing over {}: {}", directory.resolve(FILE), e.getMessage());
             }
         }
-        return VoterSet.getDefaultInstance();
+        return NOTHING;
+    }
+
+    /** Returns once what has changed is stored. */
+    void start(Content stored, Content settled) {
+        atStart = settled;
+        if (settled.voters().hasQuorumId() && !settled.equals(stored)) {
+            saveAll(settled.voters());
+        }
     }
 
     /** Returns at once. */
     void write(VoterSet voters) {
-        String text = "version=" + FORMAT_VERSION
-                + "\nquorum.id=" + Uuids.format(Protos.uuid(voters.getQuorumId()))
-                + "\nvoters=" + VoterSets.format(VoterSets.addresses(voters)) + "\n";
-        writer.execute(() -> directories.forEach(directory -> save(directory.resolve(FILE), text)));
+        writer.execute(() -> saveAll(voters));
     }
 
     @Override
     public void close() {
         writer.shutdown();
         Uninterruptibles.awaitTerminationUninterruptibly(writer);
+    }
+
+    private void saveAll(VoterSet voters) {
+        String text = "version=" + FORMAT_VERSION
+                + "\nquorum.id=" + Uuids.format(Protos.uuid(voters.getQuorumId()))
+                + "\nvoters=" + VoterSets.format(VoterSets.addresses(voters))
+                + "\nconfigured=" + Joiner.on(',').join(atStart.configured())
+                + "\nimposed=" + Joiner.on(',').join(atStart.imposed()) + "\n";
+        directories.forEach(directory -> save(directory.resolve(FILE), text));
+    }
+
+    private static List<Address> addresses(String list) {
+        return Splitter.on(',')
+                .omitEmptyStrings()
+                .splitToStream(list)
+                .map(Address::parse)
+                .toList();
     }
 
     private static void save(Path file, String text) {

@@ -17,11 +17,13 @@ import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.ConfigResource;
 import io.millrace.metadata.image.MetadataRecord;
 import io.millrace.metadata.link.KnownVoters;
+import io.millrace.metadata.ratis.MetadataFolder;
 import io.millrace.metadata.ratis.QuorumSettings;
 import io.millrace.metadata.ratis.RatisQuorum;
 import io.millrace.metadata.ratis.VoterStorage;
 import io.millrace.metadata.runtime.Connector;
 import io.millrace.metadata.runtime.NettyLoop;
+import io.millrace.metadata.runtime.Prober;
 import io.millrace.metadata.runtime.SocketProber;
 import io.millrace.security.Doorman;
 import io.netty.util.concurrent.DefaultEventExecutor;
@@ -29,6 +31,8 @@ import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
@@ -45,9 +49,9 @@ final class VoterRole {
         this.quorum = quorum;
     }
 
-    static VoterStorage openStorage(NodeConfig config) {
+    static MetadataFolder recover(NodeConfig config, String clusterId) {
         try {
-            return VoterStorage.open(config.metadataLogDir());
+            return MetadataFolder.recover(config.metadataLogDir(), clusterId, config.nodeId());
         } catch (IOException e) {
             throw new StartupException("Cannot start the controller", e);
         }
@@ -57,13 +61,14 @@ final class VoterRole {
             NodeConfig config,
             Protection protection,
             VoterStorage storage,
+            QuorumAddresses addresses,
             KnownVoters known,
             EventLoops network,
             Resources resources,
             Consumer<Throwable> onFatal) {
         DirectoryIdentity identity = requireNonNull(DirectoryIdentity.read(config.metadataLogDir()));
         String clusterId = identity.clusterId();
-        resources.add(new DiskReserve(storage.folder()));
+
         var thread = new DefaultEventExecutor(new DefaultThreadFactory("millrace-controller"));
         resources.add(() -> thread.shutdownGracefully(0, 1, TimeUnit.SECONDS));
         // At most one probe per broker is under way.
@@ -93,8 +98,8 @@ final class VoterRole {
                     config.nodeId(),
                     identity.directoryId(),
                     bind,
-                    Voters.ownAddress(config, storage),
-                    Voters.founders(config, storage),
+                    addresses.ownAddress(),
+                    addresses.founders(),
                     config.get(BrokerSettings.METADATA_LOG_MAX_ENTRIES_BETWEEN_SNAPSHOTS),
                     config.get(BrokerSettings.CONTROLLER_QUORUM_FETCH_TIMEOUT_MS));
             RatisQuorum quorum = resources.add(new RatisQuorum(
@@ -108,7 +113,14 @@ final class VoterRole {
                             firstUsers,
                             () -> requireNonNull(applied.get()).get()),
                     log -> new Controller(
-                            controllerSettings, new NettyLoop(thread, onFatal), log, new SocketProber(probes), planner),
+                            controllerSettings,
+                            new NettyLoop(thread, onFatal),
+                            log,
+                            prober(
+                                    probes,
+                                    storage,
+                                    () -> requireNonNull(applied.get()).get()),
+                            planner),
                     onFatal));
             applied.set(quorum::image);
             quorum.start();
@@ -124,6 +136,20 @@ final class VoterRole {
 
     boolean hasLeader() {
         return quorum.hasLeader();
+    }
+
+    /**
+     * A broker that registered before the quorum moved counts as down, undialled. Its address may be that of the
+     * original in the cluster that this one is a copy of, which our followers must not fetch from.
+     */
+    private static Prober prober(Executor probes, VoterStorage storage, Supplier<ClusterImage> applied) {
+        var sockets = new SocketProber(probes);
+        return address -> applied.get().brokers().stream()
+                        .anyMatch(broker -> broker.epoch() <= storage.movedVersion()
+                                && broker.isActive()
+                                && broker.registration().interBrokerAddress().equals(address))
+                ? CompletableFuture.completedFuture(true)
+                : sockets.isRefused(address);
     }
 
     /** Null if the listener is open to all. Until there is a quorum, its users are those that the node was formatted with. */

@@ -5,12 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.core.settings.Endpoint;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.Address;
+import io.millrace.metadata.ratis.MetadataFolder;
 import io.millrace.metadata.ratis.VoterStorage;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** Who the first voters are: the settings say, or else the node was told when it was formatted. */
 final class Voters {
@@ -43,34 +44,34 @@ final class Voters {
     }
 
     /** None for a node that was formatted to be added later. */
-    static Map<Integer, Address> founders(NodeConfig config, VoterStorage storage) {
+    static Map<Integer, Address> founders(NodeConfig config, MetadataFolder folder) {
+        VoterStorage storage = folder.storage();
         Map<Integer, Address> voters =
                 config.quorumVoters().isEmpty() ? storage.initialVoters() : addresses(config.quorumVoters());
         if (storage.needsFounders() && !voters.containsKey(config.nodeId())) {
             throw new StartupException("controller.quorum.voters must be set, since this node was formatted with it");
         }
         // Nobody else has recorded a lone voter's address, so it may move.
-        return config.quorumVoters().isEmpty() && voters.size() == 1
-                ? Map.of(config.nodeId(), advertised(config))
-                : voters;
+        boolean isAlone = voters.size() == 1 || folder.loggedVoters().keySet().equals(Set.of(config.nodeId()));
+        return config.quorumVoters().isEmpty() && isAlone ? Map.of(config.nodeId(), advertised(config)) : voters;
     }
 
-    static Address ownAddress(NodeConfig config, VoterStorage storage) {
-        return founders(config, storage).getOrDefault(config.nodeId(), advertised(config));
+    /** Where a controller's settings say that it is. */
+    static Address configuredAddress(NodeConfig config) {
+        return addresses(config.quorumVoters()).getOrDefault(config.nodeId(), advertised(config));
     }
 
-    /** Where a node looks for the controller, besides the voters that it has learnt of. */
-    static List<Address> toAsk(NodeConfig config, @Nullable VoterStorage storage) {
-        Map<Integer, Address> first = storage == null ? addresses(config.quorumVoters()) : founders(config, storage);
-        var addresses = new LinkedHashSet<>(first.values());
-        config.quorumBootstrapServers().forEach(endpoint -> addresses.add(address(endpoint)));
-        if (storage != null) {
-            Address own = ownAddress(config, storage);
+    /** The controllers that the settings name, other than this node. */
+    static List<Address> peersIn(NodeConfig config) {
+        var peers = new LinkedHashSet<>(addresses(config.quorumVoters()).values());
+        config.quorumBootstrapServers().forEach(endpoint -> peers.add(address(endpoint)));
+        if (config.isController()) {
+            Address own = configuredAddress(config);
+            peers.remove(own);
             // The example settings name the node itself in this way.
-            addresses.remove(new Address("localhost", own.port()));
-            addresses.add(own);
+            peers.remove(new Address("localhost", own.port()));
         }
-        return List.copyOf(addresses);
+        return List.copyOf(peers);
     }
 
     static Address address(Endpoint endpoint) {
@@ -81,7 +82,7 @@ final class Voters {
         return address(requireNonNull(config.controllerListener()).advertised());
     }
 
-    private static Map<Integer, Address> addresses(Map<Integer, Endpoint> voters) {
+    static Map<Integer, Address> addresses(Map<Integer, Endpoint> voters) {
         var addresses = new TreeMap<Integer, Address>();
         voters.forEach((id, endpoint) -> addresses.put(id, address(endpoint)));
         return addresses;

@@ -8,6 +8,7 @@ import io.millrace.cli.common.Shell;
 import io.millrace.cli.logging.LogSetup;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.node.NodeStorage;
+import io.millrace.node.VoterChoice;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -45,7 +46,7 @@ public final class DevCommand implements Runnable {
         List<NodeConfig> configs = layout.configs();
         configs.forEach(config -> NodeStorage.format(config, layout.formatRequest()));
         try (var running = new RunningNodes()) {
-            configs.forEach(running::start);
+            configs.forEach(config -> running.start(config, VoterChoice.NONE));
             if (running.awaitReady()) {
                 System.out.print(welcome(layout));
             }

@@ -9,6 +9,7 @@ import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.link.RejectedException;
 import io.millrace.node.Node;
 import io.millrace.node.StartupException;
+import io.millrace.node.VoterChoice;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -24,12 +25,12 @@ final class RunningNodes implements AutoCloseable {
     private final CompletableFuture<Throwable> fault = new CompletableFuture<>();
 
     /** Does nothing once a stop has been asked for. */
-    void start(NodeConfig config) {
+    void start(NodeConfig config, VoterChoice choice) {
         if (StopSignal.received().isDone()) {
             return;
         }
         try {
-            Node node = Node.start(config);
+            Node node = Node.start(config, choice);
             nodes.add(node);
             node.failure().thenAccept(fault::complete);
         } catch (StartupException e) {

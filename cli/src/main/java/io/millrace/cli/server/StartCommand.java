@@ -4,10 +4,12 @@ import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.logging.LogSetup;
 import io.millrace.core.settings.InvalidSettingException;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.node.VoterChoice;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
@@ -22,6 +24,12 @@ final class StartCommand implements Runnable {
     @Option(names = "--override", paramLabel = "KEY=VALUE", description = "A setting that wins over the file.")
     private Map<String, String> overrides = new HashMap<>();
 
+    @Option(
+            names = "--use-voters",
+            paramLabel = "configured|remembered",
+            description = "For one start, if the settings name other voters than the node remembers: which are meant.")
+    private @Nullable String useVoters;
+
     /** The launcher script does the detaching, and names the folder for the log. */
     @Option(
             names = {"-daemon", "--daemon"},
@@ -30,6 +38,7 @@ final class StartCommand implements Runnable {
 
     @Override
     public void run() {
+        VoterChoice choice = voterChoice();
         NodeConfig config = loadConfig();
         if (isDaemon) {
             LogSetup.redirectTo(
@@ -38,7 +47,7 @@ final class StartCommand implements Runnable {
         Logger log = LoggerFactory.getLogger(StartCommand.class);
         config.warnings().forEach(warning -> log.warn("{}", warning));
         try (var nodes = new RunningNodes()) {
-            nodes.start(config);
+            nodes.start(config, choice);
             try {
                 PidFile.record(config);
             } catch (IOException e) {
@@ -53,6 +62,20 @@ final class StartCommand implements Runnable {
             nodes.awaitStop();
             Systemd.stopping();
         }
+    }
+
+    private VoterChoice voterChoice() {
+        if (useVoters == null) {
+            return VoterChoice.NONE;
+        }
+        return switch (useVoters) {
+            case "configured" -> VoterChoice.CONFIGURED;
+            case "remembered" -> VoterChoice.REMEMBERED;
+            default ->
+                throw new CommandFailure(
+                        CommandFailure.CANNOT_START,
+                        "--use-voters takes configured or remembered, not '" + useVoters + "'");
+        };
     }
 
     private NodeConfig loadConfig() {

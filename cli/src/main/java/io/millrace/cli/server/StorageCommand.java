@@ -12,11 +12,29 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** Groups the commands that prepare a node's folders. */
-@Command(name = "storage", description = "Formats and inspects a node's folders.", subcommands = FormatCommand.class)
+@Command(
+        name = "storage",
+        description = "Formats, inspects and repairs a node's folders.",
+        subcommands = FormatCommand.class)
 public final class StorageCommand {
     @Command(name = "random-uuid", description = "Prints a new cluster id.")
     void randomUuid() {
         System.out.println(Uuids.format(Uuids.random()));
+    }
+
+    @Command(
+            name = "repair-metadata",
+            description = "Repairs a stopped controller's metadata, where that loses nothing.")
+    void repairMetadata(
+            @Option(
+                            names = {"-c", "--config"},
+                            paramLabel = "FILE",
+                            required = true,
+                            description = "The node's settings.")
+                    Path file) {
+        NodeConfig config = NodeConfig.load(file, Map.of());
+        NodeStorage.repairMetadata(config, finding -> System.out.println(finding + ". Repaired."));
+        System.out.println("The metadata in " + config.metadataLogDir() + " is sound.");
     }
 
     @Command(name = "info", description = "Shows whose each folder is.")

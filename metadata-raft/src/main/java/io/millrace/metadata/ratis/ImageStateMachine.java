@@ -8,15 +8,19 @@ import io.millrace.metadata.controller.MetadataLog;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataCodec;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.ratis.io.MD5Hash;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.server.RaftServer;
@@ -30,6 +34,7 @@ import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
 import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
 import org.apache.ratis.util.LifeCycle;
 import org.apache.ratis.util.MD5FileUtil;
+import org.apache.ratis.util.function.CheckedRunnable;
 import org.jspecify.annotations.Nullable;
 
 /** Applies committed entries to the image, and saves and loads snapshots of it. */
@@ -41,6 +46,7 @@ final class ImageStateMachine extends BaseStateMachine {
     private final Runnable onLeaderReady;
     private final Runnable onClosed;
     private final Consumer<Throwable> onFatal;
+    private volatile @Nullable RatisFiles files;
     private volatile ClusterImage image = ClusterImage.EMPTY;
 
     ImageStateMachine(
@@ -54,6 +60,14 @@ final class ImageStateMachine extends BaseStateMachine {
     @Override
     public void initialize(RaftServer server, RaftGroupId groupId, RaftStorage raftStorage) throws IOException {
         super.initialize(server, groupId, raftStorage);
+        var own = new RatisFiles(raftStorage.getStorageDir().getRoot().toPath());
+        files = own;
+        SyncedVoteFile.install(raftStorage);
+        // Ratis syncs no directory, and may just have made these.
+        for (Path directory :
+                List.of(own.current(), own.root(), requireNonNull(own.root().getParent()))) {
+            DurableFiles.sync(directory);
+        }
         storage.init(raftStorage);
         reinitialize();
     }
@@ -63,9 +77,32 @@ final class ImageStateMachine extends BaseStateMachine {
         return storage;
     }
 
-    /** Ratis installs a leader's snapshot only into a state machine that says it is paused. */
+    /** Called with each flush of the log, whose entries may be in a segment that was just made or renamed. */
+    @Override
+    public CompletableFuture<Void> flush(long logIndex) {
+        return sync(() -> DurableFiles.sync(files().current()));
+    }
+
+    /** Ratis has just renamed its file of voters into place. */
+    @Override
+    public void notifyConfigurationChanged(long term, long index, RaftConfigurationProto voters) {
+        sync(() -> DurableFiles.sync(files().current()));
+    }
+
+    /**
+     * Ratis installs a leader's snapshot only into a state machine that says it is paused. It then renames the received
+     * files into place, and deletes the old ones, without having synced them.
+     */
     @Override
     public void pause() {
+        sync(() -> {
+            Path received = files().receivedFolder();
+            try (Stream<Path> paths = Files.exists(received) ? Files.walk(received) : Stream.empty()) {
+                for (Path path : paths.toList()) {
+                    DurableFiles.sync(path);
+                }
+            }
+        });
         if (getLifeCycle().compareAndTransition(LifeCycle.State.RUNNING, LifeCycle.State.PAUSING)) {
             getLifeCycle().transition(LifeCycle.State.PAUSED);
         }
@@ -104,10 +141,7 @@ final class ImageStateMachine extends BaseStateMachine {
         TermIndex last = getLastAppliedTermIndex();
         var file = storage.getSnapshotFile(last.getTerm(), last.getIndex());
         DurableFiles.write(file.toPath(), MetadataCodec.encodeSnapshot(image).toByteArray());
-        MD5Hash digest = MD5FileUtil.computeAndSaveMd5ForFile(file);
-        // Without its digest a snapshot is passed over, and the log that it replaces is about to go.
-        DurableFiles.sync(MD5FileUtil.getDigestFileForFile(file).toPath());
-        DurableFiles.sync(file.getParentFile().toPath());
+        MD5Hash digest = saveDigest(file);
         storage.updateLatestSnapshot(new SingleFileSnapshotInfo(new FileInfo(file.toPath(), digest), last));
         return last.getIndex();
     }
@@ -132,15 +166,36 @@ final class ImageStateMachine extends BaseStateMachine {
         onClosed.run();
     }
 
+    /** Without its digest a snapshot is passed over, and the log that it replaces is about to go. */
+    static MD5Hash saveDigest(File snapshot) throws IOException {
+        MD5Hash digest = MD5FileUtil.computeAndSaveMd5ForFile(snapshot);
+        DurableFiles.sync(MD5FileUtil.getDigestFileForFile(snapshot).toPath());
+        DurableFiles.sync(snapshot.getParentFile().toPath());
+        return digest;
+    }
+
+    private RatisFiles files() {
+        return requireNonNull(files);
+    }
+
+    private CompletableFuture<Void> sync(CheckedRunnable<IOException> syncs) {
+        try {
+            syncs.run();
+            return CompletableFuture.completedFuture(null);
+        } catch (IOException e) {
+            notifyLogFailed(e, null);
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
     private void loadSnapshot() throws IOException {
         SingleFileSnapshotInfo snapshot = storage.loadLatestSnapshot();
         if (snapshot == null) {
             return;
         }
         Path file = snapshot.getFile().getPath();
-        // Ratis does not sync a snapshot that it received.
-        DurableFiles.sync(file);
-        DurableFiles.sync(requireNonNull(file.getParent()));
+        // Ratis has renamed the folder of a snapshot that it received.
+        DurableFiles.sync(files().root());
         try {
             image = MetadataCodec.decodeSnapshot(ByteString.copyFrom(Files.readAllBytes(file)));
         } catch (UncheckedIOException e) {

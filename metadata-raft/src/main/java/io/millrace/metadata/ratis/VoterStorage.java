@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
@@ -48,10 +49,11 @@ public final class VoterStorage {
 
     private final Path folder;
     private final UUID directoryId;
-    private final Map<Integer, Address> initialVoters;
+    private volatile Map<Integer, Address> initialVoters;
     private Stage stage = Stage.EMPTY;
     private List<UUID> founders = List.of();
     private @Nullable UUID quorumId;
+    private volatile long movedVersion;
 
     private VoterStorage(Path folder, UUID directoryId, Map<Integer, Address> initialVoters) {
         this.folder = folder;
@@ -60,7 +62,22 @@ public final class VoterStorage {
     }
 
     public static boolean isFormatted(Path logDirectory) {
-        return Files.exists(logDirectory.resolve(FOLDER).resolve(FILE));
+        return Files.exists(fileIn(folderIn(logDirectory)));
+    }
+
+    static Path folderIn(Path logDirectory) {
+        return logDirectory.resolve(FOLDER);
+    }
+
+    static Path fileIn(Path folder) {
+        return folder.resolve(FILE);
+    }
+
+    /** In place of a file that is damaged. */
+    static void rewriteAsOnlyVoter(Path folder, UUID quorum) throws IOException {
+        var storage = new VoterStorage(folder, Uuids.random(), Map.of());
+        storage.founders = List.of(storage.directoryId);
+        storage.advance(Stage.MEMBER, quorum);
     }
 
     /**
@@ -77,7 +94,8 @@ public final class VoterStorage {
         try (var entries = Files.list(folder)) {
             if (entries.anyMatch(Files::isDirectory)) {
                 throw new IOException(
-                        folder + " holds a metadata log but no " + FILE + "; move that folder away first");
+                        folder + " holds a metadata log but no " + FILE
+                                + "; on the only voter run kafka-storage.sh repair-metadata, and on any other move that folder away first");
             }
         }
         // The log will hold credentials.
@@ -94,10 +112,10 @@ public final class VoterStorage {
         DurableFiles.sync(logDirectory);
     }
 
-    public static VoterStorage open(Path logDirectory) throws IOException {
-        Path folder = logDirectory.resolve(FOLDER);
-        Properties stored = DurableFiles.readVersioned(folder.resolve(FILE), 1, FORMAT_VERSION);
+    static VoterStorage open(Path logDirectory) throws IOException {
+        Path folder = folderIn(logDirectory);
         try {
+            Properties stored = DurableFiles.readVersioned(fileIn(folder), 1, FORMAT_VERSION);
             var storage = new VoterStorage(
                     folder,
                     Uuids.parse(stored.getProperty("directory.id", "")),
@@ -106,9 +124,13 @@ public final class VoterStorage {
             storage.founders = items(stored, "founders").map(Uuids::parse).toList();
             storage.quorumId =
                     items(stored, "quorum.id").map(Uuids::parse).findAny().orElse(null);
+            storage.movedVersion = Long.parseLong(stored.getProperty("moved.version", "0"));
             return storage;
-        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
-            throw new IOException(folder.resolve(FILE) + " is damaged", e);
+        } catch (DurableFiles.UnreadableException
+                | NoSuchFileException
+                | IllegalArgumentException
+                | IndexOutOfBoundsException e) {
+            throw new DamagedFileException(fileIn(folder), String.valueOf(e.getMessage()), null);
         }
     }
 
@@ -126,13 +148,18 @@ public final class VoterStorage {
                             .records()
                     : List.of();
         } catch (UncheckedIOException e) {
-            throw new IOException(file + ": " + e.getMessage(), e);
+            throw new DamagedFileException(file, String.valueOf(e.getMessage()), null);
         }
     }
 
     /** Whether it has yet to learn if the quorum exists, for which it needs the first voters' addresses. */
     public boolean needsFounders() {
         return stage() == Stage.EMPTY || stage() == Stage.FOUNDING;
+    }
+
+    /** Brokers with an epoch up to this one registered before the quorum came to its present addresses. */
+    public long movedVersion() {
+        return movedVersion;
     }
 
     public Path folder() {
@@ -162,7 +189,17 @@ public final class VoterStorage {
     }
 
     boolean hasLog(UUID quorum) {
-        return Files.exists(folder.resolve(quorum.toString()).resolve("current").resolve("raft-meta"));
+        return Files.exists(new RatisFiles(folder.resolve(quorum.toString())).voteFile());
+    }
+
+    synchronized void noteMove(long imageVersion) throws IOException {
+        movedVersion = imageVersion;
+        advance(stage);
+    }
+
+    synchronized void forgetVoters(Stage next) throws IOException {
+        initialVoters = Map.of();
+        advance(next);
     }
 
     synchronized void beginFounding(UUID quorum, List<UUID> allFounders) throws IOException {
@@ -184,6 +221,7 @@ public final class VoterStorage {
                 + "\nstage=" + next
                 + "\ninitial.voters=" + VoterSets.format(initialVoters)
                 + "\nfounders=" + founders.stream().map(Uuids::format).collect(Collectors.joining(","))
+                + (movedVersion == 0 ? "" : "\nmoved.version=" + movedVersion)
                 + "\nquorum.id=" + (quorumId == null ? "" : Uuids.format(quorumId))
                 + "\n";
         DurableFiles.write(folder.resolve(FILE), text.getBytes(StandardCharsets.UTF_8));
