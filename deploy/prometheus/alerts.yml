@@ -142,6 +142,14 @@ groups:
           summary: "{{ $labels.instance }} spends {{ $value | humanizePercentage }} of its time on garbage."
           description: Raise -Xmx in KAFKA_HEAP_OPTS.
 
+      - alert: MillraceCoordinatorNearLimit
+        expr: millrace_coordinator_state_bytes / millrace_coordinator_state_limit_bytes >= 0.8
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.coordinator }} on {{ $labels.instance }} take {{ $value | humanizePercentage }} of their memory."
+          description: At the limit, new groups or transactional ids are refused. Delete unused groups, or raise -Xmx in KAFKA_HEAP_OPTS.
+
       - alert: MillraceWritesSlow
         expr: |
           histogram_quantile(0.99, sum by (job, instance, le) (

@@ -134,3 +134,10 @@ tests:
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
       - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceScrubOverdue"})', eval_time: 60m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'millrace_coordinator_state_bytes{coordinator="groups"}', values: 79x30 80x30}
+      - {series: 'millrace_coordinator_state_limit_bytes{coordinator="groups"}', values: 100x61}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
+      - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceCoordinatorNearLimit"})', eval_time: 60m, exp_samples: [{value: 1}]}

@@ -8,6 +8,7 @@ import io.millrace.core.Vitals;
 import io.millrace.core.operations.Absence;
 import io.millrace.core.operations.Attendance;
 import io.millrace.core.operations.BrokerShare;
+import io.millrace.core.operations.CoordinatorUsage;
 import io.millrace.core.operations.PartitionSample;
 import io.millrace.core.operations.ScrubStatus;
 import io.millrace.core.operations.SingleReplicas;
@@ -133,6 +134,11 @@ final class OperationsMessages {
                 disk.setFailure(space.message());
             }
         });
+        CoordinatorUsage.of(core)
+                .forEach(each -> reply.addCoordinatorsBuilder()
+                        .setCoordinator(each.coordinator())
+                        .setUsedBytes(each.usedBytes())
+                        .setLimitBytes(each.limitBytes()));
         Vitals.OpenFiles files = vitals.openFiles();
         if (files != null) {
             reply.setOpenFiles(files.count()).setMaxOpenFiles(files.limit());

@@ -11,6 +11,7 @@ record Finding(Kind kind, String problem, String mend) {
         VOTER,
         DISK,
         FILE_LIMIT,
+        COORDINATOR_MEMORY,
         LOST_RECORDS,
         DAMAGE,
         SCRUB_OVERDUE,

@@ -3,6 +3,7 @@ package io.millrace.cli.operations;
 import io.millrace.cli.operations.Finding.Kind;
 import io.millrace.v1.BrokerHealth;
 import io.millrace.v1.BrokerShare;
+import io.millrace.v1.CoordinatorMemory;
 import io.millrace.v1.DescribeNodeResponse;
 import io.millrace.v1.DiskSpace;
 import java.util.ArrayList;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** What is wrong with one broker, from its own answer or the lack of one. */
 final class NodeFindings {
     private static final int NEARLY_FULL_PERCENT = 90;
+    private static final int COORDINATOR_FULL_PERCENT = 80;
 
     /** Linux's own hard limit, to which the JVM raises the soft one. Anything less was set on purpose or by mistake. */
     private static final long LEAST_FILE_LIMIT = 4096;
@@ -82,6 +84,9 @@ final class NodeFindings {
         int fullPercent = Math.min(NEARLY_FULL_PERCENT, node.getMaxDiskPercent());
         node.getDisksList().forEach(disk -> ofDisk(name, disk, fullPercent).ifPresent(findings::add));
         findings.addAll(IntegrityFindings.of(name, node.getIntegrity()));
+        node.getCoordinatorsList().stream()
+                .filter(each -> percent(each.getUsedBytes(), each.getLimitBytes()) >= COORDINATOR_FULL_PERCENT)
+                .forEach(each -> findings.add(ofCoordinator(name, each)));
         long limit = node.getMaxOpenFiles();
         if (node.hasMaxOpenFiles() && limit < LEAST_FILE_LIMIT) {
             findings.add(new Finding(
@@ -107,6 +112,19 @@ final class NodeFindings {
                         problem + "has no quorum.",
                         "Its log says what it waits for. A quorum needs a majority of the voters, or all of them in a"
                                 + " new cluster, to run and to reach each other as controller.quorum.voters says.");
+    }
+
+    private static Finding ofCoordinator(String name, CoordinatorMemory memory) {
+        boolean isGroups = memory.getCoordinator().equals("groups");
+        return new Finding(
+                Kind.COORDINATOR_MEMORY,
+                name + " holds " + Words.bytes(memory.getUsedBytes()) + " of "
+                        + (isGroups ? "groups and offsets" : "transactional ids") + ", and refuses new ones beyond "
+                        + Words.bytes(memory.getLimitBytes()) + ".",
+                (isGroups
+                                ? "Delete unused groups with kafka-consumer-groups.sh --delete"
+                                : "Have producers reuse their ids, lower transactional.id.expiration.ms")
+                        + ", or raise -Xmx in KAFKA_HEAP_OPTS.");
     }
 
     private static Optional<Finding> ofDisk(String name, DiskSpace disk, int fullPercent) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.v1.BrokerHealth;
 import io.millrace.v1.BrokerShare;
+import io.millrace.v1.CoordinatorMemory;
 import io.millrace.v1.DescribeHealthResponse;
 import io.millrace.v1.DescribeNodeResponse;
 import io.millrace.v1.DiskSpace;
@@ -35,6 +36,14 @@ class FindingsTest {
                 .contains("low limit");
         assertThat(problems(node().setMaxOpenFiles(100_000).setOpenFiles(90_000)))
                 .containsExactly("Broker 1 is near its limit on open files: 90000 of 100000.");
+    }
+
+    @Test
+    void aCoordinatorIsNamedFromEightyPercentOfItsLimit() {
+        var ids = CoordinatorMemory.newBuilder().setCoordinator("transactions").setLimitBytes(1000);
+        assertThat(problems(node().addCoordinators(ids.setUsedBytes(799)))).isEmpty();
+        assertThat(problems(node().addCoordinators(ids.setUsedBytes(800))))
+                .containsExactly("Broker 1 holds 800 B of transactional ids, and refuses new ones beyond 1000 B.");
     }
 
     @Test

@@ -7,6 +7,8 @@ import io.millrace.core.BrokerCore;
 import io.millrace.core.BrokerStats;
 import io.millrace.core.RequestStats;
 import io.millrace.core.Turnover;
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.operations.CoordinatorUsage;
 import io.millrace.core.operations.PartitionHealth;
 import io.millrace.core.operations.PartitionSample;
 import io.millrace.core.operations.ScrubStatus;
@@ -47,6 +49,7 @@ final class BrokerMetrics {
                 "Shards that have not turned for seconds. The broker is fenced meanwhile.",
                 core.stuckShards());
         addScrub(scrape, ScrubStatus.of(core));
+        addMemory(scrape);
         if (!isImageCurrent) {
             return completedFuture(null);
         }
@@ -105,6 +108,25 @@ final class BrokerMetrics {
                 "under_min_isr_partitions",
                 "Partitions led here that are below min.insync.replicas." + leaderless,
                 health.underMinIsr().count());
+    }
+
+    private void addMemory(Scrape scrape) {
+        ClientMemory clients = core.clientMemory();
+        scrape.gauge(
+                "client_memory_bytes", "What clients' requests and replies count for.", (double) clients.heldBytes());
+        scrape.gauge("client_memory_max_bytes", "The budget for them.", (double) clients.maxBytes());
+        scrape.counter(
+                "client_evictions", "Connections and calls cut off to keep within it.", (double) clients.evictions());
+        var used = new HashMap<Labels, Long>();
+        var limits = new HashMap<Labels, Long>();
+        for (CoordinatorUsage each : CoordinatorUsage.of(core)) {
+            Labels labels = Labels.of("coordinator", each.coordinator());
+            used.put(labels, each.usedBytes());
+            limits.put(labels, each.limitBytes());
+        }
+        scrape.gauges("coordinator_state_bytes", "The heap that a coordinator's state takes, estimated.", used);
+        scrape.gauges(
+                "coordinator_state_limit_bytes", "Beyond it, new groups or transactional ids are refused.", limits);
     }
 
     private static void addScrub(Scrape scrape, ScrubStatus scrub) {
