@@ -46,9 +46,6 @@ import org.jspecify.annotations.Nullable;
 public final class BrokerCore {
     private static final int DESCRIBE_TIMEOUT_MS = 10_000;
 
-    /** Several times what an idle one takes, to leave room for indexes, producers and requests. */
-    private static final int HEAP_BYTES_PER_REPLICA = 16 << 10;
-
     private final NodeConfig config;
     private final String clusterId;
     private final Environment environment;
@@ -86,14 +83,11 @@ public final class BrokerCore {
         this.environment = environment;
         this.stats = new BrokerStats(config.nodeId());
         this.clientMemory = ClientMemory.of(config);
+        int sparedIoThreads = Math.max(1, config.get(BrokerSettings.NUM_IO_THREADS) / 2);
         this.scheduler = new RequestScheduler(
                 environment.linkLoop()::nowMs,
                 environment.io(),
-                Math.max(
-                        1,
-                        Math.min(
-                                config.get(BrokerSettings.NUM_IO_THREADS) / 2,
-                                environment.shards().size())));
+                Math.min(sparedIoThreads, environment.shards().size()));
         this.topicConfigs = new TopicConfigs(config);
         this.logs = new Logs(config, environment);
         var linkSettings = new LinkSettings(
@@ -119,7 +113,7 @@ public final class BrokerCore {
         this.replicas = new Replicas(context, environment.shards(), environment.leaderDialers());
 
         this.fetches = new Fetches(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), clientMemory, stats);
-        this.offsets = new Offsets(replicas);
+        this.offsets = new Offsets(replicas, sparedIoThreads);
         this.recordDeletions = new RecordDeletions(replicas, topicConfigs);
         var defaults = new TopicDefaults(config, link, this::image, environment.linkLoop());
         this.topics = new TopicAdmin(this::config, defaults, link, this::image, environment.newIds());
@@ -167,7 +161,7 @@ public final class BrokerCore {
                 environment.shards().size(),
                 config.minIsrInFile(),
                 config.topicConfig(Map.of()).flushMessages() == 1,
-                (int) (Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_REPLICA));
+                (int) (Runtime.getRuntime().maxMemory() / Registration.HEAP_BYTES_PER_REPLICA));
         logs.watchDirectories(replicas::onDirectoryFailed);
         logs.recover().whenComplete((disk, failure) -> {
             if (failure == null) {

@@ -2,6 +2,7 @@ package io.millrace.core;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.core.limits.ConcurrencyLimit;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Leader;
@@ -28,11 +29,23 @@ public final class Offsets {
 
     private final Replicas replicas;
 
-    Offsets(Replicas replicas) {
+    /** A search may decompress a whole batch, and flushes must not wait for the I/O pool behind thousands of them. */
+    private final ConcurrencyLimit searches;
+
+    Offsets(Replicas replicas, int maxSearches) {
+        this.searches = new ConcurrencyLimit(maxSearches);
         this.replicas = replicas;
     }
 
     public CompletableFuture<Outcome<TimedOffset>> lookup(
+            Topic topic, int partition, int leaderEpoch, OffsetQuery query) {
+        return switch (query.kind()) {
+            case EARLIEST, LATEST -> lookUpNow(topic, partition, leaderEpoch, query);
+            case MAX_TIMESTAMP, BY_TIME -> searches.submit(() -> lookUpNow(topic, partition, leaderEpoch, query));
+        };
+    }
+
+    private CompletableFuture<Outcome<TimedOffset>> lookUpNow(
             Topic topic, int partition, int leaderEpoch, OffsetQuery query) {
         return LeaderQuestion.put(replicas, topic, partition, leaderEpoch, (shard, name, leader, answer) -> {
             PartitionLog log = leader.log();

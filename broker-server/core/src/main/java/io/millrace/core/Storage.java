@@ -1,5 +1,6 @@
 package io.millrace.core;
 
+import io.millrace.core.limits.ConcurrencyLimit;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.replication.Integrity;
@@ -20,6 +21,9 @@ public final class Storage {
     private final LogStore store;
     private final Replicas replicas;
 
+    /** Each description is as large as the broker has replicas. */
+    private final ConcurrencyLimit descriptions = new ConcurrencyLimit(1);
+
     Storage(List<Path> directories, Environment environment, LogStore store, Replicas replicas) {
         this.directories = directories;
         this.environment = environment;
@@ -38,12 +42,12 @@ public final class Storage {
 
     /** In the order of {@code log.dirs}. */
     public CompletableFuture<List<DirectoryUsage>> describe() {
-        return replicas.usage()
+        return descriptions.submit(() -> replicas.usage()
                 .thenApplyAsync(
                         all -> directories.stream()
                                 .map(directory -> describe(directory, all))
                                 .toList(),
-                        environment.io());
+                        environment.io()));
     }
 
     private DirectoryUsage describe(Path directory, List<ReplicaUsage> all) {

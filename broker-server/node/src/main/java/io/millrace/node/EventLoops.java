@@ -5,9 +5,12 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.EventLoop;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.SingleThreadEventLoop;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 
 /** Netty threads, which let a connection stay where it is when it is handed over to gRPC. */
@@ -22,6 +25,21 @@ final class EventLoops extends MultiThreadIoEventLoopGroup {
         var loops = new ArrayList<EventLoop>();
         forEach(executor -> loops.add((EventLoop) executor));
         return loops;
+    }
+
+    /** Each runs its tasks when its loop ends a turn, however many other tasks are queued. */
+    List<Executor> turns() {
+        return each().stream()
+                .<Executor>map(loop -> task -> {
+                    try {
+                        ((SingleThreadEventLoop) loop).executeAfterEventLoopIteration(task);
+                        // That alone does not wake an idle loop.
+                        loop.execute(() -> {});
+                    } catch (RejectedExecutionException stopped) {
+                        task.run();
+                    }
+                })
+                .toList();
     }
 
     @Override

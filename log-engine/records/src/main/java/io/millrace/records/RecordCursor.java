@@ -1,4 +1,5 @@
 package io.millrace.records;
+import java.lang.reflect.Field;
 
 import static io.millrace.records.InvalidBatchException.invalid;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -93,6 +94,26 @@ public final class RecordCursor implements AutoCloseable {
         return new Keyed(key, skipAfterKey() < 0);
     }
 
+    /** Copies no more of the current record than this, and passes over the rest. Call it once, in place of {@link #toRecord}. */
+    public RecordExcerpt toExcerpt(int maxBytes, int maxHeaders, int maxHeaderBytes) {
+        if (!isBodyUnread) {
+            throw new IllegalStateException("The cursor is not at an unread record");
+        }
+        RecordExcerpt.Field key = keyLength < 0 ? null : readStart(keyLength, maxBytes);
+        RecordExcerpt.Field value = readNullableStart(maxBytes);
+        int headerCount = readHeaderCount();
+        var headers = new ArrayList<RecordExcerpt.Header>();
+        for (int index = 0; index < headerCount; index++) {
+            var header = new RecordExcerpt.Header(
+                    readStart(readHeaderKeyLength(), maxHeaderBytes), readNullableStart(maxHeaderBytes));
+            if (index < maxHeaders) {
+                headers.add(header);
+            }
+        }
+        endBody();
+        return new RecordExcerpt(key, value, headers, headerCount);
+    }
+
     /** Copies the current record to the heap. */
     public LogRecord toRecord() {
         if (isBodyUnread) {
@@ -159,6 +180,17 @@ public final class RecordCursor implements AutoCloseable {
 
     private byte @Nullable [] readNullable(int length) {
         return length < 0 ? null : input.readBytes(length);
+    }
+
+    private RecordExcerpt.@Nullable Field readNullableStart(int maxBytes) {
+        int length = readLength();
+        return length < 0 ? null : readStart(length, maxBytes);
+    }
+
+    private RecordExcerpt.Field readStart(int length, int maxBytes) {
+        byte[] start = input.readBytes(Math.min(length, maxBytes));
+        input.skip(length - start.length);
+        return new RecordExcerpt.Field(ByteBuffer.wrap(start), length);
     }
 
     private int readLength() {

@@ -39,7 +39,9 @@ final class AccessDecisions {
                     ErrorCode.POLICY_VIOLATION,
                     "A cluster holds at most " + MAX_OF_EACH + " each of ACLs, credentials and quotas.");
         }
-        draft.addAll(records);
-        return Outcome.ok(true);
+        return MetadataMemory.checkAccess(draft.image(), after).map(fits -> {
+            draft.addAll(records);
+            return true;
+        });
     }
 }

@@ -43,6 +43,10 @@ final class ConfigDecisions {
             return Outcome.refused(
                     ErrorCode.POLICY_VIOLATION, "At most " + MAX_CONFIGURED_GROUPS + " groups can have configs.");
         }
+        Outcome<Boolean> room = isTopic ? MetadataMemory.checkTopicConfigs(image, current, wanted) : Outcome.ok(true);
+        if (!room.isOk()) {
+            return room;
+        }
         boolean flushRuleChanges = differ(current, wanted, TopicPolicy.flushKey(resource));
         draft.add(new ConfigsChanged(
                 resource, wanted, flushRuleChanges ? image.version() + 1 : image.flushRuleVersion(resource)));

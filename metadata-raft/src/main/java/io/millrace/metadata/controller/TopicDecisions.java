@@ -61,10 +61,13 @@ final class TopicDecisions {
                 ? checkCount(image, request.getPartitions())
                         .flatMap(count -> Placement.place(image, count, request.getReplicationFactor()))
                 : checkAssignments(image, assigned, assigned.get(0).getBrokerIdsCount());
-        return layout.flatMap(partitions -> checkRoom(image, partitions)).map(partitions -> {
-            draft.add(new TopicCreated(id, wanted.getName(), Map.copyOf(wanted.getConfigsMap())));
-            return append(draft, requireNonNull(draft.image().topic(id)), partitions, !assigned.isEmpty());
-        });
+        return MetadataMemory.checkTopicConfigs(image, Map.of(), wanted.getConfigsMap())
+                .and(layout)
+                .flatMap(partitions -> checkRoom(image, partitions))
+                .map(partitions -> {
+                    draft.add(new TopicCreated(id, wanted.getName(), Map.copyOf(wanted.getConfigsMap())));
+                    return append(draft, requireNonNull(draft.image().topic(id)), partitions, !assigned.isEmpty());
+                });
     }
 
     static Outcome<StoredTopic> addPartitions(Draft draft, AddPartitions request, boolean repeated) {

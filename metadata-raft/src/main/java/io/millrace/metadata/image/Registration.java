@@ -30,6 +30,9 @@ public record Registration(
         boolean syncsByDefault,
         int maxReplicas) {
 
+    /** Several times what an idle one takes, to leave room for indexes, producers and requests. */
+    public static final int HEAP_BYTES_PER_REPLICA = 16 << 10;
+
     public Registration withDefaultMinIsr(int minIsr) {
         return new Registration(
                 brokerId,
@@ -42,6 +45,11 @@ public record Registration(
                 minIsr,
                 syncsByDefault,
                 maxReplicas);
+    }
+
+    /** 0 if it has not said. */
+    public long heapBytes() {
+        return (long) maxReplicas * HEAP_BYTES_PER_REPLICA;
     }
 
     public Address interBrokerAddress() {

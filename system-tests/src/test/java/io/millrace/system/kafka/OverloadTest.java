@@ -28,9 +28,13 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
@@ -41,6 +45,8 @@ import org.apache.kafka.common.message.DescribeConfigsRequestData;
 import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
 import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.quota.ClientQuotaAlteration;
+import org.apache.kafka.common.quota.ClientQuotaEntity;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -237,6 +243,42 @@ class OverloadTest {
                         .setTimeoutMs(30_000),
                 5,
                 DeleteTopicsResponseData.class);
+    }
+
+    @Test
+    void longConfigsAndQuotasAreTakenUntilTheHeapIsSpokenFor() throws Exception {
+        var configs = Map.of(
+                "leader.replication.throttled.replicas",
+                IntStream.range(10_000, 14_000).mapToObj(id -> "0:" + id).collect(Collectors.joining(",")));
+        var topics = IntStream.range(0, 750)
+                .mapToObj(i -> new NewTopic("wordy-" + i, 1, (short) 1).configs(configs))
+                .toList();
+        var quota = List.of(new ClientQuotaAlteration.Op("producer_byte_rate", 1e9));
+        var quotas = IntStream.range(0, 10_000)
+                .mapToObj(i -> new ClientQuotaAlteration(
+                        new ClientQuotaEntity(Map.of("user", "u".repeat(990) + i, "client-id", "c".repeat(990))),
+                        quota))
+                .toList();
+        try (var clients = new Clients(address.toString())) {
+            assertThatThrownBy(() -> {
+                        for (int start = 0; start < topics.size(); start += 50) {
+                            clients.admin
+                                    .createTopics(topics.subList(start, start + 50))
+                                    .all()
+                                    .get();
+                        }
+                    })
+                    .hasMessageContaining("Long topic configs would take");
+            assertThatThrownBy(() -> {
+                        for (int start = 0; start < quotas.size(); start += 500) {
+                            clients.admin
+                                    .alterClientQuotas(quotas.subList(start, start + 500))
+                                    .all()
+                                    .get();
+                        }
+                    })
+                    .hasMessageContaining("ACLs, credentials and quotas would take");
+        }
     }
 
     @Test

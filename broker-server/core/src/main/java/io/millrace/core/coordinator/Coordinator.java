@@ -2,6 +2,7 @@ package io.millrace.core.coordinator;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.core.limits.ConcurrencyLimit;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ClusterImage;
@@ -19,7 +20,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -35,9 +35,8 @@ public final class Coordinator<S extends CoordinatedState> {
     private final StateMemory memory;
     private final Function<Journal, S> states;
     private final Map<Integer, Post<S>> posts = new ConcurrentHashMap<>();
+    private final ConcurrencyLimit listings = new ConcurrencyLimit(1);
     private ClusterImage lastImage = ClusterImage.EMPTY;
-    private CompletableFuture<?> lastListing = completedFuture(Done.DONE);
-    private int waitingListings;
 
     public Coordinator(
             InternalTopic definition, CoordinatorContext context, StateMemory memory, Function<Journal, S> states) {
@@ -97,36 +96,16 @@ public final class Coordinator<S extends CoordinatedState> {
     /** The {@code filter} runs on the pool. */
     public <T> CompletableFuture<Outcome<List<T>>> collect(
             Function<S, List<T>> question, @Nullable Function<List<T>, Outcome<List<T>>> filter) {
-        var result = new CompletableFuture<Outcome<List<T>>>();
-        var used = new CompletableFuture<Done>();
-        CompletableFuture<?> earlier;
-        synchronized (this) {
-            if (waitingListings == MAX_WAITING_LISTINGS) {
-                return completedFuture(
-                        Outcome.refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, "Too many callers wait for a list."));
-            }
-            waitingListings++;
-            earlier = lastListing;
-            lastListing = used;
+        if (listings.waitingCount() >= MAX_WAITING_LISTINGS) {
+            return completedFuture(
+                    Outcome.refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, "Too many callers wait for a list."));
         }
-        earlier.thenCompose(done -> gather(List.copyOf(posts.keySet()).iterator(), question, new ArrayList<>()))
-                .thenAccept(found -> {
-                    Executor thread = filter != null || found.orElse(List.of()).size() > MAX_ITEMS_ON_SHARD
-                            ? context.scheduler().pool()
-                            : Runnable::run;
-                    thread.execute(() -> {
-                        try {
-                            result.complete(filter == null ? found : found.flatMap(filter));
-                        } catch (RuntimeException e) {
-                            result.completeExceptionally(e);
-                        }
-                        synchronized (this) {
-                            waitingListings--;
-                        }
-                        used.complete(Done.DONE);
-                    });
-                });
-        return result;
+        return listings.submit(() -> gather(List.copyOf(posts.keySet()).iterator(), question, new ArrayList<>())
+                .thenCompose(found -> filter == null && found.orElse(List.of()).size() <= MAX_ITEMS_ON_SHARD
+                        ? completedFuture(found)
+                        : CompletableFuture.supplyAsync(
+                                () -> filter == null ? found : found.flatMap(filter),
+                                context.scheduler().pool())));
     }
 
     public StateMemory memory() {

@@ -44,7 +44,8 @@ public final class RequestScheduler {
     /** At most {@code poolThreads} of the pool's threads are used at once, which leaves the others to the logs. */
     public RequestScheduler(LongSupplier clockMs, Executor io, int poolThreads) {
         this.clockMs = clockMs;
-        this.pool = new LimitedExecutor(io, poolThreads);
+        var limit = new ConcurrencyLimit(poolThreads);
+        this.pool = task -> limit.submit(() -> CompletableFuture.runAsync(task, io));
     }
 
     /** Its users bound what they queue. */

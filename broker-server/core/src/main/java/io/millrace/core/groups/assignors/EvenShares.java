@@ -18,6 +18,11 @@ import java.util.UUID;
  * pass one to another that has two fewer.
  */
 final class EvenShares {
+    /** Where thousands of members want different topics, the search for a taker would hold the shard for minutes. */
+    private static final long MAX_COMPARED_TOPICS = 20_000_000;
+
+    private long comparedTopics;
+
     private EvenShares() {}
 
     static void assign(List<Share> shares, Map<Topic, List<Share>> audiences) {
@@ -33,9 +38,10 @@ final class EvenShares {
                 .forEach(entry -> dealRest(entry.getKey(), entry.getValue(), kept));
         var bySize = new TreeSet<>(Share.SMALLEST_FIRST);
         bySize.addAll(shares);
+        var search = new EvenShares();
         boolean moved;
         do {
-            moved = evenOut(bySize);
+            moved = search.evenOut(bySize);
         } while (moved);
     }
 
@@ -53,7 +59,7 @@ final class EvenShares {
     }
 
     /** The largest gives first, so that a partition seldom moves twice. Returns whether any moved. */
-    private static boolean evenOut(NavigableSet<Share> bySize) {
+    private boolean evenOut(NavigableSet<Share> bySize) {
         var givers = new TreeSet<>(Share.SMALLEST_FIRST);
         givers.addAll(bySize);
         boolean moved = false;
@@ -62,11 +68,16 @@ final class EvenShares {
                 if (taker.size() + 2 > giver.size()) {
                     break;
                 }
+
                 UUID topicId = giver.topicToGive(taker);
                 if (topicId != null) {
                     move(topicId, giver, taker, List.of(bySize, givers));
                     moved = true;
                     break;
+                }
+                comparedTopics += 1 + giver.subscriber().topics().size();
+                if (comparedTopics > MAX_COMPARED_TOPICS) {
+                    return false;
                 }
             }
         }
