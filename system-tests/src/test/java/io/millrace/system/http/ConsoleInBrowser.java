@@ -170,6 +170,11 @@ class ConsoleInBrowser {
             assertThat(browser.run("return document.querySelector('.plot svg').ariaLabel"))
                     .isEqualTo("Records written, at most 0/s");
             browser.photograph("gap");
+
+            // To the page, a frozen broker is an answer that does not come.
+            browser.run("window.fetch = () => new Promise(() => {})");
+            browser.awaitText("Waiting for this broker. The page is as it was at");
+            browser.photograph("waiting");
         }
     }
 

@@ -14,6 +14,7 @@ import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -93,6 +94,29 @@ class ConsoleViewsTest {
         assertThat(valueOf(listed)).hasSize(4096);
         assertThat(valueOf(records("topic=large&single").get(0).getAsJsonObject()))
                 .hasSize(100_000);
+    }
+
+    @Test
+    void headersAreCutShortAndCounted() throws Exception {
+        createTopic("headed", 1);
+        try (var producer = producer(Map.of())) {
+            var record = new ProducerRecord<>("headed", "k".repeat(5000), (String) null);
+            record.headers().add("none", null);
+            IntStream.range(0, 24).forEach(index -> record.headers().add("h" + index, new byte[300]));
+            producer.send(record);
+            producer.send(new ProducerRecord<>("headed", "next"));
+        }
+        JsonObject first = records("topic=headed").get(0).getAsJsonObject();
+        assertThat(first.getAsJsonObject("key").get("size").getAsInt()).isEqualTo(5000);
+        assertThat(first.get("value").isJsonNull()).isTrue();
+        assertThat(first.get("headerCount").getAsInt()).isEqualTo(25);
+        List<JsonElement> headers = first.getAsJsonArray("headers").asList();
+        assertThat(headers).hasSize(20);
+        assertThat(headers.get(0).getAsJsonObject().get("value").isJsonNull()).isTrue();
+        assertThat(valueOf(headers.get(1).getAsJsonObject())).hasSize(256);
+        assertThat(valueOf(records("topic=headed").get(1).getAsJsonObject()))
+                .asString()
+                .isEqualTo("next");
     }
 
     @Test

@@ -1,6 +1,5 @@
 package io.millrace.core.survey;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.ByteString;
@@ -23,10 +22,10 @@ import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.AbortedBatches;
 import io.millrace.records.InvalidBatchException;
-import io.millrace.records.LogRecord;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.records.RecordCursor;
+import io.millrace.records.RecordExcerpt;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -133,8 +132,7 @@ final class RecordPages {
                     return true;
                 }
                 if (records.offset() >= page.getNext()) {
-                    page.addRecords(shown(records.toRecord(), browse.getMaxBytes())
-                                    .setTransaction(transaction))
+                    page.addRecords(shown(records, browse.getMaxBytes()).setTransaction(transaction))
                             .setNext(records.offset() + 1);
                 }
             }
@@ -142,26 +140,27 @@ final class RecordPages {
         return false;
     }
 
-    private static ShownRecord.Builder shown(LogRecord record, int maxBytes) {
+    private static ShownRecord.Builder shown(RecordCursor cursor, int maxBytes) {
+        RecordExcerpt record = cursor.toExcerpt(maxBytes, MAX_HEADERS, MAX_HEADER_BYTES);
         var shown = ShownRecord.newBuilder()
-                .setOffset(record.offset())
-                .setTimeMs(record.timestamp())
-                .setHeaderCount(record.headers().size());
-        excerpt(record.key(), maxBytes).ifPresent(shown::setKey);
-        excerpt(record.value(), maxBytes).ifPresent(shown::setValue);
-        record.headers().stream().limit(MAX_HEADERS).forEach(header -> {
+                .setOffset(cursor.offset())
+                .setTimeMs(cursor.timestamp())
+                .setHeaderCount(record.headerCount());
+        excerpt(record.key()).ifPresent(shown::setKey);
+        excerpt(record.value()).ifPresent(shown::setValue);
+        for (RecordExcerpt.Header header : record.headers()) {
             ShownRecord.Header.Builder copy = shown.addHeadersBuilder();
-            excerpt(header.key().getBytes(UTF_8), MAX_HEADER_BYTES).ifPresent(copy::setKey);
-            excerpt(header.value(), MAX_HEADER_BYTES).ifPresent(copy::setValue);
-        });
+            excerpt(header.key()).ifPresent(copy::setKey);
+            excerpt(header.value()).ifPresent(copy::setValue);
+        }
         return shown;
     }
 
-    private static Optional<Excerpt> excerpt(byte @Nullable [] whole, int maxBytes) {
-        return Optional.ofNullable(whole)
-                .map(bytes -> Excerpt.newBuilder()
-                        .setBytes(ByteString.copyFrom(bytes, 0, Math.min(bytes.length, maxBytes)))
-                        .setSize(bytes.length)
+    private static Optional<Excerpt> excerpt(RecordExcerpt.@Nullable Field field) {
+        return Optional.ofNullable(field)
+                .map(found -> Excerpt.newBuilder()
+                        .setBytes(ByteString.copyFrom(found.start()))
+                        .setSize(found.length())
                         .build());
     }
 }

@@ -55,6 +55,8 @@ public final class Survey {
     private final Reading<GroupLags> ownGroups;
     private final Reading<Vitals> vitals;
 
+    private CompletableFuture<Map<Integer, Outcome<GroupLags>>> allGroups = completedFuture(Map.of());
+
     /** Takes one thread of the I/O pool at most, so that flushes never wait for a survey. */
     private final Executor worker;
 
@@ -107,8 +109,15 @@ public final class Survey {
         return ownGroups.get();
     }
 
-    /** By coordinator. */
-    public CompletableFuture<Map<Integer, Outcome<GroupLags>>> groups() {
+    /** By coordinator. Those who ask together share the answers, which can be large. */
+    public synchronized CompletableFuture<Map<Integer, Outcome<GroupLags>>> groups() {
+        if (allGroups.isDone()) {
+            allGroups = askCoordinators();
+        }
+        return allGroups.copy();
+    }
+
+    private CompletableFuture<Map<Integer, Outcome<GroupLags>>> askCoordinators() {
         Topic topic = core.image().topic(InternalTopic.GROUPS);
         Stream<Integer> coordinators =
                 topic == null ? Stream.empty() : topic.partitions().stream().map(Partition::leader);

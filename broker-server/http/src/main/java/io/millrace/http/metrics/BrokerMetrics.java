@@ -1,6 +1,5 @@
 package io.millrace.http.metrics;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.toMap;
 
 import io.millrace.core.BrokerCore;
@@ -27,7 +26,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.Function;
 
 /** A broker's own traffic, partitions and groups. Summed over the brokers, each is the cluster's. */
@@ -40,7 +38,11 @@ final class BrokerMetrics {
         this.survey = survey;
     }
 
-    CompletableFuture<Void> addTo(Scrape scrape, boolean isImageCurrent, Rights rights, Executor thread) {
+    CompletableFuture<Outcome<GroupLags>> measureLags() {
+        return survey.ownGroups();
+    }
+
+    void addTo(Scrape scrape, boolean isImageCurrent, Outcome<GroupLags> lags, Rights rights) {
         addTraffic(scrape, core.stats());
         addRequests(scrape, core.stats().requests().used());
         addTurnover(scrape, core.stats().turnover());
@@ -50,18 +52,12 @@ final class BrokerMetrics {
                 core.stuckShards());
         addScrub(scrape, ScrubStatus.of(core));
         addMemory(scrape);
-        if (!isImageCurrent) {
-            return completedFuture(null);
+        if (isImageCurrent) {
+            addPartitions(scrape, core.image());
         }
-        CompletableFuture<Outcome<GroupLags>> groups = survey.ownGroups();
-        addPartitions(scrape, core.image());
-        return groups.thenAcceptAsync(
-                lags -> {
-                    if (lags.isOk()) {
-                        addLags(scrape, lags.value(), rights);
-                    }
-                },
-                thread);
+        if (lags.isOk()) {
+            addLags(scrape, lags.value(), rights);
+        }
     }
 
     private static void addTraffic(Scrape scrape, BrokerStats stats) {

@@ -8,6 +8,8 @@ import io.millrace.core.Vitals;
 import io.millrace.core.operations.PartitionSample;
 import io.millrace.core.security.Rights;
 import io.millrace.core.survey.Survey;
+import io.millrace.core.survey.proto.GroupLags;
+import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
@@ -40,22 +42,41 @@ public final class Metrics {
 
     /** Call it on the thread. What cannot be measured just now is left out, as are topics hidden from the caller. */
     public CompletableFuture<byte[]> scrape(Rights rights, Executor thread) {
-        var scrape = new Scrape();
         // Without a controller the image may be out of date, so all that rests on it is left out.
         boolean hasQuorum = node.hasQuorum().getAsBoolean();
-        var parts = CompletableFuture.allOf(
-                hasQuorum
-                        ? node.quorum().get().thenAcceptAsync(quorum -> addQuorum(scrape, quorum), thread)
-                        : completedFuture(null),
-                node.vitals().get().thenAcceptAsync(vitals -> addVitals(scrape, vitals), thread),
-                broker == null ? completedFuture(null) : broker.addTo(scrape, hasQuorum, rights, thread));
-        scrape.gauge("ready", "1 while this node serves.", node.isReady().getAsBoolean() ? 1 : 0);
-        scrape.gauge("quorum_available", "1 while this node is in touch with an active controller.", hasQuorum ? 1 : 0);
-        if (hasQuorum) {
-            addCluster(scrape, node.image().get());
-        }
-        JvmMetrics.addTo(scrape);
-        return parts.thenApplyAsync(done -> scrape.toText(), thread);
+        CompletableFuture<Outcome<Vitals>> vitals = node.vitals().get();
+        CompletableFuture<Outcome<QuorumStatus>> quorum =
+                hasQuorum ? node.quorum().get() : notMeasured();
+        CompletableFuture<Outcome<GroupLags>> lags = hasQuorum && broker != null ? broker.measureLags() : notMeasured();
+        // One task makes all of the text, so that scrapes that wait together share their measurements and hold no more.
+        return CompletableFuture.allOf(vitals, quorum, lags)
+                .thenApplyAsync(
+                        done -> {
+                            var scrape = new Scrape();
+                            scrape.gauge(
+                                    "ready",
+                                    "1 while this node serves.",
+                                    node.isReady().getAsBoolean() ? 1 : 0);
+                            scrape.gauge(
+                                    "quorum_available",
+                                    "1 while this node is in touch with an active controller.",
+                                    hasQuorum ? 1 : 0);
+                            if (hasQuorum) {
+                                addCluster(scrape, node.image().get());
+                            }
+                            addQuorum(scrape, quorum.join());
+                            addVitals(scrape, vitals.join());
+                            if (broker != null) {
+                                broker.addTo(scrape, hasQuorum, lags.join(), rights);
+                            }
+                            JvmMetrics.addTo(scrape);
+                            return scrape.toText();
+                        },
+                        thread);
+    }
+
+    private static <T> CompletableFuture<Outcome<T>> notMeasured() {
+        return completedFuture(Outcome.refused(ErrorCode.REQUEST_TIMED_OUT, "This node cannot tell."));
     }
 
     private static void addCluster(Scrape scrape, ClusterImage image) {
