@@ -22,6 +22,7 @@ import io.millrace.metadata.ratis.QuorumSettings;
 import io.millrace.metadata.ratis.RatisQuorum;
 import io.millrace.metadata.ratis.VoterStorage;
 import io.millrace.metadata.runtime.Connector;
+import io.millrace.metadata.runtime.Loop;
 import io.millrace.metadata.runtime.NettyLoop;
 import io.millrace.metadata.runtime.Prober;
 import io.millrace.metadata.runtime.SocketProber;
@@ -43,6 +44,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The controller role of a node: a voter or one that may become it, with a thread of its own for the controller. */
 final class VoterRole {
+    /** After the watchdog has logged the stack. A large decision may take seconds. */
+    private static final long STUCK_GRACE_MS = 6000;
+
     private final RatisQuorum quorum;
 
     private VoterRole(RatisQuorum quorum) {
@@ -124,6 +128,7 @@ final class VoterRole {
                     onFatal));
             applied.set(quorum::image);
             quorum.start();
+            stopIfStuck(new NettyLoop(thread, onFatal), new NettyLoop(network.next(), onFatal), onFatal);
             return new VoterRole(quorum);
         } catch (IOException e) {
             throw new StartupException("Cannot start the controller that listeners puts on " + bind, e);
@@ -136,6 +141,18 @@ final class VoterRole {
 
     boolean hasLeader() {
         return quorum.hasLeader();
+    }
+
+    /** Ratis would keep this node in office, and so leave the cluster without a controller. */
+    private static void stopIfStuck(Loop controller, Loop watchdog, Consumer<Throwable> onFatal) {
+        var verdict = new AtomicReference<Loop.Timer>(() -> {});
+        LoopWatchdog.start(List.of(controller), watchdog, stuck -> {
+            requireNonNull(verdict.get()).cancel();
+            if (stuck > 0) {
+                verdict.set(watchdog.schedule(
+                        STUCK_GRACE_MS, () -> onFatal.accept(new IllegalStateException("The controller is stuck"))));
+            }
+        });
     }
 
     /**

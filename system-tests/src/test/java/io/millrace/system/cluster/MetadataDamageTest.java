@@ -143,6 +143,17 @@ class MetadataDamageTest {
     }
 
     @Test
+    void firstUsersThatAreDamagedAfterTheClusterHasRunAreSetAside() throws Exception {
+        writeAndStop(1);
+        Path users = Files.writeString(metadata().resolve("first-users"), "noise");
+        assertThatThrownBy(() -> Node.start(config())).hasMessageContaining(users + " is damaged");
+
+        NodeStorage.repairMetadata(config(), finding -> {});
+
+        expectAllKept();
+    }
+
+    @Test
     void oneOfThreeVotersMayNotInventItsVoteAndCopiesTheLogInstead() throws Exception {
         writeAndStop(3);
         Path vote = Files.writeString(newest("raft-meta"), "term=0\nvotedFor=\n");

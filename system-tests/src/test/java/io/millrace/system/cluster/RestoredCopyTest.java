@@ -113,6 +113,28 @@ class RestoredCopyTest {
     }
 
     @Test
+    void theLastVoterWithADiskGoesOnAloneAndTakesTheOthersBack() throws Exception {
+        startOriginal(ClusterLayout.combined(3), List.of(1, 2));
+        ClusterLayout layout = original.layout();
+        List.of(2, 3, 1).forEach(original::stop);
+        List.of(2, 3).forEach(original::wipe);
+        var settings = new HashMap<>(layout.settings(1));
+        settings.put(VOTERS, "1@" + layout.controllerAddress(1));
+
+        Node survivor = start(settings, VoterChoice.CONFIGURED);
+        survivor.ready().join();
+        original.launch(2).ready().join();
+
+        expectRecords(layout, "next", "kept", "next");
+        assertThat(survivor.broker()
+                        .quorum()
+                        .addVoter(2, null, layout.controllerAddress(2), 60_000)
+                        .join()
+                        .message())
+                .isEmpty();
+    }
+
+    @Test
     void aLoneVoterMovesUnaskedButItsBrokerMustBeTold() throws Exception {
         List<String> roles = List.of(BOTH, "broker");
         startOriginal(roles, List.of(2, 1));

@@ -63,6 +63,25 @@ class StuckShardTest {
         }
     }
 
+    @Test
+    void aNodeWhoseControllerIsStuckStopsWithItsStack(@TempDir Path folder) throws Exception {
+        try (var cluster = new ProcessCluster(folder, 1, Map.of())) {
+            int debugPort = FreePorts.next();
+            cluster.setJvmOptions(
+                    1, "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:" + debugPort);
+            cluster.start();
+            await().atMost(Clients.PATIENCE).until(() -> cluster.output(1).contains("is ready"));
+
+            attach(debugPort).allThreads().stream()
+                    .filter(thread -> thread.name().startsWith("millrace-controller"))
+                    .forEach(ThreadReference::suspend);
+
+            await().atMost(Clients.PATIENCE).until(() -> cluster.crashed().contains(1));
+            assertThat(cluster.stop(1)).isEqualTo(70);
+            assertThat(cluster.output(1)).contains("has been stuck", "The controller is stuck");
+        }
+    }
+
     /** An Admin client might put its question to the stuck shard. */
     private static boolean isLedElsewhere(ProcessCluster cluster) throws IOException {
         try (var wire = new Wire(cluster.layout.address(1))) {

@@ -139,6 +139,22 @@ class HostNamesTest {
         node.exits(0);
     }
 
+    @Test
+    void aMachineWhoseNameDoesNotResolveYetAdvertisesLocalhostOnlyToItself() throws Exception {
+        var settings = new HashMap<>(layout.settings(1));
+        settings.put("advertised.listeners", "PLAINTEXT://:" + layout.address(1).port());
+        assertThat(formatWarnings(settings)).contains("advertises localhost;");
+
+        settings.put("controller.quorum.voters", "1@" + voter(1) + ",2@" + voter(2));
+        assertThat(formatWarnings(settings)).containsPattern("advertises (?!localhost;)[\\w.-]+;");
+    }
+
+    private String formatWarnings(Map<String, String> settings) throws IOException {
+        return scripts.start("kafka-storage.sh", "format -g -t id -c", write("1.properties", settings))
+                .exits(0)
+                .err();
+    }
+
     private Run start(int id, Map<String, String> more) throws Exception {
         var settings = new TreeMap<>(layout.settings(id));
         settings.put("listeners", (id < 4 ? "PLAINTEXT://" + broker(id) + "," : "") + "CONTROLLER://" + voter(id));

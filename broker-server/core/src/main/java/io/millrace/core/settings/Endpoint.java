@@ -32,6 +32,10 @@ public record Endpoint(String host, int port) {
         return WILDCARD.matcher(host).matches();
     }
 
+    boolean isLocal() {
+        return isWildcard() || host.matches("(?i)localhost\\.?|127(\\.\\d+){3}|::1");
+    }
+
     boolean isIpv6() {
         return host.contains(":");
     }

@@ -2,6 +2,7 @@ package io.millrace.core.settings;
 
 import static io.millrace.core.settings.BrokerSettings.ADVERTISED_LISTENERS;
 import static io.millrace.core.settings.BrokerSettings.CONTROLLER_LISTENER_NAMES;
+import static io.millrace.core.settings.BrokerSettings.CONTROLLER_QUORUM_BOOTSTRAP_SERVERS;
 import static io.millrace.core.settings.BrokerSettings.CONTROLLER_QUORUM_VOTERS;
 import static io.millrace.core.settings.BrokerSettings.HTTP_LISTENER_NAME;
 import static io.millrace.core.settings.BrokerSettings.INTER_BROKER_LISTENER_NAME;
@@ -185,10 +186,19 @@ final class Listeners {
         try {
             return InetAddress.getLocalHost().getCanonicalHostName();
         } catch (UnknownHostException e) {
-            warnings.accept("This machine's name does not resolve, so " + listenerName + " advertises localhost; set "
-                    + ADVERTISED_LISTENERS);
-            return "localhost";
+            // The JDK tells the name only in this message. Nodes on other machines would take localhost for themselves.
+            String host = hasRemoteController() ? String.valueOf(e.getMessage()).replaceFirst(":.*", "") : "localhost";
+            warnings.accept("This machine's name does not resolve, and " + listenerName + " advertises " + host
+                    + "; set " + ADVERTISED_LISTENERS);
+            return host;
         }
+    }
+
+    private boolean hasRemoteController() {
+        return Stream.concat(
+                        values.get(CONTROLLER_QUORUM_VOTERS).values().stream(),
+                        values.get(CONTROLLER_QUORUM_BOOTSTRAP_SERVERS).stream())
+                .anyMatch(controller -> !controller.isLocal());
     }
 
     private static InvalidSettingException listenersMust(String what) {
