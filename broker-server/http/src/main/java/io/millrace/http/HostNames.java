@@ -1,11 +1,9 @@
 package io.millrace.http;
 
 import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.MachineName;
 import io.millrace.core.settings.NodeConfig;
 import io.netty.util.NetUtil;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -30,7 +28,7 @@ final class HostNames {
                 .flatMap(listeners -> listeners)
                 .flatMap(listener ->
                         Stream.of(listener.bind().host(), listener.advertised().host()));
-        Stream<String> own = Stream.concat(ofListeners, Stream.of("localhost", machineName()))
+        Stream<String> own = Stream.concat(ofListeners, Stream.of("localhost", MachineName.read()))
                 .flatMap(name -> Stream.of(name, name.replaceFirst("\\..*", "")));
         names = Stream.concat(own, config.get(BrokerSettings.HTTP_ALLOWED_HOSTS).stream())
                 .map(name -> name.toLowerCase(Locale.ROOT).replaceFirst("\\.$", ""))
@@ -45,14 +43,5 @@ final class HostNames {
                         || names.contains(parts.group(1))
                         || NetUtil.isValidIpV4Address(parts.group(1))
                         || NetUtil.isValidIpV6Address(parts.group(1)));
-    }
-
-    /** Asking the JDK would wait for DNS. */
-    private static String machineName() {
-        try {
-            return Files.readString(Path.of("/etc/hostname")).strip();
-        } catch (IOException none) {
-            return "";
-        }
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.system.security;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.core.settings.MachineName;
 import io.millrace.system.scripts.Scripts;
 import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.ClusterLayout;
@@ -146,7 +147,7 @@ class HostNamesTest {
         assertThat(formatWarnings(settings)).contains("advertises localhost;");
 
         settings.put("controller.quorum.voters", "1@" + voter(1) + ",2@" + voter(2));
-        assertThat(formatWarnings(settings)).containsPattern("advertises (?!localhost;)[\\w.-]+;");
+        assertThat(formatWarnings(settings)).contains("advertises " + MachineName.read() + ";");
     }
 
     private String formatWarnings(Map<String, String> settings) throws IOException {

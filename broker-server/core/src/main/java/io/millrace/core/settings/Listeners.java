@@ -186,8 +186,8 @@ final class Listeners {
         try {
             return InetAddress.getLocalHost().getCanonicalHostName();
         } catch (UnknownHostException e) {
-            // The JDK tells the name only in this message. Nodes on other machines would take localhost for themselves.
-            String host = hasRemoteController() ? String.valueOf(e.getMessage()).replaceFirst(":.*", "") : "localhost";
+            // Nodes on other machines would take localhost for themselves.
+            String host = hasRemoteController() ? MachineName.read() : "localhost";
             warnings.accept("This machine's name does not resolve, and " + listenerName + " advertises " + host
                     + "; set " + ADVERTISED_LISTENERS);
             return host;
