@@ -8,27 +8,26 @@ import io.millrace.metadata.proto.ReplicaFault;
 
 /** What is wrong with a replica's log. It tells the controller, until that no longer counts on the replica. */
 final class Ailment implements Ticker.Waiter {
-    private static final long OFFLINE = -1;
 
     private final Shard shard;
     private final PartitionId id;
-    private final long damagedOffset;
+    private final boolean isOffline;
     private int leaderEpoch = -1;
     private long dueMs;
 
-    private Ailment(Shard shard, PartitionId id, long damagedOffset) {
+    private Ailment(Shard shard, PartitionId id, boolean isOffline) {
         this.shard = shard;
         this.id = id;
-        this.damagedOffset = damagedOffset;
+        this.isOffline = isOffline;
         this.dueMs = shard.loop().nowMs();
     }
 
-    static Ailment damage(Shard shard, PartitionId id, long offset) {
-        return new Ailment(shard, id, offset);
+    static Ailment damage(Shard shard, PartitionId id) {
+        return new Ailment(shard, id, false);
     }
 
     static Ailment offline(Shard shard, PartitionId id) {
-        return new Ailment(shard, id, OFFLINE);
+        return new Ailment(shard, id, true);
     }
 
     PartitionId id() {
@@ -36,11 +35,11 @@ final class Ailment implements Ticker.Waiter {
     }
 
     boolean isOffline() {
-        return damagedOffset == OFFLINE;
+        return isOffline;
     }
 
-    long damagedOffset() {
-        return damagedOffset;
+    void stopReporting() {
+        leaderEpoch = -1;
     }
 
     /** Reports for as long as this leader epoch lasts. */

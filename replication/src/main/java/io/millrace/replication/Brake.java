@@ -1,6 +1,7 @@
 package io.millrace.replication;
 
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import io.millrace.storage.TopicPartition;
 import java.util.List;
@@ -13,6 +14,7 @@ final class Brake {
     private final Traffic traffic;
     private List<Throttle.Limit> limits = List.of();
     private long imageVersion = -1;
+    private boolean isReplica;
 
     /** The live writes that have been made up for. */
     private long sparedBytes;
@@ -31,9 +33,12 @@ final class Brake {
         if (imageVersion != image.version()) {
             imageVersion = image.version();
             Topic topic = image.topic(name.topic());
+            Partition state = topic == null ? null : topic.partition(name.partition());
+            isReplica = state != null && state.replicas().contains(followerId);
             limits = topic == null ? List.of() : shard.throttle().limitsOn(topic, name.partition(), followerId, image);
         }
-        long allowed = wantedBytes;
+        // A new replica may hear of its move first, and the move's throttle is not known until this broker has too.
+        long allowed = isReplica ? wantedBytes : 0;
         for (Throttle.Limit limit : limits) {
             long available = Math.min(
                     wantedBytes,

@@ -49,6 +49,7 @@ final class Candidate implements Role, Ticker.Waiter {
                         .setLeaderEpoch(term.leaderEpoch())
                         .setLastEpoch(term.log().lastEpoch())
                         .setEndOffset(term.log().endOffset())
+                        .setDamaged(term.log().damage().exists())
                         .build());
     }
 }

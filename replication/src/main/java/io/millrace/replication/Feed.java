@@ -9,6 +9,8 @@ import io.millrace.replication.proto.Follow;
 import io.millrace.replication.proto.Origin;
 import io.millrace.replication.proto.Progress;
 import io.millrace.replication.proto.Push;
+import io.millrace.replication.proto.Repair;
+import io.millrace.replication.proto.RepairRequest;
 import io.millrace.storage.EpochEnd;
 import io.millrace.storage.IoTask;
 import io.millrace.storage.Lease;
@@ -22,7 +24,7 @@ import org.slf4j.LoggerFactory;
 /** One partition on a follower's stream, as its leader sees it. */
 final class Feed {
     private static final Logger LOG = LoggerFactory.getLogger(Feed.class);
-    private static final long RETRY_DELAY_MS = 5000;
+    private static final long RETRY_DELAY_MS = 1000;
 
     private static final long THROTTLED_DELAY_MS = 50;
 
@@ -43,6 +45,8 @@ final class Feed {
     private long confirmedOffset;
     private long startOffset;
     private long cleanedOffset;
+    private long purgedOffset;
+    private boolean mustStartOver;
     private Reading reading = Reading.READY;
 
     Feed(Shard shard, FollowerStream stream, Follow follow) {
@@ -54,6 +58,7 @@ final class Feed {
         this.confirmedOffset = follow.getConfirmedOffset();
         this.startOffset = follow.getLogStartOffset();
         this.cleanedOffset = follow.getCleanedOffset();
+        this.purgedOffset = follow.getPurgedOffset();
     }
 
     long handle() {
@@ -84,8 +89,35 @@ final class Feed {
         return cleanedOffset;
     }
 
+    long purgedOffset() {
+        return purgedOffset;
+    }
+
+    /** Whether it has stored what it needs to succeed its leader: the log start and the purged offset. */
     boolean hasLeadersStart() {
-        return leader != null && startOffset >= leader.wantedStartOffset();
+        return leader != null
+                && startOffset >= leader.wantedStartOffset()
+                && (!stream.hello().getRepairs()
+                        || purgedOffset >= leader.log().flags().purgedOffset());
+    }
+
+    /** Returns false if the follower cannot answer. */
+    boolean ask(RepairRequest request) {
+        if (stream.hello().getRepairs()) {
+            stream.sendRepair(Repair.newBuilder().setHandle(handle()).setRequest(request));
+        }
+        return stream.hello().getRepairs();
+    }
+
+    void onRepair(Repair message) {
+        if (leader != null) {
+            leader.repairer()
+                    .onMessage(
+                            followerId(),
+                            message,
+                            reply -> stream.sendRepair(
+                                    Repair.newBuilder().setHandle(handle()).setReply(reply)));
+        }
     }
 
     boolean isFor(Leader candidate) {
@@ -107,6 +139,7 @@ final class Feed {
                     .build();
         }
         leader = newLeader;
+        mustStartOver = newLeader.mayHaveMissedPurge(followerId(), follow.getEndOffset());
         brake = new Brake(shard, name, followerId(), newLeader.traffic());
         onAppended();
         onWatermark();
@@ -130,6 +163,7 @@ final class Feed {
         confirmedOffset = Math.min(progress.getConfirmedOffset(), sentOffset);
         startOffset = progress.getLogStartOffset();
         cleanedOffset = progress.getCleanedOffset();
+        purgedOffset = progress.getPurgedOffset();
         if (leader != null) {
             leader.onConfirmed(this);
         }
@@ -156,7 +190,9 @@ final class Feed {
                 .setHighWatermark(current.highWatermark())
                 .setLogStartOffset(current.wantedStartOffset())
                 .setCleanedOffset(current.log().compactor().cleanedOffset())
-                .setPurgeOffset(current.purgeOffset());
+                .setPurgeOffset(current.purgeOffset())
+                .setPurgedOffset(current.wantedPurgedOffset())
+                .setRepairs(true);
     }
 
     /** The next batches. If it returns none for now, it tells the stream when to ask again. */
@@ -178,7 +214,7 @@ final class Feed {
 
     private Lease readAtOnce(int maxBytes) {
         PartitionLog log = requireNonNull(leader).log();
-        if (sentOffset < log.front().originOffset()) {
+        if (mustStartOver || sentOffset < log.front().originOffset()) {
             sendOrigin(log);
             return Lease.EMPTY;
         }

@@ -7,16 +7,19 @@ import io.millrace.replication.proto.Follow;
 import io.millrace.replication.proto.Origin;
 import io.millrace.replication.proto.Progress;
 import io.millrace.replication.proto.Push;
+import io.millrace.replication.proto.Repair;
+import io.millrace.replication.proto.RepairRequest;
 import io.millrace.storage.CompactionGoals;
 import io.millrace.storage.LogOrigin;
 import io.millrace.storage.PartitionLog;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Copies a partition from its leader, and confirms what it has. */
-final class Follower implements Role {
+final class Follower implements Role, Repairer.Sources {
     private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
 
     private final Term term;
@@ -26,6 +29,10 @@ final class Follower implements Role {
     private final long handle;
     private final StartMover start;
     private final CompactionRunner compaction;
+    private final int leaderId;
+    private final Repairer repairer;
+    private final PurgedOffset purged;
+    private boolean hasHeardFromLeader;
     private long leaderCleanedOffset;
     private long purgeOffset;
     private long leaderHighWatermark;
@@ -39,7 +46,11 @@ final class Follower implements Role {
         this.start = new StartMover(term);
         this.compaction =
                 new CompactionRunner(term, () -> new CompactionGoals(term.policy(), leaderCleanedOffset, purgeOffset));
+        this.leaderId = leaderId;
+        this.repairer = new Repairer(term, this);
+        this.purged = new PurgedOffset(term);
         this.handle = fetch.add(this);
+        log.setSoleCopy(false);
     }
 
     Follow describe() {
@@ -53,7 +64,8 @@ final class Follower implements Role {
                 .setLastEpoch(log.lastEpoch())
                 .setLogStartOffset(log.startOffset())
                 .setCleanedOffset(log.compactor().cleanedOffset())
-                .setConfirmedOffset(term.flusher().confirmedOffset())
+                .setPurgedOffset(log.flags().purgedOffset())
+                .setConfirmedOffset(confirmedOffset())
                 .build();
     }
 
@@ -62,7 +74,8 @@ final class Follower implements Role {
                 .setHandle(handle)
                 .setLogStartOffset(log.startOffset())
                 .setCleanedOffset(log.compactor().cleanedOffset())
-                .setConfirmedOffset(term.flusher().confirmedOffset())
+                .setPurgedOffset(log.flags().purgedOffset())
+                .setConfirmedOffset(confirmedOffset())
                 .build();
     }
 
@@ -79,6 +92,11 @@ final class Follower implements Role {
             restartAt(push.getOrigin());
             return;
         }
+        if (!push.getRepairs() && replica.isHeldBack()) {
+            replica.copyAnew();
+            return;
+        }
+        hasHeardFromLeader = true;
         // First, since it frees a disk that is too full for the batches.
         followWatermarks(push);
         if (!push.getBatches().isEmpty()) {
@@ -94,8 +112,42 @@ final class Follower implements Role {
         }
     }
 
+    void onRepair(Repair message) {
+        repairer.onMessage(
+                leaderId,
+                message,
+                reply -> fetch.send(Repair.newBuilder().setHandle(handle).setReply(reply)));
+    }
+
     @Override
-    public void onImage(Partition state) {}
+    public List<Integer> ids() {
+        return List.of(leaderId);
+    }
+
+    @Override
+    public boolean ask(int id, RepairRequest request) {
+        if (hasHeardFromLeader) {
+            fetch.send(Repair.newBuilder().setHandle(handle).setRequest(request));
+        }
+        return hasHeardFromLeader;
+    }
+
+    @Override
+    public boolean isFinal() {
+        return false;
+    }
+
+    @Override
+    public void onMisfit() {
+        if (replica.isHeldBack()) {
+            replica.copyAnew();
+        }
+    }
+
+    @Override
+    public void onImage(Partition state) {
+        repairer.review();
+    }
 
     @Override
     public void onSettings() {
@@ -104,6 +156,7 @@ final class Follower implements Role {
 
     @Override
     public void onPersisted() {
+        repairer.review();
         start.review();
         compaction.review();
         fetch.report(this);
@@ -113,7 +166,14 @@ final class Follower implements Role {
     public void end() {
         start.close();
         compaction.close();
+        repairer.close();
+        purged.close();
         fetch.remove(handle);
+    }
+
+    /** A damaged replica stays out of the ISR until it is repaired. */
+    private long confirmedOffset() {
+        return replica.isHeldBack() ? 0 : term.flusher().confirmedOffset();
     }
 
     private void followWatermarks(Push push) {
@@ -124,6 +184,7 @@ final class Follower implements Role {
         }
         leaderCleanedOffset = push.getCleanedOffset();
         purgeOffset = push.getPurgeOffset();
+        purged.raiseTo(push.getPurgedOffset());
         start.aimAt(push.getLogStartOffset());
         compaction.review();
     }

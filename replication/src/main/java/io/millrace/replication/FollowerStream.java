@@ -11,6 +11,7 @@ import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
 import io.millrace.replication.proto.Progress;
 import io.millrace.replication.proto.Push;
+import io.millrace.replication.proto.Repair;
 import io.millrace.storage.Lease;
 import io.millrace.storage.TopicPartition;
 import java.util.ArrayList;
@@ -66,6 +67,12 @@ final class FollowerStream {
             }
         }
         message.getUnfollowedHandlesList().forEach(this::drop);
+        for (Repair repair : message.getRepairsList()) {
+            Feed feed = feeds.get(repair.getHandle());
+            if (feed != null) {
+                feed.onRepair(repair);
+            }
+        }
         creditBytes += message.getCreditBytes();
         if (!hungry.isEmpty()) {
             sendSoon();
@@ -89,6 +96,13 @@ final class FollowerStream {
         drop(feed.handle());
         next.addPushes(instruction.setHandle(feed.handle()));
         sendSoon();
+    }
+
+    void sendRepair(Repair.Builder repair) {
+        if (!closed) {
+            next.addRepairs(repair);
+            sendSoon();
+        }
     }
 
     void onBatches(Feed feed) {
@@ -150,7 +164,7 @@ final class FollowerStream {
         List<Lease> leases = addBatches();
         uninformed.forEach(feed -> next.addPushes(feed.push()));
         uninformed.clear();
-        if (next.getPushesCount() > 0) {
+        if (next.getPushesCount() > 0 || next.getRepairsCount() > 0) {
             out.send(next.build());
             next.clear();
         }

@@ -96,6 +96,11 @@ final class IsrTracker {
         return counts(followerId) || state.isUnderMinIsr();
     }
 
+    /** Whether it neither follows nor is waited for. */
+    boolean isAbsent(int followerId) {
+        return peers.stream().noneMatch(peer -> peer.id == followerId && (peer.counts || peer.feed != null));
+    }
+
     boolean counts(int followerId) {
         for (Peer peer : peers) {
             if (peer.id == followerId && peer.counts) {

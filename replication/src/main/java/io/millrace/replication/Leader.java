@@ -6,6 +6,7 @@ import io.millrace.metadata.image.Partition;
 import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.TimestampType;
+import io.millrace.replication.proto.RepairRequest;
 import io.millrace.storage.EpochEnd;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.SequenceVerdict;
@@ -29,6 +30,7 @@ public final class Leader implements Role, Ticker.Waiter {
 
     private final IsrTracker isr;
     private final LeaderCleaning cleaning;
+    private final Repairer repairer;
     private final WaitingWrites<Appended> awaitingCommit = new WaitingWrites<>();
     private final WaitingWrites<Appended> awaitingFlush = new WaitingWrites<>();
     private final Traffic traffic;
@@ -44,6 +46,7 @@ public final class Leader implements Role, Ticker.Waiter {
         this.traffic = new Traffic(term.nowMs());
         this.isr = new IsrTracker(term, state);
         this.cleaning = new LeaderCleaning(term, isr, this::announce);
+        this.repairer = new Repairer(term, new Followers());
     }
 
     public int leaderEpoch() {
@@ -126,6 +129,7 @@ public final class Leader implements Role, Ticker.Waiter {
     public void onImage(Partition state) {
         boolean newReplicas = !state.replicas().equals(isr.state().replicas());
         isr.onImage(state);
+        log.setSoleCopy(state.isr().size() == 1 && !state.isUnderMinIsr());
         if (newReplicas) {
             cleaning.expectReports();
             // A new replica may have heard of its move first, and have nothing more to say.
@@ -134,6 +138,7 @@ public final class Leader implements Role, Ticker.Waiter {
         cleaning.onProgress();
         advance();
         review();
+        repairer.review();
     }
 
     @Override
@@ -145,6 +150,7 @@ public final class Leader implements Role, Ticker.Waiter {
     public void onPersisted() {
         advance();
         cleaning.onProgress();
+        repairer.review();
     }
 
     @Override
@@ -165,6 +171,7 @@ public final class Leader implements Role, Ticker.Waiter {
     public void end() {
         ended = true;
         cleaning.close();
+        repairer.close();
         failWaiting(Long.MAX_VALUE, ErrorCode.LEADERSHIP_LOST, " changed leader before the write committed.");
         List.copyOf(feeds).forEach(Feed::drop);
         wakeWatchers();
@@ -180,6 +187,18 @@ public final class Leader implements Role, Ticker.Waiter {
 
     long purgeOffset() {
         return cleaning.purgeOffset();
+    }
+
+    long wantedPurgedOffset() {
+        return cleaning.wantedPurgedOffset();
+    }
+
+    boolean mayHaveMissedPurge(int followerId, long endOffset) {
+        return cleaning.mayHaveMissedPurge(followerId, endOffset);
+    }
+
+    Repairer repairer() {
+        return repairer;
     }
 
     boolean waitsFor(int followerId) {
@@ -199,6 +218,9 @@ public final class Leader implements Role, Ticker.Waiter {
     void detach(Feed feed) {
         feeds.remove(feed);
         isr.onDetached(feed);
+        if (!ended) {
+            cleaning.reviewSoon();
+        }
     }
 
     void onConfirmed(Feed feed) {
@@ -311,6 +333,31 @@ public final class Leader implements Role, Ticker.Waiter {
             Set<Runnable> woken = watchers;
             watchers = new LinkedHashSet<>();
             woken.forEach(Runnable::run);
+        }
+    }
+
+    private final class Followers implements Repairer.Sources {
+        @Override
+        public List<Integer> ids() {
+            return isr.state().replicas().stream()
+                    .filter(id ->
+                            id != isr.state().leader() && term.shard().image().broker(id) != null)
+                    .toList();
+        }
+
+        @Override
+        public boolean ask(int id, RepairRequest request) {
+            for (Feed feed : feeds) {
+                if (feed.followerId() == id) {
+                    return feed.ask(request);
+                }
+            }
+            return false;
+        }
+
+        @Override
+        public boolean isFinal() {
+            return true;
         }
     }
 }

@@ -7,18 +7,23 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 
 /**
  * A leader's part in cleaning. It alone decides where the log starts, and learns how far every replica has got. Its
  * own start moves after those of its possible successors, so that none shows a lower one than clients have seen.
+ * Retention and the removal of tombstones do not wait for a replica that is away, which may be for good.
  */
 final class LeaderCleaning {
+    private static final long MIN_REVIEW_MS = 100;
+
     /** What a follower has on its disk. One that has not spoken in this epoch may have nothing. */
-    private record Report(long startOffset, long cleanedOffset) {
-        static final Report UNKNOWN = new Report(-1, 0);
+    private record Report(long startOffset, long cleanedOffset, long purgedOffset) {
+        static final Report UNKNOWN = new Report(-1, 0, 0);
     }
 
-    private record News(long wantedStartOffset, long startOffset, long cleanedOffset, long purgeOffset) {}
+    private record News(
+            long wantedStartOffset, long startOffset, long cleanedOffset, long purgeOffset, long purgedOffset) {}
 
     private final Term term;
     private final PartitionLog log;
@@ -27,12 +32,20 @@ final class LeaderCleaning {
     private final StartMover start;
     private final CompactionRunner compaction;
     private final Alarm retention;
+    private final Alarm absence;
+    private final PurgedOffset purged;
+
+    /** By follower, how far this log was compacted when that one began to copy it from its origin. */
+    private final Map<Integer, Long> cleanedAtFirstCopy = new HashMap<>();
+
     private final Map<Integer, Report> reports = new HashMap<>();
     private final WaitingWrites<Long> deletions = new WaitingWrites<>();
 
     private long checkIntervalMs;
     private long wantedStartOffset;
-    private News announced = new News(0, 0, 0, 0);
+    private long retainedOffset;
+    private long wantedPurgedOffset;
+    private News announced = new News(0, 0, 0, 0, 0);
     private long purgeOffset;
 
     /** {@code announce} runs when there is news for followers and consumers. */
@@ -43,6 +56,8 @@ final class LeaderCleaning {
         this.start = new StartMover(term);
         this.compaction = new CompactionRunner(term, () -> new CompactionGoals(term.policy(), 0, purgeOffset));
         this.retention = new Alarm(term.shard().loop(), this::applyRetention);
+        this.absence = new Alarm(term.shard().loop(), this::onProgress);
+        this.purged = new PurgedOffset(term);
         this.isr = isr;
         expectReports();
     }
@@ -60,6 +75,33 @@ final class LeaderCleaning {
 
     long purgeOffset() {
         return purgeOffset;
+    }
+
+    long wantedPurgedOffset() {
+        return wantedPurgedOffset;
+    }
+
+    /**
+     * For a follower that begins to follow. If its log ends below the purged offset, it may hold records whose tombstones
+     * or markers are gone, unless it copied them all from this log after they were compacted.
+     */
+    boolean mayHaveMissedPurge(int followerId, long endOffset) {
+        if (endOffset <= log.front().originOffset()) {
+            cleanedAtFirstCopy.put(followerId, log.compactor().cleanedOffset());
+            return false;
+        }
+        long purgedOffset = Math.min(log.flags().purgedOffset(), log.endOffset());
+        return endOffset < purgedOffset
+                && cleanedAtFirstCopy.getOrDefault(followerId, 0L) < purgedOffset
+                && !isr.counts(followerId)
+                && !isr.state().countsOn(followerId);
+    }
+
+    /** A follower has gone, so less may have to be waited for. */
+    void reviewSoon() {
+        if ((term.policy().compacts() || retainedOffset > log.startOffset())) {
+            absence.ringWithin(Math.max(MIN_REVIEW_MS, term.cleanerLimits().compactionBackoffMs()));
+        }
     }
 
     WaitingWrites<Long> deletions() {
@@ -82,8 +124,10 @@ final class LeaderCleaning {
     void onReport(Feed feed) {
         Report known = reports.get(feed.followerId());
         if (known != null
-                && (known.startOffset() != feed.startOffset() || known.cleanedOffset() != feed.cleanedOffset())) {
-            reports.put(feed.followerId(), new Report(feed.startOffset(), feed.cleanedOffset()));
+                && (known.startOffset() != feed.startOffset()
+                        || known.cleanedOffset() != feed.cleanedOffset()
+                        || known.purgedOffset() != feed.purgedOffset())) {
+            reports.put(feed.followerId(), new Report(feed.startOffset(), feed.cleanedOffset(), feed.purgedOffset()));
             onProgress();
         }
     }
@@ -91,13 +135,16 @@ final class LeaderCleaning {
     /** A replica's start or compaction may have moved, or the set of those that matter. */
     void onProgress() {
         wantedStartOffset = Math.max(wantedStartOffset, log.startOffset());
-        start.aimAt(lowestStart(wantedStartOffset, isr::maySucceed));
+        start.aimAt(Math.max(
+                lowestStart(wantedStartOffset, isr::maySucceed),
+                lowestStart(retainedOffset, id -> isr.maySucceed(id) && !isr.isAbsent(id))));
         long cleanedOffset = log.compactor().cleanedOffset();
-        purgeOffset = cleanedOffset;
-        for (Report report : reports.values()) {
-            purgeOffset = Math.min(purgeOffset, report.cleanedOffset());
+        wantedPurgedOffset = Math.max(wantedPurgedOffset, log.flags().purgedOffset());
+        purgeOffset = lowest(cleanedOffset, Report::cleanedOffset, id -> true);
+        if (term.policy().compacts()) {
+            purgeWithoutAbsent(cleanedOffset);
         }
-        var news = new News(wantedStartOffset, log.startOffset(), cleanedOffset, purgeOffset);
+        var news = new News(wantedStartOffset, log.startOffset(), cleanedOffset, purgeOffset, wantedPurgedOffset);
         if (!news.equals(announced)) {
             announced = news;
             announce.run();
@@ -120,6 +167,31 @@ final class LeaderCleaning {
         start.close();
         compaction.close();
         retention.cancel();
+        absence.cancel();
+        purged.close();
+    }
+
+    /**
+     * A replica that is away holds tombstones and markers back for {@code delete.retention.ms} at most. All the others
+     * store the offset first, so that whichever leads when it returns can have it start over.
+     */
+    private void purgeWithoutAbsent(long cleanedOffset) {
+        Predicate<Integer> isPresent = id -> !isr.isAbsent(id);
+        long cleanedByPresent = lowest(cleanedOffset, Report::cleanedOffset, isPresent);
+        if (cleanedByPresent <= purgeOffset) {
+            return;
+        }
+        long agedOffset = Math.min(
+                cleanedByPresent, log.compactor().cleanedFor(term.policy().deleteRetentionMs()));
+        if (agedOffset > Math.max(purgeOffset, wantedPurgedOffset)) {
+            wantedPurgedOffset = agedOffset;
+            purged.raiseTo(agedOffset);
+        }
+        long storedOffset = lowest(log.flags().purgedOffset(), Report::purgedOffset, isPresent);
+        purgeOffset = Math.max(purgeOffset, Math.min(storedOffset, cleanedByPresent));
+        if (agedOffset < cleanedByPresent) {
+            reviewSoon();
+        }
     }
 
     private void want(long startOffset) {
@@ -128,10 +200,14 @@ final class LeaderCleaning {
     }
 
     private long lowestStart(long ceiling, Predicate<Integer> counts) {
+        return lowest(ceiling, Report::startOffset, counts);
+    }
+
+    private long lowest(long ceiling, ToLongFunction<Report> offset, Predicate<Integer> counts) {
         long lowest = ceiling;
         for (var report : reports.entrySet()) {
             if (counts.test(report.getKey())) {
-                lowest = Math.min(lowest, report.getValue().startOffset());
+                lowest = Math.min(lowest, offset.applyAsLong(report.getValue()));
             }
         }
         return lowest;
@@ -143,7 +219,8 @@ final class LeaderCleaning {
             return;
         }
         long retainedFrom = log.front().retainedFrom(term.policy());
-        if (retainedFrom > wantedStartOffset) {
+        if (retainedFrom > Math.max(retainedOffset, log.startOffset())) {
+            retainedOffset = retainedFrom;
             want(retainedFrom);
         }
         long delayMs = log.front().msUntilExpiry(term.policy());

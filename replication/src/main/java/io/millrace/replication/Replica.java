@@ -7,8 +7,10 @@ import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import io.millrace.storage.ActiveProducer;
+import io.millrace.storage.CorruptLogException;
 import io.millrace.storage.IoTask;
 import io.millrace.storage.LogOrigin;
+import io.millrace.storage.LostTail;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
 import java.io.IOException;
@@ -35,8 +37,11 @@ final class Replica {
     private final Queue<Runnable> waiting = new ArrayDeque<>(1);
     private final LogJobs jobs;
     private final ReplicaHealth health;
+    private final Inspector inspector;
     private boolean mayBeOnDisk = true;
     private int lastLeaderEpoch = -1;
+
+    private boolean hasRepairDraft;
     private @Nullable PartitionLog log;
     private @Nullable Term term;
     private @Nullable Role role;
@@ -52,6 +57,7 @@ final class Replica {
         this.name = name;
         this.jobs = new LogJobs(shard);
         this.health = new ReplicaHealth(shard, name);
+        this.inspector = new Inspector(shard, this, health, this::onDamageFound);
     }
 
     static <T> Outcome<T> notLeader(TopicPartition name) {
@@ -140,13 +146,13 @@ final class Replica {
         } else if (isFree() && log != null && log.topicId().equals(topic.id())) {
             if (mayHaveMissedTombstones(topic, state, log)) {
                 delete();
-            } else if (mayRepair(state)) {
-                repair(topic, log);
+            } else if (mustCloseLostTail(state, log)) {
+                closeLostTail(state, log);
             } else {
                 beginRole(topic, state, log);
             }
         } else if (isFree()) {
-            open(topic, state);
+            open(topic);
         }
     }
 
@@ -197,7 +203,38 @@ final class Replica {
 
     /** Every error of the log comes here, besides being handled where it arose. */
     void onError(IOException error) {
-        health.onError(error, log, lastLeaderEpoch);
+        health.examine(error);
+        CorruptLogException.damagedSegment(error).ifPresent(offset -> inspector.inspect(offset, false));
+    }
+
+    /** A repair reads only what it took to be sound, so the damage has grown if it meets any. */
+    void onRepairError(IOException error) {
+        health.examine(error);
+        CorruptLogException.damagedSegment(error).ifPresent(offset -> inspector.inspect(offset, true));
+    }
+
+    void reviewHealth() {
+        if (log != null && !lent) {
+            health.review(log, lastLeaderEpoch);
+        }
+    }
+
+    boolean isHeldBack() {
+        return health.isHeldBack(lastLeaderEpoch);
+    }
+
+    boolean hasRepairDraft() {
+        return hasRepairDraft;
+    }
+
+    void setHasRepairDraft(boolean has) {
+        hasRepairDraft = has;
+    }
+
+    /** Null while it has no open log. */
+    @Nullable
+    PartitionLog idleLog() {
+        return lent || health.isOffline() ? null : log;
     }
 
     /** Leaves the log alone for a moment, then starts over. A full disk may have room by then. */
@@ -234,19 +271,28 @@ final class Replica {
                 && shard.context().settings().apply(topic).cleanup().compacts();
     }
 
-    /** Once a leader has every committed record, and has heard nothing from this replica in its epoch. */
-    private boolean mayRepair(Partition state) {
-        return health.damagedOffset().isPresent()
-                && state.hasLeader()
-                && state.leaderEpoch() != lastLeaderEpoch
-                && !state.countsOn(shard.context().brokerId());
+    private void onDamageFound() {
+        reviewHealth();
+        if (role != null) {
+            role.onPersisted();
+        }
     }
 
-    private void repair(Topic topic, PartitionLog damaged) {
+    private boolean mustCloseLostTail(Partition state, PartitionLog own) {
+        return state.leader() == shard.context().brokerId() && LostTail.exists(own, state.leaderEpoch());
+    }
+
+    private void closeLostTail(Partition state, PartitionLog own) {
+        lend(() -> shard.integrity().onLostOffsets(LostTail.close(own, state.leaderEpoch())), () -> {});
+    }
+
+    /** For damage that its leader cannot repair in place. Only while it {@link #isHeldBack}. */
+    void copyAnew() {
+        PartitionLog damaged = requireNonNull(log);
         // The front of a compacted log can hold a transaction whose marker the leader has since dropped.
-        long offset = shard.context().settings().apply(topic).cleanup().compacts()
+        long offset = settings().cleanup().compacts()
                 ? damaged.front().originOffset()
-                : health.damagedOffset().orElseThrow();
+                : damaged.damage().firstOffset();
         LOG.warn("{} sets its segments aside from offset {} on, and copies them from its leader", name, offset);
         var discardSpares = new AtomicReference<IoTask>();
         lend(
@@ -258,6 +304,11 @@ final class Replica {
         IoTask cleanUp = state.isr().contains(shard.context().brokerId()) ? health.takeCleanUp() : null;
         if (cleanUp != null) {
             runInOrder(cleanUp, failed -> {});
+        }
+        PartitionLog own = requireNonNull(log);
+        if (own.flags().usedOffset() > 0 && state.isr().contains(shard.context().brokerId())) {
+            // Its leader has refilled the lost tail. Going on from the old end would leave a needless gap.
+            jobs.inOrder(() -> own.flags().setUsedOffset(0), failed -> failed.ifPresent(this::onError));
         }
     }
 
@@ -279,6 +330,10 @@ final class Replica {
     }
 
     private void beginRole(Topic topic, Partition state, PartitionLog own) {
+        health.review(own, lastLeaderEpoch);
+        if (lastLeaderEpoch != state.leaderEpoch()) {
+            health.onNewEpoch(state);
+        }
         lastLeaderEpoch = state.leaderEpoch();
         health.reportIn(lastLeaderEpoch);
         settings = shard.context().settings().apply(topic);
@@ -326,17 +381,13 @@ final class Replica {
         }
     }
 
-    private void open(Topic topic, Partition state) {
+    private void open(Topic topic) {
         var store = shard.context().store();
-        // A log that has lost its topic id may be a deleted namesake's. It is set aside if another replica can refill
-        // it.
-        boolean adoptUnidentified =
-                store.cleanStopEpoch() >= 0 || state.replicas().size() == 1;
         var logSettings = shard.context().settings().apply(topic).log();
         var opened = new AtomicReference<PartitionLog>();
         log = null;
         mayBeOnDisk = true;
-        lend(() -> opened.set(store.open(name, topic.id(), logSettings, adoptUnidentified)), () -> log = opened.get());
+        lend(() -> opened.set(store.open(name, topic.id(), logSettings)), () -> log = opened.get());
     }
 
     private void delete() {

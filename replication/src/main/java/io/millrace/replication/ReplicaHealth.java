@@ -1,12 +1,12 @@
 package io.millrace.replication;
 
+import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
-import io.millrace.storage.CorruptLogException;
 import io.millrace.storage.IoTask;
+import io.millrace.storage.LogDamage;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
 import java.io.IOException;
-import java.util.OptionalLong;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -23,6 +23,7 @@ final class ReplicaHealth {
     /** Deletes the sound segments that were set aside with a damaged one. */
     private @Nullable IoTask cleanUp;
 
+    private int heldBackEpoch = -1;
     private boolean isExamining;
 
     ReplicaHealth(Shard shard, TopicPartition name) {
@@ -30,22 +31,43 @@ final class ReplicaHealth {
         this.name = name;
     }
 
-    /** The leader epoch is the last in which the replica had a role. */
-    void onError(IOException error, @Nullable PartitionLog log, int leaderEpoch) {
-        OptionalLong damaged = CorruptLogException.damagedSegment(error);
-        if (damaged.isPresent() && log != null) {
-            if (ailment == null || damaged.getAsLong() < ailment.damagedOffset()) {
-                LOG.error(
-                        "{} is damaged, and is copied anew once another replica can lead: {}",
-                        name,
-                        error.getMessage());
-                ailment = Ailment.damage(shard, idOf(log.topicId()), damaged.getAsLong());
-                ailment.reportIn(leaderEpoch);
-            }
-        } else if (!isExamining) {
+    /** Looks whether the error means that the log's directory has failed. */
+    void examine(IOException error) {
+        if (!isExamining) {
             isExamining = true;
             shard.offload(() -> shard.context().store().examine(name, error), done -> isExamining = false);
         }
+    }
+
+    /** Takes note of the damage that has been found or repaired. The leader epoch is the last in which it had a role. */
+    void review(PartitionLog log, int leaderEpoch) {
+        LogDamage damage = log.damage();
+        int found = damage.takeNewCount();
+        if (found > 0) {
+            LOG.error(
+                    "{} has {} damaged batch(es), from offset {} on, and repairs them",
+                    name,
+                    found,
+                    damage.firstOffset());
+            shard.integrity().onDamagedBatches(found);
+        }
+        if (damage.exists() && ailment == null) {
+            setAilment(Ailment.damage(shard, idOf(log.topicId())));
+            reportIn(leaderEpoch);
+        } else if (!damage.exists() && isDamaged()) {
+            setAilment(null);
+        }
+    }
+
+    /** Before the first role of a leader epoch. */
+    void onNewEpoch(Partition state) {
+        int self = shard.context().brokerId();
+        heldBackEpoch = isDamaged() && state.hasLeader() && !state.countsOn(self) ? state.leaderEpoch() : -1;
+    }
+
+    /** Whether it is damaged and has confirmed nothing in this leader epoch, so that no one counts on its log. */
+    boolean isHeldBack(int leaderEpoch) {
+        return heldBackEpoch == leaderEpoch;
     }
 
     /** Whether that topic's log is out of use until the next start. {@code idle} is the log, unless a job has it. */
@@ -55,7 +77,7 @@ final class ReplicaHealth {
         }
         boolean isBroken = idle != null && idle.topicId().equals(topicId) && !idle.isUsable();
         if (!isOffline() && (isBroken || shard.context().store().isOffline(name, topicId))) {
-            ailment = Ailment.offline(shard, idOf(topicId));
+            setAilment(Ailment.offline(shard, idOf(topicId)));
         }
         return isOffline();
     }
@@ -64,18 +86,18 @@ final class ReplicaHealth {
         return ailment != null && ailment.isOffline();
     }
 
-    OptionalLong damagedOffset() {
-        return ailment == null || isOffline() ? OptionalLong.empty() : OptionalLong.of(ailment.damagedOffset());
+    private boolean isDamaged() {
+        return ailment != null && !isOffline();
     }
 
     void reportIn(int leaderEpoch) {
-        if (ailment != null) {
+        if (ailment != null && !isHeldBack(leaderEpoch)) {
             ailment.reportIn(leaderEpoch);
         }
     }
 
     void onSetAside(IoTask discardSpares) {
-        ailment = isOffline() ? ailment : null;
+
         cleanUp = discardSpares;
     }
 
@@ -89,8 +111,17 @@ final class ReplicaHealth {
 
     /** The log is gone. */
     void forget() {
-        ailment = null;
+        setAilment(null);
         cleanUp = null;
+    }
+
+    private void setAilment(@Nullable Ailment next) {
+        if (ailment != null) {
+            ailment.stopReporting();
+        }
+        ailment = next;
+        heldBackEpoch = -1;
+        shard.integrity().setDamaged(name, isDamaged());
     }
 
     private PartitionId idOf(UUID topicId) {

@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class Replicas {
     private final ReplicationContext context;
     private final List<Shard> shards;
+    private final Scrubber scrubber;
     private final IntegrityStats integrity = new IntegrityStats();
     private ClusterImage image = ClusterImage.EMPTY;
 
@@ -39,8 +40,9 @@ public final class Replicas {
         var compactionTurns = new CompactionTurns();
         var throttle = new Throttle(context.brokerId(), context.moveBytesPerSecond());
         this.shards = IntStream.range(0, loops.size())
-                .mapToObj(i -> new Shard(context, loops.get(i), dialers.apply(i), compactionTurns, throttle))
+                .mapToObj(i -> new Shard(context, loops.get(i), dialers.apply(i), compactionTurns, throttle, integrity))
                 .toList();
+        this.scrubber = new Scrubber(shards.get(0), this);
     }
 
     /**
@@ -63,11 +65,15 @@ public final class Replicas {
         Set<TopicPartition> touched = change == null ? everything(newImage) : touchedBy(change, newImage);
         boolean brokersChanged =
                 change == null || change.records().stream().anyMatch(MetadataRecord.BrokerChanged.class::isInstance);
-        if (image.broker(context.brokerId()) == null) {
+        boolean isFirst = image.broker(context.brokerId()) == null;
+        if (isFirst) {
             expectReplicas(newImage);
         }
         image = newImage;
         deliver(touched, brokersChanged);
+        if (isFirst) {
+            scrubber.start();
+        }
     }
 
     public void onDirectoryFailed() {
@@ -124,7 +130,8 @@ public final class Replicas {
 
     /** Completes when no shard uses a log any more. */
     public CompletableFuture<Void> stop() {
-        return CompletableFuture.allOf(shards.stream().map(Shard::stop).toArray(CompletableFuture<?>[]::new));
+        return CompletableFuture.allOf(shards.stream().map(Shard::stop).toArray(CompletableFuture<?>[]::new))
+                .thenCompose(stopped -> scrubber.whenIdle());
     }
 
     private void expectReplicas(ClusterImage first) {

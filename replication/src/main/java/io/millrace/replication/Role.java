@@ -10,7 +10,7 @@ interface Role {
     /** The settings of the topic or of the cleaner changed. Also called once at the start. */
     void onSettings();
 
-    /** Work on the disk has ended: the flush point, the log start or the compaction point may have moved. */
+    /** Work on the disk has ended: the flush point, the log start, the compaction point or the damage may have changed. */
     void onPersisted();
 
     void end();

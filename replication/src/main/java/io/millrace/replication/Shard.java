@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A loop and the replicas that it alone changes. Apart from {@link #loop}, call it only on that loop. */
 public final class Shard {
@@ -30,6 +31,7 @@ public final class Shard {
     private final Loop loop;
     private final CompactionTurns compactionTurns;
     private final Throttle throttle;
+    private final IntegrityStats integrity;
     private final Ticker ticker;
     private final NewsOutbox news;
     private final StandingFetches fetches;
@@ -43,7 +45,9 @@ public final class Shard {
             Loop loop,
             Dialer<FollowerMessage, LeaderMessage> dialer,
             CompactionTurns compactionTurns,
-            Throttle throttle) {
+            Throttle throttle,
+            IntegrityStats integrity) {
+        this.integrity = integrity;
         this.throttle = throttle;
         this.compactionTurns = compactionTurns;
         this.context = context;
@@ -117,6 +121,15 @@ public final class Shard {
 
     Throttle throttle() {
         return throttle;
+    }
+
+    IntegrityStats integrity() {
+        return integrity;
+    }
+
+    @Nullable
+    Replica replica(TopicPartition name) {
+        return replicas.get(name);
     }
 
     List<ReplicaUsage> usage() {

@@ -8,6 +8,7 @@ import io.millrace.replication.proto.FetchHello;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
 import io.millrace.replication.proto.Push;
+import io.millrace.replication.proto.Repair;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -81,6 +82,13 @@ final class StandingFetch {
         }
     }
 
+    void send(Repair.Builder repair) {
+        if (connection != null) {
+            connection.next.addRepairs(repair);
+            connection.sendSoon();
+        }
+    }
+
     private void closeIfUnused() {
         if (followers.isEmpty() && !closed) {
             closed = true;
@@ -147,6 +155,12 @@ final class StandingFetch {
                 return;
             }
             redialDelayMs = FIRST_REDIAL_DELAY_MS;
+            for (Repair repair : message.getRepairsList()) {
+                Follower follower = followers.get(repair.getHandle());
+                if (follower != null) {
+                    follower.onRepair(repair);
+                }
+            }
             for (Push push : message.getPushesList()) {
                 Follower follower = followers.get(push.getHandle());
                 if (follower != null) {

@@ -41,6 +41,7 @@ final class StandingFetches {
                             requireNonNull(image.broker(context.brokerId())).epoch())
                     .setLeaderBrokerEpoch(key.brokerEpoch())
                     .setLeaderShard(key.shard())
+                    .setRepairs(true)
                     .build();
             return new StandingFetch(loop, dialer, registration.interBrokerAddress(), hello, () -> open.remove(key));
         });

@@ -6,10 +6,14 @@ import io.millrace.metadata.image.Partition;
 import io.millrace.records.RecordBatch;
 import io.millrace.storage.SequenceVerdict;
 import io.millrace.storage.TopicPartition;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Which batches a leader turns down, and what it tells their producers. */
 final class WriteRules {
+    /** A coordinator cannot make a refused batch smaller, so there one that exceeds a segment gets its own. */
+    private static final Set<String> COORDINATOR_TOPICS = Set.of("__consumer_offsets", "__transaction_state");
+
     private WriteRules() {}
 
     static @Nullable Outcome<Appended> refusal(Term term, Partition state, Write write, SequenceVerdict verdict) {
@@ -21,7 +25,7 @@ final class WriteRules {
                     name + " has " + state.isr().size() + " replica(s) in sync, and needs " + state.minIsr() + ".");
         }
         int segmentBytes = term.log().settings().segmentBytes();
-        if (batch.sizeInBytes() > segmentBytes && !batch.isControl()) {
+        if (batch.sizeInBytes() > segmentBytes && !batch.isControl() && !COORDINATOR_TOPICS.contains(name.topic())) {
             return Outcome.refused(
                     ErrorCode.RECORD_LIST_TOO_LARGE, "The batch is larger than segment.bytes, " + segmentBytes + ".");
         }
@@ -29,6 +33,16 @@ final class WriteRules {
             case ACCEPT, DUPLICATE -> null;
             case UNKNOWN_PRODUCER -> write.mayStartMidway().getAsBoolean() ? null : outOfOrder(name, batch);
             case OUT_OF_ORDER -> outOfOrder(name, batch);
+            case MAY_BE_FORGOTTEN ->
+                Outcome.refused(
+                        ErrorCode.POLICY_VIOLATION,
+                        name
+                                + " has had more producers than the broker can remember, and cannot tell whether it has stored sequence "
+                                + batch.baseSequence() + " of producer " + batch.producerId() + " already.");
+            case AWAITS_REPAIR ->
+                Outcome.refused(
+                        ErrorCode.KAFKA_STORAGE_ERROR,
+                        name + " cannot check sequence numbers until a damaged batch is repaired.");
             case STALE_EPOCH ->
                 Outcome.refused(
                         ErrorCode.INVALID_PRODUCER_EPOCH,
@@ -43,7 +57,9 @@ final class WriteRules {
                         "Producer " + batch.producerId() + " has a transaction open in " + name
                                 + ", and the batch is not transactional.");
             case TOO_MANY_TRANSACTIONS ->
-                Outcome.refused(ErrorCode.POLICY_VIOLATION, name + " has as many open transactions as it allows.");
+                Outcome.refused(
+                        ErrorCode.POLICY_VIOLATION,
+                        name + " or its broker has as many open transactions as it allows.");
         };
     }
 

@@ -84,7 +84,9 @@ final class TopicConfigs {
                 node.get(CleanerSettings.RETENTION_CHECK_INTERVAL_MS),
                 node.get(CleanerSettings.ENABLE),
                 node.get(CleanerSettings.BACKOFF_MS),
-                node.get(CleanerSettings.DEDUPE_BUFFER_SIZE));
+                node.get(CleanerSettings.DEDUPE_BUFFER_SIZE),
+                node.get(CleanerSettings.SCRUB_INTERVAL_MS),
+                node.get(CleanerSettings.SCRUB_MAX_BYTES_PER_SECOND));
     }
 
     private static List<Topic> alteredBy(MetadataChange change, ClusterImage image) {

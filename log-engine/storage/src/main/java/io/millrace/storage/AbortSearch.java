@@ -24,7 +24,15 @@ final class AbortSearch {
     /** Oldest first. Reads the indexes that are not in memory. */
     List<AbortedTransaction> run() throws IOException {
         while (!isDone()) {
-            search(segments.get(searched).index());
+            Segment segment = segments.get(searched);
+            SegmentIndex index = segment.index();
+            if (segment.isIndexPartial()
+                    && (index.transactions().size() > 0 || !undecided.isEmpty())
+                    && segment.damage().stream().anyMatch(DamagedRange::mayHoldMarker)) {
+                throw new CorruptLogException(
+                        segment.file().path(), 0, "a transaction's marker may be among its damaged batches");
+            }
+            search(index);
         }
         aborted.sort(Comparator.comparingLong(AbortedTransaction::firstOffset));
         return aborted;

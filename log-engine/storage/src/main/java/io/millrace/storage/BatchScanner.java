@@ -65,6 +65,15 @@ final class BatchScanner implements AutoCloseable {
         }
     }
 
+    void checkEpochIs(int epoch) throws CorruptLogException {
+        if (header.leaderEpoch() != epoch) {
+            throw new CorruptLogException(
+                    path,
+                    next.position() - header.sizeInBytes(),
+                    "the batch has leader epoch " + header.leaderEpoch() + " instead of " + epoch);
+        }
+    }
+
     /** A checked copy of the batch whose header was returned last. */
     RecordBatch wholeBatch() throws IOException {
         int position = next.position() - header.sizeInBytes();

@@ -6,6 +6,8 @@ import io.millrace.records.InvalidBatchException;
 import io.millrace.records.RecordBatch;
 import java.io.IOException;
 import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +36,7 @@ public final class Compaction {
     private final Plan plan;
     private @Nullable Sieve sieve;
     private @Nullable SegmentDraft draft;
+    private @Nullable NavigableSet<Long> snapshotOffsets;
     private int nextSegment;
     private boolean isFinished;
     private volatile boolean isCancelled;
@@ -79,14 +82,16 @@ public final class Compaction {
         SegmentDraft ready = draft;
         draft = null;
         isFinished = !hasMoreFor(used);
-        IoTask commit = ready == null
-                ? log::checkUsable
-                : log.replaceSegments(ready.segment(), () -> ready.commit(originOffset()));
+        IoTask commit = ready == null ? log::checkUsable : log.replaceSegments(ready.segment(), () -> commit(ready));
         return !isFinished
                 ? commit
                 : () -> {
                     commit.run();
-                    log.compactor().record(used.learntOffset(), used.firstTombstoneOffset());
+                    log.compactor()
+                            .record(
+                                    used.learntOffset(),
+                                    used.firstTombstoneOffset(),
+                                    plan.policy().deleteRetentionMs());
                 };
     }
 
@@ -106,12 +111,22 @@ public final class Compaction {
         discardDraft();
     }
 
+    /** The folder is listed once for the pass, since it may hold very many segments. */
+    private void commit(SegmentDraft ready) throws IOException {
+        if (snapshotOffsets == null) {
+            snapshotOffsets = new TreeSet<>(folder.snapshotOffsets()).tailSet(originOffset(), false);
+        }
+        // A replay from one of these could miss the marker of a transaction that it has as open.
+        NavigableSet<Long> outdated = snapshotOffsets.headSet(ready.segment().endOffset(), false);
+        for (long offset : outdated) {
+            folder.disk().delete(folder.snapshot(offset));
+        }
+        outdated.clear();
+        ready.commit();
+    }
+
     private Sieve learnKeys() throws IOException {
-        var atOrigin = LogState.rebuild(
-                folder,
-                new Segments(plan.segments()),
-                originOffset(),
-                plan.rules().nowMs());
+        var atOrigin = LogState.rebuild(resources, folder, new Segments(plan.segments()), originOffset());
         var learner = new Sieve(
                 plan.rules(),
                 plan.keyMapBytes(),
@@ -139,7 +154,7 @@ public final class Compaction {
 
     private void draftNext(Sieve sifter) throws IOException {
         checkNotCancelled();
-        var next = new SegmentDraft(resources, folder, log.settings(), source().baseOffset());
+        var next = new SegmentDraft(resources, folder, log.settings(), source().baseOffset(), folder.compactionDraft());
         draft = next;
         do {
             try (DecidedBatches batches = batchesOf(nextSegment)) {

@@ -81,11 +81,11 @@ record CompactionHistory(List<Pass> passes, long firstTombstoneOffset) {
                 .orElse(Long.MAX_VALUE);
     }
 
-    CompactionHistory with(Pass latest, long newFirstTombstoneOffset) {
+    CompactionHistory with(Pass latest, long newFirstTombstoneOffset, long keepMs) {
         var all = new ArrayList<>(passes);
-        // The passes before the first tombstone have nothing left to time.
-        all.removeIf(pass -> pass.endOffset() <= newFirstTombstoneOffset
-                && pass.endOffset() < Math.max(cleanedOffset(), latest.endOffset()));
+        // The passes before the first tombstone have nothing left to time, once a later one is old enough as well.
+        long agedOffset = cleanedFor(keepMs, latest.timeMs());
+        all.removeIf(pass -> pass.endOffset() <= newFirstTombstoneOffset && pass.endOffset() < agedOffset);
         if (latest.endOffset() > cleanedOffset()) {
             all.add(latest);
         }

@@ -38,6 +38,11 @@ public final class Compactor {
         return Math.max(history.cleanedOffset(), segments.baseOffset());
     }
 
+    /** How far the log has been compacted for at least so long. */
+    public long cleanedFor(long durationMs) {
+        return history.cleanedFor(durationMs, log.nowMs());
+    }
+
     /** Ends the active segment if its records are owed a compaction. It can have one once it is flushed. */
     public void rollIfOverdue(CompactionGoals goals) throws IOException {
         if (hasActiveRecords()
@@ -49,7 +54,7 @@ public final class Compactor {
 
     /** 0 if a pass is due, else how long until time alone may make one due, which may be the largest long. */
     public long msUntilDue(CompactionGoals goals) {
-        if (segments.isEmpty() || log.front().isMoving()) {
+        if (segments.isEmpty() || log.front().isMoving() || log.damage().exists()) {
             return NEVER;
         }
         List<Segment> cleanable = cleanable(goals);
@@ -82,7 +87,8 @@ public final class Compactor {
         long keepMs = goals.policy().deleteRetentionMs();
         long purgeOffset = Math.min(goals.purgeOffset(), cleanedOffset());
         var rules = new Sieve.Rules(
-                log.offsetsRememberedOfProducers(),
+                log.producers().rememberedOffsets(nowMs, log.settings().producerExpirationMs()),
+                log.producers().forgotten(nowMs, log.settings().producerExpirationMs()),
                 Math.min(purgeOffset, history.cleanedFor(keepMs, nowMs)),
                 purgeOffset,
                 nowMs,
@@ -116,8 +122,8 @@ public final class Compactor {
     }
 
     /** Once all of a pass's segments are on disk. */
-    void record(long cleanedOffset, long firstTombstoneOffset) {
-        history = history.with(new CompactionHistory.Pass(cleanedOffset, log.nowMs()), firstTombstoneOffset);
+    void record(long cleanedOffset, long firstTombstoneOffset, long keepMs) {
+        history = history.with(new CompactionHistory.Pass(cleanedOffset, log.nowMs()), firstTombstoneOffset, keepMs);
         history.save(folder, log.topicId());
     }
 

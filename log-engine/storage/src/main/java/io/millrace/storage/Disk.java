@@ -19,6 +19,10 @@ public interface Disk {
 
     long size(Path file) throws IOException;
 
+    long lastModifiedMs(Path file) throws IOException;
+
+    void setLastModifiedMs(Path file, long timeMs) throws IOException;
+
     DiskSpace space(Path directory) throws IOException;
 
     boolean exists(Path path);

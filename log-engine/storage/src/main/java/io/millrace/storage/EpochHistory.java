@@ -1,6 +1,5 @@
 package io.millrace.storage;
 
-import io.millrace.records.RecordBatch;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,10 +10,17 @@ final class EpochHistory {
 
     private final List<Start> starts = new ArrayList<>();
 
-    void add(RecordBatch batch) {
-        if (batch.leaderEpoch() > lastEpoch()) {
-            starts.add(new Start(batch.leaderEpoch(), batch.baseOffset()));
+    void add(int epoch, long offset) {
+        if (epoch > lastEpoch()) {
+            starts.add(new Start(epoch, offset));
         }
+    }
+
+    /** For another thread. */
+    EpochHistory copy() {
+        var copy = new EpochHistory();
+        copy.starts.addAll(starts);
+        return copy;
     }
 
     int lastEpoch() {

@@ -1,7 +1,7 @@
 package io.millrace.storage;
 
+import io.millrace.records.Compression;
 import io.millrace.records.RecordBatch;
-import io.millrace.records.RecordCursor;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
@@ -19,13 +19,14 @@ final class GapSkipping {
 
     private GapSkipping() {}
 
-    static Lease read(Reader reader, long offset, long limitOffset, int maxCopyBytes) throws IOException {
+    static Lease read(Reader reader, EmptyTails emptyTails, long offset, long limitOffset, int maxCopyBytes)
+            throws IOException {
         long from = offset;
         for (int reads = 1; ; reads++) {
             Lease lease = reader.from(from);
             ByteBuffer bytes = lease.bytes();
             RecordBatch lastSkipped = null;
-            while (bytes.hasRemaining() && !hasRecordFrom(current(bytes), from)) {
+            while (bytes.hasRemaining() && !hasRecordFrom(current(bytes), from, emptyTails)) {
                 lastSkipped = take(bytes);
             }
             if (lastSkipped == null) {
@@ -67,18 +68,13 @@ final class GapSkipping {
         }
     }
 
-    private static boolean hasRecordFrom(RecordBatch batch, long offset) {
+    private static boolean hasRecordFrom(RecordBatch batch, long offset, EmptyTails emptyTails) {
         if (batch.recordCount() == 0 || offset <= batch.baseOffset() || !batch.isCompacted()) {
             return !isEmpty(batch);
         }
-        try (RecordCursor cursor = batch.records()) {
-            while (cursor.next()) {
-                if (cursor.offset() >= offset) {
-                    return true;
-                }
-            }
-            return false;
-        }
+        return batch.compression() == Compression.NONE
+                ? EmptyTails.hasRecordFrom(batch, offset)
+                : !emptyTails.contains(offset);
     }
 
     private static boolean isEmpty(RecordBatch batch) {

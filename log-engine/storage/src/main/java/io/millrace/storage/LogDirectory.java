@@ -68,10 +68,22 @@ final class LogDirectory {
         return found;
     }
 
-    /** Drops the entries of partitions that have no folder here, and reports those that have none anywhere. */
-    void reportMissingFolders(Homes homes) throws IOException {
+    /**
+     * Drops the entries of partitions that have no folder here, and reports those that have none anywhere.
+     *
+     * @param isComplete whether every directory could be read; then a missing folder is made anew, and keeps its entry
+     */
+    void reportMissingFolders(Homes homes, boolean isComplete) throws IOException {
         for (var entry : new TreeMap<>(inherited).entrySet()) {
             LogDirectory home = homes.of(entry.getKey());
+            if (home == null
+                    && isComplete
+                    && entry.getValue().claimsBeyond(0)
+                    && replaceFolder(entry.getKey(), entry.getValue().topicId())) {
+                // Recovery reports the loss, and keeps the offsets from being used again.
+                homes.put(entry.getKey(), this);
+                continue;
+            }
             if (home == null && entry.getValue().flushPoint() > 0) {
                 markers.dataLost(folderOf(entry.getKey()).path() + " was flushed up to offset "
                         + entry.getValue().flushPoint() + " but is missing");
@@ -82,8 +94,23 @@ final class LogDirectory {
         }
     }
 
+    private boolean replaceFolder(TopicPartition partition, UUID topicId) {
+        try {
+            disk.createDirectory(folderOf(partition).path());
+        } catch (IOException e) {
+            LOG.warn("Cannot make {} anew: {}", folderOf(partition).path(), e.toString());
+            return false;
+        }
+        restoreTopicId(folderOf(partition), topicId);
+        return true;
+    }
+
     long cleanStopEpoch() {
         return cleanStopEpoch;
+    }
+
+    Disk disk() {
+        return disk;
     }
 
     DirectoryHealth health() {
@@ -112,28 +139,36 @@ final class LogDirectory {
         UUID inFolder = folder.readTopicId();
         Checkpoint.Entry entry = inherited.get(partition);
         if (entry == null || (inFolder != null && !inFolder.equals(entry.topicId()))) {
+            if (entry != null && entry.flushPoint() > 0) {
+                // Either may be the outdated one, so the cluster must not count on this replica.
+                LOG.warn("{} has topic id {}, but the checkpoint says {}", folder.path(), inFolder, entry.topicId());
+                markers.tailTrimmed();
+            }
             PartitionLog log = newLog(partition, LogRecovery.recover(resources, folder, null, markers));
             return register(partition, log, entry == null ? inFolder : null);
         }
         PartitionLog log = newLog(partition, LogRecovery.recover(resources, folder, entry, markers));
-        log.setHighWatermark(Math.max(log.highWatermark(), entry.highWatermark()));
-        if (inFolder == null) {
-            restoreTopicId(folder, entry.topicId());
+        if (inFolder == null && cleanStopEpoch >= 0 && log.endOffset() > entry.flushPoint()) {
+            markers.dataLost(folder.path() + " has no topic id, and is longer than the log that was closed there");
+            return register(partition, log, null);
         }
-        return register(partition, log, entry.topicId());
+        log.setHighWatermark(Math.max(log.highWatermark(), entry.highWatermark()));
+        adopt(partition, log, entry.topicId());
+        return log;
     }
 
-    /** Whether either copy of an unidentified log's topic id is this one. */
-    boolean mentions(TopicPartition partition, UUID topicId) throws IOException {
+    /** How far the checkpoint says that topic's log reached, while another folder is in its place. Else 0. */
+    long recordedEnd(TopicPartition partition, UUID topicId) {
         Checkpoint.Entry entry = inherited.get(partition);
-        return (entry != null && entry.topicId().equals(topicId))
-                || topicId.equals(folderOf(partition).readTopicId());
+        return entry != null && entry.topicId().equals(topicId)
+                ? Math.max(entry.flushPoint(), entry.highWatermark())
+                : 0;
     }
 
     /** Leaves a right id file alone: a power cut could tear a rewritten one, with no other copy to fall back on. */
     void adopt(TopicPartition partition, PartitionLog log, UUID topicId) throws IOException {
         PartitionFolder folder = folderOf(partition);
-        if (!topicId.equals(folder.readTopicId())) {
+        if (!topicId.equals(folder.readTopicIdFile())) {
             restoreTopicId(folder, topicId);
         }
         register(partition, log, topicId);
@@ -157,7 +192,7 @@ final class LogDirectory {
             disk.delete(folder.path());
             throw e;
         }
-        return register(partition, newLog(partition, LogContents.empty()), topicId);
+        return register(partition, newLog(partition, LogContents.empty(resources, folderOf(partition))), topicId);
     }
 
     /** Deletes a log. One that nobody can vouch for is only set aside. */
@@ -244,9 +279,20 @@ final class LogDirectory {
         logs.put(partition, log);
         if (topicId != null) {
             log.identify(topicId);
+            if (log.hasSegments()) {
+                nameTopic(partition, topicId);
+            }
             inherited.remove(partition);
         }
         return log;
+    }
+
+    private void nameTopic(TopicPartition partition, UUID topicId) {
+        try {
+            folderOf(partition).nameTopic(topicId);
+        } catch (IOException e) {
+            LOG.warn("Cannot note the topic id in {}: {}", folderOf(partition).path(), e.toString());
+        }
     }
 
     private void restoreTopicId(PartitionFolder folder, UUID topicId) {

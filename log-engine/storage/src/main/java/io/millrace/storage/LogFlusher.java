@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,7 @@ final class LogFlusher {
 
     private long namesSyncedThroughBaseOffset = -1;
     private boolean isFolderDurable;
+    private final AtomicBoolean hasNewFile = new AtomicBoolean();
     private @Nullable Snapshot snapshotAtRoll;
 
     LogFlusher(PartitionFolder folder, Segments segments, long flushedOffset) {
@@ -33,6 +35,11 @@ final class LogFlusher {
 
     void noteRoll(Snapshot snapshot) {
         snapshotAtRoll = snapshot;
+    }
+
+    /** The next flush makes the folder's names durable. */
+    void noteNewFile() {
+        hasNewFile.set(true);
     }
 
     IoTask prepare(boolean includeActive) {
@@ -83,13 +90,13 @@ final class LogFlusher {
         flushedOffset = Math.max(flushedOffset, flush.endOffset());
         flush.segments().subList(0, flush.rolled()).forEach(Segment::settle);
         if (flush.snapshot() != null) {
-            flush.snapshot().save(folder);
+            flush.snapshot().saveAtRoll(folder);
         }
     }
 
     /** Creating a partition or a segment syncs nothing, so the first flush of its data makes up for it. */
     private void syncNames(long throughBaseOffset) throws IOException {
-        if (throughBaseOffset > namesSyncedThroughBaseOffset) {
+        if (hasNewFile.getAndSet(false) || throughBaseOffset > namesSyncedThroughBaseOffset) {
             folder.sync();
             namesSyncedThroughBaseOffset = throughBaseOffset;
         }

@@ -15,14 +15,16 @@ public final class LogFront {
     private static final Logger LOG = LoggerFactory.getLogger(LogFront.class);
 
     private final PartitionLog log;
+    private final Resources resources;
     private final PartitionFolder folder;
     private final Segments segments;
     private volatile long startOffset;
     /** The tasks that are to take segments away, and have not ended. */
     private final AtomicInteger movesUnderWay = new AtomicInteger();
 
-    LogFront(PartitionLog log, PartitionFolder folder, Segments segments, long startOffset) {
+    LogFront(PartitionLog log, Resources resources, PartitionFolder folder, Segments segments, long startOffset) {
         this.log = log;
+        this.resources = resources;
         this.folder = folder;
         this.segments = segments;
         this.startOffset = startOffset;
@@ -97,6 +99,7 @@ public final class LogFront {
         }
         segments.dropFirst(count);
         long origin = originOffset();
+        log.onOriginMoved(origin);
         return () -> {
             log.checkUsable();
             folder.removeBelow(origin);
@@ -149,7 +152,7 @@ public final class LogFront {
     /** The roll has usually left this snapshot. Doing without one is better than a disk that cannot be freed. */
     private void keepStateAfter(Segments leaving) throws IOException {
         try {
-            LogState.rebuild(folder, leaving, leaving.endOffset(), log.nowMs())
+            LogState.rebuild(resources, folder, leaving, leaving.endOffset())
                     .snapshot()
                     .saveDurably(folder);
         } catch (IOException e) {

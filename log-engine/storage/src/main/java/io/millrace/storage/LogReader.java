@@ -73,6 +73,10 @@ final class LogReader {
         return isWarm ? null : () -> load(segment, size, offset, maxBytes);
     }
 
+    boolean isKnownBoundary(long offset) {
+        return recent.floor(segments.holding(offset), offset, Long.MAX_VALUE).offset() == offset;
+    }
+
     private boolean isFresh(long offset, long nowMs) {
         return offset >= freshOffset && nowMs - freshSinceMs <= FRESH_MS;
     }
@@ -93,7 +97,7 @@ final class LogReader {
         Boundary at = recent.floor(segment, offset, Long.MAX_VALUE);
         if (at.offset() < offset) {
             Boundary indexed = segment.index().floor(offset, Long.MAX_VALUE);
-            at = indexed.offset() > at.offset() ? indexed : at;
+            at = segment.pastDamage(indexed.offset() > at.offset() ? indexed : at, offset);
         }
         while (at.offset() < offset) {
             Boundary next = at.after(batchAt(segment, mapping, at));

@@ -1,6 +1,8 @@
 package io.millrace.storage;
 
+import io.millrace.records.RecordBatch;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -10,9 +12,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Brings one partition's folder back to an unbroken run of sound batches. What is wrong beyond the flush point is a
- * write that a crash cut short, and is trimmed. What is wrong below it is lost data: that is reported, and the
- * remains are set aside.
+ * Brings one partition's folder back to a run of consecutive offsets. What is wrong beyond the flush point is a write
+ * that a crash cut short, and is trimmed. Below it, anywhere in a sole copy, and as a flipped bit in a committed batch,
+ * it is damage: that is reported, and stays
+ * in its place for {@link LogDamage} to repair. If the log's end is lost, the offsets that it had used are noted.
  */
 final class LogRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(LogRecovery.class);
@@ -23,6 +26,9 @@ final class LogRecovery {
     private final LossReport lossReport;
     private final long startOffset;
     private final Segments segments = new Segments();
+    private final long highWatermark;
+    private final LogFlags flags;
+    private final List<String> damageReports = new ArrayList<>();
 
     private @Nullable String defect;
     private long knownFlushedOffset;
@@ -37,11 +43,18 @@ final class LogRecovery {
     }
 
     private LogRecovery(
-            Resources resources, PartitionFolder folder, long flushPoint, long startOffset, LossReport lossReport) {
+            Resources resources,
+            PartitionFolder folder,
+            Checkpoint.@Nullable Entry recorded,
+            long startOffset,
+            LossReport lossReport)
+            throws IOException {
+        this.flags = LogFlags.read(folder);
+        this.highWatermark = recorded == null ? 0 : recorded.highWatermark();
         this.startOffset = startOffset;
         this.resources = resources;
         this.folder = folder;
-        this.flushPoint = flushPoint;
+        this.flushPoint = recorded == null ? 0 : recorded.flushPoint();
         this.lossReport = lossReport;
         this.knownFlushedOffset = flushPoint;
     }
@@ -52,10 +65,10 @@ final class LogRecovery {
         long flushPoint = recorded == null ? 0 : recorded.flushPoint();
         long start = findStart(folder, recorded);
         try {
-            return new LogRecovery(resources, folder, flushPoint, start, lossReport).run(flushPoint);
+            return new LogRecovery(resources, folder, recorded, start, lossReport).run(flushPoint);
         } catch (CorruptLogException e) {
             LOG.warn("Checking every segment, since a flushed one is damaged: {}", e.getMessage());
-            return new LogRecovery(resources, folder, flushPoint, start, lossReport).run(-1);
+            return new LogRecovery(resources, folder, recorded, start, lossReport).run(-1);
         }
     }
 
@@ -76,7 +89,15 @@ final class LogRecovery {
         try {
             folder.disk().delete(folder.replacement());
             folder.disk().delete(folder.compactionDraft());
+            folder.disk().delete(folder.repairDraft());
             List<Long> unusable = load(finishDeletion(), trustedEndOffset);
+            for (String report : damageReports) {
+                lossReport.dataLost(report);
+            }
+            long usedOffset = Math.max(highWatermark, knownFlushedOffset);
+            if (usedOffset > Math.max(endOffset(), flags.usedOffset())) {
+                flags.setUsedOffset(usedOffset);
+            }
             if (endOffset() < knownFlushedOffset) {
                 setAside(unusable);
             } else if (defect != null) {
@@ -100,10 +121,9 @@ final class LogRecovery {
         if (start != Math.max(0, folder.readStart())) {
             folder.writeStart(start);
         }
-        LogState state =
-                LogState.rebuild(folder, segments, end, resources.clock().millis());
+        LogState state = LogState.rebuild(resources, folder, segments, end);
         return new LogContents(
-                segments, state, start, Math.min(flushPoint, end), CompactionHistory.recover(folder, end));
+                segments, state, start, Math.min(flushPoint, end), CompactionHistory.recover(folder, end), flags);
     }
 
     private long endOffset() {
@@ -122,7 +142,13 @@ final class LogRecovery {
     }
 
     /** Takes segments while each continues the one before. Returns the base offsets of the rest, newest first. */
-    private List<Long> load(List<Long> baseOffsets, long trustedEndOffset) throws IOException {
+    private List<Long> load(List<Long> found, long trustedEndOffset) throws IOException {
+        var baseOffsets = new ArrayList<>(found);
+        if (!found.isEmpty() && found.get(0) > startOffset && found.get(0) <= maxDamagedOffset(-1)) {
+            // The first segment is missing. An empty one stands for it, as damaged throughout.
+            folder.disk().write(folder.segment(startOffset), new byte[0]);
+            baseOffsets.add(0, startOffset);
+        }
         long newest = newestWithData(baseOffsets);
         int taken = 0;
         for (; taken < baseOffsets.size() && baseOffsets.get(taken) <= endOffset(); taken++) {
@@ -133,7 +159,9 @@ final class LogRecovery {
                 folder.sync();
             } else {
                 leaveActive();
-                take(new SegmentCheck.Request(base, trustedEndOffset, base == newest, lastEpoch));
+                take(
+                        new SegmentCheck.Request(base, trustedEndOffset, base == newest, lastEpoch),
+                        baseOffsets.subList(taken + 1, baseOffsets.size()));
             }
         }
         var rest = new ArrayList<>(baseOffsets.subList(taken, baseOffsets.size()));
@@ -153,18 +181,109 @@ final class LogRecovery {
         return -1;
     }
 
-    private void take(SegmentCheck.Request request) throws IOException {
+    private void take(SegmentCheck.Request request, List<Long> later) throws IOException {
         var file = new SegmentFile(resources, folder.segment(request.baseOffset()));
         SegmentCheck check = SegmentCheck.of(folder, file, request);
-        var segment = new Segment(resources, folder, request.baseOffset(), file, check.index());
-        if (check.isIndexSaved()) {
-            segment.noteIndexSaved();
-        }
-        segments.add(segment);
-        lastEpoch = Math.max(lastEpoch, check.index().lastEpoch());
         defect = check.defect();
         // An index is saved only after a flush, so it bears witness where the checkpoint lags or is gone.
-        knownFlushedOffset = defect == null ? flushPoint : Math.max(flushPoint, check.savedEndOffset());
+        long savedEndOffset = defect == null ? -1 : check.savedEndOffset();
+        knownFlushedOffset = Math.max(flushPoint, savedEndOffset);
+        DamageScan scan = seemsDamaged(check, later) ? scan(file, request, later, savedEndOffset) : null;
+        scan = scan == null || scan.ranges().isEmpty() ? null : scan;
+        SegmentIndex index = scan == null ? check.index() : scan.index();
+        var segment = new Segment(resources, folder, request.baseOffset(), file, index);
+        segments.add(segment);
+        if (scan != null) {
+            noteDamage(segment, scan.ranges());
+        } else if (check.isIndexSaved()) {
+            segment.noteIndexSaved();
+        }
+        segment.recoverAge();
+        lastEpoch = Math.max(lastEpoch, index.lastEpoch());
+    }
+
+    /** Damage that ends by this offset keeps its place in the log. Beyond it, other replicas have what was acknowledged. */
+    private long maxDamagedOffset(long savedEndOffset) {
+        return flags.isSoleCopy() ? Long.MAX_VALUE : Math.max(flushPoint, savedEndOffset);
+    }
+
+    private boolean seemsDamaged(SegmentCheck check, List<Long> later) throws IOException {
+        long endOffset = check.index().end().offset();
+        if (endOffset >= Math.max(highWatermark, maxDamagedOffset(check.savedEndOffset()))) {
+            return false;
+        }
+        long next = nextBaseOffset(later, endOffset);
+        if (next != endOffset) {
+            return check.defect() != null || next != Long.MAX_VALUE;
+        }
+        return !check.isIndexSaved()
+                && firstEpochs(next).stream()
+                        .limit(1)
+                        .anyMatch(epoch -> epoch < check.index().lastEpoch());
+    }
+
+    private DamageScan scan(SegmentFile file, SegmentCheck.Request request, List<Long> later, long savedEndOffset)
+            throws IOException {
+        int size = sizeOf(file.path());
+        long next = later.isEmpty() ? Long.MAX_VALUE : later.get(0);
+        long maxDamagedOffset = maxDamagedOffset(savedEndOffset);
+        DamageScan scan = DamageScan.of(
+                file,
+                new DamageScan.Request(
+                        request.baseOffset(),
+                        size,
+                        next,
+                        maxDamagedOffset,
+                        highWatermark,
+                        null,
+                        lastEpoch,
+                        firstEpochs(next)));
+        next = nextBaseOffset(later, scan.index().end().offset());
+        if (next != Long.MAX_VALUE && next <= maxDamagedOffset) {
+            scan.extendTo(new Boundary(next, size));
+        }
+        return scan;
+    }
+
+    private void noteDamage(Segment segment, List<DamagedRange> ranges) throws IOException {
+        segment.noteDamage(ranges);
+        segment.noteIndexPartial();
+        Path path = segment.file().path();
+        damageReports.add(path + " at position " + ranges.get(0).from().position() + " is damaged, in " + ranges.size()
+                + " place(s) between offsets " + ranges.get(0).from().offset() + " and "
+                + (ranges.get(ranges.size() - 1).to().offset() - 1) + ", and awaits its repair");
+        defect = segment.size() == sizeOf(path)
+                ? null
+                : path + " at position " + segment.size() + ": there is no whole batch for offset "
+                        + segment.endOffset();
+    }
+
+    /** The largest long if no segment begins at or after this offset. */
+    private static long nextBaseOffset(List<Long> later, long offset) {
+        for (long base : later) {
+            if (base >= offset) {
+                return base;
+            }
+        }
+        return Long.MAX_VALUE;
+    }
+
+    private List<Integer> firstEpochs(long baseOffset) throws IOException {
+        if (baseOffset == Long.MAX_VALUE) {
+            return List.of();
+        }
+        Path path = folder.segment(baseOffset);
+        try (DiskFile file = folder.disk().open(path)) {
+            var extent = new DamageExtent(file, sizeOf(path), Long.MAX_VALUE);
+            ByteBuffer head = extent.headAt(0);
+            return head != null && RecordBatch.at(head, 0).baseOffset() == baseOffset
+                    ? DamageScan.epochsFrom(extent, 0)
+                    : List.of();
+        }
+    }
+
+    private int sizeOf(Path file) throws IOException {
+        return (int) Math.min(folder.disk().size(file), Integer.MAX_VALUE);
     }
 
     /** The next segment continues this one, so bytes after its last batch are only space that was reserved. */
@@ -226,11 +345,7 @@ final class LogRecovery {
         try (SegmentFile.Use use = segment.file().use()) {
             DiskChores.copy(folder.disk(), use.file(), segment.size(), size, target);
         } catch (IOException e) {
-            LOG.error("Setting all of {} aside, since its damaged part cannot be copied: {}", path, e.toString());
-            segment.retire();
-            folder.disk().move(path, target);
-            segments.endWith(Segment.create(resources, folder, segment.baseOffset()));
-            removeStaleSideFiles();
+            LOG.error("The end of {} is dropped without a copy: {}", path, e.toString());
         }
     }
 

@@ -3,32 +3,62 @@ package io.millrace.storage;
 import io.millrace.records.RecordBatch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What follows from a log's batch headers: its epochs and its producers. A snapshot only saves replaying them. */
 final class LogState {
     private final EpochHistory epochs = new EpochHistory();
-    private final Producers producers = new Producers();
+    private final Producers producers;
+
+    /** The damaged batches that the replay had to leave out. */
+    private final List<DamagedRange> missed = new ArrayList<>(0);
+
     private long endOffset;
     private long lastBatchMark;
     private long snapshotOffset;
 
     /** Knows of nothing before this offset. */
-    LogState(long offset) {
+    LogState(ProducerMemory memory, long offset) {
+        producers = new Producers(memory);
         endOffset = offset;
         snapshotOffset = offset;
     }
 
     /** The state at a batch boundary, from the newest snapshot that fits the log and the headers after it. */
-    static LogState rebuild(PartitionFolder folder, Segments segments, long offset, long nowMs) throws IOException {
-        LogState state = newestSnapshot(folder, segments, offset);
-        for (Segment segment : segments.from(state.endOffset)) {
-            if (state.endOffset < offset) {
-                state.replay(segment, offset, nowMs);
+    static LogState rebuild(Resources resources, PartitionFolder folder, Segments segments, long offset)
+            throws IOException {
+        LogState state = newestSnapshot(resources.producerMemory(), folder, segments, offset);
+        state.catchUp(segments, offset, resources.clock().millis());
+        return state;
+    }
+
+    void catchUp(Segments segments, long offset, long nowMs) throws IOException {
+        for (Segment segment : segments.from(endOffset)) {
+            if (endOffset < offset) {
+                replay(segment, offset, nowMs);
             }
         }
-        return state;
+    }
+
+    /** If not, it must be rebuilt after the repair, and no snapshot may preserve it. */
+    boolean isComplete() {
+        return missed.isEmpty();
+    }
+
+    /** For when the damaged segments have left the log unrepaired. */
+    void forgetMissedBelow(long offset) {
+        missed.removeIf(range -> range.to().offset() <= offset);
+    }
+
+    SequenceVerdict check(RecordBatch batch, long nowMs, long producerExpirationMs) {
+        if (!isComplete()
+                && batch.baseSequence() >= 0
+                && missed.stream().anyMatch(range -> range.mayBeOf(batch.producerId()))) {
+            return SequenceVerdict.of(SequenceVerdict.Kind.AWAITS_REPAIR);
+        }
+        return producers.check(batch, nowMs, producerExpirationMs);
     }
 
     EpochHistory epochs() {
@@ -40,7 +70,7 @@ final class LogState {
     }
 
     void add(RecordBatch batch, long nowMs, long producerExpirationMs) {
-        epochs.add(batch);
+        epochs.add(batch.leaderEpoch(), batch.baseOffset());
         producers.add(batch, nowMs, producerExpirationMs);
         endOffset = batch.nextOffset();
         lastBatchMark = BatchMark.of(batch);
@@ -52,32 +82,36 @@ final class LogState {
     }
 
     Snapshot snapshot() {
-        ByteBuffer out = ByteBuffer.allocate(2 * Long.BYTES + epochs.encodedBytes() + producers.encodedBytes());
-        out.putLong(endOffset).putLong(lastBatchMark);
-        epochs.writeTo(out);
-        producers.writeTo(out);
-        return new Snapshot(endOffset, out.array());
+        // No producer may be forgotten between the measuring and the writing.
+        synchronized (producers) {
+            ByteBuffer out = ByteBuffer.allocate(2 * Long.BYTES + epochs.encodedBytes() + producers.encodedBytes());
+            out.putLong(endOffset).putLong(lastBatchMark);
+            epochs.writeTo(out);
+            producers.writeTo(out);
+            return new Snapshot(endOffset, out.array());
+        }
     }
 
-    private static LogState newestSnapshot(PartitionFolder folder, Segments segments, long maxOffset)
-            throws IOException {
+    private static LogState newestSnapshot(
+            ProducerMemory memory, PartitionFolder folder, Segments segments, long maxOffset) throws IOException {
         List<Long> offsets = folder.snapshotOffsets();
         for (int at = offsets.size() - 1; at >= 0; at--) {
             long offset = offsets.get(at);
-            LogState state = offset >= segments.baseOffset() && offset <= maxOffset ? read(folder, offset) : null;
+            LogState state =
+                    offset >= segments.baseOffset() && offset <= maxOffset ? read(memory, folder, offset) : null;
             if (state != null && (offset == segments.baseOffset() || state.fits(segments))) {
                 return state;
             }
         }
-        return new LogState(segments.baseOffset());
+        return new LogState(memory, segments.baseOffset());
     }
 
-    static @Nullable LogState read(PartitionFolder folder, long offset) throws IOException {
+    static @Nullable LogState read(ProducerMemory memory, PartitionFolder folder, long offset) throws IOException {
         ByteBuffer in = SideFile.SNAPSHOT.read(folder.disk(), folder.snapshot(offset));
         if (in == null || in.getLong() != offset) {
             return null;
         }
-        var state = new LogState(offset);
+        var state = new LogState(memory, offset);
         state.lastBatchMark = in.getLong();
         state.epochs.readFrom(in);
         state.producers.readFrom(in);
@@ -85,6 +119,9 @@ final class LogState {
     }
 
     private boolean fits(Segments segments) throws IOException {
+        if (segments.holding(endOffset - 1).damageAt(endOffset - 1) != null) {
+            return true; // Nothing else tells what that batch was.
+        }
         try (BatchScanner scanner = segments.holding(endOffset - 1).scanFrom(endOffset - 1)) {
             RecordBatch header = scanner.nextHeader();
             while (header.nextOffset() < endOffset) {
@@ -98,7 +135,23 @@ final class LogState {
     }
 
     private void replay(Segment segment, long limitOffset, long nowMs) throws IOException {
-        try (BatchScanner scanner = segment.scanFrom(endOffset)) {
+        while (endOffset < Math.min(limitOffset, segment.endOffset())) {
+            DamagedRange range = segment.damageAt(endOffset);
+            if (range == null) {
+                replaySoundRun(segment, limitOffset, nowMs);
+            } else if (range.restoredHeader() != null) {
+                add(range.restoredHeader(), nowMs, Long.MAX_VALUE);
+            } else {
+                missed.add(range);
+                epochs.add(range.leaderEpoch(), endOffset);
+                endOffset = range.to().offset();
+            }
+        }
+    }
+
+    private void replaySoundRun(Segment segment, long limitOffset, long nowMs) throws IOException {
+        long from = endOffset;
+        try (BatchScanner scanner = segment.scanSoundRun(from)) {
             while (scanner.hasNext() && endOffset < limitOffset) {
                 RecordBatch header = scanner.nextChecked();
                 if (header.baseOffset() == endOffset) {
@@ -106,6 +159,9 @@ final class LogState {
                     add(header, nowMs, Long.MAX_VALUE);
                 }
             }
+        }
+        if (endOffset == from) {
+            throw new CorruptLogException(segment.file().path(), 0, "no batch starts at offset " + from);
         }
     }
 }

@@ -56,7 +56,25 @@ public final class LogStore {
     public static LogStore open(
             Disk disk, List<Path> paths, Map<Path, String> unusable, int maxOpenSegments, InstantSource clock)
             throws IOException {
-        var openFiles = new OpenFiles(maxOpenSegments);
+        return open(
+                disk,
+                paths,
+                unusable,
+                maxOpenSegments,
+                clock,
+                Runtime.getRuntime().maxMemory());
+    }
+
+    static LogStore open(
+            Disk disk,
+            List<Path> paths,
+            Map<Path, String> unusable,
+            int maxOpenSegments,
+            InstantSource clock,
+            long heapBytes)
+            throws IOException {
+        var openFiles = new OpenFiles(maxOpenSegments, heapBytes);
+        var producerMemory = new ProducerMemory(heapBytes);
         var indexes = new IndexCache();
         var health = new LinkedHashMap<Path, DirectoryHealth>();
         var surveys = new LinkedHashMap<LogDirectory, List<TopicPartition>>();
@@ -67,7 +85,8 @@ public final class LogStore {
                 own.fail(requireNonNull(unusable.get(path)));
             }
             unlessFailed(own, () -> {
-                var resources = new Resources(disk, clock, openFiles, indexes, new Headroom(disk, path));
+                var resources =
+                        new Resources(disk, clock, openFiles, indexes, producerMemory, new Headroom(disk, path));
                 var directory = new LogDirectory(resources, path, own);
                 surveys.put(directory, directory.survey());
             });
@@ -171,12 +190,10 @@ public final class LogStore {
     }
 
     /**
-     * The partition's log, created if need be. A log left by another topic of the same name is deleted first.
-     *
-     * @param adoptUnidentified whether a log whose topic id is known nowhere is this topic's; if not it is set aside
+     * The partition's log, created if need be. A log left by another topic of the same name is deleted first, and
+     * one whose topic cannot be told is set aside, since it may be a deleted namesake's.
      */
-    public PartitionLog open(TopicPartition partition, UUID topicId, LogSettings settings, boolean adoptUnidentified)
-            throws IOException {
+    public PartitionLog open(TopicPartition partition, UUID topicId, LogSettings settings) throws IOException {
         if (!partition.equals(TopicPartition.ofFolder(partition.toString()))) {
             throw new IllegalArgumentException("No folder can be named " + partition);
         }
@@ -187,13 +204,18 @@ public final class LogStore {
             }
             if (log != null && log.knownTopicId() == null) {
                 LogDirectory home = requireNonNull(homes.of(partition));
-                if (adoptUnidentified || home.mentions(partition, topicId)) {
+                if (topicId.equals(home.folderOf(partition).readTopicId())) {
                     home.adopt(partition, log, topicId);
                 }
             }
             if (log == null || !topicId.equals(log.knownTopicId())) {
+                LogDirectory home = homes.of(partition);
+                long usedOffset = home == null ? 0 : home.recordedEnd(partition, topicId);
                 delete(partition);
                 log = create(partition, topicId);
+                if (usedOffset > 0) {
+                    log.flags().setUsedOffset(usedOffset);
+                }
             }
             log.configure(settings);
             return log;
@@ -216,6 +238,20 @@ public final class LogStore {
                     homes.remove(partition);
                 }
             }
+        }
+    }
+
+    /** The newest that any directory holds. Blocks. */
+    public ScrubProgress readScrubProgress() {
+        return online().stream()
+                .map(directory -> ScrubProgress.read(directory.disk(), directory.path()))
+                .reduce(ScrubProgress.NONE, ScrubProgress::later);
+    }
+
+    /** Blocks, but does not sync: losing it only costs reading some logs again. */
+    public void saveScrubProgress(ScrubProgress progress) throws IOException {
+        for (LogDirectory directory : online().stream().limit(1).toList()) {
+            progress.write(directory.disk(), directory.path());
         }
     }
 
@@ -263,7 +299,7 @@ public final class LogStore {
             }
         }
         for (LogDirectory directory : surveys.keySet()) {
-            directory.reportMissingFolders(homes);
+            directory.reportMissingFolders(homes, isComplete);
         }
         if (isComplete && surveys.size() > 1) {
             for (TopicPartition partition : homes.partitions()) {

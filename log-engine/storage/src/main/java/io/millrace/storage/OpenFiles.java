@@ -9,16 +9,32 @@ import org.jspecify.annotations.Nullable;
 final class OpenFiles {
     private static final int MIN_LEASED = 64;
 
+    /** A segment takes about a sixteenth of this. */
+    private static final int HEAP_BYTES_PER_SEGMENT = 8 << 10;
+
     private final int maxOpen;
+    private final long maxSmallSegments;
+    private final AtomicInteger existing = new AtomicInteger();
     private final AtomicInteger leased = new AtomicInteger();
     private final Set<SegmentFile> oldestFirst = new LinkedHashSet<>();
     private @Nullable SegmentFile newest;
 
-    OpenFiles(int maxOpen) {
+    OpenFiles(int maxOpen, long heapBytes) {
         if (maxOpen < 1) {
             throw new IllegalArgumentException("At least one segment must be allowed to be open, not " + maxOpen);
         }
         this.maxOpen = maxOpen;
+        this.maxSmallSegments = heapBytes / HEAP_BYTES_PER_SEGMENT;
+    }
+
+    /** Counts a new segment as 1, and a retired one as -1. */
+    void noteExisting(int change) {
+        existing.addAndGet(change);
+    }
+
+    /** Whether the node has so many segments, open or not, that more small ones could fill its heap. */
+    boolean hasTooManySegments() {
+        return existing.get() > maxSmallSegments;
     }
 
     void noteUse(SegmentFile file) {

@@ -18,7 +18,12 @@ record PartitionFolder(Disk disk, Path path) {
     static final String DAMAGED = ".damaged";
     static final String TOPIC_ID = "topic.id";
 
-    private static final String START = ".start";
+    static final String START = ".start";
+    static final String USED = ".used";
+    static final String PURGED = ".purged";
+    static final String SOLE_COPY = "sole-copy";
+    private static final String TOPIC = ".topic";
+    private static final Pattern TOPIC_NAME = Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\\" + TOPIC);
     private static final String SUPERSEDES = "supersedes";
     private static final int OFFSET_DIGITS = 20;
     private static final Pattern NUMBERED = Pattern.compile("(0[0-8][0-9]{18})(\\.[a-z]+)");
@@ -51,6 +56,11 @@ record PartitionFolder(Disk disk, Path path) {
         return path.resolve("compaction.tmp");
     }
 
+    /** Where a repair writes a segment before it takes the damaged one's place. */
+    Path repairDraft() {
+        return path.resolve("repair.tmp");
+    }
+
     Path compactionHistory() {
         return path.resolve("compaction.history");
     }
@@ -77,26 +87,47 @@ record PartitionFolder(Disk disk, Path path) {
         return offsetsOf(START).stream().reduce(-1L, Math::max);
     }
 
-    /** Durably. The offset is the name of an empty file, so that a full disk can still be freed. */
     void writeStart(long offset) throws IOException {
+        writeOffset(START, offset);
+    }
+
+    /** Durably; 0 removes it. The offset is the name of an empty file, so that it needs no free space. */
+    void writeOffset(String suffix, long offset) throws IOException {
         if (offset > 0) {
-            disk.write(numbered(offset, START), new byte[0]);
+            disk.write(numbered(offset, suffix), new byte[0]);
             sync();
         }
         List<Long> others =
-                offsetsOf(START).stream().filter(other -> other != offset).toList();
+                offsetsOf(suffix).stream().filter(other -> other != offset).toList();
         for (long other : others) {
-            disk.delete(numbered(other, START));
+            disk.delete(numbered(other, suffix));
         }
         if (others.stream().anyMatch(other -> other > offset)) {
             sync();
         }
     }
 
+    /** Either of the folder's two copies will do. The one in a file's name cannot be torn. */
     @Nullable
     UUID readTopicId() throws IOException {
+        UUID inFile = readTopicIdFile();
+        List<String> named = disk.list(path).stream()
+                .filter(name -> name.endsWith(TOPIC) && TOPIC_NAME.matcher(name).matches())
+                .toList();
+        return named.size() == 1 ? UUID.fromString(named.get(0).replace(TOPIC, "")) : inFile;
+    }
+
+    @Nullable
+    UUID readTopicIdFile() throws IOException {
         ByteBuffer body = SideFile.TOPIC_ID.read(disk, topicIdFile());
         return body == null ? null : new UUID(body.getLong(), body.getLong());
+    }
+
+    /** Writes the second copy, unless it is there. Only a folder with records needs it. */
+    void nameTopic(UUID id) throws IOException {
+        if (!disk.exists(path.resolve(id + TOPIC))) {
+            disk.write(path.resolve(id + TOPIC), new byte[0]);
+        }
     }
 
     void writeTopicId(UUID id) throws IOException {
@@ -136,13 +167,12 @@ record PartitionFolder(Disk disk, Path path) {
     /** Removes the segments below a base offset, with their side files. */
     void removeBelow(long baseOffset) throws IOException {
         for (String suffix : List.of(SEGMENT, INDEX, SNAPSHOT)) {
-            removeBetween(suffix, -1, baseOffset);
+            for (long offset : offsetsOf(suffix)) {
+                if (offset < baseOffset) {
+                    disk.delete(numbered(offset, suffix));
+                }
+            }
         }
-    }
-
-    /** Both ends are left out. */
-    void removeSnapshotsBetween(long fromOffset, long toOffset) throws IOException {
-        removeBetween(SNAPSHOT, fromOffset, toOffset);
     }
 
     void removeSegment(long baseOffset) throws IOException {
@@ -154,16 +184,13 @@ record PartitionFolder(Disk disk, Path path) {
         disk.sync(path);
     }
 
-    private void removeBetween(String suffix, long fromOffset, long toOffset) throws IOException {
-        for (long offset : offsetsOf(suffix)) {
-            if (offset > fromOffset && offset < toOffset) {
-                disk.delete(numbered(offset, suffix));
-            }
-        }
+    private List<Long> offsetsOf(String suffix) throws IOException {
+        return offsetsAmong(disk.list(path), suffix);
     }
 
-    private List<Long> offsetsOf(String suffix) throws IOException {
-        return disk.list(path).stream()
+    static List<Long> offsetsAmong(List<String> names, String suffix) {
+        return names.stream()
+                .filter(name -> name.endsWith(suffix))
                 .map(NUMBERED::matcher)
                 .filter(name -> name.matches() && name.group(2).equals(suffix))
                 .map(name -> Long.parseLong(name.group(1)))

@@ -6,6 +6,7 @@ import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,12 @@ import org.jspecify.annotations.Nullable;
 public final class PartitionLog {
     private static final String HALF_DONE = "a change to its files failed half-way, and a restart must recover it";
 
+    /** The least that a segment holds once the node has too many. */
+    private static final int CROWDED_SEGMENT_BYTES = 1 << 20;
+
+    /** Producer state of up to this size is saved at every roll. */
+    private static final int SMALL_STATE_BYTES = 4 << 10;
+
     private final Resources resources;
     private final PartitionFolder folder;
     private final Segments segments;
@@ -29,7 +36,12 @@ public final class PartitionLog {
     private final LogFront front;
     private final Compactor compactor;
 
+    private final LogDamage damage;
+    private final LogFlags flags;
+    private final EmptyTails emptyTails = new EmptyTails();
     private LogState state;
+    private long bytesSinceSnapshot;
+    private boolean isSoleCopy;
     private volatile @Nullable UUID topicId;
     private volatile LogSettings settings = LogSettings.UNCONFIGURED;
     private volatile long highWatermark;
@@ -49,8 +61,12 @@ public final class PartitionLog {
         this.recorded = recorded;
         this.reader = new LogReader(segments);
         this.flusher = new LogFlusher(folder, segments, contents.flushedOffset());
-        this.front = new LogFront(this, folder, segments, contents.startOffset());
+        this.front = new LogFront(this, resources, folder, segments, contents.startOffset());
         this.compactor = new Compactor(this, resources, folder, segments, contents.compactions());
+        this.damage = new LogDamage(this, resources, folder, segments);
+        this.flags = contents.flags();
+        this.isSoleCopy = flags.isSoleCopy();
+        state.producers().charge();
         // Only what is committed is ever deleted or compacted.
         setHighWatermark(Math.max(startOffset(), compactor.cleanedOffset()));
     }
@@ -61,6 +77,19 @@ public final class PartitionLog {
 
     public Compactor compactor() {
         return compactor;
+    }
+
+    public LogDamage damage() {
+        return damage;
+    }
+
+    public LogFlags flags() {
+        return flags;
+    }
+
+    /** Says whether the appends from now on are acknowledged with this copy alone. */
+    public void setSoleCopy(boolean isSole) {
+        isSoleCopy = isSole;
     }
 
     public UUID topicId() {
@@ -128,7 +157,7 @@ public final class PartitionLog {
     }
 
     public SequenceVerdict checkSequence(RecordBatch batch) {
-        return state.producers().check(batch, nowMs(), settings.producerExpirationMs());
+        return state.check(batch, nowMs(), settings.producerExpirationMs());
     }
 
     /** Whether the producer has written in a transaction, has no marker for it yet, and is in this epoch. */
@@ -155,7 +184,11 @@ public final class PartitionLog {
         long nowMs = nowMs();
         Segment segment = segmentFor(batches.get(0), nowMs);
         List<RecordBatch> run = Gathering.run(
-                batches, segment, settings, nowMs, batch -> checkSequence(batch).kind() == SequenceVerdict.Kind.ACCEPT);
+                batches,
+                segment,
+                rollSettings(),
+                nowMs,
+                batch -> checkSequence(batch).kind() == SequenceVerdict.Kind.ACCEPT);
         long offset = endOffset();
         for (RecordBatch batch : run) {
             batch.stamp(offset, leaderEpoch);
@@ -202,12 +235,29 @@ public final class PartitionLog {
             return Lease.EMPTY;
         }
         return GapSkipping.read(
-                from -> read(from, limitOffset, maxBytes, atLeastOneBatch), offset, limitOffset, maxCopyBytes);
+                from -> read(from, limitOffset, maxBytes, atLeastOneBatch),
+                emptyTails,
+                offset,
+                limitOffset,
+                maxCopyBytes);
     }
 
     /** A task that brings such a read's pages into memory, or null if they are there. A page fault stalls the JVM. */
     public @Nullable IoTask warmUp(long offset, int maxBytes) {
-        return holds(offset) ? reader.warmUp(offset, maxBytes, nowMs()) : null;
+        if (!holds(offset)) {
+            return null;
+        }
+        IoTask pages = reader.warmUp(offset, maxBytes, nowMs());
+        if (offset >= compactor.cleanedOffset() || reader.isKnownBoundary(offset)) {
+            return pages;
+        }
+        Segment segment = segments.holding(offset);
+        return () -> {
+            if (pages != null) {
+                pages.run();
+            }
+            emptyTails.examine(segment, offset);
+        };
     }
 
     /** The aborted transactions among batches just read from below the last stable offset, oldest first. */
@@ -259,7 +309,8 @@ public final class PartitionLog {
         if (Math.max(offset, 0) >= endOffset()) {
             return;
         }
-        var truncation = Truncation.at(resources, folder, segments, Math.max(offset, segments.baseOffset()));
+        var truncation =
+                Truncation.at(resources, folder, segments, state.epochs(), Math.max(offset, segments.baseOffset()));
         if (startOffset() > 0 && Math.min(offset, truncation.endOffset()) < startOffset()) {
             clear();
         } else {
@@ -297,8 +348,9 @@ public final class PartitionLog {
         origin.save(folder);
         whyUnusable = HALF_DONE;
         folder.writeStart(origin.offset());
+        folder.nameTopic(topicId());
         segments.add(Segment.create(resources, folder, origin.offset()));
-        state = LogState.rebuild(folder, segments, origin.offset(), nowMs());
+        adoptState(LogState.rebuild(resources, folder, segments, origin.offset()));
         front.resetTo(origin.offset());
         setHighWatermark(origin.offset());
         whyUnusable = null;
@@ -325,7 +377,7 @@ public final class PartitionLog {
             if (hasSegments()) {
                 segments.active().saveIndex();
             }
-            if (state.isAheadOfSnapshot()) {
+            if (state.isAheadOfSnapshot() && state.isComplete()) {
                 state.snapshot().save(folder);
             }
         } finally {
@@ -338,26 +390,59 @@ public final class PartitionLog {
         whyUnusable = reason;
         compactor.cancel();
         flusher.stop();
+        state.producers().release();
         segments.all().forEach(Segment::retire);
     }
 
     /** Starts a new segment, unless the active one is empty. */
     void roll() throws IOException {
         checkUsable();
-        if (hasSegments() && segments.active().size() > 0) {
-            segments.active().trim();
+        if (hasSegments() && endOffset() > segments.active().baseOffset()) {
+            if (segments.active().damage().isEmpty()) {
+                segments.active().trim();
+            }
+            bytesSinceSnapshot += segments.active().size();
             segments.add(Segment.create(resources, folder, endOffset()));
-            flusher.noteRoll(state.snapshot());
+            // With small segments and many producers, the snapshots would outweigh the records.
+            if (state.isComplete()
+                    && state.producers().heapBytes() <= Math.max(SMALL_STATE_BYTES, bytesSinceSnapshot)) {
+                flusher.noteRoll(state.snapshot());
+                bytesSinceSnapshot = 0;
+            }
         }
     }
 
-    long[] offsetsRememberedOfProducers() {
-        return state.producers().rememberedOffsets(nowMs(), settings.producerExpirationMs());
+    Producers producers() {
+        return state.producers();
+    }
+
+    EpochHistory epochs() {
+        return state.epochs();
+    }
+
+    boolean isStateComplete() {
+        return state.isComplete();
+    }
+
+    void adoptState(LogState newState) {
+        state.producers().release();
+        state = newState;
+        state.producers().charge();
+        setHighWatermark(highWatermark);
+    }
+
+    void onOriginMoved(long originOffset) {
+        state.forgetMissedBelow(originOffset);
+    }
+
+    Path path() {
+        return folder.path();
     }
 
     /** Readers turn to a compacted segment at once. The task makes it last; if that fails, the log is unusable. */
     IoTask replaceSegments(Segment merged, IoTask commit) {
         segments.replaceWith(merged);
+        emptyTails.clear();
         reader.noteRewrite();
         return () -> {
             checkUsable();
@@ -372,18 +457,18 @@ public final class PartitionLog {
 
     private void cut(Truncation truncation) throws IOException {
         long newEnd = truncation.endOffset();
-        LogState newState = LogState.rebuild(folder, segments, newEnd, nowMs());
+        LogState newState = LogState.rebuild(resources, folder, segments, newEnd);
         claimNothingBeyond(newEnd);
         truncation.copyIfLeased();
 
+        emptyTails.clear();
         whyUnusable = HALF_DONE;
         truncation.apply();
-        state = newState;
-        setHighWatermark(highWatermark);
+        adoptState(newState);
         reader.noteRewrite();
         whyUnusable = null;
         flusher.prepare(true).run();
-        if (newEnd > 0 && newEnd == startOffset()) {
+        if (newEnd > 0 && newEnd == startOffset() && state.isComplete()) {
             // The next roll lets every segment go.
             state.snapshot().saveDurably(folder);
         }
@@ -391,6 +476,7 @@ public final class PartitionLog {
 
     /** Comes before a cut, or a crash would make the shorter log look as if it had lost flushed data. */
     private void claimNothingBeyond(long offset) throws IOException {
+        flags.setSoleCopy(false);
         flusher.rewindTo(offset);
         highWatermark = Math.min(highWatermark, offset);
         recorded.lowerTo(offset);
@@ -408,7 +494,8 @@ public final class PartitionLog {
         }
         whyUnusable = HALF_DONE;
         segments.dropFirst(segments.all().size());
-        state = new LogState(0);
+        emptyTails.clear();
+        adoptState(new LogState(resources.producerMemory(), 0));
         reader.noteRewrite();
         // Side files first, so that none can be taken for part of the next log.
         folder.removeSideFiles(0, -1);
@@ -424,7 +511,7 @@ public final class PartitionLog {
         while (rest.hasRemaining()) {
             var first = RecordBatch.at(rest, rest.position());
             Segment segment = segmentFor(first, nowMs);
-            int room = Math.max(first.sizeInBytes(), settings.segmentBytes() - segment.size());
+            int room = Math.max(first.sizeInBytes(), rollSettings().segmentBytes() - segment.size());
             int bytes = rest.remaining() <= room ? rest.remaining() : RecordBatches.wholeBytesWithin(rest, room);
             write(segment, rest.slice(rest.position(), bytes), nowMs);
             rest.position(rest.position() + bytes);
@@ -433,9 +520,14 @@ public final class PartitionLog {
 
     private Segment segmentFor(RecordBatch batch, long nowMs) throws IOException {
         checkUsable();
+        if (isSoleCopy != flags.isSoleCopy()) {
+            flags.setSoleCopy(isSoleCopy);
+            flusher.noteNewFile();
+        }
         if (segments.isEmpty()) {
+            folder.nameTopic(topicId());
             segments.add(Segment.create(resources, folder, endOffset()));
-        } else if (!segments.active().hasRoomFor(batch, settings, nowMs)) {
+        } else if (!segments.active().hasRoomFor(batch, rollSettings(), nowMs)) {
             roll();
         }
         return segments.active();
@@ -451,6 +543,15 @@ public final class PartitionLog {
         reader.noteAppend(baseOffset, batches.remaining(), nowMs);
     }
 
+    private LogSettings rollSettings() {
+        LogSettings own = settings;
+        return own.segmentBytes() < CROWDED_SEGMENT_BYTES
+                        && resources.openFiles().hasTooManySegments()
+                ? new LogSettings(
+                        CROWDED_SEGMENT_BYTES, own.segmentMs(), own.indexIntervalBytes(), own.producerExpirationMs())
+                : own;
+    }
+
     private Continuation continuation() {
         return new Continuation(folder.path(), endOffset(), lastEpoch());
     }
@@ -461,7 +562,7 @@ public final class PartitionLog {
         }
     }
 
-    private boolean holds(long offset) {
+    boolean holds(long offset) {
         return offset >= segments.baseOffset() && offset < endOffset();
     }
 

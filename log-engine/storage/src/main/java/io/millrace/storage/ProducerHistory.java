@@ -4,9 +4,10 @@ import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
 import io.millrace.storage.SequenceVerdict.Kind;
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.Arrays;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** One producer's latest batches in one partition, all of its current epoch, and its transaction there. */
 final class ProducerHistory {
@@ -17,9 +18,21 @@ final class ProducerHistory {
 
     private static final int BATCH_BYTES = 2 * Integer.BYTES + 3 * Long.BYTES;
 
-    private record Written(int baseSequence, int lastSequence, long baseOffset, long nextOffset, long timestamp) {}
+    /** This object, its array's header, and its key and entry in a map. */
+    private static final int FIXED_HEAP_BYTES = 160;
 
-    private final Deque<Written> batches = new ArrayDeque<>(MAX_BATCHES);
+    private static final int SEQUENCES = 0;
+    private static final int BASE_OFFSET = 1;
+    private static final int NEXT_OFFSET = 2;
+    private static final int TIMESTAMP = 3;
+    private static final int BATCH_LONGS = 4;
+    private static final long[] NO_BATCHES = {};
+
+    /** Oldest first, each as the four fields above. It grows only as far as it is used. */
+    private long[] batches = NO_BATCHES;
+
+    private int count;
+    private long highestBaseTimestamp = Long.MIN_VALUE;
     private short epoch;
     private long lastWriteMs;
     private long lastTimestamp = RecordBatch.NO_TIMESTAMP;
@@ -30,6 +43,29 @@ final class ProducerHistory {
     /** By the broker's clock, since a client's may say anything. */
     boolean hasExpired(long nowMs, long expirationMs) {
         return !isInTransaction() && nowMs - lastWriteMs >= expirationMs;
+    }
+
+    int heapBytes() {
+        return FIXED_HEAP_BYTES + batches.length * Long.BYTES;
+    }
+
+    /** The bounds of its batches, for when it is forgotten. Null if none has a sequence number, and so none a retry. */
+    @Nullable
+    ForgottenBatches toForgotten(long id) {
+        if (count == 0) {
+            return null;
+        }
+        int highestSequence = Math.max(baseSequence(0), baseSequence(count - 1));
+        return new ForgottenBatches(
+                id, id, epoch, highestSequence, highestBaseTimestamp, field(0, BASE_OFFSET), lastWriteMs, lastWriteMs);
+    }
+
+    long highestBaseTimestamp() {
+        return highestBaseTimestamp;
+    }
+
+    void setHighestBaseTimestamp(long timestamp) {
+        highestBaseTimestamp = timestamp;
     }
 
     short epoch() {
@@ -45,13 +81,14 @@ final class ProducerHistory {
     }
 
     ActiveProducer describe(long id) {
-        int lastSequence = batches.isEmpty() ? -1 : batches.getLast().lastSequence();
+        int lastSequence = count == 0 ? -1 : lastSequence(count - 1);
         return new ActiveProducer(id, epoch, lastSequence, lastTimestamp, coordinatorEpoch, transactionStartOffset);
     }
 
     /** The batches from which a replay learns all that is known here. */
     LongStream rememberedOffsets() {
-        return LongStream.concat(batches.stream().mapToLong(Written::baseOffset), LongStream.of(lastMarkerOffset));
+        return LongStream.concat(
+                IntStream.range(0, count).mapToLong(at -> field(at, BASE_OFFSET)), LongStream.of(lastMarkerOffset));
     }
 
     SequenceVerdict check(RecordBatch batch) {
@@ -71,7 +108,7 @@ final class ProducerHistory {
 
     void add(RecordBatch batch, long nowMs) {
         if (batch.producerEpoch() != epoch) {
-            batches.clear();
+            count = 0;
             epoch = batch.producerEpoch();
         }
         if (batch.baseSequence() >= 0) {
@@ -89,14 +126,13 @@ final class ProducerHistory {
     }
 
     int encodedBytes() {
-        return Short.BYTES + Long.BYTES + Byte.BYTES + batches.size() * BATCH_BYTES;
+        return Short.BYTES + Long.BYTES + Byte.BYTES + count * BATCH_BYTES;
     }
 
     void writeTo(ByteBuffer out) {
-        out.putShort(epoch).putLong(lastWriteMs).put((byte) batches.size());
-        for (Written batch : batches) {
-            out.putInt(batch.baseSequence()).putInt(batch.lastSequence());
-            out.putLong(batch.baseOffset()).putLong(batch.nextOffset()).putLong(batch.timestamp());
+        out.putShort(epoch).putLong(lastWriteMs).put((byte) count);
+        for (int at = 0; at < count * BATCH_LONGS; at++) {
+            out.putLong(batches[at]);
         }
     }
 
@@ -104,8 +140,11 @@ final class ProducerHistory {
         var history = new ProducerHistory();
         history.epoch = in.getShort();
         history.lastWriteMs = in.getLong();
-        for (int left = in.get(); left > 0; left--) {
-            history.batches.addLast(new Written(in.getInt(), in.getInt(), in.getLong(), in.getLong(), in.getLong()));
+        history.count = in.get();
+        history.batches = new long[history.count * BATCH_LONGS];
+        Arrays.setAll(history.batches, at -> in.getLong());
+        for (int at = 0; at < history.count; at++) {
+            history.highestBaseTimestamp = Math.max(history.highestBaseTimestamp, history.field(at, TIMESTAMP));
         }
         return history;
     }
@@ -125,31 +164,47 @@ final class ProducerHistory {
     }
 
     private SequenceVerdict checkSequence(RecordBatch batch) {
-        if (batch.producerEpoch() > epoch || batches.isEmpty()) {
+        if (batch.producerEpoch() > epoch || count == 0) {
             return expect(0, batch);
         }
-        for (Written earlier : batches) {
-            if (earlier.baseSequence() == batch.baseSequence() && earlier.lastSequence() == batch.lastSequence()) {
+        for (int at = 0; at < count; at++) {
+            if (baseSequence(at) == batch.baseSequence() && lastSequence(at) == batch.lastSequence()) {
                 return new SequenceVerdict(
-                        Kind.DUPLICATE, earlier.baseOffset(), earlier.nextOffset(), earlier.timestamp());
+                        Kind.DUPLICATE, field(at, BASE_OFFSET), field(at, NEXT_OFFSET), field(at, TIMESTAMP));
             }
         }
-        return expect((batches.getLast().lastSequence() + 1) & Integer.MAX_VALUE, batch);
+        return expect((lastSequence(count - 1) + 1) & Integer.MAX_VALUE, batch);
     }
 
     private void remember(RecordBatch batch) {
         // A batch is out of step if its leader had forgotten the producer, or compaction took those before it.
         if (checkSequence(batch).kind() != Kind.ACCEPT) {
-            batches.clear();
-        } else if (batches.size() == MAX_BATCHES) {
-            batches.removeFirst();
+            count = 0;
+        } else if (count == MAX_BATCHES) {
+            count--;
+            System.arraycopy(batches, BATCH_LONGS, batches, 0, count * BATCH_LONGS);
         }
-        batches.addLast(new Written(
-                batch.baseSequence(),
-                batch.lastSequence(),
-                batch.baseOffset(),
-                batch.nextOffset(),
-                batch.maxTimestamp()));
+        int start = count++ * BATCH_LONGS;
+        if (start == batches.length) {
+            batches = Arrays.copyOf(batches, start + BATCH_LONGS);
+        }
+        batches[start + SEQUENCES] = (long) batch.baseSequence() << Integer.SIZE | batch.lastSequence();
+        batches[start + BASE_OFFSET] = batch.baseOffset();
+        batches[start + NEXT_OFFSET] = batch.nextOffset();
+        batches[start + TIMESTAMP] = batch.maxTimestamp();
+        highestBaseTimestamp = Math.max(highestBaseTimestamp, batch.baseTimestamp());
+    }
+
+    private int baseSequence(int batch) {
+        return (int) (field(batch, SEQUENCES) >> Integer.SIZE);
+    }
+
+    private int lastSequence(int batch) {
+        return (int) field(batch, SEQUENCES);
+    }
+
+    private long field(int batch, int field) {
+        return batches[batch * BATCH_LONGS + field];
     }
 
     private static SequenceVerdict expect(int sequence, RecordBatch batch) {

@@ -7,6 +7,7 @@ import io.millrace.records.RecordBatches;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +21,7 @@ final class Segment {
     private final PartitionFolder folder;
     private final long baseOffset;
     private final SegmentFile file;
-    private final long createdMs;
+    private long createdMs;
 
     private Boundary end;
     private long firstTimestamp;
@@ -30,6 +31,15 @@ final class Segment {
     private volatile @Nullable SegmentIndex heapIndex;
     private volatile boolean isOutdated;
     private volatile @Nullable IOException loadFailure;
+
+    /** Ascending. Empty while none is known. */
+    private volatile List<DamagedRange> damage = List.of();
+
+    /** One that recovery made without the damaged batches. It stays in the heap, and is never saved. */
+    private volatile @Nullable SegmentIndex partialIndex;
+
+    /** Its first batch has no timestamp, and an earlier process wrote it. */
+    private boolean hasUnknownAge;
 
     Segment(Resources resources, PartitionFolder folder, long baseOffset, SegmentFile file, SegmentIndex index) {
         this.resources = resources;
@@ -74,14 +84,72 @@ final class Segment {
         return maxTimestamp;
     }
 
-    /** The first batch's timestamp. If it has none, when this process first saw the segment. */
+    /** The first batch's timestamp. If it has none, when the segment was begun or, after a restart, last written. */
     long oldestMs() {
         return firstTimestamp < 0 ? createdMs : firstTimestamp;
     }
 
-    /** The largest timestamp. If there is none, when this process last wrote to the segment or first saw it. */
+    /** The largest timestamp. If there is none, when the segment was last written. */
     long newestMs() {
         return maxTimestamp < 0 ? lastAppendMs : maxTimestamp;
+    }
+
+    /** For a segment found at the start: where timestamps are missing, the file's own time stands in, as in Kafka. */
+    void recoverAge() throws IOException {
+        if (firstTimestamp < 0 && size() > 0) {
+            hasUnknownAge = true;
+            lastAppendMs = Math.min(lastAppendMs, resources.disk().lastModifiedMs(file.path()));
+            createdMs = lastAppendMs;
+        }
+    }
+
+    /** Rewriting records without timestamps must not make them younger. */
+    void inheritAge(List<Segment> sources) throws IOException {
+        if (firstTimestamp < 0 && size() > 0) {
+            createdMs = sources.get(0).createdMs;
+            lastAppendMs = sources.stream()
+                    .mapToLong(source -> source.lastAppendMs)
+                    .max()
+                    .orElseThrow();
+            resources.disk().setLastModifiedMs(file.path(), lastAppendMs);
+        }
+    }
+
+    List<DamagedRange> damage() {
+        return damage;
+    }
+
+    void noteDamage(List<DamagedRange> ranges) {
+        damage = List.copyOf(ranges);
+    }
+
+    void noteIndexPartial() {
+        partialIndex = heapIndex;
+    }
+
+    boolean isIndexPartial() {
+        return partialIndex != null;
+    }
+
+    @Nullable
+    DamagedRange damageAt(long offset) {
+        for (DamagedRange range : damage) {
+            if (range.from().offset() <= offset && offset < range.to().offset()) {
+                return range;
+            }
+        }
+        return null;
+    }
+
+    /** This boundary or a later one, from which no known damage lies on the way to an offset. */
+    Boundary pastDamage(Boundary from, long offset) {
+        Boundary past = from;
+        for (DamagedRange range : damage) {
+            if (range.to().offset() > past.offset() && range.to().offset() <= offset) {
+                past = range.to();
+            }
+        }
+        return past;
     }
 
     SegmentFile file() {
@@ -91,8 +159,9 @@ final class Segment {
     /** Age goes by the batches' timestamps, as in Kafka, so a restart does not reset it. */
     boolean hasRoomFor(RecordBatch batch, LogSettings settings, long nowMs) {
         long ageMs = firstTimestamp < 0 ? nowMs - createdMs : batch.maxTimestamp() - firstTimestamp;
-        return size() == 0
-                || (batch.sizeInBytes() <= settings.segmentBytes() - size()
+        return endOffset() == baseOffset
+                || (!hasUnknownAge
+                        && batch.sizeInBytes() <= settings.segmentBytes() - size()
                         && ageMs <= settings.segmentMs()
                         && requireNonNull(heapIndex).transactions().size() < TransactionIndex.MAX_ENTRIES);
     }
@@ -146,7 +215,7 @@ final class Segment {
     /** Null if getting it would take a read from disk. */
     @Nullable
     SegmentIndex indexAtHand() {
-        SegmentIndex index = heapIndex;
+        SegmentIndex index = partialIndex != null ? partialIndex : heapIndex;
         return index != null ? index : resources.indexes().get(this);
     }
 
@@ -167,16 +236,43 @@ final class Segment {
         return extend(index().rewoundBefore(offset), offset);
     }
 
+    /** Where the batch, or the known damage, that holds an offset begins. */
+    Boundary startOfBatchOrDamage(long offset) throws IOException {
+        DamagedRange range = damageAt(offset);
+        if (range != null) {
+            return range.from();
+        }
+        Boundary at = floor(offset);
+        try (var scanner = new BatchScanner(file, at, size())) {
+            for (RecordBatch header = scanner.nextChecked();
+                    header.nextOffset() <= offset;
+                    header = scanner.nextChecked()) {
+                at = at.after(header);
+            }
+        }
+        return at;
+    }
+
     /** A scanner that starts at or shortly before the batch holding an offset. */
     BatchScanner scanFrom(long offset) throws IOException {
-        Boundary from = offset <= baseOffset ? new Boundary(baseOffset, 0) : index().floor(offset, Long.MAX_VALUE);
-        return new BatchScanner(file, from, size());
+        return new BatchScanner(file, floor(offset), size());
+    }
+
+    /** The same, but it ends where known damage begins. */
+    BatchScanner scanSoundRun(long offset) throws IOException {
+        int endPosition = damage.stream()
+                .filter(range -> range.to().offset() > offset)
+                .mapToInt(range -> range.from().position())
+                .findFirst()
+                .orElse(size());
+        return new BatchScanner(file, floor(offset), endPosition);
     }
 
     /** Only for a flushed segment: recovery trusts what an index file says. */
     void saveIndex() {
         SegmentIndex index = heapIndex;
         if (index != null
+                && !isIndexPartial()
                 && size() > 0
                 && !isIndexSaved()
                 && SideFile.INDEX.tryWrite(resources.disk(), folder.index(baseOffset), index.encode())) {
@@ -214,6 +310,15 @@ final class Segment {
     void retire() {
         outdate();
         file.retire();
+    }
+
+    /** A boundary at or shortly before the batch holding an offset. */
+    Boundary floor(long offset) throws IOException {
+        Boundary start = pastDamage(new Boundary(baseOffset, 0), offset);
+        if (start.offset() >= offset || (!damage.isEmpty() && indexAtHand() == null)) {
+            return start; // A damaged segment's index cannot be rebuilt.
+        }
+        return pastDamage(index().floor(offset, Long.MAX_VALUE), offset);
     }
 
     private SegmentIndex extend(SegmentIndex index, long limitOffset) throws IOException {

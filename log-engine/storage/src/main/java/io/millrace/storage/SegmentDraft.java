@@ -4,12 +4,14 @@ import io.millrace.records.CompactedBatches;
 import io.millrace.records.RecordBatch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What compaction keeps of a run of segments, in a file that is to take their place. It covers every offset of theirs:
+ * What compaction or a repair keeps of a run of segments, in a file that is to take their place.
+ * It covers every offset of theirs:
  * one empty batch stands for each run of removed batches of one leader epoch.
  */
 final class SegmentDraft {
@@ -19,17 +21,19 @@ final class SegmentDraft {
 
     private final PartitionFolder folder;
     private final LogSettings settings;
+    private final Path path;
     private final Segment segment;
     private final List<Segment> sources = new ArrayList<>();
     private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER_BYTES);
     private @Nullable RecordBatch gap;
     private boolean hasChangedBatch;
 
-    SegmentDraft(Resources resources, PartitionFolder folder, LogSettings settings, long baseOffset)
+    SegmentDraft(Resources resources, PartitionFolder folder, LogSettings settings, long baseOffset, Path path)
             throws IOException {
+        this.path = path;
         this.folder = folder;
         this.settings = settings;
-        this.segment = Segment.create(resources, folder, baseOffset, folder.compactionDraft());
+        this.segment = Segment.create(resources, folder, baseOffset, path);
     }
 
     Segment segment() {
@@ -73,19 +77,17 @@ final class SegmentDraft {
         endGap();
         drain();
         segment.trim();
+        segment.inheritAge(sources);
         segment.file().sync();
         segment.file().closeWhenIdle();
     }
 
     /**
      * The rename decides. Before it, recovery finds the old segments; after it, this one, and removes those it covers.
-     *
-     * @param originOffset where the log's first segment begins
      */
-    void commit(long originOffset) throws IOException {
+    void commit() throws IOException {
         folder.disk().delete(folder.index(segment.baseOffset()));
-        // A replay from one of these could miss the marker of a transaction that it has as open.
-        folder.removeSnapshotsBetween(originOffset, segment.endOffset());
+
         folder.sync();
         segment.file().moveTo(folder.segment(segment.baseOffset()));
         folder.sync();
@@ -100,7 +102,7 @@ final class SegmentDraft {
 
     void discard() throws IOException {
         segment.retire();
-        folder.disk().delete(folder.compactionDraft());
+        folder.disk().delete(path);
     }
 
     private void extendGap(RecordBatch removed) throws IOException {
@@ -124,7 +126,8 @@ final class SegmentDraft {
         }
     }
 
-    private void write(RecordBatch batch) throws IOException {
+    /** Adds a batch as it is. */
+    void write(RecordBatch batch) throws IOException {
         if (batch.sizeInBytes() > buffer.remaining()) {
             drain();
         }
@@ -135,7 +138,8 @@ final class SegmentDraft {
         }
     }
 
-    private void drain() throws IOException {
+    /** Makes {@link #segment} show all that was written. */
+    void drain() throws IOException {
         if (buffer.position() > 0) {
             segment.append(buffer.flip(), settings.indexIntervalBytes());
             buffer.clear();

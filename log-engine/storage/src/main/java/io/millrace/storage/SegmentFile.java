@@ -1,6 +1,7 @@
 package io.millrace.storage;
 
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,6 +27,7 @@ final class SegmentFile {
     SegmentFile(Resources resources, Path path) {
         this.resources = resources;
         this.path = path;
+        resources.openFiles().noteExisting(1);
     }
 
     /** Keeps the file open until it is closed. */
@@ -114,6 +116,9 @@ final class SegmentFile {
     /** Refuses new uses, since the path may come to name another file. */
     void retire() {
         synchronized (this) {
+            if (!isRetired) {
+                resources.openFiles().noteExisting(-1);
+            }
             isRetired = true;
             closeWhenIdle();
         }
@@ -125,11 +130,21 @@ final class SegmentFile {
             throw new LogChangedException(path);
         }
         if (handle == null) {
-            handle = resources.disk().open(path);
+            handle = open();
         }
         shouldClose = false;
         users++;
         return handle;
+    }
+
+    private DiskFile open() throws IOException {
+        try {
+            return resources.disk().open(path);
+        } catch (NoSuchFileException e) {
+            var missing = new CorruptLogException(path, 0, "the file is missing");
+            missing.initCause(e);
+            throw missing;
+        }
     }
 
     private synchronized void release() {

@@ -55,6 +55,13 @@ final class SegmentIndex {
         }
     }
 
+    /** Passes over batches that cannot be read. */
+    synchronized void skip(DamagedRange range) {
+        lastBatch = end;
+        end = range.to();
+        lastBatchMark = (long) range.leaderEpoch() << Integer.SIZE;
+    }
+
     TransactionIndex transactions() {
         return transactions;
     }

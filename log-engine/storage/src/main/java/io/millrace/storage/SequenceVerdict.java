@@ -8,6 +8,10 @@ public record SequenceVerdict(Kind kind, long baseOffset, long nextOffset, long 
         ACCEPT,
         /** Nothing is known of the producer, yet this is not its first batch. */
         UNKNOWN_PRODUCER,
+        /** Its producer may have been forgotten to save memory, and then it could be a retry. */
+        MAY_BE_FORGOTTEN,
+        /** It could be a retry of a damaged batch that awaits its repair. */
+        AWAITS_REPAIR,
         DUPLICATE,
         OUT_OF_ORDER,
         STALE_EPOCH,
@@ -15,7 +19,7 @@ public record SequenceVerdict(Kind kind, long baseOffset, long nextOffset, long 
         STALE_COORDINATOR,
         /** The producer has an open transaction, and the batch is not part of it. */
         OUTSIDE_TRANSACTION,
-        /** The batch would open a transaction, and the partition has as many as it allows. */
+        /** The batch would open a transaction, and the partition or the node has as many as it allows. */
         TOO_MANY_TRANSACTIONS
     }
 

@@ -25,7 +25,8 @@ enum SideFile {
     TOPIC_ID("MRID", 1),
     INDEX("MRIX", 2),
     SNAPSHOT("MRSN", 2),
-    COMPACTION("MRCO", 1);
+    COMPACTION("MRCO", 1),
+    SCRUB("MRSC", 1);
 
     private static final Logger LOG = LoggerFactory.getLogger(SideFile.class);
 

@@ -83,13 +83,13 @@ public final class SideFileInspector {
     }
 
     public static List<ActiveProducer> producers(Path snapshot) throws IOException {
-        return intact(LogState.read(folderOf(snapshot), offsetOf(snapshot)))
+        return intact(LogState.read(new ProducerMemory(Long.MAX_VALUE), folderOf(snapshot), offsetOf(snapshot)))
                 .producers()
                 .describe(0, Long.MAX_VALUE);
     }
 
     public static UUID topicId(Path file) throws IOException {
-        return intact(folderOf(file).readTopicId());
+        return intact(folderOf(file).readTopicIdFile());
     }
 
     public static List<Checkpointed> checkpoint(Path file) throws IOException {

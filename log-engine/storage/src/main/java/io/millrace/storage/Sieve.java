@@ -5,6 +5,7 @@ import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordCursor;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -14,12 +15,19 @@ final class Sieve {
      * What may go, apart from records that are superseded, aborted or without a key.
      *
      * @param rememberedOffsets sorted; these batches keep at least their header, for the sake of producer state
+     * @param forgotten so do these, or a replica that replays the log would take their retries
      * @param tombstoneLimit tombstones below it go
      * @param markerLimit markers below it go, once their delete horizon has passed
      * @param horizonMs the delete horizon for markers that this pass finds with nothing left to decide
      */
     @SuppressWarnings("ArrayRecordComponent")
-    record Rules(long[] rememberedOffsets, long tombstoneLimit, long markerLimit, long nowMs, long horizonMs) {}
+    record Rules(
+            long[] rememberedOffsets,
+            List<ForgottenBatches> forgotten,
+            long tombstoneLimit,
+            long markerLimit,
+            long nowMs,
+            long horizonMs) {}
 
     private final Rules rules;
     private final KeyMap latest;
@@ -109,6 +117,8 @@ final class Sieve {
     }
 
     private boolean isRemembered(RecordBatch batch) {
-        return Arrays.binarySearch(rules.rememberedOffsets(), batch.baseOffset()) >= 0;
+        return Arrays.binarySearch(rules.rememberedOffsets(), batch.baseOffset()) >= 0
+                || rules.forgotten().stream()
+                        .anyMatch(group -> batch.baseOffset() >= group.lowestOffset() && group.mayInclude(batch));
     }
 }

@@ -29,9 +29,20 @@ final class Snapshot {
         folder.sync();
     }
 
+    /** For a segment's base. Returns whether it was written. */
+    boolean saveAtRoll(PartitionFolder folder) {
+        try {
+            return !isSaved(folder) && SideFile.SNAPSHOT.tryWrite(folder.disk(), folder.snapshot(offset), body);
+        } catch (IOException e) {
+            LOG.warn("Cannot read {}: {}", folder.snapshot(offset), e.toString());
+            return false;
+        }
+    }
+
+    /** Also removes those that earlier stops have left. */
     void save(PartitionFolder folder) {
         try {
-            if (isSaved(folder) || !SideFile.SNAPSHOT.tryWrite(folder.disk(), folder.snapshot(offset), body)) {
+            if (!saveAtRoll(folder)) {
                 return;
             }
             // One at a segment's base stays: when that segment is the first, nothing else tells what came before.

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one segment says about transactions. It needs nothing from other segments, so a scan of its own rebuilds it.
@@ -72,6 +73,24 @@ final class TransactionIndex {
                 .filter(each -> !firstOutcomes.getOrDefault(each.producerId(), true))
                 .forEach(aborted::add);
         undecided.removeIf(each -> firstOutcomes.containsKey(each.producerId()));
+    }
+
+    /**
+     * Whether the transaction that a producer has open at an offset commits. Null if this segment does not end it.
+     *
+     * @param beganEarlier whether it began in an earlier segment
+     */
+    synchronized @Nullable Boolean outcomeAt(long producerId, long offset, boolean beganEarlier) {
+        if (beganEarlier) {
+            return firstOutcomes.get(producerId);
+        }
+        if (unfinished.getOrDefault(producerId, Long.MAX_VALUE) < offset) {
+            return null;
+        }
+        return aborts.stream()
+                .noneMatch(abort -> abort.producerId() == producerId
+                        && abort.firstOffset() < offset
+                        && abort.markerOffset() >= offset);
     }
 
     synchronized int encodedBytes() {

@@ -14,6 +14,7 @@ final class Truncation {
     private final SegmentIndex keptIndex;
     private final boolean setsAside;
     private final List<Path> spares = new ArrayList<>();
+    private List<DamagedRange> keptDamage = List.of();
     private boolean replacesFile;
 
     private Truncation(
@@ -26,10 +27,19 @@ final class Truncation {
         this.setsAside = setsAside;
     }
 
-    static Truncation at(Resources resources, PartitionFolder folder, Segments segments, long offset)
+    static Truncation at(
+            Resources resources, PartitionFolder folder, Segments segments, EpochHistory epochs, long offset)
             throws IOException {
-        return new Truncation(
-                resources, folder, segments, segments.holding(offset).indexBefore(offset), false);
+        Segment cut = segments.holding(offset);
+        if (cut.damage().isEmpty()) {
+            return new Truncation(resources, folder, segments, cut.indexBefore(offset), false);
+        }
+        // The sound batches stay, since another replica's repair may need them.
+        Boundary end = cut.startOfBatchOrDamage(offset);
+        DamageScan kept = DamageScan.upTo(end, cut, folder.disk(), epochs);
+        var truncation = new Truncation(resources, folder, segments, kept.index(), false);
+        truncation.keptDamage = kept.ranges();
+        return truncation;
     }
 
     /** At the base of a damaged segment, which it does not read. Files are renamed instead of deleted. */
@@ -81,6 +91,10 @@ final class Truncation {
             folder.sync();
         } else {
             segments.endWith(replacesFile ? swapInCopy() : cutInPlace());
+            if (!keptDamage.isEmpty()) {
+                segments.active().noteDamage(keptDamage);
+                segments.active().noteIndexPartial();
+            }
         }
     }
 
@@ -94,7 +108,9 @@ final class Truncation {
     private Path setAside(Segment segment) throws IOException {
         Path target = folder.damaged(segment.baseOffset());
         segment.retire();
-        folder.disk().move(segment.file().path(), target);
+        if (folder.disk().exists(segment.file().path())) {
+            folder.disk().move(segment.file().path(), target);
+        }
         return target;
     }
 
@@ -103,13 +119,16 @@ final class Truncation {
         cut.retire();
         folder.disk().move(folder.replacement(), path);
         folder.sync();
-        return new Segment(resources, folder, cut.baseOffset(), new SegmentFile(resources, path), keptIndex);
+        var kept = new Segment(resources, folder, cut.baseOffset(), new SegmentFile(resources, path), keptIndex);
+        kept.inheritAge(List.of(cut));
+        return kept;
     }
 
     private Segment cutInPlace() throws IOException {
         cut.outdate();
         var kept = new Segment(resources, folder, cut.baseOffset(), cut.file(), keptIndex);
         kept.trim();
+        kept.inheritAge(List.of(cut));
         kept.file().sync();
         return kept;
     }

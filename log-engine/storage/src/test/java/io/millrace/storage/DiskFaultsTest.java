@@ -68,7 +68,7 @@ class DiskFaultsTest {
     }
 
     @Test
-    void damageOnAFullDiskIsSetAsideWithItsWholeSegment() throws IOException {
+    void damageOnAFullDiskCostsOnlyItsBatchAndIsRepairedOnceThereIsRoom() throws IOException {
         fill(broker.log(), 15);
         broker.stop();
         byte[] bytes = disk.read(broker.folder().segment(10));
@@ -79,9 +79,11 @@ class DiskFaultsTest {
         broker.start();
 
         assertThat(broker.store.hasLostData()).isTrue();
-        assertThat(values(broker.log())).isEqualTo(numbered(10));
-        assertThat(disk.read(broker.folder().path().resolve("00000000000000000010.0.damaged")))
-                .isEqualTo(bytes);
+        assertThat(Logs.read(broker.log(), 13, 15, 1000, true)).containsExactly("v013", "v014");
+        assertThatThrownBy(() -> Repairs.alone(broker.log())).hasMessageContaining("No space");
+        disk.setFull(false);
+        assertThat(Repairs.alone(broker.log())).isOne();
+        assertThat(values(broker.log())).hasSize(14);
     }
 
     @Test
@@ -119,7 +121,7 @@ class DiskFaultsTest {
 
     @Test
     void anOutdatedCheckpointNeverOutlivesTheTopicIdInTheFolder() throws IOException {
-        broker.store.open(Logs.PARTITION, Logs.OTHER_ID, broker.settings, false);
+        broker.store.open(Logs.PARTITION, Logs.OTHER_ID, broker.settings);
         broker.store.checkpoint();
         Path checkpoint = DIRECTORY.resolve("partitions.checkpoint");
         byte[] outdated = disk.read(checkpoint);

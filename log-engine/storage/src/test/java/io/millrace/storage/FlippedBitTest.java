@@ -69,7 +69,7 @@ class FlippedBitTest {
     }
 
     @Test
-    void recoveryKeepsNoBatchWhoseEpochMayHaveRisen() throws IOException {
+    void recoveryKeepsNoEpochThatHasRisenByDamage() throws IOException {
         disk.flip(broker.folder().segment(30), 2 * Logs.BATCH_BYTES + EPOCH_AT + 3, 2);
         disk.delete(broker.folder().index(30));
 
@@ -77,7 +77,7 @@ class FlippedBitTest {
 
         assertThat(broker.store.hasLostData()).isTrue();
         assertThat(broker.log().lastEpoch()).isZero();
-        assertThat(broker.log().endOffset()).isEqualTo(32);
+        assertThat(broker.log().endOffset()).isEqualTo(35);
     }
 
     private List<String> setAside() throws IOException {

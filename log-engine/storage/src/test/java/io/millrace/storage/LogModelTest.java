@@ -231,7 +231,7 @@ class LogModelTest {
         }
 
         private void open() throws IOException {
-            log = broker.store.open(PARTITION, topicId, Logs.TEN_TO_A_SEGMENT, false);
+            log = broker.store.open(PARTITION, topicId, Logs.TEN_TO_A_SEGMENT);
         }
 
         private void checkReads() throws IOException {

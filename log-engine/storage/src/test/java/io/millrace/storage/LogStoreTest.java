@@ -20,6 +20,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LogStoreTest {
     @TempDir
@@ -120,7 +122,7 @@ class LogStoreTest {
         fill(broker.log(), 15);
         broker.restart();
 
-        PartitionLog log = broker.store.open(PARTITION, OTHER_ID, broker.settings, true);
+        PartitionLog log = broker.store.open(PARTITION, OTHER_ID, broker.settings);
 
         assertThat(log.endOffset()).isZero();
         assertThat(log.topicId()).isEqualTo(OTHER_ID);
@@ -129,12 +131,54 @@ class LogStoreTest {
     }
 
     @Test
-    void aLogWithoutAnyTopicIdIsAdoptedOnRequest() throws IOException {
+    void aLogWithoutAnyTopicIdIsSetAside() throws IOException {
         leaveUnidentifiedLog(PARTITION);
 
-        assertThat(values(broker.store.open(PARTITION, TOPIC_ID, broker.settings, true)))
-                .isEqualTo(numbered(3));
-        assertThat(broker.folder().readTopicId()).isEqualTo(TOPIC_ID);
+        assertThat(broker.log().endOffset()).isZero();
+        assertThat(first.resolve("orders-0.0.stray")).isNotEmptyDirectory();
+    }
+
+    @Test
+    void aLogIsKnownWithoutItsIdFileAndTheCheckpoint() throws IOException {
+        fill(broker.log(), 3);
+        Files.delete(broker.folder().topicIdFile());
+        broker.start();
+
+        assertThat(values(broker.log())).isEqualTo(numbered(3));
+    }
+
+    /** The folder comes back from a copy, beside the new topic's checkpoint or none. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "nothing",
+                "topic.id",
+                ".topic",
+                "topic.id .topic",
+                "topic.id checkpoint",
+                "topic.id .topic checkpoint"
+            })
+    void aDeletedTopicsFolderIsNeverServedUnderItsName(String missing, @TempDir Path attic) throws IOException {
+        fill(broker.log(), 3);
+        broker.stop();
+        Path copy = Files.move(broker.folder().path(), attic.resolve("copy"));
+        broker.start();
+        broker.store.open(PARTITION, OTHER_ID, broker.settings);
+        broker.stop();
+        Files.move(broker.folder().path(), attic.resolve("new"));
+        Files.move(copy, broker.folder().path());
+        for (String suffix : missing.split(" ", -1)) {
+            try (Stream<Path> files = Files.walk(first)) {
+                for (Path file :
+                        files.filter(each -> each.toString().endsWith(suffix)).toList()) {
+                    Files.delete(file);
+                }
+            }
+        }
+        broker.start();
+
+        assertThat(broker.store.open(PARTITION, OTHER_ID, broker.settings).endOffset())
+                .isZero();
     }
 
     @Test
@@ -178,6 +222,7 @@ class LogStoreTest {
     private void leaveUnidentifiedLog(TopicPartition partition) throws IOException {
         fill(broker.log(partition), 3);
         Files.delete(first.resolve(partition.toString()).resolve("topic.id"));
+        Files.delete(first.resolve(partition.toString()).resolve(TOPIC_ID + ".topic"));
         broker.start();
     }
 

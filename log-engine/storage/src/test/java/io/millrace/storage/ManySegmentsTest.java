@@ -42,7 +42,7 @@ class ManySegmentsTest {
             }
         }
         LogStore store = LogStore.open(folder.disk(), List.of(directory), MAX_OPEN, InstantSource.system());
-        PartitionLog log = store.open(Logs.PARTITION, Logs.TOPIC_ID, Logs.ONE_SEGMENT, false);
+        PartitionLog log = store.open(Logs.PARTITION, Logs.TOPIC_ID, Logs.ONE_SEGMENT);
 
         var held = new ArrayList<Lease>();
         for (long offset = 0; offset < SEGMENTS; offset++) {

@@ -3,11 +3,14 @@ package io.millrace.storage;
 import static io.millrace.storage.Logs.sequenced;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.records.BatchBuilder;
+import io.millrace.records.Compression;
 import io.millrace.records.RecordBatch;
 import io.millrace.storage.SequenceVerdict.Kind;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.TreeSet;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -15,6 +18,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 class ProducersTest {
     private static final long EXPIRATION_MS = 60_000;
+
+    private static final long SMALL_HEAP_BYTES = 4 << 20;
 
     private TestStore broker;
 
@@ -83,16 +88,102 @@ class ProducersTest {
     }
 
     @Test
-    void theLongestSilentProducerMakesRoom() throws IOException {
-        for (int id = 0; id < Producers.MAX_PRODUCERS; id++) {
+    void aRetryIsStoredOnceOrRefusedHoweverManyOthersHaveWritten() throws IOException {
+        useSmallHeap();
+        for (int id = 0; id < 3000; id++) {
             append(sequenced(id, 0, 0, 1));
         }
-        append(sequenced(0, 0, 1, 1));
-        append(sequenced(Producers.MAX_PRODUCERS, 0, 0, 1));
+        IoTask loseSnapshots = () -> {
+            broker.stop();
+            broker.folder().removeSideFiles(0, 0);
+            broker.start();
+        };
+        for (IoTask event : List.<IoTask>of(() -> {}, broker::start, broker::restart, broker::restart, loseSnapshots)) {
+            event.run();
+            var verdicts = new TreeSet<Kind>();
+            for (int id = 0; id < 3000; id++) {
+                verdicts.add(verdict(id, 0, 0, 1));
+            }
+            assertThat(verdicts).containsExactlyInAnyOrder(Kind.DUPLICATE, Kind.MAY_BE_FORGOTTEN);
+        }
+    }
 
-        assertThat(verdict(1, 0, 1, 1)).isEqualTo(Kind.UNKNOWN_PRODUCER);
-        assertThat(verdict(0, 0, 1, 1)).isEqualTo(Kind.DUPLICATE);
-        assertThat(verdict(2, 0, 0, 1)).isEqualTo(Kind.DUPLICATE);
+    @Test
+    void aFloodLocksOutNoBatchThatCannotBeARetry() throws IOException {
+        useSmallHeap();
+        for (int id = 0; id < 6000; id += 2) {
+            append(sequenced(id, 0, 0, 1));
+        }
+        RecordBatch later = new BatchBuilder(Compression.NONE)
+                .producer(1, (short) 0, 0)
+                .add(1001, null, null, List.of())
+                .build();
+
+        assertThat(broker.log().checkSequence(later).kind())
+                .as("a new producer with an old id")
+                .isEqualTo(Kind.ACCEPT);
+        assertThat(verdict(6001, 0, 0, 1)).as("a new id").isEqualTo(Kind.ACCEPT);
+        assertThat(verdict(0, 1, 0, 1)).as("a new epoch").isEqualTo(Kind.ACCEPT);
+        assertThat(verdict(0, 0, 1, 1)).as("the next batch").isEqualTo(Kind.UNKNOWN_PRODUCER);
+        broker.nowMs += EXPIRATION_MS;
+        assertThat(verdict(0, 0, 0, 1)).as("once it would have expired").isEqualTo(Kind.ACCEPT);
+    }
+
+    @Test
+    void aRetryIsRefusedThoughTheBrokerStampsItWithALaterTime() throws IOException {
+        useSmallHeap();
+        for (int id = 0; id < 3000; id++) {
+            RecordBatch batch = sequenced(id, 0, 0, 1);
+            batch.stampAppendTime(500);
+            append(batch);
+        }
+        broker.restart();
+        RecordBatch retry = sequenced(0, 0, 0, 1);
+        retry.stampAppendTime(2000);
+        assertThat(broker.log().checkSequence(retry).kind()).isEqualTo(Kind.MAY_BE_FORGOTTEN);
+    }
+
+    @Test
+    void allPartitionsTogetherKeepToAnEighthOfTheHeapAndTheSmallOnesForgetNothing() throws IOException {
+        useSmallHeap();
+        append(sequenced(7, 0, 0, 1));
+        for (int partition = 0; partition < 40; partition++) {
+            PartitionLog log = broker.log(new TopicPartition("flooded", partition));
+            for (int id = 0; id < 400; id++) {
+                log.appendAsLeader(sequenced(id, 0, 0, 1), 0);
+            }
+        }
+        for (IoTask event : List.<IoTask>of(() -> {}, broker::start, broker::restart)) {
+            event.run();
+            long bytes = broker.store.partitions().stream()
+                    .mapToLong(name -> broker.store.find(name).producers().heapBytes())
+                    .sum();
+            assertThat(bytes).isBetween(SMALL_HEAP_BYTES / 16, SMALL_HEAP_BYTES / 8);
+            assertThat(verdict(7, 0, 0, 1)).isEqualTo(Kind.DUPLICATE);
+        }
+    }
+
+    @Test
+    void openTransactionsAreBoundedForTheNodeAndADeletedLogFreesItsShare() throws IOException {
+        useSmallHeap();
+        var other = new TopicPartition("other", 0);
+        PartitionLog full = broker.log(other);
+        for (int id = 0; full.checkSequence(Logs.transactional(id, 0, 0)).kind() == Kind.ACCEPT; id++) {
+            full.appendAsLeader(Logs.transactional(id, 0, 0), 0);
+        }
+        assertThat(full.endOffset()).isLessThan(Producers.MAX_OPEN_TRANSACTIONS);
+        assertThat(broker.log().checkSequence(Logs.transactional(1, 0, 0)).kind())
+                .isEqualTo(Kind.TOO_MANY_TRANSACTIONS);
+        assertThat(verdict(1, 0, 0, 1)).isEqualTo(Kind.ACCEPT);
+
+        broker.store.delete(other);
+        assertThat(broker.log().checkSequence(Logs.transactional(1, 0, 0)).kind())
+                .isEqualTo(Kind.ACCEPT);
+    }
+
+    private void useSmallHeap() throws IOException {
+        broker.heapBytes = SMALL_HEAP_BYTES;
+        broker.restart();
     }
 
     private void append(RecordBatch batch) throws IOException {

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -95,18 +96,14 @@ class RecoveryTest {
 
     @ParameterizedTest
     @EnumSource(Damage.class)
-    void damageToFlushedDataIsReportedAndSetAside(Damage damage) throws IOException {
+    void damageToFlushedDataIsReportedAndCostsNoLaterSegment(Damage damage) throws IOException {
         broker.stop();
         damage.inflict(folder.segment(10), 4 * BATCH_BYTES + 30);
         long damagedSize = Files.size(folder.segment(10));
-
         broker.start();
 
-        assertLostBeyond(14, folder.segment(10) + " at position " + 4 * BATCH_BYTES);
+        assertLost(14, 20, folder.segment(10) + " at position " + 4 * BATCH_BYTES);
         assertThat(folder.path().resolve("00000000000000000010.0.damaged")).hasSize(damagedSize - 4L * BATCH_BYTES);
-        assertThat(folder.path().resolve("00000000000000000020.0.damaged")).hasSize(5L * BATCH_BYTES);
-        assertThat(folder.segmentOffsets()).containsExactly(0L, 10L);
-        assertThat(folder.snapshotOffsets()).allMatch(offset -> offset <= 14);
     }
 
     @Test
@@ -114,14 +111,14 @@ class RecoveryTest {
         broker.stop();
         Damage.flipBit(folder.segment(20), 2 * BATCH_BYTES - 2);
         broker.start();
-        assertLostBeyond(21, "fails its CRC");
+        assertLost(21, 22, folder.segment(20) + " at position " + BATCH_BYTES);
     }
 
     @Test
     void aLogCutBetweenBatchesIsShort() throws IOException {
         Damage.CUT.inflict(folder.segment(20), 3 * BATCH_BYTES);
         broker.start();
-        assertLostBeyond(23, "ends at position " + 3 * BATCH_BYTES);
+        assertLost(23, 25, "ends at position " + 3 * BATCH_BYTES);
     }
 
     @ParameterizedTest
@@ -129,7 +126,10 @@ class RecoveryTest {
     void aMissingSegmentIsALoss(int baseOffset) throws IOException {
         Files.delete(folder.segment(baseOffset));
         broker.start();
-        assertLostBeyond(baseOffset, "sound only up to " + baseOffset);
+        assertLost(
+                baseOffset,
+                Math.min(25, baseOffset + 10),
+                baseOffset == 20 ? "sound only up to 20" : "offsets " + baseOffset);
     }
 
     @Test
@@ -137,7 +137,7 @@ class RecoveryTest {
         broker.stop();
         Files.move(folder.path(), directory.resolve("elsewhere"));
         broker.start();
-        assertLostBeyond(0, "is missing");
+        assertLost(0, 25, "is missing");
     }
 
     @Test
@@ -146,9 +146,7 @@ class RecoveryTest {
         Files.delete(directory.resolve("partitions.checkpoint"));
         Damage.ZEROED.inflict(folder.segment(0), BATCH_BYTES);
         broker.start();
-        assertThat(broker.store.hasLostData()).isTrue();
-        assertThat(values(broker.log())).isEqualTo(numbered(1));
-        assertThat(folder.path().resolve("00000000000000000010.0.damaged")).hasSize(10L * BATCH_BYTES);
+        assertLost(1, 10, "at position " + BATCH_BYTES);
     }
 
     @Test
@@ -197,7 +195,7 @@ class RecoveryTest {
             Files.delete(folder.snapshot(offset));
         }
         broker.start();
-        assertLostBeyond(3, "at position " + 3 * BATCH_BYTES);
+        assertLost(3, 3, "at position " + 3 * BATCH_BYTES);
     }
 
     private void assertIntactUpTo(int endOffset) throws IOException {
@@ -206,13 +204,16 @@ class RecoveryTest {
         assertThat(errors()).isEmpty();
     }
 
-    private void assertLostBeyond(int endOffset, String report) throws IOException {
+    /** A sole replica then lacks these offsets and no other, and goes on at its old end. */
+    private void assertLost(int from, int to, String report) throws IOException {
         assertThat(broker.store.hasLostData()).isTrue();
         assertThat(errors()).singleElement().asString().contains(report);
-        assertThat(broker.log().highWatermark()).isEqualTo(endOffset);
-        assertThat(broker.log().flushedOffset()).isEqualTo(endOffset);
+        broker.restart();
+        assertThat(Repairs.alone(broker.log())).isEqualTo(to - from);
         fill(broker.log(), 1);
-        assertThat(values(broker.log())).isEqualTo(numbered(endOffset + 1));
+        var expected = new ArrayList<>(numbered(26));
+        expected.subList(from, to).clear();
+        assertThat(values(broker.log())).isEqualTo(expected);
     }
 
     private List<String> errors() {

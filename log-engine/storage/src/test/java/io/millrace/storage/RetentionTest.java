@@ -5,6 +5,7 @@ import static io.millrace.storage.Cleaning.moveStart;
 import static io.millrace.storage.Logs.BATCH_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.records.BatchBuilder;
 import io.millrace.records.Compression;
 import io.millrace.storage.SequenceVerdict.Kind;
 import java.io.IOException;
@@ -47,6 +48,58 @@ class RetentionTest {
 
         Logs.fill(broker.log(), 1);
         assertThat(front().retainedFrom(retention(ageMs, -1))).isEqualTo(20);
+    }
+
+    @Test
+    void recordsWithoutTimestampsKeepTheirAgeThroughRestartsAndCompaction() throws IOException {
+        disk.setClock(() -> broker.nowMs);
+        for (int restart = 0; restart < 3; restart++) {
+            broker.log()
+                    .appendAsLeader(
+                            Cleaning.keyed(new BatchBuilder(Compression.NONE), -1, "same=1", restart + "=1"), 0);
+            Cleaning.commitAndFlush(broker.log());
+            broker.nowMs += 1000;
+            broker.restart();
+        }
+        assertThat(front().retainedFrom(retention(2500, -1))).isEqualTo(2);
+
+        var policy = new CleanupPolicy(true, 2500, -1, true, 0, 0, 0, NEVER);
+        assertThat(Cleaning.compact(broker.log(), new CompactionGoals(policy, 0, 0), 1 << 20))
+                .isTrue();
+        broker.restart();
+        assertThat(front().retainedFrom(retention(2500, -1))).isEqualTo(2);
+    }
+
+    @Test
+    void tinySegmentsGrowOnceTheNodeHasTooManyAndShrinkWhenTheyAreGone() throws IOException {
+        broker.heapBytes = 20 * 8192;
+        broker.restart();
+        fill(1000);
+        assertThat(broker.folder().segmentOffsets()).hasSize(21);
+
+        moveStart(broker.log(), 1000);
+        fill(30);
+        assertThat(broker.folder().segmentOffsets()).hasSize(3);
+    }
+
+    @Test
+    void theSnapshotsOfTinySegmentsWeighLessThanTheirRecords() throws IOException {
+        for (int id = 0; id < 2000; id++) {
+            broker.log().appendAsLeader(Logs.sequenced(id, 0, 0, 1), 0);
+            broker.log().prepareFlush(false).run();
+        }
+        long bytes = 0;
+        for (long offset : broker.folder().snapshotOffsets()) {
+            bytes += disk.size(broker.folder().snapshot(offset));
+        }
+        assertThat(bytes).isLessThan(broker.log().sizeInBytes());
+
+        Cleaning.commitAndFlush(broker.log());
+        moveStart(broker.log(), 1995);
+        disk.crash();
+        broker.start();
+        assertThat(broker.log().checkSequence(Logs.sequenced(0, 0, 0, 1)).kind())
+                .isEqualTo(Kind.DUPLICATE);
     }
 
     @Test
@@ -120,7 +173,8 @@ class RetentionTest {
 
         assertThat(broker.store.hasLostData()).isTrue();
         assertThat(broker.log().startOffset()).isEqualTo(15);
-        assertThat(broker.log().endOffset()).isEqualTo(15);
+        assertThat(broker.log().endOffset()).isEqualTo(25);
+        assertThat(Repairs.alone(broker.log())).isEqualTo(5);
     }
 
     @Test

@@ -28,7 +28,7 @@ class SideFilesTest {
     void anySideFileMayBeDeletedDamagedOrSwappedForAnOlderCopy() throws IOException {
         try (TestStore broker = TestStore.onFiles(directory)) {
             // An earlier topic of the same name and shape leaves copies that fit in all but content.
-            write(broker, broker.store.open(Logs.PARTITION, Logs.OTHER_ID, broker.settings, false), 1);
+            write(broker, broker.store.open(Logs.PARTITION, Logs.OTHER_ID, broker.settings), 1);
             broker.stop();
             Map<Path, byte[]> older = sideFiles();
             broker.start();
@@ -125,7 +125,7 @@ class SideFilesTest {
         var contents = new TreeMap<Path, byte[]>();
         try (Stream<Path> all = Files.walk(directory)) {
             for (Path file : all.filter(Files::isRegularFile).toList()) {
-                if (!file.toString().endsWith(".log")) {
+                if (!file.toString().endsWith(".log") && Files.size(file) > 0) {
                     contents.put(file, Files.readAllBytes(file));
                 }
             }

@@ -15,11 +15,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.LongSupplier;
 
 /** A deterministic disk in memory, which keeps no more promises than {@link Disk} makes. */
 public final class SimulatedDisk implements Disk {
     private final Directory root = new Directory();
     private final Set<Path> failed = new HashSet<>();
+    private LongSupplier clock = () -> Long.MAX_VALUE;
     private int boots;
     private long changesUntilHalt = Long.MAX_VALUE;
     private boolean isFull;
@@ -39,6 +41,11 @@ public final class SimulatedDisk implements Disk {
                 parent = (Directory) parent.entries.get(part.toString());
             }
         }
+    }
+
+    /** Dates the files that are written from now on. */
+    public synchronized void setClock(LongSupplier nowMs) {
+        clock = nowMs;
     }
 
     /** The process dies: its handles stop working, and all that it wrote stays as it is. */
@@ -124,6 +131,7 @@ public final class SimulatedDisk implements Disk {
         }
         File file = find(path, File.class);
         file.truncate(0);
+        file.lastModifiedMs = clock.getAsLong();
         if (contents.length > 0) {
             requireSpace();
             file.append(ByteBuffer.wrap(contents));
@@ -133,6 +141,16 @@ public final class SimulatedDisk implements Disk {
     @Override
     public synchronized long size(Path file) throws IOException {
         return find(file, File.class).size;
+    }
+
+    @Override
+    public synchronized long lastModifiedMs(Path file) throws IOException {
+        return find(file, File.class).lastModifiedMs;
+    }
+
+    @Override
+    public synchronized void setLastModifiedMs(Path file, long timeMs) throws IOException {
+        find(file, File.class).lastModifiedMs = timeMs;
     }
 
     @Override
@@ -290,6 +308,7 @@ public final class SimulatedDisk implements Disk {
                 beginChange();
                 requireSpace();
                 file.append(bytes);
+                file.lastModifiedMs = clock.getAsLong();
             });
         }
 

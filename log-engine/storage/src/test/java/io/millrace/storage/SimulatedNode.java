@@ -53,6 +53,7 @@ sealed interface SimulatedNode {
 
         byte[] bytes = new byte[0];
         int size;
+        long lastModifiedMs;
         private byte[] durable = new byte[0];
         private int durableSize;
         private int firstChange = CLEAN;

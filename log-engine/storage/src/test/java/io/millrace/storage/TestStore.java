@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 
 /** A store that tests stop and start, with its clock in their hands. */
 final class TestStore implements AutoCloseable {
@@ -14,6 +15,7 @@ final class TestStore implements AutoCloseable {
     private final List<Path> directories;
     long nowMs = 1_000_000;
     LogSettings settings = Logs.TEN_TO_A_SEGMENT;
+    long heapBytes = Runtime.getRuntime().maxMemory();
     LogStore store;
 
     TestStore(Disk disk, Path... directories) throws IOException {
@@ -35,7 +37,8 @@ final class TestStore implements AutoCloseable {
     }
 
     void startWithoutRecovery() throws IOException {
-        store = LogStore.open(disk, directories, MAX_OPEN_SEGMENTS, () -> Instant.ofEpochMilli(nowMs));
+        store = LogStore.open(
+                disk, directories, Map.of(), MAX_OPEN_SEGMENTS, () -> Instant.ofEpochMilli(nowMs), heapBytes);
     }
 
     void stop() throws IOException {
@@ -53,7 +56,7 @@ final class TestStore implements AutoCloseable {
     }
 
     PartitionLog log(TopicPartition partition) throws IOException {
-        return store.open(partition, Logs.TOPIC_ID, settings, false);
+        return store.open(partition, Logs.TOPIC_ID, settings);
     }
 
     void flushAndCheckpoint() throws IOException {

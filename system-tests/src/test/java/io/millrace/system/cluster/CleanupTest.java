@@ -67,7 +67,7 @@ class CleanupTest {
     }
 
     @Test
-    void compactionDoesNotOutrunAnAbsentReplica() throws Exception {
+    void anAbsentReplicaHoldsNoTombstoneBackAndBringsNothingBack() throws Exception {
         createTopic(EAGER_COMPACTION);
         send("gone", "1");
         try (var aborter = new KafkaProducer<>(
@@ -86,10 +86,10 @@ class CleanupTest {
             aborter.commitTransaction();
         }
         send("gone", null);
-        // Each of these passes would have dropped the tombstone or the marker.
+        // These passes drop the tombstone and the marker.
         for (String value : List.of("2", "3", "4")) {
             send("kept", value);
-            patiently().until(this::read, List.of("gone=null", "kept=" + value)::equals);
+            patiently().until(this::read, List.of("kept=" + value)::equals);
         }
 
         bringBackAndPromote2();

@@ -14,12 +14,17 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -76,12 +81,7 @@ class RepairTest {
     void aBitFlippedDeepInARunningLeadersLogIsNeverServed() throws Exception {
         startWithRecords(Map.of());
         Path folder = cluster.layout().logDirectory(1).resolve("t-0");
-        edit(segments(1).get(1), file -> {
-            file.seek(file.length() / 2);
-            int old = file.read();
-            file.seek(file.length() / 2);
-            file.write(old ^ 1);
-        });
+        flipMiddleOf(segments(1).get(1));
 
         assertThat(clients.read("t", 0)).isEqualTo(VALUES);
 
@@ -93,6 +93,60 @@ class RepairTest {
                     .isTrue();
         });
         clients.awaitFullIsr("t");
+    }
+
+    @Test
+    void theScrubRepairsAFollowerThatNobodyReads() throws Exception {
+        startWithRecords(Map.of("log.scrub.interval.ms", "200", "num.network.threads", "3"));
+        Path folder = cluster.layout().logDirectory(3).resolve("t-0");
+        await().atMost(Clients.PATIENCE)
+                .until(() -> segments(3).size() == segments(1).size());
+        flipMiddleOf(segments(3).get(1));
+
+        await().atMost(Clients.PATIENCE)
+                .ignoreExceptions()
+                .until(() -> cluster.broker(3).storage().integrity().damagedBatches() == 1
+                        && Folders.storedBytes(folder)
+                                .equals(Folders.storedBytes(
+                                        cluster.layout().logDirectory(1).resolve("t-0"))));
+        clients.awaitFullIsr("t");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"write", "mmap"})
+    void aConsumerOfASoleReplicaMissesOnlyTheDamagedBatches(String appendMethod) throws Exception {
+        cluster = TestCluster.withRoles(List.of("broker,controller"), Map.of("log.append.method", appendMethod))
+                .start();
+        clients = new Clients(cluster.bootstrapServers());
+        clients.createTopic("t", Map.of("segment.bytes", "1024"), List.of(List.of(1)));
+        // Three to a segment.
+        List<String> values =
+                IntStream.range(10, 22).mapToObj(n -> n + ".".repeat(250)).toList();
+        for (String value : values) {
+            clients.write("t", 0, List.of(value));
+        }
+        cluster.stop(1);
+        List<Path> segments = segments(1);
+        flipMiddleOf(segments.get(0));
+        Files.delete(segments.get(1));
+        edit(segments.get(3), file -> file.setLength(file.length() - 1));
+        cluster.start();
+        clients.write("t", 0, List.of("next"));
+
+        try (var consumer = new KafkaConsumer<>(
+                Map.of("bootstrap.servers", cluster.bootstrapServers()),
+                new StringDeserializer(),
+                new StringDeserializer())) {
+            consumer.assign(List.of(new TopicPartition("t", 0)));
+            consumer.seekToBeginning(consumer.assignment());
+            var offsets = new ArrayList<Long>();
+            await().atMost(Clients.PATIENCE).pollInSameThread().until(() -> {
+                consumer.poll(Duration.ofMillis(50)).forEach(record -> offsets.add(record.offset()));
+                return offsets.contains(12L);
+            });
+            assertThat(offsets).containsExactly(0L, 2L, 6L, 7L, 8L, 9L, 10L, 12L);
+        }
+        assertThat(cluster.broker(1).storage().integrity().lostOffsets()).isEqualTo(5);
     }
 
     @Test
@@ -167,6 +221,15 @@ class RepairTest {
     private List<Path> segments(int nodeId) {
         return Folders.filesEndingIn(
                 ".log", cluster.layout().logDirectory(nodeId).resolve("t-0"));
+    }
+
+    private static void flipMiddleOf(Path segment) throws IOException {
+        edit(segment, file -> {
+            file.seek(file.length() / 2);
+            int old = file.read();
+            file.seek(file.length() / 2);
+            file.write(old ^ 1);
+        });
     }
 
     private interface Edit {

@@ -50,7 +50,7 @@ public final class RecoveryTarget {
         }
 
         LogStore store = start(disk);
-        PartitionLog log = store.open(PARTITION, TOPIC_ID, SETTINGS, true);
+        PartitionLog log = store.open(PARTITION, TOPIC_ID, SETTINGS);
         boolean seemsWhole = store.cleanStopEpoch() >= 0 && !store.hasLostData();
         assertThat(log.endOffset()).isBetween(seemsWhole ? BATCHES : 0L, (long) BATCHES);
         for (long offset = log.startOffset(); offset < log.endOffset(); offset++) {
@@ -62,7 +62,7 @@ public final class RecoveryTarget {
         store.close(1);
         LogStore again = start(disk);
         assertThat(again.hasLostData()
-                        || again.open(PARTITION, TOPIC_ID, SETTINGS, true).endOffset() == end + 1)
+                        || again.open(PARTITION, TOPIC_ID, SETTINGS).endOffset() == end + 1)
                 .isTrue();
     }
 
@@ -108,7 +108,7 @@ public final class RecoveryTarget {
 
     private static List<RecordBatch> write(SimulatedDisk disk) throws IOException {
         LogStore store = start(disk);
-        PartitionLog log = store.open(PARTITION, TOPIC_ID, SETTINGS, false);
+        PartitionLog log = store.open(PARTITION, TOPIC_ID, SETTINGS);
         var written = new ArrayList<RecordBatch>();
         for (int offset = 0; offset < BATCHES; offset++) {
             written.add(batchAt(offset));

@@ -53,7 +53,7 @@ public class LogBenchmark {
     public void fill() throws IOException {
         folder = Files.createTempDirectory("millrace-jmh");
         store = LogStore.open(new LocalDisk(method), List.of(folder), 64, InstantSource.system());
-        log = store.open(NAME, UUID.randomUUID(), SETTINGS, false);
+        log = store.open(NAME, UUID.randomUUID(), SETTINGS);
         batch = RecordBatch.at(Records.batch(batchBytes, 1000, Compression.NONE), 0);
         while (log.sizeInBytes() < FILLED_BYTES) {
             append();

@@ -17,6 +17,7 @@ record Fault(Kind kind, int victim, int thenMs) {
         KILL_ALL,
         STOP,
         PAUSE,
+        SHARD_STICKS,
         LOSE_POWER,
         REPLACE_DISK,
         WIPE_WHILE_JOINING,
@@ -62,6 +63,11 @@ record Fault(Kind kind, int victim, int thenMs) {
             case KILL_ALL -> cluster.brokers.forEach(cluster::losePower);
             case STOP -> broker.stop();
             case PAUSE -> broker.process().pause();
+            case SHARD_STICKS -> {
+                if (broker.isRunning()) {
+                    broker.core().setStuckShards(1);
+                }
+            }
             case LOSE_POWER -> cluster.losePower(broker);
             case REPLACE_DISK -> cluster.replaceDisk(broker);
             case WIPE_WHILE_JOINING -> wipeWhileJoining(cluster, broker);

@@ -21,6 +21,7 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
         OLD_TRANSACTIONS,
         COMPACTION,
         TOPIC_DELETION,
+        SOLE_REPLICA,
         /** A fourth broker, and a controller that balances and repairs within seconds. */
         MOVES
     }
@@ -46,6 +47,7 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
                 case TRANSACTIONS -> workloads.add(new SimTransactor(cluster, "new", true));
                 case OLD_TRANSACTIONS -> workloads.add(new SimTransactor(cluster, "old", false));
                 case COMPACTION -> workloads.add(new SimTable(cluster));
+                case SOLE_REPLICA -> workloads.add(new SimSoleReplica(cluster));
                 case TOPIC_DELETION -> workloads.add(new SimPassingTopic(cluster));
             }
         }

@@ -10,11 +10,11 @@ import java.util.Map;
 
 /** Known ways to lose data, each as an edit to one source file. They are only ever made to a copy. */
 enum PlantedBug {
-    TRUNCATING_TO_THE_WATERMARK("replication/Replica", "} else if (mayRepair(state)) {", """
+    TRUNCATING_TO_THE_WATERMARK("replication/Replica", "} else if (mustCloseLostTail(state, log)) {", """
             } else if (state.hasLeader() && state.leader() != shard.context().brokerId()
                     && log.highWatermark() < log.endOffset()) {
                 truncate(log.highWatermark());
-            } else if (mayRepair(state)) {"""),
+            } else if (mustCloseLostTail(state, log)) {"""),
     IGNORING_A_PENDING_JOINER("replication/IsrTracker", "pending.containsJoinerEpochs(peer.id)", "false"),
     DROPPING_A_FOLLOWER_BEFORE_THE_CONTROLLER_HAS(
             "replication/IsrTracker",
@@ -41,7 +41,9 @@ enum PlantedBug {
     ACKNOWLEDGING_BEFORE_THE_FSYNC("replication/Flusher", "settings.syncsBeforeAcknowledging() ||", ""),
     LATEST_OFFSET_FROM_A_STALE_WATERMARK("replication/Leader", "highWatermark() >= isr.epochStartOffset()", "true"),
     EARLY_TOMBSTONE_REMOVAL(
-            "replication/LeaderCleaning", "Math.min(purgeOffset, report.cleanedOffset())", "cleanedOffset"),
+            "replication/LeaderCleaning", "lowest(cleanedOffset, Report::cleanedOffset, id -> true)", "cleanedOffset"),
+    KEEPING_A_LOG_THAT_MISSED_A_PURGE("replication/Feed", "mustStartOver || ", ""),
+    REUSING_THE_OFFSETS_OF_A_LOST_TAIL("storage/LostTail", "if (from < to) {", "if (false) {"),
     SERVING_WITHOUT_THE_CRC("storage/Boundary", "!batch.isCrcValid()", "false");
 
     private static final Map<String, String> MODULES =

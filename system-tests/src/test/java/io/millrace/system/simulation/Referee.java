@@ -36,6 +36,9 @@ final class Referee {
     void onCommit() {
         ClusterImage image = cluster.quorum.image();
         for (Topic topic : image.topics()) {
+            if (topic.name().equals(SimSoleReplica.TOPIC)) {
+                continue; // It loses committed records, and has rules of its own.
+            }
             for (int index = 0; index < Math.min(topic.partitionCount(), WATCHED_PARTITIONS_PER_TOPIC); index++) {
                 rules.computeIfAbsent(new PartitionId(topic.id(), index), id -> {
                     var added = new LogRules(cluster, new TopicPartition(topic.name(), id.index()), id.topicId());

@@ -29,6 +29,8 @@ final class SimBroker {
     /** Of offsets and of transactional ids. */
     static final long RETENTION_MS = 180_000;
 
+    static final long SCRUB_INTERVAL_MS = 8000;
+
     static final List<NodeConfig> CONFIGS =
             IntStream.rangeClosed(1, 4).mapToObj(SimBroker::configOf).toList();
 
@@ -81,6 +83,8 @@ final class SimBroker {
         settings.putAll(Map.of(
                 "offsets.topic.num.partitions",
                 "2",
+                "log.scrub.interval.ms",
+                Long.toString(SCRUB_INTERVAL_MS),
                 "transaction.state.log.num.partitions",
                 "2",
                 "offsets.retention.minutes",
@@ -146,6 +150,7 @@ final class SimBroker {
         network.plugIn(id);
         if (isRunning()) {
             process.slowDisk(0);
+            core.setStuckShards(0);
             process.resume();
             return;
         }

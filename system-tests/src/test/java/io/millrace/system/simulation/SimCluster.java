@@ -64,7 +64,7 @@ final class SimCluster {
         quorum = new SimQuorum(
                 time,
                 network,
-                new ControllerSettings(ID, 101, SESSION_TIMEOUT_MS, false, image -> balancing, List.of()));
+                new ControllerSettings(ID, 101, SESSION_TIMEOUT_MS, false, Map.of(), image -> balancing, List.of()));
         brokers = IntStream.rangeClosed(1, brokerCount)
                 .mapToObj(id -> new SimBroker(id, time, network, referee::afterTask))
                 .toList();
@@ -103,7 +103,7 @@ final class SimCluster {
 
     Map<String, String> configsWith(Map<String, String> own) {
         var configs = new TreeMap<>(own);
-        configs.put("flush.messages", syncs ? "1" : "1000000");
+        configs.putIfAbsent("flush.messages", syncs ? "1" : "1000000");
         return configs;
     }
 
@@ -216,22 +216,9 @@ final class SimCluster {
         }
     }
 
-    /** Damage is found only by reading, so a replica that has some is made to lead. */
+    /** The scrub finds the damage that nobody has read. */
     void verifyReplicas(String topic, int partition) {
         var name = new TopicPartition(topic, partition);
-        for (SimBroker broker : holdersOf(topic, partition)) {
-            // It may lose the lead again before the reader gets there, to a time-out left over from the faults.
-            for (int round = 0; round < 3 && broker.disks().isDamaged(name); round++) {
-                new SimOperator(this)
-                        .promote(
-                                topic,
-                                partition,
-                                broker.id,
-                                () -> !broker.disks().isDamaged(name));
-                time.runFor(300);
-                new SimReader(this, topic, partition).readToTheEnd();
-            }
-        }
         new SimReader(this, topic, partition).readToTheEnd();
         time.runUntil(
                 "identical replicas of " + name,

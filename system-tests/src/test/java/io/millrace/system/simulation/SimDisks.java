@@ -10,6 +10,7 @@ import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Random;
@@ -82,15 +83,28 @@ final class SimDisks {
         }
     }
 
+    /** Durably. With nothing kept, the file is gone. */
+    void shorten(Path segment, int keptBytes) throws IOException {
+        if (keptBytes == 0) {
+            disk.delete(segment);
+        } else {
+            disk.write(segment, Arrays.copyOf(read(segment), keptBytes));
+            disk.sync(segment);
+        }
+        disk.sync(segment.getParent());
+    }
+
     /** Whether it has lost something that the cluster may not know of. */
     boolean isImpaired() {
         return hasFailedDirectory() || flipped.stream().anyMatch(this::isDamaged);
     }
 
     boolean isDamaged(TopicPartition partition) {
-        if (!flipped.contains(partition)) {
-            return false;
-        }
+        return flipped.contains(partition) && !isSound(partition);
+    }
+
+    /** As far as can be told without its leader epochs. */
+    boolean isSound(TopicPartition partition) {
         ByteBuffer bytes = ByteBuffer.wrap(storedBytes(partition));
         for (long offset = -1; bytes.hasRemaining(); ) {
             var batch = RecordBatch.at(bytes, bytes.position());
@@ -100,12 +114,12 @@ final class SimDisks {
                             != (offset >= 0
                                     ? offset
                                     : baseOf(segments(partition).get(0)))) {
-                return true;
+                return false;
             }
             offset = batch.nextOffset();
             bytes.position(bytes.position() + batch.sizeInBytes());
         }
-        return false;
+        return true;
     }
 
     /** In every directory that can be read. */
@@ -141,7 +155,7 @@ final class SimDisks {
         return Long.parseLong(segment.getFileName().toString().replace(".log", ""));
     }
 
-    private byte[] read(Path file) {
+    byte[] read(Path file) {
         try {
             return disk.read(file);
         } catch (IOException e) {

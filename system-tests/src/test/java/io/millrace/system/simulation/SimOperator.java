@@ -3,17 +3,13 @@ package io.millrace.system.simulation;
 import io.millrace.core.ElectionType;
 import io.millrace.core.Reassignment;
 import io.millrace.core.ReplicaAdmin;
-import io.millrace.metadata.image.Partition;
 import io.millrace.storage.TopicPartition;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Gives orders through any broker that is up, and does not wait for the answers. */
 final class SimOperator {
@@ -44,27 +40,6 @@ final class SimOperator {
         }
     }
 
-    /** Runs time until that replica leads, and so has its log read. Gives up once the goal is reached otherwise. */
-    void promote(String topic, int partition, int brokerId, BooleanSupplier isDone) {
-        var name = new TopicPartition(topic, partition);
-        Supplier<Partition> state = () -> cluster.quorum.image().topic(topic).partition(partition);
-        cluster.time.runUntil("broker " + brokerId + " leading " + name, () -> {
-            if (isDone.getAsBoolean() || state.get().leader() == brokerId) {
-                return true;
-            }
-            reassign(
-                    topic,
-                    partition,
-                    Stream.concat(Stream.of(brokerId), state.get().target().stream())
-                            .distinct()
-                            .limit(state.get().target().size())
-                            .toList());
-            order(admin -> admin.elect(ElectionType.PREFERRED, List.of(name), TIMEOUT_MS));
-            cluster.time.runFor(100);
-            return false;
-        });
-    }
-
     void cancelMoves() {
         partitions().forEach(partition -> reassign(partition.topic(), partition.partition(), null));
     }
@@ -84,6 +59,7 @@ final class SimOperator {
 
     List<TopicPartition> partitions() {
         return cluster.quorum.image().topics().stream()
+                .filter(topic -> !topic.name().equals(SimSoleReplica.TOPIC))
                 .flatMap(topic -> IntStream.range(0, topic.partitionCount())
                         .mapToObj(index -> new TopicPartition(topic.name(), index)))
                 .toList();

@@ -68,6 +68,7 @@ final class SimQuorum {
                 nodeId,
                 settings.sessionTimeoutMs(),
                 settings.uncleanElections(),
+                settings.topicDefaults(),
                 settings.balancing(),
                 settings.firstUsers());
         failOver();

@@ -1,0 +1,138 @@
+package io.millrace.storage;
+
+import io.millrace.records.Marker;
+import io.millrace.records.RecordBatch;
+import java.io.IOException;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which markers go into offsets that are given up. Without its marker, a transaction would hold readers back for
+ * ever, or share the outcome of its producer's next. The segment's index tells the outcome if it dates from before the
+ * damage. In doubt a transaction is aborted, so that no aborted record is ever shown.
+ */
+final class LostMarkers {
+    /** What a producer wrote after the damage, up to its next marker. */
+    private static final class Sequel {
+        final ActiveProducer producer;
+        boolean hasDataInLaterEpoch;
+
+        @Nullable
+        Marker marker;
+
+        Sequel(ActiveProducer producer) {
+            this.producer = producer;
+        }
+    }
+
+    private final PartitionFolder folder;
+    private final List<Segment> segments;
+    private final List<ActiveProducer> stillOpen;
+
+    /**
+     * @param segments the damaged one, and all after it
+     * @param stillOpen the transactions that are known to have no marker anywhere
+     */
+    LostMarkers(PartitionFolder folder, List<Segment> segments, List<ActiveProducer> stillOpen) {
+        this.folder = folder;
+        this.segments = segments;
+        this.stillOpen = stillOpen;
+    }
+
+    static Marker markerOf(ActiveProducer producer, boolean commits) {
+        return new Marker(producer.id(), producer.epoch(), commits, Math.max(0, producer.coordinatorEpoch()));
+    }
+
+    /** At most one for each offset from {@code from} to {@code to}, given the log's state at the first. */
+    List<Marker> in(DamagedRange range, long from, long to, LogState state) throws IOException {
+        var sequels = new LinkedHashMap<Long, Sequel>();
+        state.producers().openTransactions().forEach(open -> sequels.put(open.id(), new Sequel(open)));
+        stillOpen.stream()
+                .filter(open -> open.transactionStartOffset() < from)
+                .forEach(open -> sequels.remove(open.id()));
+        if (sequels.isEmpty()) {
+            return List.of();
+        }
+        readSequels(range.to().offset(), new HashMap<>(sequels));
+        TransactionIndex before = indexBeforeDamage();
+        return sequels.values().stream()
+                .sorted(Comparator.comparing((Sequel sequel) -> !range.mayBeOf(sequel.producer.id()))
+                        .thenComparing(sequel -> !sequel.hasDataInLaterEpoch))
+                .map(sequel -> missingMarker(sequel, before, from))
+                .filter(Objects::nonNull)
+                .limit(to - from)
+                .toList();
+    }
+
+    private @Nullable Marker missingMarker(Sequel sequel, @Nullable TransactionIndex before, long offset) {
+        ActiveProducer producer = sequel.producer;
+        Marker next = sequel.marker;
+        // A commit that raises the epoch by one ends the transaction of the epoch before, and no other.
+        if (next != null
+                && next.commit()
+                && next.producerEpoch() == producer.epoch() + 1
+                && !sequel.hasDataInLaterEpoch) {
+            return null;
+        }
+        Boolean commits = before == null
+                ? Boolean.FALSE
+                : before.outcomeAt(
+                        producer.id(),
+                        offset,
+                        producer.transactionStartOffset() < segments.get(0).baseOffset());
+        return commits == null || (next != null && next.commit() == commits) ? null : markerOf(producer, commits);
+    }
+
+    private @Nullable TransactionIndex indexBeforeDamage() throws IOException {
+        Segment damaged = segments.get(0);
+        SegmentIndex index = damaged.isIndexPartial() ? null : damaged.indexAtHand();
+        index = index != null ? index : SegmentIndex.read(folder, damaged.baseOffset());
+        return index != null && index.end().offset() == damaged.endOffset() ? index.transactions() : null;
+    }
+
+    private void readSequels(long fromOffset, Map<Long, Sequel> unended) throws IOException {
+        long offset = fromOffset;
+        for (Segment segment : segments) {
+            while (offset < segment.endOffset() && !unended.isEmpty()) {
+                DamagedRange range = segment.damageAt(offset);
+                if (range == null) {
+                    offset = readSoundRun(segment, offset, unended);
+                } else {
+                    if (range.restoredHeader() != null) {
+                        note(range.restoredHeader(), unended);
+                    }
+                    offset = range.to().offset();
+                }
+            }
+        }
+    }
+
+    private static long readSoundRun(Segment segment, long fromOffset, Map<Long, Sequel> unended) throws IOException {
+        long offset = fromOffset;
+        try (BatchScanner scanner = segment.scanSoundRun(fromOffset)) {
+            while (offset == fromOffset || (scanner.hasNext() && !unended.isEmpty())) {
+                RecordBatch header = scanner.nextChecked();
+                if (header.nextOffset() > fromOffset) {
+                    note(header, unended);
+                    offset = header.nextOffset();
+                }
+            }
+        }
+        return offset;
+    }
+
+    private static void note(RecordBatch header, Map<Long, Sequel> unended) {
+        Sequel sequel = unended.get(header.producerId());
+        if (sequel != null && header.isControl()) {
+            sequel.marker = Marker.of(header);
+            unended.remove(header.producerId());
+        } else if (sequel != null) {
+            sequel.hasDataInLaterEpoch |= header.producerEpoch() > sequel.producer.epoch();
+        }
+    }
+}

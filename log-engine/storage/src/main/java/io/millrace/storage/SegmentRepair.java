@@ -1,0 +1,263 @@
+package io.millrace.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.records.CompactedBatches;
+import io.millrace.records.Marker;
+import io.millrace.records.RecordBatch;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Writes a damaged segment anew. It copies the sound batches until it needs an offset that it cannot restore itself;
+ * its owner then has it {@link #accept} another replica's batches, or {@link #giveUp}. Methods that throw block, and
+ * run one at a time beside the log's other tasks.
+ */
+public final class SegmentRepair {
+    private static final Logger LOG = LoggerFactory.getLogger(SegmentRepair.class);
+    private static final int COPY_BYTES = 256 << 10;
+
+    private final PartitionLog log;
+    private final Resources resources;
+    private final PartitionFolder folder;
+    private final Segments segments;
+    private final Segment source;
+    private final List<DamagedRange> ranges;
+    private final EpochHistory epochs;
+    private final long stateEndOffset;
+    private final boolean rebuildsState;
+    private final LostMarkers lostMarkers;
+    private @Nullable SegmentDraft draft;
+    private @Nullable LogState rebuiltState;
+    private int nextRange;
+    private long nextOffset;
+    private int lastEpoch;
+    private long lostOffsets;
+    private boolean hasForeignRecords;
+    private volatile boolean isCancelled;
+
+    SegmentRepair(PartitionLog log, Resources resources, PartitionFolder folder, Segments segments, Segment source) {
+        this.log = log;
+        this.resources = resources;
+        this.folder = folder;
+        this.segments = segments;
+        this.source = source;
+        this.ranges = source.damage();
+        this.epochs = log.epochs().copy();
+        this.stateEndOffset = log.endOffset();
+        this.rebuildsState = !log.isStateComplete();
+        this.lostMarkers = new LostMarkers(
+                folder,
+                segments.from(source.baseOffset()),
+                rebuildsState ? List.of() : log.producers().openTransactions());
+        this.nextOffset = source.baseOffset();
+        this.lastEpoch = epochs.epochAt(nextOffset - 1);
+    }
+
+    public void start() throws IOException {
+        draft = new SegmentDraft(resources, folder, log.settings(), source.baseOffset(), folder.repairDraft());
+        advance();
+    }
+
+    public boolean hasStarted() {
+        return draft != null;
+    }
+
+    public boolean isFinished() {
+        return nextOffset == source.endOffset();
+    }
+
+    /** The offset that it needs next. */
+    public long wantedOffset() {
+        return nextOffset;
+    }
+
+    /** Where the damage at {@link #wantedOffset} ends. */
+    public long wantedEndOffset() {
+        return ranges.get(nextRange).to().offset();
+    }
+
+    public long lostOffsets() {
+        return lostOffsets;
+    }
+
+    /** Takes another replica's batches from {@link #wantedOffset} on. Returns false if the first does not fit there. */
+    public boolean accept(ByteBuffer batches) throws IOException {
+        long from = nextOffset;
+        long end = wantedEndOffset();
+        for (int position = batches.position(); position < batches.limit() && nextOffset < end; ) {
+            var batch = RecordBatch.at(batches, position);
+            if (!batch.isWholeWithin((long) batches.limit() - position) || !batch.isCrcValid()) {
+                break;
+            }
+            position += batch.sizeInBytes();
+            // The other replica may have compacted across either end of the range.
+            if (batch.isGap() && batch.baseOffset() <= nextOffset && batch.nextOffset() > nextOffset) {
+                batch = CompactedBatches.gap(
+                        nextOffset, Math.min(end, batch.nextOffset()), batch.leaderEpoch(), batch.maxTimestamp());
+            }
+            if (!fits(batch, end)) {
+                break;
+            }
+            hasForeignRecords |= batch.recordCount() > 0;
+            write(batch);
+        }
+        boolean hasTaken = nextOffset > from;
+        advance();
+        return hasTaken;
+    }
+
+    /** Puts empty batches in the place of the wanted offsets below this one. */
+    public void giveUp(long untilOffset) throws IOException {
+        DamagedRange range = ranges.get(nextRange);
+        long end = Math.min(untilOffset, wantedEndOffset());
+        long from = nextOffset;
+        List<Marker> markers = range.mayHoldMarker() ? lostMarkers.in(range, from, end, stateOfDraft()) : List.of();
+        while (nextOffset < end - markers.size()) {
+            int epoch = Math.max(lastEpoch, epochs.epochAt(nextOffset));
+            long gapEnd = Math.min(
+                    Math.min(end - markers.size(), nextOffset + Integer.MAX_VALUE),
+                    epochs.endOf(epoch, end).endOffset());
+            write(CompactedBatches.gap(nextOffset, gapEnd, epoch, RecordBatch.NO_TIMESTAMP));
+        }
+        for (Marker marker : markers) {
+            RecordBatch batch = marker.toBatch(source.maxTimestamp());
+            batch.stamp(nextOffset, Math.max(lastEpoch, epochs.epochAt(nextOffset)));
+            write(batch);
+        }
+        if (end > log.startOffset()) {
+            lostOffsets += end - Math.max(from, log.startOffset());
+            LOG.error(
+                    "Offsets {} to {} of {} are lost, since no replica has a sound copy. Markers put in their place: {}",
+                    from,
+                    end - 1,
+                    folder.path(),
+                    markers);
+        }
+        advance();
+    }
+
+    /** Any thread may call it. */
+    public void cancel() {
+        isCancelled = true;
+    }
+
+    /** Removes a draft that was not installed. */
+    public void close() throws IOException {
+        if (draft != null) {
+            draft.discard();
+        }
+    }
+
+    Segment source() {
+        return source;
+    }
+
+    /** For the log's owner. */
+    IoTask install(Segments live) throws IOException {
+        SegmentDraft ready = requireNonNull(draft);
+        if (rebuiltState != null) {
+            rebuiltState.catchUp(live, live.endOffset(), log.nowMs());
+            log.adoptState(rebuiltState);
+        }
+        draft = null;
+        return log.replaceSegments(ready.segment(), () -> {
+            if (hasForeignRecords) {
+                // They may be records that this replica's compaction had removed.
+                log.compactor().rewindTo(source.baseOffset());
+            }
+            keepDamagedBytes();
+            ready.commit();
+        });
+    }
+
+    private boolean fits(RecordBatch batch, long end) {
+        int highestEpoch = epochs.epochAt(end);
+        return batch.baseOffset() == nextOffset
+                && batch.nextOffset() <= end
+                && batch.leaderEpoch() >= lastEpoch
+                && batch.leaderEpoch() <= highestEpoch
+                && (rebuildsState || batch.leaderEpoch() == epochs.epochAt(nextOffset))
+                && (long) requireNonNull(draft).segment().size()
+                                + batch.sizeInBytes()
+                                + source.size()
+                                - ranges.get(nextRange).to().position()
+                        < Integer.MAX_VALUE - COPY_BYTES;
+    }
+
+    private void advance() throws IOException {
+        while (!isFinished()) {
+            if (nextRange < ranges.size() && nextOffset == wantedEndOffset()) {
+                nextRange++;
+            } else if (nextRange == ranges.size()) {
+                copySound(source.endOffset());
+            } else if (nextOffset < ranges.get(nextRange).from().offset()) {
+                copySound(ranges.get(nextRange).from().offset());
+            } else if (ranges.get(nextRange).restoredHead() != null) {
+                write(ranges.get(nextRange).restore(source.file()));
+            } else {
+                return;
+            }
+        }
+        SegmentDraft finished = requireNonNull(draft);
+        finished.endSource(source);
+        finished.seal();
+        if (rebuildsState) {
+            rebuiltState =
+                    LogState.rebuild(resources, folder, withDraft(segments.from(source.endOffset())), stateEndOffset);
+        }
+    }
+
+    private void copySound(long endOffset) throws IOException {
+        Boundary from = nextRange == 0
+                ? new Boundary(source.baseOffset(), 0)
+                : ranges.get(nextRange - 1).to();
+        try (var scanner = new BatchScanner(source.file(), from, source.size())) {
+            while (nextOffset < endOffset) {
+                if (isCancelled) {
+                    throw new LogChangedException(source.file().path());
+                }
+                RecordBatch header = scanner.nextHeader();
+                scanner.checkEpochIs(epochs.epochAt(header.baseOffset()));
+                write(scanner.wholeBatch());
+            }
+        }
+    }
+
+    private void write(RecordBatch batch) throws IOException {
+        requireNonNull(draft).write(batch);
+        nextOffset = batch.nextOffset();
+        lastEpoch = batch.leaderEpoch();
+    }
+
+    private LogState stateOfDraft() throws IOException {
+        requireNonNull(draft).drain();
+        return LogState.rebuild(resources, folder, withDraft(List.of()), nextOffset);
+    }
+
+    private Segments withDraft(List<Segment> later) {
+        var all = new Segments(segments.before(source.baseOffset()));
+        all.add(requireNonNull(draft).segment());
+        later.forEach(all::add);
+        return all;
+    }
+
+    /** For whoever wants to look at them. The repair does not depend on it. */
+    private void keepDamagedBytes() {
+        Path path = source.file().path();
+        try (DiskFile file = folder.disk().open(path)) {
+            int from = ranges.get(0).from().position();
+            long to = Math.min(file.size(), ranges.get(ranges.size() - 1).to().position());
+            if (from < to) {
+                DiskChores.copy(folder.disk(), file, from, to, folder.damaged(source.baseOffset()));
+            }
+        } catch (IOException e) {
+            LOG.warn("The damaged bytes of {} are not kept: {}", path, e.toString());
+        }
+    }
+}

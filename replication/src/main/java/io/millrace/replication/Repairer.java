@@ -1,0 +1,286 @@
+package io.millrace.replication;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
+import io.millrace.replication.proto.Repair;
+import io.millrace.replication.proto.RepairReply;
+import io.millrace.replication.proto.RepairRequest;
+import io.millrace.storage.IoTask;
+import io.millrace.storage.LogChangedException;
+import io.millrace.storage.PartitionLog;
+import io.millrace.storage.RepairRead;
+import io.millrace.storage.SegmentRepair;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Repairs a replica's damaged segments with batches from other replicas, and serves their repairs in turn. Only a leader
+ * gives offsets up, once no other replica can have them.
+ */
+final class Repairer {
+    /** How long a leader waits for a replica that does not reply. Consumers wait at the damaged batch meanwhile. */
+    static final long PATIENCE_MS = 600_000;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Repairer.class);
+    private static final long REVIEW_MS = 100;
+    private static final long REPEAT_MS = 2000;
+    private static final long REPLY_TIMEOUT_MS = 10_000;
+    private static final long RETRY_DELAY_MS = 5000;
+
+    /** The other replicas, as a role reaches them. */
+    interface Sources {
+        /** Those that may have a sound copy. */
+        List<Integer> ids();
+
+        /** Returns false if that replica cannot be asked now. */
+        boolean ask(int id, RepairRequest request);
+
+        /** Whether offsets may be given up that none of them has. */
+        boolean isFinal();
+
+        /** What a replica sent does not fit into this log. */
+        default void onMisfit() {}
+    }
+
+    private final Term term;
+    private final PartitionLog log;
+    private final Sources sources;
+    private final Alarm alarm;
+    private final Set<Integer> asked = new HashSet<>();
+    private final Map<Integer, Long> lackingUntil = new HashMap<>();
+    private @Nullable SegmentRepair repair;
+    private long wantedSinceMs;
+    private long askedMs;
+    private long damagedSinceMs = -1;
+    private int readsUnderWay;
+
+    /** A step of the repair is on the I/O pool, or it rests after a failure. */
+    private boolean isBusy;
+
+    private boolean isClosed;
+
+    Repairer(Term term, Sources sources) {
+        this.term = term;
+        this.log = term.log();
+        this.sources = sources;
+        this.alarm = new Alarm(term.shard().loop(), this::review);
+    }
+
+    /** Takes the next step, if there is damage. */
+    void review() {
+        if (isClosed || isBusy) {
+            return;
+        }
+        term.replica().reviewHealth();
+        if (!log.damage().exists()) {
+            damagedSinceMs = -1;
+            if (repair != null) {
+                end(repair);
+            }
+            return;
+        }
+        damagedSinceMs = damagedSinceMs < 0 ? term.nowMs() : damagedSinceMs;
+        alarm.ringWithin(REVIEW_MS);
+        if (repair == null) {
+            begin();
+        } else {
+            seek(repair);
+        }
+    }
+
+    void onMessage(int peerId, Repair message, Consumer<RepairReply> reply) {
+        if (message.hasRequest()) {
+            serve(message.getRequest(), reply);
+        } else if (repair != null && !isBusy && !isClosed && message.getReply().getOffset() == repair.wantedOffset()) {
+            take(repair, peerId, message.getReply());
+        }
+    }
+
+    void close() {
+        isClosed = true;
+        alarm.cancel();
+        if (repair != null) {
+            repair.cancel();
+            if (!isBusy) {
+                end(repair);
+            }
+        }
+    }
+
+    private void begin() {
+        if (term.replica().hasRepairDraft()) {
+            return; // An earlier role's repair has yet to remove its file.
+        }
+        try {
+            repair = log.damage().beginRepair();
+        } catch (IOException e) {
+            rest(e);
+            return;
+        }
+        term.flusher().onAppended();
+        if (repair != null) {
+            term.replica().setHasRepairDraft(true);
+            step(repair, repair::start);
+        }
+    }
+
+    private void seek(SegmentRepair current) {
+        long nowMs = term.nowMs();
+        List<Integer> awaited = sources.ids().stream()
+                .filter(id -> !lackingUntil.containsKey(id))
+                .toList();
+        long nextCopy = lackingUntil.values().stream().reduce(current.wantedEndOffset(), Math::min);
+        if (nextCopy <= log.startOffset()) {
+            step(current, () -> current.giveUp(nextCopy));
+            return;
+        }
+        if (nowMs - askedMs >= REPEAT_MS) {
+            askedMs = nowMs;
+            asked.clear();
+        }
+        var request = RepairRequest.newBuilder()
+                .setOffset(current.wantedOffset())
+                .setEndOffset(current.wantedEndOffset())
+                .setMinCleanedOffset(
+                        current.wantedOffset() < log.flags().purgedOffset()
+                                ? log.flags().purgedOffset()
+                                : 0)
+                .build();
+        // A leader that lacks the batches is repairing them too, so a follower goes on asking.
+        for (int id : sources.isFinal() ? awaited : sources.ids()) {
+            if (!asked.contains(id) && sources.ask(id, request)) {
+                asked.add(id);
+            }
+        }
+        boolean isOverdue = nowMs - damagedSinceMs >= PATIENCE_MS
+                && (Collections.disjoint(asked, awaited) || nowMs - wantedSinceMs >= REPLY_TIMEOUT_MS);
+        if (sources.isFinal() && (awaited.isEmpty() || isOverdue)) {
+            step(current, () -> current.giveUp(nextCopy));
+        }
+    }
+
+    private void take(SegmentRepair current, int peerId, RepairReply reply) {
+        if (reply.getBatches().isEmpty()) {
+            lackingUntil.put(peerId, Math.max(reply.getLackingUntil(), reply.getOffset() + 1));
+            review();
+            return;
+        }
+        // The message's own bytes are gone once this returns.
+        ByteBuffer batches = ByteBuffer.wrap(reply.getBatches().toByteArray());
+        step(current, () -> {
+            if (!current.accept(batches)) {
+                term.shard().loop().execute(this::onMisfit);
+            }
+        });
+    }
+
+    private void onMisfit() {
+        if (!isClosed) {
+            sources.onMisfit();
+        }
+    }
+
+    private void step(SegmentRepair current, IoTask task) {
+        isBusy = true;
+        long wanted = current.wantedOffset();
+        boolean isFirst = !current.hasStarted();
+        term.replica().runAside(task, failure -> {
+            isBusy = false;
+            if (isClosed || failure.isPresent()) {
+                end(current);
+                failure.filter(cause -> !isClosed && !(cause instanceof LogChangedException))
+                        .ifPresent(this::rest);
+            } else if (current.isFinished()) {
+                install(current);
+            } else {
+                if (isFirst || current.wantedOffset() != wanted) {
+                    forgetReplies();
+                }
+                review();
+            }
+        });
+    }
+
+    private void forgetReplies() {
+        wantedSinceMs = term.nowMs();
+        askedMs = wantedSinceMs;
+        asked.clear();
+        lackingUntil.clear();
+    }
+
+    private void install(SegmentRepair finished) {
+        IoTask commit;
+        try {
+            commit = log.damage().install(finished);
+        } catch (IOException e) {
+            end(finished);
+            rest(e);
+            return;
+        }
+        if (commit == null) {
+            end(finished);
+            return;
+        }
+        isBusy = true;
+        term.shard().integrity().onLostOffsets(finished.lostOffsets());
+        term.replica().persist(commit, () -> {
+            LOG.info(
+                    "A damaged segment of {} is repaired, and {} offset(s) were lost",
+                    term.name(),
+                    finished.lostOffsets());
+            isBusy = false;
+            end(finished);
+        });
+    }
+
+    private void end(SegmentRepair ended) {
+        repair = null;
+        term.replica().runInOrder(ended::close, failure -> term.replica().setHasRepairDraft(false));
+    }
+
+    private void rest(IOException cause) {
+        LOG.error(
+                "Repairing {} failed, and is tried again in {} ms: {}", term.name(), RETRY_DELAY_MS, cause.toString());
+        term.replica().onRepairError(cause);
+        isBusy = true;
+        term.shard().loop().schedule(RETRY_DELAY_MS, () -> {
+            isBusy = false;
+            review();
+        });
+    }
+
+    private void serve(RepairRequest request, Consumer<RepairReply> send) {
+        boolean isTooDirty = request.getOffset() < log.endOffset()
+                && log.compactor().cleanedOffset() < request.getMinCleanedOffset();
+        if (isClosed || isTooDirty || readsUnderWay > sources.ids().size()) {
+            return;
+        }
+        RepairRead read = log.damage().readForRepair(request.getOffset(), request.getEndOffset());
+        readsUnderWay++;
+        term.replica().runAside(read, failure -> {
+            readsUnderWay--;
+            if (isClosed) {
+                return;
+            }
+            failure.ifPresentOrElse(
+                    term.replica()::onError,
+                    () -> send.accept(RepairReply.newBuilder()
+                            .setOffset(request.getOffset())
+                            .setLackingUntil(read.lackingUntil())
+                            .setBatches(ByteString.copyFrom(read.batches().stream()
+                                    .map(batch -> UnsafeByteOperations.unsafeWrap(batch.bytes()))
+                                    .toList()))
+                            .build()));
+        });
+    }
+}

@@ -1,0 +1,191 @@
+package io.millrace.replication;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.storage.CorruptLogException;
+import io.millrace.storage.PartitionLog;
+import io.millrace.storage.ScrubProgress;
+import io.millrace.storage.ScrubStep;
+import io.millrace.storage.TopicPartition;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Reads all of a broker's logs once in each interval, so that damage is repaired while another copy is sound. It takes
+ * one step at a time, and saves its place, so that a pass outlasts restarts. It runs on one shard, and visits the others.
+ */
+final class Scrubber {
+    private static final Logger LOG = LoggerFactory.getLogger(Scrubber.class);
+    private static final int STEP_BYTES = 1 << 20;
+
+    /** What a step counts as at least, since opening a small file costs more than reading it. */
+    private static final int MIN_STEP_BYTES = 16 << 10;
+
+    private static final long MIN_BYTES_PER_SECOND = 4 << 20;
+    private static final long SAVE_INTERVAL_MS = 1000;
+    private static final long MIN_REST_MS = 100;
+
+    private final Shard home;
+    private final ReplicationContext context;
+    private final Replicas replicas;
+    private final Alarm alarm;
+    private final AtomicBoolean hasStarted = new AtomicBoolean();
+    private final Deque<TopicPartition> ahead = new ArrayDeque<>();
+    private ScrubProgress progress = ScrubProgress.NONE;
+    private volatile CompletableFuture<Void> saving = CompletableFuture.completedFuture(null);
+    private long savedMs;
+    private long bytesPerSecond;
+
+    /** Where the current log ended when its turn came, so that a fast writer cannot keep the scrub there. */
+    private long limitOffset = Long.MAX_VALUE;
+
+    Scrubber(Shard home, Replicas replicas) {
+        this.home = home;
+        this.context = home.context();
+        this.replicas = replicas;
+        this.alarm = new Alarm(home.loop(), this::beginIfDue);
+    }
+
+    /** Any thread may call it. */
+    void start() {
+        if (hasStarted.compareAndSet(false, true)) {
+            var saved = new AtomicReference<ScrubProgress>();
+            home.offload(() -> saved.set(context.store().readScrubProgress()), failure -> {
+                progress = requireNonNull(saved.get());
+                home.integrity().setScrubTimes(progress.startMs(), progress.lastEndMs());
+                beginIfDue();
+            });
+        }
+    }
+
+    /** For when the shards have stopped. */
+    CompletableFuture<Void> whenIdle() {
+        return saving;
+    }
+
+    private void beginIfDue() {
+        if (home.isStopped()) {
+            return;
+        }
+        long nowMs = context.clock().millis();
+        long elapsedMs = nowMs - progress.startMs();
+        long intervalMs = context.cleanerLimits().get().scrubIntervalMs();
+        TopicPartition resumed = progress.partition();
+        if (resumed == null && progress.startMs() >= 0 && Math.abs(elapsedMs) < intervalMs) {
+            alarm.ringWithin(intervalMs - Math.max(0, elapsedMs));
+            return;
+        }
+        if (resumed == null) {
+            progress = new ScrubProgress(nowMs, progress.lastEndMs(), null, 0);
+            home.integrity().setScrubTimes(nowMs, progress.lastEndMs());
+        }
+        context.store().partitions().stream()
+                .filter(name -> resumed == null || name.compareTo(resumed) >= 0)
+                .sorted()
+                .forEach(ahead::add);
+        replicas.usage()
+                .thenAccept(usage -> home.loop().execute(() -> {
+                    bytesPerSecond = rateFor(usage, intervalMs);
+                    step();
+                }));
+    }
+
+    private long rateFor(List<ReplicaUsage> usage, long intervalMs) {
+        double bytes = usage.stream()
+                .mapToDouble(replica -> (double) replica.sizeBytes() + MIN_STEP_BYTES)
+                .sum();
+        long needed = (long) (bytes * 1000 / (intervalMs / 2.0));
+        return Math.min(context.cleanerLimits().get().scrubMaxBytesPerSecond(), Math.max(MIN_BYTES_PER_SECOND, needed));
+    }
+
+    private void step() {
+        if (home.isStopped()) {
+            return;
+        }
+        TopicPartition name = ahead.peek();
+        if (name == null) {
+            progress = new ScrubProgress(progress.startMs(), context.clock().millis(), null, 0);
+            home.integrity().setScrubTimes(progress.startMs(), progress.lastEndMs());
+            save();
+            alarm.ringWithin(MIN_REST_MS);
+            return;
+        }
+        if (!name.equals(progress.partition())) {
+            progress = progress.at(name, 0);
+        }
+        if (home.loop().nowMs() - savedMs >= SAVE_INTERVAL_MS) {
+            save();
+        }
+        long offset = progress.offset();
+        int maxBytes = (int) Math.min(STEP_BYTES, bytesPerSecond);
+        Shard shard = replicas.shardOf(name);
+        shard.loop().execute(() -> {
+            Replica replica = shard.replica(name);
+            if (replica == null) {
+                afterStep(name, Long.MAX_VALUE, 0, 0);
+            } else {
+                replica.whenSettled(() -> check(name, replica, offset, maxBytes));
+            }
+        });
+    }
+
+    /** On the replica's shard. */
+    private void check(TopicPartition name, Replica replica, long offset, int maxBytes) {
+        PartitionLog log = replica.idleLog();
+        ScrubStep step = log == null ? null : log.damage().scrub(offset, maxBytes);
+        if (log == null || step == null) {
+            afterStep(name, Long.MAX_VALUE, 0, 0);
+            return;
+        }
+        long endOffset = log.endOffset();
+        replica.runAside(step, failure -> {
+            failure.ifPresent(cause -> onFailure(name, replica, cause));
+            afterStep(name, step.nextOffset(), endOffset, step.checkedBytes());
+        });
+    }
+
+    /** An unreadable sector must not take its whole directory offline while nobody needs it. */
+    private void onFailure(TopicPartition name, Replica replica, IOException cause) {
+        if (CorruptLogException.damagedSegment(cause).isPresent()) {
+            replica.onError(cause);
+        } else {
+            LOG.error("The scrub cannot read a segment of {}, and goes on with the next: {}", name, cause.toString());
+        }
+    }
+
+    /** On the replica's shard. */
+    private void afterStep(TopicPartition name, long nextOffset, long endOffset, long bytes) {
+        home.loop().execute(() -> {
+            home.integrity().onScrubbed(bytes);
+            limitOffset = Math.min(limitOffset, endOffset);
+            if (nextOffset >= limitOffset) {
+                ahead.remove();
+                limitOffset = Long.MAX_VALUE;
+            } else {
+                progress = progress.at(name, nextOffset);
+            }
+            home.loop().schedule(Math.max(bytes, MIN_STEP_BYTES) * 1000 / bytesPerSecond, this::step);
+        });
+    }
+
+    private void save() {
+        ScrubProgress reached = progress;
+        savedMs = home.loop().nowMs();
+        saving = saving.thenRunAsync(
+                () -> {
+                    try {
+                        context.store().saveScrubProgress(reached);
+                    } catch (IOException e) {
+                        LOG.debug("The scrub's progress cannot be saved", e);
+                    }
+                },
+                context.io());
+    }
+}
