@@ -9,6 +9,7 @@ import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.BatchFault;
 import io.millrace.records.BatchValidator;
+import io.millrace.records.Compression;
 import io.millrace.records.InvalidBatchException;
 import io.millrace.records.RecordBatch;
 import io.millrace.replication.Acks;
@@ -97,8 +98,7 @@ public final class Appends {
             Acks acks,
             int timeoutMs,
             @Nullable InTransaction transaction) {
-        if (!scheduler.isBusyFor(sender)
-                && !BatchValidator.needsCodec(bytes, configs.of(topic).batchRules())) {
+        if (!scheduler.isBusyFor(sender) && !RecordBatch.isCompressed(bytes) && !compresses(topic)) {
             return append(topic, partition, bytes, acks, timeoutMs, transaction);
         }
         return scheduler
@@ -148,6 +148,12 @@ public final class Appends {
         if (bytes.remaining() >= RecordBatch.HEADER_BYTES && topic.length() <= TopicNames.MAX_LENGTH) {
             turnedAway.note(topic, partition, RecordBatch.at(bytes, bytes.position()));
         }
+    }
+
+    /** Whether the topic has its batches stored in a codec of its own choice. */
+    public boolean compresses(Topic topic) {
+        Compression required = configs.of(topic).batchRules().requiredCompression();
+        return required != null && required != Compression.NONE;
     }
 
     /** What {@link #append} checks first, for a door that must check several batches before it writes any. */

@@ -1,7 +1,10 @@
 package io.millrace.grpc;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import com.google.protobuf.ByteString;
 import io.millrace.core.Appends;
+import io.millrace.core.limits.RequestScheduler;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.BatchBuilder;
@@ -12,6 +15,7 @@ import io.millrace.v1.ProduceRequest;
 import io.millrace.v1.ProducerSequence;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** Encodes the records of one Produce as batches. Throws the status that ends the call if a leader would refuse one. */
 final class BatchEncoder {
@@ -37,9 +41,14 @@ final class BatchEncoder {
         };
     }
 
-    /** Whether it is too much work for a shard: compressing cannot be stopped halfway. */
-    boolean takesLong() {
-        return compression != Compression.NONE && request.getSerializedSize() > MAX_BYTES_ON_SHARD;
+    /** Runs the encoding here, unless a codec makes it too much work for a shard. Compressing cannot be stopped halfway. */
+    <T> CompletableFuture<T> run(RequestScheduler.Work<T> encoding, Topic topic, RequestScheduler scheduler) {
+        if (compression != Compression.NONE && request.getSerializedSize() > MAX_BYTES_ON_SHARD) {
+            return CompletableFuture.supplyAsync(() -> encoding.run(() -> {}), scheduler.pool());
+        }
+        return compression != Compression.NONE || appends.compresses(topic)
+                ? scheduler.run(this, encoding)
+                : completedFuture(encoding.run(() -> {}));
     }
 
     ByteString encode(List<NewRecord> records, Topic topic, Runnable checkpoint) {

@@ -13,12 +13,15 @@ import com.google.protobuf.WireFormat;
 import io.grpc.KnownLength;
 import io.grpc.MethodDescriptor;
 import io.grpc.MethodDescriptor.PrototypeMarshaller;
+import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServiceDescriptor;
+import io.grpc.Status;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.limits.RequestScheduler;
+import io.millrace.grpc.wire.PeerServiceGrpc;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
 import java.io.IOException;
@@ -126,8 +129,16 @@ final class BoundedRequests<Q> implements MethodDescriptor.Marshaller<Object> {
         var handler = (ServerCallHandler<Object, R>) definition.getServerCallHandler();
         return ServerMethodDefinition.create(
                 method.toBuilder(requests, method.getResponseMarshaller()).build(), (call, headers) -> {
-                    var charged = new ChargedCall<>(
-                            call, requireNonNull(Identity.CONNECTION.get()).account());
+                    GrpcConnection connection = requireNonNull(Identity.CONNECTION.get());
+                    // Another broker has bounded what it forwards, and would take a refusal for a lost answer.
+                    if (connection.isFull() && !PeerServiceGrpc.SERVICE_NAME.equals(method.getServiceName())) {
+                        call.close(
+                                Status.RESOURCE_EXHAUSTED.withDescription(
+                                        "This connection has too many calls open; try again shortly"),
+                                Statuses.trailers(ErrorCode.THROTTLING_QUOTA_EXCEEDED.name()));
+                        return new ServerCall.Listener<>() {};
+                    }
+                    var charged = new ChargedCall<>(call, connection);
                     return charged.listeningWith(new RefusingListener(charged, handler.startCall(charged, headers)));
                 });
     }

@@ -129,7 +129,15 @@ final class Call {
 
     /** For memory that the call holds until {@link #release}, or until it ends. */
     ClientMemory.Charge newCharge() {
-        ClientMemory.Charge charge = account.newCharge();
+        return untilOver(account.newCharge());
+    }
+
+    /** The same, for records that wait only for the broker. */
+    ClientMemory.Charge newWorkCharge() {
+        return untilOver(account.newWorkCharge());
+    }
+
+    private ClientMemory.Charge untilOver(ClientMemory.Charge charge) {
         if (isOver) {
             charge.close();
         } else {

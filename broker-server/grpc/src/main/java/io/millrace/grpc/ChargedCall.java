@@ -9,7 +9,10 @@ import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.settings.Listener;
+import io.millrace.grpc.wire.PeerServiceGrpc;
 import io.millrace.metadata.ErrorCode;
+import io.millrace.v1.RecordServiceGrpc;
+import java.util.Set;
 
 /** Charges a connection for a call: for being open, for its one request, and for replies until the socket takes them. */
 final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
@@ -21,16 +24,25 @@ final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
     /** A stream has room for more until so much is unsent. */
     private static final int READY_BYTES = 64 << 10;
 
+    private static final Set<String> WRITES = Set.of(
+            RecordServiceGrpc.getProduceMethod().getFullMethodName(),
+            PeerServiceGrpc.getAppendMethod().getFullMethodName());
+
+    private final GrpcConnection connection;
     private final ClientMemory.Charge request;
     private final ClientMemory.Charge replies;
+    private long requestBytes;
     private long unsentBytes;
     private boolean isOver;
 
-    ChargedCall(ServerCall<Q, R> call, ClientMemory.Account account) {
+    ChargedCall(ServerCall<Q, R> call, GrpcConnection connection) {
         super(call);
-        request = account.newCharge();
-        replies = account.newCharge();
-        request.set(BYTES_PER_CALL);
+        this.connection = connection;
+        request = WRITES.contains(call.getMethodDescriptor().getFullMethodName())
+                ? connection.account().newWorkCharge()
+                : connection.account().newCharge();
+        replies = connection.account().newCharge();
+        holdRequest(BYTES_PER_CALL);
         // The transport then tells when it has sent everything, which is the only count that it gives.
         call.setOnReadyThreshold(1);
     }
@@ -42,9 +54,8 @@ final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
     }
 
     /** A stream of requests is charged by its service, which knows how long it keeps each. */
-    boolean tryCharge(long requestBytes) {
-        return !getMethodDescriptor().getType().clientSendsOneMessage()
-                || request.trySet(BYTES_PER_CALL + requestBytes);
+    boolean tryCharge(long bytes) {
+        return !getMethodDescriptor().getType().clientSendsOneMessage() || holdRequest(BYTES_PER_CALL + bytes);
     }
 
     @Override
@@ -65,8 +76,8 @@ final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
 
     @Override
     public void close(Status status, Metadata trailers) {
+        holdRequest(Math.min(requestBytes, BYTES_PER_CALL));
         isOver = true;
-        request.set(BYTES_PER_CALL);
         super.close(status, trailers);
     }
 
@@ -99,7 +110,14 @@ final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
         };
     }
 
+    private boolean holdRequest(long bytes) {
+        connection.addRequestBytes(bytes - requestBytes);
+        requestBytes = bytes;
+        return request.trySet(bytes);
+    }
+
     private void release() {
+        holdRequest(0);
         isOver = true;
         request.close();
         replies.close();

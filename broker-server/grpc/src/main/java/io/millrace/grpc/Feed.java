@@ -121,7 +121,7 @@ final class Feed {
         List<Position> positions = polled.stream()
                 .map(cursor -> new Position(cursor.partition, cursor.offset, cursor.lastEpoch))
                 .toList();
-        ClientMemory.Charge batches = call.newCharge();
+        ClientMemory.Charge batches = call.newWorkCharge();
         call.follow(
                 Call.guarded(
                         () -> leaders.fetchAt(brokerId, call, positions, POLL_MS, call.withinQuota(reading), batches)),

@@ -29,12 +29,15 @@ final class GrpcConnection extends ChannelInboundHandlerAdapter {
     private final Channel channel;
     private final Session session;
     private final ClientMemory.Account account;
+    private final long maxRequestBytes;
+    private long requestBytes;
     private long uncountedBytes;
     private boolean isRecountScheduled;
 
     GrpcConnection(Channel channel, Session session, ClientMemory memory) {
         this.channel = channel;
         this.session = session;
+        this.maxRequestBytes = memory.maxBytes() / 4;
         this.account = memory.open(channel.eventLoop(), this::evict);
         channel.pipeline().addFirst(this);
         channel.closeFuture().addListener(closed -> {
@@ -49,6 +52,15 @@ final class GrpcConnection extends ChannelInboundHandlerAdapter {
 
     ClientMemory.Account account() {
         return account;
+    }
+
+    /** Whether its open calls hold so much that new ones are refused, which is kinder than closing it. */
+    boolean isFull() {
+        return requestBytes > maxRequestBytes;
+    }
+
+    void addRequestBytes(long change) {
+        requestBytes += change;
     }
 
     @Override

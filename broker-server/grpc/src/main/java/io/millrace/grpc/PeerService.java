@@ -70,7 +70,7 @@ final class PeerService extends PeerServiceGrpc.PeerServiceImplBase {
                     return completedFuture(
                             PeerFetched.newBuilder().setNeededBytes(bytes).build());
                 }
-                return LocalLeader.copy(call, leased, call.newCharge())
+                return LocalLeader.copy(call, leased, call.newWorkCharge())
                         .thenApply(reads -> PeerFetched.newBuilder()
                                 .addAllResults(
                                         reads.stream().map(PeerService::read).toList())

@@ -59,9 +59,7 @@ final class PlainProduce {
                         .forEach((index, records) -> batches.put(index, encoder.encode(records, topic, checkpoint)));
                 return batches;
             };
-            var encoded = encoder.takesLong()
-                    ? CompletableFuture.supplyAsync(() -> encoding.run(() -> {}), scheduler.pool())
-                    : scheduler.run(call, encoding);
+            var encoded = encoder.run(encoding, topic, scheduler);
             return call.onLoopUnlessDone(encoded).thenCompose(batches -> {
                 var writes = new TreeMap<Integer, CompletableFuture<Outcome<Appended>>>();
                 batches.forEach((index, batch) -> writes.put(

@@ -61,7 +61,7 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
             Appends appends,
             ClientMemory memory) {
         this.memory = memory;
-        this.charge = call.newCharge();
+        this.charge = call.newWorkCharge();
         this.appends = appends;
         this.call = call;
         this.replies = replies;

@@ -76,7 +76,7 @@ final class RecordDelivery {
 
     private void decode(News news) {
         isDecoding = true;
-        ClientMemory.Charge records = call.newCharge();
+        ClientMemory.Charge records = call.newWorkCharge();
         // It holds batches already, so it must not wait behind readers that have yet to begin.
         records.set(1);
         call.follow(PlainFetch.decode(call, records, news.read().value(), news.offset(), 0, maxBytes), plain -> {

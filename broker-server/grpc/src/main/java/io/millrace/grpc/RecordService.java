@@ -55,7 +55,7 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
             require(request.getMaxRecords() >= 0, "max_records cannot be negative");
             Leader.Reading reading = call.withinQuota(Requests.reading(request.getMaxBytes(), request.getIsolation()));
             var deadline = call.deadlineOr((long) request.getMaxWaitMs() + Call.DEFAULT_TIMEOUT_MS);
-            ClientMemory.Charge charge = call.newCharge();
+            ClientMemory.Charge charge = call.newWorkCharge();
             return topics.find(call, READ, request.getTopic(), request.getPartition())
                     .thenApply(partition -> new Position(partition, request.getOffset(), Leader.ANY_EPOCH))
                     .thenCompose(position ->

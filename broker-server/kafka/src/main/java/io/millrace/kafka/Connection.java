@@ -47,6 +47,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private final AtomicBoolean isTurnRequested = new AtomicBoolean();
     private final ClientMemory memory;
     private final ClientMemory.Account account;
+    private final ClientMemory.Charge writes;
 
     /** Set while a quota holds the client's requests back. */
     private Loop.@Nullable Timer throttle;
@@ -62,6 +63,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
             Consumer<Throwable> onFatal) {
         this.memory = memory;
         account = memory.open(loop, this::evict);
+        writes = account.newWorkCharge();
         this.channel = channel;
         this.loop = loop;
         this.apis = apis;
@@ -70,7 +72,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
         framer = new Framer(
                 channel.alloc(),
                 settings.maxFrameBytes(),
-                bytes -> account.tryHold(heldBytes() + bytes),
+                bytes -> account.tryHold(keptBytes() + bytes),
                 signIn::expectsBareToken);
         writer = new ReplyWriter(channel, loop, MAX_WRITE_STALL_MS);
         idleness = new Watchdog(loop, settings.maxIdleMs(), pipeline::isEmpty, writer::closeWhenSent);
@@ -163,11 +165,12 @@ final class Connection extends ChannelInboundHandlerAdapter {
         // A full socket holds requests back, so it too ends up pausing reads. Until then they notice a client leaving.
         boolean mustPause = pipeline.isBackedUp() || (!pipeline.isEmpty() && memory.isScarce());
         channel.config().setAutoRead(state == State.OPEN && !mustPause);
-        account.hold(heldBytes());
+        writes.set(pipeline.writingBytes());
+        account.hold(keptBytes());
     }
 
-    private long heldBytes() {
-        return framer.heldBytes() + pipeline.heldBytes();
+    private long keptBytes() {
+        return framer.heldBytes() + pipeline.heldBytes() - pipeline.writingBytes();
     }
 
     private void evict(String reason) {

@@ -82,6 +82,12 @@ final class Pipeline {
         return waitingBytes + startedBytes;
     }
 
+    /** The part of that which waits behind writes, and so only for the broker. */
+    long writingBytes() {
+        Exchange oldest = started.peek();
+        return oldest != null && Exchange.isProduce(oldest.frame()) ? heldBytes() : 0;
+    }
+
     boolean isEmpty() {
         return started.isEmpty() && waiting.isEmpty();
     }

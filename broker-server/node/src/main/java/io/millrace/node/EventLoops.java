@@ -33,8 +33,7 @@ final class EventLoops extends MultiThreadIoEventLoopGroup {
                 .<Executor>map(loop -> task -> {
                     try {
                         ((SingleThreadEventLoop) loop).executeAfterEventLoopIteration(task);
-                        // That alone does not wake an idle loop.
-                        loop.execute(() -> {});
+
                     } catch (RejectedExecutionException stopped) {
                         task.run();
                     }

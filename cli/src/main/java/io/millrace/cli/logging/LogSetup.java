@@ -82,7 +82,7 @@ public final class LogSetup extends ContextAwareBase implements Configurator {
         encoder.setCharset(UTF_8);
         appender.setContext(context);
         appender.setEncoder(encoder);
-        appender.addFilter(new StopNoiseFilter());
+        appender.addFilter(new NoiseFilter());
         appender.start();
         if (appender.isStarted()) {
             Logger root = context.getLogger(Logger.ROOT_LOGGER_NAME);

@@ -44,14 +44,6 @@ public final class BatchValidator {
         return batch;
     }
 
-    /** Whether validation takes a codec, whose work can be thousands of times the batch's size. */
-    public static boolean needsCodec(ByteBuffer fromProducer, BatchRules rules) {
-        Compression required = rules.requiredCompression();
-        return (required != null && required != Compression.NONE)
-                || (fromProducer.remaining() >= RecordBatch.HEADER_BYTES
-                        && RecordBatch.at(fromProducer, fromProducer.position()).isCompressed());
-    }
-
     private static RecordBatch onlyBatchIn(ByteBuffer bytes) {
         int available = bytes.remaining();
         var batch = RecordBatch.at(bytes, bytes.position());

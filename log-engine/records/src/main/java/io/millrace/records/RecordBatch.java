@@ -101,9 +101,9 @@ public final class RecordBatch {
         return buffer.getInt(start + RECORD_COUNT);
     }
 
-    /** Unlike {@link #compression}, it does not mind an unknown codec. */
-    boolean isCompressed() {
-        return (attributes() & CODEC_BITS) != 0;
+    /** For a batch that has not been validated, and may be cut short or name an unknown codec. */
+    public static boolean isCompressed(ByteBuffer bytes) {
+        return bytes.remaining() >= HEADER_BYTES && (at(bytes, bytes.position()).attributes() & CODEC_BITS) != 0;
     }
 
     public Compression compression() {

@@ -58,7 +58,7 @@ import org.apache.kafka.common.protocol.ApiMessage;
 
 /**
  * Generated crowds of greedy, slow and silent clients of all three protocols, on a process with a heap of 256 MiB. A
- * bystander of each protocol is served throughout, on the connection that it began with.
+ * bystander of each protocol is served throughout, on the connection that it began with. A failed run keeps the node's log.
  */
 class OverloadPropertyTest {
     private static final int MIB = 1 << 20;
@@ -70,6 +70,7 @@ class OverloadPropertyTest {
     private static ManagedChannel channel;
     private static TestTopic stored;
     private static TestTopic packed;
+    private static boolean isUnfinished;
 
     enum Demand {
         KAFKA_FETCHES,
@@ -113,7 +114,9 @@ class OverloadPropertyTest {
         channel.shutdownNow();
         kafka.close();
         node.close();
-        Folders.delete(node.layout.folder());
+        if (!isUnfinished) {
+            Folders.delete(node.layout.folder());
+        }
     }
 
     /** Each demand once, in any order. */
@@ -136,6 +139,7 @@ class OverloadPropertyTest {
     @Property(tries = 3, seed = "20", shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
     @AddLifecycleHook(LongerOnRequest.class)
     void bystandersAreServedThroughout(@ForAll("crowds") List<Crowd> crowds) throws IOException {
+        isUnfinished = true;
         TestTopic own = kafka.create(1);
         TestTopic awaited = kafka.create(1);
         try (var clients = new RawClients(address)) {
@@ -150,10 +154,11 @@ class OverloadPropertyTest {
         } finally {
             assertThat(node.output(1)).doesNotContain("OutOfMemoryError", "OutOfDirectMemoryError", "ERROR");
         }
-        if (Boolean.getBoolean("metric"))
-            await().atMost(Clients.PATIENCE)
-                    .untilAsserted(() -> assertThat(new Pages(address).metrics().get("client_memory_bytes"))
-                            .isLessThan(MIB));
+
+        await().atMost(Clients.PATIENCE)
+                .untilAsserted(() -> assertThat(new Pages(address).metrics().get("client_memory_bytes"))
+                        .isLessThan(MIB));
+        isUnfinished = false;
     }
 
     private static void add(Crowd crowd, RawClients clients, TestTopic awaited) throws IOException {

@@ -35,7 +35,10 @@ public final class ClientMemory {
     /** Added to every age, so that among fresh holders the largest goes. */
     private static final long AGE_BIAS_MS = 100;
 
-    /** A client that has let go of nothing for so long is cut off if others wait for memory. Ages count up to this. */
+    /** Or an idle client that holds little would in time go first. */
+    private static final long MAX_AGE_MS = 10_000;
+
+    /** A client that has let go of nothing for so long is cut off if others wait for memory. */
     private static final long STALLED_MS = 2000;
 
     private final long scarceBytes;
@@ -102,8 +105,8 @@ public final class ClientMemory {
         while (totalBytes.get() - leavingBytes.get() > limitBytes) {
             Account worst = accounts.stream()
                     .filter(account -> account.heldBytes > SMALL_BYTES && account.ageMs(nowMs) >= minAgeMs)
-                    .max(Comparator.comparingLong(
-                            account -> account.heldBytes * (Math.min(STALLED_MS, account.ageMs(nowMs)) + AGE_BIAS_MS)))
+                    .max(Comparator.comparingLong(account -> account.heldBytes * AGE_BIAS_MS
+                            + account.keptBytes * Math.min(MAX_AGE_MS, account.ageMs(nowMs))))
                     .orElse(null);
             if (worst == null) {
                 return;
@@ -116,13 +119,16 @@ public final class ClientMemory {
     public final class Account {
         private final Executor loop;
         private final Consumer<String> onEvicted;
-        private final Charge own = new Charge(this);
+        private final Charge own = newCharge();
         private volatile long heldBytes;
 
-        /** When it last let go of something, or held next to nothing. */
+        /** The part that the client can keep for as long as it likes. Only that ages. */
+        private volatile long keptBytes;
+
+        /** The mean time at which it took those bytes, or when it last let go of some. */
         private volatile long sinceMs;
 
-        private boolean isLeaving;
+        private volatile boolean isLeaving;
 
         private Account(Executor loop, Consumer<String> onEvicted) {
             this.loop = loop;
@@ -138,8 +144,14 @@ public final class ClientMemory {
             return own.trySet(bytes);
         }
 
+        /** For what stays until the client sends the rest, reads, or ends its call. */
         public Charge newCharge() {
-            return new Charge(this);
+            return new Charge(this, true);
+        }
+
+        /** For what waits only for the broker, such as a write. The client is not to blame if that takes long. */
+        public Charge newWorkCharge() {
+            return new Charge(this, false);
         }
 
         /** It is evicted no more, but what it holds counts until it is let go. */
@@ -148,13 +160,17 @@ public final class ClientMemory {
         }
 
         private long ageMs(long nowMs) {
-            return Math.max(0, nowMs - sinceMs);
+            return keptBytes <= SMALL_BYTES ? 0 : Math.max(0, nowMs - sinceMs);
         }
 
-        private synchronized void add(long change) {
-            if (heldBytes + change > SMALL_BYTES && (change < 0 || heldBytes <= SMALL_BYTES)) {
-                sinceMs = clockMs.getAsLong();
+        private synchronized void add(long change, boolean isKept) {
+            if (isKept && keptBytes + change > SMALL_BYTES) {
+                long nowMs = clockMs.getAsLong();
+                sinceMs = change < 0 || keptBytes <= SMALL_BYTES
+                        ? nowMs
+                        : nowMs - ageMs(nowMs) * keptBytes / (keptBytes + change);
             }
+            keptBytes += isKept ? change : 0;
             long before = countedBytes();
             heldBytes += change;
             long counted = countedBytes() - before;
@@ -191,12 +207,14 @@ public final class ClientMemory {
     /** One part of what an account holds. */
     public final class Charge implements AutoCloseable {
         private final Account account;
+        private final boolean isKept;
         private long bytes;
         private boolean isClosed;
         private Reservations.@Nullable Reservation waiting;
 
-        private Charge(Account account) {
+        private Charge(Account account, boolean isKept) {
             this.account = account;
+            this.isKept = isKept;
         }
 
         /** For memory that is taken already. After {@link #close} it does nothing. */
@@ -212,8 +230,8 @@ public final class ClientMemory {
         /** Like {@link #set}, ahead of an allocation. A large one cannot count on what the evicted still have. */
         public boolean trySet(long newBytes) {
             set(newBytes);
-            return newBytes <= SMALL_BYTES
-                    || totalBytes.get() <= (newBytes <= maxBytes / LARGE_PART ? maxBytes + maxBytes / 4 : maxBytes);
+            long limit = newBytes <= maxBytes / LARGE_PART ? maxBytes + maxBytes / 2 : maxBytes;
+            return newBytes <= SMALL_BYTES || (!account.isLeaving && totalBytes.get() <= limit);
         }
 
         /**
@@ -255,7 +273,7 @@ public final class ClientMemory {
             long change = isClosed ? 0 : update.applyAsLong(bytes) - bytes;
             if (change != 0) {
                 bytes += change;
-                account.add(change);
+                account.add(change, isKept);
             }
             return change;
         }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Readers that wait for memory before they copy records out of the log, whose mapping they all share until then. New
- * readers fill half of the budget. The rest is for those that have begun and need more, so that they can always end.
+ * readers fill five eighths of the budget, which is more than busy writers do. The rest is for those that have begun and need more, so that they can always end.
  */
 final class Reservations {
     /** Up to this size a reader need not wait behind large ones. */
@@ -129,7 +129,7 @@ final class Reservations {
         boolean isOrdinary = reservation.heldBytes == 0
                 && reservation.bytes > MAX_OVERTAKING_BYTES
                 && reservation.bytes <= maxBytes / 4;
-        long limit = isOrdinary ? maxBytes / 2 : maxBytes - maxBytes / 8;
+        long limit = isOrdinary ? maxBytes / 2 + maxBytes / 8 : maxBytes - maxBytes / 8;
         return Math.max(limit - reservation.bytes, reservation.heldBytes + maxBytes / 8);
     }
 
@@ -143,7 +143,7 @@ final class Reservations {
                 return;
             }
             // Room for many, or a long queue would move by one reader for each look.
-            limit = Math.min(limitBefore(next), maxBytes / 4);
+            limit = Math.min(limitBefore(next), maxBytes / 2 - maxBytes / 8);
         }
         evictStalledDownTo.accept(limit);
         LATER.execute(this::makeRoom);

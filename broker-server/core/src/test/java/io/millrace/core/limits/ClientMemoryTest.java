@@ -32,20 +32,34 @@ class ClientMemoryTest {
     }
 
     @Test
+    void whatALongIdleClientAddsIsFresh() {
+        ClientMemory.Account idle = open("idle");
+        idle.hold(20 << 10);
+        nowMs.set(9000);
+        IntStream.range(0, 14).forEach(i -> open("silent").hold(MIB));
+        nowMs.addAndGet(1000);
+
+        assertThat(idle.tryHold(MIB)).isTrue();
+        idle.hold(4 * MIB);
+
+        assertThat(evicted).containsOnly("silent");
+    }
+
+    @Test
     void readersWaitForRoomAndOneThatHasBegunCanEnd() {
         List<ClientMemory.Charge> charges =
-                Stream.generate(() -> open("reader").newCharge()).limit(12).toList();
+                Stream.generate(() -> open("reader").newCharge()).limit(14).toList();
         var granted = charges.stream().map(charge -> charge.reserve(MIB)).toList();
-        assertThat(granted).filteredOn(CompletableFuture::isDone).hasSize(8);
+        assertThat(granted).filteredOn(CompletableFuture::isDone).hasSize(10);
         assertThat(charges.get(0).reserve(2 * MIB)).isCompletedWithValue(true);
         assertThat(open("small").newCharge().reserve(1000)).isCompletedWithValue(true);
         assertThat(open("huge").newCharge().reserve(17 * MIB)).isCompletedWithValue(false);
 
-        charges.get(9).close();
+        charges.get(11).close();
         charges.subList(0, 3).forEach(ClientMemory.Charge::close);
 
-        assertThat(granted.get(9)).isCompletedWithValue(false);
-        assertThat(List.of(8, 10, 11)).allMatch(index -> granted.get(index).getNow(false));
+        assertThat(granted.get(11)).isCompletedWithValue(false);
+        assertThat(List.of(10, 12, 13)).allMatch(index -> granted.get(index).getNow(false));
         assertThat(evicted).isEmpty();
         charges.forEach(ClientMemory.Charge::close);
         assertThat(memory.heldBytes()).isZero();
@@ -55,7 +69,8 @@ class ClientMemoryTest {
     void aClientThatHasStalledMakesWayForOneThatWaits() {
         var stalled = new AtomicReference<ClientMemory.Account>();
         stalled.set(memory.open(Runnable::run, reason -> stalled.get().hold(0)));
-        stalled.get().hold(10 * MIB);
+        stalled.get().hold(5 * MIB);
+        open("writer").newWorkCharge().set(6 * MIB);
         var granted = open("reader").newCharge().reserve(MIB);
         assertThat(granted).isNotDone();
 
@@ -63,6 +78,7 @@ class ClientMemoryTest {
 
         await().until(() -> granted.getNow(false));
         assertThat(memory.evictions()).isEqualTo(1);
+        assertThat(evicted).isEmpty();
     }
 
     private ClientMemory.Account open(String name) {

@@ -1,0 +1,23 @@
+package io.millrace.cli.logging;
+
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.classic.spi.IThrowableProxy;
+import ch.qos.logback.core.filter.Filter;
+import ch.qos.logback.core.spi.FilterReply;
+
+/**
+ * Drops the errors that Ratis logs for a peer's request that arrives while this voter starts or stops, and the stack that
+ * gRPC logs for each stream of a connection that ends with replies unsent.
+ */
+final class NoiseFilter extends Filter<ILoggingEvent> {
+    @Override
+    public FilterReply decide(ILoggingEvent event) {
+        IThrowableProxy thrown = event.getThrowableProxy();
+        boolean isNoise = thrown != null
+                && ((event.getLoggerName().startsWith("org.apache.ratis")
+                                && thrown.getClassName().endsWith(".ServerNotReadyException"))
+                        || (event.getLoggerName().startsWith("io.grpc.netty")
+                                && thrown.getClassName().endsWith("Http2Exception$StreamException")));
+        return isNoise ? FilterReply.DENY : FilterReply.NEUTRAL;
+    }
+}
