@@ -151,10 +151,7 @@ final class Repairer {
         var request = RepairRequest.newBuilder()
                 .setOffset(current.wantedOffset())
                 .setEndOffset(current.wantedEndOffset())
-                .setMinCleanedOffset(
-                        current.wantedOffset() < log.flags().purgedOffset()
-                                ? log.flags().purgedOffset()
-                                : 0)
+                .setMinCleanedOffset(minCleanedOffset(current.wantedOffset()))
                 .build();
         // A leader that lacks the batches is repairing them too, so a follower goes on asking.
         for (int id : sources.isFinal() ? awaited : sources.ids()) {
@@ -167,6 +164,16 @@ final class Repairer {
         if (sources.isFinal() && (awaited.isEmpty() || isOverdue)) {
             step(current, () -> current.giveUp(nextCopy));
         }
+    }
+
+    /** Only a log that is being compacted can catch up with the purged offset. */
+    private long minCleanedOffset(long wantedOffset) {
+        long purgedOffset = log.flags().purgedOffset();
+        return wantedOffset < purgedOffset
+                        && term.policy().compacts()
+                        && term.cleanerLimits().compactionEnabled()
+                ? purgedOffset
+                : 0;
     }
 
     private void take(SegmentRepair current, int peerId, RepairReply reply) {

@@ -23,12 +23,15 @@ final class ProducerMemory {
     /** One round frees such a part of the limit, so that rounds are rare. */
     private static final int FREED_PARTS = 8;
 
+    private static final int INDEX_PARTS = 8;
+
     private record Share(Producers holder, long bytes) {}
 
     private final long maxBytes;
     private final Set<Producers> holders = new LinkedHashSet<>();
     private final AtomicLong silentBytes = new AtomicLong();
     private final AtomicLong transactionBytes = new AtomicLong();
+    private final AtomicLong indexEntries = new AtomicLong();
     private final AtomicBoolean isReclaiming = new AtomicBoolean();
 
     ProducerMemory(long heapBytes) {
@@ -40,8 +43,13 @@ final class ProducerMemory {
         return Math.min(MAX_BYTES_PER_LOG, maxBytes / LOG_PARTS);
     }
 
-    long usedBytes() {
-        return silentBytes.get() + transactionBytes.get();
+    /** For the transactions that the indexes of segments not yet flushed list. Beyond it, those segments roll early. */
+    boolean hasRoomForIndexEntries() {
+        return indexEntries.get() * TransactionIndex.HEAP_BYTES_PER_ENTRY < maxBytes / INDEX_PARTS;
+    }
+
+    void chargeIndexEntries(int change) {
+        indexEntries.addAndGet(change);
     }
 
     boolean hasRoomForTransaction() {

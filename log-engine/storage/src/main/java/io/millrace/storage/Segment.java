@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,7 @@ final class Segment {
     private final SegmentFile file;
     private long createdMs;
 
+    private final AtomicInteger chargedEntries = new AtomicInteger();
     private Boundary end;
     private long firstTimestamp;
     private long maxTimestamp;
@@ -52,6 +54,7 @@ final class Segment {
         this.end = index.end();
         this.firstTimestamp = index.firstTimestamp();
         this.maxTimestamp = index.maxTimestamp();
+        chargeEntries(index.transactions().size());
     }
 
     static Segment create(Resources resources, PartitionFolder folder, long baseOffset) throws IOException {
@@ -163,7 +166,18 @@ final class Segment {
                 || (!hasUnknownAge
                         && batch.sizeInBytes() <= settings.segmentBytes() - size()
                         && ageMs <= settings.segmentMs()
-                        && requireNonNull(heapIndex).transactions().size() < TransactionIndex.MAX_ENTRIES);
+                        && hasRoomForEntries());
+    }
+
+    private boolean hasRoomForEntries() {
+        int entries = chargedEntries.get();
+        return entries < TransactionIndex.MAX_ENTRIES_WHEN_CROWDED
+                || (entries < TransactionIndex.MAX_ENTRIES
+                        && resources.producerMemory().hasRoomForIndexEntries());
+    }
+
+    private void chargeEntries(int entries) {
+        resources.producerMemory().chargeIndexEntries(entries - chargedEntries.getAndSet(entries));
     }
 
     /** Adds whole batches with one write, or none of them. */
@@ -180,6 +194,9 @@ final class Segment {
         }
         for (RecordBatch batch : RecordBatches.in(batches)) {
             index.add(batch, indexIntervalBytes);
+            if (batch.isTransactional()) {
+                chargeEntries(index.transactions().size());
+            }
         }
         end = index.end();
         firstTimestamp = index.firstTimestamp();
@@ -291,6 +308,7 @@ final class Segment {
     void settle() {
         saveIndex();
         heapIndex = null;
+        chargeEntries(0);
     }
 
     boolean isSettled() {
@@ -304,6 +322,7 @@ final class Segment {
 
     void outdate() {
         isOutdated = true;
+        chargeEntries(0);
         resources.indexes().remove(this);
     }
 

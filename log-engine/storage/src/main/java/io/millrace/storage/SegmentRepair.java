@@ -20,7 +20,10 @@ import org.slf4j.LoggerFactory;
  */
 public final class SegmentRepair {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentRepair.class);
-    private static final int COPY_BYTES = 256 << 10;
+    private static final int MAX_KEPT_RANGES = 16;
+
+    /** Positions are ints. This leaves room for what the draft has not written yet. */
+    private static final int MAX_SEGMENT_BYTES = Integer.MAX_VALUE - (1 << 20);
 
     private final PartitionLog log;
     private final Resources resources;
@@ -187,7 +190,7 @@ public final class SegmentRepair {
                                 + batch.sizeInBytes()
                                 + source.size()
                                 - ranges.get(nextRange).to().position()
-                        < Integer.MAX_VALUE - COPY_BYTES;
+                        < MAX_SEGMENT_BYTES;
     }
 
     private void advance() throws IOException {
@@ -251,10 +254,12 @@ public final class SegmentRepair {
     private void keepDamagedBytes() {
         Path path = source.file().path();
         try (DiskFile file = folder.disk().open(path)) {
-            int from = ranges.get(0).from().position();
-            long to = Math.min(file.size(), ranges.get(ranges.size() - 1).to().position());
-            if (from < to) {
-                DiskChores.copy(folder.disk(), file, from, to, folder.damaged(source.baseOffset()));
+            for (DamagedRange range : ranges.subList(0, Math.min(ranges.size(), MAX_KEPT_RANGES))) {
+                long to = Math.min(file.size(), range.to().position());
+                if (range.from().position() < to) {
+                    DiskChores.copy(
+                            folder.disk(), file, range.from().position(), to, folder.damaged(source.baseOffset()));
+                }
             }
         } catch (IOException e) {
             LOG.warn("The damaged bytes of {} are not kept: {}", path, e.toString());

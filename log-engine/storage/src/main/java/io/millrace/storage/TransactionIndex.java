@@ -17,6 +17,11 @@ final class TransactionIndex {
     /** On reaching it, the segment is rolled. */
     static final int MAX_ENTRIES = 2048;
 
+    /** The same, once the node's indexes have used up their memory. */
+    static final int MAX_ENTRIES_WHEN_CROWDED = 32;
+
+    static final int HEAP_BYTES_PER_ENTRY = 72;
+
     record Abort(long producerId, long firstOffset, long markerOffset) {}
 
     private final List<Abort> aborts = new ArrayList<>();

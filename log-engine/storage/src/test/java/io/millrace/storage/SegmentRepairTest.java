@@ -237,6 +237,42 @@ class SegmentRepairTest {
         }
     }
 
+    /** Up to four stretches of zeros, anywhere. */
+    @Test
+    void whateverIsDamagedAPeerRestoresTheLogByteForByte() throws IOException {
+        for (int seed = 0; seed < 500; seed++) {
+            var random = new Random(seed);
+            start();
+            for (int next = 0; next < 35; next++) {
+                append(next % 4 == 3 ? Logs.marker(7, 0, next % 8 == 3) : inTransaction(next, "k=" + next), next / 12);
+            }
+            PartitionLog peer = copyToPeer().log();
+            injure(Finder.values()[seed % 3], () -> injureAtRandom(random, random.nextInt(4)));
+
+            assertThat(Repairs.from(peer, broker.log())).as("seed %d", seed).isZero();
+            while (broker.log().endOffset() < peer.endOffset()) {
+                Cleaning.copy(peer, broker.log(), 1 << 20);
+            }
+            assertThat(Cleaning.stored(broker.log()))
+                    .map(RecordBatch::bytes)
+                    .as("seed %d", seed)
+                    .isEqualTo(Cleaning.stored(peer).stream()
+                            .map(RecordBatch::bytes)
+                            .toList());
+            assertThat(broker.log().activeProducers()).as("seed %d", seed).isEqualTo(peer.activeProducers());
+        }
+    }
+
+    private void injureAtRandom(Random random, int extra) throws IOException {
+        List<Long> segments = broker.folder().segmentOffsets();
+        for (int left = extra; left >= 0; left--) {
+            long segment = segments.get(random.nextInt(segments.size()));
+            int size = (int) disk.size(broker.folder().segment(segment));
+            int position = random.nextInt(size - 64);
+            zero(segment, position, Math.min(size - position, 64 + random.nextInt(100)));
+        }
+    }
+
     private void start() throws IOException {
         disk = new SimulatedDisk(DIRECTORY);
         broker = new TestStore(disk, DIRECTORY);

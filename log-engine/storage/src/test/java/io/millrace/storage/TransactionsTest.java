@@ -115,6 +115,23 @@ class TransactionsTest {
         assertThat(verdict(oneMore)).isEqualTo(Kind.ACCEPT);
     }
 
+    @Test
+    void segmentsRollEarlyOnceTheIndexesOfTheNodeHaveUsedUpTheirMemory() throws IOException {
+        broker.heapBytes = 64L * 100 * TransactionIndex.HEAP_BYTES_PER_ENTRY;
+        broker.settings = Logs.ONE_SEGMENT;
+        broker.restart();
+        for (int id = 0; id < 140; id++) {
+            append(marker(id, 0, true));
+        }
+        assertThat(broker.folder().segmentOffsets()).containsExactly(0L, 100L, 132L);
+
+        broker.log().prepareFlush(false).run();
+        for (int id = 0; id < 50; id++) {
+            append(marker(1000 + id, 0, true));
+        }
+        assertThat(broker.folder().segmentOffsets()).hasSize(3);
+    }
+
     private void append(RecordBatch... batches) throws IOException {
         for (RecordBatch batch : batches) {
             assertThat(verdict(batch)).isEqualTo(Kind.ACCEPT);
