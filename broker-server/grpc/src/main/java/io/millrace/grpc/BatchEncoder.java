@@ -21,6 +21,9 @@ import java.util.concurrent.CompletableFuture;
 final class BatchEncoder {
     private static final int MAX_BYTES_ON_SHARD = 1 << 20;
 
+    /** So many take too little time to be worth watching. */
+    private static final int MAX_PLAIN_RECORDS = 1000;
+
     private final Appends appends;
     private final ProduceRequest request;
     private final Compression compression;
@@ -41,13 +44,15 @@ final class BatchEncoder {
         };
     }
 
-    /** Runs the encoding here, unless a codec makes it too much work for a shard. Compressing cannot be stopped halfway. */
+    /** Runs the encoding here, unless it is too much work for a shard. Compressing cannot be stopped halfway. */
     <T> CompletableFuture<T> run(RequestScheduler.Work<T> encoding, Topic topic, RequestScheduler scheduler) {
         if (compression != Compression.NONE && request.getSerializedSize() > MAX_BYTES_ON_SHARD) {
-            return CompletableFuture.supplyAsync(() -> encoding.run(() -> {}), scheduler.pool());
+            return scheduler.offload(new Object(), encoding);
         }
-        return compression != Compression.NONE || appends.compresses(topic)
-                ? scheduler.run(this, encoding)
+        return compression != Compression.NONE
+                        || request.getRecordsCount() > MAX_PLAIN_RECORDS
+                        || appends.compresses(topic)
+                ? scheduler.run(new Object(), encoding)
                 : completedFuture(encoding.run(() -> {}));
     }
 
@@ -60,7 +65,10 @@ final class BatchEncoder {
         if (!request.getTransactionalId().isEmpty()) {
             builder.transactional();
         }
-        records.forEach(record -> add(record, builder));
+        for (NewRecord record : records) {
+            checkpoint.run();
+            add(record, builder);
+        }
         ByteBuffer bytes = builder.build().bytes();
         // Copied first, because validation stamps the batch, and only the leader may.
         ByteString batch = ByteString.copyFrom(bytes.duplicate());

@@ -24,6 +24,7 @@ import io.millrace.core.limits.RequestScheduler;
 import io.millrace.grpc.wire.PeerServiceGrpc;
 import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.Outcome;
+import io.millrace.metadata.runtime.LoopProgress;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
@@ -37,27 +38,39 @@ final class BoundedRequests<Q> implements MethodDescriptor.Marshaller<Object> {
     private static final int MAX_FIELDS = 1_000_000;
 
     /** What a parsed field takes on the heap, besides its bytes. */
-    private static final int HEAP_BYTES_PER_FIELD = 50;
+    private static final int HEAP_BYTES_PER_FIELD = 64;
 
-    /** A write is held as it came, and again on its way to the log. */
-    private static final int COPIES = 2;
+    /** A request whose fields have been counted, but not yet parsed. */
+    record Counted(ByteString bytes, long fields, Message prototype) {
+        /** For as long as the parsed request is held. */
+        long charge() {
+            return Math.max(chargeFor(bytes.size()), ClientMemory.HEAP_WEIGHT * HEAP_BYTES_PER_FIELD * fields);
+        }
 
-    /** A request, and what it is charged while it is held. */
-    record Parsed(Message request, long bytes) {}
+        Outcome<Message> parse() {
+            try {
+                CodedInputStream input = bytes.newCodedInput();
+                input.enableAliasing(true);
+                return Outcome.ok(prototype.getParserForType().parseFrom(input));
+            } catch (IOException e) {
+                return malformed(e);
+            }
+        }
+    }
 
     private final RequestScheduler scheduler;
     private final PrototypeMarshaller<Q> plain;
     private final Message prototype;
 
-    private BoundedRequests(PrototypeMarshaller<Q> plain, RequestScheduler scheduler) {
-        this.scheduler = scheduler;
+    private BoundedRequests(PrototypeMarshaller<Q> plain, Calls calls) {
+        this.scheduler = calls.scheduler();
         this.plain = plain;
         this.prototype = (Message) Objects.requireNonNull(plain.getMessagePrototype());
     }
 
-    static ServerServiceDefinition of(ServerServiceDefinition service, RequestScheduler scheduler) {
+    static ServerServiceDefinition of(ServerServiceDefinition service, Calls calls) {
         List<ServerMethodDefinition<?, ?>> methods = service.getMethods().stream()
-                .<ServerMethodDefinition<?, ?>>map(method -> bounded(method, scheduler))
+                .<ServerMethodDefinition<?, ?>>map(method -> bounded(method, calls))
                 .toList();
         var descriptor = ServiceDescriptor.newBuilder(
                         service.getServiceDescriptor().getName())
@@ -73,11 +86,12 @@ final class BoundedRequests<Q> implements MethodDescriptor.Marshaller<Object> {
         return plain.stream(plain.getMessageClass().cast(request));
     }
 
-    /** Returns the request, or else its refusal: gRPC would hide a thrown one from the caller. */
+    /** Returns the {@link Counted} request, or else its refusal: gRPC would hide a thrown one from the caller. */
     @Override
     public Object parse(InputStream stream) {
+        LoopProgress.step();
         // Only a compressed request has no known length, and can take far longer to read than it took to send.
-        Outcome<Parsed> request = stream instanceof KnownLength
+        Outcome<Counted> request = stream instanceof KnownLength
                 ? read(stream)
                 : scheduler
                         .ifShardHasTime(() -> read(stream))
@@ -89,43 +103,39 @@ final class BoundedRequests<Q> implements MethodDescriptor.Marshaller<Object> {
 
     /** What a request that is held is charged, unless it has very many fields. */
     static long chargeFor(int requestBytes) {
-        return (long) ClientMemory.HEAP_WEIGHT * COPIES * requestBytes;
+        return (long) ClientMemory.HEAP_WEIGHT * requestBytes;
     }
 
-    private Outcome<Parsed> read(InputStream stream) {
+    private Outcome<Counted> read(InputStream stream) {
         try {
-            return parse(readAll(stream), prototype);
+            return count(readAll(stream), prototype);
         } catch (IOException e) {
             return malformed(e);
         }
     }
 
-    static Outcome<Parsed> parse(ByteString bytes, Message prototype) {
+    static Outcome<Counted> count(ByteString bytes, Message prototype) {
         try {
             long fields = countFields(bytes.newCodedInput(), prototype.getDescriptorForType());
             if (fields > MAX_FIELDS) {
                 return Outcome.refused(
                         ErrorCode.INVALID_REQUEST, "A request may hold at most " + MAX_FIELDS + " fields");
             }
-            CodedInputStream input = bytes.newCodedInput();
-            input.enableAliasing(true);
-            return Outcome.ok(new Parsed(
-                    prototype.getParserForType().parseFrom(input),
-                    Math.max(chargeFor(bytes.size()), ClientMemory.HEAP_WEIGHT * HEAP_BYTES_PER_FIELD * fields)));
+            return Outcome.ok(new Counted(bytes, fields, prototype));
         } catch (IOException e) {
             return malformed(e);
         }
     }
 
-    private static Outcome<Parsed> malformed(IOException cause) {
+    private static <T> Outcome<T> malformed(IOException cause) {
         return Outcome.refused(ErrorCode.INVALID_REQUEST, "The request is malformed: " + cause.getMessage());
     }
 
     @SuppressWarnings("unchecked") // Only real requests get past the listener, so its handler sees what it expects.
     private static <Q, R> ServerMethodDefinition<Object, R> bounded(
-            ServerMethodDefinition<Q, R> definition, RequestScheduler scheduler) {
+            ServerMethodDefinition<Q, R> definition, Calls calls) {
         MethodDescriptor<Q, R> method = definition.getMethodDescriptor();
-        var requests = new BoundedRequests<>((PrototypeMarshaller<Q>) method.getRequestMarshaller(), scheduler);
+        var requests = new BoundedRequests<>((PrototypeMarshaller<Q>) method.getRequestMarshaller(), calls);
         var handler = (ServerCallHandler<Object, R>) definition.getServerCallHandler();
         return ServerMethodDefinition.create(
                 method.toBuilder(requests, method.getResponseMarshaller()).build(), (call, headers) -> {
@@ -139,7 +149,8 @@ final class BoundedRequests<Q> implements MethodDescriptor.Marshaller<Object> {
                         return new ServerCall.Listener<>() {};
                     }
                     var charged = new ChargedCall<>(call, connection);
-                    return charged.listeningWith(new RefusingListener(charged, handler.startCall(charged, headers)));
+                    return charged.listeningWith(
+                            new RefusingListener(charged, handler.startCall(charged, headers), calls));
                 });
     }
 

@@ -137,6 +137,11 @@ final class Call {
         return untilOver(account.newWorkCharge());
     }
 
+    /** For a write, which goes on if the call ends. Its caller closes it. */
+    ClientMemory.Charge newWriteCharge() {
+        return account.newWorkCharge();
+    }
+
     private ClientMemory.Charge untilOver(ClientMemory.Charge charge) {
         if (isOver) {
             charge.close();
@@ -153,7 +158,8 @@ final class Call {
 
     /** Completes on this call's loop once the charge has so much more, and fails if it never can. */
     CompletableFuture<Done> reserve(ClientMemory.Charge charge, long bytes) {
-        return onLoopUnlessDone(charge.reserve(bytes)).thenApply(granted -> {
+        CompletableFuture<Boolean> reserved = charge.reserve(bytes);
+        return (reserved.isDone() ? reserved : onLoop(reserved)).thenApply(granted -> {
             if (!granted) {
                 throw ChargedCall.noRoomFor("Reading these records", bytes);
             }
@@ -166,13 +172,15 @@ final class Call {
     }
 
     <T> CompletableFuture<T> whenShardHasTime(Supplier<CompletableFuture<T>> work) {
-        var started = new CompletableFuture<CompletableFuture<T>>();
+        var turn = new CompletableFuture<Done>();
+        CompletableFuture<T> result = turn.thenCompose(done -> work.get());
         scheduler().whenShardHasTime(loop, Context.current().wrap(() -> {
-            if (!isOver) {
-                started.complete(guarded(work));
-            }
+            turn.complete(Done.DONE);
         }));
-        return started.thenCompose(result -> result);
+        if (!turn.isDone()) {
+            whileOpen(turn);
+        }
+        return result;
     }
 
     /** Cancels the future if the call ends first. */
@@ -192,9 +200,9 @@ final class Call {
         return future.whenCompleteAsync((value, failure) -> {}, loop);
     }
 
-    /** For a caller on this call's loop, which can go on at once with a result that is there. */
-    <T> CompletableFuture<T> onLoopUnlessDone(CompletableFuture<T> future) {
-        return future.isDone() ? future : onLoop(future);
+    /** For a caller on this call's loop, which goes on at once if the result is there. The wait ends with the call. */
+    <T> CompletableFuture<T> await(CompletableFuture<T> future) {
+        return future.isDone() ? future : onLoop(whileOpen(future));
     }
 
     /** Hands the result to a step on this call's loop. If either fails, so does the call. */

@@ -30,6 +30,7 @@ final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
 
     private final GrpcConnection connection;
     private final ClientMemory.Charge request;
+    private final ClientMemory.Charge unparsed;
     private final ClientMemory.Charge replies;
     private long requestBytes;
     private long unsentBytes;
@@ -41,6 +42,7 @@ final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
         request = WRITES.contains(call.getMethodDescriptor().getFullMethodName())
                 ? connection.account().newWorkCharge()
                 : connection.account().newCharge();
+        unparsed = connection.account().newWorkCharge();
         replies = connection.account().newCharge();
         holdRequest(BYTES_PER_CALL);
         // The transport then tells when it has sent everything, which is the only count that it gives.
@@ -58,6 +60,11 @@ final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
         return !getMethodDescriptor().getType().clientSendsOneMessage() || holdRequest(BYTES_PER_CALL + bytes);
     }
 
+    /** For a request that waits until the shard has time to parse it. */
+    void holdUnparsed(long bytes) {
+        unparsed.set(bytes);
+    }
+
     @Override
     public boolean isReady() {
         return !isOver && unsentBytes < READY_BYTES;
@@ -67,7 +74,6 @@ final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
     public void sendMessage(R reply) {
         long bytes = BYTES_PER_MESSAGE + (long) ((MessageLite) reply).getSerializedSize();
         if (!replies.trySet(unsentBytes + bytes)) {
-            replies.set(unsentBytes);
             throw noRoomFor("The reply", bytes);
         }
         unsentBytes += bytes;
@@ -120,6 +126,7 @@ final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
         holdRequest(0);
         isOver = true;
         request.close();
+        unparsed.close();
         replies.close();
     }
 }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Serves one Consume call. It reads a request only when the one before has taken effect. */
 final class ConsumeStream implements StreamObserver<ConsumeRequest> {
     /** Its requests are lists of short names and numbers. */
-    private static final int HEAP_FACTOR = 4;
+    private static final int HEAP_FACTOR = 8;
 
     private final ConsumeContext context;
     private final Call call;

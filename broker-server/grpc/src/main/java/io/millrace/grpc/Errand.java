@@ -24,7 +24,7 @@ record Errand<Q extends Message, R extends Message>(
 
     @SuppressWarnings("unchecked") // A message's parser makes messages of its own type.
     CompletableFuture<Outcome<ByteString>> serve(ByteString bytes) {
-        Outcome<Message> parsed = BoundedRequests.parse(bytes, request).map(BoundedRequests.Parsed::request);
+        Outcome<Message> parsed = BoundedRequests.count(bytes, request).flatMap(BoundedRequests.Counted::parse);
         return parsed.then(
                 () -> work.apply((Q) parsed.value()).thenApply(outcome -> outcome.map(Message::toByteString)));
     }

@@ -117,7 +117,7 @@ public final class GrpcDoor implements AutoCloseable {
 
     private List<ServerServiceDefinition> bounded(ServerServiceDefinition... services) {
         return Stream.of(services)
-                .map(service -> BoundedRequests.of(service, core.scheduler()))
+                .map(service -> BoundedRequests.of(service, calls))
                 .toList();
     }
 

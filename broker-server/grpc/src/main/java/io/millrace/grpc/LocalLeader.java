@@ -56,8 +56,11 @@ final class LocalLeader implements Leader {
         var batch = ByteBuffer.wrap(write.batch().toByteArray());
         var transaction =
                 write.transactionalId().isEmpty() ? null : new Appends.InTransaction(write.transactionalId(), true);
+        ClientMemory.Charge copy = call.newWriteCharge();
+        copy.set((long) ClientMemory.HEAP_WEIGHT * batch.capacity());
         return core.appends()
-                .append(call, topic, write.partition().index(), batch, write.acks(), timeoutMs, transaction);
+                .append(call, topic, write.partition().index(), batch, write.acks(), timeoutMs, transaction)
+                .whenComplete((outcome, failure) -> copy.close());
     }
 
     @Override

@@ -65,7 +65,7 @@ final class PlainFetch {
                 // A lone record beyond the limit is one array, with no objects to allow for.
                 long needed = room + Math.min(room, maxBytes);
                 return call.reserve(charge, needed - reserved)
-                        .thenCompose(done -> call.onLoopUnlessDone(call.scheduler()
+                        .thenCompose(done -> call.await(call.scheduler()
                                 .run(
                                         charge,
                                         checkpoint -> new PlainFetch(offset, maxRecords, maxBytes, room, checkpoint)

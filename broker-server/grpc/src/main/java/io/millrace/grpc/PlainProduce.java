@@ -18,6 +18,7 @@ import io.millrace.v1.NewRecord;
 import io.millrace.v1.ProduceRequest;
 import io.millrace.v1.ProduceResponse;
 import io.millrace.v1.ProducerSequence;
+import io.millrace.v1.RecordPosition;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -53,6 +54,8 @@ final class PlainProduce {
         Deadline deadline = call.deadline();
         return topicFor(call, request).thenCompose(topic -> {
             int[] partitions = partitionsOf(request, topic);
+            // For the batches, which are about as large as the request.
+            call.newWorkCharge().set(BoundedRequests.chargeFor(request.getSerializedSize()));
             RequestScheduler.Work<Map<Integer, ByteString>> encoding = checkpoint -> {
                 var batches = new TreeMap<Integer, ByteString>();
                 group(request, partitions)
@@ -60,7 +63,7 @@ final class PlainProduce {
                 return batches;
             };
             var encoded = encoder.run(encoding, topic, scheduler);
-            return call.onLoopUnlessDone(encoded).thenCompose(batches -> {
+            return call.await(encoded).thenCompose(batches -> {
                 var writes = new TreeMap<Integer, CompletableFuture<Outcome<Appended>>>();
                 batches.forEach((index, batch) -> writes.put(
                         index,
@@ -161,9 +164,9 @@ final class PlainProduce {
         var reply = ProduceResponse.newBuilder();
         var nextOffsets = new HashMap<>(baseOffsets);
         for (int partition : partitions) {
-            reply.addPositionsBuilder()
+            reply.addPositions(RecordPosition.newBuilder()
                     .setPartition(partition)
-                    .setOffset(nextOffsets.merge(partition, 1L, Long::sum) - 1);
+                    .setOffset(nextOffsets.merge(partition, 1L, Long::sum) - 1));
         }
         return reply.build();
     }

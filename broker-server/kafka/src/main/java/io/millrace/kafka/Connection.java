@@ -62,7 +62,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
             ClientMemory memory,
             Consumer<Throwable> onFatal) {
         this.memory = memory;
-        account = memory.open(loop, this::evict);
+        account = memory.open(channel.eventLoop(), this::evict);
         writes = account.newWorkCharge();
         this.channel = channel;
         this.loop = loop;

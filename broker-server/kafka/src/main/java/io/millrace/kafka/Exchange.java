@@ -7,6 +7,7 @@ import io.millrace.kafka.apis.Reply;
 import io.millrace.kafka.apis.SignIn;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.metadata.runtime.Loop;
+import io.millrace.metadata.runtime.LoopProgress;
 import io.netty.buffer.ByteBuf;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
@@ -24,6 +25,7 @@ record Exchange(ByteBuf frame, Call call, CompletableFuture<Supplier<EncodedRepl
      */
     static Exchange start(
             ByteBuf frame, ApiTable apis, SignIn signIn, Loop loop, BiFunction<Reply, Call, EncodedReply> encoder) {
+        LoopProgress.step();
         var call = new Call(frame.nioBuffer(), signIn, loop);
         boolean isDataPath = isProduce(frame) || apiKey(frame) == ApiKey.FETCH.id();
         try {

@@ -79,7 +79,12 @@ final class BrokerRole {
             throw new StartupException("Cannot open log.dirs", e);
         }
         resources.add(() -> closeCore(failure));
-        LoopWatchdog.start(shards.turns(), new NettyLoop(acceptor.next(), failure::complete), this::onStuckShards);
+        LoopWatchdog.start(
+                shards.each().stream()
+                        .map(shard -> new NettyLoop(shard, failure::complete))
+                        .toList(),
+                new NettyLoop(acceptor.next(), failure::complete),
+                this::onStuckShards);
         core.watchConfig(changed -> resize(io, changed.get(BrokerSettings.NUM_IO_THREADS)));
         var doors = resources.add(
                 new Doors(core, shards, protections.betweenBrokers().outgoing(), failure::complete));

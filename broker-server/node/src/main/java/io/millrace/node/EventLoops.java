@@ -5,12 +5,9 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.EventLoop;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.SingleThreadEventLoop;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 
 /** Netty threads, which let a connection stay where it is when it is handed over to gRPC. */
@@ -25,20 +22,6 @@ final class EventLoops extends MultiThreadIoEventLoopGroup {
         var loops = new ArrayList<EventLoop>();
         forEach(executor -> loops.add((EventLoop) executor));
         return loops;
-    }
-
-    /** Each runs its tasks when its loop ends a turn, however many other tasks are queued. */
-    List<Executor> turns() {
-        return each().stream()
-                .<Executor>map(loop -> task -> {
-                    try {
-                        ((SingleThreadEventLoop) loop).executeAfterEventLoopIteration(task);
-
-                    } catch (RejectedExecutionException stopped) {
-                        task.run();
-                    }
-                })
-                .toList();
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.millrace.node;
 
 import io.millrace.metadata.runtime.Loop;
+import io.millrace.metadata.runtime.LoopProgress;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.IntConsumer;
@@ -9,7 +10,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Finds event loops that run no task for seconds, and logs where they are. It counts its own checks and not the time,
+ * Finds event loops that begin no task or request for seconds, and logs where they are. It counts its own checks and not the time,
  * so that a pause of the whole process does not look like a stuck loop.
  */
 final class LoopWatchdog {
@@ -45,8 +46,9 @@ final class LoopWatchdog {
 
     private static final class Watch {
         private final Executor loop;
-        private volatile @Nullable Thread thread;
+        private volatile @Nullable LoopProgress progress;
         private volatile boolean answered = true;
+        private long seenSteps;
         private int missedChecks;
 
         Watch(Executor loop) {
@@ -58,21 +60,26 @@ final class LoopWatchdog {
         }
 
         void check() {
-            Thread known = thread;
-            if (answered) {
+            LoopProgress known = progress;
+            long steps = known == null ? 0 : known.steps();
+            if (answered || steps != seenSteps) {
                 if (isStuck() && known != null) {
-                    LOG.warn("{} runs again, after {} ms", known.getName(), missedChecks * CHECK_INTERVAL_MS);
+                    LOG.warn("{} runs again, after {} ms", known.thread().getName(), missedChecks * CHECK_INTERVAL_MS);
                 }
                 missedChecks = 0;
-                answered = false;
-                loop.execute(() -> {
-                    thread = Thread.currentThread();
-                    answered = true;
-                });
+                seenSteps = steps;
+                if (answered) {
+                    answered = false;
+                    loop.execute(() -> {
+                        progress = LoopProgress.ofThisThread();
+                        answered = true;
+                    });
+                }
             } else if (++missedChecks == MAX_MISSED_CHECKS && known != null) {
-                var stack = new Throwable(known.getName() + " is " + known.getState());
-                stack.setStackTrace(known.getStackTrace());
-                LOG.error("{} has been stuck for {} ms", known.getName(), missedChecks * CHECK_INTERVAL_MS, stack);
+                Thread thread = known.thread();
+                var stack = new Throwable(thread.getName() + " is " + thread.getState());
+                stack.setStackTrace(thread.getStackTrace());
+                LOG.error("{} has been stuck for {} ms", thread.getName(), missedChecks * CHECK_INTERVAL_MS, stack);
             }
         }
     }

@@ -41,6 +41,7 @@ public final class NettyLoop implements Loop {
     }
 
     private void run(Runnable task) {
+        LoopProgress.step();
         try {
             task.run();
         } catch (RuntimeException | Error e) {

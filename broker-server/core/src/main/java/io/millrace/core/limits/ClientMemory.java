@@ -5,12 +5,13 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.NodeConfig;
 import java.util.Comparator;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
@@ -43,20 +44,20 @@ public final class ClientMemory {
 
     private final long scarceBytes;
     private final long maxBytes;
-    private final LongSupplier clockMs;
+    private final Map<ScheduledExecutorService, LoopClock> clocks = new ConcurrentHashMap<>();
     private final AtomicLong totalBytes = new AtomicLong();
 
-    /** What the evicted have yet to let go of. */
+    /** What closed accounts have yet to let go of. */
     private final AtomicLong leavingBytes = new AtomicLong();
 
     private final LongAdder evictions = new LongAdder();
     private final Set<Account> accounts = ConcurrentHashMap.newKeySet();
     private final Reservations reservations;
 
-    ClientMemory(long scarceBytes, long maxBytes, LongSupplier clockMs) {
+    ClientMemory(long scarceBytes, long maxBytes) {
         this.scarceBytes = scarceBytes;
         this.maxBytes = maxBytes;
-        this.clockMs = clockMs;
+
         this.reservations = new Reservations(maxBytes, totalBytes::get, limit -> evictDownTo(limit, STALLED_MS));
     }
 
@@ -64,10 +65,7 @@ public final class ClientMemory {
     public static ClientMemory of(NodeConfig config) {
         long maxBytes = Runtime.getRuntime().maxMemory() / 2;
         long configured = config.get(BrokerSettings.QUEUED_MAX_REQUEST_BYTES);
-        return new ClientMemory(
-                configured > 0 ? configured : maxBytes / 2,
-                maxBytes,
-                () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()));
+        return new ClientMemory(configured > 0 ? configured : maxBytes / 2, maxBytes);
     }
 
     /** While it holds, a connection or stream that has requests under way should read no more. */
@@ -89,35 +87,39 @@ public final class ClientMemory {
     }
 
     /** {@code evict} runs on the loop, at most once, and is given the reason. */
-    public Account open(Executor loop, Consumer<String> evict) {
-        var account = new Account(loop, evict);
+    public Account open(ScheduledExecutorService loop, Consumer<String> evict) {
+        return open(loop, clocks.computeIfAbsent(loop, absent -> new LoopClock(loop, MAX_AGE_MS)), evict);
+    }
+
+    Account open(Executor loop, LongSupplier clockMs, Consumer<String> evict) {
+        var account = new Account(loop, clockMs, evict);
         accounts.add(account);
         return account;
     }
 
     /** For memory that no client holds for long, and that is taken only while it is not scarce. */
     public Charge unowned() {
-        return new Account(Runnable::run, reason -> {}).newCharge();
+        return new Account(Runnable::run, () -> 0, reason -> {}).newCharge();
     }
 
     private synchronized void evictDownTo(long limitBytes, long minAgeMs) {
-        long nowMs = clockMs.getAsLong();
         while (totalBytes.get() - leavingBytes.get() > limitBytes) {
             Account worst = accounts.stream()
-                    .filter(account -> account.heldBytes > SMALL_BYTES && account.ageMs(nowMs) >= minAgeMs)
-                    .max(Comparator.comparingLong(account -> account.heldBytes * AGE_BIAS_MS
-                            + account.keptBytes * Math.min(MAX_AGE_MS, account.ageMs(nowMs))))
+                    .filter(account -> account.heldBytes > SMALL_BYTES && account.ageMs() >= minAgeMs)
+                    .max(Comparator.comparingLong(
+                            account -> account.heldBytes * AGE_BIAS_MS + account.keptBytes * account.ageMs()))
                     .orElse(null);
             if (worst == null) {
                 return;
             }
-            worst.evict(nowMs);
+            worst.evict();
         }
     }
 
     /** What one connection or call holds. */
     public final class Account {
         private final Executor loop;
+        private final LongSupplier clockMs;
         private final Consumer<String> onEvicted;
         private final Charge own = newCharge();
         private volatile long heldBytes;
@@ -130,7 +132,8 @@ public final class ClientMemory {
 
         private volatile boolean isLeaving;
 
-        private Account(Executor loop, Consumer<String> onEvicted) {
+        private Account(Executor loop, LongSupplier clockMs, Consumer<String> onEvicted) {
+            this.clockMs = clockMs;
             this.loop = loop;
             this.onEvicted = onEvicted;
         }
@@ -154,13 +157,16 @@ public final class ClientMemory {
             return new Charge(this, false);
         }
 
-        /** It is evicted no more, but what it holds counts until it is let go. */
-        public void close() {
-            accounts.remove(this);
+        /** What it still holds counts until it is let go, but nobody is cut off for it. */
+        public synchronized void close() {
+            if (accounts.remove(this)) {
+                isLeaving = true;
+                leavingBytes.addAndGet(countedBytes());
+            }
         }
 
-        private long ageMs(long nowMs) {
-            return keptBytes <= SMALL_BYTES ? 0 : Math.max(0, nowMs - sinceMs);
+        private long ageMs() {
+            return keptBytes <= SMALL_BYTES ? 0 : Math.min(MAX_AGE_MS, clockMs.getAsLong() - sinceMs);
         }
 
         private synchronized void add(long change, boolean isKept) {
@@ -168,7 +174,7 @@ public final class ClientMemory {
                 long nowMs = clockMs.getAsLong();
                 sinceMs = change < 0 || keptBytes <= SMALL_BYTES
                         ? nowMs
-                        : nowMs - ageMs(nowMs) * keptBytes / (keptBytes + change);
+                        : nowMs - ageMs() * keptBytes / (keptBytes + change);
             }
             keptBytes += isKept ? change : 0;
             long before = countedBytes();
@@ -186,15 +192,10 @@ public final class ClientMemory {
             return Math.max(0, heldBytes - SMALL_BYTES);
         }
 
-        private void evict(long nowMs) {
+        private void evict() {
+            String reason = "it has held " + heldBytes + " bytes for " + ageMs()
+                    + " ms, the most of all, and clients may hold only " + maxBytes + " together";
             close();
-            String reason;
-            synchronized (this) {
-                isLeaving = true;
-                leavingBytes.addAndGet(countedBytes());
-                reason = "it has held " + heldBytes + " bytes for " + ageMs(nowMs)
-                        + " ms, the most of all, and clients may hold only " + maxBytes + " together";
-            }
             evictions.increment();
             try {
                 loop.execute(() -> onEvicted.accept(reason));
@@ -227,11 +228,21 @@ public final class ClientMemory {
             }
         }
 
-        /** Like {@link #set}, ahead of an allocation. A large one cannot count on what the evicted still have. */
+        /** Like {@link #set}, ahead of an allocation, but changes nothing if there is no room. A client that holds much cannot count on what the evicted still have. */
         public boolean trySet(long newBytes) {
-            set(newBytes);
-            long limit = newBytes <= maxBytes / LARGE_PART ? maxBytes + maxBytes / 2 : maxBytes;
-            return newBytes <= SMALL_BYTES || (!account.isLeaving && totalBytes.get() <= limit);
+            long moreBytes = newBytes - bytes();
+            boolean isLarge = account.heldBytes + moreBytes > maxBytes / LARGE_PART;
+            long limit = isLarge ? maxBytes : maxBytes + maxBytes / 2;
+            boolean fits = newBytes <= SMALL_BYTES
+                    || moreBytes <= 0
+                    || (!account.isLeaving && totalBytes.get() + moreBytes <= limit);
+            if (fits) {
+                set(newBytes);
+            } else if (moreBytes <= maxBytes) {
+                // So that it fits when the client tries again.
+                evictDownTo(maxBytes - moreBytes, STALLED_MS);
+            }
+            return fits;
         }
 
         /**
@@ -267,6 +278,10 @@ public final class ClientMemory {
                 reservations.cancel(unmet);
             }
             reservations.admit();
+        }
+
+        private synchronized long bytes() {
+            return bytes;
         }
 
         private synchronized long change(LongUnaryOperator update) {

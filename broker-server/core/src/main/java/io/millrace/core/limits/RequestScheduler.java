@@ -58,24 +58,33 @@ public final class RequestScheduler {
      * a time, so that callers take turns on the pool.
      */
     public <T> CompletableFuture<T> run(Object caller, Work<T> work) {
-        CompletableFuture<?> earlier = offloaded.get(caller);
-        if (earlier == null) {
+        if (!isBusyFor(caller)) {
             Credit credit = requireNonNull(credits.get());
             credit.begin();
             try {
                 credit.check();
                 return completedFuture(work.run(credit::check));
             } catch (OutOfTime e) {
-                earlier = completedFuture(caller);
+                // It starts again below.
             } catch (RuntimeException e) {
                 return CompletableFuture.failedFuture(e);
             } finally {
                 credit.end();
             }
         }
-        CompletableFuture<T> result = earlier.handleAsync((value, failure) -> work.run(() -> {}), pool);
-        offloaded.put(caller, result);
-        result.whenComplete((value, failure) -> offloaded.remove(caller, result));
+        return offload(caller, work);
+    }
+
+    /** Runs the work on the pool, after this caller's earlier work. Cancelling lets go of it at once, if it has not begun. */
+    public <T> CompletableFuture<T> offload(Object caller, Work<T> work) {
+        var turn = new CompletableFuture<Runnable>();
+        CompletableFuture<T> result = turn.thenApply(work::run);
+        result.whenComplete((value, failure) -> turn.cancel(false));
+        CompletableFuture<?> done = offloaded
+                .getOrDefault(caller, completedFuture(caller))
+                .thenRunAsync(() -> turn.complete(() -> {}), pool);
+        offloaded.put(caller, done);
+        done.thenRun(() -> offloaded.remove(caller, done));
         return result;
     }
 

@@ -16,7 +16,7 @@ class ClientMemoryTest {
     private static final int MIB = 1 << 20;
 
     private final AtomicLong nowMs = new AtomicLong();
-    private final ClientMemory memory = new ClientMemory(8 * MIB, 16 * MIB, nowMs::get);
+    private final ClientMemory memory = new ClientMemory(8 * MIB, 16 * MIB);
     private final List<String> evicted = new CopyOnWriteArrayList<>();
 
     @Test
@@ -68,7 +68,8 @@ class ClientMemoryTest {
     @Test
     void aClientThatHasStalledMakesWayForOneThatWaits() {
         var stalled = new AtomicReference<ClientMemory.Account>();
-        stalled.set(memory.open(Runnable::run, reason -> stalled.get().hold(0)));
+        stalled.set(
+                memory.open(Runnable::run, nowMs::get, reason -> stalled.get().hold(0)));
         stalled.get().hold(5 * MIB);
         open("writer").newWorkCharge().set(6 * MIB);
         var granted = open("reader").newCharge().reserve(MIB);
@@ -82,6 +83,6 @@ class ClientMemoryTest {
     }
 
     private ClientMemory.Account open(String name) {
-        return memory.open(Runnable::run, reason -> evicted.add(name));
+        return memory.open(Runnable::run, nowMs::get, reason -> evicted.add(name));
     }
 }

@@ -34,6 +34,17 @@ class RequestSchedulerTest {
     }
 
     @Test
+    void workThatIsCancelledBeforeItsTurnNeverRuns() {
+        scheduler.offload("a", work("first", 1));
+        scheduler.offload("a", work("cancelled", 1)).cancel(false);
+        scheduler.offload("a", work("last", 1));
+
+        runAll(pool);
+
+        assertThat(done).containsExactly("first", "last");
+    }
+
+    @Test
     void manyBriefTasksWaitForLaterTurnsInTheirOrder() {
         List<String> names = IntStream.range(0, 100).mapToObj(Integer::toString).toList();
         names.forEach(name ->
