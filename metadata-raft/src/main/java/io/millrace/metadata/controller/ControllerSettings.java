@@ -22,14 +22,4 @@ public record ControllerSettings(
         boolean uncleanElections,
         Map<String, String> topicDefaults,
         Function<ClusterImage, BalanceSettings> balancing,
-        List<MetadataRecord> firstUsers) {
-    public ControllerSettings(
-            String clusterId,
-            int nodeId,
-            long sessionTimeoutMs,
-            boolean uncleanElections,
-            Function<ClusterImage, BalanceSettings> balancing,
-            List<MetadataRecord> firstUsers) {
-        this(clusterId, nodeId, sessionTimeoutMs, uncleanElections, Map.of(), balancing, firstUsers);
-    }
-}
+        List<MetadataRecord> firstUsers) {}

@@ -157,7 +157,7 @@ final class LargeCluster {
             };
             var log = new InstantLog(image, victim);
             log.controller = new Controller(
-                    new ControllerSettings("large", 0, DAY_MS, false, any -> SETTINGS, List.of()),
+                    new ControllerSettings("large", 0, DAY_MS, false, Map.of(), any -> SETTINGS, List.of()),
                     new NettyLoop(thread, log.fenced::completeExceptionally),
                     log,
                     prober,
