@@ -6,6 +6,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.handler.codec.http2.Http2Connection;
 import io.netty.handler.codec.http2.Http2ConnectionHandler;
 import io.netty.handler.codec.http2.Http2Exception;
@@ -22,9 +23,12 @@ final class GrpcConnection extends ChannelInboundHandlerAdapter {
     private static final Logger LOG = LoggerFactory.getLogger(GrpcConnection.class);
 
     /** Counting what the streams have buffered takes a look at each of them. */
-    private static final int RECOUNT_BYTES = 64 << 10;
+    private static final int RECOUNT_BYTES = 16 << 10;
 
     private static final int RECOUNT_MS = 100;
+
+    /** A call that has ended keeps about so much until the socket takes its last frame. */
+    private static final int BYTES_PER_UNSENT_FRAME = ClientMemory.HEAP_WEIGHT * 512;
 
     private final Channel channel;
     private final Session session;
@@ -69,16 +73,27 @@ final class GrpcConnection extends ChannelInboundHandlerAdapter {
         context.fireChannelRead(message);
         if (uncountedBytes >= RECOUNT_BYTES) {
             recount();
+            // What these requests are answered with has not been written yet.
+            recountLater();
         }
     }
 
-    /** Requests that a stream is not yet reading wait in gRPC, up to its flow-control window. */
+    /** What no call is charged for: requests that a stream is not yet reading, and the ends of calls that were refused. */
     private void recount() {
         uncountedBytes = 0;
         Http2ConnectionHandler http2 = channel.pipeline().get(Http2ConnectionHandler.class);
-        long bytes = http2 == null || !channel.isActive() ? 0 : unreadBytesOf(http2.connection());
+        ChannelOutboundBuffer unsent = channel.unsafe().outboundBuffer();
+        long bytes = http2 == null || unsent == null
+                ? 0
+                : unreadBytesOf(http2.connection()) + (long) BYTES_PER_UNSENT_FRAME * unsent.size();
         account.hold(bytes);
-        if (bytes > 0 && !isRecountScheduled) {
+        if (bytes > 0) {
+            recountLater();
+        }
+    }
+
+    private void recountLater() {
+        if (!isRecountScheduled) {
             isRecountScheduled = true;
             channel.eventLoop()
                     .schedule(

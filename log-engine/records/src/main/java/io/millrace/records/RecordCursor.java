@@ -1,5 +1,4 @@
 package io.millrace.records;
-import java.lang.reflect.Field;
 
 import static io.millrace.records.InvalidBatchException.invalid;
 import static java.nio.charset.StandardCharsets.UTF_8;

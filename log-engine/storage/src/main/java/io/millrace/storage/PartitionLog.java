@@ -3,7 +3,6 @@ package io.millrace.storage;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.records.RecordBatch;
-import io.millrace.records.RecordBatches;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -20,12 +19,6 @@ import org.jspecify.annotations.Nullable;
 public final class PartitionLog {
     private static final String HALF_DONE = "a change to its files failed half-way, and a restart must recover it";
 
-    /** The least that a segment holds once the node has too many. */
-    private static final int CROWDED_SEGMENT_BYTES = 1 << 20;
-
-    /** Producer state of up to this size is saved at every roll. */
-    private static final int SMALL_STATE_BYTES = 4 << 10;
-
     private final Resources resources;
     private final PartitionFolder folder;
     private final Segments segments;
@@ -38,10 +31,10 @@ public final class PartitionLog {
 
     private final LogDamage damage;
     private final LogFlags flags;
+    private final LogAppender appender;
     private final EmptyTails emptyTails = new EmptyTails();
     private LogState state;
-    private long bytesSinceSnapshot;
-    private boolean isSoleCopy;
+
     private volatile @Nullable UUID topicId;
     private volatile LogSettings settings = LogSettings.UNCONFIGURED;
     private volatile long highWatermark;
@@ -65,7 +58,7 @@ public final class PartitionLog {
         this.compactor = new Compactor(this, resources, folder, segments, contents.compactions());
         this.damage = new LogDamage(this, resources, folder, segments);
         this.flags = contents.flags();
-        this.isSoleCopy = flags.isSoleCopy();
+        this.appender = new LogAppender(this, resources, folder, segments, reader, flusher);
         state.producers().charge();
         // Only what is committed is ever deleted or compacted.
         setHighWatermark(Math.max(startOffset(), compactor.cleanedOffset()));
@@ -89,7 +82,7 @@ public final class PartitionLog {
 
     /** Says whether the appends from now on are acknowledged with this copy alone. */
     public void setSoleCopy(boolean isSole) {
-        isSoleCopy = isSole;
+        appender.setSoleCopy(isSole);
     }
 
     public UUID topicId() {
@@ -180,22 +173,7 @@ public final class PartitionLog {
 
     /** The same for the first, and in the same write for as many more as are in sequence. Returns how many in all. */
     public int appendAsLeader(List<RecordBatch> batches, int leaderEpoch) throws IOException {
-        continuation().checkEpoch(leaderEpoch);
-        long nowMs = nowMs();
-        Segment segment = segmentFor(batches.get(0), nowMs);
-        List<RecordBatch> run = Gathering.run(
-                batches,
-                segment,
-                rollSettings(),
-                nowMs,
-                batch -> checkSequence(batch).kind() == SequenceVerdict.Kind.ACCEPT);
-        long offset = endOffset();
-        for (RecordBatch batch : run) {
-            batch.stamp(offset, leaderEpoch);
-            offset = batch.nextOffset();
-        }
-        write(segment, Gathering.join(run), nowMs);
-        return run.size();
+        return appender.appendAsLeader(batches, leaderEpoch);
     }
 
     /**
@@ -204,9 +182,7 @@ public final class PartitionLog {
      * @throws CorruptLogException having written nothing, if any is damaged or does not continue the log
      */
     public void appendAsFollower(ByteBuffer batches) throws IOException {
-        for (ByteBuffer run : continuation().fit(batches)) {
-            spreadOverSegments(run);
-        }
+        appender.appendAsFollower(batches);
     }
 
     /**
@@ -396,20 +372,11 @@ public final class PartitionLog {
 
     /** Starts a new segment, unless the active one is empty. */
     void roll() throws IOException {
-        checkUsable();
-        if (hasSegments() && endOffset() > segments.active().baseOffset()) {
-            if (segments.active().damage().isEmpty()) {
-                segments.active().trim();
-            }
-            bytesSinceSnapshot += segments.active().size();
-            segments.add(Segment.create(resources, folder, endOffset()));
-            // With small segments and many producers, the snapshots would outweigh the records.
-            if (state.isComplete()
-                    && state.producers().heapBytes() <= Math.max(SMALL_STATE_BYTES, bytesSinceSnapshot)) {
-                flusher.noteRoll(state.snapshot());
-                bytesSinceSnapshot = 0;
-            }
-        }
+        appender.roll();
+    }
+
+    LogState state() {
+        return state;
     }
 
     Producers producers() {
@@ -504,56 +471,6 @@ public final class PartitionLog {
         folder.sync();
         folder.writeStart(0);
         whyUnusable = null;
-    }
-
-    private void spreadOverSegments(ByteBuffer rest) throws IOException {
-        long nowMs = nowMs();
-        while (rest.hasRemaining()) {
-            var first = RecordBatch.at(rest, rest.position());
-            Segment segment = segmentFor(first, nowMs);
-            int room = Math.max(first.sizeInBytes(), rollSettings().segmentBytes() - segment.size());
-            int bytes = rest.remaining() <= room ? rest.remaining() : RecordBatches.wholeBytesWithin(rest, room);
-            write(segment, rest.slice(rest.position(), bytes), nowMs);
-            rest.position(rest.position() + bytes);
-        }
-    }
-
-    private Segment segmentFor(RecordBatch batch, long nowMs) throws IOException {
-        checkUsable();
-        if (isSoleCopy != flags.isSoleCopy()) {
-            flags.setSoleCopy(isSoleCopy);
-            flusher.noteNewFile();
-        }
-        if (segments.isEmpty()) {
-            folder.nameTopic(topicId());
-            segments.add(Segment.create(resources, folder, endOffset()));
-        } else if (!segments.active().hasRoomFor(batch, rollSettings(), nowMs)) {
-            roll();
-        }
-        return segments.active();
-    }
-
-    private void write(Segment segment, ByteBuffer batches, long nowMs) throws IOException {
-        long baseOffset = segment.endOffset();
-        LogSettings current = settings;
-        segment.append(batches, current.indexIntervalBytes());
-        for (RecordBatch batch : RecordBatches.in(batches)) {
-            state.add(batch, nowMs, current.producerExpirationMs());
-        }
-        reader.noteAppend(baseOffset, batches.remaining(), nowMs);
-    }
-
-    private LogSettings rollSettings() {
-        LogSettings own = settings;
-        return own.segmentBytes() < CROWDED_SEGMENT_BYTES
-                        && resources.openFiles().hasTooManySegments()
-                ? new LogSettings(
-                        CROWDED_SEGMENT_BYTES, own.segmentMs(), own.indexIntervalBytes(), own.producerExpirationMs())
-                : own;
-    }
-
-    private Continuation continuation() {
-        return new Continuation(folder.path(), endOffset(), lastEpoch());
     }
 
     void checkUsable() throws IOException {

@@ -16,6 +16,9 @@ final class DecisionQueue {
     private static final int MAX_DECISIONS_PER_ENTRY = 100;
     private static final int ENOUGH_RECORDS_PER_ENTRY = 10_000;
 
+    /** A call that is refused, or only validated, takes its time without adding records. Heartbeats wait meanwhile. */
+    private static final int ENOUGH_MS_PER_ENTRY = 50;
+
     /** May be taken again on a newer image, so it changes nothing but the draft. */
     interface Decision {
         /** Returns what to do once the draft has committed. */
@@ -66,7 +69,10 @@ final class DecisionQueue {
         var draft = new Draft(committed.get());
         var taken = new ArrayList<Decision>();
         var sequels = new ArrayList<Runnable>();
-        while (taken.size() < MAX_DECISIONS_PER_ENTRY && draft.weight() < ENOUGH_RECORDS_PER_ENTRY) {
+        long endMs = loop.nowMs() + ENOUGH_MS_PER_ENTRY;
+        while (taken.size() < MAX_DECISIONS_PER_ENTRY
+                && (taken.isEmpty() || loop.nowMs() < endMs)
+                && draft.weight() < ENOUGH_RECORDS_PER_ENTRY) {
             Decision decision = urgent.isEmpty() ? calls.poll() : urgent.poll();
             if (decision == null) {
                 break;

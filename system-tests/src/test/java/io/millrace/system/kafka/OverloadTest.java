@@ -33,11 +33,13 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
 import org.apache.kafka.common.message.CreateTopicsResponseData;
 import org.apache.kafka.common.message.DeleteTopicsRequestData;
 import org.apache.kafka.common.message.DeleteTopicsResponseData;
@@ -279,6 +281,40 @@ class OverloadTest {
                     })
                     .hasMessageContaining("ACLs, credentials and quotas would take");
         }
+    }
+
+    @Test
+    void aClientThatNeverReadsItsRefusalsIsCutOff() throws IOException {
+        var unknown = RecordServiceGrpc.getFetchMethod().toBuilder()
+                .setFullMethodName("none/none")
+                .build();
+        long before = node.output(1)
+                .lines()
+                .filter(line -> line.contains("GrpcConnection"))
+                .count();
+        var deaf = new RawClients(address);
+        opened.add(deaf);
+
+        deaf.add(1, RawClients.grpc(unknown, FetchRequest.getDefaultInstance(), 600_000), RawClients.Pace.SILENT);
+
+        await().atMost(Clients.PATIENCE)
+                .until(() -> node.output(1)
+                                .lines()
+                                .filter(line -> line.contains("GrpcConnection"))
+                                .count()
+                        > before);
+    }
+
+    @Test
+    void validatingManyLargeTopicsCostsNoBrokerItsPlace() throws IOException {
+        var large = Stream.generate(() -> newTopic(10_000)).limit(300).toArray(CreatableTopic[]::new);
+        Wire planner = connect();
+
+        planner.send(planner.frame(createRequest(large).setValidateOnly(true).setTimeoutMs(30_000), 7));
+        serveBystander();
+
+        assertThat(planner.receive(CreateTopicsResponseData.class).topics()).hasSize(300);
+        assertThat(node.output(1)).doesNotContain("is now fenced", "stuck");
     }
 
     @Test
