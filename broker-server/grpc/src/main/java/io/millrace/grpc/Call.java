@@ -151,6 +151,11 @@ final class Call {
         return charge;
     }
 
+    /** The last reply takes the place of all that the call has reserved. */
+    void handOverCharges() {
+        charges.forEach(ClientMemory.Charge::handOver);
+    }
+
     void release(ClientMemory.Charge charge) {
         charges.remove(charge);
         charge.close();

@@ -89,6 +89,7 @@ final class Calls {
         Supplier<CompletableFuture<R>> start = () -> work.apply(call);
         call.follow(waitsForTime ? call.whenShardHasTime(start) : Call.guarded(start), reply -> {
             if (!call.isOver()) {
+                call.handOverCharges();
                 replies.onNext(reply);
                 call.complete();
             }

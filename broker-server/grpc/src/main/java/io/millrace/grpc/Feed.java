@@ -127,6 +127,7 @@ final class Feed {
                         () -> leaders.fetchAt(brokerId, call, positions, POLL_MS, call.withinQuota(reading), batches)),
                 reads -> {
                     polledBrokers.remove(brokerId);
+                    batches.handOver();
                     deliver(polled, reads);
                     call.release(batches);
                     poll();

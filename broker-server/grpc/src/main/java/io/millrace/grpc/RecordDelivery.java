@@ -81,6 +81,7 @@ final class RecordDelivery {
         records.set(1);
         call.follow(PlainFetch.decode(call, records, news.read().value(), news.offset(), 0, maxBytes), plain -> {
             isDecoding = false;
+            records.handOver();
             // Its partition may have been stopped meanwhile.
             if (isFirst(news)) {
                 send(unsent.removeFirst(), plain);

@@ -103,9 +103,8 @@ public final class Coordinator<S extends CoordinatedState> {
         return listings.submit(() -> gather(List.copyOf(posts.keySet()).iterator(), question, new ArrayList<>())
                 .thenCompose(found -> filter == null && found.orElse(List.of()).size() <= MAX_ITEMS_ON_SHARD
                         ? completedFuture(found)
-                        : CompletableFuture.supplyAsync(
-                                () -> filter == null ? found : found.flatMap(filter),
-                                context.scheduler().pool())));
+                        : context.scheduler()
+                                .offload(new Object(), checkpoint -> filter == null ? found : found.flatMap(filter))));
     }
 
     public StateMemory memory() {

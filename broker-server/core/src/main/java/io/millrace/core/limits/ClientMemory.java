@@ -266,6 +266,11 @@ public final class ClientMemory {
             return reservation.granted();
         }
 
+        /** Lets go of all that it holds for a reply that is charged next. Those who wait get their turn at {@link #close}. */
+        public void handOver() {
+            change(before -> 0);
+        }
+
         @Override
         public void close() {
             Reservations.Reservation unmet;

@@ -48,11 +48,6 @@ public final class RequestScheduler {
         this.pool = task -> limit.submit(() -> CompletableFuture.runAsync(task, io));
     }
 
-    /** Its users bound what they queue. */
-    public Executor pool() {
-        return pool;
-    }
-
     /**
      * Runs the work now, or on the pool if it outlasts the shard's time. One caller's work runs in order and one piece at
      * a time, so that callers take turns on the pool.

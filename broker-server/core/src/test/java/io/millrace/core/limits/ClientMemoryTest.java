@@ -66,6 +66,18 @@ class ClientMemoryTest {
     }
 
     @Test
+    void aReplyTakesTheRoomThatWasReservedForIt() {
+        ClientMemory.Account reader = open("reader");
+        ClientMemory.Charge records = reader.newWorkCharge();
+        assertThat(records.reserve(10 * MIB)).isCompletedWithValue(true);
+
+        records.handOver();
+
+        assertThat(reader.newCharge().trySet(10 * MIB)).isTrue();
+        assertThat(evicted).isEmpty();
+    }
+
+    @Test
     void aClientThatHasStalledMakesWayForOneThatWaits() {
         var stalled = new AtomicReference<ClientMemory.Account>();
         stalled.set(
