@@ -15,9 +15,10 @@
   </licenses>
 
   <modules>
+    <module>common/security</module>
+    <module>common/runtime</module>
     <module>log-engine/records</module>
     <module>log-engine/storage</module>
-    <module>security</module>
     <module>metadata-raft</module>
     <module>replication</module>
     <module>clients/api</module>
@@ -95,6 +96,11 @@
       <dependency>
         <groupId>io.millrace</groupId>
         <artifactId>millrace-security</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.millrace</groupId>
+        <artifactId>millrace-runtime</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

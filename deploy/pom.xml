@@ -104,7 +104,7 @@
               <arguments>
                 <argument>-classpath</argument>
                 <classpath/>
-                <argument>io.millrace.deploy.Rehearsal</argument>
+                <argument>io.millrace.deploy.TrainingRun</argument>
                 <argument>${project.build.directory}/millrace</argument>
                 <argument>${project.build.directory}/rehearsal</argument>
               </arguments>

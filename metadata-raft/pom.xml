@@ -15,7 +15,7 @@
   <dependencies>
     <dependency>
       <groupId>io.millrace</groupId>
-      <artifactId>millrace-security</artifactId>
+      <artifactId>millrace-runtime</artifactId>
     </dependency>
     <dependency>
       <groupId>io.grpc</groupId>

@@ -3,9 +3,9 @@ package io.millrace.cli;
 import io.millrace.cli.acls.AclsCommand;
 import io.millrace.cli.cluster.ClusterCommand;
 import io.millrace.cli.cluster.QuorumCommand;
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.Failures;
-import io.millrace.cli.common.NameDefaults;
+import io.millrace.cli.common.HostNameDefaults;
 import io.millrace.cli.common.NetworkWarmUp;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Progress;
@@ -33,8 +33,8 @@ import io.millrace.cli.shell.ShellCommand;
 import io.millrace.cli.topics.TopicsCommand;
 import io.millrace.cli.transactions.TransactionsCommand;
 import io.millrace.client.MillraceException;
-import io.millrace.core.settings.InvalidSettingException;
-import io.millrace.node.StartupException;
+import io.millrace.core.settings.types.InvalidSettingException;
+import io.millrace.node.startup.StartupException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -86,16 +86,16 @@ public final class Millrace {
     private Millrace() {}
 
     public static void main(String[] args) {
-        NameDefaults.install();
+        HostNameDefaults.install();
         String name = args.length == 0 ? "" : args[0];
         if (name.equals("dev") || (name.equals("server") && args.length > 1 && args[1].equals("start"))) {
             StopSignal.listen();
         }
         named(name).ifPresent(NetworkWarmUp::startFor);
         CommandLine root = commandLineFor(name);
-        List<String> words = Spelling.withTwoDashes(root, List.of(args));
+        List<String> words = FlagSpelling.withTwoDashes(root, List.of(args));
         Optional<String> hint = ZooKeeperHint.of(root, words);
-        hint.ifPresent(Failures::tell);
+        hint.ifPresent(CommandErrors::report);
         System.exit(hint.isPresent() ? CommandFailure.FAILED : root.execute(words.toArray(String[]::new)));
     }
 
@@ -135,18 +135,18 @@ public final class Millrace {
         }
     }
 
-    private static int reportUsage(ParameterException mistake, String[] args) {
+    private static int reportUsage(ParameterException error, String[] args) {
         if (args.length == 0) {
-            mistake.getCommandLine().usage(System.err);
+            error.getCommandLine().usage(System.err);
         } else {
-            Failures.tell(UsageMistake.describe(mistake));
+            CommandErrors.report(UsageError.describe(error));
         }
         return CommandFailure.FAILED;
     }
 
     /** Anything that is thrown on is a bug, and gets its stack trace. */
     private static int reportFailure(Exception thrown, CommandLine command, ParseResult parsed) throws Exception {
-        Throwable failure = Failures.unwrap(thrown);
+        Throwable failure = CommandErrors.unwrap(thrown);
         if (failure instanceof Output.PipeClosed) {
             return 0;
         }
@@ -156,7 +156,7 @@ public final class Millrace {
                 || failure instanceof InvalidSettingException
                 // How a client's builder refuses a property.
                 || failure instanceof IllegalArgumentException) {
-            Failures.tell(failure);
+            CommandErrors.report(failure);
             return failure instanceof CommandFailure known ? known.exitCode() : CommandFailure.FAILED;
         }
         throw thrown;

@@ -3,7 +3,7 @@ package io.millrace.cli;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.cli.common.ScriptNames;
-import io.millrace.cli.common.Shell;
+import io.millrace.cli.common.ShellWords;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -26,7 +26,7 @@ final class ZooKeeperHint {
                 .map(tool -> "Millrace has no ZooKeeper; name a broker instead: "
                         + ScriptNames.script(tool.getCommandName())
                         + rewrite(arguments.subList(1, arguments.size())).stream()
-                                .map(word -> " " + Shell.quote(word))
+                                .map(word -> " " + ShellWords.quote(word))
                                 .collect(joining()));
     }
 

@@ -4,12 +4,12 @@ package io.millrace.replication;
  * How often, and with how much memory, a broker cleans and scrubs its logs.
  *
  * @param compactionBackoffMs the pause after finding nothing to compact
- * @param keyMapBytes the most memory for the keys of one compaction pass
+ * @param offsetMapBytes the most memory for the keys of one compaction pass
  */
 public record CleanerLimits(
         long retentionCheckIntervalMs,
         boolean compactionEnabled,
         long compactionBackoffMs,
-        long keyMapBytes,
+        long offsetMapBytes,
         long scrubIntervalMs,
         long scrubMaxBytesPerSecond) {}

@@ -2,8 +2,8 @@ package io.millrace.replication;
 
 import io.millrace.storage.Compaction;
 import io.millrace.storage.CompactionGoals;
-import io.millrace.storage.IoTask;
-import io.millrace.storage.LogChangedException;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.segment.LogChangedException;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -22,9 +22,9 @@ final class CompactionRunner {
     /** The keys of a pass take at most one such part of the heap, whatever the setting allows. */
     private static final int HEAP_PARTS = 8;
 
-    private final Term term;
+    private final EpochContext context;
     private final Supplier<CompactionGoals> goals;
-    private final Alarm alarm;
+    private final LazyTimer lazyTimer;
     private @Nullable Compaction pass;
     private long backoffMs;
     private boolean enabled;
@@ -33,15 +33,15 @@ final class CompactionRunner {
 
     private boolean closed;
 
-    CompactionRunner(Term term, Supplier<CompactionGoals> goals) {
-        this.term = term;
+    CompactionRunner(EpochContext context, Supplier<CompactionGoals> goals) {
+        this.context = context;
         this.goals = goals;
-        this.alarm = new Alarm(term.shard().loop(), this::check);
+        this.lazyTimer = new LazyTimer(context.shard().loop(), this::check);
     }
 
     void configure() {
-        CleanerLimits limits = term.cleanerLimits();
-        enabled = !closed && limits.compactionEnabled() && term.policy().compacts();
+        CleanerLimits limits = context.cleanerLimits();
+        enabled = !closed && limits.compactionEnabled() && context.policy().compacts();
         backoffMs = Math.max(MIN_BACKOFF_MS, limits.compactionBackoffMs());
         // A pass under way follows the old settings, which may let go of more than the new.
         if (pass != null) {
@@ -52,8 +52,8 @@ final class CompactionRunner {
 
     /** Something has happened that may make a pass due. */
     void review() {
-        if (enabled && !busy && term.log().startOffset() < term.log().endOffset()) {
-            alarm.ringWithin(backoffMs);
+        if (enabled && !busy && context.log().startOffset() < context.log().endOffset()) {
+            lazyTimer.ringWithin(backoffMs);
         }
     }
 
@@ -64,7 +64,7 @@ final class CompactionRunner {
     void close() {
         closed = true;
         configure();
-        alarm.cancel();
+        lazyTimer.cancel();
     }
 
     private void check() {
@@ -72,43 +72,44 @@ final class CompactionRunner {
             return;
         }
         try {
-            term.log().compactor().rollIfOverdue(goals.get());
+            context.log().compactor().rollIfOverdue(goals.get());
         } catch (IOException e) {
-            rest(e);
+            backOff(e);
             return;
         }
-        term.flusher().onAppended();
-        long delayMs = term.log().compactor().msUntilDue(goals.get());
+        context.flusher().onAppended();
+        long delayMs = context.log().compactor().msUntilDue(goals.get());
         if (delayMs > 0) {
-            alarm.ringWithin(Math.max(delayMs, backoffMs));
+            lazyTimer.ringWithin(Math.max(delayMs, backoffMs));
             return;
         }
         busy = true;
-        term.shard().compactionTurns().join(() -> term.shard().loop().execute(this::begin));
+        context.shard().compactionQueue().acquire(() -> context.shard().loop().execute(this::begin));
     }
 
     private void begin() {
-        pass = enabled ? term.log().compactor().begin(goals.get(), keyMapBytes()) : null;
+        pass = enabled ? context.log().compactor().begin(goals.get(), offsetMapBytes()) : null;
         if (pass == null) {
-            term.shard().compactionTurns().pass();
+            context.shard().compactionQueue().release();
             resume();
         } else {
             draft(pass);
         }
     }
 
-    private long keyMapBytes() {
-        return Math.min(term.cleanerLimits().keyMapBytes(), Runtime.getRuntime().maxMemory() / HEAP_PARTS);
+    private long offsetMapBytes() {
+        return Math.min(
+                context.cleanerLimits().offsetMapBytes(), Runtime.getRuntime().maxMemory() / HEAP_PARTS);
     }
 
     private void draft(Compaction current) {
-        term.replica().runAside(current::draft, failure -> {
+        context.replica().runConcurrently(current::draft, failure -> {
             IoTask commit = failure.isEmpty() ? current.install(goals.get().purgeOffset()) : null;
             if (commit == null) {
                 end(current, failure.filter(cause -> !(cause instanceof LogChangedException)));
                 return;
             }
-            term.replica().persist(commit, () -> {
+            context.replica().persist(commit, () -> {
                 if (current.isFinished() || closed) {
                     end(current, Optional.empty());
                 } else {
@@ -119,30 +120,30 @@ final class CompactionRunner {
     }
 
     private void end(Compaction ended, Optional<IOException> failure) {
-        term.replica().runAside(ended::close, cleanUpFailure -> {
+        context.replica().runConcurrently(ended::close, cleanUpFailure -> {
             pass = null;
-            term.shard().compactionTurns().pass();
-            failure.or(() -> cleanUpFailure).ifPresentOrElse(this::rest, this::resume);
+            context.shard().compactionQueue().release();
+            failure.or(() -> cleanUpFailure).ifPresentOrElse(this::backOff, this::resume);
         });
     }
 
-    private void rest(IOException cause) {
+    private void backOff(IOException cause) {
         LOG.error(
                 "Compacting {} failed, and is tried again in {} ms: {}",
-                term.name(),
+                context.name(),
                 RETRY_DELAY_MS,
                 cause.getMessage());
         if (!closed) {
-            term.replica().onError(cause);
+            context.replica().onError(cause);
         }
         busy = true;
-        term.shard().loop().schedule(RETRY_DELAY_MS, this::resume);
+        context.shard().loop().schedule(RETRY_DELAY_MS, this::resume);
     }
 
     private void resume() {
         busy = false;
         if (enabled) {
-            alarm.ringWithin(MIN_BACKOFF_MS);
+            lazyTimer.ringWithin(MIN_BACKOFF_MS);
         }
     }
 }

@@ -1,7 +1,7 @@
 package io.millrace.replication;
 
+import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.Partition;
-import io.millrace.metadata.image.Protos;
 import io.millrace.replication.proto.Divergence;
 import io.millrace.replication.proto.Follow;
 import io.millrace.replication.proto.Origin;
@@ -19,47 +19,48 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Copies a partition from its leader, and confirms what it has. */
-final class Follower implements Role, Repairer.Sources {
+final class Follower implements ReplicaRole, Repairer.Sources {
     private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
 
-    private final Term term;
+    private final EpochContext context;
     private final Replica replica;
     private final PartitionLog log;
-    private final StandingFetch fetch;
+    private final ReplicaFetcher fetcher;
     private final long handle;
-    private final StartMover start;
+    private final LogStartAdvancer start;
     private final CompactionRunner compaction;
     private final int leaderId;
     private final Repairer repairer;
-    private final PurgedOffset purged;
+    private final PurgedOffsetWriter purged;
     private boolean hasHeardFromLeader;
     private long leaderCleanedOffset;
     private long purgeOffset;
     private long leaderHighWatermark;
 
-    Follower(Term term, int leaderId) {
-        this.term = term;
-        this.replica = term.replica();
-        this.log = term.log();
-        this.fetch =
-                term.shard().fetches().to(leaderId, term.name(), term.shard().image());
-        this.start = new StartMover(term);
-        this.compaction =
-                new CompactionRunner(term, () -> new CompactionGoals(term.policy(), leaderCleanedOffset, purgeOffset));
+    Follower(EpochContext context, int leaderId) {
+        this.context = context;
+        this.replica = context.replica();
+        this.log = context.log();
+        this.fetcher = context.shard()
+                .fetchers()
+                .to(leaderId, context.name(), context.shard().image());
+        this.start = new LogStartAdvancer(context);
+        this.compaction = new CompactionRunner(
+                context, () -> new CompactionGoals(context.policy(), leaderCleanedOffset, purgeOffset));
         this.leaderId = leaderId;
-        this.repairer = new Repairer(term, this);
-        this.purged = new PurgedOffset(term);
-        this.handle = fetch.add(this);
+        this.repairer = new Repairer(context, this);
+        this.purged = new PurgedOffsetWriter(context);
+        this.handle = fetcher.add(this);
         log.setSoleCopy(false);
     }
 
     Follow describe() {
         return Follow.newBuilder()
                 .setHandle(handle)
-                .setTopic(term.name().topic())
-                .setTopicId(Protos.of(term.topicId()))
-                .setPartition(term.name().partition())
-                .setLeaderEpoch(term.leaderEpoch())
+                .setTopic(context.name().topic())
+                .setTopicId(MetadataProtos.of(context.topicId()))
+                .setPartition(context.name().partition())
+                .setLeaderEpoch(context.leaderEpoch())
                 .setEndOffset(log.endOffset())
                 .setLastEpoch(log.lastEpoch())
                 .setLogStartOffset(log.startOffset())
@@ -92,8 +93,8 @@ final class Follower implements Role, Repairer.Sources {
             restartAt(push.getOrigin());
             return;
         }
-        if (!push.getRepairs() && replica.isHeldBack()) {
-            replica.copyAnew();
+        if (!push.getRepairs() && replica.isExcludedFromIsr()) {
+            replica.refetchFromLeader();
             return;
         }
         hasHeardFromLeader = true;
@@ -103,11 +104,11 @@ final class Follower implements Role, Repairer.Sources {
             try {
                 log.appendAsFollower(push.getBatches().asReadOnlyByteBuffer());
             } catch (IOException e) {
-                replica.rest(e);
+                replica.backOff(e);
                 return;
             }
-            term.flusher().onAppended();
-            fetch.report(this);
+            context.flusher().onAppended();
+            fetcher.report(this);
             followWatermarks(push);
         }
     }
@@ -116,7 +117,7 @@ final class Follower implements Role, Repairer.Sources {
         repairer.onMessage(
                 leaderId,
                 message,
-                reply -> fetch.send(Repair.newBuilder().setHandle(handle).setReply(reply)));
+                reply -> fetcher.send(Repair.newBuilder().setHandle(handle).setReply(reply)));
     }
 
     @Override
@@ -127,20 +128,20 @@ final class Follower implements Role, Repairer.Sources {
     @Override
     public boolean ask(int id, RepairRequest request) {
         if (hasHeardFromLeader) {
-            fetch.send(Repair.newBuilder().setHandle(handle).setRequest(request));
+            fetcher.send(Repair.newBuilder().setHandle(handle).setRequest(request));
         }
         return hasHeardFromLeader;
     }
 
     @Override
-    public boolean isFinal() {
+    public boolean mayGiveUp() {
         return false;
     }
 
     @Override
-    public void onMisfit() {
-        if (replica.isHeldBack()) {
-            replica.copyAnew();
+    public void onMismatch() {
+        if (replica.isExcludedFromIsr()) {
+            replica.refetchFromLeader();
         }
     }
 
@@ -159,7 +160,7 @@ final class Follower implements Role, Repairer.Sources {
         repairer.review();
         start.review();
         compaction.review();
-        fetch.report(this);
+        fetcher.report(this);
     }
 
     @Override
@@ -168,31 +169,31 @@ final class Follower implements Role, Repairer.Sources {
         compaction.close();
         repairer.close();
         purged.close();
-        fetch.remove(handle);
+        fetcher.remove(handle);
     }
 
     /** A damaged replica stays out of the ISR until it is repaired. */
     private long confirmedOffset() {
-        return replica.isHeldBack() ? 0 : term.flusher().confirmedOffset();
+        return replica.isExcludedFromIsr() ? 0 : context.flusher().confirmedOffset();
     }
 
     private void followWatermarks(Push push) {
         log.setHighWatermark(Math.max(log.highWatermark(), Math.min(push.getHighWatermark(), log.endOffset())));
         leaderHighWatermark = push.getHighWatermark();
         if (offsetLag() == 0) {
-            term.flusher().onCaughtUp();
+            context.flusher().onCaughtUp();
         }
         leaderCleanedOffset = push.getCleanedOffset();
         purgeOffset = push.getPurgeOffset();
         purged.raiseTo(push.getPurgedOffset());
-        start.aimAt(push.getLogStartOffset());
+        start.advanceTo(push.getLogStartOffset());
         compaction.review();
     }
 
     private void restartAt(Origin origin) {
         LOG.info(
                 "{} ends at offset {}, and starts over where its leader's log begins, at {}",
-                term.name(),
+                context.name(),
                 log.endOffset(),
                 origin.getOffset());
         replica.restartAt(new LogOrigin(
@@ -204,9 +205,10 @@ final class Follower implements Role, Repairer.Sources {
         long offset = Math.min(
                 divergence.getEndOffset(), log.endOfEpoch(divergence.getEpoch()).endOffset());
         if (offset < log.highWatermark()) {
-            LOG.warn("{} drops committed records from offset {} on, which its new leader lacks", term.name(), offset);
+            LOG.warn(
+                    "{} drops committed records from offset {} on, which its new leader lacks", context.name(), offset);
         } else {
-            LOG.info("{} drops uncommitted records from offset {} to {}", term.name(), offset, log.endOffset());
+            LOG.info("{} drops uncommitted records from offset {} to {}", context.name(), offset, log.endOffset());
         }
         replica.truncate(offset);
     }

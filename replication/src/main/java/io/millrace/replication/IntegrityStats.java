@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** Gathers a broker's {@link Integrity} from its shards. Thread-safe. */
+/** Gathers a broker's {@link LogIntegrity} from its shards. Thread-safe. */
 final class IntegrityStats {
     private final Set<TopicPartition> damagedReplicas = new TreeSet<>();
     private long scrubbedBytes;
@@ -39,8 +39,8 @@ final class IntegrityStats {
         }
     }
 
-    synchronized Integrity current() {
-        return new Integrity(
+    synchronized LogIntegrity current() {
+        return new LogIntegrity(
                 scrubbedBytes, lastScrubEndMs, scrubStartMs, damagedBatches, lostOffsets, List.copyOf(damagedReplicas));
     }
 }

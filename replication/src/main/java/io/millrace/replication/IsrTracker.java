@@ -1,8 +1,8 @@
 package io.millrace.replication;
 
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.Partition;
-import io.millrace.metadata.image.Protos;
 import io.millrace.metadata.proto.IsrProposal;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +19,7 @@ final class IsrTracker {
         final int id;
 
         @Nullable
-        Feed feed;
+        FollowerProgress follower;
         /** Unknown, and so below any offset, until it follows in this epoch. */
         long confirmedOffset = -1;
         /** In the committed ISR, or proposed for it. */
@@ -30,7 +30,7 @@ final class IsrTracker {
         }
     }
 
-    private final Term term;
+    private final EpochContext context;
     private final long epochStartOffset;
     private final List<Peer> peers = new ArrayList<>(2);
     private final AppendTimes appendTimes;
@@ -40,13 +40,13 @@ final class IsrTracker {
 
     private long proposedMs;
 
-    IsrTracker(Term term, Partition state) {
-        this.term = term;
+    IsrTracker(EpochContext context, Partition state) {
+        this.context = context;
         this.state = state;
-        this.epochStartOffset = term.log().endOffset();
+        this.epochStartOffset = context.log().endOffset();
 
-        this.appendTimes = new AppendTimes(term.shard().context().maxLagMs());
-        appendTimes.note(epochStartOffset, term.nowMs());
+        this.appendTimes = new AppendTimes(context.shard().context().maxLagMs());
+        appendTimes.note(epochStartOffset, context.nowMs());
     }
 
     long epochStartOffset() {
@@ -72,23 +72,23 @@ final class IsrTracker {
     }
 
     void onAppended() {
-        appendTimes.note(term.log().endOffset(), term.nowMs());
+        appendTimes.note(context.log().endOffset(), context.nowMs());
     }
 
     /** Returns whether the watermark waits for this follower. */
-    boolean onConfirmed(Feed feed) {
+    boolean onConfirmed(FollowerProgress follower) {
         for (Peer peer : peers) {
-            if (peer.id == feed.followerId()) {
-                peer.feed = feed;
-                peer.confirmedOffset = feed.confirmedOffset();
+            if (peer.id == follower.followerId()) {
+                peer.follower = follower;
+                peer.confirmedOffset = follower.confirmedOffset();
                 return peer.counts;
             }
         }
         return false;
     }
 
-    void onDetached(Feed feed) {
-        peers.stream().filter(peer -> peer.feed == feed).forEach(peer -> peer.feed = null);
+    void onDetached(FollowerProgress follower) {
+        peers.stream().filter(peer -> peer.follower == follower).forEach(peer -> peer.follower = null);
     }
 
     /** Whether the controller may make this follower the next leader without anyone's leave. */
@@ -98,7 +98,7 @@ final class IsrTracker {
 
     /** Whether it neither follows nor is waited for. */
     boolean isAbsent(int followerId) {
-        return peers.stream().noneMatch(peer -> peer.id == followerId && (peer.counts || peer.feed != null));
+        return peers.stream().noneMatch(peer -> peer.id == followerId && (peer.counts || peer.follower != null));
     }
 
     boolean counts(int followerId) {
@@ -116,7 +116,7 @@ final class IsrTracker {
         if (state.isUnderMinIsr()) {
             return -1;
         }
-        long lowest = term.flusher().confirmedOffset();
+        long lowest = context.flusher().confirmedOffset();
         for (Peer peer : peers) {
             // Joiners count already: the controller may admit and elect one before its answer arrives.
             if (peer.counts) {
@@ -128,10 +128,10 @@ final class IsrTracker {
 
     /** Proposes a change if one is due. Returns whether time alone could make another due. */
     boolean review() {
-        long nowMs = term.nowMs();
+        long nowMs = context.nowMs();
         if (pending == null) {
             proposeIfDue(nowMs);
-        } else if (nowMs - proposedMs >= NewsOutbox.REPEAT_MS) {
+        } else if (nowMs - proposedMs >= AlterPartitionBatcher.REPEAT_MS) {
             send(pending, nowMs);
         }
         return pending != null || awaitsFollower();
@@ -139,7 +139,7 @@ final class IsrTracker {
 
     private boolean awaitsFollower() {
         for (Peer peer : peers) {
-            if (peer.counts && peer.confirmedOffset < term.log().endOffset()) {
+            if (peer.counts && peer.confirmedOffset < context.log().endOffset()) {
                 return true;
             }
         }
@@ -147,9 +147,9 @@ final class IsrTracker {
     }
 
     private void proposeIfDue(long nowMs) {
-        ClusterImage image = term.shard().image();
+        ClusterImage image = context.shard().image();
         long overdueOffset = appendTimes.overdueOffset(nowMs);
-        long joinOffset = Math.max(overdueOffset, Math.max(term.log().highWatermark(), epochStartOffset));
+        long joinOffset = Math.max(overdueOffset, Math.max(context.log().highWatermark(), epochStartOffset));
         var proposal = IsrProposal.newBuilder().addIsr(state.leader());
         for (Peer peer : peers) {
             if (peer.counts && peer.confirmedOffset >= overdueOffset) {
@@ -159,19 +159,19 @@ final class IsrTracker {
                         "Broker {} lags at offset {} of {}, and leaves its ISR",
                         peer.id,
                         peer.confirmedOffset,
-                        term.name());
-            } else if (peer.feed != null
-                    && peer.feed.hasLeadersStart()
+                        context.name());
+            } else if (peer.follower != null
+                    && peer.follower.hasLeadersStart()
                     && peer.confirmedOffset >= joinOffset
                     && image.isActive(peer.id)) {
-                proposal.addIsr(peer.id).putJoinerEpochs(peer.id, peer.feed.followerBrokerEpoch());
+                proposal.addIsr(peer.id).putJoinerEpochs(peer.id, peer.follower.followerBrokerEpoch());
             }
         }
         boolean sameIsr = proposal.getIsrCount() == state.isr().size() && proposal.getJoinerEpochsCount() == 0;
         // Proposing the same ISR tells the controller that those it removed left a live leader.
-        if (!sameIsr || !state.confirmedMembers(image).equals(state.lastMembers())) {
-            pending = proposal.setTopicId(Protos.of(term.topicId()))
-                    .setPartition(term.name().partition())
+        if (!sameIsr || !state.confirmedLastKnownElr(image).equals(state.lastKnownElr())) {
+            pending = proposal.setTopicId(MetadataProtos.of(context.topicId()))
+                    .setPartition(context.name().partition())
                     .setPartitionEpoch(state.partitionEpoch())
                     .build();
             recount();
@@ -181,7 +181,7 @@ final class IsrTracker {
 
     private void send(IsrProposal proposal, long nowMs) {
         proposedMs = nowMs;
-        term.shard().news().add(proposal);
+        context.shard().alterPartition().add(proposal);
     }
 
     private void recount() {

@@ -1,16 +1,16 @@
 package io.millrace.replication;
 
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.image.Partition;
 import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.TimestampType;
 import io.millrace.replication.proto.RepairRequest;
-import io.millrace.storage.EpochEnd;
 import io.millrace.storage.PartitionLog;
-import io.millrace.storage.SequenceVerdict;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.producer.SequenceVerdict;
+import io.millrace.storage.segment.EpochEnd;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -21,36 +21,36 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Leads a partition for one leader epoch: takes writes, feeds followers and moves the high watermark. Shard only. */
-public final class Leader implements Role, Ticker.Waiter {
+public final class Leader implements ReplicaRole, Ticker.Waiter {
     private static final Logger LOG = LoggerFactory.getLogger(Leader.class);
     private static final int MAX_BATCHES_PER_WRITE = 64;
 
-    private final Term term;
+    private final EpochContext context;
     private final PartitionLog log;
 
     private final IsrTracker isr;
     private final LeaderCleaning cleaning;
     private final Repairer repairer;
-    private final WaitingWrites<Appended> awaitingCommit = new WaitingWrites<>();
-    private final WaitingWrites<Appended> awaitingFlush = new WaitingWrites<>();
-    private final Traffic traffic;
-    private final List<Feed> feeds = new ArrayList<>(2);
+    private final PendingAcks<Appended> awaitingCommit = new PendingAcks<>();
+    private final PendingAcks<Appended> awaitingFlush = new PendingAcks<>();
+    private final PartitionTraffic traffic;
+    private final List<FollowerProgress> followers = new ArrayList<>(2);
     private Set<Runnable> watchers = new LinkedHashSet<>();
     private boolean failing;
     private boolean ended;
 
-    Leader(Term term, Partition state) {
-        this.term = term;
-        this.log = term.log();
+    Leader(EpochContext context, Partition state) {
+        this.context = context;
+        this.log = context.log();
 
-        this.traffic = new Traffic(term.nowMs());
-        this.isr = new IsrTracker(term, state);
-        this.cleaning = new LeaderCleaning(term, isr, this::announce);
-        this.repairer = new Repairer(term, new Followers());
+        this.traffic = new PartitionTraffic(context.nowMs());
+        this.isr = new IsrTracker(context, state);
+        this.cleaning = new LeaderCleaning(context, isr, this::announce);
+        this.repairer = new Repairer(context, new Followers());
     }
 
     public int leaderEpoch() {
-        return term.leaderEpoch();
+        return context.leaderEpoch();
     }
 
     /** For reading, and only below the high watermark if it is for a client. */
@@ -58,7 +58,7 @@ public final class Leader implements Role, Ticker.Waiter {
         return log;
     }
 
-    public Traffic traffic() {
+    public PartitionTraffic traffic() {
         return traffic;
     }
 
@@ -84,7 +84,7 @@ public final class Leader implements Role, Ticker.Waiter {
     /** Readers pass on what the log throws, so that damage is repaired and a failed disk given up. */
     public void onError(IOException error) {
         if (!ended) {
-            term.replica().onError(error);
+            context.replica().onError(error);
         }
     }
 
@@ -109,20 +109,20 @@ public final class Leader implements Role, Ticker.Waiter {
         }
         if (!ended) {
             advance();
-            term.shard().ticker().add(this);
+            context.shard().ticker().add(this);
         }
     }
 
     /** Ends a producer's transaction here. Unless it is refused, the marker is in the log when this returns. */
     public void appendMarker(Marker marker, int timeoutMs, Consumer<Outcome<Appended>> reply) {
         append(new Write(
-                marker.toBatch(term.shard().context().clock().millis()), Acks.ALL, timeoutMs, () -> true, reply));
+                marker.toBatch(context.shard().context().clock().millis()), Acks.ALL, timeoutMs, () -> true, reply));
     }
 
     /** Moves the log start up to a committed offset, and answers with the start once every live replica has it. */
     public void deleteBefore(long offset, int timeoutMs, Consumer<Outcome<Long>> reply) {
         cleaning.deleteBefore(offset, timeoutMs, reply);
-        term.shard().ticker().add(this);
+        context.shard().ticker().add(this);
     }
 
     @Override
@@ -133,7 +133,7 @@ public final class Leader implements Role, Ticker.Waiter {
         if (newReplicas) {
             cleaning.expectReports();
             // A new replica may have heard of its move first, and have nothing more to say.
-            List.copyOf(feeds).forEach(this::onConfirmed);
+            List.copyOf(followers).forEach(this::onConfirmed);
         }
         cleaning.onProgress();
         advance();
@@ -173,12 +173,12 @@ public final class Leader implements Role, Ticker.Waiter {
         cleaning.close();
         repairer.close();
         failWaiting(Long.MAX_VALUE, ErrorCode.LEADERSHIP_LOST, " changed leader before the write committed.");
-        List.copyOf(feeds).forEach(Feed::drop);
+        List.copyOf(followers).forEach(FollowerProgress::drop);
         wakeWatchers();
     }
 
     TopicPartition name() {
-        return term.name();
+        return context.name();
     }
 
     long wantedStartOffset() {
@@ -205,27 +205,27 @@ public final class Leader implements Role, Ticker.Waiter {
         return isr.counts(followerId);
     }
 
-    void attach(Feed feed) {
-        feeds.stream()
-                .filter(older -> older.followerId() == feed.followerId())
+    void attach(FollowerProgress follower) {
+        followers.stream()
+                .filter(older -> older.followerId() == follower.followerId())
                 .toList()
-                .forEach(Feed::drop);
-        feeds.add(feed);
-        onConfirmed(feed);
+                .forEach(FollowerProgress::drop);
+        followers.add(follower);
+        onConfirmed(follower);
         review();
     }
 
-    void detach(Feed feed) {
-        feeds.remove(feed);
-        isr.onDetached(feed);
+    void detach(FollowerProgress follower) {
+        followers.remove(follower);
+        isr.onDetached(follower);
         if (!ended) {
             cleaning.reviewSoon();
         }
     }
 
-    void onConfirmed(Feed feed) {
-        cleaning.onReport(feed);
-        if (isr.onConfirmed(feed)) {
+    void onConfirmed(FollowerProgress follower) {
+        cleaning.onReport(follower);
+        if (isr.onConfirmed(follower)) {
             advance();
         } else {
             review();
@@ -240,7 +240,7 @@ public final class Leader implements Role, Ticker.Waiter {
             return 1;
         }
         SequenceVerdict verdict = log.checkSequence(first.batch());
-        Outcome<Appended> refusal = WriteRules.refusal(term, isr.state(), first, verdict);
+        Outcome<Appended> refusal = WriteRules.refusal(context, isr.state(), first, verdict);
         if (refusal != null) {
             first.reply().accept(refusal);
             return 1;
@@ -269,8 +269,8 @@ public final class Leader implements Role, Ticker.Waiter {
         int count = log.appendAsLeader(batches, leaderEpoch());
         failing = false;
         isr.onAppended();
-        feeds.forEach(Feed::onAppended);
-        term.flusher().onAppended();
+        followers.forEach(FollowerProgress::onAppended);
+        context.flusher().onAppended();
         for (Write write : writes.subList(0, count)) {
             RecordBatch batch = write.batch();
             traffic.onWritten(batch.sizeInBytes());
@@ -286,7 +286,7 @@ public final class Leader implements Role, Ticker.Waiter {
             write.reply().accept(Outcome.ok(result));
         } else {
             (write.acks() == Acks.ALL ? awaitingCommit : awaitingFlush)
-                    .add(endOffset, term.nowMs() + write.timeoutMs(), result, write.reply());
+                    .add(endOffset, context.nowMs() + write.timeoutMs(), result, write.reply());
         }
     }
 
@@ -307,18 +307,18 @@ public final class Leader implements Role, Ticker.Waiter {
             cleaning.onCommitted();
             announce();
         }
-        awaitingFlush.acknowledgeUpTo(term.flusher().confirmedOffset());
+        awaitingFlush.acknowledgeUpTo(context.flusher().confirmedOffset());
         awaitingCommit.acknowledgeUpTo(highWatermark());
     }
 
     private void announce() {
-        feeds.forEach(Feed::onWatermark);
+        followers.forEach(FollowerProgress::onWatermark);
         wakeWatchers();
     }
 
     private void review() {
         if (isr.review()) {
-            term.shard().ticker().add(this);
+            context.shard().ticker().add(this);
         }
     }
 
@@ -340,23 +340,23 @@ public final class Leader implements Role, Ticker.Waiter {
         @Override
         public List<Integer> ids() {
             return isr.state().replicas().stream()
-                    .filter(id ->
-                            id != isr.state().leader() && term.shard().image().broker(id) != null)
+                    .filter(id -> id != isr.state().leader()
+                            && context.shard().image().broker(id) != null)
                     .toList();
         }
 
         @Override
         public boolean ask(int id, RepairRequest request) {
-            for (Feed feed : feeds) {
-                if (feed.followerId() == id) {
-                    return feed.ask(request);
+            for (FollowerProgress follower : followers) {
+                if (follower.followerId() == id) {
+                    return follower.ask(request);
                 }
             }
             return false;
         }
 
         @Override
-        public boolean isFinal() {
+        public boolean mayGiveUp() {
             return true;
         }
     }

@@ -1,6 +1,6 @@
 package io.millrace.replication;
 
-import io.millrace.metadata.Outcome;
+import io.millrace.common.Outcome;
 import io.millrace.storage.CompactionGoals;
 import io.millrace.storage.PartitionLog;
 import java.util.HashMap;
@@ -22,49 +22,49 @@ final class LeaderCleaning {
         static final Report UNKNOWN = new Report(-1, 0, 0);
     }
 
-    private record News(
+    private record Announcement(
             long wantedStartOffset, long startOffset, long cleanedOffset, long purgeOffset, long purgedOffset) {}
 
-    private final Term term;
+    private final EpochContext context;
     private final PartitionLog log;
     private final IsrTracker isr;
     private final Runnable announce;
-    private final StartMover start;
+    private final LogStartAdvancer start;
     private final CompactionRunner compaction;
-    private final Alarm retention;
-    private final Alarm absence;
-    private final PurgedOffset purged;
+    private final LazyTimer retention;
+    private final LazyTimer absence;
+    private final PurgedOffsetWriter purged;
 
     /** By follower, how far this log was compacted when that one began to copy it from its origin. */
     private final Map<Integer, Long> cleanedAtFirstCopy = new HashMap<>();
 
     private final Map<Integer, Report> reports = new HashMap<>();
-    private final WaitingWrites<Long> deletions = new WaitingWrites<>();
+    private final PendingAcks<Long> deletions = new PendingAcks<>();
 
     private long checkIntervalMs;
     private long wantedStartOffset;
     private long retainedOffset;
     private long wantedPurgedOffset;
-    private News announced = new News(0, 0, 0, 0, 0);
+    private Announcement announced = new Announcement(0, 0, 0, 0, 0);
     private long purgeOffset;
 
     /** {@code announce} runs when there is news for followers and consumers. */
-    LeaderCleaning(Term term, IsrTracker isr, Runnable announce) {
-        this.term = term;
-        this.log = term.log();
+    LeaderCleaning(EpochContext context, IsrTracker isr, Runnable announce) {
+        this.context = context;
+        this.log = context.log();
         this.announce = announce;
-        this.start = new StartMover(term);
-        this.compaction = new CompactionRunner(term, () -> new CompactionGoals(term.policy(), 0, purgeOffset));
-        this.retention = new Alarm(term.shard().loop(), this::applyRetention);
-        this.absence = new Alarm(term.shard().loop(), this::onProgress);
-        this.purged = new PurgedOffset(term);
+        this.start = new LogStartAdvancer(context);
+        this.compaction = new CompactionRunner(context, () -> new CompactionGoals(context.policy(), 0, purgeOffset));
+        this.retention = new LazyTimer(context.shard().loop(), this::applyRetention);
+        this.absence = new LazyTimer(context.shard().loop(), this::onProgress);
+        this.purged = new PurgedOffsetWriter(context);
         this.isr = isr;
         expectReports();
     }
 
     void expectReports() {
         isr.state().replicas().stream()
-                .filter(id -> id != term.shard().context().brokerId())
+                .filter(id -> id != context.shard().context().brokerId())
                 .forEach(id -> reports.putIfAbsent(id, Report.UNKNOWN));
     }
 
@@ -86,7 +86,7 @@ final class LeaderCleaning {
      * or markers are gone, unless it copied them all from this log after they were compacted.
      */
     boolean mayHaveMissedPurge(int followerId, long endOffset) {
-        if (endOffset <= log.front().originOffset()) {
+        if (endOffset <= log.logStart().originOffset()) {
             cleanedAtFirstCopy.put(followerId, log.compactor().cleanedOffset());
             return false;
         }
@@ -94,22 +94,23 @@ final class LeaderCleaning {
         return endOffset < purgedOffset
                 && cleanedAtFirstCopy.getOrDefault(followerId, 0L) < purgedOffset
                 && !isr.counts(followerId)
-                && !isr.state().countsOn(followerId);
+                && !isr.state().isInIsrOrElr(followerId);
     }
 
     /** A follower has gone, so less may have to be waited for. */
     void reviewSoon() {
-        if ((term.policy().compacts() || retainedOffset > log.startOffset())) {
-            absence.ringWithin(Math.max(MIN_REVIEW_MS, term.cleanerLimits().compactionBackoffMs()));
+        if ((context.policy().compacts() || retainedOffset > log.startOffset())) {
+            absence.ringWithin(Math.max(MIN_REVIEW_MS, context.cleanerLimits().compactionBackoffMs()));
         }
     }
 
-    WaitingWrites<Long> deletions() {
+    PendingAcks<Long> deletions() {
         return deletions;
     }
 
     void configure() {
-        checkIntervalMs = term.policy().deletes() ? term.cleanerLimits().retentionCheckIntervalMs() : Long.MAX_VALUE;
+        checkIntervalMs =
+                context.policy().deletes() ? context.cleanerLimits().retentionCheckIntervalMs() : Long.MAX_VALUE;
         compaction.configure();
         onProgress();
     }
@@ -121,13 +122,15 @@ final class LeaderCleaning {
         compaction.review();
     }
 
-    void onReport(Feed feed) {
-        Report known = reports.get(feed.followerId());
+    void onReport(FollowerProgress follower) {
+        Report known = reports.get(follower.followerId());
         if (known != null
-                && (known.startOffset() != feed.startOffset()
-                        || known.cleanedOffset() != feed.cleanedOffset()
-                        || known.purgedOffset() != feed.purgedOffset())) {
-            reports.put(feed.followerId(), new Report(feed.startOffset(), feed.cleanedOffset(), feed.purgedOffset()));
+                && (known.startOffset() != follower.startOffset()
+                        || known.cleanedOffset() != follower.cleanedOffset()
+                        || known.purgedOffset() != follower.purgedOffset())) {
+            reports.put(
+                    follower.followerId(),
+                    new Report(follower.startOffset(), follower.cleanedOffset(), follower.purgedOffset()));
             onProgress();
         }
     }
@@ -135,31 +138,32 @@ final class LeaderCleaning {
     /** A replica's start or compaction may have moved, or the set of those that matter. */
     void onProgress() {
         wantedStartOffset = Math.max(wantedStartOffset, log.startOffset());
-        start.aimAt(Math.max(
+        start.advanceTo(Math.max(
                 lowestStart(wantedStartOffset, isr::maySucceed),
                 lowestStart(retainedOffset, id -> isr.maySucceed(id) && !isr.isAbsent(id))));
         long cleanedOffset = log.compactor().cleanedOffset();
         wantedPurgedOffset = Math.max(wantedPurgedOffset, log.flags().purgedOffset());
         purgeOffset = lowest(cleanedOffset, Report::cleanedOffset, id -> true);
-        if (term.policy().compacts()) {
+        if (context.policy().compacts()) {
             purgeWithoutAbsent(cleanedOffset);
         }
-        var news = new News(wantedStartOffset, log.startOffset(), cleanedOffset, purgeOffset, wantedPurgedOffset);
-        if (!news.equals(announced)) {
-            announced = news;
+        var announcement =
+                new Announcement(wantedStartOffset, log.startOffset(), cleanedOffset, purgeOffset, wantedPurgedOffset);
+        if (!announcement.equals(announced)) {
+            announced = announcement;
             announce.run();
         }
         onCommitted();
         if (!deletions.isEmpty()) {
             // A start that this replica took on as a follower may not have reached the other successors.
             deletions.acknowledgeUpTo(
-                    lowestStart(log.startOffset(), id -> term.shard().image().isActive(id) || isr.maySucceed(id)));
+                    lowestStart(log.startOffset(), id -> context.shard().image().isActive(id) || isr.maySucceed(id)));
         }
     }
 
     void deleteBefore(long committedOffset, int timeoutMs, Consumer<Outcome<Long>> reply) {
         long offset = Math.max(committedOffset, log.startOffset());
-        deletions.add(offset, term.nowMs() + timeoutMs, offset, reply);
+        deletions.add(offset, context.nowMs() + timeoutMs, offset, reply);
         want(offset);
     }
 
@@ -182,7 +186,7 @@ final class LeaderCleaning {
             return;
         }
         long agedOffset = Math.min(
-                cleanedByPresent, log.compactor().cleanedFor(term.policy().deleteRetentionMs()));
+                cleanedByPresent, log.compactor().cleanedFor(context.policy().deleteRetentionMs()));
         if (agedOffset > Math.max(purgeOffset, wantedPurgedOffset)) {
             wantedPurgedOffset = agedOffset;
             purged.raiseTo(agedOffset);
@@ -218,12 +222,12 @@ final class LeaderCleaning {
             retention.ringWithin(checkIntervalMs);
             return;
         }
-        long retainedFrom = log.front().retainedFrom(term.policy());
+        long retainedFrom = log.logStart().retainedFrom(context.policy());
         if (retainedFrom > Math.max(retainedOffset, log.startOffset())) {
             retainedOffset = retainedFrom;
             want(retainedFrom);
         }
-        long delayMs = log.front().msUntilExpiry(term.policy());
+        long delayMs = log.logStart().msUntilExpiry(context.policy());
         if (delayMs > 0) { // Otherwise the start is moving, or waits for the watermark; either leads back here.
             retention.ringWithin(Math.max(delayMs, checkIntervalMs));
         }

@@ -5,11 +5,11 @@ import com.google.protobuf.UnsafeByteOperations;
 import io.millrace.replication.proto.Repair;
 import io.millrace.replication.proto.RepairReply;
 import io.millrace.replication.proto.RepairRequest;
-import io.millrace.storage.IoTask;
-import io.millrace.storage.LogChangedException;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.RepairRead;
 import io.millrace.storage.SegmentRepair;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.segment.LogChangedException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Collections;
@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
  */
 final class Repairer {
     /** How long a leader waits for a replica that does not reply. Consumers wait at the damaged batch meanwhile. */
-    static final long PATIENCE_MS = 600_000;
+    static final long MAX_WAIT_MS = 600_000;
 
     private static final Logger LOG = LoggerFactory.getLogger(Repairer.class);
     private static final long REVIEW_MS = 100;
@@ -46,16 +46,16 @@ final class Repairer {
         boolean ask(int id, RepairRequest request);
 
         /** Whether offsets may be given up that none of them has. */
-        boolean isFinal();
+        boolean mayGiveUp();
 
         /** What a replica sent does not fit into this log. */
-        default void onMisfit() {}
+        default void onMismatch() {}
     }
 
-    private final Term term;
+    private final EpochContext context;
     private final PartitionLog log;
     private final Sources sources;
-    private final Alarm alarm;
+    private final LazyTimer lazyTimer;
     private final Set<Integer> asked = new HashSet<>();
     private final Map<Integer, Long> lackingUntil = new HashMap<>();
     private @Nullable SegmentRepair repair;
@@ -69,11 +69,11 @@ final class Repairer {
 
     private boolean isClosed;
 
-    Repairer(Term term, Sources sources) {
-        this.term = term;
-        this.log = term.log();
+    Repairer(EpochContext context, Sources sources) {
+        this.context = context;
+        this.log = context.log();
         this.sources = sources;
-        this.alarm = new Alarm(term.shard().loop(), this::review);
+        this.lazyTimer = new LazyTimer(context.shard().loop(), this::review);
     }
 
     /** Takes the next step, if there is damage. */
@@ -81,7 +81,7 @@ final class Repairer {
         if (isClosed || isBusy) {
             return;
         }
-        term.replica().reviewHealth();
+        context.replica().reviewHealth();
         if (!log.damage().exists()) {
             damagedSinceMs = -1;
             if (repair != null) {
@@ -89,8 +89,8 @@ final class Repairer {
             }
             return;
         }
-        damagedSinceMs = damagedSinceMs < 0 ? term.nowMs() : damagedSinceMs;
-        alarm.ringWithin(REVIEW_MS);
+        damagedSinceMs = damagedSinceMs < 0 ? context.nowMs() : damagedSinceMs;
+        lazyTimer.ringWithin(REVIEW_MS);
         if (repair == null) {
             begin();
         } else {
@@ -108,7 +108,7 @@ final class Repairer {
 
     void close() {
         isClosed = true;
-        alarm.cancel();
+        lazyTimer.cancel();
         if (repair != null) {
             repair.cancel();
             if (!isBusy) {
@@ -118,24 +118,24 @@ final class Repairer {
     }
 
     private void begin() {
-        if (term.replica().hasRepairDraft()) {
+        if (context.replica().hasRepairDraft()) {
             return; // An earlier role's repair has yet to remove its file.
         }
         try {
             repair = log.damage().beginRepair();
         } catch (IOException e) {
-            rest(e);
+            backOff(e);
             return;
         }
-        term.flusher().onAppended();
+        context.flusher().onAppended();
         if (repair != null) {
-            term.replica().setHasRepairDraft(true);
+            context.replica().setHasRepairDraft(true);
             step(repair, repair::start);
         }
     }
 
     private void seek(SegmentRepair current) {
-        long nowMs = term.nowMs();
+        long nowMs = context.nowMs();
         List<Integer> awaited = sources.ids().stream()
                 .filter(id -> !lackingUntil.containsKey(id))
                 .toList();
@@ -154,14 +154,14 @@ final class Repairer {
                 .setMinCleanedOffset(minCleanedOffset(current.wantedOffset()))
                 .build();
         // A leader that lacks the batches is repairing them too, so a follower goes on asking.
-        for (int id : sources.isFinal() ? awaited : sources.ids()) {
+        for (int id : sources.mayGiveUp() ? awaited : sources.ids()) {
             if (!asked.contains(id) && sources.ask(id, request)) {
                 asked.add(id);
             }
         }
-        boolean isOverdue = nowMs - damagedSinceMs >= PATIENCE_MS
+        boolean isOverdue = nowMs - damagedSinceMs >= MAX_WAIT_MS
                 && (Collections.disjoint(asked, awaited) || nowMs - wantedSinceMs >= REPLY_TIMEOUT_MS);
-        if (sources.isFinal() && (awaited.isEmpty() || isOverdue)) {
+        if (sources.mayGiveUp() && (awaited.isEmpty() || isOverdue)) {
             step(current, () -> current.giveUp(nextCopy));
         }
     }
@@ -170,8 +170,8 @@ final class Repairer {
     private long minCleanedOffset(long wantedOffset) {
         long purgedOffset = log.flags().purgedOffset();
         return wantedOffset < purgedOffset
-                        && term.policy().compacts()
-                        && term.cleanerLimits().compactionEnabled()
+                        && context.policy().compacts()
+                        && context.cleanerLimits().compactionEnabled()
                 ? purgedOffset
                 : 0;
     }
@@ -186,14 +186,14 @@ final class Repairer {
         ByteBuffer batches = ByteBuffer.wrap(reply.getBatches().toByteArray());
         step(current, () -> {
             if (!current.accept(batches)) {
-                term.shard().loop().execute(this::onMisfit);
+                context.shard().loop().execute(this::onMismatch);
             }
         });
     }
 
-    private void onMisfit() {
+    private void onMismatch() {
         if (!isClosed) {
-            sources.onMisfit();
+            sources.onMismatch();
         }
     }
 
@@ -201,12 +201,12 @@ final class Repairer {
         isBusy = true;
         long wanted = current.wantedOffset();
         boolean isFirst = !current.hasStarted();
-        term.replica().runAside(task, failure -> {
+        context.replica().runConcurrently(task, failure -> {
             isBusy = false;
             if (isClosed || failure.isPresent()) {
                 end(current);
                 failure.filter(cause -> !isClosed && !(cause instanceof LogChangedException))
-                        .ifPresent(this::rest);
+                        .ifPresent(this::backOff);
             } else if (current.isFinished()) {
                 install(current);
             } else {
@@ -219,7 +219,7 @@ final class Repairer {
     }
 
     private void forgetReplies() {
-        wantedSinceMs = term.nowMs();
+        wantedSinceMs = context.nowMs();
         askedMs = wantedSinceMs;
         asked.clear();
         lackingUntil.clear();
@@ -231,7 +231,7 @@ final class Repairer {
             commit = log.damage().install(finished);
         } catch (IOException e) {
             end(finished);
-            rest(e);
+            backOff(e);
             return;
         }
         if (commit == null) {
@@ -239,11 +239,11 @@ final class Repairer {
             return;
         }
         isBusy = true;
-        term.shard().integrity().onLostOffsets(finished.lostOffsets());
-        term.replica().persist(commit, () -> {
+        context.shard().integrity().onLostOffsets(finished.lostOffsets());
+        context.replica().persist(commit, () -> {
             LOG.info(
                     "A damaged segment of {} is repaired, and {} offset(s) were lost",
-                    term.name(),
+                    context.name(),
                     finished.lostOffsets());
             isBusy = false;
             end(finished);
@@ -252,15 +252,18 @@ final class Repairer {
 
     private void end(SegmentRepair ended) {
         repair = null;
-        term.replica().runInOrder(ended::close, failure -> term.replica().setHasRepairDraft(false));
+        context.replica().runInOrder(ended::close, failure -> context.replica().setHasRepairDraft(false));
     }
 
-    private void rest(IOException cause) {
+    private void backOff(IOException cause) {
         LOG.error(
-                "Repairing {} failed, and is tried again in {} ms: {}", term.name(), RETRY_DELAY_MS, cause.toString());
-        term.replica().onRepairError(cause);
+                "Repairing {} failed, and is tried again in {} ms: {}",
+                context.name(),
+                RETRY_DELAY_MS,
+                cause.toString());
+        context.replica().onRepairError(cause);
         isBusy = true;
-        term.shard().loop().schedule(RETRY_DELAY_MS, () -> {
+        context.shard().loop().schedule(RETRY_DELAY_MS, () -> {
             isBusy = false;
             review();
         });
@@ -274,13 +277,13 @@ final class Repairer {
         }
         RepairRead read = log.damage().readForRepair(request.getOffset(), request.getEndOffset());
         readsUnderWay++;
-        term.replica().runAside(read, failure -> {
+        context.replica().runConcurrently(read, failure -> {
             readsUnderWay--;
             if (isClosed) {
                 return;
             }
             failure.ifPresentOrElse(
-                    term.replica()::onError,
+                    context.replica()::onError,
                     () -> send.accept(RepairReply.newBuilder()
                             .setOffset(request.getOffset())
                             .setLackingUntil(read.lackingUntil())

@@ -2,17 +2,17 @@ package io.millrace.replication;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
-import io.millrace.storage.ActiveProducer;
-import io.millrace.storage.CorruptLogException;
-import io.millrace.storage.IoTask;
 import io.millrace.storage.LogOrigin;
 import io.millrace.storage.LostTail;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.producer.ActiveProducer;
+import io.millrace.storage.segment.CorruptLogException;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -35,29 +35,29 @@ final class Replica {
     private final Shard shard;
     private final TopicPartition name;
     private final Queue<Runnable> waiting = new ArrayDeque<>(1);
-    private final LogJobs jobs;
+    private final LogTaskRunner tasks;
     private final ReplicaHealth health;
-    private final Inspector inspector;
+    private final DamageInspector inspector;
     private boolean mayBeOnDisk = true;
     private int lastLeaderEpoch = -1;
 
     private boolean hasRepairDraft;
     private @Nullable PartitionLog log;
-    private @Nullable Term term;
-    private @Nullable Role role;
+    private @Nullable EpochContext context;
+    private @Nullable ReplicaRole role;
     private @Nullable ReplicaSettings settings;
     private @Nullable CleanerLimits cleanerLimits;
     /** The log is being opened, truncated or deleted on the I/O pool. */
-    private boolean lent;
+    private boolean isLogBusy;
     /** Set while the replica rests after a failure of its disk. */
     private @Nullable IOException failure;
 
     Replica(Shard shard, TopicPartition name) {
         this.shard = shard;
         this.name = name;
-        this.jobs = new LogJobs(shard);
+        this.tasks = new LogTaskRunner(shard);
         this.health = new ReplicaHealth(shard, name);
-        this.inspector = new Inspector(shard, this, health, this::onDamageFound);
+        this.inspector = new DamageInspector(shard, this, health, this::onDamageFound);
     }
 
     static <T> Outcome<T> notLeader(TopicPartition name) {
@@ -76,19 +76,21 @@ final class Replica {
             return Outcome.refused(
                     ErrorCode.KAFKA_STORAGE_ERROR, "The log of " + name + " failed: " + failure.getMessage());
         }
-        if (term == null || !term.topicId().equals(topicId)) {
+        if (context == null || !context.topicId().equals(topicId)) {
             return notLeader(name);
         }
-        if (expectedEpoch >= 0 && expectedEpoch != term.leaderEpoch()) {
+        if (expectedEpoch >= 0 && expectedEpoch != context.leaderEpoch()) {
             return Outcome.refused(
-                    expectedEpoch < term.leaderEpoch() ? ErrorCode.FENCED_LEADER_EPOCH : ErrorCode.UNKNOWN_LEADER_EPOCH,
-                    name + " is in leader epoch " + term.leaderEpoch() + ", not " + expectedEpoch + ".");
+                    expectedEpoch < context.leaderEpoch()
+                            ? ErrorCode.FENCED_LEADER_EPOCH
+                            : ErrorCode.UNKNOWN_LEADER_EPOCH,
+                    name + " is in leader epoch " + context.leaderEpoch() + ", not " + expectedEpoch + ".");
         }
         return role instanceof Leader leader ? Outcome.ok(leader) : notLeader(name);
     }
 
     Outcome<List<ActiveProducer>> producers(UUID topicId) {
-        return log == null || lent || !log.topicId().equals(topicId)
+        return log == null || isLogBusy || !log.topicId().equals(topicId)
                 ? notHere(name)
                 : Outcome.ok(log.activeProducers());
     }
@@ -96,11 +98,11 @@ final class Replica {
     /** Null while it has no open log. */
     @Nullable
     ReplicaUsage usage() {
-        if (log == null || lent) {
+        if (log == null || isLogBusy) {
             return null;
         }
         if (role instanceof Leader leader) {
-            Traffic traffic = leader.traffic();
+            PartitionTraffic traffic = leader.traffic();
             traffic.sample(shard.loop().nowMs());
             return new ReplicaUsage(name, log.topicId(), log.sizeInBytes(), 0, traffic.writeRate(), traffic.readRate());
         }
@@ -109,8 +111,8 @@ final class Replica {
     }
 
     /** Runs the request once the log is back. One that finds the queue full runs at once, and is refused. */
-    void whenSettled(Runnable request) {
-        if (lent && waiting.size() < MAX_WAITING_REQUESTS) {
+    void whenLogIsIdle(Runnable request) {
+        if (isLogBusy && waiting.size() < MAX_WAITING_REQUESTS) {
             waiting.add(request);
         } else {
             request.run();
@@ -132,11 +134,12 @@ final class Replica {
             }
             return;
         }
-        if (health.checkOffline(topic.id(), lent ? null : log)) {
+        if (health.checkOffline(topic.id(), isLogBusy ? null : log)) {
             stayOffline(state);
             return;
         }
-        if (term != null && (!term.topicId().equals(topic.id()) || term.leaderEpoch() != state.leaderEpoch())) {
+        if (context != null
+                && (!context.topicId().equals(topic.id()) || context.leaderEpoch() != state.leaderEpoch())) {
             endRole();
         }
         if (role != null) {
@@ -158,12 +161,12 @@ final class Replica {
 
     void truncate(long offset) {
         PartitionLog truncated = requireNonNull(log);
-        lend(() -> truncated.truncateTo(offset), () -> {});
+        runExclusively(() -> truncated.truncateTo(offset), () -> {});
     }
 
     void restartAt(LogOrigin origin) {
-        PartitionLog outrun = requireNonNull(log);
-        lend(() -> outrun.restartAt(origin), () -> {});
+        PartitionLog restarted = requireNonNull(log);
+        runExclusively(() -> restarted.restartAt(origin), () -> {});
     }
 
     ReplicaSettings settings() {
@@ -171,56 +174,56 @@ final class Replica {
     }
 
     /** Runs a task after the log's earlier ones, then the sequel here. The role may have changed by then. */
-    void runInOrder(IoTask task, Consumer<Optional<IOException>> sequel) {
-        jobs.inOrder(task, failed -> {
+    void runInOrder(IoTask task, Consumer<Optional<IOException>> callback) {
+        tasks.inOrder(task, failed -> {
             failed.ifPresent(this::onError);
-            sequel.accept(failed);
+            callback.accept(failed);
             if (role != null) {
                 role.onPersisted();
             }
         });
     }
 
-    void runAside(IoTask task, Consumer<Optional<IOException>> sequel) {
-        jobs.aside(task, sequel);
+    void runConcurrently(IoTask task, Consumer<Optional<IOException>> callback) {
+        tasks.concurrently(task, callback);
     }
 
     /** Runs in order a task that must not fail: after a failed fsync nobody knows what the disk holds. */
-    void persist(IoTask task, Runnable sequel) {
-        IoTask orCondemn = () -> {
+    void persist(IoTask task, Runnable callback) {
+        IoTask orFailDirectory = () -> {
             try {
                 task.run();
             } catch (IOException e) {
-                shard.context().store().condemn(name, "flushing " + name + " failed: " + e.getMessage());
+                shard.context().store().failDirectoryOf(name, "flushing " + name + " failed: " + e.getMessage());
                 throw e;
             }
         };
-        runInOrder(orCondemn, failed -> {
+        runInOrder(orFailDirectory, failed -> {
             failed.ifPresent(cause -> reconcile());
-            sequel.run();
+            callback.run();
         });
     }
 
     /** Every error of the log comes here, besides being handled where it arose. */
     void onError(IOException error) {
-        health.examine(error);
+        health.checkDirectory(error);
         CorruptLogException.damagedSegment(error).ifPresent(offset -> inspector.inspect(offset, false));
     }
 
     /** A repair reads only what it took to be sound, so the damage has grown if it meets any. */
     void onRepairError(IOException error) {
-        health.examine(error);
+        health.checkDirectory(error);
         CorruptLogException.damagedSegment(error).ifPresent(offset -> inspector.inspect(offset, true));
     }
 
     void reviewHealth() {
-        if (log != null && !lent) {
+        if (log != null && !isLogBusy) {
             health.review(log, lastLeaderEpoch);
         }
     }
 
-    boolean isHeldBack() {
-        return health.isHeldBack(lastLeaderEpoch);
+    boolean isExcludedFromIsr() {
+        return health.isExcludedFromIsr(lastLeaderEpoch);
     }
 
     boolean hasRepairDraft() {
@@ -234,11 +237,11 @@ final class Replica {
     /** Null while it has no open log. */
     @Nullable
     PartitionLog idleLog() {
-        return lent || health.isOffline() ? null : log;
+        return isLogBusy || health.isOffline() ? null : log;
     }
 
     /** Leaves the log alone for a moment, then starts over. A full disk may have room by then. */
-    void rest(IOException cause) {
+    void backOff(IOException cause) {
         LOG.error("The log of {} failed, and is tried again in {} ms: {}", name, RETRY_DELAY_MS, cause.toString());
         endRole();
         failure = cause;
@@ -252,11 +255,11 @@ final class Replica {
     /** Completes when the last blocking job has. */
     CompletableFuture<Void> stop() {
         endRole();
-        return jobs.whenDone();
+        return tasks.whenDone();
     }
 
     private boolean isFree() {
-        return !lent && failure == null && !shard.isStopped();
+        return !isLogBusy && failure == null && !shard.isStopped();
     }
 
     /**
@@ -265,7 +268,7 @@ final class Replica {
      * go, since no leader counts on it.
      */
     private boolean mayHaveMissedTombstones(Topic topic, Partition state, PartitionLog own) {
-        return isBeingFilled(state)
+        return isAddingReplica(state)
                 && state.leaderEpoch() != lastLeaderEpoch
                 && own.endOffset() > 0
                 && shard.context().settings().apply(topic).cleanup().compacts();
@@ -283,21 +286,21 @@ final class Replica {
     }
 
     private void closeLostTail(Partition state, PartitionLog own) {
-        lend(() -> shard.integrity().onLostOffsets(LostTail.close(own, state.leaderEpoch())), () -> {});
+        runExclusively(() -> shard.integrity().onLostOffsets(LostTail.close(own, state.leaderEpoch())), () -> {});
     }
 
-    /** For damage that its leader cannot repair in place. Only while it {@link #isHeldBack}. */
-    void copyAnew() {
+    /** For damage that its leader cannot repair in place. Only while it {@link #isExcludedFromIsr}. */
+    void refetchFromLeader() {
         PartitionLog damaged = requireNonNull(log);
         // The front of a compacted log can hold a transaction whose marker the leader has since dropped.
         long offset = settings().cleanup().compacts()
-                ? damaged.front().originOffset()
+                ? damaged.logStart().originOffset()
                 : damaged.damage().firstOffset();
         LOG.warn("{} sets its segments aside from offset {} on, and copies them from its leader", name, offset);
-        var discardSpares = new AtomicReference<IoTask>();
-        lend(
-                () -> discardSpares.set(damaged.setAsideFrom(offset)),
-                () -> health.onSetAside(requireNonNull(discardSpares.get())));
+        var deleteLaterSegments = new AtomicReference<IoTask>();
+        runExclusively(
+                () -> deleteLaterSegments.set(damaged.setAsideFrom(offset)),
+                () -> health.onSetAside(requireNonNull(deleteLaterSegments.get())));
     }
 
     private void cleanUpIfRepaired(Partition state) {
@@ -308,7 +311,7 @@ final class Replica {
         PartitionLog own = requireNonNull(log);
         if (own.flags().usedOffset() > 0 && state.isr().contains(shard.context().brokerId())) {
             // Its leader has refilled the lost tail. Going on from the old end would leave a needless gap.
-            jobs.inOrder(() -> own.flags().setUsedOffset(0), failed -> failed.ifPresent(this::onError));
+            tasks.inOrder(() -> own.flags().setUsedOffset(0), failed -> failed.ifPresent(this::onError));
         }
     }
 
@@ -316,17 +319,17 @@ final class Replica {
         endRole();
         health.reportIn(state.leaderEpoch());
         PartitionLog abandoned = log;
-        if (abandoned != null && !lent && !shard.isStopped()) {
+        if (abandoned != null && !isLogBusy && !shard.isStopped()) {
             log = null;
-            lend(() -> abandoned.abandon("it is offline"), () -> {});
+            runExclusively(() -> abandoned.abandon("it is offline"), () -> {});
         }
     }
 
-    private boolean isBeingFilled(Partition state) {
+    private boolean isAddingReplica(Partition state) {
         int self = shard.context().brokerId();
         return state.hasLeader()
-                && state.isNewcomer(self)
-                && !state.lastMembers().contains(self);
+                && state.isAdding(self)
+                && !state.lastKnownElr().contains(self);
     }
 
     private void beginRole(Topic topic, Partition state, PartitionLog own) {
@@ -339,14 +342,15 @@ final class Replica {
         settings = shard.context().settings().apply(topic);
         cleanerLimits = shard.context().cleanerLimits().get();
         own.configure(settings.log());
-        term = new Term(shard, this, name, state.leaderEpoch(), own, new Flusher(shard, own, settings, this::persist));
-        if (isBeingFilled(state)) {
-            term.flusher().settleOnceCaughtUp();
+        context = new EpochContext(
+                shard, this, name, state.leaderEpoch(), own, new FlushScheduler(shard, own, settings, this::persist));
+        if (isAddingReplica(state)) {
+            context.flusher().flushOnceCaughtUp();
         }
         if (state.leader() == shard.context().brokerId()) {
-            role = new Leader(term, state);
+            role = new Leader(context, state);
         } else {
-            role = state.hasLeader() ? new Follower(term, state.leader()) : new Candidate(term);
+            role = state.hasLeader() ? new Follower(context, state.leader()) : new LeaderlessReplica(context);
         }
         role.onSettings();
         role.onImage(state);
@@ -354,17 +358,17 @@ final class Replica {
             shard.onNewLeader(leader);
         }
         // What a killed process left in the page cache is not on the disk yet.
-        term.flusher().onAppended();
+        context.flusher().onAppended();
     }
 
-    private void reconfigure(Topic topic, Role current) {
+    private void reconfigure(Topic topic, ReplicaRole current) {
         ReplicaSettings latest = shard.context().settings().apply(topic);
         CleanerLimits latestLimits = shard.context().cleanerLimits().get();
-        if (term != null && !(latest.equals(settings) && latestLimits.equals(cleanerLimits))) {
+        if (context != null && !(latest.equals(settings) && latestLimits.equals(cleanerLimits))) {
             cleanerLimits = latestLimits;
             settings = latest;
-            term.log().configure(latest.log());
-            term.flusher().configure(latest);
+            context.log().configure(latest.log());
+            context.flusher().configure(latest);
             current.onSettings();
             // What this replica vouches for may have moved with the flush settings.
             current.onPersisted();
@@ -372,11 +376,11 @@ final class Replica {
     }
 
     private void endRole() {
-        if (role != null && term != null) {
-            Role ended = role;
-            term.flusher().close();
+        if (role != null && context != null) {
+            ReplicaRole ended = role;
+            context.flusher().close();
             role = null;
-            term = null;
+            context = null;
             ended.end();
         }
     }
@@ -387,23 +391,23 @@ final class Replica {
         var opened = new AtomicReference<PartitionLog>();
         log = null;
         mayBeOnDisk = true;
-        lend(() -> opened.set(store.open(name, topic.id(), logSettings)), () -> log = opened.get());
+        runExclusively(() -> opened.set(store.open(name, topic.id(), logSettings)), () -> log = opened.get());
     }
 
     private void delete() {
         log = null;
         health.forget();
-        lend(() -> shard.context().store().delete(name), () -> mayBeOnDisk = false);
+        runExclusively(() -> shard.context().store().delete(name), () -> mayBeOnDisk = false);
     }
 
-    private void lend(IoTask job, Runnable onSuccess) {
+    private void runExclusively(IoTask job, Runnable onSuccess) {
         endRole();
-        lent = true;
-        jobs.inOrder(job, failed -> {
-            lent = false;
-            failed.ifPresentOrElse(this::rest, onSuccess);
+        isLogBusy = true;
+        tasks.inOrder(job, failed -> {
+            isLogBusy = false;
+            failed.ifPresentOrElse(this::backOff, onSuccess);
             reconcile();
-            while (!lent && !waiting.isEmpty()) {
+            while (!isLogBusy && !waiting.isEmpty()) {
                 waiting.remove().run();
             }
         });

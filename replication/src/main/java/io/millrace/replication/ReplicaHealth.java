@@ -2,10 +2,10 @@ package io.millrace.replication;
 
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
-import io.millrace.storage.IoTask;
 import io.millrace.storage.LogDamage;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.io.IoTask;
 import java.io.IOException;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -18,13 +18,13 @@ final class ReplicaHealth {
 
     private final Shard shard;
     private final TopicPartition name;
-    private @Nullable Ailment ailment;
+    private @Nullable ReplicaFaultReporter faultReporter;
 
     /** Deletes the sound segments that were set aside with a damaged one. */
     private @Nullable IoTask cleanUp;
 
-    private int heldBackEpoch = -1;
-    private boolean isExamining;
+    private int excludedEpoch = -1;
+    private boolean isCheckingDirectory;
 
     ReplicaHealth(Shard shard, TopicPartition name) {
         this.shard = shard;
@@ -32,10 +32,11 @@ final class ReplicaHealth {
     }
 
     /** Looks whether the error means that the log's directory has failed. */
-    void examine(IOException error) {
-        if (!isExamining) {
-            isExamining = true;
-            shard.offload(() -> shard.context().store().examine(name, error), done -> isExamining = false);
+    void checkDirectory(IOException error) {
+        if (!isCheckingDirectory) {
+            isCheckingDirectory = true;
+            shard.offload(
+                    () -> shard.context().store().checkDirectoryOf(name, error), done -> isCheckingDirectory = false);
         }
     }
 
@@ -51,54 +52,54 @@ final class ReplicaHealth {
                     damage.firstOffset());
             shard.integrity().onDamagedBatches(found);
         }
-        if (damage.exists() && ailment == null) {
-            setAilment(Ailment.damage(shard, idOf(log.topicId())));
+        if (damage.exists() && faultReporter == null) {
+            setFaultReporter(ReplicaFaultReporter.damage(shard, idOf(log.topicId())));
             reportIn(leaderEpoch);
         } else if (!damage.exists() && isDamaged()) {
-            setAilment(null);
+            setFaultReporter(null);
         }
     }
 
     /** Before the first role of a leader epoch. */
     void onNewEpoch(Partition state) {
         int self = shard.context().brokerId();
-        heldBackEpoch = isDamaged() && state.hasLeader() && !state.countsOn(self) ? state.leaderEpoch() : -1;
+        excludedEpoch = isDamaged() && state.hasLeader() && !state.isInIsrOrElr(self) ? state.leaderEpoch() : -1;
     }
 
     /** Whether it is damaged and has confirmed nothing in this leader epoch, so that no one counts on its log. */
-    boolean isHeldBack(int leaderEpoch) {
-        return heldBackEpoch == leaderEpoch;
+    boolean isExcludedFromIsr(int leaderEpoch) {
+        return excludedEpoch == leaderEpoch;
     }
 
     /** Whether that topic's log is out of use until the next start. {@code idle} is the log, unless a job has it. */
     boolean checkOffline(UUID topicId, @Nullable PartitionLog idle) {
-        if (ailment != null && !ailment.id().topicId().equals(topicId)) {
+        if (faultReporter != null && !faultReporter.id().topicId().equals(topicId)) {
             forget();
         }
         boolean isBroken = idle != null && idle.topicId().equals(topicId) && !idle.isUsable();
         if (!isOffline() && (isBroken || shard.context().store().isOffline(name, topicId))) {
-            setAilment(Ailment.offline(shard, idOf(topicId)));
+            setFaultReporter(ReplicaFaultReporter.offline(shard, idOf(topicId)));
         }
         return isOffline();
     }
 
     boolean isOffline() {
-        return ailment != null && ailment.isOffline();
+        return faultReporter != null && faultReporter.isOffline();
     }
 
     private boolean isDamaged() {
-        return ailment != null && !isOffline();
+        return faultReporter != null && !isOffline();
     }
 
     void reportIn(int leaderEpoch) {
-        if (ailment != null && !isHeldBack(leaderEpoch)) {
-            ailment.reportIn(leaderEpoch);
+        if (faultReporter != null && !isExcludedFromIsr(leaderEpoch)) {
+            faultReporter.reportIn(leaderEpoch);
         }
     }
 
-    void onSetAside(IoTask discardSpares) {
+    void onSetAside(IoTask deleteLaterSegments) {
 
-        cleanUp = discardSpares;
+        cleanUp = deleteLaterSegments;
     }
 
     /** What is left to do once the replica is in sync again. */
@@ -111,16 +112,16 @@ final class ReplicaHealth {
 
     /** The log is gone. */
     void forget() {
-        setAilment(null);
+        setFaultReporter(null);
         cleanUp = null;
     }
 
-    private void setAilment(@Nullable Ailment next) {
-        if (ailment != null) {
-            ailment.stopReporting();
+    private void setFaultReporter(@Nullable ReplicaFaultReporter next) {
+        if (faultReporter != null) {
+            faultReporter.stopReporting();
         }
-        ailment = next;
-        heldBackEpoch = -1;
+        faultReporter = next;
+        excludedEpoch = -1;
         shard.integrity().setDamaged(name, isDamaged());
     }
 

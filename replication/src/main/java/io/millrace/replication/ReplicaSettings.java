@@ -1,7 +1,7 @@
 package io.millrace.replication;
 
-import io.millrace.storage.CleanupPolicy;
-import io.millrace.storage.LogSettings;
+import io.millrace.storage.segment.CleanupPolicy;
+import io.millrace.storage.segment.LogSettings;
 
 /**
  * What a topic's configs mean for its replicas.

@@ -2,7 +2,7 @@ package io.millrace.replication;
 
 import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.proto.PartitionNews;
-import io.millrace.storage.LogStore;
+import io.millrace.storage.directory.LogStore;
 import java.time.InstantSource;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -13,7 +13,7 @@ import java.util.function.Supplier;
 /**
  * What all of a broker's shards share.
  *
- * @param moveBytesPerSecond the throttle on moves that the cluster plans by itself
+ * @param balancerBytesPerSecond the throttle on moves that the cluster plans by itself
  * @param io runs whatever may block
  * @param controller takes news for the controller, and may lose it
  */
@@ -23,7 +23,7 @@ public record ReplicationContext(
         long maxLagMs,
         Function<Topic, ReplicaSettings> settings,
         Supplier<CleanerLimits> cleanerLimits,
-        LongSupplier moveBytesPerSecond,
+        LongSupplier balancerBytesPerSecond,
         InstantSource clock,
         LogStore store,
         Executor io,

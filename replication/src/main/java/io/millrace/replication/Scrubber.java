@@ -2,11 +2,11 @@ package io.millrace.replication;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.storage.CorruptLogException;
 import io.millrace.storage.PartitionLog;
-import io.millrace.storage.ScrubProgress;
 import io.millrace.storage.ScrubStep;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.directory.ScrubProgress;
+import io.millrace.storage.segment.CorruptLogException;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -30,12 +30,12 @@ final class Scrubber {
 
     private static final long MIN_BYTES_PER_SECOND = 4 << 20;
     private static final long SAVE_INTERVAL_MS = 1000;
-    private static final long MIN_REST_MS = 100;
+    private static final long MIN_PAUSE_MS = 100;
 
-    private final Shard home;
+    private final Shard ownShard;
     private final ReplicationContext context;
-    private final Replicas replicas;
-    private final Alarm alarm;
+    private final ReplicaManager replicas;
+    private final LazyTimer lazyTimer;
     private final AtomicBoolean hasStarted = new AtomicBoolean();
     private final Deque<TopicPartition> ahead = new ArrayDeque<>();
     private ScrubProgress progress = ScrubProgress.NONE;
@@ -46,20 +46,20 @@ final class Scrubber {
     /** Where the current log ended when its turn came, so that a fast writer cannot keep the scrub there. */
     private long limitOffset = Long.MAX_VALUE;
 
-    Scrubber(Shard home, Replicas replicas) {
-        this.home = home;
-        this.context = home.context();
+    Scrubber(Shard ownShard, ReplicaManager replicas) {
+        this.ownShard = ownShard;
+        this.context = ownShard.context();
         this.replicas = replicas;
-        this.alarm = new Alarm(home.loop(), this::beginIfDue);
+        this.lazyTimer = new LazyTimer(ownShard.loop(), this::beginIfDue);
     }
 
     /** Any thread may call it. */
     void start() {
         if (hasStarted.compareAndSet(false, true)) {
             var saved = new AtomicReference<ScrubProgress>();
-            home.offload(() -> saved.set(context.store().readScrubProgress()), failure -> {
+            ownShard.offload(() -> saved.set(context.store().readScrubProgress()), failure -> {
                 progress = requireNonNull(saved.get());
-                home.integrity().setScrubTimes(progress.startMs(), progress.lastEndMs());
+                ownShard.integrity().setScrubTimes(progress.startMs(), progress.lastEndMs());
                 beginIfDue();
             });
         }
@@ -71,7 +71,7 @@ final class Scrubber {
     }
 
     private void beginIfDue() {
-        if (home.isStopped()) {
+        if (ownShard.isStopped()) {
             return;
         }
         long nowMs = context.clock().millis();
@@ -79,19 +79,19 @@ final class Scrubber {
         long intervalMs = context.cleanerLimits().get().scrubIntervalMs();
         TopicPartition resumed = progress.partition();
         if (resumed == null && progress.startMs() >= 0 && Math.abs(elapsedMs) < intervalMs) {
-            alarm.ringWithin(intervalMs - Math.max(0, elapsedMs));
+            lazyTimer.ringWithin(intervalMs - Math.max(0, elapsedMs));
             return;
         }
         if (resumed == null) {
             progress = new ScrubProgress(nowMs, progress.lastEndMs(), null, 0);
-            home.integrity().setScrubTimes(nowMs, progress.lastEndMs());
+            ownShard.integrity().setScrubTimes(nowMs, progress.lastEndMs());
         }
         context.store().partitions().stream()
                 .filter(name -> resumed == null || name.compareTo(resumed) >= 0)
                 .sorted()
                 .forEach(ahead::add);
         replicas.usage()
-                .thenAccept(usage -> home.loop().execute(() -> {
+                .thenAccept(usage -> ownShard.loop().execute(() -> {
                     bytesPerSecond = rateFor(usage, intervalMs);
                     step();
                 }));
@@ -106,21 +106,21 @@ final class Scrubber {
     }
 
     private void step() {
-        if (home.isStopped()) {
+        if (ownShard.isStopped()) {
             return;
         }
         TopicPartition name = ahead.peek();
         if (name == null) {
             progress = new ScrubProgress(progress.startMs(), context.clock().millis(), null, 0);
-            home.integrity().setScrubTimes(progress.startMs(), progress.lastEndMs());
+            ownShard.integrity().setScrubTimes(progress.startMs(), progress.lastEndMs());
             save();
-            alarm.ringWithin(MIN_REST_MS);
+            lazyTimer.ringWithin(MIN_PAUSE_MS);
             return;
         }
         if (!name.equals(progress.partition())) {
             progress = progress.at(name, 0);
         }
-        if (home.loop().nowMs() - savedMs >= SAVE_INTERVAL_MS) {
+        if (ownShard.loop().nowMs() - savedMs >= SAVE_INTERVAL_MS) {
             save();
         }
         long offset = progress.offset();
@@ -131,7 +131,7 @@ final class Scrubber {
             if (replica == null) {
                 afterStep(name, Long.MAX_VALUE, 0, 0);
             } else {
-                replica.whenSettled(() -> check(name, replica, offset, maxBytes));
+                replica.whenLogIsIdle(() -> check(name, replica, offset, maxBytes));
             }
         });
     }
@@ -145,7 +145,7 @@ final class Scrubber {
             return;
         }
         long endOffset = log.endOffset();
-        replica.runAside(step, failure -> {
+        replica.runConcurrently(step, failure -> {
             failure.ifPresent(cause -> onFailure(name, replica, cause));
             afterStep(name, step.nextOffset(), endOffset, step.checkedBytes());
         });
@@ -162,8 +162,8 @@ final class Scrubber {
 
     /** On the replica's shard. */
     private void afterStep(TopicPartition name, long nextOffset, long endOffset, long bytes) {
-        home.loop().execute(() -> {
-            home.integrity().onScrubbed(bytes);
+        ownShard.loop().execute(() -> {
+            ownShard.integrity().onScrubbed(bytes);
             limitOffset = Math.min(limitOffset, endOffset);
             if (nextOffset >= limitOffset) {
                 ahead.remove();
@@ -171,13 +171,13 @@ final class Scrubber {
             } else {
                 progress = progress.at(name, nextOffset);
             }
-            home.loop().schedule(Math.max(bytes, MIN_STEP_BYTES) * 1000 / bytesPerSecond, this::step);
+            ownShard.loop().schedule(Math.max(bytes, MIN_STEP_BYTES) * 1000 / bytesPerSecond, this::step);
         });
     }
 
     private void save() {
         ScrubProgress reached = progress;
-        savedMs = home.loop().nowMs();
+        savedMs = ownShard.loop().nowMs();
         saving = saving.thenRunAsync(
                 () -> {
                     try {

@@ -2,17 +2,17 @@ package io.millrace.replication;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.metadata.Outcome;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.runtime.Dialer;
-import io.millrace.metadata.runtime.Loop;
-import io.millrace.metadata.runtime.Pipe;
 import io.millrace.replication.proto.FetchHello;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
-import io.millrace.storage.ActiveProducer;
-import io.millrace.storage.IoTask;
+import io.millrace.runtime.Dialer;
+import io.millrace.runtime.Loop;
+import io.millrace.runtime.Pipe;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.producer.ActiveProducer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -29,14 +29,14 @@ import org.jspecify.annotations.Nullable;
 public final class Shard {
     private final ReplicationContext context;
     private final Loop loop;
-    private final CompactionTurns compactionTurns;
-    private final Throttle throttle;
+    private final CompactionQueue compactionQueue;
+    private final ReplicationThrottle throttle;
     private final IntegrityStats integrity;
     private final Ticker ticker;
-    private final NewsOutbox news;
-    private final StandingFetches fetches;
+    private final AlterPartitionBatcher alterPartition;
+    private final ReplicaFetchers fetchers;
     private final Map<TopicPartition, Replica> replicas = new LinkedHashMap<>();
-    private final List<FollowerStream> followerStreams = new ArrayList<>();
+    private final List<ReplicaSender> senders = new ArrayList<>();
     private ClusterImage image = ClusterImage.EMPTY;
     private boolean stopped;
 
@@ -44,17 +44,17 @@ public final class Shard {
             ReplicationContext context,
             Loop loop,
             Dialer<FollowerMessage, LeaderMessage> dialer,
-            CompactionTurns compactionTurns,
-            Throttle throttle,
+            CompactionQueue compactionQueue,
+            ReplicationThrottle throttle,
             IntegrityStats integrity) {
         this.integrity = integrity;
         this.throttle = throttle;
-        this.compactionTurns = compactionTurns;
+        this.compactionQueue = compactionQueue;
         this.context = context;
         this.loop = loop;
         this.ticker = new Ticker(loop);
-        this.news = new NewsOutbox(loop, context.controller());
-        this.fetches = new StandingFetches(context, loop, dialer);
+        this.alterPartition = new AlterPartitionBatcher(loop, context.controller());
+        this.fetchers = new ReplicaFetchers(context, loop, dialer);
     }
 
     public Loop loop() {
@@ -73,7 +73,7 @@ public final class Shard {
         if (replica == null) {
             action.accept(Replica.notLeader(name));
         } else {
-            replica.whenSettled(() -> action.accept(replica.leader(topicId, leaderEpoch)));
+            replica.whenLogIsIdle(() -> action.accept(replica.leader(topicId, leaderEpoch)));
         }
     }
 
@@ -83,21 +83,21 @@ public final class Shard {
         if (replica == null) {
             action.accept(Replica.notHere(name));
         } else {
-            replica.whenSettled(() -> action.accept(replica.producers(topicId)));
+            replica.whenLogIsIdle(() -> action.accept(replica.producers(topicId)));
         }
     }
 
     /** Runs a blocking task on the I/O pool, then the sequel here, with the failure if there was one. */
-    public void offload(IoTask task, Consumer<Optional<IOException>> sequel) {
-        context.io().execute(() -> runBlocking(task, sequel));
+    public void offload(IoTask task, Consumer<Optional<IOException>> callback) {
+        context.io().execute(() -> runBlocking(task, callback));
     }
 
-    void runBlocking(IoTask task, Consumer<Optional<IOException>> sequel) {
+    void runBlocking(IoTask task, Consumer<Optional<IOException>> callback) {
         try {
             task.run();
-            loop.execute(() -> sequel.accept(Optional.empty()));
+            loop.execute(() -> callback.accept(Optional.empty()));
         } catch (IOException e) {
-            loop.execute(() -> sequel.accept(Optional.of(e)));
+            loop.execute(() -> callback.accept(Optional.of(e)));
         } catch (RuntimeException | Error e) {
             context.onFatal().accept(e);
         }
@@ -115,11 +115,11 @@ public final class Shard {
         return ticker;
     }
 
-    CompactionTurns compactionTurns() {
-        return compactionTurns;
+    CompactionQueue compactionQueue() {
+        return compactionQueue;
     }
 
-    Throttle throttle() {
+    ReplicationThrottle throttle() {
         return throttle;
     }
 
@@ -139,12 +139,12 @@ public final class Shard {
                 .toList();
     }
 
-    NewsOutbox news() {
-        return news;
+    AlterPartitionBatcher alterPartition() {
+        return alterPartition;
     }
 
-    StandingFetches fetches() {
-        return fetches;
+    ReplicaFetchers fetchers() {
+        return fetchers;
     }
 
     boolean isStopped() {
@@ -158,10 +158,10 @@ public final class Shard {
         image = newImage;
         touched.forEach(name -> replicas.computeIfAbsent(name, key -> new Replica(this, key)));
         if (brokersChanged) {
-            followerStreams.stream()
-                    .filter(stream -> !isCurrent(stream.hello()))
+            senders.stream()
+                    .filter(sender -> !isCurrent(sender.hello()))
                     .toList()
-                    .forEach(FollowerStream::close);
+                    .forEach(ReplicaSender::close);
             reconcileAll();
         } else {
             touched.forEach(name -> requireNonNull(replicas.get(name)).reconcile());
@@ -176,24 +176,24 @@ public final class Shard {
 
     /** Called on any thread. */
     Pipe<FollowerMessage> serve(FetchHello hello, Pipe<LeaderMessage> out) {
-        var stream = new FollowerStream(this, hello, out);
+        var sender = new ReplicaSender(this, hello, out);
         loop.execute(() -> {
             if (stopped || !isCurrent(hello)) {
-                stream.close(); // If this image is the older one, the follower's next try will do.
+                sender.close(); // If this image is the older one, the follower's next try will do.
             } else {
-                followerStreams.add(stream);
+                senders.add(sender);
             }
         });
-        return Pipe.into(loop, stream::onMessage, stream::close);
+        return Pipe.into(loop, sender::onMessage, sender::close);
     }
 
     /** Followers may have learnt of the election first, and be waiting. */
     void onNewLeader(Leader leader) {
-        followerStreams.forEach(stream -> stream.offer(leader));
+        senders.forEach(sender -> sender.offer(leader));
     }
 
-    void forget(FollowerStream stream) {
-        followerStreams.remove(stream);
+    void forget(ReplicaSender sender) {
+        senders.remove(sender);
     }
 
     void forget(TopicPartition name, Replica replica) {
@@ -205,7 +205,7 @@ public final class Shard {
         return CompletableFuture.supplyAsync(
                         () -> {
                             stopped = true;
-                            List.copyOf(followerStreams).forEach(FollowerStream::close);
+                            List.copyOf(senders).forEach(ReplicaSender::close);
                             return replicas.values().stream().map(Replica::stop).toArray(CompletableFuture<?>[]::new);
                         },
                         loop)

@@ -1,6 +1,6 @@
 package io.millrace.replication;
 
-import io.millrace.metadata.runtime.Loop;
+import io.millrace.runtime.Loop;
 import java.util.LinkedHashSet;
 import java.util.Set;
 

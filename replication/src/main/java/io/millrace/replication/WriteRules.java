@@ -1,11 +1,11 @@
 package io.millrace.replication;
 
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.image.Partition;
 import io.millrace.records.RecordBatch;
-import io.millrace.storage.SequenceVerdict;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.producer.SequenceVerdict;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -16,24 +16,25 @@ final class WriteRules {
 
     private WriteRules() {}
 
-    static @Nullable Outcome<Appended> refusal(Term term, Partition state, Write write, SequenceVerdict verdict) {
-        TopicPartition name = term.name();
+    static @Nullable Outcome<Appended> refusal(
+            EpochContext context, Partition state, Write write, SequenceVerdict verdict) {
+        TopicPartition name = context.name();
         RecordBatch batch = write.batch();
         if (write.acks() == Acks.ALL && state.isUnderMinIsr()) {
             return Outcome.refused(
                     ErrorCode.NOT_ENOUGH_REPLICAS,
                     name + " has " + state.isr().size() + " replica(s) in sync, and needs " + state.minIsr() + ".");
         }
-        int segmentBytes = term.log().settings().segmentBytes();
+        int segmentBytes = context.log().settings().segmentBytes();
         if (batch.sizeInBytes() > segmentBytes && !batch.isControl() && !COORDINATOR_TOPICS.contains(name.topic())) {
             return Outcome.refused(
                     ErrorCode.RECORD_LIST_TOO_LARGE, "The batch is larger than segment.bytes, " + segmentBytes + ".");
         }
         return switch (verdict.kind()) {
             case ACCEPT, DUPLICATE -> null;
-            case UNKNOWN_PRODUCER -> write.mayStartMidway().getAsBoolean() ? null : outOfOrder(name, batch);
+            case UNKNOWN_PRODUCER -> write.acceptsUnknownProducer().getAsBoolean() ? null : outOfOrder(name, batch);
             case OUT_OF_ORDER -> outOfOrder(name, batch);
-            case MAY_BE_FORGOTTEN ->
+            case MAY_BE_EVICTED ->
                 Outcome.refused(
                         ErrorCode.POLICY_VIOLATION,
                         name

@@ -4,9 +4,11 @@ import io.grpc.InsecureServerCredentials;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.netty.NettyServerBuilder;
-import io.millrace.core.BrokerCore;
-import io.millrace.core.survey.Survey;
-import io.millrace.http.HttpDoor;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.query.ClusterQueries;
+import io.millrace.http.HttpFrontend;
+import io.millrace.node.listener.EventLoops;
+import io.millrace.node.listener.Frontends;
 import io.millrace.security.ClientSecurity;
 import java.util.List;
 import java.util.Set;
@@ -15,11 +17,11 @@ import java.util.Set;
 public final class DispatchTables {
     private DispatchTables() {}
 
-    public static List<MethodDescriptor<?, ?>> grpcMethods(BrokerCore core) {
+    public static List<MethodDescriptor<?, ?>> grpcMethods(BrokerServer core) {
         var loops = new EventLoops(1, "dispatch-tables");
-        try (var doors = new Doors(core, loops, ClientSecurity.NONE, fault -> {})) {
+        try (var frontends = new Frontends(core, loops, ClientSecurity.NONE, fault -> {})) {
             var neverStarted = NettyServerBuilder.forPort(0, InsecureServerCredentials.create());
-            doors.addGrpcServices(neverStarted, core.config().interBrokerListenerName());
+            frontends.addGrpcServices(neverStarted, core.config().interBrokerListenerName());
             return neverStarted.build().getServices().stream()
                     .flatMap(service -> service.getMethods().stream())
                     .<MethodDescriptor<?, ?>>map(ServerMethodDefinition::getMethodDescriptor)
@@ -29,7 +31,7 @@ public final class DispatchTables {
         }
     }
 
-    public static Set<String> httpPaths(BrokerCore core) {
-        return HttpDoor.ofBroker(core, new Survey(core, null)).paths();
+    public static Set<String> httpPaths(BrokerServer core) {
+        return HttpFrontend.ofBroker(core, new ClusterQueries(core, null)).paths();
     }
 }

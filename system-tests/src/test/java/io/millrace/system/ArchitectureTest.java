@@ -70,7 +70,7 @@ class ArchitectureTest {
     }
 
     @Test
-    void frontDoorsReachLogsAndReplicasOnlyThroughCore() {
+    void frontFrontendsReachLogsAndReplicasOnlyThroughCore() {
         noClasses()
                 .that()
                 .resideInAnyPackage("io.millrace.kafka..", "io.millrace.grpc..", "io.millrace.http..")

@@ -2,22 +2,22 @@ package io.millrace.grpc;
 
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
-import static io.millrace.metadata.access.Operation.ALTER;
-import static io.millrace.metadata.access.Operation.ALTER_CONFIGS;
-import static io.millrace.metadata.access.Operation.DESCRIBE;
-import static io.millrace.metadata.access.Operation.DESCRIBE_CONFIGS;
+import static io.millrace.metadata.access.AclOperation.ALTER;
+import static io.millrace.metadata.access.AclOperation.ALTER_CONFIGS;
+import static io.millrace.metadata.access.AclOperation.DESCRIBE;
+import static io.millrace.metadata.access.AclOperation.DESCRIBE_CONFIGS;
 import static java.util.Map.entry;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.BrokerCore;
-import io.millrace.core.CreatedTopic;
-import io.millrace.core.DeletedTopic;
-import io.millrace.core.NewTopic;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Uuids;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.CreatedTopic;
+import io.millrace.core.admin.DeletedTopic;
+import io.millrace.core.admin.TopicSpec;
 import io.millrace.core.settings.BrokerSettings;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.Uuids;
 import io.millrace.metadata.access.ResourceType;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
@@ -60,13 +60,18 @@ import java.util.concurrent.CompletableFuture;
 final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     private static final int MAX_NAMES = 100_000;
 
-    private final BrokerCore core;
-    private final Calls calls;
-    private final TopicFinder topics;
-    private final PartitionErrands partitions;
+    private final BrokerServer core;
+    private final GrpcCalls calls;
+    private final TopicResolver topics;
+    private final RoutedPartitions partitions;
     private final String listenerName;
 
-    AdminService(BrokerCore core, Calls calls, TopicFinder topics, PartitionErrands partitions, String listenerName) {
+    AdminService(
+            BrokerServer core,
+            GrpcCalls calls,
+            TopicResolver topics,
+            RoutedPartitions partitions,
+            String listenerName) {
         this.core = core;
         this.calls = calls;
         this.topics = topics;
@@ -78,10 +83,10 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     public void createTopic(CreateTopicRequest request, StreamObserver<CreateTopicResponse> replies) {
         calls.answer(
                 replies,
-                call -> call.rights()
+                call -> call.permissions()
                         .toCreateTopic(request.getName())
                         .then(() ->
-                                core.topics().create(newTopic(request), request.getValidateOnly(), call.timeoutMs()))
+                                core.topics().create(topicSpec(request), request.getValidateOnly(), call.timeoutMs()))
                         .thenApply(outcome -> {
                             CreatedTopic created = valueOrThrow(outcome);
                             return CreateTopicResponse.newBuilder()
@@ -97,10 +102,10 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         calls.answer(replies, call -> {
             require(request.hasName() || request.hasTopicId(), "Set name or topic_id");
             var deletion = request.hasName()
-                    ? call.rights()
+                    ? call.permissions()
                             .toDeleteTopic(request.getName())
                             .then(() -> core.topics().delete(request.getName(), call.timeoutMs()))
-                    : delete(Requests.topicId(request.getTopicId()), call);
+                    : delete(RequestFields.topicId(request.getTopicId()), call);
             return deletion.thenApply(
                     outcome -> valueOrThrow(outcome.map(deleted -> DeleteTopicResponse.getDefaultInstance())));
         });
@@ -110,7 +115,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     public void listTopics(ListTopicsRequest request, StreamObserver<ListTopicsResponse> replies) {
         calls.answer(replies, call -> {
             var reply = ListTopicsResponse.newBuilder();
-            visibleTopics(call).forEach(topic -> reply.addTopics(Descriptions.listing(topic)));
+            visibleTopics(call).forEach(topic -> reply.addTopics(ClusterMessages.listing(topic)));
             return completedFuture(reply.build());
         });
     }
@@ -123,8 +128,9 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
                     ClusterImage image = core.image();
                     var reply = DescribeTopicsResponse.newBuilder();
                     for (Topic topic : found) {
-                        TopicDescription description = Descriptions.topic(topic, core.configOf(topic), image);
-                        boolean showsConfigs = call.rights().may(DESCRIBE_CONFIGS, ResourceType.TOPIC, topic.name());
+                        TopicDescription description = ClusterMessages.topic(topic, core.configOf(topic), image);
+                        boolean showsConfigs =
+                                call.permissions().may(DESCRIBE_CONFIGS, ResourceType.TOPIC, topic.name());
                         reply.addTopics(
                                 showsConfigs
                                         ? description
@@ -139,7 +145,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         var assignments = request.getAssignmentsCount() == 0 ? null : brokerIds(request.getAssignmentsList());
         calls.answer(
                 replies,
-                call -> call.rights()
+                call -> call.permissions()
                         .onTopic(ALTER, request.getName())
                         .then(() -> core.topics()
                                 .addPartitions(
@@ -162,7 +168,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         calls.answer(replies, call -> {
             var reply = DescribeConfigsResponse.newBuilder();
             var resource = ConfigMessages.resource(request.getResource());
-            Statuses.demand(call.rights().onConfigs(DESCRIBE_CONFIGS, resource));
+            Statuses.demand(call.permissions().onConfigs(DESCRIBE_CONFIGS, resource));
             valueOrThrow(core.configs().describe(resource, request.getNamesList()))
                     .forEach(entry -> reply.addConfigs(ConfigMessages.description(entry)));
             return completedFuture(reply.build());
@@ -173,7 +179,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     public void alterConfigs(AlterConfigsRequest request, StreamObserver<AlterConfigsResponse> replies) {
         calls.answer(
                 replies,
-                call -> call.rights()
+                call -> call.permissions()
                         .onConfigs(ALTER_CONFIGS, ConfigMessages.resource(request.getResource()))
                         .then(() -> core.configs().alter(ConfigMessages.alteration(request), call.timeoutMs()))
                         .thenApply(outcome ->
@@ -186,7 +192,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         calls.answer(replies, call -> {
             var reply = ListConfiguredGroupsResponse.newBuilder();
             core.image().configuredGroups().stream()
-                    .filter(call.rights()::sees)
+                    .filter(call.permissions()::sees)
                     .forEach(group -> reply.addGroupIds(group.name()));
             return completedFuture(reply.build());
         });
@@ -194,7 +200,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
 
     @Override
     public void describeCluster(DescribeClusterRequest request, StreamObserver<DescribeClusterResponse> replies) {
-        calls.answer(replies, call -> completedFuture(Descriptions.cluster(core, core.image(), listenerName)));
+        calls.answer(replies, call -> completedFuture(ClusterMessages.cluster(core, core.image(), listenerName)));
     }
 
     @Override
@@ -203,7 +209,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
                 DESCRIBE,
                 replies,
                 call -> core.describeQuorum(call.timeoutMs())
-                        .thenApply(status -> Descriptions.quorum(
+                        .thenApply(status -> ClusterMessages.quorum(
                                 valueOrThrow(status),
                                 core.config()
                                         .get(BrokerSettings.CONTROLLER_LISTENER_NAMES)
@@ -220,24 +226,24 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         calls.answer(ALTER, replies, call -> VoterMessages.remove(core.quorum(), request, call.timeoutMs()));
     }
 
-    private CompletableFuture<Outcome<DeletedTopic>> delete(UUID id, Call call) {
-        return call.rights()
+    private CompletableFuture<Outcome<DeletedTopic>> delete(UUID id, CallContext call) {
+        return call.permissions()
                 .toDeleteTopic(id, core.image())
                 .then(() -> core.topics().delete(id, call.timeoutMs()));
     }
 
-    private List<Topic> visibleTopics(Call call) {
+    private List<Topic> visibleTopics(CallContext call) {
         return core.image().topics().stream()
-                .filter(topic -> call.rights().seesTopic(topic.name()))
+                .filter(topic -> call.permissions().seesTopic(topic.name()))
                 .toList();
     }
 
-    private CompletableFuture<? extends Collection<Topic>> named(Call call, DescribeTopicsRequest request) {
+    private CompletableFuture<? extends Collection<Topic>> named(CallContext call, DescribeTopicsRequest request) {
         if (request.getNamesCount() == 0) {
             return completedFuture(visibleTopics(call));
         }
         require(request.getNamesCount() <= MAX_NAMES, "Name at most " + MAX_NAMES + " topics");
-        return Call.all(new TreeSet<>(request.getNamesList())
+        return CallContext.all(new TreeSet<>(request.getNamesList())
                 .stream()
                         .map(name -> request.getAutoCreate()
                                 ? topics.findOrCreate(call, DESCRIBE, name)
@@ -246,7 +252,7 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     }
 
     /** The core reads -1 as "the default", which here is said by leaving the field out. */
-    private static NewTopic newTopic(CreateTopicRequest request) {
+    private static TopicSpec topicSpec(CreateTopicRequest request) {
         if (request.hasPartitionCount() && request.getPartitionCount() < 1) {
             throw Statuses.status(ErrorCode.INVALID_PARTITIONS, "The number of partitions must be greater than 0.");
         }
@@ -254,10 +260,10 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
             throw Statuses.status(
                     ErrorCode.INVALID_REPLICATION_FACTOR, "The replication factor must be greater than 0.");
         }
-        return new NewTopic(
+        return new TopicSpec(
                 request.getName(),
-                request.hasPartitionCount() ? request.getPartitionCount() : NewTopic.DEFAULT,
-                request.hasReplicationFactor() ? request.getReplicationFactor() : NewTopic.DEFAULT,
+                request.hasPartitionCount() ? request.getPartitionCount() : TopicSpec.DEFAULT,
+                request.hasReplicationFactor() ? request.getReplicationFactor() : TopicSpec.DEFAULT,
                 brokerIds(request.getAssignmentsList()),
                 request.getConfigsMap());
     }

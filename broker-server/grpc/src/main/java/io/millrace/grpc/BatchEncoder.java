@@ -3,9 +3,9 @@ package io.millrace.grpc;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.ByteString;
-import io.millrace.core.Appends;
+import io.millrace.common.ErrorCode;
 import io.millrace.core.limits.RequestScheduler;
-import io.millrace.metadata.ErrorCode;
+import io.millrace.core.produce.ProduceService;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.BatchBuilder;
 import io.millrace.records.Compression;
@@ -24,13 +24,13 @@ final class BatchEncoder {
     /** So many take too little time to be worth watching. */
     private static final int MAX_PLAIN_RECORDS = 1000;
 
-    private final Appends appends;
+    private final ProduceService produce;
     private final ProduceRequest request;
     private final Compression compression;
     private final long nowMs = System.currentTimeMillis();
 
-    BatchEncoder(ProduceRequest request, Appends appends) {
-        this.appends = appends;
+    BatchEncoder(ProduceRequest request, ProduceService produce) {
+        this.produce = produce;
         this.request = request;
         this.compression = switch (request.getCompression()) {
             case COMPRESSION_UNSPECIFIED, COMPRESSION_NONE -> Compression.NONE;
@@ -51,7 +51,7 @@ final class BatchEncoder {
         }
         return compression != Compression.NONE
                         || request.getRecordsCount() > MAX_PLAIN_RECORDS
-                        || appends.compresses(topic)
+                        || produce.compresses(topic)
                 ? scheduler.run(new Object(), encoding)
                 : completedFuture(encoding.run(() -> {}));
     }
@@ -72,7 +72,7 @@ final class BatchEncoder {
         ByteBuffer bytes = builder.build().bytes();
         // Copied first, because validation stamps the batch, and only the leader may.
         ByteString batch = ByteString.copyFrom(bytes.duplicate());
-        Statuses.valueOrThrow(appends.validate(topic, bytes, checkpoint));
+        Statuses.valueOrThrow(produce.validate(topic, bytes, checkpoint));
         return batch;
     }
 

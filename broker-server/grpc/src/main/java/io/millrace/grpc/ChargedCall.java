@@ -7,10 +7,9 @@ import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
+import io.millrace.common.ErrorCode;
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.core.settings.Listener;
 import io.millrace.grpc.wire.PeerServiceGrpc;
-import io.millrace.metadata.ErrorCode;
 import io.millrace.v1.RecordServiceGrpc;
 import java.util.Set;
 

@@ -3,11 +3,11 @@ package io.millrace.grpc;
 import static io.millrace.grpc.Statuses.require;
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.core.ConfigAdmin.Alteration;
-import io.millrace.core.settings.ConfigEdit;
-import io.millrace.core.settings.ConfigEdit.Operation;
-import io.millrace.core.settings.ConfigEntry;
-import io.millrace.metadata.ErrorCode;
+import io.millrace.common.ErrorCode;
+import io.millrace.core.admin.ConfigAdmin.Alteration;
+import io.millrace.core.settings.types.ConfigEdit;
+import io.millrace.core.settings.types.ConfigEdit.Operation;
+import io.millrace.core.settings.types.ConfigEntry;
 import io.millrace.metadata.image.ConfigResource;
 import io.millrace.v1.AlterConfigsRequest;
 import io.millrace.v1.ConfigDescription;

@@ -5,4 +5,8 @@ import java.util.function.Supplier;
 
 /** What the parts of one Consume call share. All of them run on the call's loop. */
 record ConsumeContext(
-        Call call, ConsumeReplies replies, Supplier<ClusterImage> image, GroupErrands groups, Leaders leaders) {}
+        CallContext call,
+        ConsumeResponses replies,
+        Supplier<ClusterImage> image,
+        RoutedGroups groups,
+        LeaderRouter leaders) {}

@@ -2,15 +2,15 @@ package io.millrace.grpc;
 
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
-import static io.millrace.metadata.access.Operation.READ;
+import static io.millrace.metadata.access.AclOperation.READ;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.TopicNames;
-import io.millrace.core.coordinator.Done;
+import io.millrace.common.Done;
+import io.millrace.common.Outcome;
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.metadata.Outcome;
+import io.millrace.core.metadata.TopicNames;
 import io.millrace.v1.Boundary;
 import io.millrace.v1.CommitOffsetsResponse;
 import io.millrace.v1.ConsumeRequest;
@@ -24,10 +24,10 @@ final class ConsumeStream implements StreamObserver<ConsumeRequest> {
     private static final int HEAP_FACTOR = 8;
 
     private final ConsumeContext context;
-    private final Call call;
+    private final CallContext call;
     private final ServerCallStreamObserver<ConsumeResponse> flow;
 
-    private @Nullable GroupMember member;
+    private @Nullable ServerSideConsumer member;
     private CompletableFuture<Done> lastRequest = completedFuture(Done.DONE);
 
     ConsumeStream(ConsumeContext context, ServerCallStreamObserver<ConsumeResponse> flow) {
@@ -46,7 +46,7 @@ final class ConsumeStream implements StreamObserver<ConsumeRequest> {
     @Override
     public void onNext(ConsumeRequest request) {
         ClientMemory.Charge charge = call.newCharge();
-        charge.set(HEAP_FACTOR * BoundedRequests.chargeFor(request.getSerializedSize()));
+        charge.set(HEAP_FACTOR * BoundedRequestMarshaller.chargeFor(request.getSerializedSize()));
         // As a task of its own, it escapes gRPC's context, which would cancel a heartbeat along with this call.
         lastRequest = lastRequest.thenComposeAsync(
                 done -> call.isOver() ? completedFuture(done) : serve(request), call.loop());
@@ -82,9 +82,10 @@ final class ConsumeStream implements StreamObserver<ConsumeRequest> {
             require(request.hasJoin(), "The first request must be join");
             check(request.getJoin());
             if (!request.getJoin().getAssignmentsOnly()) {
-                Statuses.demand(call.rights().onTopics(READ, request.getJoin().getTopicsList()));
+                Statuses.demand(
+                        call.permissions().onTopics(READ, request.getJoin().getTopicsList()));
             }
-            member = new GroupMember(context, request.getJoin());
+            member = new ServerSideConsumer(context, request.getJoin());
             return member.join();
         }
         if (request.hasRelease()) {
@@ -92,7 +93,7 @@ final class ConsumeStream implements StreamObserver<ConsumeRequest> {
             return completedFuture(Done.DONE);
         }
         require(request.hasCommit(), "After join, a request must be commit or release");
-        Requests.offsets(request.getCommit().getOffsetsList());
+        RequestFields.offsets(request.getCommit().getOffsetsList());
         return member.commit(request.getCommit().getOffsetsList()).thenApply(this::report);
     }
 
@@ -106,7 +107,7 @@ final class ConsumeStream implements StreamObserver<ConsumeRequest> {
     }
 
     private static void check(ConsumeRequest.Join join) {
-        Requests.groupId(join.getGroupId());
+        RequestFields.groupId(join.getGroupId());
         require(join.getTopicsCount() > 0 || !join.getPattern().isEmpty(), "Set topics or pattern");
         join.getTopicsList().forEach(name -> valueOrThrow(TopicNames.check(name)));
         require(join.getStart() != Boundary.UNRECOGNIZED, "Unknown start");

@@ -1,13 +1,13 @@
 package io.millrace.grpc;
 
 import static io.millrace.grpc.Statuses.require;
-import static io.millrace.metadata.access.Operation.READ;
+import static io.millrace.metadata.access.AclOperation.READ;
 
 import io.grpc.stub.ServerCallStreamObserver;
-import io.millrace.core.coordinator.Done;
-import io.millrace.grpc.Feed.News;
-import io.millrace.grpc.Leader.Read;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.Done;
+import io.millrace.common.Outcome;
+import io.millrace.grpc.PartitionLeader.BatchRead;
+import io.millrace.grpc.StreamFetcher.PartitionUpdate;
 import io.millrace.v1.FetchBatchesRequest;
 import io.millrace.v1.FetchBatchesResponse;
 import io.millrace.v1.PartitionBatches;
@@ -20,35 +20,39 @@ import java.util.Map;
 final class FetchStream {
     private static final int MAX_PARTITIONS = 100_000;
 
-    private final Call call;
+    private final CallContext call;
     private final ServerCallStreamObserver<FetchBatchesResponse> replies;
-    private final Feed feed;
+    private final StreamFetcher fetcher;
 
     private FetchStream(
-            Call call,
+            CallContext call,
             ServerCallStreamObserver<FetchBatchesResponse> replies,
-            Leaders leaders,
-            Leader.Reading reading) {
+            LeaderRouter leaders,
+            PartitionLeader.ReadLimits limits) {
         this.call = call;
         this.replies = replies;
-        this.feed = new Feed(call, leaders, reading, replies::isReady, this::send);
+        this.fetcher = new StreamFetcher(call, leaders, limits, replies::isReady, this::send);
     }
 
     static void start(
-            Call call,
+            CallContext call,
             ServerCallStreamObserver<FetchBatchesResponse> replies,
             FetchBatchesRequest request,
-            TopicFinder topics,
-            Leaders leaders) {
+            TopicResolver topics,
+            LeaderRouter leaders) {
         try {
-            new FetchStream(call, replies, leaders, Requests.reading(request.getMaxBytes(), request.getIsolation()))
+            new FetchStream(
+                            call,
+                            replies,
+                            leaders,
+                            RequestFields.readLimits(request.getMaxBytes(), request.getIsolation()))
                     .read(request.getPartitionsList(), topics);
         } catch (RuntimeException e) {
             call.fail(e);
         }
     }
 
-    private void read(List<PartitionOffset> wanted, TopicFinder topics) {
+    private void read(List<PartitionOffset> wanted, TopicResolver topics) {
         require(
                 !wanted.isEmpty() && wanted.size() <= MAX_PARTITIONS,
                 "Name from 1 to " + MAX_PARTITIONS + " partitions");
@@ -62,20 +66,20 @@ final class FetchStream {
             call.complete();
             return;
         }
-        replies.setOnReadyHandler(feed::poll);
+        replies.setOnReadyHandler(fetcher::poll);
         var found = starts.stream()
                 .map(start -> topics.findUnchecked(call, start.getTopic(), start.getPartition()))
                 .toList();
-        call.follow(Call.all(found), partitions -> {
+        call.follow(CallContext.all(found), partitions -> {
             for (int i = 0; i < starts.size(); i++) {
                 PartitionOffset start = starts.get(i);
-                feed.add(
+                fetcher.add(
                         start.getTopic(),
                         partitions.get(i),
                         start.getOffset(),
-                        start.hasLastLeaderEpoch() ? start.getLastLeaderEpoch() : Leader.ANY_EPOCH);
+                        start.hasLastLeaderEpoch() ? start.getLastLeaderEpoch() : PartitionLeader.ANY_EPOCH);
             }
-            feed.poll();
+            fetcher.poll();
         });
     }
 
@@ -84,7 +88,7 @@ final class FetchStream {
         var readable = new ArrayList<PartitionOffset>();
         var refusals = FetchBatchesResponse.newBuilder();
         for (PartitionOffset start : wanted) {
-            Outcome<Done> allowed = call.rights().onTopic(READ, start.getTopic());
+            Outcome<Done> allowed = call.permissions().onTopic(READ, start.getTopic());
             if (allowed.isOk()) {
                 readable.add(start);
             } else {
@@ -100,32 +104,32 @@ final class FetchStream {
         return readable;
     }
 
-    private void send(List<News> news) {
+    private void send(List<PartitionUpdate> update) {
         var reply = FetchBatchesResponse.newBuilder();
-        news.forEach(each -> reply.addPartitions(batchesOf(each)));
+        update.forEach(each -> reply.addPartitions(batchesOf(each)));
         replies.onNext(reply.build());
-        if (feed.isEmpty()) {
+        if (fetcher.isEmpty()) {
             call.complete();
         }
     }
 
-    private static PartitionBatches.Builder batchesOf(News news) {
+    private static PartitionBatches.Builder batchesOf(PartitionUpdate update) {
         var batches = PartitionBatches.newBuilder()
-                .setTopic(news.topic())
-                .setPartition(news.partition().index());
-        if (news.isTruncation()) {
-            batches.setTruncatedTo(news.nextOffset());
+                .setTopic(update.topic())
+                .setPartition(update.partition().index());
+        if (update.isTruncation()) {
+            batches.setTruncatedTo(update.nextOffset());
         }
-        if (!news.read().isOk()) {
-            return batches.setRefusal(Statuses.inStream(news.read()));
+        if (!update.read().isOk()) {
+            return batches.setRefusal(Statuses.inStream(update.read()));
         }
-        Read read = news.read().value();
+        BatchRead read = update.read().value();
         read.aborted()
                 .forEach(each -> batches.addAbortedBuilder()
                         .setProducerId(each.producerId())
                         .setFirstOffset(each.firstOffset()));
         return batches.setBatches(read.batches())
-                .setNextOffset(news.nextOffset())
+                .setNextOffset(update.nextOffset())
                 .setHighWatermark(read.highWatermark())
                 .setLogStartOffset(read.logStartOffset())
                 .setLastStableOffset(read.lastStableOffset());

@@ -9,9 +9,9 @@ import io.grpc.Deadline;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.runtime.Loop;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.runtime.Loop;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 
@@ -29,7 +29,7 @@ final class ForwardedCall<Q, R> extends ClientCall.Listener<R> {
     private Loop.Timer leaderCheck = () -> {};
 
     ForwardedCall(int brokerId, Channel channel, MethodDescriptor<Q, R> method, long timeoutMs) {
-        Deadline deadline = Call.after(timeoutMs + NETWORK_SLACK_MS);
+        Deadline deadline = CallContext.after(timeoutMs + NETWORK_SLACK_MS);
         this.brokerId = brokerId;
         this.call = channel.newCall(
                 method, CallOptions.DEFAULT.withDeadline(deadline).withStreamTracerFactory(new ConnectionWatch()));

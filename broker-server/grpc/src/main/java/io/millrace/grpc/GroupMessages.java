@@ -1,14 +1,14 @@
 package io.millrace.grpc;
 
-import io.millrace.core.BrokerCore;
-import io.millrace.core.groups.Client;
-import io.millrace.core.groups.CommittedOffset;
-import io.millrace.core.groups.ConsumerHeartbeat;
-import io.millrace.core.groups.GroupDescription;
-import io.millrace.core.groups.GroupSummary;
-import io.millrace.core.groups.Membership;
-import io.millrace.core.groups.OffsetCommit;
-import io.millrace.core.groups.Standing;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.groups.common.ClientInfo;
+import io.millrace.core.groups.common.GroupDescription;
+import io.millrace.core.groups.common.GroupSummary;
+import io.millrace.core.groups.common.MemberIdentity;
+import io.millrace.core.groups.consumer.ConsumerHeartbeat;
+import io.millrace.core.groups.consumer.HeartbeatResult;
+import io.millrace.core.groups.offsets.CommittedOffset;
+import io.millrace.core.groups.offsets.OffsetCommit;
 import io.millrace.core.security.Caller;
 import io.millrace.grpc.wire.PeerHeartbeat;
 import io.millrace.grpc.wire.PeerStanding;
@@ -35,23 +35,25 @@ final class GroupMessages {
 
     private GroupMessages() {}
 
-    static Membership decode(Member member) {
-        return new Membership(member.getMemberId(), nullIfEmpty(member.getInstanceId()), member.getEpoch());
+    static MemberIdentity decode(Member member) {
+        return new MemberIdentity(member.getMemberId(), nullIfEmpty(member.getInstanceId()), member.getEpoch());
     }
 
-    static ConsumerHeartbeat decode(PeerHeartbeat beat) {
+    static ConsumerHeartbeat decode(PeerHeartbeat heartbeat) {
         return new ConsumerHeartbeat(
-                new Membership(beat.getMemberId(), nullIfEmpty(beat.getInstanceId()), beat.getEpoch()),
-                new Client(beat.getClientId(), beat.getClientHost()),
+                new MemberIdentity(
+                        heartbeat.getMemberId(), nullIfEmpty(heartbeat.getInstanceId()), heartbeat.getEpoch()),
+                new ClientInfo(heartbeat.getClientId(), heartbeat.getClientHost()),
                 /* rack= */ null,
-                beat.getRebalanceTimeoutMs(),
-                Set.copyOf(beat.getTopicsList()),
-                beat.getPattern(),
-                nullIfEmpty(beat.getAssignor()),
-                beat.getOwnedList().stream().map(PeerMessages::decode).collect(Collectors.toSet()),
-                beat.getReader().isEmpty()
+                heartbeat.getRebalanceTimeoutMs(),
+                Set.copyOf(heartbeat.getTopicsList()),
+                heartbeat.getPattern(),
+                nullIfEmpty(heartbeat.getAssignor()),
+                heartbeat.getOwnedList().stream().map(PeerMessages::decode).collect(Collectors.toSet()),
+                heartbeat.getReader().isEmpty()
                         ? null
-                        : new Caller(beat.getReader(), beat.getClientHost().substring("/".length())));
+                        : new Caller(
+                                heartbeat.getReader(), heartbeat.getClientHost().substring("/".length())));
     }
 
     static Map<TopicPartition, OffsetCommit> decode(List<GroupOffset> offsets) {
@@ -65,12 +67,11 @@ final class GroupMessages {
         return commits;
     }
 
-    static PeerStanding encode(Standing standing) {
-        var encoded = PeerStanding.newBuilder()
-                .setEpoch(standing.epoch())
-                .setHeartbeatIntervalMs(standing.heartbeatIntervalMs());
-        if (standing.assignment() != null) {
-            standing.assignment().forEach(partition -> encoded.addAssignment(PeerMessages.encode(partition)));
+    static PeerStanding encode(HeartbeatResult result) {
+        var encoded =
+                PeerStanding.newBuilder().setEpoch(result.epoch()).setHeartbeatIntervalMs(result.heartbeatIntervalMs());
+        if (result.assignment() != null) {
+            result.assignment().forEach(partition -> encoded.addAssignment(PeerMessages.encode(partition)));
         }
         return encoded.build();
     }
@@ -97,7 +98,7 @@ final class GroupMessages {
                 .build();
     }
 
-    static DescribeGroupResponse description(GroupDescription group, BrokerCore coordinator) {
+    static DescribeGroupResponse description(GroupDescription group, BrokerServer coordinator) {
         ClusterImage image = coordinator.image();
         var reply = DescribeGroupResponse.newBuilder().setGroup(listing(group.summary(), coordinator.nodeId()));
         if (group instanceof GroupDescription.Consumers consumers) {
@@ -107,29 +108,30 @@ final class GroupMessages {
             boolean areConsumers = group.summary().protocolType().equals("consumer");
             reply.setAssignor(classic.protocol());
             for (GroupDescription.ClassicEntry member : classic.members()) {
-                reply.addMembers(description(new Membership(member.memberId(), member.instanceId(), 0), member.client())
-                        .setClassic(true)
-                        .addAllAssigned(
-                                PartitionMessages.sorted(areConsumers ? member.assigned(image) : Set.of(), image)));
+                reply.addMembers(
+                        description(new MemberIdentity(member.memberId(), member.instanceId(), 0), member.client())
+                                .setClassic(true)
+                                .addAllAssigned(PartitionMessages.sorted(
+                                        areConsumers ? member.assigned(image) : Set.of(), image)));
             }
         }
         return reply.build();
     }
 
     private static MemberDescription.Builder description(GroupDescription.ConsumerEntry member, ClusterImage image) {
-        return description(member.membership(), member.client())
+        return description(member.identity(), member.client())
                 .addAllAssigned(PartitionMessages.sorted(member.assigned(), image))
                 .addAllTarget(PartitionMessages.sorted(member.target(), image))
                 .addAllTopics(new TreeSet<>(member.subscription().topics()))
                 .setPattern(member.subscription().pattern())
-                .setClassic(member.speaksClassic());
+                .setClassic(member.usesClassicProtocol());
     }
 
-    private static MemberDescription.Builder description(Membership membership, Client client) {
+    private static MemberDescription.Builder description(MemberIdentity identity, ClientInfo client) {
         var member = Member.newBuilder()
-                .setMemberId(membership.memberId())
-                .setInstanceId(Objects.requireNonNullElse(membership.instanceId(), ""))
-                .setEpoch(membership.generation());
+                .setMemberId(identity.memberId())
+                .setInstanceId(Objects.requireNonNullElse(identity.instanceId(), ""))
+                .setEpoch(identity.generation());
         return MemberDescription.newBuilder()
                 .setMember(member)
                 .setClientId(client.id())

@@ -2,16 +2,16 @@ package io.millrace.grpc;
 
 import static io.millrace.grpc.Statuses.demand;
 import static io.millrace.grpc.Statuses.require;
-import static io.millrace.metadata.access.Operation.DELETE;
-import static io.millrace.metadata.access.Operation.DESCRIBE;
-import static io.millrace.metadata.access.Operation.READ;
+import static io.millrace.metadata.access.AclOperation.DELETE;
+import static io.millrace.metadata.access.AclOperation.DESCRIBE;
+import static io.millrace.metadata.access.AclOperation.READ;
 
 import com.google.protobuf.Message;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.BrokerCore;
+import io.millrace.core.BrokerServer;
 import io.millrace.grpc.wire.PeerHeartbeat;
-import io.millrace.metadata.access.Operation;
+import io.millrace.metadata.access.AclOperation;
 import io.millrace.v1.CommitOffsetsRequest;
 import io.millrace.v1.CommitOffsetsResponse;
 import io.millrace.v1.ConsumeRequest;
@@ -36,12 +36,12 @@ import java.util.concurrent.CompletableFuture;
 
 /** millrace.v1.GroupService. */
 final class GroupService extends GroupServiceGrpc.GroupServiceImplBase {
-    private final BrokerCore core;
-    private final Calls calls;
-    private final GroupErrands groups;
-    private final Leaders leaders;
+    private final BrokerServer core;
+    private final GrpcCalls calls;
+    private final RoutedGroups groups;
+    private final LeaderRouter leaders;
 
-    GroupService(BrokerCore core, Calls calls, GroupErrands groups, Leaders leaders) {
+    GroupService(BrokerServer core, GrpcCalls calls, RoutedGroups groups, LeaderRouter leaders) {
         this.core = core;
         this.calls = calls;
         this.groups = groups;
@@ -50,18 +50,18 @@ final class GroupService extends GroupServiceGrpc.GroupServiceImplBase {
 
     @Override
     public StreamObserver<ConsumeRequest> consume(StreamObserver<ConsumeResponse> replies) {
-        Call call = calls.begin(replies);
+        CallContext call = calls.begin(replies);
         var flow = (ServerCallStreamObserver<ConsumeResponse>) replies;
-        var context = new ConsumeContext(call, new ConsumeReplies(call, flow), core::image, groups, leaders);
+        var context = new ConsumeContext(call, new ConsumeResponses(call, flow), core::image, groups, leaders);
         return new ConsumeStream(context, flow).start();
     }
 
     @Override
     public void heartbeat(HeartbeatRequest request, StreamObserver<HeartbeatResponse> replies) {
         calls.answer(replies, call -> {
-            PeerHeartbeat beat = HeartbeatMessages.errand(request, call.identity());
-            demand(call.rights().toJoin(request.getGroupId(), request.getTopicsList()));
-            return atCoordinator(call, READ, groups.heartbeat, beat, request.getGroupId())
+            PeerHeartbeat heartbeat = HeartbeatMessages.errand(request, call.identity());
+            demand(call.permissions().toJoin(request.getGroupId(), request.getTopicsList()));
+            return atCoordinator(call, READ, groups.heartbeat, heartbeat, request.getGroupId())
                     .thenApply(standing -> HeartbeatMessages.reply(standing, core.image()));
         });
     }
@@ -69,12 +69,12 @@ final class GroupService extends GroupServiceGrpc.GroupServiceImplBase {
     @Override
     public void commitOffsets(CommitOffsetsRequest request, StreamObserver<CommitOffsetsResponse> replies) {
         calls.answer(replies, call -> {
-            Requests.offsets(request.getOffsetsList());
+            RequestFields.offsets(request.getOffsetsList());
             if (request.hasTransaction()) {
-                Requests.producer(request.getTransaction());
-                demand(call.rights().toWriteIn(request.getTransaction().getTransactionalId()));
+                RequestFields.producer(request.getTransaction());
+                demand(call.permissions().toWriteIn(request.getTransaction().getTransactionalId()));
             }
-            demand(call.rights()
+            demand(call.permissions()
                     .toCommit(
                             request.getGroupId(),
                             request.getOffsetsList().stream()
@@ -87,9 +87,9 @@ final class GroupService extends GroupServiceGrpc.GroupServiceImplBase {
     @Override
     public void fetchOffsets(FetchOffsetsRequest request, StreamObserver<FetchOffsetsResponse> replies) {
         calls.answer(replies, call -> {
-            demand(call.rights().onTopics(DESCRIBE, topicsOf(request.getPartitionsList())));
+            demand(call.permissions().onTopics(DESCRIBE, topicsOf(request.getPartitionsList())));
             return atCoordinator(call, DESCRIBE, groups.fetchOffsets, request, request.getGroupId())
-                    .thenApply(reply -> Redactions.offsets(reply, call.rights()));
+                    .thenApply(reply -> Redactions.offsets(reply, call.permissions()));
         });
     }
 
@@ -97,7 +97,7 @@ final class GroupService extends GroupServiceGrpc.GroupServiceImplBase {
     public void deleteOffsets(DeleteOffsetsRequest request, StreamObserver<DeleteOffsetsResponse> replies) {
         calls.answer(replies, call -> {
             require(request.getPartitionsCount() > 0, "Name at least one partition");
-            demand(call.rights().onTopics(READ, topicsOf(request.getPartitionsList())));
+            demand(call.permissions().onTopics(READ, topicsOf(request.getPartitionsList())));
             return atCoordinator(call, DELETE, groups.deleteOffsets, request, request.getGroupId());
         });
     }
@@ -112,7 +112,7 @@ final class GroupService extends GroupServiceGrpc.GroupServiceImplBase {
         calls.answer(
                 replies,
                 call -> atCoordinator(call, DESCRIBE, groups.describe, request, request.getGroupId())
-                        .thenApply(reply -> Redactions.group(reply, call.rights())));
+                        .thenApply(reply -> Redactions.group(reply, call.permissions())));
     }
 
     @Override
@@ -125,9 +125,9 @@ final class GroupService extends GroupServiceGrpc.GroupServiceImplBase {
     }
 
     private <Q extends Message, R extends Message> CompletableFuture<R> atCoordinator(
-            Call call, Operation onGroup, Errand<Q, R> errand, Q request, String groupId) {
-        Requests.groupId(groupId);
-        demand(call.rights().onGroup(onGroup, groupId));
-        return groups.run(call, errand, request, groupId, call.deadline()).thenApply(Statuses::valueOrThrow);
+            CallContext call, AclOperation onGroup, PeerRpc<Q, R> rpc, Q request, String groupId) {
+        RequestFields.groupId(groupId);
+        demand(call.permissions().onGroup(onGroup, groupId));
+        return groups.run(call, rpc, request, groupId, call.deadline()).thenApply(Statuses::valueOrThrow);
     }
 }

@@ -1,7 +1,7 @@
 package io.millrace.grpc;
 
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.core.security.Session;
+import io.millrace.core.security.ConnectionSession;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -31,14 +31,14 @@ final class GrpcConnection extends ChannelInboundHandlerAdapter {
     private static final int BYTES_PER_UNSENT_FRAME = ClientMemory.HEAP_WEIGHT * 512;
 
     private final Channel channel;
-    private final Session session;
+    private final ConnectionSession session;
     private final ClientMemory.Account account;
     private final long maxRequestBytes;
     private long requestBytes;
     private long uncountedBytes;
     private boolean isRecountScheduled;
 
-    GrpcConnection(Channel channel, Session session, ClientMemory memory) {
+    GrpcConnection(Channel channel, ConnectionSession session, ClientMemory memory) {
         this.channel = channel;
         this.session = session;
         this.maxRequestBytes = memory.maxBytes() / 4;
@@ -50,7 +50,7 @@ final class GrpcConnection extends ChannelInboundHandlerAdapter {
         });
     }
 
-    Session session() {
+    ConnectionSession session() {
         return session;
     }
 

@@ -6,7 +6,7 @@ import io.grpc.health.v1.HealthCheckResponse;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.health.v1.HealthGrpc;
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.BrokerCore;
+import io.millrace.core.BrokerServer;
 import io.millrace.v1.AdminServiceGrpc;
 import io.millrace.v1.GroupServiceGrpc;
 import io.millrace.v1.MetadataServiceGrpc;
@@ -27,10 +27,10 @@ final class HealthService extends HealthGrpc.HealthImplBase {
             TransactionServiceGrpc.SERVICE_NAME);
     private static final int WATCH_INTERVAL_MS = 250;
 
-    private final BrokerCore core;
-    private final Calls calls;
+    private final BrokerServer core;
+    private final GrpcCalls calls;
 
-    HealthService(BrokerCore core, Calls calls) {
+    HealthService(BrokerServer core, GrpcCalls calls) {
         this.core = core;
         this.calls = calls;
     }
@@ -52,7 +52,10 @@ final class HealthService extends HealthGrpc.HealthImplBase {
     }
 
     private void reportChanges(
-            Call call, HealthCheckRequest request, StreamObserver<HealthCheckResponse> replies, ServingStatus last) {
+            CallContext call,
+            HealthCheckRequest request,
+            StreamObserver<HealthCheckResponse> replies,
+            ServingStatus last) {
         if (call.isOver()) {
             return;
         }

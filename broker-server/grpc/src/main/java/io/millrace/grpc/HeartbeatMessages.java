@@ -1,10 +1,10 @@
 package io.millrace.grpc;
 
-import io.millrace.core.TopicNames;
+import io.millrace.common.Uuids;
+import io.millrace.core.metadata.TopicNames;
 import io.millrace.core.security.Caller;
 import io.millrace.grpc.wire.PeerHeartbeat;
 import io.millrace.grpc.wire.PeerStanding;
-import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
@@ -20,33 +20,33 @@ final class HeartbeatMessages {
     private HeartbeatMessages() {}
 
     /** A heartbeat that says who sends it. */
-    static PeerHeartbeat.Builder from(Identity identity) {
-        Caller reader = identity.rights().limitedCaller();
+    static PeerHeartbeat.Builder from(CallIdentity identity) {
+        Caller reader = identity.permissions().limitedCaller();
         return PeerHeartbeat.newBuilder()
                 .setClientHost(identity.host())
                 .setReader(reader == null ? "" : reader.principal());
     }
 
-    static PeerHeartbeat errand(HeartbeatRequest request, Identity identity) {
+    static PeerHeartbeat errand(HeartbeatRequest request, CallIdentity identity) {
         Statuses.require(request.getTopicsCount() > 0 || !request.getPattern().isEmpty(), "Set topics or pattern");
         Statuses.require(request.getRebalanceTimeoutMs() >= 0, "rebalance_timeout_ms cannot be negative");
         request.getTopicsList().forEach(name -> Statuses.valueOrThrow(TopicNames.check(name)));
-        var beat = from(identity)
+        var heartbeat = from(identity)
                 .setGroupId(request.getGroupId())
                 .setMemberId(request.getMember().getMemberId())
                 .setInstanceId(request.getMember().getInstanceId())
                 .setEpoch(request.getMember().getEpoch())
                 .setClientId(request.getClientId())
-                .setRebalanceTimeoutMs(Requests.rebalanceTimeoutMs(request.getRebalanceTimeoutMs()))
+                .setRebalanceTimeoutMs(RequestFields.rebalanceTimeoutMs(request.getRebalanceTimeoutMs()))
                 .addAllTopics(request.getTopicsList())
                 .setPattern(request.getPattern())
                 .setAssignor(request.getAssignor());
         for (TopicPartitions owned : request.getOwnedList()) {
-            UUID topicId = Requests.topicId(owned.getTopicId());
+            UUID topicId = RequestFields.topicId(owned.getTopicId());
             owned.getPartitionsList()
-                    .forEach(index -> beat.addOwned(PeerMessages.encode(new PartitionId(topicId, index))));
+                    .forEach(index -> heartbeat.addOwned(PeerMessages.encode(new PartitionId(topicId, index))));
         }
-        return beat.build();
+        return heartbeat.build();
     }
 
     static HeartbeatResponse reply(PeerStanding standing, ClusterImage image) {

@@ -3,26 +3,26 @@ package io.millrace.grpc;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.ByteString;
-import io.millrace.core.Appends;
-import io.millrace.core.BrokerCore;
-import io.millrace.core.FetchLimits;
-import io.millrace.core.FetchPosition;
-import io.millrace.core.Fetched;
-import io.millrace.core.Isolation;
-import io.millrace.core.OffsetQuery;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
 import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.fetch.FetchLimits;
+import io.millrace.core.fetch.FetchPosition;
+import io.millrace.core.fetch.FetchedRecords;
+import io.millrace.core.fetch.Isolation;
+import io.millrace.core.fetch.OffsetQuery;
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.grpc.Leader.Position;
-import io.millrace.grpc.Leader.Read;
-import io.millrace.grpc.Leader.Reading;
-import io.millrace.grpc.Leader.Write;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.core.produce.ProduceService;
+import io.millrace.grpc.PartitionLeader.BatchRead;
+import io.millrace.grpc.PartitionLeader.BatchWrite;
+import io.millrace.grpc.PartitionLeader.ReadLimits;
+import io.millrace.grpc.PartitionLeader.ReadPosition;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Appended;
-import io.millrace.storage.TimedOffset;
+import io.millrace.storage.read.TimedOffset;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -31,16 +31,16 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** This broker, for the partitions that it leads. */
-final class LocalLeader implements Leader {
+final class LocalLeader implements PartitionLeader {
 
-    private final BrokerCore core;
+    private final BrokerServer core;
 
-    LocalLeader(BrokerCore core) {
+    LocalLeader(BrokerServer core) {
         this.core = core;
     }
 
     @Override
-    public CompletableFuture<Outcome<Appended>> append(Call call, Write write, int timeoutMs) {
+    public CompletableFuture<Outcome<Appended>> append(CallContext call, BatchWrite write, int timeoutMs) {
         Topic topic = topicOf(write.partition(), core.image());
         if (topic == null) {
             return completedFuture(notHere());
@@ -48,57 +48,67 @@ final class LocalLeader implements Leader {
         if (!write.transactionalId().isEmpty() && core.image().topic(InternalTopic.TRANSACTIONS) == null) {
             // Looking for the coordinator creates its topic, so that the next attempt hears what is wrong with the id.
             return core.transactions()
-                    .locate(write.transactionalId())
+                    .findCoordinator(write.transactionalId())
                     .thenApply(found ->
                             Outcome.refused(ErrorCode.NOT_ENOUGH_REPLICAS, "No transactional id has been initialised"));
         }
         // A copy for each attempt, since the core stamps the batch in place.
         var batch = ByteBuffer.wrap(write.batch().toByteArray());
-        var transaction =
-                write.transactionalId().isEmpty() ? null : new Appends.InTransaction(write.transactionalId(), true);
+        var transaction = write.transactionalId().isEmpty()
+                ? null
+                : new ProduceService.InTransaction(write.transactionalId(), true);
         ClientMemory.Charge copy = call.newWriteCharge();
         copy.set((long) ClientMemory.HEAP_WEIGHT * batch.capacity());
-        return core.appends()
+        return core.produce()
                 .append(call, topic, write.partition().index(), batch, write.acks(), timeoutMs, transaction)
                 .whenComplete((outcome, failure) -> copy.close());
     }
 
     @Override
-    public CompletableFuture<List<Outcome<Read>>> fetch(
-            Call call, List<Position> positions, int maxWaitMs, Reading reading, ClientMemory.Charge charge) {
-        return lease(call, positions, maxWaitMs, reading).thenCompose(leased -> copy(call, leased, charge));
+    public CompletableFuture<List<Outcome<BatchRead>>> fetch(
+            CallContext call,
+            List<ReadPosition> positions,
+            int maxWaitMs,
+            ReadLimits limits,
+            ClientMemory.Charge charge) {
+        return lease(call, positions, maxWaitMs, limits).thenCompose(leased -> copy(call, leased, charge));
     }
 
     /** The batches stay in the log's mapping, which all readers share, until there is memory for this one's copy. */
-    static CompletableFuture<List<Outcome<Read>>> copy(
-            Call call, List<Outcome<Fetched>> leased, ClientMemory.Charge charge) {
-        return call.reserve(charge, ClientMemory.HEAP_WEIGHT * Fetched.sizeOf(leased))
+    static CompletableFuture<List<Outcome<BatchRead>>> copy(
+            CallContext call, List<Outcome<FetchedRecords>> leased, ClientMemory.Charge charge) {
+        return call.reserve(charge, ClientMemory.HEAP_WEIGHT * FetchedRecords.sizeOf(leased))
                 .thenApply(reserved -> leased.stream()
                         .map(result -> result.map(LocalLeader::readOf))
                         .toList())
-                .whenComplete((reads, failure) -> Fetched.close(leased));
+                .whenComplete((reads, failure) -> FetchedRecords.close(leased));
     }
 
     /** The caller closes the results. */
-    CompletableFuture<List<Outcome<Fetched>>> lease(
-            Call call, List<Position> positions, int maxWaitMs, Reading reading) {
+    CompletableFuture<List<Outcome<FetchedRecords>>> lease(
+            CallContext call, List<ReadPosition> positions, int maxWaitMs, ReadLimits readLimits) {
         ClusterImage image = core.image();
         var wanted = new ArrayList<FetchPosition>();
-        for (Position each : positions) {
+        for (ReadPosition each : positions) {
             Topic topic = topicOf(each.partition(), image);
             if (topic == null) {
                 return completedFuture(Collections.nCopies(positions.size(), notHere()));
             }
             wanted.add(new FetchPosition(
-                    topic, each.partition().index(), ANY_EPOCH, each.offset(), each.lastEpoch(), reading.maxBytes()));
+                    topic,
+                    each.partition().index(),
+                    ANY_EPOCH,
+                    each.offset(),
+                    each.lastEpoch(),
+                    readLimits.maxBytes()));
         }
-        var limits = new FetchLimits(maxWaitMs, 1, reading.maxBytes(), reading.isolation());
-        return call.whileOpen(core.fetches().fetch(wanted, limits, call.loop()));
+        var limits = new FetchLimits(maxWaitMs, 1, readLimits.maxBytes(), readLimits.isolation());
+        return call.whileOpen(core.fetchService().fetch(wanted, limits, call.loop()));
     }
 
     @Override
     public CompletableFuture<Outcome<TimedOffset>> findOffset(
-            Call call, PartitionId partition, long timestampMs, Isolation isolation) {
+            CallContext call, PartitionId partition, long timestampMs, Isolation isolation) {
         Topic topic = topicOf(partition, core.image());
         if (topic == null) {
             return completedFuture(notHere());
@@ -122,15 +132,17 @@ final class LocalLeader implements Leader {
     }
 
     /** With a copy, no slow client and no cancelled call can keep a segment leased. */
-    private static Read readOf(Fetched fetched) {
+    private static BatchRead readOf(FetchedRecords fetched) {
         var batches = ByteString.copyFrom(fetched.records());
-        return new Read(
+        return new BatchRead(
                 batches,
                 fetched.highWatermark(),
                 fetched.logStartOffset(),
                 fetched.lastStableOffset(),
                 fetched.abortedTransactions(),
-                fetched.divergence() == null ? NOWHERE : fetched.divergence().endOffset());
+                fetched.divergence() == null
+                        ? NO_DIVERGENCE
+                        : fetched.divergence().endOffset());
     }
 
     private static @Nullable Topic topicOf(PartitionId partition, ClusterImage image) {

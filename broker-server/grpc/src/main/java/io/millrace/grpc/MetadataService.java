@@ -2,7 +2,7 @@ package io.millrace.grpc;
 
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.BrokerCore;
+import io.millrace.core.BrokerServer;
 import io.millrace.v1.MetadataServiceGrpc;
 import io.millrace.v1.WatchRequest;
 import io.millrace.v1.WatchResponse;
@@ -10,13 +10,13 @@ import java.util.Set;
 
 /** millrace.v1.MetadataService. */
 final class MetadataService extends MetadataServiceGrpc.MetadataServiceImplBase {
-    private final BrokerCore core;
-    private final Calls calls;
+    private final BrokerServer core;
+    private final GrpcCalls calls;
     private final Set<WatchStream> watches;
     private final String listenerName;
 
     /** @param watches the open streams of every listener, which the door wakes */
-    MetadataService(BrokerCore core, Calls calls, Set<WatchStream> watches, String listenerName) {
+    MetadataService(BrokerServer core, GrpcCalls calls, Set<WatchStream> watches, String listenerName) {
         this.core = core;
         this.calls = calls;
         this.watches = watches;
@@ -25,7 +25,7 @@ final class MetadataService extends MetadataServiceGrpc.MetadataServiceImplBase 
 
     @Override
     public StreamObserver<WatchRequest> watch(StreamObserver<WatchResponse> replies) {
-        Call call = calls.begin(replies);
+        CallContext call = calls.begin(replies);
         var watch = new WatchStream(call, (ServerCallStreamObserver<WatchResponse>) replies, core, listenerName);
         watches.add(watch);
         call.onEnd(() -> watches.remove(watch));

@@ -2,21 +2,21 @@ package io.millrace.grpc;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.core.BalancePlan;
-import io.millrace.core.BrokerCore;
-import io.millrace.core.Vitals;
-import io.millrace.core.operations.Absence;
-import io.millrace.core.operations.Attendance;
-import io.millrace.core.operations.BrokerShare;
-import io.millrace.core.operations.CoordinatorUsage;
-import io.millrace.core.operations.PartitionSample;
-import io.millrace.core.operations.ScrubStatus;
-import io.millrace.core.operations.SingleReplicas;
-import io.millrace.core.security.Rights;
-import io.millrace.metadata.image.Broker;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.BalancePlan;
+import io.millrace.core.health.BrokerReplicaCounts;
+import io.millrace.core.health.CoordinatorUsage;
+import io.millrace.core.health.LiveNodes;
+import io.millrace.core.health.PartitionSample;
+import io.millrace.core.health.SafeToStopCheck;
+import io.millrace.core.health.ScrubStatus;
+import io.millrace.core.health.UnreplicatedTopic;
+import io.millrace.core.security.Permissions;
+import io.millrace.core.stats.NodeResources;
 import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.image.Move;
 import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionReassignment;
+import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.v1.CheckStopResponse;
 import io.millrace.v1.DescribeBalanceResponse;
 import io.millrace.v1.DescribeHealthResponse;
@@ -32,32 +32,32 @@ import java.util.List;
 final class OperationsMessages {
     private OperationsMessages() {}
 
-    static DescribeBalanceResponse balance(BalancePlan plan, ClusterImage image, Rights rights) {
-        PartitionSample moving = PartitionSample.of(image, partition -> partition.move() != null);
+    static DescribeBalanceResponse balance(BalancePlan plan, ClusterImage image, Permissions permissions) {
+        PartitionSample moving = PartitionSample.of(image, partition -> partition.reassignment() != null);
         var reply = DescribeBalanceResponse.newBuilder()
                 .setEnabled(plan.enabled())
-                .setEvening(plan.evening())
+                .setEvening(plan.rebalancing())
                 .setPlannedTotal(plan.moves().size())
                 .setPartial(plan.partial())
                 .setUnderWayTotal(moving.count())
-                .addAllHolds(plan.holdsNaming(rights::seesTopic));
+                .addAllHolds(plan.visibleHolds(permissions::seesTopic));
         plan.moves().stream()
-                .filter(step -> rights.seesTopic(step.partition().topic()))
+                .filter(step -> permissions.seesTopic(step.partition().topic()))
                 .limit(PartitionSample.MAX_LISTED)
                 .forEach(step -> reply.addPlanned(
-                        move(step.partition().topic(), step.partition().partition(), step.move())
+                        move(step.partition().topic(), step.partition().partition(), step.reassignment())
                                 .setBytes(step.bytes())));
-        moving.firstOf(rights::seesTopic)
+        moving.firstOf(permissions::seesTopic)
                 .forEach(each -> reply.addUnderWay(move(
                         each.topic(),
                         each.index(),
-                        requireNonNull(each.partition().move()))));
-        BrokerShare.of(image).forEach(each -> reply.addBrokers(share(each)));
+                        requireNonNull(each.partition().reassignment()))));
+        BrokerReplicaCounts.of(image).forEach(each -> reply.addBrokers(share(each)));
         return reply.build();
     }
 
-    static io.millrace.v1.BrokerShare share(BrokerShare share) {
-        Broker broker = share.broker();
+    static io.millrace.v1.BrokerShare share(BrokerReplicaCounts share) {
+        RegisteredBroker broker = share.broker();
         var message = io.millrace.v1.BrokerShare.newBuilder()
                 .setId(broker.id())
                 .setFenced(!broker.isActive())
@@ -70,21 +70,21 @@ final class OperationsMessages {
         return message.build();
     }
 
-    static CheckStopResponse verdict(Absence.Verdict verdict, Rights rights) {
+    static CheckStopResponse verdict(SafeToStopCheck.Verdict verdict, Permissions permissions) {
         var reply = CheckStopResponse.newBuilder()
                 .setSafe(verdict.isSafe())
-                .setPartitions(sample(verdict.partitions(), rights));
+                .setPartitions(sample(verdict.partitions(), permissions));
         if (verdict.quorumObjection() != null) {
             reply.setQuorumObjection(verdict.quorumObjection());
         }
         return reply.build();
     }
 
-    static io.millrace.v1.PartitionSample sample(PartitionSample sample, Rights rights) {
+    static io.millrace.v1.PartitionSample sample(PartitionSample sample, Permissions permissions) {
         var message = io.millrace.v1.PartitionSample.newBuilder()
                 .setCount(sample.count())
                 .addAllMissingBrokerIds(sample.missingBrokers());
-        for (PartitionSample.Named each : sample.firstOf(rights::seesTopic)) {
+        for (PartitionSample.Named each : sample.firstOf(permissions::seesTopic)) {
             Partition partition = each.partition();
             message.addFirst(PartitionStanding.newBuilder()
                     .setTopic(each.topic())
@@ -96,10 +96,11 @@ final class OperationsMessages {
         return message.build();
     }
 
-    static void addSingleReplicas(DescribeHealthResponse.Builder reply, List<SingleReplicas> topics, Rights rights) {
+    static void addSingleReplicas(
+            DescribeHealthResponse.Builder reply, List<UnreplicatedTopic> topics, Permissions permissions) {
         reply.setSingleReplicaTopicCount(topics.size());
         topics.stream()
-                .filter(each -> rights.seesTopic(each.topic()))
+                .filter(each -> permissions.seesTopic(each.topic()))
                 .limit(PartitionSample.MAX_LISTED)
                 .forEach(each -> reply.addSingleReplicaTopicsBuilder()
                         .setTopic(each.topic())
@@ -107,25 +108,25 @@ final class OperationsMessages {
                         .setAdvisedReplicationFactor(each.advisedFactor()));
     }
 
-    static List<VoterHealth> voters(Attendance attendance) {
-        return attendance.voters().stream()
+    static List<VoterHealth> voters(LiveNodes liveNodes) {
+        return liveNodes.voters().stream()
                 .map(voter -> VoterHealth.newBuilder()
                         .setId(voter.id())
                         .setAddress(String.valueOf(voter.address()))
-                        .setSilent(attendance.isSilent(voter.id()))
-                        .setEntriesBehind(attendance.entriesBehind(voter))
+                        .setSilent(liveNodes.isSilent(voter.id()))
+                        .setEntriesBehind(liveNodes.entriesBehind(voter))
                         .build())
                 .toList();
     }
 
-    static DescribeNodeResponse node(BrokerCore core, Vitals vitals, Rights rights) {
+    static DescribeNodeResponse node(BrokerServer core, NodeResources resources, Permissions permissions) {
         var reply = DescribeNodeResponse.newBuilder()
                 .setNodeId(core.nodeId())
                 .setClusterId(core.clusterId())
                 .setStarted(core.hasStarted())
-                .setIntegrity(integrity(ScrubStatus.of(core), rights))
-                .setMaxDiskPercent(vitals.maxDiskPercent());
-        vitals.disks().forEach((directory, space) -> {
+                .setIntegrity(integrity(ScrubStatus.of(core), permissions))
+                .setMaxDiskPercent(resources.maxDiskPercent());
+        resources.disks().forEach((directory, space) -> {
             DiskSpace.Builder disk = reply.addDisksBuilder().setDirectory(directory.toString());
             if (space.isOk()) {
                 disk.setUsedBytes(space.value().usedBytes())
@@ -139,14 +140,14 @@ final class OperationsMessages {
                         .setCoordinator(each.coordinator())
                         .setUsedBytes(each.usedBytes())
                         .setLimitBytes(each.limitBytes()));
-        Vitals.OpenFiles files = vitals.openFiles();
+        NodeResources.OpenFiles files = resources.openFiles();
         if (files != null) {
             reply.setOpenFiles(files.count()).setMaxOpenFiles(files.limit());
         }
         return reply.build();
     }
 
-    private static LogIntegrity integrity(ScrubStatus scrub, Rights rights) {
+    private static LogIntegrity integrity(ScrubStatus scrub, Permissions permissions) {
         var message = LogIntegrity.newBuilder()
                 .setScrubOverdue(scrub.isOverdue())
                 .setDamagedBatches(scrub.damagedBatches())
@@ -156,18 +157,18 @@ final class OperationsMessages {
             message.setLastScrubEndMs(scrub.lastScrubEndMs());
         }
         scrub.damagedReplicas().stream()
-                .filter(name -> rights.seesTopic(name.topic()))
+                .filter(name -> permissions.seesTopic(name.topic()))
                 .limit(PartitionSample.MAX_LISTED)
                 .forEach(name -> message.addDamagedReplicas(name.topic() + "-" + name.partition()));
         return message.build();
     }
 
-    private static ReplicaMove.Builder move(String topic, int partition, Move move) {
+    private static ReplicaMove.Builder move(String topic, int partition, PartitionReassignment reassignment) {
         return ReplicaMove.newBuilder()
                 .setTopic(topic)
                 .setPartition(partition)
-                .addAllFrom(move.origin())
-                .addAllTo(move.target())
-                .setReason(move.cause().inWords());
+                .addAllFrom(reassignment.origin())
+                .addAllTo(reassignment.target())
+                .setReason(reassignment.cause().description());
     }
 }

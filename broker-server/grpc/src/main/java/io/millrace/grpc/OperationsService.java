@@ -2,14 +2,14 @@ package io.millrace.grpc;
 
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
-import static io.millrace.metadata.access.Operation.ALTER;
-import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.AclOperation.ALTER;
+import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.BrokerCore;
-import io.millrace.core.operations.Absence;
-import io.millrace.core.operations.BrokerShare;
-import io.millrace.core.operations.RollCall;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.health.BrokerReplicaCounts;
+import io.millrace.core.health.LivenessCheck;
+import io.millrace.core.health.SafeToStopCheck;
 import io.millrace.v1.BalanceRequest;
 import io.millrace.v1.BalanceResponse;
 import io.millrace.v1.CheckDecommissionRequest;
@@ -32,11 +32,11 @@ import io.millrace.v1.ReleaseTopicResponse;
 
 /** millrace.v1.OperationsService. Whatever walks every partition runs on the call's loop, and not on the link's. */
 final class OperationsService extends OperationsServiceGrpc.OperationsServiceImplBase {
-    private final BrokerCore core;
-    private final Calls calls;
-    private final HealthSurvey survey;
+    private final BrokerServer core;
+    private final GrpcCalls calls;
+    private final HealthReporter survey;
 
-    OperationsService(BrokerCore core, Calls calls, HealthSurvey survey) {
+    OperationsService(BrokerServer core, GrpcCalls calls, HealthReporter survey) {
         this.core = core;
         this.calls = calls;
         this.survey = survey;
@@ -48,8 +48,8 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
                 DESCRIBE,
                 replies,
                 call -> call.onLoop(core.replicaAdmin().balance(true, call.timeoutMs()))
-                        .thenApply(
-                                plan -> OperationsMessages.balance(valueOrThrow(plan), core.image(), call.rights())));
+                        .thenApply(plan ->
+                                OperationsMessages.balance(valueOrThrow(plan), core.image(), call.permissions())));
     }
 
     @Override
@@ -89,7 +89,8 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
             require(request.hasBrokerId(), "Set broker_id");
             return call.onLoop(core.replicaAdmin().currentImage(call.timeoutMs()))
                     .thenApply(image -> {
-                        BrokerShare share = valueOrThrow(BrokerShare.of(request.getBrokerId(), valueOrThrow(image)));
+                        BrokerReplicaCounts share =
+                                valueOrThrow(BrokerReplicaCounts.of(request.getBrokerId(), valueOrThrow(image)));
                         return DescribeDrainResponse.newBuilder()
                                 .setBroker(OperationsMessages.share(share))
                                 .setLeavingCount(share.leaving())
@@ -102,9 +103,10 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
     public void checkStop(CheckStopRequest request, StreamObserver<CheckStopResponse> replies) {
         calls.answer(DESCRIBE, replies, call -> {
             require(request.hasNodeId(), "Set node_id");
-            return RollCall.take(core, call.loop(), call.timeoutMs())
+            return LivenessCheck.run(core, call.loop(), call.timeoutMs())
                     .thenApply(rollCall -> OperationsMessages.verdict(
-                            valueOrThrow(Absence.ofStopped(request.getNodeId(), rollCall)), call.rights()));
+                            valueOrThrow(SafeToStopCheck.ofStopped(request.getNodeId(), rollCall)),
+                            call.permissions()));
         });
     }
 
@@ -112,8 +114,9 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
     public void checkDecommission(CheckDecommissionRequest request, StreamObserver<CheckDecommissionResponse> replies) {
         calls.answer(DESCRIBE, replies, call -> {
             require(request.hasNodeId(), "Set node_id");
-            return RollCall.take(core, call.loop(), call.timeoutMs()).thenApply(rollCall -> {
-                Absence.Roles roles = valueOrThrow(Absence.ofRemoved(request.getNodeId(), valueOrThrow(rollCall)));
+            return LivenessCheck.run(core, call.loop(), call.timeoutMs()).thenApply(rollCall -> {
+                SafeToStopCheck.Roles roles =
+                        valueOrThrow(SafeToStopCheck.ofRemoved(request.getNodeId(), valueOrThrow(rollCall)));
                 return CheckDecommissionResponse.newBuilder()
                         .setBroker(roles.isBroker())
                         .setVoter(roles.isVoter())
@@ -131,10 +134,11 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
     public void describeNode(DescribeNodeRequest request, StreamObserver<DescribeNodeResponse> replies) {
         calls.answer(replies, call -> {
             // Another broker asks this for DescribeHealth.
-            if (!call.identity().gate().isNode(call.rights().caller())) {
-                Statuses.demand(call.rights().onCluster(DESCRIBE));
+            if (!call.identity().authenticator().isNode(call.permissions().caller())) {
+                Statuses.demand(call.permissions().onCluster(DESCRIBE));
             }
-            return core.vitals().thenApply(vitals -> OperationsMessages.node(core, vitals, call.rights()));
+            return core.nodeResources()
+                    .thenApply(resources -> OperationsMessages.node(core, resources, call.permissions()));
         });
     }
 }

@@ -3,8 +3,8 @@ package io.millrace.grpc;
 import io.grpc.Channel;
 import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
-import io.millrace.metadata.image.Broker;
-import io.millrace.metadata.runtime.Connector;
+import io.millrace.metadata.image.RegisteredBroker;
+import io.millrace.runtime.net.Connector;
 import io.millrace.security.ClientSecurity;
 import io.netty.channel.EventLoopGroup;
 import java.util.HashMap;
@@ -22,7 +22,7 @@ final class PeerChannels implements AutoCloseable {
     }
 
     /** A broker that has registered again gets a new channel, as its address may have changed. */
-    synchronized Channel to(Broker broker) {
+    synchronized Channel to(RegisteredBroker broker) {
         Link link = links.get(broker.id());
         if (link == null || link.brokerEpoch() < broker.epoch()) {
             if (link != null) {

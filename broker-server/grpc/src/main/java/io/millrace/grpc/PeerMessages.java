@@ -1,9 +1,9 @@
 package io.millrace.grpc;
 
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.grpc.wire.PeerPartition;
 import io.millrace.grpc.wire.PeerRefusal;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.PartitionId;
 import java.util.Arrays;
 import java.util.UUID;

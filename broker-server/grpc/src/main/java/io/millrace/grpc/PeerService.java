@@ -5,12 +5,13 @@ import static io.millrace.grpc.PeerMessages.encode;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.BrokerCore;
-import io.millrace.core.Fetched;
-import io.millrace.core.Isolation;
-import io.millrace.grpc.Leader.Position;
-import io.millrace.grpc.Leader.Read;
-import io.millrace.grpc.Leader.Write;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.fetch.FetchedRecords;
+import io.millrace.core.fetch.Isolation;
+import io.millrace.grpc.PartitionLeader.BatchRead;
+import io.millrace.grpc.PartitionLeader.BatchWrite;
+import io.millrace.grpc.PartitionLeader.ReadPosition;
 import io.millrace.grpc.wire.PeerAppend;
 import io.millrace.grpc.wire.PeerAppended;
 import io.millrace.grpc.wire.PeerErrand;
@@ -20,24 +21,23 @@ import io.millrace.grpc.wire.PeerFetched;
 import io.millrace.grpc.wire.PeerFindOffset;
 import io.millrace.grpc.wire.PeerOffset;
 import io.millrace.grpc.wire.PeerServiceGrpc;
-import io.millrace.metadata.Outcome;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
-import io.millrace.storage.TimedOffset;
+import io.millrace.storage.read.TimedOffset;
 import java.util.List;
 
 /** Answers what other brokers forward, from this broker's own partitions and coordinators only. */
 final class PeerService extends PeerServiceGrpc.PeerServiceImplBase {
-    private final BrokerCore core;
-    private final Calls calls;
+    private final BrokerServer core;
+    private final GrpcCalls calls;
     private final LocalLeader local;
-    private final Errands errands;
+    private final RequestRouter router;
 
-    PeerService(BrokerCore core, Calls calls, LocalLeader local, Errands errands) {
+    PeerService(BrokerServer core, GrpcCalls calls, LocalLeader local, RequestRouter router) {
         this.core = core;
         this.calls = calls;
         this.local = local;
-        this.errands = errands;
+        this.router = router;
     }
 
     @Override
@@ -45,8 +45,8 @@ final class PeerService extends PeerServiceGrpc.PeerServiceImplBase {
         calls.answer(replies, call -> {
             checkCluster(request.getClusterId());
             Acks acks = request.getLeaderAckSuffices() ? Acks.LEADER : Acks.ALL;
-            var write =
-                    new Write(decode(request.getPartition()), request.getBatch(), acks, request.getTransactionalId());
+            var write = new BatchWrite(
+                    decode(request.getPartition()), request.getBatch(), acks, request.getTransactionalId());
             return local.append(call, write, request.getTimeoutMs()).thenApply(PeerService::appended);
         });
     }
@@ -55,18 +55,18 @@ final class PeerService extends PeerServiceGrpc.PeerServiceImplBase {
     public void fetch(PeerFetch request, StreamObserver<PeerFetched> replies) {
         calls.answer(replies, call -> {
             checkCluster(request.getClusterId());
-            List<Position> positions = request.getPositionsList().stream()
-                    .map(each -> new Position(
+            List<ReadPosition> positions = request.getPositionsList().stream()
+                    .map(each -> new ReadPosition(
                             decode(each.getPartition()),
                             each.getOffset(),
-                            each.hasLastEpoch() ? each.getLastEpoch() : Leader.ANY_EPOCH))
+                            each.hasLastEpoch() ? each.getLastEpoch() : PartitionLeader.ANY_EPOCH))
                     .toList();
-            var reading = new Leader.Reading(
-                    Requests.fetchBytes(request.getMaxBytes()), isolation(request.getReadCommitted()));
-            return local.lease(call, positions, request.getMaxWaitMs(), reading).thenCompose(leased -> {
-                long bytes = Fetched.sizeOf(leased);
+            var limits = new PartitionLeader.ReadLimits(
+                    RequestFields.fetchBytes(request.getMaxBytes()), isolation(request.getReadCommitted()));
+            return local.lease(call, positions, request.getMaxWaitMs(), limits).thenCompose(leased -> {
+                long bytes = FetchedRecords.sizeOf(leased);
                 if (request.getRoomBytes() > 0 && bytes > request.getRoomBytes()) {
-                    Fetched.close(leased);
+                    FetchedRecords.close(leased);
                     return completedFuture(
                             PeerFetched.newBuilder().setNeededBytes(bytes).build());
                 }
@@ -96,7 +96,7 @@ final class PeerService extends PeerServiceGrpc.PeerServiceImplBase {
     public void runErrand(PeerErrand request, StreamObserver<PeerErrandResult> replies) {
         calls.answer(replies, call -> {
             checkCluster(request.getClusterId());
-            return errands.serve(request);
+            return router.serve(request);
         });
     }
 
@@ -119,7 +119,7 @@ final class PeerService extends PeerServiceGrpc.PeerServiceImplBase {
                 .build();
     }
 
-    private static PeerFetched.Result read(Outcome<Read> outcome) {
+    private static PeerFetched.Result read(Outcome<BatchRead> outcome) {
         if (!outcome.isOk()) {
             return PeerFetched.Result.newBuilder().setRefusal(encode(outcome)).build();
         }

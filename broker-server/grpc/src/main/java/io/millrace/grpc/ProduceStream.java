@@ -1,18 +1,18 @@
 package io.millrace.grpc;
 
 import static io.millrace.grpc.Statuses.require;
-import static io.millrace.metadata.access.Operation.WRITE;
+import static io.millrace.metadata.access.AclOperation.WRITE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.Deadline;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.Appends;
-import io.millrace.core.coordinator.Done;
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.grpc.Leader.Write;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.core.produce.ProduceService;
+import io.millrace.grpc.PartitionLeader.BatchWrite;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
@@ -32,21 +32,21 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
     private static final int MAX_BATCHES_PER_REQUEST = 1024;
     private static final int MAX_UNANSWERED_REQUESTS = 128;
     private static final int MAX_UNANSWERED_BYTES = 16 << 20;
-    private static final int MAX_IDLE_LANES = 10_000;
-    private static final int BYTES_PER_LANE = ClientMemory.HEAP_WEIGHT * 300;
+    private static final int MAX_IDLE_QUEUES = 10_000;
+    private static final int BYTES_PER_QUEUE = ClientMemory.HEAP_WEIGHT * 300;
 
     /** What follows a batch on its way, however small it is. */
     private static final int BYTES_PER_BATCH = 256;
 
     private record Unanswered(int bytes, CompletableFuture<ProduceBatchesResponse> reply) {}
 
-    private final Call call;
+    private final CallContext call;
     private final ServerCallStreamObserver<ProduceBatchesResponse> replies;
-    private final TopicFinder topics;
-    private final Leaders leaders;
-    private final Appends appends;
+    private final TopicResolver topics;
+    private final LeaderRouter leaders;
+    private final ProduceService produce;
     private final Deque<Unanswered> unanswered = new ArrayDeque<>();
-    private final Map<PartitionId, WriteLane> lanes = new HashMap<>();
+    private final Map<PartitionId, PartitionWriteQueue> queues = new HashMap<>();
     private final ClientMemory memory;
     private final ClientMemory.Charge charge;
     private long unansweredBytes;
@@ -54,15 +54,15 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
     private boolean hasInputEnded;
 
     ProduceStream(
-            Call call,
+            CallContext call,
             ServerCallStreamObserver<ProduceBatchesResponse> replies,
-            TopicFinder topics,
-            Leaders leaders,
-            Appends appends,
+            TopicResolver topics,
+            LeaderRouter leaders,
+            ProduceService produce,
             ClientMemory memory) {
         this.memory = memory;
         this.charge = call.newWorkCharge();
-        this.appends = appends;
+        this.produce = produce;
         this.call = call;
         this.replies = replies;
         this.topics = topics;
@@ -78,7 +78,7 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
     @Override
     public void onNext(ProduceBatchesRequest request) {
         isReading = false;
-        CompletableFuture<ProduceBatchesResponse> reply = Call.guarded(() -> write(request));
+        CompletableFuture<ProduceBatchesResponse> reply = CallContext.guarded(() -> write(request));
         int bytes = request.getSerializedSize()
                 + BYTES_PER_BATCH * Math.min(request.getBatchesCount(), MAX_BATCHES_PER_REQUEST);
         unanswered.add(new Unanswered(bytes, reply));
@@ -106,44 +106,45 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
                 request.getBatchesCount() <= MAX_BATCHES_PER_REQUEST,
                 "A request may hold at most " + MAX_BATCHES_PER_REQUEST + " batches");
         require(request.getTimeoutMs() >= 0, "timeout_ms cannot be negative");
-        Acks acks = Requests.acks(request.getAcks());
+        Acks acks = RequestFields.acks(request.getAcks());
         String transactionalId = request.getTransactionalId();
         if (!transactionalId.isEmpty()) {
-            Requests.transactionalId(transactionalId);
+            RequestFields.transactionalId(transactionalId);
             require(acks == Acks.ALL, "transactional_id needs ACKS_ALL");
         }
-        Deadline deadline = Call.after(request.getTimeoutMs() == 0 ? Call.DEFAULT_TIMEOUT_MS : request.getTimeoutMs());
-        if (lanes.size() > MAX_IDLE_LANES) {
-            lanes.values().removeIf(WriteLane::isIdle);
+        Deadline deadline = CallContext.after(
+                request.getTimeoutMs() == 0 ? CallContext.DEFAULT_TIMEOUT_MS : request.getTimeoutMs());
+        if (queues.size() > MAX_IDLE_QUEUES) {
+            queues.values().removeIf(PartitionWriteQueue::isIdle);
         }
         List<CompletableFuture<BatchResult>> results = request.getBatchesList().stream()
                 .map(batch -> write(batch, acks, transactionalId, deadline).thenApply(ProduceStream::resultOf))
                 .toList();
-        return Call.all(results)
+        return CallContext.all(results)
                 .thenApply(all ->
                         ProduceBatchesResponse.newBuilder().addAllResults(all).build());
     }
 
     private CompletableFuture<Outcome<Appended>> write(
             NewBatch batch, Acks acks, String transactionalId, Deadline deadline) {
-        Outcome<Done> allowed = call.rights()
+        Outcome<Done> allowed = call.permissions()
                 .toWriteIn(transactionalId)
-                .flatMap(done -> call.rights().onTopic(WRITE, batch.getTopic()));
+                .flatMap(done -> call.permissions().onTopic(WRITE, batch.getTopic()));
         if (!allowed.isOk()) {
             return completedFuture(allowed.refusal());
         }
         Outcome<PartitionId> partition = topics.partition(batch.getTopic(), batch.getPartition());
         if (!partition.isOk()) {
-            appends.noteUnroutable(
+            produce.noteUnroutable(
                     batch.getTopic(), batch.getPartition(), batch.getBatch().asReadOnlyByteBuffer());
             return completedFuture(partition.refusal());
         }
-        var write = new Write(partition.value(), batch.getBatch(), acks, transactionalId);
+        var write = new BatchWrite(partition.value(), batch.getBatch(), acks, transactionalId);
         if (write.escapesItsTransaction()) {
             return completedFuture(Outcome.refused(
                     ErrorCode.INVALID_RECORD, "With transactional_id, a batch must be flagged as transactional"));
         }
-        return lanes.computeIfAbsent(partition.value(), id -> new WriteLane(call, leaders, id))
+        return queues.computeIfAbsent(partition.value(), id -> new PartitionWriteQueue(call, leaders, id))
                 .add(write, deadline);
     }
 
@@ -163,7 +164,7 @@ final class ProduceStream implements StreamObserver<ProduceBatchesRequest> {
     }
 
     private void recharge() {
-        charge.set(BoundedRequests.chargeFor((int) unansweredBytes) + (long) BYTES_PER_LANE * lanes.size());
+        charge.set(BoundedRequestMarshaller.chargeFor((int) unansweredBytes) + (long) BYTES_PER_QUEUE * queues.size());
     }
 
     private void readIfRoom() {

@@ -1,7 +1,7 @@
 package io.millrace.grpc;
 
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.grpc.Feed.News;
+import io.millrace.grpc.StreamFetcher.PartitionUpdate;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.v1.ConsumeResponse;
 import io.millrace.v1.FetchResponse;
@@ -13,77 +13,81 @@ import java.util.function.Consumer;
 
 /** Sends a member its partitions' records. Batches stay compressed until the client has room for another response. */
 final class RecordDelivery {
-    private final ConsumeReplies replies;
-    private final Call call;
+    private final ConsumeResponses replies;
+    private final CallContext call;
     private final int maxBytes;
-    private final Feed feed;
+    private final StreamFetcher fetcher;
     private final Consumer<PartitionId> onOutOfRange;
-    private final Deque<News> unsent = new ArrayDeque<>();
+    private final Deque<PartitionUpdate> unsent = new ArrayDeque<>();
     private final ClientMemory.Charge unsentBatches;
     private boolean isDecoding;
 
-    RecordDelivery(ConsumeContext context, Leader.Reading reading, Consumer<PartitionId> onOutOfRange) {
+    RecordDelivery(ConsumeContext context, PartitionLeader.ReadLimits limits, Consumer<PartitionId> onOutOfRange) {
         this.replies = context.replies();
         this.call = context.call();
         this.unsentBatches = call.newCharge();
-        this.maxBytes = reading.maxBytes();
+        this.maxBytes = limits.maxBytes();
         this.onOutOfRange = onOutOfRange;
-        this.feed = new Feed(
-                context.call(), context.leaders(), reading, () -> unsent.isEmpty() && replies.hasRoom(), this::onNews);
+        this.fetcher = new StreamFetcher(
+                context.call(),
+                context.leaders(),
+                limits,
+                () -> unsent.isEmpty() && replies.hasRoom(),
+                this::onUpdates);
     }
 
-    void start(Holding holding, long offset) {
-        feed.add(holding.name.topic(), holding.id, offset, Leader.ANY_EPOCH);
+    void start(OwnedPartition owned, long offset) {
+        fetcher.add(owned.name.topic(), owned.id, offset, PartitionLeader.ANY_EPOCH);
     }
 
-    void stop(Holding holding) {
-        feed.remove(holding.id);
-        unsent.removeIf(news -> news.partition().equals(holding.id));
+    void stop(OwnedPartition owned) {
+        fetcher.remove(owned.id);
+        unsent.removeIf(update -> update.partition().equals(owned.id));
     }
 
     /** Call it after starting or stopping partitions, and whenever the client has room again. */
     void proceed() {
         sendWhileRoom();
-        feed.poll();
+        fetcher.poll();
     }
 
-    private void onNews(List<News> news) {
-        unsent.addAll(news);
+    private void onUpdates(List<PartitionUpdate> update) {
+        unsent.addAll(update);
         sendWhileRoom();
     }
 
     private void sendWhileRoom() {
         while (!isDecoding && !unsent.isEmpty() && replies.hasRoom()) {
-            News news = unsent.getFirst();
-            if (news.read().isOk()) {
-                decode(news);
+            PartitionUpdate update = unsent.getFirst();
+            if (update.read().isOk()) {
+                decode(update);
                 break;
             }
             unsent.removeFirst();
-            switch (news.read().error()) {
-                case OFFSET_OUT_OF_RANGE -> reset(news);
+            switch (update.read().error()) {
+                case OFFSET_OUT_OF_RANGE -> reset(update);
                 case UNKNOWN_TOPIC_OR_PARTITION -> {} // The group revokes the partitions of a deleted topic.
                 default ->
-                    throw Statuses.status(news.read().error(), news.read().message());
+                    throw Statuses.status(update.read().error(), update.read().message());
             }
         }
         unsentBatches.set(ClientMemory.HEAP_WEIGHT
                 * unsent.stream()
-                        .mapToLong(news ->
-                                news.read().map(read -> read.batches().size()).orElse(0))
+                        .mapToLong(update ->
+                                update.read().map(read -> read.batches().size()).orElse(0))
                         .sum());
     }
 
-    private void decode(News news) {
+    private void decode(PartitionUpdate update) {
         isDecoding = true;
         ClientMemory.Charge records = call.newWorkCharge();
         // It holds batches already, so it must not wait behind readers that have yet to begin.
         records.set(1);
-        call.follow(PlainFetch.decode(call, records, news.read().value(), news.offset(), 0, maxBytes), plain -> {
+        call.follow(RecordDecoder.decode(call, records, update.read().value(), update.offset(), 0, maxBytes), plain -> {
             isDecoding = false;
-            records.handOver();
+            records.releaseForResponse();
             // Its partition may have been stopped meanwhile.
-            if (isFirst(news)) {
+            if (isFirst(update)) {
                 send(unsent.removeFirst(), plain);
             }
             call.release(records);
@@ -92,32 +96,32 @@ final class RecordDelivery {
     }
 
     @SuppressWarnings("ReferenceEquality") // Comparing two would compare their batches.
-    private boolean isFirst(News news) {
-        return unsent.peekFirst() == news;
+    private boolean isFirst(PartitionUpdate update) {
+        return unsent.peekFirst() == update;
     }
 
-    private void reset(News news) {
-        if (!news.isTruncation()) {
-            onOutOfRange.accept(news.partition());
+    private void reset(PartitionUpdate update) {
+        if (!update.isTruncation()) {
+            onOutOfRange.accept(update.partition());
             return;
         }
         replies.send(ConsumeResponse.newBuilder()
                 .setReset(PartitionOffset.newBuilder()
-                        .setTopic(news.topic())
-                        .setPartition(news.partition().index())
-                        .setOffset(news.nextOffset())));
-        feed.add(news.topic(), news.partition(), news.nextOffset(), Leader.ANY_EPOCH);
+                        .setTopic(update.topic())
+                        .setPartition(update.partition().index())
+                        .setOffset(update.nextOffset())));
+        fetcher.add(update.topic(), update.partition(), update.nextOffset(), PartitionLeader.ANY_EPOCH);
     }
 
-    private void send(News news, FetchResponse plain) {
-        if (plain.getNextOffset() < news.nextOffset()) {
-            unsent.addFirst(
-                    new News(news.topic(), news.partition(), plain.getNextOffset(), news.nextOffset(), news.read()));
+    private void send(PartitionUpdate update, FetchResponse plain) {
+        if (plain.getNextOffset() < update.nextOffset()) {
+            unsent.addFirst(new PartitionUpdate(
+                    update.topic(), update.partition(), plain.getNextOffset(), update.nextOffset(), update.read()));
         }
         replies.send(ConsumeResponse.newBuilder()
                 .setRecords(ConsumeResponse.Records.newBuilder()
-                        .setTopic(news.topic())
-                        .setPartition(news.partition().index())
+                        .setTopic(update.topic())
+                        .setPartition(update.partition().index())
                         .addAllRecords(plain.getRecordsList())
                         .setNextOffset(plain.getNextOffset())
                         .setHighWatermark(plain.getHighWatermark())));

@@ -2,17 +2,17 @@ package io.millrace.grpc;
 
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
-import static io.millrace.metadata.access.Operation.DESCRIBE;
-import static io.millrace.metadata.access.Operation.READ;
+import static io.millrace.metadata.access.AclOperation.DESCRIBE;
+import static io.millrace.metadata.access.AclOperation.READ;
 
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.BrokerCore;
-import io.millrace.core.Isolation;
+import io.millrace.common.ErrorCode;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.fetch.Isolation;
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.grpc.Leader.Position;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.storage.TimedOffset;
+import io.millrace.grpc.PartitionLeader.ReadPosition;
+import io.millrace.storage.read.TimedOffset;
 import io.millrace.v1.FetchBatchesRequest;
 import io.millrace.v1.FetchBatchesResponse;
 import io.millrace.v1.FetchRequest;
@@ -29,23 +29,23 @@ import io.millrace.v1.RecordServiceGrpc;
 
 /** millrace.v1.RecordService. */
 final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
-    private final BrokerCore core;
-    private final Calls calls;
-    private final TopicFinder topics;
-    private final Leaders leaders;
-    private final PlainProduce plainProduce;
+    private final BrokerServer core;
+    private final GrpcCalls calls;
+    private final TopicResolver topics;
+    private final LeaderRouter leaders;
+    private final RecordProducer recordProducer;
 
-    RecordService(BrokerCore core, Calls calls, TopicFinder topics, Leaders leaders) {
+    RecordService(BrokerServer core, GrpcCalls calls, TopicResolver topics, LeaderRouter leaders) {
         this.core = core;
         this.calls = calls;
         this.topics = topics;
         this.leaders = leaders;
-        this.plainProduce = new PlainProduce(core.appends(), core.scheduler(), topics, leaders);
+        this.recordProducer = new RecordProducer(core.produce(), core.scheduler(), topics, leaders);
     }
 
     @Override
     public void produce(ProduceRequest request, StreamObserver<ProduceResponse> replies) {
-        calls.answer(replies, call -> plainProduce.write(call, request));
+        calls.answer(replies, call -> recordProducer.write(call, request));
     }
 
     @Override
@@ -53,20 +53,21 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
         calls.answer(replies, call -> {
             require(request.getMaxWaitMs() >= 0, "max_wait_ms cannot be negative");
             require(request.getMaxRecords() >= 0, "max_records cannot be negative");
-            Leader.Reading reading = call.withinQuota(Requests.reading(request.getMaxBytes(), request.getIsolation()));
-            var deadline = call.deadlineOr((long) request.getMaxWaitMs() + Call.DEFAULT_TIMEOUT_MS);
+            PartitionLeader.ReadLimits limits =
+                    call.withinQuota(RequestFields.readLimits(request.getMaxBytes(), request.getIsolation()));
+            var deadline = call.deadlineOr((long) request.getMaxWaitMs() + CallContext.DEFAULT_TIMEOUT_MS);
             ClientMemory.Charge charge = call.newWorkCharge();
             return topics.find(call, READ, request.getTopic(), request.getPartition())
-                    .thenApply(partition -> new Position(partition, request.getOffset(), Leader.ANY_EPOCH))
-                    .thenCompose(position ->
-                            leaders.fetch(call, position, request.getMaxWaitMs(), reading, charge, deadline))
-                    .thenCompose(read -> PlainFetch.decode(
+                    .thenApply(partition -> new ReadPosition(partition, request.getOffset(), PartitionLeader.ANY_EPOCH))
+                    .thenCompose(
+                            position -> leaders.fetch(call, position, request.getMaxWaitMs(), limits, charge, deadline))
+                    .thenCompose(read -> RecordDecoder.decode(
                             call,
                             charge,
                             valueOrThrow(read),
                             request.getOffset(),
                             request.getMaxRecords(),
-                            reading.maxBytes()));
+                            limits.maxBytes()));
         });
     }
 
@@ -74,7 +75,7 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
     public void getOffset(GetOffsetRequest request, StreamObserver<GetOffsetResponse> replies) {
         calls.answer(replies, call -> {
             long timestampMs = timeSought(request);
-            Isolation isolation = Requests.isolation(request.getIsolation());
+            Isolation isolation = RequestFields.isolation(request.getIsolation());
             return topics.find(call, DESCRIBE, request.getTopic(), request.getPartition())
                     .thenCompose(
                             partition -> leaders.findOffset(call, partition, timestampMs, isolation, call.deadline()))
@@ -86,7 +87,7 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
     public void initProducer(InitProducerRequest request, StreamObserver<InitProducerResponse> replies) {
         calls.answer(
                 replies,
-                call -> call.rights()
+                call -> call.permissions()
                         .toWriteIdempotently()
                         .then(() -> call.retry(
                                 call.deadline(),
@@ -100,7 +101,7 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
     @Override
     public StreamObserver<ProduceBatchesRequest> produceBatches(StreamObserver<ProduceBatchesResponse> replies) {
         var flow = (ServerCallStreamObserver<ProduceBatchesResponse>) replies;
-        return new ProduceStream(calls.begin(replies), flow, topics, leaders, core.appends(), core.clientMemory())
+        return new ProduceStream(calls.begin(replies), flow, topics, leaders, core.produce(), core.clientMemory())
                 .start();
     }
 
@@ -116,11 +117,11 @@ final class RecordService extends RecordServiceGrpc.RecordServiceImplBase {
             return request.getTimestampMs();
         }
         if (request.getMaxTimestamp()) {
-            return Leader.MAX_TIMESTAMP;
+            return PartitionLeader.MAX_TIMESTAMP;
         }
         return switch (request.getBoundary()) {
-            case BOUNDARY_EARLIEST -> Leader.EARLIEST;
-            case BOUNDARY_LATEST -> Leader.LATEST;
+            case BOUNDARY_EARLIEST -> PartitionLeader.EARLIEST;
+            case BOUNDARY_LATEST -> PartitionLeader.LATEST;
             case BOUNDARY_UNSPECIFIED, UNRECOGNIZED ->
                 throw Statuses.status(
                         ErrorCode.INVALID_REQUEST,

@@ -1,6 +1,6 @@
 package io.millrace.grpc;
 
-import io.millrace.core.security.Rights;
+import io.millrace.core.security.Permissions;
 import io.millrace.v1.DescribeGroupResponse;
 import io.millrace.v1.FetchOffsetsResponse;
 import io.millrace.v1.GroupOffset;
@@ -14,37 +14,37 @@ import java.util.function.Function;
 final class Redactions {
     private Redactions() {}
 
-    static FetchOffsetsResponse offsets(FetchOffsetsResponse reply, Rights rights) {
+    static FetchOffsetsResponse offsets(FetchOffsetsResponse reply, Permissions permissions) {
         return reply.toBuilder()
                 .clearOffsets()
-                .addAllOffsets(visible(reply.getOffsetsList(), GroupOffset::getTopic, rights))
+                .addAllOffsets(visible(reply.getOffsetsList(), GroupOffset::getTopic, permissions))
                 .build();
     }
 
-    static DescribeGroupResponse group(DescribeGroupResponse reply, Rights rights) {
+    static DescribeGroupResponse group(DescribeGroupResponse reply, Permissions permissions) {
         DescribeGroupResponse.Builder shown = reply.toBuilder().clearMembers();
         for (MemberDescription member : reply.getMembersList()) {
             shown.addMembers(member.toBuilder()
                     .clearAssigned()
-                    .addAllAssigned(visible(member.getAssignedList(), PartitionName::getTopic, rights))
+                    .addAllAssigned(visible(member.getAssignedList(), PartitionName::getTopic, permissions))
                     .clearTarget()
-                    .addAllTarget(visible(member.getTargetList(), PartitionName::getTopic, rights))
+                    .addAllTarget(visible(member.getTargetList(), PartitionName::getTopic, permissions))
                     .clearTopics()
-                    .addAllTopics(visible(member.getTopicsList(), name -> name, rights)));
+                    .addAllTopics(visible(member.getTopicsList(), name -> name, permissions)));
         }
         return shown.build();
     }
 
-    static TransactionDescription transaction(TransactionDescription transaction, Rights rights) {
+    static TransactionDescription transaction(TransactionDescription transaction, Permissions permissions) {
         return transaction.toBuilder()
                 .clearPartitions()
-                .addAllPartitions(visible(transaction.getPartitionsList(), PartitionName::getTopic, rights))
+                .addAllPartitions(visible(transaction.getPartitionsList(), PartitionName::getTopic, permissions))
                 .build();
     }
 
-    private static <T> List<T> visible(List<T> items, Function<T, String> topicOf, Rights rights) {
+    private static <T> List<T> visible(List<T> items, Function<T, String> topicOf, Permissions permissions) {
         return items.stream()
-                .filter(item -> rights.seesTopic(topicOf.apply(item)))
+                .filter(item -> permissions.seesTopic(topicOf.apply(item)))
                 .toList();
     }
 }

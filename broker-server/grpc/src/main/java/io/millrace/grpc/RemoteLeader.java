@@ -6,13 +6,15 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.Channel;
 import io.grpc.MethodDescriptor;
-import io.millrace.core.BrokerCore;
-import io.millrace.core.Isolation;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.fetch.Isolation;
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.grpc.Leader.Position;
-import io.millrace.grpc.Leader.Read;
-import io.millrace.grpc.Leader.Reading;
-import io.millrace.grpc.Leader.Write;
+import io.millrace.grpc.PartitionLeader.BatchRead;
+import io.millrace.grpc.PartitionLeader.BatchWrite;
+import io.millrace.grpc.PartitionLeader.ReadLimits;
+import io.millrace.grpc.PartitionLeader.ReadPosition;
 import io.millrace.grpc.wire.PeerAppend;
 import io.millrace.grpc.wire.PeerAppended;
 import io.millrace.grpc.wire.PeerFetch;
@@ -20,36 +22,34 @@ import io.millrace.grpc.wire.PeerFetched;
 import io.millrace.grpc.wire.PeerFindOffset;
 import io.millrace.grpc.wire.PeerOffset;
 import io.millrace.grpc.wire.PeerServiceGrpc;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
-import io.millrace.storage.AbortedTransaction;
-import io.millrace.storage.TimedOffset;
+import io.millrace.storage.producer.AbortedTransaction;
+import io.millrace.storage.read.TimedOffset;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** Another broker, reached through its peer service. */
-final class RemoteLeader implements Leader {
+final class RemoteLeader implements PartitionLeader {
 
     /** A waiting reader reserves nothing. The leader sends no more than this before memory has been found for it. */
     private static final long UNRESERVED_BYTES = 32 << 10;
 
-    private final BrokerCore core;
+    private final BrokerServer core;
     private final int brokerId;
     private final Channel channel;
 
-    RemoteLeader(BrokerCore core, int brokerId, Channel channel) {
+    RemoteLeader(BrokerServer core, int brokerId, Channel channel) {
         this.core = core;
         this.brokerId = brokerId;
         this.channel = channel;
     }
 
     @Override
-    public CompletableFuture<Outcome<Appended>> append(Call call, Write write, int timeoutMs) {
+    public CompletableFuture<Outcome<Appended>> append(CallContext call, BatchWrite write, int timeoutMs) {
         var request = PeerAppend.newBuilder()
                 .setClusterId(core.clusterId())
                 .setPartition(encode(write.partition()))
@@ -63,15 +63,19 @@ final class RemoteLeader implements Leader {
     }
 
     @Override
-    public CompletableFuture<List<Outcome<Read>>> fetch(
-            Call call, List<Position> positions, int maxWaitMs, Reading reading, ClientMemory.Charge charge) {
+    public CompletableFuture<List<Outcome<BatchRead>>> fetch(
+            CallContext call,
+            List<ReadPosition> positions,
+            int maxWaitMs,
+            ReadLimits limits,
+            ClientMemory.Charge charge) {
         var request = PeerFetch.newBuilder()
                 .setClusterId(core.clusterId())
                 .setMaxWaitMs(maxWaitMs)
                 .setRoomBytes(UNRESERVED_BYTES)
-                .setMaxBytes(reading.maxBytes())
-                .setReadCommitted(reading.isolation() == Isolation.READ_COMMITTED);
-        for (Position each : positions) {
+                .setMaxBytes(limits.maxBytes())
+                .setReadCommitted(limits.isolation() == Isolation.READ_COMMITTED);
+        for (ReadPosition each : positions) {
             request.addPositionsBuilder()
                     .setPartition(encode(each.partition()))
                     .setOffset(each.offset())
@@ -80,9 +84,9 @@ final class RemoteLeader implements Leader {
         return fetch(call, positions.get(0).partition(), request, charge);
     }
 
-    private CompletableFuture<List<Outcome<Read>>> fetch(
-            Call call, PartitionId first, PeerFetch.Builder request, ClientMemory.Charge charge) {
-        long timeoutMs = (long) request.getMaxWaitMs() + Call.DEFAULT_TIMEOUT_MS;
+    private CompletableFuture<List<Outcome<BatchRead>>> fetch(
+            CallContext call, PartitionId first, PeerFetch.Builder request, ClientMemory.Charge charge) {
+        long timeoutMs = (long) request.getMaxWaitMs() + CallContext.DEFAULT_TIMEOUT_MS;
         return forward(call, first, PeerServiceGrpc.getFetchMethod(), request.build(), timeoutMs)
                 .thenCompose(reply -> {
                     long neededBytes = reply.isOk() ? reply.value().getNeededBytes() : 0;
@@ -109,19 +113,19 @@ final class RemoteLeader implements Leader {
 
     @Override
     public CompletableFuture<Outcome<TimedOffset>> findOffset(
-            Call call, PartitionId partition, long timestampMs, Isolation isolation) {
+            CallContext call, PartitionId partition, long timestampMs, Isolation isolation) {
         var request = PeerFindOffset.newBuilder()
                 .setClusterId(core.clusterId())
                 .setPartition(encode(partition))
                 .setTimestampMs(timestampMs)
                 .setReadCommitted(isolation == Isolation.READ_COMMITTED)
                 .build();
-        return forward(call, partition, PeerServiceGrpc.getFindOffsetMethod(), request, Call.DEFAULT_TIMEOUT_MS)
+        return forward(call, partition, PeerServiceGrpc.getFindOffsetMethod(), request, CallContext.DEFAULT_TIMEOUT_MS)
                 .thenApply(reply -> reply.isOk() ? found(reply.value()) : unanswered(reply));
     }
 
     private <Q, R> CompletableFuture<Outcome<R>> forward(
-            Call call, PartitionId partition, MethodDescriptor<Q, R> method, Q request, long timeoutMs) {
+            CallContext call, PartitionId partition, MethodDescriptor<Q, R> method, Q request, long timeoutMs) {
         var forwarded = new ForwardedCall<>(brokerId, channel, method, timeoutMs);
         return call.whileOpen(forwarded.send(request, call.loop(), () -> leads(partition)));
     }
@@ -142,19 +146,19 @@ final class RemoteLeader implements Leader {
                 : Outcome.ok(new Appended(reply.getBaseOffset(), reply.getAppendTimeMs(), reply.getLogStartOffset()));
     }
 
-    private static Outcome<Read> read(PeerFetched.Result reply) {
+    private static Outcome<BatchRead> read(PeerFetched.Result reply) {
         List<AbortedTransaction> aborted = reply.getAbortedList().stream()
                 .map(each -> new AbortedTransaction(each.getProducerId(), each.getFirstOffset()))
                 .toList();
         return reply.hasRefusal()
                 ? decode(reply.getRefusal())
-                : Outcome.ok(new Read(
+                : Outcome.ok(new BatchRead(
                         reply.getBatches(),
                         reply.getHighWatermark(),
                         reply.getLogStartOffset(),
                         reply.getLastStableOffset(),
                         aborted,
-                        reply.hasDivergesAt() ? reply.getDivergesAt() : NOWHERE));
+                        reply.hasDivergesAt() ? reply.getDivergesAt() : NO_DIVERGENCE));
     }
 
     private static Outcome<TimedOffset> found(PeerOffset reply) {

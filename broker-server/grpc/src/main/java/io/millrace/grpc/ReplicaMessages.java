@@ -2,14 +2,14 @@ package io.millrace.grpc;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.core.DirectoryUsage;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.Outcome;
+import io.millrace.core.logdirs.DirectoryUsage;
 import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.image.Move;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
-import io.millrace.storage.DiskSpace;
+import io.millrace.metadata.image.PartitionReassignment;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.io.DiskSpace;
 import io.millrace.v1.LogDir;
 import io.millrace.v1.PartitionResult;
 import io.millrace.v1.Reassignment;
@@ -31,7 +31,7 @@ final class ReplicaMessages {
     }
 
     static List<Reassignment> moves(ClusterImage image, Predicate<String> isChosenTopic) {
-        return image.moving().stream()
+        return image.reassigning().stream()
                 .map(id -> move(id, image))
                 .filter(move -> isChosenTopic.test(move.getTopic()))
                 .sorted(Comparator.comparing(Reassignment::getTopic).thenComparingInt(Reassignment::getPartition))
@@ -62,15 +62,16 @@ final class ReplicaMessages {
 
     private static Reassignment move(PartitionId id, ClusterImage image) {
         Partition partition = requireNonNull(image.partition(id));
-        Move.Cause cause = requireNonNull(partition.move()).cause();
+        PartitionReassignment.Cause cause =
+                requireNonNull(partition.reassignment()).cause();
         return Reassignment.newBuilder()
                 .setTopic(requireNonNull(image.topic(id.topicId())).name())
                 .setPartition(id.index())
                 .addAllReplicas(partition.replicas())
                 .addAllAddingReplicas(partition.adding())
                 .addAllRemovingReplicas(partition.removing())
-                .setAutomatic(cause.isBalancers())
-                .setCause(cause.inWords())
+                .setAutomatic(cause.isAutomatic())
+                .setCause(cause.description())
                 .build();
     }
 }

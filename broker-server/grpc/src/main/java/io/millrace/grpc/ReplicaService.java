@@ -2,14 +2,14 @@ package io.millrace.grpc;
 
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
-import static io.millrace.metadata.access.Operation.ALTER;
-import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.AclOperation.ALTER;
+import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.BrokerCore;
-import io.millrace.core.ElectionType;
-import io.millrace.core.Reassignment;
-import io.millrace.metadata.ErrorCode;
+import io.millrace.common.ErrorCode;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.ElectionType;
+import io.millrace.core.admin.ReassignmentSpec;
 import io.millrace.storage.TopicPartition;
 import io.millrace.v1.CancelReassignmentsRequest;
 import io.millrace.v1.CancelReassignmentsResponse;
@@ -34,18 +34,18 @@ import java.util.function.Predicate;
 
 /** millrace.v1.ReplicaService. */
 final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
-    private final BrokerCore core;
-    private final Calls calls;
+    private final BrokerServer core;
+    private final GrpcCalls calls;
 
-    ReplicaService(BrokerCore core, Calls calls) {
+    ReplicaService(BrokerServer core, GrpcCalls calls) {
         this.core = core;
         this.calls = calls;
     }
 
     @Override
     public void reassign(ReassignRequest request, StreamObserver<ReassignResponse> replies) {
-        List<Reassignment> plan = request.getTargetsList().stream()
-                .map(target -> new Reassignment(
+        List<ReassignmentSpec> plan = request.getTargetsList().stream()
+                .map(target -> new ReassignmentSpec(
                         new TopicPartition(target.getTopic(), target.getPartition()), target.getBrokerIdsList()))
                 .toList();
         calls.answer(
@@ -60,8 +60,8 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
     @Override
     public void cancelReassignments(
             CancelReassignmentsRequest request, StreamObserver<CancelReassignmentsResponse> replies) {
-        List<Reassignment> plan = request.getPartitionsList().stream()
-                .map(name -> new Reassignment(PartitionMessages.decode(name), null))
+        List<ReassignmentSpec> plan = request.getPartitionsList().stream()
+                .map(name -> new ReassignmentSpec(PartitionMessages.decode(name), null))
                 .toList();
         calls.answer(
                 ALTER,
@@ -118,7 +118,7 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
         calls.answer(
                 DESCRIBE,
                 replies,
-                call -> core.storage().describe().thenApply(directories -> {
+                call -> core.logDirUsage().describe().thenApply(directories -> {
                     Predicate<String> isChosen = chooser(request.getTopicsList(), call);
                     var reply = DescribeLogDirsResponse.newBuilder().setBrokerId(core.nodeId());
                     directories.forEach(directory -> reply.addLogDirs(ReplicaMessages.logDir(directory, isChosen)));
@@ -138,7 +138,7 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
     }
 
     private CompletableFuture<List<PartitionResult>> carryOut(
-            Call call, List<Reassignment> plan, boolean allowFactorChange) {
+            CallContext call, List<ReassignmentSpec> plan, boolean allowFactorChange) {
         return call.onLoop(core.replicaAdmin().reassign(plan, allowFactorChange, false, call.timeoutMs()))
                 .thenApply(outcome -> ReplicaMessages.results(valueOrThrow(outcome)));
     }
@@ -154,9 +154,9 @@ final class ReplicaService extends ReplicaServiceGrpc.ReplicaServiceImplBase {
     }
 
     /** Naming no topic chooses all that the caller may see. */
-    private static Predicate<String> chooser(List<String> topics, Call call) {
+    private static Predicate<String> chooser(List<String> topics, CallContext call) {
         Set<String> named = Set.copyOf(topics);
         return topic ->
-                (named.isEmpty() || named.contains(topic)) && call.rights().seesTopic(topic);
+                (named.isEmpty() || named.contains(topic)) && call.permissions().seesTopic(topic);
     }
 }

@@ -1,15 +1,15 @@
 package io.millrace.grpc;
 
+import io.millrace.common.Outcome;
 import io.millrace.core.security.AclFilter;
 import io.millrace.core.security.CredentialAdmin;
 import io.millrace.core.security.QuotaAdmin;
-import io.millrace.metadata.Outcome;
 import io.millrace.metadata.access.Acl;
 import io.millrace.metadata.access.QuotaEntity;
 import io.millrace.metadata.access.QuotaEntity.Part;
 import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.image.AccessRecord.CredentialChanged;
-import io.millrace.security.Mechanism;
+import io.millrace.security.SaslMechanism;
 import io.millrace.v1.AclEntry;
 import io.millrace.v1.AclSelector;
 import io.millrace.v1.AlterQuotaRequest;
@@ -67,9 +67,9 @@ final class SecurityMessages {
     }
 
     static Outcome<CredentialChanged> change(CredentialChange change) {
-        Mechanism mechanism = switch (change.getMechanism()) {
-            case SCRAM_MECHANISM_SHA_256 -> Mechanism.SCRAM_SHA_256;
-            case SCRAM_MECHANISM_SHA_512 -> Mechanism.SCRAM_SHA_512;
+        SaslMechanism mechanism = switch (change.getMechanism()) {
+            case SCRAM_MECHANISM_SHA_256 -> SaslMechanism.SCRAM_SHA_256;
+            case SCRAM_MECHANISM_SHA_512 -> SaslMechanism.SCRAM_SHA_512;
             case SCRAM_MECHANISM_UNSPECIFIED, UNRECOGNIZED -> null;
         };
         SaltedPassword password = change.getPassword();
@@ -83,12 +83,12 @@ final class SecurityMessages {
                 : CredentialAdmin.toDelete(change.getUser(), mechanism);
     }
 
-    static ListCredentialsResponse credentials(Map<String, Map<Mechanism, Integer>> users) {
+    static ListCredentialsResponse credentials(Map<String, Map<SaslMechanism, Integer>> users) {
         var reply = ListCredentialsResponse.newBuilder();
         users.forEach((user, own) -> own.forEach((mechanism, iterations) -> reply.addCredentialsBuilder()
                 .setUser(user)
                 .setMechanism(
-                        mechanism == Mechanism.SCRAM_SHA_256
+                        mechanism == SaslMechanism.SCRAM_SHA_256
                                 ? ScramMechanism.SCRAM_MECHANISM_SHA_256
                                 : ScramMechanism.SCRAM_MECHANISM_SHA_512)
                 .setIterations(iterations)));

@@ -4,8 +4,8 @@ import static io.millrace.grpc.Statuses.valueOrThrow;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.security.Security;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.Outcome;
+import io.millrace.core.security.SecurityServices;
 import io.millrace.v1.AlterCredentialsRequest;
 import io.millrace.v1.AlterCredentialsResponse;
 import io.millrace.v1.AlterQuotaRequest;
@@ -24,10 +24,10 @@ import io.millrace.v1.SecurityServiceGrpc;
 
 /** millrace.v1.SecurityService. */
 final class SecurityService extends SecurityServiceGrpc.SecurityServiceImplBase {
-    private final Security security;
-    private final Calls calls;
+    private final SecurityServices security;
+    private final GrpcCalls calls;
 
-    SecurityService(Security security, Calls calls) {
+    SecurityService(SecurityServices security, GrpcCalls calls) {
         this.security = security;
         this.calls = calls;
     }
@@ -36,7 +36,7 @@ final class SecurityService extends SecurityServiceGrpc.SecurityServiceImplBase 
     public void listAcls(ListAclsRequest request, StreamObserver<ListAclsResponse> replies) {
         calls.answer(replies, call -> {
             var reply = ListAclsResponse.newBuilder();
-            valueOrThrow(security.acls().list(call.rights(), SecurityMessages.filter(request.getSelector())))
+            valueOrThrow(security.acls().list(call.permissions(), SecurityMessages.filter(request.getSelector())))
                     .forEach(acl -> reply.addAcls(SecurityMessages.entry(acl)));
             return completedFuture(reply.build());
         });
@@ -48,7 +48,7 @@ final class SecurityService extends SecurityServiceGrpc.SecurityServiceImplBase 
                 replies,
                 call -> security.acls()
                         .create(
-                                call.rights(),
+                                call.permissions(),
                                 request.getAclsList().stream()
                                         .map(SecurityMessages::acl)
                                         .toList(),
@@ -63,7 +63,7 @@ final class SecurityService extends SecurityServiceGrpc.SecurityServiceImplBase 
                 replies,
                 call -> security.acls()
                         .delete(
-                                call.rights(),
+                                call.permissions(),
                                 request.getSelectorsList().stream()
                                         .map(SecurityMessages::filter)
                                         .toList(),
@@ -82,7 +82,7 @@ final class SecurityService extends SecurityServiceGrpc.SecurityServiceImplBase 
         calls.answer(
                 replies,
                 call -> completedFuture(SecurityMessages.credentials(
-                        valueOrThrow(security.credentials().list(call.rights())))));
+                        valueOrThrow(security.credentials().list(call.permissions())))));
     }
 
     @Override
@@ -91,7 +91,7 @@ final class SecurityService extends SecurityServiceGrpc.SecurityServiceImplBase 
                 replies,
                 call -> security.credentials()
                         .alter(
-                                call.rights(),
+                                call.permissions(),
                                 request.getChangesList().stream()
                                         .map(SecurityMessages::change)
                                         .toList(),
@@ -105,7 +105,7 @@ final class SecurityService extends SecurityServiceGrpc.SecurityServiceImplBase 
         calls.answer(
                 replies,
                 call -> completedFuture(SecurityMessages.quotas(
-                        valueOrThrow(security.quotaAdmin().list(call.rights())))));
+                        valueOrThrow(security.quotaAdmin().list(call.permissions())))));
     }
 
     @Override
@@ -114,7 +114,7 @@ final class SecurityService extends SecurityServiceGrpc.SecurityServiceImplBase 
                 replies,
                 call -> security.quotaAdmin()
                         .alter(
-                                call.rights(),
+                                call.permissions(),
                                 Outcome.ok(SecurityMessages.entity(request.getSubject())),
                                 SecurityMessages.edits(request),
                                 false,

@@ -3,9 +3,9 @@ package io.millrace.grpc;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
-import io.millrace.core.coordinator.Done;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.v1.Refusal;
 import io.millrace.v1.Trailers;
 

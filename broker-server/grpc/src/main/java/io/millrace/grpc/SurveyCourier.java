@@ -1,37 +1,37 @@
 package io.millrace.grpc;
 
-import io.millrace.core.BrokerCore;
-import io.millrace.core.survey.Courier;
-import io.millrace.core.survey.Survey;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.query.ClusterQueries;
+import io.millrace.core.query.PeerQueryClient;
 import io.millrace.core.survey.proto.Answer;
 import io.millrace.core.survey.proto.Question;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.runtime.Loop;
+import io.millrace.runtime.Loop;
 import java.util.concurrent.CompletableFuture;
 
 /** Carries surveys between brokers. */
-final class SurveyCourier implements Courier {
+final class SurveyCourier implements PeerQueryClient {
     private static final int TIMEOUT_MS = 2_000;
 
-    private final Errands errands;
+    private final RequestRouter router;
     private final Loop loop;
-    private final Survey survey;
-    private final Errand<Question, Answer> errand;
+    private final ClusterQueries queries;
+    private final PeerRpc<Question, Answer> rpc;
 
-    SurveyCourier(BrokerCore core, Errands errands, Loop loop) {
-        this.errands = errands;
+    SurveyCourier(BrokerServer core, RequestRouter router, Loop loop) {
+        this.router = router;
         this.loop = loop;
-        survey = new Survey(core, this);
-        errand = errands.define(Question.getDefaultInstance(), Answer.parser(), survey::answer);
+        queries = new ClusterQueries(core, this);
+        rpc = router.define(Question.getDefaultInstance(), Answer.parser(), queries::answer);
     }
 
-    Survey survey() {
-        return survey;
+    ClusterQueries queries() {
+        return queries;
     }
 
     @Override
     public CompletableFuture<Outcome<Answer>> ask(int brokerId, Question question) {
-        return CompletableFuture.supplyAsync(() -> errands.send(errand, question, brokerId, loop, TIMEOUT_MS), loop)
+        return CompletableFuture.supplyAsync(() -> router.send(rpc, question, brokerId, loop, TIMEOUT_MS), loop)
                 .thenCompose(sent -> sent);
     }
 }

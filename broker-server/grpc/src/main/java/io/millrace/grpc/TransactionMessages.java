@@ -1,10 +1,10 @@
 package io.millrace.grpc;
 
-import io.millrace.core.BrokerCore;
-import io.millrace.core.transactions.Producer;
-import io.millrace.core.transactions.Transaction;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.transactions.ProducerIdentity;
 import io.millrace.core.transactions.TransactionFilter;
-import io.millrace.storage.ActiveProducer;
+import io.millrace.core.transactions.TransactionMetadata;
+import io.millrace.storage.producer.ActiveProducer;
 import io.millrace.v1.DescribeProducersResponse;
 import io.millrace.v1.ListTransactionsRequest;
 import io.millrace.v1.ProducerDescription;
@@ -21,11 +21,11 @@ import java.util.stream.Stream;
 final class TransactionMessages {
     private TransactionMessages() {}
 
-    static Producer decode(TransactionalProducer producer) {
-        return new Producer(producer.getId(), (short) producer.getEpoch());
+    static ProducerIdentity decode(TransactionalProducer producer) {
+        return new ProducerIdentity(producer.getId(), (short) producer.getEpoch());
     }
 
-    static TransactionalProducer encode(String transactionalId, Producer producer) {
+    static TransactionalProducer encode(String transactionalId, ProducerIdentity producer) {
         return TransactionalProducer.newBuilder()
                 .setTransactionalId(transactionalId)
                 .setId(producer.id())
@@ -44,7 +44,7 @@ final class TransactionMessages {
                 request.getIdPattern());
     }
 
-    static TransactionDescription description(Transaction transaction, BrokerCore coordinator) {
+    static TransactionDescription description(TransactionMetadata transaction, BrokerServer coordinator) {
         var description = TransactionDescription.newBuilder()
                 .setProducer(encode(transaction.id(), transaction.producer()))
                 .setState(stateNamed(transaction.state().name()))

@@ -2,17 +2,17 @@ package io.millrace.grpc;
 
 import static io.millrace.grpc.Statuses.require;
 import static io.millrace.grpc.Statuses.valueOrThrow;
-import static io.millrace.metadata.access.Operation.DESCRIBE;
-import static io.millrace.metadata.access.Operation.WRITE;
+import static io.millrace.metadata.access.AclOperation.DESCRIBE;
+import static io.millrace.metadata.access.AclOperation.WRITE;
 
 import com.google.protobuf.Message;
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.BrokerCore;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
 import io.millrace.core.coordinator.InternalTopic;
-import io.millrace.core.security.Rights;
-import io.millrace.core.transactions.Producer;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.access.Operation;
+import io.millrace.core.security.Permissions;
+import io.millrace.core.transactions.ProducerIdentity;
+import io.millrace.metadata.access.AclOperation;
 import io.millrace.v1.AbortInPartitionRequest;
 import io.millrace.v1.AbortInPartitionResponse;
 import io.millrace.v1.Decision;
@@ -36,27 +36,26 @@ import java.util.concurrent.CompletableFuture;
 final class TransactionService extends TransactionServiceGrpc.TransactionServiceImplBase {
     private static final int DEFAULT_TRANSACTION_TIMEOUT_MS = 60_000;
 
-    private final BrokerCore core;
-    private final Calls calls;
-    private final Errands errands;
-    private final PartitionErrands partitions;
-    private final Errand<InitTransactionsRequest, InitTransactionsResponse> init;
-    private final Errand<EndTransactionRequest, EndTransactionResponse> end;
-    private final Errand<ListTransactionsRequest, ListTransactionsResponse> list;
-    private final Errand<DescribeTransactionRequest, DescribeTransactionResponse> describe;
+    private final BrokerServer core;
+    private final GrpcCalls calls;
+    private final RequestRouter router;
+    private final RoutedPartitions partitions;
+    private final PeerRpc<InitTransactionsRequest, InitTransactionsResponse> init;
+    private final PeerRpc<EndTransactionRequest, EndTransactionResponse> end;
+    private final PeerRpc<ListTransactionsRequest, ListTransactionsResponse> list;
+    private final PeerRpc<DescribeTransactionRequest, DescribeTransactionResponse> describe;
 
-    TransactionService(BrokerCore core, Calls calls, Errands errands, PartitionErrands partitions) {
+    TransactionService(BrokerServer core, GrpcCalls calls, RequestRouter router, RoutedPartitions partitions) {
         this.core = core;
         this.calls = calls;
-        this.errands = errands;
+        this.router = router;
         this.partitions = partitions;
-        init = errands.define(
+        init = router.define(
                 InitTransactionsRequest.getDefaultInstance(), InitTransactionsResponse.parser(), this::initHere);
-        end = errands.define(
-                EndTransactionRequest.getDefaultInstance(), EndTransactionResponse.parser(), this::endHere);
-        list = errands.define(
+        end = router.define(EndTransactionRequest.getDefaultInstance(), EndTransactionResponse.parser(), this::endHere);
+        list = router.define(
                 ListTransactionsRequest.getDefaultInstance(), ListTransactionsResponse.parser(), this::listHere);
-        describe = errands.define(
+        describe = router.define(
                 DescribeTransactionRequest.getDefaultInstance(),
                 DescribeTransactionResponse.parser(),
                 this::describeHere);
@@ -70,7 +69,7 @@ final class TransactionService extends TransactionServiceGrpc.TransactionService
     @Override
     public void endTransaction(EndTransactionRequest request, StreamObserver<EndTransactionResponse> replies) {
         calls.answer(replies, call -> {
-            Requests.producer(request.getProducer());
+            RequestFields.producer(request.getProducer());
             require(
                     request.getDecision() == Decision.DECISION_COMMIT
                             || request.getDecision() == Decision.DECISION_ABORT,
@@ -85,8 +84,8 @@ final class TransactionService extends TransactionServiceGrpc.TransactionService
         calls.answer(replies, call -> {
             require(!request.getStatesList().contains(TransactionState.UNRECOGNIZED), "Unknown state");
             require(request.getRunningForMs() >= 0, "running_for_ms cannot be negative");
-            return errands.survey(call, list, request, InternalTopic.TRANSACTIONS)
-                    .thenApply(parts -> merge(valueOrThrow(parts), call.rights()));
+            return router.callAllLeaders(call, list, request, InternalTopic.TRANSACTIONS)
+                    .thenApply(parts -> merge(valueOrThrow(parts), call.permissions()));
         });
     }
 
@@ -97,7 +96,7 @@ final class TransactionService extends TransactionServiceGrpc.TransactionService
                 replies,
                 call -> atCoordinator(call, DESCRIBE, describe, request, request.getTransactionalId())
                         .thenApply(reply -> reply.toBuilder()
-                                .setTransaction(Redactions.transaction(reply.getTransaction(), call.rights()))
+                                .setTransaction(Redactions.transaction(reply.getTransaction(), call.permissions()))
                                 .build()));
     }
 
@@ -115,10 +114,10 @@ final class TransactionService extends TransactionServiceGrpc.TransactionService
     }
 
     private <Q extends Message, R extends Message> CompletableFuture<R> atCoordinator(
-            Call call, Operation operation, Errand<Q, R> errand, Q request, String id) {
-        Requests.transactionalId(id);
-        Statuses.demand(call.rights().onTransaction(operation, id));
-        return errands.run(call, errand, request, () -> core.transactions().locate(id))
+            CallContext call, AclOperation operation, PeerRpc<Q, R> rpc, Q request, String id) {
+        RequestFields.transactionalId(id);
+        Statuses.demand(call.permissions().onTransaction(operation, id));
+        return router.run(call, rpc, request, () -> core.transactions().findCoordinator(id))
                 .thenApply(Statuses::valueOrThrow);
     }
 
@@ -126,7 +125,7 @@ final class TransactionService extends TransactionServiceGrpc.TransactionService
         String id = request.getTransactionalId();
         int timeoutMs = request.getTimeoutMs() == 0 ? DEFAULT_TRANSACTION_TIMEOUT_MS : request.getTimeoutMs();
         return core.transactions()
-                .init(id, timeoutMs, Producer.NONE)
+                .init(id, timeoutMs, ProducerIdentity.NONE)
                 .thenApply(outcome -> outcome.map(producer -> InitTransactionsResponse.newBuilder()
                         .setProducer(TransactionMessages.encode(id, producer))
                         .build()));
@@ -160,13 +159,13 @@ final class TransactionService extends TransactionServiceGrpc.TransactionService
                         .build()));
     }
 
-    private static ListTransactionsResponse merge(List<ListTransactionsResponse> parts, Rights rights) {
+    private static ListTransactionsResponse merge(List<ListTransactionsResponse> parts, Permissions permissions) {
         return ListTransactionsResponse.newBuilder()
                 .addAllTransactions(parts.stream()
                         .flatMap(part -> part.getTransactionsList().stream())
                         .filter(each ->
-                                rights.seesTransaction(each.getProducer().getTransactionalId()))
-                        .map(each -> Redactions.transaction(each, rights))
+                                permissions.seesTransaction(each.getProducer().getTransactionalId()))
+                        .map(each -> Redactions.transaction(each, permissions))
                         .sorted(Comparator.comparing(each -> each.getProducer().getTransactionalId()))
                         .toList())
                 .build();

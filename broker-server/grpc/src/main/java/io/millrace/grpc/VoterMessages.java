@@ -2,10 +2,10 @@ package io.millrace.grpc;
 
 import static io.millrace.grpc.Statuses.require;
 
-import io.millrace.core.QuorumAdmin;
-import io.millrace.metadata.Address;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Uuids;
+import io.millrace.common.Address;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Uuids;
+import io.millrace.core.admin.QuorumAdmin;
 import io.millrace.v1.AddVoterRequest;
 import io.millrace.v1.AddVoterResponse;
 import io.millrace.v1.RemoveVoterRequest;

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.BrokerCore;
-import io.millrace.core.TopicNames;
+import io.millrace.common.Uuids;
+import io.millrace.core.BrokerServer;
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.metadata.Uuids;
+import io.millrace.core.metadata.TopicNames;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
 import io.millrace.v1.DescribeClusterResponse;
@@ -38,9 +38,9 @@ final class WatchStream implements StreamObserver<WatchRequest> {
         }
     }
 
-    private final Call call;
+    private final CallContext call;
     private final ServerCallStreamObserver<WatchResponse> replies;
-    private final BrokerCore core;
+    private final BrokerServer core;
     private final String listenerName;
     private final Map<String, Source> watched = new HashMap<>();
     private final Set<String> unsent = new HashSet<>();
@@ -51,7 +51,8 @@ final class WatchStream implements StreamObserver<WatchRequest> {
     private long sentVersion = -1;
     private boolean hasBegun;
 
-    WatchStream(Call call, ServerCallStreamObserver<WatchResponse> replies, BrokerCore core, String listenerName) {
+    WatchStream(
+            CallContext call, ServerCallStreamObserver<WatchResponse> replies, BrokerServer core, String listenerName) {
         this.call = call;
         this.replies = replies;
         this.core = core;
@@ -131,7 +132,7 @@ final class WatchStream implements StreamObserver<WatchRequest> {
         if (image.version() == sentVersion) {
             unsent.forEach(name -> addIfChanged(reply, name, image));
         } else {
-            DescribeClusterResponse cluster = Descriptions.cluster(core, image, listenerName);
+            DescribeClusterResponse cluster = ClusterMessages.cluster(core, image, listenerName);
             if (!cluster.equals(sentCluster)) {
                 reply.setCluster(cluster);
             }
@@ -150,7 +151,7 @@ final class WatchStream implements StreamObserver<WatchRequest> {
     }
 
     private void addIfChanged(WatchResponse.Builder reply, String name, ClusterImage image) {
-        boolean isDenied = !call.rights().seesTopic(name);
+        boolean isDenied = !call.permissions().seesTopic(name);
         Topic topic = isDenied ? null : image.topic(name);
         var source = new Source(
                 topic, topic == null ? 0 : core.configOf(topic).batchRules().maxBatchBytes(), isDenied);

@@ -7,7 +7,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.core.security.Session;
+import io.millrace.core.security.ConnectionSession;
 import io.millrace.core.settings.SecuritySettings;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
@@ -34,13 +34,13 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
 
     private static final Logger LOG = LoggerFactory.getLogger(HttpConnection.class);
 
-    private final Routes routes;
-    private final Session session;
+    private final HttpRoutes routes;
+    private final ConnectionSession session;
     private final Deque<Supplier<CompletableFuture<FullHttpResponse>>> unanswered = new ArrayDeque<>();
 
     private final ClientMemory.Account unsent;
 
-    HttpConnection(Routes routes, Session session, ClientMemory.Account unsent) {
+    HttpConnection(HttpRoutes routes, ConnectionSession session, ClientMemory.Account unsent) {
         this.unsent = unsent;
         this.session = session;
         this.routes = routes;
@@ -55,11 +55,11 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
 
         Throwable fault = request.decoderResult().cause();
         String authorization = request.headers().get(HttpHeaderNames.AUTHORIZATION);
-        var kept = new Request(
+        var kept = new RouteRequest(
                 request.method(),
                 new QueryStringDecoder(request.uri()),
                 request.headers().getAll(HttpHeaderNames.HOST),
-                session.gate().protection().name(),
+                session.authenticator().listener().name(),
                 () -> session.identify(authorization, context.executor()));
         unanswered.add(() -> fault == null ? routes.answer(kept) : completedFuture(malformed(fault)));
         if (unanswered.size() == 1) {
@@ -91,20 +91,20 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
                 .getFirst()
                 .get()
                 .thenAcceptAsync(
-                        reply -> {
-                            if (reply.status().equals(HttpResponseStatus.UNAUTHORIZED)) {
-                                int delayMs = session.gate().protection().get(SecuritySettings.FAILURE_DELAY_MS);
-                                context.executor().schedule(() -> send(context, reply), delayMs, MILLISECONDS);
+                        response -> {
+                            if (response.status().equals(HttpResponseStatus.UNAUTHORIZED)) {
+                                int delayMs = session.authenticator().listener().get(SecuritySettings.FAILURE_DELAY_MS);
+                                context.executor().schedule(() -> send(context, response), delayMs, MILLISECONDS);
                             } else {
-                                send(context, reply);
+                                send(context, response);
                             }
                         },
                         context.executor());
     }
 
-    private void send(ChannelHandlerContext context, FullHttpResponse reply) {
-        unsent.hold(reply.content().readableBytes());
-        context.writeAndFlush(reply).addListener(sent -> {
+    private void send(ChannelHandlerContext context, FullHttpResponse response) {
+        unsent.hold(response.content().readableBytes());
+        context.writeAndFlush(response).addListener(sent -> {
             unsent.hold(0);
             unanswered.removeFirst();
             if (!sent.isSuccess()) {
@@ -122,8 +122,8 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
         } else if (fault instanceof TooLongHttpHeaderException) {
             status = REQUEST_HEADER_FIELDS_TOO_LARGE;
         }
-        FullHttpResponse reply = Reply.text(status, status.reasonPhrase());
-        HttpUtil.setKeepAlive(reply, false);
-        return reply;
+        FullHttpResponse response = HttpResponses.text(status, status.reasonPhrase());
+        HttpUtil.setKeepAlive(response, false);
+        return response;
     }
 }

@@ -6,7 +6,7 @@ import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.millrace.http.console.Query;
+import io.millrace.http.console.ViewRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.util.concurrent.CompletableFuture;
@@ -40,23 +40,23 @@ final class PageThread {
     /** The maker starts on the thread, and is given it for its later steps. The result never fails. */
     CompletableFuture<FullHttpResponse> make(Function<Executor, CompletableFuture<FullHttpResponse>> maker) {
         if (!room.tryAcquire()) {
-            return completedFuture(Reply.text(SERVICE_UNAVAILABLE, "Too many requests at once"));
+            return completedFuture(HttpResponses.text(SERVICE_UNAVAILABLE, "Too many requests at once"));
         }
         return CompletableFuture.supplyAsync(() -> maker.apply(thread), thread)
                 .thenCompose(page -> page)
                 .orTimeout(TIMEOUT_SECONDS, SECONDS)
-                .exceptionally(PageThread::excuse)
+                .exceptionally(PageThread::errorResponse)
                 .whenComplete((page, never) -> room.release());
     }
 
-    private static FullHttpResponse excuse(Throwable failure) {
-        if (failure.getCause() instanceof Query.Mistake mistake) {
-            return Reply.text(BAD_REQUEST, String.valueOf(mistake.getMessage()));
+    private static FullHttpResponse errorResponse(Throwable failure) {
+        if (failure.getCause() instanceof ViewRequest.BadParameterException exception) {
+            return HttpResponses.text(BAD_REQUEST, String.valueOf(exception.getMessage()));
         }
         if (failure instanceof TimeoutException) {
-            return Reply.text(SERVICE_UNAVAILABLE, "No answer has come in " + TIMEOUT_SECONDS + " s");
+            return HttpResponses.text(SERVICE_UNAVAILABLE, "No answer has come in " + TIMEOUT_SECONDS + " s");
         }
         LOG.error("Cannot make a page", failure);
-        return Reply.text(INTERNAL_SERVER_ERROR, "This page cannot be made; the node's log says why");
+        return HttpResponses.text(INTERNAL_SERVER_ERROR, "This page cannot be made; the node's log says why");
     }
 }

@@ -1,6 +1,6 @@
 package io.millrace.kafka;
 
-import io.millrace.metadata.runtime.Loop;
+import io.millrace.runtime.Loop;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 

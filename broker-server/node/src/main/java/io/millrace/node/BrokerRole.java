@@ -1,26 +1,35 @@
 package io.millrace.node;
 
-import io.millrace.core.BrokerCore;
+import io.millrace.common.Address;
+import io.millrace.common.Uuids;
+import io.millrace.core.BrokerServer;
 import io.millrace.core.Environment;
 import io.millrace.core.proto.TransactionPeerServiceGrpc;
-import io.millrace.core.security.Gate;
+import io.millrace.core.security.ListenerAuthenticator;
 import io.millrace.core.settings.BrokerSettings;
-import io.millrace.core.settings.Endpoint;
-import io.millrace.core.settings.Listener;
+import io.millrace.core.settings.ListenerConfig;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.metadata.Address;
-import io.millrace.metadata.Uuids;
+import io.millrace.core.settings.types.Endpoint;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.proto.ControllerServiceGrpc;
-import io.millrace.metadata.runtime.Connector;
-import io.millrace.metadata.runtime.GrpcPipes;
-import io.millrace.metadata.runtime.Loop;
-import io.millrace.metadata.runtime.NettyLoop;
-import io.millrace.metadata.runtime.OffHeapMarshaller;
+import io.millrace.node.listener.ConnectionQuota;
+import io.millrace.node.listener.EventLoops;
+import io.millrace.node.listener.Frontends;
+import io.millrace.node.listener.HttpOnlyListener;
+import io.millrace.node.listener.ListenerSecurityRegistry;
+import io.millrace.node.listener.MultiProtocolListener;
+import io.millrace.node.startup.ResourceStack;
+import io.millrace.node.startup.StartupException;
+import io.millrace.node.storage.NodeStorage;
 import io.millrace.replication.proto.LeaderMessage;
 import io.millrace.replication.proto.ReplicationServiceGrpc;
-import io.millrace.storage.AppendMethod;
-import io.millrace.storage.LocalDisk;
+import io.millrace.runtime.Loop;
+import io.millrace.runtime.net.Connector;
+import io.millrace.runtime.net.GrpcPipes;
+import io.millrace.runtime.net.NettyLoop;
+import io.millrace.runtime.net.OffHeapMarshaller;
+import io.millrace.storage.io.AppendMethod;
+import io.millrace.storage.io.LocalDisk;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
@@ -50,18 +59,18 @@ final class BrokerRole {
 
     private static final long IDLE_THREAD_SECONDS = 60;
 
-    private final BrokerCore core;
+    private final BrokerServer core;
     private volatile CompletableFuture<Void> shardStuck = new CompletableFuture<>();
     private final Map<String, Address> endpoints = new LinkedHashMap<>();
 
     /** Opens the logs and binds the listeners. Whatever must be closed again goes into {@code resources}. */
     BrokerRole(
             NodeConfig config,
-            Protections protections,
+            ListenerSecurityRegistry securityRegistry,
             NodeStorage storage,
             KnownVoters controllers,
             EventLoops linkThread,
-            Resources resources,
+            ResourceStack resources,
             CompletableFuture<Throwable> failure) {
         var shards = new EventLoops(config.get(BrokerSettings.NUM_NETWORK_THREADS), "millrace-shard");
         resources.add(shards::stop);
@@ -70,11 +79,12 @@ final class BrokerRole {
         ThreadPoolExecutor io = ioPool(config.get(BrokerSettings.NUM_IO_THREADS));
         resources.add(io::shutdown);
         try {
-            core = new BrokerCore(
+            core = new BrokerServer(
                     config,
                     storage.clusterId(),
                     controllers,
-                    environment(config, protections, storage, shards, linkThread, io, resources, failure::complete));
+                    environment(
+                            config, securityRegistry, storage, shards, linkThread, io, resources, failure::complete));
         } catch (IOException e) {
             throw new StartupException("Cannot open log.dirs", e);
         }
@@ -86,20 +96,22 @@ final class BrokerRole {
                 new NettyLoop(acceptor.next(), failure::complete),
                 this::onStuckShards);
         core.watchConfig(changed -> resize(io, changed.get(BrokerSettings.NUM_IO_THREADS)));
-        var doors = resources.add(
-                new Doors(core, shards, protections.betweenBrokers().outgoing(), failure::complete));
-        for (Listener listener : config.brokerListeners()) {
-            Gate gate = core.security().gateFor(protections.of(listener.name()));
+        var frontends = resources.add(
+                new Frontends(core, shards, securityRegistry.interBroker().outgoing(), failure::complete));
+        for (ListenerConfig listener : config.brokerListeners()) {
+            ListenerAuthenticator authenticator =
+                    core.security().authenticatorFor(securityRegistry.of(listener.name()));
             int port = resources
-                    .add(Port.bind(listener, gate, acceptor, shards, doors, config))
-                    .number();
+                    .add(MultiProtocolListener.bind(listener, authenticator, acceptor, shards, frontends, config))
+                    .port();
             Endpoint advertised = listener.advertised();
             endpoints.put(
                     listener.name(), new Address(advertised.host(), advertised.port() == 0 ? port : advertised.port()));
         }
-        Listener http = config.httpListener();
+        ListenerConfig http = config.httpListener();
         if (http != null) {
-            resources.add(new HttpPort(http, core.security().gateFor(protections.of(http.name())), doors.http()));
+            resources.add(new HttpOnlyListener(
+                    http, core.security().authenticatorFor(securityRegistry.of(http.name())), frontends.http()));
         }
     }
 
@@ -107,7 +119,7 @@ final class BrokerRole {
         return core.start(directoryIds, Map.copyOf(endpoints));
     }
 
-    BrokerCore core() {
+    BrokerServer core() {
         return core;
     }
 
@@ -116,14 +128,14 @@ final class BrokerRole {
     }
 
     /** Without a quorum nobody can take over, so the wait is bounded. Stopping all the same loses nothing. */
-    void handOver() {
-        long patienceMs = 2L * core.config().get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS);
+    void controlledShutdown() {
+        long timeoutMs = 2L * core.config().get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS);
         if (core.config().get(BrokerSettings.CONTROLLED_SHUTDOWN_ENABLE)
-                && !core.handOver()
+                && !core.controlledShutdown()
                         .thenApply(done -> true)
-                        .completeOnTimeout(false, patienceMs, TimeUnit.MILLISECONDS)
+                        .completeOnTimeout(false, timeoutMs, TimeUnit.MILLISECONDS)
                         .join()) {
-            LOG.warn("No controller took over this broker's partitions within {} ms", patienceMs);
+            LOG.warn("No controller took over this broker's partitions within {} ms", timeoutMs);
         }
     }
 
@@ -149,17 +161,17 @@ final class BrokerRole {
 
     private static Environment environment(
             NodeConfig config,
-            Protections protections,
+            ListenerSecurityRegistry securityRegistry,
             NodeStorage storage,
             EventLoops shards,
             EventLoops linkThread,
             Executor io,
-            Resources resources,
+            ResourceStack resources,
             Consumer<Throwable> onFatal) {
         List<EventLoop> loops = shards.each();
         List<Connector> connectors = loops.stream()
                 .map(loop -> resources.add(
-                        new Connector(loop, protections.betweenBrokers().outgoing())))
+                        new Connector(loop, securityRegistry.interBroker().outgoing())))
                 .toList();
         return new Environment(
                 loops.stream().<Loop>map(loop -> new NettyLoop(loop, onFatal)).toList(),
@@ -174,9 +186,9 @@ final class BrokerRole {
                 GrpcPipes.dialer(
                         ControllerServiceGrpc.getLinkMethod(),
                         resources.add(new Connector(
-                                linkThread, protections.ofControllers().outgoing()))),
+                                linkThread, securityRegistry.ofControllers().outgoing()))),
                 shard -> GrpcPipes.dialer(
-                        OffHeapMarshaller.forReplies(
+                        OffHeapMarshaller.forResponses(
                                 ReplicationServiceGrpc.getStandingFetchMethod(),
                                 LeaderMessage.parser(),
                                 loops.get(shard)),
@@ -208,6 +220,6 @@ final class BrokerRole {
 
     /** Leases can keep half as many again open. The other half of the file descriptors is left for connections. */
     private static int maxOpenSegments() {
-        return (int) Math.min(MAX_OPEN_SEGMENTS, Headcount.fileLimit() / 3);
+        return (int) Math.min(MAX_OPEN_SEGMENTS, ConnectionQuota.fileLimit() / 3);
     }
 }

@@ -1,7 +1,7 @@
 package io.millrace.node;
 
-import io.millrace.metadata.runtime.Loop;
-import io.millrace.metadata.runtime.LoopProgress;
+import io.millrace.runtime.Loop;
+import io.millrace.runtime.net.LoopProgress;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.IntConsumer;

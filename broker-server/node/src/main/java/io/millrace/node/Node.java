@@ -1,13 +1,20 @@
 package io.millrace.node;
 
-import io.millrace.core.BrokerCore;
-import io.millrace.core.settings.Listener;
+import io.millrace.common.Address;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.settings.ListenerConfig;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.metadata.Address;
 import io.millrace.metadata.link.KnownVoters;
-import io.millrace.metadata.ratis.MetadataFolder;
-import io.millrace.metadata.runtime.Loop;
-import io.millrace.metadata.runtime.NettyLoop;
+import io.millrace.metadata.ratis.MetadataDirectory;
+import io.millrace.node.listener.EventLoops;
+import io.millrace.node.listener.ListenerHosts;
+import io.millrace.node.listener.ListenerSecurityRegistry;
+import io.millrace.node.startup.ResourceStack;
+import io.millrace.node.storage.DiskReserve;
+import io.millrace.node.storage.NodeStorage;
+import io.millrace.node.storage.QuorumStateFile;
+import io.millrace.runtime.Loop;
+import io.millrace.runtime.net.NettyLoop;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -21,7 +28,7 @@ public final class Node implements AutoCloseable {
     private static final long LEADER_POLL_MS = 50;
 
     private final NodeConfig config;
-    private final Resources resources = new Resources();
+    private final ResourceStack resources = new ResourceStack();
     private final CompletableFuture<Void> ready = new CompletableFuture<>();
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
     private volatile @Nullable BrokerRole broker;
@@ -76,7 +83,7 @@ public final class Node implements AutoCloseable {
     }
 
     /** Null on a node that is only a controller. */
-    public @Nullable BrokerCore broker() {
+    public @Nullable BrokerServer broker() {
         return broker == null ? null : broker.core();
     }
 
@@ -88,7 +95,7 @@ public final class Node implements AutoCloseable {
         }
         closed = true;
         if (broker != null && !failure.isDone()) {
-            broker.handOver();
+            broker.controlledShutdown();
         }
         resources.close();
         ready.cancel(false);
@@ -97,15 +104,16 @@ public final class Node implements AutoCloseable {
 
     private synchronized void open(VoterChoice choice) {
         failure().thenAccept(ready::completeExceptionally);
-        var protections = resources.add(new Protections(config));
+        var securityRegistry = resources.add(new ListenerSecurityRegistry(config));
         NodeStorage storage = resources.add(NodeStorage.lock(config));
-        MetadataFolder folder = config.isController() ? VoterRole.recover(config, storage.clusterId()) : null;
-        if (folder != null) {
-            resources.add(new DiskReserve(folder.storage().folder()));
+        MetadataDirectory metadataDirectory =
+                config.isController() ? ControllerRole.recover(config, storage.clusterId()) : null;
+        if (metadataDirectory != null) {
+            resources.add(new DiskReserve(metadataDirectory.storage().directory()));
         }
-        var memo = resources.add(new VoterMemo(storage.usableDirectories()));
-        var addresses = QuorumAddresses.settle(config, folder, memo, choice);
-        whenHostsResolve(() -> startRoles(protections, storage, folder, addresses));
+        var stateFile = resources.add(new QuorumStateFile(storage.usableDirectories()));
+        var addresses = QuorumAddresses.settle(config, metadataDirectory, stateFile, choice);
+        whenHostsResolve(() -> startRoles(securityRegistry, storage, metadataDirectory, addresses));
     }
 
     private void whenHostsResolve(Runnable start) {
@@ -136,15 +144,18 @@ public final class Node implements AutoCloseable {
     }
 
     private void startRoles(
-            Protections protections, NodeStorage storage, @Nullable MetadataFolder folder, QuorumAddresses addresses) {
+            ListenerSecurityRegistry securityRegistry,
+            NodeStorage storage,
+            @Nullable MetadataDirectory metadataDirectory,
+            QuorumAddresses addresses) {
         KnownVoters controllers = addresses.knownVoters();
         var linkThread = new EventLoops(1, "millrace-link");
         resources.add(linkThread::stop);
-        VoterRole voter = folder != null
-                ? VoterRole.start(
+        ControllerRole voter = metadataDirectory != null
+                ? ControllerRole.start(
                         config,
-                        protections.ofControllers(),
-                        folder.storage(),
+                        securityRegistry.ofControllers(),
+                        metadataDirectory.storage(),
                         addresses,
                         controllers,
                         linkThread,
@@ -152,16 +163,16 @@ public final class Node implements AutoCloseable {
                         failure::complete)
                 : null;
         if (config.isBroker()) {
-            broker = new BrokerRole(config, protections, storage, controllers, linkThread, resources, failure);
+            broker = new BrokerRole(config, securityRegistry, storage, controllers, linkThread, resources, failure);
             broker.start(storage.logDirectoryIds()).thenAccept(ready::complete);
         } else if (voter != null) {
-            Listener http = config.httpListener();
+            ListenerConfig http = config.httpListener();
             if (http != null) {
-                ControllerPages.serve(http, config, protections.of(http.name()), voter.quorum(), resources);
+                ControllerMonitoring.serve(http, config, securityRegistry.of(http.name()), voter.quorum(), resources);
             }
             awaitLeader(voter, new NettyLoop(linkThread.next(), failure::complete));
         }
-        protections.watch(broker == null ? () -> config : broker.core()::config);
+        securityRegistry.watch(broker == null ? () -> config : broker.core()::config);
         ready.thenRun(() -> LOG.info(
                 "Node {} of cluster {} is ready{}",
                 config.nodeId(),
@@ -169,7 +180,7 @@ public final class Node implements AutoCloseable {
                 broker == null ? "" : " on " + endpoints()));
     }
 
-    private void awaitLeader(VoterRole voter, Loop loop) {
+    private void awaitLeader(ControllerRole voter, Loop loop) {
         if (voter.hasLeader()) {
             ready.complete(null);
         } else {

@@ -2,13 +2,16 @@ package io.millrace.node;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.common.Address;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.metadata.Address;
-import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.VoterSets;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.proto.VoterSet;
-import io.millrace.metadata.ratis.MetadataFolder;
+import io.millrace.metadata.ratis.MetadataDirectory;
+import io.millrace.node.startup.ConfiguredVoters;
+import io.millrace.node.startup.StartupException;
+import io.millrace.node.storage.QuorumStateFile;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -36,9 +39,9 @@ final class QuorumAddresses {
     private static final Logger LOG = LoggerFactory.getLogger(QuorumAddresses.class);
 
     private final NodeConfig config;
-    private final @Nullable MetadataFolder folder;
-    private final VoterMemo memo;
-    private final VoterMemo.Content stored;
+    private final @Nullable MetadataDirectory metadataDirectory;
+    private final QuorumStateFile stateFile;
+    private final QuorumStateFile.Content stored;
 
     /** The controllers that the settings name, other than this node. */
     private final List<Address> configuredPeers;
@@ -50,28 +53,32 @@ final class QuorumAddresses {
     private VoterSet voters;
     private boolean ignoresSettings;
 
-    private QuorumAddresses(NodeConfig config, @Nullable MetadataFolder folder, VoterMemo memo) {
+    private QuorumAddresses(
+            NodeConfig config, @Nullable MetadataDirectory metadataDirectory, QuorumStateFile stateFile) {
         this.config = config;
-        this.folder = folder;
-        this.memo = memo;
-        stored = memo.read();
+        this.metadataDirectory = metadataDirectory;
+        this.stateFile = stateFile;
+        stored = stateFile.read();
         voters = stored.voters();
-        configuredPeers = Voters.peersIn(config);
+        configuredPeers = ConfiguredVoters.peersIn(config);
         configured = new ArrayList<>(configuredPeers);
-        if (folder != null) {
-            configured.add(Voters.configuredAddress(config));
-            remembered.putAll(folder.loggedVoters());
+        if (metadataDirectory != null) {
+            configured.add(ConfiguredVoters.configuredAddress(config));
+            remembered.putAll(metadataDirectory.loggedVoters());
         }
         remembered.putAll(VoterSets.addresses(voters));
     }
 
     /**
-     * @param folder null on a node that is only a broker
+     * @param metadataDirectory null on a node that is only a broker
      * @throws StartupException if the settings and the memory share no voter, and there is no choice
      */
     static QuorumAddresses settle(
-            NodeConfig config, @Nullable MetadataFolder folder, VoterMemo memo, VoterChoice choice) {
-        var addresses = new QuorumAddresses(config, folder, memo);
+            NodeConfig config,
+            @Nullable MetadataDirectory metadataDirectory,
+            QuorumStateFile stateFile,
+            VoterChoice choice) {
+        var addresses = new QuorumAddresses(config, metadataDirectory, stateFile);
         try {
             addresses.settle(choice);
             return addresses;
@@ -82,16 +89,16 @@ final class QuorumAddresses {
 
     KnownVoters knownVoters() {
         var toAsk = new LinkedHashSet<>(ignoresSettings ? rememberedPeers() : configuredPeers);
-        if (folder != null) {
+        if (metadataDirectory != null) {
             toAsk.addAll(ignoresSettings ? List.of() : founders().values());
             toAsk.add(ownAddress());
         }
-        return new KnownVoters(List.copyOf(toAsk), voters, memo::write);
+        return new KnownVoters(List.copyOf(toAsk), voters, stateFile::write);
     }
 
     /** For a controller: the first voters, at the addresses to use. */
     Map<Integer, Address> founders() {
-        var founders = new TreeMap<>(Voters.founders(config, requireNonNull(folder)));
+        var founders = new TreeMap<>(ConfiguredVoters.founders(config, requireNonNull(metadataDirectory)));
         if (!overlap(configuredPeers, rememberedPeers(), QuorumAddresses::spelling)) {
             founders.replaceAll(
                     (id, address) -> id == config.nodeId() ? address : remembered.getOrDefault(id, address));
@@ -100,7 +107,7 @@ final class QuorumAddresses {
     }
 
     Address ownAddress() {
-        return founders().getOrDefault(config.nodeId(), Voters.configuredAddress(config));
+        return founders().getOrDefault(config.nodeId(), ConfiguredVoters.configuredAddress(config));
     }
 
     private void settle(VoterChoice choice) throws IOException {
@@ -117,7 +124,7 @@ final class QuorumAddresses {
             }
             ignoresSettings = true;
         }
-        memo.start(stored, new VoterMemo.Content(voters, configured, imposed));
+        stateFile.start(stored, new QuorumStateFile.Content(voters, configured, imposed));
     }
 
     /** Settings that led to this quorum at the last start still do, though all the voters may have been replaced. */
@@ -128,16 +135,16 @@ final class QuorumAddresses {
     }
 
     private void useConfigured() throws IOException {
-        Map<Integer, Address> named = Voters.addresses(config.quorumVoters());
-        if (folder != null) {
+        Map<Integer, Address> named = ConfiguredVoters.addresses(config.quorumVoters());
+        if (metadataDirectory != null) {
             // A voter that was removed may have heard of that only as an observer, and not through its log.
             boolean isRemoved = voters.getAddressesCount() > 0 && !voters.containsAddresses(config.nodeId());
-            if (named.isEmpty() && folder.isVoter() && !isRemoved) {
+            if (named.isEmpty() && metadataDirectory.isVoter() && !isRemoved) {
                 throw new StartupException("--use-voters configured needs the voters' ids on a voter: add --override"
                         + " controller.quorum.voters=ID@HOST:PORT,... with the new addresses of "
                         + remembered.keySet());
             }
-            folder.replaceVoters(named);
+            metadataDirectory.replaceVoters(named);
         }
         LOG.warn(
                 "Node {} forgets the voters {}, and uses {}",
@@ -149,10 +156,10 @@ final class QuorumAddresses {
 
     /** Nobody else decides where a lone voter is. At its old address there may be the node that it is a copy of. */
     private void moveIfOnlyVoter() throws IOException {
-        if (folder != null && !remembered.isEmpty()) {
+        if (metadataDirectory != null && !remembered.isEmpty()) {
             Address own = ownAddress();
             if (!isSameNode(List.of(own), remembered.values())) {
-                folder.noteMove();
+                metadataDirectory.recordAddressChange();
             }
             remember(Map.of(config.nodeId(), own));
         }
@@ -162,13 +169,13 @@ final class QuorumAddresses {
         remembered.clear();
         remembered.putAll(named);
         if (voters.hasQuorumId()) {
-            voters = VoterSets.of(Protos.uuid(voters.getQuorumId()), named);
+            voters = VoterSets.of(MetadataProtos.uuid(voters.getQuorumId()), named);
         }
     }
 
     private List<Address> rememberedPeers() {
         return remembered.entrySet().stream()
-                .filter(voter -> folder == null || voter.getKey() != config.nodeId())
+                .filter(voter -> metadataDirectory == null || voter.getKey() != config.nodeId())
                 .map(Map.Entry::getValue)
                 .toList();
     }

@@ -1,9 +1,9 @@
 package io.millrace.embedded;
 
-import io.millrace.core.settings.InvalidSettingException;
-import io.millrace.node.StartupException;
+import io.millrace.core.settings.types.InvalidSettingException;
+import io.millrace.node.startup.StartupException;
 import io.millrace.testkit.ClusterLayout;
-import io.millrace.testkit.ClusterPlan;
+import io.millrace.testkit.ClusterSpec;
 import io.millrace.testkit.LocalCluster;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -157,8 +157,8 @@ public final class EmbeddedCluster implements AutoCloseable {
         }
 
         /** Keeps the data in this folder, where a later cluster of as many nodes finds it. */
-        public Builder dataDir(Path folder) {
-            Path absolute = folder.toAbsolutePath().normalize();
+        public Builder dataDir(Path directory) {
+            Path absolute = directory.toAbsolutePath().normalize();
             require(!absolute.toString().contains(","), "dataDir cannot have a comma in its path: " + absolute);
             dataDir = absolute;
             return this;
@@ -186,7 +186,7 @@ public final class EmbeddedCluster implements AutoCloseable {
         public EmbeddedCluster start() {
             require(port + nodes - 1 <= MAX_PORT, "There are no " + nodes + " ports from " + port + " on");
             var cluster =
-                    new LocalCluster(new ClusterPlan(ClusterLayout.combined(nodes), allSettings(), dataDir, port));
+                    new LocalCluster(new ClusterSpec(ClusterLayout.combined(nodes), allSettings(), dataDir, port));
             try {
                 return new EmbeddedCluster(cluster.start());
             } catch (RuntimeException failure) {

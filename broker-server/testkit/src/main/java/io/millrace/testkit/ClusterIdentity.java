@@ -3,8 +3,8 @@ package io.millrace.testkit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.millrace.metadata.DurableFiles;
-import io.millrace.metadata.Uuids;
+import io.millrace.common.DurableFiles;
+import io.millrace.common.Uuids;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,15 +22,15 @@ record ClusterIdentity(String clusterId, List<Integer> controllerPorts) {
     }
 
     /** The one that the folder holds, or else a fresh one, which it then holds. */
-    static ClusterIdentity keptIn(Path folder, int nodes) throws IOException {
-        Path file = Files.createDirectories(folder).resolve(FILE);
+    static ClusterIdentity keptIn(Path directory, int nodes) throws IOException {
+        Path file = Files.createDirectories(directory).resolve(FILE);
         if (!Files.exists(file)) {
             fresh(nodes).write(file);
         }
         ClusterIdentity kept = read(file);
         if (kept.controllerPorts.size() != nodes) {
             throw new IllegalStateException(
-                    folder + " holds a cluster of " + kept.controllerPorts.size() + " node(s), not " + nodes);
+                    directory + " holds a cluster of " + kept.controllerPorts.size() + " node(s), not " + nodes);
         }
         // A lone voter may move, so it never finds its port taken.
         return nodes == 1 ? new ClusterIdentity(kept.clusterId, FreePorts.next(1)) : kept;

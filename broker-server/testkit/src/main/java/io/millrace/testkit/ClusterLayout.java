@@ -1,9 +1,9 @@
 package io.millrace.testkit;
 
+import io.millrace.common.Address;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.metadata.Address;
-import io.millrace.node.FormatRequest;
-import io.millrace.node.NodeStorage;
+import io.millrace.node.startup.FormatRequest;
+import io.millrace.node.storage.NodeStorage;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,30 +20,30 @@ public final class ClusterLayout {
     private static final String HOST = "127.0.0.1";
 
     private final String clusterId;
-    private final Path folder;
+    private final Path directory;
     private final Map<String, String> extraSettings;
     private final int firstNodes;
-    private final List<Place> places = new CopyOnWriteArrayList<>();
+    private final List<NodeSpec> nodes = new CopyOnWriteArrayList<>();
 
-    private record Place(String roles, int clientPort, int controllerPort, Map<String, String> ownSettings) {}
+    private record NodeSpec(String roles, int clientPort, int controllerPort, Map<String, String> ownSettings) {}
 
     /** Each item of {@code roles} is one node's {@code process.roles}. The extra settings apply to all of them. */
-    public ClusterLayout(Path folder, List<String> roles, Map<String, String> extraSettings) {
-        this(folder, roles, extraSettings, ClusterIdentity.fresh(roles.size()), FreePorts.next(roles.size()));
+    public ClusterLayout(Path directory, List<String> roles, Map<String, String> extraSettings) {
+        this(directory, roles, extraSettings, ClusterIdentity.fresh(roles.size()), FreePorts.next(roles.size()));
     }
 
     ClusterLayout(
-            Path folder,
+            Path directory,
             List<String> roles,
             Map<String, String> extraSettings,
             ClusterIdentity identity,
             List<Integer> clientPorts) {
         this.clusterId = identity.clusterId();
-        this.folder = folder;
+        this.directory = directory;
         this.extraSettings = Map.copyOf(extraSettings);
         this.firstNodes = roles.size();
         for (int i = 0; i < firstNodes; i++) {
-            places.add(new Place(
+            nodes.add(new NodeSpec(
                     roles.get(i), clientPorts.get(i), identity.controllerPorts().get(i), Map.of()));
         }
     }
@@ -57,20 +57,20 @@ public final class ClusterLayout {
      * added to the quorum.
      */
     public synchronized int addNode(String roles, Map<String, String> ownSettings) {
-        places.add(new Place(roles, FreePorts.next(), FreePorts.next(), Map.copyOf(ownSettings)));
-        return places.size();
+        nodes.add(new NodeSpec(roles, FreePorts.next(), FreePorts.next(), Map.copyOf(ownSettings)));
+        return nodes.size();
     }
 
     public String clusterId() {
         return clusterId;
     }
 
-    public Path folder() {
-        return folder;
+    public Path directory() {
+        return directory;
     }
 
     public List<Integer> nodeIds() {
-        return IntStream.rangeClosed(1, places.size()).boxed().toList();
+        return IntStream.rangeClosed(1, nodes.size()).boxed().toList();
     }
 
     public List<Integer> brokerIds() {
@@ -83,11 +83,11 @@ public final class ClusterLayout {
     }
 
     public Address address(int nodeId) {
-        return new Address(HOST, place(nodeId).clientPort());
+        return new Address(HOST, node(nodeId).clientPort());
     }
 
     public Address controllerAddress(int nodeId) {
-        return new Address(HOST, place(nodeId).controllerPort());
+        return new Address(HOST, node(nodeId).controllerPort());
     }
 
     public String bootstrapServers() {
@@ -95,7 +95,7 @@ public final class ClusterLayout {
     }
 
     public Path logDirectory(int nodeId) {
-        return folder.resolve("data-" + nodeId);
+        return directory.resolve("data-" + nodeId);
     }
 
     public Map<String, String> settings(int nodeId) {
@@ -108,7 +108,7 @@ public final class ClusterLayout {
         }
         var settings = new TreeMap<String, String>();
         settings.put("node.id", Integer.toString(nodeId));
-        settings.put("process.roles", place(nodeId).roles());
+        settings.put("process.roles", node(nodeId).roles());
         settings.put("listeners", String.join(",", listeners));
         settings.put("controller.listener.names", "CONTROLLER");
         if (nodeId <= firstNodes) {
@@ -122,7 +122,7 @@ public final class ClusterLayout {
         long firstBrokers = brokerIds().stream().filter(id -> id <= firstNodes).count();
         settings.put("min.insync.replicas", firstBrokers > 2 ? "2" : "1");
         settings.putAll(extraSettings);
-        settings.putAll(place(nodeId).ownSettings());
+        settings.putAll(node(nodeId).ownSettings());
         return settings;
     }
 
@@ -141,11 +141,11 @@ public final class ClusterLayout {
         return nodeIds.stream().map(id -> item.apply(id).toString()).collect(Collectors.joining(","));
     }
 
-    private Place place(int nodeId) {
-        return places.get(nodeId - 1);
+    private NodeSpec node(int nodeId) {
+        return nodes.get(nodeId - 1);
     }
 
     private boolean has(int nodeId, String role) {
-        return place(nodeId).roles().contains(role);
+        return node(nodeId).roles().contains(role);
     }
 }

@@ -2,9 +2,9 @@ package io.millrace.testkit;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.core.BrokerCore;
+import io.millrace.common.Address;
+import io.millrace.core.BrokerServer;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.metadata.Address;
 import io.millrace.node.Node;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -25,14 +25,14 @@ import org.slf4j.LoggerFactory;
 /** Real nodes in this JVM, on loopback. Once closed, it can start afresh. */
 public class LocalCluster implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(LocalCluster.class);
-    private static final long PATIENCE_SECONDS = 60;
+    private static final long TIMEOUT_SECONDS = 60;
     private static final long POLL_MS = 10;
 
-    private final ClusterPlan plan;
+    private final ClusterSpec plan;
     private final Map<Integer, Node> running = new ConcurrentHashMap<>();
     private @Nullable ClusterLayout layout;
 
-    public LocalCluster(ClusterPlan plan) {
+    public LocalCluster(ClusterSpec plan) {
         this.plan = plan;
     }
 
@@ -70,11 +70,11 @@ public class LocalCluster implements AutoCloseable {
 
     /** Waits until the running nodes all serve and know of each other. Throws if one of them has failed. */
     public void awaitAgreement() {
-        long deadlineNs = System.nanoTime() + TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS);
+        long deadlineNs = System.nanoTime() + TimeUnit.SECONDS.toNanos(TIMEOUT_SECONDS);
         while (!isInAgreement()) {
             if (System.nanoTime() - deadlineNs > 0) {
                 throw new IllegalStateException(
-                        "The nodes did not all see each other within " + PATIENCE_SECONDS + " s");
+                        "The nodes did not all see each other within " + TIMEOUT_SECONDS + " s");
             }
             try {
                 Thread.sleep(POLL_MS);
@@ -117,7 +117,7 @@ public class LocalCluster implements AutoCloseable {
         return layout().address(nodeId);
     }
 
-    public BrokerCore broker(int nodeId) {
+    public BrokerServer broker(int nodeId) {
         return requireNonNull(requireNonNull(running.get(nodeId), "not running").broker(), "not a broker");
     }
 
@@ -127,17 +127,17 @@ public class LocalCluster implements AutoCloseable {
         if (layout == null) {
             return;
         }
-        var handOvers = runningBrokerIds().stream()
-                .map(id -> broker(id).handOver().exceptionally(failed -> null))
+        var shutdowns = runningBrokerIds().stream()
+                .map(id -> broker(id).controlledShutdown().exceptionally(failed -> null))
                 .toArray(CompletableFuture<?>[]::new);
-        CompletableFuture.allOf(handOvers)
+        CompletableFuture.allOf(shutdowns)
                 .completeOnTimeout(null, 1, TimeUnit.SECONDS)
                 .join();
         try {
             stopTogether(List.copyOf(running.keySet()));
         } finally {
-            if (plan.keptFolder() == null) {
-                deleteTree(layout.folder());
+            if (plan.keptDirectory() == null) {
+                deleteTree(layout.directory());
             }
             layout = null;
         }
@@ -156,11 +156,11 @@ public class LocalCluster implements AutoCloseable {
         } catch (CompletionException e) {
             throw new IllegalStateException("A node did not stop cleanly", e.getCause());
         }
-        nodes.forEach(LocalCluster::requireSound);
+        nodes.forEach(LocalCluster::requireNotFailed);
     }
 
     private boolean isInAgreement() {
-        running.values().forEach(LocalCluster::requireSound);
+        running.values().forEach(LocalCluster::requireNotFailed);
         List<Integer> brokerIds = runningBrokerIds();
         return running.values().stream().allMatch(node -> node.ready().isDone())
                 && brokerIds.stream()
@@ -171,7 +171,7 @@ public class LocalCluster implements AutoCloseable {
         return layout().brokerIds().stream().filter(this::isRunning).toList();
     }
 
-    private static void requireSound(Node node) {
+    private static void requireNotFailed(Node node) {
         if (node.failure().isDone()) {
             Throwable cause = node.failure().join();
             throw new IllegalStateException("Node " + node.config().nodeId() + " failed: " + cause, cause);

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * <pre>{@code @RegisterExtension static final TestCluster CLUSTER = TestCluster.of(3);}</pre>
  */
 public final class TestCluster extends LocalCluster implements BeforeAllCallback, AfterAllCallback {
-    private TestCluster(ClusterPlan plan) {
+    private TestCluster(ClusterSpec plan) {
         super(plan);
     }
 
@@ -27,7 +27,7 @@ public final class TestCluster extends LocalCluster implements BeforeAllCallback
 
     /** One node for each value of {@code process.roles}. */
     public static TestCluster withRoles(List<String> roles, Map<String, String> settings) {
-        return new TestCluster(new ClusterPlan(roles, settings, null, 0));
+        return new TestCluster(new ClusterSpec(roles, settings, null, 0));
     }
 
     @Override

@@ -33,12 +33,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Timeout(180)
 class EmbeddedClusterTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     @ParameterizedTest
     @ValueSource(ints = {1, 3})
-    void aDataFolderOutlivesItsCluster(int nodes) throws Exception {
-        var builder = EmbeddedCluster.builder().nodes(nodes).dataDir(folder.resolve("new"));
+    void aDataDirectoryOutlivesItsCluster(int nodes) throws Exception {
+        var builder = EmbeddedCluster.builder().nodes(nodes).dataDir(directory.resolve("new"));
         try (var first = builder.start()) {
             write(first, "kept");
             assertThatIllegalStateException().isThrownBy(builder::start).withMessageContaining("in use");
@@ -72,7 +72,7 @@ class EmbeddedClusterTest {
     @Test
     void aStartThatFailsNamesTheCauseAndHoldsNothing() throws Exception {
         int port = FreePorts.next();
-        var builder = EmbeddedCluster.builder().port(port).dataDir(folder);
+        var builder = EmbeddedCluster.builder().port(port).dataDir(directory);
         try (var taken = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
             assertThatIllegalStateException()
                     .isThrownBy(builder::start)
@@ -93,9 +93,9 @@ class EmbeddedClusterTest {
     }
 
     @Test
-    void aPlainProgramNeedsNoFlagsOrJUnitAndIsLeftWithNoThreadsOrFolders() throws Exception {
-        Path temporary = Files.createDirectory(folder.resolve("tmp"));
-        Path output = folder.resolve("output");
+    void aPlainProgramNeedsNoFlagsOrJUnitAndIsLeftWithNoThreadsOrDirectories() throws Exception {
+        Path temporary = Files.createDirectory(directory.resolve("tmp"));
+        Path output = directory.resolve("output");
         String classPath = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
                 .filter(entry -> !entry.contains("junit"))
                 .collect(Collectors.joining(File.pathSeparator));

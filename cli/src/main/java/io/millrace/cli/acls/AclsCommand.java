@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
 import io.millrace.client.admin.Admin;
@@ -41,10 +41,10 @@ public final class AclsCommand implements Runnable {
     private boolean remove;
 
     @Mixin
-    private ResourceOptions resources = new ResourceOptions();
+    private AclResourceOptions resources = new AclResourceOptions();
 
     @Mixin
-    private RuleOptions rules = new RuleOptions();
+    private AclEntryOptions entryOptions = new AclEntryOptions();
 
     @Option(names = "--principal", paramLabel = "User:NAME", description = "With --list: only this one's.")
     private List<String> listedPrincipals = new ArrayList<>();
@@ -55,7 +55,7 @@ public final class AclsCommand implements Runnable {
     @Mixin
     private JsonOption json = new JsonOption();
 
-    private final BufferedReader answers = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    private final BufferedReader stdin = new BufferedReader(new InputStreamReader(System.in, UTF_8));
 
     @Override
     public void run() {
@@ -64,12 +64,12 @@ public final class AclsCommand implements Runnable {
                 "Choose exactly one of --list, --add and --remove");
         require(list || (listedPrincipals.isEmpty() && !json.isChosen()), "--principal and --json need --list");
         require(
-                !list || rules.isEmpty(),
+                !list || entryOptions.isEmpty(),
                 "--list takes resources and --principal; the other flags are for --add and --remove");
         require(!add || resources.isSpecific(), "--add needs a --resource-pattern-type of literal or prefixed");
-        require(!add || rules.namesPrincipals(), "--add needs --allow-principal or --deny-principal");
-        listedPrincipals.forEach(RuleOptions::principal);
-        Map<AclSelector, List<AclEntry>> wanted = list ? Map.of() : rules.on(resources.selectors());
+        require(!add || entryOptions.namesPrincipals(), "--add needs --allow-principal or --deny-principal");
+        listedPrincipals.forEach(AclEntryOptions::principal);
+        Map<AclSelector, List<AclEntry>> wanted = list ? Map.of() : entryOptions.aclsFor(resources.selectors());
         try (Admin admin = cluster.admin()) {
             if (list) {
                 list(admin);
@@ -88,8 +88,10 @@ public final class AclsCommand implements Runnable {
                 .flatMap(selector -> admin.security().acls(selector).join().stream())
                 .distinct()
                 .toList();
-        List<String> principals =
-                listedPrincipals.stream().map(RuleOptions::principal).distinct().toList();
+        List<String> principals = listedPrincipals.stream()
+                .map(AclEntryOptions::principal)
+                .distinct()
+                .toList();
         if (json.isChosen()) {
             json.print(found.stream()
                     .filter(acl -> principals.isEmpty() || principals.contains(acl.getPrincipal()))
@@ -119,7 +121,7 @@ public final class AclsCommand implements Runnable {
             report.append(missing.isEmpty() ? "" : AclText.adding(resource, missing));
             fresh.addAll(missing);
         });
-        Failures.awaitChange(admin.security().createAcls(fresh));
+        CommandErrors.awaitChange(admin.security().createAcls(fresh));
         Output.write(report.toString());
     }
 
@@ -140,9 +142,10 @@ public final class AclsCommand implements Runnable {
                     .build()));
         });
         if (!selectors.isEmpty()
-                && Failures.awaitChange(admin.security().deleteAcls(selectors)).isEmpty()) {
+                && CommandErrors.awaitChange(admin.security().deleteAcls(selectors))
+                        .isEmpty()) {
             // Kafka succeeds in silence, which lets someone believe that a right is gone.
-            Failures.tell("No ACL matched, so none was removed. See --list.");
+            CommandErrors.report("No ACL matched, so none was removed. See --list.");
         }
     }
 
@@ -150,7 +153,7 @@ public final class AclsCommand implements Runnable {
         Output.println(question);
         Output.flush();
         try {
-            String answer = answers.readLine();
+            String answer = stdin.readLine();
             require(answer != null, "Nobody answered, so nothing was removed; --force removes without asking");
             return "y".equalsIgnoreCase(requireNonNull(answer).strip());
         } catch (IOException e) {

@@ -3,8 +3,8 @@ package io.millrace.cli.cluster;
 import static picocli.CommandLine.ScopeType.INHERIT;
 
 import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Table;
@@ -105,7 +105,7 @@ public final class ClusterCommand {
                             description = "The broker.")
                     int id) {
         try (Admin admin = cluster.admin()) {
-            Failures.awaitChange(admin.replicas().unregisterBroker(id));
+            CommandErrors.awaitChange(admin.replicas().unregisterBroker(id));
         }
         Output.println("Broker " + id + " is no longer registered.");
     }

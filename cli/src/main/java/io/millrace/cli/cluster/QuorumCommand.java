@@ -44,9 +44,9 @@ public final class QuorumCommand {
             description =
                     "Gives a running controller a vote. Run it on that node, with its settings as --command-config.")
     void addController(@Option(names = "--dry-run", description = DRY_RUN) boolean dryRun) {
-        NewController node = NewController.describedBy(cluster.clientProperties());
+        NewControllerConfig node = NewControllerConfig.describedBy(cluster.clientProperties());
         if (!dryRun) {
-            try (Admin admin = cluster.sideAdmin()) {
+            try (Admin admin = cluster.auxiliaryAdmin()) {
                 admin.cluster()
                         .addVoter(node.id(), node.address(), node.directoryId())
                         .join();
@@ -82,7 +82,7 @@ public final class QuorumCommand {
                         + directoryId + "'");
         String removed = requireNonNullElse(directoryId, QuorumReport.NO_DIRECTORY_ID);
         if (!dryRun) {
-            try (Admin admin = cluster.sideAdmin()) {
+            try (Admin admin = cluster.auxiliaryAdmin()) {
                 admin.cluster().removeVoter(id, removed).join();
             }
         }

@@ -5,7 +5,7 @@ import static picocli.CommandLine.ScopeType.INHERIT;
 
 import io.millrace.client.ClientBuilder;
 import io.millrace.client.admin.Admin;
-import io.millrace.core.settings.PropertiesFile;
+import io.millrace.core.settings.files.PropertiesFile;
 import io.millrace.security.ClientSecurity;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -95,13 +95,12 @@ public sealed class BootstrapOptions permits ClusterOptions {
     }
 
     /** For a tool whose properties are meant for its producer or consumer. The caller closes it. */
-    public Admin sideAdmin() {
+    public Admin auxiliaryAdmin() {
         Map<String, String> shared = clientProperties();
         Set<String> general = Set.of(SERVERS, FIRST_CONTACT_TIMEOUT, CALL_TIMEOUT, PROTOCOL);
         // The main client warns of those that have no effect, and once is enough.
-        boolean isProtected =
-                !shared.getOrDefault(PROTOCOL, "PLAINTEXT").strip().equalsIgnoreCase("PLAINTEXT");
-        shared.keySet().removeIf(key -> !general.contains(key) && !(isProtected && ClientSecurity.isProperty(key)));
+        boolean isSecured = !shared.getOrDefault(PROTOCOL, "PLAINTEXT").strip().equalsIgnoreCase("PLAINTEXT");
+        shared.keySet().removeIf(key -> !general.contains(key) && !(isSecured && ClientSecurity.isProperty(key)));
         return adminWith(shared);
     }
 
@@ -110,7 +109,7 @@ public sealed class BootstrapOptions permits ClusterOptions {
      * clients connect in the background and a wrong address would go unnoticed.
      */
     public <B extends ClientBuilder<B>> B configure(B builder) {
-        try (Admin probe = sideAdmin()) {
+        try (Admin probe = auxiliaryAdmin()) {
             probe.cluster().describe().join();
         }
         return builder.properties(clientProperties());

@@ -11,8 +11,8 @@ public final class JsonOption {
         return chosen;
     }
 
-    /** Prints a command's whole result as one document. It is made of what {@link Json} takes. */
+    /** Prints a command's whole result as one document. It is made of what {@link JsonOutput} takes. */
     public void print(Object result) {
-        Output.println(Json.indented(result));
+        Output.println(JsonOutput.indented(result));
     }
 }

@@ -4,7 +4,7 @@ import com.google.gson.Strictness;
 import com.google.gson.stream.JsonReader;
 import com.google.gson.stream.JsonToken;
 import io.millrace.client.TopicPartition;
-import io.millrace.core.settings.Text;
+import io.millrace.common.Text;
 import java.io.IOException;
 import java.io.StringReader;
 import java.math.BigDecimal;
@@ -49,12 +49,12 @@ public final class JsonPlan {
         try {
             List<Entry> entries = plan.entry(VERSION, list).find(list);
             if (plan.in.peek() != JsonToken.END_DOCUMENT || entries == null) {
-                throw file.mistake("it must be one object with \"" + listName + "\", as in " + example);
+                throw file.invalid("it must be one object with \"" + listName + "\", as in " + example);
             }
             return entries;
         } catch (IOException | IllegalStateException e) {
             Matcher place = PLACE.matcher(plan.in.toString());
-            throw file.mistake((e instanceof IOException ? "it is not valid JSON" : "it has the wrong shape")
+            throw file.invalid((e instanceof IOException ? "it is not valid JSON" : "it has the wrong shape")
                     + (place.find() ? " " + place.group() : "") + "; write it as in " + example);
         }
     }
@@ -67,7 +67,7 @@ public final class JsonPlan {
         for (Entry entry : entries(file, example, "partitions", fields.toArray(Field<?>[]::new))) {
             var name = new TopicPartition(entry.get(TOPIC), entry.get(PARTITION));
             if (named.put(name, entry) != null) {
-                throw file.mistake("it names " + name + " twice; keep one entry, with no duplicate");
+                throw file.invalid("it names " + name + " twice; keep one entry, with no duplicate");
             }
         }
         return named;
@@ -105,9 +105,9 @@ public final class JsonPlan {
                 return number;
             }
         } catch (NumberFormatException | ArithmeticException e) {
-            throw unfit(field, wanted, text);
+            throw invalidValue(field, wanted, text);
         }
-        throw unfit(field, wanted, text);
+        throw invalidValue(field, wanted, text);
     }
 
     private Entry entry(Field<?>... fields) throws IOException {
@@ -117,7 +117,7 @@ public final class JsonPlan {
         while (in.hasNext()) {
             String name = in.nextName();
             if (!seen.add(name)) {
-                throw file.mistake(place() + " is given twice; keep one");
+                throw file.invalid(place() + " is given twice; keep one");
             }
             Field<?> field = named(name, fields);
             if (field == null) {
@@ -139,8 +139,8 @@ public final class JsonPlan {
         return null;
     }
 
-    private CommandFailure unfit(String field, String wanted, String text) {
-        return file.mistake(field + " must be " + wanted + ", not " + Text.quote(text));
+    private CommandFailure invalidValue(String field, String wanted, String text) {
+        return file.invalid(field + " must be " + wanted + ", not " + Text.quote(text));
     }
 
     private String place() {
@@ -161,7 +161,7 @@ public final class JsonPlan {
         public <T> T get(Field<T> field) {
             T value = find(field);
             if (value == null) {
-                throw file.mistake(place + " has no \"" + field.name() + "\"");
+                throw file.invalid(place + " has no \"" + field.name() + "\"");
             }
             return value;
         }

@@ -50,7 +50,7 @@ public final class Output {
 
     /** May hold the bytes back until {@link #flush} or the end of the command. */
     public static void write(byte[] bytes) {
-        Progress.makeRoom();
+        Progress.eraseForStdout();
         try {
             OUT.write(bytes);
         } catch (IOException e) {
@@ -63,7 +63,7 @@ public final class Output {
         if (hasFailed) {
             return;
         }
-        Progress.makeRoom();
+        Progress.eraseForStdout();
         try {
             OUT.flush();
         } catch (IOException e) {
@@ -72,7 +72,7 @@ public final class Output {
     }
 
     /** Whether standard error goes to the same terminal, file or pipe. */
-    public static boolean isSameAsErrors() {
+    public static boolean isSameAsStderr() {
         try {
             return Files.isSameFile(Path.of("/dev/stdout"), Path.of("/dev/stderr"));
         } catch (IOException e) {

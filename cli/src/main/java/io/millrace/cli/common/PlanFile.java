@@ -1,6 +1,6 @@
 package io.millrace.cli.common;
 
-import io.millrace.core.settings.TextFile;
+import io.millrace.core.settings.files.TextFile;
 import java.io.IOException;
 import java.nio.file.Path;
 
@@ -12,11 +12,11 @@ public record PlanFile(Path path) {
         try {
             return TextFile.read(path, MAX_BYTES);
         } catch (IOException e) {
-            throw mistake(String.valueOf(e.getMessage()));
+            throw invalid(String.valueOf(e.getMessage()));
         }
     }
 
-    public CommandFailure mistake(String reason) {
+    public CommandFailure invalid(String reason) {
         return new CommandFailure("Cannot use the plan in " + path + ": " + reason);
     }
 }

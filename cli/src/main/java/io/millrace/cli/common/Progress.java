@@ -13,7 +13,7 @@ public final class Progress implements AutoCloseable {
     private static final long REDRAW_DELAY_NS = Duration.ofMillis(200).toNanos();
     private static final int BAR_WIDTH = 24;
     private static final String ERASE_LINE = "\r\u001b[K";
-    private static final boolean IS_WANTED = Terminal.hasErrors() && !"dumb".equals(System.getenv("TERM"));
+    private static final boolean IS_WANTED = Terminal.isStderr() && !"dumb".equals(System.getenv("TERM"));
 
     private static volatile boolean isOnScreen;
 
@@ -56,8 +56,8 @@ public final class Progress implements AutoCloseable {
     }
 
     /** Clears the line if standard output shares the screen with it. */
-    static void makeRoom() {
-        if (isOnScreen && Terminal.hasOutput()) {
+    static void eraseForStdout() {
+        if (isOnScreen && Terminal.isStdout()) {
             show("");
         }
     }

@@ -1,6 +1,6 @@
 package io.millrace.cli.common;
 
-import io.millrace.core.settings.PropertiesFile;
+import io.millrace.core.settings.files.PropertiesFile;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Locale;

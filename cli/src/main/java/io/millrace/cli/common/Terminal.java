@@ -6,15 +6,15 @@ public final class Terminal {
 
     private Terminal() {}
 
-    public static boolean hasInput() {
+    public static boolean isStdin() {
         return DESCRIPTORS.contains("0");
     }
 
-    public static boolean hasOutput() {
+    public static boolean isStdout() {
         return DESCRIPTORS.contains("1");
     }
 
-    public static boolean hasErrors() {
+    public static boolean isStderr() {
         return DESCRIPTORS.contains("2");
     }
 }

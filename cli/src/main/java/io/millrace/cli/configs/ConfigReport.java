@@ -41,7 +41,7 @@ record ConfigReport(String entityType, @Nullable String entityName, List<Config>
 
     record Synonym(String name, @Nullable String value, String source) {}
 
-    static ConfigReport of(Entity entity, List<ConfigDescription> configs, boolean all) {
+    static ConfigReport of(ConfigEntity entity, List<ConfigDescription> configs, boolean all) {
         return new ConfigReport(
                 entity.type().plural(),
                 entity.name(),

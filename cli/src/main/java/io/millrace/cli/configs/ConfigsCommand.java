@@ -3,13 +3,13 @@ package io.millrace.cli.configs;
 import static io.millrace.cli.common.CommandFailure.require;
 
 import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Progress;
 import io.millrace.client.admin.Admin;
-import io.millrace.core.settings.PropertiesFile;
+import io.millrace.core.settings.files.PropertiesFile;
 import io.millrace.v1.GroupListing;
 import io.millrace.v1.TopicListing;
 import java.nio.file.Path;
@@ -74,11 +74,11 @@ public final class ConfigsCommand implements Runnable {
                 alter || (pairs.isEmpty() && file == null && keysToDelete.isEmpty()),
                 "--add-config, --add-config-file and --delete-config need --alter");
         EntityType type = entities.type();
-        String whyAbsent = type.whyAbsent();
-        if (whyAbsent != null) {
+        String unsupportedReason = type.unsupportedReason();
+        if (unsupportedReason != null) {
             // "There are none" is a true answer, and a script that saves every kind of setting should go on.
-            require(describe && type != EntityType.BROKER_LOGGERS, whyAbsent);
-            Failures.tell(whyAbsent);
+            require(describe && type != EntityType.BROKER_LOGGERS, unsupportedReason);
+            CommandErrors.report(unsupportedReason);
             print(List.of());
         } else if (type.hasQuotas()) {
             runFor(entities.subject());
@@ -91,7 +91,7 @@ public final class ConfigsCommand implements Runnable {
         }
     }
 
-    private void runFor(Subject subject) {
+    private void runFor(UserClientEntity subject) {
         Changes changes = alter ? changes() : null;
         try (Admin admin = cluster.admin()) {
             var configs = new UserConfigs(admin.security(), subject);
@@ -116,10 +116,10 @@ public final class ConfigsCommand implements Runnable {
         return new Changes(set, delete);
     }
 
-    private void alter(Entity entity) {
+    private void alter(ConfigEntity entity) {
         Changes changes = changes();
         try (Admin admin = cluster.admin()) {
-            Failures.awaitChange(admin.configs().alter(entity.resource(), changes.set(), changes.delete()));
+            CommandErrors.awaitChange(admin.configs().alter(entity.resource(), changes.set(), changes.delete()));
         }
         Output.println(
                 entity.name() == null
@@ -127,7 +127,7 @@ public final class ConfigsCommand implements Runnable {
                         : "Completed updating config for " + entity.type().singular() + " " + entity.name() + ".");
     }
 
-    private void describe(EntityType type, Optional<Entity> named) {
+    private void describe(EntityType type, Optional<ConfigEntity> named) {
         try (Admin admin = cluster.admin()) {
             if (named.isEmpty()) {
                 print(describeEach(admin, existing(admin, type)));
@@ -144,14 +144,14 @@ public final class ConfigsCommand implements Runnable {
         }
     }
 
-    private List<ConfigReport> describeEach(Admin admin, List<Entity> found) {
+    private List<ConfigReport> describeEach(Admin admin, List<ConfigEntity> found) {
         var reports = new ArrayList<ConfigReport>();
         try (var progress = new Progress("Described", found.size())) {
-            for (Entity entity : found) {
+            for (ConfigEntity entity : found) {
                 try {
                     reports.add(report(admin, entity));
                 } catch (CompletionException failure) {
-                    boolean wasJustDeleted = Failures.is(failure, "UNKNOWN_TOPIC_OR_PARTITION");
+                    boolean wasJustDeleted = CommandErrors.is(failure, "UNKNOWN_TOPIC_OR_PARTITION");
                     if (!wasJustDeleted) {
                         throw failure;
                     }
@@ -162,7 +162,7 @@ public final class ConfigsCommand implements Runnable {
         return reports;
     }
 
-    private ConfigReport report(Admin admin, Entity entity) {
+    private ConfigReport report(Admin admin, ConfigEntity entity) {
         return ConfigReport.of(
                 entity, admin.configs().describe(entity.resource()).join(), all);
     }
@@ -176,7 +176,7 @@ public final class ConfigsCommand implements Runnable {
     }
 
     /** A broker that is down exists, and asking it gives the error that says so. */
-    private static boolean exists(Admin admin, Entity entity) {
+    private static boolean exists(Admin admin, ConfigEntity entity) {
         if (entity.resource().hasBrokerId()) {
             return admin.cluster().describe().join().getBrokersList().stream()
                     .anyMatch(broker -> broker.getId() == entity.resource().getBrokerId());
@@ -184,7 +184,7 @@ public final class ConfigsCommand implements Runnable {
         return existing(admin, entity.type()).contains(entity);
     }
 
-    private static List<Entity> existing(Admin admin, EntityType type) {
+    private static List<ConfigEntity> existing(Admin admin, EntityType type) {
         Stream<String> names = switch (type) {
             case TOPICS -> admin.topics().list().join().stream().map(TopicListing::getName);
             case BROKERS ->
@@ -199,7 +199,9 @@ public final class ConfigsCommand implements Runnable {
                         .distinct()
                         .sorted();
         };
-        Stream<Entity> defaults = type == EntityType.BROKERS ? Stream.of(Entity.brokerDefaults()) : Stream.empty();
-        return Stream.concat(names.map(name -> Entity.of(type, name)), defaults).toList();
+        Stream<ConfigEntity> defaults =
+                type == EntityType.BROKERS ? Stream.of(ConfigEntity.brokerDefaults()) : Stream.empty();
+        return Stream.concat(names.map(name -> ConfigEntity.of(type, name)), defaults)
+                .toList();
     }
 }

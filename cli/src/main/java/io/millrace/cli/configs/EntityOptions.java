@@ -17,7 +17,7 @@ import picocli.CommandLine.Spec;
 /** The many ways to say whose settings are meant. Each short flag stands for a type and a name or the default. */
 final class EntityOptions {
     private final List<EntityType> types = new ArrayList<>();
-    private final List<Subject.Choice> choices = new ArrayList<>();
+    private final List<UserClientEntity.Choice> choices = new ArrayList<>();
 
     @Spec(Spec.Target.MIXEE)
     private @Nullable CommandSpec command;
@@ -106,44 +106,44 @@ final class EntityOptions {
     }
 
     /** Empty if only a type is given. */
-    Optional<Entity> entity() {
+    Optional<ConfigEntity> entity() {
         EntityType type = type();
-        List<Subject.Choice> given = givenChoices();
-        boolean isDefault = given.stream().anyMatch(Subject.Choice::isDefault);
+        List<UserClientEntity.Choice> given = givenChoices();
+        boolean isDefault = given.stream().anyMatch(UserClientEntity.Choice::isDefault);
         require(given.size() <= 1, "Name only one " + type.singular());
         require(
                 !isDefault || type == EntityType.BROKERS,
                 "The defaults for " + type.plural() + " are settings of the brokers: use --broker-defaults");
         return isDefault
-                ? Optional.of(Entity.brokerDefaults())
-                : given.stream().findAny().map(Subject.Choice::name).map(name -> Entity.of(type, name));
+                ? Optional.of(ConfigEntity.brokerDefaults())
+                : given.stream().findAny().map(UserClientEntity.Choice::name).map(name -> ConfigEntity.of(type, name));
     }
 
     /** As in Kafka, the first name or default goes with the first type. */
-    Subject subject() {
+    UserClientEntity subject() {
         List<EntityType> given = givenTypes();
-        List<Subject.Choice> chosen = givenChoices();
+        List<UserClientEntity.Choice> chosen = givenChoices();
         require(chosen.size() <= given.size(), "Give one --entity-name or --entity-default for each --entity-type");
-        var parts = new EnumMap<EntityType, Subject.Choice>(EntityType.class);
+        var parts = new EnumMap<EntityType, UserClientEntity.Choice>(EntityType.class);
         for (int i = 0; i < given.size(); i++) {
-            parts.put(given.get(i), i < chosen.size() ? chosen.get(i) : new Subject.Choice(null, false));
+            parts.put(given.get(i), i < chosen.size() ? chosen.get(i) : new UserClientEntity.Choice(null, false));
         }
-        return new Subject(parts.get(EntityType.USERS), parts.get(EntityType.CLIENTS));
+        return new UserClientEntity(parts.get(EntityType.USERS), parts.get(EntityType.CLIENTS));
     }
 
     private List<EntityType> givenTypes() {
         return types.isEmpty() ? typeWords.stream().map(EntityType::parse).toList() : types;
     }
 
-    private List<Subject.Choice> givenChoices() {
+    private List<UserClientEntity.Choice> givenChoices() {
         var given = new ArrayList<>(choices);
         Iterator<String> names = nameWords.iterator();
         for (OptionSpec option :
                 requireNonNull(command).commandLine().getParseResult().matchedOptions()) {
             if (option.longestName().equals("--entity-name")) {
-                given.add(new Subject.Choice(names.next(), false));
+                given.add(new UserClientEntity.Choice(names.next(), false));
             } else if (option.longestName().equals("--entity-default")) {
-                given.add(new Subject.Choice(null, true));
+                given.add(new UserClientEntity.Choice(null, true));
             }
         }
         return given;
@@ -151,11 +151,11 @@ final class EntityOptions {
 
     private void named(EntityType type, String name) {
         types.add(type);
-        choices.add(new Subject.Choice(name, false));
+        choices.add(new UserClientEntity.Choice(name, false));
     }
 
     private void defaultOf(EntityType type) {
         types.add(type);
-        choices.add(new Subject.Choice(null, true));
+        choices.add(new UserClientEntity.Choice(null, true));
     }
 }

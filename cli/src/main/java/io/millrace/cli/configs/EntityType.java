@@ -18,10 +18,10 @@ enum EntityType {
     CLIENT_METRICS("Millrace collects no client metrics, so client-metrics have no settings"),
     BROKER_LOGGERS("Millrace has no broker-loggers; start the node with -Dmillrace.log.level=DEBUG in KAFKA_OPTS");
 
-    private final @Nullable String whyAbsent;
+    private final @Nullable String unsupportedReason;
 
-    EntityType(@Nullable String whyAbsent) {
-        this.whyAbsent = whyAbsent;
+    EntityType(@Nullable String unsupportedReason) {
+        this.unsupportedReason = unsupportedReason;
     }
 
     static EntityType parse(String text) {
@@ -35,8 +35,8 @@ enum EntityType {
 
     /** Null for a kind that exists here. */
     @Nullable
-    String whyAbsent() {
-        return whyAbsent;
+    String unsupportedReason() {
+        return unsupportedReason;
     }
 
     boolean hasQuotas() {

@@ -4,8 +4,8 @@ import static io.millrace.cli.common.CommandFailure.require;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.Failures;
 import io.millrace.cli.logging.OneLine;
 import io.millrace.client.admin.Security;
 import io.millrace.security.Scram;
@@ -36,12 +36,12 @@ final class UserConfigs {
 
     /** Its components are what --json prints. It has quotas, or else the iterations of each credential. */
     record Report(
-            Subject.@Nullable Choice user,
-            Subject.@Nullable Choice client,
+            UserClientEntity.@Nullable Choice user,
+            UserClientEntity.@Nullable Choice client,
             Map<String, Long> quotas,
             Map<String, Integer> credentials) {
         String text() {
-            String whose = " configs for " + new Subject(user, client).inWords() + " are ";
+            String whose = " configs for " + new UserClientEntity(user, client).displayName() + " are ";
             return OneLine.of(
                     quotas.isEmpty()
                             ? credentials.entrySet().stream()
@@ -55,9 +55,9 @@ final class UserConfigs {
     }
 
     private final Security security;
-    private final Subject subject;
+    private final UserClientEntity subject;
 
-    UserConfigs(Security security, Subject subject) {
+    UserConfigs(Security security, UserClientEntity subject) {
         this.security = security;
         this.subject = subject;
     }
@@ -65,10 +65,11 @@ final class UserConfigs {
     List<Report> describe() {
         var reports = new ArrayList<>(quotas());
         if (subject.client() == null && !requireNonNull(subject.user()).isDefault()) {
-            var byUser = new LinkedHashMap<Subject, Map<String, Integer>>();
+            var byUser = new LinkedHashMap<UserClientEntity, Map<String, Integer>>();
             for (CredentialListing each : security.credentials().join()) {
                 byUser.computeIfAbsent(
-                                new Subject(new Subject.Choice(each.getUser(), false), null), user -> new TreeMap<>())
+                                new UserClientEntity(new UserClientEntity.Choice(each.getUser(), false), null),
+                                user -> new TreeMap<>())
                         .put(
                                 each.getMechanism() == ScramMechanism.SCRAM_MECHANISM_SHA_256
                                         ? "SCRAM-SHA-256"
@@ -83,7 +84,7 @@ final class UserConfigs {
 
     /** Returns the line that reports it. */
     String alter(Map<String, String> set, List<String> delete) {
-        require(subject.isOne(), "--alter needs --entity-name or --entity-default for each --entity-type");
+        require(subject.isSpecific(), "--alter needs --entity-name or --entity-default for each --entity-type");
         List<String> keys =
                 Stream.concat(set.keySet().stream(), delete.stream()).toList();
         if (keys.stream().anyMatch(MECHANISMS::containsKey)) {
@@ -118,7 +119,7 @@ final class UserConfigs {
             int iterations = parts.group(1) == null ? Scram.MIN_ITERATIONS : Integer.parseInt(parts.group(1));
             changes.add(Security.password(user, requireNonNull(MECHANISMS.get(key)), parts.group(2), iterations));
         });
-        Failures.awaitChange(security.alterCredentials(changes));
+        CommandErrors.awaitChange(security.alterCredentials(changes));
     }
 
     private void alterQuota(Map<String, String> set, List<String> delete) {
@@ -132,13 +133,13 @@ final class UserConfigs {
                     "Invalid config(s): " + String.join(",", unset)
                             + ". Only what is set can be deleted; see --describe");
         }
-        Failures.awaitChange(security.alterQuota(subject.toMessage(), rates, delete));
+        CommandErrors.awaitChange(security.alterQuota(subject.toMessage(), rates, delete));
     }
 
     private List<Report> quotas() {
         var reports = new ArrayList<Report>();
         for (QuotaListing each : security.quotas().join()) {
-            Subject owner = Subject.of(each.getSubject());
+            UserClientEntity owner = UserClientEntity.of(each.getSubject());
             if (subject.covers(owner)) {
                 reports.add(new Report(owner.user(), owner.client(), new TreeMap<>(each.getRatesMap()), Map.of()));
             }

@@ -25,7 +25,7 @@ public final class ConsoleConsumerCommand implements Callable<Integer> {
     private ClusterOptions cluster = new ClusterOptions();
 
     @Mixin
-    private Subscription subscription = new Subscription();
+    private SubscriptionOptions subscription = new SubscriptionOptions();
 
     @Option(names = "--group", paramLabel = "ID", description = "Read in this group, and commit what is printed.")
     private @Nullable String group;
@@ -55,7 +55,7 @@ public final class ConsoleConsumerCommand implements Callable<Integer> {
     private @Nullable String isolationLevel;
 
     @Mixin
-    private Formatting formatting = new Formatting();
+    private FormatterOptions formatting = new FormatterOptions();
 
     @Option(names = "--skip-message-on-error", description = "Report a record that cannot be shown, and go on.")
     private boolean skipsErrors;
@@ -69,16 +69,16 @@ public final class ConsoleConsumerCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         checkStart();
-        Formatter formatter = formatting.formatter();
+        MessageFormatter formatter = formatting.formatter();
         Map<String, String> properties = consumerProperties();
         boolean commits = properties.containsKey(GROUP) && new PropertyValues(null, properties).flag(AUTO_COMMIT, true);
         properties.put(AUTO_COMMIT, String.valueOf(commits));
-        Feed feed = subscription.open(cluster, properties, partition);
+        RecordPoller poller = subscription.open(cluster, properties, partition);
         if (partition != null) {
-            seek(feed.consumer());
+            seek(poller.consumer());
         }
-        var copy = new OutputCopy(feed, formatter, commits, skipsErrors);
-        return SignalGuard.run(() -> print(copy), feed::stop);
+        var printer = new RecordPrinter(poller, formatter, commits, skipsErrors);
+        return SignalGuard.run(() -> print(printer), poller::stop);
     }
 
     private void checkStart() {
@@ -123,8 +123,8 @@ public final class ConsoleConsumerCommand implements Callable<Integer> {
         }
     }
 
-    private int print(OutputCopy copy) {
-        int exitCode = copy.run(unlimitedIfNegative(maxMessages), unlimitedIfNegative(timeoutMs));
+    private int print(RecordPrinter printer) {
+        int exitCode = printer.run(unlimitedIfNegative(maxMessages), unlimitedIfNegative(timeoutMs));
         if (announcesShutdown) {
             Output.println("shutdown_complete");
         }

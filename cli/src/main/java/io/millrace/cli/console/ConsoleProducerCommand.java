@@ -45,7 +45,7 @@ public final class ConsoleProducerCommand implements Callable<Integer> {
     private boolean sync;
 
     @Mixin
-    private ProducerTuning tuning = new ProducerTuning();
+    private ProducerOptions tuning = new ProducerOptions();
 
     @Override
     public Integer call() {
@@ -63,7 +63,7 @@ public final class ConsoleProducerCommand implements Callable<Integer> {
                 .deliveryTimeout(DELIVERY_TIMEOUT)
                 .maxBlock(DELIVERY_TIMEOUT));
         tuning.applyTo(builder);
-        var copy = new InputCopy(new Lines(System.in), parser, builder.build(), sync);
-        return SignalGuard.run(copy::run, copy::stop);
+        var sender = new LineSender(new Lines(System.in), parser, builder.build(), sync);
+        return SignalGuard.run(sender::run, sender::stop);
     }
 }

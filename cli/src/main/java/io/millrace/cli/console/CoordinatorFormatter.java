@@ -2,9 +2,9 @@ package io.millrace.cli.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.cli.common.Json;
+import io.millrace.cli.common.JsonOutput;
 import io.millrace.client.consumer.ConsumerRecord;
-import io.millrace.core.coordinator.Decoded;
+import io.millrace.core.coordinator.DecodedRecord;
 import io.millrace.core.groups.GroupLogDecoder;
 import io.millrace.core.transactions.TransactionLogDecoder;
 import java.nio.BufferUnderflowException;
@@ -14,7 +14,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Shows one kind of record of an internal topic as a line of JSON, and leaves out the other kinds. */
-enum CoordinatorFormatter implements Formatter {
+enum CoordinatorFormatter implements MessageFormatter {
     OFFSETS(1),
     GROUPS(2),
     TRANSACTIONS(1000);
@@ -33,7 +33,7 @@ enum CoordinatorFormatter implements Formatter {
             if (key == null || ByteBuffer.wrap(key).getShort() != keyType) {
                 return new byte[0];
             }
-            Decoded decoded = decode(key, record.value());
+            DecodedRecord decoded = decode(key, record.value());
             String value = decoded.value() == null ? "null" : json(decoded.value(), "version");
             return ("{\"key\":" + json(decoded.key(), "type") + ",\"value\":" + value + "}\n").getBytes(UTF_8);
         } catch (BufferUnderflowException e) {
@@ -41,7 +41,7 @@ enum CoordinatorFormatter implements Formatter {
         }
     }
 
-    private Decoded decode(byte[] key, byte @Nullable [] value) {
+    private DecodedRecord decode(byte[] key, byte @Nullable [] value) {
         return this == TRANSACTIONS ? TransactionLogDecoder.decode(key, value) : GroupLogDecoder.decode(key, value);
     }
 
@@ -49,6 +49,6 @@ enum CoordinatorFormatter implements Formatter {
     private static String json(Map<String, ?> part, String numberField) {
         var fields = new LinkedHashMap<String, Object>(part);
         fields.computeIfPresent(numberField, (name, text) -> Integer.valueOf(text.toString()));
-        return Json.oneLine(fields);
+        return JsonOutput.oneLine(fields);
     }
 }

@@ -7,21 +7,21 @@ import java.util.function.IntSupplier;
 /** Lets work wind up on SIGINT, SIGTERM or SIGHUP. The JVM then exits with 128 plus the signal, as Kafka's tools do. */
 final class SignalGuard {
     /** A stalled pipe or a lost cluster must not make a tool deaf to Ctrl-C. */
-    private static final long PATIENCE_SECONDS = 8;
+    private static final long STOP_TIMEOUT_SECONDS = 8;
 
     private SignalGuard() {}
 
     /** @param askToStop called on another thread, to make the work return soon */
     static int run(IntSupplier work, Runnable askToStop) {
         var finished = new CompletableFuture<Boolean>();
-        Runnable windUp = () -> {
+        Runnable stopAndWait = () -> {
             if (!finished.isDone()) {
                 askToStop.run();
-                finished.completeOnTimeout(false, PATIENCE_SECONDS, TimeUnit.SECONDS)
+                finished.completeOnTimeout(false, STOP_TIMEOUT_SECONDS, TimeUnit.SECONDS)
                         .join();
             }
         };
-        Runtime.getRuntime().addShutdownHook(new Thread(windUp, "wind-up"));
+        Runtime.getRuntime().addShutdownHook(new Thread(stopAndWait, "wind-up"));
         try {
             return work.getAsInt();
         } finally {

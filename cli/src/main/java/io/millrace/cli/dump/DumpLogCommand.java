@@ -6,7 +6,7 @@ import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.common.Output;
 import io.millrace.core.groups.GroupLogDecoder;
 import io.millrace.core.transactions.TransactionLogDecoder;
-import io.millrace.storage.SideFileInspector;
+import io.millrace.storage.inspect.SideFileInspector;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -92,29 +92,29 @@ public final class DumpLogCommand implements Callable<Integer> {
                 !(decodeOffsets && decodeTransactions),
                 "Give --offsets-decoder or --transaction-log-decoder, not both");
         require(maxBytes >= 0, "--max-bytes cannot be negative");
-        Contents contents = contents();
-        var segments = new SegmentDump(deepIteration || contents != null, !skipMetadata, contents, maxBytes);
+        PayloadFormatter payloads = payloads();
+        var segments = new SegmentDump(deepIteration || payloads != null, !skipMetadata, payloads, maxBytes);
         boolean isAllRead = true;
         for (Path file : files) {
             try {
                 isAllRead &= dump(file, segments);
             } catch (IOException e) {
-                Remarks.print("Cannot read " + file + ": " + reason(e));
+                DumpWarnings.print("Cannot read " + file + ": " + reason(e));
                 isAllRead = false;
             }
         }
         return isAllRead ? 0 : CommandFailure.FAILED;
     }
 
-    private @Nullable Contents contents() {
+    private @Nullable PayloadFormatter payloads() {
         if (decodeOffsets) {
-            return Contents.decodedBy(GroupLogDecoder::decode);
+            return PayloadFormatter.decodedBy(GroupLogDecoder::decode);
         }
         if (decodeTransactions) {
-            return Contents.decodedBy(TransactionLogDecoder::decode);
+            return PayloadFormatter.decodedBy(TransactionLogDecoder::decode);
         }
         return printData || keyDecoder != null || valueDecoder != null
-                ? Contents.plain(keyDecoder, valueDecoder)
+                ? PayloadFormatter.plain(keyDecoder, valueDecoder)
                 : null;
     }
 
@@ -139,7 +139,7 @@ public final class DumpLogCommand implements Callable<Integer> {
             case SNAPSHOT -> SideFileDump.printSnapshot(file);
             case TOPIC_ID -> SideFileDump.printTopicId(file);
             case CHECKPOINT -> SideFileDump.printCheckpoint(file);
-            case OTHER -> Remarks.print("Ignoring unknown file " + file);
+            case OTHER -> DumpWarnings.print("Ignoring unknown file " + file);
         }
         return true;
     }
@@ -148,8 +148,8 @@ public final class DumpLogCommand implements Callable<Integer> {
         if (Files.isDirectory(file)) {
             return "it is a folder; name its files, as in " + file.resolve("*.log");
         }
-        Path folder = file.toAbsolutePath().getParent();
-        if (folder != null && Files.isDirectory(folder) && !Files.isExecutable(folder)) {
+        Path directory = file.toAbsolutePath().getParent();
+        if (directory != null && Files.isDirectory(directory) && !Files.isExecutable(directory)) {
             return "permission denied; run this as the node's user";
         }
         if (file.toString().endsWith(".timeindex") || file.toString().endsWith(".txnindex")) {

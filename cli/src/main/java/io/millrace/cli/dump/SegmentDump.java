@@ -9,8 +9,8 @@ import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordCursor;
 import io.millrace.records.TimestampType;
-import io.millrace.storage.SegmentInspector;
-import io.millrace.storage.SegmentInspector.Found;
+import io.millrace.storage.inspect.SegmentInspector;
+import io.millrace.storage.inspect.SegmentInspector.Found;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Locale;
@@ -20,12 +20,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Prints a segment's batches and records in Kafka's layout.
  *
- * @param contents null to leave out keys and values
+ * @param payloads null to leave out keys and values
  */
 record SegmentDump(
         boolean showsRecords,
         boolean showsMetadata,
-        @Nullable Contents contents,
+        @Nullable PayloadFormatter payloads,
         long maxBytes) {
     /** Returns false if some records could not be shown. The batches after them are printed all the same. */
     boolean print(Path file) throws IOException {
@@ -40,8 +40,8 @@ record SegmentDump(
                     return isAllShown;
                 }
                 if (header.baseOffset() != expectedOffset) {
-                    Remarks.print("Non-consecutive offsets in " + file + ": the batch at position " + found.position()
-                            + " starts at " + header.baseOffset() + " instead of " + expectedOffset);
+                    DumpWarnings.print("Non-consecutive offsets in " + file + ": the batch at position "
+                            + found.position() + " starts at " + header.baseOffset() + " instead of " + expectedOffset);
                 }
                 expectedOffset = header.nextOffset();
                 Output.write(batchLine(found));
@@ -66,7 +66,7 @@ record SegmentDump(
             }
             return isAllShown;
         } catch (InvalidBatchException | IOException e) {
-            Remarks.print("Cannot read the records at position " + found.position() + ": " + e.getMessage());
+            DumpWarnings.print("Cannot read the records at position " + found.position() + ": " + e.getMessage());
             return false;
         }
     }
@@ -74,11 +74,11 @@ record SegmentDump(
     private boolean printRecord(RecordBatch batch, LogRecord record) {
         String metadata = showsMetadata ? metadata(batch, record) : "";
         try {
-            writeRecordLine(metadata + (contents == null || batch.isControl() ? "" : contents.of(record)));
+            writeRecordLine(metadata + (payloads == null || batch.isControl() ? "" : payloads.format(record)));
             return true;
         } catch (IllegalArgumentException e) {
             writeRecordLine(metadata);
-            Remarks.print("Cannot decode the record at offset " + record.offset() + ": " + e.getMessage());
+            DumpWarnings.print("Cannot decode the record at offset " + record.offset() + ": " + e.getMessage());
             return false;
         }
     }
@@ -89,7 +89,7 @@ record SegmentDump(
 
     private static void printTail(Path file, SegmentInspector.Tail tail) {
         if (tail.bytes() > 0 && tail.isAllZeros()) {
-            Remarks.print(file + " ends in " + tail.bytes() + " zeros, which log.append.method=mmap reserves");
+            DumpWarnings.print(file + " ends in " + tail.bytes() + " zeros, which log.append.method=mmap reserves");
         } else if (tail.bytes() > 0) {
             Output.write("Found " + tail.bytes() + " invalid bytes at the end of " + file.getFileName() + "\n");
         }

@@ -1,9 +1,9 @@
 package io.millrace.cli.dump;
 
 import io.millrace.cli.common.Output;
-import io.millrace.metadata.Uuids;
-import io.millrace.storage.ActiveProducer;
-import io.millrace.storage.SideFileInspector;
+import io.millrace.common.Uuids;
+import io.millrace.storage.inspect.SideFileInspector;
+import io.millrace.storage.producer.ActiveProducer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -26,8 +26,8 @@ final class SideFileDump {
     static void verifyIndex(Path file) throws IOException {
         List<String> mismatches = SideFileInspector.mismatches(file);
         if (!mismatches.isEmpty()) {
-            Remarks.print("Mismatches in :" + file);
-            mismatches.forEach(each -> Remarks.print("  " + each));
+            DumpWarnings.print("Mismatches in :" + file);
+            mismatches.forEach(each -> DumpWarnings.print("  " + each));
         }
     }
 
@@ -36,7 +36,7 @@ final class SideFileDump {
         if (mismatches.isEmpty()) {
             Output.write(file + " passed sanity check.\n");
         } else {
-            Remarks.print(file + " does not fit its segment. " + mismatches.get(0)
+            DumpWarnings.print(file + " does not fit its segment. " + mismatches.get(0)
                     + ". To have it rebuilt, delete it while the node is down.");
         }
         return mismatches.isEmpty();

@@ -4,12 +4,12 @@ import static io.millrace.cli.common.CommandFailure.require;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.cli.common.ClusterOptions;
-import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
 import io.millrace.client.admin.Admin;
-import io.millrace.core.coordinator.Patterns;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.RegexCompiler;
 import io.millrace.v1.DescribeGroupResponse;
 import io.millrace.v1.GroupListing;
 import java.util.ArrayList;
@@ -112,7 +112,7 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
         if (timeoutMs != null) {
             cluster.addProperties(Map.of("default.api.timeout.ms", timeoutMs.toString()));
         }
-        var refusals = new Refusals(json.isChosen(), reset.export);
+        var refusals = new GroupRefusals(json.isChosen(), reset.export);
         Consumer<Admin> action = action(refusals);
         try (Admin admin = cluster.admin()) {
             action.accept(admin);
@@ -151,8 +151,8 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
     }
 
     /** Whatever can be checked without a cluster is checked here, before connecting. */
-    private Consumer<Admin> action(Refusals refusals) {
-        List<TopicChoice> choices = topics.stream().map(TopicChoice::parse).toList();
+    private Consumer<Admin> action(GroupRefusals refusals) {
+        List<TopicArgument> choices = topics.stream().map(TopicArgument::parse).toList();
         String onlyGroup = groups.size() == 1 ? groups.iterator().next() : null;
         if (list) {
             var listing = new GroupList(states, types);
@@ -162,10 +162,10 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
             return admin -> describe(admin, refusals);
         }
         if (delete) {
-            return admin -> new Deletions(admin, refusals).deleteGroups(chosen(admin));
+            return admin -> new GroupDeletion(admin, refusals).deleteGroups(chosen(admin));
         }
         if (deleteOffsets) {
-            return admin -> new Deletions(admin, refusals).deleteOffsets(requireNonNull(onlyGroup), choices);
+            return admin -> new GroupDeletion(admin, refusals).deleteOffsets(requireNonNull(onlyGroup), choices);
         }
         var planner = new ResetPlanner(reset, choices, onlyGroup);
         return admin -> {
@@ -173,7 +173,7 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
             if (allGroups) {
                 warnOfAbsent(planner.groupsInFile(), Set.copyOf(chosen));
             }
-            new Reset(admin, reset, refusals, json).run(planner, chosen, onlyGroup != null);
+            new OffsetResetAction(admin, reset, refusals, json).run(planner, chosen, onlyGroup != null);
         };
     }
 
@@ -189,29 +189,29 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
         inFile.stream()
                 .filter(group -> !present.contains(group))
                 .forEach(group ->
-                        Failures.tell("Warning: group '" + group + "' does not exist; --group would create it"));
+                        CommandErrors.report("Warning: group '" + group + "' does not exist; --group would create it"));
     }
 
-    private void describe(Admin admin, Refusals refusals) {
-        var survey = new GroupSurvey(admin);
-        Map<String, DescribeGroupResponse> found = survey.describe(chosen(admin));
+    private void describe(Admin admin, GroupRefusals refusals) {
+        var reader = new GroupReader(admin);
+        Map<String, DescribeGroupResponse> found = reader.describe(chosen(admin));
         groups.stream()
                 .filter(group -> !found.containsKey(group))
                 .forEach(group -> refusals.report(
                         "Group " + group + " not found. It does not exist; --list shows the groups that do."));
-        List<GroupFacts> facts = survey.facts(found, json.isChosen() || (!members && states == null));
+        List<GroupReport> reports = reader.reports(found, json.isChosen() || (!members && states == null));
         if (json.isChosen()) {
-            json.print(facts);
+            json.print(reports);
         } else {
-            facts.forEach(this::print);
+            reports.forEach(this::print);
         }
     }
 
-    private void print(GroupFacts group) {
+    private void print(GroupReport group) {
         if (group.members().isEmpty()) {
-            Failures.tell("Consumer group '" + group.group() + "' has no active members.");
+            CommandErrors.report("Consumer group '" + group.group() + "' has no active members.");
         } else if (!group.state().equals("Stable")) {
-            Failures.tell("Warning: Consumer group '" + group.group() + "' is rebalancing.");
+            CommandErrors.report("Warning: Consumer group '" + group.group() + "' is rebalancing.");
         }
         var tables = new GroupTables(group, verbose);
         if (states != null) {
@@ -225,7 +225,7 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
 
     /** By the coordinator's own rules. As in Kafka, the exit code is 0 either way. */
     private static void validate(String regex) {
-        Outcome<?> compiled = Patterns.compile(regex);
+        Outcome<?> compiled = RegexCompiler.compile(regex);
         Output.println("The regular expression `" + regex + "` is "
                 + (compiled.isOk() ? "valid." : "invalid: " + compiled.message()));
     }

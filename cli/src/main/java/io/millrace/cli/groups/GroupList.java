@@ -45,7 +45,7 @@ final class GroupList {
         if (json.isChosen()) {
             json.print(entries);
         } else if (showsState || showsType) {
-            Output.write(new Columns<Entry>()
+            Output.write(new TableColumns<Entry>()
                     .add(Column.atLeast(25, "GROUP"), Entry::group)
                     .addIf(showsType, Column.fixed(20, "TYPE"), Entry::type)
                     .addIf(showsState, Column.fixed(20, "STATE"), Entry::state)

@@ -3,8 +3,8 @@ package io.millrace.cli.groups;
 import static io.millrace.cli.common.Table.Column.atLeast;
 import static io.millrace.cli.common.Table.Column.fixed;
 
-import io.millrace.cli.groups.GroupFacts.Member;
-import io.millrace.cli.groups.GroupFacts.Position;
+import io.millrace.cli.groups.GroupReport.Member;
+import io.millrace.cli.groups.GroupReport.Position;
 import io.millrace.client.TopicPartition;
 import java.util.List;
 import java.util.Map;
@@ -12,9 +12,9 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** The three views of --describe, with Kafka's columns and widths. */
-record GroupTables(GroupFacts group, boolean isVerbose) {
+record GroupTables(GroupReport group, boolean isVerbose) {
     String offsets() {
-        return new Columns<Position>()
+        return new TableColumns<Position>()
                 .add(atLeast(15, "GROUP"), row -> group.group())
                 .add(atLeast(15, "TOPIC"), Position::topic)
                 .add(fixed(10, "PARTITION"), Position::partition)
@@ -32,7 +32,7 @@ record GroupTables(GroupFacts group, boolean isVerbose) {
         List<Member> members = group.members();
         boolean hasStatic = members.stream().anyMatch(member -> member.instanceId() != null);
         boolean isMixed = members.stream().map(Member::classic).distinct().count() > 1;
-        return new Columns<Member>()
+        return new TableColumns<Member>()
                 .add(atLeast(15, "GROUP"), row -> group.group())
                 .add(atLeast(15, "CONSUMER-ID"), Member::consumerId)
                 .addIf(hasStatic, atLeast(17, "GROUP-INSTANCE-ID"), Member::instanceId)
@@ -51,13 +51,13 @@ record GroupTables(GroupFacts group, boolean isVerbose) {
 
     /** A group's epoch rises when its shares are worked out, so the two epochs are one. */
     String state() {
-        return new Columns<GroupFacts>()
-                .add(atLeast(15, "GROUP"), GroupFacts::group)
+        return new TableColumns<GroupReport>()
+                .add(atLeast(15, "GROUP"), GroupReport::group)
                 .add(atLeast(25, "COORDINATOR (ID)"), row -> row.coordinator() + "  (" + row.coordinatorId() + ")")
-                .add(atLeast(20, "ASSIGNMENT-STRATEGY"), GroupFacts::assignor)
-                .add(fixed(20, "STATE"), GroupFacts::state)
-                .addIf(isVerbose, fixed(15, "GROUP-EPOCH"), GroupFacts::epoch)
-                .addIf(isVerbose, fixed(25, "TARGET-ASSIGNMENT-EPOCH"), GroupFacts::epoch)
+                .add(atLeast(20, "ASSIGNMENT-STRATEGY"), GroupReport::assignor)
+                .add(fixed(20, "STATE"), GroupReport::state)
+                .addIf(isVerbose, fixed(15, "GROUP-EPOCH"), GroupReport::epoch)
+                .addIf(isVerbose, fixed(25, "TARGET-ASSIGNMENT-EPOCH"), GroupReport::epoch)
                 .add(fixed(0, "#MEMBERS"), row -> row.members().size())
                 .textOf(List.of(group));
     }

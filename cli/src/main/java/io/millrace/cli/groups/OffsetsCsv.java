@@ -7,7 +7,7 @@ import de.siegmar.fastcsv.writer.CsvWriter;
 import de.siegmar.fastcsv.writer.LineDelimiter;
 import io.millrace.cli.common.PlanFile;
 import io.millrace.client.TopicPartition;
-import io.millrace.core.settings.Text;
+import io.millrace.common.Text;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
@@ -53,7 +53,7 @@ final class OffsetsCsv {
                 .ofCsvRecord(file.text())) {
             csv.forEach(plan::add);
         } catch (CsvParseException | IOException e) {
-            throw file.mistake("it is not CSV: "
+            throw file.invalid("it is not CSV: "
                     + Objects.requireNonNullElse(e.getCause(), e).getMessage());
         }
         return plan.offsets;
@@ -70,7 +70,7 @@ final class OffsetsCsv {
         }
         String place = "line " + line.getStartingLineNumber();
         if (cells.size() != 3 && cells.size() != 4) {
-            throw file.mistake(
+            throw file.invalid(
                     place + " must be TOPIC,PARTITION,OFFSET or GROUP,TOPIC,PARTITION,OFFSET with commas, not "
                             + Text.quote(String.join(",", cells)));
         }
@@ -79,20 +79,20 @@ final class OffsetsCsv {
             return;
         }
         if (group == null) {
-            throw file.mistake(place + " names no group, so it needs exactly one --group");
+            throw file.invalid(place + " names no group, so it needs exactly one --group");
         }
         var partition =
                 new TopicPartition(cells.get(0).strip(), (int) number(cells.get(1), "\\d{1,9}", place, "a partition"));
         long offset = number(cells.get(2), "-?\\d{1,18}", place, "an offset");
         Long earlier = offsets.computeIfAbsent(group, name -> new TreeMap<>()).put(partition, offset);
         if (earlier != null && earlier != offset) {
-            throw file.mistake(place + " gives " + partition + " a second offset; keep one");
+            throw file.invalid(place + " gives " + partition + " a second offset; keep one");
         }
     }
 
     private long number(String cell, String shape, String place, String meaning) {
         if (!cell.strip().matches(shape)) {
-            throw file.mistake(place + " has " + Text.quote(cell) + " for " + meaning + "; write plain digits");
+            throw file.invalid(place + " has " + Text.quote(cell) + " for " + meaning + "; write plain digits");
         }
         return Long.parseLong(cell.strip());
     }

@@ -2,8 +2,8 @@ package io.millrace.cli.groups;
 
 import static io.millrace.cli.common.CommandFailure.require;
 
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.Failures;
 import java.nio.file.Path;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -73,7 +73,7 @@ final class ResetOptions {
         require(!(dryRun && execute), "Give --dry-run or --execute, not both");
         require(hasTopics || allTopics || fromFile != null, "--reset-offsets needs --topic or --all-topics");
         if (hasTopics && (allTopics || fromFile != null)) {
-            Failures.tell(
+            CommandErrors.report(
                     "Warning: --topic has no effect beside " + (fromFile == null ? "--all-topics" : "--from-file"));
         }
     }
@@ -116,13 +116,13 @@ final class ResetOptions {
     }
 
     private static Instant ago(String text) {
-        String mend = "--by-duration takes a time span such as PT30M, PT2H or P1D, not '" + text + "'";
+        String remedy = "--by-duration takes a time span such as PT30M, PT2H or P1D, not '" + text + "'";
         try {
             Duration duration = Duration.parse(text);
-            require(!duration.isNegative(), mend);
+            require(!duration.isNegative(), remedy);
             return Instant.ofEpochMilli(System.currentTimeMillis()).minus(duration);
         } catch (DateTimeException | ArithmeticException e) {
-            throw new CommandFailure(mend);
+            throw new CommandFailure(remedy);
         }
     }
 

@@ -2,11 +2,11 @@ package io.millrace.cli.groups;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.cli.common.Answers;
+import io.millrace.cli.common.CallResults;
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.PartitionsSnapshot;
 import io.millrace.cli.common.PlanFile;
-import io.millrace.cli.common.TopicLayout;
 import io.millrace.client.OffsetAndMetadata;
 import io.millrace.client.TopicPartition;
 import io.millrace.client.admin.Admin;
@@ -25,38 +25,38 @@ import org.jspecify.annotations.Nullable;
 /** Works out a reset's new offsets, and changes nothing. */
 final class ResetPlanner {
     /** @param atTime the first offset from the time asked for, if one was and there is such a record */
-    private record Log(long start, long end, OptionalLong atTime) {}
+    private record LogOffsets(long start, long end, OptionalLong atTime) {}
 
     private final ResetOptions options;
-    private final List<TopicChoice> topics;
+    private final List<TopicArgument> topics;
     private final @Nullable Instant time;
-    private final @Nullable Map<String, Map<TopicPartition, Long>> filed;
+    private final @Nullable Map<String, Map<TopicPartition, Long>> fromFile;
 
     /** Reads what it can without a cluster, so that a mistake there is reported first. */
-    ResetPlanner(ResetOptions options, List<TopicChoice> topics, @Nullable String onlyGroup) {
+    ResetPlanner(ResetOptions options, List<TopicArgument> topics, @Nullable String onlyGroup) {
         this.options = options;
         this.topics = options.allTopics || options.fromFile != null ? List.of() : topics;
         this.time = options.time();
-        this.filed = options.fromFile == null ? null : OffsetsCsv.read(new PlanFile(options.fromFile), onlyGroup);
+        this.fromFile = options.fromFile == null ? null : OffsetsCsv.read(new PlanFile(options.fromFile), onlyGroup);
     }
 
     /** False if the offsets come from a file that does not name the group. */
     boolean covers(String group) {
-        return filed == null || filed.containsKey(group);
+        return fromFile == null || fromFile.containsKey(group);
     }
 
     Set<String> groupsInFile() {
-        return filed == null ? Set.of() : filed.keySet();
+        return fromFile == null ? Set.of() : fromFile.keySet();
     }
 
     /** In the groups' order, and then sorted. */
     List<NewOffset> plan(Admin admin, List<String> groups) {
-        var commits = new GroupSurvey(admin).commits(groups);
-        var wanted = new HashSet<>(TopicChoice.namesIn(topics));
+        var commits = new GroupReader(admin).commits(groups);
+        var wanted = new HashSet<>(TopicArgument.namesIn(topics));
         commits.forEach(
                 (group, offsets) -> unnamedScope(group, offsets.keySet()).forEach(each -> wanted.add(each.topic())));
-        var layout = TopicLayout.ofNames(admin, wanted);
-        Set<TopicPartition> named = TopicChoice.resolve(topics, layout);
+        var layout = PartitionsSnapshot.ofNames(admin, wanted);
+        Set<TopicPartition> named = TopicArgument.resolve(topics, layout);
 
         var scopes = new LinkedHashMap<String, Set<TopicPartition>>();
         commits.forEach(
@@ -64,7 +64,7 @@ final class ResetPlanner {
         var partitions = new TreeSet<TopicPartition>();
         scopes.values().forEach(partitions::addAll);
         partitions.forEach(layout::requireLeader);
-        var logs = Answers.to("Partitions asked", partitions, each -> logOf(admin, each));
+        var logs = CallResults.collect("Partitions asked", partitions, each -> logOf(admin, each));
 
         var plan = new ArrayList<NewOffset>();
         scopes.forEach((group, scope) -> {
@@ -79,13 +79,13 @@ final class ResetPlanner {
 
     /** The partitions that the file or --all-topics stands for. */
     private Set<TopicPartition> unnamedScope(String group, Set<TopicPartition> committed) {
-        if (filed != null) {
-            return requireNonNull(filed.get(group)).keySet();
+        if (fromFile != null) {
+            return requireNonNull(fromFile.get(group)).keySet();
         }
         return options.allTopics ? committed : Set.of();
     }
 
-    private CompletableFuture<Log> logOf(Admin admin, TopicPartition partition) {
+    private CompletableFuture<LogOffsets> logOf(Admin admin, TopicPartition partition) {
         var partitions = admin.partitions();
         // The end is read first: read after a search that found nothing, it could skip records that came in between.
         return partitions.latestOffset(partition).thenCompose(end -> {
@@ -94,16 +94,16 @@ final class ResetPlanner {
                     : partitions.offsetAt(partition, time);
             return partitions
                     .earliestOffset(partition)
-                    .thenCombine(atTime, (start, found) -> new Log(start, Math.max(start, end), found));
+                    .thenCombine(atTime, (start, found) -> new LogOffsets(start, Math.max(start, end), found));
         });
     }
 
-    private long target(String group, TopicPartition partition, @Nullable OffsetAndMetadata commit, Log log) {
-        if (filed != null) {
+    private long target(String group, TopicPartition partition, @Nullable OffsetAndMetadata commit, LogOffsets log) {
+        if (fromFile != null) {
             return within(
                     log,
                     partition,
-                    requireNonNull(requireNonNull(filed.get(group)).get(partition)));
+                    requireNonNull(requireNonNull(fromFile.get(group)).get(partition)));
         }
         if (options.toOffset != null) {
             return within(log, partition, options.toOffset);
@@ -118,7 +118,8 @@ final class ResetPlanner {
         }
         if (time != null) {
             if (log.atTime().isEmpty()) {
-                Failures.tell("Warning: " + partition + " has no record from " + time + " on, so it goes to its end");
+                CommandErrors.report(
+                        "Warning: " + partition + " has no record from " + time + " on, so it goes to its end");
             }
             return log.atTime().orElse(log.end());
         }
@@ -128,11 +129,11 @@ final class ResetPlanner {
         return options.toEarliest ? log.start() : log.end();
     }
 
-    private static long within(Log log, TopicPartition partition, long offset) {
+    private static long within(LogOffsets log, TopicPartition partition, long offset) {
         long nearest = Math.max(log.start(), Math.min(log.end(), offset));
         if (nearest != offset) {
-            Failures.tell("Warning: " + partition + " runs from offset " + log.start() + " to " + log.end() + ", so "
-                    + offset + " becomes " + nearest);
+            CommandErrors.report("Warning: " + partition + " runs from offset " + log.start() + " to " + log.end()
+                    + ", so " + offset + " becomes " + nearest);
         }
         return nearest;
     }

@@ -2,12 +2,12 @@ package io.millrace.cli.offsets;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.cli.common.Answers;
+import io.millrace.cli.common.CallResults;
 import io.millrace.cli.common.ClusterOptions;
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.Mends;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.PlanFile;
+import io.millrace.cli.common.Remedies;
 import io.millrace.cli.logging.OneLine;
 import io.millrace.client.MillraceException;
 import io.millrace.client.TopicPartition;
@@ -33,28 +33,28 @@ public final class DeleteRecordsCommand implements Runnable {
             names = "--offset-json-file",
             required = true,
             paramLabel = "FILE",
-            description =
-                    "The first offset to keep in each partition, or -1 to keep none, as in " + DeletionPlan.EXAMPLE)
+            description = "The first offset to keep in each partition, or -1 to keep none, as in "
+                    + DeleteRecordsPlan.EXAMPLE)
     @SuppressWarnings("NullAway.Init") // Set by picocli.
     private Path planFile;
 
     @Override
     public void run() {
-        Map<TopicPartition, Long> plan = DeletionPlan.read(new PlanFile(planFile));
+        Map<TopicPartition, Long> plan = DeleteRecordsPlan.read(new PlanFile(planFile));
         try (Admin admin = cluster.admin()) {
             // A wrong address gets one line, rather than one for each partition.
             admin.cluster().describe().join();
             Output.println("Executing records delete operation");
             report(
                     plan.keySet(),
-                    Answers.to(
+                    CallResults.collect(
                             "Partitions done",
                             plan.keySet(),
                             each -> admin.partitions().deleteRecords(each, requireNonNull(plan.get(each)))));
         }
     }
 
-    private static void report(Set<TopicPartition> partitions, Answers<TopicPartition, Long> starts) {
+    private static void report(Set<TopicPartition> partitions, CallResults<TopicPartition, Long> starts) {
         Output.write("Records delete operation completed:\n");
         Map<TopicPartition, MillraceException> failures = starts.failures();
         var faults = new ArrayList<MillraceException>();
@@ -70,7 +70,7 @@ public final class DeleteRecordsCommand implements Runnable {
             return;
         }
         throw new CommandFailure(
-                faults.size() + " of " + partitions.size() + " partitions failed. " + Mends.explain(faults.get(0)));
+                faults.size() + " of " + partitions.size() + " partitions failed. " + Remedies.explain(faults.get(0)));
     }
 
     private static String reason(MillraceException failure) {

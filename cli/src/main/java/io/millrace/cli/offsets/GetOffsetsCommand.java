@@ -2,12 +2,12 @@ package io.millrace.cli.offsets;
 
 import static io.millrace.cli.common.CommandFailure.require;
 
-import io.millrace.cli.common.Answers;
+import io.millrace.cli.common.CallResults;
 import io.millrace.cli.common.ClusterOptions;
-import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
-import io.millrace.cli.common.TopicLayout;
+import io.millrace.cli.common.PartitionsSnapshot;
 import io.millrace.client.TopicPartition;
 import io.millrace.client.admin.Admin;
 import io.millrace.client.admin.Partitions;
@@ -75,7 +75,7 @@ public final class GetOffsetsCommand implements Runnable {
         PartitionFilter filter = rules == null ? PartitionFilter.of(topic, partitions) : PartitionFilter.parse(rules);
         Lookup lookup = lookup();
         try (Admin admin = cluster.admin()) {
-            var layout = TopicLayout.of(
+            var layout = PartitionsSnapshot.of(
                     admin, each -> filter.hasTopic(each.getName()) && !(excludeInternal && each.getInternal()));
             // Kafka sorts them as text, so partition 10 comes before 2.
             List<TopicPartition> chosen = layout.partitions().stream()
@@ -84,8 +84,9 @@ public final class GetOffsetsCommand implements Runnable {
                     .toList();
             require(
                     !chosen.isEmpty(),
-                    "Could not match any topic-partitions with the specified filters; " + TopicLayout.WHERE_TO_LOOK);
-            print(Answers.to(
+                    "Could not match any topic-partitions with the specified filters; "
+                            + PartitionsSnapshot.WHERE_TO_LOOK);
+            print(CallResults.collect(
                             "Partitions asked",
                             withLeaders(chosen, layout),
                             each -> lookup.in(admin.partitions(), each))
@@ -93,10 +94,10 @@ public final class GetOffsetsCommand implements Runnable {
         }
     }
 
-    private static List<TopicPartition> withLeaders(List<TopicPartition> chosen, TopicLayout layout) {
+    private static List<TopicPartition> withLeaders(List<TopicPartition> chosen, PartitionsSnapshot layout) {
         chosen.stream()
                 .filter(each -> !layout.hasLeader(each))
-                .forEach(each -> Failures.tell("Skipping " + each + ", which has no leader"));
+                .forEach(each -> CommandErrors.report("Skipping " + each + ", which has no leader"));
         return chosen.stream().filter(layout::hasLeader).toList();
     }
 

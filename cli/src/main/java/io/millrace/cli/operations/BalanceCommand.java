@@ -3,7 +3,7 @@ package io.millrace.cli.operations;
 import static io.millrace.cli.common.CommandFailure.require;
 
 import io.millrace.cli.common.ClusterOptions;
-import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.client.admin.Admin;
 import io.millrace.client.admin.Operations;
@@ -39,8 +39,8 @@ public final class BalanceCommand implements Callable<Integer> {
         require(released == null || !isDryRun, "--release changes the cluster, so it does not go with --dry-run");
         try (Admin admin = cluster.admin()) {
             if (released != null) {
-                Failures.awaitChange(admin.operations().release(released));
-                return Verdicts.give(
+                CommandErrors.awaitChange(admin.operations().release(released));
+                return CommandResult.print(
                         true,
                         json,
                         Map.of("released", released),
@@ -48,35 +48,35 @@ public final class BalanceCommand implements Callable<Integer> {
             }
             var plan = BalanceReport.of(admin.operations().describeBalance().join());
             if (isDryRun) {
-                return Verdicts.give(true, json, plan, plan.lines());
+                return CommandResult.print(true, json, plan, plan.lines());
             }
             if (plan.plannedCount() > 0) {
-                plan.plannedLines().forEach(Failures::tell);
+                plan.plannedLines().forEach(CommandErrors::report);
             }
-            var result = BalanceReport.of(evenOut(admin.operations()));
-            return Verdicts.give(result.holds().isEmpty(), json, result, result.lines());
+            var result = BalanceReport.of(rebalance(admin.operations()));
+            return CommandResult.print(result.holds().isEmpty(), json, result, result.lines());
         }
     }
 
     /** Returns when it is over, or can get no further. The controller then goes on once it can. */
-    private static DescribeBalanceResponse evenOut(Operations operations) {
-        Failures.awaitChange(operations.balance());
-        var commentary = new Commentary("Balancing");
+    private static DescribeBalanceResponse rebalance(Operations operations) {
+        CommandErrors.awaitChange(operations.balance());
+        var monitor = new OperationMonitor("Balancing");
         long most = 0;
         while (true) {
-            DescribeBalanceResponse plan = commentary.ask(operations::describeBalance);
+            DescribeBalanceResponse plan = monitor.poll(operations::describeBalance);
             long open = (long) plan.getUnderWayTotal() + plan.getPlannedTotal();
             if (!plan.getEvening() || (open == 0 && plan.getHoldsCount() > 0)) {
                 return plan;
             }
             most = Math.max(most, open);
-            commentary.obstacles(plan);
-            commentary.progress(
+            monitor.reportObstacles(plan);
+            monitor.progress(
                     most - open,
                     most,
-                    Words.count(plan.getUnderWayTotal(), "move") + " under way, " + plan.getPlannedTotal()
+                    ReportText.count(plan.getUnderWayTotal(), "move") + " under way, " + plan.getPlannedTotal()
                             + " planned");
-            commentary.pause();
+            monitor.pause();
         }
     }
 }

@@ -21,7 +21,7 @@ record BalanceReport(
         int underWayCount,
         List<Move> underWay,
         List<String> holds,
-        List<Share> brokers) {
+        List<BrokerRow> brokers) {
 
     record Move(
             String topic,
@@ -41,9 +41,9 @@ record BalanceReport(
         }
     }
 
-    record Share(int id, @Nullable String rack, boolean live, boolean draining, int replicas, int leaders) {
-        static Share of(BrokerShare share) {
-            return new Share(
+    record BrokerRow(int id, @Nullable String rack, boolean live, boolean draining, int replicas, int leaders) {
+        static BrokerRow of(BrokerShare share) {
+            return new BrokerRow(
                     share.getId(),
                     share.hasRack() ? share.getRack() : null,
                     !share.getFenced(),
@@ -63,7 +63,7 @@ record BalanceReport(
                 plan.getUnderWayTotal(),
                 plan.getUnderWayList().stream().map(Move::of).toList(),
                 plan.getHoldsList(),
-                plan.getBrokersList().stream().map(Share::of).toList());
+                plan.getBrokersList().stream().map(BrokerRow::of).toList());
     }
 
     List<String> lines() {
@@ -75,7 +75,7 @@ record BalanceReport(
         holds.forEach(hold -> lines.add("Held back: " + hold));
         lines.add("");
         var table = table("BROKER", "RACK", "STATE", "REPLICAS", "LEADERS");
-        for (Share each : brokers) {
+        for (BrokerRow each : brokers) {
             String state = (each.live() ? "live" : "down") + (each.draining() ? ",draining" : "");
             table.row(
                     each.id(),
@@ -93,13 +93,13 @@ record BalanceReport(
             return List.of("No moves are planned.");
         }
         var lines = new ArrayList<String>();
-        lines.add(Words.count(plannedCount, "move") + " planned" + (partial ? ", and more will follow:" : ":"));
+        lines.add(ReportText.count(plannedCount, "move") + " planned" + (partial ? ", and more will follow:" : ":"));
         var table = table("TOPIC", "PARTITION", "FROM", "TO", "BYTES", "REASON");
         planned.forEach(move -> table.row(
                 move.topic(),
                 move.partition(),
-                Words.ids(move.from()),
-                Words.ids(move.to()),
+                ReportText.ids(move.from()),
+                ReportText.ids(move.to()),
                 move.bytes(),
                 move.reason()));
         addRows(lines, table, plannedCount - planned.size());
@@ -108,10 +108,14 @@ record BalanceReport(
 
     private void addUnderWay(List<String> lines) {
         if (underWayCount > 0) {
-            lines.add(Words.count(underWayCount, "move") + " under way:");
+            lines.add(ReportText.count(underWayCount, "move") + " under way:");
             var table = table("TOPIC", "PARTITION", "FROM", "TO", "REASON");
             underWay.forEach(move -> table.row(
-                    move.topic(), move.partition(), Words.ids(move.from()), Words.ids(move.to()), move.reason()));
+                    move.topic(),
+                    move.partition(),
+                    ReportText.ids(move.from()),
+                    ReportText.ids(move.to()),
+                    move.reason()));
             addRows(lines, table, underWayCount - underWay.size());
         }
     }

@@ -1,7 +1,7 @@
 package io.millrace.cli.operations;
 
 import io.millrace.cli.common.ClusterOptions;
-import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.client.admin.Admin;
 import io.millrace.v1.BrokerShare;
@@ -29,8 +29,8 @@ public final class BrokerCommand {
             if (cancel) {
                 return cancelDrain(admin, brokerId, json);
             }
-            int moved = Drain.run(admin.operations(), brokerId);
-            return Verdicts.give(
+            int moved = DrainMonitor.run(admin.operations(), brokerId);
+            return CommandResult.print(
                     true, json, new DrainReport(brokerId, true, moved, 0), List.of(emptied(brokerId, moved)));
         }
     }
@@ -40,7 +40,7 @@ public final class BrokerCommand {
             @Parameters(paramLabel = "ID", description = "The broker or controller.") int nodeId,
             @Mixin JsonOption json) {
         Decommission.Report report = Decommission.run(cluster, nodeId);
-        return Verdicts.give(true, json, report, report.lines());
+        return CommandResult.print(true, json, report, report.lines());
     }
 
     @Command(
@@ -50,20 +50,20 @@ public final class BrokerCommand {
             @Parameters(paramLabel = "ID", description = "The broker or controller.") int nodeId,
             @Mixin JsonOption json) {
         try (Admin admin = cluster.admin()) {
-            var report =
-                    StopReport.of(nodeId, admin.operations().checkStop(nodeId).join());
-            return Verdicts.give(report.safe(), json, report, report.lines());
+            var report = SafeToStopReport.of(
+                    nodeId, admin.operations().checkStop(nodeId).join());
+            return CommandResult.print(report.safe(), json, report, report.lines());
         }
     }
 
     static String emptied(int brokerId, int moved) {
-        return "Broker " + brokerId + " is empty; " + Words.count(moved, "replica") + " moved.";
+        return "Broker " + brokerId + " is empty; " + ReportText.count(moved, "replica") + " moved.";
     }
 
     private static int cancelDrain(Admin admin, int brokerId, JsonOption json) {
         BrokerShare broker = admin.operations().describeDrain(brokerId).join().getBroker();
-        Failures.awaitChange(admin.operations().cancelDrain(brokerId));
-        return Verdicts.give(
+        CommandErrors.awaitChange(admin.operations().cancelDrain(brokerId));
+        return CommandResult.print(
                 true,
                 json,
                 new DrainReport(brokerId, false, 0, broker.getReplicaCount()),

@@ -31,7 +31,7 @@ final class ClusterFindings {
         health.getVotersList().stream()
                 .filter(voter -> voter.getSilent() || voter.getEntriesBehind() > 0)
                 .forEach(voter -> findings.add(ofVoter(voter, running.contains(voter.getId()))));
-        String room = (down.isEmpty() ? "Add" : "Bring back " + Words.brokers(down) + ", add")
+        String room = (down.isEmpty() ? "Add" : "Bring back " + ReportText.brokers(down) + ", add")
                 + " brokers or free disk space; it then goes on by itself. millrace balance --dry-run shows the plan.";
         health.getHoldsList().forEach(hold -> findings.add(new Finding(Kind.HELD_BACK, hold, room)));
         return findings;
@@ -42,7 +42,7 @@ final class ClusterFindings {
         if (!voter.getSilent()) {
             return new Finding(
                     Kind.VOTER,
-                    name + " is behind by " + Words.count(voter.getEntriesBehind(), "change") + ".",
+                    name + " is behind by " + ReportText.count(voter.getEntriesBehind(), "change") + ".",
                     "Stop no other voter until it has caught up. If it does not, check its disk and its log.");
         }
         return new Finding(

@@ -4,7 +4,7 @@ import static io.millrace.cli.common.CommandFailure.require;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.cli.common.ClusterOptions;
-import io.millrace.cli.common.Failures;
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.client.admin.Admin;
 import io.millrace.client.internal.BrokerAddress;
 import io.millrace.v1.CheckDecommissionResponse;
@@ -52,12 +52,12 @@ final class Decommission {
                         admin,
                         cluster,
                         other -> other.cluster().describe().join());
-                moved = Drain.run(admin.operations(), nodeId);
+                moved = DrainMonitor.run(admin.operations(), nodeId);
                 // A drain can take hours, in which a voter may have failed.
                 roles = admin.operations().checkDecommission(nodeId).join();
             }
             if (roles.getVoter()) {
-                Failures.tell("Taking away the vote of node " + nodeId + ".");
+                CommandErrors.report("Taking away the vote of node " + nodeId + ".");
                 awaitGone(admin.cluster().removeVoter(nodeId), "VOTER_NOT_FOUND");
             }
             if (roles.getBroker()) {
@@ -91,9 +91,9 @@ final class Decommission {
 
     /** A call that was sent again may find its own work done. */
     private static void awaitGone(CompletableFuture<?> removal, String errorIfGone) {
-        Failures.awaitChange(removal.exceptionally(failure -> {
-            if (!Failures.is(failure, errorIfGone)) {
-                throw new CompletionException(Failures.unwrap(failure));
+        CommandErrors.awaitChange(removal.exceptionally(failure -> {
+            if (!CommandErrors.is(failure, errorIfGone)) {
+                throw new CompletionException(CommandErrors.unwrap(failure));
             }
             return null;
         }));

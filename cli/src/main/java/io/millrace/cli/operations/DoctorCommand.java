@@ -26,7 +26,7 @@ import picocli.CommandLine.Mixin;
 /** Asks one broker about the cluster and each about itself, all at once, so that what hangs costs one short wait. */
 @Command(name = "doctor", description = "Names what is wrong with a cluster, and the mend.")
 public final class DoctorCommand implements Callable<Integer> {
-    private static final Duration PATIENCE = Duration.ofSeconds(3);
+    private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(3);
 
     @Mixin
     private ClusterOptions cluster = new ClusterOptions();
@@ -37,20 +37,20 @@ public final class DoctorCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         try (Admin admin = cluster.admin()) {
-            List<CompletableFuture<Visit>> named = visitNamedBrokers(admin);
-            var report =
-                    DoctorReport.of(isAnyStarted(named) ? examine(admin, bootstrapServers()) : examineAlone(named));
-            return Verdicts.give(report.healthy(), json, report, report.lines());
+            List<CompletableFuture<NodeProbe>> named = probeBootstrapServers(admin);
+            var report = DoctorReport.of(
+                    isAnyStarted(named) ? examine(admin, bootstrapServers()) : examineWithoutCluster(named));
+            return CommandResult.print(report.healthy(), json, report, report.lines());
         }
     }
 
-    private List<CompletableFuture<Visit>> visitNamedBrokers(Admin admin) {
+    private List<CompletableFuture<NodeProbe>> probeBootstrapServers(Admin admin) {
         Map<String, String> properties = cluster.clientProperties();
-        var patience = Duration.ofMillis(Long.parseLong(
+        var timeout = Duration.ofMillis(Long.parseLong(
                 requireNonNull(properties.get("bootstrap.timeout.ms")).strip()));
         return bootstrapServers().stream()
                 .distinct()
-                .map(address -> Visit.to(address.toString(), admin.operations(), patience))
+                .map(address -> NodeProbe.to(address.toString(), admin.operations(), timeout))
                 .toList();
     }
 
@@ -59,11 +59,11 @@ public final class DoctorCommand implements Callable<Integer> {
     }
 
     /** Returns at the first, without waiting for one that is frozen. */
-    private static boolean isAnyStarted(List<CompletableFuture<Visit>> visits) {
+    private static boolean isAnyStarted(List<CompletableFuture<NodeProbe>> visits) {
         var answer = new CompletableFuture<Boolean>();
         var looks = visits.stream()
-                .map(pending -> pending.thenAccept(visit -> {
-                    if (visit.foundStartedBroker()) {
+                .map(pending -> pending.thenAccept(probe -> {
+                    if (probe.foundStartedBroker()) {
                         answer.complete(true);
                     }
                 }))
@@ -75,8 +75,9 @@ public final class DoctorCommand implements Callable<Integer> {
     private static List<Finding> examine(Admin admin, List<BrokerAddress> bootstrapServers) {
         CompletableFuture<DescribeHealthResponse> asked = admin.operations().describeHealth();
         DescribeClusterResponse known = admin.cluster().describe().join();
-        Function<String, CompletableFuture<Visit>> visit = address -> Visit.to(address, admin.operations(), PATIENCE);
-        var visits = new HashMap<String, CompletableFuture<Visit>>();
+        Function<String, CompletableFuture<NodeProbe>> visit =
+                address -> NodeProbe.to(address, admin.operations(), PROBE_TIMEOUT);
+        var visits = new HashMap<String, CompletableFuture<NodeProbe>>();
         for (BrokerDescription broker : known.getBrokersList()) {
             visits.computeIfAbsent(new BrokerAddress(broker.getHost(), broker.getPort()).toString(), visit);
         }
@@ -86,7 +87,7 @@ public final class DoctorCommand implements Callable<Integer> {
         var running = new HashSet<Integer>();
         for (BrokerHealth broker : health.getBrokersList()) {
             int id = broker.getShare().getId();
-            Visit own = broker.hasAddress()
+            NodeProbe own = broker.hasAddress()
                     ? visits.computeIfAbsent(broker.getAddress(), visit).join()
                     : null;
             findings.addAll(NodeFindings.ofRegistered(broker, own, known.getClusterId(), hasQuorum));
@@ -102,19 +103,19 @@ public final class DoctorCommand implements Callable<Integer> {
     }
 
     /** None of them can speak for the cluster. */
-    private static List<Finding> examineAlone(List<CompletableFuture<Visit>> visits) {
+    private static List<Finding> examineWithoutCluster(List<CompletableFuture<NodeProbe>> visits) {
         var findings = new ArrayList<Finding>();
-        for (CompletableFuture<Visit> pending : visits) {
-            Visit visit = pending.join();
-            if (visit.node() == null) {
+        for (CompletableFuture<NodeProbe> pending : visits) {
+            NodeProbe probe = pending.join();
+            if (probe.node() == null) {
                 findings.add(new Finding(
                         Kind.BROKER_DOWN,
-                        visit.failure(),
-                        visit.isRefused()
+                        probe.failure(),
+                        probe.isRefused()
                                 ? "Start the broker there, or name another with --bootstrap-server."
-                                : visit.mend() + " Or name another with --bootstrap-server."));
+                                : probe.remedy() + " Or name another with --bootstrap-server."));
             } else {
-                findings.addAll(NodeFindings.ofRunning(visit.node(), false));
+                findings.addAll(NodeFindings.ofRunning(probe.node(), false));
             }
         }
         return findings;

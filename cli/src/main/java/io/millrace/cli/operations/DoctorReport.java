@@ -19,15 +19,15 @@ record DoctorReport(boolean healthy, int problemCount, List<Problem> problems, L
                 all.stream().filter(each -> each.kind() != Kind.REPAIRED_DAMAGE).toList();
         List<String> notes = all.stream()
                 .filter(each -> each.kind() == Kind.REPAIRED_DAMAGE)
-                .map(each -> each.problem() + " " + each.mend())
+                .map(each -> each.problem() + " " + each.remedy())
                 .toList();
         var shown = new ArrayList<Problem>();
         for (Kind kind : Kind.values()) {
             findings.stream()
                     .filter(finding -> finding.kind() == kind)
-                    .limit(Words.MAX_LISTED)
+                    .limit(ReportText.MAX_LISTED)
                     .forEach(finding -> shown.add(
-                            new Problem(kind.name().toLowerCase(Locale.ROOT), finding.problem(), finding.mend())));
+                            new Problem(kind.name().toLowerCase(Locale.ROOT), finding.problem(), finding.remedy())));
         }
         return new DoctorReport(findings.isEmpty(), findings.size(), shown, notes);
     }
@@ -42,7 +42,7 @@ record DoctorReport(boolean healthy, int problemCount, List<Problem> problems, L
         lines.add(
                 healthy
                         ? "No problems found."
-                        : Words.count(problemCount, "problem") + " found"
+                        : ReportText.count(problemCount, "problem") + " found"
                                 + (leftOut == 0 ? "." : "; " + leftOut + " like the above are not shown."));
         return lines;
     }

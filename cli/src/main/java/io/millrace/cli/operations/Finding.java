@@ -1,7 +1,7 @@
 package io.millrace.cli.operations;
 
 /** One thing that is wrong, and what to do about it. */
-record Finding(Kind kind, String problem, String mend) {
+record Finding(Kind kind, String problem, String remedy) {
     /** Causes come before what follows from them. */
     enum Kind {
         NO_QUORUM,

@@ -17,7 +17,7 @@ final class IntegrityFindings {
         if (integrity.getLostOffsets() > 0) {
             findings.add(new Finding(
                     Kind.LOST_RECORDS,
-                    broker + " has given up " + Words.count(integrity.getLostOffsets(), "offset")
+                    broker + " has given up " + ReportText.count(integrity.getLostOffsets(), "offset")
                             + " since it started: their records were damaged, and no replica had a sound copy.",
                     "Its log names the partitions and offsets, and the bytes are in .damaged files. Check its disks,"
                             + " and write the records again if you can. A restart clears this report."));
@@ -26,8 +26,8 @@ final class IntegrityFindings {
         if (damaged > 0) {
             findings.add(new Finding(
                     Kind.DAMAGE,
-                    broker + " has damage that is not repaired yet, in " + Words.count(damaged, "replica") + ": "
-                            + Words.names(integrity.getDamagedReplicasList(), damaged) + ".",
+                    broker + " has damage that is not repaired yet, in " + ReportText.count(damaged, "replica") + ": "
+                            + ReportText.names(integrity.getDamagedReplicasList(), damaged) + ".",
                     "Repair needs another replica of the partition to be up, and free disk space. Check its disks."));
         }
         if (findings.isEmpty() && integrity.getDamagedBatches() > 0) {

@@ -21,21 +21,22 @@ final class NodeFindings {
 
     private static final String RAISE_FILE_LIMIT = "Raise the hard limit to 100000 or more (ulimit -n, LimitNOFILE in"
             + " systemd, --ulimit nofile in Docker), and restart the broker.";
-    private static final String MEND_ADDRESS = "Set its advertised.listeners to an address of its own that %s can"
+    private static final String FIX_ADDRESS = "Set its advertised.listeners to an address of its own that %s can"
             + " reach, and restart it. If the address is right, look for a firewall or a frozen process.";
 
     private NodeFindings() {}
 
     /**
-     * @param visit to its advertised address, if it has one on this listener
+     * @param probe to its advertised address, if it has one on this listener
      * @param hasQuorum without one, nobody is fenced or let in, so the broker's state may be out of date
      */
-    static List<Finding> ofRegistered(BrokerHealth broker, @Nullable Visit visit, String clusterId, boolean hasQuorum) {
+    static List<Finding> ofRegistered(
+            BrokerHealth broker, @Nullable NodeProbe probe, String clusterId, boolean hasQuorum) {
         BrokerShare share = broker.getShare();
         String name = "Broker " + share.getId();
-        DescribeNodeResponse found = visit == null ? null : visit.node();
+        DescribeNodeResponse found = probe == null ? null : probe.node();
         var findings = new ArrayList<Finding>();
-        if (visit != null && found != null && visit.found(share.getId(), clusterId)) {
+        if (probe != null && found != null && probe.found(share.getId(), clusterId)) {
             findings.addAll(ofRunning(found, hasQuorum));
             if (found.getStarted() && share.getFenced() && hasQuorum) {
                 findings.add(new Finding(
@@ -44,8 +45,8 @@ final class NodeFindings {
                         "Unless it is stopping, check that it can reach the controllers; its log says what it meets."));
             }
         } else if (share.getFenced()) {
-            findings.add(down(share, visit));
-        } else if (visit == null) {
+            findings.add(down(share, probe));
+        } else if (probe == null) {
             findings.add(new Finding(
                     Kind.ADDRESS,
                     name + " lacks the listener that this command came in by, so its clients cannot reach it.",
@@ -53,22 +54,22 @@ final class NodeFindings {
         } else if (found != null) {
             findings.add(new Finding(
                     Kind.ADDRESS,
-                    name + " advertises " + visit.address() + ", which from here reaches broker " + found.getNodeId()
+                    name + " advertises " + probe.address() + ", which from here reaches broker " + found.getNodeId()
                             + (found.getClusterId().equals(clusterId) ? "." : " of another cluster."),
                     "Set its advertised.listeners to an address of its own, and restart it."));
         } else if (hasQuorum) {
             findings.add(new Finding(
                     Kind.ADDRESS,
-                    name + " cannot be reached at the address that it advertises. " + visit.failure(),
-                    MEND_ADDRESS.formatted("clients")));
+                    name + " cannot be reached at the address that it advertises. " + probe.failure(),
+                    FIX_ADDRESS.formatted("clients")));
         } else {
-            findings.add(new Finding(Kind.BROKER_DOWN, name + " seems to be down. " + visit.failure(), visit.mend()));
+            findings.add(new Finding(Kind.BROKER_DOWN, name + " seems to be down. " + probe.failure(), probe.remedy()));
         }
         if (broker.hasPeerFailure()) {
             findings.add(new Finding(
                     Kind.ADDRESS,
-                    name + " cannot be reached by other brokers. " + Words.sentence(broker.getPeerFailure()),
-                    MEND_ADDRESS.formatted("they")));
+                    name + " cannot be reached by other brokers. " + ReportText.sentence(broker.getPeerFailure()),
+                    FIX_ADDRESS.formatted("they")));
         }
         return findings;
     }
@@ -118,9 +119,9 @@ final class NodeFindings {
         boolean isGroups = memory.getCoordinator().equals("groups");
         return new Finding(
                 Kind.COORDINATOR_MEMORY,
-                name + " holds " + Words.bytes(memory.getUsedBytes()) + " of "
+                name + " holds " + ReportText.bytes(memory.getUsedBytes()) + " of "
                         + (isGroups ? "groups and offsets" : "transactional ids") + ", and refuses new ones beyond "
-                        + Words.bytes(memory.getLimitBytes()) + ".",
+                        + ReportText.bytes(memory.getLimitBytes()) + ".",
                 (isGroups
                                 ? "Delete unused groups with kafka-consumer-groups.sh --delete"
                                 : "Have producers reuse their ids, lower transactional.id.expiration.ms")
@@ -131,7 +132,7 @@ final class NodeFindings {
         if (disk.hasFailure()) {
             return Optional.of(new Finding(
                     Kind.DISK,
-                    name + " cannot examine a disk. " + Words.sentence(disk.getFailure()),
+                    name + " cannot examine a disk. " + ReportText.sentence(disk.getFailure()),
                     "Check that disk and its mount."));
         }
         long used = percent(disk.getUsedBytes(), disk.getUsedBytes() + disk.getUsableBytes());
@@ -140,18 +141,18 @@ final class NodeFindings {
                 : Optional.of(new Finding(
                         Kind.DISK,
                         name + " has a disk that is " + used + "% full: " + disk.getDirectory() + " has "
-                                + Words.bytes(disk.getUsableBytes()) + " free.",
+                                + ReportText.bytes(disk.getUsableBytes()) + " free.",
                         "Free or add space, add a broker, or lower retention.ms or retention.bytes on large topics."
                                 + " kafka-log-dirs.sh shows their sizes."));
     }
 
-    private static Finding down(BrokerShare share, @Nullable Visit visit) {
-        String evidence = visit == null || visit.node() != null ? "" : " " + visit.failure();
+    private static Finding down(BrokerShare share, @Nullable NodeProbe probe) {
+        String evidence = probe == null || probe.node() != null ? "" : " " + probe.failure();
         return new Finding(
                 Kind.BROKER_DOWN,
-                "Broker " + share.getId() + " is down, with " + Words.count(share.getReplicaCount(), "replica") + "."
-                        + evidence,
-                (visit == null ? "Start it, unless it runs." : visit.mend())
+                "Broker " + share.getId() + " is down, with " + ReportText.count(share.getReplicaCount(), "replica")
+                        + "." + evidence,
+                (probe == null ? "Start it, unless it runs." : probe.remedy())
                         + " If it is gone for good: millrace broker decommission " + share.getId());
     }
 

@@ -34,7 +34,7 @@ final class PartitionFindings {
             findings.add(new Finding(
                     Kind.OFFLINE,
                     problem(offline, "offline, without a leader"),
-                    mend(offline, running, WITHOUT_LEADER)));
+                    remedy(offline, running, WITHOUT_LEADER)));
         }
         // No replica of a partition without a leader can catch up.
         String ifRunning = offline.getCount() == 0 ? OUT_OF_SYNC : OUT_OF_SYNC + " That takes a leader.";
@@ -43,12 +43,12 @@ final class PartitionFindings {
             findings.add(new Finding(
                     Kind.UNDER_MIN_ISR,
                     problem(thin, "under min ISR, so writes with acks=all fail"),
-                    mend(thin, running, ifRunning)));
+                    remedy(thin, running, ifRunning)));
         }
         PartitionSample lacking = health.getUnderReplicated();
         if (lacking.getCount() > 0) {
             findings.add(new Finding(
-                    Kind.UNDER_REPLICATED, problem(lacking, "under-replicated"), mend(lacking, running, ifRunning)));
+                    Kind.UNDER_REPLICATED, problem(lacking, "under-replicated"), remedy(lacking, running, ifRunning)));
         }
         return findings;
     }
@@ -59,7 +59,7 @@ final class PartitionFindings {
         for (SingleReplicaTopic each : health.getSingleReplicaTopicsList()) {
             findings.add(new Finding(
                     Kind.SINGLE_REPLICA,
-                    "Topic " + each.getTopic() + " has " + Words.count(each.getPartitionCount(), "partition")
+                    "Topic " + each.getTopic() + " has " + ReportText.count(each.getPartitionCount(), "partition")
                             + " with a single replica, so one lost disk loses records.",
                     // --topic takes a regular expression, in which a dot would match other topics too.
                     "kafka-topics.sh --bootstrap-server " + forShell(servers) + " --alter --topic "
@@ -76,17 +76,17 @@ final class PartitionFindings {
     }
 
     private static String problem(PartitionSample sample, String state) {
-        return Words.count(sample.getCount(), "partition") + (sample.getCount() == 1 ? " is " : " are ") + state + ": "
-                + Words.names(sample) + ".";
+        return ReportText.count(sample.getCount(), "partition") + (sample.getCount() == 1 ? " is " : " are ") + state
+                + ": " + ReportText.names(sample) + ".";
     }
 
-    private static String mend(PartitionSample sample, Set<Integer> running, String ifRunning) {
+    private static String remedy(PartitionSample sample, Set<Integer> running, String ifRunning) {
         Map<Boolean, List<Integer>> byRunning =
                 sample.getMissingBrokerIdsList().stream().collect(partitioningBy(running::contains));
         List<Integer> down = requireNonNull(byRunning.get(false));
         List<Integer> up = requireNonNull(byRunning.get(true));
-        return ((down.isEmpty() ? "" : "Bring back " + Words.brokers(down) + ". ")
-                        + (up.isEmpty() ? "" : Words.brokersAre(up) + ifRunning))
+        return ((down.isEmpty() ? "" : "Bring back " + ReportText.brokers(down) + ". ")
+                        + (up.isEmpty() ? "" : ReportText.brokersAre(up) + ifRunning))
                 .strip();
     }
 

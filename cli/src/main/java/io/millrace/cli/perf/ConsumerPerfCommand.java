@@ -6,8 +6,8 @@ import io.millrace.cli.common.ClusterOptions;
 import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Progress;
-import io.millrace.cli.console.Feed;
-import io.millrace.cli.console.Subscription;
+import io.millrace.cli.console.RecordPoller;
+import io.millrace.cli.console.SubscriptionOptions;
 import io.millrace.client.consumer.ConsumerRecords;
 import java.text.SimpleDateFormat;
 import java.util.ArrayList;
@@ -27,7 +27,7 @@ public final class ConsumerPerfCommand implements Runnable {
     private ClusterOptions cluster = new ClusterOptions();
 
     @Mixin
-    private Subscription subscription = new Subscription();
+    private SubscriptionOptions subscription = new SubscriptionOptions();
 
     @Option(
             names = {"--num-records", "--messages"},
@@ -84,12 +84,12 @@ public final class ConsumerPerfCommand implements Runnable {
         require(intervalMs > 0, "--reporting-interval must be above 0");
         SimpleDateFormat dates = dateFormat();
         Map<String, String> properties = consumerProperties();
-        try (Feed feed = subscription.open(cluster, properties, null)) {
+        try (RecordPoller poller = subscription.open(cluster, properties, null)) {
             if (!hidesHeader) {
                 Output.println(isDetailed ? ReadReport.INTERVAL_HEADINGS : ReadReport.TOTAL_HEADINGS);
             }
-            var report = new ReadReport(dates, feed::rebalanceMs);
-            read(feed, report);
+            var report = new ReadReport(dates, poller::rebalanceMs);
+            read(poller, report);
             Output.println(isDetailed ? report.endInterval() : report.total());
             if (printsMetrics) {
                 Output.print(
@@ -126,13 +126,13 @@ public final class ConsumerPerfCommand implements Runnable {
         return properties;
     }
 
-    private void read(Feed feed, ReadReport report) {
+    private void read(RecordPoller poller, ReadReport report) {
         try (var progress = new Progress("Records read", records)) {
             while (report.records() < records) {
                 if (isDetailed && report.intervalMs() >= intervalMs) {
                     Output.println(report.endInterval());
                 }
-                ConsumerRecords<byte[], byte[]> polled = feed.next(timeoutMs);
+                ConsumerRecords<byte[], byte[]> polled = poller.next(timeoutMs);
                 if (polled == null) {
                     Output.println("WARNING: Exiting before consuming the expected number of records: timeout ("
                             + timeoutMs + " ms) exceeded. Raise --timeout to wait longer.");

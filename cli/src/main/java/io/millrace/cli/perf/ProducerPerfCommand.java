@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.cli.common.ClusterOptions;
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.Mends;
 import io.millrace.cli.common.Output;
+import io.millrace.cli.common.Remedies;
 import io.millrace.client.MillraceException;
 import io.millrace.client.producer.Producer;
 import io.millrace.client.producer.ProducerBuilder;
@@ -98,7 +98,7 @@ public final class ProducerPerfCommand implements Runnable {
             producer.partitionCount(topic);
             measure(producer, source, id != null);
         } catch (MillraceException e) {
-            throw new CommandFailure(Mends.explain(e));
+            throw new CommandFailure(Remedies.explain(e));
         } finally {
             producer.close(Duration.ofSeconds(1));
         }
@@ -131,7 +131,7 @@ public final class ProducerPerfCommand implements Runnable {
                     + " records. Steady state results will print after the complete test summary.");
         }
         var report = new SendReport(records, warmUpRecords, intervalMs);
-        var load = new Load(producer, source, records, throughput, report);
+        var load = new LoadGenerator(producer, source, records, throughput, report);
         if (isTransactional) {
             load.sendInTransactions(requireNonNullElse(transactionMs, DEFAULT_TRANSACTION_MS));
         } else {
@@ -143,8 +143,8 @@ public final class ProducerPerfCommand implements Runnable {
         }
         MillraceException failure = report.firstFailure();
         if (failure != null) {
-            throw new CommandFailure(
-                    "Only " + report.written() + " of " + records + " records were written: " + Mends.explain(failure));
+            throw new CommandFailure("Only " + report.written() + " of " + records + " records were written: "
+                    + Remedies.explain(failure));
         }
     }
 }

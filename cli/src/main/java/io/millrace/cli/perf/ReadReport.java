@@ -18,7 +18,7 @@ final class ReadReport {
     private final DateFormat dates;
     private final LongSupplier rebalanceMs;
     private final long startTime = System.currentTimeMillis();
-    private final Mark start = new Mark(Rates.nowMs(), 0, 0, 0);
+    private final Mark start = new Mark(PerfUnits.nowMs(), 0, 0, 0);
     private Mark intervalStart = start;
     private long records;
     private long bytes;
@@ -41,7 +41,7 @@ final class ReadReport {
 
     /** How long the present interval has lasted. */
     long intervalMs() {
-        return Rates.nowMs() - intervalStart.atMs();
+        return PerfUnits.nowMs() - intervalStart.atMs();
     }
 
     String endInterval() {
@@ -56,17 +56,17 @@ final class ReadReport {
     }
 
     MetricsTable metrics(String clientId) {
-        long elapsedMs = Rates.nowMs() - start.atMs();
+        long elapsedMs = PerfUnits.nowMs() - start.atMs();
         String group = "consumer-fetch-manager-metrics:";
         return new MetricsTable(clientId)
-                .add(group + "bytes-consumed-rate", Rates.perSecond((double) bytes, elapsedMs))
+                .add(group + "bytes-consumed-rate", PerfUnits.perSecond((double) bytes, elapsedMs))
                 .add(group + "bytes-consumed-total", (double) bytes)
-                .add(group + "records-consumed-rate", Rates.perSecond((double) records, elapsedMs))
+                .add(group + "records-consumed-rate", PerfUnits.perSecond((double) records, elapsedMs))
                 .add(group + "records-consumed-total", (double) records);
     }
 
     private Mark mark() {
-        return new Mark(Rates.nowMs(), records, bytes, rebalanceMs.getAsLong());
+        return new Mark(PerfUnits.nowMs(), records, bytes, rebalanceMs.getAsLong());
     }
 
     private String dateOf(Mark mark) {
@@ -78,18 +78,18 @@ final class ReadReport {
         long elapsedMs = to.atMs() - from.atMs();
         long waitedMs = Math.min(elapsedMs, to.rebalanceMs() - from.rebalanceMs());
         long fetchMs = elapsedMs - waitedMs;
-        double megabytes = Rates.megabytes(to.bytes() - from.bytes());
+        double megabytes = PerfUnits.megabytes(to.bytes() - from.bytes());
         double count = (double) (to.records() - from.records());
         return String.format(
                 Locale.ROOT,
                 "%.4f, %.4f, %d, %.4f, %d, %d, %.4f, %.4f",
-                Rates.megabytes(to.bytes()),
-                Rates.perSecond(megabytes, elapsedMs),
+                PerfUnits.megabytes(to.bytes()),
+                PerfUnits.perSecond(megabytes, elapsedMs),
                 to.records(),
-                Rates.perSecond(count, elapsedMs),
+                PerfUnits.perSecond(count, elapsedMs),
                 waitedMs,
                 fetchMs,
-                Rates.perSecond(megabytes, fetchMs),
-                Rates.perSecond(count, fetchMs));
+                PerfUnits.perSecond(megabytes, fetchMs),
+                PerfUnits.perSecond(count, fetchMs));
     }
 }

@@ -11,9 +11,9 @@ final class SendReport {
     private final long warmUpRecords;
     private final long intervalMs;
     private final Progress progress;
-    private final Tally total = new Tally(Rates.nowMs());
-    private Tally interval = new Tally(total.startMs());
-    private @Nullable Tally steady;
+    private final SendStats total = new SendStats(PerfUnits.nowMs());
+    private SendStats interval = new SendStats(total.startMs());
+    private @Nullable SendStats steady;
     private boolean hasAnnouncedSteadyState;
     private long nextPrintMs;
     private volatile @Nullable MillraceException firstFailure;
@@ -32,7 +32,7 @@ final class SendReport {
         }
         return (written, failure) -> {
             if (failure == null) {
-                count(number, valueBytes, Rates.nowMs() - nowMs);
+                count(number, valueBytes, PerfUnits.nowMs() - nowMs);
             } else if (firstFailure == null) {
                 firstFailure = failure;
             }
@@ -55,7 +55,7 @@ final class SendReport {
     }
 
     synchronized void printSummary() {
-        long nowMs = Rates.nowMs();
+        long nowMs = PerfUnits.nowMs();
         progress.close();
         Output.println(total.summaryLine("records", nowMs));
         if (steady != null) {
@@ -64,11 +64,11 @@ final class SendReport {
     }
 
     synchronized void printMetrics(String clientId) {
-        Output.print(total.metrics(clientId, Rates.nowMs()).text());
+        Output.print(total.metrics(clientId, PerfUnits.nowMs()).text());
     }
 
     private synchronized void beginSteadyState(long nowMs) {
-        steady = new Tally(nowMs);
+        steady = new SendStats(nowMs);
     }
 
     private synchronized void count(long number, int valueBytes, long latencyMs) {
@@ -86,7 +86,7 @@ final class SendReport {
             hasAnnouncedSteadyState = true;
             lines = "In steady state.\n" + lines;
         }
-        interval = new Tally(nowMs);
+        interval = new SendStats(nowMs);
         nextPrintMs = nowMs + intervalMs;
         return lines;
     }

@@ -4,15 +4,15 @@ import static io.millrace.cli.common.CommandFailure.require;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.JsonPlan;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.PlanFile;
 import io.millrace.cli.logging.OneLine;
 import io.millrace.client.TopicPartition;
 import io.millrace.client.admin.Admin;
-import io.millrace.core.settings.Text;
+import io.millrace.common.Text;
 import io.millrace.v1.ElectionType;
 import io.millrace.v1.PartitionResult;
 import java.nio.file.Path;
@@ -78,7 +78,7 @@ public final class LeaderElectionCommand implements Runnable {
         try (Admin admin = cluster.admin()) {
             report(
                     "leader election (" + name + ")",
-                    Failures.awaitChange(
+                    CommandErrors.awaitChange(
                             all
                                     ? admin.replicas().electAllLeaders(type)
                                     : admin.replicas().electLeaders(type, named)));
@@ -100,7 +100,8 @@ public final class LeaderElectionCommand implements Runnable {
                         each.hasRefusal() && !each.getRefusal().getName().equals(NOT_NEEDED))
                 .toList();
         for (PartitionResult each : failed) {
-            Output.println(OneLine.of("Error completing " + election + " for partition: " + Moves.nameOf(each) + ": "
+            Output.println(OneLine.of("Error completing " + election + " for partition: "
+                    + OngoingReassignments.nameOf(each) + ": "
                     + each.getRefusal().getName() + ": " + each.getRefusal().getMessage()));
         }
         require(failed.isEmpty(), failed.size() + " replica(s) could not be elected");
@@ -109,7 +110,7 @@ public final class LeaderElectionCommand implements Runnable {
     private static void printNames(String outcome, List<PartitionResult> results, String refusalName) {
         String names = results.stream()
                 .filter(each -> each.getRefusal().getName().equals(refusalName))
-                .map(Moves::nameOf)
+                .map(OngoingReassignments::nameOf)
                 .collect(joining(", "));
         if (!names.isEmpty()) {
             Output.println(outcome + " for partitions " + names);

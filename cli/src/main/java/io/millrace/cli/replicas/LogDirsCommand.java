@@ -2,10 +2,10 @@ package io.millrace.cli.replicas;
 
 import static io.millrace.cli.common.CommandFailure.require;
 
-import io.millrace.cli.common.Answers;
 import io.millrace.cli.common.BootstrapOptions;
-import io.millrace.cli.common.Json;
+import io.millrace.cli.common.CallResults;
 import io.millrace.cli.common.JsonOption;
+import io.millrace.cli.common.JsonOutput;
 import io.millrace.cli.common.Output;
 import io.millrace.client.admin.Admin;
 import io.millrace.v1.LogDir;
@@ -85,27 +85,28 @@ public final class LogDirsCommand implements Runnable {
 
     @Override
     public void run() {
-        List<Integer> named = Brokers.parseIds(brokerList);
+        List<Integer> named = RegisteredBrokers.parseIds(brokerList);
         List<String> topics = Stream.of(topicList.split(","))
                 .map(String::strip)
                 .filter(name -> !name.isEmpty())
                 .toList();
         try (Admin admin = cluster.admin()) {
-            Collection<Integer> ids = chosen(new Brokers(admin), named);
+            Collection<Integer> ids = chosen(new RegisteredBrokers(admin), named);
             if (!json.isChosen()) {
                 Output.println("Querying brokers for log directories information");
             }
-            print(Answers.to("Brokers asked", ids, id -> admin.replicas().logDirs(id, topics))
+            print(CallResults.collect(
+                            "Brokers asked", ids, id -> admin.replicas().logDirs(id, topics))
                     .all());
         }
     }
 
-    private static Collection<Integer> chosen(Brokers brokers, List<Integer> named) {
+    private static Collection<Integer> chosen(RegisteredBrokers brokers, List<Integer> named) {
         List<Integer> absent = named.stream().filter(id -> !brokers.isLive(id)).toList();
         require(
                 absent.isEmpty(),
-                "--broker-list names brokers that are down or do not exist: " + Brokers.joined(absent)
-                        + "; the live brokers are " + Brokers.joined(brokers.live()));
+                "--broker-list names brokers that are down or do not exist: " + RegisteredBrokers.joined(absent)
+                        + "; the live brokers are " + RegisteredBrokers.joined(brokers.live()));
         return named.isEmpty() ? brokers.live() : new TreeSet<>(named);
     }
 
@@ -121,7 +122,7 @@ public final class LogDirsCommand implements Runnable {
                         broker.getKey(),
                         broker.getValue().stream().map(KafkasDirectory::of).toList()))
                 .toList();
-        Output.println("Received log directory information from brokers " + Brokers.joined(found.keySet()));
-        Output.println(Json.oneLineInCamelCase(new KafkasReport(brokers, 1)));
+        Output.println("Received log directory information from brokers " + RegisteredBrokers.joined(found.keySet()));
+        Output.println(JsonOutput.oneLineInCamelCase(new KafkasReport(brokers, 1)));
     }
 }

@@ -3,8 +3,8 @@ package io.millrace.cli.replicas;
 import static io.millrace.cli.common.CommandFailure.require;
 
 import io.millrace.cli.common.BootstrapOptions;
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.PlanFile;
 import io.millrace.client.admin.Admin;
@@ -47,7 +47,7 @@ public final class ReassignCommand implements Callable<Integer> {
     @Option(
             names = "--topics-to-move-json-file",
             paramLabel = "FILE",
-            description = "The topics for --generate, as in " + Proposal.EXAMPLE)
+            description = "The topics for --generate, as in " + ReassignmentProposal.EXAMPLE)
     private @Nullable Path topicsFile;
 
     @Option(names = "--broker-list", paramLabel = "ID,...", description = "The brokers for --generate.")
@@ -93,7 +93,7 @@ public final class ReassignCommand implements Callable<Integer> {
             if (list) {
                 throw refusal;
             }
-            Failures.tellOnBothStreams("Error: ", String.valueOf(refusal.getMessage()), "");
+            CommandErrors.reportOnBothStreams("Error: ", String.valueOf(refusal.getMessage()), "");
             return refusal.exitCode();
         }
     }
@@ -118,17 +118,18 @@ public final class ReassignCommand implements Callable<Integer> {
         require(!preservesThrottles || verify || cancel, "--preserve-throttles needs --verify or --cancel");
         require(!json.isChosen() || list, "--json needs --list");
         if (directoryThrottle >= 0) {
-            Failures.tell("Warning: --replica-alter-log-dirs-throttle has no effect; no replica changes its directory");
+            CommandErrors.report(
+                    "Warning: --replica-alter-log-dirs-throttle has no effect; no replica changes its directory");
         }
     }
 
     /** Reads the files, so that a mistake in one is told without a cluster. */
     private Consumer<Admin> action() {
         if (topicsFile != null && brokerList != null) {
-            return Proposal.of(new PlanFile(topicsFile), brokerList, !ignoresRacks)::print;
+            return ReassignmentProposal.of(new PlanFile(topicsFile), brokerList, !ignoresRacks)::print;
         }
         if (planFile == null) {
-            return admin -> Moves.list(admin, json);
+            return admin -> OngoingReassignments.list(admin, json);
         }
         var file = new PlanFile(planFile);
         ReassignmentPlan plan = cancel ? ReassignmentPlan.readLeniently(file) : ReassignmentPlan.read(file);
@@ -136,17 +137,17 @@ public final class ReassignCommand implements Callable<Integer> {
             return admin -> conclude(admin, plan);
         }
         if (plan.targets().isEmpty()) {
-            throw file.mistake("its list of partitions is empty");
+            throw file.invalid("its list of partitions is empty");
         }
-        return new Execution(plan, additional, throttle == null ? -1 : throttle, keepsFactor)::start;
+        return new ReassignmentExecution(plan, additional, throttle == null ? -1 : throttle, keepsFactor)::start;
     }
 
     private void conclude(Admin admin, ReassignmentPlan plan) {
         if (cancel) {
-            Moves.cancel(admin, plan);
+            OngoingReassignments.cancel(admin, plan);
         }
-        if ((cancel || Moves.verify(admin, plan)) && !preservesThrottles) {
-            Throttle.clear(admin, plan);
+        if ((cancel || OngoingReassignments.verify(admin, plan)) && !preservesThrottles) {
+            ReassignmentThrottle.clear(admin, plan);
         }
     }
 }

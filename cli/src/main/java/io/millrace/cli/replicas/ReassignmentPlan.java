@@ -2,12 +2,12 @@ package io.millrace.cli.replicas;
 
 import static java.util.Collections.nCopies;
 
-import io.millrace.cli.common.Json;
+import io.millrace.cli.common.JsonOutput;
 import io.millrace.cli.common.JsonPlan;
 import io.millrace.cli.common.JsonPlan.Field;
 import io.millrace.cli.common.PlanFile;
 import io.millrace.client.TopicPartition;
-import io.millrace.core.settings.Text;
+import io.millrace.common.Text;
 import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableMap;
@@ -62,7 +62,7 @@ record ReassignmentPlan(NavigableMap<TopicPartition, List<Integer>> targets) {
     }
 
     String json() {
-        return Json.oneLine(new Document(
+        return JsonOutput.oneLine(new Document(
                 1,
                 targets.entrySet().stream()
                         .map(each -> new Line(
@@ -75,24 +75,24 @@ record ReassignmentPlan(NavigableMap<TopicPartition, List<Integer>> targets) {
 
     private static void checkReplicas(PlanFile file, TopicPartition name, List<Integer> replicas) {
         if (replicas.isEmpty()) {
-            throw file.mistake("the replica list of " + name + " is empty");
+            throw file.invalid("the replica list of " + name + " is empty");
         }
         var seen = new HashSet<Integer>();
         for (int id : replicas) {
             if (!seen.add(id)) {
-                throw file.mistake("the replica list of " + name + " has duplicate entries for broker " + id);
+                throw file.invalid("the replica list of " + name + " has duplicate entries for broker " + id);
             }
         }
     }
 
     private static void checkDirectories(PlanFile file, TopicPartition name, List<String> directories, int replicas) {
         if (directories.size() != replicas) {
-            throw file.mistake(name + " has " + replicas + " replica(s) but " + directories.size()
+            throw file.invalid(name + " has " + replicas + " replica(s) but " + directories.size()
                     + " log_dirs; leave log_dirs out");
         }
         for (String directory : directories) {
             if (!directory.equals(ANY_DIRECTORY)) {
-                throw file.mistake(name + " names the directory " + Text.quote(directory)
+                throw file.invalid(name + " names the directory " + Text.quote(directory)
                         + ", but Millrace does not move replicas between a broker's log directories;"
                         + " write \"any\", or leave log_dirs out");
             }

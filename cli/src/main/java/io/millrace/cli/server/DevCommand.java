@@ -4,11 +4,11 @@ import static io.millrace.cli.common.CommandFailure.CANNOT_START;
 import static io.millrace.cli.common.CommandFailure.require;
 
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.Shell;
+import io.millrace.cli.common.ShellWords;
 import io.millrace.cli.logging.LogSetup;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.node.NodeStorage;
 import io.millrace.node.VoterChoice;
+import io.millrace.node.storage.NodeStorage;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -42,7 +42,7 @@ public final class DevCommand implements Runnable {
         require(nodes >= 1 && nodes <= MAX_NODES, "--nodes must be from 1 to " + MAX_NODES);
         require(port >= 1 && port <= MAX_PORT - nodes + 1, "--port must be from 1 to " + (MAX_PORT - nodes + 1));
         LogSetup.preferWarningsOnly();
-        DevLayout layout = openLayout();
+        DevCluster layout = openLayout();
         List<NodeConfig> configs = layout.configs();
         configs.forEach(config -> NodeStorage.format(config, layout.formatRequest()));
         try (var running = new RunningNodes()) {
@@ -54,14 +54,15 @@ public final class DevCommand implements Runnable {
         }
     }
 
-    private DevLayout openLayout() {
-        Path folder =
+    private DevCluster openLayout() {
+        Path directory =
                 (dataDir == null ? defaultDataDir() : dataDir).toAbsolutePath().normalize();
-        require(!folder.toString().contains(","), "--data-dir cannot have a comma in its path: " + folder);
+        require(!directory.toString().contains(","), "--data-dir cannot have a comma in its path: " + directory);
         try {
-            return DevLayout.open(folder, nodes, port);
+            return DevCluster.open(directory, nodes, port);
         } catch (IOException e) {
-            throw new CommandFailure(CANNOT_START, "Cannot use " + folder + " (" + e + "); choose another --data-dir");
+            throw new CommandFailure(
+                    CANNOT_START, "Cannot use " + directory + " (" + e + "); choose another --data-dir");
         }
     }
 
@@ -73,7 +74,7 @@ public final class DevCommand implements Runnable {
                 .resolve(Path.of("millrace", "dev-" + nodes));
     }
 
-    private String welcome(DevLayout layout) {
+    private String welcome(DevCluster layout) {
         return """
                 Millrace is ready on %1$s, for Kafka clients, gRPC and HTTP.
                 Its data is kept in %2$s. Ctrl-C stops it.
@@ -86,8 +87,8 @@ public final class DevCommand implements Runnable {
                 The console is at http://localhost:%4$s/
                 """.formatted(
                         layout.bootstrapServers(),
-                        layout.folder(),
-                        Shell.quote(System.getProperty("millrace.launcher", "millrace")),
+                        layout.directory(),
+                        ShellWords.quote(System.getProperty("millrace.launcher", "millrace")),
                         port);
     }
 }

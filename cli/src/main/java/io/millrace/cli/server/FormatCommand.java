@@ -2,11 +2,11 @@ package io.millrace.cli.server;
 
 import static io.millrace.cli.common.CommandFailure.require;
 
-import io.millrace.core.settings.Endpoint;
+import io.millrace.common.Uuids;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.metadata.Uuids;
-import io.millrace.node.FormatRequest;
-import io.millrace.node.NodeStorage;
+import io.millrace.core.settings.types.Endpoint;
+import io.millrace.node.startup.FormatRequest;
+import io.millrace.node.storage.NodeStorage;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -97,7 +97,7 @@ final class FormatCommand implements Runnable {
                         directoryIdOf(config.nodeId()),
                         noInitialControllers,
                         ignoreFormatted,
-                        FirstUsers.parse(firstUsers)));
+                        ScramArguments.parse(firstUsers)));
         formatted.forEach(
                 directory -> System.out.println("Formatting " + directory + " for cluster " + clusterId + "."));
         if (formatted.isEmpty()) {

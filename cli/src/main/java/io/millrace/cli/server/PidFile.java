@@ -2,9 +2,9 @@ package io.millrace.cli.server;
 
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
-import io.millrace.core.settings.InvalidSettingException;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.core.settings.PropertiesFile;
+import io.millrace.core.settings.files.PropertiesFile;
+import io.millrace.core.settings.types.InvalidSettingException;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -18,13 +18,13 @@ record PidFile(Path path, long pid, String identity, String nodeId, String roles
     private static final String VERSION = "1";
 
     /** Chosen by the launcher script. */
-    static Path folder() {
+    static Path directory() {
         return Path.of(System.getProperty("millrace.pid.dir", "run"));
     }
 
     /** Records this process until it exits. */
     static void record(NodeConfig config) throws IOException {
-        Files.createDirectories(folder());
+        Files.createDirectories(directory());
         findRunning();
         ofThisProcess(config).write();
     }
@@ -39,7 +39,7 @@ record PidFile(Path path, long pid, String identity, String nodeId, String roles
             roles.add("controller");
         }
         return new PidFile(
-                folder().resolve(pid + ".pid"),
+                directory().resolve(pid + ".pid"),
                 pid,
                 ProcessIdentity.of(pid).orElse("unknown"),
                 String.valueOf(config.nodeId()),
@@ -49,10 +49,10 @@ record PidFile(Path path, long pid, String identity, String nodeId, String roles
     /** Also deletes the files that killed processes have left. */
     static List<PidFile> findRunning() throws IOException {
         var running = new ArrayList<PidFile>();
-        if (!Files.isDirectory(folder())) {
+        if (!Files.isDirectory(directory())) {
             return running;
         }
-        try (DirectoryStream<Path> files = Files.newDirectoryStream(folder(), "*.pid")) {
+        try (DirectoryStream<Path> files = Files.newDirectoryStream(directory(), "*.pid")) {
             for (Path file : files) {
                 try {
                     PidFile found = read(file);

@@ -6,10 +6,10 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.millrace.cli.common.CommandFailure;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.metadata.link.RejectedException;
+import io.millrace.metadata.link.RegistrationRejectedException;
 import io.millrace.node.Node;
-import io.millrace.node.StartupException;
 import io.millrace.node.VoterChoice;
+import io.millrace.node.startup.StartupException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -73,7 +73,7 @@ final class RunningNodes implements AutoCloseable {
     }
 
     private static CommandFailure failureFor(Throwable cause) {
-        if (cause instanceof StartupException || cause instanceof RejectedException) {
+        if (cause instanceof StartupException || cause instanceof RegistrationRejectedException) {
             return new CommandFailure(CANNOT_START, String.valueOf(cause.getMessage()));
         }
         LoggerFactory.getLogger(RunningNodes.class).error("A node has failed", cause);

@@ -2,8 +2,8 @@ package io.millrace.cli.server;
 
 import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.logging.LogSetup;
-import io.millrace.core.settings.InvalidSettingException;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.node.VoterChoice;
 import java.io.IOException;
 import java.nio.file.Path;

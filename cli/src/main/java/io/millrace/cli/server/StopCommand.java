@@ -31,7 +31,7 @@ final class StopCommand implements Callable<Integer> {
                 .filter(node -> nodeId == null || nodeId.equals(node.nodeId()))
                 .filter(node -> roles == null || roles.equals(node.roles()))
                 .toList();
-        require(!chosen.isEmpty(), "No server to stop: no such node is recorded in " + PidFile.folder());
+        require(!chosen.isEmpty(), "No server to stop: no such node is recorded in " + PidFile.directory());
         // Brokers go first, since they need a controller to hand their partitions over.
         stop(chosen.stream().filter(node -> node.roles().equals("broker")).toList());
         stop(chosen.stream().filter(node -> !node.roles().equals("broker")).toList());

@@ -1,10 +1,10 @@
 package io.millrace.cli.server;
 
 import io.millrace.cli.common.CommandFailure;
+import io.millrace.common.Uuids;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.metadata.Uuids;
-import io.millrace.node.DirectoryIdentity;
-import io.millrace.node.NodeStorage;
+import io.millrace.node.storage.DirectoryIdentity;
+import io.millrace.node.storage.NodeStorage;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;

@@ -18,23 +18,23 @@ import org.slf4j.LoggerFactory;
 
 /** Tells systemd how the node is doing, as sd_notify(3) does. Without {@code NOTIFY_SOCKET} it does nothing. */
 final class Systemd {
-    private static final int PATIENCE_SECONDS = 10;
+    private static final int TIMEOUT_SECONDS = 10;
 
     private Systemd() {}
 
     static void starting() {
-        tell("STATUS=Recovering its logs, or waiting for the quorum");
+        notifySystemd("STATUS=Recovering its logs, or waiting for the quorum");
     }
 
     static void ready() {
-        tell("READY=1", "STATUS=Serving");
+        notifySystemd("READY=1", "STATUS=Serving");
     }
 
     static void stopping() {
-        tell("STOPPING=1", "STATUS=Handing over and flushing");
+        notifySystemd("STOPPING=1", "STATUS=Handing over and flushing");
     }
 
-    private static void tell(String... assignments) {
+    private static void notifySystemd(String... assignments) {
         String socket = System.getenv().getOrDefault("NOTIFY_SOCKET", "");
         if (socket.isEmpty()) {
             return;
@@ -60,7 +60,7 @@ final class Systemd {
             // An @ stands for the zero that begins a name in the abstract namespace.
             channel.connect(new DomainSocketAddress(socket.replaceFirst("^@", "\0")))
                     .get();
-            channel.writeAndFlush(Unpooled.copiedBuffer(message, UTF_8)).get(PATIENCE_SECONDS, SECONDS);
+            channel.writeAndFlush(Unpooled.copiedBuffer(message, UTF_8)).get(TIMEOUT_SECONDS, SECONDS);
         } finally {
             loop.shutdownGracefully(0, 0, SECONDS);
         }
@@ -70,6 +70,6 @@ final class Systemd {
             throws IOException, ExecutionException, InterruptedException, TimeoutException {
         var command = new ArrayList<>(List.of("systemd-notify"));
         command.addAll(List.of(assignments));
-        new ProcessBuilder(command).inheritIO().start().onExit().get(PATIENCE_SECONDS, SECONDS);
+        new ProcessBuilder(command).inheritIO().start().onExit().get(TIMEOUT_SECONDS, SECONDS);
     }
 }

@@ -26,14 +26,16 @@ final class ClusterTree {
     }
 
     Znode root() {
-        return folder(Map.of(
-                "brokers", folder(Map.of("ids", Znode.folder(this::brokers), "topics", Znode.folder(this::topics))),
-                "cluster", folder(Map.of("id", Znode.leaf(() -> ZnodeData.clusterId(cluster())))),
+        return directory(Map.of(
+                "brokers",
+                        directory(
+                                Map.of("ids", Znode.directory(this::brokers), "topics", Znode.directory(this::topics))),
+                "cluster", directory(Map.of("id", Znode.leaf(() -> ZnodeData.clusterId(cluster())))),
                 "config",
-                        folder(Map.of(
-                                "brokers", Znode.folder(this::brokerConfigs),
-                                "groups", Znode.folder(this::groupConfigs),
-                                "topics", Znode.folder(this::topicConfigs))),
+                        directory(Map.of(
+                                "brokers", Znode.directory(this::brokerConfigs),
+                                "groups", Znode.directory(this::groupConfigs),
+                                "topics", Znode.directory(this::topicConfigs))),
                 // Asked of the quorum itself, so that a controller that has lost its majority is not shown.
                 "controller",
                         Znode.leaf(() -> ZnodeData.controller(
@@ -51,14 +53,14 @@ final class ClusterTree {
                 TopicListing::getName,
                 topic -> new Znode(
                         () -> ZnodeData.topic(describe(topic)),
-                        () -> Map.of("partitions", Znode.folder(() -> partitions(topic)))));
+                        () -> Map.of("partitions", Znode.directory(() -> partitions(topic)))));
     }
 
     private Map<String, Znode> partitions(TopicListing topic) {
         return named(
                 describe(topic).getPartitionsList(),
                 PartitionDescription::getPartition,
-                partition -> folder(Map.of("state", Znode.leaf(() -> ZnodeData.state(partition, cluster())))));
+                partition -> directory(Map.of("state", Znode.leaf(() -> ZnodeData.state(partition, cluster())))));
     }
 
     private Map<String, Znode> topicConfigs() {
@@ -111,8 +113,8 @@ final class ClusterTree {
                 .toList();
     }
 
-    private static Znode folder(Map<String, Znode> children) {
-        return Znode.folder(() -> new TreeMap<>(children));
+    private static Znode directory(Map<String, Znode> children) {
+        return Znode.directory(() -> new TreeMap<>(children));
     }
 
     private static <T> Map<String, Znode> named(List<T> items, Function<T, Object> name, Function<T, Znode> node) {

@@ -4,8 +4,8 @@ import static io.millrace.cli.common.CommandFailure.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Terminal;
@@ -29,7 +29,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "metadata-shell",
         description = "Browses a live cluster as the tree that Kafka kept in ZooKeeper.",
-        footer = {"", "Commands:", Browser.HELP})
+        footer = {"", "Commands:", ShellInterpreter.HELP})
 public final class ShellCommand implements Callable<Integer> {
     private static final int MAX_LINE_CHARS = 64 * 1024;
 
@@ -66,23 +66,23 @@ public final class ShellCommand implements Callable<Integer> {
         try (Admin admin = cluster.admin()) {
             // So that a wrong address fails at once, and not at each command.
             admin.cluster().describe().join();
-            var browser = new Browser(new ClusterTree(admin).root(), json.isChosen());
+            var interpreter = new ShellInterpreter(new ClusterTree(admin).root(), json.isChosen());
             if (words.isEmpty()) {
-                return converse(browser);
+                return runFromStdin(interpreter);
             }
-            browser.run(words);
+            interpreter.run(words);
             return 0;
         }
     }
 
     /** Goes on after a command that fails. A script learns of that from the exit code; a person has seen it. */
-    private static int converse(Browser browser) throws IOException {
+    private static int runFromStdin(ShellInterpreter interpreter) throws IOException {
         var input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-        boolean isInteractive = Terminal.hasInput() && Terminal.hasOutput();
+        boolean isInteractive = Terminal.isStdin() && Terminal.isStdout();
         int exitCode = 0;
         while (true) {
             if (isInteractive) {
-                Output.print(browser.currentFolder() + "> ");
+                Output.print(interpreter.currentDirectory() + "> ");
             }
             String line = readLine(input);
             if (line == null) {
@@ -91,11 +91,11 @@ public final class ShellCommand implements Callable<Integer> {
             }
             List<String> words = wordsOf(line);
             try {
-                if (!words.isEmpty() && !words.get(0).startsWith("#") && !browser.run(words)) {
+                if (!words.isEmpty() && !words.get(0).startsWith("#") && !interpreter.run(words)) {
                     return exitCode;
                 }
             } catch (CommandFailure | CompletionException failure) {
-                Failures.tell(failure);
+                CommandErrors.report(failure);
                 exitCode = isInteractive ? 0 : CommandFailure.FAILED;
             }
         }

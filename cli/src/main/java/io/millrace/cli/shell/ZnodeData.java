@@ -1,6 +1,6 @@
 package io.millrace.cli.shell;
 
-import io.millrace.cli.common.Json;
+import io.millrace.cli.common.JsonOutput;
 import io.millrace.v1.BrokerDescription;
 import io.millrace.v1.ConfigDescription;
 import io.millrace.v1.DescribeClusterResponse;
@@ -37,11 +37,11 @@ final class ZnodeData {
     private ZnodeData() {}
 
     static String clusterId(DescribeClusterResponse cluster) {
-        return Json.oneLine(new ClusterId("1", cluster.getClusterId()));
+        return JsonOutput.oneLine(new ClusterId("1", cluster.getClusterId()));
     }
 
     static String controller(DescribeQuorumResponse quorum) {
-        return Json.oneLine(new Controller(1, quorum.getLeaderId()));
+        return JsonOutput.oneLine(new Controller(1, quorum.getLeaderId()));
     }
 
     static String broker(BrokerDescription broker) {
@@ -58,7 +58,7 @@ final class ZnodeData {
         fields.put("host", broker.getHost());
         fields.put("port", broker.getPort());
         fields.put("version", BROKER_VERSION);
-        return Json.oneLine(fields);
+        return JsonOutput.oneLine(fields);
     }
 
     static String topic(TopicDescription topic) {
@@ -72,11 +72,11 @@ final class ZnodeData {
         }
         adding.values().removeIf(List::isEmpty);
         removing.values().removeIf(List::isEmpty);
-        return Json.oneLine(new Topic(replicas, topic.getTopicId(), adding, removing, TOPIC_VERSION));
+        return JsonOutput.oneLine(new Topic(replicas, topic.getTopicId(), adding, removing, TOPIC_VERSION));
     }
 
     static String state(PartitionDescription partition, DescribeClusterResponse cluster) {
-        return Json.oneLine(new State(
+        return JsonOutput.oneLine(new State(
                 cluster.getControllerEpoch(),
                 partition.hasLeaderId() ? partition.getLeaderId() : NONE,
                 1,
@@ -87,6 +87,6 @@ final class ZnodeData {
     static String configs(List<ConfigDescription> configs) {
         Map<String, @Nullable String> values = new TreeMap<>();
         configs.forEach(each -> values.put(each.getName(), each.hasValue() ? each.getValue() : null));
-        return Json.oneLine(new Configs(1, values));
+        return JsonOutput.oneLine(new Configs(1, values));
     }
 }

@@ -4,8 +4,8 @@ import static io.millrace.cli.common.CommandFailure.require;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Progress;
@@ -143,7 +143,7 @@ public final class TopicsCommand implements Callable<Integer> {
                 "--replica-assignment must list all " + partitions + " partitions, the present ones too");
         require(!json.isChosen() || list || describe, "--json needs --list or --describe");
         if (!configsToDelete.isEmpty()) {
-            Failures.tell("Warning: --delete-config has no effect here; kafka-configs.sh deletes settings");
+            CommandErrors.report("Warning: --delete-config has no effect here; kafka-configs.sh deletes settings");
         }
     }
 
@@ -190,10 +190,10 @@ public final class TopicsCommand implements Callable<Integer> {
         wanted = partitions == null ? wanted : wanted.partitions(partitions);
         wanted = replicationFactor == null ? wanted : wanted.replicationFactor(replicationFactor);
         try {
-            Failures.awaitChange(topics.create(wanted));
+            CommandErrors.awaitChange(topics.create(wanted));
             Output.println("Created topic " + topic + ".");
         } catch (CompletionException failure) {
-            if (!ifNotExists || !Failures.is(failure, "TOPIC_ALREADY_EXISTS")) {
+            if (!ifNotExists || !CommandErrors.is(failure, "TOPIC_ALREADY_EXISTS")) {
                 throw failure;
             }
         }
@@ -225,18 +225,18 @@ public final class TopicsCommand implements Callable<Integer> {
         // Beside a new factor, the present number of partitions is no mistake.
         if (partitions != null && (replicationFactor == null || partitions != each.getPartitionCount())) {
             var added = replicas.stream().skip(each.getPartitionCount()).toList();
-            Failures.awaitChange(admin.topics().grow(each.getName(), partitions, added));
+            CommandErrors.awaitChange(admin.topics().grow(each.getName(), partitions, added));
         }
         if (replicationFactor != null) {
-            Failures.awaitChange(admin.replicas().changeReplicationFactor(each.getName(), replicationFactor));
+            CommandErrors.awaitChange(admin.replicas().changeReplicationFactor(each.getName(), replicationFactor));
             Output.println("Topic " + each.getName() + " gets replication factor " + replicationFactor
                     + "; kafka-reassign-partitions.sh --list shows what is still being copied.");
         }
     }
 
     private static void delete(Topics topics, TopicListing each) {
-        Failures.awaitChange(topics.deleteById(each.getTopicId()).exceptionally(failure -> {
-            if (Failures.is(failure, "UNKNOWN_TOPIC_ID")) {
+        CommandErrors.awaitChange(topics.deleteById(each.getTopicId()).exceptionally(failure -> {
+            if (CommandErrors.is(failure, "UNKNOWN_TOPIC_ID")) {
                 return null; // An attempt whose answer was lost has deleted it, or somebody else has.
             }
             throw new CompletionException(failure);
@@ -276,17 +276,17 @@ public final class TopicsCommand implements Callable<Integer> {
 
     /** Throws the failure on unless it is a broker's verdict on the request. */
     private static int refused(CompletionException failure) {
-        if (Failures.unwrap(failure) instanceof MillraceException refusal
-                && !Failures.is(failure, MillraceException.NO_ANSWER)
-                && !Failures.is(failure, MillraceException.TIMED_OUT)) {
+        if (CommandErrors.unwrap(failure) instanceof MillraceException refusal
+                && !CommandErrors.is(failure, MillraceException.NO_ANSWER)
+                && !CommandErrors.is(failure, MillraceException.TIMED_OUT)) {
             return refused(refusal.getMessage(), "");
         }
         throw failure;
     }
 
     /** Kafka gives the reason on both streams, and scripts look for it on either. */
-    private static int refused(String reason, String mend) {
-        Failures.tellOnBothStreams("Error while executing topic command : ", reason, mend);
+    private static int refused(String reason, String remedy) {
+        CommandErrors.reportOnBothStreams("Error while executing topic command : ", reason, remedy);
         return CommandFailure.FAILED;
     }
 }

@@ -1,8 +1,8 @@
 package io.millrace.cli.transactions;
 
-import io.millrace.cli.common.Answers;
-import io.millrace.cli.transactions.Reports.Transaction;
-import io.millrace.cli.transactions.Reports.Writer;
+import io.millrace.cli.common.CallResults;
+import io.millrace.cli.transactions.TransactionReports.PartitionProducer;
+import io.millrace.cli.transactions.TransactionReports.Transaction;
 import io.millrace.client.TopicPartition;
 import io.millrace.client.admin.Admin;
 import io.millrace.v1.ListTransactionsRequest;
@@ -16,16 +16,16 @@ import java.util.Set;
 
 /** Compares what partitions hold open with what the coordinators know. */
 record OpenTransactions(Admin admin) {
-    List<Writer> in(Collection<TopicPartition> partitions) {
-        var open = new ArrayList<Writer>();
-        Answers.to(
+    List<PartitionProducer> in(Collection<TopicPartition> partitions) {
+        var open = new ArrayList<PartitionProducer>();
+        CallResults.collect(
                         "Partitions asked",
                         partitions,
                         each -> admin.transactions()
                                 .producers(each)
                                 .thenApply(found -> found.stream()
                                         .filter(producer -> producer.hasTransactionStartOffset())
-                                        .map(producer -> Writer.of(each, producer))
+                                        .map(producer -> PartitionProducer.of(each, producer))
                                         .toList()))
                 .all()
                 .values()
@@ -34,36 +34,38 @@ record OpenTransactions(Admin admin) {
     }
 
     /** Those that no coordinator is going to end. */
-    List<Writer> hangingIn(Collection<TopicPartition> partitions, Duration leastIdle, long nowMs) {
-        List<Writer> idle = in(partitions).stream()
+    List<PartitionProducer> hangingIn(Collection<TopicPartition> partitions, Duration leastIdle, long nowMs) {
+        List<PartitionProducer> idle = in(partitions).stream()
                 .filter(each -> each.idleMs(nowMs) >= leastIdle.toMillis())
                 .toList();
-        Map<Writer, Transaction> owners = ownersOf(idle);
-        List<Writer> suspects =
+        Map<PartitionProducer, Transaction> owners = ownersOf(idle);
+        List<PartitionProducer> suspects =
                 idle.stream().filter(each -> !owners.containsKey(each)).toList();
         // One that ended between the two looks is unknown to its coordinator too.
-        Set<Writer> stillOpen =
-                Set.copyOf(in(suspects.stream().map(Writer::place).toList()));
+        Set<PartitionProducer> stillOpen = Set.copyOf(
+                in(suspects.stream().map(PartitionProducer::topicPartition).toList()));
         return suspects.stream().filter(stillOpen::contains).toList();
     }
 
     /** Leaves out the writers whose coordinator has no transaction in their partition. */
-    Map<Writer, Transaction> ownersOf(List<Writer> writers) {
-        if (writers.isEmpty()) {
+    Map<PartitionProducer, Transaction> ownersOf(List<PartitionProducer> producers) {
+        if (producers.isEmpty()) {
             return Map.of();
         }
         var filter = ListTransactionsRequest.newBuilder()
-                .addAllProducerIds(
-                        writers.stream().map(Writer::producerId).distinct().toList());
+                .addAllProducerIds(producers.stream()
+                        .map(PartitionProducer::producerId)
+                        .distinct()
+                        .toList());
         var byProducer = new HashMap<Long, Transaction>();
         admin.transactions().list(filter.build()).join().stream()
                 .map(Transaction::of)
                 .forEach(each -> byProducer.put(each.producerId(), each));
-        var owners = new HashMap<Writer, Transaction>();
-        for (Writer writer : writers) {
-            Transaction owner = byProducer.get(writer.producerId());
-            if (owner != null && owner.partitions().contains(writer.place())) {
-                owners.put(writer, owner);
+        var owners = new HashMap<PartitionProducer, Transaction>();
+        for (PartitionProducer producer : producers) {
+            Transaction owner = byProducer.get(producer.producerId());
+            if (owner != null && owner.partitions().contains(producer.topicPartition())) {
+                owners.put(producer, owner);
             }
         }
         return owners;

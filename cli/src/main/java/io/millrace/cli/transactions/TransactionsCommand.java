@@ -4,14 +4,14 @@ import static io.millrace.cli.common.CommandFailure.require;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.cli.common.ClusterOptions;
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
-import io.millrace.cli.common.Failures;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
-import io.millrace.cli.common.Shell;
-import io.millrace.cli.common.TopicLayout;
-import io.millrace.cli.transactions.Reports.Transaction;
-import io.millrace.cli.transactions.Reports.Writer;
+import io.millrace.cli.common.PartitionsSnapshot;
+import io.millrace.cli.common.ShellWords;
+import io.millrace.cli.transactions.TransactionReports.PartitionProducer;
+import io.millrace.cli.transactions.TransactionReports.Transaction;
 import io.millrace.client.TopicPartition;
 import io.millrace.client.admin.Admin;
 import io.millrace.v1.BrokerDescription;
@@ -41,7 +41,7 @@ public final class TransactionsCommand {
 
         TopicPartition findIn(Admin admin, boolean needsLeader) {
             var name = new TopicPartition(topic, partition);
-            var layout = TopicLayout.ofNames(admin, List.of(topic));
+            var layout = PartitionsSnapshot.ofNames(admin, List.of(topic));
             if (needsLeader) {
                 layout.requireLeader(name);
             } else {
@@ -80,7 +80,7 @@ public final class TransactionsCommand {
             List<Transaction> found = admin.transactions().list(filters.build()).join().stream()
                     .map(Transaction::of)
                     .toList();
-            print(json, found, () -> Reports.list(found));
+            print(json, found, () -> TransactionReports.list(found));
         }
     }
 
@@ -91,9 +91,9 @@ public final class TransactionsCommand {
             @Mixin JsonOption json) {
         try (Admin admin = cluster.admin()) {
             var found = Transaction.of(admin.transactions().describe(id).join());
-            print(json, found, () -> Reports.describe(found, System.currentTimeMillis()));
+            print(json, found, () -> TransactionReports.describe(found, System.currentTimeMillis()));
         } catch (CompletionException failure) {
-            require(!Failures.is(failure, NO_SUCH_ID), unknown(id));
+            require(!CommandErrors.is(failure, NO_SUCH_ID), unknown(id));
             throw failure;
         }
     }
@@ -110,9 +110,10 @@ public final class TransactionsCommand {
             var answer = brokerId == null
                     ? admin.transactions().producers(name)
                     : admin.transactions().producers(name, brokerId);
-            List<Writer> writers =
-                    answer.join().stream().map(each -> Writer.of(name, each)).toList();
-            print(json, writers, () -> Reports.producers(writers));
+            List<PartitionProducer> producers = answer.join().stream()
+                    .map(each -> PartitionProducer.of(name, each))
+                    .toList();
+            print(json, producers, () -> TransactionReports.producers(producers));
         }
     }
 
@@ -138,7 +139,7 @@ public final class TransactionsCommand {
         require(topic != null || brokerId != null, "find-hanging needs --topic or --broker-id");
         require(partition == null || topic != null, "--partition needs --topic");
         try (Admin admin = cluster.admin()) {
-            var layout = TopicLayout.of(
+            var layout = PartitionsSnapshot.of(
                     admin, each -> topic == null || each.getName().equals(topic));
             if (topic != null) {
                 layout.requirePresent(new TopicPartition(topic, partition == null ? 0 : partition));
@@ -152,8 +153,9 @@ public final class TransactionsCommand {
                     .toList();
             scope.forEach(layout::requireLeader);
             long nowMs = System.currentTimeMillis();
-            List<Writer> hanging = new OpenTransactions(admin).hangingIn(scope, Duration.ofMinutes(minutes), nowMs);
-            print(json, hanging, () -> Reports.hanging(hanging, nowMs));
+            List<PartitionProducer> hanging =
+                    new OpenTransactions(admin).hangingIn(scope, Duration.ofMinutes(minutes), nowMs);
+            print(json, hanging, () -> TransactionReports.hanging(hanging, nowMs));
         }
     }
 
@@ -176,20 +178,20 @@ public final class TransactionsCommand {
         try (Admin admin = cluster.admin()) {
             TopicPartition name = where.findIn(admin, true);
             var open = new OpenTransactions(admin);
-            Writer writer = open.in(List.of(name)).stream()
+            PartitionProducer producer = open.in(List.of(name)).stream()
                     .filter(each -> startOffset == null || startOffset.equals(each.transactionStartOffset()))
                     .filter(each -> producerId == null || producerId == each.producerId())
                     .filter(each -> producerEpoch == null || producerEpoch == each.producerEpoch())
                     .findAny()
                     .orElseThrow(() -> new CommandFailure("Could not find such an open transaction on " + name
                             + "; describe-producers shows those there are"));
-            Optional<Transaction> owner = ownerIfReachable(open, writer);
-            Failures.awaitChange(
-                    admin.transactions().abortInPartition(name, requireNonNull(writer.transactionStartOffset())));
-            owner.ifPresent(
-                    live -> Failures.tell("Warning: it was not hanging, and may yet commit without these records;"
+            Optional<Transaction> owner = ownerIfReachable(open, producer);
+            CommandErrors.awaitChange(
+                    admin.transactions().abortInPartition(name, requireNonNull(producer.transactionStartOffset())));
+            owner.ifPresent(live ->
+                    CommandErrors.report("Warning: it was not hanging, and may yet commit without these records;"
                             + " to end it whole, run forceTerminateTransaction --transactionalId "
-                            + Shell.quote(live.transactionalId())));
+                            + ShellWords.quote(live.transactionalId())));
         }
     }
 
@@ -204,23 +206,23 @@ public final class TransactionsCommand {
                             description = "The id.")
                     String id) {
         try (Admin admin = cluster.admin()) {
-            Failures.awaitChange(admin.transactions().terminate(id));
+            CommandErrors.awaitChange(admin.transactions().terminate(id));
         } catch (CompletionException failure) {
-            if (!Failures.is(failure, NO_SUCH_ID)) {
+            if (!CommandErrors.is(failure, NO_SUCH_ID)) {
                 throw failure;
             }
             // Kafka succeeds too.
-            Failures.tell("Warning: " + unknown(id));
+            CommandErrors.report("Warning: " + unknown(id));
         }
     }
 
     /** A coordinator that is lost for good is a reason to abort by hand, so it must not stand in the way. */
-    private static Optional<Transaction> ownerIfReachable(OpenTransactions open, Writer writer) {
+    private static Optional<Transaction> ownerIfReachable(OpenTransactions open, PartitionProducer producer) {
         try {
-            return Optional.ofNullable(open.ownersOf(List.of(writer)).get(writer));
+            return Optional.ofNullable(open.ownersOf(List.of(producer)).get(producer));
         } catch (CompletionException failure) {
-            Failures.tell("Warning: cannot tell whether it is hanging. "
-                    + Failures.unwrap(failure).getMessage());
+            CommandErrors.report("Warning: cannot tell whether it is hanging. "
+                    + CommandErrors.unwrap(failure).getMessage());
             return Optional.empty();
         }
     }

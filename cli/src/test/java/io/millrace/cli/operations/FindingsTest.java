@@ -71,12 +71,12 @@ class FindingsTest {
 
         assertThat(PartitionFindings.ofTroubled(health, Set.of(1, 2)))
                 .hasSize(3)
-                .allSatisfy(each -> assertThat(each.mend()).startsWith("Bring back broker 3. Broker 2 is running"));
+                .allSatisfy(each -> assertThat(each.remedy()).startsWith("Bring back broker 3. Broker 2 is running"));
         assertThat(PartitionFindings.ofTroubled(health, Set.of(1, 2, 3)))
-                .allSatisfy(each -> assertThat(each.mend()).startsWith("Brokers 2, 3 are running"));
+                .allSatisfy(each -> assertThat(each.remedy()).startsWith("Brokers 2, 3 are running"));
         assertThat(ClusterFindings.of(health, Set.of(1, 2, 3)))
                 .hasSize(3)
-                .allSatisfy(each -> assertThat(each.mend()).doesNotContainIgnoringCase("bring back", "start it"));
+                .allSatisfy(each -> assertThat(each.remedy()).doesNotContainIgnoringCase("bring back", "start it"));
     }
 
     @Test
@@ -85,9 +85,9 @@ class FindingsTest {
                 .setShare(BrokerShare.newBuilder().setId(3).setFenced(true))
                 .build();
 
-        assertThat(NodeFindings.ofRegistered(fenced, new Visit("c:1", null, "Timed out.", false), "cluster", true))
+        assertThat(NodeFindings.ofRegistered(fenced, new NodeProbe("c:1", null, "Timed out.", false), "cluster", true))
                 .singleElement()
-                .satisfies(each -> assertThat(each.mend()).startsWith("See whether its process runs."));
+                .satisfies(each -> assertThat(each.remedy()).startsWith("See whether its process runs."));
     }
 
     @Test

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ReassignmentPlanTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void aPlanAsWindowsSavesItIsWrittenBackInKafkasForm() throws IOException {
@@ -52,6 +52,6 @@ class ReassignmentPlanTest {
     }
 
     private PlanFile file(String json) throws IOException {
-        return new PlanFile(Files.writeString(folder.resolve("plan.json"), json.replace('\'', '"')));
+        return new PlanFile(Files.writeString(directory.resolve("plan.json"), json.replace('\'', '"')));
     }
 }

@@ -4,6 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.records.InvalidBatchException;
 import io.millrace.records.RecordBatch;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.segment.CleanupPolicy;
+import io.millrace.storage.segment.LogChangedException;
+import io.millrace.storage.segment.LogResources;
+import io.millrace.storage.segment.Segment;
+import io.millrace.storage.segment.SegmentDraft;
+import io.millrace.storage.segment.Segments;
 import java.io.IOException;
 import java.util.List;
 import java.util.NavigableSet;
@@ -27,24 +35,24 @@ public final class Compaction {
             int cleanableCount,
             long cleanedOffset,
             CleanupPolicy policy,
-            Sieve.Rules rules,
-            long keyMapBytes) {}
+            CompactionFilter.Rules rules,
+            long offsetMapBytes) {}
 
     private final PartitionLog log;
-    private final Resources resources;
-    private final PartitionFolder folder;
+    private final LogResources resources;
+    private final PartitionDirectory directory;
     private final Plan plan;
-    private @Nullable Sieve sieve;
+    private @Nullable CompactionFilter filter;
     private @Nullable SegmentDraft draft;
     private @Nullable NavigableSet<Long> snapshotOffsets;
     private int nextSegment;
     private boolean isFinished;
     private volatile boolean isCancelled;
 
-    Compaction(PartitionLog log, Resources resources, PartitionFolder folder, Plan plan) {
+    Compaction(PartitionLog log, LogResources resources, PartitionDirectory directory, Plan plan) {
         this.log = log;
         this.resources = resources;
-        this.folder = folder;
+        this.directory = directory;
         this.plan = plan;
     }
 
@@ -55,16 +63,16 @@ public final class Compaction {
      */
     public void draft() throws IOException {
         try {
-            if (sieve == null) {
-                sieve = learnKeys();
+            if (filter == null) {
+                filter = buildOffsetMap();
             }
-            while (draft == null && hasMoreFor(sieve)) {
-                draftNext(sieve);
+            while (draft == null && hasMoreFor(filter)) {
+                draftNext(filter);
             }
         } catch (IOException | InvalidBatchException e) {
             discardDraft();
             checkNotCancelled();
-            throw new IOException("Cannot compact " + folder.path() + ": " + e.getMessage(), e);
+            throw new IOException("Cannot compact " + directory.path() + ": " + e.getMessage(), e);
         }
     }
 
@@ -78,7 +86,7 @@ public final class Compaction {
         if (isCancelled || purgeOffset < plan.rules().markerLimit()) {
             return null;
         }
-        Sieve used = requireNonNull(sieve);
+        CompactionFilter used = requireNonNull(filter);
         SegmentDraft ready = draft;
         draft = null;
         isFinished = !hasMoreFor(used);
@@ -89,7 +97,7 @@ public final class Compaction {
                     commit.run();
                     log.compactor()
                             .record(
-                                    used.learntOffset(),
+                                    used.mappedOffset(),
                                     used.firstTombstoneOffset(),
                                     plan.policy().deleteRetentionMs());
                 };
@@ -106,7 +114,7 @@ public final class Compaction {
 
     /** Frees the keys, and removes a draft that was not installed. Blocks. */
     public void close() throws IOException {
-        sieve = null;
+        filter = null;
         log.compactor().forget(this);
         discardDraft();
     }
@@ -114,37 +122,37 @@ public final class Compaction {
     /** The folder is listed once for the pass, since it may hold very many segments. */
     private void commit(SegmentDraft ready) throws IOException {
         if (snapshotOffsets == null) {
-            snapshotOffsets = new TreeSet<>(folder.snapshotOffsets()).tailSet(originOffset(), false);
+            snapshotOffsets = new TreeSet<>(directory.snapshotOffsets()).tailSet(originOffset(), false);
         }
         // A replay from one of these could miss the marker of a transaction that it has as open.
         NavigableSet<Long> outdated = snapshotOffsets.headSet(ready.segment().endOffset(), false);
         for (long offset : outdated) {
-            folder.disk().delete(folder.snapshot(offset));
+            directory.disk().delete(directory.snapshot(offset));
         }
         outdated.clear();
         ready.commit();
     }
 
-    private Sieve learnKeys() throws IOException {
-        var atOrigin = LogState.rebuild(resources, folder, new Segments(plan.segments()), originOffset());
-        var learner = new Sieve(
+    private CompactionFilter buildOffsetMap() throws IOException {
+        var atOrigin = LogState.rebuild(resources, directory, new Segments(plan.segments()), originOffset());
+        var keyFilter = new CompactionFilter(
                 plan.rules(),
-                plan.keyMapBytes(),
+                plan.offsetMapBytes(),
                 plan.cleanedOffset(),
                 atOrigin.producers().inTransaction());
         for (int at = 0; at < plan.cleanableCount(); at++) {
-            if (plan.segments().get(at).endOffset() > plan.cleanedOffset() && !learnKeys(learner, at)) {
+            if (plan.segments().get(at).endOffset() > plan.cleanedOffset() && !buildOffsetMap(keyFilter, at)) {
                 break;
             }
         }
-        return learner;
+        return keyFilter;
     }
 
-    private boolean learnKeys(Sieve learner, int segmentIndex) throws IOException {
-        try (DecidedBatches batches = batchesOf(segmentIndex)) {
+    private boolean buildOffsetMap(CompactionFilter keyFilter, int segmentIndex) throws IOException {
+        try (StableBatchReader batches = batchesOf(segmentIndex)) {
             while (batches.hasNext()) {
                 checkNotCancelled();
-                if (!learner.learn(batches.next(), batches.isAborted())) {
+                if (!keyFilter.mapKeys(batches.next(), batches.isAborted())) {
                     return false;
                 }
             }
@@ -152,21 +160,22 @@ public final class Compaction {
         return true;
     }
 
-    private void draftNext(Sieve sifter) throws IOException {
+    private void draftNext(CompactionFilter keyFilter) throws IOException {
         checkNotCancelled();
-        var next = new SegmentDraft(resources, folder, log.settings(), source().baseOffset(), folder.compactionDraft());
+        var next = new SegmentDraft(
+                resources, directory, log.settings(), source().baseOffset(), directory.compactionDraft());
         draft = next;
         do {
-            try (DecidedBatches batches = batchesOf(nextSegment)) {
+            try (StableBatchReader batches = batchesOf(nextSegment)) {
                 while (batches.hasNext()) {
                     checkNotCancelled();
                     RecordBatch batch = batches.next();
-                    next.add(batch, sifter.sift(batch, batches.isAborted()));
+                    next.add(batch, keyFilter.filter(batch, batches.isAborted()));
                 }
             }
             next.endSource(source());
             nextSegment++;
-        } while (hasMoreFor(sifter) && next.hasRoomFor(source(), plan.policy()));
+        } while (hasMoreFor(keyFilter) && next.hasRoomFor(source(), plan.policy()));
         if (next.differsFromSources()) {
             next.seal();
         } else {
@@ -182,8 +191,8 @@ public final class Compaction {
         }
     }
 
-    private boolean hasMoreFor(Sieve sifter) {
-        return nextSegment < plan.cleanableCount() && source().baseOffset() < sifter.learntOffset();
+    private boolean hasMoreFor(CompactionFilter keyFilter) {
+        return nextSegment < plan.cleanableCount() && source().baseOffset() < keyFilter.mappedOffset();
     }
 
     private Segment source() {
@@ -194,14 +203,14 @@ public final class Compaction {
         return plan.segments().get(0).baseOffset();
     }
 
-    private DecidedBatches batchesOf(int segmentIndex) throws IOException {
-        return new DecidedBatches(
+    private StableBatchReader batchesOf(int segmentIndex) throws IOException {
+        return new StableBatchReader(
                 plan.segments().subList(segmentIndex, plan.segments().size()));
     }
 
     private void checkNotCancelled() throws LogChangedException {
         if (isCancelled) {
-            throw new LogChangedException(folder.path());
+            throw new LogChangedException(directory.path());
         }
     }
 }

@@ -1,5 +1,7 @@
 package io.millrace.storage;
 
+import io.millrace.storage.segment.CleanupPolicy;
+
 /**
  * What a log's topic and its other replicas ask of compaction.
  *

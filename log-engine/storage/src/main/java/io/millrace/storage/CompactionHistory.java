@@ -1,5 +1,7 @@
 package io.millrace.storage;
 
+import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.io.SideFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -23,36 +25,36 @@ record CompactionHistory(List<Pass> passes, long firstTombstoneOffset) {
     record Pass(long endOffset, long timeMs) {}
 
     /** Durably drops a history that cannot be this log's. */
-    static CompactionHistory recover(PartitionFolder folder, long logEndOffset) throws IOException {
-        ByteBuffer in = SideFile.COMPACTION.read(folder.disk(), folder.compactionHistory());
-        if (in == null || !new UUID(in.getLong(), in.getLong()).equals(folder.readTopicId())) {
-            return forget(folder);
+    static CompactionHistory recover(PartitionDirectory directory, long logEndOffset) throws IOException {
+        ByteBuffer in = SideFile.COMPACTION.read(directory.disk(), directory.compactionHistory());
+        if (in == null || !new UUID(in.getLong(), in.getLong()).equals(directory.readTopicId())) {
+            return forget(directory);
         }
         var passes = new ArrayList<Pass>();
         for (int left = in.getInt(); left > 0; left--) {
             passes.add(new Pass(in.getLong(), in.getLong()));
         }
         var history = new CompactionHistory(passes, in.getLong());
-        return history.cleanedOffset() <= logEndOffset ? history : forget(folder);
+        return history.cleanedOffset() <= logEndOffset ? history : forget(directory);
     }
 
-    static CompactionHistory forget(PartitionFolder folder) throws IOException {
-        if (folder.disk().exists(folder.compactionHistory())) {
-            folder.disk().delete(folder.compactionHistory());
-            folder.sync();
+    static CompactionHistory forget(PartitionDirectory directory) throws IOException {
+        if (directory.disk().exists(directory.compactionHistory())) {
+            directory.disk().delete(directory.compactionHistory());
+            directory.sync();
         }
         return NONE;
     }
 
-    void save(PartitionFolder folder, UUID topicId) {
+    void save(PartitionDirectory directory, UUID topicId) {
         ByteBuffer out = ByteBuffer.allocate(Integer.BYTES + (3 + 2 * passes.size()) * Long.BYTES);
         out.putLong(topicId.getMostSignificantBits())
                 .putLong(topicId.getLeastSignificantBits())
                 .putInt(passes.size());
         passes.forEach(pass -> out.putLong(pass.endOffset()).putLong(pass.timeMs()));
         SideFile.COMPACTION.tryWrite(
-                folder.disk(),
-                folder.compactionHistory(),
+                directory.disk(),
+                directory.compactionHistory(),
                 out.putLong(firstTombstoneOffset).array());
     }
 
@@ -63,7 +65,7 @@ record CompactionHistory(List<Pass> passes, long firstTombstoneOffset) {
     /** How far the log has been compacted for at least so long. */
     long cleanedFor(long durationMs, long nowMs) {
         return passes.stream()
-                .takeWhile(pass -> Times.until(pass.timeMs(), durationMs, nowMs) == 0)
+                .takeWhile(pass -> SaturatingTime.until(pass.timeMs(), durationMs, nowMs) == 0)
                 .mapToLong(Pass::endOffset)
                 .max()
                 .orElse(0);
@@ -77,7 +79,7 @@ record CompactionHistory(List<Pass> passes, long firstTombstoneOffset) {
         return passes.stream()
                 .filter(pass -> pass.endOffset() > firstTombstoneOffset)
                 .findFirst()
-                .map(pass -> Math.max(1, Times.until(pass.timeMs(), durationMs, nowMs)))
+                .map(pass -> Math.max(1, SaturatingTime.until(pass.timeMs(), durationMs, nowMs)))
                 .orElse(Long.MAX_VALUE);
     }
 

@@ -1,5 +1,9 @@
 package io.millrace.storage;
 
+import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.segment.LogResources;
+import io.millrace.storage.segment.Segment;
+import io.millrace.storage.segment.Segments;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
@@ -11,8 +15,8 @@ public final class Compactor {
     private static final long NEVER = Long.MAX_VALUE;
 
     private final PartitionLog log;
-    private final Resources resources;
-    private final PartitionFolder folder;
+    private final LogResources resources;
+    private final PartitionDirectory directory;
     private final Segments segments;
     private volatile CompactionHistory history;
     /** How far the last pass would have gone, had all the keys fitted into memory. */
@@ -22,13 +26,13 @@ public final class Compactor {
 
     Compactor(
             PartitionLog log,
-            Resources resources,
-            PartitionFolder folder,
+            LogResources resources,
+            PartitionDirectory directory,
             Segments segments,
             CompactionHistory history) {
         this.log = log;
         this.resources = resources;
-        this.folder = folder;
+        this.directory = directory;
         this.segments = segments;
         this.history = history;
     }
@@ -54,7 +58,7 @@ public final class Compactor {
 
     /** 0 if a pass is due, else how long until time alone may make one due, which may be the largest long. */
     public long msUntilDue(CompactionGoals goals) {
-        if (segments.isEmpty() || log.front().isMoving() || log.damage().exists()) {
+        if (segments.isEmpty() || log.logStart().isMoving() || log.damage().exists()) {
             return NEVER;
         }
         List<Segment> cleanable = cleanable(goals);
@@ -78,7 +82,7 @@ public final class Compactor {
     }
 
     /** Begins a pass if one is due. The one before must have ended. */
-    public @Nullable Compaction begin(CompactionGoals goals, long keyMapBytes) {
+    public @Nullable Compaction begin(CompactionGoals goals, long offsetMapBytes) {
         if (msUntilDue(goals) > 0) {
             return null;
         }
@@ -86,17 +90,17 @@ public final class Compactor {
         long nowMs = log.nowMs();
         long keepMs = goals.policy().deleteRetentionMs();
         long purgeOffset = Math.min(goals.purgeOffset(), cleanedOffset());
-        var rules = new Sieve.Rules(
+        var rules = new CompactionFilter.Rules(
                 log.producers().rememberedOffsets(nowMs, log.settings().producerExpirationMs()),
-                log.producers().forgotten(nowMs, log.settings().producerExpirationMs()),
+                log.producers().evicted(nowMs, log.settings().producerExpirationMs()),
                 Math.min(purgeOffset, history.cleanedFor(keepMs, nowMs)),
                 purgeOffset,
                 nowMs,
-                Times.after(nowMs, keepMs));
+                SaturatingTime.after(nowMs, keepMs));
         var plan = new Compaction.Plan(
-                List.copyOf(segments.all()), cleanable.size(), cleanedOffset(), goals.policy(), rules, keyMapBytes);
+                List.copyOf(segments.all()), cleanable.size(), cleanedOffset(), goals.policy(), rules, offsetMapBytes);
         intendedOffset = endOf(cleanable);
-        var begun = new Compaction(log, resources, folder, plan);
+        var begun = new Compaction(log, resources, directory, plan);
         current.set(begun);
         return begun;
     }
@@ -117,20 +121,20 @@ public final class Compactor {
         cancel();
         intendedOffset = 0;
         if (history.cleanedOffset() > offset) {
-            history = CompactionHistory.forget(folder);
+            history = CompactionHistory.forget(directory);
         }
     }
 
     /** Once all of a pass's segments are on disk. */
     void record(long cleanedOffset, long firstTombstoneOffset, long keepMs) {
         history = history.with(new CompactionHistory.Pass(cleanedOffset, log.nowMs()), firstTombstoneOffset, keepMs);
-        history.save(folder, log.topicId());
+        history.save(directory, log.topicId());
     }
 
     /** The leading segments that are flushed, stable and old enough. The active one never is. */
     private List<Segment> cleanable(CompactionGoals goals) {
         return segments.before(log.lastStableOffset()).stream()
-                .takeWhile(segment -> segment.isSettled() && msUntilOldEnough(segment, goals) == 0)
+                .takeWhile(segment -> segment.isRolledAndFlushed() && msUntilOldEnough(segment, goals) == 0)
                 .toList();
     }
 
@@ -154,11 +158,11 @@ public final class Compactor {
         long lagMs = goals.policy().minCompactionLagMs();
         return lagMs == 0 || segment.baseOffset() < cleanedOffset()
                 ? 0
-                : Times.until(segment.newestMs(), lagMs, log.nowMs());
+                : SaturatingTime.until(segment.newestMs(), lagMs, log.nowMs());
     }
 
     private long msUntilOverdue(Segment segment, CompactionGoals goals) {
-        return Times.until(segment.oldestMs(), goals.policy().maxCompactionLagMs(), log.nowMs());
+        return SaturatingTime.until(segment.oldestMs(), goals.policy().maxCompactionLagMs(), log.nowMs());
     }
 
     private boolean hasActiveRecords() {

@@ -2,6 +2,13 @@ package io.millrace.storage;
 
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
+import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.producer.SequenceVerdict;
+import io.millrace.storage.read.LogReader;
+import io.millrace.storage.segment.LogResources;
+import io.millrace.storage.segment.LogSettings;
+import io.millrace.storage.segment.Segment;
+import io.millrace.storage.segment.Segments;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -9,14 +16,14 @@ import java.util.List;
 /** Writes batches at the end of a log, and rolls its segments. For the log's owner. */
 final class LogAppender {
     /** The least that a segment holds once the node has too many. */
-    private static final int CROWDED_SEGMENT_BYTES = 1 << 20;
+    private static final int MIN_SEGMENT_BYTES_WHEN_TOO_MANY = 1 << 20;
 
     /** Producer state of up to this size is saved at every roll. */
     private static final int SMALL_STATE_BYTES = 4 << 10;
 
     private final PartitionLog log;
-    private final Resources resources;
-    private final PartitionFolder folder;
+    private final LogResources resources;
+    private final PartitionDirectory directory;
     private final Segments segments;
     private final LogReader reader;
     private final LogFlusher flusher;
@@ -25,14 +32,14 @@ final class LogAppender {
 
     LogAppender(
             PartitionLog log,
-            Resources resources,
-            PartitionFolder folder,
+            LogResources resources,
+            PartitionDirectory directory,
             Segments segments,
             LogReader reader,
             LogFlusher flusher) {
         this.log = log;
         this.resources = resources;
-        this.folder = folder;
+        this.directory = directory;
         this.segments = segments;
         this.reader = reader;
         this.flusher = flusher;
@@ -44,10 +51,10 @@ final class LogAppender {
     }
 
     int appendAsLeader(List<RecordBatch> batches, int leaderEpoch) throws IOException {
-        continuation().checkEpoch(leaderEpoch);
+        validator().checkEpoch(leaderEpoch);
         long nowMs = log.nowMs();
         Segment segment = segmentFor(batches.get(0), nowMs);
-        List<RecordBatch> run = Gathering.run(
+        List<RecordBatch> run = BatchCoalescer.leadingRun(
                 batches,
                 segment,
                 rollSettings(),
@@ -58,12 +65,12 @@ final class LogAppender {
             batch.stamp(offset, leaderEpoch);
             offset = batch.nextOffset();
         }
-        write(segment, Gathering.join(run), nowMs);
+        write(segment, BatchCoalescer.join(run), nowMs);
         return run.size();
     }
 
     void appendAsFollower(ByteBuffer batches) throws IOException {
-        for (ByteBuffer run : continuation().fit(batches)) {
+        for (ByteBuffer run : validator().validate(batches)) {
             spreadOverSegments(run);
         }
     }
@@ -75,7 +82,7 @@ final class LogAppender {
                 segments.active().trim();
             }
             bytesSinceSnapshot += segments.active().size();
-            segments.add(Segment.create(resources, folder, log.endOffset()));
+            segments.add(Segment.create(resources, directory, log.endOffset()));
             // With small segments and many producers, the snapshots would outweigh the records.
             if (log.state().isComplete()
                     && log.producers().heapBytes() <= Math.max(SMALL_STATE_BYTES, bytesSinceSnapshot)) {
@@ -104,8 +111,8 @@ final class LogAppender {
             flusher.noteNewFile();
         }
         if (segments.isEmpty()) {
-            folder.nameTopic(log.topicId());
-            segments.add(Segment.create(resources, folder, log.endOffset()));
+            directory.writeTopicIdName(log.topicId());
+            segments.add(Segment.create(resources, directory, log.endOffset()));
         } else if (!segments.active().hasRoomFor(batch, rollSettings(), nowMs)) {
             roll();
         }
@@ -124,14 +131,17 @@ final class LogAppender {
 
     private LogSettings rollSettings() {
         LogSettings own = log.settings();
-        return own.segmentBytes() < CROWDED_SEGMENT_BYTES
+        return own.segmentBytes() < MIN_SEGMENT_BYTES_WHEN_TOO_MANY
                         && resources.openFiles().hasTooManySegments()
                 ? new LogSettings(
-                        CROWDED_SEGMENT_BYTES, own.segmentMs(), own.indexIntervalBytes(), own.producerExpirationMs())
+                        MIN_SEGMENT_BYTES_WHEN_TOO_MANY,
+                        own.segmentMs(),
+                        own.indexIntervalBytes(),
+                        own.producerExpirationMs())
                 : own;
     }
 
-    private Continuation continuation() {
-        return new Continuation(folder.path(), log.endOffset(), log.lastEpoch());
+    private AppendValidator validator() {
+        return new AppendValidator(directory.path(), log.endOffset(), log.lastEpoch());
     }
 }

@@ -1,20 +1,24 @@
 package io.millrace.storage;
 
+import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.segment.LogResources;
+import io.millrace.storage.segment.Segments;
+
 /** What a log starts out with. */
-record LogContents(
+public record LogContents(
         Segments segments,
         LogState state,
         long startOffset,
         long flushedOffset,
         CompactionHistory compactions,
         LogFlags flags) {
-    static LogContents empty(Resources resources, PartitionFolder folder) {
+    public static LogContents empty(LogResources resources, PartitionDirectory directory) {
         return new LogContents(
                 new Segments(),
                 new LogState(resources.producerMemory(), 0),
                 0,
                 0,
                 CompactionHistory.NONE,
-                new LogFlags(folder));
+                new LogFlags(directory));
     }
 }

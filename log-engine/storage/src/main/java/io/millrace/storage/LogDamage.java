@@ -1,5 +1,14 @@
 package io.millrace.storage;
 
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.segment.DamageScan;
+import io.millrace.storage.segment.DamagedRange;
+import io.millrace.storage.segment.LeaderEpochCache;
+import io.millrace.storage.segment.LogResources;
+import io.millrace.storage.segment.OffsetPosition;
+import io.millrace.storage.segment.Segment;
+import io.millrace.storage.segment.Segments;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -13,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LogDamage {
     private final PartitionLog log;
-    private final Resources resources;
-    private final PartitionFolder folder;
+    private final LogResources resources;
+    private final PartitionDirectory directory;
     private final Segments segments;
     private final List<Segment> damaged = new ArrayList<>(0);
 
@@ -23,10 +32,10 @@ public final class LogDamage {
 
     private int uncountedRanges;
 
-    LogDamage(PartitionLog log, Resources resources, PartitionFolder folder, Segments segments) {
+    LogDamage(PartitionLog log, LogResources resources, PartitionDirectory directory, Segments segments) {
         this.log = log;
         this.resources = resources;
-        this.folder = folder;
+        this.directory = directory;
         this.segments = segments;
         for (Segment segment : segments.all()) {
             if (!segment.damage().isEmpty()) {
@@ -39,8 +48,8 @@ public final class LogDamage {
     /** A look at all of one segment. It runs on another thread, and then the owner calls {@link #apply}. */
     public final class Inspection implements IoTask {
         private final Segment segment;
-        private final Boundary end;
-        private final EpochHistory epochs = log.epochs().copy();
+        private final OffsetPosition end;
+        private final LeaderEpochCache epochs = log.epochs().copy();
         private List<DamagedRange> found = List.of();
 
         private Inspection(Segment segment) {
@@ -50,7 +59,7 @@ public final class LogDamage {
 
         @Override
         public void run() throws IOException {
-            found = DamageScan.upTo(end, segment, folder.disk(), epochs).ranges();
+            found = DamageScan.upTo(end, segment, directory.disk(), epochs).ranges();
         }
 
         public void apply() {
@@ -116,9 +125,9 @@ public final class LogDamage {
         if (first != null && first.equals(segments.active())) {
             log.roll();
         }
-        return first == null || !first.isSettled() || commitsUnderWay.get() > 0
+        return first == null || !first.isRolledAndFlushed() || commitsUnderWay.get() > 0
                 ? null
-                : new SegmentRepair(log, resources, folder, new Segments(segments.all()), first);
+                : new SegmentRepair(log, resources, directory, new Segments(segments.all()), first);
     }
 
     /** Puts a finished repair into the log. The task makes that last. Null if the segment has left the log. */

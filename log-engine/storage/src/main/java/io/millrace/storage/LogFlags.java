@@ -1,28 +1,29 @@
 package io.millrace.storage;
 
+import io.millrace.storage.io.PartitionDirectory;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 
 /** What a log records about itself in the names of empty files. Any thread may read it. */
 public final class LogFlags {
-    private final PartitionFolder folder;
+    private final PartitionDirectory directory;
     private volatile long usedOffset;
     private volatile long purgedOffset;
     private volatile boolean isSoleCopy;
 
-    LogFlags(PartitionFolder folder) {
-        this.folder = folder;
+    LogFlags(PartitionDirectory directory) {
+        this.directory = directory;
     }
 
-    static LogFlags read(PartitionFolder folder) throws IOException {
-        List<String> names = folder.disk().list(folder.path());
-        var flags = new LogFlags(folder);
-        flags.usedOffset = PartitionFolder.offsetsAmong(names, PartitionFolder.USED).stream()
+    static LogFlags read(PartitionDirectory directory) throws IOException {
+        List<String> names = directory.disk().list(directory.path());
+        var flags = new LogFlags(directory);
+        flags.usedOffset = PartitionDirectory.offsetsAmong(names, PartitionDirectory.USED).stream()
                 .reduce(0L, Math::max);
-        flags.purgedOffset = PartitionFolder.offsetsAmong(names, PartitionFolder.PURGED).stream()
+        flags.purgedOffset = PartitionDirectory.offsetsAmong(names, PartitionDirectory.PURGED).stream()
                 .reduce(0L, Math::max);
-        flags.isSoleCopy = names.contains(PartitionFolder.SOLE_COPY);
+        flags.isSoleCopy = names.contains(PartitionDirectory.SOLE_COPY);
         return flags;
     }
 
@@ -33,7 +34,7 @@ public final class LogFlags {
 
     /** Blocks. */
     public void setUsedOffset(long offset) throws IOException {
-        folder.writeOffset(PartitionFolder.USED, offset);
+        directory.writeOffset(PartitionDirectory.USED, offset);
         usedOffset = offset;
     }
 
@@ -45,7 +46,7 @@ public final class LogFlags {
     /** Blocks. */
     public void raisePurgedOffset(long offset) throws IOException {
         if (offset > purgedOffset) {
-            folder.writeOffset(PartitionFolder.PURGED, offset);
+            directory.writeOffset(PartitionDirectory.PURGED, offset);
             purgedOffset = offset;
         }
     }
@@ -60,11 +61,11 @@ public final class LogFlags {
         if (isSole == isSoleCopy) {
             return;
         }
-        Path file = folder.path().resolve(PartitionFolder.SOLE_COPY);
+        Path file = directory.path().resolve(PartitionDirectory.SOLE_COPY);
         if (isSole) {
-            folder.disk().write(file, new byte[0]);
+            directory.disk().write(file, new byte[0]);
         } else {
-            folder.disk().delete(file);
+            directory.disk().delete(file);
         }
         isSoleCopy = isSole;
     }

@@ -2,6 +2,10 @@ package io.millrace.storage;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.segment.Segment;
+import io.millrace.storage.segment.Segments;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes a log durable, and knows how far it is. The owner prepares a flush, and another thread runs it. */
 final class LogFlusher {
-    private final PartitionFolder folder;
+    private final PartitionDirectory directory;
     private final Segments segments;
     private volatile long flushedOffset;
 
@@ -19,12 +23,12 @@ final class LogFlusher {
     private final AtomicInteger generation = new AtomicInteger();
 
     private long namesSyncedThroughBaseOffset = -1;
-    private boolean isFolderDurable;
+    private boolean isDirectoryDurable;
     private final AtomicBoolean hasNewFile = new AtomicBoolean();
-    private @Nullable Snapshot snapshotAtRoll;
+    private @Nullable LogStateSnapshot snapshotAtRoll;
 
-    LogFlusher(PartitionFolder folder, Segments segments, long flushedOffset) {
-        this.folder = folder;
+    LogFlusher(PartitionDirectory directory, Segments segments, long flushedOffset) {
+        this.directory = directory;
         this.segments = segments;
         this.flushedOffset = flushedOffset;
     }
@@ -33,7 +37,7 @@ final class LogFlusher {
         return flushedOffset;
     }
 
-    void noteRoll(Snapshot snapshot) {
+    void noteRoll(LogStateSnapshot snapshot) {
         snapshotAtRoll = snapshot;
     }
 
@@ -43,7 +47,7 @@ final class LogFlusher {
     }
 
     IoTask prepare(boolean includeActive) {
-        var toSync = new ArrayList<>(segments.unsettled());
+        var toSync = new ArrayList<>(segments.rolledUnflushed());
         int rolled = toSync.size();
         if (includeActive && segments.endOffset() > flushedOffset) {
             toSync.add(segments.active());
@@ -75,37 +79,37 @@ final class LogFlusher {
             List<Segment> segments,
             int rolled,
             long endOffset,
-            @Nullable Snapshot snapshot) {}
+            @Nullable LogStateSnapshot snapshot) {}
 
     private synchronized void run(Flush flush) throws IOException {
         if (flush.generation() != generation.get()) {
             return;
         }
         for (Segment segment : flush.segments()) {
-            if (!segment.isSettled()) {
+            if (!segment.isRolledAndFlushed()) {
                 segment.file().sync();
             }
         }
         syncNames(flush.segments().get(flush.segments().size() - 1).baseOffset());
         flushedOffset = Math.max(flushedOffset, flush.endOffset());
-        flush.segments().subList(0, flush.rolled()).forEach(Segment::settle);
+        flush.segments().subList(0, flush.rolled()).forEach(Segment::markFlushed);
         if (flush.snapshot() != null) {
-            flush.snapshot().saveAtRoll(folder);
+            flush.snapshot().saveAtRoll(directory);
         }
     }
 
     /** Creating a partition or a segment syncs nothing, so the first flush of its data makes up for it. */
     private void syncNames(long throughBaseOffset) throws IOException {
         if (hasNewFile.getAndSet(false) || throughBaseOffset > namesSyncedThroughBaseOffset) {
-            folder.sync();
+            directory.sync();
             namesSyncedThroughBaseOffset = throughBaseOffset;
         }
-        if (!isFolderDurable) {
-            if (folder.disk().exists(folder.topicIdFile())) {
-                folder.disk().sync(folder.topicIdFile());
+        if (!isDirectoryDurable) {
+            if (directory.disk().exists(directory.topicIdFile())) {
+                directory.disk().sync(directory.topicIdFile());
             }
-            folder.disk().sync(requireNonNull(folder.path().getParent()));
-            isFolderDurable = true;
+            directory.disk().sync(requireNonNull(directory.path().getParent()));
+            isDirectoryDurable = true;
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.storage;
 
+import io.millrace.storage.io.PartitionDirectory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -10,20 +11,20 @@ import java.nio.file.Path;
  * @param snapshot the contents of the snapshot file at that offset; empty if it is lost
  */
 public record LogOrigin(long offset, ByteBuffer snapshot) {
-    static LogOrigin read(PartitionFolder folder, long offset) throws IOException {
-        Path file = folder.snapshot(offset);
+    static LogOrigin read(PartitionDirectory directory, long offset) throws IOException {
+        Path file = directory.snapshot(offset);
         return new LogOrigin(
                 offset,
-                ByteBuffer.wrap(folder.disk().exists(file) ? folder.disk().read(file) : new byte[0]));
+                ByteBuffer.wrap(directory.disk().exists(file) ? directory.disk().read(file) : new byte[0]));
     }
 
-    void save(PartitionFolder folder) throws IOException {
+    void save(PartitionDirectory directory) throws IOException {
         if (snapshot.hasRemaining()) {
             var contents = new byte[snapshot.remaining()];
             snapshot.duplicate().get(contents);
-            folder.disk().write(folder.snapshot(offset), contents);
-            folder.disk().sync(folder.snapshot(offset));
-            folder.sync();
+            directory.disk().write(directory.snapshot(offset), contents);
+            directory.disk().sync(directory.snapshot(offset));
+            directory.sync();
         }
     }
 }

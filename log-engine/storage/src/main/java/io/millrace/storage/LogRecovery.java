@@ -1,6 +1,20 @@
 package io.millrace.storage;
 
 import io.millrace.records.RecordBatch;
+import io.millrace.storage.io.DiskFile;
+import io.millrace.storage.io.DiskFiles;
+import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.segment.CorruptLogException;
+import io.millrace.storage.segment.DamageExtent;
+import io.millrace.storage.segment.DamageScan;
+import io.millrace.storage.segment.DamagedRange;
+import io.millrace.storage.segment.LogResources;
+import io.millrace.storage.segment.OffsetPosition;
+import io.millrace.storage.segment.Segment;
+import io.millrace.storage.segment.SegmentCheck;
+import io.millrace.storage.segment.SegmentFile;
+import io.millrace.storage.segment.SegmentIndex;
+import io.millrace.storage.segment.Segments;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -17,11 +31,11 @@ import org.slf4j.LoggerFactory;
  * it is damage: that is reported, and stays
  * in its place for {@link LogDamage} to repair. If the log's end is lost, the offsets that it had used are noted.
  */
-final class LogRecovery {
+public final class LogRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(LogRecovery.class);
 
-    private final Resources resources;
-    private final PartitionFolder folder;
+    private final LogResources resources;
+    private final PartitionDirectory directory;
     private final long flushPoint;
     private final LossReport lossReport;
     private final long startOffset;
@@ -35,7 +49,7 @@ final class LogRecovery {
     private int lastEpoch = -1;
 
     /** Told before anything is changed, so that a second crash cannot hide the loss. */
-    interface LossReport {
+    public interface LossReport {
         void dataLost(String what) throws IOException;
 
         /** The recorded flush point lags behind the fsyncs, so what looks unfinished may have been whole once. */
@@ -43,32 +57,35 @@ final class LogRecovery {
     }
 
     private LogRecovery(
-            Resources resources,
-            PartitionFolder folder,
-            Checkpoint.@Nullable Entry recorded,
+            LogResources resources,
+            PartitionDirectory directory,
+            LogDirCheckpoint.@Nullable Entry recorded,
             long startOffset,
             LossReport lossReport)
             throws IOException {
-        this.flags = LogFlags.read(folder);
+        this.flags = LogFlags.read(directory);
         this.highWatermark = recorded == null ? 0 : recorded.highWatermark();
         this.startOffset = startOffset;
         this.resources = resources;
-        this.folder = folder;
+        this.directory = directory;
         this.flushPoint = recorded == null ? 0 : recorded.flushPoint();
         this.lossReport = lossReport;
         this.knownFlushedOffset = flushPoint;
     }
 
-    static LogContents recover(
-            Resources resources, PartitionFolder folder, Checkpoint.@Nullable Entry recorded, LossReport lossReport)
+    public static LogContents recover(
+            LogResources resources,
+            PartitionDirectory directory,
+            LogDirCheckpoint.@Nullable Entry recorded,
+            LossReport lossReport)
             throws IOException {
         long flushPoint = recorded == null ? 0 : recorded.flushPoint();
-        long start = findStart(folder, recorded);
+        long start = findStart(directory, recorded);
         try {
-            return new LogRecovery(resources, folder, recorded, start, lossReport).run(flushPoint);
+            return new LogRecovery(resources, directory, recorded, start, lossReport).run(flushPoint);
         } catch (CorruptLogException e) {
             LOG.warn("Checking every segment, since a flushed one is damaged: {}", e.getMessage());
-            return new LogRecovery(resources, folder, recorded, start, lossReport).run(-1);
+            return new LogRecovery(resources, directory, recorded, start, lossReport).run(-1);
         }
     }
 
@@ -76,20 +93,24 @@ final class LogRecovery {
      * Either record of the start will do. Without both, the first segment may be all that a power cut left of a new
      * log. A snapshot at its base rules that out; and a log without a topic id is only taken for want of a better.
      */
-    private static long findStart(PartitionFolder folder, Checkpoint.@Nullable Entry recorded) throws IOException {
-        long start = Math.max(folder.readStart(), recorded == null ? -1 : recorded.startOffset());
+    private static long findStart(PartitionDirectory directory, LogDirCheckpoint.@Nullable Entry recorded)
+            throws IOException {
+        long start = Math.max(directory.readStart(), recorded == null ? -1 : recorded.startOffset());
         if (start >= 0) {
             return start;
         }
-        long first = folder.segmentOffsets().stream().findFirst().orElse(0L);
-        return folder.disk().exists(folder.snapshot(first)) || !folder.disk().exists(folder.topicIdFile()) ? first : 0;
+        long first = directory.segmentOffsets().stream().findFirst().orElse(0L);
+        return directory.disk().exists(directory.snapshot(first))
+                        || !directory.disk().exists(directory.topicIdFile())
+                ? first
+                : 0;
     }
 
     private LogContents run(long trustedEndOffset) throws IOException {
         try {
-            folder.disk().delete(folder.replacement());
-            folder.disk().delete(folder.compactionDraft());
-            folder.disk().delete(folder.repairDraft());
+            directory.disk().delete(directory.replacement());
+            directory.disk().delete(directory.compactionDraft());
+            directory.disk().delete(directory.repairDraft());
             List<Long> unusable = load(finishDeletion(), trustedEndOffset);
             for (String report : damageReports) {
                 lossReport.dataLost(report);
@@ -102,8 +123,8 @@ final class LogRecovery {
                 setAside(unusable);
             } else if (defect != null) {
                 trimTornTail(unusable);
-            } else if (folder.removeSideFiles(endOffset(), endOffset())) {
-                folder.sync();
+            } else if (directory.removeSideFiles(endOffset(), endOffset())) {
+                directory.sync();
             }
             return contents();
         } catch (IOException | RuntimeException e) {
@@ -114,16 +135,16 @@ final class LogRecovery {
 
     private LogContents contents() throws IOException {
         if (segments.isEmpty() && startOffset > 0) {
-            segments.add(Segment.create(resources, folder, startOffset));
+            segments.add(Segment.create(resources, directory, startOffset));
         }
         long end = endOffset();
         long start = Math.min(startOffset, end);
-        if (start != Math.max(0, folder.readStart())) {
-            folder.writeStart(start);
+        if (start != Math.max(0, directory.readStart())) {
+            directory.writeStart(start);
         }
-        LogState state = LogState.rebuild(resources, folder, segments, end);
+        LogState state = LogState.rebuild(resources, directory, segments, end);
         return new LogContents(
-                segments, state, start, Math.min(flushPoint, end), CompactionHistory.recover(folder, end), flags);
+                segments, state, start, Math.min(flushPoint, end), CompactionHistory.recover(directory, end), flags);
     }
 
     private long endOffset() {
@@ -132,12 +153,12 @@ final class LogRecovery {
 
     /** Removes the segments that lie wholly below the start, and returns the base offsets of the others. */
     private List<Long> finishDeletion() throws IOException {
-        List<Long> all = folder.segmentOffsets();
+        List<Long> all = directory.segmentOffsets();
         int below = (int) all.stream().filter(base -> base <= startOffset).count() - 1;
         if (below <= 0) {
             return all;
         }
-        folder.removeBelow(all.get(below));
+        directory.removeBelow(all.get(below));
         return all.subList(below, all.size());
     }
 
@@ -146,7 +167,7 @@ final class LogRecovery {
         var baseOffsets = new ArrayList<>(found);
         if (!found.isEmpty() && found.get(0) > startOffset && found.get(0) <= maxDamagedOffset(-1)) {
             // The first segment is missing. An empty one stands for it, as damaged throughout.
-            folder.disk().write(folder.segment(startOffset), new byte[0]);
+            directory.disk().write(directory.segment(startOffset), new byte[0]);
             baseOffsets.add(0, startOffset);
         }
         long newest = newestWithData(baseOffsets);
@@ -155,8 +176,8 @@ final class LogRecovery {
             long base = baseOffsets.get(taken);
             if (base < segments.endOffset()) {
                 // Compaction has merged it into the one before, and was stopped before it could remove it.
-                folder.removeSegment(base);
-                folder.sync();
+                directory.removeSegment(base);
+                directory.sync();
             } else {
                 leaveActive();
                 take(
@@ -166,7 +187,7 @@ final class LogRecovery {
         }
         var rest = new ArrayList<>(baseOffsets.subList(taken, baseOffsets.size()));
         if (defect == null && !rest.isEmpty()) {
-            defect = folder.segment(rest.get(0)) + " does not start at offset " + endOffset();
+            defect = directory.segment(rest.get(0)) + " does not start at offset " + endOffset();
         }
         Collections.reverse(rest);
         return rest;
@@ -174,7 +195,7 @@ final class LogRecovery {
 
     private long newestWithData(List<Long> baseOffsets) throws IOException {
         for (int at = baseOffsets.size() - 1; at >= 0; at--) {
-            if (folder.disk().size(folder.segment(baseOffsets.get(at))) > 0) {
+            if (directory.disk().size(directory.segment(baseOffsets.get(at))) > 0) {
                 return baseOffsets.get(at);
             }
         }
@@ -182,8 +203,8 @@ final class LogRecovery {
     }
 
     private void take(SegmentCheck.Request request, List<Long> later) throws IOException {
-        var file = new SegmentFile(resources, folder.segment(request.baseOffset()));
-        SegmentCheck check = SegmentCheck.of(folder, file, request);
+        var file = new SegmentFile(resources, directory.segment(request.baseOffset()));
+        SegmentCheck check = SegmentCheck.of(directory, file, request);
         defect = check.defect();
         // An index is saved only after a flush, so it bears witness where the checkpoint lags or is gone.
         long savedEndOffset = defect == null ? -1 : check.savedEndOffset();
@@ -191,7 +212,7 @@ final class LogRecovery {
         DamageScan scan = seemsDamaged(check, later) ? scan(file, request, later, savedEndOffset) : null;
         scan = scan == null || scan.ranges().isEmpty() ? null : scan;
         SegmentIndex index = scan == null ? check.index() : scan.index();
-        var segment = new Segment(resources, folder, request.baseOffset(), file, index);
+        var segment = new Segment(resources, directory, request.baseOffset(), file, index);
         segments.add(segment);
         if (scan != null) {
             noteDamage(segment, scan.ranges());
@@ -240,7 +261,7 @@ final class LogRecovery {
                         firstEpochs(next)));
         next = nextBaseOffset(later, scan.index().end().offset());
         if (next != Long.MAX_VALUE && next <= maxDamagedOffset) {
-            scan.extendTo(new Boundary(next, size));
+            scan.extendTo(new OffsetPosition(next, size));
         }
         return scan;
     }
@@ -272,8 +293,8 @@ final class LogRecovery {
         if (baseOffset == Long.MAX_VALUE) {
             return List.of();
         }
-        Path path = folder.segment(baseOffset);
-        try (DiskFile file = folder.disk().open(path)) {
+        Path path = directory.segment(baseOffset);
+        try (DiskFile file = directory.disk().open(path)) {
             var extent = new DamageExtent(file, sizeOf(path), Long.MAX_VALUE);
             ByteBuffer head = extent.headAt(0);
             return head != null && RecordBatch.at(head, 0).baseOffset() == baseOffset
@@ -283,7 +304,7 @@ final class LogRecovery {
     }
 
     private int sizeOf(Path file) throws IOException {
-        return (int) Math.min(folder.disk().size(file), Integer.MAX_VALUE);
+        return (int) Math.min(directory.disk().size(file), Integer.MAX_VALUE);
     }
 
     /** The next segment continues this one, so bytes after its last batch are only space that was reserved. */
@@ -295,7 +316,7 @@ final class LogRecovery {
             trimActive();
         }
         if (segments.endOffset() <= flushPoint) {
-            segments.active().settle();
+            segments.active().markFlushed();
         }
     }
 
@@ -304,24 +325,24 @@ final class LogRecovery {
         lossReport.tailTrimmed();
         removeStaleSideFiles();
         for (long base : unusable) {
-            folder.disk().delete(folder.segment(base));
+            directory.disk().delete(directory.segment(base));
         }
-        folder.sync();
+        directory.sync();
         trimActive();
     }
 
     private void setAside(List<Long> unusable) throws IOException {
-        lossReport.dataLost(folder.path() + " was flushed up to offset " + knownFlushedOffset
+        lossReport.dataLost(directory.path() + " was flushed up to offset " + knownFlushedOffset
                 + " but is sound only up to " + endOffset() + ": " + describeLoss()
                 + ". What remains beyond that is kept in .damaged files");
         removeStaleSideFiles();
         for (long base : unusable) {
-            folder.disk().move(folder.segment(base), folder.damaged(base));
+            directory.disk().move(directory.segment(base), directory.damaged(base));
         }
         if (!segments.isEmpty()) {
             setAsideTail(segments.active());
         }
-        folder.sync();
+        directory.sync();
         trimActive();
     }
 
@@ -330,20 +351,20 @@ final class LogRecovery {
             return defect;
         }
         return segments.isEmpty()
-                ? folder.segment(startOffset) + " is missing"
+                ? directory.segment(startOffset) + " is missing"
                 : segments.active().file().path() + " ends at position "
                         + segments.active().size() + " and no segment follows it";
     }
 
     private void setAsideTail(Segment segment) throws IOException {
         Path path = segment.file().path();
-        long size = folder.disk().size(path);
+        long size = directory.disk().size(path);
         if (size == segment.size()) {
             return;
         }
-        Path target = folder.damaged(segment.baseOffset());
+        Path target = directory.damaged(segment.baseOffset());
         try (SegmentFile.Use use = segment.file().use()) {
-            DiskChores.copy(folder.disk(), use.file(), segment.size(), size, target);
+            DiskFiles.copy(directory.disk(), use.file(), segment.size(), size, target);
         } catch (IOException e) {
             LOG.error("The end of {} is dropped without a copy: {}", path, e.toString());
         }
@@ -351,11 +372,11 @@ final class LogRecovery {
 
     private void removeStaleSideFiles() throws IOException {
         if (segments.isEmpty()) {
-            folder.removeSideFiles(0, startOffset);
+            directory.removeSideFiles(0, startOffset);
             return;
         }
         Segment active = segments.active();
-        folder.removeSideFiles(active.isIndexSaved() ? active.endOffset() : active.baseOffset(), active.endOffset());
+        directory.removeSideFiles(active.isIndexSaved() ? active.endOffset() : active.baseOffset(), active.endOffset());
     }
 
     private void trimActive() throws IOException {

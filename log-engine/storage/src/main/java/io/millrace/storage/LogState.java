@@ -1,6 +1,19 @@
 package io.millrace.storage;
 
 import io.millrace.records.RecordBatch;
+import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.io.SideFile;
+import io.millrace.storage.producer.ProducerMemory;
+import io.millrace.storage.producer.ProducerStateTable;
+import io.millrace.storage.producer.SequenceVerdict;
+import io.millrace.storage.segment.BatchFingerprint;
+import io.millrace.storage.segment.BatchScanner;
+import io.millrace.storage.segment.CorruptLogException;
+import io.millrace.storage.segment.DamagedRange;
+import io.millrace.storage.segment.LeaderEpochCache;
+import io.millrace.storage.segment.LogResources;
+import io.millrace.storage.segment.Segment;
+import io.millrace.storage.segment.Segments;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -8,28 +21,28 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What follows from a log's batch headers: its epochs and its producers. A snapshot only saves replaying them. */
-final class LogState {
-    private final EpochHistory epochs = new EpochHistory();
-    private final Producers producers;
+public final class LogState {
+    private final LeaderEpochCache epochs = new LeaderEpochCache();
+    private final ProducerStateTable producers;
 
     /** The damaged batches that the replay had to leave out. */
     private final List<DamagedRange> missed = new ArrayList<>(0);
 
     private long endOffset;
-    private long lastBatchMark;
+    private long lastBatchFingerprint;
     private long snapshotOffset;
 
     /** Knows of nothing before this offset. */
     LogState(ProducerMemory memory, long offset) {
-        producers = new Producers(memory);
+        producers = new ProducerStateTable(memory);
         endOffset = offset;
         snapshotOffset = offset;
     }
 
     /** The state at a batch boundary, from the newest snapshot that fits the log and the headers after it. */
-    static LogState rebuild(Resources resources, PartitionFolder folder, Segments segments, long offset)
+    static LogState rebuild(LogResources resources, PartitionDirectory directory, Segments segments, long offset)
             throws IOException {
-        LogState state = newestSnapshot(resources.producerMemory(), folder, segments, offset);
+        LogState state = newestSnapshot(resources.producerMemory(), directory, segments, offset);
         state.catchUp(segments, offset, resources.clock().millis());
         return state;
     }
@@ -61,11 +74,11 @@ final class LogState {
         return producers.check(batch, nowMs, producerExpirationMs);
     }
 
-    EpochHistory epochs() {
+    LeaderEpochCache epochs() {
         return epochs;
     }
 
-    Producers producers() {
+    public ProducerStateTable producers() {
         return producers;
     }
 
@@ -73,7 +86,7 @@ final class LogState {
         epochs.add(batch.leaderEpoch(), batch.baseOffset());
         producers.add(batch, nowMs, producerExpirationMs);
         endOffset = batch.nextOffset();
-        lastBatchMark = BatchMark.of(batch);
+        lastBatchFingerprint = BatchFingerprint.of(batch);
     }
 
     /** Whether batches were added to the snapshot that this state was built from. */
@@ -81,24 +94,24 @@ final class LogState {
         return endOffset > snapshotOffset;
     }
 
-    Snapshot snapshot() {
+    LogStateSnapshot snapshot() {
         // No producer may be forgotten between the measuring and the writing.
         synchronized (producers) {
             ByteBuffer out = ByteBuffer.allocate(2 * Long.BYTES + epochs.encodedBytes() + producers.encodedBytes());
-            out.putLong(endOffset).putLong(lastBatchMark);
+            out.putLong(endOffset).putLong(lastBatchFingerprint);
             epochs.writeTo(out);
             producers.writeTo(out);
-            return new Snapshot(endOffset, out.array());
+            return new LogStateSnapshot(endOffset, out.array());
         }
     }
 
     private static LogState newestSnapshot(
-            ProducerMemory memory, PartitionFolder folder, Segments segments, long maxOffset) throws IOException {
-        List<Long> offsets = folder.snapshotOffsets();
+            ProducerMemory memory, PartitionDirectory directory, Segments segments, long maxOffset) throws IOException {
+        List<Long> offsets = directory.snapshotOffsets();
         for (int at = offsets.size() - 1; at >= 0; at--) {
             long offset = offsets.get(at);
             LogState state =
-                    offset >= segments.baseOffset() && offset <= maxOffset ? read(memory, folder, offset) : null;
+                    offset >= segments.baseOffset() && offset <= maxOffset ? read(memory, directory, offset) : null;
             if (state != null && (offset == segments.baseOffset() || state.fits(segments))) {
                 return state;
             }
@@ -106,13 +119,14 @@ final class LogState {
         return new LogState(memory, segments.baseOffset());
     }
 
-    static @Nullable LogState read(ProducerMemory memory, PartitionFolder folder, long offset) throws IOException {
-        ByteBuffer in = SideFile.SNAPSHOT.read(folder.disk(), folder.snapshot(offset));
+    public static @Nullable LogState read(ProducerMemory memory, PartitionDirectory directory, long offset)
+            throws IOException {
+        ByteBuffer in = SideFile.SNAPSHOT.read(directory.disk(), directory.snapshot(offset));
         if (in == null || in.getLong() != offset) {
             return null;
         }
         var state = new LogState(memory, offset);
-        state.lastBatchMark = in.getLong();
+        state.lastBatchFingerprint = in.getLong();
         state.epochs.readFrom(in);
         state.producers.readFrom(in);
         return state;
@@ -128,8 +142,8 @@ final class LogState {
                 header = scanner.nextHeader();
             }
             boolean isSameBatch = header.isCompacted()
-                    ? header.leaderEpoch() == BatchMark.epochOf(lastBatchMark)
-                    : BatchMark.of(header) == lastBatchMark;
+                    ? header.leaderEpoch() == BatchFingerprint.epochOf(lastBatchFingerprint)
+                    : BatchFingerprint.of(header) == lastBatchFingerprint;
             return header.nextOffset() == endOffset && isSameBatch;
         }
     }
@@ -138,7 +152,7 @@ final class LogState {
         while (endOffset < Math.min(limitOffset, segment.endOffset())) {
             DamagedRange range = segment.damageAt(endOffset);
             if (range == null) {
-                replaySoundRun(segment, limitOffset, nowMs);
+                replayIntactRun(segment, limitOffset, nowMs);
             } else if (range.restoredHeader() != null) {
                 add(range.restoredHeader(), nowMs, Long.MAX_VALUE);
             } else {
@@ -149,9 +163,9 @@ final class LogState {
         }
     }
 
-    private void replaySoundRun(Segment segment, long limitOffset, long nowMs) throws IOException {
+    private void replayIntactRun(Segment segment, long limitOffset, long nowMs) throws IOException {
         long from = endOffset;
-        try (BatchScanner scanner = segment.scanSoundRun(from)) {
+        try (BatchScanner scanner = segment.scanIntactRun(from)) {
             while (scanner.hasNext() && endOffset < limitOffset) {
                 RecordBatch header = scanner.nextChecked();
                 if (header.baseOffset() == endOffset) {

@@ -2,6 +2,13 @@ package io.millrace.storage;
 
 import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
+import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.producer.ActiveProducer;
+import io.millrace.storage.producer.TransactionIndex;
+import io.millrace.storage.segment.BatchScanner;
+import io.millrace.storage.segment.DamagedRange;
+import io.millrace.storage.segment.Segment;
+import io.millrace.storage.segment.SegmentIndex;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -18,19 +25,19 @@ import org.jspecify.annotations.Nullable;
  */
 final class LostMarkers {
     /** What a producer wrote after the damage, up to its next marker. */
-    private static final class Sequel {
+    private static final class LaterWrites {
         final ActiveProducer producer;
         boolean hasDataInLaterEpoch;
 
         @Nullable
         Marker marker;
 
-        Sequel(ActiveProducer producer) {
+        LaterWrites(ActiveProducer producer) {
             this.producer = producer;
         }
     }
 
-    private final PartitionFolder folder;
+    private final PartitionDirectory directory;
     private final List<Segment> segments;
     private final List<ActiveProducer> stillOpen;
 
@@ -38,8 +45,8 @@ final class LostMarkers {
      * @param segments the damaged one, and all after it
      * @param stillOpen the transactions that are known to have no marker anywhere
      */
-    LostMarkers(PartitionFolder folder, List<Segment> segments, List<ActiveProducer> stillOpen) {
-        this.folder = folder;
+    LostMarkers(PartitionDirectory directory, List<Segment> segments, List<ActiveProducer> stillOpen) {
+        this.directory = directory;
         this.segments = segments;
         this.stillOpen = stillOpen;
     }
@@ -50,33 +57,33 @@ final class LostMarkers {
 
     /** At most one for each offset from {@code from} to {@code to}, given the log's state at the first. */
     List<Marker> in(DamagedRange range, long from, long to, LogState state) throws IOException {
-        var sequels = new LinkedHashMap<Long, Sequel>();
-        state.producers().openTransactions().forEach(open -> sequels.put(open.id(), new Sequel(open)));
+        var laterWrites = new LinkedHashMap<Long, LaterWrites>();
+        state.producers().openTransactions().forEach(open -> laterWrites.put(open.id(), new LaterWrites(open)));
         stillOpen.stream()
                 .filter(open -> open.transactionStartOffset() < from)
-                .forEach(open -> sequels.remove(open.id()));
-        if (sequels.isEmpty()) {
+                .forEach(open -> laterWrites.remove(open.id()));
+        if (laterWrites.isEmpty()) {
             return List.of();
         }
-        readSequels(range.to().offset(), new HashMap<>(sequels));
+        readLaterWrites(range.to().offset(), new HashMap<>(laterWrites));
         TransactionIndex before = indexBeforeDamage();
-        return sequels.values().stream()
-                .sorted(Comparator.comparing((Sequel sequel) -> !range.mayBeOf(sequel.producer.id()))
-                        .thenComparing(sequel -> !sequel.hasDataInLaterEpoch))
-                .map(sequel -> missingMarker(sequel, before, from))
+        return laterWrites.values().stream()
+                .sorted(Comparator.comparing((LaterWrites later) -> !range.mayBeOf(later.producer.id()))
+                        .thenComparing(later -> !later.hasDataInLaterEpoch))
+                .map(later -> missingMarker(later, before, from))
                 .filter(Objects::nonNull)
                 .limit(to - from)
                 .toList();
     }
 
-    private @Nullable Marker missingMarker(Sequel sequel, @Nullable TransactionIndex before, long offset) {
-        ActiveProducer producer = sequel.producer;
-        Marker next = sequel.marker;
+    private @Nullable Marker missingMarker(LaterWrites later, @Nullable TransactionIndex before, long offset) {
+        ActiveProducer producer = later.producer;
+        Marker next = later.marker;
         // A commit that raises the epoch by one ends the transaction of the epoch before, and no other.
         if (next != null
                 && next.commit()
                 && next.producerEpoch() == producer.epoch() + 1
-                && !sequel.hasDataInLaterEpoch) {
+                && !later.hasDataInLaterEpoch) {
             return null;
         }
         Boolean commits = before == null
@@ -90,18 +97,18 @@ final class LostMarkers {
 
     private @Nullable TransactionIndex indexBeforeDamage() throws IOException {
         Segment damaged = segments.get(0);
-        SegmentIndex index = damaged.isIndexPartial() ? null : damaged.indexAtHand();
-        index = index != null ? index : SegmentIndex.read(folder, damaged.baseOffset());
+        SegmentIndex index = damaged.isIndexPartial() ? null : damaged.indexInMemory();
+        index = index != null ? index : SegmentIndex.read(directory, damaged.baseOffset());
         return index != null && index.end().offset() == damaged.endOffset() ? index.transactions() : null;
     }
 
-    private void readSequels(long fromOffset, Map<Long, Sequel> unended) throws IOException {
+    private void readLaterWrites(long fromOffset, Map<Long, LaterWrites> unended) throws IOException {
         long offset = fromOffset;
         for (Segment segment : segments) {
             while (offset < segment.endOffset() && !unended.isEmpty()) {
                 DamagedRange range = segment.damageAt(offset);
                 if (range == null) {
-                    offset = readSoundRun(segment, offset, unended);
+                    offset = readIntactRun(segment, offset, unended);
                 } else {
                     if (range.restoredHeader() != null) {
                         note(range.restoredHeader(), unended);
@@ -112,9 +119,10 @@ final class LostMarkers {
         }
     }
 
-    private static long readSoundRun(Segment segment, long fromOffset, Map<Long, Sequel> unended) throws IOException {
+    private static long readIntactRun(Segment segment, long fromOffset, Map<Long, LaterWrites> unended)
+            throws IOException {
         long offset = fromOffset;
-        try (BatchScanner scanner = segment.scanSoundRun(fromOffset)) {
+        try (BatchScanner scanner = segment.scanIntactRun(fromOffset)) {
             while (offset == fromOffset || (scanner.hasNext() && !unended.isEmpty())) {
                 RecordBatch header = scanner.nextChecked();
                 if (header.nextOffset() > fromOffset) {
@@ -126,13 +134,13 @@ final class LostMarkers {
         return offset;
     }
 
-    private static void note(RecordBatch header, Map<Long, Sequel> unended) {
-        Sequel sequel = unended.get(header.producerId());
-        if (sequel != null && header.isControl()) {
-            sequel.marker = Marker.of(header);
+    private static void note(RecordBatch header, Map<Long, LaterWrites> unended) {
+        LaterWrites later = unended.get(header.producerId());
+        if (later != null && header.isControl()) {
+            later.marker = Marker.of(header);
             unended.remove(header.producerId());
-        } else if (sequel != null) {
-            sequel.hasDataInLaterEpoch |= header.producerEpoch() > sequel.producer.epoch();
+        } else if (later != null) {
+            later.hasDataInLaterEpoch |= header.producerEpoch() > later.producer.epoch();
         }
     }
 }

@@ -2,6 +2,9 @@ package io.millrace.storage;
 
 import io.millrace.records.CompactedBatches;
 import io.millrace.records.RecordBatch;
+import io.millrace.storage.producer.ActiveProducer;
+import io.millrace.storage.read.Lease;
+import io.millrace.storage.segment.CorruptLogException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.slf4j.Logger;

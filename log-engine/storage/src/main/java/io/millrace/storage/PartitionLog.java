@@ -3,6 +3,25 @@ package io.millrace.storage;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.records.RecordBatch;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.producer.AbortedTransaction;
+import io.millrace.storage.producer.ActiveProducer;
+import io.millrace.storage.producer.ProducerStateTable;
+import io.millrace.storage.producer.SequenceVerdict;
+import io.millrace.storage.read.AbortedTransactionSearch;
+import io.millrace.storage.read.EmptyBatchFilter;
+import io.millrace.storage.read.EmptyBatchTails;
+import io.millrace.storage.read.Lease;
+import io.millrace.storage.read.LogReader;
+import io.millrace.storage.read.TimeSearch;
+import io.millrace.storage.segment.EpochEnd;
+import io.millrace.storage.segment.LeaderEpochCache;
+import io.millrace.storage.segment.LogResources;
+import io.millrace.storage.segment.LogSettings;
+import io.millrace.storage.segment.Segment;
+import io.millrace.storage.segment.Segments;
+import io.millrace.storage.segment.Truncation;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -19,20 +38,20 @@ import org.jspecify.annotations.Nullable;
 public final class PartitionLog {
     private static final String HALF_DONE = "a change to its files failed half-way, and a restart must recover it";
 
-    private final Resources resources;
-    private final PartitionFolder folder;
+    private final LogResources resources;
+    private final PartitionDirectory directory;
     private final Segments segments;
     private final LogReader reader;
     private final LogFlusher flusher;
     private final RecordedOffsets recorded;
 
-    private final LogFront front;
+    private final LogStart logStart;
     private final Compactor compactor;
 
     private final LogDamage damage;
     private final LogFlags flags;
     private final LogAppender appender;
-    private final EmptyTails emptyTails = new EmptyTails();
+    private final EmptyBatchTails emptyTails = new EmptyBatchTails();
     private LogState state;
 
     private volatile @Nullable UUID topicId;
@@ -41,31 +60,32 @@ public final class PartitionLog {
     private volatile @Nullable String whyUnusable;
 
     /** The checkpoint's entry for this log. */
-    interface RecordedOffsets {
+    public interface RecordedOffsets {
         /** Returns once the checkpoint on disk claims nothing beyond this offset. */
         void lowerTo(long offset) throws IOException;
     }
 
-    PartitionLog(Resources resources, PartitionFolder folder, LogContents contents, RecordedOffsets recorded) {
+    public PartitionLog(
+            LogResources resources, PartitionDirectory directory, LogContents contents, RecordedOffsets recorded) {
         this.resources = resources;
-        this.folder = folder;
+        this.directory = directory;
         this.segments = contents.segments();
         this.state = contents.state();
         this.recorded = recorded;
         this.reader = new LogReader(segments);
-        this.flusher = new LogFlusher(folder, segments, contents.flushedOffset());
-        this.front = new LogFront(this, resources, folder, segments, contents.startOffset());
-        this.compactor = new Compactor(this, resources, folder, segments, contents.compactions());
-        this.damage = new LogDamage(this, resources, folder, segments);
+        this.flusher = new LogFlusher(directory, segments, contents.flushedOffset());
+        this.logStart = new LogStart(this, resources, directory, segments, contents.startOffset());
+        this.compactor = new Compactor(this, resources, directory, segments, contents.compactions());
+        this.damage = new LogDamage(this, resources, directory, segments);
         this.flags = contents.flags();
-        this.appender = new LogAppender(this, resources, folder, segments, reader, flusher);
+        this.appender = new LogAppender(this, resources, directory, segments, reader, flusher);
         state.producers().charge();
         // Only what is committed is ever deleted or compacted.
         setHighWatermark(Math.max(startOffset(), compactor.cleanedOffset()));
     }
 
-    public LogFront front() {
-        return front;
+    public LogStart logStart() {
+        return logStart;
     }
 
     public Compactor compactor() {
@@ -95,7 +115,7 @@ public final class PartitionLog {
 
     /** Any thread may ask. */
     public long startOffset() {
-        return front.startOffset();
+        return logStart.startOffset();
     }
 
     public long endOffset() {
@@ -210,7 +230,7 @@ public final class PartitionLog {
         if (holds(offset) && !segments.holding(offset).file().mayBeLeasedToConsumer()) {
             return Lease.EMPTY;
         }
-        return GapSkipping.read(
+        return EmptyBatchFilter.read(
                 from -> read(from, limitOffset, maxBytes, atLeastOneBatch),
                 emptyTails,
                 offset,
@@ -242,16 +262,17 @@ public final class PartitionLog {
             return List.of();
         }
         long offset = RecordBatch.at(lease.bytes(), 0).baseOffset();
-        return new AbortSearch(segments.viewFrom(offset), offset, lease.nextOffset()).run();
+        return new AbortedTransactionSearch(segments.viewFrom(offset), offset, lease.nextOffset()).run();
     }
 
     /** Like {@link #warmUp}, for a read that {@link #abortedIn} will follow. */
     public @Nullable IoTask warmUpCommitted(long offset, int maxBytes) {
         IoTask pages = warmUp(offset, maxBytes);
-        if (!holds(offset) || !new AbortSearch(segments.viewFrom(offset), offset, lastStableOffset()).needsDisk()) {
+        if (!holds(offset)
+                || !new AbortedTransactionSearch(segments.viewFrom(offset), offset, lastStableOffset()).needsDisk()) {
             return pages;
         }
-        var indexes = new AbortSearch(segments.from(offset), offset, lastStableOffset());
+        var indexes = new AbortedTransactionSearch(segments.from(offset), offset, lastStableOffset());
         return () -> {
             indexes.run();
             if (pages != null) {
@@ -271,7 +292,7 @@ public final class PartitionLog {
 
     /** Whether a rolled segment awaits its flush. */
     public boolean hasUnflushedSegments() {
-        return !segments.unsettled().isEmpty();
+        return !segments.rolledUnflushed().isEmpty();
     }
 
     /** A task that flushes the rolled segments, and on request all else that has been appended by now. */
@@ -286,7 +307,7 @@ public final class PartitionLog {
             return;
         }
         var truncation =
-                Truncation.at(resources, folder, segments, state.epochs(), Math.max(offset, segments.baseOffset()));
+                Truncation.at(resources, directory, segments, state.epochs(), Math.max(offset, segments.baseOffset()));
         if (startOffset() > 0 && Math.min(offset, truncation.endOffset()) < startOffset()) {
             clear();
         } else {
@@ -304,12 +325,12 @@ public final class PartitionLog {
         if (!holds(offset)) {
             return () -> {};
         }
-        var truncation = Truncation.ofDamage(resources, folder, segments, offset);
+        var truncation = Truncation.ofDamage(resources, directory, segments, offset);
         cut(truncation);
         if (endOffset() < startOffset()) {
             clear();
         }
-        return truncation::discardSpares;
+        return truncation::deleteLaterSegments;
     }
 
     /** False once it is closed, or a change to its files has failed half-way. */
@@ -321,32 +342,31 @@ public final class PartitionLog {
     public void restartAt(LogOrigin origin) throws IOException {
         checkUsable();
         clear();
-        origin.save(folder);
+        origin.save(directory);
         whyUnusable = HALF_DONE;
-        folder.writeStart(origin.offset());
-        folder.nameTopic(topicId());
-        segments.add(Segment.create(resources, folder, origin.offset()));
-        adoptState(LogState.rebuild(resources, folder, segments, origin.offset()));
-        front.resetTo(origin.offset());
+        directory.writeStart(origin.offset());
+        directory.writeTopicIdName(topicId());
+        segments.add(Segment.create(resources, directory, origin.offset()));
+        adoptState(LogState.rebuild(resources, directory, segments, origin.offset()));
+        logStart.resetTo(origin.offset());
         setHighWatermark(origin.offset());
         whyUnusable = null;
     }
 
-    @Nullable
-    UUID knownTopicId() {
+    public @Nullable UUID knownTopicId() {
         return topicId;
     }
 
-    void identify(UUID id) {
+    public void identify(UUID id) {
         topicId = id;
     }
 
-    boolean hasSegments() {
+    public boolean hasSegments() {
         return !segments.isEmpty();
     }
 
     /** Leaves the log so that the next start need not scan it. Touches nothing that has not changed. */
-    void close() throws IOException {
+    public void close() throws IOException {
         try {
             checkUsable();
             flusher.prepare(true).run();
@@ -354,7 +374,7 @@ public final class PartitionLog {
                 segments.active().saveIndex();
             }
             if (state.isAheadOfSnapshot() && state.isComplete()) {
-                state.snapshot().save(folder);
+                state.snapshot().save(directory);
             }
         } finally {
             abandon("it is closed");
@@ -371,7 +391,7 @@ public final class PartitionLog {
     }
 
     /** Starts a new segment, unless the active one is empty. */
-    void roll() throws IOException {
+    public void roll() throws IOException {
         appender.roll();
     }
 
@@ -379,11 +399,11 @@ public final class PartitionLog {
         return state;
     }
 
-    Producers producers() {
+    ProducerStateTable producers() {
         return state.producers();
     }
 
-    EpochHistory epochs() {
+    LeaderEpochCache epochs() {
         return state.epochs();
     }
 
@@ -403,7 +423,7 @@ public final class PartitionLog {
     }
 
     Path path() {
-        return folder.path();
+        return directory.path();
     }
 
     /** Readers turn to a compacted segment at once. The task makes it last; if that fails, the log is unusable. */
@@ -424,7 +444,7 @@ public final class PartitionLog {
 
     private void cut(Truncation truncation) throws IOException {
         long newEnd = truncation.endOffset();
-        LogState newState = LogState.rebuild(resources, folder, segments, newEnd);
+        LogState newState = LogState.rebuild(resources, directory, segments, newEnd);
         claimNothingBeyond(newEnd);
         truncation.copyIfLeased();
 
@@ -437,7 +457,7 @@ public final class PartitionLog {
         flusher.prepare(true).run();
         if (newEnd > 0 && newEnd == startOffset() && state.isComplete()) {
             // The next roll lets every segment go.
-            state.snapshot().saveDurably(folder);
+            state.snapshot().saveDurably(directory);
         }
     }
 
@@ -452,11 +472,11 @@ public final class PartitionLog {
 
     private void clear() throws IOException {
         long start = startOffset();
-        front.resetTo(0);
+        logStart.resetTo(0);
         try {
             claimNothingBeyond(0);
         } catch (IOException e) {
-            front.resetTo(start);
+            logStart.resetTo(start);
             throw e;
         }
         whyUnusable = HALF_DONE;
@@ -465,17 +485,17 @@ public final class PartitionLog {
         adoptState(new LogState(resources.producerMemory(), 0));
         reader.noteRewrite();
         // Side files first, so that none can be taken for part of the next log.
-        folder.removeSideFiles(0, -1);
-        folder.sync();
-        folder.removeBelow(Long.MAX_VALUE);
-        folder.sync();
-        folder.writeStart(0);
+        directory.removeSideFiles(0, -1);
+        directory.sync();
+        directory.removeBelow(Long.MAX_VALUE);
+        directory.sync();
+        directory.writeStart(0);
         whyUnusable = null;
     }
 
     void checkUsable() throws IOException {
         if (whyUnusable != null) {
-            throw new IOException("Cannot use the log in " + folder.path() + ": " + whyUnusable);
+            throw new IOException("Cannot use the log in " + directory.path() + ": " + whyUnusable);
         }
     }
 

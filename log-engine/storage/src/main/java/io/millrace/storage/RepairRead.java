@@ -1,6 +1,12 @@
 package io.millrace.storage;
 
 import io.millrace.records.RecordBatch;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.segment.BatchScanner;
+import io.millrace.storage.segment.DamagedRange;
+import io.millrace.storage.segment.LeaderEpochCache;
+import io.millrace.storage.segment.LogChangedException;
+import io.millrace.storage.segment.Segment;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,13 +17,13 @@ public final class RepairRead implements IoTask {
     private static final int MAX_BYTES = 512 << 10;
 
     private final @Nullable Segment segment;
-    private final EpochHistory epochs;
+    private final LeaderEpochCache epochs;
     private final long offset;
     private final long limitOffset;
     private final List<RecordBatch> batches = new ArrayList<>();
     private long lackingUntil;
 
-    RepairRead(@Nullable Segment segment, EpochHistory epochs, long offset, long limitOffset) {
+    RepairRead(@Nullable Segment segment, LeaderEpochCache epochs, long offset, long limitOffset) {
         this.segment = segment;
         this.epochs = epochs;
         this.offset = offset;
@@ -25,12 +31,12 @@ public final class RepairRead implements IoTask {
     }
 
     static RepairRead lackingUntil(long offset) {
-        var read = new RepairRead(null, new EpochHistory(), 0, 0);
+        var read = new RepairRead(null, new LeaderEpochCache(), 0, 0);
         read.lackingUntil = offset;
         return read;
     }
 
-    /** Throws {@link CorruptLogException} if it meets damage that is not known yet. */
+    /** Throws {@code CorruptLogException} if it meets damage that is not known yet. */
     @Override
     public void run() throws IOException {
         if (segment == null) {
@@ -38,7 +44,7 @@ public final class RepairRead implements IoTask {
         }
         DamagedRange range = segment.damageAt(offset);
         if (range == null) {
-            readSound(segment);
+            readIntact(segment);
         } else if (range.restoredHead() != null) {
             batches.add(range.restore(segment.file()));
         } else {
@@ -59,8 +65,8 @@ public final class RepairRead implements IoTask {
         return lackingUntil;
     }
 
-    private void readSound(Segment source) throws IOException {
-        try (BatchScanner scanner = source.scanSoundRun(offset)) {
+    private void readIntact(Segment source) throws IOException {
+        try (BatchScanner scanner = source.scanIntactRun(offset)) {
             long next = offset;
             for (long bytes = 0; bytes < MAX_BYTES && next < limitOffset && (bytes == 0 || scanner.hasNext()); ) {
                 RecordBatch header = scanner.nextChecked();

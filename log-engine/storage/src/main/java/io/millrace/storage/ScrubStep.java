@@ -1,18 +1,23 @@
 package io.millrace.storage;
 
 import io.millrace.records.RecordBatch;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.segment.BatchScanner;
+import io.millrace.storage.segment.LeaderEpochCache;
+import io.millrace.storage.segment.OffsetPosition;
+import io.millrace.storage.segment.Segment;
 import java.io.IOException;
 
 /** Checks a stretch of one segment. A log's owner prepares it, and another thread runs it. */
 public final class ScrubStep implements IoTask {
     private final Segment segment;
-    private final Boundary end;
-    private final EpochHistory epochs;
+    private final OffsetPosition end;
+    private final LeaderEpochCache epochs;
     private final int maxBytes;
     private long nextOffset;
     private long checkedBytes;
 
-    ScrubStep(Segment segment, EpochHistory epochs, long offset, int maxBytes) {
+    ScrubStep(Segment segment, LeaderEpochCache epochs, long offset, int maxBytes) {
         this.segment = segment;
         this.end = segment.end();
         this.epochs = epochs;
@@ -20,7 +25,7 @@ public final class ScrubStep implements IoTask {
         this.maxBytes = maxBytes;
     }
 
-    /** Throws {@link CorruptLogException} on damage. The next step then begins after this segment. */
+    /** Throws {@code CorruptLogException} on damage. The next step then begins after this segment. */
     @Override
     public void run() throws IOException {
         try (var scanner = new BatchScanner(segment.file(), segment.floor(nextOffset), end.position())) {

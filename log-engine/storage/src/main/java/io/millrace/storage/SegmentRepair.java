@@ -5,6 +5,19 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.records.CompactedBatches;
 import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
+import io.millrace.storage.io.DiskFile;
+import io.millrace.storage.io.DiskFiles;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.segment.BatchScanner;
+import io.millrace.storage.segment.DamagedRange;
+import io.millrace.storage.segment.LeaderEpochCache;
+import io.millrace.storage.segment.LogChangedException;
+import io.millrace.storage.segment.LogResources;
+import io.millrace.storage.segment.OffsetPosition;
+import io.millrace.storage.segment.Segment;
+import io.millrace.storage.segment.SegmentDraft;
+import io.millrace.storage.segment.Segments;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -26,12 +39,12 @@ public final class SegmentRepair {
     private static final int MAX_SEGMENT_BYTES = Integer.MAX_VALUE - (1 << 20);
 
     private final PartitionLog log;
-    private final Resources resources;
-    private final PartitionFolder folder;
+    private final LogResources resources;
+    private final PartitionDirectory directory;
     private final Segments segments;
     private final Segment source;
     private final List<DamagedRange> ranges;
-    private final EpochHistory epochs;
+    private final LeaderEpochCache epochs;
     private final long stateEndOffset;
     private final boolean rebuildsState;
     private final LostMarkers lostMarkers;
@@ -44,10 +57,11 @@ public final class SegmentRepair {
     private boolean hasForeignRecords;
     private volatile boolean isCancelled;
 
-    SegmentRepair(PartitionLog log, Resources resources, PartitionFolder folder, Segments segments, Segment source) {
+    SegmentRepair(
+            PartitionLog log, LogResources resources, PartitionDirectory directory, Segments segments, Segment source) {
         this.log = log;
         this.resources = resources;
-        this.folder = folder;
+        this.directory = directory;
         this.segments = segments;
         this.source = source;
         this.ranges = source.damage();
@@ -55,7 +69,7 @@ public final class SegmentRepair {
         this.stateEndOffset = log.endOffset();
         this.rebuildsState = !log.isStateComplete();
         this.lostMarkers = new LostMarkers(
-                folder,
+                directory,
                 segments.from(source.baseOffset()),
                 rebuildsState ? List.of() : log.producers().openTransactions());
         this.nextOffset = source.baseOffset();
@@ -63,7 +77,7 @@ public final class SegmentRepair {
     }
 
     public void start() throws IOException {
-        draft = new SegmentDraft(resources, folder, log.settings(), source.baseOffset(), folder.repairDraft());
+        draft = new SegmentDraft(resources, directory, log.settings(), source.baseOffset(), directory.repairDraft());
         advance();
     }
 
@@ -139,7 +153,7 @@ public final class SegmentRepair {
                     "Offsets {} to {} of {} are lost, since no replica has a sound copy. Markers put in their place: {}",
                     from,
                     end - 1,
-                    folder.path(),
+                    directory.path(),
                     markers);
         }
         advance();
@@ -198,9 +212,9 @@ public final class SegmentRepair {
             if (nextRange < ranges.size() && nextOffset == wantedEndOffset()) {
                 nextRange++;
             } else if (nextRange == ranges.size()) {
-                copySound(source.endOffset());
+                copyIntact(source.endOffset());
             } else if (nextOffset < ranges.get(nextRange).from().offset()) {
-                copySound(ranges.get(nextRange).from().offset());
+                copyIntact(ranges.get(nextRange).from().offset());
             } else if (ranges.get(nextRange).restoredHead() != null) {
                 write(ranges.get(nextRange).restore(source.file()));
             } else {
@@ -211,14 +225,14 @@ public final class SegmentRepair {
         finished.endSource(source);
         finished.seal();
         if (rebuildsState) {
-            rebuiltState =
-                    LogState.rebuild(resources, folder, withDraft(segments.from(source.endOffset())), stateEndOffset);
+            rebuiltState = LogState.rebuild(
+                    resources, directory, withDraft(segments.from(source.endOffset())), stateEndOffset);
         }
     }
 
-    private void copySound(long endOffset) throws IOException {
-        Boundary from = nextRange == 0
-                ? new Boundary(source.baseOffset(), 0)
+    private void copyIntact(long endOffset) throws IOException {
+        OffsetPosition from = nextRange == 0
+                ? new OffsetPosition(source.baseOffset(), 0)
                 : ranges.get(nextRange - 1).to();
         try (var scanner = new BatchScanner(source.file(), from, source.size())) {
             while (nextOffset < endOffset) {
@@ -240,7 +254,7 @@ public final class SegmentRepair {
 
     private LogState stateOfDraft() throws IOException {
         requireNonNull(draft).drain();
-        return LogState.rebuild(resources, folder, withDraft(List.of()), nextOffset);
+        return LogState.rebuild(resources, directory, withDraft(List.of()), nextOffset);
     }
 
     private Segments withDraft(List<Segment> later) {
@@ -253,12 +267,16 @@ public final class SegmentRepair {
     /** For whoever wants to look at them. The repair does not depend on it. */
     private void keepDamagedBytes() {
         Path path = source.file().path();
-        try (DiskFile file = folder.disk().open(path)) {
+        try (DiskFile file = directory.disk().open(path)) {
             for (DamagedRange range : ranges.subList(0, Math.min(ranges.size(), MAX_KEPT_RANGES))) {
                 long to = Math.min(file.size(), range.to().position());
                 if (range.from().position() < to) {
-                    DiskChores.copy(
-                            folder.disk(), file, range.from().position(), to, folder.damaged(source.baseOffset()));
+                    DiskFiles.copy(
+                            directory.disk(),
+                            file,
+                            range.from().position(),
+                            to,
+                            directory.damaged(source.baseOffset()));
                 }
             }
         } catch (IOException e) {

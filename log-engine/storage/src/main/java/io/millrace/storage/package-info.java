@@ -1,6 +1,6 @@
 /**
  * Partition logs on disk: segments, indexes, epochs, producer state and recovery. Start reading at {@link
- * io.millrace.storage.LogStore} and {@link io.millrace.storage.PartitionLog}. Internal: may change in any release.
+ * io.millrace.storage.directory.LogStore} and {@link io.millrace.storage.PartitionLog}. Internal: may change in any release.
  */
 @NullMarked
 package io.millrace.storage;

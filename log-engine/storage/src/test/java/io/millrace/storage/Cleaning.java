@@ -8,6 +8,9 @@ import io.millrace.records.LogRecord;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.records.RecordCursor;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.read.Lease;
+import io.millrace.storage.segment.CleanupPolicy;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -18,15 +21,15 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /** Drives a log's cleaning as its owner would, and reads the log as a consumer would. */
-final class Cleaning {
+public final class Cleaning {
     static final long NEVER = Long.MAX_VALUE;
     static final long KEEP_TOMBSTONES_MS = 1000;
-    static final CleanupPolicy COMPACT = new CleanupPolicy(false, -1, -1, true, KEEP_TOMBSTONES_MS, 0, 0, NEVER);
+    public static final CleanupPolicy COMPACT = new CleanupPolicy(false, -1, -1, true, KEEP_TOMBSTONES_MS, 0, 0, NEVER);
 
     private Cleaning() {}
 
     /** "a=1" is a value for a, and "a" its tombstone. */
-    static RecordBatch keyed(BatchBuilder builder, long timestamp, String... pairs) {
+    public static RecordBatch keyed(BatchBuilder builder, long timestamp, String... pairs) {
         for (String pair : pairs) {
             String[] halves = pair.split("=", 2);
             builder.add(
@@ -38,16 +41,16 @@ final class Cleaning {
         return builder.build();
     }
 
-    static void commitAndFlush(PartitionLog log) throws IOException {
+    public static void commitAndFlush(PartitionLog log) throws IOException {
         log.prepareFlush(true).run();
         log.setHighWatermark(log.endOffset());
     }
 
     /** Runs one pass, and returns whether one was due. */
-    static boolean compact(PartitionLog log, CompactionGoals goals, long keyMapBytes) throws IOException {
+    public static boolean compact(PartitionLog log, CompactionGoals goals, long offsetMapBytes) throws IOException {
         log.compactor().rollIfOverdue(goals);
         log.prepareFlush(false).run();
-        Compaction pass = log.compactor().begin(goals, keyMapBytes);
+        Compaction pass = log.compactor().begin(goals, offsetMapBytes);
         if (pass == null) {
             return false;
         }
@@ -60,8 +63,8 @@ final class Cleaning {
     }
 
     static void moveStart(PartitionLog log, long offset) throws IOException {
-        log.front().prepareMove(offset).run();
-        IoTask removal = log.front().prepareRemoval();
+        log.logStart().prepareMove(offset).run();
+        IoTask removal = log.logStart().prepareRemoval();
         if (removal != null) {
             removal.run();
         }
@@ -69,9 +72,9 @@ final class Cleaning {
 
     /** One message of replication. */
     static void copy(PartitionLog leader, PartitionLog follower, int maxBytes) throws IOException {
-        long origin = leader.front().originOffset();
+        long origin = leader.logStart().originOffset();
         if (follower.endOffset() < origin) {
-            follower.restartAt(leader.front().readOrigin(origin));
+            follower.restartAt(leader.logStart().readOrigin(origin));
             return;
         }
         try (Lease lease = leader.read(follower.endOffset(), Long.MAX_VALUE, maxBytes, true)) {
@@ -131,7 +134,7 @@ final class Cleaning {
     /** Copies of all the batches, as a follower would get them. */
     static List<RecordBatch> stored(PartitionLog log) throws IOException {
         var batches = new ArrayList<RecordBatch>();
-        for (long offset = log.front().originOffset(); offset < log.endOffset(); ) {
+        for (long offset = log.logStart().originOffset(); offset < log.endOffset(); ) {
             try (Lease lease = log.read(offset, Long.MAX_VALUE, 1 << 20, true)) {
                 RecordBatches.in(ByteBuffer.allocate(lease.sizeInBytes())
                                 .put(lease.bytes())

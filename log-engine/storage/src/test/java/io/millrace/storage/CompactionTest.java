@@ -11,6 +11,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.records.BatchBuilder;
 import io.millrace.records.Compression;
 import io.millrace.records.RecordBatch;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.producer.SequenceVerdict;
+import io.millrace.storage.read.Lease;
+import io.millrace.storage.read.TimeSearch;
+import io.millrace.storage.read.TimedOffset;
+import io.millrace.storage.segment.CleanupPolicy;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -47,7 +53,7 @@ class CompactionTest {
                 .extracting(each -> each.baseOffset() + "-" + each.lastOffset() + "@" + each.leaderEpoch()
                         + (each.isGap() ? " gap" : ""))
                 .containsExactly("0-2@0 gap", "3-4@2 gap", "5-5@2");
-        assertThat(broker.folder().segmentOffsets()).containsExactly(0L, 6L);
+        assertThat(broker.directory().segmentOffsets()).containsExactly(0L, 6L);
         assertThat(broker.log().compactor().msUntilDue(goals())).isEqualTo(NEVER);
     }
 
@@ -109,7 +115,7 @@ class CompactionTest {
         write("a=3");
         compact();
         broker.stop();
-        broker.folder().removeSideFiles(0, 0);
+        broker.directory().removeSideFiles(0, 0);
         broker.start();
 
         assertThat(stored(broker.log()).get(0).recordCount()).isZero();
@@ -133,8 +139,8 @@ class CompactionTest {
     }
 
     @Test
-    void theKeyMapGrowsToItsLimitAndNoFurther() {
-        var keys = new KeyMap(1 << 20);
+    void theOffsetMapGrowsToItsLimitAndNoFurther() {
+        var keys = new OffsetMap(1 << 20);
         int count = 0;
         while (keys.put(ByteBuffer.allocate(4).putInt(0, count), count)) {
             count++;
@@ -189,7 +195,7 @@ class CompactionTest {
 
             assertThat(pass.install(purgeOffset)).isNull();
             pass.close();
-            assertThat(disk.exists(broker.folder().compactionDraft())).isFalse();
+            assertThat(disk.exists(broker.directory().compactionDraft())).isFalse();
         }
     }
 

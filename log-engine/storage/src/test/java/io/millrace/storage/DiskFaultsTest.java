@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.records.RecordBatch;
+import io.millrace.storage.producer.SequenceVerdict;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Random;
@@ -53,8 +54,8 @@ class DiskFaultsTest {
         fill(broker.log(), 25);
         broker.flushAndCheckpoint();
         fill(broker.log(), 10);
-        disk.delete(broker.folder().index(0));
-        disk.delete(broker.folder().topicIdFile());
+        disk.delete(broker.directory().index(0));
+        disk.delete(broker.directory().topicIdFile());
         disk.setFull(true);
 
         broker.restart();
@@ -71,9 +72,9 @@ class DiskFaultsTest {
     void damageOnAFullDiskCostsOnlyItsBatchAndIsRepairedOnceThereIsRoom() throws IOException {
         fill(broker.log(), 15);
         broker.stop();
-        byte[] bytes = disk.read(broker.folder().segment(10));
+        byte[] bytes = disk.read(broker.directory().segment(10));
         bytes[3 * BATCH_BYTES - 2]++;
-        disk.write(broker.folder().segment(10), bytes);
+        disk.write(broker.directory().segment(10), bytes);
         disk.setFull(true);
 
         broker.start();
@@ -92,14 +93,14 @@ class DiskFaultsTest {
         fill(log, 3);
         disk.setFailsSyncs(true);
         assertThatThrownBy(log.prepareFlush(true)::run)
-                .hasMessageContaining(broker.folder().segment(0).toString());
+                .hasMessageContaining(broker.directory().segment(0).toString());
         disk.setFailsSyncs(false);
 
         assertThatThrownBy(log.prepareFlush(true)::run).hasMessageContaining("earlier sync");
         assertThat(log.flushedOffset()).isZero();
         assertThatThrownBy(broker::stop).isInstanceOf(IOException.class);
         broker.start();
-        assertThat(broker.store.cleanStopEpoch()).isEqualTo(-1);
+        assertThat(broker.store.cleanShutdownEpoch()).isEqualTo(-1);
     }
 
     @Test
@@ -120,7 +121,7 @@ class DiskFaultsTest {
     }
 
     @Test
-    void anOutdatedCheckpointNeverOutlivesTheTopicIdInTheFolder() throws IOException {
+    void anOutdatedCheckpointNeverOutlivesTheTopicIdInTheDirectory() throws IOException {
         broker.store.open(Logs.PARTITION, Logs.OTHER_ID, broker.settings);
         broker.store.checkpoint();
         Path checkpoint = DIRECTORY.resolve("partitions.checkpoint");

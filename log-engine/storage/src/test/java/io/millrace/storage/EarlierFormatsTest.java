@@ -2,7 +2,8 @@ package io.millrace.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.storage.SequenceVerdict.Kind;
+import io.millrace.storage.producer.SequenceVerdict.Kind;
+import io.millrace.storage.segment.EpochEnd;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +18,7 @@ class EarlierFormatsTest {
         copy(Path.of(getClass().getResource("/format-1").toURI()), directory);
 
         try (TestStore broker = TestStore.onFiles(directory)) {
-            assertThat(broker.store.cleanStopEpoch()).isEqualTo(7);
+            assertThat(broker.store.cleanShutdownEpoch()).isEqualTo(7);
             assertThat(Logs.values(broker.log())).isEqualTo(Logs.numbered(5));
             assertThat(broker.log().lastStableOffset()).isEqualTo(4);
 

@@ -3,6 +3,8 @@ package io.millrace.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.segment.CorruptLogException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -28,7 +30,7 @@ class FlippedBitTest {
     @Test
     void noBitOfABatchCanFlipAndBeServed() throws IOException {
         PartitionLog log = broker.log();
-        Path segment = broker.folder().segment(10);
+        Path segment = broker.directory().segment(10);
         for (int position = 3 * Logs.BATCH_BYTES; position < 4 * Logs.BATCH_BYTES; position++) {
             for (int bit = 0; bit < Byte.SIZE; bit++) {
                 disk.flip(segment, position, bit);
@@ -44,7 +46,7 @@ class FlippedBitTest {
 
     @Test
     void theDamagedSegmentIsKeptAndThoseAfterItUntilTheLogIsRefilled() throws IOException {
-        disk.flip(broker.folder().segment(10), 70, 0);
+        disk.flip(broker.directory().segment(10), 70, 0);
 
         IoTask discardSpares = broker.log().setAsideFrom(10);
 
@@ -70,8 +72,8 @@ class FlippedBitTest {
 
     @Test
     void recoveryKeepsNoEpochThatHasRisenByDamage() throws IOException {
-        disk.flip(broker.folder().segment(30), 2 * Logs.BATCH_BYTES + EPOCH_AT + 3, 2);
-        disk.delete(broker.folder().index(30));
+        disk.flip(broker.directory().segment(30), 2 * Logs.BATCH_BYTES + EPOCH_AT + 3, 2);
+        disk.delete(broker.directory().index(30));
 
         broker.start();
 
@@ -81,7 +83,7 @@ class FlippedBitTest {
     }
 
     private List<String> setAside() throws IOException {
-        return disk.list(broker.folder().path()).stream()
+        return disk.list(broker.directory().path()).stream()
                 .filter(name -> name.endsWith(".damaged"))
                 .toList();
     }

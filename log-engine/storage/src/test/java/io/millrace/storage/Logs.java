@@ -9,6 +9,10 @@ import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.records.RecordCursor;
+import io.millrace.storage.read.Lease;
+import io.millrace.storage.read.TimeSearch;
+import io.millrace.storage.read.TimedOffset;
+import io.millrace.storage.segment.LogSettings;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,13 +20,13 @@ import java.util.UUID;
 import java.util.stream.LongStream;
 
 /** Batches for tests, and ways to look at a log. */
-final class Logs {
-    static final TopicPartition PARTITION = new TopicPartition("orders", 0);
-    static final UUID TOPIC_ID = new UUID(1, 2);
-    static final UUID OTHER_ID = new UUID(3, 4);
+public final class Logs {
+    public static final TopicPartition PARTITION = new TopicPartition("orders", 0);
+    public static final UUID TOPIC_ID = new UUID(1, 2);
+    public static final UUID OTHER_ID = new UUID(3, 4);
 
     /** The size of a batch whose one value has four bytes. */
-    static final int BATCH_BYTES = batch("v000").sizeInBytes();
+    public static final int BATCH_BYTES = batch("v000").sizeInBytes();
 
     static final LogSettings TEN_TO_A_SEGMENT = new LogSettings(10 * BATCH_BYTES, Long.MAX_VALUE, 150, Long.MAX_VALUE);
     static final LogSettings ONE_SEGMENT = new LogSettings(1 << 30, Long.MAX_VALUE, 4096, Long.MAX_VALUE);
@@ -66,7 +70,7 @@ final class Logs {
     }
 
     /** Appends one batch for each of {@link #numbered}, from the log's end on. */
-    static void fill(PartitionLog log, int count) throws IOException {
+    public static void fill(PartitionLog log, int count) throws IOException {
         for (int i = 0; i < count; i++) {
             log.appendAsLeader(batch(valueAt(log.endOffset())), Math.max(0, log.lastEpoch()));
         }
@@ -77,7 +81,7 @@ final class Logs {
         return found == null ? -1 : found.timestamp();
     }
 
-    static List<String> numbered(int count) {
+    public static List<String> numbered(int count) {
         return LongStream.range(0, count).mapToObj(Logs::valueAt).toList();
     }
 
@@ -85,7 +89,7 @@ final class Logs {
         return "v" + String.valueOf(1000 + offset % 1000).substring(1);
     }
 
-    static List<String> values(PartitionLog log) throws IOException {
+    public static List<String> values(PartitionLog log) throws IOException {
         var values = new ArrayList<String>();
         for (long offset = 0; offset < log.endOffset(); ) {
             try (Lease lease = log.read(offset, Long.MAX_VALUE, 1 << 20, true)) {

@@ -3,6 +3,11 @@ package io.millrace.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.records.RecordBatch;
+import io.millrace.storage.directory.LogStore;
+import io.millrace.storage.io.AppendMethod;
+import io.millrace.storage.io.LocalDisk;
+import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.read.Lease;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -29,19 +34,19 @@ class ManySegmentsTest {
 
     @Test
     void everyOffsetIsServedWithinTheBoundThoughNoReaderLetsGo() throws IOException {
-        var folder =
-                new PartitionFolder(new LocalDisk(AppendMethod.WRITE), directory.resolve(Logs.PARTITION.toString()));
-        Files.createDirectory(folder.path());
-        folder.writeTopicId(Logs.TOPIC_ID);
+        var partitionDirectory =
+                new PartitionDirectory(new LocalDisk(AppendMethod.WRITE), directory.resolve(Logs.PARTITION.toString()));
+        Files.createDirectory(partitionDirectory.path());
+        partitionDirectory.writeTopicId(Logs.TOPIC_ID);
         for (long offset = 0; offset < SEGMENTS; offset++) {
             RecordBatch batch = Logs.batch(Logs.valueAt(offset));
             batch.stamp(offset, 0);
-            try (var file =
-                    FileChannel.open(folder.segment(offset), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+            try (var file = FileChannel.open(
+                    partitionDirectory.segment(offset), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
                 file.write(batch.bytes());
             }
         }
-        LogStore store = LogStore.open(folder.disk(), List.of(directory), MAX_OPEN, InstantSource.system());
+        LogStore store = LogStore.open(partitionDirectory.disk(), List.of(directory), MAX_OPEN, InstantSource.system());
         PartitionLog log = store.open(Logs.PARTITION, Logs.TOPIC_ID, Logs.ONE_SEGMENT);
 
         var held = new ArrayList<Lease>();

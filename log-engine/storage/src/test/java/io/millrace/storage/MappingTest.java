@@ -11,6 +11,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.records.BatchBuilder;
 import io.millrace.records.Compression;
+import io.millrace.storage.io.AppendMethod;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.io.LocalDisk;
+import io.millrace.storage.read.Lease;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -82,14 +86,14 @@ class MappingTest {
         try (TestStore broker = start(method)) {
             fill(broker.log(), 13);
             assertThat(values(broker.log())).isEqualTo(numbered(13));
-            assertThat(broker.folder().segment(0)).hasSize(10L * BATCH_BYTES);
-            assertThat(Files.size(broker.folder().segment(10)) > 3L * BATCH_BYTES)
+            assertThat(broker.directory().segment(0)).hasSize(10L * BATCH_BYTES);
+            assertThat(Files.size(broker.directory().segment(10)) > 3L * BATCH_BYTES)
                     .as("space is reserved")
                     .isEqualTo(method == AppendMethod.MMAP);
 
             broker.stop();
 
-            assertThat(broker.folder().segment(10)).hasSize(3L * BATCH_BYTES);
+            assertThat(broker.directory().segment(10)).hasSize(3L * BATCH_BYTES);
         }
     }
 

@@ -15,6 +15,14 @@ import io.millrace.records.BatchValidator;
 import io.millrace.records.Compression;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.TimestampType;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.read.Lease;
+import io.millrace.storage.read.TimeSearch;
+import io.millrace.storage.read.TimedOffset;
+import io.millrace.storage.segment.CorruptLogException;
+import io.millrace.storage.segment.LogChangedException;
+import io.millrace.storage.segment.LogSettings;
+import io.millrace.storage.segment.SegmentIndex;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -78,7 +86,7 @@ class PartitionLogTest {
         log.appendAsLeader(timed(Compression.NONE, 1500), 0);
         log.appendAsLeader(timed(Compression.NONE, 1501), 0);
 
-        assertThat(broker.folder().segmentOffsets()).containsExactly(0L, 10L, 20L, 26L);
+        assertThat(broker.directory().segmentOffsets()).containsExactly(0L, 10L, 20L, 26L);
         assertThat(log.sizeInBytes()).isEqualTo(27L * BATCH_BYTES);
     }
 
@@ -90,7 +98,7 @@ class PartitionLogTest {
             broker.nowMs += 300;
         }
 
-        assertThat(broker.folder().segmentOffsets()).containsExactly(0L, 2L);
+        assertThat(broker.directory().segmentOffsets()).containsExactly(0L, 2L);
     }
 
     @Test
@@ -113,14 +121,14 @@ class PartitionLogTest {
         fill(log, 25);
         PartitionLog follower = broker.log(new TopicPartition("copy", 0));
         ByteBuffer all = ByteBuffer.allocate(25 * BATCH_BYTES);
-        for (long base : broker.folder().segmentOffsets()) {
-            all.put(Files.readAllBytes(broker.folder().segment(base)));
+        for (long base : broker.directory().segmentOffsets()) {
+            all.put(Files.readAllBytes(broker.directory().segment(base)));
         }
 
         follower.appendAsFollower(all.flip());
 
         for (long base : List.of(0L, 10L, 20L)) {
-            Path original = broker.folder().segment(base);
+            Path original = broker.directory().segment(base);
             assertThat(directory.resolve("copy-0").resolve(original.getFileName()))
                     .hasSameBinaryContentAs(original);
         }
@@ -194,7 +202,7 @@ class PartitionLogTest {
         broker.restart();
         log = broker.log();
 
-        assertThat(Files.size(broker.folder().index(0))).isLessThan(21L * SegmentIndex.MAX_ENTRIES);
+        assertThat(Files.size(broker.directory().index(0))).isLessThan(21L * SegmentIndex.MAX_ENTRIES);
         for (int offset = count - 1; offset >= 0; offset -= 7) {
             assertThat(log.searchTime(offset, count).run().offset()).isEqualTo(offset);
             try (Lease lease = log.read(offset, count, 0, true)) {

@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
+import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.segment.CorruptLogException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,14 +36,14 @@ class RecoveryTest {
             (ch.qos.logback.classic.Logger) LoggerFactory.getLogger("io.millrace.storage");
     private final ListAppender<ILoggingEvent> logged = new ListAppender<>();
     private TestStore broker;
-    private PartitionFolder folder;
+    private PartitionDirectory partitionDirectory;
 
     @BeforeEach
     void start() throws IOException {
         logged.start();
         logger.addAppender(logged);
         broker = TestStore.onFiles(directory);
-        folder = broker.folder();
+        partitionDirectory = broker.directory();
         fill(broker.log(), 25);
         broker.log().setHighWatermark(24);
         broker.flushAndCheckpoint();
@@ -57,12 +59,12 @@ class RecoveryTest {
     @EnumSource(Damage.class)
     void aTornTailIsTrimmedWithTheSegmentsAfterIt(Damage damage) throws IOException {
         fill(broker.log(), 10);
-        damage.inflict(folder.segment(20), 7 * BATCH_BYTES + 30);
+        damage.inflict(partitionDirectory.segment(20), 7 * BATCH_BYTES + 30);
 
         broker.start();
 
         assertIntactUpTo(27);
-        assertThat(folder.segment(20)).hasSize(7L * BATCH_BYTES);
+        assertThat(partitionDirectory.segment(20)).hasSize(7L * BATCH_BYTES);
         assertThat(broker.log().flushedOffset()).isEqualTo(25);
         assertThat(broker.log().highWatermark()).isEqualTo(24);
         fill(broker.log(), 3);
@@ -73,7 +75,7 @@ class RecoveryTest {
     @Test
     void recordsBehindATrimmedBatchNeverReappear() throws IOException {
         fill(broker.log(), 4);
-        Damage.flipBit(folder.segment(20), 6 * BATCH_BYTES - 2);
+        Damage.flipBit(partitionDirectory.segment(20), 6 * BATCH_BYTES - 2);
         broker.start();
         fill(broker.log(), 1);
 
@@ -85,8 +87,8 @@ class RecoveryTest {
     @Test
     void anEmptyLastSegmentAndReservedSpaceAreHarmless() throws IOException {
         fill(broker.log(), 7);
-        Files.write(folder.segment(20), new byte[500], StandardOpenOption.APPEND);
-        Files.createFile(folder.segment(32));
+        Files.write(partitionDirectory.segment(20), new byte[500], StandardOpenOption.APPEND);
+        Files.createFile(partitionDirectory.segment(32));
 
         broker.start();
         fill(broker.log(), 1);
@@ -98,25 +100,26 @@ class RecoveryTest {
     @EnumSource(Damage.class)
     void damageToFlushedDataIsReportedAndCostsNoLaterSegment(Damage damage) throws IOException {
         broker.stop();
-        damage.inflict(folder.segment(10), 4 * BATCH_BYTES + 30);
-        long damagedSize = Files.size(folder.segment(10));
+        damage.inflict(partitionDirectory.segment(10), 4 * BATCH_BYTES + 30);
+        long damagedSize = Files.size(partitionDirectory.segment(10));
         broker.start();
 
-        assertLost(14, 20, folder.segment(10) + " at position " + 4 * BATCH_BYTES);
-        assertThat(folder.path().resolve("00000000000000000010.0.damaged")).hasSize(damagedSize - 4L * BATCH_BYTES);
+        assertLost(14, 20, partitionDirectory.segment(10) + " at position " + 4 * BATCH_BYTES);
+        assertThat(partitionDirectory.path().resolve("00000000000000000010.0.damaged"))
+                .hasSize(damagedSize - 4L * BATCH_BYTES);
     }
 
     @Test
-    void aFlippedBitInTheNewestDataIsFoundAfterACleanStop() throws IOException {
+    void aFlippedBitInTheNewestDataIsFoundAfterACleanShutdown() throws IOException {
         broker.stop();
-        Damage.flipBit(folder.segment(20), 2 * BATCH_BYTES - 2);
+        Damage.flipBit(partitionDirectory.segment(20), 2 * BATCH_BYTES - 2);
         broker.start();
-        assertLost(21, 22, folder.segment(20) + " at position " + BATCH_BYTES);
+        assertLost(21, 22, partitionDirectory.segment(20) + " at position " + BATCH_BYTES);
     }
 
     @Test
     void aLogCutBetweenBatchesIsShort() throws IOException {
-        Damage.CUT.inflict(folder.segment(20), 3 * BATCH_BYTES);
+        Damage.CUT.inflict(partitionDirectory.segment(20), 3 * BATCH_BYTES);
         broker.start();
         assertLost(23, 25, "ends at position " + 3 * BATCH_BYTES);
     }
@@ -124,7 +127,7 @@ class RecoveryTest {
     @ParameterizedTest
     @ValueSource(ints = {0, 10, 20})
     void aMissingSegmentIsALoss(int baseOffset) throws IOException {
-        Files.delete(folder.segment(baseOffset));
+        Files.delete(partitionDirectory.segment(baseOffset));
         broker.start();
         assertLost(
                 baseOffset,
@@ -133,9 +136,9 @@ class RecoveryTest {
     }
 
     @Test
-    void aMissingFolderIsALoss() throws IOException {
+    void aMissingDirectoryIsALoss() throws IOException {
         broker.stop();
-        Files.move(folder.path(), directory.resolve("elsewhere"));
+        Files.move(partitionDirectory.path(), directory.resolve("elsewhere"));
         broker.start();
         assertLost(0, 25, "is missing");
     }
@@ -144,14 +147,14 @@ class RecoveryTest {
     void anIndexShowsALossWhenTheCheckpointIsGone() throws IOException {
         broker.stop();
         Files.delete(directory.resolve("partitions.checkpoint"));
-        Damage.ZEROED.inflict(folder.segment(0), BATCH_BYTES);
+        Damage.ZEROED.inflict(partitionDirectory.segment(0), BATCH_BYTES);
         broker.start();
         assertLost(1, 10, "at position " + BATCH_BYTES);
     }
 
     @Test
     void aLossIsRememberedUntilItIsForgotten() throws IOException {
-        Files.delete(folder.segment(20));
+        Files.delete(partitionDirectory.segment(20));
         broker.start();
         broker.restart();
         assertThat(broker.store.hasLostData()).isTrue();
@@ -165,7 +168,7 @@ class RecoveryTest {
     @Test
     void aTrimmedTailIsRememberedUntilItIsForgotten() throws IOException {
         fill(broker.log(), 1);
-        Damage.flipBit(folder.segment(20), 6 * BATCH_BYTES - 2);
+        Damage.flipBit(partitionDirectory.segment(20), 6 * BATCH_BYTES - 2);
         broker.start();
         broker.restart();
         assertThat(broker.store.hasTrimmedTail()).isTrue();
@@ -179,20 +182,20 @@ class RecoveryTest {
     @Test
     void garbageInATrustedSegmentFailsTheReadAndNamesThePlace() throws IOException {
         broker.stop();
-        Damage.flipBit(folder.segment(0), 3 * BATCH_BYTES + 8);
+        Damage.flipBit(partitionDirectory.segment(0), 3 * BATCH_BYTES + 8);
         broker.start();
 
         assertThatThrownBy(() -> broker.log().read(3, 25, 0, true))
                 .isInstanceOf(CorruptLogException.class)
-                .hasMessageContaining(folder.segment(0) + " at position " + 3 * BATCH_BYTES);
+                .hasMessageContaining(partitionDirectory.segment(0) + " at position " + 3 * BATCH_BYTES);
     }
 
     @Test
     void garbageMetWhileRebuildingStateLeadsToAFullCheck() throws IOException {
         broker.stop();
-        Damage.flipBit(folder.segment(0), 3 * BATCH_BYTES + 8);
-        for (long offset : folder.snapshotOffsets()) {
-            Files.delete(folder.snapshot(offset));
+        Damage.flipBit(partitionDirectory.segment(0), 3 * BATCH_BYTES + 8);
+        for (long offset : partitionDirectory.snapshotOffsets()) {
+            Files.delete(partitionDirectory.snapshot(offset));
         }
         broker.start();
         assertLost(3, 3, "at position " + 3 * BATCH_BYTES);

@@ -3,6 +3,8 @@ package io.millrace.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.storage.io.AppendMethod;
+import io.millrace.storage.io.LocalDisk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -62,7 +64,7 @@ class RefusedWriteTest {
 
             assertThatThrownBy(() -> Logs.fill(log, 10_000)).isInstanceOf(IOException.class);
 
-            assertThat(broker.folder().segment(0)).hasSize(log.sizeInBytes());
+            assertThat(broker.directory().segment(0)).hasSize(log.sizeInBytes());
             assertThat(Logs.values(log)).isEqualTo(Logs.numbered((int) log.endOffset()));
             System.out.println("refused at " + log.endOffset());
         }

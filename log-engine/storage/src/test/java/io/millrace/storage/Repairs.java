@@ -3,6 +3,7 @@ package io.millrace.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.records.RecordBatch;
+import io.millrace.storage.segment.CorruptLogException;
 import java.io.IOException;
 
 /** Drives a log's repair as its owner would. */

@@ -7,7 +7,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.records.BatchBuilder;
 import io.millrace.records.Compression;
-import io.millrace.storage.SequenceVerdict.Kind;
+import io.millrace.storage.producer.SequenceVerdict.Kind;
+import io.millrace.storage.read.Lease;
+import io.millrace.storage.read.TimeSearch;
+import io.millrace.storage.read.TimedOffset;
+import io.millrace.storage.segment.CleanupPolicy;
+import io.millrace.storage.segment.EpochEnd;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Random;
@@ -75,11 +80,11 @@ class RetentionTest {
         broker.heapBytes = 20 * 8192;
         broker.restart();
         fill(1000);
-        assertThat(broker.folder().segmentOffsets()).hasSize(21);
+        assertThat(broker.directory().segmentOffsets()).hasSize(21);
 
         moveStart(broker.log(), 1000);
         fill(30);
-        assertThat(broker.folder().segmentOffsets()).hasSize(3);
+        assertThat(broker.directory().segmentOffsets()).hasSize(3);
     }
 
     @Test
@@ -89,8 +94,8 @@ class RetentionTest {
             broker.log().prepareFlush(false).run();
         }
         long bytes = 0;
-        for (long offset : broker.folder().snapshotOffsets()) {
-            bytes += disk.size(broker.folder().snapshot(offset));
+        for (long offset : broker.directory().snapshotOffsets()) {
+            bytes += disk.size(broker.directory().snapshot(offset));
         }
         assertThat(bytes).isLessThan(broker.log().sizeInBytes());
 
@@ -111,7 +116,7 @@ class RetentionTest {
         disk.losePower(new Random(1));
         broker.start();
 
-        assertThat(broker.folder().segmentOffsets()).containsExactly(3L);
+        assertThat(broker.directory().segmentOffsets()).containsExactly(3L);
         assertThat(broker.log().endOfEpoch(4)).isEqualTo(new EpochEnd(4, 3));
         assertThat(broker.log().checkSequence(Logs.sequenced(9, 2, 3, 1)).kind())
                 .isEqualTo(Kind.ACCEPT);
@@ -132,7 +137,7 @@ class RetentionTest {
         disk.crash();
         broker.start();
 
-        assertThat(broker.folder().segmentOffsets()).containsExactly(25L);
+        assertThat(broker.directory().segmentOffsets()).containsExactly(25L);
         assertThat(broker.log().startOffset()).isEqualTo(25);
     }
 
@@ -168,7 +173,7 @@ class RetentionTest {
         fill(25);
         moveStart(broker.log(), 15);
         broker.stop();
-        disk.delete(broker.folder().segment(10));
+        disk.delete(broker.directory().segment(10));
         broker.start();
 
         assertThat(broker.store.hasLostData()).isTrue();
@@ -192,8 +197,8 @@ class RetentionTest {
         assertThat(broker.store.hasLostData()).isFalse();
     }
 
-    private LogFront front() throws IOException {
-        return broker.log().front();
+    private LogStart front() throws IOException {
+        return broker.log().logStart();
     }
 
     private void fill(int count) throws IOException {

@@ -7,7 +7,7 @@ import io.millrace.records.BatchBuilder;
 import io.millrace.records.Compression;
 import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
-import io.millrace.storage.SequenceVerdict.Kind;
+import io.millrace.storage.producer.SequenceVerdict.Kind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -49,7 +49,7 @@ class SegmentRepairTest {
                     append(Logs.batch(Logs.valueAt(next)), next / 12);
                 }
                 int at = offset % 10 * Logs.BATCH_BYTES + position;
-                injure(finder, () -> disk.flip(broker.folder().segment(offset / 10 * 10L), at, at % Byte.SIZE));
+                injure(finder, () -> disk.flip(broker.directory().segment(offset / 10 * 10L), at, at % Byte.SIZE));
 
                 long lost = Repairs.alone(broker.log());
                 Logs.fill(broker.log(), 1);
@@ -97,7 +97,7 @@ class SegmentRepairTest {
         Logs.fill(broker.log(), 3);
         injure(
                 Finder.RECOVERY_WITHOUT_SIDE_FILES,
-                () -> disk.flip(broker.folder().segment(0), position, 1));
+                () -> disk.flip(broker.directory().segment(0), position, 1));
         Repairs.alone(broker.log());
 
         assertThat(Logs.read(broker.log(), 1, 4, 1000, true)).containsExactly("v001", "v002", "v003");
@@ -109,7 +109,7 @@ class SegmentRepairTest {
         for (boolean commits : List.of(true, false)) {
             for (int position = 0; position < Marker.BATCH_BYTES; position++) {
                 int at = writeTwoTransactions(commits) + position;
-                injure(finder, () -> disk.flip(broker.folder().segment(0), at, at % Byte.SIZE));
+                injure(finder, () -> disk.flip(broker.directory().segment(0), at, at % Byte.SIZE));
 
                 assertThat(Repairs.alone(broker.log())).isZero();
                 assertThat(committed()).containsExactly(commits ? "first=1" : "second=1");
@@ -139,8 +139,8 @@ class SegmentRepairTest {
         injure(
                 Finder.RECOVERY,
                 () -> disk.write(
-                        broker.folder().segment(0),
-                        Arrays.copyOf(disk.read(broker.folder().segment(0)), at)));
+                        broker.directory().segment(0),
+                        Arrays.copyOf(disk.read(broker.directory().segment(0)), at)));
 
         assertThat(Repairs.alone(broker.log())).isEqualTo(3);
         assertThat(broker.log().endOffset()).isEqualTo(4);
@@ -164,7 +164,7 @@ class SegmentRepairTest {
         append(Logs.sequenced(1, 0, 0, 1), 0);
         append(Logs.sequenced(2, 0, 0, 1), 0);
         PartitionLog peer = copyToPeer().log();
-        injure(Finder.RECOVERY_AFTER_A_KILL, () -> disk.flip(broker.folder().segment(0), 66, 0));
+        injure(Finder.RECOVERY_AFTER_A_KILL, () -> disk.flip(broker.directory().segment(0), 66, 0));
         broker.restart();
 
         assertThat(broker.log().checkSequence(Logs.sequenced(1, 0, 0, 1)).kind())
@@ -183,7 +183,8 @@ class SegmentRepairTest {
         TestStore peer = copyToPeer();
         zero(10, Logs.BATCH_BYTES, 3 * Logs.BATCH_BYTES);
         for (int batch : List.of(2, 8)) {
-            ((SimulatedDisk) peer.folder().disk()).flip(peer.folder().segment(10), batch * Logs.BATCH_BYTES + 66, 0);
+            ((SimulatedDisk) peer.directory().disk())
+                    .flip(peer.directory().segment(10), batch * Logs.BATCH_BYTES + 66, 0);
         }
         Repairs.scrub(peer.log());
 
@@ -199,14 +200,14 @@ class SegmentRepairTest {
         Logs.fill(broker.log(), 5);
         broker.log().setHighWatermark(5);
         broker.store.checkpoint();
-        injure(Finder.RECOVERY_AFTER_A_KILL, () -> disk.flip(broker.folder().segment(0), Logs.BATCH_BYTES + 66, 3));
+        injure(Finder.RECOVERY_AFTER_A_KILL, () -> disk.flip(broker.directory().segment(0), Logs.BATCH_BYTES + 66, 3));
 
         assertThat(broker.log().endOffset()).isEqualTo(5);
         assertThat(broker.log().damage().firstOffset()).isOne();
     }
 
     @Test
-    void aTruncationKeepsTheSoundBatchesOfADamagedSegment() throws IOException {
+    void aTruncationKeepsTheIntactBatchesOfADamagedSegment() throws IOException {
         start();
         Logs.fill(broker.log(), 9);
         PartitionLog peer = copyToPeer().log();
@@ -264,10 +265,10 @@ class SegmentRepairTest {
     }
 
     private void injureAtRandom(Random random, int extra) throws IOException {
-        List<Long> segments = broker.folder().segmentOffsets();
+        List<Long> segments = broker.directory().segmentOffsets();
         for (int left = extra; left >= 0; left--) {
             long segment = segments.get(random.nextInt(segments.size()));
-            int size = (int) disk.size(broker.folder().segment(segment));
+            int size = (int) disk.size(broker.directory().segment(segment));
             int position = random.nextInt(size - 64);
             zero(segment, position, Math.min(size - position, 64 + random.nextInt(100)));
         }
@@ -328,14 +329,14 @@ class SegmentRepairTest {
             broker.stop();
         }
         if (finder == Finder.RECOVERY_WITHOUT_SIDE_FILES) {
-            broker.folder().removeSideFiles(0, 0);
+            broker.directory().removeSideFiles(0, 0);
         }
         injury.inflict();
         broker.start();
     }
 
     private void zero(long segment, int position, int bytes) throws IOException {
-        Path file = broker.folder().segment(segment);
+        Path file = broker.directory().segment(segment);
         byte[] contents = disk.read(file);
         for (int at = position; at < position + bytes; at++) {
             for (int bit = 0; bit < Byte.SIZE; bit++) {

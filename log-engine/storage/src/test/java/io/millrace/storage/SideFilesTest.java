@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.records.BatchBuilder;
 import io.millrace.records.Compression;
 import io.millrace.records.RecordBatch;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.io.SideFile;
+import io.millrace.storage.read.Lease;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -58,7 +61,7 @@ class SideFilesTest {
             List<Object> expected = answers(broker.log());
             broker.restart();
 
-            Files.delete(broker.folder().index(0));
+            Files.delete(broker.directory().index(0));
 
             assertThat(answers(broker.log())).isEqualTo(expected);
         }

@@ -2,6 +2,11 @@ package io.millrace.storage;
 
 import io.millrace.storage.SimulatedNode.Directory;
 import io.millrace.storage.SimulatedNode.File;
+import io.millrace.storage.io.Disk;
+import io.millrace.storage.io.DiskFile;
+import io.millrace.storage.io.DiskSpace;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.io.Mapping;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -199,7 +204,7 @@ public final class SimulatedDisk implements Disk {
     @Override
     public synchronized void delete(Path path) throws IOException {
         beginChange();
-        requireSound(path);
+        requireIntact(path);
         SimulatedNode node = lookUp(path);
         if (node instanceof Directory directory && !directory.entries.isEmpty()) {
             throw new DirectoryNotEmptyException(path.toString());
@@ -229,7 +234,7 @@ public final class SimulatedDisk implements Disk {
         }
     }
 
-    private void requireSound(Path path) throws IOException {
+    private void requireIntact(Path path) throws IOException {
         if (hasFailed(path)) {
             throw new IOException("Input/output error");
         }
@@ -258,7 +263,7 @@ public final class SimulatedDisk implements Disk {
     }
 
     private <T extends SimulatedNode> T find(Path path, Class<T> type) throws IOException {
-        requireSound(path);
+        requireIntact(path);
         SimulatedNode node = lookUp(path);
         if (!type.isInstance(node)) {
             throw new NoSuchFileException(path.toString());
@@ -342,7 +347,7 @@ public final class SimulatedDisk implements Disk {
                 if (isClosed || boot != boots) {
                     throw new ClosedChannelException();
                 }
-                requireSound(path);
+                requireIntact(path);
                 task.run();
             }
         }

@@ -7,7 +7,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
-import io.millrace.storage.SequenceVerdict.Kind;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.producer.AbortedTransaction;
+import io.millrace.storage.producer.ActiveProducer;
+import io.millrace.storage.producer.ProducerStateTable;
+import io.millrace.storage.producer.SequenceVerdict.Kind;
+import io.millrace.storage.producer.TransactionIndex;
+import io.millrace.storage.read.Lease;
+import io.millrace.storage.segment.LogSettings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -46,7 +53,7 @@ class TransactionsTest {
         append(marker(1, 0, true), marker(2, 0, false), transactional(1, 0, 2), marker(1, 0, false));
         IoTask loseSideFiles = () -> {
             broker.stop();
-            broker.folder().removeSideFiles(0, 0);
+            broker.directory().removeSideFiles(0, 0);
             broker.start();
         };
 
@@ -104,12 +111,12 @@ class TransactionsTest {
     @Test
     void openTransactionsAndTheIndexOfASegmentAreBounded() throws IOException {
         broker.settings = Logs.ONE_SEGMENT;
-        for (int id = 0; id < Producers.MAX_OPEN_TRANSACTIONS; id++) {
+        for (int id = 0; id < ProducerStateTable.MAX_OPEN_TRANSACTIONS; id++) {
             append(transactional(id, 0, 0));
         }
-        RecordBatch oneMore = transactional(Producers.MAX_OPEN_TRANSACTIONS, 0, 0);
+        RecordBatch oneMore = transactional(ProducerStateTable.MAX_OPEN_TRANSACTIONS, 0, 0);
 
-        assertThat(broker.folder().segmentOffsets()).contains((long) TransactionIndex.MAX_ENTRIES);
+        assertThat(broker.directory().segmentOffsets()).contains((long) TransactionIndex.MAX_ENTRIES);
         assertThat(verdict(oneMore)).isEqualTo(Kind.TOO_MANY_TRANSACTIONS);
         append(marker(0, 0, true));
         assertThat(verdict(oneMore)).isEqualTo(Kind.ACCEPT);
@@ -123,13 +130,13 @@ class TransactionsTest {
         for (int id = 0; id < 140; id++) {
             append(marker(id, 0, true));
         }
-        assertThat(broker.folder().segmentOffsets()).containsExactly(0L, 100L, 132L);
+        assertThat(broker.directory().segmentOffsets()).containsExactly(0L, 100L, 132L);
 
         broker.log().prepareFlush(false).run();
         for (int id = 0; id < 50; id++) {
             append(marker(1000 + id, 0, true));
         }
-        assertThat(broker.folder().segmentOffsets()).hasSize(3);
+        assertThat(broker.directory().segmentOffsets()).hasSize(3);
     }
 
     private void append(RecordBatch... batches) throws IOException {

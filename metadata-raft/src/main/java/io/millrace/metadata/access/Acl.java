@@ -8,7 +8,7 @@ import java.util.Comparator;
  * @param principal such as {@code User:alice}, or {@code User:*} for all
  * @param host an address, a range of them in CIDR form, or {@code *}
  */
-public record Acl(ResourcePattern pattern, String principal, String host, Operation operation, boolean allows)
+public record Acl(ResourcePattern pattern, String principal, String host, AclOperation operation, boolean allows)
         implements Comparable<Acl> {
     private static final Comparator<Acl> ORDER = Comparator.comparing(Acl::pattern)
             .thenComparing(Acl::principal)

@@ -1,10 +1,10 @@
 package io.millrace.metadata.access;
 
-import io.millrace.security.Mechanism;
+import io.millrace.security.SaslMechanism;
 import java.util.Comparator;
 
 /** A user has a credential of its own for each mechanism. */
-public record ScramUser(String name, Mechanism mechanism) implements Comparable<ScramUser> {
+public record ScramUser(String name, SaslMechanism mechanism) implements Comparable<ScramUser> {
     private static final Comparator<ScramUser> ORDER =
             Comparator.comparing(ScramUser::name).thenComparing(ScramUser::mechanism);
 

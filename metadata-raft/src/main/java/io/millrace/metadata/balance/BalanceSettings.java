@@ -6,7 +6,7 @@ public record BalanceSettings(
         boolean movesLeaders,
         long leaderCheckMs,
         long stableMs,
-        int movesPerBroker,
+        int reassignmentsPerBroker,
         int maxDiskPercent,
         long overloadMs,
         long overloadFloorRate,

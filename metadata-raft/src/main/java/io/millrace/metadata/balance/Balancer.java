@@ -2,11 +2,11 @@ package io.millrace.metadata.balance;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.image.Evening;
-import io.millrace.metadata.image.Move;
+import io.millrace.metadata.image.PartitionReassignment;
+import io.millrace.metadata.image.RebalanceState;
 import io.millrace.metadata.image.Topic;
 import java.util.List;
 import java.util.LongSummaryStatistics;
@@ -20,7 +20,7 @@ import java.util.function.ToLongFunction;
  */
 public final class Balancer {
     /** Counts moves that copy nothing too. */
-    private static final int MAX_MOVES = 1000;
+    private static final int MAX_REASSIGNMENTS = 1000;
 
     /** Counts may drift this far apart, as a share of the mean, before they are evened out unasked. */
     private static final double DRIFT = 0.2;
@@ -28,126 +28,135 @@ public final class Balancer {
     private static final int LEAST_DRIFT = 3;
 
     private final ClusterImage image;
-    private final Sightings sightings;
+    private final ClusterLoad load;
     private final BalanceSettings settings;
-    private final Layout layout;
+    private final ClusterModel model;
 
-    private Balancer(ClusterImage image, Sightings sightings, BalanceSettings settings) {
+    private Balancer(ClusterImage image, ClusterLoad load, BalanceSettings settings) {
         this.image = image;
-        this.sightings = sightings;
+        this.load = load;
         this.settings = settings;
-        this.layout = new Layout(image, sightings, settings);
+        this.model = new ClusterModel(image, load, settings);
     }
 
     /** What to start now. */
-    public static Plan next(ClusterImage image, Sightings sightings, BalanceSettings settings) {
-        var balancer = new Balancer(image, sightings, settings);
-        int maxCopies = settings.movesPerBroker() * Math.max(1, balancer.layout.takers.size());
-        return balancer.plan(new Round(balancer.layout, maxCopies, MAX_MOVES), image.evening());
+    public static BalancerPlan next(ClusterImage image, ClusterLoad load, BalanceSettings settings) {
+        var balancer = new Balancer(image, load, settings);
+        int maxCopies = settings.reassignmentsPerBroker() * Math.max(1, balancer.model.usableBrokers.size());
+        return balancer.plan(new PlanBuilder(balancer.model, maxCopies, MAX_REASSIGNMENTS), image.rebalanceState());
     }
 
     /** What evening out would come to if it were asked for now, as far as a thousand moves. */
-    public static Plan preview(ClusterImage image, Sightings sightings, BalanceSettings settings) {
-        var balancer = new Balancer(image, sightings, settings);
-        return balancer.plan(new Round(balancer.layout, Integer.MAX_VALUE, MAX_MOVES), Evening.REQUESTED);
+    public static BalancerPlan preview(ClusterImage image, ClusterLoad load, BalanceSettings settings) {
+        var balancer = new Balancer(image, load, settings);
+        return balancer.plan(
+                new PlanBuilder(balancer.model, Integer.MAX_VALUE, MAX_REASSIGNMENTS), RebalanceState.REQUESTED);
     }
 
-    public static Outcome<List<PlannedMove>> changeFactor(
-            ClusterImage image, Sightings sightings, BalanceSettings settings, Topic topic, int factor) {
+    public static Outcome<List<PlannedReassignment>> changeFactor(
+            ClusterImage image, ClusterLoad load, BalanceSettings settings, Topic topic, int factor) {
         if (factor < 1) {
             return Outcome.refused(ErrorCode.INVALID_REPLICATION_FACTOR, "The replication factor must be at least 1.");
         }
-        var round = new Round(new Layout(image, sightings, settings), Integer.MAX_VALUE, Integer.MAX_VALUE);
+        var builder = new PlanBuilder(new ClusterModel(image, load, settings), Integer.MAX_VALUE, Integer.MAX_VALUE);
         // An internal topic would grow back, unless its replicas count as placed by hand.
-        boolean againstSettings = factor < Resizing.internalFactors(sightings).getOrDefault(topic.name(), 0)
-                && factor < topic.replicationFactor();
-        for (Item item : round.layout.itemsOf(topic)) {
-            if (!Resizing.resize(round, item, factor, againstSettings ? Move.Cause.HAND : Move.Cause.FACTOR)) {
-                int takers = round.layout.takers.size();
+        boolean againstSettings =
+                factor < ReplicationFactorGoal.internalFactors(load).getOrDefault(topic.name(), 0)
+                        && factor < topic.replicationFactor();
+        for (PartitionModel partition : builder.model.partitionsOf(topic)) {
+            if (!ReplicationFactorGoal.resize(
+                    builder,
+                    partition,
+                    factor,
+                    againstSettings ? PartitionReassignment.Cause.HAND : PartitionReassignment.Cause.FACTOR)) {
+                int takers = builder.model.usableBrokers.size();
                 return Outcome.refused(
                         ErrorCode.INVALID_REPLICATION_FACTOR,
                         takers < factor
                                 ? "A replication factor of " + factor + " needs as many brokers, but only " + takers
                                         + " are running and not being drained."
-                                : "More replicas of " + item + " would make the disks more than "
+                                : "More replicas of " + partition + " would make the disks more than "
                                         + settings.maxDiskPercent() + "% full.");
             }
         }
-        return Outcome.ok(round.moves());
+        return Outcome.ok(builder.reassignments());
     }
 
-    private Plan plan(Round round, Evening current) {
-        var traffic = new TrafficShedding(round, settings);
+    private BalancerPlan plan(PlanBuilder builder, RebalanceState current) {
+        var traffic = new TrafficGoal(builder, settings);
         Set<Integer> hot = traffic.hot();
         // Slow moves for mere balance do not keep repair waiting.
-        round.allowFor(Balancer::isEvacuation);
-        new Evacuation(round, settings).plan();
-        Resizing.growInternalTopics(round, image, sightings);
-        round.allowFor(cause -> cause.isBalancers() && !isEvacuation(cause));
+        builder.countCopiesInProgress(Balancer::isEvacuation);
+        new EvacuationGoal(builder, settings).plan();
+        ReplicationFactorGoal.growInternalTopics(builder, image, load);
+        builder.countCopiesInProgress(cause -> cause.isAutomatic() && !isEvacuation(cause));
 
-        boolean requested = current == Evening.REQUESTED;
+        boolean requested = current == RebalanceState.REQUESTED;
         boolean atRest = false;
-        if ((requested || settings.enabled()) && isSteady(round, requested)) {
-            evenOut(round, current);
-            atRest = round.changes() == 0 && !round.isPartial() && !isMoving();
+        if ((requested || settings.enabled()) && isSteady(builder, requested)) {
+            rebalance(builder, current);
+            atRest = builder.changes() == 0 && !builder.isPartial() && !isReassigning();
         }
-        Evening evening =
-                atRest ? Evening.NONE : current == Evening.NONE && round.changes() > 0 ? Evening.AUTOMATIC : current;
+        RebalanceState rebalanceState = atRest
+                ? RebalanceState.NONE
+                : current == RebalanceState.NONE && builder.changes() > 0 ? RebalanceState.AUTOMATIC : current;
         if (atRest) {
-            DiskShedding.relieve(round);
-            traffic.relieve(round.changes() == 0 ? sightings.overloaded() : Set.of());
+            DiskUsageGoal.relieve(builder);
+            traffic.relieve(builder.changes() == 0 ? load.overloaded() : Set.of());
         }
-        return new Plan(round.moves(), round.isPartial(), round.holds(), evening, hot);
+        return new BalancerPlan(builder.reassignments(), builder.isPartial(), builder.blockers(), rebalanceState, hot);
     }
 
-    private void evenOut(Round round, Evening current) {
-        var replicas = new ReplicaEvening(round);
+    private void rebalance(PlanBuilder builder, RebalanceState current) {
+        var replicas = new ReplicaCountGoal(builder);
         replicas.spreadOverRacks();
-        if (current != Evening.NONE || hasDrifted()) {
-            replicas.evenOut();
-            if (settings.movesLeaders() && !round.isPartial()) {
-                new LeaderEvening(round).evenOut();
+        if (current != RebalanceState.NONE || hasDrifted()) {
+            replicas.rebalance();
+            if (settings.movesLeaders() && !builder.isPartial()) {
+                new LeaderCountGoal(builder).rebalance();
             }
         }
     }
 
     /** A broker that is away for a moment must not make replicas move there and back. */
-    private boolean isSteady(Round round, boolean requested) {
-        List<Integer> down = layout.hosts.stream()
-                .filter(host -> !host.active && !host.draining && host.replicas > 0)
-                .filter(host -> !Evacuation.isGone(host, settings))
-                .map(host -> host.id)
+    private boolean isSteady(PlanBuilder builder, boolean requested) {
+        List<Integer> down = model.brokers.stream()
+                .filter(broker -> !broker.active && !broker.draining && broker.replicas > 0)
+                .filter(broker -> !EvacuationGoal.isGone(broker, settings))
+                .map(broker -> broker.id)
                 .toList();
         if (!down.isEmpty()) {
-            round.note("Evening out waits until brokers " + down + " are back, repaired or removed.");
+            builder.note("Evening out waits until brokers " + down + " are back, repaired or removed.");
         }
         return down.isEmpty()
-                && (requested || layout.takers.stream().allMatch(host -> host.steadyMs >= settings.stableMs()));
+                && (requested
+                        || model.usableBrokers.stream().allMatch(broker -> broker.steadyMs >= settings.stableMs()));
     }
 
-    private boolean isMoving() {
-        return image.moving().stream()
+    private boolean isReassigning() {
+        return image.reassigning().stream()
                 .map(id -> requireNonNull(image.partition(id)))
                 .anyMatch(partition -> partition.hasLeader()
-                        && requireNonNull(partition.move()).cause().isBalancers());
+                        && requireNonNull(partition.reassignment()).cause().isAutomatic());
     }
 
     /** A skew that was made by hand is no reason to move the rest. */
     private boolean hasDrifted() {
-        return (isSkewed(host -> host.replicas) && isSkewed(host -> host.movable.size()))
-                || (isSkewed(host -> host.leaders)
-                        && isSkewed(host -> host.movable.stream()
-                                .filter(item -> item.leader() == host)
+        return (isSkewed(broker -> broker.replicas) && isSkewed(broker -> broker.movable.size()))
+                || (isSkewed(broker -> broker.leaders)
+                        && isSkewed(broker -> broker.movable.stream()
+                                .filter(partition -> partition.leader() == broker)
                                 .count()));
     }
 
-    private boolean isSkewed(ToLongFunction<Host> count) {
-        LongSummaryStatistics counts = layout.takers.stream().mapToLong(count).summaryStatistics();
+    private boolean isSkewed(ToLongFunction<BrokerModel> count) {
+        LongSummaryStatistics counts =
+                model.usableBrokers.stream().mapToLong(count).summaryStatistics();
         return counts.getCount() > 1
                 && counts.getMax() - counts.getMin() >= Math.max(LEAST_DRIFT, DRIFT * counts.getAverage());
     }
 
-    private static boolean isEvacuation(Move.Cause cause) {
-        return cause == Move.Cause.REPAIR || cause == Move.Cause.DRAIN;
+    private static boolean isEvacuation(PartitionReassignment.Cause cause) {
+        return cause == PartitionReassignment.Cause.REPAIR || cause == PartitionReassignment.Cause.DRAIN;
     }
 }

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 final class TopicSurplus {
     private final int[] byTopic;
 
-    TopicSurplus(Layout layout) {
-        byTopic = new int[layout.topicCount()];
+    TopicSurplus(ClusterModel model) {
+        byTopic = new int[model.topicCount()];
     }
 
     /**
@@ -22,25 +22,29 @@ final class TopicSurplus {
      * @param counts whether an item on a host is what is being evened out
      */
     @Nullable
-    Item pick(
-            Host from, Host to, BiPredicate<Item, Host> counts, Predicate<Item> candidate, ToLongFunction<Item> cost) {
+    PartitionModel pick(
+            BrokerModel from,
+            BrokerModel to,
+            BiPredicate<PartitionModel, BrokerModel> counts,
+            Predicate<PartitionModel> candidate,
+            ToLongFunction<PartitionModel> cost) {
         add(from, counts, 1);
         add(to, counts, -1);
-        Item best = null;
-        for (Item item : from.movable) {
-            int lead = best == null ? 1 : byTopic[item.topicNumber] - byTopic[best.topicNumber];
-            if ((lead > 0 || (lead == 0 && cost.applyAsLong(item) < cost.applyAsLong(requireNonNull(best))))
-                    && candidate.test(item)) {
-                best = item;
+        PartitionModel best = null;
+        for (PartitionModel partition : from.movable) {
+            int lead = best == null ? 1 : byTopic[partition.topicNumber] - byTopic[best.topicNumber];
+            if ((lead > 0 || (lead == 0 && cost.applyAsLong(partition) < cost.applyAsLong(requireNonNull(best))))
+                    && candidate.test(partition)) {
+                best = partition;
             }
         }
         Arrays.fill(byTopic, 0);
         return best;
     }
 
-    private void add(Host host, BiPredicate<Item, Host> counts, int sign) {
-        for (Item item : host.movable) {
-            byTopic[item.topicNumber] += counts.test(item, host) ? sign : 0;
+    private void add(BrokerModel broker, BiPredicate<PartitionModel, BrokerModel> counts, int sign) {
+        for (PartitionModel partition : broker.movable) {
+            byTopic[partition.topicNumber] += counts.test(partition, broker) ? sign : 0;
         }
     }
 }

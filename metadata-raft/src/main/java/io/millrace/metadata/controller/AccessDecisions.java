@@ -1,8 +1,8 @@
 package io.millrace.metadata.controller;
 
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.access.Access;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.image.AccessCodec;
 import io.millrace.metadata.image.AccessRecord;
 import io.millrace.metadata.image.MetadataRecord;
@@ -18,9 +18,9 @@ final class AccessDecisions {
 
     private AccessDecisions() {}
 
-    static Outcome<Boolean> change(Draft draft, ChangeAccess request) {
+    static Outcome<Boolean> change(MetadataDraft draft, ChangeAccess request) {
         var records = new ArrayList<MetadataRecord>();
-        Access after = draft.image().access();
+        AccessImage after = draft.image().access();
         for (StoredRecord stored : request.getRecordsList()) {
             try {
                 AccessRecord record = AccessCodec.load(stored);
@@ -39,7 +39,7 @@ final class AccessDecisions {
                     ErrorCode.POLICY_VIOLATION,
                     "A cluster holds at most " + MAX_OF_EACH + " each of ACLs, credentials and quotas.");
         }
-        return MetadataMemory.checkAccess(draft.image(), after).map(fits -> {
+        return MetadataHeapLimits.checkAccess(draft.image(), after).map(fits -> {
             draft.addAll(records);
             return true;
         });

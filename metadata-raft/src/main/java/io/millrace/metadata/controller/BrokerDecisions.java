@@ -1,18 +1,18 @@
 package io.millrace.metadata.controller;
 
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.image.Broker;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.metadata.image.BrokerRegistration;
 import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.image.Evening;
 import io.millrace.metadata.image.MetadataRecord;
 import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
 import io.millrace.metadata.image.MetadataRecord.BrokerRemoved;
-import io.millrace.metadata.image.MetadataRecord.EveningChanged;
 import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
+import io.millrace.metadata.image.MetadataRecord.RebalanceStateChanged;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
-import io.millrace.metadata.image.Registration;
+import io.millrace.metadata.image.RebalanceState;
+import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.image.Topic;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,16 +27,17 @@ final class BrokerDecisions {
     /**
      * A new process starts out fenced and outside every ISR, so it can lead only under a new leader epoch.
      *
-     * @param cleanStopEpoch the broker epoch under which its predecessor flushed everything, or -1
+     * @param cleanShutdownEpoch the broker epoch under which its predecessor flushed everything, or -1
      * @param lostData whether it found flushed records missing
      */
-    static void register(Draft draft, Registration registration, long cleanStopEpoch, boolean lostData) {
+    static void register(
+            MetadataDraft draft, BrokerRegistration registration, long cleanShutdownEpoch, boolean lostData) {
         int id = registration.brokerId();
-        Broker previous = draft.image().lastKnownBroker(id);
-        Broker holder = draft.image().broker(id);
+        RegisteredBroker previous = draft.image().lastKnownBroker(id);
+        RegisteredBroker holder = draft.image().broker(id);
         boolean draining = holder != null && holder.draining();
-        draft.add(new BrokerChanged(
-                new Broker(registration, draft.image().version() + 1, Broker.State.FENCED, draining)));
+        draft.add(new BrokerChanged(new RegisteredBroker(
+                registration, draft.image().version() + 1, RegisteredBroker.State.FENCED, draining)));
         if (previous == null) {
             return;
         }
@@ -44,18 +45,18 @@ final class BrokerDecisions {
                 && registration
                         .directoryIds()
                         .containsAll(previous.registration().directoryIds());
-        boolean stoppedCleanly = cleanStopEpoch == previous.epoch();
+        boolean stoppedCleanly = cleanShutdownEpoch == previous.epoch();
         editPartitionsOf(draft, id, (topic, edit) -> {
             boolean flushedAll =
-                    stoppedCleanly || TopicPolicy.syncedBeforeAcknowledging(topic, previous, draft.image());
-            return keptDisks && flushedAll ? edit.leave(id) : edit.distrust(id);
+                    stoppedCleanly || ElectionConfigs.syncedBeforeAcknowledging(topic, previous, draft.image());
+            return keptDisks && flushedAll ? edit.removeFromIsr(id) : edit.removeFromIsrAndElr(id);
         });
     }
 
     /** The default comes from the controller's file where the broker's has none, so it can change with the controller. */
-    static void setDefaultMinIsr(Draft draft, Broker broker, int minIsr) {
+    static void setDefaultMinIsr(MetadataDraft draft, RegisteredBroker broker, int minIsr) {
         if (broker.registration().defaultMinIsr() != minIsr) {
-            draft.add(new BrokerChanged(new Broker(
+            draft.add(new BrokerChanged(new RegisteredBroker(
                     broker.registration().withDefaultMinIsr(minIsr),
                     broker.epoch(),
                     broker.state(),
@@ -65,21 +66,23 @@ final class BrokerDecisions {
     }
 
     /** A broker that turns active takes the leaderless partitions it is eligible for; any other gives up its own. */
-    static void changeState(Draft draft, Broker broker, Broker.State state) {
+    static void changeState(MetadataDraft draft, RegisteredBroker broker, RegisteredBroker.State state) {
         draft.add(new BrokerChanged(broker.withState(state)));
         editPartitionsOf(
-                draft, broker.id(), (topic, edit) -> state == Broker.State.ACTIVE ? edit : edit.leave(broker.id()));
-        if (state == Broker.State.ACTIVE
+                draft,
+                broker.id(),
+                (topic, edit) -> state == RegisteredBroker.State.ACTIVE ? edit : edit.removeFromIsr(broker.id()));
+        if (state == RegisteredBroker.State.ACTIVE
                 && !broker.draining()
                 && partitionsOf(broker.id(), draft.image()).findAny().isEmpty()) {
-            beginEvening(draft);
+            beginRebalance(draft);
         }
     }
 
     /** The controller empties a draining broker by itself. */
-    static Outcome<Boolean> drain(Draft draft, int brokerId, boolean draining) {
+    static Outcome<Boolean> drain(MetadataDraft draft, int brokerId, boolean draining) {
         ClusterImage image = draft.image();
-        Broker broker = image.broker(brokerId);
+        RegisteredBroker broker = image.broker(brokerId);
         if (broker == null) {
             return unknownBroker(brokerId);
         }
@@ -94,21 +97,21 @@ final class BrokerDecisions {
                     ErrorCode.INVALID_REPLICATION_FACTOR,
                     "Draining broker " + brokerId + " would leave no broker to hold replicas.");
         }
-        Optional<String> objection = draining ? objectionToDraining(brokerId, others, image) : Optional.empty();
+        Optional<String> objection = draining ? reasonNotToDrain(brokerId, others, image) : Optional.empty();
         if (objection.isPresent()) {
             return Outcome.refused(ErrorCode.INVALID_REPLICATION_FACTOR, objection.get());
         }
         draft.add(new BrokerChanged(broker.withDraining(draining)));
         if (!draining) {
-            beginEvening(draft);
+            beginRebalance(draft);
         }
         return Outcome.ok(true);
     }
 
     /** A broker that is down may go with its replicas, which are then rebuilt without the usual wait. */
-    static Outcome<Boolean> unregister(Draft draft, int brokerId, boolean votes, boolean repeated) {
+    static Outcome<Boolean> unregister(MetadataDraft draft, int brokerId, boolean votes, boolean repeated) {
         ClusterImage image = draft.image();
-        Broker broker = image.broker(brokerId);
+        RegisteredBroker broker = image.broker(brokerId);
         if (broker == null) {
             return repeated && image.lastKnownBroker(brokerId) != null ? Outcome.ok(true) : unknownBroker(brokerId);
         }
@@ -127,17 +130,18 @@ final class BrokerDecisions {
         return Outcome.ok(true);
     }
 
-    private static Optional<String> objectionToDraining(int brokerId, long others, ClusterImage image) {
-        List<Integer> takers = image.brokers().stream()
+    private static Optional<String> reasonNotToDrain(int brokerId, long others, ClusterImage image) {
+        List<Integer> usableBrokers = image.brokers().stream()
                 .filter(other -> other.isActive() && !other.draining())
-                .map(Broker::id)
+                .map(RegisteredBroker::id)
                 .toList();
         for (Topic topic : image.topics()) {
             int index = 0;
             for (Partition partition : topic.partitions()) {
                 List<Integer> target = partition.target();
-                if (target.contains(brokerId) && (target.size() > others || target.containsAll(takers))) {
-                    long running = takers.stream().filter(id -> id != brokerId).count();
+                if (target.contains(brokerId) && (target.size() > others || target.containsAll(usableBrokers))) {
+                    long running =
+                            usableBrokers.stream().filter(id -> id != brokerId).count();
                     return Optional.of("Draining broker " + brokerId + " would leave too few replicas: " + topic.name()
                             + "-" + index + " needs " + target.size() + ", and " + running
                             + " running broker(s) would be left. Add a broker, or lower the replication factor.");
@@ -148,9 +152,10 @@ final class BrokerDecisions {
         return Optional.empty();
     }
 
-    private static void beginEvening(Draft draft) {
-        if (draft.image().evening() == Evening.NONE && draft.image().partitionCount() > 0) {
-            draft.add(new EveningChanged(Evening.AUTOMATIC));
+    private static void beginRebalance(MetadataDraft draft) {
+        if (draft.image().rebalanceState() == RebalanceState.NONE
+                && draft.image().partitionCount() > 0) {
+            draft.add(new RebalanceStateChanged(RebalanceState.AUTOMATIC));
         }
     }
 
@@ -164,7 +169,7 @@ final class BrokerDecisions {
     }
 
     private static void editPartitionsOf(
-            Draft draft, int brokerId, BiFunction<Topic, PartitionEdit, PartitionEdit> editor) {
+            MetadataDraft draft, int brokerId, BiFunction<Topic, PartitionEdit, PartitionEdit> editor) {
         ClusterImage image = draft.image();
         var changes = new ArrayList<MetadataRecord>();
         for (Topic topic : image.topics()) {

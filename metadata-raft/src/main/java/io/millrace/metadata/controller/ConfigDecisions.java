@@ -2,14 +2,14 @@ package io.millrace.metadata.controller;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.ConfigResource;
+import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.MetadataRecord.ConfigsChanged;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
-import io.millrace.metadata.image.Protos;
 import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.proto.ReplaceConfigs;
 import java.util.Map;
@@ -22,9 +22,9 @@ final class ConfigDecisions {
     private ConfigDecisions() {}
 
     /** Gives false, and adds nothing to the draft, if the request was worked out from configs that have since changed. */
-    static Outcome<Boolean> replace(Draft draft, ReplaceConfigs request) {
+    static Outcome<Boolean> replace(MetadataDraft draft, ReplaceConfigs request) {
         ClusterImage image = draft.image();
-        ConfigResource resource = Protos.resource(request.getResource());
+        ConfigResource resource = MetadataProtos.resource(request.getResource());
         boolean isTopic = resource.type() == ConfigResource.Type.TOPIC;
         if (isTopic && image.topic(resource.name()) == null) {
             return TopicDecisions.unknownTopic(resource.name());
@@ -43,14 +43,15 @@ final class ConfigDecisions {
             return Outcome.refused(
                     ErrorCode.POLICY_VIOLATION, "At most " + MAX_CONFIGURED_GROUPS + " groups can have configs.");
         }
-        Outcome<Boolean> room = isTopic ? MetadataMemory.checkTopicConfigs(image, current, wanted) : Outcome.ok(true);
+        Outcome<Boolean> room =
+                isTopic ? MetadataHeapLimits.checkTopicConfigs(image, current, wanted) : Outcome.ok(true);
         if (!room.isOk()) {
             return room;
         }
-        boolean flushRuleChanges = differ(current, wanted, TopicPolicy.flushKey(resource));
+        boolean flushRuleChanges = differ(current, wanted, ElectionConfigs.flushKey(resource));
         draft.add(new ConfigsChanged(
                 resource, wanted, flushRuleChanges ? image.version() + 1 : image.flushRuleVersion(resource)));
-        if (differ(current, wanted, TopicPolicy.MIN_ISR)) {
+        if (differ(current, wanted, ElectionConfigs.MIN_ISR)) {
             if (isTopic) {
                 applyMinIsr(draft, requireNonNull(draft.image().topic(resource.name())));
             } else {
@@ -64,11 +65,11 @@ final class ConfigDecisions {
      * The minimum is part of a partition's state, so its leader learns of it in order with every change to the ISR.
      * That is why the eligible can stay so for as long as the ISR is below the new minimum too.
      */
-    static void applyMinIsr(Draft draft, Topic topic) {
+    static void applyMinIsr(MetadataDraft draft, Topic topic) {
         ClusterImage image = draft.image();
         int index = 0;
         for (Partition before : topic.partitions()) {
-            if (TopicPolicy.minIsr(topic.configs(), before.origin(), image) != before.minIsr()) {
+            if (ElectionConfigs.minIsr(topic.configs(), before.origin(), image) != before.minIsr()) {
                 draft.put(new PartitionId(topic.id(), index), new PartitionEdit(topic, before, image).result());
             }
             index++;

@@ -1,15 +1,15 @@
 package io.millrace.metadata.controller;
 
-import io.millrace.metadata.Address;
+import io.millrace.common.Address;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
-import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.proto.BrokerMessage;
 import io.millrace.metadata.proto.ControllerMessage;
 import io.millrace.metadata.proto.Redirect;
-import io.millrace.metadata.runtime.Loop;
-import io.millrace.metadata.runtime.Pipe;
-import io.millrace.metadata.runtime.Prober;
+import io.millrace.runtime.Loop;
+import io.millrace.runtime.Pipe;
+import io.millrace.runtime.Prober;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -28,7 +28,7 @@ public final class Controller implements MetadataLog.Listener {
     private final Executor planner;
     private volatile ClusterImage image = ClusterImage.EMPTY;
     private long term = NOT_LEADER;
-    private @Nullable Office office;
+    private @Nullable ActiveController active;
 
     /** The {@code planner} runs the balancer, which can take a second. */
     public Controller(ControllerSettings settings, Loop loop, MetadataLog log, Prober prober, Executor planner) {
@@ -44,9 +44,9 @@ public final class Controller implements MetadataLog.Listener {
         loop.execute(() -> {
             image = newImage;
             if (change == null) {
-                leaveOffice(); // Only followers are sent snapshots.
-            } else if (office != null) {
-                office.onChange(newImage, change);
+                resign(); // Only followers are sent snapshots.
+            } else if (active != null) {
+                active.onChange(newImage, change);
             }
         });
     }
@@ -54,17 +54,17 @@ public final class Controller implements MetadataLog.Listener {
     @Override
     public void onElected(long newTerm) {
         loop.execute(() -> {
-            leaveOffice();
+            resign();
             term = newTerm;
-            takeOffice();
+            activate();
         });
     }
 
     @Override
-    public void onDeposed() {
+    public void onLeadershipLost() {
         loop.execute(() -> {
             term = NOT_LEADER;
-            leaveOffice();
+            resign();
         });
     }
 
@@ -75,47 +75,47 @@ public final class Controller implements MetadataLog.Listener {
 
     /** Serves one broker's stream. May be called on any thread. */
     public Pipe<BrokerMessage> accept(Pipe<ControllerMessage> out) {
-        var visitor = new Visitor(out);
-        return Pipe.into(loop, visitor::onMessage, visitor::onClose);
+        var incoming = new IncomingStream(out);
+        return Pipe.into(loop, incoming::onMessage, incoming::onClose);
     }
 
-    private void takeOffice() {
-        if (office == null && term != NOT_LEADER) {
-            office = new Office(settings, loop, log, prober, planner, image, this::onCommitFailure);
-            office.open(term);
+    private void activate() {
+        if (active == null && term != NOT_LEADER) {
+            active = new ActiveController(settings, loop, log, prober, planner, image, this::onCommitFailure);
+            active.open(term);
         }
     }
 
-    private void leaveOffice() {
-        if (office != null) {
-            office.close();
-            office = null;
+    private void resign() {
+        if (active != null) {
+            active.close();
+            active = null;
         }
     }
 
     /** The entry may yet commit. Starting afresh makes brokers repeat their calls, knowing that. */
     private void onCommitFailure(Throwable failure) {
         LOG.info("A metadata change did not commit: {}", failure.getMessage());
-        leaveOffice();
-        loop.schedule(RESUME_DELAY_MS, this::takeOffice);
+        resign();
+        loop.schedule(RESUME_DELAY_MS, this::activate);
     }
 
     /** A stream from its first message on. */
-    private final class Visitor {
+    private final class IncomingStream {
         private final Pipe<ControllerMessage> out;
-        private @Nullable BrokerStream stream;
-        private boolean turnedAway;
+        private @Nullable BrokerSession stream;
+        private boolean redirected;
 
-        Visitor(Pipe<ControllerMessage> out) {
+        IncomingStream(Pipe<ControllerMessage> out) {
             this.out = out;
         }
 
         void onMessage(BrokerMessage message) {
             if (stream != null) {
                 stream.onMessage(message);
-            } else if (office != null && message.hasHello() && !turnedAway) {
-                stream = office.greet(message.getHello(), out);
-            } else if (!turnedAway) {
+            } else if (active != null && message.hasHello() && !redirected) {
+                stream = active.onHello(message.getHello(), out);
+            } else if (!redirected) {
                 redirect();
             }
         }
@@ -129,11 +129,11 @@ public final class Controller implements MetadataLog.Listener {
         }
 
         private void redirect() {
-            turnedAway = true;
+            redirected = true;
             var redirect = Redirect.newBuilder();
             Address leader = log.leaderAddress();
             if (leader != null) {
-                redirect.setLeader(Protos.of(leader));
+                redirect.setLeader(MetadataProtos.of(leader));
             }
             out.send(ControllerMessage.newBuilder().setRedirect(redirect).build());
             out.close();

@@ -13,7 +13,7 @@ import java.util.function.Function;
  * @param uncleanElections the default of {@code unclean.leader.election.enable}
  * @param topicDefaults what its file says of topics, for brokers whose own files do not
  * @param balancing the balancer's settings, which the configs in an image can change
- * @param firstUsers what the cluster starts with, if this is its first controller
+ * @param bootstrapCredentials what the cluster starts with, if this is its first controller
  */
 public record ControllerSettings(
         String clusterId,
@@ -22,4 +22,4 @@ public record ControllerSettings(
         boolean uncleanElections,
         Map<String, String> topicDefaults,
         Function<ClusterImage, BalanceSettings> balancing,
-        List<MetadataRecord> firstUsers) {}
+        List<MetadataRecord> bootstrapCredentials) {}

@@ -1,7 +1,7 @@
 package io.millrace.metadata.controller;
 
 import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.runtime.Loop;
+import io.millrace.runtime.Loop;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -22,7 +22,7 @@ final class DecisionQueue {
     /** May be taken again on a newer image, so it changes nothing but the draft. */
     interface Decision {
         /** Returns what to do once the draft has committed. */
-        Runnable decide(Draft draft);
+        Runnable decide(MetadataDraft draft);
     }
 
     private final Loop loop;
@@ -66,9 +66,9 @@ final class DecisionQueue {
             return;
         }
         committing = true;
-        var draft = new Draft(committed.get());
+        var draft = new MetadataDraft(committed.get());
         var taken = new ArrayList<Decision>();
-        var sequels = new ArrayList<Runnable>();
+        var afterCommit = new ArrayList<Runnable>();
         long endMs = loop.nowMs() + ENOUGH_MS_PER_ENTRY;
         while (taken.size() < MAX_DECISIONS_PER_ENTRY
                 && (taken.isEmpty() || loop.nowMs() < endMs)
@@ -78,7 +78,7 @@ final class DecisionQueue {
                 break;
             }
             taken.add(decision);
-            sequels.add(decision.decide(draft));
+            afterCommit.add(decision.decide(draft));
         }
         var commit = draft.size() == 0 ? CompletableFuture.completedFuture(true) : log.append(draft.toChange());
         commit.whenComplete((applied, failure) -> loop.execute(() -> {
@@ -90,7 +90,7 @@ final class DecisionQueue {
                 return;
             }
             if (applied) {
-                sequels.forEach(Runnable::run);
+                afterCommit.forEach(Runnable::run);
             } else {
                 Collections.reverse(taken);
                 taken.forEach(urgent::addFirst);

@@ -2,8 +2,8 @@ package io.millrace.metadata.controller;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
@@ -20,11 +20,13 @@ final class ElectionDecisions {
 
     /** Of "all" partitions, those that need no election are left out of the answer. */
     static Outcome<List<PartitionResult>> elect(
-            Draft draft, ElectLeaders request, LogComparison logs, boolean repeated) {
+            MetadataDraft draft, ElectLeaders request, UncleanRecovery uncleanRecovery, boolean repeated) {
         var results = new ArrayList<PartitionResult>();
         for (PartitionName name : request.getAll() ? allOf(draft.image()) : request.getPartitionsList()) {
             Outcome<PartitionId> outcome = PartitionResults.find(name, draft.image())
-                    .flatMap(id -> request.getUnclean() ? electUnclean(draft, id, logs) : electPreferred(draft, id));
+                    .flatMap(id -> request.getUnclean()
+                            ? electUnclean(draft, id, uncleanRecovery)
+                            : electPreferred(draft, id));
             if (outcome.error() != ErrorCode.ELECTION_NOT_NEEDED) {
                 results.add(PartitionResults.of(name, outcome));
             } else if (!request.getAll()) {
@@ -34,7 +36,7 @@ final class ElectionDecisions {
         return Outcome.ok(results);
     }
 
-    private static Outcome<PartitionId> electPreferred(Draft draft, PartitionId id) {
+    private static Outcome<PartitionId> electPreferred(MetadataDraft draft, PartitionId id) {
         Partition partition = requireNonNull(draft.image().partition(id));
         int preferred = partition.replicas().get(0);
         if (partition.leader() == preferred) {
@@ -45,11 +47,12 @@ final class ElectionDecisions {
                     ErrorCode.PREFERRED_LEADER_NOT_AVAILABLE,
                     "The preferred replica, broker " + preferred + ", is not in sync.");
         }
-        draft.edit(id, edit -> edit.handTo(preferred));
+        draft.edit(id, edit -> edit.electIfInSync(preferred));
         return Outcome.ok(id);
     }
 
-    private static Outcome<PartitionId> electUnclean(Draft draft, PartitionId id, LogComparison logs) {
+    private static Outcome<PartitionId> electUnclean(
+            MetadataDraft draft, PartitionId id, UncleanRecovery uncleanRecovery) {
         ClusterImage image = draft.image();
         Partition partition = requireNonNull(image.partition(id));
         if (partition.hasLeader()) {
@@ -60,7 +63,7 @@ final class ElectionDecisions {
                     ErrorCode.ELIGIBLE_LEADERS_NOT_AVAILABLE,
                     "None of the replicas " + partition.replicas() + " is running.");
         }
-        return logs.electBestAtHand(draft, id)
+        return uncleanRecovery.electBestAvailable(draft, id)
                 ? Outcome.ok(id)
                 : Outcome.refused(
                         ErrorCode.LEADER_NOT_AVAILABLE, "A running replica has not yet said how far its log reaches.");

@@ -1,10 +1,10 @@
 package io.millrace.metadata.controller;
 
-import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
-import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.proto.IsrProposal;
 import java.util.List;
@@ -17,9 +17,9 @@ final class IsrDecisions {
      * A current proposal always raises the partition epoch, even if it is turned down. That is the leader's answer,
      * and it voids any copy of the proposal that is still under way.
      */
-    static void decide(Draft draft, Broker sender, IsrProposal proposal) {
+    static void decide(MetadataDraft draft, RegisteredBroker sender, IsrProposal proposal) {
         ClusterImage image = draft.image();
-        Topic topic = image.topic(Protos.uuid(proposal.getTopicId()));
+        Topic topic = image.topic(MetadataProtos.uuid(proposal.getTopicId()));
         Partition partition = topic == null ? null : topic.partition(proposal.getPartition());
         if (topic == null
                 || partition == null
@@ -31,7 +31,7 @@ final class IsrDecisions {
         List<Integer> isr = isAcceptable(proposal, partition, image) ? proposal.getIsrList() : partition.isr();
         draft.put(
                 new PartitionId(topic.id(), proposal.getPartition()),
-                new PartitionEdit(topic, partition, image).confirm(isr).result());
+                new PartitionEdit(topic, partition, image).alterIsr(isr).result());
     }
 
     private static boolean isAcceptable(IsrProposal proposal, Partition partition, ClusterImage image) {

@@ -1,7 +1,7 @@
 package io.millrace.metadata.controller;
 
-import io.millrace.metadata.Address;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.Address;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.proto.AddVoter;
@@ -46,6 +46,6 @@ public interface MetadataLog {
         /** This node leads the quorum, and has applied all that earlier leaders committed. */
         void onElected(long term);
 
-        void onDeposed();
+        void onLeadershipLost();
     }
 }

@@ -1,7 +1,7 @@
 package io.millrace.metadata.controller;
 
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;

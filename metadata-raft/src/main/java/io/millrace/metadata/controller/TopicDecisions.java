@@ -2,15 +2,15 @@ package io.millrace.metadata.controller;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.Uuids;
-import io.millrace.metadata.image.Broker;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Uuids;
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.MetadataRecord.TopicCreated;
 import io.millrace.metadata.image.MetadataRecord.TopicDeleted;
 import io.millrace.metadata.image.PartitionId;
-import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.proto.AddPartitions;
 import io.millrace.metadata.proto.CreateTopic;
@@ -32,25 +32,26 @@ final class TopicDecisions {
 
     private TopicDecisions() {}
 
-    static Outcome<StoredTopic> create(Draft draft, CreateTopic request) {
+    static Outcome<StoredTopic> create(MetadataDraft draft, CreateTopic request) {
         ClusterImage image = draft.image();
         StoredTopic wanted = request.getTopic();
         // The caller's half of the id shows that an earlier copy of this call made the topic. The other half changes,
         // so that a copy which comes after the topic's deletion cannot give a new topic the old one's logs.
-        UUID proposed = Protos.uuid(wanted.getId());
+        UUID proposed = MetadataProtos.uuid(wanted.getId());
         var id = new UUID(proposed.getMostSignificantBits(), proposed.getLeastSignificantBits() ^ image.version());
-        Topic namesake = image.topic(wanted.getName());
-        if (namesake != null && namesake.id().getMostSignificantBits() == id.getMostSignificantBits()) {
-            return Outcome.ok(identify(namesake));
+        Topic existing = image.topic(wanted.getName());
+        if (existing != null && existing.id().getMostSignificantBits() == id.getMostSignificantBits()) {
+            return Outcome.ok(identify(existing));
         }
-        if (namesake != null) {
+        if (existing != null) {
             return Outcome.refused(ErrorCode.TOPIC_ALREADY_EXISTS, "Topic '" + wanted.getName() + "' already exists.");
         }
-        Optional<String> twin = twinOf(wanted.getName(), image);
-        if (twin.isPresent()) {
+        Optional<String> collision = collidingName(wanted.getName(), image);
+        if (collision.isPresent()) {
             return Outcome.refused(
                     ErrorCode.INVALID_TOPIC_EXCEPTION,
-                    "Topic '" + wanted.getName() + "' collides with '" + twin.get() + "': '.' and '_' count as one.");
+                    "Topic '" + wanted.getName() + "' collides with '" + collision.get()
+                            + "': '.' and '_' count as one.");
         }
         if (wanted.getSerializedSize() > MAX_DEFINITION_BYTES) {
             return Outcome.refused(
@@ -59,9 +60,9 @@ final class TopicDecisions {
         List<ReplicaList> assigned = request.getAssignmentsList();
         Outcome<List<List<Integer>>> layout = assigned.isEmpty()
                 ? checkCount(image, request.getPartitions())
-                        .flatMap(count -> Placement.place(image, count, request.getReplicationFactor()))
+                        .flatMap(count -> ReplicaPlacer.place(image, count, request.getReplicationFactor()))
                 : checkAssignments(image, assigned, assigned.get(0).getBrokerIdsCount());
-        return MetadataMemory.checkTopicConfigs(image, Map.of(), wanted.getConfigsMap())
+        return MetadataHeapLimits.checkTopicConfigs(image, Map.of(), wanted.getConfigsMap())
                 .and(layout)
                 .flatMap(partitions -> checkRoom(image, partitions))
                 .map(partitions -> {
@@ -70,7 +71,7 @@ final class TopicDecisions {
                 });
     }
 
-    static Outcome<StoredTopic> addPartitions(Draft draft, AddPartitions request, boolean repeated) {
+    static Outcome<StoredTopic> addPartitions(MetadataDraft draft, AddPartitions request, boolean repeated) {
         ClusterImage image = draft.image();
         Topic topic = image.topic(request.getTopic());
         if (topic == null) {
@@ -92,14 +93,15 @@ final class TopicDecisions {
         }
         Outcome<List<List<Integer>>> layout = request.getAssigned()
                 ? checkAssignments(image, request.getAssignmentsList(), topic.replicationFactor())
-                : checkCount(image, added).flatMap(count -> Placement.place(image, count, topic.replicationFactor()));
+                : checkCount(image, added)
+                        .flatMap(count -> ReplicaPlacer.place(image, count, topic.replicationFactor()));
         return layout.flatMap(partitions -> checkRoom(image, partitions))
                 .map(partitions -> append(draft, topic, partitions, request.getAssigned()));
     }
 
-    static Outcome<StoredTopic> delete(Draft draft, DeleteTopic request, boolean repeated) {
+    static Outcome<StoredTopic> delete(MetadataDraft draft, DeleteTopic request, boolean repeated) {
         Topic topic = request.hasId()
-                ? draft.image().topic(Protos.uuid(request.getId()))
+                ? draft.image().topic(MetadataProtos.uuid(request.getId()))
                 : draft.image().topic(request.getName());
         if (topic != null) {
             draft.add(new TopicDeleted(topic.id()));
@@ -111,22 +113,22 @@ final class TopicDecisions {
         return request.hasId()
                 ? Outcome.refused(
                         ErrorCode.UNKNOWN_TOPIC_ID,
-                        "No topic has the id " + Uuids.format(Protos.uuid(request.getId())) + ".")
+                        "No topic has the id " + Uuids.format(MetadataProtos.uuid(request.getId())) + ".")
                 : unknownTopic(request.getName());
     }
 
-    private static StoredTopic append(Draft draft, Topic topic, List<List<Integer>> layout, boolean byHand) {
+    private static StoredTopic append(MetadataDraft draft, Topic topic, List<List<Integer>> layout, boolean pinned) {
         int index = topic.partitionCount();
         for (List<Integer> replicas : layout) {
             draft.put(
                     new PartitionId(topic.id(), index++),
-                    PartitionEdit.create(replicas, byHand, topic.configs(), draft.image()));
+                    PartitionEdit.create(replicas, pinned, topic.configs(), draft.image()));
         }
         return identify(topic);
     }
 
     /** Kafka refuses such twins because their metrics would share a name, and tools count on that. */
-    private static Optional<String> twinOf(String name, ClusterImage image) {
+    private static Optional<String> collidingName(String name, ClusterImage image) {
         String plain = name.replace('.', '_');
         return plain.indexOf('_') < 0
                 ? Optional.empty()
@@ -155,7 +157,7 @@ final class TopicDecisions {
     }
 
     private static Outcome<List<List<Integer>>> checkRoom(ClusterImage image, List<List<Integer>> layout) {
-        for (Broker broker : image.brokers()) {
+        for (RegisteredBroker broker : image.brokers()) {
             int limit = broker.registration().maxReplicas();
             long added = layout.stream()
                     .filter(replicas -> replicas.contains(broker.id()))
@@ -180,7 +182,7 @@ final class TopicDecisions {
                 return badAssignment(
                         "Every partition needs the same number of replicas, at least 1, unlike " + replicas + ".");
             }
-            Optional<String> objection = Placement.objectionTo(replicas, List.of(), image);
+            Optional<String> objection = ReplicaPlacer.validateAssignment(replicas, List.of(), image);
             if (objection.isPresent()) {
                 return badAssignment(objection.get());
             }
@@ -193,7 +195,7 @@ final class TopicDecisions {
 
     private static StoredTopic identify(Topic topic) {
         return StoredTopic.newBuilder()
-                .setId(Protos.of(topic.id()))
+                .setId(MetadataProtos.of(topic.id()))
                 .setName(topic.name())
                 .build();
     }

@@ -2,7 +2,7 @@ package io.millrace.metadata.image;
 
 import com.google.protobuf.ByteString;
 import io.millrace.metadata.access.Acl;
-import io.millrace.metadata.access.Operation;
+import io.millrace.metadata.access.AclOperation;
 import io.millrace.metadata.access.QuotaEntity;
 import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.access.ResourcePattern;
@@ -12,7 +12,7 @@ import io.millrace.metadata.proto.StoredAcl;
 import io.millrace.metadata.proto.StoredCredential;
 import io.millrace.metadata.proto.StoredQuota;
 import io.millrace.metadata.proto.StoredRecord;
-import io.millrace.security.Mechanism;
+import io.millrace.security.SaslMechanism;
 import io.millrace.security.ScramCredential;
 import java.io.IOException;
 
@@ -81,7 +81,7 @@ public final class AccessCodec {
 
     private static AccessRecord load(StoredAcl stored) throws IOException {
         ResourceType type = ResourceType.of(stored.getResourceType());
-        Operation operation = Operation.of(stored.getOperation());
+        AclOperation operation = AclOperation.of(stored.getOperation());
         if (type == null || operation == null) {
             throw fromNewerRelease();
         }
@@ -92,7 +92,7 @@ public final class AccessCodec {
     }
 
     private static AccessRecord load(StoredCredential stored) throws IOException {
-        Mechanism mechanism = Mechanism.named(stored.getMechanism());
+        SaslMechanism mechanism = SaslMechanism.named(stored.getMechanism());
         if (mechanism == null) {
             throw fromNewerRelease();
         }

@@ -1,6 +1,6 @@
 package io.millrace.metadata.image;
 
-import io.millrace.metadata.access.Access;
+import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.access.Acl;
 import io.millrace.metadata.access.QuotaEntity;
 import io.millrace.metadata.access.QuotaKind;
@@ -12,11 +12,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A change to who may sign in, do what, and how fast. */
 public sealed interface AccessRecord extends MetadataRecord {
-    Access applyTo(Access before);
+    AccessImage applyTo(AccessImage before);
 
     /** What those among the records that are of this kind build from nothing. */
-    static Access build(List<MetadataRecord> records) {
-        Access access = Access.EMPTY;
+    static AccessImage build(List<MetadataRecord> records) {
+        AccessImage access = AccessImage.EMPTY;
         for (MetadataRecord record : records) {
             access = record instanceof AccessRecord change ? change.applyTo(access) : access;
         }
@@ -24,7 +24,7 @@ public sealed interface AccessRecord extends MetadataRecord {
     }
 
     /** The records that build it from nothing. */
-    static List<AccessRecord> allOf(Access access) {
+    static List<AccessRecord> allOf(AccessImage access) {
         var records = new ArrayList<AccessRecord>();
         access.acls().all().forEach(acl -> records.add(new AclChanged(acl, true)));
         access.credentials().forEach((user, credential) -> records.add(new CredentialChanged(user, credential)));
@@ -36,7 +36,7 @@ public sealed interface AccessRecord extends MetadataRecord {
 
     record AclChanged(Acl acl, boolean isPresent) implements AccessRecord {
         @Override
-        public Access applyTo(Access before) {
+        public AccessImage applyTo(AccessImage before) {
             return before.with(acl, isPresent);
         }
     }
@@ -44,7 +44,7 @@ public sealed interface AccessRecord extends MetadataRecord {
     /** Without a credential, the user's is removed. */
     record CredentialChanged(ScramUser user, @Nullable ScramCredential credential) implements AccessRecord {
         @Override
-        public Access applyTo(Access before) {
+        public AccessImage applyTo(AccessImage before) {
             return before.with(user, credential);
         }
     }
@@ -52,7 +52,7 @@ public sealed interface AccessRecord extends MetadataRecord {
     /** A rate of 0 removes the quota. */
     record QuotaChanged(QuotaEntity entity, QuotaKind kind, long bytesPerSecond) implements AccessRecord {
         @Override
-        public Access applyTo(Access before) {
+        public AccessImage applyTo(AccessImage before) {
             return before.with(entity, kind, bytesPerSecond);
         }
     }

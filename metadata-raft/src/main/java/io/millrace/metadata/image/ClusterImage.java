@@ -2,14 +2,14 @@ package io.millrace.metadata.image;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.metadata.access.Access;
+import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
 import io.millrace.metadata.image.MetadataRecord.BrokerRemoved;
 import io.millrace.metadata.image.MetadataRecord.ConfigsChanged;
 import io.millrace.metadata.image.MetadataRecord.ControllerElected;
-import io.millrace.metadata.image.MetadataRecord.EveningChanged;
 import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
 import io.millrace.metadata.image.MetadataRecord.ProducerIdsReserved;
+import io.millrace.metadata.image.MetadataRecord.RebalanceStateChanged;
 import io.millrace.metadata.image.MetadataRecord.TopicCreated;
 import io.millrace.metadata.image.MetadataRecord.TopicDeleted;
 import java.util.ArrayList;
@@ -29,14 +29,14 @@ public final class ClusterImage {
     // Assigned only on a fresh copy, before anyone else can see it.
     private long version;
     private ControllerElected controller = new ControllerElected(-1, 0);
-    private TreePMap<Integer, Broker> brokers = TreePMap.empty();
+    private TreePMap<Integer, RegisteredBroker> brokers = TreePMap.empty();
     private TreePMap<String, Topic> topics = TreePMap.empty();
     private TreePMap<UUID, String> topicNames = TreePMap.empty();
-    private TreePMap<ConfigResource, ConfigsChanged> altered = TreePMap.empty();
-    private TreePMap<Integer, Broker> formerBrokers = TreePMap.empty();
-    private TreePSet<PartitionId> moving = TreePSet.empty();
-    private Evening evening = Evening.NONE;
-    private Access access = Access.EMPTY;
+    private TreePMap<ConfigResource, ConfigsChanged> dynamicConfigs = TreePMap.empty();
+    private TreePMap<Integer, RegisteredBroker> formerBrokers = TreePMap.empty();
+    private TreePSet<PartitionId> reassigning = TreePSet.empty();
+    private RebalanceState rebalanceState = RebalanceState.NONE;
+    private AccessImage access = AccessImage.EMPTY;
     private int partitionCount;
     private long nextProducerId;
 
@@ -57,28 +57,28 @@ public final class ClusterImage {
     }
 
     /** In order of id, fenced ones too. */
-    public Collection<Broker> brokers() {
+    public Collection<RegisteredBroker> brokers() {
         return brokers.values();
     }
 
-    public @Nullable Broker broker(int id) {
+    public @Nullable RegisteredBroker broker(int id) {
         return brokers.get(id);
     }
 
     /** What it last was, even if it has been unregistered since. Every replica has one. */
-    public @Nullable Broker lastKnownBroker(int id) {
-        Broker broker = brokers.get(id);
+    public @Nullable RegisteredBroker lastKnownBroker(int id) {
+        RegisteredBroker broker = brokers.get(id);
         return broker != null ? broker : formerBrokers.get(id);
     }
 
     public boolean isActive(int brokerId) {
-        Broker broker = brokers.get(brokerId);
+        RegisteredBroker broker = brokers.get(brokerId);
         return broker != null && broker.isActive();
     }
 
     /** Whether that very process is the registered one. */
     public boolean isCurrent(int brokerId, long brokerEpoch) {
-        Broker broker = brokers.get(brokerId);
+        RegisteredBroker broker = brokers.get(brokerId);
         return broker != null && broker.epoch() == brokerEpoch;
     }
 
@@ -105,16 +105,16 @@ public final class ClusterImage {
         return partitionCount;
     }
 
-    /** The partitions that have a {@link Move}. */
-    public Set<PartitionId> moving() {
-        return moving;
+    /** The partitions that have a {@link PartitionReassignment}. */
+    public Set<PartitionId> reassigning() {
+        return reassigning;
     }
 
-    public Evening evening() {
-        return evening;
+    public RebalanceState rebalanceState() {
+        return rebalanceState;
     }
 
-    public Access access() {
+    public AccessImage access() {
         return access;
     }
 
@@ -124,18 +124,18 @@ public final class ClusterImage {
             Topic topic = topic(resource.name());
             return topic == null ? Map.of() : topic.configs();
         }
-        ConfigsChanged last = altered.get(resource);
+        ConfigsChanged last = dynamicConfigs.get(resource);
         return last == null ? Map.of() : last.values();
     }
 
     /** The groups that have configs, in order of name. */
     public Set<ConfigResource> configuredGroups() {
-        return altered.tailMap(ConfigResource.group(""), true).keySet();
+        return dynamicConfigs.tailMap(ConfigResource.group(""), true).keySet();
     }
 
     /** The version at which the resource's rule for when to fsync last changed; 0 if it never has. */
     public long flushRuleVersion(ConfigResource resource) {
-        ConfigsChanged last = altered.get(resource);
+        ConfigsChanged last = dynamicConfigs.get(resource);
         return last == null ? 0 : last.flushRuleVersion();
     }
 
@@ -152,14 +152,14 @@ public final class ClusterImage {
             throw new IllegalStateException("A change to version " + change.baseVersion() + " met version " + version);
         }
         var next = copy();
-        next.absorbAll(change.records());
+        next.replayAll(change.records());
         return next;
     }
 
     /** The records that build this image from nothing. */
     List<MetadataRecord> toRecords() {
         var records = new ArrayList<MetadataRecord>(List.of(controller, new ProducerIdsReserved(nextProducerId)));
-        records.add(new EveningChanged(evening));
+        records.add(new RebalanceStateChanged(rebalanceState));
         brokers().forEach(broker -> records.add(new BrokerChanged(broker)));
         formerBrokers
                 .values()
@@ -171,14 +171,14 @@ public final class ClusterImage {
                 records.add(new PartitionChanged(new PartitionId(topic.id(), index++), partition));
             }
         }
-        records.addAll(altered.values());
+        records.addAll(dynamicConfigs.values());
         records.addAll(AccessRecord.allOf(access));
         return records;
     }
 
     static ClusterImage fromRecords(long version, List<MetadataRecord> records) {
         var image = new ClusterImage();
-        image.absorbAll(records);
+        image.replayAll(records);
         image.version = version;
         return image;
     }
@@ -190,36 +190,38 @@ public final class ClusterImage {
         copy.brokers = brokers;
         copy.topics = topics;
         copy.topicNames = topicNames;
-        copy.altered = altered;
+        copy.dynamicConfigs = dynamicConfigs;
         copy.formerBrokers = formerBrokers;
-        copy.moving = moving;
-        copy.evening = evening;
+        copy.reassigning = reassigning;
+        copy.rebalanceState = rebalanceState;
         copy.access = access;
         copy.partitionCount = partitionCount;
         copy.nextProducerId = nextProducerId;
         return copy;
     }
 
-    private void absorbAll(List<MetadataRecord> records) {
+    private void replayAll(List<MetadataRecord> records) {
         for (int next = 0; next < records.size(); ) {
             if (records.get(next) instanceof PartitionChanged changed) {
-                next = absorbPartitions(requireNonNull(topic(changed.id().topicId())), records, next);
+                next = replayPartitions(requireNonNull(topic(changed.id().topicId())), records, next);
             } else {
-                absorb(records.get(next++));
+                replay(records.get(next++));
             }
         }
         version += records.size();
     }
 
     /** Takes a run of one topic's partitions, so that the topic is replaced once. Returns where the run ends. */
-    private int absorbPartitions(Topic before, List<MetadataRecord> records, int from) {
+    private int replayPartitions(Topic before, List<MetadataRecord> records, int from) {
         Topic after = before;
         int next = from;
         while (next < records.size()
                 && records.get(next) instanceof PartitionChanged changed
                 && changed.id().topicId().equals(before.id())) {
             after = after.with(changed.id().index(), changed.partition());
-            moving = changed.partition().move() == null ? moving.minus(changed.id()) : moving.plus(changed.id());
+            reassigning = changed.partition().reassignment() == null
+                    ? reassigning.minus(changed.id())
+                    : reassigning.plus(changed.id());
             next++;
         }
         topics = topics.plus(after.name(), after);
@@ -227,15 +229,15 @@ public final class ClusterImage {
         return next;
     }
 
-    private void absorb(MetadataRecord record) {
+    private void replay(MetadataRecord record) {
         if (record instanceof BrokerChanged changed) {
             brokers = brokers.plus(changed.broker().id(), changed.broker());
             formerBrokers = formerBrokers.minus(changed.broker().id());
         } else if (record instanceof BrokerRemoved removed) {
             formerBrokers = formerBrokers.plus(removed.id(), requireNonNull(broker(removed.id())));
             brokers = brokers.minus(removed.id());
-        } else if (record instanceof EveningChanged changed) {
-            evening = changed.evening();
+        } else if (record instanceof RebalanceStateChanged changed) {
+            rebalanceState = changed.rebalanceState();
         } else if (record instanceof TopicCreated created) {
             var topic = new Topic(created.id(), created.name(), created.configs(), List.of());
             topics = topics.plus(topic.name(), topic);
@@ -244,12 +246,12 @@ public final class ClusterImage {
             Topic topic = requireNonNull(topic(deleted.id()));
             topics = topics.minus(topic.name());
             topicNames = topicNames.minus(topic.id());
-            altered = altered.minus(ConfigResource.topic(topic.name()));
+            dynamicConfigs = dynamicConfigs.minus(ConfigResource.topic(topic.name()));
             partitionCount -= topic.partitionCount();
-            moving = moving.minusAll(
-                    moving.subSet(new PartitionId(topic.id(), 0), new PartitionId(topic.id(), Integer.MAX_VALUE)));
+            reassigning = reassigning.minusAll(
+                    reassigning.subSet(new PartitionId(topic.id(), 0), new PartitionId(topic.id(), Integer.MAX_VALUE)));
         } else if (record instanceof ConfigsChanged changed) {
-            absorbConfigs(changed);
+            replayConfigs(changed);
         } else if (record instanceof ProducerIdsReserved reserved) {
             nextProducerId = reserved.nextProducerId();
         } else if (record instanceof AccessRecord changed) {
@@ -259,10 +261,10 @@ public final class ClusterImage {
         }
     }
 
-    private void absorbConfigs(ConfigsChanged changed) {
+    private void replayConfigs(ConfigsChanged changed) {
         ConfigResource resource = changed.resource();
         boolean leavesNoTrace = changed.values().isEmpty() && changed.flushRuleVersion() == 0;
-        altered = leavesNoTrace ? altered.minus(resource) : altered.plus(resource, changed);
+        dynamicConfigs = leavesNoTrace ? dynamicConfigs.minus(resource) : dynamicConfigs.plus(resource, changed);
         if (resource.type() == ConfigResource.Type.TOPIC) {
             Topic topic = requireNonNull(topic(resource.name()));
             topics = topics.plus(

@@ -5,9 +5,9 @@ import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
 import io.millrace.metadata.image.MetadataRecord.BrokerRemoved;
 import io.millrace.metadata.image.MetadataRecord.ConfigsChanged;
 import io.millrace.metadata.image.MetadataRecord.ControllerElected;
-import io.millrace.metadata.image.MetadataRecord.EveningChanged;
 import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
 import io.millrace.metadata.image.MetadataRecord.ProducerIdsReserved;
+import io.millrace.metadata.image.MetadataRecord.RebalanceStateChanged;
 import io.millrace.metadata.image.MetadataRecord.TopicCreated;
 import io.millrace.metadata.image.MetadataRecord.TopicDeleted;
 import io.millrace.metadata.proto.StoredBroker;
@@ -85,25 +85,26 @@ public final class MetadataCodec {
             return stored.setPartition(store(changed.id(), changed.partition()));
         } else if (record instanceof BrokerChanged changed) {
             return stored.setBroker(StoredBroker.newBuilder()
-                    .setRegistration(Protos.of(changed.broker().registration()))
+                    .setRegistration(MetadataProtos.of(changed.broker().registration()))
                     .setEpoch(changed.broker().epoch())
                     .setDraining(changed.broker().draining())
                     .setState(
                             StoredBroker.State.valueOf(changed.broker().state().name())));
         } else if (record instanceof BrokerRemoved removed) {
             return stored.setBrokerRemoved(removed.id());
-        } else if (record instanceof EveningChanged changed) {
-            return stored.setEvening(StoredEvening.valueOf(changed.evening().name()));
+        } else if (record instanceof RebalanceStateChanged changed) {
+            return stored.setEvening(
+                    StoredEvening.valueOf(changed.rebalanceState().name()));
         } else if (record instanceof TopicCreated created) {
             return stored.setTopicCreated(StoredTopic.newBuilder()
-                    .setId(Protos.of(created.id()))
+                    .setId(MetadataProtos.of(created.id()))
                     .setName(created.name())
                     .putAllConfigs(created.configs()));
         } else if (record instanceof TopicDeleted deleted) {
-            return stored.setTopicDeleted(Protos.of(deleted.id()));
+            return stored.setTopicDeleted(MetadataProtos.of(deleted.id()));
         } else if (record instanceof ConfigsChanged changed) {
             return stored.setConfigs(StoredConfigs.newBuilder()
-                    .setResource(Protos.of(changed.resource()))
+                    .setResource(MetadataProtos.of(changed.resource()))
                     .putAllValues(changed.values())
                     .setFlushRuleVersion(changed.flushRuleVersion()));
         } else if (record instanceof ProducerIdsReserved reserved) {
@@ -118,18 +119,18 @@ public final class MetadataCodec {
 
     private static StoredPartition.Builder store(PartitionId id, Partition partition) {
         var stored = StoredPartition.newBuilder()
-                .setTopicId(Protos.of(id.topicId()))
+                .setTopicId(MetadataProtos.of(id.topicId()))
                 .setIndex(id.index())
                 .addAllReplicas(partition.replicas())
                 .addAllIsr(partition.isr())
-                .addAllEligible(partition.eligible())
-                .addAllLastMembers(partition.lastMembers())
+                .addAllEligible(partition.elr())
+                .addAllLastMembers(partition.lastKnownElr())
                 .setLeader(partition.leader())
                 .setLeaderEpoch(partition.leaderEpoch())
                 .setPartitionEpoch(partition.partitionEpoch())
                 .setMinIsr(partition.minIsr())
                 .setPinned(partition.pinned());
-        return partition.move() == null ? stored : stored.setMove(Protos.of(partition.move()));
+        return partition.reassignment() == null ? stored : stored.setMove(MetadataProtos.of(partition.reassignment()));
     }
 
     private static MetadataRecord load(StoredRecord stored) throws IOException {
@@ -141,9 +142,10 @@ public final class MetadataCodec {
             case BROKER -> load(stored.getBroker());
             case BROKER_REMOVED -> new BrokerRemoved(stored.getBrokerRemoved());
             case EVENING ->
-                new EveningChanged(Evening.valueOf(stored.getEvening().name()));
+                new RebalanceStateChanged(
+                        RebalanceState.valueOf(stored.getEvening().name()));
             case TOPIC_CREATED -> load(stored.getTopicCreated());
-            case TOPIC_DELETED -> new TopicDeleted(Protos.uuid(stored.getTopicDeleted()));
+            case TOPIC_DELETED -> new TopicDeleted(MetadataProtos.uuid(stored.getTopicDeleted()));
             case PARTITION -> load(stored.getPartition());
             case CONFIGS -> load(stored.getConfigs());
             case NEXT_PRODUCER_ID -> new ProducerIdsReserved(stored.getNextProducerId());
@@ -153,24 +155,27 @@ public final class MetadataCodec {
     }
 
     private static BrokerChanged load(StoredBroker stored) {
-        var state = Broker.State.valueOf(stored.getState().name());
-        return new BrokerChanged(new Broker(
-                Protos.registration(stored.getRegistration()), stored.getEpoch(), state, stored.getDraining()));
+        var state = RegisteredBroker.State.valueOf(stored.getState().name());
+        return new BrokerChanged(new RegisteredBroker(
+                MetadataProtos.registration(stored.getRegistration()), stored.getEpoch(), state, stored.getDraining()));
     }
 
     private static TopicCreated load(StoredTopic stored) {
-        return new TopicCreated(Protos.uuid(stored.getId()), stored.getName(), Map.copyOf(stored.getConfigsMap()));
+        return new TopicCreated(
+                MetadataProtos.uuid(stored.getId()), stored.getName(), Map.copyOf(stored.getConfigsMap()));
     }
 
     private static ConfigsChanged load(StoredConfigs stored) {
         return new ConfigsChanged(
-                Protos.resource(stored.getResource()), Map.copyOf(stored.getValuesMap()), stored.getFlushRuleVersion());
+                MetadataProtos.resource(stored.getResource()),
+                Map.copyOf(stored.getValuesMap()),
+                stored.getFlushRuleVersion());
     }
 
     private static PartitionChanged load(StoredPartition stored) {
         List<Integer> replicas = List.copyOf(stored.getReplicasList());
         return new PartitionChanged(
-                new PartitionId(Protos.uuid(stored.getTopicId()), stored.getIndex()),
+                new PartitionId(MetadataProtos.uuid(stored.getTopicId()), stored.getIndex()),
                 new Partition(
                         replicas,
                         subset(replicas, stored.getIsrList()),
@@ -181,7 +186,7 @@ public final class MetadataCodec {
                         stored.getPartitionEpoch(),
                         stored.getMinIsr(),
                         stored.getPinned(),
-                        stored.hasMove() ? Protos.move(stored.getMove()) : null));
+                        stored.hasMove() ? MetadataProtos.reassignment(stored.getMove()) : null));
     }
 
     /** Most are all the replicas, and sharing that list saves a third of a large image. */

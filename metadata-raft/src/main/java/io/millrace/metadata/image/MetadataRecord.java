@@ -9,7 +9,7 @@ public sealed interface MetadataRecord
                 MetadataRecord.ControllerElected,
                 MetadataRecord.BrokerChanged,
                 MetadataRecord.BrokerRemoved,
-                MetadataRecord.EveningChanged,
+                MetadataRecord.RebalanceStateChanged,
                 MetadataRecord.TopicCreated,
                 MetadataRecord.TopicDeleted,
                 MetadataRecord.ConfigsChanged,
@@ -19,13 +19,13 @@ public sealed interface MetadataRecord
     record ControllerElected(int nodeId, long epoch) implements MetadataRecord {}
 
     /** A broker registered or changed state. */
-    record BrokerChanged(Broker broker) implements MetadataRecord {}
+    record BrokerChanged(RegisteredBroker broker) implements MetadataRecord {}
 
     /** A broker was unregistered. Partitions may still name it. */
     record BrokerRemoved(int id) implements MetadataRecord {}
 
     /** Evening out began or ended. */
-    record EveningChanged(Evening evening) implements MetadataRecord {}
+    record RebalanceStateChanged(RebalanceState rebalanceState) implements MetadataRecord {}
 
     /** A topic exists; its partitions follow in the same change. */
     record TopicCreated(UUID id, String name, Map<String, String> configs) implements MetadataRecord {}

@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param replicas in order of preference
  * @param isr the active replicas that the high watermark waits for
- * @param eligible replicas that left an ISR too small to commit anything, and so still hold every committed record
- * @param lastMembers those whose logs must be compared if neither the ISR nor the eligible have anyone left
+ * @param elr replicas that left an ISR too small to commit anything, and so still hold every committed record
+ * @param lastKnownElr those whose logs must be compared if neither the ISR nor the eligible have anyone left
  * @param leaderEpoch rises with every change of leader, and whenever a replica is taken away
  * @param partitionEpoch rises with every change
  * @param minIsr the lesser of {@code min.insync.replicas} and the replication factor
@@ -18,14 +18,14 @@ import org.jspecify.annotations.Nullable;
 public record Partition(
         List<Integer> replicas,
         List<Integer> isr,
-        List<Integer> eligible,
-        List<Integer> lastMembers,
+        List<Integer> elr,
+        List<Integer> lastKnownElr,
         int leader,
         int leaderEpoch,
         int partitionEpoch,
         int minIsr,
         boolean pinned,
-        @Nullable Move move) {
+        @Nullable PartitionReassignment reassignment) {
 
     public static final int NO_LEADER = -1;
 
@@ -43,13 +43,22 @@ public record Partition(
     }
 
     /** Whether that replica is known to hold every committed record. */
-    public boolean countsOn(int replica) {
-        return isr.contains(replica) || eligible.contains(replica);
+    public boolean isInIsrOrElr(int replica) {
+        return isr.contains(replica) || elr.contains(replica);
     }
 
-    public Partition inNextEpoch() {
+    public Partition withNextPartitionEpoch() {
         return new Partition(
-                replicas, isr, eligible, lastMembers, leader, leaderEpoch, partitionEpoch + 1, minIsr, pinned, move);
+                replicas,
+                isr,
+                elr,
+                lastKnownElr,
+                leader,
+                leaderEpoch,
+                partitionEpoch + 1,
+                minIsr,
+                pinned,
+                reassignment);
     }
 
     /** A replica that a move is still filling does not count as missing. */
@@ -59,16 +68,16 @@ public record Partition(
 
     /** The replicas that it had before its move, if any, began. */
     public List<Integer> origin() {
-        return move == null ? replicas : move.origin();
+        return reassignment == null ? replicas : reassignment.origin();
     }
 
     /** The replicas that it has once its move, if any, has ended. */
     public List<Integer> target() {
-        return move == null ? replicas : move.target();
+        return reassignment == null ? replicas : reassignment.target();
     }
 
     public List<Integer> adding() {
-        return target().stream().filter(this::isNewcomer).toList();
+        return target().stream().filter(this::isAdding).toList();
     }
 
     public List<Integer> removing() {
@@ -76,20 +85,20 @@ public record Partition(
     }
 
     /** Whether this replica came with the move that is under way. */
-    public boolean isNewcomer(int replica) {
-        return move != null && !move.origin().contains(replica);
+    public boolean isAdding(int replica) {
+        return reassignment != null && !reassignment.origin().contains(replica);
     }
 
     /**
      * The last members as a live leader would confirm them now. While nothing can commit, a former member may hold the only
      * other copy. It stays one if it is up, or if too few replicas are known to be complete without it.
      */
-    public List<Integer> confirmedMembers(ClusterImage image) {
-        boolean tooFewComplete = isr.size() + eligible.size() < minIsr;
+    public List<Integer> confirmedLastKnownElr(ClusterImage image) {
+        boolean tooFewComplete = isr.size() + elr.size() < minIsr;
         return replicas.stream()
                 .filter(id -> isr.contains(id)
-                        || eligible.contains(id)
-                        || (isUnderMinIsr() && lastMembers.contains(id) && (tooFewComplete || image.isActive(id))))
+                        || elr.contains(id)
+                        || (isUnderMinIsr() && lastKnownElr.contains(id) && (tooFewComplete || image.isActive(id))))
                 .toList();
     }
 }

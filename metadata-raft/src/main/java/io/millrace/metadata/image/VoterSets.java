@@ -1,6 +1,6 @@
 package io.millrace.metadata.image;
 
-import io.millrace.metadata.Address;
+import io.millrace.common.Address;
 import io.millrace.metadata.proto.VoterSet;
 import java.util.Map;
 import java.util.TreeMap;
@@ -14,13 +14,13 @@ public final class VoterSets {
 
     public static VoterSet of(@Nullable UUID quorumId, Map<Integer, Address> voters) {
         var set = VoterSet.newBuilder();
-        voters.forEach((id, address) -> set.putAddresses(id, Protos.of(address)));
-        return (quorumId == null ? set : set.setQuorumId(Protos.of(quorumId))).build();
+        voters.forEach((id, address) -> set.putAddresses(id, MetadataProtos.of(address)));
+        return (quorumId == null ? set : set.setQuorumId(MetadataProtos.of(quorumId))).build();
     }
 
     public static Map<Integer, Address> addresses(VoterSet set) {
         var voters = new TreeMap<Integer, Address>();
-        set.getAddressesMap().forEach((id, address) -> voters.put(id, Protos.address(address)));
+        set.getAddressesMap().forEach((id, address) -> voters.put(id, MetadataProtos.address(address)));
         return voters;
     }
 

@@ -1,13 +1,13 @@
 package io.millrace.metadata.link;
 
-import io.millrace.metadata.Address;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.image.Broker;
+import io.millrace.common.Address;
+import io.millrace.common.Outcome;
+import io.millrace.metadata.image.BrokerRegistration;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataCodec;
-import io.millrace.metadata.image.Protos;
-import io.millrace.metadata.image.Registration;
+import io.millrace.metadata.image.MetadataProtos;
+import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.proto.BrokerMessage;
 import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.CallReply;
@@ -19,9 +19,9 @@ import io.millrace.metadata.proto.Hello;
 import io.millrace.metadata.proto.LoadReport;
 import io.millrace.metadata.proto.PartitionNews;
 import io.millrace.metadata.proto.Rejection;
-import io.millrace.metadata.runtime.Dialer;
-import io.millrace.metadata.runtime.Loop;
-import io.millrace.metadata.runtime.Pipe;
+import io.millrace.runtime.Dialer;
+import io.millrace.runtime.Loop;
+import io.millrace.runtime.Pipe;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -38,7 +38,7 @@ public final class ControllerLink {
     private static final Logger LOG = LoggerFactory.getLogger(ControllerLink.class);
     private static final long REDIAL_DELAY_MS = 20;
     private static final long IDLE_REDIAL_DELAY_MS = 200;
-    private static final long COMPLAINT_INTERVAL_MS = 10_000;
+    private static final long WARNING_INTERVAL_MS = 10_000;
     /** How many session timeouts a dead predecessor is given to be fenced. */
     private static final int TIMEOUTS_BEFORE_GIVING_UP = 5;
 
@@ -49,55 +49,58 @@ public final class ControllerLink {
         /** Without a {@code change}, anything may differ from the last image. */
         void onImage(ClusterImage image, @Nullable MetadataChange change);
 
-        void onRejected(RejectedException rejection);
+        void onRejected(RegistrationRejectedException rejection);
     }
 
-    private final LinkSettings settings;
+    private final ControllerLinkSettings settings;
     private final Loop loop;
     private final Dialer<BrokerMessage, ControllerMessage> dialer;
-    private final PendingCalls calls;
-    private final CompletableFuture<Void> handedOver = new CompletableFuture<>();
+    private final PendingControllerCalls calls;
+    private final CompletableFuture<Void> shutdownApproved = new CompletableFuture<>();
     private final Listener listener;
 
     private Hello hello = Hello.getDefaultInstance();
     private ClusterImage image = ClusterImage.EMPTY;
-    private @Nullable Broker self;
-    private @Nullable Attempt attempt;
-    private @Nullable Address hint;
-    private @Nullable Address silent;
-    private String foreigner = "";
+    private @Nullable RegisteredBroker self;
+    private @Nullable LinkStream stream;
+    private @Nullable Address leaderHint;
+    private @Nullable Address timedOutController;
+    private String foreignRejection = "";
     private Loop.Timer nextTick = () -> {};
     private int nextController;
-    private long linkedMs;
-    private long complainedMs;
-    private @Nullable Rejected rejected;
+    private long lastAckMs;
+    private long lastWarningMs;
+    private @Nullable RejectionRun rejectionRun;
     private boolean stopping;
     private boolean closed;
     private boolean wantFence;
-    private volatile boolean inTouch;
+    private volatile boolean recentContact;
     private volatile ControllerConfig controllerConfig = ControllerConfig.getDefaultInstance();
 
     public ControllerLink(
-            LinkSettings settings, Loop loop, Dialer<BrokerMessage, ControllerMessage> dialer, Listener listener) {
+            ControllerLinkSettings settings,
+            Loop loop,
+            Dialer<BrokerMessage, ControllerMessage> dialer,
+            Listener listener) {
         this.settings = settings;
         this.loop = loop;
         this.dialer = dialer;
-        this.calls = new PendingCalls(loop);
+        this.calls = new PendingControllerCalls(loop);
         this.listener = listener;
     }
 
-    public void start(Registration registration, DiskState disk) {
+    public void start(BrokerRegistration registration, LogDirState disk) {
         loop.execute(() -> {
             hello = Hello.newBuilder()
                     .setClusterId(settings.clusterId())
-                    .setRegistration(Protos.of(registration))
-                    .setCleanStopEpoch(disk.cleanStopEpoch())
+                    .setRegistration(MetadataProtos.of(registration))
+                    .setCleanStopEpoch(disk.cleanShutdownEpoch())
                     .setLostData(disk.lostData())
                     .setHoldsPartitions(disk.holdsPartitions())
                     .setSessionTimeoutMs(settings.asksForTimeout() ? settings.sessionTimeoutMs() : 0)
                     .build();
-            linkedMs = loop.nowMs();
-            complainedMs = linkedMs;
+            lastAckMs = loop.nowMs();
+            lastWarningMs = lastAckMs;
             dial();
             tick();
         });
@@ -111,15 +114,15 @@ public final class ControllerLink {
     }
 
     /** Dropped while there is no controller. */
-    public void tell(PartitionNews news) {
-        tell(BrokerMessage.newBuilder().setNews(news).build());
+    public void send(PartitionNews news) {
+        send(BrokerMessage.newBuilder().setNews(news).build());
     }
 
-    public void tell(LoadReport load) {
-        tell(BrokerMessage.newBuilder().setLoad(load).build());
+    public void send(LoadReport load) {
+        send(BrokerMessage.newBuilder().setLoad(load).build());
     }
 
-    private void tell(BrokerMessage message) {
+    private void send(BrokerMessage message) {
         loop.execute(() -> {
             Pipe<BrokerMessage> pipe = linkedPipe();
             if (pipe != null) {
@@ -129,12 +132,12 @@ public final class ControllerLink {
     }
 
     /** Asks to be relieved of every leadership. Completes when that has committed, which takes a quorum. */
-    public CompletableFuture<Void> handOver() {
+    public CompletableFuture<Void> controlledShutdown() {
         loop.execute(() -> {
             stopping = true;
             heartbeat();
         });
-        return handedOver;
+        return shutdownApproved;
     }
 
     /** Asks to be fenced, or to be let in again. */
@@ -151,34 +154,34 @@ public final class ControllerLink {
     }
 
     /** Whether a controller has answered lately. If none has, the image may be out of date. */
-    public boolean isInTouch() {
-        return inTouch;
+    public boolean hasRecentContact() {
+        return recentContact;
     }
 
     public void close() {
-        loop.execute(this::giveUp);
+        loop.execute(this::closeNow);
     }
 
-    private void giveUp() {
+    private void closeNow() {
         closed = true;
-        if (attempt != null) {
-            attempt.end();
+        if (stream != null) {
+            stream.end();
         }
     }
 
     private @Nullable Pipe<BrokerMessage> linkedPipe() {
-        return attempt != null && attempt.linked ? attempt.pipe : null;
+        return stream != null && stream.linked ? stream.pipe : null;
     }
 
     private void dial() {
         if (closed) {
             return;
         }
-        List<Address> controllers = settings.controllers().addresses(inTouch);
-        attempt = new Attempt(hint != null ? hint : nextAmong(controllers));
-        hint = null;
-        silent = null;
-        attempt.pipe.send(BrokerMessage.newBuilder()
+        List<Address> controllers = settings.controllers().addresses(recentContact);
+        stream = new LinkStream(leaderHint != null ? leaderHint : nextAmong(controllers));
+        leaderHint = null;
+        timedOutController = null;
+        stream.pipe.send(BrokerMessage.newBuilder()
                 .setHello(hello.toBuilder()
                         .setRegistered(self != null)
                         .setImageVersion(image.version())
@@ -190,7 +193,7 @@ public final class ControllerLink {
     /** Waiting twice running for one that is frozen could get this broker fenced by its successor. */
     private Address nextAmong(List<Address> controllers) {
         boolean skips =
-                controllers.get((nextController + 1) % controllers.size()).equals(silent);
+                controllers.get((nextController + 1) % controllers.size()).equals(timedOutController);
         nextController = (nextController + (skips ? 2 : 1)) % controllers.size();
         return controllers.get(nextController);
     }
@@ -200,18 +203,18 @@ public final class ControllerLink {
             return;
         }
         // Soon enough to reach a frozen controller's successor before that fences this broker.
-        if (attempt != null && loop.nowMs() - attempt.heardMs > controllerTimeoutMs() / 2) {
-            silent = attempt.address;
-            attempt.end();
+        if (stream != null && loop.nowMs() - stream.lastMessageMs > controllerTimeoutMs() / 2) {
+            timedOutController = stream.address;
+            stream.end();
         }
         heartbeat();
-        inTouch &= loop.nowMs() - linkedMs <= sessionTimeoutMs();
-        if (loop.nowMs() - Math.max(linkedMs, complainedMs) > COMPLAINT_INTERVAL_MS) {
-            complainedMs = loop.nowMs();
+        recentContact &= loop.nowMs() - lastAckMs <= sessionTimeoutMs();
+        if (loop.nowMs() - Math.max(lastAckMs, lastWarningMs) > WARNING_INTERVAL_MS) {
+            lastWarningMs = loop.nowMs();
             LOG.warn(
                     "No active controller answers among {}{}",
                     settings.controllers().addresses(false),
-                    foreigner);
+                    foreignRejection);
         }
         long longestMs =
                 Math.max(1, Math.min(controllerTimeoutMs(), settings.sessionTimeoutMs()) / MIN_HEARTBEATS_PER_TIMEOUT);
@@ -238,20 +241,20 @@ public final class ControllerLink {
     }
 
     private void heartbeat() {
-        if (attempt != null) {
+        if (stream != null) {
             var heartbeat = Heartbeat.newBuilder()
                     .setImageVersion(image.version())
                     .setStopping(stopping)
                     .setWantFence(wantFence);
-            attempt.pipe.send(BrokerMessage.newBuilder().setHeartbeat(heartbeat).build());
+            stream.pipe.send(BrokerMessage.newBuilder().setHeartbeat(heartbeat).build());
         }
     }
 
     private void adopt(ClusterImage newImage, @Nullable MetadataChange change) {
         image = newImage;
         int brokerId = hello.getRegistration().getBrokerId();
-        UUID incarnation = Protos.uuid(hello.getRegistration().getIncarnation());
-        Broker registered = image.broker(brokerId);
+        UUID incarnation = MetadataProtos.uuid(hello.getRegistration().getIncarnation());
+        RegisteredBroker registered = image.broker(brokerId);
         if (registered == null || !registered.registration().incarnation().equals(incarnation)) {
             if (self != null) {
                 fail(
@@ -261,14 +264,14 @@ public final class ControllerLink {
             }
             return;
         }
-        Broker previous = self;
+        RegisteredBroker previous = self;
         self = registered;
         if (!registered.equals(previous) || change == null) {
             heartbeat(); // Shows that it has caught up, without waiting for the next tick.
         }
         listener.onImage(image, previous == null ? null : change);
-        if (registered.state() == Broker.State.STOPPED) {
-            handedOver.complete(null);
+        if (registered.state() == RegisteredBroker.State.STOPPED) {
+            shutdownApproved.complete(null);
         }
     }
 
@@ -276,46 +279,46 @@ public final class ControllerLink {
     private void onRejection(Rejection rejection) {
         if (rejection.getForeign() && settings.controllers().hasSeveralAddresses()) {
             // A former voter's address may have been put to another use.
-            foreigner = "; one turns this broker away, since " + rejection.getReason();
+            foreignRejection = "; one turns this broker away, since " + rejection.getReason();
             return;
         }
         hello = hello.toBuilder().setHolderEpoch(rejection.getHolderEpoch()).build();
         long nowMs = loop.nowMs();
-        Rejected before = rejected;
+        RejectionRun before = rejectionRun;
         long sinceMs = before != null
                         && before.controllerEpoch == rejection.getControllerEpoch()
                         && nowMs - before.lastMs < sessionTimeoutMs()
                 ? before.sinceMs
                 : nowMs;
-        rejected = new Rejected(rejection.getControllerEpoch(), sinceMs, nowMs);
+        rejectionRun = new RejectionRun(rejection.getControllerEpoch(), sinceMs, nowMs);
         if (!rejection.getTemporary() || nowMs - sinceMs > TIMEOUTS_BEFORE_GIVING_UP * sessionTimeoutMs()) {
             fail(rejection.getReason());
         }
     }
 
     private void fail(String reason) {
-        giveUp();
-        listener.onRejected(new RejectedException(reason));
+        closeNow();
+        listener.onRejected(new RegistrationRejectedException(reason));
     }
 
     /** An unbroken run of rejections by one controller. */
-    private record Rejected(long controllerEpoch, long sinceMs, long lastMs) {}
+    private record RejectionRun(long controllerEpoch, long sinceMs, long lastMs) {}
 
     /** One stream to one address. */
-    private final class Attempt {
+    private final class LinkStream {
         final Address address;
         final Pipe<BrokerMessage> pipe;
-        long heardMs = loop.nowMs();
+        long lastMessageMs = loop.nowMs();
         /** The other end is the active controller, and this broker is registered there. */
         boolean linked;
 
-        Attempt(Address address) {
+        LinkStream(Address address) {
             this.address = address;
             pipe = dialer.dial(address, Pipe.into(loop, this::onMessage, this::end));
         }
 
         private void onMessage(ControllerMessage message) {
-            if (attempt != this) {
+            if (stream != this) {
                 return;
             }
             switch (message.getKindCase()) {
@@ -327,23 +330,23 @@ public final class ControllerLink {
                 case REPLY -> calls.onReply(message.getReply());
                 case HEARTBEAT_ACK -> onAcknowledged(message.getHeartbeatAck());
                 case REDIRECT ->
-                    hint = message.getRedirect().hasLeader()
-                            ? Protos.address(message.getRedirect().getLeader())
+                    leaderHint = message.getRedirect().hasLeader()
+                            ? MetadataProtos.address(message.getRedirect().getLeader())
                             : null;
                 case REJECTION -> onRejection(message.getRejection());
                 case KIND_NOT_SET -> {}
             }
-            heardMs = loop.nowMs();
+            lastMessageMs = loop.nowMs();
         }
 
         private void onAcknowledged(HeartbeatAck ack) {
-            settings.controllers().learn(ack.getVoters());
+            settings.controllers().update(ack.getVoters());
             if (ack.hasConfig()) {
                 adopt(ack.getConfig());
             }
-            foreigner = "";
-            linkedMs = loop.nowMs();
-            inTouch = true;
+            foreignRejection = "";
+            lastAckMs = loop.nowMs();
+            recentContact = true;
             if (!linked && self != null) {
                 linked = true;
                 calls.sendAll(pipe);
@@ -351,13 +354,13 @@ public final class ControllerLink {
         }
 
         void end() {
-            if (attempt != this) {
+            if (stream != this) {
                 return;
             }
-            attempt = null;
+            stream = null;
             pipe.close();
             // An election takes a moment, so ask often at first.
-            boolean recent = loop.nowMs() - linkedMs < sessionTimeoutMs();
+            boolean recent = loop.nowMs() - lastAckMs < sessionTimeoutMs();
             loop.schedule(recent ? REDIAL_DELAY_MS : IDLE_REDIAL_DELAY_MS, ControllerLink.this::dial);
         }
     }

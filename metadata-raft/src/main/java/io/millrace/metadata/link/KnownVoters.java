@@ -1,6 +1,6 @@
 package io.millrace.metadata.link;
 
-import io.millrace.metadata.Address;
+import io.millrace.common.Address;
 import io.millrace.metadata.image.VoterSets;
 import io.millrace.metadata.proto.VoterSet;
 import java.util.LinkedHashSet;
@@ -26,7 +26,7 @@ public final class KnownVoters {
     }
 
     /** Takes a leader's word. An empty set says nothing. */
-    public synchronized void learn(VoterSet current) {
+    public synchronized void update(VoterSet current) {
         if (current.getAddressesCount() > 0 && !current.equals(voters)) {
             voters = current;
             onChange.accept(current);

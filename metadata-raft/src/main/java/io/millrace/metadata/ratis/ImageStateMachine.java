@@ -3,11 +3,13 @@ package io.millrace.metadata.ratis;
 import static java.util.Objects.requireNonNull;
 
 import com.google.protobuf.ByteString;
-import io.millrace.metadata.DurableFiles;
+import io.millrace.common.DurableFiles;
 import io.millrace.metadata.controller.MetadataLog;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataCodec;
+import io.millrace.metadata.ratis.internal.RatisFiles;
+import io.millrace.metadata.ratis.internal.SyncedVoteFile;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -96,7 +98,7 @@ final class ImageStateMachine extends BaseStateMachine {
     @Override
     public void pause() {
         sync(() -> {
-            Path received = files().receivedFolder();
+            Path received = files().receivedDirectory();
             try (Stream<Path> paths = Files.exists(received) ? Files.walk(received) : Stream.empty()) {
                 for (Path path : paths.toList()) {
                     DurableFiles.sync(path);
@@ -153,7 +155,7 @@ final class ImageStateMachine extends BaseStateMachine {
 
     @Override
     public void notifyNotLeader(Collection<TransactionContext> pending) {
-        listener.onDeposed();
+        listener.onLeadershipLost();
     }
 
     @Override

@@ -1,6 +1,6 @@
 package io.millrace.metadata.ratis;
 
-import io.millrace.metadata.Address;
+import io.millrace.common.Address;
 import java.util.Map;
 import java.util.UUID;
 

@@ -4,11 +4,12 @@ import static java.util.Map.entry;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.metadata.Address;
-import io.millrace.metadata.image.Protos;
+import io.millrace.common.Address;
+import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.VoterSets;
 import io.millrace.metadata.proto.QuorumReport;
 import io.millrace.metadata.proto.VoterSet;
+import io.millrace.metadata.ratis.internal.StalledAppendRetry;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Collections;
@@ -52,7 +53,7 @@ final class RaftGroupView {
     private final VoterStorage storage;
     private final ClientId clientId = ClientId.randomId();
     private final AtomicLong callIds = new AtomicLong();
-    private final Resender resender = new Resender();
+    private final StalledAppendRetry appendRetry = new StalledAppendRetry();
     private volatile Map<Integer, Address> votersWhenClosed = Map.of();
 
     /** Each round asks for the voters several times. */
@@ -87,7 +88,7 @@ final class RaftGroupView {
      * Ratis closes the log of a voter that has been removed, and also one that it cannot go on with. Returns whether it
      * was the former. Either way the files stay.
      */
-    synchronized boolean letGo() throws IOException {
+    synchronized boolean removeClosedGroup() throws IOException {
         RaftServer.Division division = requireNonNull(division());
         votersWhenClosed = voters();
         // A voter that was removed behind its back is told so when it asks for votes.
@@ -212,7 +213,7 @@ final class RaftGroupView {
     void resendIfStalled() {
         RaftServer.Division division = division();
         if (division != null && leadingTerm() >= 0) {
-            resender.makeRound(division);
+            appendRetry.poll(division);
         }
     }
 
@@ -289,10 +290,10 @@ final class RaftGroupView {
     }
 
     /** On the leader: how long each follower has not answered. */
-    Map<Integer, Long> silences() {
-        var silences = new HashMap<>(Map.of(settings.nodeId(), 0L));
-        followers().forEach(rpc -> silences.put(nodeId(rpc), rpc.getLastRpcElapsedTimeMs()));
-        return silences;
+    Map<Integer, Long> lastResponseAgesMs() {
+        var lastResponseAgesMs = new HashMap<>(Map.of(settings.nodeId(), 0L));
+        followers().forEach(rpc -> lastResponseAgesMs.put(nodeId(rpc), rpc.getLastRpcElapsedTimeMs()));
+        return lastResponseAgesMs;
     }
 
     QuorumReport describe() {
@@ -306,7 +307,7 @@ final class RaftGroupView {
                 .forEach(info -> ends.put(
                         RaftPeers.nodeId(RaftPeerId.valueOf(info.getServer().getId())), info.getCommitIndex() + 1));
         ends.put(settings.nodeId(), division.getRaftLog().getNextIndex());
-        Map<Integer, Long> silences = silences();
+        Map<Integer, Long> lastResponseAgesMs = lastResponseAgesMs();
         var report = QuorumReport.newBuilder()
                 .setLeaderId(settings.nodeId())
                 .setLeaderEpoch(division.getInfo().getCurrentTerm())
@@ -314,8 +315,8 @@ final class RaftGroupView {
         voters().forEach((id, address) -> report.addVoters(QuorumReport.Member.newBuilder()
                 .setId(id)
                 .setEndOffset(ends.getOrDefault(id, -1L))
-                .setSilentMs(silences.getOrDefault(id, -1L))
-                .setAddress(Protos.of(address))));
+                .setSilentMs(lastResponseAgesMs.getOrDefault(id, -1L))
+                .setAddress(MetadataProtos.of(address))));
         return report.build();
     }
 

@@ -1,8 +1,10 @@
 package io.millrace.metadata.ratis;
 
 import io.millrace.metadata.ratis.DamagedFileException.Repair;
-import io.millrace.metadata.ratis.RatisFiles.Segment;
-import io.millrace.metadata.ratis.SegmentBytes.Entry;
+import io.millrace.metadata.ratis.internal.RaftSegmentBytes;
+import io.millrace.metadata.ratis.internal.RaftSegmentBytes.Entry;
+import io.millrace.metadata.ratis.internal.RatisFiles;
+import io.millrace.metadata.ratis.internal.RatisFiles.Segment;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -72,17 +74,17 @@ final class RaftLogRecovery {
 
     private void recover(Segment segment, List<Segment> earlier, boolean isLast) throws IOException {
         requireNoGap(segment, earlier);
-        var bytes = new SegmentBytes(Files.readAllBytes(segment.file()));
+        var bytes = new RaftSegmentBytes(Files.readAllBytes(segment.file()));
         List<Entry> entries = bytes.leadingEntries(segment.firstIndex(), segment.lastIndex());
         if (!bytes.hasHeader() && !entries.isEmpty()) {
             throw new DamagedFileException(
                     segment.file(),
                     "its header is wrong",
-                    () -> files.write(segment.file(), bytes.from(SegmentBytes.HEADER_BYTES)));
+                    () -> files.write(segment.file(), bytes.from(RaftSegmentBytes.HEADER_BYTES)));
         }
         entries.forEach(entry -> note(entry.proto()));
         int end = entries.isEmpty()
-                ? SegmentBytes.HEADER_BYTES
+                ? RaftSegmentBytes.HEADER_BYTES
                 : entries.get(entries.size() - 1).end();
         long nextIndex = segment.firstIndex() + entries.size();
         if (nextIndex > segment.lastIndex()) {
@@ -146,7 +148,7 @@ final class RaftLogRecovery {
      * Nothing is acknowledged before its flush ends, and nothing is written after an unfinished one. So a sound entry
      * can follow a torn one only in the same flush, whose sectors may reach the disk in any order.
      */
-    private static boolean isTorn(SegmentBytes bytes, int position, long index, List<Entry> later) {
+    private static boolean isTorn(RaftSegmentBytes bytes, int position, long index, List<Entry> later) {
         return later.isEmpty()
                 || (bytes.hasUnwrittenSector(position, later.get(0).start())
                         && later.stream()
@@ -156,7 +158,7 @@ final class RaftLogRecovery {
 
     /** Null unless the snapshot has all that is lost. The log then starts after the damage. */
     private @Nullable Repair fromSnapshot(
-            Segment segment, SegmentBytes bytes, List<Entry> later, List<Segment> earlier) {
+            Segment segment, RaftSegmentBytes bytes, List<Entry> later, List<Segment> earlier) {
         if (segment.lastIndex() <= snapshotIndex) {
             return () -> {
                 deleteAll(earlier);

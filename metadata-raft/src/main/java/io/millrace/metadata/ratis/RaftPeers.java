@@ -1,9 +1,9 @@
 package io.millrace.metadata.ratis;
 
-import static io.millrace.metadata.ratis.Internals.field;
+import static io.millrace.metadata.ratis.internal.RatisMember.field;
 import static java.util.Map.entry;
 
-import io.millrace.metadata.Address;
+import io.millrace.common.Address;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;

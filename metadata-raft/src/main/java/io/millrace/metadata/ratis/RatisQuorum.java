@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.protobuf.ByteString;
-import io.millrace.metadata.Address;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.Address;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.MetadataLog;
 import io.millrace.metadata.image.ClusterImage;
@@ -20,10 +20,14 @@ import io.millrace.metadata.proto.VoterIntroduction;
 import io.millrace.metadata.proto.VoterQuery;
 import io.millrace.metadata.proto.VoterSet;
 import io.millrace.metadata.ratis.VoterStorage.Stage;
-import io.millrace.metadata.runtime.Connector;
-import io.millrace.metadata.runtime.SocketProber;
-import io.millrace.metadata.runtime.Transport;
-import io.millrace.security.Doorman;
+import io.millrace.metadata.ratis.internal.SecureRaftChannels;
+import io.millrace.metadata.ratis.net.AppendStreamMonitor;
+import io.millrace.metadata.ratis.net.AuthenticatingAcceptor;
+import io.millrace.metadata.ratis.net.ShadedControllerService;
+import io.millrace.runtime.net.Connector;
+import io.millrace.runtime.net.SocketProber;
+import io.millrace.runtime.net.Transport;
+import io.millrace.security.ConnectionAuthenticator;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -51,20 +55,20 @@ import org.slf4j.LoggerFactory;
  */
 public final class RatisQuorum implements MetadataLog, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RatisQuorum.class);
-    private static final long ROUND_MS = 100;
-    private static final long URGENT_ROUND_MS = 20;
+    private static final long POLL_INTERVAL_MS = 100;
+    private static final long URGENT_POLL_INTERVAL_MS = 20;
 
     private final Consumer<Throwable> onFatal;
     private final Controller controller;
     private final RaftServer server;
     private final RaftGroupView group;
-    private final Enrolment enrolment;
-    private final RollCall rollCall;
+    private final QuorumBootstrap bootstrap;
+    private final QuorumMemberTracker members;
     private final VoterChanges changes;
-    private final Reception reception;
-    private final Succession succession;
-    private final Semaphore roundWanted = new Semaphore(0);
-    private final Thread rounds = new Thread(this::makeRounds, "millrace-quorum");
+    private final VoterQueryService queryService;
+    private final FastElection fastElection;
+    private final Semaphore pollWanted = new Semaphore(0);
+    private final Thread poller = new Thread(this::pollUntilClosed, "millrace-quorum");
     private final AtomicBoolean logClosed = new AtomicBoolean();
     /** For calls to other voters, and for the port if it is guarded. */
     private final EventLoopGroup network;
@@ -74,14 +78,14 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     /**
      * Opens the storage, but listens only once started.
      *
-     * @param doorman null if anyone may call
+     * @param authenticator null if anyone may call
      */
     public RatisQuorum(
             QuorumSettings settings,
             VoterStorage storage,
             KnownVoters known,
             Connector connector,
-            @Nullable Doorman doorman,
+            @Nullable ConnectionAuthenticator authenticator,
             Function<MetadataLog, Controller> controllers,
             Consumer<Throwable> onFatal)
             throws IOException {
@@ -91,17 +95,17 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         this.controller = controllers.apply(this);
         var service = ShadedControllerService.of(controller::accept, this::introduce);
         var parameters = new Parameters();
-        requireSound(settings, storage);
+        requireUsableStorage(settings, storage);
         this.network = new NioEventLoopGroup(1, new DefaultThreadFactory("millrace-quorum-port", true));
         GrpcConfigKeys.Server.setServicesCustomizer(parameters, (builder, types) -> {
-            if (doorman != null) {
-                GuardedPort.guard(builder, doorman, network);
+            if (authenticator != null) {
+                AuthenticatingAcceptor.install(builder, authenticator, network);
             }
             return builder.permitKeepAliveTime(Transport.KEEP_ALIVE_SECONDS / 2, TimeUnit.SECONDS)
                     .addService(service)
-                    .intercept(new LeaderStreams(this::onLeaderStreamBroken));
+                    .intercept(new AppendStreamMonitor(this::onLeaderStreamBroken));
         });
-        RaftProperties properties = RatisTuning.properties(settings, storage.folder());
+        RaftProperties properties = RatisTuning.properties(settings, storage.directory());
         RatisTuning.tuneFirstElection(properties, known.voters().getAddressesCount() == 1);
         var builder = RaftServer.newBuilder()
                 .setServerId(RaftPeers.peerId(settings.nodeId()))
@@ -114,14 +118,15 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
             builder.setGroup(RaftGroupView.initialGroup(settings, storage));
         }
         this.server = builder.build();
-        ProtectedCalls.install(server, connector.security(), network);
+        SecureRaftChannels.install(server, connector.security(), network);
         this.group = new RaftGroupView(server, settings, storage);
-        var caller = new PeerCaller(settings, connector);
-        this.enrolment = new Enrolment(settings, storage, known, caller, group);
-        this.rollCall = new RollCall(settings, caller, group);
-        this.changes = new VoterChanges(settings, caller, group, rollCall);
-        this.reception = new Reception(settings, storage, known, group, rollCall, changes, this::failUnlessClosing);
-        this.succession = new Succession(
+        var queryClient = new VoterQueryClient(settings, connector);
+        this.bootstrap = new QuorumBootstrap(settings, storage, known, queryClient, group);
+        this.members = new QuorumMemberTracker(settings, queryClient, group);
+        this.changes = new VoterChanges(settings, queryClient, group, members);
+        this.queryService =
+                new VoterQueryService(settings, storage, known, group, members, changes, this::failUnlessClosing);
+        this.fastElection = new FastElection(
                 new RatisVoter(group, settings.nodeId()),
                 SocketProber::probe,
                 () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()));
@@ -138,7 +143,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
             RatisTuning.tuneFirstElection(server.getProperties(), false);
         }
         group.connectTo(group.voters());
-        rounds.start();
+        poller.start();
     }
 
     /** What this node has applied of the log. */
@@ -174,12 +179,12 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     @Override
     public @Nullable Address leaderAddress() {
         Address leader = group.isOpen() ? group.leaderAddress() : null;
-        return leader != null ? leader : enrolment.observedLeader();
+        return leader != null ? leader : bootstrap.observedLeader();
     }
 
     @Override
     public QuorumReport describe() {
-        return rollCall.complete(group.describe());
+        return members.addTo(group.describe());
     }
 
     @Override
@@ -200,12 +205,12 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     @Override
     public void close() throws IOException {
         closing = true;
-        reception.close();
+        queryService.close();
         changes.close();
-        rounds.interrupt();
-        Uninterruptibles.joinUninterruptibly(rounds);
+        poller.interrupt();
+        Uninterruptibles.joinUninterruptibly(poller);
         group.transferLeadership();
-        controller.onDeposed();
+        controller.onLeadershipLost();
         try {
             group.close();
         } finally {
@@ -223,32 +228,33 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     /** Ratis tells of gaining and losing leadership on different threads, so the news of a loss may have come first. */
     private synchronized void retractLeadership() {
         if (group.leadingTerm() < 0) {
-            controller.onDeposed();
+            controller.onLeadershipLost();
         }
     }
 
     private VoterIntroduction introduce(VoterQuery query) {
-        return reception.answer(query);
+        return queryService.answer(query);
     }
 
     private void onLeaderStreamBroken() {
-        succession.onLeaderStreamBroken();
-        roundWanted.release();
+        fastElection.onLeaderStreamBroken();
+        pollWanted.release();
     }
 
-    private void makeRounds() {
+    private void pollUntilClosed() {
         try {
             while (!closing) {
                 if (logClosed.getAndSet(false)) {
-                    retire();
+                    onLogClosed();
                 }
                 group.connectTo(group.voters());
                 group.resendIfStalled();
-                boolean isUrgent = succession.makeRound();
-                rollCall.makeRound();
-                enrolment.makeRound();
-                if (roundWanted.tryAcquire(isUrgent ? URGENT_ROUND_MS : ROUND_MS, TimeUnit.MILLISECONDS)) {
-                    roundWanted.drainPermits();
+                boolean isUrgent = fastElection.poll();
+                members.poll();
+                bootstrap.poll();
+                if (pollWanted.tryAcquire(
+                        isUrgent ? URGENT_POLL_INTERVAL_MS : POLL_INTERVAL_MS, TimeUnit.MILLISECONDS)) {
+                    pollWanted.drainPermits();
                 }
             }
         } catch (IOException | InterruptedException | RuntimeException e) {
@@ -256,9 +262,9 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         }
     }
 
-    private void retire() throws IOException {
-        controller.onDeposed();
-        if (!group.letGo()) {
+    private void onLogClosed() throws IOException {
+        controller.onLeadershipLost();
+        if (!group.removeClosedGroup()) {
             throw new IllegalStateException("The metadata quorum closed this voter");
         }
         LOG.info("This node is no longer among the voters, and goes on as an observer");
@@ -270,15 +276,16 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         }
     }
 
-    private static void requireSound(QuorumSettings settings, VoterStorage storage) throws IOException {
+    private static void requireUsableStorage(QuorumSettings settings, VoterStorage storage) throws IOException {
         if (storage.stage() == Stage.FORKED) {
-            throw Reception.forked();
+            throw VoterQueryService.forked();
         }
         // Ratis would silently start an empty log, and vote with it.
         if (storage.stage() == Stage.MEMBER
                 && !storage.hasLog(requireNonNull(storage.quorumId(settings.clusterId())))) {
-            throw new IOException("the metadata log in " + storage.folder() + " is gone; if the other voters have it,"
-                    + " delete that folder and run kafka-storage.sh format --ignore-formatted");
+            throw new IOException(
+                    "the metadata log in " + storage.directory() + " is gone; if the other voters have it,"
+                            + " delete that folder and run kafka-storage.sh format --ignore-formatted");
         }
     }
 }

@@ -16,9 +16,9 @@ final class RatisTuning {
 
     private RatisTuning() {}
 
-    static RaftProperties properties(QuorumSettings settings, Path folder) {
+    static RaftProperties properties(QuorumSettings settings, Path directory) {
         var properties = new RaftProperties();
-        RaftServerConfigKeys.setStorageDir(properties, List.of(folder.toFile()));
+        RaftServerConfigKeys.setStorageDir(properties, List.of(directory.toFile()));
         if (!settings.bind().host().isEmpty()) {
             GrpcConfigKeys.Server.setHost(properties, settings.bind().host());
         }

@@ -1,9 +1,9 @@
 package io.millrace.metadata.ratis;
 
-import static io.millrace.metadata.ratis.Internals.call;
-import static io.millrace.metadata.ratis.Internals.field;
+import static io.millrace.metadata.ratis.internal.RatisMember.call;
+import static io.millrace.metadata.ratis.internal.RatisMember.field;
 
-import io.millrace.metadata.Address;
+import io.millrace.common.Address;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.apache.ratis.server.RaftServer;
@@ -11,7 +11,7 @@ import org.apache.ratis.util.Timestamp;
 import org.jspecify.annotations.Nullable;
 
 /** Steers Ratis's elections. Its one public way to start one skips the pre-vote, and so could depose a sound leader. */
-final class RatisVoter implements Succession.Voter {
+final class RatisVoter implements FastElection.Voter {
     private final RaftGroupView group;
     private final int nodeId;
 
@@ -31,7 +31,7 @@ final class RatisVoter implements Succession.Voter {
     }
 
     @Override
-    public boolean follows() {
+    public boolean isFollower() {
         RaftServer.Division division = group.division();
         return division != null && division.getInfo().isFollower() && group.isVoting();
     }
@@ -58,7 +58,7 @@ final class RatisVoter implements Succession.Voter {
     }
 
     @Override
-    public void forget(Address leader) {
+    public void clearLeader(Address leader) {
         whileFollowing(division -> {
             if (leader.equals(leader())) {
                 call(field(division, "state"), "setLeader", null, "a refused connection");
@@ -67,7 +67,7 @@ final class RatisVoter implements Succession.Voter {
     }
 
     @Override
-    public void stand() {
+    public void startElection() {
         whileFollowing(division -> {
             // A leader that is leaving the voters has an id, but no address.
             if (division.getInfo().getLeaderId() == null) {
@@ -82,7 +82,7 @@ final class RatisVoter implements Succession.Voter {
         if (division != null) {
             // The lock under which Ratis changes roles.
             synchronized (division) {
-                if (follows()) {
+                if (isFollower()) {
                     change.accept(division);
                 }
             }

@@ -3,11 +3,11 @@ package io.millrace.metadata.ratis;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.util.concurrent.Uninterruptibles;
-import io.millrace.metadata.Address;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.Uuids;
-import io.millrace.metadata.image.Protos;
+import io.millrace.common.Address;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Uuids;
+import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.proto.AddVoter;
 import io.millrace.metadata.proto.Id;
 import io.millrace.metadata.proto.RemoveVoter;
@@ -32,7 +32,7 @@ final class VoterChanges {
     private static final Logger LOG = LoggerFactory.getLogger(VoterChanges.class);
     private static final long RETRY_MS = 100;
     /** For a newcomer that is still starting, and for a change that an earlier leader began. */
-    private static final long PATIENCE_MS = 10_000;
+    private static final long MAX_WAIT_MS = 10_000;
 
     private static final Outcome<Boolean> DONE = Outcome.ok(true);
 
@@ -43,18 +43,19 @@ final class VoterChanges {
     private record Change(Object request, String summary, CompletableFuture<Outcome<Boolean>> outcome) {}
 
     private final QuorumSettings settings;
-    private final PeerCaller caller;
+    private final VoterQueryClient queryClient;
     private final RaftGroupView group;
-    private final RollCall rollCall;
+    private final QuorumMemberTracker members;
     private @Nullable Change current;
     private @Nullable Thread worker;
     private boolean closed;
 
-    VoterChanges(QuorumSettings settings, PeerCaller caller, RaftGroupView group, RollCall rollCall) {
+    VoterChanges(
+            QuorumSettings settings, VoterQueryClient queryClient, RaftGroupView group, QuorumMemberTracker members) {
         this.settings = settings;
-        this.caller = caller;
+        this.queryClient = queryClient;
         this.group = group;
-        this.rollCall = rollCall;
+        this.members = members;
     }
 
     CompletableFuture<Outcome<Boolean>> add(AddVoter request, boolean repeated) {
@@ -88,7 +89,7 @@ final class VoterChanges {
         if (current != null && !current.outcome().isDone()) {
             return current.request().equals(request)
                     ? current.outcome()
-                    : completedFuture(underWay("Another voter is being " + current.summary()));
+                    : completedFuture(changeInProgress("Another voter is being " + current.summary()));
         }
         var outcome = new CompletableFuture<Outcome<Boolean>>();
         current = new Change(request, summary, outcome);
@@ -99,7 +100,8 @@ final class VoterChanges {
 
     private void perform(Work work, CompletableFuture<Outcome<Boolean>> outcome) {
         try {
-            outcome.complete(awaitSettled() ? work.run() : underWay("An earlier change of voters has not committed"));
+            outcome.complete(
+                    awaitSettled() ? work.run() : changeInProgress("An earlier change of voters has not committed"));
         } catch (IOException | InterruptedException | RuntimeException e) {
             LOG.info("A change of voters is left to the next leader: {}", e.toString());
             outcome.completeExceptionally(e);
@@ -108,7 +110,7 @@ final class VoterChanges {
 
     private Outcome<Boolean> addNow(AddVoter request, boolean repeated) throws IOException, InterruptedException {
         int id = request.getNodeId();
-        Address address = Protos.address(request.getAddress());
+        Address address = MetadataProtos.address(request.getAddress());
         var voters = new TreeMap<>(group.voters());
         Address present = voters.put(id, address);
         if (present != null) {
@@ -118,12 +120,12 @@ final class VoterChanges {
                             ErrorCode.DUPLICATE_VOTER,
                             "Node " + id + " is a voter already, at " + present + ". To replace it, remove it first.");
         }
-        Outcome<Boolean> prepared = awaitNewcomer(request);
+        Outcome<Boolean> prepared = awaitNewVoter(request);
         if (!prepared.isOk()) {
             return prepared;
         }
         // While it copies, old entries or its own old log can make it think that it was removed, and close the log.
-        return commit(voters, "Node " + id + " has been added", () -> invite(request));
+        return commit(voters, "Node " + id + " has been added", () -> prepareNewVoter(request));
     }
 
     private Outcome<Boolean> removeNow(RemoveVoter request, boolean repeated) throws IOException, InterruptedException {
@@ -136,7 +138,7 @@ final class VoterChanges {
                             ErrorCode.VOTER_NOT_FOUND,
                             "Node " + id + " is not among the voters " + voters.keySet() + ".");
         }
-        Id directoryId = rollCall.directoryId(id);
+        Id directoryId = members.directoryId(id);
         if (request.hasDirectoryId() && directoryId != null && !directoryId.equals(request.getDirectoryId())) {
             return Outcome.refused(
                     ErrorCode.VOTER_NOT_FOUND, otherDirectory(id, directoryId, request.getDirectoryId()));
@@ -145,7 +147,7 @@ final class VoterChanges {
             return Outcome.refused(ErrorCode.INVALID_REQUEST, "Node " + id + " is the last voter. Add another first.");
         }
         List<Integer> absent = voters.entrySet().stream()
-                .filter(voter -> !rollCall.attends(voter.getKey(), voter.getValue()))
+                .filter(voter -> !members.checkVoter(voter.getKey(), voter.getValue()))
                 .map(Map.Entry::getKey)
                 .toList();
         if (voters.size() - absent.size() <= voters.size() / 2) {
@@ -160,17 +162,18 @@ final class VoterChanges {
             requireLeadership();
         }
         Outcome<Boolean> removed = commit(voters, "Node " + id + " has been removed", () -> {});
-        rollCall.onRemoved(id);
+        members.onRemoved(id);
         return removed;
     }
 
-    private Outcome<Boolean> awaitNewcomer(AddVoter request) throws IOException, InterruptedException {
+    private Outcome<Boolean> awaitNewVoter(AddVoter request) throws IOException, InterruptedException {
         // The caller should hear the reason before it gives up.
-        long patienceMs = request.getTimeoutMs() > 0 ? Math.min(PATIENCE_MS, request.getTimeoutMs() / 2) : PATIENCE_MS;
-        long deadlineNs = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(patienceMs);
+        long timeoutMs = request.getTimeoutMs() > 0 ? Math.min(MAX_WAIT_MS, request.getTimeoutMs() / 2) : MAX_WAIT_MS;
+        long deadlineNs = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(timeoutMs);
         while (true) {
-            Outcome<Boolean> outcome = judge(request, caller.ask(Protos.address(request.getAddress()), Wish.NOTHING));
-            if (outcome.isOk() && !invite(request)) {
+            Outcome<Boolean> outcome = validateNewVoter(
+                    request, queryClient.ask(MetadataProtos.address(request.getAddress()), Wish.NOTHING));
+            if (outcome.isOk() && !prepareNewVoter(request)) {
                 outcome = Outcome.refused(
                         ErrorCode.REQUEST_TIMED_OUT,
                         "Node " + request.getNodeId() + " is not ready to join. Its log says why.");
@@ -183,9 +186,9 @@ final class VoterChanges {
         }
     }
 
-    private Outcome<Boolean> judge(AddVoter request, @Nullable VoterIntroduction node) {
+    private Outcome<Boolean> validateNewVoter(AddVoter request, @Nullable VoterIntroduction node) {
         int id = request.getNodeId();
-        Address address = Protos.address(request.getAddress());
+        Address address = MetadataProtos.address(request.getAddress());
         if (node == null) {
             return Outcome.refused(
                     ErrorCode.REQUEST_TIMED_OUT,
@@ -208,7 +211,7 @@ final class VoterChanges {
                     ErrorCode.INVALID_VOTER_KEY,
                     otherDirectory(id, node.getMetaDirectoryId(), request.getDirectoryId()));
         }
-        UUID quorumId = PeerCaller.quorumOf(node);
+        UUID quorumId = VoterQueryClient.quorumOf(node);
         if (!node.getDormant() && quorumId != null && !quorumId.equals(group.quorumId())) {
             return Outcome.refused(
                     ErrorCode.INVALID_REQUEST,
@@ -218,9 +221,9 @@ final class VoterChanges {
         return DONE;
     }
 
-    private boolean invite(AddVoter request) {
-        VoterIntroduction answer = caller.askAsLeader(
-                request.getNodeId(), Protos.address(request.getAddress()), Wish.PREPARE, group.voterSet());
+    private boolean prepareNewVoter(AddVoter request) {
+        VoterIntroduction answer = queryClient.askAsLeader(
+                request.getNodeId(), MetadataProtos.address(request.getAddress()), Wish.PREPARE, group.voterSet());
         // A release whose voters were fixed opens its log unasked.
         return answer != null && (answer.hasMetaDirectoryId() ? answer.getWishGranted() : !answer.getEmpty());
     }
@@ -246,16 +249,16 @@ final class VoterChanges {
         LOG.info("{}, so the voters are {}", news, voters);
         // So that whoever asks next sees a newcomer's directory id.
         voters.forEach((id, address) -> {
-            if (rollCall.directoryId(id) == null
-                    && group.silences().getOrDefault(id, Long.MAX_VALUE) < settings.silentMs()) {
-                rollCall.attends(id, address);
+            if (members.directoryId(id) == null
+                    && group.lastResponseAgesMs().getOrDefault(id, Long.MAX_VALUE) < settings.silentMs()) {
+                members.checkVoter(id, address);
             }
         });
         return DONE;
     }
 
     private boolean awaitSettled() throws IOException, InterruptedException {
-        for (long waitedMs = 0; !group.isSettled() && waitedMs < PATIENCE_MS; waitedMs += RETRY_MS) {
+        for (long waitedMs = 0; !group.isSettled() && waitedMs < MAX_WAIT_MS; waitedMs += RETRY_MS) {
             requireLeadership();
             Thread.sleep(RETRY_MS);
         }
@@ -269,12 +272,12 @@ final class VoterChanges {
     }
 
     /** The code is the one that Kafka gives. */
-    private static Outcome<Boolean> underWay(String reason) {
+    private static Outcome<Boolean> changeInProgress(String reason) {
         return Outcome.refused(ErrorCode.REQUEST_TIMED_OUT, reason + ". Try again when that is done.");
     }
 
     private static String otherDirectory(int nodeId, Id actual, Id given) {
-        return "Node " + nodeId + " has directory id " + Uuids.format(Protos.uuid(actual)) + ", not "
-                + Uuids.format(Protos.uuid(given)) + ".";
+        return "Node " + nodeId + " has directory id " + Uuids.format(MetadataProtos.uuid(actual)) + ", not "
+                + Uuids.format(MetadataProtos.uuid(given)) + ".";
     }
 }

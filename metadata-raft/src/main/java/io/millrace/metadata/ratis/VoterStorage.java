@@ -1,13 +1,14 @@
 package io.millrace.metadata.ratis;
 
 import com.google.protobuf.ByteString;
-import io.millrace.metadata.Address;
-import io.millrace.metadata.DurableFiles;
-import io.millrace.metadata.Uuids;
+import io.millrace.common.Address;
+import io.millrace.common.DurableFiles;
+import io.millrace.common.Uuids;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataCodec;
 import io.millrace.metadata.image.MetadataRecord;
 import io.millrace.metadata.image.VoterSets;
+import io.millrace.metadata.ratis.internal.RatisFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -26,9 +27,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A voter's folder: Ratis's storage, and a file that says how this disk came to be part of the quorum. */
 public final class VoterStorage {
-    private static final String FOLDER = "__cluster_metadata";
+    private static final String DIRECTORY = "__cluster_metadata";
     private static final String FILE = "voter.properties";
-    private static final String FIRST_USERS_FILE = "first-users";
+    private static final String BOOTSTRAP_CREDENTIALS_FILE = "first-users";
     private static final int FORMAT_VERSION = 2;
 
     enum Stage {
@@ -47,7 +48,7 @@ public final class VoterStorage {
         FORKED
     }
 
-    private final Path folder;
+    private final Path directory;
     private final UUID directoryId;
     private volatile Map<Integer, Address> initialVoters;
     private Stage stage = Stage.EMPTY;
@@ -55,27 +56,27 @@ public final class VoterStorage {
     private @Nullable UUID quorumId;
     private volatile long movedVersion;
 
-    private VoterStorage(Path folder, UUID directoryId, Map<Integer, Address> initialVoters) {
-        this.folder = folder;
+    private VoterStorage(Path directory, UUID directoryId, Map<Integer, Address> initialVoters) {
+        this.directory = directory;
         this.directoryId = directoryId;
         this.initialVoters = initialVoters;
     }
 
     public static boolean isFormatted(Path logDirectory) {
-        return Files.exists(fileIn(folderIn(logDirectory)));
+        return Files.exists(fileIn(directoryIn(logDirectory)));
     }
 
-    static Path folderIn(Path logDirectory) {
-        return logDirectory.resolve(FOLDER);
+    static Path directoryIn(Path logDirectory) {
+        return logDirectory.resolve(DIRECTORY);
     }
 
-    static Path fileIn(Path folder) {
-        return folder.resolve(FILE);
+    static Path fileIn(Path directory) {
+        return directory.resolve(FILE);
     }
 
     /** In place of a file that is damaged. */
-    static void rewriteAsOnlyVoter(Path folder, UUID quorum) throws IOException {
-        var storage = new VoterStorage(folder, Uuids.random(), Map.of());
+    static void rewriteAsOnlyVoter(Path directory, UUID quorum) throws IOException {
+        var storage = new VoterStorage(directory, Uuids.random(), Map.of());
         storage.founders = List.of(storage.directoryId);
         storage.advance(Stage.MEMBER, quorum);
     }
@@ -85,39 +86,43 @@ public final class VoterStorage {
      *
      * @param initialVoters may be left out if the settings name them
      * @param founder false for a node that is to be added to a quorum
-     * @param firstUsers the credentials that a new cluster starts with
+     * @param bootstrapCredentials the credentials that a new cluster starts with
      */
     public static void format(
-            Path logDirectory, Map<Integer, Address> initialVoters, boolean founder, List<MetadataRecord> firstUsers)
+            Path logDirectory,
+            Map<Integer, Address> initialVoters,
+            boolean founder,
+            List<MetadataRecord> bootstrapCredentials)
             throws IOException {
-        Path folder = Files.createDirectories(logDirectory.resolve(FOLDER));
-        try (var entries = Files.list(folder)) {
+        Path directory = Files.createDirectories(logDirectory.resolve(DIRECTORY));
+        try (var entries = Files.list(directory)) {
             if (entries.anyMatch(Files::isDirectory)) {
                 throw new IOException(
-                        folder + " holds a metadata log but no " + FILE
+                        directory + " holds a metadata log but no " + FILE
                                 + "; on the only voter run kafka-storage.sh repair-metadata, and on any other move that folder away first");
             }
         }
         // The log will hold credentials.
-        if (Files.getFileStore(folder).supportsFileAttributeView("posix")) {
-            Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
+        if (Files.getFileStore(directory).supportsFileAttributeView("posix")) {
+            Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
         }
-        Files.deleteIfExists(folder.resolve(FIRST_USERS_FILE));
-        if (!firstUsers.isEmpty()) {
+        Files.deleteIfExists(directory.resolve(BOOTSTRAP_CREDENTIALS_FILE));
+        if (!bootstrapCredentials.isEmpty()) {
             DurableFiles.write(
-                    folder.resolve(FIRST_USERS_FILE),
-                    MetadataCodec.encode(new MetadataChange(0, firstUsers)).toByteArray());
+                    directory.resolve(BOOTSTRAP_CREDENTIALS_FILE),
+                    MetadataCodec.encode(new MetadataChange(0, bootstrapCredentials))
+                            .toByteArray());
         }
-        new VoterStorage(folder, Uuids.random(), initialVoters).advance(founder ? Stage.EMPTY : Stage.STANDBY);
+        new VoterStorage(directory, Uuids.random(), initialVoters).advance(founder ? Stage.EMPTY : Stage.STANDBY);
         DurableFiles.sync(logDirectory);
     }
 
     static VoterStorage open(Path logDirectory) throws IOException {
-        Path folder = folderIn(logDirectory);
+        Path directory = directoryIn(logDirectory);
         try {
-            Properties stored = DurableFiles.readVersioned(fileIn(folder), 1, FORMAT_VERSION);
+            Properties stored = DurableFiles.readVersioned(fileIn(directory), 1, FORMAT_VERSION);
             var storage = new VoterStorage(
-                    folder,
+                    directory,
                     Uuids.parse(stored.getProperty("directory.id", "")),
                     VoterSets.parse(stored.getProperty("initial.voters", "")));
             storage.stage = Stage.valueOf(stored.getProperty("stage", ""));
@@ -130,7 +135,7 @@ public final class VoterStorage {
                 | NoSuchFileException
                 | IllegalArgumentException
                 | IndexOutOfBoundsException e) {
-            throw new DamagedFileException(fileIn(folder), String.valueOf(e.getMessage()), null);
+            throw new DamagedFileException(fileIn(directory), String.valueOf(e.getMessage()), null);
         }
     }
 
@@ -140,8 +145,8 @@ public final class VoterStorage {
     }
 
     /** The credentials that it was formatted with. */
-    public List<MetadataRecord> firstUsers() throws IOException {
-        Path file = folder.resolve(FIRST_USERS_FILE);
+    public List<MetadataRecord> bootstrapCredentials() throws IOException {
+        Path file = directory.resolve(BOOTSTRAP_CREDENTIALS_FILE);
         try {
             return Files.exists(file)
                     ? MetadataCodec.decode(ByteString.copyFrom(Files.readAllBytes(file)))
@@ -162,8 +167,8 @@ public final class VoterStorage {
         return movedVersion;
     }
 
-    public Path folder() {
-        return folder;
+    public Path directory() {
+        return directory;
     }
 
     UUID directoryId() {
@@ -189,10 +194,10 @@ public final class VoterStorage {
     }
 
     boolean hasLog(UUID quorum) {
-        return Files.exists(new RatisFiles(folder.resolve(quorum.toString())).voteFile());
+        return Files.exists(new RatisFiles(directory.resolve(quorum.toString())).voteFile());
     }
 
-    synchronized void noteMove(long imageVersion) throws IOException {
+    synchronized void recordAddressChange(long imageVersion) throws IOException {
         movedVersion = imageVersion;
         advance(stage);
     }
@@ -224,7 +229,7 @@ public final class VoterStorage {
                 + (movedVersion == 0 ? "" : "\nmoved.version=" + movedVersion)
                 + "\nquorum.id=" + (quorumId == null ? "" : Uuids.format(quorumId))
                 + "\n";
-        DurableFiles.write(folder.resolve(FILE), text.getBytes(StandardCharsets.UTF_8));
+        DurableFiles.write(directory.resolve(FILE), text.getBytes(StandardCharsets.UTF_8));
         stage = next;
     }
 

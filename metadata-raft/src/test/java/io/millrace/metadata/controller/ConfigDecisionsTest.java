@@ -3,12 +3,12 @@ package io.millrace.metadata.controller;
 import static io.millrace.metadata.image.ConfigResource.CLUSTER;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.ConfigResource;
 import io.millrace.metadata.image.MetadataCodec;
-import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.proto.DeleteTopic;
 import io.millrace.metadata.proto.ReplaceConfigs;
 import java.util.List;
@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 class ConfigDecisionsTest {
     private static final ConfigResource TOPIC = ConfigResource.topic("t");
 
-    private final Images cluster = Images.withPartition(Map.of());
+    private final DecisionFixture cluster = DecisionFixture.withPartition(Map.of());
 
     @Test
     void aChangeThatStartedFromOtherConfigsIsTurnedBack() {
@@ -48,10 +48,10 @@ class ConfigDecisionsTest {
     void theEligibleLoseTheirStandingOnceRecordsCanCommitWithoutThem() {
         cluster.fence(3, 2);
         set(TOPIC, Map.of("min.insync.replicas", "3"));
-        assertThat(cluster.partition().eligible()).containsExactly(2);
+        assertThat(cluster.partition().elr()).containsExactly(2);
 
         set(TOPIC, Map.of("min.insync.replicas", "1"));
-        assertThat(cluster.partition().eligible()).isEmpty();
+        assertThat(cluster.partition().elr()).isEmpty();
     }
 
     @Test
@@ -105,7 +105,10 @@ class ConfigDecisionsTest {
         assertThat(replace(TOPIC, Map.of(), Map.of("a", "2")).error()).isEqualTo(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION);
         TopicDecisions.create(
                 cluster.draft,
-                Images.request("t").setPartitions(1).setReplicationFactor(1).build());
+                DecisionFixture.request("t")
+                        .setPartitions(1)
+                        .setReplicationFactor(1)
+                        .build());
         assertThat(MetadataCodec.decodeSnapshot(MetadataCodec.encodeSnapshot(cluster.image()))
                         .topic("t")
                         .configs())
@@ -135,7 +138,7 @@ class ConfigDecisionsTest {
         return ConfigDecisions.replace(
                 cluster.draft,
                 ReplaceConfigs.newBuilder()
-                        .setResource(Protos.of(resource))
+                        .setResource(MetadataProtos.of(resource))
                         .putAllExpected(expected)
                         .putAllWanted(wanted)
                         .build());

@@ -9,7 +9,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class ElectionTest {
-    private final Images cluster = Images.withPartition(Map.of());
+    private final DecisionFixture cluster = DecisionFixture.withPartition(Map.of());
 
     @Test
     void aFencedLeaderIsSucceededFromTheIsr() {
@@ -25,7 +25,7 @@ class ElectionTest {
         cluster.fence(1);
         cluster.propose(cluster.proposal(2, 3));
 
-        assertThat(cluster.partition().lastMembers()).containsExactly(2, 3);
+        assertThat(cluster.partition().lastKnownElr()).containsExactly(2, 3);
     }
 
     @Test
@@ -38,10 +38,10 @@ class ElectionTest {
 
         cluster.restartCleanly(2);
         assertThat(cluster.partition().leader()).isEqualTo(2);
-        assertThat(cluster.partition().eligible()).containsExactly(1);
+        assertThat(cluster.partition().elr()).containsExactly(1);
 
         cluster.propose(cluster.proposal(2, 3));
-        assertThat(cluster.partition().eligible()).isEmpty();
+        assertThat(cluster.partition().elr()).isEmpty();
     }
 
     @Test
@@ -58,14 +58,14 @@ class ElectionTest {
     @Test
     void theOnlyOtherCopyIsWaitedForEvenIfItCrashedAndNeverCaughtUp() {
         cluster.fence(3, 2);
-        BrokerDecisions.register(cluster.draft, Images.registration(2, null, 0, false), -1, false);
+        BrokerDecisions.register(cluster.draft, DecisionFixture.registration(2, null, 0, false), -1, false);
         cluster.propose(cluster.proposal(1));
 
         cluster.restart(1, 7, -1, false);
         cluster.report(1, -1, 0);
 
         assertThat(cluster.partition().hasLeader()).isFalse();
-        assertThat(cluster.partition().lastMembers()).contains(2);
+        assertThat(cluster.partition().lastKnownElr()).contains(2);
     }
 
     @Test
@@ -86,12 +86,12 @@ class ElectionTest {
         cluster.restart(2, 0, cluster.image().broker(2).epoch(), true);
 
         assertThat(cluster.partition().hasLeader()).isFalse();
-        assertThat(cluster.partition().eligible()).isEmpty();
+        assertThat(cluster.partition().elr()).isEmpty();
     }
 
     @Test
     void aReplicaThatSyncsBeforeAcknowledgingSurvivesACrash() {
-        var syncing = Images.withPartition(Map.of("flush.messages", "1"));
+        var syncing = DecisionFixture.withPartition(Map.of("flush.messages", "1"));
         syncing.fence(3, 2, 1);
         syncing.restartAfterCrash(1);
 
@@ -135,7 +135,7 @@ class ElectionTest {
 
     @Test
     void anUncleanElectionTakesTheBestLogAtHand() {
-        var unclean = Images.withPartition(Map.of("unclean.leader.election.enable", "true"));
+        var unclean = DecisionFixture.withPartition(Map.of("unclean.leader.election.enable", "true"));
         unclean.fence(3, 2, 1);
         unclean.restartAfterCrash(2);
         unclean.restartAfterCrash(3);
@@ -144,7 +144,7 @@ class ElectionTest {
 
         unclean.report(2, 0, 7);
         assertThat(unclean.partition().leader()).isEqualTo(2);
-        assertThat(unclean.partition().eligible()).isEmpty();
+        assertThat(unclean.partition().elr()).isEmpty();
     }
 
     @Test

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.ByteString;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataCodec;
-import io.millrace.metadata.image.Protos;
+import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.proto.AddPartitions;
 import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.CreateTopic;
@@ -21,7 +21,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class TopicDecisionsTest {
-    private final Images cluster = Images.withPartition(Map.of("retention.ms", "5"));
+    private final DecisionFixture cluster = DecisionFixture.withPartition(Map.of("retention.ms", "5"));
 
     @Test
     void aRefusedCreationChangesNothing() {
@@ -64,7 +64,7 @@ class TopicDecisionsTest {
             assertThat(grow(2, repeated).isOk()).isTrue();
         }
         var deletion = DeleteTopic.newBuilder()
-                .setId(Protos.of(cluster.image().topic("n").id()))
+                .setId(MetadataProtos.of(cluster.image().topic("n").id()))
                 .build();
         for (boolean repeated : List.of(false, true)) {
             assertThat(TopicDecisions.delete(cluster.draft, deletion, repeated).isOk())
@@ -90,7 +90,7 @@ class TopicDecisionsTest {
     @Test
     void aChangeAndASnapshotBothRebuildTheImage() {
         cluster.fence(3, 1);
-        Calls.answer(
+        CallDispatcher.dispatch(
                 cluster.draft,
                 Call.newBuilder()
                         .setReserveProducerIds(ReserveProducerIds.newBuilder().setCount(7))
@@ -129,14 +129,14 @@ class TopicDecisionsTest {
     }
 
     private static CreateTopic placed(String name, int partitions, int factor) {
-        return Images.request(name)
+        return DecisionFixture.request(name)
                 .setPartitions(partitions)
                 .setReplicationFactor(factor)
                 .build();
     }
 
     private static CreateTopic assigned(List<List<Integer>> layout) {
-        var request = Images.request("n");
+        var request = DecisionFixture.request("n");
         layout.forEach(ids -> request.addAssignments(ReplicaList.newBuilder().addAllBrokerIds(ids)));
         return request.build();
     }

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.millrace.metadata.ratis.internal.RaftSegmentBytes;
+import io.millrace.metadata.ratis.internal.RatisFiles;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -28,8 +30,8 @@ class RaftLogRecoveryTest {
     private Path open;
 
     @BeforeEach
-    void prepare(@TempDir Path folder) throws IOException {
-        files = new RatisFiles(folder);
+    void prepare(@TempDir Path directory) throws IOException {
+        files = new RatisFiles(directory);
         open = Files.createDirectories(files.current()).resolve("log_inprogress_0");
     }
 
@@ -53,7 +55,8 @@ class RaftLogRecoveryTest {
                 byte[] expected = isCompleted ? whole : kept;
                 byte[] left = Files.readAllBytes(open);
                 assertThat(left).startsWith(expected);
-                assertThat(new SegmentBytes(left).isBlankFrom(expected.length)).isTrue();
+                assertThat(new RaftSegmentBytes(left).isBlankFrom(expected.length))
+                        .isTrue();
             }
         }
     }
@@ -141,7 +144,7 @@ class RaftLogRecoveryTest {
     void aRewrittenSegmentIsAsRatisWritesIt() throws IOException {
         List<LogEntryProto> entries = List.of(change(0, 20_000), commit(1, 0));
 
-        assertThat(SegmentBytes.encode(entries)).isEqualTo(written(entries));
+        assertThat(RaftSegmentBytes.encode(entries)).isEqualTo(written(entries));
     }
 
     private DamagedFileException damage(long snapshotIndex) {

@@ -18,27 +18,27 @@ import picocli.CommandLine.Spec;
 /** Runs workloads on Millrace and on Apache Kafka, one cluster at a time, and prints their figures side by side. */
 @Command(name = "benchmark", mixinStandardHelpOptions = true, showDefaultValues = true)
 public final class Benchmark implements Callable<Integer> {
-    static final List<Workload> WORKLOADS = Stream.concat(
+    static final List<BenchmarkWorkload> WORKLOADS = Stream.concat(
                     Throughput.ALL.stream(),
                     Stream.of(
-                            new Latency("latency", 200),
-                            new Latency("latency-busy", 1000),
+                            new EndToEndLatency("latency", 200),
+                            new EndToEndLatency("latency-busy", 1000),
                             new ColdRead(),
-                            new Failover("kill-leader", "KILL", false),
-                            new Failover("kill-controller", "KILL", true),
-                            new Failover("freeze-leader", "STOP", false),
+                            new FailoverTime("kill-leader", "KILL", false),
+                            new FailoverTime("kill-controller", "KILL", true),
+                            new FailoverTime("freeze-leader", "STOP", false),
                             new ManyPartitions(),
                             new NodeStart(),
                             new Growth(),
-                            new OffsetCommits(),
-                            new TransactionCommits(),
+                            new OffsetCommitRate(),
+                            new TransactionCommitRate(),
                             new OffsetLoad(),
                             new ToolStart(),
                             new ClientThroughput(),
                             new TlsThroughput(),
-                            new Neighbours(),
+                            new NoisyNeighbours(),
                             new FrozenLeader(),
-                            new Monitoring(),
+                            new MonitoringLatency(),
                             new ControllerScale()))
             .toList();
 
@@ -46,13 +46,13 @@ public final class Benchmark implements Callable<Integer> {
     CommandSpec command;
 
     @Mixin
-    Options options;
+    BenchmarkOptions options;
 
     @Option(names = "--only", description = "millrace or kafka.")
     List<Product> products = List.of(Product.values());
 
     @Parameters(paramLabel = "WORKLOAD", description = "What to measure.")
-    List<String> names = WORKLOADS.stream().map(Workload::name).toList();
+    List<String> names = WORKLOADS.stream().map(BenchmarkWorkload::name).toList();
 
     public static void main(String[] arguments) {
         // Clients warn of every connection that a starting broker refuses.
@@ -76,16 +76,16 @@ public final class Benchmark implements Callable<Integer> {
                     command.commandLine(),
                     "Nodes, clients, rounds, groups, megabytes, topics and partitions must be at least 1");
         }
-        var table = new Table(products);
+        var table = new ComparisonTable(products);
         int exitCode = 0;
-        for (Workload workload : names.stream().map(this::workload).toList()) {
+        for (BenchmarkWorkload workload : names.stream().map(this::workload).toList()) {
             for (Product product : products) {
                 if (product == Product.KAFKA && !workload.runsOnKafka()) {
                     continue;
                 }
                 System.err.printf("%s on %s, %d node(s)%n", workload.name(), product, workload.nodes(options));
                 try (var cluster =
-                        new Cluster(product, workload.nodes(options), workload.needsTls(), options.isTuned)) {
+                        new BenchmarkCluster(product, workload.nodes(options), workload.needsTls(), options.isTuned)) {
                     measure(workload, cluster, options)
                             .forEach(workload.runsOnKafka() ? figure -> table.add(product, figure) : table::addAlone);
                 } catch (Exception | AssertionError failure) {
@@ -98,7 +98,8 @@ public final class Benchmark implements Callable<Integer> {
         return exitCode;
     }
 
-    private static List<Figure> measure(Workload workload, Cluster cluster, Options options) throws Exception {
+    private static List<Figure> measure(BenchmarkWorkload workload, BenchmarkCluster cluster, BenchmarkOptions options)
+            throws Exception {
         if (workload.needsCluster()) {
             cluster.start();
         }
@@ -111,7 +112,7 @@ public final class Benchmark implements Callable<Integer> {
         return figures;
     }
 
-    private Workload workload(String name) {
+    private BenchmarkWorkload workload(String name) {
         return WORKLOADS.stream()
                 .filter(workload -> workload.name().equals(name))
                 .findAny()

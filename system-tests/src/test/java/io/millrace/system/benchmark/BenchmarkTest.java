@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 class BenchmarkTest {
     @Test
     void everyWorkloadRunsOnMillraceAndPassesItsOwnChecks() throws Exception {
-        var options = new Options();
+        var options = new BenchmarkOptions();
         options.clients = List.of(2);
         options.warmUpSeconds = 0;
         options.warmUpRounds = 0;
@@ -25,9 +25,9 @@ class BenchmarkTest {
         options.nodes = 1;
 
         for (boolean hasTls : List.of(false, true)) {
-            try (var cluster = new Cluster(Product.MILLRACE, 1, hasTls, false)) {
+            try (var cluster = new BenchmarkCluster(Product.MILLRACE, 1, hasTls, false)) {
                 cluster.start();
-                for (Workload workload : Benchmark.WORKLOADS) {
+                for (BenchmarkWorkload workload : Benchmark.WORKLOADS) {
                     if (workload.nodes(options) == 1 && workload.needsTls() == hasTls) {
                         assertThat(workload.run(cluster, options))
                                 .as(workload.name())
@@ -46,14 +46,14 @@ class BenchmarkTest {
 
     @Test
     void soDoThoseThatNeedThreeNodes() throws Exception {
-        var options = new Options();
+        var options = new BenchmarkOptions();
         options.rounds = 1;
         options.requestTimeoutMs = 500;
         options.roundSeconds = 0.2;
-        try (var cluster = new Cluster(Product.MILLRACE, 3, false, false)) {
+        try (var cluster = new BenchmarkCluster(Product.MILLRACE, 3, false, false)) {
             cluster.start();
             assertThat(new FrozenLeader().run(cluster, options)).isNotEmpty().allMatch(figure -> figure.value() > 0);
-            assertThat(new Failover("kill", "KILL", true).run(cluster, options))
+            assertThat(new FailoverTime("kill", "KILL", true).run(cluster, options))
                     .isNotEmpty()
                     .allMatch(BenchmarkTest::isPlausible);
         }
@@ -61,7 +61,7 @@ class BenchmarkTest {
 
     @Test
     void theLeadIsAboveOneWhereMillraceIsBetterAndAFailureIsShown() {
-        var table = new Table(List.of(Product.values()));
+        var table = new ComparisonTable(List.of(Product.values()));
         table.add(Product.MILLRACE, new Figure("rate", 3000, true));
         table.add(Product.KAFKA, new Figure("rate", 1500, true));
         table.add(Product.MILLRACE, new Figure("time", 4, false));

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The two Java clients take turns on one Millrace cluster. Each fills a new topic, and reads it back. */
-final class ClientThroughput implements Workload {
+final class ClientThroughput implements BenchmarkWorkload {
     private static final int PARTITIONS = 6;
 
     /** The batch sizes are Kafka's default and Millrace's, so that neither client wins by a default alone. */
@@ -13,14 +13,14 @@ final class ClientThroughput implements Workload {
     record Shape(int recordBytes, int batchKiB) {}
 
     private final List<Shape> shapes;
-    private final List<Client> clients;
+    private final List<BenchmarkClient> clients;
     private int topics;
 
     ClientThroughput() {
-        this(SHAPES, List.of(Client.values()));
+        this(SHAPES, List.of(BenchmarkClient.values()));
     }
 
-    ClientThroughput(List<Shape> shapes, List<Client> clients) {
+    ClientThroughput(List<Shape> shapes, List<BenchmarkClient> clients) {
         this.shapes = shapes;
         this.clients = clients;
     }
@@ -36,12 +36,12 @@ final class ClientThroughput implements Workload {
     }
 
     @Override
-    public List<Figure> run(Cluster cluster, Options options) throws Exception {
-        var rates = new Samples("");
+    public List<Figure> run(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception {
+        var rates = new FigureSamples("");
         for (Shape shape : shapes) {
             // Each shape warms up anew: whoever came first after a change of batch size would pay for fresh memory.
             for (int round = 0; round < options.warmUpRounds; round++) {
-                round(cluster, options, shape, new Samples(""));
+                round(cluster, options, shape, new FigureSamples(""));
             }
             for (int round = 0; round < options.rounds; round++) {
                 round(cluster, options, shape, rates);
@@ -50,11 +50,12 @@ final class ClientThroughput implements Workload {
         return rates.medians();
     }
 
-    private void round(Cluster cluster, Options options, Shape shape, Samples rates) throws Exception {
-        for (Client client : clients) {
+    private void round(BenchmarkCluster cluster, BenchmarkOptions options, Shape shape, FigureSamples rates)
+            throws Exception {
+        for (BenchmarkClient client : clients) {
             String topic = "filled-" + topics++;
             cluster.createTopic(topic, PARTITIONS);
-            var transfer = new Transfer(cluster, client, topic, shape.recordBytes(), options.megabytes);
+            var transfer = new NumberedRecords(cluster, client, topic, shape.recordBytes(), options.megabytes);
             String what = " %d B records in %d KiB batches, %s, MB/s"
                     .formatted(shape.recordBytes(), shape.batchKiB(), client);
             rates.add(

@@ -11,7 +11,8 @@ final class ClosedLoop {
     private ClosedLoop() {}
 
     /** Each item of {@code clients} does one operation. There is a figure for each number of clients in the options. */
-    static List<Figure> measure(String what, List<? extends Runnable> clients, Cluster cluster, Options options)
+    static List<Figure> measure(
+            String what, List<? extends Runnable> clients, BenchmarkCluster cluster, BenchmarkOptions options)
             throws Exception {
         ExecutorService threads = Executors.newCachedThreadPool();
         try {
@@ -37,7 +38,7 @@ final class ClosedLoop {
     }
 
     private static double rate(
-            List<? extends Runnable> clients, double seconds, ExecutorService threads, Cluster cluster)
+            List<? extends Runnable> clients, double seconds, ExecutorService threads, BenchmarkCluster cluster)
             throws Exception {
         long startNs = System.nanoTime();
         List<Future<Long>> counts = clients.stream()

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** A consumer reads a topic that is only on disk, while others write and read at the tail of another. */
-final class ColdRead implements Workload {
+final class ColdRead implements BenchmarkWorkload {
     @Override
     public String name() {
         return "cold-read";
@@ -18,11 +18,12 @@ final class ColdRead implements Workload {
     }
 
     @Override
-    public List<Figure> run(Cluster cluster, Options options) throws Exception {
-        var transfers = new ArrayList<Transfer>();
+    public List<Figure> run(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception {
+        var transfers = new ArrayList<NumberedRecords>();
         for (int round = 0; round < options.rounds; round++) {
             cluster.createTopic("cold-" + round, 6);
-            transfers.add(new Transfer(cluster, Client.KAFKA, "cold-" + round, 1000, options.megabytes));
+            transfers.add(
+                    new NumberedRecords(cluster, BenchmarkClient.KAFKA, "cold-" + round, 1000, options.megabytes));
             transfers.get(round).secondsToWrite(Map.of("batch.size", 512 << 10), 1);
         }
         // The kernel keeps pages that are dirty or mapped.
@@ -31,10 +32,10 @@ final class ColdRead implements Workload {
         cluster.nodes().launchAll();
         cluster.awaitAllInSync();
 
-        var samples = new Samples("cold-read: ");
+        var samples = new FigureSamples("cold-read: ");
         try (var traffic = new SteadyTraffic(cluster, 200)) {
             traffic.delaysFor(options.warmUpSeconds);
-            for (Transfer transfer : transfers) {
+            for (NumberedRecords transfer : transfers) {
                 CompletableFuture<Double> seconds =
                         CompletableFuture.supplyAsync(transfer::secondsToRead, task -> new Thread(task).start());
                 samples.add("live p99, ms", SteadyTraffic.percentile(traffic.delaysWhile(() -> !seconds.isDone()), 99));

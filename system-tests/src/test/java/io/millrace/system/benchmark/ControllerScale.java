@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 
 /** Runs {@link LargeCluster} in a JVM of its own, so that the size of the heap counts. */
-final class ControllerScale implements Workload {
+final class ControllerScale implements BenchmarkWorkload {
     private static final int HEAP_MIB = 512;
 
     @Override
@@ -15,7 +15,7 @@ final class ControllerScale implements Workload {
     }
 
     @Override
-    public int nodes(Options options) {
+    public int nodes(BenchmarkOptions options) {
         return 1;
     }
 
@@ -30,7 +30,7 @@ final class ControllerScale implements Workload {
     }
 
     @Override
-    public List<Figure> run(Cluster cluster, Options options) throws Exception {
+    public List<Figure> run(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception {
         // As the start script chooses.
         String collector = Runtime.getRuntime().availableProcessors() > 4 ? "-XX:+UseG1GC" : "-XX:+UseSerialGC";
         Process process = new ProcessBuilder(

@@ -7,7 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.admin.NewTopic;
 
 /** Both Java clients write one record at a time to a partition whose leader gets SIGSTOP. Timed until each writes again. */
-final class FrozenLeader implements Workload {
+final class FrozenLeader implements BenchmarkWorkload {
     private static final int WARM_UP_RECORDS = 200;
 
     @Override
@@ -16,7 +16,7 @@ final class FrozenLeader implements Workload {
     }
 
     @Override
-    public int nodes(Options options) {
+    public int nodes(BenchmarkOptions options) {
         return 3;
     }
 
@@ -31,8 +31,8 @@ final class FrozenLeader implements Workload {
     }
 
     @Override
-    public List<Figure> run(Cluster cluster, Options options) throws Exception {
-        var stalls = new Samples("");
+    public List<Figure> run(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception {
+        var stalls = new FigureSamples("");
         for (int round = 0; round < options.rounds; round++) {
             round(cluster, options, round).forEach(stalls::add);
         }
@@ -40,7 +40,8 @@ final class FrozenLeader implements Workload {
     }
 
     /** Even rounds freeze a plain broker, and odd ones the node that is also the controller. */
-    private static Map<String, Double> round(Cluster cluster, Options options, int round) throws Exception {
+    private static Map<String, Double> round(BenchmarkCluster cluster, BenchmarkOptions options, int round)
+            throws Exception {
         int controller = cluster.resultOf(
                         cluster.admin().describeMetadataQuorum().quorumInfo())
                 .leaderId();
@@ -58,14 +59,14 @@ final class FrozenLeader implements Workload {
                 "request.timeout.ms",
                 options.requestTimeoutMs);
         var stalls = new HashMap<String, Double>();
-        try (var ours = Client.MILLRACE.writer(settings, topic);
-                var kafkas = Client.KAFKA.writer(settings, topic)) {
+        try (var ours = BenchmarkClient.MILLRACE.writer(settings, topic);
+                var kafkas = BenchmarkClient.KAFKA.writer(settings, topic)) {
             for (int i = 0; i < WARM_UP_RECORDS; i++) {
                 cluster.resultOf(CompletableFuture.allOf(write(ours), write(kafkas)));
             }
             cluster.nodes().signal(leader, "STOP");
             long startNs = System.nanoTime();
-            for (var end : Map.of(Client.MILLRACE, write(ours), Client.KAFKA, write(kafkas))
+            for (var end : Map.of(BenchmarkClient.MILLRACE, write(ours), BenchmarkClient.KAFKA, write(kafkas))
                     .entrySet()) {
                 String name = "Stall at a frozen leader%s, %s, s"
                         .formatted(leader == controller ? " and controller" : "", end.getKey());
@@ -78,7 +79,7 @@ final class FrozenLeader implements Workload {
     }
 
     /** Completes with the time of the acknowledgement. */
-    private static CompletableFuture<Long> write(Client.Writer writer) {
+    private static CompletableFuture<Long> write(BenchmarkClient.Writer writer) {
         return writer.write(new byte[100]).thenApply(done -> System.nanoTime());
     }
 }

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Map;
 
 /** What writing costs, and coming back from a crash of every node, at a base size and at ten times each of its measures. */
-final class Growth implements Workload {
+final class Growth implements BenchmarkWorkload {
     private static final String TOPIC = "grown";
     private static final int FACTOR = 10;
 
@@ -33,7 +33,7 @@ final class Growth implements Workload {
     }
 
     @Override
-    public List<Figure> run(Cluster cluster, Options options) throws Exception {
+    public List<Figure> run(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception {
         int megabytes = Math.max(1, options.megabytes / 2);
         int partitions = Math.max(1, options.partitions / FACTOR);
         int producers = Collections.max(options.clients);
@@ -46,7 +46,8 @@ final class Growth implements Workload {
             cluster.start();
             for (long startNs = System.nanoTime(); System.nanoTime() - startNs < options.warmUpSeconds * 1e9; ) {
                 cluster.createTopic("warm-up", partitions);
-                new Transfer(cluster, Client.KAFKA, "warm-up", 1000, megabytes).secondsToWrite(Map.of(), producers);
+                new NumberedRecords(cluster, BenchmarkClient.KAFKA, "warm-up", 1000, megabytes)
+                        .secondsToWrite(Map.of(), producers);
                 cluster.deleteTopic("warm-up");
             }
             figures.addAll(measure(cluster, size));
@@ -54,10 +55,10 @@ final class Growth implements Workload {
         return figures;
     }
 
-    private static List<Figure> measure(Cluster cluster, Size size) throws Exception {
-        var samples = new Samples("growth, " + size.name() + ": ");
+    private static List<Figure> measure(BenchmarkCluster cluster, Size size) throws Exception {
+        var samples = new FigureSamples("growth, " + size.name() + ": ");
         cluster.createTopic(TOPIC, size.partitions());
-        var transfer = new Transfer(cluster, Client.KAFKA, TOPIC, 1000, size.megabytes());
+        var transfer = new NumberedRecords(cluster, BenchmarkClient.KAFKA, TOPIC, 1000, size.megabytes());
         double cpuBefore = cluster.nodes().cpuSeconds();
         transfer.secondsToWrite(Map.of(), size.producers());
         samples.add("CPU to write, s/GB", (cluster.nodes().cpuSeconds() - cpuBefore) * 1000 / size.megabytes());

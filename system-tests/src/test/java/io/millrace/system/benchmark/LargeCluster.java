@@ -2,37 +2,37 @@ package io.millrace.system.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.metadata.Address;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.Address;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.balance.BalanceSettings;
 import io.millrace.metadata.balance.Balancer;
-import io.millrace.metadata.balance.Plan;
-import io.millrace.metadata.balance.Sightings;
+import io.millrace.metadata.balance.BalancerPlan;
+import io.millrace.metadata.balance.ClusterLoad;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.ControllerSettings;
 import io.millrace.metadata.controller.MetadataLog;
-import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.BrokerRegistration;
 import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.image.Evening;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataCodec;
 import io.millrace.metadata.image.MetadataRecord;
 import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
-import io.millrace.metadata.image.MetadataRecord.EveningChanged;
 import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
+import io.millrace.metadata.image.MetadataRecord.RebalanceStateChanged;
 import io.millrace.metadata.image.MetadataRecord.TopicCreated;
-import io.millrace.metadata.image.Move;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
-import io.millrace.metadata.image.Registration;
+import io.millrace.metadata.image.PartitionReassignment;
+import io.millrace.metadata.image.RebalanceState;
+import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.proto.AddVoter;
 import io.millrace.metadata.proto.LoadReport;
 import io.millrace.metadata.proto.QuorumReport;
 import io.millrace.metadata.proto.RemoveVoter;
 import io.millrace.metadata.proto.VoterSet;
-import io.millrace.metadata.runtime.NettyLoop;
-import io.millrace.metadata.runtime.Prober;
+import io.millrace.runtime.Prober;
+import io.millrace.runtime.net.NettyLoop;
 import io.netty.channel.DefaultEventLoop;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -70,7 +70,8 @@ final class LargeCluster {
 
     private LargeCluster(int topics) {
         var records = new ArrayList<MetadataRecord>();
-        IntStream.range(0, BROKERS).forEach(id -> records.add(new BrokerChanged(broker(id, Broker.State.ACTIVE))));
+        IntStream.range(0, BROKERS)
+                .forEach(id -> records.add(new BrokerChanged(broker(id, RegisteredBroker.State.ACTIVE))));
         var random = new Random(1);
         for (int topic = 0; topic < topics; topic++) {
             var id = new UUID(random.nextLong(), random.nextLong());
@@ -113,33 +114,39 @@ final class LargeCluster {
     }
 
     private void planForAll() {
-        ClusterImage joined =
-                with(new BrokerChanged(broker(BROKERS, Broker.State.ACTIVE)), new EveningChanged(Evening.AUTOMATIC));
+        ClusterImage joined = with(
+                new BrokerChanged(broker(BROKERS, RegisteredBroker.State.ACTIVE)),
+                new RebalanceStateChanged(RebalanceState.AUTOMATIC));
         plan(
                 "Plan the next moves after a broker joins",
-                () -> Balancer.next(joined, sightings(Set.of()), SETTINGS),
-                Move.Cause.REPLICA_COUNTS);
+                () -> Balancer.next(joined, load(Set.of()), SETTINGS),
+                PartitionReassignment.Cause.REPLICA_COUNTS);
         plan(
                 "Plan a dry run of up to 1,000 moves",
-                () -> Balancer.preview(joined, sightings(Set.of()), SETTINGS),
-                Move.Cause.REPLICA_COUNTS);
-        ClusterImage bereft = with(new BrokerChanged(broker(1, Broker.State.FENCED)));
-        plan("Plan a repair", () -> Balancer.next(bereft, sightings(Set.of()), SETTINGS), Move.Cause.REPAIR);
+                () -> Balancer.preview(joined, load(Set.of()), SETTINGS),
+                PartitionReassignment.Cause.REPLICA_COUNTS);
+        ClusterImage bereft = with(new BrokerChanged(broker(1, RegisteredBroker.State.FENCED)));
+        plan(
+                "Plan a repair",
+                () -> Balancer.next(bereft, load(Set.of()), SETTINGS),
+                PartitionReassignment.Cause.REPAIR);
         plan(
                 "Plan for an overloaded broker",
-                () -> Balancer.next(image, sightings(Set.of(0)), SETTINGS),
-                Move.Cause.TRAFFIC);
+                () -> Balancer.next(image, load(Set.of(0)), SETTINGS),
+                PartitionReassignment.Cause.TRAFFIC);
         plan(
                 "Plan for an overloaded broker whose leaders must stay",
-                () -> Balancer.next(image, sightings(Set.of(0)), FIXED_LEADERS),
-                Move.Cause.TRAFFIC);
+                () -> Balancer.next(image, load(Set.of(0)), FIXED_LEADERS),
+                PartitionReassignment.Cause.TRAFFIC);
     }
 
-    private void plan(String task, Supplier<Plan> planning, Move.Cause expected) {
+    private void plan(String task, Supplier<BalancerPlan> planning, PartitionReassignment.Cause expected) {
         long startNs = System.nanoTime();
-        Plan plan = planning.get();
+        BalancerPlan plan = planning.get();
         note(task, System.nanoTime() - startNs);
-        assertThat(plan.moves()).as(task).anyMatch(planned -> planned.move().cause() == expected);
+        assertThat(plan.reassignments())
+                .as(task)
+                .anyMatch(planned -> planned.reassignment().cause() == expected);
     }
 
     /** Timed from the refused connection. */
@@ -190,15 +197,15 @@ final class LargeCluster {
         return image.apply(new MetadataChange(image.version(), List.of(records)));
     }
 
-    private Sightings sightings(Set<Integer> overloaded) {
-        return new Sightings(
+    private ClusterLoad load(Set<Integer> overloaded) {
+        return new ClusterLoad(
                 reports,
                 IntStream.rangeClosed(0, BROKERS).boxed().collect(Collectors.toMap(id -> id, id -> DAY_MS)),
                 overloaded);
     }
 
-    private static Broker broker(int id, Broker.State state) {
-        var registration = new Registration(
+    private static RegisteredBroker broker(int id, RegisteredBroker.State state) {
+        var registration = new BrokerRegistration(
                 id,
                 new UUID(1, id),
                 Set.of(new UUID(2, id)),
@@ -209,7 +216,7 @@ final class LargeCluster {
                 2,
                 false,
                 0);
-        return new Broker(registration, id, state, false);
+        return new RegisteredBroker(registration, id, state, false);
     }
 
     /** Every replica has a size and traffic. Broker 0 has by far the most readers. */

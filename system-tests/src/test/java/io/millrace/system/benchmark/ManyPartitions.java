@@ -9,7 +9,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** From asking for a wide topic until each partition has acknowledged a write, and what the idle cluster costs then. */
-final class ManyPartitions implements Workload {
+final class ManyPartitions implements BenchmarkWorkload {
     private static final String TOPIC = "wide";
 
     @Override
@@ -18,8 +18,8 @@ final class ManyPartitions implements Workload {
     }
 
     @Override
-    public List<Figure> run(Cluster cluster, Options options) throws Exception {
-        var samples = new Samples("partitions: ");
+    public List<Figure> run(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception {
+        var samples = new FigureSamples("partitions: ");
         long startNs = System.nanoTime();
         cluster.requestTopic(TOPIC, options.partitions, Map.of());
         Map<String, Object> settings = cluster.wayIn();

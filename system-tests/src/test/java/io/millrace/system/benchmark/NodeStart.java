@@ -5,14 +5,14 @@ import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 
 /** From launching a formatted node until a write to a new topic is acknowledged. */
-final class NodeStart implements Workload {
+final class NodeStart implements BenchmarkWorkload {
     @Override
     public String name() {
         return "start";
     }
 
     @Override
-    public int nodes(Options options) {
+    public int nodes(BenchmarkOptions options) {
         return 1;
     }
 
@@ -27,11 +27,11 @@ final class NodeStart implements Workload {
     }
 
     @Override
-    public List<Figure> run(Cluster cluster, Options options) throws Exception {
-        var samples = new Samples("start: ");
+    public List<Figure> run(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception {
+        var samples = new FigureSamples("start: ");
         for (int round = 0; round < options.rounds; round++) {
             cluster.nodes().formatAnew();
-            try (var writer = Client.KAFKA.writer(
+            try (var writer = BenchmarkClient.KAFKA.writer(
                     cluster.clientSettings(Map.of("linger.ms", 0, "reconnect.backoff.ms", 20, "retry.backoff.ms", 20)),
                     "first")) {
                 long startNs = System.nanoTime();

@@ -11,7 +11,7 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
 /** One node is given many committed offsets, and is restarted with a small heap. Timed until all are read back. */
-final class OffsetLoad implements Workload {
+final class OffsetLoad implements BenchmarkWorkload {
     private static final int HEAP_MIB = 256;
     private static final int TOPICS = 5;
     private static final int PARTITIONS_PER_TOPIC = 100;
@@ -24,7 +24,7 @@ final class OffsetLoad implements Workload {
     }
 
     @Override
-    public int nodes(Options options) {
+    public int nodes(BenchmarkOptions options) {
         return 1;
     }
 
@@ -34,7 +34,7 @@ final class OffsetLoad implements Workload {
     }
 
     @Override
-    public List<Figure> run(Cluster cluster, Options options) throws Exception {
+    public List<Figure> run(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception {
         for (int topic = 0; topic < TOPICS; topic++) {
             cluster.createTopic(topicName(topic), PARTITIONS_PER_TOPIC);
         }
@@ -56,7 +56,7 @@ final class OffsetLoad implements Workload {
         return List.of(new Figure(name, (System.nanoTime() - startNs) / 1e9, false));
     }
 
-    private static void commit(Cluster cluster, List<Integer> groups) throws Exception {
+    private static void commit(BenchmarkCluster cluster, List<Integer> groups) throws Exception {
         for (var commit : groups.stream()
                 .map(group -> cluster.admin()
                         .alterConsumerGroupOffsets(groupId(group), offsetsOf(group))
@@ -66,7 +66,7 @@ final class OffsetLoad implements Workload {
         }
     }
 
-    private static void verify(Cluster cluster, List<Integer> groups) throws Exception {
+    private static void verify(BenchmarkCluster cluster, List<Integer> groups) throws Exception {
         var everything =
                 groups.stream().collect(toMap(OffsetLoad::groupId, group -> new ListConsumerGroupOffsetsSpec()));
         var found = cluster.resultOf(
@@ -88,7 +88,7 @@ final class OffsetLoad implements Workload {
                         index -> new OffsetAndMetadata((long) group * OFFSETS_PER_GROUP + index)));
     }
 
-    private static List<Integer> groupsFrom(int first, Options options) {
+    private static List<Integer> groupsFrom(int first, BenchmarkOptions options) {
         return IntStream.range(first, Math.min(first + GROUPS_AT_ONCE, options.groups))
                 .boxed()
                 .toList();

@@ -20,15 +20,15 @@ final class SteadyTraffic implements AutoCloseable {
 
     private final String topic = "steady-" + UUID.randomUUID();
     private final KafkaProducer<byte[], byte[]> producer;
-    private final Client.Reader reader;
+    private final BenchmarkClient.Reader reader;
     private final long gapNs;
 
-    SteadyTraffic(Cluster cluster, int perSecond) throws Exception {
+    SteadyTraffic(BenchmarkCluster cluster, int perSecond) throws Exception {
         cluster.createTopic(topic, PARTITIONS);
         Map<String, Object> settings = cluster.wayIn();
         settings.put("linger.ms", 0);
         producer = new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
-        reader = Client.KAFKA.reader(cluster.wayIn(), topic);
+        reader = BenchmarkClient.KAFKA.reader(cluster.wayIn(), topic);
         gapNs = 1_000_000_000L / perSecond;
     }
 
@@ -44,7 +44,7 @@ final class SteadyTraffic implements AutoCloseable {
                     .into((value, partition) -> delaysMs.add(
                             (System.nanoTime() - ByteBuffer.wrap(value).getLong()) / 1e6));
             heardNs = delaysMs.size() > before ? System.nanoTime() : heardNs;
-            if (System.nanoTime() - heardNs > Cluster.PATIENCE.toNanos()) {
+            if (System.nanoTime() - heardNs > BenchmarkCluster.TIMEOUT.toNanos()) {
                 throw new IllegalStateException("A record has not arrived");
             }
         }

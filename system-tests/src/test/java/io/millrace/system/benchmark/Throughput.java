@@ -17,10 +17,10 @@ record Throughput(
         boolean ownClient,
         Map<String, ?> producer,
         Map<String, String> topic)
-        implements Workload {
+        implements BenchmarkWorkload {
     private static final int PARTITIONS = 6;
 
-    static final List<Workload> ALL = List.of(
+    static final List<BenchmarkWorkload> ALL = List.of(
             new Throughput("single", 1, 1000, false, Map.of("acks", "1"), Map.of()),
             replicated("replicated", 1000, Map.of(), Map.of()),
             replicated("bulk", 1000, Map.of("batch.size", 512 << 10), Map.of()),
@@ -34,7 +34,7 @@ record Throughput(
     }
 
     @Override
-    public int nodes(Options options) {
+    public int nodes(BenchmarkOptions options) {
         return Math.min(maxNodes, options.nodes);
     }
 
@@ -44,11 +44,11 @@ record Throughput(
     }
 
     @Override
-    public List<Figure> run(Cluster cluster, Options options) throws Exception {
+    public List<Figure> run(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception {
         for (int round = 0; round < options.warmUpRounds; round++) {
-            round(cluster, options, new Samples(""));
+            round(cluster, options, new FigureSamples(""));
         }
-        var samples = new Samples(name + ": ");
+        var samples = new FigureSamples(name + ": ");
         for (int round = 0; round < options.rounds; round++) {
             round(cluster, options, samples);
         }
@@ -56,13 +56,13 @@ record Throughput(
         return samples.medians();
     }
 
-    private void round(Cluster cluster, Options options, Samples samples) throws Exception {
+    private void round(BenchmarkCluster cluster, BenchmarkOptions options, FigureSamples samples) throws Exception {
         String filled = "filled-" + UUID.randomUUID();
         cluster.createTopic(filled, PARTITIONS, topic);
-        Client client = ownClient ? Client.MILLRACE : Client.KAFKA;
+        BenchmarkClient client = ownClient ? BenchmarkClient.MILLRACE : BenchmarkClient.KAFKA;
         // A write that waits for the disk would take minutes otherwise.
         int megabytes = topic.containsKey("flush.messages") ? Math.max(1, options.megabytes / 4) : options.megabytes;
-        var transfer = new Transfer(cluster, client, filled, recordBytes, megabytes);
+        var transfer = new NumberedRecords(cluster, client, filled, recordBytes, megabytes);
 
         double cpuBefore = cluster.nodes().cpuSeconds();
         samples.add("write, MB/s", megabytes / transfer.secondsToWrite(producer, 1));

@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Each product's kafka-topics.sh --list, from its launch to its exit. The warm-up fills Millrace's class archive. */
-final class ToolStart implements Workload {
+final class ToolStart implements BenchmarkWorkload {
     private static final String TOPIC = "listed";
 
     @Override
@@ -16,12 +16,12 @@ final class ToolStart implements Workload {
     }
 
     @Override
-    public int nodes(Options options) {
+    public int nodes(BenchmarkOptions options) {
         return 1;
     }
 
     @Override
-    public List<Figure> run(Cluster cluster, Options options) throws Exception {
+    public List<Figure> run(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception {
         cluster.createTopic(TOPIC, 1);
         ProcessBuilder tool = tool(cluster, options).redirectErrorStream(true);
         if (options.warmUpSeconds > 0) {
@@ -31,7 +31,7 @@ final class ToolStart implements Workload {
         return List.of(new Figure("kafka-topics.sh --list, ms", ClosedLoop.median(timesMs), false));
     }
 
-    private static ProcessBuilder tool(Cluster cluster, Options options) {
+    private static ProcessBuilder tool(BenchmarkCluster cluster, BenchmarkOptions options) {
         if (cluster.product() != Product.KAFKA || options.kafkaHome == null) {
             return cluster.product().listTopics(cluster.bootstrapServers());
         }

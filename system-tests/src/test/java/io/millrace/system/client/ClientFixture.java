@@ -33,7 +33,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** Millrace's own clients, aimed at one cluster. What it has handed out is closed with it. */
 final class ClientFixture implements AutoCloseable, AfterEachCallback {
-    static final Duration PATIENCE = Duration.ofSeconds(60);
+    static final Duration TIMEOUT = Duration.ofSeconds(60);
     static final Duration MOMENT = Duration.ofMillis(20);
     static final Map<String, String> QUICK_COORDINATORS = Map.of(
             "group.initial.rebalance.delay.ms", "0",
@@ -60,7 +60,7 @@ final class ClientFixture implements AutoCloseable, AfterEachCallback {
     }
 
     static void awaitInThisThread(Callable<Boolean> condition) {
-        await().atMost(PATIENCE)
+        await().atMost(TIMEOUT)
                 .pollInSameThread()
                 .pollInterval(Duration.ofMillis(1))
                 .until(condition);
@@ -81,7 +81,7 @@ final class ClientFixture implements AutoCloseable, AfterEachCallback {
     }
 
     static MillraceException failureOf(CompletableFuture<?> future) {
-        assertThat(future).failsWithin(PATIENCE);
+        assertThat(future).failsWithin(TIMEOUT);
         return (MillraceException) future.handle((value, failure) -> failure).join();
     }
 

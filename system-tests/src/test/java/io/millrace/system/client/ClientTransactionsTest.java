@@ -1,7 +1,7 @@
 package io.millrace.system.client;
 
-import static io.millrace.system.client.ClientFixture.PATIENCE;
 import static io.millrace.system.client.ClientFixture.QUICK_COORDINATORS;
+import static io.millrace.system.client.ClientFixture.TIMEOUT;
 import static io.millrace.system.client.ClientFixture.failureOf;
 import static io.millrace.system.client.ClientFixture.freshName;
 import static io.millrace.system.client.ClientFixture.numbers;
@@ -181,7 +181,7 @@ class ClientTransactionsTest {
 
     /** A commit is answered once it is decided, and its markers follow. */
     private void awaitCommitted(List<String> values) {
-        await().atMost(PATIENCE)
+        await().atMost(TIMEOUT)
                 .pollInSameThread()
                 .untilAsserted(() -> assertThat(clients.read(partition)).isEqualTo(values));
     }

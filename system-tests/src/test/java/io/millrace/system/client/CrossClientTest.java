@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.client.Header;
 import io.millrace.client.TopicPartition;
+import io.millrace.client.consumer.TimestampType;
 import io.millrace.client.producer.Compression;
 import io.millrace.client.producer.ProducerRecord;
 import io.millrace.client.serialization.Serde;
@@ -97,7 +98,7 @@ class CrossClientTest {
         var read = take(clients.reader(new TopicPartition(topic, 0)), 1).get(0);
 
         assertThat(read.timestamp()).isEqualTo(stamped).isGreaterThan(1);
-        assertThat(read.timestampType()).isEqualTo(io.millrace.client.consumer.TimestampType.LOG_APPEND_TIME);
+        assertThat(read.timestampType()).isEqualTo(TimestampType.LOG_APPEND_TIME);
     }
 
     @Test

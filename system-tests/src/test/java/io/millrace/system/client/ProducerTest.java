@@ -106,7 +106,7 @@ class ProducerTest {
     @Test
     void aFullBufferRefusesAfterMaxBlockAndLosesNothingThatItTook() throws IOException {
         TopicPartition partition = clients.partition();
-        try (var link = new FaultyLink(CLUSTER.address(1), List.of())) {
+        try (var link = new FaultyProxy(CLUSTER.address(1), List.of())) {
             var producer = clients.producer(builder -> builder.bootstrapServers(link.address())
                     .bufferMemory(64 << 10)
                     .maxBlock(Duration.ofSeconds(1)));
@@ -152,7 +152,7 @@ class ProducerTest {
     @Test
     void aRecordFailsAtItsDeliveryTimeoutAndLaterOnesAreWritten() throws IOException {
         TopicPartition partition = clients.partition();
-        try (var link = new FaultyLink(CLUSTER.address(1), List.of())) {
+        try (var link = new FaultyProxy(CLUSTER.address(1), List.of())) {
             var producer = clients.producer(
                     builder -> builder.bootstrapServers(link.address()).deliveryTimeout(Duration.ofSeconds(3)));
             producer.sendAndWait(ProducerRecord.of(partition.topic(), "before"));

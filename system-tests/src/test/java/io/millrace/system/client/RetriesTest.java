@@ -11,7 +11,7 @@ import io.millrace.client.TopicPartition;
 import io.millrace.client.consumer.IsolationLevel;
 import io.millrace.client.producer.Compression;
 import io.millrace.client.producer.ProducerRecord;
-import io.millrace.system.client.FaultyLink.Fate;
+import io.millrace.system.client.FaultyProxy.ConnectionFault;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -46,10 +46,10 @@ class RetriesTest {
     }
 
     @Provide
-    Arbitrary<List<Fate>> fates() {
+    Arbitrary<List<ConnectionFault>> fates() {
         var bytes = Arbitraries.integers().between(0, 5000).withDistribution(RandomDistribution.uniform());
         return Combinators.combine(bytes, bytes)
-                .as(Fate::new)
+                .as(ConnectionFault::new)
                 .list()
                 .ofMinSize(2)
                 .ofMaxSize(6);
@@ -57,12 +57,12 @@ class RetriesTest {
 
     @Property(seed = "1", tries = 15, shrinking = ShrinkingMode.OFF)
     void eachRecordIsWrittenOnceAndInOrder(
-            @ForAll("fates") List<Fate> fates,
+            @ForAll("fates") List<ConnectionFault> faults,
             @ForAll @IntRange(min = 1, max = 3) int partitions,
             @ForAll @IntRange(min = 100, max = 2000) int batchBytes,
             @ForAll Compression codec)
             throws IOException {
-        try (var link = new FaultyLink(CLUSTER.address(1), fates);
+        try (var link = new FaultyProxy(CLUSTER.address(1), faults);
                 var clients = new ClientFixture(CLUSTER)) {
             String topic = clients.topic(partitions);
             var producer = clients.producer(
@@ -85,8 +85,8 @@ class RetriesTest {
 
     @Property(seed = "1", tries = 10, shrinking = ShrinkingMode.OFF)
     void eachTransactionEndsAsItsProducerWasTold(
-            @ForAll("fates") List<Fate> fates, @ForAll @Size(12) List<Boolean> commits) throws IOException {
-        try (var link = new FaultyLink(CLUSTER.address(1), fates);
+            @ForAll("fates") List<ConnectionFault> faults, @ForAll @Size(12) List<Boolean> commits) throws IOException {
+        try (var link = new FaultyProxy(CLUSTER.address(1), faults);
                 var clients = new ClientFixture(CLUSTER)) {
             TopicPartition partition = clients.partition();
             var producer = clients.producer(
@@ -112,8 +112,8 @@ class RetriesTest {
     }
 
     @Property(seed = "1", tries = 10, shrinking = ShrinkingMode.OFF)
-    void aMemberReadsEachRecordOnceAndInOrder(@ForAll("fates") List<Fate> fates) throws IOException {
-        try (var link = new FaultyLink(CLUSTER.address(1), fates);
+    void aMemberReadsEachRecordOnceAndInOrder(@ForAll("fates") List<ConnectionFault> faults) throws IOException {
+        try (var link = new FaultyProxy(CLUSTER.address(1), faults);
                 var clients = new ClientFixture(CLUSTER)) {
             TopicPartition partition = clients.partition();
             var producer = clients.producer(builder -> builder.batchSize(300));
@@ -136,7 +136,7 @@ class RetriesTest {
         }
     }
 
-    private static <B extends ClientBuilder<B>> B through(FaultyLink link, B builder) {
+    private static <B extends ClientBuilder<B>> B through(FaultyProxy link, B builder) {
         return builder.bootstrapServers(link.address()).property("retry.backoff.ms", 5);
     }
 }

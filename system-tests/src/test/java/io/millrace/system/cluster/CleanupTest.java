@@ -48,14 +48,14 @@ class CleanupTest {
     private static final Map<String, String> EAGER_COMPACTION =
             Map.of("cleanup.policy", "compact", "max.compaction.lag.ms", "1", "delete.retention.ms", "0");
 
-    private Clients clients;
+    private StockClients clients;
     private KafkaProducer<String, String> producer;
     private TopicPartition partition;
 
     @BeforeEach
     void connect() {
         CLUSTER.start();
-        clients = new Clients(CLUSTER.bootstrapServers());
+        clients = new StockClients(CLUSTER.bootstrapServers());
         producer = clients.producer();
         partition = new TopicPartition("t-" + UUID.randomUUID(), 0);
     }
@@ -212,6 +212,6 @@ class CleanupTest {
     }
 
     private static ConditionFactory patiently() {
-        return await().atMost(Clients.PATIENCE).pollInSameThread().pollInterval(Duration.ofMillis(10));
+        return await().atMost(StockClients.TIMEOUT).pollInSameThread().pollInterval(Duration.ofMillis(10));
     }
 }

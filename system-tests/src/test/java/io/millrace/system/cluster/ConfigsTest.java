@@ -52,7 +52,7 @@ class ConfigsTest {
     private static final ConfigResource ALL_BROKERS = new ConfigResource(ConfigResource.Type.BROKER, "");
     private static final ConfigResource BROKER = new ConfigResource(ConfigResource.Type.BROKER, "1");
 
-    private final Clients clients = new Clients(CLUSTER.bootstrapServers());
+    private final StockClients clients = new StockClients(CLUSTER.bootstrapServers());
     private final ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, "t-" + UUID.randomUUID());
 
     @BeforeEach
@@ -126,7 +126,7 @@ class ConfigsTest {
 
         alter(ALL_BROKERS, op(SET, "log.retention.ms", "1"));
         var earliest = Map.of(new TopicPartition(topic.name(), 0), OffsetSpec.earliest());
-        await().atMost(Clients.PATIENCE)
+        await().atMost(StockClients.TIMEOUT)
                 .until(() -> clients.admin.listOffsets(earliest).all().get().values().stream()
                         .allMatch(found -> found.offset() == 1));
         alter(ALL_BROKERS, op(DELETE, "log.retention.ms", null));

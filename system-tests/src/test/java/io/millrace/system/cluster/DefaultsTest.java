@@ -3,9 +3,10 @@ package io.millrace.system.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.core.BrokerCore;
+import io.millrace.common.ErrorCode;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.TopicSpec;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.metadata.ErrorCode;
 import io.millrace.node.Node;
 import io.millrace.testkit.ClusterLayout;
 import java.nio.file.Path;
@@ -27,7 +28,7 @@ class DefaultsTest {
     private static final String MIN_ISR = "min.insync.replicas";
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private final Map<Integer, Node> nodes = new HashMap<>();
     private ClusterLayout layout;
@@ -42,24 +43,24 @@ class DefaultsTest {
     @Test
     void threeBrokersKeepThreeCopiesAndNeedTwoEvenOfATopicThatComesBeforeTheLastBroker() throws Exception {
         layout = new ClusterLayout(
-                folder,
+                directory,
                 List.of("broker,controller", "controller", "broker,controller", "broker"),
                 Map.of("offsets.topic.num.partitions", "2"));
         start(1, Map.of());
         start(2, Map.of());
         start(3, Map.of());
         var broker = awaitBroker(1);
-        var early = broker.topics().create(io.millrace.core.NewTopic.withDefaults("early"), false, 60_000);
+        var early = broker.topics().create(TopicSpec.withDefaults("early"), false, 60_000);
         start(4, Map.of());
 
         assertThat(early.join().value().replicationFactor()).isEqualTo(3);
         assertThat(early.join().value().config().minInsyncReplicas()).isEqualTo(2);
-        broker.groups().locate("g").join();
+        broker.groups().findCoordinator("g").join();
         for (String name : List.of("early", "__consumer_offsets")) {
             assertThat(broker.image().topic(name).partitions())
                     .allMatch(each -> each.replicas().size() == 3 && each.minIsr() == 2);
         }
-        try (var clients = new Clients(layout.bootstrapServers())) {
+        try (var clients = new StockClients(layout.bootstrapServers())) {
             clients.createTopic("pair", Map.of(), List.of(List.of(1, 3)));
             await().untilAsserted(() -> assertThat(valueOf(clients, ConfigResource.Type.TOPIC, "pair", MIN_ISR))
                     .isEqualTo("1"));
@@ -70,7 +71,7 @@ class DefaultsTest {
 
     @Test
     void theControllersFileCountsWhereTheBrokersHasNothing() throws Exception {
-        layout = new ClusterLayout(folder, List.of("controller", "broker", "broker", "broker"), Map.of());
+        layout = new ClusterLayout(directory, List.of("controller", "broker", "broker", "broker"), Map.of());
         start(
                 1,
                 Map.of(
@@ -90,11 +91,11 @@ class DefaultsTest {
         var own = awaitBroker(3);
 
         var first = plain.topics()
-                .create(io.millrace.core.NewTopic.withDefaults("first"), false, 0)
+                .create(TopicSpec.withDefaults("first"), false, 0)
                 .join()
                 .value();
         var second = own.topics()
-                .create(io.millrace.core.NewTopic.withDefaults("second"), false, 0)
+                .create(TopicSpec.withDefaults("second"), false, 0)
                 .join()
                 .value();
 
@@ -103,7 +104,7 @@ class DefaultsTest {
         assertThat(plain.image().topic("first").partitions()).allMatch(each -> each.minIsr() == 2);
         assertThat(plain.topics().delete("second", 0).join().error()).isEqualTo(ErrorCode.TOPIC_DELETION_DISABLED);
         assertThat(own.topics().delete("second", 0).join().isOk()).isTrue();
-        try (var clients = new Clients(layout.bootstrapServers())) {
+        try (var clients = new StockClients(layout.bootstrapServers())) {
             assertThat(valueOf(clients, ConfigResource.Type.BROKER, "2", "num.partitions"))
                     .isEqualTo("4");
             assertThat(valueOf(clients, ConfigResource.Type.TOPIC, "first", MIN_ISR))
@@ -112,16 +113,16 @@ class DefaultsTest {
 
         nodes.remove(1).close();
         start(1, Map.of());
-        await().atMost(Clients.PATIENCE)
+        await().atMost(StockClients.TIMEOUT)
                 .until(() -> plain.image().topic("first").partitions().stream().allMatch(each -> each.minIsr() == 1));
     }
 
     @Test
     void oneBrokerKeepsOneCopyAndSaysSo() throws Exception {
-        layout = new ClusterLayout(folder, ClusterLayout.combined(1), Map.of());
+        layout = new ClusterLayout(directory, ClusterLayout.combined(1), Map.of());
         start(1, Map.of());
         awaitBroker(1);
-        try (var clients = new Clients(layout.bootstrapServers())) {
+        try (var clients = new StockClients(layout.bootstrapServers())) {
             var created = clients.admin.createTopics(List.of(new NewTopic("t", Optional.empty(), Optional.empty())));
             assertThat(created.replicationFactor("t").get()).isEqualTo(1);
             assertThat(created.config("t").get().get(MIN_ISR).value()).isEqualTo("1");
@@ -132,7 +133,7 @@ class DefaultsTest {
 
     @Test
     void brokersWithSlowHeartbeatsAreNotFencedByAControllerThatWaitsLess() {
-        layout = new ClusterLayout(folder, List.of("controller", "broker", "broker"), Map.of());
+        layout = new ClusterLayout(directory, List.of("controller", "broker", "broker"), Map.of());
         start(1, Map.of());
         start(2, Map.of("broker.heartbeat.interval.ms", "3000"));
         start(3, Map.of("broker.heartbeat.interval.ms", "3000", "broker.session.timeout.ms", "30000"));
@@ -155,12 +156,13 @@ class DefaultsTest {
         nodes.put(id, Node.start(NodeConfig.of(settings)));
     }
 
-    private BrokerCore awaitBroker(int id) {
-        await().atMost(Clients.PATIENCE).until(() -> nodes.get(id).ready().isDone());
+    private BrokerServer awaitBroker(int id) {
+        await().atMost(StockClients.TIMEOUT).until(() -> nodes.get(id).ready().isDone());
         return nodes.get(id).broker();
     }
 
-    private static String valueOf(Clients clients, ConfigResource.Type type, String name, String key) throws Exception {
+    private static String valueOf(StockClients clients, ConfigResource.Type type, String name, String key)
+            throws Exception {
         var resource = new ConfigResource(type, name);
         return clients.admin
                 .describeConfigs(List.of(resource))

@@ -26,14 +26,14 @@ class FailedDirectoryTest {
     private Path second;
     private Path away;
     private TestCluster cluster;
-    private Clients clients;
+    private StockClients clients;
     private int lost;
 
     @BeforeEach
-    void start(@TempDir Path folder) throws Exception {
-        first = folder.resolve("first");
-        second = folder.resolve("second");
-        away = folder.resolve("away");
+    void start(@TempDir Path directory) throws Exception {
+        first = directory.resolve("first");
+        second = directory.resolve("second");
+        away = directory.resolve("away");
         cluster = TestCluster.of(
                         1,
                         Map.of(
@@ -42,7 +42,7 @@ class FailedDirectoryTest {
                                 "replica.high.watermark.checkpoint.interval.ms",
                                 "100"))
                 .start();
-        clients = new Clients(cluster.bootstrapServers());
+        clients = new StockClients(cluster.bootstrapServers());
         clients.createTopic("t", Map.of(), List.of(List.of(1), List.of(1)));
         clients.write("t", 0, List.of("a"));
         clients.write("t", 1, List.of("a"));
@@ -90,7 +90,7 @@ class FailedDirectoryTest {
         mendSecond();
 
         assertThat(clients.read("t", lost)).containsExactly("new");
-        assertThat(Folders.filesEndingIn(".stray", second)).hasSize(1);
+        assertThat(LogFiles.filesEndingIn(".stray", second)).hasSize(1);
     }
 
     @Test
@@ -108,7 +108,7 @@ class FailedDirectoryTest {
     private void failSecond() throws IOException {
         Files.move(second, away);
         Files.createFile(second);
-        await().atMost(Clients.PATIENCE).until(() -> !hasLeader(lost));
+        await().atMost(StockClients.TIMEOUT).until(() -> !hasLeader(lost));
     }
 
     private void mendSecond() throws IOException {

@@ -3,7 +3,7 @@ package io.millrace.system.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.system.LongerOnRequest;
+import io.millrace.system.PropertyOverrides;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -38,8 +38,8 @@ class FailoverPropertyTest {
     private static final AtomicInteger TOPICS = new AtomicInteger();
 
     private static ProcessCluster cluster;
-    private static Links links;
-    private static Clients stock;
+    private static ProxiedNetwork network;
+    private static StockClients stock;
     private static boolean isUnfinished;
 
     private final Set<Integer> frozen = new HashSet<>();
@@ -53,7 +53,7 @@ class FailoverPropertyTest {
         CUT_ONE_WAY
     }
 
-    record Blow(Fault fault, int victim, int thenMs) {}
+    record InjectedFault(Fault fault, int victim, int thenMs) {}
 
     @BeforeContainer
     static void start() throws IOException {
@@ -61,9 +61,9 @@ class FailoverPropertyTest {
         cluster = new ProcessCluster(
                 Files.createTempDirectory("millrace-failover"),
                 Map.of("offsets.topic.num.partitions", "3", "replica.lag.time.max.ms", "2000"));
-        links = cluster.relayLinks();
+        network = cluster.proxyNetwork();
         cluster.start();
-        stock = new Clients(cluster.layout.bootstrapServers());
+        stock = new StockClients(cluster.layout.bootstrapServers());
         stock.awaitBrokers(3);
     }
 
@@ -71,44 +71,45 @@ class FailoverPropertyTest {
     static void stop() throws IOException {
         if (cluster != null) {
             cluster.close();
-            links.close();
+            network.close();
             stock.close();
             if (!isUnfinished) {
-                Folders.delete(cluster.layout.folder());
+                LogFiles.delete(cluster.layout.directory());
             }
         }
     }
 
     /** Each fault once, in rounds whose blows overlap. The cluster is mended after each round. */
     @Provide
-    Arbitrary<List<List<Blow>>> schedules() {
+    Arbitrary<List<List<InjectedFault>>> schedules() {
         Arbitrary<List<Integer>> victims = Arbitraries.of(1, 2, 3).list().ofSize(Fault.values().length);
         Arbitrary<List<Integer>> pauses =
                 Arbitraries.of(0, 200, 1000, 3500).list().ofSize(Fault.values().length);
         return Combinators.combine(Arbitraries.shuffle(Fault.values()), victims, pauses, Arbitraries.of(1, 2, 3))
                 .as((faults, who, then, perRound) -> com.google.common.collect.Lists.partition(
                         IntStream.range(0, faults.size())
-                                .mapToObj(i -> new Blow(faults.get(i), who.get(i), then.get(i)))
+                                .mapToObj(i -> new InjectedFault(faults.get(i), who.get(i), then.get(i)))
                                 .toList(),
                         perRound));
     }
 
     @Property(seed = "1", tries = 1, shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
-    @AddLifecycleHook(LongerOnRequest.class)
-    void eachRecordIsWrittenAndReadOnceAndInOrder(@ForAll("schedules") List<List<Blow>> schedule) throws Exception {
+    @AddLifecycleHook(PropertyOverrides.class)
+    void eachRecordIsWrittenAndReadOnceAndInOrder(@ForAll("schedules") List<List<InjectedFault>> schedule)
+            throws Exception {
         isUnfinished = true;
         String ours = "ours-" + TOPICS.incrementAndGet();
         String theirs = "theirs-" + TOPICS.get();
         stock.createTopic(ours, CONFIGS, LAYOUT);
         stock.createTopic(theirs, CONFIGS, LAYOUT);
 
-        try (var relay = new NumberRelay(cluster.layout.bootstrapServers(), ours, LAYOUT.size());
+        try (var relay = new VerifyingClientPair(cluster.layout.bootstrapServers(), ours, LAYOUT.size());
                 var writer = new SteadyWriter(stock, theirs, LAYOUT.size(), 50, Duration.ofMillis(1));
                 var reader = new TailReader(stock, theirs, LAYOUT.size())) {
             relay.awaitProgress();
-            for (List<Blow> round : schedule) {
-                for (Blow blow : round) {
-                    strike(blow);
+            for (List<InjectedFault> round : schedule) {
+                for (InjectedFault injectedFault : round) {
+                    strike(injectedFault);
                 }
                 mend();
                 relay.awaitProgress();
@@ -126,16 +127,16 @@ class FailoverPropertyTest {
         isUnfinished = false;
     }
 
-    private void strike(Blow blow) throws Exception {
-        int victim = blow.victim();
+    private void strike(InjectedFault injectedFault) throws Exception {
+        int victim = injectedFault.victim();
         boolean isUp = cluster.isRunning(victim);
-        switch (blow.fault()) {
+        switch (injectedFault.fault()) {
             case KILL, RESTART -> {
                 if (isUp) {
                     cluster.kill(victim);
                     frozen.remove(victim);
                 }
-                if (blow.fault() == Fault.RESTART) {
+                if (injectedFault.fault() == Fault.RESTART) {
                     cluster.start(victim);
                 }
             }
@@ -152,18 +153,18 @@ class FailoverPropertyTest {
             }
             case ISOLATE ->
                 cluster.layout.nodeIds().forEach(other -> {
-                    links.cut(victim, other);
-                    links.cut(other, victim);
+                    network.cut(victim, other);
+                    network.cut(other, victim);
                 });
-            case CUT_ONE_WAY -> links.cut(victim, victim % 3 + 1);
+            case CUT_ONE_WAY -> network.cut(victim, victim % 3 + 1);
         }
         // How long a fault lasts is part of the schedule.
-        Thread.sleep(blow.thenMs());
+        Thread.sleep(injectedFault.thenMs());
     }
 
     private void mend() throws IOException {
         assertThat(cluster.crashed()).as("the nodes that have crashed").isEmpty();
-        links.mend();
+        network.restoreLinks();
         for (int id : frozen) {
             cluster.thaw(id);
         }
@@ -182,11 +183,11 @@ class FailoverPropertyTest {
 
     private static void expectIdenticalReplicas(String topic) {
         for (int partition = 0; partition < LAYOUT.size(); partition++) {
-            String folder = topic + "-" + partition;
-            await().atMost(Clients.PATIENCE)
+            String directory = topic + "-" + partition;
+            await().atMost(StockClients.TIMEOUT)
                     .until(() -> cluster.layout.nodeIds().stream()
-                                    .map(id -> Folders.storedBytes(
-                                            cluster.layout.logDirectory(id).resolve(folder)))
+                                    .map(id -> LogFiles.storedBytes(
+                                            cluster.layout.logDirectory(id).resolve(directory)))
                                     .distinct()
                                     .count()
                             == 1);

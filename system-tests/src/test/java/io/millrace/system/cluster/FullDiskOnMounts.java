@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.system.Root;
+import io.millrace.system.RootCommand;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -31,15 +31,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 class FullDiskOnMounts {
     private static final String VALUE = "x".repeat(100_000);
 
-    private Path folder;
+    private Path directory;
     private Path disk;
     private ProcessCluster cluster;
-    private Clients clients;
+    private StockClients clients;
 
     @BeforeEach
     void mount(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path temporary) throws Exception {
-        folder = temporary;
-        disk = Files.createDirectory(folder.resolve("data-1"));
+        directory = temporary;
+        disk = Files.createDirectory(directory.resolve("data-1"));
         asRoot("mount", "-t", "tmpfs", "-o", "size=48m", "tmpfs", disk.toString());
     }
 
@@ -88,9 +88,9 @@ class FullDiskOnMounts {
     }
 
     private void start(String appendMethod) throws Exception {
-        cluster = new ProcessCluster(folder, 1, Map.of("log.append.method", appendMethod));
+        cluster = new ProcessCluster(directory, 1, Map.of("log.append.method", appendMethod));
         cluster.start();
-        clients = new Clients(cluster.layout.bootstrapServers());
+        clients = new StockClients(cluster.layout.bootstrapServers());
         clients.createTopic("bulk", Map.of("segment.bytes", "4000000"), List.of(List.of(1)));
         clients.createTopic("kept", Map.of(), List.of(List.of(1)));
         clients.write("kept", 0, List.of("before"));
@@ -118,7 +118,7 @@ class FullDiskOnMounts {
     }
 
     private static void asRoot(String... words) throws Exception {
-        Process process = Root.command(words).redirectErrorStream(true).start();
+        Process process = RootCommand.command(words).redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         assertThat(process.waitFor()).as(output).isZero();
     }

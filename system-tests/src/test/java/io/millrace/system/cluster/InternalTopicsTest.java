@@ -3,7 +3,7 @@ package io.millrace.system.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.metadata.ErrorCode;
+import io.millrace.common.ErrorCode;
 import io.millrace.metadata.image.Topic;
 import io.millrace.testkit.TestCluster;
 import java.util.Map;
@@ -15,12 +15,12 @@ class InternalTopicsTest {
         try (var cluster =
                 TestCluster.of(1, Map.of("offsets.topic.num.partitions", "4")).start()) {
             var broker = cluster.broker(1);
-            assertThat(broker.groups().locate("g").join().value()).isEqualTo(1);
+            assertThat(broker.groups().findCoordinator("g").join().value()).isEqualTo(1);
 
             for (int factor = 2; factor <= 3; factor++) {
                 int expected = factor;
                 cluster.addNode("broker");
-                await().atMost(Clients.PATIENCE)
+                await().atMost(StockClients.TIMEOUT)
                         .untilAsserted(() -> assertThat(broker.image()
                                         .topic("__consumer_offsets")
                                         .partitions())
@@ -35,8 +35,8 @@ class InternalTopicsTest {
                 .start()) {
             var broker = cluster.broker(2);
 
-            assertThat(broker.groups().locate("g").join().value()).isIn(1, 2);
-            var refused = broker.transactions().locate("t").join();
+            assertThat(broker.groups().findCoordinator("g").join().value()).isIn(1, 2);
+            var refused = broker.transactions().findCoordinator("t").join();
 
             Topic offsets = broker.image().topic("__consumer_offsets");
             assertThat(offsets.partitionCount()).isEqualTo(50);

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.node.Node;
-import io.millrace.node.NodeStorage;
-import io.millrace.node.StartupException;
+import io.millrace.node.startup.StartupException;
+import io.millrace.node.storage.NodeStorage;
 import io.millrace.system.scripts.Scripts;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
@@ -35,7 +35,7 @@ class MetadataDamageTest {
     private static final String SNAPSHOT = "snapshot\\.[0-9_]+";
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private TestCluster cluster;
 
@@ -94,11 +94,11 @@ class MetadataDamageTest {
         Path segment = newest(OPEN_SEGMENT);
         byte[] sound = Files.readAllBytes(segment);
         Path settings = Files.write(
-                folder.resolve("server.properties"),
+                directory.resolve("server.properties"),
                 cluster.layout().settings(1).entrySet().stream()
                         .map(Object::toString)
                         .toList());
-        try (var scripts = new Scripts(folder)) {
+        try (var scripts = new Scripts(directory)) {
             change(segment, bytes -> flip(flip(bytes, bytes.length / 2), bytes.length / 2 + 1));
             byte[] damaged = Files.readAllBytes(segment);
             assertThat(scripts.start("kafka-server-start.sh", settings)
@@ -160,14 +160,14 @@ class MetadataDamageTest {
         assertThatThrownBy(() -> NodeStorage.repairMetadata(config(), finding -> {}))
                 .hasMessageContainingAll(vote + " is damaged", "move __cluster_metadata away");
 
-        Files.move(metadata(), folder.resolve("away"));
+        Files.move(metadata(), directory.resolve("away"));
 
         expectAllKept();
     }
 
     @Test
     void theDirectoryIsSyncedAfterAVoteAndWithEachFlush() throws Exception {
-        Path events = folder.resolve("forces.jfr");
+        Path events = directory.resolve("forces.jfr");
         try (var recording = new Recording()) {
             recording.enable("jdk.FileForce").withoutThreshold().withStackTrace();
             recording.start();
@@ -185,7 +185,7 @@ class MetadataDamageTest {
 
     private void writeAndStop(int nodes) throws Exception {
         cluster = TestCluster.of(nodes, Map.of("num.network.threads", "3")).start();
-        try (var clients = new Clients(cluster.bootstrapServers())) {
+        try (var clients = new StockClients(cluster.bootstrapServers())) {
             clients.createTopic("t", Map.of(), List.of(cluster.layout().nodeIds()));
             clients.write("t", 0, List.of("kept"));
         }
@@ -197,7 +197,7 @@ class MetadataDamageTest {
         cluster.start();
         cluster.stop(1);
         cluster.start();
-        try (var clients = new Clients(cluster.bootstrapServers())) {
+        try (var clients = new StockClients(cluster.bootstrapServers())) {
             clients.write("t", 0, List.of("new"));
             assertThat(clients.read("t", 0)).containsExactly("kept", "new");
         }

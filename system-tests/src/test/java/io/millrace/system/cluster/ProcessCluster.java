@@ -22,40 +22,40 @@ public final class ProcessCluster implements AutoCloseable {
     public final ClusterLayout layout;
     private final Map<Integer, Process> processes = new HashMap<>();
     private final Map<Integer, String> jvmOptions = new HashMap<>();
-    private Links links;
+    private ProxiedNetwork network;
     private IntFunction<Path> givenConfigs;
     private String heap = "-Xms32m -Xmx1g";
 
-    public ProcessCluster(Path folder) {
-        this(folder, Map.of());
+    public ProcessCluster(Path directory) {
+        this(directory, Map.of());
     }
 
-    public ProcessCluster(Path folder, Map<String, String> settings) {
-        this(folder, 3, settings);
+    public ProcessCluster(Path directory, Map<String, String> settings) {
+        this(directory, 3, settings);
     }
 
-    public ProcessCluster(Path folder, int nodes, Map<String, String> settings) {
-        layout = new ClusterLayout(folder, ClusterLayout.combined(nodes), settings);
+    public ProcessCluster(Path directory, int nodes, Map<String, String> settings) {
+        layout = new ClusterLayout(directory, ClusterLayout.combined(nodes), settings);
         layout.nodeIds().forEach(layout::format);
     }
 
     /** Three nodes that someone else has written the settings of, and formatted. */
-    ProcessCluster(Path folder, IntFunction<Path> configs) {
-        layout = new ClusterLayout(folder, ClusterLayout.combined(3), Map.of());
+    ProcessCluster(Path directory, IntFunction<Path> configs) {
+        layout = new ClusterLayout(directory, ClusterLayout.combined(3), Map.of());
         givenConfigs = configs;
     }
 
     /** One node that has been started with this {@code -Xmx}, and is ready. */
-    public static ProcessCluster withHeap(Path folder, String maxHeap) throws IOException {
-        return withHeap(folder, maxHeap, Map.of());
+    public static ProcessCluster withHeap(Path directory, String maxHeap) throws IOException {
+        return withHeap(directory, maxHeap, Map.of());
     }
 
-    public static ProcessCluster withHeap(Path folder, String maxHeap, Map<String, String> settings)
+    public static ProcessCluster withHeap(Path directory, String maxHeap, Map<String, String> settings)
             throws IOException {
-        var cluster = new ProcessCluster(folder, 1, settings);
+        var cluster = new ProcessCluster(directory, 1, settings);
         cluster.setHeap(maxHeap);
         cluster.start();
-        await().atMost(Clients.PATIENCE).until(() -> cluster.output(1).contains("is ready"));
+        await().atMost(StockClients.TIMEOUT).until(() -> cluster.output(1).contains("is ready"));
         return cluster;
     }
 
@@ -70,13 +70,13 @@ public final class ProcessCluster implements AutoCloseable {
     }
 
     public String output(int id) throws IOException {
-        return Files.readString(layout.folder().resolve("server-" + id + ".log"));
+        return Files.readString(layout.directory().resolve("server-" + id + ".log"));
     }
 
     /** Before the first start: has the nodes reach each other through links that can be cut. */
-    Links relayLinks() {
-        links = new Links(layout);
-        return links;
+    ProxiedNetwork proxyNetwork() {
+        network = new ProxiedNetwork(layout);
+        return network;
     }
 
     boolean isRunning(int id) {
@@ -125,7 +125,7 @@ public final class ProcessCluster implements AutoCloseable {
     public int stop(int id) {
         Process process = processes.get(id);
         process.destroy();
-        await().atMost(Clients.PATIENCE).until(() -> !process.isAlive());
+        await().atMost(StockClients.TIMEOUT).until(() -> !process.isAlive());
         forget(id);
         return process.exitValue();
     }
@@ -137,8 +137,8 @@ public final class ProcessCluster implements AutoCloseable {
 
     private void forget(int id) {
         processes.remove(id);
-        if (links != null) {
-            links.onEnded(id);
+        if (network != null) {
+            network.onEnded(id);
         }
     }
 
@@ -151,13 +151,13 @@ public final class ProcessCluster implements AutoCloseable {
 
     void start(int id) throws IOException {
 
-        Path config = layout.folder().resolve("server-" + id + ".properties");
+        Path config = layout.directory().resolve("server-" + id + ".properties");
         var settings = new TreeMap<>(layout.settings(id));
         String hosts = "";
-        if (links != null) {
-            settings.putAll(links.settings(id));
-            hosts = " -Djdk.net.hosts.file=" + links.writeHostsFile(id);
-            links.onStarted(id);
+        if (network != null) {
+            settings.putAll(network.settings(id));
+            hosts = " -Djdk.net.hosts.file=" + network.writeHostsFile(id);
+            network.onStarted(id);
         }
         if (givenConfigs == null) {
             Files.write(
@@ -168,7 +168,7 @@ public final class ProcessCluster implements AutoCloseable {
         var builder = new ProcessBuilder(START_SCRIPT.toString(), config.toString())
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(
-                        layout.folder().resolve("server-" + id + ".log").toFile()));
+                        layout.directory().resolve("server-" + id + ".log").toFile()));
         builder.environment().put("KAFKA_HEAP_OPTS", heap);
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         // Several young JVMs share the machine, whose cores their optimising compilers would fill by themselves.
@@ -176,7 +176,7 @@ public final class ProcessCluster implements AutoCloseable {
                 .put("KAFKA_OPTS", "-XX:TieredStopAtLevel=1" + hosts + " " + jvmOptions.getOrDefault(id, ""));
         builder.environment().put("XDG_CACHE_HOME", Scripts.sharedCache());
         builder.environment()
-                .put("MILLRACE_PID_DIR", layout.folder().resolve("pids").toString());
+                .put("MILLRACE_PID_DIR", layout.directory().resolve("pids").toString());
         processes.put(id, builder.start());
     }
 }

@@ -11,13 +11,13 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class ProcessFailoverTest {
     @Test
-    void killingALeaderThenTheControllerAndThenAllCostsNoRecord(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder)
-            throws Exception {
-        try (var cluster = new ProcessCluster(folder);
-                var clients = new Clients(cluster.layout.bootstrapServers())) {
+    void killingALeaderThenTheControllerAndThenAllCostsNoRecord(
+            @TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory) throws Exception {
+        try (var cluster = new ProcessCluster(directory);
+                var clients = new StockClients(cluster.layout.bootstrapServers())) {
             cluster.start();
             clients.awaitBrokers(3);
-            new FailoverDrill(cluster, clients).run();
+            new FailoverScenario(cluster, clients).run();
         }
     }
 }

@@ -22,17 +22,17 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
 class ProcessQuorumTest {
     @Test
-    void aControllerThatDiesIsNotWaitedForAndOneThatIsSilentIs(@TempDir Path folder) throws Exception {
+    void aControllerThatDiesIsNotWaitedForAndOneThatIsSilentIs(@TempDir Path directory) throws Exception {
         var patient = Map.of("controller.quorum.fetch.timeout.ms", "3600000");
-        try (var cluster = new ProcessCluster(folder, patient);
-                var clients = new Clients(cluster.layout.bootstrapServers())) {
+        try (var cluster = new ProcessCluster(directory, patient);
+                var clients = new StockClients(cluster.layout.bootstrapServers())) {
             cluster.start();
             clients.awaitBrokers(3);
             int controller = clients.controller();
 
             cluster.freeze(controller);
             int other = controller % 3 + 1;
-            await().atMost(Clients.PATIENCE)
+            await().atMost(StockClients.TIMEOUT)
                     .until(() -> cluster.output(other).contains("No active controller answers"));
             cluster.kill(controller);
 
@@ -43,11 +43,11 @@ class ProcessQuorumTest {
 
     @Test
     @EnabledOnOs(OS.LINUX)
-    void aBareMajorityCommitsThoughAConfirmationWasLost(@TempDir Path folder) throws Exception {
-        try (var cluster = new ProcessCluster(folder);
-                Links links = cluster.relayLinks()) {
+    void aBareMajorityCommitsThoughAConfirmationWasLost(@TempDir Path directory) throws Exception {
+        try (var cluster = new ProcessCluster(directory);
+                ProxiedNetwork network = cluster.proxyNetwork()) {
             cluster.start();
-            try (var clients = new Clients(cluster.layout.bootstrapServers())) {
+            try (var clients = new StockClients(cluster.layout.bootstrapServers())) {
                 clients.awaitBrokers(3);
                 clients.createTopic("t", Map.of(), List.of(List.of(1, 2, 3)));
                 int dead = clients.controller() % 3 + 1;
@@ -56,11 +56,11 @@ class ProcessQuorumTest {
                 int leader = clients.controller();
                 int follower = 1 + 2 + 3 - dead - leader;
                 Path log = cluster.layout.logDirectory(follower).resolve("__cluster_metadata");
-                long lastWrite = Folders.lastWrite(log);
+                long lastWrite = LogFiles.lastWrite(log);
 
                 // A leader that hears nothing soon steps down, so the entry itself must set the cut off. Its size tells
                 // it from heartbeats.
-                var cut = links.cutRepliesTo(leader, follower, 8000);
+                var cut = network.cutRepliesTo(leader, follower, 8000);
                 String bulk = new Random(1)
                         .ints(2500, 0, Integer.MAX_VALUE)
                         .mapToObj(id -> "0:" + id)
@@ -69,10 +69,10 @@ class ProcessQuorumTest {
                         ConfigResource.Type.TOPIC, "t", "leader.replication.throttled.replicas", bulk);
                 await().pollDelay(Duration.ZERO)
                         .pollInterval(Duration.ofMillis(5))
-                        .atMost(Clients.PATIENCE)
-                        .until(() -> cut.isDone() && Folders.lastWrite(log) > lastWrite);
-                links.breakConnections();
-                links.mend();
+                        .atMost(StockClients.TIMEOUT)
+                        .until(() -> cut.isDone() && LogFiles.lastWrite(log) > lastWrite);
+                network.breakConnections();
+                network.restoreLinks();
 
                 change.get();
             }
@@ -80,12 +80,12 @@ class ProcessQuorumTest {
     }
 
     @Test
-    void oneNodeGrowsToThreeAndIsThenRemovedAndKilled(@TempDir Path folder) throws Exception {
-        try (var cluster = new ProcessCluster(folder, 1, Map.of())) {
+    void oneNodeGrowsToThreeAndIsThenRemovedAndKilled(@TempDir Path directory) throws Exception {
+        try (var cluster = new ProcessCluster(directory, 1, Map.of())) {
             cluster.start();
             cluster.addNode("broker,controller");
             cluster.addNode("broker,controller");
-            try (var clients = new Clients(cluster.layout.bootstrapServers());
+            try (var clients = new StockClients(cluster.layout.bootstrapServers());
                     var admin = Admin.connect(cluster.layout.bootstrapServers())) {
                 clients.awaitBrokers(3);
                 clients.createTopic("t", Map.of("min.insync.replicas", "2"), List.of(List.of(1, 2, 3)));

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.core.NewTopic;
-import io.millrace.core.QuorumStatus;
+import io.millrace.core.admin.QuorumStatus;
+import io.millrace.core.admin.TopicSpec;
 import io.millrace.metadata.image.Topic;
 import io.millrace.node.Node;
-import io.millrace.node.StartupException;
+import io.millrace.node.startup.StartupException;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -106,7 +106,7 @@ class QuorumTest {
     void brokersWorkWithASeparateControllerAndOutliveIt() throws Exception {
         cluster = TestCluster.withRoles(List.of("controller", "broker", "broker"), Map.of())
                 .start();
-        try (var clients = new Clients(cluster.bootstrapServers())) {
+        try (var clients = new StockClients(cluster.bootstrapServers())) {
             clients.createTopic("t", Map.of(), List.of(List.of(2, 3)));
             QuorumStatus quorum = cluster.broker(2).describeQuorum().join().value();
             assertThat(quorum.voters()).extracting(QuorumStatus.Member::id).containsExactly(1);
@@ -126,7 +126,8 @@ class QuorumTest {
         cluster.wipe(id);
         cluster.start();
         Path voterFile = cluster.layout().logDirectory(id).resolve("__cluster_metadata/voter.properties");
-        await().atMost(Clients.PATIENCE).until(() -> Files.readString(voterFile).contains("stage=MEMBER"));
+        await().atMost(StockClients.TIMEOUT)
+                .until(() -> Files.readString(voterFile).contains("stage=MEMBER"));
         assertThat(cluster.broker(id).describeQuorum().join().value().voters()).hasSize(3);
     }
 
@@ -154,7 +155,7 @@ class QuorumTest {
     private void create(int nodeId, String name, Map<String, String> configs) {
         var outcome = cluster.broker(nodeId)
                 .topics()
-                .create(new NewTopic(name, 1, 1, List.of(), configs), false, 60_000)
+                .create(new TopicSpec(name, 1, 1, List.of(), configs), false, 60_000)
                 .join();
         assertThat(outcome.message()).isEmpty();
     }
@@ -168,8 +169,8 @@ class QuorumTest {
         try (var groups = Files.newDirectoryStream(
                 cluster.layout().logDirectory(nodeId).resolve("__cluster_metadata"), Files::isDirectory)) {
             Path group = groups.iterator().next();
-            for (String folder : List.of("current", "sm")) {
-                try (var files = Files.list(group.resolve(folder))) {
+            for (String directory : List.of("current", "sm")) {
+                try (var files = Files.list(group.resolve(directory))) {
                     files.filter(file -> file.getFileName().toString().matches(pattern))
                             .forEach(found::add);
                 }

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.metadata.link.RejectedException;
-import io.millrace.node.FormatRequest;
+import io.millrace.metadata.link.RegistrationRejectedException;
 import io.millrace.node.Node;
-import io.millrace.node.NodeStorage;
+import io.millrace.node.startup.FormatRequest;
+import io.millrace.node.storage.NodeStorage;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -41,7 +41,7 @@ class RepairTest {
     private static final List<String> ROLES = List.of("broker", "broker", "broker", "controller");
 
     private TestCluster cluster;
-    private Clients clients;
+    private StockClients clients;
 
     @AfterEach
     void stop() {
@@ -72,7 +72,7 @@ class RepairTest {
         cluster.start();
         clients.awaitFullIsr("t");
         cluster.stop(2);
-        await().atMost(Clients.PATIENCE)
+        await().atMost(StockClients.TIMEOUT)
                 .until(() -> cluster.broker(1).image().topic("t").partition(0).leader() == 1);
         assertThat(clients.read("t", 0)).isEqualTo(VALUES);
     }
@@ -80,15 +80,15 @@ class RepairTest {
     @Test
     void aBitFlippedDeepInARunningLeadersLogIsNeverServed() throws Exception {
         startWithRecords(Map.of());
-        Path folder = cluster.layout().logDirectory(1).resolve("t-0");
+        Path directory = cluster.layout().logDirectory(1).resolve("t-0");
         flipMiddleOf(segments(1).get(1));
 
         assertThat(clients.read("t", 0)).isEqualTo(VALUES);
 
-        await().atMost(Clients.PATIENCE).ignoreExceptions().untilAsserted(() -> {
-            assertThat(Folders.filesEndingIn(".damaged", folder)).hasSize(1);
-            assertThat(Folders.storedBytes(folder)
-                            .equals(Folders.storedBytes(
+        await().atMost(StockClients.TIMEOUT).ignoreExceptions().untilAsserted(() -> {
+            assertThat(LogFiles.filesEndingIn(".damaged", directory)).hasSize(1);
+            assertThat(LogFiles.storedBytes(directory)
+                            .equals(LogFiles.storedBytes(
                                     cluster.layout().logDirectory(2).resolve("t-0"))))
                     .isTrue();
         });
@@ -98,16 +98,16 @@ class RepairTest {
     @Test
     void theScrubRepairsAFollowerThatNobodyReads() throws Exception {
         startWithRecords(Map.of("log.scrub.interval.ms", "200", "num.network.threads", "3"));
-        Path folder = cluster.layout().logDirectory(3).resolve("t-0");
-        await().atMost(Clients.PATIENCE)
+        Path directory = cluster.layout().logDirectory(3).resolve("t-0");
+        await().atMost(StockClients.TIMEOUT)
                 .until(() -> segments(3).size() == segments(1).size());
         flipMiddleOf(segments(3).get(1));
 
-        await().atMost(Clients.PATIENCE)
+        await().atMost(StockClients.TIMEOUT)
                 .ignoreExceptions()
-                .until(() -> cluster.broker(3).storage().integrity().damagedBatches() == 1
-                        && Folders.storedBytes(folder)
-                                .equals(Folders.storedBytes(
+                .until(() -> cluster.broker(3).logDirUsage().integrity().damagedBatches() == 1
+                        && LogFiles.storedBytes(directory)
+                                .equals(LogFiles.storedBytes(
                                         cluster.layout().logDirectory(1).resolve("t-0"))));
         clients.awaitFullIsr("t");
     }
@@ -117,7 +117,7 @@ class RepairTest {
     void aConsumerOfASoleReplicaMissesOnlyTheDamagedBatches(String appendMethod) throws Exception {
         cluster = TestCluster.withRoles(List.of("broker,controller"), Map.of("log.append.method", appendMethod))
                 .start();
-        clients = new Clients(cluster.bootstrapServers());
+        clients = new StockClients(cluster.bootstrapServers());
         clients.createTopic("t", Map.of("segment.bytes", "1024"), List.of(List.of(1)));
         // Three to a segment.
         List<String> values =
@@ -140,13 +140,13 @@ class RepairTest {
             consumer.assign(List.of(new TopicPartition("t", 0)));
             consumer.seekToBeginning(consumer.assignment());
             var offsets = new ArrayList<Long>();
-            await().atMost(Clients.PATIENCE).pollInSameThread().until(() -> {
+            await().atMost(StockClients.TIMEOUT).pollInSameThread().until(() -> {
                 consumer.poll(Duration.ofMillis(50)).forEach(record -> offsets.add(record.offset()));
                 return offsets.contains(12L);
             });
             assertThat(offsets).containsExactly(0L, 2L, 6L, 7L, 8L, 9L, 10L, 12L);
         }
-        assertThat(cluster.broker(1).storage().integrity().lostOffsets()).isEqualTo(5);
+        assertThat(cluster.broker(1).logDirUsage().integrity().lostOffsets()).isEqualTo(5);
     }
 
     @Test
@@ -177,7 +177,7 @@ class RepairTest {
         clients.awaitFullIsr("t");
         cluster.stop(1);
         assertThat(clients.read("t", 0)).containsExactly("new");
-        await().atMost(Clients.PATIENCE)
+        await().atMost(StockClients.TIMEOUT)
                 .until(() -> !Files.exists(cluster.layout().logDirectory(2).resolve("gone-0")));
     }
 
@@ -190,18 +190,18 @@ class RepairTest {
         cluster.launch(4);
 
         assertThat(cluster.launch(1).failure().join())
-                .isInstanceOf(RejectedException.class)
+                .isInstanceOf(RegistrationRejectedException.class)
                 .hasMessageContaining("has never known broker 1");
         assertThatThrownBy(() -> cluster.stop(1)).hasMessageContaining("Node 1 failed");
         assertThat(segments(1)).isEqualTo(segments);
     }
 
     @Test
-    void aSecondBrokerWithALiveOnesIdIsTurnedAway(@TempDir Path folder) throws Exception {
+    void aSecondBrokerWithALiveOnesIdIsTurnedAway(@TempDir Path directory) throws Exception {
         startWithRecords(Map.of());
         long epoch = cluster.broker(1).image().broker(1).epoch();
         var settings = new HashMap<>(cluster.layout().settings(1));
-        settings.putAll(Map.of("log.dirs", folder.toString(), "listeners", "PLAINTEXT://127.0.0.1:0"));
+        settings.putAll(Map.of("log.dirs", directory.toString(), "listeners", "PLAINTEXT://127.0.0.1:0"));
         var config = NodeConfig.of(settings);
         NodeStorage.format(config, FormatRequest.of(cluster.layout().clusterId()));
 
@@ -213,13 +213,13 @@ class RepairTest {
 
     private void startWithRecords(Map<String, String> settings) throws Exception {
         cluster = TestCluster.withRoles(ROLES, settings).start();
-        clients = new Clients(cluster.bootstrapServers());
+        clients = new StockClients(cluster.bootstrapServers());
         clients.createTopic("t", Map.of("segment.bytes", "1048576"), List.of(List.of(1, 2, 3)));
         clients.write("t", 0, VALUES);
     }
 
     private List<Path> segments(int nodeId) {
-        return Folders.filesEndingIn(
+        return LogFiles.filesEndingIn(
                 ".log", cluster.layout().logDirectory(nodeId).resolve("t-0"));
     }
 

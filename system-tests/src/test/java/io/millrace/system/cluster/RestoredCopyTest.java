@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.common.Address;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.metadata.Address;
 import io.millrace.node.Node;
-import io.millrace.node.StartupException;
 import io.millrace.node.VoterChoice;
+import io.millrace.node.startup.StartupException;
 import io.millrace.system.scripts.Scripts;
 import io.millrace.testkit.ClusterLayout;
 import io.millrace.testkit.FreePorts;
@@ -39,7 +39,7 @@ class RestoredCopyTest {
             Map.of("controlled.shutdown.enable", "false", "min.insync.replicas", "1", "num.network.threads", "3");
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private final List<ServerSocketChannel> originalPorts = new ArrayList<>();
     private final List<Node> nodes = new ArrayList<>();
@@ -95,11 +95,11 @@ class RestoredCopyTest {
         // The log alone must be enough to tell.
         Files.delete(copy.logDirectory(1).resolve("quorum.properties"));
         Path settings = Files.write(
-                folder.resolve("server.properties"),
+                directory.resolve("server.properties"),
                 copy.settings(1).entrySet().stream().map(Object::toString).toList());
 
-        try (var scripts = new Scripts(folder);
-                var clients = new Clients(copy.bootstrapServers())) {
+        try (var scripts = new Scripts(directory);
+                var clients = new StockClients(copy.bootstrapServers())) {
             assertThat(scripts.start("kafka-server-start.sh", settings)
                             .exits(78)
                             .err())
@@ -157,7 +157,7 @@ class RestoredCopyTest {
                         .message())
                 .isEmpty();
         Path memo = original.layout().logDirectory(3).resolve("quorum.properties");
-        await().atMost(Clients.PATIENCE).until(() -> !Files.readString(memo).contains("3@"));
+        await().atMost(StockClients.TIMEOUT).until(() -> !Files.readString(memo).contains("3@"));
         makeCopy(List.of(BOTH, BOTH, BOTH));
         assertThatThrownBy(() -> start(withServers(1), VoterChoice.CONFIGURED)).hasMessageContaining(VOTERS);
 
@@ -203,7 +203,7 @@ class RestoredCopyTest {
 
     private void startOriginal(List<String> roles, List<Integer> replicas) throws Exception {
         original = TestCluster.withRoles(roles, SETTINGS).start();
-        try (var clients = new Clients(original.bootstrapServers())) {
+        try (var clients = new StockClients(original.bootstrapServers())) {
             clients.createTopic("t", Map.of(), List.of(replicas));
             clients.write("t", 0, List.of("kept"));
         }
@@ -212,11 +212,11 @@ class RestoredCopyTest {
     private void makeCopy(List<String> roles) throws IOException {
         ClusterLayout from = original.layout();
         from.nodeIds().forEach(original::stop);
-        copy = new ClusterLayout(folder, roles, SETTINGS);
+        copy = new ClusterLayout(directory, roles, SETTINGS);
         for (int id : from.nodeIds()) {
             try (var files = Files.walk(from.logDirectory(id))) {
                 for (Path file : files.toList()) {
-                    Files.copy(file, folder.resolve(from.folder().relativize(file)));
+                    Files.copy(file, directory.resolve(from.directory().relativize(file)));
                 }
             }
             for (Address address : List.of(from.address(id), from.controllerAddress(id))) {
@@ -246,7 +246,7 @@ class RestoredCopyTest {
 
     private void expectRecords(ClusterLayout cluster, String next, String... all) throws Exception {
         nodes.forEach(node -> node.ready().join());
-        try (var clients = new Clients(cluster.bootstrapServers())) {
+        try (var clients = new StockClients(cluster.bootstrapServers())) {
             clients.awaitFullIsr("t");
             clients.write("t", 0, List.of(next));
             assertThat(clients.read("t", 0)).containsExactly(all);

@@ -2,7 +2,7 @@ package io.millrace.system.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.core.settings.PropertiesFile;
+import io.millrace.core.settings.files.PropertiesFile;
 import io.millrace.system.scripts.Scripts;
 import io.millrace.testkit.FreePorts;
 import java.io.IOException;
@@ -33,7 +33,7 @@ class SecuredFailoverTest {
             Map.of("9092", FreePorts.next(), "9093", FreePorts.next(), "9094", FreePorts.next());
 
     @TempDir(cleanup = CleanupMode.ON_SUCCESS)
-    Path folder;
+    Path directory;
 
     @Test
     void theClusterOfTheManualServesItsUserAndLosesNothingInFailovers() throws Exception {
@@ -49,13 +49,13 @@ class SecuredFailoverTest {
                 .map(id -> "127.0.9." + id + ":" + ports.get("9092"))
                 .collect(Collectors.joining(","));
         try (var cluster = new ProcessCluster(
-                        folder, id -> folder.resolve("node-" + id).resolve("server.properties"));
-                var clients = new Clients(servers, PropertiesFile.read(folder.resolve("admin.properties")))) {
+                        directory, id -> directory.resolve("node-" + id).resolve("server.properties"));
+                var clients = new StockClients(servers, PropertiesFile.read(directory.resolve("admin.properties")))) {
             cluster.start();
             clients.awaitBrokers(3);
             assertThat(run(blocks.get(2)).lines()).contains("hello");
 
-            new FailoverDrill(cluster, clients).run();
+            new FailoverScenario(cluster, clients).run();
 
             assertThat(clients.admin.describeUserScramCredentials().users().get())
                     .containsExactlyInAnyOrder("admin", "shop");
@@ -67,10 +67,10 @@ class SecuredFailoverTest {
 
     private String run(String commands) throws IOException {
         String local = commands.replace("10.0.0.", "127.0.9.")
-                .replace("/etc/millrace", folder + "/node-$id")
-                .replace("/var/lib/millrace", folder + "/data-$id");
+                .replace("/etc/millrace", directory + "/node-$id")
+                .replace("/var/lib/millrace", directory + "/data-$id");
         local = Pattern.compile(":(909\\d)").matcher(local).replaceAll(port -> ":" + ports.get(port.group(1)));
-        try (var scripts = new Scripts(folder)) {
+        try (var scripts = new Scripts(directory)) {
             scripts.environment.putAll(PASSWORDS);
             scripts.environment.put(
                     "PATH",
@@ -79,7 +79,7 @@ class SecuredFailoverTest {
                             Scripts.BIN.toString(),
                             System.getProperty("java.home") + "/bin",
                             System.getenv("PATH")));
-            return scripts.start("/bin/sh", "-eu", Files.writeString(folder.resolve("commands.sh"), local))
+            return scripts.start("/bin/sh", "-eu", Files.writeString(directory.resolve("commands.sh"), local))
                     .exits(0)
                     .out();
         }

@@ -41,13 +41,13 @@ class SelfManagementTest {
             Map.of(new TopicPartition(TOPIC, 0), new OffsetAndMetadata(7));
 
     private ProcessCluster cluster;
-    private Clients clients;
+    private StockClients clients;
     private Admin admin;
 
     @BeforeEach
-    void start(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder) throws Exception {
+    void start(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory) throws Exception {
         cluster = new ProcessCluster(
-                folder,
+                directory,
                 Map.of(
                         "offsets.topic.num.partitions",
                         "3",
@@ -56,7 +56,7 @@ class SelfManagementTest {
                         "leader.imbalance.check.interval.seconds",
                         "1"));
         cluster.start();
-        clients = new Clients(cluster.layout.bootstrapServers());
+        clients = new StockClients(cluster.layout.bootstrapServers());
         admin = Admin.connect(cluster.layout.bootstrapServers());
         clients.awaitBrokers(3);
         clients.admin
@@ -115,11 +115,11 @@ class SelfManagementTest {
     private void restartInTurn(SteadyWriter writer, int... ids) throws Exception {
         var unused = writer.takeLongestWait();
         for (int id : ids) {
-            await().atMost(Clients.PATIENCE)
+            await().atMost(StockClients.TIMEOUT)
                     .until(() -> admin.operations().checkStop(id).join().getSafe());
             assertThat(cluster.stop(id)).isZero();
             cluster.start(id);
-            await().atMost(Clients.PATIENCE)
+            await().atMost(StockClients.TIMEOUT)
                     .until(() -> clients.admin.describeCluster().nodes().get().stream()
                             .anyMatch(node -> node.id() == id));
             // It has caught up, and has its leaders back.
@@ -134,7 +134,7 @@ class SelfManagementTest {
 
     /** Every partition has three replicas in sync on these brokers, whose counts are within one of each other. */
     private void awaitEvenlySpreadOver(Integer... ids) {
-        await().atMost(Clients.PATIENCE)
+        await().atMost(StockClients.TIMEOUT)
                 .ignoreExceptions()
                 .pollInterval(Duration.ofMillis(300))
                 .untilAsserted(() -> {

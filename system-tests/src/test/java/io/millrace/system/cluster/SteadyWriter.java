@@ -31,11 +31,11 @@ final class SteadyWriter implements AutoCloseable {
     private volatile boolean stopping;
 
     /** Writes as fast as it can. */
-    SteadyWriter(Clients clients, String topic, int partitions) {
+    SteadyWriter(StockClients clients, String topic, int partitions) {
         this(clients, topic, partitions, MAX_UNANSWERED, Duration.ZERO);
     }
 
-    SteadyWriter(Clients clients, String topic, int partitions, int maxUnanswered, Duration interval) {
+    SteadyWriter(StockClients clients, String topic, int partitions, int maxUnanswered, Duration interval) {
         this.interval = interval;
         this.maxUnanswered = maxUnanswered;
         window = new Semaphore(maxUnanswered);
@@ -50,7 +50,7 @@ final class SteadyWriter implements AutoCloseable {
     /** Waits until every partition has acknowledged more than could have been in flight. */
     void awaitProgress() {
         List<Integer> before = acknowledged.stream().map(Map::size).toList();
-        await().atMost(Clients.PATIENCE).untilAsserted(() -> {
+        await().atMost(StockClients.TIMEOUT).untilAsserted(() -> {
             assertThat(failures).isEmpty();
             for (int partition = 0; partition < before.size(); partition++) {
                 assertThat(acknowledged.get(partition).size()).isGreaterThan(before.get(partition) + 2 * maxUnanswered);
@@ -64,7 +64,7 @@ final class SteadyWriter implements AutoCloseable {
     }
 
     /** Stops, and expects each partition to hold what was sent to it: in turn, once, and where it was acknowledged. */
-    void finishAndVerify(Clients clients, String topic) throws InterruptedException {
+    void finishAndVerify(StockClients clients, String topic) throws InterruptedException {
         finish();
         for (int partition = 0; partition < acknowledged.size(); partition++) {
             List<String> log = clients.read(topic, partition);

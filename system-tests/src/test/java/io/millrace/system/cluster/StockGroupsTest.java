@@ -55,7 +55,7 @@ class StockGroupsTest {
     private final String name = "n-" + UUID.randomUUID();
 
     private final TopicPartition first = new TopicPartition(name, 0);
-    private final Clients clients = new Clients(CLUSTER.bootstrapServers());
+    private final StockClients clients = new StockClients(CLUSTER.bootstrapServers());
     private final List<String> written = new ArrayList<>();
 
     @BeforeEach
@@ -103,8 +103,8 @@ class StockGroupsTest {
                 writeToEachPartition();
                 awaitEachRecordOnce(classic, modern);
                 CLUSTER.start();
-                try (var eager =
-                        new GroupMember(clients.with(Map.of("group.id", name, "heartbeat.interval.ms", 100)), name)) {
+                try (var eager = new StockGroupMember(
+                        clients.with(Map.of("group.id", name, "heartbeat.interval.ms", 100)), name)) {
                     soon().until(() -> eager.owned.size() == 1 && describe().groupState() == GroupState.STABLE);
                     assertThat(describe().members())
                             .extracting(member -> member.upgraded().orElseThrow())
@@ -211,7 +211,7 @@ class StockGroupsTest {
         clients.awaitFullIsr("__consumer_offsets");
     }
 
-    private GroupMember join(String protocol) {
+    private StockGroupMember join(String protocol) {
         var settings = clients.with(Map.of(
                 "group.id",
                 name,
@@ -227,7 +227,7 @@ class StockGroupsTest {
             settings.put("heartbeat.interval.ms", 100);
             settings.put("partition.assignment.strategy", CooperativeStickyAssignor.class.getName());
         }
-        return new GroupMember(settings, name);
+        return new StockGroupMember(settings, name);
     }
 
     private void writeToEachPartition() throws Exception {
@@ -238,7 +238,7 @@ class StockGroupsTest {
         }
     }
 
-    private void awaitEachRecordOnce(GroupMember... members) {
+    private void awaitEachRecordOnce(StockGroupMember... members) {
         soon().untilAsserted(() -> assertThat(Stream.of(members).flatMap(member -> member.values.stream()))
                 .containsExactlyInAnyOrderElementsOf(written));
     }
@@ -273,6 +273,6 @@ class StockGroupsTest {
     }
 
     private static ConditionFactory soon() {
-        return await().atMost(Clients.PATIENCE);
+        return await().atMost(StockClients.TIMEOUT);
     }
 }

@@ -44,15 +44,15 @@ class StreamsTest {
     private final Map<String, Long> counted = new HashMap<>();
 
     @TempDir(cleanup = CleanupMode.ON_SUCCESS)
-    Path folder;
+    Path directory;
 
     private KafkaProducer<String, String> producer;
     private KafkaConsumer<String, Long> consumer;
 
     @Test
     void countsStayExactWhileBrokersAreKilled() throws Exception {
-        try (var cluster = new ProcessCluster(folder, BROKER_SETTINGS);
-                var clients = new Clients(cluster.layout.bootstrapServers())) {
+        try (var cluster = new ProcessCluster(directory, BROKER_SETTINGS);
+                var clients = new StockClients(cluster.layout.bootstrapServers())) {
             cluster.start();
             clients.awaitBrokers(3);
             clients.createTopic("words", Map.of(), LAYOUT);
@@ -89,7 +89,7 @@ class StreamsTest {
         consumer.close();
     }
 
-    private void connect(Clients clients) {
+    private void connect(StockClients clients) {
         producer = clients.producer();
         consumer = new KafkaConsumer<>(
                 clients.with(Map.of("isolation.level", "read_committed", "auto.offset.reset", "earliest")),
@@ -100,7 +100,7 @@ class StreamsTest {
                 .toList());
     }
 
-    private KafkaStreams start(Clients clients, String stateFolder) {
+    private KafkaStreams start(StockClients clients, String stateDirectory) {
         var builder = new StreamsBuilder();
         builder.<String, String>stream("words")
                 .groupBy((key, word) -> word)
@@ -122,7 +122,7 @@ class StreamsTest {
                 "heartbeat.interval.ms",
                 500,
                 "state.dir",
-                folder.resolve(stateFolder).toString(),
+                directory.resolve(stateDirectory).toString(),
                 "default.key.serde",
                 Serdes.StringSerde.class,
                 "default.value.serde",
@@ -146,7 +146,7 @@ class StreamsTest {
 
     /** With no cache, every count is written, so each must be one more than the last. */
     private void pollUntil(BooleanSupplier condition) {
-        await().atMost(Clients.PATIENCE)
+        await().atMost(StockClients.TIMEOUT)
                 .pollInSameThread()
                 .pollInterval(Duration.ofMillis(10))
                 .until(() -> {

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import com.sun.jdi.Bootstrap;
 import com.sun.jdi.ThreadReference;
 import com.sun.jdi.VirtualMachine;
-import io.millrace.system.kafka.Wire;
+import io.millrace.system.kafka.RawKafkaConnection;
 import io.millrace.testkit.FreePorts;
 import java.io.IOException;
 import java.net.HttpURLConnection;
@@ -25,9 +25,9 @@ class StuckShardTest {
     private static final int STUCK = 3;
 
     @Test
-    void othersLeadItsPartitionsAndItStillStops(@TempDir Path folder) throws Exception {
-        try (var cluster = new ProcessCluster(folder, Map.of("num.network.threads", "2"));
-                var clients = new Clients(cluster.layout.address(1).toString())) {
+    void othersLeadItsPartitionsAndItStillStops(@TempDir Path directory) throws Exception {
+        try (var cluster = new ProcessCluster(directory, Map.of("num.network.threads", "2"));
+                var clients = new StockClients(cluster.layout.address(1).toString())) {
             int debugPort = FreePorts.next();
             cluster.setJvmOptions(
                     STUCK, "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:" + debugPort);
@@ -64,19 +64,19 @@ class StuckShardTest {
     }
 
     @Test
-    void aNodeWhoseControllerIsStuckStopsWithItsStack(@TempDir Path folder) throws Exception {
-        try (var cluster = new ProcessCluster(folder, 1, Map.of())) {
+    void aNodeWhoseControllerIsStuckStopsWithItsStack(@TempDir Path directory) throws Exception {
+        try (var cluster = new ProcessCluster(directory, 1, Map.of())) {
             int debugPort = FreePorts.next();
             cluster.setJvmOptions(
                     1, "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:" + debugPort);
             cluster.start();
-            await().atMost(Clients.PATIENCE).until(() -> cluster.output(1).contains("is ready"));
+            await().atMost(StockClients.TIMEOUT).until(() -> cluster.output(1).contains("is ready"));
 
             attach(debugPort).allThreads().stream()
                     .filter(thread -> thread.name().startsWith("millrace-controller"))
                     .forEach(ThreadReference::suspend);
 
-            await().atMost(Clients.PATIENCE).until(() -> cluster.crashed().contains(1));
+            await().atMost(StockClients.TIMEOUT).until(() -> cluster.crashed().contains(1));
             assertThat(cluster.stop(1)).isEqualTo(70);
             assertThat(cluster.output(1)).contains("has been stuck", "The controller is stuck");
         }
@@ -84,7 +84,7 @@ class StuckShardTest {
 
     /** An Admin client might put its question to the stuck shard. */
     private static boolean isLedElsewhere(ProcessCluster cluster) throws IOException {
-        try (var wire = new Wire(cluster.layout.address(1))) {
+        try (var wire = new RawKafkaConnection(cluster.layout.address(1))) {
             var reply = wire.call(new MetadataRequestData().setTopics(null), 12, MetadataResponseData.class);
             return reply.topics().find("t").partitions().stream()
                     .allMatch(each -> each.leaderId() == 1 || each.leaderId() == 2);
@@ -97,7 +97,7 @@ class StuckShardTest {
                 .toURL()
                 .openConnection();
         probe.setRequestProperty("Connection", "close");
-        probe.setReadTimeout((int) Clients.PATIENCE.toMillis());
+        probe.setReadTimeout((int) StockClients.TIMEOUT.toMillis());
         return probe.getResponseCode();
     }
 

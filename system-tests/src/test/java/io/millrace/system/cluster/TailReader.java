@@ -19,14 +19,14 @@ final class TailReader implements AutoCloseable {
     private final CompletableFuture<Void> running;
     private volatile boolean isClosed;
 
-    TailReader(Clients clients, String topic, int partitions) {
+    TailReader(StockClients clients, String topic, int partitions) {
         read = new AtomicLongArray(partitions);
         running = CompletableFuture.runAsync(() -> run(clients, topic), task -> new Thread(task).start());
     }
 
     /** Having read more would mean a record that was shown and then lost. */
     void awaitExactly(List<Integer> counts) {
-        await().atMost(Clients.PATIENCE).untilAsserted(() -> {
+        await().atMost(StockClients.TIMEOUT).untilAsserted(() -> {
             running.getNow(null);
             assertThat(IntStream.range(0, read.length()).mapToObj(index -> (int) read.get(index)))
                     .isEqualTo(counts);
@@ -39,7 +39,7 @@ final class TailReader implements AutoCloseable {
         running.exceptionally(failure -> null).join();
     }
 
-    private void run(Clients clients, String topic) {
+    private void run(StockClients clients, String topic) {
         // Without a reset policy, a truncated log is an error.
         var settings = clients.with(Map.of("auto.offset.reset", "none", "request.timeout.ms", 3000));
         try (var consumer = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {

@@ -5,19 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.core.BrokerCore;
-import io.millrace.core.NewTopic;
-import io.millrace.core.QuorumStatus;
+import io.millrace.common.Address;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Uuids;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.QuorumStatus;
+import io.millrace.core.admin.TopicSpec;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.metadata.Address;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.Topic;
-import io.millrace.node.DirectoryIdentity;
-import io.millrace.node.FormatRequest;
 import io.millrace.node.Node;
-import io.millrace.node.NodeStorage;
+import io.millrace.node.startup.FormatRequest;
+import io.millrace.node.storage.DirectoryIdentity;
+import io.millrace.node.storage.NodeStorage;
 import io.millrace.testkit.FreePorts;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
@@ -76,7 +76,8 @@ class VoterChangeTest {
         assertThat(topics()).containsExactlyInAnyOrder("before", "after");
 
         cluster.start();
-        await().atMost(Clients.PATIENCE).until(() -> ids(quorum().observers()).equals(List.of(1, 2)));
+        await().atMost(StockClients.TIMEOUT)
+                .until(() -> ids(quorum().observers()).equals(List.of(1, 2)));
         add(1);
         assertThat(remove(3).message()).isEmpty();
         add(3);
@@ -91,7 +92,7 @@ class VoterChangeTest {
         cluster = TestCluster.withRoles(List.of("controller", "broker"), QUICK_STOPS)
                 .start();
         Path memo = cluster.layout().logDirectory(1).resolve("quorum.properties");
-        await().atMost(Clients.PATIENCE).until(() -> Files.exists(memo));
+        await().atMost(StockClients.TIMEOUT).until(() -> Files.exists(memo));
         byte[] outdated = Files.readAllBytes(memo);
         add(cluster.addNode("controller"));
         assertThat(remove(1).message()).isEmpty();
@@ -100,7 +101,8 @@ class VoterChangeTest {
 
         cluster.start();
 
-        await().atMost(Clients.PATIENCE).until(() -> ids(quorum().observers()).contains(1));
+        await().atMost(StockClients.TIMEOUT)
+                .until(() -> ids(quorum().observers()).contains(1));
     }
 
     @Test
@@ -133,7 +135,8 @@ class VoterChangeTest {
 
         assertThat(remove(3).message()).isEmpty();
         cluster.start();
-        await().atMost(Clients.PATIENCE).until(() -> ids(quorum().observers()).contains(3));
+        await().atMost(StockClients.TIMEOUT)
+                .until(() -> ids(quorum().observers()).contains(3));
         add(3);
     }
 
@@ -158,7 +161,7 @@ class VoterChangeTest {
         Uuid fresh = directoryId(config.metadataLogDir());
         var endpoints = Set.of(new RaftVoterEndpoint("CONTROLLER", "127.0.0.1", port));
 
-        try (var clients = new Clients(cluster.bootstrapServers());
+        try (var clients = new StockClients(cluster.bootstrapServers());
                 Node moved = Node.start(config)) {
             moved.ready().join();
             assertThatThrownBy(() -> clients.admin
@@ -190,15 +193,16 @@ class VoterChangeTest {
         add(cluster.addNode("controller"));
         create("kept");
         Path memo = cluster.layout().logDirectory(1).resolve("quorum.properties");
-        await().atMost(Clients.PATIENCE).until(() -> Files.readString(memo).contains("4@"));
+        await().atMost(StockClients.TIMEOUT).until(() -> Files.readString(memo).contains("4@"));
 
         cluster.stop(1);
         Files.move(
                 memo.resolveSibling("__cluster_metadata"),
-                cluster.layout().folder().resolve("lost"));
+                cluster.layout().directory().resolve("lost"));
         cluster.start();
         Path voterFile = memo.resolveSibling("__cluster_metadata/voter.properties");
-        await().atMost(Clients.PATIENCE).until(() -> Files.readString(voterFile).contains("stage=MEMBER"));
+        await().atMost(StockClients.TIMEOUT)
+                .until(() -> Files.readString(voterFile).contains("stage=MEMBER"));
         assertThat(ids(quorum().voters())).containsExactly(1, 3, 4);
 
         List.of(1, 2, 3, 4).forEach(cluster::stop);
@@ -268,7 +272,7 @@ class VoterChangeTest {
         CompletableFuture<Outcome<Integer>> removal;
         try {
             removal = broker().quorum().removeVoter(leaver, null, TIMEOUT_MS);
-            await().atMost(Clients.PATIENCE).untilTrue(stored);
+            await().atMost(StockClients.TIMEOUT).untilTrue(stored);
             cluster.stop(leader);
             cluster.stop(leaver);
         } finally {
@@ -324,7 +328,7 @@ class VoterChangeTest {
     }
 
     private void create(String name) {
-        var outcome = broker().topics().create(new NewTopic(name, 1, 1, List.of(), Map.of()), false, TIMEOUT_MS);
+        var outcome = broker().topics().create(new TopicSpec(name, 1, 1, List.of(), Map.of()), false, TIMEOUT_MS);
         assertThat(outcome.join().message()).isEmpty();
     }
 
@@ -336,7 +340,7 @@ class VoterChangeTest {
         return broker().describeQuorum(TIMEOUT_MS).join().value();
     }
 
-    private BrokerCore broker() {
+    private BrokerServer broker() {
         return cluster.broker(cluster.layout().brokerIds().stream()
                 .filter(cluster::isRunning)
                 .findFirst()

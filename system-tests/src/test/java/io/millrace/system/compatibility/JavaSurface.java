@@ -1,6 +1,7 @@
 package io.millrace.system.compatibility;
 
 import com.google.common.reflect.ClassPath;
+import io.millrace.v1.Trailers;
 import java.io.IOException;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
@@ -25,7 +26,7 @@ final class JavaSurface {
         ClassPath.from(JavaSurface.class.getClassLoader()).getTopLevelClassesRecursive("io.millrace").stream()
                 .filter(info -> PUBLIC_PACKAGES.matcher(info.getPackageName()).matches())
                 .forEach(info -> surface.add(info.load()));
-        surface.add(io.millrace.v1.Trailers.class);
+        surface.add(Trailers.class);
         return surface.facts;
     }
 

@@ -3,7 +3,7 @@ package io.millrace.system.compatibility;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.metadata.access.ScramUser;
-import io.millrace.security.Mechanism;
+import io.millrace.security.SaslMechanism;
 import io.millrace.security.Scram;
 import io.millrace.security.ScramCredential;
 import java.util.Collections;
@@ -73,7 +73,7 @@ final class SampleAccess {
                         .get())
                 .isEqualTo(QUOTAS);
 
-        var shop = new ScramUser("shop", Mechanism.named("SCRAM-SHA-512"));
+        var shop = new ScramUser("shop", SaslMechanism.named("SCRAM-SHA-512"));
         assertThat(credentials).containsOnlyKeys(shop);
         ScramCredential stored = credentials.get(shop);
         assertThat(stored).isEqualTo(new Scram(shop.mechanism()).credential("secret", stored.salt(), ITERATIONS));

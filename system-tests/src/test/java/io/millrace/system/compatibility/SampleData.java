@@ -39,7 +39,7 @@ final class SampleData implements AutoCloseable {
             "authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
             "super.users", "User:ANONYMOUS");
 
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
     private static final long START_MS = 1_700_000_000_000L;
     private static final List<String> CODECS = List.of("none", "gzip", "snappy", "lz4", "zstd");
     private static final List<String> PROTOCOLS = List.of("classic", "consumer");
@@ -84,7 +84,7 @@ final class SampleData implements AutoCloseable {
         for (String protocol : PROTOCOLS) {
             try (var consumer = consumer(Map.of("group.id", protocol, "group.protocol", protocol))) {
                 consumer.subscribe(List.of(EVENTS.topic()));
-                await().atMost(PATIENCE)
+                await().atMost(TIMEOUT)
                         .pollInSameThread()
                         .until(() -> !consumer.poll(Duration.ofMillis(100)).isEmpty());
                 consumer.commitSync(Map.of(EVENTS, new OffsetAndMetadata(4, "by " + protocol)));
@@ -123,8 +123,7 @@ final class SampleData implements AutoCloseable {
             producer.send(new ProducerRecord<>(LEDGER.topic(), "fourth"));
             producer.commitTransaction();
         }
-        await().atMost(PATIENCE)
-                .untilAsserted(() -> assertThat(read(LEDGER)).endsWith("4 null=third", "6 null=fourth"));
+        await().atMost(TIMEOUT).untilAsserted(() -> assertThat(read(LEDGER)).endsWith("4 null=third", "6 null=fourth"));
     }
 
     @Override
@@ -154,7 +153,7 @@ final class SampleData implements AutoCloseable {
                         .get();
             }
         }
-        await().atMost(PATIENCE).until(() -> read(TABLE).size() == 3);
+        await().atMost(TIMEOUT).until(() -> read(TABLE).size() == 3);
     }
 
     @SuppressWarnings("removal") // The only way to commit for a group without joining it.
@@ -187,7 +186,7 @@ final class SampleData implements AutoCloseable {
         try (var consumer = consumer(Map.of("isolation.level", "read_committed", "fetch.max.wait.ms", 10))) {
             consumer.assign(List.of(partition));
             long end = consumer.endOffsets(List.of(partition)).get(partition);
-            await().atMost(PATIENCE).pollInSameThread().until(() -> {
+            await().atMost(TIMEOUT).pollInSameThread().until(() -> {
                 consumer.poll(Duration.ofMillis(100))
                         .forEach(record -> records.add(record.offset() + " " + record.key() + "=" + record.value()));
                 return consumer.position(partition) >= end;

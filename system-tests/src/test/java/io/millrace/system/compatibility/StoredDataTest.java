@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.testkit.ClusterLayout;
-import io.millrace.testkit.ClusterPlan;
+import io.millrace.testkit.ClusterSpec;
 import io.millrace.testkit.FreePorts;
 import io.millrace.testkit.LocalCluster;
 import java.io.IOException;
@@ -34,7 +34,7 @@ class StoredDataTest {
     private static final Path ARCHIVES = Path.of("src/test/resources/stored");
 
     @TempDir
-    Path folder;
+    Path directory;
 
     static List<Path> archives() throws IOException {
         try (Stream<Path> files = Files.list(ARCHIVES)) {
@@ -49,7 +49,8 @@ class StoredDataTest {
 
         try (LocalCluster node = start();
                 var data = new SampleData(node.bootstrapServers())) {
-            assertThat(node.broker(1).storage().store().cleanStopEpoch()).isPositive();
+            assertThat(node.broker(1).logDirUsage().store().cleanShutdownEpoch())
+                    .isPositive();
             data.check();
             if (!archive.endsWith("format-1.zip")) {
                 checkAccess(node, data);
@@ -57,7 +58,7 @@ class StoredDataTest {
             data.carryOn();
         }
 
-        try (Stream<Path> files = Files.walk(folder)) {
+        try (Stream<Path> files = Files.walk(directory)) {
             assertThat(files.map(Path::toString)).noneMatch(name -> name.matches(".*\\.(damaged|stray)"));
         }
     }
@@ -90,7 +91,7 @@ class StoredDataTest {
             })
     void aNewerFormatIsRefusedByName(String name) throws Exception {
         unpack(ARCHIVES.resolve("format-1.zip"));
-        Path file = folder.resolve("data-1").resolve(name);
+        Path file = directory.resolve("data-1").resolve(name);
         byte[] newer = name.endsWith(".properties")
                 ? Files.readString(file)
                         .replaceFirst("version=\\d+", "version=99")
@@ -117,7 +118,7 @@ class StoredDataTest {
     }
 
     private LocalCluster start() {
-        var node = new LocalCluster(new ClusterPlan(ClusterLayout.combined(1), SampleData.SETTINGS, folder, 0));
+        var node = new LocalCluster(new ClusterSpec(ClusterLayout.combined(1), SampleData.SETTINGS, directory, 0));
         try {
             return node.start();
         } catch (RuntimeException e) {
@@ -129,25 +130,25 @@ class StoredDataTest {
     private void unpack(Path archive) throws IOException {
         try (var zip = new ZipInputStream(Files.newInputStream(archive))) {
             for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
-                Path file = folder.resolve(entry.getName());
+                Path file = directory.resolve(entry.getName());
                 Files.createDirectories(file.getParent());
                 Files.copy(zip, file);
             }
         }
         // The port that the node had then may be taken now.
-        Path ports = folder.resolve("embedded.properties");
+        Path ports = directory.resolve("embedded.properties");
         Files.writeString(ports, Files.readString(ports).replaceFirst("ports=\\d+", "ports=" + FreePorts.next()));
     }
 
     private void pack(Path archive) throws IOException {
         try (var zip = new ZipOutputStream(Files.newOutputStream(archive, StandardOpenOption.CREATE_NEW));
-                Stream<Path> files = Files.walk(folder)) {
+                Stream<Path> files = Files.walk(directory)) {
             for (Path file : files.filter(Files::isRegularFile)
                     .filter(each ->
                             !each.endsWith("reserve") && !each.toString().endsWith(".lock"))
                     .sorted()
                     .toList()) {
-                zip.putNextEntry(new ZipEntry(folder.relativize(file).toString()));
+                zip.putNextEntry(new ZipEntry(directory.relativize(file).toString()));
                 Files.copy(file, zip);
             }
         }

@@ -3,8 +3,8 @@ package io.millrace.system.deploy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.system.cluster.Clients;
-import io.millrace.system.http.Pages;
+import io.millrace.system.cluster.StockClients;
+import io.millrace.system.http.NodeHttpClient;
 import io.millrace.system.scripts.Scripts;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
@@ -26,11 +26,11 @@ class AlertsWithPromtool {
             Path.of("src/test/resources/alerts.test.yml").toAbsolutePath();
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void eachRuleFiresWhenItShouldAndNotBefore() throws IOException {
-        try (var scripts = new Scripts(folder)) {
+        try (var scripts = new Scripts(directory)) {
             scripts.start("/usr/bin/env", "promtool check config", SHIPPED.resolve("prometheus.yml"))
                     .exits(0);
             scripts.start("/usr/bin/env", "promtool test rules", CASES).exits(0);
@@ -41,8 +41,8 @@ class AlertsWithPromtool {
     @Test
     void aScrapeIsWellFormedAndHasAllThatTheRulesRead() throws Exception {
         try (var cluster = TestCluster.of(1).start();
-                var clients = new Clients(cluster.bootstrapServers());
-                var scripts = new Scripts(folder)) {
+                var clients = new StockClients(cluster.bootstrapServers());
+                var scripts = new Scripts(directory)) {
             clients.createTopic("t", Map.of(), List.of(List.of(1)));
             clients.write("t", 0, List.of("unread"));
             clients.admin
@@ -50,7 +50,7 @@ class AlertsWithPromtool {
                             "a\"b\\c\nd", Map.of(new TopicPartition("t", 0), new OffsetAndMetadata(0)))
                     .all()
                     .get();
-            var pages = new Pages(cluster.address(1));
+            var pages = new NodeHttpClient(cluster.address(1));
             await().untilAsserted(() -> assertThat(pages.get("/metrics").body()).contains(inRules("millrace_\\w+")));
             scripts.start("/usr/bin/env", "promtool check metrics")
                     .type(pages.get("/metrics").body())

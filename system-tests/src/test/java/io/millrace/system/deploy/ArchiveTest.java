@@ -2,8 +2,8 @@ package io.millrace.system.deploy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.metadata.Address;
-import io.millrace.system.http.Pages;
+import io.millrace.common.Address;
+import io.millrace.system.http.NodeHttpClient;
 import io.millrace.system.scripts.Scripts;
 import io.millrace.testkit.FreePorts;
 import java.io.IOException;
@@ -16,17 +16,17 @@ import org.junit.jupiter.api.io.TempDir;
 /** The tar.gz, unpacked by the system's own tar. */
 class ArchiveTest {
     @Test
-    void itRunsThroughALinkToAFolderWithSpaces(@TempDir Path folder) throws IOException {
-        try (var scripts = new Scripts(folder)) {
-            Path unpacked = Files.createDirectories(folder.resolve("my programs/mill race"));
+    void itRunsThroughALinkToADirectoryWithSpaces(@TempDir Path directory) throws IOException {
+        try (var scripts = new Scripts(directory)) {
+            Path unpacked = Files.createDirectories(directory.resolve("my programs/mill race"));
             scripts.start(
                             "/usr/bin/env",
                             "tar --strip-components=1 -xzf",
-                            Packages.matching("millrace-*.tar.gz"),
+                            BuiltPackages.matching("millrace-*.tar.gz"),
                             "-C",
                             unpacked)
                     .exits(0);
-            Path home = Files.createSymbolicLink(folder.resolve("current"), unpacked);
+            Path home = Files.createSymbolicLink(directory.resolve("current"), unpacked);
             assertThat(List.of("systemd/millrace.service", "prometheus/alerts.yml", "docs/install.md"))
                     .allMatch(file -> Files.exists(home.resolve(file)));
 
@@ -42,7 +42,7 @@ class ArchiveTest {
                     .exits(0);
             Scripts.Run node =
                     scripts.start(home + "/bin/kafka-server-start.sh", config).awaitOutput("is ready");
-            assertThat(new Pages(new Address("localhost", port))
+            assertThat(new NodeHttpClient(new Address("localhost", port))
                             .get("/console/files/lit/lit-html.js")
                             .statusCode())
                     .isEqualTo(200);

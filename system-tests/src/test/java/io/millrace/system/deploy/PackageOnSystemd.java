@@ -19,10 +19,10 @@ class PackageOnSystemd {
     private static final String READ = "kcat -b localhost:9092 -t orders -C -e -q";
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @AutoClose
-    Machines machines;
+    SystemdContainers containers;
 
     @Test
     void itInstallsServesUpgradesAndIsRemoved() throws IOException {
@@ -73,7 +73,7 @@ class PackageOnSystemd {
 
         formatAndStartAsTheSettingsSay();
         run("systemctl kill --signal=KILL millrace");
-        await().atMost(Scripts.PATIENCE)
+        await().atMost(Scripts.TIMEOUT)
                 .until(() -> property("NRestarts").equals("1")
                         && property("ActiveState").equals("active"));
 
@@ -108,20 +108,20 @@ class PackageOnSystemd {
                 .toList();
         boot(3);
         for (int number = 1; number <= 3; number++) {
-            machines.run(number, steps.get(0));
+            containers.run(number, steps.get(0));
         }
         String choices = steps.get(2).replace("the-id-from-step-2", run(steps.get(1)));
         for (int number = 1; number <= 3; number++) {
             String own = choices.replace("NODE_ID=1 THIS_HOST=host1", "NODE_ID=" + number + " THIS_HOST=host" + number);
-            machines.run(number, own + steps.get(3));
+            containers.run(number, own + steps.get(3));
         }
-        machines.awaitSuccess(1, steps.get(4));
+        containers.awaitSuccess(1, steps.get(4));
         assertThat(run("curl --fail --silent http://host2:9092/")).contains("<title>Millrace");
         assertThat(run("curl --fail --silent http://host3:9092/metrics")).contains("millrace_active_brokers 3.0");
 
         run("kafka-topics.sh --bootstrap-server host1:9092 --create --topic orders --replica-assignment 2:3:1");
         run("echo flour | kcat -b host1:9092 -t orders -P");
-        machines.run(2, "systemctl stop millrace");
+        containers.run(2, "systemctl stop millrace");
         // A broker that had only died would be fenced.
         assertThat(run("curl --silent 'http://host1:9092/console/tree?path=brokers&path=ids&path=2'"))
                 .contains("STOPPED");
@@ -130,9 +130,9 @@ class PackageOnSystemd {
     }
 
     private void boot(int count) throws IOException {
-        machines = new Machines(folder, count);
+        containers = new SystemdContainers(directory, count);
         for (int number = 1; number <= count; number++) {
-            machines.copy(number, Packages.matching("millrace_*_all.deb"));
+            containers.copy(number, BuiltPackages.matching("millrace_*_all.deb"));
         }
     }
 
@@ -140,14 +140,14 @@ class PackageOnSystemd {
         run(run("sed -n 's/^#   //p' /etc/millrace/server.properties"));
     }
 
-    private void expectRefusal(String mend) throws IOException {
-        assertThat(machines.attempt(1, "systemctl start millrace").exitCode()).isNotZero();
+    private void expectRefusal(String remedy) throws IOException {
+        assertThat(containers.attempt(1, "systemctl start millrace").exitCode()).isNotZero();
         // One that waits to be restarted is "activating".
         assertThat(property("ActiveState")).isEqualTo("failed");
         assertThat(property("ExecMainStatus")).isEqualTo("78");
         assertThat(run("journalctl --sync; journalctl -o cat -p err _PID=" + property("ExecMainPID")))
                 .hasLineCount(1)
-                .contains(mend);
+                .contains(remedy);
     }
 
     private long maxOpenFiles(String pid) throws IOException {
@@ -159,6 +159,6 @@ class PackageOnSystemd {
     }
 
     private String run(String script) throws IOException {
-        return machines.run(1, script);
+        return containers.run(1, script);
     }
 }

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class FuzzInputsTest {
     static Stream<Arguments> findings() throws IOException {
         var findings = new ArrayList<Arguments>();
-        for (Target target : Target.values()) {
+        for (FuzzTarget target : FuzzTarget.values()) {
             if (Files.isDirectory(target.findings())) {
                 try (Stream<Path> files = Files.list(target.findings())) {
                     files.sorted().forEach(file -> findings.add(Arguments.of(target, file)));
@@ -29,7 +29,7 @@ class FuzzInputsTest {
 
     @ParameterizedTest
     @EnumSource
-    void seedsAreHandled(Target target) {
+    void seedsAreHandled(FuzzTarget target) {
         assertThat(target.seeds())
                 .isNotEmpty()
                 .allSatisfy(seed -> assertThatCode(() -> target.accept(seed)).doesNotThrowAnyException());
@@ -37,7 +37,7 @@ class FuzzInputsTest {
 
     @ParameterizedTest
     @MethodSource("findings")
-    void findingsStayMended(Target target, Path input) {
+    void findingsStayMended(FuzzTarget target, Path input) {
         assertThatCode(() -> target.accept(Files.readAllBytes(input))).doesNotThrowAnyException();
     }
 }

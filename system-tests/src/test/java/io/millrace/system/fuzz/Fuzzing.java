@@ -13,9 +13,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 class Fuzzing {
     @ParameterizedTest
     @EnumSource
-    void jazzerFindsNothing(Target target) throws Exception {
-        Path folder = Path.of("target/fuzz", target.name());
-        Path corpus = Files.createDirectories(folder.resolve("corpus"));
+    void jazzerFindsNothing(FuzzTarget target) throws Exception {
+        Path directory = Path.of("target/fuzz", target.name());
+        Path corpus = Files.createDirectories(directory.resolve("corpus"));
         List<byte[]> seeds = target.seeds();
         for (int i = 0; i < seeds.size(); i++) {
             Files.write(corpus.resolve("seed-" + i), seeds.get(i));
@@ -23,7 +23,7 @@ class Fuzzing {
 
         ChildJvm.Result result = ChildJvm.run(
                 ChildJvm.classPath(),
-                folder.resolve("output"),
+                directory.resolve("output"),
                 List.of(
                         "-Xmx256m",
                         "-XX:+UseSerialGC",
@@ -33,7 +33,7 @@ class Fuzzing {
                         "--instrumentation_includes=io.millrace.kafka.**:io.millrace.core.**:io.millrace.records.**:io.millrace.storage.**",
                         // That hook itself crashes on Netty's queues.
                         "--disabled_hooks=com.code_intelligence.jazzer.sanitizers.UnsafeSanitizer",
-                        "--reproducer_path=" + folder,
+                        "--reproducer_path=" + directory,
                         "-artifact_prefix=" + Files.createDirectories(target.findings()) + "/",
                         "-max_total_time=" + Integer.getInteger("seconds", 120),
                         "-timeout=60",
@@ -41,7 +41,7 @@ class Fuzzing {
                         corpus.toString()));
 
         assertThat(result.exitCode())
-                .as("Jazzer's verdict, explained in %s", folder.resolve("output"))
+                .as("Jazzer's verdict, explained in %s", directory.resolve("output"))
                 .isZero();
         result.output()
                 .lines()

@@ -7,13 +7,13 @@ import io.millrace.records.BatchBuilder;
 import io.millrace.records.Compression;
 import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
-import io.millrace.storage.CorruptLogException;
-import io.millrace.storage.Lease;
-import io.millrace.storage.LogSettings;
-import io.millrace.storage.LogStore;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.SimulatedDisk;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.directory.LogStore;
+import io.millrace.storage.read.Lease;
+import io.millrace.storage.segment.CorruptLogException;
+import io.millrace.storage.segment.LogSettings;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -34,7 +34,7 @@ public final class RecoveryTarget {
     private static final UUID TOPIC_ID = new UUID(1, 2);
     private static final LogSettings SETTINGS = new LogSettings(500, Long.MAX_VALUE, 150, Long.MAX_VALUE);
     private static final int BATCHES = 20;
-    private static final int INJURY_BYTES = 5;
+    private static final int DAMAGE_STEP_BYTES = 5;
 
     /** Within a batch. The CRC does not cover the leader epoch, which lies before this. */
     private static final int MAGIC_AT = 16;
@@ -45,13 +45,13 @@ public final class RecoveryTarget {
         var disk = new SimulatedDisk(DIRECTORY);
         List<RecordBatch> written = write(disk);
         List<Path> files = filesOf(disk);
-        for (ByteBuffer script = ByteBuffer.wrap(input); script.remaining() >= INJURY_BYTES; ) {
-            injure(disk, files, script);
+        for (ByteBuffer script = ByteBuffer.wrap(input); script.remaining() >= DAMAGE_STEP_BYTES; ) {
+            damageFile(disk, files, script);
         }
 
         LogStore store = start(disk);
         PartitionLog log = store.open(PARTITION, TOPIC_ID, SETTINGS);
-        boolean seemsWhole = store.cleanStopEpoch() >= 0 && !store.hasLostData();
+        boolean seemsWhole = store.cleanShutdownEpoch() >= 0 && !store.hasLostData();
         assertThat(log.endOffset()).isBetween(seemsWhole ? BATCHES : 0L, (long) BATCHES);
         for (long offset = log.startOffset(); offset < log.endOffset(); offset++) {
             expect(log, offset, written.get((int) offset));
@@ -72,7 +72,7 @@ public final class RecoveryTarget {
                 .toList();
     }
 
-    private static void injure(SimulatedDisk disk, List<Path> files, ByteBuffer script) throws IOException {
+    private static void damageFile(SimulatedDisk disk, List<Path> files, ByteBuffer script) throws IOException {
         Path file = files.get(Math.floorMod(script.get(), files.size()));
         int kind = Math.floorMod(script.get(), 6);
         int place = Short.toUnsignedInt(script.getShort());
@@ -140,9 +140,9 @@ public final class RecoveryTarget {
 
     private static List<Path> filesOf(SimulatedDisk disk) throws IOException {
         var files = new ArrayList<Path>();
-        for (Path folder : List.of(DIRECTORY, DIRECTORY.resolve(PARTITION.toString()))) {
-            disk.list(folder).stream()
-                    .map(folder::resolve)
+        for (Path directory : List.of(DIRECTORY, DIRECTORY.resolve(PARTITION.toString()))) {
+            disk.list(directory).stream()
+                    .map(directory::resolve)
                     .filter(path -> !disk.isDirectory(path))
                     .forEach(files::add);
         }

@@ -2,17 +2,17 @@ package io.millrace.system.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.core.security.Protection;
-import io.millrace.core.security.Session;
+import io.millrace.core.security.ConnectionSession;
+import io.millrace.core.security.ListenerSecurity;
 import io.millrace.kafka.apis.ApiTable;
-import io.millrace.kafka.apis.Call;
-import io.millrace.kafka.apis.Reply;
-import io.millrace.kafka.apis.SignIn;
 import io.millrace.kafka.messages.ApiKey;
+import io.millrace.kafka.request.KafkaResponse;
+import io.millrace.kafka.request.RequestContext;
+import io.millrace.kafka.request.SaslState;
 import io.millrace.kafka.wire.ProtocolException;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.system.kafka.KafkaSamples;
-import io.millrace.system.simulation.SimSandbox;
+import io.millrace.system.simulation.IdleSimCluster;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.buffer.UnpooledByteBufAllocator;
@@ -34,7 +34,7 @@ public final class RequestTarget {
     private static final int HEADER_BYTES = 8;
     private static final int REQUESTS_PER_CLUSTER = 300;
 
-    private static SimSandbox cluster;
+    private static IdleSimCluster cluster;
     private static ApiTable apis;
     private static int requestsLeft;
 
@@ -46,24 +46,24 @@ public final class RequestTarget {
         }
         if (requestsLeft-- == 0 || !isFit()) {
             requestsLeft = REQUESTS_PER_CLUSTER;
-            cluster = new SimSandbox();
+            cluster = new IdleSimCluster();
             apis = new ApiTable(cluster.broker());
         }
-        Session session = cluster.broker()
+        ConnectionSession session = cluster.broker()
                 .security()
-                .gateFor(new Protection(cluster.broker().config(), "PLAINTEXT"))
+                .authenticatorFor(new ListenerSecurity(cluster.broker().config(), "PLAINTEXT"))
                 .open("127.0.0.1");
         session.onConnected(null);
-        var call = new Call(ByteBuffer.wrap(frame.clone()), new SignIn(session), cluster.loop());
+        var context = new RequestContext(ByteBuffer.wrap(frame.clone()), new SaslState(session), cluster.loop());
         try {
-            CompletableFuture<Reply> reply = apis.dispatch(call);
-            for (int waitedMs = 0; waitedMs < 200 && !reply.isDone(); waitedMs += 10) {
+            CompletableFuture<KafkaResponse> kafkaResponse = apis.dispatch(context);
+            for (int waitedMs = 0; waitedMs < 200 && !kafkaResponse.isDone(); waitedMs += 10) {
                 cluster.runFor(10);
             }
-            if (reply.isDone()) {
-                check(ByteBuffer.wrap(frame), call, reply.join());
+            if (kafkaResponse.isDone()) {
+                check(ByteBuffer.wrap(frame), context, kafkaResponse.join());
             } else {
-                call.abandon();
+                context.abandon();
             }
         } catch (ProtocolException refused) {
             // That is the right answer to a malformed request.
@@ -92,13 +92,13 @@ public final class RequestTarget {
         return image.topic("t") != null && image.partitionCount() < 50;
     }
 
-    private static void check(ByteBuffer request, Call call, Reply reply) {
-        if (reply.body() == null) {
-            reply.release().run();
+    private static void check(ByteBuffer request, RequestContext context, KafkaResponse kafkaResponse) {
+        if (kafkaResponse.body() == null) {
+            kafkaResponse.release().run();
             return;
         }
         ByteBuf bytes = Unpooled.wrappedBuffer(
-                call.encode(reply, UnpooledByteBufAllocator.DEFAULT).toArray(ByteBuf[]::new));
+                context.encode(kafkaResponse, UnpooledByteBufAllocator.DEFAULT).toArray(ByteBuf[]::new));
         try {
             ApiKeys api = ApiKeys.forId(request.getShort());
             short asked = request.getShort();
@@ -110,7 +110,7 @@ public final class RequestTarget {
             assertThat(in.remaining()).isZero();
         } finally {
             bytes.release();
-            reply.release().run();
+            kafkaResponse.release().run();
         }
     }
 }

@@ -3,8 +3,8 @@ package io.millrace.system.grpc;
 import static io.grpc.Status.Code.ALREADY_EXISTS;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static io.grpc.Status.Code.NOT_FOUND;
-import static io.millrace.system.grpc.Stubs.assertRefused;
-import static io.millrace.system.grpc.Stubs.on;
+import static io.millrace.system.grpc.GrpcStubs.assertRefused;
+import static io.millrace.system.grpc.GrpcStubs.on;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.grpc.reflection.v1.ServerReflectionGrpc;
@@ -39,9 +39,9 @@ class AdminServiceTest {
     static final TestCluster CLUSTER = TestCluster.of(3);
 
     @RegisterExtension
-    final Stubs stubs = new Stubs(CLUSTER);
+    final GrpcStubs stubs = new GrpcStubs(CLUSTER);
 
-    private final String name = Stubs.newName();
+    private final String name = GrpcStubs.newName();
 
     @Test
     void aTopicIsCreatedGrownAndDeleted() {

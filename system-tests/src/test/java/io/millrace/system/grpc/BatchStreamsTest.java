@@ -1,7 +1,7 @@
 package io.millrace.system.grpc;
 
-import static io.millrace.system.grpc.Stubs.assertRefused;
-import static io.millrace.system.grpc.Stubs.produce;
+import static io.millrace.system.grpc.GrpcStubs.assertRefused;
+import static io.millrace.system.grpc.GrpcStubs.produce;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
@@ -31,7 +31,7 @@ class BatchStreamsTest {
     static final TestCluster CLUSTER = TestCluster.of(3);
 
     @RegisterExtension
-    final Stubs stubs = new Stubs(CLUSTER);
+    final GrpcStubs stubs = new GrpcStubs(CLUSTER);
 
     @Test
     void pipelinedBatchesKeepTheirOrderWhetherLocalOrForwarded() throws Exception {
@@ -39,7 +39,7 @@ class BatchStreamsTest {
         List<String> values = IntStream.range(0, 300).mapToObj(String::valueOf).toList();
         var stream = stubs.streams(1).produceBatches();
         for (String value : values) {
-            stream.write(Batches.request(Batches.of(topic, 0, value), Batches.of(topic, 1, value)));
+            stream.write(GrpcBatches.request(GrpcBatches.of(topic, 0, value), GrpcBatches.of(topic, 1, value)));
         }
         stream.halfClose();
 
@@ -56,12 +56,12 @@ class BatchStreamsTest {
     @Test
     void aRefusedBatchStopsNeitherItsNeighboursNorTheStream() throws Exception {
         String topic = stubs.topicLedBy(2);
-        NewBatch good = Batches.of(topic, 0, "good");
+        NewBatch good = GrpcBatches.of(topic, 0, "good");
         byte[] flipped = good.getBatch().toByteArray();
         flipped[flipped.length - 2] ^= 1;
         var stream = stubs.streams(1).produceBatches();
 
-        stream.write(Batches.request(
+        stream.write(GrpcBatches.request(
                 good.toBuilder().setBatch(ByteString.copyFrom(flipped)).build(),
                 good.toBuilder().clearBatch().build(),
                 good.toBuilder().setPartition(1).build(),
@@ -77,14 +77,14 @@ class BatchStreamsTest {
                         tuple("INVALID_RECORD", -1L, false),
                         tuple("UNKNOWN_TOPIC_OR_PARTITION", -1L, false),
                         tuple("", 0L, false));
-        stream.write(Batches.request(good));
+        stream.write(GrpcBatches.request(good));
         assertThat(stream.read().getResults(0).getBaseOffset()).isEqualTo(1);
     }
 
     @Test
     void aMalformedRequestEndsTheStreamAfterTheEarlierAnswers() throws Exception {
         String topic = stubs.topicLedBy(2);
-        var request = Batches.request(Batches.of(topic, 0, "once"));
+        var request = GrpcBatches.request(GrpcBatches.of(topic, 0, "once"));
         var stream = stubs.streams(1).produceBatches();
         stream.write(request);
         stream.write(request.toBuilder().setTimeoutMs(-1).build());
@@ -97,7 +97,7 @@ class BatchStreamsTest {
     @Test
     void oneStreamFollowsPartitionsOnEveryNode() {
         String topic = stubs.topicLedBy(1, 2, 3);
-        Iterator<FetchBatchesResponse> stream = stubs.records(1).fetchBatches(Batches.from(topic, 0, 0, 0));
+        Iterator<FetchBatchesResponse> stream = stubs.records(1).fetchBatches(GrpcBatches.from(topic, 0, 0, 0));
 
         for (int turn = 0; turn < 6; turn++) {
             stubs.records(2)
@@ -106,7 +106,7 @@ class BatchStreamsTest {
                             .build());
             PartitionBatches news = stream.next().getPartitions(0);
             assertThat(news.getPartition()).isEqualTo(turn % 3);
-            assertThat(Batches.values(news)).containsExactly("turn " + turn);
+            assertThat(GrpcBatches.values(news)).containsExactly("turn " + turn);
             assertThat(news.getNextOffset()).isEqualTo(turn / 3 + 1);
         }
     }
@@ -114,7 +114,7 @@ class BatchStreamsTest {
     @Test
     void refusedPartitionsDropOutAndTheLastEndsTheStream() {
         String topic = stubs.topicLedBy(1, 2);
-        Iterator<FetchBatchesResponse> stream = stubs.records(1).fetchBatches(Batches.from(topic, 99, 0));
+        Iterator<FetchBatchesResponse> stream = stubs.records(1).fetchBatches(GrpcBatches.from(topic, 99, 0));
         assertThat(stream.next().getPartitions(0).getRefusal().getName()).isEqualTo("OFFSET_OUT_OF_RANGE");
 
         stubs.admin(3)
@@ -126,7 +126,7 @@ class BatchStreamsTest {
 
     @Test
     void aBadSubscriptionIsRefusedAtOnce() {
-        FetchBatchesRequest one = Batches.from(stubs.topicLedBy(1), 0);
+        FetchBatchesRequest one = GrpcBatches.from(stubs.topicLedBy(1), 0);
         var records = stubs.records(1);
         assertRefused(
                 Status.Code.INVALID_ARGUMENT,
@@ -141,7 +141,7 @@ class BatchStreamsTest {
         assertRefused(
                 Status.Code.NOT_FOUND,
                 "UNKNOWN_TOPIC_OR_PARTITION",
-                () -> records.fetchBatches(Batches.from("absent", 0)).next());
+                () -> records.fetchBatches(GrpcBatches.from("absent", 0)).next());
     }
 
     @Test
@@ -154,16 +154,16 @@ class BatchStreamsTest {
         }
         var stats = CLUSTER.broker(1).stats();
         long before = stats.bytesOut();
-        Iterator<FetchBatchesResponse> stream = stubs.records(1).fetchBatches(Batches.from(topic, 0));
+        Iterator<FetchBatchesResponse> stream = stubs.records(1).fetchBatches(GrpcBatches.from(topic, 0));
         var sizes = new ArrayList<>(
-                List.of(Batches.values(stream.next().getPartitions(0)).size()));
+                List.of(GrpcBatches.values(stream.next().getPartitions(0)).size()));
 
         var last = new AtomicLong();
         await().during(Duration.ofMillis(500)).until(() -> last.getAndSet(stats.bytesOut()) == stats.bytesOut());
         assertThat(stats.bytesOut() - before).isLessThan((long) count * value.length() / 2);
 
         while (sizes.size() < count) {
-            sizes.add(Batches.values(stream.next().getPartitions(0)).size());
+            sizes.add(GrpcBatches.values(stream.next().getPartitions(0)).size());
         }
         assertThat(sizes).containsOnly(1);
     }

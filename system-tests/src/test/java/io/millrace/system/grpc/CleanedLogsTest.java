@@ -3,12 +3,12 @@ package io.millrace.system.grpc;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static io.grpc.Status.Code.NOT_FOUND;
 import static io.grpc.Status.Code.OUT_OF_RANGE;
-import static io.millrace.system.grpc.StreamMember.join;
-import static io.millrace.system.grpc.StreamMember.joined;
-import static io.millrace.system.grpc.Stubs.assertRefused;
-import static io.millrace.system.grpc.Stubs.fetch;
-import static io.millrace.system.grpc.Stubs.offset;
-import static io.millrace.system.grpc.Stubs.produce;
+import static io.millrace.system.grpc.ConsumeStreamClient.join;
+import static io.millrace.system.grpc.ConsumeStreamClient.joined;
+import static io.millrace.system.grpc.GrpcStubs.assertRefused;
+import static io.millrace.system.grpc.GrpcStubs.fetch;
+import static io.millrace.system.grpc.GrpcStubs.offset;
+import static io.millrace.system.grpc.GrpcStubs.produce;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -25,10 +25,10 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class CleanedLogsTest {
     @RegisterExtension
-    static final TestCluster CLUSTER = Stubs.briskCluster();
+    static final TestCluster CLUSTER = GrpcStubs.clusterWithShortIntervals();
 
     @RegisterExtension
-    final Stubs stubs = new Stubs(CLUSTER);
+    final GrpcStubs stubs = new GrpcStubs(CLUSTER);
 
     @Test
     void recordsAreDeletedThroughAnyBrokerEvenInsideABatch() {

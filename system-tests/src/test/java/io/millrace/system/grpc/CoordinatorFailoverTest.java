@@ -1,7 +1,7 @@
 package io.millrace.system.grpc;
 
-import static io.millrace.system.grpc.StreamMember.join;
-import static io.millrace.system.grpc.StreamMember.joined;
+import static io.millrace.system.grpc.ConsumeStreamClient.join;
+import static io.millrace.system.grpc.ConsumeStreamClient.joined;
 import static io.millrace.v1.IsolationLevel.ISOLATION_LEVEL_READ_COMMITTED;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,10 +18,10 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class CoordinatorFailoverTest {
     @RegisterExtension
-    static final TestCluster CLUSTER = Stubs.briskCluster();
+    static final TestCluster CLUSTER = GrpcStubs.clusterWithShortIntervals();
 
     @RegisterExtension
-    final Stubs stubs = new Stubs(CLUSTER);
+    final GrpcStubs stubs = new GrpcStubs(CLUSTER);
 
     @AfterEach
     void restartStoppedNodes() {
@@ -31,18 +31,23 @@ class CoordinatorFailoverTest {
     @Test
     void aStreamAndATransactionRideOutTheLossOfTheirCoordinatorsAndLeader() {
         String group = "riders";
-        int victim = CLUSTER.broker(1).groups().locate(group).join().value();
-        int door = victim % 3 + 1;
+        int victim = CLUSTER.broker(1).groups().findCoordinator(group).join().value();
+        int frontend = victim % 3 + 1;
         String id = IntStream.range(0, 100)
                 .mapToObj(n -> "writer-" + n)
-                .filter(each ->
-                        CLUSTER.broker(1).transactions().locate(each).join().value() == victim)
+                .filter(each -> CLUSTER.broker(1)
+                                .transactions()
+                                .findCoordinator(each)
+                                .join()
+                                .value()
+                        == victim)
                 .findFirst()
                 .orElseThrow();
         String topic = stubs.topicLedBy(victim);
-        StreamMember member = joined(stubs, door, join(group, topic).setIsolation(ISOLATION_LEVEL_READ_COMMITTED))
+        ConsumeStreamClient member = joined(
+                        stubs, frontend, join(group, topic).setIsolation(ISOLATION_LEVEL_READ_COMMITTED))
                 .untilItReads(1);
-        var writer = new Transactor(stubs, door, id);
+        var writer = new StubTransactionalProducer(stubs, frontend, id);
         var written = new ArrayList<String>();
 
         CompletableFuture<Void> stopped = new CompletableFuture<>();
@@ -63,29 +68,29 @@ class CoordinatorFailoverTest {
         }
         stopped.join();
 
-        DescribeGroupResponse after = stubs.describeGroup(door, group);
+        DescribeGroupResponse after = stubs.describeGroup(frontend, group);
         assertThat(after.getGroup().getCoordinatorId()).isNotEqualTo(victim);
         assertThat(after.getMembers(0).getMember().getEpoch())
                 .as("no rebalance")
                 .isOne();
-        assertThat(stubs.groups(door)
+        assertThat(stubs.groups(frontend)
                         .listGroups(ListGroupsRequest.getDefaultInstance())
                         .getGroupsList())
                 .contains(after.getGroup());
         member.leave();
-        assertThat(stubs.describeGroup(door, group).getMembersCount()).isZero();
+        assertThat(stubs.describeGroup(frontend, group).getMembersCount()).isZero();
     }
 
     @Test
     void aMemberWhoseBrokerStopsCarriesOnAtAnother() {
         String topic = stubs.topicLedBy(1);
         stubs.write(topic, 0, "before");
-        StreamMember member = joined(stubs, 3, join("movers", topic));
+        ConsumeStreamClient member = joined(stubs, 3, join("movers", topic));
         member.untilValues(1);
         member.commit(member.reading).until(EventCase.COMMITTED);
 
         CLUSTER.stop(3);
-        StreamMember resumed = joined(stubs, 2, join("movers", topic).setMemberId(member.member.getMemberId()));
+        ConsumeStreamClient resumed = joined(stubs, 2, join("movers", topic).setMemberId(member.member.getMemberId()));
         stubs.write(topic, 0, "after");
 
         assertThat(resumed.untilValues(1)).containsExactly("after");

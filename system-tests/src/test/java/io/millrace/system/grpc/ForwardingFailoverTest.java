@@ -1,8 +1,8 @@
 package io.millrace.system.grpc;
 
-import static io.millrace.system.grpc.Stubs.assertRefused;
-import static io.millrace.system.grpc.Stubs.on;
-import static io.millrace.system.grpc.Stubs.produce;
+import static io.millrace.system.grpc.GrpcStubs.assertRefused;
+import static io.millrace.system.grpc.GrpcStubs.on;
+import static io.millrace.system.grpc.GrpcStubs.produce;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -34,7 +34,7 @@ class ForwardingFailoverTest {
     static final TestCluster CLUSTER = TestCluster.of(3);
 
     @RegisterExtension
-    final Stubs stubs = new Stubs(CLUSTER);
+    final GrpcStubs stubs = new GrpcStubs(CLUSTER);
 
     @AfterEach
     void restartStoppedNodes() {
@@ -44,13 +44,13 @@ class ForwardingFailoverTest {
     @Test
     void streamsThroughAnotherNodeRideOutTheLeadersStop() throws Exception {
         String topic = stubs.topicLedBy(3);
-        Iterator<FetchBatchesResponse> reader = stubs.records(2).fetchBatches(Batches.from(topic, 0));
+        Iterator<FetchBatchesResponse> reader = stubs.records(2).fetchBatches(GrpcBatches.from(topic, 0));
 
         List<String> written = writeThrough(1, topic, () -> CLUSTER.stop(3));
 
         var read = new ArrayList<String>();
         while (read.size() < written.size()) {
-            read.addAll(Batches.values(reader.next().getPartitions(0)));
+            read.addAll(GrpcBatches.values(reader.next().getPartitions(0)));
         }
         assertThat(read).isEqualTo(written);
         assertThat(stubs.endOffset(2, topic, 0)).isEqualTo(written.size());
@@ -60,8 +60,8 @@ class ForwardingFailoverTest {
     void aPipelineTurnsToForwardingWhenItsBrokerHandsOver() throws Exception {
         String topic = stubs.topicLedBy(1);
 
-        List<String> written =
-                writeThrough(1, topic, () -> CLUSTER.broker(1).handOver().join());
+        List<String> written = writeThrough(
+                1, topic, () -> CLUSTER.broker(1).controlledShutdown().join());
 
         CLUSTER.stop(1);
         assertThat(stubs.readAll(2, topic, 0)).isEqualTo(written);
@@ -125,7 +125,7 @@ class ForwardingFailoverTest {
             for (int i = 0; i < IN_FLIGHT; i++) {
                 var builder = new BatchBuilder(Compression.NONE).producer(producer, (short) 0, written.size());
                 written.add("record " + written.size());
-                stream.write(Batches.request(Batches.of(topic, 0, written.get(written.size() - 1), builder)));
+                stream.write(GrpcBatches.request(GrpcBatches.of(topic, 0, written.get(written.size() - 1), builder)));
             }
             for (int offset = written.size() - IN_FLIGHT; offset < written.size(); offset++) {
                 assertThat(stream.read().getResults(0))

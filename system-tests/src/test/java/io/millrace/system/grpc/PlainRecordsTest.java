@@ -5,11 +5,11 @@ import static io.grpc.Status.Code.FAILED_PRECONDITION;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static io.grpc.Status.Code.NOT_FOUND;
 import static io.grpc.Status.Code.OUT_OF_RANGE;
-import static io.millrace.system.grpc.Stubs.assertRefused;
-import static io.millrace.system.grpc.Stubs.fetch;
-import static io.millrace.system.grpc.Stubs.produce;
-import static io.millrace.system.grpc.Stubs.record;
-import static io.millrace.system.grpc.Stubs.values;
+import static io.millrace.system.grpc.GrpcStubs.assertRefused;
+import static io.millrace.system.grpc.GrpcStubs.fetch;
+import static io.millrace.system.grpc.GrpcStubs.produce;
+import static io.millrace.system.grpc.GrpcStubs.record;
+import static io.millrace.system.grpc.GrpcStubs.values;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -47,7 +47,7 @@ class PlainRecordsTest {
     static final TestCluster CLUSTER = TestCluster.of(3);
 
     @RegisterExtension
-    final Stubs stubs = new Stubs(CLUSTER);
+    final GrpcStubs stubs = new GrpcStubs(CLUSTER);
 
     @Test
     void aTransactionalIdThatWasNeverInitialisedIsNamedAsTheCause() {
@@ -65,7 +65,7 @@ class PlainRecordsTest {
 
     @Test
     void theFirstWriteCreatesTheTopicAndEveryNodeServesIt() {
-        String topic = Stubs.newName();
+        String topic = GrpcStubs.newName();
         for (int node = 1; node <= 3; node++) {
             ProduceResponse reply =
                     stubs.records(node).produce(produce(topic, "via " + node).build());
@@ -272,7 +272,7 @@ class PlainRecordsTest {
 
     @Test
     void malformedWritesCreateNoTopic() {
-        String topic = Stubs.newName();
+        String topic = GrpcStubs.newName();
         var records = stubs.records(1);
         for (var request : List.of(
                 produce(topic),

@@ -1,7 +1,7 @@
 package io.millrace.system.grpc;
 
-import static io.millrace.system.grpc.Stubs.assertRefused;
-import static io.millrace.system.grpc.Stubs.produce;
+import static io.millrace.system.grpc.GrpcStubs.assertRefused;
+import static io.millrace.system.grpc.GrpcStubs.produce;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -21,7 +21,7 @@ class ReadinessTest {
             TestCluster.withRoles(List.of("broker", "controller"), Map.of("auto.create.topics.enable", "false"));
 
     @RegisterExtension
-    final Stubs stubs = new Stubs(CLUSTER);
+    final GrpcStubs stubs = new GrpcStubs(CLUSTER);
 
     @Test
     void aBrokerIsUnavailableUntilTheQuorumLetsItIn() {

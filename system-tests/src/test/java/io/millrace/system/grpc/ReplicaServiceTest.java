@@ -1,8 +1,8 @@
 package io.millrace.system.grpc;
 
-import static io.millrace.system.grpc.Stubs.assertRefused;
-import static io.millrace.system.grpc.Stubs.on;
-import static io.millrace.system.grpc.Stubs.partition;
+import static io.millrace.system.grpc.GrpcStubs.assertRefused;
+import static io.millrace.system.grpc.GrpcStubs.on;
+import static io.millrace.system.grpc.GrpcStubs.partition;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -35,7 +35,7 @@ class ReplicaServiceTest {
             TestCluster.withRoles(List.of("broker,controller", "broker", "broker"), Map.of("balancer.enable", "false"));
 
     @RegisterExtension
-    final Stubs stubs = new Stubs(CLUSTER);
+    final GrpcStubs stubs = new GrpcStubs(CLUSTER);
 
     @BeforeEach
     void restartStoppedNodes() {

@@ -21,7 +21,7 @@ class WatchTest {
     static final TestCluster CLUSTER = TestCluster.of(3);
 
     @RegisterExtension
-    final Stubs stubs = new Stubs(CLUSTER);
+    final GrpcStubs stubs = new GrpcStubs(CLUSTER);
 
     private BlockingClientCall<WatchRequest, WatchResponse> watch;
 

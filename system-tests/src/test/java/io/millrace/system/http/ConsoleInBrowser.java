@@ -4,9 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.system.cluster.Clients;
-import io.millrace.system.cluster.GroupMember;
 import io.millrace.system.cluster.ProcessCluster;
+import io.millrace.system.cluster.StockClients;
+import io.millrace.system.cluster.StockGroupMember;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -34,27 +34,28 @@ class ConsoleInBrowser {
     private static final String IMAGE = "<img src=x onerror=alert(1)>";
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @AutoClose
-    final Browser browser = new Browser();
+    final HeadlessBrowser browser = new HeadlessBrowser();
 
     @Test
     void itShowsWhatHappensToTheCluster() throws Exception {
         ScheduledExecutorService writer = Executors.newSingleThreadScheduledExecutor();
         try (var cluster = new ProcessCluster(
-                        folder, Map.of("offsets.topic.num.partitions", "3", "group.initial.rebalance.delay.ms", "0"));
-                var clients = new Clients(cluster.layout.bootstrapServers());
+                        directory,
+                        Map.of("offsets.topic.num.partitions", "3", "group.initial.rebalance.delay.ms", "0"));
+                var clients = new StockClients(cluster.layout.bootstrapServers());
                 var producer = clients.producer()) {
             cluster.start();
             clients.awaitBrokers(3);
             createTopics(clients);
             writer.scheduleAtFixedRate(() -> writeOrders(producer), 0, 50, MILLISECONDS);
             try (var billing =
-                    new GroupMember(clients.with(Map.of("group.id", "billing", "client.id", IMAGE)), "orders")) {
+                    new StockGroupMember(clients.with(Map.of("group.id", "billing", "client.id", IMAGE)), "orders")) {
                 browser.open("http://" + cluster.layout.address(1) + "/");
                 browser.awaitText("Healthy", "3 of 3", "Controller");
-                await().atMost(Clients.PATIENCE).until(() -> !billing.values.isEmpty());
+                await().atMost(StockClients.TIMEOUT).until(() -> !billing.values.isEmpty());
                 walkTopics();
                 browseRecords(clients);
                 watchLagGrow(clients);
@@ -64,8 +65,8 @@ class ConsoleInBrowser {
                                 (Long) browser.run("return document.querySelector('.plot .line')?.points.length ?? 0"))
                         .isGreaterThan(15));
                 assertThat(browser.text()).containsPattern("Records written [1-9][\\d,]*/s");
-                browser.photograph("overview");
-                assertThat(browser.complaints()).isEmpty();
+                browser.screenshot("overview");
+                assertThat(browser.consoleErrors()).isEmpty();
 
                 cluster.kill(3);
                 seeTheLoss(clients);
@@ -81,9 +82,9 @@ class ConsoleInBrowser {
 
     @Test
     void withoutAQuorumNothingPassesForHealthy() throws Exception {
-        try (var cluster = new ProcessCluster(folder)) {
+        try (var cluster = new ProcessCluster(directory)) {
             cluster.start();
-            try (var clients = new Clients(cluster.layout.bootstrapServers())) {
+            try (var clients = new StockClients(cluster.layout.bootstrapServers())) {
                 clients.awaitBrokers(3);
                 createTopics(clients);
             }
@@ -103,7 +104,7 @@ class ConsoleInBrowser {
     @Test
     void theRecordBrowserShowsWhatWasAskedForAndMarksWhatItLeavesOut() throws Exception {
         try (var cluster = TestCluster.of(1).start();
-                var clients = new Clients(cluster.bootstrapServers())) {
+                var clients = new StockClients(cluster.bootstrapServers())) {
             clients.createTopic("t", Map.of(), Collections.nCopies(4, List.of(1)));
             clients.write("t", 0, List.of("zero-0", "zero-1"));
             clients.write("t", 3, List.of("three-0", "three-1"));
@@ -130,7 +131,7 @@ class ConsoleInBrowser {
             browser.follow("Resume");
             browser.awaitText("The tail has skipped records", "Skipped offsets 2 to 11");
             browser.run("scrollTo(0, document.body.scrollHeight)");
-            browser.photograph("skipped");
+            browser.screenshot("skipped");
 
             browser.follow("Pause");
             clients.admin.deleteTopics(List.of("t")).all().get();
@@ -139,14 +140,14 @@ class ConsoleInBrowser {
             browser.follow("Resume");
             browser.awaitText("deleted and created again", "reborn");
             assertThat(browser.text()).doesNotContain("flood", "zero-", "Skipped");
-            browser.photograph("recreated");
+            browser.screenshot("recreated");
         }
     }
 
     @Test
     void whatWasNotMeasuredIsNotDrawn() throws Exception {
         try (var cluster = TestCluster.of(1).start();
-                var clients = new Clients(cluster.bootstrapServers())) {
+                var clients = new StockClients(cluster.bootstrapServers())) {
             clients.createTopic("t", Map.of(), List.of(List.of(1)));
             browser.open("http://" + cluster.address(1) + "/");
             browser.awaitText("Records written 0/s");
@@ -154,14 +155,14 @@ class ConsoleInBrowser {
             long leftMs = System.currentTimeMillis();
             clients.write("t", 0, Collections.nCopies(100, "unwatched"));
             try (var member =
-                    new GroupMember(clients.with(Map.of("group.id", "idle", "enable.auto.commit", false)), "t")) {
+                    new StockGroupMember(clients.with(Map.of("group.id", "idle", "enable.auto.commit", false)), "t")) {
                 browser.awaitText("idle Stable t 1 Unknown Unknown");
                 browser.follow("idle");
                 browser.awaitText("Lag Unknown");
-                browser.photograph("no-commit");
+                browser.screenshot("no-commit");
                 assertThat(member.values).isSubsetOf("unwatched");
             }
-            await().atMost(Clients.PATIENCE).until(() -> System.currentTimeMillis() - leftMs > 7000);
+            await().atMost(StockClients.TIMEOUT).until(() -> System.currentTimeMillis() - leftMs > 7000);
 
             browser.follow("Overview");
             browser.awaitText("Records written 0/s");
@@ -169,16 +170,16 @@ class ConsoleInBrowser {
                     .isGreaterThan(1);
             assertThat(browser.run("return document.querySelector('.plot svg').ariaLabel"))
                     .isEqualTo("Records written, at most 0/s");
-            browser.photograph("gap");
+            browser.screenshot("gap");
 
             // To the page, a frozen broker is an answer that does not come.
             browser.run("window.fetch = () => new Promise(() => {})");
             browser.awaitText("Waiting for this broker. The page is as it was at");
-            browser.photograph("waiting");
+            browser.screenshot("waiting");
         }
     }
 
-    private static void createTopics(Clients clients) throws Exception {
+    private static void createTopics(StockClients clients) throws Exception {
         clients.admin
                 .createTopics(List.of(
                         new NewTopic("orders", 6, (short) 3).configs(Map.of("retention.ms", "86400000")),
@@ -200,20 +201,20 @@ class ConsoleInBrowser {
     private void walkTopics() throws IOException {
         browser.follow("Topics");
         browser.awaitText("page-views In sync 24 3");
-        browser.photograph("topics");
+        browser.screenshot("topics");
         browser.type("/", "orde");
         browser.eventually(() -> assertThat(browser.text()).contains("orders").doesNotContain("payments"));
         browser.follow("orders");
         browser.awaitText("Partition 5 In sync", "retention.ms 86400000 This topic");
-        browser.photograph("topic");
+        browser.screenshot("topic");
         browser.follow("Browse records");
         browser.awaitText("{\"item\":\"flour\"");
         browser.follow("JSON");
         browser.awaitText("{ \"item\": \"flour\",");
-        browser.photograph("records");
+        browser.screenshot("records");
     }
 
-    private void browseRecords(Clients clients) throws Exception {
+    private void browseRecords(StockClients clients) throws Exception {
         try (var producer = clients.producer()) {
             producer.send(new ProducerRecord<>("comments", 0, 1_000L, "first", "in 1970"))
                     .get();
@@ -226,7 +227,7 @@ class ConsoleInBrowser {
         browser.follow("Browse records");
         browser.awaitText("in 1970", SCRIPT, IMAGE);
         assertNoMarkup();
-        browser.photograph("script");
+        browser.screenshot("script");
 
         browser.tabTo("Offset");
         browser.type("1", Keys.ENTER);
@@ -246,10 +247,10 @@ class ConsoleInBrowser {
         assertNoMarkup();
         browser.follow("Hex");
         browser.awaitText("000000 3c 73 63 72 69 70 74 3e");
-        browser.photograph("record");
+        browser.screenshot("record");
     }
 
-    private void watchLagGrow(Clients clients) throws Exception {
+    private void watchLagGrow(StockClients clients) throws Exception {
         clients.admin
                 .alterConsumerGroupOffsets(SCRIPT, Map.of(new TopicPartition("orders", 0), new OffsetAndMetadata(0)))
                 .all()
@@ -257,7 +258,7 @@ class ConsoleInBrowser {
         browser.follow("Groups");
         browser.awaitText("billing Stable orders 1", SCRIPT + " Empty orders 0");
         assertNoMarkup();
-        browser.photograph("groups");
+        browser.screenshot("groups");
         browser.follow("billing");
         browser.awaitText("Client id", IMAGE);
         assertNoMarkup();
@@ -270,7 +271,7 @@ class ConsoleInBrowser {
             long before = shownLag();
             browser.eventually(() -> assertThat(shownLag()).isGreaterThan(before));
         }
-        browser.photograph("group");
+        browser.screenshot("group");
     }
 
     private long shownLag() {
@@ -288,17 +289,17 @@ class ConsoleInBrowser {
             browser.follow(step);
         }
         browser.awaitText("\"isr\": [");
-        browser.photograph("tree");
+        browser.screenshot("tree");
     }
 
-    private void seeTheLoss(Clients clients) throws Exception {
+    private void seeTheLoss(StockClients clients) throws Exception {
         browser.awaitText("Broker 3 is down", "2 of 3", "Silent");
-        browser.photograph("killed");
+        browser.screenshot("killed");
         browser.follow("Show them");
         browser.awaitText("Broker 3 Down", "orders");
         assertThat((Long) browser.run("return document.querySelectorAll('td .replica.behind').length"))
                 .isEqualTo(6 + 24 + 12 + 3);
-        browser.photograph("replicas");
+        browser.screenshot("replicas");
 
         // A move to the dead broker stays under way.
         clients.admin
@@ -308,24 +309,24 @@ class ConsoleInBrowser {
                 .get();
         browser.follow("Reassignments");
         browser.awaitText("comments 0", "1 of 2");
-        browser.photograph("moves");
+        browser.screenshot("moves");
     }
 
     private void seeThatLittleIsKnown() throws IOException {
         browser.follow("Topics");
         browser.awaitText("out of touch", "orders Unknown");
         assertThat(browser.text()).doesNotContain("In sync");
-        browser.photograph("topics-without-quorum");
+        browser.screenshot("topics-without-quorum");
         browser.follow("Replicas");
         browser.awaitText("Partitions on each broker");
         assertThat(browser.run("return document.querySelectorAll('td .replica:not(.unknown)').length"))
                 .isEqualTo(0L);
-        browser.photograph("replicas-without-quorum");
+        browser.screenshot("replicas-without-quorum");
         browser.follow("Overview");
         browser.awaitText("Brokers reached 1 of 3", "Under-replicated Unknown", "Offline Unknown", "2 No answer");
         assertThat(browser.run("return document.querySelectorAll('main .good').length"))
                 .isEqualTo(0L);
-        browser.photograph("without-quorum");
+        browser.screenshot("without-quorum");
     }
 
     private void assertNoMarkup() {

@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
-import io.millrace.system.cluster.Clients;
+import io.millrace.system.cluster.StockClients;
 import io.millrace.testkit.TestCluster;
 import java.net.http.HttpResponse;
 import java.time.Duration;
@@ -43,10 +43,10 @@ class ConsoleViewsTest {
                     "group.initial.rebalance.delay.ms",
                     "0"));
 
-    private final Pages pages = new Pages(CLUSTER.address(1));
+    private final NodeHttpClient pages = new NodeHttpClient(CLUSTER.address(1));
 
     @AutoClose
-    final Clients clients = new Clients(CLUSTER.bootstrapServers());
+    final StockClients clients = new StockClients(CLUSTER.bootstrapServers());
 
     @Test
     void recordsComeInPagesByOffsetByTimeAndFromTheEnd() throws Exception {
@@ -148,7 +148,7 @@ class ConsoleViewsTest {
                 new StringDeserializer(),
                 new StringDeserializer())) {
             consumer.subscribe(List.of("unread"));
-            await().atMost(Clients.PATIENCE).pollInSameThread().until(() -> {
+            await().atMost(StockClients.TIMEOUT).pollInSameThread().until(() -> {
                 consumer.poll(Duration.ofMillis(100));
                 return !consumer.assignment().isEmpty();
             });
@@ -209,7 +209,7 @@ class ConsoleViewsTest {
 
     /** In the list, on the group's own page and in the metrics. */
     private void awaitLag(String group, long lag, boolean isPartial) {
-        await().atMost(Clients.PATIENCE).untilAsserted(() -> {
+        await().atMost(StockClients.TIMEOUT).untilAsserted(() -> {
             var views = new ArrayList<>(pages.view("groups?find=" + group)
                     .getAsJsonObject("groups")
                     .getAsJsonArray("rows")
@@ -220,7 +220,7 @@ class ConsoleViewsTest {
                 assertThat(view.get("partial").getAsBoolean()).isEqualTo(isPartial);
             });
             int coordinator = views.get(0).getAsJsonObject().get("coordinator").getAsInt();
-            Map<String, Double> metrics = new Pages(CLUSTER.address(coordinator)).metrics();
+            Map<String, Double> metrics = new NodeHttpClient(CLUSTER.address(coordinator)).metrics();
             String labels = "{group=\"" + group + "\",topic=\"unread\"}";
             assertThat(metrics.get("consumer_lag_records" + labels)).isEqualTo(lag == 0 ? null : (Double) (double) lag);
             assertThat(metrics.containsKey("consumer_lag_partial" + labels)).isEqualTo(isPartial);

@@ -2,7 +2,7 @@ package io.millrace.system.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.core.NewTopic;
+import io.millrace.core.admin.TopicSpec;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.net.http.HttpResponse;
@@ -21,7 +21,7 @@ class HttpTest {
     static final TestCluster CLUSTER =
             TestCluster.withRoles(List.of("broker", "controller"), Map.of("http.allowed.hosts", "Broker.example"));
 
-    private final Pages pages = new Pages(CLUSTER.address(BROKER));
+    private final NodeHttpClient pages = new NodeHttpClient(CLUSTER.address(BROKER));
 
     @Test
     void aBrokerThatWaitsForTheQuorumIsLiveButNotReady() throws Exception {
@@ -44,7 +44,7 @@ class HttpTest {
         assertThat(pages.get("/metrics").body()).contains("millrace_partitions 0.0\n");
         CLUSTER.broker(BROKER)
                 .topics()
-                .create(new NewTopic("t", 4, 1, List.of(), Map.of()), false, 30_000)
+                .create(new TopicSpec("t", 4, 1, List.of(), Map.of()), false, 30_000)
                 .join();
 
         HttpResponse<String> scrape = pages.get("/metrics");

@@ -3,8 +3,10 @@ package io.millrace.system.http;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.metadata.Address;
-import io.millrace.system.cluster.Clients;
+import io.millrace.client.admin.Admin;
+import io.millrace.client.admin.NewTopic;
+import io.millrace.common.Address;
+import io.millrace.system.cluster.StockClients;
 import io.millrace.system.scripts.Scripts;
 import io.millrace.testkit.FreePorts;
 import io.millrace.testkit.TestCluster;
@@ -32,19 +34,17 @@ class MetricsTest {
             TestCluster.of(3, Map.of("offsets.topic.num.partitions", "1", "transaction.state.log.num.partitions", "1"));
 
     @AutoClose
-    final Clients clients = new Clients(CLUSTER.bootstrapServers());
+    final StockClients clients = new StockClients(CLUSTER.bootstrapServers());
 
     @Test
     void requestsAndBytesAreCountedOnBothProtocols() throws Exception {
         clients.createTopic("counted", Map.of(), List.of(List.of(1)));
         Map<String, Double> before = pages(1).metrics();
         clients.write("counted", 0, List.of("x".repeat(1000)));
-        try (var admin = io.millrace.client.admin.Admin.builder()
+        try (var admin = Admin.builder()
                 .properties(Map.of("bootstrap.servers", CLUSTER.address(1).toString()))
                 .build()) {
-            admin.topics()
-                    .create(io.millrace.client.admin.NewTopic.named("over-grpc"))
-                    .join();
+            admin.topics().create(NewTopic.named("over-grpc")).join();
         }
 
         String produce = "{api=\"Produce\",protocol=\"kafka\"}";
@@ -122,7 +122,7 @@ class MetricsTest {
         Map<String, Double> before = pages(1).metrics();
         CLUSTER.stop(3);
         try {
-            await().atMost(Clients.PATIENCE).untilAsserted(() -> {
+            await().atMost(StockClients.TIMEOUT).untilAsserted(() -> {
                 Map<String, Double> now = pages(1).metrics();
                 assertThat(now).containsEntry("active_brokers", 2.0).containsEntry("fenced_brokers", 1.0);
                 for (String name : List.of(
@@ -138,23 +138,23 @@ class MetricsTest {
         } finally {
             CLUSTER.start();
         }
-        await().atMost(Clients.PATIENCE).until(() -> sum("under_replicated_partitions", 1, 2, 3) == 0);
+        await().atMost(StockClients.TIMEOUT).until(() -> sum("under_replicated_partitions", 1, 2, 3) == 0);
         assertThat(pages(1).metrics().get("isr_expansions_total")).isGreaterThan(before.get("isr_expansions_total"));
     }
 
     @Test
-    void aNodeThatIsOnlyAControllerServesTheListenerThatItNames(@TempDir Path folder) throws Exception {
+    void aNodeThatIsOnlyAControllerServesTheListenerThatItNames(@TempDir Path directory) throws Exception {
         var http = new Address("127.0.0.1", FreePorts.next());
         Path config = Files.writeString(
-                folder.resolve("controller.properties"),
+                directory.resolve("controller.properties"),
                 Files.readString(Scripts.BIN.resolveSibling("config/controller.properties"))
                         .replace(":9093", ":" + FreePorts.next())
                         .replace("localhost:9094", http.toString()));
-        try (var scripts = new Scripts(folder)) {
+        try (var scripts = new Scripts(directory)) {
             scripts.start("kafka-storage.sh", "format --standalone -t cluster -c", config)
                     .exits(0);
             Scripts.Run node = scripts.start("kafka-server-start.sh", config).awaitOutput("is ready");
-            var pages = new Pages(http);
+            var pages = new NodeHttpClient(http);
             assertThat(pages.get("/health/ready").statusCode()).isEqualTo(200);
             await().untilAsserted(() -> assertThat(pages.metrics())
                     .containsEntry("quorum_available", 1.0)
@@ -182,7 +182,7 @@ class MetricsTest {
                 .sum();
     }
 
-    private static Pages pages(int nodeId) {
-        return new Pages(CLUSTER.address(nodeId));
+    private static NodeHttpClient pages(int nodeId) {
+        return new NodeHttpClient(CLUSTER.address(nodeId));
     }
 }

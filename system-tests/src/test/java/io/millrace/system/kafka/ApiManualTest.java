@@ -17,7 +17,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.junit.jupiter.api.Test;
 
 /** The table of APIs has a row for each that Kafka knows, with what a broker advertises. Only its notes are written. */
-class ApiManualTest extends OneBrokerTest {
+class ApiManualTest extends OneBrokerFixture {
     private static final Path MANUAL = Path.of("../docs/kafka-protocol.md");
     private static final String HEADING = "| API | Key | Versions | Notes |\n|---|---|---|---|\n";
     private static final Pattern ROW = Pattern.compile("(?m)^\\| \\w+ \\| (\\d+) \\| [\\w-]+ \\|(.*)$");

@@ -1,7 +1,7 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Requests.only;
-import static io.millrace.system.kafka.Requests.versionsOf;
+import static io.millrace.system.kafka.KafkaRequests.only;
+import static io.millrace.system.kafka.KafkaRequests.versionsOf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -24,7 +24,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 
-class ClassicGroupTest extends CoordinatedTest {
+class ClassicGroupTest extends CoordinatorFixture {
     private static final int LONG_MS = 60_000;
     private static final int SHORT_MS = 500;
 
@@ -50,7 +50,7 @@ class ClassicGroupTest extends CoordinatedTest {
     @Test
     void aNewcomerStartsAGenerationInWhichTheOldOneCannotCommit() throws IOException {
         var first = settle(joinRequest(""));
-        Wire newcomer = startJoin(joinRequest(""));
+        RawKafkaConnection newcomer = startJoin(joinRequest(""));
         await().until(() -> heartbeat(first) == Errors.REBALANCE_IN_PROGRESS);
         assertThat(commit(first.memberId(), first.generationId(), 1)).isEqualTo(Errors.NONE);
 
@@ -172,8 +172,8 @@ class ClassicGroupTest extends CoordinatedTest {
     }
 
     /** Version 3 is the last that lets a member in at its first try. */
-    private Wire startJoin(JoinGroupRequestData request) throws IOException {
-        Wire own = connect();
+    private RawKafkaConnection startJoin(JoinGroupRequestData request) throws IOException {
+        RawKafkaConnection own = connect();
         own.send(own.frame(request, 3));
         return own;
     }

@@ -1,9 +1,9 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Batches.batch;
-import static io.millrace.system.kafka.Requests.newTopic;
-import static io.millrace.system.kafka.Requests.only;
-import static io.millrace.system.kafka.Requests.versionsOf;
+import static io.millrace.system.kafka.KafkaBatches.batch;
+import static io.millrace.system.kafka.KafkaRequests.newTopic;
+import static io.millrace.system.kafka.KafkaRequests.only;
+import static io.millrace.system.kafka.KafkaRequests.versionsOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -22,7 +22,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 
-class CommittedOffsetsTest extends CoordinatedTest {
+class CommittedOffsetsTest extends CoordinatorFixture {
     @Test
     void offsetsGoInAndComeOutInEveryVersion() throws IOException {
         for (int version : versionsOf(ApiKeys.OFFSET_COMMIT)) {

@@ -1,7 +1,7 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Requests.only;
-import static io.millrace.system.kafka.Requests.versionsOf;
+import static io.millrace.system.kafka.KafkaRequests.only;
+import static io.millrace.system.kafka.KafkaRequests.versionsOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -20,7 +20,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 
 /** What other clients send, and Kafka's Admin client does not. */
-class ConfigRequestsTest extends OneBrokerTest {
+class ConfigRequestsTest extends OneBrokerFixture {
     private static final byte TOPIC = 2;
     private static final byte BROKER = 4;
 

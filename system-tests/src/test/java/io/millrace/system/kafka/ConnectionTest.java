@@ -1,11 +1,11 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Batches.batch;
-import static io.millrace.system.kafka.Batches.values;
-import static io.millrace.system.kafka.Requests.fetchRequest;
-import static io.millrace.system.kafka.Requests.only;
-import static io.millrace.system.kafka.Requests.position;
-import static io.millrace.system.kafka.Requests.produceRequest;
+import static io.millrace.system.kafka.KafkaBatches.batch;
+import static io.millrace.system.kafka.KafkaBatches.values;
+import static io.millrace.system.kafka.KafkaRequests.fetchRequest;
+import static io.millrace.system.kafka.KafkaRequests.only;
+import static io.millrace.system.kafka.KafkaRequests.position;
+import static io.millrace.system.kafka.KafkaRequests.produceRequest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Named.named;
@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-class ConnectionTest extends OneBrokerTest {
+class ConnectionTest extends OneBrokerFixture {
     @Test
     void repliesKeepTheirOrderBehindAWaitingFetchAndAroundSilentWrites() throws IOException {
         var frames = new ArrayList<byte[]>();
@@ -52,7 +52,7 @@ class ConnectionTest extends OneBrokerTest {
 
     @Test
     void silentWritesAreAppendedThoughTheClientHasGone() throws IOException {
-        try (Wire hasty = connect()) {
+        try (RawKafkaConnection hasty = connect()) {
             var frames = new ArrayList<byte[]>();
             frames.add(hasty.frame(
                     fetchRequest(topic, position(0, 0)).setMinBytes(1).setMaxWaitMs(600_000), 18));
@@ -67,13 +67,13 @@ class ConnectionTest extends OneBrokerTest {
     @Test
     void aFloodOfSilentWritesOutlivesItsConnection() throws IOException {
         int count = 3000;
-        try (Wire hasty = connect()) {
+        try (RawKafkaConnection hasty = connect()) {
             byte[] frame = hasty.frame(
                     produceRequest(topic, 0, batch("x".repeat(10_000))).setAcks((short) 0), 13);
             hasty.send(Collections.nCopies(count, frame).toArray(byte[][]::new));
         }
         await().untilAsserted(() ->
-                assertThat(wire.offset(topic, Requests.LATEST).offset()).isEqualTo(count));
+                assertThat(wire.offset(topic, KafkaRequests.LATEST).offset()).isEqualTo(count));
     }
 
     @Test
@@ -96,7 +96,7 @@ class ConnectionTest extends OneBrokerTest {
     @ParameterizedTest
     @MethodSource("damages")
     void aBadFrameCostsOnlyItsConnectionAndWhatFollowsIt(Function<ByteBuffer, ByteBuffer> damage) throws IOException {
-        try (Wire offender = connect()) {
+        try (RawKafkaConnection offender = connect()) {
             offender.send(
                     offender.frame(produceRequest(topic, 0, batch("before")), 8),
                     damage.apply(ByteBuffer.wrap(offender.frame(produceRequest(topic, 0, batch("bad")), 8)))
@@ -119,7 +119,7 @@ class ConnectionTest extends OneBrokerTest {
 
     @Test
     void anUnfinishedFrameBlocksNobodyAndWritesNothing() throws IOException {
-        try (Wire stalled = connect()) {
+        try (RawKafkaConnection stalled = connect()) {
             byte[] frame = stalled.frame(produceRequest(topic, 0, batch("lost")), 13);
             stalled.send(Arrays.copyOf(frame, frame.length - 1));
             assertThat(wire.produce(topic, batch("kept")).baseOffset()).isZero();
@@ -134,17 +134,17 @@ class ConnectionTest extends OneBrokerTest {
         int fetches = 300;
         wire.produce(topic, batch("x".repeat(1_000_000)));
         long before = CLUSTER.broker(1).stats().bytesOut();
-        try (Wire slow = connect()) {
+        try (RawKafkaConnection slow = connect()) {
             slow.send(Stream.generate(() -> slow.frame(fetchRequest(topic, position(0, 0)), 18))
                     .limit(fetches)
                     .toArray(byte[][]::new));
             for (int i = 0; i < fetches; i++) {
-                assertThat(wire.offset(topic, Requests.LATEST).offset()).isOne();
+                assertThat(wire.offset(topic, KafkaRequests.LATEST).offset()).isOne();
             }
             assertThat(CLUSTER.broker(1).stats().bytesOut() - before).isLessThan(50_000_000);
 
             for (int i = 0; i < fetches; i++) {
-                assertThat(Batches.in(only(slow.receive(FetchResponseData.class))))
+                assertThat(KafkaBatches.in(only(slow.receive(FetchResponseData.class))))
                         .hasSize(1);
             }
         }
@@ -154,7 +154,7 @@ class ConnectionTest extends OneBrokerTest {
     void anIdleConnectionIsClosedButAWaitingOneIsNot() throws IOException {
         try (TestCluster impatient = TestCluster.of(1, Map.of("connections.max.idle.ms", "1000"))
                         .start();
-                var client = new Wire(impatient.address(1))) {
+                var client = new RawKafkaConnection(impatient.address(1))) {
             var waiting = fetchRequest(client.create(1), position(0, 0))
                     .setMinBytes(1)
                     .setMaxWaitMs(1500);

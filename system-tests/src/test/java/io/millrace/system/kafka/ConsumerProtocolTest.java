@@ -1,6 +1,6 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Requests.newTopic;
+import static io.millrace.system.kafka.KafkaRequests.newTopic;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -18,13 +18,13 @@ import org.apache.kafka.common.message.CreateTopicsResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 
-class ConsumerProtocolTest extends CoordinatedTest {
+class ConsumerProtocolTest extends CoordinatorFixture {
     @Test
     void aPatternThatTakesLongToMatchGetsItsTopicsLaterAndKeepsThemAcrossARestart() throws IOException {
         var others = IntStream.range(0, 300)
-                .mapToObj(i -> Requests.newTopic(1).setName("a".repeat(200) + name + i))
+                .mapToObj(i -> KafkaRequests.newTopic(1).setName("a".repeat(200) + name + i))
                 .toArray(CreatableTopic[]::new);
-        wire.call(Requests.createRequest(others), 7, CreateTopicsResponseData.class);
+        wire.call(KafkaRequests.createRequest(others), 7, CreateTopicsResponseData.class);
         String slow = "(?i)" + "[a-z\\x{80}-\\x{ffff}]*" + ".{0,150}[a]{900}|" + topic.name();
         var member = beat(joining("a").setSubscribedTopicNames(List.of()).setSubscribedTopicRegex(slow));
 

@@ -1,11 +1,11 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Requests.*;
+import static io.millrace.system.kafka.KafkaRequests.*;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.system.cluster.Clients;
 import io.millrace.system.cluster.ProcessCluster;
+import io.millrace.system.cluster.StockClients;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -56,13 +56,13 @@ class CoordinatorMemoryTest {
             Set.of(Errors.NOT_COORDINATOR, Errors.COORDINATOR_NOT_AVAILABLE, Errors.COORDINATOR_LOAD_IN_PROGRESS);
 
     @TempDir(cleanup = CleanupMode.ON_SUCCESS)
-    Path folder;
+    Path directory;
 
     private ProcessCluster cluster;
-    private final Map<Integer, Wire> wires = new HashMap<>();
+    private final Map<Integer, RawKafkaConnection> wires = new HashMap<>();
 
     private interface Attempt {
-        Errors at(Wire wire) throws IOException;
+        Errors at(RawKafkaConnection wire) throws IOException;
     }
 
     @AfterEach
@@ -123,8 +123,8 @@ class CoordinatorMemoryTest {
         int groups = fill(i -> atCoordinator("g" + i, 0, wire -> commit(wire, "g" + i)), Errors.POLICY_VIOLATION);
 
         restart("96m");
-        await().atMost(Clients.PATIENCE).until(() -> cluster.output(1).contains("cannot be loaded"));
-        try (var clients = new Clients(cluster.layout.bootstrapServers())) {
+        await().atMost(StockClients.TIMEOUT).until(() -> cluster.output(1).contains("cannot be loaded"));
+        try (var clients = new StockClients(cluster.layout.bootstrapServers())) {
             clients.write("t", 0, List.of("served"));
         }
 
@@ -140,10 +140,10 @@ class CoordinatorMemoryTest {
     }
 
     private void start(int nodes, String heap) throws Exception {
-        cluster = new ProcessCluster(folder, nodes, SETTINGS);
+        cluster = new ProcessCluster(directory, nodes, SETTINGS);
         cluster.setHeap(heap);
         cluster.start();
-        try (var clients = new Clients(cluster.layout.bootstrapServers())) {
+        try (var clients = new StockClients(cluster.layout.bootstrapServers())) {
             clients.awaitBrokers(nodes);
             clients.createTopic("t", Map.of(), Collections.nCopies(PARTITIONS, List.of(1)));
             clients.write("t", 0, List.of("first"));
@@ -158,7 +158,7 @@ class CoordinatorMemoryTest {
     }
 
     private void disconnect() throws IOException {
-        for (Wire wire : wires.values()) {
+        for (RawKafkaConnection wire : wires.values()) {
             wire.close();
         }
         wires.clear();
@@ -183,7 +183,7 @@ class CoordinatorMemoryTest {
         var find = new FindCoordinatorRequestData().setKey(key).setKeyType((byte) keyType);
         return await().pollInSameThread()
                 .pollDelay(Duration.ZERO)
-                .atMost(Clients.PATIENCE)
+                .atMost(StockClients.TIMEOUT)
                 .until(
                         () -> {
                             try {
@@ -199,9 +199,9 @@ class CoordinatorMemoryTest {
                         error -> !PASSING.contains(error));
     }
 
-    private Wire wireTo(int id) throws IOException {
+    private RawKafkaConnection wireTo(int id) throws IOException {
         if (!wires.containsKey(id)) {
-            wires.put(id, new Wire(cluster.layout.address(id)));
+            wires.put(id, new RawKafkaConnection(cluster.layout.address(id)));
         }
         return wires.get(id);
     }
@@ -210,7 +210,7 @@ class CoordinatorMemoryTest {
         return "i".repeat(20_000) + number;
     }
 
-    private static Errors commit(Wire wire, String group) throws IOException {
+    private static Errors commit(RawKafkaConnection wire, String group) throws IOException {
         var partitions = IntStream.range(0, PARTITIONS)
                 .mapToObj(index -> new OffsetCommitRequestPartition()
                         .setPartitionIndex(index)
@@ -226,13 +226,13 @@ class CoordinatorMemoryTest {
                         .errorCode());
     }
 
-    private static Errors init(Wire wire, String id) throws IOException {
+    private static Errors init(RawKafkaConnection wire, String id) throws IOException {
         var request = new InitProducerIdRequestData().setTransactionalId(id).setTransactionTimeoutMs(60_000);
         return Errors.forCode(
                 wire.call(request, 5, InitProducerIdResponseData.class).errorCode());
     }
 
-    private static Errors join(Wire wire, String group, byte[] metadata) throws IOException {
+    private static Errors join(RawKafkaConnection wire, String group, byte[] metadata) throws IOException {
         var request = new JoinGroupRequestData()
                 .setGroupId(group)
                 .setGroupInstanceId("static")
@@ -246,7 +246,7 @@ class CoordinatorMemoryTest {
         return Errors.forCode(wire.call(request, 9, JoinGroupResponseData.class).errorCode());
     }
 
-    private static Errors heartbeat(Wire wire, String group) throws IOException {
+    private static Errors heartbeat(RawKafkaConnection wire, String group) throws IOException {
         var request = new ConsumerGroupHeartbeatRequestData()
                 .setGroupId(group)
                 .setMemberId("m")

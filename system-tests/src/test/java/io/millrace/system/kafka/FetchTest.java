@@ -1,12 +1,12 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Batches.batch;
-import static io.millrace.system.kafka.Batches.values;
-import static io.millrace.system.kafka.Requests.fetchRequest;
-import static io.millrace.system.kafka.Requests.only;
-import static io.millrace.system.kafka.Requests.position;
-import static io.millrace.system.kafka.Requests.produceRequest;
-import static io.millrace.system.kafka.Requests.versionsOf;
+import static io.millrace.system.kafka.KafkaBatches.batch;
+import static io.millrace.system.kafka.KafkaBatches.values;
+import static io.millrace.system.kafka.KafkaRequests.fetchRequest;
+import static io.millrace.system.kafka.KafkaRequests.only;
+import static io.millrace.system.kafka.KafkaRequests.position;
+import static io.millrace.system.kafka.KafkaRequests.produceRequest;
+import static io.millrace.system.kafka.KafkaRequests.versionsOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class FetchTest extends OneBrokerTest {
+class FetchTest extends OneBrokerFixture {
     private static final int LONG_WAIT_MS = 600_000;
 
     @Test
@@ -71,7 +71,7 @@ class FetchTest extends OneBrokerTest {
 
             assertThat(only(wire.fetch(request, 18).responses()).partitions())
                     .allMatch(each -> each.errorCode() == 0)
-                    .flatMap(Batches::values)
+                    .flatMap(KafkaBatches::values)
                     .containsExactly("p1");
         }
     }
@@ -119,7 +119,7 @@ class FetchTest extends OneBrokerTest {
         assertThat(Duration.ofNanos(System.nanoTime() - startNs).toMillis()).isGreaterThanOrEqualTo(190);
 
         wire.send(wire.frame(request.setMaxWaitMs(LONG_WAIT_MS), 18));
-        try (Wire writer = connect()) {
+        try (RawKafkaConnection writer = connect()) {
             writer.produce(topic, batch("wake"));
         }
         assertThat(values(only(wire.receive(FetchResponseData.class)))).containsExactly("wake");
@@ -127,7 +127,7 @@ class FetchTest extends OneBrokerTest {
 
     @Test
     void aClientThatLeavesTakesItsWaitingFetchWithIt() throws IOException {
-        try (Wire leaver = connect()) {
+        try (RawKafkaConnection leaver = connect()) {
             leaver.send(leaver.frame(
                     fetchRequest(topic, position(0, 0)).setMinBytes(1).setMaxWaitMs(LONG_WAIT_MS), 18));
             leaver.stopSending();
@@ -195,7 +195,7 @@ class FetchTest extends OneBrokerTest {
     @Test
     void aSessionOutlivesItsConnectionUntilItIsClosed() throws IOException {
         int id;
-        try (Wire first = connect()) {
+        try (RawKafkaConnection first = connect()) {
             id = first.fetch(fetchRequest(topic, position(0, 0)).setSessionEpoch(0), 18)
                     .sessionId();
         }

@@ -1,13 +1,13 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Batches.batch;
-import static io.millrace.system.kafka.Batches.idempotent;
-import static io.millrace.system.kafka.Requests.fetchRequest;
-import static io.millrace.system.kafka.Requests.metadataRequest;
-import static io.millrace.system.kafka.Requests.newTopic;
-import static io.millrace.system.kafka.Requests.only;
-import static io.millrace.system.kafka.Requests.position;
-import static io.millrace.system.kafka.Requests.produceRequest;
+import static io.millrace.system.kafka.KafkaBatches.batch;
+import static io.millrace.system.kafka.KafkaBatches.idempotent;
+import static io.millrace.system.kafka.KafkaRequests.fetchRequest;
+import static io.millrace.system.kafka.KafkaRequests.metadataRequest;
+import static io.millrace.system.kafka.KafkaRequests.newTopic;
+import static io.millrace.system.kafka.KafkaRequests.only;
+import static io.millrace.system.kafka.KafkaRequests.position;
+import static io.millrace.system.kafka.KafkaRequests.produceRequest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -42,15 +42,15 @@ class LeaderChangeTest {
     @RegisterExtension
     static final TestCluster CLUSTER = TestCluster.of(3);
 
-    private Wire first;
-    private Wire second;
+    private RawKafkaConnection first;
+    private RawKafkaConnection second;
     private TestTopic topic;
 
     @BeforeEach
     void createTopicLedByTheFirstNode() throws IOException {
         CLUSTER.start();
-        first = new Wire(CLUSTER.address(1));
-        second = new Wire(CLUSTER.address(2));
+        first = new RawKafkaConnection(CLUSTER.address(1));
+        second = new RawKafkaConnection(CLUSTER.address(2));
         CreatableTopic wanted = newTopic(-1).setReplicationFactor((short) -1);
         wanted.assignments().add(new CreatableReplicaAssignment().setBrokerIds(List.of(1, 2, 3)));
         topic = first.create(wanted);
@@ -87,7 +87,7 @@ class LeaderChangeTest {
         int coordinator = await().until(
                         () -> first.call(find, 3, FindCoordinatorResponseData.class), found -> found.errorCode() == 0)
                 .nodeId();
-        Wire other = coordinator == 1 ? second : first;
+        RawKafkaConnection other = coordinator == 1 ? second : first;
         var request = new OffsetFetchRequestData()
                 .setGroupId("g")
                 .setTopics(List.of(

@@ -1,8 +1,8 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Batches.timed;
-import static io.millrace.system.kafka.Requests.offsetsRequest;
-import static io.millrace.system.kafka.Requests.only;
+import static io.millrace.system.kafka.KafkaBatches.timed;
+import static io.millrace.system.kafka.KafkaRequests.offsetsRequest;
+import static io.millrace.system.kafka.KafkaRequests.only;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ListOffsetsTest extends OneBrokerTest {
+class ListOffsetsTest extends OneBrokerFixture {
     @ParameterizedTest
     @ValueSource(strings = {"none", "gzip"})
     void aTimeFindsTheLowestOffsetAtOrAfterIt(String codec) throws IOException {

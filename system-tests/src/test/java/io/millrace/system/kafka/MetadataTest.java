@@ -1,14 +1,14 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Requests.createRequest;
-import static io.millrace.system.kafka.Requests.metadataRequest;
-import static io.millrace.system.kafka.Requests.newTopic;
-import static io.millrace.system.kafka.Requests.only;
+import static io.millrace.system.kafka.KafkaRequests.createRequest;
+import static io.millrace.system.kafka.KafkaRequests.metadataRequest;
+import static io.millrace.system.kafka.KafkaRequests.newTopic;
+import static io.millrace.system.kafka.KafkaRequests.only;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.metadata.Address;
+import io.millrace.common.Address;
 import io.millrace.testkit.FreePorts;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
@@ -31,7 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class MetadataTest extends OneBrokerTest {
+class MetadataTest extends OneBrokerFixture {
     @Test
     void aTopicIsCreatedOnlyIfTheClientAllowsIt() throws IOException {
         TestTopic wanted = TestTopic.absent();
@@ -109,14 +109,14 @@ class MetadataTest extends OneBrokerTest {
             cluster.stop(1);
             cluster.launch(2);
             await().ignoreException(ConnectException.class).untilAsserted(() -> {
-                try (var early = new Wire(cluster.address(2))) {
+                try (var early = new RawKafkaConnection(cluster.address(2))) {
                     early.send(early.frame(metadataRequest(), 12));
                     assertThat(early.isHungUp()).isTrue();
                 }
             });
             cluster.start();
             assertThat(advertisedAt(cluster.address(2))).isEqualTo(cluster.address(2));
-            try (var client = new Wire(cluster.address(2))) {
+            try (var client = new RawKafkaConnection(cluster.address(2))) {
                 assertThat(client.call(metadataRequest(), 12, MetadataResponseData.class)
                                 .controllerId())
                         .isEqualTo(2);
@@ -159,7 +159,7 @@ class MetadataTest extends OneBrokerTest {
     }
 
     private static Address advertisedAt(Address address) throws IOException {
-        try (var client = new Wire(address)) {
+        try (var client = new RawKafkaConnection(address)) {
             var broker = only(client.call(metadataRequest(), 12, MetadataResponseData.class)
                     .brokers());
             return new Address(broker.host(), broker.port());

@@ -1,7 +1,7 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Batches.batch;
-import static io.millrace.system.kafka.Requests.*;
+import static io.millrace.system.kafka.KafkaBatches.batch;
+import static io.millrace.system.kafka.KafkaRequests.*;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -10,12 +10,12 @@ import com.google.protobuf.ByteString;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
-import io.millrace.metadata.Address;
-import io.millrace.system.LongerOnRequest;
-import io.millrace.system.cluster.Clients;
-import io.millrace.system.cluster.Folders;
+import io.millrace.common.Address;
+import io.millrace.system.PropertyOverrides;
+import io.millrace.system.cluster.LogFiles;
 import io.millrace.system.cluster.ProcessCluster;
-import io.millrace.system.http.Pages;
+import io.millrace.system.cluster.StockClients;
+import io.millrace.system.http.NodeHttpClient;
 import io.millrace.system.kafka.RawClients.Pace;
 import io.millrace.v1.*;
 import io.millrace.v1.Boundary;
@@ -66,13 +66,13 @@ class OverloadPropertyTest {
 
     private static ProcessCluster node;
     private static Address address;
-    private static Wire kafka;
+    private static RawKafkaConnection kafka;
     private static ManagedChannel channel;
     private static TestTopic stored;
     private static TestTopic packed;
     private static boolean isUnfinished;
 
-    enum Demand {
+    enum RequestKind {
         KAFKA_FETCHES,
         KAFKA_CONFIGS,
         KAFKA_BOMBS,
@@ -87,7 +87,7 @@ class OverloadPropertyTest {
         HTTP_PAGES
     }
 
-    record Crowd(Demand demand, Pace pace, int percent) {}
+    record ClientGroup(RequestKind requestKind, Pace pace, int percent) {}
 
     @BeforeContainer
     static void start() throws IOException {
@@ -96,7 +96,7 @@ class OverloadPropertyTest {
                 "256m",
                 Map.of("num.network.threads", "4", "offsets.topic.num.partitions", "4"));
         address = node.layout.address(1);
-        kafka = new Wire(address);
+        kafka = new RawKafkaConnection(address);
         channel = Grpc.newChannelBuilder(address.toString(), InsecureChannelCredentials.create())
                 .build();
         stored = kafka.create(1);
@@ -115,36 +115,36 @@ class OverloadPropertyTest {
         kafka.close();
         node.close();
         if (!isUnfinished) {
-            Folders.delete(node.layout.folder());
+            LogFiles.delete(node.layout.directory());
         }
     }
 
     /** Each demand once, in any order. */
     @Provide
-    Arbitrary<List<Crowd>> crowds() {
-        int count = Demand.values().length;
+    Arbitrary<List<ClientGroup>> crowds() {
+        int count = RequestKind.values().length;
         return Combinators.combine(
-                        Arbitraries.shuffle(Demand.values()),
+                        Arbitraries.shuffle(RequestKind.values()),
                         Arbitraries.of(Pace.class).list().ofSize(count),
                         Arbitraries.integers()
                                 .between(30, 100)
                                 .withDistribution(RandomDistribution.uniform())
                                 .list()
                                 .ofSize(count))
-                .as((demands, paces, percents) -> IntStream.range(0, count)
-                        .mapToObj(i -> new Crowd(demands.get(i), paces.get(i), percents.get(i)))
+                .as((requestKinds, paces, percents) -> IntStream.range(0, count)
+                        .mapToObj(i -> new ClientGroup(requestKinds.get(i), paces.get(i), percents.get(i)))
                         .toList());
     }
 
     @Property(tries = 3, seed = "20", shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
-    @AddLifecycleHook(LongerOnRequest.class)
-    void bystandersAreServedThroughout(@ForAll("crowds") List<Crowd> crowds) throws IOException {
+    @AddLifecycleHook(PropertyOverrides.class)
+    void bystandersAreServedThroughout(@ForAll("crowds") List<ClientGroup> clientGroups) throws IOException {
         isUnfinished = true;
         TestTopic own = kafka.create(1);
         TestTopic awaited = kafka.create(1);
         try (var clients = new RawClients(address)) {
-            for (Crowd crowd : crowds) {
-                add(crowd, clients, awaited);
+            for (ClientGroup clientGroup : clientGroups) {
+                add(clientGroup, clients, awaited);
                 serveBystanders(own);
             }
             kafka.produce(awaited, batch(LARGE));
@@ -155,15 +155,16 @@ class OverloadPropertyTest {
             assertThat(node.output(1)).doesNotContain("OutOfMemoryError", "OutOfDirectMemoryError", "ERROR");
         }
 
-        await().atMost(Clients.PATIENCE)
-                .untilAsserted(() -> assertThat(new Pages(address).metrics().get("client_memory_bytes"))
-                        .isLessThan(MIB));
+        await().atMost(StockClients.TIMEOUT)
+                .untilAsserted(
+                        () -> assertThat(new NodeHttpClient(address).metrics().get("client_memory_bytes"))
+                                .isLessThan(MIB));
         isUnfinished = false;
     }
 
-    private static void add(Crowd crowd, RawClients clients, TestTopic awaited) throws IOException {
+    private static void add(ClientGroup clientGroup, RawClients clients, TestTopic awaited) throws IOException {
         var fetch = FetchRequest.newBuilder().setMaxWaitMs(60_000);
-        Map.Entry<Integer, byte[]> most = switch (crowd.demand()) {
+        Map.Entry<Integer, byte[]> most = switch (clientGroup.requestKind()) {
             case KAFKA_FETCHES ->
                 Map.entry(100, frames(fetchRequest(stored, position(0, 0)).setMaxBytes(8 * MIB), 18, 2));
             case KAFKA_CONFIGS ->
@@ -268,13 +269,13 @@ class OverloadPropertyTest {
                                 .repeat(20)
                                 .getBytes(UTF_8));
         };
-        clients.add(most.getKey() * crowd.percent() / 100, most.getValue(), crowd.pace());
+        clients.add(most.getKey() * clientGroup.percent() / 100, most.getValue(), clientGroup.pace());
     }
 
     private static void serveBystanders(TestTopic topic) throws IOException {
         var written = kafka.produce(topic, batch(Compression.lz4().build(), LARGE));
         assertThat(written.errorCode()).isZero();
-        var records = RecordServiceGrpc.newBlockingStub(channel).withDeadlineAfter(Clients.PATIENCE);
+        var records = RecordServiceGrpc.newBlockingStub(channel).withDeadlineAfter(StockClients.TIMEOUT);
         long offset = records.produce(ProduceRequest.newBuilder()
                         .setTopic(topic.name())
                         .addRecords(NewRecord.newBuilder().setValue(ByteString.copyFromUtf8(LARGE)))
@@ -290,13 +291,14 @@ class OverloadPropertyTest {
                         .getValue()
                         .size())
                 .isEqualTo(LARGE.length());
-        assertThat(Batches.values(kafka.fetch(topic, position(0, written.baseOffset()))))
+        assertThat(KafkaBatches.values(kafka.fetch(topic, position(0, written.baseOffset()))))
                 .hasSize(2);
-        assertThat(new Pages(address).get("/health/ready").statusCode()).isEqualTo(200);
+        assertThat(new NodeHttpClient(address).get("/health/ready").statusCode())
+                .isEqualTo(200);
     }
 
     private static byte[] frames(ApiMessage request, int version, int times) throws IOException {
-        try (var wire = new Wire(address)) {
+        try (var wire = new RawKafkaConnection(address)) {
             var bytes = new ByteArrayOutputStream();
             Collections.nCopies(times, wire.frame(request, version)).forEach(bytes::writeBytes);
             return bytes.toByteArray();

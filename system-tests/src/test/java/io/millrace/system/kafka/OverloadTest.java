@@ -1,11 +1,11 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Batches.batch;
-import static io.millrace.system.kafka.Requests.createRequest;
-import static io.millrace.system.kafka.Requests.fetchRequest;
-import static io.millrace.system.kafka.Requests.newTopic;
-import static io.millrace.system.kafka.Requests.only;
-import static io.millrace.system.kafka.Requests.position;
+import static io.millrace.system.kafka.KafkaBatches.batch;
+import static io.millrace.system.kafka.KafkaRequests.createRequest;
+import static io.millrace.system.kafka.KafkaRequests.fetchRequest;
+import static io.millrace.system.kafka.KafkaRequests.newTopic;
+import static io.millrace.system.kafka.KafkaRequests.only;
+import static io.millrace.system.kafka.KafkaRequests.position;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -13,10 +13,10 @@ import static org.awaitility.Awaitility.await;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
-import io.millrace.metadata.Address;
-import io.millrace.system.client.FaultyLink;
-import io.millrace.system.cluster.Clients;
+import io.millrace.common.Address;
+import io.millrace.system.client.FaultyProxy;
 import io.millrace.system.cluster.ProcessCluster;
+import io.millrace.system.cluster.StockClients;
 import io.millrace.v1.FetchRequest;
 import io.millrace.v1.RecordServiceGrpc;
 import java.io.ByteArrayOutputStream;
@@ -66,17 +66,17 @@ class OverloadTest {
 
     private static ProcessCluster node;
     private static Address address;
-    private static Wire bystander;
+    private static RawKafkaConnection bystander;
 
     private final List<AutoCloseable> opened = new ArrayList<>();
     private TestTopic topic;
     private int served;
 
     @BeforeAll
-    static void start(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder) throws IOException {
-        node = ProcessCluster.withHeap(folder, "256m");
+    static void start(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory) throws IOException {
+        node = ProcessCluster.withHeap(directory, "256m");
         address = node.layout.address(1);
-        bystander = new Wire(address);
+        bystander = new RawKafkaConnection(address);
     }
 
     @AfterAll
@@ -97,8 +97,9 @@ class OverloadTest {
             connection.close();
         }
         await().atMost(Duration.ofSeconds(30)).ignoreExceptions().untilAsserted(() -> {
-            try (var newcomer = new Wire(address)) {
-                assertThat(newcomer.offset(topic, Requests.LATEST).offset()).isEqualTo(served);
+            try (var newcomer = new RawKafkaConnection(address)) {
+                assertThat(newcomer.offset(topic, KafkaRequests.LATEST).offset())
+                        .isEqualTo(served);
             }
         });
         assertThat(node.output(1)).doesNotContain("OutOfMemoryError", "OutOfDirectMemoryError");
@@ -106,12 +107,12 @@ class OverloadTest {
 
     @Test
     void fiveThousandIdleConnectionsAreKeptAndThoseBeyondTheHeapsMeansClosed() throws IOException {
-        var idle = new ArrayList<Wire>();
+        var idle = new ArrayList<RawKafkaConnection>();
         while (idle.size() < 5000) {
             idle.add(greeted());
         }
         serveBystander();
-        assertThat(idle.get(0).offset(topic, Requests.LATEST).errorCode()).isZero();
+        assertThat(idle.get(0).offset(topic, KafkaRequests.LATEST).errorCode()).isZero();
 
         assertThatThrownBy(() -> {
                     for (int more = 0; more < 3500; more++) {
@@ -139,7 +140,7 @@ class OverloadTest {
         var request =
                 fetchRequest(bystander.create(1), positions).setMinBytes(1).setMaxWaitMs(600_000);
         for (int i = 0; i < 40; i++) {
-            Wire hoarder = connect();
+            RawKafkaConnection hoarder = connect();
             sendUnlessCutOff(hoarder, hoarder.frame(request, 18));
             serveBystander();
         }
@@ -163,7 +164,7 @@ class OverloadTest {
                                 .setResourceName(large.name())
                                 .setConfigurationKeys(null)));
         for (int i = 0; i < 100; i++) {
-            Wire deaf = connect();
+            RawKafkaConnection deaf = connect();
             for (int repeat = 0; repeat < 10; repeat++) {
                 sendUnlessCutOff(deaf, i % 2 == 0 ? deaf.frame(everything, 18) : deaf.frame(describe, 4));
             }
@@ -189,7 +190,7 @@ class OverloadTest {
         while (bytes.hasRemaining()) {
             bytes.put(member.toByteArray());
         }
-        var empty = Batches.edited(
+        var empty = KafkaBatches.edited(
                 MemoryRecords.readableRecords(bytes.flip()), batch -> batch.putInt(8, batch.limit() - 12));
 
         assertThat(bystander.produce(topic, empty).errorCode()).isEqualTo(Errors.INVALID_RECORD.code());
@@ -201,11 +202,11 @@ class OverloadTest {
         var slow = batch(
                 Compression.gzip().build(),
                 Collections.nCopies(30, "x".repeat(10 * MIB)).toArray(String[]::new));
-        Wire writer = connect();
+        RawKafkaConnection writer = connect();
 
         writer.send(
-                writer.frame(Requests.produceRequest(packed, 0, slow), 13),
-                writer.frame(Requests.produceRequest(packed, 0, batch("plain")), 13));
+                writer.frame(KafkaRequests.produceRequest(packed, 0, slow), 13),
+                writer.frame(KafkaRequests.produceRequest(packed, 0, batch("plain")), 13));
         serveBystander();
 
         assertThat(only(writer.receive(ProduceResponseData.class)).baseOffset()).isZero();
@@ -226,7 +227,7 @@ class OverloadTest {
 
         bystander.produce(awaited, batch("x".repeat(900_000)));
 
-        await().atMost(Clients.PATIENCE).until(() -> readers.countWith(900_000) == 600);
+        await().atMost(StockClients.TIMEOUT).until(() -> readers.countWith(900_000) == 600);
     }
 
     @Test
@@ -261,7 +262,7 @@ class OverloadTest {
                         new ClientQuotaEntity(Map.of("user", "u".repeat(990) + i, "client-id", "c".repeat(990))),
                         quota))
                 .toList();
-        try (var clients = new Clients(address.toString())) {
+        try (var clients = new StockClients(address.toString())) {
             assertThatThrownBy(() -> {
                         for (int start = 0; start < topics.size(); start += 50) {
                             clients.admin
@@ -297,7 +298,7 @@ class OverloadTest {
 
         deaf.add(1, RawClients.grpc(unknown, FetchRequest.getDefaultInstance(), 600_000), RawClients.Pace.SILENT);
 
-        await().atMost(Clients.PATIENCE)
+        await().atMost(StockClients.TIMEOUT)
                 .until(() -> node.output(1)
                                 .lines()
                                 .filter(line -> line.contains("GrpcConnection"))
@@ -308,7 +309,7 @@ class OverloadTest {
     @Test
     void validatingManyLargeTopicsCostsNoBrokerItsPlace() throws IOException {
         var large = Stream.generate(() -> newTopic(10_000)).limit(300).toArray(CreatableTopic[]::new);
-        Wire planner = connect();
+        RawKafkaConnection planner = connect();
 
         planner.send(planner.frame(createRequest(large).setValidateOnly(true).setTimeoutMs(30_000), 7));
         serveBystander();
@@ -335,7 +336,7 @@ class OverloadTest {
         var calls = new ArrayList<Future<?>>();
 
         for (int i = 0; i < 30; i++) {
-            var link = FaultyLink.stallingAfter(address, 13 * MIB);
+            var link = FaultyProxy.stallingAfter(address, 13 * MIB);
             ManagedChannel channel = Grpc.newChannelBuilder(link.address(), InsecureChannelCredentials.create())
                     .build();
             opened.add(link);
@@ -357,19 +358,19 @@ class OverloadTest {
                 .isEqualTo(served++);
     }
 
-    private Wire connect() throws IOException {
-        var wire = new Wire(address);
+    private RawKafkaConnection connect() throws IOException {
+        var wire = new RawKafkaConnection(address);
         opened.add(wire);
         return wire;
     }
 
-    private Wire greeted() throws IOException {
-        Wire wire = connect();
+    private RawKafkaConnection greeted() throws IOException {
+        RawKafkaConnection wire = connect();
         wire.call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class);
         return wire;
     }
 
-    private static void sendUnlessCutOff(Wire wire, byte[] bytes) throws IOException {
+    private static void sendUnlessCutOff(RawKafkaConnection wire, byte[] bytes) throws IOException {
         try {
             wire.send(bytes);
         } catch (SocketException cutOff) {

@@ -1,13 +1,13 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Batches.batch;
-import static io.millrace.system.kafka.Batches.edited;
-import static io.millrace.system.kafka.Batches.idempotent;
-import static io.millrace.system.kafka.Batches.timed;
-import static io.millrace.system.kafka.Batches.values;
-import static io.millrace.system.kafka.Requests.only;
-import static io.millrace.system.kafka.Requests.position;
-import static io.millrace.system.kafka.Requests.produceRequest;
+import static io.millrace.system.kafka.KafkaBatches.batch;
+import static io.millrace.system.kafka.KafkaBatches.edited;
+import static io.millrace.system.kafka.KafkaBatches.idempotent;
+import static io.millrace.system.kafka.KafkaBatches.timed;
+import static io.millrace.system.kafka.KafkaBatches.values;
+import static io.millrace.system.kafka.KafkaRequests.only;
+import static io.millrace.system.kafka.KafkaRequests.position;
+import static io.millrace.system.kafka.KafkaRequests.produceRequest;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -30,7 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ProduceTest extends OneBrokerTest {
+class ProduceTest extends OneBrokerFixture {
     private static final Compression GZIP = Compression.gzip().build();
 
     @ParameterizedTest
@@ -39,7 +39,7 @@ class ProduceTest extends OneBrokerTest {
         wire.produce(topic, batch(Compression.of(codec).build(), "a", "b"));
         var fetched = wire.fetch(topic, position(0, 0));
 
-        assertThat(only(Batches.in(fetched)).compressionType().name).isEqualTo(codec);
+        assertThat(only(KafkaBatches.in(fetched)).compressionType().name).isEqualTo(codec);
         assertThat(values(fetched)).containsExactly("a", "b");
     }
 
@@ -69,7 +69,9 @@ class ProduceTest extends OneBrokerTest {
                 assertRefused(
                         wire.produce(
                                 topic,
-                                edited(batch(codec, "a", "b"), bytes -> bytes.putInt(Batches.RECORD_COUNT_AT, count))),
+                                edited(
+                                        batch(codec, "a", "b"),
+                                        bytes -> bytes.putInt(KafkaBatches.RECORD_COUNT_AT, count))),
                         Errors.INVALID_RECORD);
             }
         }
@@ -151,9 +153,9 @@ class ProduceTest extends OneBrokerTest {
                 topic,
                 edited(
                         timed(Compression.of(codec).build(), 10, 19, 15),
-                        bytes -> bytes.putLong(Batches.MAX_TIMESTAMP_AT, -1)));
+                        bytes -> bytes.putLong(KafkaBatches.MAX_TIMESTAMP_AT, -1)));
 
-        assertThat(only(Batches.in(wire.fetch(topic, position(0, 0)))).maxTimestamp())
+        assertThat(only(KafkaBatches.in(wire.fetch(topic, position(0, 0)))).maxTimestamp())
                 .isEqualTo(19);
         assertThat(wire.offset(topic, 11).offset()).isOne();
     }
@@ -163,7 +165,7 @@ class ProduceTest extends OneBrokerTest {
         TestTopic stamped = wire.create(1, "message.timestamp.type=LogAppendTime");
         long beforeMs = System.currentTimeMillis();
         long appendMs = wire.produce(stamped, timed(GZIP, 5)).logAppendTimeMs();
-        RecordBatch stored = only(Batches.in(wire.fetch(stamped, position(0, 0))));
+        RecordBatch stored = only(KafkaBatches.in(wire.fetch(stamped, position(0, 0))));
 
         assertThat(appendMs).isBetween(beforeMs, System.currentTimeMillis());
         assertThat(stored.timestampType()).isEqualTo(TimestampType.LOG_APPEND_TIME);

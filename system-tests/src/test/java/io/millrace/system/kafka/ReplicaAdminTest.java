@@ -151,7 +151,7 @@ class ReplicaAdminTest {
 
     @Test
     void anUnknownTypeOfElectionIsRefused() throws IOException {
-        try (var wire = new Wire(CLUSTER.address(1))) {
+        try (var wire = new RawKafkaConnection(CLUSTER.address(1))) {
             var request = new ElectLeadersRequestData().setElectionType((byte) 9);
             assertThat(wire.call(request, 2, ElectLeadersResponseData.class).errorCode())
                     .isEqualTo(Errors.INVALID_REQUEST.code());
@@ -207,8 +207,8 @@ class ReplicaAdminTest {
 
         assertFails(admin.unregisterBroker(3).all(), Errors.BROKER_ID_NOT_REGISTERED, "3");
         assertThat(ids(describe(name).replicas())).containsExactly(3, 1, 2);
-        try (var wire = new Wire(CLUSTER.address(1))) {
-            var metadata = wire.call(Requests.metadataRequest(name.topic()), 12, MetadataResponseData.class);
+        try (var wire = new RawKafkaConnection(CLUSTER.address(1))) {
+            var metadata = wire.call(KafkaRequests.metadataRequest(name.topic()), 12, MetadataResponseData.class);
             assertThat(metadata.topics().find(name.topic()).partitions().get(0).offlineReplicas())
                     .containsExactly(3);
         }
@@ -282,7 +282,7 @@ class ReplicaAdminTest {
         var move = new ReassignablePartition().setReplicas(List.of(2));
         var request = new AlterPartitionReassignmentsRequestData()
                 .setTopics(List.of(new ReassignableTopic().setName(name.topic()).setPartitions(List.of(move, move))));
-        try (var wire = new Wire(CLUSTER.address(1))) {
+        try (var wire = new RawKafkaConnection(CLUSTER.address(1))) {
             return wire.call(request, 0, AlterPartitionReassignmentsResponseData.class).responses().stream()
                     .flatMap(topic -> topic.partitions().stream())
                     .map(partition -> Errors.forCode(partition.errorCode()))

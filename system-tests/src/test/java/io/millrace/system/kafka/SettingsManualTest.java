@@ -1,6 +1,6 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Requests.only;
+import static io.millrace.system.kafka.KafkaRequests.only;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Holds the manual and the catalogue of settings against Kafka's own lists. */
-class SettingsManualTest extends OneBrokerTest {
+class SettingsManualTest extends OneBrokerFixture {
     private static final Path MANUAL = Path.of("../docs/configuration.md");
     private static final byte TOPIC = 2;
     private static final byte BROKER = 4;

@@ -1,9 +1,9 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Requests.createRequest;
-import static io.millrace.system.kafka.Requests.newTopic;
-import static io.millrace.system.kafka.Requests.only;
-import static io.millrace.system.kafka.Requests.versionsOf;
+import static io.millrace.system.kafka.KafkaRequests.createRequest;
+import static io.millrace.system.kafka.KafkaRequests.newTopic;
+import static io.millrace.system.kafka.KafkaRequests.only;
+import static io.millrace.system.kafka.KafkaRequests.versionsOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -21,7 +21,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 
 /** Admin requests that the stock client would not send. */
-class TopicAdminTest extends OneBrokerTest {
+class TopicAdminTest extends OneBrokerFixture {
     @Test
     void topicsAreCreatedAndDeletedInEveryVersion() throws IOException {
         for (int version : versionsOf(ApiKeys.CREATE_TOPICS)) {

@@ -1,10 +1,10 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Requests.fetchRequest;
-import static io.millrace.system.kafka.Requests.offsetsRequest;
-import static io.millrace.system.kafka.Requests.only;
-import static io.millrace.system.kafka.Requests.position;
-import static io.millrace.system.kafka.Requests.produceRequest;
+import static io.millrace.system.kafka.KafkaRequests.fetchRequest;
+import static io.millrace.system.kafka.KafkaRequests.offsetsRequest;
+import static io.millrace.system.kafka.KafkaRequests.only;
+import static io.millrace.system.kafka.KafkaRequests.position;
+import static io.millrace.system.kafka.KafkaRequests.produceRequest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -37,7 +37,7 @@ import org.apache.kafka.common.record.internal.SimpleRecord;
 import org.junit.jupiter.api.Test;
 
 /** The old protocol, in which a client adds its partitions, and the new one, in which each transaction has an epoch. */
-class TransactionTest extends CoordinatedTest {
+class TransactionTest extends CoordinatorFixture {
     private static final int OLD_PRODUCE = 9;
     private static final int NEW_PRODUCE = 12;
     private static final int OLD_END = 3;

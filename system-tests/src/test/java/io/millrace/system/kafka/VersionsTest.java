@@ -1,14 +1,14 @@
 package io.millrace.system.kafka;
 
-import static io.millrace.system.kafka.Batches.batch;
-import static io.millrace.system.kafka.Batches.values;
-import static io.millrace.system.kafka.Requests.fetchRequest;
-import static io.millrace.system.kafka.Requests.metadataRequest;
-import static io.millrace.system.kafka.Requests.offsetsRequest;
-import static io.millrace.system.kafka.Requests.only;
-import static io.millrace.system.kafka.Requests.position;
-import static io.millrace.system.kafka.Requests.produceRequest;
-import static io.millrace.system.kafka.Requests.versionsOf;
+import static io.millrace.system.kafka.KafkaBatches.batch;
+import static io.millrace.system.kafka.KafkaBatches.values;
+import static io.millrace.system.kafka.KafkaRequests.fetchRequest;
+import static io.millrace.system.kafka.KafkaRequests.metadataRequest;
+import static io.millrace.system.kafka.KafkaRequests.offsetsRequest;
+import static io.millrace.system.kafka.KafkaRequests.only;
+import static io.millrace.system.kafka.KafkaRequests.position;
+import static io.millrace.system.kafka.KafkaRequests.produceRequest;
+import static io.millrace.system.kafka.KafkaRequests.versionsOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -30,7 +30,7 @@ import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 
 /** Some clients choose their versions without asking, so every one that is listed must work. */
-class VersionsTest extends OneBrokerTest {
+class VersionsTest extends OneBrokerFixture {
     @Test
     void rangesAreKafkasAndProduceIsListedFromZero() throws IOException {
         assertThat(advertised()).isNotEmpty().allSatisfy(range -> {
@@ -73,7 +73,8 @@ class VersionsTest extends OneBrokerTest {
                     .isEqualTo(written.size());
         }
         for (int version : versionsOf(ApiKeys.LIST_OFFSETS)) {
-            var found = only(wire.call(offsetsRequest(topic, Requests.LATEST), version, ListOffsetsResponseData.class));
+            var found = only(
+                    wire.call(offsetsRequest(topic, KafkaRequests.LATEST), version, ListOffsetsResponseData.class));
             assertThat(found.offset()).isEqualTo(written.size());
         }
         for (int version : versionsOf(ApiKeys.METADATA)) {

@@ -32,7 +32,7 @@ public class CodecBenchmark {
     @Setup
     public void build() {
         var topicId = new UUID(1, 1);
-        ByteBuffer batch = Records.batch(16_000, 1000, Compression.NONE);
+        ByteBuffer batch = DirectBatches.batch(16_000, 1000, Compression.NONE);
         var request = new ProduceRequest()
                 .acks((short) -1)
                 .topicData(List.of(new ProduceRequest.TopicProduceData()

@@ -6,13 +6,13 @@ import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import io.millrace.records.Compression;
 import io.millrace.records.RecordBatch;
-import io.millrace.storage.AppendMethod;
-import io.millrace.storage.Lease;
-import io.millrace.storage.LocalDisk;
-import io.millrace.storage.LogSettings;
-import io.millrace.storage.LogStore;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.directory.LogStore;
+import io.millrace.storage.io.AppendMethod;
+import io.millrace.storage.io.LocalDisk;
+import io.millrace.storage.read.Lease;
+import io.millrace.storage.segment.LogSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -44,17 +44,17 @@ public class LogBenchmark {
     public AppendMethod method;
 
     private final Random random = new Random(1);
-    private Path folder;
+    private Path directory;
     private LogStore store;
     private PartitionLog log;
     private RecordBatch batch;
 
     @Setup(Level.Iteration)
     public void fill() throws IOException {
-        folder = Files.createTempDirectory("millrace-jmh");
-        store = LogStore.open(new LocalDisk(method), List.of(folder), 64, InstantSource.system());
+        directory = Files.createTempDirectory("millrace-jmh");
+        store = LogStore.open(new LocalDisk(method), List.of(directory), 64, InstantSource.system());
         log = store.open(NAME, UUID.randomUUID(), SETTINGS);
-        batch = RecordBatch.at(Records.batch(batchBytes, 1000, Compression.NONE), 0);
+        batch = RecordBatch.at(DirectBatches.batch(batchBytes, 1000, Compression.NONE), 0);
         while (log.sizeInBytes() < FILLED_BYTES) {
             append();
         }
@@ -64,7 +64,7 @@ public class LogBenchmark {
     public void delete() throws IOException {
         store.delete(NAME);
         store.close(-1);
-        MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
+        MoreFiles.deleteRecursively(directory, RecursiveDeleteOption.ALLOW_INSECURE);
     }
 
     /** Short rounds keep it clear of the kernel's limit on dirty pages. */

@@ -28,7 +28,7 @@ public class ValidationBenchmark {
 
     @Setup
     public void build() {
-        batch = Records.batch(16_000, recordBytes, compression);
+        batch = DirectBatches.batch(16_000, recordBytes, compression);
     }
 
     @Benchmark

@@ -24,22 +24,22 @@ class ClassArchiveTest {
     static final TestCluster CLUSTER = TestCluster.of(1);
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @AutoClose
     Scripts scripts;
 
     @BeforeEach
     void startWithAnEmptyCache() {
-        scripts = new Scripts(folder);
-        scripts.environment.put("XDG_CACHE_HOME", folder.toString());
+        scripts = new Scripts(directory);
+        scripts.environment.put("XDG_CACHE_HOME", directory.toString());
     }
 
     @Test
     void formattingLeavesAnArchiveForNodesAndToolsThatIsMadeAnewIfCutShort() throws IOException {
-        Map<String, String> settings = new ClusterLayout(folder, ClusterLayout.combined(1), Map.of()).settings(1);
+        Map<String, String> settings = new ClusterLayout(directory, ClusterLayout.combined(1), Map.of()).settings(1);
         Path config = Files.write(
-                folder.resolve("server.properties"),
+                directory.resolve("server.properties"),
                 settings.entrySet().stream().map(Object::toString).toList());
         assertThat(scripts.start("kafka-storage.sh", "format -t cluster -c", config)
                         .exits(0)
@@ -52,9 +52,9 @@ class ClassArchiveTest {
                 .awaitOutput("is ready")
                 .terminate()
                 .exits(0);
-        assertThat(folder.resolve("loaded.txt")).content().contains("RaftServerImpl source: shared objects");
+        assertThat(directory.resolve("loaded.txt")).content().contains("RaftServerImpl source: shared objects");
         assertQuiet(list());
-        assertThat(folder.resolve("loaded.txt")).content().contains("client.admin.Admin source: shared objects");
+        assertThat(directory.resolve("loaded.txt")).content().contains("client.admin.Admin source: shared objects");
 
         Path archive = cached().get(0);
         byte[] whole = Files.readAllBytes(archive);
@@ -72,10 +72,10 @@ class ClassArchiveTest {
     void nothingIsKeptWhenThatIsAskedForOrImpossible() throws IOException {
         scripts.environment.put("MILLRACE_CLASS_ARCHIVE", "off");
         assertQuiet(list());
-        assertThat(folder.resolve("millrace")).doesNotExist();
+        assertThat(directory.resolve("millrace")).doesNotExist();
 
         scripts.environment.remove("MILLRACE_CLASS_ARCHIVE");
-        Files.createFile(folder.resolve("millrace"));
+        Files.createFile(directory.resolve("millrace"));
         assertQuiet(list());
     }
 
@@ -89,12 +89,12 @@ class ClassArchiveTest {
     }
 
     private void awaitBackgroundWork() {
-        await().atMost(Scripts.PATIENCE)
+        await().atMost(Scripts.TIMEOUT)
                 .until(() -> cached().stream().noneMatch(file -> file.toString().endsWith(".work")));
     }
 
     private List<Path> cached() throws IOException {
-        try (Stream<Path> files = Files.list(folder.resolve("millrace"))) {
+        try (Stream<Path> files = Files.list(directory.resolve("millrace"))) {
             return files.toList();
         }
     }

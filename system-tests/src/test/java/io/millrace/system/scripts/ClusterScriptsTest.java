@@ -6,9 +6,9 @@ import static org.awaitility.Awaitility.await;
 import com.google.gson.JsonObject;
 import io.millrace.client.admin.Admin;
 import io.millrace.client.admin.NewTopic;
-import io.millrace.metadata.Uuids;
+import io.millrace.common.Uuids;
 import io.millrace.metadata.image.ClusterImage;
-import io.millrace.node.DirectoryIdentity;
+import io.millrace.node.storage.DirectoryIdentity;
 import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
@@ -33,8 +33,8 @@ class ClusterScriptsTest {
     Scripts scripts;
 
     @BeforeEach
-    void restartStoppedNodes(@TempDir Path folder) {
-        scripts = new Scripts(folder);
+    void restartStoppedNodes(@TempDir Path directory) {
+        scripts = new Scripts(directory);
         CLUSTER.start();
     }
 
@@ -87,11 +87,11 @@ class ClusterScriptsTest {
     }
 
     @Test
-    void aControllerIsAddedByItsSettingsAndRemovedByItsDirectoryId(@TempDir Path folder) throws IOException {
+    void aControllerIsAddedByItsSettingsAndRemovedByItsDirectoryId(@TempDir Path directory) throws IOException {
         try (var cluster = TestCluster.of(1).start()) {
             cluster.addNode("controller");
             Path settings = Files.write(
-                    folder.resolve("controller.properties"),
+                    directory.resolve("controller.properties"),
                     cluster.layout().settings(2).entrySet().stream()
                             .map(Object::toString)
                             .toList());

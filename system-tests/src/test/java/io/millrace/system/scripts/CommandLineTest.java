@@ -23,14 +23,14 @@ class CommandLineTest {
     static final TestCluster CLUSTER = TestCluster.of(1);
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @AutoClose
     Scripts scripts;
 
     @BeforeEach
     void makeScripts() {
-        scripts = new Scripts(folder);
+        scripts = new Scripts(directory);
     }
 
     @Test
@@ -63,7 +63,7 @@ class CommandLineTest {
     @Test
     void propertiesComeFromAFileAsWindowsSavesItAndASurplusOneIsNamed() throws IOException {
         Path file = Files.writeString(
-                folder.resolve("client.properties"),
+                directory.resolve("client.properties"),
                 "bootstrap.servers = " + CLUSTER.address(1) + " \r\nsecurity.protocol=TLS\r\nclient.idd=x",
                 UTF_16);
 

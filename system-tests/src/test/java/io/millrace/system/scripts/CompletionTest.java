@@ -26,13 +26,13 @@ class CompletionTest {
             """;
 
     @Test
-    void bashCompletesSubcommandsAndTheFlagsOfEveryScript(@TempDir Path folder) throws IOException {
+    void bashCompletesSubcommandsAndTheFlagsOfEveryScript(@TempDir Path directory) throws IOException {
         List<String> names;
         try (Stream<Path> files = Files.list(Scripts.BIN)) {
             names = files.map(file -> file.getFileName().toString()).toList();
         }
-        try (var scripts = new Scripts(folder)) {
-            Path script = Files.writeString(folder.resolve("press-tab.bash"), PRESS_TAB);
+        try (var scripts = new Scripts(directory)) {
+            Path script = Files.writeString(directory.resolve("press-tab.bash"), PRESS_TAB);
             var bash = scripts.start("/usr/bin/env", "bash", script, Scripts.BIN.resolve("millrace"))
                     .type("""
                     millrace topi

@@ -22,14 +22,14 @@ class ConfigsScriptTest {
     static final TestCluster CLUSTER = TestCluster.of(2);
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @AutoClose
     Scripts scripts;
 
     @BeforeEach
     void makeScripts() {
-        scripts = new Scripts(folder);
+        scripts = new Scripts(directory);
     }
 
     @Test
@@ -46,7 +46,7 @@ class ConfigsScriptTest {
                   retention.ms=90000 sensitive=false synonyms={DYNAMIC_TOPIC_CONFIG:retention.ms=90000}
                 """);
 
-        Files.writeString(folder.resolve("topic.properties"), "\uFEFFsegment.ms = 60000 \r\n");
+        Files.writeString(directory.resolve("topic.properties"), "\uFEFFsegment.ms = 60000 \r\n");
         configs("--alter --topic orders --delete-config cleanup.policy,retention.ms --add-config-file topic.properties")
                 .exits(0);
 

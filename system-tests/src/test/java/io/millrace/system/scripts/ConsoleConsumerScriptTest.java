@@ -29,7 +29,7 @@ class ConsoleConsumerScriptTest {
     static final TestCluster CLUSTER = TestCluster.of(1, Map.of("offsets.topic.num.partitions", "1"));
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @AutoClose
     Scripts scripts;
@@ -42,7 +42,7 @@ class ConsoleConsumerScriptTest {
 
     @BeforeEach
     void connect() {
-        scripts = new Scripts(folder);
+        scripts = new Scripts(directory);
         admin = Admin.connect(CLUSTER.bootstrapServers());
         producer = Producer.builder(Serde.bytes(), Serde.bytes())
                 .bootstrapServers(CLUSTER.bootstrapServers())
@@ -163,7 +163,7 @@ class ConsoleConsumerScriptTest {
     private Run inShell(String script, String options) throws IOException {
         return scripts.start(
                 "/bin/sh",
-                Files.writeString(folder.resolve("around.sh"), script),
+                Files.writeString(directory.resolve("around.sh"), script),
                 Scripts.BIN.resolve("kafka-console-consumer.sh"),
                 "--bootstrap-server " + CLUSTER.address(1),
                 options);

@@ -26,7 +26,7 @@ class ConsumerGroupsScriptTest {
             TestCluster.of(3, Map.of("offsets.topic.num.partitions", "3", "group.initial.rebalance.delay.ms", "0"));
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @AutoClose
     Scripts scripts;
@@ -36,7 +36,7 @@ class ConsumerGroupsScriptTest {
 
     @BeforeEach
     void restartStoppedNodes() {
-        scripts = new Scripts(folder);
+        scripts = new Scripts(directory);
         stock = new StockData(CLUSTER.start());
     }
 
@@ -155,19 +155,20 @@ class ConsumerGroupsScriptTest {
         stock.commit(odd, "saved", 0);
         stock.commit("plain", "saved", 0);
 
-        Files.writeString(folder.resolve("cut.csv"), exported + "saved,0\n");
+        Files.writeString(directory.resolve("cut.csv"), exported + "saved,0\n");
         assertThat(groups(both, "--from-file cut.csv --execute").exits(1).err())
                 .hasLineCount(1)
                 .contains("line 4");
         assertThat(stock.committed("plain")).isEqualTo(Map.of("saved-0", 0L));
 
         Files.writeString(
-                folder.resolve("both.csv"), "\uFEFFGroup,Topic,Partition,Offset\r\n" + exported.replace("\n", ",\r\n"));
+                directory.resolve("both.csv"),
+                "\uFEFFGroup,Topic,Partition,Offset\r\n" + exported.replace("\n", ",\r\n"));
         groups(both, "--from-file both.csv --execute").exits(0);
         assertThat(stock.committed(odd)).isEqualTo(Map.of("saved-0", 4L));
         assertThat(stock.committed("plain")).isEqualTo(Map.of("saved-0", 7L));
 
-        Files.writeString(folder.resolve("one.csv"), "saved, 0, 99", StandardCharsets.UTF_16);
+        Files.writeString(directory.resolve("one.csv"), "saved, 0, 99", StandardCharsets.UTF_16);
         assertThat(groups("--reset-offsets --group plain --from-file one.csv --execute --export")
                         .exits(0)
                         .out())

@@ -5,8 +5,8 @@ import static io.millrace.system.scripts.OperatedCluster.VOTER;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.system.cluster.Clients;
-import io.millrace.system.http.Pages;
+import io.millrace.system.cluster.StockClients;
+import io.millrace.system.http.NodeHttpClient;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;
 import java.util.List;
@@ -17,17 +17,17 @@ import org.junit.jupiter.api.io.TempDir;
 /** What the metrics, the doctor and the console say of a flipped bit that only the scrub meets. */
 class DamageReportTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void repairedDamageIsANoteAndLostRecordsAreAProblem() throws Exception {
-        try (var cluster = new OperatedCluster(folder, Map.of("log.scrub.interval.ms", "1000"), VOTER, BROKER);
-                var clients = new Clients(cluster.nodes.bootstrapServers())) {
-            var pages = new Pages(cluster.nodes.address(2));
+        try (var cluster = new OperatedCluster(directory, Map.of("log.scrub.interval.ms", "1000"), VOTER, BROKER);
+                var clients = new StockClients(cluster.nodes.bootstrapServers())) {
+            var pages = new NodeHttpClient(cluster.nodes.address(2));
             cluster.place("copied", 1, 2);
             damageFirstOfTwoBatches(cluster, clients, "copied");
 
-            await().atMost(Scripts.PATIENCE)
+            await().atMost(Scripts.TIMEOUT)
                     .untilAsserted(() -> assertThat(pages.metrics())
                             .containsEntry("damaged_batches_total", 1.0)
                             .containsEntry("damaged_replicas", 0.0)
@@ -42,15 +42,17 @@ class DamageReportTest {
             cluster.place("lone", 2);
             damageFirstOfTwoBatches(cluster, clients, "lone");
 
-            await().atMost(Scripts.PATIENCE)
+            await().atMost(Scripts.TIMEOUT)
                     .untilAsserted(() -> assertThat(pages.metrics()).containsEntry("lost_offsets_total", 1.0));
             assertThat(cluster.millrace("doctor").exits(1).out()).contains("Broker 2 has given up 1 offset");
-            assertThat(new Pages(cluster.nodes.address(1)).view("cluster").toString())
+            assertThat(new NodeHttpClient(cluster.nodes.address(1))
+                            .view("cluster")
+                            .toString())
                     .contains("\"lostOffsets\":1");
         }
     }
 
-    private static void damageFirstOfTwoBatches(OperatedCluster cluster, Clients clients, String topic)
+    private static void damageFirstOfTwoBatches(OperatedCluster cluster, StockClients clients, String topic)
             throws Exception {
         clients.write(topic, 0, List.of("x".repeat(1000)));
         clients.write(topic, 0, List.of("sound"));

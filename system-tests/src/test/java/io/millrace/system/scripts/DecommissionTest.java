@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.client.admin.NewTopic;
-import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.node.Node;
 import io.millrace.v1.QuorumMember;
 import java.io.IOException;
@@ -19,11 +19,11 @@ import org.junit.jupiter.api.io.TempDir;
 /** millrace broker decommission. */
 class DecommissionTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void aRunningVoterIsRemovedThroughItsOwnAddressAndASecondRunChangesNothing() throws IOException {
-        try (var cluster = new OperatedCluster(folder, Map.of(), VOTER, VOTER, VOTER)) {
+        try (var cluster = new OperatedCluster(directory, Map.of(), VOTER, VOTER, VOTER)) {
             cluster.create(NewTopic.named("orders").partitions(3).replicationFactor(2));
             cluster.stop(3);
             Node leaving = cluster.nodes.launch(3);
@@ -32,9 +32,9 @@ class DecommissionTest {
             assertThat(cluster.millraceAt(3, "broker decommission 3").exits(0).out())
                     .contains("2 replicas moved", "no longer a voter", "Broker 3 is unregistered");
 
-            assertThat(leaving.failure()).succeedsWithin(Scripts.PATIENCE);
+            assertThat(leaving.failure()).succeedsWithin(Scripts.TIMEOUT);
             assertThatThrownBy(() -> cluster.nodes.stop(3)).hasMessageContaining("has been removed");
-            assertThat(cluster.nodes.launch(3).failure()).succeedsWithin(Scripts.PATIENCE);
+            assertThat(cluster.nodes.launch(3).failure()).succeedsWithin(Scripts.TIMEOUT);
             assertThatThrownBy(() -> cluster.nodes.stop(3)).hasMessageContaining("was decommissioned");
             assertGone(cluster, 3);
             assertThat(cluster.millrace("broker decommission 3").exits(0).out())
@@ -44,7 +44,7 @@ class DecommissionTest {
 
     @Test
     void aDeadVoterIsRemovedOnceItsReplicasHaveSomewhereToGo() throws IOException {
-        try (var cluster = new OperatedCluster(folder, Map.of(), VOTER, VOTER, VOTER)) {
+        try (var cluster = new OperatedCluster(directory, Map.of(), VOTER, VOTER, VOTER)) {
             cluster.place("orders", 3, 2, 1);
             cluster.stop(3);
 
@@ -53,7 +53,7 @@ class DecommissionTest {
             assertThat(cluster.millrace("broker decommission 2").exits(1).err())
                     .contains("Node 2 cannot be removed", "voter 3 is silent");
             assertThat(cluster.millrace("broker decommission 9").exits(1).err()).contains("Node 9 is neither");
-            assertThat(cluster.image().brokers()).hasSize(3).noneMatch(Broker::draining);
+            assertThat(cluster.image().brokers()).hasSize(3).noneMatch(RegisteredBroker::draining);
             assertThat(voters(cluster)).containsExactly(1, 2, 3);
 
             int added = cluster.nodes.addNode(BROKER);
@@ -67,7 +67,7 @@ class DecommissionTest {
 
     @Test
     void theOnlyVoterAndTheLastBrokerStay() {
-        try (var cluster = new OperatedCluster(folder, Map.of(), BROKER, "controller")) {
+        try (var cluster = new OperatedCluster(directory, Map.of(), BROKER, "controller")) {
             assertThatThrownBy(() ->
                             cluster.admin.operations().checkDecommission(1).join())
                     .hasMessageContaining("No other broker is live.");

@@ -24,9 +24,9 @@ class DevCommandTest {
     private Path data;
 
     @BeforeEach
-    void chooseFolder(@TempDir Path folder) {
-        scripts = new Scripts(folder);
-        data = folder.resolve("dev data");
+    void chooseDirectory(@TempDir Path directory) {
+        scripts = new Scripts(directory);
+        data = directory.resolve("dev data");
     }
 
     @ParameterizedTest

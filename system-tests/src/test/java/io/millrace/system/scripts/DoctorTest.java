@@ -19,11 +19,11 @@ import org.junit.jupiter.api.io.TempDir;
 /** millrace doctor. */
 class DoctorTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void whatFollowsFromLostNodesIsNamedDownToTheQuorum() throws IOException {
-        try (var cluster = new OperatedCluster(folder, Map.of("repair.delay.ms", "0"), VOTER, VOTER, VOTER)) {
+        try (var cluster = new OperatedCluster(directory, Map.of("repair.delay.ms", "0"), VOTER, VOTER, VOTER)) {
             cluster.place("orders", 1, 2, 3);
             assertThat(cluster.millrace("doctor").exits(0).out()).isEqualTo("No problems found.\n");
             cluster.place("lone", 3);
@@ -51,8 +51,8 @@ class DoctorTest {
     @Test
     void singleReplicasAreNamedOnceThereIsRoomForMoreAndTheCommandMendsThem() throws IOException {
         var settings = Map.of("offsets.topic.replication.factor", "1", "offsets.topic.num.partitions", "2");
-        try (var cluster = new OperatedCluster(folder, settings, VOTER);
-                var scripts = new Scripts(folder)) {
+        try (var cluster = new OperatedCluster(directory, settings, VOTER);
+                var scripts = new Scripts(directory)) {
             cluster.place("a.b", 1);
             cluster.place("axb", 1);
             cluster.admin
@@ -71,10 +71,11 @@ class DoctorTest {
             for (String mend : report.lines()
                     .filter(line -> line.startsWith("  Mend: ") && !line.contains("axb"))
                     .toList()) {
-                Path typed = Files.writeString(folder.resolve("mend.sh"), mend.replace("  Mend: ", Scripts.BIN + "/"));
+                Path typed =
+                        Files.writeString(directory.resolve("mend.sh"), mend.replace("  Mend: ", Scripts.BIN + "/"));
                 scripts.start("/bin/sh", typed).exits(0);
             }
-            cluster.awaitImage(image -> image.moving().isEmpty());
+            cluster.awaitImage(image -> image.reassigning().isEmpty());
             assertThat(cluster.millrace("doctor").exits(1).out())
                     .startsWith("Topic axb has")
                     .endsWith("--topic axb --replication-factor 2\n\n1 problem found.\n");
@@ -83,7 +84,7 @@ class DoctorTest {
 
     @Test
     void aBrokerThatRunsOutOfSyncIsNotToBeBroughtBack() throws IOException {
-        try (var cluster = new OperatedCluster(folder, Map.of("replica.lag.time.max.ms", "1000"), VOTER)) {
+        try (var cluster = new OperatedCluster(directory, Map.of("replica.lag.time.max.ms", "1000"), VOTER)) {
             cluster.nodes.addNode(BROKER, Map.of("advertised.listeners", "PLAINTEXT://" + freeAddress()));
             cluster.place("orders", 2, 1);
             cluster.awaitImage(image -> cluster.partitions().allMatch(Partition::isUnderReplicated));
@@ -96,7 +97,7 @@ class DoctorTest {
 
     @Test
     void aPartitionUnderItsMinimumIsNamedInJson() throws IOException {
-        try (var cluster = new OperatedCluster(folder, Map.of("min.insync.replicas", "2"), VOTER, BROKER)) {
+        try (var cluster = new OperatedCluster(directory, Map.of("min.insync.replicas", "2"), VOTER, BROKER)) {
             cluster.place("orders", 1, 2);
             cluster.stop(2);
 
@@ -112,7 +113,7 @@ class DoctorTest {
 
     @Test
     void advertisedAddressesThatLeadNowhereOrElsewhereAreNamed() throws IOException {
-        try (var cluster = new OperatedCluster(folder, Map.of(), VOTER)) {
+        try (var cluster = new OperatedCluster(directory, Map.of(), VOTER)) {
             String nowhere = freeAddress();
             String own = "PLAINTEXT://" + freeAddress();
             cluster.nodes.addNode(BROKER, Map.of("advertised.listeners", "PLAINTEXT://" + nowhere));
@@ -140,7 +141,7 @@ class DoctorTest {
 
     @Test
     void eachBrokerIsAskedForItsOwnDisk() throws IOException {
-        try (var cluster = new OperatedCluster(folder, Map.of(), VOTER)) {
+        try (var cluster = new OperatedCluster(directory, Map.of(), VOTER)) {
             cluster.nodes.addNode(BROKER, Map.of("balancer.max.disk.percent", "1"));
             File disk = cluster.nodes.layout().logDirectory(2).toFile();
             long used = disk.getTotalSpace() - disk.getFreeSpace();
@@ -156,8 +157,8 @@ class DoctorTest {
     @Test
     void theFileLimitIsTheBrokersAndNotTheTools() throws IOException {
         int port = FreePorts.next();
-        Path limited = Files.writeString(folder.resolve("limited.sh"), "ulimit -n 1000 && exec \"$@\"\n");
-        try (var scripts = new Scripts(folder)) {
+        Path limited = Files.writeString(directory.resolve("limited.sh"), "ulimit -n 1000 && exec \"$@\"\n");
+        try (var scripts = new Scripts(directory)) {
             scripts.start(
                             "/bin/sh",
                             limited,
@@ -165,7 +166,7 @@ class DoctorTest {
                             "dev --port",
                             port,
                             "--data-dir",
-                            folder.resolve("data"))
+                            directory.resolve("data"))
                     .awaitOutput("localhost:" + port);
 
             assertThat(scripts.start("millrace", "doctor --bootstrap-server localhost:" + port)

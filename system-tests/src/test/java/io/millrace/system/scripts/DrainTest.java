@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
 import io.millrace.client.admin.NewTopic;
-import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.system.scripts.Scripts.Run;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -21,11 +21,11 @@ class DrainTest {
     private static final Map<String, String> BALANCER_OFF = Map.of("balancer.enable", "false");
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void aBrokerIsEmptiedAndAfterACancelIsFilledOnRequest() throws IOException {
-        try (var cluster = new OperatedCluster(folder, BALANCER_OFF, VOTER, BROKER, BROKER)) {
+        try (var cluster = new OperatedCluster(directory, BALANCER_OFF, VOTER, BROKER, BROKER)) {
             cluster.create(NewTopic.named("orders").partitions(6).replicationFactor(2));
 
             assertThat(cluster.millrace("broker drain 3").exits(0).out())
@@ -37,8 +37,8 @@ class DrainTest {
                     .contains("too few replicas", "orders-0 needs 2");
             assertThat(cluster.millrace("broker drain 9").exits(1).err()).isEqualTo("Broker 9 is not registered.\n");
             assertThat(cluster.image().brokers())
-                    .filteredOn(Broker::draining)
-                    .map(Broker::id)
+                    .filteredOn(RegisteredBroker::draining)
+                    .map(RegisteredBroker::id)
                     .containsExactly(3);
 
             assertThat(cluster.millrace("broker drain 3 --cancel").exits(0).out())
@@ -57,7 +57,7 @@ class DrainTest {
 
     @Test
     void workThatIsHeldBackSaysWhyAndADrainEndsWhenAnotherCancelsIt() throws IOException {
-        try (var cluster = new OperatedCluster(folder, Map.of(), VOTER, BROKER)) {
+        try (var cluster = new OperatedCluster(directory, Map.of(), VOTER, BROKER)) {
             cluster.place("lone", 2);
             cluster.stop(2);
             assertThat(cluster.millrace("balance").exits(1).out()).contains("Held back: Evening out waits until");
@@ -74,7 +74,7 @@ class DrainTest {
 
     @Test
     void replicasPlacedByHandArePlannedOnlyOnceReleased() throws IOException {
-        try (var cluster = new OperatedCluster(folder, BALANCER_OFF, VOTER, BROKER)) {
+        try (var cluster = new OperatedCluster(directory, BALANCER_OFF, VOTER, BROKER)) {
             cluster.create(NewTopic.named("orders").replicas(Collections.nCopies(4, List.of(1))));
             assertThat(cluster.admin.operations().describeBalance().join().getPlannedCount())
                     .isZero();

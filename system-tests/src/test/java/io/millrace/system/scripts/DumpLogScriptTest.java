@@ -36,14 +36,14 @@ class DumpLogScriptTest {
     private static final String FIRST = "00000000000000000000";
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @AutoClose
     Scripts scripts;
 
     @BeforeEach
     void prepare() {
-        scripts = new Scripts(folder);
+        scripts = new Scripts(directory);
     }
 
     @Test
@@ -113,7 +113,7 @@ class DumpLogScriptTest {
     @Test
     void readsBeyondTwoGibibytesWithASmallHeap() throws IOException {
         int hugeBytes = 1100 << 20;
-        try (var sparse = new RandomAccessFile(folder.resolve("huge.log").toFile(), "rw")) {
+        try (var sparse = new RandomAccessFile(directory.resolve("huge.log").toFile(), "rw")) {
             for (int at = 0; at < 3; at++) {
                 RecordBatch batch = batch(Compression.NONE, "far");
                 batch.stamp(2L * at, 0);
@@ -178,7 +178,7 @@ class DumpLogScriptTest {
                 .contains("currentTxnFirstOffset: OptionalLong.empty", "partition: t-0 ", "highWatermark: 2\n");
         assertThat(dump("--index-sanity-check --files", index).exits(0).out()).endsWith(" passed sanity check.\n");
 
-        Files.copy(index, folder.resolve(FIRST + ".index"));
+        Files.copy(index, directory.resolve(FIRST + ".index"));
         write(FIRST + ".log", List.of(batch(Compression.NONE, "another history")));
         assertThat(dump("--verify-index-only --files", FIRST + ".index")
                         .exits(0)
@@ -209,7 +209,7 @@ class DumpLogScriptTest {
                     "auto.offset.reset", "earliest");
             try (var consumer = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
                 consumer.subscribe(List.of("t"));
-                await().atMost(Scripts.PATIENCE).pollInSameThread().until(() -> {
+                await().atMost(Scripts.TIMEOUT).pollInSameThread().until(() -> {
                     consumer.poll(Duration.ofMillis(100));
                     return consumer.assignment().stream().anyMatch(partition -> consumer.position(partition) == 2);
                 });
@@ -223,7 +223,7 @@ class DumpLogScriptTest {
     }
 
     private Path write(String name, List<RecordBatch> batches) throws IOException {
-        Path file = folder.resolve(name);
+        Path file = directory.resolve(name);
         try (var out = Files.newOutputStream(file)) {
             long offset = 0;
             for (RecordBatch batch : batches) {

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.google.gson.JsonObject;
 import io.millrace.client.admin.NewTopic;
-import io.millrace.system.http.Pages;
+import io.millrace.system.http.NodeHttpClient;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -18,20 +18,20 @@ import org.junit.jupiter.api.io.TempDir;
 /** The console, the doctor, kafka-topics.sh and the metrics tell of one cluster. */
 class HealthCountsTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void allCountAlikeAndNoneClaimsToKnowWithoutAQuorum() throws IOException {
-        try (var cluster = new OperatedCluster(folder, Map.of("num.network.threads", "3"), VOTER, VOTER, VOTER)) {
+        try (var cluster = new OperatedCluster(directory, Map.of("num.network.threads", "3"), VOTER, VOTER, VOTER)) {
             cluster.place("sound", 1, 2);
             cluster.place("short", 2, 1, 3);
             cluster.place("lone", 3);
             cluster.create(
                     NewTopic.named("strict").replicas(List.of(List.of(2, 3))).config("min.insync.replicas", "2"));
             cluster.stop(3);
-            var pages = new Pages(cluster.nodes.address(1));
+            var pages = new NodeHttpClient(cluster.nodes.address(1));
 
-            await().atMost(Scripts.PATIENCE).untilAsserted(() -> {
+            await().atMost(Scripts.TIMEOUT).untilAsserted(() -> {
                 assertThat(pages.view("cluster").get("trouble"))
                         .hasToString("{\"offline\":1,\"underMinIsr\":2,\"underReplicated\":3}");
                 assertThat(sum(cluster, "under_replicated_partitions")).isEqualTo(3);
@@ -49,7 +49,7 @@ class HealthCountsTest {
                     .contains("3 partitions are under-replicated", "2 partitions are under min ISR");
 
             cluster.nodes.stop(2);
-            await().atMost(Scripts.PATIENCE)
+            await().atMost(Scripts.TIMEOUT)
                     .until(() -> pages.view("node").get("stale").getAsBoolean());
             JsonObject overview = pages.view("cluster");
             assertThat(overview.get("trouble").isJsonNull()).isTrue();
@@ -72,8 +72,8 @@ class HealthCountsTest {
 
     private static double sum(OperatedCluster cluster, String metric) {
         return IntStream.of(1, 2)
-                .mapToDouble(
-                        id -> new Pages(cluster.nodes.address(id)).metrics().getOrDefault(metric, 0.0))
+                .mapToDouble(id ->
+                        new NodeHttpClient(cluster.nodes.address(id)).metrics().getOrDefault(metric, 0.0))
                 .sum();
     }
 }

@@ -23,7 +23,7 @@ class OffsetScriptsTest {
     static final TestCluster CLUSTER = TestCluster.of(3);
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @AutoClose
     Scripts scripts;
@@ -33,7 +33,7 @@ class OffsetScriptsTest {
 
     @BeforeEach
     void restartStoppedNodes() {
-        scripts = new Scripts(folder);
+        scripts = new Scripts(directory);
         stock = new StockData(CLUSTER.start());
     }
 
@@ -76,7 +76,7 @@ class OffsetScriptsTest {
     @Test
     void deletesWhatItCanAndReportsEachPartition() throws Exception {
         stock.topic("cut", 5, 5, 5);
-        Files.writeString(folder.resolve("plan.json"), """
+        Files.writeString(directory.resolve("plan.json"), """
                 \uFEFF{"version": 1, "note": [{}], "partitions": [\r
                   {"topic": "cut", "partition": 0, "offset": 3},\r
                   {"offset": -1, "partition": "1", "topic": "cut"},\r
@@ -120,7 +120,7 @@ class OffsetScriptsTest {
     }
 
     private Run deleteRecords(String plan) throws IOException {
-        Files.writeString(folder.resolve("plan.json"), plan.replace('\'', '"'));
+        Files.writeString(directory.resolve("plan.json"), plan.replace('\'', '"'));
         return run("delete-records", "--offset-json-file plan.json");
     }
 

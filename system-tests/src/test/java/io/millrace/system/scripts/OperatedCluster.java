@@ -24,8 +24,8 @@ final class OperatedCluster implements AutoCloseable {
     final Admin admin;
     private final Scripts scripts;
 
-    OperatedCluster(Path folder, Map<String, String> settings, String... roles) {
-        scripts = new Scripts(folder);
+    OperatedCluster(Path directory, Map<String, String> settings, String... roles) {
+        scripts = new Scripts(directory);
         nodes = TestCluster.withRoles(List.of(roles), settings).start();
         admin = Admin.connect(nodes.address(1).toString());
     }
@@ -65,7 +65,7 @@ final class OperatedCluster implements AutoCloseable {
     }
 
     void awaitImage(Predicate<ClusterImage> condition) {
-        await().atMost(Scripts.PATIENCE).until(() -> condition.test(image()));
+        await().atMost(Scripts.TIMEOUT).until(() -> condition.test(image()));
     }
 
     void awaitWholeIsrs() {

@@ -27,14 +27,14 @@ class PerfScriptsTest {
                     .replace("N", "[\\d.]+");
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @AutoClose
     Scripts scripts;
 
     @BeforeEach
     void makeScripts() {
-        scripts = new Scripts(folder);
+        scripts = new Scripts(directory);
         // Numbers keep their points in a language that writes commas.
         scripts.environment.put("KAFKA_OPTS", "-Duser.language=de");
     }
@@ -61,7 +61,7 @@ class PerfScriptsTest {
     @Test
     void keysAndPayloadsArriveInTransactions() throws IOException {
         create("keyed");
-        Path file = Files.writeString(folder.resolve("payloads"), "\uFEFF茶\r\n茶");
+        Path file = Files.writeString(directory.resolve("payloads"), "\uFEFF茶\r\n茶");
         String common = "--topic keyed --num-records 3 --throughput -1";
         run(
                         "producer-perf-test",

@@ -16,11 +16,11 @@ import org.junit.jupiter.api.io.TempDir;
 /** millrace broker safe-to-stop. */
 class SafeToStopTest {
     @TempDir
-    Path folder;
+    Path directory;
 
     @Test
     void oneNodeOfThreeCanBeSparedButNoSecondUntilItIsBack() throws IOException {
-        try (var cluster = new OperatedCluster(folder, Map.of(), VOTER, VOTER, VOTER)) {
+        try (var cluster = new OperatedCluster(directory, Map.of(), VOTER, VOTER, VOTER)) {
             cluster.place("orders", 1, 2, 3);
             assertThat(cluster.millrace("broker safe-to-stop 3").exits(0).out()).isEqualTo("Node 3 is safe to stop.\n");
 
@@ -42,7 +42,7 @@ class SafeToStopTest {
 
     @Test
     void anOnlyReplicaOrAnOnlyVoteStandsInTheWay() throws IOException {
-        try (var cluster = new OperatedCluster(folder, Map.of(), VOTER, BROKER, BROKER)) {
+        try (var cluster = new OperatedCluster(directory, Map.of(), VOTER, BROKER, BROKER)) {
             cluster.place("lone", 2);
 
             JsonObject report = cluster.millrace("broker safe-to-stop 2 --json")
@@ -71,7 +71,7 @@ class SafeToStopTest {
     @Test
     void aReplicaThatHasFallenSilentDoesNotCountThoughItIsNotYetFenced() {
         var settings = Map.of("broker.session.timeout.ms", "600000", "broker.heartbeat.interval.ms", "100");
-        try (var cluster = new OperatedCluster(folder, settings, VOTER, BROKER)) {
+        try (var cluster = new OperatedCluster(directory, settings, VOTER, BROKER)) {
             int mute = cluster.nodes.addNode(BROKER, Map.of("broker.heartbeat.interval.ms", "300000"));
             cluster.place("orders", 1, 2, mute);
             cluster.place("pair", 2, mute);

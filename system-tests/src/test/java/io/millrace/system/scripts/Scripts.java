@@ -21,7 +21,7 @@ import java.util.Map;
 public final class Scripts implements AutoCloseable {
     public static final Path BIN =
             Path.of("../deploy/target/millrace/bin").toAbsolutePath().normalize();
-    public static final Duration PATIENCE = Duration.ofSeconds(90);
+    public static final Duration TIMEOUT = Duration.ofSeconds(90);
 
     private static boolean hasArchive;
 
@@ -58,7 +58,7 @@ public final class Scripts implements AutoCloseable {
         public Run exits(int expected) throws IOException {
             process.getOutputStream().close();
             int code = process.onExit()
-                    .orTimeout(PATIENCE.toSeconds(), SECONDS)
+                    .orTimeout(TIMEOUT.toSeconds(), SECONDS)
                     .join()
                     .exitValue();
             assertThat(code).as("exit code, after %s%s", out(), err()).isEqualTo(expected);
@@ -72,7 +72,7 @@ public final class Scripts implements AutoCloseable {
         }
 
         public Run awaitOutput(String text) {
-            await().atMost(PATIENCE).until(() -> (out() + err()).contains(text) || !process.isAlive());
+            await().atMost(TIMEOUT).until(() -> (out() + err()).contains(text) || !process.isAlive());
             assertThat(out() + err()).contains(text);
             return this;
         }
@@ -88,21 +88,21 @@ public final class Scripts implements AutoCloseable {
 
     public final Map<String, String> environment = new HashMap<>();
 
-    private final Path folder;
+    private final Path directory;
     private final List<ProcessHandle> started = new ArrayList<>();
 
-    public Scripts(Path folder) {
+    public Scripts(Path directory) {
         assertThat(BIN)
                 .as("the distribution; build it with ./mvnw -DskipTests package")
                 .isDirectory();
-        this.folder = folder;
+        this.directory = directory;
         environment.put("LC_ALL", "C");
         environment.put("JAVA_HOME", System.getProperty("java.home"));
-        environment.put("MILLRACE_PID_DIR", pidFolder().toString());
+        environment.put("MILLRACE_PID_DIR", pidDirectory().toString());
         environment.put("XDG_CACHE_HOME", sharedCache());
         // A node that lives for seconds would spend half of its work in the optimising compiler.
         environment.put("KAFKA_JVM_PERFORMANCE_OPTS", "-XX:TieredStopAtLevel=1");
-        environment.put("LOG_DIR", folder.resolve("logs").toString());
+        environment.put("LOG_DIR", directory.resolve("logs").toString());
     }
 
     /** For all tests, and apart from the user's own. On a busy machine, its class archive is best made up front. */
@@ -124,8 +124,8 @@ public final class Scripts implements AutoCloseable {
         return cache;
     }
 
-    Path pidFolder() {
-        return folder.resolve("pids");
+    Path pidDirectory() {
+        return directory.resolve("pids");
     }
 
     /** Strings are split at blanks; anything else is one word. The script may be an absolute path. */
@@ -134,14 +134,14 @@ public final class Scripts implements AutoCloseable {
         for (Object word : words) {
             command.addAll(word instanceof String text ? List.of(text.split(" ")) : List.of(word.toString()));
         }
-        var builder = new ProcessBuilder(command).directory(folder.toFile());
+        var builder = new ProcessBuilder(command).directory(directory.toFile());
         builder.environment().putAll(environment);
         return builder;
     }
 
     public Run start(String script, Object... words) throws IOException {
-        Path out = Files.createTempFile(folder, "out", ".txt");
-        Path err = Files.createTempFile(folder, "err", ".txt");
+        Path out = Files.createTempFile(directory, "out", ".txt");
+        Path err = Files.createTempFile(directory, "err", ".txt");
         Process process = command(script, words)
                 .redirectOutput(out.toFile())
                 .redirectError(err.toFile())
@@ -157,7 +157,7 @@ public final class Scripts implements AutoCloseable {
     @Override
     public void close() {
         started.forEach(ProcessHandle::destroyForcibly);
-        await().atMost(PATIENCE)
+        await().atMost(TIMEOUT)
                 .until(() -> started.stream()
                         .noneMatch(process -> process.info().command().isPresent()));
     }

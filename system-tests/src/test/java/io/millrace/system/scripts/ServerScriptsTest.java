@@ -31,7 +31,7 @@ class ServerScriptsTest {
     private final int port = FreePorts.next();
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @AutoClose
     Scripts scripts;
@@ -41,13 +41,13 @@ class ServerScriptsTest {
     /** The shipped example, moved to the test's own ports and folder. */
     @BeforeEach
     void writeSettings() throws IOException {
-        scripts = new Scripts(folder);
+        scripts = new Scripts(directory);
         config = Files.writeString(
-                folder.resolve("my server.properties"),
+                directory.resolve("my server.properties"),
                 Files.readString(Scripts.BIN.resolveSibling("config/server.properties"))
                         .replace(":9092", ":" + port)
                         .replace(":9093", ":" + FreePorts.next())
-                        .replace("data/combined-logs", folder + "/my data"));
+                        .replace("data/combined-logs", directory + "/my data"));
     }
 
     @Test
@@ -88,7 +88,7 @@ class ServerScriptsTest {
 
         scripts.start(STOP).exits(0);
         assertThat(node.exits(0).out()).isEmpty();
-        assertThat(scripts.pidFolder()).isEmptyDirectory();
+        assertThat(scripts.pidDirectory()).isEmptyDirectory();
     }
 
     @Test
@@ -102,7 +102,7 @@ class ServerScriptsTest {
         long pid =
                 scripts.start(START, config).awaitOutput("is ready").process().pid();
 
-        await().atMost(Scripts.PATIENCE)
+        await().atMost(Scripts.TIMEOUT)
                 .ignoreExceptions()
                 .untilAsserted(() -> assertThat(threadsNicerThanTheFirst(pid)).containsOnly("C2 CompilerThre"));
     }
@@ -115,7 +115,7 @@ class ServerScriptsTest {
                 StandardOpenOption.APPEND);
         scripts.start(STORAGE, "format -t cluster -c", config).exits(0);
         Run node = scripts.start(START, config);
-        await().atMost(Scripts.PATIENCE).ignoreExceptions().untilAsserted(() -> new Socket("localhost", port).close());
+        await().atMost(Scripts.TIMEOUT).ignoreExceptions().untilAsserted(() -> new Socket("localhost", port).close());
 
         assertThat(node.terminate().exits(0).err()).doesNotContain("is ready");
     }
@@ -142,15 +142,15 @@ class ServerScriptsTest {
 
     @Test
     void anOldJavaIsNamedWithItsMend() throws IOException {
-        Path java = Files.createDirectories(folder.resolve("jre/bin")).resolve("java");
+        Path java = Files.createDirectories(directory.resolve("jre/bin")).resolve("java");
         Files.writeString(java, "#!/bin/sh\necho 'openjdk version \"1.8.0_402\"' >&2\n");
         assertThat(java.toFile().setExecutable(true)).isTrue();
-        scripts.environment.put("JAVA_HOME", folder.resolve("jre").toString());
+        scripts.environment.put("JAVA_HOME", directory.resolve("jre").toString());
         assertThat(scripts.start(START, config).exits(CANNOT_START).err())
                 .hasLineCount(1)
                 .contains("1.8.0_402", "install Java 17");
 
-        Files.writeString(folder.resolve("jre/release"), "JAVA_VERSION=\"11.0.22\"\n");
+        Files.writeString(directory.resolve("jre/release"), "JAVA_VERSION=\"11.0.22\"\n");
         assertThat(scripts.start(STORAGE, "random-uuid").exits(1).err())
                 .hasLineCount(1)
                 .contains("11.0.22", "install Java 17");
@@ -167,7 +167,7 @@ class ServerScriptsTest {
                 .exits(0);
         scripts.start(STOP).exits(0);
 
-        assertThat(folder.resolve("logs/server-1.log")).content().contains("is ready", "has stopped");
+        assertThat(directory.resolve("logs/server-1.log")).content().contains("is ready", "has stopped");
         assertThat(scripts.start(STOP).exits(1).err()).contains("No server to stop");
     }
 
@@ -175,9 +175,9 @@ class ServerScriptsTest {
     void aPidThatHasGoneToAnotherProcessIsLeftAlone() throws IOException {
         format();
         Run killed = scripts.start(START, config);
-        await().atMost(Scripts.PATIENCE)
+        await().atMost(Scripts.TIMEOUT)
                 .until(() -> Files.exists(
-                        scripts.pidFolder().resolve(killed.process().pid() + ".pid")));
+                        scripts.pidDirectory().resolve(killed.process().pid() + ".pid")));
         killed.process().destroyForcibly().onExit().join();
         Process bystander = new ProcessBuilder("cat").start();
         scripts.killAtEnd(bystander.toHandle());
@@ -194,24 +194,24 @@ class ServerScriptsTest {
 
     @Test
     void scriptsWorkThroughLinksAndTakeJvmOptions() throws IOException {
-        Path link = Files.createSymbolicLink(folder.resolve("linked"), Scripts.BIN.resolve(STORAGE));
+        Path link = Files.createSymbolicLink(directory.resolve("linked"), Scripts.BIN.resolve(STORAGE));
         scripts.environment.put("KAFKA_HEAP_OPTS", "-Xmx77m");
         scripts.environment.put("KAFKA_OPTS", "-XX:+UseG1GC -XshowSettings:vm");
         assertThat(scripts.start(link.toString(), "random-uuid").exits(0).err())
                 .containsPattern("Max. Heap Size: 7[78]");
 
-        scripts.environment.put("JAVA_HOME", folder.toString());
+        scripts.environment.put("JAVA_HOME", directory.toString());
         assertThat(scripts.start(STORAGE, "random-uuid").exits(1).err())
                 .hasLineCount(1)
                 .contains("JAVA_HOME");
     }
 
     @Test
-    void aFolderMayHaveAnyLettersInTheCLocale() throws IOException {
+    void aDirectoryMayHaveAnyLettersInTheCLocale() throws IOException {
         Files.writeString(config, "log.dirs=数据\n", StandardOpenOption.APPEND);
         format();
         // This JVM may be unable to name the folder, so a shell looks for it, and removes it.
-        Path check = Files.writeString(folder.resolve("check.sh"), "test -f 数据/meta.properties && rm -r 数据");
+        Path check = Files.writeString(directory.resolve("check.sh"), "test -f 数据/meta.properties && rm -r 数据");
         scripts.start("/bin/sh", check).exits(0);
     }
 
@@ -239,7 +239,7 @@ class ServerScriptsTest {
     }
 
     private List<Path> pidFiles() throws IOException {
-        try (Stream<Path> files = Files.list(scripts.pidFolder())) {
+        try (Stream<Path> files = Files.list(scripts.pidDirectory())) {
             return files.toList();
         }
     }

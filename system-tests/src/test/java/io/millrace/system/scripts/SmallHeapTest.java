@@ -24,13 +24,13 @@ import org.junit.jupiter.api.io.TempDir;
 
 class SmallHeapTest {
     @Test
-    void callsBeyondTheBudgetAreRefusedUntilOthersEnd(@TempDir Path folder) throws IOException {
+    void callsBeyondTheBudgetAreRefusedUntilOthersEnd(@TempDir Path directory) throws IOException {
         int port = FreePorts.next();
         ManagedChannel channel = Grpc.newChannelBuilder("127.0.0.1:" + port, InsecureChannelCredentials.create())
                 .build();
-        try (var scripts = new Scripts(folder)) {
+        try (var scripts = new Scripts(directory)) {
             scripts.environment.put("KAFKA_HEAP_OPTS", "-Xmx64m");
-            scripts.start("millrace", "dev --port", port, "--data-dir", folder.resolve("data"))
+            scripts.start("millrace", "dev --port", port, "--data-dir", directory.resolve("data"))
                     .awaitOutput("is ready");
             AdminServiceGrpc.newBlockingStub(channel)
                     .createTopic(CreateTopicRequest.newBuilder().setName("t").build());
@@ -43,10 +43,10 @@ class SmallHeapTest {
                     .limit(2_500)
                     .toList();
 
-            await().atMost(Scripts.PATIENCE).until(() -> polls.stream().anyMatch(Future::isDone));
+            await().atMost(Scripts.TIMEOUT).until(() -> polls.stream().anyMatch(Future::isDone));
             assertThatThrownBy(() -> records.fetch(atOnce)).hasMessageContaining("RESOURCE_EXHAUSTED");
             polls.forEach(poll -> poll.cancel(true));
-            await().atMost(Scripts.PATIENCE)
+            await().atMost(Scripts.TIMEOUT)
                     .ignoreExceptions()
                     .untilAsserted(() ->
                             assertThat(records.fetch(atOnce).getRecordsList()).isEmpty());

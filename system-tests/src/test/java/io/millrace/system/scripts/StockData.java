@@ -105,7 +105,7 @@ final class StockData implements AutoCloseable {
         var consumer = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer());
         closers.add(consumer::close);
         consumer.subscribe(List.of(topic));
-        await().atMost(Scripts.PATIENCE).pollInSameThread().until(() -> {
+        await().atMost(Scripts.TIMEOUT).pollInSameThread().until(() -> {
             consumer.poll(Duration.ofMillis(50));
             return !consumer.assignment().isEmpty();
         });

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.core.BrokerCore;
-import io.millrace.core.NewTopic;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.TopicSpec;
 import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
@@ -32,8 +32,8 @@ class ToolScriptsTest {
     Scripts scripts;
 
     @BeforeEach
-    void restartStoppedNodes(@TempDir Path folder) {
-        scripts = new Scripts(folder);
+    void restartStoppedNodes(@TempDir Path directory) {
+        scripts = new Scripts(directory);
         CLUSTER.start();
     }
 
@@ -119,8 +119,8 @@ class ToolScriptsTest {
                 }
             }
         }
-        BrokerCore leader = CLUSTER.broker(2);
-        assertThat(leader.recordDeletions()
+        BrokerServer leader = CLUSTER.broker(2);
+        assertThat(leader.recordDeleter()
                         .deleteBefore(leader.image().topic("mixed"), 0, 1, 30_000)
                         .join()
                         .value())
@@ -165,10 +165,10 @@ class ToolScriptsTest {
     }
 
     @Test
-    void aClosedPipeEndsTheConsumerQuietly(@TempDir Path folder) throws IOException {
+    void aClosedPipeEndsTheConsumerQuietly(@TempDir Path directory) throws IOException {
         run("console-producer", "--topic piped").type("line\n".repeat(50_000)).exits(0);
         Path consumer = Scripts.BIN.resolve("kafka-console-consumer.sh");
-        Path pipeline = Files.writeString(folder.resolve("pipeline.sh"), "\"$@\" | head -n 1");
+        Path pipeline = Files.writeString(directory.resolve("pipeline.sh"), "\"$@\" | head -n 1");
 
         Run run = scripts.start(
                 "/bin/sh",
@@ -187,7 +187,7 @@ class ToolScriptsTest {
     }
 
     private static void create(String name, Map<String, String> configs, List<Integer> replicas) {
-        var topic = new NewTopic(name, NewTopic.DEFAULT, NewTopic.DEFAULT, List.of(replicas), configs);
+        var topic = new TopicSpec(name, TopicSpec.DEFAULT, TopicSpec.DEFAULT, List.of(replicas), configs);
         assertThat(CLUSTER.broker(1)
                         .topics()
                         .create(topic, false, 30_000)

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.google.gson.JsonParser;
-import io.millrace.core.NewTopic;
-import io.millrace.metadata.Uuids;
+import io.millrace.common.Uuids;
+import io.millrace.core.admin.TopicSpec;
 import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
@@ -26,8 +26,8 @@ class TopicsScriptTest {
     Scripts scripts;
 
     @BeforeEach
-    void restartStoppedNodes(@TempDir Path folder) {
-        scripts = new Scripts(folder);
+    void restartStoppedNodes(@TempDir Path directory) {
+        scripts = new Scripts(directory);
         CLUSTER.start();
     }
 
@@ -134,7 +134,7 @@ class TopicsScriptTest {
     }
 
     private static void create(String name, Map<String, String> configs, List<Integer> replicas) {
-        var topic = new NewTopic(name, NewTopic.DEFAULT, NewTopic.DEFAULT, List.of(replicas), configs);
+        var topic = new TopicSpec(name, TopicSpec.DEFAULT, TopicSpec.DEFAULT, List.of(replicas), configs);
         assertThat(CLUSTER.broker(1)
                         .topics()
                         .create(topic, false, 30_000)

@@ -30,7 +30,7 @@ class TransactionsScriptTest {
     static final TestCluster CLUSTER = TestCluster.of(3, Map.of("transaction.state.log.num.partitions", "3"));
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @AutoClose
     Scripts scripts;
@@ -40,7 +40,7 @@ class TransactionsScriptTest {
 
     @BeforeEach
     void restartStoppedNodes() {
-        scripts = new Scripts(folder);
+        scripts = new Scripts(directory);
         stock = new StockData(CLUSTER.start());
     }
 
@@ -116,7 +116,7 @@ class TransactionsScriptTest {
         assertThat(stock.lastStableOffset("hung", 0)).isEqualTo(1);
         try (var admin = Admin.connect(CLUSTER.bootstrapServers())) {
             assertThat(admin.transactions().abortInPartition(new TopicPartition("hung", 0), 0))
-                    .failsWithin(Scripts.PATIENCE)
+                    .failsWithin(Scripts.TIMEOUT)
                     .withThrowableThat()
                     .withMessageContaining("No open transaction starts at offset 0");
         }

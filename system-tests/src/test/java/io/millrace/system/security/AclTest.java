@@ -1,6 +1,6 @@
 package io.millrace.system.security;
 
-import static io.millrace.system.security.SecuredCluster.PATIENCE;
+import static io.millrace.system.security.SecuredCluster.TIMEOUT;
 import static io.millrace.system.security.SecuredCluster.allow;
 import static io.millrace.system.security.SecuredCluster.newName;
 import static java.util.Map.entry;
@@ -15,10 +15,10 @@ import io.millrace.client.consumer.Consumer;
 import io.millrace.client.producer.Producer;
 import io.millrace.client.producer.ProducerRecord;
 import io.millrace.client.serialization.Serde;
-import io.millrace.metadata.Uuids;
+import io.millrace.common.Uuids;
 import io.millrace.node.DispatchTables;
 import io.millrace.system.kafka.KafkaSamples;
-import io.millrace.system.kafka.Wire;
+import io.millrace.system.kafka.RawKafkaConnection;
 import io.millrace.v1.DescribeLogDirsRequest;
 import io.millrace.v1.FetchRequest;
 import io.millrace.v1.InitTransactionsRequest;
@@ -73,7 +73,7 @@ class AclTest {
         try (var admin = Admin.create(CLUSTER.properties("admin"));
                 var alice = Admin.create(CLUSTER.properties("alice"))) {
             admin.createAcls(List.of(prefixed, other)).all().get();
-            CLUSTER.awaitSpread();
+            CLUSTER.awaitMetadataOnAllBrokers();
             assertThat(admin.describeAcls(applying).values().get()).containsExactly(prefixed);
             var options = new org.apache.kafka.clients.admin.DescribeTopicsOptions().includeAuthorizedOperations(true);
             assertThat(alice.describeTopics(List.of(topic), options)
@@ -84,7 +84,7 @@ class AclTest {
                     .containsExactlyInAnyOrder(AclOperation.WRITE, AclOperation.DESCRIBE);
 
             assertThat(admin.deleteAcls(List.of(applying)).all().get()).containsExactly(prefixed);
-            CLUSTER.awaitSpread();
+            CLUSTER.awaitMetadataOnAllBrokers();
             assertThat(admin.describeAcls(AclBindingFilter.ANY).values().get()).containsExactly(other);
         }
     }
@@ -99,7 +99,7 @@ class AclTest {
                 .join();
         CLUSTER.setAcls();
         UUID id = CLUSTER.nodes.broker(1).image().topic(real).id();
-        try (Wire alice = CLUSTER.wire("alice")) {
+        try (RawKafkaConnection alice = CLUSTER.wire("alice")) {
             for (var served : io.millrace.kafka.messages.ApiKey.values()) {
                 ApiKeys api = ApiKeys.forId(served.id());
                 if (!api.name.startsWith("Sasl")) {
@@ -227,7 +227,7 @@ class AclTest {
             producer.send(ProducerRecord.of(topic, "before")).get();
             consumer.assign(List.of(new TopicPartition(topic, 0)));
             consumer.seekToBeginning(List.of());
-            assertThat(consumer.poll(PATIENCE)).hasSize(1);
+            assertThat(consumer.poll(TIMEOUT)).hasSize(1);
 
             CLUSTER.setAcls();
             admins.send(ProducerRecord.of(topic, "after")).get();
@@ -235,7 +235,7 @@ class AclTest {
             assertThatThrownBy(() ->
                             producer.send(ProducerRecord.of(topic, "refused")).get())
                     .hasMessageContaining("Not authorized");
-            assertThatThrownBy(() -> consumer.poll(PATIENCE)).hasMessageContaining("lacks READ");
+            assertThatThrownBy(() -> consumer.poll(TIMEOUT)).hasMessageContaining("lacks READ");
         }
     }
 
@@ -256,7 +256,7 @@ class AclTest {
                         .toList();
             };
             consumer.subscribe(new org.apache.kafka.clients.consumer.SubscriptionPattern("name-.*"));
-            assertThat(await().atMost(PATIENCE).pollInSameThread().until(assigned, topics -> !topics.isEmpty()))
+            assertThat(await().atMost(TIMEOUT).pollInSameThread().until(assigned, topics -> !topics.isEmpty()))
                     .containsExactly(first);
 
             CLUSTER.admin
@@ -264,7 +264,7 @@ class AclTest {
                     .createAcls(List.of(allow("alice", "READ", "TOPIC", second)))
                     .join();
 
-            assertThat(await().atMost(PATIENCE).pollInSameThread().until(assigned, topics -> topics.size() > 1))
+            assertThat(await().atMost(TIMEOUT).pollInSameThread().until(assigned, topics -> topics.size() > 1))
                     .containsExactlyInAnyOrder(first, second);
         }
     }
@@ -274,7 +274,7 @@ class AclTest {
         String topic = CLUSTER.newTopic();
         CLUSTER.setAcls(allow("alice", "READ", "TOPIC", topic));
         var request = (FetchRequestData) new KafkaSamples(topic, Uuids.ZERO).request(ApiKeys.FETCH, 12);
-        try (Wire alice = CLUSTER.wire("alice")) {
+        try (RawKafkaConnection alice = CLUSTER.wire("alice")) {
             assertThat(KafkaSamples.errorsIn(alice.call(request.setReplicaId(2), 12, ApiMessage.class), 12))
                     .containsExactly(Errors.TOPIC_AUTHORIZATION_FAILED);
         }

@@ -15,7 +15,7 @@ import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.protobuf.ProtoMethodDescriptorSupplier;
 import io.grpc.protobuf.ProtoUtils;
-import io.millrace.metadata.Uuids;
+import io.millrace.common.Uuids;
 import io.millrace.testkit.FreePorts;
 import io.millrace.v1.Trailers;
 import java.util.UUID;
@@ -35,7 +35,7 @@ record GrpcSamples(String name, UUID topicId) {
                         ProtoUtils.<Message>marshaller(DynamicMessage.getDefaultInstance(schema.getOutputType())))
                 .build();
         int deadlineMs =
-                method.getBareMethodName().equals("AddVoter") ? DEADLINE_MS : (int) SecuredCluster.PATIENCE.toMillis();
+                method.getBareMethodName().equals("AddVoter") ? DEADLINE_MS : (int) SecuredCluster.TIMEOUT.toMillis();
         ClientCall<Message, Message> call =
                 channel.newCall(method, CallOptions.DEFAULT.withDeadlineAfter(deadlineMs, MILLISECONDS));
         var answer = new CompletableFuture<String>();

@@ -3,7 +3,7 @@ package io.millrace.system.security;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.core.settings.MachineName;
+import io.millrace.core.settings.files.LocalHostName;
 import io.millrace.system.scripts.Scripts;
 import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.ClusterLayout;
@@ -37,20 +37,20 @@ class HostNamesTest {
             Map.of(1, "broker_1", 2, "broker.1net", 3, "Third_Node.Example.", 4, "late_comer");
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private final Map<String, String> hosts = new TreeMap<>();
     private final Map<Integer, Run> nodes = new HashMap<>();
     private Scripts scripts;
-    private Authority authority;
+    private CertificateAuthority authority;
     private ClusterLayout layout;
 
     @BeforeEach
     void prepare() throws Exception {
-        authority = new Authority(folder);
-        layout = new ClusterLayout(folder, ClusterLayout.combined(3), Map.of());
-        scripts = new Scripts(folder);
-        scripts.environment.put("KAFKA_OPTS", "-Djdk.net.hosts.file=" + folder.resolve("hosts"));
+        authority = new CertificateAuthority(directory);
+        layout = new ClusterLayout(directory, ClusterLayout.combined(3), Map.of());
+        scripts = new Scripts(directory);
+        scripts.environment.put("KAFKA_OPTS", "-Djdk.net.hosts.file=" + directory.resolve("hosts"));
         resolve("localhost", "127.0.0.1");
     }
 
@@ -96,7 +96,7 @@ class HostNamesTest {
                         "kafka-metadata-quorum.sh",
                         "--bootstrap-server " + broker(1),
                         "--command-config",
-                        folder.resolve("4.properties"),
+                        directory.resolve("4.properties"),
                         "--command-property security.protocol=SSL add-controller")
                 .exits(0);
         assertThat(tool("kafka-metadata-quorum.sh", "describe --status")
@@ -107,7 +107,7 @@ class HostNamesTest {
 
     @Test
     void aCertificateMustNameTheHostAlsoWhereTheJdkDoesNotCompareIt() throws Exception {
-        layout = new ClusterLayout(folder, ClusterLayout.combined(1), Map.of());
+        layout = new ClusterLayout(directory, ClusterLayout.combined(1), Map.of());
         List.of("broker_1", "a_b.pool.test", "broker_2", "x.a_b.pool.test", "common_name")
                 .forEach(name -> hosts.put(name, "127.0.0.11"));
         resolve("UPPER_CASE.pool.test.", "127.0.0.11");
@@ -124,7 +124,8 @@ class HostNamesTest {
         for (String name : List.of("broker_2", "x.a_b.pool.test", "common_name")) {
             assertThat(list(name + ":" + port, authority).exits(1).err()).contains("No name matching " + name);
         }
-        assertThat(list(broker(1), new Authority(folder)).exits(1).err()).contains("not from an authority");
+        assertThat(list(broker(1), new CertificateAuthority(directory)).exits(1).err())
+                .contains("not from an authority");
         assertThat(metricsOf(1, "broker_1")).contains("millrace_ready 1");
         list("no_such_host:1,broker_2:" + port + ",broker_1:" + FreePorts.next() + "," + broker(1), authority)
                 .exits(0);
@@ -147,7 +148,7 @@ class HostNamesTest {
         assertThat(formatWarnings(settings)).contains("advertises localhost;");
 
         settings.put("controller.quorum.voters", "1@" + voter(1) + ",2@" + voter(2));
-        assertThat(formatWarnings(settings)).contains("advertises " + MachineName.read() + ";");
+        assertThat(formatWarnings(settings)).contains("advertises " + LocalHostName.read() + ";");
     }
 
     private String formatWarnings(Map<String, String> settings) throws IOException {
@@ -192,12 +193,12 @@ class HostNamesTest {
         return scripts.start(script, "--bootstrap-server " + broker(1), "--command-config", client(authority), words);
     }
 
-    private Run list(String servers, Authority trusted) throws IOException {
+    private Run list(String servers, CertificateAuthority trusted) throws IOException {
         return scripts.start(
                 "kafka-topics.sh", "--list --bootstrap-server " + servers, "--command-config", client(trusted));
     }
 
-    private Path client(Authority trusted) throws IOException {
+    private Path client(CertificateAuthority trusted) throws IOException {
         var settings = new HashMap<>(trusted.trust());
         settings.put("security.protocol", "SSL");
         return write("client.properties", settings);
@@ -224,16 +225,16 @@ class HostNamesTest {
     private void resolve(String name, String address) throws IOException {
         hosts.put(name, address);
         Path next = Files.write(
-                folder.resolve("hosts.next"),
+                directory.resolve("hosts.next"),
                 hosts.entrySet().stream()
                         .map(host -> host.getValue() + " " + host.getKey())
                         .toList());
-        Files.move(next, folder.resolve("hosts"), StandardCopyOption.ATOMIC_MOVE);
+        Files.move(next, directory.resolve("hosts"), StandardCopyOption.ATOMIC_MOVE);
     }
 
     private Path write(String name, Map<String, String> settings) throws IOException {
         return Files.write(
-                folder.resolve(name),
+                directory.resolve(name),
                 settings.entrySet().stream().map(Object::toString).toList());
     }
 

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.system.kafka.Wire;
+import io.millrace.system.kafka.RawKafkaConnection;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.util.Map;
@@ -19,9 +19,9 @@ class ListenerLimitTest {
 
     @Test
     void aListenerTakesNoMoreConnectionsThanItsOwnLimit() throws IOException {
-        try (var first = new Wire(NODE.address(1))) {
+        try (var first = new RawKafkaConnection(NODE.address(1))) {
             greet(first);
-            try (var second = new Wire(NODE.address(1))) {
+            try (var second = new RawKafkaConnection(NODE.address(1))) {
                 greet(second);
                 assertThatThrownBy(ListenerLimitTest::visit).isInstanceOf(IOException.class);
                 greet(first);
@@ -31,12 +31,12 @@ class ListenerLimitTest {
     }
 
     private static void visit() throws IOException {
-        try (var wire = new Wire(NODE.address(1))) {
+        try (var wire = new RawKafkaConnection(NODE.address(1))) {
             greet(wire);
         }
     }
 
-    private static void greet(Wire wire) throws IOException {
+    private static void greet(RawKafkaConnection wire) throws IOException {
         assertThat(wire.call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class)
                         .errorCode())
                 .isZero();

@@ -6,12 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.google.protobuf.ByteString;
+import io.millrace.client.consumer.Consumer;
 import io.millrace.client.producer.Producer;
 import io.millrace.client.producer.ProducerRecord;
 import io.millrace.client.serialization.Serde;
-import io.millrace.metadata.Uuids;
+import io.millrace.common.Uuids;
 import io.millrace.system.kafka.KafkaSamples;
-import io.millrace.system.kafka.Wire;
+import io.millrace.system.kafka.RawKafkaConnection;
 import io.millrace.v1.FetchRequest;
 import io.millrace.v1.NewRecord;
 import io.millrace.v1.ProduceRequest;
@@ -78,7 +79,7 @@ class QuotaTest {
     @Test
     void aKafkaWriterIsToldItsThrottleAndHeldToIt() throws IOException {
         limit("producer_byte_rate");
-        try (Wire wire = CLUSTER.wire("alice")) {
+        try (RawKafkaConnection wire = CLUSTER.wire("alice")) {
             assertThat(write(wire)).as("another client id").isZero();
             wire.setClientId(clientId);
             long startNs = System.nanoTime();
@@ -91,8 +92,8 @@ class QuotaTest {
     @Test
     void aKafkaReaderOverItsQuotaGetsNoRecordsButAThrottle() throws IOException {
         limit("consumer_byte_rate");
-        try (Wire first = CLUSTER.wire("alice");
-                Wire second = CLUSTER.wire("bob")) {
+        try (RawKafkaConnection first = CLUSTER.wire("alice");
+                RawKafkaConnection second = CLUSTER.wire("bob")) {
             write(first);
             first.setClientId(clientId);
             second.setClientId(clientId);
@@ -142,7 +143,7 @@ class QuotaTest {
         try (var producer = Producer.builder(Serde.bytes(), Serde.bytes())
                         .properties(properties)
                         .build();
-                var consumer = io.millrace.client.consumer.Consumer.builder(Serde.bytes(), Serde.bytes())
+                var consumer = Consumer.builder(Serde.bytes(), Serde.bytes())
                         .properties(properties)
                         .build()) {
             consumer.partitionsOf(topic);
@@ -155,7 +156,7 @@ class QuotaTest {
             consumer.assign(consumer.partitionsOf(topic));
             consumer.seekToBeginning(List.of());
             assertThat(timeOfTwo(() ->
-                            assertThat(consumer.poll(SecuredCluster.PATIENCE)).hasSize(1)))
+                            assertThat(consumer.poll(SecuredCluster.TIMEOUT)).hasSize(1)))
                     .isGreaterThan(Duration.ofMillis(490));
         }
     }
@@ -174,7 +175,7 @@ class QuotaTest {
                 .join();
     }
 
-    private int write(Wire wire) throws IOException {
+    private int write(RawKafkaConnection wire) throws IOException {
         var request = ((ProduceRequestData) new KafkaSamples(topic, Uuids.ZERO).request(ApiKeys.PRODUCE, 9))
                 .setTransactionalId(null);
         request.topicData()

@@ -14,7 +14,7 @@ import io.grpc.stub.MetadataUtils;
 import io.millrace.client.admin.Admin;
 import io.millrace.client.admin.NewTopic;
 import io.millrace.client.admin.Security;
-import io.millrace.system.kafka.Wire;
+import io.millrace.system.kafka.RawKafkaConnection;
 import io.millrace.testkit.TestCluster;
 import io.millrace.v1.AclEntry;
 import io.millrace.v1.AclOperation;
@@ -48,7 +48,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 /** Nodes with SASL and ACLs. PLAIN knows the super users node and admin, and alice and bob, who start without rights. */
 final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
     static final String AUTHORIZER = "org.apache.kafka.metadata.authorizer.StandardAuthorizer";
-    static final Duration PATIENCE = Duration.ofSeconds(60);
+    static final Duration TIMEOUT = Duration.ofSeconds(60);
 
     private static final AtomicInteger NAMES = new AtomicInteger();
 
@@ -171,7 +171,7 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
     void setAcls(AclEntry... acls) {
         admin.security().deleteAcls(List.of(AclSelector.getDefaultInstance())).join();
         admin.security().createAcls(List.of(acls)).join();
-        awaitSpread();
+        awaitMetadataOnAllBrokers();
     }
 
     void setPassword(String user, String mechanism, String password) {
@@ -180,17 +180,17 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
         admin.security()
                 .alterCredentials(List.of(Security.password(user, named, password, 4096)))
                 .join();
-        awaitSpread();
+        awaitMetadataOnAllBrokers();
     }
 
     String newTopic() {
         String name = newName();
         admin.topics().create(NewTopic.named(name)).join();
-        awaitSpread();
+        awaitMetadataOnAllBrokers();
         return name;
     }
 
-    void awaitSpread() {
+    void awaitMetadataOnAllBrokers() {
         List<Integer> ids = nodes.layout().brokerIds();
         long version = ids.stream()
                 .mapToLong(id -> nodes.broker(id).image().version())
@@ -201,17 +201,18 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
                         ids.stream().allMatch(id -> nodes.broker(id).image().version() >= version));
     }
 
-    Wire wire() throws IOException {
-        return new Wire(nodes.address(1));
+    RawKafkaConnection wire() throws IOException {
+        return new RawKafkaConnection(nodes.address(1));
     }
 
-    Wire wire(String user) throws IOException {
-        Wire wire = wire();
-        assertThat(signIn(wire, user, password(user)).errorCode()).isZero();
+    RawKafkaConnection wire(String user) throws IOException {
+        RawKafkaConnection wire = wire();
+        assertThat(authenticate(wire, user, password(user)).errorCode()).isZero();
         return wire;
     }
 
-    static SaslAuthenticateResponseData signIn(Wire wire, String user, String password) throws IOException {
+    static SaslAuthenticateResponseData authenticate(RawKafkaConnection wire, String user, String password)
+            throws IOException {
         assertThat(wire.call(new SaslHandshakeRequestData().setMechanism("PLAIN"), 1, SaslHandshakeResponseData.class)
                         .errorCode())
                 .isZero();

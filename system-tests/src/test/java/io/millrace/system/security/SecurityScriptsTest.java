@@ -25,13 +25,13 @@ class SecurityScriptsTest {
     private static final String WRITE = "(principal=User:a, host=*, operation=WRITE, permissionType=ALLOW)";
 
     @TempDir
-    Path folder;
+    Path directory;
 
     private Scripts scripts;
 
     @BeforeEach
     void prepare() {
-        scripts = new Scripts(folder);
+        scripts = new Scripts(directory);
     }
 
     @AfterEach
@@ -116,7 +116,7 @@ class SecurityScriptsTest {
 
     private Run runAs(Map<String, String> login, String tool, String flags) throws IOException {
         Path file = Files.write(
-                folder.resolve("client.properties"),
+                directory.resolve("client.properties"),
                 login.entrySet().stream().map(Object::toString).toList());
         return scripts.start(
                 "kafka-" + tool + ".sh",

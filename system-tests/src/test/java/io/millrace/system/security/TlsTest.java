@@ -11,8 +11,8 @@ import io.millrace.client.admin.Admin;
 import io.millrace.client.producer.Producer;
 import io.millrace.client.producer.ProducerRecord;
 import io.millrace.client.serialization.Serde;
-import io.millrace.core.settings.InvalidSettingException;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.node.Node;
 import io.millrace.testkit.ClusterLayout;
 import io.millrace.testkit.FreePorts;
@@ -56,15 +56,15 @@ class TlsTest {
     private static final Map<String, Integer> PORTS = new HashMap<>();
 
     @TempDir
-    static Path folder;
+    static Path directory;
 
-    private static Authority authority;
+    private static CertificateAuthority authority;
     private static TestCluster cluster;
     private static Map<String, String> settings;
 
     @BeforeAll
     static void start() throws Exception {
-        authority = new Authority(folder);
+        authority = new CertificateAuthority(directory);
         X509Bundle own = authority.issue("CN=broker");
         var listeners = new TreeMap<>(Map.of(
                 "PEM", authority.keys(own, "PEM"),
@@ -138,7 +138,7 @@ class TlsTest {
         try (var consumer = new KafkaConsumer<>(client, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
             consumer.assign(List.of(new TopicPartition(topic, 0)));
             consumer.seekToBeginning(List.of());
-            await().atMost(SecuredCluster.PATIENCE).pollInSameThread().until(() -> {
+            await().atMost(SecuredCluster.TIMEOUT).pollInSameThread().until(() -> {
                 consumer.poll(Duration.ofMillis(100)).forEach(record -> read.add(record.value()));
                 return read.size() == 3;
             });
@@ -181,7 +181,8 @@ class TlsTest {
         assertThat(failureAt("MUTUAL", authority.keys(authority.issue("CN=Dave,O=shop"), "PEM")))
                 .hasMessageContaining("'User:dave' lacks DESCRIBE");
         assertThat(failureAt("MUTUAL", Map.of())).hasMessageContaining("TLS with");
-        assertThat(failureAt("MUTUAL", authority.keys(new Authority(folder).issue("CN=Carol,O=shop"), "PEM")))
+        assertThat(failureAt(
+                        "MUTUAL", authority.keys(new CertificateAuthority(directory).issue("CN=Carol,O=shop"), "PEM")))
                 .hasMessageContaining("TLS with");
         assertThat(failureAt(
                         "MUTUAL",
@@ -193,7 +194,7 @@ class TlsTest {
 
     @Test
     void aClientChecksTheBrokersAuthorityHostNameAndVersion() throws Exception {
-        assertThat(failureAt("PEM", new Authority(folder).trust()))
+        assertThat(failureAt("PEM", new CertificateAuthority(directory).trust()))
                 .hasMessageContaining("not from an authority in the trust store");
         assertThat(failureAt("MISNAMED", Map.of()))
                 .hasMessageContaining("127.0.0.1")
@@ -213,28 +214,28 @@ class TlsTest {
         try (var before =
                 Admin.builder().properties(client("RENEWED", Map.of())).build()) {
             before.topics().list().join();
-            Files.writeString(file, Authority.pem(renewed));
-            await().atMost(SecuredCluster.PATIENCE)
+            Files.writeString(file, CertificateAuthority.pem(renewed));
+            await().atMost(SecuredCluster.TIMEOUT)
                     .until(() -> shownAt("RENEWED").equals(renewed.getCertificate()));
             assertThat(before.cluster().describe().join().getAnsweringBrokerId())
                     .isOne();
         }
 
-        Files.writeString(file, Authority.pem(authority.issueExpired("CN=broker")));
+        Files.writeString(file, CertificateAuthority.pem(authority.issueExpired("CN=broker")));
         await().during(Duration.ofMillis(1500)).until(() -> shownAt("RENEWED").equals(renewed.getCertificate()));
     }
 
     @Test
     void soIsAChangedSettingWhichIsCheckedFirst() throws Exception {
         X509Bundle renewed = authority.issue("CN=broker");
-        assertThatThrownBy(() -> alterKeys(Map.of("ssl.keystore.location", folder + "/absent")))
+        assertThatThrownBy(() -> alterKeys(Map.of("ssl.keystore.location", directory + "/absent")))
                 .hasMessageContaining("does not exist");
         assertThatThrownBy(() -> alterKeys(authority.keys(authority.issue("CN=another"), "PEM")))
                 .hasMessageContaining("ssl.allow.dn.changes");
 
         alterKeys(authority.keys(renewed, "PKCS12"));
 
-        await().atMost(SecuredCluster.PATIENCE).until(() -> shownAt("ALTERED").equals(renewed.getCertificate()));
+        await().atMost(SecuredCluster.TIMEOUT).until(() -> shownAt("ALTERED").equals(renewed.getCertificate()));
     }
 
     @Test
@@ -243,7 +244,7 @@ class TlsTest {
         Map<String, String> store = authority.keys(own, "PKCS12");
         Map.of(
                         "needs a key", Map.<String, String>of(),
-                        "does not exist", merge(store, Map.of("ssl.keystore.location", folder + "/absent")),
+                        "does not exist", merge(store, Map.of("ssl.keystore.location", directory + "/absent")),
                         "ssl.keystore.password does not open",
                                 merge(store, Map.of("ssl.keystore.password", "wrong-secret")),
                         "expired at", authority.keys(authority.issueExpired("CN=broker"), "JKS"),
@@ -258,7 +259,7 @@ class TlsTest {
                         "must name a file", Map.of("ssl.keystore.location", own.getPrivateKeyPEM()))
                 .forEach((reason, keys) -> {
                     var layout = new ClusterLayout(
-                            folder,
+                            directory,
                             ClusterLayout.combined(1),
                             merge(
                                     keys,

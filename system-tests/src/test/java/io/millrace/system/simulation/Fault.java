@@ -37,14 +37,14 @@ record Fault(Kind kind, int victim, int thenMs) {
         QUORUM_DOWN,
         NEW_PRODUCER,
         REASSIGN,
-        CANCEL_MOVES,
+        CANCEL_REASSIGNMENTS,
         ELECT_PREFERRED,
         DRAIN,
         UNDRAIN,
         BALANCE
     }
 
-    void strike(SimCluster cluster) {
+    void inject(SimCluster cluster) {
         int count = cluster.brokers.size();
         int brokerId = (victim - 1) % count + 1;
         SimBroker broker = cluster.broker(brokerId);
@@ -78,9 +78,9 @@ record Fault(Kind kind, int victim, int thenMs) {
             case DELAY -> cluster.network.delay(brokerId, 1200);
             case CLOCK_JUMPS -> {
                 broker.skewClock(random.nextInt(120_000) - 60_000);
-                broker.process().leap(random.nextInt(5000));
+                broker.process().advanceClock(random.nextInt(5000));
             }
-            case CONTROLLER_CLOCK_JUMPS -> cluster.quorum.leap(random.nextInt(5000));
+            case CONTROLLER_CLOCK_JUMPS -> cluster.quorum.advanceClock(random.nextInt(5000));
             case CUT_TO_QUORUM -> SimQuorum.HOSTS.forEach(host -> cluster.network.cut(brokerId, host));
             case ISOLATE -> cluster.network.unplug(brokerId);
             case CUT_FROM_QUORUM -> SimQuorum.HOSTS.forEach(host -> cluster.network.cut(host, brokerId));
@@ -89,8 +89,8 @@ record Fault(Kind kind, int victim, int thenMs) {
             case CONTROLLER_PAUSES -> cluster.quorum.pause();
             case QUORUM_DOWN -> cluster.quorum.stop();
             case NEW_PRODUCER -> cluster.addProducer(brokerId % SimCluster.PARTITIONS);
-            case REASSIGN -> operator.scatter();
-            case CANCEL_MOVES -> operator.cancelMoves();
+            case REASSIGN -> operator.reassignRandomly();
+            case CANCEL_REASSIGNMENTS -> operator.cancelReassignments();
             case ELECT_PREFERRED -> operator.electPreferred();
             case DRAIN -> operator.drain(brokerId, true);
             case UNDRAIN -> operator.drain(brokerId, false);
@@ -115,7 +115,7 @@ record Fault(Kind kind, int victim, int thenMs) {
         others.forEach(other -> cluster.network.cut(other.id, joiner.id));
         joiner.start();
         cluster.time.runFor(200);
-        cluster.network.mendLinks();
+        cluster.network.restoreLinks();
     }
 
     @Override

@@ -21,9 +21,9 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
         OLD_TRANSACTIONS,
         COMPACTION,
         TOPIC_DELETION,
-        SOLE_REPLICA,
+        SINGLE_REPLICA,
         /** A fourth broker, and a controller that balances and repairs within seconds. */
-        MOVES
+        REASSIGNMENTS
     }
 
     static Arbitrary<History> any() {
@@ -36,24 +36,25 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
     /** Throws if anything does not hold. Returns the number of events. */
     long run() {
         boolean syncs = features.contains(Feature.FSYNC);
-        var cluster =
-                features.contains(Feature.MOVES) ? SimCluster.withSpare(seed, syncs) : new SimCluster(seed, syncs);
+        var cluster = features.contains(Feature.REASSIGNMENTS)
+                ? SimCluster.withSpare(seed, syncs)
+                : new SimCluster(seed, syncs);
         var workloads = new ArrayList<Workload>();
         for (Feature feature : features) {
             switch (feature) {
-                case FSYNC, MOVES -> {}
-                case PLAIN_WRITES -> cluster.addPlainWriters();
-                case GROUP_COMMITS -> workloads.add(new SimCommitter(cluster));
-                case TRANSACTIONS -> workloads.add(new SimTransactor(cluster, "new", true));
-                case OLD_TRANSACTIONS -> workloads.add(new SimTransactor(cluster, "old", false));
-                case COMPACTION -> workloads.add(new SimTable(cluster));
-                case SOLE_REPLICA -> workloads.add(new SimSoleReplica(cluster));
-                case TOPIC_DELETION -> workloads.add(new SimPassingTopic(cluster));
+                case FSYNC, REASSIGNMENTS -> {}
+                case PLAIN_WRITES -> cluster.addPlainProducers();
+                case GROUP_COMMITS -> workloads.add(new SimOffsetCommitter(cluster));
+                case TRANSACTIONS -> workloads.add(new SimTransactionalProducer(cluster, "new", true));
+                case OLD_TRANSACTIONS -> workloads.add(new SimTransactionalProducer(cluster, "old", false));
+                case COMPACTION -> workloads.add(new SimCompactedTopic(cluster));
+                case SINGLE_REPLICA -> workloads.add(new SimSingleReplicaTopic(cluster));
+                case TOPIC_DELETION -> workloads.add(new SimRecreatedTopic(cluster));
             }
         }
         cluster.time.runFor(300);
         for (Fault fault : faults) {
-            fault.strike(cluster);
+            fault.inject(cluster);
             workloads.forEach(Workload::check);
         }
         cluster.healAndVerify();

@@ -50,25 +50,25 @@ enum PlantedBug {
             Map.of("replication", "replication", "metadata", "metadata-raft", "storage", "log-engine/storage");
 
     private final String type;
-    private final String sound;
+    private final String correct;
     private final String buggy;
 
-    PlantedBug(String type, String sound, String buggy) {
+    PlantedBug(String type, String correct, String buggy) {
         this.type = type;
-        this.sound = sound;
+        this.correct = correct;
         this.buggy = buggy;
     }
 
     /** Compiles the edited class into a folder, which is to go first on a class path. */
-    void plantIn(Path folder) throws IOException {
+    void plantIn(Path directory) throws IOException {
         Path source = Path.of(
                 "..", MODULES.get(type.substring(0, type.indexOf('/'))), "src/main/java/io/millrace", type + ".java");
         String text = Files.readString(source)
                 .replaceAll("//.*", "")
                 .replaceAll("\\s+", " ")
                 .replace("( ", "(");
-        assertThat(text).as("the place for %s", this).containsOnlyOnce(sound);
-        Path edited = Files.writeString(folder.resolve(source.getFileName()), text.replace(sound, buggy));
+        assertThat(text).as("the place for %s", this).containsOnlyOnce(correct);
+        Path edited = Files.writeString(directory.resolve(source.getFileName()), text.replace(correct, buggy));
         int status = javax.tools.ToolProvider.getSystemJavaCompiler()
                 .run(
                         null,
@@ -78,7 +78,7 @@ enum PlantedBug {
                         "-cp",
                         ChildJvm.classPath(),
                         "-d",
-                        folder.toString(),
+                        directory.toString(),
                         edited.toString());
         assertThat(status).as("the compiler's verdict on %s", this).isZero();
     }

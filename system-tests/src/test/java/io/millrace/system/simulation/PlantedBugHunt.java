@@ -25,10 +25,10 @@ class PlantedBugHunt {
 
     @ParameterizedTest
     @EnumSource
-    void theSimulationCatches(PlantedBug bug, @TempDir Path folder) throws Exception {
-        bug.plantIn(folder);
+    void theSimulationCatches(PlantedBug bug, @TempDir Path directory) throws Exception {
+        bug.plantIn(directory);
 
-        ChildJvm.Result result = simulate(folder);
+        ChildJvm.Result result = simulate(directory);
         assertThat(result.exitCode())
                 .as("the simulation with %s:%n%s", bug, result.output())
                 .isEqualTo(CAUGHT);
@@ -40,15 +40,15 @@ class PlantedBugHunt {
     }
 
     @Test
-    void withoutABugItCatchesNothing(@TempDir Path folder) throws Exception {
-        ChildJvm.Result result = simulate(folder);
+    void withoutABugItCatchesNothing(@TempDir Path directory) throws Exception {
+        ChildJvm.Result result = simulate(directory);
         assertThat(result.exitCode()).as(result.output()).isZero();
     }
 
-    private static ChildJvm.Result simulate(Path folder) throws IOException, InterruptedException {
+    private static ChildJvm.Result simulate(Path directory) throws IOException, InterruptedException {
         return ChildJvm.run(
-                folder + File.pathSeparator + ChildJvm.classPath(),
-                folder.resolve("output"),
+                directory + File.pathSeparator + ChildJvm.classPath(),
+                directory.resolve("output"),
                 List.of("-XX:+UseSerialGC", "-Dshrinking=OFF", "-Djqwik.database=", PlantedBugHunt.class.getName()));
     }
 

@@ -11,9 +11,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 class PlantedBugTest {
     @ParameterizedTest
     @EnumSource
-    void itStillFitsTheCode(PlantedBug bug, @TempDir Path folder) throws IOException {
-        bug.plantIn(folder);
+    void itStillFitsTheCode(PlantedBug bug, @TempDir Path directory) throws IOException {
+        bug.plantIn(directory);
 
-        assertThat(folder).isDirectoryRecursivelyContaining("glob:**.class");
+        assertThat(directory).isDirectoryRecursivelyContaining("glob:**.class");
     }
 }

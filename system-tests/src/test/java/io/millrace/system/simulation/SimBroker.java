@@ -1,14 +1,14 @@
 package io.millrace.system.simulation;
 
-import io.millrace.core.BrokerCore;
+import io.millrace.core.BrokerServer;
 import io.millrace.core.Environment;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.metadata.image.Broker;
+import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.proto.VoterSet;
-import io.millrace.storage.LogStore;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.directory.LogStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -36,7 +36,7 @@ final class SimBroker {
 
     private static final String PEERS = "peers";
     private static final int MAX_OPEN_SEGMENTS = 3;
-    private static final long HAND_OVER_PATIENCE_MS = 4000;
+    private static final long CONTROLLED_SHUTDOWN_TIMEOUT_MS = 4000;
 
     final int id;
     private final Timeline time;
@@ -46,7 +46,7 @@ final class SimBroker {
     private SimDisks disks;
     private long clockSkewMs;
     private SimProcess process;
-    private BrokerCore core;
+    private BrokerServer core;
 
     /** The check runs after everything that its process does. */
     SimBroker(int id, Timeline time, SimNetwork network, Consumer<SimBroker> check) {
@@ -106,7 +106,7 @@ final class SimBroker {
         return isRunning() && core.hasStarted();
     }
 
-    BrokerCore core() {
+    BrokerServer core() {
         return core;
     }
 
@@ -119,13 +119,13 @@ final class SimBroker {
     }
 
     /** Null unless it is registered. */
-    Broker registration() {
+    RegisteredBroker registration() {
         return isRunning() ? core.image().broker(id) : null;
     }
 
     /** Null unless that topic's log is open and online. */
     PartitionLog log(TopicPartition name, UUID topicId) {
-        LogStore store = core.storage().store();
+        LogStore store = core.logDirUsage().store();
         PartitionLog log = store.find(name);
         return log != null && log.belongsTo(topicId) && !store.isOffline(name, topicId) ? log : null;
     }
@@ -138,7 +138,7 @@ final class SimBroker {
     void heal() {
         if (disks.hasFailedDirectory()) {
             kill();
-            disks.mend();
+            disks.repair();
         }
         clockSkewMs = 0;
         start();
@@ -169,7 +169,7 @@ final class SimBroker {
                 shard -> network.dialer(started, PEERS),
                 time::fail);
         try {
-            core = new BrokerCore(
+            core = new BrokerServer(
                     config,
                     SimCluster.ID,
                     new KnownVoters(
@@ -213,15 +213,15 @@ final class SimBroker {
     void stop() {
         if (isRunning()) {
             process.resume();
-            CompletableFuture<Void> handedOver = core.handOver();
-            long deadlineMs = time.nowMs() + HAND_OVER_PATIENCE_MS;
+            CompletableFuture<Void> handedOver = core.controlledShutdown();
+            long deadlineMs = time.nowMs() + CONTROLLED_SHUTDOWN_TIMEOUT_MS;
             time.runUntil("the hand-over", () -> handedOver.isDone() || time.nowMs() > deadlineMs);
             time.runUntil("the final flush", core.close()::isDone);
             kill();
         }
     }
 
-    boolean hasFolder(String topic, int partition) {
+    boolean hasDirectory(String topic, int partition) {
         return !disks.files(new TopicPartition(topic, partition)).isEmpty();
     }
 

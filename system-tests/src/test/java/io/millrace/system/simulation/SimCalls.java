@@ -1,11 +1,11 @@
 package io.millrace.system.simulation;
 
-import io.millrace.core.BrokerCore;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
 import io.millrace.core.coordinator.InternalTopic;
-import io.millrace.core.groups.CommittedOffset;
-import io.millrace.core.groups.Membership;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.core.groups.common.MemberIdentity;
+import io.millrace.core.groups.offsets.CommittedOffset;
 import io.millrace.storage.TopicPartition;
 import java.util.EnumSet;
 import java.util.List;
@@ -16,8 +16,8 @@ import java.util.function.Consumer;
 
 /** Calls on leaders and coordinators, made as a client makes them: again and again, until one gives a real answer. */
 final class SimCalls {
-    private static final long PATIENCE_MS = 900;
-    private static final Set<ErrorCode> PASSING = EnumSet.of(
+    private static final long REQUEST_TIMEOUT_MS = 900;
+    private static final Set<ErrorCode> RETRIABLE = EnumSet.of(
             ErrorCode.NOT_LEADER_OR_FOLLOWER,
             ErrorCode.LEADERSHIP_LOST,
             ErrorCode.REQUEST_TIMED_OUT,
@@ -32,16 +32,16 @@ final class SimCalls {
 
     /** One try, on the broker that is supposed to be the right one. */
     interface Call<T> {
-        CompletableFuture<Outcome<T>> make(BrokerCore core);
+        CompletableFuture<Outcome<T>> make(BrokerServer core);
     }
 
     private final SimCluster cluster;
 
     SimCalls(SimCluster cluster) {
         this.cluster = cluster;
-        BrokerCore core = cluster.broker(1).core();
+        BrokerServer core = cluster.broker(1).core();
         var located = CompletableFuture.allOf(
-                core.groups().locate(""), core.transactions().locate(""));
+                core.groups().findCoordinator(""), core.transactions().findCoordinator(""));
         cluster.time.runUntil("the internal topics", located::isDone);
     }
 
@@ -69,7 +69,7 @@ final class SimCalls {
         return onGroup(
                 group,
                 core -> core.groups()
-                        .fetch(group, Membership.NONE, List.of(partition), true)
+                        .fetch(group, MemberIdentity.NONE, List.of(partition), true)
                         .thenApply(outcome -> outcome.flatMap(found -> found.isEmpty()
                                 ? Outcome.ok(-1L)
                                 : found.get(partition).map(CommittedOffset::offset))));
@@ -86,7 +86,7 @@ final class SimCalls {
             if (isOver.getAndSet(true)) {
                 return;
             }
-            if (PASSING.contains(outcome.error())) {
+            if (RETRIABLE.contains(outcome.error())) {
                 time.after(20, () -> attempt(topic, partition, call, result));
             } else {
                 result.complete(outcome);
@@ -94,10 +94,10 @@ final class SimCalls {
         };
         SimBroker leader = cluster.supposedLeader(topic, partition);
         time.after(
-                leader == null ? 0 : PATIENCE_MS,
+                leader == null ? 0 : REQUEST_TIMEOUT_MS,
                 () -> onAnswer.accept(Outcome.refused(ErrorCode.REQUEST_TIMED_OUT, "No answer.")));
         if (leader != null) {
-            BrokerCore core = leader.core();
+            BrokerServer core = leader.core();
             leader.process()
                     .execute(() ->
                             call.make(core).thenAccept(outcome -> time.after(0, () -> onAnswer.accept(outcome))));

@@ -2,10 +2,10 @@ package io.millrace.system.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.core.NewTopic;
+import io.millrace.common.ErrorCode;
+import io.millrace.core.admin.TopicSpec;
 import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.settings.BalancerSettings;
-import io.millrace.metadata.ErrorCode;
 import io.millrace.metadata.balance.BalanceSettings;
 import io.millrace.metadata.controller.ControllerSettings;
 import io.millrace.metadata.image.Partition;
@@ -31,29 +31,29 @@ final class SimCluster {
 
     static final long LEADER_CHECK_MS = 1000;
     static final long REPAIR_DELAY_MS = 4000;
-    private static final BalanceSettings PATIENT = BalancerSettings.of(SimBroker.CONFIGS.get(0));
-    private static final BalanceSettings EAGER =
+    private static final BalanceSettings DEFAULT_BALANCING = BalancerSettings.of(SimBroker.CONFIGS.get(0));
+    private static final BalanceSettings FAST_BALANCING =
             new BalanceSettings(true, true, LEADER_CHECK_MS, 500, 4, 90, 2000, 0, REPAIR_DELAY_MS, 40);
 
     final Timeline time;
     final SimNetwork network;
     final SimQuorum quorum;
     final List<SimBroker> brokers;
-    final Referee referee = new Referee(this);
+    final InvariantChecker invariants = new InvariantChecker(this);
 
     /** Makes the producers write enough for a throttle to matter: about 33 kB a second each. */
     boolean writesInBulk;
 
     private final boolean syncs;
-    private final Map<PartitionId, Ledger> ledgers = new HashMap<>();
-    private final List<SimPlainWriter> plainWriters = new ArrayList<>();
+    private final Map<PartitionId, ObservedLog> observedLogs = new HashMap<>();
+    private final List<SimPlainProducer> plainProducers = new ArrayList<>();
     private final List<SimProducer> producers = new ArrayList<>();
     /** The broker that has lost data and has not copied it back yet. */
-    private SimBroker bereft;
+    private SimBroker brokerWithDataLoss;
 
     /** With {@code syncs}, replicas fsync before they acknowledge. */
     SimCluster(long seed, boolean syncs) {
-        this(seed, syncs, 3, PATIENT);
+        this(seed, syncs, 3, DEFAULT_BALANCING);
         addClients();
     }
 
@@ -66,9 +66,9 @@ final class SimCluster {
                 network,
                 new ControllerSettings(ID, 101, SESSION_TIMEOUT_MS, false, Map.of(), image -> balancing, List.of()));
         brokers = IntStream.rangeClosed(1, brokerCount)
-                .mapToObj(id -> new SimBroker(id, time, network, referee::afterTask))
+                .mapToObj(id -> new SimBroker(id, time, network, invariants::afterTask))
                 .toList();
-        quorum.onCommit(referee::onCommit);
+        quorum.onCommit(invariants::onCommit);
         brokers.forEach(SimBroker::start);
         time.runUntil("every broker", () -> brokers.stream().allMatch(SimBroker::isServing));
 
@@ -79,7 +79,7 @@ final class SimCluster {
     }
 
     static SimCluster withoutClients(long seed) {
-        return new SimCluster(seed, false, 3, PATIENT);
+        return new SimCluster(seed, false, 3, DEFAULT_BALANCING);
     }
 
     private void addClients() {
@@ -91,7 +91,7 @@ final class SimCluster {
 
     /** With a fourth broker, which starts out empty, and a controller that balances and repairs within seconds. */
     static SimCluster withSpare(long seed, boolean syncs) {
-        var cluster = new SimCluster(seed, syncs, 4, EAGER);
+        var cluster = new SimCluster(seed, syncs, 4, FAST_BALANCING);
         cluster.addClients();
         return cluster;
     }
@@ -111,7 +111,7 @@ final class SimCluster {
         var created = broker(1)
                 .core()
                 .topics()
-                .create(new NewTopic(name, -1, -1, layout, configsWith(ownConfigs)), false, 30_000);
+                .create(new TopicSpec(name, -1, -1, layout, configsWith(ownConfigs)), false, 30_000);
         time.runUntil("the topic", created::isDone);
         assertThat(created.join().error()).isEqualTo(ErrorCode.NONE);
     }
@@ -128,18 +128,18 @@ final class SimCluster {
         return topic().partition(index);
     }
 
-    Ledger ledger(int partition) {
-        return ledger(topic(), partition);
+    ObservedLog observedLog(int partition) {
+        return observedLog(topic(), partition);
     }
 
-    Ledger ledger(Topic topic, int partition) {
-        return ledgers.computeIfAbsent(
-                new PartitionId(topic.id(), partition), id -> new Ledger(time, () -> referee.committedEnd(id)));
+    ObservedLog observedLog(Topic topic, int partition) {
+        return observedLogs.computeIfAbsent(
+                new PartitionId(topic.id(), partition), id -> new ObservedLog(time, () -> invariants.committedEnd(id)));
     }
 
-    void addPlainWriters() {
+    void addPlainProducers() {
         IntStream.range(0, PARTITIONS)
-                .forEach(partition -> plainWriters.add(new SimPlainWriter(this, TOPIC, partition)));
+                .forEach(partition -> plainProducers.add(new SimPlainProducer(this, TOPIC, partition)));
     }
 
     void addProducer(int partition) {
@@ -186,12 +186,12 @@ final class SimCluster {
         List<TopicPartition> all = new SimOperator(this).partitions();
         TopicPartition name = all.get(time.random.nextInt(all.size()));
         if (broker.isServing() && mayLoseData(broker)) {
-            broker.disks().flipBit(name, name.topic().equals(SimTable.TOPIC));
+            broker.disks().flipBit(name, name.topic().equals(SimCompactedTopic.TOPIC));
         }
     }
 
     void heal() {
-        network.mendLinks();
+        network.restoreLinks();
         quorum.elect();
         brokers.forEach(SimBroker::heal);
     }
@@ -201,14 +201,15 @@ final class SimCluster {
         heal();
         time.runUntil(
                 "a full ISR, and the end of all moves",
-                () -> isWhole() && quorum.image().moving().isEmpty());
+                () -> isFullyReplicated() && quorum.image().reassigning().isEmpty());
         List<Integer> before = IntStream.range(0, PARTITIONS)
-                .mapToObj(p -> ledger(p).acknowledged())
+                .mapToObj(p -> observedLog(p).acknowledged())
                 .toList();
         time.runUntil(
                 "progress",
-                () -> IntStream.range(0, PARTITIONS).allMatch(p -> ledger(p).acknowledged() > before.get(p) + 5));
-        plainWriters.forEach(SimPlainWriter::stop);
+                () -> IntStream.range(0, PARTITIONS)
+                        .allMatch(p -> observedLog(p).acknowledged() > before.get(p) + 5));
+        plainProducers.forEach(SimPlainProducer::stop);
         producers.forEach(SimProducer::stop);
         time.runUntil("the last acknowledgements", () -> producers.stream().allMatch(SimProducer::isIdle));
         for (int partition = 0; partition < PARTITIONS; partition++) {
@@ -222,7 +223,7 @@ final class SimCluster {
         new SimReader(this, topic, partition).readToTheEnd();
         time.runUntil(
                 "identical replicas of " + name,
-                () -> holdersOf(topic, partition).stream()
+                () -> replicasOf(topic, partition).stream()
                                 .map(broker -> ByteBuffer.wrap(broker.storedBytes(topic, partition)))
                                 .distinct()
                                 .count()
@@ -232,18 +233,18 @@ final class SimCluster {
                 () -> brokers.stream()
                         .filter(broker -> broker.storedBytes(topic, partition).length > 0)
                         .toList()
-                        .equals(holdersOf(topic, partition)));
+                        .equals(replicasOf(topic, partition)));
     }
 
     /** In order of id. */
-    List<SimBroker> holdersOf(String topic, int partition) {
+    List<SimBroker> replicasOf(String topic, int partition) {
         return quorum.image().topic(topic).partition(partition).replicas().stream()
                 .sorted()
                 .map(this::broker)
                 .toList();
     }
 
-    private boolean isWhole() {
+    private boolean isFullyReplicated() {
         return brokers.stream().allMatch(SimBroker::isServing)
                 && quorum.image().topics().stream()
                         .flatMap(each -> each.partitions().stream())
@@ -251,9 +252,10 @@ final class SimCluster {
     }
 
     private boolean mayLoseData(SimBroker broker) {
-        if (bereft == null || (isWhole() && !bereft.disks().isImpaired())) {
-            bereft = broker;
+        if (brokerWithDataLoss == null
+                || (isFullyReplicated() && !brokerWithDataLoss.disks().isImpaired())) {
+            brokerWithDataLoss = broker;
         }
-        return bereft == broker;
+        return brokerWithDataLoss == broker;
     }
 }

@@ -2,10 +2,10 @@ package io.millrace.system.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.core.FetchLimits;
-import io.millrace.core.FetchPosition;
-import io.millrace.core.Fetched;
-import io.millrace.core.Isolation;
+import io.millrace.core.fetch.FetchLimits;
+import io.millrace.core.fetch.FetchPosition;
+import io.millrace.core.fetch.FetchedRecords;
+import io.millrace.core.fetch.Isolation;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.RecordBatch;
@@ -42,7 +42,7 @@ final class SimCommittedReader {
 
     /** It cannot be while a transaction hangs. */
     boolean isAtTheEnd() {
-        return position == cluster.referee.committedEnd(new PartitionId(topic.id(), partition));
+        return position == cluster.invariants.committedEnd(new PartitionId(topic.id(), partition));
     }
 
     private void poll() {
@@ -50,14 +50,14 @@ final class SimCommittedReader {
         calls.onLeader(
                         topic.name(),
                         partition,
-                        core -> core.fetches()
+                        core -> core.fetchService()
                                 .fetch(wanted, LIMITS)
                                 .thenApply(all -> all.get(0).map(this::take)))
                 .thenAccept(done -> cluster.time.after(150, this::poll));
     }
 
     /** An answer that comes late is still a true one. */
-    private long take(Fetched fetched) {
+    private long take(FetchedRecords fetched) {
         try (fetched) {
             var abortedFrom = new ArrayDeque<>(fetched.abortedTransactions());
             boolean isAborted = false;

@@ -48,7 +48,7 @@ final class SimDisks {
         return failed != null;
     }
 
-    void mend() {
+    void repair() {
         disk.mend(random);
         failed = null;
     }
@@ -100,11 +100,11 @@ final class SimDisks {
     }
 
     boolean isDamaged(TopicPartition partition) {
-        return flipped.contains(partition) && !isSound(partition);
+        return flipped.contains(partition) && !isIntact(partition);
     }
 
     /** As far as can be told without its leader epochs. */
-    boolean isSound(TopicPartition partition) {
+    boolean isIntact(TopicPartition partition) {
         ByteBuffer bytes = ByteBuffer.wrap(storedBytes(partition));
         for (long offset = -1; bytes.hasRemaining(); ) {
             var batch = RecordBatch.at(bytes, bytes.position());

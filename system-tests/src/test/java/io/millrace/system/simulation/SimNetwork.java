@@ -2,10 +2,10 @@ package io.millrace.system.simulation;
 
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
-import io.millrace.metadata.Address;
-import io.millrace.metadata.runtime.Dialer;
-import io.millrace.metadata.runtime.Pipe;
-import io.millrace.metadata.runtime.Prober;
+import io.millrace.common.Address;
+import io.millrace.runtime.Dialer;
+import io.millrace.runtime.Pipe;
+import io.millrace.runtime.Prober;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -34,7 +34,7 @@ final class SimNetwork {
     private final Set<Integer> unplugged = new HashSet<>();
     private final Map<Integer, Integer> delaysMs = new HashMap<>();
     private final List<Wire> wires = new ArrayList<>();
-    private SimProcess detained;
+    private SimProcess heldSender;
 
     SimNetwork(Timeline time) {
         this.time = time;
@@ -111,11 +111,11 @@ final class SimNetwork {
     }
 
     /** Holds up what this one process has sent, even beyond its death. Null lets it go. */
-    void detain(SimProcess sender) {
-        detained = sender;
+    void holdMessagesOf(SimProcess sender) {
+        heldSender = sender;
     }
 
-    void mendLinks() {
+    void restoreLinks() {
         cut.clear();
         delaysMs.clear();
     }
@@ -166,7 +166,7 @@ final class SimNetwork {
         }
 
         private void deliver() {
-            if (sender == detained || isCut(sender.host, to)) {
+            if (sender == heldSender || isCut(sender.host, to)) {
                 time.after(RETRANSMIT_MS, this::deliver);
                 return;
             }

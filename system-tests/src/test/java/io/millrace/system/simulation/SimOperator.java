@@ -1,8 +1,8 @@
 package io.millrace.system.simulation;
 
-import io.millrace.core.ElectionType;
-import io.millrace.core.Reassignment;
-import io.millrace.core.ReplicaAdmin;
+import io.millrace.core.admin.ElectionType;
+import io.millrace.core.admin.ReassignmentSpec;
+import io.millrace.core.admin.ReplicaAdmin;
 import io.millrace.storage.TopicPartition;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -24,12 +24,15 @@ final class SimOperator {
     }
 
     void reassign(String topic, int partition, List<Integer> replicas) {
-        order(admin -> admin.reassign(
-                List.of(new Reassignment(new TopicPartition(topic, partition), replicas)), true, false, TIMEOUT_MS));
+        send(admin -> admin.reassign(
+                List.of(new ReassignmentSpec(new TopicPartition(topic, partition), replicas)),
+                true,
+                false,
+                TIMEOUT_MS));
     }
 
     /** Sends about half of all partitions to two or three brokers picked by chance. */
-    void scatter() {
+    void reassignRandomly() {
         for (TopicPartition partition : partitions()) {
             var ids = new ArrayList<>(
                     cluster.brokers.stream().map(broker -> broker.id).toList());
@@ -40,32 +43,32 @@ final class SimOperator {
         }
     }
 
-    void cancelMoves() {
+    void cancelReassignments() {
         partitions().forEach(partition -> reassign(partition.topic(), partition.partition(), null));
     }
 
     void electPreferred() {
-        order(admin -> admin.elect(ElectionType.PREFERRED, null, TIMEOUT_MS));
+        send(admin -> admin.elect(ElectionType.PREFERRED, null, TIMEOUT_MS));
     }
 
     void drain(int brokerId, boolean draining) {
-        order(admin -> admin.drain(brokerId, draining, TIMEOUT_MS));
+        send(admin -> admin.drain(brokerId, draining, TIMEOUT_MS));
     }
 
     void releaseAndBalance() {
-        cluster.quorum.image().topics().forEach(topic -> order(admin -> admin.release(topic.name(), TIMEOUT_MS)));
-        order(admin -> admin.balance(false, TIMEOUT_MS));
+        cluster.quorum.image().topics().forEach(topic -> send(admin -> admin.release(topic.name(), TIMEOUT_MS)));
+        send(admin -> admin.balance(false, TIMEOUT_MS));
     }
 
     List<TopicPartition> partitions() {
         return cluster.quorum.image().topics().stream()
-                .filter(topic -> !topic.name().equals(SimSoleReplica.TOPIC))
+                .filter(topic -> !topic.name().equals(SimSingleReplicaTopic.TOPIC))
                 .flatMap(topic -> IntStream.range(0, topic.partitionCount())
                         .mapToObj(index -> new TopicPartition(topic.name(), index)))
                 .toList();
     }
 
-    private void order(Consumer<ReplicaAdmin> call) {
+    private void send(Consumer<ReplicaAdmin> call) {
         List<SimBroker> serving =
                 cluster.brokers.stream().filter(SimBroker::isServing).toList();
         if (!serving.isEmpty()) {

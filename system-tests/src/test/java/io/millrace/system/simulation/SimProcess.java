@@ -1,6 +1,6 @@
 package io.millrace.system.simulation;
 
-import io.millrace.metadata.runtime.Loop;
+import io.millrace.runtime.Loop;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.Executor;
@@ -55,7 +55,7 @@ final class SimProcess implements Loop {
     }
 
     /** Even its monotonic clock may leap, as when a virtual machine is moved. */
-    void leap(long ms) {
+    void advanceClock(long ms) {
         clockLeadMs += ms;
     }
 

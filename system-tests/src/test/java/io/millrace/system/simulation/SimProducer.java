@@ -1,7 +1,7 @@
 package io.millrace.system.simulation;
 
-import io.millrace.core.BrokerCore;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
 import io.millrace.records.BatchBuilder;
 import io.millrace.records.Compression;
 import io.millrace.replication.Acks;
@@ -94,8 +94,8 @@ final class SimProducer {
 
     private void send(Write write) {
         ByteBuffer batch = batch(producerId, write.sequence, write.timestamp, write.keyBytes);
-        BrokerCore core = target.core();
-        connectedTo.execute(() -> core.appends()
+        BrokerServer core = target.core();
+        connectedTo.execute(() -> core.produce()
                 .append(cluster.topic(), partition, batch, Acks.ALL, TIMEOUT_MS)
                 .thenAccept(outcome -> time.after(0, () -> onReply(write, outcome))));
     }
@@ -103,7 +103,8 @@ final class SimProducer {
     private void onReply(Write write, Outcome<Appended> outcome) {
         heardMs = time.nowMs();
         if (outcome.isOk()) {
-            cluster.ledger(partition).onAcknowledged(outcome.value().baseOffset(), value(producerId, write.sequence));
+            cluster.observedLog(partition)
+                    .onAcknowledged(outcome.value().baseOffset(), value(producerId, write.sequence));
             // A later batch can commit only behind the earlier ones, but each must still get its own answer.
             if (write.equals(unacknowledged.peek())) {
                 unacknowledged.remove();

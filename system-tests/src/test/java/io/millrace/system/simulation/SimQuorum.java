@@ -1,8 +1,8 @@
 package io.millrace.system.simulation;
 
-import io.millrace.metadata.Address;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.Address;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.ControllerSettings;
 import io.millrace.metadata.controller.MetadataLog;
@@ -49,9 +49,9 @@ final class SimQuorum {
         onCommit = check;
     }
 
-    void leap(long ms) {
+    void advanceClock(long ms) {
         if (current != null) {
-            current.process.leap(ms);
+            current.process.advanceClock(ms);
         }
     }
 
@@ -70,7 +70,7 @@ final class SimQuorum {
                 settings.uncleanElections(),
                 settings.topicDefaults(),
                 settings.balancing(),
-                settings.firstUsers());
+                settings.bootstrapCredentials());
         failOver();
     }
 
@@ -99,9 +99,9 @@ final class SimQuorum {
         if (!image.accepts(change)) {
             return false;
         }
-        ImageRules.checkSteps(image, change);
+        MetadataInvariants.checkSteps(image, change);
         image = image.apply(change);
-        ImageRules.check(image);
+        MetadataInvariants.check(image);
         onCommit.run();
         if (current != null) {
             current.controller.onImage(image, change);

@@ -2,10 +2,10 @@ package io.millrace.system.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.core.FetchLimits;
-import io.millrace.core.FetchPosition;
-import io.millrace.core.Fetched;
-import io.millrace.core.OffsetQuery;
+import io.millrace.core.fetch.FetchLimits;
+import io.millrace.core.fetch.FetchPosition;
+import io.millrace.core.fetch.FetchedRecords;
+import io.millrace.core.fetch.OffsetQuery;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
@@ -17,7 +17,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /** Reads one partition from its start, from whoever claims to lead it, and tells the ledger all that it is told. */
 final class SimReader {
     private static final FetchLimits LIMITS = new FetchLimits(400, 1, 1 << 20);
-    private static final long PATIENCE_MS = 500;
+    private static final long REQUEST_TIMEOUT_MS = 500;
 
     private final SimCluster cluster;
     private final Timeline time;
@@ -39,8 +39,8 @@ final class SimReader {
     /** Runs time until it has read all that clients have heard of, and stops. */
     void readToTheEnd() {
         pauseMs = 5;
-        Ledger ledger = cluster.ledger(cluster.quorum.image().topic(topicName), partition);
-        time.runUntil("a fresh reader reaching the end of " + topicName, () -> position >= ledger.endOffset());
+        ObservedLog observed = cluster.observedLog(cluster.quorum.image().topic(topicName), partition);
+        time.runUntil("a fresh reader reaching the end of " + topicName, () -> position >= observed.endOffset());
         stopped = true;
     }
 
@@ -53,41 +53,41 @@ final class SimReader {
         };
         Topic topic = cluster.quorum.image().topic(topicName);
         SimBroker broker = topic == null ? null : cluster.supposedLeader(topicName, partition);
-        time.after(broker == null ? 0 : PATIENCE_MS, again);
+        time.after(broker == null ? 0 : REQUEST_TIMEOUT_MS, again);
         if (broker == null) {
             return;
         }
         position = topic.id().equals(topicId) ? position : 0;
         topicId = topic.id();
-        Ledger ledger = cluster.ledger(topic, partition);
+        ObservedLog observed = cluster.observedLog(topic, partition);
         broker.core().offsets().lookup(topic, partition, -1, OffsetQuery.LATEST).thenAccept(latest -> {
             if (latest.isOk()) {
-                ledger.onLatestOffset(
+                observed.onLatestOffset(
                         latest.value().leaderEpoch(), latest.value().offset());
             }
         });
         var wanted = new FetchPosition(topic, partition, -1, position, -1, LIMITS.maxBytes());
-        broker.core().fetches().fetch(wanted, LIMITS).thenAccept(outcomes -> {
+        broker.core().fetchService().fetch(wanted, LIMITS).thenAccept(outcomes -> {
             if (outcomes.get(0).isOk()) {
                 // A bit may flip under a lease too, so the bytes are taken as a socket would: at once.
                 ByteBuffer copy = ByteBuffer.allocate(outcomes.get(0).value().sizeInBytes());
-                try (Fetched fetched = outcomes.get(0).value()) {
+                try (FetchedRecords fetched = outcomes.get(0).value()) {
                     copy.put(fetched.records()).flip();
                 }
-                time.after(0, () -> take(wanted, copy, ledger));
+                time.after(0, () -> take(wanted, copy, observed));
             }
             time.after(0, again);
         });
     }
 
-    private void take(FetchPosition wanted, ByteBuffer batches, Ledger ledger) {
+    private void take(FetchPosition wanted, ByteBuffer batches, ObservedLog observed) {
         long next = wanted.offset();
         for (RecordBatch batch : RecordBatches.in(batches)) {
             time.require(batch.isCrcValid(), () -> "a damaged batch was served at offset " + batch.baseOffset());
             time.require(batch.baseOffset() == next, () -> "offset " + batch.baseOffset() + " was served out of turn");
             try (RecordCursor records = batch.records()) {
                 while (records.next()) {
-                    ledger.onRead(
+                    observed.onRead(
                             records.offset(), new String(records.toRecord().value(), UTF_8));
                 }
             }

@@ -2,7 +2,7 @@ package io.millrace.system.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.system.LongerOnRequest;
+import io.millrace.system.PropertyOverrides;
 import net.jqwik.api.AfterFailureMode;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.EdgeCasesMode;
@@ -17,7 +17,7 @@ import net.jqwik.api.lifecycle.AddLifecycleHook;
 @Tag("histories")
 class SimulationTest {
     @Property(seed = "1", tries = 1000, edgeCases = EdgeCasesMode.NONE, afterFailure = AfterFailureMode.PREVIOUS_SEED)
-    @AddLifecycleHook(LongerOnRequest.class)
+    @AddLifecycleHook(PropertyOverrides.class)
     void everyRuleHoldsAtEveryStepAndTheClusterRecovers(@ForAll("histories") History history) {
         history.run();
     }

@@ -1,6 +1,6 @@
 package io.millrace.core.coordinator;
 
-import io.millrace.metadata.runtime.Loop;
+import io.millrace.runtime.Loop;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** What waits for a coordinator's writes to commit. Each waits only for the last write of its own group or id. */
 final class UncommittedWrites {
     /** Stands for the log as it was loaded, which everyone depends on. */
-    private static final String EVERYONE = "";
+    private static final String ALL_KEYS = "";
 
     private static final class Write {
         final String owner;
@@ -38,7 +38,7 @@ final class UncommittedWrites {
     }
 
     void addLoaded(long endOffset, long nowMs) {
-        add(EVERYONE, endOffset, nowMs);
+        add(ALL_KEYS, endOffset, nowMs);
     }
 
     void add(String owner, long endOffset, long nowMs) {
@@ -53,7 +53,7 @@ final class UncommittedWrites {
     }
 
     void await(String owner, Runnable onCommit, @Nullable Runnable onOverdue) {
-        Write write = lastWrites.getOrDefault(owner, lastWrites.get(EVERYONE));
+        Write write = lastWrites.getOrDefault(owner, lastWrites.get(ALL_KEYS));
         if (write == null) {
             onCommit.run();
         } else if (write.overdue && onOverdue != null) {

@@ -1,15 +1,24 @@
 package io.millrace.core.groups;
 
 import com.google.protobuf.ByteString;
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Text;
 import io.millrace.core.coordinator.Alarm;
-import io.millrace.core.coordinator.Done;
-import io.millrace.core.coordinator.Entry;
-import io.millrace.core.coordinator.Journal;
+import io.millrace.core.coordinator.CoordinatorLog;
+import io.millrace.core.coordinator.CoordinatorRecord;
+import io.millrace.core.groups.classic.JoinRequest;
+import io.millrace.core.groups.classic.JoinResult;
+import io.millrace.core.groups.classic.SyncRequest;
+import io.millrace.core.groups.classic.SyncResult;
+import io.millrace.core.groups.common.GroupDescription;
+import io.millrace.core.groups.common.GroupKeys;
+import io.millrace.core.groups.common.GroupState;
+import io.millrace.core.groups.common.GroupSummary;
+import io.millrace.core.groups.common.MemberIdentity;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.core.settings.Text;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.PartitionId;
 import java.util.Collection;
 import java.util.List;
@@ -21,81 +30,81 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A group of the classic protocol: whom it lets in, and whose calls are still current. */
-final class ClassicGroup implements Group, ClassicCalls {
+final class ClassicGroup implements Group, ClassicGroupProtocol {
     private static final Logger LOG = LoggerFactory.getLogger(ClassicGroup.class);
 
     private final String id;
-    private final Journal journal;
+    private final CoordinatorLog log;
     private final int maxMembers;
-    private final ClassicRoster roster;
-    private final ClassicRounds rounds;
+    private final ClassicMembers members;
+    private final ClassicRebalance rebalance;
 
-    ClassicGroup(String id, Journal journal, NodeConfig config) {
+    ClassicGroup(String id, CoordinatorLog log, NodeConfig config) {
         this.id = id;
-        this.journal = journal;
+        this.log = log;
         this.maxMembers = config.get(GroupSettings.MAX_SIZE);
-        this.roster = new ClassicRoster(journal.memory());
-        this.rounds = new ClassicRounds(id, journal, roster, config.get(GroupSettings.INITIAL_REBALANCE_DELAY_MS));
+        this.members = new ClassicMembers(log.memory());
+        this.rebalance = new ClassicRebalance(id, log, members, config.get(GroupSettings.INITIAL_REBALANCE_DELAY_MS));
     }
 
     ClassicGroup restore(ClassicRecords.StoredGroup stored) {
-        stored.members().forEach(each -> enrol(each.id(), each.request()).assign(each.assignment()));
-        rounds.restore(stored.generation());
+        stored.members().forEach(each -> addMember(each.id(), each.request()).assign(each.assignment()));
+        rebalance.restore(stored.generation());
         return this;
     }
 
     ClassicRecords.StoredGroup snapshot() {
         return new ClassicRecords.StoredGroup(
-                rounds.generation(),
-                roster.all().stream()
+                rebalance.generation(),
+                members.all().stream()
                         .map(each -> new ClassicRecords.StoredMember(each.id(), each.request(), each.assignment()))
                         .toList());
     }
 
     /** Carries on from the consumer protocol. Its members rebalance, so that one of them takes the assigning over. */
-    void adopt(ClassicRecords.StoredGroup guests) {
-        restore(guests).resume();
-        rounds.save();
-        rounds.rebalance();
+    void downgradeFrom(ClassicRecords.StoredGroup stored) {
+        restore(stored).onLoaded();
+        rebalance.save();
+        rebalance.start();
     }
 
     @Override
-    public void resume() {
-        roster.all().forEach(ClassicMember::renewSession);
+    public void onLoaded() {
+        members.all().forEach(ClassicMember::renewSession);
     }
 
     @Override
-    public void join(JoinRequest request, Consumer<Outcome<Joined>> answer) {
-        boolean isNewcomer = request.memberId().isEmpty() || roster.isInvited(request.memberId());
-        Outcome<ClassicMember> found = roster.find(request.memberId(), request.instanceId());
-        if (!isNewcomer && !found.isOk()) {
+    public void join(JoinRequest request, Consumer<Outcome<JoinResult>> answer) {
+        boolean isNew = request.memberId().isEmpty() || members.isPending(request.memberId());
+        Outcome<ClassicMember> found = members.find(request.memberId(), request.instanceId());
+        if (!isNew && !found.isOk()) {
             answer.accept(found.refusal());
             return;
         }
-        ClassicMember known = isNewcomer ? roster.byInstance(request.instanceId()) : found.value();
-        Outcome<Done> room = roster.hasRoomFor(request, known, maxMembers)
+        ClassicMember known = isNew ? members.byInstance(request.instanceId()) : found.value();
+        Outcome<Done> room = members.hasRoomFor(request, known, maxMembers)
                 ? Group.checkGrowth(
-                        journal,
+                        log,
                         request.heapBytes()
                                 - (known == null ? 0 : known.request().heapBytes()))
                 : Group.full(maxMembers);
         if (!room.isOk()) {
             answer.accept(room.refusal());
-        } else if (!hasProtocolType(request.protocolType()) || !roster.sharesProtocolWith(request, known)) {
-            answer.accept(ClassicCalls.noCommonProtocol());
+        } else if (!hasProtocolType(request.protocolType()) || !members.sharesProtocolWith(request, known)) {
+            answer.accept(ClassicGroupProtocol.noCommonProtocol());
         } else if (known == null) {
-            admit(request, answer);
-        } else if (isNewcomer) {
-            replace(known, request, answer);
+            joinNewMember(request, answer);
+        } else if (isNew) {
+            replaceStaticMember(known, request, answer);
         } else {
             rejoin(known, request, answer);
         }
     }
 
     @Override
-    public void sync(SyncRequest request, Consumer<Outcome<Synced>> answer) {
+    public void sync(SyncRequest request, Consumer<Outcome<SyncResult>> answer) {
         Outcome<ClassicMember> member = current(request.member());
-        Generation generation = rounds.generation();
+        Generation generation = rebalance.generation();
         Outcome<Done> room =
                 member.flatMap(known -> checkAssignments(request.assignments().values()));
         if (!member.isOk()) {
@@ -103,44 +112,47 @@ final class ClassicGroup implements Group, ClassicCalls {
         } else if (differs(request.protocolType(), generation.protocolType())
                 || differs(request.protocol(), generation.protocol())) {
             answer.accept(Outcome.refused(ErrorCode.INCONSISTENT_GROUP_PROTOCOL, "The group chose another protocol."));
-        } else if (rounds.state() == GroupState.PREPARING_REBALANCE) {
-            answer.accept(ClassicCalls.rebalancing());
+        } else if (rebalance.state() == GroupState.PREPARING_REBALANCE) {
+            answer.accept(ClassicGroupProtocol.rebalanceInProgress());
         } else if (!room.isOk()) {
             answer.accept(room.refusal());
         } else {
-            rounds.sync(member.value(), request.assignments(), answer);
+            rebalance.sync(member.value(), request.assignments(), answer);
         }
     }
 
     @Override
-    public Outcome<Done> heartbeat(Membership claimed) {
+    public Outcome<Done> heartbeat(MemberIdentity claimed) {
         return current(claimed).flatMap(member -> {
             member.renewSession();
-            return rounds.state() == GroupState.PREPARING_REBALANCE ? ClassicCalls.rebalancing() : Done.OK;
+            return rebalance.state() == GroupState.PREPARING_REBALANCE
+                    ? ClassicGroupProtocol.rebalanceInProgress()
+                    : Done.OK;
         });
     }
 
     @Override
-    public List<ErrorCode> leave(List<Membership> leavers) {
-        int before = roster.all().size();
+    public List<ErrorCode> leave(List<MemberIdentity> leavers) {
+        int before = members.all().size();
         List<ErrorCode> results = leavers.stream().map(this::remove).toList();
-        if (roster.all().size() < before) {
-            rounds.rebalance();
+        if (members.all().size() < before) {
+            rebalance.start();
         } else {
-            rounds.proceed();
+            rebalance.completeJoinIfReady();
         }
         return results;
     }
 
     @Override
-    public Outcome<Done> checkCommit(Membership committer, boolean inTransaction, Collection<PartitionId> partitions) {
+    public Outcome<Done> checkCommit(
+            MemberIdentity committer, boolean inTransaction, Collection<PartitionId> partitions) {
         // Old transactional producers cannot say which member they speak for.
         if ((committer.generation() < 0 && isEmpty()) || (committer.isNone() && inTransaction)) {
             return Done.OK;
         }
         return current(committer).flatMap(member -> {
-            if (!inTransaction && rounds.state() == GroupState.COMPLETING_REBALANCE) {
-                return ClassicCalls.rebalancing();
+            if (!inTransaction && rebalance.state() == GroupState.COMPLETING_REBALANCE) {
+                return ClassicGroupProtocol.rebalanceInProgress();
             }
             member.renewSession();
             return Done.OK;
@@ -149,89 +161,91 @@ final class ClassicGroup implements Group, ClassicCalls {
 
     @Override
     public boolean isEmpty() {
-        return roster.isEmpty();
+        return members.isEmpty();
     }
 
     @Override
     public long emptySinceMs() {
-        return rounds.generation().sinceMs();
+        return rebalance.generation().sinceMs();
     }
 
     @Override
     public Optional<Set<String>> subscribedTopics() {
-        return hasProtocolType(GroupSummary.CONSUMERS) ? roster.subscribedTopics(journal.image()) : Optional.empty();
+        return hasProtocolType(GroupSummary.CONSUMER_PROTOCOL_TYPE)
+                ? members.subscribedTopics(log.image())
+                : Optional.empty();
     }
 
     @Override
     public GroupSummary summary() {
-        return new GroupSummary(id, true, protocolType(), rounds.state());
+        return new GroupSummary(id, true, protocolType(), rebalance.state());
     }
 
     @Override
     public GroupDescription describe() {
-        boolean isStable = rounds.state() == GroupState.STABLE;
-        String protocol = isStable ? rounds.generation().protocol() : "";
+        boolean isStable = rebalance.state() == GroupState.STABLE;
+        String protocol = isStable ? rebalance.generation().protocol() : "";
         return new GroupDescription.Classic(
                 summary(),
                 protocol,
-                roster.all().stream()
+                members.all().stream()
                         .map(member -> member.describe(protocol, isStable))
                         .toList());
     }
 
     @Override
-    public List<Entry> retire() {
-        roster.uninviteAll();
-        roster.all().forEach(member -> member.dismiss(ClassicCalls.rebalancing()));
-        rounds.stop();
-        return List.of(Entry.erasing(GroupKeys.classicGroup(id)));
+    public List<CoordinatorRecord> close() {
+        members.removeAllPending();
+        members.all().forEach(member -> member.close(ClassicGroupProtocol.rebalanceInProgress()));
+        rebalance.stop();
+        return List.of(CoordinatorRecord.tombstone(GroupKeys.classicGroup(id)));
     }
 
-    private void admit(JoinRequest request, Consumer<Outcome<Joined>> answer) {
-        String memberId = roster.uninvite(request.memberId()) ? request.memberId() : request.newMemberId();
-        if (request.memberId().isEmpty() && request.instanceId() == null && request.takesIdFirst()) {
-            Alarm lapse = journal.alarm(() -> leave(List.of(new Membership(memberId, null, -1))));
-            lapse.set(request.sessionTimeoutMs());
-            roster.invite(memberId, lapse);
-            answer.accept(Outcome.ok(Joined.comeBackAs(memberId)));
+    private void joinNewMember(JoinRequest request, Consumer<Outcome<JoinResult>> answer) {
+        String memberId = members.removePending(request.memberId()) ? request.memberId() : request.newMemberId();
+        if (request.memberId().isEmpty() && request.instanceId() == null && request.requiresKnownMemberId()) {
+            Alarm timeout = log.alarm(() -> leave(List.of(new MemberIdentity(memberId, null, -1))));
+            timeout.set(request.sessionTimeoutMs());
+            members.addPending(memberId, timeout);
+            answer.accept(Outcome.ok(JoinResult.memberIdRequired(memberId)));
         } else {
-            rounds.join(enrol(memberId, request), true, answer);
+            rebalance.join(addMember(memberId, request), true, answer);
         }
     }
 
     /** A member that merely missed its answer is given it again. The leader joins anew when topics have changed. */
-    private void rejoin(ClassicMember member, JoinRequest request, Consumer<Outcome<Joined>> answer) {
-        boolean mayStand = rounds.state() == GroupState.COMPLETING_REBALANCE
-                || (rounds.state() == GroupState.STABLE
-                        && !member.id().equals(rounds.generation().leaderId()));
-        if (mayStand && member.hasSameProtocols(request)) {
+    private void rejoin(ClassicMember member, JoinRequest request, Consumer<Outcome<JoinResult>> answer) {
+        boolean mayKeepGeneration = rebalance.state() == GroupState.COMPLETING_REBALANCE
+                || (rebalance.state() == GroupState.STABLE
+                        && !member.id().equals(rebalance.generation().leaderId()));
+        if (mayKeepGeneration && member.hasSameProtocols(request)) {
             member.renewSession();
-            answer.accept(Outcome.ok(rounds.placeOf(member, false)));
+            answer.accept(Outcome.ok(rebalance.joinResultFor(member, false)));
         } else {
-            roster.update(member, request);
-            rounds.join(member, false, answer);
+            members.update(member, request);
+            rebalance.join(member, false, answer);
         }
     }
 
     /** A static member that has restarted takes over from its old self, with no rebalance if it can. */
-    private void replace(ClassicMember old, JoinRequest request, Consumer<Outcome<Joined>> answer) {
-        Generation before = rounds.generation();
-        roster.uninvite(request.memberId());
-        roster.remove(old, Group.fencedInstance());
-        ClassicMember member = enrol(request.newMemberId(), request);
+    private void replaceStaticMember(ClassicMember old, JoinRequest request, Consumer<Outcome<JoinResult>> answer) {
+        Generation before = rebalance.generation();
+        members.removePending(request.memberId());
+        members.remove(old, Group.fencedInstance());
+        ClassicMember member = addMember(request.newMemberId(), request);
         member.assign(old.assignment());
-        rounds.onReplaced(old, member);
-        if (rounds.state() != GroupState.STABLE || !roster.electProtocol().equals(before.protocol())) {
-            rounds.join(member, false, answer);
+        rebalance.onReplaced(old, member);
+        if (rebalance.state() != GroupState.STABLE || !members.selectProtocol().equals(before.protocol())) {
+            rebalance.join(member, false, answer);
             return;
         }
-        rounds.save();
+        rebalance.save();
         member.renewSession();
         // An older client would assign anew if it led, to no effect. So it is told that its old self does.
         answer.accept(Outcome.ok(
                 request.canSkipAssignment()
-                        ? rounds.placeOf(member, true)
-                        : new Joined(
+                        ? rebalance.joinResultFor(member, true)
+                        : new JoinResult(
                                 member.id(),
                                 before.number(),
                                 before.protocolType(),
@@ -246,43 +260,43 @@ final class ClassicGroup implements Group, ClassicCalls {
         if (bytes == 0) {
             return Done.OK;
         }
-        long before = roster.all().stream()
+        long before = members.all().stream()
                 .mapToLong(member -> member.assignment().size())
                 .sum();
-        return bytes > MAX_METADATA_BYTES ? Group.full(maxMembers) : Group.checkGrowth(journal, bytes - before);
+        return bytes > MAX_METADATA_BYTES ? Group.full(maxMembers) : Group.checkGrowth(log, bytes - before);
     }
 
-    private ClassicMember enrol(String memberId, JoinRequest request) {
-        var member = new ClassicMember(memberId, request, journal, this::expel);
-        roster.add(member);
+    private ClassicMember addMember(String memberId, JoinRequest request) {
+        var member = new ClassicMember(memberId, request, log, this::onSessionExpired);
+        members.add(member);
         return member;
     }
 
-    private void expel(ClassicMember member) {
+    private void onSessionExpired(ClassicMember member) {
         LOG.info("Member {} of group {} has gone silent, and is removed", Text.quote(member.id()), Text.quote(id));
-        roster.remove(member, Group.unknownMember());
-        rounds.rebalance();
+        members.remove(member, Group.unknownMember());
+        rebalance.start();
     }
 
-    private ErrorCode remove(Membership leaver) {
-        if (roster.uninvite(leaver.memberId())) {
+    private ErrorCode remove(MemberIdentity leaving) {
+        if (members.removePending(leaving.memberId())) {
             return ErrorCode.NONE;
         }
-        ClassicMember named = leaver.memberId().isEmpty() ? roster.byInstance(leaver.instanceId()) : null;
+        ClassicMember named = leaving.memberId().isEmpty() ? members.byInstance(leaving.instanceId()) : null;
         Outcome<ClassicMember> member =
-                named != null ? Outcome.ok(named) : roster.find(leaver.memberId(), leaver.instanceId());
+                named != null ? Outcome.ok(named) : members.find(leaving.memberId(), leaving.instanceId());
         if (member.isOk()) {
-            roster.remove(member.value(), Group.unknownMember());
+            members.remove(member.value(), Group.unknownMember());
         }
         return member.error();
     }
 
-    private Outcome<ClassicMember> current(Membership claimed) {
-        int generation = rounds.generation().number();
-        return roster.find(claimed.memberId(), claimed.instanceId())
+    private Outcome<ClassicMember> current(MemberIdentity claimed) {
+        int generation = rebalance.generation().number();
+        return members.find(claimed.memberId(), claimed.instanceId())
                 .flatMap(member -> claimed.generation() == generation
                         ? Outcome.ok(member)
-                        : ClassicCalls.otherGeneration(generation));
+                        : ClassicGroupProtocol.illegalGeneration(generation));
     }
 
     private boolean hasProtocolType(String type) {
@@ -290,10 +304,10 @@ final class ClassicGroup implements Group, ClassicCalls {
     }
 
     private String protocolType() {
-        return roster.all().stream()
+        return members.all().stream()
                 .findFirst()
                 .map(member -> member.request().protocolType())
-                .orElse(rounds.generation().protocolType());
+                .orElse(rebalance.generation().protocolType());
     }
 
     private static boolean differs(@Nullable String given, String actual) {

@@ -1,10 +1,14 @@
 package io.millrace.core.groups;
 
 import com.google.protobuf.ByteString;
+import io.millrace.common.Outcome;
 import io.millrace.core.coordinator.Alarm;
-import io.millrace.core.coordinator.Journal;
-import io.millrace.core.coordinator.StateMemory;
-import io.millrace.metadata.Outcome;
+import io.millrace.core.coordinator.CoordinatorLog;
+import io.millrace.core.coordinator.CoordinatorMemory;
+import io.millrace.core.groups.classic.JoinRequest;
+import io.millrace.core.groups.classic.JoinResult;
+import io.millrace.core.groups.classic.SyncResult;
+import io.millrace.core.groups.common.GroupDescription;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -13,24 +17,24 @@ import org.jspecify.annotations.Nullable;
 final class ClassicMember {
     private final String id;
     private final Alarm session;
-    private final StateMemory.Account memory;
+    private final CoordinatorMemory.Account memory;
     private long heapBytes;
     private JoinRequest request;
     private ByteString assignment = ByteString.EMPTY;
-    private @Nullable Consumer<Outcome<Joined>> joining;
-    private @Nullable Consumer<Outcome<Synced>> syncing;
+    private @Nullable Consumer<Outcome<JoinResult>> joining;
+    private @Nullable Consumer<Outcome<SyncResult>> syncing;
 
-    ClassicMember(String id, JoinRequest request, Journal journal, Consumer<ClassicMember> onSilent) {
+    ClassicMember(String id, JoinRequest request, CoordinatorLog log, Consumer<ClassicMember> onSessionExpired) {
         this.id = id;
         this.request = request;
-        this.memory = journal.memory();
-        this.session = journal.alarm(() -> {
+        this.memory = log.memory();
+        this.session = log.alarm(() -> {
             // One that waits in a call cannot heartbeat. Its session starts anew with the answer.
             if (joining == null && syncing == null) {
-                onSilent.accept(this);
+                onSessionExpired.accept(this);
             }
         });
-        recount();
+        updateMemory();
     }
 
     String id() {
@@ -49,7 +53,7 @@ final class ClassicMember {
 
     void update(JoinRequest newRequest) {
         request = newRequest;
-        recount();
+        updateMemory();
     }
 
     /** In the same order of preference, too. */
@@ -64,7 +68,7 @@ final class ClassicMember {
 
     void assign(ByteString newAssignment) {
         assignment = newAssignment;
-        recount();
+        updateMemory();
     }
 
     GroupDescription.ClassicEntry describe(String protocol, boolean withAssignment) {
@@ -84,18 +88,18 @@ final class ClassicMember {
         return joining != null;
     }
 
-    void awaitJoin(Consumer<Outcome<Joined>> answer) {
-        answerJoin(ClassicCalls.rebalancing());
+    void awaitJoin(Consumer<Outcome<JoinResult>> answer) {
+        answerJoin(ClassicGroupProtocol.rebalanceInProgress());
         joining = answer;
     }
 
-    void awaitSync(Consumer<Outcome<Synced>> answer) {
-        answerSync(ClassicCalls.rebalancing());
+    void awaitSync(Consumer<Outcome<SyncResult>> answer) {
+        answerSync(ClassicGroupProtocol.rebalanceInProgress());
         syncing = answer;
     }
 
-    void answerJoin(Outcome<Joined> outcome) {
-        Consumer<Outcome<Joined>> answer = joining;
+    void answerJoin(Outcome<JoinResult> outcome) {
+        Consumer<Outcome<JoinResult>> answer = joining;
         if (answer != null) {
             joining = null;
             renewSession();
@@ -103,8 +107,8 @@ final class ClassicMember {
         }
     }
 
-    void answerSync(Outcome<Synced> outcome) {
-        Consumer<Outcome<Synced>> answer = syncing;
+    void answerSync(Outcome<SyncResult> outcome) {
+        Consumer<Outcome<SyncResult>> answer = syncing;
         if (answer != null) {
             syncing = null;
             renewSession();
@@ -112,7 +116,7 @@ final class ClassicMember {
         }
     }
 
-    void dismiss(Outcome<?> reason) {
+    void close(Outcome<?> reason) {
         answerJoin(reason.refusal());
         answerSync(reason.refusal());
         session.clear();
@@ -120,7 +124,7 @@ final class ClassicMember {
         heapBytes = 0;
     }
 
-    private void recount() {
+    private void updateMemory() {
         long before = heapBytes;
         heapBytes = request.heapBytes() + assignment.size();
         memory.add(heapBytes - before);

@@ -3,9 +3,12 @@ package io.millrace.core.groups;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.protobuf.ByteString;
-import io.millrace.core.coordinator.Entry;
-import io.millrace.core.coordinator.Fields;
-import io.millrace.core.coordinator.Stored;
+import io.millrace.core.coordinator.CoordinatorRecord;
+import io.millrace.core.coordinator.ProtoValues;
+import io.millrace.core.coordinator.RecordFields;
+import io.millrace.core.groups.classic.JoinRequest;
+import io.millrace.core.groups.common.ClientInfo;
+import io.millrace.core.groups.common.GroupKeys;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -22,8 +25,8 @@ final class ClassicRecords {
 
     private ClassicRecords() {}
 
-    static Entry of(String groupId, Generation generation, Collection<ClassicMember> members) {
-        var value = new Fields()
+    static CoordinatorRecord of(String groupId, Generation generation, Collection<ClassicMember> members) {
+        var value = new RecordFields()
                 .int16(VERSION)
                 .text(generation.protocolType())
                 .int32(generation.number())
@@ -44,18 +47,18 @@ final class ClassicRecords {
                             .toByteArray())
                     .sized(member.assignment().toByteArray());
         }
-        return new Entry(GroupKeys.classicGroup(groupId), value.toArray());
+        return new CoordinatorRecord(GroupKeys.classicGroup(groupId), value.toArray());
     }
 
     static StoredGroup read(byte[] value) {
         ByteBuffer in = ByteBuffer.wrap(value);
-        Stored.requireKnown("group version", in.getShort(), VERSION);
-        String protocolType = Fields.string(in);
+        ProtoValues.requireKnown("group version", in.getShort(), VERSION);
+        String protocolType = RecordFields.string(in);
         var generation = new Generation(
                 in.getInt(),
                 protocolType,
-                requireNonNullElse(Fields.nullableString(in), ""),
-                requireNonNullElse(Fields.nullableString(in), ""),
+                requireNonNullElse(RecordFields.nullableString(in), ""),
+                requireNonNullElse(RecordFields.nullableString(in), ""),
                 in.getLong());
         var members = new ArrayList<StoredMember>();
         for (int left = in.getInt(); left > 0; left--) {
@@ -65,9 +68,9 @@ final class ClassicRecords {
     }
 
     private static StoredMember readMember(ByteBuffer in, Generation generation) {
-        String id = Fields.string(in);
-        String instanceId = Fields.nullableString(in);
-        var client = new Client(Fields.string(in), Fields.string(in));
+        String id = RecordFields.string(in);
+        String instanceId = RecordFields.nullableString(in);
+        var client = new ClientInfo(RecordFields.string(in), RecordFields.string(in));
         int rebalanceTimeoutMs = in.getInt();
         int sessionTimeoutMs = in.getInt();
         var request = new JoinRequest(
@@ -77,9 +80,9 @@ final class ClassicRecords {
                 sessionTimeoutMs,
                 rebalanceTimeoutMs,
                 generation.protocolType(),
-                Map.of(generation.protocol(), ByteString.copyFrom(Fields.bytes(in))),
+                Map.of(generation.protocol(), ByteString.copyFrom(RecordFields.bytes(in))),
                 false,
                 false);
-        return new StoredMember(id, request, ByteString.copyFrom(Fields.bytes(in)));
+        return new StoredMember(id, request, ByteString.copyFrom(RecordFields.bytes(in)));
     }
 }

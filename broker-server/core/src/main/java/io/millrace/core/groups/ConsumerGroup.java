@@ -1,19 +1,26 @@
 package io.millrace.core.groups;
 
-import io.millrace.core.coordinator.Done;
-import io.millrace.core.coordinator.Entry;
-import io.millrace.core.coordinator.Journal;
-import io.millrace.core.coordinator.StateMemory;
-import io.millrace.core.coordinator.Stored;
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Text;
+import io.millrace.core.coordinator.CoordinatorLog;
+import io.millrace.core.coordinator.CoordinatorMemory;
+import io.millrace.core.coordinator.CoordinatorRecord;
+import io.millrace.core.coordinator.ProtoValues;
+import io.millrace.core.groups.common.GroupDescription;
+import io.millrace.core.groups.common.GroupKeys;
+import io.millrace.core.groups.common.GroupState;
+import io.millrace.core.groups.common.GroupSummary;
+import io.millrace.core.groups.common.MemberIdentity;
+import io.millrace.core.groups.consumer.ConsumerHeartbeat;
+import io.millrace.core.groups.consumer.HeartbeatResult;
 import io.millrace.core.proto.StoredConsumer;
 import io.millrace.core.proto.StoredConsumerGroup;
 import io.millrace.core.security.Authorizer;
 import io.millrace.core.settings.GroupConfig;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.core.settings.Text;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ConfigResource;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
@@ -36,25 +43,25 @@ final class ConsumerGroup implements Group {
     private static final int EAGER_HEARTBEAT_INTERVAL_MS = 500;
 
     private final String id;
-    private final Journal journal;
+    private final CoordinatorLog log;
     private final NodeConfig config;
-    private final ConsumerRoster roster = new ConsumerRoster();
-    private final Targets targets;
+    private final ConsumerMembers members = new ConsumerMembers();
+    private final TargetAssignment targets;
     private int epoch;
     private long emptySinceMs;
 
     /** The next heartbeat begins an epoch. */
-    private boolean isAssigning;
+    private boolean needsNewEpoch;
 
     private boolean isUnsaved;
 
-    ConsumerGroup(String id, Journal journal, NodeConfig config, Authorizer authorizer) {
+    ConsumerGroup(String id, CoordinatorLog log, NodeConfig config, Authorizer authorizer) {
         this.id = id;
-        this.journal = journal;
+        this.log = log;
         this.config = config;
-        this.targets = new Targets(
-                roster, journal, config.get(GroupSettings.CONSUMER_ASSIGNORS).get(0), authorizer);
-        this.emptySinceMs = journal.timeMs();
+        this.targets = new TargetAssignment(
+                members, log, config.get(GroupSettings.CONSUMER_ASSIGNORS).get(0), authorizer);
+        this.emptySinceMs = log.timeMs();
     }
 
     void replay(StoredConsumerGroup stored) {
@@ -63,56 +70,59 @@ final class ConsumerGroup implements Group {
     }
 
     void replay(String memberId, @Nullable StoredConsumer stored) {
-        roster.replay(memberId, stored == null ? null : newMember(memberId, Profile.of(stored), Holdings.of(stored)));
+        members.replay(
+                memberId,
+                stored == null ? null : newMember(memberId, MemberMetadata.of(stored), CurrentAssignment.of(stored)));
     }
 
     @Override
-    public void resume() {
-        roster.index();
-        roster.all().forEach(this::renewSession);
+    public void onLoaded() {
+        members.index();
+        members.all().forEach(this::renewSession);
     }
 
     void onTopicsChanged() {
         targets.onTopicsChanged();
     }
 
-    ClassicGuests guests() {
-        return new ClassicGuests(this, roster, journal);
+    ClassicMemberAdapter classicMembers() {
+        return new ClassicMemberAdapter(this, members, log);
     }
 
-    Outcome<Standing> heartbeat(ConsumerHeartbeat beat) {
-        if (beat.epoch() < ConsumerHeartbeat.JOINING) {
-            return roster.find(beat.member()).map(member -> leave(member, beat.epoch()));
+    Outcome<HeartbeatResult> heartbeat(ConsumerHeartbeat heartbeat) {
+        if (heartbeat.epoch() < ConsumerHeartbeat.JOINING) {
+            return members.find(heartbeat.member()).map(member -> leave(member, heartbeat.epoch()));
         }
-        Outcome<ConsumerMember> member = beat.epoch() == ConsumerHeartbeat.JOINING
-                ? enter(beat.member().memberId(), Profile.of(beat))
-                : current(beat).flatMap(known -> update(known, known.profile().updatedBy(beat)));
+        Outcome<ConsumerMember> member = heartbeat.epoch() == ConsumerHeartbeat.JOINING
+                ? join(heartbeat.member().memberId(), MemberMetadata.of(heartbeat))
+                : current(heartbeat)
+                        .flatMap(known -> update(known, known.profile().updatedBy(heartbeat)));
         return member.flatMap(known -> {
-            boolean moved = advance(known, beat.owned());
+            boolean moved = reconcile(known, heartbeat.owned());
             Outcome<Done> room = targets.room();
             // Those who read go on with what they have. Another would wait for partitions in silence.
-            if (!room.isOk() && known.holdings().held().isEmpty()) {
+            if (!room.isOk() && known.assignment().held().isEmpty()) {
                 remove(known);
                 return room.refusal();
             }
-            return Outcome.ok(standing(known, moved || beat.isComplete()));
+            return Outcome.ok(resultFor(known, moved || heartbeat.isFullRequest()));
         });
     }
 
     /** Lets a member in, or back in. A static one takes over from its old self. */
-    Outcome<ConsumerMember> enter(String memberId, Profile profile) {
-        ConsumerMember same = roster.byId(memberId);
+    Outcome<ConsumerMember> join(String memberId, MemberMetadata profile) {
+        ConsumerMember same = members.byId(memberId);
         if (same != null) {
             return Objects.equals(same.profile().instanceId(), profile.instanceId())
                     ? update(same, profile)
                     : Group.fencedInstance();
         }
-        ConsumerMember old = roster.byInstance(profile.instanceId());
+        ConsumerMember old = members.byInstance(profile.instanceId());
         // The classic protocol has no way to go away, and fences the old self instead.
         if (old != null
-                && old.holdings().epoch() != ConsumerHeartbeat.AWAY
-                && !old.isGuest()
-                && profile.asGuest() == null) {
+                && old.assignment().epoch() != ConsumerHeartbeat.STATIC_LEAVING
+                && !old.usesClassicProtocol()
+                && profile.classicJoin() == null) {
             return Outcome.refused(ErrorCode.UNRELEASED_INSTANCE_ID, "Another member still has this instance id.");
         }
         Outcome<Done> room = checkRoom(memberId, profile, old);
@@ -120,23 +130,23 @@ final class ConsumerGroup implements Group {
             return room.refusal();
         }
         if (old != null) {
-            roster.remove(old);
+            members.remove(old);
         }
         if (old == null || !old.profile().subscription().equals(profile.subscription())) {
             onMembersChanged();
         }
-        ConsumerMember member = newMember(memberId, profile, old == null ? new Holdings() : old.holdings());
-        roster.add(member);
+        ConsumerMember member = newMember(memberId, profile, old == null ? new CurrentAssignment() : old.assignment());
+        members.add(member);
         return Outcome.ok(member);
     }
 
     /** Takes the member's next step towards its target. Returns whether there was one. */
-    boolean advance(ConsumerMember member, @Nullable Set<PartitionId> owned) {
-        retarget();
-        boolean moved = member.holdings().advance(epoch, owned, roster.taken());
+    boolean reconcile(ConsumerMember member, @Nullable Set<PartitionId> owned) {
+        updateTargets();
+        boolean moved = member.assignment().reconcile(epoch, owned, members.ownedPartitions());
         if (moved) {
             member.onProgress();
-            roster.touch(member);
+            members.markUnsaved(member);
         }
         renewSession(member);
         save();
@@ -144,49 +154,50 @@ final class ConsumerGroup implements Group {
     }
 
     /** Hears from a guest, which can take a step only by joining. Returns whether it is to. */
-    boolean summon(ConsumerMember guest) {
-        retarget();
+    boolean mustRejoin(ConsumerMember classicMember) {
+        updateTargets();
         save();
-        boolean isAwaited = guest.holdings().canAdvance(epoch, roster.taken());
-        guest.renewSession(ownConfig().sessionTimeoutMs(), isAwaited);
+        boolean isAwaited = classicMember.assignment().canReconcile(epoch, members.ownedPartitions());
+        classicMember.renewSession(groupConfig().sessionTimeoutMs(), isAwaited);
         return isAwaited;
     }
 
     /** Carries on from a classic generation. It is stored with the next change. */
-    void adopt(int generation, List<ConsumerMember> guests) {
+    void upgradeFrom(int generation, List<ConsumerMember> classicMembers) {
         epoch = generation;
-        guests.forEach(roster::add);
-        guests.forEach(this::renewSession);
+        classicMembers.forEach(members::add);
+        classicMembers.forEach(this::renewSession);
         onMembersChanged();
         isUnsaved = true;
     }
 
     /** A member that has missed a change of epoch might start from the offsets of partitions that it has lost. */
-    Outcome<Done> checkFetch(Membership reader) {
+    Outcome<Done> checkFetch(MemberIdentity reader) {
         return reader.isNone()
                 ? Done.OK
-                : roster.find(reader)
-                        .flatMap(member -> member.holdings().epoch() == reader.generation() ? Done.OK : stale());
+                : members.find(reader)
+                        .flatMap(member -> member.assignment().epoch() == reader.generation() ? Done.OK : stale());
     }
 
     @Override
-    public Outcome<Done> checkCommit(Membership committer, boolean inTransaction, Collection<PartitionId> partitions) {
+    public Outcome<Done> checkCommit(
+            MemberIdentity committer, boolean inTransaction, Collection<PartitionId> partitions) {
         if ((committer.generation() < 0 && isEmpty()) || (committer.isNone() && inTransaction)) {
             return Done.OK;
         }
-        return roster.find(committer).flatMap(member -> {
-            if (member.holdings().mayCommit(committer.generation(), partitions)) {
+        return members.find(committer).flatMap(member -> {
+            if (member.assignment().mayCommit(committer.generation(), partitions)) {
                 return Done.OK;
             }
-            return member.isGuest()
-                    ? ClassicCalls.otherGeneration(member.holdings().epoch())
+            return member.usesClassicProtocol()
+                    ? ClassicGroupProtocol.illegalGeneration(member.assignment().epoch())
                     : stale();
         });
     }
 
     @Override
     public boolean isEmpty() {
-        return roster.all().isEmpty();
+        return members.all().isEmpty();
     }
 
     @Override
@@ -196,13 +207,13 @@ final class ConsumerGroup implements Group {
 
     @Override
     public Optional<Set<String>> subscribedTopics() {
-        return targets.subscribedTopics(journal.image())
+        return targets.subscribedTopics(log.image())
                 .map(topics -> topics.stream().map(Topic::name).collect(Collectors.toSet()));
     }
 
     @Override
     public GroupSummary summary() {
-        return new GroupSummary(id, false, GroupSummary.CONSUMERS, state());
+        return new GroupSummary(id, false, GroupSummary.CONSUMER_PROTOCOL_TYPE, state());
     }
 
     @Override
@@ -211,38 +222,38 @@ final class ConsumerGroup implements Group {
                 summary(),
                 epoch,
                 targets.assignor(),
-                roster.all().stream().map(ConsumerMember::describe).toList());
+                members.all().stream().map(ConsumerMember::describe).toList());
     }
 
     @Override
-    public List<Entry> retire() {
-        List.copyOf(roster.all()).forEach(roster::remove);
+    public List<CoordinatorRecord> close() {
+        List.copyOf(members.all()).forEach(members::remove);
         targets.clear();
-        var entries = new ArrayList<>(roster.takeUnsaved(id));
-        entries.add(Entry.erasing(GroupKeys.consumerGroup(id)));
+        var entries = new ArrayList<>(members.takeUnsaved(id));
+        entries.add(CoordinatorRecord.tombstone(GroupKeys.consumerGroup(id)));
         return entries;
     }
 
     private GroupState state() {
-        if (isEmpty() || isAssigning) {
+        if (isEmpty() || needsNewEpoch) {
             return isEmpty() ? GroupState.EMPTY : GroupState.ASSIGNING;
         }
-        return roster.all().stream().allMatch(member -> member.holdings().isSettledIn(epoch))
+        return members.all().stream().allMatch(member -> member.assignment().isStableIn(epoch))
                 ? GroupState.STABLE
                 : GroupState.RECONCILING;
     }
 
-    private Outcome<ConsumerMember> current(ConsumerHeartbeat beat) {
-        return roster.find(beat.member())
-                .flatMap(member -> member.holdings().accepts(beat.epoch(), beat.owned())
+    private Outcome<ConsumerMember> current(ConsumerHeartbeat heartbeat) {
+        return members.find(heartbeat.member())
+                .flatMap(member -> member.assignment().accepts(heartbeat.epoch(), heartbeat.owned())
                         ? Outcome.ok(member)
                         : Outcome.refused(
                                 ErrorCode.FENCED_MEMBER_EPOCH,
-                                "The member is in epoch " + member.holdings().epoch() + ", not " + beat.epoch()
+                                "The member is in epoch " + member.assignment().epoch() + ", not " + heartbeat.epoch()
                                         + "; give up all partitions and join again."));
     }
 
-    private Outcome<ConsumerMember> update(ConsumerMember member, Profile profile) {
+    private Outcome<ConsumerMember> update(ConsumerMember member, MemberMetadata profile) {
         if (!profile.equals(member.profile())) {
             Outcome<Done> room = checkRoom(member.id(), profile, member);
             if (!room.isOk()) {
@@ -252,67 +263,67 @@ final class ConsumerGroup implements Group {
                 onMembersChanged();
             }
             member.update(profile);
-            roster.touch(member);
+            members.markUnsaved(member);
         }
         return Outcome.ok(member);
     }
 
-    private Outcome<Done> checkRoom(String memberId, Profile profile, @Nullable ConsumerMember replaced) {
+    private Outcome<Done> checkRoom(String memberId, MemberMetadata profile, @Nullable ConsumerMember replaced) {
         long moreBytes = profile.heapBytes()
                 + (replaced == null
-                        ? StateMemory.sizeOf(memberId)
+                        ? CoordinatorMemory.sizeOf(memberId)
                         : -replaced.profile().heapBytes());
-        return roster.hasRoomFor(profile, replaced, maxMembers())
-                ? Group.checkGrowth(journal, moreBytes)
+        return members.hasRoomFor(profile, replaced, maxMembers())
+                ? Group.checkGrowth(log, moreBytes)
                 : Group.full(maxMembers());
     }
 
-    private void retarget() {
-        if (targets.update(journal.image()) || isAssigning) {
-            isAssigning = false;
+    private void updateTargets() {
+        if (targets.update(log.image()) || needsNewEpoch) {
+            needsNewEpoch = false;
             isUnsaved = true;
             epoch++;
             LOG.info(
                     "Group {} is in epoch {}, with {} member(s)",
                     Text.quote(id),
                     epoch,
-                    roster.all().size());
+                    members.all().size());
         }
     }
 
-    private Standing standing(ConsumerMember member, boolean withAssignment) {
-        Holdings holdings = member.holdings();
-        int intervalMs = ownConfig().heartbeatIntervalMs();
-        return new Standing(
+    private HeartbeatResult resultFor(ConsumerMember member, boolean withAssignment) {
+        CurrentAssignment assignment = member.assignment();
+        int intervalMs = groupConfig().heartbeatIntervalMs();
+        return new HeartbeatResult(
                 member.id(),
-                holdings.epoch(),
-                holdings.isSettledIn(epoch) && !targets.isPending()
+                assignment.epoch(),
+                assignment.isStableIn(epoch) && !targets.isPending()
                         ? intervalMs
                         : Math.min(intervalMs, EAGER_HEARTBEAT_INTERVAL_MS),
-                withAssignment ? holdings.assigned() : null);
+                withAssignment ? assignment.assigned() : null);
     }
 
-    private Standing leave(ConsumerMember member, int leavingEpoch) {
-        if (leavingEpoch == ConsumerHeartbeat.AWAY) {
-            member.holdings().goAway(roster.taken());
+    private HeartbeatResult leave(ConsumerMember member, int leavingEpoch) {
+        if (leavingEpoch == ConsumerHeartbeat.STATIC_LEAVING) {
+            member.assignment().leaveTemporarily(members.ownedPartitions());
             renewSession(member);
-            roster.touch(member);
+            members.markUnsaved(member);
             save();
         } else {
             remove(member);
         }
-        return new Standing(member.id(), leavingEpoch, 0, null);
+        return new HeartbeatResult(member.id(), leavingEpoch, 0, null);
     }
 
-    private void expel(ConsumerMember member, String reason) {
+    private void fence(ConsumerMember member, String reason) {
         LOG.info("Member {} of group {} {}, and is removed", Text.quote(member.id()), Text.quote(id), reason);
         remove(member);
     }
 
     void remove(ConsumerMember member) {
-        roster.remove(member);
+        members.remove(member);
         onMembersChanged();
-        emptySinceMs = journal.timeMs();
+        emptySinceMs = log.timeMs();
         if (isEmpty()) {
             isUnsaved = true;
             targets.clear();
@@ -321,32 +332,33 @@ final class ConsumerGroup implements Group {
     }
 
     private void onMembersChanged() {
-        isAssigning = true;
+        needsNewEpoch = true;
         targets.onMembersChanged();
     }
 
     /** The group's record goes first, so that no member is ever stored in a later epoch than its group. */
     private void save() {
-        var entries = new ArrayList<Entry>();
+        var entries = new ArrayList<CoordinatorRecord>();
         if (isUnsaved) {
             isUnsaved = false;
             var stored = StoredConsumerGroup.newBuilder().setEpoch(epoch).setEmptySinceMs(emptySinceMs);
-            entries.add(new Entry(GroupKeys.consumerGroup(id), Stored.value(stored.build())));
+            entries.add(new CoordinatorRecord(GroupKeys.consumerGroup(id), ProtoValues.value(stored.build())));
         }
-        entries.addAll(roster.takeUnsaved(id));
-        journal.write(id, entries.stream());
+        entries.addAll(members.takeUnsaved(id));
+        log.write(id, entries.stream());
     }
 
-    ConsumerMember newMember(String memberId, Profile profile, Holdings holdings) {
-        return new ConsumerMember(memberId, profile, holdings, journal, this::expel);
+    ConsumerMember newMember(String memberId, MemberMetadata profile, CurrentAssignment assignment) {
+        return new ConsumerMember(memberId, profile, assignment, log, this::fence);
     }
 
     private void renewSession(ConsumerMember member) {
-        member.renewSession(ownConfig().sessionTimeoutMs(), member.holdings().isRevoking());
+        member.renewSession(
+                groupConfig().sessionTimeoutMs(), member.assignment().isRevoking());
     }
 
-    private GroupConfig ownConfig() {
-        return config.groupConfig(journal.image().configs(ConfigResource.group(id)));
+    private GroupConfig groupConfig() {
+        return config.groupConfig(log.image().configs(ConfigResource.group(id)));
     }
 
     private int maxMembers() {

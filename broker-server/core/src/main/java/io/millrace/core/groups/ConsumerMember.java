@@ -3,35 +3,39 @@ package io.millrace.core.groups;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.coordinator.Alarm;
-import io.millrace.core.coordinator.Entry;
-import io.millrace.core.coordinator.Journal;
-import io.millrace.core.coordinator.StateMemory;
-import io.millrace.core.coordinator.Stored;
+import io.millrace.core.coordinator.CoordinatorLog;
+import io.millrace.core.coordinator.CoordinatorMemory;
+import io.millrace.core.coordinator.CoordinatorRecord;
+import io.millrace.core.coordinator.ProtoValues;
+import io.millrace.core.groups.classic.JoinRequest;
+import io.millrace.core.groups.common.GroupDescription;
+import io.millrace.core.groups.common.GroupKeys;
+import io.millrace.core.groups.common.MemberIdentity;
 import java.util.function.BiConsumer;
 
 /** A member of a group of the consumer protocol. */
 final class ConsumerMember {
     private final String id;
-    private final Holdings holdings;
+    private final CurrentAssignment assignment;
     private final Alarm session;
-    private final Alarm step;
-    private final StateMemory.Account memory;
+    private final Alarm rebalanceTimeout;
+    private final CoordinatorMemory.Account memory;
     private long heapBytes;
-    private Profile profile;
+    private MemberMetadata profile;
 
     /** {@code onOverdue} is also told why. */
     ConsumerMember(
             String id,
-            Profile profile,
-            Holdings holdings,
-            Journal journal,
+            MemberMetadata profile,
+            CurrentAssignment assignment,
+            CoordinatorLog log,
             BiConsumer<ConsumerMember, String> onOverdue) {
         this.id = id;
         this.profile = profile;
-        this.holdings = holdings;
-        this.memory = journal.memory();
-        this.session = journal.alarm(() -> onOverdue.accept(this, "has gone silent"));
-        this.step = journal.alarm(() -> onOverdue.accept(this, "did not rebalance in time"));
+        this.assignment = assignment;
+        this.memory = log.memory();
+        this.session = log.alarm(() -> onOverdue.accept(this, "has gone silent"));
+        this.rebalanceTimeout = log.alarm(() -> onOverdue.accept(this, "did not rebalance in time"));
     }
 
     String id() {
@@ -39,72 +43,73 @@ final class ConsumerMember {
     }
 
     /** A static member keeps its place in the order of members when it restarts. */
-    String rank() {
+    String sortKey() {
         return requireNonNullElse(profile.instanceId(), id);
     }
 
-    Profile profile() {
+    MemberMetadata profile() {
         return profile;
     }
 
-    void update(Profile newProfile) {
+    void update(MemberMetadata newProfile) {
         profile = newProfile;
     }
 
-    Holdings holdings() {
-        return holdings;
+    CurrentAssignment assignment() {
+        return assignment;
     }
 
-    boolean isGuest() {
-        return profile.asGuest() != null;
+    boolean usesClassicProtocol() {
+        return profile.classicJoin() != null;
     }
 
     /** While the group awaits a step from it, it also has its rebalance time-out to keep. A guest chooses its own session. */
     void renewSession(int groupTimeoutMs, boolean isAwaited) {
-        JoinRequest asGuest = profile.asGuest();
-        session.set(asGuest == null ? groupTimeoutMs : asGuest.sessionTimeoutMs());
+        JoinRequest classicJoin = profile.classicJoin();
+        session.set(classicJoin == null ? groupTimeoutMs : classicJoin.sessionTimeoutMs());
         if (!isAwaited) {
-            step.clear();
-        } else if (!step.isSet()) {
-            step.set(profile.rebalanceTimeoutMs());
+            rebalanceTimeout.clear();
+        } else if (!rebalanceTimeout.isSet()) {
+            rebalanceTimeout.set(profile.rebalanceTimeoutMs());
         }
     }
 
     /** Its next step has the whole time-out again. */
     void onProgress() {
-        step.clear();
+        rebalanceTimeout.clear();
     }
 
     /** Call it whenever the member is stored or loaded. */
-    void recount() {
+    void updateMemory() {
         long before = heapBytes;
-        heapBytes = StateMemory.sizeOf(id)
+        heapBytes = CoordinatorMemory.sizeOf(id)
                 + profile.heapBytes()
-                + (long) Holdings.HEAP_BYTES_PER_PARTITION
-                        * Math.max(holdings.held().size(), holdings.target().size());
+                + (long) CurrentAssignment.HEAP_BYTES_PER_PARTITION
+                        * Math.max(assignment.held().size(), assignment.target().size());
         memory.add(heapBytes - before);
     }
 
-    void dismiss() {
+    void close() {
         memory.add(-heapBytes);
         heapBytes = 0;
         session.clear();
-        step.clear();
+        rebalanceTimeout.clear();
     }
 
     GroupDescription.ConsumerEntry describe() {
         return new GroupDescription.ConsumerEntry(
-                new Membership(id, profile.instanceId(), holdings.epoch()),
+                new MemberIdentity(id, profile.instanceId(), assignment.epoch()),
                 profile.rack(),
                 profile.client(),
                 profile.subscription(),
-                holdings.assigned(),
-                holdings.target(),
-                isGuest());
+                assignment.assigned(),
+                assignment.target(),
+                usesClassicProtocol());
     }
 
-    Entry toEntry(String groupId) {
-        recount();
-        return new Entry(GroupKeys.consumer(groupId, id), Stored.value(profile.addTo(holdings.toProto())));
+    CoordinatorRecord toRecord(String groupId) {
+        updateMemory();
+        return new CoordinatorRecord(
+                GroupKeys.consumerMember(groupId, id), ProtoValues.value(profile.addTo(assignment.toProto())));
     }
 }

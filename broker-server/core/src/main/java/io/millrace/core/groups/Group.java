@@ -1,10 +1,13 @@
 package io.millrace.core.groups;
 
-import io.millrace.core.coordinator.Done;
-import io.millrace.core.coordinator.Entry;
-import io.millrace.core.coordinator.Journal;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.CoordinatorLog;
+import io.millrace.core.coordinator.CoordinatorRecord;
+import io.millrace.core.groups.common.GroupDescription;
+import io.millrace.core.groups.common.GroupSummary;
+import io.millrace.core.groups.common.MemberIdentity;
 import io.millrace.metadata.image.PartitionId;
 import java.util.Collection;
 import java.util.List;
@@ -17,7 +20,7 @@ sealed interface Group permits ClassicGroup, ConsumerGroup {
     int MAX_METADATA_BYTES = 16 << 20;
 
     /** Starts the time-outs of members that were loaded. */
-    void resume();
+    void onLoaded();
 
     boolean isEmpty();
 
@@ -26,18 +29,18 @@ sealed interface Group permits ClassicGroup, ConsumerGroup {
     /** What the members read. Nothing if the group cannot tell, because they are no consumers. */
     Optional<Set<String>> subscribedTopics();
 
-    Outcome<Done> checkCommit(Membership committer, boolean inTransaction, Collection<PartitionId> partitions);
+    Outcome<Done> checkCommit(MemberIdentity committer, boolean inTransaction, Collection<PartitionId> partitions);
 
     GroupSummary summary();
 
     GroupDescription describe();
 
     /** Ends the group, and gives what erases its records. */
-    List<Entry> retire();
+    List<CoordinatorRecord> close();
 
     /** For a group that exists. */
-    static Outcome<Done> checkGrowth(Journal journal, long moreBytes) {
-        return journal.memory().checkGrowth(moreBytes, true, ErrorCode.GROUP_MAX_SIZE_REACHED);
+    static Outcome<Done> checkGrowth(CoordinatorLog log, long moreBytes) {
+        return log.memory().checkGrowth(moreBytes, true, ErrorCode.GROUP_MAX_SIZE_REACHED);
     }
 
     static <T> Outcome<T> notFound() {

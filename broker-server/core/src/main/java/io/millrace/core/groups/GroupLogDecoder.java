@@ -1,13 +1,18 @@
 package io.millrace.core.groups;
 
 import com.google.protobuf.ByteString;
-import io.millrace.core.coordinator.Decoded;
-import io.millrace.core.coordinator.Decoded.Data;
-import io.millrace.core.coordinator.Fields;
-import io.millrace.core.coordinator.Stored;
+import io.millrace.common.Uuids;
+import io.millrace.core.coordinator.DecodedRecord;
+import io.millrace.core.coordinator.DecodedRecord.Data;
+import io.millrace.core.coordinator.ProtoValues;
+import io.millrace.core.coordinator.RecordFields;
+import io.millrace.core.groups.classic.JoinRequest;
+import io.millrace.core.groups.common.ConsumerProtocol;
+import io.millrace.core.groups.common.GroupKeys;
+import io.millrace.core.groups.common.GroupSummary;
+import io.millrace.core.groups.offsets.CommittedOffset;
 import io.millrace.core.proto.StoredConsumer;
 import io.millrace.core.proto.StoredConsumerGroup;
-import io.millrace.metadata.Uuids;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.storage.TopicPartition;
 import java.nio.ByteBuffer;
@@ -22,8 +27,8 @@ public final class GroupLogDecoder {
     private GroupLogDecoder() {}
 
     /** Other bytes throw {@link IllegalArgumentException} or {@link java.nio.BufferUnderflowException}. */
-    public static Decoded decode(byte[] key, byte @Nullable [] value) {
-        Decoded probe = Decoded.ofProbe(key);
+    public static DecodedRecord decode(byte[] key, byte @Nullable [] value) {
+        DecodedRecord probe = DecodedRecord.ofProbe(key);
         if (probe != null) {
             return probe;
         }
@@ -31,26 +36,27 @@ public final class GroupLogDecoder {
         short type = in.getShort();
         return switch (type) {
             case GroupKeys.OFFSET -> {
-                Data named = new Data().with("group", Fields.string(in));
+                Data named = new Data().with("group", RecordFields.string(in));
                 TopicPartition name = GroupKeys.partitionIn(in);
                 named.with("topic", name.topic()).with("partition", name.partition());
-                yield Decoded.of(key, named, value, bytes -> offset(name, bytes));
+                yield DecodedRecord.of(key, named, value, bytes -> offset(name, bytes));
             }
             case GroupKeys.CLASSIC_GROUP ->
-                Decoded.of(key, new Data().with("group", Fields.string(in)), value, GroupLogDecoder::classicGroup);
+                DecodedRecord.of(
+                        key, new Data().with("group", RecordFields.string(in)), value, GroupLogDecoder::classicGroup);
             case GroupKeys.CONSUMER_GROUP ->
-                Decoded.of(
+                DecodedRecord.of(
                         key,
-                        new Data().with("groupId", Fields.string(in)),
+                        new Data().with("groupId", RecordFields.string(in)),
                         value,
-                        bytes -> Decoded.fieldsOf(Stored.parse(bytes, StoredConsumerGroup.parser())));
-            case GroupKeys.CONSUMER ->
-                Decoded.of(
+                        bytes -> DecodedRecord.fieldsOf(ProtoValues.parse(bytes, StoredConsumerGroup.parser())));
+            case GroupKeys.CONSUMER_MEMBER ->
+                DecodedRecord.of(
                         key,
-                        new Data().with("groupId", Fields.string(in)).with("memberId", Fields.string(in)),
+                        new Data().with("groupId", RecordFields.string(in)).with("memberId", RecordFields.string(in)),
                         value,
-                        bytes -> Decoded.fieldsOf(Stored.parse(bytes, StoredConsumer.parser())));
-            default -> throw Stored.unknown("key type", type);
+                        bytes -> DecodedRecord.fieldsOf(ProtoValues.parse(bytes, StoredConsumer.parser())));
+            default -> throw ProtoValues.unknown("key type", type);
         };
     }
 
@@ -84,7 +90,7 @@ public final class GroupLogDecoder {
     private static Data classicMember(ClassicRecords.StoredMember member, Generation generation) {
         JoinRequest request = member.request();
         ByteString metadata = request.protocols().getOrDefault(generation.protocol(), ByteString.EMPTY);
-        boolean isConsumer = generation.protocolType().equals(GroupSummary.CONSUMERS);
+        boolean isConsumer = generation.protocolType().equals(GroupSummary.CONSUMER_PROTOCOL_TYPE);
         return new Data()
                 .with("memberId", member.id())
                 .with("groupInstanceId", request.instanceId())
@@ -92,19 +98,21 @@ public final class GroupLogDecoder {
                 .with("clientHost", request.client().host())
                 .with("rebalanceTimeout", request.rebalanceTimeoutMs())
                 .with("sessionTimeout", request.sessionTimeoutMs())
-                .with("subscription", isConsumer ? subscription(metadata) : Decoded.plain(metadata))
-                .with("assignment", isConsumer ? assignment(member.assignment()) : Decoded.plain(member.assignment()));
+                .with("subscription", isConsumer ? subscription(metadata) : DecodedRecord.plain(metadata))
+                .with(
+                        "assignment",
+                        isConsumer ? assignment(member.assignment()) : DecodedRecord.plain(member.assignment()));
     }
 
     private static Object subscription(ByteString bytes) {
-        return ConsumerBytes.readMetadata(bytes, ClusterImage.EMPTY)
+        return ConsumerProtocol.readMetadata(bytes, ClusterImage.EMPTY)
                 .<Object>map(metadata -> Map.of("topics", List.copyOf(new TreeSet<>(metadata.topics()))))
-                .orElseGet(() -> Decoded.plain(bytes));
+                .orElseGet(() -> DecodedRecord.plain(bytes));
     }
 
     private static Object assignment(ByteString bytes) {
         var topics = new ArrayList<Object>();
-        ConsumerBytes.assignedByTopic(bytes)
+        ConsumerProtocol.assignedByTopic(bytes)
                 .forEach((topic, indexes) -> topics.add(new Data()
                         .with("topic", topic)
                         .with("partitions", indexes)

@@ -1,5 +1,8 @@
 package io.millrace.core.groups;
 
+import io.millrace.core.groups.common.GroupDescription;
+import io.millrace.core.groups.common.GroupSummary;
+import io.millrace.core.groups.offsets.CommittedOffset;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,13 +1,15 @@
 package io.millrace.core.groups;
 
-import io.millrace.core.coordinator.CoordinatedState;
-import io.millrace.core.coordinator.Done;
-import io.millrace.core.coordinator.Entry;
-import io.millrace.core.coordinator.Journal;
-import io.millrace.core.coordinator.StateMemory;
-import io.millrace.core.transactions.Producer;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.Uuids;
+import io.millrace.common.Done;
+import io.millrace.common.Outcome;
+import io.millrace.common.Uuids;
+import io.millrace.core.coordinator.CoordinatorLog;
+import io.millrace.core.coordinator.CoordinatorMemory;
+import io.millrace.core.coordinator.CoordinatorRecord;
+import io.millrace.core.coordinator.CoordinatorState;
+import io.millrace.core.groups.common.GroupKeys;
+import io.millrace.core.groups.offsets.CommittedOffset;
+import io.millrace.core.transactions.ProducerIdentity;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.records.Marker;
 import io.millrace.storage.TopicPartition;
@@ -33,16 +35,16 @@ final class OffsetStore {
     /** Of a group's list, and its entry in the map. */
     private static final int HEAP_BYTES_PER_GROUP = 100;
 
-    private final Journal journal;
+    private final CoordinatorLog log;
 
     /** Each list is sorted by topic and partition, and never empty. A map would take twice the memory. */
     private final Map<String, List<CommittedOffset>> byGroup = new HashMap<>();
 
     private final PendingOffsets pending;
 
-    OffsetStore(Journal journal) {
-        this.journal = journal;
-        this.pending = new PendingOffsets(journal.memory()::add);
+    OffsetStore(CoordinatorLog log) {
+        this.log = log;
+        this.pending = new PendingOffsets(log.memory()::add);
     }
 
     Set<String> groupIds() {
@@ -81,7 +83,7 @@ final class OffsetStore {
         if (value == null) {
             remove(groupId, partition);
         } else {
-            apply(groupId, CommittedOffset.read(partition, value, journal.image()), producerId);
+            apply(groupId, CommittedOffset.read(partition, value, log.image()), producerId);
         }
     }
 
@@ -89,13 +91,13 @@ final class OffsetStore {
         pending.end(marker, this::put);
     }
 
-    Outcome<Done> commit(String groupId, List<CommittedOffset> offsets, Producer producer) {
-        Stream<Entry> entries = offsets.stream().map(offset -> offset.toEntry(groupId));
+    Outcome<Done> commit(String groupId, List<CommittedOffset> offsets, ProducerIdentity producer) {
+        Stream<CoordinatorRecord> entries = offsets.stream().map(offset -> offset.toRecord(groupId));
         Outcome<Done> written = Done.OK;
-        if (producer.equals(Producer.NONE)) {
-            journal.write(groupId, entries);
+        if (producer.equals(ProducerIdentity.NONE)) {
+            log.write(groupId, entries);
         } else {
-            written = journal.writeInTransaction(groupId, producer.id(), producer.epoch(), entries);
+            written = log.writeInTransaction(groupId, producer.id(), producer.epoch(), entries);
         }
         if (written.isOk()) {
             offsets.forEach(offset -> apply(groupId, offset, producer.id()));
@@ -104,7 +106,7 @@ final class OffsetStore {
     }
 
     /** Erases those of a group that match, in open transactions too. */
-    void erase(String groupId, Predicate<CommittedOffset> isUnwanted) {
+    void delete(String groupId, Predicate<CommittedOffset> isUnwanted) {
         var unwanted = new LinkedHashSet<TopicPartition>();
         of(groupId).stream().filter(isUnwanted).forEach(offset -> unwanted.add(offset.name()));
         pending.forEach((owner, offset) -> {
@@ -112,12 +114,12 @@ final class OffsetStore {
                 unwanted.add(offset.name());
             }
         });
-        erase(groupId, unwanted);
+        delete(groupId, unwanted);
     }
 
     /** Leaves those alone that an open transaction is about to replace. */
     void expire(String groupId, Predicate<CommittedOffset> isExpired) {
-        erase(
+        delete(
                 groupId,
                 of(groupId).stream()
                         .filter(offset -> isExpired.test(offset) && !isPending(groupId, offset.name()))
@@ -126,8 +128,8 @@ final class OffsetStore {
     }
 
     /** They are told by topic id, so a new topic of the same name inherits nothing, whoever led at the time. */
-    void eraseDeletedTopics() {
-        ClusterImage image = journal.image();
+    void deleteOffsetsOfDeletedTopics() {
+        ClusterImage image = log.image();
         Predicate<CommittedOffset> isOrphan = offset -> image.topic(offset.topicId()) == null;
         var affected = new HashSet<String>();
         byGroup.forEach(
@@ -137,26 +139,27 @@ final class OffsetStore {
                 affected.add(groupId);
             }
         });
-        affected.forEach(groupId -> erase(groupId, isOrphan));
+        affected.forEach(groupId -> delete(groupId, isOrphan));
     }
 
-    private void erase(String groupId, Set<TopicPartition> partitions) {
+    private void delete(String groupId, Set<TopicPartition> partitions) {
         if (partitions.isEmpty()) {
             return;
         }
-        journal.write(groupId, partitions.stream().map(each -> Entry.erasing(GroupKeys.offset(groupId, each))));
+        log.write(
+                groupId, partitions.stream().map(each -> CoordinatorRecord.tombstone(GroupKeys.offset(groupId, each))));
         partitions.forEach(each -> pending.supersede(groupId, each));
         byGroup.computeIfPresent(groupId, (id, offsets) -> {
             offsets.stream()
                     .filter(offset -> partitions.contains(offset.name()))
-                    .forEach(offset -> journal.memory().add(-offset.heapBytes()));
+                    .forEach(offset -> log.memory().add(-offset.heapBytes()));
             offsets.removeIf(offset -> partitions.contains(offset.name()));
             return unlessEmpty(id, offsets);
         });
     }
 
     private void apply(String groupId, CommittedOffset offset, long producerId) {
-        if (producerId == CoordinatedState.NO_TRANSACTION) {
+        if (producerId == CoordinatorState.NO_TRANSACTION) {
             pending.supersede(groupId, offset.name());
             put(groupId, offset);
         } else {
@@ -166,14 +169,14 @@ final class OffsetStore {
 
     private void put(String groupId, CommittedOffset offset) {
         List<CommittedOffset> offsets = byGroup.computeIfAbsent(groupId, absent -> {
-            journal.memory().add(heapBytesOf(groupId));
+            log.memory().add(heapBytesOf(groupId));
             return new ArrayList<>(1);
         });
         int index = search(offsets, offset.topic(), offset.partition());
         if (index >= 0) {
-            journal.memory().add(offset.heapBytes() - offsets.set(index, offset).heapBytes());
+            log.memory().add(offset.heapBytes() - offsets.set(index, offset).heapBytes());
         } else {
-            journal.memory().add(offset.heapBytes());
+            log.memory().add(offset.heapBytes());
             offsets.add(-index - 1, offset);
         }
     }
@@ -183,7 +186,7 @@ final class OffsetStore {
         byGroup.computeIfPresent(groupId, (id, offsets) -> {
             int index = search(offsets, partition.topic(), partition.partition());
             if (index >= 0) {
-                journal.memory().add(-offsets.remove(index).heapBytes());
+                log.memory().add(-offsets.remove(index).heapBytes());
             }
             return unlessEmpty(id, offsets);
         });
@@ -193,12 +196,12 @@ final class OffsetStore {
         if (!offsets.isEmpty()) {
             return offsets;
         }
-        journal.memory().add(-heapBytesOf(groupId));
+        log.memory().add(-heapBytesOf(groupId));
         return null;
     }
 
     private static long heapBytesOf(String groupId) {
-        return HEAP_BYTES_PER_GROUP + StateMemory.sizeOf(groupId);
+        return HEAP_BYTES_PER_GROUP + CoordinatorMemory.sizeOf(groupId);
     }
 
     private static int search(List<CommittedOffset> offsets, String topic, int partition) {

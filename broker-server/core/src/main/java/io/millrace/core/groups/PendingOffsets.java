@@ -2,7 +2,8 @@ package io.millrace.core.groups;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.core.coordinator.StateMemory;
+import io.millrace.core.coordinator.CoordinatorMemory;
+import io.millrace.core.groups.offsets.CommittedOffset;
 import io.millrace.records.Marker;
 import io.millrace.storage.TopicPartition;
 import java.util.ArrayList;
@@ -37,7 +38,7 @@ final class PendingOffsets {
     }
 
     static long heapBytesOf(String groupId, CommittedOffset offset) {
-        return HEAP_BYTES + StateMemory.sizeOf(groupId) + offset.heapBytes();
+        return HEAP_BYTES + CoordinatorMemory.sizeOf(groupId) + offset.heapBytes();
     }
 
     boolean contains(String groupId, TopicPartition partition) {
@@ -45,14 +46,14 @@ final class PendingOffsets {
     }
 
     void forEach(BiConsumer<String, CommittedOffset> action) {
-        byKey.forEach((key, line) -> line.forEach(pending -> action.accept(key.groupId, pending.offset)));
+        byKey.forEach((key, commits) -> commits.forEach(pending -> action.accept(key.groupId, pending.offset)));
     }
 
     void add(long producerId, String groupId, CommittedOffset offset) {
         var key = new Key(groupId, offset.name());
-        List<Pending> line = byKey.computeIfAbsent(key, absent -> new ArrayList<>(1));
-        line.removeIf(earlier -> earlier.producerId == producerId);
-        line.add(new Pending(producerId, offset));
+        List<Pending> commits = byKey.computeIfAbsent(key, absent -> new ArrayList<>(1));
+        commits.removeIf(earlier -> earlier.producerId == producerId);
+        commits.add(new Pending(producerId, offset));
         long bytes = heapBytesOf(groupId, offset);
         Long before = byProducer
                 .computeIfAbsent(producerId, absent -> new HashMap<>())
@@ -71,14 +72,14 @@ final class PendingOffsets {
         Map<Key, Long> ended = requireNonNullElse(byProducer.remove(marker.producerId()), Map.of());
         ended.values().forEach(bytes -> onHeapChange.accept(-bytes));
         for (Key key : ended.keySet()) {
-            List<Pending> line = byKey.getOrDefault(key, List.of());
-            int own = line.stream().map(Pending::producerId).toList().indexOf(marker.producerId());
+            List<Pending> commits = byKey.getOrDefault(key, List.of());
+            int own = commits.stream().map(Pending::producerId).toList().indexOf(marker.producerId());
             if (own >= 0) {
                 if (marker.commit()) {
-                    onCommitted.accept(key.groupId, line.get(own).offset);
+                    onCommitted.accept(key.groupId, commits.get(own).offset);
                 }
-                line.subList(marker.commit() ? 0 : own, own + 1).clear();
-                if (line.isEmpty()) {
+                commits.subList(marker.commit() ? 0 : own, own + 1).clear();
+                if (commits.isEmpty()) {
                     byKey.remove(key);
                 }
             }

@@ -52,13 +52,13 @@ public final class ClientMemory {
 
     private final LongAdder evictions = new LongAdder();
     private final Set<Account> accounts = ConcurrentHashMap.newKeySet();
-    private final Reservations reservations;
+    private final MemoryReservations reservations;
 
     ClientMemory(long scarceBytes, long maxBytes) {
         this.scarceBytes = scarceBytes;
         this.maxBytes = maxBytes;
 
-        this.reservations = new Reservations(maxBytes, totalBytes::get, limit -> evictDownTo(limit, STALLED_MS));
+        this.reservations = new MemoryReservations(maxBytes, totalBytes::get, limit -> evictDownTo(limit, STALLED_MS));
     }
 
     /** The JVM allows as much outside the heap, where requests and replies lie, as inside. */
@@ -211,7 +211,7 @@ public final class ClientMemory {
         private final boolean isKept;
         private long bytes;
         private boolean isClosed;
-        private Reservations.@Nullable Reservation waiting;
+        private MemoryReservations.@Nullable Reservation waiting;
 
         private Charge(Account account, boolean isKept) {
             this.account = account;
@@ -253,13 +253,13 @@ public final class ClientMemory {
             if (moreBytes == 0) {
                 return completedFuture(true);
             }
-            Reservations.Reservation reservation;
+            MemoryReservations.Reservation reservation;
             synchronized (this) {
                 if (isClosed || bytes + moreBytes > maxBytes) {
                     return completedFuture(false);
                 }
-                reservation =
-                        new Reservations.Reservation(moreBytes, bytes, () -> change(before -> before + moreBytes));
+                reservation = new MemoryReservations.Reservation(
+                        moreBytes, bytes, () -> change(before -> before + moreBytes));
                 waiting = reservation;
             }
             reservations.add(reservation);
@@ -267,13 +267,13 @@ public final class ClientMemory {
         }
 
         /** Lets go of all that it holds for a reply that is charged next. Those who wait get their turn at {@link #close}. */
-        public void handOver() {
+        public void releaseForResponse() {
             change(before -> 0);
         }
 
         @Override
         public void close() {
-            Reservations.Reservation unmet;
+            MemoryReservations.Reservation unmet;
             synchronized (this) {
                 unmet = waiting;
                 change(before -> 0);

@@ -3,7 +3,7 @@ package io.millrace.core.limits;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.millrace.metadata.runtime.Loop;
+import io.millrace.runtime.Loop;
 import java.util.ArrayDeque;
 import java.util.Map;
 import java.util.Optional;

@@ -1,11 +1,11 @@
 package io.millrace.core.security;
 
-import io.millrace.core.coordinator.Done;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.access.Access;
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.access.Acl;
-import io.millrace.metadata.access.Operation;
+import io.millrace.metadata.access.AclOperation;
 import io.millrace.metadata.image.AccessRecord;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -19,35 +19,37 @@ public final class AclAdmin {
     private static final int MAX_FILTERS = 1000;
 
     private final Authorizer authorizer;
-    private final AccessChanges changes;
+    private final AccessStore changes;
     private final Executor io;
 
-    public AclAdmin(Authorizer authorizer, AccessChanges changes, Executor io) {
+    public AclAdmin(Authorizer authorizer, AccessStore changes, Executor io) {
         this.authorizer = authorizer;
         this.changes = changes;
         this.io = io;
     }
 
-    public Outcome<List<Acl>> list(Rights rights, AclFilter filter) {
-        return check(rights, Operation.DESCRIBE).and(filter.check()).map(allowed -> matching(filter, changes.known()));
+    public Outcome<List<Acl>> list(Permissions permissions, AclFilter filter) {
+        return check(permissions, AclOperation.DESCRIBE)
+                .and(filter.check())
+                .map(allowed -> matching(filter, changes.known()));
     }
 
-    public CompletableFuture<Outcome<Done>> create(Rights rights, List<Acl> acls, int timeoutMs) {
+    public CompletableFuture<Outcome<Done>> create(Permissions permissions, List<Acl> acls, int timeoutMs) {
         List<AccessRecord.AclChanged> records = acls.stream()
                 .sorted(Comparator.comparing(Acl::allows))
                 .map(acl -> new AccessRecord.AclChanged(acl, true))
                 .toList();
-        return check(rights, Operation.ALTER).then(() -> changes.commit(records, timeoutMs));
+        return check(permissions, AclOperation.ALTER).then(() -> changes.commit(records, timeoutMs));
     }
 
     /** Gives what each filter has deleted. An ACL that several match counts for the first. */
     public CompletableFuture<Outcome<List<Outcome<List<Acl>>>>> delete(
-            Rights rights, List<AclFilter> filters, int timeoutMs) {
+            Permissions permissions, List<AclFilter> filters, int timeoutMs) {
         Outcome<Done> bounded = filters.size() <= MAX_FILTERS
                 ? Done.OK
                 : Outcome.refused(
                         ErrorCode.POLICY_VIOLATION, "A request may hold at most " + MAX_FILTERS + " filters.");
-        return check(rights, Operation.ALTER)
+        return check(permissions, AclOperation.ALTER)
                 .and(bounded)
                 .then(() -> changes.current(timeoutMs))
                 .thenComposeAsync(access -> access.then(() -> deleteFrom(access.value(), filters, timeoutMs)), io);
@@ -55,7 +57,7 @@ public final class AclAdmin {
 
     /** Naming the ACLs keeps a call that is repeated after a lost reply from deleting newer ones. */
     private CompletableFuture<Outcome<List<Outcome<List<Acl>>>>> deleteFrom(
-            Access access, List<AclFilter> filters, int timeoutMs) {
+            AccessImage access, List<AclFilter> filters, int timeoutMs) {
         var doomed = new HashSet<Acl>();
         List<Outcome<List<Acl>>> results = filters.stream()
                 .map(filter -> filter.check()
@@ -70,15 +72,15 @@ public final class AclAdmin {
         return changes.commit(records, timeoutMs).thenApply(outcome -> outcome.map(done -> results));
     }
 
-    private Outcome<Done> check(Rights rights, Operation operation) {
+    private Outcome<Done> check(Permissions permissions, AclOperation operation) {
         return authorizer.isOn()
-                ? rights.onCluster(operation)
+                ? permissions.onCluster(operation)
                 : Outcome.refused(
                         ErrorCode.SECURITY_DISABLED,
                         "No Authorizer is configured: set authorizer.class.name on every node.");
     }
 
-    private static List<Acl> matching(AclFilter filter, Access access) {
+    private static List<Acl> matching(AclFilter filter, AccessImage access) {
         return access.acls().all().filter(filter::matches).toList();
     }
 }

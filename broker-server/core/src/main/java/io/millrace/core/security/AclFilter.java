@@ -1,11 +1,11 @@
 package io.millrace.core.security;
 
-import io.millrace.core.coordinator.Done;
-import io.millrace.core.settings.Text;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Text;
 import io.millrace.metadata.access.Acl;
-import io.millrace.metadata.access.Operation;
+import io.millrace.metadata.access.AclOperation;
 import io.millrace.metadata.access.ResourcePattern;
 import io.millrace.metadata.access.ResourceType;
 import java.util.stream.Stream;
@@ -39,7 +39,7 @@ public record AclFilter(
     /** The one ACL that it spells out. */
     public Outcome<Acl> toAcl() {
         ResourceType type = ResourceType.of(resourceType);
-        Operation named = Operation.of(operation);
+        AclOperation named = AclOperation.of(operation);
         if (type == null
                 || named == null
                 || (patternType != LITERAL && patternType != PREFIXED)
@@ -50,9 +50,9 @@ public record AclFilter(
         if (resourceName == null
                 || principal == null
                 || host == null
-                || !Stream.of(resourceName, principal, host).allMatch(AccessChanges::fits)) {
+                || !Stream.of(resourceName, principal, host).allMatch(AccessStore::fits)) {
             return invalid("An ACL's resource name, principal and host each have from 1 to "
-                    + AccessChanges.MAX_NAME_BYTES + " bytes.");
+                    + AccessStore.MAX_NAME_BYTES + " bytes.");
         }
         if (type == ResourceType.CLUSTER && !resourceName.equals(ResourceType.CLUSTER_NAME)) {
             return invalid("The cluster's name in an ACL is " + ResourceType.CLUSTER_NAME + ".");
@@ -74,7 +74,7 @@ public record AclFilter(
 
     public Outcome<Done> check() {
         boolean isKnown = (resourceType == ANY || ResourceType.of(resourceType) != null)
-                && (operation == ANY || Operation.of(operation) != null)
+                && (operation == ANY || AclOperation.of(operation) != null)
                 && patternType >= ANY
                 && patternType <= PREFIXED
                 && permission >= ANY

@@ -2,9 +2,9 @@ package io.millrace.core.security;
 
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.SecuritySettings;
-import io.millrace.metadata.access.Access;
+import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.access.Acl;
-import io.millrace.metadata.access.Operation;
+import io.millrace.metadata.access.AclOperation;
 import io.millrace.metadata.access.ResourcePattern;
 import io.millrace.metadata.access.ResourceType;
 import java.util.EnumSet;
@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** Judges a caller by the ACLs, in the way that Kafka does. Immutable. */
 public final class Authorizer {
     private static final String EVERY_USER = Caller.USER + ResourcePattern.WILDCARD;
-    private static final Set<Operation> IMPLY_DESCRIBE =
-            EnumSet.of(Operation.READ, Operation.WRITE, Operation.DELETE, Operation.ALTER);
+    private static final Set<AclOperation> IMPLY_DESCRIBE =
+            EnumSet.of(AclOperation.READ, AclOperation.WRITE, AclOperation.DELETE, AclOperation.ALTER);
 
     enum Verdict {
         /** By name: as a super user, or by an ACL. */
@@ -47,8 +47,8 @@ public final class Authorizer {
     }
 
     /** {@code access} gives null while the ACLs are not yet known, and then only super users get anywhere. */
-    public Rights rightsOf(Caller caller, Supplier<@Nullable Access> access) {
-        return new Rights(this, caller, access);
+    public Permissions permissionsOf(Caller caller, Supplier<@Nullable AccessImage> access) {
+        return new Permissions(this, caller, access);
     }
 
     boolean hasSuperUsers() {
@@ -59,7 +59,8 @@ public final class Authorizer {
         return isOn && !superUsers.contains(caller.principal());
     }
 
-    Verdict judge(@Nullable Access access, Caller caller, Operation operation, ResourceType type, String name) {
+    Verdict authorize(
+            @Nullable AccessImage access, Caller caller, AclOperation operation, ResourceType type, String name) {
         if (superUsers.contains(caller.principal())) {
             return Verdict.GRANTED;
         }
@@ -84,21 +85,21 @@ public final class Authorizer {
     }
 
     /** Whether there could be a resource of this type on which the caller may do it. */
-    boolean allowsSome(@Nullable Access access, Caller caller, Operation operation, ResourceType type) {
+    boolean allowsSome(@Nullable AccessImage access, Caller caller, AclOperation operation, ResourceType type) {
         // No resource is named so, and thus no ACL that names one gets in the way.
         String unnamed = "\0";
         Stream<String> names = access == null
                 ? Stream.empty()
                 : access.acls().patterns(type).map(pattern -> pattern.name() + (pattern.isPrefix() ? unnamed : ""));
         return Stream.concat(Stream.of(unnamed), names)
-                .anyMatch(name -> judge(access, caller, operation, type, name) != Verdict.DENIED);
+                .anyMatch(name -> authorize(access, caller, operation, type, name) != Verdict.DENIED);
     }
 
     /** An allowance implies the right to look at what it is about. A denial implies nothing. */
-    private static boolean isAbout(Acl acl, Operation operation) {
-        boolean isImplied = operation == Operation.DESCRIBE
+    private static boolean isAbout(Acl acl, AclOperation operation) {
+        boolean isImplied = operation == AclOperation.DESCRIBE
                 ? IMPLY_DESCRIBE.contains(acl.operation())
-                : operation == Operation.DESCRIBE_CONFIGS && acl.operation() == Operation.ALTER_CONFIGS;
-        return acl.operation() == operation || acl.operation() == Operation.ALL || (acl.allows() && isImplied);
+                : operation == AclOperation.DESCRIBE_CONFIGS && acl.operation() == AclOperation.ALTER_CONFIGS;
+        return acl.operation() == operation || acl.operation() == AclOperation.ALL || (acl.allows() && isImplied);
     }
 }

@@ -1,6 +1,6 @@
 package io.millrace.core.security;
 
-import io.millrace.core.settings.Text;
+import io.millrace.common.Text;
 
 /**
  * Who is asking, and from where.

@@ -1,14 +1,14 @@
 package io.millrace.core.security;
 
-import io.millrace.core.coordinator.Done;
-import io.millrace.core.settings.Text;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.access.Access;
-import io.millrace.metadata.access.Operation;
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Text;
+import io.millrace.metadata.access.AccessImage;
+import io.millrace.metadata.access.AclOperation;
 import io.millrace.metadata.access.ScramUser;
 import io.millrace.metadata.image.AccessRecord.CredentialChanged;
-import io.millrace.security.Mechanism;
+import io.millrace.security.SaslMechanism;
 import io.millrace.security.Scram;
 import java.util.EnumMap;
 import java.util.HashSet;
@@ -22,15 +22,15 @@ import org.jspecify.annotations.Nullable;
 public final class CredentialAdmin {
     private static final int MAX_SALT_BYTES = 256;
 
-    private final AccessChanges changes;
+    private final AccessStore changes;
 
-    public CredentialAdmin(AccessChanges changes) {
+    public CredentialAdmin(AccessStore changes) {
         this.changes = changes;
     }
 
     /** The record that sets a credential. */
     public static Outcome<CredentialChanged> toSet(
-            String user, @Nullable Mechanism mechanism, int iterations, byte[] salt, byte[] saltedPassword) {
+            String user, @Nullable SaslMechanism mechanism, int iterations, byte[] salt, byte[] saltedPassword) {
         return toDelete(user, mechanism).flatMap(deletion -> {
             var scram = new Scram(deletion.user().mechanism());
             if (iterations < Scram.MIN_ITERATIONS || iterations > Scram.MAX_ITERATIONS) {
@@ -47,9 +47,9 @@ public final class CredentialAdmin {
     }
 
     /** The record that deletes one. */
-    public static Outcome<CredentialChanged> toDelete(String user, @Nullable Mechanism mechanism) {
-        if (!AccessChanges.fits(user)) {
-            return unacceptable("A user's name has from 1 to " + AccessChanges.MAX_NAME_BYTES + " bytes.");
+    public static Outcome<CredentialChanged> toDelete(String user, @Nullable SaslMechanism mechanism) {
+        if (!AccessStore.fits(user)) {
+            return unacceptable("A user's name has from 1 to " + AccessStore.MAX_NAME_BYTES + " bytes.");
         }
         return mechanism != null && mechanism.isScram()
                 ? Outcome.ok(new CredentialChanged(new ScramUser(user, mechanism), null))
@@ -58,13 +58,13 @@ public final class CredentialAdmin {
     }
 
     /** The iterations of each user's credentials, in order of name. */
-    public Outcome<Map<String, Map<Mechanism, Integer>>> list(Rights rights) {
-        return rights.onCluster(Operation.DESCRIBE).map(allowed -> {
-            var users = new TreeMap<String, Map<Mechanism, Integer>>();
+    public Outcome<Map<String, Map<SaslMechanism, Integer>>> list(Permissions permissions) {
+        return permissions.onCluster(AclOperation.DESCRIBE).map(allowed -> {
+            var users = new TreeMap<String, Map<SaslMechanism, Integer>>();
             changes.known()
                     .credentials()
                     .forEach((user, credential) -> users.computeIfAbsent(
-                                    user.name(), name -> new EnumMap<>(Mechanism.class))
+                                    user.name(), name -> new EnumMap<>(SaslMechanism.class))
                             .put(user.mechanism(), credential.iterations()));
             return users;
         });
@@ -72,8 +72,8 @@ public final class CredentialAdmin {
 
     /** Makes all of the changes, or none. */
     public CompletableFuture<Outcome<Done>> alter(
-            Rights rights, List<Outcome<CredentialChanged>> wanted, int timeoutMs) {
-        Outcome<Done> checked = rights.onCluster(Operation.ALTER);
+            Permissions permissions, List<Outcome<CredentialChanged>> wanted, int timeoutMs) {
+        Outcome<Done> checked = permissions.onCluster(AclOperation.ALTER);
         var users = new HashSet<ScramUser>();
         for (Outcome<CredentialChanged> each : wanted) {
             checked = checked.and(each)
@@ -87,7 +87,8 @@ public final class CredentialAdmin {
                         access.value(), wanted.stream().map(Outcome::value).toList(), timeoutMs)));
     }
 
-    private CompletableFuture<Outcome<Done>> alterIn(Access access, List<CredentialChanged> records, int timeoutMs) {
+    private CompletableFuture<Outcome<Done>> alterIn(
+            AccessImage access, List<CredentialChanged> records, int timeoutMs) {
         for (CredentialChanged record : records) {
             if (record.credential() == null && !access.credentials().containsKey(record.user())) {
                 return CompletableFuture.completedFuture(Outcome.refused(

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.SecuritySettings;
-import io.millrace.core.settings.Setting;
-import io.millrace.security.Jaas;
-import io.millrace.security.Login;
-import io.millrace.security.Mechanism;
+import io.millrace.core.settings.types.Setting;
+import io.millrace.security.JaasConfig;
+import io.millrace.security.SaslLogin;
+import io.millrace.security.SaslMechanism;
 import io.millrace.security.SecurityProperties;
 import java.util.HashMap;
 import java.util.List;
@@ -24,9 +24,9 @@ final class ListenerSasl {
     private final NodeConfig config;
     private final String name;
     private final SecurityProperties properties;
-    private final List<Mechanism> mechanisms;
+    private final List<SaslMechanism> mechanisms;
     private final Map<String, String> plainPasswords = new HashMap<>();
-    private final @Nullable Login login;
+    private final @Nullable SaslLogin login;
 
     /** Throws {@link IllegalArgumentException}. */
     ListenerSasl(NodeConfig config, String name) {
@@ -35,19 +35,20 @@ final class ListenerSasl {
         properties = config.propertiesOf(name);
         mechanisms = config.get(SecuritySettings.MECHANISMS, name).stream()
                 .distinct()
-                .map(each -> requireNonNull(Mechanism.named(each)))
+                .map(each -> requireNonNull(SaslMechanism.named(each)))
                 .toList();
-        if (Protection.isOpened(config, name)) {
+        if (ListenerSecurity.acceptsConnections(config, name)) {
             if (mechanisms.isEmpty()) {
                 throw properties.invalid(
-                        SecuritySettings.MECHANISMS.key(), "must name " + Mechanism.CHOICES + " for listener " + name);
+                        SecuritySettings.MECHANISMS.key(),
+                        "must name " + SaslMechanism.CHOICES + " for listener " + name);
             }
             mechanisms.forEach(this::readUsers);
         }
-        login = Protection.isCalled(config, name) ? readLogin() : null;
+        login = ListenerSecurity.connectsToPeers(config, name) ? readLogin() : null;
     }
 
-    List<Mechanism> mechanisms() {
+    List<SaslMechanism> mechanisms() {
         return mechanisms;
     }
 
@@ -58,19 +59,19 @@ final class ListenerSasl {
 
     /** The node's own; null on a listener that only clients call. */
     @Nullable
-    Login login() {
+    SaslLogin login() {
         return login;
     }
 
     /** 0 means for ever. */
-    long lifetimeMs(Mechanism mechanism) {
+    long lifetimeMs(SaslMechanism mechanism) {
         return Long.parseLong(
                 requireNonNullElse(properties.find(keyFor(mechanism, SecuritySettings.MAX_REAUTH_MS)), "0"));
     }
 
-    private void readUsers(Mechanism mechanism) {
+    private void readUsers(SaslMechanism mechanism) {
         Map<String, String> options = options(mechanism);
-        if (mechanism == Mechanism.PLAIN) {
+        if (mechanism == SaslMechanism.PLAIN) {
             if (options == null) {
                 throw new IllegalArgumentException(
                         jaasKey(mechanism) + " must list the users, as user_NAME=\"PASSWORD\"");
@@ -83,15 +84,16 @@ final class ListenerSasl {
         }
     }
 
-    private Login readLogin() {
+    private SaslLogin readLogin() {
         Setting<Optional<String>> setting = name.equals(config.controllerListenerName())
                 ? SecuritySettings.CONTROLLER_MECHANISM
                 : SecuritySettings.INTER_BROKER_MECHANISM;
-        Mechanism mechanism = Mechanism.named(config.get(setting).orElse(""));
-        if (mechanism == null || (Protection.isOpened(config, name) && !mechanisms.contains(mechanism))) {
+        SaslMechanism mechanism = SaslMechanism.named(config.get(setting).orElse(""));
+        if (mechanism == null
+                || (ListenerSecurity.acceptsConnections(config, name) && !mechanisms.contains(mechanism))) {
             throw new IllegalArgumentException(setting + " must be a mechanism that listener " + name + " enables");
         }
-        Login own = Login.of(mechanism, options(mechanism));
+        SaslLogin own = SaslLogin.of(mechanism, options(mechanism));
         if (own == null) {
             throw new IllegalArgumentException(
                     jaasKey(mechanism) + " must give the username and password that this node signs in with");
@@ -99,8 +101,8 @@ final class ListenerSasl {
         return own;
     }
 
-    private @Nullable Map<String, String> options(Mechanism mechanism) {
-        return Jaas.options(
+    private @Nullable Map<String, String> options(SaslMechanism mechanism) {
+        return JaasConfig.options(
                 properties,
                 keyFor(mechanism, SecuritySettings.JAAS_CONFIG),
                 mechanism,
@@ -108,15 +110,15 @@ final class ListenerSasl {
                 "KafkaServer");
     }
 
-    private String jaasKey(Mechanism mechanism) {
+    private String jaasKey(SaslMechanism mechanism) {
         return properties.ownName(ownKey(mechanism, SecuritySettings.JAAS_CONFIG));
     }
 
-    private String keyFor(Mechanism mechanism, Setting<?> setting) {
+    private String keyFor(SaslMechanism mechanism, Setting<?> setting) {
         return properties.find(ownKey(mechanism, setting)) == null ? setting.key() : ownKey(mechanism, setting);
     }
 
-    private static String ownKey(Mechanism mechanism, Setting<?> setting) {
+    private static String ownKey(SaslMechanism mechanism, Setting<?> setting) {
         return mechanism.toString().toLowerCase(Locale.ROOT) + "." + setting.key();
     }
 }

@@ -3,12 +3,12 @@ package io.millrace.core.security;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.core.coordinator.Done;
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Text;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.SecuritySettings;
-import io.millrace.core.settings.Text;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
 import io.millrace.security.SecurityProperties;
 import io.millrace.security.SecurityProtocol;
 import io.millrace.security.Tls;
@@ -113,10 +113,10 @@ public final class ListenerTls {
     private static Ends load(NodeConfig config, String name) {
         SecurityProperties properties = config.propertiesOf(name);
         return new Ends(
-                Protection.isOpened(config, name)
+                ListenerSecurity.acceptsConnections(config, name)
                         ? Tls.forServer(properties, clientAuth(config, name), APPLICATION_PROTOCOLS)
                         : null,
-                Protection.isCalled(config, name) ? Tls.forClient(properties) : null);
+                ListenerSecurity.connectsToPeers(config, name) ? Tls.forClient(properties) : null);
     }
 
     /** Null if the old files have gone or expired, which is when a change is needed most. */

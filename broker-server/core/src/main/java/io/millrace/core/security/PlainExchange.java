@@ -7,16 +7,16 @@ import org.jspecify.annotations.Nullable;
 
 /** RFC 4616, in which nobody may act as another. */
 final class PlainExchange implements SaslExchange {
-    private final Users users;
+    private final UserCredentials users;
     private String user = "";
-    private @Nullable Proof proof;
+    private @Nullable Authentication authentication;
 
-    PlainExchange(Users users) {
+    PlainExchange(UserCredentials users) {
         this.users = users;
     }
 
     @Override
-    public byte[] answer(byte[] token) throws SaslException {
+    public byte[] evaluateResponse(byte[] token) throws SaslException {
         String[] parts = new String(token, UTF_8).split("\0", 4);
         if (parts.length != 3) {
             throw new SaslException("Authentication failed: a PLAIN token has three parts");
@@ -25,16 +25,16 @@ final class PlainExchange implements SaslExchange {
         if (!parts[0].isEmpty() && !parts[0].equals(user)) {
             throw new SaslException("Authentication failed: a user cannot act as another");
         }
-        proof = users.checkPlain(user, parts[2]);
-        if (proof == null) {
-            throw new SaslException(Users.WRONG_PASSWORD);
+        authentication = users.checkPlain(user, parts[2]);
+        if (authentication == null) {
+            throw new SaslException(UserCredentials.WRONG_PASSWORD);
         }
         return new byte[0];
     }
 
     @Override
-    public @Nullable Proof proof() {
-        return proof;
+    public @Nullable Authentication authentication() {
+        return authentication;
     }
 
     @Override

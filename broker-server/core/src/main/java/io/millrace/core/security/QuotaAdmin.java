@@ -1,10 +1,10 @@
 package io.millrace.core.security;
 
-import io.millrace.core.coordinator.Done;
-import io.millrace.core.settings.Text;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.access.Operation;
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Text;
+import io.millrace.metadata.access.AclOperation;
 import io.millrace.metadata.access.QuotaEntity;
 import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.image.AccessRecord;
@@ -20,23 +20,30 @@ public final class QuotaAdmin {
     /** Without a value, the quota is removed. */
     public record Edit(String key, @Nullable Double value) {}
 
-    private final AccessChanges changes;
+    private final AccessStore changes;
 
-    public QuotaAdmin(AccessChanges changes) {
+    public QuotaAdmin(AccessStore changes) {
         this.changes = changes;
     }
 
     /** In bytes a second. */
-    public Outcome<Map<QuotaEntity, Map<QuotaKind, Long>>> list(Rights rights) {
-        return rights.onCluster(Operation.DESCRIBE_CONFIGS)
+    public Outcome<Map<QuotaEntity, Map<QuotaKind, Long>>> list(Permissions permissions) {
+        return permissions
+                .onCluster(AclOperation.DESCRIBE_CONFIGS)
                 .map(allowed -> Collections.unmodifiableMap(changes.known().quotas()));
     }
 
     /** Makes all of the edits, or none. */
     public CompletableFuture<Outcome<Done>> alter(
-            Rights rights, Outcome<QuotaEntity> entity, List<Edit> edits, boolean validateOnly, int timeoutMs) {
-        Outcome<List<AccessRecord>> records =
-                rights.onCluster(Operation.ALTER_CONFIGS).and(entity).flatMap(named -> recordsFor(named, edits));
+            Permissions permissions,
+            Outcome<QuotaEntity> entity,
+            List<Edit> edits,
+            boolean validateOnly,
+            int timeoutMs) {
+        Outcome<List<AccessRecord>> records = permissions
+                .onCluster(AclOperation.ALTER_CONFIGS)
+                .and(entity)
+                .flatMap(named -> recordsFor(named, edits));
         return records.then(() -> changes.commit(validateOnly ? List.of() : records.value(), timeoutMs));
     }
 
@@ -45,10 +52,10 @@ public final class QuotaAdmin {
             return invalid("A quota is for a user, a client id, or both.");
         }
         // A client that gives no id has the empty one.
-        if (!AccessChanges.fits(entity.user().name())
-                || !(AccessChanges.fits(entity.clientId().name())
+        if (!AccessStore.fits(entity.user().name())
+                || !(AccessStore.fits(entity.clientId().name())
                         || "".equals(entity.clientId().name()))) {
-            return invalid("A quota's names have from 1 to " + AccessChanges.MAX_NAME_BYTES + " bytes.");
+            return invalid("A quota's names have from 1 to " + AccessStore.MAX_NAME_BYTES + " bytes.");
         }
         var records = new EnumMap<QuotaKind, AccessRecord>(QuotaKind.class);
         for (Edit edit : edits) {

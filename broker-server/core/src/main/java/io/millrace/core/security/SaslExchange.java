@@ -6,11 +6,11 @@ import org.jspecify.annotations.Nullable;
 /** The server's side of one attempt to sign in. */
 public interface SaslExchange {
     /** The exception's message is for the client, and does not say whether the user exists. */
-    byte[] answer(byte[] token) throws SaslException;
+    byte[] evaluateResponse(byte[] token) throws SaslException;
 
     /** Null until it has succeeded. */
     @Nullable
-    Proof proof();
+    Authentication authentication();
 
     /** Whom the client claimed to be, for the log; empty if it has not said. */
     String claimedUser();

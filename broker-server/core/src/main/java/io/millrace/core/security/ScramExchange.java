@@ -3,7 +3,7 @@ package io.millrace.core.security;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.metadata.access.ScramUser;
-import io.millrace.security.Mechanism;
+import io.millrace.security.SaslMechanism;
 import io.millrace.security.Scram;
 import io.millrace.security.ScramCredential;
 import java.security.MessageDigest;
@@ -13,31 +13,31 @@ import org.jspecify.annotations.Nullable;
 
 /** RFC 5802 without channel binding. An unknown user is challenged like any other, and fails only with its proof. */
 final class ScramExchange implements SaslExchange {
-    private final Users users;
-    private final Mechanism mechanism;
+    private final UserCredentials users;
+    private final SaslMechanism mechanism;
     private final Scram scram;
     private String user = "";
     private String header = "";
     private String nonces = "";
     private String transcript = "";
     private @Nullable ScramCredential credential;
-    private @Nullable Proof proof;
+    private @Nullable Authentication authentication;
 
-    ScramExchange(Users users, Mechanism mechanism) {
+    ScramExchange(UserCredentials users, SaslMechanism mechanism) {
         this.users = users;
         this.mechanism = mechanism;
         this.scram = new Scram(mechanism);
     }
 
     @Override
-    public byte[] answer(byte[] token) throws SaslException {
+    public byte[] evaluateResponse(byte[] token) throws SaslException {
         String message = new String(token, UTF_8);
         return (credential == null ? challenge(message) : verify(message, credential)).getBytes(UTF_8);
     }
 
     @Override
-    public @Nullable Proof proof() {
-        return proof;
+    public @Nullable Authentication authentication() {
+        return authentication;
     }
 
     @Override
@@ -76,9 +76,9 @@ final class ScramExchange implements SaslExchange {
         if (given.length != scram.keyBytes()
                 || !MessageDigest.isEqual(
                         scram.hash(Scram.xor(given, scram.sign(expected.storedKey(), signed))), expected.storedKey())) {
-            throw new SaslException(Users.WRONG_PASSWORD);
+            throw new SaslException(UserCredentials.WRONG_PASSWORD);
         }
-        proof = new Proof(user, mechanism, expected);
+        authentication = new Authentication(user, mechanism, expected);
         return "v=" + Scram.encode(scram.sign(expected.serverKey(), signed));
     }
 }

@@ -1,16 +1,17 @@
 package io.millrace.core.settings;
 
-import static io.millrace.core.settings.ValueType.BOOLEAN;
-import static io.millrace.core.settings.ValueType.intBetween;
-import static io.millrace.core.settings.ValueType.longFrom;
+import static io.millrace.core.settings.types.ValueType.BOOLEAN;
+import static io.millrace.core.settings.types.ValueType.intBetween;
+import static io.millrace.core.settings.types.ValueType.longFrom;
 
+import io.millrace.core.settings.types.Setting;
 import io.millrace.metadata.balance.BalanceSettings;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** How the cluster moves replicas and leaders by itself. Apart from the rates, the active controller's values count. */
 public final class BalancerSettings {
-    static final Declarations DECLARED = new Declarations();
+    static final SettingDeclarations DECLARED = new SettingDeclarations();
 
     private static final String UNLIMITED = Long.toString(Long.MAX_VALUE);
 

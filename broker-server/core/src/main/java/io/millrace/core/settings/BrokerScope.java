@@ -1,9 +1,13 @@
 package io.millrace.core.settings;
 
-import io.millrace.core.settings.ConfigEntry.DataType;
-import io.millrace.core.settings.ConfigEntry.Source;
-import io.millrace.core.settings.ConfigEntry.Synonym;
-import io.millrace.metadata.ErrorCode;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Text;
+import io.millrace.core.settings.types.ConfigEntry;
+import io.millrace.core.settings.types.ConfigEntry.DataType;
+import io.millrace.core.settings.types.ConfigEntry.Source;
+import io.millrace.core.settings.types.ConfigEntry.Synonym;
+import io.millrace.core.settings.types.InvalidSettingException;
+import io.millrace.core.settings.types.Setting;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
@@ -14,19 +18,19 @@ import org.slf4j.LoggerFactory;
 final class BrokerScope extends ConfigScope {
     private static final Logger LOG = LoggerFactory.getLogger(BrokerScope.class);
 
-    private final Layers node;
+    private final ConfigLayers node;
     private final boolean clusterWide;
 
-    BrokerScope(Layers node, boolean clusterWide) {
+    BrokerScope(ConfigLayers node, boolean clusterWide) {
         this.node = node;
         this.clusterWide = clusterWide;
     }
 
     /** A broker has every setting; the cluster has only those that were set for it. */
     @Override
-    public List<ConfigEntry> describe(Map<String, String> own) {
-        Layers layers = layersWith(own);
-        var names = new TreeSet<>(own.keySet());
+    public List<ConfigEntry> describe(Map<String, String> overrides) {
+        ConfigLayers layers = layersWith(overrides);
+        var names = new TreeSet<>(overrides.keySet());
         if (!clusterWide) {
             names.addAll(layers.cluster().keySet());
             layers.file().texts().keySet().stream()
@@ -40,8 +44,8 @@ final class BrokerScope extends ConfigScope {
     @Override
     String normalise(String name, String text) {
         NodeKey key = NodeKeys.find(name);
-        if (KnownKeys.isProtection(name) && key == null) {
-            throw KnownKeys.cannotHonour(name);
+        if (KnownKeys.isSecurityKey(name) && key == null) {
+            throw KnownKeys.unsupported(name);
         }
         if (ListenerKeys.isDynamic(name) || (clusterWide && ListenerKeys.baseOf(name) != null)) {
             throw new InvalidSettingException(
@@ -70,36 +74,38 @@ final class BrokerScope extends ConfigScope {
 
     /** The cluster's list does not depend on which broker is asked, so it starts from the built-in one. */
     @Override
-    List<String> listOf(String key, Map<String, String> own) {
-        return clusterWide ? new BrokerScope(layersWith(own), false).listOf(key, Map.of()) : super.listOf(key, own);
-    }
-
-    private Layers layersWith(Map<String, String> own) {
+    List<String> listOf(String key, Map<String, String> overrides) {
         return clusterWide
-                ? new Layers(Map.of(), own, new Values(Map.of()))
-                : new Layers(own, node.cluster(), node.file());
+                ? new BrokerScope(layersWith(overrides), false).listOf(key, Map.of())
+                : super.listOf(key, overrides);
     }
 
-    private ConfigEntry entry(String name, Layers layers) {
+    private ConfigLayers layersWith(Map<String, String> overrides) {
+        return clusterWide
+                ? new ConfigLayers(Map.of(), overrides, new SettingValues(Map.of()))
+                : new ConfigLayers(overrides, node.cluster(), node.file());
+    }
+
+    private ConfigEntry entry(String name, ConfigLayers layers) {
         NodeKey key = NodeKeys.find(name);
         DataType type = key == null ? DataType.UNKNOWN : key.type().kind();
-        List<Synonym> synonyms = layers.synonyms(key == null ? List.of(name) : key.family()).stream()
+        List<Synonym> synonyms = layers.synonyms(key == null ? List.of(name) : key.synonyms()).stream()
                 .filter(synonym -> !clusterWide || synonym.source() == Source.CLUSTER)
                 .map(synonym -> type.isSensitive() ? new Synonym(synonym.name(), null, synonym.source()) : synonym)
                 .toList();
-        Synonym strongest = synonyms.stream()
+        Synonym effective = synonyms.stream()
                 .filter(synonym -> synonym.name().equals(name))
                 .findFirst()
                 .orElse(new Synonym(name, null, Source.DEFAULT));
         return new ConfigEntry(
                 name,
-                strongest.value(),
-                strongest.source(),
+                effective.value(),
+                effective.source(),
                 type,
                 key == null || !key.dynamic(),
                 key == null ? Setting.NO_EFFECT : key.description(),
                 synonyms.stream()
-                        .dropWhile(synonym -> !synonym.equals(strongest))
+                        .dropWhile(synonym -> !synonym.equals(effective))
                         .toList());
     }
 }

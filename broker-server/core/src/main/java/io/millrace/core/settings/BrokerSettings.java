@@ -1,20 +1,24 @@
 package io.millrace.core.settings;
 
-import static io.millrace.core.settings.ValueType.BOOLEAN;
-import static io.millrace.core.settings.ValueType.LIST;
-import static io.millrace.core.settings.ValueType.TEXT;
-import static io.millrace.core.settings.ValueType.intBetween;
-import static io.millrace.core.settings.ValueType.intFrom;
-import static io.millrace.core.settings.ValueType.longFrom;
-import static io.millrace.core.settings.ValueType.oneOf;
+import static io.millrace.core.settings.types.ValueType.BOOLEAN;
+import static io.millrace.core.settings.types.ValueType.LIST;
+import static io.millrace.core.settings.types.ValueType.TEXT;
+import static io.millrace.core.settings.types.ValueType.intBetween;
+import static io.millrace.core.settings.types.ValueType.intFrom;
+import static io.millrace.core.settings.types.ValueType.longFrom;
+import static io.millrace.core.settings.types.ValueType.oneOf;
 
+import io.millrace.core.settings.types.Endpoint;
+import io.millrace.core.settings.types.NetworkTypes;
+import io.millrace.core.settings.types.Setting;
+import io.millrace.core.settings.types.ValueType;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** The settings of a node. Cleaning, groups, transactions and the defaults for topics have their own classes. */
 public final class BrokerSettings {
-    static final Declarations DECLARED = new Declarations();
+    static final SettingDeclarations DECLARED = new SettingDeclarations();
 
     public static final Setting<List<String>> PROCESS_ROLES = DECLARED.add(
             "process.roles",

@@ -1,11 +1,13 @@
 package io.millrace.core.settings;
 
-import static io.millrace.core.settings.ValueType.BOOLEAN;
-import static io.millrace.core.settings.ValueType.longFrom;
+import static io.millrace.core.settings.types.ValueType.BOOLEAN;
+import static io.millrace.core.settings.types.ValueType.longFrom;
+
+import io.millrace.core.settings.types.Setting;
 
 /** How a node goes about retention, compaction and the scrub. What is kept is up to each topic. */
 public final class CleanerSettings {
-    static final Declarations DECLARED = new Declarations();
+    static final SettingDeclarations DECLARED = new SettingDeclarations();
 
     public static final Setting<Long> RETENTION_CHECK_INTERVAL_MS = DECLARED.add(
             "log.retention.check.interval.ms",

@@ -3,9 +3,13 @@ package io.millrace.core.settings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.core.settings.ConfigEdit.Operation;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Text;
+import io.millrace.core.settings.types.ConfigEdit;
+import io.millrace.core.settings.types.ConfigEdit.Operation;
+import io.millrace.core.settings.types.ConfigEntry;
+import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.metadata.image.ConfigResource;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -29,13 +33,13 @@ public abstract sealed class ConfigScope permits TopicScope, BrokerScope, GroupS
     }
 
     /** The settings of a resource whose own ones are {@code own}, in order of name. */
-    public abstract List<ConfigEntry> describe(Map<String, String> own);
+    public abstract List<ConfigEntry> describe(Map<String, String> overrides);
 
     /** What a resource's own settings become through all of the edits, or why none is to be made. */
-    public final Outcome<Map<String, String>> edit(Map<String, String> own, List<ConfigEdit> edits) {
+    public final Outcome<Map<String, String>> edit(Map<String, String> overrides, List<ConfigEdit> edits) {
         try {
             checkWellFormed(edits);
-            var edited = new HashMap<>(own);
+            var edited = new HashMap<>(overrides);
             for (ConfigEdit edit : edits) {
                 String key = Text.strip(edit.name());
                 if (edit.operation() == Operation.DELETE) {
@@ -56,15 +60,15 @@ public abstract sealed class ConfigScope permits TopicScope, BrokerScope, GroupS
     abstract String normalise(String key, String text);
 
     /** Checks the rules that span several settings. */
-    void checkConsistent(Map<String, String> own) {}
+    void checkConsistent(Map<String, String> overrides) {}
 
     ErrorCode errorForBadValue() {
         return ErrorCode.INVALID_CONFIG;
     }
 
     /** The list that an append or a subtraction starts from: the one in force. */
-    List<String> listOf(String key, Map<String, String> own) {
-        return describe(own).stream()
+    List<String> listOf(String key, Map<String, String> overrides) {
+        return describe(overrides).stream()
                 .filter(entry -> entry.name().equals(key) && entry.type() == ConfigEntry.DataType.LIST)
                 .map(entry -> Text.splitAtCommas(requireNonNullElse(entry.value(), "")))
                 .findAny()
@@ -73,12 +77,12 @@ public abstract sealed class ConfigScope permits TopicScope, BrokerScope, GroupS
                         Text.printable(key) + " is not a list, so nothing can be appended or subtracted"));
     }
 
-    private String valueAfter(ConfigEdit edit, String key, Map<String, String> own) {
+    private String valueAfter(ConfigEdit edit, String key, Map<String, String> overrides) {
         String text = Text.strip(requireNonNullElse(edit.value(), ""));
         if (edit.operation() == Operation.SET) {
             return text;
         }
-        var items = new LinkedHashSet<>(listOf(key, own));
+        var items = new LinkedHashSet<>(listOf(key, overrides));
         Text.splitAtCommas(text).forEach(edit.operation() == Operation.APPEND ? items::add : items::remove);
         return String.join(",", items);
     }
@@ -101,8 +105,8 @@ public abstract sealed class ConfigScope permits TopicScope, BrokerScope, GroupS
         }
     }
 
-    private static void checkSize(Map<String, String> own) {
-        int bytes = own.entrySet().stream()
+    private static void checkSize(Map<String, String> overrides) {
+        int bytes = overrides.entrySet().stream()
                 .mapToInt(entry -> (entry.getKey() + entry.getValue()).getBytes(UTF_8).length)
                 .sum();
         if (bytes > MAX_BYTES) {

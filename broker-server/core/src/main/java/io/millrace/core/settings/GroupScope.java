@@ -1,7 +1,12 @@
 package io.millrace.core.settings;
 
-import io.millrace.core.settings.ConfigEntry.Source;
-import io.millrace.core.settings.ConfigEntry.Synonym;
+import io.millrace.common.Text;
+import io.millrace.core.settings.types.ConfigEntry;
+import io.millrace.core.settings.types.ConfigEntry.Source;
+import io.millrace.core.settings.types.ConfigEntry.Synonym;
+import io.millrace.core.settings.types.InvalidSettingException;
+import io.millrace.core.settings.types.Setting;
+import io.millrace.core.settings.types.ValueType;
 import java.util.List;
 import java.util.Map;
 
@@ -9,8 +14,8 @@ import java.util.Map;
 final class GroupScope extends ConfigScope {
     /** A group's setting, with the node's settings that give its default and its bounds. */
     private record GroupSetting(String key, Setting<Integer> inherited, Setting<Integer> min, Setting<Integer> max) {
-        int valueFor(NodeConfig node, Map<String, String> own) {
-            String text = own.get(key);
+        int valueFor(NodeConfig node, Map<String, String> overrides) {
+            String text = overrides.get(key);
             return text == null ? node.get(inherited) : Integer.parseInt(text);
         }
     }
@@ -33,13 +38,14 @@ final class GroupScope extends ConfigScope {
         this.node = node;
     }
 
-    static GroupConfig resolve(NodeConfig node, Map<String, String> own) {
-        return new GroupConfig(SESSION_TIMEOUT_MS.valueFor(node, own), HEARTBEAT_INTERVAL_MS.valueFor(node, own));
+    static GroupConfig resolve(NodeConfig node, Map<String, String> overrides) {
+        return new GroupConfig(
+                SESSION_TIMEOUT_MS.valueFor(node, overrides), HEARTBEAT_INTERVAL_MS.valueFor(node, overrides));
     }
 
     @Override
-    public List<ConfigEntry> describe(Map<String, String> own) {
-        return ALL.stream().map(setting -> entry(setting, own)).toList();
+    public List<ConfigEntry> describe(Map<String, String> overrides) {
+        return ALL.stream().map(setting -> entry(setting, overrides)).toList();
     }
 
     @Override
@@ -54,19 +60,19 @@ final class GroupScope extends ConfigScope {
     }
 
     @Override
-    void checkConsistent(Map<String, String> own) {
-        GroupConfig config = resolve(node, own);
-        if (!own.isEmpty() && config.heartbeatIntervalMs() >= config.sessionTimeoutMs()) {
+    void checkConsistent(Map<String, String> overrides) {
+        GroupConfig config = resolve(node, overrides);
+        if (!overrides.isEmpty() && config.heartbeatIntervalMs() >= config.sessionTimeoutMs()) {
             throw new InvalidSettingException(HEARTBEAT_INTERVAL_MS.key() + " (" + config.heartbeatIntervalMs()
                     + ") must be below " + SESSION_TIMEOUT_MS.key() + " (" + config.sessionTimeoutMs() + ")");
         }
     }
 
-    private ConfigEntry entry(GroupSetting setting, Map<String, String> own) {
-        String text = Integer.toString(setting.valueFor(node, own));
+    private ConfigEntry entry(GroupSetting setting, Map<String, String> overrides) {
+        String text = Integer.toString(setting.valueFor(node, overrides));
         List<Synonym> synonyms =
                 node.layers().synonyms(List.of(setting.inherited().key()));
-        if (own.containsKey(setting.key())) {
+        if (overrides.containsKey(setting.key())) {
             synonyms.add(0, new Synonym(setting.key(), text, Source.GROUP));
         }
         return new ConfigEntry(

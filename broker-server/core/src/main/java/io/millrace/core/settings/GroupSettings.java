@@ -1,16 +1,18 @@
 package io.millrace.core.settings;
 
-import static io.millrace.core.settings.ValueType.intBetween;
-import static io.millrace.core.settings.ValueType.intFrom;
-import static io.millrace.core.settings.ValueType.longFrom;
-import static io.millrace.core.settings.ValueType.oneOf;
+import static io.millrace.core.settings.types.ValueType.intBetween;
+import static io.millrace.core.settings.types.ValueType.intFrom;
+import static io.millrace.core.settings.types.ValueType.longFrom;
+import static io.millrace.core.settings.types.ValueType.oneOf;
 
+import io.millrace.core.settings.types.ConfigEntry;
+import io.millrace.core.settings.types.Setting;
 import java.util.List;
 import java.util.Optional;
 
 /** The settings of consumer groups and their committed offsets. */
 public final class GroupSettings {
-    static final Declarations DECLARED = new Declarations();
+    static final SettingDeclarations DECLARED = new SettingDeclarations();
 
     public static final Setting<Integer> TOPIC_PARTITIONS = DECLARED.add(
             "offsets.topic.num.partitions", intFrom(1), "50", "Partitions of `__consumer_offsets` when it is created.");

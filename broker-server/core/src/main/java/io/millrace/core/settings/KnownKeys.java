@@ -1,5 +1,7 @@
 package io.millrace.core.settings;
 
+import io.millrace.common.Text;
+import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.security.SecurityProperties;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -18,7 +20,7 @@ final class KnownKeys {
             "metric.reporters",
             "replica.selector.class");
 
-    private static final Pattern PROTECTION = Pattern.compile(
+    private static final Pattern SECURITY_KEYS = Pattern.compile(
             "(ssl|sasl|listener\\.name|authorizer|security)\\..*|principal\\.builder\\.class"
                     + "|client\\.quota\\.callback\\.class|delegation\\.token\\.(secret|master)\\.key",
             Pattern.DOTALL | Pattern.CASE_INSENSITIVE);
@@ -29,16 +31,16 @@ final class KnownKeys {
     private KnownKeys() {}
 
     /** Serving in the open what was meant to be protected is worse than not starting. Values may be secrets. */
-    static void checkProtection(Values given) {
+    static void checkSecurityKeys(SettingValues given) {
         boolean hasProviders =
                 !given.texts().getOrDefault("config.providers", "").isEmpty();
         given.texts().forEach((key, text) -> {
-            if (!isProtection(key) || text.isEmpty() || text.equals(KAFKAS_PRINCIPAL_BUILDER)) {
+            if (!isSecurityKey(key) || text.isEmpty() || text.equals(KAFKAS_PRINCIPAL_BUILDER)) {
                 return;
             }
             NodeKey known = NodeKeys.find(key);
             if (known == null) {
-                throw cannotHonour(key);
+                throw unsupported(key);
             }
             if (hasProviders && text.contains("${")) {
                 throw new InvalidSettingException(
@@ -48,20 +50,20 @@ final class KnownKeys {
         });
     }
 
-    static InvalidSettingException cannotHonour(String key) {
+    static InvalidSettingException unsupported(String key) {
         return new InvalidSettingException(Text.printable(key)
                 + " cannot be honoured. It is misspelt or not in lower case, or it needs a plug-in, Kerberos, OAuth or"
                 + " delegation tokens; the nearest known setting is " + nearest(key));
     }
 
-    static List<String> warningsFor(Values given) {
+    static List<String> warningsFor(SettingValues given) {
         var warnings = new ArrayList<String>();
         given.texts().forEach((key, text) -> {
             if (PLUG_INS.contains(key) && !text.isEmpty()) {
                 warnings.add(key + " is ignored: Kafka's plug-ins are not loaded");
             } else if (SecurityProperties.mayBeSecret(key)) {
                 warnings.add("A line that is no setting is ignored; a value's lines each end with a backslash");
-            } else if (!ALL.contains(key) && !isProtection(key)) {
+            } else if (!ALL.contains(key) && !isSecurityKey(key)) {
                 warnings.add(
                         "Unknown setting " + Text.quote(key) + " is ignored; the nearest known one is " + nearest(key));
             }
@@ -75,15 +77,15 @@ final class KnownKeys {
                 .filter(setting -> setting.key().equals(key))
                 .flatMap(setting -> setting.brokerKeys().stream())
                 .findFirst()
-                .orElseGet(() -> Spelling.nearest(key.replaceFirst("^listener\\.name\\.[^.]*\\.", ""), ALL));
+                .orElseGet(() -> KeySuggestions.nearest(key.replaceFirst("^listener\\.name\\.[^.]*\\.", ""), ALL));
     }
 
     static boolean contains(String key) {
         return ALL.contains(key) || NodeKeys.find(key) != null;
     }
 
-    static boolean isProtection(String key) {
-        return PROTECTION.matcher(key).matches();
+    static boolean isSecurityKey(String key) {
+        return SECURITY_KEYS.matcher(key).matches();
     }
 
     private static Set<String> all() {

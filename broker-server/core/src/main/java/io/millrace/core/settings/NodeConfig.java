@@ -10,6 +10,11 @@ import static io.millrace.core.settings.BrokerSettings.LOG_DIRS;
 import static io.millrace.core.settings.BrokerSettings.METADATA_LOG_DIR;
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.common.Text;
+import io.millrace.core.settings.files.PropertiesFile;
+import io.millrace.core.settings.types.Endpoint;
+import io.millrace.core.settings.types.InvalidSettingException;
+import io.millrace.core.settings.types.Setting;
 import io.millrace.security.SecurityProperties;
 import io.millrace.security.SecurityProtocol;
 import java.nio.file.InvalidPathException;
@@ -25,31 +30,31 @@ import org.jspecify.annotations.Nullable;
 public final class NodeConfig {
     private final Map<Setting<?>, Object> parsed = new HashMap<>();
     private final List<String> warnings = new ArrayList<>();
-    private final Layers layers;
-    private final Identity identity;
-    private final List<Listener> brokerListeners;
-    private final @Nullable Listener controllerListener;
-    private final @Nullable Listener httpListener;
+    private final ConfigLayers layers;
+    private final NodeRoles identity;
+    private final List<ListenerConfig> brokerListeners;
+    private final @Nullable ListenerConfig controllerListener;
+    private final @Nullable ListenerConfig httpListener;
     private final String interBrokerListenerName;
     private final Map<String, SecurityProtocol> protocols;
     private final List<Path> logDirs;
     private final Path metadataLogDir;
     private final TopicConfig topicDefaults;
 
-    private NodeConfig(Values values) {
-        KnownKeys.checkProtection(values);
+    private NodeConfig(SettingValues values) {
+        KnownKeys.checkSecurityKeys(values);
         warnings.addAll(KnownKeys.warningsFor(values));
-        Declarations.ofNode().forEach(setting -> parsed.put(setting, values.get(setting)));
-        identity = Identity.of(values);
+        SettingDeclarations.ofNode().forEach(setting -> parsed.put(setting, values.get(setting)));
+        identity = NodeRoles.of(values);
         // Clients look for the id under both of its names.
         var file = new HashMap<>(values.texts());
         Stream.of(BrokerSettings.NODE_ID, BrokerSettings.BROKER_ID)
                 .forEach(id -> file.put(id.key(), Integer.toString(identity.nodeId())));
-        layers = new Layers(Map.of(), Map.of(), new Values(file));
+        layers = new ConfigLayers(Map.of(), Map.of(), new SettingValues(file));
         topicDefaults = TopicConfig.defaultsOf(layers);
         checkHeartbeat(values);
 
-        var listeners = new Listeners(values, identity, warnings::add);
+        var listeners = new ListenerResolver(values, identity, warnings::add);
         listeners.check();
         interBrokerListenerName = listeners.interBrokerName();
         protocols = listeners.protocols();
@@ -63,9 +68,9 @@ public final class NodeConfig {
                 .orElse(logDirs.get(0));
     }
 
-    private NodeConfig(NodeConfig base, Layers layers) {
-        Values values = layers.merged();
-        Declarations.ofNode().forEach(setting -> parsed.put(setting, values.get(setting)));
+    private NodeConfig(NodeConfig base, ConfigLayers layers) {
+        SettingValues values = layers.merged();
+        SettingDeclarations.ofNode().forEach(setting -> parsed.put(setting, values.get(setting)));
         this.layers = layers;
         topicDefaults = TopicConfig.defaultsOf(layers);
         identity = base.identity;
@@ -80,17 +85,17 @@ public final class NodeConfig {
 
     public static NodeConfig load(Path file, Map<String, String> overrides) {
         var settings = new HashMap<>(PropertiesFile.read(file));
-        settings.putAll(new Values(overrides).texts());
+        settings.putAll(new SettingValues(overrides).texts());
         return of(settings);
     }
 
     public static NodeConfig of(Map<String, String> settings) {
-        return new NodeConfig(new Values(settings));
+        return new NodeConfig(new SettingValues(settings));
     }
 
     /** The node's file, overridden by what is now set on this broker and for the cluster; itself if that is no news. */
     public NodeConfig overriddenBy(Map<String, String> broker, Map<String, String> cluster) {
-        var wanted = new Layers(broker, cluster, layers.file());
+        var wanted = new ConfigLayers(broker, cluster, layers.file());
         return wanted.equals(layers) ? this : new NodeConfig(this, wanted);
     }
 
@@ -159,16 +164,16 @@ public final class NodeConfig {
         return get(BROKER_RACK).orElse(null);
     }
 
-    public List<Listener> brokerListeners() {
+    public List<ListenerConfig> brokerListeners() {
         return brokerListeners;
     }
 
-    public @Nullable Listener controllerListener() {
+    public @Nullable ListenerConfig controllerListener() {
         return controllerListener;
     }
 
     /** The one that serves HTTP alone. */
-    public @Nullable Listener httpListener() {
+    public @Nullable ListenerConfig httpListener() {
         return httpListener;
     }
 
@@ -215,11 +220,11 @@ public final class NodeConfig {
         return GroupScope.resolve(this, overrides);
     }
 
-    Layers layers() {
+    ConfigLayers layers() {
         return layers;
     }
 
-    private static void checkHeartbeat(Values values) {
+    private static void checkHeartbeat(SettingValues values) {
         int intervalMs = values.get(BROKER_HEARTBEAT_INTERVAL_MS);
         int timeoutMs = values.get(BROKER_SESSION_TIMEOUT_MS);
         if (intervalMs >= timeoutMs
@@ -231,7 +236,7 @@ public final class NodeConfig {
         }
     }
 
-    private static List<Path> logDirsOf(Values values) {
+    private static List<Path> logDirsOf(SettingValues values) {
         if (!values.isGiven(LOG_DIRS) && !values.isGiven(LOG_DIR)) {
             throw InvalidSettingException.of(
                     LOG_DIRS, "is required: name a directory that is kept, such as /var/lib/millrace/data");

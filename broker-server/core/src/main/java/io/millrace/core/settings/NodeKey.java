@@ -1,5 +1,7 @@
 package io.millrace.core.settings;
 
+import io.millrace.core.settings.types.InvalidSettingException;
+import io.millrace.core.settings.types.ValueType;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -7,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * One of a node's keys, as clients see it.
  *
  * @param dynamic whether it can be changed while the broker runs
- * @param family the keys that set the same thing, the strongest first
+ * @param synonyms the keys that set the same thing, the strongest first
  */
 record NodeKey(
         String name,
@@ -15,7 +17,7 @@ record NodeKey(
         @Nullable String defaultText,
         boolean dynamic,
         String description,
-        List<String> family) {
+        List<String> synonyms) {
 
     boolean accepts(String text) {
         try {

@@ -3,7 +3,9 @@ package io.millrace.core.settings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.core.settings.ConfigEntry.DataType;
+import io.millrace.core.settings.types.ConfigEntry.DataType;
+import io.millrace.core.settings.types.Setting;
+import io.millrace.core.settings.types.ValueType;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -20,7 +22,7 @@ final class NodeKeys {
     private static final Map<String, NodeKey> BY_NAME = new TreeMap<>();
 
     static {
-        Declarations.ofNode().forEach(setting -> add(declared(setting)));
+        SettingDeclarations.ofNode().forEach(setting -> add(declared(setting)));
         TopicSettings.all().forEach(setting -> setting.brokerKeys().forEach(key -> add(topicDefault(setting, key))));
         ROWS_WITHOUT_EFFECT.stream().filter(row -> row.size() > 1).forEach(row -> add(fromRow(row)));
     }

@@ -1,21 +1,23 @@
 package io.millrace.core.settings;
 
-import static io.millrace.core.settings.ValueType.BOOLEAN;
-import static io.millrace.core.settings.ValueType.LIST;
-import static io.millrace.core.settings.ValueType.SECRET;
-import static io.millrace.core.settings.ValueType.TEXT;
-import static io.millrace.core.settings.ValueType.intBetween;
-import static io.millrace.core.settings.ValueType.intFrom;
-import static io.millrace.core.settings.ValueType.longFrom;
-import static io.millrace.core.settings.ValueType.oneOf;
+import static io.millrace.core.settings.types.ValueType.BOOLEAN;
+import static io.millrace.core.settings.types.ValueType.LIST;
+import static io.millrace.core.settings.types.ValueType.SECRET;
+import static io.millrace.core.settings.types.ValueType.TEXT;
+import static io.millrace.core.settings.types.ValueType.intBetween;
+import static io.millrace.core.settings.types.ValueType.intFrom;
+import static io.millrace.core.settings.types.ValueType.longFrom;
+import static io.millrace.core.settings.types.ValueType.oneOf;
 
+import io.millrace.core.settings.types.Setting;
+import io.millrace.core.settings.types.ValueType;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The settings of TLS, SASL, ACLs and quotas. {@link ListenerKeys} says which of them a listener can have of its own. */
 public final class SecuritySettings {
-    static final Declarations DECLARED = new Declarations();
+    static final SettingDeclarations DECLARED = new SettingDeclarations();
 
     private static final String STANDARD_AUTHORIZER = "org.apache.kafka.metadata.authorizer.StandardAuthorizer";
     private static final ValueType<String> MECHANISM = oneOf("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512");
@@ -41,13 +43,13 @@ public final class SecuritySettings {
             "false",
             "Whether a resource that no ACL covers is open to all.");
 
-    public static final Setting<Integer> SIGN_IN_TIMEOUT_MS = DECLARED.add(
+    public static final Setting<Integer> AUTHENTICATION_TIMEOUT_MS = DECLARED.add(
             "connections.sign.in.timeout.ms",
             intFrom(1),
             "10000",
             "How long a connection has for TLS and SASL. Not a Kafka setting.");
 
-    public static final Setting<Integer> MAX_SIGN_IN_BYTES = DECLARED.add(
+    public static final Setting<Integer> MAX_AUTHENTICATION_BYTES = DECLARED.add(
             "sasl.server.max.receive.size",
             intFrom(1024),
             "65536",

@@ -2,13 +2,17 @@ package io.millrace.core.settings;
 
 import static java.util.stream.Collectors.toUnmodifiableMap;
 
-import io.millrace.core.settings.ConfigEntry.Source;
-import io.millrace.core.settings.ConfigEntry.Synonym;
+import io.millrace.common.Text;
+import io.millrace.core.settings.types.ConfigEntry;
+import io.millrace.core.settings.types.ConfigEntry.Source;
+import io.millrace.core.settings.types.ConfigEntry.Synonym;
+import io.millrace.core.settings.types.InvalidSettingException;
+import io.millrace.core.settings.types.Setting;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.BatchRules;
 import io.millrace.records.Compression;
 import io.millrace.records.TimestampType;
-import io.millrace.storage.CleanupPolicy;
+import io.millrace.storage.segment.CleanupPolicy;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
@@ -22,9 +26,10 @@ public final class TopicConfig {
     private static final Map<String, TopicSetting> SETTINGS =
             TopicSettings.all().stream().collect(toUnmodifiableMap(TopicSetting::key, setting -> setting));
     private static final int MAX_VALUE_CHARS = Short.MAX_VALUE;
-    private static final TopicConfig BUILT_IN = defaultsOf(new Layers(Map.of(), Map.of(), new Values(Map.of())));
+    private static final TopicConfig BUILT_IN =
+            defaultsOf(new ConfigLayers(Map.of(), Map.of(), new SettingValues(Map.of())));
 
-    private final Layers node;
+    private final ConfigLayers node;
     private final Map<String, String> brokerDefaults;
     private final Map<String, String> overrides;
     private final BatchRules batchRules;
@@ -38,7 +43,7 @@ public final class TopicConfig {
     private final boolean uncleanLeaderElection;
     private final Map<Integer, TopicConfig> byDefaultMinIsr = new ConcurrentHashMap<>();
 
-    private TopicConfig(Layers node, Map<String, String> brokerDefaults, Map<String, String> overrides) {
+    private TopicConfig(ConfigLayers node, Map<String, String> brokerDefaults, Map<String, String> overrides) {
         this.node = node;
         this.brokerDefaults = brokerDefaults;
         this.overrides = overrides;
@@ -69,8 +74,8 @@ public final class TopicConfig {
         uncleanLeaderElection = get(TopicSettings.UNCLEAN_LEADER_ELECTION_ENABLE);
     }
 
-    static TopicConfig defaultsOf(Layers node) {
-        Values values = node.merged();
+    static TopicConfig defaultsOf(ConfigLayers node) {
+        SettingValues values = node.merged();
         var brokerDefaults = new TreeMap<String, String>();
         for (TopicSetting setting : TopicSettings.all()) {
             setting.brokerDefault(values).ifPresent(text -> brokerDefaults.put(setting.key(), text));
@@ -83,20 +88,20 @@ public final class TopicConfig {
     }
 
     /** With the minimum ISR that the controller has given the topic, which depends on its replicas and on other files. */
-    public TopicConfig inForceFor(Topic topic) {
+    public TopicConfig effectiveFor(Topic topic) {
         return withMinIsr(topic.partitions().get(0).minIsr());
     }
 
     /** A minimum that was set is shown as it was, although the number of replicas caps it. */
-    public TopicConfig withMinIsr(int inForce) {
+    public TopicConfig withMinIsr(int effective) {
         String key = TopicSettings.MIN_INSYNC_REPLICAS.key();
         boolean isSet = brokerDefaults.containsKey(key);
-        if (inForce == minInsyncReplicas || overrides.containsKey(key) || (isSet && inForce < minInsyncReplicas)) {
+        if (effective == minInsyncReplicas || overrides.containsKey(key) || (isSet && effective < minInsyncReplicas)) {
             return this;
         }
-        return byDefaultMinIsr.computeIfAbsent(inForce, absent -> {
+        return byDefaultMinIsr.computeIfAbsent(effective, absent -> {
             var defaults = new TreeMap<>(brokerDefaults);
-            defaults.put(key, Integer.toString(inForce));
+            defaults.put(key, Integer.toString(effective));
             return new TopicConfig(node, defaults, overrides);
         });
     }
@@ -124,7 +129,7 @@ public final class TopicConfig {
         TopicSetting setting = SETTINGS.get(key);
         if (setting == null) {
             throw new InvalidSettingException("Unknown topic config name: " + Text.printable(key) + " (the nearest is "
-                    + Spelling.nearest(key, SETTINGS.keySet()) + ")");
+                    + KeySuggestions.nearest(key, SETTINGS.keySet()) + ")");
         }
         if (text.length() > MAX_VALUE_CHARS) {
             throw new InvalidSettingException(key + " must be at most " + MAX_VALUE_CHARS + " characters long");

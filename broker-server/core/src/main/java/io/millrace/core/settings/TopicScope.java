@@ -1,5 +1,6 @@
 package io.millrace.core.settings;
 
+import io.millrace.core.settings.types.ConfigEntry;
 import java.util.List;
 import java.util.Map;
 
@@ -12,8 +13,8 @@ final class TopicScope extends ConfigScope {
     }
 
     @Override
-    public List<ConfigEntry> describe(Map<String, String> own) {
-        return node.topicConfig(own).entries();
+    public List<ConfigEntry> describe(Map<String, String> overrides) {
+        return node.topicConfig(overrides).entries();
     }
 
     @Override
@@ -22,7 +23,7 @@ final class TopicScope extends ConfigScope {
     }
 
     @Override
-    void checkConsistent(Map<String, String> own) {
-        node.topicConfig(own).checkConsistent();
+    void checkConsistent(Map<String, String> overrides) {
+        node.topicConfig(overrides).checkConsistent();
     }
 }

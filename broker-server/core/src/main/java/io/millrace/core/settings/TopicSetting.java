@@ -1,5 +1,7 @@
 package io.millrace.core.settings;
 
+import io.millrace.core.settings.types.Setting;
+import io.millrace.core.settings.types.ValueType;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -15,7 +17,7 @@ record TopicSetting(Setting<?> setting, List<String> brokerKeys, boolean hasEffe
     }
 
     /** Checks every key that is given, also those that lose. */
-    Optional<String> brokerDefault(Values node) {
+    Optional<String> brokerDefault(SettingValues node) {
         List<String> given = brokerKeys.stream()
                 .flatMap(key -> Optional.ofNullable(node.texts().get(key))
                         .map(text -> setting.type().normalise(key, inTopicUnits(key, text)))

@@ -1,14 +1,16 @@
 package io.millrace.core.settings;
 
-import static io.millrace.core.settings.ValueType.ANY_LONG;
-import static io.millrace.core.settings.ValueType.BOOLEAN;
-import static io.millrace.core.settings.ValueType.LIST;
-import static io.millrace.core.settings.ValueType.RATIO;
-import static io.millrace.core.settings.ValueType.intBetween;
-import static io.millrace.core.settings.ValueType.intFrom;
-import static io.millrace.core.settings.ValueType.longFrom;
-import static io.millrace.core.settings.ValueType.oneOf;
+import static io.millrace.core.settings.types.ValueType.ANY_LONG;
+import static io.millrace.core.settings.types.ValueType.BOOLEAN;
+import static io.millrace.core.settings.types.ValueType.LIST;
+import static io.millrace.core.settings.types.ValueType.RATIO;
+import static io.millrace.core.settings.types.ValueType.intBetween;
+import static io.millrace.core.settings.types.ValueType.intFrom;
+import static io.millrace.core.settings.types.ValueType.longFrom;
+import static io.millrace.core.settings.types.ValueType.oneOf;
 
+import io.millrace.core.settings.types.Setting;
+import io.millrace.core.settings.types.ValueType;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,13 +1,15 @@
 package io.millrace.core.settings;
 
-import static io.millrace.core.settings.ValueType.intBetween;
-import static io.millrace.core.settings.ValueType.intFrom;
+import static io.millrace.core.settings.types.ValueType.intBetween;
+import static io.millrace.core.settings.types.ValueType.intFrom;
 
+import io.millrace.core.settings.types.ConfigEntry;
+import io.millrace.core.settings.types.Setting;
 import java.util.Optional;
 
 /** The settings of transactions. */
 public final class TransactionSettings {
-    static final Declarations DECLARED = new Declarations();
+    static final SettingDeclarations DECLARED = new SettingDeclarations();
 
     public static final Setting<Integer> TOPIC_PARTITIONS = DECLARED.add(
             "transaction.state.log.num.partitions",

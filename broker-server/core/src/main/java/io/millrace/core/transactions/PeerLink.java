@@ -1,13 +1,13 @@
 package io.millrace.core.transactions;
 
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.core.proto.PeerAnswer;
 import io.millrace.core.proto.PeerAnswers;
 import io.millrace.core.proto.PeerCall;
 import io.millrace.core.proto.PeerCalls;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.runtime.Loop;
-import io.millrace.metadata.runtime.Pipe;
+import io.millrace.runtime.Loop;
+import io.millrace.runtime.Pipe;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,7 +26,7 @@ final class PeerLink {
     /** Longer than a peer takes to give up on a call by itself. */
     private static final long PATIENCE_MS = 15_000;
 
-    private record Unanswered(long sentMs, Consumer<Outcome<Stamp>> answer) {}
+    private record Unanswered(long sentMs, Consumer<Outcome<CoordinatorSequence>> answer) {}
 
     private final Loop loop;
     private final BooleanSupplier isPeerActive;
@@ -55,7 +55,7 @@ final class PeerLink {
         return Outcome.refused(ErrorCode.COORDINATOR_NOT_AVAILABLE, "The other broker cannot be reached.");
     }
 
-    void call(PeerCall.Builder call, Consumer<Outcome<Stamp>> answer) {
+    void call(PeerCall.Builder call, Consumer<Outcome<CoordinatorSequence>> answer) {
         if (unanswered.size() >= MAX_UNANSWERED) {
             loop.execute(() -> answer.accept(unreachable()));
             return;
@@ -114,9 +114,9 @@ final class PeerLink {
         }
     }
 
-    private static Outcome<Stamp> outcomeOf(PeerAnswer answer) {
+    private static Outcome<CoordinatorSequence> outcomeOf(PeerAnswer answer) {
         if (answer.getError() == ErrorCode.NONE.kafkaCode()) {
-            return Outcome.ok(Stamp.of(answer.getStamp()));
+            return Outcome.ok(CoordinatorSequence.of(answer.getStamp()));
         }
         ErrorCode error = Arrays.stream(ErrorCode.values())
                 .filter(each -> each.kafkaCode() == answer.getError())

@@ -2,8 +2,8 @@ package io.millrace.core.transactions;
 
 import io.millrace.core.proto.PeerAnswers;
 import io.millrace.core.proto.PeerCalls;
-import io.millrace.metadata.runtime.Dialer;
-import io.millrace.metadata.runtime.Loop;
+import io.millrace.runtime.Dialer;
+import io.millrace.runtime.Loop;
 import java.util.List;
 import java.util.function.IntFunction;
 

@@ -1,12 +1,12 @@
 package io.millrace.core.transactions;
 
+import io.millrace.common.Outcome;
 import io.millrace.core.proto.PeerAnswer;
 import io.millrace.core.proto.PeerAnswers;
 import io.millrace.core.proto.PeerCall;
 import io.millrace.core.proto.PeerCalls;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.runtime.Loop;
-import io.millrace.metadata.runtime.Pipe;
+import io.millrace.runtime.Loop;
+import io.millrace.runtime.Pipe;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
@@ -14,14 +14,14 @@ import java.util.function.Function;
 final class PeerSession {
     private final Loop loop;
     private final String clusterId;
-    private final Function<PeerCall, CompletableFuture<Outcome<Stamp>>> service;
+    private final Function<PeerCall, CompletableFuture<Outcome<CoordinatorSequence>>> service;
     private final Pipe<PeerAnswers> out;
     private final PeerAnswers.Builder next = PeerAnswers.newBuilder();
 
     PeerSession(
             Loop loop,
             String clusterId,
-            Function<PeerCall, CompletableFuture<Outcome<Stamp>>> service,
+            Function<PeerCall, CompletableFuture<Outcome<CoordinatorSequence>>> service,
             Pipe<PeerAnswers> out) {
         this.loop = loop;
         this.clusterId = clusterId;
@@ -43,7 +43,7 @@ final class PeerSession {
         }
     }
 
-    private void answer(long id, Outcome<Stamp> outcome) {
+    private void answer(long id, Outcome<CoordinatorSequence> outcome) {
         var answer = PeerAnswer.newBuilder()
                 .setId(id)
                 .setError(outcome.error().kafkaCode())

@@ -1,14 +1,14 @@
 package io.millrace.core.transactions;
 
-import io.millrace.core.coordinator.Seat;
+import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.LeaderHandle;
 import io.millrace.core.proto.PeerAnswers;
 import io.millrace.core.proto.PeerCall;
 import io.millrace.core.proto.PeerCalls;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.image.Broker;
-import io.millrace.metadata.runtime.Loop;
-import io.millrace.metadata.runtime.Pipe;
+import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.replication.Shard;
+import io.millrace.runtime.Loop;
+import io.millrace.runtime.Pipe;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -23,26 +23,29 @@ final class Peers {
 
     private final int brokerId;
     private final PeerNetwork network;
-    private final Function<PeerCall, CompletableFuture<Outcome<Stamp>>> service;
+    private final Function<PeerCall, CompletableFuture<Outcome<CoordinatorSequence>>> service;
     private final Map<Route, PeerLink> links = new ConcurrentHashMap<>();
     private final AtomicInteger sessions = new AtomicInteger();
 
     /** It lasts as long as the process, and no leader epoch lasts longer. */
     private final AtomicLong sequence = new AtomicLong();
 
-    Peers(int brokerId, PeerNetwork network, Function<PeerCall, CompletableFuture<Outcome<Stamp>>> service) {
+    Peers(
+            int brokerId,
+            PeerNetwork network,
+            Function<PeerCall, CompletableFuture<Outcome<CoordinatorSequence>>> service) {
         this.brokerId = brokerId;
         this.network = network;
         this.service = service;
     }
 
-    Stamp nextStamp(Seat coordinator) {
-        return new Stamp(coordinator.leader().leaderEpoch(), sequence.incrementAndGet());
+    CoordinatorSequence nextStamp(LeaderHandle coordinator) {
+        return new CoordinatorSequence(coordinator.leader().leaderEpoch(), sequence.incrementAndGet());
     }
 
     /** Call it on the shard. The answer comes there, in a later task. One shard's calls to one broker keep their order. */
-    void call(Shard shard, int peerId, PeerCall.Builder call, Consumer<Outcome<Stamp>> answer) {
-        Broker peer = shard.image().broker(peerId);
+    void call(Shard shard, int peerId, PeerCall.Builder call, Consumer<Outcome<CoordinatorSequence>> answer) {
+        RegisteredBroker peer = shard.image().broker(peerId);
         if (peerId == brokerId) {
             service.apply(call.build()).thenAcceptAsync(answer, shard.loop());
         } else if (peer == null || !peer.isActive()) {
@@ -59,7 +62,7 @@ final class Peers {
         return new PeerSession(loop, network.clusterId(), service, out).calls();
     }
 
-    private PeerLink open(Route route, Broker peer) {
+    private PeerLink open(Route route, RegisteredBroker peer) {
         Shard shard = route.shard();
         var dialer = network.dialers().apply(network.shards().indexOf(shard.loop()));
         return new PeerLink(

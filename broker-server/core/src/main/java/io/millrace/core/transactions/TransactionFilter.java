@@ -1,8 +1,8 @@
 package io.millrace.core.transactions;
 
-import io.millrace.core.coordinator.Patterns;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.RegexCompiler;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +20,7 @@ public record TransactionFilter(
     private static final long MAX_MATCHING_MS = 5000;
 
     /** All but the pattern. */
-    boolean admits(Transaction each, long nowMs) {
+    boolean matches(TransactionMetadata each, long nowMs) {
         return states.contains(each.state())
                 && (producerIds.isEmpty()
                         || producerIds.contains(each.producer().id()))
@@ -28,11 +28,11 @@ public record TransactionFilter(
     }
 
     /** Not for a shard. */
-    Outcome<List<Transaction>> match(List<Transaction> all, InstantSource clock) {
+    Outcome<List<TransactionMetadata>> matchIds(List<TransactionMetadata> all, InstantSource clock) {
         long endMs = clock.millis() + MAX_MATCHING_MS;
-        return Patterns.compile(idPattern).flatMap(pattern -> {
-            var found = new ArrayList<Transaction>();
-            for (Transaction each : all) {
+        return RegexCompiler.compile(idPattern).flatMap(pattern -> {
+            var found = new ArrayList<TransactionMetadata>();
+            for (TransactionMetadata each : all) {
                 if (clock.millis() > endMs) {
                     return Outcome.refused(
                             ErrorCode.INVALID_REGULAR_EXPRESSION,

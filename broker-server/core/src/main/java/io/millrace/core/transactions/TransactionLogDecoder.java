@@ -1,8 +1,8 @@
 package io.millrace.core.transactions;
 
-import io.millrace.core.coordinator.Decoded;
-import io.millrace.core.coordinator.Decoded.Data;
-import io.millrace.core.coordinator.Stored;
+import io.millrace.core.coordinator.DecodedRecord;
+import io.millrace.core.coordinator.DecodedRecord.Data;
+import io.millrace.core.coordinator.ProtoValues;
 import org.jspecify.annotations.Nullable;
 
 /** Shows the records of {@code __transaction_state}, as the coordinator's own reader understands them. */
@@ -10,24 +10,24 @@ public final class TransactionLogDecoder {
     private TransactionLogDecoder() {}
 
     /** Other bytes throw {@link IllegalArgumentException} or {@link java.nio.BufferUnderflowException}. */
-    public static Decoded decode(byte[] key, byte @Nullable [] value) {
-        Decoded probe = Decoded.ofProbe(key);
+    public static DecodedRecord decode(byte[] key, byte @Nullable [] value) {
+        DecodedRecord probe = DecodedRecord.ofProbe(key);
         if (probe != null) {
             return probe;
         }
         String id = TransactionRecords.idIn(key);
-        return Decoded.of(
+        return DecodedRecord.of(
                 key, new Data().with("transactionalId", id), value, bytes -> data(TransactionRecords.read(id, bytes)));
     }
 
-    private static Data data(Transaction transaction) {
+    private static Data data(TransactionMetadata transaction) {
         return new Data()
                 .with("producerId", transaction.producer().id())
                 .with("previousProducerId", transaction.previous().id())
                 .with("producerEpoch", transaction.producer().epoch())
                 .with("transactionTimeoutMs", transaction.timeoutMs())
                 .with("transactionStatus", transaction.state().label())
-                .with("transactionPartitions", Decoded.plain(Stored.byTopic(transaction.partitions())))
+                .with("transactionPartitions", DecodedRecord.plain(ProtoValues.byTopic(transaction.partitions())))
                 .with("transactionLastUpdateTimestampMs", transaction.updateMs())
                 .with("transactionStartTimestampMs", transaction.startMs());
     }

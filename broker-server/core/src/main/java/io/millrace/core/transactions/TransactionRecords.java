@@ -1,8 +1,8 @@
 package io.millrace.core.transactions;
 
-import io.millrace.core.coordinator.Entry;
-import io.millrace.core.coordinator.Fields;
-import io.millrace.core.coordinator.Stored;
+import io.millrace.core.coordinator.CoordinatorRecord;
+import io.millrace.core.coordinator.ProtoValues;
+import io.millrace.core.coordinator.RecordFields;
 import io.millrace.core.proto.StoredTransaction;
 import java.nio.ByteBuffer;
 
@@ -13,43 +13,43 @@ final class TransactionRecords {
 
     private TransactionRecords() {}
 
-    static Entry of(Transaction transaction) {
-        return new Entry(
+    static CoordinatorRecord of(TransactionMetadata transaction) {
+        return new CoordinatorRecord(
                 key(transaction.id()),
-                Stored.value(StoredTransaction.newBuilder()
+                ProtoValues.value(StoredTransaction.newBuilder()
                         .setState(StoredTransaction.State.valueOf(
                                 transaction.state().name()))
                         .setProducer(transaction.producer().toProto())
                         .setPrevious(transaction.previous().toProto())
-                        .setMarked(transaction.marked().toProto())
+                        .setMarked(transaction.markerProducer().toProto())
                         .setTimeoutMs(transaction.timeoutMs())
                         .setStartMs(transaction.startMs())
                         .setUpdateMs(transaction.updateMs())
-                        .addAllPartitions(Stored.byTopic(transaction.partitions()))
+                        .addAllPartitions(ProtoValues.byTopic(transaction.partitions()))
                         .build()));
     }
 
     static byte[] key(String id) {
-        return new Fields().int16(KEY_TYPE).text(id).toArray();
+        return new RecordFields().int16(KEY_TYPE).text(id).toArray();
     }
 
     static String idIn(byte[] key) {
         ByteBuffer in = ByteBuffer.wrap(key);
-        Stored.requireKnown("key type", in.getShort(), KEY_TYPE);
-        return Fields.string(in);
+        ProtoValues.requireKnown("key type", in.getShort(), KEY_TYPE);
+        return RecordFields.string(in);
     }
 
-    static Transaction read(String id, byte[] value) {
-        StoredTransaction stored = Stored.parse(value, StoredTransaction.parser());
-        return new Transaction(
+    static TransactionMetadata read(String id, byte[] value) {
+        StoredTransaction stored = ProtoValues.parse(value, StoredTransaction.parser());
+        return new TransactionMetadata(
                 id,
                 TransactionState.valueOf(stored.getState().name()),
-                Producer.of(stored.getProducer()),
-                Producer.of(stored.getPrevious()),
-                Producer.of(stored.getMarked()),
+                ProducerIdentity.of(stored.getProducer()),
+                ProducerIdentity.of(stored.getPrevious()),
+                ProducerIdentity.of(stored.getMarked()),
                 stored.getTimeoutMs(),
                 stored.getStartMs(),
                 stored.getUpdateMs(),
-                Stored.partitions(stored.getPartitionsList()));
+                ProtoValues.partitions(stored.getPartitionsList()));
     }
 }

@@ -2,11 +2,11 @@ package io.millrace.core.transactions;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.core.coordinator.Alarm;
-import io.millrace.core.coordinator.Entry;
-import io.millrace.core.coordinator.Journal;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.core.coordinator.CoordinatorLog;
+import io.millrace.core.coordinator.CoordinatorRecord;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -21,25 +21,25 @@ import org.jspecify.annotations.Nullable;
 final class TransactionStore {
     private static final long OVERDUE_REPEAT_MS = 1000;
 
-    private final Journal journal;
+    private final CoordinatorLog log;
     private final Peers peers;
-    private final Consumer<Transaction> onOverdue;
-    private final Map<String, Transaction> transactions = new HashMap<>();
+    private final Consumer<TransactionMetadata> onOverdue;
+    private final Map<String, TransactionMetadata> transactions = new HashMap<>();
     private final Map<String, Alarm> deadlines = new HashMap<>();
-    private final Map<String, Completion> completions = new HashMap<>();
+    private final Map<String, MarkerSender> markerSenders = new HashMap<>();
 
-    TransactionStore(Journal journal, Peers peers, Consumer<Transaction> onOverdue) {
-        this.journal = journal;
+    TransactionStore(CoordinatorLog log, Peers peers, Consumer<TransactionMetadata> onOverdue) {
+        this.log = log;
         this.peers = peers;
         this.onOverdue = onOverdue;
     }
 
     @Nullable
-    Transaction get(String id) {
+    TransactionMetadata get(String id) {
         return transactions.get(id);
     }
 
-    Collection<Transaction> all() {
+    Collection<TransactionMetadata> all() {
         return Collections.unmodifiableCollection(transactions.values());
     }
 
@@ -57,9 +57,9 @@ final class TransactionStore {
         List.copyOf(transactions.values()).forEach(this::followUp);
     }
 
-    void save(Transaction transaction) {
+    void save(TransactionMetadata transaction) {
         put(transaction);
-        journal.write(transaction.id(), Stream.of(TransactionRecords.of(transaction)));
+        log.write(transaction.id(), Stream.of(TransactionRecords.of(transaction)));
         followUp(transaction);
     }
 
@@ -67,51 +67,51 @@ final class TransactionStore {
      * Holds a call while the id's markers are written, which spares its client a back-off. Returns false if there is
      * nothing to wait for.
      */
-    <T> boolean holdWhileEnding(String id, Runnable call, Consumer<Outcome<T>> answer) {
-        Completion completion = completions.get(id);
-        if (completion != null) {
-            completion.hold(
+    <T> boolean delayWhileCompleting(String id, Runnable call, Consumer<Outcome<T>> answer) {
+        MarkerSender sender = markerSenders.get(id);
+        if (sender != null) {
+            sender.delay(
                     call,
                     () -> answer.accept(Outcome.refused(
                             ErrorCode.CONCURRENT_TRANSACTIONS, "The previous transaction is still being ended.")));
         }
-        return completion != null;
+        return sender != null;
     }
 
-    void forgetIdleSince(long timeMs) {
-        for (Transaction each : List.copyOf(transactions.values())) {
+    void expireIdleSince(long timeMs) {
+        for (TransactionMetadata each : List.copyOf(transactions.values())) {
             if (each.state().isIdle() && each.updateMs() <= timeMs) {
                 remove(each.id());
-                journal.write(each.id(), Stream.of(Entry.erasing(TransactionRecords.key(each.id()))));
+                log.write(each.id(), Stream.of(CoordinatorRecord.tombstone(TransactionRecords.key(each.id()))));
             }
         }
     }
 
-    private void put(Transaction transaction) {
-        Transaction before = transactions.put(transaction.id(), transaction);
-        journal.memory().add(transaction.heapBytes() - (before == null ? 0 : before.heapBytes()));
+    private void put(TransactionMetadata transaction) {
+        TransactionMetadata before = transactions.put(transaction.id(), transaction);
+        log.memory().add(transaction.heapBytes() - (before == null ? 0 : before.heapBytes()));
     }
 
     private void remove(String id) {
-        Transaction before = transactions.remove(id);
-        journal.memory().add(before == null ? 0 : -before.heapBytes());
+        TransactionMetadata before = transactions.remove(id);
+        log.memory().add(before == null ? 0 : -before.heapBytes());
     }
 
-    private void followUp(Transaction transaction) {
+    private void followUp(TransactionMetadata transaction) {
         String id = transaction.id();
         if (transaction.state() == TransactionState.ONGOING && !deadlines.containsKey(id)) {
-            Alarm deadline = journal.alarm(() -> reportOverdue(id));
+            Alarm deadline = log.alarm(() -> reportOverdue(id));
             deadlines.put(id, deadline);
-            deadline.set(transaction.timeoutMs() - Math.max(0, journal.timeMs() - transaction.startMs()));
+            deadline.set(transaction.timeoutMs() - Math.max(0, log.timeMs() - transaction.startMs()));
         } else if (transaction.state().isPrepared()) {
             Optional.ofNullable(deadlines.remove(id)).ifPresent(Alarm::clear);
-            var completion = new Completion(journal, peers, transaction, () -> {
-                completions.remove(id);
-                save(transaction.completed(journal.timeMs()));
+            var sender = new MarkerSender(log, peers, transaction, () -> {
+                markerSenders.remove(id);
+                save(transaction.completed(log.timeMs()));
             });
-            completions.put(id, completion);
+            markerSenders.put(id, sender);
             // A marker must not be written for a decision that could still be lost.
-            journal.afterCommit(id, completion::start);
+            log.afterCommit(id, sender::start);
         }
     }
 

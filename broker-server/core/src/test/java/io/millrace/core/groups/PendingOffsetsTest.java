@@ -3,7 +3,8 @@ package io.millrace.core.groups;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.metadata.Uuids;
+import io.millrace.common.Uuids;
+import io.millrace.core.groups.offsets.CommittedOffset;
 import io.millrace.records.Marker;
 import io.millrace.storage.TopicPartition;
 import java.util.HashMap;

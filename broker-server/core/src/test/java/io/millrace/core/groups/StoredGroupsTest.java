@@ -3,7 +3,12 @@ package io.millrace.core.groups;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
-import io.millrace.core.coordinator.Stored;
+import io.millrace.core.coordinator.ProtoValues;
+import io.millrace.core.groups.classic.JoinRequest;
+import io.millrace.core.groups.common.ClientInfo;
+import io.millrace.core.groups.common.ConsumerSubscription;
+import io.millrace.core.groups.common.GroupKeys;
+import io.millrace.core.groups.offsets.CommittedOffset;
 import io.millrace.core.proto.StoredConsumer;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.PartitionId;
@@ -35,8 +40,8 @@ class StoredGroupsTest {
 
         assertThat(CommittedOffset.read(offset.name(), value, ClusterImage.EMPTY))
                 .isEqualTo(offset);
-        assertThat(offset.toEntry("g").key()).isEqualTo(key);
-        assertThat(offset.toEntry("g").value()).isEqualTo(value);
+        assertThat(offset.toRecord("g").key()).isEqualTo(key);
+        assertThat(offset.toRecord("g").value()).isEqualTo(value);
     }
 
     @Test
@@ -59,7 +64,7 @@ class StoredGroupsTest {
                 "0000000162"));
 
         var request = new JoinRequest(
-                "m", "i", new Client("x", "h"), 6, 5, "c", Map.of("p", ByteString.copyFromUtf8("a")), false, false);
+                "m", "i", new ClientInfo("x", "h"), 6, 5, "c", Map.of("p", ByteString.copyFromUtf8("a")), false, false);
         assertThat(group.generation()).isEqualTo(new Generation(4, "c", "p", "m", 9));
         assertThat(group.members())
                 .containsExactly(new ClassicRecords.StoredMember("m", request, ByteString.copyFromUtf8("b")));
@@ -69,7 +74,7 @@ class StoredGroupsTest {
     @Test
     void aMemberOfTheConsumerProtocol() {
         String partitionThree = "0a1209" + ONE + "11" + TWO + "120103";
-        StoredConsumer stored = Stored.parse(
+        StoredConsumer stored = ProtoValues.parse(
                 bytes(
                         "0000",
                         "0a0169",
@@ -85,15 +90,20 @@ class StoredGroupsTest {
                         partitionThree),
                 StoredConsumer.parser());
 
-        Holdings holdings = Holdings.of(stored);
-        assertThat(Profile.of(stored))
-                .isEqualTo(new Profile(
-                        "i", null, new Client("x", "h"), 5, new Subscription(Set.of("t"), "", null, null), null));
-        assertThat(holdings.epoch()).isEqualTo(4);
-        assertThat(holdings.held()).containsExactly(new PartitionId(TOPIC_ID, 3));
-        assertThat(holdings.assigned()).isEmpty();
+        CurrentAssignment assignment = CurrentAssignment.of(stored);
+        assertThat(MemberMetadata.of(stored))
+                .isEqualTo(new MemberMetadata(
+                        "i",
+                        null,
+                        new ClientInfo("x", "h"),
+                        5,
+                        new ConsumerSubscription(Set.of("t"), "", null, null),
+                        null));
+        assertThat(assignment.epoch()).isEqualTo(4);
+        assertThat(assignment.held()).containsExactly(new PartitionId(TOPIC_ID, 3));
+        assertThat(assignment.assigned()).isEmpty();
         assertThat(GroupKeys.consumerGroup("g")).isEqualTo(bytes("03e8", "000167"));
-        assertThat(GroupKeys.consumer("g", "m")).isEqualTo(bytes("03e9", "000167", "00016d"));
+        assertThat(GroupKeys.consumerMember("g", "m")).isEqualTo(bytes("03e9", "000167", "00016d"));
     }
 
     private static byte[] bytes(String... fields) {

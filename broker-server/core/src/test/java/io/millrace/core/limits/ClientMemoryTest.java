@@ -71,7 +71,7 @@ class ClientMemoryTest {
         ClientMemory.Charge records = reader.newWorkCharge();
         assertThat(records.reserve(10 * MIB)).isCompletedWithValue(true);
 
-        records.handOver();
+        records.releaseForResponse();
 
         assertThat(reader.newCharge().trySet(10 * MIB)).isTrue();
         assertThat(evicted).isEmpty();

@@ -2,7 +2,7 @@ package io.millrace.core.limits;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.metadata.runtime.Loop;
+import io.millrace.runtime.Loop;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,9 +3,9 @@ package io.millrace.core.security;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.metadata.access.Access;
+import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.access.Acl;
-import io.millrace.metadata.access.Operation;
+import io.millrace.metadata.access.AclOperation;
 import io.millrace.metadata.access.ResourcePattern;
 import io.millrace.metadata.access.ResourceType;
 import io.millrace.metadata.image.AccessRecord;
@@ -31,7 +31,7 @@ class AuthorizerTest {
     void aCallerIsJudgedByEveryAclThatCoversTheResource(
             @ForAll("acls") List<Acl> acls,
             @ForAll("names") String name,
-            @ForAll("operations") Operation asked,
+            @ForAll("operations") AclOperation asked,
             @ForAll boolean allowsEveryone) {
         List<Acl> covering = acls.stream()
                 .filter(acl -> acl.pattern().type() == ResourceType.TOPIC
@@ -42,27 +42,28 @@ class AuthorizerTest {
         List<Acl> hers = covering.stream()
                 .filter(acl -> !acl.principal().equals("User:bob") && HER_HOSTS.contains(acl.host()))
                 .toList();
-        Predicate<Acl> namesIt = acl -> acl.operation() == asked || acl.operation() == Operation.ALL;
-        Predicate<Acl> impliesIt = acl -> (asked == Operation.DESCRIBE && acl.operation() == Operation.READ)
-                || (asked == Operation.DESCRIBE_CONFIGS && acl.operation() == Operation.ALTER_CONFIGS);
+        Predicate<Acl> namesIt = acl -> acl.operation() == asked || acl.operation() == AclOperation.ALL;
+        Predicate<Acl> impliesIt = acl -> (asked == AclOperation.DESCRIBE && acl.operation() == AclOperation.READ)
+                || (asked == AclOperation.DESCRIBE_CONFIGS && acl.operation() == AclOperation.ALTER_CONFIGS);
         boolean expected = covering.isEmpty()
                 ? allowsEveryone
                 : hers.stream().filter(acl -> !acl.allows()).noneMatch(namesIt)
                         && hers.stream().filter(Acl::allows).anyMatch(namesIt.or(impliesIt));
 
-        Access access = AccessRecord.build(acls.stream()
+        AccessImage access = AccessRecord.build(acls.stream()
                 .<MetadataRecord>map(acl -> new AccessRecord.AclChanged(acl, true))
                 .toList());
 
-        assertThat(authorizer(allowsEveryone).rightsOf(ALICE, () -> access).may(asked, ResourceType.TOPIC, name))
+        assertThat(authorizer(allowsEveryone).permissionsOf(ALICE, () -> access).may(asked, ResourceType.TOPIC, name))
                 .isEqualTo(expected);
     }
 
     @Example
     void untilTheAclsAreKnownOnlySuperUsersGetAnywhere() {
-        assertThat(authorizer(true).rightsOf(ALICE, () -> null).seesTopic("a")).isFalse();
+        assertThat(authorizer(true).permissionsOf(ALICE, () -> null).seesTopic("a"))
+                .isFalse();
         assertThat(authorizer(true)
-                        .rightsOf(Caller.named("root", "10.1.2.3"), () -> null)
+                        .permissionsOf(Caller.named("root", "10.1.2.3"), () -> null)
                         .seesTopic("a"))
                 .isTrue();
     }
@@ -73,8 +74,9 @@ class AuthorizerTest {
     }
 
     @Provide
-    Arbitrary<Operation> operations() {
-        return Arbitraries.of(Operation.READ, Operation.DESCRIBE, Operation.ALTER_CONFIGS, Operation.DESCRIBE_CONFIGS);
+    Arbitrary<AclOperation> operations() {
+        return Arbitraries.of(
+                AclOperation.READ, AclOperation.DESCRIBE, AclOperation.ALTER_CONFIGS, AclOperation.DESCRIBE_CONFIGS);
     }
 
     @Provide
@@ -88,7 +90,7 @@ class AuthorizerTest {
                         patterns,
                         Arbitraries.of("User:alice", "User:bob", "User:*"),
                         Arbitraries.of("*", "10.1.2.3", "10.1.2.4", "10.0.0.0/8", "10.2.0.0/16"),
-                        Arbitraries.oneOf(operations(), Arbitraries.just(Operation.ALL)),
+                        Arbitraries.oneOf(operations(), Arbitraries.just(AclOperation.ALL)),
                         Arbitraries.of(true, false))
                 .as(Acl::new)
                 .list()

@@ -4,11 +4,13 @@ import static io.millrace.core.settings.NodeConfigTest.configWith;
 import static io.millrace.metadata.image.ConfigResource.CLUSTER;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.core.settings.ConfigEdit.Operation;
-import io.millrace.core.settings.ConfigEntry.Source;
-import io.millrace.core.settings.ConfigEntry.Synonym;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.settings.types.ConfigEdit;
+import io.millrace.core.settings.types.ConfigEdit.Operation;
+import io.millrace.core.settings.types.ConfigEntry;
+import io.millrace.core.settings.types.ConfigEntry.Source;
+import io.millrace.core.settings.types.ConfigEntry.Synonym;
 import io.millrace.metadata.image.ConfigResource;
 import java.util.List;
 import java.util.Map;

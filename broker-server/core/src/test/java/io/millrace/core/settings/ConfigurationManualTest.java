@@ -3,6 +3,7 @@ package io.millrace.core.settings;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.core.settings.types.Setting;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -84,7 +85,7 @@ class ConfigurationManualTest {
     @Test
     void noKeyIsDeclaredTwice() {
         Stream<String> keys = Stream.of(
-                        Declarations.ofNode().stream().map(Setting::key),
+                        SettingDeclarations.ofNode().stream().map(Setting::key),
                         TopicSettings.all().stream().flatMap(setting -> setting.brokerKeys().stream()),
                         KnownKeys.PLUG_INS.stream(),
                         NodeKeys.withoutEffect().stream())
@@ -94,7 +95,7 @@ class ConfigurationManualTest {
 
     private static String reference() {
         return REFERENCE.formatted(
-                Declarations.ofNode().stream()
+                SettingDeclarations.ofNode().stream()
                         .map(setting -> row(setting, setting.isDynamic() ? "yes" : ""))
                         .collect(joining("\n")),
                 topicRows(true),

@@ -3,6 +3,8 @@ package io.millrace.core.settings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.core.settings.types.Endpoint;
+import io.millrace.core.settings.types.InvalidSettingException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -44,8 +46,8 @@ class NodeConfigTest {
     }
 
     @Test
-    void aTypicalKraftFileLoadsWithoutWarning(@TempDir Path folder) throws IOException {
-        Path file = Files.writeString(folder.resolve("server.properties"), """
+    void aTypicalKraftFileLoadsWithoutWarning(@TempDir Path directory) throws IOException {
+        Path file = Files.writeString(directory.resolve("server.properties"), """
                 process.roles=broker,controller
                 node.id=1
                 controller.quorum.bootstrap.servers=localhost:9093
@@ -73,7 +75,8 @@ class NodeConfigTest {
         assertThat(config.metadataLogDir()).isEqualTo(Path.of("/data/a"));
         assertThat(config.quorumBootstrapServers()).containsExactly(new Endpoint("localhost", 9093));
         assertThat(config.brokerListeners())
-                .containsExactly(new Listener("PLAINTEXT", new Endpoint("", 9092), new Endpoint("localhost", 9092)));
+                .containsExactly(
+                        new ListenerConfig("PLAINTEXT", new Endpoint("", 9092), new Endpoint("localhost", 9092)));
         assertThat(config.controllerListener().advertised()).isEqualTo(new Endpoint("localhost", 9093));
     }
 

@@ -6,6 +6,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.core.settings.files.PropertiesFile;
+import io.millrace.core.settings.types.InvalidSettingException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,7 +22,7 @@ class PropertiesFileTest {
     private static final String CLEAN = "node.id=1\n# 配置\nlog.dirs=/数据,\\\n/b\n";
 
     @TempDir
-    Path folder;
+    Path directory;
 
     static Stream<byte[]> sameAsClean() {
         return Stream.of(
@@ -52,15 +54,15 @@ class PropertiesFileTest {
 
     @Test
     void anUnreadableFileIsNamedWithTheCause() {
-        assertThatThrownBy(() -> PropertiesFile.read(folder.resolve("absent")))
+        assertThatThrownBy(() -> PropertiesFile.read(directory.resolve("absent")))
                 .isInstanceOf(InvalidSettingException.class)
                 .hasMessageContainingAll("absent", "no such file");
-        assertThatThrownBy(() -> PropertiesFile.read(folder)).isInstanceOf(InvalidSettingException.class);
+        assertThatThrownBy(() -> PropertiesFile.read(directory)).isInstanceOf(InvalidSettingException.class);
         assertThatThrownBy(() -> read("log.dirs=C:\\users".getBytes(UTF_8))).hasMessageContaining("backslash");
         assertThatThrownBy(() -> read("#".repeat(2_000_000).getBytes(UTF_8))).hasMessageContaining("larger than");
     }
 
     private Map<String, String> read(byte[] bytes) throws IOException {
-        return PropertiesFile.read(Files.write(folder.resolve("server.properties"), bytes));
+        return PropertiesFile.read(Files.write(directory.resolve("server.properties"), bytes));
     }
 }

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
-import io.millrace.core.settings.ConfigEntry.Source;
+import io.millrace.core.settings.types.ConfigEntry;
+import io.millrace.core.settings.types.ConfigEntry.Source;
+import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.records.BatchRules;
 import io.millrace.records.Compression;
 import io.millrace.records.TimestampType;

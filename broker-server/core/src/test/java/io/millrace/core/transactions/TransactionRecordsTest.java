@@ -17,12 +17,12 @@ class TransactionRecordsTest {
         byte[] value = HexFormat.of()
                 .parseHex("0000" + "0802" + "1204080e1006" + "1a04080e1004" + "2204080e1006" + "2805" + "3010" + "3812"
                         + "42170a12090100000000000000110200000000000000120103");
-        var next = new Producer(7, (short) 3);
-        var transaction = new Transaction(
+        var next = new ProducerIdentity(7, (short) 3);
+        var transaction = new TransactionMetadata(
                 "t",
                 TransactionState.PREPARE_COMMIT,
                 next,
-                new Producer(7, (short) 2),
+                new ProducerIdentity(7, (short) 2),
                 next,
                 5,
                 8,

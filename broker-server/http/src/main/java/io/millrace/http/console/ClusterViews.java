@@ -1,19 +1,19 @@
 package io.millrace.http.console;
 
-import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.millrace.core.BrokerCore;
-import io.millrace.core.QuorumStatus;
-import io.millrace.core.operations.BrokerShare;
-import io.millrace.core.operations.PartitionHealth;
-import io.millrace.core.survey.Reading;
-import io.millrace.core.survey.Survey;
+import io.millrace.common.Address;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.QuorumStatus;
+import io.millrace.core.health.BrokerReplicaCounts;
+import io.millrace.core.health.PartitionHealth;
+import io.millrace.core.query.CachedMeasurement;
+import io.millrace.core.query.ClusterQueries;
 import io.millrace.core.survey.proto.Totals;
-import io.millrace.metadata.Address;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.image.Broker;
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.RegisteredBroker;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +28,7 @@ final class ClusterViews {
             int id,
             @Nullable Address address,
             @Nullable String rack,
-            Broker.State state,
+            RegisteredBroker.State state,
             boolean draining,
             int leaders,
             int replicas,
@@ -51,47 +51,51 @@ final class ClusterViews {
             @Nullable Trouble trouble,
             int moving) {}
 
-    private final BrokerCore core;
-    private final Survey survey;
-    private final Reading<QuorumStatus> quorum;
+    private final BrokerServer core;
+    private final ClusterQueries queries;
+    private final CachedMeasurement<QuorumStatus> quorum;
 
-    ClusterViews(BrokerCore core, Survey survey, Reading<QuorumStatus> quorum) {
+    ClusterViews(BrokerServer core, ClusterQueries queries, CachedMeasurement<QuorumStatus> quorum) {
         this.core = core;
-        this.survey = survey;
+        this.queries = queries;
         this.quorum = quorum;
     }
 
-    CompletableFuture<Outcome<Node>> node(Query query) {
+    CompletableFuture<Outcome<Node>> node(ViewRequest viewRequest) {
         return completedFuture(Outcome.ok(new Node(
-                core.nodeId(), core.clusterId(), query.rights().caller().principal(), core.isImageStale())));
+                core.nodeId(),
+                core.clusterId(),
+                viewRequest.permissions().caller().principal(),
+                core.isImageStale())));
     }
 
-    CompletableFuture<Outcome<Overview>> overview(Query query) {
-        return query.rights()
+    CompletableFuture<Outcome<Overview>> overview(ViewRequest viewRequest) {
+        return viewRequest
+                .permissions()
                 .onCluster(DESCRIBE)
-                .then(() -> survey.totals()
+                .then(() -> queries.totals()
                         .thenCombineAsync(
                                 quorum.getCurrent(),
-                                (totals, status) -> Outcome.ok(overview(totals, status, query.listener())),
-                                query.thread()));
+                                (totals, status) -> Outcome.ok(overview(totals, status, viewRequest.listener())),
+                                viewRequest.thread()));
     }
 
     private Overview overview(Map<Integer, Outcome<Totals>> totals, Outcome<QuorumStatus> status, String listener) {
         ClusterImage image = core.image();
         boolean isCurrent = status.isOk() && !core.isImageStale();
         return new Overview(
-                BrokerShare.of(image).stream()
+                BrokerReplicaCounts.of(image).stream()
                         .map(share -> row(share, totals.get(share.broker().id()), listener))
                         .toList(),
                 isCurrent ? describe(status.value()) : null,
                 image.topics().size(),
                 image.partitionCount(),
                 isCurrent ? describe(PartitionHealth.of(image)) : null,
-                image.moving().size());
+                image.reassigning().size());
     }
 
-    private static BrokerRow row(BrokerShare share, @Nullable Outcome<Totals> totals, String listener) {
-        Broker broker = share.broker();
+    private static BrokerRow row(BrokerReplicaCounts share, @Nullable Outcome<Totals> totals, String listener) {
+        RegisteredBroker broker = share.broker();
         Address address = broker.endpoint(listener);
         return new BrokerRow(
                 broker.id(),

@@ -1,19 +1,19 @@
 package io.millrace.http.console;
 
-import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Sets;
-import io.millrace.core.security.Rights;
-import io.millrace.core.survey.PartitionLag;
-import io.millrace.core.survey.Survey;
+import io.millrace.common.Outcome;
+import io.millrace.core.query.ClusterQueries;
+import io.millrace.core.query.PartitionLag;
+import io.millrace.core.security.Permissions;
 import io.millrace.core.survey.proto.GroupDetail;
 import io.millrace.core.survey.proto.GroupLag;
 import io.millrace.core.survey.proto.GroupLags;
 import io.millrace.core.survey.proto.Place;
 import io.millrace.core.survey.proto.Span;
 import io.millrace.core.survey.proto.TopicLag;
-import io.millrace.metadata.Outcome;
 import io.millrace.storage.TopicPartition;
 import java.util.Collection;
 import java.util.Comparator;
@@ -47,7 +47,7 @@ final class GroupViews {
             boolean agePartial) {}
 
     /** It is incomplete if a coordinator has not answered, or has more groups than it measures. */
-    record Listing(Slice<GroupRow> groups, boolean incomplete) {}
+    record Listing(Page<GroupRow> groups, boolean incomplete) {}
 
     record MemberRow(String id, String instanceId, String clientId, String host, int partitions) {}
 
@@ -79,42 +79,45 @@ final class GroupViews {
             boolean hasHiddenTopics,
             int memberCount,
             List<MemberRow> members,
-            Slice<OffsetRow> offsets) {}
+            Page<OffsetRow> offsets) {}
 
-    private final Survey survey;
+    private final ClusterQueries queries;
 
-    GroupViews(Survey survey) {
-        this.survey = survey;
+    GroupViews(ClusterQueries queries) {
+        this.queries = queries;
     }
 
-    CompletableFuture<Outcome<Listing>> list(Query query) {
-        return survey.groups().thenApplyAsync(answers -> Outcome.ok(listing(answers.values(), query)), query.thread());
+    CompletableFuture<Outcome<Listing>> list(ViewRequest viewRequest) {
+        return queries.groups()
+                .thenApplyAsync(answers -> Outcome.ok(listing(answers.values(), viewRequest)), viewRequest.thread());
     }
 
-    CompletableFuture<Outcome<Detail>> one(Query query) {
-        String id = query.text("group");
-        return query.rights()
+    CompletableFuture<Outcome<Detail>> one(ViewRequest viewRequest) {
+        String id = viewRequest.text("group");
+        return viewRequest
+                .permissions()
                 .onGroup(DESCRIBE, id)
-                .then(() -> survey.group(id))
-                .thenComposeAsync(group -> group.then(() -> measure(group.value(), query)), query.thread());
+                .then(() -> queries.group(id))
+                .thenComposeAsync(group -> group.then(() -> measure(group.value(), viewRequest)), viewRequest.thread());
     }
 
-    private static Listing listing(Collection<Outcome<GroupLags>> answers, Query query) {
+    private static Listing listing(Collection<Outcome<GroupLags>> answers, ViewRequest viewRequest) {
         List<GroupRow> rows = answers.stream()
                 .flatMap(answer -> answer.map(GroupLags::getGroupsList).orElse(List.of()).stream())
-                .filter(group -> query.finds(group.getId()) && query.rights().seesGroup(group.getId()))
-                .map(group -> row(group, query.rights()))
+                .filter(group -> viewRequest.matchesSearch(group.getId())
+                        && viewRequest.permissions().seesGroup(group.getId()))
+                .map(group -> row(group, viewRequest.permissions()))
                 .sorted(Comparator.comparing(GroupRow::id))
                 .toList();
         return new Listing(
-                Slice.of(rows, ROWS_PER_PAGE, query),
+                Page.of(rows, ROWS_PER_PAGE, viewRequest),
                 answers.stream()
                         .anyMatch(answer -> !answer.isOk() || answer.value().getOmitted() > 0));
     }
 
-    private static GroupRow row(GroupLag group, Rights rights) {
+    private static GroupRow row(GroupLag group, Permissions permissions) {
         List<TopicLag> topics = group.getTopicsList().stream()
-                .filter(topic -> rights.seesTopic(topic.getTopic()))
+                .filter(topic -> permissions.seesTopic(topic.getTopic()))
                 .toList();
         boolean isPartial =
                 topics.size() < group.getTopicsCount() || topics.stream().anyMatch(TopicLag::getPartial);
@@ -130,16 +133,16 @@ final class GroupViews {
                 isPartial || topics.stream().anyMatch(TopicLag::getAgePartial));
     }
 
-    private CompletableFuture<Outcome<Detail>> measure(GroupDetail group, Query query) {
+    private CompletableFuture<Outcome<Detail>> measure(GroupDetail group, ViewRequest viewRequest) {
         var owners = new HashMap<TopicPartition, String>();
         group.getMembersList()
-                .forEach(member -> visible(member.getAssignedList(), query)
+                .forEach(member -> visible(member.getAssignedList(), viewRequest)
                         .forEach(place -> owners.put(nameOf(place), member.getClientId())));
         var committed = new HashMap<TopicPartition, Long>();
-        visible(group.getOffsetsList(), query).forEach(place -> committed.put(nameOf(place), place.getOffset()));
+        visible(group.getOffsetsList(), viewRequest).forEach(place -> committed.put(nameOf(place), place.getOffset()));
         var partitions = new TreeSet<>(Sets.union(owners.keySet(), committed.keySet()));
 
-        return survey.spans(partitions.stream()
+        return queries.spans(partitions.stream()
                         .map(name -> placeOf(name.topic(), name.partition(), 0))
                         .toList())
                 .thenComposeAsync(
@@ -150,12 +153,13 @@ final class GroupViews {
                                         .sorted(Comparator.comparingLong(OffsetRow::knownLag)
                                                 .reversed())
                                         .toList(),
-                                query),
-                        query.thread());
+                                viewRequest),
+                        viewRequest.thread());
     }
 
-    private CompletableFuture<Outcome<Detail>> addAges(GroupDetail group, List<OffsetRow> rows, Query query) {
-        Slice<OffsetRow> page = Slice.of(rows, ROWS_PER_PAGE, query);
+    private CompletableFuture<Outcome<Detail>> addAges(
+            GroupDetail group, List<OffsetRow> rows, ViewRequest viewRequest) {
+        Page<OffsetRow> page = Page.of(rows, ROWS_PER_PAGE, viewRequest);
         Function<OffsetRow, Place> position =
                 row -> placeOf(row.topic(), row.partition(), requireNonNullElse(row.committed(), 0L));
         List<MemberRow> members = group.getMembersList().stream()
@@ -171,8 +175,8 @@ final class GroupViews {
         boolean hasHiddenTopics = Stream.concat(
                         group.getOffsetsList().stream(),
                         group.getMembersList().stream().flatMap(member -> member.getAssignedList().stream()))
-                .anyMatch(place -> !query.rights().seesTopic(place.getTopic()));
-        return survey.times(page.rows().stream()
+                .anyMatch(place -> !viewRequest.permissions().seesTopic(place.getTopic()));
+        return queries.times(page.rows().stream()
                         .filter(row -> row.knownLag() > 0)
                         .map(position)
                         .toList())
@@ -196,9 +200,9 @@ final class GroupViews {
                 name.topic(), name.partition(), committed, end, PartitionLag.of(committed, span), null, owner);
     }
 
-    private static List<Place> visible(List<Place> places, Query query) {
+    private static List<Place> visible(List<Place> places, ViewRequest viewRequest) {
         return places.stream()
-                .filter(place -> query.rights().seesTopic(place.getTopic()))
+                .filter(place -> viewRequest.permissions().seesTopic(place.getTopic()))
                 .toList();
     }
 

@@ -1,17 +1,17 @@
 package io.millrace.http.console;
 
-import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 import static java.util.Map.entry;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.millrace.core.BrokerCore;
-import io.millrace.core.security.Rights;
-import io.millrace.core.settings.Text;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.image.Broker;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Text;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.security.Permissions;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.ConfigResource;
+import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.image.Topic;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class MetadataTree {
     private static final int CHILDREN_PER_PAGE = 100;
 
-    record Visit(Slice<String> children, @Nullable Object data) {}
+    record Visit(Page<String> children, @Nullable Object data) {}
 
     /** Only the children on the way to the node that is asked for are ever made. */
     private record Node(@Nullable Object data, Map<String, Supplier<Node>> children) {
@@ -37,7 +37,7 @@ final class MetadataTree {
             return new Node(data, Map.of());
         }
 
-        static Node folder(Map<String, Supplier<Node>> children) {
+        static Node directory(Map<String, Supplier<Node>> children) {
             return new Node(null, new TreeMap<>(children));
         }
 
@@ -48,16 +48,19 @@ final class MetadataTree {
         }
     }
 
-    private final BrokerCore core;
+    private final BrokerServer core;
 
-    MetadataTree(BrokerCore core) {
+    MetadataTree(BrokerServer core) {
         this.core = core;
     }
 
     /** Each step of the path is a parameter of its own, since a group's id may hold a slash. */
-    CompletableFuture<Outcome<Visit>> node(Query query) {
-        Outcome<Node> node = query.rights().onCluster(DESCRIBE).map(allowed -> root(core.image(), query.rights()));
-        for (String step : query.all("path")) {
+    CompletableFuture<Outcome<Visit>> node(ViewRequest viewRequest) {
+        Outcome<Node> node = viewRequest
+                .permissions()
+                .onCluster(DESCRIBE)
+                .map(allowed -> root(core.image(), viewRequest.permissions()));
+        for (String step : viewRequest.all("path")) {
             node = node.flatMap(parent -> {
                 Supplier<Node> child = parent.children().get(step);
                 return child == null
@@ -67,31 +70,39 @@ final class MetadataTree {
             });
         }
         return completedFuture(node.map(found -> new Visit(
-                Slice.of(found.children().keySet().stream().filter(query::finds).toList(), CHILDREN_PER_PAGE, query),
+                Page.of(
+                        found.children().keySet().stream()
+                                .filter(viewRequest::matchesSearch)
+                                .toList(),
+                        CHILDREN_PER_PAGE,
+                        viewRequest),
                 found.data())));
     }
 
-    private Node root(ClusterImage image, Rights rights) {
-        Supplier<Stream<Topic>> topics = () -> image.topics().stream().filter(topic -> rights.seesTopic(topic.name()));
-        return Node.folder(Map.of(
+    private Node root(ClusterImage image, Permissions permissions) {
+        Supplier<Stream<Topic>> topics =
+                () -> image.topics().stream().filter(topic -> permissions.seesTopic(topic.name()));
+        return Node.directory(Map.of(
                 "brokers",
-                () -> Node.folder(Map.of(
-                        "ids", () -> Node.of(image.brokers().stream(), Broker::id, Node::leaf),
+                () -> Node.directory(Map.of(
+                        "ids", () -> Node.of(image.brokers().stream(), RegisteredBroker::id, Node::leaf),
                         "topics", () -> Node.of(topics.get(), Topic::name, MetadataTree::topic))),
                 "cluster",
-                () -> Node.folder(Map.of("id", () -> Node.leaf(Map.of("id", core.clusterId())))),
+                () -> Node.directory(Map.of("id", () -> Node.leaf(Map.of("id", core.clusterId())))),
                 "config",
-                () -> Node.folder(Map.of(
+                () -> Node.directory(Map.of(
                         // A broker describes no other's settings.
                         "brokers",
                                 () -> configs(
                                         Stream.of(ConfigResource.CLUSTER, ConfigResource.broker(core.nodeId())),
                                         image,
-                                        rights),
-                        "groups", () -> configs(image.configuredGroups().stream(), image, rights),
+                                        permissions),
+                        "groups", () -> configs(image.configuredGroups().stream(), image, permissions),
                         "topics",
                                 () -> configs(
-                                        topics.get().map(topic -> ConfigResource.topic(topic.name())), image, rights))),
+                                        topics.get().map(topic -> ConfigResource.topic(topic.name())),
+                                        image,
+                                        permissions))),
                 "controller",
                 () -> Node.leaf(Map.of("id", image.controllerId())),
                 "controller_epoch",
@@ -112,14 +123,14 @@ final class MetadataTree {
                         () -> Node.of(
                                 IntStream.range(0, topic.partitionCount()).boxed(),
                                 index -> index,
-                                index -> Node.folder(Map.of(
+                                index -> Node.directory(Map.of(
                                         "state",
                                         () -> Node.leaf(topic.partitions().get(index)))))));
     }
 
-    private Node configs(Stream<ConfigResource> resources, ClusterImage image, Rights rights) {
+    private Node configs(Stream<ConfigResource> resources, ClusterImage image, Permissions permissions) {
         return Node.of(
-                resources.filter(resource -> rights.maySeeConfigsOf(resource)),
+                resources.filter(resource -> permissions.maySeeConfigsOf(resource)),
                 resource -> resource.equals(ConfigResource.CLUSTER) ? "<default>" : resource.name(),
                 resource -> {
                     // The image holds secrets as they are, and a description does not.

@@ -1,16 +1,16 @@
 package io.millrace.http.console;
 
-import static io.millrace.metadata.access.Operation.READ;
+import static io.millrace.metadata.access.AclOperation.READ;
 
-import io.millrace.core.BrokerCore;
-import io.millrace.core.Refusals;
-import io.millrace.core.security.Meter;
-import io.millrace.core.survey.Survey;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Uuids;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.metadata.Refusals;
+import io.millrace.core.query.ClusterQueries;
+import io.millrace.core.security.QuotaMeter;
 import io.millrace.core.survey.proto.Browse;
 import io.millrace.core.survey.proto.RecordPage;
-import io.millrace.metadata.ErrorCode;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.Uuids;
 import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.image.Topic;
 import java.util.concurrent.CompletableFuture;
@@ -25,19 +25,20 @@ final class RecordView {
 
     record Browsed(int partitions, RecordPage page) {}
 
-    private final BrokerCore core;
-    private final Survey survey;
+    private final BrokerServer core;
+    private final ClusterQueries queries;
 
-    RecordView(BrokerCore core, Survey survey) {
+    RecordView(BrokerServer core, ClusterQueries queries) {
         this.core = core;
-        this.survey = survey;
+        this.queries = queries;
     }
 
-    CompletableFuture<Outcome<Browsed>> page(Query query) {
-        int partition = (int) query.number("partition", Integer.MAX_VALUE);
-        Meter meter =
-                core.security().quotas().meterOf(QuotaKind.FETCH, query.rights().caller(), CLIENT_ID, nowMs());
-        Outcome<Topic> topic = TopicViews.named(core.image(), query, READ).flatMap(found -> {
+    CompletableFuture<Outcome<Browsed>> page(ViewRequest viewRequest) {
+        int partition = (int) viewRequest.number("partition", Integer.MAX_VALUE);
+        QuotaMeter meter = core.security()
+                .quotas()
+                .meterOf(QuotaKind.FETCH, viewRequest.permissions().caller(), CLIENT_ID, nowMs());
+        Outcome<Topic> topic = TopicViews.named(core.image(), viewRequest, READ).flatMap(found -> {
             if (found.partition(partition) == null) {
                 return Refusals.unknownPartition(found, partition);
             }
@@ -45,7 +46,7 @@ final class RecordView {
                     ? Outcome.refused(ErrorCode.THROTTLING_QUOTA_EXCEEDED, "You are over your quota for reading.")
                     : Outcome.ok(found);
         });
-        return topic.then(() -> survey.page(browse(query, partition)))
+        return topic.then(() -> queries.page(browse(viewRequest, partition)))
                 .thenApply(outcome -> outcome.map(page -> {
                     if (meter != null) {
                         meter.record(page.getSerializedSize(), nowMs());
@@ -62,18 +63,18 @@ final class RecordView {
                 }));
     }
 
-    private static Browse browse(Query query, int partition) {
-        boolean isSingle = query.has("single");
+    private static Browse browse(ViewRequest viewRequest, int partition) {
+        boolean isSingle = viewRequest.has("single");
         var browse = Browse.newBuilder()
-                .setTail(query.has("tail"))
+                .setTail(viewRequest.has("tail"))
                 .setMaxRecords(isSingle ? 1 : RECORDS_PER_PAGE)
                 .setMaxBytes(isSingle ? SINGLE_RECORD_BYTES : EXCERPT_BYTES);
         browse.getFromBuilder()
-                .setTopic(query.text("topic"))
+                .setTopic(viewRequest.text("topic"))
                 .setPartition(partition)
-                .setOffset(query.number("offset", Long.MAX_VALUE));
-        if (query.has("time")) {
-            browse.setTimeMs(query.number("time", Long.MAX_VALUE));
+                .setOffset(viewRequest.number("offset", Long.MAX_VALUE));
+        if (viewRequest.has("time")) {
+            browse.setTimeMs(viewRequest.number("time", Long.MAX_VALUE));
         }
         return browse.build();
     }

@@ -1,15 +1,15 @@
 package io.millrace.http.console;
 
-import static io.millrace.metadata.access.Operation.DESCRIBE;
+import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.millrace.core.BrokerCore;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.image.Broker;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
 import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.image.Move;
 import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionReassignment;
+import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.image.Topic;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -26,35 +26,36 @@ final class ReplicaViews {
     /** Whether it is active is null while the image may be out of date. */
     record Column(int id, @Nullable Boolean active) {}
 
-    record ReplicaMap(List<Column> brokers, Slice<Placement> partitions) {}
+    record ReplicaMap(List<Column> brokers, Page<PartitionPlacement> partitions) {}
 
-    record Moving(Placement placement, List<Integer> from, List<Integer> to, String cause) {}
+    record Moving(PartitionPlacement placement, List<Integer> from, List<Integer> to, String cause) {}
 
-    private record Spot(Topic topic, int index) {
+    private record PartitionRef(Topic topic, int index) {
         Partition partition() {
             return topic.partitions().get(index);
         }
     }
 
-    private final BrokerCore core;
+    private final BrokerServer core;
 
-    ReplicaViews(BrokerCore core) {
+    ReplicaViews(BrokerServer core) {
         this.core = core;
     }
 
-    CompletableFuture<Outcome<ReplicaMap>> map(Query query) {
+    CompletableFuture<Outcome<ReplicaMap>> map(ViewRequest viewRequest) {
         ClusterImage image = core.image();
-        boolean onlyTroubled = query.has("troubled");
+        boolean onlyTroubled = viewRequest.has("troubled");
         boolean isStale = core.isImageStale();
-        List<Spot> spots = spots(
+        List<PartitionRef> partitionRefs = partitionRefs(
                 image,
-                query,
-                partition -> !onlyTroubled || Placement.Health.of(partition, isStale) != Placement.Health.HEALTHY);
-        Slice<Placement> page = Slice.of(spots, PARTITIONS_PER_PAGE, query)
-                .map(spot -> Placement.of(spot.topic(), spot.index(), isStale));
+                viewRequest,
+                partition -> !onlyTroubled
+                        || PartitionPlacement.Health.of(partition, isStale) != PartitionPlacement.Health.HEALTHY);
+        Page<PartitionPlacement> page = Page.of(partitionRefs, PARTITIONS_PER_PAGE, viewRequest)
+                .map(partitionRef -> PartitionPlacement.of(partitionRef.topic(), partitionRef.index(), isStale));
         // A partition may still name a broker that has been unregistered.
         List<Column> brokers = Stream.concat(
-                        image.brokers().stream().map(Broker::id),
+                        image.brokers().stream().map(RegisteredBroker::id),
                         page.rows().stream().flatMap(row -> row.replicas().stream()))
                 .distinct()
                 .sorted()
@@ -63,29 +64,33 @@ final class ReplicaViews {
         return completedFuture(Outcome.ok(new ReplicaMap(brokers, page)));
     }
 
-    CompletableFuture<Outcome<Slice<Moving>>> moves(Query query) {
-        return completedFuture(query.rights()
+    CompletableFuture<Outcome<Page<Moving>>> moves(ViewRequest viewRequest) {
+        return completedFuture(viewRequest
+                .permissions()
                 .onCluster(DESCRIBE)
-                .map(allowed -> Slice.of(
-                                spots(core.image(), query, partition -> partition.move() != null),
+                .map(allowed -> Page.of(
+                                partitionRefs(core.image(), viewRequest, partition -> partition.reassignment() != null),
                                 MOVES_PER_PAGE,
-                                query)
+                                viewRequest)
                         .map(this::moving)));
     }
 
-    private Moving moving(Spot spot) {
-        Move move = requireNonNull(spot.partition().move());
+    private Moving moving(PartitionRef partitionRef) {
+        PartitionReassignment reassignment =
+                requireNonNull(partitionRef.partition().reassignment());
         return new Moving(
-                Placement.of(spot.topic(), spot.index(), core.isImageStale()),
-                move.origin(),
-                move.target(),
-                move.cause().inWords());
+                PartitionPlacement.of(partitionRef.topic(), partitionRef.index(), core.isImageStale()),
+                reassignment.origin(),
+                reassignment.target(),
+                reassignment.cause().description());
     }
 
-    private static List<Spot> spots(ClusterImage image, Query query, Predicate<Partition> isWanted) {
-        return TopicViews.found(image, query).stream()
-                .flatMap(topic -> IntStream.range(0, topic.partitionCount()).mapToObj(index -> new Spot(topic, index)))
-                .filter(spot -> isWanted.test(spot.partition()))
+    private static List<PartitionRef> partitionRefs(
+            ClusterImage image, ViewRequest viewRequest, Predicate<Partition> isWanted) {
+        return TopicViews.found(image, viewRequest).stream()
+                .flatMap(topic ->
+                        IntStream.range(0, topic.partitionCount()).mapToObj(index -> new PartitionRef(topic, index)))
+                .filter(partitionRef -> isWanted.test(partitionRef.partition()))
                 .toList();
     }
 }

@@ -1,18 +1,18 @@
 package io.millrace.http.console;
 
-import static io.millrace.metadata.access.Operation.DESCRIBE;
-import static io.millrace.metadata.access.Operation.DESCRIBE_CONFIGS;
+import static io.millrace.metadata.access.AclOperation.DESCRIBE;
+import static io.millrace.metadata.access.AclOperation.DESCRIBE_CONFIGS;
 import static java.util.Map.entry;
 
-import io.millrace.core.BrokerCore;
-import io.millrace.core.Refusals;
-import io.millrace.core.TopicNames;
-import io.millrace.core.settings.ConfigEntry;
-import io.millrace.core.survey.Survey;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.metadata.Refusals;
+import io.millrace.core.metadata.TopicNames;
+import io.millrace.core.query.ClusterQueries;
+import io.millrace.core.settings.types.ConfigEntry;
 import io.millrace.core.survey.proto.Place;
 import io.millrace.core.survey.proto.Span;
-import io.millrace.metadata.Outcome;
-import io.millrace.metadata.access.Operation;
+import io.millrace.metadata.access.AclOperation;
 import io.millrace.metadata.access.ResourceType;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
@@ -44,59 +44,62 @@ final class TopicViews {
             boolean internal,
             int partitions,
             int replicationFactor,
-            Placement.Health health,
+            PartitionPlacement.Health health,
             long offsets,
             long sizeBytes,
             int unmeasured) {}
 
-    record PartitionRow(Placement placement, @Nullable Span span) {}
+    record PartitionRow(
+            PartitionPlacement placement, @Nullable Span span) {}
 
     /** The configs are null for a caller who may not see them. */
     record Detail(
             Summary summary,
-            Slice<PartitionRow> partitions,
+            Page<PartitionRow> partitions,
             @Nullable List<Config> configs) {}
 
     record Config(String name, @Nullable String value, ConfigEntry.Source source) {}
 
-    private final BrokerCore core;
-    private final Survey survey;
+    private final BrokerServer core;
+    private final ClusterQueries queries;
 
-    TopicViews(BrokerCore core, Survey survey) {
+    TopicViews(BrokerServer core, ClusterQueries queries) {
         this.core = core;
-        this.survey = survey;
+        this.queries = queries;
     }
 
     /** Those that the caller looks for and may see, with the cluster's own last. */
-    static List<Topic> found(ClusterImage image, Query query) {
+    static List<Topic> found(ClusterImage image, ViewRequest viewRequest) {
         return image.topics().stream()
-                .filter(topic -> query.finds(topic.name()) && query.rights().seesTopic(topic.name()))
+                .filter(topic -> viewRequest.matchesSearch(topic.name())
+                        && viewRequest.permissions().seesTopic(topic.name()))
                 .sorted(Comparator.comparing(topic -> TopicNames.isReserved(topic.name())))
                 .toList();
     }
 
     /** The topic that the query names, if the caller has this right on it. */
-    static Outcome<Topic> named(ClusterImage image, Query query, Operation operation) {
-        String name = query.text("topic");
+    static Outcome<Topic> named(ClusterImage image, ViewRequest viewRequest, AclOperation operation) {
+        String name = viewRequest.text("topic");
         Topic topic = image.topic(name);
-        return query.rights()
+        return viewRequest
+                .permissions()
                 .onTopic(operation, name)
                 .and(topic == null ? Refusals.unknownTopic(name) : Outcome.ok(topic));
     }
 
-    CompletableFuture<Outcome<Slice<Summary>>> list(Query query) {
-        Slice<Topic> page = Slice.of(found(core.image(), query), TOPICS_PER_PAGE, query);
+    CompletableFuture<Outcome<Page<Summary>>> list(ViewRequest viewRequest) {
+        Page<Topic> page = Page.of(found(core.image(), viewRequest), TOPICS_PER_PAGE, viewRequest);
         return spansOf(page.rows())
-                .thenApplyAsync(spans -> Outcome.ok(page.map(topic -> summary(topic, spans))), query.thread());
+                .thenApplyAsync(spans -> Outcome.ok(page.map(topic -> summary(topic, spans))), viewRequest.thread());
     }
 
-    CompletableFuture<Outcome<Detail>> one(Query query) {
-        Outcome<Topic> topic = named(core.image(), query, DESCRIBE);
+    CompletableFuture<Outcome<Detail>> one(ViewRequest viewRequest) {
+        Outcome<Topic> topic = named(core.image(), viewRequest, DESCRIBE);
         return topic.then(() -> spansOf(List.of(topic.value()))
-                .thenApplyAsync(spans -> Outcome.ok(detail(topic.value(), spans, query)), query.thread()));
+                .thenApplyAsync(spans -> Outcome.ok(detail(topic.value(), spans, viewRequest)), viewRequest.thread()));
     }
 
-    private Detail detail(Topic topic, Map<TopicPartition, Span> spans, Query query) {
+    private Detail detail(Topic topic, Map<TopicPartition, Span> spans, ViewRequest viewRequest) {
         List<Integer> indexes =
                 IntStream.range(0, topic.partitionCount()).boxed().toList();
         List<Config> configs = core.configOf(topic).entries().stream()
@@ -105,11 +108,11 @@ final class TopicViews {
                 .toList();
         return new Detail(
                 summary(topic, spans),
-                Slice.of(indexes, PARTITIONS_PER_PAGE, query)
+                Page.of(indexes, PARTITIONS_PER_PAGE, viewRequest)
                         .map(index -> new PartitionRow(
-                                Placement.of(topic, index, core.isImageStale()),
+                                PartitionPlacement.of(topic, index, core.isImageStale()),
                                 spans.get(new TopicPartition(topic.name(), index)))),
-                query.rights().may(DESCRIBE_CONFIGS, ResourceType.TOPIC, topic.name()) ? configs : null);
+                viewRequest.permissions().may(DESCRIBE_CONFIGS, ResourceType.TOPIC, topic.name()) ? configs : null);
     }
 
     private Summary summary(Topic topic, Map<TopicPartition, Span> spans) {
@@ -124,7 +127,7 @@ final class TopicViews {
                 topic.partitionCount(),
                 topic.replicationFactor(),
                 Collections.max(topic.partitions().stream()
-                        .map(each -> Placement.Health.of(each, core.isImageStale()))
+                        .map(each -> PartitionPlacement.Health.of(each, core.isImageStale()))
                         .toList()),
                 own.stream().mapToLong(span -> span.getEnd() - span.getStart()).sum(),
                 own.stream().mapToLong(Span::getSizeBytes).sum(),
@@ -132,7 +135,7 @@ final class TopicViews {
     }
 
     private CompletableFuture<Map<TopicPartition, Span>> spansOf(List<Topic> topics) {
-        return survey.spans(topics.stream()
+        return queries.spans(topics.stream()
                 .flatMap(topic -> IntStream.range(0, topic.partitionCount())
                         .mapToObj(index -> Place.newBuilder()
                                 .setTopic(topic.name())

@@ -2,21 +2,21 @@ package io.millrace.http.metrics;
 
 import static java.util.stream.Collectors.toMap;
 
-import io.millrace.core.BrokerCore;
-import io.millrace.core.BrokerStats;
-import io.millrace.core.RequestStats;
-import io.millrace.core.Turnover;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.health.CoordinatorUsage;
+import io.millrace.core.health.PartitionHealth;
+import io.millrace.core.health.PartitionSample;
+import io.millrace.core.health.ScrubStatus;
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.core.operations.CoordinatorUsage;
-import io.millrace.core.operations.PartitionHealth;
-import io.millrace.core.operations.PartitionSample;
-import io.millrace.core.operations.ScrubStatus;
-import io.millrace.core.security.Rights;
-import io.millrace.core.survey.Survey;
+import io.millrace.core.query.ClusterQueries;
+import io.millrace.core.security.Permissions;
+import io.millrace.core.stats.BrokerStats;
+import io.millrace.core.stats.LeadershipStats;
+import io.millrace.core.stats.RequestStats;
 import io.millrace.core.survey.proto.GroupLag;
 import io.millrace.core.survey.proto.GroupLags;
 import io.millrace.core.survey.proto.TopicLag;
-import io.millrace.metadata.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
 import io.prometheus.metrics.model.snapshots.Exemplars;
@@ -30,22 +30,22 @@ import java.util.function.Function;
 
 /** A broker's own traffic, partitions and groups. Summed over the brokers, each is the cluster's. */
 final class BrokerMetrics {
-    private final BrokerCore core;
-    private final Survey survey;
+    private final BrokerServer core;
+    private final ClusterQueries queries;
 
-    BrokerMetrics(BrokerCore core, Survey survey) {
+    BrokerMetrics(BrokerServer core, ClusterQueries queries) {
         this.core = core;
-        this.survey = survey;
+        this.queries = queries;
     }
 
     CompletableFuture<Outcome<GroupLags>> measureLags() {
-        return survey.ownGroups();
+        return queries.ownGroups();
     }
 
-    void addTo(Scrape scrape, boolean isImageCurrent, Outcome<GroupLags> lags, Rights rights) {
+    void addTo(ScrapeBuilder scrape, boolean isImageCurrent, Outcome<GroupLags> lags, Permissions permissions) {
         addTraffic(scrape, core.stats());
         addRequests(scrape, core.stats().requests().used());
-        addTurnover(scrape, core.stats().turnover());
+        addLeadership(scrape, core.stats().leadership());
         scrape.gauge(
                 "stuck_shards",
                 "Shards that have not turned for seconds. The broker is fenced meanwhile.",
@@ -56,11 +56,11 @@ final class BrokerMetrics {
             addPartitions(scrape, core.image());
         }
         if (lags.isOk()) {
-            addLags(scrape, lags.value(), rights);
+            addLags(scrape, lags.value(), permissions);
         }
     }
 
-    private static void addTraffic(Scrape scrape, BrokerStats stats) {
+    private static void addTraffic(ScrapeBuilder scrape, BrokerStats stats) {
         scrape.counter(
                 "produced_records", "Records that this broker has acknowledged as leader.", (double) stats.recordsIn());
         scrape.counter(
@@ -70,7 +70,7 @@ final class BrokerMetrics {
                 "refused_batches", "Batches that this broker did not acknowledge.", (double) stats.refusedWrites());
     }
 
-    private static void addRequests(Scrape scrape, List<RequestStats.Api> apis) {
+    private static void addRequests(ScrapeBuilder scrape, List<RequestStats.Api> apis) {
         Function<RequestStats.Api, Labels> labels = api -> Labels.of("protocol", api.protocol(), "api", api.name());
         scrape.counters(
                 "requests", "Requests from clients.", apis.stream().collect(toMap(labels, RequestStats.Api::requests)));
@@ -80,7 +80,7 @@ final class BrokerMetrics {
                 "From the start of a request until its answer, waits for replicas or records included.",
                 apis.stream()
                         .map(api -> new HistogramDataPointSnapshot(
-                                ClassicHistogramBuckets.of(bounds, api.answers()),
+                                ClassicHistogramBuckets.of(bounds, api.bucketCounts()),
                                 api.totalSeconds(),
                                 labels.apply(api),
                                 Exemplars.EMPTY,
@@ -88,7 +88,7 @@ final class BrokerMetrics {
                         .toList());
     }
 
-    private void addPartitions(Scrape scrape, ClusterImage image) {
+    private void addPartitions(ScrapeBuilder scrape, ClusterImage image) {
         scrape.gauge(
                 "leader_partitions",
                 "Partitions that this broker leads.",
@@ -106,7 +106,7 @@ final class BrokerMetrics {
                 health.underMinIsr().count());
     }
 
-    private void addMemory(Scrape scrape) {
+    private void addMemory(ScrapeBuilder scrape) {
         ClientMemory clients = core.clientMemory();
         scrape.gauge(
                 "client_memory_bytes", "What clients' requests and replies count for.", (double) clients.heldBytes());
@@ -125,7 +125,7 @@ final class BrokerMetrics {
                 "coordinator_state_limit_bytes", "Beyond it, new groups or transactional ids are refused.", limits);
     }
 
-    private static void addScrub(Scrape scrape, ScrubStatus scrub) {
+    private static void addScrub(ScrapeBuilder scrape, ScrubStatus scrub) {
         scrape.counter("scrubbed_bytes", "Bytes that the scrub has checked.", (double) scrub.scrubbedBytes());
         scrape.gauges(
                 "scrub_last_end_time_seconds",
@@ -140,16 +140,16 @@ final class BrokerMetrics {
         scrape.counter("lost_offsets", "Given up because no replica had a sound copy.", (double) scrub.lostOffsets());
     }
 
-    private static void addTurnover(Scrape scrape, Turnover turnover) {
+    private static void addLeadership(ScrapeBuilder scrape, LeadershipStats leadership) {
         scrape.counter(
-                "leader_elections", "Partitions that this broker has taken over.", (double) turnover.elections());
+                "leader_elections", "Partitions that this broker has taken over.", (double) leadership.elections());
         scrape.counter("isr_shrinks", "Times that a partition led here lost an in-sync replica.", (double)
-                turnover.isrShrinks());
+                leadership.isrShrinks());
         scrape.counter(
-                "isr_expansions", "Times that a partition led here gained one.", (double) turnover.isrExpansions());
+                "isr_expansions", "Times that a partition led here gained one.", (double) leadership.isrExpansions());
     }
 
-    private static void addLags(Scrape scrape, GroupLags lags, Rights rights) {
+    private static void addLags(ScrapeBuilder scrape, GroupLags lags, Permissions permissions) {
         var members = new HashMap<Labels, Integer>();
         var records = new HashMap<Labels, Long>();
         var seconds = new HashMap<Labels, Double>();
@@ -157,7 +157,7 @@ final class BrokerMetrics {
         for (GroupLag group : lags.getGroupsList()) {
             members.put(Labels.of("group", group.getId()), group.getMembers());
             for (TopicLag topic : group.getTopicsList()) {
-                if (rights.seesTopic(topic.getTopic())) {
+                if (permissions.seesTopic(topic.getTopic())) {
                     Labels labels = Labels.of("group", group.getId(), "topic", topic.getTopic());
                     boolean isAgePartial = topic.getPartial() || topic.getAgePartial();
                     // A lower bound of zero says nothing, and would pass for a group that has caught up.

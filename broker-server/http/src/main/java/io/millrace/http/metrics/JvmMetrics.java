@@ -13,7 +13,7 @@ import java.util.function.Function;
 final class JvmMetrics {
     private JvmMetrics() {}
 
-    static void addTo(Scrape scrape) {
+    static void addTo(ScrapeBuilder scrape) {
         Runtime jvm = Runtime.getRuntime();
         scrape.gauge(
                 "process_start_time_seconds",

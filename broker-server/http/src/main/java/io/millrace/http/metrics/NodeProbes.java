@@ -1,10 +1,10 @@
 package io.millrace.http.metrics;
 
-import io.millrace.core.BrokerCore;
-import io.millrace.core.QuorumStatus;
-import io.millrace.core.Vitals;
-import io.millrace.core.survey.Reading;
-import io.millrace.metadata.Outcome;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.QuorumStatus;
+import io.millrace.core.query.CachedMeasurement;
+import io.millrace.core.stats.NodeResources;
 import io.millrace.metadata.image.ClusterImage;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -19,16 +19,16 @@ public record NodeProbes(
         BooleanSupplier isReady,
         BooleanSupplier hasQuorum,
         Supplier<ClusterImage> image,
-        Reading<QuorumStatus> quorum,
-        Reading<Vitals> vitals) {
+        CachedMeasurement<QuorumStatus> quorum,
+        CachedMeasurement<NodeResources> resources) {
     private static final int QUORUM_TIMEOUT_MS = 1000;
 
-    public static NodeProbes of(BrokerCore core) {
+    public static NodeProbes of(BrokerServer core) {
         return new NodeProbes(
                 core::isReady,
                 () -> core.hasStarted() && !core.isImageStale(),
                 core::image,
-                new Reading<>(() -> core.describeQuorum(QUORUM_TIMEOUT_MS)),
-                new Reading<>(() -> core.vitals().thenApply(Outcome::ok)));
+                new CachedMeasurement<>(() -> core.describeQuorum(QUORUM_TIMEOUT_MS)),
+                new CachedMeasurement<>(() -> core.nodeResources().thenApply(Outcome::ok)));
     }
 }

@@ -22,26 +22,26 @@ public final class CodecGenerator {
 
     public static void main(String[] arguments) throws IOException {
         Path schemas = Path.of(arguments[0]);
-        var requests = new ArrayList<Schema>();
-        var messages =
-                new ArrayList<>(List.of(Schema.read(schemas, "RequestHeader"), Schema.read(schemas, "ResponseHeader")));
+        var requests = new ArrayList<MessageSchema>();
+        var messages = new ArrayList<>(
+                List.of(MessageSchema.read(schemas, "RequestHeader"), MessageSchema.read(schemas, "ResponseHeader")));
         for (String api : arguments[2].strip().split("\\s+", -1)) {
-            requests.add(Schema.read(schemas, api + "Request"));
-            messages.add(Schema.read(schemas, api + "Response"));
+            requests.add(MessageSchema.read(schemas, api + "Request"));
+            messages.add(MessageSchema.read(schemas, api + "Response"));
         }
         messages.addAll(requests);
 
         var files = new TreeMap<String, String>();
-        messages.forEach(schema -> files.put(schema.name() + ".java", MessageClass.generate(schema, PACKAGE)));
-        files.put("ApiKey.java", ApiKeyEnum.generate(requests, PACKAGE));
+        messages.forEach(schema -> files.put(schema.name() + ".java", MessageGenerator.generate(schema, PACKAGE)));
+        files.put("ApiKey.java", ApiKeyGenerator.generate(requests, PACKAGE));
         files.put("package-info.java", PACKAGE_INFO);
         replaceContents(Path.of(arguments[1], PACKAGE.replace('.', '/')), files);
     }
 
     /** Leaves unchanged files alone, so that the compiler can too. */
-    private static void replaceContents(Path folder, Map<String, String> files) throws IOException {
-        Files.createDirectories(folder);
-        try (Stream<Path> present = Files.list(folder)) {
+    private static void replaceContents(Path directory, Map<String, String> files) throws IOException {
+        Files.createDirectories(directory);
+        try (Stream<Path> present = Files.list(directory)) {
             for (Path file : present.toList()) {
                 if (!Files.readString(file).equals(files.get(file.getFileName().toString()))) {
                     Files.delete(file);
@@ -49,8 +49,8 @@ public final class CodecGenerator {
             }
         }
         for (Map.Entry<String, String> file : files.entrySet()) {
-            if (Files.notExists(folder.resolve(file.getKey()))) {
-                Files.writeString(folder.resolve(file.getKey()), file.getValue());
+            if (Files.notExists(directory.resolve(file.getKey()))) {
+                Files.writeString(directory.resolve(file.getKey()), file.getValue());
             }
         }
     }

@@ -1,10 +1,49 @@
 package io.millrace.kafka.apis;
 
 import com.google.common.base.CaseFormat;
-import io.millrace.core.BrokerCore;
-import io.millrace.core.RequestStats;
+import io.millrace.core.BrokerServer;
 import io.millrace.core.limits.RequestScheduler;
-import io.millrace.core.security.Security;
+import io.millrace.core.security.SecurityServices;
+import io.millrace.core.stats.RequestStats;
+import io.millrace.kafka.apis.admin.AlterConfigsHandler;
+import io.millrace.kafka.apis.admin.AlterReplicaLogDirsHandler;
+import io.millrace.kafka.apis.admin.CreatePartitionsHandler;
+import io.millrace.kafka.apis.admin.CreateTopicsHandler;
+import io.millrace.kafka.apis.admin.DeleteTopicsHandler;
+import io.millrace.kafka.apis.admin.DescribeConfigsHandler;
+import io.millrace.kafka.apis.admin.DescribeLogDirsHandler;
+import io.millrace.kafka.apis.admin.DescribeQuorumHandler;
+import io.millrace.kafka.apis.admin.ElectLeadersHandler;
+import io.millrace.kafka.apis.admin.IncrementalAlterConfigsHandler;
+import io.millrace.kafka.apis.admin.ListConfigResourcesHandler;
+import io.millrace.kafka.apis.admin.RaftVoterHandlers;
+import io.millrace.kafka.apis.admin.ReassignmentHandlers;
+import io.millrace.kafka.apis.admin.UnregisterBrokerHandler;
+import io.millrace.kafka.apis.groups.ClassicGroupHandlers;
+import io.millrace.kafka.apis.groups.ConsumerGroupHeartbeatHandler;
+import io.millrace.kafka.apis.groups.GroupAdminHandlers;
+import io.millrace.kafka.apis.groups.OffsetCommitHandler;
+import io.millrace.kafka.apis.groups.OffsetDeleteHandler;
+import io.millrace.kafka.apis.groups.OffsetFetchHandler;
+import io.millrace.kafka.apis.groups.TxnOffsetCommitHandler;
+import io.millrace.kafka.apis.metadata.DescribeClusterHandler;
+import io.millrace.kafka.apis.metadata.DescribeTopicPartitionsHandler;
+import io.millrace.kafka.apis.metadata.FindCoordinatorHandler;
+import io.millrace.kafka.apis.metadata.MetadataHandler;
+import io.millrace.kafka.apis.records.DeleteRecordsHandler;
+import io.millrace.kafka.apis.records.FetchHandler;
+import io.millrace.kafka.apis.records.ListOffsetsHandler;
+import io.millrace.kafka.apis.records.OffsetForLeaderEpochHandler;
+import io.millrace.kafka.apis.records.ProduceHandler;
+import io.millrace.kafka.apis.security.AclHandlers;
+import io.millrace.kafka.apis.security.CredentialHandlers;
+import io.millrace.kafka.apis.security.QuotaHandlers;
+import io.millrace.kafka.apis.transactions.AddOffsetsToTxnHandler;
+import io.millrace.kafka.apis.transactions.AddPartitionsToTxnHandler;
+import io.millrace.kafka.apis.transactions.EndTxnHandler;
+import io.millrace.kafka.apis.transactions.InitProducerIdHandler;
+import io.millrace.kafka.apis.transactions.ProducerAdminHandlers;
+import io.millrace.kafka.apis.transactions.TransactionAdminHandlers;
 import io.millrace.kafka.messages.AddOffsetsToTxnRequest;
 import io.millrace.kafka.messages.AddPartitionsToTxnRequest;
 import io.millrace.kafka.messages.AddRaftVoterRequest;
@@ -62,6 +101,10 @@ import io.millrace.kafka.messages.SyncGroupRequest;
 import io.millrace.kafka.messages.TxnOffsetCommitRequest;
 import io.millrace.kafka.messages.UnregisterBrokerRequest;
 import io.millrace.kafka.messages.WriteTxnMarkersRequest;
+import io.millrace.kafka.request.ApiHandler;
+import io.millrace.kafka.request.KafkaResponse;
+import io.millrace.kafka.request.RequestContext;
+import io.millrace.kafka.request.SaslState;
 import io.millrace.kafka.wire.ProtocolException;
 import io.millrace.kafka.wire.WireReader;
 import java.util.List;
@@ -76,10 +119,10 @@ public final class ApiTable {
         Q read(WireReader in, int version);
     }
 
-    private record Api<Q>(ApiKey key, Decoder<Q> decoder, Handler<Q> handler, RequestStats.Api stats) {
-        CompletableFuture<Reply> start(Call call) {
-            call.countIn(stats);
-            return handler.handle(decoder.read(call.body(key), call.version()), call);
+    private record Api<Q>(ApiKey key, Decoder<Q> decoder, ApiHandler<Q> handler, RequestStats.Api stats) {
+        CompletableFuture<KafkaResponse> start(RequestContext context) {
+            context.countIn(stats);
+            return handler.handle(decoder.read(context.body(key), context.version()), context);
         }
     }
 
@@ -88,13 +131,16 @@ public final class ApiTable {
     private final RequestStats stats;
     private final RequestScheduler scheduler;
 
-    public ApiTable(BrokerCore core) {
+    public ApiTable(BrokerServer core) {
         stats = core.stats().requests();
         scheduler = core.scheduler();
         serve(ApiKey.PRODUCE, ProduceRequest::read, new ProduceHandler(core));
         serve(ApiKey.FETCH, FetchRequest::read, new FetchHandler(core));
         serve(ApiKey.LIST_OFFSETS, ListOffsetsRequest::read, new ListOffsetsHandler(core));
-        serve(ApiKey.METADATA, MetadataRequest::read, inTurn(new MetadataHandler(core), MetadataHandler::isBrief));
+        serve(
+                ApiKey.METADATA,
+                MetadataRequest::read,
+                whenShardHasTime(new MetadataHandler(core), MetadataHandler::isBrief));
         serve(ApiKey.FIND_COORDINATOR, FindCoordinatorRequest::read, new FindCoordinatorHandler(core));
         serve(ApiKey.API_VERSIONS, ApiVersionsRequest::read, new ApiVersionsHandler(core, this::keys));
         serve(ApiKey.CREATE_TOPICS, CreateTopicsRequest::read, new CreateTopicsHandler(core));
@@ -111,7 +157,7 @@ public final class ApiTable {
         serve(
                 ApiKey.LIST_CONFIG_RESOURCES,
                 ListConfigResourcesRequest::read,
-                inTurn(new ListConfigResourcesHandler(core)));
+                whenShardHasTime(new ListConfigResourcesHandler(core)));
         serve(ApiKey.CREATE_PARTITIONS, CreatePartitionsRequest::read, new CreatePartitionsHandler(core));
         serve(ApiKey.DESCRIBE_QUORUM, DescribeQuorumRequest::read, new DescribeQuorumHandler(core));
         serve(ApiKey.ADD_RAFT_VOTER, AddRaftVoterRequest::read, new RaftVoterHandlers(core)::add);
@@ -120,7 +166,7 @@ public final class ApiTable {
         serve(
                 ApiKey.DESCRIBE_TOPIC_PARTITIONS,
                 DescribeTopicPartitionsRequest::read,
-                inTurn(new DescribeTopicPartitionsHandler(core)));
+                whenShardHasTime(new DescribeTopicPartitionsHandler(core)));
         serveReplicas(core);
         serveGroups(core);
         serveTransactions(core);
@@ -128,41 +174,44 @@ public final class ApiTable {
     }
 
     /** Throws {@link ProtocolException} for a request that is malformed or not served. */
-    public CompletableFuture<Reply> dispatch(Call call) {
-        Api<?> api = apis.get(call.apiKey());
+    public CompletableFuture<KafkaResponse> dispatch(RequestContext context) {
+        Api<?> api = apis.get(context.apiKey());
         if (api == null) {
-            throw new ProtocolException("API " + call.apiKey() + " is not served");
+            throw new ProtocolException("API " + context.apiKey() + " is not served");
         }
-        if (!call.signIn().admits(api.key(), call)) {
-            return CompletableFuture.completedFuture(Reply.HANG_UP);
+        if (!context.sasl().admits(api.key(), context)) {
+            return CompletableFuture.completedFuture(KafkaResponse.CLOSE_CONNECTION);
         }
-        if (call.version() >= api.key().minVersion()
-                && call.version() <= api.key().maxVersion()) {
-            return api.start(call);
+        if (context.version() >= api.key().minVersion()
+                && context.version() <= api.key().maxVersion()) {
+            return api.start(context);
         }
         if (api.key() == ApiKey.API_VERSIONS) {
-            return ApiVersionsHandler.refuseVersion(call);
+            return ApiVersionsHandler.refuseVersion(context);
         }
-        throw new ProtocolException("version " + call.version() + " of " + api.key() + " is not served");
+        throw new ProtocolException("version " + context.version() + " of " + api.key() + " is not served");
     }
 
-    private void serveReplicas(BrokerCore core) {
+    private void serveReplicas(BrokerServer core) {
         var moves = new ReassignmentHandlers(core.replicaAdmin());
         serve(ApiKey.ALTER_PARTITION_REASSIGNMENTS, AlterPartitionReassignmentsRequest::read, moves::alter);
-        serve(ApiKey.LIST_PARTITION_REASSIGNMENTS, ListPartitionReassignmentsRequest::read, inTurn(moves::list));
+        serve(
+                ApiKey.LIST_PARTITION_REASSIGNMENTS,
+                ListPartitionReassignmentsRequest::read,
+                whenShardHasTime(moves::list));
         serve(ApiKey.ELECT_LEADERS, ElectLeadersRequest::read, new ElectLeadersHandler(core));
         serve(
                 ApiKey.ALTER_REPLICA_LOG_DIRS,
                 AlterReplicaLogDirsRequest::read,
-                new AlterReplicaLogDirsHandler(core.storage()));
-        serve(ApiKey.DESCRIBE_LOG_DIRS, DescribeLogDirsRequest::read, new DescribeLogDirsHandler(core.storage()));
+                new AlterReplicaLogDirsHandler(core.logDirUsage()));
+        serve(ApiKey.DESCRIBE_LOG_DIRS, DescribeLogDirsRequest::read, new DescribeLogDirsHandler(core.logDirUsage()));
         serve(
                 ApiKey.UNREGISTER_BROKER,
                 UnregisterBrokerRequest::read,
                 new UnregisterBrokerHandler(core.replicaAdmin()));
     }
 
-    private void serveGroups(BrokerCore core) {
+    private void serveGroups(BrokerServer core) {
         var classic = new ClassicGroupHandlers(core.groups());
         serve(ApiKey.JOIN_GROUP, JoinGroupRequest::read, classic::join);
         serve(ApiKey.SYNC_GROUP, SyncGroupRequest::read, classic::sync);
@@ -182,7 +231,7 @@ public final class ApiTable {
         serve(ApiKey.DELETE_GROUPS, DeleteGroupsRequest::read, admin::delete);
     }
 
-    private void serveTransactions(BrokerCore core) {
+    private void serveTransactions(BrokerServer core) {
         serve(ApiKey.ADD_PARTITIONS_TO_TXN, AddPartitionsToTxnRequest::read, new AddPartitionsToTxnHandler(core));
         serve(ApiKey.ADD_OFFSETS_TO_TXN, AddOffsetsToTxnRequest::read, new AddOffsetsToTxnHandler(core));
         serve(ApiKey.TXN_OFFSET_COMMIT, TxnOffsetCommitRequest::read, new TxnOffsetCommitHandler(core));
@@ -195,42 +244,42 @@ public final class ApiTable {
         serve(ApiKey.WRITE_TXN_MARKERS, WriteTxnMarkersRequest::read, producers::writeMarkers);
     }
 
-    private void serveSecurity(Security security) {
-        serve(ApiKey.SASL_HANDSHAKE, SaslHandshakeRequest::read, SignIn::handshake);
-        serve(ApiKey.SASL_AUTHENTICATE, SaslAuthenticateRequest::read, SignIn::authenticate);
+    private void serveSecurity(SecurityServices security) {
+        serve(ApiKey.SASL_HANDSHAKE, SaslHandshakeRequest::read, SaslState::handshake);
+        serve(ApiKey.SASL_AUTHENTICATE, SaslAuthenticateRequest::read, SaslState::authenticate);
         var acls = new AclHandlers(security.acls());
-        serve(ApiKey.DESCRIBE_ACLS, DescribeAclsRequest::read, inTurn(acls::describe));
+        serve(ApiKey.DESCRIBE_ACLS, DescribeAclsRequest::read, whenShardHasTime(acls::describe));
         serve(ApiKey.CREATE_ACLS, CreateAclsRequest::read, acls::create);
         serve(ApiKey.DELETE_ACLS, DeleteAclsRequest::read, acls::delete);
         var credentials = new CredentialHandlers(security.credentials());
         serve(
                 ApiKey.DESCRIBE_USER_SCRAM_CREDENTIALS,
                 DescribeUserScramCredentialsRequest::read,
-                inTurn(credentials::describe));
+                whenShardHasTime(credentials::describe));
         serve(ApiKey.ALTER_USER_SCRAM_CREDENTIALS, AlterUserScramCredentialsRequest::read, credentials::alter);
         var quotas = new QuotaHandlers(security.quotaAdmin());
-        serve(ApiKey.DESCRIBE_CLIENT_QUOTAS, DescribeClientQuotasRequest::read, inTurn(quotas::describe));
+        serve(ApiKey.DESCRIBE_CLIENT_QUOTAS, DescribeClientQuotasRequest::read, whenShardHasTime(quotas::describe));
         serve(ApiKey.ALTER_CLIENT_QUOTAS, AlterClientQuotasRequest::read, quotas::alter);
     }
 
     /** For an API whose reply grows with the cluster. Its requests wait while the shard has no time for them. */
-    private <Q> Handler<Q> inTurn(Handler<Q> handler) {
-        return inTurn(handler, request -> false);
+    private <Q> ApiHandler<Q> whenShardHasTime(ApiHandler<Q> handler) {
+        return whenShardHasTime(handler, request -> false);
     }
 
-    private <Q> Handler<Q> inTurn(Handler<Q> handler, Predicate<Q> isBrief) {
-        return (request, call) -> {
+    private <Q> ApiHandler<Q> whenShardHasTime(ApiHandler<Q> handler, Predicate<Q> isBrief) {
+        return (request, context) -> {
             if (isBrief.test(request)) {
-                return handler.handle(request, call);
+                return handler.handle(request, context);
             }
             var turn = new CompletableFuture<Q>();
-            CompletableFuture<Reply> reply = turn.thenCompose(same -> handler.handle(same, call));
-            scheduler.whenShardHasTime(call.loop(), () -> turn.complete(request));
-            return reply;
+            CompletableFuture<KafkaResponse> kafkaResponse = turn.thenCompose(same -> handler.handle(same, context));
+            scheduler.whenShardHasTime(context.loop(), () -> turn.complete(request));
+            return kafkaResponse;
         };
     }
 
-    private <Q> void serve(ApiKey key, Decoder<Q> decoder, Handler<Q> handler) {
+    private <Q> void serve(ApiKey key, Decoder<Q> decoder, ApiHandler<Q> handler) {
         String name = CaseFormat.UPPER_UNDERSCORE.to(CaseFormat.UPPER_CAMEL, key.name());
         apis.put(key.id(), new Api<>(key, decoder, handler, stats.of("kafka", name)));
     }

@@ -1,19 +1,22 @@
 package io.millrace.kafka.apis;
 
-import io.millrace.core.BrokerCore;
+import io.millrace.common.ErrorCode;
+import io.millrace.core.BrokerServer;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ApiVersionsRequest;
 import io.millrace.kafka.messages.ApiVersionsResponse;
 import io.millrace.kafka.messages.ApiVersionsResponse.ApiVersion;
 import io.millrace.kafka.messages.ApiVersionsResponse.FinalizedFeatureKey;
 import io.millrace.kafka.messages.ApiVersionsResponse.SupportedFeatureKey;
-import io.millrace.metadata.ErrorCode;
+import io.millrace.kafka.request.ApiHandler;
+import io.millrace.kafka.request.KafkaResponse;
+import io.millrace.kafka.request.RequestContext;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
-final class ApiVersionsHandler implements Handler<ApiVersionsRequest> {
+final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequest> {
     private static final int FIRST_VERSION_WITH_SOFTWARE = 3;
     private static final Pattern SOFTWARE = Pattern.compile("(?![.-])[a-zA-Z0-9.-]++(?<![.-])");
 
@@ -23,25 +26,25 @@ final class ApiVersionsHandler implements Handler<ApiVersionsRequest> {
     private static final List<Feature> FEATURES =
             List.of(new Feature("group.version", (short) 1), new Feature("transaction.version", (short) 2));
 
-    private final BrokerCore core;
+    private final BrokerServer core;
     private final Supplier<List<ApiKey>> served;
 
-    ApiVersionsHandler(BrokerCore core, Supplier<List<ApiKey>> served) {
+    ApiVersionsHandler(BrokerServer core, Supplier<List<ApiKey>> served) {
         this.core = core;
         this.served = served;
     }
 
     /** A client from the future is told, in the form that every client reads, which version to try again with. */
-    static CompletableFuture<Reply> refuseVersion(Call call) {
-        call.replyInVersionZero();
-        return Reply.now(new ApiVersionsResponse()
+    static CompletableFuture<KafkaResponse> refuseVersion(RequestContext context) {
+        context.responseInVersionZero();
+        return KafkaResponse.now(new ApiVersionsResponse()
                 .errorCode(ErrorCode.UNSUPPORTED_VERSION.kafkaCode())
                 .apiKeys(List.of(range(ApiKey.API_VERSIONS))));
     }
 
     @Override
-    public CompletableFuture<Reply> handle(ApiVersionsRequest request, Call call) {
-        ErrorCode error = check(request, call.version());
+    public CompletableFuture<KafkaResponse> handle(ApiVersionsRequest request, RequestContext context) {
+        ErrorCode error = check(request, context.version());
         var response = new ApiVersionsResponse().errorCode(error.kafkaCode());
         if (error == ErrorCode.NONE) {
             response.apiKeys(
@@ -60,7 +63,7 @@ final class ApiVersionsHandler implements Handler<ApiVersionsRequest> {
                                     .maxVersionLevel(each.level()))
                             .toList());
         }
-        return Reply.now(response);
+        return KafkaResponse.now(response);
     }
 
     private ErrorCode check(ApiVersionsRequest request, int version) {

@@ -1,9 +1,9 @@
 package io.millrace.client.admin;
 
 import io.millrace.client.ClientBuilder;
-import io.millrace.client.internal.ClusterLink;
-import io.millrace.client.internal.LinkSettings;
-import io.millrace.client.internal.Settings;
+import io.millrace.client.internal.ClientProperties;
+import io.millrace.client.internal.ClusterClient;
+import io.millrace.client.internal.CommonClientSettings;
 import java.time.Duration;
 
 /**
@@ -18,9 +18,9 @@ import java.time.Duration;
  * Every future ends within {@code default.api.timeout.ms}, and fails with a {@link MillraceException}.
  */
 public final class Admin implements AutoCloseable {
-    private final ClusterLink link;
+    private final ClusterClient link;
 
-    private Admin(ClusterLink link) {
+    private Admin(ClusterClient link) {
         this.link = link;
     }
 
@@ -84,10 +84,10 @@ public final class Admin implements AutoCloseable {
         }
 
         public Admin build() {
-            var settings = new Settings(givenProperties());
-            var linkSettings = LinkSettings.of(settings, "millrace-admin");
+            var settings = new ClientProperties(givenProperties());
+            var commonClientSettings = CommonClientSettings.of(settings, "millrace-admin");
             settings.warnOfUnread();
-            return new Admin(new ClusterLink(linkSettings));
+            return new Admin(new ClusterClient(commonClientSettings));
         }
     }
 }

@@ -1,8 +1,8 @@
 package io.millrace.client.admin;
 
-import static io.millrace.client.internal.Futures.offLoop;
+import static io.millrace.client.internal.ClientFutures.offLoop;
 
-import io.millrace.client.internal.ClusterLink;
+import io.millrace.client.internal.ClusterClient;
 import io.millrace.v1.AddVoterRequest;
 import io.millrace.v1.AdminServiceGrpc;
 import io.millrace.v1.DescribeClusterRequest;
@@ -14,9 +14,9 @@ import java.util.concurrent.CompletableFuture;
 
 /** Describes the brokers and the metadata quorum, and changes its voters. */
 public final class Cluster {
-    private final ClusterLink link;
+    private final ClusterClient link;
 
-    Cluster(ClusterLink link) {
+    Cluster(ClusterClient link) {
         this.link = link;
     }
 

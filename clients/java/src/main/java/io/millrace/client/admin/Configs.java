@@ -1,9 +1,9 @@
 package io.millrace.client.admin;
 
-import static io.millrace.client.internal.Futures.offLoop;
+import static io.millrace.client.internal.ClientFutures.offLoop;
 
 import io.grpc.MethodDescriptor;
-import io.millrace.client.internal.ClusterLink;
+import io.millrace.client.internal.ClusterClient;
 import io.millrace.v1.AdminServiceGrpc;
 import io.millrace.v1.AlterConfigsRequest;
 import io.millrace.v1.ConfigDescription;
@@ -19,9 +19,9 @@ import java.util.concurrent.CompletableFuture;
 
 /** Reads and changes the settings of topics, brokers and groups. */
 public final class Configs {
-    private final ClusterLink link;
+    private final ClusterClient link;
 
-    Configs(ClusterLink link) {
+    Configs(ClusterClient link) {
         this.link = link;
     }
 

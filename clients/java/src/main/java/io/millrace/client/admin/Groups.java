@@ -1,13 +1,13 @@
 package io.millrace.client.admin;
 
-import static io.millrace.client.internal.Futures.offLoop;
+import static io.millrace.client.internal.ClientFutures.offLoop;
 
 import io.millrace.client.MillraceException;
 import io.millrace.client.OffsetAndMetadata;
 import io.millrace.client.TopicPartition;
-import io.millrace.client.internal.ClusterLink;
-import io.millrace.client.internal.Futures;
-import io.millrace.client.internal.Offsets;
+import io.millrace.client.internal.ClientFutures;
+import io.millrace.client.internal.ClusterClient;
+import io.millrace.client.internal.OffsetMessages;
 import io.millrace.v1.DeleteGroupRequest;
 import io.millrace.v1.DeleteOffsetsRequest;
 import io.millrace.v1.DescribeGroupRequest;
@@ -25,9 +25,9 @@ import java.util.concurrent.CompletionException;
 
 /** Manages consumer groups and their offsets. */
 public final class Groups {
-    private final ClusterLink link;
+    private final ClusterClient link;
 
-    Groups(ClusterLink link) {
+    Groups(ClusterClient link) {
         this.link = link;
     }
 
@@ -48,7 +48,7 @@ public final class Groups {
     public CompletableFuture<Map<TopicPartition, OffsetAndMetadata>> offsets(String groupId) {
         var request = FetchOffsetsRequest.newBuilder().setGroupId(groupId).build();
         return offLoop(
-                link.call(GroupServiceGrpc.getFetchOffsetsMethod(), request).thenApply(Offsets::committed));
+                link.call(GroupServiceGrpc.getFetchOffsetsMethod(), request).thenApply(OffsetMessages::committed));
     }
 
     /**
@@ -61,7 +61,7 @@ public final class Groups {
         }
         return offLoop(link.call(
                         GroupServiceGrpc.getCommitOffsetsMethod(),
-                        Offsets.commit(groupId, offsets).build())
+                        OffsetMessages.commit(groupId, offsets).build())
                 .thenAccept(reply -> {}));
     }
 
@@ -74,7 +74,7 @@ public final class Groups {
             return CompletableFuture.completedFuture(null);
         }
         var request = DeleteOffsetsRequest.newBuilder().setGroupId(groupId);
-        partitions.forEach(each -> request.addPartitions(Offsets.nameOf(each)));
+        partitions.forEach(each -> request.addPartitions(OffsetMessages.nameOf(each)));
         return offLoop(link.call(GroupServiceGrpc.getDeleteOffsetsMethod(), request.build())
                 .thenAccept(reply -> {}));
     }
@@ -86,11 +86,11 @@ public final class Groups {
                 .handle((reply, failure) -> {
                     // The group is gone, perhaps through an earlier attempt whose answer was lost.
                     boolean isDeleted = failure == null
-                            || (Futures.unwrap(failure) instanceof MillraceException known
+                            || (ClientFutures.unwrap(failure) instanceof MillraceException known
                                     && known.errorName().equals("GROUP_ID_NOT_FOUND")
                                     && known.mayHaveTakenEffect());
                     if (!isDeleted) {
-                        throw new CompletionException(Futures.unwrap(failure));
+                        throw new CompletionException(ClientFutures.unwrap(failure));
                     }
                     return null;
                 }));

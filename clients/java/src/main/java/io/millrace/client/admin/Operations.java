@@ -1,10 +1,10 @@
 package io.millrace.client.admin;
 
-import static io.millrace.client.internal.Futures.offLoop;
+import static io.millrace.client.internal.ClientFutures.offLoop;
 
 import io.grpc.MethodDescriptor;
 import io.millrace.client.internal.BrokerAddress;
-import io.millrace.client.internal.ClusterLink;
+import io.millrace.client.internal.ClusterClient;
 import io.millrace.client.internal.DirectCall;
 import io.millrace.v1.BalanceRequest;
 import io.millrace.v1.CheckDecommissionRequest;
@@ -27,9 +27,9 @@ import java.util.concurrent.CompletableFuture;
 
 /** Steers the balancer, empties brokers, and says how the cluster is doing. */
 public final class Operations {
-    private final ClusterLink link;
+    private final ClusterClient link;
 
-    Operations(ClusterLink link) {
+    Operations(ClusterClient link) {
         this.link = link;
     }
 

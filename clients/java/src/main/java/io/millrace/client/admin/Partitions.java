@@ -1,9 +1,9 @@
 package io.millrace.client.admin;
 
-import static io.millrace.client.internal.Futures.offLoop;
+import static io.millrace.client.internal.ClientFutures.offLoop;
 
 import io.millrace.client.TopicPartition;
-import io.millrace.client.internal.ClusterLink;
+import io.millrace.client.internal.ClusterClient;
 import io.millrace.v1.AdminServiceGrpc;
 import io.millrace.v1.Boundary;
 import io.millrace.v1.DeleteRecordsRequest;
@@ -16,9 +16,9 @@ import java.util.concurrent.CompletableFuture;
 
 /** Looks into partitions, and deletes their oldest records. */
 public final class Partitions {
-    private final ClusterLink link;
+    private final ClusterClient link;
 
-    Partitions(ClusterLink link) {
+    Partitions(ClusterClient link) {
         this.link = link;
     }
 

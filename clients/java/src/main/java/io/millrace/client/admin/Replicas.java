@@ -1,9 +1,9 @@
 package io.millrace.client.admin;
 
-import static io.millrace.client.internal.Futures.offLoop;
+import static io.millrace.client.internal.ClientFutures.offLoop;
 
 import io.millrace.client.TopicPartition;
-import io.millrace.client.internal.ClusterLink;
+import io.millrace.client.internal.ClusterClient;
 import io.millrace.v1.CancelReassignmentsRequest;
 import io.millrace.v1.CancelReassignmentsResponse;
 import io.millrace.v1.ChangeReplicationFactorRequest;
@@ -30,9 +30,9 @@ import java.util.concurrent.CompletableFuture;
 
 /** Moves replicas and leadership by hand, and shows where replicas lie. Lists are sorted by topic and partition. */
 public final class Replicas {
-    private final ClusterLink link;
+    private final ClusterClient link;
 
-    Replicas(ClusterLink link) {
+    Replicas(ClusterClient link) {
         this.link = link;
     }
 

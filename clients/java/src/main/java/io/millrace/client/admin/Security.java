@@ -1,11 +1,11 @@
 package io.millrace.client.admin;
 
-import static io.millrace.client.internal.Futures.offLoop;
+import static io.millrace.client.internal.ClientFutures.offLoop;
 
 import com.google.protobuf.ByteString;
-import io.millrace.client.internal.ClusterLink;
-import io.millrace.client.internal.Settings;
-import io.millrace.security.Mechanism;
+import io.millrace.client.internal.ClientProperties;
+import io.millrace.client.internal.ClusterClient;
+import io.millrace.security.SaslMechanism;
 import io.millrace.security.Scram;
 import io.millrace.v1.AclEntry;
 import io.millrace.v1.AclSelector;
@@ -34,22 +34,22 @@ import java.util.concurrent.CompletableFuture;
 
 /** Manages ACLs, SCRAM credentials and quotas. */
 public final class Security {
-    private final ClusterLink link;
+    private final ClusterClient link;
 
-    Security(ClusterLink link) {
+    Security(ClusterClient link) {
         this.link = link;
     }
 
     /** Salts a password for {@link #alterCredentials}. That takes some milliseconds, and keeps it from the brokers. */
     public static CredentialChange password(String user, ScramMechanism mechanism, String password, int iterations) {
-        Settings.require(!password.isEmpty(), "A password cannot be empty");
-        Settings.require(
+        ClientProperties.require(!password.isEmpty(), "A password cannot be empty");
+        ClientProperties.require(
                 iterations >= Scram.MIN_ITERATIONS && iterations <= Scram.MAX_ITERATIONS,
                 "A credential has from " + Scram.MIN_ITERATIONS + " to " + Scram.MAX_ITERATIONS + " iterations");
         var scram = new Scram(
                 mechanism == ScramMechanism.SCRAM_MECHANISM_SHA_256
-                        ? Mechanism.SCRAM_SHA_256
-                        : Mechanism.SCRAM_SHA_512);
+                        ? SaslMechanism.SCRAM_SHA_256
+                        : SaslMechanism.SCRAM_SHA_512);
         byte[] salt = Scram.randomBytes();
         return CredentialChange.newBuilder()
                 .setUser(user)

@@ -1,9 +1,9 @@
 package io.millrace.client.admin;
 
-import static io.millrace.client.internal.Futures.offLoop;
+import static io.millrace.client.internal.ClientFutures.offLoop;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.millrace.client.internal.ClusterLink;
+import io.millrace.client.internal.ClusterClient;
 import io.millrace.v1.AddPartitionsRequest;
 import io.millrace.v1.AdminServiceGrpc;
 import io.millrace.v1.CreateTopicResponse;
@@ -21,9 +21,9 @@ import java.util.concurrent.CompletableFuture;
 
 /** Creates, describes, grows and deletes topics. */
 public final class Topics {
-    private final ClusterLink link;
+    private final ClusterClient link;
 
-    Topics(ClusterLink link) {
+    Topics(ClusterClient link) {
         this.link = link;
     }
 

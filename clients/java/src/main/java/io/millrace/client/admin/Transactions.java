@@ -1,9 +1,9 @@
 package io.millrace.client.admin;
 
-import static io.millrace.client.internal.Futures.offLoop;
+import static io.millrace.client.internal.ClientFutures.offLoop;
 
 import io.millrace.client.TopicPartition;
-import io.millrace.client.internal.ClusterLink;
+import io.millrace.client.internal.ClusterClient;
 import io.millrace.v1.AbortInPartitionRequest;
 import io.millrace.v1.DescribeProducersRequest;
 import io.millrace.v1.DescribeProducersResponse;
@@ -20,9 +20,9 @@ import java.util.concurrent.CompletableFuture;
 
 /** Looks into transactions, and ends those that hold consumers back. */
 public final class Transactions {
-    private final ClusterLink link;
+    private final ClusterClient link;
 
-    Transactions(ClusterLink link) {
+    Transactions(ClusterClient link) {
         this.link = link;
     }
 

@@ -8,10 +8,10 @@ import io.millrace.client.GroupMembership;
 import io.millrace.client.MillraceException;
 import io.millrace.client.OffsetAndMetadata;
 import io.millrace.client.TopicPartition;
-import io.millrace.client.internal.ClusterLink;
-import io.millrace.client.internal.Futures;
-import io.millrace.client.internal.LinkSettings;
-import io.millrace.client.internal.Settings;
+import io.millrace.client.internal.ClientFutures;
+import io.millrace.client.internal.ClientProperties;
+import io.millrace.client.internal.ClusterClient;
+import io.millrace.client.internal.CommonClientSettings;
 import io.millrace.client.serialization.Deserializer;
 import io.millrace.v1.Boundary;
 import java.time.Duration;
@@ -48,35 +48,35 @@ import java.util.stream.Stream;
 public final class Consumer<K, V> implements AutoCloseable {
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
 
-    private final SoleUser user = new SoleUser();
-    private final Doorbell doorbell = new Doorbell();
+    private final SingleThreadGuard guard = new SingleThreadGuard();
+    private final PollSignal pollSignal = new PollSignal();
     private final AtomicBoolean isWoken = new AtomicBoolean();
     private final ConsumerSettings settings;
-    private final ClusterLink link;
-    private final Cursors cursors;
-    private final Lookups lookups;
-    private final Committer committer;
-    private final Subscription subscription;
-    private final Positions positions;
+    private final ClusterClient link;
+    private final SubscriptionState assignment;
+    private final OffsetFetcher offsetFetcher;
+    private final OffsetCommitter committer;
+    private final ConsumerCoordinator coordinator;
+    private final PositionResolver positions;
     private final Fetcher fetcher;
-    private final RecordReader<K, V> reader;
+    private final FetchCollector<K, V> reader;
 
     Consumer(
-            LinkSettings linkSettings,
+            CommonClientSettings commonClientSettings,
             ConsumerSettings settings,
             Deserializer<K> keys,
             Deserializer<V> values,
             List<ConsumerInterceptor<K, V>> interceptors) {
         this.settings = settings;
-        link = new ClusterLink(linkSettings);
-        cursors = new Cursors(link);
-        lookups = new Lookups(link, settings);
-        committer = new Committer(link, interceptors);
-        subscription = new Subscription(link, settings, cursors, committer, doorbell);
-        positions = new Positions(link, settings, cursors, lookups, committer, doorbell);
-        fetcher = new Fetcher(settings, cursors, new Routes(link, settings, cursors, doorbell));
-        reader = new RecordReader<>(settings, keys, values, interceptors);
-        link.onView(doorbell::ring);
+        link = new ClusterClient(commonClientSettings);
+        assignment = new SubscriptionState(link);
+        offsetFetcher = new OffsetFetcher(link, settings);
+        committer = new OffsetCommitter(link, interceptors);
+        coordinator = new ConsumerCoordinator(link, settings, assignment, committer, pollSignal);
+        positions = new PositionResolver(link, settings, assignment, offsetFetcher, committer, pollSignal);
+        fetcher = new Fetcher(settings, assignment, new FetchRouter(link, settings, assignment, pollSignal));
+        reader = new FetchCollector<>(settings, keys, values, interceptors);
+        link.onMetadata(pollSignal::signal);
     }
 
     public static <K, V> ConsumerBuilder<K, V> builder(
@@ -95,8 +95,8 @@ public final class Consumer<K, V> implements AutoCloseable {
     }
 
     public void subscribe(Collection<String> topics, RebalanceListener listener) {
-        Settings.require(!topics.isEmpty(), "Name at least one topic");
-        subscribe(new Membership.Interest(List.copyOf(new TreeSet<>(topics)), ""), listener);
+        ClientProperties.require(!topics.isEmpty(), "Name at least one topic");
+        subscribe(new MembershipManager.SubscribedTopics(List.copyOf(new TreeSet<>(topics)), ""), listener);
         createIfAllowed(topics.stream());
     }
 
@@ -106,34 +106,36 @@ public final class Consumer<K, V> implements AutoCloseable {
     }
 
     public void subscribe(Pattern pattern, RebalanceListener listener) {
-        Settings.require(!pattern.pattern().isEmpty(), "The pattern is empty");
-        Settings.require(
+        ClientProperties.require(!pattern.pattern().isEmpty(), "The pattern is empty");
+        ClientProperties.require(
                 (pattern.flags() & ~Pattern.CASE_INSENSITIVE) == 0,
                 "Of a pattern's flags, only CASE_INSENSITIVE can be used");
         subscribe(
-                new Membership.Interest(List.of(), (pattern.flags() == 0 ? "" : "(?i)") + pattern.pattern()), listener);
+                new MembershipManager.SubscribedTopics(
+                        List.of(), (pattern.flags() == 0 ? "" : "(?i)") + pattern.pattern()),
+                listener);
     }
 
     /** Reads just these, whatever a group's members do. Those that were assigned before keep their positions. */
     public void assign(Collection<TopicPartition> partitions) {
-        user.run(() -> {
-            user.requireOutsideListener("assign");
-            subscription.assign(Set.copyOf(partitions));
+        guard.run(() -> {
+            guard.requireOutsideListener("assign");
+            coordinator.assign(Set.copyOf(partitions));
             createIfAllowed(partitions.stream().map(TopicPartition::topic));
         });
     }
 
     /** Gives up all partitions, subscribed or assigned, and leaves the group. */
     public void unsubscribe() {
-        user.run(() -> {
-            user.requireOutsideListener("unsubscribe");
-            subscription.end(true, link.apiDeadline());
+        guard.run(() -> {
+            guard.requireOutsideListener("unsubscribe");
+            coordinator.end(true, link.apiDeadline());
         });
     }
 
     /** Sorted. */
     public Set<TopicPartition> assignment() {
-        return user.get(cursors::partitions);
+        return guard.get(assignment::partitions);
     }
 
     /**
@@ -145,13 +147,13 @@ public final class Consumer<K, V> implements AutoCloseable {
      * @throws LogTruncationException if records that were read have been lost, and {@code auto.offset.reset} is none
      */
     public ConsumerRecords<K, V> poll(Duration timeout) {
-        return user.get(() -> {
-            user.requireOutsideListener("poll");
-            subscription.setPolling(true);
+        return guard.get(() -> {
+            guard.requireOutsideListener("poll");
+            coordinator.setPolling(true);
             try {
                 return pollFor(NANOSECONDS.convert(timeout));
             } finally {
-                subscription.setPolling(false);
+                coordinator.setPolling(false);
             }
         });
     }
@@ -159,44 +161,44 @@ public final class Consumer<K, V> implements AutoCloseable {
     /** Makes the current poll, or else the next, throw {@link WakeupException}. Any thread may call it. */
     public void wakeup() {
         isWoken.set(true);
-        doorbell.ring();
+        pollSignal.signal();
     }
 
     /** Stores the positions of all assigned partitions: everything that has been returned counts as handled. */
     public void commitSync() {
-        user.run(() -> Futures.await(commitAsync()));
+        guard.run(() -> ClientFutures.await(commitAsync()));
     }
 
     /** Fails with UNKNOWN_MEMBER_ID or STALE_MEMBER_EPOCH if the partitions have gone to another member. */
     public void commitSync(Map<TopicPartition, OffsetAndMetadata> offsets) {
-        user.run(() -> Futures.await(commitAsync(offsets)));
+        guard.run(() -> ClientFutures.await(commitAsync(offsets)));
     }
 
     /** Commits take effect in the order of the calls. */
     public CompletableFuture<Void> commitAsync() {
-        return user.get(() -> commitAsync(cursors.positions()));
+        return guard.get(() -> commitAsync(assignment.positions()));
     }
 
     public CompletableFuture<Void> commitAsync(Map<TopicPartition, OffsetAndMetadata> offsets) {
-        return user.get(() -> subscription.commit(Map.copyOf(offsets)));
+        return guard.get(() -> coordinator.commit(Map.copyOf(offsets)));
     }
 
     /** Leaves out partitions that have no commit. */
     public Map<TopicPartition, OffsetAndMetadata> committed(Collection<TopicPartition> partitions) {
-        return user.get(() -> {
-            subscription.requireGroup();
-            return Futures.await(committer.afterPending(() -> lookups.committed(partitions)));
+        return guard.get(() -> {
+            coordinator.requireGroup();
+            return ClientFutures.await(committer.afterPending(() -> offsetFetcher.committed(partitions)));
         });
     }
 
     /** For {@code Producer.sendOffsetsToTransaction}. */
     public GroupMembership groupMembership() {
-        return user.get(subscription::identity);
+        return guard.get(coordinator::identity);
     }
 
     /** The next offset that a poll would return. */
     public long position(TopicPartition partition) {
-        return user.get(() -> positions.await(cursors.get(partition)));
+        return guard.get(() -> positions.await(assignment.get(partition)));
     }
 
     public void seek(TopicPartition partition, long offset) {
@@ -205,42 +207,42 @@ public final class Consumer<K, V> implements AutoCloseable {
 
     /** With the leader epoch, a truncation is detected even if it happened while nobody was reading. */
     public void seek(TopicPartition partition, OffsetAndMetadata position) {
-        user.run(() -> cursors.moveTo(cursors.get(partition), position));
+        guard.run(() -> assignment.seek(assignment.get(partition), position));
     }
 
     /** Like the two below, it is looked up by the next poll or {@link #position}. No partitions stands for all. */
     public void seekToBeginning(Collection<TopicPartition> partitions) {
-        seek(partitions, Origin.Fixed.EARLIEST);
+        seek(partitions, ResetStrategy.Fixed.EARLIEST);
     }
 
     public void seekToEnd(Collection<TopicPartition> partitions) {
-        seek(partitions, Origin.Fixed.LATEST);
+        seek(partitions, ResetStrategy.Fixed.LATEST);
     }
 
     /** To the first record from this time on, or to the end if there is none. */
     public void seekToTime(Collection<TopicPartition> partitions, Instant time) {
-        seek(partitions, new Origin.Time(time.toEpochMilli()));
+        seek(partitions, new ResetStrategy.Time(time.toEpochMilli()));
     }
 
     /** Polls return nothing of these until they are resumed or assigned anew. The member stays in its group. */
     public void pause(Collection<TopicPartition> partitions) {
-        user.run(() -> cursorsOf(partitions).forEach(cursor -> cursors.setPaused(cursor, true)));
+        guard.run(() -> assignedPartitions(partitions).forEach(assigned -> assignment.setPaused(assigned, true)));
     }
 
     public void resume(Collection<TopicPartition> partitions) {
-        user.run(() -> cursorsOf(partitions).forEach(cursor -> cursors.setPaused(cursor, false)));
+        guard.run(() -> assignedPartitions(partitions).forEach(assigned -> assignment.setPaused(assigned, false)));
     }
 
     public Set<TopicPartition> paused() {
-        return user.get(() -> cursors.all().stream()
-                .filter(cursor -> cursor.isPaused)
-                .map(cursor -> cursor.partition)
+        return guard.get(() -> assignment.all().stream()
+                .filter(assigned -> assigned.isPaused)
+                .map(assigned -> assigned.partition)
                 .collect(Collectors.toUnmodifiableSet()));
     }
 
     /** Fails with UNKNOWN_TOPIC_OR_PARTITION if the topic is missing, and may not be created. */
     public List<TopicPartition> partitionsOf(String topic) {
-        return user.get(() -> IntStream.range(0, Futures.await(lookups.partitionCount(topic)))
+        return guard.get(() -> IntStream.range(0, ClientFutures.await(offsetFetcher.partitionCount(topic)))
                 .mapToObj(index -> new TopicPartition(topic, index))
                 .toList());
     }
@@ -256,8 +258,8 @@ public final class Consumer<K, V> implements AutoCloseable {
 
     /** Each partition's first record from this time on. Leaves out those that have none. */
     public Map<TopicPartition, OffsetAndTimestamp> offsetsForTime(Collection<TopicPartition> partitions, Instant time) {
-        return user.get(() -> Futures.await(
-                Futures.forEach(partitions, partition -> lookups.firstFrom(partition, time.toEpochMilli()))));
+        return guard.get(() -> ClientFutures.await(ClientFutures.forEach(
+                partitions, partition -> offsetFetcher.firstFrom(partition, time.toEpochMilli()))));
     }
 
     /** Commits if that is automatic, and leaves the group, within 30 s. */
@@ -267,9 +269,9 @@ public final class Consumer<K, V> implements AutoCloseable {
     }
 
     public void close(Duration timeout) {
-        user.close(() -> {
+        guard.close(() -> {
             try (link) {
-                subscription.end(false, Deadline.after(MILLISECONDS.convert(timeout), MILLISECONDS));
+                coordinator.end(false, Deadline.after(MILLISECONDS.convert(timeout), MILLISECONDS));
             }
         });
     }
@@ -278,17 +280,17 @@ public final class Consumer<K, V> implements AutoCloseable {
         long startNs = System.nanoTime();
         while (true) {
             long untilCommitNs = advance();
-            ConsumerRecords<K, V> records = reader.read(cursors);
+            ConsumerRecords<K, V> records = reader.read(assignment);
             if (!records.nextOffsets().isEmpty()) {
                 return records;
             }
-            cursors.throwFirstFault();
+            assignment.throwFirstError();
             long leftNs = timeoutNs - (System.nanoTime() - startNs);
             if (leftNs <= 0) {
                 return records;
             }
             if (!fetcher.hasWork()) {
-                doorbell.await(Math.min(leftNs, untilCommitNs));
+                pollSignal.await(Math.min(leftNs, untilCommitNs));
             }
         }
     }
@@ -299,46 +301,47 @@ public final class Consumer<K, V> implements AutoCloseable {
             throw new WakeupException();
         }
         if (Thread.currentThread().isInterrupted()) {
-            throw Futures.interrupted(new InterruptedException());
+            throw ClientFutures.interrupted(new InterruptedException());
         }
         MillraceException unreachable = link.bootstrapFailure();
         if (unreachable != null) {
             throw unreachable;
         }
-        long untilCommitNs = subscription.update();
+        long untilCommitNs = coordinator.update();
         fetcher.receive();
         positions.update();
         fetcher.route();
-        cursors.throwFirstFault();
+        assignment.throwFirstError();
         return untilCommitNs;
     }
 
-    private void subscribe(Membership.Interest interest, RebalanceListener listener) {
-        user.run(() -> {
-            user.requireOutsideListener("subscribe");
-            subscription.subscribe(interest, listener);
+    private void subscribe(MembershipManager.SubscribedTopics subscribedTopics, RebalanceListener listener) {
+        guard.run(() -> {
+            guard.requireOutsideListener("subscribe");
+            coordinator.subscribe(subscribedTopics, listener);
         });
     }
 
     /** Nothing waits for this: a topic that stays missing is read once somebody makes it. */
     private void createIfAllowed(Stream<String> topics) {
         if (settings.mayCreateTopics()) {
-            topics.distinct().forEach(lookups::partitionCount);
+            topics.distinct().forEach(offsetFetcher::partitionCount);
         }
     }
 
-    private void seek(Collection<TopicPartition> partitions, Origin origin) {
-        user.run(() -> cursorsOf(partitions.isEmpty() ? cursors.partitions() : partitions)
-                .forEach(cursor -> cursors.moveTo(cursor, origin)));
+    private void seek(Collection<TopicPartition> partitions, ResetStrategy resetStrategy) {
+        guard.run(() -> assignedPartitions(partitions.isEmpty() ? assignment.partitions() : partitions)
+                .forEach(assigned -> assignment.seek(assigned, resetStrategy)));
     }
 
     /** All are checked before any is changed. */
-    private List<Cursor> cursorsOf(Collection<TopicPartition> partitions) {
-        return partitions.stream().map(cursors::get).toList();
+    private List<AssignedPartition> assignedPartitions(Collection<TopicPartition> partitions) {
+        return partitions.stream().map(assignment::get).toList();
     }
 
     private Map<TopicPartition, Long> boundaries(Collection<TopicPartition> partitions, Boundary boundary) {
-        return user.get(() -> Futures.await(Futures.forEach(
-                partitions, partition -> lookups.boundary(partition, boundary).thenApply(Optional::of))));
+        return guard.get(() -> ClientFutures.await(ClientFutures.forEach(
+                partitions,
+                partition -> offsetFetcher.boundary(partition, boundary).thenApply(Optional::of))));
     }
 }

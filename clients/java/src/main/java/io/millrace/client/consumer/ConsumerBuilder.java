@@ -1,9 +1,9 @@
 package io.millrace.client.consumer;
 
 import io.millrace.client.ClientBuilder;
-import io.millrace.client.internal.LinkSettings;
+import io.millrace.client.internal.ClientProperties;
+import io.millrace.client.internal.CommonClientSettings;
 import io.millrace.client.internal.NamedSerdes;
-import io.millrace.client.internal.Settings;
 import io.millrace.client.serialization.Deserializer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -73,8 +73,8 @@ public final class ConsumerBuilder<K, V> extends ClientBuilder<ConsumerBuilder<K
     /** Returns at once; polls wait for the connection. */
     @SuppressWarnings("unchecked") // A class that a property names cannot be checked against K and V.
     public Consumer<K, V> build() {
-        var settings = new Settings(givenProperties());
-        LinkSettings link = LinkSettings.of(settings, "millrace-consumer");
+        var settings = new ClientProperties(givenProperties());
+        CommonClientSettings link = CommonClientSettings.of(settings, "millrace-consumer");
         ConsumerSettings own = ConsumerSettings.of(settings);
         Deserializer<K> keys = keyDeserializer == null
                 ? NamedSerdes.named(settings, "key.deserializer", Deserializer.class)
@@ -84,7 +84,7 @@ public final class ConsumerBuilder<K, V> extends ClientBuilder<ConsumerBuilder<K
                 : valueDeserializer;
         var all = new ArrayList<>(interceptors);
         for (String name : settings.list("interceptor.classes")) {
-            all.add(Settings.instantiate("interceptor.classes", name, ConsumerInterceptor.class));
+            all.add(ClientProperties.instantiate("interceptor.classes", name, ConsumerInterceptor.class));
         }
         settings.warnOfUnread();
         return new Consumer<>(link, own, keys, values, List.copyOf(all));

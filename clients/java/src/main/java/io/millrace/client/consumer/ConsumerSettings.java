@@ -1,6 +1,6 @@
 package io.millrace.client.consumer;
 
-import io.millrace.client.internal.Settings;
+import io.millrace.client.internal.ClientProperties;
 import java.time.Duration;
 import java.time.format.DateTimeParseException;
 import java.util.Locale;
@@ -14,8 +14,8 @@ record ConsumerSettings(
         String groupId,
         String instanceId,
         String assignor,
-        Origin reset,
-        boolean commitsByItself,
+        ResetStrategy reset,
+        boolean isAutoCommit,
         int commitIntervalMs,
         int maxPollRecords,
         int maxPollBytes,
@@ -28,10 +28,10 @@ record ConsumerSettings(
 
     private static final String BY_DURATION = "by_duration:";
 
-    static ConsumerSettings of(Settings settings) {
+    static ConsumerSettings of(ClientProperties settings) {
         String groupId = settings.text("group.id", "");
-        boolean commitsByItself = settings.flag("enable.auto.commit", !groupId.isEmpty());
-        Settings.require(!commitsByItself || !groupId.isEmpty(), "enable.auto.commit needs a group.id");
+        boolean isAutoCommit = settings.flag("enable.auto.commit", !groupId.isEmpty());
+        ClientProperties.require(!isAutoCommit || !groupId.isEmpty(), "enable.auto.commit needs a group.id");
         settings.choice("group.protocol", "consumer", "consumer", "classic"); // A group takes members of both.
         int maxPollBytes = settings.intFrom(1, "fetch.max.bytes", 50 << 20);
         boolean isCommittedOnly =
@@ -41,7 +41,7 @@ record ConsumerSettings(
                 settings.text("group.instance.id", ""),
                 assignorOf(settings),
                 resetOf(settings),
-                commitsByItself,
+                isAutoCommit,
                 settings.intFrom(0, "auto.commit.interval.ms", 5_000),
                 settings.intFrom(1, "max.poll.records", 500),
                 maxPollBytes,
@@ -59,7 +59,7 @@ record ConsumerSettings(
         return !groupId.isEmpty();
     }
 
-    private static String assignorOf(Settings settings) {
+    private static String assignorOf(ClientProperties settings) {
         String first = settings.list("partition.assignment.strategy").stream()
                 .findFirst()
                 .orElse("");
@@ -76,24 +76,24 @@ record ConsumerSettings(
         return settings.text("group.remote.assignor", counterpart);
     }
 
-    private static Origin resetOf(Settings settings) {
+    private static ResetStrategy resetOf(ClientProperties settings) {
         String value = settings.text("auto.offset.reset", "latest").toLowerCase(Locale.ROOT);
-        String complaint =
+        String message =
                 "auto.offset.reset must be earliest, latest, none or like by_duration:PT1H, not '" + value + "'";
         try {
             return switch (value) {
-                case "earliest" -> Origin.Fixed.EARLIEST;
-                case "latest" -> Origin.Fixed.LATEST;
-                case "none" -> Origin.Fixed.NOWHERE;
+                case "earliest" -> ResetStrategy.Fixed.EARLIEST;
+                case "latest" -> ResetStrategy.Fixed.LATEST;
+                case "none" -> ResetStrategy.Fixed.NONE;
                 default -> {
-                    Settings.require(value.startsWith(BY_DURATION), complaint);
+                    ClientProperties.require(value.startsWith(BY_DURATION), message);
                     Duration duration = Duration.parse(value.substring(BY_DURATION.length()));
-                    Settings.require(!duration.isNegative(), complaint);
-                    yield new Origin.Ago(duration);
+                    ClientProperties.require(!duration.isNegative(), message);
+                    yield new ResetStrategy.Ago(duration);
                 }
             };
         } catch (DateTimeParseException e) {
-            throw new IllegalArgumentException(complaint, e);
+            throw new IllegalArgumentException(message, e);
         }
     }
 }

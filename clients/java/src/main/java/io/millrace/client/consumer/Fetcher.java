@@ -3,92 +3,94 @@ package io.millrace.client.consumer;
 import io.millrace.client.MillraceException;
 import io.millrace.client.OffsetAndMetadata;
 import io.millrace.client.TopicPartition;
-import io.millrace.client.internal.Failure;
-import io.millrace.client.internal.Log;
+import io.millrace.client.internal.CallFailure;
+import io.millrace.client.internal.ClientLog;
 import io.millrace.v1.PartitionBatches;
 import java.util.List;
 
 /** Hands what the streams have brought to the cursors. Belongs to the polling thread. */
 final class Fetcher {
     private final ConsumerSettings settings;
-    private final Cursors cursors;
-    private final Routes routes;
+    private final SubscriptionState assignment;
+    private final FetchRouter router;
 
-    Fetcher(ConsumerSettings settings, Cursors cursors, Routes routes) {
+    Fetcher(ConsumerSettings settings, SubscriptionState assignment, FetchRouter router) {
         this.settings = settings;
-        this.cursors = cursors;
-        this.routes = routes;
+        this.assignment = assignment;
+        this.router = router;
     }
 
     /** Takes more only once all that can be read has been, which is what bounds a consumer's memory. */
     void receive() {
-        if (cursors.firstReadable() == null) {
-            List.copyOf(routes.streams()).forEach(this::takeFrom);
+        if (assignment.firstReadable() == null) {
+            List.copyOf(router.streams()).forEach(this::takeFrom);
         }
     }
 
     void route() {
-        routes.update();
+        router.update();
     }
 
     /** Whether something has come for which the doorbell will not ring again. */
     boolean hasWork() {
-        return routes.streams().stream().anyMatch(stream -> stream.end() != null || isWanted(stream));
+        return router.streams().stream().anyMatch(stream -> stream.end() != null || isWanted(stream));
     }
 
-    private static boolean isWanted(FetchStream stream) {
-        return stream.hasResponse() && stream.cursors.stream().anyMatch(cursor -> !cursor.isPaused);
+    private static boolean isWanted(ConsumerFetchStream stream) {
+        return stream.hasResponse() && stream.partitions.stream().anyMatch(assigned -> !assigned.isPaused);
     }
 
-    private void takeFrom(FetchStream stream) {
-        Failure end = stream.end();
+    private void takeFrom(ConsumerFetchStream stream) {
+        CallFailure end = stream.end();
         if (end != null) {
-            routes.close(stream);
-            routes.backOff();
-            if (!end.mayPass() && !end.errorName().equals("UNKNOWN_TOPIC_OR_PARTITION")) {
+            router.close(stream);
+            router.backOff();
+            if (!end.isRetriable() && !end.errorName().equals("UNKNOWN_TOPIC_OR_PARTITION")) {
                 throw end.toException(false);
             }
         } else if (isWanted(stream)) {
-            for (PartitionBatches news : stream.take().getPartitionsList()) {
-                Cursor cursor = cursors.find(new TopicPartition(news.getTopic(), news.getPartition()));
-                if (cursor != null && stream.equals(cursor.stream)) {
-                    deliver(cursor, news);
+            for (PartitionBatches fetched : stream.take().getPartitionsList()) {
+                AssignedPartition assigned =
+                        assignment.find(new TopicPartition(fetched.getTopic(), fetched.getPartition()));
+                if (assigned != null && stream.equals(assigned.fetchStream)) {
+                    deliver(assigned, fetched);
                 }
             }
         }
     }
 
-    private void deliver(Cursor cursor, PartitionBatches news) {
-        if (cursor.isPaused && (cursor.chunk != null || news.hasRefusal())) {
-            cursors.detach(cursor); // It asks again when it is resumed.
-        } else if (news.hasRefusal()) {
-            cursors.detach(cursor);
-            onRefusal(cursor, news);
+    private void deliver(AssignedPartition assigned, PartitionBatches fetched) {
+        if (assigned.isPaused && (assigned.completedFetch != null || fetched.hasRefusal())) {
+            assignment.detach(assigned); // It asks again when it is resumed.
+        } else if (fetched.hasRefusal()) {
+            assignment.detach(assigned);
+            onRefusal(assigned, fetched);
         } else {
-            cursors.give(cursor, new Chunk(news, settings.checksCrcs()));
+            assignment.addCompletedFetch(assigned, new CompletedFetch(fetched, settings.checksCrcs()));
         }
     }
 
-    private void onRefusal(Cursor cursor, PartitionBatches news) {
-        Failure failure = Failure.of(news.getRefusal(), false);
-        String name = cursor.partition.toString();
+    private void onRefusal(AssignedPartition assigned, PartitionBatches fetched) {
+        CallFailure failure = CallFailure.of(fetched.getRefusal(), false);
+        String name = assigned.partition.toString();
         String message = failure.message().contains(name) ? failure.message() : name + ": " + failure.message();
         if (failure.errorName().equals("OFFSET_OUT_OF_RANGE")
-                && !settings.reset().equals(Origin.Fixed.NOWHERE)) {
-            if (news.hasTruncatedTo()) {
-                Log.warn(message + " Reading goes on from offset " + news.getTruncatedTo());
-                cursors.moveTo(cursor, new OffsetAndMetadata(news.getTruncatedTo()));
+                && !settings.reset().equals(ResetStrategy.Fixed.NONE)) {
+            if (fetched.hasTruncatedTo()) {
+                ClientLog.warn(message + " Reading goes on from offset " + fetched.getTruncatedTo());
+                assignment.seek(assigned, new OffsetAndMetadata(fetched.getTruncatedTo()));
             } else {
-                Log.warn(message + " Reading goes on as auto.offset.reset says");
-                cursors.moveTo(cursor, settings.reset());
+                ClientLog.warn(message + " Reading goes on as auto.offset.reset says");
+                assignment.seek(assigned, settings.reset());
             }
             return;
         }
-        routes.backOff();
-        if (news.hasTruncatedTo()) {
-            cursors.fail(cursor, new LogTruncationException(cursor.partition, news.getTruncatedTo(), message));
-        } else if (!failure.mayPass()) {
-            cursors.fail(cursor, new MillraceException(failure.errorName(), message));
+        router.backOff();
+        if (fetched.hasTruncatedTo()) {
+            assignment.fail(
+                    assigned, new LogTruncationException(assigned.partition, fetched.getTruncatedTo(), message));
+        } else if (!failure.isRetriable()) {
+            assignment.fail(assigned, new MillraceException(failure.errorName(), message));
         }
     }
 }

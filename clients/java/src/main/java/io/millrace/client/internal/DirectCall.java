@@ -14,7 +14,7 @@ public final class DirectCall {
     private DirectCall() {}
 
     public static <Q, R> CompletableFuture<R> to(
-            ClusterLink link, BrokerAddress address, MethodDescriptor<Q, R> method, Q request, long timeoutMs) {
+            ClusterClient link, BrokerAddress address, MethodDescriptor<Q, R> method, Q request, long timeoutMs) {
         var result = new CompletableFuture<R>();
         ClientCall<Q, R> call =
                 link.newCall(address, method, CallOptions.DEFAULT.withDeadlineAfter(timeoutMs, MILLISECONDS));
@@ -29,7 +29,7 @@ public final class DirectCall {
                     public void onClose(Status status, Metadata trailers) {
                         if (!result.isDone()) {
                             result.completeExceptionally(
-                                    Failure.of(address, status, trailers).toException());
+                                    CallFailure.of(address, status, trailers).toException());
                         }
                     }
                 },

@@ -31,22 +31,22 @@ final class MetadataWatch {
     private static final int TICK_MS = 250;
 
     /** Three of the broker's pulses. Counting ticks keeps a pause of this process from looking like silence. */
-    private static final int PATIENCE_TICKS = 6;
+    private static final int TIMEOUT_TICKS = 6;
 
-    private static final int MAX_PATIENCE_TICKS = 40;
+    private static final int MAX_TIMEOUT_TICKS = 40;
     private static final int STALE_TICKS = 4;
     private static final int REDIAL_MS = 100;
     private static final int MAX_REDIAL_MS = 1_000;
 
     interface Listener {
         /** A view is trusted while the home is in touch with the controller. */
-        void onView(ClusterView view, boolean isTrusted);
+        void onMetadata(ClientMetadata metadata, boolean isTrusted);
 
-        void onFailure(Failure failure);
+        void onFailure(CallFailure failure);
     }
 
     private final EventLoop loop;
-    private final Channels channels;
+    private final ChannelPool channels;
     private final List<BrokerAddress> bootstrap;
     private final Listener listener;
     private final Set<String> watched = new HashSet<>();
@@ -54,13 +54,13 @@ final class MetadataWatch {
     /** An address that was given, and has worked, is better than the one that the broker advertises. */
     private final Map<Integer, BrokerAddress> provenAddresses = new HashMap<>();
 
-    private ClusterView view = ClusterView.EMPTY;
+    private ClientMetadata metadata = ClientMetadata.EMPTY;
     private long version = -1;
     private @Nullable Attempt attempt;
     private int failuresInARow;
     private boolean isClosed;
 
-    MetadataWatch(EventLoop loop, Channels channels, List<BrokerAddress> bootstrap, Listener listener) {
+    MetadataWatch(EventLoop loop, ChannelPool channels, List<BrokerAddress> bootstrap, Listener listener) {
         this.loop = loop;
         this.channels = channels;
         this.bootstrap = bootstrap;
@@ -86,9 +86,9 @@ final class MetadataWatch {
                 attempt.call.sendMessage(
                         WatchRequest.newBuilder().addAllRemoveTopics(topics).build());
             }
-            var kept = new HashMap<>(view.topics());
+            var kept = new HashMap<>(metadata.topics());
             kept.keySet().retainAll(watched);
-            publish(new ClusterView(view.home(), view.liveBrokers(), kept), false);
+            publish(new ClientMetadata(metadata.metadataBroker(), metadata.liveBrokers(), kept), false);
         }
     }
 
@@ -119,25 +119,25 @@ final class MetadataWatch {
         }
         Attempt current = attempt;
         if (current != null) {
-            int patience = Math.min(
-                    MAX_PATIENCE_TICKS,
-                    PATIENCE_TICKS * (1 + failuresInARow / candidates().size()));
+            int timeoutTicks = Math.min(
+                    MAX_TIMEOUT_TICKS,
+                    TIMEOUT_TICKS * (1 + failuresInARow / candidates().size()));
             current.staleTicks = current.isStale ? current.staleTicks + 1 : 0;
-            if (++current.silentTicks > patience) {
-                moveOn(current, Failure.silence(current.broker));
+            if (++current.silentTicks > timeoutTicks) {
+                switchBroker(current, CallFailure.timeout(current.broker));
             } else if (current.staleTicks > STALE_TICKS && candidates().size() > 1) {
-                moveOn(
+                switchBroker(
                         current,
-                        new Failure("BROKER_NOT_AVAILABLE", current.broker + " has no controller", true, false));
+                        new CallFailure("BROKER_NOT_AVAILABLE", current.broker + " has no controller", true, false));
             }
         }
         loop.schedule(this::tick, TICK_MS, MILLISECONDS);
     }
 
-    private void moveOn(Attempt from, Failure reason) {
+    private void switchBroker(Attempt from, CallFailure reason) {
         attempt = null;
         from.call.cancel("moving on", null);
-        publish(new ClusterView(null, view.liveBrokers(), view.topics()), false);
+        publish(new ClientMetadata(null, metadata.liveBrokers(), metadata.topics()), false);
         listener.onFailure(reason);
         List<BrokerAddress> candidates = candidates();
         BrokerAddress next = candidates.get((candidates.indexOf(from.broker) + 1) % candidates.size());
@@ -146,14 +146,14 @@ final class MetadataWatch {
     }
 
     private List<BrokerAddress> candidates() {
-        return Stream.concat(bootstrap.stream(), view.liveBrokers().values().stream())
+        return Stream.concat(bootstrap.stream(), metadata.liveBrokers().values().stream())
                 .distinct()
                 .toList();
     }
 
-    private void publish(ClusterView next, boolean isTrusted) {
-        view = next;
-        listener.onView(next, isTrusted);
+    private void publish(ClientMetadata next, boolean isTrusted) {
+        metadata = next;
+        listener.onMetadata(next, isTrusted);
     }
 
     private Map<Integer, BrokerAddress> liveBrokers(DescribeClusterResponse cluster, BrokerAddress answering) {
@@ -183,9 +183,9 @@ final class MetadataWatch {
         boolean isStale;
 
         /** What it has said and the view does not show, since an earlier home knew more. */
-        private final Map<String, TopicLeaders> unshownTopics = new HashMap<>();
+        private final Map<String, TopicLeaders> pendingTopics = new HashMap<>();
 
-        private @Nullable DescribeClusterResponse unshownCluster;
+        private @Nullable DescribeClusterResponse pendingCluster;
 
         Attempt(BrokerAddress broker) {
             this.broker = broker;
@@ -194,39 +194,39 @@ final class MetadataWatch {
         }
 
         @Override
-        public void onMessage(WatchResponse news) {
+        public void onMessage(WatchResponse response) {
             if (attempt != this) {
                 return;
             }
             silentTicks = 0;
             failuresInARow = 0;
-            isStale = news.getStale();
-            news.getTopicsList().forEach(topic -> unshownTopics.put(topic.getName(), topic));
-            unshownCluster = news.hasCluster() ? news.getCluster() : unshownCluster;
-            boolean isBehind = isStale && news.getVersion() < version;
-            if (!isBehind && (unshownCluster != null || !unshownTopics.isEmpty())) {
-                version = news.getVersion();
-                show();
-            } else if (view.home() == null) {
-                publish(new ClusterView(broker, view.liveBrokers(), view.topics()), !isStale);
+            isStale = response.getStale();
+            response.getTopicsList().forEach(topic -> pendingTopics.put(topic.getName(), topic));
+            pendingCluster = response.hasCluster() ? response.getCluster() : pendingCluster;
+            boolean isBehind = isStale && response.getVersion() < version;
+            if (!isBehind && (pendingCluster != null || !pendingTopics.isEmpty())) {
+                version = response.getVersion();
+                publishPending();
+            } else if (metadata.metadataBroker() == null) {
+                publish(new ClientMetadata(broker, metadata.liveBrokers(), metadata.topics()), !isStale);
             }
         }
 
         @Override
         public void onClose(Status status, Metadata trailers) {
             if (attempt == this) {
-                moveOn(this, Failure.of(broker, status, trailers));
+                switchBroker(this, CallFailure.of(broker, status, trailers));
             }
         }
 
-        private void show() {
-            var topics = new HashMap<>(view.topics());
-            topics.putAll(unshownTopics);
+        private void publishPending() {
+            var topics = new HashMap<>(metadata.topics());
+            topics.putAll(pendingTopics);
             topics.keySet().retainAll(watched);
-            var brokers = unshownCluster == null ? view.liveBrokers() : liveBrokers(unshownCluster, broker);
-            unshownTopics.clear();
-            unshownCluster = null;
-            publish(new ClusterView(broker, brokers, topics), !isStale);
+            var brokers = pendingCluster == null ? metadata.liveBrokers() : liveBrokers(pendingCluster, broker);
+            pendingTopics.clear();
+            pendingCluster = null;
+            publish(new ClientMetadata(broker, brokers, topics), !isStale);
         }
     }
 }

@@ -12,11 +12,11 @@ public final class NamedSerdes {
 
     private NamedSerdes() {}
 
-    public static <T> T named(Settings settings, String property, Class<T> role) {
+    public static <T> T named(ClientProperties settings, String property, Class<T> role) {
         String className = settings.text(property, "");
-        Settings.require(!className.isEmpty(), property + " is required");
+        ClientProperties.require(!className.isEmpty(), property + " is required");
         Serde<?> counterpart = counterpartOf(className);
-        return counterpart == null ? Settings.instantiate(property, className, role) : role.cast(counterpart);
+        return counterpart == null ? ClientProperties.instantiate(property, className, role) : role.cast(counterpart);
     }
 
     public static @Nullable Serde<?> counterpartOf(String className) {

@@ -14,15 +14,15 @@ import java.util.concurrent.CompletableFuture;
 public final class TopicLookup {
     private static final int RECHECK_MS = 100;
 
-    private final ClusterLink link;
+    private final ClusterClient link;
 
-    public TopicLookup(ClusterLink link) {
+    public TopicLookup(ClusterClient link) {
         this.link = link;
     }
 
     /** Asks the cluster, which fails with UNKNOWN_TOPIC_OR_PARTITION if the topic is missing and not created. */
     public static CompletableFuture<Integer> partitionCount(
-            ClusterLink link, String topic, boolean mayCreate, long timeoutMs) {
+            ClusterClient link, String topic, boolean mayCreate, long timeoutMs) {
         var request = DescribeTopicsRequest.newBuilder()
                 .addNames(topic)
                 .setAutoCreate(mayCreate)
@@ -33,32 +33,32 @@ public final class TopicLookup {
 
     /** Returns once the view shows the topic with this partition. The topic is created if the cluster allows. */
     public TopicLeaders find(String topic, int partition, long timeoutMs) {
-        TopicLeaders known = link.view().topic(topic);
+        TopicLeaders known = link.metadata().topic(topic);
         if (known != null && partition < known.getLeaderIdsCount()) {
             return known;
         }
         Deadline deadline = Deadline.after(timeoutMs, MILLISECONDS);
-        int count = Futures.await(partitionCount(link, topic, true, timeoutMs));
+        int count = ClientFutures.await(partitionCount(link, topic, true, timeoutMs));
         if (partition >= count) {
             throw new MillraceException(
                     "UNKNOWN_TOPIC_OR_PARTITION",
                     "Topic '" + topic + "' has no partition " + partition + "; its last is " + (count - 1));
         }
         try {
-            return awaitView(topic, partition, deadline);
+            return awaitMetadata(topic, partition, deadline);
         } catch (InterruptedException e) {
-            throw Futures.interrupted(e);
+            throw ClientFutures.interrupted(e);
         }
     }
 
-    public synchronized void onView() {
+    public synchronized void onMetadata() {
         notifyAll();
     }
 
-    private synchronized TopicLeaders awaitView(String topic, int partition, Deadline deadline)
+    private synchronized TopicLeaders awaitMetadata(String topic, int partition, Deadline deadline)
             throws InterruptedException {
         while (!deadline.isExpired() && !link.isClosed()) {
-            TopicLeaders known = link.view().topic(topic);
+            TopicLeaders known = link.metadata().topic(topic);
             if (known != null && partition < known.getLeaderIdsCount()) {
                 return known;
             }

@@ -27,15 +27,15 @@ final class UnaryCall<Q, R> {
             @Nullable Integer brokerId,
             Deadline deadline) {}
 
-    private final ClusterLink link;
+    private final ClusterClient link;
     private final Plan<Q, R> plan;
     private final CompletableFuture<R> result;
     private @Nullable Attempt attempt;
-    private @Nullable Failure lastFailure;
+    private @Nullable CallFailure lastFailure;
     private boolean isBackingOff;
     private boolean mayHaveTakenEffect;
 
-    UnaryCall(ClusterLink link, Plan<Q, R> plan, CompletableFuture<R> result) {
+    UnaryCall(ClusterClient link, Plan<Q, R> plan, CompletableFuture<R> result) {
         this.link = link;
         this.plan = plan;
         this.result = result;
@@ -48,8 +48,11 @@ final class UnaryCall<Q, R> {
     }
 
     /** The home has moved to a broker that is in touch, so waiting for the old one may be in vain. */
-    void leaveFormerHome(BrokerAddress home) {
-        if (attempt != null && plan.isRepeatable() && plan.brokerId() == null && !attempt.broker.equals(home)) {
+    void onNewMetadataBroker(BrokerAddress metadataBroker) {
+        if (attempt != null
+                && plan.isRepeatable()
+                && plan.brokerId() == null
+                && !attempt.broker.equals(metadataBroker)) {
             attempt.call.cancel("it has fallen silent", null);
         }
     }
@@ -58,19 +61,20 @@ final class UnaryCall<Q, R> {
         if (attempt != null || isBackingOff || result.isDone()) {
             return;
         }
-        ClusterView view = link.view();
+        ClientMetadata metadata = link.metadata();
         MillraceException unreachable = link.bootstrapFailure();
-        BrokerAddress broker =
-                plan.brokerId() == null ? view.home() : view.liveBrokers().get(plan.brokerId());
+        BrokerAddress broker = plan.brokerId() == null
+                ? metadata.metadataBroker()
+                : metadata.liveBrokers().get(plan.brokerId());
         if (unreachable != null) {
             result.completeExceptionally(unreachable);
         } else if (broker != null) {
             send(broker);
-        } else if (view.home() != null) {
+        } else if (metadata.metadataBroker() != null) {
             result.completeExceptionally(new MillraceException(
                     "BROKER_NOT_AVAILABLE",
                     "Broker " + plan.brokerId() + " is not live; these are: "
-                            + view.liveBrokers().keySet(),
+                            + metadata.liveBrokers().keySet(),
                     mayHaveTakenEffect,
                     null));
         }
@@ -98,7 +102,7 @@ final class UnaryCall<Q, R> {
         started.call.halfClose();
     }
 
-    private void onFailure(Failure failure) {
+    private void onFailure(CallFailure failure) {
         mayHaveTakenEffect |= failure.mayHaveTakenEffect();
         // A broker's reason says more than the time-out of a last, hurried attempt.
         if (lastFailure == null
@@ -107,7 +111,7 @@ final class UnaryCall<Q, R> {
                 || !plan.deadline().isExpired()) {
             lastFailure = failure;
         }
-        if (!failure.mayPass() || (mayHaveTakenEffect && !plan.isRepeatable())) {
+        if (!failure.isRetriable() || (mayHaveTakenEffect && !plan.isRepeatable())) {
             result.completeExceptionally(failure.toException(mayHaveTakenEffect));
         } else if (plan.deadline().isExpired()) {
             onDeadline();
@@ -150,7 +154,7 @@ final class UnaryCall<Q, R> {
         public void onClose(Status status, Metadata trailers) {
             attempt = null;
             if (!result.isDone()) {
-                onFailure(Failure.of(broker, status, trailers));
+                onFailure(CallFailure.of(broker, status, trailers));
             }
         }
     }

@@ -9,9 +9,9 @@ import io.millrace.client.GroupMembership;
 import io.millrace.client.MillraceException;
 import io.millrace.client.OffsetAndMetadata;
 import io.millrace.client.TopicPartition;
-import io.millrace.client.internal.Futures;
-import io.millrace.client.internal.LinkSettings;
-import io.millrace.client.internal.Log;
+import io.millrace.client.internal.ClientFutures;
+import io.millrace.client.internal.ClientLog;
+import io.millrace.client.internal.CommonClientSettings;
 import io.millrace.client.serialization.Serializer;
 import io.millrace.records.KeyPartitioner;
 import io.millrace.v1.TopicLeaders;
@@ -41,11 +41,11 @@ public final class Producer<K, V> implements AutoCloseable {
     private final Serializer<V> valueSerializer;
     private final @Nullable Partitioner<K, V> partitioner;
     private final List<ProducerInterceptor<K, V>> interceptors;
-    private final Pipeline pipeline;
-    private final @Nullable Transactions transactions;
+    private final ProducerPipeline pipeline;
+    private final @Nullable TransactionManager transactions;
 
     Producer(
-            LinkSettings link,
+            CommonClientSettings link,
             ProducerSettings settings,
             Serializer<K> keySerializer,
             Serializer<V> valueSerializer,
@@ -56,8 +56,8 @@ public final class Producer<K, V> implements AutoCloseable {
         this.valueSerializer = valueSerializer;
         this.partitioner = partitioner;
         this.interceptors = interceptors;
-        this.pipeline = new Pipeline(link, settings, this::observe);
-        this.transactions = settings.isTransactional() ? new Transactions(settings, pipeline) : null;
+        this.pipeline = new ProducerPipeline(link, settings, this::observe);
+        this.transactions = settings.isTransactional() ? new TransactionManager(settings, pipeline) : null;
     }
 
     public static <K, V> ProducerBuilder<K, V> builder(Serializer<K> keySerializer, Serializer<V> valueSerializer) {
@@ -89,8 +89,8 @@ public final class Producer<K, V> implements AutoCloseable {
     public RecordMetadata sendAndWait(ProducerRecord<K, V> record) {
         pipeline.requireMayWait();
         CompletableFuture<RecordMetadata> result = send(record);
-        pipeline.hurry();
-        return Futures.await(result);
+        pipeline.skipLinger();
+        return ClientFutures.await(result);
     }
 
     /** Waits until every record sent so far has been acknowledged or has failed, and its callback has run. */
@@ -148,14 +148,15 @@ public final class Producer<K, V> implements AutoCloseable {
         pipeline.accumulator.close();
         boolean mayWait = !pipeline.callbacks.isCurrentThread();
         Deadline deadline = Deadline.after(mayWait ? MILLISECONDS.convert(timeout) : 0, MILLISECONDS);
-        Futures.awaitEnd(pipeline.accumulator.flush(), deadline);
+        ClientFutures.awaitEnd(pipeline.accumulator.flush(), deadline);
         if (transactions != null && !pipeline.link.isClosed()) {
-            Futures.awaitEnd(
+            ClientFutures.awaitEnd(
                     transactions.abortIfOpen(), deadline.minimum(Deadline.after(MAX_ABORT_AT_CLOSE_MS, MILLISECONDS)));
         }
         pipeline.close();
         if (mayWait) {
-            Futures.awaitEnd(pipeline.accumulator.flush(), Deadline.after(settings.deliveryTimeoutMs(), MILLISECONDS));
+            ClientFutures.awaitEnd(
+                    pipeline.accumulator.flush(), Deadline.after(settings.deliveryTimeoutMs(), MILLISECONDS));
         }
     }
 
@@ -168,28 +169,33 @@ public final class Producer<K, V> implements AutoCloseable {
         byte[] key = record.key() == null ? null : keySerializer.serialize(topicName, record.key());
         byte[] value = record.value() == null ? null : valueSerializer.serialize(topicName, record.value());
         long nowMs = System.currentTimeMillis();
-        var delivery = new Delivery(
+        var completion = new RecordCompletion(
                 record.timestamp() == null ? nowMs : record.timestamp(), callback, new CompletableFuture<>());
         try {
             TopicLeaders topic =
                     pipeline.topics.find(topicName, requireNonNullElse(record.partition(), 0), settings.maxBlockMs());
-            var outgoing = new Outgoing(
-                    topic, partitionOf(record, key, topic.getLeaderIdsCount()), key, value, record.headers(), delivery);
+            var serialized = new SerializedRecord(
+                    topic,
+                    partitionOf(record, key, topic.getLeaderIdsCount()),
+                    key,
+                    value,
+                    record.headers(),
+                    completion);
             // Only the callback thread frees memory.
             pipeline.accumulator.append(
-                    outgoing, pipeline.callbacks.isCurrentThread() ? 0 : MILLISECONDS.toNanos(settings.maxBlockMs()));
+                    serialized, pipeline.callbacks.isCurrentThread() ? 0 : MILLISECONDS.toNanos(settings.maxBlockMs()));
         } catch (MillraceException e) {
-            refuse(delivery, e);
+            refuse(completion, e);
         } catch (InterruptedException e) {
-            refuse(delivery, Futures.interrupted(e));
+            refuse(completion, ClientFutures.interrupted(e));
         }
-        return delivery.result();
+        return completion.result();
     }
 
-    private void refuse(Delivery delivery, MillraceException reason) {
-        pipeline.accumulator.requireAdmission();
-        pipeline.callbacks.tell(
-                delivery,
+    private void refuse(RecordCompletion completion, MillraceException reason) {
+        pipeline.accumulator.requireAcceptingAppends();
+        pipeline.callbacks.complete(
+                completion,
                 null,
                 new MillraceException(reason.errorName(), reason.getMessage(), false, reason.getCause()));
     }
@@ -200,7 +206,7 @@ public final class Producer<K, V> implements AutoCloseable {
         }
         if (partitioner == null) {
             return key == null || settings.ignoresKeys()
-                    ? Outgoing.ANY_PARTITION
+                    ? SerializedRecord.ANY_PARTITION
                     : KeyPartitioner.partitionFor(key, partitionCount);
         }
         int chosen = partitioner.partition(record, key, partitionCount);
@@ -217,7 +223,7 @@ public final class Producer<K, V> implements AutoCloseable {
             try {
                 record = requireNonNull(interceptor.onSend(record));
             } catch (RuntimeException e) {
-                Log.warn("An interceptor's onSend failed", e);
+                ClientLog.warn("An interceptor's onSend failed", e);
             }
         }
         return record;
@@ -231,12 +237,12 @@ public final class Producer<K, V> implements AutoCloseable {
             try {
                 interceptor.onAcknowledgement(written, failure);
             } catch (Throwable e) {
-                Log.warn("An interceptor's onAcknowledgement failed", e);
+                ClientLog.warn("An interceptor's onAcknowledgement failed", e);
             }
         }
     }
 
-    private Transactions transactions() {
+    private TransactionManager transactions() {
         pipeline.requireMayWait();
         if (transactions == null || pipeline.link.isClosed()) {
             throw new IllegalStateException(

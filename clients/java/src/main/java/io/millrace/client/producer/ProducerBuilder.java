@@ -1,9 +1,9 @@
 package io.millrace.client.producer;
 
 import io.millrace.client.ClientBuilder;
-import io.millrace.client.internal.LinkSettings;
+import io.millrace.client.internal.ClientProperties;
+import io.millrace.client.internal.CommonClientSettings;
 import io.millrace.client.internal.NamedSerdes;
-import io.millrace.client.internal.Settings;
 import io.millrace.client.serialization.Serializer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -80,8 +80,8 @@ public final class ProducerBuilder<K, V> extends ClientBuilder<ProducerBuilder<K
     /** Returns at once; sends wait for the connection. */
     @SuppressWarnings("unchecked") // A class that a property names cannot be checked against K and V.
     public Producer<K, V> build() {
-        var settings = new Settings(givenProperties());
-        LinkSettings link = LinkSettings.of(settings, "millrace-producer");
+        var settings = new ClientProperties(givenProperties());
+        CommonClientSettings link = CommonClientSettings.of(settings, "millrace-producer");
         ProducerSettings own = ProducerSettings.of(settings);
         Serializer<K> keys =
                 keySerializer == null ? NamedSerdes.named(settings, "key.serializer", Serializer.class) : keySerializer;
@@ -91,19 +91,19 @@ public final class ProducerBuilder<K, V> extends ClientBuilder<ProducerBuilder<K
         Partitioner<K, V> chosen = partitioner == null ? namedPartitioner(settings) : partitioner;
         var all = new ArrayList<>(interceptors);
         for (String name : settings.list("interceptor.classes")) {
-            all.add(Settings.instantiate("interceptor.classes", name, ProducerInterceptor.class));
+            all.add(ClientProperties.instantiate("interceptor.classes", name, ProducerInterceptor.class));
         }
         settings.warnOfUnread();
         return new Producer<>(link, own, keys, values, chosen, List.copyOf(all));
     }
 
     @SuppressWarnings("unchecked") // As above.
-    private @Nullable Partitioner<K, V> namedPartitioner(Settings settings) {
+    private @Nullable Partitioner<K, V> namedPartitioner(ClientProperties settings) {
         String name = settings.text("partitioner.class", "");
         return switch (name) {
             case "" -> null;
             case KAFKAS_ROUND_ROBIN -> Partitioner.roundRobin();
-            default -> Settings.instantiate("partitioner.class", name, Partitioner.class);
+            default -> ClientProperties.instantiate("partitioner.class", name, Partitioner.class);
         };
     }
 }

@@ -1,7 +1,8 @@
 package io.millrace.client.producer;
 
-import io.millrace.client.internal.Settings;
+import io.millrace.client.internal.ClientProperties;
 import io.millrace.records.BatchBuilder;
+import io.millrace.records.Compression;
 import io.millrace.records.InvalidBatchException;
 import io.millrace.v1.TopicLeaders;
 import java.util.List;
@@ -14,7 +15,7 @@ import java.util.List;
 record ProducerSettings(
         Acks acks,
         boolean isIdempotent,
-        io.millrace.records.Compression compression,
+        Compression compression,
         int batchBytes,
         int lingerMs,
         int bufferBytes,
@@ -24,7 +25,7 @@ record ProducerSettings(
         int retries,
         int deliveryTimeoutMs,
         boolean ignoresKeys,
-        boolean sparesSlowPartitions,
+        boolean isAdaptivePartitioning,
         String transactionalId,
         int transactionTimeoutMs) {
 
@@ -33,7 +34,7 @@ record ProducerSettings(
 
     private static final int MIN_BUFFER_BYTES = 1024;
 
-    static ProducerSettings of(Settings settings) {
+    static ProducerSettings of(ClientProperties settings) {
         // A stream answers every request, so acks=0 would save nothing.
         Acks acks = switch (settings.choice("acks", "all", "all", "-1", "1", "0")) {
             case "all", "-1" -> Acks.ALL;
@@ -42,22 +43,23 @@ record ProducerSettings(
         int retries = settings.intFrom(0, "retries", Integer.MAX_VALUE);
         boolean mayBeIdempotent = acks == Acks.ALL && retries > 0;
         boolean isIdempotent = settings.flag("enable.idempotence", mayBeIdempotent);
-        Settings.require(mayBeIdempotent || !isIdempotent, "enable.idempotence needs acks=all, and retries above 0");
+        ClientProperties.require(
+                mayBeIdempotent || !isIdempotent, "enable.idempotence needs acks=all, and retries above 0");
         String transactionalId = settings.text("transactional.id", "");
-        Settings.require(
+        ClientProperties.require(
                 !settings.has("transactional.id") || !transactionalId.isEmpty(), "transactional.id cannot be empty");
-        Settings.require(
+        ClientProperties.require(
                 transactionalId.isEmpty() || isIdempotent,
                 "transactional.id needs enable.idempotence, and so acks=all and retries above 0");
         int inFlight = settings.intFrom(1, "max.in.flight.requests.per.connection", MAX_IDEMPOTENT_IN_FLIGHT);
         int lingerMs = settings.intFrom(0, "linger.ms", 5);
         int deliveryTimeoutMs = settings.intFrom(
                 1, "delivery.timeout.ms", (int) Math.min(Integer.MAX_VALUE, Math.max(120_000, lingerMs + 30_000L)));
-        Settings.require(deliveryTimeoutMs >= lingerMs, "delivery.timeout.ms cannot be shorter than linger.ms");
+        ClientProperties.require(deliveryTimeoutMs >= lingerMs, "delivery.timeout.ms cannot be shorter than linger.ms");
         return new ProducerSettings(
                 acks,
                 isIdempotent,
-                loaded(settings.choice("compression.type", io.millrace.records.Compression.NONE)),
+                loaded(settings.choice("compression.type", Compression.NONE)),
                 settings.intFrom(0, "batch.size", 256 << 10),
                 lingerMs,
                 settings.intFrom(MIN_BUFFER_BYTES, "buffer.memory", 32 << 20),
@@ -79,12 +81,12 @@ record ProducerSettings(
     /** Where a batch for this topic is full. Compressing random bytes makes them longer, so that needs a margin. */
     int batchLimit(TopicLeaders topic) {
         int allowed = Math.min(topic.getMaxMessageBytes(), maxRequestBytes);
-        int margin = compression == io.millrace.records.Compression.NONE ? 0 : allowed / 8;
+        int margin = compression == Compression.NONE ? 0 : allowed / 8;
         return Math.min(Math.min(batchBytes, allowed - margin), bufferBytes / 4);
     }
 
     /** A codec whose native library cannot be loaded should stop the start, not each batch. */
-    private static io.millrace.records.Compression loaded(io.millrace.records.Compression codec) {
+    private static Compression loaded(Compression codec) {
         try {
             new BatchBuilder(codec).add(0, null, null, List.of()).build();
             return codec;

@@ -8,8 +8,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.millrace.client.MillraceException;
 import io.millrace.client.TopicPartition;
 import io.millrace.client.internal.BrokerAddress;
-import io.millrace.client.internal.ClusterLink;
-import io.millrace.client.internal.Failure;
+import io.millrace.client.internal.CallFailure;
+import io.millrace.client.internal.ClusterClient;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -19,99 +19,101 @@ import java.util.Map;
 import java.util.Set;
 
 /** Sends each lane's batches to its leader when they are due, and gives up on those whose time has passed. Runs on the loop. */
-final class Sender implements BrokerStream.Listener {
+final class Sender implements ProducerStream.Listener {
     private static final int TICK_MS = 100;
     private static final int IDLE_SWEEP_MINUTES = 5;
 
     /** Long enough for a deleted topic to be made anew, as scripts and tests do. */
     private static final int MISSING_TOPIC_MS = 5_000;
 
-    private final ClusterLink link;
-    private final Lane.Context context;
+    private final ClusterClient link;
+    private final PartitionQueue.Context context;
     private final ProducerSettings settings;
-    private final Map<TopicPartition, Lane> lanes = new HashMap<>();
-    private final Map<BrokerAddress, BrokerStream> streams = new HashMap<>();
+    private final Map<TopicPartition, PartitionQueue> queues = new HashMap<>();
+    private final Map<BrokerAddress, ProducerStream> streams = new HashMap<>();
 
     /** Oldest first, which is the order in which they fall due. */
-    private final Map<Batch, Shipment> lingering = new LinkedHashMap<>();
+    private final Map<ProducerBatch, InFlightBatch> lingering = new LinkedHashMap<>();
 
-    private final Set<Lane> awake = new LinkedHashSet<>();
-    private final Set<Lane> backingOff = new HashSet<>();
-    private final Set<Lane> usedSinceSweep = new HashSet<>();
+    private final Set<PartitionQueue> ready = new LinkedHashSet<>();
+    private final Set<PartitionQueue> backingOff = new HashSet<>();
+    private final Set<PartitionQueue> usedSinceSweep = new HashSet<>();
     private boolean isDrainScheduled;
     private boolean isLingerScheduled;
     private boolean isTickScheduled;
 
-    Sender(ClusterLink link, ProducerSettings settings, Accumulator accumulator, Callbacks callbacks) {
+    Sender(ClusterClient link, ProducerSettings settings, RecordAccumulator accumulator, CallbackExecutor callbacks) {
         this.link = link;
         this.settings = settings;
-        this.context = new Lane.Context(settings, new Identity(link, settings, this::wakeAll), accumulator, callbacks);
+        this.context = new PartitionQueue.Context(
+                settings, new ProducerIdSource(link, settings, this::wakeAll), accumulator, callbacks);
     }
 
     void start() {
         link.loop().scheduleWithFixedDelay(this::sweep, IDLE_SWEEP_MINUTES, IDLE_SWEEP_MINUTES, MINUTES);
     }
 
-    void add(Batch batch) {
-        var shipment = new Shipment(batch);
-        Lane lane = lanes.computeIfAbsent(batch.partition, this::newLane);
-        lane.add(shipment);
-        usedSinceSweep.add(lane);
-        lingering.put(batch, shipment);
+    void add(ProducerBatch batch) {
+        var inFlight = new InFlightBatch(batch);
+        PartitionQueue queue = queues.computeIfAbsent(batch.partition, this::newQueue);
+        queue.add(inFlight);
+        usedSinceSweep.add(queue);
+        lingering.put(batch, inFlight);
         if (!isLingerScheduled) {
             endLingering();
         }
         scheduleTick();
     }
 
-    void makeDue(Batch batch) {
-        Shipment shipment = lingering.remove(batch);
-        if (shipment != null && !shipment.isFinished) {
-            shipment.isDue = true;
-            wake(requireNonNull(lanes.get(batch.partition)));
+    void makeDue(ProducerBatch batch) {
+        InFlightBatch inFlight = lingering.remove(batch);
+        if (inFlight != null && !inFlight.isFinished) {
+            inFlight.isDue = true;
+            wake(requireNonNull(queues.get(batch.partition)));
         }
     }
 
-    void hurry() {
+    void skipLinger() {
         List.copyOf(lingering.keySet()).forEach(this::makeDue);
     }
 
     /** Only while no batch is unfinished. */
-    void startEpoch(ProducerEpoch epoch) {
-        context.identity().set(epoch);
-        lanes.values().forEach(Lane::leaveEpoch);
+    void startEpoch(ProducerIdAndEpoch epoch) {
+        context.producerIds().set(epoch);
+        queues.values().forEach(PartitionQueue::leaveEpoch);
     }
 
     void failAll(String reason) {
-        lanes.values().forEach(lane -> lane.failAll(new Failure(MillraceException.ABANDONED, reason, false, false)));
+        queues.values()
+                .forEach(queue -> queue.failAll(new CallFailure(MillraceException.ABANDONED, reason, false, false)));
     }
 
     void wakeAll() {
-        lanes.values().stream().filter(lane -> !lane.isEmpty()).forEach(this::wake);
+        queues.values().stream().filter(queue -> !queue.isEmpty()).forEach(this::wake);
     }
 
     @Override
-    public void wake(Lane lane) {
-        awake.add(lane);
+    public void wake(PartitionQueue queue) {
+        ready.add(queue);
         if (!isDrainScheduled) {
             isDrainScheduled = link.post(this::drain);
         }
     }
 
     @Override
-    public void onEnded(BrokerStream stream) {
+    public void onEnded(ProducerStream stream) {
         streams.remove(stream.broker, stream);
     }
 
-    private Lane newLane(TopicPartition partition) {
+    private PartitionQueue newQueue(TopicPartition partition) {
         link.watch(List.of(partition.topic()));
-        return new Lane(partition, context);
+        return new PartitionQueue(partition, context);
     }
 
     private void endLingering() {
         isLingerScheduled = false;
         while (!lingering.isEmpty()) {
-            Batch oldest = lingering.keySet().iterator().next();
+            ProducerBatch oldest = lingering.keySet().iterator().next();
             long leftNs = MILLISECONDS.toNanos(settings.lingerMs()) - (System.nanoTime() - oldest.createdNs);
             if (leftNs > 0) {
                 isLingerScheduled = true;
@@ -124,30 +126,30 @@ final class Sender implements BrokerStream.Listener {
 
     /** One batch from each lane in turn, so that a busy partition cannot starve the others at its broker. */
     private void drain() {
-        while (!awake.isEmpty() && !link.isClosed()) {
-            Lane lane = awake.iterator().next();
-            awake.remove(lane);
-            BrokerAddress broker = link.routeTo(lane.partition);
-            if (broker != null && lane.maySendTo(broker)) {
-                if (streamTo(broker).load(lane)) {
-                    awake.add(lane);
+        while (!ready.isEmpty() && !link.isClosed()) {
+            PartitionQueue queue = ready.iterator().next();
+            ready.remove(queue);
+            BrokerAddress broker = link.routeTo(queue.partition);
+            if (broker != null && queue.maySendTo(broker)) {
+                if (streamTo(broker).addNextBatch(queue)) {
+                    ready.add(queue);
                 }
-            } else if (lane.isBackingOff() && backingOff.add(lane)) {
-                link.loop().schedule(() -> endBackOff(lane), link.settings().retryBackoffMs(), MILLISECONDS);
+            } else if (queue.isBackingOff() && backingOff.add(queue)) {
+                link.loop().schedule(() -> endBackOff(queue), link.settings().retryBackoffMs(), MILLISECONDS);
             }
         }
         isDrainScheduled = false;
-        streams.values().forEach(BrokerStream::sendLoaded);
+        streams.values().forEach(ProducerStream::sendPending);
     }
 
-    private BrokerStream streamTo(BrokerAddress broker) {
-        return streams.computeIfAbsent(broker, absent -> new BrokerStream(link, broker, settings, this).start());
+    private ProducerStream streamTo(BrokerAddress broker) {
+        return streams.computeIfAbsent(broker, absent -> new ProducerStream(link, broker, settings, this).start());
     }
 
-    private void endBackOff(Lane lane) {
-        backingOff.remove(lane);
-        lane.endBackOff();
-        wake(lane);
+    private void endBackOff(PartitionQueue queue) {
+        backingOff.remove(queue);
+        queue.endBackOff();
+        wake(queue);
     }
 
     private void scheduleTick() {
@@ -161,48 +163,48 @@ final class Sender implements BrokerStream.Listener {
         isTickScheduled = false;
         long nowNs = System.nanoTime();
         streams.values().forEach(stream -> stream.cancelIfOverdue(nowNs));
-        for (Lane lane : lanes.values()) {
-            expire(lane, nowNs);
-            if (!lane.isEmpty()) {
+        for (PartitionQueue queue : queues.values()) {
+            expire(queue, nowNs);
+            if (!queue.isEmpty()) {
                 scheduleTick();
             }
         }
     }
 
-    private void expire(Lane lane, long nowNs) {
-        for (Shipment oldest = lane.oldest(); oldest != null; oldest = lane.oldest()) {
+    private void expire(PartitionQueue queue, long nowNs) {
+        for (InFlightBatch oldest = queue.oldest(); oldest != null; oldest = queue.oldest()) {
             long ageMs = NANOSECONDS.toMillis(nowNs - oldest.batch.createdNs);
-            if (ageMs > MISSING_TOPIC_MS && isMissing(lane.partition)) {
-                lane.failOldest(
-                        new Failure("UNKNOWN_TOPIC_OR_PARTITION", lane.partition + " no longer exists", false, false));
+            if (ageMs > MISSING_TOPIC_MS && isMissing(queue.partition)) {
+                queue.failOldest(new CallFailure(
+                        "UNKNOWN_TOPIC_OR_PARTITION", queue.partition + " no longer exists", false, false));
             } else if (ageMs > settings.deliveryTimeoutMs()) {
-                lane.failOldest(timeOut(lane));
+                queue.failOldest(timeOut(queue));
             } else {
                 return;
             }
-            wake(lane);
+            wake(queue);
         }
     }
 
     private boolean isMissing(TopicPartition partition) {
-        return link.view().topics().containsKey(partition.topic())
-                && !link.view().has(partition)
-                && !link.view().isDenied(partition.topic());
+        return link.metadata().topics().containsKey(partition.topic())
+                && !link.metadata().has(partition)
+                && !link.metadata().isDenied(partition.topic());
     }
 
-    private Failure timeOut(Lane lane) {
-        Failure cause = lane.lastFailure() == null ? context.identity().lastFailure() : lane.lastFailure();
+    private CallFailure timeOut(PartitionQueue queue) {
+        CallFailure cause = queue.lastFailure() == null ? context.producerIds().lastFailure() : queue.lastFailure();
         String why;
-        if (link.view().home() == null) {
+        if (link.metadata().metadataBroker() == null) {
             why = link.lastFailure().message();
-        } else if (link.view().leaderOf(lane.partition) == null) {
+        } else if (link.metadata().leaderOf(queue.partition) == null) {
             why = "It has no leader";
         } else {
             why = cause == null ? "Its leader has not answered" : cause.message();
         }
-        return new Failure(
+        return new CallFailure(
                 cause != null && cause.isRefusal() ? cause.errorName() : MillraceException.TIMED_OUT,
-                lane.partition + " took no write within delivery.timeout.ms (" + settings.deliveryTimeoutMs() + "). "
+                queue.partition + " took no write within delivery.timeout.ms (" + settings.deliveryTimeoutMs() + "). "
                         + why,
                 false,
                 false);
@@ -210,14 +212,14 @@ final class Sender implements BrokerStream.Listener {
 
     /** A transaction's sequences cannot start anew, so its lanes stay until it ends. */
     private void sweep() {
-        List<Lane> idle = lanes.values().stream()
-                .filter(lane -> lane.isEmpty() && !usedSinceSweep.contains(lane) && !lane.isInTransaction())
+        List<PartitionQueue> idle = queues.values().stream()
+                .filter(queue -> queue.isEmpty() && !usedSinceSweep.contains(queue) && !queue.isInTransaction())
                 .toList();
-        idle.forEach(Lane::leaveEpoch);
-        idle.forEach(lane -> lanes.remove(lane.partition));
+        idle.forEach(PartitionQueue::leaveEpoch);
+        idle.forEach(queue -> queues.remove(queue.partition));
         usedSinceSweep.clear();
-        var unused = new HashSet<>(link.view().topics().keySet());
-        lanes.keySet().forEach(partition -> unused.remove(partition.topic()));
+        var unused = new HashSet<>(link.metadata().topics().keySet());
+        queues.keySet().forEach(partition -> unused.remove(partition.topic()));
         link.unwatch(unused);
         context.accumulator().forget(unused);
     }

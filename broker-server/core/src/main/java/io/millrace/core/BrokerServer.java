@@ -1,0 +1,395 @@
+package io.millrace.core;
+
+import io.millrace.common.Address;
+import io.millrace.common.Outcome;
+import io.millrace.core.admin.ConfigAdmin;
+import io.millrace.core.admin.InternalTopicCreator;
+import io.millrace.core.admin.QuorumAdmin;
+import io.millrace.core.admin.QuorumStatus;
+import io.millrace.core.admin.RecordDeleter;
+import io.millrace.core.admin.ReplicaAdmin;
+import io.millrace.core.admin.TopicAdmin;
+import io.millrace.core.admin.TopicDefaults;
+import io.millrace.core.coordinator.CoordinatorContext;
+import io.millrace.core.fetch.FetchService;
+import io.millrace.core.fetch.OffsetLookup;
+import io.millrace.core.groups.GroupCoordinator;
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.limits.RequestScheduler;
+import io.millrace.core.logdirs.LoadReporter;
+import io.millrace.core.logdirs.LogDirUsage;
+import io.millrace.core.logdirs.LogLifecycle;
+import io.millrace.core.metadata.DynamicConfig;
+import io.millrace.core.produce.ProduceService;
+import io.millrace.core.produce.ProducerIdManager;
+import io.millrace.core.security.SecurityServices;
+import io.millrace.core.settings.BalancerSettings;
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.GroupSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.TopicConfig;
+import io.millrace.core.stats.BrokerStats;
+import io.millrace.core.stats.NodeResources;
+import io.millrace.core.transactions.PeerNetwork;
+import io.millrace.core.transactions.TransactionCoordinator;
+import io.millrace.metadata.image.BrokerRegistration;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.RegisteredBroker;
+import io.millrace.metadata.image.Topic;
+import io.millrace.metadata.link.ControllerLink;
+import io.millrace.metadata.link.ControllerLinkSettings;
+import io.millrace.metadata.link.KnownVoters;
+import io.millrace.metadata.link.RegistrationRejectedException;
+import io.millrace.metadata.proto.Call;
+import io.millrace.metadata.proto.DescribeQuorum;
+import io.millrace.replication.ReplicaManager;
+import io.millrace.replication.ReplicationContext;
+import io.millrace.replication.proto.FollowerMessage;
+import io.millrace.replication.proto.LeaderMessage;
+import io.millrace.runtime.Pipe;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One broker. Thread-safe; its futures complete on any thread, and carry refusals as outcomes. */
+public final class BrokerServer {
+    private static final int DESCRIBE_TIMEOUT_MS = 10_000;
+
+    private final NodeConfig config;
+    private final String clusterId;
+    private final Environment environment;
+    private final BrokerStats stats;
+    private final ClientMemory clientMemory;
+    private final RequestScheduler scheduler;
+
+    private final DynamicConfig dynamicConfig;
+    private final LogLifecycle logs;
+    private final ControllerLink link;
+    private final ReplicaManager replicas;
+    private final ProduceService produce;
+    private final FetchService fetchService;
+    private final OffsetLookup offsets;
+    private final RecordDeleter recordDeleter;
+    private final TopicAdmin topics;
+    private final ConfigAdmin configs;
+    private final SecurityServices security;
+    private final ReplicaAdmin replicaAdmin;
+    private final LogDirUsage logDirUsage;
+    private final LoadReporter loadReporter;
+    private final ProducerIdManager producerIds;
+    private final TransactionCoordinator transactions;
+    private final GroupCoordinator groups;
+    private final CompletableFuture<Void> started = new CompletableFuture<>();
+    private final List<Runnable> imageWatchers = new CopyOnWriteArrayList<>();
+    private volatile ClusterImage image = ClusterImage.EMPTY;
+    private volatile int stuckShards;
+
+    /** Opens the log directories, which the caller has locked. Nothing runs until {@link #start}. */
+    public BrokerServer(NodeConfig config, String clusterId, KnownVoters controllers, Environment environment)
+            throws IOException {
+        this.config = config;
+        this.clusterId = clusterId;
+        this.environment = environment;
+        this.stats = new BrokerStats(config.nodeId());
+        this.clientMemory = ClientMemory.of(config);
+        int sparedIoThreads = Math.max(1, config.get(BrokerSettings.NUM_IO_THREADS) / 2);
+        this.scheduler = new RequestScheduler(
+                environment.linkLoop()::nowMs,
+                environment.io(),
+                Math.min(sparedIoThreads, environment.shards().size()));
+        this.dynamicConfig = new DynamicConfig(config);
+        this.logs = new LogLifecycle(config, environment);
+        var linkSettings = new ControllerLinkSettings(
+                clusterId,
+                controllers,
+                config.get(BrokerSettings.BROKER_HEARTBEAT_INTERVAL_MS),
+                config.get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS),
+                config.isInFile(BrokerSettings.BROKER_SESSION_TIMEOUT_MS));
+        this.link = new ControllerLink(
+                linkSettings, environment.linkLoop(), environment.controllerDialer(), new ImageFollower());
+        var context = new ReplicationContext(
+                clusterId,
+                config.nodeId(),
+                config.get(BrokerSettings.REPLICA_LAG_TIME_MAX_MS),
+                dynamicConfig::forReplicas,
+                dynamicConfig::cleanerLimits,
+                () -> config().get(BalancerSettings.THROTTLE),
+                environment.clock(),
+                logs.store(),
+                environment.io(),
+                link::send,
+                environment.onFatal());
+        this.replicas = new ReplicaManager(context, environment.shards(), environment.leaderDialers());
+
+        this.fetchService = new FetchService(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), clientMemory, stats);
+        this.offsets = new OffsetLookup(replicas, sparedIoThreads);
+        this.recordDeleter = new RecordDeleter(replicas, dynamicConfig);
+        var defaults = new TopicDefaults(config, link, this::image, environment.linkLoop());
+        this.topics = new TopicAdmin(this::config, defaults, link, this::image, environment.newIds());
+        this.configs =
+                new ConfigAdmin(this::config, this::image, defaults, link, environment.linkLoop(), environment.io());
+        this.security = new SecurityServices(config, link, this::image, environment.io());
+        this.replicaAdmin = new ReplicaAdmin(link, this::image, environment.linkLoop());
+        this.logDirUsage = new LogDirUsage(config.logDirs(), environment, logs.store(), replicas);
+        this.loadReporter =
+                new LoadReporter(logDirUsage, link, environment.linkLoop(), InternalTopicCreator.factors(config));
+        this.producerIds = new ProducerIdManager(link);
+        var coordinators = new CoordinatorContext(
+                config.nodeId(),
+                replicas,
+                this::image,
+                environment.clock(),
+                scheduler,
+                config.get(GroupSettings.COMMIT_TIMEOUT_MS),
+                new InternalTopicCreator(topics, defaults)::create,
+                () -> replicaAdmin.provenImage(config.get(GroupSettings.COMMIT_TIMEOUT_MS)));
+        this.transactions = new TransactionCoordinator(
+                config,
+                coordinators,
+                new PeerNetwork(clusterId, environment.shards(), environment.peerDialers()),
+                producerIds::next,
+                (partition, marker) -> groups().onMarker(partition, marker));
+        this.groups = new GroupCoordinator(config, coordinators, transactions.participant());
+        this.produce = new ProduceService(
+                replicas, dynamicConfig, transactions.participant(), environment.clock(), scheduler, stats);
+    }
+
+    /**
+     * Recovers the logs and then registers. Completes when the controller has let this broker in.
+     *
+     * @param endpoints the advertised address of each listener, all of them bound by now
+     */
+    public CompletableFuture<Void> start(Set<UUID> directoryIds, Map<String, Address> endpoints) {
+
+        var registration = new BrokerRegistration(
+                nodeId(),
+                environment.newIds().get(),
+                directoryIds,
+                config.rack(),
+                endpoints,
+                config.interBrokerListenerName(),
+                environment.shards().size(),
+                config.minIsrInFile(),
+                config.topicConfig(Map.of()).flushMessages() == 1,
+                (int) (Runtime.getRuntime().maxMemory() / BrokerRegistration.HEAP_BYTES_PER_REPLICA));
+        logs.watchDirectories(replicas::onDirectoryFailed);
+        logs.recover().whenComplete((disk, failure) -> {
+            if (failure == null) {
+                link.start(registration, disk);
+            } else {
+                environment.onFatal().accept(failure);
+            }
+        });
+        return started.copy();
+    }
+
+    /** Completes once others lead this broker's partitions, which never happens while the quorum is down. */
+    public CompletableFuture<Void> controlledShutdown() {
+        return image.broker(nodeId()) == null ? CompletableFuture.completedFuture(null) : link.controlledShutdown();
+    }
+
+    /** Stops serving and flushes everything, so that the next start counts as clean. */
+    public CompletableFuture<Void> close() {
+        loadReporter.close();
+        link.close();
+        // The image holds only this process's registration; without one, the last clean stop still stands.
+        RegisteredBroker self = image.broker(nodeId());
+        return logs.close(replicas.stop(), self == null ? logs.store().cleanShutdownEpoch() : self.epoch());
+    }
+
+    /** Stops after a fatal fault. What is on the disk may be wrong, so the next start counts as unclean. */
+    public CompletableFuture<Void> abandon() {
+        loadReporter.close();
+        link.close();
+        return logs.close(replicas.stop(), -1);
+    }
+
+    /** Whether the controller has ever let this process in. Until then its image is empty or incomplete. */
+    public boolean hasStarted() {
+        return started.isDone();
+    }
+
+    /** Whether it is an active broker, as far as it knows, and able to serve. */
+    public boolean isReady() {
+        return stuckShards == 0 && image.isActive(nodeId());
+    }
+
+    /** While any shard is stuck, the broker has itself fenced, so that others lead its partitions. */
+    public void setStuckShards(int count) {
+        stuckShards = count;
+        link.setWantFence(count > 0);
+    }
+
+    public int stuckShards() {
+        return stuckShards;
+    }
+
+    public String clusterId() {
+        return clusterId;
+    }
+
+    public int nodeId() {
+        return config.nodeId();
+    }
+
+    /** The settings now in force. Ask again for one that can change while the broker runs. */
+    public NodeConfig config() {
+        return dynamicConfig.node();
+    }
+
+    /** Tells of each change to {@link #config}, on a thread that must not block. */
+    public void watchConfig(Consumer<NodeConfig> watcher) {
+        dynamicConfig.watch(watcher);
+    }
+
+    public TopicConfig configOf(Topic topic) {
+        return dynamicConfig.of(topic).effectiveFor(topic);
+    }
+
+    public ClusterImage image() {
+        return image;
+    }
+
+    /** Tells of each change to {@link #image}, on a thread that must not block. */
+    public void watchImage(Runnable watcher) {
+        imageWatchers.add(watcher);
+    }
+
+    /** Whether the controller has been silent for so long that the image may be out of date. */
+    public boolean isImageStale() {
+        return !link.hasRecentContact();
+    }
+
+    public BrokerStats stats() {
+        return stats;
+    }
+
+    public ClientMemory clientMemory() {
+        return clientMemory;
+    }
+
+    public RequestScheduler scheduler() {
+        return scheduler;
+    }
+
+    public ProduceService produce() {
+        return produce;
+    }
+
+    public FetchService fetchService() {
+        return fetchService;
+    }
+
+    public OffsetLookup offsets() {
+        return offsets;
+    }
+
+    public RecordDeleter recordDeleter() {
+        return recordDeleter;
+    }
+
+    public TopicAdmin topics() {
+        return topics;
+    }
+
+    public ConfigAdmin configs() {
+        return configs;
+    }
+
+    public SecurityServices security() {
+        return security;
+    }
+
+    public ReplicaAdmin replicaAdmin() {
+        return replicaAdmin;
+    }
+
+    public LogDirUsage logDirUsage() {
+        return logDirUsage;
+    }
+
+    public CompletableFuture<NodeResources> nodeResources() {
+        return CompletableFuture.supplyAsync(
+                () -> NodeResources.measure(config(), logDirUsage::spaceOf), environment.io());
+    }
+
+    /** For work that blocks or takes long. Its user bounds what it queues. */
+    public Executor ioPool() {
+        return environment.io();
+    }
+
+    public GroupCoordinator groups() {
+        return groups;
+    }
+
+    public TransactionCoordinator transactions() {
+        return transactions;
+    }
+
+    public ProducerIdManager producerIds() {
+        return producerIds;
+    }
+
+    public QuorumAdmin quorum() {
+        return new QuorumAdmin(link);
+    }
+
+    public CompletableFuture<Outcome<QuorumStatus>> describeQuorum() {
+        return describeQuorum(DESCRIBE_TIMEOUT_MS);
+    }
+
+    public CompletableFuture<Outcome<QuorumStatus>> describeQuorum(int timeoutMs) {
+        return link.call(Call.newBuilder().setDescribeQuorum(DescribeQuorum.getDefaultInstance()), timeoutMs)
+                .thenApply(outcome -> outcome.map(reply -> QuorumStatus.of(reply.getQuorum())));
+    }
+
+    /** Serves another broker's standing fetch. */
+    public Pipe<FollowerMessage> acceptFollower(Pipe<LeaderMessage> out) {
+        return replicas.accept(out);
+    }
+
+    private final class ImageFollower implements ControllerLink.Listener {
+        @Override
+        public void onImage(ClusterImage newImage, @Nullable MetadataChange change) {
+            boolean first = image.broker(nodeId()) == null;
+            Collection<Topic> reconfigured = dynamicConfig.apply(newImage, change);
+            // Shards hear first, so a request that was routed by this image finds them up to date.
+            replicas.onImage(newImage, change);
+            if (!first && !reconfigured.isEmpty()) {
+                replicas.reconfigure(reconfigured);
+            }
+            groups.onImage(newImage, change);
+            transactions.onImage(newImage, change);
+            if (change != null) {
+                stats.leadership().onChange(image, change);
+            }
+            if (newImage.controllerEpoch() != image.controllerEpoch()) {
+                // A new controller knows nothing of the load.
+                loadReporter.endPause();
+            }
+            image = newImage;
+            imageWatchers.forEach(Runnable::run);
+            if (first) {
+                logs.onRegistered();
+                producerIds.prefetch();
+            }
+            if (image.isActive(nodeId()) && started.complete(null)) {
+                loadReporter.run();
+            }
+        }
+
+        @Override
+        public void onRejected(RegistrationRejectedException rejection) {
+            environment.onFatal().accept(rejection);
+        }
+    }
+}

@@ -1,7 +1,0 @@
-package io.millrace.core;
-
-import io.millrace.core.settings.TopicConfig;
-import java.util.UUID;
-
-/** A topic as it was created, or as it would be. */
-public record CreatedTopic(UUID id, int partitions, int replicationFactor, TopicConfig config) {}

@@ -1,9 +1,0 @@
-package io.millrace.core;
-
-import io.millrace.storage.TopicPartition;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-
-/** The replicas that a partition is to have, in order of preference; null cancels its move. */
-public record Reassignment(
-        TopicPartition partition, @Nullable List<Integer> replicas) {}

@@ -1,0 +1,236 @@
+package io.millrace.core.admin;
+
+import static java.util.Map.entry;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.metadata.Refusals;
+import io.millrace.core.metadata.TopicNames;
+import io.millrace.core.security.ListenerTls;
+import io.millrace.core.settings.ConfigScope;
+import io.millrace.core.settings.ListenerKeys;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.types.ConfigEdit;
+import io.millrace.core.settings.types.ConfigEntry;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.ConfigResource;
+import io.millrace.metadata.image.MetadataProtos;
+import io.millrace.metadata.image.Topic;
+import io.millrace.metadata.link.ControllerLink;
+import io.millrace.metadata.proto.Call;
+import io.millrace.metadata.proto.CallReply;
+import io.millrace.metadata.proto.CatchUp;
+import io.millrace.metadata.proto.ReplaceConfigs;
+import io.millrace.runtime.Loop;
+import io.millrace.security.SecurityProtocol;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Describes and changes the configs of topics, brokers and groups. A change is all or nothing, and is in force on this
+ * broker by the time that its result is there.
+ */
+public final class ConfigAdmin {
+    private static final int MAX_GROUP_ID_CHARS = 1000;
+
+    private final Supplier<NodeConfig> node;
+    private final Supplier<ClusterImage> image;
+    private final TopicDefaults defaults;
+    private final ControllerLink link;
+    private final Loop clock;
+    private final Executor io;
+
+    /** What a client wants done to a resource. With {@code replace}, every config that is not named is deleted. */
+    public record Alteration(ConfigResource resource, List<ConfigEdit> edits, boolean replace, boolean validateOnly) {}
+
+    public ConfigAdmin(
+            Supplier<NodeConfig> node,
+            Supplier<ClusterImage> image,
+            TopicDefaults defaults,
+            ControllerLink link,
+            Loop clock,
+            Executor io) {
+        this.defaults = defaults;
+        this.io = io;
+        this.node = node;
+        this.image = image;
+        this.link = link;
+        this.clock = clock;
+    }
+
+    /** The named settings, or all of them if none is named. Names that the resource does not have are left out. */
+    public Outcome<List<ConfigEntry>> describe(ConfigResource resource, Collection<String> names) {
+        Set<String> wanted = Set.copyOf(names);
+        return checkName(resource)
+                .flatMap(named -> ownConfigs(resource))
+                .map(own -> entriesOf(resource, own).stream()
+                        .filter(entry -> wanted.isEmpty() || wanted.contains(entry.name()))
+                        .toList());
+    }
+
+    /** Every topic, every live broker, or every group that has configs. */
+    public List<ConfigResource> list(ConfigResource.Type type) {
+        ClusterImage now = image.get();
+        return switch (type) {
+            case TOPIC ->
+                now.topics().stream()
+                        .map(topic -> ConfigResource.topic(topic.name()))
+                        .toList();
+            case BROKER ->
+                now.brokers().stream()
+                        .filter(broker -> broker.isActive())
+                        .map(broker -> ConfigResource.broker(broker.id()))
+                        .toList();
+            case GROUP -> List.copyOf(now.configuredGroups());
+        };
+    }
+
+    /** Gives the configs that are then set on the resource. */
+    public CompletableFuture<Outcome<Map<String, String>>> alter(Alteration alteration, int timeoutMs) {
+        ConfigResource resource = alteration.resource();
+        Outcome<ConfigResource> named = resource.equals(ConfigResource.topic(""))
+                ? Outcome.refused(
+                        ErrorCode.INVALID_REQUEST, "Name a topic; the defaults for topics are broker configs.")
+                : checkName(resource);
+        if (!named.isOk()) {
+            return completedFuture(named.refusal());
+        }
+        var attempts = new Attempts(alteration, clock.nowMs() + timeoutMs);
+        // The client may just have created or altered the resource through another broker.
+        attempts.send(Call.newBuilder().setCatchUp(CatchUp.getDefaultInstance()), reply -> attempts.attempt());
+        return attempts.result;
+    }
+
+    private List<ConfigEntry> entriesOf(ConfigResource resource, Map<String, String> own) {
+        Topic topic = resource.type() == ConfigResource.Type.TOPIC ? image.get().topic(resource.name()) : null;
+        if (topic != null) {
+            return node.get().topicConfig(own).effectiveFor(topic).entries();
+        }
+        Map<String, Object> inForce = resource.type() == ConfigResource.Type.BROKER ? defaults.byKey() : Map.of();
+        return ConfigScope.of(resource, node.get()).describe(own).stream()
+                .map(entry -> inForce.containsKey(entry.name())
+                        ? entry.withDefault(String.valueOf(inForce.get(entry.name())))
+                        : entry)
+                .toList();
+    }
+
+    private Outcome<ConfigResource> checkName(ConfigResource resource) {
+        int nodeId = node.get().nodeId();
+        return switch (resource.type()) {
+            case TOPIC -> TopicNames.check(resource.name()).map(name -> resource);
+            // Only a broker itself knows its file.
+            case BROKER ->
+                resource.equals(ConfigResource.CLUSTER) || resource.equals(ConfigResource.broker(nodeId))
+                        ? Outcome.ok(resource)
+                        : Outcome.refused(
+                                ErrorCode.INVALID_REQUEST,
+                                "This is broker " + nodeId + ". Name it, or no broker for the cluster's defaults.");
+            case GROUP ->
+                resource.name().isEmpty() || resource.name().length() > MAX_GROUP_ID_CHARS
+                        ? Outcome.refused(
+                                ErrorCode.INVALID_REQUEST,
+                                "Configs need a group id of 1 to " + MAX_GROUP_ID_CHARS + " characters.")
+                        : Outcome.ok(resource);
+        };
+    }
+
+    private Outcome<Map<String, String>> ownConfigs(ConfigResource resource) {
+        ClusterImage now = image.get();
+        return resource.type() == ConfigResource.Type.TOPIC && now.topic(resource.name()) == null
+                ? Refusals.unknownTopic(resource.name())
+                : Outcome.ok(now.configs(resource));
+    }
+
+    private Outcome<Done> checkListeners(ConfigResource resource, Map<String, String> own, Map<String, String> edited) {
+        NodeConfig before = node.get();
+        return Stream.concat(own.keySet().stream(), edited.keySet().stream())
+                .filter(key -> resource.type() == ConfigResource.Type.BROKER)
+                .filter(key -> !Objects.equals(own.get(key), edited.get(key)))
+                .flatMap(key -> Stream.ofNullable(ListenerKeys.listenerOf(key))
+                        // What was set for a listener that has since gone can still be deleted.
+                        .filter(name -> edited.containsKey(key)
+                                || before.protocols()
+                                        .getOrDefault(name, SecurityProtocol.PLAINTEXT)
+                                        .hasTls()))
+                .distinct()
+                .map(name -> ListenerTls.checkChange(before, before.withBrokerConfigs(edited), name))
+                .reduce(Done.OK, Outcome::and);
+    }
+
+    /** Works an alteration out on this broker's image, and again whenever another change gets to the controller first. */
+    private final class Attempts {
+        final CompletableFuture<Outcome<Map<String, String>>> result = new CompletableFuture<>();
+        private final Alteration alteration;
+        private final long deadlineMs;
+
+        Attempts(Alteration alteration, long deadlineMs) {
+            this.alteration = alteration;
+            this.deadlineMs = deadlineMs;
+        }
+
+        void attempt() {
+            if (alteration.resource().equals(ConfigResource.broker(node.get().nodeId()))) {
+                // It may read key stores.
+                CompletableFuture.runAsync(this::attemptNow, io).exceptionally(this::fail);
+            } else {
+                attemptNow();
+            }
+        }
+
+        private void attemptNow() {
+            ConfigResource resource = alteration.resource();
+            Outcome<Map<String, String>> current = ownConfigs(resource);
+            Outcome<Map<String, String>> wanted = current.flatMap(own -> ConfigScope.of(resource, node.get())
+                    .edit(alteration.replace() ? Map.of() : own, alteration.edits())
+                    .flatMap(edited -> checkListeners(resource, own, edited).map(usable -> edited)));
+            if (!wanted.isOk()) {
+                result.complete(wanted);
+                return;
+            }
+            var request = ReplaceConfigs.newBuilder()
+                    .setResource(MetadataProtos.of(resource))
+                    .putAllExpected(current.value())
+                    .putAllWanted(wanted.value());
+            send(Call.newBuilder().setReplaceConfigs(request).setValidateOnly(alteration.validateOnly()), reply -> {
+                if (reply.getOvertaken()) {
+                    attempt();
+                } else {
+                    result.complete(wanted);
+                }
+            });
+        }
+
+        void send(Call.Builder call, Consumer<CallReply> sequel) {
+            long remainingMs = deadlineMs - clock.nowMs();
+            if (remainingMs <= 0) {
+                result.complete(Outcome.refused(ErrorCode.REQUEST_TIMED_OUT, "The configs were not changed in time."));
+                return;
+            }
+            link.call(call, remainingMs)
+                    .thenAccept(reply -> {
+                        if (reply.isOk()) {
+                            sequel.accept(reply.value());
+                        } else {
+                            result.complete(reply.refusal());
+                        }
+                    })
+                    .exceptionally(this::fail);
+        }
+
+        private @Nullable Void fail(Throwable bug) {
+            result.completeExceptionally(bug);
+            return null;
+        }
+    }
+}

@@ -1,0 +1,36 @@
+package io.millrace.core.admin;
+
+import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.settings.GroupSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.TransactionSettings;
+import io.millrace.metadata.image.Topic;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** Creates the coordinators' topics when they are first needed. */
+public final class InternalTopicCreator {
+    private final TopicAdmin topics;
+    private final TopicDefaults defaults;
+
+    public InternalTopicCreator(TopicAdmin topics, TopicDefaults defaults) {
+        this.topics = topics;
+        this.defaults = defaults;
+    }
+
+    /** What the controller grows them to as brokers join. */
+    public static Map<String, Integer> factors(NodeConfig config) {
+        return Map.of(
+                InternalTopic.GROUPS,
+                config.get(GroupSettings.TOPIC_REPLICATION_FACTOR).orElse(TopicDefaults.USUAL_FACTOR),
+                InternalTopic.TRANSACTIONS,
+                config.get(TransactionSettings.TOPIC_REPLICATION_FACTOR).orElse(TopicDefaults.USUAL_FACTOR));
+    }
+
+    public CompletableFuture<Outcome<Topic>> create(InternalTopic topic) {
+        int factor = topic.replicationFactor().orElseGet(defaults::internalTopicFactor);
+        return topics.createOnce(new TopicSpec(topic.name(), topic.partitions(), factor, List.of(), topic.configs()));
+    }
+}

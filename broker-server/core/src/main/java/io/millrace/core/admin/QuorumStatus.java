@@ -1,0 +1,51 @@
+package io.millrace.core.admin;
+
+import io.millrace.common.Address;
+import io.millrace.metadata.image.MetadataProtos;
+import io.millrace.metadata.proto.QuorumReport;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** The metadata quorum, as its leader sees it. */
+public record QuorumStatus(
+        int leaderId, long leaderEpoch, long highWatermark, List<Member> voters, List<Member> observers) {
+    /**
+     * A voter, or a broker that follows without a vote.
+     *
+     * @param silentMs since the leader last heard from it, or -1
+     * @param address of a voter's controller listener
+     * @param directoryId of the folder that holds its metadata, if the leader knows it
+     */
+    public record Member(
+            int id,
+            long endOffset,
+            long silentMs,
+            @Nullable Address address,
+            @Nullable UUID directoryId) {}
+
+    /** How many committed entries the member has yet to confirm. */
+    public long lagOf(Member member) {
+        return Math.max(0, highWatermark - Math.max(0, member.endOffset()));
+    }
+
+    public static QuorumStatus of(QuorumReport report) {
+        return new QuorumStatus(
+                report.getLeaderId(),
+                report.getLeaderEpoch(),
+                report.getHighWatermark(),
+                members(report.getVotersList()),
+                members(report.getObserversList()));
+    }
+
+    private static List<Member> members(List<QuorumReport.Member> reported) {
+        return reported.stream()
+                .map(each -> new Member(
+                        each.getId(),
+                        each.getEndOffset(),
+                        each.getSilentMs(),
+                        each.hasAddress() ? MetadataProtos.address(each.getAddress()) : null,
+                        each.hasDirectoryId() ? MetadataProtos.uuid(each.getDirectoryId()) : null))
+                .toList();
+    }
+}

@@ -1,0 +1,64 @@
+package io.millrace.core.admin;
+
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.fetch.LeaderQuestion;
+import io.millrace.core.metadata.DynamicConfig;
+import io.millrace.core.metadata.Refusals;
+import io.millrace.metadata.image.Topic;
+import io.millrace.replication.Leader;
+import io.millrace.replication.ReplicaManager;
+import io.millrace.storage.TopicPartition;
+import io.millrace.storage.segment.CleanupPolicy;
+import java.util.concurrent.CompletableFuture;
+
+/** Moves the start of the partitions that this broker leads. */
+public final class RecordDeleter {
+    private static final long HIGH_WATERMARK = -1;
+
+    private final ReplicaManager replicas;
+    private final DynamicConfig configs;
+
+    public RecordDeleter(ReplicaManager replicas, DynamicConfig configs) {
+        this.replicas = replicas;
+        this.configs = configs;
+    }
+
+    /** Gives the new log start once every live replica has it. An offset of -1 stands for the high watermark. */
+    public CompletableFuture<Outcome<Long>> deleteBefore(Topic topic, int partition, long offset, int timeoutMs) {
+        if (InternalTopic.isInternal(topic.name())) {
+            return CompletableFuture.completedFuture(Outcome.refused(
+                    ErrorCode.INVALID_TOPIC_EXCEPTION,
+                    "Records of internal topic '" + topic.name() + "' cannot be deleted."));
+        }
+        return LeaderQuestion.put(replicas, topic, partition, -1, (shard, name, leader, answer) -> {
+            Outcome<Long> start = newStart(configs.of(topic).cleanupPolicy(), name, leader, offset);
+            if (start.isOk()) {
+                leader.deleteBefore(start.value(), timeoutMs, answer);
+            } else {
+                answer.accept(start);
+            }
+        });
+    }
+
+    private static Outcome<Long> newStart(CleanupPolicy policy, TopicPartition name, Leader leader, long offset) {
+        if (policy.compacts() && !policy.deletes()) {
+            return Outcome.refused(
+                    ErrorCode.POLICY_VIOLATION,
+                    "Records of " + name + " cannot be deleted, since its cleanup.policy is compact alone.");
+        }
+        if (offset >= 0 && offset <= leader.highWatermark()) {
+            return Outcome.ok(offset);
+        }
+        if (offset >= HIGH_WATERMARK && !leader.hasCurrentWatermark()) {
+            return Refusals.watermarkUnknown(name);
+        }
+        return offset == HIGH_WATERMARK
+                ? Outcome.ok(leader.highWatermark())
+                : Outcome.refused(
+                        ErrorCode.OFFSET_OUT_OF_RANGE,
+                        name + " is committed up to offset " + leader.highWatermark() + ", so it cannot start at "
+                                + offset + ".");
+    }
+}

@@ -1,0 +1,224 @@
+package io.millrace.core.admin;
+
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.metadata.Refusals;
+import io.millrace.core.metadata.TopicNames;
+import io.millrace.core.security.Permissions;
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.TopicConfig;
+import io.millrace.core.settings.types.InvalidSettingException;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataProtos;
+import io.millrace.metadata.image.Topic;
+import io.millrace.metadata.link.ControllerLink;
+import io.millrace.metadata.proto.AddPartitions;
+import io.millrace.metadata.proto.Call;
+import io.millrace.metadata.proto.CallReply;
+import io.millrace.metadata.proto.CreateTopic;
+import io.millrace.metadata.proto.DeleteTopic;
+import io.millrace.metadata.proto.ReplicaList;
+import io.millrace.metadata.proto.StoredTopic;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Changes topics through the controller. By the time that a result is there, this broker's image shows the change. */
+public final class TopicAdmin {
+    /** For callers that give no timeout. */
+    private static final int DEFAULT_TIMEOUT_MS = 30_000;
+
+    private final Supplier<NodeConfig> config;
+    private final TopicDefaults defaults;
+    private final ControllerLink link;
+    private final Supplier<ClusterImage> image;
+    private final Supplier<UUID> newIds;
+    /** Bounded by the link's limit on calls. */
+    private final Map<String, CompletableFuture<Outcome<Topic>>> creationsInFlight = new ConcurrentHashMap<>();
+
+    public TopicAdmin(
+            Supplier<NodeConfig> config,
+            TopicDefaults defaults,
+            ControllerLink link,
+            Supplier<ClusterImage> image,
+            Supplier<UUID> newIds) {
+        this.defaults = defaults;
+        this.newIds = newIds;
+        this.config = config;
+        this.link = link;
+        this.image = image;
+    }
+
+    public CompletableFuture<Outcome<CreatedTopic>> create(TopicSpec wanted, boolean validateOnly, int timeoutMs) {
+        return TopicNames.isReserved(wanted.name())
+                ? reserved(wanted.name())
+                : createAny(wanted, validateOnly, timeoutMs);
+    }
+
+    private CompletableFuture<Outcome<CreatedTopic>> createAny(TopicSpec wanted, boolean validateOnly, int timeoutMs) {
+        return wanted.assignments().isEmpty() && wanted.replicationFactor() == TopicSpec.DEFAULT
+                ? defaults.awaitBrokers().thenCompose(enough -> createNow(wanted, validateOnly, timeoutMs))
+                : createNow(wanted, validateOnly, timeoutMs);
+    }
+
+    private CompletableFuture<Outcome<CreatedTopic>> createNow(TopicSpec wanted, boolean validateOnly, int timeoutMs) {
+        Outcome<CreateTopic> checked = TopicNames.check(wanted.name()).flatMap(name -> toRequest(wanted));
+        if (!checked.isOk()) {
+            return CompletableFuture.completedFuture(checked.refusal());
+        }
+        CreateTopic request = checked.value();
+        return call(
+                Call.newBuilder().setCreateTopic(request).setValidateOnly(validateOnly),
+                timeoutMs,
+                reply -> new CreatedTopic(
+                        MetadataProtos.uuid(reply.getTopic().getId()),
+                        request.getPartitions(),
+                        request.getReplicationFactor(),
+                        config.get()
+                                .topicConfig(request.getTopic().getConfigsMap())
+                                .withMinIsr(defaults.minIsr(request.getReplicationFactor()))));
+    }
+
+    /** The topic, which is created with the defaults if it is missing and {@code auto.create.topics.enable} allows. */
+    public CompletableFuture<Outcome<Topic>> createOnDemand(String name, Permissions permissions) {
+        Outcome<Topic> known = TopicNames.check(name).flatMap(this::lookUp);
+        if (known.error() != ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+                || !config.get().get(BrokerSettings.AUTO_CREATE_TOPICS_ENABLE)
+                || TopicNames.isReserved(name)) {
+            return CompletableFuture.completedFuture(known);
+        }
+        return permissions.toCreateTopic(name).then(() -> createOnce(TopicSpec.withDefaults(name)));
+    }
+
+    /** However many ask at once, the controller is asked once. It is no fault if another broker was first. */
+    CompletableFuture<Outcome<Topic>> createOnce(TopicSpec wanted) {
+        String name = wanted.name();
+        var result = new CompletableFuture<Outcome<Topic>>();
+        var underWay = creationsInFlight.putIfAbsent(name, result);
+        if (underWay != null) {
+            return underWay.copy();
+        }
+        createAny(wanted, false, DEFAULT_TIMEOUT_MS).thenAccept(created -> {
+            creationsInFlight.remove(name);
+            result.complete(
+                    created.isOk() || created.error() == ErrorCode.TOPIC_ALREADY_EXISTS
+                            ? lookUp(name)
+                            : created.refusal());
+        });
+        return result.copy();
+    }
+
+    /** Raises the number of partitions to {@code total}. Assignments, if given, cover the added ones. */
+    public CompletableFuture<Outcome<Integer>> addPartitions(
+            String name, int total, @Nullable List<List<Integer>> assignments, boolean validateOnly, int timeoutMs) {
+        if (!TopicNames.check(name).isOk()) {
+            return CompletableFuture.completedFuture(Refusals.unknownTopic(name));
+        }
+        if (InternalTopic.isInternal(name)) {
+            return reserved(name); // Its keys would move to partitions that do not hold their state.
+        }
+        var request = AddPartitions.newBuilder().setTopic(name).setTotal(total);
+        if (assignments != null) {
+            request.setAssigned(true).addAllAssignments(toLists(assignments));
+        }
+        return call(
+                Call.newBuilder().setAddPartitions(request).setValidateOnly(validateOnly), timeoutMs, reply -> total);
+    }
+
+    /** Asks for the id first, or a call that is repeated after a lost reply could delete a newer topic of that name. */
+    public CompletableFuture<Outcome<DeletedTopic>> delete(String name, int timeoutMs) {
+        if (!TopicNames.check(name).isOk()) {
+            return CompletableFuture.completedFuture(Refusals.unknownTopic(name));
+        }
+        return delete(DeleteTopic.newBuilder().setName(name), true, timeoutMs)
+                .thenCompose(found -> found.isOk()
+                        ? delete(found.value().id(), timeoutMs)
+                                .thenApply(deleted -> deleted.error() == ErrorCode.UNKNOWN_TOPIC_ID
+                                        ? Refusals.unknownTopic(name)
+                                        : deleted.map(done -> found.value()))
+                        : CompletableFuture.completedFuture(found));
+    }
+
+    public CompletableFuture<Outcome<DeletedTopic>> delete(UUID id, int timeoutMs) {
+        return delete(DeleteTopic.newBuilder().setId(MetadataProtos.of(id)), false, timeoutMs);
+    }
+
+    private CompletableFuture<Outcome<DeletedTopic>> delete(
+            DeleteTopic.Builder request, boolean validateOnly, int timeoutMs) {
+        Topic topic = request.hasId()
+                ? image.get().topic(MetadataProtos.uuid(request.getId()))
+                : image.get().topic(request.getName());
+        if (topic != null && InternalTopic.isInternal(topic.name())) {
+            return reserved(topic.name());
+        }
+        if (!defaults.isDeletionEnabled()) {
+            return CompletableFuture.completedFuture(
+                    Outcome.refused(ErrorCode.TOPIC_DELETION_DISABLED, "delete.topic.enable is false."));
+        }
+        return call(
+                Call.newBuilder().setDeleteTopic(request).setValidateOnly(validateOnly),
+                timeoutMs,
+                reply -> new DeletedTopic(
+                        MetadataProtos.uuid(reply.getTopic().getId()),
+                        reply.getTopic().getName()));
+    }
+
+    private Outcome<Topic> lookUp(String name) {
+        Topic topic = image.get().topic(name);
+        return topic == null ? Refusals.unknownTopic(name) : Outcome.ok(topic);
+    }
+
+    private Outcome<CreateTopic> toRequest(TopicSpec wanted) {
+
+        var request = CreateTopic.newBuilder();
+        try {
+            Map<String, String> configs = TopicConfig.validate(wanted.configs());
+            config.get().topicConfig(configs).checkConsistent();
+            request.setTopic(StoredTopic.newBuilder()
+                    .setId(MetadataProtos.of(newIds.get()))
+                    .setName(wanted.name())
+                    .putAllConfigs(configs));
+        } catch (InvalidSettingException e) {
+            return Outcome.refused(ErrorCode.INVALID_CONFIG, String.valueOf(e.getMessage()));
+        }
+        if (wanted.assignments().isEmpty()) {
+            request.setPartitions(orDefault(wanted.partitions(), defaults.partitions()))
+                    .setReplicationFactor(orDefault(wanted.replicationFactor(), defaults.replicationFactor()));
+        } else if (wanted.partitions() == TopicSpec.DEFAULT && wanted.replicationFactor() == TopicSpec.DEFAULT) {
+            request.setPartitions(wanted.assignments().size())
+                    .setReplicationFactor(wanted.assignments().get(0).size())
+                    .addAllAssignments(toLists(wanted.assignments()));
+        } else {
+            return Outcome.refused(
+                    ErrorCode.INVALID_REQUEST,
+                    "Give either assignments, or a number of partitions and a replication factor.");
+        }
+        return Outcome.ok(request.build());
+    }
+
+    private static int orDefault(int given, int fallback) {
+        return given == TopicSpec.DEFAULT ? fallback : given;
+    }
+
+    private <T> CompletableFuture<Outcome<T>> call(Call.Builder call, int timeoutMs, Function<CallReply, T> reading) {
+        return link.call(call, timeoutMs > 0 ? timeoutMs : DEFAULT_TIMEOUT_MS).thenApply(reply -> reply.map(reading));
+    }
+
+    private static List<ReplicaList> toLists(List<List<Integer>> assignments) {
+        return assignments.stream()
+                .map(ids -> ReplicaList.newBuilder().addAllBrokerIds(ids).build())
+                .toList();
+    }
+
+    private static <T> CompletableFuture<Outcome<T>> reserved(String name) {
+        return CompletableFuture.completedFuture(Outcome.refused(
+                ErrorCode.INVALID_REQUEST, "The topic " + name + " is kept for the cluster's own use."));
+    }
+}

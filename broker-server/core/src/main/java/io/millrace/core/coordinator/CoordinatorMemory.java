@@ -1,0 +1,115 @@
+package io.millrace.core.coordinator;
+
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.metadata.image.Topic;
+import io.millrace.net.LogRateLimiter;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Bounds the heap that one kind of coordinator takes on a broker, by estimates of its objects. A broker fills only the
+ * share of the capacity that it leads of the partitions that it holds, so it has room to lead them all. Thread-safe.
+ */
+public final class CoordinatorMemory {
+    private static final Logger LOG = LoggerFactory.getLogger(CoordinatorMemory.class);
+
+    /** Groups and ids that exist go on working when there is no room for new ones. */
+    private static final double HEADROOM_FOR_EXISTING = 1.5;
+
+    /** State that was admitted under other leaders, or a larger heap, is loaded up to this multiple of the capacity. */
+    private static final int HEADROOM_FOR_LOADING = 2;
+
+    private static final int STRING_BYTES = 48;
+
+    private final String contents;
+    private final long capacityBytes;
+    private final AtomicLong usedBytes = new AtomicLong();
+    private final LogRateLimiter logLimiter = new LogRateLimiter(1);
+    private volatile double share = 1;
+
+    /** {@code contents} names the state in messages. */
+    public CoordinatorMemory(String contents, long capacityBytes) {
+        this.contents = contents;
+        this.capacityBytes = capacityBytes;
+    }
+
+    /** A string takes one byte for each character, unless one of them needs two. */
+    public static long sizeOf(@Nullable String text) {
+        if (text == null || text.isEmpty()) {
+            return 0;
+        }
+        for (int i = 0; i < text.length(); i++) {
+            if (text.charAt(i) > 0xff) {
+                return STRING_BYTES + 2L * text.length();
+            }
+        }
+        return STRING_BYTES + (long) text.length();
+    }
+
+    public long usedBytes() {
+        return usedBytes.get();
+    }
+
+    /** Beyond it, no group or id is added. */
+    public long limitBytes() {
+        return (long) (share * capacityBytes);
+    }
+
+    void onPartitionsChanged(Topic topic, int brokerId) {
+        long held = topic.partitions().stream()
+                .filter(each -> each.replicas().contains(brokerId))
+                .count();
+        long led = topic.partitions().stream()
+                .filter(each -> each.leader() == brokerId)
+                .count();
+        share = led == 0 ? 1 : (double) led / held;
+    }
+
+    private String explain(long limit) {
+        return "This broker's " + contents + " take " + usedBytes() + " bytes, and its heap has room for " + limit
+                + ". Delete those that are unused, or raise -Xmx in KAFKA_HEAP_OPTS.";
+    }
+
+    /** What one partition's state takes. Shard only. */
+    public final class Account {
+        private long bytes;
+        private boolean isClosed;
+
+        public void add(long change) {
+            if (!isClosed && change != 0) {
+                bytes += change;
+                usedBytes.addAndGet(change);
+            }
+        }
+
+        /** Refuses with that error, and says why in the log too, since not every reply has room for a message. */
+        public Outcome<Done> checkGrowth(long moreBytes, boolean isExisting, ErrorCode error) {
+            long limit = (long) (limitBytes() * (isExisting ? HEADROOM_FOR_EXISTING : 1));
+            if (moreBytes <= 0 || usedBytes() + moreBytes <= limit) {
+                return Done.OK;
+            }
+            String reason = explain(limit);
+            if (logLimiter.allowOne()) {
+                LOG.warn("Refusing {} more bytes of state. {}", moreBytes, reason);
+            }
+            return Outcome.refused(error, reason);
+        }
+
+        /** Throws {@link IllegalStateException} if loading more would put the broker's life at risk. */
+        void checkLoadable() {
+            long limit = HEADROOM_FOR_LOADING * capacityBytes;
+            if (usedBytes() > limit) {
+                throw new IllegalStateException(explain(limit));
+            }
+        }
+
+        void close() {
+            add(-bytes);
+            isClosed = true;
+        }
+    }
+}

@@ -1,0 +1,17 @@
+package io.millrace.core.fetch;
+
+import io.millrace.metadata.image.Topic;
+import io.millrace.storage.TopicPartition;
+
+/**
+ * Where to read in one partition.
+ *
+ * @param leaderEpoch the epoch that the reader believes is current, or -1
+ * @param lastFetchedEpoch the epoch of the record before {@code offset}, or -1; it reveals a truncation
+ */
+public record FetchPosition(
+        Topic topic, int partition, int leaderEpoch, long offset, int lastFetchedEpoch, int maxBytes) {
+    TopicPartition name() {
+        return new TopicPartition(topic.name(), partition);
+    }
+}

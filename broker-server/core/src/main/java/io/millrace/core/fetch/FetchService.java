@@ -1,0 +1,43 @@
+package io.millrace.core.fetch;
+
+import io.millrace.common.Outcome;
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.stats.BrokerStats;
+import io.millrace.replication.ReplicaManager;
+import io.millrace.runtime.Loop;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Reads committed batches from the partitions that this broker leads. */
+public final class FetchService {
+    private final ReplicaManager replicas;
+    private final int maxBytes;
+    private final ClientMemory memory;
+    private final BrokerStats stats;
+
+    public FetchService(ReplicaManager replicas, int maxBytes, ClientMemory memory, BrokerStats stats) {
+        this.memory = memory;
+        this.replicas = replicas;
+        this.maxBytes = maxBytes;
+        this.stats = stats;
+    }
+
+    /**
+     * Gives one result for each position, in order; earlier ones have first claim on the limit. Cancelling ends the
+     * wait.
+     *
+     * @param loop where the waiting is done and the result is delivered
+     */
+    public CompletableFuture<List<Outcome<FetchedRecords>>> fetch(
+            List<FetchPosition> positions, FetchLimits limits, Loop loop) {
+        int cap = Math.max(0, Math.min(limits.maxBytes(), maxBytes));
+        var capped = new FetchLimits(limits.maxWaitMs(), Math.min(limits.minBytes(), cap), cap, limits.isolation());
+        return new PendingFetch(replicas, positions, capped, loop, memory, stats).start();
+    }
+
+    /** For a caller that has no loop of its own. */
+    public CompletableFuture<List<Outcome<FetchedRecords>>> fetch(FetchPosition position, FetchLimits limits) {
+        return fetch(
+                List.of(position), limits, replicas.shardOf(position.name()).loop());
+    }
+}

@@ -1,0 +1,124 @@
+package io.millrace.core.fetch;
+
+import io.millrace.common.Outcome;
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.records.RecordBatch;
+import io.millrace.records.RecordBatches;
+import io.millrace.replication.Leader;
+import io.millrace.replication.PartitionTraffic;
+import io.millrace.storage.producer.AbortedTransaction;
+import io.millrace.storage.read.Lease;
+import io.millrace.storage.segment.EpochEnd;
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Whole batches from one partition, in its log's mapping. Close it once the bytes have been sent or copied. */
+public final class FetchedRecords implements AutoCloseable {
+    private final Lease lease;
+    private final PartitionTraffic traffic;
+    private final long highWatermark;
+    private final long lastStableOffset;
+    private final long logStartOffset;
+    private final boolean isCutShort;
+    private final List<AbortedTransaction> aborted;
+    private final @Nullable EpochEnd divergence;
+    private int sizeInBytes;
+    private ClientMemory.@Nullable Charge copy;
+
+    FetchedRecords(
+            Lease lease,
+            Leader leader,
+            Isolation isolation,
+            List<AbortedTransaction> aborted,
+            @Nullable EpochEnd divergence) {
+        this.isCutShort = !lease.isEmpty() && lease.nextOffset() < isolation.endOffset(leader);
+        this.aborted = aborted;
+        this.lastStableOffset = leader.lastStableOffset();
+        this.lease = lease;
+        this.traffic = leader.traffic();
+        this.highWatermark = leader.highWatermark();
+        this.logStartOffset = leader.log().startOffset();
+        this.divergence = divergence;
+        this.sizeInBytes = lease.sizeInBytes();
+    }
+
+    public static long sizeOf(Collection<Outcome<FetchedRecords>> outcomes) {
+        return outcomes.stream()
+                .filter(Outcome::isOk)
+                .mapToLong(outcome -> outcome.value().sizeInBytes())
+                .sum();
+    }
+
+    public static void close(Collection<Outcome<FetchedRecords>> outcomes) {
+        outcomes.stream()
+                .filter(Outcome::isOk)
+                .forEach(outcome -> outcome.value().close());
+    }
+
+    /** A new read-only view. The first batch may start before the offset that was asked for. */
+    public ByteBuffer records() {
+        return lease.bytes().slice(0, sizeInBytes);
+    }
+
+    public int sizeInBytes() {
+        return sizeInBytes;
+    }
+
+    public long highWatermark() {
+        return highWatermark;
+    }
+
+    public long lastStableOffset() {
+        return lastStableOffset;
+    }
+
+    /** The transactions among the records that a reader must skip, oldest first. Empty unless it reads committed. */
+    public List<AbortedTransaction> abortedTransactions() {
+        return sizeInBytes == 0 ? List.of() : aborted;
+    }
+
+    public long logStartOffset() {
+        return logStartOffset;
+    }
+
+    /** Set if the reader has read records that the log no longer has. */
+    public @Nullable EpochEnd divergence() {
+        return divergence;
+    }
+
+    @Override
+    public void close() {
+        lease.close();
+        if (copy != null) {
+            copy.close();
+        }
+    }
+
+    /** Batches that were copied to the heap, to leave out the gaps of compaction, count until it is closed. */
+    void chargeIfCopied(ClientMemory memory) {
+        if (!lease.isEmpty() && !lease.bytes().isDirect()) {
+            copy = memory.unowned();
+            copy.set((long) ClientMemory.HEAP_WEIGHT * lease.bytes().capacity());
+        }
+    }
+
+    /** A fetch that waits reads several times, and only the last goes out. */
+    void countAsServed() {
+        traffic.onRead(sizeInBytes);
+    }
+
+    /** Whether more was there, beyond a limit or the end of a segment. */
+    boolean isCutShort() {
+        return isCutShort;
+    }
+
+    /** Keeps the whole batches that fit, and the first in any case if so asked. */
+    void trim(int maxBytes, boolean keepFirst) {
+        if (sizeInBytes > maxBytes) {
+            int first = keepFirst ? RecordBatch.at(records(), 0).sizeInBytes() : 0;
+            sizeInBytes = Math.max(first, RecordBatches.wholeBytesWithin(records(), maxBytes));
+        }
+    }
+}

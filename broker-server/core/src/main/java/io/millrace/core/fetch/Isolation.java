@@ -1,0 +1,15 @@
+package io.millrace.core.fetch;
+
+import io.millrace.replication.Leader;
+
+/** What a reader sees of transactions. */
+public enum Isolation {
+    /** Everything below the high watermark, aborted or not. */
+    READ_UNCOMMITTED,
+    /** Only what is below the last stable offset, with a list of the aborted transactions to skip. */
+    READ_COMMITTED;
+
+    long endOffset(Leader leader) {
+        return this == READ_COMMITTED ? leader.lastStableOffset() : leader.highWatermark();
+    }
+}

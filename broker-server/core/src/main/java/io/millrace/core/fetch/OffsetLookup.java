@@ -1,0 +1,124 @@
+package io.millrace.core.fetch;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.common.Outcome;
+import io.millrace.core.limits.ConcurrencyLimit;
+import io.millrace.core.metadata.Refusals;
+import io.millrace.metadata.image.Topic;
+import io.millrace.replication.Leader;
+import io.millrace.replication.ReplicaManager;
+import io.millrace.replication.Shard;
+import io.millrace.storage.PartitionLog;
+import io.millrace.storage.TopicPartition;
+import io.millrace.storage.read.TimeSearch;
+import io.millrace.storage.read.TimedOffset;
+import io.millrace.storage.segment.EpochEnd;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+
+/** Finds places in the partitions that this broker leads. A leader epoch of -1 skips the check that it is current. */
+public final class OffsetLookup {
+    /** The answer when no committed record is that late. */
+    public static final TimedOffset NOT_FOUND = new TimedOffset(-1, -1, -1);
+
+    private static final EpochEnd UNKNOWN_EPOCH = new EpochEnd(-1, -1);
+
+    /** A leader's log, as clients can read it. */
+    public record Extent(long start, long end, long sizeBytes) {}
+
+    private final ReplicaManager replicas;
+
+    /** A search may decompress a whole batch, and flushes must not wait for the I/O pool behind thousands of them. */
+    private final ConcurrencyLimit searches;
+
+    public OffsetLookup(ReplicaManager replicas, int maxSearches) {
+        this.searches = new ConcurrencyLimit(maxSearches);
+        this.replicas = replicas;
+    }
+
+    public CompletableFuture<Outcome<TimedOffset>> lookup(
+            Topic topic, int partition, int leaderEpoch, OffsetQuery query) {
+        return switch (query.kind()) {
+            case EARLIEST, LATEST -> lookUpNow(topic, partition, leaderEpoch, query);
+            case MAX_TIMESTAMP, BY_TIME -> searches.submit(() -> lookUpNow(topic, partition, leaderEpoch, query));
+        };
+    }
+
+    private CompletableFuture<Outcome<TimedOffset>> lookUpNow(
+            Topic topic, int partition, int leaderEpoch, OffsetQuery query) {
+        return LeaderQuestion.put(replicas, topic, partition, leaderEpoch, (shard, name, leader, answer) -> {
+            PartitionLog log = leader.log();
+            long end = query.isolation().endOffset(leader);
+            switch (query.kind()) {
+                case EARLIEST -> answer.accept(Outcome.ok(earliest(leader)));
+                case LATEST -> answer.accept(ifCurrent(name, leader, new TimedOffset(end, -1, leader.leaderEpoch())));
+                case MAX_TIMESTAMP -> search(shard, name, leader, log.searchTime(TimeSearch.LARGEST, end), answer);
+                case BY_TIME -> search(shard, name, leader, log.searchTime(query.timestamp(), end), answer);
+            }
+        });
+    }
+
+    public CompletableFuture<Outcome<Extent>> extent(Topic topic, int partition) {
+        return LeaderQuestion.put(replicas, topic, partition, -1, (shard, name, leader, answer) -> {
+            PartitionLog log = leader.log();
+            answer.accept(Outcome.ok(new Extent(log.startOffset(), log.highWatermark(), log.sizeInBytes())));
+        });
+    }
+
+    /** The record that a reader at this offset would be given next, or {@link #NOT_FOUND}. */
+    public CompletableFuture<Outcome<TimedOffset>> nextRecord(Topic topic, int partition, long offset) {
+        return LeaderQuestion.put(
+                replicas,
+                topic,
+                partition,
+                -1,
+                (shard, name, leader, answer) ->
+                        search(shard, name, leader, leader.log().searchNext(offset), answer));
+    }
+
+    /** The last epoch at or below the given one, and where it ends. Both are -1 for an epoch that has not begun. */
+    public CompletableFuture<Outcome<EpochEnd>> endOfEpoch(Topic topic, int partition, int leaderEpoch, int epoch) {
+        return LeaderQuestion.put(replicas, topic, partition, leaderEpoch, (shard, name, leader, answer) -> {
+            EpochEnd end = leader.endOfEpoch(epoch);
+            if (epoch < 0 || epoch > leader.leaderEpoch()) {
+                end = UNKNOWN_EPOCH;
+            } else if (end.epoch() < 0) {
+                end = new EpochEnd(epoch, end.endOffset());
+            }
+            answer.accept(Outcome.ok(end));
+        });
+    }
+
+    private static TimedOffset earliest(Leader leader) {
+        long start = leader.log().startOffset();
+        int epoch = leader.log().epochAt(start);
+        return new TimedOffset(start, -1, epoch < 0 ? leader.leaderEpoch() : epoch);
+    }
+
+    private static void search(
+            Shard shard, TopicPartition name, Leader leader, TimeSearch search, Consumer<Outcome<TimedOffset>> answer) {
+
+        var outcome = new AtomicReference<>(ifCurrent(name, leader, NOT_FOUND));
+        shard.offload(
+                () -> {
+                    TimedOffset found = search.run();
+                    if (found != null) {
+                        outcome.set(Outcome.ok(found));
+                    }
+                },
+                failure -> {
+                    failure.ifPresent(leader::onError);
+                    answer.accept(
+                            failure.isPresent()
+                                    ? Refusals.unreadable(name, failure.get())
+                                    : requireNonNull(outcome.get()));
+                });
+    }
+
+    /** An answer that depends on the watermark must not go back on what an earlier leader said. */
+    private static Outcome<TimedOffset> ifCurrent(TopicPartition name, Leader leader, TimedOffset answer) {
+        return leader.hasCurrentWatermark() ? Outcome.ok(answer) : Refusals.watermarkUnknown(name);
+    }
+}

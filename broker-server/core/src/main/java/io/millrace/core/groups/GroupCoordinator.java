@@ -1,0 +1,253 @@
+package io.millrace.core.groups;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.CoordinatorContext;
+import io.millrace.core.coordinator.CoordinatorLog;
+import io.millrace.core.coordinator.CoordinatorMemory;
+import io.millrace.core.coordinator.CoordinatorRuntime;
+import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.coordinator.RecordFields;
+import io.millrace.core.coordinator.RegexCompiler;
+import io.millrace.core.coordinator.ShardOperation;
+import io.millrace.core.groups.classic.JoinRequest;
+import io.millrace.core.groups.classic.JoinResult;
+import io.millrace.core.groups.classic.SyncRequest;
+import io.millrace.core.groups.classic.SyncResult;
+import io.millrace.core.groups.common.GroupDescription;
+import io.millrace.core.groups.common.GroupSummary;
+import io.millrace.core.groups.common.MemberIdentity;
+import io.millrace.core.groups.consumer.ConsumerHeartbeat;
+import io.millrace.core.groups.consumer.HeartbeatResult;
+import io.millrace.core.groups.offsets.CommittedOffset;
+import io.millrace.core.groups.offsets.OffsetCommit;
+import io.millrace.core.limits.RequestScheduler;
+import io.millrace.core.settings.GroupSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.transactions.ProducerIdentity;
+import io.millrace.core.transactions.TransactionParticipant;
+import io.millrace.core.transactions.TransactionalWriter;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.records.Marker;
+import io.millrace.storage.TopicPartition;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The groups that this broker coordinates. Others get NOT_COORDINATOR. May be called on any thread. */
+public final class GroupCoordinator {
+    private static final int HEAP_PARTS = 5;
+
+    private final NodeConfig config;
+    private final RequestScheduler scheduler;
+    private final TransactionParticipant participant;
+    private final CoordinatorRuntime<GroupCoordinatorState> runtime;
+
+    public GroupCoordinator(NodeConfig config, CoordinatorContext context, TransactionParticipant participant) {
+        this.config = config;
+        this.participant = participant;
+        this.scheduler = context.scheduler();
+        this.runtime = new CoordinatorRuntime<>(
+                topic(config),
+                context,
+                new CoordinatorMemory("groups and offsets", Runtime.getRuntime().maxMemory() / HEAP_PARTS),
+                log -> new GroupCoordinatorState(log, config));
+    }
+
+    /** The id of the broker that coordinates it. */
+    public CompletableFuture<Outcome<Integer>> findCoordinator(String groupId) {
+        return runtime.locate(groupId);
+    }
+
+    /** The partition that a transaction must include before it commits this group's offsets. */
+    public CompletableFuture<Outcome<PartitionId>> partitionOf(String groupId) {
+        return runtime.topic()
+                .thenApply(found ->
+                        found.map(topic -> new PartitionId(topic.id(), InternalTopic.partitionFor(groupId, topic))));
+    }
+
+    /** The classic protocol. Answers when the next generation begins. */
+    public CompletableFuture<Outcome<JoinResult>> join(String groupId, JoinRequest request) {
+        return call(
+                groupId,
+                checkJoinable(groupId).flatMap(named -> request.check(config)),
+                (state, answer) -> state.groups().join(groupId, request, answer));
+    }
+
+    /** The classic protocol. Answers when the leader has assigned. */
+    public CompletableFuture<Outcome<SyncResult>> sync(String groupId, SyncRequest request) {
+        return call(groupId, checkJoinable(groupId), (state, answer) -> {
+            Outcome<ClassicGroupProtocol> group = state.groups().classic(groupId);
+            if (group.isOk()) {
+                group.value().sync(request, answer);
+            } else {
+                answer.accept(group.refusal());
+            }
+        });
+    }
+
+    /** The classic protocol. */
+    public CompletableFuture<Outcome<Done>> heartbeat(String groupId, MemberIdentity member) {
+        return ask(
+                groupId,
+                checkJoinable(groupId),
+                state -> state.groups().classic(groupId).flatMap(group -> group.heartbeat(member)));
+    }
+
+    /** The classic protocol. Gives a result for each leaver. */
+    public CompletableFuture<Outcome<List<ErrorCode>>> leave(String groupId, List<MemberIdentity> leavers) {
+        return ask(groupId, checkJoinable(groupId), state -> {
+            Outcome<ClassicGroupProtocol> group = state.groups().classic(groupId);
+            return Outcome.ok(
+                    group.isOk() ? group.value().leave(leavers) : Collections.nCopies(leavers.size(), group.error()));
+        });
+    }
+
+    /** The whole of the consumer protocol. */
+    public CompletableFuture<Outcome<HeartbeatResult>> heartbeat(String groupId, ConsumerHeartbeat heartbeat) {
+        Outcome<Done> valid = checkId(groupId)
+                .and(
+                        groupId.isEmpty()
+                                ? Outcome.refused(ErrorCode.INVALID_REQUEST, "A member must name its group.")
+                                : heartbeat.check(config));
+        String pattern = heartbeat.pattern();
+        var checked = pattern == null || pattern.isEmpty() || !valid.isOk()
+                ? completedFuture(valid)
+                : scheduler.run(
+                        new Object(),
+                        checkpoint -> RegexCompiler.compile(pattern).and(valid));
+        // A heartbeat can make the coordinator assign anew.
+        return checked.thenCompose(verdict -> verdict.then(() -> runtime.query(
+                groupId, (state, answer) -> answer.accept(state.groups().heartbeat(groupId, heartbeat)))));
+    }
+
+    /** Succeeds once the offsets are durable. The result names the partitions that were refused alone. */
+    public CompletableFuture<Outcome<Map<TopicPartition, ErrorCode>>> commit(
+            String groupId, MemberIdentity committer, Map<TopicPartition, OffsetCommit> offsets) {
+        return ask(
+                groupId, Done.OK, state -> state.offsets().commit(groupId, committer, ProducerIdentity.NONE, offsets));
+    }
+
+    /** As {@link #commit}, but they count only if the writer's transaction commits. */
+    public CompletableFuture<Outcome<Map<TopicPartition, ErrorCode>>> commitInTransaction(
+            String groupId,
+            MemberIdentity committer,
+            TransactionalWriter writer,
+            Map<TopicPartition, OffsetCommit> offsets) {
+        return call(groupId, Done.OK, (state, answer) -> {
+            CoordinatorLog log = state.log();
+            participant.verify(
+                    log.handle(),
+                    writer,
+                    verdict -> log.runIfOpen(() -> answer.accept(
+                            verdict.error() == ErrorCode.NOT_ENOUGH_REPLICAS
+                                    // Clients ask the same coordinator again after this.
+                                    ? Outcome.refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, verdict.message())
+                                    : verdict.flatMap(admitted ->
+                                            state.offsets().commit(groupId, committer, writer.producer(), offsets)))));
+        });
+    }
+
+    /**
+     * Partitions without a commit are left out.
+     *
+     * @param partitions null for all
+     * @param requireStable refuses, with UNSTABLE_OFFSET_COMMIT, those that an open transaction may change
+     */
+    public CompletableFuture<Outcome<Map<TopicPartition, Outcome<CommittedOffset>>>> fetch(
+            String groupId,
+            MemberIdentity reader,
+            @Nullable Collection<TopicPartition> partitions,
+            boolean requireStable) {
+        // Such a reader is about to start from these offsets, and an old one would have records processed twice.
+        ShardOperation<GroupCoordinatorState, Map<TopicPartition, Outcome<CommittedOffset>>> read =
+                (state, answer) -> (requireStable ? state.log().afterLeadershipCheck(groupId, answer) : answer)
+                        .accept(state.offsets().fetch(groupId, reader, partitions, requireStable));
+        return checkId(groupId)
+                .then(() -> partitions == null ? runtime.query(groupId, read) : runtime.call(groupId, read));
+    }
+
+    /** The result names the partitions that were refused alone. */
+    public CompletableFuture<Outcome<Map<TopicPartition, ErrorCode>>> deleteOffsets(
+            String groupId, Set<TopicPartition> partitions) {
+        return ask(groupId, checkJoinable(groupId), state -> state.offsets().delete(groupId, partitions));
+    }
+
+    /** Only this broker's. */
+    public CompletableFuture<Outcome<List<GroupSummary>>> list() {
+        return runtime.collect(GroupCoordinatorState::list);
+    }
+
+    /** Only this broker's. */
+    public CompletableFuture<Outcome<List<GroupProgress>>> progress() {
+        return runtime.collect(GroupCoordinatorState::progress);
+    }
+
+    public CompletableFuture<Outcome<GroupDescription>> describe(String groupId) {
+        return checkId(groupId)
+                .then(() -> runtime.query(groupId, (state, answer) -> answer.accept(state.describe(groupId))));
+    }
+
+    /** Deletes an empty group, with its offsets. */
+    public CompletableFuture<Outcome<Done>> delete(String groupId) {
+        return ask(groupId, Done.OK, state -> state.delete(groupId));
+    }
+
+    public CoordinatorMemory memory() {
+        return runtime.memory();
+    }
+
+    public void onImage(ClusterImage image, @Nullable MetadataChange change) {
+        runtime.onImage(image, change);
+    }
+
+    public void onMarker(TopicPartition name, Marker marker) {
+        runtime.onMarker(name, marker);
+    }
+
+    private <T> CompletableFuture<Outcome<T>> ask(
+            String groupId, Outcome<Done> precondition, Function<GroupCoordinatorState, Outcome<T>> operation) {
+        return call(groupId, precondition, (state, answer) -> answer.accept(operation.apply(state)));
+    }
+
+    private <T> CompletableFuture<Outcome<T>> call(
+            String groupId, Outcome<Done> precondition, ShardOperation<GroupCoordinatorState, T> operation) {
+        return checkId(groupId).and(precondition).then(() -> runtime.call(groupId, operation));
+    }
+
+    private static Outcome<Done> checkId(String groupId) {
+        return RecordFields.fits(groupId)
+                ? Done.OK
+                : Outcome.refused(
+                        ErrorCode.INVALID_GROUP_ID, "A group's id has at most " + Short.MAX_VALUE + " bytes.");
+    }
+
+    /** Old consumers that pick their own partitions commit to the group with the empty id, but nobody joins it. */
+    private static Outcome<Done> checkJoinable(String groupId) {
+        return groupId.isEmpty()
+                ? Outcome.refused(ErrorCode.INVALID_GROUP_ID, "A group's id cannot be empty.")
+                : Done.OK;
+    }
+
+    private static InternalTopic topic(NodeConfig config) {
+        return new InternalTopic(
+                InternalTopic.GROUPS,
+                config.get(GroupSettings.TOPIC_PARTITIONS),
+                config.get(GroupSettings.TOPIC_REPLICATION_FACTOR),
+                Map.of(
+                        "cleanup.policy",
+                        "compact",
+                        "segment.bytes",
+                        config.get(GroupSettings.TOPIC_SEGMENT_BYTES).toString()));
+    }
+}

@@ -1,0 +1,141 @@
+package io.millrace.core.groups;
+
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.Alarm;
+import io.millrace.core.coordinator.CoordinatorLog;
+import io.millrace.core.coordinator.CoordinatorState;
+import io.millrace.core.coordinator.RecordFields;
+import io.millrace.core.groups.common.GroupDescription;
+import io.millrace.core.groups.common.GroupKeys;
+import io.millrace.core.groups.common.GroupSummary;
+import io.millrace.core.settings.GroupSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.records.Marker;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One partition of {@code __consumer_offsets}. A group exists while it has a record of its own, or any offset. */
+final class GroupCoordinatorState implements CoordinatorState {
+    private final CoordinatorLog log;
+    private final long expiryIntervalMs;
+    private final GroupTable groups;
+    private final OffsetStore store;
+    private final OffsetRules offsets;
+    private final Alarm expiry;
+
+    GroupCoordinatorState(CoordinatorLog log, NodeConfig config) {
+        this.log = log;
+        this.expiryIntervalMs = config.get(GroupSettings.RETENTION_CHECK_INTERVAL_MS);
+        this.store = new OffsetStore(log);
+        this.groups = new GroupTable(log, config, id -> !store.of(id).isEmpty());
+        this.offsets = new OffsetRules(log, config, groups, store);
+        this.expiry = log.alarm(this::expire);
+    }
+
+    CoordinatorLog log() {
+        return log;
+    }
+
+    GroupTable groups() {
+        return groups;
+    }
+
+    OffsetRules offsets() {
+        return offsets;
+    }
+
+    @Override
+    public void replay(byte[] key, byte @Nullable [] value, long producerId) {
+        ByteBuffer in = ByteBuffer.wrap(key);
+        short type = in.getShort();
+        String groupId = RecordFields.string(in);
+        if (type == GroupKeys.OFFSET) {
+            store.replay(groupId, GroupKeys.partitionIn(in), value, producerId);
+        } else {
+            groups.replay(type, groupId, in, value);
+        }
+    }
+
+    @Override
+    public void onLoaded() {
+        groups.all().values().forEach(Group::onLoaded);
+        store.deleteOffsetsOfDeletedTopics();
+        expiry.set(expiryIntervalMs);
+    }
+
+    @Override
+    public void onMarker(Marker marker) {
+        store.onMarker(marker);
+    }
+
+    @Override
+    public void onTopicsChanged(boolean anyDeleted) {
+        groups.onTopicsChanged();
+        if (anyDeleted) {
+            store.deleteOffsetsOfDeletedTopics();
+        }
+    }
+
+    List<GroupSummary> list() {
+        return Stream.concat(
+                        groups.all().values().stream().map(Group::summary),
+                        store.groupIds().stream()
+                                .filter(id -> groups.get(id) == null)
+                                .map(GroupSummary::ofSimpleGroup))
+                .toList();
+    }
+
+    List<GroupProgress> progress() {
+        return list().stream()
+                .map(summary -> {
+                    Group group = groups.get(summary.id());
+                    GroupDescription description = group == null ? null : group.describe();
+                    int members =
+                            description == null ? 0 : description.members().size();
+                    return new GroupProgress(summary, members, List.copyOf(store.of(summary.id())), description);
+                })
+                .toList();
+    }
+
+    Outcome<GroupDescription> describe(String id) {
+        Group group = groups.get(id);
+        if (group != null) {
+            return Outcome.ok(group.describe());
+        }
+        return store.of(id).isEmpty()
+                ? Group.notFound()
+                : Outcome.ok(new GroupDescription.Classic(GroupSummary.ofSimpleGroup(id), "", List.of()));
+    }
+
+    Outcome<Done> delete(String id) {
+        Group group = groups.get(id);
+        if (group == null && store.of(id).isEmpty()) {
+            return Group.notFound();
+        }
+        if (group != null && !group.isEmpty()) {
+            return Outcome.refused(ErrorCode.NON_EMPTY_GROUP, "The group still has members.");
+        }
+        return log.checkWritable().map(writable -> {
+            store.delete(id, offset -> true);
+            groups.erase(id);
+            return Done.DONE;
+        });
+    }
+
+    private void expire() {
+        offsets.expire();
+        // One that has only just become empty may have a member on its way.
+        long cutMs = log.timeMs() - expiryIntervalMs;
+        Map.copyOf(groups.all()).forEach((id, group) -> {
+            if (group.isEmpty() && group.emptySinceMs() <= cutMs && store.of(id).isEmpty()) {
+                groups.erase(id);
+            }
+        });
+        expiry.set(expiryIntervalMs);
+    }
+}

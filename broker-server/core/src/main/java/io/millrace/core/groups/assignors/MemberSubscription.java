@@ -1,0 +1,9 @@
+package io.millrace.core.groups.assignors;
+
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
+import java.util.List;
+import java.util.Set;
+
+/** A member as an assignor sees it: the topics that it wants, and the partitions that were last meant for it. */
+public record MemberSubscription(List<Topic> topics, Set<PartitionId> previous) {}

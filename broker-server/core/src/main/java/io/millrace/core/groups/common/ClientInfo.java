@@ -1,0 +1,15 @@
+package io.millrace.core.groups.common;
+
+/** Where a member runs, for operators to read. */
+public record ClientInfo(String id, String host) {
+    private static final int MAX_CHARS = 1000;
+
+    public ClientInfo {
+        id = shorten(id);
+        host = shorten(host);
+    }
+
+    public static String shorten(String text) {
+        return text.length() <= MAX_CHARS ? text : text.substring(0, text.offsetByCodePoints(0, MAX_CHARS / 2));
+    }
+}

@@ -1,0 +1,95 @@
+package io.millrace.core.groups.consumer;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Text;
+import io.millrace.core.coordinator.RecordFields;
+import io.millrace.core.groups.common.ClientInfo;
+import io.millrace.core.groups.common.ConsumerSubscription;
+import io.millrace.core.groups.common.MemberIdentity;
+import io.millrace.core.security.Caller;
+import io.millrace.core.settings.GroupSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.image.PartitionId;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A heartbeat of the consumer protocol, which also joins and leaves. Whatever is null or -1 is as it was before.
+ *
+ * @param member its generation is the member's epoch, or one of the constants here
+ * @param rebalanceTimeoutMs how long it may take to give partitions up
+ * @param owned the partitions that it is reading
+ * @param caller who sent it, if ACLs limit them
+ */
+public record ConsumerHeartbeat(
+        MemberIdentity member,
+        ClientInfo client,
+        @Nullable String rack,
+        int rebalanceTimeoutMs,
+        @Nullable Set<String> topics,
+        @Nullable String pattern,
+        @Nullable String assignor,
+        @Nullable Set<PartitionId> owned,
+        @Nullable Caller caller) {
+    public static final int JOINING = 0;
+    public static final int LEAVING = -1;
+
+    /** A static member that means to come back keeps its partitions until its session ends. */
+    public static final int STATIC_LEAVING = -2;
+
+    public int epoch() {
+        return member.generation();
+    }
+
+    /** A client says everything again when it may have missed an answer. */
+    public boolean isFullRequest() {
+        return rebalanceTimeoutMs != -1 && (topics != null || pattern != null) && owned != null;
+    }
+
+    public ConsumerSubscription applyTo(ConsumerSubscription before) {
+        String nextPattern = requireNonNullElse(pattern, before.pattern());
+        return new ConsumerSubscription(
+                requireNonNullElse(topics, before.topics()),
+                nextPattern,
+                assignor == null ? before.assignor() : assignor,
+                nextPattern.isEmpty() ? null : caller);
+    }
+
+    public Outcome<Done> check(NodeConfig config) {
+        String problem = problem();
+        List<String> assignors = config.get(GroupSettings.CONSUMER_ASSIGNORS);
+        if (problem != null) {
+            return Outcome.refused(ErrorCode.INVALID_REQUEST, problem);
+        }
+        if (assignor != null && !assignors.contains(assignor)) {
+            return Outcome.refused(
+                    ErrorCode.UNSUPPORTED_ASSIGNOR,
+                    "There is no assignor " + Text.quote(assignor) + "; there are " + String.join(", ", assignors)
+                            + ".");
+        }
+        return Done.OK;
+    }
+
+    private @Nullable String problem() {
+        if (member.memberId().isBlank() || "".equals(member.instanceId()) || "".equals(rack)) {
+            return "A member id, instance id or rack cannot be empty.";
+        }
+        if (!RecordFields.fits(member.memberId())
+                || !RecordFields.fits(member.instanceId())
+                || !RecordFields.fits(rack)) {
+            return "A name is longer than " + Short.MAX_VALUE + " bytes.";
+        }
+        if (epoch() == JOINING && !(isFullRequest() && Set.of().equals(owned))) {
+            return "A member joins with a subscription, a rebalance time-out and an empty list of partitions.";
+        }
+        if (epoch() < STATIC_LEAVING || (epoch() == STATIC_LEAVING && member.instanceId() == null)) {
+            return "This member cannot have epoch " + epoch() + ".";
+        }
+        return null;
+    }
+}

@@ -1,0 +1,31 @@
+package io.millrace.core.health;
+
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Partition;
+import java.util.function.Predicate;
+
+/**
+ * The partitions that are in trouble, as the filters of kafka-topics.sh find them. One partition can be in all three.
+ */
+public record PartitionHealth(PartitionSample offline, PartitionSample underMinIsr, PartitionSample underReplicated) {
+    public static PartitionHealth of(ClusterImage image) {
+        return among(image, partition -> true);
+    }
+
+    /**
+     * One broker's share, so that the shares add up to the cluster's counts: what it leads, and for the active broker
+     * with the lowest id also what has no leader.
+     */
+    public static PartitionHealth reportedBy(int brokerId, ClusterImage image) {
+        boolean isLowest = image.isActive(brokerId)
+                && image.brokers().stream().noneMatch(broker -> broker.isActive() && broker.id() < brokerId);
+        return among(image, partition -> partition.hasLeader() ? partition.leader() == brokerId : isLowest);
+    }
+
+    private static PartitionHealth among(ClusterImage image, Predicate<Partition> counts) {
+        return new PartitionHealth(
+                PartitionSample.of(image, counts.and(each -> !each.hasLeader())),
+                PartitionSample.of(image, counts.and(each -> !each.hasLeader() || each.isUnderMinIsr())),
+                PartitionSample.of(image, counts.and(Partition::isUnderReplicated)));
+    }
+}

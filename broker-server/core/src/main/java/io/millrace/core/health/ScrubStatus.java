@@ -1,0 +1,41 @@
+package io.millrace.core.health;
+
+import io.millrace.core.BrokerServer;
+import io.millrace.core.settings.CleanerSettings;
+import io.millrace.replication.LogIntegrity;
+import io.millrace.storage.TopicPartition;
+import java.util.List;
+
+/**
+ * A broker's scrub, and the damage that it knows of: its {@link LogIntegrity}, for the doors.
+ *
+ * @param isOverdue the next pass is due, and this one has not ended
+ */
+public record ScrubStatus(
+        long scrubbedBytes,
+        long lastScrubEndMs,
+        boolean isOverdue,
+        long damagedBatches,
+        long lostOffsets,
+        List<TopicPartition> damagedReplicas) {
+    /** An interval that is shorter than this asks for one pass after another, and sets no deadline. */
+    private static final long LEAST_DEADLINE_MS = 60_000;
+
+    public static ScrubStatus of(BrokerServer core) {
+        return of(
+                core.logDirUsage().integrity(),
+                core.config().get(CleanerSettings.SCRUB_INTERVAL_MS),
+                System.currentTimeMillis());
+    }
+
+    static ScrubStatus of(LogIntegrity integrity, long intervalMs, long nowMs) {
+        boolean isUnderWay = integrity.scrubStartMs() > integrity.lastScrubEndMs();
+        return new ScrubStatus(
+                integrity.scrubbedBytes(),
+                integrity.lastScrubEndMs(),
+                isUnderWay && nowMs - integrity.scrubStartMs() > Math.max(intervalMs, LEAST_DEADLINE_MS),
+                integrity.damagedBatches(),
+                integrity.lostOffsets(),
+                integrity.damagedReplicas());
+    }
+}

@@ -1,0 +1,36 @@
+package io.millrace.core.health;
+
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Topic;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * A topic's partitions that have one replica, although there are brokers for more.
+ *
+ * @param advisedFactor takes no replica away from the topic's other partitions
+ */
+public record UnreplicatedTopic(String topic, int partitions, int advisedFactor) {
+    private static final int SAFE_FACTOR = 3;
+
+    /** A partition that is being moved counts with the replicas that it will have. */
+    public static List<UnreplicatedTopic> in(ClusterImage image) {
+        int possibleFactor = (int) image.brokers().stream()
+                .filter(broker -> broker.isActive() && !broker.draining())
+                .limit(SAFE_FACTOR)
+                .count();
+        return possibleFactor < 2
+                ? List.of()
+                : image.topics().stream()
+                        .map(topic -> of(topic, possibleFactor))
+                        .filter(found -> found.partitions() > 0)
+                        .toList();
+    }
+
+    private static UnreplicatedTopic of(Topic topic, int possibleFactor) {
+        List<Integer> factors =
+                topic.partitions().stream().map(each -> each.target().size()).toList();
+        return new UnreplicatedTopic(
+                topic.name(), Collections.frequency(factors, 1), Math.max(possibleFactor, Collections.max(factors)));
+    }
+}

@@ -1,0 +1,82 @@
+package io.millrace.core.logdirs;
+
+import io.millrace.metadata.link.ControllerLink;
+import io.millrace.metadata.proto.LoadReport;
+import io.millrace.replication.ReplicaUsage;
+import io.millrace.runtime.Loop;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Tells the controller, for its balancer, what this broker holds and carries. */
+public final class LoadReporter {
+    private static final long MIN_PAUSE_MS = 2000;
+    private static final long MAX_PAUSE_MS = 30_000;
+
+    /** A report costs in step with its replicas, so a broker with many reports less often. */
+    private static final long PAUSE_MS_PER_REPLICA = 2;
+
+    private final LogDirUsage logDirUsage;
+    private final ControllerLink link;
+    private final Loop loop;
+    private final Map<String, Integer> internalFactors;
+    private Loop.@Nullable Timer pause;
+    private volatile boolean closed;
+
+    public LoadReporter(LogDirUsage logDirUsage, ControllerLink link, Loop loop, Map<String, Integer> internalFactors) {
+        this.logDirUsage = logDirUsage;
+        this.link = link;
+        this.loop = loop;
+        this.internalFactors = internalFactors;
+    }
+
+    /** Reports now, and again after each pause. */
+    public void run() {
+        if (!closed) {
+            logDirUsage.describe().thenAccept(directories -> {
+                LoadReport report = reportOf(directories);
+                link.send(report);
+                long pauseMs = Math.min(
+                        MAX_PAUSE_MS, Math.max(MIN_PAUSE_MS, PAUSE_MS_PER_REPLICA * report.getPartitionCount()));
+                loop.execute(() -> pause = loop.schedule(pauseMs, this::endPause));
+            });
+        }
+    }
+
+    /** Reports now, unless it is doing so. Call it on the loop. */
+    public void endPause() {
+        if (pause != null) {
+            pause.cancel();
+            pause = null;
+            run();
+        }
+    }
+
+    public void close() {
+        closed = true;
+    }
+
+    private LoadReport reportOf(List<DirectoryUsage> directories) {
+        var report = LoadReport.newBuilder().putAllInternalFactors(internalFactors);
+        for (DirectoryUsage directory : directories) {
+            int index = report.getDirectoriesCount();
+            var space = report.addDirectoriesBuilder();
+            if (directory.space().isOk()) {
+                space.setUsedBytes(directory.space().value().usedBytes())
+                        .setUsableBytes(directory.space().value().usableBytes());
+            }
+            for (ReplicaUsage replica : directory.replicas()) {
+                if (replica.sizeBytes() > 0) {
+                    report.addTopicIdHigh(replica.topicId().getMostSignificantBits())
+                            .addTopicIdLow(replica.topicId().getLeastSignificantBits())
+                            .addPartition(replica.name().partition())
+                            .addDirectory(index)
+                            .addSizeBytes(replica.sizeBytes())
+                            .addWriteRate(replica.writeRate())
+                            .addReadRate(replica.readRate());
+                }
+            }
+        }
+        return report.build();
+    }
+}

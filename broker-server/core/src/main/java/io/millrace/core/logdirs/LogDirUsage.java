@@ -1,0 +1,73 @@
+package io.millrace.core.logdirs;
+
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.Environment;
+import io.millrace.core.limits.ConcurrencyLimit;
+import io.millrace.replication.LogIntegrity;
+import io.millrace.replication.ReplicaManager;
+import io.millrace.replication.ReplicaUsage;
+import io.millrace.storage.directory.LogStore;
+import io.millrace.storage.io.DiskSpace;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** What this broker's log directories hold. */
+public final class LogDirUsage {
+    private final List<Path> directories;
+    private final Environment environment;
+    private final LogStore store;
+    private final ReplicaManager replicas;
+
+    /** Each description is as large as the broker has replicas. */
+    private final ConcurrencyLimit descriptions = new ConcurrencyLimit(1);
+
+    public LogDirUsage(List<Path> directories, Environment environment, LogStore store, ReplicaManager replicas) {
+        this.directories = directories;
+        this.environment = environment;
+        this.store = store;
+        this.replicas = replicas;
+    }
+
+    public LogStore store() {
+        return store;
+    }
+
+    /** The scrub's progress and the damage found. Does not block. */
+    public LogIntegrity integrity() {
+        return replicas.integrity();
+    }
+
+    /** In the order of {@code log.dirs}. */
+    public CompletableFuture<List<DirectoryUsage>> describe() {
+        return descriptions.submit(() -> replicas.usage()
+                .thenApplyAsync(
+                        all -> directories.stream()
+                                .map(directory -> describe(directory, all))
+                                .toList(),
+                        environment.io()));
+    }
+
+    private DirectoryUsage describe(Path directory, List<ReplicaUsage> all) {
+        List<ReplicaUsage> own = all.stream()
+                .filter(replica -> directory.equals(store.directoryOf(replica.name())))
+                .sorted(Comparator.comparing(ReplicaUsage::name))
+                .toList();
+        return new DirectoryUsage(directory, spaceOf(directory), own);
+    }
+
+    /** Of a log directory or of the metadata's. May block. */
+    public Outcome<DiskSpace> spaceOf(Path directory) {
+        try {
+            if (directories.contains(directory) && store.failureOf(directory).isDone()) {
+                throw store.failureOf(directory).join();
+            }
+            return Outcome.ok(environment.disk().space(directory));
+        } catch (IOException e) {
+            return Outcome.refused(ErrorCode.KAFKA_STORAGE_ERROR, e.getMessage() + ".");
+        }
+    }
+}

@@ -1,0 +1,126 @@
+package io.millrace.core.logdirs;
+
+import io.millrace.core.Environment;
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.link.LogDirState;
+import io.millrace.storage.directory.LogStore;
+import io.millrace.storage.io.IoTask;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The life of a broker's log directories: recovery at the start, checkpoints while it runs, and the final flush. */
+public final class LogLifecycle {
+    private static final Logger LOG = LoggerFactory.getLogger(LogLifecycle.class);
+
+    private final NodeConfig config;
+    private final Environment environment;
+    private final LogStore store;
+    private final long checkpointIntervalMs;
+    private volatile CompletableFuture<Void> recovery = CompletableFuture.completedFuture(null);
+    private boolean failing;
+    private volatile boolean closing;
+
+    public LogLifecycle(NodeConfig config, Environment environment) throws IOException {
+        this.config = config;
+        this.environment = environment;
+        this.store = LogStore.open(
+                environment.disk(),
+                config.logDirs(),
+                environment.unusableDirectories(),
+                environment.maxOpenSegments(),
+                environment.clock());
+        this.checkpointIntervalMs = config.get(BrokerSettings.REPLICA_HIGH_WATERMARK_CHECKPOINT_INTERVAL_MS);
+    }
+
+    public LogStore store() {
+        return store;
+    }
+
+    /** The node stops when no directory is left, or when it loses the one with its metadata log. */
+    public void watchDirectories(Runnable onFailed) {
+        var left = new AtomicInteger(config.logDirs().size());
+        for (Path directory : config.logDirs()) {
+            store.failureOf(directory).thenAccept(cause -> {
+                if (left.decrementAndGet() == 0
+                        || (config.isController() && directory.equals(config.metadataLogDir()))) {
+                    environment.onFatal().accept(cause);
+                }
+                onFailed.run();
+            });
+        }
+    }
+
+    public CompletableFuture<LogDirState> recover() {
+        if (!store.found().isEmpty() && store.cleanShutdownEpoch() < 0) {
+            LOG.info(
+                    "Checking {} partition(s) after an unclean stop",
+                    store.found().size());
+        }
+        recovery = CompletableFuture.allOf(store.found().stream()
+                .map(partition -> onIoPool(() -> {
+                    if (!closing) {
+                        store.recover(partition);
+                    }
+                }))
+                .toArray(CompletableFuture<?>[]::new));
+        return recovery.thenApply(done -> new LogDirState(
+                store.cleanShutdownEpoch(),
+                store.hasLostData() || store.hasTrimmedTail(),
+                !store.found().isEmpty()));
+    }
+
+    /** The controller has taken note of what recovery found. */
+    public void onRegistered() {
+        checkpoint(store::forgetLostData);
+    }
+
+    /** Cuts recovery short, and flushes once the replicas have let go of their logs. */
+    public CompletableFuture<Void> close(CompletableFuture<Void> replicasStopped, long brokerEpoch) {
+        closing = true;
+        return CompletableFuture.allOf(recovery.exceptionally(reported -> null), replicasStopped)
+                .thenCompose(idle -> onIoPool(() -> {
+                    synchronized (this) {
+                        store.close(brokerEpoch);
+                    }
+                }));
+    }
+
+    private void checkpoint(IoTask task) {
+        onIoPool(() -> runUnlessClosing(task))
+                .thenRun(() ->
+                        environment.linkLoop().schedule(checkpointIntervalMs, () -> checkpoint(store::checkpoint)));
+    }
+
+    /** An older checkpoint only makes the next recovery longer, so a failure is no reason to stop. */
+    private synchronized void runUnlessClosing(IoTask task) {
+        try {
+            if (!closing) {
+                task.run();
+            }
+            failing = false;
+        } catch (IOException e) {
+            if (!failing) {
+                LOG.warn("Flush points cannot be recorded: {}", e.toString());
+            }
+            failing = true;
+        }
+    }
+
+    private CompletableFuture<Void> onIoPool(IoTask task) {
+        return CompletableFuture.runAsync(
+                () -> {
+                    try {
+                        task.run();
+                    } catch (IOException e) {
+                        throw new CompletionException(e);
+                    }
+                },
+                environment.io());
+    }
+}

@@ -1,0 +1,104 @@
+package io.millrace.core.metadata;
+
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.CleanerSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.TopicConfig;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.ConfigResource;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.MetadataRecord.ConfigsChanged;
+import io.millrace.metadata.image.Topic;
+import io.millrace.replication.CleanerLimits;
+import io.millrace.replication.ReplicaSettings;
+import io.millrace.storage.segment.LogSettings;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The settings in force for the node and for each topic, parsed once for each distinct set of configs. */
+public final class DynamicConfig {
+    private static final int MAX_CACHED = 10_000;
+
+    /** The cache goes with the defaults that it was filled from. */
+    private record InForce(NodeConfig node, Map<Map<String, String>, TopicConfig> cache) {
+        InForce(NodeConfig node) {
+            this(node, new ConcurrentHashMap<>());
+        }
+    }
+
+    private final List<Consumer<NodeConfig>> watchers = new CopyOnWriteArrayList<>();
+    private volatile InForce inForce;
+
+    public DynamicConfig(NodeConfig node) {
+        this.inForce = new InForce(node);
+    }
+
+    public NodeConfig node() {
+        return inForce.node();
+    }
+
+    public void watch(Consumer<NodeConfig> watcher) {
+        watchers.add(watcher);
+    }
+
+    /** Puts an image's configs in force, and gives the topics whose settings may have changed. */
+    public Collection<Topic> apply(ClusterImage image, @Nullable MetadataChange change) {
+        NodeConfig before = node();
+        NodeConfig after = before.overriddenBy(
+                image.configs(ConfigResource.broker(before.nodeId())), image.configs(ConfigResource.CLUSTER));
+        if (!after.equals(before)) {
+            inForce = new InForce(after);
+            watchers.forEach(watcher -> watcher.accept(after));
+            return image.topics();
+        }
+        return change == null ? image.topics() : alteredBy(change, image);
+    }
+
+    public TopicConfig of(Topic topic) {
+        InForce now = inForce;
+        if (now.cache().size() > MAX_CACHED) {
+            now.cache().clear();
+        }
+        return now.cache().computeIfAbsent(topic.configs(), now.node()::topicConfig);
+    }
+
+    public ReplicaSettings forReplicas(Topic topic) {
+        TopicConfig config = of(topic);
+        var log = new LogSettings(
+                config.segmentBytes(),
+                config.segmentMs(),
+                config.indexIntervalBytes(),
+                node().get(BrokerSettings.PRODUCER_ID_EXPIRATION_MS));
+        return new ReplicaSettings(log, config.cleanupPolicy(), config.flushMessages(), config.flushMs());
+    }
+
+    public CleanerLimits cleanerLimits() {
+        NodeConfig node = node();
+        return new CleanerLimits(
+                node.get(CleanerSettings.RETENTION_CHECK_INTERVAL_MS),
+                node.get(CleanerSettings.ENABLE),
+                node.get(CleanerSettings.BACKOFF_MS),
+                node.get(CleanerSettings.DEDUPE_BUFFER_SIZE),
+                node.get(CleanerSettings.SCRUB_INTERVAL_MS),
+                node.get(CleanerSettings.SCRUB_MAX_BYTES_PER_SECOND));
+    }
+
+    private static List<Topic> alteredBy(MetadataChange change, ClusterImage image) {
+        var topics = new ArrayList<Topic>();
+        for (var record : change.records()) {
+            if (record instanceof ConfigsChanged changed && changed.resource().type() == ConfigResource.Type.TOPIC) {
+                Topic topic = image.topic(changed.resource().name());
+                if (topic != null) {
+                    topics.add(topic);
+                }
+            }
+        }
+        return topics;
+    }
+}

@@ -1,0 +1,56 @@
+package io.millrace.core.produce;
+
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.metadata.link.ControllerLink;
+import io.millrace.metadata.proto.Call;
+import io.millrace.metadata.proto.CallReply;
+import io.millrace.metadata.proto.ReserveProducerIds;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Hands out producer ids from blocks that the controller has reserved, so that none is ever given twice. */
+public final class ProducerIdManager {
+    private static final int BLOCK_SIZE = 1000;
+    private static final int TIMEOUT_MS = 5000;
+
+    private final ControllerLink link;
+    private long nextId;
+    private long endId;
+    private @Nullable CompletableFuture<Boolean> refill;
+
+    public ProducerIdManager(ControllerLink link) {
+        this.link = link;
+    }
+
+    public synchronized CompletableFuture<Outcome<Long>> next() {
+        if (nextId < endId) {
+            Outcome<Long> id = Outcome.ok(nextId++);
+            return CompletableFuture.completedFuture(id);
+        }
+        return prefetch()
+                .thenCompose(filled -> filled
+                        ? next()
+                        : CompletableFuture.completedFuture(Outcome.refused(
+                                ErrorCode.COORDINATOR_LOAD_IN_PROGRESS,
+                                "No producer id can be had while the metadata quorum is down.")));
+    }
+
+    /** Reserves a block unless one is on its way. With one in hand, producers can start while the quorum is down. */
+    public synchronized CompletableFuture<Boolean> prefetch() {
+        if (refill == null || refill.isDone()) {
+            var request = ReserveProducerIds.newBuilder().setCount(BLOCK_SIZE);
+            refill = link.call(Call.newBuilder().setReserveProducerIds(request), TIMEOUT_MS)
+                    .thenApply(this::accept);
+        }
+        return refill;
+    }
+
+    private synchronized boolean accept(Outcome<CallReply> reply) {
+        if (reply.isOk()) {
+            nextId = reply.value().getFirstProducerId();
+            endId = nextId + BLOCK_SIZE;
+        }
+        return reply.isOk();
+    }
+}

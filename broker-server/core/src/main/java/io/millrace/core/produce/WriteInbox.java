@@ -1,0 +1,102 @@
+package io.millrace.core.produce;
+
+import static java.util.Map.entry;
+
+import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.LeaderHandle;
+import io.millrace.core.transactions.ProducerIdentity;
+import io.millrace.core.transactions.TransactionParticipant;
+import io.millrace.core.transactions.TransactionalWriter;
+import io.millrace.replication.Leader;
+import io.millrace.replication.Shard;
+import io.millrace.replication.Write;
+import io.millrace.storage.TopicPartition;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries writes to a shard. Those that arrive for a partition before the shard gets to them reach its leader together,
+ * in their order. Their connections bound how many there are.
+ */
+final class WriteInbox {
+    private record Target(TopicPartition name, UUID topicId) {}
+
+    private record Entry(Write write, ProduceService.@Nullable InTransaction transaction) {}
+
+    private final Shard shard;
+    private final TransactionParticipant participant;
+    private Map<Target, List<Entry>> arrived = new LinkedHashMap<>();
+
+    WriteInbox(Shard shard, TransactionParticipant participant) {
+        this.shard = shard;
+        this.participant = participant;
+    }
+
+    /** Called on any thread. The shard takes the write before any task that is given to it afterwards. */
+    synchronized void add(
+            TopicPartition name, UUID topicId, Write write, ProduceService.@Nullable InTransaction transaction) {
+        if (arrived.isEmpty()) {
+            shard.loop().execute(this::deliver);
+        }
+        arrived.computeIfAbsent(new Target(name, topicId), target -> new ArrayList<>())
+                .add(new Entry(write, transaction));
+    }
+
+    private synchronized Map<Target, List<Entry>> takeAll() {
+        Map<Target, List<Entry>> taken = arrived;
+        arrived = new LinkedHashMap<>();
+        return taken;
+    }
+
+    private void deliver() {
+        takeAll().forEach(this::deliverTo);
+    }
+
+    private void deliverTo(Target target, List<Entry> entries) {
+        var plain = new ArrayList<Write>();
+        for (Entry entry : entries) {
+            if (entry.transaction() == null) {
+                plain.add(entry.write());
+            } else {
+                append(target, List.copyOf(plain));
+                plain.clear();
+                appendIfAdmitted(target, entry.write(), entry.transaction());
+            }
+        }
+        append(target, plain);
+    }
+
+    private void append(Target target, List<Write> writes) {
+        if (!writes.isEmpty()) {
+            shard.withLeader(target.name(), target.topicId(), -1, leader -> append(leader, writes));
+        }
+    }
+
+    private void appendIfAdmitted(Target target, Write write, ProduceService.InTransaction transaction) {
+        var producer =
+                new ProducerIdentity(write.batch().producerId(), write.batch().producerEpoch());
+        var writer = new TransactionalWriter(transaction.transactionalId(), producer, transaction.addsPartitions());
+        shard.withLeader(target.name(), target.topicId(), -1, leader -> {
+            if (leader.isOk()) {
+                participant.verify(
+                        new LeaderHandle(shard, target.name(), leader.value()),
+                        writer,
+                        verdict -> append(verdict.flatMap(admitted -> leader), List.of(write)));
+            } else {
+                write.reply().accept(leader.refusal());
+            }
+        });
+    }
+
+    private static void append(Outcome<Leader> leader, List<Write> writes) {
+        if (leader.isOk()) {
+            leader.value().append(writes);
+        } else {
+            writes.forEach(write -> write.reply().accept(leader.refusal()));
+        }
+    }
+}

@@ -1,0 +1,91 @@
+package io.millrace.core.query;
+
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.groups.common.ClientInfo;
+import io.millrace.core.groups.common.GroupDescription;
+import io.millrace.core.groups.common.GroupSummary;
+import io.millrace.core.groups.common.MemberIdentity;
+import io.millrace.core.groups.offsets.CommittedOffset;
+import io.millrace.core.survey.proto.GroupDetail;
+import io.millrace.core.survey.proto.Place;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** Describes one of this broker's groups, whatever its protocol. */
+final class GroupDetails {
+    private GroupDetails() {}
+
+    static CompletableFuture<Outcome<GroupDetail>> of(String id, BrokerServer core, Executor worker) {
+        return core.groups()
+                .describe(id)
+                .thenCombineAsync(
+                        core.groups().fetch(id, MemberIdentity.NONE, null, false),
+                        (group, offsets) -> group.flatMap(found -> offsets.map(committed -> describe(found, core)
+                                .addAllOffsets(places(committed.values()))
+                                .build())),
+                        worker);
+    }
+
+    private static GroupDetail.Builder describe(GroupDescription group, BrokerServer core) {
+        ClusterImage image = core.image();
+        GroupSummary summary = group.summary();
+        var detail = GroupDetail.newBuilder().setState(summary.state().label()).setCoordinator(core.nodeId());
+        if (group instanceof GroupDescription.Consumers consumers) {
+            detail.setProtocol("consumer").setAssignor(consumers.assignor());
+            for (GroupDescription.ConsumerEntry each : consumers.members()) {
+                MemberIdentity who = each.identity();
+                detail.addMembers(member(who.memberId(), who.instanceId(), each.client(), each.assigned(), image));
+            }
+        } else if (group instanceof GroupDescription.Classic classic) {
+            detail.setProtocol("classic").setAssignor(classic.protocol());
+            for (GroupDescription.ClassicEntry each : classic.members()) {
+                Set<PartitionId> assigned = summary.protocolType().equals("consumer") ? each.assigned(image) : Set.of();
+                detail.addMembers(member(each.memberId(), each.instanceId(), each.client(), assigned, image));
+            }
+        }
+        return detail;
+    }
+
+    /** The partitions of all its members. */
+    static List<Place> assignedIn(GroupDescription group, BrokerServer core) {
+        return describe(group, core).getMembersList().stream()
+                .flatMap(member -> member.getAssignedList().stream())
+                .toList();
+    }
+
+    private static GroupDetail.Member member(
+            String id, @Nullable String instanceId, ClientInfo client, Set<PartitionId> assigned, ClusterImage image) {
+        var member = GroupDetail.Member.newBuilder()
+                .setId(id)
+                .setInstanceId(Objects.requireNonNullElse(instanceId, ""))
+                .setClientId(client.id())
+                .setHost(client.host());
+        for (PartitionId partition : assigned) {
+            Topic topic = image.topic(partition.topicId());
+            if (topic != null) {
+                member.addAssignedBuilder().setTopic(topic.name()).setPartition(partition.index());
+            }
+        }
+        return member.build();
+    }
+
+    private static List<Place> places(Collection<Outcome<CommittedOffset>> offsets) {
+        return offsets.stream()
+                .filter(each -> each.isOk() && each.value().offset() >= 0)
+                .map(each -> Place.newBuilder()
+                        .setTopic(each.value().topic())
+                        .setPartition(each.value().partition())
+                        .setOffset(each.value().offset())
+                        .build())
+                .toList();
+    }
+}

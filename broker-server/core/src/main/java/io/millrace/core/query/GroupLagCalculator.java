@@ -1,0 +1,190 @@
+package io.millrace.core.query;
+
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.collect.Lists;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.groups.GroupProgress;
+import io.millrace.core.groups.common.GroupDescription;
+import io.millrace.core.groups.offsets.CommittedOffset;
+import io.millrace.core.survey.proto.GroupLag;
+import io.millrace.core.survey.proto.GroupLags;
+import io.millrace.core.survey.proto.Place;
+import io.millrace.core.survey.proto.Span;
+import io.millrace.core.survey.proto.TopicLag;
+import io.millrace.storage.TopicPartition;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Works out how far this broker's groups are behind. One measurement runs at a time. */
+final class GroupLagCalculator {
+    private static final int MAX_GROUPS = 10_000;
+    private static final int MAX_PARTITIONS = 100_000;
+
+    /** Names can be long, and each line of the metrics repeats them. */
+    private static final int MAX_NAME_CHARS = 2 << 20;
+
+    private final ClusterQueries queries;
+    private final BrokerServer core;
+    private final Executor worker;
+
+    /** Of the places at which groups last stood, so that one that stands still costs no read. */
+    private Map<Spot, Long> knownTimes = Map.of();
+
+    /** A topic that is made anew has the same places. */
+    private record Spot(UUID topicId, Place place) {}
+
+    /** @param uncommitted the partitions that its members are assigned, and have no commit on */
+    private record Group(GroupProgress progress, List<CommittedOffset> offsets, List<Place> uncommitted) {
+        String id() {
+            return progress.summary().id();
+        }
+
+        Stream<Place> partitions() {
+            return Stream.concat(offsets.stream().map(offset -> placeOf(offset, 0)), uncommitted.stream());
+        }
+    }
+
+    GroupLagCalculator(ClusterQueries queries, BrokerServer core, Executor worker) {
+        this.queries = queries;
+        this.core = core;
+        this.worker = worker;
+    }
+
+    CompletableFuture<Outcome<GroupLags>> measure(List<GroupProgress> all) {
+        List<Group> groups = withinBounds(all);
+        return queries.spans(groups.stream().flatMap(Group::partitions).collect(toSet()))
+                .thenCompose(spans -> timesOf(groups, spans)
+                        .thenApplyAsync(
+                                times -> Outcome.ok(GroupLags.newBuilder()
+                                        .addAllGroups(Lists.transform(groups, group -> lagOf(group, spans, times)))
+                                        .setOmitted(all.size() - groups.size())
+                                        .build()),
+                                worker));
+    }
+
+    /** Groups with members have first claim. */
+    private List<Group> withinBounds(List<GroupProgress> all) {
+        var groups = new ArrayList<Group>();
+        int partitions = 0;
+        long chars = 0;
+        for (GroupProgress progress : all.stream()
+                .sorted(Comparator.comparing((GroupProgress each) -> each.members() == 0)
+                        .thenComparing(each -> each.summary().id()))
+                .toList()) {
+            if (groups.size() == MAX_GROUPS) {
+                break;
+            }
+            Group group = groupOf(progress);
+            int ownPartitions = group.offsets().size() + group.uncommitted().size();
+            long idChars = group.id().length();
+            long ownChars = idChars
+                    + group.partitions()
+                            .map(Place::getTopic)
+                            .distinct()
+                            .mapToLong(topic -> idChars + topic.length())
+                            .sum();
+            if (partitions + ownPartitions <= MAX_PARTITIONS && chars + ownChars <= MAX_NAME_CHARS) {
+                chars += ownChars;
+                groups.add(group);
+                partitions += ownPartitions;
+            }
+        }
+        return groups;
+    }
+
+    private Group groupOf(GroupProgress progress) {
+        // A negative offset means none.
+        List<CommittedOffset> offsets = progress.offsets().stream()
+                .filter(offset -> offset.offset() >= 0)
+                .toList();
+        GroupDescription description = progress.description();
+        var uncommitted = new HashSet<>(description == null ? List.of() : GroupDetails.assignedIn(description, core));
+        if (!uncommitted.isEmpty()) {
+            offsets.forEach(offset -> uncommitted.remove(placeOf(offset, 0)));
+        }
+        return new Group(progress, offsets, List.copyOf(uncommitted));
+    }
+
+    private CompletableFuture<Map<Spot, Long>> timesOf(List<Group> groups, Map<TopicPartition, Span> spans) {
+        Set<Spot> behind = groups.stream()
+                .flatMap(group -> group.offsets().stream())
+                .flatMap(offset -> Stream.ofNullable(spans.get(offset.name()))
+                        .filter(span -> offset.offset() < span.getEnd())
+                        .map(span -> spotOf(offset, span)))
+                .collect(toSet());
+        List<Place> unknown = behind.stream()
+                .filter(spot -> knownTimes.getOrDefault(spot, -1L) < 0)
+                .map(Spot::place)
+                .toList();
+        return queries.times(unknown).thenApply(found -> {
+            var times = new HashMap<Spot, Long>();
+            behind.forEach(spot -> times.compute(
+                    spot,
+                    (key, none) -> found.containsKey(spot.place()) ? found.get(spot.place()) : knownTimes.get(spot)));
+            knownTimes = times;
+            return times;
+        });
+    }
+
+    private GroupLag lagOf(Group group, Map<TopicPartition, Span> spans, Map<Spot, Long> times) {
+        long nowMs = System.currentTimeMillis();
+        var topics = new TreeMap<String, TopicLag.Builder>();
+        Function<String, TopicLag.Builder> sumOf = topic ->
+                topics.computeIfAbsent(topic, name -> TopicLag.newBuilder().setTopic(name));
+        for (CommittedOffset offset : group.offsets()) {
+            TopicLag.Builder sum = sumOf.apply(offset.topic());
+            Span span = spans.get(offset.name());
+            add(sum, PartitionLag.of(offset.offset(), span));
+            if (span != null && offset.offset() < span.getEnd()) {
+                Long timeMs = times.get(spotOf(offset, span));
+                sum.setAgeMs(Math.max(sum.getAgeMs(), timeMs == null || timeMs < 0 ? 0 : nowMs - timeMs))
+                        .setAgePartial(sum.getAgePartial() || timeMs == null);
+            }
+        }
+        for (Place place : group.uncommitted()) {
+            Span span = spans.get(new TopicPartition(place.getTopic(), place.getPartition()));
+            add(sumOf.apply(place.getTopic()), PartitionLag.of(null, span));
+        }
+        var lag = GroupLag.newBuilder()
+                .setId(group.id())
+                .setState(group.progress().summary().state().label())
+                .setMembers(group.progress().members())
+                .setCoordinator(core.nodeId());
+        topics.values().forEach(lag::addTopics);
+        return lag.build();
+    }
+
+    private static void add(TopicLag.Builder sum, @Nullable Long lag) {
+        if (lag == null) {
+            sum.setPartial(true);
+        } else {
+            sum.setRecords(sum.getRecords() + lag);
+        }
+    }
+
+    private static Spot spotOf(CommittedOffset offset, Span span) {
+        return new Spot(offset.topicId(), placeOf(offset, Math.max(offset.offset(), span.getStart())));
+    }
+
+    private static Place placeOf(CommittedOffset committed, long offset) {
+        return Place.newBuilder()
+                .setTopic(committed.topic())
+                .setPartition(committed.partition())
+                .setOffset(offset)
+                .build();
+    }
+}

@@ -1,0 +1,60 @@
+package io.millrace.core.security;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.common.Done;
+import io.millrace.common.Outcome;
+import io.millrace.metadata.access.AccessImage;
+import io.millrace.metadata.image.AccessCodec;
+import io.millrace.metadata.image.AccessRecord;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.link.ControllerLink;
+import io.millrace.metadata.proto.Call;
+import io.millrace.metadata.proto.CatchUp;
+import io.millrace.metadata.proto.ChangeAccess;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Takes changes to ACLs, credentials and quotas to the controller. A result is there once this broker's image shows it. */
+public final class AccessStore {
+    /** Of a name in any of them. With {@link #MAX_RECORDS_PER_CALL}, it keeps a change within one entry of the log. */
+    static final int MAX_NAME_BYTES = 1000;
+
+    private static final int MAX_RECORDS_PER_CALL = 500;
+
+    private final ControllerLink link;
+    private final Supplier<ClusterImage> image;
+
+    public AccessStore(ControllerLink link, Supplier<ClusterImage> image) {
+        this.link = link;
+        this.image = image;
+    }
+
+    static boolean fits(@Nullable String name) {
+        return name == null || (!name.isEmpty() && name.getBytes(UTF_8).length <= MAX_NAME_BYTES);
+    }
+
+    AccessImage known() {
+        return image.get().access();
+    }
+
+    /** With all that has been changed through other brokers until now. */
+    CompletableFuture<Outcome<AccessImage>> current(int timeoutMs) {
+        return link.call(Call.newBuilder().setCatchUp(CatchUp.getDefaultInstance()), timeoutMs)
+                .thenApply(reply -> reply.map(caughtUp -> known()));
+    }
+
+    /** A long list takes effect in parts, in its order. */
+    CompletableFuture<Outcome<Done>> commit(List<? extends AccessRecord> records, int timeoutMs) {
+        if (records.isEmpty()) {
+            return CompletableFuture.completedFuture(Done.OK);
+        }
+        int count = Math.min(records.size(), MAX_RECORDS_PER_CALL);
+        var change = ChangeAccess.newBuilder();
+        records.subList(0, count).forEach(record -> change.addRecords(AccessCodec.store(record)));
+        return link.call(Call.newBuilder().setChangeAccess(change), timeoutMs)
+                .thenCompose(reply -> reply.then(() -> commit(records.subList(count, records.size()), timeoutMs)));
+    }
+}

@@ -1,0 +1,103 @@
+package io.millrace.core.security;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Text;
+import io.millrace.metadata.access.AccessImage;
+import io.millrace.metadata.access.AclOperation;
+import io.millrace.metadata.access.ResourceType;
+import io.millrace.net.LogRateLimiter;
+import io.millrace.security.SaslMechanism;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Lets callers in on one listener, whatever protocol they speak. Thread-safe. */
+public final class ListenerAuthenticator {
+    private static final Logger LOG = LoggerFactory.getLogger(ListenerAuthenticator.class);
+
+    private final ListenerSecurity listener;
+    private final Authorizer authorizer;
+    private final Supplier<@Nullable AccessImage> access;
+    private final @Nullable UserCredentials users;
+    private final LogRateLimiter logLimiter = new LogRateLimiter(60);
+
+    /** {@code access} gives null until the cluster's users and ACLs are known. */
+    public ListenerAuthenticator(
+            ListenerSecurity listener, Authorizer authorizer, Supplier<@Nullable AccessImage> access) {
+        this.listener = listener;
+        this.authorizer = authorizer;
+        this.access = access;
+        ListenerSasl sasl = listener.sasl();
+        users = sasl == null ? null : new UserCredentials(sasl, access, listener.isControllerListener());
+    }
+
+    /** For a connection from this IP address. */
+    public ConnectionSession open(String host) {
+        return new ConnectionSession(this, host);
+    }
+
+    public ListenerSecurity listener() {
+        return listener;
+    }
+
+    /** Empty on a listener without SASL. */
+    public List<SaslMechanism> mechanisms() {
+        ListenerSasl sasl = listener.sasl();
+        return sasl == null ? List.of() : sasl.mechanisms();
+    }
+
+    /** Whether it can tell a right password from a wrong one yet. */
+    public boolean knowsItsUsers() {
+        return users == null || users.areKnown();
+    }
+
+    /**
+     * Whether the caller may replicate, vote, and forward calls that have been judged already. Where Kafka would let
+     * anyone who has signed in do so, only the node's own name may; but if nothing tells the nodes' certificates from the
+     * clients', all certificates have to pass.
+     */
+    public boolean isNode(Caller caller) {
+        boolean isNamed = !caller.user().equals(Caller.ANONYMOUS);
+        boolean isLikeThisNode = caller.user().equals(listener.ownUser());
+        return switch (authorizer.authorize(
+                access.get(), caller, AclOperation.CLUSTER_ACTION, ResourceType.CLUSTER, ResourceType.CLUSTER_NAME)) {
+            case GRANTED -> true;
+            case OPEN -> isLikeThisNode || (isNamed && listener.namesByCertificate() && !authorizer.hasSuperUsers());
+            case DENIED -> isLikeThisNode && isNamed;
+        };
+    }
+
+    /** {@link #isNode}, for a caller that has to be one. */
+    public Outcome<Done> checkNode(Caller caller) {
+        if (isNode(caller)) {
+            return Done.OK;
+        }
+        if (access.get() == null) {
+            return Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "This broker does not know the ACLs yet");
+        }
+        String reason = Text.quote(caller.principal()) + " may not act as a node. If it is one, add it to super.users";
+        logRejection(caller.host(), reason);
+        return Outcome.refused(ErrorCode.CLUSTER_AUTHORIZATION_FAILED, reason);
+    }
+
+    /** Logs why a caller was not let in. */
+    public void logRejection(String host, String reason) {
+        if (logLimiter.allowOne()) {
+            LOG.warn("Listener {} turns {} away: {}", listener.name(), host, reason);
+        }
+    }
+
+    Permissions permissionsOf(Caller caller) {
+        return authorizer.permissionsOf(caller, access);
+    }
+
+    UserCredentials users() {
+        return requireNonNull(users);
+    }
+}

@@ -1,0 +1,114 @@
+package io.millrace.core.security;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.SecuritySettings;
+import io.millrace.core.settings.types.InvalidSettingException;
+import io.millrace.core.settings.types.Setting;
+import io.millrace.security.ClientSecurity;
+import io.millrace.security.SaslLogin;
+import io.millrace.security.SecurityProtocol;
+import io.netty.handler.ssl.ClientAuth;
+import java.security.cert.X509Certificate;
+import org.jspecify.annotations.Nullable;
+
+/** What one listener's settings ask for, read and checked before any port is opened. */
+public final class ListenerSecurity {
+    private final NodeConfig config;
+    private final String name;
+    private final @Nullable ListenerTls tls;
+    private final @Nullable ListenerSasl sasl;
+    private final PrincipalRules rules;
+    private final boolean asksForCertificates;
+
+    /** Reads files, and throws {@link InvalidSettingException}. */
+    public ListenerSecurity(NodeConfig config, String name) {
+        this.config = config;
+        this.name = name;
+        SecurityProtocol protocol = requireNonNull(config.protocols().get(name));
+        try {
+            rules = new PrincipalRules(config.get(SecuritySettings.PRINCIPAL_RULES, name));
+        } catch (IllegalArgumentException e) {
+            throw new InvalidSettingException(
+                    config.propertiesOf(name).nameOf(SecuritySettings.PRINCIPAL_RULES.key()) + " " + e.getMessage());
+        }
+        try {
+            tls = protocol.hasTls() ? new ListenerTls(config, name) : null;
+            sasl = protocol.hasSasl() ? new ListenerSasl(config, name) : null;
+        } catch (IllegalArgumentException e) {
+            throw new InvalidSettingException("Listener " + name + " cannot be " + protocol + ": " + e.getMessage());
+        }
+        asksForCertificates = tls != null && ListenerTls.clientAuth(config, name) != ClientAuth.NONE;
+    }
+
+    static boolean acceptsConnections(NodeConfig config, String name) {
+        return config.isController() || !name.equals(config.controllerListenerName());
+    }
+
+    static boolean connectsToPeers(NodeConfig config, String name) {
+        return name.equals(config.controllerListenerName()) || name.equals(config.interBrokerListenerName());
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** Whether callers get in with neither TLS nor SASL. */
+    public boolean isPlaintext() {
+        return tls == null && sasl == null;
+    }
+
+    public @Nullable ListenerTls tls() {
+        return tls;
+    }
+
+    /** For this node's connections to the same listener of other nodes. */
+    public ClientSecurity outgoing() {
+        return new ClientSecurity(tls == null ? null : tls::client, sasl == null ? null : sasl.login());
+    }
+
+    public <T> T get(Setting<T> setting) {
+        return config.get(setting, name);
+    }
+
+    /** The listener's own limit; the node's applies to all its listeners together. */
+    public int maxConnections() {
+        String key = BrokerSettings.MAX_CONNECTIONS.key();
+        return config.propertiesOf(name).nameOf(key).equals(key)
+                ? Integer.MAX_VALUE
+                : get(BrokerSettings.MAX_CONNECTIONS);
+    }
+
+    @Nullable
+    ListenerSasl sasl() {
+        return sasl;
+    }
+
+    boolean isControllerListener() {
+        return name.equals(config.controllerListenerName());
+    }
+
+    boolean namesByCertificate() {
+        return sasl == null && asksForCertificates;
+    }
+
+    /** Null if no rule fits the certificate. */
+    @Nullable
+    String userOf(X509Certificate certificate) {
+        return rules.userOf(certificate.getSubjectX500Principal().getName());
+    }
+
+    /** The name under which other nodes know this one. */
+    @Nullable
+    String ownUser() {
+        if (sasl != null) {
+            SaslLogin login = sasl.login();
+            return login == null ? null : login.user();
+        }
+        X509Certificate certificate =
+                tls != null && asksForCertificates ? tls.own().certificate() : null;
+        return certificate == null ? Caller.ANONYMOUS : userOf(certificate);
+    }
+}

@@ -1,0 +1,229 @@
+package io.millrace.core.security;
+
+import static io.millrace.metadata.access.AclOperation.ALTER;
+import static io.millrace.metadata.access.AclOperation.ALTER_CONFIGS;
+import static io.millrace.metadata.access.AclOperation.CLUSTER_ACTION;
+import static io.millrace.metadata.access.AclOperation.CREATE;
+import static io.millrace.metadata.access.AclOperation.DELETE;
+import static io.millrace.metadata.access.AclOperation.DESCRIBE;
+import static io.millrace.metadata.access.AclOperation.DESCRIBE_CONFIGS;
+import static io.millrace.metadata.access.AclOperation.IDEMPOTENT_WRITE;
+import static io.millrace.metadata.access.AclOperation.READ;
+import static io.millrace.metadata.access.AclOperation.WRITE;
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Text;
+import io.millrace.metadata.access.AccessImage;
+import io.millrace.metadata.access.AclOperation;
+import io.millrace.metadata.access.ResourceType;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.ConfigResource;
+import io.millrace.metadata.image.Topic;
+import io.millrace.net.LogRateLimiter;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What one caller may do, by the ACLs in force at each question. A door asks before it looks the resource up, so that
+ * the answer says nothing of what exists. Refusals are logged; the questions that give a boolean are for filtering, and
+ * are not. Thread-safe.
+ */
+public final class Permissions {
+    private static final Logger LOG = LoggerFactory.getLogger(Permissions.class);
+    private static final LogRateLimiter COMPLAINTS = new LogRateLimiter(600);
+
+    private static final Map<ResourceType, List<AclOperation>> OPERATIONS = Map.of(
+            ResourceType.TOPIC,
+            List.of(READ, WRITE, CREATE, DELETE, ALTER, DESCRIBE, DESCRIBE_CONFIGS, ALTER_CONFIGS),
+            ResourceType.GROUP,
+            List.of(READ, DELETE, DESCRIBE, DESCRIBE_CONFIGS, ALTER_CONFIGS),
+            ResourceType.CLUSTER,
+            List.of(CREATE, ALTER, DESCRIBE, CLUSTER_ACTION, DESCRIBE_CONFIGS, ALTER_CONFIGS, IDEMPOTENT_WRITE));
+
+    private final Authorizer authorizer;
+    private final Caller caller;
+    private final Supplier<@Nullable AccessImage> access;
+    private final boolean isLimited;
+
+    Permissions(Authorizer authorizer, Caller caller, Supplier<@Nullable AccessImage> access) {
+        this.authorizer = authorizer;
+        this.caller = caller;
+        this.access = access;
+        this.isLimited = authorizer.limits(caller);
+    }
+
+    public Caller caller() {
+        return caller;
+    }
+
+    /** Null if no ACL can apply to it. */
+    public @Nullable Caller limitedCaller() {
+        return isLimited ? caller : null;
+    }
+
+    public boolean may(AclOperation operation, ResourceType type, String name) {
+        return !isLimited
+                || authorizer.authorize(access.get(), caller, operation, type, name) != Authorizer.Verdict.DENIED;
+    }
+
+    public boolean mayOnCluster(AclOperation operation) {
+        return may(operation, ResourceType.CLUSTER, ResourceType.CLUSTER_NAME);
+    }
+
+    /** Whether it may know that the topic exists. */
+    public boolean seesTopic(String name) {
+        return may(DESCRIBE, ResourceType.TOPIC, name);
+    }
+
+    public boolean seesGroup(String id) {
+        return mayOnCluster(DESCRIBE) || may(DESCRIBE, ResourceType.GROUP, id);
+    }
+
+    public boolean seesTransaction(String id) {
+        return may(DESCRIBE, ResourceType.TRANSACTIONAL_ID, id);
+    }
+
+    public boolean sees(ConfigResource resource) {
+        return switch (resource.type()) {
+            case TOPIC -> seesTopic(resource.name()) || may(DESCRIBE_CONFIGS, ResourceType.TOPIC, resource.name());
+            case GROUP -> seesGroup(resource.name()) || may(DESCRIBE_CONFIGS, ResourceType.GROUP, resource.name());
+            case BROKER -> true;
+        };
+    }
+
+    public boolean maySeeConfigsOf(ConfigResource resource) {
+        return switch (resource.type()) {
+            case TOPIC -> may(DESCRIBE_CONFIGS, ResourceType.TOPIC, resource.name());
+            case GROUP -> may(DESCRIBE_CONFIGS, ResourceType.GROUP, resource.name());
+            case BROKER -> mayOnCluster(DESCRIBE_CONFIGS);
+        };
+    }
+
+    public Outcome<Done> onTopic(AclOperation operation, String name) {
+        return check(operation, ResourceType.TOPIC, name, ErrorCode.TOPIC_AUTHORIZATION_FAILED);
+    }
+
+    public Outcome<Done> onTopics(AclOperation operation, Collection<String> names) {
+        return names.stream()
+                .filter(name -> !may(operation, ResourceType.TOPIC, name))
+                .findFirst()
+                .map(name -> onTopic(operation, name))
+                .orElse(Done.OK);
+    }
+
+    /** For a topic that the caller has not named itself, so the refusal does not either. */
+    public Outcome<Done> onUnnamedTopic(AclOperation operation, String name) {
+        return onTopic(operation, name).isOk()
+                ? Done.OK
+                : Outcome.refused(ErrorCode.TOPIC_AUTHORIZATION_FAILED, refusal(operation, "this topic"));
+    }
+
+    public Outcome<Done> onGroup(AclOperation operation, String id) {
+        return check(operation, ResourceType.GROUP, id, ErrorCode.GROUP_AUTHORIZATION_FAILED);
+    }
+
+    public Outcome<Done> onTransaction(AclOperation operation, String id) {
+        return check(operation, ResourceType.TRANSACTIONAL_ID, id, ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED);
+    }
+
+    public Outcome<Done> onCluster(AclOperation operation) {
+        return check(
+                operation, ResourceType.CLUSTER, ResourceType.CLUSTER_NAME, ErrorCode.CLUSTER_AUTHORIZATION_FAILED);
+    }
+
+    public Outcome<Done> onConfigs(AclOperation operation, ConfigResource resource) {
+        return switch (resource.type()) {
+            case TOPIC -> onTopic(operation, resource.name());
+            case GROUP -> onGroup(operation, resource.name());
+            case BROKER -> onCluster(operation);
+        };
+    }
+
+    public Outcome<Done> toCreateTopic(String name) {
+        return mayOnCluster(CREATE) ? Done.OK : onTopic(CREATE, name);
+    }
+
+    public Outcome<Done> toDeleteTopic(String name) {
+        return mayOnCluster(DELETE) ? Done.OK : onTopic(DELETE, name);
+    }
+
+    /** A topic that this broker has yet to hear of cannot be judged, so it does not exist. */
+    public Outcome<Done> toDeleteTopic(UUID id, ClusterImage image) {
+        if (mayOnCluster(DELETE)) {
+            return Done.OK;
+        }
+        Topic topic = image.topic(id);
+        return topic == null
+                ? Outcome.refused(ErrorCode.UNKNOWN_TOPIC_ID, "No topic has this id.")
+                : onUnnamedTopic(DELETE, topic.name());
+    }
+
+    /** In the consumer protocol, whose assignments name the topics. */
+    public Outcome<Done> toJoin(String groupId, Collection<String> topics) {
+        return onGroup(READ, groupId).flatMap(allowed -> onTopics(DESCRIBE, topics));
+    }
+
+    public Outcome<Done> toCommit(String groupId, Collection<String> topics) {
+        return onGroup(READ, groupId).flatMap(allowed -> onTopics(READ, topics));
+    }
+
+    /** The empty id stands for no transaction. */
+    public Outcome<Done> toWriteIn(String transactionalId) {
+        return transactionalId.isEmpty() ? Done.OK : onTransaction(WRITE, transactionalId);
+    }
+
+    public Outcome<Done> toCommitInTransaction(String transactionalId, String groupId) {
+        return onTransaction(WRITE, transactionalId).flatMap(allowed -> onGroup(READ, groupId));
+    }
+
+    /** For a producer id outside transactions. */
+    public Outcome<Done> toWriteIdempotently() {
+        return !isLimited || authorizer.allowsSome(access.get(), caller, WRITE, ResourceType.TOPIC)
+                ? Done.OK
+                : onCluster(IDEMPOTENT_WRITE);
+    }
+
+    /** For an operator who ends a transaction that its coordinator has forgotten. */
+    public Outcome<Done> toAbortInPartition() {
+        return mayOnCluster(CLUSTER_ACTION) ? Done.OK : onCluster(ALTER);
+    }
+
+    /** A set bit stands for the operation of that number. */
+    public int operationsOn(ResourceType type, String name) {
+        return requireNonNull(OPERATIONS.get(type)).stream()
+                .filter(operation -> may(operation, type, name))
+                .mapToInt(operation -> 1 << operation.code())
+                .sum();
+    }
+
+    public int operationsOnCluster() {
+        return mayOnCluster(DESCRIBE) ? operationsOn(ResourceType.CLUSTER, ResourceType.CLUSTER_NAME) : 0;
+    }
+
+    private Outcome<Done> check(AclOperation operation, ResourceType type, String name, ErrorCode error) {
+        if (may(operation, type, name)) {
+            return Done.OK;
+        }
+        String resource = type == ResourceType.CLUSTER
+                ? "the cluster"
+                : type.name().toLowerCase(Locale.ROOT).replace('_', ' ') + " " + Text.quote(name);
+        if (COMPLAINTS.allowOne()) {
+            LOG.info("{} is denied {} on {}", caller, operation, resource);
+        }
+        return Outcome.refused(error, refusal(operation, resource));
+    }
+
+    private String refusal(AclOperation operation, String resource) {
+        return "Not authorized: " + Text.quote(caller.principal()) + " lacks " + operation + " on " + resource + ".";
+    }
+}

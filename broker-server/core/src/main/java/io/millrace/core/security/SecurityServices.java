@@ -1,0 +1,51 @@
+package io.millrace.core.security;
+
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.link.ControllerLink;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+
+/** A broker's ACLs, credentials and quotas. */
+public final class SecurityServices {
+    private final Supplier<ClusterImage> image;
+    private final Authorizer authorizer;
+    private final AclAdmin acls;
+    private final CredentialAdmin credentials;
+    private final QuotaAdmin quotaAdmin;
+    private final ClientQuotas quotas;
+
+    public SecurityServices(NodeConfig config, ControllerLink link, Supplier<ClusterImage> image, Executor io) {
+        var changes = new AccessStore(link, image);
+        this.image = image;
+        authorizer = new Authorizer(config);
+        acls = new AclAdmin(authorizer, changes, io);
+        credentials = new CredentialAdmin(changes);
+        quotaAdmin = new QuotaAdmin(changes);
+        quotas = new ClientQuotas(config, changes::known);
+    }
+
+    /** Until the broker has registered, its image is empty for want of news, and not of ACLs. */
+    public ListenerAuthenticator authenticatorFor(ListenerSecurity security) {
+        return new ListenerAuthenticator(
+                security,
+                authorizer,
+                () -> image.get().version() == 0 ? null : image.get().access());
+    }
+
+    public AclAdmin acls() {
+        return acls;
+    }
+
+    public CredentialAdmin credentials() {
+        return credentials;
+    }
+
+    public QuotaAdmin quotaAdmin() {
+        return quotaAdmin;
+    }
+
+    public ClientQuotas quotas() {
+        return quotas;
+    }
+}

@@ -1,0 +1,64 @@
+package io.millrace.core.settings.types;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The value that a setting has for one topic, broker or group, and where it came from.
+ *
+ * @param value null if it has none, or if it may be a secret
+ * @param synonyms every value that is given for it, under any of its names, the strongest first
+ */
+public record ConfigEntry(
+        String name,
+        @Nullable String value,
+        Source source,
+        DataType type,
+        boolean readOnly,
+        String documentation,
+        List<Synonym> synonyms) {
+
+    /** The strongest first. */
+    public enum Source {
+        TOPIC,
+        GROUP,
+        /** Set on this broker while it runs. */
+        BROKER,
+        /** Set for all brokers while they run. */
+        CLUSTER,
+        /** The node's properties file. */
+        FILE,
+        DEFAULT
+    }
+
+    public enum DataType {
+        UNKNOWN,
+        BOOLEAN,
+        STRING,
+        INT,
+        SHORT,
+        LONG,
+        DOUBLE,
+        LIST,
+        PASSWORD;
+
+        /** Nobody knows what an unknown key holds. */
+        public boolean isSensitive() {
+            return this == UNKNOWN || this == PASSWORD;
+        }
+    }
+
+    public record Synonym(String name, @Nullable String value, Source source) {}
+
+    public boolean isSensitive() {
+        return type.isSensitive();
+    }
+
+    /** The same entry with another default, unless a value is set. */
+    public ConfigEntry withDefault(String text) {
+        return source != Source.DEFAULT
+                ? this
+                : new ConfigEntry(
+                        name, text, source, type, readOnly, documentation, List.of(new Synonym(name, text, source)));
+    }
+}

@@ -1,0 +1,92 @@
+package io.millrace.core.transactions;
+
+import io.millrace.common.ErrorCode;
+import io.millrace.core.coordinator.Alarm;
+import io.millrace.core.coordinator.CoordinatorLog;
+import io.millrace.core.coordinator.LeaderHandle;
+import io.millrace.core.proto.PeerCall;
+import io.millrace.core.proto.WriteMarker;
+import io.millrace.metadata.image.MetadataProtos;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+
+/** Gets a decided transaction's marker into each of its partitions, however long that takes. */
+final class MarkerSender {
+    private static final long FIRST_RETRY_MS = 10;
+    private static final long MAX_RETRY_MS = 250;
+    private static final long MAX_DELAY_MS = 2000;
+
+    private record DelayedCall(Runnable call, Runnable refusal) {}
+
+    private final CoordinatorLog log;
+    private final Peers peers;
+    private final TransactionMetadata transaction;
+    private final Runnable onComplete;
+    private final Alarm delayTimeout;
+    private final List<DelayedCall> delayed = new ArrayList<>(1);
+    private int markersLeft;
+
+    MarkerSender(CoordinatorLog log, Peers peers, TransactionMetadata transaction, Runnable onComplete) {
+        this.log = log;
+        this.peers = peers;
+        this.transaction = transaction;
+        this.onComplete = onComplete;
+        this.delayTimeout = log.alarm(() -> release(DelayedCall::refusal));
+    }
+
+    void start() {
+        markersLeft = transaction.partitions().size() + 1;
+        transaction.partitions().forEach(partition -> send(partition, FIRST_RETRY_MS));
+        onMarkerWritten();
+    }
+
+    /** Runs the call when the markers are in, or the refusal if that takes too long. */
+    void delay(Runnable call, Runnable refusal) {
+        delayed.add(new DelayedCall(call, refusal));
+        if (!delayTimeout.isSet()) {
+            delayTimeout.set(MAX_DELAY_MS);
+        }
+    }
+
+    private void send(PartitionId id, long retryMs) {
+        Partition partition = log.image().partition(id);
+        if (partition == null) {
+            onMarkerWritten(); // Its topic was deleted.
+            return;
+        }
+        LeaderHandle handle = log.handle();
+        var marker = WriteMarker.newBuilder()
+                .setTopicId(MetadataProtos.of(id.topicId()))
+                .setPartition(id.index())
+                .setLeaderEpoch(partition.leaderEpoch())
+                .setProducer(transaction.markerProducer().toProto())
+                .setCommit(transaction.state().hasDecided(true))
+                .setCoordinatorPartition(handle.name().partition())
+                .setStamp(peers.nextStamp(handle).toProto());
+        peers.call(handle.shard(), partition.leader(), PeerCall.newBuilder().setWriteMarker(marker), outcome -> {
+            // A log that knows a later epoch of the producer holds no transaction of this one.
+            if (outcome.isOk() || outcome.error() == ErrorCode.INVALID_PRODUCER_EPOCH) {
+                log.runIfOpen(this::onMarkerWritten);
+            } else {
+                log.alarm(() -> send(id, Math.min(2 * retryMs, MAX_RETRY_MS))).set(retryMs);
+            }
+        });
+    }
+
+    private void onMarkerWritten() {
+        if (--markersLeft == 0) {
+            delayTimeout.clear();
+            onComplete.run();
+            release(DelayedCall::call);
+        }
+    }
+
+    private void release(Function<DelayedCall, Runnable> action) {
+        List<DelayedCall> released = List.copyOf(delayed);
+        delayed.clear();
+        released.forEach(each -> action.apply(each).run());
+    }
+}

@@ -1,0 +1,200 @@
+package io.millrace.core.transactions;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.CoordinatorContext;
+import io.millrace.core.coordinator.CoordinatorMemory;
+import io.millrace.core.coordinator.CoordinatorRuntime;
+import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.coordinator.ProtoValues;
+import io.millrace.core.coordinator.RecordFields;
+import io.millrace.core.coordinator.ShardOperation;
+import io.millrace.core.proto.Enlist;
+import io.millrace.core.proto.PeerAnswers;
+import io.millrace.core.proto.PeerCall;
+import io.millrace.core.proto.PeerCalls;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.TransactionSettings;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.records.Marker;
+import io.millrace.runtime.Pipe;
+import io.millrace.storage.TopicPartition;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The transactional ids that this broker coordinates. Others get NOT_COORDINATOR. May be called on any thread. */
+public final class TransactionCoordinator {
+    private static final int HEAP_PARTS = 10;
+
+    private final NodeConfig config;
+    private final CoordinatorContext context;
+    private final Peers peers;
+    private final TransactionParticipant participant;
+    private final CoordinatorRuntime<TransactionCoordinatorState> runtime;
+
+    /** {@code onMarker} runs on a partition's shard, straight after a marker has been appended to it. */
+    public TransactionCoordinator(
+            NodeConfig config,
+            CoordinatorContext context,
+            PeerNetwork network,
+            Supplier<CompletableFuture<Outcome<Long>>> producerIds,
+            BiConsumer<TopicPartition, Marker> onMarker) {
+        this.config = config;
+        this.context = context;
+        this.peers = new Peers(context.brokerId(), network, this::serve);
+        this.participant = new TransactionParticipant(context, peers, onMarker);
+        this.runtime = new CoordinatorRuntime<>(
+                topic(config),
+                context,
+                new CoordinatorMemory("transactional ids", Runtime.getRuntime().maxMemory() / HEAP_PARTS),
+                log -> new TransactionCoordinatorState(log, config, peers, producerIds));
+    }
+
+    public TransactionParticipant participant() {
+        return participant;
+    }
+
+    /** The id of the broker that coordinates it. */
+    public CompletableFuture<Outcome<Integer>> findCoordinator(String id) {
+        return runtime.locate(id);
+    }
+
+    /**
+     * Starts a producer under this id. Whoever had it is fenced, and their open transaction is aborted first.
+     *
+     * @param expected what the caller had, if it is carrying on after an error; else {@link ProducerIdentity#NONE}
+     */
+    public CompletableFuture<Outcome<ProducerIdentity>> init(String id, int timeoutMs, ProducerIdentity expected) {
+        int maxTimeoutMs = config.get(TransactionSettings.MAX_TIMEOUT_MS);
+        if (timeoutMs <= 0 || timeoutMs > maxTimeoutMs) {
+            return completedFuture(Outcome.refused(
+                    ErrorCode.INVALID_TRANSACTION_TIMEOUT,
+                    "The time-out must be from 1 to " + TransactionSettings.MAX_TIMEOUT_MS + ", " + maxTimeoutMs
+                            + "."));
+        }
+        return write(id, (state, answer) -> state.init(id, timeoutMs, expected, answer));
+    }
+
+    /** Adds the partitions to the writer's transaction or, if it may not add any, checks that they are in it. */
+    public CompletableFuture<Outcome<Done>> addPartitions(TransactionalWriter writer, Set<PartitionId> partitions) {
+        return addOrVerify(writer, partitions).thenApply(outcome -> outcome.map(addOrVerify -> Done.DONE));
+    }
+
+    /**
+     * Succeeds once the decision is durable; the markers follow. Gives the producer for the next transaction.
+     *
+     * @param bumpsEpoch gives each transaction an epoch of its own (KIP-890), so that no late call can reach the next
+     */
+    public CompletableFuture<Outcome<ProducerIdentity>> end(
+            String id, ProducerIdentity producer, boolean commit, boolean bumpsEpoch) {
+        return write(id, (state, answer) -> state.end(id, producer, commit, bumpsEpoch, answer));
+    }
+
+    public CompletableFuture<Outcome<TransactionMetadata>> describe(String id) {
+        return checkId(id).then(() -> runtime.query(id, (state, answer) -> answer.accept(state.describe(id))));
+    }
+
+    /** Only this broker's. */
+    public CompletableFuture<Outcome<List<TransactionMetadata>>> list(TransactionFilter filter) {
+        long nowMs = context.clock().millis();
+        Function<TransactionCoordinatorState, List<TransactionMetadata>> question = state ->
+                state.all().stream().filter(each -> filter.matches(each, nowMs)).toList();
+        return filter.idPattern().isEmpty()
+                ? runtime.collect(question)
+                : runtime.collect(question, all -> filter.matchIds(all, context.clock()));
+    }
+
+    public CoordinatorMemory memory() {
+        return runtime.memory();
+    }
+
+    /** Serves another broker's stream of calls. */
+    public Pipe<PeerCalls> acceptPeer(Pipe<PeerAnswers> out) {
+        return peers.accept(out);
+    }
+
+    public void onImage(ClusterImage image, @Nullable MetadataChange change) {
+        runtime.onImage(image, change);
+    }
+
+    private CompletableFuture<Outcome<CoordinatorSequence>> serve(PeerCall call) {
+        if (call.hasWriteMarker()) {
+            return participant.writeMarker(call.getWriteMarker());
+        }
+        Enlist addPartitions = call.getEnlist();
+        return addOrVerify(
+                new TransactionalWriter(
+                        addPartitions.getTransactionalId(),
+                        ProducerIdentity.of(addPartitions.getProducer()),
+                        !addPartitions.getVerifyOnly()),
+                ProtoValues.partitions(addPartitions.getPartitionsList()));
+    }
+
+    private CompletableFuture<Outcome<CoordinatorSequence>> addOrVerify(
+            TransactionalWriter writer, Set<PartitionId> partitions) {
+        String id = writer.transactionalId();
+        if (writer.addsPartitions()) {
+            return write(id, (state, answer) -> state.addPartitions(writer, partitions, answer));
+        }
+        // A leader can tell from the stamp whether consent is out of date, which saves a write for each partition.
+        return call(
+                id,
+                (state, answer) -> state.addPartitions(
+                        writer,
+                        partitions,
+                        outcome -> (outcome.isOk() ? answer : state.log().afterLeadershipCheck(id, answer))
+                                .accept(outcome)));
+    }
+
+    /** Under the old protocol, a deposed coordinator could take a call for a repeat of the last transaction's. */
+    private <T> CompletableFuture<Outcome<T>> write(
+            String id, ShardOperation<TransactionCoordinatorState, T> operation) {
+        return call(id, (state, answer) -> {
+            Outcome<Done> writable = state.log().checkWritable();
+            if (writable.isOk()) {
+                operation.run(state, state.log().afterLeadershipCheck(id, answer));
+            } else {
+                answer.accept(writable.refusal());
+            }
+        });
+    }
+
+    private <T> CompletableFuture<Outcome<T>> call(
+            String id, ShardOperation<TransactionCoordinatorState, T> operation) {
+        return checkId(id).then(() -> runtime.call(id, operation));
+    }
+
+    private static Outcome<Done> checkId(String id) {
+        return id.isEmpty() || !RecordFields.fits(id)
+                ? Outcome.refused(
+                        ErrorCode.INVALID_REQUEST, "A transactional id has 1 to " + Short.MAX_VALUE + " bytes.")
+                : Done.OK;
+    }
+
+    private static InternalTopic topic(NodeConfig config) {
+        return new InternalTopic(
+                InternalTopic.TRANSACTIONS,
+                config.get(TransactionSettings.TOPIC_PARTITIONS),
+                config.get(TransactionSettings.TOPIC_REPLICATION_FACTOR),
+                Map.of(
+                        "cleanup.policy",
+                        "compact",
+                        "unclean.leader.election.enable",
+                        "false",
+                        "min.insync.replicas",
+                        config.get(TransactionSettings.TOPIC_MIN_ISR).toString(),
+                        "segment.bytes",
+                        config.get(TransactionSettings.TOPIC_SEGMENT_BYTES).toString()));
+    }
+}

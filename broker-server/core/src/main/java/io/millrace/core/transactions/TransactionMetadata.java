@@ -1,0 +1,87 @@
+package io.millrace.core.transactions;
+
+import io.millrace.core.coordinator.CoordinatorMemory;
+import io.millrace.metadata.image.PartitionId;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/**
+ * A transactional id, and its current or last transaction.
+ *
+ * @param previous who may not have heard of {@code producer} yet, and is told when it asks again
+ * @param markerProducer whom the markers name
+ * @param startMs -1 before the first transaction
+ */
+public record TransactionMetadata(
+        String id,
+        TransactionState state,
+        ProducerIdentity producer,
+        ProducerIdentity previous,
+        ProducerIdentity markerProducer,
+        int timeoutMs,
+        long startMs,
+        long updateMs,
+        Set<PartitionId> partitions) {
+
+    private static final int HEAP_BYTES = 180;
+    private static final int HEAP_BYTES_WHILE_OPEN = 500;
+    private static final int HEAP_BYTES_PER_PARTITION = 150;
+
+    static TransactionMetadata initialized(
+            String id, ProducerIdentity producer, ProducerIdentity previous, int timeoutMs, long nowMs) {
+        return new TransactionMetadata(
+                id, TransactionState.EMPTY, producer, previous, ProducerIdentity.NONE, timeoutMs, -1, nowMs, Set.of());
+    }
+
+    /** With its entry in a map, and the timer or markers of an open transaction. */
+    long heapBytes() {
+        return HEAP_BYTES
+                + CoordinatorMemory.sizeOf(id)
+                + (partitions.isEmpty()
+                        ? 0
+                        : HEAP_BYTES_WHILE_OPEN + (long) HEAP_BYTES_PER_PARTITION * partitions.size());
+    }
+
+    TransactionMetadata withPartitions(Set<PartitionId> added, long nowMs) {
+        var all = new LinkedHashSet<>(partitions);
+        all.addAll(added);
+        return new TransactionMetadata(
+                id,
+                TransactionState.ONGOING,
+                producer,
+                ProducerIdentity.NONE,
+                ProducerIdentity.NONE,
+                timeoutMs,
+                state == TransactionState.ONGOING ? startMs : nowMs,
+                nowMs,
+                Collections.unmodifiableSet(all));
+    }
+
+    /** If the producer changes, the markers fence the one that wrote the transaction. */
+    TransactionMetadata prepared(boolean commit, ProducerIdentity next, ProducerIdentity mayRetry, long nowMs) {
+        return new TransactionMetadata(
+                id,
+                commit ? TransactionState.PREPARE_COMMIT : TransactionState.PREPARE_ABORT,
+                next,
+                mayRetry,
+                next.equals(producer) ? producer : producer.inNextEpoch(),
+                timeoutMs,
+                startMs,
+                nowMs,
+                partitions);
+    }
+
+    TransactionMetadata completed(long nowMs) {
+        return new TransactionMetadata(
+                id,
+                state.hasDecided(true) ? TransactionState.COMPLETE_COMMIT : TransactionState.COMPLETE_ABORT,
+                producer,
+                previous,
+                ProducerIdentity.NONE,
+                timeoutMs,
+                startMs,
+                nowMs,
+                Set.of());
+    }
+}

@@ -1,0 +1,172 @@
+package io.millrace.core.transactions;
+
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.coordinator.LeaderHandle;
+import io.millrace.core.coordinator.ProtoValues;
+import io.millrace.core.proto.Enlist;
+import io.millrace.core.proto.PeerCall;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
+import io.millrace.replication.Shard;
+import io.millrace.storage.producer.ActiveProducer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * Guards one shard's partitions. A transaction's first write waits until its coordinator has confirmed that a marker
+ * will follow, and a marker is refused if it could end a later transaction than its own.
+ */
+final class TransactionVerifier {
+    private record Key(PartitionId partition, long producerId) {}
+
+    private record Write(LeaderHandle handle, TransactionalWriter writer, Consumer<Outcome<Done>> callback) {}
+
+    /** One producer's writes to one partition, behind the first, which is being confirmed. */
+    private static final class PendingVerification {
+        final Key key;
+        final Write first;
+
+        /** Their connections bound how many there are. */
+        final List<Write> writes = new ArrayList<>(1);
+
+        CoordinatorSequence latestMarker = CoordinatorSequence.EARLIEST;
+
+        PendingVerification(Key key, Write first) {
+            this.key = key;
+            this.first = first;
+            writes.add(first);
+        }
+    }
+
+    private final Shard shard;
+    private final Peers peers;
+    private final Map<Key, PendingVerification> pending = new HashMap<>();
+    private final Map<TransactionalWriter, List<PendingVerification>> unsent = new LinkedHashMap<>();
+
+    /** By partition of the coordinators' topic. */
+    private final Map<Integer, CoordinatorSequence> latestSequences = new HashMap<>();
+
+    TransactionVerifier(Shard shard, Peers peers) {
+        this.shard = shard;
+        this.peers = peers;
+    }
+
+    /** A verdict in favour holds only until it returns. One producer's verdicts come in the order of its writes. */
+    void verify(LeaderHandle handle, TransactionalWriter writer, Consumer<Outcome<Done>> callback) {
+        verify(new Write(handle, writer, callback));
+    }
+
+    /**
+     * A marker that was sent again may arrive after its second copy, and by then the producer may be in its next
+     * transaction under the same epoch. Its sender tries again if it is still wanted.
+     */
+    boolean acceptMarker(LeaderHandle handle, long producerId, int coordinatorPartition, CoordinatorSequence sequence) {
+        if (latestSequences
+                .getOrDefault(coordinatorPartition, CoordinatorSequence.EARLIEST)
+                .isAfter(sequence)) {
+            return false;
+        }
+        latestSequences.put(coordinatorPartition, sequence);
+        PendingVerification verification = pending.get(new Key(handle.id(), producerId));
+        if (verification != null) {
+            verification.latestMarker = sequence;
+        }
+        return true;
+    }
+
+    private void verify(Write write) {
+        ProducerIdentity producer = write.writer.producer();
+        var key = new Key(write.handle.id(), producer.id());
+        PendingVerification verification = pending.get(key);
+        if (verification != null) {
+            verification.writes.add(write);
+        } else if (!write.handle.isCurrent()) {
+            write.callback.accept(Outcome.refused(
+                    ErrorCode.NOT_LEADER_OR_FOLLOWER, "This broker no longer leads " + write.handle.name() + "."));
+        } else if (write.handle.leader().log().hasOpenTransaction(producer.id(), producer.epoch())) {
+            write.callback.accept(Done.OK);
+        } else {
+            open(new PendingVerification(key, write));
+        }
+    }
+
+    /** The partitions of one request share a call, and so one write of the coordinator. */
+    private void open(PendingVerification verification) {
+        pending.put(verification.key, verification);
+        if (unsent.isEmpty()) {
+            shard.loop().execute(() -> {
+                unsent.forEach(this::sendVerification);
+                unsent.clear();
+            });
+        }
+        unsent.computeIfAbsent(verification.first.writer, writer -> new ArrayList<>(1))
+                .add(verification);
+    }
+
+    private void sendVerification(TransactionalWriter writer, List<PendingVerification> waiting) {
+        Topic topic = shard.image().topic(InternalTopic.TRANSACTIONS);
+        int coordinatorId = topic == null
+                ? Partition.NO_LEADER
+                : topic.partitions()
+                        .get(InternalTopic.partitionFor(writer.transactionalId(), topic))
+                        .leader();
+        var enlist = Enlist.newBuilder()
+                .setTransactionalId(writer.transactionalId())
+                .setProducer(writer.producer().toProto())
+                .setVerifyOnly(!writer.addsPartitions())
+                .addAllPartitions(ProtoValues.byTopic(waiting.stream()
+                        .map(verification -> verification.key.partition)
+                        .toList()));
+        peers.call(
+                shard,
+                coordinatorId,
+                PeerCall.newBuilder().setEnlist(enlist),
+                outcome -> waiting.forEach(verification -> release(verification, outcome)));
+    }
+
+    private void release(PendingVerification verification, Outcome<CoordinatorSequence> response) {
+        pending.remove(verification.key);
+        LeaderHandle handle = verification.first.handle;
+        // A marker that overtook the confirmation has ended the transaction that was confirmed.
+        boolean isStillValid =
+                handle.isCurrent() && !(response.isOk() && verification.latestMarker.isAfter(response.value()));
+        Outcome<Done> callback = isStillValid ? resultOf(verification, response) : null;
+        for (Write write : verification.writes) {
+            if (callback != null && write.handle.equals(handle) && write.writer.equals(verification.first.writer)) {
+                write.callback.accept(callback);
+            } else {
+                verify(write);
+            }
+        }
+    }
+
+    private static Outcome<Done> resultOf(PendingVerification verification, Outcome<CoordinatorSequence> response) {
+        return switch (response.error()) {
+            case NONE -> {
+                ActiveProducer known =
+                        verification.first.handle.leader().log().activeProducer(verification.key.producerId);
+                yield known != null
+                                && known.coordinatorEpoch() > response.value().coordinatorEpoch()
+                        ? unverified("The one that answered has been replaced.")
+                        : Done.OK;
+            }
+            case PRODUCER_FENCED -> Outcome.refused(ErrorCode.INVALID_PRODUCER_EPOCH, response.message());
+            case INVALID_PRODUCER_ID_MAPPING, TRANSACTION_ABORTABLE -> response.refusal();
+            default -> unverified(response.message());
+        };
+    }
+
+    /** Every producer sends its batch again after this error, and to the same leader. */
+    private static Outcome<Done> unverified(String reason) {
+        return Outcome.refused(
+                ErrorCode.NOT_ENOUGH_REPLICAS, "The transaction's coordinator has not confirmed the write. " + reason);
+    }
+}

@@ -1,0 +1,127 @@
+package io.millrace.grpc;
+
+import com.google.common.collect.MapMaker;
+import io.grpc.ServerBuilder;
+import io.grpc.ServerInterceptors;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.protobuf.services.ProtoReflectionServiceV1;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.query.ClusterQueries;
+import io.millrace.core.security.ConnectionSession;
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.runtime.net.NettyLoop;
+import io.millrace.security.ClientSecurity;
+import io.netty.channel.Channel;
+import io.netty.channel.EventLoopGroup;
+import java.net.SocketAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** The broker's gRPC services. They never block, and must be served with a direct executor on the shards' loops. */
+public final class GrpcFrontend implements AutoCloseable {
+    /** A request is on the heap several times over before it is in the log. */
+    private static final int HEAP_PARTS_PER_REQUEST = 16;
+
+    private final BrokerServer core;
+    private final GrpcCalls calls;
+    private final LocalLeader local;
+    private final PeerChannels channels;
+    private final LeaderRouter leaders;
+    private final TopicResolver topics;
+    private final RequestRouter router;
+    private final RoutedPartitions partitions;
+    private final GroupService groups;
+    private final TransactionService transactions;
+    private final ClusterQueries queries;
+
+    /** By the very object that is a connection's remote address, which is all of it that gRPC shows to a call. */
+    private final Map<SocketAddress, GrpcConnection> connections =
+            new MapMaker().weakKeys().makeMap();
+
+    private final Set<WatchStream> watches = ConcurrentHashMap.newKeySet();
+
+    public GrpcFrontend(
+            BrokerServer core, EventLoopGroup shards, ClientSecurity betweenBrokers, Consumer<Throwable> onFatal) {
+        this.core = core;
+        this.calls = new GrpcCalls(shards, core.security().quotas(), core.scheduler(), onFatal);
+        this.local = new LocalLeader(core);
+        this.channels = new PeerChannels(shards, betweenBrokers);
+        this.leaders = new LeaderRouter(core, local, channels);
+        this.topics = new TopicResolver(core);
+        this.router = new RequestRouter(core, channels);
+        this.partitions = new RoutedPartitions(core, router, topics, leaders);
+        this.groups = new GroupService(core, calls, new RoutedGroups(core, router), leaders);
+        this.transactions = new TransactionService(core, calls, router, partitions);
+        this.queries = new SurveyCourier(core, router, new NettyLoop(shards.next(), onFatal)).queries();
+        core.watchImage(() -> watches.forEach(WatchStream::wake));
+    }
+
+    /** Call it on the channel's event loop, before gRPC's server is given the channel. */
+    public void attach(Channel channel, ConnectionSession session) {
+        SocketAddress address = channel.remoteAddress();
+        connections.put(address, new GrpcConnection(channel, session, core.clientMemory()));
+        channel.closeFuture().addListener(closed -> connections.remove(address));
+    }
+
+    /** Every server of these services needs it. */
+    public void guard(ServerBuilder<?> server) {
+        server.intercept(new AuthenticationInterceptor(connections, calls));
+        long allowedBytes = Runtime.getRuntime().maxMemory() / HEAP_PARTS_PER_REQUEST;
+        server.maxInboundMessageSize(
+                (int) Math.min(allowedBytes, core.config().get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES)));
+        server.addStreamTracerFactory(InboundRequestTracer.factory(core.clientMemory(), calls));
+    }
+
+    /** What every broker listener serves. */
+    public List<ServerServiceDefinition> clientServices(String listenerName) {
+        var gate = new ReadinessInterceptor(core);
+        var quotas = new QuotaInterceptor(calls);
+        var metrics = new MetricsInterceptor(core.stats().requests());
+        return bounded(
+                ServerInterceptors.intercept(new RecordService(core, calls, topics, leaders), quotas, gate, metrics),
+                ServerInterceptors.intercept(
+                        new AdminService(core, calls.inTurn(), topics, partitions, listenerName), gate, metrics),
+                ServerInterceptors.intercept(
+                        new OperationsService(core, calls.inTurn(), new HealthReporter(core, channels, listenerName)),
+                        gate,
+                        metrics),
+                ServerInterceptors.intercept(new ReplicaService(core, calls.inTurn()), gate, metrics),
+                ServerInterceptors.intercept(new SecurityService(core.security(), calls.inTurn()), gate, metrics),
+                ServerInterceptors.intercept(groups, quotas, gate, metrics),
+                ServerInterceptors.intercept(transactions, gate, metrics),
+                ServerInterceptors.intercept(new MetadataService(core, calls, watches, listenerName), gate, metrics),
+                new HealthService(core, calls).bindService(),
+                ProtoReflectionServiceV1.newInstance().bindService(),
+                olderReflection());
+    }
+
+    /** It reaches other brokers through this door. */
+    public ClusterQueries queries() {
+        return queries;
+    }
+
+    /** What the inter-broker listener serves besides. */
+    public List<ServerServiceDefinition> peerServices() {
+        return bounded(new PeerService(core, calls, local, router).bindService());
+    }
+
+    @Override
+    public void close() {
+        channels.close();
+    }
+
+    private List<ServerServiceDefinition> bounded(ServerServiceDefinition... services) {
+        return Stream.of(services)
+                .map(service -> BoundedRequestMarshaller.of(service, calls))
+                .toList();
+    }
+
+    @SuppressWarnings("deprecation") // Many tools know only v1alpha.
+    private static ServerServiceDefinition olderReflection() {
+        return io.grpc.protobuf.services.ProtoReflectionService.newInstance().bindService();
+    }
+}

@@ -1,0 +1,76 @@
+package io.millrace.grpc;
+
+import com.google.protobuf.ByteString;
+import io.millrace.common.Outcome;
+import io.millrace.core.fetch.Isolation;
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.records.RecordBatch;
+import io.millrace.replication.Acks;
+import io.millrace.replication.Appended;
+import io.millrace.storage.producer.AbortedTransaction;
+import io.millrace.storage.read.TimedOffset;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+
+/** The broker that leads some partitions: this one or another. Each method makes one attempt. */
+interface PartitionLeader {
+    /** Stand in for a time in {@link #findOffset}. */
+    long EARLIEST = -2;
+
+    long LATEST = -1;
+    long MAX_TIMESTAMP = -3;
+
+    /** Stands for a leader epoch that is not known. */
+    int ANY_EPOCH = -1;
+
+    /** Stands in {@link BatchRead#divergesAt} while the reader and the log agree. */
+    long NO_DIVERGENCE = -1;
+
+    /** {@code transactionalId} is empty outside a transaction. */
+    record BatchWrite(PartitionId partition, ByteString batch, Acks acks, String transactionalId) {
+        /** Whether the leader would recognise a repeat. */
+        boolean isIdempotent() {
+            return hasHeaderThat(RecordBatch::hasProducerId);
+        }
+
+        /** Such a batch would be written for good, whatever became of the transaction. */
+        boolean escapesItsTransaction() {
+            return !transactionalId.isEmpty() && hasHeaderThat(header -> !header.isTransactional());
+        }
+
+        private boolean hasHeaderThat(Predicate<RecordBatch> condition) {
+            return batch.size() >= RecordBatch.HEADER_BYTES
+                    && condition.test(
+                            RecordBatch.at(batch.asReadOnlyByteBuffer().slice(), 0));
+        }
+    }
+
+    /** {@code lastEpoch} is the leader epoch of the record before the offset. */
+    record ReadPosition(PartitionId partition, long offset, int lastEpoch) {}
+
+    /** Whole batches, on the heap; or none, and the offset at which the reader's last epoch ends in this log. */
+    record BatchRead(
+            ByteString batches,
+            long highWatermark,
+            long logStartOffset,
+            long lastStableOffset,
+            List<AbortedTransaction> aborted,
+            long divergesAt) {}
+
+    record ReadLimits(int maxBytes, Isolation isolation) {}
+
+    CompletableFuture<Outcome<Appended>> append(CallContext call, BatchWrite write, int timeoutMs);
+
+    /** Answers in the order of the positions, as soon as any has records or is refused. They are added to the charge. */
+    CompletableFuture<List<Outcome<BatchRead>>> fetch(
+            CallContext call,
+            List<ReadPosition> positions,
+            int maxWaitMs,
+            ReadLimits limits,
+            ClientMemory.Charge charge);
+
+    CompletableFuture<Outcome<TimedOffset>> findOffset(
+            CallContext call, PartitionId partition, long timestampMs, Isolation isolation);
+}

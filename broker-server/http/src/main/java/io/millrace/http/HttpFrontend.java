@@ -1,0 +1,67 @@
+package io.millrace.http;
+
+import io.millrace.core.BrokerServer;
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.query.ClusterQueries;
+import io.millrace.core.security.ConnectionSession;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.http.console.ConsoleViews;
+import io.millrace.http.metrics.MetricsEndpoint;
+import io.millrace.http.metrics.NodeProbes;
+import io.netty.channel.ChannelPipeline;
+import io.netty.handler.codec.http.HttpDecoderConfig;
+import io.netty.handler.codec.http.HttpObjectAggregator;
+import io.netty.handler.codec.http.HttpServerCodec;
+import io.netty.handler.codec.http.HttpServerKeepAliveHandler;
+import io.netty.handler.timeout.IdleStateHandler;
+import java.util.Set;
+
+/** Serves HTTP on connections that the node hands over. It needs no closing. */
+public final class HttpFrontend {
+    private static final int MAX_REQUEST_LINE_BYTES = 4 << 10;
+    private static final int MAX_HEADER_BYTES = 16 << 10;
+    private static final int MAX_BODY_BYTES = 8 << 10;
+
+    /** Counted from the last reply, so a request that never ends is cut off too. Longer than a scrape interval. */
+    private static final int MAX_IDLE_SECONDS = 90;
+
+    private final HttpRoutes routes;
+
+    private final ClientMemory memory;
+
+    private HttpFrontend(HttpRoutes routes, ClientMemory memory) {
+        this.routes = routes;
+        this.memory = memory;
+    }
+
+    public static HttpFrontend ofBroker(BrokerServer core, ClusterQueries queries) {
+        NodeProbes node = NodeProbes.of(core);
+        var routes = new HttpRoutes(core.config(), node.isReady(), MetricsEndpoint.ofBroker(node, core, queries));
+        routes.addConsole(new ConsoleViews(core, queries, node.quorum()));
+        return new HttpFrontend(routes, core.clientMemory());
+    }
+
+    /** For a node that is only a controller, which has no console. */
+    public static HttpFrontend ofController(NodeConfig config, NodeProbes node) {
+        return new HttpFrontend(
+                new HttpRoutes(config, node.isReady(), MetricsEndpoint.ofController(node)), ClientMemory.of(config));
+    }
+
+    /** Every path that is served. */
+    public Set<String> paths() {
+        return routes.paths();
+    }
+
+    public void attach(ChannelPipeline pipeline, ConnectionSession session) {
+        var limits = new HttpDecoderConfig()
+                .setMaxInitialLineLength(MAX_REQUEST_LINE_BYTES)
+                .setMaxHeaderSize(MAX_HEADER_BYTES);
+        pipeline.addLast(
+                new IdleStateHandler(0, MAX_IDLE_SECONDS, 0),
+                new HttpServerCodec(limits),
+                new HttpServerKeepAliveHandler(),
+                new HttpObjectAggregator(MAX_BODY_BYTES, true),
+                new HttpConnection(
+                        routes, session, memory.open(pipeline.channel().eventLoop(), reason -> pipeline.close())));
+    }
+}

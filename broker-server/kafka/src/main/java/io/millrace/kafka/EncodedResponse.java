@@ -1,0 +1,64 @@
+package io.millrace.kafka;
+
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.kafka.request.KafkaResponse;
+import io.millrace.kafka.request.RequestContext;
+import io.millrace.kafka.wire.ProtocolException;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.util.List;
+
+/**
+ * A reply as its bytes, charged to its connection until the socket has taken them.
+ *
+ * @param pieces none if nothing is sent
+ * @param release runs once, when the pieces have been sent or dropped
+ */
+record EncodedResponse(List<ByteBuf> pieces, Runnable release, boolean closesConnection) {
+    /** May be called on any thread. Throws {@link ProtocolException} if there is no memory for the reply. */
+    static EncodedResponse of(
+            KafkaResponse kafkaResponse,
+            RequestContext context,
+            ByteBufAllocator allocator,
+            ClientMemory.Account account,
+            boolean isEncrypted) {
+        if (kafkaResponse.body() == null) {
+            return new EncodedResponse(List.of(), kafkaResponse.release(), kafkaResponse.closesConnection());
+        }
+        List<ByteBuf> pieces = context.encode(kafkaResponse, allocator);
+        ClientMemory.Charge charge = account.newCharge();
+        var encoded = new EncodedResponse(
+                pieces,
+                () -> {
+                    kafkaResponse.release().run();
+                    charge.close();
+                },
+                kafkaResponse.closesConnection());
+        long bytes = bytesHeldBy(pieces, isEncrypted);
+        if (!charge.trySet(bytes)) {
+            encoded.drop();
+            throw new ProtocolException(
+                    "its reply of " + bytes + " bytes does not fit into the memory that is left for clients");
+        }
+        return encoded;
+    }
+
+    void drop() {
+        pieces.forEach(ByteBuf::release);
+        release.run();
+    }
+
+    /** Records are sent from the log's mapping. The transport copies those on the heap, and TLS a part at a time. */
+    private static long bytesHeldBy(List<ByteBuf> pieces, boolean isEncrypted) {
+        long copied = 0;
+        long all = 0;
+        for (ByteBuf piece : pieces) {
+            all += piece.readableBytes();
+            copied += piece.isDirect() ? 0 : piece.readableBytes();
+        }
+        // The last piece is the buffer that holds all but the records.
+        return pieces.get(pieces.size() - 1).capacity()
+                + (isEncrypted ? Math.min(all, 2L * ResponseChunks.CHUNK_BYTES) : 0)
+                + copied;
+    }
+}

@@ -1,0 +1,64 @@
+package io.millrace.kafka;
+
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
+import io.millrace.kafka.request.KafkaResponse;
+import io.millrace.kafka.request.RequestContext;
+import io.millrace.kafka.request.SaslState;
+import io.millrace.runtime.Loop;
+import io.millrace.runtime.net.LoopProgress;
+import io.netty.buffer.ByteBuf;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+
+/**
+ * A request that has been started. It keeps its frame until it is answered, since batches are appended from there.
+ *
+ * @param reply fails if the request was malformed. It gives the reply's bytes, once.
+ */
+record InFlightRequest(ByteBuf frame, RequestContext context, CompletableFuture<Supplier<EncodedResponse>> response) {
+    /**
+     * A reply that can be large is encoded as soon as it is made, since many could pile up uncounted before their
+     * connections get to them. Those of the data path are encoded on their connection's loop.
+     */
+    static InFlightRequest start(
+            ByteBuf frame,
+            ApiTable apis,
+            SaslState sasl,
+            Loop loop,
+            BiFunction<KafkaResponse, RequestContext, EncodedResponse> encoder) {
+        LoopProgress.step();
+        var context = new RequestContext(frame.nioBuffer(), sasl, loop);
+        boolean isDataPath = isProduce(frame) || apiKey(frame) == ApiKey.FETCH.id();
+        try {
+            return new InFlightRequest(frame, context, apis.dispatch(context).thenApply(kafkaResponse -> {
+                if (isDataPath) {
+                    return () -> encoder.apply(kafkaResponse, context);
+                }
+                EncodedResponse encoded = encoder.apply(kafkaResponse, context);
+                return () -> encoded;
+            }));
+        } catch (RuntimeException e) {
+            return new InFlightRequest(frame, context, CompletableFuture.failedFuture(e));
+        }
+    }
+
+    long sizeInBytes() {
+        return frame.readableBytes() + ClientMemory.HEAP_WEIGHT * context.heapBytes();
+    }
+
+    static boolean isProduce(ByteBuf frame) {
+        return apiKey(frame) == ApiKey.PRODUCE.id();
+    }
+
+    /** Writes of one kind are made in the order in which they start, so the second need not wait for the first. */
+    static boolean mayOverlap(ByteBuf first, ByteBuf second) {
+        return apiKey(first) == apiKey(second) && (isProduce(first) || apiKey(first) == ApiKey.OFFSET_COMMIT.id());
+    }
+
+    private static short apiKey(ByteBuf frame) {
+        return frame.getShort(frame.readerIndex());
+    }
+}

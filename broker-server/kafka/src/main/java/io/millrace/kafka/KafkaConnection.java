@@ -1,0 +1,265 @@
+package io.millrace.kafka;
+
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.security.ConnectionSession;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.request.KafkaResponse;
+import io.millrace.kafka.request.RequestContext;
+import io.millrace.kafka.request.SaslState;
+import io.millrace.kafka.wire.ProtocolException;
+import io.millrace.runtime.Loop;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import java.io.IOException;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One client's connection. All of it runs on the channel's event loop, except {@link #scheduleProcessing} and {@link #encode}. */
+final class KafkaConnection extends ChannelInboundHandlerAdapter {
+    record Settings(ConnectionSession session, int maxFrameBytes, long maxIdleMs) {}
+
+    private enum State {
+        OPEN,
+        /** Nothing more is read; what came before the fault is still answered. */
+        CLOSING,
+        /** Nothing more is sent. */
+        CLOSED
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(KafkaConnection.class);
+    private static final long MAX_WRITE_STALL_MS = 30_000;
+
+    private final Channel channel;
+    private final Loop loop;
+    private final ApiTable apis;
+    private final SaslState sasl;
+    private final Consumer<Throwable> onFatal;
+    private final FrameDecoder frameDecoder;
+    private final RequestPipeline pipeline = new RequestPipeline();
+    private final ResponseWriter writer;
+    private final Watchdog idleness;
+    private final AtomicBoolean isTurnRequested = new AtomicBoolean();
+    private final ClientMemory memory;
+    private final ClientMemory.Account account;
+    private final ClientMemory.Charge writes;
+
+    /** Set while a quota holds the client's requests back. */
+    private Loop.@Nullable Timer throttle;
+
+    private State state = State.OPEN;
+
+    KafkaConnection(
+            Channel channel,
+            Loop loop,
+            ApiTable apis,
+            Settings settings,
+            ClientMemory memory,
+            Consumer<Throwable> onFatal) {
+        this.memory = memory;
+        account = memory.open(channel.eventLoop(), this::evict);
+        writes = account.newWorkCharge();
+        this.channel = channel;
+        this.loop = loop;
+        this.apis = apis;
+        this.onFatal = onFatal;
+        sasl = new SaslState(settings.session());
+        frameDecoder = new FrameDecoder(
+                channel.alloc(),
+                settings.maxFrameBytes(),
+                bytes -> account.tryHold(keptBytes() + bytes),
+                sasl::expectsBareToken);
+        writer = new ResponseWriter(channel, loop, MAX_WRITE_STALL_MS);
+        idleness = new Watchdog(loop, settings.maxIdleMs(), pipeline::isEmpty, writer::closeWhenSent);
+    }
+
+    @Override
+    public void handlerAdded(ChannelHandlerContext context) {
+        idleness.feed();
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        var input = (ByteBuf) message;
+        try {
+            if (state == State.OPEN) {
+                frameDecoder.read(input, frame -> pipeline.add(sasl.asRequest(frame)));
+                sasl.checkFrameSize(frameDecoder.claimedBytes());
+            }
+        } catch (ProtocolException | OutOfMemoryError e) {
+            // The only sizeable allocation here is one client's frame, so that client alone pays for it.
+            report(e);
+            frameDecoder.release();
+            state = State.CLOSING;
+        } finally {
+            input.release();
+        }
+        advance();
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        process();
+    }
+
+    @Override
+    public void channelWritabilityChanged(ChannelHandlerContext context) {
+        if (channel.isWritable()) {
+            scheduleProcessing();
+        }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        stopAnswering();
+        frameDecoder.release();
+        idleness.stop();
+        if (throttle != null) {
+            throttle.cancel();
+        }
+        account.close();
+        scheduleProcessing();
+        context.fireChannelInactive();
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable fault) {
+        if (fault instanceof Error) {
+            onFatal.accept(fault);
+        } else if (!(fault instanceof IOException)) {
+            report(fault);
+        }
+        channel.close();
+    }
+
+    /** However many answers arrive before the loop gets here, they share one turn and one flush. */
+    private void scheduleProcessing() {
+        if (isTurnRequested.compareAndSet(false, true)) {
+            loop.execute(() -> {
+                isTurnRequested.set(false);
+                process();
+            });
+        }
+    }
+
+    private void process() {
+        advance();
+        writer.flush();
+        idleness.feed();
+        if (state == State.CLOSING && pipeline.isEmpty()) {
+            closeAfterResponses();
+        }
+    }
+
+    private void advance() {
+        do {
+            for (InFlightRequest done = pipeline.finishNext(); done != null; done = pipeline.finishNext()) {
+                finish(done);
+            }
+        } while (startNext());
+        // A full socket holds requests back, so it too ends up pausing reads. Until then they notice a client leaving.
+        boolean mustPause = pipeline.isBackedUp() || (!pipeline.isEmpty() && memory.isScarce());
+        channel.config().setAutoRead(state == State.OPEN && !mustPause);
+        writes.set(pipeline.writingBytes());
+        account.hold(keptBytes());
+    }
+
+    private long keptBytes() {
+        return frameDecoder.heldBytes() + pipeline.heldBytes() - pipeline.writingBytes();
+    }
+
+    private void evict(String reason) {
+        LOG.warn("Closing the connection from {}: {}", channel.remoteAddress(), reason);
+        stopAnswering();
+        frameDecoder.release();
+        channel.close();
+        advance();
+    }
+
+    private boolean startNext() {
+        if (state != State.CLOSED && (throttle != null || !channel.isWritable())) {
+            return false;
+        }
+        InFlightRequest inFlightRequest =
+                pipeline.startNext(frame -> InFlightRequest.start(frame, apis, sasl, loop, this::encode));
+        if (inFlightRequest == null) {
+            return false;
+        }
+        applyThrottle(inFlightRequest.context());
+        if (inFlightRequest.response().isCompletedExceptionally()) {
+            pipeline.dropWaiting(frame -> true);
+            state = state == State.OPEN ? State.CLOSING : state;
+        } else if (!inFlightRequest.response().isDone()) {
+            inFlightRequest.response().whenComplete((response, fault) -> scheduleProcessing());
+        }
+        return true;
+    }
+
+    /** A client is told its throttle, but need not heed it. A write's is known when it starts, a read's when it ends. */
+    private void applyThrottle(RequestContext context) {
+        int throttleMs = context.takeThrottleMs();
+        if (throttleMs > 0 && state != State.CLOSED) {
+            throttle = loop.schedule(throttleMs, () -> {
+                throttle = null;
+                process();
+            });
+        }
+    }
+
+    private void finish(InFlightRequest inFlightRequest) {
+        inFlightRequest.frame().release();
+        inFlightRequest.context().onFinished();
+        applyThrottle(inFlightRequest.context());
+        try {
+            deliver(inFlightRequest.response().join().get());
+        } catch (RuntimeException e) {
+            // The door holds nothing that a fault could have left broken, so only this connection ends.
+            if (state != State.CLOSED) {
+                report(e instanceof CompletionException && e.getCause() != null ? e.getCause() : e);
+                closeAfterResponses();
+            }
+        }
+    }
+
+    private EncodedResponse encode(KafkaResponse kafkaResponse, RequestContext context) {
+        return EncodedResponse.of(kafkaResponse, context, channel.alloc(), account, writer.isEncrypted());
+    }
+
+    private void deliver(EncodedResponse response) {
+        if (response.pieces().isEmpty() || state == State.CLOSED) {
+            response.drop();
+        } else {
+            writer.write(response.pieces(), response.release());
+        }
+        if (response.closesConnection()) {
+            closeAfterResponses();
+        }
+    }
+
+    private void closeAfterResponses() {
+        stopAnswering();
+        writer.closeWhenSent();
+    }
+
+    private void stopAnswering() {
+        state = State.CLOSED;
+        pipeline.abandonAllButProduces();
+    }
+
+    private void report(Throwable fault) {
+        if (fault instanceof ProtocolException) {
+            LOG.info(
+                    "Closing the connection from {} after a bad request: {}",
+                    channel.remoteAddress(),
+                    fault.getMessage());
+        } else {
+            LOG.error(
+                    "Closing the connection from {}: its request could not be served", channel.remoteAddress(), fault);
+        }
+    }
+}

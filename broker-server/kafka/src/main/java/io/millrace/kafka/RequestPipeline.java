@@ -1,0 +1,102 @@
+package io.millrace.kafka;
+
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayDeque;
+import java.util.Iterator;
+import java.util.Queue;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides when each request of a connection starts. A Produce or OffsetCommit may start while earlier ones of its kind
+ * await replication. Any other request runs alone, so that it sees all that came before it. Requests finish in the
+ * order in which they came.
+ */
+final class RequestPipeline {
+    private static final int MAX_STARTED = 256;
+    private static final int MAX_STARTED_BYTES = 8 * 1024 * 1024;
+    private static final int MAX_WAITING = 64;
+    private static final int MAX_WAITING_BYTES = 1024 * 1024;
+
+    private final Queue<ByteBuf> waiting = new ArrayDeque<>(4);
+    private final Queue<InFlightRequest> started = new ArrayDeque<>(4);
+    private long waitingBytes;
+    private long startedBytes;
+
+    void add(ByteBuf frame) {
+        waiting.add(frame);
+        waitingBytes += frame.readableBytes();
+    }
+
+    /** Starts the next request, if its turn has come. */
+    @Nullable
+    InFlightRequest startNext(Function<ByteBuf, InFlightRequest> starter) {
+        ByteBuf frame = waiting.peek();
+        if (frame == null || !mayStart(frame)) {
+            return null;
+        }
+        waiting.remove();
+        waitingBytes -= frame.readableBytes();
+        InFlightRequest inFlightRequest = starter.apply(frame);
+        started.add(inFlightRequest);
+        startedBytes += inFlightRequest.sizeInBytes();
+        return inFlightRequest;
+    }
+
+    /** Removes the oldest request, if it is answered. The caller releases its frame. */
+    @Nullable
+    InFlightRequest finishNext() {
+        InFlightRequest oldest = started.peek();
+        if (oldest == null || !oldest.response().isDone()) {
+            return null;
+        }
+        started.remove();
+        startedBytes -= oldest.sizeInBytes();
+        return oldest;
+    }
+
+    /** Nobody awaits an answer any more, but a producer with acks=0 counts on what it sent being written. */
+    void abandonAllButProduces() {
+        started.forEach(inFlightRequest -> inFlightRequest.context().abandon());
+        dropWaiting(frame -> !InFlightRequest.isProduce(frame));
+    }
+
+    void dropWaiting(Predicate<ByteBuf> isUnwanted) {
+        for (Iterator<ByteBuf> frames = waiting.iterator(); frames.hasNext(); ) {
+            ByteBuf frame = frames.next();
+            if (isUnwanted.test(frame)) {
+                frames.remove();
+                waitingBytes -= frame.readableBytes();
+                frame.release();
+            }
+        }
+    }
+
+    /** Reading pauses while this holds. The read that made it so is the most by which the bounds are passed. */
+    boolean isBackedUp() {
+        return waiting.size() >= MAX_WAITING || waitingBytes >= MAX_WAITING_BYTES;
+    }
+
+    long heldBytes() {
+        return waitingBytes + startedBytes;
+    }
+
+    /** The part of that which waits behind writes, and so only for the broker. */
+    long writingBytes() {
+        InFlightRequest oldest = started.peek();
+        return oldest != null && InFlightRequest.isProduce(oldest.frame()) ? heldBytes() : 0;
+    }
+
+    boolean isEmpty() {
+        return started.isEmpty() && waiting.isEmpty();
+    }
+
+    private boolean mayStart(ByteBuf frame) {
+        InFlightRequest oldest = started.peek();
+        return oldest == null
+                || (InFlightRequest.mayOverlap(oldest.frame(), frame)
+                        && started.size() < MAX_STARTED
+                        && startedBytes + frame.readableBytes() <= MAX_STARTED_BYTES);
+    }
+}

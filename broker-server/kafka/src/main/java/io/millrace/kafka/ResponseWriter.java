@@ -1,0 +1,92 @@
+package io.millrace.kafka;
+
+import io.millrace.runtime.Loop;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelProgressiveFuture;
+import io.netty.channel.ChannelProgressiveFutureListener;
+import io.netty.channel.ChannelProgressivePromise;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.handler.stream.ChunkedWriteHandler;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Hands replies to the socket, and closes a connection that stops taking them: they pin segments of the log. */
+final class ResponseWriter implements ChannelProgressiveFutureListener {
+    private static final Logger LOG = LoggerFactory.getLogger(ResponseWriter.class);
+
+    private final Channel channel;
+    private final Watchdog stall;
+    private final boolean isEncrypted;
+    private int unsentPieces;
+    private boolean needsFlush;
+
+    ResponseWriter(Channel channel, Loop loop, long maxStallMs) {
+        this.channel = channel;
+        isEncrypted = channel.pipeline().get(SslHandler.class) != null;
+        if (isEncrypted) {
+            channel.pipeline().addLast(new ChunkedWriteHandler());
+        }
+        stall = new Watchdog(loop, maxStallMs, () -> unsentPieces > 0, () -> {
+            LOG.info(
+                    "Closing the connection from {}: it has read nothing for {} ms",
+                    channel.remoteAddress(),
+                    maxStallMs);
+            channel.close();
+        });
+        channel.closeFuture().addListener(closed -> stall.stop());
+    }
+
+    /** {@code afterwards} runs once the socket has taken the last piece, or never will. */
+    void write(List<ByteBuf> pieces, Runnable afterwards) {
+        if (unsentPieces == 0) {
+            stall.feed();
+        }
+        unsentPieces += pieces.size();
+        needsFlush = true;
+        for (int i = 0; i < pieces.size(); i++) {
+            ChannelProgressivePromise sent = channel.newProgressivePromise().addListener(this);
+            if (i == pieces.size() - 1) {
+                sent.addListener(done -> afterwards.run());
+            }
+            ByteBuf piece = pieces.get(i);
+            channel.write(
+                    isEncrypted && piece.readableBytes() > ResponseChunks.CHUNK_BYTES
+                            ? new ResponseChunks(piece)
+                            : piece,
+                    sent);
+        }
+    }
+
+    boolean isEncrypted() {
+        return isEncrypted;
+    }
+
+    void flush() {
+        if (needsFlush) {
+            needsFlush = false;
+            channel.flush();
+        }
+    }
+
+    void closeWhenSent() {
+        channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
+    }
+
+    @Override
+    public void operationProgressed(ChannelProgressiveFuture piece, long sentBytes, long totalBytes) {
+        stall.feed();
+    }
+
+    @Override
+    public void operationComplete(ChannelProgressiveFuture piece) {
+        unsentPieces--;
+        if (!piece.isSuccess()) {
+            // The client would take whatever came next for the rest of this frame.
+            channel.close();
+        }
+    }
+}

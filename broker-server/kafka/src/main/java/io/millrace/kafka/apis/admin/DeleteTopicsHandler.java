@@ -1,0 +1,65 @@
+package io.millrace.kafka.apis.admin;
+
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Uuids;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.DeletedTopic;
+import io.millrace.core.security.Permissions;
+import io.millrace.kafka.messages.DeleteTopicsRequest;
+import io.millrace.kafka.messages.DeleteTopicsResponse;
+import io.millrace.kafka.messages.DeleteTopicsResponse.DeletableTopicResult;
+import io.millrace.kafka.request.ApiHandler;
+import io.millrace.kafka.request.KafkaErrors;
+import io.millrace.kafka.request.KafkaResponse;
+import io.millrace.kafka.request.RequestContext;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+public final class DeleteTopicsHandler implements ApiHandler<DeleteTopicsRequest> {
+    private record Target(@Nullable String name, UUID id) {}
+
+    private final BrokerServer core;
+
+    public DeleteTopicsHandler(BrokerServer core) {
+        this.core = core;
+    }
+
+    @Override
+    public CompletableFuture<KafkaResponse> handle(DeleteTopicsRequest request, RequestContext context) {
+        List<Target> targets = Stream.concat(
+                        request.topicNames().stream().map(name -> new Target(name, Uuids.ZERO)),
+                        request.topics().stream().map(topic -> new Target(topic.name(), topic.topicId())))
+                .toList();
+        return TopicChanges.run(
+                        targets,
+                        target -> target,
+                        target -> delete(target, request.timeoutMs(), context.permissions()),
+                        (target, outcome) -> result(target, outcome, context))
+                .thenApply(results -> KafkaResponse.of(new DeleteTopicsResponse().responses(results)));
+    }
+
+    private CompletableFuture<Outcome<DeletedTopic>> delete(Target target, int timeoutMs, Permissions permissions) {
+        String name = target.name();
+        if ((name == null) == target.id().equals(Uuids.ZERO)) {
+            return KafkaErrors.refused(ErrorCode.INVALID_REQUEST, "Give either a topic's name or its id.");
+        }
+        return name == null
+                ? permissions
+                        .toDeleteTopic(target.id(), core.image())
+                        .then(() -> core.topics().delete(target.id(), timeoutMs))
+                : permissions.toDeleteTopic(name).then(() -> core.topics().delete(name, timeoutMs));
+    }
+
+    private static DeletableTopicResult result(Target target, Outcome<DeletedTopic> outcome, RequestContext context) {
+        var result = new DeletableTopicResult()
+                .errorCode(KafkaErrors.code(outcome.error(), context))
+                .errorMessage(KafkaErrors.message(outcome));
+        return outcome.isOk()
+                ? result.name(outcome.value().name()).topicId(outcome.value().id())
+                : result.name(target.name()).topicId(target.id());
+    }
+}

@@ -1,0 +1,117 @@
+package io.millrace.kafka.apis.admin;
+
+import static io.millrace.metadata.access.AclOperation.DESCRIBE_CONFIGS;
+import static java.util.Map.entry;
+import static java.util.Objects.requireNonNullElse;
+
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.settings.types.ConfigEntry;
+import io.millrace.kafka.messages.DescribeConfigsRequest;
+import io.millrace.kafka.messages.DescribeConfigsRequest.DescribeConfigsResource;
+import io.millrace.kafka.messages.DescribeConfigsResponse;
+import io.millrace.kafka.messages.DescribeConfigsResponse.DescribeConfigsResourceResult;
+import io.millrace.kafka.messages.DescribeConfigsResponse.DescribeConfigsResult;
+import io.millrace.kafka.messages.DescribeConfigsResponse.DescribeConfigsSynonym;
+import io.millrace.kafka.request.ApiHandler;
+import io.millrace.kafka.request.KafkaErrors;
+import io.millrace.kafka.request.KafkaResponse;
+import io.millrace.kafka.request.RequestContext;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+public final class DescribeConfigsHandler implements ApiHandler<DescribeConfigsRequest> {
+    /** A reply is thousands of times the size of its request. This is enough for about 25,000 topics. */
+    private static final int MAX_RESPONSE_BYTES = 48 << 20;
+
+    private static final int FIXED_BYTES_PER_ENTRY = 12;
+
+    private final BrokerServer core;
+
+    public DescribeConfigsHandler(BrokerServer core) {
+        this.core = core;
+    }
+
+    @Override
+    public CompletableFuture<KafkaResponse> handle(DescribeConfigsRequest request, RequestContext context) {
+        return core.scheduler().run(context.sasl(), checkpoint -> {
+            var results = new Results(request, context);
+            var described = new ArrayList<DescribeConfigsResult>();
+            for (DescribeConfigsResource wanted : request.resources()) {
+                checkpoint.run();
+                described.add(results.describe(wanted));
+            }
+            return KafkaResponse.of(new DescribeConfigsResponse().results(described));
+        });
+    }
+
+    private final class Results {
+        private final DescribeConfigsRequest request;
+        private final RequestContext context;
+        /** Most entries are the same for all topics. */
+        private final Map<ConfigEntry, DescribeConfigsResourceResult> shared = new HashMap<>();
+
+        private long responseBytes;
+
+        Results(DescribeConfigsRequest request, RequestContext context) {
+            this.request = request;
+            this.context = context;
+        }
+
+        DescribeConfigsResult describe(DescribeConfigsResource wanted) {
+            Outcome<List<ConfigEntry>> outcome = responseBytes > MAX_RESPONSE_BYTES
+                    ? Outcome.refused(
+                            ErrorCode.POLICY_VIOLATION, "The reply is full; describe fewer resources at once.")
+                    : ConfigCodes.resource(wanted.resourceType(), wanted.resourceName())
+                            .flatMap(resource -> context.permissions()
+                                    .onConfigs(DESCRIBE_CONFIGS, resource)
+                                    .and(Outcome.ok(resource)))
+                            .flatMap(resource -> core.configs()
+                                    .describe(resource, requireNonNullElse(wanted.configurationKeys(), List.of())));
+            return new DescribeConfigsResult()
+                    .resourceType(wanted.resourceType())
+                    .resourceName(wanted.resourceName())
+                    .errorCode(KafkaErrors.code(outcome.error(), context))
+                    .errorMessage(KafkaErrors.message(outcome))
+                    .configs(
+                            outcome.isOk()
+                                    ? outcome.value().stream().map(this::add).toList()
+                                    : List.of());
+        }
+
+        private DescribeConfigsResourceResult add(ConfigEntry entry) {
+            DescribeConfigsResourceResult result = shared.computeIfAbsent(entry, this::translate);
+            responseBytes += FIXED_BYTES_PER_ENTRY
+                    + (long) entry.name().length()
+                    + requireNonNullElse(result.value(), "").length()
+                    + requireNonNullElse(result.documentation(), "").length();
+            for (DescribeConfigsSynonym synonym : result.synonyms()) {
+                responseBytes += synonym.name().length()
+                        + (long) requireNonNullElse(synonym.value(), "").length();
+            }
+            return result;
+        }
+
+        private DescribeConfigsResourceResult translate(ConfigEntry entry) {
+            return new DescribeConfigsResourceResult()
+                    .name(entry.name())
+                    .value(entry.value())
+                    .readOnly(entry.readOnly())
+                    .isSensitive(entry.isSensitive())
+                    .configSource(ConfigCodes.of(entry.source()))
+                    .configType(ConfigCodes.of(entry.type()))
+                    .documentation(request.includeDocumentation() ? entry.documentation() : null)
+                    .synonyms(entry.synonyms().stream()
+                            .filter(synonym -> request.includeSynonyms())
+                            .map(synonym -> new DescribeConfigsSynonym()
+                                    .name(synonym.name())
+                                    .value(synonym.value())
+                                    .source(ConfigCodes.of(synonym.source())))
+                            .toList());
+        }
+    }
+}

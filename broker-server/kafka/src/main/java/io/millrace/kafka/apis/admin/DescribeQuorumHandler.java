@@ -1,0 +1,117 @@
+package io.millrace.kafka.apis.admin;
+
+import static io.millrace.metadata.access.AclOperation.DESCRIBE;
+import static java.util.Objects.requireNonNullElse;
+
+import io.millrace.common.Address;
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Uuids;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.QuorumStatus;
+import io.millrace.core.admin.QuorumStatus.Member;
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.kafka.messages.DescribeQuorumRequest;
+import io.millrace.kafka.messages.DescribeQuorumResponse;
+import io.millrace.kafka.messages.DescribeQuorumResponse.Listener;
+import io.millrace.kafka.messages.DescribeQuorumResponse.Node;
+import io.millrace.kafka.messages.DescribeQuorumResponse.PartitionData;
+import io.millrace.kafka.messages.DescribeQuorumResponse.ReplicaState;
+import io.millrace.kafka.messages.DescribeQuorumResponse.TopicData;
+import io.millrace.kafka.request.ApiHandler;
+import io.millrace.kafka.request.KafkaErrors;
+import io.millrace.kafka.request.KafkaResponse;
+import io.millrace.kafka.request.RequestContext;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Kafka's tools know the metadata log as the one partition of a topic. */
+public final class DescribeQuorumHandler implements ApiHandler<DescribeQuorumRequest> {
+    private static final String METADATA_TOPIC = "__cluster_metadata";
+    private static final long UNKNOWN_TIME = -1;
+
+    private final BrokerServer core;
+
+    public DescribeQuorumHandler(BrokerServer core) {
+        this.core = core;
+    }
+
+    @Override
+    public CompletableFuture<KafkaResponse> handle(DescribeQuorumRequest request, RequestContext context) {
+        Outcome<Done> allowed = context.permissions().onCluster(DESCRIBE);
+        if (!allowed.isOk()) {
+            return KafkaResponse.now(response(allowed.refusal()));
+        }
+        boolean namesMetadataLog = request.topics().size() == 1
+                && request.topics().get(0).topicName().equals(METADATA_TOPIC)
+                && request.topics().get(0).partitions().size() == 1
+                && request.topics().get(0).partitions().get(0).partitionIndex() == 0;
+        if (!namesMetadataLog) {
+            return KafkaResponse.now(new DescribeQuorumResponse()
+                    .topics(request.topics().stream()
+                            .map(DescribeQuorumHandler::unknown)
+                            .toList()));
+        }
+        return core.describeQuorum().thenApply(status -> KafkaResponse.of(response(status)));
+    }
+
+    private DescribeQuorumResponse response(Outcome<QuorumStatus> outcome) {
+        if (!outcome.isOk()) {
+            return new DescribeQuorumResponse()
+                    .errorCode(outcome.error().kafkaCode())
+                    .errorMessage(KafkaErrors.message(outcome));
+        }
+        QuorumStatus status = outcome.value();
+        var partition = new PartitionData()
+                .leaderId(status.leaderId())
+                .leaderEpoch((int) status.leaderEpoch())
+                .highWatermark(status.highWatermark())
+                .currentVoters(replicas(status.voters(), status))
+                .observers(replicas(status.observers(), status));
+        return new DescribeQuorumResponse()
+                .topics(List.of(new TopicData().topicName(METADATA_TOPIC).partitions(List.of(partition))))
+                .nodes(status.voters().stream().map(this::node).toList());
+    }
+
+    private static List<ReplicaState> replicas(List<Member> members, QuorumStatus status) {
+        long nowMs = System.currentTimeMillis();
+        return members.stream()
+                .map(member -> {
+                    long heardMs = member.silentMs() < 0 ? UNKNOWN_TIME : nowMs - member.silentMs();
+                    return new ReplicaState()
+                            .replicaId(member.id())
+                            .replicaDirectoryId(requireNonNullElse(member.directoryId(), Uuids.ZERO))
+                            .logEndOffset(member.endOffset())
+                            .lastFetchTimestamp(heardMs)
+                            .lastCaughtUpTimestamp(
+                                    member.endOffset() >= status.highWatermark() ? heardMs : UNKNOWN_TIME);
+                })
+                .toList();
+    }
+
+    private Node node(Member voter) {
+        Address address = voter.address();
+        String name =
+                core.config().get(BrokerSettings.CONTROLLER_LISTENER_NAMES).get(0);
+        return new Node()
+                .nodeId(voter.id())
+                .listeners(
+                        address == null
+                                ? List.of()
+                                : List.of(new Listener()
+                                        .name(name)
+                                        .host(address.host())
+                                        .port(address.port())));
+    }
+
+    private static TopicData unknown(DescribeQuorumRequest.TopicData topic) {
+        return new TopicData()
+                .topicName(topic.topicName())
+                .partitions(topic.partitions().stream()
+                        .map(partition -> new PartitionData()
+                                .partitionIndex(partition.partitionIndex())
+                                .errorCode(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION.kafkaCode()))
+                        .toList());
+    }
+}

@@ -1,0 +1,92 @@
+package io.millrace.kafka.apis.metadata;
+
+import static io.millrace.metadata.access.AclOperation.DESCRIBE;
+
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
+import io.millrace.kafka.messages.FindCoordinatorRequest;
+import io.millrace.kafka.messages.FindCoordinatorResponse;
+import io.millrace.kafka.messages.FindCoordinatorResponse.Coordinator;
+import io.millrace.kafka.request.ApiHandler;
+import io.millrace.kafka.request.HandlerFutures;
+import io.millrace.kafka.request.KafkaErrors;
+import io.millrace.kafka.request.KafkaResponse;
+import io.millrace.kafka.request.ListenerView;
+import io.millrace.kafka.request.RequestContext;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+public final class FindCoordinatorHandler implements ApiHandler<FindCoordinatorRequest> {
+    private static final int FIRST_VERSION_WITH_MANY_KEYS = 4;
+    private static final int GROUP = 0;
+    private static final int TRANSACTION = 1;
+
+    /** Spares the client a retry while the topic is created, without holding it up if the quorum is down. */
+    private static final long MAX_WAIT_MS = 1000;
+
+    private final BrokerServer core;
+
+    public FindCoordinatorHandler(BrokerServer core) {
+        this.core = core;
+    }
+
+    /** Fills in the single answer of old versions and the list of newer ones; only one is written. */
+    @Override
+    public CompletableFuture<KafkaResponse> handle(FindCoordinatorRequest request, RequestContext context) {
+        List<String> keys =
+                context.version() < FIRST_VERSION_WITH_MANY_KEYS ? List.of(request.key()) : request.coordinatorKeys();
+        return HandlerFutures.map(
+                        keys,
+                        key -> locate(request.keyType(), key, context)
+                                .thenApply(found -> answer(found, context).key(key)))
+                .thenApply(answers -> {
+                    var response = new FindCoordinatorResponse().coordinators(answers);
+                    answers.stream()
+                            .findFirst()
+                            .ifPresent(only -> response.errorCode(only.errorCode())
+                                    .errorMessage(only.errorMessage())
+                                    .nodeId(only.nodeId())
+                                    .host(only.host())
+                                    .port(only.port()));
+                    return KafkaResponse.of(response);
+                });
+    }
+
+    private CompletableFuture<Outcome<Integer>> locate(int keyType, String key, RequestContext context) {
+        CompletableFuture<Outcome<Integer>> found = switch (keyType) {
+            case GROUP ->
+                context.permissions()
+                        .onGroup(DESCRIBE, key)
+                        .then(() -> core.groups().findCoordinator(key));
+            case TRANSACTION ->
+                context.permissions()
+                        .onTransaction(DESCRIBE, key)
+                        .then(() -> core.transactions().findCoordinator(key));
+            default ->
+                KafkaErrors.refused(ErrorCode.INVALID_REQUEST, "Only groups and transactions have coordinators.");
+        };
+        if (!found.isDone()) {
+            context.loop()
+                    .schedule(MAX_WAIT_MS, () -> found.complete(unavailable("Its topic is still being created.")));
+        }
+        return found;
+    }
+
+    private Coordinator answer(Outcome<Integer> found, RequestContext context) {
+        Outcome<ListenerView.Node> node = found.flatMap(id -> {
+            ListenerView.Node live = new ListenerView(core.image(), context.listenerName()).liveNode(id);
+            return live == null ? unavailable("The coordinator is not on this listener.") : Outcome.ok(live);
+        });
+        var answer = new Coordinator().errorCode(node.error().kafkaCode()).errorMessage(KafkaErrors.message(node));
+        return node.isOk()
+                ? answer.nodeId(node.value().id())
+                        .host(node.value().host())
+                        .port(node.value().port())
+                : answer.nodeId(-1).port(-1);
+    }
+
+    private static <T> Outcome<T> unavailable(String reason) {
+        return Outcome.refused(ErrorCode.COORDINATOR_NOT_AVAILABLE, reason);
+    }
+}

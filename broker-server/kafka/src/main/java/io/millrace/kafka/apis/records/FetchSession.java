@@ -1,0 +1,96 @@
+package io.millrace.kafka.apis.records;
+
+import static java.util.Map.entry;
+
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.kafka.messages.FetchResponse.PartitionData;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What one client reads and what it was last told, so that requests and replies need name only changes (KIP-227). It
+ * outlives connections, and so may be used from any loop.
+ */
+final class FetchSession {
+    private static final long UNSENT = -1;
+
+    private static final class Entry {
+        FetchTarget target;
+        long sentHighWatermark = UNSENT;
+        long sentLogStart = UNSENT;
+
+        Entry(FetchTarget target) {
+            this.target = target;
+        }
+    }
+
+    private final int id;
+    private final String owner;
+    private final boolean usesTopicIds;
+    private final Map<FetchTarget.Key, Entry> entries = new LinkedHashMap<>();
+    private int nextEpoch;
+
+    FetchSession(int id, String owner, boolean usesTopicIds) {
+        this.owner = owner;
+        this.id = id;
+        this.usesTopicIds = usesTopicIds;
+    }
+
+    boolean belongsTo(String principal) {
+        return owner.equals(principal);
+    }
+
+    int id() {
+        return id;
+    }
+
+    /** Applies a request's changes, and returns all that is now to be read, in the order of whose turn it is. */
+    synchronized Outcome<List<FetchTarget>> advance(
+            int epoch, boolean byTopicId, Collection<FetchTarget> changed, List<FetchTarget.Key> forgotten) {
+        if (epoch != nextEpoch) {
+            return Outcome.refused(
+                    ErrorCode.INVALID_FETCH_SESSION_EPOCH, "The session expects epoch " + nextEpoch + ".");
+        }
+        if (byTopicId != usesTopicIds) {
+            return Outcome.refused(ErrorCode.FETCH_SESSION_TOPIC_ID_ERROR, "A session cannot mix topic names and ids.");
+        }
+        nextEpoch = epochAfter(epoch);
+        for (FetchTarget target : changed) {
+            entries.computeIfAbsent(target.key(), key -> new Entry(target)).target = target;
+        }
+        forgotten.forEach(entries::remove);
+        var targets = new ArrayList<FetchTarget>(entries.size());
+        entries.values().forEach(entry -> targets.add(entry.target));
+        return Outcome.ok(targets);
+    }
+
+    /** Whether the reply to the request with this epoch must hold the result. If so, the client counts as told. */
+    synchronized boolean markSent(int epoch, FetchTarget.Key key, PartitionData result) {
+        Entry entry = entries.get(key);
+        if (entry == null || nextEpoch != epochAfter(epoch)) {
+            return true; // A later request has overtaken this one, so its reply may never be read.
+        }
+        ByteBuffer records = result.records();
+        boolean hasRecords = records != null && records.hasRemaining();
+        boolean hasFailed = result.errorCode() != ErrorCode.NONE.kafkaCode();
+        boolean hasMoved =
+                result.highWatermark() != entry.sentHighWatermark || result.logStartOffset() != entry.sentLogStart;
+        entry.sentHighWatermark = hasFailed ? UNSENT : result.highWatermark();
+        entry.sentLogStart = result.logStartOffset();
+        if (hasRecords) {
+            // To the back of the line, or a busy partition would fill every reply and starve the rest.
+            entries.remove(key);
+            entries.put(key, entry);
+        }
+        return hasRecords || hasFailed || hasMoved || result.divergingEpoch() != null;
+    }
+
+    private static int epochAfter(int epoch) {
+        return epoch == Integer.MAX_VALUE ? 1 : epoch + 1;
+    }
+}

@@ -1,0 +1,46 @@
+package io.millrace.kafka.apis.records;
+
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.kafka.request.ListenerView;
+import io.millrace.kafka.request.ListenerView.Node;
+import io.millrace.kafka.request.TopicRef;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.Topic;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Tells a client that came to the wrong broker where the leader is, which saves it a Metadata call (KIP-951). */
+final class LeaderHints {
+    private final ListenerView cluster;
+    private final List<Node> nodes = new ArrayList<>();
+
+    LeaderHints(ListenerView cluster) {
+        this.cluster = cluster;
+    }
+
+    /** The partition's present state, if the error calls for a hint and the client can reach the leader. */
+    @Nullable
+    Partition hint(ErrorCode error, TopicRef topic, int index) {
+        if (error.kafkaCode() != ErrorCode.NOT_LEADER_OR_FOLLOWER.kafkaCode()
+                && error != ErrorCode.FENCED_LEADER_EPOCH) {
+            return null;
+        }
+        Outcome<Topic> found = topic.find(cluster.image());
+        Partition partition = found.isOk() ? found.value().partition(index) : null;
+        Node leader = partition == null ? null : cluster.liveNode(partition.leader());
+        if (leader == null) {
+            return null;
+        }
+        if (!nodes.contains(leader)) {
+            nodes.add(leader);
+        }
+        return partition;
+    }
+
+    /** The leaders that the hints so far have named. */
+    List<Node> nodes() {
+        return nodes;
+    }
+}

@@ -1,0 +1,114 @@
+package io.millrace.kafka.apis.records;
+
+import static io.millrace.metadata.access.AclOperation.DESCRIBE;
+
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.fetch.Isolation;
+import io.millrace.core.fetch.OffsetLookup;
+import io.millrace.core.fetch.OffsetQuery;
+import io.millrace.kafka.messages.ListOffsetsRequest;
+import io.millrace.kafka.messages.ListOffsetsRequest.ListOffsetsPartition;
+import io.millrace.kafka.messages.ListOffsetsRequest.ListOffsetsTopic;
+import io.millrace.kafka.messages.ListOffsetsResponse;
+import io.millrace.kafka.messages.ListOffsetsResponse.ListOffsetsPartitionResponse;
+import io.millrace.kafka.messages.ListOffsetsResponse.ListOffsetsTopicResponse;
+import io.millrace.kafka.request.ApiHandler;
+import io.millrace.kafka.request.HandlerFutures;
+import io.millrace.kafka.request.KafkaErrors;
+import io.millrace.kafka.request.KafkaResponse;
+import io.millrace.kafka.request.RequestContext;
+import io.millrace.kafka.request.TopicRef;
+import io.millrace.metadata.image.Topic;
+import io.millrace.storage.TopicPartition;
+import io.millrace.storage.read.TimedOffset;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+public final class ListOffsetsHandler implements ApiHandler<ListOffsetsRequest> {
+    /** A question that a negative timestamp stands for. */
+    private record Special(int firstVersion, OffsetQuery query, boolean isAboutTieredStorage) {}
+
+    private static final Map<Long, Special> SPECIALS = Map.of(
+            -1L, new Special(1, OffsetQuery.LATEST, false),
+            -2L, new Special(1, OffsetQuery.EARLIEST, false),
+            -3L, new Special(7, OffsetQuery.MAX_TIMESTAMP, false),
+            -4L, new Special(8, OffsetQuery.EARLIEST, false),
+            // These have no answer, but the lookup still checks that this broker leads the partition.
+            -5L, new Special(9, OffsetQuery.EARLIEST, true),
+            -6L, new Special(11, OffsetQuery.EARLIEST, true));
+
+    private final BrokerServer core;
+
+    public ListOffsetsHandler(BrokerServer core) {
+        this.core = core;
+    }
+
+    @Override
+    public CompletableFuture<KafkaResponse> handle(ListOffsetsRequest request, RequestContext context) {
+        Set<TopicPartition> repeated = repeatedIn(request);
+        Isolation isolation = IsolationLevels.of(request.isolationLevel());
+        return HandlerFutures.map(request.topics(), topic -> answer(topic, repeated, isolation, context))
+                .thenApply(topics -> KafkaResponse.of(new ListOffsetsResponse().topics(topics)));
+    }
+
+    private CompletableFuture<ListOffsetsTopicResponse> answer(
+            ListOffsetsTopic wanted, Set<TopicPartition> repeated, Isolation isolation, RequestContext context) {
+        Outcome<Topic> topic = TopicRef.named(wanted.name()).find(core.image(), DESCRIBE, context);
+        return HandlerFutures.map(wanted.partitions(), partition -> {
+                    CompletableFuture<Outcome<TimedOffset>> found = repeated.contains(
+                                    new TopicPartition(wanted.name(), partition.partitionIndex()))
+                            ? KafkaErrors.refused(
+                                    ErrorCode.INVALID_REQUEST, "The request names this partition more than once.")
+                            : lookUp(topic, partition, isolation, context);
+                    return found.thenApply(
+                            outcome -> result(outcome, context).partitionIndex(partition.partitionIndex()));
+                })
+                .thenApply(partitions ->
+                        new ListOffsetsTopicResponse().name(wanted.name()).partitions(partitions));
+    }
+
+    private CompletableFuture<Outcome<TimedOffset>> lookUp(
+            Outcome<Topic> topic, ListOffsetsPartition wanted, Isolation isolation, RequestContext context) {
+        Special special = SPECIALS.get(wanted.timestamp());
+        if (topic.error() != ErrorCode.TOPIC_AUTHORIZATION_FAILED
+                && wanted.timestamp() < 0
+                && (special == null || context.version() < special.firstVersion())) {
+            return KafkaErrors.refused(ErrorCode.UNSUPPORTED_VERSION, "This version gives that timestamp no meaning.");
+        }
+        if (!topic.isOk()) {
+            return CompletableFuture.completedFuture(topic.refusal());
+        }
+        OffsetQuery query = special == null ? OffsetQuery.atOrAfter(wanted.timestamp()) : special.query();
+        return core.offsets()
+                .lookup(topic.value(), wanted.partitionIndex(), wanted.currentLeaderEpoch(), query.under(isolation))
+                .thenApply(outcome -> outcome.map(
+                        found -> special != null && special.isAboutTieredStorage() ? OffsetLookup.NOT_FOUND : found));
+    }
+
+    private static ListOffsetsPartitionResponse result(Outcome<TimedOffset> outcome, RequestContext context) {
+        TimedOffset found = outcome.isOk() ? outcome.value() : OffsetLookup.NOT_FOUND;
+        return new ListOffsetsPartitionResponse()
+                .errorCode(KafkaErrors.code(outcome.error(), context))
+                .offset(found.offset())
+                .timestamp(found.timestamp())
+                .leaderEpoch(found.leaderEpoch());
+    }
+
+    private static Set<TopicPartition> repeatedIn(ListOffsetsRequest request) {
+        var seen = new HashSet<TopicPartition>();
+        var repeated = new HashSet<TopicPartition>();
+        for (ListOffsetsTopic topic : request.topics()) {
+            for (ListOffsetsPartition partition : topic.partitions()) {
+                var name = new TopicPartition(topic.name(), partition.partitionIndex());
+                if (!seen.add(name)) {
+                    repeated.add(name);
+                }
+            }
+        }
+        return repeated;
+    }
+}

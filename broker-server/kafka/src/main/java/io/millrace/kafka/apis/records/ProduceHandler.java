@@ -1,0 +1,208 @@
+package io.millrace.kafka.apis.records;
+
+import static io.millrace.metadata.access.AclOperation.WRITE;
+
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Uuids;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.produce.ProduceService;
+import io.millrace.core.security.QuotaMeter;
+import io.millrace.kafka.messages.ProduceRequest;
+import io.millrace.kafka.messages.ProduceRequest.PartitionProduceData;
+import io.millrace.kafka.messages.ProduceRequest.TopicProduceData;
+import io.millrace.kafka.messages.ProduceResponse;
+import io.millrace.kafka.messages.ProduceResponse.LeaderIdAndEpoch;
+import io.millrace.kafka.messages.ProduceResponse.NodeEndpoint;
+import io.millrace.kafka.messages.ProduceResponse.PartitionProduceResponse;
+import io.millrace.kafka.messages.ProduceResponse.TopicProduceResponse;
+import io.millrace.kafka.request.ApiHandler;
+import io.millrace.kafka.request.KafkaErrors;
+import io.millrace.kafka.request.KafkaResponse;
+import io.millrace.kafka.request.ListenerView;
+import io.millrace.kafka.request.RequestContext;
+import io.millrace.kafka.request.TopicRef;
+import io.millrace.kafka.wire.Message;
+import io.millrace.metadata.access.QuotaKind;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.Topic;
+import io.millrace.records.Compression;
+import io.millrace.records.InvalidBatchException;
+import io.millrace.records.RecordBatch;
+import io.millrace.replication.Acks;
+import io.millrace.replication.Appended;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+public final class ProduceHandler implements ApiHandler<ProduceRequest> {
+    private static final int FIRST_VERSION_WITH_ZSTD = 7;
+    private static final int FIRST_VERSION_THAT_ADDS_PARTITIONS = 12;
+    private static final int FIRST_VERSION_WITH_TOPIC_IDS = 13;
+
+    private final BrokerServer core;
+
+    public ProduceHandler(BrokerServer core) {
+        this.core = core;
+    }
+
+    @Override
+    public CompletableFuture<KafkaResponse> handle(ProduceRequest request, RequestContext context) {
+        var appends = new ArrayList<CompletableFuture<Outcome<Appended>>>();
+        String transactionalId = request.transactionalId();
+        Outcome<Done> allowed =
+                transactionalId == null ? Done.OK : context.permissions().onTransaction(WRITE, transactionalId);
+        int throttleMs = charge(context);
+        try {
+            for (TopicProduceData data : request.topicData()) {
+                TopicRef ref = ref(data, context);
+                Outcome<Topic> topic = allowed.flatMap(done -> ref.find(core.image(), WRITE, context));
+                for (PartitionProduceData partition : data.partitionData()) {
+                    appends.add(append(ref, topic, partition, request, context));
+                }
+            }
+        } catch (RuntimeException e) {
+            // The frame is freed when this call ends, so it must not end before the appends that read from the frame.
+            appends.add(CompletableFuture.failedFuture(e));
+        }
+        return CompletableFuture.allOf(appends.toArray(CompletableFuture<?>[]::new))
+                .thenApply(done -> request.acks() == 0
+                        ? unacknowledged(appends)
+                        : KafkaResponse.of(
+                                response(request, appends.iterator(), context).throttleTimeMs(throttleMs)));
+    }
+
+    /** A write over the quota is made all the same; the next request pays for it. */
+    private int charge(RequestContext context) {
+        QuotaMeter meter = context.meter(QuotaKind.PRODUCE, core);
+        int throttleMs = meter == null
+                ? 0
+                : meter.record(context.frameBytes(), context.loop().nowMs());
+        context.throttle(throttleMs);
+        return throttleMs;
+    }
+
+    private CompletableFuture<Outcome<Appended>> append(
+            TopicRef ref,
+            Outcome<Topic> topic,
+            PartitionProduceData partition,
+            ProduceRequest request,
+            RequestContext context) {
+        Acks acks = acks(request.acks());
+        ByteBuffer batch = Objects.requireNonNullElse(partition.records(), Message.NO_RECORDS);
+        if (!topic.isOk()) {
+            if (topic.error() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION || topic.error() == ErrorCode.UNKNOWN_TOPIC_ID) {
+                core.produce()
+                        .noteUnroutable(ref.isById() ? Uuids.format(ref.id()) : ref.name(), partition.index(), batch);
+            }
+            return CompletableFuture.completedFuture(topic.refusal());
+        }
+        if (acks == null) {
+            return KafkaErrors.refused(ErrorCode.INVALID_REQUIRED_ACKS, "acks must be 0, 1 or -1.");
+        }
+        if (context.version() < FIRST_VERSION_WITH_ZSTD && isZstd(batch)) {
+            return KafkaErrors.refused(ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, "zstd needs Produce version 7.");
+        }
+        String transactionalId = request.transactionalId();
+        var transaction = transactionalId == null
+                ? null
+                : new ProduceService.InTransaction(
+                        transactionalId, context.version() >= FIRST_VERSION_THAT_ADDS_PARTITIONS);
+        return core.produce()
+                .append(
+                        context.sasl(),
+                        topic.value(),
+                        partition.index(),
+                        batch,
+                        acks,
+                        request.timeoutMs(),
+                        transaction);
+    }
+
+    /** Closing is the only way to tell such a producer that something is wrong; it then refreshes its metadata. */
+    private static KafkaResponse unacknowledged(List<CompletableFuture<Outcome<Appended>>> appends) {
+        return appends.stream().allMatch(append -> append.join().isOk())
+                ? KafkaResponse.NONE
+                : KafkaResponse.CLOSE_CONNECTION;
+    }
+
+    private ProduceResponse response(
+            ProduceRequest request, Iterator<CompletableFuture<Outcome<Appended>>> appends, RequestContext context) {
+        var hints = new LeaderHints(new ListenerView(core.image(), context.listenerName()));
+        var topics = new ArrayList<TopicProduceResponse>(request.topicData().size());
+        for (TopicProduceData data : request.topicData()) {
+            var partitions =
+                    new ArrayList<PartitionProduceResponse>(data.partitionData().size());
+            for (PartitionProduceData partition : data.partitionData()) {
+                Outcome<Appended> outcome = appends.next().join();
+                PartitionProduceResponse result = outcome.isOk()
+                        ? success(outcome.value())
+                        : failure(outcome, hints.hint(outcome.error(), ref(data, context), partition.index()), context);
+                partitions.add(result.index(partition.index()));
+            }
+            topics.add(new TopicProduceResponse()
+                    .name(data.name())
+                    .topicId(data.topicId())
+                    .partitionResponses(partitions));
+        }
+        var response = new ProduceResponse().responses(topics);
+        return hints.nodes().isEmpty()
+                ? response
+                : response.nodeEndpoints(
+                        hints.nodes().stream().map(ProduceHandler::endpoint).toList());
+    }
+
+    private static PartitionProduceResponse success(Appended appended) {
+        return new PartitionProduceResponse()
+                .baseOffset(appended.baseOffset())
+                .logAppendTimeMs(appended.appendTimeMs())
+                .logStartOffset(appended.logStartOffset());
+    }
+
+    private static PartitionProduceResponse failure(
+            Outcome<Appended> refusal, @Nullable Partition hint, RequestContext context) {
+        return new PartitionProduceResponse()
+                .errorCode(KafkaErrors.code(refusal.error(), context))
+                .errorMessage(KafkaErrors.message(refusal))
+                .baseOffset(-1)
+                .currentLeader(
+                        hint == null
+                                ? null
+                                : new LeaderIdAndEpoch().leaderId(hint.leader()).leaderEpoch(hint.leaderEpoch()));
+    }
+
+    private static NodeEndpoint endpoint(ListenerView.Node node) {
+        return new NodeEndpoint()
+                .nodeId(node.id())
+                .host(node.host())
+                .port(node.port())
+                .rack(node.rack());
+    }
+
+    private static TopicRef ref(TopicProduceData data, RequestContext context) {
+        return new TopicRef(data.name(), data.topicId(), context.version() >= FIRST_VERSION_WITH_TOPIC_IDS);
+    }
+
+    private static @Nullable Acks acks(short code) {
+        return switch (code) {
+            case 0 -> Acks.NONE;
+            case 1 -> Acks.LEADER;
+            case -1 -> Acks.ALL;
+            default -> null;
+        };
+    }
+
+    private static boolean isZstd(ByteBuffer batch) {
+        try {
+            return batch.remaining() >= RecordBatch.HEADER_BYTES
+                    && RecordBatch.at(batch, batch.position()).compression() == Compression.ZSTD;
+        } catch (InvalidBatchException e) {
+            return false; // Validation says what is wrong with it.
+        }
+    }
+}

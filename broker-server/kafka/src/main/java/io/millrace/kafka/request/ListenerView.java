@@ -1,0 +1,68 @@
+package io.millrace.kafka.request;
+
+import io.millrace.common.Address;
+import io.millrace.common.ErrorCode;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.RegisteredBroker;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The cluster as a client on one listener can reach it. */
+public record ListenerView(ClusterImage image, String listenerName) {
+    public record Node(
+            int id, String host, int port, @Nullable String rack, boolean isFenced) {}
+
+    /** Fenced ones too. */
+    public List<Node> nodes() {
+        return image.brokers().stream()
+                .flatMap(broker -> Stream.ofNullable(node(broker)))
+                .toList();
+    }
+
+    public List<Node> liveNodes() {
+        return nodes().stream().filter(node -> !node.isFenced()).toList();
+    }
+
+    public @Nullable Node liveNode(int id) {
+        RegisteredBroker broker = image.broker(id);
+        return broker != null && broker.isActive() ? node(broker) : null;
+    }
+
+    /** Clients send admin calls to this node. Any broker takes them, but the true controller may be no broker. */
+    public int controllerId(int answeringNodeId) {
+        return Stream.concat(
+                        Stream.of(image.controllerId(), answeringNodeId),
+                        image.brokers().stream().map(RegisteredBroker::id))
+                .filter(this::isLive)
+                .findFirst()
+                .orElse(-1);
+    }
+
+    public int leaderId(Partition partition) {
+        return isLive(partition.leader()) ? partition.leader() : Partition.NO_LEADER;
+    }
+
+    public ErrorCode leaderError(Partition partition) {
+        if (isLive(partition.leader())) {
+            return ErrorCode.NONE;
+        }
+        return image.isActive(partition.leader()) ? ErrorCode.LISTENER_NOT_FOUND : ErrorCode.LEADER_NOT_AVAILABLE;
+    }
+
+    public List<Integer> offlineReplicas(Partition partition) {
+        return partition.replicas().stream().filter(id -> !isLive(id)).toList();
+    }
+
+    private boolean isLive(int id) {
+        return liveNode(id) != null;
+    }
+
+    private @Nullable Node node(RegisteredBroker broker) {
+        Address address = broker.endpoint(listenerName);
+        return address == null
+                ? null
+                : new Node(broker.id(), address.host(), address.port(), broker.rack(), !broker.isActive());
+    }
+}

@@ -1,0 +1,173 @@
+package io.millrace.kafka.request;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.millrace.core.BrokerServer;
+import io.millrace.core.groups.common.ClientInfo;
+import io.millrace.core.security.Permissions;
+import io.millrace.core.security.QuotaMeter;
+import io.millrace.core.stats.RequestStats;
+import io.millrace.kafka.messages.ApiKey;
+import io.millrace.kafka.messages.RequestHeader;
+import io.millrace.kafka.messages.ResponseHeader;
+import io.millrace.kafka.wire.ProtocolException;
+import io.millrace.kafka.wire.WireReader;
+import io.millrace.kafka.wire.WireWriter;
+import io.millrace.metadata.access.QuotaKind;
+import io.millrace.runtime.Loop;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/** One request's envelope: its header, where it came in, and the form that its reply must take. */
+public final class RequestContext {
+    private static final int NO_HEADER = -1;
+    private static final int MAX_RESPONSE_BYTES =
+            (int) Math.min(Integer.MAX_VALUE, Runtime.getRuntime().maxMemory() / 4);
+    private static final int INITIAL_RESPONSE_BYTES = 256;
+
+    private final WireReader in;
+    private final SaslState sasl;
+    private final Loop loop;
+    private final short apiKey;
+    private final int correlationId;
+    private final int frameBytes;
+    private final long startNs = System.nanoTime();
+    private RequestStats.@Nullable Api stats;
+    private short version;
+    private int responseHeaderVersion;
+    private int throttleMs;
+    private String clientId = "";
+    private @Nullable Future<?> wait;
+
+    /** {@code frame} holds at least the three fields that every header starts with. */
+    public RequestContext(ByteBuffer frame, SaslState sasl, Loop loop) {
+        this.sasl = sasl;
+        this.loop = loop;
+        frameBytes = frame.remaining();
+        in = new WireReader(frame);
+        var start = new WireReader(frame.duplicate());
+        apiKey = start.int16();
+        version = start.int16();
+        correlationId = start.int32();
+    }
+
+    /** Returns the reply's frame, in pieces that the caller must send. If that fails, the reply is released. */
+    public List<ByteBuf> encode(KafkaResponse kafkaResponse, ByteBufAllocator allocator) {
+        ByteBuf buffer = allocator.ioBuffer(INITIAL_RESPONSE_BYTES, MAX_RESPONSE_BYTES);
+        try {
+            var out = new WireWriter(buffer);
+            if (responseHeaderVersion != NO_HEADER) {
+                new ResponseHeader().correlationId(correlationId).write(out, responseHeaderVersion);
+            }
+            requireNonNull(kafkaResponse.body()).write(out, version);
+            return out.finish();
+        } catch (RuntimeException e) {
+            buffer.release();
+            kafkaResponse.release().run();
+            throw e instanceof IndexOutOfBoundsException
+                    ? new ProtocolException("the reply would take more than " + MAX_RESPONSE_BYTES + " bytes")
+                    : e;
+        }
+    }
+
+    /** An estimate of the memory that the decoded request stands for. */
+    public long heapBytes() {
+        return in.heapBytes();
+    }
+
+    /** How long the connection's next request must wait. It is given out once. */
+    public int takeThrottleMs() {
+        int taken = throttleMs;
+        throttleMs = 0;
+        return taken;
+    }
+
+    /** Its turn to be answered has come. */
+    public void onFinished() {
+        if (stats != null) {
+            stats.onResponse(System.nanoTime() - startNs);
+        }
+    }
+
+    /** The client has gone. */
+    public void abandon() {
+        if (wait != null) {
+            wait.cancel(false);
+        }
+    }
+
+    public void countIn(RequestStats.Api api) {
+        stats = api;
+        api.onRequest();
+    }
+
+    public void cancelIfAbandoned(Future<?> longWait) {
+        wait = longWait;
+    }
+
+    /** Reads the header, and returns a reader at the start of the body. */
+    public WireReader body(ApiKey key) {
+        clientId = requireNonNullElse(
+                RequestHeader.read(in, key.isFlexible(version) ? 2 : 1).clientId(), "");
+        // A client must be able to read the ApiVersions reply before it knows what the broker speaks.
+        responseHeaderVersion = key.isFlexible(version) && key != ApiKey.API_VERSIONS ? 1 : 0;
+        return in;
+    }
+
+    public void responseInVersionZero() {
+        version = 0;
+    }
+
+    void responseWithoutHeader() {
+        responseHeaderVersion = NO_HEADER;
+    }
+
+    /** Call it on the loop. */
+    public void throttle(int forMs) {
+        throttleMs = forMs;
+    }
+
+    /** Null if the caller has no such quota. */
+    public @Nullable QuotaMeter meter(QuotaKind kind, BrokerServer core) {
+        return core.security().quotas().meterOf(kind, permissions().caller(), clientId, loop.nowMs());
+    }
+
+    public SaslState sasl() {
+        return sasl;
+    }
+
+    /** Once a connection has them, they are the same user's for good, so any thread may ask. */
+    public Permissions permissions() {
+        return requireNonNull(sasl.session().permissions());
+    }
+
+    public short apiKey() {
+        return apiKey;
+    }
+
+    public int frameBytes() {
+        return frameBytes;
+    }
+
+    public short version() {
+        return version;
+    }
+
+    public String listenerName() {
+        return sasl.session().authenticator().listener().name();
+    }
+
+    /** Its host has a leading slash, as Kafka's tools show it. */
+    public ClientInfo client() {
+        return new ClientInfo(clientId, "/" + sasl.session().host());
+    }
+
+    public Loop loop() {
+        return loop;
+    }
+}

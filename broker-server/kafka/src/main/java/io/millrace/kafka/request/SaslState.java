@@ -1,0 +1,153 @@
+package io.millrace.kafka.request;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.google.common.math.LongMath;
+import com.google.common.primitives.Bytes;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.security.ConnectionSession;
+import io.millrace.core.security.SaslExchange;
+import io.millrace.core.settings.SecuritySettings;
+import io.millrace.kafka.messages.ApiKey;
+import io.millrace.kafka.messages.SaslAuthenticateRequest;
+import io.millrace.kafka.messages.SaslAuthenticateResponse;
+import io.millrace.kafka.messages.SaslHandshakeRequest;
+import io.millrace.kafka.messages.SaslHandshakeResponse;
+import io.millrace.kafka.wire.ProtocolException;
+import io.millrace.security.SaslMechanism;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Where one connection stands with SASL, and so which requests it may make. Used only on that connection's loop. */
+public final class SaslState {
+    private static final int FIRST_HANDSHAKE_WITH_WRAPPED_TOKENS = 1;
+
+    private final ConnectionSession session;
+    private @Nullable SaslExchange exchange;
+    private boolean hasBareTokens;
+    private long expiryMs = Long.MAX_VALUE;
+
+    public SaslState(ConnectionSession session) {
+        this.session = session;
+    }
+
+    /** After version 0 of SaslHandshake, tokens travel with nothing around them but their size. */
+    public boolean expectsBareToken() {
+        return exchange != null && hasBareTokens;
+    }
+
+    /** Turns a bare token into the request that newer clients send. Takes ownership of the frame. */
+    public ByteBuf asRequest(ByteBuf frame) {
+        if (!expectsBareToken()) {
+            return frame;
+        }
+        int noClientId = -1;
+        ByteBuf request = Unpooled.buffer()
+                .writeShort(ApiKey.SASL_AUTHENTICATE.id())
+                .writeZero(Short.BYTES + Integer.BYTES)
+                .writeShort(noClientId)
+                .writeInt(frame.readableBytes())
+                .writeBytes(frame);
+        frame.release();
+        return request;
+    }
+
+    public void checkFrameSize(int bytes) {
+        if (session.permissions() == null
+                && bytes > session.authenticator().listener().get(SecuritySettings.MAX_AUTHENTICATION_BYTES)) {
+            throw new ProtocolException(
+                    "its size, " + bytes + ", is more than sasl.server.max.receive.size allows before signing in");
+        }
+    }
+
+    ConnectionSession session() {
+        return session;
+    }
+
+    /** If not, the connection must end. */
+    public boolean admits(ApiKey api, RequestContext context) {
+        boolean isAdmitted = api == ApiKey.SASL_AUTHENTICATE
+                || (exchange == null
+                        && (api == ApiKey.SASL_HANDSHAKE || api == ApiKey.API_VERSIONS || isAuthenticated(context)));
+        if (!isAdmitted) {
+            session.authenticator()
+                    .logRejection(
+                            session.host(),
+                            "it sent " + api + " while it was not signed in; check its security.protocol");
+        }
+        return isAdmitted;
+    }
+
+    public static CompletableFuture<KafkaResponse> handshake(SaslHandshakeRequest request, RequestContext context) {
+        return context.sasl().begin(request.mechanism(), context);
+    }
+
+    public static CompletableFuture<KafkaResponse> authenticate(
+            SaslAuthenticateRequest request, RequestContext context) {
+        return context.sasl().step(request.authBytes(), context);
+    }
+
+    private boolean isAuthenticated(RequestContext context) {
+        return session.permissions() != null
+                && (expiryMs == Long.MAX_VALUE || context.loop().nowMs() < expiryMs);
+    }
+
+    private CompletableFuture<KafkaResponse> begin(String mechanism, RequestContext context) {
+        Outcome<SaslExchange> begun = session.begin(mechanism);
+        var response = new SaslHandshakeResponse()
+                .errorCode(begun.error().kafkaCode())
+                .mechanisms(session.authenticator().mechanisms().stream()
+                        .map(SaslMechanism::toString)
+                        .toList());
+        if (!begun.isOk()) {
+            session.authenticator().logRejection(session.host(), begun.message());
+            return completedFuture(KafkaResponse.thenClose(response));
+        }
+        exchange = begun.value();
+        hasBareTokens = context.version() < FIRST_HANDSHAKE_WITH_WRAPPED_TOKENS;
+        return KafkaResponse.now(response);
+    }
+
+    private CompletableFuture<KafkaResponse> step(byte[] token, RequestContext context) {
+        if (exchange == null) {
+            return completedFuture(KafkaResponse.thenClose(
+                    failure(Outcome.refused(ErrorCode.ILLEGAL_SASL_STATE, "SaslHandshake must come first."))));
+        }
+        Outcome<byte[]> answer = session.step(exchange, token);
+        if (!answer.isOk()) {
+            var late = new CompletableFuture<KafkaResponse>();
+            KafkaResponse refusal =
+                    hasBareTokens ? KafkaResponse.CLOSE_CONNECTION : KafkaResponse.thenClose(failure(answer));
+            context.loop()
+                    .schedule(
+                            session.authenticator().listener().get(SecuritySettings.FAILURE_DELAY_MS),
+                            () -> late.complete(refusal));
+            exchange = null;
+            return late;
+        }
+        var response = new SaslAuthenticateResponse().errorMessage(null).authBytes(answer.value());
+        if (exchange.authentication() != null) {
+            exchange = null;
+            long lifetimeMs = session.lifetimeMs();
+            expiryMs = lifetimeMs == 0
+                    ? Long.MAX_VALUE
+                    : LongMath.saturatedAdd(context.loop().nowMs(), lifetimeMs);
+            response.sessionLifetimeMs(lifetimeMs);
+        }
+        if (hasBareTokens) {
+            context.responseWithoutHeader();
+            return KafkaResponse.now(
+                    (out, version) -> Bytes.asList(answer.value()).forEach(out::int8));
+        }
+        return KafkaResponse.now(response);
+    }
+
+    private static SaslAuthenticateResponse failure(Outcome<?> refusal) {
+        return new SaslAuthenticateResponse()
+                .errorCode(refusal.error().kafkaCode())
+                .errorMessage(refusal.message());
+    }
+}

@@ -1,0 +1,71 @@
+package io.millrace.node;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.admin.QuorumStatus;
+import io.millrace.core.query.CachedMeasurement;
+import io.millrace.core.security.Authorizer;
+import io.millrace.core.security.ListenerAuthenticator;
+import io.millrace.core.security.ListenerSecurity;
+import io.millrace.core.settings.ListenerConfig;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.stats.NodeResources;
+import io.millrace.http.HttpFrontend;
+import io.millrace.http.metrics.NodeProbes;
+import io.millrace.metadata.ratis.RatisQuorum;
+import io.millrace.node.listener.HttpOnlyListener;
+import io.millrace.node.startup.ResourceStack;
+import io.millrace.storage.io.AppendMethod;
+import io.millrace.storage.io.DiskSpace;
+import io.millrace.storage.io.LocalDisk;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+
+/** Health and metrics for a node that is only a controller. */
+final class ControllerMonitoring {
+    private ControllerMonitoring() {}
+
+    static void serve(
+            ListenerConfig listener,
+            NodeConfig config,
+            ListenerSecurity security,
+            RatisQuorum quorum,
+            ResourceStack resources) {
+        // Its queue holds one measurement at most.
+        ExecutorService diskThread =
+                Executors.newSingleThreadExecutor(new DefaultThreadFactory("millrace-vitals", true));
+        resources.add(diskThread::shutdown);
+        var probes = new NodeProbes(
+                quorum::hasLeader,
+                quorum::hasLeader,
+                quorum::image,
+                new CachedMeasurement<>(() -> completedFuture(statusOf(quorum))),
+                new CachedMeasurement<>(() -> CompletableFuture.supplyAsync(
+                        () -> Outcome.ok(NodeResources.measure(config, ControllerMonitoring::spaceOf)), diskThread)));
+        var authenticator = new ListenerAuthenticator(
+                security,
+                new Authorizer(config),
+                () -> quorum.image().version() == 0 ? null : quorum.image().access());
+        resources.add(new HttpOnlyListener(listener, authenticator, HttpFrontend.ofController(config, probes)));
+    }
+
+    private static Outcome<QuorumStatus> statusOf(RatisQuorum quorum) {
+        return quorum.isLeader()
+                ? Outcome.ok(QuorumStatus.of(quorum.describe()))
+                : Outcome.refused(ErrorCode.REQUEST_TIMED_OUT, "Only the active controller knows.");
+    }
+
+    private static Outcome<DiskSpace> spaceOf(Path directory) {
+        try {
+            return Outcome.ok(new LocalDisk(AppendMethod.WRITE).space(directory));
+        } catch (IOException e) {
+            return Outcome.refused(ErrorCode.KAFKA_STORAGE_ERROR, String.valueOf(e.getMessage()));
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package io.millrace.node.listener;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.common.Done;
+import io.millrace.common.Outcome;
+import io.millrace.core.security.ConnectionSession;
+import io.millrace.core.security.ListenerAuthenticator;
+import io.millrace.core.security.ListenerTls;
+import io.millrace.core.security.SaslServerHandshake;
+import io.millrace.core.settings.SecuritySettings;
+import io.millrace.security.ConnectionAuthenticator;
+import io.millrace.security.Handshake;
+import io.millrace.security.HandshakeFailures;
+import io.netty.buffer.ByteBufAllocator;
+import java.net.InetSocketAddress;
+import javax.net.ssl.SSLEngine;
+import javax.security.sasl.SaslException;
+import org.jspecify.annotations.Nullable;
+
+/** Lets only nodes reach the controller listener. */
+public final class ControllerAuthenticator implements ConnectionAuthenticator {
+    private final ListenerAuthenticator authenticator;
+
+    public ControllerAuthenticator(ListenerAuthenticator authenticator) {
+        this.authenticator = authenticator;
+    }
+
+    @Override
+    public @Nullable SSLEngine newEngine() {
+        ListenerTls tls = authenticator.listener().tls();
+        return tls == null ? null : tls.server().context().newEngine(ByteBufAllocator.DEFAULT);
+    }
+
+    @Override
+    public Handshake newHandshake(InetSocketAddress caller, @Nullable SSLEngine engine) {
+        ConnectionSession session = authenticator.open(MultiProtocolListener.hostOf(caller));
+        if (!authenticator.mechanisms().isEmpty()) {
+            return new SaslServerHandshake(session, authenticator::checkNode);
+        }
+        // The first bytes show that TLS has settled who is calling.
+        return (in, out) -> {
+            if (!in.hasRemaining()) {
+                return false;
+            }
+            Outcome<Done> admitted = session.onConnected(engine == null ? null : engine.getSession())
+                    .flatMap(known -> authenticator.checkNode(
+                            requireNonNull(session.permissions()).caller()));
+            if (!admitted.isOk()) {
+                throw new SaslException(admitted.message());
+            }
+            return true;
+        };
+    }
+
+    @Override
+    public void onFailure(InetSocketAddress caller, Throwable cause) {
+        String reason = HandshakeFailures.ofTls(cause);
+        if (reason != null) {
+            authenticator.logRejection(MultiProtocolListener.hostOf(caller), "TLS failed: " + reason);
+        }
+    }
+
+    @Override
+    public long authenticationTimeoutMs() {
+        return authenticator.listener().get(SecuritySettings.AUTHENTICATION_TIMEOUT_MS);
+    }
+
+    @Override
+    public long failureDelayMs() {
+        return authenticator.listener().get(SecuritySettings.FAILURE_DELAY_MS);
+    }
+}

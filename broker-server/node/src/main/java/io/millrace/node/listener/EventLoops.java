@@ -1,0 +1,37 @@
+package io.millrace.node.listener;
+
+import io.millrace.runtime.net.Transport;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.EventLoop;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** Netty threads, which let a connection stay where it is when it is handed over to gRPC. */
+public final class EventLoops extends MultiThreadIoEventLoopGroup {
+    private static final long STOP_TIMEOUT_SECONDS = 5;
+
+    public EventLoops(int threads, String name) {
+        super(threads, new DefaultThreadFactory(name), Transport.ioHandlers());
+    }
+
+    public List<EventLoop> each() {
+        var loops = new ArrayList<EventLoop>();
+        forEach(executor -> loops.add((EventLoop) executor));
+        return loops;
+    }
+
+    @Override
+    public ChannelFuture register(Channel channel) {
+        return channel.isRegistered() ? channel.newSucceededFuture() : super.register(channel);
+    }
+
+    /** Closes every connection that is left. */
+    public void stop() {
+        shutdownGracefully(0, STOP_TIMEOUT_SECONDS, TimeUnit.SECONDS)
+                .awaitUninterruptibly(STOP_TIMEOUT_SECONDS, TimeUnit.SECONDS);
+    }
+}

@@ -1,0 +1,80 @@
+package io.millrace.node.listener;
+
+import io.grpc.ServerBuilder;
+import io.grpc.ServerServiceDefinition;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.proto.TransactionPeerServiceGrpc;
+import io.millrace.core.security.ConnectionSession;
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.grpc.GrpcFrontend;
+import io.millrace.http.HttpFrontend;
+import io.millrace.kafka.KafkaFrontend;
+import io.millrace.replication.proto.ReplicationServiceGrpc;
+import io.millrace.runtime.net.GrpcPipes;
+import io.millrace.security.ClientSecurity;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelPipeline;
+import java.util.function.Consumer;
+
+/** The three protocols that every listener serves, and what only other brokers may ask. */
+public final class Frontends implements AutoCloseable {
+    private final BrokerServer core;
+    private final KafkaFrontend kafka;
+    private final GrpcFrontend grpc;
+    private final HttpFrontend http;
+    private final ConnectionQuota connectionQuota;
+
+    public Frontends(BrokerServer core, EventLoops shards, ClientSecurity betweenBrokers, Consumer<Throwable> onFatal) {
+        this.core = core;
+        this.connectionQuota = new ConnectionQuota(() -> core.config().get(BrokerSettings.MAX_CONNECTIONS));
+        this.kafka = new KafkaFrontend(core, onFatal);
+        this.grpc = new GrpcFrontend(core, shards, betweenBrokers, onFatal);
+        this.http = HttpFrontend.ofBroker(core, grpc.queries());
+    }
+
+    void attachKafka(ChannelPipeline pipeline, ConnectionSession session) {
+        kafka.attach(pipeline, session);
+    }
+
+    void attachGrpc(Channel connection, ConnectionSession session) {
+        grpc.attach(connection, session);
+    }
+
+    public HttpFrontend http() {
+        return http;
+    }
+
+    public void addGrpcServices(ServerBuilder<?> server, String listenerName) {
+        grpc.guard(server);
+        server.addServices(grpc.clientServices(listenerName));
+        if (isInterBroker(listenerName)) {
+            server.addServices(grpc.peerServices());
+            server.addService(ServerServiceDefinition.builder(ReplicationServiceGrpc.SERVICE_NAME)
+                    .addMethod(ReplicationServiceGrpc.getStandingFetchMethod(), GrpcPipes.handler(core::acceptFollower))
+                    .build());
+            server.addService(ServerServiceDefinition.builder(TransactionPeerServiceGrpc.SERVICE_NAME)
+                    .addMethod(
+                            TransactionPeerServiceGrpc.getExchangeMethod(),
+                            GrpcPipes.handler(core.transactions()::acceptPeer))
+                    .build());
+        }
+    }
+
+    boolean isInterBroker(String listenerName) {
+        return listenerName.equals(core.config().interBrokerListenerName());
+    }
+
+    /** A broker with a stuck shard answers nothing but HTTP, and that without its shards. */
+    boolean hasStuckShard() {
+        return core.stuckShards() > 0;
+    }
+
+    ConnectionQuota connectionQuota() {
+        return connectionQuota;
+    }
+
+    @Override
+    public void close() {
+        grpc.close();
+    }
+}

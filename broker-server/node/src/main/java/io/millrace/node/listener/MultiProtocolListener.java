@@ -1,0 +1,207 @@
+package io.millrace.node.listener;
+
+import io.grpc.InsecureServerCredentials;
+import io.grpc.Server;
+import io.grpc.netty.NettyServerBuilder;
+import io.millrace.common.Done;
+import io.millrace.core.security.ConnectionSession;
+import io.millrace.core.security.ListenerAuthenticator;
+import io.millrace.core.security.SaslServerHandshake;
+import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.ListenerConfig;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.SecuritySettings;
+import io.millrace.core.settings.types.Endpoint;
+import io.millrace.node.startup.StartupException;
+import io.millrace.runtime.net.Transport;
+import io.millrace.security.HandshakeHandler;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * One listener, serving all three protocols. gRPC's server owns the socket, but a handler ahead of its acceptor takes
+ * each new connection first, and passes on only those that speak HTTP/2.
+ */
+public final class MultiProtocolListener implements AutoCloseable {
+    /** A connection beyond the limit has so long to show that it may be a broker's. */
+    private static final long OVER_QUOTA_TIMEOUT_MS = 1000;
+
+    /** HTTP/2 hands the socket no more than this at once. What a stream may queue is bounded above it. */
+    private static final WriteBufferWaterMark GRPC_WRITES = new WriteBufferWaterMark(512 << 10, 1 << 20);
+
+    private final String name;
+    private final ListenerAuthenticator authenticator;
+
+    private final EventLoops acceptorLoop;
+    private final EventLoops shards;
+    private final Frontends frontends;
+    private final NodeConfig config;
+    private final ChannelGroup connections;
+    private final Server server;
+
+    private MultiProtocolListener(
+            ListenerConfig listener,
+            ListenerAuthenticator authenticator,
+            EventLoops acceptorLoop,
+            EventLoops shards,
+            Frontends frontends,
+            NodeConfig config) {
+        this.acceptorLoop = acceptorLoop;
+        this.authenticator = authenticator;
+        this.name = listener.name();
+        this.shards = shards;
+        this.frontends = frontends;
+        this.config = config;
+        this.connections = new DefaultChannelGroup(acceptorLoop.next(), true);
+
+        var builder = NettyServerBuilder.forAddress(addressOf(listener), InsecureServerCredentials.create())
+                .bossEventLoopGroup(acceptorLoop)
+                .workerEventLoopGroup(shards)
+                .channelFactory(this::newServerChannel)
+                .withOption(ChannelOption.SO_REUSEADDR, true)
+                .withChildOption(ChannelOption.WRITE_BUFFER_WATER_MARK, GRPC_WRITES)
+                .directExecutor()
+                .flowControlWindow(Transport.FLOW_CONTROL_WINDOW_BYTES)
+                .keepAliveTime(3 * Transport.KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
+                .permitKeepAliveTime(Transport.KEEP_ALIVE_SECONDS / 2, TimeUnit.SECONDS)
+                .permitKeepAliveWithoutCalls(true);
+        frontends.addGrpcServices(builder, name);
+        this.server = builder.build();
+    }
+
+    public static MultiProtocolListener bind(
+            ListenerConfig listener,
+            ListenerAuthenticator authenticator,
+            EventLoops acceptorLoop,
+            EventLoops shards,
+            Frontends frontends,
+            NodeConfig config) {
+        var multiProtocolListener =
+                new MultiProtocolListener(listener, authenticator, acceptorLoop, shards, frontends, config);
+        try {
+            multiProtocolListener.server.start();
+            return multiProtocolListener;
+        } catch (IOException e) {
+            throw StartupException.cannotListen(listener, e);
+        }
+    }
+
+    static InetSocketAddress addressOf(ListenerConfig listener) {
+        Endpoint bind = listener.bind();
+        var address = bind.host().isEmpty()
+                ? new InetSocketAddress(bind.port())
+                : new InetSocketAddress(bind.host(), bind.port());
+        if (address.isUnresolved()) {
+            throw new StartupException("listeners names the host " + bind.host() + ", which is unknown here");
+        }
+        return address;
+    }
+
+    /** As ACLs name it. */
+    static String hostOf(InetSocketAddress caller) {
+        return caller.getAddress().getHostAddress().replaceFirst("%.*", "");
+    }
+
+    public int port() {
+        return server.getPort();
+    }
+
+    @Override
+    public void close() {
+        server.shutdownNow();
+        connections.close().awaitUninterruptibly(1, TimeUnit.SECONDS);
+    }
+
+    private ServerChannel newServerChannel() {
+        ServerChannel channel = Transport.newServerChannel();
+        channel.pipeline().addLast(new ChannelInboundHandlerAdapter() {
+            @Override
+            public void channelRead(ChannelHandlerContext acceptor, Object accepted) {
+                accept(acceptor, (Channel) accepted);
+            }
+        });
+        return channel;
+    }
+
+    private void accept(ChannelHandlerContext acceptor, Channel connection) {
+        if (!(connection.remoteAddress() instanceof InetSocketAddress caller)) {
+            connection.unsafe().closeForcibly();
+            return;
+        }
+        ConnectionSession session = authenticator.open(hostOf(caller));
+        connection.config().setOption(ChannelOption.TCP_NODELAY, true);
+        connection.config().setOption(ChannelOption.SO_KEEPALIVE, true);
+        connection.config().setRecvByteBufAllocator(Transport.readSizes());
+        ConnectionQuota connectionQuota = frontends.connectionQuota();
+        connectionQuota.add(connection);
+        long timeoutMs =
+                connectionQuota.isFull() ? OVER_QUOTA_TIMEOUT_MS : config.get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS);
+        connection
+                .pipeline()
+                .addLast(new ProtocolSniffer(
+                        (protocol, done) -> route(acceptor, connection, session, protocol, done), timeoutMs));
+        PreAuthLimiter.install(connection, session);
+        (frontends.hasStuckShard() ? acceptorLoop : shards).register(connection).addListener(registered -> {
+            if (connections.size() >= authenticator.listener().maxConnections()) {
+                authenticator.logRejection(
+                        session.host(), "the listener has as many connections as its max.connections allows");
+                connection.close();
+            } else if (!connectionQuota.closeIfOverLimit(connection, frontends.isInterBroker(name))) {
+                connections.add(connection);
+            }
+        });
+    }
+
+    private void route(
+            ChannelHandlerContext acceptor,
+            Channel connection,
+            ConnectionSession session,
+            WireProtocol protocol,
+            Runnable done) {
+        if (protocol != WireProtocol.HTTP
+                && connection.eventLoop().equals(acceptor.channel().eventLoop())) {
+            connection.close(); // No shard took it, and its client will try another broker.
+            return;
+        }
+        boolean isGrpc = protocol == WireProtocol.GRPC || protocol == WireProtocol.SASL;
+        if (frontends.connectionQuota().closeIfOverLimit(connection, isGrpc && frontends.isInterBroker(name))) {
+            return;
+        }
+        switch (protocol) {
+            case KAFKA -> frontends.attachKafka(connection.pipeline(), session);
+            case HTTP -> frontends.http().attach(connection.pipeline(), session);
+            case GRPC, SASL -> {
+                if (protocol == WireProtocol.SASL) {
+                    if (!authenticator.knowsItsUsers()) {
+                        connection.close(); // A refusal would make the caller give up.
+                        return;
+                    }
+                    connection
+                            .pipeline()
+                            .addLast(new HandshakeHandler(
+                                    new SaslServerHandshake(session, caller -> Done.OK),
+                                    authenticator.listener().get(SecuritySettings.FAILURE_DELAY_MS)));
+                }
+                frontends.attachGrpc(connection, session);
+                // gRPC's acceptor queues its set-up on the connection's loop, so what is queued next finds it done.
+                acceptor.executor().execute(() -> {
+                    if (connection.isActive()) {
+                        acceptor.fireChannelRead(connection);
+                        connection.eventLoop().execute(done);
+                    }
+                });
+                return;
+            }
+        }
+        done.run();
+    }
+}

@@ -1,0 +1,162 @@
+package io.millrace.node.listener;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.millrace.core.security.ConnectionSession;
+import io.millrace.core.security.ListenerSecurity;
+import io.millrace.core.security.ListenerTls;
+import io.millrace.core.settings.SecuritySettings;
+import io.millrace.security.HandshakeFailures;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.ssl.SslHandler;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a connection little time and few bytes until it has signed in, whatever protocol it speaks. Then it leaves. */
+final class PreAuthLimiter extends ChannelInboundHandlerAdapter {
+    private final ConnectionSession session;
+    private final @Nullable SslHandler tls;
+    private final ListenerSecurity security;
+    private final Queue<ByteBuf> held = new ArrayDeque<>(0);
+    private int bytesLeft;
+    private boolean isRejected;
+
+    /** Puts what the listener asks for around the handlers that a new connection has so far. */
+    static void install(Channel connection, ConnectionSession session) {
+        ListenerSecurity security = session.authenticator().listener();
+        ListenerTls keys = security.tls();
+        SslHandler tls = keys == null ? null : keys.server().context().newHandler(connection.alloc());
+        if (tls == null) {
+            session.onConnected(null);
+        } else {
+            tls.setHandshakeTimeoutMillis(0); // The vestibule has one deadline for TLS and SASL together.
+            connection.pipeline().addFirst(tls);
+        }
+        if (!security.isPlaintext()) {
+            connection.pipeline().addLast(new PreAuthLimiter(session, tls));
+        }
+    }
+
+    private PreAuthLimiter(ConnectionSession session, @Nullable SslHandler tls) {
+        this.session = session;
+        this.tls = tls;
+        security = session.authenticator().listener();
+        bytesLeft = security.get(SecuritySettings.MAX_AUTHENTICATION_BYTES);
+    }
+
+    @Override
+    public void handlerAdded(ChannelHandlerContext context) {
+        int timeoutMs = security.get(SecuritySettings.AUTHENTICATION_TIMEOUT_MS);
+        var deadline = context.executor()
+                .schedule(
+                        () -> reject(context, "it has not signed in within " + timeoutMs + " ms"),
+                        timeoutMs,
+                        MILLISECONDS);
+        context.channel().closeFuture().addListener(closed -> deadline.cancel(false));
+        session.authenticated().thenRun(() -> {
+            deadline.cancel(false);
+            if (!context.isRemoved() && !isRejected) {
+                context.pipeline().remove(this);
+            }
+            scheduleCredentialChecks(context.channel());
+        });
+        if (tls != null) {
+            tls.handshakeFuture().addListener(handshake -> onHandshake(context, handshake.cause()));
+        }
+    }
+
+    /** What comes with the password may be long, so only the start of it is passed on until that has been checked. */
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        var bytes = (ByteBuf) message;
+        int allowed = isRejected ? 0 : Math.min(bytesLeft, bytes.readableBytes());
+        bytesLeft -= allowed;
+        if (allowed > 0) {
+            context.fireChannelRead(bytes.readRetainedSlice(allowed));
+        }
+        if (!bytes.isReadable() || isRejected) {
+            bytes.release();
+        } else if (session.authenticated().isDone()) {
+            context.fireChannelRead(bytes);
+        } else {
+            held.add(bytes);
+            context.channel().config().setAutoRead(false);
+            session.lastCheck().thenRun(() -> {
+                if (!session.authenticated().isDone()) {
+                    reject(context, "it has sent more than sasl.server.max.receive.size without signing in");
+                }
+            });
+        }
+    }
+
+    /** The handlers behind would answer it by asking for more. */
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        if (held.isEmpty()) {
+            context.fireChannelReadComplete();
+        }
+    }
+
+    @Override
+    public void handlerRemoved(ChannelHandlerContext context) {
+        if (held.isEmpty() || isRejected || !context.channel().isActive()) {
+            held.forEach(ByteBuf::release);
+            return;
+        }
+        context.channel().config().setAutoRead(true);
+        held.forEach(context::fireChannelRead);
+        context.fireChannelReadComplete();
+    }
+
+    private void onHandshake(ChannelHandlerContext context, @Nullable Throwable failure) {
+        if (failure == null) {
+            isRejected |= !session.onConnected(requireNonNull(tls).engine().getSession())
+                    .isOk();
+            if (isRejected) {
+                context.close();
+            }
+            return;
+        }
+        // A probe that connects and leaves is not worth a line.
+        String reason = HandshakeFailures.ofTls(failure);
+        if (reason != null) {
+            reject(context, "TLS failed: " + reason);
+        }
+    }
+
+    private void reject(ChannelHandlerContext context, String reason) {
+        if (!isRejected) {
+            isRejected = true;
+            session.authenticator().logRejection(session.host(), reason);
+            context.close();
+        }
+    }
+
+    /** gRPC and HTTP have no way to sign in again, so what they signed in with is checked again instead. */
+    private void scheduleCredentialChecks(Channel connection) {
+        if (session.lifetimeMs() == 0 || !connection.isActive()) {
+            return;
+        }
+        var check = connection
+                .eventLoop()
+                .scheduleWithFixedDelay(
+                        () -> {
+                            if (!session.isCurrent()) {
+                                session.authenticator()
+                                        .logRejection(
+                                                session.host(), "the password that it signed in with has changed");
+                                // Past gRPC's handlers, which would let open streams run on.
+                                connection.pipeline().firstContext().close();
+                            }
+                        },
+                        session.lifetimeMs(),
+                        session.lifetimeMs(),
+                        MILLISECONDS);
+        connection.closeFuture().addListener(closed -> check.cancel(false));
+    }
+}

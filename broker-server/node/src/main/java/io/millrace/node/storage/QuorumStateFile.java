@@ -1,0 +1,120 @@
+package io.millrace.node.storage;
+
+import com.google.common.base.Joiner;
+import com.google.common.base.Splitter;
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.millrace.common.Address;
+import io.millrace.common.DurableFiles;
+import io.millrace.common.Uuids;
+import io.millrace.metadata.image.MetadataProtos;
+import io.millrace.metadata.image.VoterSets;
+import io.millrace.metadata.proto.VoterSet;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Properties;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps the voters that a node last heard of in each of its directories, so that it finds the quorum after they have
+ * been replaced. A node can do without it, and then goes by its settings and its log.
+ */
+public final class QuorumStateFile implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(QuorumStateFile.class);
+    private static final String FILE = "quorum.properties";
+    private static final int FORMAT_VERSION = 1;
+
+    /**
+     * @param configured the controllers that the settings named at the last start
+     * @param imposed those that they named at the last start that replaced the voters with them
+     */
+    public record Content(VoterSet voters, List<Address> configured, List<Address> imposed) {}
+
+    private static final Content NOTHING = new Content(VoterSet.getDefaultInstance(), List.of(), List.of());
+
+    private final List<Path> directories;
+    private volatile Content atStart = NOTHING;
+    /** Only the latest list waits to be written. */
+    private final ThreadPoolExecutor writer = new ThreadPoolExecutor(
+            0,
+            1,
+            1,
+            TimeUnit.SECONDS,
+            new ArrayBlockingQueue<>(1),
+            new DefaultThreadFactory("millrace-voter-memo"),
+            new ThreadPoolExecutor.DiscardOldestPolicy());
+
+    public QuorumStateFile(List<Path> directories) {
+        this.directories = directories;
+    }
+
+    public Content read() {
+        for (Path directory : directories) {
+            try {
+                Properties stored = DurableFiles.readVersioned(directory.resolve(FILE), FORMAT_VERSION);
+                return new Content(
+                        VoterSets.of(
+                                Uuids.parse(stored.getProperty("quorum.id", "")),
+                                VoterSets.parse(stored.getProperty("voters", ""))),
+                        addresses(stored.getProperty("configured", "")),
+                        addresses(stored.getProperty("imposed", "")));
+            } catch (NoSuchFileException e) {
+                LOG.debug("{} names no voters yet", directory);
+            } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
+                LOG.warn("Passing over {}: {}", directory.resolve(FILE), e.getMessage());
+            }
+        }
+        return NOTHING;
+    }
+
+    /** Returns once what has changed is stored. */
+    public void start(Content stored, Content settled) {
+        atStart = settled;
+        if (settled.voters().hasQuorumId() && !settled.equals(stored)) {
+            saveAll(settled.voters());
+        }
+    }
+
+    /** Returns at once. */
+    public void write(VoterSet voters) {
+        writer.execute(() -> saveAll(voters));
+    }
+
+    @Override
+    public void close() {
+        writer.shutdown();
+        Uninterruptibles.awaitTerminationUninterruptibly(writer);
+    }
+
+    private void saveAll(VoterSet voters) {
+        String text = "version=" + FORMAT_VERSION
+                + "\nquorum.id=" + Uuids.format(MetadataProtos.uuid(voters.getQuorumId()))
+                + "\nvoters=" + VoterSets.format(VoterSets.addresses(voters))
+                + "\nconfigured=" + Joiner.on(',').join(atStart.configured())
+                + "\nimposed=" + Joiner.on(',').join(atStart.imposed()) + "\n";
+        directories.forEach(directory -> save(directory.resolve(FILE), text));
+    }
+
+    private static List<Address> addresses(String list) {
+        return Splitter.on(',')
+                .omitEmptyStrings()
+                .splitToStream(list)
+                .map(Address::parse)
+                .toList();
+    }
+
+    private static void save(Path file, String text) {
+        try {
+            DurableFiles.write(file, text.getBytes(StandardCharsets.UTF_8));
+        } catch (IOException e) {
+            LOG.warn("Cannot note the quorum's voters in {}: {}", file, e.toString());
+        }
+    }
+}

@@ -1,0 +1,42 @@
+package io.millrace.cli.configs;
+
+import static io.millrace.cli.common.CommandFailure.require;
+
+import io.millrace.v1.ConfigResource;
+import io.millrace.v1.ConfigSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A topic, a broker or a group.
+ *
+ * @param name null for the defaults of all brokers
+ * @param ownSource of the settings that are made on this very entity
+ */
+record ConfigEntity(EntityType type, @Nullable String name, ConfigResource resource, ConfigSource ownSource) {
+    static ConfigEntity brokerDefaults() {
+        return new ConfigEntity(
+                EntityType.BROKERS,
+                null,
+                ConfigResource.newBuilder().setCluster(true).build(),
+                ConfigSource.CONFIG_SOURCE_CLUSTER);
+    }
+
+    static ConfigEntity of(EntityType type, String name) {
+        require(!name.isEmpty(), "The " + type.singular() + "'s name is empty");
+        var resource = ConfigResource.newBuilder();
+        return switch (type) {
+            case TOPICS ->
+                new ConfigEntity(type, name, resource.setTopic(name).build(), ConfigSource.CONFIG_SOURCE_TOPIC);
+            case GROUPS ->
+                new ConfigEntity(type, name, resource.setGroup(name).build(), ConfigSource.CONFIG_SOURCE_GROUP);
+            case BROKERS -> {
+                require(
+                        name.matches("\\d{1,10}") && Long.parseLong(name) <= Integer.MAX_VALUE,
+                        "A broker is named by its id, as in --broker 1, not '" + name + "'");
+                resource.setBrokerId(Integer.parseInt(name));
+                yield new ConfigEntity(type, name, resource.build(), ConfigSource.CONFIG_SOURCE_DYNAMIC_BROKER);
+            }
+            default -> throw new IllegalStateException(type + " have no settings");
+        };
+    }
+}

@@ -1,0 +1,94 @@
+package io.millrace.cli.groups;
+
+import static io.millrace.cli.common.Table.Column.atLeast;
+import static io.millrace.cli.common.Table.Column.fixed;
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.cli.common.CallResults;
+import io.millrace.cli.common.CommandErrors;
+import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.JsonOption;
+import io.millrace.cli.common.Output;
+import io.millrace.client.MillraceException;
+import io.millrace.client.OffsetAndMetadata;
+import io.millrace.client.TopicPartition;
+import io.millrace.client.admin.Admin;
+import io.millrace.v1.DescribeGroupResponse;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** --reset-offsets. Every group is planned before any is changed, so a mistake changes nothing. */
+record OffsetResetAction(Admin admin, ResetOptions options, GroupRefusals refusals, JsonOption json) {
+    void run(ResetPlanner planner, List<String> groups, boolean isForOneGroup) {
+        List<NewOffset> plan = planner.plan(admin, eligible(planner, groups));
+        if (!options.execute && !options.dryRun) {
+            CommandErrors.report("Warning: this is a dry run; add --execute to store these offsets");
+        }
+        Map<String, MillraceException> failures = options.execute ? store(plan) : Map.of();
+        failures.forEach((group, failure) -> {
+            if (GroupRefusals.covers(failure)) {
+                reportActive(group, "a member has just joined");
+            }
+        });
+        print(plan.stream().filter(each -> !failures.containsKey(each.group())).toList(), isForOneGroup);
+        failures.forEach((group, failure) -> {
+            if (!GroupRefusals.covers(failure)) {
+                throw new CommandFailure(
+                        "Only the groups shown are known to be reset. For '" + group + "': " + failure.getMessage());
+            }
+        });
+    }
+
+    /** A group that does not exist is made by its first commit. */
+    private List<String> eligible(ResetPlanner planner, List<String> groups) {
+        Map<String, DescribeGroupResponse> found = new GroupReader(admin).describe(groups);
+        var eligible = new ArrayList<String>();
+        for (String group : groups) {
+            DescribeGroupResponse known = found.get(group);
+            if (!planner.covers(group)) {
+                refusals.report("No reset plan for group " + group + " found.");
+            } else if (known != null && !GroupLabels.isEmpty(known.getGroup())) {
+                reportActive(group, "the current state is " + GroupLabels.stateOf(known.getGroup()));
+            } else {
+                eligible.add(group);
+            }
+        }
+        return eligible;
+    }
+
+    private void reportActive(String group, String evidence) {
+        refusals.report(
+                "Assignments can only be reset if the group '" + group + "' is inactive, but " + evidence + ".");
+    }
+
+    /** Gives the groups that failed. */
+    private Map<String, MillraceException> store(List<NewOffset> plan) {
+        var byGroup = new LinkedHashMap<String, Map<TopicPartition, OffsetAndMetadata>>();
+        plan.forEach(each -> byGroup.computeIfAbsent(each.group(), group -> new HashMap<>())
+                .put(new TopicPartition(each.topic(), each.partition()), new OffsetAndMetadata(each.newOffset())));
+        return CallResults.collect(
+                        "Groups reset",
+                        byGroup.keySet(),
+                        group -> admin.groups().alterOffsets(group, requireNonNull(byGroup.get(group))))
+                .failures();
+    }
+
+    private void print(List<NewOffset> offsets, boolean isForOneGroup) {
+        if (json.isChosen()) {
+            json.print(offsets);
+        } else if (options.export) {
+            Output.println(OffsetsCsv.write(offsets, !isForOneGroup));
+        } else {
+            Output.print("\n"
+                    + new TableColumns<NewOffset>()
+                            .add(atLeast(15, "GROUP"), NewOffset::group)
+                            .add(atLeast(15, "TOPIC"), NewOffset::topic)
+                            .add(fixed(10, "PARTITION"), NewOffset::partition)
+                            .add(fixed(0, "NEW-OFFSET"), NewOffset::newOffset)
+                            .textOf(offsets));
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package io.millrace.cli.operations;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.millrace.cli.common.CommandErrors;
+import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Progress;
+import io.millrace.client.MillraceException;
+import io.millrace.v1.BrokerShare;
+import io.millrace.v1.DescribeBalanceResponse;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
+
+/** Follows work that the controller does by itself, and tells of it on standard error. Nothing is said twice in a row. */
+final class OperationMonitor {
+    private static final Duration SHORTEST_PAUSE = Duration.ofMillis(250);
+    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(5);
+
+    /** A large cluster takes long to answer, and should not spend more than a fifth of its time on that. */
+    private static final int PAUSE_TO_POLL_RATIO = 4;
+
+    private final String work;
+    private Duration pollTime = Duration.ZERO;
+    private String lastProgress = "";
+    private List<String> lastObstacles = List.of();
+
+    /** The work is named as in "The drain". */
+    OperationMonitor(String work) {
+        this.work = work;
+    }
+
+    /** The client has tried other brokers for its whole time-out before this fails. */
+    <T> T poll(Supplier<CompletableFuture<T>> question) {
+        long startNs = System.nanoTime();
+        try {
+            return question.get().join();
+        } catch (CompletionException e) {
+            if (CommandErrors.is(e, MillraceException.TIMED_OUT)
+                    || CommandErrors.is(e, MillraceException.NO_ANSWER)
+                    || CommandErrors.is(e, "BROKER_NOT_AVAILABLE")) {
+                throw new CommandFailure(ReportText.sentence(
+                                String.valueOf(CommandErrors.unwrap(e).getMessage())) + " " + work
+                        + " is not over; run this command again to follow it.");
+            }
+            throw e;
+        } finally {
+            pollTime = pollTime.plusNanos(System.nanoTime() - startNs);
+        }
+    }
+
+    void pause() {
+        long pauseMs = Math.max(SHORTEST_PAUSE.toMillis(), pollTime.toMillis() * PAUSE_TO_POLL_RATIO);
+        pollTime = Duration.ZERO;
+        try {
+            Thread.sleep(Math.min(pauseMs, LONGEST_PAUSE.toMillis()));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new CommandFailure("Interrupted. " + work + " goes on.");
+        }
+    }
+
+    /** A bar on a terminal, and otherwise a line whenever the text changes. */
+    void progress(long done, long total, String text) {
+        if (!Progress.drawBar(done, total, text) && !text.equals(lastProgress)) {
+            CommandErrors.report(text);
+        }
+        lastProgress = text;
+    }
+
+    void reportObstacles(DescribeBalanceResponse plan) {
+        var reportObstacles = new ArrayList<>(plan.getHoldsList());
+        Set<Integer> down = plan.getBrokersList().stream()
+                .filter(BrokerShare::getFenced)
+                .map(BrokerShare::getId)
+                .collect(toSet());
+        List<Integer> awaited = plan.getUnderWayList().stream()
+                .flatMap(move -> move.getToList().stream()
+                        .filter(id -> !move.getFromList().contains(id)))
+                .filter(down::contains)
+                .distinct()
+                .sorted()
+                .toList();
+        if (!awaited.isEmpty()) {
+            reportObstacles.add("Replicas cannot be copied to what is down: " + ReportText.brokers(awaited) + ".");
+        }
+        reportObstacles.stream()
+                .filter(each -> !lastObstacles.contains(each))
+                .limit(ReportText.MAX_LISTED)
+                .forEach(each -> CommandErrors.report("Held back: " + each));
+        lastObstacles = reportObstacles;
+    }
+}

@@ -1,0 +1,129 @@
+package io.millrace.client.internal;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.millrace.security.SecurityProperties;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Reads a client's properties. A bad value throws {@link IllegalArgumentException}, which names the property. */
+public final class ClientProperties {
+    private final Map<String, Object> values;
+    private final Set<String> unread;
+
+    public ClientProperties(Map<String, Object> values) {
+        this.values = values;
+        this.unread = new TreeSet<>(values.keySet());
+    }
+
+    public static void require(boolean condition, String message) {
+        if (!condition) {
+            throw new IllegalArgumentException(message);
+        }
+    }
+
+    public boolean has(String name) {
+        return values.containsKey(name);
+    }
+
+    public String text(String name, String fallback) {
+        unread.remove(name);
+        return textOf(values.getOrDefault(name, fallback));
+    }
+
+    public Map<String, String> texts(Predicate<String> isWanted) {
+        return values.keySet().stream()
+                .filter(isWanted)
+                .collect(Collectors.toMap(name -> name, name -> text(name, "")));
+    }
+
+    /** Returns one of the choices, which are in lower case. */
+    public String choice(String name, String fallback, String... choices) {
+        String value = text(name, fallback).toLowerCase(Locale.ROOT);
+        require(
+                List.of(choices).contains(value),
+                name + " must be " + String.join(" or ", choices) + ", not '" + value + "'");
+        return value;
+    }
+
+    public <E extends Enum<E>> E choice(String name, E fallback) {
+        String[] choices = Stream.of(fallback.getDeclaringClass().getEnumConstants())
+                .map(each -> each.name().toLowerCase(Locale.ROOT))
+                .toArray(String[]::new);
+        return Enum.valueOf(
+                fallback.getDeclaringClass(),
+                choice(name, fallback.name(), choices).toUpperCase(Locale.ROOT));
+    }
+
+    public boolean flag(String name, boolean fallback) {
+        return choice(name, String.valueOf(fallback), "true", "false").equals("true");
+    }
+
+    public long longFrom(long least, String name, long fallback) {
+        String value = text(name, String.valueOf(fallback));
+        String message = name + " must be a whole number from " + least + ", not '" + value + "'";
+        try {
+            long number = Long.parseLong(value);
+            require(number >= least, message);
+            return number;
+        } catch (NumberFormatException e) {
+            throw new IllegalArgumentException(message, e);
+        }
+    }
+
+    /** A larger value counts as the largest int: people write Long.MAX_VALUE for "no limit". */
+    public int intFrom(int least, String name, int fallback) {
+        return (int) Math.min(longFrom(least, name, fallback), Integer.MAX_VALUE);
+    }
+
+    public List<String> list(String name) {
+        return Stream.of(text(name, "").split(","))
+                .map(String::strip)
+                .filter(item -> !item.isEmpty())
+                .toList();
+    }
+
+    /** Makes an instance of a class that the property names. */
+    public static <T> T instantiate(String name, String className, Class<T> type) {
+        ClassLoader loader = requireNonNullElse(Thread.currentThread().getContextClassLoader(), type.getClassLoader());
+        try {
+            return Class.forName(className, false, loader)
+                    .asSubclass(type)
+                    .getConstructor()
+                    .newInstance();
+        } catch (ReflectiveOperationException | ClassCastException e) {
+            throw new IllegalArgumentException(
+                    name + " must name a public class that implements " + type.getName()
+                            + " and has a constructor without parameters, not " + className,
+                    e);
+        }
+    }
+
+    /** Names the properties that nothing has asked for, so that a misspelt one is noticed. */
+    public void warnOfUnread() {
+        if (!unread.isEmpty()) {
+            ClientLog.warn("These properties have no effect: "
+                    + unread.stream()
+                            .map(name ->
+                                    SecurityProperties.mayBeSecret(name) ? "(a line that may be part of a key)" : name)
+                            .distinct()
+                            .collect(Collectors.joining(", ")));
+        }
+    }
+
+    private static String textOf(Object value) {
+        if (value instanceof Collection<?> items) {
+            return items.stream().map(ClientProperties::textOf).collect(Collectors.joining(","));
+        }
+        return value instanceof Class<?> type
+                ? type.getName()
+                : value.toString().strip();
+    }
+}

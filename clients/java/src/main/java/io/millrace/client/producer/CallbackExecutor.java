@@ -1,0 +1,95 @@
+package io.millrace.client.producer;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.client.MillraceException;
+import io.millrace.client.TopicPartition;
+import io.millrace.client.internal.ClientLog;
+import io.millrace.v1.BatchResult;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.ObjIntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reports outcomes to the application, on a thread of its own. {@code buffer.memory} bounds its queue. */
+final class CallbackExecutor {
+    private final RecordAccumulator accumulator;
+    private final Callback observer;
+    private final ExecutorService executor = Executors.newSingleThreadExecutor(this::newThread);
+    private volatile @Nullable Thread thread;
+
+    /** The observer hears of every record first, and throws nothing. */
+    CallbackExecutor(RecordAccumulator accumulator, Callback observer) {
+        this.accumulator = accumulator;
+        this.observer = observer;
+    }
+
+    /** If so, waiting for a record would be waiting for oneself. */
+    boolean isCurrentThread() {
+        return Thread.currentThread().equals(thread);
+    }
+
+    void acknowledge(InFlightBatch inFlight, BatchResult result) {
+        TopicPartition partition = inFlight.batch.partition;
+        report(
+                inFlight,
+                (completion, index) -> complete(
+                        completion,
+                        new RecordMetadata(
+                                partition.topic(),
+                                partition.partition(),
+                                result.getBaseOffset() + index,
+                                result.hasAppendTimeMs() ? result.getAppendTimeMs() : completion.timestampMs()),
+                        null));
+    }
+
+    void fail(InFlightBatch inFlight, MillraceException failure) {
+        report(inFlight, (completion, index) -> complete(completion, null, failure));
+    }
+
+    void complete(RecordCompletion completion, @Nullable RecordMetadata written, @Nullable MillraceException failure) {
+        observer.onCompletion(written, failure);
+        try {
+            if (completion.callback() != null) {
+                completion.callback().onCompletion(written, failure);
+            }
+        } catch (Throwable e) { // Even an Error must not keep the other records from being reported.
+            ClientLog.warn("A record's callback failed", e);
+        }
+        if (written != null) {
+            completion.result().complete(written);
+        } else {
+            completion.result().completeExceptionally(requireNonNull(failure));
+        }
+    }
+
+    /** What is queued is still reported. */
+    void close() {
+        executor.shutdown();
+    }
+
+    private void report(InFlightBatch inFlight, ObjIntConsumer<RecordCompletion> each) {
+        ProducerBatch batch = inFlight.batch;
+        List<RecordCompletion> completions = inFlight.completions();
+        boolean isLast = inFlight.endsItsBatch();
+        executor.execute(() -> {
+            if (isLast) {
+                accumulator.release(batch); // First, since a callback may send another record.
+            }
+            for (int i = 0; i < completions.size(); i++) {
+                each.accept(completions.get(i), i);
+            }
+            if (isLast) {
+                accumulator.onReported(batch);
+            }
+        });
+    }
+
+    private Thread newThread(Runnable work) {
+        var made = new Thread(work, "millrace-producer-callbacks");
+        made.setDaemon(true);
+        thread = made;
+        return made;
+    }
+}

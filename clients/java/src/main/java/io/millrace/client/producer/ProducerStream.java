@@ -1,0 +1,159 @@
+package io.millrace.client.producer;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.millrace.client.internal.BrokerAddress;
+import io.millrace.client.internal.CallFailure;
+import io.millrace.client.internal.ClusterClient;
+import io.millrace.v1.BatchResult;
+import io.millrace.v1.NewBatch;
+import io.millrace.v1.ProduceBatchesRequest;
+import io.millrace.v1.ProduceBatchesResponse;
+import io.millrace.v1.RecordServiceGrpc;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** One ProduceBatches call, which carries the batches of every lane that is routed to its broker. Runs on the loop. */
+final class ProducerStream extends ClientCall.Listener<ProduceBatchesResponse> {
+    private static final int MAX_BATCHES_PER_REQUEST = 1024;
+
+    /** gRPC copies what it is given, outside {@code buffer.memory}, so it is given little more than this. */
+    private static final int MAX_UNWRITTEN_BYTES = 512 << 10;
+
+    /** The broker answers by the request's time-out. Well after that, the connection is at fault. */
+    private static final int GRACE_MS = 2_000;
+
+    interface Listener {
+        /** The lane has had an answer, or may try again. */
+        void wake(PartitionQueue queue);
+
+        void onEnded(ProducerStream stream);
+    }
+
+    private record SentBatch(PartitionQueue queue, InFlightBatch inFlight) {}
+
+    private record Request(List<SentBatch> sent, long sentNs) {}
+
+    final BrokerAddress broker;
+
+    private final ClientCall<ProduceBatchesRequest, ProduceBatchesResponse> call;
+    private final ProduceBatchesRequest.Builder request;
+    private final int maxRequestBytes;
+    private final Listener listener;
+    private final Deque<Request> unanswered = new ArrayDeque<>();
+    private final Set<PartitionQueue> awaitingRoom = new LinkedHashSet<>();
+    private List<SentBatch> pending = new ArrayList<>();
+    private int pendingBytes;
+    private boolean hasTimedOut;
+    /** The broker reads nothing until then, so a request's time counts from there. */
+    private long throttledUntilNs = System.nanoTime();
+
+    ProducerStream(ClusterClient link, BrokerAddress broker, ProducerSettings settings, Listener listener) {
+        this.broker = broker;
+        this.listener = listener;
+        this.maxRequestBytes = settings.maxRequestBytes();
+        this.request = ProduceBatchesRequest.newBuilder()
+                .setAcks(settings.acks() == Acks.ALL ? io.millrace.v1.Acks.ACKS_ALL : io.millrace.v1.Acks.ACKS_LEADER)
+                .setTimeoutMs(link.settings().requestTimeoutMs())
+                .setTransactionalId(settings.transactionalId());
+        this.call = link.newCall(
+                broker,
+                RecordServiceGrpc.getProduceBatchesMethod(),
+                CallOptions.DEFAULT.withExecutor(link.loop()).withOnReadyThreshold(MAX_UNWRITTEN_BYTES));
+    }
+
+    ProducerStream start() {
+        call.start(this, new Metadata());
+        call.request(Integer.MAX_VALUE);
+        return this;
+    }
+
+    /** Takes the lane's next batch. Without room for it, returns false and wakes the lane when there is. */
+    boolean addNextBatch(PartitionQueue queue) {
+        if (!call.isReady()) {
+            awaitingRoom.add(queue);
+            return false;
+        }
+        InFlightBatch inFlight = queue.sendTo(broker);
+        NewBatch batch = inFlight.toMessage();
+        if (pending.size() == MAX_BATCHES_PER_REQUEST
+                || (long) pendingBytes + batch.getBatch().size() > maxRequestBytes) {
+            sendPending();
+        }
+        request.addBatches(batch);
+        pending.add(new SentBatch(queue, inFlight));
+        pendingBytes += batch.getBatch().size();
+        return true;
+    }
+
+    void sendPending() {
+        if (!pending.isEmpty()) {
+            unanswered.add(new Request(pending, System.nanoTime()));
+            call.sendMessage(request.build());
+            request.clearBatches();
+            pending = new ArrayList<>();
+            pendingBytes = 0;
+        }
+    }
+
+    void cancelIfOverdue(long nowNs) {
+        Request oldest = unanswered.peek();
+        if (oldest != null
+                && NANOSECONDS.toMillis(Math.min(nowNs - oldest.sentNs(), nowNs - throttledUntilNs))
+                        > (long) request.getTimeoutMs() + GRACE_MS) {
+            hasTimedOut = true;
+            call.cancel("timed out", null);
+        }
+    }
+
+    @Override
+    public void onReady() {
+        awaitingRoom.forEach(listener::wake);
+        awaitingRoom.clear();
+    }
+
+    @Override
+    public void onMessage(ProduceBatchesResponse response) {
+        if (response.getThrottleTimeMs() > 0) {
+            throttledUntilNs = System.nanoTime() + MILLISECONDS.toNanos(response.getThrottleTimeMs());
+        }
+        List<SentBatch> answered = unanswered.remove().sent();
+        for (int i = 0; i < answered.size(); i++) {
+            SentBatch sent = answered.get(i);
+            BatchResult result = response.getResults(i);
+            if (result.hasRefusal()) {
+                sent.queue().onFailed(sent.inFlight(), CallFailure.of(result.getRefusal(), result.getMaybeWritten()));
+            } else {
+                sent.queue().onAcknowledged(sent.inFlight(), result);
+            }
+            listener.wake(sent.queue());
+        }
+    }
+
+    @Override
+    public void onClose(Status status, Metadata trailers) {
+        listener.onEnded(this);
+        CallFailure end = CallFailure.of(broker, hasTimedOut ? Status.DEADLINE_EXCEEDED : status, trailers);
+        boolean isOldest = true;
+        for (Request lost : unanswered) {
+            // A refusal is about the oldest request at most, and does not say how far any of them got.
+            var failure = new CallFailure(end.errorName(), end.message(), end.isRetriable() || !isOldest, true);
+            for (SentBatch sent : lost.sent()) {
+                sent.queue().onFailed(sent.inFlight(), failure);
+                listener.wake(sent.queue());
+            }
+            isOldest = false;
+        }
+        awaitingRoom.forEach(queue -> queue.onUnreachable(broker, end));
+        onReady();
+    }
+}

@@ -1,0 +1,10 @@
+package io.millrace.runtime;
+
+import io.millrace.common.Address;
+import java.util.concurrent.CompletableFuture;
+
+/** Tells a dead process from a silent one: its host refuses connections. */
+public interface Prober {
+    /** Completes within a bounded time, with true only if a connection was refused. */
+    CompletableFuture<Boolean> isRefused(Address address);
+}

@@ -1,0 +1,58 @@
+package io.millrace.runtime.net;
+
+import io.millrace.runtime.Loop;
+import io.netty.util.concurrent.EventExecutor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** A loop on a Netty thread. A task that throws has left its state machine broken, so that is fatal. */
+public final class NettyLoop implements Loop {
+    private final EventExecutor executor;
+    private final Consumer<Throwable> onFatal;
+
+    public NettyLoop(EventExecutor executor, Consumer<Throwable> onFatal) {
+        this.executor = executor;
+        this.onFatal = onFatal;
+    }
+
+    @Override
+    public long nowMs() {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        try {
+            executor.execute(() -> run(task));
+        } catch (RejectedExecutionException e) {
+            ignoreIfStopping(e);
+        }
+    }
+
+    @Override
+    public Timer schedule(long delayMs, Runnable task) {
+        try {
+            var scheduled = executor.schedule(() -> run(task), delayMs, TimeUnit.MILLISECONDS);
+            return () -> scheduled.cancel(false);
+        } catch (RejectedExecutionException e) {
+            ignoreIfStopping(e);
+            return () -> {};
+        }
+    }
+
+    private void run(Runnable task) {
+        LoopProgress.step();
+        try {
+            task.run();
+        } catch (RuntimeException | Error e) {
+            onFatal.accept(e);
+        }
+    }
+
+    private void ignoreIfStopping(RejectedExecutionException rejection) {
+        if (!executor.isShuttingDown()) {
+            throw rejection;
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package io.millrace.security;
+
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.handler.ssl.SslHandler;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLEngine;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a client, or a node, protects the connections that it opens.
+ *
+ * @param tls asked for each connection, so that a node's certificates can change
+ */
+public record ClientSecurity(
+        @Nullable Supplier<Tls> tls, @Nullable SaslLogin login) {
+    public static final ClientSecurity NONE = new ClientSecurity(null, null);
+
+    private static final List<String> PLUG_INS = List.of(
+            "ssl.engine.factory.class",
+            "sasl.login.class",
+            "sasl.login.callback.handler.class",
+            "sasl.client.callback.handler.class");
+
+    /** Reads Kafka's client properties, and the files that they name. Throws {@link IllegalArgumentException}. */
+    public static ClientSecurity of(SecurityProtocol protocol, Map<String, String> values) {
+        if (protocol == SecurityProtocol.PLAINTEXT) {
+            return NONE;
+        }
+        var properties = new SecurityProperties(values, "");
+        for (String key : PLUG_INS) {
+            if (properties.find(key) != null) {
+                throw properties.invalid(key, "cannot be honoured: Kafka's plug-ins are not loaded");
+            }
+        }
+        Tls tls = protocol.hasTls() ? Tls.forClient(properties) : null;
+        return new ClientSecurity(tls == null ? null : () -> tls, protocol.hasSasl() ? loginOf(properties) : null);
+    }
+
+    /** Whether {@link #of} reads it. */
+    public static boolean isProperty(String key) {
+        return key.startsWith("ssl.") || key.startsWith("sasl.");
+    }
+
+    /** Adds its handlers to a channel that is yet to be registered, ahead of gRPC's. */
+    public <C extends Channel> C protect(C channel, String host, int port) {
+        if (tls != null) {
+            SslHandler handler = tls.get().context().newHandler(ByteBufAllocator.DEFAULT, certifiedName(host), port);
+            channel.pipeline().addLast(handler);
+            // Otherwise gRPC hears first that the channel has closed, and never tells its caller why.
+            handler.handshakeFuture().addListener(handshake -> {
+                if (HandshakeFailures.ofTls(handshake.cause()) != null) {
+                    channel.pipeline().fireExceptionCaught(handshake.cause());
+                }
+            });
+        }
+        Handshake handshake = newHandshake();
+        if (handshake != null) {
+            channel.pipeline().addLast(new HandshakeHandler(handshake, 0));
+        }
+        return channel;
+    }
+
+    /** For a transport that cannot use {@link #protect}. Null without TLS. */
+    public @Nullable SSLEngine newEngine(String host, int port) {
+        return tls == null ? null : tls.get().context().newEngine(ByteBufAllocator.DEFAULT, certifiedName(host), port);
+    }
+
+    /** Null without SASL. */
+    public @Nullable Handshake newHandshake() {
+        return login == null ? null : new SaslClientHandshake(login);
+    }
+
+    /** Neither a certificate nor SNI has a name's final dot, or an IPv6 address's zone. */
+    private static String certifiedName(String host) {
+        return host.replaceFirst("\\.$|%.*", "");
+    }
+
+    private static SaslLogin loginOf(SecurityProperties properties) {
+        SaslMechanism mechanism = SaslMechanism.named(properties.text("sasl.mechanism", ""));
+        if (mechanism == null) {
+            throw properties.invalid("sasl.mechanism", "must be " + SaslMechanism.CHOICES);
+        }
+        SaslLogin login =
+                SaslLogin.of(mechanism, JaasConfig.options(properties, "sasl.jaas.config", mechanism, "KafkaClient"));
+        if (login == null) {
+            throw properties.invalid("sasl.jaas.config", "must give a username and a password");
+        }
+        return login;
+    }
+}

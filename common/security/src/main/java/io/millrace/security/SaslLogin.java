@@ -1,0 +1,61 @@
+package io.millrace.security;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A user's name and password, and the mechanism to prove them by. Thread-safe. */
+public final class SaslLogin {
+    private record Salting(String salt, int iterations) {}
+
+    private final SaslMechanism mechanism;
+    private final String user;
+    private final String password;
+
+    /** All brokers send the same salt, so the slow step is taken once and not for each connection. */
+    private @Nullable Salting salting;
+
+    private byte[] saltedPassword = {};
+
+    public SaslLogin(SaslMechanism mechanism, String user, String password) {
+        this.mechanism = mechanism;
+        this.user = user;
+        this.password = password;
+    }
+
+    /** Null unless the options of a login module have both parts. */
+    public static @Nullable SaslLogin of(SaslMechanism mechanism, @Nullable Map<String, String> options) {
+        String user = options == null ? "" : options.getOrDefault("username", "");
+        String password = options == null ? "" : options.getOrDefault("password", "");
+        return user.isEmpty() || password.isEmpty() ? null : new SaslLogin(mechanism, user, password);
+    }
+
+    public SaslMechanism mechanism() {
+        return mechanism;
+    }
+
+    public String user() {
+        return user;
+    }
+
+    /** What a server would check this login against. */
+    public ScramCredential credential(byte[] salt) {
+        return new Scram(mechanism).credential(saltedPassword(salt, Scram.MIN_ITERATIONS), salt, Scram.MIN_ITERATIONS);
+    }
+
+    SaslClientExchange newExchange() {
+        return mechanism.isScram()
+                ? new ScramClientExchange(this, Scram.encode(Scram.randomBytes()))
+                : () -> ("\0" + user + "\0" + password).getBytes(UTF_8);
+    }
+
+    synchronized byte[] saltedPassword(byte[] salt, int iterations) {
+        var wanted = new Salting(Scram.encode(salt), iterations);
+        if (!wanted.equals(salting)) {
+            saltedPassword = new Scram(mechanism).saltedPassword(password, salt, iterations);
+            salting = wanted;
+        }
+        return saltedPassword;
+    }
+}

@@ -1,4 +1,0 @@
-package io.millrace.storage;
-
-/** From this offset to its next marker, a producer's records are aborted. */
-public record AbortedTransaction(long producerId, long firstOffset) {}

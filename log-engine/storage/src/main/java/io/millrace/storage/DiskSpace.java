@@ -1,8 +1,0 @@
-package io.millrace.storage;
-
-/**
- * The file system that a directory is on.
- *
- * @param usableBytes what this process can still write; space kept for the superuser is neither used nor usable
- */
-public record DiskSpace(long totalBytes, long usedBytes, long usableBytes) {}

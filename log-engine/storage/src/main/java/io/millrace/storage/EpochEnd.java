@@ -1,4 +1,0 @@
-package io.millrace.storage;
-
-/** A leader epoch, or -1, and the offset at which the first later epoch starts or the log ends. */
-public record EpochEnd(int epoch, long endOffset) {}

@@ -1,0 +1,68 @@
+package io.millrace.storage;
+
+import io.millrace.storage.io.PartitionDirectory;
+import io.millrace.storage.io.SideFile;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A {@link LogState} as of an offset, to be saved once the log is flushed that far. */
+final class LogStateSnapshot {
+    private static final Logger LOG = LoggerFactory.getLogger(LogStateSnapshot.class);
+    /** The offset and the last batch's mark. */
+    private static final int IDENTITY_BYTES = 2 * Long.BYTES;
+
+    private final long offset;
+    private final byte[] body;
+
+    LogStateSnapshot(long offset, byte[] body) {
+        this.offset = offset;
+        this.body = body;
+    }
+
+    /** Saves it if the disk has room. */
+    void saveDurably(PartitionDirectory directory) throws IOException {
+        save(directory);
+        if (directory.disk().exists(directory.snapshot(offset))) {
+            directory.disk().sync(directory.snapshot(offset));
+        }
+        directory.sync();
+    }
+
+    /** For a segment's base. Returns whether it was written. */
+    boolean saveAtRoll(PartitionDirectory directory) {
+        try {
+            return !isSaved(directory)
+                    && SideFile.SNAPSHOT.tryWrite(directory.disk(), directory.snapshot(offset), body);
+        } catch (IOException e) {
+            LOG.warn("Cannot read {}: {}", directory.snapshot(offset), e.toString());
+            return false;
+        }
+    }
+
+    /** Also removes those that earlier stops have left. */
+    void save(PartitionDirectory directory) {
+        try {
+            if (!saveAtRoll(directory)) {
+                return;
+            }
+            // One at a segment's base stays: when that segment is the first, nothing else tells what came before.
+            var bases = new HashSet<>(directory.segmentOffsets());
+            for (long other : directory.snapshotOffsets()) {
+                if (other < offset && !bases.contains(other)) {
+                    directory.disk().delete(directory.snapshot(other));
+                }
+            }
+        } catch (IOException e) {
+            LOG.warn("Cannot tidy the snapshots in {}: {}", directory.path(), e.toString());
+        }
+    }
+
+    /** Writing it again could tear the only record of what came before the first segment. */
+    private boolean isSaved(PartitionDirectory directory) throws IOException {
+        ByteBuffer saved = SideFile.SNAPSHOT.read(directory.disk(), directory.snapshot(offset));
+        return saved != null && saved.limit(IDENTITY_BYTES).equals(ByteBuffer.wrap(body, 0, IDENTITY_BYTES));
+    }
+}

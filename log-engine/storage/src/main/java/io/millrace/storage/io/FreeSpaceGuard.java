@@ -1,0 +1,41 @@
+package io.millrace.storage.io;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Keeps records from taking the last of a file system, which checkpoints and the metadata log need so that a topic can
+ * still be deleted. Thread-safe.
+ */
+public final class FreeSpaceGuard {
+    private static final long MIN_BYTES = 6 << 20;
+    private static final long MAX_BYTES = 64 << 20;
+
+    /** The free space is looked up again after so much has been written. */
+    private static final long GRANT_BYTES = 1 << 20;
+
+    private final Disk disk;
+    private final Path directory;
+    private final AtomicLong grantedBytes = new AtomicLong();
+
+    public FreeSpaceGuard(Disk disk, Path directory) {
+        this.disk = disk;
+        this.directory = directory;
+    }
+
+    /** Throws unless so many bytes may be appended. */
+    public void reserve(int bytes) throws IOException {
+        if (grantedBytes.addAndGet(-bytes) >= 0) {
+            return;
+        }
+        DiskSpace space = disk.space(directory);
+        long keptBytes = Math.min(MAX_BYTES, Math.max(MIN_BYTES, space.totalBytes() / 100));
+        long spareBytes = space.usableBytes() - keptBytes - bytes;
+        grantedBytes.set(Math.min(GRANT_BYTES, spareBytes));
+        if (spareBytes < 0) {
+            throw new IOException(
+                    "No space left on device: " + directory + " keeps its last " + (keptBytes >> 20) + " MiB free");
+        }
+    }
+}

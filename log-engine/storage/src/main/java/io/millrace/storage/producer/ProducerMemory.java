@@ -1,0 +1,102 @@
+package io.millrace.storage.producer;
+
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * The heap that all of a node's logs may use for producer state. When it is used up, the logs that hold the most forget
+ * their longest silent producers. Open transactions cannot be forgotten, so they get half at most. Thread-safe.
+ */
+public final class ProducerMemory {
+    private static final int HEAP_PARTS = 8;
+
+    /** Keeps a snapshot, which is built and sent in one piece, at a few MiB. */
+    private static final long MAX_BYTES_PER_LOG = 8 << 20;
+
+    /** Logs that are being recovered are not counted yet, and the I/O pool recovers about so many at once. */
+    private static final int LOG_PARTS = 8;
+
+    /** One round frees such a part of the limit, so that rounds are rare. */
+    private static final int FREED_PARTS = 8;
+
+    private static final int INDEX_PARTS = 8;
+
+    private record Share(ProducerStateTable holder, long bytes) {}
+
+    private final long maxBytes;
+    private final Set<ProducerStateTable> holders = new LinkedHashSet<>();
+    private final AtomicLong idleBytes = new AtomicLong();
+    private final AtomicLong transactionBytes = new AtomicLong();
+    private final AtomicLong indexEntries = new AtomicLong();
+    private final AtomicBoolean isReclaiming = new AtomicBoolean();
+
+    public ProducerMemory(long heapBytes) {
+        maxBytes = heapBytes / HEAP_PARTS;
+    }
+
+    /** For the producers without an open transaction. */
+    long maxBytesPerLog() {
+        return Math.min(MAX_BYTES_PER_LOG, maxBytes / LOG_PARTS);
+    }
+
+    /** For the transactions that the indexes of segments not yet flushed list. Beyond it, those segments roll early. */
+    public boolean hasRoomForIndexEntries() {
+        return indexEntries.get() * TransactionIndex.HEAP_BYTES_PER_ENTRY < maxBytes / INDEX_PARTS;
+    }
+
+    public void chargeIndexEntries(int change) {
+        indexEntries.addAndGet(change);
+    }
+
+    boolean hasRoomForTransaction() {
+        return transactionBytes.get() < maxBytes / 2;
+    }
+
+    synchronized void add(ProducerStateTable holder) {
+        holders.add(holder);
+    }
+
+    synchronized void remove(ProducerStateTable holder) {
+        holders.remove(holder);
+    }
+
+    void charge(long idle, long inTransaction) {
+        idleBytes.addAndGet(idle);
+        transactionBytes.addAndGet(inTransaction);
+    }
+
+    /** The caller must hold no lock of a {@link ProducerStateTable}. */
+    void reclaimIfFull() {
+        long limit = maxBytes - Math.min(transactionBytes.get(), maxBytes / 2);
+        if (idleBytes.get() > limit && isReclaiming.compareAndSet(false, true)) {
+            try {
+                shrinkTo(limit - limit / FREED_PARTS);
+            } finally {
+                isReclaiming.set(false);
+            }
+        }
+    }
+
+    /** Each log may keep an equal share of what the smaller ones leave. */
+    private void shrinkTo(long totalBytes) {
+        List<Share> smallestFirst = currentHolders().stream()
+                .map(holder -> new Share(holder, holder.idleBytes()))
+                .sorted(Comparator.comparingLong(Share::bytes))
+                .toList();
+        long left = totalBytes;
+        for (int at = 0; at < smallestFirst.size(); at++) {
+            Share share = smallestFirst.get(at);
+            long allowed = Math.min(share.bytes(), left / (smallestFirst.size() - at));
+            share.holder().shrinkTo(allowed);
+            left -= allowed;
+        }
+    }
+
+    private synchronized List<ProducerStateTable> currentHolders() {
+        return List.copyOf(holders);
+    }
+}

@@ -1,0 +1,169 @@
+package io.millrace.storage.read;
+
+import io.millrace.records.InvalidBatchException;
+import io.millrace.records.RecordBatch;
+import io.millrace.records.RecordCursor;
+import io.millrace.storage.segment.BatchScanner;
+import io.millrace.storage.segment.LogChangedException;
+import io.millrace.storage.segment.OffsetPosition;
+import io.millrace.storage.segment.Segment;
+import io.millrace.storage.segment.SegmentIndex;
+import io.millrace.storage.segment.Segments;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A search for the first record at or after a time, prepared by a log's owner and run on another thread. */
+public final class TimeSearch {
+    /** Asks for the first record with the largest timestamp. */
+    public static final long LARGEST = Long.MIN_VALUE;
+
+    /** A segment as it was when the search was prepared. */
+    private record Part(Segment segment, int size, long maxTimestamp) {}
+
+    private final long timestamp;
+    private final long startOffset;
+    private final long limitOffset;
+    private final boolean findsMarkers;
+    private final List<Part> parts;
+
+    public TimeSearch(Segments segments, long timestamp, long startOffset, long limitOffset, boolean findsMarkers) {
+        this.findsMarkers = findsMarkers;
+        this.timestamp = timestamp;
+        this.startOffset = startOffset;
+        this.limitOffset = limitOffset;
+        this.parts = segments.viewFrom(startOffset).stream()
+                .filter(each -> each.size() > 0 && each.maxTimestamp() >= timestamp)
+                .map(each -> new Part(each, each.size(), each.maxTimestamp()))
+                .toList();
+    }
+
+    /**
+     * Returns null if there is no such record between the log's start and the limit.
+     *
+     * @throws LogChangedException if a segment was truncated, compacted or deleted while it was searched
+     */
+    public @Nullable TimedOffset run() throws IOException {
+        TimedOffset found = timestamp == LARGEST ? findLargest() : find(timestamp);
+        return found != null && found.offset() < limitOffset ? found : null;
+    }
+
+    private @Nullable TimedOffset findLargest() throws IOException {
+        TimedOffset found = find(parts.stream().mapToLong(Part::maxTimestamp).reduce(0, Math::max));
+        if (found != null) {
+            return found;
+        }
+        // The record that the indexes remember is deleted or compacted away.
+        long largest = 0;
+        for (int at = parts.size() - 1; at >= 0; at--) {
+            Part part = parts.get(at);
+            if (part.maxTimestamp() > largest) {
+                largest = Math.max(largest, search(part, () -> largestIn(part)));
+            }
+        }
+        return find(largest);
+    }
+
+    private @Nullable TimedOffset find(long time) throws IOException {
+        for (Part part : parts) {
+            Optional<TimedOffset> found = part.maxTimestamp() < time
+                    ? Optional.empty()
+                    : search(part, () -> Optional.ofNullable(findIn(part, time)));
+            if (found.isPresent()) {
+                return found.get();
+            }
+        }
+        return null;
+    }
+
+    private interface Search<T> {
+        T run() throws IOException;
+    }
+
+    /** Whatever comes of searching a segment that has left the log, an answer or a fault, is void. */
+    private static <T> T search(Part part, Search<T> search) throws IOException {
+        Segment segment = part.segment();
+        try {
+            T found = search.run();
+            if (!segment.isOutdated()) {
+                return found;
+            }
+        } catch (IOException | InvalidBatchException e) {
+            if (!segment.isOutdated()) {
+                throw new IOException("Cannot search " + segment.file().path() + ": " + e.getMessage(), e);
+            }
+        }
+        throw new LogChangedException(segment.file().path());
+    }
+
+    private @Nullable TimedOffset findIn(Part part, long time) throws IOException {
+        try (BatchScanner scanner = scan(part, time)) {
+            while (scanner.hasNext()) {
+                RecordBatch header = scanner.nextHeader();
+                TimedOffset found = hasLiveRecords(header) && header.maxTimestamp() >= time
+                        ? firstMatchIn(scanner.wholeBatch(), time)
+                        : null;
+                if (found != null) {
+                    return found;
+                }
+            }
+        }
+        return null;
+    }
+
+    private long largestIn(Part part) throws IOException {
+        long largest = RecordBatch.NO_TIMESTAMP;
+        try (BatchScanner scanner = scan(part, RecordBatch.NO_TIMESTAMP)) {
+            while (scanner.hasNext()) {
+                RecordBatch header = scanner.nextHeader();
+                if (hasLiveRecords(header)) {
+                    largest = Math.max(
+                            largest,
+                            header.baseOffset() >= startOffset
+                                    ? header.maxTimestamp()
+                                    : largestAfterCut(scanner.wholeBatch()));
+                }
+            }
+        }
+        return largest;
+    }
+
+    private long largestAfterCut(RecordBatch batch) {
+        long largest = RecordBatch.NO_TIMESTAMP;
+        try (RecordCursor cursor = batch.records()) {
+            while (cursor.next()) {
+                if (cursor.offset() >= startOffset) {
+                    largest = Math.max(largest, cursor.timestamp());
+                }
+            }
+        }
+        return largest;
+    }
+
+    private BatchScanner scan(Part part, long time) throws IOException {
+        SegmentIndex index = part.segment().index();
+        OffsetPosition byTime = index.floorByTime(time);
+        OffsetPosition byOffset = index.floor(startOffset, Long.MAX_VALUE);
+        return new BatchScanner(
+                part.segment().file(), byTime.offset() > byOffset.offset() ? byTime : byOffset, part.size());
+    }
+
+    private boolean hasLiveRecords(RecordBatch header) {
+        return header.recordCount() > 0 && header.nextOffset() > startOffset && (findsMarkers || !header.isControl());
+    }
+
+    private @Nullable TimedOffset firstMatchIn(RecordBatch batch, long time) {
+        if (batch.isControl()) { // Its record's timestamp may be a delete horizon.
+            return new TimedOffset(batch.baseOffset(), batch.maxTimestamp(), batch.leaderEpoch());
+        }
+        try (RecordCursor cursor = batch.records()) {
+            while (cursor.next()) {
+                if (cursor.offset() >= startOffset && cursor.timestamp() >= time) {
+                    return new TimedOffset(cursor.offset(), cursor.timestamp(), batch.leaderEpoch());
+                }
+            }
+        }
+        return null;
+    }
+}

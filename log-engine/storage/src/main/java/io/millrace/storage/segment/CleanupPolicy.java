@@ -1,0 +1,18 @@
+package io.millrace.storage.segment;
+
+/**
+ * What a topic lets its logs drop.
+ *
+ * @param deletes whether retention applies
+ * @param retentionMs negative for no limit, as is {@code retentionBytes}
+ * @param deleteRetentionMs how long compaction keeps tombstones and transaction markers
+ */
+public record CleanupPolicy(
+        boolean deletes,
+        long retentionMs,
+        long retentionBytes,
+        boolean compacts,
+        long deleteRetentionMs,
+        double minDirtyRatio,
+        long minCompactionLagMs,
+        long maxCompactionLagMs) {}

@@ -1,0 +1,12 @@
+package io.millrace.storage.segment;
+
+/**
+ * What a topic sets for its logs.
+ *
+ * @param segmentMs the span of timestamps after which a segment is rolled
+ * @param producerExpirationMs how long a silent producer's sequence numbers are kept
+ */
+public record LogSettings(int segmentBytes, long segmentMs, int indexIntervalBytes, long producerExpirationMs) {
+    /** In force while a log is recovered, before its topic's settings are known. */
+    public static final LogSettings UNCONFIGURED = new LogSettings(1 << 30, Long.MAX_VALUE, 4096, Long.MAX_VALUE);
+}

@@ -1,0 +1,167 @@
+package io.millrace.storage.segment;
+
+import io.millrace.storage.io.DiskFile;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A segment's file: opened on demand, and kept open while anyone uses it. Closing forgets nothing, because what
+ * awaits a sync is tracked by offset and a sync through a new handle covers it. Thread-safe.
+ */
+public final class SegmentFile {
+    private static final Logger LOG = LoggerFactory.getLogger(SegmentFile.class);
+
+    private final LogResources resources;
+    private volatile Path path;
+    private @Nullable DiskFile handle;
+    private int users;
+    private int leases;
+    private int leasedEnd;
+    private boolean shouldClose;
+    private boolean isRetired;
+    private volatile @Nullable IOException syncFailure;
+
+    public SegmentFile(LogResources resources, Path path) {
+        this.resources = resources;
+        this.path = path;
+        resources.openFiles().noteExisting(1);
+    }
+
+    /** Keeps the file open until it is closed. */
+    public final class Use implements AutoCloseable {
+        private final DiskFile file;
+
+        private Use(DiskFile file) {
+            this.file = file;
+        }
+
+        public DiskFile file() {
+            return file;
+        }
+
+        @Override
+        public void close() {
+            release();
+        }
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    /** Under the lock, so that nobody opens the old name meanwhile. */
+    synchronized void moveTo(Path target) throws IOException {
+        resources.disk().move(path, target);
+        path = target;
+    }
+
+    public Use use() throws IOException {
+        var use = new Use(acquire());
+        resources.openFiles().noteUse(this);
+        return use;
+    }
+
+    public synchronized boolean isOpen() {
+        return handle != null;
+    }
+
+    /** After a failed sync the kernel may drop the pages and report success next time, so the failure is final. */
+    public void sync() throws IOException {
+        if (syncFailure != null) {
+            throw new IOException("An earlier sync of " + path + " failed", syncFailure);
+        }
+        try (Use use = use()) {
+            try {
+                use.file().sync();
+            } catch (IOException e) {
+                syncFailure = e;
+                throw new IOException("Cannot sync " + path + ": " + e.getMessage(), e);
+            }
+        }
+    }
+
+    /** Call it during a use. */
+    public synchronized void beginLease(int endPosition) {
+        users++;
+        if (leases++ == 0) {
+            resources.openFiles().noteLeased(1);
+        }
+        leasedEnd = Math.max(leasedEnd, endPosition);
+    }
+
+    public synchronized void endLease() {
+        if (--leases == 0) {
+            leasedEnd = 0;
+            resources.openFiles().noteLeased(-1);
+        }
+        release();
+    }
+
+    public synchronized boolean mayBeLeasedToConsumer() {
+        return leases > 0 || !resources.openFiles().isLeasedOut();
+    }
+
+    synchronized boolean mayBeLeasedBeyond(int position) {
+        return leasedEnd > position;
+    }
+
+    synchronized void closeWhenIdle() {
+        shouldClose = true;
+        closeIfDue();
+    }
+
+    /** Refuses new uses, since the path may come to name another file. */
+    void retire() {
+        synchronized (this) {
+            if (!isRetired) {
+                resources.openFiles().noteExisting(-1);
+            }
+            isRetired = true;
+            closeWhenIdle();
+        }
+        resources.openFiles().forget(this);
+    }
+
+    private synchronized DiskFile acquire() throws IOException {
+        if (isRetired) {
+            throw new LogChangedException(path);
+        }
+        if (handle == null) {
+            handle = open();
+        }
+        shouldClose = false;
+        users++;
+        return handle;
+    }
+
+    private DiskFile open() throws IOException {
+        try {
+            return resources.disk().open(path);
+        } catch (NoSuchFileException e) {
+            var missing = new CorruptLogException(path, 0, "the file is missing");
+            missing.initCause(e);
+            throw missing;
+        }
+    }
+
+    private synchronized void release() {
+        users--;
+        closeIfDue();
+    }
+
+    /** Under the lock: closing trims reserved space, which must not overlap with appends through a new handle. */
+    private void closeIfDue() {
+        if (shouldClose && users == 0 && handle != null) {
+            try {
+                handle.close();
+            } catch (IOException e) {
+                LOG.warn("Cannot close {}: {}", path, e.toString());
+            }
+            handle = null;
+        }
+    }
+}

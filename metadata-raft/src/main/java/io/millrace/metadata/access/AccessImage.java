@@ -1,0 +1,33 @@
+package io.millrace.metadata.access;
+
+import io.millrace.security.ScramCredential;
+import org.jspecify.annotations.Nullable;
+import org.pcollections.TreePMap;
+
+/** The part of an image that is about users. Immutable. */
+public record AccessImage(
+        AclSet acls,
+        TreePMap<ScramUser, ScramCredential> credentials,
+        TreePMap<QuotaEntity, TreePMap<QuotaKind, Long>> quotas) {
+    public static final AccessImage EMPTY = new AccessImage(AclSet.NONE, TreePMap.empty(), TreePMap.empty());
+
+    /** In bytes a second; 0 if this very entity has none. */
+    public long quota(QuotaEntity entity, QuotaKind kind) {
+        return quotas.getOrDefault(entity, TreePMap.empty()).getOrDefault(kind, 0L);
+    }
+
+    public AccessImage with(Acl acl, boolean isPresent) {
+        return new AccessImage(acls.with(acl, isPresent), credentials, quotas);
+    }
+
+    public AccessImage with(ScramUser user, @Nullable ScramCredential credential) {
+        return new AccessImage(
+                acls, credential == null ? credentials.minus(user) : credentials.plus(user, credential), quotas);
+    }
+
+    public AccessImage with(QuotaEntity entity, QuotaKind kind, long bytesPerSecond) {
+        TreePMap<QuotaKind, Long> own = quotas.getOrDefault(entity, TreePMap.empty());
+        own = bytesPerSecond == 0 ? own.minus(kind) : own.plus(kind, bytesPerSecond);
+        return new AccessImage(acls, credentials, own.isEmpty() ? quotas.minus(entity) : quotas.plus(entity, own));
+    }
+}

@@ -1,0 +1,114 @@
+package io.millrace.metadata.balance;
+
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.PartitionReassignment;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/** The moves and holds of one plan as it is drawn up, and how many more moves it may have. */
+final class PlanBuilder {
+    final ClusterModel model;
+
+    private final Map<PartitionModel, PartitionReassignment.Cause> moved = new LinkedHashMap<>();
+
+    /** By reason. */
+    private final Map<String, Held> held = new LinkedHashMap<>();
+
+    private final List<String> notes = new ArrayList<>();
+    private final int maxReassignments;
+    private int copiesLeft;
+    private int changes;
+    private boolean partial;
+
+    private record Held(PartitionModel first, int count) {}
+
+    PlanBuilder(ClusterModel model, int maxCopies, int maxReassignments) {
+        this.model = model;
+        this.copiesLeft = maxCopies;
+        this.maxReassignments = maxReassignments;
+    }
+
+    /** Ask only with a move in hand, since a no marks the plan as partial. */
+    boolean mayCopy() {
+        partial |= copiesLeft <= 0;
+        return copiesLeft > 0 && mayReorder();
+    }
+
+    boolean mayReorder() {
+        partial |= moved.size() >= maxReassignments;
+        return moved.size() < maxReassignments;
+    }
+
+    /** The copies under way for these causes leave that much less room. */
+    void countCopiesInProgress(Predicate<PartitionReassignment.Cause> causes) {
+        for (PartitionModel partition : model.partitions) {
+            PartitionReassignment reassign = partition.state.reassignment();
+            // A move that cannot get on must not keep the others waiting.
+            if (reassign != null && causes.test(reassign.cause()) && isCopying(partition)) {
+                copiesLeft--;
+            }
+        }
+    }
+
+    void reassign(PartitionModel partition, List<BrokerModel> target, PartitionReassignment.Cause cause) {
+        copiesLeft -= partition.replicas.containsAll(target) ? 0 : 1;
+        changes++;
+        moved.putIfAbsent(partition, cause);
+        model.assign(partition, target);
+    }
+
+    /** Rises with every move, so that a caller can tell whether a step made any. */
+    int changes() {
+        return changes;
+    }
+
+    boolean isPartial() {
+        return partial;
+    }
+
+    /** The reason is a sentence without its full stop. Partitions that share one are counted together. */
+    void block(PartitionModel partition, String reason) {
+        held.merge(reason, new Held(partition, 1), (earlier, next) -> new Held(earlier.first(), earlier.count() + 1));
+    }
+
+    void note(String sentence) {
+        notes.add(sentence);
+    }
+
+    List<String> blockers() {
+        var blockers = new ArrayList<>(notes);
+        held.forEach((reason, what) -> blockers.add(reason + " (" + what.first()
+                + (what.count() > 1 ? " and " + (what.count() - 1) + " more" : "") + ")."));
+        return blockers;
+    }
+
+    List<PlannedReassignment> reassignments() {
+        var reassignments = new ArrayList<PlannedReassignment>();
+        moved.forEach((partition, cause) -> {
+            List<Integer> from = partition.state.target();
+            List<Integer> to =
+                    partition.replicas.stream().map(broker -> broker.id).toList();
+            long copies = to.stream()
+                    .filter(id -> !partition.state.replicas().contains(id))
+                    .count();
+            if (!to.equals(from)) {
+                reassignments.add(new PlannedReassignment(
+                        new PartitionId(partition.topic.id(), partition.index),
+                        new PartitionReassignment(from, to, cause),
+                        copies * partition.bytes));
+            }
+        });
+        return reassignments;
+    }
+
+    private static boolean isCopying(PartitionModel partition) {
+        return partition.state.hasLeader()
+                && partition.replicas.stream()
+                        .anyMatch(broker -> broker.active
+                                && partition.state.isAdding(broker.id)
+                                && !partition.state.isr().contains(broker.id));
+    }
+}

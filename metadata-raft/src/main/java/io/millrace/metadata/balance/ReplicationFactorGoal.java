@@ -1,0 +1,89 @@
+package io.millrace.metadata.balance;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionReassignment;
+import io.millrace.metadata.image.Topic;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Gives partitions more replicas or fewer. */
+final class ReplicationFactorGoal {
+    private ReplicationFactorGoal() {}
+
+    /** Returns false, and leaves the partition, if no broker is there or has room for a replica that it needs. */
+    static boolean resize(
+            PlanBuilder builder, PartitionModel partition, int factor, PartitionReassignment.Cause cause) {
+        long candidates = builder.model.usableBrokers.stream()
+                .filter(broker -> !partition.replicas.contains(broker) && broker.hasRoomFor(partition))
+                .count();
+        if (partition.replicas.size() + candidates < factor) {
+            return false;
+        }
+        while (partition.replicas.size() < factor) {
+            BrokerModel added = requireNonNull(builder.model.bestBrokerFor(partition, null));
+            builder.reassign(
+                    partition,
+                    Stream.concat(partition.replicas.stream(), Stream.of(added)).toList(),
+                    cause);
+        }
+        while (partition.replicas.size() > factor) {
+            BrokerModel dropped = Collections.max(partition.replicas, removalOrder(partition));
+            builder.reassign(
+                    partition,
+                    partition.replicas.stream()
+                            .filter(broker -> broker != dropped)
+                            .toList(),
+                    cause);
+        }
+        return true;
+    }
+
+    /** Where brokers' settings differ, the highest factor holds. */
+    static Map<String, Integer> internalFactors(ClusterLoad load) {
+        var factors = new TreeMap<String, Integer>();
+        load.reports()
+                .values()
+                .forEach(report -> report.getInternalFactorsMap()
+                        .forEach((name, factor) -> factors.merge(name, factor, Math::max)));
+        return factors;
+    }
+
+    /** An internal topic starts as small as the cluster is at the time. */
+    static void growInternalTopics(PlanBuilder builder, ClusterImage image, ClusterLoad load) {
+        internalFactors(load).forEach((name, wanted) -> {
+            Topic topic = image.topic(name);
+            int factor = Math.min(wanted, builder.model.usableBrokers.size());
+            for (PartitionModel partition :
+                    topic == null ? List.<PartitionModel>of() : builder.model.partitionsOf(topic)) {
+                if (partition.movable
+                        && partition.replicas.size() < factor
+                        && !resize(builder, partition, factor, PartitionReassignment.Cause.FACTOR)) {
+                    builder.block(
+                            partition,
+                            "An internal topic cannot grow to " + factor + " replicas: the disks are too full");
+                }
+            }
+        });
+    }
+
+    /** What holds the fewest records goes first, and the leader only for the sake of racks. */
+    private static Comparator<BrokerModel> removalOrder(PartitionModel partition) {
+        Partition state = partition.state;
+        return Comparator.comparing(
+                        (BrokerModel broker) -> !state.lastKnownElr().contains(broker.id))
+                .thenComparing(broker ->
+                        !state.isr().contains(broker.id) && !state.elr().contains(broker.id))
+                .thenComparing(broker -> !state.isr().contains(broker.id))
+                .thenComparing(broker -> broker.draining)
+                .thenComparingInt(broker -> partition.replicasInRackOf(broker, broker))
+                .thenComparing(broker -> broker != partition.leader())
+                .thenComparing(BrokerModel.BY_REPLICAS);
+    }
+}

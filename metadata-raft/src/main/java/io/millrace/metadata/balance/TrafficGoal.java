@@ -1,0 +1,191 @@
+package io.millrace.metadata.balance;
+
+import io.millrace.metadata.image.PartitionReassignment;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.ToLongBiFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Relieves brokers that carry too much traffic, of leaders if that can be done and else of replicas. A busy partition is
+ * traded for a quiet one, so the counts stay as they are and evening out has nothing to undo. No trade leaves its
+ * taker worse off than its giver, unless the taker stays well short of being hot itself.
+ */
+final class TrafficGoal {
+    // Both are multiples of the mean.
+    private static final double HOT = 1.3;
+    private static final double RELIEVED = 1.15;
+
+    /** A trade that gains less than this share of a broker's traffic is within the noise. */
+    private static final double LEAST_GAIN = 0.002;
+
+    /** For one broker in one plan. It is busy, so it should not feed many copies at once. */
+    private static final int MAX_REPLICA_TRADES = 32;
+
+    /** {@code quiet} is null where the counts are no less even without it. */
+    private record Swap(
+            BrokerModel destination,
+            PartitionModel busy,
+            @Nullable PartitionModel quiet,
+            long gain) {}
+
+    private final PlanBuilder builder;
+    private final List<BrokerModel> takers;
+    private final BalanceSettings settings;
+    private final double mean;
+
+    TrafficGoal(PlanBuilder builder, BalanceSettings settings) {
+        this.builder = builder;
+        this.takers = builder.model.usableBrokers;
+        this.settings = settings;
+        this.mean =
+                takers.stream().mapToLong(broker -> broker.traffic).average().orElse(0);
+    }
+
+    Set<Integer> hot() {
+        return takers.stream().filter(this::isHot).map(broker -> broker.id).collect(Collectors.toUnmodifiableSet());
+    }
+
+    void relieve(Set<Integer> overloaded) {
+        for (BrokerModel broker : takers) {
+            if (overloaded.contains(broker.id) && isHot(broker)) {
+                shed(broker);
+            }
+        }
+    }
+
+    private void shed(BrokerModel broker) {
+        int before = builder.changes();
+        if (settings.movesLeaders()) {
+            shedLeaders(broker);
+        }
+        if (builder.changes() == before) {
+            shedReplicas(broker);
+        }
+        if (builder.changes() == before && !builder.isPartial()) {
+            builder.note(
+                    "Broker " + broker.id + " stays overloaded, and no trade of partitions would spread its traffic.");
+        }
+    }
+
+    private boolean isHot(BrokerModel broker) {
+        return broker.traffic > HOT * mean && broker.traffic > settings.overloadFloorRate();
+    }
+
+    private void shedLeaders(BrokerModel source) {
+        var shared = new HashMap<BrokerModel, List<PartitionModel>>();
+        source.movable.forEach(partition -> partition.replicas.forEach(broker ->
+                shared.computeIfAbsent(broker, key -> new ArrayList<>()).add(partition)));
+        var candidates = new ArrayList<>(takers);
+        while (source.traffic > RELIEVED * mean) {
+            Swap swap = best(
+                    candidates,
+                    destination -> leaderTrade(source, destination, shared.getOrDefault(destination, List.of())));
+            if (swap == null || !builder.mayReorder()) {
+                break;
+            }
+            builder.reassign(swap.busy(), swap.busy().ledBy(swap.destination()), PartitionReassignment.Cause.TRAFFIC);
+            if (swap.quiet() != null) {
+                builder.reassign(swap.quiet(), swap.quiet().ledBy(source), PartitionReassignment.Cause.TRAFFIC);
+            }
+        }
+    }
+
+    private void shedReplicas(BrokerModel source) {
+        var candidates = new ArrayList<>(takers);
+        for (int made = 0; made < MAX_REPLICA_TRADES && source.traffic > RELIEVED * mean; made++) {
+            Swap swap = best(
+                    candidates,
+                    destination -> Stream.of(false, true)
+                            .map(leads -> replicaTrade(source, destination, leads))
+                            .filter(Objects::nonNull)
+                            .max(Comparator.comparingLong(Swap::gain))
+                            .orElse(null));
+            if (swap == null || !builder.mayCopy()) {
+                return;
+            }
+            builder.reassign(
+                    swap.busy(),
+                    swap.busy().replacing(source, swap.destination()),
+                    PartitionReassignment.Cause.TRAFFIC);
+            if (swap.quiet() != null) {
+                builder.reassign(
+                        swap.quiet(),
+                        swap.quiet().replacing(swap.destination(), source),
+                        PartitionReassignment.Cause.TRAFFIC);
+            }
+        }
+    }
+
+    /** With the least loaded broker that can be traded with. Those that cannot are struck off the candidates. */
+    private static @Nullable Swap best(List<BrokerModel> candidates, Function<BrokerModel, @Nullable Swap> tradeWith) {
+        candidates.sort(BrokerModel.BY_TRAFFIC);
+        for (; !candidates.isEmpty(); candidates.remove(0)) {
+            Swap swap = tradeWith.apply(candidates.get(0));
+            if (swap != null) {
+                return swap;
+            }
+        }
+        return null;
+    }
+
+    /** Among the partitions that both have a replica of. */
+    private @Nullable Swap leaderTrade(BrokerModel source, BrokerModel destination, List<PartitionModel> shared) {
+        return swap(
+                source,
+                destination,
+                source.leaders > destination.leaders,
+                (from, to) -> shared.stream().filter(partition -> partition.leader() == from),
+                (partition, broker) -> partition.leaderTraffic());
+    }
+
+    /** Leader is traded for leader, and follower for follower. */
+    private @Nullable Swap replicaTrade(BrokerModel source, BrokerModel destination, boolean leads) {
+        return swap(
+                source,
+                destination,
+                source.replicas > destination.replicas && (!leads || source.leaders > destination.leaders),
+                (from, to) -> from.movable.stream()
+                        .filter(partition -> (partition.leader() == from) == leads
+                                && partition.canRelocate(from, to)
+                                && to.hasRoomFor(partition)),
+                PartitionModel::trafficOn);
+    }
+
+    private @Nullable Swap swap(
+            BrokerModel source,
+            BrokerModel destination,
+            boolean oneWay,
+            BiFunction<BrokerModel, BrokerModel, Stream<PartitionModel>> offers,
+            ToLongBiFunction<PartitionModel, BrokerModel> traffic) {
+        if (destination.traffic >= source.traffic) {
+            return null;
+        }
+        PartitionModel quiet = oneWay
+                ? null
+                : offers.apply(destination, source)
+                        .min(Comparator.comparingLong(
+                                        (PartitionModel partition) -> traffic.applyAsLong(partition, destination))
+                                .thenComparingLong(partition -> partition.bytes))
+                        .orElse(null);
+        if (quiet == null && !oneWay) {
+            return null;
+        }
+        long returned = quiet == null ? 0 : traffic.applyAsLong(quiet, destination);
+        return offers.apply(source, destination)
+                .map(busy -> new Swap(destination, busy, quiet, traffic.applyAsLong(busy, source) - returned))
+                .filter(swap -> swap.gain() > LEAST_GAIN * source.traffic
+                        && destination.traffic + swap.gain()
+                                <= Math.max(RELIEVED * mean, (double) (source.traffic - swap.gain())))
+                .max(Comparator.comparingLong(Swap::gain))
+                .orElse(null);
+    }
+}

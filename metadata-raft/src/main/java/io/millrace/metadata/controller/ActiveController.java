@@ -1,0 +1,225 @@
+package io.millrace.metadata.controller;
+
+import io.millrace.common.Outcome;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.MetadataCodec;
+import io.millrace.metadata.image.MetadataRecord.ControllerElected;
+import io.millrace.metadata.image.RegisteredBroker;
+import io.millrace.metadata.proto.Call;
+import io.millrace.metadata.proto.ControllerMessage;
+import io.millrace.metadata.proto.Hello;
+import io.millrace.metadata.proto.QuorumReport;
+import io.millrace.metadata.proto.Rejection;
+import io.millrace.metadata.proto.VoterSet;
+import io.millrace.runtime.Loop;
+import io.millrace.runtime.Pipe;
+import io.millrace.runtime.Prober;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One spell as the active controller. Nothing in it outlives the spell: brokers tell a successor all that it needs. */
+final class ActiveController {
+    private static final Logger LOG = LoggerFactory.getLogger(ActiveController.class);
+
+    private final ControllerSettings settings;
+    private final Loop loop;
+    private final MetadataLog log;
+    private final DecisionQueue decisions;
+    private final BrokerHeartbeatTracker heartbeats;
+    private final UncleanRecovery uncleanRecovery;
+    private final BalancerDriver balancerDriver;
+    private final List<BrokerSession> streams = new ArrayList<>();
+    private ClusterImage image;
+    private long lastTickMs;
+    private boolean closed;
+
+    ActiveController(
+            ControllerSettings settings,
+            Loop loop,
+            MetadataLog log,
+            Prober prober,
+            Executor planner,
+            ClusterImage image,
+            Consumer<Throwable> onCommitFailure) {
+        this.settings = settings;
+        this.loop = loop;
+        this.log = log;
+        this.image = image;
+        this.decisions = new DecisionQueue(loop, log, this::image, onCommitFailure);
+        this.heartbeats = new BrokerHeartbeatTracker(settings.sessionTimeoutMs(), loop, prober, decisions);
+        this.uncleanRecovery = new UncleanRecovery(settings.uncleanElections(), loop);
+        this.balancerDriver = new BalancerDriver(loop, planner, decisions, settings.balancing(), image);
+    }
+
+    void open(long term) {
+        decisions.submitUrgent(draft -> {
+            if (draft.image().version() == 0) {
+                draft.addAll(settings.bootstrapCredentials());
+            }
+            draft.add(new ControllerElected(settings.nodeId(), term));
+            return () -> LOG.info("Node {} is the active controller in epoch {}", settings.nodeId(), term);
+        });
+        decisions.offer(draft -> {
+            // A controller of an earlier release had another default.
+            draft.image().topics().forEach(topic -> ConfigDecisions.applyMinIsr(draft, topic));
+            return () -> {};
+        });
+        RegisteredBroker predecessor = image.broker(image.controllerId());
+        if (predecessor != null && predecessor.id() != settings.nodeId()) {
+            heartbeats.shortenFirstTimeout(predecessor);
+        }
+        lastTickMs = loop.nowMs();
+        tick();
+    }
+
+    void close() {
+        closed = true;
+        decisions.close();
+        List.copyOf(streams).forEach(BrokerSession::close);
+    }
+
+    ControllerSettings settings() {
+        return settings;
+    }
+
+    ClusterImage image() {
+        return image;
+    }
+
+    long nowMs() {
+        return loop.nowMs();
+    }
+
+    DecisionQueue decisions() {
+        return decisions;
+    }
+
+    BrokerHeartbeatTracker heartbeats() {
+        return heartbeats;
+    }
+
+    UncleanRecovery uncleanRecovery() {
+        return uncleanRecovery;
+    }
+
+    BalancerDriver balancerDriver() {
+        return balancerDriver;
+    }
+
+    void onChange(ClusterImage newImage, MetadataChange change) {
+        image = newImage;
+        uncleanRecovery.forgetPartitionsWithLeader(image);
+        balancerDriver.onChange(image, change);
+        var message = ControllerMessage.newBuilder()
+                .setChange(MetadataCodec.encode(change))
+                .build();
+        streams.forEach(stream -> stream.send(message));
+    }
+
+    BrokerSession onHello(Hello hello, Pipe<ControllerMessage> out) {
+        var stream = new BrokerSession(this, out, hello);
+        if (!hello.getClusterId().equals(settings.clusterId())) {
+            stream.reject(RegistrationCheck.foreign("its storage was formatted for cluster " + hello.getClusterId()
+                    + ", but the controller belongs to cluster " + settings.clusterId()));
+        } else if (RegistrationCheck.isDifferentQuorum(hello.getVoters(), log.voters())) {
+            stream.reject(RegistrationCheck.foreign("node " + settings.nodeId() + " has founded a quorum of its own"));
+        } else if (hello.getImageVersion() > image.version()) {
+            stream.close(); // The broker has heard from a later controller.
+        } else {
+            streams.add(stream);
+            if (hello.getImageVersion() < image.version()) {
+                stream.send(ControllerMessage.newBuilder()
+                        .setSnapshot(MetadataCodec.encodeSnapshot(image))
+                        .build());
+            }
+            decisions.submitUrgent(draft -> register(draft, stream, hello));
+        }
+        return stream;
+    }
+
+    void onClosed(BrokerSession stream) {
+        RegisteredBroker broker = image.broker(stream.registration().brokerId());
+        if (streams.remove(stream) && broker != null && !closed) {
+            heartbeats.check(broker, isLinked(broker));
+        }
+    }
+
+    VoterSet voters() {
+        return log.voters();
+    }
+
+    /** If the outcome is unknown, the broker should repeat the call to whoever leads next. */
+    void changeVoters(Call call, Consumer<Outcome<Boolean>> onOutcome, Runnable onUnknown) {
+        var change = call.hasAddVoter()
+                ? log.addVoter(call.getAddVoter(), call.getRepeated())
+                : log.removeVoter(call.getRemoveVoter(), call.getRepeated());
+        change.whenComplete(
+                (outcome, failure) -> loop.execute(failure == null ? () -> onOutcome.accept(outcome) : onUnknown));
+    }
+
+    /** Brokers follow the log through their streams, which makes those that do not vote its observers. */
+    QuorumReport describeQuorum() {
+        var report = log.describe().toBuilder();
+        var observers = new TreeMap<Integer, QuorumReport.Member>();
+        report.getObserversList().forEach(controller -> observers.put(controller.getId(), controller));
+        for (BrokerSession stream : streams) {
+            int id = stream.registration().brokerId();
+            observers.put(
+                    id,
+                    observers.getOrDefault(id, QuorumReport.Member.getDefaultInstance()).toBuilder()
+                            .setId(id)
+                            .setEndOffset(Math.max(0, report.getHighWatermark() - stream.lag()))
+                            .setSilentMs(stream.silentMs())
+                            .build());
+        }
+        report.getVotersList().forEach(voter -> observers.remove(voter.getId()));
+        return report.clearObservers().addAllObservers(observers.values()).build();
+    }
+
+    private Runnable register(MetadataDraft draft, BrokerSession stream, Hello hello) {
+        if (stream.isClosed()) {
+            return () -> {};
+        }
+        RegisteredBroker holder = draft.image().broker(stream.registration().brokerId());
+        Rejection rejection = RegistrationCheck.check(draft.image(), hello, holder != null && isLinked(holder));
+        if (rejection != null) {
+            return () -> stream.reject(rejection);
+        }
+        if (holder != null && stream.belongsTo(holder)) {
+            BrokerDecisions.setDefaultMinIsr(
+                    draft, holder, stream.registration().defaultMinIsr());
+            return () -> {};
+        }
+        BrokerDecisions.register(draft, stream.registration(), hello.getCleanStopEpoch(), hello.getLostData());
+        return () -> LOG.info(
+                "Broker {} has registered at {}",
+                stream.registration().brokerId(),
+                stream.registration().interBrokerAddress());
+    }
+
+    private boolean isLinked(RegisteredBroker broker) {
+        return streams.stream().anyMatch(stream -> stream.belongsTo(broker));
+    }
+
+    private void tick() {
+        if (closed) {
+            return;
+        }
+        if (loop.nowMs() - lastTickMs > BrokerHeartbeatTracker.TICK_MS + settings.sessionTimeoutMs() / 4) {
+            heartbeats.resetTimeouts();
+            streams.forEach(BrokerSession::resetTimeout);
+        }
+        lastTickMs = loop.nowMs();
+        // Closing also bounds what can pile up for a broker that does not read.
+        streams.stream().filter(BrokerSession::hasTimedOut).toList().forEach(BrokerSession::close);
+        image.brokers().forEach(broker -> heartbeats.check(broker, isLinked(broker)));
+        balancerDriver.tick();
+        loop.schedule(BrokerHeartbeatTracker.TICK_MS, this::tick);
+    }
+}

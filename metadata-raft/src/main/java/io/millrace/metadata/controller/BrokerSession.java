@@ -1,0 +1,198 @@
+package io.millrace.metadata.controller;
+
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.metadata.image.BrokerRegistration;
+import io.millrace.metadata.image.MetadataProtos;
+import io.millrace.metadata.image.RegisteredBroker;
+import io.millrace.metadata.proto.BrokerMessage;
+import io.millrace.metadata.proto.Call;
+import io.millrace.metadata.proto.CallReply;
+import io.millrace.metadata.proto.ControllerMessage;
+import io.millrace.metadata.proto.HeartbeatAck;
+import io.millrace.metadata.proto.Hello;
+import io.millrace.metadata.proto.PartitionNews;
+import io.millrace.metadata.proto.Rejection;
+import io.millrace.metadata.proto.VoterSet;
+import io.millrace.runtime.Pipe;
+
+/** The controller's end of one broker's stream. */
+final class BrokerSession {
+    private static final int MAX_WAITING_NEWS = 1000;
+
+    private final ActiveController active;
+    private final Pipe<ControllerMessage> out;
+    private final BrokerRegistration registration;
+    private final long versionWhenOpened;
+    private final long timeoutMs;
+    private VoterSet votersSent = VoterSet.getDefaultInstance();
+    private long lastMessageMs;
+    private long imageVersion;
+    private int waitingNews;
+    private boolean sentConfig;
+    private boolean closed;
+
+    BrokerSession(ActiveController active, Pipe<ControllerMessage> out, Hello hello) {
+        this.active = active;
+        this.out = out;
+        BrokerRegistration own = MetadataProtos.registration(hello.getRegistration());
+        this.registration = own.defaultMinIsr() > 0
+                ? own
+                : own.withDefaultMinIsr(
+                        ElectionConfigs.minIsrIn(active.settings().topicDefaults()));
+        this.timeoutMs = Math.max(active.settings().sessionTimeoutMs(), hello.getSessionTimeoutMs());
+        this.versionWhenOpened = active.image().version();
+        this.lastMessageMs = active.nowMs();
+        this.imageVersion = hello.getImageVersion();
+    }
+
+    BrokerRegistration registration() {
+        return registration;
+    }
+
+    long silentMs() {
+        return active.nowMs() - lastMessageMs;
+    }
+
+    boolean hasTimedOut() {
+        return silentMs() > timeoutMs;
+    }
+
+    void resetTimeout() {
+        lastMessageMs = active.nowMs();
+    }
+
+    /** How many records of the image it had yet to see at its last heartbeat. */
+    long lag() {
+        return active.image().version() - imageVersion;
+    }
+
+    /** Whether this is the stream of that very process. */
+    boolean belongsTo(RegisteredBroker broker) {
+        return broker.registration().incarnation().equals(registration.incarnation());
+    }
+
+    void send(ControllerMessage message) {
+        out.send(message);
+    }
+
+    void reject(Rejection rejection) {
+        out.send(ControllerMessage.newBuilder().setRejection(rejection).build());
+        close();
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    void close() {
+        if (!closed) {
+            closed = true;
+            out.close();
+            active.onClosed(this);
+        }
+    }
+
+    void onMessage(BrokerMessage message) {
+        if (closed) {
+            return;
+        }
+        lastMessageMs = active.nowMs();
+        RegisteredBroker broker = active.image().broker(registration.brokerId());
+        if (message.hasHeartbeat()) {
+            imageVersion = message.getHeartbeat().getImageVersion();
+            acknowledge(broker != null && belongsTo(broker) ? active.voters() : votersSent);
+        }
+        if (broker == null || !belongsTo(broker)) {
+            return;
+        }
+        switch (message.getKindCase()) {
+            case HEARTBEAT -> {
+                boolean caughtUp = imageVersion >= Math.max(versionWhenOpened, broker.epoch());
+                active.heartbeats().onHeartbeat(broker, message.getHeartbeat(), caughtUp, timeoutMs);
+            }
+            case NEWS -> onPartitionNews(broker, message.getNews());
+            case LOAD -> active.balancerDriver().onReport(broker.id(), message.getLoad());
+            case CALL -> onCall(message.getCall());
+            case HELLO, KIND_NOT_SET -> {}
+        }
+    }
+
+    private void acknowledge(VoterSet voters) {
+        var ack = HeartbeatAck.newBuilder();
+        if (!sentConfig) {
+            sentConfig = true;
+            ack.getConfigBuilder()
+                    .setSessionTimeoutMs(active.settings().sessionTimeoutMs())
+                    .putAllTopicDefaults(active.settings().topicDefaults());
+        }
+        if (!voters.equals(votersSent)) {
+            votersSent = voters;
+            ack.setVoters(voters);
+        }
+        out.send(ControllerMessage.newBuilder().setHeartbeatAck(ack).build());
+    }
+
+    private void onPartitionNews(RegisteredBroker sender, PartitionNews news) {
+        if (waitingNews >= MAX_WAITING_NEWS) {
+            return; // The broker will repeat it.
+        }
+        waitingNews++;
+        active.decisions().submitUrgent(draft -> {
+            news.getFaultsList().forEach(fault -> ReplicaFaultDecisions.decide(draft, sender, fault));
+            news.getProposalsList().forEach(proposal -> IsrDecisions.decide(draft, sender, proposal));
+            news.getReportsList().forEach(report -> active.uncleanRecovery().onLogReport(draft, sender, report));
+            return () -> waitingNews--;
+        });
+    }
+
+    /** The reply follows the change down the same stream, so the broker's image shows it by then. */
+    private void onCall(Call call) {
+        if (call.hasAddVoter() || call.hasRemoveVoter()) {
+            active.changeVoters(call, outcome -> replyToVoterChange(call, outcome), this::close);
+            return;
+        }
+        boolean queued = active.decisions().offer(draft -> {
+            if (closed) {
+                return () -> {}; // The broker repeats it on its next stream.
+            }
+            CallReply reply = CallDispatcher.dispatch(draft, call, active);
+            return () -> {
+                if (call.hasBalance()) {
+                    replyWithPlan(call);
+                } else {
+                    reply(reply);
+                }
+            };
+        });
+        if (!queued) {
+            reply(CallDispatcher.refusal(
+                    call, ErrorCode.THROTTLING_QUOTA_EXCEEDED, "The controller has too many calls waiting."));
+        }
+    }
+
+    private void replyToVoterChange(Call call, Outcome<Boolean> outcome) {
+        if (!closed) {
+            acknowledge(active.voters());
+            reply(
+                    outcome.isOk()
+                            ? CallReply.newBuilder().setId(call.getId()).build()
+                            : CallDispatcher.refusal(call, outcome.error(), outcome.message()));
+        }
+    }
+
+    private void replyWithPlan(Call call) {
+        active.balancerDriver()
+                .preview(plan -> reply(
+                        plan.isOk()
+                                ? CallReply.newBuilder()
+                                        .setId(call.getId())
+                                        .setBalance(plan.value())
+                                        .build()
+                                : CallDispatcher.refusal(call, plan.error(), plan.message())));
+    }
+
+    private void reply(CallReply reply) {
+        out.send(ControllerMessage.newBuilder().setReply(reply).build());
+    }
+}

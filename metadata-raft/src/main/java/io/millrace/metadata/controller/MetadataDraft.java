@@ -1,0 +1,72 @@
+package io.millrace.metadata.controller;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.metadata.image.AccessRecord;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.MetadataRecord;
+import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+
+/** Records decided but not yet committed, and the image they would lead to, on which further decisions build. */
+final class MetadataDraft {
+    /** Their names can be long, and need not compress. */
+    private static final int WEIGHT_OF_ACCESS_RECORD = 25;
+
+    private final long baseVersion;
+    private final List<MetadataRecord> records = new ArrayList<>();
+    private ClusterImage image;
+    private int weight;
+
+    MetadataDraft(ClusterImage committed) {
+        this.baseVersion = committed.version();
+        this.image = committed;
+    }
+
+    ClusterImage image() {
+        return image;
+    }
+
+    int size() {
+        return records.size();
+    }
+
+    /** How much of an entry it fills, in records about partitions. */
+    int weight() {
+        return weight;
+    }
+
+    void add(MetadataRecord record) {
+        addAll(List.of(record));
+    }
+
+    void addAll(List<MetadataRecord> more) {
+        records.addAll(more);
+        more.forEach(record -> weight += record instanceof AccessRecord ? WEIGHT_OF_ACCESS_RECORD : 1);
+        image = image.apply(new MetadataChange(image.version(), more));
+    }
+
+    void put(PartitionId id, Partition partition) {
+        add(new PartitionChanged(id, partition));
+    }
+
+    /** Adds the edited partition, which must exist, if the edit changes it. */
+    void edit(PartitionId id, UnaryOperator<PartitionEdit> editor) {
+        Partition before = requireNonNull(image.partition(id));
+        Topic topic = requireNonNull(image.topic(id.topicId()));
+        Partition after = editor.apply(new PartitionEdit(topic, before, image)).result();
+        if (!after.equals(before)) {
+            put(id, after);
+        }
+    }
+
+    MetadataChange toChange() {
+        return new MetadataChange(baseVersion, List.copyOf(records));
+    }
+}

@@ -1,0 +1,87 @@
+package io.millrace.metadata.controller;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.metadata.access.AccessImage;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.RegisteredBroker;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Every broker holds the whole image, at each start too. So what clients store in it must fit the smallest heap. */
+final class MetadataHeapLimits {
+    private static final int HEAP_PARTS = 12;
+
+    /** So much of a topic's configs is within the heap that is allowed for its replicas. */
+    private static final int FREE_CONFIG_CHARS = 1024;
+
+    private static final int HEAP_BYTES_PER_ENTRY = 400;
+
+    /** Three names of the greatest length. */
+    private static final int MAX_HEAP_BYTES_PER_ENTRY = HEAP_BYTES_PER_ENTRY + 3000;
+
+    private MetadataHeapLimits() {}
+
+    /** For a topic whose configs are to change from {@code before} to {@code after}. */
+    static Outcome<Boolean> checkTopicConfigs(
+            ClusterImage image, Map<String, String> before, Map<String, String> after) {
+        long moreBytes = bytesOf(after) - bytesOf(before);
+        return moreBytes <= 0
+                ? Outcome.ok(true)
+                : check(
+                        image,
+                        "Long topic configs",
+                        moreBytes
+                                + image.topics().stream()
+                                        .mapToLong(topic -> bytesOf(topic.configs()))
+                                        .sum());
+    }
+
+    static Outcome<Boolean> checkAccess(ClusterImage image, AccessImage after) {
+        long entries = entriesOf(after);
+        // Adding up the names takes a look at each, which most clusters can be spared.
+        if (entries <= entriesOf(image.access())
+                || check(image, "", entries * MAX_HEAP_BYTES_PER_ENTRY).isOk()) {
+            return Outcome.ok(true);
+        }
+        long chars = after.acls()
+                        .all()
+                        .mapToLong(acl -> (long) acl.pattern().name().length()
+                                + acl.principal().length()
+                                + acl.host().length())
+                        .sum()
+                + after.credentials().keySet().stream()
+                        .mapToLong(user -> user.name().length())
+                        .sum()
+                + after.quotas().keySet().stream()
+                        .flatMap(entity -> Stream.of(entity.user(), entity.clientId()))
+                        .mapToLong(part -> requireNonNullElse(part.name(), "").length())
+                        .sum();
+        return check(image, "ACLs, credentials and quotas", entries * HEAP_BYTES_PER_ENTRY + chars);
+    }
+
+    private static long entriesOf(AccessImage access) {
+        return (long) access.acls().size()
+                + access.credentials().size()
+                + access.quotas().size();
+    }
+
+    private static long bytesOf(Map<String, String> configs) {
+        return Math.max(0, configs.values().stream().mapToLong(String::length).sum() - FREE_CONFIG_CHARS);
+    }
+
+    private static Outcome<Boolean> check(ClusterImage image, String what, long bytes) {
+        for (RegisteredBroker broker : image.brokers()) {
+            long limit = broker.registration().heapBytes() / HEAP_PARTS;
+            if (limit > 0 && bytes > limit) {
+                return Outcome.refused(
+                        ErrorCode.POLICY_VIOLATION,
+                        what + " would take " + bytes + " bytes, and the heap of broker " + broker.id()
+                                + " has room for " + limit + ". Delete some, or raise -Xmx in KAFKA_HEAP_OPTS.");
+            }
+        }
+        return Outcome.ok(true);
+    }
+}

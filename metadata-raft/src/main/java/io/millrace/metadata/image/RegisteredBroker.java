@@ -1,0 +1,45 @@
+package io.millrace.metadata.image;
+
+import io.millrace.common.Address;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A registered broker.
+ *
+ * @param epoch names one process: it rises with every registration
+ * @param draining whether it is to hold no replicas
+ */
+public record RegisteredBroker(BrokerRegistration registration, long epoch, State state, boolean draining) {
+    /** Only an active broker leads or is in an ISR. */
+    public enum State {
+        FENCED,
+        ACTIVE,
+        /** It has handed over its work, and stays fenced until it registers again. */
+        STOPPED
+    }
+
+    public int id() {
+        return registration.brokerId();
+    }
+
+    public @Nullable String rack() {
+        return registration.rack();
+    }
+
+    /** Its advertised address on a listener, if it has that listener. */
+    public @Nullable Address endpoint(String listenerName) {
+        return registration.endpoints().get(listenerName);
+    }
+
+    public boolean isActive() {
+        return state == State.ACTIVE;
+    }
+
+    public RegisteredBroker withState(State newState) {
+        return new RegisteredBroker(registration, epoch, newState, draining);
+    }
+
+    public RegisteredBroker withDraining(boolean nowDraining) {
+        return new RegisteredBroker(registration, epoch, state, nowDraining);
+    }
+}

@@ -1,9 +1,0 @@
-package io.millrace.metadata.link;
-
-/**
- * What a starting broker found on its disks.
- *
- * @param cleanStopEpoch the broker epoch under which the previous process flushed everything, or -1
- * @param lostData whether flushed records were damaged or missing
- */
-public record DiskState(long cleanStopEpoch, boolean lostData, boolean holdsPartitions) {}

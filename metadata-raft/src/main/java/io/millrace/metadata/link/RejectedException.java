@@ -1,8 +1,0 @@
-package io.millrace.metadata.link;
-
-/** The controller will not have this broker. The message says why. */
-public final class RejectedException extends RuntimeException {
-    RejectedException(String reason) {
-        super("The controller rejected this broker: " + reason);
-    }
-}

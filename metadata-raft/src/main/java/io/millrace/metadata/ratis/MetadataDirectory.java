@@ -1,0 +1,169 @@
+package io.millrace.metadata.ratis;
+
+import io.millrace.common.Address;
+import io.millrace.metadata.ratis.DamagedFileException.Repair;
+import io.millrace.metadata.ratis.VoterStorage.Stage;
+import io.millrace.metadata.ratis.internal.RaftSegmentBytes;
+import io.millrace.metadata.ratis.internal.RatisFiles;
+import io.millrace.metadata.ratis.internal.RatisFiles.Segment;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
+import org.apache.ratis.protocol.RaftPeer;
+import org.jspecify.annotations.Nullable;
+
+/** All of {@code __cluster_metadata} before Ratis opens it. The caller holds the directory's lock. */
+public final class MetadataDirectory {
+    private static final Pattern QUORUM_ID = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+
+    private final VoterStorage storage;
+    private final int nodeId;
+    private final @Nullable RaftStorageCheck log;
+
+    private MetadataDirectory(VoterStorage storage, int nodeId, @Nullable RaftStorageCheck log) {
+        this.storage = storage;
+        this.nodeId = nodeId;
+        this.log = log;
+    }
+
+    /** Undoes what a crash has left. For damage, the exception names the file and the remedy. */
+    public static MetadataDirectory recover(Path logDirectory, String clusterId, int nodeId) throws IOException {
+        Path directory = VoterStorage.directoryIn(logDirectory);
+        List<Path> logs = RatisFiles.list(directory, QUORUM_ID, (file, name) -> file, Path::compareTo);
+        VoterStorage storage;
+        try {
+            storage = VoterStorage.open(logDirectory);
+        } catch (DamagedFileException e) {
+            throw voterFileDamage(directory, logs, nodeId, "it cannot be read");
+        }
+        UUID quorumId = storage.quorumId(clusterId);
+        Path own = directory.resolve(String.valueOf(quorumId));
+        if (!logs.isEmpty() && !logs.contains(own) && storage.stage() == Stage.MEMBER) {
+            throw voterFileDamage(directory, logs, nodeId, "its quorum.id is not that of the log beside it");
+        }
+        RaftStorageCheck log = logs.contains(own) ? RaftStorageCheck.recover(new RatisFiles(own), nodeId) : null;
+        try {
+            storage.bootstrapCredentials();
+        } catch (DamagedFileException e) {
+            // They count only in a cluster's first change.
+            boolean isSpent = log != null && log.lastVersion() > 1;
+            throw new DamagedFileException(
+                    e.file(), "it cannot be read", isSpent ? () -> Files.delete(e.file()) : null);
+        }
+        return new MetadataDirectory(storage, nodeId, log);
+    }
+
+    /** Makes each repair that loses nothing, and reports it. Throws at damage that has none. */
+    public static void repair(Path logDirectory, String clusterId, int nodeId, Consumer<String> report)
+            throws IOException {
+        String repaired = "";
+        while (true) {
+            try {
+                recover(logDirectory, clusterId, nodeId);
+                return;
+            } catch (DamagedFileException damage) {
+                Repair repair = damage.repair();
+                if (repair == null || damage.finding().equals(repaired)) {
+                    throw new IOException(
+                            repair == null ? damage.getMessage() : repaired + ", also after its repair", damage);
+                }
+                keepCopy(damage.file(), VoterStorage.directoryIn(logDirectory));
+                repair.run();
+                repaired = damage.finding();
+                report.accept(repaired);
+            }
+        }
+    }
+
+    public VoterStorage storage() {
+        return storage;
+    }
+
+    /** None without a log. */
+    public Map<Integer, Address> loggedVoters() {
+        return log == null ? Map.of() : log.voters();
+    }
+
+    /** Whether this node has a whole log, which counts it among the voters. */
+    public boolean isVoter() {
+        return loggedVoters().containsKey(nodeId)
+                && (storage.stage() == Stage.MEMBER || storage.stage() == Stage.FOUNDING);
+    }
+
+    /** Notes that the brokers in the log were registered with a quorum at other addresses. */
+    public void recordAddressChange() throws IOException {
+        if (log != null) {
+            storage.recordAddressChange(log.lastVersion());
+        }
+    }
+
+    /**
+     * Makes every entry on the voters name these, so that neither this node nor one that copies its log meets a former
+     * address. Indexes and terms stay, so the logs of voters that are all treated alike still match. May be repeated.
+     */
+    public void replaceVoters(Map<Integer, Address> voters) throws IOException {
+        if (log == null) {
+            return;
+        }
+        recordAddressChange();
+        RatisFiles files = log.files();
+        if (!isVoter() || !voters.containsKey(nodeId)) {
+            // Nobody counts on this log, and a leader sends a new one when it adds the node.
+            storage.forgetVoters(storage.stage() == Stage.MEMBER ? Stage.STANDBY : storage.stage());
+            RatisFiles.move(files.root(), files.root().resolveSibling("before-move-" + UUID.randomUUID()));
+            return;
+        }
+        var named = RaftConfigurationProto.newBuilder()
+                .addAllPeers(RaftPeers.chosen(voters).stream()
+                        .map(RaftPeer::getRaftPeerProto)
+                        .toList())
+                .build();
+        storage.forgetVoters(storage.stage());
+        for (Segment segment : files.segments()) {
+            List<LogEntryProto> entries = new RaftSegmentBytes(Files.readAllBytes(segment.file()))
+                    .leadingEntries(segment.firstIndex(), segment.lastIndex()).stream()
+                            .map(entry -> withVoters(entry.proto(), named))
+                            .toList();
+            files.write(segment.file(), RaftSegmentBytes.encode(entries));
+        }
+        if (Files.exists(files.votersFile())) {
+            var applied = LogEntryProto.parseFrom(Files.readAllBytes(files.votersFile()));
+            files.write(files.votersFile(), withVoters(applied, named).toByteArray());
+        }
+    }
+
+    private static LogEntryProto withVoters(LogEntryProto entry, RaftConfigurationProto voters) {
+        return entry.hasConfigurationEntry()
+                ? entry.toBuilder().setConfigurationEntry(voters).build()
+                : entry;
+    }
+
+    /** Only a lone voter's log tells its stage: any other may be one that is still catching up. */
+    private static DamagedFileException voterFileDamage(Path directory, List<Path> logs, int nodeId, String reason)
+            throws IOException {
+        boolean isOnlyVoter = logs.size() == 1
+                && RaftStorageCheck.recover(new RatisFiles(logs.get(0)), nodeId).isOnlyVoter();
+        return new DamagedFileException(
+                VoterStorage.fileIn(directory),
+                reason,
+                isOnlyVoter
+                        ? () -> VoterStorage.rewriteAsOnlyVoter(
+                                directory,
+                                UUID.fromString(logs.get(0).getFileName().toString()))
+                        : null);
+    }
+
+    private static void keepCopy(Path file, Path directory) throws IOException {
+        if (Files.exists(file)) {
+            Files.copy(file, directory.resolve(file.getFileName() + ".damaged"), StandardCopyOption.REPLACE_EXISTING);
+        }
+    }
+}

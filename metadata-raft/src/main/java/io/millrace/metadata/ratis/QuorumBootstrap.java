@@ -1,0 +1,275 @@
+package io.millrace.metadata.ratis;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.common.Address;
+import io.millrace.metadata.image.MetadataProtos;
+import io.millrace.metadata.image.VoterSets;
+import io.millrace.metadata.link.KnownVoters;
+import io.millrace.metadata.proto.Id;
+import io.millrace.metadata.proto.VoterIntroduction;
+import io.millrace.metadata.proto.VoterQuery.Wish;
+import io.millrace.metadata.ratis.VoterStorage.Stage;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Finds a controller its place. An empty one may be new, or it may be a voter that has lost its disk and with it the
+ * promises it made; if that one voted, it could elect a leader that lacks committed entries. So the quorum is founded
+ * only when every founder is empty, and an empty voter is otherwise removed, caught up, and only then added again. Each
+ * stage is recorded first, so a restart resumes it.
+ */
+final class QuorumBootstrap {
+    private static final Logger LOG = LoggerFactory.getLogger(QuorumBootstrap.class);
+    private static final long OBSERVE_INTERVAL_NS = TimeUnit.SECONDS.toNanos(1);
+    private static final long COMPLAINT_INTERVAL_NS = TimeUnit.SECONDS.toNanos(10);
+    private static final long LEADERLESS_NS = TimeUnit.SECONDS.toNanos(5);
+    private static final int MAX_ADDRESSES = 64;
+    private static final String NO_LEADER =
+            "This empty voter can join only when the other voters have a leader among them";
+
+    private final QuorumSettings settings;
+    private final VoterStorage storage;
+    private final KnownVoters known;
+    private final VoterQueryClient queryClient;
+    private final RaftGroupView group;
+    private long complainedNs = System.nanoTime();
+    private long ledNs = System.nanoTime();
+    private long observedNs = System.nanoTime() - OBSERVE_INTERVAL_NS;
+    private volatile @Nullable Address observedLeader;
+
+    QuorumBootstrap(
+            QuorumSettings settings,
+            VoterStorage storage,
+            KnownVoters known,
+            VoterQueryClient queryClient,
+            RaftGroupView group) {
+        this.settings = settings;
+        this.storage = storage;
+        this.known = known;
+        this.queryClient = queryClient;
+        this.group = group;
+    }
+
+    /** Where a node without a vote last found the leader. */
+    @Nullable
+    Address observedLeader() {
+        return observedLeader;
+    }
+
+    /** Goes through as many stages as it can now. Blocks. */
+    void poll() throws IOException {
+        if (storage.stage() == Stage.EMPTY) {
+            discoverQuorum();
+        }
+        if (storage.stage() == Stage.FOUNDING) {
+            group.open();
+            storage.advance(Stage.MEMBER);
+        }
+        if (storage.stage() == Stage.LEAVING && isGranted(Wish.REMOVE_ME)) {
+            storage.advance(Stage.JOINING);
+        }
+        if (storage.stage() == Stage.JOINING) {
+            group.open();
+            if (isGranted(Wish.ADD_ME)) {
+                storage.advance(Stage.MEMBER);
+                LOG.info("Node {} has caught up, and votes again", settings.nodeId());
+            }
+        }
+        if (group.leadingTerm() >= 0) {
+            known.update(group.voterSet());
+        }
+        if (group.leadingTerm() >= 0 || group.leaderAddress() != null) {
+            ledNs = System.nanoTime();
+        }
+        // A voter that hears of no leader for long may have been removed while it was down.
+        if (group.isVoting() && System.nanoTime() - ledNs < LEADERLESS_NS) {
+            observedLeader = null;
+        } else if (storage.stage() == Stage.STANDBY || storage.stage() == Stage.MEMBER) {
+            observe();
+        }
+    }
+
+    private void discoverQuorum() throws IOException {
+        Map<Address, VoterIntroduction> answers = queryPeers(Wish.NOTHING);
+        Map<Integer, VoterIntroduction> founders = foundersAmong(answers);
+        List<VoterIntroduction> settled = answers.values().stream()
+                .filter(peer -> isPeer(peer) && VoterQueryClient.quorumOf(peer) != null)
+                .toList();
+        Id own = MetadataProtos.of(storage.directoryId());
+        for (VoterIntroduction member : settled) {
+            if (member.getFoundersList().contains(own)) {
+                storage.beginFounding(
+                        requireNonNull(VoterQueryClient.quorumOf(member)),
+                        member.getFoundersList().stream()
+                                .map(MetadataProtos::uuid)
+                                .toList());
+                return;
+            }
+        }
+        for (VoterIntroduction peer : settled) {
+            if (peer.getLeading() || !peer.hasMetaDirectoryId()) {
+                joinExistingQuorum(peer);
+                return;
+            }
+        }
+        if (settled.isEmpty()
+                && settings.founders()
+                        .keySet()
+                        .containsAll(known.voters().getAddressesMap().keySet())) {
+            foundWith(founders);
+        } else {
+            warnPeriodically(NO_LEADER);
+        }
+    }
+
+    private void joinExistingQuorum(VoterIntroduction leader) throws IOException {
+        if (leader.hasMetaDirectoryId() && !leader.getVoters().containsAddresses(settings.nodeId())) {
+            LOG.info("The quorum exists without node {}, which has no vote until it is added", settings.nodeId());
+            storage.advance(Stage.STANDBY);
+        } else {
+            LOG.info("Node {} is empty but the quorum exists, so it joins as a replacement", settings.nodeId());
+            storage.advance(Stage.LEAVING, requireNonNull(VoterQueryClient.quorumOf(leader)));
+        }
+    }
+
+    private void foundWith(Map<Integer, VoterIntroduction> peers) throws IOException {
+        var missing = new TreeMap<>(settings.founders());
+        missing.remove(settings.nodeId());
+        var directories = new ArrayList<>(List.of(storage.directoryId()));
+        peers.forEach((id, peer) -> {
+            Set<Integer> theirs = peer.getVoters().getAddressesMap().keySet();
+            if (peer.getEmpty() && theirs.equals(settings.founders().keySet())) {
+                missing.remove(id);
+                directories.add(MetadataProtos.uuid(peer.getDirectoryId()));
+            }
+        });
+        if (missing.isEmpty()) {
+            directories.sort(Comparator.naturalOrder());
+            storage.beginFounding(VoterStorage.quorumIdOf(directories.toString()), directories);
+        } else {
+            warnPeriodically(
+                    "A new quorum needs every voter once, each with the same list of voters; still waiting for "
+                            + missing);
+        }
+    }
+
+    private Map<Integer, VoterIntroduction> foundersAmong(Map<Address, VoterIntroduction> answers) throws IOException {
+        var founders = new TreeMap<Integer, VoterIntroduction>();
+        for (var founder : settings.founders().entrySet()) {
+            VoterIntroduction answer = answers.get(founder.getValue());
+            if (answer == null) {
+                continue;
+            }
+            if (queryClient.isFrom(founder.getKey(), answer)) {
+                founders.put(founder.getKey(), answer);
+                continue;
+            }
+            String mismatch = "Voter " + founder.getKey() + " of cluster " + settings.clusterId() + " should be at "
+                    + founder.getValue() + ", but that is node " + answer.getNodeId() + " of cluster "
+                    + answer.getClusterId();
+            if (!answer.getEmpty() && !known.voters().hasQuorumId()) {
+                throw new IOException(mismatch);
+            }
+            warnPeriodically(mismatch); // Either of the two may be the one that was formatted wrongly.
+        }
+        return founders;
+    }
+
+    private boolean isGranted(Wish wish) {
+        boolean granted = queryPeers(wish).values().stream().anyMatch(peer -> isPeer(peer) && peer.getWishGranted());
+        if (!granted) {
+            warnPeriodically(NO_LEADER);
+        }
+        return granted;
+    }
+
+    private void observe() throws IOException {
+        if (System.nanoTime() - observedNs < OBSERVE_INTERVAL_NS) {
+            return;
+        }
+        observedNs = System.nanoTime();
+        Map<Address, VoterIntroduction> answers = queryPeers(Wish.OBSERVE);
+        observedLeader = answers.entrySet().stream()
+                .filter(answer -> isLeader(answer.getValue()))
+                .map(Map.Entry::getKey)
+                .findAny()
+                .orElse(null);
+        if (observedLeader == null) {
+            helpToFinishChange(answers.values());
+            warnPeriodically("No leader of the quorum answers among " + known.addresses(false));
+        } else if (!group.hasLog() && known.voters().containsAddresses(settings.nodeId())) {
+            warnPeriodically(
+                    "Node " + settings.nodeId() + " is a voter, but its log is gone. Run kafka-metadata-quorum.sh"
+                            + " remove-controller and then add-controller for it");
+        }
+    }
+
+    private void helpToFinishChange(Collection<VoterIntroduction> peers) throws IOException {
+        for (VoterIntroduction peer : peers) {
+            if (peer.getOpenChangeIndex() > 0 && group.hasLog() && isInOwnQuorum(peer)) {
+                group.wakeForElection(peer.getNodeId(), peer.getOpenChangeIndex());
+            }
+        }
+    }
+
+    /** Asks every controller that it knows of, and those that they know of, until it finds the leader. */
+    private Map<Address, VoterIntroduction> queryPeers(Wish wish) {
+        var answers = new HashMap<Address, VoterIntroduction>();
+        var addresses = new ArrayList<>(known.addresses(false));
+        // A voter that stopped right after a change may have the newcomer in its log and nowhere else.
+        addMissing(addresses, group.lastLoggedVoters());
+        for (int i = 0; i < Math.min(addresses.size(), MAX_ADDRESSES); i++) {
+            Address address = addresses.get(i);
+            VoterIntroduction answer = address.equals(settings.ownAddress()) ? null : queryClient.ask(address, wish);
+            if (answer == null) {
+                continue;
+            }
+            answers.put(address, answer);
+            if (isLeader(answer)) {
+                known.update(answer.getVoters());
+                break;
+            }
+            if (isPeer(answer) && !answer.getEmpty()) {
+                addMissing(addresses, VoterSets.addresses(answer.getVoters()));
+            }
+        }
+        return answers;
+    }
+
+    private static void addMissing(List<Address> addresses, Map<Integer, Address> voters) {
+        voters.values().stream().filter(next -> !addresses.contains(next)).forEachOrdered(addresses::add);
+    }
+
+    private boolean isLeader(VoterIntroduction answer) {
+        return answer.getLeading() && isInOwnQuorum(answer);
+    }
+
+    private boolean isInOwnQuorum(VoterIntroduction answer) {
+        UUID own = group.quorumId();
+        return isPeer(answer) && (own == null || own.equals(VoterQueryClient.quorumOf(answer)));
+    }
+
+    private boolean isPeer(VoterIntroduction answer) {
+        return answer.getClusterId().equals(settings.clusterId()) && answer.getNodeId() != settings.nodeId();
+    }
+
+    private void warnPeriodically(String reason) {
+        if (System.nanoTime() - complainedNs > COMPLAINT_INTERVAL_NS) {
+            complainedNs = System.nanoTime();
+            LOG.warn("{}", reason);
+        }
+    }
+}

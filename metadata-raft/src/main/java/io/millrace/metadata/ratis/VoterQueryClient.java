@@ -1,0 +1,80 @@
+package io.millrace.metadata.ratis;
+
+import io.grpc.ManagedChannel;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.millrace.common.Address;
+import io.millrace.metadata.image.MetadataProtos;
+import io.millrace.metadata.proto.ControllerServiceGrpc;
+import io.millrace.metadata.proto.VoterIntroduction;
+import io.millrace.metadata.proto.VoterQuery;
+import io.millrace.metadata.proto.VoterQuery.Wish;
+import io.millrace.metadata.proto.VoterSet;
+import io.millrace.runtime.net.Connector;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Asks other controllers who they are. Each call blocks, and is null if no answer came. */
+final class VoterQueryClient {
+
+    private static final long TIMEOUT_MS = 2000;
+
+    private final QuorumSettings settings;
+    private final Connector connector;
+
+    VoterQueryClient(QuorumSettings settings, Connector connector) {
+        this.settings = settings;
+        this.connector = connector;
+    }
+
+    @Nullable
+    VoterIntroduction ask(Address peer, Wish wish) {
+        return send(peer, query(wish));
+    }
+
+    @Nullable
+    VoterIntroduction askAsLeader(int nodeId, Address peer, Wish wish, VoterSet voters) {
+        return send(peer, query(wish).setAddressee(nodeId).setVoters(voters));
+    }
+
+    boolean isFrom(int nodeId, VoterIntroduction answer) {
+        return answer.getClusterId().equals(settings.clusterId()) && answer.getNodeId() == nodeId;
+    }
+
+    /** The quorum that it belongs to, if any. Releases whose voters were fixed name none. */
+    static @Nullable UUID quorumOf(VoterIntroduction answer) {
+        if (!answer.hasMetaDirectoryId() && !answer.getEmpty()) {
+            return VoterStorage.quorumIdOf(answer.getClusterId());
+        }
+        return answer.getVoters().hasQuorumId()
+                ? MetadataProtos.uuid(answer.getVoters().getQuorumId())
+                : null;
+    }
+
+    private VoterQuery.Builder query(Wish wish) {
+        return VoterQuery.newBuilder()
+                .setClusterId(settings.clusterId())
+                .setNodeId(settings.nodeId())
+                .setMetaDirectoryId(MetadataProtos.of(settings.directoryId()))
+                .setAddress(MetadataProtos.of(settings.ownAddress()))
+                .setWish(wish);
+    }
+
+    private @Nullable VoterIntroduction send(Address peer, VoterQuery.Builder query) {
+        ManagedChannel channel = null;
+        try {
+            channel = connector.connect(peer);
+            return ControllerServiceGrpc.newBlockingStub(channel)
+                    .withDeadlineAfter(TIMEOUT_MS, TimeUnit.MILLISECONDS)
+                    .introduce(query.build());
+        } catch (StatusRuntimeException | IllegalArgumentException e) {
+            connector.onCallEnded(peer, Status.fromThrowable(e));
+            return null;
+        } finally {
+            if (channel != null) {
+                channel.shutdownNow();
+            }
+        }
+    }
+}

@@ -1,0 +1,154 @@
+package io.millrace.metadata.ratis;
+
+import io.millrace.common.Outcome;
+import io.millrace.metadata.image.MetadataProtos;
+import io.millrace.metadata.image.VoterSets;
+import io.millrace.metadata.link.KnownVoters;
+import io.millrace.metadata.proto.AddVoter;
+import io.millrace.metadata.proto.RemoveVoter;
+import io.millrace.metadata.proto.VoterIntroduction;
+import io.millrace.metadata.proto.VoterQuery;
+import io.millrace.metadata.proto.VoterQuery.Wish;
+import io.millrace.metadata.proto.VoterSet;
+import io.millrace.metadata.ratis.VoterStorage.Stage;
+import java.io.IOException;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** Answers the other controllers' queries, on any thread. */
+final class VoterQueryService {
+    /** Within the asker's time-out. It asks again until its wish is granted. */
+    private static final long WISH_WAIT_MS = 1500;
+
+    private final QuorumSettings settings;
+    private final VoterStorage storage;
+    private final KnownVoters known;
+    private final RaftGroupView group;
+    private final QuorumMemberTracker members;
+    private final VoterChanges changes;
+    private final Consumer<Throwable> onFatal;
+    private boolean closed;
+
+    VoterQueryService(
+            QuorumSettings settings,
+            VoterStorage storage,
+            KnownVoters known,
+            RaftGroupView group,
+            QuorumMemberTracker members,
+            VoterChanges changes,
+            Consumer<Throwable> onFatal) {
+        this.settings = settings;
+        this.storage = storage;
+        this.known = known;
+        this.group = group;
+        this.members = members;
+        this.changes = changes;
+        this.onFatal = onFatal;
+    }
+
+    static IOException forked() {
+        return new IOException(
+                "this node founded a quorum of its own, though it is a voter of one that exists; move its"
+                        + " directories away, format them with --no-initial-controllers and without controller.quorum.voters,"
+                        + " and then remove and add the controller");
+    }
+
+    VoterIntroduction answer(VoterQuery query) {
+        boolean granted = query.getClusterId().equals(settings.clusterId())
+                && query.getNodeId() != settings.nodeId()
+                && grant(query);
+        // The stage is read first: whoever is no longer empty has stored its founders.
+        boolean empty = storage.stage() == Stage.EMPTY;
+        return VoterIntroduction.newBuilder()
+                .setEmpty(empty)
+                .addAllFounders(
+                        storage.founders().stream().map(MetadataProtos::of).toList())
+                .setClusterId(settings.clusterId())
+                .setNodeId(settings.nodeId())
+                .setDirectoryId(MetadataProtos.of(storage.directoryId()))
+                .setMetaDirectoryId(MetadataProtos.of(settings.directoryId()))
+                .setLeading(group.isSettled())
+                .setVoters(empty ? VoterSets.of(null, settings.founders()) : voters())
+                .setDormant(!group.isOpen())
+                .setOpenChangeIndex(group.openChangeIndex())
+                .setWishGranted(granted)
+                .build();
+    }
+
+    /** After this, no query opens the log. */
+    synchronized void close() {
+        closed = true;
+    }
+
+    private VoterSet voters() {
+        VoterSet logged = group.voterSet();
+        if (!logged.hasQuorumId()) {
+            return known.voters();
+        }
+        return logged.containsAddresses(settings.nodeId())
+                ? logged
+                : known.voters().toBuilder().setQuorumId(logged.getQuorumId()).build();
+    }
+
+    private boolean grant(VoterQuery query) {
+        int asker = query.getNodeId();
+        return switch (query.getWish()) {
+            case REMOVE_ME ->
+                group.leadingTerm() >= 0
+                        && succeeds(changes.remove(
+                                RemoveVoter.newBuilder().setNodeId(asker).build(), true));
+            case ADD_ME ->
+                group.leadingTerm() >= 0
+                        && succeeds(changes.add(
+                                AddVoter.newBuilder()
+                                        .setNodeId(asker)
+                                        .setAddress(query.getAddress())
+                                        .build(),
+                                true));
+            case ATTEND, PREPARE -> query.getAddressee() == settings.nodeId() && onLeaderQuery(query);
+            case OBSERVE -> {
+                members.onObserver(asker, query.getMetaDirectoryId());
+                yield true;
+            }
+            case NOTHING, UNRECOGNIZED -> false;
+        };
+    }
+
+    private synchronized boolean onLeaderQuery(VoterQuery query) {
+        if (closed) {
+            return false;
+        }
+        UUID theirs = MetadataProtos.uuid(query.getVoters().getQuorumId());
+        UUID own = group.quorumId();
+        try {
+            if (own != null && !own.equals(theirs)) {
+                if (query.getWish() == Wish.ATTEND && !storage.founders().isEmpty()) {
+                    storage.advance(Stage.FORKED);
+                    throw forked();
+                }
+                return false;
+            }
+            known.update(query.getVoters());
+            // Only a leader that does not count this node's vote may start it on an empty log.
+            if (query.getWish() == Wish.PREPARE && storage.stage() == Stage.STANDBY) {
+                storage.advance(Stage.STANDBY, theirs);
+                group.open();
+                storage.advance(Stage.MEMBER);
+            } else if (group.hasLog()) {
+                group.open();
+            }
+            return group.isOpen();
+        } catch (IOException e) {
+            onFatal.accept(e);
+            return false;
+        }
+    }
+
+    private static boolean succeeds(CompletableFuture<Outcome<Boolean>> change) {
+        return change.handle((outcome, failure) -> failure == null && outcome.isOk())
+                .completeOnTimeout(false, WISH_WAIT_MS, TimeUnit.MILLISECONDS)
+                .join();
+    }
+}

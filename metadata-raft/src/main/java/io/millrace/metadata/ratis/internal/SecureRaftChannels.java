@@ -1,0 +1,113 @@
+package io.millrace.metadata.ratis.internal;
+
+import static io.millrace.metadata.ratis.internal.RatisMember.field;
+import static io.millrace.metadata.ratis.internal.RatisMember.replace;
+
+import io.millrace.common.Address;
+import io.millrace.metadata.ratis.net.ShadedHandshakeHandler;
+import io.millrace.metadata.ratis.net.ShadedHostResolver;
+import io.millrace.runtime.net.Transport;
+import io.millrace.security.ClientSecurity;
+import io.millrace.security.Handshake;
+import java.io.IOException;
+import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SSLEngine;
+import org.apache.ratis.proto.grpc.RaftServerProtocolServiceGrpc;
+import org.apache.ratis.protocol.RaftPeer;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.RaftServerRpcWithProxy;
+import org.apache.ratis.thirdparty.io.grpc.CallOptions;
+import org.apache.ratis.thirdparty.io.grpc.ClientCall;
+import org.apache.ratis.thirdparty.io.grpc.ClientInterceptor;
+import org.apache.ratis.thirdparty.io.grpc.ConnectivityState;
+import org.apache.ratis.thirdparty.io.grpc.ManagedChannel;
+import org.apache.ratis.thirdparty.io.grpc.MethodDescriptor;
+import org.apache.ratis.thirdparty.io.netty.channel.Channel;
+import org.apache.ratis.thirdparty.io.netty.channel.ChannelOption;
+import org.apache.ratis.thirdparty.io.netty.channel.EventLoopGroup;
+import org.apache.ratis.thirdparty.io.netty.channel.socket.nio.NioSocketChannel;
+import org.apache.ratis.thirdparty.io.netty.handler.ssl.SslHandler;
+import org.apache.ratis.util.function.CheckedFunction;
+
+/**
+ * Gives Ratis's calls to other voters the node's name lookups, TLS and SASL. Ratis has settings for TLS alone, and no
+ * way to shape its channels, so each of its clients has them exchanged before it has used them.
+ */
+public final class SecureRaftChannels {
+    /** For the channels that are exchanged. They never connect, but would throw for a name such as {@code broker_1}. */
+    private static final String UNUSED_ADDRESS = "127.0.0.1:1";
+
+    private SecureRaftChannels() {}
+
+    /** Before the server starts. */
+    @SuppressWarnings("unchecked")
+    public // The field is declared with these types.
+    static void install(RaftServer server, ClientSecurity security, EventLoopGroup loop) {
+        Object proxies = ((RaftServerRpcWithProxy<?, ?>) server.getServerRpc()).getProxies();
+        var original = (CheckedFunction<RaftPeer, Object, IOException>) field(proxies, "createProxy");
+        CheckedFunction<RaftPeer, Object, IOException> protecting = peer -> {
+            Object client = original.apply(
+                    RaftPeer.newBuilder(peer).setAddress(UNUSED_ADDRESS).build());
+            Address address = Address.parse(peer.getAddress());
+            ManagedChannel entries = exchange(client, "channel", connect(address, security, loop));
+            ManagedChannel heartbeats = exchange(client, "hbChannel", connect(address, security, loop));
+            replace(
+                    client,
+                    "blockingStub",
+                    RaftServerProtocolServiceGrpc.newBlockingStub(entries).withInterceptors(withoutBackoff(entries)));
+            replace(client, "asyncStub", RaftServerProtocolServiceGrpc.newStub(entries));
+            replace(client, "hbAsyncStub", RaftServerProtocolServiceGrpc.newStub(heartbeats));
+            return client;
+        };
+        replace(proxies, "createProxy", protecting);
+    }
+
+    /** Elections pace themselves. gRPC's back-off would grow to minutes while a voter is down or has no address. */
+    private static ClientInterceptor withoutBackoff(ManagedChannel channel) {
+        return new ClientInterceptor() {
+            @Override
+            public <Q, R> ClientCall<Q, R> interceptCall(
+                    MethodDescriptor<Q, R> method,
+                    CallOptions options,
+                    org.apache.ratis.thirdparty.io.grpc.Channel next) {
+                if (channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
+                    channel.resetConnectBackoff();
+                }
+                return next.newCall(method, options);
+            }
+        };
+    }
+
+    private static ManagedChannel exchange(Object client, String name, ManagedChannel channel) {
+        ((ManagedChannel) field(client, name)).shutdownNow();
+        replace(client, name, channel);
+        return channel;
+    }
+
+    private static ManagedChannel connect(Address address, ClientSecurity security, EventLoopGroup loop) {
+        return ShadedHostResolver.channelTo(address.host(), address.port())
+                .usePlaintext()
+                .eventLoopGroup(loop)
+                .channelFactory(() -> newChannel(address, security))
+                .proxyDetector(target -> null)
+                .disableRetry()
+                // A host that has moved to another address never closes its old connections.
+                .keepAliveTime(Transport.KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
+                .keepAliveTimeout(Transport.KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
+                .withOption(ChannelOption.CONNECT_TIMEOUT_MILLIS, Transport.CONNECT_TIMEOUT_MS)
+                .build();
+    }
+
+    private static Channel newChannel(Address address, ClientSecurity security) {
+        var channel = new NioSocketChannel();
+        SSLEngine engine = security.newEngine(address.host(), address.port());
+        if (engine != null) {
+            channel.pipeline().addLast(new SslHandler(engine));
+        }
+        Handshake handshake = security.newHandshake();
+        if (handshake != null) {
+            channel.pipeline().addLast(new ShadedHandshakeHandler(handshake, 0));
+        }
+        return channel;
+    }
+}

@@ -1,0 +1,35 @@
+package io.millrace.metadata.ratis.internal;
+
+import static io.millrace.metadata.ratis.internal.RatisMember.field;
+
+import io.millrace.common.DurableFiles;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.server.storage.RaftStorageMetadata;
+import org.apache.ratis.server.storage.RaftStorageMetadataFile;
+
+/** Ratis renames its vote file into place without syncing the directory, so a power cut could undo a vote. */
+public record SyncedVoteFile(RaftStorageMetadataFile file, Path directory) implements RaftStorageMetadataFile {
+    /** Before the first vote. */
+    @SuppressWarnings("unchecked")
+    public // Ratis reads the reference only as the interface.
+    static void install(RaftStorage storage) {
+        var reference = (AtomicReference<RaftStorageMetadataFile>) field(field(storage, "metaFile"), "ref");
+        reference.set(new SyncedVoteFile(
+                storage.getMetadataFile(),
+                storage.getStorageDir().getCurrentDir().toPath()));
+    }
+
+    @Override
+    public RaftStorageMetadata getMetadata() throws IOException {
+        return file.getMetadata();
+    }
+
+    @Override
+    public void persist(RaftStorageMetadata vote) throws IOException {
+        file.persist(vote);
+        DurableFiles.sync(directory);
+    }
+}

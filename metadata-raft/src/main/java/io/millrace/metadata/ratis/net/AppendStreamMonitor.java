@@ -1,0 +1,36 @@
+package io.millrace.metadata.ratis.net;
+
+import org.apache.ratis.proto.grpc.RaftServerProtocolServiceGrpc;
+import org.apache.ratis.thirdparty.io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
+import org.apache.ratis.thirdparty.io.grpc.Metadata;
+import org.apache.ratis.thirdparty.io.grpc.ServerCall;
+import org.apache.ratis.thirdparty.io.grpc.ServerCallHandler;
+import org.apache.ratis.thirdparty.io.grpc.ServerInterceptor;
+
+/** Tells when a stream of entries or heartbeats from a leader breaks, which Ratis passes over. */
+public final class AppendStreamMonitor implements ServerInterceptor {
+    private static final String METHOD =
+            RaftServerProtocolServiceGrpc.getAppendEntriesMethod().getFullMethodName();
+
+    private final Runnable onBroken;
+
+    public AppendStreamMonitor(Runnable onBroken) {
+        this.onBroken = onBroken;
+    }
+
+    @Override
+    public <Q, R> ServerCall.Listener<Q> interceptCall(
+            ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+        ServerCall.Listener<Q> listener = next.startCall(call, headers);
+        if (!call.getMethodDescriptor().getFullMethodName().equals(METHOD)) {
+            return listener;
+        }
+        return new SimpleForwardingServerCallListener<>(listener) {
+            @Override
+            public void onCancel() {
+                onBroken.run();
+                super.onCancel();
+            }
+        };
+    }
+}

@@ -1,0 +1,96 @@
+package io.millrace.metadata.ratis.net;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.millrace.security.Handshake;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import javax.security.sasl.SaslException;
+import org.apache.ratis.thirdparty.io.netty.buffer.ByteBuf;
+import org.apache.ratis.thirdparty.io.netty.buffer.Unpooled;
+import org.apache.ratis.thirdparty.io.netty.channel.ChannelDuplexHandler;
+import org.apache.ratis.thirdparty.io.netty.channel.ChannelHandlerContext;
+import org.apache.ratis.thirdparty.io.netty.channel.ChannelPromise;
+import org.apache.ratis.thirdparty.io.netty.channel.PendingWriteQueue;
+import org.jspecify.annotations.Nullable;
+
+/** {@link io.millrace.security.HandshakeHandler}, spelt in Ratis's shaded copy of Netty. */
+public class ShadedHandshakeHandler extends ChannelDuplexHandler {
+    private final Handshake handshake;
+    private final long failureDelayMs;
+    private @Nullable PendingWriteQueue held;
+    private boolean hasFailed;
+
+    public ShadedHandshakeHandler(Handshake handshake, long failureDelayMs) {
+        this.handshake = handshake;
+        this.failureDelayMs = failureDelayMs;
+    }
+
+    @Override
+    public void handlerAdded(ChannelHandlerContext context) {
+        held = new PendingWriteQueue(context);
+    }
+
+    @Override
+    public void channelActive(ChannelHandlerContext context) {
+        context.fireChannelActive();
+        advance(context, ByteBuffer.allocate(0));
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        var bytes = (ByteBuf) message;
+        ByteBuffer in = bytes.nioBuffer();
+        if (!hasFailed && advance(context, in) && in.hasRemaining()) {
+            context.fireChannelRead(bytes.skipBytes(bytes.readableBytes() - in.remaining()));
+        } else {
+            bytes.release();
+        }
+    }
+
+    @Override
+    public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
+        requireNonNull(held).add(message, promise);
+    }
+
+    /** It would let a refusal out before its time. */
+    @Override
+    public void flush(ChannelHandlerContext context) {}
+
+    @Override
+    public void handlerRemoved(ChannelHandlerContext context) {
+        requireNonNull(held).removeAndFailAll(new ClosedChannelException());
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        context.fireExceptionCaught(cause);
+        context.close();
+    }
+
+    private boolean advance(ChannelHandlerContext context, ByteBuffer in) {
+        try {
+            boolean isDone = handshake.advance(in, bytes -> context.write(Unpooled.wrappedBuffer(bytes)));
+            if (isDone) {
+                requireNonNull(held).removeAndWriteAll();
+                context.pipeline().remove(this);
+            }
+            context.flush();
+            return isDone;
+        } catch (SaslException refusal) {
+            hasFailed = true;
+            context.executor()
+                    .schedule(
+                            () -> {
+                                if (!context.isRemoved()) {
+                                    context.flush();
+                                    exceptionCaught(context, refusal);
+                                }
+                            },
+                            failureDelayMs,
+                            MILLISECONDS);
+            return false;
+        }
+    }
+}

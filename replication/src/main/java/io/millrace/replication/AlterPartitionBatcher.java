@@ -1,0 +1,59 @@
+package io.millrace.replication;
+
+import io.millrace.metadata.proto.IsrProposal;
+import io.millrace.metadata.proto.LogReport;
+import io.millrace.metadata.proto.PartitionNews;
+import io.millrace.metadata.proto.ReplicaFault;
+import io.millrace.runtime.Loop;
+import java.util.function.Consumer;
+
+/** Gathers what a shard's partitions tell the controller in one turn of the loop into one message. */
+final class AlterPartitionBatcher {
+    /** News can be lost with its stream, so each item is repeated this often until it has had its effect. */
+    static final long REPEAT_MS = 500;
+
+    private static final int MAX_ITEMS_PER_MESSAGE = 5000;
+
+    private final Loop loop;
+    private final Consumer<PartitionNews> controller;
+    private final PartitionNews.Builder news = PartitionNews.newBuilder();
+
+    AlterPartitionBatcher(Loop loop, Consumer<PartitionNews> controller) {
+        this.loop = loop;
+        this.controller = controller;
+    }
+
+    void add(IsrProposal proposal) {
+        news.addProposals(proposal);
+        onAdded();
+    }
+
+    void add(LogReport report) {
+        news.addReports(report);
+        onAdded();
+    }
+
+    void add(ReplicaFault fault) {
+        news.addFaults(fault);
+        onAdded();
+    }
+
+    private void onAdded() {
+        if (size() == 1) {
+            loop.execute(this::send);
+        } else if (size() == MAX_ITEMS_PER_MESSAGE) {
+            send();
+        }
+    }
+
+    private void send() {
+        if (size() > 0) {
+            controller.accept(news.build());
+            news.clear();
+        }
+    }
+
+    private int size() {
+        return news.getProposalsCount() + news.getReportsCount() + news.getFaultsCount();
+    }
+}

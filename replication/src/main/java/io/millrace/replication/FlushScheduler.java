@@ -1,0 +1,104 @@
+package io.millrace.replication;
+
+import io.millrace.storage.PartitionLog;
+import io.millrace.storage.io.IoTask;
+import java.util.function.BiConsumer;
+
+/** Decides when a log is flushed. One flush runs at a time, so the writes that arrive meanwhile share the next. */
+final class FlushScheduler implements Ticker.Waiter {
+    private static final long NEVER = Long.MAX_VALUE;
+
+    private final Shard shard;
+    private final PartitionLog log;
+
+    private final BiConsumer<IoTask, Runnable> runner;
+    private ReplicaSettings settings;
+    private long dirtySinceMs = NEVER;
+
+    /** Until the log is flushed this far, only what is flushed is confirmed. */
+    private long mustFlushOffset;
+
+    private boolean flushing;
+    private boolean closed;
+
+    /** The runner runs a task on the I/O pool, and then its sequel on the shard. */
+    FlushScheduler(Shard shard, PartitionLog log, ReplicaSettings settings, BiConsumer<IoTask, Runnable> runner) {
+        this.shard = shard;
+        this.log = log;
+        this.settings = settings;
+        this.runner = runner;
+    }
+
+    void configure(ReplicaSettings newSettings) {
+        settings = newSettings;
+        if (settings.flushMs() == NEVER) {
+            dirtySinceMs = NEVER;
+        }
+        onAppended();
+    }
+
+    /** The end of what this replica vouches for. */
+    long confirmedOffset() {
+        return settings.syncsBeforeAcknowledging() || log.flushedOffset() < mustFlushOffset
+                ? log.flushedOffset()
+                : log.endOffset();
+    }
+
+    /** For a new replica: the one that it replaces is about to be deleted, and had the old records on its disk. */
+    void flushOnceCaughtUp() {
+        mustFlushOffset = NEVER;
+    }
+
+    void onCaughtUp() {
+        if (mustFlushOffset == NEVER) {
+            mustFlushOffset = log.endOffset();
+            onAppended();
+        }
+    }
+
+    void onAppended() {
+        if (settings.flushMs() != NEVER && dirtySinceMs == NEVER && log.flushedOffset() < log.endOffset()) {
+            dirtySinceMs = shard.loop().nowMs();
+            shard.ticker().add(this);
+        }
+        if (!flushing && (isActiveSegmentDue() || log.hasUnflushedSegments())) {
+            flushing = true;
+            // The rest of this turn's appends go along.
+            shard.loop().execute(this::flush);
+        }
+    }
+
+    @Override
+    public boolean onTick(long nowMs) {
+        if (!closed) {
+            onAppended();
+        }
+        return !closed && dirtySinceMs != NEVER;
+    }
+
+    void close() {
+        closed = true;
+    }
+
+    private boolean isActiveSegmentDue() {
+        return log.endOffset() - log.flushedOffset() >= settings.flushMessages()
+                || (mustFlushOffset != NEVER && log.flushedOffset() < mustFlushOffset)
+                || (dirtySinceMs != NEVER && shard.loop().nowMs() - dirtySinceMs >= settings.flushMs());
+    }
+
+    private void flush() {
+        if (closed) {
+            return;
+        }
+        boolean includeActive = isActiveSegmentDue();
+        if (includeActive) {
+            dirtySinceMs = NEVER;
+        }
+        runner.accept(log.prepareFlush(includeActive), () -> {
+            flushing = false;
+            if (!closed) {
+                onAppended();
+            }
+        });
+    }
+}

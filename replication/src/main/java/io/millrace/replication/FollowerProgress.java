@@ -1,0 +1,267 @@
+package io.millrace.replication;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.protobuf.ByteString;
+import io.millrace.metadata.image.MetadataProtos;
+import io.millrace.replication.proto.Divergence;
+import io.millrace.replication.proto.Follow;
+import io.millrace.replication.proto.Origin;
+import io.millrace.replication.proto.Progress;
+import io.millrace.replication.proto.Push;
+import io.millrace.replication.proto.Repair;
+import io.millrace.replication.proto.RepairRequest;
+import io.millrace.storage.PartitionLog;
+import io.millrace.storage.TopicPartition;
+import io.millrace.storage.io.IoTask;
+import io.millrace.storage.read.Lease;
+import io.millrace.storage.segment.EpochEnd;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One partition on a follower's stream, as its leader sees it. */
+final class FollowerProgress {
+    private static final Logger LOG = LoggerFactory.getLogger(FollowerProgress.class);
+    private static final long RETRY_DELAY_MS = 1000;
+
+    private static final long THROTTLED_DELAY_MS = 50;
+
+    private enum ReadState {
+        READY,
+        /** For pages to be loaded, for the throttle, or for the next try after a failure. */
+        WAITING,
+        WARMED
+    }
+
+    private final Shard shard;
+    private final ReplicaSender sender;
+    private final Follow follow;
+    private final TopicPartition name;
+    private @Nullable Leader leader;
+    private @Nullable FollowerThrottle throttle;
+    private long sentOffset;
+    private long confirmedOffset;
+    private long startOffset;
+    private long cleanedOffset;
+    private long purgedOffset;
+    private boolean mustStartOver;
+    private ReadState readState = ReadState.READY;
+
+    FollowerProgress(Shard shard, ReplicaSender sender, Follow follow) {
+        this.shard = shard;
+        this.sender = sender;
+        this.follow = follow;
+        this.name = new TopicPartition(follow.getTopic(), follow.getPartition());
+        this.sentOffset = follow.getEndOffset();
+        this.confirmedOffset = follow.getConfirmedOffset();
+        this.startOffset = follow.getLogStartOffset();
+        this.cleanedOffset = follow.getCleanedOffset();
+        this.purgedOffset = follow.getPurgedOffset();
+    }
+
+    long handle() {
+        return follow.getHandle();
+    }
+
+    TopicPartition name() {
+        return name;
+    }
+
+    int followerId() {
+        return sender.hello().getFollowerId();
+    }
+
+    long followerBrokerEpoch() {
+        return sender.hello().getFollowerBrokerEpoch();
+    }
+
+    long confirmedOffset() {
+        return confirmedOffset;
+    }
+
+    long startOffset() {
+        return startOffset;
+    }
+
+    long cleanedOffset() {
+        return cleanedOffset;
+    }
+
+    long purgedOffset() {
+        return purgedOffset;
+    }
+
+    /** Whether it has stored what it needs to succeed its leader: the log start and the purged offset. */
+    boolean hasLeadersStart() {
+        return leader != null
+                && startOffset >= leader.wantedStartOffset()
+                && (!sender.hello().getRepairs()
+                        || purgedOffset >= leader.log().flags().purgedOffset());
+    }
+
+    /** Returns false if the follower cannot answer. */
+    boolean ask(RepairRequest request) {
+        if (sender.hello().getRepairs()) {
+            sender.sendRepair(Repair.newBuilder().setHandle(handle()).setRequest(request));
+        }
+        return sender.hello().getRepairs();
+    }
+
+    void onRepair(Repair message) {
+        if (leader != null) {
+            leader.repairer()
+                    .onMessage(
+                            followerId(),
+                            message,
+                            reply -> sender.sendRepair(
+                                    Repair.newBuilder().setHandle(handle()).setReply(reply)));
+        }
+    }
+
+    boolean isFor(Leader candidate) {
+        return candidate.leaderEpoch() == follow.getLeaderEpoch()
+                && candidate.log().topicId().equals(MetadataProtos.uuid(follow.getTopicId()));
+    }
+
+    /** Starts feeding if the follower's log is a prefix of the leader's. Otherwise says where they part. */
+    @Nullable
+    Divergence attach(Leader newLeader) {
+        EpochEnd shared = newLeader.log().endOfEpoch(follow.getLastEpoch());
+        // An empty log that began at an origin without a snapshot has no epoch to compare.
+        boolean isBlank = follow.getLastEpoch() < 0
+                && follow.getEndOffset() <= newLeader.log().logStart().originOffset();
+        if (!isBlank && (shared.epoch() != follow.getLastEpoch() || shared.endOffset() < follow.getEndOffset())) {
+            return Divergence.newBuilder()
+                    .setEpoch(shared.epoch())
+                    .setEndOffset(shared.endOffset())
+                    .build();
+        }
+        leader = newLeader;
+        mustStartOver = newLeader.mayHaveMissedPurge(followerId(), follow.getEndOffset());
+        throttle = new FollowerThrottle(shard, name, followerId(), newLeader.traffic());
+        onAppended();
+        onWatermark();
+        newLeader.attach(this);
+        return null;
+    }
+
+    void detach() {
+        if (leader != null) {
+            leader.detach(this);
+            leader = null;
+        }
+    }
+
+    /** Its leader epoch is over, or its follower has opened a newer one. */
+    void drop() {
+        sender.drop(handle());
+    }
+
+    void confirm(Progress progress) {
+        confirmedOffset = Math.min(progress.getConfirmedOffset(), sentOffset);
+        startOffset = progress.getLogStartOffset();
+        cleanedOffset = progress.getCleanedOffset();
+        purgedOffset = progress.getPurgedOffset();
+        if (leader != null) {
+            leader.onConfirmed(this);
+        }
+    }
+
+    void onAppended() {
+        if (isBehind() && readState != ReadState.WAITING) {
+            sender.onBatches(this);
+        }
+    }
+
+    void onWatermark() {
+        sender.onWatermark(this);
+    }
+
+    boolean isBehind() {
+        return leader != null && sentOffset < leader.log().endOffset();
+    }
+
+    Push.Builder push() {
+        Leader current = requireNonNull(leader);
+        return Push.newBuilder()
+                .setHandle(handle())
+                .setHighWatermark(current.highWatermark())
+                .setLogStartOffset(current.wantedStartOffset())
+                .setCleanedOffset(current.log().compactor().cleanedOffset())
+                .setPurgeOffset(current.purgeOffset())
+                .setPurgedOffset(current.wantedPurgedOffset())
+                .setRepairs(true);
+    }
+
+    /** The next batches. If it returns none for now, it tells the stream when to ask again. */
+    Lease read(int maxBytes) {
+        // Writes wait for a follower that is in sync, so it is never slowed.
+        if (throttle == null || requireNonNull(leader).waitsFor(followerId())) {
+            return readAtOnce(maxBytes);
+        }
+        int allowed = throttle.allow(maxBytes);
+        if (allowed == 0) {
+            readState = ReadState.WAITING;
+            shard.loop().schedule(THROTTLED_DELAY_MS, () -> resume(ReadState.READY));
+            return Lease.EMPTY;
+        }
+        Lease lease = readAtOnce(allowed);
+        throttle.onSent(lease.sizeInBytes());
+        return lease;
+    }
+
+    private Lease readAtOnce(int maxBytes) {
+        PartitionLog log = requireNonNull(leader).log();
+        if (mustStartOver || sentOffset < log.logStart().originOffset()) {
+            sendOrigin(log);
+            return Lease.EMPTY;
+        }
+        try {
+            IoTask warmUp = readState == ReadState.WARMED ? null : log.warmUp(sentOffset, maxBytes);
+            if (warmUp != null) {
+                readState = ReadState.WAITING;
+                shard.offload(warmUp, failure -> resume(ReadState.WARMED));
+                return Lease.EMPTY;
+            }
+            readState = ReadState.READY;
+            Lease lease = log.read(sentOffset, log.endOffset(), maxBytes, true);
+            sentOffset = Math.max(sentOffset, lease.nextOffset());
+            return lease;
+        } catch (IOException e) {
+            retryLater(e);
+            return Lease.EMPTY;
+        }
+    }
+
+    private void sendOrigin(PartitionLog log) {
+        long offset = log.logStart().originOffset();
+        var origin = Origin.newBuilder().setOffset(offset);
+        readState = ReadState.WAITING;
+        shard.offload(
+                () -> origin.setSnapshot(
+                        ByteString.copyFrom(log.logStart().readOrigin(offset).snapshot())),
+                failure -> {
+                    if (leader == null || offset != log.logStart().originOffset()) {
+                        resume(ReadState.READY);
+                    } else if (failure.isPresent()) {
+                        retryLater(failure.get());
+                    } else {
+                        sender.dropWithInstruction(this, Push.newBuilder().setOrigin(origin));
+                    }
+                });
+    }
+
+    private void retryLater(IOException cause) {
+        LOG.error("Offset {} of {} cannot be read for broker {}: {}", sentOffset, name, followerId(), cause.toString());
+        requireNonNull(leader).onError(cause);
+        readState = ReadState.WAITING;
+        shard.loop().schedule(RETRY_DELAY_MS, () -> resume(ReadState.READY));
+    }
+
+    private void resume(ReadState next) {
+        readState = next;
+        onAppended();
+    }
+}

@@ -1,0 +1,66 @@
+package io.millrace.replication;
+
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.Topic;
+import io.millrace.storage.TopicPartition;
+import java.util.List;
+
+/** Holds one feed to its throttle. An automatic move gets live writes on top of its rate, or it might never end. */
+final class FollowerThrottle {
+    private final Shard shard;
+    private final TopicPartition name;
+    private final int followerId;
+    private final PartitionTraffic traffic;
+    private List<ReplicationThrottle.Limit> limits = List.of();
+    private long imageVersion = -1;
+    private boolean isReplica;
+
+    /** The live writes that have been made up for. */
+    private long exemptedBytes;
+
+    FollowerThrottle(Shard shard, TopicPartition name, int followerId, PartitionTraffic traffic) {
+        this.shard = shard;
+        this.name = name;
+        this.followerId = followerId;
+        this.traffic = traffic;
+        this.exemptedBytes = traffic.writtenBytes();
+    }
+
+    /** How much may be sent now; 0 means wait. */
+    int allow(int wantedBytes) {
+        ClusterImage image = shard.image();
+        if (imageVersion != image.version()) {
+            imageVersion = image.version();
+            Topic topic = image.topic(name.topic());
+            Partition state = topic == null ? null : topic.partition(name.partition());
+            isReplica = state != null && state.replicas().contains(followerId);
+            limits = topic == null ? List.of() : shard.throttle().limitsOn(topic, name.partition(), followerId, image);
+        }
+        // A new replica may hear of its move first, and the move's throttle is not known until this broker has too.
+        long allowed = isReplica ? wantedBytes : 0;
+        for (ReplicationThrottle.Limit limit : limits) {
+            long available = Math.min(
+                    wantedBytes,
+                    shard.throttle().availableBytes(limit, shard.loop().nowMs()));
+            allowed = Math.min(allowed, available + (limit.automatic() ? liveBytes() : 0));
+        }
+        return (int) allowed;
+    }
+
+    void onSent(int bytes) {
+        long exempted = Math.min(bytes, liveBytes());
+        exemptedBytes += exempted;
+        for (ReplicationThrottle.Limit limit : limits) {
+            shard.throttle()
+                    .charge(
+                            limit,
+                            limit.automatic() ? bytes - exempted : bytes,
+                            shard.loop().nowMs());
+        }
+    }
+
+    private long liveBytes() {
+        return traffic.writtenBytes() - exemptedBytes;
+    }
+}

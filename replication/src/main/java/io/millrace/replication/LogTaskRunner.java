@@ -1,0 +1,41 @@
+package io.millrace.replication;
+
+import io.millrace.storage.io.IoTask;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** One log's blocking jobs. They run on the I/O pool, and their sequels on the shard. */
+final class LogTaskRunner {
+    private final Shard shard;
+    private CompletableFuture<Void> last = CompletableFuture.completedFuture(null);
+    private final List<CompletableFuture<Void>> concurrentTasks = new ArrayList<>(0);
+
+    LogTaskRunner(Shard shard) {
+        this.shard = shard;
+    }
+
+    /** Runs a job after the earlier ones. */
+    void inOrder(IoTask job, Consumer<Optional<IOException>> callback) {
+        last = last.thenRunAsync(
+                () -> shard.runBlocking(job, callback), shard.context().io());
+    }
+
+    /** Runs a long job beside the others. After a stop, nothing more happens. */
+    void concurrently(IoTask job, Consumer<Optional<IOException>> callback) {
+        if (!shard.isStopped()) {
+            concurrentTasks.removeIf(CompletableFuture::isDone);
+            concurrentTasks.add(CompletableFuture.runAsync(
+                    () -> shard.runBlocking(job, callback), shard.context().io()));
+        }
+    }
+
+    CompletableFuture<Void> whenDone() {
+        return CompletableFuture.allOf(
+                Stream.concat(Stream.of(last), concurrentTasks.stream()).toArray(CompletableFuture<?>[]::new));
+    }
+}

@@ -1,0 +1,42 @@
+package io.millrace.replication;
+
+import io.millrace.storage.LogFlags;
+
+/** Stores the offset below which tombstones and markers may go although a replica is away. */
+final class PurgedOffsetWriter {
+    private static final long RETRY_DELAY_MS = 1000;
+
+    private final EpochContext context;
+    private long goal;
+    private boolean isStoring;
+    private boolean isClosed;
+
+    PurgedOffsetWriter(EpochContext context) {
+        this.context = context;
+    }
+
+    /** The role hears when it is on disk. */
+    void raiseTo(long offset) {
+        LogFlags flags = context.log().flags();
+        goal = Math.max(goal, offset);
+        long stored = goal;
+        if (stored > flags.purgedOffset() && !isStoring && !isClosed) {
+            isStoring = true;
+            context.replica()
+                    .runInOrder(
+                            () -> flags.raisePurgedOffset(stored),
+                            failure -> context.shard()
+                                    .loop()
+                                    .schedule(failure.isPresent() ? RETRY_DELAY_MS : 0, this::resume));
+        }
+    }
+
+    void close() {
+        isClosed = true;
+    }
+
+    private void resume() {
+        isStoring = false;
+        raiseTo(goal);
+    }
+}

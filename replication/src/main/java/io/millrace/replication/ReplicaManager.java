@@ -1,0 +1,187 @@
+package io.millrace.replication;
+
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.MetadataRecord;
+import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.Topic;
+import io.millrace.replication.proto.FollowerMessage;
+import io.millrace.replication.proto.LeaderMessage;
+import io.millrace.runtime.Dialer;
+import io.millrace.runtime.Loop;
+import io.millrace.runtime.Pipe;
+import io.millrace.storage.TopicPartition;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** All of a broker's replicas, dealt out over its shards. May be called on any thread. */
+public final class ReplicaManager {
+    private final ReplicationContext context;
+    private final List<Shard> shards;
+    private final Scrubber scrubber;
+    private final IntegrityStats integrity = new IntegrityStats();
+    private ClusterImage image = ClusterImage.EMPTY;
+
+    public ReplicaManager(
+            ReplicationContext context, List<Loop> loops, IntFunction<Dialer<FollowerMessage, LeaderMessage>> dialers) {
+        this.context = context;
+        var compactionQueue = new CompactionQueue();
+        var throttle = new ReplicationThrottle(context.brokerId(), context.balancerBytesPerSecond());
+        this.shards = IntStream.range(0, loops.size())
+                .mapToObj(i -> new Shard(context, loops.get(i), dialers.apply(i), compactionQueue, throttle, integrity))
+                .toList();
+        this.scrubber = new Scrubber(shards.get(0), this);
+    }
+
+    /**
+     * Followers work this out for their leaders, so it is part of the protocol. It goes by name, so that one shard
+     * sees both the deletion of a folder and its next use.
+     */
+    static int shardIndex(TopicPartition name, int shardCount) {
+        return Math.floorMod(name.topic().hashCode() + name.partition(), shardCount);
+    }
+
+    public Shard shardOf(TopicPartition name) {
+        return shards.get(shardIndex(name, shards.size()));
+    }
+
+    /**
+     * Brings the replicas in line with an image that has this process registered. Images come in order, from one
+     * thread; without a {@code change}, anything may differ.
+     */
+    public void onImage(ClusterImage newImage, @Nullable MetadataChange change) {
+        Set<TopicPartition> touched = change == null ? everything(newImage) : touchedBy(change, newImage);
+        boolean brokersChanged =
+                change == null || change.records().stream().anyMatch(MetadataRecord.BrokerChanged.class::isInstance);
+        boolean isFirst = image.broker(context.brokerId()) == null;
+        if (isFirst) {
+            expectReplicas(newImage);
+        }
+        image = newImage;
+        deliver(touched, brokersChanged);
+        if (isFirst) {
+            scrubber.start();
+        }
+    }
+
+    public void onDirectoryFailed() {
+        shards.forEach(shard -> shard.loop().execute(shard::reconcileAll));
+    }
+
+    /** Has the replicas of these topics read their settings again. Call it after {@link #onImage}, on its thread. */
+    public void reconfigure(Collection<Topic> topics) {
+        var names = new LinkedHashSet<TopicPartition>();
+        topics.forEach(topic -> addPartitions(topic, names));
+        deliver(names, false);
+    }
+
+    /** Serves a follower's standing fetch, on the shard that its first message names. */
+    public Pipe<FollowerMessage> accept(Pipe<LeaderMessage> out) {
+        return new Pipe<>() {
+            private @Nullable Pipe<FollowerMessage> served;
+
+            @Override
+            public void send(FollowerMessage message) {
+                if (served == null) {
+                    int index = Math.floorMod(message.getHello().getLeaderShard(), shards.size());
+                    served = shards.get(index).serve(message.getHello(), out);
+                }
+                served.send(message);
+            }
+
+            @Override
+            public void close() {
+                if (served != null) {
+                    served.close();
+                } else {
+                    out.close();
+                }
+            }
+        };
+    }
+
+    public LogIntegrity integrity() {
+        return integrity.current();
+    }
+
+    /** Of every replica whose log is open. */
+    public CompletableFuture<List<ReplicaUsage>> usage() {
+        CompletableFuture<List<ReplicaUsage>> all = CompletableFuture.completedFuture(List.of());
+        for (Shard shard : shards) {
+            all = all.thenCombine(
+                    CompletableFuture.supplyAsync(shard::usage, shard.loop()),
+                    (earlier, own) ->
+                            Stream.concat(earlier.stream(), own.stream()).toList());
+        }
+        return all;
+    }
+
+    /** Completes when no shard uses a log any more. */
+    public CompletableFuture<Void> stop() {
+        return CompletableFuture.allOf(shards.stream().map(Shard::stop).toArray(CompletableFuture<?>[]::new))
+                .thenCompose(stopped -> scrubber.whenIdle());
+    }
+
+    private void expectReplicas(ClusterImage first) {
+        for (Topic topic : first.topics()) {
+            for (int index : topic.indexesOn(context.brokerId())) {
+                context.store().expect(new TopicPartition(topic.name(), index), topic.id());
+            }
+        }
+    }
+
+    private void deliver(Set<TopicPartition> touched, boolean brokersChanged) {
+        ClusterImage newImage = image;
+        Map<Shard, List<TopicPartition>> byShard = touched.stream().collect(Collectors.groupingBy(this::shardOf));
+        for (Shard shard : shards) {
+            List<TopicPartition> own = byShard.getOrDefault(shard, List.of());
+            shard.loop().execute(() -> shard.onImage(newImage, own, brokersChanged));
+        }
+    }
+
+    /** Includes what is only on disk, which was deleted while this broker was away. */
+    private Set<TopicPartition> everything(ClusterImage newImage) {
+        var names = new TreeSet<>(Comparator.comparing(TopicPartition::topic).thenComparing(TopicPartition::partition));
+        names.addAll(context.store().partitions());
+        newImage.topics().forEach(topic -> addPartitions(topic, names));
+        return names;
+    }
+
+    private Set<TopicPartition> touchedBy(MetadataChange change, ClusterImage newImage) {
+        var names = new LinkedHashSet<TopicPartition>();
+        for (MetadataRecord record : change.records()) {
+            if (record instanceof PartitionChanged changed) {
+                Topic topic = newImage.topic(changed.id().topicId());
+                if (topic != null && (isReplica(changed.partition()) || isReplica(image.partition(changed.id())))) {
+                    names.add(new TopicPartition(topic.name(), changed.id().index()));
+                }
+            } else if (record instanceof MetadataRecord.TopicDeleted deleted) {
+                Topic topic = image.topic(deleted.id());
+                if (topic != null) {
+                    addPartitions(topic, names);
+                }
+            }
+        }
+        return names;
+    }
+
+    private void addPartitions(Topic topic, Set<TopicPartition> names) {
+        topic.indexesOn(context.brokerId()).forEach(index -> names.add(new TopicPartition(topic.name(), index)));
+    }
+
+    private boolean isReplica(@Nullable Partition partition) {
+        return partition != null && partition.replicas().contains(context.brokerId());
+    }
+}

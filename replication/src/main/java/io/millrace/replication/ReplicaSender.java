@@ -1,0 +1,201 @@
+package io.millrace.replication;
+
+import com.google.protobuf.UnsafeByteOperations;
+import io.millrace.common.Outcome;
+import io.millrace.metadata.image.MetadataProtos;
+import io.millrace.replication.proto.Divergence;
+import io.millrace.replication.proto.FetchHello;
+import io.millrace.replication.proto.Follow;
+import io.millrace.replication.proto.FollowerMessage;
+import io.millrace.replication.proto.LeaderMessage;
+import io.millrace.replication.proto.Progress;
+import io.millrace.replication.proto.Push;
+import io.millrace.replication.proto.Repair;
+import io.millrace.runtime.Pipe;
+import io.millrace.storage.TopicPartition;
+import io.millrace.storage.read.Lease;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The leader's end of a standing fetch. It sends what one turn of the loop appended as one message, within its credit. */
+final class ReplicaSender {
+    private static final int MAX_BYTES_PER_MESSAGE = 512 << 10;
+    private static final int MAX_PARTITIONS = 200_000;
+    /** How long a new watermark waits for batches to travel with. Only a future leader needs it. */
+    private static final long WATERMARK_DELAY_MS = 50;
+
+    private final Shard shard;
+    private final FetchHello hello;
+    private final Pipe<LeaderMessage> out;
+    private final Map<Long, FollowerProgress> followers = new LinkedHashMap<>();
+    /** Feeds whose leader epoch has not begun on this broker. */
+    private final Map<TopicPartition, FollowerProgress> parked = new HashMap<>();
+
+    private final Set<FollowerProgress> withBatches = new LinkedHashSet<>();
+    private final Set<FollowerProgress> withNewWatermark = new LinkedHashSet<>();
+    private final LeaderMessage.Builder next = LeaderMessage.newBuilder();
+    private long creditBytes;
+    private boolean sendScheduled;
+    private boolean watermarksScheduled;
+    private boolean closed;
+
+    ReplicaSender(Shard shard, FetchHello hello, Pipe<LeaderMessage> out) {
+        this.shard = shard;
+        this.hello = hello;
+        this.out = out;
+    }
+
+    FetchHello hello() {
+        return hello;
+    }
+
+    void onMessage(FollowerMessage message) {
+        if (closed || followers.size() > MAX_PARTITIONS) {
+            close();
+            return;
+        }
+        message.getFollowsList().forEach(this::follow);
+        for (Progress progress : message.getProgressList()) {
+            FollowerProgress follower = followers.get(progress.getHandle());
+            if (follower != null) {
+                follower.confirm(progress);
+            }
+        }
+        message.getUnfollowedHandlesList().forEach(this::drop);
+        for (Repair repair : message.getRepairsList()) {
+            FollowerProgress follower = followers.get(repair.getHandle());
+            if (follower != null) {
+                follower.onRepair(repair);
+            }
+        }
+        creditBytes += message.getCreditBytes();
+        if (!withBatches.isEmpty()) {
+            sendSoon();
+        }
+    }
+
+    void offer(Leader leader) {
+        FollowerProgress follower = parked.get(leader.name());
+        if (follower == null || !follower.isFor(leader)) {
+            return;
+        }
+        parked.remove(leader.name());
+        Divergence divergence = follower.attach(leader);
+        if (divergence != null) {
+            dropWithInstruction(follower, Push.newBuilder().setDivergence(divergence));
+        }
+    }
+
+    /** Ends a feed with word of what its follower must do before it follows again. */
+    void dropWithInstruction(FollowerProgress follower, Push.Builder instruction) {
+        drop(follower.handle());
+        next.addPushes(instruction.setHandle(follower.handle()));
+        sendSoon();
+    }
+
+    void sendRepair(Repair.Builder repair) {
+        if (!closed) {
+            next.addRepairs(repair);
+            sendSoon();
+        }
+    }
+
+    void onBatches(FollowerProgress follower) {
+        withBatches.add(follower);
+        sendSoon();
+    }
+
+    void onWatermark(FollowerProgress follower) {
+        withNewWatermark.add(follower);
+        if (!watermarksScheduled) {
+            watermarksScheduled = true;
+            shard.loop().schedule(WATERMARK_DELAY_MS, () -> {
+                watermarksScheduled = false;
+                send();
+            });
+        }
+    }
+
+    void drop(long handle) {
+        FollowerProgress follower = followers.remove(handle);
+        if (follower != null) {
+            parked.remove(follower.name(), follower);
+            withBatches.remove(follower);
+            withNewWatermark.remove(follower);
+            follower.detach();
+        }
+    }
+
+    void close() {
+        if (!closed) {
+            closed = true;
+            List.copyOf(followers.keySet()).forEach(this::drop);
+            shard.forget(this);
+            out.close();
+        }
+    }
+
+    private void follow(Follow follow) {
+        var follower = new FollowerProgress(shard, this, follow);
+        followers.put(follow.getHandle(), follower);
+        parked.put(follower.name(), follower);
+        Outcome<Leader> leader =
+                shard.leader(follower.name(), MetadataProtos.uuid(follow.getTopicId()), follow.getLeaderEpoch());
+        if (leader.isOk()) {
+            offer(leader.value());
+        }
+    }
+
+    private void sendSoon() {
+        if (!sendScheduled) {
+            sendScheduled = true;
+            shard.loop().execute(() -> {
+                sendScheduled = false;
+                send();
+            });
+        }
+    }
+
+    private void send() {
+        List<Lease> leases = addBatches();
+        withNewWatermark.forEach(follower -> next.addPushes(follower.push()));
+        withNewWatermark.clear();
+        if (next.getPushesCount() > 0 || next.getRepairsCount() > 0) {
+            out.send(next.build());
+            next.clear();
+        }
+        // A pipe has copied a message by the time that it returns.
+        leases.forEach(Lease::close);
+        if (!withBatches.isEmpty() && creditBytes > 0) {
+            sendSoon();
+        }
+    }
+
+    /** Feeds take turns: one that has more goes to the back. */
+    private List<Lease> addBatches() {
+        var leases = new ArrayList<Lease>();
+        int room = (int) Math.min(creditBytes, MAX_BYTES_PER_MESSAGE);
+        while (room > 0 && !withBatches.isEmpty()) {
+            FollowerProgress follower = withBatches.iterator().next();
+            withBatches.remove(follower);
+            Lease lease = follower.read(room);
+            int size = lease.bytes().remaining();
+            if (size > 0) {
+                leases.add(lease);
+                next.addPushes(follower.push().setBatches(UnsafeByteOperations.unsafeWrap(lease.bytes())));
+                withNewWatermark.remove(follower);
+                room -= size;
+                creditBytes -= size;
+                if (follower.isBehind()) {
+                    withBatches.add(follower);
+                }
+            }
+        }
+        return leases;
+    }
+}

@@ -1,0 +1,167 @@
+package io.millrace.system.benchmark;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.system.cluster.LogFiles;
+import io.millrace.testkit.ClusterLayout;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** The processes and files of a cluster. Closing it, or ending the JVM, leaves nothing behind. */
+final class NodeProcesses implements AutoCloseable {
+    private static final int LOG_LINES_SHOWN = 10;
+
+    private final Product product;
+    private final ClusterLayout layout;
+    private final String heap;
+    private final List<Process> processes = new CopyOnWriteArrayList<>();
+    private final Thread cleanUp = new Thread(this::destroy);
+
+    /** Without options for the heap, it is as the product ships. */
+    NodeProcesses(Product product, ClusterLayout layout, String heap) {
+        this.product = product;
+        this.layout = layout;
+        this.heap = heap;
+        Runtime.getRuntime().addShutdownHook(cleanUp);
+    }
+
+    /** Ends the nodes that run, and drops their data. */
+    void formatAnew() throws Exception {
+        kill();
+        for (int id : layout.nodeIds()) {
+            LogFiles.delete(layout.logDirectory(id));
+            Files.write(
+                    configOf(id),
+                    layout.settings(id).entrySet().stream()
+                            .map(Object::toString)
+                            .toList());
+            if (launch(product.format(configOf(id), layout.clusterId()), id).waitFor() != 0) {
+                throw new IllegalStateException("Formatting failed: " + endOfLog(id));
+            }
+        }
+        processes.clear();
+    }
+
+    /** Does not wait for them. */
+    void launchAll() throws IOException {
+        launchAll(heap);
+    }
+
+    void launchAll(String heapOptions) throws IOException {
+        for (int id : layout.nodeIds()) {
+            launch(product.start(configOf(id), heapOptions), id);
+        }
+    }
+
+    /** Cleanly. */
+    void stop() throws Exception {
+        processes.forEach(Process::destroy);
+        for (Process process : processes) {
+            process.onExit().get(BenchmarkCluster.TIMEOUT.toMillis(), MILLISECONDS);
+        }
+        processes.clear();
+    }
+
+    void kill() {
+        processes.forEach(Process::destroyForcibly);
+        processes.forEach(process -> process.onExit().join());
+        processes.clear();
+    }
+
+    /** Such as STOP. */
+    void signal(int id, String name) throws Exception {
+        run("sh", "-c", "kill -" + name + " " + processes.get(id - 1).pid());
+    }
+
+    /** From the page cache, which takes no root. The nodes must have stopped. */
+    void evictSegments() throws Exception {
+        run(
+                "find",
+                layout.directory().toString(),
+                "-name",
+                "0*.log",
+                "-exec",
+                "sync",
+                "{}",
+                ";",
+                "-exec",
+                "dd",
+                "if={}",
+                "iflag=nocache",
+                "count=0",
+                "status=none",
+                ";");
+    }
+
+    /** Of all together. */
+    double cpuSeconds() {
+        return processes.stream()
+                        .mapToLong(process ->
+                                process.info().totalCpuDuration().orElseThrow().toMillis())
+                        .sum()
+                / 1e3;
+    }
+
+    /** The largest node's resident memory, without the page cache. */
+    double memoryMiB() throws IOException {
+        long largestKiB = 0;
+        for (Process process : processes) {
+            String status = Files.readString(Path.of("/proc/" + process.pid() + "/status"));
+            largestKiB = Math.max(largestKiB, Long.parseLong(status.replaceFirst("(?s).*RssAnon:\\s*(\\d+).*", "$1")));
+        }
+        return largestKiB / 1024.0;
+    }
+
+    void requireAlive() {
+        for (int i = 0; i < processes.size(); i++) {
+            if (!processes.get(i).isAlive()) {
+                throw new IllegalStateException("Node " + (i + 1) + " has died: " + endOfLog(i + 1));
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        destroy();
+        Runtime.getRuntime().removeShutdownHook(cleanUp);
+    }
+
+    private static void run(String... command) throws Exception {
+        assertThat(new ProcessBuilder(command).inheritIO().start().waitFor()).isZero();
+    }
+
+    private Process launch(ProcessBuilder builder, int id) throws IOException {
+        Process process = builder.redirectErrorStream(true)
+                .redirectOutput(logOf(id).toFile())
+                .start();
+        processes.add(process);
+        return process;
+    }
+
+    private synchronized void destroy() {
+        kill();
+        LogFiles.delete(layout.directory());
+    }
+
+    private String endOfLog(int id) {
+        try {
+            List<String> lines = Files.readAllLines(logOf(id));
+            return String.join("\n", lines.subList(Math.max(0, lines.size() - LOG_LINES_SHOWN), lines.size()));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private Path configOf(int id) {
+        return layout.directory().resolve("server-" + id + ".properties");
+    }
+
+    private Path logOf(int id) {
+        return layout.directory().resolve("server-" + id + ".log");
+    }
+}

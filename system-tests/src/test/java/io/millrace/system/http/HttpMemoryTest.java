@@ -1,0 +1,111 @@
+package io.millrace.system.http;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.system.cluster.ProcessCluster;
+import io.millrace.system.cluster.StockClients;
+import io.millrace.system.kafka.RawKafkaConnection;
+import io.millrace.system.scripts.Scripts;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.message.OffsetCommitRequestData;
+import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestPartition;
+import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestTopic;
+import org.apache.kafka.common.message.OffsetCommitResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** As many readers as are let in, on a small heap that holds all the groups that it admits. */
+class HttpMemoryTest {
+    private static final int READERS = 32;
+    private static final int PARTITIONS = 10;
+    private static final int COMMITS_AT_ONCE = 200;
+    private static final int MAX_GROUPS = 1_000_000;
+
+    @TempDir
+    Path directory;
+
+    @Test
+    void pagesOfManyGroupsAndOfAHugeRecordFitTheHeap() throws Exception {
+        ExecutorService readers = Executors.newFixedThreadPool(READERS);
+        try (var cluster = ProcessCluster.withHeap(directory, "128m");
+                var clients = new StockClients(cluster.layout.bootstrapServers());
+                var scripts = new Scripts(directory)) {
+            clients.createTopic("t", Map.of(), Collections.nCopies(PARTITIONS, List.of(1)));
+            try (var producer = new KafkaProducer<>(
+                    clients.with(Map.of(
+                            "compression.type", "zstd", "max.request.size", 64 << 20, "buffer.memory", 128 << 20)),
+                    new StringSerializer(),
+                    new StringSerializer())) {
+                producer.send(new ProducerRecord<>("t", 0, null, "x".repeat(60_000_000)))
+                        .get();
+            }
+            clients.admin
+                    .alterConsumerGroupOffsets("first", Map.of(new TopicPartition("t", 0), new OffsetAndMetadata(0)))
+                    .all()
+                    .get();
+            try (var wire = new RawKafkaConnection(cluster.layout.address(1))) {
+                addGroupsUntilRefused(wire);
+            }
+
+            var pages = new NodeHttpClient(cluster.layout.address(1));
+            for (String path : List.of("/metrics", "/console/groups", "/console/records?topic=t")) {
+                Callable<Integer> read = () -> pages.get(path).statusCode();
+                for (Future<Integer> status : readers.invokeAll(Collections.nCopies(READERS, read))) {
+                    assertThat(status.get()).as(path).isEqualTo(200);
+                }
+            }
+
+            assertThat(pages.view("records?topic=t").toString()).contains("\"size\":60000000");
+            assertThat(pages.view("groups").get("incomplete").getAsBoolean()).isTrue();
+            assertThat(scripts.start("millrace", "doctor --bootstrap-server", cluster.layout.address(1))
+                            .exits(1)
+                            .out())
+                    .contains("of groups and offsets, and refuses new ones beyond");
+            assertThat(cluster.output(1)).doesNotContain("OutOfMemoryError");
+        } finally {
+            readers.shutdown();
+        }
+    }
+
+    private static void addGroupsUntilRefused(RawKafkaConnection wire) throws IOException {
+        var topic = new OffsetCommitRequestTopic()
+                .setName("t")
+                .setPartitions(IntStream.range(0, PARTITIONS)
+                        .mapToObj(index -> new OffsetCommitRequestPartition().setPartitionIndex(index))
+                        .toList());
+        Errors last = Errors.NONE;
+        for (int added = 0; last != Errors.POLICY_VIOLATION; added += COMMITS_AT_ONCE) {
+            assertThat(added).isLessThan(MAX_GROUPS);
+            for (int i = added; i < added + COMMITS_AT_ONCE; i++) {
+                wire.send(wire.frame(
+                        new OffsetCommitRequestData()
+                                .setGroupId("g".repeat(95) + i)
+                                .setTopics(List.of(topic)),
+                        9));
+            }
+            for (int i = 0; i < COMMITS_AT_ONCE; i++) {
+                last = Errors.forCode(wire.receive(OffsetCommitResponseData.class)
+                        .topics()
+                        .get(0)
+                        .partitions()
+                        .get(0)
+                        .errorCode());
+            }
+        }
+    }
+}

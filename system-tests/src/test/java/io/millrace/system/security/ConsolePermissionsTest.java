@@ -1,0 +1,60 @@
+package io.millrace.system.security;
+
+import static io.millrace.system.security.SecuredCluster.allow;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.millrace.client.OffsetAndMetadata;
+import io.millrace.client.TopicPartition;
+import java.net.http.HttpResponse;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Lists and metrics hold only what their caller may describe. EveryDoorTest has the refusals. */
+class ConsolePermissionsTest {
+    @RegisterExtension
+    static final SecuredCluster CLUSTER = new SecuredCluster(1, Map.of());
+
+    @Test
+    void aHiddenTopicOrGroupIsNamedNowhere() throws Exception {
+        String open = CLUSTER.newTopic();
+        String hidden = CLUSTER.newTopic();
+        for (String group : List.of("open-group", "hidden-group")) {
+            CLUSTER.admin
+                    .groups()
+                    .alterOffsets(
+                            group,
+                            Map.of(
+                                    new TopicPartition(open, 0), new OffsetAndMetadata(0),
+                                    new TopicPartition(hidden, 0), new OffsetAndMetadata(0)))
+                    .join();
+        }
+        CLUSTER.setAcls(allow("alice", "DESCRIBE", "TOPIC", open), allow("alice", "DESCRIBE", "GROUP", "open-group"));
+        for (String view : List.of("topics", "replicas", "groups", "group?group=open-group")) {
+            await().untilAsserted(
+                            () -> assertThat(get("admin", "/console/" + view)).contains(open, hidden));
+            assertThat(get("alice", "/console/" + view)).contains(open).doesNotContain(hidden, "hidden-group");
+        }
+        for (String view : List.of("groups?find=open-group", "group?group=open-group")) {
+            assertThat(get("admin", "/console/" + view)).contains("\"partial\":false");
+            assertThat(get("alice", "/console/" + view)).contains("\"partial\":true");
+        }
+        assertThat(get("alice", "/console/topic?topic=" + open)).contains("\"configs\":null");
+
+        CLUSTER.setAcls(allow("alice", "DESCRIBE", "TOPIC", open), allow("alice", "DESCRIBE", "CLUSTER", ""));
+        for (String path : List.of("/metrics", "/console/tree?path=brokers&path=topics")) {
+            assertThat(get("admin", path)).contains(open, hidden);
+            assertThat(get("alice", path)).contains(open).doesNotContain(hidden);
+        }
+        assertThat(get("admin", "/console/tree?path=config&path=topics")).contains(open);
+        assertThat(get("alice", "/console/tree?path=config&path=topics")).doesNotContain(open);
+    }
+
+    private static String get(String user, String path) throws Exception {
+        HttpResponse<String> reply = CLUSTER.get(path, SecuredCluster.basic(user, SecuredCluster.password(user)));
+        assertThat(reply.statusCode()).as(reply.body()).isEqualTo(200);
+        return reply.body();
+    }
+}

@@ -1,0 +1,61 @@
+package io.millrace.system.simulation;
+
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
+import io.millrace.storage.TopicPartition;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Looks into every broker after each of its tasks, and after each commit of the controller's. */
+final class InvariantChecker {
+    /** More than any history has. The fuzzer adds thousands, too many to look at after each task. */
+    private static final int WATCHED_PARTITIONS_PER_TOPIC = 8;
+
+    private final SimCluster cluster;
+    private final Map<PartitionId, LogInvariants> rules = new HashMap<>();
+    private final List<LogInvariants> live = new ArrayList<>();
+    private final Map<SimBroker, SimProcess> processes = new HashMap<>();
+
+    InvariantChecker(SimCluster cluster) {
+        this.cluster = cluster;
+    }
+
+    /** How far the partition's high watermark has ever reached. Nobody watches a deleted one any more. */
+    long committedEnd(PartitionId id) {
+        LogInvariants watched = rules.get(id);
+        return watched.isDeleted() ? Long.MAX_VALUE : watched.committedEnd();
+    }
+
+    int uncleanRecoveryEpoch(PartitionId id) {
+        return rules.get(id).uncleanRecoveryEpoch();
+    }
+
+    void onCommit() {
+        ClusterImage image = cluster.quorum.image();
+        for (Topic topic : image.topics()) {
+            if (topic.name().equals(SimSingleReplicaTopic.TOPIC)) {
+                continue; // It loses committed records, and has rules of its own.
+            }
+            for (int index = 0; index < Math.min(topic.partitionCount(), WATCHED_PARTITIONS_PER_TOPIC); index++) {
+                rules.computeIfAbsent(new PartitionId(topic.id(), index), id -> {
+                    var added = new LogInvariants(cluster, new TopicPartition(topic.name(), id.index()), id.topicId());
+                    live.add(added);
+                    return added;
+                });
+            }
+        }
+        live.removeIf(each -> !each.onCommit(image));
+    }
+
+    void afterTask(SimBroker broker) {
+        if (processes.put(broker, broker.process()) != broker.process()) {
+            live.forEach(each -> each.forget(broker));
+        }
+        for (LogInvariants each : live) {
+            each.afterTask(broker);
+        }
+    }
+}

@@ -1,0 +1,87 @@
+package io.millrace.system.simulation;
+
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.MetadataChange;
+import io.millrace.metadata.image.MetadataRecord;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
+import java.util.HashMap;
+
+/** What must hold of every committed image. */
+final class MetadataInvariants {
+    private MetadataInvariants() {}
+
+    static void check(ClusterImage image) {
+        for (Topic topic : image.topics()) {
+            for (Partition partition : topic.partitions()) {
+                require(partition.isr().stream().allMatch(image::isActive), "a fenced broker is in sync", partition);
+                require(
+                        partition.hasLeader()
+                                ? partition.isr().contains(partition.leader())
+                                : partition.isr().isEmpty(),
+                        "the leader and the ISR disagree",
+                        partition);
+                require(
+                        partition.replicas().containsAll(partition.lastKnownElr())
+                                && partition.replicas().containsAll(partition.target()),
+                        "a replica is missing",
+                        partition);
+                require(
+                        partition.reassignment() == null
+                                || partition
+                                        .replicas()
+                                        .containsAll(partition.reassignment().origin()),
+                        "a move could not be cancelled",
+                        partition);
+                require(
+                        partition.isUnderMinIsr() || partition.elr().isEmpty(),
+                        "an ISR that can commit has left others eligible",
+                        partition);
+                require(
+                        partition.lastKnownElr().containsAll(partition.isr())
+                                && partition.lastKnownElr().containsAll(partition.elr()),
+                        "a complete replica is no last member",
+                        partition);
+            }
+        }
+    }
+
+    /** What must hold from one state of a partition to the next. */
+    static void checkSteps(ClusterImage before, MetadataChange change) {
+        var latest = new HashMap<PartitionId, Partition>();
+        for (MetadataRecord record : change.records()) {
+            if (record instanceof MetadataRecord.PartitionChanged changed) {
+                Partition old = latest.getOrDefault(changed.id(), before.partition(changed.id()));
+                latest.put(changed.id(), changed.partition());
+                if (old != null) {
+                    checkStep(old, changed.partition());
+                }
+            }
+        }
+    }
+
+    private static void checkStep(Partition old, Partition next) {
+        require(
+                next.leaderEpoch() >= old.leaderEpoch() && next.partitionEpoch() > old.partitionEpoch(),
+                "an epoch fell or stood still",
+                next);
+        require(
+                next.leader() == old.leader() || next.leaderEpoch() > old.leaderEpoch(),
+                "two leaders share an epoch",
+                next);
+        require(
+                old.hasLeader()
+                        || !next.hasLeader()
+                        || old.elr().isEmpty()
+                        || old.elr().contains(next.leader()),
+                "an eligible replica was passed over",
+                next);
+    }
+
+    private static void require(boolean holds, String otherwise, Partition partition) {
+        if (!holds) {
+            throw new AssertionError(otherwise + ": " + partition);
+        }
+    }
+}
