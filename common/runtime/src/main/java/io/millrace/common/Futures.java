@@ -1,0 +1,36 @@
+package io.millrace.common;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Joins futures. A joined future fails if any of its parts does, once all have completed. */
+public final class Futures {
+    private Futures() {}
+
+    public static CompletableFuture<Void> whenAll(Collection<? extends CompletableFuture<?>> futures) {
+        return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** The results, in the order of the futures. */
+    public static <T> CompletableFuture<List<T>> all(List<CompletableFuture<T>> futures) {
+        return whenAll(futures)
+                .thenApply(done -> futures.stream().map(CompletableFuture::join).toList());
+    }
+
+    /** Starts an action for every item, and gives the results in the order of the items. */
+    public static <T, R> CompletableFuture<List<R>> map(Collection<T> items, Function<T, CompletableFuture<R>> action) {
+        return all(items.stream().map(action).toList());
+    }
+
+    /** Turns an exception that {@code work} throws into a failed future. */
+    public static <T> CompletableFuture<T> guarded(Supplier<CompletableFuture<T>> work) {
+        try {
+            return work.get();
+        } catch (RuntimeException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+}
