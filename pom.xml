@@ -24,6 +24,7 @@
     <module>clients/api</module>
     <module>clients/java</module>
     <module>broker-server/core</module>
+    <module>system-tests/simulation</module>
     <module>broker-server/kafka-codegen</module>
     <module>broker-server/kafka</module>
     <module>broker-server/grpc</module>
@@ -33,7 +34,8 @@
     <module>cli</module>
     <module>deploy</module>
     <module>examples</module>
-    <module>system-tests</module>
+    <module>system-tests/processes</module>
+    <module>system-tests/benchmarks</module>
   </modules>
 
   <properties>

@@ -1,0 +1,67 @@
+package io.millrace.system.benchmark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.testkit.TestCluster;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.ConfigKey;
+import org.apache.kafka.common.config.ConfigResource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+
+/** Checks the manual against the settings of Kafka's server, which only {@code -Pbenchmark} puts on the class path. */
+@EnabledIfSystemProperty(named = "kafka.libs", matches = ".+")
+class KafkaServerSettingsTest {
+    private static final Path MANUAL = Path.of("../../docs/configuration.md");
+
+    @Test
+    void everySettingOfKafkasServerIsInTheManualAndSoIsEachOtherDefault() throws Exception {
+        var broker = (ConfigDef) Class.forName("org.apache.kafka.server.config.AbstractKafkaConfig")
+                .getField("CONFIG_DEF")
+                .get(null);
+        var ofTopics = (Collection<?>) Class.forName("org.apache.kafka.storage.internals.log.LogConfig")
+                .getMethod("configNames")
+                .invoke(null);
+        String manual = Files.readString(MANUAL);
+        String differences = manual.substring(manual.indexOf("## Differences"), manual.indexOf("## Node settings"));
+
+        assertThat(Stream.concat(broker.names().stream(), ofTopics.stream().map(String::valueOf)))
+                .filteredOn(name -> !manual.contains("`" + name.replaceFirst("^(ssl|sasl)\\..*", "$1.*") + "`"))
+                .isEmpty();
+        assertThat(describeBroker())
+                .filteredOn(ConfigEntry::isDefault)
+                .filteredOn(ours -> differs(ours, broker.configKeys().get(ours.name())))
+                .extracting(ConfigEntry::name)
+                .isNotEmpty()
+                .allSatisfy(name -> assertThat(differences).contains("`" + name + "`"));
+    }
+
+    private static boolean differs(ConfigEntry ours, ConfigKey kafkas) {
+        if (kafkas == null) {
+            return false;
+        }
+        String theirs = kafkas.hasDefault() ? ConfigDef.convertToString(kafkas.defaultValue, kafkas.type) : null;
+        return !Objects.requireNonNullElse(ours.value(), "").equals(Objects.requireNonNullElse(theirs, ""));
+    }
+
+    private static Collection<ConfigEntry> describeBroker() throws Exception {
+        var broker = new ConfigResource(ConfigResource.Type.BROKER, "1");
+        try (var cluster = TestCluster.of(1).start();
+                var admin = Admin.create(Map.<String, Object>of("bootstrap.servers", cluster.bootstrapServers()))) {
+            return admin.describeConfigs(List.of(broker))
+                    .all()
+                    .get()
+                    .get(broker)
+                    .entries();
+        }
+    }
+}

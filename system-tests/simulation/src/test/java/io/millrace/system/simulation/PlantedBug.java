@@ -1,0 +1,88 @@
+package io.millrace.system.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.system.ChildJvm;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** Known ways to lose data, each as an edit to one source file. They are only ever made to a copy. */
+enum PlantedBug {
+    TRUNCATING_TO_THE_WATERMARK("replication/Replica", "} else if (mustCloseLostTail(state, log)) {", """
+            } else if (state.hasLeader() && state.leader() != shard.context().brokerId()
+                    && log.highWatermark() < log.endOffset()) {
+                truncate(log.highWatermark());
+            } else if (mustCloseLostTail(state, log)) {"""),
+    IGNORING_A_PENDING_JOINER("replication/IsrTracker", "pending.containsJoinerEpochs(peer.id)", "false"),
+    DROPPING_A_FOLLOWER_BEFORE_THE_CONTROLLER_HAS(
+            "replication/IsrTracker",
+            "peer.counts = state.isr().contains(peer.id)",
+            "peer.counts = (pending == null ? state.isr() : pending.getIsrList()).contains(peer.id)"),
+    COMMITTING_BELOW_MIN_ISR("replication/IsrTracker", "if (state.isUnderMinIsr()) {", "if (false) {"),
+    JOINING_BEFORE_THE_EPOCH_START(
+            "replication/IsrTracker",
+            "Math.max(overdueOffset, Math.max(context.log().highWatermark(), epochStartOffset))",
+            "Math.max(0, context.log().highWatermark())"),
+    NO_BROKER_EPOCH_CHECK(
+            "metadata/controller/IsrDecisions",
+            "image.isCurrent(id, proposal.getJoinerEpochsOrDefault(id, -1))",
+            "true"),
+    TRUSTING_AN_UNCLEAN_REPLICA("metadata/controller/BrokerDecisions", "keptDisks && flushedAll", "keptDisks"),
+    TRUSTING_A_NEW_DISK("metadata/controller/BrokerDecisions", "keptDisks && flushedAll", "flushedAll"),
+    ELECTING_THE_FIRST_LOG_AT_HAND(
+            "metadata/controller/UncleanRecovery",
+            "awaited.isEmpty() && hasAnyLog(reported)",
+            "partition.elr().isEmpty() && hasAnyLog(reported)"),
+    ACKNOWLEDGING_ACROSS_AN_EPOCH(
+            "replication/Leader", "ended = true;", "ended = true; awaitingCommit.acknowledgeUpTo(Long.MAX_VALUE);"),
+    ACKNOWLEDGING_A_DUPLICATE_AT_ONCE("replication/Leader", "verdict.nextOffset()", "0"),
+    ACKNOWLEDGING_BEFORE_THE_FSYNC("replication/FlushScheduler", "settings.syncsBeforeAcknowledging() ||", ""),
+    LATEST_OFFSET_FROM_A_STALE_WATERMARK("replication/Leader", "highWatermark() >= isr.epochStartOffset()", "true"),
+    EARLY_TOMBSTONE_REMOVAL(
+            "replication/LeaderCleaning", "lowest(cleanedOffset, Report::cleanedOffset, id -> true)", "cleanedOffset"),
+    KEEPING_A_LOG_THAT_MISSED_A_PURGE("replication/FollowerProgress", "mustStartOver || ", ""),
+    REUSING_THE_OFFSETS_OF_A_LOST_TAIL("storage/LostTail", "if (from < to) {", "if (false) {"),
+    SERVING_WITHOUT_THE_CRC("storage/segment/OffsetPosition", "!batch.isCrcValid()", "false");
+
+    private static final Map<String, String> MODULES =
+            Map.of("replication", "replication", "metadata", "metadata-raft", "storage", "log-engine/storage");
+
+    private final String type;
+    private final String correct;
+    private final String buggy;
+
+    PlantedBug(String type, String correct, String buggy) {
+        this.type = type;
+        this.correct = correct;
+        this.buggy = buggy;
+    }
+
+    /** Compiles the edited class into a folder, which is to go first on a class path. */
+    void plantIn(Path directory) throws IOException {
+        Path source = Path.of(
+                "../..",
+                MODULES.get(type.substring(0, type.indexOf('/'))),
+                "src/main/java/io/millrace",
+                type + ".java");
+        String text = Files.readString(source)
+                .replaceAll("//.*", "")
+                .replaceAll("\\s+", " ")
+                .replace("( ", "(");
+        assertThat(text).as("the place for %s", this).containsOnlyOnce(correct);
+        Path edited = Files.writeString(directory.resolve(source.getFileName()), text.replace(correct, buggy));
+        int status = javax.tools.ToolProvider.getSystemJavaCompiler()
+                .run(
+                        null,
+                        null,
+                        null,
+                        "-proc:none",
+                        "-cp",
+                        ChildJvm.classPath(),
+                        "-d",
+                        directory.toString(),
+                        edited.toString());
+        assertThat(status).as("the compiler's verdict on %s", this).isZero();
+    }
+}
