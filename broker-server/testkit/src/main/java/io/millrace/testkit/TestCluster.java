@@ -1,5 +1,7 @@
 package io.millrace.testkit;
 
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.extension.AfterAllCallback;
@@ -27,7 +29,19 @@ public final class TestCluster extends LocalCluster implements BeforeAllCallback
 
     /** One node for each value of {@code process.roles}. */
     public static TestCluster withRoles(List<String> roles, Map<String, String> settings) {
-        return new TestCluster(new ClusterSpec(roles, settings, null, 0));
+        return new TestCluster(new ClusterSpec(roles, withTestDefaults(settings), null, 0));
+    }
+
+    /** For a test that starts the nodes itself. */
+    public static ClusterLayout layOut(Path directory, List<String> roles, Map<String, String> settings) {
+        return new ClusterLayout(directory, roles, withTestDefaults(settings));
+    }
+
+    /** Adds four shards, unless a number is given. A small machine's default of one would hide races between them. */
+    public static Map<String, String> withTestDefaults(Map<String, String> settings) {
+        var all = new HashMap<>(settings);
+        all.putIfAbsent("num.network.threads", "4");
+        return all;
     }
 
     @Override

@@ -9,6 +9,7 @@ import io.millrace.core.admin.TopicSpec;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.node.Node;
 import io.millrace.testkit.ClusterLayout;
+import io.millrace.testkit.TestCluster;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
@@ -42,7 +43,7 @@ class DefaultsTest {
 
     @Test
     void threeBrokersKeepThreeCopiesAndNeedTwoEvenOfATopicThatComesBeforeTheLastBroker() throws Exception {
-        layout = new ClusterLayout(
+        layout = TestCluster.layOut(
                 directory,
                 List.of("broker,controller", "controller", "broker,controller", "broker"),
                 Map.of("offsets.topic.num.partitions", "2"));
@@ -71,7 +72,7 @@ class DefaultsTest {
 
     @Test
     void theControllersFileCountsWhereTheBrokersHasNothing() throws Exception {
-        layout = new ClusterLayout(directory, List.of("controller", "broker", "broker", "broker"), Map.of());
+        layout = TestCluster.layOut(directory, List.of("controller", "broker", "broker", "broker"), Map.of());
         start(
                 1,
                 Map.of(
@@ -119,7 +120,7 @@ class DefaultsTest {
 
     @Test
     void oneBrokerKeepsOneCopyAndSaysSo() throws Exception {
-        layout = new ClusterLayout(directory, ClusterLayout.combined(1), Map.of());
+        layout = TestCluster.layOut(directory, ClusterLayout.combined(1), Map.of());
         start(1, Map.of());
         awaitBroker(1);
         try (var clients = new StockClients(layout.bootstrapServers())) {
@@ -133,7 +134,7 @@ class DefaultsTest {
 
     @Test
     void brokersWithSlowHeartbeatsAreNotFencedByAControllerThatWaitsLess() {
-        layout = new ClusterLayout(directory, List.of("controller", "broker", "broker"), Map.of());
+        layout = TestCluster.layOut(directory, List.of("controller", "broker", "broker"), Map.of());
         start(1, Map.of());
         start(2, Map.of("broker.heartbeat.interval.ms", "3000"));
         start(3, Map.of("broker.heartbeat.interval.ms", "3000", "broker.session.timeout.ms", "30000"));

@@ -184,7 +184,7 @@ class MetadataDamageTest {
     }
 
     private void writeAndStop(int nodes) throws Exception {
-        cluster = TestCluster.of(nodes, Map.of("num.network.threads", "3")).start();
+        cluster = TestCluster.of(nodes).start();
         try (var clients = new StockClients(cluster.bootstrapServers())) {
             clients.createTopic("t", Map.of(), List.of(cluster.layout().nodeIds()));
             clients.write("t", 0, List.of("kept"));

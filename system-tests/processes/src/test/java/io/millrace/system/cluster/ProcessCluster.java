@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.millrace.system.scripts.Scripts;
 import io.millrace.testkit.ClusterLayout;
+import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,13 +36,13 @@ public final class ProcessCluster implements AutoCloseable {
     }
 
     public ProcessCluster(Path directory, int nodes, Map<String, String> settings) {
-        layout = new ClusterLayout(directory, ClusterLayout.combined(nodes), settings);
+        layout = TestCluster.layOut(directory, ClusterLayout.combined(nodes), settings);
         layout.nodeIds().forEach(layout::format);
     }
 
     /** Three nodes that someone else has written the settings of, and formatted. */
     ProcessCluster(Path directory, IntFunction<Path> configs) {
-        layout = new ClusterLayout(directory, ClusterLayout.combined(3), Map.of());
+        layout = TestCluster.layOut(directory, ClusterLayout.combined(3), Map.of());
         givenConfigs = configs;
     }
 
@@ -171,9 +172,7 @@ public final class ProcessCluster implements AutoCloseable {
                         layout.directory().resolve("server-" + id + ".log").toFile()));
         builder.environment().put("KAFKA_HEAP_OPTS", heap);
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
-        // Several young JVMs share the machine, whose cores their optimising compilers would fill by themselves.
-        builder.environment()
-                .put("KAFKA_OPTS", "-XX:TieredStopAtLevel=1" + hosts + " " + jvmOptions.getOrDefault(id, ""));
+        builder.environment().put("KAFKA_OPTS", Scripts.JVM_OPTIONS + hosts + " " + jvmOptions.getOrDefault(id, ""));
         builder.environment().put("XDG_CACHE_HOME", Scripts.sharedCache());
         builder.environment()
                 .put("MILLRACE_PID_DIR", layout.directory().resolve("pids").toString());

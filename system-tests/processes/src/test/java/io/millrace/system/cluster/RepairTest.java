@@ -97,7 +97,7 @@ class RepairTest {
 
     @Test
     void theScrubRepairsAFollowerThatNobodyReads() throws Exception {
-        startWithRecords(Map.of("log.scrub.interval.ms", "200", "num.network.threads", "3"));
+        startWithRecords(Map.of("log.scrub.interval.ms", "200"));
         Path directory = cluster.layout().logDirectory(3).resolve("t-0");
         await().atMost(StockClients.TIMEOUT)
                 .until(() -> segments(3).size() == segments(1).size());
@@ -151,8 +151,7 @@ class RepairTest {
 
     @Test
     void aFollowerCatchesUpOverSeveralShardsWithMappedAppendsAndFsyncs() throws Exception {
-        startWithRecords(
-                Map.of("num.network.threads", "3", "log.append.method", "mmap", "log.flush.interval.messages", "1"));
+        startWithRecords(Map.of("log.append.method", "mmap", "log.flush.interval.messages", "1"));
         cluster.stop(2);
         clients.write("t", 0, VALUES);
         cluster.start();

@@ -36,7 +36,7 @@ class RestoredCopyTest {
     private static final String VOTERS = "controller.quorum.voters";
     private static final String SERVERS = "controller.quorum.bootstrap.servers";
     private static final Map<String, String> SETTINGS =
-            Map.of("controlled.shutdown.enable", "false", "min.insync.replicas", "1", "num.network.threads", "3");
+            Map.of("controlled.shutdown.enable", "false", "min.insync.replicas", "1");
 
     @TempDir
     Path directory;
@@ -212,7 +212,7 @@ class RestoredCopyTest {
     private void makeCopy(List<String> roles) throws IOException {
         ClusterLayout from = original.layout();
         from.nodeIds().forEach(original::stop);
-        copy = new ClusterLayout(directory, roles, SETTINGS);
+        copy = TestCluster.layOut(directory, roles, SETTINGS);
         for (int id : from.nodeIds()) {
             try (var files = Files.walk(from.logDirectory(id))) {
                 for (Path file : files.toList()) {

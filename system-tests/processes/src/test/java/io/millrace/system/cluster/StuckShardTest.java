@@ -26,7 +26,7 @@ class StuckShardTest {
 
     @Test
     void othersLeadItsPartitionsAndItStillStops(@TempDir Path directory) throws Exception {
-        try (var cluster = new ProcessCluster(directory, Map.of("num.network.threads", "2"));
+        try (var cluster = new ProcessCluster(directory);
                 var clients = new StockClients(cluster.layout.address(1).toString())) {
             int debugPort = FreePorts.next();
             cluster.setJvmOptions(

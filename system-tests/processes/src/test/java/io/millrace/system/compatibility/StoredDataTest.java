@@ -9,6 +9,7 @@ import io.millrace.testkit.ClusterLayout;
 import io.millrace.testkit.ClusterSpec;
 import io.millrace.testkit.FreePorts;
 import io.millrace.testkit.LocalCluster;
+import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -118,7 +119,8 @@ class StoredDataTest {
     }
 
     private LocalCluster start() {
-        var node = new LocalCluster(new ClusterSpec(ClusterLayout.combined(1), SampleData.SETTINGS, directory, 0));
+        var node = new LocalCluster(new ClusterSpec(
+                ClusterLayout.combined(1), TestCluster.withTestDefaults(SampleData.SETTINGS), directory, 0));
         try {
             return node.start();
         } catch (RuntimeException e) {

@@ -45,8 +45,6 @@ class CoordinatorMemoryTest {
             "6",
             "transaction.state.log.num.partitions",
             "3",
-            "num.network.threads",
-            "2",
             "group.initial.rebalance.delay.ms",
             "0");
     private static final String NOTE = "m".repeat(4000);

@@ -19,7 +19,7 @@ class ForwardedOverloadTest {
     @Test
     void oneRecordReachesManyWaitingReadersOfASmallBroker(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory)
             throws Exception {
-        try (var cluster = new ProcessCluster(directory, 2, Map.of("num.network.threads", "2"));
+        try (var cluster = new ProcessCluster(directory, 2, Map.of());
                 var clients = new StockClients(cluster.layout.bootstrapServers());
                 var readers = new RawClients(cluster.layout.address(2))) {
             cluster.setHeap("128m");

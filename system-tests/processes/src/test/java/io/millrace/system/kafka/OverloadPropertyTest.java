@@ -92,9 +92,7 @@ class OverloadPropertyTest {
     @BeforeContainer
     static void start() throws IOException {
         node = ProcessCluster.withHeap(
-                Files.createTempDirectory("millrace-overload"),
-                "256m",
-                Map.of("num.network.threads", "4", "offsets.topic.num.partitions", "4"));
+                Files.createTempDirectory("millrace-overload"), "256m", Map.of("offsets.topic.num.partitions", "4"));
         address = node.layout.address(1);
         kafka = new RawKafkaConnection(address);
         channel = Grpc.newChannelBuilder(address.toString(), InsecureChannelCredentials.create())

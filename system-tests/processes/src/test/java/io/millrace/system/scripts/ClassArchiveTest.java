@@ -37,7 +37,8 @@ class ClassArchiveTest {
 
     @Test
     void formattingLeavesAnArchiveForNodesAndToolsThatIsMadeAnewIfCutShort() throws IOException {
-        Map<String, String> settings = new ClusterLayout(directory, ClusterLayout.combined(1), Map.of()).settings(1);
+        Map<String, String> settings = TestCluster.layOut(directory, ClusterLayout.combined(1), Map.of())
+                .settings(1);
         Path config = Files.write(
                 directory.resolve("server.properties"),
                 settings.entrySet().stream().map(Object::toString).toList());

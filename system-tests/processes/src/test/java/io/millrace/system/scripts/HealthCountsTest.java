@@ -22,7 +22,7 @@ class HealthCountsTest {
 
     @Test
     void allCountAlikeAndNoneClaimsToKnowWithoutAQuorum() throws IOException {
-        try (var cluster = new OperatedCluster(directory, Map.of("num.network.threads", "3"), VOTER, VOTER, VOTER)) {
+        try (var cluster = new OperatedCluster(directory, Map.of(), VOTER, VOTER, VOTER)) {
             cluster.place("sound", 1, 2);
             cluster.place("short", 2, 1, 3);
             cluster.place("lone", 3);

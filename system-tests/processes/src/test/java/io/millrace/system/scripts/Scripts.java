@@ -23,6 +23,12 @@ public final class Scripts implements AutoCloseable {
             Path.of("../../deploy/target/millrace/bin").toAbsolutePath().normalize();
     public static final Duration TIMEOUT = Duration.ofSeconds(90);
 
+    /**
+     * A node that lives for seconds would spend half of its CPU time in the optimising compiler. With eight processors,
+     * a node whose settings the test does not write has four shards, like those of {@code TestCluster}.
+     */
+    public static final String JVM_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:ActiveProcessorCount=8";
+
     private static boolean hasArchive;
 
     /** A script that has been started. */
@@ -100,8 +106,7 @@ public final class Scripts implements AutoCloseable {
         environment.put("JAVA_HOME", System.getProperty("java.home"));
         environment.put("MILLRACE_PID_DIR", pidDirectory().toString());
         environment.put("XDG_CACHE_HOME", sharedCache());
-        // A node that lives for seconds would spend half of its work in the optimising compiler.
-        environment.put("KAFKA_JVM_PERFORMANCE_OPTS", "-XX:TieredStopAtLevel=1");
+        environment.put("KAFKA_JVM_PERFORMANCE_OPTS", JVM_OPTIONS);
         environment.put("LOG_DIR", directory.resolve("logs").toString());
     }
 

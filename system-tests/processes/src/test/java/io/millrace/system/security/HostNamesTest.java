@@ -8,6 +8,7 @@ import io.millrace.system.scripts.Scripts;
 import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.ClusterLayout;
 import io.millrace.testkit.FreePorts;
+import io.millrace.testkit.TestCluster;
 import io.netty.pkitesting.CertificateBuilder;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -48,7 +49,7 @@ class HostNamesTest {
     @BeforeEach
     void prepare() throws Exception {
         authority = new CertificateAuthority(directory);
-        layout = new ClusterLayout(directory, ClusterLayout.combined(3), Map.of());
+        layout = TestCluster.layOut(directory, ClusterLayout.combined(3), Map.of());
         scripts = new Scripts(directory);
         scripts.environment.put("KAFKA_OPTS", "-Djdk.net.hosts.file=" + directory.resolve("hosts"));
         resolve("localhost", "127.0.0.1");
@@ -107,7 +108,7 @@ class HostNamesTest {
 
     @Test
     void aCertificateMustNameTheHostAlsoWhereTheJdkDoesNotCompareIt() throws Exception {
-        layout = new ClusterLayout(directory, ClusterLayout.combined(1), Map.of());
+        layout = TestCluster.layOut(directory, ClusterLayout.combined(1), Map.of());
         List.of("broker_1", "a_b.pool.test", "broker_2", "x.a_b.pool.test", "common_name")
                 .forEach(name -> hosts.put(name, "127.0.0.11"));
         resolve("UPPER_CASE.pool.test.", "127.0.0.11");
@@ -161,7 +162,7 @@ class HostNamesTest {
         var settings = new TreeMap<>(layout.settings(id));
         settings.put("listeners", (id < 4 ? "PLAINTEXT://" + broker(id) + "," : "") + "CONTROLLER://" + voter(id));
         settings.put("listener.security.protocol.map", "PLAINTEXT:SSL,CONTROLLER:SSL");
-        settings.put("num.network.threads", "3");
+
         settings.computeIfPresent(
                 "controller.quorum.voters",
                 (key, byAddress) -> layout.brokerIds().stream()

@@ -164,7 +164,7 @@ class InterNodeSecurityTest {
     /** Its nodes are formatted with the users node and alice. */
     private static final class Seeded extends LocalCluster {
         Seeded(List<String> roles, Map<String, String> settings) {
-            super(new ClusterSpec(roles, settings, null, 0));
+            super(new ClusterSpec(roles, TestCluster.withTestDefaults(settings), null, 0));
         }
 
         @Override

@@ -258,7 +258,7 @@ class TlsTest {
                                         authority.issue("CN=broker").getCertificatePEM()),
                         "must name a file", Map.of("ssl.keystore.location", own.getPrivateKeyPEM()))
                 .forEach((reason, keys) -> {
-                    var layout = new ClusterLayout(
+                    var layout = TestCluster.layOut(
                             directory,
                             ClusterLayout.combined(1),
                             merge(
