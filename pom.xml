@@ -42,6 +42,9 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <quiet.tests>true</quiet.tests>
+    <!-- Tests with these JUnit tags are left to -Pfull. -->
+    <skipped.tags>slow</skipped.tags>
+    <excludedGroups>${skipped.tags}</excludedGroups>
     <!-- For tests that start nodes: they end before the optimising compiler would have paid for itself. -->
     <brief.jvm>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m</brief.jvm>
     <histories></histories>
@@ -431,8 +434,30 @@
     </plugins>
   </build>
 
-  <!-- Each runs, in place of the usual tests, one that takes long or needs more. See docs/testing.md. -->
+  <!-- See docs/testing.md. -->
   <profiles>
+    <!-- Adds the slow tests. With -Dgroups=slow it runs only those. -->
+    <profile>
+      <id>full</id>
+      <properties>
+        <skipped.tags></skipped.tags>
+      </properties>
+    </profile>
+    <!-- A test that -Dtest names runs even if it is slow. -->
+    <profile>
+      <id>named-tests</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <skipped.tags></skipped.tags>
+      </properties>
+    </profile>
+
+    <!-- Each of the rest runs, in place of the usual tests, one that takes very long or needs more than a JDK. -->
+
     <!-- Takes -Dhistories and -Dseed. -->
     <profile>
       <id>long-simulation</id>
@@ -446,6 +471,7 @@
       <id>long-failover</id>
       <properties>
         <test>FailoverPropertyTest</test>
+        <skipped.tags></skipped.tags>
         <histories>50</histories>
       </properties>
     </profile>

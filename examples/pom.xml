@@ -14,7 +14,7 @@
 
   <properties>
     <argLine>${brief.jvm}</argLine>
-    <excludedGroups>node</excludedGroups>
+    <excludedGroups>node,${skipped.tags}</excludedGroups>
   </properties>
 
   <dependencies>
@@ -34,7 +34,7 @@
     <profile>
       <id>node-example</id>
       <properties>
-        <excludedGroups></excludedGroups>
+        <excludedGroups>${skipped.tags}</excludedGroups>
       </properties>
       <build>
         <plugins>

@@ -14,7 +14,6 @@
 
   <properties>
     <argLine>${brief.jvm}</argLine>
-    <excludedGroups>benchmark</excludedGroups>
   </properties>
 
   <dependencies>
@@ -113,7 +112,6 @@
       <id>benchmark</id>
       <properties>
         <benchmark.args></benchmark.args>
-        <excludedGroups></excludedGroups>
         <kafka.libs>${project.build.directory}/kafka-${kafka.version}</kafka.libs>
       </properties>
       <dependencies>

@@ -14,6 +14,7 @@
 
   <properties>
     <argLine>${brief.jvm}</argLine>
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>
@@ -112,8 +113,7 @@
           <execution>
             <id>default-test</id>
             <configuration>
-              <excludedGroups>alone</excludedGroups>
-              <forkCount>2</forkCount>
+              <excludedGroups>alone,${skipped.tags}</excludedGroups>
               <!-- Short tests come last, so that the two JVMs end together. -->
               <runOrder>reversealphabetical</runOrder>
             </configuration>
@@ -125,6 +125,7 @@
             </goals>
             <configuration>
               <groups>alone</groups>
+              <forkCount>1</forkCount>
             </configuration>
           </execution>
         </executions>

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -51,6 +52,7 @@ class JavaExamplesTest {
     }
 
     @Test
+    @Tag("slow")
     void aCopyThatIsKilledNeitherLosesNorRepeatsARecord() throws Exception {
         List<Integer> numbers = IntStream.range(0, 20_000).boxed().toList();
         write(numbers.subList(0, 19_000));

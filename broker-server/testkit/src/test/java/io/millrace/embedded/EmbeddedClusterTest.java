@@ -24,6 +24,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -52,6 +53,7 @@ class EmbeddedClusterTest {
     }
 
     @Test
+    @Tag("slow")
     void nodesStopAndComeBackInAnyOrder() throws Exception {
         try (var cluster = EmbeddedCluster.start(3)) {
             write(cluster, "before");
@@ -93,6 +95,7 @@ class EmbeddedClusterTest {
     }
 
     @Test
+    @Tag("slow")
     void aPlainProgramNeedsNoFlagsOrJUnitAndIsLeftWithNoThreadsOrDirectories() throws Exception {
         Path temporary = Files.createDirectory(directory.resolve("tmp"));
         Path output = directory.resolve("output");

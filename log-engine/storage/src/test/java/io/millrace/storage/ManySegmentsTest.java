@@ -16,6 +16,7 @@ import java.nio.file.StandardOpenOption;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -23,6 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Real mappings, of more segments than the kernel's default limit of 65,530 would allow at once. */
 @EnabledOnOs(OS.LINUX)
+@Tag("slow")
 class ManySegmentsTest {
     private static final int SEGMENTS = 100_000;
 

@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Keeps the benchmark in working order. It says nothing about speed. */
-@Tag("benchmark")
+@Tag("slow")
 class BenchmarkTest {
     @Test
     void everyWorkloadRunsOnMillraceAndPassesItsOwnChecks() throws Exception {

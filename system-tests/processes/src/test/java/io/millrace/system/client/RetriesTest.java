@@ -25,12 +25,14 @@ import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.RandomDistribution;
 import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.Tag;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.Size;
 import net.jqwik.api.lifecycle.AfterContainer;
 import net.jqwik.api.lifecycle.BeforeContainer;
 
 /** Connections break at any byte, often after the broker has acted and before the client has heard. */
+@Tag("slow")
 class RetriesTest {
     private static final int RECORDS = 1500;
     private static final TestCluster CLUSTER = TestCluster.of(1, QUICK_COORDINATORS);

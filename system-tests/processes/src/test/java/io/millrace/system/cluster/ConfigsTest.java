@@ -33,10 +33,12 @@ import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Settings, through Kafka's own Admin client. */
+@Tag("slow")
 class ConfigsTest {
     @RegisterExtension
     static final TestCluster CLUSTER = TestCluster.of(

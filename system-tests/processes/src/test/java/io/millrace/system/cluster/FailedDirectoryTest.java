@@ -15,12 +15,14 @@ import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.errors.KafkaStorageException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** One node with two log directories, each with one partition of the topic. The first also holds the metadata. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class FailedDirectoryTest {
     private Path first;
     private Path second;

@@ -22,6 +22,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.Tag;
 import net.jqwik.api.lifecycle.AddLifecycleHook;
 import net.jqwik.api.lifecycle.AfterContainer;
 import net.jqwik.api.lifecycle.BeforeContainer;
@@ -32,6 +33,7 @@ import org.junit.jupiter.api.condition.OS;
  * Generated schedules of faults on real processes and real Ratis, while Kafka's client and ours each write and read.
  * Every write succeeds, and is read once, in order and where it was acknowledged. A failed run keeps the nodes' logs.
  */
+@Tag("slow")
 class FailoverPropertyTest {
     private static final List<List<Integer>> LAYOUT = List.of(List.of(1, 2, 3), List.of(2, 3, 1), List.of(3, 1, 2));
     private static final Map<String, String> CONFIGS = Map.of("segment.bytes", "1048576");

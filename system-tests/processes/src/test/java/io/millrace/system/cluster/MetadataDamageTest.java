@@ -22,6 +22,7 @@ import java.util.function.UnaryOperator;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -30,6 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the manual says of a power cut and of damage in {@code __cluster_metadata}, on real nodes. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class MetadataDamageTest {
     private static final String OPEN_SEGMENT = "log_inprogress_\\d+";
     private static final String SNAPSHOT = "snapshot\\.[0-9_]+";

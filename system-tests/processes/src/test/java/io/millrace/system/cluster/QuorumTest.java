@@ -21,11 +21,13 @@ import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** The metadata quorum on real Ratis: snapshots, wiped voters and separate roles. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class QuorumTest {
     private static final Map<String, String> FREQUENT_SNAPSHOTS =
             Map.of("metadata.log.max.entries.between.snapshots", "20");

@@ -26,6 +26,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -34,6 +35,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nodes that come back with less than they had, or to a cluster that has moved on. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class RepairTest {
     private static final List<String> VALUES =
             IntStream.range(0, 3000).mapToObj(n -> n + ".".repeat(1000)).toList();

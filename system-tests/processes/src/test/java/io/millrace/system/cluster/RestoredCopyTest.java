@@ -25,12 +25,14 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.ElectionType;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Nodes whose settings name other voters than they remember. The test listens on the original's ports. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class RestoredCopyTest {
     private static final String BOTH = "broker,controller";
     private static final String VOTERS = "controller.quorum.voters";

@@ -14,6 +14,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -24,6 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** The manual's commands for a secured cluster, run as they stand but for addresses, ports and folders. */
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 @EnabledOnOs(value = OS.LINUX, disabledReason = "Only Linux has all of 127.0.0.0/8 on its loopback")
+@Tag("slow")
 class SecuredFailoverTest {
     private static final Path MANUAL = Path.of("../../docs/security.md");
     private static final Map<String, String> PASSWORDS =

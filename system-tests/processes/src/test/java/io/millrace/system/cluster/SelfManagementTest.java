@@ -29,6 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** A cluster of real processes changes shape under a stock producer. A failed run keeps its folder, with the logs. */
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 @Tag("alone") // It bounds a wait, so no other test may compete for the cores.
+@Tag("slow")
 class SelfManagementTest {
     private static final String TOPIC = "numbers";
     private static final int PARTITIONS = 10;

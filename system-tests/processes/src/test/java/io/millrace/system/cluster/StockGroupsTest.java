@@ -35,10 +35,12 @@ import org.apache.kafka.common.serialization.StringSerializer;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Kafka's own consumer, producer and admin client, on three nodes. */
+@Tag("slow")
 class StockGroupsTest {
     private static final int PARTITIONS = 4;
 

@@ -25,6 +25,7 @@ import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.state.Stores;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.CleanupMode;
@@ -32,6 +33,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Kafka Streams counts words exactly once, while the processes under it are killed. A failed run keeps their logs. */
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class StreamsTest {
     private static final List<String> WORDS = List.of("wheel", "race", "weir", "sluice", "stone");
     private static final List<List<Integer>> LAYOUT = List.of(List.of(1, 2, 3), List.of(2, 3, 1), List.of(3, 1, 2));

@@ -17,10 +17,12 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataResponseData;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A debugger suspends one shard of a real process, whose other threads go on. */
+@Tag("slow")
 class StuckShardTest {
     private static final int STUCK = 3;
 

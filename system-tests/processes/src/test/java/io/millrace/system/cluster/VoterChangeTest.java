@@ -39,11 +39,13 @@ import org.apache.kafka.common.errors.VoterNotFoundException;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
 import org.apache.ratis.util.CodeInjectionForTesting;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** Adding, removing and replacing voters, on real Ratis. The first nodes have fixed voters in their settings. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class VoterChangeTest {
     private static final String BOTH = "broker,controller";
     private static final String BEFORE_APPEND = "RaftServerImpl.appendEntries";

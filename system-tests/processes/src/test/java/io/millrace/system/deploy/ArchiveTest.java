@@ -10,10 +10,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The tar.gz, unpacked by the system's own tar. */
+@Tag("slow")
 class ArchiveTest {
     @Test
     void itRunsThroughALinkToADirectoryWithSpaces(@TempDir Path directory) throws IOException {

@@ -26,10 +26,12 @@ import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitReque
 import org.apache.kafka.common.message.OffsetCommitResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** As many readers as are let in, on a small heap that holds all the groups that it admits. */
+@Tag("slow")
 class HttpMemoryTest {
     private static final int READERS = 32;
     private static final int PARTITIONS = 10;

@@ -34,11 +34,13 @@ import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitReque
 import org.apache.kafka.common.message.OffsetCommitResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Groups, offsets and transactional ids, added on real processes with small heaps until they are refused. */
+@Tag("slow")
 class CoordinatorMemoryTest {
     private static final Map<String, String> SETTINGS = Map.of(
             "offsets.topic.num.partitions",

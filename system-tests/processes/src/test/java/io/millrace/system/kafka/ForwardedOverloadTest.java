@@ -10,11 +10,13 @@ import io.millrace.v1.RecordServiceGrpc;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Readers at a broker that does not lead their partition, and so has to take the records from one that does. */
+@Tag("slow")
 class ForwardedOverloadTest {
     @Test
     void oneRecordReachesManyWaitingReadersOfASmallBroker(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory)

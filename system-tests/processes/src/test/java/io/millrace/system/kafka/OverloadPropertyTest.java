@@ -47,6 +47,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.RandomDistribution;
 import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.Tag;
 import net.jqwik.api.lifecycle.*;
 import net.jqwik.api.lifecycle.AddLifecycleHook;
 import net.jqwik.api.lifecycle.AfterContainer;
@@ -60,6 +61,7 @@ import org.apache.kafka.common.protocol.ApiMessage;
  * Generated crowds of greedy, slow and silent clients of all three protocols, on a process with a heap of 256 MiB. A
  * bystander of each protocol is served throughout, on the connection that it began with. A failed run keeps the node's log.
  */
+@Tag("slow")
 class OverloadPropertyTest {
     private static final int MIB = 1 << 20;
     private static final String LARGE = "x".repeat(900_000);

@@ -54,6 +54,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.CleanupMode;
@@ -61,6 +62,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Each limit, passed on a process with a heap of 256 MiB. A bystander is served throughout, on one connection. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class OverloadTest {
     private static final int MIB = 1 << 20;
 

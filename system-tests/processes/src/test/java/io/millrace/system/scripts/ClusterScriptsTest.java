@@ -18,11 +18,13 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** kafka-cluster.sh, kafka-metadata-quorum.sh and kafka-metadata-shell.sh. */
+@Tag("slow")
 class ClusterScriptsTest {
     /** With one voter, the leader and its epoch are known. */
     @RegisterExtension

@@ -11,10 +11,12 @@ import java.io.RandomAccessFile;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What the metrics, the doctor and the console say of a flipped bit that only the scrub meets. */
+@Tag("slow")
 class DamageReportTest {
     @TempDir
     Path directory;

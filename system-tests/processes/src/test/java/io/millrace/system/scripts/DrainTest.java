@@ -13,10 +13,12 @@ import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** millrace broker drain, and millrace balance. */
+@Tag("slow")
 class DrainTest {
     private static final Map<String, String> BALANCER_OFF = Map.of("balancer.enable", "false");
 

@@ -12,10 +12,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The console, the doctor, kafka-topics.sh and the metrics tell of one cluster. */
+@Tag("slow")
 class HealthCountsTest {
     @TempDir
     Path directory;

@@ -10,10 +10,12 @@ import io.millrace.client.MillraceException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** millrace broker safe-to-stop. */
+@Tag("slow")
 class SafeToStopTest {
     @TempDir
     Path directory;

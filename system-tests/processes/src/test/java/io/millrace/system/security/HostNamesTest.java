@@ -27,12 +27,14 @@ import javax.net.ssl.SNIServerName;
 import javax.net.ssl.SSLSocket;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Nodes and scripts as processes, whose only name service is a hosts file of loopback addresses. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class HostNamesTest {
     private static final Map<Integer, String> NAMES =
             Map.of(1, "broker_1", 2, "broker.1net", 3, "Third_Node.Example.", 4, "late_comer");

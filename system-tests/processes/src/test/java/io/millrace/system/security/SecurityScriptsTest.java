@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -17,6 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** kafka-acls.sh, and kafka-configs.sh for users and clients. The expected lines are those of Kafka 4.4's tools. */
+@Tag("slow")
 class SecurityScriptsTest {
     @RegisterExtension
     static final SecuredCluster CLUSTER = new SecuredCluster(1, Map.of());
