@@ -1,4 +1,5 @@
 package io.millrace.replication;
+import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.storage.Compaction;
 import io.millrace.storage.CompactionGoals;
@@ -24,7 +25,7 @@ final class CompactionRunner {
 
     private final EpochContext context;
     private final Supplier<CompactionGoals> goals;
-    private final LazyTimer lazyTimer;
+    private final DeadlineTimer lazyTimer;
     private @Nullable Compaction pass;
     private long backoffMs;
     private boolean enabled;
@@ -36,7 +37,7 @@ final class CompactionRunner {
     CompactionRunner(EpochContext context, Supplier<CompactionGoals> goals) {
         this.context = context;
         this.goals = goals;
-        this.lazyTimer = new LazyTimer(context.shard().loop(), this::check);
+        this.lazyTimer = new DeadlineTimer(context.shard().loop(), this::check);
     }
 
     void configure() {
@@ -53,7 +54,7 @@ final class CompactionRunner {
     /** Something has happened that may make a pass due. */
     void review() {
         if (enabled && !busy && context.log().startOffset() < context.log().endOffset()) {
-            lazyTimer.ringWithin(backoffMs);
+            lazyTimer.checkWithin(backoffMs);
         }
     }
 
@@ -80,7 +81,7 @@ final class CompactionRunner {
         context.flusher().onAppended();
         long delayMs = context.log().compactor().msUntilDue(goals.get());
         if (delayMs > 0) {
-            lazyTimer.ringWithin(Math.max(delayMs, backoffMs));
+            lazyTimer.checkWithin(Math.max(delayMs, backoffMs));
             return;
         }
         busy = true;
@@ -143,7 +144,7 @@ final class CompactionRunner {
     private void resume() {
         busy = false;
         if (enabled) {
-            lazyTimer.ringWithin(MIN_BACKOFF_MS);
+            lazyTimer.checkWithin(MIN_BACKOFF_MS);
         }
     }
 }

@@ -1,4 +1,5 @@
 package io.millrace.replication;
+import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.common.Outcome;
 import io.millrace.storage.CompactionGoals;
@@ -31,8 +32,8 @@ final class LeaderCleaning {
     private final Runnable announce;
     private final LogStartAdvancer start;
     private final CompactionRunner compaction;
-    private final LazyTimer retention;
-    private final LazyTimer absence;
+    private final DeadlineTimer retention;
+    private final DeadlineTimer absence;
     private final PurgedOffsetWriter purged;
 
     /** By follower, how far this log was compacted when that one began to copy it from its origin. */
@@ -55,8 +56,8 @@ final class LeaderCleaning {
         this.announce = announce;
         this.start = new LogStartAdvancer(context);
         this.compaction = new CompactionRunner(context, () -> new CompactionGoals(context.policy(), 0, purgeOffset));
-        this.retention = new LazyTimer(context.shard().loop(), this::applyRetention);
-        this.absence = new LazyTimer(context.shard().loop(), this::onProgress);
+        this.retention = new DeadlineTimer(context.shard().loop(), this::applyRetention);
+        this.absence = new DeadlineTimer(context.shard().loop(), this::onProgress);
         this.purged = new PurgedOffsetWriter(context);
         this.isr = isr;
         expectReports();
@@ -100,7 +101,7 @@ final class LeaderCleaning {
     /** A follower has gone, so less may have to be waited for. */
     void reviewSoon() {
         if ((context.policy().compacts() || retainedOffset > log.startOffset())) {
-            absence.ringWithin(Math.max(MIN_REVIEW_MS, context.cleanerLimits().compactionBackoffMs()));
+            absence.checkWithin(Math.max(MIN_REVIEW_MS, context.cleanerLimits().compactionBackoffMs()));
         }
     }
 
@@ -117,7 +118,7 @@ final class LeaderCleaning {
 
     void onCommitted() {
         if (log.startOffset() < log.endOffset()) {
-            retention.ringWithin(checkIntervalMs);
+            retention.checkWithin(checkIntervalMs);
         }
         compaction.review();
     }
@@ -219,7 +220,7 @@ final class LeaderCleaning {
 
     private void applyRetention() {
         if (compaction.isCompacting()) { // Removing a segment would void the pass, and a long one would never end.
-            retention.ringWithin(checkIntervalMs);
+            retention.checkWithin(checkIntervalMs);
             return;
         }
         long retainedFrom = log.logStart().retainedFrom(context.policy());
@@ -229,7 +230,7 @@ final class LeaderCleaning {
         }
         long delayMs = log.logStart().msUntilExpiry(context.policy());
         if (delayMs > 0) { // Otherwise the start is moving, or waits for the watermark; either leads back here.
-            retention.ringWithin(Math.max(delayMs, checkIntervalMs));
+            retention.checkWithin(Math.max(delayMs, checkIntervalMs));
         }
     }
 }

@@ -1,4 +1,5 @@
 package io.millrace.replication;
+import io.millrace.runtime.DeadlineTimer;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
@@ -55,7 +56,7 @@ final class Repairer {
     private final EpochContext context;
     private final PartitionLog log;
     private final Sources sources;
-    private final LazyTimer lazyTimer;
+    private final DeadlineTimer lazyTimer;
     private final Set<Integer> asked = new HashSet<>();
     private final Map<Integer, Long> lackingUntil = new HashMap<>();
     private @Nullable SegmentRepair repair;
@@ -73,7 +74,7 @@ final class Repairer {
         this.context = context;
         this.log = context.log();
         this.sources = sources;
-        this.lazyTimer = new LazyTimer(context.shard().loop(), this::review);
+        this.lazyTimer = new DeadlineTimer(context.shard().loop(), this::review);
     }
 
     /** Takes the next step, if there is damage. */
@@ -90,7 +91,7 @@ final class Repairer {
             return;
         }
         damagedSinceMs = damagedSinceMs < 0 ? context.nowMs() : damagedSinceMs;
-        lazyTimer.ringWithin(REVIEW_MS);
+        lazyTimer.checkWithin(REVIEW_MS);
         if (repair == null) {
             begin();
         } else {

@@ -1,4 +1,5 @@
 package io.millrace.replication;
+import io.millrace.runtime.DeadlineTimer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -35,7 +36,7 @@ final class Scrubber {
     private final Shard ownShard;
     private final ReplicationContext context;
     private final ReplicaManager replicas;
-    private final LazyTimer lazyTimer;
+    private final DeadlineTimer lazyTimer;
     private final AtomicBoolean hasStarted = new AtomicBoolean();
     private final Deque<TopicPartition> ahead = new ArrayDeque<>();
     private ScrubProgress progress = ScrubProgress.NONE;
@@ -50,7 +51,7 @@ final class Scrubber {
         this.ownShard = ownShard;
         this.context = ownShard.context();
         this.replicas = replicas;
-        this.lazyTimer = new LazyTimer(ownShard.loop(), this::beginIfDue);
+        this.lazyTimer = new DeadlineTimer(ownShard.loop(), this::beginIfDue);
     }
 
     /** Any thread may call it. */
@@ -79,7 +80,7 @@ final class Scrubber {
         long intervalMs = context.cleanerLimits().get().scrubIntervalMs();
         TopicPartition resumed = progress.partition();
         if (resumed == null && progress.startMs() >= 0 && Math.abs(elapsedMs) < intervalMs) {
-            lazyTimer.ringWithin(intervalMs - Math.max(0, elapsedMs));
+            lazyTimer.checkWithin(intervalMs - Math.max(0, elapsedMs));
             return;
         }
         if (resumed == null) {
@@ -114,7 +115,7 @@ final class Scrubber {
             progress = new ScrubProgress(progress.startMs(), context.clock().millis(), null, 0);
             ownShard.integrity().setScrubTimes(progress.startMs(), progress.lastEndMs());
             save();
-            lazyTimer.ringWithin(MIN_PAUSE_MS);
+            lazyTimer.checkWithin(MIN_PAUSE_MS);
             return;
         }
         if (!name.equals(progress.partition())) {

@@ -1,4 +1,5 @@
 package io.millrace.kafka;
+import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.security.ConnectionSession;
@@ -43,7 +44,8 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
     private final FrameDecoder frameDecoder;
     private final RequestPipeline pipeline = new RequestPipeline();
     private final ResponseWriter writer;
-    private final Watchdog idleness;
+    private final DeadlineTimer idleTimer;
+ private final long maxIdleMs;
     private final AtomicBoolean isTurnRequested = new AtomicBoolean();
     private final ClientMemory memory;
     private final ClientMemory.Account account;
@@ -75,12 +77,13 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
                 bytes -> account.tryHold(keptBytes() + bytes),
                 sasl::expectsBareToken);
         writer = new ResponseWriter(channel, loop, MAX_WRITE_STALL_MS);
-        idleness = new Watchdog(loop, settings.maxIdleMs(), pipeline::isEmpty, writer::closeWhenSent);
+        maxIdleMs = settings.maxIdleMs();
+ idleTimer = new DeadlineTimer(loop, this::closeIfIdle);
     }
 
     @Override
     public void handlerAdded(ChannelHandlerContext context) {
-        idleness.feed();
+        restartIdleTimer();
     }
 
     @Override
@@ -118,7 +121,7 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
     public void channelInactive(ChannelHandlerContext context) {
         stopAnswering();
         frameDecoder.release();
-        idleness.stop();
+        idleTimer.close();
         if (throttle != null) {
             throttle.cancel();
         }
@@ -137,6 +140,19 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
         channel.close();
     }
 
+    /** A negative {@code connections.max.idle.ms} stands for never. */
+    private void restartIdleTimer() {
+        if (maxIdleMs >= 0) {
+            idleTimer.set(maxIdleMs);
+        }
+    }
+
+    private void closeIfIdle() {
+        if (pipeline.isEmpty()) {
+            writer.closeWhenSent();
+        }
+    }
+
     /** However many answers arrive before the loop gets here, they share one turn and one flush. */
     private void scheduleProcessing() {
         if (isTurnRequested.compareAndSet(false, true)) {
@@ -150,7 +166,7 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
     private void process() {
         advance();
         writer.flush();
-        idleness.feed();
+        restartIdleTimer();
         if (state == State.CLOSING && pipeline.isEmpty()) {
             closeAfterResponses();
         }

@@ -1,4 +1,5 @@
 package io.millrace.kafka;
+import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.runtime.Loop;
 import io.netty.buffer.ByteBuf;
@@ -19,7 +20,8 @@ final class ResponseWriter implements ChannelProgressiveFutureListener {
     private static final Logger LOG = LoggerFactory.getLogger(ResponseWriter.class);
 
     private final Channel channel;
-    private final Watchdog stall;
+    private final DeadlineTimer stallTimer;
+ private final long maxStallMs;
     private final boolean isEncrypted;
     private int unsentPieces;
     private boolean needsFlush;
@@ -30,20 +32,21 @@ final class ResponseWriter implements ChannelProgressiveFutureListener {
         if (isEncrypted) {
             channel.pipeline().addLast(new ChunkedWriteHandler());
         }
-        stall = new Watchdog(loop, maxStallMs, () -> unsentPieces > 0, () -> {
+        this.maxStallMs = maxStallMs;
+ stallTimer = new DeadlineTimer(loop, () -> { if (unsentPieces > 0) {
             LOG.info(
                     "Closing the connection from {}: it has read nothing for {} ms",
                     channel.remoteAddress(),
                     maxStallMs);
             channel.close();
-        });
-        channel.closeFuture().addListener(closed -> stall.stop());
+ }});
+        channel.closeFuture().addListener(closed -> stallTimer.close());
     }
 
     /** {@code afterwards} runs once the socket has taken the last piece, or never will. */
     void write(List<ByteBuf> pieces, Runnable afterwards) {
         if (unsentPieces == 0) {
-            stall.feed();
+            stallTimer.set(maxStallMs);
         }
         unsentPieces += pieces.size();
         needsFlush = true;
@@ -78,7 +81,7 @@ final class ResponseWriter implements ChannelProgressiveFutureListener {
 
     @Override
     public void operationProgressed(ChannelProgressiveFuture piece, long sentBytes, long totalBytes) {
-        stall.feed();
+        stallTimer.set(maxStallMs);
     }
 
     @Override

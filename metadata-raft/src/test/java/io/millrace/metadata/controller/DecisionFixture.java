@@ -1,4 +1,5 @@
 package io.millrace.metadata.controller;
+import io.millrace.runtime.TimerWheel;
 
 import io.millrace.common.Address;
 import io.millrace.metadata.image.BrokerRegistration;
@@ -137,7 +138,17 @@ final class DecisionFixture {
         }
 
         @Override
-        public void execute(Runnable task) {
+    public boolean inLoop() {
+        return true;
+    }
+
+    @Override
+    public TimerWheel timerWheel() {
+        throw new AssertionError("The code under test uses no DeadlineTimer");
+    }
+
+    @Override
+    public void execute(Runnable task) {
             task.run();
         }
     }

@@ -1,4 +1,5 @@
 package io.millrace.core.coordinator;
+import io.millrace.runtime.DeadlineTimer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -43,8 +44,8 @@ public final class CoordinatorLog {
     private final Runnable onEnded;
     private final CoordinatorMemory.Account memory;
     private final UncommittedWrites uncommitted = new UncommittedWrites();
-    private final Set<Alarm> armed = new LinkedHashSet<>();
-    private final Alarm expiry;
+    private final Set<DeadlineTimer> armed = new LinkedHashSet<>();
+    private final DeadlineTimer expiry;
     private final Runnable watcher;
     private boolean ended;
 
@@ -82,8 +83,8 @@ public final class CoordinatorLog {
         return context.clock().millis();
     }
 
-    public Alarm alarm(Runnable task) {
-        return new Alarm(handle.shard().loop(), armed, () -> runIfOpen(task));
+    public DeadlineTimer alarm(Runnable task) {
+        return new DeadlineTimer(handle.shard().loop(), armed, () -> runIfOpen(task));
     }
 
     /** Runs a task on the shard, unless the journal has ended by then. May be called on any thread. */
@@ -176,7 +177,7 @@ public final class CoordinatorLog {
             memory.close();
             handle.leader().unwatch(watcher);
             // The state may be in the middle of a change, and set more alarms before it returns.
-            handle.shard().loop().execute(() -> List.copyOf(armed).forEach(Alarm::clear));
+            handle.shard().loop().execute(() -> List.copyOf(armed).forEach(DeadlineTimer::cancel));
             onEnded.run();
         }
     }

@@ -1,4 +1,5 @@
 package io.millrace.core.fetch;
+import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.ClientMemory;
@@ -24,7 +25,7 @@ final class PendingFetch {
     private final CompletableFuture<List<Outcome<FetchedRecords>>> result = new CompletableFuture<>();
     private final Map<Integer, Outcome<FetchedRecords>> found = new TreeMap<>();
 
-    private Loop.@Nullable Timer deadline;
+    private final DeadlineTimer deadline;
     private int readsUnderWay;
     private boolean woken;
     private boolean expired;
@@ -39,6 +40,7 @@ final class PendingFetch {
         this.positions = positions;
         this.limits = limits;
         this.loop = loop;
+ this.deadline = new DeadlineTimer(loop, this::expire);
         this.stats = stats;
         this.expired = limits.maxWaitMs() <= 0 || limits.minBytes() <= 0;
         var byShard = new LinkedHashMap<Shard, ShardRead>();
@@ -88,12 +90,7 @@ final class PendingFetch {
             return;
         }
         FetchedRecords.close(outcomes);
-        if (deadline == null && !result.isDone()) {
-            deadline = loop.schedule(limits.maxWaitMs(), () -> {
-                expired = true;
-                read();
-            });
-        }
+        if (!expired && !deadline.isSet() && !result.isDone()) { deadline.set(limits.maxWaitMs()); }
         if (woken) {
             read();
         }
@@ -129,10 +126,9 @@ final class PendingFetch {
         return available >= limits.minBytes();
     }
 
-    private void stopWaiting() {
-        if (deadline != null) {
-            deadline.cancel();
-        }
+    private void expire() { expired = true; read(); }
+
+ private void stopWaiting() { deadline.cancel();
         reads.forEach(ShardRead::stopWatching);
     }
 }

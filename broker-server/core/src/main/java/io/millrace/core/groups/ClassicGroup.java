@@ -1,11 +1,11 @@
 package io.millrace.core.groups;
+import io.millrace.runtime.DeadlineTimer;
 
 import com.google.protobuf.ByteString;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Text;
-import io.millrace.core.coordinator.Alarm;
 import io.millrace.core.coordinator.CoordinatorLog;
 import io.millrace.core.coordinator.CoordinatorRecord;
 import io.millrace.core.groups.classic.JoinRequest;
@@ -204,7 +204,7 @@ final class ClassicGroup implements Group, ClassicGroupProtocol {
     private void joinNewMember(JoinRequest request, Consumer<Outcome<JoinResult>> answer) {
         String memberId = members.removePending(request.memberId()) ? request.memberId() : request.newMemberId();
         if (request.memberId().isEmpty() && request.instanceId() == null && request.requiresKnownMemberId()) {
-            Alarm timeout = log.alarm(() -> leave(List.of(new MemberIdentity(memberId, null, -1))));
+            DeadlineTimer timeout = log.alarm(() -> leave(List.of(new MemberIdentity(memberId, null, -1))));
             timeout.set(request.sessionTimeoutMs());
             members.addPending(memberId, timeout);
             answer.accept(Outcome.ok(JoinResult.memberIdRequired(memberId)));

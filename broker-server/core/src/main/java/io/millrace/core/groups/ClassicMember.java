@@ -1,8 +1,8 @@
 package io.millrace.core.groups;
+import io.millrace.runtime.DeadlineTimer;
 
 import com.google.protobuf.ByteString;
 import io.millrace.common.Outcome;
-import io.millrace.core.coordinator.Alarm;
 import io.millrace.core.coordinator.CoordinatorLog;
 import io.millrace.core.coordinator.CoordinatorMemory;
 import io.millrace.core.groups.classic.JoinRequest;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** A member of a classic group, and the calls that it waits in. */
 final class ClassicMember {
     private final String id;
-    private final Alarm session;
+    private final DeadlineTimer session;
     private final CoordinatorMemory.Account memory;
     private long heapBytes;
     private JoinRequest request;
@@ -119,7 +119,7 @@ final class ClassicMember {
     void close(Outcome<?> reason) {
         answerJoin(reason.refusal());
         answerSync(reason.refusal());
-        session.clear();
+        session.cancel();
         memory.add(-heapBytes);
         heapBytes = 0;
     }

@@ -1,8 +1,8 @@
 package io.millrace.core.groups;
+import io.millrace.runtime.DeadlineTimer;
 
 import com.google.protobuf.ByteString;
 import io.millrace.common.Outcome;
-import io.millrace.core.coordinator.Alarm;
 import io.millrace.core.coordinator.CoordinatorMemory;
 import io.millrace.core.groups.classic.JoinRequest;
 import io.millrace.core.groups.common.ConsumerProtocol;
@@ -26,7 +26,7 @@ final class ClassicMembers {
     private final Map<String, ClassicMember> instances = new HashMap<>();
 
     /** Ids that were handed out, and whose owners are expected back with them. */
-    private final Map<String, Alarm> pending = new HashMap<>();
+    private final Map<String, DeadlineTimer> pending = new HashMap<>();
 
     /** How many members speak each protocol. */
     private final Map<String, Integer> protocolSupport = new HashMap<>();
@@ -81,7 +81,7 @@ final class ClassicMembers {
         member.close(reason);
     }
 
-    void addPending(String memberId, Alarm timeout) {
+    void addPending(String memberId, DeadlineTimer timeout) {
         pending.put(memberId, timeout);
         memory.add(HEAP_BYTES_PER_PENDING_MEMBER);
     }
@@ -92,9 +92,9 @@ final class ClassicMembers {
 
     /** Returns whether the id was invited. */
     boolean removePending(String memberId) {
-        Alarm timeout = pending.remove(memberId);
+        DeadlineTimer timeout = pending.remove(memberId);
         if (timeout != null) {
-            timeout.clear();
+            timeout.cancel();
             memory.add(-HEAP_BYTES_PER_PENDING_MEMBER);
         }
         return timeout != null;

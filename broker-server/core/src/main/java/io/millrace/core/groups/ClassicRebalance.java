@@ -1,9 +1,9 @@
 package io.millrace.core.groups;
+import io.millrace.runtime.DeadlineTimer;
 
 import com.google.protobuf.ByteString;
 import io.millrace.common.Outcome;
 import io.millrace.common.Text;
-import io.millrace.core.coordinator.Alarm;
 import io.millrace.core.coordinator.CoordinatorLog;
 import io.millrace.core.groups.classic.JoinResult;
 import io.millrace.core.groups.classic.SyncResult;
@@ -30,10 +30,10 @@ final class ClassicRebalance {
     private final CoordinatorLog log;
     private final ClassicMembers members;
     private final int initialDelayMs;
-    private final Alarm deadline;
+    private final DeadlineTimer deadline;
 
     /** The first members of an empty group wait for others, to spare them a rebalance each. */
-    private final Alarm initialDelay;
+    private final DeadlineTimer initialDelay;
 
     private final Set<ClassicMember> pendingSync = new HashSet<>();
     private GroupState state = GroupState.EMPTY;
@@ -93,7 +93,7 @@ final class ClassicRebalance {
         member.awaitSync(answer);
         pendingSync.remove(member);
         if (pendingSync.isEmpty()) {
-            deadline.clear();
+            deadline.cancel();
         }
         if (state == GroupState.STABLE) {
             member.answerSync(syncResultFor(member));
@@ -132,8 +132,8 @@ final class ClassicRebalance {
     }
 
     void stop() {
-        initialDelay.clear();
-        deadline.clear();
+        initialDelay.cancel();
+        deadline.cancel();
     }
 
     void save() {
@@ -141,7 +141,7 @@ final class ClassicRebalance {
     }
 
     private void onDeadline() {
-        initialDelay.clear();
+        initialDelay.cancel();
         if (state != GroupState.PREPARING_REBALANCE) {
             pendingSync.forEach(member -> members.remove(member, Group.unknownMember()));
             start();

@@ -1,8 +1,8 @@
 package io.millrace.core.groups;
+import io.millrace.runtime.DeadlineTimer;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.core.coordinator.Alarm;
 import io.millrace.core.coordinator.CoordinatorLog;
 import io.millrace.core.coordinator.CoordinatorMemory;
 import io.millrace.core.coordinator.CoordinatorRecord;
@@ -17,8 +17,8 @@ import java.util.function.BiConsumer;
 final class ConsumerMember {
     private final String id;
     private final CurrentAssignment assignment;
-    private final Alarm session;
-    private final Alarm rebalanceTimeout;
+    private final DeadlineTimer session;
+    private final DeadlineTimer rebalanceTimeout;
     private final CoordinatorMemory.Account memory;
     private long heapBytes;
     private MemberMetadata profile;
@@ -68,7 +68,7 @@ final class ConsumerMember {
         JoinRequest classicJoin = profile.classicJoin();
         session.set(classicJoin == null ? groupTimeoutMs : classicJoin.sessionTimeoutMs());
         if (!isAwaited) {
-            rebalanceTimeout.clear();
+            rebalanceTimeout.cancel();
         } else if (!rebalanceTimeout.isSet()) {
             rebalanceTimeout.set(profile.rebalanceTimeoutMs());
         }
@@ -76,7 +76,7 @@ final class ConsumerMember {
 
     /** Its next step has the whole time-out again. */
     void onProgress() {
-        rebalanceTimeout.clear();
+        rebalanceTimeout.cancel();
     }
 
     /** Call it whenever the member is stored or loaded. */
@@ -92,8 +92,8 @@ final class ConsumerMember {
     void close() {
         memory.add(-heapBytes);
         heapBytes = 0;
-        session.clear();
-        rebalanceTimeout.clear();
+        session.cancel();
+        rebalanceTimeout.cancel();
     }
 
     GroupDescription.ConsumerEntry describe() {

@@ -1,9 +1,9 @@
 package io.millrace.core.groups;
+import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.coordinator.Alarm;
 import io.millrace.core.coordinator.CoordinatorLog;
 import io.millrace.core.coordinator.CoordinatorState;
 import io.millrace.core.coordinator.RecordFields;
@@ -26,7 +26,7 @@ final class GroupCoordinatorState implements CoordinatorState {
     private final GroupTable groups;
     private final OffsetStore store;
     private final OffsetRules offsets;
-    private final Alarm expiry;
+    private final DeadlineTimer expiry;
 
     GroupCoordinatorState(CoordinatorLog log, NodeConfig config) {
         this.log = log;

@@ -1,4 +1,5 @@
 package io.millrace.core.produce;
+import io.millrace.runtime.Mailbox;
 
 import static java.util.Map.entry;
 
@@ -25,35 +26,30 @@ import org.jspecify.annotations.Nullable;
 final class WriteInbox {
     private record Target(TopicPartition name, UUID topicId) {}
 
-    private record Entry(Write write, ProduceService.@Nullable InTransaction transaction) {}
+    private record Entry(Target target, Write write, ProduceService.@Nullable InTransaction transaction) {}
 
     private final Shard shard;
     private final TransactionParticipant participant;
-    private Map<Target, List<Entry>> arrived = new LinkedHashMap<>();
+    private final Mailbox<Entry> mailbox;
 
     WriteInbox(Shard shard, TransactionParticipant participant) {
         this.shard = shard;
+ this.mailbox = new Mailbox<>(shard.loop(), this::deliver);
         this.participant = participant;
     }
 
     /** Called on any thread. The shard takes the write before any task that is given to it afterwards. */
-    synchronized void add(
+    void add(
             TopicPartition name, UUID topicId, Write write, ProduceService.@Nullable InTransaction transaction) {
-        if (arrived.isEmpty()) {
-            shard.loop().execute(this::deliver);
+        mailbox.add(new Entry(new Target(name, topicId), write, transaction));
+    }
+
+    private void deliver(List<Entry> arrived) {
+        var byPartition = new LinkedHashMap<Target, List<Entry>>();
+        for (Entry entry : arrived) {
+            byPartition.computeIfAbsent(entry.target(), target -> new ArrayList<>()).add(entry);
         }
-        arrived.computeIfAbsent(new Target(name, topicId), target -> new ArrayList<>())
-                .add(new Entry(write, transaction));
-    }
-
-    private synchronized Map<Target, List<Entry>> takeAll() {
-        Map<Target, List<Entry>> taken = arrived;
-        arrived = new LinkedHashMap<>();
-        return taken;
-    }
-
-    private void deliver() {
-        takeAll().forEach(this::deliverTo);
+        byPartition.forEach(this::deliverTo);
     }
 
     private void deliverTo(Target target, List<Entry> entries) {

@@ -1,7 +1,7 @@
 package io.millrace.core.transactions;
+import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.common.ErrorCode;
-import io.millrace.core.coordinator.Alarm;
 import io.millrace.core.coordinator.CoordinatorLog;
 import io.millrace.core.coordinator.LeaderHandle;
 import io.millrace.core.proto.PeerCall;
@@ -25,7 +25,7 @@ final class MarkerSender {
     private final Peers peers;
     private final TransactionMetadata transaction;
     private final Runnable onComplete;
-    private final Alarm delayTimeout;
+    private final DeadlineTimer delayTimeout;
     private final List<DelayedCall> delayed = new ArrayList<>(1);
     private int markersLeft;
 
@@ -78,7 +78,7 @@ final class MarkerSender {
 
     private void onMarkerWritten() {
         if (--markersLeft == 0) {
-            delayTimeout.clear();
+            delayTimeout.cancel();
             onComplete.run();
             release(DelayedCall::call);
         }

@@ -1,9 +1,9 @@
 package io.millrace.core.transactions;
+import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.coordinator.Alarm;
 import io.millrace.core.coordinator.CoordinatorLog;
 import io.millrace.core.coordinator.CoordinatorState;
 import io.millrace.core.settings.NodeConfig;
@@ -28,7 +28,7 @@ final class TransactionCoordinatorState implements CoordinatorState {
     private final Peers peers;
     private final Supplier<CompletableFuture<Outcome<Long>>> producerIds;
     private final TransactionStore store;
-    private final Alarm expiry;
+    private final DeadlineTimer expiry;
     private long spareProducerId = NO_ID;
 
     TransactionCoordinatorState(

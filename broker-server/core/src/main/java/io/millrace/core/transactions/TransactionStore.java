@@ -1,10 +1,10 @@
 package io.millrace.core.transactions;
+import io.millrace.runtime.DeadlineTimer;
 
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.coordinator.Alarm;
 import io.millrace.core.coordinator.CoordinatorLog;
 import io.millrace.core.coordinator.CoordinatorRecord;
 import java.util.Collection;
@@ -25,7 +25,7 @@ final class TransactionStore {
     private final Peers peers;
     private final Consumer<TransactionMetadata> onOverdue;
     private final Map<String, TransactionMetadata> transactions = new HashMap<>();
-    private final Map<String, Alarm> deadlines = new HashMap<>();
+    private final Map<String, DeadlineTimer> deadlines = new HashMap<>();
     private final Map<String, MarkerSender> markerSenders = new HashMap<>();
 
     TransactionStore(CoordinatorLog log, Peers peers, Consumer<TransactionMetadata> onOverdue) {
@@ -100,11 +100,11 @@ final class TransactionStore {
     private void followUp(TransactionMetadata transaction) {
         String id = transaction.id();
         if (transaction.state() == TransactionState.ONGOING && !deadlines.containsKey(id)) {
-            Alarm deadline = log.alarm(() -> reportOverdue(id));
+            DeadlineTimer deadline = log.alarm(() -> reportOverdue(id));
             deadlines.put(id, deadline);
             deadline.set(transaction.timeoutMs() - Math.max(0, log.timeMs() - transaction.startMs()));
         } else if (transaction.state().isPrepared()) {
-            Optional.ofNullable(deadlines.remove(id)).ifPresent(Alarm::clear);
+            Optional.ofNullable(deadlines.remove(id)).ifPresent(DeadlineTimer::cancel);
             var sender = new MarkerSender(log, peers, transaction, () -> {
                 markerSenders.remove(id);
                 save(transaction.completed(log.timeMs()));

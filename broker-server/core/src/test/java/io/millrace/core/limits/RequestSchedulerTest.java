@@ -1,4 +1,5 @@
 package io.millrace.core.limits;
+import io.millrace.runtime.TimerWheel;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -83,7 +84,17 @@ class RequestSchedulerTest {
         }
 
         @Override
-        public void execute(Runnable task) {
+    public boolean inLoop() {
+        return true;
+    }
+
+    @Override
+    public TimerWheel timerWheel() {
+        throw new AssertionError("The code under test uses no DeadlineTimer");
+    }
+
+    @Override
+    public void execute(Runnable task) {
             timers.add(task);
         }
 

@@ -1,4 +1,7 @@
 package io.millrace.runtime.net;
+import org.jspecify.annotations.Nullable;
+import io.millrace.runtime.TimerWheel;
+import io.netty.util.concurrent.FastThreadLocal;
 
 import io.millrace.runtime.Loop;
 import io.netty.util.concurrent.EventExecutor;
@@ -8,8 +11,12 @@ import java.util.function.Consumer;
 
 /** A loop on a Netty thread. A task that throws has left its state machine broken, so that is fatal. */
 public final class NettyLoop implements Loop {
+    /** Each connection has a NettyLoop of its own. Those of one thread share the wheel of the first. */
+    private static final FastThreadLocal<NettyLoop> WHEEL_OWNER = new FastThreadLocal<>();
+
     private final EventExecutor executor;
     private final Consumer<Throwable> onFatal;
+    private @Nullable TimerWheel wheel;
 
     public NettyLoop(EventExecutor executor, Consumer<Throwable> onFatal) {
         this.executor = executor;
@@ -39,6 +46,25 @@ public final class NettyLoop implements Loop {
             ignoreIfStopping(e);
             return () -> {};
         }
+    }
+
+    @Override
+    public boolean inLoop() {
+        return executor.inEventLoop();
+    }
+
+    @Override
+    public TimerWheel timerWheel() {
+        if (wheel == null) {
+            NettyLoop owner = WHEEL_OWNER.getIfExists();
+            if (owner != null && owner.executor.equals(executor)) {
+                wheel = owner.timerWheel();
+            } else {
+                wheel = new TimerWheel(this);
+                WHEEL_OWNER.set(this);
+            }
+        }
+        return wheel;
     }
 
     private void run(Runnable task) {

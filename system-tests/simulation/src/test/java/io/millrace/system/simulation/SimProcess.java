@@ -1,4 +1,5 @@
 package io.millrace.system.simulation;
+import io.millrace.runtime.TimerWheel;
 
 import io.millrace.runtime.Loop;
 import java.util.ArrayDeque;
@@ -12,6 +13,7 @@ final class SimProcess implements Loop {
     private final Timeline time;
     private final Queue<Runnable> held = new ArrayDeque<>();
     private boolean alive = true;
+ private TimerWheel wheel;
     private boolean paused;
     private long clockLeadMs;
     private int ioDelayMs;
@@ -25,6 +27,20 @@ final class SimProcess implements Loop {
     @Override
     public long nowMs() {
         return time.nowMs() + clockLeadMs;
+    }
+
+    /** The whole simulation runs on one thread. */
+    @Override
+    public boolean inLoop() {
+        return true;
+    }
+
+    @Override
+    public TimerWheel timerWheel() {
+        if (wheel == null) {
+            wheel = new TimerWheel(this);
+        }
+        return wheel;
     }
 
     @Override
