@@ -1,6 +1,6 @@
 package io.millrace.replication;
-import io.millrace.runtime.DeadlineTimer;
 
+import io.millrace.runtime.DeadlineTimer;
 import io.millrace.storage.Compaction;
 import io.millrace.storage.CompactionGoals;
 import io.millrace.storage.io.IoTask;

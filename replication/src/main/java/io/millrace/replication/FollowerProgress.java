@@ -98,7 +98,7 @@ final class FollowerProgress {
         return leader != null
                 && startOffset >= leader.wantedStartOffset()
                 && (!sender.hello().getRepairs()
-                        || purgedOffset >= leader.log().flags().purgedOffset());
+                        || purgedOffset >= leader.partitionLog().flags().purgedOffset());
     }
 
     /** Returns false if the follower cannot answer. */
@@ -122,16 +122,16 @@ final class FollowerProgress {
 
     boolean isFor(Leader candidate) {
         return candidate.leaderEpoch() == follow.getLeaderEpoch()
-                && candidate.log().topicId().equals(MetadataProtos.uuid(follow.getTopicId()));
+                && candidate.partitionLog().topicId().equals(MetadataProtos.uuid(follow.getTopicId()));
     }
 
     /** Starts feeding if the follower's log is a prefix of the leader's. Otherwise says where they part. */
     @Nullable
     Divergence attach(Leader newLeader) {
-        EpochEnd shared = newLeader.log().endOfEpoch(follow.getLastEpoch());
+        EpochEnd shared = newLeader.partitionLog().endOfEpoch(follow.getLastEpoch());
         // An empty log that began at an origin without a snapshot has no epoch to compare.
         boolean isBlank = follow.getLastEpoch() < 0
-                && follow.getEndOffset() <= newLeader.log().logStart().originOffset();
+                && follow.getEndOffset() <= newLeader.partitionLog().logStart().originOffset();
         if (!isBlank && (shared.epoch() != follow.getLastEpoch() || shared.endOffset() < follow.getEndOffset())) {
             return Divergence.newBuilder()
                     .setEpoch(shared.epoch())
@@ -180,7 +180,7 @@ final class FollowerProgress {
     }
 
     boolean isBehind() {
-        return leader != null && sentOffset < leader.log().endOffset();
+        return leader != null && sentOffset < leader.partitionLog().endOffset();
     }
 
     Push.Builder push() {
@@ -189,7 +189,7 @@ final class FollowerProgress {
                 .setHandle(handle())
                 .setHighWatermark(current.highWatermark())
                 .setLogStartOffset(current.wantedStartOffset())
-                .setCleanedOffset(current.log().compactor().cleanedOffset())
+                .setCleanedOffset(current.partitionLog().compactor().cleanedOffset())
                 .setPurgeOffset(current.purgeOffset())
                 .setPurgedOffset(current.wantedPurgedOffset())
                 .setRepairs(true);
@@ -213,7 +213,7 @@ final class FollowerProgress {
     }
 
     private Lease readAtOnce(int maxBytes) {
-        PartitionLog log = requireNonNull(leader).log();
+        PartitionLog log = requireNonNull(leader).partitionLog();
         if (mustStartOver || sentOffset < log.logStart().originOffset()) {
             sendOrigin(log);
             return Lease.EMPTY;

@@ -8,6 +8,7 @@ import io.millrace.records.RecordBatch;
 import io.millrace.records.TimestampType;
 import io.millrace.replication.proto.RepairRequest;
 import io.millrace.storage.PartitionLog;
+import io.millrace.storage.ReadableLog;
 import io.millrace.storage.TopicPartition;
 import io.millrace.storage.producer.SequenceVerdict;
 import io.millrace.storage.segment.EpochEnd;
@@ -53,8 +54,12 @@ public final class Leader implements ReplicaRole, Ticker.Waiter {
         return context.leaderEpoch();
     }
 
-    /** For reading, and only below the high watermark if it is for a client. */
-    public PartitionLog log() {
+    /** Clients may be given only what lies below the high watermark. */
+    public ReadableLog log() {
+        return log;
+    }
+
+    PartitionLog partitionLog() {
         return log;
     }
 

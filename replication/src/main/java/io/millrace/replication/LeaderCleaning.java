@@ -1,7 +1,7 @@
 package io.millrace.replication;
-import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.common.Outcome;
+import io.millrace.runtime.DeadlineTimer;
 import io.millrace.storage.CompactionGoals;
 import io.millrace.storage.PartitionLog;
 import java.util.HashMap;

@@ -1,11 +1,11 @@
 package io.millrace.replication;
-import io.millrace.runtime.DeadlineTimer;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import io.millrace.replication.proto.Repair;
 import io.millrace.replication.proto.RepairReply;
 import io.millrace.replication.proto.RepairRequest;
+import io.millrace.runtime.DeadlineTimer;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.RepairRead;
 import io.millrace.storage.SegmentRepair;

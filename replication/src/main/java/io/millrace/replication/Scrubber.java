@@ -1,8 +1,8 @@
 package io.millrace.replication;
-import io.millrace.runtime.DeadlineTimer;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.runtime.DeadlineTimer;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.ScrubStep;
 import io.millrace.storage.TopicPartition;

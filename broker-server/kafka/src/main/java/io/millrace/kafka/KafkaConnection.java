@@ -1,5 +1,4 @@
 package io.millrace.kafka;
-import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.security.ConnectionSession;
@@ -8,6 +7,7 @@ import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
 import io.millrace.kafka.request.SaslState;
 import io.millrace.kafka.wire.ProtocolException;
+import io.millrace.runtime.DeadlineTimer;
 import io.millrace.runtime.Loop;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
@@ -45,7 +45,7 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
     private final RequestPipeline pipeline = new RequestPipeline();
     private final ResponseWriter writer;
     private final DeadlineTimer idleTimer;
- private final long maxIdleMs;
+    private final long maxIdleMs;
     private final AtomicBoolean isTurnRequested = new AtomicBoolean();
     private final ClientMemory memory;
     private final ClientMemory.Account account;
@@ -78,7 +78,7 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
                 sasl::expectsBareToken);
         writer = new ResponseWriter(channel, loop, MAX_WRITE_STALL_MS);
         maxIdleMs = settings.maxIdleMs();
- idleTimer = new DeadlineTimer(loop, this::closeIfIdle);
+        idleTimer = new DeadlineTimer(loop, this::closeIfIdle);
     }
 
     @Override

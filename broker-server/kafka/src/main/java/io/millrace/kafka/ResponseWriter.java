@@ -1,6 +1,6 @@
 package io.millrace.kafka;
-import io.millrace.runtime.DeadlineTimer;
 
+import io.millrace.runtime.DeadlineTimer;
 import io.millrace.runtime.Loop;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -21,7 +21,7 @@ final class ResponseWriter implements ChannelProgressiveFutureListener {
 
     private final Channel channel;
     private final DeadlineTimer stallTimer;
- private final long maxStallMs;
+    private final long maxStallMs;
     private final boolean isEncrypted;
     private int unsentPieces;
     private boolean needsFlush;
@@ -33,13 +33,15 @@ final class ResponseWriter implements ChannelProgressiveFutureListener {
             channel.pipeline().addLast(new ChunkedWriteHandler());
         }
         this.maxStallMs = maxStallMs;
- stallTimer = new DeadlineTimer(loop, () -> { if (unsentPieces > 0) {
-            LOG.info(
-                    "Closing the connection from {}: it has read nothing for {} ms",
-                    channel.remoteAddress(),
-                    maxStallMs);
-            channel.close();
- }});
+        stallTimer = new DeadlineTimer(loop, () -> {
+            if (unsentPieces > 0) {
+                LOG.info(
+                        "Closing the connection from {}: it has read nothing for {} ms",
+                        channel.remoteAddress(),
+                        maxStallMs);
+                channel.close();
+            }
+        });
         channel.closeFuture().addListener(closed -> stallTimer.close());
     }
 

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * <p>One thread at a time owns it. Work that waits for the disk is handed out as tasks, which run while the owner
  * carries on; a log's tasks and truncations run one after another, in order, unless they say otherwise.
  */
-public final class PartitionLog {
+public final class PartitionLog implements ReadableLog {
     private static final String HALF_DONE = "a change to its files failed half-way, and a restart must recover it";
 
     private final LogResources resources;
@@ -105,6 +105,7 @@ public final class PartitionLog {
         appender.setSoleCopy(isSole);
     }
 
+    @Override
     public UUID topicId() {
         return requireNonNull(topicId, "A log is identified before it is handed out");
     }
@@ -113,11 +114,12 @@ public final class PartitionLog {
         return id.equals(topicId);
     }
 
-    /** Any thread may ask. */
+    @Override
     public long startOffset() {
         return logStart.startOffset();
     }
 
+    @Override
     public long endOffset() {
         return segments.endOffset();
     }
@@ -127,6 +129,7 @@ public final class PartitionLog {
         return flusher.flushedOffset();
     }
 
+    @Override
     public long highWatermark() {
         return highWatermark;
     }
@@ -150,6 +153,7 @@ public final class PartitionLog {
         settings = newSettings;
     }
 
+    @Override
     public long sizeInBytes() {
         return segments.all().stream().mapToLong(Segment::size).sum();
     }
@@ -164,7 +168,7 @@ public final class PartitionLog {
         return state.epochs().endOf(epoch, endOffset());
     }
 
-    /** -1 if no batch holds the offset. */
+    @Override
     public int epochAt(long offset) {
         return holds(offset) ? state.epochs().epochAt(offset) : -1;
     }
@@ -173,15 +177,17 @@ public final class PartitionLog {
         return state.check(batch, nowMs(), settings.producerExpirationMs());
     }
 
-    /** Whether the producer has written in a transaction, has no marker for it yet, and is in this epoch. */
+    @Override
     public boolean hasOpenTransaction(long producerId, short epoch) {
         return state.producers().hasOpenTransaction(producerId, epoch);
     }
 
+    @Override
     public @Nullable ActiveProducer activeProducer(long producerId) {
         return state.producers().describe(producerId);
     }
 
+    @Override
     public List<ActiveProducer> activeProducers() {
         return state.producers().describe(nowMs(), settings.producerExpirationMs());
     }
@@ -205,13 +211,7 @@ public final class PartitionLog {
         appender.appendAsFollower(batches);
     }
 
-    /**
-     * Whole batches of one segment, from the one that holds an offset. All lie below the limit, and they fit into
-     * {@code maxBytes} unless one batch is asked for regardless. Call {@link #warmUp} first. Where compaction has removed
-     * records, empty batches stand in for them, so a reader always moves on by {@link Lease#nextOffset}.
-     *
-     * @throws CorruptLogException if the first batch is damaged; a later one ends the read
-     */
+    @Override
     public Lease read(long offset, long limitOffset, int maxBytes, boolean atLeastOneBatch) throws IOException {
         checkUsable();
         return holds(offset) && offset < limitOffset
@@ -219,12 +219,7 @@ public final class PartitionLog {
                 : Lease.EMPTY;
     }
 
-    /**
-     * The same for a consumer, who gets an empty batch only if no record follows it, and nothing while too many
-     * segments are leased.
-     *
-     * @param maxCopyBytes how much may be copied to the heap to leave empty batches out; beyond it the read ends early
-     */
+    @Override
     public Lease readRecords(long offset, long limitOffset, int maxBytes, boolean atLeastOneBatch, int maxCopyBytes)
             throws IOException {
         if (holds(offset) && !segments.holding(offset).file().mayBeLeasedToConsumer()) {
@@ -238,7 +233,7 @@ public final class PartitionLog {
                 maxCopyBytes);
     }
 
-    /** A task that brings such a read's pages into memory, or null if they are there. A page fault stalls the JVM. */
+    @Override
     public @Nullable IoTask warmUp(long offset, int maxBytes) {
         if (!holds(offset)) {
             return null;
@@ -256,7 +251,7 @@ public final class PartitionLog {
         };
     }
 
-    /** The aborted transactions among batches just read from below the last stable offset, oldest first. */
+    @Override
     public List<AbortedTransaction> abortedIn(Lease lease) throws IOException {
         if (lease.isEmpty()) {
             return List.of();
@@ -265,7 +260,7 @@ public final class PartitionLog {
         return new AbortedTransactionSearch(segments.viewFrom(offset), offset, lease.nextOffset()).run();
     }
 
-    /** Like {@link #warmUp}, for a read that {@link #abortedIn} will follow. */
+    @Override
     public @Nullable IoTask warmUpCommitted(long offset, int maxBytes) {
         IoTask pages = warmUp(offset, maxBytes);
         if (!holds(offset)
@@ -281,11 +276,12 @@ public final class PartitionLog {
         };
     }
 
+    @Override
     public TimeSearch searchTime(long timestamp, long limitOffset) {
         return new TimeSearch(segments, timestamp, startOffset(), limitOffset, true);
     }
 
-    /** Finds the next record with a timestamp that a reader at this offset would be given. */
+    @Override
     public TimeSearch searchNext(long offset) {
         return new TimeSearch(segments, 0, Math.max(offset, startOffset()), highWatermark(), false);
     }

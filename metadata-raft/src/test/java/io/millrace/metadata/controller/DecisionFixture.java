@@ -1,5 +1,4 @@
 package io.millrace.metadata.controller;
-import io.millrace.runtime.TimerWheel;
 
 import io.millrace.common.Address;
 import io.millrace.metadata.image.BrokerRegistration;
@@ -14,6 +13,7 @@ import io.millrace.metadata.proto.LogReport;
 import io.millrace.metadata.proto.ReplicaList;
 import io.millrace.metadata.proto.StoredTopic;
 import io.millrace.runtime.Loop;
+import io.millrace.runtime.TimerWheel;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -138,17 +138,17 @@ final class DecisionFixture {
         }
 
         @Override
-    public boolean inLoop() {
-        return true;
-    }
+        public boolean inLoop() {
+            return true;
+        }
 
-    @Override
-    public TimerWheel timerWheel() {
-        throw new AssertionError("The code under test uses no DeadlineTimer");
-    }
+        @Override
+        public TimerWheel timerWheel() {
+            throw new AssertionError("The code under test uses no DeadlineTimer");
+        }
 
-    @Override
-    public void execute(Runnable task) {
+        @Override
+        public void execute(Runnable task) {
             task.run();
         }
     }

@@ -8,7 +8,7 @@ import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.records.RecordCursor;
-import io.millrace.storage.PartitionLog;
+import io.millrace.storage.ReadableLog;
 import io.millrace.storage.io.IoTask;
 import io.millrace.storage.read.Lease;
 import java.io.IOException;
@@ -21,7 +21,7 @@ final class CoordinatorLoader {
     private static final int CHUNK_BYTES = 256 << 10;
 
     private final CoordinatorLog log;
-    private final PartitionLog partitionLog;
+    private final ReadableLog partitionLog;
     private final CoordinatorState state;
     private final Runnable onDone;
     private final Consumer<Exception> onFailure;

@@ -1,5 +1,4 @@
 package io.millrace.core.coordinator;
-import io.millrace.runtime.DeadlineTimer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -15,6 +14,7 @@ import io.millrace.records.RecordBatch;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
 import io.millrace.replication.Write;
+import io.millrace.runtime.DeadlineTimer;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -9,7 +9,7 @@ import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Leader;
 import io.millrace.replication.ReplicaManager;
 import io.millrace.replication.Shard;
-import io.millrace.storage.PartitionLog;
+import io.millrace.storage.ReadableLog;
 import io.millrace.storage.TopicPartition;
 import io.millrace.storage.read.TimeSearch;
 import io.millrace.storage.read.TimedOffset;
@@ -49,7 +49,7 @@ public final class OffsetLookup {
     private CompletableFuture<Outcome<TimedOffset>> lookUpNow(
             Topic topic, int partition, int leaderEpoch, OffsetQuery query) {
         return LeaderQuestion.put(replicas, topic, partition, leaderEpoch, (shard, name, leader, answer) -> {
-            PartitionLog log = leader.log();
+            ReadableLog log = leader.log();
             long end = query.isolation().endOffset(leader);
             switch (query.kind()) {
                 case EARLIEST -> answer.accept(Outcome.ok(earliest(leader)));
@@ -62,7 +62,7 @@ public final class OffsetLookup {
 
     public CompletableFuture<Outcome<Extent>> extent(Topic topic, int partition) {
         return LeaderQuestion.put(replicas, topic, partition, -1, (shard, name, leader, answer) -> {
-            PartitionLog log = leader.log();
+            ReadableLog log = leader.log();
             answer.accept(Outcome.ok(new Extent(log.startOffset(), log.highWatermark(), log.sizeInBytes())));
         });
     }

@@ -1,11 +1,11 @@
 package io.millrace.core.fetch;
-import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.stats.BrokerStats;
 import io.millrace.replication.ReplicaManager;
 import io.millrace.replication.Shard;
+import io.millrace.runtime.DeadlineTimer;
 import io.millrace.runtime.Loop;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /** One fetch. It reads on every shard concerned, and again whenever a watermark moves, until it has enough. */
 final class PendingFetch {
@@ -40,7 +39,7 @@ final class PendingFetch {
         this.positions = positions;
         this.limits = limits;
         this.loop = loop;
- this.deadline = new DeadlineTimer(loop, this::expire);
+        this.deadline = new DeadlineTimer(loop, this::expire);
         this.stats = stats;
         this.expired = limits.maxWaitMs() <= 0 || limits.minBytes() <= 0;
         var byShard = new LinkedHashMap<Shard, ShardRead>();
@@ -90,7 +89,9 @@ final class PendingFetch {
             return;
         }
         FetchedRecords.close(outcomes);
-        if (!expired && !deadline.isSet() && !result.isDone()) { deadline.set(limits.maxWaitMs()); }
+        if (!expired && !deadline.isSet() && !result.isDone()) {
+            deadline.set(limits.maxWaitMs());
+        }
         if (woken) {
             read();
         }
@@ -126,9 +127,13 @@ final class PendingFetch {
         return available >= limits.minBytes();
     }
 
-    private void expire() { expired = true; read(); }
+    private void expire() {
+        expired = true;
+        read();
+    }
 
- private void stopWaiting() { deadline.cancel();
+    private void stopWaiting() {
+        deadline.cancel();
         reads.forEach(ShardRead::stopWatching);
     }
 }

@@ -6,7 +6,7 @@ import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.replication.Leader;
 import io.millrace.replication.Shard;
-import io.millrace.storage.PartitionLog;
+import io.millrace.storage.ReadableLog;
 import io.millrace.storage.io.IoTask;
 import io.millrace.storage.producer.AbortedTransaction;
 import io.millrace.storage.read.Lease;
@@ -94,7 +94,7 @@ final class ShardRead {
         }
     }
 
-    private @Nullable IoTask warmUpFor(PartitionLog log, long offset, int bytes) {
+    private @Nullable IoTask warmUpFor(ReadableLog log, long offset, int bytes) {
         return isolation == Isolation.READ_COMMITTED ? log.warmUpCommitted(offset, bytes) : log.warmUp(offset, bytes);
     }
 
@@ -124,7 +124,7 @@ final class ShardRead {
 
         private Outcome<FetchedRecords> read(Slot slot, Leader leader) {
             FetchPosition position = slot.position;
-            PartitionLog log = leader.log();
+            ReadableLog log = leader.log();
             if (position.lastFetchedEpoch() >= 0) {
                 EpochEnd end = leader.endOfEpoch(position.lastFetchedEpoch());
                 if (end.epoch() < position.lastFetchedEpoch() || end.endOffset() < position.offset()) {

@@ -1,5 +1,4 @@
 package io.millrace.core.groups;
-import io.millrace.runtime.DeadlineTimer;
 
 import com.google.protobuf.ByteString;
 import io.millrace.common.Done;
@@ -20,6 +19,7 @@ import io.millrace.core.groups.common.MemberIdentity;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.image.PartitionId;
+import io.millrace.runtime.DeadlineTimer;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;

@@ -1,5 +1,4 @@
 package io.millrace.core.groups;
-import io.millrace.runtime.DeadlineTimer;
 
 import com.google.protobuf.ByteString;
 import io.millrace.common.Outcome;
@@ -9,6 +8,7 @@ import io.millrace.core.groups.classic.JoinRequest;
 import io.millrace.core.groups.classic.JoinResult;
 import io.millrace.core.groups.classic.SyncResult;
 import io.millrace.core.groups.common.GroupDescription;
+import io.millrace.runtime.DeadlineTimer;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;

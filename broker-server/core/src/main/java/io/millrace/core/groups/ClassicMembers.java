@@ -1,5 +1,4 @@
 package io.millrace.core.groups;
-import io.millrace.runtime.DeadlineTimer;
 
 import com.google.protobuf.ByteString;
 import io.millrace.common.Outcome;
@@ -7,6 +6,7 @@ import io.millrace.core.coordinator.CoordinatorMemory;
 import io.millrace.core.groups.classic.JoinRequest;
 import io.millrace.core.groups.common.ConsumerProtocol;
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.runtime.DeadlineTimer;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;

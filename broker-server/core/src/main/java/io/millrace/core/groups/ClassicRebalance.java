@@ -1,5 +1,4 @@
 package io.millrace.core.groups;
-import io.millrace.runtime.DeadlineTimer;
 
 import com.google.protobuf.ByteString;
 import io.millrace.common.Outcome;
@@ -8,6 +7,7 @@ import io.millrace.core.coordinator.CoordinatorLog;
 import io.millrace.core.groups.classic.JoinResult;
 import io.millrace.core.groups.classic.SyncResult;
 import io.millrace.core.groups.common.GroupState;
+import io.millrace.runtime.DeadlineTimer;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,4 @@
 package io.millrace.core.groups;
-import io.millrace.runtime.DeadlineTimer;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -11,6 +10,7 @@ import io.millrace.core.groups.classic.JoinRequest;
 import io.millrace.core.groups.common.GroupDescription;
 import io.millrace.core.groups.common.GroupKeys;
 import io.millrace.core.groups.common.MemberIdentity;
+import io.millrace.runtime.DeadlineTimer;
 import java.util.function.BiConsumer;
 
 /** A member of a group of the consumer protocol. */

@@ -1,5 +1,4 @@
 package io.millrace.core.groups;
-import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
@@ -13,6 +12,7 @@ import io.millrace.core.groups.common.GroupSummary;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.records.Marker;
+import io.millrace.runtime.DeadlineTimer;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;

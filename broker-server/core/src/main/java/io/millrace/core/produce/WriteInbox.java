@@ -1,5 +1,4 @@
 package io.millrace.core.produce;
-import io.millrace.runtime.Mailbox;
 
 import static java.util.Map.entry;
 
@@ -11,11 +10,11 @@ import io.millrace.core.transactions.TransactionalWriter;
 import io.millrace.replication.Leader;
 import io.millrace.replication.Shard;
 import io.millrace.replication.Write;
+import io.millrace.runtime.Mailbox;
 import io.millrace.storage.TopicPartition;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -34,20 +33,21 @@ final class WriteInbox {
 
     WriteInbox(Shard shard, TransactionParticipant participant) {
         this.shard = shard;
- this.mailbox = new Mailbox<>(shard.loop(), this::deliver);
+        this.mailbox = new Mailbox<>(shard.loop(), this::deliver);
         this.participant = participant;
     }
 
     /** Called on any thread. The shard takes the write before any task that is given to it afterwards. */
-    void add(
-            TopicPartition name, UUID topicId, Write write, ProduceService.@Nullable InTransaction transaction) {
+    void add(TopicPartition name, UUID topicId, Write write, ProduceService.@Nullable InTransaction transaction) {
         mailbox.add(new Entry(new Target(name, topicId), write, transaction));
     }
 
     private void deliver(List<Entry> arrived) {
         var byPartition = new LinkedHashMap<Target, List<Entry>>();
         for (Entry entry : arrived) {
-            byPartition.computeIfAbsent(entry.target(), target -> new ArrayList<>()).add(entry);
+            byPartition
+                    .computeIfAbsent(entry.target(), target -> new ArrayList<>())
+                    .add(entry);
         }
         byPartition.forEach(this::deliverTo);
     }

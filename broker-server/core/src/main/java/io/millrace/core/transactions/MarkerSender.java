@@ -1,5 +1,4 @@
 package io.millrace.core.transactions;
-import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.core.coordinator.CoordinatorLog;
@@ -9,6 +8,7 @@ import io.millrace.core.proto.WriteMarker;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
+import io.millrace.runtime.DeadlineTimer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;

@@ -1,5 +1,4 @@
 package io.millrace.core.transactions;
-import io.millrace.runtime.DeadlineTimer;
 
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
@@ -9,6 +8,7 @@ import io.millrace.core.coordinator.CoordinatorState;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.TransactionSettings;
 import io.millrace.metadata.image.PartitionId;
+import io.millrace.runtime.DeadlineTimer;
 import java.util.Collection;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

@@ -1,5 +1,4 @@
 package io.millrace.core.transactions;
-import io.millrace.runtime.DeadlineTimer;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,6 +6,7 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.coordinator.CoordinatorLog;
 import io.millrace.core.coordinator.CoordinatorRecord;
+import io.millrace.runtime.DeadlineTimer;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;

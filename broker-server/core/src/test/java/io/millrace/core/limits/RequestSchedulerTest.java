@@ -1,9 +1,9 @@
 package io.millrace.core.limits;
-import io.millrace.runtime.TimerWheel;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.runtime.Loop;
+import io.millrace.runtime.TimerWheel;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -84,17 +84,17 @@ class RequestSchedulerTest {
         }
 
         @Override
-    public boolean inLoop() {
-        return true;
-    }
+        public boolean inLoop() {
+            return true;
+        }
 
-    @Override
-    public TimerWheel timerWheel() {
-        throw new AssertionError("The code under test uses no DeadlineTimer");
-    }
+        @Override
+        public TimerWheel timerWheel() {
+            throw new AssertionError("The code under test uses no DeadlineTimer");
+        }
 
-    @Override
-    public void execute(Runnable task) {
+        @Override
+        public void execute(Runnable task) {
             timers.add(task);
         }
 

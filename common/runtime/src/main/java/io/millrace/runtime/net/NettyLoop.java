@@ -1,13 +1,13 @@
 package io.millrace.runtime.net;
-import org.jspecify.annotations.Nullable;
-import io.millrace.runtime.TimerWheel;
-import io.netty.util.concurrent.FastThreadLocal;
 
 import io.millrace.runtime.Loop;
+import io.millrace.runtime.TimerWheel;
 import io.netty.util.concurrent.EventExecutor;
+import io.netty.util.concurrent.FastThreadLocal;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A loop on a Netty thread. A task that throws has left its state machine broken, so that is fatal. */
 public final class NettyLoop implements Loop {

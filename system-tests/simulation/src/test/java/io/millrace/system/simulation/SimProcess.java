@@ -1,7 +1,7 @@
 package io.millrace.system.simulation;
-import io.millrace.runtime.TimerWheel;
 
 import io.millrace.runtime.Loop;
+import io.millrace.runtime.TimerWheel;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.Executor;
@@ -13,7 +13,7 @@ final class SimProcess implements Loop {
     private final Timeline time;
     private final Queue<Runnable> held = new ArrayDeque<>();
     private boolean alive = true;
- private TimerWheel wheel;
+    private TimerWheel wheel;
     private boolean paused;
     private long clockLeadMs;
     private int ioDelayMs;
