@@ -21,22 +21,7 @@ public final class AccessCodec {
     private AccessCodec() {}
 
     public static StoredRecord.Builder store(AccessRecord record) {
-        var stored = StoredRecord.newBuilder();
-        if (record instanceof AccessRecord.AclChanged changed) {
-            Acl acl = changed.acl();
-            return stored.setAcl(StoredAcl.newBuilder()
-                    .setResourceType(acl.pattern().type().code())
-                    .setPrefixed(acl.pattern().isPrefix())
-                    .setResourceName(acl.pattern().name())
-                    .setPrincipal(acl.principal())
-                    .setHost(acl.host())
-                    .setOperation(acl.operation().code())
-                    .setAllows(acl.allows())
-                    .setRemoved(!changed.isPresent()));
-        }
-        return record instanceof AccessRecord.CredentialChanged changed
-                ? stored.setCredential(store(changed))
-                : stored.setQuota(store((AccessRecord.QuotaChanged) record));
+        return MetadataRecordEncoder.encode(record);
     }
 
     public static AccessRecord load(StoredRecord stored) throws IOException {
@@ -48,7 +33,20 @@ public final class AccessCodec {
         };
     }
 
-    private static StoredCredential.Builder store(AccessRecord.CredentialChanged changed) {
+    static StoredAcl.Builder storeAcl(AccessRecord.AclChanged changed) {
+        Acl acl = changed.acl();
+        return StoredAcl.newBuilder()
+                .setResourceType(acl.pattern().type().code())
+                .setPrefixed(acl.pattern().isPrefix())
+                .setResourceName(acl.pattern().name())
+                .setPrincipal(acl.principal())
+                .setHost(acl.host())
+                .setOperation(acl.operation().code())
+                .setAllows(acl.allows())
+                .setRemoved(!changed.isPresent());
+    }
+
+    static StoredCredential.Builder storeCredential(AccessRecord.CredentialChanged changed) {
         var stored = StoredCredential.newBuilder()
                 .setUser(changed.user().name())
                 .setMechanism(changed.user().mechanism().toString());
@@ -61,7 +59,7 @@ public final class AccessCodec {
                         .setServerKey(ByteString.copyFrom(credential.serverKey()));
     }
 
-    private static StoredQuota.Builder store(AccessRecord.QuotaChanged changed) {
+    static StoredQuota.Builder storeQuota(AccessRecord.QuotaChanged changed) {
         var stored = StoredQuota.newBuilder()
                 .setKind(StoredQuota.Kind.valueOf(changed.kind().name()))
                 .setBytesPerSecond(changed.bytesPerSecond());

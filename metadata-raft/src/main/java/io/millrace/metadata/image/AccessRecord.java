@@ -36,6 +36,11 @@ public sealed interface AccessRecord extends MetadataRecord {
 
     record AclChanged(Acl acl, boolean isPresent) implements AccessRecord {
         @Override
+        public void accept(Visitor visitor) {
+            visitor.visit(this);
+        }
+
+        @Override
         public AccessImage applyTo(AccessImage before) {
             return before.with(acl, isPresent);
         }
@@ -44,6 +49,11 @@ public sealed interface AccessRecord extends MetadataRecord {
     /** Without a credential, the user's is removed. */
     record CredentialChanged(ScramUser user, @Nullable ScramCredential credential) implements AccessRecord {
         @Override
+        public void accept(Visitor visitor) {
+            visitor.visit(this);
+        }
+
+        @Override
         public AccessImage applyTo(AccessImage before) {
             return before.with(user, credential);
         }
@@ -51,6 +61,11 @@ public sealed interface AccessRecord extends MetadataRecord {
 
     /** A rate of 0 removes the quota. */
     record QuotaChanged(QuotaEntity entity, QuotaKind kind, long bytesPerSecond) implements AccessRecord {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.visit(this);
+        }
+
         @Override
         public AccessImage applyTo(AccessImage before) {
             return before.with(entity, kind, bytesPerSecond);

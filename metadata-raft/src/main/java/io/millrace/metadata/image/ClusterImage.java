@@ -26,7 +26,8 @@ import org.pcollections.TreePSet;
 public final class ClusterImage {
     public static final ClusterImage EMPTY = new ClusterImage();
 
-    // Assigned only on a fresh copy, before anyone else can see it.
+    // Assigned only on a fresh copy, before it is published. Each field must also be in copy() and toRecords(), which
+    // MetadataCompletenessTest checks.
     private long version;
     private ControllerElected controller = new ControllerElected(-1, 0);
     private TreePMap<Integer, RegisteredBroker> brokers = TreePMap.empty();
@@ -201,48 +202,74 @@ public final class ClusterImage {
     }
 
     private void replayAll(List<MetadataRecord> records) {
-        for (int next = 0; next < records.size(); ) {
-            if (records.get(next) instanceof PartitionChanged changed) {
-                next = replayPartitions(requireNonNull(topic(changed.id().topicId())), records, next);
-            } else {
-                replay(records.get(next++));
+        var replayer = new Replayer();
+        for (MetadataRecord record : records) {
+            if (!(record instanceof PartitionChanged)) {
+                replayer.storeEditedTopic();
             }
+            record.accept(replayer);
         }
+        replayer.storeEditedTopic();
         version += records.size();
     }
 
-    /** Takes a run of one topic's partitions, so that the topic is replaced once. Returns where the run ends. */
-    private int replayPartitions(Topic before, List<MetadataRecord> records, int from) {
-        Topic after = before;
-        int next = from;
-        while (next < records.size()
-                && records.get(next) instanceof PartitionChanged changed
-                && changed.id().topicId().equals(before.id())) {
-            after = after.with(changed.id().index(), changed.partition());
-            reassigning = changed.partition().reassignment() == null
-                    ? reassigning.minus(changed.id())
-                    : reassigning.plus(changed.id());
-            next++;
-        }
-        topics = topics.plus(after.name(), after);
-        partitionCount += after.partitionCount() - before.partitionCount();
-        return next;
-    }
+    /** Applies records to the enclosing image, which must not have been published yet. */
+    private final class Replayer implements MetadataRecord.Visitor {
+        /** Collects a run of changes to one topic's partitions, so that {@code topics} is updated once for the run. */
+        private @Nullable Topic editedTopic;
 
-    private void replay(MetadataRecord record) {
-        if (record instanceof BrokerChanged changed) {
+        void storeEditedTopic() {
+            if (editedTopic != null) {
+                partitionCount += editedTopic.partitionCount()
+                        - requireNonNull(topic(editedTopic.name())).partitionCount();
+                topics = topics.plus(editedTopic.name(), editedTopic);
+                editedTopic = null;
+            }
+        }
+
+        @Override
+        public void visit(PartitionChanged changed) {
+            PartitionId id = changed.id();
+            Topic topic = editedTopic;
+            if (topic == null || !topic.id().equals(id.topicId())) {
+                storeEditedTopic();
+                topic = requireNonNull(topic(id.topicId()));
+            }
+            editedTopic = topic.with(id.index(), changed.partition());
+            reassigning = changed.partition().reassignment() == null ? reassigning.minus(id) : reassigning.plus(id);
+        }
+
+        @Override
+        public void visit(ControllerElected elected) {
+            controller = elected;
+        }
+
+        @Override
+        public void visit(BrokerChanged changed) {
             brokers = brokers.plus(changed.broker().id(), changed.broker());
             formerBrokers = formerBrokers.minus(changed.broker().id());
-        } else if (record instanceof BrokerRemoved removed) {
+        }
+
+        @Override
+        public void visit(BrokerRemoved removed) {
             formerBrokers = formerBrokers.plus(removed.id(), requireNonNull(broker(removed.id())));
             brokers = brokers.minus(removed.id());
-        } else if (record instanceof RebalanceStateChanged changed) {
+        }
+
+        @Override
+        public void visit(RebalanceStateChanged changed) {
             rebalanceState = changed.rebalanceState();
-        } else if (record instanceof TopicCreated created) {
+        }
+
+        @Override
+        public void visit(TopicCreated created) {
             var topic = new Topic(created.id(), created.name(), created.configs(), List.of());
             topics = topics.plus(topic.name(), topic);
             topicNames = topicNames.plus(topic.id(), topic.name());
-        } else if (record instanceof TopicDeleted deleted) {
+        }
+
+        @Override
+        public void visit(TopicDeleted deleted) {
             Topic topic = requireNonNull(topic(deleted.id()));
             topics = topics.minus(topic.name());
             topicNames = topicNames.minus(topic.id());
@@ -250,25 +277,38 @@ public final class ClusterImage {
             partitionCount -= topic.partitionCount();
             reassigning = reassigning.minusAll(
                     reassigning.subSet(new PartitionId(topic.id(), 0), new PartitionId(topic.id(), Integer.MAX_VALUE)));
-        } else if (record instanceof ConfigsChanged changed) {
-            replayConfigs(changed);
-        } else if (record instanceof ProducerIdsReserved reserved) {
-            nextProducerId = reserved.nextProducerId();
-        } else if (record instanceof AccessRecord changed) {
-            access = changed.applyTo(access);
-        } else {
-            controller = (ControllerElected) record;
         }
-    }
 
-    private void replayConfigs(ConfigsChanged changed) {
-        ConfigResource resource = changed.resource();
-        boolean leavesNoTrace = changed.values().isEmpty() && changed.flushRuleVersion() == 0;
-        dynamicConfigs = leavesNoTrace ? dynamicConfigs.minus(resource) : dynamicConfigs.plus(resource, changed);
-        if (resource.type() == ConfigResource.Type.TOPIC) {
-            Topic topic = requireNonNull(topic(resource.name()));
-            topics = topics.plus(
-                    topic.name(), new Topic(topic.id(), topic.name(), changed.values(), topic.partitions()));
+        @Override
+        public void visit(ConfigsChanged changed) {
+            ConfigResource resource = changed.resource();
+            boolean isUnset = changed.values().isEmpty() && changed.flushRuleVersion() == 0;
+            dynamicConfigs = isUnset ? dynamicConfigs.minus(resource) : dynamicConfigs.plus(resource, changed);
+            if (resource.type() == ConfigResource.Type.TOPIC) {
+                Topic topic = requireNonNull(topic(resource.name()));
+                topics = topics.plus(
+                        topic.name(), new Topic(topic.id(), topic.name(), changed.values(), topic.partitions()));
+            }
+        }
+
+        @Override
+        public void visit(ProducerIdsReserved reserved) {
+            nextProducerId = reserved.nextProducerId();
+        }
+
+        @Override
+        public void visit(AccessRecord.AclChanged changed) {
+            access = changed.applyTo(access);
+        }
+
+        @Override
+        public void visit(AccessRecord.CredentialChanged changed) {
+            access = changed.applyTo(access);
+        }
+
+        @Override
+        public void visit(AccessRecord.QuotaChanged changed) {
+            access = changed.applyTo(access);
         }
     }
 }

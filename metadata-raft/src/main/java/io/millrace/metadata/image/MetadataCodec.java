@@ -13,8 +13,6 @@ import io.millrace.metadata.image.MetadataRecord.TopicDeleted;
 import io.millrace.metadata.proto.StoredBroker;
 import io.millrace.metadata.proto.StoredChange;
 import io.millrace.metadata.proto.StoredConfigs;
-import io.millrace.metadata.proto.StoredController;
-import io.millrace.metadata.proto.StoredEvening;
 import io.millrace.metadata.proto.StoredPartition;
 import io.millrace.metadata.proto.StoredRecord;
 import io.millrace.metadata.proto.StoredTopic;
@@ -38,7 +36,7 @@ public final class MetadataCodec {
 
     public static ByteString encode(MetadataChange change) {
         var stored = StoredChange.newBuilder().setVersion(change.baseVersion());
-        change.records().forEach(record -> stored.addRecords(store(record)));
+        change.records().forEach(record -> stored.addRecords(MetadataRecordEncoder.encode(record)));
         var bytes = ByteString.newOutput();
         bytes.write(FORMAT_VERSION);
         try (var deflating = new DeflaterOutputStream(bytes)) {
@@ -77,60 +75,6 @@ public final class MetadataCodec {
     public static ClusterImage decodeSnapshot(ByteString bytes) {
         MetadataChange whole = decode(bytes);
         return ClusterImage.fromRecords(whole.baseVersion(), whole.records());
-    }
-
-    private static StoredRecord.Builder store(MetadataRecord record) {
-        var stored = StoredRecord.newBuilder();
-        if (record instanceof PartitionChanged changed) {
-            return stored.setPartition(store(changed.id(), changed.partition()));
-        } else if (record instanceof BrokerChanged changed) {
-            return stored.setBroker(StoredBroker.newBuilder()
-                    .setRegistration(MetadataProtos.of(changed.broker().registration()))
-                    .setEpoch(changed.broker().epoch())
-                    .setDraining(changed.broker().draining())
-                    .setState(
-                            StoredBroker.State.valueOf(changed.broker().state().name())));
-        } else if (record instanceof BrokerRemoved removed) {
-            return stored.setBrokerRemoved(removed.id());
-        } else if (record instanceof RebalanceStateChanged changed) {
-            return stored.setEvening(
-                    StoredEvening.valueOf(changed.rebalanceState().name()));
-        } else if (record instanceof TopicCreated created) {
-            return stored.setTopicCreated(StoredTopic.newBuilder()
-                    .setId(MetadataProtos.of(created.id()))
-                    .setName(created.name())
-                    .putAllConfigs(created.configs()));
-        } else if (record instanceof TopicDeleted deleted) {
-            return stored.setTopicDeleted(MetadataProtos.of(deleted.id()));
-        } else if (record instanceof ConfigsChanged changed) {
-            return stored.setConfigs(StoredConfigs.newBuilder()
-                    .setResource(MetadataProtos.of(changed.resource()))
-                    .putAllValues(changed.values())
-                    .setFlushRuleVersion(changed.flushRuleVersion()));
-        } else if (record instanceof ProducerIdsReserved reserved) {
-            return stored.setNextProducerId(reserved.nextProducerId());
-        } else if (record instanceof AccessRecord access) {
-            return AccessCodec.store(access);
-        }
-        var elected = (ControllerElected) record;
-        return stored.setController(
-                StoredController.newBuilder().setNodeId(elected.nodeId()).setEpoch(elected.epoch()));
-    }
-
-    private static StoredPartition.Builder store(PartitionId id, Partition partition) {
-        var stored = StoredPartition.newBuilder()
-                .setTopicId(MetadataProtos.of(id.topicId()))
-                .setIndex(id.index())
-                .addAllReplicas(partition.replicas())
-                .addAllIsr(partition.isr())
-                .addAllEligible(partition.elr())
-                .addAllLastMembers(partition.lastKnownElr())
-                .setLeader(partition.leader())
-                .setLeaderEpoch(partition.leaderEpoch())
-                .setPartitionEpoch(partition.partitionEpoch())
-                .setMinIsr(partition.minIsr())
-                .setPinned(partition.pinned());
-        return partition.reassignment() == null ? stored : stored.setMove(MetadataProtos.of(partition.reassignment()));
     }
 
     private static MetadataRecord load(StoredRecord stored) throws IOException {
