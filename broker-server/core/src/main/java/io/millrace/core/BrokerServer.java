@@ -11,6 +11,7 @@ import io.millrace.core.admin.ReplicaAdmin;
 import io.millrace.core.admin.TopicAdmin;
 import io.millrace.core.admin.TopicDefaults;
 import io.millrace.core.coordinator.CoordinatorContext;
+import io.millrace.core.coordinator.CoordinatorRegistry;
 import io.millrace.core.fetch.FetchService;
 import io.millrace.core.fetch.OffsetLookup;
 import io.millrace.core.groups.GroupCoordinator;
@@ -88,6 +89,7 @@ public final class BrokerServer {
     private final ProducerIdManager producerIds;
     private final TransactionCoordinator transactions;
     private final GroupCoordinator groups;
+    private final CoordinatorRegistry coordinators = new CoordinatorRegistry();
     private final CompletableFuture<Void> started = new CompletableFuture<>();
     private final List<Runnable> imageWatchers = new CopyOnWriteArrayList<>();
     private volatile ClusterImage image = ClusterImage.EMPTY;
@@ -140,10 +142,9 @@ public final class BrokerServer {
         this.security = new SecurityServices(config, link, this::image, environment.io());
         this.replicaAdmin = new ReplicaAdmin(link, this::image, environment.linkLoop());
         this.logDirUsage = new LogDirUsage(config.logDirs(), environment, logs.store(), replicas);
-        this.loadReporter =
-                new LoadReporter(logDirUsage, link, environment.linkLoop(), InternalTopicCreator.factors(config));
+
         this.producerIds = new ProducerIdManager(link);
-        var coordinators = new CoordinatorContext(
+        var coordinatorContext = new CoordinatorContext(
                 config.nodeId(),
                 replicas,
                 this::image,
@@ -152,13 +153,16 @@ public final class BrokerServer {
                 config.get(GroupSettings.COMMIT_TIMEOUT_MS),
                 new InternalTopicCreator(topics, defaults)::create,
                 () -> replicaAdmin.provenImage(config.get(GroupSettings.COMMIT_TIMEOUT_MS)));
-        this.transactions = new TransactionCoordinator(
+        this.transactions = coordinators.register(new TransactionCoordinator(
                 config,
-                coordinators,
+                coordinatorContext,
                 new PeerNetwork(clusterId, environment.shards(), environment.peerDialers()),
                 producerIds::next,
-                (partition, marker) -> groups().onMarker(partition, marker));
-        this.groups = new GroupCoordinator(config, coordinators, transactions.participant());
+                coordinators::onMarker));
+        this.groups =
+                coordinators.register(new GroupCoordinator(config, coordinatorContext, transactions.participant()));
+        this.loadReporter = new LoadReporter(
+                logDirUsage, link, environment.linkLoop(), InternalTopicCreator.factors(coordinators.topics()));
         this.produce = new ProduceService(
                 replicas, dynamicConfig, transactions.participant(), environment.clock(), scheduler, stats);
     }
@@ -327,6 +331,10 @@ public final class BrokerServer {
         return environment.io();
     }
 
+    public CoordinatorRegistry coordinators() {
+        return coordinators;
+    }
+
     public GroupCoordinator groups() {
         return groups;
     }
@@ -367,8 +375,7 @@ public final class BrokerServer {
             if (!first && !reconfigured.isEmpty()) {
                 replicas.reconfigure(reconfigured);
             }
-            groups.onImage(newImage, change);
-            transactions.onImage(newImage, change);
+            coordinators.onImage(newImage, change);
             if (change != null) {
                 stats.leadership().onChange(image, change);
             }

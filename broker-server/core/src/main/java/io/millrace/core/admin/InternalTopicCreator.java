@@ -2,13 +2,11 @@ package io.millrace.core.admin;
 
 import io.millrace.common.Outcome;
 import io.millrace.core.coordinator.InternalTopic;
-import io.millrace.core.settings.GroupSettings;
-import io.millrace.core.settings.NodeConfig;
-import io.millrace.core.settings.TransactionSettings;
 import io.millrace.metadata.image.Topic;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 
 /** Creates the coordinators' topics when they are first needed. */
 public final class InternalTopicCreator {
@@ -21,12 +19,10 @@ public final class InternalTopicCreator {
     }
 
     /** What the controller grows them to as brokers join. */
-    public static Map<String, Integer> factors(NodeConfig config) {
-        return Map.of(
-                InternalTopic.GROUPS,
-                config.get(GroupSettings.TOPIC_REPLICATION_FACTOR).orElse(TopicDefaults.USUAL_FACTOR),
-                InternalTopic.TRANSACTIONS,
-                config.get(TransactionSettings.TOPIC_REPLICATION_FACTOR).orElse(TopicDefaults.USUAL_FACTOR));
+    public static Map<String, Integer> factors(List<InternalTopic> topics) {
+        return topics.stream()
+                .collect(Collectors.toUnmodifiableMap(
+                        InternalTopic::name, topic -> topic.replicationFactor().orElse(TopicDefaults.USUAL_FACTOR)));
     }
 
     public CompletableFuture<Outcome<Topic>> create(InternalTopic topic) {

@@ -20,14 +20,15 @@ import java.util.function.Consumer;
 final class CoordinatorLoader {
     private static final int CHUNK_BYTES = 256 << 10;
 
-    private final CoordinatorLog log;
+    private final ReplicatedCoordinatorLog log;
     private final ReadableLog partitionLog;
     private final CoordinatorState state;
     private final Runnable onDone;
     private final Consumer<Exception> onFailure;
     private long offset;
 
-    CoordinatorLoader(CoordinatorLog log, CoordinatorState state, Runnable onDone, Consumer<Exception> onFailure) {
+    CoordinatorLoader(
+            ReplicatedCoordinatorLog log, CoordinatorState state, Runnable onDone, Consumer<Exception> onFailure) {
         this.log = log;
         this.partitionLog = log.handle().leader().log();
         this.state = state;
@@ -70,7 +71,7 @@ final class CoordinatorLoader {
             return;
         }
         // A timer, unlike a task, lets the shard serve its sockets first.
-        log.alarm(this::loadNext).set(0);
+        log.timer(this::loadNext).set(0);
     }
 
     private void replay(RecordBatch batch) {

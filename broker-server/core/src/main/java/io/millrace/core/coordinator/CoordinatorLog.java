@@ -1,258 +1,64 @@
 package io.millrace.core.coordinator;
 
-import static java.util.Objects.requireNonNull;
-
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.RequestScheduler;
 import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.image.Partition;
-import io.millrace.records.BatchBuilder;
-import io.millrace.records.Compression;
-import io.millrace.records.RecordBatch;
-import io.millrace.replication.Acks;
-import io.millrace.replication.Appended;
-import io.millrace.replication.Write;
 import io.millrace.runtime.DeadlineTimer;
-import java.util.Iterator;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * A state's hold on its partition, for one leader epoch: its log, its timers and its clock. Shard only.
+ * All that a {@link CoordinatorState} sees of the broker: its partition's log, timers, the clock and the cluster image.
+ * It is open for one leader epoch. Use it only on the partition's shard.
  *
- * <p>A leader's log never loses what it has appended, so the state changes at once and nothing is rolled back. Only
- * the answers wait. If an append fails, the journal ends and the state is loaded anew.
+ * <p>A leader never loses what it has appended, so the state changes at once and nothing is rolled back. Only responses
+ * wait for the records to commit.
  */
-public final class CoordinatorLog {
-    private static final Logger LOG = LoggerFactory.getLogger(CoordinatorLog.class);
-    private static final int BATCH_BYTES = 512 << 10;
-    private static final int MAX_UNCOMMITTED_WRITES = 100_000;
-    private static final int EXPIRY_CHECKS_PER_TIMEOUT = 10;
+public interface CoordinatorLog {
+    /** Where the state counts the heap that it holds. */
+    CoordinatorMemory.Account memory();
 
-    private final LeaderHandle handle;
-    private final CoordinatorContext context;
-    private final Runnable onEnded;
-    private final CoordinatorMemory.Account memory;
-    private final UncommittedWrites uncommitted = new UncommittedWrites();
-    private final Set<DeadlineTimer> armed = new LinkedHashSet<>();
-    private final DeadlineTimer expiry;
-    private final Runnable watcher;
-    private boolean ended;
+    RequestScheduler scheduler();
 
-    CoordinatorLog(
-            LeaderHandle handle, CoordinatorContext context, CoordinatorMemory.Account memory, Runnable onEnded) {
-        this.memory = memory;
-        this.handle = handle;
-        this.context = context;
-        this.onEnded = onEnded;
-        this.expiry = alarm(this::expire);
-        // An append can wake the watcher, and the state must not be re-entered in the middle of a change.
-        this.watcher = () -> handle.shard().loop().execute(this::onHighWatermark);
-        handle.leader().watch(watcher);
-    }
+    ClusterImage image();
 
-    public LeaderHandle handle() {
-        return handle;
-    }
+    /** Wall-clock time, for timestamps that are stored. */
+    long timeMs();
 
-    /** The state counts here what it holds. */
-    public CoordinatorMemory.Account memory() {
-        return memory;
-    }
+    /** Makes a timer that never fires once this log has closed. */
+    DeadlineTimer timer(Runnable task);
 
-    public RequestScheduler scheduler() {
-        return context.scheduler();
-    }
+    /** Runs the task later on the shard, unless this log has closed by then. May be called on any thread. */
+    void execute(Runnable task);
 
-    public ClusterImage image() {
-        return handle.shard().image();
-    }
-
-    /** The time of day, for what is stored. */
-    public long timeMs() {
-        return context.clock().millis();
-    }
-
-    public DeadlineTimer alarm(Runnable task) {
-        return new DeadlineTimer(handle.shard().loop(), armed, () -> runIfOpen(task));
-    }
-
-    /** Runs a task on the shard, unless the journal has ended by then. May be called on any thread. */
-    public void execute(Runnable task) {
-        handle.shard().loop().execute(() -> runIfOpen(task));
-    }
-
-    /** Ask before a write that a client could send again: one that cannot commit holds up its owner's reads. */
-    public Outcome<Done> checkWritable() {
-        Partition state = image().partition(handle.id());
-        return state == null || state.isUnderMinIsr()
-                ? Outcome.refused(ErrorCode.COORDINATOR_NOT_AVAILABLE, handle.name() + " has too few replicas in sync.")
-                : Done.OK;
-    }
+    /** Runs the task at once, unless this log has closed. For callbacks that arrive on the shard. */
+    void runIfOpen(Runnable task);
 
     /**
-     * Appends the entries. Up to {@value #BATCH_BYTES} bytes of them survive a failure together or not at all.
+     * Refuses with {@link ErrorCode#COORDINATOR_NOT_AVAILABLE} while the partition is under its minimum ISR. Call it
+     * before a write that the client can retry: a write that cannot commit blocks all responses for its owner.
+     */
+    Outcome<Done> checkWritable();
+
+    /**
+     * Appends the records. Up to 512 KiB of them share a batch, and so survive a failure together or not at all.
      *
-     * @param owner the group or transactional id whose answers are to wait for them
+     * @param owner the group id or transactional id whose responses must wait for these records
      */
-    public void write(String owner, Stream<CoordinatorRecord> entries) {
-        append(owner, entries, () -> new BatchBuilder(Compression.NONE));
-    }
+    void write(String owner, Stream<CoordinatorRecord> records);
 
-    /** As {@link #write}, but a producer that the log has fenced is refused. */
-    public Outcome<Done> writeInTransaction(
-            String owner, long producerId, short epoch, Stream<CoordinatorRecord> entries) {
-        return append(
-                owner,
-                entries,
-                () -> new BatchBuilder(Compression.NONE)
-                        .producer(producerId, epoch, -1)
-                        .transactional());
-    }
+    /** Like {@link #write}, but inside the producer's transaction. A fenced producer epoch is refused. */
+    Outcome<Done> writeInTransaction(String owner, long producerId, short epoch, Stream<CoordinatorRecord> records);
+
+    /** Runs the task once all records that were written for the owner have committed; never if this log closes first. */
+    void afterCommit(String owner, Runnable task);
 
     /**
-     * A leader that is cut off does not know that it has been replaced, and answers from a state that is out of date.
-     * This holds the answer back until some write made from now on has committed, making one if need be. While
-     * nothing can commit, it asks the metadata quorum instead.
+     * Wraps a callback so that a deposed leader, which may not know that it was replaced, cannot respond from stale
+     * state. The response waits until a record written from now on has committed; a probe record is written if there is
+     * no other. Under the minimum ISR, where nothing commits, the metadata quorum confirms the leadership instead.
      */
-    public <T> Consumer<Outcome<T>> afterLeadershipCheck(String owner, Consumer<Outcome<T>> answer) {
-        long startOffset = endOffset();
-        return outcome -> {
-            Partition state = image().partition(handle.id());
-            if (state == null || state.isUnderMinIsr()) {
-                answerIfStillLeading(outcome, answer);
-                return;
-            }
-            if (state.replicas().size() > 1 && !uncommitted.hasWriteAfter(owner, startOffset)) {
-                write(owner, Stream.of(CoordinatorRecord.PROBE));
-            }
-            answer.accept(outcome);
-        };
-    }
-
-    /** Runs the task once the owner's writes so far have committed, and never if the journal ends first. */
-    public void afterCommit(String owner, Runnable task) {
-        await(owner, task, null);
-    }
-
-    void await(String owner, Runnable onCommit, @Nullable Runnable onOverdue) {
-        if (isOpen()) {
-            uncommitted.await(owner, onCommit, onOverdue);
-        }
-    }
-
-    /** What an earlier leader left may not have committed yet. */
-    void onLoaded() {
-        if (isAheadOfWatermark()) {
-            uncommitted.addLoaded(endOffset(), handle.shard().loop().nowMs());
-            watchForOverdue();
-        }
-    }
-
-    boolean isBackedUp() {
-        return uncommitted.size() >= MAX_UNCOMMITTED_WRITES;
-    }
-
-    /** Once the epoch is over, the log's watermark may pass offsets that hold another leader's records. */
-    boolean isOpen() {
-        if (!ended && !handle.isCurrent()) {
-            end();
-        }
-        return !ended;
-    }
-
-    void end() {
-        if (!ended) {
-            ended = true;
-            memory.close();
-            handle.leader().unwatch(watcher);
-            // The state may be in the middle of a change, and set more alarms before it returns.
-            handle.shard().loop().execute(() -> List.copyOf(armed).forEach(DeadlineTimer::cancel));
-            onEnded.run();
-        }
-    }
-
-    private <T> void answerIfStillLeading(Outcome<T> outcome, Consumer<Outcome<T>> answer) {
-        context.catchUp()
-                .get()
-                .thenAccept(caughtUp -> execute(() -> answer.accept(
-                        caughtUp.isOk()
-                                ? outcome
-                                : Outcome.refused(
-                                        ErrorCode.COORDINATOR_NOT_AVAILABLE,
-                                        "Neither the replicas of " + handle.name()
-                                                + " nor the controller can confirm who leads it."))));
-    }
-
-    private Outcome<Done> append(String owner, Stream<CoordinatorRecord> entries, Supplier<BatchBuilder> builders) {
-        long nowMs = timeMs();
-        for (Iterator<CoordinatorRecord> each = entries.iterator(); each.hasNext() && isOpen(); ) {
-            BatchBuilder batch = builders.get();
-            while (each.hasNext() && batch.sizeInBytes() < BATCH_BYTES) {
-                CoordinatorRecord record = each.next();
-                batch.add(nowMs, record.key(), record.value(), List.of());
-            }
-            Outcome<Appended> appended = append(batch.build());
-            if (appended.error() == ErrorCode.INVALID_PRODUCER_EPOCH) {
-                return appended.refusal();
-            } else if (!appended.isOk()) {
-                LOG.warn("{} is loaded anew after a failed write: {}", handle.name(), appended.message());
-                end();
-            } else if (isAheadOfWatermark()) {
-                uncommitted.add(owner, endOffset(), handle.shard().loop().nowMs());
-                watchForOverdue();
-            }
-        }
-        return Done.OK;
-    }
-
-    private Outcome<Appended> append(RecordBatch batch) {
-        var outcome = new AtomicReference<Outcome<Appended>>();
-        handle.leader().append(new Write(batch, Acks.NONE, 0, () -> true, outcome::set));
-        return requireNonNull(outcome.get());
-    }
-
-    private void onHighWatermark() {
-        if (isOpen()) {
-            handle.leader().watch(watcher);
-            uncommitted.commitUpTo(handle.leader().highWatermark());
-        }
-    }
-
-    private void expire() {
-        uncommitted.expireUpTo(handle.shard().loop().nowMs() - context.timeoutMs());
-        watchForOverdue();
-    }
-
-    private void watchForOverdue() {
-        if (uncommitted.size() > 0 && !expiry.isSet()) {
-            expiry.set(1 + context.timeoutMs() / EXPIRY_CHECKS_PER_TIMEOUT);
-        }
-    }
-
-    /** Earlier writes that have committed, but whose waiters have not run, still keep later answers in order. */
-    private boolean isAheadOfWatermark() {
-        return uncommitted.size() > 0 || endOffset() > handle.leader().highWatermark();
-    }
-
-    private long endOffset() {
-        return handle.leader().log().endOffset();
-    }
-
-    /** For an answer from elsewhere that is already on the shard. */
-    public void runIfOpen(Runnable task) {
-        if (isOpen()) {
-            task.run();
-        }
-    }
+    <T> Consumer<Outcome<T>> afterLeadershipCheck(String owner, Consumer<Outcome<T>> answer);
 }

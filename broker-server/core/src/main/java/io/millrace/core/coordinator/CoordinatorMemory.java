@@ -25,14 +25,19 @@ public final class CoordinatorMemory {
 
     private static final int STRING_BYTES = 48;
 
+    private final String name;
     private final String contents;
     private final long capacityBytes;
     private final AtomicLong usedBytes = new AtomicLong();
     private final LogRateLimiter logLimiter = new LogRateLimiter(1);
     private volatile double share = 1;
 
-    /** {@code contents} names the state in messages. */
-    public CoordinatorMemory(String contents, long capacityBytes) {
+    /**
+     * @param name the coordinator's label in metrics and reports
+     * @param contents what the state is called in error messages
+     */
+    public CoordinatorMemory(String name, String contents, long capacityBytes) {
+        this.name = name;
         this.contents = contents;
         this.capacityBytes = capacityBytes;
     }
@@ -50,6 +55,10 @@ public final class CoordinatorMemory {
         return STRING_BYTES + (long) text.length();
     }
 
+    public String name() {
+        return name;
+    }
+
     public long usedBytes() {
         return usedBytes.get();
     }
@@ -57,6 +66,10 @@ public final class CoordinatorMemory {
     /** Beyond it, no group or id is added. */
     public long limitBytes() {
         return (long) (share * capacityBytes);
+    }
+
+    long maxLoadableBytes() {
+        return HEADROOM_FOR_LOADING * capacityBytes;
     }
 
     void onPartitionsChanged(Topic topic, int brokerId) {
@@ -101,7 +114,7 @@ public final class CoordinatorMemory {
 
         /** Throws {@link IllegalStateException} if loading more would put the broker's life at risk. */
         void checkLoadable() {
-            long limit = HEADROOM_FOR_LOADING * capacityBytes;
+            long limit = maxLoadableBytes();
             if (usedBytes() > limit) {
                 throw new IllegalStateException(explain(limit));
             }

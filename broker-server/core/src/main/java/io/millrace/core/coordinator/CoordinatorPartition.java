@@ -5,6 +5,7 @@ import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Leader;
 import io.millrace.replication.Shard;
+import io.millrace.runtime.CoalescedTask;
 import io.millrace.runtime.Loop;
 import io.millrace.storage.TopicPartition;
 import java.util.concurrent.CompletableFuture;
@@ -20,8 +21,8 @@ final class CoordinatorPartition<S extends CoordinatorState> {
     private final TopicPartition name;
     private final int brokerId;
     private final BiFunction<LeaderHandle, Runnable, LoadedCoordinator<S>> factory;
+    private final CoalescedTask retry;
     private @Nullable LoadedCoordinator<S> coordinator;
-    private boolean retryScheduled;
 
     /** {@code tenures} is also given what to run when the tenure ends. */
     CoordinatorPartition(
@@ -33,6 +34,7 @@ final class CoordinatorPartition<S extends CoordinatorState> {
         this.name = name;
         this.brokerId = brokerId;
         this.factory = factory;
+        this.retry = new CoalescedTask(shard.loop(), this::refresh);
     }
 
     /** May be called on any thread. */
@@ -104,12 +106,6 @@ final class CoordinatorPartition<S extends CoordinatorState> {
 
     /** A log that failed comes back with no change of image, and its time-outs must run without any call. */
     private void retrySoon() {
-        if (!retryScheduled) {
-            retryScheduled = true;
-            shard.loop().schedule(RETRY_DELAY_MS, () -> {
-                retryScheduled = false;
-                refresh();
-            });
-        }
+        retry.requestAfter(RETRY_DELAY_MS);
     }
 }

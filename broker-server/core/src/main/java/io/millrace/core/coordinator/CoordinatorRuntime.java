@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +34,7 @@ public final class CoordinatorRuntime<S extends CoordinatorState> {
     private final InternalTopic definition;
     private final CoordinatorContext context;
     private final CoordinatorMemory memory;
-    private final Function<CoordinatorLog, S> states;
+    private final BiFunction<CoordinatorLog, LeaderHandle, S> newState;
     private final Map<Integer, CoordinatorPartition<S>> partitions = new ConcurrentHashMap<>();
     private final ConcurrencyLimit listings = new ConcurrencyLimit(1);
     private ClusterImage lastImage = ClusterImage.EMPTY;
@@ -42,11 +43,11 @@ public final class CoordinatorRuntime<S extends CoordinatorState> {
             InternalTopic definition,
             CoordinatorContext context,
             CoordinatorMemory memory,
-            Function<CoordinatorLog, S> states) {
+            BiFunction<CoordinatorLog, LeaderHandle, S> newState) {
         this.memory = memory;
         this.definition = definition;
         this.context = context;
-        this.states = states;
+        this.newState = newState;
     }
 
     /** The topic, which is created if this is its first use. */
@@ -110,7 +111,11 @@ public final class CoordinatorRuntime<S extends CoordinatorState> {
                                 .offload(new Object(), checkpoint -> filter == null ? found : found.flatMap(filter))));
     }
 
-    public CoordinatorMemory memory() {
+    InternalTopic definition() {
+        return definition;
+    }
+
+    CoordinatorMemory memory() {
         return memory;
     }
 
@@ -139,14 +144,12 @@ public final class CoordinatorRuntime<S extends CoordinatorState> {
     }
 
     /** Call it on the partition's shard, straight after appending the marker. */
-    public void onMarker(TopicPartition name, Marker marker) {
-        if (name.topic().equals(definition.name())) {
-            coordinatorPartition(name.partition()).ifLoaded(state -> state.onMarker(marker));
-        }
+    void onMarker(int index, Marker marker) {
+        coordinatorPartition(index).ifLoaded(state -> state.onMarker(marker));
     }
 
     /** Call it after the replicas have been given the image, and on the same thread. */
-    public void onImage(ClusterImage image, @Nullable MetadataChange change) {
+    void onImage(ClusterImage image, @Nullable MetadataChange change) {
         Topic topic = image.topic(definition.name());
         boolean anyDeleted =
                 change == null || change.records().stream().anyMatch(MetadataRecord.TopicDeleted.class::isInstance);
@@ -185,7 +188,7 @@ public final class CoordinatorRuntime<S extends CoordinatorState> {
                     context.replicas().shardOf(name),
                     name,
                     context.brokerId(),
-                    (handle, onEnded) -> new LoadedCoordinator<>(handle, context, memory, states, onEnded));
+                    (handle, onEnded) -> new LoadedCoordinator<>(handle, context, memory, newState, onEnded));
         });
     }
 

@@ -3,6 +3,7 @@ package io.millrace.core.coordinator;
 import io.millrace.metadata.image.Topic;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * A coordinator's topic, as it is created on first use.
@@ -14,8 +15,11 @@ public record InternalTopic(
     public static final String GROUPS = "__consumer_offsets";
     public static final String TRANSACTIONS = "__transaction_state";
 
+    /** Known without a broker, since request validation and the tools need them. Each coordinator's topic is here. */
+    private static final Set<String> NAMES = Set.of(GROUPS, TRANSACTIONS);
+
     public static boolean isInternal(String name) {
-        return name.equals(GROUPS) || name.equals(TRANSACTIONS);
+        return NAMES.contains(name);
     }
 
     /** The same as Kafka's, since tools work it out for themselves. */

@@ -7,8 +7,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -17,8 +17,8 @@ final class LoadedCoordinator<S extends CoordinatorState> {
     private static final Logger LOG = LoggerFactory.getLogger(LoadedCoordinator.class);
     private static final long RELOAD_AFTER_FAILURE_MS = 10_000;
 
-    private final CoordinatorLog log;
-    private final Function<CoordinatorLog, S> states;
+    private final ReplicatedCoordinatorLog log;
+    private final BiFunction<CoordinatorLog, LeaderHandle, S> newState;
 
     /** How to refuse each call that has no answer yet. Their connections bound how many there are. */
     private final Set<Runnable> pendingCalls = new LinkedHashSet<>();
@@ -29,13 +29,13 @@ final class LoadedCoordinator<S extends CoordinatorState> {
             LeaderHandle handle,
             CoordinatorContext context,
             CoordinatorMemory memory,
-            Function<CoordinatorLog, S> states,
+            BiFunction<CoordinatorLog, LeaderHandle, S> newState,
             Runnable onEnded) {
-        this.log = new CoordinatorLog(handle, context, memory.new Account(), () -> {
+        this.log = new ReplicatedCoordinatorLog(handle, context, memory.new Account(), () -> {
             onEnded.run();
             List.copyOf(pendingCalls).forEach(Runnable::run);
         });
-        this.states = states;
+        this.newState = newState;
         this.availability =
                 Outcome.refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, handle.name() + " is still being loaded.");
     }
@@ -45,7 +45,7 @@ final class LoadedCoordinator<S extends CoordinatorState> {
     }
 
     void load() {
-        S state = states.apply(log);
+        S state = newState.apply(log, log.handle());
         new CoordinatorLoader(log, state, () -> onLoaded(state), this::onUnreadable).loadNext();
     }
 
@@ -100,7 +100,7 @@ final class LoadedCoordinator<S extends CoordinatorState> {
                 cause.toString());
         availability = Outcome.refused(ErrorCode.COORDINATOR_NOT_AVAILABLE, name() + " cannot be loaded: " + cause);
         log.memory().close();
-        log.alarm(log::end).set(RELOAD_AFTER_FAILURE_MS);
+        log.timer(log::end).set(RELOAD_AFTER_FAILURE_MS);
     }
 
     private TopicPartition name() {

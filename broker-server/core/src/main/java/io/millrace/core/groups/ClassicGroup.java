@@ -204,7 +204,7 @@ final class ClassicGroup implements Group, ClassicGroupProtocol {
     private void joinNewMember(JoinRequest request, Consumer<Outcome<JoinResult>> answer) {
         String memberId = members.removePending(request.memberId()) ? request.memberId() : request.newMemberId();
         if (request.memberId().isEmpty() && request.instanceId() == null && request.requiresKnownMemberId()) {
-            DeadlineTimer timeout = log.alarm(() -> leave(List.of(new MemberIdentity(memberId, null, -1))));
+            DeadlineTimer timeout = log.timer(() -> leave(List.of(new MemberIdentity(memberId, null, -1))));
             timeout.set(request.sessionTimeoutMs());
             members.addPending(memberId, timeout);
             answer.accept(Outcome.ok(JoinResult.memberIdRequired(memberId)));

@@ -28,7 +28,7 @@ final class ClassicMember {
         this.id = id;
         this.request = request;
         this.memory = log.memory();
-        this.session = log.alarm(() -> {
+        this.session = log.timer(() -> {
             // One that waits in a call cannot heartbeat. Its session starts anew with the answer.
             if (joining == null && syncing == null) {
                 onSessionExpired.accept(this);

@@ -44,8 +44,8 @@ final class ClassicRebalance {
         this.log = log;
         this.members = members;
         this.initialDelayMs = initialDelayMs;
-        this.deadline = log.alarm(this::onDeadline);
-        this.initialDelay = log.alarm(this::completeJoinIfReady);
+        this.deadline = log.timer(this::onDeadline);
+        this.initialDelay = log.timer(this::completeJoinIfReady);
         this.generation = new Generation(0, "", "", "", log.timeMs());
     }
 

@@ -34,8 +34,8 @@ final class ConsumerMember {
         this.profile = profile;
         this.assignment = assignment;
         this.memory = log.memory();
-        this.session = log.alarm(() -> onOverdue.accept(this, "has gone silent"));
-        this.rebalanceTimeout = log.alarm(() -> onOverdue.accept(this, "did not rebalance in time"));
+        this.session = log.timer(() -> onOverdue.accept(this, "has gone silent"));
+        this.rebalanceTimeout = log.timer(() -> onOverdue.accept(this, "did not rebalance in time"));
     }
 
     String id() {

@@ -5,8 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.Coordinator;
 import io.millrace.core.coordinator.CoordinatorContext;
-import io.millrace.core.coordinator.CoordinatorLog;
 import io.millrace.core.coordinator.CoordinatorMemory;
 import io.millrace.core.coordinator.CoordinatorRuntime;
 import io.millrace.core.coordinator.InternalTopic;
@@ -30,10 +30,7 @@ import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.transactions.ProducerIdentity;
 import io.millrace.core.transactions.TransactionParticipant;
 import io.millrace.core.transactions.TransactionalWriter;
-import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.PartitionId;
-import io.millrace.records.Marker;
 import io.millrace.storage.TopicPartition;
 import java.util.Collection;
 import java.util.Collections;
@@ -45,23 +42,25 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The groups that this broker coordinates. Others get NOT_COORDINATOR. May be called on any thread. */
-public final class GroupCoordinator {
+public final class GroupCoordinator implements Coordinator {
     private static final int HEAP_PARTS = 5;
 
     private final NodeConfig config;
     private final RequestScheduler scheduler;
-    private final TransactionParticipant participant;
+
     private final CoordinatorRuntime<GroupCoordinatorState> runtime;
 
     public GroupCoordinator(NodeConfig config, CoordinatorContext context, TransactionParticipant participant) {
         this.config = config;
-        this.participant = participant;
+
         this.scheduler = context.scheduler();
         this.runtime = new CoordinatorRuntime<>(
                 topic(config),
                 context,
-                new CoordinatorMemory("groups and offsets", Runtime.getRuntime().maxMemory() / HEAP_PARTS),
-                log -> new GroupCoordinatorState(log, config));
+                new CoordinatorMemory(
+                        "groups", "groups and offsets", Runtime.getRuntime().maxMemory() / HEAP_PARTS),
+                (log, handle) -> new GroupCoordinatorState(
+                        log, config, (writer, callback) -> participant.verify(handle, writer, callback)));
     }
 
     /** The id of the broker that coordinates it. */
@@ -144,18 +143,10 @@ public final class GroupCoordinator {
             MemberIdentity committer,
             TransactionalWriter writer,
             Map<TopicPartition, OffsetCommit> offsets) {
-        return call(groupId, Done.OK, (state, answer) -> {
-            CoordinatorLog log = state.log();
-            participant.verify(
-                    log.handle(),
-                    writer,
-                    verdict -> log.runIfOpen(() -> answer.accept(
-                            verdict.error() == ErrorCode.NOT_ENOUGH_REPLICAS
-                                    // Clients ask the same coordinator again after this.
-                                    ? Outcome.refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, verdict.message())
-                                    : verdict.flatMap(admitted ->
-                                            state.offsets().commit(groupId, committer, writer.producer(), offsets)))));
-        });
+        return call(
+                groupId,
+                Done.OK,
+                (state, answer) -> state.commitInTransaction(groupId, committer, writer, offsets, answer));
     }
 
     /**
@@ -203,16 +194,9 @@ public final class GroupCoordinator {
         return ask(groupId, Done.OK, state -> state.delete(groupId));
     }
 
-    public CoordinatorMemory memory() {
-        return runtime.memory();
-    }
-
-    public void onImage(ClusterImage image, @Nullable MetadataChange change) {
-        runtime.onImage(image, change);
-    }
-
-    public void onMarker(TopicPartition name, Marker marker) {
-        runtime.onMarker(name, marker);
+    @Override
+    public CoordinatorRuntime<?> runtime() {
+        return runtime;
     }
 
     private <T> CompletableFuture<Outcome<T>> ask(

@@ -9,13 +9,19 @@ import io.millrace.core.coordinator.RecordFields;
 import io.millrace.core.groups.common.GroupDescription;
 import io.millrace.core.groups.common.GroupKeys;
 import io.millrace.core.groups.common.GroupSummary;
+import io.millrace.core.groups.common.MemberIdentity;
+import io.millrace.core.groups.offsets.OffsetCommit;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.transactions.TransactionalWriter;
 import io.millrace.records.Marker;
 import io.millrace.runtime.DeadlineTimer;
+import io.millrace.storage.TopicPartition;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,15 +32,19 @@ final class GroupCoordinatorState implements CoordinatorState {
     private final GroupTable groups;
     private final OffsetStore store;
     private final OffsetRules offsets;
+    private final BiConsumer<TransactionalWriter, Consumer<Outcome<Done>>> verifier;
     private final DeadlineTimer expiry;
 
-    GroupCoordinatorState(CoordinatorLog log, NodeConfig config) {
+    /** {@code verifier} has the transaction coordinator confirm that this partition is in a writer's transaction. */
+    GroupCoordinatorState(
+            CoordinatorLog log, NodeConfig config, BiConsumer<TransactionalWriter, Consumer<Outcome<Done>>> verifier) {
+        this.verifier = verifier;
         this.log = log;
         this.expiryIntervalMs = config.get(GroupSettings.RETENTION_CHECK_INTERVAL_MS);
         this.store = new OffsetStore(log);
         this.groups = new GroupTable(log, config, id -> !store.of(id).isEmpty());
         this.offsets = new OffsetRules(log, config, groups, store);
-        this.expiry = log.alarm(this::expire);
+        this.expiry = log.timer(this::expire);
     }
 
     CoordinatorLog log() {
@@ -79,6 +89,22 @@ final class GroupCoordinatorState implements CoordinatorState {
         if (anyDeleted) {
             store.deleteOffsetsOfDeletedTopics();
         }
+    }
+
+    void commitInTransaction(
+            String groupId,
+            MemberIdentity committer,
+            TransactionalWriter writer,
+            Map<TopicPartition, OffsetCommit> commits,
+            Consumer<Outcome<Map<TopicPartition, ErrorCode>>> answer) {
+        verifier.accept(
+                writer,
+                verified -> log.runIfOpen(() -> answer.accept(
+                        verified.error() == ErrorCode.NOT_ENOUGH_REPLICAS
+                                // After this error, clients retry TxnOffsetCommit on the same coordinator.
+                                ? Outcome.refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, verified.message())
+                                : verified.flatMap(
+                                        done -> offsets.commit(groupId, committer, writer.producer(), commits)))));
     }
 
     List<GroupSummary> list() {

@@ -3,7 +3,6 @@ package io.millrace.core.metadata;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.coordinator.InternalTopic;
-import java.util.Set;
 import java.util.regex.Pattern;
 
 /** What a topic may be called. Names become folder names, so this is also what keeps them inside a log directory. */
@@ -11,8 +10,7 @@ public final class TopicNames {
     public static final int MAX_LENGTH = 249;
 
     private static final Pattern LEGAL = Pattern.compile("[a-zA-Z0-9._-]+");
-    private static final Set<String> RESERVED =
-            Set.of("__cluster_metadata", InternalTopic.GROUPS, InternalTopic.TRANSACTIONS);
+    private static final String METADATA_TOPIC = "__cluster_metadata";
 
     private TopicNames() {}
 
@@ -32,7 +30,7 @@ public final class TopicNames {
 
     /** Kept for the cluster's own use. */
     public static boolean isReserved(String name) {
-        return RESERVED.contains(name);
+        return name.equals(METADATA_TOPIC) || InternalTopic.isInternal(name);
     }
 
     private static Outcome<String> invalid(String reason) {

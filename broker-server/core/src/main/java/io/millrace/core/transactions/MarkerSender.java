@@ -2,10 +2,6 @@ package io.millrace.core.transactions;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.core.coordinator.CoordinatorLog;
-import io.millrace.core.coordinator.LeaderHandle;
-import io.millrace.core.proto.PeerCall;
-import io.millrace.core.proto.WriteMarker;
-import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.runtime.DeadlineTimer;
@@ -22,19 +18,19 @@ final class MarkerSender {
     private record DelayedCall(Runnable call, Runnable refusal) {}
 
     private final CoordinatorLog log;
-    private final Peers peers;
+    private final MarkerChannel channel;
     private final TransactionMetadata transaction;
     private final Runnable onComplete;
     private final DeadlineTimer delayTimeout;
     private final List<DelayedCall> delayed = new ArrayList<>(1);
     private int markersLeft;
 
-    MarkerSender(CoordinatorLog log, Peers peers, TransactionMetadata transaction, Runnable onComplete) {
+    MarkerSender(CoordinatorLog log, MarkerChannel channel, TransactionMetadata transaction, Runnable onComplete) {
         this.log = log;
-        this.peers = peers;
+        this.channel = channel;
         this.transaction = transaction;
         this.onComplete = onComplete;
-        this.delayTimeout = log.alarm(() -> release(DelayedCall::refusal));
+        this.delayTimeout = log.timer(() -> release(DelayedCall::refusal));
     }
 
     void start() {
@@ -57,23 +53,16 @@ final class MarkerSender {
             onMarkerWritten(); // Its topic was deleted.
             return;
         }
-        LeaderHandle handle = log.handle();
-        var marker = WriteMarker.newBuilder()
-                .setTopicId(MetadataProtos.of(id.topicId()))
-                .setPartition(id.index())
-                .setLeaderEpoch(partition.leaderEpoch())
-                .setProducer(transaction.markerProducer().toProto())
-                .setCommit(transaction.state().hasDecided(true))
-                .setCoordinatorPartition(handle.name().partition())
-                .setStamp(peers.nextStamp(handle).toProto());
-        peers.call(handle.shard(), partition.leader(), PeerCall.newBuilder().setWriteMarker(marker), outcome -> {
-            // A log that knows a later epoch of the producer holds no transaction of this one.
-            if (outcome.isOk() || outcome.error() == ErrorCode.INVALID_PRODUCER_EPOCH) {
-                log.runIfOpen(this::onMarkerWritten);
-            } else {
-                log.alarm(() -> send(id, Math.min(2 * retryMs, MAX_RETRY_MS))).set(retryMs);
-            }
-        });
+        channel.send(
+                id, partition, transaction.markerProducer(), transaction.state().hasDecided(true), outcome -> {
+                    // A log that knows a later epoch of the producer holds no transaction of this one.
+                    if (outcome.isOk() || outcome.error() == ErrorCode.INVALID_PRODUCER_EPOCH) {
+                        log.runIfOpen(this::onMarkerWritten);
+                    } else {
+                        log.timer(() -> send(id, Math.min(2 * retryMs, MAX_RETRY_MS)))
+                                .set(retryMs);
+                    }
+                });
     }
 
     private void onMarkerWritten() {

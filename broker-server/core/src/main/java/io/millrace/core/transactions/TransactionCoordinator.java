@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.Coordinator;
 import io.millrace.core.coordinator.CoordinatorContext;
 import io.millrace.core.coordinator.CoordinatorMemory;
 import io.millrace.core.coordinator.CoordinatorRuntime;
@@ -18,8 +19,6 @@ import io.millrace.core.proto.PeerCall;
 import io.millrace.core.proto.PeerCalls;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.TransactionSettings;
-import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.records.Marker;
 import io.millrace.runtime.Pipe;
@@ -31,10 +30,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** The transactional ids that this broker coordinates. Others get NOT_COORDINATOR. May be called on any thread. */
-public final class TransactionCoordinator {
+public final class TransactionCoordinator implements Coordinator {
     private static final int HEAP_PARTS = 10;
 
     private final NodeConfig config;
@@ -57,8 +55,12 @@ public final class TransactionCoordinator {
         this.runtime = new CoordinatorRuntime<>(
                 topic(config),
                 context,
-                new CoordinatorMemory("transactional ids", Runtime.getRuntime().maxMemory() / HEAP_PARTS),
-                log -> new TransactionCoordinatorState(log, config, peers, producerIds));
+                new CoordinatorMemory(
+                        "transactions",
+                        "transactional ids",
+                        Runtime.getRuntime().maxMemory() / HEAP_PARTS),
+                (log, handle) -> new TransactionCoordinatorState(
+                        log, config, new RemoteMarkerChannel(peers, handle), producerIds));
     }
 
     public TransactionParticipant participant() {
@@ -115,17 +117,14 @@ public final class TransactionCoordinator {
                 : runtime.collect(question, all -> filter.matchIds(all, context.clock()));
     }
 
-    public CoordinatorMemory memory() {
-        return runtime.memory();
+    @Override
+    public CoordinatorRuntime<?> runtime() {
+        return runtime;
     }
 
     /** Serves another broker's stream of calls. */
     public Pipe<PeerCalls> acceptPeer(Pipe<PeerAnswers> out) {
         return peers.accept(out);
-    }
-
-    public void onImage(ClusterImage image, @Nullable MetadataChange change) {
-        runtime.onImage(image, change);
     }
 
     private CompletableFuture<Outcome<CoordinatorSequence>> serve(PeerCall call) {

@@ -25,7 +25,7 @@ final class TransactionCoordinatorState implements CoordinatorState {
 
     private final CoordinatorLog log;
     private final NodeConfig config;
-    private final Peers peers;
+    private final MarkerChannel channel;
     private final Supplier<CompletableFuture<Outcome<Long>>> producerIds;
     private final TransactionStore store;
     private final DeadlineTimer expiry;
@@ -34,14 +34,14 @@ final class TransactionCoordinatorState implements CoordinatorState {
     TransactionCoordinatorState(
             CoordinatorLog log,
             NodeConfig config,
-            Peers peers,
+            MarkerChannel channel,
             Supplier<CompletableFuture<Outcome<Long>>> producerIds) {
         this.log = log;
         this.config = config;
-        this.peers = peers;
+        this.channel = channel;
         this.producerIds = producerIds;
-        this.store = new TransactionStore(log, peers, this::abortTimedOut);
-        this.expiry = log.alarm(this::expireIds);
+        this.store = new TransactionStore(log, channel, this::abortTimedOut);
+        this.expiry = log.timer(this::expireIds);
     }
 
     @Override
@@ -130,7 +130,7 @@ final class TransactionCoordinatorState implements CoordinatorState {
             }
             store.save(extended);
         }
-        answer.accept(Outcome.ok(peers.nextStamp(log.handle())));
+        answer.accept(Outcome.ok(channel.nextSequence()));
     }
 
     /** Answers with the producer of the next transaction, which differs if {@code bumpsEpoch}. */

@@ -22,15 +22,15 @@ final class TransactionStore {
     private static final long OVERDUE_REPEAT_MS = 1000;
 
     private final CoordinatorLog log;
-    private final Peers peers;
+    private final MarkerChannel channel;
     private final Consumer<TransactionMetadata> onOverdue;
     private final Map<String, TransactionMetadata> transactions = new HashMap<>();
     private final Map<String, DeadlineTimer> deadlines = new HashMap<>();
     private final Map<String, MarkerSender> markerSenders = new HashMap<>();
 
-    TransactionStore(CoordinatorLog log, Peers peers, Consumer<TransactionMetadata> onOverdue) {
+    TransactionStore(CoordinatorLog log, MarkerChannel channel, Consumer<TransactionMetadata> onOverdue) {
         this.log = log;
-        this.peers = peers;
+        this.channel = channel;
         this.onOverdue = onOverdue;
     }
 
@@ -100,12 +100,12 @@ final class TransactionStore {
     private void followUp(TransactionMetadata transaction) {
         String id = transaction.id();
         if (transaction.state() == TransactionState.ONGOING && !deadlines.containsKey(id)) {
-            DeadlineTimer deadline = log.alarm(() -> reportOverdue(id));
+            DeadlineTimer deadline = log.timer(() -> reportOverdue(id));
             deadlines.put(id, deadline);
             deadline.set(transaction.timeoutMs() - Math.max(0, log.timeMs() - transaction.startMs()));
         } else if (transaction.state().isPrepared()) {
             Optional.ofNullable(deadlines.remove(id)).ifPresent(DeadlineTimer::cancel);
-            var sender = new MarkerSender(log, peers, transaction, () -> {
+            var sender = new MarkerSender(log, channel, transaction, () -> {
                 markerSenders.remove(id);
                 save(transaction.completed(log.timeMs()));
             });
