@@ -20,7 +20,11 @@ import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.logdirs.LoadReporter;
 import io.millrace.core.logdirs.LogDirUsage;
 import io.millrace.core.logdirs.LogLifecycle;
+import io.millrace.core.metadata.ConfigCache;
+import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.DynamicConfig;
+import io.millrace.core.metadata.MetadataCache;
+import io.millrace.core.metadata.MetadataPublisher;
 import io.millrace.core.produce.ProduceService;
 import io.millrace.core.produce.ProducerIdManager;
 import io.millrace.core.security.SecurityServices;
@@ -41,7 +45,6 @@ import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.link.ControllerLink;
 import io.millrace.metadata.link.ControllerLinkSettings;
 import io.millrace.metadata.link.KnownVoters;
-import io.millrace.metadata.link.RegistrationRejectedException;
 import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.DescribeQuorum;
 import io.millrace.replication.ReplicaManager;
@@ -49,14 +52,13 @@ import io.millrace.replication.ReplicationContext;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
 import io.millrace.runtime.Pipe;
+import io.millrace.storage.directory.LogStore;
 import java.io.IOException;
 import java.util.Collection;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -66,13 +68,16 @@ public final class BrokerServer {
     private static final int DESCRIBE_TIMEOUT_MS = 10_000;
 
     private final NodeConfig config;
-    private final String clusterId;
+
     private final Environment environment;
     private final BrokerStats stats;
     private final ClientMemory clientMemory;
     private final RequestScheduler scheduler;
 
     private final DynamicConfig dynamicConfig;
+    private final MetadataPublisher metadata;
+    private final ControllerClient controller;
+    private final LogStore store;
     private final LogLifecycle logs;
     private final ControllerLink link;
     private final ReplicaManager replicas;
@@ -90,16 +95,12 @@ public final class BrokerServer {
     private final TransactionCoordinator transactions;
     private final GroupCoordinator groups;
     private final CoordinatorRegistry coordinators = new CoordinatorRegistry();
-    private final CompletableFuture<Void> started = new CompletableFuture<>();
-    private final List<Runnable> imageWatchers = new CopyOnWriteArrayList<>();
-    private volatile ClusterImage image = ClusterImage.EMPTY;
-    private volatile int stuckShards;
 
     /** Opens the log directories, which the caller has locked. Nothing runs until {@link #start}. */
     public BrokerServer(NodeConfig config, String clusterId, KnownVoters controllers, Environment environment)
             throws IOException {
         this.config = config;
-        this.clusterId = clusterId;
+
         this.environment = environment;
         this.stats = new BrokerStats(config.nodeId());
         this.clientMemory = ClientMemory.of(config);
@@ -109,15 +110,23 @@ public final class BrokerServer {
                 environment.io(),
                 Math.min(sparedIoThreads, environment.shards().size()));
         this.dynamicConfig = new DynamicConfig(config);
-        this.logs = new LogLifecycle(config, environment);
+        this.metadata =
+                new MetadataPublisher(config.nodeId(), clusterId, this::hasControllerContact, environment.onFatal());
+        this.store = LogStore.open(
+                environment.disk(),
+                config.logDirs(),
+                environment.unusableDirectories(),
+                environment.maxOpenSegments(),
+                environment.clock());
+        this.logs = new LogLifecycle(config, store, environment.linkLoop(), environment.io(), environment.onFatal());
         var linkSettings = new ControllerLinkSettings(
                 clusterId,
                 controllers,
                 config.get(BrokerSettings.BROKER_HEARTBEAT_INTERVAL_MS),
                 config.get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS),
                 config.isInFile(BrokerSettings.BROKER_SESSION_TIMEOUT_MS));
-        this.link = new ControllerLink(
-                linkSettings, environment.linkLoop(), environment.controllerDialer(), new ImageFollower());
+        this.link = new ControllerLink(linkSettings, environment.linkLoop(), environment.controllerDialer(), metadata);
+        this.controller = new ControllerClient(link, metadata);
         var context = new ReplicationContext(
                 clusterId,
                 config.nodeId(),
@@ -126,7 +135,7 @@ public final class BrokerServer {
                 dynamicConfig::cleanerLimits,
                 () -> config().get(BalancerSettings.THROTTLE),
                 environment.clock(),
-                logs.store(),
+                store,
                 environment.io(),
                 link::send,
                 environment.onFatal());
@@ -135,24 +144,24 @@ public final class BrokerServer {
         this.fetchService = new FetchService(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), clientMemory, stats);
         this.offsets = new OffsetLookup(replicas, sparedIoThreads);
         this.recordDeleter = new RecordDeleter(replicas, dynamicConfig);
-        var defaults = new TopicDefaults(config, link, this::image, environment.linkLoop());
-        this.topics = new TopicAdmin(this::config, defaults, link, this::image, environment.newIds());
-        this.configs =
-                new ConfigAdmin(this::config, this::image, defaults, link, environment.linkLoop(), environment.io());
-        this.security = new SecurityServices(config, link, this::image, environment.io());
-        this.replicaAdmin = new ReplicaAdmin(link, this::image, environment.linkLoop());
-        this.logDirUsage = new LogDirUsage(config.logDirs(), environment, logs.store(), replicas);
+        var defaults = new TopicDefaults(config, controller, metadata::image, environment.linkLoop());
+        this.topics = new TopicAdmin(dynamicConfig::node, defaults, controller, metadata::image, environment.newIds());
+        this.configs = new ConfigAdmin(
+                dynamicConfig::node, metadata::image, defaults, controller, environment.linkLoop(), environment.io());
+        this.security = new SecurityServices(config, controller, metadata::image, environment.io());
+        this.replicaAdmin = new ReplicaAdmin(controller, environment.linkLoop());
+        this.logDirUsage = new LogDirUsage(config.logDirs(), environment.disk(), environment.io(), store, replicas);
 
-        this.producerIds = new ProducerIdManager(link);
+        this.producerIds = new ProducerIdManager(controller);
         var coordinatorContext = new CoordinatorContext(
                 config.nodeId(),
                 replicas,
-                this::image,
+                metadata::image,
                 environment.clock(),
                 scheduler,
                 config.get(GroupSettings.COMMIT_TIMEOUT_MS),
                 new InternalTopicCreator(topics, defaults)::create,
-                () -> replicaAdmin.provenImage(config.get(GroupSettings.COMMIT_TIMEOUT_MS)));
+                () -> controller.provenImage(config.get(GroupSettings.COMMIT_TIMEOUT_MS)));
         this.transactions = coordinators.register(new TransactionCoordinator(
                 config,
                 coordinatorContext,
@@ -162,9 +171,17 @@ public final class BrokerServer {
         this.groups =
                 coordinators.register(new GroupCoordinator(config, coordinatorContext, transactions.participant()));
         this.loadReporter = new LoadReporter(
-                logDirUsage, link, environment.linkLoop(), InternalTopicCreator.factors(coordinators.topics()));
+                logDirUsage, controller, environment.linkLoop(), InternalTopicCreator.factors(coordinators.topics()));
         this.produce = new ProduceService(
                 replicas, dynamicConfig, transactions.participant(), environment.clock(), scheduler, stats);
+
+        metadata.addListener(this::applyToReplicas);
+        metadata.addListener(coordinators::onImage);
+        metadata.addListener((image, change) -> stats.leadership().onChange(metadata.image(), change));
+        metadata.addListener((image, change) -> loadReporter.onImage(metadata.image(), image));
+        metadata.whenRegistered(logs::onRegistered);
+        metadata.whenRegistered(producerIds::prefetch);
+        metadata.whenStarted(loadReporter::run);
     }
 
     /**
@@ -193,12 +210,12 @@ public final class BrokerServer {
                 environment.onFatal().accept(failure);
             }
         });
-        return started.copy();
+        return metadata.started();
     }
 
     /** Completes once others lead this broker's partitions, which never happens while the quorum is down. */
     public CompletableFuture<Void> controlledShutdown() {
-        return image.broker(nodeId()) == null ? CompletableFuture.completedFuture(null) : link.controlledShutdown();
+        return metadata.isRegistered() ? link.controlledShutdown() : CompletableFuture.completedFuture(null);
     }
 
     /** Stops serving and flushes everything, so that the next start counts as clean. */
@@ -206,8 +223,8 @@ public final class BrokerServer {
         loadReporter.close();
         link.close();
         // The image holds only this process's registration; without one, the last clean stop still stands.
-        RegisteredBroker self = image.broker(nodeId());
-        return logs.close(replicas.stop(), self == null ? logs.store().cleanShutdownEpoch() : self.epoch());
+        RegisteredBroker self = metadata.image().broker(nodeId());
+        return logs.close(replicas.stop(), self == null ? store.cleanShutdownEpoch() : self.epoch());
     }
 
     /** Stops after a fatal fault. What is on the disk may be wrong, so the next start counts as unclean. */
@@ -219,26 +236,26 @@ public final class BrokerServer {
 
     /** Whether the controller has ever let this process in. Until then its image is empty or incomplete. */
     public boolean hasStarted() {
-        return started.isDone();
+        return metadata.hasStarted();
     }
 
     /** Whether it is an active broker, as far as it knows, and able to serve. */
     public boolean isReady() {
-        return stuckShards == 0 && image.isActive(nodeId());
+        return metadata.isReady();
     }
 
     /** While any shard is stuck, the broker has itself fenced, so that others lead its partitions. */
     public void setStuckShards(int count) {
-        stuckShards = count;
+        metadata.setStuckShards(count);
         link.setWantFence(count > 0);
     }
 
     public int stuckShards() {
-        return stuckShards;
+        return metadata.stuckShards();
     }
 
     public String clusterId() {
-        return clusterId;
+        return metadata.clusterId();
     }
 
     public int nodeId() {
@@ -256,21 +273,29 @@ public final class BrokerServer {
     }
 
     public TopicConfig configOf(Topic topic) {
-        return dynamicConfig.of(topic).effectiveFor(topic);
+        return dynamicConfig.effectiveFor(topic);
     }
 
     public ClusterImage image() {
-        return image;
+        return metadata.image();
     }
 
     /** Tells of each change to {@link #image}, on a thread that must not block. */
     public void watchImage(Runnable watcher) {
-        imageWatchers.add(watcher);
+        metadata.watch(watcher);
     }
 
     /** Whether the controller has been silent for so long that the image may be out of date. */
     public boolean isImageStale() {
-        return !link.hasRecentContact();
+        return metadata.isStale();
+    }
+
+    public MetadataCache metadata() {
+        return metadata;
+    }
+
+    public ConfigCache configCache() {
+        return dynamicConfig;
     }
 
     public BrokerStats stats() {
@@ -348,7 +373,7 @@ public final class BrokerServer {
     }
 
     public QuorumAdmin quorum() {
-        return new QuorumAdmin(link);
+        return new QuorumAdmin(controller);
     }
 
     public CompletableFuture<Outcome<QuorumStatus>> describeQuorum() {
@@ -356,7 +381,8 @@ public final class BrokerServer {
     }
 
     public CompletableFuture<Outcome<QuorumStatus>> describeQuorum(int timeoutMs) {
-        return link.call(Call.newBuilder().setDescribeQuorum(DescribeQuorum.getDefaultInstance()), timeoutMs)
+        return controller
+                .call(Call.newBuilder().setDescribeQuorum(DescribeQuorum.getDefaultInstance()), timeoutMs)
                 .thenApply(outcome -> outcome.map(reply -> QuorumStatus.of(reply.getQuorum())));
     }
 
@@ -365,38 +391,15 @@ public final class BrokerServer {
         return replicas.accept(out);
     }
 
-    private final class ImageFollower implements ControllerLink.Listener {
-        @Override
-        public void onImage(ClusterImage newImage, @Nullable MetadataChange change) {
-            boolean first = image.broker(nodeId()) == null;
-            Collection<Topic> reconfigured = dynamicConfig.apply(newImage, change);
-            // Shards hear first, so a request that was routed by this image finds them up to date.
-            replicas.onImage(newImage, change);
-            if (!first && !reconfigured.isEmpty()) {
-                replicas.reconfigure(reconfigured);
-            }
-            coordinators.onImage(newImage, change);
-            if (change != null) {
-                stats.leadership().onChange(image, change);
-            }
-            if (newImage.controllerEpoch() != image.controllerEpoch()) {
-                // A new controller knows nothing of the load.
-                loadReporter.endPause();
-            }
-            image = newImage;
-            imageWatchers.forEach(Runnable::run);
-            if (first) {
-                logs.onRegistered();
-                producerIds.prefetch();
-            }
-            if (image.isActive(nodeId()) && started.complete(null)) {
-                loadReporter.run();
-            }
-        }
+    private boolean hasControllerContact() {
+        return link.hasRecentContact();
+    }
 
-        @Override
-        public void onRejected(RegistrationRejectedException rejection) {
-            environment.onFatal().accept(rejection);
+    private void applyToReplicas(ClusterImage image, @Nullable MetadataChange change) {
+        Collection<Topic> reconfigured = dynamicConfig.apply(image, change);
+        replicas.onImage(image, change);
+        if (metadata.isRegistered() && !reconfigured.isEmpty()) {
+            replicas.reconfigure(reconfigured);
         }
     }
 }

@@ -16,7 +16,7 @@ import java.util.function.Supplier;
 /**
  * A request that has been started. It keeps its frame until it is answered, since batches are appended from there.
  *
- * @param reply fails if the request was malformed. It gives the reply's bytes, once.
+ * @param response fails if the request was malformed. It gives the reply's bytes, once.
  */
 record InFlightRequest(ByteBuf frame, RequestContext context, CompletableFuture<Supplier<EncodedResponse>> response) {
     /**

@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.metadata.TopicNames;
 import io.millrace.core.security.ListenerTls;
@@ -18,7 +19,6 @@ import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.ConfigResource;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.Topic;
-import io.millrace.metadata.link.ControllerLink;
 import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.CallReply;
 import io.millrace.metadata.proto.CatchUp;
@@ -47,7 +47,7 @@ public final class ConfigAdmin {
     private final Supplier<NodeConfig> node;
     private final Supplier<ClusterImage> image;
     private final TopicDefaults defaults;
-    private final ControllerLink link;
+    private final ControllerClient controller;
     private final Loop clock;
     private final Executor io;
 
@@ -58,14 +58,14 @@ public final class ConfigAdmin {
             Supplier<NodeConfig> node,
             Supplier<ClusterImage> image,
             TopicDefaults defaults,
-            ControllerLink link,
+            ControllerClient controller,
             Loop clock,
             Executor io) {
         this.defaults = defaults;
         this.io = io;
         this.node = node;
         this.image = image;
-        this.link = link;
+        this.controller = controller;
         this.clock = clock;
     }
 
@@ -217,7 +217,8 @@ public final class ConfigAdmin {
                 result.complete(Outcome.refused(ErrorCode.REQUEST_TIMED_OUT, "The configs were not changed in time."));
                 return;
             }
-            link.call(call, remainingMs)
+            controller
+                    .call(call, remainingMs)
                     .thenAccept(reply -> {
                         if (reply.isOk()) {
                             sequel.accept(reply.value());

@@ -6,8 +6,8 @@ import io.millrace.common.Address;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
+import io.millrace.core.metadata.ControllerClient;
 import io.millrace.metadata.image.MetadataProtos;
-import io.millrace.metadata.link.ControllerLink;
 import io.millrace.metadata.proto.AddVoter;
 import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.RemoveVoter;
@@ -24,10 +24,10 @@ public final class QuorumAdmin {
     private static final Pattern HOST = Pattern.compile("[\\w.-]{1,255}|[\\p{XDigit}:.]{2,45}(%[\\w.-]{1,32})?");
     private static final int MAX_PORT = 65_535;
 
-    private final ControllerLink link;
+    private final ControllerClient controller;
 
-    public QuorumAdmin(ControllerLink link) {
-        this.link = link;
+    public QuorumAdmin(ControllerClient controller) {
+        this.controller = controller;
     }
 
     /** The node must be running, with its controller listener at that address. */
@@ -57,7 +57,7 @@ public final class QuorumAdmin {
     private CompletableFuture<Outcome<Integer>> change(int nodeId, Call.Builder call, int timeoutMs) {
         return nodeId < 0
                 ? invalid("A node's id cannot be negative, as " + nodeId + " is.")
-                : link.call(call, timeoutMs).thenApply(outcome -> outcome.map(reply -> nodeId));
+                : controller.call(call, timeoutMs, response -> nodeId);
     }
 
     private static CompletableFuture<Outcome<Integer>> invalid(String reason) {

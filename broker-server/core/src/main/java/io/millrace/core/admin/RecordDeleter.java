@@ -2,10 +2,10 @@ package io.millrace.core.admin;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.coordinator.InternalTopic;
-import io.millrace.core.fetch.LeaderQuestion;
+import io.millrace.core.coordinator.LeaderHandle;
 import io.millrace.core.metadata.DynamicConfig;
 import io.millrace.core.metadata.Refusals;
+import io.millrace.core.metadata.TopicNames;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Leader;
 import io.millrace.replication.ReplicaManager;
@@ -27,13 +27,14 @@ public final class RecordDeleter {
 
     /** Gives the new log start once every live replica has it. An offset of -1 stands for the high watermark. */
     public CompletableFuture<Outcome<Long>> deleteBefore(Topic topic, int partition, long offset, int timeoutMs) {
-        if (InternalTopic.isInternal(topic.name())) {
+        if (TopicNames.isInternal(topic.name())) {
             return CompletableFuture.completedFuture(Outcome.refused(
                     ErrorCode.INVALID_TOPIC_EXCEPTION,
                     "Records of internal topic '" + topic.name() + "' cannot be deleted."));
         }
-        return LeaderQuestion.put(replicas, topic, partition, -1, (shard, name, leader, answer) -> {
-            Outcome<Long> start = newStart(configs.of(topic).cleanupPolicy(), name, leader, offset);
+        return LeaderHandle.call(replicas, topic, partition, -1, (handle, answer) -> {
+            Leader leader = handle.leader();
+            Outcome<Long> start = newStart(configs.of(topic).cleanupPolicy(), handle.name(), leader, offset);
             if (start.isOk()) {
                 leader.deleteBefore(start.value(), timeoutMs, answer);
             } else {

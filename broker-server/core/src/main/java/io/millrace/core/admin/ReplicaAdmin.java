@@ -3,12 +3,11 @@ package io.millrace.core.admin;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.metadata.ControllerClient;
 import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.link.ControllerLink;
 import io.millrace.metadata.proto.Balance;
 import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.CallReply;
-import io.millrace.metadata.proto.CatchUp;
 import io.millrace.metadata.proto.ChangeFactor;
 import io.millrace.metadata.proto.Drain;
 import io.millrace.metadata.proto.ElectLeaders;
@@ -25,38 +24,25 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Moves replicas and leaders through the controller. By the time of a result, this broker's image shows the change. */
 public final class ReplicaAdmin {
-    /** For callers that give no timeout. */
-    private static final int DEFAULT_TIMEOUT_MS = 30_000;
 
     private static final long ELECTION_RETRY_MS = 200;
 
-    private final ControllerLink link;
-    private final Supplier<ClusterImage> image;
+    private final ControllerClient controller;
+
     private final Loop loop;
 
-    public ReplicaAdmin(ControllerLink link, Supplier<ClusterImage> image, Loop loop) {
-        this.link = link;
-        this.image = image;
+    public ReplicaAdmin(ControllerClient controller, Loop loop) {
+        this.controller = controller;
+
         this.loop = loop;
     }
 
-    /** An image that shows all that had committed before the call. */
     public CompletableFuture<Outcome<ClusterImage>> currentImage(int timeoutMs) {
-        return call(Call.newBuilder().setCatchUp(CatchUp.getDefaultInstance()), timeoutMs, reply -> image.get());
-    }
-
-    /** As {@link #currentImage}, even if the controller has been replaced without knowing it. */
-    public CompletableFuture<Outcome<ClusterImage>> provenImage(int timeoutMs) {
-        return call(
-                Call.newBuilder().setCatchUp(CatchUp.newBuilder().setProveOffice(true)),
-                timeoutMs,
-                reply -> image.get());
+        return controller.currentImage(timeoutMs);
     }
 
     /**
@@ -74,7 +60,7 @@ public final class ReplicaAdmin {
                 item.setTarget(ReplicaList.newBuilder().addAllBrokerIds(each.replicas()));
             }
         }
-        return call(Call.newBuilder().setReassign(request), timeoutMs, ReplicaAdmin::results);
+        return controller.call(Call.newBuilder().setReassign(request), timeoutMs, ReplicaAdmin::results);
     }
 
     /** Without {@code partitions} it elects wherever there is need, and reports only on those. */
@@ -86,8 +72,9 @@ public final class ReplicaAdmin {
         if (partitions != null) {
             partitions.stream().distinct().forEach(partition -> request.addPartitions(nameOf(partition)));
         }
-        long deadlineMs = loop.nowMs() + orDefault(timeoutMs);
-        return call(Call.newBuilder().setElectLeaders(request), timeoutMs, ReplicaAdmin::results)
+        long deadlineMs = loop.nowMs() + ControllerClient.timeoutOrDefault(timeoutMs);
+        return controller
+                .call(Call.newBuilder().setElectLeaders(request), timeoutMs, ReplicaAdmin::results)
                 .thenCompose(outcome -> outcome.isOk()
                         ? electRest(type, outcome.value(), deadlineMs)
                         : CompletableFuture.completedFuture(outcome));
@@ -95,7 +82,7 @@ public final class ReplicaAdmin {
 
     /** Starts the moves that give each partition that many replicas. */
     public CompletableFuture<Outcome<Done>> changeReplicationFactor(String topic, int factor, int timeoutMs) {
-        return order(
+        return controller.execute(
                 Call.newBuilder()
                         .setChangeFactor(
                                 ChangeFactor.newBuilder().setTopic(topic).setFactor(factor)),
@@ -104,7 +91,7 @@ public final class ReplicaAdmin {
 
     /** Has the controller empty a broker, or stop doing so. */
     public CompletableFuture<Outcome<Done>> drain(int brokerId, boolean draining, int timeoutMs) {
-        return order(
+        return controller.execute(
                 Call.newBuilder()
                         .setDrain(Drain.newBuilder().setBrokerId(brokerId).setDraining(draining)),
                 timeoutMs);
@@ -112,17 +99,19 @@ public final class ReplicaAdmin {
 
     /** A broker that is running must be empty and no voter. It then stops. */
     public CompletableFuture<Outcome<Done>> unregister(int brokerId, int timeoutMs) {
-        return order(Call.newBuilder().setUnregister(Unregister.newBuilder().setBrokerId(brokerId)), timeoutMs);
+        return controller.execute(
+                Call.newBuilder().setUnregister(Unregister.newBuilder().setBrokerId(brokerId)), timeoutMs);
     }
 
     /** Gives a topic's hand-placed replicas to the balancer. */
     public CompletableFuture<Outcome<Done>> release(String topic, int timeoutMs) {
-        return order(Call.newBuilder().setRelease(Release.newBuilder().setTopic(topic)), timeoutMs);
+        return controller.execute(
+                Call.newBuilder().setRelease(Release.newBuilder().setTopic(topic)), timeoutMs);
     }
 
     /** The plan for evening out now. Unless it is a dry run the controller sets about it, even if switched off. */
     public CompletableFuture<Outcome<BalancePlan>> balance(boolean dryRun, int timeoutMs) {
-        return call(
+        return controller.call(
                 Call.newBuilder().setBalance(Balance.newBuilder().setDryRun(dryRun)),
                 timeoutMs,
                 reply -> BalancePlan.of(reply.getBalance()));
@@ -147,18 +136,6 @@ public final class ReplicaAdmin {
             }
             return Outcome.ok(results);
         });
-    }
-
-    private CompletableFuture<Outcome<Done>> order(Call.Builder call, int timeoutMs) {
-        return call(call, timeoutMs, reply -> Done.DONE);
-    }
-
-    private <T> CompletableFuture<Outcome<T>> call(Call.Builder call, int timeoutMs, Function<CallReply, T> reading) {
-        return link.call(call, orDefault(timeoutMs)).thenApply(reply -> reply.map(reading));
-    }
-
-    private static int orDefault(int timeoutMs) {
-        return timeoutMs > 0 ? timeoutMs : DEFAULT_TIMEOUT_MS;
     }
 
     private static PartitionName nameOf(TopicPartition partition) {

@@ -2,7 +2,7 @@ package io.millrace.core.admin;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.metadata.TopicNames;
 import io.millrace.core.security.Permissions;
@@ -13,10 +13,8 @@ import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.Topic;
-import io.millrace.metadata.link.ControllerLink;
 import io.millrace.metadata.proto.AddPartitions;
 import io.millrace.metadata.proto.Call;
-import io.millrace.metadata.proto.CallReply;
 import io.millrace.metadata.proto.CreateTopic;
 import io.millrace.metadata.proto.DeleteTopic;
 import io.millrace.metadata.proto.ReplicaList;
@@ -26,18 +24,15 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Changes topics through the controller. By the time that a result is there, this broker's image shows the change. */
 public final class TopicAdmin {
-    /** For callers that give no timeout. */
-    private static final int DEFAULT_TIMEOUT_MS = 30_000;
 
     private final Supplier<NodeConfig> config;
     private final TopicDefaults defaults;
-    private final ControllerLink link;
+    private final ControllerClient controller;
     private final Supplier<ClusterImage> image;
     private final Supplier<UUID> newIds;
     /** Bounded by the link's limit on calls. */
@@ -46,13 +41,13 @@ public final class TopicAdmin {
     public TopicAdmin(
             Supplier<NodeConfig> config,
             TopicDefaults defaults,
-            ControllerLink link,
+            ControllerClient controller,
             Supplier<ClusterImage> image,
             Supplier<UUID> newIds) {
         this.defaults = defaults;
         this.newIds = newIds;
         this.config = config;
-        this.link = link;
+        this.controller = controller;
         this.image = image;
     }
 
@@ -74,7 +69,7 @@ public final class TopicAdmin {
             return CompletableFuture.completedFuture(checked.refusal());
         }
         CreateTopic request = checked.value();
-        return call(
+        return controller.call(
                 Call.newBuilder().setCreateTopic(request).setValidateOnly(validateOnly),
                 timeoutMs,
                 reply -> new CreatedTopic(
@@ -105,7 +100,7 @@ public final class TopicAdmin {
         if (underWay != null) {
             return underWay.copy();
         }
-        createAny(wanted, false, DEFAULT_TIMEOUT_MS).thenAccept(created -> {
+        createAny(wanted, false, ControllerClient.DEFAULT_TIMEOUT_MS).thenAccept(created -> {
             creationsInFlight.remove(name);
             result.complete(
                     created.isOk() || created.error() == ErrorCode.TOPIC_ALREADY_EXISTS
@@ -121,14 +116,14 @@ public final class TopicAdmin {
         if (!TopicNames.check(name).isOk()) {
             return CompletableFuture.completedFuture(Refusals.unknownTopic(name));
         }
-        if (InternalTopic.isInternal(name)) {
+        if (TopicNames.isInternal(name)) {
             return reserved(name); // Its keys would move to partitions that do not hold their state.
         }
         var request = AddPartitions.newBuilder().setTopic(name).setTotal(total);
         if (assignments != null) {
             request.setAssigned(true).addAllAssignments(toLists(assignments));
         }
-        return call(
+        return controller.call(
                 Call.newBuilder().setAddPartitions(request).setValidateOnly(validateOnly), timeoutMs, reply -> total);
     }
 
@@ -155,14 +150,14 @@ public final class TopicAdmin {
         Topic topic = request.hasId()
                 ? image.get().topic(MetadataProtos.uuid(request.getId()))
                 : image.get().topic(request.getName());
-        if (topic != null && InternalTopic.isInternal(topic.name())) {
+        if (topic != null && TopicNames.isInternal(topic.name())) {
             return reserved(topic.name());
         }
         if (!defaults.isDeletionEnabled()) {
             return CompletableFuture.completedFuture(
                     Outcome.refused(ErrorCode.TOPIC_DELETION_DISABLED, "delete.topic.enable is false."));
         }
-        return call(
+        return controller.call(
                 Call.newBuilder().setDeleteTopic(request).setValidateOnly(validateOnly),
                 timeoutMs,
                 reply -> new DeletedTopic(
@@ -205,10 +200,6 @@ public final class TopicAdmin {
 
     private static int orDefault(int given, int fallback) {
         return given == TopicSpec.DEFAULT ? fallback : given;
-    }
-
-    private <T> CompletableFuture<Outcome<T>> call(Call.Builder call, int timeoutMs, Function<CallReply, T> reading) {
-        return link.call(call, timeoutMs > 0 ? timeoutMs : DEFAULT_TIMEOUT_MS).thenApply(reply -> reply.map(reading));
     }
 
     private static List<ReplicaList> toLists(List<List<Integer>> assignments) {

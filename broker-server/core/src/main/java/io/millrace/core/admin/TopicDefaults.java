@@ -2,13 +2,13 @@ package io.millrace.core.admin;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.types.Setting;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.RegisteredBroker;
-import io.millrace.metadata.link.ControllerLink;
 import io.millrace.runtime.Loop;
 import java.util.Map;
 import java.util.Optional;
@@ -25,15 +25,15 @@ public final class TopicDefaults {
     static final int USUAL_FACTOR = BrokerSettings.DEFAULT_REPLICATION_FACTOR.defaultValue();
 
     private final NodeConfig config;
-    private final ControllerLink link;
+    private final ControllerClient controller;
     private final Supplier<ClusterImage> image;
     private final Loop loop;
     private final long startedMs;
     private @Nullable CompletableFuture<Void> awaitingBrokers;
 
-    public TopicDefaults(NodeConfig config, ControllerLink link, Supplier<ClusterImage> image, Loop loop) {
+    public TopicDefaults(NodeConfig config, ControllerClient controller, Supplier<ClusterImage> image, Loop loop) {
         this.config = config;
-        this.link = link;
+        this.controller = controller;
         this.image = image;
         this.loop = loop;
         this.startedMs = loop.nowMs();
@@ -131,7 +131,7 @@ public final class TopicDefaults {
     private <T> Optional<T> given(Setting<T> setting) {
         return config.isInFile(setting)
                 ? Optional.of(config.get(setting))
-                : Optional.ofNullable(link.controllerTopicDefaults().get(setting.key()))
+                : Optional.ofNullable(controller.topicDefaults().get(setting.key()))
                         .map(setting::parse);
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.core.coordinator;
 
+import io.millrace.core.metadata.TopicNames;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.records.Marker;
@@ -19,7 +20,7 @@ public final class CoordinatorRegistry {
     /**
      * Call it before the first image.
      *
-     * @throws IllegalArgumentException if the coordinator's topic is taken or is not {@link InternalTopic#isInternal
+     * @throws IllegalArgumentException if the coordinator's topic is taken or is not {@link TopicNames#isInternal
      *     internal}, or if all coordinators together could load more state than the heap holds
      */
     public <C extends Coordinator> C register(C coordinator) {
@@ -29,8 +30,8 @@ public final class CoordinatorRegistry {
                 + memory().stream()
                         .mapToLong(CoordinatorMemory::maxLoadableBytes)
                         .sum();
-        if (!InternalTopic.isInternal(topic)) {
-            throw new IllegalArgumentException("Clients could write to " + topic + ": add it to InternalTopic.NAMES");
+        if (!TopicNames.isInternal(topic)) {
+            throw new IllegalArgumentException("Clients could write to " + topic + ": add it to TopicNames.INTERNAL");
         }
         if (loadableBytes > Runtime.getRuntime().maxMemory()) {
             throw new IllegalArgumentException(

@@ -1,9 +1,9 @@
 package io.millrace.core.coordinator;
 
+import io.millrace.core.metadata.TopicNames;
 import io.millrace.metadata.image.Topic;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * A coordinator's topic, as it is created on first use.
@@ -12,15 +12,8 @@ import java.util.Set;
  */
 public record InternalTopic(
         String name, int partitions, Optional<Integer> replicationFactor, Map<String, String> configs) {
-    public static final String GROUPS = "__consumer_offsets";
-    public static final String TRANSACTIONS = "__transaction_state";
-
-    /** Known without a broker, since request validation and the tools need them. Each coordinator's topic is here. */
-    private static final Set<String> NAMES = Set.of(GROUPS, TRANSACTIONS);
-
-    public static boolean isInternal(String name) {
-        return NAMES.contains(name);
-    }
+    public static final String GROUPS = TopicNames.CONSUMER_OFFSETS;
+    public static final String TRANSACTIONS = TopicNames.TRANSACTION_STATE;
 
     /** The same as Kafka's, since tools work it out for themselves. */
     public static int partitionFor(String key, Topic topic) {

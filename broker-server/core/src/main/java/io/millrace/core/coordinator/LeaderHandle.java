@@ -1,6 +1,7 @@
 package io.millrace.core.coordinator;
 
 import io.millrace.common.Outcome;
+import io.millrace.core.metadata.Refusals;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Leader;
@@ -18,6 +19,9 @@ public record LeaderHandle(Shard shard, TopicPartition name, Leader leader) {
             int partition,
             int leaderEpoch,
             ShardOperation<LeaderHandle, T> operation) {
+        if (topic.partition(partition) == null) {
+            return CompletableFuture.completedFuture(Refusals.unknownPartition(topic, partition));
+        }
         var result = new CompletableFuture<Outcome<T>>();
         var name = new TopicPartition(topic.name(), partition);
         Shard shard = replicas.shardOf(name);

@@ -3,14 +3,13 @@ package io.millrace.core.fetch;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.LeaderHandle;
 import io.millrace.core.limits.ConcurrencyLimit;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Leader;
 import io.millrace.replication.ReplicaManager;
-import io.millrace.replication.Shard;
 import io.millrace.storage.ReadableLog;
-import io.millrace.storage.TopicPartition;
 import io.millrace.storage.read.TimeSearch;
 import io.millrace.storage.read.TimedOffset;
 import io.millrace.storage.segment.EpochEnd;
@@ -48,20 +47,22 @@ public final class OffsetLookup {
 
     private CompletableFuture<Outcome<TimedOffset>> lookUpNow(
             Topic topic, int partition, int leaderEpoch, OffsetQuery query) {
-        return LeaderQuestion.put(replicas, topic, partition, leaderEpoch, (shard, name, leader, answer) -> {
+        return LeaderHandle.call(replicas, topic, partition, leaderEpoch, (handle, answer) -> {
+            Leader leader = handle.leader();
             ReadableLog log = leader.log();
             long end = query.isolation().endOffset(leader);
             switch (query.kind()) {
                 case EARLIEST -> answer.accept(Outcome.ok(earliest(leader)));
-                case LATEST -> answer.accept(ifCurrent(name, leader, new TimedOffset(end, -1, leader.leaderEpoch())));
-                case MAX_TIMESTAMP -> search(shard, name, leader, log.searchTime(TimeSearch.LARGEST, end), answer);
-                case BY_TIME -> search(shard, name, leader, log.searchTime(query.timestamp(), end), answer);
+                case LATEST -> answer.accept(ifCurrent(handle, new TimedOffset(end, -1, leader.leaderEpoch())));
+                case MAX_TIMESTAMP -> search(handle, log.searchTime(TimeSearch.LARGEST, end), answer);
+                case BY_TIME -> search(handle, log.searchTime(query.timestamp(), end), answer);
             }
         });
     }
 
     public CompletableFuture<Outcome<Extent>> extent(Topic topic, int partition) {
-        return LeaderQuestion.put(replicas, topic, partition, -1, (shard, name, leader, answer) -> {
+        return LeaderHandle.call(replicas, topic, partition, -1, (handle, answer) -> {
+            Leader leader = handle.leader();
             ReadableLog log = leader.log();
             answer.accept(Outcome.ok(new Extent(log.startOffset(), log.highWatermark(), log.sizeInBytes())));
         });
@@ -69,18 +70,18 @@ public final class OffsetLookup {
 
     /** The record that a reader at this offset would be given next, or {@link #NOT_FOUND}. */
     public CompletableFuture<Outcome<TimedOffset>> nextRecord(Topic topic, int partition, long offset) {
-        return LeaderQuestion.put(
+        return LeaderHandle.call(
                 replicas,
                 topic,
                 partition,
                 -1,
-                (shard, name, leader, answer) ->
-                        search(shard, name, leader, leader.log().searchNext(offset), answer));
+                (handle, answer) -> search(handle, handle.leader().log().searchNext(offset), answer));
     }
 
     /** The last epoch at or below the given one, and where it ends. Both are -1 for an epoch that has not begun. */
     public CompletableFuture<Outcome<EpochEnd>> endOfEpoch(Topic topic, int partition, int leaderEpoch, int epoch) {
-        return LeaderQuestion.put(replicas, topic, partition, leaderEpoch, (shard, name, leader, answer) -> {
+        return LeaderHandle.call(replicas, topic, partition, leaderEpoch, (handle, answer) -> {
+            Leader leader = handle.leader();
             EpochEnd end = leader.endOfEpoch(epoch);
             if (epoch < 0 || epoch > leader.leaderEpoch()) {
                 end = UNKNOWN_EPOCH;
@@ -97,28 +98,28 @@ public final class OffsetLookup {
         return new TimedOffset(start, -1, epoch < 0 ? leader.leaderEpoch() : epoch);
     }
 
-    private static void search(
-            Shard shard, TopicPartition name, Leader leader, TimeSearch search, Consumer<Outcome<TimedOffset>> answer) {
+    private static void search(LeaderHandle handle, TimeSearch search, Consumer<Outcome<TimedOffset>> answer) {
 
-        var outcome = new AtomicReference<>(ifCurrent(name, leader, NOT_FOUND));
-        shard.offload(
-                () -> {
-                    TimedOffset found = search.run();
-                    if (found != null) {
-                        outcome.set(Outcome.ok(found));
-                    }
-                },
-                failure -> {
-                    failure.ifPresent(leader::onError);
-                    answer.accept(
-                            failure.isPresent()
-                                    ? Refusals.unreadable(name, failure.get())
-                                    : requireNonNull(outcome.get()));
-                });
+        var outcome = new AtomicReference<>(ifCurrent(handle, NOT_FOUND));
+        handle.shard()
+                .offload(
+                        () -> {
+                            TimedOffset found = search.run();
+                            if (found != null) {
+                                outcome.set(Outcome.ok(found));
+                            }
+                        },
+                        failure -> {
+                            failure.ifPresent(handle.leader()::onError);
+                            answer.accept(
+                                    failure.isPresent()
+                                            ? Refusals.unreadable(handle.name(), failure.get())
+                                            : requireNonNull(outcome.get()));
+                        });
     }
 
     /** An answer that depends on the watermark must not go back on what an earlier leader said. */
-    private static Outcome<TimedOffset> ifCurrent(TopicPartition name, Leader leader, TimedOffset answer) {
-        return leader.hasCurrentWatermark() ? Outcome.ok(answer) : Refusals.watermarkUnknown(name);
+    private static Outcome<TimedOffset> ifCurrent(LeaderHandle handle, TimedOffset answer) {
+        return handle.leader().hasCurrentWatermark() ? Outcome.ok(answer) : Refusals.watermarkUnknown(handle.name());
     }
 }

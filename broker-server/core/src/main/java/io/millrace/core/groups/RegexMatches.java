@@ -1,8 +1,8 @@
 package io.millrace.core.groups;
 
 import io.millrace.core.coordinator.CoordinatorLog;
-import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.coordinator.RegexCompiler;
+import io.millrace.core.metadata.TopicNames;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
 import java.util.ArrayList;
@@ -93,7 +93,7 @@ final class RegexMatches {
         var names = new ArrayList<String>();
         for (Topic topic : image.topics()) {
             checkpoint.run();
-            if (!InternalTopic.isInternal(topic.name()) && matcher.test(topic.name())) {
+            if (!TopicNames.isInternal(topic.name()) && matcher.test(topic.name())) {
                 names.add(topic.name());
             }
         }

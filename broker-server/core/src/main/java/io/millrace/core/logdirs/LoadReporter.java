@@ -1,6 +1,7 @@
 package io.millrace.core.logdirs;
 
-import io.millrace.metadata.link.ControllerLink;
+import io.millrace.core.metadata.ControllerClient;
+import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.proto.LoadReport;
 import io.millrace.replication.ReplicaUsage;
 import io.millrace.runtime.Loop;
@@ -17,15 +18,16 @@ public final class LoadReporter {
     private static final long PAUSE_MS_PER_REPLICA = 2;
 
     private final LogDirUsage logDirUsage;
-    private final ControllerLink link;
+    private final ControllerClient controller;
     private final Loop loop;
     private final Map<String, Integer> internalFactors;
     private Loop.@Nullable Timer pause;
     private volatile boolean closed;
 
-    public LoadReporter(LogDirUsage logDirUsage, ControllerLink link, Loop loop, Map<String, Integer> internalFactors) {
+    public LoadReporter(
+            LogDirUsage logDirUsage, ControllerClient controller, Loop loop, Map<String, Integer> internalFactors) {
         this.logDirUsage = logDirUsage;
-        this.link = link;
+        this.controller = controller;
         this.loop = loop;
         this.internalFactors = internalFactors;
     }
@@ -35,7 +37,7 @@ public final class LoadReporter {
         if (!closed) {
             logDirUsage.describe().thenAccept(directories -> {
                 LoadReport report = reportOf(directories);
-                link.send(report);
+                controller.send(report);
                 long pauseMs = Math.min(
                         MAX_PAUSE_MS, Math.max(MIN_PAUSE_MS, PAUSE_MS_PER_REPLICA * report.getPartitionCount()));
                 loop.execute(() -> pause = loop.schedule(pauseMs, this::endPause));
@@ -43,8 +45,15 @@ public final class LoadReporter {
         }
     }
 
-    /** Reports now, unless it is doing so. Call it on the loop. */
-    public void endPause() {
+    /** A new controller knows nothing of the load, so it gets a report at once. Call it on the loop. */
+    public void onImage(ClusterImage previous, ClusterImage image) {
+        if (image.controllerEpoch() != previous.controllerEpoch()) {
+            endPause();
+        }
+    }
+
+    /** Reports now, unless a report is being prepared. */
+    private void endPause() {
         if (pause != null) {
             pause.cancel();
             pause = null;

@@ -2,32 +2,35 @@ package io.millrace.core.logdirs;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.Environment;
 import io.millrace.core.limits.ConcurrencyLimit;
 import io.millrace.replication.LogIntegrity;
 import io.millrace.replication.ReplicaManager;
 import io.millrace.replication.ReplicaUsage;
 import io.millrace.storage.directory.LogStore;
+import io.millrace.storage.io.Disk;
 import io.millrace.storage.io.DiskSpace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 
 /** What this broker's log directories hold. */
 public final class LogDirUsage {
     private final List<Path> directories;
-    private final Environment environment;
+    private final Disk disk;
+    private final Executor io;
     private final LogStore store;
     private final ReplicaManager replicas;
 
     /** Each description is as large as the broker has replicas. */
     private final ConcurrencyLimit descriptions = new ConcurrencyLimit(1);
 
-    public LogDirUsage(List<Path> directories, Environment environment, LogStore store, ReplicaManager replicas) {
+    public LogDirUsage(List<Path> directories, Disk disk, Executor io, LogStore store, ReplicaManager replicas) {
         this.directories = directories;
-        this.environment = environment;
+        this.disk = disk;
+        this.io = io;
         this.store = store;
         this.replicas = replicas;
     }
@@ -48,7 +51,7 @@ public final class LogDirUsage {
                         all -> directories.stream()
                                 .map(directory -> describe(directory, all))
                                 .toList(),
-                        environment.io()));
+                        io));
     }
 
     private DirectoryUsage describe(Path directory, List<ReplicaUsage> all) {
@@ -65,7 +68,7 @@ public final class LogDirUsage {
             if (directories.contains(directory) && store.failureOf(directory).isDone()) {
                 throw store.failureOf(directory).join();
             }
-            return Outcome.ok(environment.disk().space(directory));
+            return Outcome.ok(disk.space(directory));
         } catch (IOException e) {
             return Outcome.refused(ErrorCode.KAFKA_STORAGE_ERROR, e.getMessage() + ".");
         }

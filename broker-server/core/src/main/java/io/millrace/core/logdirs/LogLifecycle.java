@@ -1,16 +1,18 @@
 package io.millrace.core.logdirs;
 
-import io.millrace.core.Environment;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.link.LogDirState;
+import io.millrace.runtime.Loop;
 import io.millrace.storage.directory.LogStore;
 import io.millrace.storage.io.IoTask;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -19,27 +21,22 @@ public final class LogLifecycle {
     private static final Logger LOG = LoggerFactory.getLogger(LogLifecycle.class);
 
     private final NodeConfig config;
-    private final Environment environment;
+    private final Loop loop;
+    private final Executor io;
+    private final Consumer<Throwable> onFatal;
     private final LogStore store;
     private final long checkpointIntervalMs;
     private volatile CompletableFuture<Void> recovery = CompletableFuture.completedFuture(null);
     private boolean failing;
     private volatile boolean closing;
 
-    public LogLifecycle(NodeConfig config, Environment environment) throws IOException {
+    public LogLifecycle(NodeConfig config, LogStore store, Loop loop, Executor io, Consumer<Throwable> onFatal) {
         this.config = config;
-        this.environment = environment;
-        this.store = LogStore.open(
-                environment.disk(),
-                config.logDirs(),
-                environment.unusableDirectories(),
-                environment.maxOpenSegments(),
-                environment.clock());
+        this.store = store;
+        this.loop = loop;
+        this.io = io;
+        this.onFatal = onFatal;
         this.checkpointIntervalMs = config.get(BrokerSettings.REPLICA_HIGH_WATERMARK_CHECKPOINT_INTERVAL_MS);
-    }
-
-    public LogStore store() {
-        return store;
     }
 
     /** The node stops when no directory is left, or when it loses the one with its metadata log. */
@@ -49,7 +46,7 @@ public final class LogLifecycle {
             store.failureOf(directory).thenAccept(cause -> {
                 if (left.decrementAndGet() == 0
                         || (config.isController() && directory.equals(config.metadataLogDir()))) {
-                    environment.onFatal().accept(cause);
+                    onFatal.accept(cause);
                 }
                 onFailed.run();
             });
@@ -93,8 +90,7 @@ public final class LogLifecycle {
 
     private void checkpoint(IoTask task) {
         onIoPool(() -> runUnlessClosing(task))
-                .thenRun(() ->
-                        environment.linkLoop().schedule(checkpointIntervalMs, () -> checkpoint(store::checkpoint)));
+                .thenRun(() -> loop.schedule(checkpointIntervalMs, () -> checkpoint(store::checkpoint)));
     }
 
     /** An older checkpoint only makes the next recovery longer, so a failure is no reason to stop. */
@@ -121,6 +117,6 @@ public final class LogLifecycle {
                         throw new CompletionException(e);
                     }
                 },
-                environment.io());
+                io);
     }
 }

@@ -21,8 +21,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The settings in force for the node and for each topic, parsed once for each distinct set of configs. */
-public final class DynamicConfig {
+/** Applies dynamic configs from each image, and parses each distinct set of topic configs only once. */
+public final class DynamicConfig implements ConfigCache {
     private static final int MAX_CACHED = 10_000;
 
     /** The cache goes with the defaults that it was filled from. */
@@ -39,10 +39,17 @@ public final class DynamicConfig {
         this.inForce = new InForce(node);
     }
 
+    @Override
     public NodeConfig node() {
         return inForce.node();
     }
 
+    @Override
+    public TopicConfig effectiveFor(Topic topic) {
+        return of(topic).effectiveFor(topic);
+    }
+
+    @Override
     public void watch(Consumer<NodeConfig> watcher) {
         watchers.add(watcher);
     }

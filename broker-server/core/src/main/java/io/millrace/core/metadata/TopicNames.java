@@ -2,15 +2,20 @@ package io.millrace.core.metadata;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.coordinator.InternalTopic;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /** What a topic may be called. Names become folder names, so this is also what keeps them inside a log directory. */
 public final class TopicNames {
     public static final int MAX_LENGTH = 249;
+    public static final String CLUSTER_METADATA = "__cluster_metadata";
+    public static final String CONSUMER_OFFSETS = "__consumer_offsets";
+    public static final String TRANSACTION_STATE = "__transaction_state";
 
     private static final Pattern LEGAL = Pattern.compile("[a-zA-Z0-9._-]+");
-    private static final String METADATA_TOPIC = "__cluster_metadata";
+
+    /** The coordinators' topics. Request validation and the tools need to know them without a broker. */
+    private static final Set<String> INTERNAL = Set.of(CONSUMER_OFFSETS, TRANSACTION_STATE);
 
     private TopicNames() {}
 
@@ -28,9 +33,14 @@ public final class TopicNames {
         return Outcome.ok(name);
     }
 
-    /** Kept for the cluster's own use. */
+    /** Whether a coordinator keeps its state in this topic. */
+    public static boolean isInternal(String name) {
+        return INTERNAL.contains(name);
+    }
+
+    /** Whether clients are barred from creating a topic of this name. */
     public static boolean isReserved(String name) {
-        return name.equals(METADATA_TOPIC) || InternalTopic.isInternal(name);
+        return name.equals(CLUSTER_METADATA) || isInternal(name);
     }
 
     private static Outcome<String> invalid(String reason) {

@@ -2,7 +2,6 @@ package io.millrace.core.produce;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.metadata.DynamicConfig;
 import io.millrace.core.metadata.Refusals;
@@ -164,7 +163,7 @@ public final class ProduceService {
 
     /** What {@link #append} checks first, for a door that must check several batches before it writes any. */
     public Outcome<RecordBatch> validate(Topic topic, ByteBuffer bytes, Runnable checkpoint) {
-        if (InternalTopic.isInternal(topic.name())) {
+        if (TopicNames.isInternal(topic.name())) {
             return Outcome.refused(
                     ErrorCode.INVALID_TOPIC_EXCEPTION, "Only the cluster itself writes to " + topic.name() + ".");
         }

@@ -2,7 +2,7 @@ package io.millrace.core.produce;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.metadata.link.ControllerLink;
+import io.millrace.core.metadata.ControllerClient;
 import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.CallReply;
 import io.millrace.metadata.proto.ReserveProducerIds;
@@ -14,13 +14,13 @@ public final class ProducerIdManager {
     private static final int BLOCK_SIZE = 1000;
     private static final int TIMEOUT_MS = 5000;
 
-    private final ControllerLink link;
+    private final ControllerClient controller;
     private long nextId;
     private long endId;
     private @Nullable CompletableFuture<Boolean> refill;
 
-    public ProducerIdManager(ControllerLink link) {
-        this.link = link;
+    public ProducerIdManager(ControllerClient controller) {
+        this.controller = controller;
     }
 
     public synchronized CompletableFuture<Outcome<Long>> next() {
@@ -40,7 +40,8 @@ public final class ProducerIdManager {
     public synchronized CompletableFuture<Boolean> prefetch() {
         if (refill == null || refill.isDone()) {
             var request = ReserveProducerIds.newBuilder().setCount(BLOCK_SIZE);
-            refill = link.call(Call.newBuilder().setReserveProducerIds(request), TIMEOUT_MS)
+            refill = controller
+                    .call(Call.newBuilder().setReserveProducerIds(request), TIMEOUT_MS)
                     .thenApply(this::accept);
         }
         return refill;

@@ -4,13 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.common.Done;
 import io.millrace.common.Outcome;
+import io.millrace.core.metadata.ControllerClient;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.image.AccessCodec;
 import io.millrace.metadata.image.AccessRecord;
 import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.link.ControllerLink;
 import io.millrace.metadata.proto.Call;
-import io.millrace.metadata.proto.CatchUp;
 import io.millrace.metadata.proto.ChangeAccess;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -24,11 +23,11 @@ public final class AccessStore {
 
     private static final int MAX_RECORDS_PER_CALL = 500;
 
-    private final ControllerLink link;
+    private final ControllerClient controller;
     private final Supplier<ClusterImage> image;
 
-    public AccessStore(ControllerLink link, Supplier<ClusterImage> image) {
-        this.link = link;
+    public AccessStore(ControllerClient controller, Supplier<ClusterImage> image) {
+        this.controller = controller;
         this.image = image;
     }
 
@@ -42,8 +41,7 @@ public final class AccessStore {
 
     /** With all that has been changed through other brokers until now. */
     CompletableFuture<Outcome<AccessImage>> current(int timeoutMs) {
-        return link.call(Call.newBuilder().setCatchUp(CatchUp.getDefaultInstance()), timeoutMs)
-                .thenApply(reply -> reply.map(caughtUp -> known()));
+        return controller.currentImage(timeoutMs).thenApply(current -> current.map(ClusterImage::access));
     }
 
     /** A long list takes effect in parts, in its order. */
@@ -54,7 +52,8 @@ public final class AccessStore {
         int count = Math.min(records.size(), MAX_RECORDS_PER_CALL);
         var change = ChangeAccess.newBuilder();
         records.subList(0, count).forEach(record -> change.addRecords(AccessCodec.store(record)));
-        return link.call(Call.newBuilder().setChangeAccess(change), timeoutMs)
+        return controller
+                .call(Call.newBuilder().setChangeAccess(change), timeoutMs)
                 .thenCompose(reply -> reply.then(() -> commit(records.subList(count, records.size()), timeoutMs)));
     }
 }

@@ -149,6 +149,63 @@ public final class Permissions {
         };
     }
 
+    public Outcome<Done> onTopic(TopicAction action, String name) {
+        return onTopic(action.operation(), name);
+    }
+
+    /** Refuses for the first topic that is denied. */
+    public Outcome<Done> onTopics(TopicAction action, Collection<String> names) {
+        return onTopics(action.operation(), names);
+    }
+
+    /** For the admin operations that read the state of the cluster as a whole, and for the metrics. */
+    public Outcome<Done> toDescribeCluster() {
+        return onCluster(DESCRIBE);
+    }
+
+    /** For the admin operations that change brokers, voters, replicas, leaders, ACLs or credentials. */
+    public Outcome<Done> toAlterCluster() {
+        return onCluster(ALTER);
+    }
+
+    /** For the requests that only brokers send in Kafka. */
+    public Outcome<Done> toActAsBroker() {
+        return onCluster(CLUSTER_ACTION);
+    }
+
+    public Outcome<Done> toDescribeConfigs(ConfigResource resource) {
+        return onConfigs(DESCRIBE_CONFIGS, resource);
+    }
+
+    public Outcome<Done> toAlterConfigs(ConfigResource resource) {
+        return onConfigs(ALTER_CONFIGS, resource);
+    }
+
+    /** To join, heartbeat in, leave or commit for a group. Topics are checked apart. */
+    public Outcome<Done> toUseGroup(String groupId) {
+        return onGroup(READ, groupId);
+    }
+
+    /** To describe a group, find its coordinator or fetch its offsets. */
+    public Outcome<Done> toDescribeGroup(String groupId) {
+        return onGroup(DESCRIBE, groupId);
+    }
+
+    /** To delete a group or some of its offsets. */
+    public Outcome<Done> toDeleteGroup(String groupId) {
+        return onGroup(DELETE, groupId);
+    }
+
+    /** To initialize a producer under this id, and to write in or end its transactions. */
+    public Outcome<Done> toUseTransaction(String transactionalId) {
+        return onTransaction(WRITE, transactionalId);
+    }
+
+    /** To describe a transaction or find its coordinator. */
+    public Outcome<Done> toDescribeTransaction(String transactionalId) {
+        return onTransaction(DESCRIBE, transactionalId);
+    }
+
     public Outcome<Done> toCreateTopic(String name) {
         return mayOnCluster(CREATE) ? Done.OK : onTopic(CREATE, name);
     }

@@ -1,8 +1,8 @@
 package io.millrace.core.security;
 
+import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.image.ClusterImage;
-import io.millrace.metadata.link.ControllerLink;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 
@@ -15,8 +15,8 @@ public final class SecurityServices {
     private final QuotaAdmin quotaAdmin;
     private final ClientQuotas quotas;
 
-    public SecurityServices(NodeConfig config, ControllerLink link, Supplier<ClusterImage> image, Executor io) {
-        var changes = new AccessStore(link, image);
+    public SecurityServices(NodeConfig config, ControllerClient controller, Supplier<ClusterImage> image, Executor io) {
+        var changes = new AccessStore(controller, image);
         this.image = image;
         authorizer = new Authorizer(config);
         acls = new AclAdmin(authorizer, changes, io);

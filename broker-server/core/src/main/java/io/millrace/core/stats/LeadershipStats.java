@@ -5,6 +5,7 @@ import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataRecord;
 import io.millrace.metadata.image.Partition;
 import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
 
 /** Counts changes of leader and ISR. Only a partition's leader counts them, so the brokers' sum is the cluster's. */
 public final class LeadershipStats {
@@ -29,7 +30,10 @@ public final class LeadershipStats {
         return isrExpansions.sum();
     }
 
-    public void onChange(ClusterImage before, MetadataChange change) {
+    public void onChange(ClusterImage before, @Nullable MetadataChange change) {
+        if (change == null) {
+            return;
+        }
         for (MetadataRecord record : change.records()) {
             if (record instanceof MetadataRecord.PartitionChanged changed
                     && changed.partition().leader() == nodeId) {

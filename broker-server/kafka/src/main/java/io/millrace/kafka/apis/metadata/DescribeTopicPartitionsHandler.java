@@ -5,7 +5,7 @@ import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.BrokerServer;
-import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.metadata.TopicNames;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.kafka.messages.DescribeTopicPartitionsRequest;
 import io.millrace.kafka.messages.DescribeTopicPartitionsRequest.TopicRequest;
@@ -93,7 +93,7 @@ public final class DescribeTopicPartitionsHandler implements ApiHandler<Describe
         return new DescribeTopicPartitionsResponseTopic()
                 .name(topic.name())
                 .topicId(topic.id())
-                .isInternal(InternalTopic.isInternal(topic.name()))
+                .isInternal(TopicNames.isInternal(topic.name()))
                 .partitions(IntStream.range(first, end)
                         .mapToObj(index ->
                                 describe(topic.partitions().get(index), cluster).partitionIndex(index))

@@ -7,7 +7,7 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
 import io.millrace.core.BrokerServer;
-import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.metadata.TopicNames;
 import io.millrace.kafka.messages.MetadataRequest;
 import io.millrace.kafka.messages.MetadataRequest.MetadataRequestTopic;
 import io.millrace.kafka.messages.MetadataResponse;
@@ -166,7 +166,7 @@ public final class MetadataHandler implements ApiHandler<MetadataRequest> {
         return new MetadataResponseTopic()
                 .name(topic.name())
                 .topicId(topic.id())
-                .isInternal(InternalTopic.isInternal(topic.name()))
+                .isInternal(TopicNames.isInternal(topic.name()))
                 .partitions(partitions);
     }
 
