@@ -1,10 +1,13 @@
 package io.millrace.grpc;
 
 import io.millrace.core.BrokerServer;
+import io.millrace.core.groups.classic.ClassicGroupDescription;
+import io.millrace.core.groups.classic.ClassicGroups;
 import io.millrace.core.groups.common.ClientInfo;
 import io.millrace.core.groups.common.GroupDescription;
 import io.millrace.core.groups.common.GroupSummary;
 import io.millrace.core.groups.common.MemberIdentity;
+import io.millrace.core.groups.consumer.ConsumerGroupDescription;
 import io.millrace.core.groups.consumer.ConsumerHeartbeat;
 import io.millrace.core.groups.consumer.HeartbeatResult;
 import io.millrace.core.groups.offsets.CommittedOffset;
@@ -92,7 +95,7 @@ final class GroupMessages {
         return GroupListing.newBuilder()
                 .setGroupId(group.id())
                 .setState(GroupState.valueOf("GROUP_STATE_" + group.state().name()))
-                .setClassic(group.isClassic())
+                .setClassic(group.type().equals(ClassicGroups.TYPE))
                 .setProtocolType(group.protocolType())
                 .setCoordinatorId(coordinatorId)
                 .build();
@@ -101,13 +104,13 @@ final class GroupMessages {
     static DescribeGroupResponse description(GroupDescription group, BrokerServer coordinator) {
         ClusterImage image = coordinator.image();
         var reply = DescribeGroupResponse.newBuilder().setGroup(listing(group.summary(), coordinator.nodeId()));
-        if (group instanceof GroupDescription.Consumers consumers) {
+        if (group instanceof ConsumerGroupDescription consumers) {
             reply.setEpoch(consumers.epoch()).setAssignor(consumers.assignor());
             consumers.members().forEach(member -> reply.addMembers(description(member, image)));
-        } else if (group instanceof GroupDescription.Classic classic) {
+        } else if (group instanceof ClassicGroupDescription classic) {
             boolean areConsumers = group.summary().protocolType().equals("consumer");
             reply.setAssignor(classic.protocol());
-            for (GroupDescription.ClassicEntry member : classic.members()) {
+            for (ClassicGroupDescription.Member member : classic.members()) {
                 reply.addMembers(
                         description(new MemberIdentity(member.memberId(), member.instanceId(), 0), member.client())
                                 .setClassic(true)
@@ -118,7 +121,7 @@ final class GroupMessages {
         return reply.build();
     }
 
-    private static MemberDescription.Builder description(GroupDescription.ConsumerEntry member, ClusterImage image) {
+    private static MemberDescription.Builder description(ConsumerGroupDescription.Member member, ClusterImage image) {
         return description(member.identity(), member.client())
                 .addAllAssigned(PartitionMessages.sorted(member.assigned(), image))
                 .addAllTarget(PartitionMessages.sorted(member.target(), image))

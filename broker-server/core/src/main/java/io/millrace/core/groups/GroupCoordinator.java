@@ -13,6 +13,7 @@ import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.coordinator.RecordFields;
 import io.millrace.core.coordinator.RegexCompiler;
 import io.millrace.core.coordinator.ShardOperation;
+import io.millrace.core.groups.classic.ClassicGroups;
 import io.millrace.core.groups.classic.JoinRequest;
 import io.millrace.core.groups.classic.JoinResult;
 import io.millrace.core.groups.classic.SyncRequest;
@@ -20,6 +21,7 @@ import io.millrace.core.groups.classic.SyncResult;
 import io.millrace.core.groups.common.GroupDescription;
 import io.millrace.core.groups.common.GroupSummary;
 import io.millrace.core.groups.common.MemberIdentity;
+import io.millrace.core.groups.consumer.ConsumerGroups;
 import io.millrace.core.groups.consumer.ConsumerHeartbeat;
 import io.millrace.core.groups.consumer.HeartbeatResult;
 import io.millrace.core.groups.offsets.CommittedOffset;
@@ -33,7 +35,6 @@ import io.millrace.core.transactions.TransactionalWriter;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.storage.TopicPartition;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -60,7 +61,10 @@ public final class GroupCoordinator implements Coordinator {
                 new CoordinatorMemory(
                         "groups", "groups and offsets", Runtime.getRuntime().maxMemory() / HEAP_PARTS),
                 (log, handle) -> new GroupCoordinatorState(
-                        log, config, (writer, callback) -> participant.verify(handle, writer, callback)));
+                        log,
+                        config,
+                        GroupTypes.REGISTERED,
+                        (writer, callback) -> participant.verify(handle, writer, callback)));
     }
 
     /** The id of the broker that coordinates it. */
@@ -80,36 +84,28 @@ public final class GroupCoordinator implements Coordinator {
         return call(
                 groupId,
                 checkJoinable(groupId).flatMap(named -> request.check(config)),
-                (state, answer) -> state.groups().join(groupId, request, answer));
+                (state, answer) -> ClassicGroups.join(state.groups(), groupId, request, answer));
     }
 
     /** The classic protocol. Answers when the leader has assigned. */
     public CompletableFuture<Outcome<SyncResult>> sync(String groupId, SyncRequest request) {
-        return call(groupId, checkJoinable(groupId), (state, answer) -> {
-            Outcome<ClassicGroupProtocol> group = state.groups().classic(groupId);
-            if (group.isOk()) {
-                group.value().sync(request, answer);
-            } else {
-                answer.accept(group.refusal());
-            }
-        });
+        return call(
+                groupId,
+                checkJoinable(groupId),
+                (state, answer) -> ClassicGroups.sync(state.groups(), groupId, request, answer));
     }
 
     /** The classic protocol. */
     public CompletableFuture<Outcome<Done>> heartbeat(String groupId, MemberIdentity member) {
-        return ask(
-                groupId,
-                checkJoinable(groupId),
-                state -> state.groups().classic(groupId).flatMap(group -> group.heartbeat(member)));
+        return ask(groupId, checkJoinable(groupId), state -> ClassicGroups.heartbeat(state.groups(), groupId, member));
     }
 
     /** The classic protocol. Gives a result for each leaver. */
     public CompletableFuture<Outcome<List<ErrorCode>>> leave(String groupId, List<MemberIdentity> leavers) {
-        return ask(groupId, checkJoinable(groupId), state -> {
-            Outcome<ClassicGroupProtocol> group = state.groups().classic(groupId);
-            return Outcome.ok(
-                    group.isOk() ? group.value().leave(leavers) : Collections.nCopies(leavers.size(), group.error()));
-        });
+        return ask(
+                groupId,
+                checkJoinable(groupId),
+                state -> Outcome.ok(ClassicGroups.leave(state.groups(), groupId, leavers)));
     }
 
     /** The whole of the consumer protocol. */
@@ -127,7 +123,8 @@ public final class GroupCoordinator implements Coordinator {
                         checkpoint -> RegexCompiler.compile(pattern).and(valid));
         // A heartbeat can make the coordinator assign anew.
         return checked.thenCompose(verdict -> verdict.then(() -> runtime.query(
-                groupId, (state, answer) -> answer.accept(state.groups().heartbeat(groupId, heartbeat)))));
+                groupId,
+                (state, answer) -> answer.accept(ConsumerGroups.heartbeat(state.groups(), groupId, heartbeat)))));
     }
 
     /** Succeeds once the offsets are durable. The result names the partitions that were refused alone. */

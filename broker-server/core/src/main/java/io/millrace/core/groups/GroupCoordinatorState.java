@@ -6,11 +6,16 @@ import io.millrace.common.Outcome;
 import io.millrace.core.coordinator.CoordinatorLog;
 import io.millrace.core.coordinator.CoordinatorState;
 import io.millrace.core.coordinator.RecordFields;
+import io.millrace.core.groups.classic.ClassicGroupDescription;
+import io.millrace.core.groups.common.Group;
 import io.millrace.core.groups.common.GroupDescription;
-import io.millrace.core.groups.common.GroupKeys;
 import io.millrace.core.groups.common.GroupSummary;
+import io.millrace.core.groups.common.GroupTable;
 import io.millrace.core.groups.common.MemberIdentity;
 import io.millrace.core.groups.offsets.OffsetCommit;
+import io.millrace.core.groups.offsets.OffsetRecords;
+import io.millrace.core.groups.offsets.OffsetRules;
+import io.millrace.core.groups.offsets.OffsetStore;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.transactions.TransactionalWriter;
@@ -29,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 final class GroupCoordinatorState implements CoordinatorState {
     private final CoordinatorLog log;
     private final long expiryIntervalMs;
+    private final GroupTypes types;
     private final GroupTable groups;
     private final OffsetStore store;
     private final OffsetRules offsets;
@@ -37,7 +43,11 @@ final class GroupCoordinatorState implements CoordinatorState {
 
     /** {@code verifier} has the transaction coordinator confirm that this partition is in a writer's transaction. */
     GroupCoordinatorState(
-            CoordinatorLog log, NodeConfig config, BiConsumer<TransactionalWriter, Consumer<Outcome<Done>>> verifier) {
+            CoordinatorLog log,
+            NodeConfig config,
+            GroupTypes types,
+            BiConsumer<TransactionalWriter, Consumer<Outcome<Done>>> verifier) {
+        this.types = types;
         this.verifier = verifier;
         this.log = log;
         this.expiryIntervalMs = config.get(GroupSettings.RETENTION_CHECK_INTERVAL_MS);
@@ -62,12 +72,12 @@ final class GroupCoordinatorState implements CoordinatorState {
     @Override
     public void replay(byte[] key, byte @Nullable [] value, long producerId) {
         ByteBuffer in = ByteBuffer.wrap(key);
-        short type = in.getShort();
+        short keyType = in.getShort();
         String groupId = RecordFields.string(in);
-        if (type == GroupKeys.OFFSET) {
-            store.replay(groupId, GroupKeys.partitionIn(in), value, producerId);
+        if (keyType == OffsetRecords.KEY_TYPE) {
+            store.replay(groupId, in, value, producerId);
         } else {
-            groups.replay(type, groupId, in, value);
+            types.recordType(keyType).replayer().replay(groups, groupId, in, value);
         }
     }
 
@@ -85,7 +95,7 @@ final class GroupCoordinatorState implements CoordinatorState {
 
     @Override
     public void onTopicsChanged(boolean anyDeleted) {
-        groups.onTopicsChanged();
+        groups.all().values().forEach(Group::onTopicsChanged);
         if (anyDeleted) {
             store.deleteOffsetsOfDeletedTopics();
         }
@@ -112,7 +122,8 @@ final class GroupCoordinatorState implements CoordinatorState {
                         groups.all().values().stream().map(Group::summary),
                         store.groupIds().stream()
                                 .filter(id -> groups.get(id) == null)
-                                .map(GroupSummary::ofSimpleGroup))
+                                .map(id -> ClassicGroupDescription.ofSimpleGroup(id)
+                                        .summary()))
                 .toList();
     }
 
@@ -133,9 +144,7 @@ final class GroupCoordinatorState implements CoordinatorState {
         if (group != null) {
             return Outcome.ok(group.describe());
         }
-        return store.of(id).isEmpty()
-                ? Group.notFound()
-                : Outcome.ok(new GroupDescription.Classic(GroupSummary.ofSimpleGroup(id), "", List.of()));
+        return store.of(id).isEmpty() ? Group.notFound() : Outcome.ok(ClassicGroupDescription.ofSimpleGroup(id));
     }
 
     Outcome<Done> delete(String id) {
@@ -148,7 +157,7 @@ final class GroupCoordinatorState implements CoordinatorState {
         }
         return log.checkWritable().map(writable -> {
             store.delete(id, offset -> true);
-            groups.erase(id);
+            groups.delete(id);
             return Done.DONE;
         });
     }
@@ -159,7 +168,7 @@ final class GroupCoordinatorState implements CoordinatorState {
         long cutMs = log.timeMs() - expiryIntervalMs;
         Map.copyOf(groups.all()).forEach((id, group) -> {
             if (group.isEmpty() && group.emptySinceMs() <= cutMs && store.of(id).isEmpty()) {
-                groups.erase(id);
+                groups.delete(id);
             }
         });
         expiry.set(expiryIntervalMs);

@@ -2,10 +2,12 @@ package io.millrace.core.query;
 
 import io.millrace.common.Outcome;
 import io.millrace.core.BrokerServer;
+import io.millrace.core.groups.classic.ClassicGroupDescription;
 import io.millrace.core.groups.common.ClientInfo;
 import io.millrace.core.groups.common.GroupDescription;
 import io.millrace.core.groups.common.GroupSummary;
 import io.millrace.core.groups.common.MemberIdentity;
+import io.millrace.core.groups.consumer.ConsumerGroupDescription;
 import io.millrace.core.groups.offsets.CommittedOffset;
 import io.millrace.core.survey.proto.GroupDetail;
 import io.millrace.core.survey.proto.Place;
@@ -39,15 +41,15 @@ final class GroupDetails {
         ClusterImage image = core.image();
         GroupSummary summary = group.summary();
         var detail = GroupDetail.newBuilder().setState(summary.state().label()).setCoordinator(core.nodeId());
-        if (group instanceof GroupDescription.Consumers consumers) {
+        if (group instanceof ConsumerGroupDescription consumers) {
             detail.setProtocol("consumer").setAssignor(consumers.assignor());
-            for (GroupDescription.ConsumerEntry each : consumers.members()) {
+            for (ConsumerGroupDescription.Member each : consumers.members()) {
                 MemberIdentity who = each.identity();
                 detail.addMembers(member(who.memberId(), who.instanceId(), each.client(), each.assigned(), image));
             }
-        } else if (group instanceof GroupDescription.Classic classic) {
+        } else if (group instanceof ClassicGroupDescription classic) {
             detail.setProtocol("classic").setAssignor(classic.protocol());
-            for (GroupDescription.ClassicEntry each : classic.members()) {
+            for (ClassicGroupDescription.Member each : classic.members()) {
                 Set<PartitionId> assigned = summary.protocolType().equals("consumer") ? each.assigned(image) : Set.of();
                 detail.addMembers(member(each.memberId(), each.instanceId(), each.client(), assigned, image));
             }

@@ -1,6 +1,5 @@
 package io.millrace.core.groups.classic;
 
-import io.millrace.core.groups.common.GroupDescription;
 import java.util.List;
 
 /**
@@ -15,7 +14,7 @@ public record JoinResult(
         String protocol,
         String leaderId,
         boolean skipAssignment,
-        List<GroupDescription.ClassicEntry> members) {
+        List<ClassicGroupDescription.Member> members) {
 
     public static JoinResult memberIdRequired(String memberId) {
         return new JoinResult(memberId, -1, "", "", "", false, List.of());

@@ -1,14 +1,11 @@
 package io.millrace.core.groups.common;
 
 /**
- * A group in a list.
+ * A group as ListGroups shows it.
  *
- * @param protocolType what its members use it for; empty if it has only ever had offsets
+ * @param protocolType what the members use the group for, such as "consumer" or "connect"; empty if the group has only
+ *     ever had offsets
  */
-public record GroupSummary(String id, boolean isClassic, String protocolType, GroupState state) {
+public record GroupSummary(String id, GroupType type, String protocolType, GroupState state) {
     public static final String CONSUMER_PROTOCOL_TYPE = "consumer";
-
-    public static GroupSummary ofSimpleGroup(String id) {
-        return new GroupSummary(id, true, "", GroupState.EMPTY);
-    }
 }

@@ -8,7 +8,6 @@ import io.millrace.common.Outcome;
 import io.millrace.common.Text;
 import io.millrace.core.coordinator.RecordFields;
 import io.millrace.core.groups.common.ClientInfo;
-import io.millrace.core.groups.common.ConsumerSubscription;
 import io.millrace.core.groups.common.MemberIdentity;
 import io.millrace.core.security.Caller;
 import io.millrace.core.settings.GroupSettings;
@@ -42,16 +41,16 @@ public record ConsumerHeartbeat(
     /** A static member that means to come back keeps its partitions until its session ends. */
     public static final int STATIC_LEAVING = -2;
 
-    public int epoch() {
+    int epoch() {
         return member.generation();
     }
 
     /** A client says everything again when it may have missed an answer. */
-    public boolean isFullRequest() {
+    boolean isFullRequest() {
         return rebalanceTimeoutMs != -1 && (topics != null || pattern != null) && owned != null;
     }
 
-    public ConsumerSubscription applyTo(ConsumerSubscription before) {
+    ConsumerSubscription applyTo(ConsumerSubscription before) {
         String nextPattern = requireNonNullElse(pattern, before.pattern());
         return new ConsumerSubscription(
                 requireNonNullElse(topics, before.topics()),

@@ -6,7 +6,8 @@ import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.BrokerServer;
-import io.millrace.core.groups.common.GroupDescription;
+import io.millrace.core.groups.classic.ClassicGroupDescription;
+import io.millrace.core.groups.consumer.ConsumerGroupDescription;
 import io.millrace.kafka.messages.ConsumerGroupDescribeRequest;
 import io.millrace.kafka.messages.ConsumerGroupDescribeResponse;
 import io.millrace.kafka.messages.DeleteGroupsRequest;
@@ -53,7 +54,7 @@ public final class GroupAdminHandlers {
                                         .groupId(group.id())
                                         .protocolType(group.protocolType())
                                         .groupState(group.state().label())
-                                        .groupType(group.isClassic() ? "classic" : "consumer"))
+                                        .groupType(group.type().name()))
                                 .filter(group -> passes(request.statesFilter(), group.groupState())
                                         && passes(request.typesFilter(), group.groupType()))
                                 .toList())));
@@ -75,7 +76,7 @@ public final class GroupAdminHandlers {
     public CompletableFuture<KafkaResponse> describeClassic(DescribeGroupsRequest request, RequestContext context) {
         return HandlerFutures.map(
                         request.groups().stream().distinct().toList(),
-                        id -> describe(id, GroupDescription.Classic.class, context)
+                        id -> describe(id, ClassicGroupDescription.class, context)
                                 .thenApply(outcome -> classic(outcome, context)
                                         .groupId(id)
                                         .authorizedOperations(
@@ -87,7 +88,7 @@ public final class GroupAdminHandlers {
             ConsumerGroupDescribeRequest request, RequestContext context) {
         return HandlerFutures.map(
                         request.groupIds().stream().distinct().toList(),
-                        id -> describe(id, GroupDescription.Consumers.class, context)
+                        id -> describe(id, ConsumerGroupDescription.class, context)
                                 .thenApply(outcome -> consumers(
                                                 outcome.flatMap(group -> checkTopics(group, context)), context)
                                         .groupId(id)
@@ -96,7 +97,7 @@ public final class GroupAdminHandlers {
                 .thenApply(groups -> KafkaResponse.of(new ConsumerGroupDescribeResponse().groups(groups)));
     }
 
-    private Outcome<GroupDescription.Consumers> checkTopics(GroupDescription.Consumers group, RequestContext context) {
+    private Outcome<ConsumerGroupDescription> checkTopics(ConsumerGroupDescription group, RequestContext context) {
         Stream<PartitionId> partitions = group.members().stream()
                 .flatMap(member -> Stream.concat(member.assigned().stream(), member.target().stream()));
         boolean seesAll = partitions
@@ -121,7 +122,7 @@ public final class GroupAdminHandlers {
     }
 
     private static DescribeGroupsResponse.DescribedGroup classic(
-            Outcome<GroupDescription.Classic> outcome, RequestContext context) {
+            Outcome<ClassicGroupDescription> outcome, RequestContext context) {
         var result = new DescribeGroupsResponse.DescribedGroup();
         if (!outcome.isOk()) {
             boolean isUnknown = outcome.error() == ErrorCode.GROUP_ID_NOT_FOUND;
@@ -130,7 +131,7 @@ public final class GroupAdminHandlers {
                     ? result
                     : result.errorCode(outcome.error().kafkaCode()).errorMessage(KafkaErrors.message(outcome));
         }
-        GroupDescription.Classic group = outcome.value();
+        ClassicGroupDescription group = outcome.value();
         return result.groupState(group.summary().state().label())
                 .protocolType(group.summary().protocolType())
                 .protocolData(group.protocol())
@@ -146,14 +147,14 @@ public final class GroupAdminHandlers {
     }
 
     private ConsumerGroupDescribeResponse.DescribedGroup consumers(
-            Outcome<GroupDescription.Consumers> outcome, RequestContext context) {
+            Outcome<ConsumerGroupDescription> outcome, RequestContext context) {
         var result = new ConsumerGroupDescribeResponse.DescribedGroup()
                 .errorCode(KafkaErrors.code(outcome.error(), context))
                 .errorMessage(KafkaErrors.message(outcome));
         if (!outcome.isOk()) {
             return result;
         }
-        GroupDescription.Consumers group = outcome.value();
+        ConsumerGroupDescription group = outcome.value();
         return result.groupState(group.summary().state().label())
                 .groupEpoch(group.epoch())
                 .assignmentEpoch(group.epoch())
@@ -161,7 +162,7 @@ public final class GroupAdminHandlers {
                 .members(group.members().stream().map(this::consumer).toList());
     }
 
-    private ConsumerGroupDescribeResponse.Member consumer(GroupDescription.ConsumerEntry member) {
+    private ConsumerGroupDescribeResponse.Member consumer(ConsumerGroupDescription.Member member) {
         return new ConsumerGroupDescribeResponse.Member()
                 .memberId(member.identity().memberId())
                 .instanceId(member.identity().instanceId())

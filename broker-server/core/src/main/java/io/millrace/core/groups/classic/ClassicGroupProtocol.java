@@ -1,0 +1,33 @@
+package io.millrace.core.groups.classic;
+
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.groups.common.MemberIdentity;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The calls of the classic protocol, as either kind of group serves them. */
+public interface ClassicGroupProtocol {
+    void join(JoinRequest request, Consumer<Outcome<JoinResult>> answer);
+
+    void sync(SyncRequest request, Consumer<Outcome<SyncResult>> answer);
+
+    Outcome<Done> heartbeat(MemberIdentity claimed);
+
+    /** A static member may be named by its instance id alone. */
+    List<ErrorCode> leave(List<MemberIdentity> leavers);
+
+    static <T> Outcome<T> rebalanceInProgress() {
+        return Outcome.refused(ErrorCode.REBALANCE_IN_PROGRESS, "The group is rebalancing; join it again.");
+    }
+
+    static <T> Outcome<T> illegalGeneration(int actual) {
+        return Outcome.refused(ErrorCode.ILLEGAL_GENERATION, "The generation is " + actual + " by now.");
+    }
+
+    static <T> Outcome<T> noCommonProtocol() {
+        return Outcome.refused(
+                ErrorCode.INCONSISTENT_GROUP_PROTOCOL, "The other members speak none of these protocols.");
+    }
+}

@@ -1,0 +1,192 @@
+package io.millrace.core.groups.classic;
+
+import com.google.protobuf.ByteString;
+import io.millrace.common.Outcome;
+import io.millrace.common.Text;
+import io.millrace.core.coordinator.CoordinatorLog;
+import io.millrace.core.groups.common.Group;
+import io.millrace.core.groups.common.GroupState;
+import io.millrace.runtime.DeadlineTimer;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The rebalances of a classic group. First all members join; then one of them, the leader, assigns, and all fetch
+ * their assignments. Either step goes on without those that miss its deadline.
+ */
+final class ClassicRebalance {
+    private static final Logger LOG = LoggerFactory.getLogger(ClassicRebalance.class);
+
+    private final String groupId;
+    private final CoordinatorLog log;
+    private final ClassicMembers members;
+    private final int initialDelayMs;
+    private final DeadlineTimer deadline;
+
+    /** The first members of an empty group wait for others, to spare them a rebalance each. */
+    private final DeadlineTimer initialDelay;
+
+    private final Set<ClassicMember> pendingSync = new HashSet<>();
+    private GroupState state = GroupState.EMPTY;
+    private Generation generation;
+
+    ClassicRebalance(String groupId, CoordinatorLog log, ClassicMembers members, int initialDelayMs) {
+        this.groupId = groupId;
+        this.log = log;
+        this.members = members;
+        this.initialDelayMs = initialDelayMs;
+        this.deadline = log.timer(this::onDeadline);
+        this.initialDelay = log.timer(this::completeJoinIfReady);
+        this.generation = new Generation(0, "", "", "", log.timeMs());
+    }
+
+    GroupState state() {
+        return state;
+    }
+
+    Generation generation() {
+        return generation;
+    }
+
+    void restore(Generation stored) {
+        generation = stored;
+        state = members.isEmpty() ? GroupState.EMPTY : GroupState.STABLE;
+    }
+
+    /** Has the member wait for the next generation, and starts a rebalance if none is under way. */
+    void join(ClassicMember member, boolean isNew, Consumer<Outcome<JoinResult>> answer) {
+        member.awaitJoin(answer);
+        if (initialDelayMs > 0 && isNew && (state == GroupState.EMPTY || initialDelay.isSet())) {
+            initialDelay.set(initialDelayMs);
+        }
+        start();
+    }
+
+    void start() {
+        if (state != GroupState.PREPARING_REBALANCE) {
+            state = GroupState.PREPARING_REBALANCE;
+            pendingSync.clear();
+            members.all().forEach(member -> member.answerSync(ClassicGroupProtocol.rebalanceInProgress()));
+            deadline.set(members.rebalanceTimeoutMs());
+        }
+        completeJoinIfReady();
+    }
+
+    /** Begins the next generation if nobody is awaited. */
+    void completeJoinIfReady() {
+        if (state == GroupState.PREPARING_REBALANCE
+                && (members.isEmpty() || (!initialDelay.isSet() && members.haveAllJoined()))) {
+            beginGeneration();
+        }
+    }
+
+    void sync(ClassicMember member, Map<String, ByteString> assignments, Consumer<Outcome<SyncResult>> answer) {
+        member.awaitSync(answer);
+        pendingSync.remove(member);
+        if (pendingSync.isEmpty()) {
+            deadline.cancel();
+        }
+        if (state == GroupState.STABLE) {
+            member.answerSync(syncResultFor(member));
+        } else if (member.id().equals(generation.leaderId())) {
+            state = GroupState.STABLE;
+            members.all().forEach(each -> each.assign(assignments.getOrDefault(each.id(), ByteString.EMPTY)));
+            save();
+            members.all().forEach(each -> each.answerSync(syncResultFor(each)));
+        }
+    }
+
+    /** A static member has come back under a new id. */
+    void onReplaced(ClassicMember old, ClassicMember successor) {
+        if (old.id().equals(generation.leaderId())) {
+            generation = generation.ledBy(successor.id());
+        }
+        if (pendingSync.remove(old)) {
+            pendingSync.add(successor);
+        }
+    }
+
+    JoinResult joinResultFor(ClassicMember member, boolean skipAssignment) {
+        boolean leads = member.id().equals(generation.leaderId());
+        return new JoinResult(
+                member.id(),
+                generation.number(),
+                generation.protocolType(),
+                generation.protocol(),
+                generation.leaderId(),
+                leads && skipAssignment,
+                leads
+                        ? members.all().stream()
+                                .map(each -> each.describe(generation.protocol(), false))
+                                .toList()
+                        : List.of());
+    }
+
+    void stop() {
+        initialDelay.cancel();
+        deadline.cancel();
+    }
+
+    void save() {
+        log.write(groupId, Stream.of(ClassicRecords.of(groupId, generation, members.all())));
+    }
+
+    private void onDeadline() {
+        initialDelay.cancel();
+        if (state != GroupState.PREPARING_REBALANCE) {
+            pendingSync.forEach(member -> members.remove(member, Group.unknownMember()));
+            start();
+            return;
+        }
+        // A static member keeps its place until its session ends.
+        members.all().stream()
+                .filter(member -> !member.isJoining() && member.instanceId() == null)
+                .toList()
+                .forEach(member -> members.remove(member, Group.unknownMember()));
+        if (members.isEmpty() || members.all().stream().anyMatch(ClassicMember::isJoining)) {
+            beginGeneration();
+        } else {
+            deadline.set(Math.max(members.rebalanceTimeoutMs(), TimeUnit.SECONDS.toMillis(1)));
+        }
+    }
+
+    private void beginGeneration() {
+        stop();
+        Optional<ClassicMember> leader = Stream.concat(
+                        Stream.ofNullable(members.byId(generation.leaderId())), members.all().stream())
+                .filter(ClassicMember::isJoining)
+                .findFirst();
+        generation = new Generation(
+                generation.number() + 1,
+                leader.map(member -> member.request().protocolType()).orElse(generation.protocolType()),
+                members.selectProtocol(),
+                leader.map(ClassicMember::id).orElse(""),
+                log.timeMs());
+        LOG.info(
+                "Group {} is in generation {}, with {} member(s)",
+                Text.quote(groupId),
+                generation.number(),
+                members.all().size());
+        if (leader.isEmpty()) {
+            state = GroupState.EMPTY;
+            save();
+            return;
+        }
+        state = GroupState.COMPLETING_REBALANCE;
+        members.all().stream().filter(ClassicMember::isJoining).forEach(pendingSync::add);
+        deadline.set(members.rebalanceTimeoutMs());
+        members.all().forEach(member -> member.answerJoin(Outcome.ok(joinResultFor(member, false))));
+    }
+
+    private Outcome<SyncResult> syncResultFor(ClassicMember member) {
+        return Outcome.ok(new SyncResult(generation.protocolType(), generation.protocol(), member.assignment()));
+    }
+}

@@ -1,0 +1,117 @@
+package io.millrace.core.groups.classic;
+
+import com.google.protobuf.ByteString;
+import io.millrace.core.coordinator.RecordFields;
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+
+/** What classic consumers put in a group's opaque bytes. Later versions only add fields at the end. */
+public final class ConsumerProtocol {
+    /** {@code owned} is empty for a consumer that gives everything up before it joins. */
+    public record Metadata(Set<String> topics, Set<PartitionId> owned) {}
+
+    private ConsumerProtocol() {}
+
+    /** Nothing if the bytes are not a consumer's. */
+    public static Optional<Metadata> readMetadata(ByteString bytes, ClusterImage image) {
+        return read(bytes, (version, in) -> {
+            var topics = new HashSet<String>();
+            for (int left = in.getInt(); left > 0; left--) {
+                topics.add(RecordFields.string(in));
+            }
+            skipUserData(in);
+            return new Metadata(topics, version == 0 ? Set.of() : partitions(in, image));
+        });
+    }
+
+    /** Nothing if the assignor has added data of its own, as Kafka Streams does: no other could stand in for it. */
+    public static Optional<Set<PartitionId>> readAssignment(ByteString bytes, ClusterImage image) {
+        return bytes.isEmpty()
+                ? Optional.of(Set.of())
+                : read(bytes, (version, in) -> {
+                    Set<PartitionId> partitions = partitions(in, image);
+                    if (skipUserData(in) > 0) {
+                        throw new IllegalArgumentException("the assignment has user data");
+                    }
+                    return partitions;
+                });
+    }
+
+    /** Whatever else the assignment holds. None if the bytes are not a consumer's. */
+    static Set<PartitionId> assignedIn(ByteString bytes, ClusterImage image) {
+        return read(bytes, (version, in) -> partitions(in, image)).orElse(Set.of());
+    }
+
+    /** The same by name, whether the partitions exist or not. */
+    static Map<String, List<Integer>> assignedByTopic(ByteString bytes) {
+        return read(bytes, (version, in) -> byTopic(in)).orElse(Map.of());
+    }
+
+    public static ByteString assignment(Set<PartitionId> partitions, ClusterImage image) {
+        var byName = new TreeMap<String, List<Integer>>();
+        for (PartitionId each : partitions) {
+            Optional.ofNullable(image.topic(each.topicId()))
+                    .ifPresent(topic -> byName.computeIfAbsent(topic.name(), name -> new ArrayList<>())
+                            .add(each.index()));
+        }
+        var out = new RecordFields().int16(0).int32(byName.size());
+        byName.forEach((topic, indexes) -> {
+            out.text(topic).int32(indexes.size());
+            indexes.forEach(out::int32);
+        });
+        return ByteString.copyFrom(out.int32(-1).toArray());
+    }
+
+    private static <T> Optional<T> read(ByteString bytes, BiFunction<Short, ByteBuffer, T> reader) {
+        try {
+            ByteBuffer in = bytes.asReadOnlyByteBuffer();
+            return Optional.of(reader.apply(in.getShort(), in));
+        } catch (IllegalArgumentException | BufferUnderflowException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** Leaves out those that do not exist. */
+    private static Set<PartitionId> partitions(ByteBuffer in, ClusterImage image) {
+        var partitions = new LinkedHashSet<PartitionId>();
+        byTopic(in).forEach((name, indexes) -> {
+            Topic topic = image.topic(name);
+            for (int index : indexes) {
+                if (topic != null && topic.partition(index) != null) {
+                    partitions.add(new PartitionId(topic.id(), index));
+                }
+            }
+        });
+        return partitions;
+    }
+
+    private static Map<String, List<Integer>> byTopic(ByteBuffer in) {
+        var byTopic = new LinkedHashMap<String, List<Integer>>();
+        for (int topics = in.getInt(); topics > 0; topics--) {
+            List<Integer> indexes = byTopic.computeIfAbsent(RecordFields.string(in), name -> new ArrayList<>());
+            for (int left = in.getInt(); left > 0; left--) {
+                indexes.add(in.getInt());
+            }
+        }
+        return byTopic;
+    }
+
+    private static int skipUserData(ByteBuffer in) {
+        int length = Math.max(0, in.getInt());
+        in.position(in.position() + length);
+        return length;
+    }
+}

@@ -1,0 +1,388 @@
+package io.millrace.core.groups.consumer;
+
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.common.Text;
+import io.millrace.core.coordinator.CoordinatorLog;
+import io.millrace.core.coordinator.CoordinatorMemory;
+import io.millrace.core.coordinator.CoordinatorRecord;
+import io.millrace.core.coordinator.ProtoValues;
+import io.millrace.core.groups.classic.ClassicGroupProtocol;
+import io.millrace.core.groups.classic.ClassicGroups;
+import io.millrace.core.groups.classic.ClassicMemberHost;
+import io.millrace.core.groups.common.Group;
+import io.millrace.core.groups.common.GroupDescription;
+import io.millrace.core.groups.common.GroupState;
+import io.millrace.core.groups.common.GroupSummary;
+import io.millrace.core.groups.common.GroupTable;
+import io.millrace.core.groups.common.MemberIdentity;
+import io.millrace.core.proto.StoredConsumer;
+import io.millrace.core.proto.StoredConsumerGroup;
+import io.millrace.core.settings.GroupConfig;
+import io.millrace.core.settings.GroupSettings;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.image.ConfigResource;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.Topic;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A group of the consumer protocol. Its epoch rises with every change of members or targets. */
+final class ConsumerGroup implements ClassicMemberHost {
+    private static final Logger LOG = LoggerFactory.getLogger(ConsumerGroup.class);
+
+    /** For a member that waits for another to give a partition up. */
+    private static final int EAGER_HEARTBEAT_INTERVAL_MS = 500;
+
+    private final String id;
+    private final GroupTable groups;
+    private final CoordinatorLog log;
+    private final NodeConfig config;
+    private final ConsumerMembers members = new ConsumerMembers();
+    private final TargetAssignment targets;
+    private int epoch;
+    private long emptySinceMs;
+
+    /** The next heartbeat begins an epoch. */
+    private boolean needsNewEpoch;
+
+    private boolean isUnsaved;
+
+    ConsumerGroup(String id, GroupTable groups) {
+        this.id = id;
+        this.groups = groups;
+        this.log = groups.log();
+        this.config = groups.config();
+        this.targets = new TargetAssignment(
+                members, log, config.get(GroupSettings.CONSUMER_ASSIGNORS).get(0), groups.authorizer());
+        this.emptySinceMs = log.timeMs();
+    }
+
+    void replay(StoredConsumerGroup stored) {
+        epoch = stored.getEpoch();
+        emptySinceMs = stored.getEmptySinceMs();
+    }
+
+    void replay(String memberId, @Nullable StoredConsumer stored) {
+        members.replay(
+                memberId,
+                stored == null ? null : newMember(memberId, MemberMetadata.of(stored), CurrentAssignment.of(stored)));
+    }
+
+    @Override
+    public void onLoaded() {
+        members.index();
+        members.all().forEach(this::renewSession);
+    }
+
+    @Override
+    public void onTopicsChanged() {
+        targets.onTopicsChanged();
+    }
+
+    /** Downgrades the group once only classic members are left. */
+    @Override
+    public Outcome<ClassicGroupProtocol> classicProtocol() {
+        if (isEmpty()) {
+            return Group.unknownMember();
+        }
+        ClassicMemberAdapter adapter = classicMembers();
+        return Outcome.ok(adapter.asClassic()
+                .map(snapshot -> ClassicGroups.downgrade(groups, id, snapshot))
+                .orElse(adapter));
+    }
+
+    ClassicMemberAdapter classicMembers() {
+        return new ClassicMemberAdapter(this, members, log);
+    }
+
+    Outcome<HeartbeatResult> heartbeat(ConsumerHeartbeat heartbeat) {
+        if (heartbeat.epoch() < ConsumerHeartbeat.JOINING) {
+            return members.find(heartbeat.member()).map(member -> leave(member, heartbeat.epoch()));
+        }
+        Outcome<ConsumerMember> member = heartbeat.epoch() == ConsumerHeartbeat.JOINING
+                ? join(heartbeat.member().memberId(), MemberMetadata.of(heartbeat))
+                : current(heartbeat)
+                        .flatMap(known -> update(known, known.profile().updatedBy(heartbeat)));
+        return member.flatMap(known -> {
+            boolean moved = reconcile(known, heartbeat.owned());
+            Outcome<Done> room = targets.room();
+            // Those who read go on with what they have. Another would wait for partitions in silence.
+            if (!room.isOk() && known.assignment().held().isEmpty()) {
+                remove(known);
+                return room.refusal();
+            }
+            return Outcome.ok(resultFor(known, moved || heartbeat.isFullRequest()));
+        });
+    }
+
+    /** Lets a member in, or back in. A static one takes over from its old self. */
+    Outcome<ConsumerMember> join(String memberId, MemberMetadata profile) {
+        ConsumerMember same = members.byId(memberId);
+        if (same != null) {
+            return Objects.equals(same.profile().instanceId(), profile.instanceId())
+                    ? update(same, profile)
+                    : Group.fencedInstance();
+        }
+        ConsumerMember old = members.byInstance(profile.instanceId());
+        // The classic protocol has no way to go away, and fences the old self instead.
+        if (old != null
+                && old.assignment().epoch() != ConsumerHeartbeat.STATIC_LEAVING
+                && !old.usesClassicProtocol()
+                && profile.classicJoin() == null) {
+            return Outcome.refused(ErrorCode.UNRELEASED_INSTANCE_ID, "Another member still has this instance id.");
+        }
+        Outcome<Done> room = checkRoom(memberId, profile, old);
+        if (!room.isOk()) {
+            return room.refusal();
+        }
+        if (old != null) {
+            members.remove(old);
+        }
+        if (old == null || !old.profile().subscription().equals(profile.subscription())) {
+            onMembersChanged();
+        }
+        ConsumerMember member = newMember(memberId, profile, old == null ? new CurrentAssignment() : old.assignment());
+        members.add(member);
+        return Outcome.ok(member);
+    }
+
+    /** Takes the member's next step towards its target. Returns whether there was one. */
+    boolean reconcile(ConsumerMember member, @Nullable Set<PartitionId> owned) {
+        updateTargets();
+        boolean moved = member.assignment().reconcile(epoch, owned, members.ownedPartitions());
+        if (moved) {
+            member.onProgress();
+            members.markUnsaved(member);
+        }
+        renewSession(member);
+        save();
+        return moved;
+    }
+
+    /** Hears from a guest, which can take a step only by joining. Returns whether it is to. */
+    boolean mustRejoin(ConsumerMember classicMember) {
+        updateTargets();
+        save();
+        boolean isAwaited = classicMember.assignment().canReconcile(epoch, members.ownedPartitions());
+        classicMember.renewSession(groupConfig().sessionTimeoutMs(), isAwaited);
+        return isAwaited;
+    }
+
+    /** Carries on from a classic generation. It is stored with the next change. */
+    void upgradeFrom(int generation, List<ConsumerMember> classicMembers) {
+        epoch = generation;
+        classicMembers.forEach(members::add);
+        classicMembers.forEach(this::renewSession);
+        onMembersChanged();
+        isUnsaved = true;
+    }
+
+    /** A member that has missed a change of epoch might start from the offsets of partitions that it has lost. */
+    @Override
+    public Outcome<Done> checkFetch(MemberIdentity reader) {
+        return reader.isNone()
+                ? Done.OK
+                : members.find(reader)
+                        .flatMap(member -> member.assignment().epoch() == reader.generation() ? Done.OK : stale());
+    }
+
+    @Override
+    public Outcome<Done> checkCommit(
+            MemberIdentity committer, boolean inTransaction, Collection<PartitionId> partitions) {
+        if ((committer.generation() < 0 && isEmpty()) || (committer.isNone() && inTransaction)) {
+            return Done.OK;
+        }
+        return members.find(committer).flatMap(member -> {
+            if (member.assignment().mayCommit(committer.generation(), partitions)) {
+                return Done.OK;
+            }
+            return member.usesClassicProtocol()
+                    ? ClassicGroupProtocol.illegalGeneration(member.assignment().epoch())
+                    : stale();
+        });
+    }
+
+    @Override
+    public boolean isEmpty() {
+        return members.all().isEmpty();
+    }
+
+    @Override
+    public long emptySinceMs() {
+        return emptySinceMs;
+    }
+
+    @Override
+    public Optional<Set<String>> subscribedTopics() {
+        return targets.subscribedTopics(log.image())
+                .map(topics -> topics.stream().map(Topic::name).collect(Collectors.toSet()));
+    }
+
+    @Override
+    public GroupSummary summary() {
+        return new GroupSummary(id, ConsumerGroups.TYPE, GroupSummary.CONSUMER_PROTOCOL_TYPE, state());
+    }
+
+    @Override
+    public GroupDescription describe() {
+        return new ConsumerGroupDescription(
+                summary(),
+                epoch,
+                targets.assignor(),
+                members.all().stream().map(ConsumerMember::describe).toList());
+    }
+
+    @Override
+    public List<CoordinatorRecord> close() {
+        List.copyOf(members.all()).forEach(members::remove);
+        targets.clear();
+        var entries = new ArrayList<>(members.takeUnsaved(id));
+        entries.add(CoordinatorRecord.tombstone(ConsumerGroupRecords.groupKey(id)));
+        return entries;
+    }
+
+    private GroupState state() {
+        if (isEmpty() || needsNewEpoch) {
+            return isEmpty() ? GroupState.EMPTY : GroupState.ASSIGNING;
+        }
+        return members.all().stream().allMatch(member -> member.assignment().isStableIn(epoch))
+                ? GroupState.STABLE
+                : GroupState.RECONCILING;
+    }
+
+    private Outcome<ConsumerMember> current(ConsumerHeartbeat heartbeat) {
+        return members.find(heartbeat.member())
+                .flatMap(member -> member.assignment().accepts(heartbeat.epoch(), heartbeat.owned())
+                        ? Outcome.ok(member)
+                        : Outcome.refused(
+                                ErrorCode.FENCED_MEMBER_EPOCH,
+                                "The member is in epoch " + member.assignment().epoch() + ", not " + heartbeat.epoch()
+                                        + "; give up all partitions and join again."));
+    }
+
+    private Outcome<ConsumerMember> update(ConsumerMember member, MemberMetadata profile) {
+        if (!profile.equals(member.profile())) {
+            Outcome<Done> room = checkRoom(member.id(), profile, member);
+            if (!room.isOk()) {
+                return room.refusal();
+            }
+            if (!profile.subscription().equals(member.profile().subscription())) {
+                onMembersChanged();
+            }
+            member.update(profile);
+            members.markUnsaved(member);
+        }
+        return Outcome.ok(member);
+    }
+
+    private Outcome<Done> checkRoom(String memberId, MemberMetadata profile, @Nullable ConsumerMember replaced) {
+        long moreBytes = profile.heapBytes()
+                + (replaced == null
+                        ? CoordinatorMemory.sizeOf(memberId)
+                        : -replaced.profile().heapBytes());
+        return members.hasRoomFor(profile, replaced, maxMembers())
+                ? Group.checkGrowth(log, moreBytes)
+                : Group.full(maxMembers());
+    }
+
+    private void updateTargets() {
+        if (targets.update(log.image()) || needsNewEpoch) {
+            needsNewEpoch = false;
+            isUnsaved = true;
+            epoch++;
+            LOG.info(
+                    "Group {} is in epoch {}, with {} member(s)",
+                    Text.quote(id),
+                    epoch,
+                    members.all().size());
+        }
+    }
+
+    private HeartbeatResult resultFor(ConsumerMember member, boolean withAssignment) {
+        CurrentAssignment assignment = member.assignment();
+        int intervalMs = groupConfig().heartbeatIntervalMs();
+        return new HeartbeatResult(
+                member.id(),
+                assignment.epoch(),
+                assignment.isStableIn(epoch) && !targets.isPending()
+                        ? intervalMs
+                        : Math.min(intervalMs, EAGER_HEARTBEAT_INTERVAL_MS),
+                withAssignment ? assignment.assigned() : null);
+    }
+
+    private HeartbeatResult leave(ConsumerMember member, int leavingEpoch) {
+        if (leavingEpoch == ConsumerHeartbeat.STATIC_LEAVING) {
+            member.assignment().leaveTemporarily(members.ownedPartitions());
+            renewSession(member);
+            members.markUnsaved(member);
+            save();
+        } else {
+            remove(member);
+        }
+        return new HeartbeatResult(member.id(), leavingEpoch, 0, null);
+    }
+
+    private void fence(ConsumerMember member, String reason) {
+        LOG.info("Member {} of group {} {}, and is removed", Text.quote(member.id()), Text.quote(id), reason);
+        remove(member);
+    }
+
+    void remove(ConsumerMember member) {
+        members.remove(member);
+        onMembersChanged();
+        emptySinceMs = log.timeMs();
+        if (isEmpty()) {
+            isUnsaved = true;
+            targets.clear();
+        }
+        save();
+    }
+
+    private void onMembersChanged() {
+        needsNewEpoch = true;
+        targets.onMembersChanged();
+    }
+
+    /** The group's record goes first, so that no member is ever stored in a later epoch than its group. */
+    private void save() {
+        var entries = new ArrayList<CoordinatorRecord>();
+        if (isUnsaved) {
+            isUnsaved = false;
+            var stored = StoredConsumerGroup.newBuilder().setEpoch(epoch).setEmptySinceMs(emptySinceMs);
+            entries.add(new CoordinatorRecord(ConsumerGroupRecords.groupKey(id), ProtoValues.value(stored.build())));
+        }
+        entries.addAll(members.takeUnsaved(id));
+        log.write(id, entries.stream());
+    }
+
+    ConsumerMember newMember(String memberId, MemberMetadata profile, CurrentAssignment assignment) {
+        return new ConsumerMember(memberId, profile, assignment, log, this::fence);
+    }
+
+    private void renewSession(ConsumerMember member) {
+        member.renewSession(
+                groupConfig().sessionTimeoutMs(), member.assignment().isRevoking());
+    }
+
+    private GroupConfig groupConfig() {
+        return config.groupConfig(log.image().configs(ConfigResource.group(id)));
+    }
+
+    private int maxMembers() {
+        return config.get(GroupSettings.CONSUMER_MAX_SIZE);
+    }
+
+    private static <T> Outcome<T> stale() {
+        return Outcome.refused(ErrorCode.STALE_MEMBER_EPOCH, "The member is in another epoch by now.");
+    }
+}

@@ -1,0 +1,114 @@
+package io.millrace.core.groups.consumer;
+
+import io.millrace.common.Outcome;
+import io.millrace.core.coordinator.CoordinatorRecord;
+import io.millrace.core.groups.common.Group;
+import io.millrace.core.groups.common.MemberIdentity;
+import io.millrace.metadata.image.PartitionId;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Who is in a group of the consumer protocol, and which of their records are still to be written. */
+final class ConsumerMembers {
+    private final Map<String, ConsumerMember> members = new LinkedHashMap<>();
+    private final Map<String, ConsumerMember> instances = new HashMap<>();
+    private final Set<PartitionId> ownedPartitions = new HashSet<>();
+    private final Set<String> unsaved = new LinkedHashSet<>();
+
+    Collection<ConsumerMember> all() {
+        return members.values();
+    }
+
+    @Nullable
+    ConsumerMember byId(String memberId) {
+        return members.get(memberId);
+    }
+
+    @Nullable
+    ConsumerMember byInstance(@Nullable String instanceId) {
+        return instanceId == null ? null : instances.get(instanceId);
+    }
+
+    Outcome<ConsumerMember> find(MemberIdentity claimed) {
+        ConsumerMember member =
+                claimed.instanceId() == null ? byId(claimed.memberId()) : byInstance(claimed.instanceId());
+        if (member == null) {
+            return Group.unknownMember();
+        }
+        return member.id().equals(claimed.memberId()) ? Outcome.ok(member) : Group.fencedInstance();
+    }
+
+    /** The partitions that some member holds. */
+    Set<PartitionId> ownedPartitions() {
+        return ownedPartitions;
+    }
+
+    /** Takes in a stored record. Compaction leaves them in no useful order, so {@link #index} must follow. */
+    void replay(String memberId, @Nullable ConsumerMember member) {
+        ConsumerMember before = member == null ? members.remove(memberId) : members.put(memberId, member);
+        if (before != null) {
+            before.close();
+        }
+        if (member != null) {
+            member.updateMemory();
+        }
+    }
+
+    void index() {
+        members.values().forEach(this::index);
+    }
+
+    void add(ConsumerMember member) {
+        members.put(member.id(), member);
+        index(member);
+        markUnsaved(member);
+    }
+
+    void remove(ConsumerMember member) {
+        members.remove(member.id());
+        instances.remove(member.sortKey(), member);
+        member.assignment().held().forEach(ownedPartitions::remove);
+        member.close();
+        markUnsaved(member);
+    }
+
+    void markUnsaved(ConsumerMember member) {
+        unsaved.add(member.id());
+    }
+
+    /** In the order of the changes, so that a partition is stored as given up before it is stored as taken. */
+    List<CoordinatorRecord> takeUnsaved(String groupId) {
+        List<CoordinatorRecord> entries = unsaved.stream()
+                .map(id -> Optional.ofNullable(members.get(id))
+                        .map(member -> member.toRecord(groupId))
+                        .orElseGet(() -> CoordinatorRecord.tombstone(ConsumerGroupRecords.memberKey(groupId, id))))
+                .toList();
+        unsaved.clear();
+        return entries;
+    }
+
+    /** Whether the profile fits in, in place of that member's if there is one. */
+    boolean hasRoomFor(MemberMetadata profile, @Nullable ConsumerMember replaced, int maxMembers) {
+        long othersBytes = members.values().stream()
+                .filter(member -> !member.equals(replaced))
+                .mapToLong(member -> member.profile().sizeInBytes())
+                .sum();
+        return (replaced != null || members.size() < maxMembers)
+                && othersBytes + profile.sizeInBytes() <= Group.MAX_METADATA_BYTES;
+    }
+
+    private void index(ConsumerMember member) {
+        ownedPartitions.addAll(member.assignment().held());
+        if (member.profile().instanceId() != null) {
+            instances.put(member.sortKey(), member);
+        }
+    }
+}

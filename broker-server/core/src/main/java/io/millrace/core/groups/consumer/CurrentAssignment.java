@@ -1,0 +1,164 @@
+package io.millrace.core.groups.consumer;
+
+import io.millrace.core.coordinator.ProtoValues;
+import io.millrace.core.proto.StoredConsumer;
+import io.millrace.metadata.image.PartitionId;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The partitions that one member of the consumer protocol has, on their way to its target. It gives partitions up
+ * before it enters the group's epoch, and takes one only once its last holder has given it up.
+ */
+final class CurrentAssignment {
+    /** A partition is in the target, among those held, and among those that the group has given out. */
+    static final int HEAP_BYTES_PER_PARTITION = 220;
+
+    /** Each with the member epoch from which it has had it. */
+    private final Map<PartitionId, Integer> held = new LinkedHashMap<>();
+
+    /** Held still, but no longer assigned. */
+    private Set<PartitionId> revoking = Set.of();
+
+    private Set<PartitionId> target = Set.of();
+    private int epoch;
+    private int previousEpoch = -1;
+
+    static CurrentAssignment of(StoredConsumer stored) {
+        var assignment = new CurrentAssignment();
+        for (StoredConsumer.Holding each : stored.getHeldList()) {
+            ProtoValues.partitions(each.getPartitionsList())
+                    .forEach(id -> assignment.held.put(id, each.getSinceEpoch()));
+        }
+        assignment.revoking = ProtoValues.partitions(stored.getRevokingList());
+        assignment.target = ProtoValues.partitions(stored.getTargetList());
+        assignment.epoch = stored.getEpoch();
+        assignment.previousEpoch = stored.getPreviousEpoch();
+        return assignment;
+    }
+
+    static CurrentAssignment stable(int epoch, Set<PartitionId> partitions) {
+        var assignment = new CurrentAssignment();
+        partitions.forEach(id -> assignment.held.put(id, epoch));
+        assignment.target = partitions;
+        assignment.epoch = epoch;
+        return assignment;
+    }
+
+    StoredConsumer.Builder toProto() {
+        var stored = StoredConsumer.newBuilder()
+                .setEpoch(epoch)
+                .setPreviousEpoch(previousEpoch)
+                .addAllRevoking(ProtoValues.byTopic(revoking))
+                .addAllTarget(ProtoValues.byTopic(target));
+        held.keySet().stream()
+                .collect(Collectors.groupingBy(id -> held.getOrDefault(id, 0), TreeMap::new, Collectors.toList()))
+                .forEach((since, ids) -> stored.addHeld(StoredConsumer.Holding.newBuilder()
+                        .setSinceEpoch(since)
+                        .addAllPartitions(ProtoValues.byTopic(ids))));
+        return stored;
+    }
+
+    int epoch() {
+        return epoch;
+    }
+
+    Set<PartitionId> held() {
+        return held.keySet();
+    }
+
+    Set<PartitionId> assigned() {
+        var assigned = new LinkedHashSet<>(held.keySet());
+        assigned.removeAll(revoking);
+        return Collections.unmodifiableSet(assigned);
+    }
+
+    Set<PartitionId> target() {
+        return target;
+    }
+
+    void setTarget(Set<PartitionId> newTarget) {
+        target = newTarget;
+    }
+
+    boolean isRevoking() {
+        return !revoking.isEmpty();
+    }
+
+    boolean isStableIn(int groupEpoch) {
+        return epoch == groupEpoch && !isRevoking() && held.keySet().equals(target);
+    }
+
+    /** Whether it could get nearer to its target now, rather than having to wait for another member. */
+    boolean canReconcile(int groupEpoch, Set<PartitionId> groupOwned) {
+        return epoch != groupEpoch || isRevoking() || !groupOwned.containsAll(target);
+    }
+
+    /** The epoch before is good if the member only missed the answer that ended it. */
+    boolean accepts(int claimedEpoch, @Nullable Set<PartitionId> owned) {
+        return claimedEpoch == epoch
+                || (epoch > 0 && claimedEpoch == previousEpoch && owned != null && held().containsAll(owned));
+    }
+
+    /** A commit that crossed a change of epoch is good for the partitions that stayed. */
+    boolean mayCommit(int claimedEpoch, Collection<PartitionId> partitions) {
+        return claimedEpoch == epoch
+                || (claimedEpoch < epoch
+                        && partitions.stream().allMatch(id -> held.getOrDefault(id, epoch) <= claimedEpoch));
+    }
+
+    /**
+     * Takes the next step. Returns whether anything changed.
+     *
+     * @param owned what the member says that it reads, if it says
+     * @param groupOwned what all members hold
+     */
+    boolean reconcile(int groupEpoch, @Nullable Set<PartitionId> owned, Set<PartitionId> groupOwned) {
+        if (isStableIn(groupEpoch) || (isRevoking() && !hasRevoked(owned))) {
+            return false;
+        }
+        boolean changed = release(groupOwned);
+        revoking = held().stream().filter(id -> !target.contains(id)).collect(Collectors.toSet());
+        if (isRevoking() && !hasRevoked(owned)) {
+            return true;
+        }
+        changed |= release(groupOwned);
+        if (epoch != groupEpoch) {
+            previousEpoch = epoch;
+            epoch = groupEpoch;
+            changed = true;
+        }
+        for (PartitionId id : target) {
+            if (groupOwned.add(id)) {
+                held.put(id, epoch);
+                changed = true;
+            }
+        }
+        return changed;
+    }
+
+    void leaveTemporarily(Set<PartitionId> groupOwned) {
+        release(groupOwned);
+        previousEpoch = -1;
+        epoch = ConsumerHeartbeat.STATIC_LEAVING;
+    }
+
+    private boolean hasRevoked(@Nullable Set<PartitionId> owned) {
+        return owned != null && Collections.disjoint(owned, revoking);
+    }
+
+    private boolean release(Set<PartitionId> groupOwned) {
+        boolean released = isRevoking();
+        revoking.forEach(held::remove);
+        revoking.forEach(groupOwned::remove);
+        revoking = Set.of();
+        return released;
+    }
+}
