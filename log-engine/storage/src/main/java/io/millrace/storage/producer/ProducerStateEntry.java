@@ -18,7 +18,7 @@ final class ProducerStateEntry {
 
     private static final int BATCH_BYTES = 2 * Integer.BYTES + 3 * Long.BYTES;
 
-    /** This object, its array's header, and its key and entry in a map. */
+    /** This object (88), its array's header (16), and up to four slots (12 each) in {@link OrderedProducers}, rounded up. */
     private static final int FIXED_HEAP_BYTES = 160;
 
     private static final int SEQUENCES = 0;
@@ -27,6 +27,15 @@ final class ProducerStateEntry {
     private static final int TIMESTAMP = 3;
     private static final int BATCH_LONGS = 4;
     private static final long[] NO_BATCHES = {};
+
+    /** The neighbours in {@link OrderedProducers}, which alone sets them. */
+    @Nullable
+    ProducerStateEntry previous;
+
+    @Nullable
+    ProducerStateEntry next;
+
+    private final long producerId;
 
     /** Oldest first, each as the four fields above. It grows only as far as it is used. */
     private long[] batches = NO_BATCHES;
@@ -40,6 +49,14 @@ final class ProducerStateEntry {
     private long lastMarkerOffset = -1;
     private int coordinatorEpoch = -1;
 
+    ProducerStateEntry(long producerId) {
+        this.producerId = producerId;
+    }
+
+    long producerId() {
+        return producerId;
+    }
+
     /** By the broker's clock, since a client's may say anything. */
     boolean hasExpired(long nowMs, long expirationMs) {
         return !isInTransaction() && nowMs - lastWriteMs >= expirationMs;
@@ -51,13 +68,20 @@ final class ProducerStateEntry {
 
     /** The bounds of its batches, for when it is forgotten. Null if none has a sequence number, and so none a retry. */
     @Nullable
-    EvictedBatches toEvicted(long id) {
+    EvictedBatches toEvicted() {
         if (count == 0) {
             return null;
         }
         int highestSequence = Math.max(baseSequence(0), baseSequence(count - 1));
         return new EvictedBatches(
-                id, id, epoch, highestSequence, highestBaseTimestamp, field(0, BASE_OFFSET), lastWriteMs, lastWriteMs);
+                producerId,
+                producerId,
+                epoch,
+                highestSequence,
+                highestBaseTimestamp,
+                field(0, BASE_OFFSET),
+                lastWriteMs,
+                lastWriteMs);
     }
 
     long highestBaseTimestamp() {
@@ -80,9 +104,10 @@ final class ProducerStateEntry {
         return transactionStartOffset;
     }
 
-    ActiveProducer describe(long id) {
+    ActiveProducer describe() {
         int lastSequence = count == 0 ? -1 : lastSequence(count - 1);
-        return new ActiveProducer(id, epoch, lastSequence, lastTimestamp, coordinatorEpoch, transactionStartOffset);
+        return new ActiveProducer(
+                producerId, epoch, lastSequence, lastTimestamp, coordinatorEpoch, transactionStartOffset);
     }
 
     /** The batches from which a replay learns all that is known here. */
@@ -126,27 +151,27 @@ final class ProducerStateEntry {
     }
 
     int encodedBytes() {
-        return Short.BYTES + Long.BYTES + Byte.BYTES + count * BATCH_BYTES;
+        return Short.BYTES + 2 * Long.BYTES + Byte.BYTES + count * BATCH_BYTES;
     }
 
     void writeTo(ByteBuffer out) {
-        out.putShort(epoch).putLong(lastWriteMs).put((byte) count);
+        out.putLong(producerId).putShort(epoch).putLong(lastWriteMs).put((byte) count);
         for (int at = 0; at < count * BATCH_LONGS; at++) {
             out.putLong(batches[at]);
         }
     }
 
     static ProducerStateEntry readFrom(ByteBuffer in) {
-        var history = new ProducerStateEntry();
-        history.epoch = in.getShort();
-        history.lastWriteMs = in.getLong();
-        history.count = in.get();
-        history.batches = new long[history.count * BATCH_LONGS];
-        Arrays.setAll(history.batches, at -> in.getLong());
-        for (int at = 0; at < history.count; at++) {
-            history.highestBaseTimestamp = Math.max(history.highestBaseTimestamp, history.field(at, TIMESTAMP));
+        var entry = new ProducerStateEntry(in.getLong());
+        entry.epoch = in.getShort();
+        entry.lastWriteMs = in.getLong();
+        entry.count = in.get();
+        entry.batches = new long[entry.count * BATCH_LONGS];
+        Arrays.setAll(entry.batches, at -> in.getLong());
+        for (int at = 0; at < entry.count; at++) {
+            entry.highestBaseTimestamp = Math.max(entry.highestBaseTimestamp, entry.field(at, TIMESTAMP));
         }
-        return history;
+        return entry;
     }
 
     void writeTransactionTo(ByteBuffer out) {

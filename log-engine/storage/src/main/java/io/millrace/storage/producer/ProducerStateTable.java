@@ -1,15 +1,15 @@
 package io.millrace.storage.producer;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.records.RecordBatch;
 import io.millrace.storage.producer.SequenceVerdict.Kind;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,13 +28,12 @@ public final class ProducerStateTable {
     public static final int MAX_OPEN_TRANSACTIONS = 10_000;
 
     private final ProducerMemory memory;
-    private Map<Long, ProducerStateEntry> idleOldestFirst = new LinkedHashMap<>();
-    private final Map<Long, ProducerStateEntry> oldestTransactionFirst = new LinkedHashMap<>();
+    private final OrderedProducers idleOldestFirst = new OrderedProducers();
+    private final OrderedProducers oldestTransactionFirst = new OrderedProducers();
     private final UnreplicatedTransactions ended = new UnreplicatedTransactions();
     private final List<EvictedBatches> evicted = new ArrayList<>(0);
     private long idleBytes;
     private long transactionBytes;
-    private int peakIdleCount;
     private boolean isCharged;
 
     public ProducerStateTable(ProducerMemory memory) {
@@ -65,18 +64,18 @@ public final class ProducerStateTable {
         if (!batch.hasProducerId()) {
             return SequenceVerdict.ACCEPT;
         }
-        ProducerStateEntry history = oldestTransactionFirst.get(batch.producerId());
-        if (history != null) {
-            return history.check(batch);
+        ProducerStateEntry entry = oldestTransactionFirst.get(batch.producerId());
+        if (entry != null) {
+            return entry.check(batch);
         }
         if (batch.isTransactional()
                 && !batch.isControl()
                 && (oldestTransactionFirst.size() >= MAX_OPEN_TRANSACTIONS || !memory.hasRoomForTransaction())) {
             return SequenceVerdict.of(Kind.TOO_MANY_TRANSACTIONS);
         }
-        history = idleOldestFirst.get(batch.producerId());
-        if (history != null && !history.hasExpired(nowMs, expirationMs)) {
-            return history.check(batch);
+        entry = idleOldestFirst.get(batch.producerId());
+        if (entry != null && !entry.hasExpired(nowMs, expirationMs)) {
+            return entry.check(batch);
         }
         for (EvictedBatches group : evicted) {
             if (group.mayInclude(batch) && !group.hasExpired(nowMs, expirationMs)) {
@@ -117,13 +116,13 @@ public final class ProducerStateTable {
     }
 
     public boolean hasOpenTransaction(long producerId, short epoch) {
-        ProducerStateEntry history = oldestTransactionFirst.get(producerId);
-        return history != null && history.epoch() == epoch;
+        ProducerStateEntry entry = oldestTransactionFirst.get(producerId);
+        return entry != null && entry.epoch() == epoch;
     }
 
     public synchronized @Nullable ActiveProducer describe(long producerId) {
-        ProducerStateEntry history = oldestTransactionFirst.getOrDefault(producerId, idleOldestFirst.get(producerId));
-        return history == null ? null : history.describe(producerId);
+        ProducerStateEntry entry = find(producerId);
+        return entry == null ? null : entry.describe();
     }
 
     public void onHighWatermark(long offset) {
@@ -132,75 +131,70 @@ public final class ProducerStateTable {
 
     /** Where the oldest transaction starts that has no marker below the high watermark, else the largest long. */
     public long firstUnstableOffset() {
-        return oldestTransactionFirst.isEmpty()
-                ? ended.firstOffset()
-                : Math.min(
-                        ended.firstOffset(),
-                        oldestTransactionFirst.values().iterator().next().transactionStartOffset());
+        ProducerStateEntry oldest = oldestTransactionFirst.first();
+        return oldest == null ? ended.firstOffset() : Math.min(ended.firstOffset(), oldest.transactionStartOffset());
     }
 
     public synchronized List<ActiveProducer> describe(long nowMs, long expirationMs) {
-        return all().filter(each -> !each.getValue().hasExpired(nowMs, expirationMs))
-                .map(each -> each.getValue().describe(each.getKey()))
+        return all().filter(each -> !each.hasExpired(nowMs, expirationMs))
+                .map(ProducerStateEntry::describe)
                 .toList();
     }
 
     /** The base offsets, sorted, of the batches from which a replay learns all about the producers still known. */
     public synchronized long[] rememberedOffsets(long nowMs, long expirationMs) {
-        return all().map(Map.Entry::getValue)
-                .filter(history -> !history.hasExpired(nowMs, expirationMs))
+        return all().filter(entry -> !entry.hasExpired(nowMs, expirationMs))
                 .flatMapToLong(ProducerStateEntry::rememberedOffsets)
                 .sorted()
                 .toArray();
     }
 
     public List<ActiveProducer> openTransactions() {
-        return oldestTransactionFirst.entrySet().stream()
-                .map(each -> each.getValue().describe(each.getKey()))
-                .toList();
+        return oldestTransactionFirst.stream().map(ProducerStateEntry::describe).toList();
     }
 
     public Set<Long> inTransaction() {
-        return Set.copyOf(oldestTransactionFirst.keySet());
+        return oldestTransactionFirst.stream()
+                .map(ProducerStateEntry::producerId)
+                .collect(Collectors.toSet());
     }
 
     public synchronized int encodedBytes() {
         return 2 * Integer.BYTES
                 + evicted.size() * EvictedBatches.BYTES
                 + ended.encodedBytes()
-                + all().mapToInt(each ->
-                                2 * Long.BYTES + each.getValue().encodedBytes() + ProducerStateEntry.TRANSACTION_BYTES)
+                + all().mapToInt(each -> Long.BYTES + each.encodedBytes() + ProducerStateEntry.TRANSACTION_BYTES)
                         .sum();
     }
 
     public synchronized void writeTo(ByteBuffer out) {
         out.putInt(idleOldestFirst.size() + oldestTransactionFirst.size());
-        all().forEach(each -> each.getValue().writeTo(out.putLong(each.getKey())));
-        all().forEach(each -> each.getValue().writeTransactionTo(out));
+        all().forEach(each -> each.writeTo(out));
+        all().forEach(each -> each.writeTransactionTo(out));
         ended.writeTo(out);
-        all().forEach(each -> out.putLong(each.getValue().highestBaseTimestamp()));
+        all().forEach(each -> out.putLong(each.highestBaseTimestamp()));
         out.putInt(evicted.size());
         evicted.forEach(group -> group.writeTo(out));
     }
 
     public synchronized void readFrom(ByteBuffer in) {
-        var histories = new LinkedHashMap<Long, ProducerStateEntry>();
+        var entries = new ArrayList<ProducerStateEntry>();
         for (int left = in.getInt(); left > 0; left--) {
-            histories.put(in.getLong(), ProducerStateEntry.readFrom(in));
+            entries.add(ProducerStateEntry.readFrom(in));
         }
         if (in.hasRemaining()) { // Version 1 ends here.
-            histories.values().forEach(history -> history.readTransactionFrom(in));
+            entries.forEach(entry -> entry.readTransactionFrom(in));
             ended.readFrom(in);
         }
         if (in.hasRemaining()) { // The first release ends here, and ignores the rest.
-            histories.values().forEach(history -> history.setHighestBaseTimestamp(in.getLong()));
+            entries.forEach(entry -> entry.setHighestBaseTimestamp(in.getLong()));
             for (int left = in.getInt(); left > 0; left--) {
                 evicted.add(EvictedBatches.readFrom(in));
             }
         }
-        histories.forEach((id, history) -> {
-            put(id, history);
-            count(history, 1);
+        entries.forEach(entry -> {
+            collectionOf(entry).addLast(entry);
+            count(entry, 1);
         });
         evictBeyond(memory.maxBytesPerLog());
     }
@@ -210,7 +204,7 @@ public final class ProducerStateTable {
         long idleBefore = idleBytes;
         long transactionsBefore = transactionBytes;
         if (batch.hasProducerId()) {
-            addToHistory(batch, nowMs);
+            addToEntry(batch, nowMs);
         }
         forgetExpired(nowMs, expirationMs);
         evictBeyond(memory.maxBytesPerLog());
@@ -221,49 +215,58 @@ public final class ProducerStateTable {
         return heapBytes() > idleBefore + transactionsBefore;
     }
 
-    private void addToHistory(RecordBatch batch, long nowMs) {
-        Long id = batch.producerId();
-        ProducerStateEntry history = oldestTransactionFirst.get(id);
-        if (history == null) {
-            history = idleOldestFirst.remove(id);
-        } else if (batch.isControl()) {
-            oldestTransactionFirst.remove(id);
-            ended.add(history.transactionStartOffset(), batch.baseOffset());
-        }
-        if (history == null) {
-            history = new ProducerStateEntry();
+    private void addToEntry(RecordBatch batch, long nowMs) {
+        ProducerStateEntry entry = find(batch.producerId());
+        OrderedProducers before = null;
+        if (entry == null) {
+            entry = new ProducerStateEntry(batch.producerId());
         } else {
-            count(history, -1);
+            before = collectionOf(entry);
+            count(entry, -1);
         }
-        history.add(batch, nowMs);
-        put(id, history);
-        count(history, 1);
+        if (entry.isInTransaction() && batch.isControl()) {
+            ended.add(entry.transactionStartOffset(), batch.baseOffset());
+        }
+        entry.add(batch, nowMs);
+        count(entry, 1);
+        OrderedProducers after = collectionOf(entry);
+        if (!after.equals(before)) {
+            if (before != null) {
+                before.remove(entry);
+            }
+            after.addLast(entry);
+        } else if (!entry.isInTransaction()) {
+            idleOldestFirst.moveToEnd(entry);
+        }
     }
 
-    private void count(ProducerStateEntry history, int sign) {
-        if (history.isInTransaction()) {
-            transactionBytes += (long) sign * history.heapBytes();
+    private @Nullable ProducerStateEntry find(long producerId) {
+        ProducerStateEntry entry = oldestTransactionFirst.get(producerId);
+        return entry != null ? entry : idleOldestFirst.get(producerId);
+    }
+
+    private void count(ProducerStateEntry entry, int sign) {
+        if (entry.isInTransaction()) {
+            transactionBytes += (long) sign * entry.heapBytes();
         } else {
-            idleBytes += (long) sign * history.heapBytes();
+            idleBytes += (long) sign * entry.heapBytes();
         }
     }
 
-    private Stream<Map.Entry<Long, ProducerStateEntry>> all() {
-        return Stream.concat(idleOldestFirst.entrySet().stream(), oldestTransactionFirst.entrySet().stream());
+    private Stream<ProducerStateEntry> all() {
+        return Stream.concat(idleOldestFirst.stream(), oldestTransactionFirst.stream());
     }
 
-    private void put(Long id, ProducerStateEntry history) {
-        (history.isInTransaction() ? oldestTransactionFirst : idleOldestFirst).put(id, history);
+    private OrderedProducers collectionOf(ProducerStateEntry entry) {
+        return entry.isInTransaction() ? oldestTransactionFirst : idleOldestFirst;
     }
 
     private void forgetExpired(long nowMs, long expirationMs) {
-        for (Iterator<ProducerStateEntry> histories = idleOldestFirst.values().iterator(); histories.hasNext(); ) {
-            ProducerStateEntry history = histories.next();
-            if (!history.hasExpired(nowMs, expirationMs)) {
-                break;
-            }
-            histories.remove();
-            count(history, -1);
+        for (ProducerStateEntry oldest = idleOldestFirst.first();
+                oldest != null && oldest.hasExpired(nowMs, expirationMs);
+                oldest = idleOldestFirst.first()) {
+            idleOldestFirst.remove(oldest);
+            count(oldest, -1);
         }
         if (!evicted.isEmpty() && evicted.get(0).hasExpired(nowMs, expirationMs)) {
             evicted.remove(0);
@@ -271,20 +274,14 @@ public final class ProducerStateTable {
     }
 
     private void evictBeyond(long maxBytes) {
-        peakIdleCount = Math.max(peakIdleCount, idleOldestFirst.size());
         while (idleBytes > maxBytes) {
-            var oldest = idleOldestFirst.entrySet().iterator().next();
-            EvictedBatches batches = oldest.getValue().toEvicted(oldest.getKey());
-            count(oldest.getValue(), -1);
-            idleOldestFirst.remove(oldest.getKey());
+            ProducerStateEntry oldest = requireNonNull(idleOldestFirst.first());
+            EvictedBatches batches = oldest.toEvicted();
+            count(oldest, -1);
+            idleOldestFirst.remove(oldest);
             if (batches != null) {
                 noteEvicted(batches);
             }
-        }
-        // A map's table never shrinks by itself.
-        if (peakIdleCount > 4 * idleOldestFirst.size() + 16) {
-            idleOldestFirst = new LinkedHashMap<>(idleOldestFirst);
-            peakIdleCount = 0;
         }
     }
 
