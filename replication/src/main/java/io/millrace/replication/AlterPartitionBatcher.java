@@ -4,6 +4,7 @@ import io.millrace.metadata.proto.IsrProposal;
 import io.millrace.metadata.proto.LogReport;
 import io.millrace.metadata.proto.PartitionNews;
 import io.millrace.metadata.proto.ReplicaFault;
+import io.millrace.runtime.CoalescedTask;
 import io.millrace.runtime.Loop;
 import java.util.function.Consumer;
 
@@ -14,12 +15,12 @@ final class AlterPartitionBatcher {
 
     private static final int MAX_ITEMS_PER_MESSAGE = 5000;
 
-    private final Loop loop;
+    private final CoalescedTask sendTask;
     private final Consumer<PartitionNews> controller;
     private final PartitionNews.Builder news = PartitionNews.newBuilder();
 
     AlterPartitionBatcher(Loop loop, Consumer<PartitionNews> controller) {
-        this.loop = loop;
+        this.sendTask = new CoalescedTask(loop, this::send);
         this.controller = controller;
     }
 
@@ -39,9 +40,8 @@ final class AlterPartitionBatcher {
     }
 
     private void onAdded() {
-        if (size() == 1) {
-            loop.execute(this::send);
-        } else if (size() == MAX_ITEMS_PER_MESSAGE) {
+        sendTask.request();
+        if (size() == MAX_ITEMS_PER_MESSAGE) {
             send();
         }
     }

@@ -25,7 +25,7 @@ final class CompactionRunner {
 
     private final EpochContext context;
     private final Supplier<CompactionGoals> goals;
-    private final DeadlineTimer lazyTimer;
+    private final DeadlineTimer timer;
     private @Nullable Compaction pass;
     private long backoffMs;
     private boolean enabled;
@@ -37,7 +37,7 @@ final class CompactionRunner {
     CompactionRunner(EpochContext context, Supplier<CompactionGoals> goals) {
         this.context = context;
         this.goals = goals;
-        this.lazyTimer = new DeadlineTimer(context.shard().loop(), this::check);
+        this.timer = context.newTimer(this::check);
     }
 
     void configure() {
@@ -54,7 +54,7 @@ final class CompactionRunner {
     /** Something has happened that may make a pass due. */
     void review() {
         if (enabled && !busy && context.log().startOffset() < context.log().endOffset()) {
-            lazyTimer.checkWithin(backoffMs);
+            timer.checkWithin(backoffMs);
         }
     }
 
@@ -65,7 +65,7 @@ final class CompactionRunner {
     void close() {
         closed = true;
         configure();
-        lazyTimer.cancel();
+        timer.cancel();
     }
 
     private void check() {
@@ -81,17 +81,17 @@ final class CompactionRunner {
         context.flusher().onAppended();
         long delayMs = context.log().compactor().msUntilDue(goals.get());
         if (delayMs > 0) {
-            lazyTimer.checkWithin(Math.max(delayMs, backoffMs));
+            timer.checkWithin(Math.max(delayMs, backoffMs));
             return;
         }
         busy = true;
-        context.shard().compactionQueue().acquire(() -> context.shard().loop().execute(this::begin));
+        context.compactionQueue().acquire(() -> context.loop().execute(this::begin));
     }
 
     private void begin() {
         pass = enabled ? context.log().compactor().begin(goals.get(), offsetMapBytes()) : null;
         if (pass == null) {
-            context.shard().compactionQueue().release();
+            context.compactionQueue().release();
             resume();
         } else {
             draft(pass);
@@ -123,7 +123,7 @@ final class CompactionRunner {
     private void end(Compaction ended, Optional<IOException> failure) {
         context.replica().runConcurrently(ended::close, cleanUpFailure -> {
             pass = null;
-            context.shard().compactionQueue().release();
+            context.compactionQueue().release();
             failure.or(() -> cleanUpFailure).ifPresentOrElse(this::backOff, this::resume);
         });
     }
@@ -138,13 +138,13 @@ final class CompactionRunner {
             context.replica().onError(cause);
         }
         busy = true;
-        context.shard().loop().schedule(RETRY_DELAY_MS, this::resume);
+        context.loop().schedule(RETRY_DELAY_MS, this::resume);
     }
 
     private void resume() {
         busy = false;
         if (enabled) {
-            lazyTimer.checkWithin(MIN_BACKOFF_MS);
+            timer.checkWithin(MIN_BACKOFF_MS);
         }
     }
 }

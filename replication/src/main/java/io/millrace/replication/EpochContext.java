@@ -1,5 +1,8 @@
 package io.millrace.replication;
 
+import io.millrace.metadata.image.ClusterImage;
+import io.millrace.runtime.DeadlineTimer;
+import io.millrace.runtime.Loop;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.TopicPartition;
 import io.millrace.storage.segment.CleanupPolicy;
@@ -17,10 +20,56 @@ record EpochContext(
     }
 
     CleanerLimits cleanerLimits() {
-        return shard.context().cleanerLimits().get();
+        return shard.cleanerLimits();
     }
 
+    int brokerId() {
+        return shard.brokerId();
+    }
+
+    ClusterImage image() {
+        return shard.image();
+    }
+
+    Loop loop() {
+        return shard.loop();
+    }
+
+    DeadlineTimer newTimer(Runnable action) {
+        return new DeadlineTimer(shard.loop(), action);
+    }
+
+    AlterPartitionBatcher alterPartition() {
+        return shard.alterPartition();
+    }
+
+    CompactionQueue compactionQueue() {
+        return shard.compactionQueue();
+    }
+
+    IntegrityStats integrity() {
+        return shard.integrity();
+    }
+
+    ReplicaFetcher fetcherFrom(int leaderId) {
+        return shard.fetchers().to(leaderId, name, image());
+    }
+
+    void checkOnShard() {
+        shard.checkOnShard();
+    }
+
+    long maxLagMs() {
+        return shard.maxLagMs();
+    }
+
+    /** For timestamps that are stored. */
+    long wallClockMs() {
+        return shard.wallClockMs();
+    }
+
+    /** The monotonic clock, for timeouts. */
     long nowMs() {
-        return shard.loop().nowMs();
+        return shard.nowMs();
     }
 }

@@ -1,17 +1,20 @@
 package io.millrace.replication;
 
+import io.millrace.runtime.DeadlineTimer;
+import io.millrace.runtime.Loop;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.io.IoTask;
 import java.util.function.BiConsumer;
 
 /** Decides when a log is flushed. One flush runs at a time, so the writes that arrive meanwhile share the next. */
-final class FlushScheduler implements Ticker.Waiter {
+final class FlushScheduler {
     private static final long NEVER = Long.MAX_VALUE;
 
-    private final Shard shard;
+    private final Loop loop;
     private final PartitionLog log;
 
     private final BiConsumer<IoTask, Runnable> runner;
+    private final DeadlineTimer timer;
     private ReplicaSettings settings;
     private long dirtySinceMs = NEVER;
 
@@ -22,8 +25,9 @@ final class FlushScheduler implements Ticker.Waiter {
     private boolean closed;
 
     /** The runner runs a task on the I/O pool, and then its sequel on the shard. */
-    FlushScheduler(Shard shard, PartitionLog log, ReplicaSettings settings, BiConsumer<IoTask, Runnable> runner) {
-        this.shard = shard;
+    FlushScheduler(Loop loop, PartitionLog log, ReplicaSettings settings, BiConsumer<IoTask, Runnable> runner) {
+        this.loop = loop;
+        this.timer = new DeadlineTimer(loop, this::onAppended);
         this.log = log;
         this.settings = settings;
         this.runner = runner;
@@ -33,6 +37,8 @@ final class FlushScheduler implements Ticker.Waiter {
         settings = newSettings;
         if (settings.flushMs() == NEVER) {
             dirtySinceMs = NEVER;
+        } else if (dirtySinceMs != NEVER) {
+            timer.set(settings.flushMs() - (loop.nowMs() - dirtySinceMs));
         }
         onAppended();
     }
@@ -58,32 +64,25 @@ final class FlushScheduler implements Ticker.Waiter {
 
     void onAppended() {
         if (settings.flushMs() != NEVER && dirtySinceMs == NEVER && log.flushedOffset() < log.endOffset()) {
-            dirtySinceMs = shard.loop().nowMs();
-            shard.ticker().add(this);
+            dirtySinceMs = loop.nowMs();
+            timer.set(settings.flushMs());
         }
         if (!flushing && (isActiveSegmentDue() || log.hasUnflushedSegments())) {
             flushing = true;
             // The rest of this turn's appends go along.
-            shard.loop().execute(this::flush);
+            loop.execute(this::flush);
         }
-    }
-
-    @Override
-    public boolean onTick(long nowMs) {
-        if (!closed) {
-            onAppended();
-        }
-        return !closed && dirtySinceMs != NEVER;
     }
 
     void close() {
         closed = true;
+        timer.close();
     }
 
     private boolean isActiveSegmentDue() {
         return log.endOffset() - log.flushedOffset() >= settings.flushMessages()
                 || (mustFlushOffset != NEVER && log.flushedOffset() < mustFlushOffset)
-                || (dirtySinceMs != NEVER && shard.loop().nowMs() - dirtySinceMs >= settings.flushMs());
+                || (dirtySinceMs != NEVER && loop.nowMs() - dirtySinceMs >= settings.flushMs());
     }
 
     private void flush() {
@@ -93,6 +92,7 @@ final class FlushScheduler implements Ticker.Waiter {
         boolean includeActive = isActiveSegmentDue();
         if (includeActive) {
             dirtySinceMs = NEVER;
+            timer.cancel();
         }
         runner.accept(log.prepareFlush(includeActive), () -> {
             flushing = false;

@@ -41,9 +41,7 @@ final class Follower implements ReplicaRole, Repairer.Sources {
         this.context = context;
         this.replica = context.replica();
         this.log = context.log();
-        this.fetcher = context.shard()
-                .fetchers()
-                .to(leaderId, context.name(), context.shard().image());
+        this.fetcher = context.fetcherFrom(leaderId);
         this.start = new LogStartAdvancer(context);
         this.compaction = new CompactionRunner(
                 context, () -> new CompactionGoals(context.policy(), leaderCleanedOffset, purgeOffset));

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.protobuf.ByteString;
 import io.millrace.metadata.image.MetadataProtos;
+import io.millrace.replication.isr.FollowerSession;
 import io.millrace.replication.proto.Divergence;
 import io.millrace.replication.proto.Follow;
 import io.millrace.replication.proto.Origin;
@@ -22,7 +23,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One partition on a follower's stream, as its leader sees it. */
-final class FollowerProgress {
+final class FollowerProgress implements FollowerSession {
     private static final Logger LOG = LoggerFactory.getLogger(FollowerProgress.class);
     private static final long RETRY_DELAY_MS = 1000;
 
@@ -69,15 +70,18 @@ final class FollowerProgress {
         return name;
     }
 
-    int followerId() {
+    @Override
+    public int followerId() {
         return sender.hello().getFollowerId();
     }
 
-    long followerBrokerEpoch() {
+    @Override
+    public long followerBrokerEpoch() {
         return sender.hello().getFollowerBrokerEpoch();
     }
 
-    long confirmedOffset() {
+    @Override
+    public long confirmedOffset() {
         return confirmedOffset;
     }
 
@@ -93,8 +97,8 @@ final class FollowerProgress {
         return purgedOffset;
     }
 
-    /** Whether it has stored what it needs to succeed its leader: the log start and the purged offset. */
-    boolean hasLeadersStart() {
+    @Override
+    public boolean hasLeadersStart() {
         return leader != null
                 && startOffset >= leader.wantedStartOffset()
                 && (!sender.hello().getRepairs()
@@ -140,7 +144,7 @@ final class FollowerProgress {
         }
         leader = newLeader;
         mustStartOver = newLeader.mayHaveMissedPurge(followerId(), follow.getEndOffset());
-        throttle = new FollowerThrottle(shard, name, followerId(), newLeader.traffic());
+        throttle = new FollowerThrottle(shard.throttle(), name, followerId(), newLeader.traffic());
         onAppended();
         onWatermark();
         newLeader.attach(this);
@@ -201,14 +205,14 @@ final class FollowerProgress {
         if (throttle == null || requireNonNull(leader).waitsFor(followerId())) {
             return readAtOnce(maxBytes);
         }
-        int allowed = throttle.allow(maxBytes);
+        int allowed = throttle.allow(maxBytes, shard.image(), shard.nowMs());
         if (allowed == 0) {
             readState = ReadState.WAITING;
             shard.loop().schedule(THROTTLED_DELAY_MS, () -> resume(ReadState.READY));
             return Lease.EMPTY;
         }
         Lease lease = readAtOnce(allowed);
-        throttle.onSent(lease.sizeInBytes());
+        throttle.onSent(lease.sizeInBytes(), shard.nowMs());
         return lease;
     }
 

@@ -8,7 +8,7 @@ import java.util.List;
 
 /** Holds one feed to its throttle. An automatic move gets live writes on top of its rate, or it might never end. */
 final class FollowerThrottle {
-    private final Shard shard;
+    private final ReplicationThrottle throttle;
     private final TopicPartition name;
     private final int followerId;
     private final PartitionTraffic traffic;
@@ -19,8 +19,8 @@ final class FollowerThrottle {
     /** The live writes that have been made up for. */
     private long exemptedBytes;
 
-    FollowerThrottle(Shard shard, TopicPartition name, int followerId, PartitionTraffic traffic) {
-        this.shard = shard;
+    FollowerThrottle(ReplicationThrottle throttle, TopicPartition name, int followerId, PartitionTraffic traffic) {
+        this.throttle = throttle;
         this.name = name;
         this.followerId = followerId;
         this.traffic = traffic;
@@ -28,35 +28,29 @@ final class FollowerThrottle {
     }
 
     /** How much may be sent now; 0 means wait. */
-    int allow(int wantedBytes) {
-        ClusterImage image = shard.image();
+    int allow(int wantedBytes, ClusterImage image, long nowMs) {
+
         if (imageVersion != image.version()) {
             imageVersion = image.version();
             Topic topic = image.topic(name.topic());
             Partition state = topic == null ? null : topic.partition(name.partition());
             isReplica = state != null && state.replicas().contains(followerId);
-            limits = topic == null ? List.of() : shard.throttle().limitsOn(topic, name.partition(), followerId, image);
+            limits = topic == null ? List.of() : throttle.limitsOn(topic, name.partition(), followerId, image);
         }
         // A new replica may hear of its move first, and the move's throttle is not known until this broker has too.
         long allowed = isReplica ? wantedBytes : 0;
         for (ReplicationThrottle.Limit limit : limits) {
-            long available = Math.min(
-                    wantedBytes,
-                    shard.throttle().availableBytes(limit, shard.loop().nowMs()));
+            long available = Math.min(wantedBytes, throttle.availableBytes(limit, nowMs));
             allowed = Math.min(allowed, available + (limit.automatic() ? liveBytes() : 0));
         }
         return (int) allowed;
     }
 
-    void onSent(int bytes) {
+    void onSent(int bytes, long nowMs) {
         long exempted = Math.min(bytes, liveBytes());
         exemptedBytes += exempted;
         for (ReplicationThrottle.Limit limit : limits) {
-            shard.throttle()
-                    .charge(
-                            limit,
-                            limit.automatic() ? bytes - exempted : bytes,
-                            shard.loop().nowMs());
+            throttle.charge(limit, limit.automatic() ? bytes - exempted : bytes, nowMs);
         }
     }
 

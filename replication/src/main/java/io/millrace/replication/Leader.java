@@ -1,12 +1,16 @@
 package io.millrace.replication;
 
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Invariants;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.proto.IsrProposal;
 import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.TimestampType;
+import io.millrace.replication.isr.IsrState;
 import io.millrace.replication.proto.RepairRequest;
+import io.millrace.runtime.DeadlineTimer;
 import io.millrace.storage.PartitionLog;
 import io.millrace.storage.ReadableLog;
 import io.millrace.storage.TopicPartition;
@@ -22,14 +26,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Leads a partition for one leader epoch: takes writes, feeds followers and moves the high watermark. Shard only. */
-public final class Leader implements ReplicaRole, Ticker.Waiter {
+public final class Leader implements ReplicaRole {
     private static final Logger LOG = LoggerFactory.getLogger(Leader.class);
     private static final int MAX_BATCHES_PER_WRITE = 64;
+
+    /** Timeouts that are close together share one scan of the pending acks. */
+    private static final long MIN_TIMER_DELAY_MS = 50;
 
     private final EpochContext context;
     private final PartitionLog log;
 
-    private final IsrTracker isr;
+    private final IsrState isr;
+    private final DeadlineTimer timer;
     private final LeaderCleaning cleaning;
     private final Repairer repairer;
     private final PendingAcks<Appended> awaitingCommit = new PendingAcks<>();
@@ -45,7 +53,15 @@ public final class Leader implements ReplicaRole, Ticker.Waiter {
         this.log = context.log();
 
         this.traffic = new PartitionTraffic(context.nowMs());
-        this.isr = new IsrTracker(context, state);
+        this.isr = new IsrState(
+                context.name(),
+                log.topicId(),
+                state,
+                log.endOffset(),
+                log.highWatermark(),
+                new IsrState.Timeouts(context.maxLagMs(), AlterPartitionBatcher.REPEAT_MS),
+                context.nowMs());
+        this.timer = context.newTimer(this::onTimer);
         this.cleaning = new LeaderCleaning(context, isr, this::announce);
         this.repairer = new Repairer(context, new Followers());
     }
@@ -76,9 +92,9 @@ public final class Leader implements ReplicaRole, Ticker.Waiter {
         return log.lastStableOffset();
     }
 
-    /** Until it holds, an earlier leader may have shown clients a higher watermark than this one's. */
+    /** Until this holds, an earlier leader may have shown clients a higher high watermark (KIP-207). */
     public boolean hasCurrentWatermark() {
-        return highWatermark() >= isr.epochStartOffset();
+        return isr.hasCurrentWatermark();
     }
 
     /** Counts this epoch even if nothing has been written in it. */
@@ -95,6 +111,7 @@ public final class Leader implements ReplicaRole, Ticker.Waiter {
 
     /** Runs the watcher once, when the high watermark or the log start next moves, or this epoch ends. */
     public void watch(Runnable watcher) {
+        context.checkOnShard();
         watchers.add(watcher);
     }
 
@@ -109,31 +126,32 @@ public final class Leader implements ReplicaRole, Ticker.Waiter {
 
     /** As if they came one by one, but with fewer writes to the file. */
     public void append(List<Write> writes) {
+        context.checkOnShard();
         for (int done = 0; done < writes.size(); ) {
             done += appendSome(writes.subList(done, writes.size()));
         }
         if (!ended) {
             advance();
-            context.shard().ticker().add(this);
+            setTimer();
         }
     }
 
     /** Ends a producer's transaction here. Unless it is refused, the marker is in the log when this returns. */
     public void appendMarker(Marker marker, int timeoutMs, Consumer<Outcome<Appended>> reply) {
-        append(new Write(
-                marker.toBatch(context.shard().context().clock().millis()), Acks.ALL, timeoutMs, () -> true, reply));
+        append(new Write(marker.toBatch(context.wallClockMs()), Acks.ALL, timeoutMs, () -> true, reply));
     }
 
     /** Moves the log start up to a committed offset, and answers with the start once every live replica has it. */
     public void deleteBefore(long offset, int timeoutMs, Consumer<Outcome<Long>> reply) {
+        context.checkOnShard();
         cleaning.deleteBefore(offset, timeoutMs, reply);
-        context.shard().ticker().add(this);
+        setTimer();
     }
 
     @Override
     public void onImage(Partition state) {
-        boolean newReplicas = !state.replicas().equals(isr.state().replicas());
-        isr.onImage(state);
+        boolean newReplicas = !state.replicas().equals(isr.partition().replicas());
+        isr.onPartitionChanged(state);
         log.setSoleCopy(state.isr().size() == 1 && !state.isUnderMinIsr());
         if (newReplicas) {
             cleaning.expectReports();
@@ -158,28 +176,21 @@ public final class Leader implements ReplicaRole, Ticker.Waiter {
         repairer.review();
     }
 
-    @Override
-    public boolean onTick(long nowMs) {
-        if (ended) {
-            return false;
-        }
-        failWaiting(nowMs, ErrorCode.REQUEST_TIMED_OUT, " did not confirm the write in time; it may yet commit.");
-        boolean waits = isr.review();
-        return waits
-                || !awaitingCommit.isEmpty()
-                || !awaitingFlush.isEmpty()
-                || !cleaning.deletions().isEmpty();
-    }
-
     /** Whatever the watermark does next, the offsets that writes wait for may come to hold other records. */
     @Override
     public void end() {
         ended = true;
+        timer.close();
         cleaning.close();
         repairer.close();
         failWaiting(Long.MAX_VALUE, ErrorCode.LEADERSHIP_LOST, " changed leader before the write committed.");
         List.copyOf(followers).forEach(FollowerProgress::drop);
         wakeWatchers();
+    }
+
+    @Override
+    public String toString() {
+        return "The leader of " + isr;
     }
 
     TopicPartition name() {
@@ -207,7 +218,7 @@ public final class Leader implements ReplicaRole, Ticker.Waiter {
     }
 
     boolean waitsFor(int followerId) {
-        return isr.counts(followerId);
+        return isr.isInMaximalIsr(followerId);
     }
 
     void attach(FollowerProgress follower) {
@@ -245,7 +256,7 @@ public final class Leader implements ReplicaRole, Ticker.Waiter {
             return 1;
         }
         SequenceVerdict verdict = log.checkSequence(first.batch());
-        Outcome<Appended> refusal = WriteRules.refusal(context, isr.state(), first, verdict);
+        Outcome<Appended> refusal = WriteRules.refusal(context, isr.partition(), first, verdict);
         if (refusal != null) {
             first.reply().accept(refusal);
             return 1;
@@ -273,7 +284,7 @@ public final class Leader implements ReplicaRole, Ticker.Waiter {
         }
         int count = log.appendAsLeader(batches, leaderEpoch());
         failing = false;
-        isr.onAppended();
+        isr.onAppended(log.endOffset(), context.nowMs());
         followers.forEach(FollowerProgress::onAppended);
         context.flusher().onAppended();
         for (Write write : writes.subList(0, count)) {
@@ -306,9 +317,11 @@ public final class Leader implements ReplicaRole, Ticker.Waiter {
     }
 
     private void advance() {
-        long replicated = isr.replicatedOffset();
-        if (replicated > highWatermark()) {
-            log.setHighWatermark(replicated);
+        Invariants.check(
+                log.highWatermark() == isr.highWatermark(),
+                () -> "the log has high watermark " + log.highWatermark() + ", but its leader has " + isr);
+        if (isr.advanceHighWatermark(context.flusher().confirmedOffset())) {
+            log.setHighWatermark(isr.highWatermark());
             cleaning.onCommitted();
             announce();
         }
@@ -322,9 +335,26 @@ public final class Leader implements ReplicaRole, Ticker.Waiter {
     }
 
     private void review() {
-        if (isr.review()) {
-            context.shard().ticker().add(this);
+        IsrProposal proposal = isr.review(context.image(), context.nowMs());
+        if (proposal != null) {
+            context.alterPartition().add(proposal);
         }
+        setTimer();
+    }
+
+    /** One timer serves the ISR and all waiting requests. While writes commit, it expires once per request timeout. */
+    private void setTimer() {
+        long nowMs = context.nowMs();
+        long delayMs = Math.min(
+                Math.min(isr.msUntilReview(nowMs), cleaning.deletions().msUntilTimeout(nowMs)),
+                Math.min(awaitingCommit.msUntilTimeout(nowMs), awaitingFlush.msUntilTimeout(nowMs)));
+        timer.checkWithin(Math.max(MIN_TIMER_DELAY_MS, delayMs));
+    }
+
+    private void onTimer() {
+        failWaiting(
+                context.nowMs(), ErrorCode.REQUEST_TIMED_OUT, " did not confirm the write in time; it may yet commit.");
+        review();
     }
 
     private void failWaiting(long dueMs, ErrorCode error, String reason) {
@@ -344,9 +374,9 @@ public final class Leader implements ReplicaRole, Ticker.Waiter {
     private final class Followers implements Repairer.Sources {
         @Override
         public List<Integer> ids() {
-            return isr.state().replicas().stream()
-                    .filter(id -> id != isr.state().leader()
-                            && context.shard().image().broker(id) != null)
+            return isr.partition().replicas().stream()
+                    .filter(id ->
+                            id != isr.partition().leader() && context.image().broker(id) != null)
                     .toList();
         }
 

@@ -1,6 +1,7 @@
 package io.millrace.replication;
 
 import io.millrace.common.Outcome;
+import io.millrace.replication.isr.IsrState;
 import io.millrace.runtime.DeadlineTimer;
 import io.millrace.storage.CompactionGoals;
 import io.millrace.storage.PartitionLog;
@@ -28,7 +29,7 @@ final class LeaderCleaning {
 
     private final EpochContext context;
     private final PartitionLog log;
-    private final IsrTracker isr;
+    private final IsrState isr;
     private final Runnable announce;
     private final LogStartAdvancer start;
     private final CompactionRunner compaction;
@@ -50,22 +51,22 @@ final class LeaderCleaning {
     private long purgeOffset;
 
     /** {@code announce} runs when there is news for followers and consumers. */
-    LeaderCleaning(EpochContext context, IsrTracker isr, Runnable announce) {
+    LeaderCleaning(EpochContext context, IsrState isr, Runnable announce) {
         this.context = context;
         this.log = context.log();
         this.announce = announce;
         this.start = new LogStartAdvancer(context);
         this.compaction = new CompactionRunner(context, () -> new CompactionGoals(context.policy(), 0, purgeOffset));
-        this.retention = new DeadlineTimer(context.shard().loop(), this::applyRetention);
-        this.absence = new DeadlineTimer(context.shard().loop(), this::onProgress);
+        this.retention = context.newTimer(this::applyRetention);
+        this.absence = context.newTimer(this::onProgress);
         this.purged = new PurgedOffsetWriter(context);
         this.isr = isr;
         expectReports();
     }
 
     void expectReports() {
-        isr.state().replicas().stream()
-                .filter(id -> id != context.shard().context().brokerId())
+        isr.partition().replicas().stream()
+                .filter(id -> id != context.brokerId())
                 .forEach(id -> reports.putIfAbsent(id, Report.UNKNOWN));
     }
 
@@ -94,8 +95,8 @@ final class LeaderCleaning {
         long purgedOffset = Math.min(log.flags().purgedOffset(), log.endOffset());
         return endOffset < purgedOffset
                 && cleanedAtFirstCopy.getOrDefault(followerId, 0L) < purgedOffset
-                && !isr.counts(followerId)
-                && !isr.state().isInIsrOrElr(followerId);
+                && !isr.isInMaximalIsr(followerId)
+                && !isr.partition().isInIsrOrElr(followerId);
     }
 
     /** A follower has gone, so less may have to be waited for. */
@@ -158,7 +159,7 @@ final class LeaderCleaning {
         if (!deletions.isEmpty()) {
             // A start that this replica took on as a follower may not have reached the other successors.
             deletions.acknowledgeUpTo(
-                    lowestStart(log.startOffset(), id -> context.shard().image().isActive(id) || isr.maySucceed(id)));
+                    lowestStart(log.startOffset(), id -> context.image().isActive(id) || isr.maySucceed(id)));
         }
     }
 

@@ -3,29 +3,21 @@ package io.millrace.replication;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.proto.LogReport;
+import io.millrace.runtime.DeadlineTimer;
 
 /** A replica of a leaderless partition. It tells the controller how far its log reaches, in case logs must be compared. */
-final class LeaderlessReplica implements ReplicaRole, Ticker.Waiter {
+final class LeaderlessReplica implements ReplicaRole {
     private final EpochContext context;
-    private long reportedMs;
-    private boolean ended;
+    private final DeadlineTimer repeat;
 
     LeaderlessReplica(EpochContext context) {
         this.context = context;
+        this.repeat = context.newTimer(this::report);
     }
 
     @Override
     public void onImage(Partition state) {
         report();
-        context.shard().ticker().add(this);
-    }
-
-    @Override
-    public boolean onTick(long nowMs) {
-        if (!ended && nowMs - reportedMs >= AlterPartitionBatcher.REPEAT_MS) {
-            report();
-        }
-        return !ended;
     }
 
     @Override
@@ -36,13 +28,12 @@ final class LeaderlessReplica implements ReplicaRole, Ticker.Waiter {
 
     @Override
     public void end() {
-        ended = true;
+        repeat.close();
     }
 
     private void report() {
-        reportedMs = context.nowMs();
-        context.shard()
-                .alterPartition()
+        repeat.set(AlterPartitionBatcher.REPEAT_MS);
+        context.alterPartition()
                 .add(LogReport.newBuilder()
                         .setTopicId(MetadataProtos.of(context.topicId()))
                         .setPartition(context.name().partition())

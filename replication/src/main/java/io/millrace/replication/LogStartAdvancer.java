@@ -63,7 +63,7 @@ final class LogStartAdvancer {
                 context.name(),
                 RETRY_DELAY_MS,
                 cause.toString());
-        context.shard().loop().schedule(RETRY_DELAY_MS, this::resume);
+        context.loop().schedule(RETRY_DELAY_MS, this::resume);
     }
 
     private void resume() {

@@ -21,16 +21,14 @@ final class LogTaskRunner {
 
     /** Runs a job after the earlier ones. */
     void inOrder(IoTask job, Consumer<Optional<IOException>> callback) {
-        last = last.thenRunAsync(
-                () -> shard.runBlocking(job, callback), shard.context().io());
+        last = last.thenRunAsync(() -> shard.runBlocking(job, callback), shard.ioPool());
     }
 
     /** Runs a long job beside the others. After a stop, nothing more happens. */
     void concurrently(IoTask job, Consumer<Optional<IOException>> callback) {
         if (!shard.isStopped()) {
             concurrentTasks.removeIf(CompletableFuture::isDone);
-            concurrentTasks.add(CompletableFuture.runAsync(
-                    () -> shard.runBlocking(job, callback), shard.context().io()));
+            concurrentTasks.add(CompletableFuture.runAsync(() -> shard.runBlocking(job, callback), shard.ioPool()));
         }
     }
 

@@ -7,7 +7,10 @@ import java.util.PriorityQueue;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** Writes that wait for an offset to be reached. Their connections bound how many there are. */
+/**
+ * Requests that wait for an offset to be reached, as in Kafka's produce purgatory. Their connections bound how many
+ * there are.
+ */
 final class PendingAcks<T> {
     private record Waiting<T>(long endOffset, long order, long deadlineMs, T result, Consumer<Outcome<T>> reply) {}
 
@@ -18,11 +21,15 @@ final class PendingAcks<T> {
     private final PriorityQueue<Waiting<T>> writes = new PriorityQueue<>(1, OLDEST_FIRST);
     private long added;
 
+    /** Invariant: no request has an earlier deadline. An acknowledgement leaves it too low, which saves a scan. */
+    private long earliestDeadlineMs = Long.MAX_VALUE;
+
     boolean isEmpty() {
         return writes.isEmpty();
     }
 
     void add(long endOffset, long deadlineMs, T result, Consumer<Outcome<T>> reply) {
+        earliestDeadlineMs = writes.isEmpty() ? deadlineMs : Math.min(earliestDeadlineMs, deadlineMs);
         writes.add(new Waiting<>(endOffset, added++, deadlineMs, result, reply));
     }
 
@@ -33,19 +40,14 @@ final class PendingAcks<T> {
         }
     }
 
-    private boolean hasDue(long dueMs) {
-        for (Waiting<T> write : writes) {
-            if (write.deadlineMs <= dueMs) {
-                return true;
-            }
-        }
-        return false;
+    /** No request times out sooner than this. The largest long if none waits. */
+    long msUntilTimeout(long nowMs) {
+        return writes.isEmpty() ? Long.MAX_VALUE : Math.max(0, earliestDeadlineMs - nowMs);
     }
 
-    /** Fails the writes whose deadline is at or before the given time. */
+    /** Fails the requests whose deadline is at or before the given time. */
     void fail(long dueMs, Supplier<Outcome<T>> refusal) {
-        // Thousands of partitions may tick at once, and a time-out is rare.
-        if (!hasDue(dueMs)) {
+        if (writes.isEmpty() || dueMs < earliestDeadlineMs) {
             return;
         }
         List<Waiting<T>> due = writes.stream()
@@ -53,6 +55,8 @@ final class PendingAcks<T> {
                 .sorted(OLDEST_FIRST)
                 .toList();
         writes.removeIf(write -> write.deadlineMs <= dueMs);
+        earliestDeadlineMs =
+                writes.stream().mapToLong(Waiting::deadlineMs).min().orElse(Long.MAX_VALUE);
         due.forEach(write -> write.reply.accept(refusal.get()));
     }
 }

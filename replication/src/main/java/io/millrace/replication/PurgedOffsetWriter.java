@@ -25,9 +25,7 @@ final class PurgedOffsetWriter {
             context.replica()
                     .runInOrder(
                             () -> flags.raisePurgedOffset(stored),
-                            failure -> context.shard()
-                                    .loop()
-                                    .schedule(failure.isPresent() ? RETRY_DELAY_MS : 0, this::resume));
+                            failure -> context.loop().schedule(failure.isPresent() ? RETRY_DELAY_MS : 0, this::resume));
         }
     }
 

@@ -56,7 +56,7 @@ final class Repairer {
     private final EpochContext context;
     private final PartitionLog log;
     private final Sources sources;
-    private final DeadlineTimer lazyTimer;
+    private final DeadlineTimer timer;
     private final Set<Integer> asked = new HashSet<>();
     private final Map<Integer, Long> lackingUntil = new HashMap<>();
     private @Nullable SegmentRepair repair;
@@ -74,7 +74,7 @@ final class Repairer {
         this.context = context;
         this.log = context.log();
         this.sources = sources;
-        this.lazyTimer = new DeadlineTimer(context.shard().loop(), this::review);
+        this.timer = context.newTimer(this::review);
     }
 
     /** Takes the next step, if there is damage. */
@@ -91,7 +91,7 @@ final class Repairer {
             return;
         }
         damagedSinceMs = damagedSinceMs < 0 ? context.nowMs() : damagedSinceMs;
-        lazyTimer.checkWithin(REVIEW_MS);
+        timer.checkWithin(REVIEW_MS);
         if (repair == null) {
             begin();
         } else {
@@ -109,7 +109,7 @@ final class Repairer {
 
     void close() {
         isClosed = true;
-        lazyTimer.cancel();
+        timer.cancel();
         if (repair != null) {
             repair.cancel();
             if (!isBusy) {
@@ -187,7 +187,7 @@ final class Repairer {
         ByteBuffer batches = ByteBuffer.wrap(reply.getBatches().toByteArray());
         step(current, () -> {
             if (!current.accept(batches)) {
-                context.shard().loop().execute(this::onMismatch);
+                context.loop().execute(this::onMismatch);
             }
         });
     }
@@ -240,7 +240,7 @@ final class Repairer {
             return;
         }
         isBusy = true;
-        context.shard().integrity().onLostOffsets(finished.lostOffsets());
+        context.integrity().onLostOffsets(finished.lostOffsets());
         context.replica().persist(commit, () -> {
             LOG.info(
                     "A damaged segment of {} is repaired, and {} offset(s) were lost",
@@ -264,7 +264,7 @@ final class Repairer {
                 cause.toString());
         context.replica().onRepairError(cause);
         isBusy = true;
-        context.shard().loop().schedule(RETRY_DELAY_MS, () -> {
+        context.loop().schedule(RETRY_DELAY_MS, () -> {
             isBusy = false;
             review();
         });

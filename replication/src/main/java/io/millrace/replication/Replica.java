@@ -103,7 +103,7 @@ final class Replica {
         }
         if (role instanceof Leader leader) {
             PartitionTraffic traffic = leader.traffic();
-            traffic.sample(shard.loop().nowMs());
+            traffic.sample(shard.nowMs());
             return new ReplicaUsage(name, log.topicId(), log.sizeInBytes(), 0, traffic.writeRate(), traffic.readRate());
         }
         long lag = role instanceof Follower follower ? follower.offsetLag() : 0;
@@ -123,8 +123,7 @@ final class Replica {
     void reconcile() {
         Topic topic = shard.image().topic(name.topic());
         Partition state = topic == null ? null : topic.partition(name.partition());
-        boolean assigned =
-                state != null && state.replicas().contains(shard.context().brokerId());
+        boolean assigned = state != null && state.replicas().contains(shard.brokerId());
         if (topic == null || state == null || !assigned) {
             endRole();
             if (isFree() && mayBeOnDisk) {
@@ -194,7 +193,7 @@ final class Replica {
             try {
                 task.run();
             } catch (IOException e) {
-                shard.context().store().failDirectoryOf(name, "flushing " + name + " failed: " + e.getMessage());
+                shard.store().failDirectoryOf(name, "flushing " + name + " failed: " + e.getMessage());
                 throw e;
             }
         };
@@ -271,7 +270,7 @@ final class Replica {
         return isAddingReplica(state)
                 && state.leaderEpoch() != lastLeaderEpoch
                 && own.endOffset() > 0
-                && shard.context().settings().apply(topic).cleanup().compacts();
+                && shard.settingsOf(topic).cleanup().compacts();
     }
 
     private void onDamageFound() {
@@ -282,7 +281,7 @@ final class Replica {
     }
 
     private boolean mustCloseLostTail(Partition state, PartitionLog own) {
-        return state.leader() == shard.context().brokerId() && LostTail.exists(own, state.leaderEpoch());
+        return state.leader() == shard.brokerId() && LostTail.exists(own, state.leaderEpoch());
     }
 
     private void closeLostTail(Partition state, PartitionLog own) {
@@ -304,12 +303,12 @@ final class Replica {
     }
 
     private void cleanUpIfRepaired(Partition state) {
-        IoTask cleanUp = state.isr().contains(shard.context().brokerId()) ? health.takeCleanUp() : null;
+        IoTask cleanUp = state.isr().contains(shard.brokerId()) ? health.takeCleanUp() : null;
         if (cleanUp != null) {
             runInOrder(cleanUp, failed -> {});
         }
         PartitionLog own = requireNonNull(log);
-        if (own.flags().usedOffset() > 0 && state.isr().contains(shard.context().brokerId())) {
+        if (own.flags().usedOffset() > 0 && state.isr().contains(shard.brokerId())) {
             // Its leader has refilled the lost tail. Going on from the old end would leave a needless gap.
             tasks.inOrder(() -> own.flags().setUsedOffset(0), failed -> failed.ifPresent(this::onError));
         }
@@ -326,7 +325,7 @@ final class Replica {
     }
 
     private boolean isAddingReplica(Partition state) {
-        int self = shard.context().brokerId();
+        int self = shard.brokerId();
         return state.hasLeader()
                 && state.isAdding(self)
                 && !state.lastKnownElr().contains(self);
@@ -339,15 +338,20 @@ final class Replica {
         }
         lastLeaderEpoch = state.leaderEpoch();
         health.reportIn(lastLeaderEpoch);
-        settings = shard.context().settings().apply(topic);
-        cleanerLimits = shard.context().cleanerLimits().get();
+        settings = shard.settingsOf(topic);
+        cleanerLimits = shard.cleanerLimits();
         own.configure(settings.log());
         context = new EpochContext(
-                shard, this, name, state.leaderEpoch(), own, new FlushScheduler(shard, own, settings, this::persist));
+                shard,
+                this,
+                name,
+                state.leaderEpoch(),
+                own,
+                new FlushScheduler(shard.loop(), own, settings, this::persist));
         if (isAddingReplica(state)) {
             context.flusher().flushOnceCaughtUp();
         }
-        if (state.leader() == shard.context().brokerId()) {
+        if (state.leader() == shard.brokerId()) {
             role = new Leader(context, state);
         } else {
             role = state.hasLeader() ? new Follower(context, state.leader()) : new LeaderlessReplica(context);
@@ -362,8 +366,8 @@ final class Replica {
     }
 
     private void reconfigure(Topic topic, ReplicaRole current) {
-        ReplicaSettings latest = shard.context().settings().apply(topic);
-        CleanerLimits latestLimits = shard.context().cleanerLimits().get();
+        ReplicaSettings latest = shard.settingsOf(topic);
+        CleanerLimits latestLimits = shard.cleanerLimits();
         if (context != null && !(latest.equals(settings) && latestLimits.equals(cleanerLimits))) {
             cleanerLimits = latestLimits;
             settings = latest;
@@ -386,8 +390,8 @@ final class Replica {
     }
 
     private void open(Topic topic) {
-        var store = shard.context().store();
-        var logSettings = shard.context().settings().apply(topic).log();
+        var store = shard.store();
+        var logSettings = shard.settingsOf(topic).log();
         var opened = new AtomicReference<PartitionLog>();
         log = null;
         mayBeOnDisk = true;
@@ -397,7 +401,7 @@ final class Replica {
     private void delete() {
         log = null;
         health.forget();
-        runExclusively(() -> shard.context().store().delete(name), () -> mayBeOnDisk = false);
+        runExclusively(() -> shard.store().delete(name), () -> mayBeOnDisk = false);
     }
 
     private void runExclusively(IoTask job, Runnable onSuccess) {

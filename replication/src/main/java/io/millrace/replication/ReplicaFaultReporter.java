@@ -5,13 +5,15 @@ import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.proto.LogReport;
 import io.millrace.metadata.proto.ReplicaFault;
+import io.millrace.runtime.DeadlineTimer;
 
 /** What is wrong with a replica's log. It tells the controller, until that no longer counts on the replica. */
-final class ReplicaFaultReporter implements Ticker.Waiter {
+final class ReplicaFaultReporter {
 
     private final Shard shard;
     private final PartitionId id;
     private final boolean isOffline;
+    private final DeadlineTimer timer;
     private int leaderEpoch = -1;
     private long dueMs;
 
@@ -19,7 +21,8 @@ final class ReplicaFaultReporter implements Ticker.Waiter {
         this.shard = shard;
         this.id = id;
         this.isOffline = isOffline;
-        this.dueMs = shard.loop().nowMs();
+        this.timer = new DeadlineTimer(shard.loop(), this::reportIfDue);
+        this.dueMs = shard.nowMs();
     }
 
     static ReplicaFaultReporter damage(Shard shard, PartitionId id) {
@@ -40,28 +43,30 @@ final class ReplicaFaultReporter implements Ticker.Waiter {
 
     void stopReporting() {
         leaderEpoch = -1;
+        timer.cancel();
     }
 
     /** Reports for as long as this leader epoch lasts. */
     void reportIn(int epoch) {
         if (epoch != leaderEpoch) {
             leaderEpoch = epoch;
-            dueMs = shard.loop().nowMs();
+            dueMs = shard.nowMs();
         }
-        if (onTick(shard.loop().nowMs())) {
-            shard.ticker().add(this);
-        }
+        reportIfDue();
     }
 
-    @Override
-    public boolean onTick(long nowMs) {
+    private void reportIfDue() {
         Partition state = shard.image().partition(id);
         if (shard.isStopped() || state == null || state.leaderEpoch() != leaderEpoch) {
-            return false;
+            return;
         }
-        boolean isFault = isOffline() ? state.isInIsrOrElr(shard.context().brokerId()) : state.hasLeader();
+        boolean isFault = isOffline() ? state.isInIsrOrElr(shard.brokerId()) : state.hasLeader();
         boolean isAwaited = isOffline() && !state.hasLeader();
-        if (nowMs >= dueMs && (isFault || isAwaited)) {
+        if (!isFault && !isAwaited) {
+            return;
+        }
+        long nowMs = shard.nowMs();
+        if (nowMs >= dueMs) {
             dueMs = nowMs + AlterPartitionBatcher.REPEAT_MS;
             if (isFault) {
                 reportFault();
@@ -69,7 +74,7 @@ final class ReplicaFaultReporter implements Ticker.Waiter {
                 reportNoLog();
             }
         }
-        return isFault || isAwaited;
+        timer.set(dueMs - nowMs);
     }
 
     private void reportFault() {

@@ -6,13 +6,13 @@ import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
 import io.millrace.replication.proto.Push;
 import io.millrace.replication.proto.Repair;
+import io.millrace.runtime.CoalescedTask;
 import io.millrace.runtime.Dialer;
 import io.millrace.runtime.Loop;
 import io.millrace.runtime.Pipe;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
-import java.util.Map;
 import java.util.Set;
+import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The follower's end of a stream. It reconnects for as long as it has partitions to copy. */
@@ -29,7 +29,7 @@ final class ReplicaFetcher {
     private final Address leader;
     private final FetchHello hello;
     private final Runnable onUnused;
-    private final Map<Long, Follower> followers = new LinkedHashMap<>();
+    private final Long2ObjectHashMap<Follower> followers = new Long2ObjectHashMap<>();
     private @Nullable Connection connection;
     private long nextHandle;
     private long redialDelayMs = FIRST_REDIAL_DELAY_MS;
@@ -55,7 +55,7 @@ final class ReplicaFetcher {
         followers.put(handle, follower);
         if (connection != null) {
             connection.unannounced.add(follower);
-            connection.sendSoon();
+            connection.sendTask.request();
         }
         return handle;
     }
@@ -67,7 +67,7 @@ final class ReplicaFetcher {
             if (!connection.unannounced.remove(follower)) {
                 connection.next.addUnfollowedHandles(handle);
             }
-            connection.sendSoon();
+            connection.sendTask.request();
         }
         if (followers.isEmpty()) {
             // A follower that merely truncates is back in a moment, but a stream to a dead leader must not linger.
@@ -78,14 +78,14 @@ final class ReplicaFetcher {
     void report(Follower follower) {
         if (connection != null) {
             connection.moved.add(follower);
-            connection.sendSoon();
+            connection.sendTask.request();
         }
     }
 
     void send(Repair.Builder repair) {
         if (connection != null) {
             connection.next.addRepairs(repair);
-            connection.sendSoon();
+            connection.sendTask.request();
         }
     }
 
@@ -102,7 +102,7 @@ final class ReplicaFetcher {
     private void dial() {
         if (!closed) {
             connection = new Connection();
-            connection.sendSoon();
+            connection.sendTask.request();
         }
     }
 
@@ -113,14 +113,7 @@ final class ReplicaFetcher {
         final FollowerMessage.Builder next =
                 FollowerMessage.newBuilder().setHello(hello).setCreditBytes(CREDIT_BYTES);
         private final Pipe<FollowerMessage> pipe = dialer.dial(leader, Pipe.into(loop, this::onMessage, this::end));
-        private boolean sendScheduled;
-
-        void sendSoon() {
-            if (!sendScheduled) {
-                sendScheduled = true;
-                loop.execute(this::send);
-            }
-        }
+        final CoalescedTask sendTask = new CoalescedTask(loop, this::send);
 
         void end() {
             if (connection == this) {
@@ -132,7 +125,7 @@ final class ReplicaFetcher {
         }
 
         private void send() {
-            sendScheduled = false;
+
             if (connection != this) {
                 return;
             }
@@ -169,7 +162,7 @@ final class ReplicaFetcher {
                 if (!push.getBatches().isEmpty()) {
                     next.setCreditBytes(
                             next.getCreditBytes() + push.getBatches().size());
-                    sendSoon();
+                    sendTask.request();
                 }
             }
         }

@@ -35,8 +35,7 @@ final class ReplicaHealth {
     void checkDirectory(IOException error) {
         if (!isCheckingDirectory) {
             isCheckingDirectory = true;
-            shard.offload(
-                    () -> shard.context().store().checkDirectoryOf(name, error), done -> isCheckingDirectory = false);
+            shard.offload(() -> shard.store().checkDirectoryOf(name, error), done -> isCheckingDirectory = false);
         }
     }
 
@@ -62,7 +61,7 @@ final class ReplicaHealth {
 
     /** Before the first role of a leader epoch. */
     void onNewEpoch(Partition state) {
-        int self = shard.context().brokerId();
+        int self = shard.brokerId();
         excludedEpoch = isDamaged() && state.hasLeader() && !state.isInIsrOrElr(self) ? state.leaderEpoch() : -1;
     }
 
@@ -77,7 +76,7 @@ final class ReplicaHealth {
             forget();
         }
         boolean isBroken = idle != null && idle.topicId().equals(topicId) && !idle.isUsable();
-        if (!isOffline() && (isBroken || shard.context().store().isOffline(name, topicId))) {
+        if (!isOffline() && (isBroken || shard.store().isOffline(name, topicId))) {
             setFaultReporter(ReplicaFaultReporter.offline(shard, idOf(topicId)));
         }
         return isOffline();

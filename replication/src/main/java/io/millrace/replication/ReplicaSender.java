@@ -11,16 +11,17 @@ import io.millrace.replication.proto.LeaderMessage;
 import io.millrace.replication.proto.Progress;
 import io.millrace.replication.proto.Push;
 import io.millrace.replication.proto.Repair;
+import io.millrace.runtime.CoalescedTask;
 import io.millrace.runtime.Pipe;
 import io.millrace.storage.TopicPartition;
 import io.millrace.storage.read.Lease;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.agrona.collections.Long2ObjectHashMap;
 
 /** The leader's end of a standing fetch. It sends what one turn of the loop appended as one message, within its credit. */
 final class ReplicaSender {
@@ -32,22 +33,24 @@ final class ReplicaSender {
     private final Shard shard;
     private final FetchHello hello;
     private final Pipe<LeaderMessage> out;
-    private final Map<Long, FollowerProgress> followers = new LinkedHashMap<>();
+    private final Long2ObjectHashMap<FollowerProgress> followers = new Long2ObjectHashMap<>();
     /** Feeds whose leader epoch has not begun on this broker. */
     private final Map<TopicPartition, FollowerProgress> parked = new HashMap<>();
 
     private final Set<FollowerProgress> withBatches = new LinkedHashSet<>();
     private final Set<FollowerProgress> withNewWatermark = new LinkedHashSet<>();
     private final LeaderMessage.Builder next = LeaderMessage.newBuilder();
+    private final CoalescedTask sendTask;
+    private final CoalescedTask watermarkTask;
     private long creditBytes;
-    private boolean sendScheduled;
-    private boolean watermarksScheduled;
     private boolean closed;
 
     ReplicaSender(Shard shard, FetchHello hello, Pipe<LeaderMessage> out) {
         this.shard = shard;
         this.hello = hello;
         this.out = out;
+        this.sendTask = new CoalescedTask(shard.loop(), this::send);
+        this.watermarkTask = new CoalescedTask(shard.loop(), this::send);
     }
 
     FetchHello hello() {
@@ -75,7 +78,7 @@ final class ReplicaSender {
         }
         creditBytes += message.getCreditBytes();
         if (!withBatches.isEmpty()) {
-            sendSoon();
+            sendTask.request();
         }
     }
 
@@ -95,30 +98,24 @@ final class ReplicaSender {
     void dropWithInstruction(FollowerProgress follower, Push.Builder instruction) {
         drop(follower.handle());
         next.addPushes(instruction.setHandle(follower.handle()));
-        sendSoon();
+        sendTask.request();
     }
 
     void sendRepair(Repair.Builder repair) {
         if (!closed) {
             next.addRepairs(repair);
-            sendSoon();
+            sendTask.request();
         }
     }
 
     void onBatches(FollowerProgress follower) {
         withBatches.add(follower);
-        sendSoon();
+        sendTask.request();
     }
 
     void onWatermark(FollowerProgress follower) {
         withNewWatermark.add(follower);
-        if (!watermarksScheduled) {
-            watermarksScheduled = true;
-            shard.loop().schedule(WATERMARK_DELAY_MS, () -> {
-                watermarksScheduled = false;
-                send();
-            });
-        }
+        watermarkTask.requestAfter(WATERMARK_DELAY_MS);
     }
 
     void drop(long handle) {
@@ -151,16 +148,6 @@ final class ReplicaSender {
         }
     }
 
-    private void sendSoon() {
-        if (!sendScheduled) {
-            sendScheduled = true;
-            shard.loop().execute(() -> {
-                sendScheduled = false;
-                send();
-            });
-        }
-    }
-
     private void send() {
         List<Lease> leases = addBatches();
         withNewWatermark.forEach(follower -> next.addPushes(follower.push()));
@@ -172,7 +159,7 @@ final class ReplicaSender {
         // A pipe has copied a message by the time that it returns.
         leases.forEach(Lease::close);
         if (!withBatches.isEmpty() && creditBytes > 0) {
-            sendSoon();
+            sendTask.request();
         }
     }
 

@@ -34,9 +34,9 @@ final class Scrubber {
     private static final long MIN_PAUSE_MS = 100;
 
     private final Shard ownShard;
-    private final ReplicationContext context;
+
     private final ReplicaManager replicas;
-    private final DeadlineTimer lazyTimer;
+    private final DeadlineTimer timer;
     private final AtomicBoolean hasStarted = new AtomicBoolean();
     private final Deque<TopicPartition> ahead = new ArrayDeque<>();
     private ScrubProgress progress = ScrubProgress.NONE;
@@ -49,16 +49,16 @@ final class Scrubber {
 
     Scrubber(Shard ownShard, ReplicaManager replicas) {
         this.ownShard = ownShard;
-        this.context = ownShard.context();
+
         this.replicas = replicas;
-        this.lazyTimer = new DeadlineTimer(ownShard.loop(), this::beginIfDue);
+        this.timer = new DeadlineTimer(ownShard.loop(), this::beginIfDue);
     }
 
     /** Any thread may call it. */
     void start() {
         if (hasStarted.compareAndSet(false, true)) {
             var saved = new AtomicReference<ScrubProgress>();
-            ownShard.offload(() -> saved.set(context.store().readScrubProgress()), failure -> {
+            ownShard.offload(() -> saved.set(ownShard.store().readScrubProgress()), failure -> {
                 progress = requireNonNull(saved.get());
                 ownShard.integrity().setScrubTimes(progress.startMs(), progress.lastEndMs());
                 beginIfDue();
@@ -75,19 +75,19 @@ final class Scrubber {
         if (ownShard.isStopped()) {
             return;
         }
-        long nowMs = context.clock().millis();
+        long nowMs = ownShard.wallClockMs();
         long elapsedMs = nowMs - progress.startMs();
-        long intervalMs = context.cleanerLimits().get().scrubIntervalMs();
+        long intervalMs = ownShard.cleanerLimits().scrubIntervalMs();
         TopicPartition resumed = progress.partition();
         if (resumed == null && progress.startMs() >= 0 && Math.abs(elapsedMs) < intervalMs) {
-            lazyTimer.checkWithin(intervalMs - Math.max(0, elapsedMs));
+            timer.checkWithin(intervalMs - Math.max(0, elapsedMs));
             return;
         }
         if (resumed == null) {
             progress = new ScrubProgress(nowMs, progress.lastEndMs(), null, 0);
             ownShard.integrity().setScrubTimes(nowMs, progress.lastEndMs());
         }
-        context.store().partitions().stream()
+        ownShard.store().partitions().stream()
                 .filter(name -> resumed == null || name.compareTo(resumed) >= 0)
                 .sorted()
                 .forEach(ahead::add);
@@ -103,7 +103,7 @@ final class Scrubber {
                 .mapToDouble(replica -> (double) replica.sizeBytes() + MIN_STEP_BYTES)
                 .sum();
         long needed = (long) (bytes * 1000 / (intervalMs / 2.0));
-        return Math.min(context.cleanerLimits().get().scrubMaxBytesPerSecond(), Math.max(MIN_BYTES_PER_SECOND, needed));
+        return Math.min(ownShard.cleanerLimits().scrubMaxBytesPerSecond(), Math.max(MIN_BYTES_PER_SECOND, needed));
     }
 
     private void step() {
@@ -112,16 +112,16 @@ final class Scrubber {
         }
         TopicPartition name = ahead.peek();
         if (name == null) {
-            progress = new ScrubProgress(progress.startMs(), context.clock().millis(), null, 0);
+            progress = new ScrubProgress(progress.startMs(), ownShard.wallClockMs(), null, 0);
             ownShard.integrity().setScrubTimes(progress.startMs(), progress.lastEndMs());
             save();
-            lazyTimer.checkWithin(MIN_PAUSE_MS);
+            timer.checkWithin(MIN_PAUSE_MS);
             return;
         }
         if (!name.equals(progress.partition())) {
             progress = progress.at(name, 0);
         }
-        if (ownShard.loop().nowMs() - savedMs >= SAVE_INTERVAL_MS) {
+        if (ownShard.nowMs() - savedMs >= SAVE_INTERVAL_MS) {
             save();
         }
         long offset = progress.offset();
@@ -178,15 +178,15 @@ final class Scrubber {
 
     private void save() {
         ScrubProgress reached = progress;
-        savedMs = ownShard.loop().nowMs();
+        savedMs = ownShard.nowMs();
         saving = saving.thenRunAsync(
                 () -> {
                     try {
-                        context.store().saveScrubProgress(reached);
+                        ownShard.store().saveScrubProgress(reached);
                     } catch (IOException e) {
                         LOG.debug("The scrub's progress cannot be saved", e);
                     }
                 },
-                context.io());
+                ownShard.ioPool());
     }
 }

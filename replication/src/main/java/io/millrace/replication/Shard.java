@@ -2,8 +2,10 @@ package io.millrace.replication;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.common.Invariants;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.Topic;
 import io.millrace.replication.proto.FetchHello;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
@@ -11,6 +13,7 @@ import io.millrace.runtime.Dialer;
 import io.millrace.runtime.Loop;
 import io.millrace.runtime.Pipe;
 import io.millrace.storage.TopicPartition;
+import io.millrace.storage.directory.LogStore;
 import io.millrace.storage.io.IoTask;
 import io.millrace.storage.producer.ActiveProducer;
 import java.io.IOException;
@@ -22,6 +25,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +36,6 @@ public final class Shard {
     private final CompactionQueue compactionQueue;
     private final ReplicationThrottle throttle;
     private final IntegrityStats integrity;
-    private final Ticker ticker;
     private final AlterPartitionBatcher alterPartition;
     private final ReplicaFetchers fetchers;
     private final Map<TopicPartition, Replica> replicas = new LinkedHashMap<>();
@@ -52,7 +55,6 @@ public final class Shard {
         this.compactionQueue = compactionQueue;
         this.context = context;
         this.loop = loop;
-        this.ticker = new Ticker(loop);
         this.alterPartition = new AlterPartitionBatcher(loop, context.controller());
         this.fetchers = new ReplicaFetchers(context, loop, dialer);
     }
@@ -63,13 +65,13 @@ public final class Shard {
 
     /** The partition's leader, if it is here and in the epoch that the caller expects; -1 expects any. */
     public Outcome<Leader> leader(TopicPartition name, UUID topicId, int leaderEpoch) {
-        Replica replica = replicas.get(name);
+        Replica replica = replica(name);
         return replica == null ? Replica.notLeader(name) : replica.leader(topicId, leaderEpoch);
     }
 
     /** Like {@link #leader}, but waits for a log that is being created. Actions keep their order. */
     public void withLeader(TopicPartition name, UUID topicId, int leaderEpoch, Consumer<Outcome<Leader>> action) {
-        Replica replica = replicas.get(name);
+        Replica replica = replica(name);
         if (replica == null) {
             action.accept(Replica.notLeader(name));
         } else {
@@ -79,7 +81,7 @@ public final class Shard {
 
     /** The producers that the replica here remembers, whether it leads or follows. */
     public void withProducers(TopicPartition name, UUID topicId, Consumer<Outcome<List<ActiveProducer>>> action) {
-        Replica replica = replicas.get(name);
+        Replica replica = replica(name);
         if (replica == null) {
             action.accept(Replica.notHere(name));
         } else {
@@ -103,16 +105,44 @@ public final class Shard {
         }
     }
 
-    ReplicationContext context() {
-        return context;
-    }
-
     public ClusterImage image() {
         return image;
     }
 
-    Ticker ticker() {
-        return ticker;
+    int brokerId() {
+        return context.brokerId();
+    }
+
+    long nowMs() {
+        return loop.nowMs();
+    }
+
+    LogStore store() {
+        return context.store();
+    }
+
+    Executor ioPool() {
+        return context.io();
+    }
+
+    ReplicaSettings settingsOf(Topic topic) {
+        return context.settings().apply(topic);
+    }
+
+    CleanerLimits cleanerLimits() {
+        return context.cleanerLimits().get();
+    }
+
+    long maxLagMs() {
+        return context.maxLagMs();
+    }
+
+    long wallClockMs() {
+        return context.clock().millis();
+    }
+
+    void checkOnShard() {
+        Invariants.check(loop.inLoop(), "a replica is used off its shard");
     }
 
     CompactionQueue compactionQueue() {
@@ -129,6 +159,7 @@ public final class Shard {
 
     @Nullable
     Replica replica(TopicPartition name) {
+        checkOnShard();
         return replicas.get(name);
     }
 

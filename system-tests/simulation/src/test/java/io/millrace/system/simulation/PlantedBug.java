@@ -11,20 +11,20 @@ import java.util.Map;
 /** Known ways to lose data, each as an edit to one source file. They are only ever made to a copy. */
 enum PlantedBug {
     TRUNCATING_TO_THE_WATERMARK("replication/Replica", "} else if (mustCloseLostTail(state, log)) {", """
-            } else if (state.hasLeader() && state.leader() != shard.context().brokerId()
+            } else if (state.hasLeader() && state.leader() != shard.brokerId()
                     && log.highWatermark() < log.endOffset()) {
                 truncate(log.highWatermark());
             } else if (mustCloseLostTail(state, log)) {"""),
-    IGNORING_A_PENDING_JOINER("replication/IsrTracker", "pending.containsJoinerEpochs(peer.id)", "false"),
+    IGNORING_A_PENDING_JOINER("replication/isr/IsrState", "pending.containsJoinerEpochs(peer.id)", "false"),
     DROPPING_A_FOLLOWER_BEFORE_THE_CONTROLLER_HAS(
-            "replication/IsrTracker",
-            "peer.counts = state.isr().contains(peer.id)",
-            "peer.counts = (pending == null ? state.isr() : pending.getIsrList()).contains(peer.id)"),
-    COMMITTING_BELOW_MIN_ISR("replication/IsrTracker", "if (state.isUnderMinIsr()) {", "if (false) {"),
+            "replication/isr/IsrState",
+            "peer.inMaximalIsr = partition.isr().contains(peer.id)",
+            "peer.inMaximalIsr = (pending == null ? partition.isr() : pending.getIsrList()).contains(peer.id)"),
+    COMMITTING_BELOW_MIN_ISR("replication/isr/IsrState", "if (partition.isUnderMinIsr()) {", "if (false) {"),
     JOINING_BEFORE_THE_EPOCH_START(
-            "replication/IsrTracker",
-            "Math.max(overdueOffset, Math.max(context.log().highWatermark(), epochStartOffset))",
-            "Math.max(0, context.log().highWatermark())"),
+            "replication/isr/IsrState",
+            "Math.max(overdueOffset, Math.max(highWatermark, epochStartOffset))",
+            "Math.max(0, highWatermark)"),
     NO_BROKER_EPOCH_CHECK(
             "metadata/controller/IsrDecisions",
             "image.isCurrent(id, proposal.getJoinerEpochsOrDefault(id, -1))",
@@ -39,7 +39,7 @@ enum PlantedBug {
             "replication/Leader", "ended = true;", "ended = true; awaitingCommit.acknowledgeUpTo(Long.MAX_VALUE);"),
     ACKNOWLEDGING_A_DUPLICATE_AT_ONCE("replication/Leader", "verdict.nextOffset()", "0"),
     ACKNOWLEDGING_BEFORE_THE_FSYNC("replication/FlushScheduler", "settings.syncsBeforeAcknowledging() ||", ""),
-    LATEST_OFFSET_FROM_A_STALE_WATERMARK("replication/Leader", "highWatermark() >= isr.epochStartOffset()", "true"),
+    LATEST_OFFSET_FROM_A_STALE_WATERMARK("replication/isr/IsrState", "highWatermark >= epochStartOffset", "true"),
     EARLY_TOMBSTONE_REMOVAL(
             "replication/LeaderCleaning", "lowest(cleanedOffset, Report::cleanedOffset, id -> true)", "cleanedOffset"),
     KEEPING_A_LOG_THAT_MISSED_A_PURGE("replication/FollowerProgress", "mustStartOver || ", ""),
