@@ -25,8 +25,11 @@ import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.DynamicConfig;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.metadata.MetadataPublisher;
+import io.millrace.core.peer.PeerNetwork;
 import io.millrace.core.produce.ProduceService;
 import io.millrace.core.produce.ProducerIdManager;
+import io.millrace.core.query.ClusterQueries;
+import io.millrace.core.query.QuerySources;
 import io.millrace.core.security.SecurityServices;
 import io.millrace.core.settings.BalancerSettings;
 import io.millrace.core.settings.BrokerSettings;
@@ -35,7 +38,6 @@ import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.TopicConfig;
 import io.millrace.core.stats.BrokerStats;
 import io.millrace.core.stats.NodeResources;
-import io.millrace.core.transactions.PeerNetwork;
 import io.millrace.core.transactions.TransactionCoordinator;
 import io.millrace.metadata.image.BrokerRegistration;
 import io.millrace.metadata.image.ClusterImage;
@@ -94,6 +96,9 @@ public final class BrokerServer {
     private final ProducerIdManager producerIds;
     private final TransactionCoordinator transactions;
     private final GroupCoordinator groups;
+    private final PeerNetwork peers;
+    private final RoutingServices routing;
+    private final ClusterQueries queries;
     private final CoordinatorRegistry coordinators = new CoordinatorRegistry();
 
     /** Opens the log directories, which the caller has locked. Nothing runs until {@link #start}. */
@@ -153,6 +158,7 @@ public final class BrokerServer {
         this.logDirUsage = new LogDirUsage(config.logDirs(), environment.disk(), environment.io(), store, replicas);
 
         this.producerIds = new ProducerIdManager(controller);
+        this.peers = new PeerNetwork(metadata, environment.peerTransport(), clientMemory);
         var coordinatorContext = new CoordinatorContext(
                 config.nodeId(),
                 replicas,
@@ -163,11 +169,7 @@ public final class BrokerServer {
                 new InternalTopicCreator(topics, defaults)::create,
                 () -> controller.provenImage(config.get(GroupSettings.COMMIT_TIMEOUT_MS)));
         this.transactions = coordinators.register(new TransactionCoordinator(
-                config,
-                coordinatorContext,
-                new PeerNetwork(clusterId, environment.shards(), environment.peerDialers()),
-                producerIds::next,
-                coordinators::onMarker));
+                config, coordinatorContext, peers, producerIds::next, coordinators::onMarker));
         this.groups =
                 coordinators.register(new GroupCoordinator(config, coordinatorContext, transactions.participant()));
         this.loadReporter = new LoadReporter(
@@ -175,6 +177,10 @@ public final class BrokerServer {
         this.produce = new ProduceService(
                 replicas, dynamicConfig, transactions.participant(), environment.clock(), scheduler, stats);
 
+        this.routing = RoutingServices.of(this, environment);
+        var sources = new QuerySources(
+                metadata, offsets, fetchService, groups, stats, logDirUsage::integrity, this::nodeResources);
+        this.queries = new ClusterQueries(sources, peers, environment.shards().get(0), environment.io());
         metadata.addListener(this::applyToReplicas);
         metadata.addListener(coordinators::onImage);
         metadata.addListener((image, change) -> stats.leadership().onChange(metadata.image(), change));
@@ -354,6 +360,18 @@ public final class BrokerServer {
     /** For work that blocks or takes long. Its user bounds what it queues. */
     public Executor ioPool() {
         return environment.io();
+    }
+
+    public PeerNetwork peers() {
+        return peers;
+    }
+
+    public RoutingServices routing() {
+        return routing;
+    }
+
+    public ClusterQueries queries() {
+        return queries;
     }
 
     public CoordinatorRegistry coordinators() {

@@ -1,7 +1,6 @@
 package io.millrace.core;
 
-import io.millrace.core.proto.PeerAnswers;
-import io.millrace.core.proto.PeerCalls;
+import io.millrace.core.peer.PeerTransport;
 import io.millrace.metadata.proto.BrokerMessage;
 import io.millrace.metadata.proto.ControllerMessage;
 import io.millrace.replication.proto.FollowerMessage;
@@ -26,7 +25,7 @@ import java.util.function.Supplier;
  * @param io runs whatever may block
  * @param unusableDirectories the log directories that could not be locked, and why
  * @param leaderDialers how each shard reaches the leaders that it follows
- * @param peerDialers how each shard reaches other brokers about transactions
+ * @param peerTransport how this broker calls other brokers
  */
 public record Environment(
         List<Loop> shards,
@@ -39,5 +38,5 @@ public record Environment(
         Supplier<UUID> newIds,
         Dialer<BrokerMessage, ControllerMessage> controllerDialer,
         IntFunction<Dialer<FollowerMessage, LeaderMessage>> leaderDialers,
-        IntFunction<Dialer<PeerCalls, PeerAnswers>> peerDialers,
+        PeerTransport peerTransport,
         Consumer<Throwable> onFatal) {}

@@ -11,12 +11,16 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.stub.StreamObserver;
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
 import io.millrace.core.BrokerServer;
 import io.millrace.core.admin.CreatedTopic;
 import io.millrace.core.admin.DeletedTopic;
 import io.millrace.core.admin.TopicSpec;
+import io.millrace.core.call.CallContext;
+import io.millrace.core.routing.v1.RequestFields;
+import io.millrace.core.routing.v1.RoutedPartitions;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.metadata.access.ResourceType;
 import io.millrace.metadata.image.ClusterImage;
@@ -62,19 +66,15 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
 
     private final BrokerServer core;
     private final GrpcCalls calls;
-    private final TopicResolver topics;
+
     private final RoutedPartitions partitions;
     private final String listenerName;
 
-    AdminService(
-            BrokerServer core,
-            GrpcCalls calls,
-            TopicResolver topics,
-            RoutedPartitions partitions,
-            String listenerName) {
+    AdminService(BrokerServer core, GrpcCalls calls, RoutedPartitions partitions, String listenerName) {
+
         this.core = core;
         this.calls = calls;
-        this.topics = topics;
+
         this.partitions = partitions;
         this.listenerName = listenerName;
     }
@@ -243,11 +243,9 @@ final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
             return completedFuture(visibleTopics(call));
         }
         require(request.getNamesCount() <= MAX_NAMES, "Name at most " + MAX_NAMES + " topics");
-        return CallContext.all(new TreeSet<>(request.getNamesList())
+        return Futures.all(new TreeSet<>(request.getNamesList())
                 .stream()
-                        .map(name -> request.getAutoCreate()
-                                ? topics.findOrCreate(call, DESCRIBE, name)
-                                : topics.find(call, DESCRIBE, name))
+                        .map(name -> partitions.describeTopic(call, name, request.getAutoCreate()))
                         .toList());
     }
 

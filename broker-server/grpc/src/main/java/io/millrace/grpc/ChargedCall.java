@@ -7,14 +7,14 @@ import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
-import io.millrace.common.ErrorCode;
+import io.millrace.core.call.RefusedException;
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.grpc.wire.PeerServiceGrpc;
+import io.millrace.core.peer.proto.PeerServiceGrpc;
 import io.millrace.v1.RecordServiceGrpc;
 import java.util.Set;
 
 /** Charges a connection for a call: for being open, for its one request, and for replies until the socket takes them. */
-final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
+public final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
     private static final int BYTES_PER_CALL = ClientMemory.HEAP_WEIGHT * (4 << 10);
 
     /** About what the transport holds for a waiting message, besides its bytes. */
@@ -48,10 +48,8 @@ final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
         call.setOnReadyThreshold(1);
     }
 
-    static StatusRuntimeException noRoomFor(String what, long bytes) {
-        return Statuses.status(
-                ErrorCode.THROTTLING_QUOTA_EXCEEDED,
-                what + " needs " + bytes + " bytes, more than this broker has left for clients");
+    public static StatusRuntimeException noRoomFor(String what, long bytes) {
+        return Statuses.of(RefusedException.noRoomFor(what, bytes));
     }
 
     /** A stream of requests is charged by its service, which knows how long it keeps each. */

@@ -1,7 +1,16 @@
 package io.millrace.grpc;
 
+import static java.util.Objects.requireNonNull;
+
+import io.grpc.Context;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
+import io.millrace.common.Done;
+import io.millrace.common.Futures;
+import io.millrace.core.call.CallContext;
+import io.millrace.core.call.CallScope;
+import io.millrace.core.call.Deadline;
+import io.millrace.core.call.ResponseStream;
 import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.security.ClientQuotas;
 import io.millrace.core.security.QuotaMeter;
@@ -12,13 +21,17 @@ import io.millrace.runtime.net.NettyLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.concurrent.EventExecutor;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Ties each call to the shard that it arrived on. */
-final class GrpcCalls {
+public final class GrpcCalls {
+    /** Giving up a little early lets the caller learn why, where its own timer would only say "too late". */
+    private static final int MAX_RESPONSE_MARGIN_MS = 250;
+
     private final EventLoopGroup shards;
     private final Consumer<Throwable> onFatal;
 
@@ -44,7 +57,37 @@ final class GrpcCalls {
     }
 
     CallContext begin(StreamObserver<?> replies) {
-        return new CallContext(this, currentLoop(), (ServerCallStreamObserver<?>) replies);
+        Loop loop = currentLoop();
+        CallIdentity identity = CallIdentity.current();
+        var call = new CallContext(
+                loop,
+                requireNonNull(CallIdentity.CONNECTION.get()).account(),
+                deadlineOn(loop),
+                new StatusEnding(replies),
+                identity.permissions(),
+                identity.clientId());
+        ((ServerCallStreamObserver<?>) replies).setOnCancelHandler(call::cancel);
+        return call;
+    }
+
+    static <T> ResponseStream<T> streamOf(StreamObserver<T> replies) {
+        var flow = (ServerCallStreamObserver<T>) replies;
+        return new ResponseStream<>() {
+            @Override
+            public boolean isReady() {
+                return flow.isReady();
+            }
+
+            @Override
+            public void onReady(Runnable task) {
+                flow.setOnReadyHandler(task);
+            }
+
+            @Override
+            public void send(T response) {
+                flow.onNext(response);
+            }
+        };
     }
 
     Loop currentLoop() {
@@ -52,8 +95,7 @@ final class GrpcCalls {
     }
 
     /** Null if the caller has no such quota. */
-    @Nullable
-    QuotaMeter meterOf(QuotaKind kind, CallIdentity identity, Loop loop) {
+    public @Nullable QuotaMeter meterOf(QuotaKind kind, CallIdentity identity, Loop loop) {
         return quotas.meterOf(kind, identity.permissions().caller(), identity.clientId(), loop.nowMs());
     }
 
@@ -66,7 +108,7 @@ final class GrpcCalls {
         });
     }
 
-    RequestScheduler scheduler() {
+    public RequestScheduler scheduler() {
         return scheduler;
     }
 
@@ -88,12 +130,45 @@ final class GrpcCalls {
     <R> void answer(StreamObserver<R> replies, Function<CallContext, CompletableFuture<R>> work) {
         CallContext call = begin(replies);
         Supplier<CompletableFuture<R>> start = () -> work.apply(call);
-        call.follow(waitsForTime ? call.whenShardHasTime(start) : CallContext.guarded(start), reply -> {
+        call.follow(waitsForTime ? whenShardHasTime(call, start) : Futures.guarded(start), reply -> {
             if (!call.isOver()) {
-                call.handOverCharges();
+                call.releaseChargesForResponse();
                 replies.onNext(reply);
                 call.complete();
             }
         });
+    }
+
+    private <T> CompletableFuture<T> whenShardHasTime(CallContext call, Supplier<CompletableFuture<T>> work) {
+        var turn = new CompletableFuture<Done>();
+        CompletableFuture<T> result = turn.thenCompose(done -> work.get());
+        scheduler.whenShardHasTime(call.loop(), Context.current().wrap(() -> {
+            turn.complete(Done.DONE);
+        }));
+        if (!turn.isDone()) {
+            call.whileOpen(turn);
+        }
+        return result;
+    }
+
+    private static @Nullable Deadline deadlineOn(Loop loop) {
+        var given = Context.current().getDeadline();
+        if (given == null) {
+            return null;
+        }
+        long remainingMs = Math.max(0, given.timeRemaining(TimeUnit.MILLISECONDS));
+        return Deadline.after(loop, remainingMs - Math.min(MAX_RESPONSE_MARGIN_MS, remainingMs / 5));
+    }
+
+    private record StatusEnding(StreamObserver<?> replies) implements CallScope.Ending {
+        @Override
+        public void onCompleted() {
+            replies.onCompleted();
+        }
+
+        @Override
+        public void onFailed(Throwable failure) {
+            replies.onError(Statuses.of(failure));
+        }
     }
 }

@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
  * A client's connection, and the account of all that its calls hold. It is closed whole when it holds too much, since
  * ending a call does not take back the replies that wait to be read.
  */
-final class GrpcConnection extends ChannelInboundHandlerAdapter {
+public final class GrpcConnection extends ChannelInboundHandlerAdapter {
     private static final Logger LOG = LoggerFactory.getLogger(GrpcConnection.class);
 
     /** Counting what the streams have buffered takes a look at each of them. */
@@ -54,7 +54,7 @@ final class GrpcConnection extends ChannelInboundHandlerAdapter {
         return session;
     }
 
-    ClientMemory.Account account() {
+    public ClientMemory.Account account() {
         return account;
     }
 

@@ -6,11 +6,9 @@ import io.grpc.ServerInterceptors;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.millrace.core.BrokerServer;
-import io.millrace.core.query.ClusterQueries;
+import io.millrace.core.RoutingServices;
 import io.millrace.core.security.ConnectionSession;
 import io.millrace.core.settings.BrokerSettings;
-import io.millrace.runtime.net.NettyLoop;
-import io.millrace.security.ClientSecurity;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoopGroup;
 import java.net.SocketAddress;
@@ -22,21 +20,13 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** The broker's gRPC services. They never block, and must be served with a direct executor on the shards' loops. */
-public final class GrpcFrontend implements AutoCloseable {
+public final class GrpcFrontend {
     /** A request is on the heap several times over before it is in the log. */
     private static final int HEAP_PARTS_PER_REQUEST = 16;
 
     private final BrokerServer core;
     private final GrpcCalls calls;
-    private final LocalLeader local;
     private final PeerChannels channels;
-    private final LeaderRouter leaders;
-    private final TopicResolver topics;
-    private final RequestRouter router;
-    private final RoutedPartitions partitions;
-    private final GroupService groups;
-    private final TransactionService transactions;
-    private final ClusterQueries queries;
 
     /** By the very object that is a connection's remote address, which is all of it that gRPC shows to a call. */
     private final Map<SocketAddress, GrpcConnection> connections =
@@ -45,18 +35,10 @@ public final class GrpcFrontend implements AutoCloseable {
     private final Set<WatchStream> watches = ConcurrentHashMap.newKeySet();
 
     public GrpcFrontend(
-            BrokerServer core, EventLoopGroup shards, ClientSecurity betweenBrokers, Consumer<Throwable> onFatal) {
+            BrokerServer core, EventLoopGroup shards, GrpcPeerTransport transport, Consumer<Throwable> onFatal) {
         this.core = core;
         this.calls = new GrpcCalls(shards, core.security().quotas(), core.scheduler(), onFatal);
-        this.local = new LocalLeader(core);
-        this.channels = new PeerChannels(shards, betweenBrokers);
-        this.leaders = new LeaderRouter(core, local, channels);
-        this.topics = new TopicResolver(core);
-        this.router = new RequestRouter(core, channels);
-        this.partitions = new RoutedPartitions(core, router, topics, leaders);
-        this.groups = new GroupService(core, calls, new RoutedGroups(core, router), leaders);
-        this.transactions = new TransactionService(core, calls, router, partitions);
-        this.queries = new SurveyCourier(core, router, new NettyLoop(shards.next(), onFatal)).queries();
+        this.channels = transport.channels();
         core.watchImage(() -> watches.forEach(WatchStream::wake));
     }
 
@@ -78,40 +60,35 @@ public final class GrpcFrontend implements AutoCloseable {
 
     /** What every broker listener serves. */
     public List<ServerServiceDefinition> clientServices(String listenerName) {
+        RoutingServices routing = core.routing();
         var gate = new ReadinessInterceptor(core);
         var quotas = new QuotaInterceptor(calls);
         var metrics = new MetricsInterceptor(core.stats().requests());
         return bounded(
-                ServerInterceptors.intercept(new RecordService(core, calls, topics, leaders), quotas, gate, metrics),
                 ServerInterceptors.intercept(
-                        new AdminService(core, calls.inTurn(), topics, partitions, listenerName), gate, metrics),
+                        new RecordService(calls, routing.records(), core.clientMemory()), quotas, gate, metrics),
+                ServerInterceptors.intercept(
+                        new AdminService(core, calls.inTurn(), routing.partitions(), listenerName), gate, metrics),
                 ServerInterceptors.intercept(
                         new OperationsService(core, calls.inTurn(), new HealthReporter(core, channels, listenerName)),
                         gate,
                         metrics),
                 ServerInterceptors.intercept(new ReplicaService(core, calls.inTurn()), gate, metrics),
                 ServerInterceptors.intercept(new SecurityService(core.security(), calls.inTurn()), gate, metrics),
-                ServerInterceptors.intercept(groups, quotas, gate, metrics),
-                ServerInterceptors.intercept(transactions, gate, metrics),
+                ServerInterceptors.intercept(
+                        new GroupService(calls, routing.groups(), routing.consumers()), quotas, gate, metrics),
+                ServerInterceptors.intercept(
+                        new TransactionService(calls, routing.transactions(), routing.partitions()), gate, metrics),
                 ServerInterceptors.intercept(new MetadataService(core, calls, watches, listenerName), gate, metrics),
                 new HealthService(core, calls).bindService(),
                 ProtoReflectionServiceV1.newInstance().bindService(),
                 olderReflection());
     }
 
-    /** It reaches other brokers through this door. */
-    public ClusterQueries queries() {
-        return queries;
-    }
-
     /** What the inter-broker listener serves besides. */
     public List<ServerServiceDefinition> peerServices() {
-        return bounded(new PeerService(core, calls, local, router).bindService());
-    }
-
-    @Override
-    public void close() {
-        channels.close();
+        var peers = new PeerService(core.clusterId(), core.peers(), calls);
+        return List.of(BoundedRequestMarshaller.of(peers.bindService(), calls), peers.transactionStream());
     }
 
     private List<ServerServiceDefinition> bounded(ServerServiceDefinition... services) {

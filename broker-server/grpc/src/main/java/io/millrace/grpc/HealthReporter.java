@@ -2,12 +2,14 @@ package io.millrace.grpc;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.grpc.Deadline;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import io.millrace.common.Address;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
 import io.millrace.core.BrokerServer;
+import io.millrace.core.call.CallContext;
+import io.millrace.core.call.Deadline;
 import io.millrace.core.health.BrokerReplicaCounts;
 import io.millrace.core.health.LiveNodes;
 import io.millrace.core.health.LivenessCheck;
@@ -27,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /** Gathers the answer to DescribeHealth. Each part that may hang has a time-out of its own. */
 final class HealthReporter {
@@ -53,10 +56,10 @@ final class HealthReporter {
                 peerFailures.put(broker.id(), visit(broker));
             }
         }
-        return LivenessCheck.run(core, call.loop(), CallContext.remainingMs(deadline))
+        return LivenessCheck.run(core, call.loop(), deadline.remainingMs())
                 .thenCompose(rollCall -> holds(rollCall, deadline, call.permissions())
                         .thenCombineAsync(
-                                CallContext.all(List.copyOf(peerFailures.values())),
+                                Futures.all(List.copyOf(peerFailures.values())),
                                 (holds, visited) -> report(rollCall, holds, peerFailures, call.permissions()),
                                 call.loop()));
     }
@@ -67,7 +70,7 @@ final class HealthReporter {
             return completedFuture(List.of());
         }
         return core.replicaAdmin()
-                .balance(true, Math.max(1, Math.min(PLAN_TIMEOUT_MS, CallContext.remainingMs(deadline))))
+                .balance(true, Math.max(1, Math.min(PLAN_TIMEOUT_MS, deadline.remainingMs())))
                 .thenApply(plan -> plan.isOk()
                         ? plan.value().visibleHolds(permissions::seesTopic)
                         : List.of("It is not known whether repair or a drain is held back: " + plan.message()));
@@ -121,7 +124,7 @@ final class HealthReporter {
                 "From broker " + core.nodeId() + ", " + broker.registration().interBrokerAddress();
         var failure = new CompletableFuture<Optional<String>>();
         OperationsServiceGrpc.newStub(channels.to(broker))
-                .withDeadline(CallContext.after(PEER_TIMEOUT_MS))
+                .withDeadlineAfter(PEER_TIMEOUT_MS, TimeUnit.MILLISECONDS)
                 .describeNode(DescribeNodeRequest.getDefaultInstance(), new StreamObserver<>() {
                     @Override
                     public void onNext(DescribeNodeResponse node) {

@@ -7,6 +7,7 @@ import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.health.v1.HealthGrpc;
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.BrokerServer;
+import io.millrace.core.call.CallContext;
 import io.millrace.v1.AdminServiceGrpc;
 import io.millrace.v1.GroupServiceGrpc;
 import io.millrace.v1.MetadataServiceGrpc;

@@ -3,6 +3,7 @@ package io.millrace.grpc;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.millrace.core.BrokerServer;
+import io.millrace.core.call.CallContext;
 import io.millrace.v1.MetadataServiceGrpc;
 import io.millrace.v1.WatchRequest;
 import io.millrace.v1.WatchResponse;

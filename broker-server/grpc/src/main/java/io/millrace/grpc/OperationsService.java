@@ -134,7 +134,9 @@ final class OperationsService extends OperationsServiceGrpc.OperationsServiceImp
     public void describeNode(DescribeNodeRequest request, StreamObserver<DescribeNodeResponse> replies) {
         calls.answer(replies, call -> {
             // Another broker asks this for DescribeHealth.
-            if (!call.identity().authenticator().isNode(call.permissions().caller())) {
+            if (!CallIdentity.current()
+                    .authenticator()
+                    .isNode(call.permissions().caller())) {
                 Statuses.demand(call.permissions().onCluster(DESCRIBE));
             }
             return core.nodeResources()

@@ -11,7 +11,7 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** At most one channel to each other broker, opened when a call first needs it. */
-final class PeerChannels implements AutoCloseable {
+public final class PeerChannels implements AutoCloseable {
     private record Link(long brokerEpoch, ManagedChannel channel) {}
 
     private final Connector connector;
@@ -22,7 +22,7 @@ final class PeerChannels implements AutoCloseable {
     }
 
     /** A broker that has registered again gets a new channel, as its address may have changed. */
-    synchronized Channel to(RegisteredBroker broker) {
+    public synchronized Channel to(RegisteredBroker broker) {
         Link link = links.get(broker.id());
         if (link == null || link.brokerEpoch() < broker.epoch()) {
             if (link != null) {

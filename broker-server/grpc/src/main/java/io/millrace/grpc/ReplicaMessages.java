@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.common.Outcome;
 import io.millrace.core.logdirs.DirectoryUsage;
+import io.millrace.core.routing.v1.RefusalMessages;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
@@ -57,7 +58,7 @@ final class ReplicaMessages {
 
     private static PartitionResult result(TopicPartition name, Outcome<?> outcome) {
         var result = PartitionResult.newBuilder().setTopic(name.topic()).setPartition(name.partition());
-        return (outcome.isOk() ? result : result.setRefusal(Statuses.inStream(outcome))).build();
+        return (outcome.isOk() ? result : result.setRefusal(RefusalMessages.of(outcome))).build();
     }
 
     private static Reassignment move(PartitionId id, ClusterImage image) {

@@ -10,6 +10,8 @@ import io.millrace.common.ErrorCode;
 import io.millrace.core.BrokerServer;
 import io.millrace.core.admin.ElectionType;
 import io.millrace.core.admin.ReassignmentSpec;
+import io.millrace.core.call.CallContext;
+import io.millrace.core.routing.v1.PartitionMessages;
 import io.millrace.storage.TopicPartition;
 import io.millrace.v1.CancelReassignmentsRequest;
 import io.millrace.v1.CancelReassignmentsResponse;

@@ -8,18 +8,16 @@ import io.grpc.ServerCall;
 import io.grpc.StatusRuntimeException;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.call.CountedRequest;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.Queue;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Parses a call's requests, once the shard has time for those of many fields. It ends a call whose request is refused, or
  * takes too much memory; to the service that looks as if the caller had left.
  */
 final class RequestParsingListener extends ForwardingServerCallListener<Object> {
-    private static final Logger LOG = LoggerFactory.getLogger(RequestParsingListener.class);
 
     /** So many are parsed in about a millisecond. */
     private static final int MAX_FIELDS_AT_ONCE = 10_000;
@@ -41,7 +39,7 @@ final class RequestParsingListener extends ForwardingServerCallListener<Object> 
 
     @Override
     public void onMessage(Object message) {
-        if (!(message instanceof BoundedRequestMarshaller.Counted request)) {
+        if (!(message instanceof CountedRequest request)) {
             inOrder(() -> refuse((StatusRuntimeException) message));
             return;
         }
@@ -49,7 +47,7 @@ final class RequestParsingListener extends ForwardingServerCallListener<Object> 
             inOrder(() -> deliver(request));
             return;
         }
-        call.holdUnparsed(BoundedRequestMarshaller.chargeFor(request.bytes().size()));
+        call.holdUnparsed(CountedRequest.chargeFor(request.bytes().size()));
         deferred.add(() -> {
             call.holdUnparsed(0);
             deliver(request);
@@ -96,12 +94,11 @@ final class RequestParsingListener extends ForwardingServerCallListener<Object> 
                 deferred.poll();
             }
         } catch (RuntimeException e) {
-            LOG.error("A gRPC call failed", e);
-            end(Statuses.status(ErrorCode.UNKNOWN_SERVER_ERROR, "The broker failed; its log says why"));
+            end(Statuses.of(e));
         }
     }
 
-    private void deliver(BoundedRequestMarshaller.Counted request) {
+    private void deliver(CountedRequest request) {
         if (!call.tryCharge(request.charge())) {
             refuse(ChargedCall.noRoomFor("The request", request.charge()));
             return;

@@ -7,6 +7,7 @@ import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.millrace.common.Uuids;
 import io.millrace.core.BrokerServer;
+import io.millrace.core.call.CallContext;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.metadata.TopicNames;
 import io.millrace.metadata.image.ClusterImage;

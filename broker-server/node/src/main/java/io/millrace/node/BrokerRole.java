@@ -4,12 +4,12 @@ import io.millrace.common.Address;
 import io.millrace.common.Uuids;
 import io.millrace.core.BrokerServer;
 import io.millrace.core.Environment;
-import io.millrace.core.proto.TransactionPeerServiceGrpc;
 import io.millrace.core.security.ListenerAuthenticator;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.ListenerConfig;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.types.Endpoint;
+import io.millrace.grpc.GrpcPeerTransport;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.proto.ControllerServiceGrpc;
 import io.millrace.node.listener.ConnectionQuota;
@@ -78,13 +78,23 @@ final class BrokerRole {
         resources.add(acceptor::stop);
         ThreadPoolExecutor io = ioPool(config.get(BrokerSettings.NUM_IO_THREADS));
         resources.add(io::shutdown);
+        var peerTransport = resources.add(new GrpcPeerTransport(
+                storage.clusterId(), shards, securityRegistry.interBroker().outgoing()));
         try {
             core = new BrokerServer(
                     config,
                     storage.clusterId(),
                     controllers,
                     environment(
-                            config, securityRegistry, storage, shards, linkThread, io, resources, failure::complete));
+                            config,
+                            securityRegistry,
+                            storage,
+                            shards,
+                            linkThread,
+                            io,
+                            peerTransport,
+                            resources,
+                            failure::complete));
         } catch (IOException e) {
             throw new StartupException("Cannot open log.dirs", e);
         }
@@ -96,8 +106,7 @@ final class BrokerRole {
                 new NettyLoop(acceptor.next(), failure::complete),
                 this::onStuckShards);
         core.watchConfig(changed -> resize(io, changed.get(BrokerSettings.NUM_IO_THREADS)));
-        var frontends = resources.add(
-                new Frontends(core, shards, securityRegistry.interBroker().outgoing(), failure::complete));
+        var frontends = new Frontends(core, shards, peerTransport, failure::complete);
         for (ListenerConfig listener : config.brokerListeners()) {
             ListenerAuthenticator authenticator =
                     core.security().authenticatorFor(securityRegistry.of(listener.name()));
@@ -166,6 +175,7 @@ final class BrokerRole {
             EventLoops shards,
             EventLoops linkThread,
             Executor io,
+            GrpcPeerTransport peerTransport,
             ResourceStack resources,
             Consumer<Throwable> onFatal) {
         List<EventLoop> loops = shards.each();
@@ -193,7 +203,7 @@ final class BrokerRole {
                                 LeaderMessage.parser(),
                                 loops.get(shard)),
                         connectors.get(shard)),
-                shard -> GrpcPipes.dialer(TransactionPeerServiceGrpc.getExchangeMethod(), connectors.get(shard)),
+                peerTransport,
                 onFatal);
     }
 

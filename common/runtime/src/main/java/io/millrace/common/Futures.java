@@ -20,6 +20,15 @@ public final class Futures {
                 .thenApply(done -> futures.stream().map(CompletableFuture::join).toList());
     }
 
+    /** The values of the outcomes that are no refusals. */
+    public static <T> CompletableFuture<List<T>> values(List<CompletableFuture<Outcome<T>>> futures) {
+        return all(futures)
+                .thenApply(outcomes -> outcomes.stream()
+                        .filter(Outcome::isOk)
+                        .map(Outcome::value)
+                        .toList());
+    }
+
     /** Starts an action for every item, and gives the results in the order of the items. */
     public static <T, R> CompletableFuture<List<R>> map(Collection<T> items, Function<T, CompletableFuture<R>> action) {
         return all(items.stream().map(action).toList());

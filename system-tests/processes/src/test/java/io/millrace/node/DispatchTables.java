@@ -5,7 +5,7 @@ import io.grpc.MethodDescriptor;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.netty.NettyServerBuilder;
 import io.millrace.core.BrokerServer;
-import io.millrace.core.query.ClusterQueries;
+import io.millrace.grpc.GrpcPeerTransport;
 import io.millrace.http.HttpFrontend;
 import io.millrace.node.listener.EventLoops;
 import io.millrace.node.listener.Frontends;
@@ -19,7 +19,8 @@ public final class DispatchTables {
 
     public static List<MethodDescriptor<?, ?>> grpcMethods(BrokerServer core) {
         var loops = new EventLoops(1, "dispatch-tables");
-        try (var frontends = new Frontends(core, loops, ClientSecurity.NONE, fault -> {})) {
+        try (var transport = new GrpcPeerTransport(core.metadata().clusterId(), loops, ClientSecurity.NONE)) {
+            var frontends = new Frontends(core, loops, transport, fault -> {});
             var neverStarted = NettyServerBuilder.forPort(0, InsecureServerCredentials.create());
             frontends.addGrpcServices(neverStarted, core.config().interBrokerListenerName());
             return neverStarted.build().getServices().stream()
@@ -32,6 +33,6 @@ public final class DispatchTables {
     }
 
     public static Set<String> httpPaths(BrokerServer core) {
-        return HttpFrontend.ofBroker(core, new ClusterQueries(core, null)).paths();
+        return HttpFrontend.ofBroker(core, core.queries()).paths();
     }
 }

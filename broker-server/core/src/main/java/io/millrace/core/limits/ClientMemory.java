@@ -99,7 +99,12 @@ public final class ClientMemory {
 
     /** For memory that no client holds for long, and that is taken only while it is not scarce. */
     public Charge unowned() {
-        return new Account(Runnable::run, () -> 0, reason -> {}).newCharge();
+        return unownedAccount().newCharge();
+    }
+
+    /** For the broker's own calls, which count towards the budget and are never evicted. */
+    public Account unownedAccount() {
+        return new Account(Runnable::run, () -> 0, reason -> {});
     }
 
     private synchronized void evictDownTo(long limitBytes, long minAgeMs) {

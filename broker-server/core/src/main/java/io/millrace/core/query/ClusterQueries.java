@@ -6,11 +6,13 @@ import static java.util.stream.Collectors.toMap;
 import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.MoreExecutors;
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
 import io.millrace.core.coordinator.InternalTopic;
-import io.millrace.core.stats.BrokerStats;
-import io.millrace.core.stats.NodeResources;
+import io.millrace.core.metadata.MetadataCache;
+import io.millrace.core.peer.PeerNetwork;
+import io.millrace.core.peer.PeerRequest;
+import io.millrace.core.peer.PeerRpc;
 import io.millrace.core.survey.proto.Answer;
 import io.millrace.core.survey.proto.Browse;
 import io.millrace.core.survey.proto.GroupDetail;
@@ -26,11 +28,9 @@ import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.image.Topic;
-import io.millrace.replication.LogIntegrity;
+import io.millrace.runtime.Loop;
 import io.millrace.storage.TopicPartition;
-import io.millrace.storage.io.DiskSpace;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,30 +47,28 @@ import java.util.stream.Stream;
  */
 public final class ClusterQueries {
     private static final Question.Nothing NOTHING = Question.Nothing.getDefaultInstance();
+    private static final PeerRpc<Question, Answer> QUERY =
+            new PeerRpc<>(Question.getDefaultInstance(), Answer.getDefaultInstance());
+    private static final int TIMEOUT_MS = 2_000;
 
-    private final BrokerServer core;
-    private final PeerQueryClient peerQueryClient;
-    private final LocalLogQueries logs;
-    private final RecordPageReader pages;
-    private final CachedMeasurement<GroupLags> ownGroups;
-    private final CachedMeasurement<NodeResources> resources;
+    private final MetadataCache metadata;
+    private final PeerNetwork peers;
+    private final Loop loop;
+    private final LocalQueries local;
+
+    /** Takes one thread of the I/O pool at most, so that flushes never wait for a query. */
+    private final Executor worker;
 
     private CompletableFuture<Map<Integer, Outcome<GroupLags>>> allGroups = completedFuture(Map.of());
 
-    /** Takes one thread of the I/O pool at most, so that flushes never wait for a survey. */
-    private final Executor worker;
-
-    public ClusterQueries(BrokerServer core, PeerQueryClient peerQueryClient) {
-        this.core = core;
-        this.peerQueryClient = peerQueryClient;
-        worker = MoreExecutors.newSequentialExecutor(core.ioPool());
-        logs = new LocalLogQueries(core, worker);
-        pages = new RecordPageReader(core, worker);
-        var lags = new GroupLagCalculator(this, core, worker);
-        ownGroups = new CachedMeasurement<>(() -> core.groups()
-                .progress()
-                .thenComposeAsync(groups -> groups.then(() -> lags.measure(groups.value())), worker));
-        resources = new CachedMeasurement<>(() -> core.nodeResources().thenApply(Outcome::ok));
+    /** @param loop the shard from which other brokers are called */
+    public ClusterQueries(QuerySources sources, PeerNetwork peers, Loop loop, Executor ioPool) {
+        this.metadata = sources.metadata();
+        this.peers = peers;
+        this.loop = loop;
+        this.worker = MoreExecutors.newSequentialExecutor(ioPool);
+        this.local = new LocalQueries(sources, new GroupLagCalculator(this, metadata, worker), worker);
+        peers.register(QUERY, (scope, question) -> local.answer(question));
     }
 
     /** The offsets of the places play no part. */
@@ -98,7 +96,7 @@ public final class ClusterQueries {
     }
 
     public CompletableFuture<Outcome<RecordPage>> page(Browse browse) {
-        int leader = leaderOf(browse.getFrom(), core.image());
+        int leader = leaderOf(browse.getFrom(), metadata.image());
         return leader == Partition.NO_LEADER
                 ? completedFuture(Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "The partition has no leader."))
                 : ask(leader, Question.newBuilder().setPage(browse)).thenApply(answer -> answer.map(Answer::getPage));
@@ -106,7 +104,7 @@ public final class ClusterQueries {
 
     /** Of the groups that this broker coordinates. */
     public CompletableFuture<Outcome<GroupLags>> ownGroups() {
-        return ownGroups.get();
+        return local.groups();
     }
 
     /** By coordinator. Those who ask together share the answers, which can be large. */
@@ -118,14 +116,14 @@ public final class ClusterQueries {
     }
 
     private CompletableFuture<Map<Integer, Outcome<GroupLags>>> askCoordinators() {
-        Topic topic = core.image().topic(InternalTopic.GROUPS);
+        Topic topic = metadata.image().topic(InternalTopic.GROUPS);
         Stream<Integer> coordinators =
                 topic == null ? Stream.empty() : topic.partitions().stream().map(Partition::leader);
         return askEach(coordinators, Question.newBuilder().setGroups(NOTHING), Answer::getGroups);
     }
 
     public CompletableFuture<Outcome<GroupDetail>> group(String id) {
-        Topic topic = core.image().topic(InternalTopic.GROUPS);
+        Topic topic = metadata.image().topic(InternalTopic.GROUPS);
         if (topic == null) {
             return completedFuture(Outcome.refused(ErrorCode.GROUP_ID_NOT_FOUND, "There is no such group."));
         }
@@ -137,62 +135,20 @@ public final class ClusterQueries {
     /** By active broker. */
     public CompletableFuture<Map<Integer, Outcome<Totals>>> totals() {
         return askEach(
-                core.image().brokers().stream()
+                metadata.image().brokers().stream()
                         .filter(RegisteredBroker::isActive)
                         .map(RegisteredBroker::id),
                 Question.newBuilder().setTotals(NOTHING),
                 Answer::getTotals);
     }
 
-    /** From this broker's own partitions and groups. */
-    public CompletableFuture<Outcome<Answer>> answer(Question question) {
-        Answer.Builder answer = Answer.newBuilder();
-        CompletableFuture<Outcome<Answer.Builder>> filled = switch (question.getAboutCase()) {
-            case SPANS -> logs.spans(question.getSpans()).thenApply(spans -> Outcome.ok(answer.addAllSpans(spans)));
-            case TIMES -> logs.times(question.getTimes()).thenApply(times -> Outcome.ok(answer.addAllTimes(times)));
-            case PAGE -> pages.read(question.getPage()).thenApply(page -> page.map(answer::setPage));
-            case GROUPS -> ownGroups.getCurrent().thenApply(groups -> groups.map(answer::setGroups));
-            case GROUP ->
-                GroupDetails.of(question.getGroup(), core, worker).thenApply(group -> group.map(answer::setGroup));
-            case TOTALS -> resources.get().thenApply(measured -> Outcome.ok(answer.setTotals(ownTotals(measured))));
-            case ABOUT_NOT_SET ->
-                completedFuture(Outcome.refused(
-                        ErrorCode.UNSUPPORTED_VERSION, "Broker " + core.nodeId() + " does not know this question."));
-        };
-        return filled.thenApply(outcome -> outcome.map(Answer.Builder::build));
-    }
-
-    private Totals ownTotals(Outcome<NodeResources> measured) {
-        BrokerStats stats = core.stats();
-        LogIntegrity integrity = core.logDirUsage().integrity();
-        var totals = Totals.newBuilder()
-                .setDamagedReplicas(integrity.damagedReplicas().size())
-                .setLostOffsets(integrity.lostOffsets())
-                .setRecordsIn(stats.recordsIn())
-                .setBytesIn(stats.bytesIn())
-                .setBytesOut(stats.bytesOut())
-                .setClockMs(Math.floorMod(System.nanoTime() / 1_000_000, 1L << 48));
-        Collection<Outcome<DiskSpace>> disks =
-                measured.map(NodeResources::disks).orElse(Map.of()).values();
-        totals.setFailedDirectories(
-                (int) disks.stream().filter(disk -> !disk.isOk()).count());
-        disks.stream()
-                .filter(Outcome::isOk)
-                .map(Outcome::value)
-                .max(Comparator.comparingDouble(
-                        disk -> disk.usedBytes() / (disk.usedBytes() + disk.usableBytes() + 1.0)))
-                .ifPresent(fullest ->
-                        totals.setDiskUsedBytes(fullest.usedBytes()).setDiskUsableBytes(fullest.usableBytes()));
-        return totals.build();
-    }
-
     private CompletableFuture<List<Answer>> askLeaders(
             Collection<Place> places, BiFunction<Question.Builder, Places, Question.Builder> about) {
-        ClusterImage image = core.image();
+        ClusterImage image = metadata.image();
         var byLeader = new HashMap<Integer, Places.Builder>();
         places.forEach(place -> byLeader.computeIfAbsent(leaderOf(place, image), id -> Places.newBuilder())
                 .addPlaces(place));
-        return Waits.forValues(byLeader.entrySet().stream()
+        return Futures.values(byLeader.entrySet().stream()
                 .map(own -> ask(
                         own.getKey(),
                         about.apply(Question.newBuilder(), own.getValue().build())))
@@ -203,7 +159,7 @@ public final class ClusterQueries {
             Stream<Integer> brokerIds, Question.Builder question, Function<Answer, T> part) {
         var answers = new TreeMap<Integer, CompletableFuture<Outcome<Answer>>>();
         brokerIds.distinct().forEach(id -> answers.put(id, ask(id, question)));
-        return Waits.forAll(answers.values())
+        return Futures.whenAll(answers.values())
                 .thenApply(done -> new TreeMap<>(
                         Maps.transformValues(answers, answer -> answer.join().map(part))));
     }
@@ -212,7 +168,21 @@ public final class ClusterQueries {
         if (brokerId == Partition.NO_LEADER) {
             return completedFuture(Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "A partition has no leader."));
         }
-        return brokerId == core.nodeId() ? answer(question.build()) : peerQueryClient.ask(brokerId, question.build());
+        if (brokerId == metadata.nodeId()) {
+            return local.answer(question.build());
+        }
+        if (!metadata.image().isActive(brokerId)) {
+            return completedFuture(Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "Broker " + brokerId + " is down"));
+        }
+        PeerRequest<Question, Answer> request = QUERY.request(question.build(), TIMEOUT_MS);
+        return CompletableFuture.supplyAsync(
+                        () -> peers.call(
+                                peers.backgroundScope(loop),
+                                brokerId,
+                                request,
+                                () -> metadata.image().isActive(brokerId)),
+                        loop)
+                .thenCompose(sent -> sent);
     }
 
     private static int leaderOf(Place place, ClusterImage image) {

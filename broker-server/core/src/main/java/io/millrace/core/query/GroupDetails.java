@@ -1,7 +1,7 @@
 package io.millrace.core.query;
 
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.groups.GroupCoordinator;
 import io.millrace.core.groups.classic.ClassicGroupDescription;
 import io.millrace.core.groups.common.ClientInfo;
 import io.millrace.core.groups.common.GroupDescription;
@@ -9,6 +9,7 @@ import io.millrace.core.groups.common.GroupSummary;
 import io.millrace.core.groups.common.MemberIdentity;
 import io.millrace.core.groups.consumer.ConsumerGroupDescription;
 import io.millrace.core.groups.offsets.CommittedOffset;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.survey.proto.GroupDetail;
 import io.millrace.core.survey.proto.Place;
 import io.millrace.metadata.image.ClusterImage;
@@ -26,21 +27,21 @@ import org.jspecify.annotations.Nullable;
 final class GroupDetails {
     private GroupDetails() {}
 
-    static CompletableFuture<Outcome<GroupDetail>> of(String id, BrokerServer core, Executor worker) {
-        return core.groups()
-                .describe(id)
+    static CompletableFuture<Outcome<GroupDetail>> of(
+            String id, GroupCoordinator groups, MetadataCache metadata, Executor worker) {
+        return groups.describe(id)
                 .thenCombineAsync(
-                        core.groups().fetch(id, MemberIdentity.NONE, null, false),
-                        (group, offsets) -> group.flatMap(found -> offsets.map(committed -> describe(found, core)
+                        groups.fetch(id, MemberIdentity.NONE, null, false),
+                        (group, offsets) -> group.flatMap(found -> offsets.map(committed -> describe(found, metadata)
                                 .addAllOffsets(places(committed.values()))
                                 .build())),
                         worker);
     }
 
-    private static GroupDetail.Builder describe(GroupDescription group, BrokerServer core) {
-        ClusterImage image = core.image();
+    private static GroupDetail.Builder describe(GroupDescription group, MetadataCache metadata) {
+        ClusterImage image = metadata.image();
         GroupSummary summary = group.summary();
-        var detail = GroupDetail.newBuilder().setState(summary.state().label()).setCoordinator(core.nodeId());
+        var detail = GroupDetail.newBuilder().setState(summary.state().label()).setCoordinator(metadata.nodeId());
         if (group instanceof ConsumerGroupDescription consumers) {
             detail.setProtocol("consumer").setAssignor(consumers.assignor());
             for (ConsumerGroupDescription.Member each : consumers.members()) {
@@ -58,8 +59,8 @@ final class GroupDetails {
     }
 
     /** The partitions of all its members. */
-    static List<Place> assignedIn(GroupDescription group, BrokerServer core) {
-        return describe(group, core).getMembersList().stream()
+    static List<Place> assignedIn(GroupDescription group, MetadataCache metadata) {
+        return describe(group, metadata).getMembersList().stream()
                 .flatMap(member -> member.getAssignedList().stream())
                 .toList();
     }

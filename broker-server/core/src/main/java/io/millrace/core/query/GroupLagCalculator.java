@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.toSet;
 
 import com.google.common.collect.Lists;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
 import io.millrace.core.groups.GroupProgress;
 import io.millrace.core.groups.common.GroupDescription;
 import io.millrace.core.groups.offsets.CommittedOffset;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.survey.proto.GroupLag;
 import io.millrace.core.survey.proto.GroupLags;
 import io.millrace.core.survey.proto.Place;
@@ -38,7 +38,7 @@ final class GroupLagCalculator {
     private static final int MAX_NAME_CHARS = 2 << 20;
 
     private final ClusterQueries queries;
-    private final BrokerServer core;
+    private final MetadataCache metadata;
     private final Executor worker;
 
     /** Of the places at which groups last stood, so that one that stands still costs no read. */
@@ -58,9 +58,9 @@ final class GroupLagCalculator {
         }
     }
 
-    GroupLagCalculator(ClusterQueries queries, BrokerServer core, Executor worker) {
+    GroupLagCalculator(ClusterQueries queries, MetadataCache metadata, Executor worker) {
         this.queries = queries;
-        this.core = core;
+        this.metadata = metadata;
         this.worker = worker;
     }
 
@@ -112,7 +112,8 @@ final class GroupLagCalculator {
                 .filter(offset -> offset.offset() >= 0)
                 .toList();
         GroupDescription description = progress.description();
-        var uncommitted = new HashSet<>(description == null ? List.of() : GroupDetails.assignedIn(description, core));
+        var uncommitted =
+                new HashSet<>(description == null ? List.of() : GroupDetails.assignedIn(description, metadata));
         if (!uncommitted.isEmpty()) {
             offsets.forEach(offset -> uncommitted.remove(placeOf(offset, 0)));
         }
@@ -163,7 +164,7 @@ final class GroupLagCalculator {
                 .setId(group.id())
                 .setState(group.progress().summary().state().label())
                 .setMembers(group.progress().members())
-                .setCoordinator(core.nodeId());
+                .setCoordinator(metadata.nodeId());
         topics.values().forEach(lag::addTopics);
         return lag.build();
     }

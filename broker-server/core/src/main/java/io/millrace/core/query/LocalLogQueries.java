@@ -1,8 +1,10 @@
 package io.millrace.core.query;
 
 import com.google.common.collect.Iterators;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.fetch.OffsetLookup;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.survey.proto.Place;
 import io.millrace.core.survey.proto.Places;
 import io.millrace.core.survey.proto.RecordTime;
@@ -27,15 +29,17 @@ final class LocalLogQueries {
     /** Less than another broker waits. What is left over is asked for again by the next survey. */
     private static final long MAX_LOOK_NS = TimeUnit.MILLISECONDS.toNanos(1500);
 
-    private final BrokerServer core;
+    private final MetadataCache metadata;
+    private final OffsetLookup offsets;
     private final Executor worker;
 
     private interface Look<T> {
         CompletableFuture<Outcome<T>> at(Topic topic, Place place);
     }
 
-    LocalLogQueries(BrokerServer core, Executor worker) {
-        this.core = core;
+    LocalLogQueries(MetadataCache metadata, OffsetLookup offsets, Executor worker) {
+        this.metadata = metadata;
+        this.offsets = offsets;
         this.worker = worker;
     }
 
@@ -43,8 +47,7 @@ final class LocalLogQueries {
         return inTurns(
                 partitions,
                 SPANS_PER_TURN,
-                (topic, place) -> core.offsets()
-                        .extent(topic, place.getPartition())
+                (topic, place) -> offsets.extent(topic, place.getPartition())
                         .thenApply(found -> found.map(extent -> Span.newBuilder()
                                 .setTopic(topic.name())
                                 .setPartition(place.getPartition())
@@ -59,8 +62,7 @@ final class LocalLogQueries {
         return inTurns(
                 places,
                 SEARCHES_PER_TURN,
-                (topic, place) -> core.offsets()
-                        .nextRecord(topic, place.getPartition(), place.getOffset())
+                (topic, place) -> offsets.nextRecord(topic, place.getPartition(), place.getOffset())
                         .thenApply(found -> found.map(record -> RecordTime.newBuilder()
                                 .setPlace(place)
                                 .setTimeMs(record.timestamp())
@@ -88,8 +90,8 @@ final class LocalLogQueries {
     }
 
     private <T> CompletableFuture<List<T>> lookAtAll(List<Place> places, Look<T> look) {
-        ClusterImage image = core.image();
-        return Waits.forValues(places.stream()
+        ClusterImage image = metadata.image();
+        return Futures.values(places.stream()
                 .flatMap(place ->
                         Stream.ofNullable(image.topic(place.getTopic())).map(topic -> look.at(topic, place)))
                 .toList());

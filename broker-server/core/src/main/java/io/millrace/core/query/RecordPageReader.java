@@ -6,13 +6,14 @@ import com.google.protobuf.ByteString;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
-import io.millrace.core.BrokerServer;
 import io.millrace.core.fetch.FetchLimits;
 import io.millrace.core.fetch.FetchPosition;
+import io.millrace.core.fetch.FetchService;
 import io.millrace.core.fetch.FetchedRecords;
 import io.millrace.core.fetch.Isolation;
 import io.millrace.core.fetch.OffsetLookup;
 import io.millrace.core.fetch.OffsetQuery;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.survey.proto.Browse;
 import io.millrace.core.survey.proto.Excerpt;
@@ -40,21 +41,24 @@ final class RecordPageReader {
     private static final int MAX_HEADERS = 20;
     private static final int MAX_HEADER_BYTES = 256;
 
-    private final BrokerServer core;
+    private final MetadataCache metadata;
+    private final OffsetLookup offsets;
+    private final FetchService fetch;
     private final Executor worker;
 
-    RecordPageReader(BrokerServer core, Executor worker) {
-        this.core = core;
+    RecordPageReader(MetadataCache metadata, OffsetLookup offsets, FetchService fetch, Executor worker) {
+        this.metadata = metadata;
+        this.offsets = offsets;
+        this.fetch = fetch;
         this.worker = worker;
     }
 
     CompletableFuture<Outcome<RecordPage>> read(Browse browse) {
-        Topic topic = core.image().topic(browse.getFrom().getTopic());
+        Topic topic = metadata.image().topic(browse.getFrom().getTopic());
         if (topic == null) {
             return completedFuture(Refusals.unknownTopic(browse.getFrom().getTopic()));
         }
-        return core.offsets()
-                .extent(topic, browse.getFrom().getPartition())
+        return offsets.extent(topic, browse.getFrom().getPartition())
                 .thenCompose(extent -> extent.then(() -> firstOffset(topic, browse, extent.value())))
                 .thenCompose(first -> first.then(() -> fill(
                         RecordPage.newBuilder()
@@ -69,8 +73,7 @@ final class RecordPageReader {
 
     private CompletableFuture<Outcome<Long>> firstOffset(Topic topic, Browse browse, OffsetLookup.Extent extent) {
         if (browse.hasTimeMs()) {
-            return core.offsets()
-                    .lookup(topic, browse.getFrom().getPartition(), -1, OffsetQuery.atOrAfter(browse.getTimeMs()))
+            return offsets.lookup(topic, browse.getFrom().getPartition(), -1, OffsetQuery.atOrAfter(browse.getTimeMs()))
                     .thenApply(outcome -> outcome.map(found -> found.offset() < 0 ? extent.end() : found.offset()));
         }
         long lowest = Math.max(extent.start(), browse.getTail() ? extent.end() - browse.getMaxRecords() : 0);
@@ -82,8 +85,7 @@ final class RecordPageReader {
     private CompletableFuture<Outcome<RecordPage>> fill(
             RecordPage.Builder page, Topic topic, Browse browse, Isolation isolation, int readsLeft) {
         var position = new FetchPosition(topic, browse.getFrom().getPartition(), -1, page.getNext(), -1, READ_BYTES);
-        return core.fetchService()
-                .fetch(position, new FetchLimits(0, 0, READ_BYTES, isolation))
+        return fetch.fetch(position, new FetchLimits(0, 0, READ_BYTES, isolation))
                 .thenComposeAsync(
                         results -> {
                             Outcome<Isolation> read =

@@ -13,15 +13,13 @@ import io.millrace.core.coordinator.InternalTopic;
 import io.millrace.core.coordinator.ProtoValues;
 import io.millrace.core.coordinator.RecordFields;
 import io.millrace.core.coordinator.ShardOperation;
+import io.millrace.core.peer.PeerNetwork;
 import io.millrace.core.proto.Enlist;
-import io.millrace.core.proto.PeerAnswers;
 import io.millrace.core.proto.PeerCall;
-import io.millrace.core.proto.PeerCalls;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.TransactionSettings;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.records.Marker;
-import io.millrace.runtime.Pipe;
 import io.millrace.storage.TopicPartition;
 import java.util.List;
 import java.util.Map;
@@ -120,11 +118,6 @@ public final class TransactionCoordinator implements Coordinator {
     @Override
     public CoordinatorRuntime<?> runtime() {
         return runtime;
-    }
-
-    /** Serves another broker's stream of calls. */
-    public Pipe<PeerCalls> acceptPeer(Pipe<PeerAnswers> out) {
-        return peers.accept(out);
     }
 
     private CompletableFuture<Outcome<CoordinatorSequence>> serve(PeerCall call) {

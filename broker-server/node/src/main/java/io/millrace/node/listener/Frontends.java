@@ -3,33 +3,32 @@ package io.millrace.node.listener;
 import io.grpc.ServerBuilder;
 import io.grpc.ServerServiceDefinition;
 import io.millrace.core.BrokerServer;
-import io.millrace.core.proto.TransactionPeerServiceGrpc;
 import io.millrace.core.security.ConnectionSession;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.grpc.GrpcFrontend;
+import io.millrace.grpc.GrpcPeerTransport;
 import io.millrace.http.HttpFrontend;
 import io.millrace.kafka.KafkaFrontend;
 import io.millrace.replication.proto.ReplicationServiceGrpc;
 import io.millrace.runtime.net.GrpcPipes;
-import io.millrace.security.ClientSecurity;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelPipeline;
 import java.util.function.Consumer;
 
 /** The three protocols that every listener serves, and what only other brokers may ask. */
-public final class Frontends implements AutoCloseable {
+public final class Frontends {
     private final BrokerServer core;
     private final KafkaFrontend kafka;
     private final GrpcFrontend grpc;
     private final HttpFrontend http;
     private final ConnectionQuota connectionQuota;
 
-    public Frontends(BrokerServer core, EventLoops shards, ClientSecurity betweenBrokers, Consumer<Throwable> onFatal) {
+    public Frontends(BrokerServer core, EventLoops shards, GrpcPeerTransport transport, Consumer<Throwable> onFatal) {
         this.core = core;
         this.connectionQuota = new ConnectionQuota(() -> core.config().get(BrokerSettings.MAX_CONNECTIONS));
         this.kafka = new KafkaFrontend(core, onFatal);
-        this.grpc = new GrpcFrontend(core, shards, betweenBrokers, onFatal);
-        this.http = HttpFrontend.ofBroker(core, grpc.queries());
+        this.grpc = new GrpcFrontend(core, shards, transport, onFatal);
+        this.http = HttpFrontend.ofBroker(core, core.queries());
     }
 
     void attachKafka(ChannelPipeline pipeline, ConnectionSession session) {
@@ -52,11 +51,6 @@ public final class Frontends implements AutoCloseable {
             server.addService(ServerServiceDefinition.builder(ReplicationServiceGrpc.SERVICE_NAME)
                     .addMethod(ReplicationServiceGrpc.getStandingFetchMethod(), GrpcPipes.handler(core::acceptFollower))
                     .build());
-            server.addService(ServerServiceDefinition.builder(TransactionPeerServiceGrpc.SERVICE_NAME)
-                    .addMethod(
-                            TransactionPeerServiceGrpc.getExchangeMethod(),
-                            GrpcPipes.handler(core.transactions()::acceptPeer))
-                    .build());
         }
     }
 
@@ -71,10 +65,5 @@ public final class Frontends implements AutoCloseable {
 
     ConnectionQuota connectionQuota() {
         return connectionQuota;
-    }
-
-    @Override
-    public void close() {
-        grpc.close();
     }
 }

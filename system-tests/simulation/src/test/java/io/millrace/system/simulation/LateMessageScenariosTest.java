@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.peer.PeerNetwork;
+import io.millrace.core.peer.PeerRpc;
 import io.millrace.core.produce.ProduceService;
-import io.millrace.core.proto.PeerAnswers;
 import io.millrace.core.proto.PeerCall;
-import io.millrace.core.proto.PeerCalls;
 import io.millrace.core.proto.PeerStamp;
 import io.millrace.core.proto.ProducerEpoch;
 import io.millrace.core.proto.WriteMarker;
@@ -22,7 +22,6 @@ import io.millrace.records.Compression;
 import io.millrace.records.RecordBatch;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
-import io.millrace.runtime.Pipe;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -65,10 +64,10 @@ class LateMessageScenariosTest {
 
     @Test
     void theFirstCopyOfAMarkerCannotEndTheNextTransaction() {
-        assertThat(deliverMarker(2)).isEqualTo(ErrorCode.NONE.kafkaCode());
+        assertThat(deliverMarker(2)).isEqualTo(ErrorCode.NONE);
         assertThat(calls.await(write()).error()).isEqualTo(ErrorCode.NONE);
 
-        assertThat(deliverMarker(1)).isEqualTo(ErrorCode.TRANSACTION_COORDINATOR_FENCED.kafkaCode());
+        assertThat(deliverMarker(1)).isEqualTo(ErrorCode.TRANSACTION_COORDINATOR_FENCED);
     }
 
     @Test
@@ -96,23 +95,16 @@ class LateMessageScenariosTest {
                 .append(topic, 0, batch.bytes(), Acks.ALL, 5000, new ProduceService.InTransaction(ID, false));
     }
 
-    /** Down a stream of its own. Returns the error code. */
-    private int deliverMarker(long sequence) {
+    private ErrorCode deliverMarker(long sequence) {
         var marker = WriteMarker.newBuilder()
                 .setTopicId(MetadataProtos.of(topic.id()))
                 .setProducer(ProducerEpoch.newBuilder().setId(producer.id()).setEpoch(producer.epoch()))
                 .setCoordinatorPartition(statePartition)
                 .setStamp(PeerStamp.newBuilder().setSequence(sequence));
-        var answers = new CompletableFuture<PeerAnswers>();
         SimBroker broker = cluster.broker(leader);
-        broker.core()
-                .transactions()
-                .acceptPeer(Pipe.into(broker.process(), answers::complete, () -> {}))
-                .send(PeerCalls.newBuilder()
-                        .setClusterId(SimCluster.ID)
-                        .addCalls(PeerCall.newBuilder().setWriteMarker(marker))
-                        .build());
-        time.runUntil("the answer", answers::isDone);
-        return answers.join().getAnswers(0).getError();
+        PeerNetwork peers = broker.core().peers();
+        PeerCall call = PeerCall.newBuilder().setWriteMarker(marker).build();
+        return calls.await(peers.serve(peers.backgroundScope(broker.process()), PeerRpc.TRANSACTION, call))
+                .error();
     }
 }

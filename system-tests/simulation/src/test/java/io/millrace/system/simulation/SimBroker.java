@@ -34,7 +34,6 @@ final class SimBroker {
     static final List<NodeConfig> CONFIGS =
             IntStream.rangeClosed(1, 4).mapToObj(SimBroker::configOf).toList();
 
-    private static final String PEERS = "peers";
     private static final int MAX_OPEN_SEGMENTS = 3;
     private static final long CONTROLLED_SHUTDOWN_TIMEOUT_MS = 4000;
 
@@ -155,6 +154,7 @@ final class SimBroker {
             return;
         }
         var started = new SimProcess(id, time);
+        var peerTransport = new SimPeerTransport(time, network, started);
         var environment = new Environment(
                 Collections.nCopies(1 + time.random.nextInt(2), started),
                 started,
@@ -166,7 +166,7 @@ final class SimBroker {
                 () -> new UUID(time.random.nextLong(), time.random.nextLong()),
                 network.dialer(started),
                 shard -> network.dialer(started),
-                shard -> network.dialer(started, PEERS),
+                peerTransport,
                 time::fail);
         try {
             core = new BrokerServer(
@@ -183,7 +183,7 @@ final class SimBroker {
         process = started;
         process.afterEachTask(() -> check.accept(this));
         network.listen(process, core::acceptFollower);
-        network.serve(process, PEERS, core.transactions()::acceptPeer);
+        peerTransport.serve(core.peers());
         core.start(Set.of(disks.id), Map.of("PLAINTEXT", SimNetwork.addressOf(id)));
     }
 

@@ -75,6 +75,11 @@ final class SimNetwork {
         };
     }
 
+    boolean isListening(Address address) {
+        Server server = servers.get(address.port());
+        return server != null && server.process.isAlive();
+    }
+
     Prober prober(SimProcess client) {
         return address -> {
             Server server = servers.get(address.port());

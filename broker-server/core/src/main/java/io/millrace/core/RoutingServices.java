@@ -1,0 +1,50 @@
+package io.millrace.core;
+
+import io.millrace.core.consume.ConsumeService;
+import io.millrace.core.metadata.MetadataCache;
+import io.millrace.core.routing.LeaderRouter;
+import io.millrace.core.routing.LocalLeader;
+import io.millrace.core.routing.RequestRouter;
+import io.millrace.core.routing.TopicResolver;
+import io.millrace.core.routing.v1.GroupRpcs;
+import io.millrace.core.routing.v1.RoutedGroups;
+import io.millrace.core.routing.v1.RoutedPartitions;
+import io.millrace.core.routing.v1.RoutedRecords;
+import io.millrace.core.routing.v1.RoutedTransactions;
+
+/** Wires the services that answer a client on any broker, wherever the leader or coordinator is. */
+public record RoutingServices(
+        RoutedRecords records,
+        RoutedGroups groups,
+        RoutedTransactions transactions,
+        RoutedPartitions partitions,
+        ConsumeService consumers) {
+    static RoutingServices of(BrokerServer server, Environment environment) {
+        MetadataCache metadata = server.metadata();
+        var router = new RequestRouter(metadata, server.peers());
+        var local = new LocalLeader(
+                metadata, server.produce(), server.fetchService(), server.offsets(), server.transactions());
+        var leaders = new LeaderRouter(
+                metadata, local, server.peers(), server.security().quotas());
+        var topics = new TopicResolver(metadata, server.topics());
+        var groupRpcs = new GroupRpcs(metadata, server.groups(), router);
+        return new RoutingServices(
+                new RoutedRecords(
+                        topics,
+                        leaders,
+                        server.produce(),
+                        server.producerIds(),
+                        server.scheduler(),
+                        environment.clock()),
+                new RoutedGroups(metadata, groupRpcs),
+                new RoutedTransactions(metadata, server.transactions(), router),
+                new RoutedPartitions(
+                        metadata,
+                        router,
+                        topics,
+                        leaders,
+                        server.recordDeleter(),
+                        server.transactions().participant()),
+                new ConsumeService(metadata, groupRpcs, leaders, server.scheduler(), environment.newIds()));
+    }
+}

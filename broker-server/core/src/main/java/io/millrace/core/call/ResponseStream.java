@@ -1,0 +1,12 @@
+package io.millrace.core.call;
+
+/** The sending side of a streaming call, as its front end offers it. Use it only on the call's loop. */
+public interface ResponseStream<T> {
+    /** False while the client is behind with reading, or is throttled. */
+    boolean isReady();
+
+    /** Runs the task whenever {@link #isReady} turns true. */
+    void onReady(Runnable task);
+
+    void send(T response);
+}

@@ -1,0 +1,165 @@
+package io.millrace.core.consume;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.call.CallContext;
+import io.millrace.core.call.CallScope;
+import io.millrace.core.call.Deadline;
+import io.millrace.core.call.ErrorKind;
+import io.millrace.core.call.RefusedException;
+import io.millrace.core.groups.consumer.ConsumerHeartbeat;
+import io.millrace.core.peer.PeerMessages;
+import io.millrace.core.peer.proto.PeerHeartbeat;
+import io.millrace.core.peer.proto.PeerStanding;
+import io.millrace.core.routing.v1.GroupRpcs;
+import io.millrace.core.routing.v1.HeartbeatMessages;
+import io.millrace.core.routing.v1.RequestFields;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.runtime.Loop;
+import io.millrace.v1.ConsumeRequest;
+import io.millrace.v1.Member;
+import java.util.Collection;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a Consume call's member in its group, with one heartbeat at a time, and takes it out at the end. */
+final class ConsumerHeartbeater {
+
+    /** A heartbeat is given up after this long, so that the next can say what has happened since. */
+    private static final int ATTEMPT_MS = 1_000;
+
+    /** The member's side. */
+    interface Listener {
+        Collection<PartitionId> owned();
+
+        void onAssignment(Set<PartitionId> assignment);
+
+        /** The group has dropped the member, which must own nothing when this returns. */
+        void onFenced();
+    }
+
+    private final CallContext call;
+
+    /** A heartbeat that was cut off with the call could overtake the leaving, and join again. */
+    private final CallScope detached;
+
+    private final GroupRpcs groups;
+    private final Listener listener;
+    private final PeerHeartbeat template;
+    private final CompletableFuture<Done> joined = new CompletableFuture<>();
+    private final Deadline joinDeadline;
+    private int epoch = ConsumerHeartbeat.JOINING;
+    private @Nullable CompletableFuture<?> lastHeartbeat;
+    private Loop.Timer nextHeartbeat = () -> {};
+    private boolean isInFlight;
+    private boolean hasChanges;
+    private @Nullable CompletableFuture<Done> left;
+
+    ConsumerHeartbeater(ConsumeContext context, ConsumeRequest.Join join, Listener listener) {
+        this.call = context.call();
+        this.detached = call.detached();
+        this.groups = context.groups();
+        this.listener = listener;
+        this.joinDeadline = call.after(CallScope.DEFAULT_TIMEOUT_MS);
+        this.template = HeartbeatMessages.from(call.permissions())
+                .setGroupId(join.getGroupId())
+                .setMemberId(
+                        join.getMemberId().isEmpty() ? context.newIds().get().toString() : join.getMemberId())
+                .setInstanceId(join.getInstanceId())
+                .setClientId(join.getClientId())
+                .setRebalanceTimeoutMs(RequestFields.rebalanceTimeoutMs(join.getRebalanceTimeoutMs()))
+                .addAllTopics(join.getTopicsList())
+                .setPattern(join.getPattern())
+                .setAssignor(join.getAssignor())
+                .build();
+    }
+
+    Member member() {
+        return Member.newBuilder()
+                .setMemberId(template.getMemberId())
+                .setInstanceId(template.getInstanceId())
+                .setEpoch(epoch)
+                .build();
+    }
+
+    /** Completes once the group has taken the member in. A refusal ends the call instead. */
+    CompletableFuture<Done> join() {
+        heartbeatNow();
+        return joined;
+    }
+
+    void heartbeatNow() {
+        hasChanges = true;
+        if (isInFlight || left != null || call.isOver()) {
+            return;
+        }
+        Outcome<Done> allowed = call.permissions().toJoin(template.getGroupId(), template.getTopicsList());
+        if (!allowed.isOk()) {
+            call.fail(RefusedException.of(allowed));
+            return;
+        }
+        nextHeartbeat.cancel();
+        isInFlight = true;
+        hasChanges = false;
+        var heartbeat = template.toBuilder().setEpoch(epoch);
+        listener.owned().forEach(partition -> heartbeat.addOwned(PeerMessages.encode(partition)));
+        CompletableFuture<Outcome<PeerStanding>> answer = send(heartbeat, ATTEMPT_MS);
+        lastHeartbeat = answer;
+        call.follow(answer, this::onAnswer);
+    }
+
+    /** If the coordinator cannot be told, the member's session ends by itself. */
+    CompletableFuture<Done> leave() {
+        if (left == null) {
+            nextHeartbeat.cancel();
+            var heartbeat = template.toBuilder()
+                    .setEpoch(
+                            template.getInstanceId().isEmpty()
+                                    ? ConsumerHeartbeat.LEAVING
+                                    : ConsumerHeartbeat.STATIC_LEAVING);
+            // One who has no right to the group must not be able to take another's member out of it.
+            left = lastHeartbeat == null
+                    ? completedFuture(Done.DONE)
+                    : lastHeartbeat
+                            .thenComposeAsync(answer -> send(heartbeat, CallScope.DEFAULT_TIMEOUT_MS), call.loop())
+                            .thenApply(answer -> Done.DONE);
+        }
+        return left;
+    }
+
+    private CompletableFuture<Outcome<PeerStanding>> send(PeerHeartbeat.Builder heartbeat, int timeoutMs) {
+        return groups.call(
+                detached, GroupRpcs.HEARTBEAT, heartbeat.build(), template.getGroupId(), call.after(timeoutMs));
+    }
+
+    private void onAnswer(Outcome<PeerStanding> answer) {
+        if (left != null) {
+            return;
+        }
+        int pauseMs = CallScope.RETRY_BACKOFF_MS;
+        if (answer.isOk()) {
+            epoch = answer.value().getEpoch();
+            pauseMs = answer.value().getHeartbeatIntervalMs();
+            listener.onAssignment(answer.value().getAssignmentList().stream()
+                    .map(PeerMessages::decode)
+                    .collect(Collectors.toSet()));
+            joined.complete(Done.DONE);
+        } else if (answer.error() == ErrorCode.UNKNOWN_MEMBER_ID || answer.error() == ErrorCode.FENCED_MEMBER_EPOCH) {
+            // At a join, this means that the id is taken by a member with another instance id.
+            if (epoch == ConsumerHeartbeat.JOINING) {
+                throw RefusedException.of(answer);
+            }
+            epoch = ConsumerHeartbeat.JOINING;
+            listener.onFenced();
+        } else if (!ErrorKind.isRetriable(answer.error()) || (!joined.isDone() && joinDeadline.isExpired())) {
+            throw RefusedException.of(answer);
+        }
+        isInFlight = false;
+        nextHeartbeat = call.loop().schedule(hasChanges ? 0 : pauseMs, this::heartbeatNow);
+    }
+}

@@ -1,0 +1,163 @@
+package io.millrace.core.routing;
+
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.call.CallContext;
+import io.millrace.core.call.CallScope;
+import io.millrace.core.call.Deadline;
+import io.millrace.core.call.ErrorKind;
+import io.millrace.core.fetch.Isolation;
+import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.metadata.MetadataCache;
+import io.millrace.core.peer.PeerNetwork;
+import io.millrace.core.routing.PartitionLeader.BatchRead;
+import io.millrace.core.routing.PartitionLeader.BatchWrite;
+import io.millrace.core.routing.PartitionLeader.ReadLimits;
+import io.millrace.core.routing.PartitionLeader.ReadPosition;
+import io.millrace.core.security.ClientQuotas;
+import io.millrace.core.security.QuotaMeter;
+import io.millrace.metadata.access.QuotaKind;
+import io.millrace.metadata.image.Partition;
+import io.millrace.metadata.image.PartitionId;
+import io.millrace.replication.Appended;
+import io.millrace.storage.read.TimedOffset;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** Takes work to a partition's leader, wherever that is, and follows it through elections until the deadline. */
+public final class LeaderRouter {
+    static final int NOT_LED_HERE = -1;
+
+    private final MetadataCache metadata;
+    private final LocalLeader local;
+    private final PeerNetwork peers;
+    private final ClientQuotas quotas;
+
+    /** Also serves what other brokers route to {@code local}. */
+    public LeaderRouter(MetadataCache metadata, LocalLeader local, PeerNetwork peers, ClientQuotas quotas) {
+        this.metadata = metadata;
+        this.local = local;
+        this.peers = peers;
+        this.quotas = quotas;
+        new LeaderRpcHandlers(local).registerWith(peers);
+    }
+
+    /** No more at once than the caller's fetch quota allows in a burst. */
+    public ReadLimits withinQuota(CallContext call, ReadLimits wanted) {
+        QuotaMeter meter = quotas.meterOf(
+                QuotaKind.FETCH,
+                call.permissions().caller(),
+                call.clientId(),
+                call.loop().nowMs());
+        return meter == null
+                ? wanted
+                : new ReadLimits(Math.min(wanted.maxBytes(), meter.burstBytes()), wanted.isolation());
+    }
+
+    /** Whether sending a refused write again can neither duplicate it nor be refused for the same reason for ever. */
+    static boolean mayRepeat(BatchWrite write, ErrorCode error) {
+        return ErrorKind.awaitsLeader(error)
+                || (error == ErrorCode.LEADERSHIP_LOST && write.isIdempotent())
+                // This is also how a leader says that the transaction's coordinator is moving or busy.
+                || (error == ErrorCode.NOT_ENOUGH_REPLICAS
+                        && !write.transactionalId().isEmpty());
+    }
+
+    /** Retries while that is safe. {@code mayBeWritten} says that an earlier attempt's outcome is unknown. */
+    public CompletableFuture<Outcome<Appended>> append(
+            CallScope call, BatchWrite write, Deadline deadline, boolean mayBeWritten) {
+        var isUncertain = new AtomicBoolean(mayBeWritten);
+        Predicate<ErrorCode> isRetriable = error -> {
+            isUncertain.compareAndSet(false, error == ErrorCode.LEADERSHIP_LOST);
+            return mayRepeat(write, error);
+        };
+        return retry(
+                        call,
+                        write.partition(),
+                        deadline,
+                        isRetriable,
+                        leader -> leader.append(call, write, deadline.remainingMs()))
+                .thenApply(outcome -> outcome.isOk() || !isUncertain.get()
+                        ? outcome
+                        : Outcome.refused(
+                                ErrorCode.LEADERSHIP_LOST, "The records may have been written. " + outcome.message()));
+    }
+
+    public CompletableFuture<Outcome<BatchRead>> fetch(
+            CallScope call,
+            ReadPosition position,
+            int maxWaitMs,
+            ReadLimits limits,
+            ClientMemory.Charge charge,
+            Deadline deadline) {
+        Deadline waitEnd = deadline.minimum(call.after(maxWaitMs));
+        return retry(
+                call,
+                position.partition(),
+                deadline,
+                ErrorKind::awaitsLeader,
+                leader -> leader.fetch(call, List.of(position), waitEnd.remainingMs(), limits, charge)
+                        .thenApply(reads -> reads.get(0)));
+    }
+
+    public CompletableFuture<Outcome<TimedOffset>> findOffset(
+            CallScope call, PartitionId partition, long timestampMs, Isolation isolation, Deadline deadline) {
+        return retry(
+                call,
+                partition,
+                deadline,
+                ErrorKind::awaitsLeader,
+                leader -> leader.findOffset(call, partition, timestampMs, isolation));
+    }
+
+    /** One attempt, for partitions that all have this leader. */
+    CompletableFuture<List<Outcome<BatchRead>>> fetchAt(
+            int brokerId,
+            CallScope call,
+            List<ReadPosition> positions,
+            int maxWaitMs,
+            ReadLimits limits,
+            ClientMemory.Charge charge) {
+        return leaderAt(brokerId).fetch(call, positions, maxWaitMs, limits, charge);
+    }
+
+    public LocalLeader local() {
+        return local;
+    }
+
+    /** The leader epoch under which this broker leads the partition, or {@link #NOT_LED_HERE}. */
+    int localEpoch(PartitionId id) {
+        Partition partition = metadata.image().partition(id);
+        return partition != null && partition.leader() == metadata.nodeId() ? partition.leaderEpoch() : NOT_LED_HERE;
+    }
+
+    /** The id of the broker that leads the partition. */
+    public Outcome<Integer> leaderOf(PartitionId id) {
+        Partition partition = metadata.image().partition(id);
+        if (partition == null) {
+            return Outcome.refused(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "The topic has been deleted");
+        }
+        return partition.hasLeader()
+                ? Outcome.ok(partition.leader())
+                : Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, "Partition " + id.index() + " has no leader");
+    }
+
+    private PartitionLeader leaderAt(int brokerId) {
+        return brokerId == metadata.nodeId() ? local : new RemoteLeader(metadata, peers, brokerId);
+    }
+
+    private <T> CompletableFuture<Outcome<T>> retry(
+            CallScope call,
+            PartitionId partition,
+            Deadline deadline,
+            Predicate<ErrorCode> isRetriable,
+            Function<PartitionLeader, CompletableFuture<Outcome<T>>> attempt) {
+        return call.retry(deadline, isRetriable, () -> {
+            Outcome<PartitionLeader> leader = leaderOf(partition).map(this::leaderAt);
+            return leader.then(() -> attempt.apply(leader.value()));
+        });
+    }
+}

@@ -1,0 +1,92 @@
+package io.millrace.core.routing.v1;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import com.google.protobuf.ByteString;
+import io.millrace.common.ErrorCode;
+import io.millrace.core.call.RefusedException;
+import io.millrace.core.limits.RequestScheduler;
+import io.millrace.core.produce.ProduceService;
+import io.millrace.metadata.image.Topic;
+import io.millrace.records.BatchBuilder;
+import io.millrace.records.Compression;
+import io.millrace.records.Header;
+import io.millrace.v1.NewRecord;
+import io.millrace.v1.ProduceRequest;
+import io.millrace.v1.ProducerSequence;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Encodes the records of one Produce as batches. Throws the status that ends the call if a leader would refuse one. */
+final class BatchEncoder {
+    private static final int MAX_BYTES_ON_SHARD = 1 << 20;
+
+    /** So many take too little time to be worth watching. */
+    private static final int MAX_PLAIN_RECORDS = 1000;
+
+    private final ProduceService produce;
+    private final ProduceRequest request;
+    private final Compression compression;
+    private final long nowMs;
+
+    BatchEncoder(ProduceRequest request, ProduceService produce, long nowMs) {
+        this.nowMs = nowMs;
+        this.produce = produce;
+        this.request = request;
+        this.compression = switch (request.getCompression()) {
+            case COMPRESSION_UNSPECIFIED, COMPRESSION_NONE -> Compression.NONE;
+            case COMPRESSION_GZIP -> Compression.GZIP;
+            case COMPRESSION_SNAPPY -> Compression.SNAPPY;
+            case COMPRESSION_LZ4 -> Compression.LZ4;
+            case COMPRESSION_ZSTD -> Compression.ZSTD;
+            case UNRECOGNIZED ->
+                throw new RefusedException(
+                        ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, "Unknown compression " + request.getCompressionValue());
+        };
+    }
+
+    /** Runs the encoding here, unless it is too much work for a shard. Compressing cannot be stopped halfway. */
+    <T> CompletableFuture<T> run(RequestScheduler.Work<T> encoding, Topic topic, RequestScheduler scheduler) {
+        if (compression != Compression.NONE && request.getSerializedSize() > MAX_BYTES_ON_SHARD) {
+            return scheduler.offload(new Object(), encoding);
+        }
+        return compression != Compression.NONE
+                        || request.getRecordsCount() > MAX_PLAIN_RECORDS
+                        || produce.compresses(topic)
+                ? scheduler.run(new Object(), encoding)
+                : completedFuture(encoding.run(() -> {}));
+    }
+
+    ByteString encode(List<NewRecord> records, Topic topic, Runnable checkpoint) {
+        var builder = new BatchBuilder(compression);
+        if (request.hasProducer()) {
+            ProducerSequence producer = request.getProducer();
+            builder.producer(producer.getId(), (short) producer.getEpoch(), producer.getSequence());
+        }
+        if (!request.getTransactionalId().isEmpty()) {
+            builder.transactional();
+        }
+        for (NewRecord record : records) {
+            checkpoint.run();
+            add(record, builder);
+        }
+        ByteBuffer bytes = builder.build().bytes();
+        // Copied first, because validation stamps the batch, and only the leader may.
+        ByteString batch = ByteString.copyFrom(bytes.duplicate());
+        RefusedException.valueOrThrow(produce.validate(topic, bytes, checkpoint));
+        return batch;
+    }
+
+    private void add(NewRecord record, BatchBuilder builder) {
+        List<Header> headers = record.getHeadersList().stream()
+                .map(header -> new Header(
+                        header.getKey(), header.hasValue() ? header.getValue().toByteArray() : null))
+                .toList();
+        builder.add(
+                record.hasTimestampMs() ? record.getTimestampMs() : nowMs,
+                record.hasKey() ? record.getKey().toByteArray() : null,
+                record.hasValue() ? record.getValue().toByteArray() : null,
+                headers);
+    }
+}
