@@ -1,4 +1,5 @@
 package io.millrace.cli.acls;
+import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -60,7 +61,7 @@ public final class AclsCommand implements Runnable {
     @Override
     public void run() {
         require(
-                Stream.of(list, add, remove).filter(given -> given).count() == 1,
+                Flags.countGiven(list, add, remove) == 1,
                 "Choose exactly one of --list, --add and --remove");
         require(list || (listedPrincipals.isEmpty() && !json.isChosen()), "--principal and --json need --list");
         require(

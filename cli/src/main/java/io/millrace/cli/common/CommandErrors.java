@@ -35,6 +35,16 @@ public final class CommandErrors {
         }
     }
 
+    /** Like {@link #awaitChange}, but succeeds on {@code errorIfGone}: a retry may find that its first attempt worked. */
+    public static void awaitRemoval(CompletableFuture<?> removal, String errorIfGone) {
+        awaitChange(removal.exceptionally(failure -> {
+            if (!is(failure, errorIfGone)) {
+                throw new CompletionException(unwrap(failure));
+            }
+            return null;
+        }));
+    }
+
     /** Writes the cause, and the mend if the message has none of its own. */
     public static void report(Throwable failure) {
         Throwable cause = unwrap(failure);
@@ -58,7 +68,8 @@ public final class CommandErrors {
         }
     }
 
-    static String sentence(String text) {
+    /** Adds a period unless the text ends a sentence already. */
+ public static String sentence(String text) {
         return text.endsWith(".") || text.endsWith("?") ? text : text + ".";
     }
 }

@@ -1,4 +1,5 @@
 package io.millrace.cli.groups;
+import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 import static java.util.Objects.requireNonNull;
@@ -122,7 +123,7 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
 
     private void checkOptions() {
         require(
-                countOf(list, describe, resetOffsets, delete, deleteOffsets, regex != null) == 1,
+                Flags.countGiven(list, describe, resetOffsets, delete, deleteOffsets, regex != null) == 1,
                 "Choose exactly one of --list, --describe, --reset-offsets, --delete, --delete-offsets and --validate-regex");
         require(
                 !(describe || resetOffsets || delete) || groups.isEmpty() == allGroups,
@@ -135,7 +136,7 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
         require(describe || !(offsets || members || verbose), "--offsets, --members and --verbose need --describe");
         require(states == null || describe || list, "--state needs --list or --describe");
         require(types == null || list, "--type needs --list");
-        require(countOf(offsets, members, states != null) <= 1, "Give at most one of --offsets, --members and --state");
+        require(Flags.countGiven(offsets, members, states != null) <= 1, "Give at most one of --offsets, --members and --state");
         require(!describe || states == null || states.isEmpty(), "--state takes a value only with --list");
         require(
                 !json.isChosen() || list || describe || resetOffsets,
@@ -230,7 +231,5 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
                 + (compiled.isOk() ? "valid." : "invalid: " + compiled.message()));
     }
 
-    private static long countOf(Boolean... flags) {
-        return Stream.of(flags).filter(isGiven -> isGiven).count();
-    }
+    
 }

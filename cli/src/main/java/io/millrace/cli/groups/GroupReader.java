@@ -1,4 +1,5 @@
 package io.millrace.cli.groups;
+import io.millrace.client.internal.OffsetMessages;
 
 import io.millrace.cli.common.CallResults;
 import io.millrace.cli.common.PartitionsSnapshot;
@@ -49,7 +50,7 @@ record GroupReader(Admin admin) {
         commits.forEach(each -> partitions.addAll(each.keySet()));
         groups.stream()
                 .flatMap(group -> group.getMembersList().stream())
-                .forEach(member -> partitions.addAll(GroupReport.partitions(member.getAssignedList())));
+                .forEach(member -> partitions.addAll(OffsetMessages.partitionsOf(member.getAssignedList())));
         return partitions;
     }
 

@@ -1,4 +1,5 @@
 package io.millrace.cli.groups;
+import io.millrace.client.internal.OffsetMessages;
 
 import io.millrace.client.OffsetAndMetadata;
 import io.millrace.client.TopicPartition;
@@ -74,11 +75,7 @@ record GroupReport(
                 positions(members, commits, ends));
     }
 
-    static List<TopicPartition> partitions(List<PartitionName> names) {
-        return names.stream()
-                .map(name -> new TopicPartition(name.getTopic(), name.getPartition()))
-                .toList();
-    }
+    
 
     private static Member member(MemberDescription found, boolean isGroupClassic) {
         String instanceId = found.getMember().getInstanceId();
@@ -89,8 +86,8 @@ record GroupReport(
                 found.getClientId(),
                 found.getClassic(),
                 isGroupClassic ? null : found.getMember().getEpoch(),
-                partitions(found.getAssignedList()),
-                partitions(found.getTargetList()));
+                OffsetMessages.partitionsOf(found.getAssignedList()),
+                OffsetMessages.partitionsOf(found.getTargetList()));
     }
 
     /** In Kafka's order: the busiest member's partitions first, and last those that nobody reads. */

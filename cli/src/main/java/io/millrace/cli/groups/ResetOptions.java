@@ -1,4 +1,5 @@
 package io.millrace.cli.groups;
+import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 
@@ -87,8 +88,8 @@ final class ResetOptions {
         return byDuration == null ? null : notBefore1970(ago(byDuration));
     }
 
-    private long scenarios() {
-        return Stream.of(
+    private int scenarios() {
+        return Flags.countGiven(
                         toEarliest,
                         toLatest,
                         toCurrent,
@@ -96,9 +97,7 @@ final class ResetOptions {
                         shiftBy != null,
                         toDatetime != null,
                         byDuration != null,
-                        fromFile != null)
-                .filter(isGiven -> isGiven)
-                .count();
+                        fromFile != null);
     }
 
     private static Instant parseTime(String text) {

@@ -58,14 +58,14 @@ final class Decommission {
             }
             if (roles.getVoter()) {
                 CommandErrors.report("Taking away the vote of node " + nodeId + ".");
-                awaitGone(admin.cluster().removeVoter(nodeId), "VOTER_NOT_FOUND");
+                CommandErrors.awaitRemoval(admin.cluster().removeVoter(nodeId), "VOTER_NOT_FOUND");
             }
             if (roles.getBroker()) {
                 throughAnother(
                         nodeId,
                         admin,
                         cluster,
-                        other -> awaitGone(other.replicas().unregisterBroker(nodeId), "BROKER_ID_NOT_REGISTERED"));
+                        other -> CommandErrors.awaitRemoval(other.replicas().unregisterBroker(nodeId), "BROKER_ID_NOT_REGISTERED"));
             }
             return new Report(nodeId, moved, roles.getVoter(), roles.getBroker());
         }
@@ -89,13 +89,5 @@ final class Decommission {
         }
     }
 
-    /** A call that was sent again may find its own work done. */
-    private static void awaitGone(CompletableFuture<?> removal, String errorIfGone) {
-        CommandErrors.awaitChange(removal.exceptionally(failure -> {
-            if (!CommandErrors.is(failure, errorIfGone)) {
-                throw new CompletionException(CommandErrors.unwrap(failure));
-            }
-            return null;
-        }));
-    }
+    
 }

@@ -1,4 +1,5 @@
 package io.millrace.cli.operations;
+import io.millrace.cli.common.CommandErrors;
 
 import io.millrace.cli.operations.Finding.Kind;
 import io.millrace.v1.BrokerHealth;
@@ -68,7 +69,7 @@ final class NodeFindings {
         if (broker.hasPeerFailure()) {
             findings.add(new Finding(
                     Kind.ADDRESS,
-                    name + " cannot be reached by other brokers. " + ReportText.sentence(broker.getPeerFailure()),
+                    name + " cannot be reached by other brokers. " + CommandErrors.sentence(broker.getPeerFailure()),
                     FIX_ADDRESS.formatted("they")));
         }
         return findings;
@@ -132,7 +133,7 @@ final class NodeFindings {
         if (disk.hasFailure()) {
             return Optional.of(new Finding(
                     Kind.DISK,
-                    name + " cannot examine a disk. " + ReportText.sentence(disk.getFailure()),
+                    name + " cannot examine a disk. " + CommandErrors.sentence(disk.getFailure()),
                     "Check that disk and its mount."));
         }
         long used = percent(disk.getUsedBytes(), disk.getUsedBytes() + disk.getUsableBytes());

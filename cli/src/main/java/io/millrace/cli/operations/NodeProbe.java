@@ -49,6 +49,6 @@ record NodeProbe(String address, @Nullable DescribeNodeResponse node, String fai
     private static NodeProbe failed(String address, Throwable failure) {
         String message = String.valueOf(failure.getMessage());
         // The JDK and Netty tell a refused connection from other failures only by this text.
-        return new NodeProbe(address, null, ReportText.sentence(message), message.contains("Connection refused"));
+        return new NodeProbe(address, null, CommandErrors.sentence(message), message.contains("Connection refused"));
     }
 }

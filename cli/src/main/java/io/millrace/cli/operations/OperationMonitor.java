@@ -43,7 +43,7 @@ final class OperationMonitor {
             if (CommandErrors.is(e, MillraceException.TIMED_OUT)
                     || CommandErrors.is(e, MillraceException.NO_ANSWER)
                     || CommandErrors.is(e, "BROKER_NOT_AVAILABLE")) {
-                throw new CommandFailure(ReportText.sentence(
+                throw new CommandFailure(CommandErrors.sentence(
                                 String.valueOf(CommandErrors.unwrap(e).getMessage())) + " " + work
                         + " is not over; run this command again to follow it.");
             }

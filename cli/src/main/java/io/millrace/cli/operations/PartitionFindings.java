@@ -1,4 +1,5 @@
 package io.millrace.cli.operations;
+import io.millrace.cli.common.ShellWords;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -62,8 +63,8 @@ final class PartitionFindings {
                     "Topic " + each.getTopic() + " has " + ReportText.count(each.getPartitionCount(), "partition")
                             + " with a single replica, so one lost disk loses records.",
                     // --topic takes a regular expression, in which a dot would match other topics too.
-                    "kafka-topics.sh --bootstrap-server " + forShell(servers) + " --alter --topic "
-                            + forShell(each.getTopic().replace(".", "[.]")) + " --replication-factor "
+                    "kafka-topics.sh --bootstrap-server " + ShellWords.quote(servers) + " --alter --topic "
+                            + ShellWords.quote(each.getTopic().replace(".", "[.]")) + " --replication-factor "
                             + each.getAdvisedReplicationFactor()));
         }
         int unnamed = health.getSingleReplicaTopicCount() - findings.size();
@@ -90,8 +91,5 @@ final class PartitionFindings {
                 .strip();
     }
 
-    /** A shell would take brackets for a pattern of file names. */
-    private static String forShell(String word) {
-        return word.contains("[") ? "'" + word + "'" : word;
-    }
+    
 }

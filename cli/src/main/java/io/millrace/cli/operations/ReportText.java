@@ -61,9 +61,7 @@ final class ReportText {
         return shown.isEmpty() ? "none that can be named to you" : firstOf(shown, total);
     }
 
-    static String sentence(String text) {
-        return text.endsWith(".") || text.endsWith("?") ? text : text + ".";
-    }
+    
 
     private static String firstOf(Collection<?> items, int total) {
         int shown = Math.min(items.size(), MAX_LISTED);

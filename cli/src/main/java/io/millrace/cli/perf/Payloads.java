@@ -1,4 +1,5 @@
 package io.millrace.cli.perf;
+import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -84,7 +85,7 @@ final class Payloads {
 
     private LongFunction<byte[]> values(SplittableRandom random) {
         require(
-                (size == null ? 0 : 1) + (file == null ? 0 : 1) + (isMonotonic ? 1 : 0) == 1,
+                Flags.countGiven(size != null, file != null, isMonotonic) == 1,
                 "Choose exactly one of --record-size, --payload-file and --payload-monotonic");
         if (file != null) {
             List<byte[]> choices = payloadsIn(file);

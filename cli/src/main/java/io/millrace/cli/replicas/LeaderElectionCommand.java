@@ -1,4 +1,5 @@
 package io.millrace.cli.replicas;
+import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 import static java.util.stream.Collectors.joining;
@@ -62,9 +63,7 @@ public final class LeaderElectionCommand implements Runnable {
     @Override
     public void run() {
         require(
-                Stream.of(all, topic != null, listFile != null)
-                                .filter(chosen -> chosen)
-                                .count()
+                Flags.countGiven(all, topic != null, listFile != null)
                         == 1,
                 "Choose exactly one of --topic, --all-topic-partitions and --path-to-json-file");
         require((topic == null) == (partition == null), "--topic and --partition go together");

@@ -1,4 +1,5 @@
 package io.millrace.cli.replicas;
+import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 
@@ -100,9 +101,7 @@ public final class ReassignCommand implements Callable<Integer> {
 
     private void checkOptions() {
         require(
-                Stream.of(generate, execute, verify, cancel, list)
-                                .filter(chosen -> chosen)
-                                .count()
+                Flags.countGiven(generate, execute, verify, cancel, list)
                         == 1,
                 "Choose exactly one of --generate, --execute, --verify, --cancel and --list");
         require(

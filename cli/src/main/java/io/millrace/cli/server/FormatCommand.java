@@ -1,4 +1,5 @@
 package io.millrace.cli.server;
+import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 
@@ -80,9 +81,7 @@ final class FormatCommand implements Runnable {
     @Override
     public void run() {
         require(
-                Stream.of(standalone, initialControllers != null, noInitialControllers)
-                                .filter(given -> given)
-                                .count()
+                Flags.countGiven(standalone, initialControllers != null, noInitialControllers)
                         <= 1,
                 "Choose at most one of --standalone, --initial-controllers and --no-initial-controllers");
         NodeConfig config = NodeConfig.load(file, Map.of());

@@ -1,4 +1,5 @@
 package io.millrace.cli.topics;
+import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 import static java.util.Objects.requireNonNull;
@@ -112,9 +113,7 @@ public final class TopicsCommand implements Callable<Integer> {
     }
 
     private void checkOptions() {
-        long actions = Stream.of(create, list, describe, alter, delete)
-                .filter(chosen -> chosen)
-                .count();
+        int actions = Flags.countGiven(create, list, describe, alter, delete);
         require(actions == 1, "Choose exactly one of --create, --list, --describe, --alter and --delete");
         require(topic != null || list || describe, "--topic is required");
         require(topicId == null || describe, "--topic-id needs --describe");
@@ -235,12 +234,7 @@ public final class TopicsCommand implements Callable<Integer> {
     }
 
     private static void delete(Topics topics, TopicListing each) {
-        CommandErrors.awaitChange(topics.deleteById(each.getTopicId()).exceptionally(failure -> {
-            if (CommandErrors.is(failure, "UNKNOWN_TOPIC_ID")) {
-                return null; // An attempt whose answer was lost has deleted it, or somebody else has.
-            }
-            throw new CompletionException(failure);
-        }));
+        CommandErrors.awaitRemoval(topics.deleteById(each.getTopicId()), "UNKNOWN_TOPIC_ID");
     }
 
     /** As in Kafka, a topic that refuses does not hold up the others. */

@@ -1,4 +1,5 @@
 package io.millrace.cli.transactions;
+import io.millrace.client.internal.OffsetMessages;
 
 import io.millrace.cli.common.Table;
 import io.millrace.cli.logging.OneLine;
@@ -31,9 +32,7 @@ final class TransactionReports {
                     label(found.getState()),
                     found.getTimeoutMs(),
                     found.hasStartTimeMs() ? found.getStartTimeMs() : null,
-                    found.getPartitionsList().stream()
-                            .map(name -> new TopicPartition(name.getTopic(), name.getPartition()))
-                            .toList());
+                    OffsetMessages.partitionsOf(found.getPartitionsList()));
         }
     }
 

@@ -1,4 +1,5 @@
 package io.millrace.client.admin;
+import io.millrace.client.internal.OffsetMessages;
 
 import static io.millrace.client.internal.ClientFutures.offLoop;
 
@@ -117,10 +118,7 @@ public final class Replicas {
 
     private static List<PartitionName> names(Collection<TopicPartition> partitions) {
         return partitions.stream()
-                .map(each -> PartitionName.newBuilder()
-                        .setTopic(each.topic())
-                        .setPartition(each.partition())
-                        .build())
+                .map(OffsetMessages::nameOf)
                 .toList();
     }
 }

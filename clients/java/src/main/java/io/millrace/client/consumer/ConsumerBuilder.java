@@ -83,9 +83,7 @@ public final class ConsumerBuilder<K, V> extends ClientBuilder<ConsumerBuilder<K
                 ? NamedSerdes.named(settings, "value.deserializer", Deserializer.class)
                 : valueDeserializer;
         var all = new ArrayList<>(interceptors);
-        for (String name : settings.list("interceptor.classes")) {
-            all.add(ClientProperties.instantiate("interceptor.classes", name, ConsumerInterceptor.class));
-        }
+        settings.instances("interceptor.classes", ConsumerInterceptor.class).forEach(all::add);
         settings.warnOfUnread();
         return new Consumer<>(link, own, keys, values, List.copyOf(all));
     }

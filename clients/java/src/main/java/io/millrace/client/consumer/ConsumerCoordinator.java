@@ -86,7 +86,7 @@ final class ConsumerCoordinator {
             }
         } finally {
             // A commit that came after the leave would be refused.
-            ClientFutures.awaitEnd(committer.afterPending(() -> completedFuture(true)), deadline);
+            committer.awaitPending(deadline);
             membership = null;
             listener = NO_LISTENER;
             if (leaving != null) {
@@ -188,7 +188,7 @@ final class ConsumerCoordinator {
             }
         } finally {
             // The next reader starts from whatever is stored when these are let go.
-            ClientFutures.awaitEnd(committer.afterPending(() -> completedFuture(true)), deadline);
+            committer.awaitPending(deadline);
             subscriptionState.remove(partitions);
         }
     }

@@ -1,4 +1,5 @@
 package io.millrace.client.consumer;
+import io.millrace.client.internal.SingleRequest;
 
 import static java.util.Objects.requireNonNull;
 
@@ -53,10 +54,7 @@ final class ConsumerFetchStream extends ClientCall.Listener<FetchBatchesResponse
             assigned.fetchStream = this;
             request.addPartitions(assigned.nextToFetch());
         }
-        call.start(this, new Metadata());
-        call.request(1);
-        call.sendMessage(request.build());
-        call.halfClose();
+        SingleRequest.send(call, request.build(), this);
     }
 
     boolean hasResponse() {

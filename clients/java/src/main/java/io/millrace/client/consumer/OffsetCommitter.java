@@ -1,4 +1,5 @@
 package io.millrace.client.consumer;
+import io.grpc.Deadline;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -58,6 +59,11 @@ final class OffsetCommitter {
 
     synchronized <T> CompletableFuture<T> afterPending(Supplier<CompletableFuture<T>> next) {
         return last.handle((reply, failure) -> next).thenCompose(Supplier::get);
+    }
+
+    /** Blocks until the commits made so far have succeeded or failed, or the deadline has passed. */
+    void awaitPending(Deadline deadline) {
+        ClientFutures.awaitEnd(afterPending(() -> completedFuture(true)), deadline);
     }
 
     private synchronized CompletableFuture<CommitOffsetsResponse> send(Commit commit) {

@@ -90,6 +90,11 @@ public final class ClientProperties {
                 .toList();
     }
 
+    /** An instance of each class that the property lists. */
+    public <T> List<T> instances(String name, Class<T> type) {
+        return list(name).stream().map(className -> instantiate(name, className, type)).toList();
+    }
+
     /** Makes an instance of a class that the property names. */
     public static <T> T instantiate(String name, String className, Class<T> type) {
         ClassLoader loader = requireNonNullElse(Thread.currentThread().getContextClassLoader(), type.getClassLoader());

@@ -33,36 +33,30 @@ public final class ClusterClient implements AutoCloseable {
     /** A broker that is handing over gets this long to send its last answers. */
     private static final int FENCED_GRACE_MS = 100;
 
-    private static final int WARNING_INTERVAL_SECONDS = 15;
+    
 
     private final CommonClientSettings settings;
     private final EventLoopGroup loops;
     private final EventLoop loop;
     private final ChannelPool channels;
     private final MetadataWatch watch;
+ private final ConnectionFailures failures;
     private final Set<UnaryCall<?, ?>> calls = new LinkedHashSet<>();
     private final AtomicBoolean isClosed = new AtomicBoolean();
     private volatile Runnable metadataListener = () -> {};
     private volatile ClientMetadata metadata = ClientMetadata.EMPTY;
-    private volatile CallFailure lastFailure;
-    private volatile @Nullable MillraceException bootstrapFailure;
-    private boolean hasReachedCluster;
-    private int rejectionsInARow;
-    private int failuresSinceContact;
-    private @Nullable CallFailure lastRejection;
-    private boolean isBootstrapOverdue;
-    private Deadline nextWarning = Deadline.after(WARNING_INTERVAL_SECONDS, SECONDS);
+    
 
     public ClusterClient(CommonClientSettings settings) {
         this.settings = settings;
-        this.lastFailure = CallFailure.timeout(settings.bootstrap().get(0));
+        this.failures = new ConnectionFailures(settings.bootstrap(), this::failCalls);
         this.loops = new MultiThreadIoEventLoopGroup(
                 1, new DefaultThreadFactory("millrace-client", true), NioIoHandler.newFactory());
         this.loop = loops.next();
         this.channels = new ChannelPool(loops, settings);
         this.watch = new MetadataWatch(loop, channels, settings.bootstrap(), new WatchListener());
         loop.execute(watch::start);
-        loop.schedule(this::onBootstrapTimeout, settings.bootstrapTimeoutMs(), MILLISECONDS);
+        loop.schedule(failures::onBootstrapTimeout, settings.bootstrapTimeoutMs(), MILLISECONDS);
     }
 
     public CommonClientSettings settings() {
@@ -112,12 +106,12 @@ public final class ClusterClient implements AutoCloseable {
 
     /** Set while brokers will not let this client in, or none has ever answered and {@code bootstrap.timeout.ms} has passed. */
     public @Nullable MillraceException bootstrapFailure() {
-        return bootstrapFailure;
+        return failures.bootstrapFailure();
     }
 
     /** Why there is no home, when there is none. */
     public CallFailure lastFailure() {
-        return lastFailure;
+        return failures.lastFailure();
     }
 
     /** Makes a call that does no harm if it arrives twice. */
@@ -192,28 +186,8 @@ public final class ClusterClient implements AutoCloseable {
         return result;
     }
 
-    private void onBootstrapTimeout() {
-        isBootstrapOverdue = true;
-        failIfUnreached();
-    }
-
-    /** Addresses that are wrong or silent must not hide one that would answer. */
-    private boolean hasTriedEachBootstrapAddress() {
-        return settings.bootstrap().size() == 1
-                || failuresSinceContact >= settings.bootstrap().size();
-    }
-
-    private void failIfUnreached() {
-        if (isBootstrapOverdue && hasTriedEachBootstrapAddress() && !hasReachedCluster && bootstrapFailure == null) {
-            failCalls(new MillraceException(
-                    MillraceException.NO_ANSWER,
-                    lastFailure.message()
-                            + ". Is a Millrace broker running there? Does security.protocol suit its listener?"));
-        }
-    }
-
-    private void failCalls(MillraceException cause) {
-        bootstrapFailure = cause;
+    /** Each open call sees {@link #bootstrapFailure} when it proceeds. */
+ private void failCalls() {
         List.copyOf(calls).forEach(UnaryCall::proceed);
         metadataListener.run();
     }
@@ -235,11 +209,11 @@ public final class ClusterClient implements AutoCloseable {
                 }
             });
             if (before.metadataBroker() != null) {
-                nextWarning = Deadline.after(WARNING_INTERVAL_SECONDS, SECONDS);
+                failures.postponeWarning();
             }
             BrokerAddress metadataBroker = next.metadataBroker();
             if (metadataBroker != null && !metadataBroker.equals(before.metadataBroker())) {
-                onContact();
+                failures.onContact();
                 for (UnaryCall<?, ?> call : List.copyOf(calls)) {
                     if (isTrusted) {
                         call.onNewMetadataBroker(metadataBroker);
@@ -252,32 +226,7 @@ public final class ClusterClient implements AutoCloseable {
 
         @Override
         public void onFailure(CallFailure failure) {
-            lastFailure = failure;
-            failuresSinceContact++;
-            if (failure.isAuthenticationFailure()) {
-                rejectionsInARow++;
-                lastRejection = failure;
-            } else if (failure.isRefusal()) {
-                onContact(); // The address is right, and the broker is starting or waits for its quorum.
-            } else if (nextWarning.isExpired()) {
-                nextWarning = Deadline.after(WARNING_INTERVAL_SECONDS, SECONDS);
-                ClientLog.warn("Still trying to reach the cluster. " + failure.message());
-            }
-            // One broker with a bad certificate should not stop a client that knows of others.
-            if (lastRejection != null
-                    && rejectionsInARow >= metadata.liveBrokers().size()
-                    && hasTriedEachBootstrapAddress()) {
-                failCalls(lastRejection.toException(false));
-            }
-            failIfUnreached();
-        }
-
-        private void onContact() {
-            hasReachedCluster = true;
-            rejectionsInARow = 0;
-            failuresSinceContact = 0;
-            lastRejection = null;
-            bootstrapFailure = null;
+            failures.onFailure(failure, metadata.liveBrokers().size());
         }
     }
 }

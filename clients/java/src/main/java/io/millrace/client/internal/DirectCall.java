@@ -18,8 +18,7 @@ public final class DirectCall {
         var result = new CompletableFuture<R>();
         ClientCall<Q, R> call =
                 link.newCall(address, method, CallOptions.DEFAULT.withDeadlineAfter(timeoutMs, MILLISECONDS));
-        call.start(
-                new ClientCall.Listener<>() {
+        SingleRequest.send(call, request, new ClientCall.Listener<>() {
                     @Override
                     public void onMessage(R reply) {
                         result.complete(reply);
@@ -32,11 +31,7 @@ public final class DirectCall {
                                     CallFailure.of(address, status, trailers).toException());
                         }
                     }
-                },
-                new Metadata());
-        call.request(1);
-        call.sendMessage(request);
-        call.halfClose();
+                });
         return result;
     }
 }

@@ -1,4 +1,5 @@
 package io.millrace.client.internal;
+import java.util.List;
 
 import io.millrace.client.GroupMembership;
 import io.millrace.client.OffsetAndMetadata;
@@ -21,8 +22,13 @@ public final class OffsetMessages {
                 .build();
     }
 
-    public static CommitOffsetsRequest.Builder commit(
-            GroupMembership committer, Map<TopicPartition, OffsetAndMetadata> offsets) {
+    public static List<TopicPartition> partitionsOf(List<PartitionName> names) {
+        return names.stream()
+                .map(name -> new TopicPartition(name.getTopic(), name.getPartition()))
+                .toList();
+    }
+
+    public static CommitOffsetsRequest.Builder commit(GroupMembership committer, Map<TopicPartition, OffsetAndMetadata> offsets) {
         CommitOffsetsRequest.Builder request = commit(committer.groupId(), offsets);
         if (!committer.memberId().isEmpty()) {
             request.getMemberBuilder()

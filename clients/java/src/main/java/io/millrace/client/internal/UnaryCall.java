@@ -96,10 +96,7 @@ final class UnaryCall<Q, R> {
                         plan.method(),
                         CallOptions.DEFAULT.withDeadline(deadline).withExecutor(link.loop())));
         attempt = started;
-        started.call.start(started, new Metadata());
-        started.call.request(1);
-        started.call.sendMessage(plan.request());
-        started.call.halfClose();
+        SingleRequest.send(started.call, plan.request(), started);
     }
 
     private void onFailure(CallFailure failure) {

@@ -90,9 +90,7 @@ public final class ProducerBuilder<K, V> extends ClientBuilder<ProducerBuilder<K
                 : valueSerializer;
         Partitioner<K, V> chosen = partitioner == null ? namedPartitioner(settings) : partitioner;
         var all = new ArrayList<>(interceptors);
-        for (String name : settings.list("interceptor.classes")) {
-            all.add(ClientProperties.instantiate("interceptor.classes", name, ProducerInterceptor.class));
-        }
+        settings.instances("interceptor.classes", ProducerInterceptor.class).forEach(all::add);
         settings.warnOfUnread();
         return new Producer<>(link, own, keys, values, chosen, List.copyOf(all));
     }
