@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>millrace-deploy</artifactId>
-  <description>The distribution, as a folder, a tar.gz and a Debian package.</description>
+  <description>The distribution, as a directory, a tar.gz and a Debian package.</description>
 
   <dependencies>
     <dependency>
@@ -62,7 +62,7 @@
         </configuration>
         <executions>
           <execution>
-            <id>folder</id>
+            <id>directory</id>
             <phase>prepare-package</phase>
             <goals>
               <goal>single</goal>
@@ -70,7 +70,7 @@
             <configuration>
               <finalName>millrace</finalName>
               <descriptors>
-                <descriptor>src/assembly/folder.xml</descriptor>
+                <descriptor>src/assembly/directory.xml</descriptor>
               </descriptors>
             </configuration>
           </execution>
@@ -106,7 +106,7 @@
                 <classpath/>
                 <argument>io.millrace.deploy.TrainingRun</argument>
                 <argument>${project.build.directory}/millrace</argument>
-                <argument>${project.build.directory}/rehearsal</argument>
+                <argument>${project.build.directory}/training-run</argument>
               </arguments>
             </configuration>
           </execution>

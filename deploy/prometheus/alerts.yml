@@ -31,7 +31,7 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: No node is in touch with a controller.
+          summary: No node is in contact with an active controller.
           description: Leaders go on serving, but none can be replaced. Start a majority of the voters.
 
       - alert: MillraceVoterBehind
@@ -40,7 +40,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Voter {{ $labels.voter }} is silent or behind."
-          description: The quorum can spare one voter fewer.
+          description: The quorum tolerates one failure fewer.
 
       - alert: MillraceControllerUnstable
         expr: max by (job) (changes(millrace_controller_epoch[15m])) > 5
@@ -93,7 +93,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.directory }} on {{ $labels.instance }} has failed."
-          description: Its replicas are offline. Mend or replace the disk, and restart the node.
+          description: Its replicas are offline. Repair or replace the disk, and restart the node.
 
       # Recovery finds damage before the first scrape, where increase() would miss it.
       - alert: MillraceDamageFound
@@ -115,7 +115,7 @@ groups:
         expr: millrace_lost_offsets_total > 0 unless millrace_lost_offsets_total == millrace_lost_offsets_total offset 1d
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }} has given up damaged records that no replica had a sound copy of."
+          summary: "{{ $labels.instance }} has given up damaged records that no replica had an intact copy of."
           description: Its log names the partitions and offsets. Check its disks, and give those topics more replicas.
 
       - alert: MillraceScrubOverdue
@@ -139,7 +139,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} spends {{ $value | humanizePercentage }} of its time on garbage."
+          summary: "{{ $labels.instance }} spends {{ $value | humanizePercentage }} of its time on garbage collection."
           description: Raise -Xmx in KAFKA_HEAP_OPTS.
 
       - alert: MillraceCoordinatorNearLimit

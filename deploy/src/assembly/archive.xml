@@ -9,7 +9,7 @@
   </componentDescriptors>
   <files>
     <file>
-      <source>target/rehearsal/classes.list</source>
+      <source>target/training-run/classes.list</source>
       <outputDirectory>libs</outputDirectory>
     </file>
   </files>

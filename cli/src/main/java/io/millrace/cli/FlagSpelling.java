@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** Flags that are not spelt as --help shows them. */
+/** Handles flags that are not spelt as --help shows them: single dashes and typos. */
 final class FlagSpelling {
     private static final int MAX_WORD_CHARS = 100;
     private static final int LETTERS_PER_TYPO = 4;
@@ -48,12 +48,12 @@ final class FlagSpelling {
                 .min(comparingInt(name -> distance(typed, letters(name))));
     }
 
-    /** Without its dashes, which web pages turn into longer ones, and without a value. */
+    /** Strips leading dashes, which web pages turn into other dash characters, and any {@code =value}. */
     private static String letters(String word) {
         return word.replaceAll("(?s)^\\p{Pd}+|=.*", "").toLowerCase(Locale.ROOT);
     }
 
-    /** How many letters have to be added, dropped or changed. */
+    /** The Levenshtein distance. */
     private static int distance(String from, String to) {
         int[] row = IntStream.rangeClosed(0, to.length()).toArray();
         for (int i = 0; i < from.length(); i++) {

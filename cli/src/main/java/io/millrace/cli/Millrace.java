@@ -99,7 +99,7 @@ public final class Millrace {
         System.exit(hint.isPresent() ? CommandFailure.FAILED : root.execute(words.toArray(String[]::new)));
     }
 
-    /** Reading a command's options takes time, so the others are left out unless they are to be listed. */
+    /** Picocli takes time to scan a subcommand's options, so the others are added only when they must be listed. */
     static CommandLine commandLineFor(String name) {
         System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
         System.setProperty("picocli.disable.closures", "true");
@@ -144,7 +144,7 @@ public final class Millrace {
         return CommandFailure.FAILED;
     }
 
-    /** Anything that is thrown on is a bug, and gets its stack trace. */
+    /** An exception that this rethrows is a bug, and gets its stack trace. */
     private static int reportFailure(Exception thrown, CommandLine command, ParseResult parsed) throws Exception {
         Throwable failure = CommandErrors.unwrap(thrown);
         if (failure instanceof Output.PipeClosed) {
@@ -154,7 +154,7 @@ public final class Millrace {
                 || failure instanceof MillraceException
                 || failure instanceof StartupException
                 || failure instanceof InvalidSettingException
-                // How a client's builder refuses a property.
+                // Thrown by a client's builder for a bad property.
                 || failure instanceof IllegalArgumentException) {
             CommandErrors.report(failure);
             return failure instanceof CommandFailure known ? known.exitCode() : CommandFailure.FAILED;

@@ -9,7 +9,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** Puts a mistake on the command line into one line, with its mend. */
+/** Describes a usage error in one line, with a hint on how to fix it. */
 final class UsageError {
     private UsageError() {}
 
@@ -17,7 +17,7 @@ final class UsageError {
         CommandLine command = error.getCommandLine();
         String seeHelp = "See '" + command.getCommandSpec().qualifiedName() + " --help'.";
         Set<String> subcommands = command.getHelp().subcommands().keySet();
-        // A mistyped flag also leaves a required one missing, but it is the cause.
+        // A mistyped flag also leaves a required option missing. The typo is the cause, so it is reported first.
         List<String> unmatched = error instanceof UnmatchedArgumentException unknown
                 ? unknown.getUnmatched()
                 : command.getUnmatchedArguments();
@@ -43,7 +43,7 @@ final class UsageError {
                     + seeHelp;
         }
         boolean lacksSubcommand = "Missing required subcommand".equals(error.getMessage());
-        // The stutter is picocli's.
+        // Picocli's message repeats the word.
         return String.valueOf(error.getMessage()).replace("option option", "option") + ". "
                 + (lacksSubcommand ? "Choose one of: " + String.join(", ", subcommands) + "." : seeHelp);
     }

@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import picocli.CommandLine;
 
-/** Answers --zookeeper with the same command for a broker. It comes before any other mistake in that command. */
+/** Answers --zookeeper with the same command rewritten for --bootstrap-server, before any other usage error. */
 final class ZooKeeperHint {
     private static final String BOOTSTRAP = "--bootstrap-server";
 

@@ -77,13 +77,13 @@ class UsageErrorsTest {
             topic                           | Did you mean topics?
             storage format --confg a        | Unknown option '--confg'. Did you mean --config?
             """)
-    void aMistypedWordIsNamedWithWhatWasMeant(String given, String expected) {
+    void aMistypedFlagGetsASuggestion(String given, String expected) {
         assertThat(UsageError.describe(catchThrowableOfType(ParameterException.class, () -> parse(given))))
                 .contains(expected);
     }
 
     @Test
-    void oneDashDoesForTwoButAValueIsLeftAlone() {
+    void aSingleDashFlagIsAcceptedAndValuesAreUnchanged() {
         assertThat(words("topics -create -topic -list -partitions=2 -h"))
                 .containsExactly("topics", "--create", "--topic", "-list", "--partitions=2", "-h");
     }

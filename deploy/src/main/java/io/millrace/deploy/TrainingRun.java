@@ -37,10 +37,10 @@ public final class TrainingRun {
     private static final int END_PORT = 8000;
     private static final int PORT_ATTEMPTS = 100;
 
-    /** No Kafka client takes part, and the nodes are started by another command. */
+    /** Classes that the run does not load: it has no Kafka client, and starts its nodes with another command. */
     private static final Pattern NOT_EXERCISED = Pattern.compile("io/millrace/(kafka|cli/server)/[^-]*\\.class");
 
-    /** Every JVM from 17 on reads these lines. */
+    /** The lines of a class list that every JVM from 17 on can read. */
     private static final Pattern PORTABLE = Pattern.compile("([\\w/$]+)( id: \\d+)?|(@lambda-.*)");
 
     private final Path home;
@@ -52,7 +52,7 @@ public final class TrainingRun {
         this.scratch = scratch;
     }
 
-    /** Takes the distribution's folder, and one of its own in which the list is left. */
+    /** Takes the distribution's directory, and a working directory in which the list is cached. */
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Path home = Path.of(arguments[0]);
         Path list = Files.createDirectories(Path.of(arguments[1])).resolve("classes.list");
@@ -63,12 +63,12 @@ public final class TrainingRun {
                 .max()
                 .orElseThrow();
         if (list.toFile().lastModified() <= builtMs || Files.size(list) == 0) {
-            Files.write(list, new TrainingRun(home, Files.createTempDirectory("millrace-rehearsal")).listClasses());
+            Files.write(list, new TrainingRun(home, Files.createTempDirectory("millrace-training-run")).listClasses());
         }
         Files.copy(list, home.resolve("libs/classes.list"), StandardCopyOption.REPLACE_EXISTING);
     }
 
-    /** None if it fails, since a build may have no right to open ports. */
+    /** Empty if the run fails, since a build may not be allowed to open ports. */
     private Set<String> listClasses() throws IOException, InterruptedException {
         try {
             perform();
@@ -146,7 +146,7 @@ public final class TrainingRun {
         }
     }
 
-    /** The first of them. They lie below the ephemeral range, where any client may hold or take one. */
+    /** Returns the first of two consecutive free ports, below the ephemeral range that outgoing connections use. */
     private static int twoFreePorts() throws IOException {
         return ThreadLocalRandom.current()
                 .ints(PORT_ATTEMPTS, FIRST_PORT, END_PORT)

@@ -43,7 +43,7 @@ class JavaExamplesTest {
     }
 
     @Test
-    void theGroupGoesOnWhereItsLastMemberStopped() throws Exception {
+    void theGroupResumesWhereItsLastMemberStopped() throws Exception {
         assertThat(produce("words", "one", "two")).containsExactly("one -> words-0@0", "two -> words-0@1");
         assertThat(consume(2)).containsExactly("words-0@0: one", "words-0@1: two");
 

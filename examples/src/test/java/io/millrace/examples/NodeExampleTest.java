@@ -29,7 +29,7 @@ class NodeExampleTest {
     }
 
     @Test
-    void theGroupGoesOnWhereItsLastMemberStopped() throws Exception {
+    void theGroupResumesWhereItsLastMemberStopped() throws Exception {
         assertThat(produce("one", "two")).containsExactly("one -> words-0@0", "two -> words-0@1");
         assertThat(consume(2)).containsExactly("words-0@0: one", "words-0@1: two");
 

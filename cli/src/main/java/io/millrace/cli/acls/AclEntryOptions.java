@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
-/** The options that say who is allowed or denied what. */
+/** The options that name the principals, hosts and operations of ACL entries. */
 final class AclEntryOptions {
     @Option(names = "--allow-principal", paramLabel = "User:NAME", description = "Whom to allow; User:* for all.")
     private List<String> allowed = new ArrayList<>();
@@ -88,7 +88,7 @@ final class AclEntryOptions {
     private void check(List<AclResourceType> types) {
         boolean hasTopic = types.contains(AclResourceType.ACL_RESOURCE_TYPE_TOPIC);
         require(!types.isEmpty(), "Name a resource: --topic, --group, --transactional-id or --cluster");
-        // Kafka passes these over, and so removes more than was asked for.
+        // Kafka's tool ignores these options, and so removes more ACLs than were asked for.
         require(namesPrincipals() || !narrows(), "Say whose ACLs, with --allow-principal or --deny-principal");
         require(allowedHosts.isEmpty() || !allowed.isEmpty(), "--allow-host needs --allow-principal");
         require(deniedHosts.isEmpty() || !denied.isEmpty(), "--deny-host needs --deny-principal");

@@ -6,7 +6,7 @@ import io.millrace.v1.AclResourceType;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Which operations go with which kind of resource. */
+/** The ACL operations that each resource type supports. */
 final class AclOperations {
     private AclOperations() {}
 

@@ -10,7 +10,7 @@ import java.util.Locale;
 import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
-/** The options that say what the ACLs are about. */
+/** The options that name the resources of ACLs. */
 final class AclResourceOptions {
     private static final String CLUSTER_NAME = "kafka-cluster";
 

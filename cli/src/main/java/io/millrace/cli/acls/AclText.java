@@ -14,7 +14,7 @@ import java.util.List;
 
 /** ACLs in the form in which Kafka's tool prints them. */
 final class AclText {
-    /** Its components are what --json prints. */
+    /** The component names are the keys of --json. */
     record Row(
             String resourceType,
             String resourceName,

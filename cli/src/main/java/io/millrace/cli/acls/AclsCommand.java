@@ -1,5 +1,4 @@
 package io.millrace.cli.acls;
-import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -8,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.cli.common.ClusterOptions;
 import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Flags;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
 import io.millrace.client.admin.Admin;
@@ -19,13 +19,12 @@ import java.io.InputStreamReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Flags, output and exit codes are those of Kafka's kafka-acls.sh. */
-@Command(name = "acls", description = "Lists, adds and removes the rules on who may do what.")
+@Command(name = "acls", description = "Lists, adds and removes ACLs.")
 public final class AclsCommand implements Runnable {
     @Mixin
     private ClusterOptions cluster = new ClusterOptions();
@@ -60,9 +59,7 @@ public final class AclsCommand implements Runnable {
 
     @Override
     public void run() {
-        require(
-                Flags.countGiven(list, add, remove) == 1,
-                "Choose exactly one of --list, --add and --remove");
+        require(Flags.countGiven(list, add, remove) == 1, "Choose exactly one of --list, --add and --remove");
         require(list || (listedPrincipals.isEmpty() && !json.isChosen()), "--principal and --json need --list");
         require(
                 !list || entryOptions.isEmpty(),
@@ -110,7 +107,7 @@ public final class AclsCommand implements Runnable {
         }
     }
 
-    /** One call adds them all, so a mistake in one adds none. */
+    /** Creates all ACLs in one request, so that none is added if one is invalid. */
     private static void add(Admin admin, Map<AclSelector, List<AclEntry>> wanted) {
         var report = new StringBuilder();
         var fresh = new ArrayList<AclEntry>();
@@ -145,7 +142,7 @@ public final class AclsCommand implements Runnable {
         if (!selectors.isEmpty()
                 && CommandErrors.awaitChange(admin.security().deleteAcls(selectors))
                         .isEmpty()) {
-            // Kafka succeeds in silence, which lets someone believe that a right is gone.
+            // Kafka's tool succeeds silently, which lets a user believe that a permission was revoked.
             CommandErrors.report("No ACL matched, so none was removed. See --list.");
         }
     }

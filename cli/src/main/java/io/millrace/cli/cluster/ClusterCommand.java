@@ -96,7 +96,7 @@ public final class ClusterCommand {
         Output.print(table.text());
     }
 
-    @Command(name = "unregister", description = "Makes the cluster forget a broker.")
+    @Command(name = "unregister", description = "Removes a broker's registration.")
     void unregister(
             @Option(
                             names = {"--id", "-i"},

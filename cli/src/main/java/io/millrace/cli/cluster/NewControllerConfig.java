@@ -17,8 +17,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node that is to get a vote, as its settings and its meta.properties describe it. As with Kafka's tool, the file needs
- * only the few settings that are read here.
+ * The controller that add-controller adds as a voter, read from its settings and its meta.properties. As with Kafka's
+ * tool, the file needs only the few settings that are read here.
  *
  * @param address as host:port
  */
@@ -44,7 +44,7 @@ record NewControllerConfig(int id, String directoryId, String listenerName, Stri
                 identity.nodeId(), Uuids.format(identity.directoryId()), name, address(settings, name, id));
     }
 
-    /** The first of these that names a host; otherwise this machine, as the node itself would advertise it. */
+    /** The first configured address that has a host; otherwise this machine's name, as the node would advertise. */
     private static String address(Map<String, String> settings, String listenerName, String id) {
         List<String> addresses = Stream.of(
                         after(listenerName + "://", settings.get("advertised.listeners")),
@@ -75,7 +75,7 @@ record NewControllerConfig(int id, String directoryId, String listenerName, Stri
                 .map(item -> item.substring(prefix.length()));
     }
 
-    /** Those of the first key that has any. */
+    /** The comma-separated values of the first key that has any. */
     private static List<String> items(Map<String, String> settings, String... keys) {
         return Stream.of(keys)
                 .map(key -> split(settings.get(key)).toList())

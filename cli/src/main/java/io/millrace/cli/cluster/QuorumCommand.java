@@ -42,7 +42,7 @@ public final class QuorumCommand {
     @Command(
             name = "add-controller",
             description =
-                    "Gives a running controller a vote. Run it on that node, with its settings as --command-config.")
+                    "Adds a running controller as a voter. Run it on that node, with its settings as --command-config.")
     void addController(@Option(names = "--dry-run", description = DRY_RUN) boolean dryRun) {
         NewControllerConfig node = NewControllerConfig.describedBy(cluster.clientProperties());
         if (!dryRun) {
@@ -56,7 +56,7 @@ public final class QuorumCommand {
                 + node.directoryId() + " and endpoints: " + node.listenerName() + "://" + node.address());
     }
 
-    @Command(name = "remove-controller", description = "Takes a controller's vote, whether it runs or not.")
+    @Command(name = "remove-controller", description = "Removes a voter, whether it runs or not.")
     void removeController(
             @Option(
                             names = {"--controller-id", "-i"},
@@ -67,12 +67,10 @@ public final class QuorumCommand {
             @Option(
                             names = {"--controller-directory-id", "-d"},
                             paramLabel = "ID",
-                            description = "Spare the voter if it has another directory id.")
+                            description = "Keep the voter if it has another directory id.")
                     @Nullable
                     String directoryId,
-            @Option(
-                            names = "--unregister",
-                            description = "Changes nothing more: controllers have no other registration.")
+            @Option(names = "--unregister", description = "Has no further effect: controllers do not register.")
                     boolean unregister,
             @Option(names = "--dry-run", description = DRY_RUN) boolean dryRun) {
         require(id >= 0, "Invalid negative --controller-id: " + id);

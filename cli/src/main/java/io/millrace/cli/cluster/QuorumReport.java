@@ -12,9 +12,9 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What is printed of the quorum. The records are what --json prints. */
+/** The output of {@code describe}. The nested records' component names are the keys of --json. */
 final class QuorumReport {
-    /** As Kafka prints it. */
+    /** The zero UUID, which Kafka prints for an unknown directory id. */
     static final String NO_DIRECTORY_ID = "AAAAAAAAAAAAAAAAAAAAAA";
 
     private static final long UNKNOWN = -1;
@@ -129,7 +129,7 @@ final class QuorumReport {
                 .map(voter -> replica(voter, voter.getId() == quorum.getLeaderId() ? "Leader" : "Follower"));
     }
 
-    /** The leader knows only when it last heard from a node, so one that is behind has no time of being caught up. */
+    /** The leader records only the time of a node's last contact, so a lagging node has no last-caught-up time. */
     private Replica replica(QuorumMember member, String status) {
         Long heardMs = member.hasSilentMs() ? nowMs - member.getSilentMs() : null;
         long endOffset = member.getLogEndOffset();

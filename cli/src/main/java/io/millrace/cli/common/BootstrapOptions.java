@@ -15,7 +15,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options by which a tool reaches a cluster. They may stand before or after the name of a tool's subcommand. */
+/** The options by which a tool connects to a cluster. They may come before or after a tool's subcommand. */
 public sealed class BootstrapOptions permits ClusterOptions {
     private static final String SERVERS = "bootstrap.servers";
     private static final String PROTOCOL = "security.protocol";
@@ -53,23 +53,23 @@ public sealed class BootstrapOptions permits ClusterOptions {
     @Option(
             names = {"--command-property", "--producer-property", "--consumer-property"},
             paramLabel = "KEY=VALUE",
-            description = "A client property; it wins over the file.",
+            description = "A client property; it overrides the file.",
             scope = INHERIT)
     public void addProperties(Map<String, String> properties) {
         given.putAll(properties);
     }
 
-    /** For a tool that has another way to say --bootstrap-server. */
+    /** For a tool that has an alias of --bootstrap-server. */
     public void useServers(String servers) {
         bootstrap = servers;
     }
 
-    /** For a tool that has another way to say --command-config. */
+    /** For a tool that has an alias of --command-config. */
     public void useConfigFile(Path file) {
         configFile = file;
     }
 
-    /** What the user has asked for: the file, then the single properties, then --bootstrap-server. */
+    /** The --command-config file, overridden by --command-property, overridden by --bootstrap-server. */
     public Map<String, String> clientProperties() {
         NetworkWarmUp.finish();
         require(controller == null, "Controllers take no calls from tools; name a broker with --bootstrap-server");
@@ -89,16 +89,16 @@ public sealed class BootstrapOptions permits ClusterOptions {
         return properties;
     }
 
-    /** For a tool that has no other client. The caller closes it. */
+    /** An admin client with all of the user's properties. The caller closes it. */
     public Admin admin() {
         return adminWith(clientProperties());
     }
 
-    /** For a tool whose properties are meant for its producer or consumer. The caller closes it. */
+    /** An admin client beside a producer or consumer, with only the connection properties. The caller closes it. */
     public Admin auxiliaryAdmin() {
         Map<String, String> shared = clientProperties();
         Set<String> general = Set.of(SERVERS, FIRST_CONTACT_TIMEOUT, CALL_TIMEOUT, PROTOCOL);
-        // The main client warns of those that have no effect, and once is enough.
+        // Unused security properties draw a warning from the main client, which need not be repeated.
         boolean isSecured = !shared.getOrDefault(PROTOCOL, "PLAINTEXT").strip().equalsIgnoreCase("PLAINTEXT");
         shared.keySet().removeIf(key -> !general.contains(key) && !(isSecured && ClientSecurity.isProperty(key)));
         return adminWith(shared);

@@ -15,9 +15,9 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The outcomes of one call for each of many partitions or groups. */
+/** The results of one call for each of many keys, such as partitions or groups. */
 public final class CallResults<K, V> {
-    /** A call's time runs from when it is made, so they must not all queue at once. */
+    /** A call's time-out starts when the call is made, so the calls must not all be queued at once. */
     private static final int MAX_OPEN_CALLS = 256;
 
     private final Map<K, CompletableFuture<V>> calls = new LinkedHashMap<>();
@@ -25,7 +25,7 @@ public final class CallResults<K, V> {
     private CallResults() {}
 
     /**
-     * Returns when all have ended. Once the cluster has stopped answering, the remaining keys fail unasked.
+     * Returns when all calls have completed. After a call gets no answer, the remaining keys fail without a call.
      *
      * @param label for the {@link Progress} line
      */
@@ -64,7 +64,7 @@ public final class CallResults<K, V> {
         return allIgnoring(Set.of());
     }
 
-    /** Leaves out those that failed with one of these errors, and throws any other failure. */
+    /** Omits the keys that failed with one of these errors, and throws any other failure. */
     public Map<K, V> allIgnoring(Set<String> errorNames) {
         Map<K, MillraceException> failures = failures();
         var values = new LinkedHashMap<K, V>();

@@ -4,7 +4,7 @@ import static picocli.CommandLine.ScopeType.INHERIT;
 
 import picocli.CommandLine.Option;
 
-/** How most tools reach a cluster: those in which --broker-list has no meaning of its own. */
+/** The connection options of most tools: those in which --broker-list is an alias of --bootstrap-server. */
 public final class ClusterOptions extends BootstrapOptions {
     @Option(names = "--broker-list", hidden = true, scope = INHERIT)
     void brokerList(String servers) {

@@ -6,7 +6,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 
-/** Tells the user what went wrong. */
+/** Reports a command's errors and warnings on standard error. */
 public final class CommandErrors {
     private CommandErrors() {}
 
@@ -22,7 +22,7 @@ public final class CommandErrors {
                 && known.errorName().equals(errorName);
     }
 
-    /** Waits for a call that changes something. If its outcome is unknown, the user is told that. */
+    /** Waits for a call that changes something. If its outcome is unknown, the failure says so. */
     public static <T> T awaitChange(CompletableFuture<T> change) {
         try {
             return change.join();
@@ -35,7 +35,7 @@ public final class CommandErrors {
         }
     }
 
-    /** Like {@link #awaitChange}, but succeeds on {@code errorIfGone}: a retry may find that its first attempt worked. */
+    /** Like {@link #awaitChange}, but succeeds on {@code errorIfGone}: a retry may find its work done. */
     public static void awaitRemoval(CompletableFuture<?> removal, String errorIfGone) {
         awaitChange(removal.exceptionally(failure -> {
             if (!is(failure, errorIfGone)) {
@@ -45,7 +45,7 @@ public final class CommandErrors {
         }));
     }
 
-    /** Writes the cause, and the mend if the message has none of its own. */
+    /** Writes the failure's message, with a remedy if {@link Remedies} has one. */
     public static void report(Throwable failure) {
         Throwable cause = unwrap(failure);
         report(cause instanceof MillraceException known ? Remedies.explain(known) : String.valueOf(cause.getMessage()));
@@ -57,7 +57,9 @@ public final class CommandErrors {
         System.err.println(OneLine.of(message));
     }
 
-    /** For a refusal that Kafka's tool puts on standard output, after a prefix: scripts look for it on either stream. */
+    /**
+     * For an error that Kafka's tool prints on standard output after a prefix: scripts look for it on either stream.
+     */
     public static void reportOnBothStreams(String kafkasPrefix, String reason, String remedy) {
         if (Output.isSameAsStderr()) {
             Output.flush();
@@ -69,7 +71,7 @@ public final class CommandErrors {
     }
 
     /** Adds a period unless the text ends a sentence already. */
- public static String sentence(String text) {
+    public static String sentence(String text) {
         return text.endsWith(".") || text.endsWith("?") ? text : text + ".";
     }
 }

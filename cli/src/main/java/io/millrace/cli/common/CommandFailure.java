@@ -4,10 +4,10 @@ package io.millrace.cli.common;
 public final class CommandFailure extends RuntimeException {
     public static final int FAILED = 1;
 
-    /** A running node met a fault; starting it again may help. EX_SOFTWARE in sysexits.h. */
+    /** A running node had a fatal error; a restart may help. EX_SOFTWARE in sysexits.h. */
     public static final int FATAL_FAULT = 70;
 
-    /** A node cannot start until its settings, folders or ports are mended. EX_CONFIG in sysexits.h. */
+    /** A node cannot start until its settings, directories or ports are fixed. EX_CONFIG in sysexits.h. */
     public static final int CANNOT_START = 78;
 
     private final int exitCode;

@@ -2,17 +2,17 @@ package io.millrace.cli.common;
 
 import java.security.Security;
 
-/** How the JVM of a node or a tool treats host names. An application that embeds either keeps its own choices. */
+/** DNS caching and TLS SNI defaults for the JVM of a node or a tool. An application that embeds one keeps its own. */
 public final class HostNameDefaults {
     private HostNameDefaults() {}
 
-    /** Before the first lookup and the first use of TLS, since the JDK reads these once. */
+    /** Must run before the first DNS lookup and the first use of TLS, since the JDK reads these properties once. */
     public static void install() {
-        // The JDK would keep a moved host's old address for 30 s, and a new host's absence for 10 s.
+        // By default the JDK caches an address for 30 s, and a failed lookup for 10 s.
         cacheFor("ttl", 5);
         cacheFor("negative.ttl", 1);
-        // A node has one key for each listener, and the JDK would end a handshake that asks for a name such as
-        // broker_1.
+        // A listener has one key, so it needs no SNI, and the JDK would abort a handshake whose server name has an
+        // underscore, such as broker_1.
         System.getProperties().putIfAbsent("jdk.tls.server.disableExtensions", "server_name");
     }
 

@@ -11,7 +11,7 @@ public final class JsonOption {
         return chosen;
     }
 
-    /** Prints a command's whole result as one document. It is made of what {@link JsonOutput} takes. */
+    /** Prints a command's whole result as one document, through {@link JsonOutput}. */
     public void print(Object result) {
         Output.println(JsonOutput.indented(result));
     }

@@ -19,7 +19,7 @@ public final class JsonOutput {
         return builder().create().toJson(value);
     }
 
-    /** For a document whose names are Kafka's. */
+    /** For a document whose keys must match Kafka's. */
     public static String oneLineInCamelCase(Object value) {
         return builder()
                 .setFieldNamingPolicy(FieldNamingPolicy.IDENTITY)

@@ -18,7 +18,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the JSON of Kafka's tools: a version and one list of entries. Whatever could be read two ways is refused. */
+/** Reads the JSON files of Kafka's tools: a version and one list of entries. Ambiguous input is refused. */
 public final class JsonPlan {
     /** Reads the value that comes next. */
     public interface Value<T> {
@@ -42,7 +42,7 @@ public final class JsonPlan {
         in.setStrictness(Strictness.STRICT);
     }
 
-    /** The entries of the named list, each with those of the fields that it has. Other fields are passed over. */
+    /** The entries of the named list, each with those of {@code fields} that it has. Other fields are ignored. */
     public static List<Entry> entries(PlanFile file, String example, String listName, Field<?>... fields) {
         var plan = new JsonPlan(file);
         var list = new Field<>(listName, listOf(each -> each.entry(fields)));
@@ -59,7 +59,7 @@ public final class JsonPlan {
         }
     }
 
-    /** The entries of the list "partitions", in the file's order. Each names its own partition. */
+    /** The entries of the list "partitions", in the file's order. A partition that is listed twice is refused. */
     public static Map<TopicPartition, Entry> partitions(PlanFile file, String example, Field<?>... otherFields) {
         var fields = new ArrayList<Field<?>>(List.of(TOPIC, PARTITION));
         fields.addAll(List.of(otherFields));
@@ -94,7 +94,7 @@ public final class JsonPlan {
         return (int) number(0, Integer.MAX_VALUE, "a whole number from 0");
     }
 
-    /** Text must be bare digits: in a spreadsheet's "1.000", the period may separate thousands. */
+    /** A quoted number must be plain digits: in a spreadsheet's "1.000", the period may separate thousands. */
     public long number(long least, long most, String wanted) throws IOException {
         String field = place();
         boolean isQuoted = in.peek() == JsonToken.STRING;
@@ -166,7 +166,7 @@ public final class JsonPlan {
             return value;
         }
 
-        @SuppressWarnings("unchecked") // The field itself has read the value.
+        @SuppressWarnings("unchecked") // The value was read by this very field, so it has the field's type.
         public <T> @Nullable T find(Field<T> field) {
             return (T) values.get(field.name());
         }

@@ -9,7 +9,7 @@ import io.netty.channel.DefaultChannelId;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
-/** Has gRPC and Netty set themselves up on another core, while the command line is still being read. */
+/** Initializes gRPC and Netty on another thread while the command line is parsed. */
 public final class NetworkWarmUp {
     private static CompletableFuture<Void> work = CompletableFuture.completedFuture(null);
 
@@ -23,7 +23,7 @@ public final class NetworkWarmUp {
         }
     }
 
-    /** Comes before the first client: two threads that initialize the same classes can deadlock. */
+    /** Must run before the first client is built: two threads that initialize the same classes can deadlock. */
     static synchronized void finish() {
         work.join();
         ToolLog.install(Progress::erase);

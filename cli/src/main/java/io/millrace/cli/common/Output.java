@@ -15,7 +15,7 @@ import java.nio.file.Path;
  * {@link PipeClosed}, and anything else, such as a full disk, fails the command.
  */
 public final class Output {
-    /** Nobody reads any more, as after {@code | head}. The command ends with 0 and says nothing. */
+    /** The reader has closed the pipe, as {@code | head} does. The command exits silently with 0. */
     public static final class PipeClosed extends RuntimeException {
         private PipeClosed() {}
     }
@@ -32,23 +32,23 @@ public final class Output {
 
     private Output() {}
 
-    /** Shows the line at once. */
+    /** Writes the line and flushes. */
     public static void println(String line) {
         print(line + "\n");
     }
 
-    /** Shows the text at once. */
+    /** Writes the text and flushes. */
     public static void print(String text) {
         write(text);
         flush();
     }
 
-    /** May hold the text back until {@link #flush} or the end of the command. */
+    /** Buffers the text until {@link #flush} or the end of the command. */
     public static void write(String text) {
         write(text.getBytes(UTF_8));
     }
 
-    /** May hold the bytes back until {@link #flush} or the end of the command. */
+    /** Buffers the bytes until {@link #flush} or the end of the command. */
     public static void write(byte[] bytes) {
         Progress.eraseForStdout();
         try {
@@ -87,7 +87,7 @@ public final class Output {
                 : new CommandFailure("Cannot write to standard output: " + cause.getMessage());
     }
 
-    /** The exception's message is in the user's language, so it is only the second choice. */
+    /** Checks the file type first, since the exception's message is localized. */
     private static boolean isPipe(IOException cause) {
         try {
             int type = (Integer) Files.getAttribute(Path.of("/dev/stdout"), "unix:mode") & FILE_TYPE_BITS;

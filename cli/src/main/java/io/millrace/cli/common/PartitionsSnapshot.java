@@ -15,7 +15,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 
-/** The partitions of some topics, as they were when it was read. */
+/** A snapshot of the partition metadata of some topics. */
 public final class PartitionsSnapshot {
     public static final String WHERE_TO_LOOK = "kafka-topics.sh --describe shows the topics and their partitions";
 
@@ -59,7 +59,7 @@ public final class PartitionsSnapshot {
         return partitions.containsKey(partition);
     }
 
-    /** Without one, a call about the partition waits until its time is up. */
+    /** A call about a partition that has no leader would block until its time-out. */
     public boolean hasLeader(TopicPartition partition) {
         PartitionDescription found = partitions.get(partition);
         return found != null && found.hasLeaderId();
@@ -70,7 +70,7 @@ public final class PartitionsSnapshot {
         return found != null && found.getReplicasList().contains(brokerId);
     }
 
-    /** Without those that a move is adding. Fails the command if there is no such partition. */
+    /** The replicas, without those that a reassignment is adding. Fails the command if there is no such partition. */
     public List<Integer> replicasWithoutAdding(TopicPartition partition) {
         PartitionDescription found = description(partition);
         return found.getReplicasList().stream()
@@ -78,7 +78,7 @@ public final class PartitionsSnapshot {
                 .toList();
     }
 
-    /** How many replicas it has once any move has ended. Fails the command if there is no such partition. */
+    /** The replica count once any reassignment has completed. Fails the command if there is no such partition. */
     public int targetReplicationFactor(TopicPartition partition) {
         PartitionDescription found = description(partition);
         return found.getReplicasCount() - found.getRemovingReplicasCount();
@@ -91,7 +91,7 @@ public final class PartitionsSnapshot {
         }
     }
 
-    /** Fails the command unless the partition can be asked now. */
+    /** Fails the command unless the partition exists and has a leader. */
     public void requireLeader(TopicPartition partition) {
         requirePresent(partition);
         require(hasLeader(partition), "Partition " + partition + " has no leader; start its brokers and try again");

@@ -4,7 +4,7 @@ import io.millrace.core.settings.files.TextFile;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** A file that tells a tool what to change. All of it is checked before anything is changed. */
+/** An input file that tells a tool what to change. The whole file is validated before anything is changed. */
 public record PlanFile(Path path) {
     private static final int MAX_BYTES = 32 << 20;
 

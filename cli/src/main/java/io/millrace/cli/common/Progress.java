@@ -3,8 +3,8 @@ package io.millrace.cli.common;
 import java.time.Duration;
 
 /**
- * One line on standard error that tells how far long work has come. It appears only on a terminal, and only once the
- * work has taken a second. Any thread may advance it.
+ * A progress line on standard error. It appears only on a terminal, and only once the work has taken a second. Any
+ * thread may advance it.
  */
 public final class Progress implements AutoCloseable {
     public static final long UNKNOWN_TOTAL = -1;
@@ -48,7 +48,7 @@ public final class Progress implements AutoCloseable {
         return IS_WANTED;
     }
 
-    /** Clears the line for another one on standard error. The next step draws it again. */
+    /** Clears the progress line before a write to standard error. The next step redraws it. */
     public static void erase() {
         if (isOnScreen) {
             show("");

@@ -9,7 +9,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** Properties from an optional file and from the command line, which wins. */
+/** Properties from an optional file, overridden by those on the command line. */
 public final class PropertyValues {
     private final Map<String, String> values = new HashMap<>();
     private final Set<String> unread = new TreeSet<>();
@@ -45,7 +45,7 @@ public final class PropertyValues {
         return choice(key, String.valueOf(fallback), "true", "false").equals("true");
     }
 
-    /** Names the keys that nothing has asked for, so that a misspelt one is noticed. */
+    /** Warns of the keys that were never read, so that a misspelt key is noticed. */
     public void warnOfUnread() {
         if (!unread.isEmpty()) {
             System.err.println("Warning: these properties have no effect: " + String.join(", ", unread));

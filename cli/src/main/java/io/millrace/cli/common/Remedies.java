@@ -2,7 +2,7 @@ package io.millrace.cli.common;
 
 import io.millrace.client.MillraceException;
 
-/** Adds to the failures of the clients what a user of the scripts can do about them. */
+/** Adds to a client's error message what a user of the scripts can do about the error. */
 public final class Remedies {
     private Remedies() {}
 

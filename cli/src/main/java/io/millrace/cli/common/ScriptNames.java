@@ -5,7 +5,7 @@ import java.util.Map;
 import java.util.Set;
 import picocli.CommandLine;
 
-/** Which kafka-*.sh stands for which subcommand. */
+/** Maps subcommands to their kafka-*.sh scripts. */
 public final class ScriptNames {
     private static final Set<String> WITHOUT_SCRIPT = Set.of("dev", "completion", "balance", "broker", "doctor");
     private static final String WITH_A_SCRIPT_FOR_EACH_ACTION = "server";
@@ -25,7 +25,7 @@ public final class ScriptNames {
         return scripts;
     }
 
-    /** What to type for the command. */
+    /** The script's name, or {@code millrace COMMAND} for a command that has no script. */
     public static String script(String command) {
         return WITHOUT_SCRIPT.contains(command) ? "millrace " + command : "kafka-" + command + ".sh";
     }

@@ -1,6 +1,6 @@
 package io.millrace.cli.common;
 
-/** For commands that are printed to be pasted. */
+/** Quotes words for the shell, in commands that are printed for the user to paste. */
 public final class ShellWords {
     private ShellWords() {}
 

@@ -8,7 +8,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Columns, padded as Kafka's tools pad them: on the right, and the last one too. */
 public final class Table {
-    /** A column is {@code width} wide. If it {@code grows}, it widens to its longest cell; if not, that sticks out. */
+    /**
+     * A column of {@code width}. If it {@code grows}, it widens to its longest cell; otherwise such a cell overflows.
+     */
     public record Column(String heading, int width, boolean grows) {
         public static Column atLeast(int width, String heading) {
             return new Column(heading, width, true);

@@ -1,6 +1,6 @@
 package io.millrace.cli.common;
 
-/** Which streams a person is at. Java cannot ask for each one, so bin/millrace does. */
+/** Which standard streams are terminals. Java cannot test each one, so bin/millrace passes a system property. */
 public final class Terminal {
     private static final String DESCRIPTORS = System.getProperty("millrace.terminals", "");
 

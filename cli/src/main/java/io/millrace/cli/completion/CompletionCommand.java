@@ -8,7 +8,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
-/** Is made from the commands' own options, so it cannot fall behind them. */
+/** Generates the completion script from the commands' picocli options, so the two cannot diverge. */
 @Command(
         name = "completion",
         description = "Prints tab completion for bash and zsh. Load it with: source <(millrace completion)")

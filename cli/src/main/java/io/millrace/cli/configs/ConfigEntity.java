@@ -7,10 +7,10 @@ import io.millrace.v1.ConfigSource;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A topic, a broker or a group.
+ * The topic, broker or group whose configs are described or altered.
  *
- * @param name null for the defaults of all brokers
- * @param ownSource of the settings that are made on this very entity
+ * @param name null for the cluster-wide broker defaults
+ * @param ownSource the source of configs that are set on this entity itself
  */
 record ConfigEntity(EntityType type, @Nullable String name, ConfigResource resource, ConfigSource ownSource) {
     static ConfigEntity brokerDefaults() {

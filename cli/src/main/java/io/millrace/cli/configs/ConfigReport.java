@@ -7,7 +7,7 @@ import io.millrace.v1.ConfigSource;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One entity's settings, as --describe prints them. Its components are what --json prints. */
+/** One entity's configs, as --describe prints them. The component names are the keys of --json. */
 record ConfigReport(String entityType, @Nullable String entityName, List<Config> configs) {
     record Config(
             String name,

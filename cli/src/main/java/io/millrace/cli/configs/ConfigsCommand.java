@@ -34,7 +34,7 @@ public final class ConfigsCommand implements Runnable {
     @Mixin
     private ClusterOptions cluster = new ClusterOptions();
 
-    @Option(names = "--describe", description = "Show the settings that were made on the entity.")
+    @Option(names = "--describe", description = "Show the settings that are set on the entity.")
     private boolean describe;
 
     @Option(names = "--all", description = "Show inherited settings and defaults too.")
@@ -46,10 +46,13 @@ public final class ConfigsCommand implements Runnable {
     @Mixin
     private EntityOptions entities = new EntityOptions();
 
-    @Option(names = "--add-config", paramLabel = "K=V,K=[A,B]", description = "Settings to make.")
+    @Option(names = "--add-config", paramLabel = "K=V,K=[A,B]", description = "Settings to add or change.")
     private List<String> pairs = new ArrayList<>();
 
-    @Option(names = "--add-config-file", paramLabel = "FILE", description = "A properties file of settings to make.")
+    @Option(
+            names = "--add-config-file",
+            paramLabel = "FILE",
+            description = "A properties file of settings to add or change.")
     private @Nullable Path file;
 
     @Option(
@@ -76,7 +79,7 @@ public final class ConfigsCommand implements Runnable {
         EntityType type = entities.type();
         String unsupportedReason = type.unsupportedReason();
         if (unsupportedReason != null) {
-            // "There are none" is a true answer, and a script that saves every kind of setting should go on.
+            // --describe succeeds with no configs, so that a script that saves every entity type can continue.
             require(describe && type != EntityType.BROKER_LOGGERS, unsupportedReason);
             CommandErrors.report(unsupportedReason);
             print(List.of());
@@ -135,7 +138,7 @@ public final class ConfigsCommand implements Runnable {
                 print(List.of(report(admin, named.get())));
             } else {
                 String absence = "The " + type.singular() + " '" + named.get().name() + "' doesn't exist";
-                // Kafka succeeds for a topic too, which hides a mistyped name.
+                // Kafka's tool succeeds for a missing topic too, which hides a mistyped name.
                 require(
                         !json.isChosen() && type != EntityType.TOPICS,
                         absence + "; --entity-type " + type.plural() + " alone shows those that do");
@@ -175,7 +178,7 @@ public final class ConfigsCommand implements Runnable {
         }
     }
 
-    /** A broker that is down exists, and asking it gives the error that says so. */
+    /** A registered broker that is down counts as existing, so that describing it reports that it is down. */
     private static boolean exists(Admin admin, ConfigEntity entity) {
         if (entity.resource().hasBrokerId()) {
             return admin.cluster().describe().join().getBrokersList().stream()

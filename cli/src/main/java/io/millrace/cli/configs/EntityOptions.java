@@ -14,7 +14,7 @@ import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/** The many ways to say whose settings are meant. Each short flag stands for a type and a name or the default. */
+/** The options that select config entities. Each short flag stands for a type, and a name or the default. */
 final class EntityOptions {
     private final List<EntityType> types = new ArrayList<>();
     private final List<UserClientEntity.Choice> choices = new ArrayList<>();
@@ -22,7 +22,7 @@ final class EntityOptions {
     @Spec(Spec.Target.MIXEE)
     private @Nullable CommandSpec command;
 
-    // Kafka takes two of each for a user's client, so they may be repeated.
+    // These may be repeated, since a user's client id takes two types and two names.
     @Option(names = "--entity-type", paramLabel = "TYPE", description = "topics, brokers, groups, users or clients.")
     private List<String> typeWords = new ArrayList<>();
 

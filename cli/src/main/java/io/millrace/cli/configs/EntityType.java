@@ -7,7 +7,7 @@ import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The kinds of thing that Kafka's tool configures. */
+/** The values of --entity-type. */
 enum EntityType {
     TOPICS(null),
     BROKERS(null),
@@ -33,7 +33,7 @@ enum EntityType {
                         + ", not '" + text + "'"));
     }
 
-    /** Null for a kind that exists here. */
+    /** Null for a type that Millrace supports. */
     @Nullable
     String unsupportedReason() {
         return unsupportedReason;

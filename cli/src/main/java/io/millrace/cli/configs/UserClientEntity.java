@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A user, a client id, or a user's client id, as the command line chooses them. A part that is null is absent. */
 record UserClientEntity(@Nullable Choice user, @Nullable Choice client) {
-    /** With neither a name nor the default, it stands for each. */
+    /** One name, or the default entity; with neither, every entity of the type. */
     record Choice(@Nullable String name, boolean isDefault) {
         boolean isSpecific() {
             return name != null || isDefault;
@@ -29,7 +29,7 @@ record UserClientEntity(@Nullable Choice user, @Nullable Choice client) {
         return covers(user, one.user) && covers(client, one.client);
     }
 
-    /** Null unless it is one user by name, who alone can have credentials. */
+    /** The user's name if this is one named user without a client id, as SCRAM credentials require; otherwise null. */
     @Nullable
     String soleUser() {
         return user == null || client != null ? null : user.name();

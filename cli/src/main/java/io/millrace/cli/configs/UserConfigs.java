@@ -34,7 +34,7 @@ final class UserConfigs {
             ScramMechanism.SCRAM_MECHANISM_SHA_512));
     private static final Pattern CREDENTIAL = Pattern.compile("(?s)(?:iterations=(\\d{1,9}),)?password=(.*)");
 
-    /** Its components are what --json prints. It has quotas, or else the iterations of each credential. */
+    /** Holds either quotas or each credential's iterations. The component names are the keys of --json. */
     record Report(
             UserClientEntity.@Nullable Choice user,
             UserClientEntity.@Nullable Choice client,
@@ -82,7 +82,7 @@ final class UserConfigs {
         return reports;
     }
 
-    /** Returns the line that reports it. */
+    /** Returns the confirmation to print. */
     String alter(Map<String, String> set, List<String> delete) {
         require(subject.isSpecific(), "--alter needs --entity-name or --entity-default for each --entity-type");
         List<String> keys =
@@ -147,7 +147,7 @@ final class UserConfigs {
         return reports;
     }
 
-    /** The value is not shown, since under a misspelt mechanism it is a password. */
+    /** The error omits the value, which is a password if the key is a misspelt SCRAM mechanism. */
     private static long rate(String key, String text) {
         try {
             return new BigDecimal(text).longValueExact();

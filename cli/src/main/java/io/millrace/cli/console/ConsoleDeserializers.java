@@ -8,14 +8,14 @@ import io.millrace.client.internal.NamedSerdes;
 import io.millrace.client.serialization.Deserializer;
 import java.util.HexFormat;
 
-/** Turns a key's or value's bytes into those that are printed, by way of a deserializer. */
+/** Loads the deserializer that turns a key, value or header into the bytes that are printed. */
 final class ConsoleDeserializers {
     private static final String KAFKAS_PACKAGE = "org.apache.kafka.common.serialization.";
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
 
     private ConsoleDeserializers() {}
 
-    /** One of Kafka's classes, with or without its package; one of the user's; or empty for the bytes themselves. */
+    /** The name is a Kafka class, with or without its package; a user's class; or empty for the raw bytes. */
     static Deserializer<byte[]> named(String className) {
         String name = className.strip().replace(KAFKAS_PACKAGE, "");
         return switch (name) {

@@ -13,13 +13,13 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Shows one kind of record of an internal topic as a line of JSON, and leaves out the other kinds. */
+/** Prints one record type of an internal topic as a line of JSON, and skips the other types. */
 enum CoordinatorFormatter implements MessageFormatter {
     OFFSETS(1),
     GROUPS(2),
     TRANSACTIONS(1000);
 
-    /** The number that such a record's key starts with. */
+    /** The 16-bit type at the start of the record's key. */
     private final int keyType;
 
     CoordinatorFormatter(int keyType) {
@@ -45,7 +45,7 @@ enum CoordinatorFormatter implements MessageFormatter {
         return this == TRANSACTIONS ? TransactionLogDecoder.decode(key, value) : GroupLogDecoder.decode(key, value);
     }
 
-    /** Kafka's formatters print as a number what its dump tool prints as text. */
+    /** Kafka's formatters print {@code numberField} as a number, whereas kafka-dump-log.sh prints it as a string. */
     private static String json(Map<String, ?> part, String numberField) {
         var fields = new LinkedHashMap<String, Object>(part);
         fields.computeIfPresent(numberField, (name, text) -> Integer.valueOf(text.toString()));

@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The layout of Kafka's default formatter. Without a deserializer, a key or value is printed as the bytes it is. */
+/** The layout of Kafka's default formatter. Without a deserializer, a key or value is printed as raw bytes. */
 final class DefaultMessageFormatter implements MessageFormatter {
     private final List<MessageFormatter> fields = new ArrayList<>();
     private final byte[] fieldSeparator;
@@ -27,7 +27,7 @@ final class DefaultMessageFormatter implements MessageFormatter {
         nullLiteral = bytesOf(properties.text("null.literal", "null"));
         Deserializer<byte[]> keys = ConsoleDeserializers.named(properties.text("key.deserializer", ""));
         Deserializer<byte[]> values = ConsoleDeserializers.named(properties.text("value.deserializer", ""));
-        // Kafka's help names the one, and its formatter reads the other.
+        // Kafka's help says header.deserializer, but its formatter reads headers.deserializer.
         Deserializer<byte[]> headers = ConsoleDeserializers.named(
                 properties.text("headers.deserializer", properties.text("header.deserializer", "")));
         addIf(properties.flag("print.timestamp", false), DefaultMessageFormatter::timestamp);

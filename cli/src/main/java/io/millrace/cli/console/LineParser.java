@@ -63,7 +63,7 @@ final class LineParser {
         return new ProducerRecord<>(topic, null, null, key, unlessNull(line.substring(start)), headers);
     }
 
-    @SuppressWarnings("NullAway") // It misses the mark on a record's array in another module.
+    @SuppressWarnings("NullAway") // NullAway misses the @Nullable on Header's array, which is in another module.
     private List<Header> headersIn(String text) throws IOException {
         var headers = new ArrayList<Header>();
         if (text.equals(nullMarker)) {

@@ -13,9 +13,9 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Sends lines until they end, the cluster takes no more, or it is stopped. It tells of every line that is lost. */
+/** Sends input lines as records until the input ends, a send fails fatally, or it is stopped. Reports lost lines. */
 final class LineSender {
-    /** These are the fault of one line, so the others are still written. */
+    /** Errors that concern one record, so the other lines are still written. */
     private static final Set<String> PER_RECORD_ERRORS = Set.of(
             "MESSAGE_TOO_LARGE", "RECORD_LIST_TOO_LARGE", "INVALID_RECORD", "INVALID_TIMESTAMP", "CORRUPT_MESSAGE");
 
@@ -27,14 +27,14 @@ final class LineSender {
     private final boolean isSync;
     private final Progress progress = new Progress("Lines written", Progress.UNKNOWN_TOTAL);
 
-    /** Completes with how long the lines that are under way may still take. */
+    /** Completes with the time that in-flight records may still take. */
     private final CompletableFuture<Duration> end = new CompletableFuture<>();
 
     private boolean hasLostLines;
     private @Nullable MillraceException fatal;
     private long firstUnsureLine = Long.MAX_VALUE;
 
-    /** It closes the producer. */
+    /** Takes over the producer, and closes it. */
     LineSender(Lines lines, LineParser parser, Producer<byte[], byte[]> producer, boolean isSync) {
         this.lines = lines;
         this.parser = parser;
@@ -44,7 +44,7 @@ final class LineSender {
 
     /** Returns the exit code. */
     int run() {
-        // Nothing can wake a thread that waits for input, so it is not this one.
+        // A thread that is blocked on standard input cannot be interrupted, so a daemon thread reads.
         var reader = new Thread(this::sendAll, "input");
         reader.setDaemon(true);
         reader.setUncaughtExceptionHandler((thread, bug) -> end.completeExceptionally(bug));

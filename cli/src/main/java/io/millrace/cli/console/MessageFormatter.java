@@ -2,7 +2,7 @@ package io.millrace.cli.console;
 
 import io.millrace.client.consumer.ConsumerRecord;
 
-/** Makes what is printed for a record, with its line end. It throws if the record's bytes are of another kind. */
+/** Formats a record for printing, with its line end. Throws if the record's bytes are not in the expected format. */
 interface MessageFormatter {
     byte[] format(ConsumerRecord<byte[], byte[]> record);
 }

@@ -6,7 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The flags that stand for a producer's properties. One that is given wins over the property. */
+/** The flags that stand for producer properties. A flag overrides its property. */
 final class ProducerOptions {
     @Option(
             names = "--compression-codec",
@@ -43,7 +43,7 @@ final class ProducerOptions {
     @Option(names = "--request-timeout-ms", paramLabel = "MS", description = "request.timeout.ms: for one attempt.")
     private @Nullable Integer requestTimeoutMs;
 
-    /** Brokers push their metadata, and gRPC sizes its own window. */
+    /** Ignored: brokers push metadata changes, and gRPC sizes its own window. */
     @Option(
             names = {"--metadata-expiry-ms", "--socket-buffer-size"},
             hidden = true)

@@ -17,16 +17,21 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The records of a {@link SubscriptionOptions}, whose topics and partitions may come and go. For one thread, but for stop. */
+/**
+ * Polls the topics of {@link SubscriptionOptions}, and follows added and deleted topics and partitions. For one thread,
+ * except for {@link #stop}.
+ */
 public final class RecordPoller implements AutoCloseable {
     private static final long REFRESH_MS = 2_000;
     private static final long POLL_MS = 100;
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(3);
 
-    /** Finding a partition's position and fetching from it is not silence, so a short time-out still gets records. */
+    /**
+     * Time for the first offset lookup and fetch. It does not count as idle, so a short time-out still gets records.
+     */
     private static final long START_ALLOWANCE_MS = 1_000;
 
-    /** Nor is joining a group, which may have to wait for the offsets topic to be made. */
+    /** The same for joining a group, which may have to wait for {@code __consumer_offsets} to be created. */
     private static final long JOIN_ALLOWANCE_MS = 10_000;
 
     private final Consumer<byte[], byte[]> consumer;
@@ -40,14 +45,14 @@ public final class RecordPoller implements AutoCloseable {
     private long idleSinceMs;
     private volatile boolean isStopped;
 
-    /** It closes both clients. */
+    /** Takes over both clients, and closes them. */
     RecordPoller(Consumer<byte[], byte[]> consumer, Admin admin, boolean isInGroup) {
         this.consumer = consumer;
         this.admin = admin;
         this.isInGroup = isInGroup;
     }
 
-    /** Reads these now, and later whichever the function names. */
+    /** Reads the partitions {@code first}, and then whichever {@code later} returns at each refresh. */
     void follow(Set<TopicPartition> first, Supplier<CompletableFuture<Set<TopicPartition>>> later) {
         lookUp = later;
         nextLookupMs = nowMs() + REFRESH_MS;
@@ -76,7 +81,7 @@ public final class RecordPoller implements AutoCloseable {
         return null;
     }
 
-    /** How long it has waited for its group to hand out partitions, in all. */
+    /** The total time spent waiting for the group to assign partitions. */
     public long rebalanceMs() {
         return rebalances.totalMs;
     }
@@ -100,7 +105,7 @@ public final class RecordPoller implements AutoCloseable {
         }
     }
 
-    /** Never waits, and reads on as before if the cluster does not answer. */
+    /** Checks for changed partitions without blocking. Keeps the current ones if the cluster does not answer. */
     private void refresh() {
         if (lookup == null && nowMs() >= nextLookupMs) {
             lookup = lookUp.get();
@@ -117,7 +122,7 @@ public final class RecordPoller implements AutoCloseable {
             List<TopicPartition> added =
                     present.stream().filter(each -> !before.contains(each)).toList();
             if (!isInGroup && !added.isEmpty()) {
-                // All that a new partition holds was written after this reader started.
+                // All records of a new partition were written after this consumer started.
                 consumer.seekToBeginning(added);
             }
         }
@@ -143,7 +148,7 @@ public final class RecordPoller implements AutoCloseable {
         private @Nullable Long sinceMs;
         private long totalMs;
 
-        /** A member that holds partitions reads on while the group changes. */
+        /** Only a member without partitions waits for a rebalance; others keep reading. */
         void begin() {
             if (wanted.isEmpty()) {
                 sinceMs = nowMs();

@@ -22,11 +22,11 @@ import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Prints a feed's records. A consumer commits what its polls have returned, so before it is polled again or closed,
- * every record has either left this process or been given back.
+ * Prints polled records. A consumer commits what its polls have returned, so before the next poll or the close, each
+ * record has either been flushed to standard output, or the consumer has been rewound to it.
  */
 final class RecordPrinter {
-    /** Leaves time to close and report before {@link SignalGuard} loses patience. */
+    /** Leaves time to close and report within the stop time-out of {@link SignalGuard}. */
     private static final long COMMIT_SECONDS_AFTER_SIGNAL = 3;
 
     private final RecordPoller poller;
@@ -35,12 +35,12 @@ final class RecordPrinter {
     private final boolean skipsErrors;
     private final Progress progress = new Progress("Records printed", Progress.UNKNOWN_TOTAL);
 
-    /** The far end of a pipe may be writing to the same screen. */
+    /** Only for output to a file: the reader of a pipe may be writing to the same terminal. */
     private final boolean showsProgress = Files.isRegularFile(Path.of("/dev/stdout"));
 
     private long processed;
 
-    /** It closes the feed. */
+    /** Takes over the poller, and closes it. */
     RecordPrinter(RecordPoller poller, MessageFormatter formatter, boolean commits, boolean skipsErrors) {
         this.poller = poller;
         this.formatter = formatter;
@@ -127,7 +127,7 @@ final class RecordPrinter {
 
     private void skipOrFail(String problem) {
         CommandFailure.require(
-                skipsErrors, problem.replaceFirst("\\.?$", ".") + " Pass over it with --skip-message-on-error.");
+                skipsErrors, problem.replaceFirst("\\.?$", ".") + " Skip it with --skip-message-on-error.");
         CommandErrors.report("Skipped: " + problem);
     }
 
@@ -140,7 +140,7 @@ final class RecordPrinter {
         }
     }
 
-    /** Closing would commit too, but would not tell of a failure. */
+    /** Returns the failure, or null. Closing the consumer would commit too, but would not report a failure. */
     private @Nullable String commit() {
         if (!commits) {
             return null;

@@ -4,9 +4,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntSupplier;
 
-/** Lets work wind up on SIGINT, SIGTERM or SIGHUP. The JVM then exits with 128 plus the signal, as Kafka's tools do. */
+/** Lets work finish on SIGINT, SIGTERM or SIGHUP. The JVM then exits with 128 plus the signal, as Kafka's tools do. */
 final class SignalGuard {
-    /** A stalled pipe or a lost cluster must not make a tool deaf to Ctrl-C. */
+    /** A stalled pipe or an unreachable cluster must not keep a tool running after Ctrl-C. */
     private static final long STOP_TIMEOUT_SECONDS = 8;
 
     private SignalGuard() {}

@@ -30,7 +30,7 @@ import picocli.CommandLine.Option;
 public final class SubscriptionOptions {
     private static final String MAY_CREATE = "allow.auto.create.topics";
 
-    /** A script may start a topic's reader and its first writer together. */
+    /** A script may start a consumer together with the producer that creates the topic. */
     private static final Duration WAIT_FOR_TOPIC = Duration.ofSeconds(4);
 
     private static final Duration RECHECK = Duration.ofMillis(100);
@@ -117,7 +117,7 @@ public final class SubscriptionOptions {
                 .thenApply(found -> numbered(topic, found.getPartitionsCount()).collect(Collectors.toSet()));
     }
 
-    /** Matched here and not by the group's coordinator, whose patterns lack Java's look-aheads. */
+    /** Matched here and not by the group coordinator, whose RE2 syntax lacks Java's look-aheads. */
     private static CompletableFuture<Set<TopicPartition>> matching(Admin admin, Predicate<String> matches) {
         return admin.topics()
                 .list()

@@ -146,7 +146,7 @@ public final class DumpLogCommand implements Callable<Integer> {
 
     private static String whyAbsent(Path file) {
         if (Files.isDirectory(file)) {
-            return "it is a folder; name its files, as in " + file.resolve("*.log");
+            return "it is a directory; name its files, as in " + file.resolve("*.log");
         }
         Path directory = file.toAbsolutePath().getParent();
         if (directory != null && Files.isDirectory(directory) && !Files.isExecutable(directory)) {

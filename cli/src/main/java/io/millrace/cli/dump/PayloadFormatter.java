@@ -12,9 +12,9 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a record's key and value into the end of its line. */
+/** Formats a record's key and value for the end of its line. */
 interface PayloadFormatter {
-    /** Starts with a blank, or is empty. Throws {@link IllegalArgumentException} if the bytes are of another kind. */
+    /** Starts with a space, or is empty. Throws {@link IllegalArgumentException} if the bytes cannot be decoded. */
     String format(LogRecord record);
 
     /** The decoders are named as Kafka's classes are, with or without a package. */

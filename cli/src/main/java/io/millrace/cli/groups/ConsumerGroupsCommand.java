@@ -1,11 +1,11 @@
 package io.millrace.cli.groups;
-import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.cli.common.ClusterOptions;
 import io.millrace.cli.common.CommandErrors;
+import io.millrace.cli.common.Flags;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
 import io.millrace.client.admin.Admin;
@@ -20,7 +20,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -29,7 +28,7 @@ import picocli.CommandLine.Option;
 /** kafka-consumer-groups.sh. */
 @Command(
         name = "consumer-groups",
-        description = "Lists, describes and deletes consumer groups, and moves their offsets.")
+        description = "Lists, describes and deletes consumer groups, and resets their offsets.")
 public final class ConsumerGroupsCommand implements Callable<Integer> {
     @Mixin
     private ClusterOptions cluster = new ClusterOptions();
@@ -40,13 +39,13 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
     @Option(names = "--describe", description = "Show groups' offsets and lag, their --members or their --state.")
     private boolean describe;
 
-    @Option(names = "--reset-offsets", description = "Move the offsets of groups that have no members.")
+    @Option(names = "--reset-offsets", description = "Reset the offsets of groups that have no members.")
     private boolean resetOffsets;
 
     @Option(names = "--delete", description = "Delete groups that have no members, with their offsets.")
     private boolean delete;
 
-    @Option(names = "--delete-offsets", description = "Forget a group's offsets in topics that it no longer reads.")
+    @Option(names = "--delete-offsets", description = "Delete a group's offsets in topics that it no longer reads.")
     private boolean deleteOffsets;
 
     @Option(
@@ -96,7 +95,7 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
     @Option(names = "--timeout", paramLabel = "MS", description = "How long each call may take. Default: 30000.")
     private @Nullable Integer timeoutMs;
 
-    /** Older tutorials give it; there is no other kind of consumer. */
+    /** Accepted and ignored, since older tutorials pass it. */
     @Option(names = "--new-consumer", hidden = true)
     boolean isNewConsumer;
 
@@ -136,7 +135,9 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
         require(describe || !(offsets || members || verbose), "--offsets, --members and --verbose need --describe");
         require(states == null || describe || list, "--state needs --list or --describe");
         require(types == null || list, "--type needs --list");
-        require(Flags.countGiven(offsets, members, states != null) <= 1, "Give at most one of --offsets, --members and --state");
+        require(
+                Flags.countGiven(offsets, members, states != null) <= 1,
+                "Give at most one of --offsets, --members and --state");
         require(!describe || states == null || states.isEmpty(), "--state takes a value only with --list");
         require(
                 !json.isChosen() || list || describe || resetOffsets,
@@ -224,12 +225,10 @@ public final class ConsumerGroupsCommand implements Callable<Integer> {
         }
     }
 
-    /** By the coordinator's own rules. As in Kafka, the exit code is 0 either way. */
+    /** Compiles the pattern as the coordinator does. As in Kafka, the exit code is 0 either way. */
     private static void validate(String regex) {
         Outcome<?> compiled = RegexCompiler.compile(regex);
         Output.println("The regular expression `" + regex + "` is "
                 + (compiled.isOk() ? "valid." : "invalid: " + compiled.message()));
     }
-
-    
 }

@@ -19,7 +19,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** --delete and --delete-offsets, with the sentences of Kafka's that runbooks look for. */
+/** Implements --delete and --delete-offsets. The messages match Kafka's, since runbooks look for them. */
 record GroupDeletion(Admin admin, GroupRefusals refusals) {
     void deleteGroups(List<String> groups) {
         var failures = CallResults.collect("Groups deleted", groups, admin.groups()::delete)
@@ -45,7 +45,9 @@ record GroupDeletion(Admin admin, GroupRefusals refusals) {
         throwFault(failures.values());
     }
 
-    /** A subscription protects a whole topic, so one call for each topic tells every partition's fate. */
+    /**
+     * GROUP_SUBSCRIBED_TO_TOPIC applies to a whole topic, so one call for each topic gives every partition's result.
+     */
     void deleteOffsets(String group, List<TopicArgument> topics) {
         Set<TopicPartition> partitions =
                 TopicArgument.resolve(topics, PartitionsSnapshot.ofNames(admin, TopicArgument.namesIn(topics)));

@@ -34,7 +34,7 @@ final class GroupLabels {
         return group.getState() == GroupState.GROUP_STATE_EMPTY;
     }
 
-    /** Kafka Connect's workers, for one, form groups that are not. */
+    /** False for groups of another protocol type, such as Kafka Connect's workers. */
     static boolean isOfConsumers(GroupListing group) {
         return group.getProtocolType().isEmpty() || group.getProtocolType().equals("consumer");
     }

@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** --list. */
+/** Implements --list. */
 final class GroupList {
     private record Entry(String group, String type, String state) {}
 

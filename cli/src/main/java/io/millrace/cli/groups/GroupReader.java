@@ -1,11 +1,11 @@
 package io.millrace.cli.groups;
-import io.millrace.client.internal.OffsetMessages;
 
 import io.millrace.cli.common.CallResults;
 import io.millrace.cli.common.PartitionsSnapshot;
 import io.millrace.client.OffsetAndMetadata;
 import io.millrace.client.TopicPartition;
 import io.millrace.client.admin.Admin;
+import io.millrace.client.internal.OffsetMessages;
 import io.millrace.v1.DescribeGroupResponse;
 import java.util.Collection;
 import java.util.HashSet;
@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Asks a cluster about many groups at once. */
+/** Fetches the descriptions, committed offsets and end offsets of many groups. */
 record GroupReader(Admin admin) {
     /** Leaves out those that do not exist. */
     Map<String, DescribeGroupResponse> describe(Collection<String> groups) {
@@ -31,7 +31,7 @@ record GroupReader(Admin admin) {
         Map<Integer, String> addresses = admin.cluster().describe().join().getBrokersList().stream()
                 .collect(Collectors.toMap(
                         broker -> broker.getId(), broker -> broker.getHost() + ":" + broker.getPort()));
-        // The commits are read before the ends, so that a busy group shows no negative lag.
+        // Committed offsets are read before end offsets, so that a busy group shows no negative lag.
         var commits = commits(needsOffsets ? groups.keySet() : Set.of());
         Map<TopicPartition, Long> ends =
                 needsOffsets ? ends(partitionsOf(groups.values(), commits.values())) : Map.of();

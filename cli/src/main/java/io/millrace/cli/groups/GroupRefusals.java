@@ -8,8 +8,8 @@ import io.millrace.client.MillraceException;
 import java.util.Set;
 
 /**
- * Reports what a group's state does not allow. Kafka says so on standard output and exits with 0, and runbooks count on
- * both. Standard output that holds JSON or CSV is kept clean of it.
+ * Reports errors that come from a group's state, such as NON_EMPTY_GROUP. Kafka's tool prints them on standard output
+ * and exits with 0, and runbooks depend on both. With --json or --export they go to standard error instead.
  */
 final class GroupRefusals {
     static final String NO_SUCH_GROUP = "GROUP_ID_NOT_FOUND";
@@ -26,7 +26,7 @@ final class GroupRefusals {
         this.isCsv = isCsv;
     }
 
-    /** Anything else is a fault, which fails the command. */
+    /** Whether the error comes from a group's state. Any other error fails the command. */
     static boolean covers(MillraceException failure) {
         return OF_GROUP_STATE.contains(failure.errorName());
     }

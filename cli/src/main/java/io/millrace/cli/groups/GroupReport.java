@@ -1,12 +1,11 @@
 package io.millrace.cli.groups;
-import io.millrace.client.internal.OffsetMessages;
 
 import io.millrace.client.OffsetAndMetadata;
 import io.millrace.client.TopicPartition;
+import io.millrace.client.internal.OffsetMessages;
 import io.millrace.v1.DescribeGroupResponse;
 import io.millrace.v1.GroupListing;
 import io.millrace.v1.MemberDescription;
-import io.millrace.v1.PartitionName;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -15,9 +14,9 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What --describe knows of a group. It is printed as it stands by --json, so its names are a promise.
+ * The result of --describe for one group. The component names are the keys of --json, and must not change.
  *
- * @param coordinator that broker's host and port
+ * @param coordinator the coordinator's host and port
  * @param epoch null for a classic group
  */
 record GroupReport(
@@ -75,8 +74,6 @@ record GroupReport(
                 positions(members, commits, ends));
     }
 
-    
-
     private static Member member(MemberDescription found, boolean isGroupClassic) {
         String instanceId = found.getMember().getInstanceId();
         return new Member(
@@ -90,7 +87,7 @@ record GroupReport(
                 OffsetMessages.partitionsOf(found.getTargetList()));
     }
 
-    /** In Kafka's order: the busiest member's partitions first, and last those that nobody reads. */
+    /** In Kafka's order: members with the most partitions first, and unassigned partitions last. */
     private static List<Position> positions(
             List<Member> members, Map<TopicPartition, OffsetAndMetadata> commits, Map<TopicPartition, Long> ends) {
         var positions = new ArrayList<Position>();

@@ -49,7 +49,7 @@ record GroupTables(GroupReport group, boolean isVerbose) {
                 .textOf(members);
     }
 
-    /** A group's epoch rises when its shares are worked out, so the two epochs are one. */
+    /** The coordinator computes the target assignment when it bumps the group epoch, so the two epochs are equal. */
     String state() {
         return new TableColumns<GroupReport>()
                 .add(atLeast(15, "GROUP"), GroupReport::group)

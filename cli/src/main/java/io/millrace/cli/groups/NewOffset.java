@@ -1,4 +1,4 @@
 package io.millrace.cli.groups;
 
-/** One row of a reset's result. It is printed as it stands by --json, so its names are a promise. */
+/** One row of a reset's result. The component names are the keys of --json, and must not change. */
 record NewOffset(String group, String topic, int partition, long newOffset) {}

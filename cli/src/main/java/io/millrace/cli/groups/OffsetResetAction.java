@@ -20,7 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** --reset-offsets. Every group is planned before any is changed, so a mistake changes nothing. */
+/** Implements --reset-offsets. Every group is planned before any is changed, so a bad argument changes nothing. */
 record OffsetResetAction(Admin admin, ResetOptions options, GroupRefusals refusals, JsonOption json) {
     void run(ResetPlanner planner, List<String> groups, boolean isForOneGroup) {
         List<NewOffset> plan = planner.plan(admin, eligible(planner, groups));
@@ -42,7 +42,7 @@ record OffsetResetAction(Admin admin, ResetOptions options, GroupRefusals refusa
         });
     }
 
-    /** A group that does not exist is made by its first commit. */
+    /** The groups that may be reset. That includes a group that does not exist, which its first commit creates. */
     private List<String> eligible(ResetPlanner planner, List<String> groups) {
         Map<String, DescribeGroupResponse> found = new GroupReader(admin).describe(groups);
         var eligible = new ArrayList<String>();
@@ -64,7 +64,7 @@ record OffsetResetAction(Admin admin, ResetOptions options, GroupRefusals refusa
                 "Assignments can only be reset if the group '" + group + "' is inactive, but " + evidence + ".");
     }
 
-    /** Gives the groups that failed. */
+    /** Returns the groups whose commit failed. */
     private Map<String, MillraceException> store(List<NewOffset> plan) {
         var byGroup = new LinkedHashMap<String, Map<TopicPartition, OffsetAndMetadata>>();
         plan.forEach(each -> byGroup.computeIfAbsent(each.group(), group -> new HashMap<>())

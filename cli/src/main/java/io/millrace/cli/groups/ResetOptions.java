@@ -1,10 +1,10 @@
 package io.millrace.cli.groups;
-import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 
 import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Flags;
 import java.nio.file.Path;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -14,7 +14,6 @@ import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.ResolverStyle;
 import java.util.Locale;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -23,7 +22,7 @@ final class ResetOptions {
     @Option(names = "--all-topics", description = "Reset every partition that the group has an offset for.")
     boolean allTopics;
 
-    @Option(names = "--to-earliest", description = "Reset to the first offset that is left.")
+    @Option(names = "--to-earliest", description = "Reset to the log start offset.")
     boolean toEarliest;
 
     @Option(names = "--to-latest", description = "Reset to the end.")
@@ -90,14 +89,14 @@ final class ResetOptions {
 
     private int scenarios() {
         return Flags.countGiven(
-                        toEarliest,
-                        toLatest,
-                        toCurrent,
-                        toOffset != null,
-                        shiftBy != null,
-                        toDatetime != null,
-                        byDuration != null,
-                        fromFile != null);
+                toEarliest,
+                toLatest,
+                toCurrent,
+                toOffset != null,
+                shiftBy != null,
+                toDatetime != null,
+                byDuration != null,
+                fromFile != null);
     }
 
     private static Instant parseTime(String text) {

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Works out a reset's new offsets, and changes nothing. */
 final class ResetPlanner {
-    /** @param atTime the first offset from the time asked for, if one was and there is such a record */
+    /** @param atTime the first offset at or after the requested time; empty without such a time or record */
     private record LogOffsets(long start, long end, OptionalLong atTime) {}
 
     private final ResetOptions options;
@@ -32,7 +32,7 @@ final class ResetPlanner {
     private final @Nullable Instant time;
     private final @Nullable Map<String, Map<TopicPartition, Long>> fromFile;
 
-    /** Reads what it can without a cluster, so that a mistake there is reported first. */
+    /** Parses the time and the CSV file at once, so that errors in them are reported before connecting. */
     ResetPlanner(ResetOptions options, List<TopicArgument> topics, @Nullable String onlyGroup) {
         this.options = options;
         this.topics = options.allTopics || options.fromFile != null ? List.of() : topics;
@@ -87,7 +87,8 @@ final class ResetPlanner {
 
     private CompletableFuture<LogOffsets> logOf(Admin admin, TopicPartition partition) {
         var partitions = admin.partitions();
-        // The end is read first: read after a search that found nothing, it could skip records that came in between.
+        // The end offset is read first: read after a search that found nothing, it could skip records written in
+        // between.
         return partitions.latestOffset(partition).thenCompose(end -> {
             CompletableFuture<OptionalLong> atTime = time == null
                     ? CompletableFuture.completedFuture(OptionalLong.empty())

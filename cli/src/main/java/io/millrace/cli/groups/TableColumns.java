@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A table whose columns depend on flags, each declared beside the way to fill it. */
+/** A table whose columns depend on flags. Each column is declared with the function that fills it. */
 final class TableColumns<R> {
     private final List<Column> columns = new ArrayList<>();
     private final List<Function<R, @Nullable Object>> cells = new ArrayList<>();
@@ -23,7 +23,7 @@ final class TableColumns<R> {
         return isShown ? add(column, cell) : this;
     }
 
-    /** A cell with nothing in it is a dash, so that the later ones keep their numbers in awk. */
+    /** An empty cell is printed as a dash, so that later columns keep their field numbers in awk. */
     String textOf(List<R> rows) {
         Table table = Table.spaced(columns);
         for (R row : rows) {

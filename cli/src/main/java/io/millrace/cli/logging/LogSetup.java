@@ -91,7 +91,7 @@ public final class LogSetup extends ContextAwareBase implements Configurator {
         }
     }
 
-    /** The variable outlives a redirection, so it names the stream that it means. */
+    /** JOURNAL_STREAM survives a redirection, so its device and inode are compared with those of standard error. */
     private static boolean isStandardErrorTheJournal() {
         String journal = System.getenv("JOURNAL_STREAM");
         if (journal == null) {

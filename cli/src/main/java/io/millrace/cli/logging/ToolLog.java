@@ -15,7 +15,7 @@ import org.slf4j.LoggerFactory;
  * even loaded, unless the user has asked for a log level or a set-up of their own.
  */
 public final class ToolLog extends Handler {
-    /** Held here because the JDK forgets a logger, and its handler, that nobody holds. */
+    /** A strong reference, since java.util.logging drops an unreferenced logger along with its handler. */
     private static @Nullable Logger client;
 
     private final Runnable beforeLine;
@@ -35,7 +35,7 @@ public final class ToolLog extends Handler {
             return;
         }
         InternalLoggerFactory.setDefaultFactory(JdkLoggerFactory.INSTANCE);
-        // What gRPC and Netty have to say reaches the user as the reason that a call failed.
+        // Drops gRPC's and Netty's logs: their errors reach the user as the reason that a call failed.
         LogManager.getLogManager().reset();
         client.setLevel(Level.WARNING);
         client.addHandler(new ToolLog(beforeLine));

@@ -23,7 +23,7 @@ import picocli.CommandLine.Option;
 /** kafka-delete-records.sh. A partition that fails does not hold up the others. */
 @Command(name = "delete-records", description = "Deletes the records before given offsets.")
 public final class DeleteRecordsCommand implements Runnable {
-    /** Kafka exits with 0 after a leader has declined, and runbooks read the partition's line to learn of it. */
+    /** Kafka's tool exits with 0 after these errors, and runbooks read them from the partition's line. */
     private static final Set<String> DECLINED = Set.of("OFFSET_OUT_OF_RANGE", "POLICY_VIOLATION");
 
     @Mixin

@@ -16,8 +16,8 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** Shows the balancer's plan, or has it carried out. */
-@Command(name = "balance", description = "Evens out replicas and leaders now, or shows how it would.")
+/** Shows the balancer's plan, or has the controller execute it. */
+@Command(name = "balance", description = "Rebalances replicas and leaders now, or shows the plan.")
 public final class BalanceCommand implements Callable<Integer> {
     @Mixin
     private ClusterOptions cluster = new ClusterOptions();
@@ -28,7 +28,7 @@ public final class BalanceCommand implements Callable<Integer> {
     @Option(
             names = "--release",
             paramLabel = "TOPIC",
-            description = "Let the balancer move this topic's replicas that were placed by hand.")
+            description = "Let the balancer reassign this topic's manually assigned replicas.")
     private @Nullable String released;
 
     @Mixin
@@ -58,7 +58,7 @@ public final class BalanceCommand implements Callable<Integer> {
         }
     }
 
-    /** Returns when it is over, or can get no further. The controller then goes on once it can. */
+    /** Returns when the rebalance is complete or held back. The controller resumes one that is held back. */
     private static DescribeBalanceResponse rebalance(Operations operations) {
         CommandErrors.awaitChange(operations.balance());
         var monitor = new OperationMonitor("Balancing");

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The balancer's plan, and what each broker holds. As JSON, it is this record. */
+/** The balancer's plan and each broker's counts. The component names are the keys of --json. */
 record BalanceReport(
         boolean enabled,
         boolean evening,
@@ -68,7 +68,7 @@ record BalanceReport(
 
     List<String> lines() {
         var lines = new ArrayList<String>();
-        lines.add("The balancer is " + (enabled ? "on" : "off") + (evening ? "; evening out is not over." : "."));
+        lines.add("The balancer is " + (enabled ? "on" : "off") + (evening ? "; a rebalance is in progress." : "."));
         lines.add("");
         lines.addAll(plannedLines());
         addUnderWay(lines);

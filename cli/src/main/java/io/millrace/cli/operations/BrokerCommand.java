@@ -11,7 +11,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** What an operator does to one node. */
+/** The drain, decommission and safe-to-stop commands. */
 @Command(name = "broker", description = "Drains a broker, removes it, or says whether it may be stopped.")
 public final class BrokerCommand {
     record DrainReport(int brokerId, boolean draining, int replicasMoved, int replicasLeft) {}
@@ -35,7 +35,7 @@ public final class BrokerCommand {
         }
     }
 
-    @Command(name = "decommission", description = "Drains a node, takes away its vote, and unregisters it.")
+    @Command(name = "decommission", description = "Drains a node, removes it from the quorum, and unregisters it.")
     int decommission(
             @Parameters(paramLabel = "ID", description = "The broker or controller.") int nodeId,
             @Mixin JsonOption json) {
@@ -45,7 +45,7 @@ public final class BrokerCommand {
 
     @Command(
             name = "safe-to-stop",
-            description = "Exits with 0 only if every partition and the quorum can spare a node.")
+            description = "Exits with 0 only if every partition and the quorum stay available without a node.")
     int safeToStop(
             @Parameters(paramLabel = "ID", description = "The broker or controller.") int nodeId,
             @Mixin JsonOption json) {

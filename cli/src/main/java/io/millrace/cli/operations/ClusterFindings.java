@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
-/** What is wrong with the quorum, and what its controller holds back. */
+/** The doctor's findings on the quorum, and on the work that the controller holds back. */
 final class ClusterFindings {
     private ClusterFindings() {}
 

@@ -9,11 +9,11 @@ import io.millrace.cli.common.Output;
 import io.millrace.cli.logging.OneLine;
 import java.util.List;
 
-/** The end of a command whose exit code is its answer. */
+/** Prints the result of a command whose exit code is part of its answer. */
 final class CommandResult {
     private CommandResult() {}
 
-    /** Prints the document or the lines, and gives the exit code. A closed pipe must not turn a no into a yes. */
+    /** Prints JSON or text, and returns the exit code. A closed pipe must not turn a failure into exit code 0. */
     static int print(boolean isSuccess, JsonOption json, Object document, List<String> lines) {
         try {
             Output.println(
@@ -21,7 +21,7 @@ final class CommandResult {
                             ? JsonOutput.indented(document)
                             : lines.stream().map(OneLine::of).collect(joining("\n")));
         } catch (Output.PipeClosed unread) {
-            // The exit code still tells.
+            // The exit code still carries the result.
         }
         return isSuccess ? 0 : CommandFailure.FAILED;
     }

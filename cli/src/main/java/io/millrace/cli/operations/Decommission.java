@@ -11,13 +11,11 @@ import io.millrace.v1.CheckDecommissionResponse;
 import io.millrace.v1.DescribeClusterResponse;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
 
-/** Takes a node out of the cluster for good. Each step may be repeated, so a run that broke off can be run again. */
+/** Removes a node from the cluster permanently. Each step is idempotent, so an interrupted run can be repeated. */
 final class Decommission {
-    /** As JSON, it is this record. */
+    /** The component names are the keys of --json. */
     record Report(int nodeId, int replicasMoved, boolean voteRemoved, boolean unregistered) {
         List<String> lines() {
             if (!voteRemoved && !unregistered) {
@@ -46,7 +44,7 @@ final class Decommission {
                     admin.operations().checkDecommission(nodeId).join();
             int moved = 0;
             if (roles.getBroker()) {
-                // The last step needs another broker, so see now that one can be reached.
+                // Unregistering needs another broker, so check before the drain that one can be reached.
                 throughAnother(
                         nodeId,
                         admin,
@@ -65,13 +63,16 @@ final class Decommission {
                         nodeId,
                         admin,
                         cluster,
-                        other -> CommandErrors.awaitRemoval(other.replicas().unregisterBroker(nodeId), "BROKER_ID_NOT_REGISTERED"));
+                        other -> CommandErrors.awaitRemoval(
+                                other.replicas().unregisterBroker(nodeId), "BROKER_ID_NOT_REGISTERED"));
             }
             return new Report(nodeId, moved, roles.getVoter(), roles.getBroker());
         }
     }
 
-    /** An unregistered broker exits, perhaps before it has answered. */
+    /**
+     * Runs the step through another broker: a broker exits once it is unregistered, perhaps before it has responded.
+     */
     private static void throughAnother(int nodeId, Admin admin, ClusterOptions cluster, Consumer<Admin> step) {
         DescribeClusterResponse known = admin.cluster().describe().join();
         if (known.getAnsweringBrokerId() != nodeId) {
@@ -88,6 +89,4 @@ final class Decommission {
             step.accept(other);
         }
     }
-
-    
 }

@@ -23,8 +23,8 @@ import java.util.function.Function;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-/** Asks one broker about the cluster and each about itself, all at once, so that what hangs costs one short wait. */
-@Command(name = "doctor", description = "Names what is wrong with a cluster, and the mend.")
+/** Asks one broker about the cluster and each broker about itself, in parallel, so frozen brokers cost one time-out. */
+@Command(name = "doctor", description = "Lists a cluster's problems, and their remedies.")
 public final class DoctorCommand implements Callable<Integer> {
     private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(3);
 
@@ -58,7 +58,7 @@ public final class DoctorCommand implements Callable<Integer> {
         return BrokerAddress.parseList(requireNonNull(cluster.clientProperties().get("bootstrap.servers")));
     }
 
-    /** Returns at the first, without waiting for one that is frozen. */
+    /** Returns as soon as one started broker answers, without waiting for a frozen one. */
     private static boolean isAnyStarted(List<CompletableFuture<NodeProbe>> visits) {
         var answer = new CompletableFuture<Boolean>();
         var looks = visits.stream()
@@ -102,7 +102,7 @@ public final class DoctorCommand implements Callable<Integer> {
         return findings;
     }
 
-    /** None of them can speak for the cluster. */
+    /** For when no bootstrap server is a started broker that could describe the cluster. */
     private static List<Finding> examineWithoutCluster(List<CompletableFuture<NodeProbe>> visits) {
         var findings = new ArrayList<Finding>();
         for (CompletableFuture<NodeProbe> pending : visits) {

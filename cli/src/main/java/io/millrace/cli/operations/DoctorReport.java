@@ -1,18 +1,22 @@
 package io.millrace.cli.operations;
 
+import com.google.gson.annotations.SerializedName;
 import io.millrace.cli.operations.Finding.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
 /**
- * The first few findings of each kind. As JSON, it is this record.
+ * The first few findings of each kind. The component names are the keys of --json.
  *
- * @param problemCount of all, those left out too
- * @param notes what is worth knowing, and is no problem now
+ * @param problemCount includes the problems that are not shown
+ * @param notes findings that are not current problems
  */
 record DoctorReport(boolean healthy, int problemCount, List<Problem> problems, List<String> notes) {
-    record Problem(String kind, String problem, String mend) {}
+    record Problem(
+            String kind,
+            String problem,
+            @SerializedName("mend") String remedy) {}
 
     static DoctorReport of(List<Finding> all) {
         List<Finding> findings =
@@ -35,7 +39,7 @@ record DoctorReport(boolean healthy, int problemCount, List<Problem> problems, L
     List<String> lines() {
         var lines = new ArrayList<String>();
         for (Problem each : problems) {
-            lines.addAll(List.of(each.problem(), "  Mend: " + each.mend(), ""));
+            lines.addAll(List.of(each.problem(), "  Remedy: " + each.remedy(), ""));
         }
         notes.forEach(note -> lines.addAll(List.of("Note: " + note, "")));
         int leftOut = problemCount - problems.size();

@@ -9,12 +9,14 @@ import java.time.Duration;
 
 /** Starts a drain, or joins one that is running, and follows it until the broker is empty. */
 final class DrainMonitor {
-    /** The balancer is asked why once nothing has changed for this long, since an answer takes a whole plan. */
+    /**
+     * Asks why a drain is held back only after this long without progress, since the controller must compute a plan.
+     */
     private static final long STALL_NS = Duration.ofSeconds(2).toNanos();
 
     private DrainMonitor() {}
 
-    /** Gives how many replicas left while it watched. */
+    /** Returns the number of replicas that left the broker during this call. */
     static int run(Operations operations, int brokerId) {
         DescribeDrainResponse before = operations.describeDrain(brokerId).join();
         CommandErrors.awaitChange(operations.drain(brokerId));

@@ -1,8 +1,8 @@
 package io.millrace.cli.operations;
 
-/** One thing that is wrong, and what to do about it. */
+/** One problem that the doctor has found, and its remedy. */
 record Finding(Kind kind, String problem, String remedy) {
-    /** Causes come before what follows from them. */
+    /** In the order of the report: causes before their effects. */
     enum Kind {
         NO_QUORUM,
         NOT_READY,
@@ -20,7 +20,7 @@ record Finding(Kind kind, String problem, String remedy) {
         UNDER_REPLICATED,
         HELD_BACK,
         SINGLE_REPLICA,
-        /** It is over, so it is told but does not count as a problem. */
+        /** Reported as a note, not as a problem. */
         REPAIRED_DAMAGE
     }
 }

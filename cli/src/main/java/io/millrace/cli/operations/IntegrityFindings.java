@@ -18,7 +18,7 @@ final class IntegrityFindings {
             findings.add(new Finding(
                     Kind.LOST_RECORDS,
                     broker + " has given up " + ReportText.count(integrity.getLostOffsets(), "offset")
-                            + " since it started: their records were damaged, and no replica had a sound copy.",
+                            + " since it started: their records were damaged, and no replica had an intact copy.",
                     "Its log names the partitions and offsets, and the bytes are in .damaged files. Check its disks,"
                             + " and write the records again if you can. A restart clears this report."));
         }

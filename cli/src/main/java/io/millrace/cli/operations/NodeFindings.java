@@ -1,6 +1,6 @@
 package io.millrace.cli.operations;
-import io.millrace.cli.common.CommandErrors;
 
+import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.operations.Finding.Kind;
 import io.millrace.v1.BrokerHealth;
 import io.millrace.v1.BrokerShare;
@@ -12,12 +12,12 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What is wrong with one broker, from its own answer or the lack of one. */
+/** The doctor's findings on one broker, from its DescribeNode response or the lack of one. */
 final class NodeFindings {
     private static final int NEARLY_FULL_PERCENT = 90;
     private static final int COORDINATOR_FULL_PERCENT = 80;
 
-    /** Linux's own hard limit, to which the JVM raises the soft one. Anything less was set on purpose or by mistake. */
+    /** Linux's default hard limit, to which the JVM raises the soft limit. A lower one has been set explicitly. */
     private static final long LEAST_FILE_LIMIT = 4096;
 
     private static final String RAISE_FILE_LIMIT = "Raise the hard limit to 100000 or more (ulimit -n, LimitNOFILE in"
@@ -28,8 +28,10 @@ final class NodeFindings {
     private NodeFindings() {}
 
     /**
-     * @param probe to its advertised address, if it has one on this listener
-     * @param hasQuorum without one, nobody is fenced or let in, so the broker's state may be out of date
+     * Findings on a broker that the controller has registered.
+     *
+     * @param probe of its advertised address; null if it has none on this listener
+     * @param hasQuorum without a quorum no broker is fenced or unfenced, so the broker's state may be stale
      */
     static List<Finding> ofRegistered(
             BrokerHealth broker, @Nullable NodeProbe probe, String clusterId, boolean hasQuorum) {
@@ -75,7 +77,7 @@ final class NodeFindings {
         return findings;
     }
 
-    /** What a broker says of itself. */
+    /** Findings from a broker's own DescribeNode response. */
     static List<Finding> ofRunning(DescribeNodeResponse node, boolean hasQuorum) {
         String name = "Broker " + node.getNodeId();
         var findings = new ArrayList<Finding>();

@@ -8,14 +8,14 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What was found at an address.
+ * The result of calling DescribeNode at an address.
  *
  * @param node null if nothing answered
- * @param failure why not, as a sentence
- * @param isRefused whether the machine said that no process listens there
+ * @param failure why nothing answered, as a sentence
+ * @param isRefused whether the connection was refused
  */
 record NodeProbe(String address, @Nullable DescribeNodeResponse node, String failure, boolean isRefused) {
-    /** Never fails. */
+    /** The future never fails: an error becomes the probe's {@code failure}. */
     static CompletableFuture<NodeProbe> to(String address, Operations operations, Duration timeout) {
         try {
             return operations
@@ -34,7 +34,7 @@ record NodeProbe(String address, @Nullable DescribeNodeResponse node, String fai
                 && node.getClusterId().equals(clusterId);
     }
 
-    /** For one who expected a broker here. */
+    /** The remedy if a broker should have answered here. */
     String remedy() {
         return isRefused
                 ? "Start it."

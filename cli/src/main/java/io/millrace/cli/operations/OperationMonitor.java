@@ -16,12 +16,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 
-/** Follows work that the controller does by itself, and tells of it on standard error. Nothing is said twice in a row. */
+/** Polls a drain or rebalance that the controller runs, and reports changes in its progress on standard error. */
 final class OperationMonitor {
     private static final Duration SHORTEST_PAUSE = Duration.ofMillis(250);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(5);
 
-    /** A large cluster takes long to answer, and should not spend more than a fifth of its time on that. */
+    /** Polling a large cluster is costly, and should take at most a fifth of the time. */
     private static final int PAUSE_TO_POLL_RATIO = 4;
 
     private final String work;
@@ -29,7 +29,7 @@ final class OperationMonitor {
     private String lastProgress = "";
     private List<String> lastObstacles = List.of();
 
-    /** The work is named as in "The drain". */
+    /** {@code work} names the operation in messages, as in "The drain". */
     OperationMonitor(String work) {
         this.work = work;
     }

@@ -1,10 +1,10 @@
 package io.millrace.cli.operations;
-import io.millrace.cli.common.ShellWords;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.partitioningBy;
 
+import io.millrace.cli.common.ShellWords;
 import io.millrace.cli.operations.Finding.Kind;
 import io.millrace.client.internal.BrokerAddress;
 import io.millrace.v1.DescribeHealthResponse;
@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Partitions that lack a leader or replicas. */
+/** The doctor's findings on partitions that lack a leader or replicas. */
 final class PartitionFindings {
     private static final String WITHOUT_LEADER =
             " running without a copy that may lead: see the problems above, and the"
@@ -90,6 +90,4 @@ final class PartitionFindings {
                         + (up.isEmpty() ? "" : ReportText.brokersAre(up) + ifRunning))
                 .strip();
     }
-
-    
 }

@@ -7,7 +7,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 
-/** Counts, sizes and lists for people, of bounded length. */
+/** Formats counts, sizes and truncated lists for reports. */
 final class ReportText {
     static final int MAX_LISTED = 10;
 
@@ -60,8 +60,6 @@ final class ReportText {
     static String names(List<String> shown, int total) {
         return shown.isEmpty() ? "none that can be named to you" : firstOf(shown, total);
     }
-
-    
 
     private static String firstOf(Collection<?> items, int total) {
         int shown = Math.min(items.size(), MAX_LISTED);

@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What safe-to-stop says. As JSON, it is this record. */
+/** The result of safe-to-stop. The component names are the keys of --json. */
 record SafeToStopReport(
         int nodeId,
         boolean safe,

@@ -68,7 +68,7 @@ public final class ConsumerPerfCommand implements Runnable {
     @Option(names = "--print-metrics", description = "Print a table of metrics at the end.")
     private boolean printsMetrics;
 
-    /** gRPC sizes its own window, and Kafka's tool has long read on one thread whatever these said. */
+    /** Ignored: gRPC sizes its own window, and Kafka's tool reads on one thread whatever these say. */
     @Option(
             names = {"--socket-buffer-size", "--threads", "--num-fetch-threads"},
             hidden = true)
@@ -121,7 +121,7 @@ public final class ConsumerPerfCommand implements Runnable {
                 "group.id", "perf-consumer-" + ThreadLocalRandom.current().nextInt(Integer.MAX_VALUE));
         properties.putIfAbsent("auto.offset.reset", "earliest");
         properties.putIfAbsent("client.id", "perf-consumer-client");
-        // Kafka's tool does not check them either, and the figures are to be compared.
+        // Kafka's tool does not check CRCs either, and the figures must be comparable.
         properties.putIfAbsent("check.crcs", "false");
         return properties;
     }

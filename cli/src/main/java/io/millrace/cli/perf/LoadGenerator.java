@@ -11,7 +11,7 @@ import java.util.function.LongFunction;
 final class LoadGenerator {
     private static final double NANOS_PER_SECOND = 1e9;
 
-    /** A shorter sleep would mostly be overslept. */
+    /** A shorter sleep would be too imprecise. */
     private static final long MIN_SLEEP_NS = 1_000_000;
 
     private final Producer<byte[], byte[]> producer;

@@ -1,10 +1,10 @@
 package io.millrace.cli.perf;
-import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Flags;
 import io.millrace.cli.common.Output;
 import io.millrace.client.producer.ProducerRecord;
 import java.io.IOException;
@@ -57,7 +57,7 @@ final class Payloads {
     @Option(names = "--random-seed", paramLabel = "SEED", description = "For random keys and values. Default: 0.")
     private long seed;
 
-    /** Checks the options, and returns what makes the record of each number. */
+    /** Validates the options, and returns a function from a record's number to the record. */
     LongFunction<ProducerRecord<byte[], byte[]>> recordsFor(String topic) {
         var random = new SplittableRandom(seed);
         LongFunction<byte[]> values = values(random);

@@ -6,7 +6,7 @@ final class PerfUnits {
 
     private PerfUnits() {}
 
-    /** For intervals only. */
+    /** A monotonic clock, for measuring intervals. */
     static long nowMs() {
         return System.nanoTime() / 1_000_000;
     }

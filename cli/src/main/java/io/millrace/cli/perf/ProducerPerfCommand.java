@@ -24,7 +24,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** Stops at the first record that fails, since figures with losses in them would mislead. */
-@Command(name = "producer-perf-test", description = "Writes made-up records, and reports their rate and latency.")
+@Command(name = "producer-perf-test", description = "Writes generated records, and reports their rate and latency.")
 public final class ProducerPerfCommand implements Runnable {
     private static final String CLIENT_ID = "perf-producer-client";
     private static final long DEFAULT_TRANSACTION_MS = 3_000;

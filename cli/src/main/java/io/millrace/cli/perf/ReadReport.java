@@ -73,7 +73,7 @@ final class ReadReport {
         return dates.format(startTime + mark.atMs() - start.atMs());
     }
 
-    /** The amounts count from the start; the rates and times are those between the marks. */
+    /** Totals count from the start of the run; rates and times are those between the two marks. */
     private static String figures(Mark from, Mark to) {
         long elapsedMs = to.atMs() - from.atMs();
         long waitedMs = Math.min(elapsedMs, to.rebalanceMs() - from.rebalanceMs());

@@ -6,7 +6,7 @@ import io.millrace.client.MillraceException;
 import io.millrace.client.producer.Callback;
 import org.jspecify.annotations.Nullable;
 
-/** Counts what becomes of the records, and prints it. One thread sends and prints; callbacks come from another. */
+/** Counts acknowledged records and prints reports. One thread sends and prints; callbacks come from another. */
 final class SendReport {
     private final long warmUpRecords;
     private final long intervalMs;
@@ -25,7 +25,7 @@ final class SendReport {
         this.nextPrintMs = total.startMs() + intervalMs;
     }
 
-    /** Starts the clock of the record with this number, from 0. */
+    /** Returns the callback that measures the latency of the record with this number, from 0. */
     Callback onSending(long number, int valueBytes, long nowMs) {
         if (number == warmUpRecords && number > 0) {
             beginSteadyState(nowMs);

@@ -3,7 +3,7 @@ package io.millrace.cli.perf;
 import java.util.Arrays;
 import java.util.Locale;
 
-/** The records that were acknowledged in some stretch of time, and how long each took. */
+/** The throughput and latency histogram of the records that were acknowledged in one period. */
 final class SendStats {
     /** Percentiles are exact up to here, which is 17 minutes. */
     private static final int MAX_LATENCY_MS = (1 << 20) - 1;

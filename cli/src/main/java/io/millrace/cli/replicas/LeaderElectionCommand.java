@@ -1,5 +1,4 @@
 package io.millrace.cli.replicas;
-import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 import static java.util.stream.Collectors.joining;
@@ -7,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.millrace.cli.common.ClusterOptions;
 import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Flags;
 import io.millrace.cli.common.JsonPlan;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.PlanFile;
@@ -20,7 +20,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -63,8 +62,7 @@ public final class LeaderElectionCommand implements Runnable {
     @Override
     public void run() {
         require(
-                Flags.countGiven(all, topic != null, listFile != null)
-                        == 1,
+                Flags.countGiven(all, topic != null, listFile != null) == 1,
                 "Choose exactly one of --topic, --all-topic-partitions and --path-to-json-file");
         require((topic == null) == (partition == null), "--topic and --partition go together");
         String name = typeName.toUpperCase(Locale.ROOT);

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Lists, verifies and cancels the moves under way. */
+/** Lists, verifies and cancels the reassignments in progress. */
 final class OngoingReassignments {
     private static final int MAX_REASONS_SHOWN = 10;
 
@@ -52,7 +52,7 @@ final class OngoingReassignments {
         return moves;
     }
 
-    /** The cluster's own moves have a throttle of their own, and are in no plan's way. */
+    /** Automatic reassignments have their own throttle, and do not block a manual plan. */
     static boolean areAllAutomatic(Map<TopicPartition, Reassignment> moves) {
         return moves.values().stream().allMatch(Reassignment::getAutomatic);
     }
@@ -71,7 +71,7 @@ final class OngoingReassignments {
                 + "\n"));
     }
 
-    /** Returns whether the throttle has done its work. Brokers have one rate for all plans, so all must have ended. */
+    /** Returns whether the throttle may be removed. A broker has one rate for all plans, so all must have completed. */
     static boolean verify(Admin admin, ReassignmentPlan plan) {
         Map<TopicPartition, Reassignment> moving = fetch(admin);
         var layout = PartitionsSnapshot.ofNames(admin, plan.topics());
@@ -98,7 +98,7 @@ final class OngoingReassignments {
         List<PartitionResult> results = moving.isEmpty()
                 ? List.of()
                 : CommandErrors.awaitChange(admin.replicas().cancelReassignments(moving)).stream()
-                        // It has just ended by itself.
+                        // The reassignment completed just before the cancellation.
                         .filter(each -> !each.getRefusal().getName().equals("NO_REASSIGNMENT_IN_PROGRESS"))
                         .toList();
         requireNoRefusal("Error cancelling partition reassignment(s)", results);
@@ -109,7 +109,7 @@ final class OngoingReassignments {
                                 + joined(results.stream()
                                         .map(OngoingReassignments::nameOf)
                                         .toList()));
-        // Kafka's word on moves between a broker's directories.
+        // Kafka's tool prints this line about moves between a broker's log directories.
         Output.println("None of the specified partition moves are active.");
     }
 

@@ -1,25 +1,24 @@
 package io.millrace.cli.replicas;
-import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 
 import io.millrace.cli.common.BootstrapOptions;
 import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Flags;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.PlanFile;
 import io.millrace.client.admin.Admin;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Flags, output and exit codes are those of Kafka's kafka-reassign-partitions.sh. */
-@Command(name = "reassign-partitions", description = "Moves partitions between brokers by a plan.")
+@Command(name = "reassign-partitions", description = "Reassigns partitions according to a plan.")
 public final class ReassignCommand implements Callable<Integer> {
     @Mixin
     private BootstrapOptions cluster = new BootstrapOptions();
@@ -30,13 +29,13 @@ public final class ReassignCommand implements Callable<Integer> {
     @Option(names = "--execute", description = "Start a plan.")
     private boolean execute;
 
-    @Option(names = "--verify", description = "Show how far a plan has come, and lift the throttle once nothing moves.")
+    @Option(names = "--verify", description = "Show a plan's progress, and remove the throttle once it is done.")
     private boolean verify;
 
-    @Option(names = "--cancel", description = "Take a plan's moving partitions back, and lift the throttle.")
+    @Option(names = "--cancel", description = "Cancel a plan's reassignments, and remove the throttle.")
     private boolean cancel;
 
-    @Option(names = "--list", description = "List the partitions that are moving.")
+    @Option(names = "--list", description = "List the reassignments in progress.")
     private boolean list;
 
     @Option(
@@ -60,7 +59,7 @@ public final class ReassignCommand implements Callable<Integer> {
     @Option(names = "--throttle", paramLabel = "BYTES", description = "What each broker may copy in a second.")
     private @Nullable Long throttle;
 
-    @Option(names = "--additional", description = "Execute although partitions are moving, or change their throttle.")
+    @Option(names = "--additional", description = "Execute while other reassignments run, or change their throttle.")
     private boolean additional;
 
     @Option(names = "--preserve-throttles", description = "Leave the throttle as it is.")
@@ -74,7 +73,7 @@ public final class ReassignCommand implements Callable<Integer> {
     @Option(names = "--replica-alter-log-dirs-throttle", hidden = true)
     private long directoryThrottle = -1;
 
-    /** Accepted for Kafka's sake, where it bounds moves between a broker's directories. */
+    /** Accepted and ignored. In Kafka it bounds moves between a broker's log directories. */
     @Option(names = "--timeout", hidden = true)
     long directoryTimeoutMs;
 
@@ -101,8 +100,7 @@ public final class ReassignCommand implements Callable<Integer> {
 
     private void checkOptions() {
         require(
-                Flags.countGiven(generate, execute, verify, cancel, list)
-                        == 1,
+                Flags.countGiven(generate, execute, verify, cancel, list) == 1,
                 "Choose exactly one of --generate, --execute, --verify, --cancel and --list");
         require(
                 (planFile != null) == (execute || verify || cancel),
@@ -122,7 +120,7 @@ public final class ReassignCommand implements Callable<Integer> {
         }
     }
 
-    /** Reads the files, so that a mistake in one is told without a cluster. */
+    /** Reads the input files, so that errors in them are reported before connecting. */
     private Consumer<Admin> action() {
         if (topicsFile != null && brokerList != null) {
             return ReassignmentProposal.of(new PlanFile(topicsFile), brokerList, !ignoresRacks)::print;

@@ -20,8 +20,8 @@ import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What --execute is asked for. The plan is checked before anything is changed, and the throttle is in force before the
- * first byte moves.
+ * Implements --execute. The plan is validated before anything is changed, and the throttle is set before the
+ * reassignment starts.
  *
  * @param bytesPerSecond negative for no throttle
  */
@@ -69,11 +69,11 @@ record ReassignmentExecution(ReassignmentPlan plan, boolean isAdditional, long b
         return new ReassignmentPlan(before);
     }
 
-    /** Those under way too, since a topic's lists are replaced and a broker has one rate for all. */
+    /** Includes reassignments in progress, since a topic's throttled-replica lists are replaced as a whole. */
     private Map<TopicPartition, Copy> copies(Map<TopicPartition, Reassignment> moving, ReassignmentPlan rollback) {
         var copies = new TreeMap<TopicPartition, Copy>();
         moving.forEach((partition, move) -> {
-            // Nothing would lift the throttle from a topic that the cluster is moving by itself.
+            // No --verify would ever remove the throttle from a topic in an automatic reassignment.
             if (!move.getAutomatic()) {
                 List<Integer> adding = move.getAddingReplicasList();
                 copies.put(partition, new Copy(without(move.getReplicasList(), adding), adding));

@@ -15,7 +15,7 @@ import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** The brokers that each of some partitions is to be on, in the JSON of kafka-reassign-partitions.sh. */
+/** The target replicas of some partitions, in the JSON format of kafka-reassign-partitions.sh. */
 record ReassignmentPlan(NavigableMap<TopicPartition, List<Integer>> targets) {
     static final String EXAMPLE =
             "{\"version\":1,\"partitions\":[{\"topic\":\"t\",\"partition\":0,\"replicas\":[1,2]}]}";

@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** What --generate is asked for: a plan that puts these topics on these brokers. */
+/** Implements --generate: proposes a plan that puts these topics on these brokers. */
 record ReassignmentProposal(Set<String> topics, List<Integer> brokerIds, boolean isRackAware) {
     static final String EXAMPLE = "{\"version\":1,\"topics\":[{\"topic\":\"t\"}]}";
 

@@ -24,7 +24,7 @@ import java.util.TreeSet;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 
-/** Kafka's throttle: a rate on each broker, and on each topic the replicas that it holds for. */
+/** Kafka's replication throttle: a rate on each broker, and a list of throttled replicas on each topic. */
 final class ReassignmentThrottle {
     /** The brokers that a partition is copied from, and those that it is copied to. */
     record Copy(List<Integer> sources, List<Integer> destinations) {}
@@ -46,7 +46,7 @@ final class ReassignmentThrottle {
         this.before = before;
     }
 
-    /** Sets all of it, or fails and puts back what there was. */
+    /** Sets the throttle on all brokers and topics, or fails and restores their previous configs. */
     static ReassignmentThrottle set(
             Admin admin, RegisteredBrokers brokers, Map<TopicPartition, Copy> copies, long bytesPerSecond) {
         Map<ConfigResource, Map<String, String>> wanted = settings(brokers, copies, bytesPerSecond);
@@ -71,7 +71,7 @@ final class ReassignmentThrottle {
         return throttle;
     }
 
-    /** Takes it off every live broker, and off the plan's topics. */
+    /** Removes the throttle from every live broker, and from the plan's topics. */
     static void clear(Admin admin, ReassignmentPlan plan) {
         var brokers = new RegisteredBrokers(admin);
         Output.println("Clearing broker-level throttles on broker" + listed(brokers.live()));
@@ -84,7 +84,7 @@ final class ReassignmentThrottle {
                         "Warning: Broker " + id + " is down, and keeps its rate; run --verify when it is back"));
     }
 
-    /** Puts back what there was, and warns of what it cannot. */
+    /** Restores the previous configs, and warns if it cannot. */
     void undo() {
         Map<ConfigResource, MillraceException> failures = CallResults.collect(
                         "Throttles undone", before.keySet(), each -> {
@@ -99,7 +99,7 @@ final class ReassignmentThrottle {
         }
     }
 
-    /** An ending for "broker" or "topic", and the names. */
+    /** The plural ending for "broker" or "topic", followed by the names. */
     static String listed(Collection<?> names) {
         return (names.size() == 1 ? " " : "s ") + RegisteredBrokers.joined(names);
     }
@@ -120,7 +120,7 @@ final class ReassignmentThrottle {
                         LEADER_REPLICAS, replicaList(partitions, Copy::sources),
                         FOLLOWER_REPLICAS, replicaList(partitions, Copy::destinations))));
         String rate = String.valueOf(bytesPerSecond);
-        // A broker takes its settings only while it is up. Moving off a dead one must still work.
+        // Only a live broker's configs can be altered, and reassigning off a dead broker must still work.
         involved.stream()
                 .filter(brokers::isLive)
                 .forEach(id -> settings.put(broker(id), Map.of(LEADER_RATE, rate, FOLLOWER_RATE, rate)));

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** The registered brokers, as they were when it was read. */
+/** A snapshot of the registered brokers. */
 final class RegisteredBrokers {
     private final SortedMap<Integer, BrokerDescription> byId = new TreeMap<>();
 

@@ -32,7 +32,7 @@ final class ReplicaSpreader {
         for (int i = 0; i < current.size(); i++) {
             spreader.fill(spreader.placed.get(i), current.get(i).size());
         }
-        // The fullest give first, or a broker might give a replica away and then be sent another.
+        // The fullest brokers give up replicas first, or a broker might lose one replica and then gain another.
         int total = current.stream().mapToInt(List::size).sum();
         spreader.balanceReplicas((total + racks.size() - 1) / racks.size());
         spreader.balanceReplicas(0);
@@ -55,7 +55,7 @@ final class ReplicaSpreader {
         }
     }
 
-    /** Every move makes a partition's racks more varied, or else the counts more even, so this ends. */
+    /** Terminates because every step spreads a partition over more racks, or makes the counts more even. */
     private void balanceReplicas(int spareUpTo) {
         for (boolean moved = true; moved; ) {
             moved = false;
@@ -87,7 +87,7 @@ final class ReplicaSpreader {
             moved = false;
             for (List<Integer> replicas : placed) {
                 leaderCounts.merge(replicas.get(0), -1, Integer::sum);
-                // Of equals this is the first, so a leader gives way only to one that leads fewer.
+                // A tie goes to the first replica, so a leader yields only to a broker that leads fewer partitions.
                 int slot = replicas.indexOf(Collections.min(replicas, byLeaders));
                 Collections.swap(replicas, 0, slot);
                 leaderCounts.merge(replicas.get(0), 1, Integer::sum);

@@ -23,8 +23,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A development cluster's folders and ports. Node ids start at 1. Voters store each other's addresses, so the
- * controller ports are kept in the data folder; the client ports may change from run to run.
+ * A development cluster's directories and ports. Node ids start at 1. Voters store each other's addresses, so the
+ * controller ports are saved in the data directory; the client ports may change from run to run.
  */
 record DevCluster(Path directory, String clusterId, int firstClientPort, List<Integer> controllerPorts) {
     private static final String HOST = "127.0.0.1";
@@ -35,7 +35,7 @@ record DevCluster(Path directory, String clusterId, int firstClientPort, List<In
     private static final int FIRST_CONTROLLER_PORT = 20_000;
     private static final int END_CONTROLLER_PORT = 32_000;
 
-    /** Fails the command, having changed nothing, if a port is busy or the folder holds another number of nodes. */
+    /** Fails the command, having changed nothing, if a port is busy or the directory has another number of nodes. */
     static DevCluster open(Path directory, int nodes, int firstClientPort) throws IOException {
         boolean isNew = !Files.exists(directory.resolve(FILE));
         DevCluster layout = isNew
@@ -89,7 +89,7 @@ record DevCluster(Path directory, String clusterId, int firstClientPort, List<In
         settings.put("log.dirs", directory.resolve("node-" + id).toString());
         settings.put("default.replication.factor", String.valueOf(copies));
         settings.put("min.insync.replicas", copies == 3 ? "2" : "1");
-        // They all stop together, so nobody is left to take over.
+        // All nodes stop together, so no broker is left to take over leadership.
         settings.put("controlled.shutdown.enable", "false");
         return NodeConfig.of(settings);
     }
@@ -127,7 +127,7 @@ record DevCluster(Path directory, String clusterId, int firstClientPort, List<In
             throw new IOException(directory.resolve(FILE) + " is damaged");
         }
         List<Integer> kept = Stream.of(ports.split(",")).map(Integer::valueOf).toList();
-        // A lone voter may move, so it never finds its port taken.
+        // A single voter may change its address, so it takes a free port on each run.
         List<Integer> usable = kept.size() == 1 ? freePorts(1, firstClientPort) : kept;
         return new DevCluster(directory, stored.getProperty("cluster.id", ""), firstClientPort, usable);
     }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Real nodes, all in this process. */
+/** Runs a cluster of real nodes, all in this process. */
 @Command(name = "dev", description = "Runs a cluster on localhost, with no settings to write and nothing to format.")
 public final class DevCommand implements Runnable {
     private static final int MAX_NODES = 9;
@@ -66,7 +66,7 @@ public final class DevCommand implements Runnable {
         }
     }
 
-    /** One for each size of cluster, so that trying --nodes 3 after a single node just works. */
+    /** One directory for each cluster size, so that --nodes 3 works after a run with a single node. */
     private Path defaultDataDir() {
         String home = System.getenv().getOrDefault("HOME", System.getProperty("user.home"));
         String dataHome = System.getenv().getOrDefault("XDG_DATA_HOME", "");

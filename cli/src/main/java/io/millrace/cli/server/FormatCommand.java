@@ -1,8 +1,8 @@
 package io.millrace.cli.server;
-import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 
+import io.millrace.cli.common.Flags;
 import io.millrace.common.Uuids;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.types.Endpoint;
@@ -23,9 +23,9 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "format",
-        description = "Marks a node's folders as belonging to a cluster. Needed once, before its first start.")
+        description = "Formats a node's directories for a cluster. Needed once, before its first start.")
 final class FormatCommand implements Runnable {
-    /** Kafka wants a directory id at the end. Here the voters tell each other theirs, so it may be left out. */
+    /** Kafka requires a directory id at the end. Millrace's voters exchange their ids, so it is optional. */
     private static final Pattern VOTER = Pattern.compile(
             "(?<id>\\d{1,9})@(?:\\[(?<ipv6>[\\w:.%-]+)]|(?<name>[\\w.-]+)):(?<port>\\d{1,5})(?::(?:(?<directory>[\\w-]{22})|[\\w-]+))?");
 
@@ -63,7 +63,7 @@ final class FormatCommand implements Runnable {
 
     @Option(
             names = {"-g", "--ignore-formatted"},
-            description = "Pass over folders that are formatted already.")
+            description = "Skip directories that are already formatted.")
     private boolean ignoreFormatted;
 
     @Option(
@@ -81,8 +81,7 @@ final class FormatCommand implements Runnable {
     @Override
     public void run() {
         require(
-                Flags.countGiven(standalone, initialControllers != null, noInitialControllers)
-                        <= 1,
+                Flags.countGiven(standalone, initialControllers != null, noInitialControllers) <= 1,
                 "Choose at most one of --standalone, --initial-controllers and --no-initial-controllers");
         NodeConfig config = NodeConfig.load(file, Map.of());
         config.warnings().forEach(warning -> System.err.println("Warning: " + warning));

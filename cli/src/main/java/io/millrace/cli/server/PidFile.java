@@ -17,7 +17,7 @@ import java.util.Map;
 record PidFile(Path path, long pid, String identity, String nodeId, String roles) {
     private static final String VERSION = "1";
 
-    /** Chosen by the launcher script. */
+    /** The directory of pid files, which the launcher script chooses. */
     static Path directory() {
         return Path.of(System.getProperty("millrace.pid.dir", "run"));
     }
@@ -64,7 +64,7 @@ record PidFile(Path path, long pid, String identity, String nodeId, String roles
                 } catch (IOException | InvalidSettingException e) {
                     // A file that has gone meanwhile belonged to a node that has just stopped.
                     if (Files.exists(file)) {
-                        System.err.println("Warning: passing over " + file + ": " + e.getMessage());
+                        System.err.println("Warning: skipping " + file + ": " + e.getMessage());
                     }
                 }
             }

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Optional;
 
-/** Tells a process from any other that has had, or will have, the same pid. */
+/** Distinguishes a process from any other that has had, or will have, the same pid. */
 final class ProcessIdentity {
     private static final Path BOOT_ID = Path.of("/proc/sys/kernel/random/boot_id");
 
@@ -28,7 +28,7 @@ final class ProcessIdentity {
                 .map(Instant::toString);
     }
 
-    /** The JDK's start time will not do on Linux: it moves when the clock is set. */
+    /** Uses the boot id and start ticks, since the JDK's start time shifts on Linux when the clock is set. */
     private static Optional<String> onLinux(long pid) {
         try {
             String stat = Files.readString(Path.of("/proc", String.valueOf(pid), "stat"), ISO_8859_1);

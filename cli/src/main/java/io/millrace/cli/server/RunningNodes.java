@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 
 /** The nodes of this process. They run until a stop signal or the first fault, and then all close. */
 final class RunningNodes implements AutoCloseable {
-    /** After a fault the threads that closing needs may be broken, and recovery will mend what it leaves. */
+    /** After a fatal error, the threads that closing needs may be broken. Recovery handles the unclean shutdown. */
     private static final int MAX_CLOSE_SECONDS_AFTER_FAULT = 10;
 
     private final List<Node> nodes = new ArrayList<>();
@@ -38,7 +38,7 @@ final class RunningNodes implements AutoCloseable {
         }
     }
 
-    /** Returns false if they are to stop before all are ready. */
+    /** Returns false if a stop signal or a failure comes before all nodes are ready. */
     boolean awaitReady() {
         CompletableFuture<Void> ready = allOf(Node::ready);
         CompletableFuture.anyOf(ready.exceptionally(failed -> null), fault, StopSignal.received())

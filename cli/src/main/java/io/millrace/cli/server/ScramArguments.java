@@ -20,7 +20,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads the values of --add-scram. No message shows any of one, since it holds a password. */
+/** Parses the values of --add-scram. Error messages never quote a value, since it holds a password. */
 final class ScramArguments {
     private static final Pattern USER = Pattern.compile("(?s)\\s*(SCRAM-SHA-(?:256|512))\\s*=\\s*\\[(.*)]\\s*");
     private static final Pattern FIELD =

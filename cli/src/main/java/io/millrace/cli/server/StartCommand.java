@@ -21,7 +21,7 @@ final class StartCommand implements Runnable {
     @Parameters(paramLabel = "FILE", description = "The node's settings.")
     private Path file = Path.of("");
 
-    @Option(names = "--override", paramLabel = "KEY=VALUE", description = "A setting that wins over the file.")
+    @Option(names = "--override", paramLabel = "KEY=VALUE", description = "A setting that overrides the file.")
     private Map<String, String> overrides = new HashMap<>();
 
     @Option(
@@ -30,7 +30,7 @@ final class StartCommand implements Runnable {
             description = "For one start, if the settings name other voters than the node remembers: which are meant.")
     private @Nullable String useVoters;
 
-    /** The launcher script does the detaching, and names the folder for the log. */
+    /** The launcher script detaches the process, and sets {@code millrace.log.dir}. */
     @Option(
             names = {"-daemon", "--daemon"},
             description = "Run in the background, and log to a file.")
@@ -52,7 +52,7 @@ final class StartCommand implements Runnable {
                 PidFile.record(config);
             } catch (IOException e) {
                 log.warn(
-                        "kafka-server-stop.sh will not find this node; set MILLRACE_PID_DIR to a writable folder ({})",
+                        "kafka-server-stop.sh will not find this node; set MILLRACE_PID_DIR to a writable directory ({})",
                         e.toString());
             }
             Systemd.starting();

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Signals only processes that recorded themselves, and never looks for one by its name. */
+/** Signals only processes that have written a {@link PidFile}, and never looks for a process by name. */
 @Command(name = "stop", description = "Stops the nodes started from this installation, and waits for them to exit.")
 final class StopCommand implements Callable<Integer> {
     private static final Duration MAX_WAIT = Duration.ofMinutes(2);
@@ -32,7 +32,7 @@ final class StopCommand implements Callable<Integer> {
                 .filter(node -> roles == null || roles.equals(node.roles()))
                 .toList();
         require(!chosen.isEmpty(), "No server to stop: no such node is recorded in " + PidFile.directory());
-        // Brokers go first, since they need a controller to hand their partitions over.
+        // Brokers stop first, since their controlled shutdown needs a controller.
         stop(chosen.stream().filter(node -> node.roles().equals("broker")).toList());
         stop(chosen.stream().filter(node -> !node.roles().equals("broker")).toList());
         return 0;

@@ -4,7 +4,7 @@ import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Turns SIGTERM and SIGINT into a request, so that a clean stop exits with 0 where the JVM would exit with 143. */
+/** Handles SIGTERM and SIGINT, so that a clean shutdown exits with 0 where the JVM would exit with 143. */
 public final class StopSignal {
     private static final CompletableFuture<Void> RECEIVED = new CompletableFuture<>();
 

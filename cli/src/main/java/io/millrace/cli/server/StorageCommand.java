@@ -11,10 +11,10 @@ import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Groups the commands that prepare a node's folders. */
+/** Groups the commands that prepare a node's directories. */
 @Command(
         name = "storage",
-        description = "Formats, inspects and repairs a node's folders.",
+        description = "Formats, inspects and repairs a node's directories.",
         subcommands = FormatCommand.class)
 public final class StorageCommand {
     @Command(name = "random-uuid", description = "Prints a new cluster id.")
@@ -37,7 +37,7 @@ public final class StorageCommand {
         System.out.println("The metadata in " + config.metadataLogDir() + " is sound.");
     }
 
-    @Command(name = "info", description = "Shows whose each folder is.")
+    @Command(name = "info", description = "Shows each directory's cluster and node.")
     int info(
             @Option(
                             names = {"-c", "--config"},

@@ -31,7 +31,7 @@ final class Systemd {
     }
 
     static void stopping() {
-        notifySystemd("STOPPING=1", "STATUS=Handing over and flushing");
+        notifySystemd("STOPPING=1", "STATUS=Controlled shutdown");
     }
 
     private static void notifySystemd(String... assignments) {

@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
 
-/** Where each fact about the cluster stands in the tree. */
+/** Lays out the cluster's metadata as Kafka's ZooKeeper tree. */
 final class ClusterTree {
     private final Admin admin;
 
@@ -36,7 +36,7 @@ final class ClusterTree {
                                 "brokers", Znode.directory(this::brokerConfigs),
                                 "groups", Znode.directory(this::groupConfigs),
                                 "topics", Znode.directory(this::topicConfigs))),
-                // Asked of the quorum itself, so that a controller that has lost its majority is not shown.
+                // From DescribeQuorum, so that a controller that has lost its majority is not shown.
                 "controller",
                         Znode.leaf(() -> ZnodeData.controller(
                                 admin.cluster().describeQuorum().join())),
@@ -83,7 +83,7 @@ final class ClusterTree {
         return nodes;
     }
 
-    /** A group's id may hold anything, so it is percent-encoded to be one step of a path. */
+    /** A group id may contain any character, so it is percent-encoded to be one path segment. */
     private Map<String, Znode> groupConfigs() {
         return named(
                 admin.configs().configuredGroups().join(),

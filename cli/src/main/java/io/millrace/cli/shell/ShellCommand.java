@@ -75,7 +75,7 @@ public final class ShellCommand implements Callable<Integer> {
         }
     }
 
-    /** Goes on after a command that fails. A script learns of that from the exit code; a person has seen it. */
+    /** Continues after a failed command. The failure sets the exit code only if the input is not interactive. */
     private static int runFromStdin(ShellInterpreter interpreter) throws IOException {
         var input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         boolean isInteractive = Terminal.isStdin() && Terminal.isStdout();

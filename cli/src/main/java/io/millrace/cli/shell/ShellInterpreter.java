@@ -9,13 +9,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Runs the shell's commands on a tree, and keeps the current folder between them. */
+/** Runs the shell's commands on a tree, and keeps the current directory between them. */
 final class ShellInterpreter {
     static final String HELP = """
-            ls [-R] [PATH]   The names in a folder; with -R, the same as find
+            ls [-R] [PATH]   The names in a directory; with -R, the same as find
             get PATH         What a node holds; also: cat
             find [PATH]      Every path from here down
-            cd [PATH]        Change the current folder
+            cd [PATH]        Change the current directory
             pwd              Print it
             help             Print this
             quit             Leave; also: exit

@@ -65,7 +65,7 @@ final class TopicReport {
         return configs;
     }
 
-    /** A replica that a move is adding does not count yet. */
+    /** The replication factor, without the replicas that a reassignment is adding. */
     static int factorOf(PartitionDescription partition) {
         return partition.getReplicasCount() - partition.getAddingReplicasCount();
     }

@@ -1,5 +1,4 @@
 package io.millrace.cli.topics;
-import io.millrace.cli.common.Flags;
 
 import static io.millrace.cli.common.CommandFailure.require;
 import static java.util.Objects.requireNonNull;
@@ -7,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.cli.common.ClusterOptions;
 import io.millrace.cli.common.CommandErrors;
 import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.common.Flags;
 import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Progress;
@@ -90,7 +90,7 @@ public final class TopicsCommand implements Callable<Integer> {
     @Mixin
     private TopicReport report = new TopicReport();
 
-    /** Accepted for Kafka's sake; replies here are not paged. */
+    /** Accepted and ignored: responses are not paginated. */
     @Option(names = "--partition-size-limit-per-response", hidden = true)
     int partitionsPerResponse;
 
@@ -221,7 +221,7 @@ public final class TopicsCommand implements Callable<Integer> {
     }
 
     private void alter(Admin admin, TopicListing each, List<List<Integer>> replicas) {
-        // Beside a new factor, the present number of partitions is no mistake.
+        // With --replication-factor, --partitions may repeat the current count.
         if (partitions != null && (replicationFactor == null || partitions != each.getPartitionCount())) {
             var added = replicas.stream().skip(each.getPartitionCount()).toList();
             CommandErrors.awaitChange(admin.topics().grow(each.getName(), partitions, added));
@@ -237,7 +237,7 @@ public final class TopicsCommand implements Callable<Integer> {
         CommandErrors.awaitRemoval(topics.deleteById(each.getTopicId()), "UNKNOWN_TOPIC_ID");
     }
 
-    /** As in Kafka, a topic that refuses does not hold up the others. */
+    /** As in Kafka, a failure on one topic does not stop the others. */
     private static int changeEach(List<TopicListing> chosen, String label, Consumer<TopicListing> change) {
         int exitCode = 0;
         try (var progress = new Progress(label, chosen.size())) {
@@ -268,7 +268,7 @@ public final class TopicsCommand implements Callable<Integer> {
         }
     }
 
-    /** Throws the failure on unless it is a broker's verdict on the request. */
+    /** Reports an error that a broker returned. Rethrows time-outs and connection failures. */
     private static int refused(CompletionException failure) {
         if (CommandErrors.unwrap(failure) instanceof MillraceException refusal
                 && !CommandErrors.is(failure, MillraceException.NO_ANSWER)

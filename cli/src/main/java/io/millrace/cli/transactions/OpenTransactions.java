@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Compares what partitions hold open with what the coordinators know. */
+/** Compares the partitions' open transactions with those that the coordinators know. */
 record OpenTransactions(Admin admin) {
     List<PartitionProducer> in(Collection<TopicPartition> partitions) {
         var open = new ArrayList<PartitionProducer>();
@@ -33,7 +33,7 @@ record OpenTransactions(Admin admin) {
         return open;
     }
 
-    /** Those that no coordinator is going to end. */
+    /** The open transactions that no coordinator is going to end. */
     List<PartitionProducer> hangingIn(Collection<TopicPartition> partitions, Duration leastIdle, long nowMs) {
         List<PartitionProducer> idle = in(partitions).stream()
                 .filter(each -> each.idleMs(nowMs) >= leastIdle.toMillis())
@@ -41,13 +41,13 @@ record OpenTransactions(Admin admin) {
         Map<PartitionProducer, Transaction> owners = ownersOf(idle);
         List<PartitionProducer> suspects =
                 idle.stream().filter(each -> !owners.containsKey(each)).toList();
-        // One that ended between the two looks is unknown to its coordinator too.
+        // A transaction that ended between the two queries is unknown to its coordinator too, so check again.
         Set<PartitionProducer> stillOpen = Set.copyOf(
                 in(suspects.stream().map(PartitionProducer::topicPartition).toList()));
         return suspects.stream().filter(stillOpen::contains).toList();
     }
 
-    /** Leaves out the writers whose coordinator has no transaction in their partition. */
+    /** Each producer's transaction. Omits a producer whose coordinator has no transaction in that partition. */
     Map<PartitionProducer, Transaction> ownersOf(List<PartitionProducer> producers) {
         if (producers.isEmpty()) {
             return Map.of();

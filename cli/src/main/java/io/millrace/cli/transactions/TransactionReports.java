@@ -1,9 +1,9 @@
 package io.millrace.cli.transactions;
-import io.millrace.client.internal.OffsetMessages;
 
 import io.millrace.cli.common.Table;
 import io.millrace.cli.logging.OneLine;
 import io.millrace.client.TopicPartition;
+import io.millrace.client.internal.OffsetMessages;
 import io.millrace.v1.ProducerDescription;
 import io.millrace.v1.TransactionDescription;
 import io.millrace.v1.TransactionState;
@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Kafka's tables. The records are printed as they stand by --json, so their names are a promise. */
+/** The tables of kafka-transactions.sh. The records' component names are the keys of --json, and must not change. */
 final class TransactionReports {
     record Transaction(
             String transactionalId,
@@ -36,7 +36,7 @@ final class TransactionReports {
         }
     }
 
-    /** A producer as one partition remembers it. */
+    /** A producer's state in one partition. */
     record PartitionProducer(
             String topic,
             int partition,

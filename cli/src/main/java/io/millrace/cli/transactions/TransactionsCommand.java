@@ -27,7 +27,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** kafka-transactions.sh. */
-@Command(name = "transactions", description = "Shows transactions and producers, and ends a transaction by force.")
+@Command(name = "transactions", description = "Shows transactions and producers, and aborts a transaction.")
 public final class TransactionsCommand {
     private static final String NO_SUCH_ID = "TRANSACTIONAL_ID_NOT_FOUND";
 
@@ -98,7 +98,7 @@ public final class TransactionsCommand {
         }
     }
 
-    @Command(name = "describe-producers", description = "Shows the producers that a partition remembers.")
+    @Command(name = "describe-producers", description = "Shows a partition's producer state.")
     void describeProducers(
             @Mixin PartitionOptions where,
             @Option(names = "--broker-id", paramLabel = "N", description = "Ask this replica. Default: the leader.")
@@ -133,7 +133,7 @@ public final class TransactionsCommand {
                             names = "--max-transaction-timeout",
                             paramLabel = "MINUTES",
                             defaultValue = "15",
-                            description = "Pass over those that have written more recently. Default: 15.")
+                            description = "Skip those that have written more recently. Default: 15.")
                     int minutes,
             @Mixin JsonOption json) {
         require(topic != null || brokerId != null, "find-hanging needs --topic or --broker-id");
@@ -216,7 +216,7 @@ public final class TransactionsCommand {
         }
     }
 
-    /** A coordinator that is lost for good is a reason to abort by hand, so it must not stand in the way. */
+    /** An unreachable coordinator is a reason to abort manually, so it must not fail the command. */
     private static Optional<Transaction> ownerIfReachable(OpenTransactions open, PartitionProducer producer) {
         try {
             return Optional.ofNullable(open.ownersOf(List.of(producer)).get(producer));

@@ -18,7 +18,7 @@ class ConfigPairsTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"cleanup.policy=compact,delete", "a=[x,y", "a=x],b=[y", "=1"})
-    void whatCouldBeMisreadIsRefused(String text) {
+    void ambiguousInputIsRefused(String text) {
         assertThatThrownBy(() -> ConfigPairs.parse(text))
                 .isInstanceOf(CommandFailure.class)
                 .hasMessageContaining("bracket");

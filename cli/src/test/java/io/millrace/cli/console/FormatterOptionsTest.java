@@ -59,7 +59,7 @@ class FormatterOptionsTest {
                 "--key-deserializer Nothing",
                 "--key-deserializer java.lang.Object"
             })
-    void aClassThatCannotBeUsedIsNamedWithThoseThatCan(String options) {
+    void anUnsupportedClassIsRefusedWithTheAlternatives(String options) {
         assertThatThrownBy(() -> formatter(options))
                 .isInstanceOf(CommandFailure.class)
                 .hasMessageContaining(options.split(" ", -1)[1] + "; choose");

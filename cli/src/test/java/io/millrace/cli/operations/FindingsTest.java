@@ -80,7 +80,7 @@ class FindingsTest {
     }
 
     @Test
-    void aBrokerThatTimesOutMayWellBeRunning() {
+    void aBrokerThatTimesOutIsNotAssumedToBeStopped() {
         var fenced = BrokerHealth.newBuilder()
                 .setShare(BrokerShare.newBuilder().setId(3).setFenced(true))
                 .build();
@@ -111,7 +111,7 @@ class FindingsTest {
     }
 
     @Test
-    void aLongReportIsCutShortAndStillCountsAll() {
+    void aLongReportIsTruncatedAndCountsAllProblems() {
         var report = DoctorReport.of(Collections.nCopies(25, new Finding(Finding.Kind.DISK, "Full.", "Free it.")));
 
         assertThat(report.problems()).hasSize(10);

@@ -21,7 +21,7 @@ class SendStatsTest {
     }
 
     @Test
-    void nothingInNoTimeIsStillNumbers() {
+    void zeroRecordsInZeroTimeGiveFiniteFigures() {
         assertThat(stats.summaryLine("records", 1_000))
                 .startsWith("0 records sent, 0.000000")
                 .doesNotContain("NaN");

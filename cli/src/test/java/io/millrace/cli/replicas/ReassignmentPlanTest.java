@@ -42,7 +42,7 @@ class ReassignmentPlanTest {
             'partition':1,'replicas':[1],'log_dirs':[]        | 1 replica(s) but 0 log_dirs
             'partition':1,'replicas':[1],'log_dirs':['/disk'] | does not move replicas between a broker's log directories
             """)
-    void oneMistakeRefusesThePlanWithItsReason(String secondEntry, String reason) throws IOException {
+    void oneInvalidEntryRefusesThePlanWithItsReason(String secondEntry, String reason) throws IOException {
         PlanFile file =
                 file("{'partitions':[{'topic':'t','partition':0,'replicas':[1]},{'topic':'t'," + secondEntry + "}]}");
 

@@ -34,7 +34,7 @@ class ScramArgumentsTest {
     }
 
     @Test
-    void orComesSaltedAlready() {
+    void aPreSaltedPasswordIsAccepted() {
         byte[] salt = "salt".getBytes(UTF_8);
         String salted = Scram.encode(SCRAM.saltedPassword("secret", salt, 5000));
 
@@ -56,7 +56,7 @@ class ScramArgumentsTest {
             SCRAM-SHA-256=[name=ann,salt=c2FsdA==,saltedpassword=hunter2]  | a salted password 32
             SCRAM-SHA-256=[name=ann,salt=c2FsdA==,saltedpassword=hunter2!] | Base64
             """)
-    void aMistakeIsNamedWithoutThePassword(String text, String reason) {
+    void anErrorMessageOmitsThePassword(String text, String reason) {
         assertThatThrownBy(() -> ScramArguments.parse(List.of(text)))
                 .isInstanceOf(CommandFailure.class)
                 .hasMessageContaining(reason)

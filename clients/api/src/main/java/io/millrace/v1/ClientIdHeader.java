@@ -7,11 +7,13 @@ import io.grpc.Metadata;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 
-/** The header by which a caller names itself for quotas. Characters that a header cannot hold are percent-encoded. */
+/**
+ * The header that carries a caller's client id, for quotas. Characters that a header cannot hold are percent-encoded.
+ */
 public final class ClientIdHeader {
     private static final Metadata.Key<String> KEY =
             Metadata.Key.of("millrace-client-id", Metadata.ASCII_STRING_MARSHALLER);
-    /** Headers are limited, and no quota can name a longer one. */
+    /** Headers are limited in size, and no quota can name a longer client id. */
     private static final int MAX_CHARS = 3000;
 
     private ClientIdHeader() {}

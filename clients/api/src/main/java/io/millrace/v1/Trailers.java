@@ -2,7 +2,7 @@ package io.millrace.v1;
 
 import io.grpc.Metadata;
 
-/** What a refused call carries besides its status. */
+/** The gRPC trailers of a refused call. */
 public final class Trailers {
     /** Kafka's name for the error, such as UNKNOWN_TOPIC_OR_PARTITION. */
     public static final Metadata.Key<String> ERROR =

@@ -20,7 +20,7 @@ public abstract class ClientBuilder<B extends ClientBuilder<B>> {
         return property("bootstrap.servers", servers);
     }
 
-    /** A name for operators to read. */
+    /** Sets {@code client.id}, which quotas and group descriptions use. */
     public final B clientId(String id) {
         return property("client.id", id);
     }

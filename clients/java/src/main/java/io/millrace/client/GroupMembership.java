@@ -1,7 +1,8 @@
 package io.millrace.client;
 
 /**
- * Who a consumer is in its group just now. A commit that names it is refused once the partitions have gone to another.
+ * A consumer's identity in its group, like Kafka's ConsumerGroupMetadata. A commit with it is refused once the
+ * partitions have been assigned to another member.
  *
  * @param memberId empty for a consumer that assigns itself its partitions
  * @param instanceId empty unless the member is static

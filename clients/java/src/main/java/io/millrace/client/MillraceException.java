@@ -4,15 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
 
-/** Something that a broker refused, or that could not be done in time. The message is one line, fit to show. */
+/** A broker's refusal, a time-out or a connection failure. The message is one line, suitable for users. */
 public class MillraceException extends RuntimeException {
-    /** The error name when time ran out before any broker gave a reason. */
+    /** The error name for a time-out without any error from a broker. */
     public static final String TIMED_OUT = "REQUEST_TIMED_OUT";
 
     /** The error name when no broker could be reached, or a connection broke. */
     public static final String NO_ANSWER = "NETWORK_EXCEPTION";
 
-    /** The error name when the client was closed, or its thread interrupted, first. */
+    /** The error name when the client was closed, or the thread interrupted, before the call completed. */
     public static final String ABANDONED = "ABANDONED";
 
     private final String errorName;

@@ -3,11 +3,11 @@ package io.millrace.client;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Where a reader is to go on.
+ * A consumer's position in a partition.
  *
  * @param offset the next offset to read: one more than that of the last record handled
- * @param leaderEpoch that of the last record handled, or {@link #UNKNOWN_EPOCH}; it reveals a truncation of the log
- * @param metadata the committer's own text
+ * @param leaderEpoch that of the last record handled, or {@link #UNKNOWN_EPOCH}; it lets truncation be detected
+ * @param metadata any text that the application commits with the offset
  */
 public record OffsetAndMetadata(long offset, int leaderEpoch, String metadata) {
     public static final int UNKNOWN_EPOCH = -1;

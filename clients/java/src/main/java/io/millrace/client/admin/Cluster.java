@@ -31,7 +31,7 @@ public final class Cluster {
     }
 
     /**
-     * Gives a running node with the controller role a vote. Fails with DUPLICATE_VOTER if it has one.
+     * Adds a running node with the controller role as a voter. Fails with DUPLICATE_VOTER if it is one already.
      *
      * @param address its controller listener, as host:port
      */
@@ -47,12 +47,12 @@ public final class Cluster {
                 .setDirectoryId(directoryId));
     }
 
-    /** Takes a node's vote, whether it runs or not. Fails with VOTER_NOT_FOUND if it has none. */
+    /** Removes a voter, whether it runs or not. Fails with VOTER_NOT_FOUND if the node is not a voter. */
     public CompletableFuture<Void> removeVoter(int nodeId) {
         return remove(RemoveVoterRequest.newBuilder().setNodeId(nodeId));
     }
 
-    /** Spares a voter that is known to have another directory id. */
+    /** Does not remove a voter that is known to have another directory id. */
     public CompletableFuture<Void> removeVoter(int nodeId, String directoryId) {
         return remove(RemoveVoterRequest.newBuilder().setNodeId(nodeId).setDirectoryId(directoryId));
     }

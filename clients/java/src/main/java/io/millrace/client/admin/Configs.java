@@ -32,7 +32,7 @@ public final class Configs {
                 .thenApply(DescribeConfigsResponse::getConfigsList));
     }
 
-    /** Sets some and returns others to their inherited values: all of that, or none. */
+    /** Atomically sets some configs, and resets others to their inherited values. */
     public CompletableFuture<Void> alter(ConfigResource resource, Map<String, String> set, Collection<String> delete) {
         var request = AlterConfigsRequest.newBuilder()
                 .setResource(resource)

@@ -44,7 +44,7 @@ public final class Groups {
                 DescribeGroupRequest.newBuilder().setGroupId(groupId).build()));
     }
 
-    /** All that the group has committed, sorted. */
+    /** All of the group's committed offsets, sorted. */
     public CompletableFuture<Map<TopicPartition, OffsetAndMetadata>> offsets(String groupId) {
         var request = FetchOffsetsRequest.newBuilder().setGroupId(groupId).build();
         return offLoop(
@@ -52,8 +52,8 @@ public final class Groups {
     }
 
     /**
-     * Stores where the group is to go on reading, and creates it if need be. Fails with UNKNOWN_MEMBER_ID while it has
-     * members. If only some partitions are refused, the failure names them, and the others are stored.
+     * Commits offsets for the group, and creates it if need be. Fails with UNKNOWN_MEMBER_ID while the group has
+     * members. If only some partitions are refused, the failure names them, and the other offsets are committed.
      */
     public CompletableFuture<Void> alterOffsets(String groupId, Map<TopicPartition, OffsetAndMetadata> offsets) {
         if (offsets.isEmpty()) {

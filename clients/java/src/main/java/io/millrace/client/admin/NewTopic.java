@@ -3,7 +3,7 @@ package io.millrace.client.admin;
 import io.millrace.v1.CreateTopicRequest;
 import java.util.List;
 
-/** A topic to create. What is not said is left to the broker's defaults. Immutable. */
+/** A topic to create. Whatever is not set takes the broker's default. Immutable. */
 public final class NewTopic {
     private final CreateTopicRequest request;
 
@@ -23,7 +23,9 @@ public final class NewTopic {
         return new NewTopic(request.toBuilder().setReplicationFactor(replicas));
     }
 
-    /** Places partitions 0, 1, ... by hand, instead of the two above. Each one's first broker is its preferred leader. */
+    /**
+     * Assigns the replicas of partitions 0, 1, ... in place of a count and a factor. The first is the preferred leader.
+     */
     public NewTopic replicas(List<List<Integer>> brokerIds) {
         return new NewTopic(request.toBuilder().clearAssignments().addAllAssignments(Topics.assignments(brokerIds)));
     }

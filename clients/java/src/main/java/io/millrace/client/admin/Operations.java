@@ -25,7 +25,7 @@ import io.millrace.v1.ReleaseTopicRequest;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
-/** Steers the balancer, empties brokers, and says how the cluster is doing. */
+/** Controls the balancer, drains brokers, and reports the cluster's health. */
 public final class Operations {
     private final ClusterClient link;
 
@@ -33,29 +33,29 @@ public final class Operations {
         this.link = link;
     }
 
-    /** What the balancer would do next, and what each broker holds. */
+    /** The balancer's next reassignments, and each broker's replica and leader counts. */
     public CompletableFuture<DescribeBalanceResponse> describeBalance() {
         return ask(OperationsServiceGrpc.getDescribeBalanceMethod(), DescribeBalanceRequest.getDefaultInstance());
     }
 
-    /** Completes once the controller has begun to even out; {@link #describeBalance} tells when that is over. */
+    /** Completes once the controller has begun to rebalance; {@link #describeBalance} shows when it has finished. */
     public CompletableFuture<Void> balance() {
         return order(OperationsServiceGrpc.getBalanceMethod(), BalanceRequest.getDefaultInstance());
     }
 
-    /** Lets the balancer move the topic's replicas that were placed by hand. */
+    /** Lets the balancer reassign the topic's manually assigned replicas. */
     public CompletableFuture<Void> release(String topic) {
         return order(
                 OperationsServiceGrpc.getReleaseTopicMethod(),
                 ReleaseTopicRequest.newBuilder().setTopic(topic).build());
     }
 
-    /** Completes once the drain has begun; {@link #describeDrain} tells how far it has come. */
+    /** Completes once the drain has begun; {@link #describeDrain} shows its progress. */
     public CompletableFuture<Void> drain(int brokerId) {
         return setDrain(brokerId, false);
     }
 
-    /** The broker takes replicas again. */
+    /** Ends a drain, so that the broker is assigned replicas again. */
     public CompletableFuture<Void> cancelDrain(int brokerId) {
         return setDrain(brokerId, true);
     }
@@ -66,7 +66,7 @@ public final class Operations {
                 DescribeDrainRequest.newBuilder().setBrokerId(brokerId).build());
     }
 
-    /** Whether every partition and the quorum can spare this broker or voter right now. */
+    /** Whether every partition and the quorum would stay available if this broker or voter stopped now. */
     public CompletableFuture<CheckStopResponse> checkStop(int nodeId) {
         return ask(
                 OperationsServiceGrpc.getCheckStopMethod(),

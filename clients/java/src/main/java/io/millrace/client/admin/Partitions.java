@@ -14,7 +14,7 @@ import java.time.Instant;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 
-/** Looks into partitions, and deletes their oldest records. */
+/** Looks up partitions' offsets, and deletes their oldest records. */
 public final class Partitions {
     private final ClusterClient link;
 
@@ -22,36 +22,38 @@ public final class Partitions {
         this.link = link;
     }
 
-    /** The first offset that the partition still holds. */
+    /** The log start offset. */
     public CompletableFuture<Long> earliestOffset(TopicPartition partition) {
         return offLoop(
                 ask(about(partition).setBoundary(Boundary.BOUNDARY_EARLIEST)).thenApply(OptionalLong::orElseThrow));
     }
 
-    /** The offset after the last record that consumers can see, those of open transactions included. */
+    /** The high watermark: the offset after the last record that {@code read_uncommitted} consumers can see. */
     public CompletableFuture<Long> latestOffset(TopicPartition partition) {
         return offLoop(
                 ask(about(partition).setBoundary(Boundary.BOUNDARY_LATEST)).thenApply(OptionalLong::orElseThrow));
     }
 
-    /** That of the first record whose timestamp is this or later. Empty if there is none. */
+    /** The offset of the first record whose timestamp is this or later. Empty if there is none. */
     public CompletableFuture<OptionalLong> offsetAt(TopicPartition partition, Instant time) {
         return offLoop(ask(about(partition).setTimestampMs(time.toEpochMilli())));
     }
 
-    /** That of the record with the greatest timestamp. Empty if there are no records. */
+    /** The offset of the record with the greatest timestamp. Empty if there are no records. */
     public CompletableFuture<OptionalLong> offsetOfMaxTimestamp(TopicPartition partition) {
         return offLoop(ask(about(partition).setMaxTimestamp(true)));
     }
 
-    /** Deletes the records before an offset, where -1 stands for the end. Gives the first offset that is left. */
+    /**
+     * Deletes the records before an offset, where -1 stands for the high watermark. Returns the new log start offset.
+     */
     public CompletableFuture<Long> deleteRecords(TopicPartition partition, long beforeOffset) {
         var request = DeleteRecordsRequest.newBuilder()
                 .setTopic(partition.topic())
                 .setPartition(partition.partition())
                 .setBeforeOffset(beforeOffset)
                 .build();
-        // Sent again, "up to the end" would also take what was written in between.
+        // A retry with -1 would also delete the records that were written in between.
         var method = AdminServiceGrpc.getDeleteRecordsMethod();
         return offLoop((beforeOffset < 0 ? link.callAtMostOnce(method, request) : link.call(method, request))
                 .thenApply(DeleteRecordsResponse::getLogStartOffset));

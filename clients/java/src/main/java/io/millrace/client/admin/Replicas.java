@@ -1,10 +1,10 @@
 package io.millrace.client.admin;
-import io.millrace.client.internal.OffsetMessages;
 
 import static io.millrace.client.internal.ClientFutures.offLoop;
 
 import io.millrace.client.TopicPartition;
 import io.millrace.client.internal.ClusterClient;
+import io.millrace.client.internal.OffsetMessages;
 import io.millrace.v1.CancelReassignmentsRequest;
 import io.millrace.v1.CancelReassignmentsResponse;
 import io.millrace.v1.ChangeReplicationFactorRequest;
@@ -29,7 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** Moves replicas and leadership by hand, and shows where replicas lie. Lists are sorted by topic and partition. */
+/** Reassigns partitions, elects leaders, and describes log directories. Lists are sorted by topic and partition. */
 public final class Replicas {
     private final ClusterClient link;
 
@@ -38,8 +38,8 @@ public final class Replicas {
     }
 
     /**
-     * Starts moving each partition to these brokers, of which the first becomes its preferred leader. A plan with a
-     * mistake in it fails whole. {@link #reassignments} shows what is still being copied.
+     * Starts reassigning each partition to these brokers, of which the first becomes its preferred leader. Any error in
+     * the plan fails the whole plan. {@link #reassignments} shows what is still in progress.
      */
     public CompletableFuture<List<PartitionResult>> reassign(Map<TopicPartition, List<Integer>> targets) {
         return reassign(targets, false);
@@ -57,21 +57,21 @@ public final class Replicas {
                 .thenApply(ReassignResponse::getResultsList));
     }
 
-    /** A partition that is not moving gets the refusal NO_REASSIGNMENT_IN_PROGRESS. */
+    /** A partition that is not being reassigned gets the refusal NO_REASSIGNMENT_IN_PROGRESS. */
     public CompletableFuture<List<PartitionResult>> cancelReassignments(Collection<TopicPartition> partitions) {
         var request = CancelReassignmentsRequest.newBuilder().addAllPartitions(names(partitions));
         return offLoop(link.callAtMostOnce(ReplicaServiceGrpc.getCancelReassignmentsMethod(), request.build())
                 .thenApply(CancelReassignmentsResponse::getResultsList));
     }
 
-    /** The moves under way, the cluster's own too. */
+    /** The reassignments in progress, including automatic ones. */
     public CompletableFuture<List<Reassignment>> reassignments() {
         return offLoop(link.call(
                         ReplicaServiceGrpc.getListReassignmentsMethod(), ListReassignmentsRequest.getDefaultInstance())
                 .thenApply(ListReassignmentsResponse::getReassignmentsList));
     }
 
-    /** Starts the moves that give each of the topic's partitions this many replicas. */
+    /** Starts the reassignments that give each of the topic's partitions this many replicas. */
     public CompletableFuture<Void> changeReplicationFactor(String topic, int replicationFactor) {
         var request =
                 ChangeReplicationFactorRequest.newBuilder().setTopic(topic).setReplicationFactor(replicationFactor);
@@ -104,7 +104,7 @@ public final class Replicas {
                 .thenApply(DescribeLogDirsResponse::getLogDirsList));
     }
 
-    /** Makes the cluster forget a broker. Fails with BROKER_ID_NOT_REGISTERED if it knows none of that id. */
+    /** Removes a broker's registration. Fails with BROKER_ID_NOT_REGISTERED if there is none. */
     public CompletableFuture<Void> unregisterBroker(int brokerId) {
         var request = UnregisterBrokerRequest.newBuilder().setBrokerId(brokerId);
         return offLoop(link.callAtMostOnce(ReplicaServiceGrpc.getUnregisterBrokerMethod(), request.build())
@@ -117,8 +117,6 @@ public final class Replicas {
     }
 
     private static List<PartitionName> names(Collection<TopicPartition> partitions) {
-        return partitions.stream()
-                .map(OffsetMessages::nameOf)
-                .toList();
+        return partitions.stream().map(OffsetMessages::nameOf).toList();
     }
 }

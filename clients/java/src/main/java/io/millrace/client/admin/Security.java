@@ -40,7 +40,7 @@ public final class Security {
         this.link = link;
     }
 
-    /** Salts a password for {@link #alterCredentials}. That takes some milliseconds, and keeps it from the brokers. */
+    /** Salts a password for {@link #alterCredentials}, so that it never reaches a broker. Takes some milliseconds. */
     public static CredentialChange password(String user, ScramMechanism mechanism, String password, int iterations) {
         ClientProperties.require(!password.isEmpty(), "A password cannot be empty");
         ClientProperties.require(
@@ -61,21 +61,21 @@ public final class Security {
                 .build();
     }
 
-    /** Those that agree with every field that the selector has, sorted by resource. */
+    /** The ACLs that match every field that is set in the selector, sorted by resource. */
     public CompletableFuture<List<AclEntry>> acls(AclSelector selector) {
         var request = ListAclsRequest.newBuilder().setSelector(selector).build();
         return offLoop(
                 link.call(SecurityServiceGrpc.getListAclsMethod(), request).thenApply(ListAclsResponse::getAclsList));
     }
 
-    /** One that exists already is no fault. If one is malformed, none is created. */
+    /** An ACL that exists already is not an error. If one is malformed, none is created. */
     public CompletableFuture<Void> createAcls(Collection<AclEntry> acls) {
         var request = CreateAclsRequest.newBuilder().addAllAcls(acls).build();
         return offLoop(
                 link.call(SecurityServiceGrpc.getCreateAclsMethod(), request).thenAccept(reply -> {}));
     }
 
-    /** Gives those that were deleted. */
+    /** Returns the ACLs that were deleted. */
     public CompletableFuture<List<AclEntry>> deleteAcls(Collection<AclSelector> selectors) {
         var request = DeleteAclsRequest.newBuilder().addAllSelectors(selectors).build();
         return offLoop(link.callAtMostOnce(SecurityServiceGrpc.getDeleteAclsMethod(), request)

@@ -74,7 +74,7 @@ public final class Topics {
                 .thenAccept(reply -> {}));
     }
 
-    /** Spares a newer topic of the same name, so it is safely repeated through a failover. */
+    /** Cannot delete a newer topic of the same name, so it is retried safely through a failover. */
     public CompletableFuture<Void> deleteById(String topicId) {
         var request = DeleteTopicRequest.newBuilder().setTopicId(topicId).build();
         return offLoop(

@@ -18,7 +18,7 @@ import io.millrace.v1.TransactionServiceGrpc;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Looks into transactions, and ends those that hold consumers back. */
+/** Describes transactions, and aborts those that block consumers. */
 public final class Transactions {
     private final ClusterClient link;
 
@@ -31,7 +31,7 @@ public final class Transactions {
         return list(ListTransactionsRequest.getDefaultInstance());
     }
 
-    /** Those that pass every filter that is set. */
+    /** The transactions that match every filter that is set. */
     public CompletableFuture<List<TransactionDescription>> list(ListTransactionsRequest filters) {
         return offLoop(link.call(TransactionServiceGrpc.getListTransactionsMethod(), filters)
                 .thenApply(ListTransactionsResponse::getTransactionsList));
@@ -46,7 +46,7 @@ public final class Transactions {
                 .thenApply(DescribeTransactionResponse::getTransaction));
     }
 
-    /** The producers that the partition's leader remembers, sorted by id. */
+    /** The producer state of the partition's leader, sorted by producer id. */
     public CompletableFuture<List<ProducerDescription>> producers(TopicPartition partition) {
         return producers(about(partition));
     }
@@ -72,9 +72,9 @@ public final class Transactions {
     }
 
     /**
-     * A last resort for a transaction that its coordinator does not know: aborts it in this partition alone. One that
-     * goes on to commit elsewhere is torn, so prefer {@link #terminate}. Fails with INVALID_TXN_STATE unless a
-     * transaction is open from that offset.
+     * A last resort for a hanging transaction: aborts it in this partition alone, without its coordinator. That breaks
+     * atomicity if the transaction then commits elsewhere, so prefer {@link #terminate}. Fails with INVALID_TXN_STATE
+     * unless an open transaction starts at that offset.
      */
     public CompletableFuture<Void> abortInPartition(TopicPartition partition, long startOffset) {
         var request = AbortInPartitionRequest.newBuilder()

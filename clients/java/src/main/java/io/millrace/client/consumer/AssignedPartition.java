@@ -7,14 +7,14 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Where one partition is being read. Belongs to the polling thread. */
+/** The position and fetch state of one assigned partition. Belongs to the polling thread. */
 final class AssignedPartition {
     final TopicPartition partition;
 
-    /** Tells a topic from an earlier one of the same name. Empty until it is known. */
+    /** Distinguishes the topic from a deleted one of the same name. Empty until it is known. */
     String topicId;
 
-    /** Set while the position is not known. */
+    /** How to find the position. Null once the position is known. */
     @Nullable
     ResetStrategy resetStrategy;
 
@@ -26,12 +26,12 @@ final class AssignedPartition {
 
     int lastEpoch;
 
-    /** If so, the group deals with a topic that is made anew. */
+    /** Whether a group assigned the partition. If so, the coordinator handles a topic that is recreated. */
     final boolean isFromGroup;
 
     boolean isPaused;
 
-    /** What has been fetched from the position on, and the stream that brings what follows. */
+    /** The fetched data that has not been returned yet, and the stream that fetches what follows it. */
     @Nullable
     CompletedFetch completedFetch;
 

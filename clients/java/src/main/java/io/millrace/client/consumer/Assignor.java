@@ -1,11 +1,11 @@
 package io.millrace.client.consumer;
 
-/** How a group shares out partitions. The broker does the sharing, by the assignor that most members name. */
+/** How the coordinator assigns a group's partitions. It uses the assignor that most members name. */
 public enum Assignor {
-    /** Even shares, moving as few partitions as it can. */
+    /** A balanced assignment that moves as few partitions as possible. */
     STICKY,
     /** Each topic in ranges, so that equal partition numbers of equally large topics meet in one member. */
     RANGE,
-    /** All partitions, dealt out in turn. */
+    /** All partitions, assigned to the members in turn. */
     ROUND_ROBIN
 }

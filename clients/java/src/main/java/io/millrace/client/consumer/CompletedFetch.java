@@ -14,7 +14,7 @@ import io.millrace.v1.PartitionBatches;
 import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
-/** Steps through the records that one response has brought for one partition, passing over markers and aborted ones. */
+/** Iterates over one response's records for one partition, skipping control batches and aborted records. */
 final class CompletedFetch implements AutoCloseable {
     final long nextOffset;
     final int lastEpoch;
@@ -61,7 +61,7 @@ final class CompletedFetch implements AutoCloseable {
         }
     }
 
-    /** That of the last record, or the one that is damaged. */
+    /** The batch of the record last returned, or the batch that is damaged. */
     RecordBatch batch() {
         return requireNonNull(batch);
     }

@@ -89,7 +89,7 @@ public final class Consumer<K, V> implements AutoCloseable {
         return new ConsumerBuilder<K, V>(null, null).properties(properties).build();
     }
 
-    /** Shares these topics with the group's other members, from the next poll on. Replaces an earlier subscription. */
+    /** Joins the group for these topics, from the next poll on. Replaces an earlier subscription. */
     public void subscribe(Collection<String> topics) {
         subscribe(topics, new RebalanceListener() {});
     }
@@ -116,7 +116,9 @@ public final class Consumer<K, V> implements AutoCloseable {
                 listener);
     }
 
-    /** Reads just these, whatever a group's members do. Those that were assigned before keep their positions. */
+    /**
+     * Reads exactly these partitions, without group membership. Those that were already assigned keep their positions.
+     */
     public void assign(Collection<TopicPartition> partitions) {
         guard.run(() -> {
             guard.requireOutsideListener("assign");
@@ -164,7 +166,7 @@ public final class Consumer<K, V> implements AutoCloseable {
         pollSignal.signal();
     }
 
-    /** Stores the positions of all assigned partitions: everything that has been returned counts as handled. */
+    /** Commits the positions of all assigned partitions: every record that a poll has returned counts as handled. */
     public void commitSync() {
         guard.run(() -> ClientFutures.await(commitAsync()));
     }
@@ -210,7 +212,7 @@ public final class Consumer<K, V> implements AutoCloseable {
         guard.run(() -> assignment.seek(assignment.get(partition), position));
     }
 
-    /** Like the two below, it is looked up by the next poll or {@link #position}. No partitions stands for all. */
+    /** The offset is looked up by the next poll or {@link #position}. An empty collection stands for all partitions. */
     public void seekToBeginning(Collection<TopicPartition> partitions) {
         seek(partitions, ResetStrategy.Fixed.EARLIEST);
     }
@@ -224,7 +226,9 @@ public final class Consumer<K, V> implements AutoCloseable {
         seek(partitions, new ResetStrategy.Time(time.toEpochMilli()));
     }
 
-    /** Polls return nothing of these until they are resumed or assigned anew. The member stays in its group. */
+    /**
+     * Polls return no records of these partitions until they are resumed or reassigned. The member stays in its group.
+     */
     public void pause(Collection<TopicPartition> partitions) {
         guard.run(() -> assignedPartitions(partitions).forEach(assigned -> assignment.setPaused(assigned, true)));
     }
@@ -251,7 +255,7 @@ public final class Consumer<K, V> implements AutoCloseable {
         return boundaries(partitions, Boundary.BOUNDARY_EARLIEST);
     }
 
-    /** With {@code read_committed}, a partition ends where its oldest open transaction starts. */
+    /** With {@code read_committed}, these are the last stable offsets. */
     public Map<TopicPartition, Long> endOffsets(Collection<TopicPartition> partitions) {
         return boundaries(partitions, Boundary.BOUNDARY_LATEST);
     }
@@ -295,7 +299,10 @@ public final class Consumer<K, V> implements AutoCloseable {
         }
     }
 
-    /** All that a poll does before it reads. Whatever throws here, no position has moved. */
+    /**
+     * The part of a poll before it collects records, so no position has moved if it throws. Returns the nanoseconds
+     * until the next automatic commit.
+     */
     private long advance() {
         if (isWoken.getAndSet(false)) {
             throw new WakeupException();
@@ -322,7 +329,7 @@ public final class Consumer<K, V> implements AutoCloseable {
         });
     }
 
-    /** Nothing waits for this: a topic that stays missing is read once somebody makes it. */
+    /** Does not wait for the creation: a topic that stays missing is read once it exists. */
     private void createIfAllowed(Stream<String> topics) {
         if (settings.mayCreateTopics()) {
             topics.distinct().forEach(offsetFetcher::partitionCount);
@@ -334,7 +341,7 @@ public final class Consumer<K, V> implements AutoCloseable {
                 .forEach(assigned -> assignment.seek(assigned, resetStrategy)));
     }
 
-    /** All are checked before any is changed. */
+    /** Throws if any partition is not assigned, before the caller has changed any. */
     private List<AssignedPartition> assignedPartitions(Collection<TopicPartition> partitions) {
         return partitions.stream().map(assignment::get).toList();
     }

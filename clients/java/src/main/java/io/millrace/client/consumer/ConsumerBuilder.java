@@ -28,7 +28,7 @@ public final class ConsumerBuilder<K, V> extends ClientBuilder<ConsumerBuilder<K
         return property("group.id", id);
     }
 
-    /** Makes the member static: after a restart it gets its partitions back, and the others are not disturbed. */
+    /** Makes the member static (KIP-345): after a restart it gets its partitions back without a rebalance. */
     public ConsumerBuilder<K, V> instanceId(String id) {
         return property("group.instance.id", id);
     }
@@ -38,7 +38,7 @@ public final class ConsumerBuilder<K, V> extends ClientBuilder<ConsumerBuilder<K
         return property("auto.offset.reset", reset.name());
     }
 
-    /** Whether polls commit every 5 s, before a partition is given up, and at the close. Default: true in a group. */
+    /** Whether to commit every 5 s, before a partition is revoked, and on close. Default: true in a group. */
     public ConsumerBuilder<K, V> autoCommit(boolean isOn) {
         return property("enable.auto.commit", isOn);
     }
@@ -48,7 +48,7 @@ public final class ConsumerBuilder<K, V> extends ClientBuilder<ConsumerBuilder<K
         return property("isolation.level", level.name());
     }
 
-    /** Default: the broker's first, which gives even and sticky shares. */
+    /** Default: the first of the broker's {@code group.consumer.assignors}, which is balanced and sticky. */
     public ConsumerBuilder<K, V> assignor(Assignor assignor) {
         return property(
                 "group.remote.assignor", assignor.name().replace("_", "").toLowerCase(Locale.ROOT));
@@ -64,7 +64,7 @@ public final class ConsumerBuilder<K, V> extends ClientBuilder<ConsumerBuilder<K
         return property("max.poll.interval.ms", interval.toMillis());
     }
 
-    /** Adds one, which runs after those added before. */
+    /** Adds an interceptor, which runs after those added before. */
     public ConsumerBuilder<K, V> interceptor(ConsumerInterceptor<K, V> interceptor) {
         interceptors.add(interceptor);
         return this;

@@ -20,7 +20,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Decides which partitions are read, by the group's word or the application's, and commits for them. Belongs to the polling thread. */
+/**
+ * Applies the group's assignment or a manual one, calls the rebalance listener, and commits automatically. Belongs to
+ * the polling thread.
+ */
 final class ConsumerCoordinator {
     private static final RebalanceListener NO_LISTENER = new RebalanceListener() {};
 
@@ -106,7 +109,9 @@ final class ConsumerCoordinator {
         }
     }
 
-    /** Acts on the group's news, and commits if that is due. Returns the nanoseconds until the next commit. */
+    /**
+     * Handles the membership's latest event, and commits if that is due. Returns the nanoseconds until the next commit.
+     */
     long update() {
         if (membership != null) {
             handleEvent(membership);
@@ -187,7 +192,7 @@ final class ConsumerCoordinator {
                 listener.onPartitionsRevoked(Collections.unmodifiableSet(partitions));
             }
         } finally {
-            // The next reader starts from whatever is stored when these are let go.
+            // The next owner starts from whatever is committed when these partitions are released.
             committer.awaitPending(deadline);
             subscriptionState.remove(partitions);
         }

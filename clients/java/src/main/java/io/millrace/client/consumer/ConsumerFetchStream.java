@@ -1,5 +1,4 @@
 package io.millrace.client.consumer;
-import io.millrace.client.internal.SingleRequest;
 
 import static java.util.Objects.requireNonNull;
 
@@ -14,6 +13,7 @@ import io.grpc.Status;
 import io.millrace.client.internal.BrokerAddress;
 import io.millrace.client.internal.CallFailure;
 import io.millrace.client.internal.ClusterClient;
+import io.millrace.client.internal.SingleRequest;
 import io.millrace.v1.FetchBatchesRequest;
 import io.millrace.v1.FetchBatchesResponse;
 import io.millrace.v1.RecordServiceGrpc;
@@ -68,7 +68,7 @@ final class ConsumerFetchStream extends ClientCall.Listener<FetchBatchesResponse
         return response;
     }
 
-    /** Why it has ended, once all that it brought has been taken. */
+    /** Why the stream has ended. Null while it is open, or still holds a response. */
     @Nullable
     CallFailure end() {
         CallFailure why = end;
@@ -91,7 +91,7 @@ final class ConsumerFetchStream extends ClientCall.Listener<FetchBatchesResponse
         pollSignal.signal();
     }
 
-    /** The stock marshaller copies the batches twice; this one has them share the one array that it reads into. */
+    /** The stock marshaller copies the batches twice; this one aliases them to the one array that it reads into. */
     private static final class SharingMarshaller implements MethodDescriptor.Marshaller<FetchBatchesResponse> {
         @Override
         public InputStream stream(FetchBatchesResponse response) {

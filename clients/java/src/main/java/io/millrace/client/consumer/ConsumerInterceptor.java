@@ -5,7 +5,7 @@ import io.millrace.client.TopicPartition;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Sees every record before the application does, and every commit. What it throws is logged and passed over. */
+/** Sees every record before the application does, and every commit. Exceptions from it are logged and ignored. */
 public interface ConsumerInterceptor<K, V> {
     /** Returns the record to hand on, or null to drop it. */
     default @Nullable ConsumerRecord<K, V> onConsume(ConsumerRecord<K, V> record) {

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** What one poll has brought. Each partition's records are in order. */
+/** The records of one poll. Each partition's records are in order. */
 public final class ConsumerRecords<K, V> implements Iterable<ConsumerRecord<K, V>> {
     private final List<ConsumerRecord<K, V>> records;
     private final Map<TopicPartition, OffsetAndMetadata> nextOffsets;

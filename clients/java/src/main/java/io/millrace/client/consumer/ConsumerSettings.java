@@ -32,7 +32,11 @@ record ConsumerSettings(
         String groupId = settings.text("group.id", "");
         boolean isAutoCommit = settings.flag("enable.auto.commit", !groupId.isEmpty());
         ClientProperties.require(!isAutoCommit || !groupId.isEmpty(), "enable.auto.commit needs a group.id");
-        settings.choice("group.protocol", "consumer", "consumer", "classic"); // A group takes members of both.
+        settings.choice(
+                "group.protocol",
+                "consumer",
+                "consumer",
+                "classic"); // Only validated: a group accepts members of both protocols.
         int maxPollBytes = settings.intFrom(1, "fetch.max.bytes", 50 << 20);
         boolean isCommittedOnly =
                 settings.choice("isolation.level", IsolationLevel.READ_UNCOMMITTED) == IsolationLevel.READ_COMMITTED;

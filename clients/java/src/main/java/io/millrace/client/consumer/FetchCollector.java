@@ -15,7 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the cursors' chunks into what a poll returns, and moves their positions. Belongs to the polling thread. */
+/** Turns completed fetches into the records of a poll, and advances the positions. Belongs to the polling thread. */
 final class FetchCollector<K, V> {
     private final ConsumerSettings settings;
     private final Deserializer<K> keys;
@@ -105,7 +105,7 @@ final class FetchCollector<K, V> {
             return records.size() < settings.maxPollRecords() && bytes < settings.maxPollBytes();
         }
 
-        /** Returns false if it ran out of room first. */
+        /** Returns false if the poll's record or byte limit is reached first. */
         boolean readToEnd(AssignedPartition assigned, CompletedFetch completedFetch) {
             while (hasRoom()) {
                 LogRecord next = next(assigned, completedFetch);

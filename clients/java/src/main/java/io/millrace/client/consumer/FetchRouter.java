@@ -15,9 +15,9 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps one stream to each broker, for the cursors that it leads. Belongs to the polling thread. */
+/** Keeps one fetch stream to each broker, for the assigned partitions that it leads. Belongs to the polling thread. */
 final class FetchRouter {
-    /** While positions come in one by one, streams start anew this often, and not for each. */
+    /** While positions are resolved one by one, streams are reopened at most this often, not for each partition. */
     private static final int GATHER_MS = 20;
 
     private final ClusterClient link;
@@ -39,8 +39,8 @@ final class FetchRouter {
         return streams.values();
     }
 
-    /** A stream cannot be changed, so one whose cursors have is replaced. */
-    @SuppressWarnings("ReferenceEquality") // A view is replaced when it changes, and comparing two is slow.
+    /** A stream's partitions are fixed, so a stream whose partitions have changed is replaced. */
+    @SuppressWarnings("ReferenceEquality") // Metadata is replaced when it changes, and equals is slow.
     void update() {
         ClientMetadata metadata = link.metadata();
         if (System.nanoTime() - notBeforeNs < 0 || (!assignment.takeRoutingChange() && metadata == routedBy)) {
@@ -79,7 +79,7 @@ final class FetchRouter {
         link.loop().schedule(pollSignal::signal, ms, MILLISECONDS);
     }
 
-    /** A paused cursor keeps its place in a stream for as long as nothing piles up, so a short pause costs nothing. */
+    /** A paused partition stays in its stream until a second fetch arrives for it, so a short pause costs nothing. */
     private Map<BrokerAddress, List<AssignedPartition>> plan(ClientMetadata metadata) {
         var wanted = new HashMap<BrokerAddress, List<AssignedPartition>>();
         for (AssignedPartition assigned : assignment.all()) {
@@ -103,7 +103,7 @@ final class FetchRouter {
         if (!assigned.isFromGroup && !assigned.topicId.equals(topic.getTopicId())) {
             if (!assigned.topicId.isEmpty() && assigned.resetStrategy == null) {
                 ClientLog.warn(assigned.partition
-                        + " has been deleted and made anew; reading goes on as auto.offset.reset says");
+                        + " has been deleted and recreated; reading continues as auto.offset.reset says");
                 assignment.seek(assigned, settings.reset());
                 pollSignal.signal();
             }

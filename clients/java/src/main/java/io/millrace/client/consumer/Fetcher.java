@@ -8,7 +8,7 @@ import io.millrace.client.internal.ClientLog;
 import io.millrace.v1.PartitionBatches;
 import java.util.List;
 
-/** Hands what the streams have brought to the cursors. Belongs to the polling thread. */
+/** Hands the streams' responses to the assigned partitions. Belongs to the polling thread. */
 final class Fetcher {
     private final ConsumerSettings settings;
     private final SubscriptionState assignment;
@@ -20,7 +20,7 @@ final class Fetcher {
         this.router = router;
     }
 
-    /** Takes more only once all that can be read has been, which is what bounds a consumer's memory. */
+    /** Takes new responses only once all readable data has been returned, which bounds a consumer's memory. */
     void receive() {
         if (assignment.firstReadable() == null) {
             List.copyOf(router.streams()).forEach(this::takeFrom);
@@ -31,7 +31,7 @@ final class Fetcher {
         router.update();
     }
 
-    /** Whether something has come for which the doorbell will not ring again. */
+    /** Whether a stream has a response or has ended, for which {@link PollSignal} will not be signalled again. */
     boolean hasWork() {
         return router.streams().stream().anyMatch(stream -> stream.end() != null || isWanted(stream));
     }
@@ -61,7 +61,7 @@ final class Fetcher {
 
     private void deliver(AssignedPartition assigned, PartitionBatches fetched) {
         if (assigned.isPaused && (assigned.completedFetch != null || fetched.hasRefusal())) {
-            assignment.detach(assigned); // It asks again when it is resumed.
+            assignment.detach(assigned); // The partition is fetched again when it is resumed.
         } else if (fetched.hasRefusal()) {
             assignment.detach(assigned);
             onRefusal(assigned, fetched);
@@ -77,10 +77,10 @@ final class Fetcher {
         if (failure.errorName().equals("OFFSET_OUT_OF_RANGE")
                 && !settings.reset().equals(ResetStrategy.Fixed.NONE)) {
             if (fetched.hasTruncatedTo()) {
-                ClientLog.warn(message + " Reading goes on from offset " + fetched.getTruncatedTo());
+                ClientLog.warn(message + " Reading continues from offset " + fetched.getTruncatedTo());
                 assignment.seek(assigned, new OffsetAndMetadata(fetched.getTruncatedTo()));
             } else {
-                ClientLog.warn(message + " Reading goes on as auto.offset.reset says");
+                ClientLog.warn(message + " Reading continues as auto.offset.reset says");
                 assignment.seek(assigned, settings.reset());
             }
             return;

@@ -27,24 +27,26 @@ import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Heartbeats for one member of a group, however busy the polling thread is. Thread-safe. */
+/**
+ * Heartbeats for one member of a KIP-848 group on the client's loop, however busy the polling thread is. Thread-safe.
+ */
 final class MembershipManager {
     private static final int JOIN_EPOCH = 0;
     private static final int LEAVE_EPOCH = -1;
     private static final int STATIC_LEAVE_EPOCH = -2;
 
-    /** One change tends to bring another, so the pause between beats starts here, and doubles while all is quiet. */
+    /** Changes come in bursts, so the heartbeat interval restarts here after one, and doubles while nothing changes. */
     private static final int FIRST_PAUSE_MS = 50;
 
-    /** What a member asks to read: the named topics, or those that match. */
+    /** A member's subscription: topic names, or a pattern. */
     record SubscribedTopics(List<String> topics, String pattern) {}
 
     sealed interface Event {}
 
-    /** All that the member is to read, with each topic's id. */
+    /** The member's whole assignment, with each partition's topic id. */
     record Assigned(Map<TopicPartition, String> partitions) implements Event {}
 
-    /** It is out of the group, and may join again. With a cause, that is for the application to hear. */
+    /** The member has left the group or been fenced, and may rejoin. A cause is thrown to the application. */
     record Dropped(@Nullable MillraceException cause) implements Event {}
 
     private final ClusterClient link;
@@ -52,7 +54,9 @@ final class MembershipManager {
     private final PollSignal pollSignal;
     private final String memberId = UUID.randomUUID().toString();
 
-    /** What the polling thread may be reading. The group gives none of it to another member. */
+    /**
+     * The partitions that the polling thread may be reading. They are reported as owned, so no other member gets them.
+     */
     private final Map<TopicPartition, String> held = new HashMap<>();
 
     private SubscribedTopics subscribedTopics;
@@ -67,7 +71,7 @@ final class MembershipManager {
     private @Nullable Future<?> timer;
     private CompletableFuture<?> lastCall = completedFuture(true);
 
-    /** Counts joins, so that the answer to a beat from before the last one is ignored. */
+    /** Counts joins, so that a response to a heartbeat from before the latest join is ignored. */
     private int joinCount;
 
     private volatile boolean isPolling;
@@ -81,7 +85,7 @@ final class MembershipManager {
         this.subscribedTopics = subscribedTopics;
     }
 
-    /** After a drop this keeps the old epoch, so that the group refuses what is committed before the drop is noticed. */
+    /** Keeps the old epoch after a {@link Dropped}, so that a commit made before the event is handled is refused. */
     synchronized GroupMembership identity() {
         return new GroupMembership(settings.groupId(), hasEverJoined ? memberId : "", settings.instanceId(), epoch);
     }
@@ -96,7 +100,7 @@ final class MembershipManager {
         heartbeat();
     }
 
-    /** Does nothing while the member is in, or has yet to take the news of its drop. */
+    /** Does nothing while the member is in the group, or has a {@link Dropped} event to take. */
     synchronized void join() {
         if (!isInGroup && event == null) {
             isInGroup = true;
@@ -108,7 +112,9 @@ final class MembershipManager {
         }
     }
 
-    /** From here on, partitions that it names count as held, until they are released. */
+    /**
+     * The partitions of an {@link Assigned} event count as held from here on, until {@link #holdOnly} releases them.
+     */
     synchronized @Nullable Event takeEvent() {
         Event taken = event;
         event = null;
@@ -118,14 +124,14 @@ final class MembershipManager {
         return taken;
     }
 
-    /** Has the latest assignment told again, for a polling thread that could not finish taking it up. */
+    /** Publishes the latest assignment again, for a polling thread that failed to apply it. */
     synchronized void repeatAssignment() {
         if (event == null && target != null) {
             event = new Assigned(target);
         }
     }
 
-    /** Lets go of everything else. */
+    /** Releases all other partitions, and tells the coordinator at once. */
     synchronized void holdOnly(Map<TopicPartition, String> partitions) {
         boolean releases = !partitions.entrySet().containsAll(held.entrySet());
         held.clear();
@@ -139,7 +145,7 @@ final class MembershipManager {
         return event instanceof Dropped;
     }
 
-    /** A static member's partitions wait for it, unless it leaves for good. */
+    /** A static member keeps its partitions for the session time-out, unless the leave is permanent. */
     synchronized CompletableFuture<?> leave(boolean isPermanent) {
         if (!isInGroup) {
             return lastCall;
@@ -212,7 +218,7 @@ final class MembershipManager {
         }
     }
 
-    /** A topic that neither the answering broker nor this member can name is taken up after a later beat. */
+    /** Resolves topic ids to names. A topic whose name is not known yet is picked up by a later heartbeat. */
     private Map<TopicPartition, String> named(List<TopicPartitions> assignment) {
         var knownNames = new HashMap<String, String>();
         held.forEach((partition, topicId) -> knownNames.put(topicId, partition.topic()));

@@ -1,8 +1,8 @@
 package io.millrace.client.consumer;
-import io.grpc.Deadline;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.grpc.Deadline;
 import io.millrace.client.GroupMembership;
 import io.millrace.client.OffsetAndMetadata;
 import io.millrace.client.TopicPartition;
@@ -20,7 +20,7 @@ import java.util.concurrent.ForkJoinPool;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Sends commits one at a time, so that a retried one cannot undo a later one. Those that wait are merged. Thread-safe. */
+/** Sends commits one at a time, so that a retry cannot undo a later commit. Queued commits are merged. Thread-safe. */
 final class OffsetCommitter {
     private static final class Commit {
         final GroupMembership committer;

@@ -33,7 +33,7 @@ final class OffsetFetcher {
                 link, topic, settings.mayCreateTopics(), link.settings().apiTimeoutMs());
     }
 
-    /** Waits while an open transaction may change one of them. */
+    /** Waits while an open transaction has pending offsets for one of the partitions. */
     CompletableFuture<Map<TopicPartition, OffsetAndMetadata>> committed(Collection<TopicPartition> partitions) {
         if (partitions.isEmpty()) {
             return completedFuture(Map.of());
@@ -56,7 +56,7 @@ final class OffsetFetcher {
                         : Optional.empty());
     }
 
-    /** The end is asked for first: asked for afterwards, it could lie beyond a record that came in between. */
+    /** The end offset is fetched first: fetched after the search, it could skip a record written in between. */
     CompletableFuture<Long> firstFromOrEnd(TopicPartition partition, long timestampMs) {
         return boundary(partition, Boundary.BOUNDARY_LATEST)
                 .thenCompose(end -> firstFrom(partition, timestampMs)

@@ -4,6 +4,6 @@ package io.millrace.client.consumer;
 public enum OffsetReset {
     EARLIEST,
     LATEST,
-    /** Nowhere: polling throws until the application seeks. */
+    /** No reset: polling throws until the application seeks. */
     NONE
 }

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.millrace.client.internal.ClientFutures;
 
-/** Lets the polling thread sleep until another has news for it. Thread-safe. */
+/** Lets the polling thread sleep until another thread has something for it. Thread-safe. */
 final class PollSignal {
     private boolean isSignalled;
 
@@ -13,7 +13,7 @@ final class PollSignal {
         notifyAll();
     }
 
-    /** Returns at once if it has rung since the last call. */
+    /** Returns at once if {@link #signal} has been called since the last wait. */
     synchronized void await(long timeoutNs) {
         long startNs = System.nanoTime();
         try {

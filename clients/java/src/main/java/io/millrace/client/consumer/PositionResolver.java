@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
-/** Finds the position of each cursor that has none, without blocking. Belongs to the polling thread. */
+/** Resolves the position of each assigned partition that has none, without blocking. Belongs to the polling thread. */
 final class PositionResolver {
     private final ClusterClient link;
     private final ConsumerSettings settings;
@@ -75,7 +75,7 @@ final class PositionResolver {
         askForCommits(wantingCommits);
     }
 
-    /** Blocks until this one has a position. */
+    /** Blocks until the partition has a position. */
     long await(AssignedPartition assigned) {
         Deadline deadline = link.apiDeadline();
         if (assigned.resetStrategy != null

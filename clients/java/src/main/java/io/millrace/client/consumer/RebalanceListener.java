@@ -4,8 +4,8 @@ import io.millrace.client.TopicPartition;
 import java.util.Set;
 
 /**
- * Hears which partitions a group member gains and loses. It runs inside {@code poll}, {@code unsubscribe} and {@code
- * close}, which throw what it throws. It may seek, pause and commit.
+ * Is told which partitions a group member gains and loses. It runs inside {@code poll}, {@code unsubscribe} and
+ * {@code close}, which rethrow its exceptions. It may seek, pause and commit.
  */
 public interface RebalanceListener {
     /**
@@ -14,7 +14,7 @@ public interface RebalanceListener {
      */
     default void onPartitionsAssigned(Set<TopicPartition> partitions) {}
 
-    /** These go to another member once this returns: the last chance to commit. */
+    /** These partitions go to another member once this returns: the last chance to commit. */
     default void onPartitionsRevoked(Set<TopicPartition> partitions) {}
 
     /** The group has dropped the member, so others may be reading these already, and a commit would be refused. */

@@ -20,13 +20,13 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The partitions that a consumer reads. Belongs to the polling thread. */
+/** A consumer's assigned partitions, with their positions and fetch state. Belongs to the polling thread. */
 final class SubscriptionState {
     private final ClusterClient link;
     private final Map<TopicPartition, AssignedPartition> all = new HashMap<>();
     private final Set<AssignedPartition> missingPositions = new LinkedHashSet<>();
 
-    /** Those that have a chunk and are not paused, in the order in which they are read. */
+    /** The partitions that have a completed fetch and are not paused, in the order in which they are read. */
     private final Set<AssignedPartition> readable = new LinkedHashSet<>();
 
     private final Map<AssignedPartition, MillraceException> pendingErrors = new LinkedHashMap<>();
@@ -70,7 +70,7 @@ final class SubscriptionState {
         return assigned;
     }
 
-    /** The values are the topic ids that a group has named, or else empty. */
+    /** The values are the topic ids of a group's assignment, or empty for a manual one. */
     void add(Map<TopicPartition, String> partitions) {
         partitions.forEach((partition, topicId) -> {
             var assigned = new AssignedPartition(partition, topicId);
@@ -114,7 +114,7 @@ final class SubscriptionState {
         pendingErrors.remove(assigned);
     }
 
-    /** Has a poll throw this, once. What failed is tried again, and fails again unless the application moves on. */
+    /** Has a poll throw the failure once. The operation is retried, and fails again unless the application seeks. */
     void fail(AssignedPartition assigned, MillraceException failure) {
         pendingErrors.put(assigned, failure);
     }
@@ -135,7 +135,7 @@ final class SubscriptionState {
         }
     }
 
-    /** What its stream still brings for it is ignored. */
+    /** Takes the partition off its fetch stream; data that the stream still brings for it is ignored. */
     void detach(AssignedPartition assigned) {
         assigned.fetchStream = null;
         needsRouting = true;
@@ -163,14 +163,14 @@ final class SubscriptionState {
         }
     }
 
-    /** Whether any has left its stream, or wants one, since the last call. */
+    /** Whether any partition has left its stream, or needs one, since the last call. */
     boolean takeRoutingChange() {
         boolean had = needsRouting;
         needsRouting = false;
         return had;
     }
 
-    /** Leaves out topics that have been deleted, whose offsets would mislead the readers of a namesake. */
+    /** The positions to commit. Omits deleted topics, whose offsets would be wrong for a new topic of the same name. */
     Map<TopicPartition, OffsetAndMetadata> positions() {
         Map<String, TopicLeaders> topics = link.metadata().topics();
         var positions = new HashMap<TopicPartition, OffsetAndMetadata>();

@@ -2,8 +2,8 @@ package io.millrace.client.consumer;
 
 /** Whose clock a record's timestamp comes from. */
 public enum TimestampType {
-    /** The writer's. */
+    /** Set by the producer. */
     CREATE_TIME,
-    /** The leader's. */
+    /** Set by the partition's leader. */
     LOG_APPEND_TIME
 }

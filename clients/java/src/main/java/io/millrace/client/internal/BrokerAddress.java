@@ -11,7 +11,7 @@ public record BrokerAddress(String host, int port) {
     private static final Pattern FORM =
             Pattern.compile("(?:[\\w.-]+://)?(?:\\[(?<ipv6>[\\w:.%-]+)]|(?<name>[\\w.-]+)):(?<port>\\d{1,5})");
 
-    /** Reads {@code host:port,host:port}; a listener name in front, as in {@code PLAINTEXT://}, is passed over. */
+    /** Reads {@code host:port,host:port}; a listener name in front, as in {@code PLAINTEXT://}, is ignored. */
     public static List<BrokerAddress> parseList(String text) {
         List<BrokerAddress> addresses = Arrays.stream(text.split(",", -1))
                 .map(String::strip)

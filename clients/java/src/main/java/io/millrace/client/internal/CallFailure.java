@@ -13,15 +13,15 @@ import java.net.UnknownHostException;
 import java.util.Set;
 
 /**
- * Why one attempt failed.
+ * Why one attempt at a call failed.
  *
- * @param isRetriable whether another attempt may fare better, later or at another broker
+ * @param isRetriable whether another attempt may succeed, later or at another broker
  */
 public record CallFailure(String errorName, String message, boolean isRetriable, boolean mayHaveTakenEffect) {
     private static final String SASL_FAILED = "SASL_AUTHENTICATION_FAILED";
     private static final String TLS_FAILED = "SSL_HANDSHAKE_FAILED";
 
-    /** What a stream's refusals lack is a status, which tells the same. */
+    /** For refusals inside a stream, which have no gRPC status to say whether they are retriable. */
     private static final Set<String> RETRIABLE = Set.of(
             "LEADER_NOT_AVAILABLE",
             "NOT_LEADER_OR_FOLLOWER",
@@ -40,7 +40,7 @@ public record CallFailure(String errorName, String message, boolean isRetriable,
             MillraceException.TIMED_OUT,
             MillraceException.NO_ANSWER);
 
-    /** For a call that has failed for good: whether that was only because time ran out while it was being retried. */
+    /** Whether a call's final failure is a retriable error, on which it gave up only because time ran out. */
     public static boolean isRetriable(Throwable failure) {
         return RETRIABLE.contains(ClientFutures.errorNameOf(failure));
     }
@@ -59,10 +59,10 @@ public record CallFailure(String errorName, String message, boolean isRetriable,
         String wrongLogin = HandshakeFailures.ofSasl(status.getCause());
         String wrongTls = HandshakeFailures.ofTls(status.getCause());
         if (wrongLogin != null) {
-            return new CallFailure(SASL_FAILED, "Cannot sign in to " + broker + ". " + wrongLogin, true, false);
+            return new CallFailure(SASL_FAILED, "Cannot authenticate to " + broker + ". " + wrongLogin, true, false);
         }
         if (wrongTls != null) {
-            // An alert may also end a connection that has carried requests.
+            // A TLS alert may also end a connection that has carried requests.
             return new CallFailure(TLS_FAILED, "TLS with " + broker + " failed: " + wrongTls, true, true);
         }
         if (errorName == null) {
@@ -89,7 +89,7 @@ public record CallFailure(String errorName, String message, boolean isRetriable,
         return !errorName.equals(MillraceException.NO_ANSWER) && !errorName.equals(MillraceException.TIMED_OUT);
     }
 
-    /** Whether one end would not have the other, which only new settings can mend. */
+    /** Whether SASL or the TLS handshake failed, which only new settings can fix. */
     boolean isAuthenticationFailure() {
         return errorName.equals(SASL_FAILED) || errorName.equals(TLS_FAILED);
     }

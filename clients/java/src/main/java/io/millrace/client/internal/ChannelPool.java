@@ -40,12 +40,14 @@ final class ChannelPool {
     private static final int FIRST_READ_BYTES = 2048;
     private static final int CONNECT_TIMEOUT_MS = 5_000;
 
-    /** The shortest that gRPC allows. It finds a broker that the controller can reach and this client cannot. */
+    /** The shortest that gRPC allows. It detects a broker that the controller can reach and this client cannot. */
     private static final int KEEP_ALIVE_SECONDS = 10;
 
     private static final int CLOSE_TIMEOUT_MS = 1_000;
 
-    /** Its chunks are 8 MiB. gRPC's are smaller than a window, so a busy stream would free and zero them all the time. */
+    /**
+     * Has chunks of 8 MiB. gRPC's default chunks are smaller than a window, so a busy stream would keep reallocating.
+     */
     private static final ByteBufAllocator BUFFERS = new PooledByteBufAllocator(true, 0, 2, 8192, 10, 256, 64, false);
 
     private final EventLoopGroup loops;

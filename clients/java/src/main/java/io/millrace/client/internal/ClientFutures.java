@@ -33,7 +33,7 @@ public final class ClientFutures {
         }
     }
 
-    /** For closing, which goes on whatever happens: waits until the future ends, time is up, or an interrupt comes. */
+    /** For closing: waits until the future completes, the deadline passes or an interrupt comes, and never throws. */
     public static void awaitEnd(CompletableFuture<?> future, Deadline deadline) {
         var ended = new CountDownLatch(1);
         future.whenComplete((value, failure) -> ended.countDown());
@@ -68,7 +68,9 @@ public final class ClientFutures {
         return unwrap(failure) instanceof MillraceException known ? known.errorName() : "";
     }
 
-    /** The same result on the common pool, where an application's continuation may block without stalling the client. */
+    /**
+     * Completes on the common pool, where an application's continuation may block without stalling the client's loop.
+     */
     public static <T extends @Nullable Object> CompletableFuture<T> offLoop(CompletableFuture<T> future) {
         var handed = new CompletableFuture<T>();
         future.whenCompleteAsync(
@@ -83,7 +85,7 @@ public final class ClientFutures {
         return handed;
     }
 
-    /** Asks about each key at once. The answers keep the keys' order; one that is empty is left out. */
+    /** Makes the calls for all keys in parallel. The results keep the keys' order, and empty ones are omitted. */
     public static <K, V> CompletableFuture<Map<K, V>> forEach(
             Collection<K> keys, Function<K, CompletableFuture<Optional<V>>> ask) {
         var asked = new LinkedHashMap<K, CompletableFuture<Optional<V>>>();

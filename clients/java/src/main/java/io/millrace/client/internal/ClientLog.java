@@ -10,7 +10,7 @@ public final class ClientLog {
         LOGGER.log(System.Logger.Level.WARNING, message);
     }
 
-    /** For the application's code, when there is no caller to throw to. */
+    /** For an exception from application code, when there is no caller to throw it to. */
     public static void warn(String message, Throwable cause) {
         LOGGER.log(System.Logger.Level.WARNING, message, cause);
     }

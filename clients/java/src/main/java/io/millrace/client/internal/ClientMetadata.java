@@ -8,11 +8,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a client knows of the cluster.
+ * A client's snapshot of the cluster's metadata.
  *
- * @param metadataBroker the broker that keeps the client informed and takes its unary calls; null while there is none
+ * @param metadataBroker the broker that serves the Watch stream and the client's unary calls; null while there is none
  * @param liveBrokers by id
- * @param topics those that are watched and have been described, even as missing
+ * @param topics the watched topics that have been described, even as missing
  */
 public record ClientMetadata(
         @Nullable BrokerAddress metadataBroker,
@@ -26,7 +26,7 @@ public record ClientMetadata(
         return topic == null || topic.getTopicId().isEmpty() ? null : topic;
     }
 
-    /** Whether the client may not describe it. */
+    /** Whether the client lacks permission to describe the topic. */
     public boolean isDenied(String name) {
         TopicLeaders topic = topics.get(name);
         return topic != null && topic.getDenied();

@@ -92,7 +92,9 @@ public final class ClientProperties {
 
     /** An instance of each class that the property lists. */
     public <T> List<T> instances(String name, Class<T> type) {
-        return list(name).stream().map(className -> instantiate(name, className, type)).toList();
+        return list(name).stream()
+                .map(className -> instantiate(name, className, type))
+                .toList();
     }
 
     /** Makes an instance of a class that the property names. */
@@ -111,7 +113,7 @@ public final class ClientProperties {
         }
     }
 
-    /** Names the properties that nothing has asked for, so that a misspelt one is noticed. */
+    /** Warns of the properties that were never read, so that a misspelt one is noticed. */
     public void warnOfUnread() {
         if (!unread.isEmpty()) {
             ClientLog.warn("These properties have no effect: "

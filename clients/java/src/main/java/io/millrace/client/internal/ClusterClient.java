@@ -24,28 +24,25 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One client's way to a cluster: a thread, the connections, and a view that the brokers keep current. Thread-safe. Its
- * futures complete on its loop, and fail with {@link MillraceException}.
+ * One client's event loop, connections and metadata, which the brokers keep current. Thread-safe. Its futures complete
+ * on its loop, and fail with {@link MillraceException}.
  */
 public final class ClusterClient implements AutoCloseable {
     private static final int MAX_OPEN_CALLS = 100_000;
 
-    /** A broker that is handing over gets this long to send its last answers. */
+    /** A broker in controlled shutdown gets this long after it is fenced to send its last responses. */
     private static final int FENCED_GRACE_MS = 100;
-
-    
 
     private final CommonClientSettings settings;
     private final EventLoopGroup loops;
     private final EventLoop loop;
     private final ChannelPool channels;
     private final MetadataWatch watch;
- private final ConnectionFailures failures;
+    private final ConnectionFailures failures;
     private final Set<UnaryCall<?, ?>> calls = new LinkedHashSet<>();
     private final AtomicBoolean isClosed = new AtomicBoolean();
     private volatile Runnable metadataListener = () -> {};
     private volatile ClientMetadata metadata = ClientMetadata.EMPTY;
-    
 
     public ClusterClient(CommonClientSettings settings) {
         this.settings = settings;
@@ -81,7 +78,7 @@ public final class ClusterClient implements AutoCloseable {
         return metadata;
     }
 
-    /** The listener runs on the loop, whenever the view or {@link #bootstrapFailure} has changed. */
+    /** The listener runs on the loop, whenever the metadata or {@link #bootstrapFailure} has changed. */
     public void onMetadata(Runnable listener) {
         metadataListener = listener;
     }
@@ -94,27 +91,31 @@ public final class ClusterClient implements AutoCloseable {
         post(() -> watch.remove(topics));
     }
 
-    /** The leader if it can be reached, else the home, which forwards. Null if there is no leader to write to or read from. */
+    /**
+     * The leader if it can be reached, else the metadata broker, which forwards. Null if the partition has no leader.
+     */
     public @Nullable BrokerAddress routeTo(TopicPartition partition) {
         ClientMetadata current = metadata;
         if (current.isDenied(partition.topic())) {
-            return current.metadataBroker(); // It will refuse, and say why.
+            return current.metadataBroker(); // That broker refuses with the authorization error.
         }
         BrokerAddress leader = current.leaderOf(partition);
         return leader != null && channels.isFailing(leader) ? current.metadataBroker() : leader;
     }
 
-    /** Set while brokers will not let this client in, or none has ever answered and {@code bootstrap.timeout.ms} has passed. */
+    /**
+     * Set while authentication fails, or if no broker has ever answered and {@code bootstrap.timeout.ms} has passed.
+     */
     public @Nullable MillraceException bootstrapFailure() {
         return failures.bootstrapFailure();
     }
 
-    /** Why there is no home, when there is none. */
+    /** Why there is no metadata broker, when there is none. */
     public CallFailure lastFailure() {
         return failures.lastFailure();
     }
 
-    /** Makes a call that does no harm if it arrives twice. */
+    /** Makes an idempotent call, which is retried after any retriable failure. */
     public <Q, R> CompletableFuture<R> call(MethodDescriptor<Q, R> method, Q request) {
         return call(method, request, settings.apiTimeoutMs());
     }
@@ -128,7 +129,7 @@ public final class ClusterClient implements AutoCloseable {
         return start(new UnaryCall.Plan<>(method, request, false, null, apiDeadline()));
     }
 
-    /** Makes a repeatable call that only one broker can answer. */
+    /** Makes an idempotent call that only one broker can answer. */
     public <Q, R> CompletableFuture<R> callAt(int brokerId, MethodDescriptor<Q, R> method, Q request) {
         return start(new UnaryCall.Plan<>(method, request, true, brokerId, apiDeadline()));
     }
@@ -187,7 +188,7 @@ public final class ClusterClient implements AutoCloseable {
     }
 
     /** Each open call sees {@link #bootstrapFailure} when it proceeds. */
- private void failCalls() {
+    private void failCalls() {
         List.copyOf(calls).forEach(UnaryCall::proceed);
         metadataListener.run();
     }

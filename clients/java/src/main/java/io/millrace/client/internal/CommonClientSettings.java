@@ -32,7 +32,7 @@ public record CommonClientSettings(
                 securityOf(settings));
     }
 
-    /** Without a protocol that uses them, the other properties stay unread, and so are warned of. */
+    /** With PLAINTEXT, the ssl and sasl properties stay unread, and so draw a warning. */
     private static ClientSecurity securityOf(ClientProperties settings) {
         SecurityProtocol protocol = settings.choice("security.protocol", SecurityProtocol.PLAINTEXT);
         return protocol == SecurityProtocol.PLAINTEXT

@@ -1,10 +1,10 @@
 package io.millrace.client.internal;
-import java.util.List;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.grpc.Deadline;
 import io.millrace.client.MillraceException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +36,8 @@ final class ConnectionFailures {
         return lastFailure;
     }
 
-    @Nullable MillraceException bootstrapFailure() {
+    @Nullable
+    MillraceException bootstrapFailure() {
         return bootstrapFailure;
     }
 

@@ -9,7 +9,7 @@ import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import java.util.concurrent.CompletableFuture;
 
-/** One attempt at one address, for when the point is to learn who answers there. */
+/** A unary call to one address, without retries or failover, to find out which node answers there. */
 public final class DirectCall {
     private DirectCall() {}
 
@@ -19,19 +19,19 @@ public final class DirectCall {
         ClientCall<Q, R> call =
                 link.newCall(address, method, CallOptions.DEFAULT.withDeadlineAfter(timeoutMs, MILLISECONDS));
         SingleRequest.send(call, request, new ClientCall.Listener<>() {
-                    @Override
-                    public void onMessage(R reply) {
-                        result.complete(reply);
-                    }
+            @Override
+            public void onMessage(R reply) {
+                result.complete(reply);
+            }
 
-                    @Override
-                    public void onClose(Status status, Metadata trailers) {
-                        if (!result.isDone()) {
-                            result.completeExceptionally(
-                                    CallFailure.of(address, status, trailers).toException());
-                        }
-                    }
-                });
+            @Override
+            public void onClose(Status status, Metadata trailers) {
+                if (!result.isDone()) {
+                    result.completeExceptionally(
+                            CallFailure.of(address, status, trailers).toException());
+                }
+            }
+        });
         return result;
     }
 }

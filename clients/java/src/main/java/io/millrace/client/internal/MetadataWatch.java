@@ -24,13 +24,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a Watch stream open to one broker, the home, and moves it on when that one fails, falls silent or is cut off
- * from the controller. Runs on the client's loop.
+ * Keeps a Watch stream open to one broker, the metadata broker, and switches to another when that one fails, falls
+ * silent or loses contact with the controller. Runs on the client's loop.
  */
 final class MetadataWatch {
     private static final int TICK_MS = 250;
 
-    /** Three of the broker's pulses. Counting ticks keeps a pause of this process from looking like silence. */
+    /**
+     * Three of the broker's 500 ms keep-alives. Counting ticks keeps a pause of this process from looking like silence.
+     */
     private static final int TIMEOUT_TICKS = 6;
 
     private static final int MAX_TIMEOUT_TICKS = 40;
@@ -39,7 +41,7 @@ final class MetadataWatch {
     private static final int MAX_REDIAL_MS = 1_000;
 
     interface Listener {
-        /** A view is trusted while the home is in touch with the controller. */
+        /** Metadata is trusted while the metadata broker is in contact with the controller. */
         void onMetadata(ClientMetadata metadata, boolean isTrusted);
 
         void onFailure(CallFailure failure);
@@ -51,7 +53,7 @@ final class MetadataWatch {
     private final Listener listener;
     private final Set<String> watched = new HashSet<>();
 
-    /** An address that was given, and has worked, is better than the one that the broker advertises. */
+    /** By broker id: a bootstrap address that has worked, which is preferred to the broker's advertised address. */
     private final Map<Integer, BrokerAddress> provenAddresses = new HashMap<>();
 
     private ClientMetadata metadata = ClientMetadata.EMPTY;
@@ -182,7 +184,7 @@ final class MetadataWatch {
         int staleTicks;
         boolean isStale;
 
-        /** What it has said and the view does not show, since an earlier home knew more. */
+        /** Updates from this broker that are not published yet, because an earlier broker had newer metadata. */
         private final Map<String, TopicLeaders> pendingTopics = new HashMap<>();
 
         private @Nullable DescribeClusterResponse pendingCluster;

@@ -1,5 +1,4 @@
 package io.millrace.client.internal;
-import java.util.List;
 
 import io.millrace.client.GroupMembership;
 import io.millrace.client.OffsetAndMetadata;
@@ -8,10 +7,11 @@ import io.millrace.v1.CommitOffsetsRequest;
 import io.millrace.v1.FetchOffsetsResponse;
 import io.millrace.v1.GroupOffset;
 import io.millrace.v1.PartitionName;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Group offsets, to and from the messages that carry them. */
+/** Converts group offsets and partition names to and from their protobuf messages. */
 public final class OffsetMessages {
     private OffsetMessages() {}
 
@@ -28,7 +28,8 @@ public final class OffsetMessages {
                 .toList();
     }
 
-    public static CommitOffsetsRequest.Builder commit(GroupMembership committer, Map<TopicPartition, OffsetAndMetadata> offsets) {
+    public static CommitOffsetsRequest.Builder commit(
+            GroupMembership committer, Map<TopicPartition, OffsetAndMetadata> offsets) {
         CommitOffsetsRequest.Builder request = commit(committer.groupId(), offsets);
         if (!committer.memberId().isEmpty()) {
             request.getMemberBuilder()

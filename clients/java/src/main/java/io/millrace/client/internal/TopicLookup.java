@@ -10,7 +10,7 @@ import io.millrace.v1.TopicLeaders;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Brings topics into a client's view, for a caller that waits. Thread-safe. */
+/** Adds topics to a client's metadata, for a caller that blocks. Thread-safe. */
 public final class TopicLookup {
     private static final int RECHECK_MS = 100;
 
@@ -31,7 +31,7 @@ public final class TopicLookup {
                 .thenApply(reply -> reply.getTopics(0).getPartitionsCount());
     }
 
-    /** Returns once the view shows the topic with this partition. The topic is created if the cluster allows. */
+    /** Returns once the metadata has the topic with this partition. The topic is created if the cluster allows. */
     public TopicLeaders find(String topic, int partition, long timeoutMs) {
         TopicLeaders known = link.metadata().topic(topic);
         if (known != null && partition < known.getLeaderIdsCount()) {

@@ -47,7 +47,9 @@ final class UnaryCall<Q, R> {
         proceed();
     }
 
-    /** The home has moved to a broker that is in touch, so waiting for the old one may be in vain. */
+    /**
+     * Abandons an idempotent attempt at the previous metadata broker, which may never respond, so that it is retried.
+     */
     void onNewMetadataBroker(BrokerAddress metadataBroker) {
         if (attempt != null
                 && plan.isRepeatable()
@@ -101,7 +103,7 @@ final class UnaryCall<Q, R> {
 
     private void onFailure(CallFailure failure) {
         mayHaveTakenEffect |= failure.mayHaveTakenEffect();
-        // A broker's reason says more than the time-out of a last, hurried attempt.
+        // Keep a broker's error over the time-out of a last attempt that had little time left.
         if (lastFailure == null
                 || !lastFailure.isRefusal()
                 || failure.isRefusal()
@@ -125,7 +127,7 @@ final class UnaryCall<Q, R> {
         }
     }
 
-    /** An attempt that is under way has the same deadline, and reports for itself. */
+    /** An attempt in flight has the same deadline, and fails the call itself. */
     private void onDeadline() {
         if (attempt == null) {
             result.completeExceptionally(

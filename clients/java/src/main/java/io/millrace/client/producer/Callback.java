@@ -3,7 +3,7 @@ package io.millrace.client.producer;
 import io.millrace.client.MillraceException;
 import org.jspecify.annotations.Nullable;
 
-/** Hears once what became of a record. One partition's outcomes come in the order of sending. */
+/** Is called once with a record's result. One partition's results come in the order of sending. */
 @FunctionalInterface
 public interface Callback {
     /** Exactly one of the two is null. */

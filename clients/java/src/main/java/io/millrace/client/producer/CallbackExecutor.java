@@ -12,20 +12,20 @@ import java.util.concurrent.Executors;
 import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Reports outcomes to the application, on a thread of its own. {@code buffer.memory} bounds its queue. */
+/** Runs callbacks and completes futures on a thread of its own. {@code buffer.memory} bounds its queue. */
 final class CallbackExecutor {
     private final RecordAccumulator accumulator;
     private final Callback observer;
     private final ExecutorService executor = Executors.newSingleThreadExecutor(this::newThread);
     private volatile @Nullable Thread thread;
 
-    /** The observer hears of every record first, and throws nothing. */
+    /** The observer is called before each record's own callback, and must not throw. */
     CallbackExecutor(RecordAccumulator accumulator, Callback observer) {
         this.accumulator = accumulator;
         this.observer = observer;
     }
 
-    /** If so, waiting for a record would be waiting for oneself. */
+    /** Whether the caller is the callback thread, which would deadlock if it waited for a record. */
     boolean isCurrentThread() {
         return Thread.currentThread().equals(thread);
     }
@@ -64,7 +64,7 @@ final class CallbackExecutor {
         }
     }
 
-    /** What is queued is still reported. */
+    /** Results that are already queued are still reported. */
     void close() {
         executor.shutdown();
     }

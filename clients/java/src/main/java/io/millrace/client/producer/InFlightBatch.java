@@ -13,13 +13,16 @@ import io.millrace.v1.NewBatch;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A batch in a lane; after a split, a part of one. Belongs to the client's loop. */
+/**
+ * A batch in a {@link PartitionQueue}, with its send state; after a split, a part of a batch. Belongs to the client's
+ * loop.
+ */
 final class InFlightBatch {
     final ProducerBatch batch;
     boolean isDue;
     int attempts;
 
-    /** The answer to the last attempt; both are null while it is awaited. */
+    /** The result of the last attempt; this and {@code failure} are both null while the attempt is in flight. */
     @Nullable
     BatchResult acknowledgement;
 
@@ -78,7 +81,7 @@ final class InFlightBatch {
         mayBeWritten = false;
     }
 
-    /** Every attempt until the next stamp sends the same bytes, which is how a leader knows a repeat. */
+    /** Sets producer id, epoch and sequence. Retries send the same bytes, so that the leader recognizes a duplicate. */
     void stamp(ProducerIdAndEpoch producer, int sequence, boolean isTransactional) {
         if (plain != null) {
             plain.producer(producer.id(), producer.epoch(), sequence);

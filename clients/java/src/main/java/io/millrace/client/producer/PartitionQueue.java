@@ -13,17 +13,17 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets one partition's batches written in order, and once. Several may be in flight; after a failure all are awaited,
- * and then sent again from the first that failed. Runs on the client's loop.
+ * Gets one partition's batches written in order, and once. Several may be in flight. After a failure the queue waits
+ * for all their responses, and then resends from the first batch that failed. Runs on the client's loop.
  */
 final class PartitionQueue {
     private static final String OUT_OF_ORDER = "OUT_OF_ORDER_SEQUENCE_NUMBER";
 
-    /** Refusals that one record may have brought on its whole batch. */
+    /** Errors that a single record may have caused, for which the batch is split. */
     private static final Set<String> SPLITTABLE =
             Set.of("MESSAGE_TOO_LARGE", "RECORD_LIST_TOO_LARGE", "INVALID_RECORD", "INVALID_TIMESTAMP");
 
-    /** What all lanes of a producer share. */
+    /** What all queues of a producer share. */
     record Context(
             ProducerSettings settings,
             ProducerIdSource producerIds,
@@ -43,8 +43,8 @@ final class PartitionQueue {
     private boolean isBackingOff;
 
     /**
-     * The leader has just taken a batch, so it knows which comes next. One that has forgotten the producer takes any,
-     * and would let a second batch overtake a first that it refused.
+     * Whether the leader has just accepted a batch, and so knows the next sequence. Only then are batches pipelined: a
+     * leader without state for the producer accepts any sequence, and would let a second batch overtake a refused one.
      */
     private boolean isSequenceConfirmed;
 
@@ -161,7 +161,7 @@ final class PartitionQueue {
         }
     }
 
-    /** The next batch that is stamped starts a new sequence. */
+    /** The next batch that is stamped starts at sequence 0, in a new producer epoch. */
     void leaveEpoch() {
         if (epoch != null && !settings.isTransactional()) {
             context.producerIds().retire(epoch);
@@ -201,7 +201,7 @@ final class PartitionQueue {
         }
     }
 
-    /** Decides about a batch that failed, with all before it settled and nothing in flight. */
+    /** Retries, splits or fails a batch. All earlier batches have completed, and none is in flight. */
     private void handleFailure(InFlightBatch first) {
         CallFailure failure = requireNonNull(first.failure);
         boolean isOutOfOrder = failure.errorName().equals(OUT_OF_ORDER);
@@ -222,7 +222,7 @@ final class PartitionQueue {
         }
     }
 
-    /** Only behind a batch that was never written: the leader cannot have taken those after it either. */
+    /** Renumbers the waiting batches. Only safe after a batch that was never written: then no later one was either. */
     private void restamp() {
         if (settings.isIdempotent()) {
             leaveEpoch();
@@ -240,11 +240,11 @@ final class PartitionQueue {
         inFlight.seal(context.accumulator());
         context.callbacks().fail(inFlight, reason.toException(inFlight.mayBeWritten));
         if (!inFlight.isStamped() || settings.isTransactional()) {
-            return; // A transaction is doomed now, and its abort brings a new epoch.
+            return; // The transaction must abort, which bumps the epoch.
         }
         isSequenceConfirmed = false;
         if (inFlight.mayBeWritten || !sent.isEmpty()) {
-            leaveEpoch(); // Those behind it may be written too, and keep the stamps by which the leader knows them.
+            leaveEpoch(); // Later batches may be written too, so they keep their sequences for deduplication.
         } else {
             restamp();
         }

@@ -10,7 +10,7 @@ public interface Partitioner<K, V> {
     /** Returns a number from 0 to {@code partitionCount - 1}. The key's bytes are null if the key is. */
     int partition(ProducerRecord<K, V> record, byte @Nullable [] keyBytes, int partitionCount);
 
-    /** Deals each topic's records out in turn, whatever their keys. */
+    /** Assigns each topic's records to its partitions in turn, whatever their keys. */
     static <K, V> Partitioner<K, V> roundRobin() {
         var turns = new ConcurrentHashMap<String, AtomicLong>();
         return (record, keyBytes, partitionCount) -> Math.floorMod(

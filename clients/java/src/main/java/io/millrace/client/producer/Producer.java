@@ -80,7 +80,7 @@ public final class Producer<K, V> implements AutoCloseable {
         return enqueue(record, null);
     }
 
-    /** The same, and tells the callback before the future completes. */
+    /** The same, and calls the callback before the future completes. */
     public CompletableFuture<RecordMetadata> send(ProducerRecord<K, V> record, Callback callback) {
         return enqueue(record, callback);
     }
@@ -108,7 +108,7 @@ public final class Producer<K, V> implements AutoCloseable {
         return pipeline.accumulator.bufferedBytes();
     }
 
-    /** Takes the transactional id: an earlier holder is fenced, and its open transaction aborted. Call it once, first. */
+    /** Fences any earlier producer with the transactional id, and aborts its open transaction. Call it once, first. */
     public void initTransactions() {
         transactions().init();
     }
@@ -117,7 +117,7 @@ public final class Producer<K, V> implements AutoCloseable {
         transactions().begin();
     }
 
-    /** Has these offsets committed for a consumer's group if, and only if, the transaction commits. */
+    /** Commits these offsets for the consumer's group if, and only if, the transaction commits. */
     public void sendOffsetsToTransaction(Map<TopicPartition, OffsetAndMetadata> offsets, GroupMembership consumer) {
         transactions().sendOffsets(offsets, consumer);
     }
@@ -132,18 +132,18 @@ public final class Producer<K, V> implements AutoCloseable {
         transactions().commit();
     }
 
-    /** Fails the records that are still on their way, and hides the transaction from {@code read_committed} readers. */
+    /** Fails the unacknowledged records, and hides the transaction's records from {@code read_committed} consumers. */
     public void abortTransaction() {
         transactions().abort();
     }
 
-    /** Waits for the outcome of every record sent. An open transaction is aborted. */
+    /** Waits until every record has been acknowledged or has failed. An open transaction is aborted. */
     @Override
     public void close() {
         close(Duration.ofMillis(Long.MAX_VALUE));
     }
 
-    /** Records that have no outcome within this time fail. From a callback, it does not wait. */
+    /** Records that are not acknowledged within this time fail. From a callback, it does not wait. */
     public void close(Duration timeout) {
         pipeline.accumulator.close();
         boolean mayWait = !pipeline.callbacks.isCurrentThread();
@@ -181,7 +181,7 @@ public final class Producer<K, V> implements AutoCloseable {
                     value,
                     record.headers(),
                     completion);
-            // Only the callback thread frees memory.
+            // Only the callback thread frees memory, so that thread must not wait for any.
             pipeline.accumulator.append(
                     serialized, pipeline.callbacks.isCurrentThread() ? 0 : MILLISECONDS.toNanos(settings.maxBlockMs()));
         } catch (MillraceException e) {

@@ -30,7 +30,7 @@ final class ProducerBatch {
         return requireNonNull(builder);
     }
 
-    /** Lets go of the plain records, which are garbage once they have been compressed. */
+    /** Drops the reference to the uncompressed records, so that they can be collected once they are encoded. */
     BatchBuilder takeBuilder() {
         BatchBuilder taken = builder();
         builder = null;

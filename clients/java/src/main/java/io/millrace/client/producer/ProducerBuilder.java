@@ -45,7 +45,7 @@ public final class ProducerBuilder<K, V> extends ClientBuilder<ProducerBuilder<K
         return property("linger.ms", linger.toMillis());
     }
 
-    /** The memory for records that have no outcome yet. Default: 32 MiB. */
+    /** The memory for unacknowledged records. Default: 32 MiB. */
     public ProducerBuilder<K, V> bufferMemory(int bytes) {
         return property("buffer.memory", bytes);
     }
@@ -60,7 +60,7 @@ public final class ProducerBuilder<K, V> extends ClientBuilder<ProducerBuilder<K
         return property("delivery.timeout.ms", timeout.toMillis());
     }
 
-    /** Makes the producer transactional. The id names this writer across its restarts. */
+    /** Makes the producer transactional. The id identifies the producer across restarts. */
     public ProducerBuilder<K, V> transactionalId(String id) {
         return property("transactional.id", id);
     }
@@ -71,7 +71,7 @@ public final class ProducerBuilder<K, V> extends ClientBuilder<ProducerBuilder<K
         return this;
     }
 
-    /** Adds one, which runs after those added before. */
+    /** Adds an interceptor, which runs after those added before. */
     public ProducerBuilder<K, V> interceptor(ProducerInterceptor<K, V> interceptor) {
         interceptors.add(interceptor);
         return this;

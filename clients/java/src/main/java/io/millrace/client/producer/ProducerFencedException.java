@@ -2,7 +2,7 @@ package io.millrace.client.producer;
 
 import io.millrace.client.MillraceException;
 
-/** Another producer has taken this one's transactional id. All that is left to do is to close it. */
+/** Another producer has initialized this producer's transactional id. This producer can only be closed. */
 public final class ProducerFencedException extends MillraceException {
     static final String NAME = "PRODUCER_FENCED";
 

@@ -10,7 +10,7 @@ import io.millrace.v1.InitProducerResponse;
 import io.millrace.v1.RecordServiceGrpc;
 import org.jspecify.annotations.Nullable;
 
-/** The id and epoch that a producer starts sequences in. Runs on the client's loop. */
+/** Supplies the producer id and epoch in which a partition starts a new sequence. Runs on the client's loop. */
 final class ProducerIdSource {
     private final ClusterClient link;
     private final Runnable onGiven;
@@ -24,7 +24,7 @@ final class ProducerIdSource {
         this.current = settings.isIdempotent() ? null : ProducerIdAndEpoch.NONE;
     }
 
-    /** Null while the cluster is being asked for an id. */
+    /** Null while InitProducer is in flight; the first call sends it. */
     @Nullable
     ProducerIdAndEpoch current() {
         if (current == null && !isAsking) {
@@ -45,7 +45,7 @@ final class ProducerIdSource {
         current = epoch;
     }
 
-    /** Makes sure that this epoch is not given out again, since a partition has already seen its sequence 0. */
+    /** Bumps the epoch if {@code used} is still current, since a partition has already seen sequence 0 in it. */
     void retire(ProducerIdAndEpoch used) {
         if (used.equals(current) && !used.equals(ProducerIdAndEpoch.NONE)) {
             current = used.epoch() == Short.MAX_VALUE

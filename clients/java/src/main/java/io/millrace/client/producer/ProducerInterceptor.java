@@ -3,7 +3,9 @@ package io.millrace.client.producer;
 import io.millrace.client.MillraceException;
 import org.jspecify.annotations.Nullable;
 
-/** Sees every record on its way out, and every outcome. Must be thread-safe. What it throws is logged and passed over. */
+/**
+ * Sees every record before it is sent, and every result. Must be thread-safe. Its exceptions are logged and ignored.
+ */
 public interface ProducerInterceptor<K, V> {
     /** Runs before serializing. The record that it returns is the one sent. */
     default ProducerRecord<K, V> onSend(ProducerRecord<K, V> record) {

@@ -5,7 +5,7 @@ import io.millrace.client.internal.ClusterClient;
 import io.millrace.client.internal.CommonClientSettings;
 import io.millrace.client.internal.TopicLookup;
 
-/** The parts between a serialized record and its outcome, joined up. Thread-safe. */
+/** Wires the accumulator, the sender and the callback thread together. Thread-safe. */
 final class ProducerPipeline implements RecordAccumulator.Listener {
     final ClusterClient link;
     final TopicLookup topics;
@@ -43,7 +43,7 @@ final class ProducerPipeline implements RecordAccumulator.Listener {
         link.post(() -> sender.startEpoch(epoch));
     }
 
-    /** The accumulator must be shut, or records could slip in behind. */
+    /** The accumulator must be rejecting appends, or a record could be added after the others have failed. */
     void failAll(String reason) {
         link.post(() -> sender.failAll(reason));
     }

@@ -29,7 +29,7 @@ record ProducerSettings(
         String transactionalId,
         int transactionTimeoutMs) {
 
-    /** As many batches as a partition remembers of each producer. */
+    /** The number of batches that a partition keeps for each producer, to detect duplicates. */
     private static final int MAX_IDEMPOTENT_IN_FLIGHT = 5;
 
     private static final int MIN_BUFFER_BYTES = 1024;
@@ -78,14 +78,14 @@ record ProducerSettings(
         return !transactionalId.isEmpty();
     }
 
-    /** Where a batch for this topic is full. Compressing random bytes makes them longer, so that needs a margin. */
+    /** The size at which a batch for this topic is full. Compression can enlarge random bytes, so it gets a margin. */
     int batchLimit(TopicLeaders topic) {
         int allowed = Math.min(topic.getMaxMessageBytes(), maxRequestBytes);
         int margin = compression == Compression.NONE ? 0 : allowed / 8;
         return Math.min(Math.min(batchBytes, allowed - margin), bufferBytes / 4);
     }
 
-    /** A codec whose native library cannot be loaded should stop the start, not each batch. */
+    /** Fails the producer's construction, and not each batch, if the codec's native library cannot be loaded. */
     private static Compression loaded(Compression codec) {
         try {
             new BatchBuilder(codec).add(0, null, null, List.of()).build();

@@ -22,18 +22,18 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** One ProduceBatches call, which carries the batches of every lane that is routed to its broker. Runs on the loop. */
+/** One ProduceBatches call, which carries the batches of every partition routed to its broker. Runs on the loop. */
 final class ProducerStream extends ClientCall.Listener<ProduceBatchesResponse> {
     private static final int MAX_BATCHES_PER_REQUEST = 1024;
 
-    /** gRPC copies what it is given, outside {@code buffer.memory}, so it is given little more than this. */
+    /** gRPC copies messages outside {@code buffer.memory}, so it gets little more than this to buffer. */
     private static final int MAX_UNWRITTEN_BYTES = 512 << 10;
 
-    /** The broker answers by the request's time-out. Well after that, the connection is at fault. */
+    /** The broker responds within the request's time-out. This long after that, the connection counts as broken. */
     private static final int GRACE_MS = 2_000;
 
     interface Listener {
-        /** The lane has had an answer, or may try again. */
+        /** The queue has had a response, or may retry. */
         void wake(PartitionQueue queue);
 
         void onEnded(ProducerStream stream);
@@ -54,7 +54,7 @@ final class ProducerStream extends ClientCall.Listener<ProduceBatchesResponse> {
     private List<SentBatch> pending = new ArrayList<>();
     private int pendingBytes;
     private boolean hasTimedOut;
-    /** The broker reads nothing until then, so a request's time counts from there. */
+    /** The broker reads nothing while it throttles, so a request's time-out counts from this time. */
     private long throttledUntilNs = System.nanoTime();
 
     ProducerStream(ClusterClient link, BrokerAddress broker, ProducerSettings settings, Listener listener) {
@@ -77,7 +77,7 @@ final class ProducerStream extends ClientCall.Listener<ProduceBatchesResponse> {
         return this;
     }
 
-    /** Takes the lane's next batch. Without room for it, returns false and wakes the lane when there is. */
+    /** Takes the queue's next batch. If the stream is not ready, returns false and wakes the queue when it is. */
     boolean addNextBatch(PartitionQueue queue) {
         if (!call.isReady()) {
             awaitingRoom.add(queue);
@@ -145,7 +145,7 @@ final class ProducerStream extends ClientCall.Listener<ProduceBatchesResponse> {
         CallFailure end = CallFailure.of(broker, hasTimedOut ? Status.DEADLINE_EXCEEDED : status, trailers);
         boolean isOldest = true;
         for (Request lost : unanswered) {
-            // A refusal is about the oldest request at most, and does not say how far any of them got.
+            // The status concerns the oldest request at most, and any of the requests may have been written.
             var failure = new CallFailure(end.errorName(), end.message(), end.isRetriable() || !isOldest, true);
             for (SentBatch sent : lost.sent()) {
                 sent.queue().onFailed(sent.inFlight(), failure);

@@ -23,13 +23,15 @@ final class RecordAccumulator {
 
     private static final int MIN_CAPACITY = 512;
 
-    /** The first two are called under the lock, so that they come in order. None may block. */
+    /**
+     * {@code onOpened} and {@code onFull} are called under the lock, so that they come in order. No method may block.
+     */
     interface Listener {
         void onOpened(ProducerBatch batch);
 
         void onFull(ProducerBatch batch);
 
-        /** Someone is waiting, so no batch should linger. */
+        /** A caller is waiting, so no batch should wait for {@code linger.ms}. */
         void skipLinger();
     }
 
@@ -48,7 +50,7 @@ final class RecordAccumulator {
         this.memory = new Semaphore(settings.bufferBytes(), true);
     }
 
-    /** Waits for memory if need be, behind those who came first. */
+    /** Blocks, in first-come order, while {@code buffer.memory} is full. */
     void append(SerializedRecord record, long maxBlockNs) throws InterruptedException {
         checkSize(record);
         int needed = tryAppend(record, 0);
@@ -101,7 +103,7 @@ final class RecordAccumulator {
         return settings.bufferBytes() - memory.availablePermits();
     }
 
-    /** Appending throws {@link IllegalStateException} with this reason; null admits records again. */
+    /** Makes appends throw {@link IllegalStateException} with this reason; null accepts appends again. */
     synchronized void rejectAppends(@Nullable String reason) {
         if (!isClosed) {
             rejectionReason = reason;
@@ -138,7 +140,9 @@ final class RecordAccumulator {
                 "MESSAGE_TOO_LARGE", "The record takes " + bytes + " bytes, and " + property + " is " + limit);
     }
 
-    /** Returns 0, or else how much memory to come back with. Either way, what was brought is used or given back. */
+    /**
+     * Returns 0 on success, or else the bytes to acquire first. Either way, {@code acquiredBytes} are used or released.
+     */
     private synchronized int tryAppend(SerializedRecord record, int acquiredBytes) {
         int spare = acquiredBytes;
         try {

@@ -18,12 +18,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Sends each lane's batches to its leader when they are due, and gives up on those whose time has passed. Runs on the loop. */
+/** Sends each partition's batches to its leader when they are due, and expires overdue ones. Runs on the loop. */
 final class Sender implements ProducerStream.Listener {
     private static final int TICK_MS = 100;
     private static final int IDLE_SWEEP_MINUTES = 5;
 
-    /** Long enough for a deleted topic to be made anew, as scripts and tests do. */
+    /** Long enough for a deleted topic to be recreated, as scripts and tests do. */
     private static final int MISSING_TOPIC_MS = 5_000;
 
     private final ClusterClient link;
@@ -124,7 +124,7 @@ final class Sender implements ProducerStream.Listener {
         }
     }
 
-    /** One batch from each lane in turn, so that a busy partition cannot starve the others at its broker. */
+    /** One batch from each queue in turn, so that a busy partition cannot starve the others on its broker. */
     private void drain() {
         while (!ready.isEmpty() && !link.isClosed()) {
             PartitionQueue queue = ready.iterator().next();
@@ -210,7 +210,7 @@ final class Sender implements ProducerStream.Listener {
                 false);
     }
 
-    /** A transaction's sequences cannot start anew, so its lanes stay until it ends. */
+    /** Drops idle queues. A transaction cannot restart its sequences, so its queues stay until it ends. */
     private void sweep() {
         List<PartitionQueue> idle = queues.values().stream()
                 .filter(queue -> queue.isEmpty() && !usedSinceSweep.contains(queue) && !queue.isInTransaction())

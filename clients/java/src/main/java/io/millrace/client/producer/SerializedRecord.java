@@ -6,7 +6,7 @@ import io.millrace.v1.TopicLeaders;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A serialized record on its way into a batch. */
+/** A serialized record that is about to be appended to a batch. */
 final class SerializedRecord {
     static final int ANY_PARTITION = -1;
 
@@ -17,7 +17,7 @@ final class SerializedRecord {
     final List<io.millrace.records.Header> headers;
     final RecordCompletion completion;
 
-    /** The most that it adds to a batch. */
+    /** An upper bound on the bytes that the record adds to a batch. */
     final long bytes;
 
     SerializedRecord(

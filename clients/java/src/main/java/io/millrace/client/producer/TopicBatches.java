@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A topic's open batches, and the partition that its keyless records stick to. Guarded by the accumulator's lock. */
 final class TopicBatches {
-    /** Were the partition to change with every small batch, a slow broker would get the largest ones. */
+    /** The least bytes before switching partition. Switching after every small batch would favour slow brokers. */
     private static final int STICKY_BYTES = 16 << 10;
 
     /** As many batches as may be in flight. A partition that has more is falling behind. */
@@ -57,7 +57,7 @@ final class TopicBatches {
         return lastBatchBytes + lastBatchBytes / 4;
     }
 
-    /** Moves on only between batches, and passes over partitions that have no leader. */
+    /** Switches partition only between batches, and skips partitions that have no leader. */
     int stickyPartition(TopicLeaders topic, int batchLimit) {
         int count = topic.getLeaderIdsCount();
         sticky %= count;

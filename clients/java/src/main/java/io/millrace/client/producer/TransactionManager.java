@@ -20,7 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** A transactional producer's steps, one at a time. Records are admitted only between a begin and its end. */
+/** A transactional producer's state machine. Records are accepted only while a transaction is open. */
 final class TransactionManager {
     private static final String NOT_OPEN = "No transaction is open; call beginTransaction first";
 
@@ -28,9 +28,9 @@ final class TransactionManager {
         NEW("Call initTransactions first"),
         READY(NOT_OPEN),
         OPEN("A transaction is open already"),
-        /** The decision may be durable, so only the same can be asked for again. */
+        /** The commit may be durable already, so the only allowed call is another commit. */
         COMMITTING("The outcome of a commit is unknown; call commitTransaction again"),
-        /** It has been refused a commit, or an abort has begun. */
+        /** A commit has been refused, or an abort has begun. */
         ABORTING("The transaction has failed; call abortTransaction");
 
         final String errorMessage;
@@ -106,7 +106,7 @@ final class TransactionManager {
             if (isFinal(e)) {
                 enter(State.ABORTING);
             }
-            // What the caller is to do next follows from this flag.
+            // mayHaveTakenEffect tells the caller whether to commit again or to abort.
             throw isFenced ? e : new MillraceException(e.errorName(), e.getMessage(), !isFinal(e), e.getCause());
         }
     }
@@ -119,7 +119,7 @@ final class TransactionManager {
         end(Decision.DECISION_ABORT);
     }
 
-    /** So that readers need not wait for the transaction's time-out. Nothing is lost if it fails. */
+    /** A best-effort abort on close, so that consumers need not wait for the transaction's time-out. */
     CompletableFuture<?> abortIfOpen() {
         boolean isOpen = (state == State.OPEN || state == State.ABORTING) && !isFenced;
         return isOpen
@@ -145,7 +145,7 @@ final class TransactionManager {
         }
     }
 
-    /** Whether the coordinator has said no, as opposed to not having been heard. */
+    /** Whether the coordinator has refused the commit, as opposed to not having responded. */
     private static boolean isFinal(MillraceException failure) {
         return Set.of(
                         "INVALID_TXN_STATE",

@@ -129,7 +129,7 @@ public final class AvroSerde<T extends IndexedRecord> implements Serde<T> {
             }
             return value;
         } catch (SecurityException untrusted) {
-            throw untrusted; // The bytes are not at fault, and Avro's message names the mend.
+            throw untrusted; // The bytes are not at fault, and Avro's message names the fix.
         } catch (IOException | RuntimeException e) {
             throw new IllegalArgumentException("The bytes are not Avro for " + schema.getFullName() + ": " + e, e);
         }

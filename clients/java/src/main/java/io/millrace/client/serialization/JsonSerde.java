@@ -12,7 +12,7 @@ import java.io.IOException;
 /**
  * Plain JSON in UTF-8, through Jackson. Add {@code com.fasterxml.jackson.core:jackson-databind} to use it.
  *
- * <p>Unless you bring a mapper, fields that the type lacks are passed over, so that writers can add some first.
+ * <p>Unless you bring a mapper, fields that the type lacks are ignored, so that writers can add some first.
  */
 public final class JsonSerde<T> implements Serde<T> {
     private static final ObjectMapper LENIENT =

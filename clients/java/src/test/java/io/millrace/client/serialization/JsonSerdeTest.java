@@ -19,7 +19,7 @@ class JsonSerdeTest {
     private static final JsonSerde<Order> ORDERS = JsonSerde.of(Order.class);
 
     @Test
-    void writesPlainJsonAndPassesOverNewFields() {
+    void writesPlainJsonAndIgnoresUnknownFields() {
         assertThat(ORDERS.serialize("t", TEA)).asString(UTF_8).isEqualTo("{\"itemName\":\"茶\",\"count\":2}");
         assertThat(ORDERS.deserialize("t", "{\"itemName\":\"茶\",\"count\":2,\"new\":[]}".getBytes(UTF_8)))
                 .isEqualTo(TEA);

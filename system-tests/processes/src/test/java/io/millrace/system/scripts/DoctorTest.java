@@ -32,9 +32,9 @@ class DoctorTest {
 
             cluster.stop(3);
             assertThat(cluster.millrace("doctor").exits(1).out())
-                    .contains("Broker 3 is down, with 2 replicas.", "Mend: Start it. If it is gone for good")
+                    .contains("Broker 3 is down, with 2 replicas.", "Remedy: Start it. If it is gone for good")
                     .contains("Voter 3 at " + cluster.nodes.layout().controllerAddress(3) + " is silent.")
-                    .contains("1 partition is offline, without a leader: lone-0.", "Mend: Bring back broker 3.")
+                    .contains("1 partition is offline, without a leader: lone-0.", "Remedy: Bring back broker 3.")
                     .contains("2 partitions are under-replicated: lone-0, orders-0.")
                     .contains("Repair for broker 3 is held back: every running broker has a replica already");
 
@@ -71,10 +71,10 @@ class DoctorTest {
                     .endsWith("3 problems found.\n");
 
             for (String mend : report.lines()
-                    .filter(line -> line.startsWith("  Mend: ") && !line.contains("axb"))
+                    .filter(line -> line.startsWith("  Remedy: ") && !line.contains("axb"))
                     .toList()) {
                 Path typed =
-                        Files.writeString(directory.resolve("mend.sh"), mend.replace("  Mend: ", Scripts.BIN + "/"));
+                        Files.writeString(directory.resolve("mend.sh"), mend.replace("  Remedy: ", Scripts.BIN + "/"));
                 scripts.start("/bin/sh", typed).exits(0);
             }
             cluster.awaitImage(image -> image.reassigning().isEmpty());
@@ -92,7 +92,7 @@ class DoctorTest {
             cluster.awaitImage(image -> cluster.partitions().allMatch(Partition::isUnderReplicated));
 
             assertThat(cluster.millrace("doctor").exits(1).out())
-                    .contains("1 partition is under-replicated: orders-0.\n  Mend: Broker 1 is running")
+                    .contains("1 partition is under-replicated: orders-0.\n  Remedy: Broker 1 is running")
                     .doesNotContain("Bring back");
         }
     }
@@ -136,7 +136,7 @@ class DoctorTest {
                     .contains("Broker 2 cannot be reached at the address that it advertises. No answer from " + nowhere)
                     .contains("Broker 3 advertises " + cluster.nodes.address(1) + ", which from here reaches broker 1.")
                     .contains("Broker 4 cannot be reached by other brokers. From broker 1, " + nowhere)
-                    .contains("Mend: Set its advertised.listeners")
+                    .contains("Remedy: Set its advertised.listeners")
                     .endsWith("3 problems found.\n");
         }
     }

@@ -135,7 +135,7 @@ class ToolScriptsTest {
                 "console-consumer", "--topic mixed --from-beginning --isolation-level read_committed --max-messages 2");
 
         assertThat(all.exits(0).out()).isEqualTo("first\naborted\nlast\n");
-        assertThat(all.err()).contains("Reading goes on as auto.offset.reset says");
+        assertThat(all.err()).contains("Reading continues as auto.offset.reset says");
         assertThat(committed.exits(0).out()).isEqualTo("first\nlast\n");
     }
 

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
-  <id>folder</id>
+  <id>directory</id>
   <formats>
     <format>dir</format>
   </formats>
