@@ -2,9 +2,11 @@ package io.millrace.core.security;
 
 import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.image.ClusterImage;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A broker's ACLs, credentials and quotas. */
 public final class SecurityServices {
@@ -25,12 +27,13 @@ public final class SecurityServices {
         quotas = new ClientQuotas(config, changes::known);
     }
 
-    /** Until the broker has registered, its image is empty for want of news, and not of ACLs. */
     public ListenerAuthenticator authenticatorFor(ListenerSecurity security) {
-        return new ListenerAuthenticator(
-                security,
-                authorizer,
-                () -> image.get().version() == 0 ? null : image.get().access());
+        return new ListenerAuthenticator(security, authorizer, this::access);
+    }
+
+    /** For a caller that is already authenticated. */
+    public Permissions permissionsOf(Caller caller) {
+        return new Permissions(authorizer, caller, this::access);
     }
 
     public AclAdmin acls() {
@@ -47,5 +50,10 @@ public final class SecurityServices {
 
     public ClientQuotas quotas() {
         return quotas;
+    }
+
+    /** Null until the broker has registered: its image is empty because it is not known yet, not because there are no ACLs. */
+    private @Nullable AccessImage access() {
+        return image.get().version() == 0 ? null : image.get().access();
     }
 }

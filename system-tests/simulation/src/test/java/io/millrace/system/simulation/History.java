@@ -22,6 +22,8 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
         COMPACTION,
         TOPIC_DELETION,
         SINGLE_REPLICA,
+        /** Forwarded writes and server-side consumers. */
+        ROUTED_CLIENTS,
         /** A fourth broker, and a controller that balances and repairs within seconds. */
         REASSIGNMENTS
     }
@@ -49,6 +51,7 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
                 case OLD_TRANSACTIONS -> workloads.add(new SimTransactionalProducer(cluster, "old", false));
                 case COMPACTION -> workloads.add(new SimCompactedTopic(cluster));
                 case SINGLE_REPLICA -> workloads.add(new SimSingleReplicaTopic(cluster));
+                case ROUTED_CLIENTS -> workloads.add(new SimRoutedClients(cluster));
                 case TOPIC_DELETION -> workloads.add(new SimRecreatedTopic(cluster));
             }
         }

@@ -94,6 +94,8 @@ final class SimBroker {
                 Long.toString(RETENTION_MS),
                 "transaction.remove.expired.transaction.cleanup.interval.ms",
                 "1000"));
+        settings.putAll(Map.of(
+                "group.consumer.min.session.timeout.ms", "1000", "group.consumer.min.heartbeat.interval.ms", "100"));
         return NodeConfig.of(settings);
     }
 
