@@ -1,5 +1,6 @@
 package io.millrace.metadata.controller;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.access.AccessImage;
@@ -18,7 +19,7 @@ final class AccessDecisions {
 
     private AccessDecisions() {}
 
-    static Outcome<Boolean> change(MetadataDraft draft, ChangeAccess request) {
+    static Outcome<Done> change(MetadataDraft draft, ChangeAccess request) {
         var records = new ArrayList<MetadataRecord>();
         AccessImage after = draft.image().access();
         for (StoredRecord stored : request.getRecordsList()) {
@@ -41,7 +42,7 @@ final class AccessDecisions {
         }
         return MetadataHeapLimits.checkAccess(draft.image(), after).map(fits -> {
             draft.addAll(records);
-            return true;
+            return Done.DONE;
         });
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.metadata.controller;
 
+import io.millrace.common.Done;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
@@ -155,7 +156,7 @@ final class ActiveController {
     }
 
     /** If the outcome is unknown, the broker should repeat the call to whoever leads next. */
-    void changeVoters(Call call, Consumer<Outcome<Boolean>> onOutcome, Runnable onUnknown) {
+    void changeVoters(Call call, Consumer<Outcome<Done>> onOutcome, Runnable onUnknown) {
         var change = call.hasAddVoter()
                 ? log.addVoter(call.getAddVoter(), call.getRepeated())
                 : log.removeVoter(call.getRemoveVoter(), call.getRepeated());

@@ -1,5 +1,6 @@
 package io.millrace.metadata.controller;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.BrokerRegistration;
@@ -80,14 +81,14 @@ final class BrokerDecisions {
     }
 
     /** The controller empties a draining broker by itself. */
-    static Outcome<Boolean> drain(MetadataDraft draft, int brokerId, boolean draining) {
+    static Outcome<Done> drain(MetadataDraft draft, int brokerId, boolean draining) {
         ClusterImage image = draft.image();
         RegisteredBroker broker = image.broker(brokerId);
         if (broker == null) {
             return unknownBroker(brokerId);
         }
         if (broker.draining() == draining) {
-            return Outcome.ok(true);
+            return Done.OK;
         }
         long others = image.brokers().stream()
                 .filter(other -> other.id() != brokerId && !other.draining())
@@ -105,15 +106,15 @@ final class BrokerDecisions {
         if (!draining) {
             beginRebalance(draft);
         }
-        return Outcome.ok(true);
+        return Done.OK;
     }
 
     /** A broker that is down may go with its replicas, which are then rebuilt without the usual wait. */
-    static Outcome<Boolean> unregister(MetadataDraft draft, int brokerId, boolean votes, boolean repeated) {
+    static Outcome<Done> unregister(MetadataDraft draft, int brokerId, boolean votes, boolean repeated) {
         ClusterImage image = draft.image();
         RegisteredBroker broker = image.broker(brokerId);
         if (broker == null) {
-            return repeated && image.lastKnownBroker(brokerId) != null ? Outcome.ok(true) : unknownBroker(brokerId);
+            return repeated && image.lastKnownBroker(brokerId) != null ? Done.OK : unknownBroker(brokerId);
         }
         long replicas = partitionsOf(brokerId, image).count();
         if (broker.isActive() && replicas > 0) {
@@ -127,7 +128,7 @@ final class BrokerDecisions {
                     "Node " + brokerId + " would stop, but it is a voter; remove it from the quorum first.");
         }
         draft.add(new BrokerRemoved(brokerId));
-        return Outcome.ok(true);
+        return Done.OK;
     }
 
     private static Optional<String> reasonNotToDrain(int brokerId, long others, ClusterImage image) {

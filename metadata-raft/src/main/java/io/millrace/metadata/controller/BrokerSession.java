@@ -1,5 +1,6 @@
 package io.millrace.metadata.controller;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.BrokerRegistration;
@@ -171,7 +172,7 @@ final class BrokerSession {
         }
     }
 
-    private void replyToVoterChange(Call call, Outcome<Boolean> outcome) {
+    private void replyToVoterChange(Call call, Outcome<Done> outcome) {
         if (!closed) {
             acknowledge(active.voters());
             reply(

@@ -1,5 +1,6 @@
 package io.millrace.metadata.controller;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.MetadataRecord.ProducerIdsReserved;
@@ -27,7 +28,7 @@ final class CallDispatcher {
             case RESERVE_PRODUCER_IDS ->
                 Outcome.ok(reply.setFirstProducerId(reserve(target, call.getReserveProducerIds())));
             case REPLACE_CONFIGS ->
-                ConfigDecisions.replace(target, call.getReplaceConfigs()).map(done -> reply.setOvertaken(!done));
+                ConfigDecisions.replace(target, call.getReplaceConfigs()).map(applied -> reply.setOvertaken(!applied));
             case CATCH_UP -> {
                 if (call.getCatchUp().getProveOffice()) {
                     // It changes nothing, but a deposed controller cannot commit it.
@@ -79,7 +80,7 @@ final class CallDispatcher {
                 .build();
     }
 
-    private static Outcome<Boolean> unregister(MetadataDraft draft, Call call, QuorumReport quorum) {
+    private static Outcome<Done> unregister(MetadataDraft draft, Call call, QuorumReport quorum) {
         int id = call.getUnregister().getBrokerId();
         boolean votes = quorum.getVotersList().stream().anyMatch(voter -> voter.getId() == id);
         return BrokerDecisions.unregister(draft, id, votes, call.getRepeated());

@@ -2,6 +2,7 @@ package io.millrace.metadata.controller;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
@@ -43,10 +44,9 @@ final class ConfigDecisions {
             return Outcome.refused(
                     ErrorCode.POLICY_VIOLATION, "At most " + MAX_CONFIGURED_GROUPS + " groups can have configs.");
         }
-        Outcome<Boolean> room =
-                isTopic ? MetadataHeapLimits.checkTopicConfigs(image, current, wanted) : Outcome.ok(true);
+        Outcome<Done> room = isTopic ? MetadataHeapLimits.checkTopicConfigs(image, current, wanted) : Done.OK;
         if (!room.isOk()) {
-            return room;
+            return room.refusal();
         }
         boolean flushRuleChanges = differ(current, wanted, ElectionConfigs.flushKey(resource));
         draft.add(new ConfigsChanged(

@@ -2,6 +2,7 @@ package io.millrace.metadata.controller;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.access.AccessImage;
@@ -25,11 +26,10 @@ final class MetadataHeapLimits {
     private MetadataHeapLimits() {}
 
     /** For a topic whose configs are to change from {@code before} to {@code after}. */
-    static Outcome<Boolean> checkTopicConfigs(
-            ClusterImage image, Map<String, String> before, Map<String, String> after) {
+    static Outcome<Done> checkTopicConfigs(ClusterImage image, Map<String, String> before, Map<String, String> after) {
         long moreBytes = bytesOf(after) - bytesOf(before);
         return moreBytes <= 0
-                ? Outcome.ok(true)
+                ? Done.OK
                 : check(
                         image,
                         "Long topic configs",
@@ -39,12 +39,12 @@ final class MetadataHeapLimits {
                                         .sum());
     }
 
-    static Outcome<Boolean> checkAccess(ClusterImage image, AccessImage after) {
+    static Outcome<Done> checkAccess(ClusterImage image, AccessImage after) {
         long entries = entriesOf(after);
         // Adding up the names takes a look at each, which most clusters can be spared.
         if (entries <= entriesOf(image.access())
                 || check(image, "", entries * MAX_HEAP_BYTES_PER_ENTRY).isOk()) {
-            return Outcome.ok(true);
+            return Done.OK;
         }
         long chars = after.acls()
                         .all()
@@ -72,7 +72,7 @@ final class MetadataHeapLimits {
         return Math.max(0, configs.values().stream().mapToLong(String::length).sum() - FREE_CONFIG_CHARS);
     }
 
-    private static Outcome<Boolean> check(ClusterImage image, String what, long bytes) {
+    private static Outcome<Done> check(ClusterImage image, String what, long bytes) {
         for (RegisteredBroker broker : image.brokers()) {
             long limit = broker.registration().heapBytes() / HEAP_PARTS;
             if (limit > 0 && bytes > limit) {
@@ -82,6 +82,6 @@ final class MetadataHeapLimits {
                                 + " has room for " + limit + ". Delete some, or raise -Xmx in KAFKA_HEAP_OPTS.");
             }
         }
-        return Outcome.ok(true);
+        return Done.OK;
     }
 }

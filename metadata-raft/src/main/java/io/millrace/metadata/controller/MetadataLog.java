@@ -1,6 +1,7 @@
 package io.millrace.metadata.controller;
 
 import io.millrace.common.Address;
+import io.millrace.common.Done;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
@@ -34,9 +35,9 @@ public interface MetadataLog {
      *
      * @param repeated whether "already done" counts as success
      */
-    CompletableFuture<Outcome<Boolean>> addVoter(AddVoter request, boolean repeated);
+    CompletableFuture<Outcome<Done>> addVoter(AddVoter request, boolean repeated);
 
-    CompletableFuture<Outcome<Boolean>> removeVoter(RemoveVoter request, boolean repeated);
+    CompletableFuture<Outcome<Done>> removeVoter(RemoveVoter request, boolean repeated);
 
     /** Hears of events in the order in which they happened, on any thread. */
     interface Listener {

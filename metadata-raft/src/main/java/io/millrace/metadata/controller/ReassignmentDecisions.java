@@ -2,6 +2,7 @@ package io.millrace.metadata.controller;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.balance.BalanceSettings;
@@ -38,7 +39,7 @@ final class ReassignmentDecisions {
                         .toList());
     }
 
-    static Outcome<Boolean> changeFactor(
+    static Outcome<Done> changeFactor(
             MetadataDraft draft, ChangeFactor request, ClusterLoad load, BalanceSettings settings) {
         Topic topic = draft.image().topic(request.getTopic());
         if (topic == null) {
@@ -50,7 +51,7 @@ final class ReassignmentDecisions {
         return Balancer.changeFactor(draft.image(), load, settings, topic, request.getFactor())
                 .map(moves -> {
                     moves.forEach(planned -> start(draft, planned));
-                    return true;
+                    return Done.DONE;
                 });
     }
 
@@ -61,15 +62,15 @@ final class ReassignmentDecisions {
                         planned.reassignment().target(), planned.reassignment().cause()));
     }
 
-    static Outcome<Boolean> requestRebalance(MetadataDraft draft, Balance request) {
+    static Outcome<Done> requestRebalance(MetadataDraft draft, Balance request) {
         if (!request.getDryRun()) {
             draft.add(new RebalanceStateChanged(RebalanceState.REQUESTED));
         }
-        return Outcome.ok(true);
+        return Done.OK;
     }
 
     /** Gives a topic's hand-placed replicas to the balancer. */
-    static Outcome<Boolean> release(MetadataDraft draft, String name) {
+    static Outcome<Done> release(MetadataDraft draft, String name) {
         Topic topic = draft.image().topic(name);
         if (topic == null) {
             return TopicDecisions.unknownTopic(name);
@@ -77,7 +78,7 @@ final class ReassignmentDecisions {
         for (int index = 0; index < topic.partitionCount(); index++) {
             draft.edit(new PartitionId(topic.id(), index), PartitionEdit::unpin);
         }
-        return Outcome.ok(true);
+        return Done.OK;
     }
 
     private static Outcome<Reassign> check(Reassign plan, ClusterImage image) {

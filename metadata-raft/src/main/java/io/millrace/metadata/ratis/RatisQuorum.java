@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.protobuf.ByteString;
 import io.millrace.common.Address;
+import io.millrace.common.Done;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.MetadataLog;
@@ -193,12 +194,12 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     }
 
     @Override
-    public CompletableFuture<Outcome<Boolean>> addVoter(AddVoter request, boolean repeated) {
+    public CompletableFuture<Outcome<Done>> addVoter(AddVoter request, boolean repeated) {
         return changes.add(request, repeated);
     }
 
     @Override
-    public CompletableFuture<Outcome<Boolean>> removeVoter(RemoveVoter request, boolean repeated) {
+    public CompletableFuture<Outcome<Done>> removeVoter(RemoveVoter request, boolean repeated) {
         return changes.remove(request, repeated);
     }
 

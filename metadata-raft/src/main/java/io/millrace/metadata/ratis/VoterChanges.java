@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.millrace.common.Address;
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
@@ -34,13 +35,11 @@ final class VoterChanges {
     /** For a newcomer that is still starting, and for a change that an earlier leader began. */
     private static final long MAX_WAIT_MS = 10_000;
 
-    private static final Outcome<Boolean> DONE = Outcome.ok(true);
-
     private interface Work {
-        Outcome<Boolean> run() throws IOException, InterruptedException;
+        Outcome<Done> run() throws IOException, InterruptedException;
     }
 
-    private record Change(Object request, String summary, CompletableFuture<Outcome<Boolean>> outcome) {}
+    private record Change(Object request, String summary, CompletableFuture<Outcome<Done>> outcome) {}
 
     private final QuorumSettings settings;
     private final VoterQueryClient queryClient;
@@ -58,14 +57,14 @@ final class VoterChanges {
         this.members = members;
     }
 
-    CompletableFuture<Outcome<Boolean>> add(AddVoter request, boolean repeated) {
+    CompletableFuture<Outcome<Done>> add(AddVoter request, boolean repeated) {
         return begin(
                 request.toBuilder().clearTimeoutMs().build(),
                 "added: node " + request.getNodeId(),
                 () -> addNow(request, repeated));
     }
 
-    CompletableFuture<Outcome<Boolean>> remove(RemoveVoter request, boolean repeated) {
+    CompletableFuture<Outcome<Done>> remove(RemoveVoter request, boolean repeated) {
         return begin(request, "removed: node " + request.getNodeId(), () -> removeNow(request, repeated));
     }
 
@@ -82,7 +81,7 @@ final class VoterChanges {
     }
 
     /** A second copy of the request shares the outcome of the first. */
-    private synchronized CompletableFuture<Outcome<Boolean>> begin(Object request, String summary, Work work) {
+    private synchronized CompletableFuture<Outcome<Done>> begin(Object request, String summary, Work work) {
         if (closed) {
             return CompletableFuture.failedFuture(new IOException("This node is stopping"));
         }
@@ -91,14 +90,14 @@ final class VoterChanges {
                     ? current.outcome()
                     : completedFuture(changeInProgress("Another voter is being " + current.summary()));
         }
-        var outcome = new CompletableFuture<Outcome<Boolean>>();
+        var outcome = new CompletableFuture<Outcome<Done>>();
         current = new Change(request, summary, outcome);
         worker = new Thread(() -> perform(work, outcome), "millrace-voter-change");
         worker.start();
         return outcome;
     }
 
-    private void perform(Work work, CompletableFuture<Outcome<Boolean>> outcome) {
+    private void perform(Work work, CompletableFuture<Outcome<Done>> outcome) {
         try {
             outcome.complete(
                     awaitSettled() ? work.run() : changeInProgress("An earlier change of voters has not committed"));
@@ -108,19 +107,19 @@ final class VoterChanges {
         }
     }
 
-    private Outcome<Boolean> addNow(AddVoter request, boolean repeated) throws IOException, InterruptedException {
+    private Outcome<Done> addNow(AddVoter request, boolean repeated) throws IOException, InterruptedException {
         int id = request.getNodeId();
         Address address = MetadataProtos.address(request.getAddress());
         var voters = new TreeMap<>(group.voters());
         Address present = voters.put(id, address);
         if (present != null) {
             return repeated && present.equals(address)
-                    ? DONE
+                    ? Done.OK
                     : Outcome.refused(
                             ErrorCode.DUPLICATE_VOTER,
                             "Node " + id + " is a voter already, at " + present + ". To replace it, remove it first.");
         }
-        Outcome<Boolean> prepared = awaitNewVoter(request);
+        Outcome<Done> prepared = awaitNewVoter(request);
         if (!prepared.isOk()) {
             return prepared;
         }
@@ -128,12 +127,12 @@ final class VoterChanges {
         return commit(voters, "Node " + id + " has been added", () -> prepareNewVoter(request));
     }
 
-    private Outcome<Boolean> removeNow(RemoveVoter request, boolean repeated) throws IOException, InterruptedException {
+    private Outcome<Done> removeNow(RemoveVoter request, boolean repeated) throws IOException, InterruptedException {
         int id = request.getNodeId();
         var voters = new TreeMap<>(group.voters());
         if (voters.remove(id) == null) {
             return repeated
-                    ? DONE
+                    ? Done.OK
                     : Outcome.refused(
                             ErrorCode.VOTER_NOT_FOUND,
                             "Node " + id + " is not among the voters " + voters.keySet() + ".");
@@ -161,17 +160,17 @@ final class VoterChanges {
             group.transferLeadership();
             requireLeadership();
         }
-        Outcome<Boolean> removed = commit(voters, "Node " + id + " has been removed", () -> {});
+        Outcome<Done> removed = commit(voters, "Node " + id + " has been removed", () -> {});
         members.onRemoved(id);
         return removed;
     }
 
-    private Outcome<Boolean> awaitNewVoter(AddVoter request) throws IOException, InterruptedException {
+    private Outcome<Done> awaitNewVoter(AddVoter request) throws IOException, InterruptedException {
         // The caller should hear the reason before it gives up.
         long timeoutMs = request.getTimeoutMs() > 0 ? Math.min(MAX_WAIT_MS, request.getTimeoutMs() / 2) : MAX_WAIT_MS;
         long deadlineNs = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(timeoutMs);
         while (true) {
-            Outcome<Boolean> outcome = validateNewVoter(
+            Outcome<Done> outcome = validateNewVoter(
                     request, queryClient.ask(MetadataProtos.address(request.getAddress()), Wish.NOTHING));
             if (outcome.isOk() && !prepareNewVoter(request)) {
                 outcome = Outcome.refused(
@@ -186,7 +185,7 @@ final class VoterChanges {
         }
     }
 
-    private Outcome<Boolean> validateNewVoter(AddVoter request, @Nullable VoterIntroduction node) {
+    private Outcome<Done> validateNewVoter(AddVoter request, @Nullable VoterIntroduction node) {
         int id = request.getNodeId();
         Address address = MetadataProtos.address(request.getAddress());
         if (node == null) {
@@ -218,7 +217,7 @@ final class VoterChanges {
                     "Node " + id + " has a quorum of its own. Empty its directories,"
                             + " and format them with --no-initial-controllers.");
         }
-        return DONE;
+        return Done.OK;
     }
 
     private boolean prepareNewVoter(AddVoter request) {
@@ -228,7 +227,7 @@ final class VoterChanges {
         return answer != null && (answer.hasMetaDirectoryId() ? answer.getWishGranted() : !answer.getEmpty());
     }
 
-    private Outcome<Boolean> commit(Map<Integer, Address> voters, String news, Runnable meanwhile)
+    private Outcome<Done> commit(Map<Integer, Address> voters, String news, Runnable meanwhile)
             throws IOException, InterruptedException {
         CompletableFuture<Void> committed = group.setVoters(voters);
         while (true) {
@@ -254,7 +253,7 @@ final class VoterChanges {
                 members.checkVoter(id, address);
             }
         });
-        return DONE;
+        return Done.OK;
     }
 
     private boolean awaitSettled() throws IOException, InterruptedException {
@@ -272,7 +271,7 @@ final class VoterChanges {
     }
 
     /** The code is the one that Kafka gives. */
-    private static Outcome<Boolean> changeInProgress(String reason) {
+    private static Outcome<Done> changeInProgress(String reason) {
         return Outcome.refused(ErrorCode.REQUEST_TIMED_OUT, reason + ". Try again when that is done.");
     }
 

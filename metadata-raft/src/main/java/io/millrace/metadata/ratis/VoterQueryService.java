@@ -1,5 +1,6 @@
 package io.millrace.metadata.ratis;
 
+import io.millrace.common.Done;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.VoterSets;
@@ -146,7 +147,7 @@ final class VoterQueryService {
         }
     }
 
-    private static boolean succeeds(CompletableFuture<Outcome<Boolean>> change) {
+    private static boolean succeeds(CompletableFuture<Outcome<Done>> change) {
         return change.handle((outcome, failure) -> failure == null && outcome.isOk())
                 .completeOnTimeout(false, WISH_WAIT_MS, TimeUnit.MILLISECONDS)
                 .join();

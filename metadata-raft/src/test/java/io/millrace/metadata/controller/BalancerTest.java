@@ -2,6 +2,7 @@ package io.millrace.metadata.controller;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.balance.BalanceSettings;
@@ -225,7 +226,7 @@ class BalancerTest {
         }
     }
 
-    private Outcome<Boolean> changeFactor(int factor) {
+    private Outcome<Done> changeFactor(int factor) {
         return ReassignmentDecisions.changeFactor(
                 cluster.fixture.draft,
                 ChangeFactor.newBuilder().setTopic("t0").setFactor(factor).build(),

@@ -3,6 +3,7 @@ package io.millrace.system.benchmark;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.common.Address;
+import io.millrace.common.Done;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.balance.BalanceSettings;
 import io.millrace.metadata.balance.Balancer;
@@ -288,12 +289,12 @@ final class LargeCluster {
         }
 
         @Override
-        public CompletableFuture<Outcome<Boolean>> addVoter(AddVoter request, boolean repeated) {
+        public CompletableFuture<Outcome<Done>> addVoter(AddVoter request, boolean repeated) {
             throw new UnsupportedOperationException("This log has no voters");
         }
 
         @Override
-        public CompletableFuture<Outcome<Boolean>> removeVoter(RemoveVoter request, boolean repeated) {
+        public CompletableFuture<Outcome<Done>> removeVoter(RemoveVoter request, boolean repeated) {
             throw new UnsupportedOperationException("This log has no voters");
         }
     }

@@ -1,6 +1,7 @@
 package io.millrace.system.simulation;
 
 import io.millrace.common.Address;
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.controller.Controller;
@@ -153,16 +154,16 @@ final class SimQuorum {
         }
 
         @Override
-        public CompletableFuture<Outcome<Boolean>> addVoter(AddVoter request, boolean repeated) {
+        public CompletableFuture<Outcome<Done>> addVoter(AddVoter request, boolean repeated) {
             return hasNoVoters();
         }
 
         @Override
-        public CompletableFuture<Outcome<Boolean>> removeVoter(RemoveVoter request, boolean repeated) {
+        public CompletableFuture<Outcome<Done>> removeVoter(RemoveVoter request, boolean repeated) {
             return hasNoVoters();
         }
 
-        private static CompletableFuture<Outcome<Boolean>> hasNoVoters() {
+        private static CompletableFuture<Outcome<Done>> hasNoVoters() {
             return CompletableFuture.completedFuture(
                     Outcome.refused(ErrorCode.INVALID_REQUEST, "The simulated log has no voters."));
         }
