@@ -20,7 +20,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,9 +33,9 @@ import org.slf4j.LoggerFactory;
  */
 final class QuorumBootstrap {
     private static final Logger LOG = LoggerFactory.getLogger(QuorumBootstrap.class);
-    private static final long OBSERVE_INTERVAL_NS = TimeUnit.SECONDS.toNanos(1);
-    private static final long COMPLAINT_INTERVAL_NS = TimeUnit.SECONDS.toNanos(10);
-    private static final long LEADERLESS_NS = TimeUnit.SECONDS.toNanos(5);
+    private static final long OBSERVE_INTERVAL_MS = 1000;
+    private static final long WARNING_INTERVAL_MS = 10_000;
+    private static final long LEADERLESS_MS = 5000;
     private static final int MAX_ADDRESSES = 64;
     private static final String NO_LEADER =
             "This empty voter can join only when the other voters have a leader among them";
@@ -45,9 +45,10 @@ final class QuorumBootstrap {
     private final KnownVoters known;
     private final VoterQueryClient queryClient;
     private final RaftGroupView group;
-    private long complainedNs = System.nanoTime();
-    private long ledNs = System.nanoTime();
-    private long observedNs = System.nanoTime() - OBSERVE_INTERVAL_NS;
+    private final LongSupplier clockMs;
+    private long lastWarningMs;
+    private long leaderSeenMs;
+    private long observedMs;
     private volatile @Nullable Address observedLeader;
 
     QuorumBootstrap(
@@ -55,12 +56,17 @@ final class QuorumBootstrap {
             VoterStorage storage,
             KnownVoters known,
             VoterQueryClient queryClient,
-            RaftGroupView group) {
+            RaftGroupView group,
+            LongSupplier clockMs) {
         this.settings = settings;
         this.storage = storage;
         this.known = known;
         this.queryClient = queryClient;
         this.group = group;
+        this.clockMs = clockMs;
+        lastWarningMs = clockMs.getAsLong();
+        leaderSeenMs = lastWarningMs;
+        observedMs = lastWarningMs - OBSERVE_INTERVAL_MS;
     }
 
     /** Where a node without a vote last found the leader. */
@@ -92,10 +98,10 @@ final class QuorumBootstrap {
             known.update(group.voterSet());
         }
         if (group.leadingTerm() >= 0 || group.leaderAddress() != null) {
-            ledNs = System.nanoTime();
+            leaderSeenMs = clockMs.getAsLong();
         }
         // A voter that hears of no leader for long may have been removed while it was down.
-        if (group.isVoting() && System.nanoTime() - ledNs < LEADERLESS_NS) {
+        if (group.isVoting() && clockMs.getAsLong() - leaderSeenMs < LEADERLESS_MS) {
             observedLeader = null;
         } else if (storage.stage() == Stage.STANDBY || storage.stage() == Stage.MEMBER) {
             observe();
@@ -197,10 +203,10 @@ final class QuorumBootstrap {
     }
 
     private void observe() throws IOException {
-        if (System.nanoTime() - observedNs < OBSERVE_INTERVAL_NS) {
+        if (clockMs.getAsLong() - observedMs < OBSERVE_INTERVAL_MS) {
             return;
         }
-        observedNs = System.nanoTime();
+        observedMs = clockMs.getAsLong();
         Map<Address, VoterIntroduction> answers = queryPeers(Wish.OBSERVE);
         observedLeader = answers.entrySet().stream()
                 .filter(answer -> isLeader(answer.getValue()))
@@ -267,8 +273,8 @@ final class QuorumBootstrap {
     }
 
     private void warnPeriodically(String reason) {
-        if (System.nanoTime() - complainedNs > COMPLAINT_INTERVAL_NS) {
-            complainedNs = System.nanoTime();
+        if (clockMs.getAsLong() - lastWarningMs > WARNING_INTERVAL_MS) {
+            lastWarningMs = clockMs.getAsLong();
             LOG.warn("{}", reason);
         }
     }

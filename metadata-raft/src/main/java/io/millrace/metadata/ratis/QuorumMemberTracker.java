@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,23 +21,26 @@ import org.jspecify.annotations.Nullable;
  * again while that one is silent: it may have closed its log, or have lost it and be about to found a quorum.
  */
 final class QuorumMemberTracker {
-    private static final long OBSERVER_EXPIRY_NS = TimeUnit.SECONDS.toNanos(5);
+    private static final long OBSERVER_EXPIRY_MS = 5000;
     private static final int MAX_OBSERVERS = 1000;
 
-    private record ObserverContact(Id directoryId, long seenNs) {}
+    private record ObserverContact(Id directoryId, long seenMs) {}
 
     private final QuorumSettings settings;
     private final VoterQueryClient queryClient;
     private final RaftGroupView group;
+    private final LongSupplier clockMs;
     private final Map<Integer, Id> directoryIds = new ConcurrentHashMap<>();
     private final Map<Integer, ObserverContact> observers = new ConcurrentHashMap<>();
     private final Set<Integer> notified = new HashSet<>();
     private VoterSet announced = VoterSet.getDefaultInstance();
 
-    QuorumMemberTracker(QuorumSettings settings, VoterQueryClient queryClient, RaftGroupView group) {
+    QuorumMemberTracker(
+            QuorumSettings settings, VoterQueryClient queryClient, RaftGroupView group, LongSupplier clockMs) {
         this.settings = settings;
         this.queryClient = queryClient;
         this.group = group;
+        this.clockMs = clockMs;
     }
 
     /** Blocks. Does nothing unless this node leads. */
@@ -93,7 +96,7 @@ final class QuorumMemberTracker {
     void onObserver(int nodeId, Id directoryId) {
         forgetAbsentObservers();
         if (observers.size() < MAX_OBSERVERS) {
-            observers.put(nodeId, new ObserverContact(directoryId, System.nanoTime()));
+            observers.put(nodeId, new ObserverContact(directoryId, clockMs.getAsLong()));
         }
     }
 
@@ -110,11 +113,11 @@ final class QuorumMemberTracker {
         observers.forEach((id, contact) -> report.addObservers(QuorumReport.Member.newBuilder()
                 .setId(id)
                 .setDirectoryId(contact.directoryId())
-                .setSilentMs(TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - contact.seenNs()))));
+                .setSilentMs(clockMs.getAsLong() - contact.seenMs())));
         return report.build();
     }
 
     private void forgetAbsentObservers() {
-        observers.values().removeIf(contact -> System.nanoTime() - contact.seenNs() > OBSERVER_EXPIRY_NS);
+        observers.values().removeIf(contact -> clockMs.getAsLong() - contact.seenMs() > OBSERVER_EXPIRY_MS);
     }
 }

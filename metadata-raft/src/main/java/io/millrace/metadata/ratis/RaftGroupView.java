@@ -9,7 +9,8 @@ import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.VoterSets;
 import io.millrace.metadata.proto.QuorumReport;
 import io.millrace.metadata.proto.VoterSet;
-import io.millrace.metadata.ratis.internal.StalledAppendRetry;
+import io.millrace.metadata.ratis.internal.RaftPeerProxies;
+import io.millrace.metadata.ratis.internal.RatisElections;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Collections;
@@ -53,7 +54,7 @@ final class RaftGroupView {
     private final VoterStorage storage;
     private final ClientId clientId = ClientId.randomId();
     private final AtomicLong callIds = new AtomicLong();
-    private final StalledAppendRetry appendRetry = new StalledAppendRetry();
+
     private volatile Map<Integer, Address> votersWhenClosed = Map.of();
 
     /** Each round asks for the voters several times. */
@@ -71,7 +72,7 @@ final class RaftGroupView {
     static RaftGroup initialGroup(QuorumSettings settings, VoterStorage storage) {
         return RaftGroup.valueOf(
                 RaftGroupId.valueOf(requireNonNull(storage.quorumId(settings.clusterId()))),
-                storage.founders().isEmpty() ? List.of() : RaftPeers.founders(settings.founders()));
+                storage.founders().isEmpty() ? List.of() : RaftPeers.of(settings.founders()));
     }
 
     /** Opens the log, which it starts if there is none. Does nothing if it is open. */
@@ -96,7 +97,7 @@ final class RaftGroupView {
                 || division.getInfo().isCandidate();
         manage(GroupManagementRequest.newRemove(
                 clientId, server.getId(), callIds.incrementAndGet(), groupId(), false, false));
-        RatisVoter.stopElectionTimer(division);
+        RatisElections.stopElectionTimer(division);
         return removed;
     }
 
@@ -105,7 +106,7 @@ final class RaftGroupView {
         RaftServer.Division division = division();
         server.close();
         if (division != null) {
-            RatisVoter.stopElectionTimer(division);
+            RatisElections.stopElectionTimer(division);
         }
     }
 
@@ -204,16 +205,8 @@ final class RaftGroupView {
 
     /** Points Ratis's connections at where these nodes are now. */
     void connectTo(Map<Integer, Address> nodes) {
-        RaftServer.Division division = division();
-        if (division != null) {
-            RaftPeers.redirect(division, nodes);
-        }
-    }
-
-    void resendIfStalled() {
-        RaftServer.Division division = division();
-        if (division != null && leadingTerm() >= 0) {
-            appendRetry.poll(division);
+        if (division() != null) {
+            RaftPeerProxies.updateAddresses(server, RaftPeers.of(nodes));
         }
     }
 

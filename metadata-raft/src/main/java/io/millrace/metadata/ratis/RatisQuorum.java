@@ -37,6 +37,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import org.apache.ratis.conf.Parameters;
 import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.grpc.GrpcConfigKeys;
@@ -68,6 +69,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     private final VoterChanges changes;
     private final VoterQueryService queryService;
     private final FastElection fastElection;
+    private final StalledAppendRetry appendRetry = new StalledAppendRetry();
     private final Semaphore pollWanted = new Semaphore(0);
     private final Thread poller = new Thread(this::pollUntilClosed, "millrace-quorum");
     private final AtomicBoolean logClosed = new AtomicBoolean();
@@ -108,6 +110,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         });
         RaftProperties properties = RatisTuning.properties(settings, storage.directory());
         RatisTuning.tuneFirstElection(properties, known.voters().getAddressesCount() == 1);
+        appendRetry.install(properties, parameters);
         var builder = RaftServer.newBuilder()
                 .setServerId(RaftPeers.peerId(settings.nodeId()))
                 .setProperties(properties)
@@ -122,15 +125,13 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         SecureRaftChannels.install(server, connector.security(), network);
         this.group = new RaftGroupView(server, settings, storage);
         var queryClient = new VoterQueryClient(settings, connector);
-        this.bootstrap = new QuorumBootstrap(settings, storage, known, queryClient, group);
-        this.members = new QuorumMemberTracker(settings, queryClient, group);
+        LongSupplier clockMs = () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
+        this.bootstrap = new QuorumBootstrap(settings, storage, known, queryClient, group, clockMs);
+        this.members = new QuorumMemberTracker(settings, queryClient, group, clockMs);
         this.changes = new VoterChanges(settings, queryClient, group, members);
         this.queryService =
                 new VoterQueryService(settings, storage, known, group, members, changes, this::failUnlessClosing);
-        this.fastElection = new FastElection(
-                new RatisVoter(group, settings.nodeId()),
-                SocketProber::probe,
-                () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime()));
+        this.fastElection = new FastElection(new RatisVoter(group, settings.nodeId()), SocketProber::probe, clockMs);
     }
 
     /** Returns once it listens. A node without a log then looks for the quorum in the background. */
@@ -249,7 +250,10 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
                     onLogClosed();
                 }
                 group.connectTo(group.voters());
-                group.resendIfStalled();
+                RaftServer.Division division = group.division();
+                if (division != null) {
+                    appendRetry.poll(division);
+                }
                 boolean isUrgent = fastElection.poll();
                 members.poll();
                 bootstrap.poll();

@@ -1,13 +1,9 @@
 package io.millrace.metadata.ratis;
 
-import static io.millrace.metadata.ratis.internal.RatisMember.call;
-import static io.millrace.metadata.ratis.internal.RatisMember.field;
-
 import io.millrace.common.Address;
-import java.util.concurrent.atomic.AtomicReference;
+import io.millrace.metadata.ratis.internal.RatisElections;
 import java.util.function.Consumer;
 import org.apache.ratis.server.RaftServer;
-import org.apache.ratis.util.Timestamp;
 import org.jspecify.annotations.Nullable;
 
 /** Steers Ratis's elections. Its one public way to start one skips the pre-vote, and so could depose a sound leader. */
@@ -18,16 +14,6 @@ final class RatisVoter implements FastElection.Voter {
     RatisVoter(RaftGroupView group, int nodeId) {
         this.group = group;
         this.nodeId = nodeId;
-    }
-
-    /**
-     * Ratis closes without the lock under which it changes roles. So a vote that is under way can start a new timer
-     * after the last was stopped, and that thread would never end.
-     */
-    static void stopElectionTimer(RaftServer.Division closed) {
-        synchronized (closed) {
-            call(field(closed, "role"), "shutdownFollowerState");
-        }
     }
 
     @Override
@@ -44,10 +30,7 @@ final class RatisVoter implements FastElection.Voter {
     @Override
     public long quietMs() {
         RaftServer.Division division = group.division();
-        // Ratis reports it only while there is a leader.
-        Object state =
-                division == null ? null : ((AtomicReference<?>) field(field(division, "role"), "followerState")).get();
-        return state == null ? 0 : ((Timestamp) field(state, "lastRpcTime")).elapsedTimeMs();
+        return division == null ? 0 : RatisElections.lastRpcElapsedMs(division);
     }
 
     @Override
@@ -61,7 +44,7 @@ final class RatisVoter implements FastElection.Voter {
     public void clearLeader(Address leader) {
         whileFollowing(division -> {
             if (leader.equals(leader())) {
-                call(field(division, "state"), "setLeader", null, "a refused connection");
+                RatisElections.clearLeader(division);
             }
         });
     }
@@ -71,8 +54,7 @@ final class RatisVoter implements FastElection.Voter {
         whileFollowing(division -> {
             // A leader that is leaving the voters has an id, but no address.
             if (division.getInfo().getLeaderId() == null) {
-                boolean skipsPreVote = false;
-                call(division, "changeToCandidate", skipsPreVote);
+                RatisElections.startElection(division);
             }
         });
     }

@@ -1,12 +1,11 @@
 package io.millrace.metadata.ratis;
 
-import static io.millrace.metadata.ratis.internal.RatisMember.call;
-import static io.millrace.metadata.ratis.internal.RatisMember.field;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.common.Address;
+import io.millrace.metadata.ratis.internal.RatisRoleChanges;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,8 +13,6 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.statemachine.impl.BaseStateMachine;
 import org.apache.ratis.util.LifeCycle;
@@ -71,8 +68,7 @@ class ElectionTimerShutdownTest {
         synchronized (division) {
             new Thread(closing).start();
             await().atMost(60, SECONDS).until(() -> division.getInfo().getLifeCycleState() == LifeCycle.State.CLOSED);
-            call(division, "changeToFollower", 1L, true, false, "a vote", new AtomicBoolean());
-            timer = (Thread) ((AtomicReference<?>) field(field(division, "role"), "followerState")).get();
+            timer = RatisRoleChanges.becomeFollower(division);
             assertThat(timer.isAlive()).isTrue();
         }
         closing.get(60, SECONDS);

@@ -1,8 +1,5 @@
 package io.millrace.metadata.ratis.internal;
 
-import static io.millrace.metadata.ratis.internal.RatisMember.field;
-import static io.millrace.metadata.ratis.internal.RatisMember.replace;
-
 import io.millrace.common.Address;
 import io.millrace.metadata.ratis.net.ShadedHandshakeHandler;
 import io.millrace.metadata.ratis.net.ShadedHostResolver;
@@ -15,7 +12,6 @@ import javax.net.ssl.SSLEngine;
 import org.apache.ratis.proto.grpc.RaftServerProtocolServiceGrpc;
 import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.server.RaftServer;
-import org.apache.ratis.server.RaftServerRpcWithProxy;
 import org.apache.ratis.thirdparty.io.grpc.CallOptions;
 import org.apache.ratis.thirdparty.io.grpc.ClientCall;
 import org.apache.ratis.thirdparty.io.grpc.ClientInterceptor;
@@ -43,23 +39,23 @@ public final class SecureRaftChannels {
     @SuppressWarnings("unchecked")
     public // The field is declared with these types.
     static void install(RaftServer server, ClientSecurity security, EventLoopGroup loop) {
-        Object proxies = ((RaftServerRpcWithProxy<?, ?>) server.getServerRpc()).getProxies();
-        var original = (CheckedFunction<RaftPeer, Object, IOException>) field(proxies, "createProxy");
-        CheckedFunction<RaftPeer, Object, IOException> protecting = peer -> {
+        Object proxies = RaftPeerProxies.of(server);
+        var original = (CheckedFunction<RaftPeer, Object, IOException>) RatisMember.PROXY_FACTORY.get(proxies);
+        CheckedFunction<RaftPeer, Object, IOException> secured = peer -> {
             Object client = original.apply(
                     RaftPeer.newBuilder(peer).setAddress(UNUSED_ADDRESS).build());
             Address address = Address.parse(peer.getAddress());
-            ManagedChannel entries = exchange(client, "channel", connect(address, security, loop));
-            ManagedChannel heartbeats = exchange(client, "hbChannel", connect(address, security, loop));
-            replace(
+            ManagedChannel entries = replaceChannel(client, RatisMember.CHANNEL, connect(address, security, loop));
+            ManagedChannel heartbeats =
+                    replaceChannel(client, RatisMember.HEARTBEAT_CHANNEL, connect(address, security, loop));
+            RatisMember.BLOCKING_STUB.set(
                     client,
-                    "blockingStub",
                     RaftServerProtocolServiceGrpc.newBlockingStub(entries).withInterceptors(withoutBackoff(entries)));
-            replace(client, "asyncStub", RaftServerProtocolServiceGrpc.newStub(entries));
-            replace(client, "hbAsyncStub", RaftServerProtocolServiceGrpc.newStub(heartbeats));
+            RatisMember.ASYNC_STUB.set(client, RaftServerProtocolServiceGrpc.newStub(entries));
+            RatisMember.HEARTBEAT_STUB.set(client, RaftServerProtocolServiceGrpc.newStub(heartbeats));
             return client;
         };
-        replace(proxies, "createProxy", protecting);
+        RatisMember.PROXY_FACTORY.set(proxies, secured);
     }
 
     /** Elections pace themselves. gRPC's back-off would grow to minutes while a voter is down or has no address. */
@@ -78,9 +74,9 @@ public final class SecureRaftChannels {
         };
     }
 
-    private static ManagedChannel exchange(Object client, String name, ManagedChannel channel) {
-        ((ManagedChannel) field(client, name)).shutdownNow();
-        replace(client, name, channel);
+    private static ManagedChannel replaceChannel(Object client, RatisMember field, ManagedChannel channel) {
+        ((ManagedChannel) field.get(client)).shutdownNow();
+        field.set(client, channel);
         return channel;
     }
 

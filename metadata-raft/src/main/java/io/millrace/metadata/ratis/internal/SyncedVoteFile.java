@@ -1,7 +1,5 @@
 package io.millrace.metadata.ratis.internal;
 
-import static io.millrace.metadata.ratis.internal.RatisMember.field;
-
 import io.millrace.common.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -16,7 +14,8 @@ public record SyncedVoteFile(RaftStorageMetadataFile file, Path directory) imple
     @SuppressWarnings("unchecked")
     public // Ratis reads the reference only as the interface.
     static void install(RaftStorage storage) {
-        var reference = (AtomicReference<RaftStorageMetadataFile>) field(field(storage, "metaFile"), "ref");
+        var reference = (AtomicReference<RaftStorageMetadataFile>)
+                RatisMember.VOTE_FILE.get(RatisMember.VOTE_FILE_HOLDER.get(storage));
         reference.set(new SyncedVoteFile(
                 storage.getMetadataFile(),
                 storage.getStorageDir().getCurrentDir().toPath()));
