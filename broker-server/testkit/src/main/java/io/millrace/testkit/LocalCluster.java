@@ -3,6 +3,7 @@ package io.millrace.testkit;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.common.Address;
+import io.millrace.common.Futures;
 import io.millrace.core.BrokerServer;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.node.Node;
@@ -129,10 +130,8 @@ public class LocalCluster implements AutoCloseable {
         }
         var shutdowns = runningBrokerIds().stream()
                 .map(id -> broker(id).controlledShutdown().exceptionally(failed -> null))
-                .toArray(CompletableFuture<?>[]::new);
-        CompletableFuture.allOf(shutdowns)
-                .completeOnTimeout(null, 1, TimeUnit.SECONDS)
-                .join();
+                .toList();
+        Futures.whenAll(shutdowns).completeOnTimeout(null, 1, TimeUnit.SECONDS).join();
         try {
             stopTogether(List.copyOf(running.keySet()));
         } finally {
@@ -150,9 +149,9 @@ public class LocalCluster implements AutoCloseable {
                 .toList();
         var stops = nodes.stream()
                 .map(node -> CompletableFuture.runAsync(node::close, task -> new Thread(task, "millrace-stop").start()))
-                .toArray(CompletableFuture<?>[]::new);
+                .toList();
         try {
-            CompletableFuture.allOf(stops).join();
+            Futures.whenAll(stops).join();
         } catch (CompletionException e) {
             throw new IllegalStateException("A node did not stop cleanly", e.getCause());
         }

@@ -1,5 +1,6 @@
 package io.millrace.metadata.controller;
 
+import io.millrace.common.Invariants;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.runtime.Loop;
 import java.util.ArrayDeque;
@@ -62,6 +63,7 @@ final class DecisionQueue {
     }
 
     private void advance() {
+        Invariants.check(loop.inLoop(), "a decision was submitted outside the controller's loop");
         if (committing || closed || (urgent.isEmpty() && calls.isEmpty())) {
             return;
         }

@@ -2,6 +2,7 @@ package io.millrace.metadata.image;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.common.Invariants;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
 import io.millrace.metadata.image.MetadataRecord.BrokerRemoved;
@@ -149,9 +150,9 @@ public final class ClusterImage {
     }
 
     public ClusterImage apply(MetadataChange change) {
-        if (!accepts(change)) {
-            throw new IllegalStateException("A change to version " + change.baseVersion() + " met version " + version);
-        }
+        Invariants.check(
+                accepts(change),
+                () -> "a change to version " + change.baseVersion() + " was applied to version " + version);
         var next = copy();
         next.replayAll(change.records());
         return next;

@@ -1,7 +1,5 @@
 package io.millrace.node.storage;
 
-import com.google.common.base.Joiner;
-import com.google.common.base.Splitter;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.millrace.common.Address;
 import io.millrace.common.DurableFiles;
@@ -19,6 +17,8 @@ import java.util.Properties;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,6 +32,8 @@ public final class QuorumStateFile implements AutoCloseable {
     private static final int FORMAT_VERSION = 1;
 
     /**
+     * What the file holds.
+     *
      * @param configured the controllers that the settings named at the last start
      * @param imposed those that they named at the last start that replaced the voters with them
      */
@@ -97,15 +99,18 @@ public final class QuorumStateFile implements AutoCloseable {
         String text = "version=" + FORMAT_VERSION
                 + "\nquorum.id=" + Uuids.format(MetadataProtos.uuid(voters.getQuorumId()))
                 + "\nvoters=" + VoterSets.format(VoterSets.addresses(voters))
-                + "\nconfigured=" + Joiner.on(',').join(atStart.configured())
-                + "\nimposed=" + Joiner.on(',').join(atStart.imposed()) + "\n";
+                + "\nconfigured=" + format(atStart.configured())
+                + "\nimposed=" + format(atStart.imposed()) + "\n";
         directories.forEach(directory -> save(directory.resolve(FILE), text));
     }
 
+    private static String format(List<Address> addresses) {
+        return addresses.stream().map(Address::toString).collect(Collectors.joining(","));
+    }
+
     private static List<Address> addresses(String list) {
-        return Splitter.on(',')
-                .omitEmptyStrings()
-                .splitToStream(list)
+        return Stream.of(list.split(","))
+                .filter(address -> !address.isEmpty())
                 .map(Address::parse)
                 .toList();
     }

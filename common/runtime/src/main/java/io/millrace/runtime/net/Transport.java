@@ -54,7 +54,7 @@ public final class Transport {
     }
 
     /** A channel to another node, whose callbacks run on the given loops. */
-    public static NettyChannelBuilder channelTo(Address address, EventLoopGroup loops, ClientSecurity security) {
+    static NettyChannelBuilder channelTo(Address address, EventLoopGroup loops, ClientSecurity security) {
         // The channel's own handlers add TLS and SASL, which gRPC need not know of.
         return HostResolver.channelTo(
                         address.host(),

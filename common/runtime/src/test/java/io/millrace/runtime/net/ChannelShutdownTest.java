@@ -1,9 +1,10 @@
-package io.millrace.metadata.link;
+package io.millrace.runtime.net;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import com.google.protobuf.Empty;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.ConnectivityState;
@@ -11,10 +12,6 @@ import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.millrace.common.Address;
-import io.millrace.metadata.proto.ControllerServiceGrpc;
-import io.millrace.metadata.proto.VoterIntroduction;
-import io.millrace.metadata.proto.VoterQuery;
-import io.millrace.runtime.net.Transport;
 import io.millrace.security.ClientSecurity;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
@@ -38,8 +35,7 @@ class ChannelShutdownTest {
                     ClientSecurity.NONE)
             .offloadExecutor(lookups::add)
             .build();
-    private final ClientCall<VoterQuery, VoterIntroduction> call =
-            channel.newCall(ControllerServiceGrpc.getIntroduceMethod(), CallOptions.DEFAULT);
+    private final ClientCall<Empty, Empty> call = channel.newCall(EmptyCall.METHOD, CallOptions.DEFAULT);
     private final CompletableFuture<Status> end = new CompletableFuture<>();
 
     ChannelShutdownTest() throws IOException {}
@@ -103,7 +99,7 @@ class ChannelShutdownTest {
 
     private void send() {
         call.request(1);
-        call.sendMessage(VoterQuery.getDefaultInstance());
+        call.sendMessage(Empty.getDefaultInstance());
         call.halfClose();
     }
 }

@@ -1,15 +1,14 @@
-package io.millrace.metadata.link;
+package io.millrace.runtime.net;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.protobuf.Empty;
+import io.grpc.CallOptions;
 import io.grpc.ManagedChannel;
+import io.grpc.stub.ClientCalls;
 import io.millrace.common.Address;
-import io.millrace.metadata.proto.ControllerServiceGrpc;
-import io.millrace.metadata.proto.VoterQuery;
 import io.millrace.net.HostLookups;
-import io.millrace.runtime.net.Connector;
-import io.millrace.runtime.net.Transport;
 import io.millrace.security.ClientSecurity;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
@@ -55,9 +54,10 @@ class ConnectorTest {
 
     @Test
     void aDialThatCannotSucceedFailsItsCallAndThrowsNothing() {
-        var call = ControllerServiceGrpc.newBlockingStub(connector.connect(new Address("127.0.0.1", 70_000)));
+        ManagedChannel channel = connector.connect(new Address("127.0.0.1", 70_000));
 
-        assertThatThrownBy(() -> call.introduce(VoterQuery.getDefaultInstance()))
+        assertThatThrownBy(() -> ClientCalls.blockingUnaryCall(
+                        channel, EmptyCall.METHOD, CallOptions.DEFAULT, Empty.getDefaultInstance()))
                 .hasMessageStartingWith("UNAVAILABLE");
         connector.close();
     }
