@@ -1,33 +1,35 @@
 package io.millrace.node;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.ExecutorService;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.List;
-import java.util.ArrayList;
-import io.millrace.runtime.ManualLoop;
-import java.util.concurrent.Executors;
-import io.millrace.runtime.net.LoopProgress;
-import org.junit.jupiter.api.AfterEach;
-import java.util.concurrent.CompletableFuture;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.runtime.ManualLoop;
+import io.millrace.runtime.net.LoopProgress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 /** Real threads are watched. The watchdog's own clock is moved by the test. */
 class LoopWatchdogTest {
     private static final long CHECK_INTERVAL_MS = 500;
- private static final int CHECKS_UNTIL_STUCK = 8;
+    private static final int CHECKS_UNTIL_STUCK = 8;
 
-    private final List<ExecutorService> shards = List.of(Executors.newSingleThreadExecutor(), Executors.newSingleThreadExecutor());
+    private final List<ExecutorService> shards =
+            List.of(Executors.newSingleThreadExecutor(), Executors.newSingleThreadExecutor());
     private final List<Integer> reported = new ArrayList<>();
     private final CompletableFuture<Void> unblocked = new CompletableFuture<>();
     private final ManualLoop timer = new ManualLoop(0);
 
     @BeforeEach
     void start() {
-        LoopWatchdog.start(shards, timer, reported::add); timer.advance(0);
+        LoopWatchdog.start(shards, timer, reported::add);
+        timer.advance(0);
         shards.forEach(LoopWatchdogTest::drain);
     }
 
@@ -74,7 +76,8 @@ class LoopWatchdogTest {
         assertThat(reported).isEmpty();
     }
 
-    @Test void everyBlockedShardCounts() {
+    @Test
+    void everyBlockedShardCounts() {
         shards.forEach(shard -> shard.execute(unblocked::join));
 
         check(CHECKS_UNTIL_STUCK + 1, List.of());
@@ -114,6 +117,4 @@ class LoopWatchdogTest {
     private static void drain(ExecutorService shard) {
         assertThat(shard.submit(() -> {})).succeedsWithin(60, SECONDS);
     }
-
-    
 }

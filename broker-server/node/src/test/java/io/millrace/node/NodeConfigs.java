@@ -1,10 +1,11 @@
 package io.millrace.node;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.stream.Collectors;
-import java.util.HashMap;
+
 import io.millrace.core.settings.NodeConfig;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /** Settings for nodes on loopback. */
 public final class NodeConfigs {
@@ -25,10 +26,16 @@ public final class NodeConfigs {
 
     /** Node 1, a broker that is its quorum's only voter. */
     public static NodeConfig combined(Path logDir, int clientPort, int controllerPort) {
-        return broker(List.of(logDir), Map.of(
-                "process.roles", "broker,controller",
-                "num.network.threads", "2",
-                "listeners", "PLAINTEXT://127.0.0.1:" + clientPort + ",CONTROLLER://127.0.0.1:" + controllerPort,
-                "controller.quorum.voters", "1@127.0.0.1:" + controllerPort));
+        return broker(
+                List.of(logDir),
+                Map.of(
+                        "process.roles",
+                        "broker,controller",
+                        "num.network.threads",
+                        "2",
+                        "listeners",
+                        "PLAINTEXT://127.0.0.1:" + clientPort + ",CONTROLLER://127.0.0.1:" + controllerPort,
+                        "controller.quorum.voters",
+                        "1@127.0.0.1:" + controllerPort));
     }
 }

@@ -1,23 +1,22 @@
 package io.millrace.node;
-import org.junit.jupiter.api.Test;
-import java.net.ServerSocket;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import io.millrace.node.storage.NodeStorage;
-import io.millrace.core.settings.NodeConfig;
-import io.millrace.node.startup.StartupException;
-import io.millrace.node.startup.FormatRequest;
-import java.util.HexFormat;
-import java.io.IOException;
-import java.net.InetAddress;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.util.concurrent.TimeUnit.SECONDS;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.DataInputStream;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.node.startup.FormatRequest;
+import io.millrace.node.startup.StartupException;
+import io.millrace.node.storage.NodeStorage;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class NodeTest {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
@@ -35,7 +34,8 @@ class NodeTest {
             assertThat(http).asString(UTF_8).isEqualTo("HTTP/1.1 200");
 
             // ApiVersions v0 with correlation id 7. After its length, the response has that id and no error.
-            byte[] kafka = exchange(port, HexFormat.of().parseHex("0000000a" + "0012" + "0000" + "00000007" + "ffff"), 10);
+            byte[] kafka =
+                    exchange(port, HexFormat.of().parseHex("0000000a" + "0012" + "0000" + "00000007" + "ffff"), 10);
             assertThat(kafka).endsWith(0, 0, 0, 7, 0, 0);
 
             // An HTTP/2 server begins with a SETTINGS frame, whose type is 4.
@@ -51,7 +51,8 @@ class NodeTest {
 
             assertThatThrownBy(() -> Node.start(config))
                     .isInstanceOf(StartupException.class)
-                    .hasMessageContainingAll("Cannot listen on 127.0.0.1:" + taken.getLocalPort(), "stop the process that has the port");
+                    .hasMessageContainingAll(
+                            "Cannot listen on 127.0.0.1:" + taken.getLocalPort(), "stop the process that has the port");
             NodeStorage.lock(config).close();
         }
     }

@@ -1,19 +1,20 @@
 package io.millrace.node;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.UUID;
-import io.millrace.metadata.link.KnownVoters;
-import io.millrace.core.settings.NodeConfig;
-import io.millrace.node.storage.QuorumStateFile;
-import java.util.Map;
-import io.millrace.node.startup.StartupException;
-import io.millrace.metadata.image.VoterSets;
-import io.millrace.common.Address;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.common.Address;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.metadata.image.VoterSets;
+import io.millrace.metadata.link.KnownVoters;
+import io.millrace.node.startup.StartupException;
+import io.millrace.node.storage.QuorumStateFile;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A broker starts again and again on one directory, with different settings. Nothing is dialled. */
 class QuorumAddressesTest {
@@ -40,7 +41,9 @@ class QuorumAddressesTest {
     void settingsThatNameAnotherQuorumNeedTheOperatorsChoice() {
         start(OLD, VoterChoice.NONE, OLD);
 
-        assertThatThrownBy(() -> start(NEW, VoterChoice.NONE, NEW)).isInstanceOf(StartupException.class).hasMessageContainingAll(OLD.toString(), NEW.toString(), "--use-voters configured");
+        assertThatThrownBy(() -> start(NEW, VoterChoice.NONE, NEW))
+                .isInstanceOf(StartupException.class)
+                .hasMessageContainingAll(OLD.toString(), NEW.toString(), "--use-voters configured");
     }
 
     @Test
@@ -60,9 +63,11 @@ class QuorumAddressesTest {
 
     /** Returns the addresses that the broker would dial. It then learns from the quorum's leader who the voter is. */
     private List<Address> start(Address configured, VoterChoice choice, Address actualVoter) {
-        NodeConfig config = NodeConfigs.broker(List.of(directory), Map.of("controller.quorum.voters", "2@" + configured));
+        NodeConfig config =
+                NodeConfigs.broker(List.of(directory), Map.of("controller.quorum.voters", "2@" + configured));
         try (var stateFile = new QuorumStateFile(List.of(directory))) {
-            KnownVoters known = QuorumAddresses.settle(config, null, stateFile, choice).knownVoters();
+            KnownVoters known =
+                    QuorumAddresses.settle(config, null, stateFile, choice).knownVoters();
             List<Address> dialled = known.addresses(false);
             known.update(VoterSets.of(new UUID(1, 2), Map.of(2, actualVoter)));
             return dialled;

@@ -84,16 +84,18 @@ class StalledAppendRetryTest {
                     "cluster", id, storage.directoryId(), founders.get(id), founders.get(id), founders, 1000, 60_000);
             voters.add(startVoter(settings, storage));
         }
-        RaftGroupView leader = voters.get(1); await().atMost(60, SECONDS).until(leader::isSettled); return leader;
+        RaftGroupView leader = voters.get(1);
+        await().atMost(60, SECONDS).until(leader::isSettled);
+        return leader;
     }
 
     private RaftGroupView startVoter(QuorumSettings settings, VoterStorage storage) throws IOException {
         RaftProperties properties = RatisTuning.properties(settings, storage.directory());
         if (settings.nodeId() == 1) {
-// Heartbeats follow the shortest timeout, and the leader steps down only after the longest.
-RaftServerConfigKeys.Rpc.setTimeoutMin(properties, TimeDuration.valueOf(200, MILLISECONDS));
-RatisTuning.tuneFirstElection(properties, false);
-}
+            // Heartbeats follow the shortest timeout, and the leader steps down only after the longest.
+            RaftServerConfigKeys.Rpc.setTimeoutMin(properties, TimeDuration.valueOf(200, MILLISECONDS));
+            RatisTuning.tuneFirstElection(properties, false);
+        }
         var parameters = new Parameters();
         GrpcConfigKeys.Server.setServicesCustomizer(
                 parameters, (builder, types) -> builder.intercept(new ResponseDropper()));
@@ -101,7 +103,8 @@ RatisTuning.tuneFirstElection(properties, false);
         RaftServer server = RaftServer.newBuilder()
                 .setServerId(RaftPeers.peerId(settings.nodeId()))
                 .setProperties(properties)
-                .setParameters(parameters).setGroup(RaftGroupView.initialGroup(settings, storage))
+                .setParameters(parameters)
+                .setGroup(RaftGroupView.initialGroup(settings, storage))
                 .setStateMachineRegistry(groupId -> new BaseStateMachine())
                 .build();
         server.start();

@@ -1,11 +1,12 @@
 package io.millrace.node.listener;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.AfterEach;
-import java.io.IOException;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import io.millrace.node.listener.LoopbackServer.Connection;
+import java.io.IOException;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 
 class ConnectionQuotaTest {
     private volatile int maxConnections = 2;

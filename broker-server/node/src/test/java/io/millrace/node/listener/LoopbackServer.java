@@ -1,24 +1,24 @@
 package io.millrace.node.listener;
-import io.millrace.runtime.net.Transport;
-import java.util.ArrayList;
-import io.netty.channel.ServerChannel;
-import java.util.concurrent.TimeUnit;
-import java.util.List;
-import io.netty.channel.ChannelFactory;
-import java.net.InetSocketAddress;
-import io.netty.channel.ChannelInitializer;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.bootstrap.ServerBootstrap;
-import java.io.IOException;
-import java.net.InetAddress;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.millrace.runtime.net.Transport;
+import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFactory;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ServerChannel;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.net.Socket;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /** A real server socket on one event loop. Closing it also closes the client sockets that it handed out. */
@@ -47,7 +47,9 @@ final class LoopbackServer implements AutoCloseable {
 
         /** Returns after the server's loop has run the timers that are due within this time from now. */
         void awaitTimersUpTo(long delayMs) {
-            server.eventLoop().schedule(() -> {}, delayMs, TimeUnit.MILLISECONDS).syncUninterruptibly();
+            server.eventLoop()
+                    .schedule(() -> {}, delayMs, TimeUnit.MILLISECONDS)
+                    .syncUninterruptibly();
         }
     }
 

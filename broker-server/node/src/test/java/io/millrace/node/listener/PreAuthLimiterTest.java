@@ -1,28 +1,29 @@
 package io.millrace.node.listener;
-import org.junit.jupiter.api.Test;
-import io.millrace.core.security.ConnectionSession;
-import io.millrace.metadata.access.AccessImage;
-import io.millrace.core.security.ListenerAuthenticator;
-import java.util.List;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import io.millrace.core.security.Authorizer;
-import io.millrace.core.security.ListenerSecurity;
-import io.millrace.core.settings.NodeConfig;
-import java.util.Random;
-import io.netty.channel.ChannelHandlerContext;
-import java.util.Map;
-import io.millrace.node.NodeConfigs;
-import io.millrace.core.settings.SecuritySettings;
-import io.netty.channel.ChannelInboundHandlerAdapter;
-import org.junit.jupiter.api.AfterEach;
-import java.io.IOException;
-import io.netty.channel.Channel;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.core.security.Authorizer;
+import io.millrace.core.security.ConnectionSession;
+import io.millrace.core.security.ListenerAuthenticator;
+import io.millrace.core.security.ListenerSecurity;
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.SecuritySettings;
+import io.millrace.metadata.access.AccessImage;
+import io.millrace.node.NodeConfigs;
 import io.millrace.node.listener.LoopbackServer.Connection;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class PreAuthLimiterTest {
     private static final int MAX_BYTES = 1024;
@@ -58,7 +59,12 @@ class PreAuthLimiterTest {
     void aWrongPasswordLiftsNoLimit() throws Exception {
         ConnectionSession session = session("SASL_PLAINTEXT", LONG_TIMEOUT_MS);
         Connection connection = connect(session);
-        assertThat(connection.server().eventLoop().submit(() -> authenticate(session, "wrong")).get(60, SECONDS)).isFalse();
+        assertThat(connection
+                        .server()
+                        .eventLoop()
+                        .submit(() -> authenticate(session, "wrong"))
+                        .get(60, SECONDS))
+                .isFalse();
 
         connection.send(new byte[MAX_BYTES + 1]);
 
@@ -119,17 +125,28 @@ class PreAuthLimiterTest {
     }
 
     private static boolean authenticate(ConnectionSession session, String password) {
-        return session.step(session.begin("PLAIN").value(), ("\0alice\0" + password).getBytes(UTF_8)).isOk();
+        return session.step(session.begin("PLAIN").value(), ("\0alice\0" + password).getBytes(UTF_8))
+                .isOk();
     }
 
     private ConnectionSession session(String protocol, int timeoutMs) {
-        NodeConfig config = NodeConfigs.broker(List.of(directory), Map.of(
-                "listeners", "PLAINTEXT://127.0.0.1:9092,CLIENTS://127.0.0.1:9094",
-                "listener.security.protocol.map", "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,CLIENTS:" + protocol,
-                "sasl.enabled.mechanisms", "PLAIN",
-                "listener.name.clients.plain.sasl.jaas.config", "org.apache.kafka.common.security.plain.PlainLoginModule required user_alice=\"secret\";",
-                SecuritySettings.MAX_AUTHENTICATION_BYTES.key(), String.valueOf(MAX_BYTES),
-                SecuritySettings.AUTHENTICATION_TIMEOUT_MS.key(), String.valueOf(timeoutMs)));
-        return new ListenerAuthenticator(new ListenerSecurity(config, "CLIENTS"), new Authorizer(config), () -> AccessImage.EMPTY).open("127.0.0.1");
+        NodeConfig config = NodeConfigs.broker(
+                List.of(directory),
+                Map.of(
+                        "listeners",
+                        "PLAINTEXT://127.0.0.1:9092,CLIENTS://127.0.0.1:9094",
+                        "listener.security.protocol.map",
+                        "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,CLIENTS:" + protocol,
+                        "sasl.enabled.mechanisms",
+                        "PLAIN",
+                        "listener.name.clients.plain.sasl.jaas.config",
+                        "org.apache.kafka.common.security.plain.PlainLoginModule required user_alice=\"secret\";",
+                        SecuritySettings.MAX_AUTHENTICATION_BYTES.key(),
+                        String.valueOf(MAX_BYTES),
+                        SecuritySettings.AUTHENTICATION_TIMEOUT_MS.key(),
+                        String.valueOf(timeoutMs)));
+        return new ListenerAuthenticator(
+                        new ListenerSecurity(config, "CLIENTS"), new Authorizer(config), () -> AccessImage.EMPTY)
+                .open("127.0.0.1");
     }
 }

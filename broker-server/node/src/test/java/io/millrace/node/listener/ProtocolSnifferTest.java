@@ -1,23 +1,25 @@
 package io.millrace.node.listener;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.List;
-import io.netty.buffer.Unpooled;
-import io.netty.channel.ChannelHandlerContext;
-import java.util.concurrent.Semaphore;
-import io.netty.channel.ChannelInboundHandlerAdapter;
-import java.util.concurrent.CompletableFuture;
-import java.nio.ByteBuffer;
-import org.junit.jupiter.api.AfterEach;
-import java.io.IOException;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.node.listener.LoopbackServer.Connection;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import io.millrace.node.listener.LoopbackServer.Connection;
 
 class ProtocolSnifferTest {
     private final List<WireProtocol> routed = new CopyOnWriteArrayList<>();
@@ -29,7 +31,13 @@ class ProtocolSnifferTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"'PRI * HTTP/2.0', GRPC", "SASL.., SASL", "'GET / HTTP/1.1', HTTP", "'POST / HTTP/1.1', HTTP", "'PUT / HTTP/1.1', HTTP"})
+    @CsvSource({
+        "'PRI * HTTP/2.0', GRPC",
+        "SASL.., SASL",
+        "'GET / HTTP/1.1', HTTP",
+        "'POST / HTTP/1.1', HTTP",
+        "'PUT / HTTP/1.1', HTTP"
+    })
     void theFirstBytesChooseTheProtocolAndStillReachItsHandler(String start, WireProtocol protocol) throws Exception {
         Connection connection = connect(0);
 
@@ -54,14 +62,14 @@ class ProtocolSnifferTest {
     @Test
     void aPrefixThatArrivesInPiecesIsJudgedWhole() throws Exception {
         var reads = new Semaphore(0);
-        Connection connection = connect(0);
-        connection.server().pipeline().addFirst(new ChannelInboundHandlerAdapter() {
+        var readCounter = new ChannelInboundHandlerAdapter() {
             @Override
             public void channelRead(ChannelHandlerContext context, Object bytes) {
                 context.fireChannelRead(bytes);
                 reads.release();
             }
-        });
+        };
+        Connection connection = server.connect(channel -> channel.pipeline().addLast(readCounter, sniffer(channel, 0)));
 
         for (byte next : "PRI ".getBytes(UTF_8)) {
             assertThat(routed).isEmpty();
@@ -76,7 +84,8 @@ class ProtocolSnifferTest {
     @Test
     void bytesWaitUntilTheRouterHasAddedItsHandlers() throws Exception {
         var done = new CompletableFuture<Runnable>();
-        Connection connection = server.connect(channel -> channel.pipeline().addLast(new ProtocolSniffer((protocol, whenReady) -> done.complete(whenReady), 0)));
+        Connection connection = server.connect(channel ->
+                channel.pipeline().addLast(new ProtocolSniffer((protocol, whenReady) -> done.complete(whenReady), 0)));
         connection.send("PRI first".getBytes(UTF_8));
         Runnable whenReady = done.get(60, SECONDS);
         assertThat(connection.server().config().isAutoRead()).isFalse();
@@ -109,10 +118,16 @@ class ProtocolSnifferTest {
     }
 
     private Connection connect(long timeoutMs) throws Exception {
-        return server.connect(channel -> channel.pipeline().addLast(new ProtocolSniffer((protocol, done) -> {
-            routed.add(protocol);
-            channel.pipeline().addLast(LoopbackServer.echo());
-            done.run();
-        }, timeoutMs)));
+        return server.connect(channel -> channel.pipeline().addLast(sniffer(channel, timeoutMs)));
+    }
+
+    private ProtocolSniffer sniffer(Channel channel, long timeoutMs) {
+        return new ProtocolSniffer(
+                (protocol, done) -> {
+                    routed.add(protocol);
+                    channel.pipeline().addLast(LoopbackServer.echo());
+                    done.run();
+                },
+                timeoutMs);
     }
 }

@@ -1,9 +1,10 @@
 package io.millrace.node.startup;
-import org.junit.jupiter.api.Test;
-import java.io.IOException;
-import java.util.ArrayList;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import org.junit.jupiter.api.Test;
 
 class ResourceStackTest {
     @Test

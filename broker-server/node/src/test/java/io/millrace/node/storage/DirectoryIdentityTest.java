@@ -1,18 +1,18 @@
 package io.millrace.node.storage;
-import org.junit.jupiter.api.Test;
-import io.millrace.common.Uuids;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import java.util.UUID;
-import io.millrace.node.startup.StartupException;
-import java.io.IOException;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.common.Uuids;
+import io.millrace.node.startup.StartupException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class DirectoryIdentityTest {
     private static final UUID ID = Uuids.parse("AAAAAAAAAAEAAAAAAAAAAg");
@@ -57,11 +57,20 @@ class DirectoryIdentityTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"product=millrace, '', formatted by another broker", "version=1, version=2, has format 2", "version=1, '', is damaged", "node.id=7, node.id=seven, seven", "AAAg, '', 22 characters"})
-    void aFileThatIsForeignNewerOrDamagedIsRefusedWithTheCause(String from, String to, String cause) throws IOException {
+    @CsvSource({
+        "product=millrace, '', formatted by another broker",
+        "version=1, version=2, has format 2",
+        "version=1, '', is damaged",
+        "node.id=7, node.id=seven, seven",
+        "AAAg, '', 22 characters"
+    })
+    void aFileThatIsForeignNewerOrDamagedIsRefusedWithTheCause(String from, String to, String cause)
+            throws IOException {
         Files.writeString(directory.resolve("meta.properties"), STORED.replace(from, to));
 
-        assertThatThrownBy(() -> DirectoryIdentity.read(directory)).isInstanceOf(StartupException.class).hasMessageContainingAll(directory.toString(), cause);
+        assertThatThrownBy(() -> DirectoryIdentity.read(directory))
+                .isInstanceOf(StartupException.class)
+                .hasMessageContainingAll(directory.toString(), cause);
     }
 
     @Test
@@ -69,7 +78,9 @@ class DirectoryIdentityTest {
         var identity = new DirectoryIdentity("cluster", 7, ID, ID);
 
         identity.requireOwner(directory, "cluster", 7);
-        assertThatThrownBy(() -> identity.requireOwner(directory, "cluster", 8)).hasMessageContaining("belongs to node 7");
-        assertThatThrownBy(() -> identity.requireOwner(directory, "other", 7)).hasMessageContaining("belongs to cluster cluster, not other");
+        assertThatThrownBy(() -> identity.requireOwner(directory, "cluster", 8))
+                .hasMessageContaining("belongs to node 7");
+        assertThatThrownBy(() -> identity.requireOwner(directory, "other", 7))
+                .hasMessageContaining("belongs to cluster cluster, not other");
     }
 }

@@ -1,16 +1,15 @@
 package io.millrace.node.storage;
-import org.junit.jupiter.api.Test;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import io.millrace.node.startup.StartupException;
-import java.io.IOException;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.nio.channels.FileChannel;
+import io.millrace.node.startup.StartupException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class DirectoryLockTest {
     @TempDir
@@ -21,7 +20,9 @@ class DirectoryLockTest {
         Path link = Files.createSymbolicLink(elsewhere.resolve("link"), directory);
         DirectoryLock first = DirectoryLock.acquire(directory);
 
-        assertThatThrownBy(() -> DirectoryLock.acquire(link)).isInstanceOf(StartupException.class).hasMessageContaining(link + " is in use by another node");
+        assertThatThrownBy(() -> DirectoryLock.acquire(link))
+                .isInstanceOf(StartupException.class)
+                .hasMessageContaining(link + " is in use by another node");
         first.close();
         DirectoryLock.acquire(link).close();
     }
@@ -43,7 +44,8 @@ class DirectoryLockTest {
         try (var other = new OtherProcess(directory)) {
             assertThat(other.gotLock()).isTrue();
 
-            assertThatThrownBy(() -> DirectoryLock.acquire(directory)).hasMessageContaining("is in use by another node");
+            assertThatThrownBy(() -> DirectoryLock.acquire(directory))
+                    .hasMessageContaining("is in use by another node");
         }
         DirectoryLock.acquire(directory).close();
     }
@@ -53,8 +55,15 @@ class DirectoryLockTest {
         private final Process process;
 
         OtherProcess(Path directory) throws IOException {
-            String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-            process = new ProcessBuilder(java, "-cp", System.getProperty("java.class.path"), OtherProcess.class.getName(), directory.toString()).start();
+            String java =
+                    Path.of(System.getProperty("java.home"), "bin", "java").toString();
+            process = new ProcessBuilder(
+                            java,
+                            "-cp",
+                            System.getProperty("java.class.path"),
+                            OtherProcess.class.getName(),
+                            directory.toString())
+                    .start();
         }
 
         public static void main(String[] args) throws IOException {

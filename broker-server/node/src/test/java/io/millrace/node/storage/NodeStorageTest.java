@@ -1,21 +1,23 @@
 package io.millrace.node.storage;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.BeforeEach;
-import java.nio.file.Files;
-import java.util.List;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import io.millrace.core.settings.NodeConfig;
-import java.util.Map;
-import io.millrace.node.NodeConfigs;
-import io.millrace.node.startup.FormatRequest;
-import java.io.IOException;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.core.settings.NodeConfig;
+import io.millrace.node.NodeConfigs;
+import io.millrace.node.startup.FormatRequest;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 class NodeStorageTest {
-    private static final FormatRequest IGNORING_FORMATTED = new FormatRequest("cluster", false, Map.of(), null, false, true, Map.of());
+    private static final FormatRequest IGNORING_FORMATTED =
+            new FormatRequest("cluster", false, Map.of(), null, false, true, Map.of());
 
     private Path first;
     private Path second;
@@ -44,7 +46,8 @@ class NodeStorageTest {
         formatOnly(second, "cluster");
         DirectoryIdentity before = DirectoryIdentity.read(second);
 
-        assertThatThrownBy(() -> NodeStorage.format(config, FormatRequest.of("cluster"))).hasMessageContaining(second + " is already formatted");
+        assertThatThrownBy(() -> NodeStorage.format(config, FormatRequest.of("cluster")))
+                .hasMessageContaining(second + " is already formatted");
         assertThat(first).doesNotExist();
 
         assertThat(NodeStorage.format(config, IGNORING_FORMATTED)).containsExactly(first);
@@ -55,7 +58,8 @@ class NodeStorageTest {
     void anAbsentDirectoryStopsTheStart() {
         formatOnly(first, "cluster");
 
-        assertThatThrownBy(() -> NodeStorage.lock(config)).hasMessage(second + " is not formatted; run kafka-storage.sh format --ignore-formatted");
+        assertThatThrownBy(() -> NodeStorage.lock(config))
+                .hasMessage(second + " is not formatted; run kafka-storage.sh format --ignore-formatted");
     }
 
     @Test
@@ -74,7 +78,8 @@ class NodeStorageTest {
         try (var storage = NodeStorage.lock(config)) {
             assertThat(storage.usableDirectories()).containsExactly(second);
             assertThat(storage.unusableDirectories()).containsOnlyKeys(first);
-            assertThat(storage.logDirectoryIds()).containsExactly(DirectoryIdentity.read(second).diskId());
+            assertThat(storage.logDirectoryIds())
+                    .containsExactly(DirectoryIdentity.read(second).diskId());
         }
         makeUnreadable(second);
         assertThatThrownBy(() -> NodeStorage.lock(config)).hasMessageStartingWith("Cannot read " + second);

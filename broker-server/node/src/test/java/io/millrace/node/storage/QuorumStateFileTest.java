@@ -1,27 +1,27 @@
 package io.millrace.node.storage;
-import org.junit.jupiter.api.Test;
-import java.util.stream.IntStream;
-import java.nio.file.Files;
-import java.util.List;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import io.millrace.metadata.proto.VoterSet;
-import java.util.UUID;
-import java.util.Map;
-import io.millrace.metadata.image.VoterSets;
-import java.io.IOException;
-import io.millrace.common.Address;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.common.Address;
+import io.millrace.metadata.image.VoterSets;
+import io.millrace.metadata.proto.VoterSet;
+import io.millrace.node.storage.QuorumStateFile.Content;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
-
-import io.millrace.node.storage.QuorumStateFile.Content;
 
 class QuorumStateFileTest {
     private static final Content NOTHING = new Content(VoterSet.getDefaultInstance(), List.of(), List.of());
-    private static final Content STATE = new Content(voters(9093), List.of(new Address("a", 1), new Address("::1", 2)), List.of());
+    private static final Content STATE =
+            new Content(voters(9093), List.of(new Address("a", 1), new Address("::1", 2)), List.of());
 
     @TempDir
     Path first;
@@ -33,7 +33,9 @@ class QuorumStateFileTest {
     void theStateIsStoredInEveryDirectory() {
         store(STATE);
 
-        assertThat(List.of(first, second)).allSatisfy(directory -> assertThat(directory.resolve("quorum.properties")).hasContent("""
+        assertThat(List.of(first, second))
+                .allSatisfy(directory ->
+                        assertThat(directory.resolve("quorum.properties")).hasContent("""
                 version=1
                 quorum.id=AAAAAAAAAAEAAAAAAAAAAg
                 voters=1@voter:9093
