@@ -8,9 +8,14 @@ import io.millrace.runtime.CoalescedTask;
 import io.millrace.runtime.Loop;
 import java.util.function.Consumer;
 
-/** Gathers what a shard's partitions tell the controller in one turn of the loop into one message. */
+/**
+ * Sends what a shard's partitions tell the controller in one turn of the loop as one message: ISR proposals (Kafka's
+ * AlterPartition), log reports and replica faults.
+ */
 final class AlterPartitionBatcher {
-    /** News can be lost with its stream, so each item is repeated this often until it has had its effect. */
+    /**
+     * A message can be lost with its stream, so each item is repeated this often until the metadata shows its effect.
+     */
     static final long REPEAT_MS = 500;
 
     private static final int MAX_ITEMS_PER_MESSAGE = 5000;

@@ -1,8 +1,8 @@
 package io.millrace.replication;
 
 /**
- * Where a batch went.
+ * The result of an append, as a Produce response gives it.
  *
- * @param appendTimeMs -1 unless the topic stamps batches with the time of their append
+ * @param appendTimeMs -1 unless the topic uses LogAppendTime
  */
 public record Appended(long baseOffset, long appendTimeMs, long logStartOffset) {}

@@ -3,9 +3,9 @@ package io.millrace.replication;
 import java.util.ArrayDeque;
 import java.util.Queue;
 
-/** Lets a broker's replicas compact one at a time, so that the memory for keys is needed once. Thread-safe. */
+/** Lets a broker's replicas compact one at a time, so that only one offset map is in memory. Thread-safe. */
 final class CompactionQueue {
-    /** The head has the turn. A replica waits here once at most. */
+    /** The first entry is compacting. A replica is in the queue once at most. */
     private final Queue<Runnable> queue = new ArrayDeque<>();
 
     /** The action must not block, and must lead to one {@link #release}. */

@@ -20,7 +20,7 @@ final class CompactionRunner {
 
     private static final long RETRY_DELAY_MS = 15_000;
 
-    /** The keys of a pass take at most one such part of the heap, whatever the setting allows. */
+    /** The offset map takes at most an eighth of the heap, whatever {@code log.cleaner.dedupe.buffer.size} allows. */
     private static final int HEAP_PARTS = 8;
 
     private final EpochContext context;
@@ -29,7 +29,7 @@ final class CompactionRunner {
     private @Nullable Compaction pass;
     private long backoffMs;
     private boolean enabled;
-    /** Waiting for a turn, having it, or resting after a failure. */
+    /** Waiting in the {@link CompactionQueue}, compacting, or backing off after a failure. */
     private boolean busy;
 
     private boolean closed;
@@ -44,14 +44,14 @@ final class CompactionRunner {
         CleanerLimits limits = context.cleanerLimits();
         enabled = !closed && limits.compactionEnabled() && context.policy().compacts();
         backoffMs = Math.max(MIN_BACKOFF_MS, limits.compactionBackoffMs());
-        // A pass under way follows the old settings, which may let go of more than the new.
+        // A pass under way follows the old settings, which may remove more than the new ones allow.
         if (pass != null) {
             pass.cancel();
         }
         review();
     }
 
-    /** Something has happened that may make a pass due. */
+    /** Call it after anything that may make a pass due. */
     void review() {
         if (enabled && !busy && context.log().startOffset() < context.log().endOffset()) {
             timer.checkWithin(backoffMs);
@@ -129,11 +129,7 @@ final class CompactionRunner {
     }
 
     private void backOff(IOException cause) {
-        LOG.error(
-                "Compacting {} failed, and is tried again in {} ms: {}",
-                context.name(),
-                RETRY_DELAY_MS,
-                cause.getMessage());
+        LOG.error("Compacting {} failed; retrying in {} ms: {}", context.name(), RETRY_DELAY_MS, cause.getMessage());
         if (!closed) {
             context.replica().onError(cause);
         }

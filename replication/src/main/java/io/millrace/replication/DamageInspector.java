@@ -19,7 +19,7 @@ final class DamageInspector {
         this.health = health;
         this.onDamage = onDamage;
     }
-    /** Looks at all of a segment in which a read has met damage.  */
+    /** Scans all of a segment in which a read has met damage. */
     void inspect(long segmentOffset, boolean evenIfKnown) {
         PartitionLog own = replica.idleLog();
         boolean isKnown = own != null && !evenIfKnown && own.damage().isKnownIn(segmentOffset);

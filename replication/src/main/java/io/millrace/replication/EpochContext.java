@@ -8,7 +8,9 @@ import io.millrace.storage.TopicPartition;
 import io.millrace.storage.segment.CleanupPolicy;
 import java.util.UUID;
 
-/** One leader epoch of one replica, and what its role has to work with. */
+/**
+ * What a {@link ReplicaRole} works with during one leader epoch: its replica, its log, and the services of its shard.
+ */
 record EpochContext(
         Shard shard, Replica replica, TopicPartition name, int leaderEpoch, PartitionLog log, FlushScheduler flusher) {
     UUID topicId() {

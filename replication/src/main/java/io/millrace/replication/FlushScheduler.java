@@ -6,7 +6,10 @@ import io.millrace.storage.PartitionLog;
 import io.millrace.storage.io.IoTask;
 import java.util.function.BiConsumer;
 
-/** Decides when a log is flushed. One flush runs at a time, so the writes that arrive meanwhile share the next. */
+/**
+ * Decides when a log is flushed, by {@code flush.messages} and {@code flush.ms}. One flush runs at a time, so the
+ * writes that arrive meanwhile share the next.
+ */
 final class FlushScheduler {
     private static final long NEVER = Long.MAX_VALUE;
 
@@ -24,7 +27,7 @@ final class FlushScheduler {
     private boolean flushing;
     private boolean closed;
 
-    /** The runner runs a task on the I/O pool, and then its sequel on the shard. */
+    /** The runner runs a task on the I/O pool, and then its callback on the shard. */
     FlushScheduler(Loop loop, PartitionLog log, ReplicaSettings settings, BiConsumer<IoTask, Runnable> runner) {
         this.loop = loop;
         this.timer = new DeadlineTimer(loop, this::onAppended);
@@ -43,14 +46,20 @@ final class FlushScheduler {
         onAppended();
     }
 
-    /** The end of what this replica vouches for. */
+    /**
+     * What this replica counts towards the high watermark: its log end offset, or its flush point if it must sync
+     * first.
+     */
     long confirmedOffset() {
         return settings.syncsBeforeAcknowledging() || log.flushedOffset() < mustFlushOffset
                 ? log.flushedOffset()
                 : log.endOffset();
     }
 
-    /** For a new replica: the one that it replaces is about to be deleted, and had the old records on its disk. */
+    /**
+     * For a replica that a reassignment adds: it must flush before it joins the ISR, since the replica that it replaces
+     * had the old records on disk and is about to be deleted.
+     */
     void flushOnceCaughtUp() {
         mustFlushOffset = NEVER;
     }
@@ -69,7 +78,7 @@ final class FlushScheduler {
         }
         if (!flushing && (isActiveSegmentDue() || log.hasUnflushedSegments())) {
             flushing = true;
-            // The rest of this turn's appends go along.
+            // Flush later in this turn of the loop, so that the turn's other appends share the flush.
             loop.execute(this::flush);
         }
     }

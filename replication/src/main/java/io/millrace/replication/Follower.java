@@ -96,7 +96,7 @@ final class Follower implements ReplicaRole, Repairer.Sources {
             return;
         }
         hasHeardFromLeader = true;
-        // First, since it frees a disk that is too full for the batches.
+        // Before the append, since a new log start offset can free a disk that is too full for the batches.
         followWatermarks(push);
         if (!push.getBatches().isEmpty()) {
             try {
@@ -190,7 +190,7 @@ final class Follower implements ReplicaRole, Repairer.Sources {
 
     private void restartAt(Origin origin) {
         LOG.info(
-                "{} ends at offset {}, and starts over where its leader's log begins, at {}",
+                "Deleting the log of {}, which ends at offset {}, to fetch from the leader's first segment at offset {}",
                 context.name(),
                 log.endOffset(),
                 origin.getOffset());
@@ -198,15 +198,24 @@ final class Follower implements ReplicaRole, Repairer.Sources {
                 origin.getOffset(), ByteBuffer.wrap(origin.getSnapshot().toByteArray())));
     }
 
-    /** This log may never have seen the leader's epoch, so it follows anew afterwards and may be told to cut more. */
+    /**
+     * Truncates by leader epoch (KIP-101). This log may lack the epoch that the leader named, so the follower fetches
+     * again afterwards and may be told to truncate further (KIP-279).
+     */
     private void truncate(Divergence divergence) {
         long offset = Math.min(
                 divergence.getEndOffset(), log.endOfEpoch(divergence.getEpoch()).endOffset());
         if (offset < log.highWatermark()) {
             LOG.warn(
-                    "{} drops committed records from offset {} on, which its new leader lacks", context.name(), offset);
+                    "Truncating {} to offset {}, below its high watermark: the new leader lacks those committed records",
+                    context.name(),
+                    offset);
         } else {
-            LOG.info("{} drops uncommitted records from offset {} to {}", context.name(), offset, log.endOffset());
+            LOG.info(
+                    "Truncating {} to offset {} from log end offset {}: the records were not committed",
+                    context.name(),
+                    offset,
+                    log.endOffset());
         }
         replica.truncate(offset);
     }

@@ -22,7 +22,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One partition on a follower's stream, as its leader sees it. */
+/**
+ * The leader's view of one partition on one follower's stream: what it has sent, and what the follower has confirmed.
+ */
 final class FollowerProgress implements FollowerSession {
     private static final Logger LOG = LoggerFactory.getLogger(FollowerProgress.class);
     private static final long RETRY_DELAY_MS = 1000;
@@ -31,7 +33,7 @@ final class FollowerProgress implements FollowerSession {
 
     private enum ReadState {
         READY,
-        /** For pages to be loaded, for the throttle, or for the next try after a failure. */
+        /** Waiting for pages to be loaded, for the throttle, or for a retry after a failure. */
         WAITING,
         WARMED
     }
@@ -105,7 +107,7 @@ final class FollowerProgress implements FollowerSession {
                         || purgedOffset >= leader.partitionLog().flags().purgedOffset());
     }
 
-    /** Returns false if the follower cannot answer. */
+    /** Sends a repair request. Returns false if the follower's release does not support repairs. */
     boolean ask(RepairRequest request) {
         if (sender.hello().getRepairs()) {
             sender.sendRepair(Repair.newBuilder().setHandle(handle()).setRequest(request));
@@ -129,7 +131,10 @@ final class FollowerProgress implements FollowerSession {
                 && candidate.partitionLog().topicId().equals(MetadataProtos.uuid(follow.getTopicId()));
     }
 
-    /** Starts feeding if the follower's log is a prefix of the leader's. Otherwise says where they part. */
+    /**
+     * Starts sending if the follower's log is a prefix of the leader's. Otherwise returns where the logs diverge
+     * (KIP-101).
+     */
     @Nullable
     Divergence attach(Leader newLeader) {
         EpochEnd shared = newLeader.partitionLog().endOfEpoch(follow.getLastEpoch());
@@ -158,7 +163,7 @@ final class FollowerProgress implements FollowerSession {
         }
     }
 
-    /** Its leader epoch is over, or its follower has opened a newer one. */
+    /** Ends this session, because the leader epoch is over or the follower has opened a newer session. */
     void drop() {
         sender.drop(handle());
     }
@@ -199,9 +204,12 @@ final class FollowerProgress implements FollowerSession {
                 .setRepairs(true);
     }
 
-    /** The next batches. If it returns none for now, it tells the stream when to ask again. */
+    /**
+     * The next batches. After an empty result, this object calls {@link ReplicaSender#onBatches} when it can read
+     * again.
+     */
     Lease read(int maxBytes) {
-        // Writes wait for a follower that is in sync, so it is never slowed.
+        // Writes wait for a follower in the ISR, so such a follower is never throttled.
         if (throttle == null || requireNonNull(leader).waitsFor(followerId())) {
             return readAtOnce(maxBytes);
         }

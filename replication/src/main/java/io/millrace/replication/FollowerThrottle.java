@@ -6,7 +6,10 @@ import io.millrace.metadata.image.Topic;
 import io.millrace.storage.TopicPartition;
 import java.util.List;
 
-/** Holds one feed to its throttle. An automatic move gets live writes on top of its rate, or it might never end. */
+/**
+ * Applies the {@link ReplicationThrottle} to one follower of one partition. A reassignment by the balancer may copy at
+ * the throttle plus the partition's produce rate, or it might never finish.
+ */
 final class FollowerThrottle {
     private final ReplicationThrottle throttle;
     private final TopicPartition name;
@@ -16,7 +19,7 @@ final class FollowerThrottle {
     private long imageVersion = -1;
     private boolean isReplica;
 
-    /** The live writes that have been made up for. */
+    /** The produced bytes that have been sent outside the balancer's throttle. */
     private long exemptedBytes;
 
     FollowerThrottle(ReplicationThrottle throttle, TopicPartition name, int followerId, PartitionTraffic traffic) {
@@ -27,7 +30,7 @@ final class FollowerThrottle {
         this.exemptedBytes = traffic.writtenBytes();
     }
 
-    /** How much may be sent now; 0 means wait. */
+    /** How many bytes may be sent now; 0 means wait. */
     int allow(int wantedBytes, ClusterImage image, long nowMs) {
 
         if (imageVersion != image.version()) {
@@ -37,7 +40,7 @@ final class FollowerThrottle {
             isReplica = state != null && state.replicas().contains(followerId);
             limits = topic == null ? List.of() : throttle.limitsOn(topic, name.partition(), followerId, image);
         }
-        // A new replica may hear of its move first, and the move's throttle is not known until this broker has too.
+        // A new replica may learn of its reassignment before this broker, which does not know the throttle until then.
         long allowed = isReplica ? wantedBytes : 0;
         for (ReplicationThrottle.Limit limit : limits) {
             long available = Math.min(wantedBytes, throttle.availableBytes(limit, nowMs));

@@ -25,7 +25,10 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Leads a partition for one leader epoch: takes writes, feeds followers and moves the high watermark. Shard only. */
+/**
+ * Leads a partition for one leader epoch: appends writes, serves followers and advances the high watermark. Use it only
+ * on its shard.
+ */
 public final class Leader implements ReplicaRole {
     private static final Logger LOG = LoggerFactory.getLogger(Leader.class);
     private static final int MAX_BATCHES_PER_WRITE = 64;
@@ -97,19 +100,19 @@ public final class Leader implements ReplicaRole {
         return isr.hasCurrentWatermark();
     }
 
-    /** Counts this epoch even if nothing has been written in it. */
+    /** The answer to OffsetForLeaderEpoch. The current epoch counts even if nothing has been written in it. */
     public EpochEnd endOfEpoch(int epoch) {
         return epoch >= leaderEpoch() ? new EpochEnd(leaderEpoch(), log.endOffset()) : log.endOfEpoch(epoch);
     }
 
-    /** Readers pass on what the log throws, so that damage is repaired and a failed disk given up. */
+    /** Readers must pass on what the log throws, so that damage is repaired and a failed log directory goes offline. */
     public void onError(IOException error) {
         if (!ended) {
             context.replica().onError(error);
         }
     }
 
-    /** Runs the watcher once, when the high watermark or the log start next moves, or this epoch ends. */
+    /** Runs the watcher once, when the high watermark or the log start offset next moves, or this leader epoch ends. */
     public void watch(Runnable watcher) {
         context.checkOnShard();
         watchers.add(watcher);
@@ -124,7 +127,7 @@ public final class Leader implements ReplicaRole {
         append(List.of(write));
     }
 
-    /** As if they came one by one, but with fewer writes to the file. */
+    /** Appends the batches as if they came one by one, but with fewer writes to the file. */
     public void append(List<Write> writes) {
         context.checkOnShard();
         for (int done = 0; done < writes.size(); ) {
@@ -141,7 +144,10 @@ public final class Leader implements ReplicaRole {
         append(new Write(marker.toBatch(context.wallClockMs()), Acks.ALL, timeoutMs, () -> true, reply));
     }
 
-    /** Moves the log start up to a committed offset, and answers with the start once every live replica has it. */
+    /**
+     * DeleteRecords (KIP-107): raises the log start offset to a committed offset, and responds once every live replica
+     * has stored it.
+     */
     public void deleteBefore(long offset, int timeoutMs, Consumer<Outcome<Long>> reply) {
         context.checkOnShard();
         cleaning.deleteBefore(offset, timeoutMs, reply);
@@ -155,7 +161,7 @@ public final class Leader implements ReplicaRole {
         log.setSoleCopy(state.isr().size() == 1 && !state.isUnderMinIsr());
         if (newReplicas) {
             cleaning.expectReports();
-            // A new replica may have heard of its move first, and have nothing more to say.
+            // A new replica may have learnt of its reassignment first, and have sent its only progress report already.
             List.copyOf(followers).forEach(this::onConfirmed);
         }
         cleaning.onProgress();
@@ -176,7 +182,7 @@ public final class Leader implements ReplicaRole {
         repairer.review();
     }
 
-    /** Whatever the watermark does next, the offsets that writes wait for may come to hold other records. */
+    /** Fails all waiting writes: under the next leader, their offsets may come to hold other records. */
     @Override
     public void end() {
         ended = true;
@@ -248,7 +254,7 @@ public final class Leader implements ReplicaRole {
         }
     }
 
-    /** Deals with the first, and with those that can be written along with it. Returns how many that is. */
+    /** Handles the first write, and those that can share its append. Returns how many it has handled. */
     private int appendSome(List<Write> writes) {
         Write first = writes.get(0);
         if (ended) {
@@ -276,7 +282,7 @@ public final class Leader implements ReplicaRole {
     private int write(List<Write> writes) throws IOException {
         var batches = new ArrayList<RecordBatch>();
         for (Write write : writes) {
-            // The rules that let the first in depend on its acks.
+            // WriteRules checked only the first write, and its verdict depends on acks.
             if (write.acks() != writes.get(0).acks() || batches.size() == MAX_BATCHES_PER_WRITE) {
                 break;
             }

@@ -12,14 +12,14 @@ import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 
 /**
- * A leader's part in cleaning. It alone decides where the log starts, and learns how far every replica has got. Its
- * own start moves after those of its possible successors, so that none shows a lower one than clients have seen.
- * Retention and the removal of tombstones do not wait for a replica that is away, which may be for good.
+ * A leader's part in retention and compaction. The leader alone decides the log start offset, and tracks each
+ * replica's. It raises its own only after its possible successors have, so that none shows a lower one than clients
+ * have seen. Retention and the removal of tombstones do not wait for an offline replica, which may never return.
  */
 final class LeaderCleaning {
     private static final long MIN_REVIEW_MS = 100;
 
-    /** What a follower has on its disk. One that has not spoken in this epoch may have nothing. */
+    /** What a follower has on its disk. A follower that has not reported in this epoch may have nothing. */
     private record Report(long startOffset, long cleanedOffset, long purgedOffset) {
         static final Report UNKNOWN = new Report(-1, 0, 0);
     }
@@ -37,7 +37,7 @@ final class LeaderCleaning {
     private final DeadlineTimer absence;
     private final PurgedOffsetWriter purged;
 
-    /** By follower, how far this log was compacted when that one began to copy it from its origin. */
+    /** By follower id, how far this log was compacted when the follower began to copy it from its first segment. */
     private final Map<Integer, Long> cleanedAtFirstCopy = new HashMap<>();
 
     private final Map<Integer, Report> reports = new HashMap<>();
@@ -50,7 +50,7 @@ final class LeaderCleaning {
     private Announcement announced = new Announcement(0, 0, 0, 0, 0);
     private long purgeOffset;
 
-    /** {@code announce} runs when there is news for followers and consumers. */
+    /** {@code announce} runs when an offset changes that followers or consumers must learn. */
     LeaderCleaning(EpochContext context, IsrState isr, Runnable announce) {
         this.context = context;
         this.log = context.log();
@@ -70,7 +70,7 @@ final class LeaderCleaning {
                 .forEach(id -> reports.putIfAbsent(id, Report.UNKNOWN));
     }
 
-    /** Where followers are to start. */
+    /** The log start offset that followers are told to adopt. */
     long wantedStartOffset() {
         return wantedStartOffset;
     }
@@ -84,8 +84,9 @@ final class LeaderCleaning {
     }
 
     /**
-     * For a follower that begins to follow. If its log ends below the purged offset, it may hold records whose tombstones
-     * or markers are gone, unless it copied them all from this log after they were compacted.
+     * Whether a follower that begins to fetch must drop its log. If that log ends below the purged offset, it may hold
+     * records whose tombstones or markers are gone, unless the follower copied them all from this log after they were
+     * compacted.
      */
     boolean mayHaveMissedPurge(int followerId, long endOffset) {
         if (endOffset <= log.logStart().originOffset()) {
@@ -99,7 +100,7 @@ final class LeaderCleaning {
                 && !isr.partition().isInIsrOrElr(followerId);
     }
 
-    /** A follower has gone, so less may have to be waited for. */
+    /** Call it when a follower has disconnected, since retention and compaction may stop waiting for it. */
     void reviewSoon() {
         if ((context.policy().compacts() || retainedOffset > log.startOffset())) {
             absence.checkWithin(Math.max(MIN_REVIEW_MS, context.cleanerLimits().compactionBackoffMs()));
@@ -137,7 +138,9 @@ final class LeaderCleaning {
         }
     }
 
-    /** A replica's start or compaction may have moved, or the set of those that matter. */
+    /**
+     * Call it when a replica's log start offset or cleaned offset may have moved, or the set of possible successors.
+     */
     void onProgress() {
         wantedStartOffset = Math.max(wantedStartOffset, log.startOffset());
         start.advanceTo(Math.max(
@@ -157,7 +160,7 @@ final class LeaderCleaning {
         }
         onCommitted();
         if (!deletions.isEmpty()) {
-            // A start that this replica took on as a follower may not have reached the other successors.
+            // A log start offset that this replica adopted as a follower may not have reached the other successors.
             deletions.acknowledgeUpTo(
                     lowestStart(log.startOffset(), id -> context.image().isActive(id) || isr.maySucceed(id)));
         }
@@ -178,8 +181,8 @@ final class LeaderCleaning {
     }
 
     /**
-     * A replica that is away holds tombstones and markers back for {@code delete.retention.ms} at most. All the others
-     * store the offset first, so that whichever leads when it returns can have it start over.
+     * An offline replica holds tombstones and markers back for {@code delete.retention.ms} at most. All other replicas
+     * first store the purged offset, so that any later leader can make the returning replica drop its log.
      */
     private void purgeWithoutAbsent(long cleanedOffset) {
         Predicate<Integer> isPresent = id -> !isr.isAbsent(id);
@@ -220,7 +223,7 @@ final class LeaderCleaning {
     }
 
     private void applyRetention() {
-        if (compaction.isCompacting()) { // Removing a segment would void the pass, and a long one would never end.
+        if (compaction.isCompacting()) { // Deleting a segment would cancel the pass.
             retention.checkWithin(checkIntervalMs);
             return;
         }
@@ -230,7 +233,7 @@ final class LeaderCleaning {
             want(retainedFrom);
         }
         long delayMs = log.logStart().msUntilExpiry(context.policy());
-        if (delayMs > 0) { // Otherwise the start is moving, or waits for the watermark; either leads back here.
+        if (delayMs > 0) { // At 0, onProgress or onCommitted sets the timer.
             retention.checkWithin(Math.max(delayMs, checkIntervalMs));
         }
     }

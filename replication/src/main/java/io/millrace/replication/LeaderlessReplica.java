@@ -5,7 +5,10 @@ import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.proto.LogReport;
 import io.millrace.runtime.DeadlineTimer;
 
-/** A replica of a leaderless partition. It tells the controller how far its log reaches, in case logs must be compared. */
+/**
+ * A replica of a leaderless partition. It reports its last leader epoch and log end offset to the controller, for an
+ * unclean recovery (KIP-966).
+ */
 final class LeaderlessReplica implements ReplicaRole {
     private final EpochContext context;
     private final DeadlineTimer repeat;

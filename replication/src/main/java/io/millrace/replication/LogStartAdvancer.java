@@ -6,7 +6,9 @@ import java.io.IOException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Moves a replica's log start towards a goal, one durable step at a time, and deletes the segments left behind. */
+/**
+ * Raises a replica's log start offset towards a goal, one durable step at a time, and deletes the segments below it.
+ */
 final class LogStartAdvancer {
     private static final Logger LOG = LoggerFactory.getLogger(LogStartAdvancer.class);
     private static final long RETRY_DELAY_MS = 1000;
@@ -22,7 +24,7 @@ final class LogStartAdvancer {
         this.log = context.log();
     }
 
-    /** The start follows no faster than the high watermark. */
+    /** The log start offset never passes the high watermark. */
     void advanceTo(long offset) {
         goalOffset = Math.max(goalOffset, offset);
         review();
@@ -38,7 +40,9 @@ final class LogStartAdvancer {
                     .runInOrder(
                             removal,
                             failure -> failure.ifPresent(cause -> LOG.warn(
-                                    "Old segments of {} stay on disk for now: {}", context.name(), cause.toString())));
+                                    "Cannot delete the segments of {} below the log start offset: {}",
+                                    context.name(),
+                                    cause.toString())));
         }
         long offset = Math.min(goalOffset, log.highWatermark());
         if (moving || offset <= log.startOffset()) {
@@ -59,7 +63,7 @@ final class LogStartAdvancer {
 
     private void backOff(IOException cause) {
         LOG.error(
-                "The start of {} cannot move, and is tried again in {} ms: {}",
+                "Cannot advance the log start offset of {}; retrying in {} ms: {}",
                 context.name(),
                 RETRY_DELAY_MS,
                 cause.toString());

@@ -9,7 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** One log's blocking jobs. They run on the I/O pool, and their sequels on the shard. */
+/** Runs one log's blocking tasks on the I/O pool, and their callbacks on the shard. */
 final class LogTaskRunner {
     private final Shard shard;
     private CompletableFuture<Void> last = CompletableFuture.completedFuture(null);
@@ -19,12 +19,12 @@ final class LogTaskRunner {
         this.shard = shard;
     }
 
-    /** Runs a job after the earlier ones. */
+    /** Runs a task after the log's earlier ones. */
     void inOrder(IoTask job, Consumer<Optional<IOException>> callback) {
         last = last.thenRunAsync(() -> shard.runBlocking(job, callback), shard.ioPool());
     }
 
-    /** Runs a long job beside the others. After a stop, nothing more happens. */
+    /** Runs a long task beside the others. Does nothing once the shard has stopped. */
     void concurrently(IoTask job, Consumer<Optional<IOException>> callback) {
         if (!shard.isStopped()) {
             concurrentTasks.removeIf(CompletableFuture::isDone);

@@ -2,7 +2,7 @@ package io.millrace.replication;
 
 import io.millrace.storage.LogFlags;
 
-/** Stores the offset below which tombstones and markers may go although a replica is away. */
+/** Stores the purged offset, below which tombstones and markers may be removed although a replica is offline. */
 final class PurgedOffsetWriter {
     private static final long RETRY_DELAY_MS = 1000;
 
@@ -15,7 +15,7 @@ final class PurgedOffsetWriter {
         this.context = context;
     }
 
-    /** The role hears when it is on disk. */
+    /** {@link ReplicaRole#onPersisted} is called once the offset is on disk. */
     void raiseTo(long offset) {
         LogFlags flags = context.log().flags();
         goal = Math.max(goal, offset);

@@ -25,8 +25,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Repairs a replica's damaged segments with batches from other replicas, and serves their repairs in turn. Only a leader
- * gives offsets up, once no other replica can have them.
+ * Repairs a replica's damaged segments with batches from other replicas, and serves their repairs in turn. Only a
+ * leader gives offsets up, once no other replica can have them.
  */
 final class Repairer {
     /** How long a leader waits for a replica that does not reply. Consumers wait at the damaged batch meanwhile. */
@@ -40,16 +40,16 @@ final class Repairer {
 
     /** The other replicas, as a role reaches them. */
     interface Sources {
-        /** Those that may have a sound copy. */
+        /** The ids of the brokers that may have an intact copy. */
         List<Integer> ids();
 
         /** Returns false if that replica cannot be asked now. */
         boolean ask(int id, RepairRequest request);
 
-        /** Whether offsets may be given up that none of them has. */
+        /** Whether offsets that no replica has may be given up. Only a leader may. */
         boolean mayGiveUp();
 
-        /** What a replica sent does not fit into this log. */
+        /** Called when the batches that a replica sent do not fit into this log. */
         default void onMismatch() {}
     }
 
@@ -65,7 +65,7 @@ final class Repairer {
     private long damagedSinceMs = -1;
     private int readsUnderWay;
 
-    /** A step of the repair is on the I/O pool, or it rests after a failure. */
+    /** A step of the repair is on the I/O pool, or the repair backs off after a failure. */
     private boolean isBusy;
 
     private boolean isClosed;
@@ -183,7 +183,7 @@ final class Repairer {
             review();
             return;
         }
-        // The message's own bytes are gone once this returns.
+        // The message's buffer is freed once this method returns.
         ByteBuffer batches = ByteBuffer.wrap(reply.getBatches().toByteArray());
         step(current, () -> {
             if (!current.accept(batches)) {
@@ -257,11 +257,7 @@ final class Repairer {
     }
 
     private void backOff(IOException cause) {
-        LOG.error(
-                "Repairing {} failed, and is tried again in {} ms: {}",
-                context.name(),
-                RETRY_DELAY_MS,
-                cause.toString());
+        LOG.error("Repairing {} failed; retrying in {} ms: {}", context.name(), RETRY_DELAY_MS, cause.toString());
         context.replica().onRepairError(cause);
         isBusy = true;
         context.loop().schedule(RETRY_DELAY_MS, () -> {

@@ -26,7 +26,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One partition folder on this broker. It creates and deletes the log, and gives it the role that the image asks for. */
+/**
+ * One partition's replica on this broker. It creates and deletes the log, and gives it the role that the cluster image
+ * asks for.
+ */
 final class Replica {
     private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
     private static final long RETRY_DELAY_MS = 1000;
@@ -49,7 +52,7 @@ final class Replica {
     private @Nullable CleanerLimits cleanerLimits;
     /** The log is being opened, truncated or deleted on the I/O pool. */
     private boolean isLogBusy;
-    /** Set while the replica rests after a failure of its disk. */
+    /** Set while the replica backs off after a failure of its disk. */
     private @Nullable IOException failure;
 
     Replica(Shard shard, TopicPartition name) {
@@ -110,7 +113,10 @@ final class Replica {
         return new ReplicaUsage(name, log.topicId(), log.sizeInBytes(), lag, 0, 0);
     }
 
-    /** Runs the request once the log is back. One that finds the queue full runs at once, and is refused. */
+    /**
+     * Runs the request once the I/O pool has finished with the log. If the queue is full, the request runs at once and
+     * is refused.
+     */
     void whenLogIsIdle(Runnable request) {
         if (isLogBusy && waiting.size() < MAX_WAITING_REQUESTS) {
             waiting.add(request);
@@ -119,7 +125,7 @@ final class Replica {
         }
     }
 
-    /** Takes the next step towards what the image asks. Whatever changes, the image or the log, calls this. */
+    /** Takes the next step towards what the cluster image asks for. Every change of the image or the log calls this. */
     void reconcile() {
         Topic topic = shard.image().topic(name.topic());
         Partition state = topic == null ? null : topic.partition(name.partition());
@@ -172,7 +178,7 @@ final class Replica {
         return requireNonNull(settings, "A role begins with its settings");
     }
 
-    /** Runs a task after the log's earlier ones, then the sequel here. The role may have changed by then. */
+    /** Runs a task after the log's earlier ones, then the callback on the shard. The role may have changed by then. */
     void runInOrder(IoTask task, Consumer<Optional<IOException>> callback) {
         tasks.inOrder(task, failed -> {
             failed.ifPresent(this::onError);
@@ -187,7 +193,10 @@ final class Replica {
         tasks.concurrently(task, callback);
     }
 
-    /** Runs in order a task that must not fail: after a failed fsync nobody knows what the disk holds. */
+    /**
+     * Like {@link #runInOrder}, but a failure takes the log directory offline: after a failed fsync, the disk's
+     * contents are unknown.
+     */
     void persist(IoTask task, Runnable callback) {
         IoTask orFailDirectory = () -> {
             try {
@@ -209,7 +218,7 @@ final class Replica {
         CorruptLogException.damagedSegment(error).ifPresent(offset -> inspector.inspect(offset, false));
     }
 
-    /** A repair reads only what it took to be sound, so the damage has grown if it meets any. */
+    /** A repair reads only batches that it took to be intact, so an error means that the damage has grown. */
     void onRepairError(IOException error) {
         health.checkDirectory(error);
         CorruptLogException.damagedSegment(error).ifPresent(offset -> inspector.inspect(offset, true));
@@ -239,9 +248,9 @@ final class Replica {
         return isLogBusy || health.isOffline() ? null : log;
     }
 
-    /** Leaves the log alone for a moment, then starts over. A full disk may have room by then. */
+    /** Ends the role, and begins it again after a delay. A full disk may have room by then. */
     void backOff(IOException cause) {
-        LOG.error("The log of {} failed, and is tried again in {} ms: {}", name, RETRY_DELAY_MS, cause.toString());
+        LOG.error("The log of {} failed; retrying in {} ms: {}", name, RETRY_DELAY_MS, cause.toString());
         endRole();
         failure = cause;
         onError(cause);
@@ -251,7 +260,7 @@ final class Replica {
         });
     }
 
-    /** Completes when the last blocking job has. */
+    /** Completes when the last blocking task has. */
     CompletableFuture<Void> stop() {
         endRole();
         return tasks.whenDone();
@@ -262,9 +271,9 @@ final class Replica {
     }
 
     /**
-     * A log from an earlier time as a replica can hold values whose tombstones the others have since dropped. Being
-     * taken away starts a leader epoch, so a log that has followed in this one is no leftover; and one that has not can
-     * go, since no leader counts on it.
+     * A log left from an earlier assignment can hold values whose tombstones the other replicas have since removed.
+     * Removing a replica starts a leader epoch, so a log that has followed in this epoch is no such leftover. Any other
+     * log of an added replica can be deleted, since no leader counts on it.
      */
     private boolean mayHaveMissedTombstones(Topic topic, Partition state, PartitionLog own) {
         return isAddingReplica(state)
@@ -288,10 +297,13 @@ final class Replica {
         runExclusively(() -> shard.integrity().onLostOffsets(LostTail.close(own, state.leaderEpoch())), () -> {});
     }
 
-    /** For damage that its leader cannot repair in place. Only while it {@link #isExcludedFromIsr}. */
+    /**
+     * Sets damaged segments aside and fetches them again, where the leader cannot repair them in place. Only while
+     * {@link #isExcludedFromIsr}.
+     */
     void refetchFromLeader() {
         PartitionLog damaged = requireNonNull(log);
-        // The front of a compacted log can hold a transaction whose marker the leader has since dropped.
+        // The early segments of a compacted log can hold a transaction whose marker the leader has since removed.
         long offset = settings().cleanup().compacts()
                 ? damaged.logStart().originOffset()
                 : damaged.damage().firstOffset();
@@ -309,7 +321,7 @@ final class Replica {
         }
         PartitionLog own = requireNonNull(log);
         if (own.flags().usedOffset() > 0 && state.isr().contains(shard.brokerId())) {
-            // Its leader has refilled the lost tail. Going on from the old end would leave a needless gap.
+            // The lost tail has been fetched again, so as a leader this replica need not skip those offsets.
             tasks.inOrder(() -> own.flags().setUsedOffset(0), failed -> failed.ifPresent(this::onError));
         }
     }
@@ -374,7 +386,7 @@ final class Replica {
             context.log().configure(latest.log());
             context.flusher().configure(latest);
             current.onSettings();
-            // What this replica vouches for may have moved with the flush settings.
+            // The confirmed offset may have moved with the flush settings.
             current.onPersisted();
         }
     }

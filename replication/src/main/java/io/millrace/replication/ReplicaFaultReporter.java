@@ -7,7 +7,10 @@ import io.millrace.metadata.proto.LogReport;
 import io.millrace.metadata.proto.ReplicaFault;
 import io.millrace.runtime.DeadlineTimer;
 
-/** What is wrong with a replica's log. It tells the controller, until that no longer counts on the replica. */
+/**
+ * Tells the controller that a replica is damaged or offline, and repeats that until the metadata shows that the
+ * controller has acted.
+ */
 final class ReplicaFaultReporter {
 
     private final Shard shard;

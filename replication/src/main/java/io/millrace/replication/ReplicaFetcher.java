@@ -15,7 +15,10 @@ import java.util.Set;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The follower's end of a stream. It reconnects for as long as it has partitions to copy. */
+/**
+ * The follower's end of a replication stream, to one shard of one leader. It reconnects for as long as it has
+ * partitions to copy.
+ */
 final class ReplicaFetcher {
     /** Bounds what the leader has in flight to this stream, and so what either end buffers. */
     private static final int CREDIT_BYTES = 4 << 20;
@@ -106,7 +109,7 @@ final class ReplicaFetcher {
         }
     }
 
-    /** One stream, and what is to go up it at the end of this turn of the loop. */
+    /** One stream, and what is to be sent on it at the end of this turn of the loop. */
     private final class Connection {
         final Set<Follower> unannounced = new LinkedHashSet<>(followers.values());
         final Set<Follower> moved = new LinkedHashSet<>();

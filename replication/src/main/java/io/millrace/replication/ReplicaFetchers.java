@@ -14,7 +14,7 @@ import io.millrace.storage.TopicPartition;
 import java.util.HashMap;
 import java.util.Map;
 
-/** A shard's standing fetches: one to each leader's shard that it copies from. */
+/** A shard's {@link ReplicaFetcher}s: one for each shard of each leader that it copies from. */
 final class ReplicaFetchers {
     private record Source(int brokerId, long brokerEpoch, int shard) {}
 

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Makes out what the errors of a replica's log mean: damage, a failed directory, or something that passes. */
+/** Classifies the errors of a replica's log: damage, a failed log directory, or a transient error. */
 final class ReplicaHealth {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaHealth.class);
 
@@ -20,7 +20,7 @@ final class ReplicaHealth {
     private final TopicPartition name;
     private @Nullable ReplicaFaultReporter faultReporter;
 
-    /** Deletes the sound segments that were set aside with a damaged one. */
+    /** Deletes the intact segments that were set aside with a damaged one. */
     private @Nullable IoTask cleanUp;
 
     private int excludedEpoch = -1;
@@ -31,7 +31,7 @@ final class ReplicaHealth {
         this.name = name;
     }
 
-    /** Looks whether the error means that the log's directory has failed. */
+    /** Checks on the I/O pool whether the error means that the log directory has failed. */
     void checkDirectory(IOException error) {
         if (!isCheckingDirectory) {
             isCheckingDirectory = true;
@@ -39,7 +39,7 @@ final class ReplicaHealth {
         }
     }
 
-    /** Takes note of the damage that has been found or repaired. The leader epoch is the last in which it had a role. */
+    /** Notes damage that has been found or repaired. The leader epoch is the last in which the replica had a role. */
     void review(PartitionLog log, int leaderEpoch) {
         LogDamage damage = log.damage();
         int found = damage.takeNewCount();
@@ -65,12 +65,18 @@ final class ReplicaHealth {
         excludedEpoch = isDamaged() && state.hasLeader() && !state.isInIsrOrElr(self) ? state.leaderEpoch() : -1;
     }
 
-    /** Whether it is damaged and has confirmed nothing in this leader epoch, so that no one counts on its log. */
+    /**
+     * Whether the replica is damaged and has confirmed nothing in this leader epoch, so that no leader counts on its
+     * log.
+     */
     boolean isExcludedFromIsr(int leaderEpoch) {
         return excludedEpoch == leaderEpoch;
     }
 
-    /** Whether that topic's log is out of use until the next start. {@code idle} is the log, unless a job has it. */
+    /**
+     * Whether that topic's log is offline until the next start. {@code idle} is the log, or null while the I/O pool has
+     * it.
+     */
     boolean checkOffline(UUID topicId, @Nullable PartitionLog idle) {
         if (faultReporter != null && !faultReporter.id().topicId().equals(topicId)) {
             forget();
@@ -101,7 +107,7 @@ final class ReplicaHealth {
         cleanUp = deleteLaterSegments;
     }
 
-    /** What is left to do once the replica is in sync again. */
+    /** The task to run once the replica is back in the ISR, if any. */
     @Nullable
     IoTask takeCleanUp() {
         IoTask task = cleanUp;
@@ -109,7 +115,7 @@ final class ReplicaHealth {
         return task;
     }
 
-    /** The log is gone. */
+    /** Call it when the log is deleted. */
     void forget() {
         setFaultReporter(null);
         cleanUp = null;

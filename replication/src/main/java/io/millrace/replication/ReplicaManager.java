@@ -26,7 +26,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** All of a broker's replicas, dealt out over its shards. May be called on any thread. */
+/** All of a broker's replicas, spread over its shards. May be called on any thread. */
 public final class ReplicaManager {
     private final ReplicationContext context;
     private final List<Shard> shards;
@@ -46,8 +46,8 @@ public final class ReplicaManager {
     }
 
     /**
-     * Followers work this out for their leaders, so it is part of the protocol. It goes by name, so that one shard
-     * sees both the deletion of a folder and its next use.
+     * Followers compute this for their leaders, so it is part of the protocol. It goes by name, not topic id, so that
+     * one shard sees both the deletion of a partition directory and its reuse.
      */
     static int shardIndex(TopicPartition name, int shardCount) {
         return Math.floorMod(name.topic().hashCode() + name.partition(), shardCount);
@@ -87,7 +87,7 @@ public final class ReplicaManager {
         deliver(names, false);
     }
 
-    /** Serves a follower's standing fetch, on the shard that its first message names. */
+    /** Serves a follower's replication stream, on the shard that its first message names. */
     public Pipe<FollowerMessage> accept(Pipe<LeaderMessage> out) {
         return new Pipe<>() {
             private @Nullable Pipe<FollowerMessage> served;
@@ -116,7 +116,7 @@ public final class ReplicaManager {
         return integrity.current();
     }
 
-    /** Of every replica whose log is open. */
+    /** The usage of every replica whose log is open. */
     public CompletableFuture<List<ReplicaUsage>> usage() {
         CompletableFuture<List<ReplicaUsage>> all = CompletableFuture.completedFuture(List.of());
         for (Shard shard : shards) {
@@ -151,7 +151,7 @@ public final class ReplicaManager {
         }
     }
 
-    /** Includes what is only on disk, which was deleted while this broker was away. */
+    /** Includes partitions that are only on disk, because they were deleted while this broker was down. */
     private Set<TopicPartition> everything(ClusterImage newImage) {
         var names = new TreeSet<>(Comparator.comparing(TopicPartition::topic).thenComparing(TopicPartition::partition));
         names.addAll(context.store().partitions());

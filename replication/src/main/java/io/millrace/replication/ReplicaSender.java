@@ -23,18 +23,24 @@ import java.util.Map;
 import java.util.Set;
 import org.agrona.collections.Long2ObjectHashMap;
 
-/** The leader's end of a standing fetch. It sends what one turn of the loop appended as one message, within its credit. */
+/**
+ * The leader's end of a replication stream. It sends what one turn of the loop appended as one message, within the
+ * credit that the follower has granted.
+ */
 final class ReplicaSender {
     private static final int MAX_BYTES_PER_MESSAGE = 512 << 10;
     private static final int MAX_PARTITIONS = 200_000;
-    /** How long a new watermark waits for batches to travel with. Only a future leader needs it. */
+    /**
+     * How long a new high watermark waits for batches to travel with. A follower needs it only if it becomes the
+     * leader.
+     */
     private static final long WATERMARK_DELAY_MS = 50;
 
     private final Shard shard;
     private final FetchHello hello;
     private final Pipe<LeaderMessage> out;
     private final Long2ObjectHashMap<FollowerProgress> followers = new Long2ObjectHashMap<>();
-    /** Feeds whose leader epoch has not begun on this broker. */
+    /** Partitions whose leader epoch has not begun on this broker. */
     private final Map<TopicPartition, FollowerProgress> parked = new HashMap<>();
 
     private final Set<FollowerProgress> withBatches = new LinkedHashSet<>();
@@ -94,7 +100,7 @@ final class ReplicaSender {
         }
     }
 
-    /** Ends a feed with word of what its follower must do before it follows again. */
+    /** Stops sending a partition, and tells the follower to truncate or restart its log before it fetches again. */
     void dropWithInstruction(FollowerProgress follower, Push.Builder instruction) {
         drop(follower.handle());
         next.addPushes(instruction.setHandle(follower.handle()));
@@ -163,7 +169,7 @@ final class ReplicaSender {
         }
     }
 
-    /** Feeds take turns: one that has more goes to the back. */
+    /** Partitions take turns: one that has more to send goes to the back. */
     private List<Lease> addBatches() {
         var leases = new ArrayList<Lease>();
         int room = (int) Math.min(creditBytes, MAX_BYTES_PER_MESSAGE);

@@ -4,10 +4,10 @@ import io.millrace.storage.TopicPartition;
 import java.util.UUID;
 
 /**
- * What one replica holds and carries.
+ * One replica's size and traffic.
  *
- * @param offsetLag how far its log ends below its high watermark or its leader's, as far as it has heard
- * @param writeRate bytes a second from clients, lately; 0 on a follower
+ * @param offsetLag how far its log ends below the last high watermark that its leader sent
+ * @param writeRate recent bytes a second from producers; 0 on a follower
  */
 public record ReplicaUsage(
         TopicPartition name, UUID topicId, long sizeBytes, long offsetLag, long writeRate, long readRate) {}

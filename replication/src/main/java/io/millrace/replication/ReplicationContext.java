@@ -13,9 +13,9 @@ import java.util.function.Supplier;
 /**
  * What all of a broker's shards share.
  *
- * @param balancerBytesPerSecond the throttle on moves that the cluster plans by itself
+ * @param balancerBytesPerSecond the throttle on reassignments that the balancer starts
  * @param io runs whatever may block
- * @param controller takes news for the controller, and may lose it
+ * @param controller sends a message to the controller, and may lose it
  */
 public record ReplicationContext(
         String clusterId,

@@ -18,18 +18,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rates at which a broker feeds replicas that are out of sync. The leader keeps a follower's rate too, since it
- * decides what is sent: each leader that fills a follower takes an equal share. Thread-safe.
+ * The rates at which a broker sends to replicas outside the ISR (KIP-73). The leader enforces the follower's rate too,
+ * since it decides what is sent: all leaders that send to a throttled follower take equal shares. Thread-safe.
  */
 final class ReplicationThrottle {
     /** How much of an unused rate is saved up. */
     private static final long BURST_MS = 100;
 
     /**
-     * One budget that a feed draws on.
+     * One rate that applies to a follower.
      *
      * @param brokerId the sender or the receiver whose rate it is
-     * @param automatic whether it is for moves that the cluster planned, or else set with Kafka's configs
+     * @param automatic whether it is the balancer's rate, or else one set with Kafka's throttle configs
      */
     record Limit(int brokerId, boolean automatic, long bytesPerSecond) {}
 

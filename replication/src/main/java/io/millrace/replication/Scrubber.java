@@ -19,8 +19,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads all of a broker's logs once in each interval, so that damage is repaired while another copy is sound. It takes
- * one step at a time, and saves its place, so that a pass outlasts restarts. It runs on one shard, and visits the others.
+ * Reads all of a broker's logs once in each {@code log.scrub.interval.ms}, so that damage is repaired while another
+ * copy is intact. It saves its progress, so that a pass outlasts restarts. It runs on one shard, and prepares each step
+ * on the replica's shard.
  */
 final class Scrubber {
     private static final Logger LOG = LoggerFactory.getLogger(Scrubber.class);
@@ -44,7 +45,7 @@ final class Scrubber {
     private long savedMs;
     private long bytesPerSecond;
 
-    /** Where the current log ended when its turn came, so that a fast writer cannot keep the scrub there. */
+    /** The current log's end offset when its scrub began, so that a fast producer cannot keep the scrub there. */
     private long limitOffset = Long.MAX_VALUE;
 
     Scrubber(Shard ownShard, ReplicaManager replicas) {
@@ -66,7 +67,7 @@ final class Scrubber {
         }
     }
 
-    /** For when the shards have stopped. */
+    /** Completes when the progress is saved. Call it after the shards have stopped. */
     CompletableFuture<Void> whenIdle() {
         return saving;
     }
@@ -137,7 +138,7 @@ final class Scrubber {
         });
     }
 
-    /** On the replica's shard. */
+    /** Runs on the replica's shard. */
     private void check(TopicPartition name, Replica replica, long offset, int maxBytes) {
         PartitionLog log = replica.idleLog();
         ScrubStep step = log == null ? null : log.damage().scrub(offset, maxBytes);
@@ -161,7 +162,7 @@ final class Scrubber {
         }
     }
 
-    /** On the replica's shard. */
+    /** Runs on the replica's shard. */
     private void afterStep(TopicPartition name, long nextOffset, long endOffset, long bytes) {
         ownShard.loop().execute(() -> {
             ownShard.integrity().onScrubbed(bytes);

@@ -29,7 +29,9 @@ import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A loop and the replicas that it alone changes. Apart from {@link #loop}, call it only on that loop. */
+/**
+ * One event loop, and the replicas that only this loop changes. Apart from {@link #loop}, call it only on that loop.
+ */
 public final class Shard {
     private final ReplicationContext context;
     private final Loop loop;
@@ -79,7 +81,7 @@ public final class Shard {
         }
     }
 
-    /** The producers that the replica here remembers, whether it leads or follows. */
+    /** The producer state of this broker's replica, whether it leads or follows. */
     public void withProducers(TopicPartition name, UUID topicId, Consumer<Outcome<List<ActiveProducer>>> action) {
         Replica replica = replica(name);
         if (replica == null) {
@@ -89,7 +91,7 @@ public final class Shard {
         }
     }
 
-    /** Runs a blocking task on the I/O pool, then the sequel here, with the failure if there was one. */
+    /** Runs a blocking task on the I/O pool, then the callback on this shard, with the failure if there was one. */
     public void offload(IoTask task, Consumer<Optional<IOException>> callback) {
         context.io().execute(() -> runBlocking(task, callback));
     }
@@ -210,7 +212,7 @@ public final class Shard {
         var sender = new ReplicaSender(this, hello, out);
         loop.execute(() -> {
             if (stopped || !isCurrent(hello)) {
-                sender.close(); // If this image is the older one, the follower's next try will do.
+                sender.close(); // If this image is stale, the follower retries.
             } else {
                 senders.add(sender);
             }

@@ -9,9 +9,12 @@ import io.millrace.storage.producer.SequenceVerdict;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Which batches a leader turns down, and what it tells their producers. */
+/** Which batches a leader refuses, and with which errors. */
 final class WriteRules {
-    /** A coordinator cannot make a refused batch smaller, so there one that exceeds a segment gets its own. */
+    /**
+     * A coordinator cannot split a refused batch, so in these topics a batch above {@code segment.bytes} gets a segment
+     * of its own.
+     */
     private static final Set<String> COORDINATOR_TOPICS = Set.of("__consumer_offsets", "__transaction_state");
 
     private WriteRules() {}

@@ -1,5 +1,6 @@
 /**
- * A broker's replicas: each partition's leader or follower, and the standing fetch between them.
+ * A broker's replicas: each partition's leader or follower, and the replication streams between them. Start reading at
+ * {@link io.millrace.replication.Replica} and {@link io.millrace.replication.Leader}.
  *
  * <p>Internal: may change in any release.
  */

@@ -18,7 +18,7 @@ public final class AbortedBatches {
         ahead.add(new Start(producerId, firstOffset));
     }
 
-    /** Whether the batch is for the application: neither aborted nor a marker. */
+    /** Whether the batch is for the application: neither aborted nor a transaction marker. */
     public boolean admits(RecordBatch batch) {
         while (!ahead.isEmpty() && ahead.element().offset() <= batch.lastOffset()) {
             abortedProducers.add(ahead.remove().producerId());

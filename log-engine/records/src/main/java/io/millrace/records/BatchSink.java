@@ -24,7 +24,7 @@ final class BatchSink extends OutputStream {
         return buffer;
     }
 
-    /** The same, with room for so many more bytes. */
+    /** Like {@link #written}, after making room for this many more bytes. */
     ByteBuffer reserve(long bytes) {
         long needed = buffer.position() + bytes;
         if (needed > maxBytes) {

@@ -18,7 +18,9 @@ public final class BatchValidator {
         return validate(fromProducer, rules, nowMs, () -> {});
     }
 
-    /** {@code checkpoint} runs often while records are decompressed or compressed. If it throws, the batch is unchanged. */
+    /**
+     * {@code checkpoint} runs often while records are decompressed or compressed. If it throws, the batch is unchanged.
+     */
     public static RecordBatch validate(ByteBuffer fromProducer, BatchRules rules, long nowMs, Runnable checkpoint) {
         RecordBatch batch = onlyBatchIn(fromProducer);
         if (batch.sizeInBytes() > rules.maxBatchBytes()) {
@@ -38,7 +40,7 @@ public final class BatchValidator {
         if (rules.timestampType() == TimestampType.LOG_APPEND_TIME) {
             batch.stampAppendTime(nowMs);
         } else if (batch.maxTimestamp() != maxTimestamp) {
-            // Some clients leave it unset, and lookups by time rely on it.
+            // Some clients leave the batch's max timestamp unset, and lookups by timestamp rely on it.
             batch.setMaxTimestamp(maxTimestamp);
         }
         return batch;

@@ -42,7 +42,7 @@ public final class CompactedBatches {
         return sealed(header.putInt(RecordBatch.RECORD_COUNT, 0).flip(), Compression.NONE);
     }
 
-    /** A copy of a marker that says when it may go. As in Kafka, the time takes the base timestamp's place. */
+    /** A copy of a marker with its delete horizon, which takes the place of the base timestamp (KIP-534). */
     public static RecordBatch withDeleteHorizon(RecordBatch marker, long horizonMs) {
         ByteBuffer copy = ByteBuffer.allocate(marker.sizeInBytes())
                 .put(marker.bytes())

@@ -130,7 +130,7 @@ public final class RecordBatch {
         return buffer.getInt(start + BASE_SEQUENCE);
     }
 
-    /** Sequences wrap from the largest int to 0. A batch without any answers -1. */
+    /** Sequence numbers wrap from Integer.MAX_VALUE to 0. Returns -1 for a batch without sequence numbers. */
     public int lastSequence() {
         return baseSequence() < 0 ? -1 : (baseSequence() + lastOffsetDelta()) & Integer.MAX_VALUE;
     }
@@ -147,12 +147,12 @@ public final class RecordBatch {
         return (attributes() & CONTROL_BIT) != 0;
     }
 
-    /** Whether it only stands for offsets whose batches compaction has removed. */
+    /** Whether this is an empty batch that only covers the offsets of batches that compaction has removed. */
     public boolean isGap() {
         return recordCount() == 0 && !hasProducerId();
     }
 
-    /** Whether compaction has changed it since it was written. */
+    /** Whether compaction has changed this batch since it was written. */
     public boolean isCompacted() {
         return recordCount() <= lastOffsetDelta() || deleteHorizon() != NO_TIMESTAMP;
     }
@@ -184,12 +184,12 @@ public final class RecordBatch {
         return new RecordCursor(this, checkpoint);
     }
 
-    /** Gives the batch its place in a log. The CRC covers neither field. */
+    /** Assigns the base offset and the leader epoch. The CRC covers neither field. */
     public void stamp(long baseOffset, int leaderEpoch) {
         buffer.putLong(start, baseOffset).putInt(start + LEADER_EPOCH, leaderEpoch);
     }
 
-    /** A copy that another producer, or another epoch of the same, has written. */
+    /** A copy of this batch with another producer id, producer epoch and base sequence. */
     public RecordBatch withProducer(long id, short epoch, int baseSequence) {
         var copy = at(ByteBuffer.allocate(sizeInBytes()).put(0, bytes(), 0, sizeInBytes()), 0);
         copy.buffer.putLong(PRODUCER_ID, id).putShort(PRODUCER_EPOCH, epoch).putInt(BASE_SEQUENCE, baseSequence);
@@ -197,7 +197,7 @@ public final class RecordBatch {
         return copy;
     }
 
-    /** Makes this the timestamp of every record. */
+    /** Sets the LogAppendTime of every record (KIP-32). */
     public void stampAppendTime(long nowMs) {
         buffer.putShort(start + ATTRIBUTES, (short) (attributes() | APPEND_TIME_BIT));
         setMaxTimestamp(nowMs);

@@ -75,7 +75,7 @@ public final class RecordCursor implements AutoCloseable {
         return timestamp;
     }
 
-    /** Of the current record, before any of it is copied. */
+    /** The size of the current record, known before any of it is copied. */
     public int sizeInBytes() {
         return sizeInBytes;
     }
@@ -93,7 +93,10 @@ public final class RecordCursor implements AutoCloseable {
         return new Keyed(key, skipAfterKey() < 0);
     }
 
-    /** Copies no more of the current record than this, and passes over the rest. Call it once, in place of {@link #toRecord}. */
+    /**
+     * Copies no more of the current record than this, and passes over the rest. Call it once, in place of
+     * {@link #toRecord}.
+     */
     public RecordExcerpt toExcerpt(int maxBytes, int maxHeaders, int maxHeaderBytes) {
         if (!isBodyUnread) {
             throw new IllegalStateException("The cursor is not at an unread record");

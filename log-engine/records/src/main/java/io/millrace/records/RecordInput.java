@@ -35,7 +35,7 @@ final class RecordInput implements AutoCloseable {
         return bytesBeforeWindow + position;
     }
 
-    /** The most that one record can take, so that a false length is refused before anything is allocated for it. */
+    /** Refuses a record that is too large, before anything is allocated for a false length. */
     void checkRecordSize(int bytes) {
         if (decompressed == null) {
             if (bytes > limit - position) {
@@ -87,7 +87,7 @@ final class RecordInput implements AutoCloseable {
         position += left;
     }
 
-    /** Hands over everything that is still unread. */
+    /** Copies all unread bytes to the stream. */
     void transferTo(OutputStream out) throws IOException {
         while (!isAtEnd()) {
             checkpoint.run();
@@ -95,7 +95,7 @@ final class RecordInput implements AutoCloseable {
         }
     }
 
-    /** Hands over the next record as it is, with its length. */
+    /** Copies the next record to the stream unchanged, with its length. */
     void transferRecordTo(OutputStream out) throws IOException {
         int size = readVarint();
         int zigzag = size << 1;
@@ -139,7 +139,7 @@ final class RecordInput implements AutoCloseable {
             limit = 0;
             throw Codecs.undecodable(e);
         } catch (StackOverflowError e) {
-            // The JDK's gzip stream calls itself for each empty member.
+            // The JDK's gzip stream recurses for each empty member.
             limit = 0;
             throw invalid("The records cannot be decompressed: they hold too many empty gzip members");
         }

@@ -1,4 +1,6 @@
-/** Record batch format v2: reading in place, building, validating and compressing. Internal: may change in any release. */
+/**
+ * Record batch format v2: reading in place, building, validating and compressing. Internal: may change in any release.
+ */
 @NullMarked
 package io.millrace.records;
 

@@ -10,8 +10,7 @@ import org.junit.jupiter.api.Test;
 
 class BatchBuilderTest {
     @Property(seed = "1", tries = 200)
-    void recordsFitTheRoomThatWasReckonedForThem(
-            @ForAll List<byte[]> values, @ForAll String headerKey, @ForAll long seed) {
+    void recordsFitTheirEstimatedSize(@ForAll List<byte[]> values, @ForAll String headerKey, @ForAll long seed) {
         List<Header> headers = List.of(new Header(headerKey, null));
         var random = new Random(seed);
         var builder = new BatchBuilder(Compression.NONE, RecordBatch.HEADER_BYTES);

@@ -92,7 +92,7 @@ class BatchValidatorTest {
 
     @ParameterizedTest
     @EnumSource(Compression.class)
-    void anUnsetMaxTimestampIsMended(Compression compression) {
+    void anUnsetMaxTimestampIsFilledIn(Compression compression) {
         ByteBuffer sent =
                 resealed(timed(compression, NOW_MS - 9, NOW_MS, NOW_MS - 5).putLong(RecordBatch.MAX_TIMESTAMP, -1));
 

@@ -33,7 +33,7 @@ class CompressionTest {
     }
 
     @Test
-    void aSnappyBlockIsNotBelievedAboutItsSize() {
+    void aSnappyBlocksClaimedSizeIsChecked() {
         byte[] claimsOneGibibyte = {-128, -128, -128, -128, 4, 0, 0};
         ByteBuffer framed = Batches.two(Compression.SNAPPY).putInt(RecordBatch.HEADER_BYTES + 16, Integer.MAX_VALUE);
 
@@ -60,7 +60,7 @@ class CompressionTest {
     }
 
     @Test
-    void bombsAreRefused() throws IOException {
+    void decompressionBombsAreRefused() throws IOException {
         var rules = new BatchRules(8 * MIB, TimestampType.CREATE_TIME, 0, 0, false, null);
         byte[] claims80Mebibytes = Arrays.copyOf(new byte[] {-128, -128, -128, 40}, 4 * MIB);
 

@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The checks that keep a log an unbroken run of sound batches, whose epochs never fall. */
+/** Checks that appended batches are intact, continue the log's offsets, and never lower the leader epoch. */
 final class AppendValidator {
     private final Path directory;
     private long offset;
@@ -20,8 +20,9 @@ final class AppendValidator {
     }
 
     /**
-     * Checks a leader's batches, and returns them ready to be appended. The first may be a gap that reaches back into
-     * this log, since its batches were copied before the leader removed them: that gap is shortened.
+     * Checks batches from the leader, and returns them ready to be appended. The first may be an empty batch that
+     * starts below the log end offset, if this follower copied some of its offsets before the leader compacted them.
+     * That batch is shortened.
      */
     List<ByteBuffer> validate(ByteBuffer batches) throws CorruptLogException {
         ByteBuffer rest = batches.slice();

@@ -29,7 +29,7 @@ final class BatchCoalescer {
             long nowMs,
             Predicate<RecordBatch> isAccepted) {
         RecordBatch first = batches.get(0);
-        // A segment's first batch sets the age by which the next is judged.
+        // A segment's first batch sets the timestamp from which segment.ms runs for the next batch.
         if (segment.size() == 0 || !isPlain(first)) {
             return List.of(first);
         }
@@ -48,7 +48,7 @@ final class BatchCoalescer {
         return batches.subList(0, count);
     }
 
-    /** Valid until this thread's next call. */
+    /** The batches as one buffer, which is valid until this thread's next call. */
     static ByteBuffer join(List<RecordBatch> leadingRun) {
         if (leadingRun.size() == 1) {
             return leadingRun.get(0).bytes();

@@ -19,9 +19,9 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pass over a log. Its owner calls {@link #draft} and {@link #install} by turns until it {@link #isFinished}, and
- * {@link #close} however it ends. Segments are replaced oldest first, so a record is gone before the tombstone or the
- * marker that decided it, and the pass may stop anywhere.
+ * One compaction pass over a log. The log's owner alternates {@link #draft} and {@link #install} until the pass
+ * {@link #isFinished}, and always calls {@link #close}. Segments are replaced oldest first, so a record is removed
+ * before the tombstone or marker that decided it, and the pass may stop anywhere.
  */
 public final class Compaction {
     /**
@@ -57,9 +57,9 @@ public final class Compaction {
     }
 
     /**
-     * Writes the next replacement segment, if there is one. It blocks for long, and runs beside the log's other tasks.
+     * Writes the next replacement segment, if there is one. Blocks for long, and runs beside the log's other tasks.
      *
-     * @throws LogChangedException if the pass is void
+     * @throws LogChangedException if the pass was cancelled
      */
     public void draft() throws IOException {
         try {
@@ -77,10 +77,10 @@ public final class Compaction {
     }
 
     /**
-     * Puts the draft into the log. The task makes that last, and must have run before the next draft.
+     * Puts the draft into the log. The returned task makes the change durable, and must have run before the next draft.
      *
-     * @param purgeOffset as in {@link CompactionGoals}, but now: it falls when a replica loses its disk
-     * @return null if the pass is void
+     * @param purgeOffset the current {@link CompactionGoals#purgeOffset}, which falls when a replica loses its disk
+     * @return null if the pass was cancelled, or the purge offset has fallen too far
      */
     public @Nullable IoTask install(long purgeOffset) {
         if (isCancelled || purgeOffset < plan.rules().markerLimit()) {
@@ -112,19 +112,20 @@ public final class Compaction {
         isCancelled = true;
     }
 
-    /** Frees the keys, and removes a draft that was not installed. Blocks. */
+    /** Frees the offset map, and removes a draft that was not installed. Blocks. */
     public void close() throws IOException {
         filter = null;
         log.compactor().forget(this);
         discardDraft();
     }
 
-    /** The folder is listed once for the pass, since it may hold very many segments. */
+    /** The directory is listed once for the pass, since it may hold very many segments. */
     private void commit(SegmentDraft ready) throws IOException {
         if (snapshotOffsets == null) {
             snapshotOffsets = new TreeSet<>(directory.snapshotOffsets()).tailSet(originOffset(), false);
         }
-        // A replay from one of these could miss the marker of a transaction that it has as open.
+        // A replay from one of these snapshots could miss the removed marker of a transaction that the snapshot has as
+        // open.
         NavigableSet<Long> outdated = snapshotOffsets.headSet(ready.segment().endOffset(), false);
         for (long offset : outdated) {
             directory.disk().delete(directory.snapshot(offset));

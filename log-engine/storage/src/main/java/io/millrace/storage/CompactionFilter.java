@@ -10,16 +10,19 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what one pass of compaction keeps. It first learns the latest keys, then sees every batch in order. */
+/**
+ * Decides what one compaction pass keeps. It first maps each key to its latest offset, then sees every batch in order.
+ */
 final class CompactionFilter {
     /**
-     * What may go, apart from records that are superseded, aborted or without a key.
+     * What may be removed, apart from records that are superseded, aborted or without a key.
      *
-     * @param rememberedOffsets sorted; these batches keep at least their header, for the sake of producer state
-     * @param evicted so do these, or a replica that replays the log would take their retries
-     * @param tombstoneLimit tombstones below it go
-     * @param markerLimit markers below it go, once their delete horizon has passed
-     * @param horizonMs the delete horizon for markers that this pass finds with nothing left to decide
+     * @param rememberedOffsets sorted; these batches keep at least their header, from which producer state is rebuilt
+     * @param evicted batches within these bounds keep their header too, or a replica that replays the log would accept
+     *     their retries
+     * @param tombstoneLimit tombstones below this offset are removed
+     * @param markerLimit markers below this offset are removed, once their delete horizon (KIP-534) has passed
+     * @param horizonMs the delete horizon for markers whose transaction has no record left
      */
     @SuppressWarnings("ArrayRecordComponent")
     record Rules(
@@ -32,7 +35,7 @@ final class CompactionFilter {
 
     private final Rules rules;
     private final OffsetMap latest;
-    /** The producers whose next marker still decides something. */
+    /** The producers with a kept transactional batch since their last marker, so that their next marker must stay. */
     private final Set<Long> awaitingMarker;
 
     private long mappedOffset;
@@ -45,7 +48,7 @@ final class CompactionFilter {
         this.awaitingMarker = new HashSet<>(inTransactionAtOrigin);
     }
 
-    /** The keys below it are known. */
+    /** The offset map holds the keys of all records below this offset. */
     long mappedOffset() {
         return mappedOffset;
     }
@@ -54,7 +57,7 @@ final class CompactionFilter {
         return firstTombstoneOffset;
     }
 
-    /** Returns false once the keys no longer fit. */
+    /** Adds the batch's keys to the offset map. Returns false once the map is full. */
     boolean mapKeys(RecordBatch batch, boolean isAborted) {
         if (!isAborted && !batch.isControl() && batch.nextOffset() > mappedOffset) {
             try (RecordCursor cursor = batch.records()) {
@@ -88,7 +91,7 @@ final class CompactionFilter {
         return rest;
     }
 
-    /** A marker outlasts its records, for the sake of those who read them and have yet to reach it. */
+    /** A marker outlasts its records, since a consumer that has read the records may not have reached the marker. */
     private @Nullable RecordBatch filterMarker(RecordBatch marker) {
         if (awaitingMarker.remove(marker.producerId()) || isRemembered(marker)) {
             return marker;

@@ -11,20 +11,21 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 
 /**
- * How far a log had been compacted at which times. Losing it costs a longer pass, and tombstones wait anew.
+ * How far a log had been compacted at which times. Losing this file costs a longer pass, and restarts
+ * {@code delete.retention.ms} for tombstones.
  *
  * @param passes oldest first, each reaching further than the one before
- * @param firstTombstoneOffset the first that the last pass left, or the largest long
+ * @param firstTombstoneOffset of the first tombstone that the last pass kept, or Long.MAX_VALUE
  */
 record CompactionHistory(List<Pass> passes, long firstTombstoneOffset) {
     static final CompactionHistory NONE = new CompactionHistory(List.of(), Long.MAX_VALUE);
 
-    /** Beyond it a pass is counted with the next, so its tombstones stay a little longer. */
+    /** Beyond this many, a pass is merged into the next, so its tombstones stay a little longer. */
     private static final int MAX_PASSES = 64;
 
     record Pass(long endOffset, long timeMs) {}
 
-    /** Durably drops a history that cannot be this log's. */
+    /** Reads the history, and durably deletes one that cannot belong to this log. */
     static CompactionHistory recover(PartitionDirectory directory, long logEndOffset) throws IOException {
         ByteBuffer in = SideFile.COMPACTION.read(directory.disk(), directory.compactionHistory());
         if (in == null || !new UUID(in.getLong(), in.getLong()).equals(directory.readTopicId())) {
@@ -71,7 +72,7 @@ record CompactionHistory(List<Pass> passes, long firstTombstoneOffset) {
                 .orElse(0);
     }
 
-    /** How long until the first tombstone has been kept for so long; the largest long if there is none. */
+    /** How long until the first tombstone has been kept for so long; Long.MAX_VALUE if there is none. */
     long msUntilTombstoneExpiry(long durationMs, long nowMs) {
         if (cleanedFor(durationMs, nowMs) > firstTombstoneOffset) {
             return 0;
@@ -85,7 +86,7 @@ record CompactionHistory(List<Pass> passes, long firstTombstoneOffset) {
 
     CompactionHistory with(Pass latest, long newFirstTombstoneOffset, long keepMs) {
         var all = new ArrayList<>(passes);
-        // The passes before the first tombstone have nothing left to time, once a later one is old enough as well.
+        // A pass before the first tombstone is not needed once a later pass is also older than delete.retention.ms.
         long agedOffset = cleanedFor(keepMs, latest.timeMs());
         all.removeIf(pass -> pass.endOffset() <= newFirstTombstoneOffset && pass.endOffset() < agedOffset);
         if (latest.endOffset() > cleanedOffset()) {

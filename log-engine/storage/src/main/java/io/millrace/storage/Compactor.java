@@ -10,7 +10,9 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** Decides when a log is compacted and how far, and remembers what has been done. For the log's owner. */
+/**
+ * Decides when a log is compacted and how far, and remembers what has been done. Only for the thread that owns the log.
+ */
 public final class Compactor {
     private static final long NEVER = Long.MAX_VALUE;
 
@@ -37,7 +39,7 @@ public final class Compactor {
         this.history = history;
     }
 
-    /** Below it, each key has one record at most, and no aborted record is left. */
+    /** Below this offset, each key has one record at most, and no aborted record is left. */
     public long cleanedOffset() {
         return Math.max(history.cleanedOffset(), segments.baseOffset());
     }
@@ -47,7 +49,10 @@ public final class Compactor {
         return history.cleanedFor(durationMs, log.nowMs());
     }
 
-    /** Ends the active segment if its records are owed a compaction. It can have one once it is flushed. */
+    /**
+     * Rolls the active segment if {@code max.compaction.lag.ms} (KIP-354) has passed, or the leader has compacted into
+     * it.
+     */
     public void rollIfOverdue(CompactionGoals goals) throws IOException {
         if (hasActiveRecords()
                 && (msUntilOverdue(segments.active(), goals) == 0
@@ -56,7 +61,7 @@ public final class Compactor {
         }
     }
 
-    /** 0 if a pass is due, else how long until time alone may make one due, which may be the largest long. */
+    /** 0 if a pass is due, else how long until time alone may make one due, which may be Long.MAX_VALUE. */
     public long msUntilDue(CompactionGoals goals) {
         if (segments.isEmpty() || log.logStart().isMoving() || log.damage().exists()) {
             return NEVER;
@@ -68,7 +73,7 @@ public final class Compactor {
         if (isDirtyEnough(cleanable, goals) || (untilTombstone == 0 && endOf(cleanable) >= cleanedOffset())) {
             return 0;
         }
-        // A time that has come without effect waits for something else: a flush, the watermark or a marker.
+        // A delay of 0 that did not make a pass due waits for an event: a flush, the high watermark or a marker.
         return LongStream.of(
                         untilTombstone,
                         msUntilOldEnough(segments.all().get(cleanable.size()), goals),
@@ -105,7 +110,7 @@ public final class Compactor {
         return begun;
     }
 
-    /** Voids the pass under way. Any thread may call it. */
+    /** Cancels the pass under way. Any thread may call it. */
     void cancel() {
         Compaction running = current.get();
         if (running != null) {
@@ -125,7 +130,7 @@ public final class Compactor {
         }
     }
 
-    /** Once all of a pass's segments are on disk. */
+    /** Records a finished pass, once all of its segments are on disk. */
     void record(long cleanedOffset, long firstTombstoneOffset, long keepMs) {
         history = history.with(new CompactionHistory.Pass(cleanedOffset, log.nowMs()), firstTombstoneOffset, keepMs);
         history.save(directory, log.topicId());
@@ -149,7 +154,7 @@ public final class Compactor {
                         || dirty.stream().anyMatch(segment -> msUntilOverdue(segment, goals) == 0));
     }
 
-    /** A follower that is still copying up to it has no reason to hurry. */
+    /** How far the leader has compacted, or 0 while this follower is still copying up to that offset. */
     private long leaderOffset(CompactionGoals goals) {
         return goals.leaderOffset() <= log.lastStableOffset() ? goals.leaderOffset() : 0;
     }

@@ -13,9 +13,9 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** Writes batches at the end of a log, and rolls its segments. For the log's owner. */
+/** Writes batches at the end of a log, and rolls its segments. Only for the thread that owns the log. */
 final class LogAppender {
-    /** The least that a segment holds once the node has too many. */
+    /** The lowest effective {@code segment.bytes} once the node has too many segments. */
     private static final int MIN_SEGMENT_BYTES_WHEN_TOO_MANY = 1 << 20;
 
     /** Producer state of up to this size is saved at every roll. */

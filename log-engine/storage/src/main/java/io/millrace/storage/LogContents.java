@@ -4,7 +4,7 @@ import io.millrace.storage.io.PartitionDirectory;
 import io.millrace.storage.segment.LogResources;
 import io.millrace.storage.segment.Segments;
 
-/** What a log starts out with. */
+/** The state with which a {@link PartitionLog} is opened: recovered, or empty. */
 public record LogContents(
         Segments segments,
         LogState state,

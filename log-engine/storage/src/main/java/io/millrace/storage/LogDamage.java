@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The damage that is known in a log, and the ways to find and repair it. Damaged bytes stay in their place, and fail
- * only the reads of their own offsets, until a {@link SegmentRepair} replaces their segment. For the log's owner.
+ * only the reads of their own offsets, until a {@link SegmentRepair} replaces their segment. Only for the thread that
+ * owns the log.
  */
 public final class LogDamage {
     private final PartitionLog log;
@@ -45,7 +46,9 @@ public final class LogDamage {
         }
     }
 
-    /** A look at all of one segment. It runs on another thread, and then the owner calls {@link #apply}. */
+    /**
+     * A scan of one whole segment for damage. It runs on the I/O pool, and then the log's owner calls {@link #apply}.
+     */
     public final class Inspection implements IoTask {
         private final Segment segment;
         private final OffsetPosition end;
@@ -80,7 +83,7 @@ public final class LogDamage {
         return first() != null || commitsUnderWay.get() > 0;
     }
 
-    /** The largest long if no damage is known. */
+    /** Long.MAX_VALUE if no damage is known. */
     public long firstOffset() {
         Segment first = first();
         return first == null ? Long.MAX_VALUE : first.damage().get(0).from().offset();
@@ -130,7 +133,10 @@ public final class LogDamage {
                 : new SegmentRepair(log, resources, directory, new Segments(segments.all()), first);
     }
 
-    /** Puts a finished repair into the log. The task makes that last. Null if the segment has left the log. */
+    /**
+     * Puts a finished repair into the log. The returned task makes the change durable. Null if the damaged segment has
+     * left the log.
+     */
     public @Nullable IoTask install(SegmentRepair repair) throws IOException {
         if (repair.source().isOutdated() || !log.isUsable()) {
             return null;
@@ -149,7 +155,7 @@ public final class LogDamage {
     private @Nullable Segment first() {
         damaged.removeIf(Segment::isOutdated);
         if (!segments.isEmpty() && !segments.active().damage().isEmpty() && !damaged.contains(segments.active())) {
-            damaged.add(segments.active()); // A truncation has made it from a damaged one.
+            damaged.add(segments.active()); // A truncation cut it from a damaged segment.
         }
         return damaged.isEmpty() ? null : damaged.get(0);
     }

@@ -11,7 +11,10 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
 
-/** What a log directory records about each of its partitions. */
+/**
+ * The file {@code partitions.checkpoint}: each partition's topic id, flush point (Kafka's recovery point), high
+ * watermark and log start offset.
+ */
 public record LogDirCheckpoint(Map<TopicPartition, Entry> entries) {
     public static final String FILE = "partitions.checkpoint";
 
@@ -64,7 +67,8 @@ public record LogDirCheckpoint(Map<TopicPartition, Entry> entries) {
         int bytes = entries.keySet().stream()
                 .mapToInt(partition -> FIXED_ENTRY_BYTES + partition.topic().getBytes(UTF_8).length)
                 .sum();
-        // Without starts the body is that of version 1, which a clean stop of that version vouches for.
+        // Without log start offsets the body equals version 1, so the checksum in a version 1 clean shutdown file still
+        // matches.
         boolean hasStarts = entries.values().stream().anyMatch(entry -> entry.startOffset() > 0);
         ByteBuffer out = ByteBuffer.allocate(Integer.BYTES + bytes + (hasStarts ? entries.size() * Long.BYTES : 0))
                 .putInt(entries.size());

@@ -27,7 +27,7 @@ public final class LogFlags {
         return flags;
     }
 
-    /** How far the log reached before it lost its end, or 0. As a leader, it gives out no offset below this. */
+    /** The log end offset before the log lost its tail, or 0. As a leader, the log assigns no offset below this. */
     public long usedOffset() {
         return usedOffset;
     }
@@ -38,7 +38,7 @@ public final class LogFlags {
         usedOffset = offset;
     }
 
-    /** Below it, tombstones and markers may have been removed while a replica was away. */
+    /** Below this offset, tombstones and markers may have been removed while a replica was offline. */
     public long purgedOffset() {
         return purgedOffset;
     }
@@ -51,7 +51,10 @@ public final class LogFlags {
         }
     }
 
-    /** Whether writes were acknowledged with this copy alone, so that recovery has to keep all that it can. */
+    /**
+     * Whether writes were acknowledged with this replica alone in the ISR, so that recovery has to keep all that it
+     * can.
+     */
     boolean isSoleCopy() {
         return isSoleCopy;
     }

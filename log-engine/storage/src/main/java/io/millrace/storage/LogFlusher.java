@@ -13,13 +13,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a log durable, and knows how far it is. The owner prepares a flush, and another thread runs it. */
+/** Flushes a log, and tracks its flush point. The log's owner prepares a flush, and the I/O pool runs it. */
 final class LogFlusher {
     private final PartitionDirectory directory;
     private final Segments segments;
     private volatile long flushedOffset;
 
-    /** Counts truncations and closings, each of which voids the flushes prepared before it. */
+    /** Counts truncations and closings, each of which cancels the flushes prepared before it. */
     private final AtomicInteger generation = new AtomicInteger();
 
     private long namesSyncedThroughBaseOffset = -1;
@@ -41,7 +41,7 @@ final class LogFlusher {
         snapshotAtRoll = snapshot;
     }
 
-    /** The next flush makes the folder's names durable. */
+    /** Makes the next flush sync the partition directory too. */
     void noteNewFile() {
         hasNewFile.set(true);
     }
@@ -61,7 +61,7 @@ final class LogFlusher {
         return () -> run(flush);
     }
 
-    /** Waits for a flush under way, voids those prepared, and claims no more than this offset. */
+    /** Waits for a flush under way, cancels those prepared, and lowers the flush point to this offset. */
     synchronized void rewindTo(long offset) {
         generation.incrementAndGet();
         flushedOffset = Math.min(flushedOffset, offset);
@@ -69,7 +69,7 @@ final class LogFlusher {
         snapshotAtRoll = null;
     }
 
-    /** Waits for a flush under way and voids those prepared. */
+    /** Waits for a flush under way, and cancels those prepared. */
     synchronized void stop() {
         generation.incrementAndGet();
     }
@@ -98,7 +98,7 @@ final class LogFlusher {
         }
     }
 
-    /** Creating a partition or a segment syncs nothing, so the first flush of its data makes up for it. */
+    /** Creating a partition or a segment syncs nothing, so the first flush of its data syncs the directories. */
     private void syncNames(long throughBaseOffset) throws IOException {
         if (hasNewFile.getAndSet(false) || throughBaseOffset > namesSyncedThroughBaseOffset) {
             directory.sync();

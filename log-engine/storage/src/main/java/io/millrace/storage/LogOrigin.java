@@ -6,9 +6,10 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
 /**
- * Where a log's first segment begins, and what the batches that once came before it left behind.
+ * The base offset of a log's first segment, with the leader epochs and producer state at that offset. A follower whose
+ * log ends below the leader's origin restarts from it.
  *
- * @param snapshot the contents of the snapshot file at that offset; empty if it is lost
+ * @param snapshot the contents of the snapshot file at that offset; empty if the file is lost
  */
 public record LogOrigin(long offset, ByteBuffer snapshot) {
     static LogOrigin read(PartitionDirectory directory, long offset) throws IOException {

@@ -26,10 +26,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Brings one partition's folder back to a run of consecutive offsets. What is wrong beyond the flush point is a write
- * that a crash cut short, and is trimmed. Below it, anywhere in a sole copy, and as a flipped bit in a committed batch,
- * it is damage: that is reported, and stays
- * in its place for {@link LogDamage} to repair. If the log's end is lost, the offsets that it had used are noted.
+ * Recovers one partition's directory to a run of consecutive offsets. Bad bytes beyond the flush point are a write that
+ * a crash cut short, and are trimmed. They count as damage if they lie below the flush point, anywhere in a sole copy,
+ * or are one flipped bit in a committed batch. Damage is reported, and stays in place for {@link LogDamage} to repair.
+ * If the log's tail is lost, {@link LogFlags#usedOffset} records how far the log had reached.
  */
 public final class LogRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(LogRecovery.class);
@@ -48,11 +48,13 @@ public final class LogRecovery {
     private long knownFlushedOffset;
     private int lastEpoch = -1;
 
-    /** Told before anything is changed, so that a second crash cannot hide the loss. */
+    /** Called before any file is changed, so that a second crash cannot hide the loss. */
     public interface LossReport {
         void dataLost(String what) throws IOException;
 
-        /** The recorded flush point lags behind the fsyncs, so what looks unfinished may have been whole once. */
+        /**
+         * The checkpointed flush point lags behind the fsyncs, so a tail that looks torn may once have been flushed.
+         */
         void tailTrimmed() throws IOException;
     }
 
@@ -90,8 +92,9 @@ public final class LogRecovery {
     }
 
     /**
-     * Either record of the start will do. Without both, the first segment may be all that a power cut left of a new
-     * log. A snapshot at its base rules that out; and a log without a topic id is only taken for want of a better.
+     * The log start offset, from the start file or the checkpoint. Without both, the first segment's base offset is not
+     * trusted, since a power loss may have removed the earlier segments of a new log. It is used if a snapshot at that
+     * offset confirms it, or if the log has no topic id file, and so nothing better is known.
      */
     private static long findStart(PartitionDirectory directory, LogDirCheckpoint.@Nullable Entry recorded)
             throws IOException {
@@ -151,7 +154,7 @@ public final class LogRecovery {
         return segments.isEmpty() ? startOffset : segments.endOffset();
     }
 
-    /** Removes the segments that lie wholly below the start, and returns the base offsets of the others. */
+    /** Removes the segments that lie wholly below the log start offset, and returns the base offsets of the others. */
     private List<Long> finishDeletion() throws IOException {
         List<Long> all = directory.segmentOffsets();
         int below = (int) all.stream().filter(base -> base <= startOffset).count() - 1;
@@ -175,7 +178,7 @@ public final class LogRecovery {
         for (; taken < baseOffsets.size() && baseOffsets.get(taken) <= endOffset(); taken++) {
             long base = baseOffsets.get(taken);
             if (base < segments.endOffset()) {
-                // Compaction has merged it into the one before, and was stopped before it could remove it.
+                // Compaction merged this segment into the one before, and crashed before deleting it.
                 directory.removeSegment(base);
                 directory.sync();
             } else {
@@ -206,7 +209,7 @@ public final class LogRecovery {
         var file = new SegmentFile(resources, directory.segment(request.baseOffset()));
         SegmentCheck check = SegmentCheck.of(directory, file, request);
         defect = check.defect();
-        // An index is saved only after a flush, so it bears witness where the checkpoint lags or is gone.
+        // An index is saved only after a flush, so it proves the flush where the checkpoint lags or is missing.
         long savedEndOffset = defect == null ? -1 : check.savedEndOffset();
         knownFlushedOffset = Math.max(flushPoint, savedEndOffset);
         DamageScan scan = seemsDamaged(check, later) ? scan(file, request, later, savedEndOffset) : null;
@@ -223,7 +226,9 @@ public final class LogRecovery {
         lastEpoch = Math.max(lastEpoch, index.lastEpoch());
     }
 
-    /** Damage that ends by this offset keeps its place in the log. Beyond it, other replicas have what was acknowledged. */
+    /**
+     * Damage that ends by this offset keeps its place in the log. Beyond it, other replicas have what was acknowledged.
+     */
     private long maxDamagedOffset(long savedEndOffset) {
         return flags.isSoleCopy() ? Long.MAX_VALUE : Math.max(flushPoint, savedEndOffset);
     }
@@ -279,7 +284,7 @@ public final class LogRecovery {
                         + segment.endOffset();
     }
 
-    /** The largest long if no segment begins at or after this offset. */
+    /** Long.MAX_VALUE if no segment begins at or after this offset. */
     private static long nextBaseOffset(List<Long> later, long offset) {
         for (long base : later) {
             if (base >= offset) {
@@ -333,7 +338,7 @@ public final class LogRecovery {
 
     private void setAside(List<Long> unusable) throws IOException {
         lossReport.dataLost(directory.path() + " was flushed up to offset " + knownFlushedOffset
-                + " but is sound only up to " + endOffset() + ": " + describeLoss()
+                + " but is intact only up to " + endOffset() + ": " + describeLoss()
                 + ". What remains beyond that is kept in .damaged files");
         removeStaleSideFiles();
         for (long base : unusable) {

@@ -14,8 +14,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The old end of a log: its start offset, and the removal of what lies below it. The start is on disk before anyone
- * sees it, and whole segments go after that. For the log's owner.
+ * A log's start offset, and the deletion of the segments below it. A new log start offset is on disk before anyone sees
+ * it, and segments are deleted after that. Only for the thread that owns the log.
  */
 public final class LogStart {
     private static final Logger LOG = LoggerFactory.getLogger(LogStart.class);
@@ -25,7 +25,7 @@ public final class LogStart {
     private final PartitionDirectory directory;
     private final Segments segments;
     private volatile long startOffset;
-    /** The tasks that are to take segments away, and have not ended. */
+    /** The running tasks that raise the log start offset past a segment. */
     private final AtomicInteger movesUnderWay = new AtomicInteger();
 
     LogStart(
@@ -41,7 +41,9 @@ public final class LogStart {
         this.startOffset = startOffset;
     }
 
-    /** Where the first segment begins. Consumers see nothing below the start, but followers copy from here. */
+    /**
+     * The first segment's base offset. Consumers see nothing below the log start offset, but followers copy from here.
+     */
     public long originOffset() {
         return segments.baseOffset();
     }
@@ -51,7 +53,10 @@ public final class LogStart {
         return LogOrigin.read(directory, originOffset);
     }
 
-    /** Where retention would have the log start: the end of the last committed segment that is too old or too much. */
+    /**
+     * The log start offset that retention asks for: the end of the last committed segment that exceeds
+     * {@code retention.ms} or {@code retention.bytes}.
+     */
     public long retainedFrom(CleanupPolicy policy) {
         long offset = startOffset;
         long bytesLeft = log.sizeInBytes();
@@ -67,14 +72,17 @@ public final class LogStart {
         return offset;
     }
 
-    /** How long until time alone lets the oldest segment go; the largest long for never. */
+    /** How long until {@code retention.ms} expires the oldest segment; Long.MAX_VALUE for never. */
     public long msUntilExpiry(CleanupPolicy policy) {
         return startOffset == segments.endOffset()
                 ? Long.MAX_VALUE
                 : msUntilExpiry(segments.holding(startOffset), policy);
     }
 
-    /** A task that moves the start up to a committed offset. It needs no free space. {@link #prepareRemoval} follows. */
+    /**
+     * A task that raises the log start offset to a committed offset. It needs no free space. Call
+     * {@link #prepareRemoval} after it.
+     */
     public IoTask prepareMove(long offset) throws IOException {
         if (offset > log.highWatermark()) {
             throw new IllegalArgumentException("Offset " + offset + " of " + directory.path() + " is not committed");
@@ -87,7 +95,7 @@ public final class LogStart {
         }
         List<Segment> leaving = segments.before(offset);
 
-        // Or a power cut could leave the log's end below its start.
+        // Without the flush, a power loss could leave the log end offset below the log start offset.
         IoTask flush = log.prepareFlush(offset > segments.active().baseOffset());
         IoTask move = () -> {
             flush.run();
@@ -96,13 +104,16 @@ public final class LogStart {
         return leaving.isEmpty() ? move : withoutCompaction(move);
     }
 
-    /** Takes the segments below the start out of the log. The task deletes their files; it is null if there are none. */
+    /**
+     * Takes the segments below the log start offset out of the log. Returns a task that deletes their files, or null if
+     * there are none.
+     */
     public @Nullable IoTask prepareRemoval() {
         long start = startOffset;
         if (segments.isEmpty() || segments.all().get(0).endOffset() > start) {
             return null;
         }
-        // A flush may be waiting for one that is not settled.
+        // A pending flush may still need a segment that is not flushed.
         int count = (int) segments.before(start).stream()
                 .takeWhile(Segment::isRolledAndFlushed)
                 .count();
@@ -122,7 +133,7 @@ public final class LogStart {
         return startOffset;
     }
 
-    /** Whether the first segment is on its way out. */
+    /** Whether the first segment is about to be deleted. */
     boolean isMoving() {
         return movesUnderWay.get() > 0 || !segments.before(startOffset).isEmpty();
     }
@@ -137,7 +148,7 @@ public final class LogStart {
                 : Long.MAX_VALUE;
     }
 
-    /** A pass relies on the first segment and its snapshot, and removes the snapshots after that one. */
+    /** Holds compaction off during the task: a pass reads the first segment's snapshot, and deletes later snapshots. */
     private IoTask withoutCompaction(IoTask move) {
         log.compactor().cancel();
         movesUnderWay.incrementAndGet();
@@ -161,7 +172,10 @@ public final class LogStart {
         }
     }
 
-    /** The roll has usually left this snapshot. Doing without one is better than a disk that cannot be freed. */
+    /**
+     * Saves the snapshot at the new first segment, unless its roll did. A failure is only logged, so that retention can
+     * free a full disk.
+     */
     private void keepStateAfter(Segments leaving) throws IOException {
         try {
             LogState.rebuild(resources, directory, leaving, leaving.endOffset())
@@ -169,7 +183,7 @@ public final class LogStart {
                     .saveDurably(directory);
         } catch (IOException e) {
             LOG.warn(
-                    "After a restart, {} will know nothing of producers before offset {}: {}",
+                    "Cannot save a snapshot, so a restart will lose the producer state of {} before offset {}: {}",
                     directory.path(),
                     leaving.endOffset(),
                     e.toString());

@@ -20,7 +20,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What follows from a log's batch headers: its epochs and its producers. A snapshot only saves replaying them. */
+/**
+ * The state that follows from a log's batch headers: leader epochs and producers. A snapshot only saves replaying them.
+ */
 public final class LogState {
     private final LeaderEpochCache epochs = new LeaderEpochCache();
     private final ProducerStateTable producers;
@@ -32,7 +34,7 @@ public final class LogState {
     private long lastBatchFingerprint;
     private long snapshotOffset;
 
-    /** Knows of nothing before this offset. */
+    /** An empty state that starts at this offset. */
     LogState(ProducerMemory memory, long offset) {
         producers = new ProducerStateTable(memory);
         endOffset = offset;
@@ -55,12 +57,15 @@ public final class LogState {
         }
     }
 
-    /** If not, it must be rebuilt after the repair, and no snapshot may preserve it. */
+    /**
+     * False if the replay skipped damaged batches. Such a state is rebuilt after the repair, and never saved as a
+     * snapshot.
+     */
     boolean isComplete() {
         return missed.isEmpty();
     }
 
-    /** For when the damaged segments have left the log unrepaired. */
+    /** Forgets skipped batches whose segments were deleted before their repair. */
     void forgetMissedBelow(long offset) {
         missed.removeIf(range -> range.to().offset() <= offset);
     }
@@ -95,7 +100,7 @@ public final class LogState {
     }
 
     LogStateSnapshot snapshot() {
-        // No producer may be forgotten between the measuring and the writing.
+        // Another thread must not evict a producer between sizing the buffer and filling it.
         synchronized (producers) {
             ByteBuffer out = ByteBuffer.allocate(2 * Long.BYTES + epochs.encodedBytes() + producers.encodedBytes());
             out.putLong(endOffset).putLong(lastBatchFingerprint);
@@ -134,7 +139,7 @@ public final class LogState {
 
     private boolean fits(Segments segments) throws IOException {
         if (segments.holding(endOffset - 1).damageAt(endOffset - 1) != null) {
-            return true; // Nothing else tells what that batch was.
+            return true; // The batch is damaged, so the snapshot cannot be checked against it.
         }
         try (BatchScanner scanner = segments.holding(endOffset - 1).scanFrom(endOffset - 1)) {
             RecordBatch header = scanner.nextHeader();

@@ -11,7 +11,7 @@ import org.slf4j.LoggerFactory;
 /** A {@link LogState} as of an offset, to be saved once the log is flushed that far. */
 final class LogStateSnapshot {
     private static final Logger LOG = LoggerFactory.getLogger(LogStateSnapshot.class);
-    /** The offset and the last batch's mark. */
+    /** The offset and the last batch's fingerprint. */
     private static final int IDENTITY_BYTES = 2 * Long.BYTES;
 
     private final long offset;
@@ -22,7 +22,7 @@ final class LogStateSnapshot {
         this.body = body;
     }
 
-    /** Saves it if the disk has room. */
+    /** Saves and syncs the snapshot, if the disk has room. */
     void saveDurably(PartitionDirectory directory) throws IOException {
         save(directory);
         if (directory.disk().exists(directory.snapshot(offset))) {
@@ -31,7 +31,7 @@ final class LogStateSnapshot {
         directory.sync();
     }
 
-    /** For a segment's base. Returns whether it was written. */
+    /** Saves the snapshot, unless it exists. Returns whether it was written. */
     boolean saveAtRoll(PartitionDirectory directory) {
         try {
             return !isSaved(directory)
@@ -42,13 +42,14 @@ final class LogStateSnapshot {
         }
     }
 
-    /** Also removes those that earlier stops have left. */
+    /** Saves the snapshot, and deletes those from earlier shutdowns. */
     void save(PartitionDirectory directory) {
         try {
             if (!saveAtRoll(directory)) {
                 return;
             }
-            // One at a segment's base stays: when that segment is the first, nothing else tells what came before.
+            // A snapshot at a segment's base offset stays: once that segment is the first, it is the only record of
+            // earlier producers.
             var bases = new HashSet<>(directory.segmentOffsets());
             for (long other : directory.snapshotOffsets()) {
                 if (other < offset && !bases.contains(other)) {
@@ -56,11 +57,11 @@ final class LogStateSnapshot {
                 }
             }
         } catch (IOException e) {
-            LOG.warn("Cannot tidy the snapshots in {}: {}", directory.path(), e.toString());
+            LOG.warn("Cannot delete old snapshots in {}: {}", directory.path(), e.toString());
         }
     }
 
-    /** Writing it again could tear the only record of what came before the first segment. */
+    /** Rewriting an existing snapshot could tear the only record of what came before the first segment. */
     private boolean isSaved(PartitionDirectory directory) throws IOException {
         ByteBuffer saved = SideFile.SNAPSHOT.read(directory.disk(), directory.snapshot(offset));
         return saved != null && saved.limit(IDENTITY_BYTES).equals(ByteBuffer.wrap(body, 0, IDENTITY_BYTES));

@@ -19,9 +19,10 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which markers go into offsets that are given up. Without its marker, a transaction would hold readers back for
- * ever, or share the outcome of its producer's next. The segment's index tells the outcome if it dates from before the
- * damage. In doubt a transaction is aborted, so that no aborted record is ever shown.
+ * Decides which transaction markers to write into offsets that no replica can repair. Without its marker, a transaction
+ * would hold the last stable offset back for ever, or share the outcome of its producer's next transaction. The
+ * segment's index tells the outcome if it predates the damage. In doubt the transaction is aborted, so that no aborted
+ * record is ever shown.
  */
 final class LostMarkers {
     /** What a producer wrote after the damage, up to its next marker. */
@@ -55,7 +56,10 @@ final class LostMarkers {
         return new Marker(producer.id(), producer.epoch(), commits, Math.max(0, producer.coordinatorEpoch()));
     }
 
-    /** At most one for each offset from {@code from} to {@code to}, given the log's state at the first. */
+    /**
+     * The markers to write, at most one for each offset from {@code from} to {@code to}. The state is the log's at
+     * {@code from}.
+     */
     List<Marker> in(DamagedRange range, long from, long to, LogState state) throws IOException {
         var laterWrites = new LinkedHashMap<Long, LaterWrites>();
         state.producers().openTransactions().forEach(open -> laterWrites.put(open.id(), new LaterWrites(open)));
@@ -79,7 +83,8 @@ final class LostMarkers {
     private @Nullable Marker missingMarker(LaterWrites later, @Nullable TransactionIndex before, long offset) {
         ActiveProducer producer = later.producer;
         Marker next = later.marker;
-        // A commit that raises the epoch by one ends the transaction of the epoch before, and no other.
+        // A commit that bumps the producer epoch by one (KIP-890) ends the transaction of the epoch before, and no
+        // other.
         if (next != null
                 && next.commit()
                 && next.producerEpoch() == producer.epoch() + 1

@@ -10,7 +10,10 @@ import java.nio.ByteBuffer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Readies a log whose end was damaged for leading, so that it takes writes and uses no offset twice. */
+/**
+ * Prepares a log that has lost its tail for leading: fills the lost offsets with empty batches, so that none is
+ * assigned twice.
+ */
 public final class LostTail {
     private static final Logger LOG = LoggerFactory.getLogger(LostTail.class);
 
@@ -29,7 +32,7 @@ public final class LostTail {
         long to = log.flags().usedOffset();
         if (from < to) {
             LOG.error("Offsets {} to {} of {} are lost, since no replica has them", from, to - 1, log.path());
-            // Their markers may be among the lost, and no coordinator writes one twice.
+            // The markers of open transactions may be among the lost batches, and no coordinator writes a marker twice.
             for (ActiveProducer open : log.producers().openTransactions()) {
                 log.appendAsLeader(LostMarkers.markerOf(open, false).toBatch(log.nowMs()), leaderEpoch);
             }
@@ -44,7 +47,7 @@ public final class LostTail {
         return Math.max(0, to - from);
     }
 
-    /** An epoch that has not begun is a flipped bit, which recovery cannot see in the last batch. */
+    /** A leader epoch from the future is a flipped bit, which recovery cannot detect in the last batch. */
     private static void restampLastBatch(PartitionLog log, int leaderEpoch) throws IOException {
         long offset = log.endOfEpoch(leaderEpoch).endOffset();
         ByteBuffer copy;

@@ -80,7 +80,7 @@ final class OffsetMap {
         table[at + 2] = value;
     }
 
-    /** Where the hash is, or belongs. */
+    /** The slot that holds the hash, or the free slot where it belongs. */
     private int find(long high, long low) {
         int at = Math.floorMod(high, slots()) * SLOT_LONGS;
         while (table[at + 2] != 0 && (table[at] != high || table[at + 1] != low)) {

@@ -30,10 +30,11 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One replica of a partition: an append-only run of batches with consecutive offsets and epochs that never fall.
+ * One replica's log: an append-only run of batches with consecutive offsets and leader epochs that never fall.
  *
- * <p>One thread at a time owns it. Work that waits for the disk is handed out as tasks, which run while the owner
- * carries on; a log's tasks and truncations run one after another, in order, unless they say otherwise.
+ * <p>One thread at a time is the log's owner: its shard, or an I/O thread while the log is opened or truncated. Work
+ * that waits for the disk is returned as an {@link IoTask}, which runs while the owner carries on. A log's tasks and
+ * truncations run one after another, in order, unless their methods say otherwise.
  */
 public final class PartitionLog implements ReadableLog {
     private static final String HALF_DONE = "a change to its files failed half-way, and a restart must recover it";
@@ -100,7 +101,7 @@ public final class PartitionLog implements ReadableLog {
         return flags;
     }
 
-    /** Says whether the appends from now on are acknowledged with this copy alone. */
+    /** Says whether the following appends are acknowledged with this replica alone in the ISR. */
     public void setSoleCopy(boolean isSole) {
         appender.setSoleCopy(isSole);
     }
@@ -124,7 +125,7 @@ public final class PartitionLog implements ReadableLog {
         return segments.endOffset();
     }
 
-    /** All below it survives a power cut. Any thread may ask. */
+    /** The flush point: all below it survives a power loss. Any thread may ask. */
     public long flushedOffset() {
         return flusher.flushedOffset();
     }
@@ -134,7 +135,7 @@ public final class PartitionLog implements ReadableLog {
         return highWatermark;
     }
 
-    /** The log only remembers it, across restarts, and keeps it from passing the end. */
+    /** Replication decides the high watermark. The log keeps it across restarts, and caps it at the log end offset. */
     public void setHighWatermark(long offset) {
         highWatermark = Math.min(offset, endOffset());
         state.producers().onHighWatermark(highWatermark);
@@ -163,7 +164,7 @@ public final class PartitionLog implements ReadableLog {
         return state.epochs().lastEpoch();
     }
 
-    /** The end of the largest epoch in the log that does not exceed this one. */
+    /** The largest leader epoch in the log that does not exceed this one, and its end offset (KIP-279). */
     public EpochEnd endOfEpoch(int epoch) {
         return state.epochs().endOf(epoch, endOffset());
     }
@@ -197,7 +198,9 @@ public final class PartitionLog implements ReadableLog {
         appendAsLeader(List.of(batch), leaderEpoch);
     }
 
-    /** The same for the first, and in the same write for as many more as are in sequence. Returns how many in all. */
+    /**
+     * Appends the first batch, and in the same write as many more as are in sequence. Returns how many were appended.
+     */
     public int appendAsLeader(List<RecordBatch> batches, int leaderEpoch) throws IOException {
         return appender.appendAsLeader(batches, leaderEpoch);
     }
@@ -296,7 +299,10 @@ public final class PartitionLog implements ReadableLog {
         return flusher.prepare(includeActive);
     }
 
-    /** Durably removes the batch that holds an offset and all after it, and flushes the rest. A cut below the start leaves an empty log at offset 0. Blocks. */
+    /**
+     * Durably removes the batch that holds an offset and all after it, and flushes the rest. Truncating below the log
+     * start offset leaves an empty log at offset 0. Blocks.
+     */
     public void truncateTo(long offset) throws IOException {
         checkUsable();
         if (Math.max(offset, 0) >= endOffset()) {
@@ -312,9 +318,10 @@ public final class PartitionLog implements ReadableLog {
     }
 
     /**
-     * Truncates to the base of the segment that holds an offset, and keeps the files under other names. Blocks.
+     * Truncates to the base of the segment that holds an offset, and renames the removed files to {@code .damaged}.
+     * Blocks.
      *
-     * @return a task that deletes all of them but the first, for when the log has been refilled
+     * @return a task that deletes all those files but the first, for when the follower has caught up again
      */
     public IoTask setAsideFrom(long offset) throws IOException {
         checkUsable();
@@ -334,7 +341,7 @@ public final class PartitionLog implements ReadableLog {
         return whyUnusable == null;
     }
 
-    /** Durably drops everything, and goes on from where another replica's log begins. Blocks. */
+    /** Durably deletes all segments, and continues from the origin of the leader's log. Blocks. */
     public void restartAt(LogOrigin origin) throws IOException {
         checkUsable();
         clear();
@@ -361,7 +368,10 @@ public final class PartitionLog implements ReadableLog {
         return !segments.isEmpty();
     }
 
-    /** Leaves the log so that the next start need not scan it. Touches nothing that has not changed. */
+    /**
+     * Flushes, and saves the index and a snapshot, so that the next start need not scan the log. Rewrites nothing that
+     * is unchanged.
+     */
     public void close() throws IOException {
         try {
             checkUsable();
@@ -377,7 +387,7 @@ public final class PartitionLog implements ReadableLog {
         }
     }
 
-    /** Lets go of the files. Leases stay valid. */
+    /** Closes the files without flushing. Leases stay valid. */
     public void abandon(String reason) {
         whyUnusable = reason;
         compactor.cancel();
@@ -422,7 +432,10 @@ public final class PartitionLog implements ReadableLog {
         return directory.path();
     }
 
-    /** Readers turn to a compacted segment at once. The task makes it last; if that fails, the log is unusable. */
+    /**
+     * Readers see the new segment at once. The returned task makes the change durable; if it fails, the log is
+     * unusable.
+     */
     IoTask replaceSegments(Segment merged, IoTask commit) {
         segments.replaceWith(merged);
         emptyTails.clear();
@@ -452,12 +465,16 @@ public final class PartitionLog implements ReadableLog {
         whyUnusable = null;
         flusher.prepare(true).run();
         if (newEnd > 0 && newEnd == startOffset() && state.isComplete()) {
-            // The next roll lets every segment go.
+            // After the next roll every segment can be deleted, and this snapshot is then the only record of the
+            // producers.
             state.snapshot().saveDurably(directory);
         }
     }
 
-    /** Comes before a cut, or a crash would make the shorter log look as if it had lost flushed data. */
+    /**
+     * Lowers the flush point and the checkpoint before a truncation. Otherwise, after a crash, the shorter log would
+     * seem to have lost flushed data.
+     */
     private void claimNothingBeyond(long offset) throws IOException {
         flags.setSoleCopy(false);
         flusher.rewindTo(offset);

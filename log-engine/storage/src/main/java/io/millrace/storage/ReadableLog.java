@@ -39,23 +39,26 @@ public interface ReadableLog {
 
     /**
      * Whole batches of one segment, from the one that holds an offset. All lie below the limit, and they fit into
-     * {@code maxBytes} unless one batch is asked for regardless. Call {@link #warmUp} first. Where compaction has removed
-     * records, empty batches stand in for them, so a reader always moves on by {@link Lease#nextOffset}.
+     * {@code maxBytes} unless one batch is asked for regardless. Call {@link #warmUp} first. Where compaction has
+     * removed records, empty batches stand in for them, so a reader always moves on by {@link Lease#nextOffset}.
      *
      * @throws CorruptLogException if the first batch is damaged; a later one ends the read
      */
     Lease read(long offset, long limitOffset, int maxBytes, boolean atLeastOneBatch) throws IOException;
 
     /**
-     * The same for a consumer, who gets an empty batch only if no record follows it, and nothing while too many
-     * segments are leased.
+     * Like {@link #read}, for a consumer, who gets an empty batch only if no record follows it, and nothing while too
+     * many segments are leased.
      *
      * @param maxCopyBytes how much may be copied to the heap to leave empty batches out; beyond it the read ends early
      */
     Lease readRecords(long offset, long limitOffset, int maxBytes, boolean atLeastOneBatch, int maxCopyBytes)
             throws IOException;
 
-    /** A task that brings such a read's pages into memory, or null if they are there. A page fault stalls the JVM. */
+    /**
+     * A task that loads a read's pages into the page cache, or null if they are there. A page fault in a mapping would
+     * stall the JVM.
+     */
     @Nullable
     IoTask warmUp(long offset, int maxBytes);
 

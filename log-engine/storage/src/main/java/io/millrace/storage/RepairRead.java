@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads sound batches for another replica's repair. A log's owner prepares it, and another thread runs it. */
+/** Reads intact batches for another replica's repair. A log's owner prepares it, and another thread runs it. */
 public final class RepairRead implements IoTask {
     private static final int MAX_BYTES = 512 << 10;
 

@@ -1,6 +1,6 @@
 package io.millrace.storage;
 
-/** Arithmetic on settings that may be the largest long, meaning never. */
+/** Arithmetic on settings that may be Long.MAX_VALUE, meaning never. */
 final class SaturatingTime {
     private SaturatingTime() {}
 
@@ -8,7 +8,7 @@ final class SaturatingTime {
         return timeMs > Long.MAX_VALUE - delayMs ? Long.MAX_VALUE : timeMs + delayMs;
     }
 
-    /** How long from now until a delay after a time has passed: 0 if it has, the largest long if it never will. */
+    /** How long from now until a delay after a time has passed: 0 if it has, Long.MAX_VALUE if it never will. */
     static long until(long timeMs, long delayMs, long nowMs) {
         long dueMs = after(timeMs, delayMs);
         return dueMs == Long.MAX_VALUE ? dueMs : Math.max(0, dueMs - nowMs);

@@ -27,9 +27,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Writes a damaged segment anew. It copies the sound batches until it needs an offset that it cannot restore itself;
- * its owner then has it {@link #accept} another replica's batches, or {@link #giveUp}. Methods that throw block, and
- * run one at a time beside the log's other tasks.
+ * Rewrites a damaged segment. It copies intact batches until it needs an offset that it cannot restore itself. The
+ * log's owner then calls {@link #accept} with another replica's batches, or {@link #giveUp}. Methods that throw
+ * IOException block, and run one at a time beside the log's other tasks.
  */
 public final class SegmentRepair {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentRepair.class);
@@ -89,7 +89,7 @@ public final class SegmentRepair {
         return nextOffset == source.endOffset();
     }
 
-    /** The offset that it needs next. */
+    /** The offset that the repair needs next. */
     public long wantedOffset() {
         return nextOffset;
     }
@@ -129,7 +129,7 @@ public final class SegmentRepair {
         return hasTaken;
     }
 
-    /** Puts empty batches in the place of the wanted offsets below this one. */
+    /** Writes empty batches in place of the wanted offsets below {@code untilOffset}. */
     public void giveUp(long untilOffset) throws IOException {
         DamagedRange range = ranges.get(nextRange);
         long end = Math.min(untilOffset, wantedEndOffset());
@@ -150,7 +150,7 @@ public final class SegmentRepair {
         if (end > log.startOffset()) {
             lostOffsets += end - Math.max(from, log.startOffset());
             LOG.error(
-                    "Offsets {} to {} of {} are lost, since no replica has a sound copy. Markers put in their place: {}",
+                    "Offsets {} to {} of {} are lost, since no replica has an intact copy. Markers written in their place: {}",
                     from,
                     end - 1,
                     directory.path(),
@@ -175,7 +175,7 @@ public final class SegmentRepair {
         return source;
     }
 
-    /** For the log's owner. */
+    /** Only for the thread that owns the log. */
     IoTask install(Segments live) throws IOException {
         SegmentDraft ready = requireNonNull(draft);
         if (rebuiltState != null) {
@@ -185,7 +185,7 @@ public final class SegmentRepair {
         draft = null;
         return log.replaceSegments(ready.segment(), () -> {
             if (hasForeignRecords) {
-                // They may be records that this replica's compaction had removed.
+                // The other replica's batches may hold records that this replica's compaction had removed.
                 log.compactor().rewindTo(source.baseOffset());
             }
             keepDamagedBytes();
@@ -264,7 +264,7 @@ public final class SegmentRepair {
         return all;
     }
 
-    /** For whoever wants to look at them. The repair does not depend on it. */
+    /** Copies the damaged bytes to {@code .damaged} files for the operator. The repair does not depend on it. */
     private void keepDamagedBytes() {
         Path path = source.file().path();
         try (DiskFile file = directory.disk().open(path)) {

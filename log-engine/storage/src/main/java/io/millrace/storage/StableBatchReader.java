@@ -12,14 +12,14 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Reads a stable segment's batches, checked and in order, and knows which of them are aborted. */
+/** Reads a segment below the last stable offset in order, checks each batch, and tells which batches are aborted. */
 final class StableBatchReader implements AutoCloseable {
     private final Deque<AbortedTransaction> ahead;
     private final Set<Long> abortingProducers = new HashSet<>();
     private final BatchScanner scanner;
     private boolean isAborted;
 
-    /** Reads the first of these segments. The others hold the markers that it lacks. */
+    /** Reads the first of these segments. The later ones are searched for the markers of its open transactions. */
     StableBatchReader(List<Segment> segments) throws IOException {
         Segment segment = segments.get(0);
         ahead = new ArrayDeque<>(
@@ -43,7 +43,7 @@ final class StableBatchReader implements AutoCloseable {
         return scanner.wholeBatch();
     }
 
-    /** About the batch that was returned last. */
+    /** Whether the batch that {@link #next} returned last is aborted. */
     boolean isAborted() {
         return isAborted;
     }

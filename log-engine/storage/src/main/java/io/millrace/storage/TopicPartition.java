@@ -5,7 +5,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A partition by name. Its text form is the name of its folder. */
+/** A partition by name. Its text form is the name of its directory. */
 public record TopicPartition(String topic, int partition) implements Comparable<TopicPartition> {
     private static final Pattern DIRECTORY_NAME = Pattern.compile("([a-zA-Z0-9._-]{1,249})-(0|[1-9][0-9]{0,8})");
     private static final Comparator<TopicPartition> ORDER =

@@ -38,10 +38,10 @@ class BatchCoalescerTest {
 
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
-    void batchesOfferedTogetherFareAsIfOfferedOneByOne(long seed) throws IOException {
-        try (var gathered = TestStore.onFiles(together);
+    void batchesOfferedTogetherAreTreatedAsIfOfferedOneByOne(long seed) throws IOException {
+        try (var coalesced = TestStore.onFiles(together);
                 var single = TestStore.onFiles(oneByOne)) {
-            gathered.settings = single.settings = new LogSettings(2000, 1000, 150, Long.MAX_VALUE);
+            coalesced.settings = single.settings = new LogSettings(2000, 1000, 150, Long.MAX_VALUE);
             var random = new Random(seed);
             int writesSaved = 0;
             for (int turn = 0; turn < 100; turn++) {
@@ -56,16 +56,16 @@ class BatchCoalescerTest {
                             0));
                     verdicts.addAll(offer(single.log(), List.of(batch)));
                 }
-                var gatheredVerdicts = new ArrayList<SequenceVerdict.Kind>();
-                for (; gatheredVerdicts.size() < batches.size(); writesSaved--) {
-                    gatheredVerdicts.addAll(
-                            offer(gathered.log(), batches.subList(gatheredVerdicts.size(), batches.size())));
+                var coalescedVerdicts = new ArrayList<SequenceVerdict.Kind>();
+                for (; coalescedVerdicts.size() < batches.size(); writesSaved--) {
+                    coalescedVerdicts.addAll(
+                            offer(coalesced.log(), batches.subList(coalescedVerdicts.size(), batches.size())));
                 }
                 writesSaved += batches.size();
-                assertThat(gatheredVerdicts).isEqualTo(verdicts);
+                assertThat(coalescedVerdicts).isEqualTo(verdicts);
             }
             assertThat(writesSaved).isGreaterThan(20);
-            assertThat(gathered.log().activeProducers())
+            assertThat(coalesced.log().activeProducers())
                     .containsExactlyInAnyOrderElementsOf(single.log().activeProducers());
             assertThat(segmentsIn(together)).isEqualTo(segmentsIn(oneByOne));
         }

@@ -179,7 +179,7 @@ class CompactionTest {
     }
 
     @Test
-    void aPassIsVoidAfterATruncationADeletionOrAFallOfThePurgeOffset() throws IOException {
+    void aPassIsCancelledAfterATruncationADeletionOrAFallOfThePurgeOffset() throws IOException {
         List<IoTask> events = List.of(
                 () -> broker.log().truncateTo(broker.log().endOffset() - 1),
                 () -> purgeOffset = 0,

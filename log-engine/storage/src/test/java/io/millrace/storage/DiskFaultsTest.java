@@ -104,7 +104,7 @@ class DiskFaultsTest {
     }
 
     @Test
-    void aPowerCutTakesUnflushedDataButNothingFlushedThroughAReopenedFile() throws IOException {
+    void aPowerLossTakesUnflushedDataButNothingFlushedThroughAReopenedFile() throws IOException {
         var ends = new TreeSet<Long>();
         for (int seed = 0; seed < 20; seed++) {
             var partition = new TopicPartition("t", seed);

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The resource is a log directory with every file in version 1: five batches of producer 9, and a clean stop. */
+/** The resource is a log directory with every file in version 1: five batches of producer 9, and a clean shutdown. */
 class EarlierFormatsTest {
     @Test
     void version1OpensAndCarriesOn(@TempDir Path directory) throws Exception {

@@ -60,7 +60,7 @@ class FlippedBitTest {
     }
 
     @Test
-    void damageInTheSegmentOfTheStartEmptiesTheLog() throws IOException {
+    void damageInTheSegmentOfTheLogStartOffsetEmptiesTheLog() throws IOException {
         broker.log().setHighWatermark(35);
         Cleaning.moveStart(broker.log(), 15);
 

@@ -39,7 +39,7 @@ class ProducerStateTest {
     }
 
     @Test
-    void theLastFiveBatchesAreKnownAsDuplicatesAfterACrashAndAfterAStop() throws IOException {
+    void theLastFiveBatchesAreKnownAsDuplicatesAfterACrashAndAfterACleanShutdown() throws IOException {
         for (int i = 0; i < 7; i++) {
             append(sequenced(9, 0, 2 * i, 2));
         }
@@ -113,7 +113,7 @@ class ProducerStateTest {
     }
 
     @Test
-    void aFloodLocksOutNoBatchThatCannotBeARetry() throws IOException {
+    void evictionRefusesNoBatchThatCannotBeARetry() throws IOException {
         useSmallHeap();
         for (int id = 0; id < 6000; id += 2) {
             append(sequenced(id, 0, 0, 1));
@@ -148,7 +148,7 @@ class ProducerStateTest {
     }
 
     @Test
-    void allPartitionsTogetherKeepToAnEighthOfTheHeapAndTheSmallOnesForgetNothing() throws IOException {
+    void allPartitionsTogetherKeepToAnEighthOfTheHeapAndTheSmallOnesEvictNothing() throws IOException {
         useSmallHeap();
         append(sequenced(7, 0, 0, 1));
         for (int partition = 0; partition < 40; partition++) {

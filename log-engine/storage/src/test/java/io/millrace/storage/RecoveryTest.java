@@ -118,7 +118,7 @@ class RecoveryTest {
     }
 
     @Test
-    void aLogCutBetweenBatchesIsShort() throws IOException {
+    void aLogCutBetweenBatchesIsALoss() throws IOException {
         Damage.CUT.inflict(partitionDirectory.segment(20), 3 * BATCH_BYTES);
         broker.start();
         assertLost(23, 25, "ends at position " + 3 * BATCH_BYTES);
@@ -132,7 +132,7 @@ class RecoveryTest {
         assertLost(
                 baseOffset,
                 Math.min(25, baseOffset + 10),
-                baseOffset == 20 ? "sound only up to 20" : "offsets " + baseOffset);
+                baseOffset == 20 ? "intact only up to 20" : "offsets " + baseOffset);
     }
 
     @Test
@@ -153,7 +153,7 @@ class RecoveryTest {
     }
 
     @Test
-    void aLossIsRememberedUntilItIsForgotten() throws IOException {
+    void aLossIsRememberedUntilTheControllerKnows() throws IOException {
         Files.delete(partitionDirectory.segment(20));
         broker.start();
         broker.restart();
@@ -166,7 +166,7 @@ class RecoveryTest {
     }
 
     @Test
-    void aTrimmedTailIsRememberedUntilItIsForgotten() throws IOException {
+    void aTrimmedTailIsRememberedUntilTheControllerKnows() throws IOException {
         fill(broker.log(), 1);
         Damage.flipBit(partitionDirectory.segment(20), 6 * BATCH_BYTES - 2);
         broker.start();

@@ -42,7 +42,7 @@ class RetentionTest {
     }
 
     @Test
-    void timeGoesByTimestampsAndStopsAtTheWatermark() throws IOException {
+    void timeGoesByTimestampsAndStopsAtTheHighWatermark() throws IOException {
         fill(25);
         long ageMs = broker.nowMs - 1000;
         assertThat(front().retainedFrom(retention(ageMs + 7, -1))).isZero();
@@ -155,7 +155,7 @@ class RetentionTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"orders-0/00000000000000000015.start", "partitions.checkpoint"})
-    void eitherRecordOfTheStartIsEnough(String file) throws IOException {
+    void eitherRecordOfTheLogStartOffsetIsEnough(String file) throws IOException {
         fill(25);
         moveStart(broker.log(), 15);
         broker.stop();
@@ -183,7 +183,7 @@ class RetentionTest {
     }
 
     @Test
-    void aTruncationBelowTheStartEmptiesTheLog() throws IOException {
+    void aTruncationBelowTheLogStartOffsetEmptiesTheLog() throws IOException {
         fill(25);
         moveStart(broker.log(), 15);
         broker.store.checkpoint();

@@ -219,7 +219,7 @@ class SegmentRepairTest {
     }
 
     @Test
-    void aPowerCutAtAnyStepOfARepairLosesNothingMore() throws IOException {
+    void aPowerLossAtAnyStepOfARepairLosesNothingMore() throws IOException {
         for (int changes = 0; changes < 30; changes++) {
             start();
             Logs.fill(broker.log(), 25);

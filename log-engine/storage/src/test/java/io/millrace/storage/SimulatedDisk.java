@@ -93,10 +93,10 @@ public final class SimulatedDisk implements Disk {
     }
 
     /** After a crash. What the failed directories had not synced is damaged. */
-    public synchronized void mend(Random random) {
-        List<Path> mended = failed.stream().sorted().toList();
+    public synchronized void repair(Random random) {
+        List<Path> repaired = failed.stream().sorted().toList();
         failed.clear();
-        mended.forEach(directory -> lookUp(directory).losePower(random));
+        repaired.forEach(directory -> lookUp(directory).losePower(random));
     }
 
     public synchronized void flip(Path file, int position, int bit) throws IOException {

@@ -33,7 +33,7 @@ class TransactionsTest {
     }
 
     @Test
-    void aTransactionHoldsReadersBackUntilItsMarkerIsBelowTheWatermark() throws IOException {
+    void aTransactionHoldsReadersBackUntilItsMarkerIsBelowTheHighWatermark() throws IOException {
         append(Logs.batch("a"), transactional(1, 0, 0), transactional(2, 0, 0), marker(1, 0, true), Logs.batch("b"));
         broker.log().setHighWatermark(3);
         broker.restart();
@@ -47,7 +47,7 @@ class TransactionsTest {
     }
 
     @Test
-    void abortsAreFoundAcrossSegmentsAfterACrashAStopAndTheLossOfEverySideFile() throws IOException {
+    void abortsAreFoundAcrossSegmentsAfterACrashACleanShutdownAndTheLossOfEverySideFile() throws IOException {
         append(transactional(1, 0, 0), marker(1, 0, false), transactional(1, 0, 1), transactional(2, 0, 0));
         Logs.fill(broker.log(), 25);
         append(marker(1, 0, true), marker(2, 0, false), transactional(1, 0, 2), marker(1, 0, false));

@@ -14,8 +14,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The folders of deleted partitions, renamed and emptied. One stays until the checkpoint has dropped its partition:
- * till then it tells a deletion from a loss, and deleting needs no free space. Thread-safe.
+ * The directories of deleted partitions, renamed to {@code .deleted} and emptied. Each stays until the checkpoint has
+ * dropped its partition, so that recovery can tell a deletion from a loss, and deleting needs no free space.
+ * Thread-safe.
  */
 final class DeletedDirs {
     private static final String SUFFIX = ".deleted";
@@ -30,7 +31,7 @@ final class DeletedDirs {
         this.directory = directory;
     }
 
-    /** Names a partition within the 255 bytes that its topic's name alone might fill. */
+    /** Names the directory by topic id, since the topic's name alone might fill the 255 bytes of a file name. */
     static String stem(UUID topicId, TopicPartition partition) {
         return topicId + "-" + partition.partition();
     }
@@ -68,7 +69,7 @@ final class DeletedDirs {
         }
     }
 
-    /** A folder inside is none of ours: it stays, and the tombstone with it. */
+    /** Deletes the files. A subdirectory was not made by the broker, so it stays, and its parent with it. */
     void empty(Path deletedDir) throws IOException {
         boolean isEmpty = true;
         for (String name : disk.list(deletedDir)) {

@@ -10,8 +10,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells a log directory that has failed from one that is merely full or short of file descriptors. A failure lasts
- * until the next start. Thread-safe.
+ * Tells a log directory that has failed (KIP-112) from one that is merely full or short of file descriptors. A failure
+ * lasts until the next start. Thread-safe.
  */
 final class DirectoryHealth {
     private static final Logger LOG = LoggerFactory.getLogger(DirectoryHealth.class);
@@ -43,7 +43,10 @@ final class DirectoryHealth {
         return failure;
     }
 
-    /** Returns whether it has failed, judging by its state and by an error that it has just given, if any. Blocks. */
+    /**
+     * Returns whether the directory has failed, judging by its state and by the error that it has just given, if any.
+     * Blocks.
+     */
     boolean check(@Nullable Throwable error) {
         if (hasFailed()) {
             return true;
@@ -61,7 +64,7 @@ final class DirectoryHealth {
     synchronized void fail(String reason) {
         if (!hasFailed()) {
             var cause = new IOException("The log directory " + directory + " has failed: " + reason);
-            LOG.error("{}. Its replicas are offline until it is mended and the node restarted", cause.getMessage());
+            LOG.error("{}. Its replicas are offline until it is repaired and the node restarted", cause.getMessage());
             failure.complete(cause);
         }
     }

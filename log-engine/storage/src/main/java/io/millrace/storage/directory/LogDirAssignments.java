@@ -18,7 +18,7 @@ final class LogDirAssignments {
     private final Map<TopicPartition, LogDirectory> byPartition = new HashMap<>();
     private final Map<LogDirectory, Integer> counts = new LinkedHashMap<>();
 
-    /** The topics of the partitions that are taken to be in a directory that could not be read. */
+    /** The partitions, with their topic ids, that are presumed to be in a log directory that could not be read. */
     private final Map<TopicPartition, UUID> presumed = new HashMap<>();
 
     LogDirAssignments(Collection<LogDirectory> directories) {

@@ -40,7 +40,7 @@ final class LogDirectory {
     private final DeletedDirs deletedDirs;
     private final Map<TopicPartition, PartitionLog> logs = new ConcurrentHashMap<>();
 
-    /** Entries read at start-up, each carried into later checkpoints until a log speaks for its partition. */
+    /** Checkpoint entries read at start-up. Each is copied into later checkpoints until its partition's log is open. */
     private final Map<TopicPartition, LogDirCheckpoint.Entry> inherited = new ConcurrentHashMap<>();
 
     private final long cleanShutdownEpoch;
@@ -60,7 +60,7 @@ final class LogDirectory {
         inherited.putAll(recorded.entries());
     }
 
-    /** Finds the partitions' folders among whatever else is here. */
+    /** Finds the partitions' directories among whatever else is here. */
     List<TopicPartition> findPartitions() throws IOException {
         List<String> names = disk.list(path);
         Set<String> deleted = deletedDirs.resume(names);
@@ -78,9 +78,11 @@ final class LogDirectory {
     }
 
     /**
-     * Drops the entries of partitions that have no folder here, and reports those that have none anywhere.
+     * Drops the checkpoint entries of partitions that are not in this log directory, and reports those that are in
+     * none.
      *
-     * @param isComplete whether every directory could be read; then a missing folder is made anew, and keeps its entry
+     * @param isComplete whether every log directory could be read; then a missing partition directory is recreated, and
+     *     keeps its entry
      */
     void reportMissingDirectories(LogDirAssignments assignments, boolean isComplete) throws IOException {
         for (var entry : new TreeMap<>(inherited).entrySet()) {
@@ -107,7 +109,7 @@ final class LogDirectory {
         try {
             disk.createDirectory(partitionDirectoryOf(partition).path());
         } catch (IOException e) {
-            LOG.warn("Cannot make {} anew: {}", partitionDirectoryOf(partition).path(), e.toString());
+            LOG.warn("Cannot recreate {}: {}", partitionDirectoryOf(partition).path(), e.toString());
             return false;
         }
         restoreTopicId(partitionDirectoryOf(partition), topicId);
@@ -142,7 +144,7 @@ final class LogDirectory {
         return Collections.unmodifiableMap(logs);
     }
 
-    /** The log has no topic id if neither the folder nor the checkpoint has one, or if they disagree. */
+    /** The log has no topic id if neither the directory nor the checkpoint has one, or if they disagree. */
     PartitionLog recover(TopicPartition partition) throws IOException {
         PartitionDirectory partitionDirectory = partitionDirectoryOf(partition);
         UUID idInDirectory = partitionDirectory.readTopicId();
@@ -172,7 +174,7 @@ final class LogDirectory {
         return log;
     }
 
-    /** How far the checkpoint says that topic's log reached, while another folder is in its place. Else 0. */
+    /** The checkpointed end of that topic's log, if another topic's directory has taken its place. Otherwise 0. */
     long recordedEnd(TopicPartition partition, UUID topicId) {
         LogDirCheckpoint.Entry entry = inherited.get(partition);
         return entry != null && entry.topicId().equals(topicId)
@@ -180,7 +182,7 @@ final class LogDirectory {
                 : 0;
     }
 
-    /** Leaves a right id file alone: a power cut could tear a rewritten one, with no other copy to fall back on. */
+    /** Does not rewrite a correct topic id file: a power loss could tear it, with no other copy to fall back on. */
     void adopt(TopicPartition partition, PartitionLog log, UUID topicId) throws IOException {
         PartitionDirectory partitionDirectory = partitionDirectoryOf(partition);
         if (!topicId.equals(partitionDirectory.readTopicIdFile())) {
@@ -189,7 +191,7 @@ final class LogDirectory {
         register(partition, log, topicId);
     }
 
-    /** With {@code supersedes}, the folder prevails over one that a failed directory may hold. */
+    /** With {@code supersedes}, the new partition directory prevails over one that a failed log directory may hold. */
     PartitionLog create(TopicPartition partition, UUID topicId, boolean supersedes) throws IOException {
         PartitionDirectory partitionDirectory = partitionDirectoryOf(partition);
         if (disk.exists(partitionDirectory.path())) {
@@ -211,7 +213,7 @@ final class LogDirectory {
                 partition, newLog(partition, LogContents.empty(resources, partitionDirectoryOf(partition))), topicId);
     }
 
-    /** Deletes a log. One that nobody can vouch for is only set aside. */
+    /** Deletes a log. A log whose topic id is unknown is only set aside. */
     void remove(TopicPartition partition, PartitionLog log) throws IOException {
         log.abandon("it is deleted");
         if (health.hasFailed()) {
@@ -226,10 +228,10 @@ final class LogDirectory {
         }
         Path deletedDir =
                 deletedDirs.markDeleted(partitionDirectoryOf(partition).path(), DeletedDirs.stem(topicId, partition));
-        // Before the tombstone is emptied: the next checkpoint removes it then, and must not list the partition.
+        // Before the directory is emptied: the next checkpoint then removes it, and must not list the partition.
         forget(partition);
         if (log.hasSegments()) {
-            // Or a power cut could bring the folder back with only some of its files.
+            // Otherwise a power loss could bring the directory back with only some of its files.
             disk.sync(path);
         }
         deletedDirs.empty(deletedDir);
@@ -240,7 +242,7 @@ final class LogDirectory {
         inherited.remove(partition);
     }
 
-    /** Removes a folder that holds no more than a topic id, and sets any other aside. */
+    /** Removes a directory that holds no more than a topic id, and sets any other aside. */
     void removeOrSetAside(TopicPartition partition) throws IOException {
         Path partitionDirectory = partitionDirectoryOf(partition).path();
         Path topicIdFile = partitionDirectoryOf(partition).topicIdFile();
@@ -260,7 +262,7 @@ final class LogDirectory {
         disk.sync(path);
     }
 
-    /** Records the flush points and watermarks, if any has changed. */
+    /** Records the flush points and high watermarks, if any has changed. */
     synchronized LogDirCheckpoint checkpoint() throws IOException {
         List<Path> obsolete = deletedDirs.present();
         var entries = new HashMap<>(inherited);
@@ -316,7 +318,7 @@ final class LogDirectory {
             partitionDirectoryOf(partition).writeTopicIdName(topicId);
         } catch (IOException e) {
             LOG.warn(
-                    "Cannot note the topic id in {}: {}",
+                    "Cannot record the topic id in {}: {}",
                     partitionDirectoryOf(partition).path(),
                     e.toString());
         }
@@ -333,7 +335,7 @@ final class LogDirectory {
         }
     }
 
-    /** A name is not enough: {@code backup-2} may be anyone's. */
+    /** The name alone proves nothing: {@code backup-2} may be an operator's directory. */
     private boolean isPartitionDirectory(TopicPartition partition) {
         PartitionDirectory partitionDirectory = partitionDirectoryOf(partition);
         if (partition.topic().equals(METADATA_TOPIC) || !disk.isDirectory(partitionDirectory.path())) {

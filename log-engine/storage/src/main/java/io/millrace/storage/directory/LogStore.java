@@ -60,7 +60,7 @@ public final class LogStore {
     }
 
     /**
-     * Reads the checkpoints and durably takes the clean-stop markers. Opens no log yet.
+     * Reads the checkpoints, and durably removes the clean shutdown files. Opens no log yet.
      *
      * @param unusable the directories that the caller could not lock, and why
      */
@@ -111,7 +111,7 @@ public final class LogStore {
                 assignDirectories(partitionsByDirectory, partitionsByDirectory.size() == paths.size()));
     }
 
-    /** The broker epoch of the last run if it stopped cleanly in every directory, else -1. */
+    /** The broker epoch of the last run if it shut down cleanly in every directory, else -1 (KIP-966). */
     public long cleanShutdownEpoch() {
         long epoch = directories.get(0).cleanShutdownEpoch();
         return directories.stream().allMatch(directory -> directory.cleanShutdownEpoch() == epoch) ? epoch : -1;
@@ -144,7 +144,7 @@ public final class LogStore {
                 .anyMatch(directory -> directory.shutdownFiles().hasTrimmed());
     }
 
-    /** For when the cluster has taken note of the loss. */
+    /** Clears both flags, once the controller knows of the loss. */
     public void forgetLostData() throws IOException {
         for (LogDirectory directory : online()) {
             if (directory.shutdownFiles().hasLostData()
@@ -185,7 +185,10 @@ public final class LogStore {
         return assignments.isOffline(partition, topicId);
     }
 
-    /** For each replica that the broker has at its start: one that was not found may be where nobody could look. */
+    /**
+     * Call it at the start for each replica that is assigned to the broker. One that was not found is presumed offline
+     * if a log directory could not be read.
+     */
     public void expect(TopicPartition partition, UUID topicId) {
         if (directories.size() < health.size()) {
             assignments.presumeOfflineIfUnassigned(partition, topicId);
@@ -206,12 +209,12 @@ public final class LogStore {
     }
 
     /**
-     * The partition's log, created if need be. A log left by another topic of the same name is deleted first, and
-     * one whose topic cannot be told is set aside, since it may be a deleted namesake's.
+     * The partition's log, created if need be. A log left by another topic of the same name is deleted first (KIP-516).
+     * A log without a topic id is set aside, since it may belong to a deleted topic of that name.
      */
     public PartitionLog open(TopicPartition partition, UUID topicId, LogSettings settings) throws IOException {
         if (!partition.equals(TopicPartition.ofDirectory(partition.toString()))) {
-            throw new IllegalArgumentException("No folder can be named " + partition);
+            throw new IllegalArgumentException("No partition directory can be named " + partition);
         }
         synchronized (lockOf(partition)) {
             PartitionLog log = recovered(partition);
@@ -271,7 +274,7 @@ public final class LogStore {
         }
     }
 
-    /** Records the flush points and watermarks that have changed, and looks for failed directories. */
+    /** Records the flush points and high watermarks that have changed, and looks for failed directories. */
     public void checkpoint() throws IOException {
         runAll(directories.stream()
                 .filter(directory -> !directory.health().check(null))
@@ -335,7 +338,7 @@ public final class LogStore {
                 directory.shutdownFiles().writeCleanShutdown(brokerEpoch, checkpoint);
             }
         } catch (IOException e) {
-            LOG.warn("Cannot record the stop, so the next start will treat it as a crash: {}", e.toString());
+            LOG.warn("Cannot record the clean shutdown, so the next start will treat it as a crash: {}", e.toString());
         }
     }
 
@@ -369,7 +372,7 @@ public final class LogStore {
         }
     }
 
-    /** The failure of the directory is no failure of the task: its health has told of it. */
+    /** Swallows an error that shows the log directory to have failed, since {@link DirectoryHealth} reports that. */
     private static void unlessFailed(DirectoryHealth health, IoTask task) throws IOException {
         try {
             if (!health.hasFailed()) {

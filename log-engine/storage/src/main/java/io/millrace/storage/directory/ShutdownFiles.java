@@ -10,7 +10,10 @@ import java.nio.file.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The files by which a log directory tells its next start how far to trust it. */
+/**
+ * The files that tell the next start how far to trust a log directory: {@code clean-stop}, {@code lost-data} and
+ * {@code trimmed}.
+ */
 final class ShutdownFiles implements LogRecovery.LossReport {
     private static final Logger LOG = LoggerFactory.getLogger(ShutdownFiles.class);
 
@@ -33,13 +36,13 @@ final class ShutdownFiles implements LogRecovery.LossReport {
     }
 
     /**
-     * Durably removes the clean-stop marker and returns its broker epoch, or -1. It counts only beside the checkpoint
-     * that it was written with, since another could not show that a log has become shorter.
+     * Durably removes the clean shutdown file and returns its broker epoch, or -1. The file is valid only with the
+     * checkpoint that it was written with, since another checkpoint could not show that a log has become shorter.
      */
     long takeCleanShutdown(LogDirCheckpoint checkpoint) throws IOException {
         ByteBuffer body = SideFile.CLEAN_STOP.read(disk, cleanShutdown);
         disk.delete(cleanShutdown);
-        // Even without a marker: the process before may have died ahead of its own sync.
+        // Sync even without the file: the previous process may have deleted it and died before its own sync.
         disk.sync(directory);
         return body != null && body.getInt() == checkpoint.checksum() ? body.getLong() : -1;
     }

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class SegmentInspector implements AutoCloseable {
     private static final int WINDOW_BYTES = 1 << 20;
 
-    /** Only the header of a batch is at hand; {@link #whole} has its records. Valid until the next is asked for. */
+    /** A batch's header; {@link #whole} reads its records. Valid until the next call of {@link #next}. */
     public record Found(long position, RecordBatch header, boolean isCrcValid) {}
 
     /** What follows the last whole batch. Appending through a mapping reserves zeros there. */

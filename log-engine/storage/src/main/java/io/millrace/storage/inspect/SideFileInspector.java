@@ -45,7 +45,7 @@ public final class SideFileInspector {
 
     private SideFileInspector() {}
 
-    /** By its name. What recovery has set aside counts as a segment. */
+    /** Judges by the file's name. A {@code .damaged} file counts as a segment. */
     public static Kind kindOf(Path file) {
         String name = String.valueOf(file.getFileName());
         if (name.endsWith(PartitionDirectory.SEGMENT) || name.endsWith(PartitionDirectory.DAMAGED)) {
@@ -74,7 +74,9 @@ public final class SideFileInspector {
                         .toList());
     }
 
-    /** What the index says that is untrue of its segment. The segment may have grown since. */
+    /**
+     * The entries of the index that do not match its segment. The segment may have grown since the index was written.
+     */
     public static List<String> mismatches(Path indexFile) throws IOException {
         SegmentIndex index = readIndex(indexFile);
         var mismatches = new ArrayList<String>();

@@ -5,8 +5,8 @@ import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Keeps records from taking the last of a file system, which checkpoints and the metadata log need so that a topic can
- * still be deleted. Thread-safe.
+ * Keeps appends from using the last free space of a file system. Checkpoints and the metadata log need that space, so
+ * that a topic can still be deleted. Thread-safe.
  */
 public final class FreeSpaceGuard {
     private static final long MIN_BYTES = 6 << 20;

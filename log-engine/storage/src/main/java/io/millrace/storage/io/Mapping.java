@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** A file's bytes in memory, unmapped when its last holder lets go: touching them later could kill the JVM. */
+/** A memory-mapped file, unmapped when its last holder releases it. Touching the bytes later could crash the JVM. */
 public final class Mapping {
     private final ByteBuffer bytes;
     private final Runnable unmap;

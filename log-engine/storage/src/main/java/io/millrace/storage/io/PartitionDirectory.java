@@ -82,7 +82,7 @@ public record PartitionDirectory(Disk disk, Path path) {
         return offsetsOf(SNAPSHOT);
     }
 
-    /** -1 if none is recorded. */
+    /** The log start offset, or -1 if none is recorded. */
     public long readStart() throws IOException {
         return offsetsOf(START).stream().reduce(-1L, Math::max);
     }
@@ -91,7 +91,10 @@ public record PartitionDirectory(Disk disk, Path path) {
         writeOffset(START, offset);
     }
 
-    /** Durably; 0 removes it. The offset is the name of an empty file, so that it needs no free space. */
+    /**
+     * Durably records an offset as the name of an empty file, which needs no free space. An offset of 0 removes the
+     * file.
+     */
     public void writeOffset(String suffix, long offset) throws IOException {
         if (offset > 0) {
             disk.write(numbered(offset, suffix), new byte[0]);
@@ -107,7 +110,7 @@ public record PartitionDirectory(Disk disk, Path path) {
         }
     }
 
-    /** Either of the folder's two copies will do. The one in a file's name cannot be torn. */
+    /** Either of the two copies of the topic id will do. The copy in a file's name cannot be torn. */
     public @Nullable UUID readTopicId() throws IOException {
         UUID inFile = readTopicIdFile();
         List<String> named = disk.list(path).stream()
@@ -121,7 +124,7 @@ public record PartitionDirectory(Disk disk, Path path) {
         return body == null ? null : new UUID(body.getLong(), body.getLong());
     }
 
-    /** Writes the second copy, unless it is there. Only a folder with records needs it. */
+    /** Writes the second copy of the topic id, unless it exists. Only a partition with records needs it. */
     public void writeTopicIdName(UUID id) throws IOException {
         if (!disk.exists(path.resolve(id + TOPIC))) {
             disk.write(path.resolve(id + TOPIC), new byte[0]);
@@ -134,7 +137,9 @@ public record PartitionDirectory(Disk disk, Path path) {
         SideFile.TOPIC_ID.write(disk, topicIdFile(), body.array());
     }
 
-    /** Whether it was made while a directory was offline, which may hold an older folder of the same name. */
+    /**
+     * Whether this directory was made while a log directory was offline, which may hold an older copy of the partition.
+     */
     public boolean supersedes() {
         return disk.exists(path.resolve(SUPERSEDES));
     }

@@ -70,7 +70,10 @@ public enum SideFile {
         disk.write(file, bytes.array());
     }
 
-    /** For what can be rebuilt, so that a full disk stops nothing. Returns whether it was written. */
+    /**
+     * Like {@link #write}, for a file that can be rebuilt, so that a full disk stops nothing. Returns whether it was
+     * written.
+     */
     public boolean tryWrite(Disk disk, Path file, byte[] body) {
         try {
             write(disk, file, body);

@@ -1,10 +1,10 @@
 package io.millrace.storage.producer;
 
 /**
- * A producer that a partition remembers. Whatever it does not have is -1.
+ * A producer's state in a partition, as DescribeProducers shows it (KIP-664). Absent values are -1.
  *
- * @param coordinatorEpoch that of its last marker
- * @param transactionStartOffset where its open transaction starts
+ * @param coordinatorEpoch of the producer's last marker
+ * @param transactionStartOffset the first offset of the producer's open transaction
  */
 public record ActiveProducer(
         long id,

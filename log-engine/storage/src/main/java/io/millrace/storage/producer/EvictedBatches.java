@@ -4,12 +4,12 @@ import io.millrace.records.RecordBatch;
 import java.nio.ByteBuffer;
 
 /**
- * Bounds on the batches of producers that were forgotten to save memory. A retry repeats its original byte for byte, so
- * a batch outside any one bound is no retry of theirs, whatever the clocks say.
+ * Bounds on the batches of producers that were evicted to save memory. A retry repeats its original byte for byte, so a
+ * batch outside any one bound is not a retry by an evicted producer, whatever the clocks say.
  *
  * @param highestTimestamp of the base timestamps, which the broker never changes
  * @param firstWriteMs the earliest of the producers' last writes, by the broker's clock
- * @param lastWriteMs the latest of them
+ * @param lastWriteMs the latest of those writes
  */
 public record EvictedBatches(
         long lowestId,

@@ -8,8 +8,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The heap that all of a node's logs may use for producer state. When it is used up, the logs that hold the most forget
- * their longest silent producers. Open transactions cannot be forgotten, so they get half at most. Thread-safe.
+ * The heap that all of a node's logs may use for producer state. When it is used up, the logs that hold the most evict
+ * their longest idle producers. Open transactions cannot be evicted, so they get half at most. Thread-safe.
  */
 public final class ProducerMemory {
     private static final int HEAP_PARTS = 8;
@@ -17,10 +17,13 @@ public final class ProducerMemory {
     /** Keeps a snapshot, which is built and sent in one piece, at a few MiB. */
     private static final long MAX_BYTES_PER_LOG = 8 << 20;
 
-    /** Logs that are being recovered are not counted yet, and the I/O pool recovers about so many at once. */
+    /**
+     * One log gets an eighth of the limit: logs in recovery are not counted yet, and the I/O pool recovers about eight
+     * at once.
+     */
     private static final int LOG_PARTS = 8;
 
-    /** One round frees such a part of the limit, so that rounds are rare. */
+    /** One round of eviction frees an eighth of the limit, so that rounds are rare. */
     private static final int FREED_PARTS = 8;
 
     private static final int INDEX_PARTS = 8;
@@ -38,12 +41,12 @@ public final class ProducerMemory {
         maxBytes = heapBytes / HEAP_PARTS;
     }
 
-    /** For the producers without an open transaction. */
+    /** The limit for one log's producers without an open transaction. */
     long maxBytesPerLog() {
         return Math.min(MAX_BYTES_PER_LOG, maxBytes / LOG_PARTS);
     }
 
-    /** For the transactions that the indexes of segments not yet flushed list. Beyond it, those segments roll early. */
+    /** Whether the indexes of unflushed segments may list more transactions. If not, those segments roll early. */
     public boolean hasRoomForIndexEntries() {
         return indexEntries.get() * TransactionIndex.HEAP_BYTES_PER_ENTRY < maxBytes / INDEX_PARTS;
     }

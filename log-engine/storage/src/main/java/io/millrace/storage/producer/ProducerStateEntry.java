@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** One producer's latest batches in one partition, all of its current epoch, and its transaction there. */
+/** One producer's state in one partition: its last five batches, all of its current epoch, and its open transaction. */
 final class ProducerStateEntry {
     /** As many as a Kafka producer may have in flight. */
     private static final int MAX_BATCHES = 5;
@@ -18,7 +18,10 @@ final class ProducerStateEntry {
 
     private static final int BATCH_BYTES = 2 * Integer.BYTES + 3 * Long.BYTES;
 
-    /** This object (88), its array's header (16), and up to four slots (12 each) in {@link OrderedProducers}, rounded up. */
+    /**
+     * This object (88), its array's header (16), and up to four slots (12 each) in {@link OrderedProducers}, rounded
+     * up.
+     */
     private static final int FIXED_HEAP_BYTES = 160;
 
     private static final int SEQUENCES = 0;
@@ -66,7 +69,10 @@ final class ProducerStateEntry {
         return FIXED_HEAP_BYTES + batches.length * Long.BYTES;
     }
 
-    /** The bounds of its batches, for when it is forgotten. Null if none has a sequence number, and so none a retry. */
+    /**
+     * The bounds to keep when this producer is evicted. Null if no batch has a sequence number, so that none can be
+     * retried.
+     */
     @Nullable
     EvictedBatches toEvicted() {
         if (count == 0) {
@@ -110,7 +116,7 @@ final class ProducerStateEntry {
                 producerId, epoch, lastSequence, lastTimestamp, coordinatorEpoch, transactionStartOffset);
     }
 
-    /** The batches from which a replay learns all that is known here. */
+    /** The base offsets of the batches from which a replay rebuilds this entry. */
     LongStream rememberedOffsets() {
         return LongStream.concat(
                 IntStream.range(0, count).mapToLong(at -> field(at, BASE_OFFSET)), LongStream.of(lastMarkerOffset));
@@ -202,7 +208,7 @@ final class ProducerStateEntry {
     }
 
     private void remember(RecordBatch batch) {
-        // A batch is out of step if its leader had forgotten the producer, or compaction took those before it.
+        // The sequence jumps if the leader had evicted the producer, or compaction removed the batches before this one.
         if (checkSequence(batch).kind() != Kind.ACCEPT) {
             count = 0;
         } else if (count == MAX_BATCHES) {

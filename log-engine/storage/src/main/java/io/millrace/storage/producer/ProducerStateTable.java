@@ -15,16 +15,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The producers that have lately written to one partition, and their transactions there. For the log's owner, but any
- * thread may have it forget producers without a transaction; those are guarded by its lock.
+ * The producers that have recently written to one partition, and their transactions there. For the log's owner, but any
+ * thread may evict idle producers (those without an open transaction), which this object's monitor guards.
  */
 public final class ProducerStateTable {
-    /** Beyond it, the two closest in time count as one. */
+    /** Beyond this many groups, the two closest in time are merged. */
     private static final int MAX_EVICTED_GROUPS = 8;
 
-    /** Producers whose last writes are so close together are forgotten as one group. */
+    /** Evicted producers whose last writes lie within this span share one {@link EvictedBatches}. */
     private static final long EVICTED_GROUP_MS = 60_000;
-    /** These are never forgotten, so a batch that would open one more is refused. */
+    /** Open transactions are never evicted, so a batch that would open one more is refused. */
     public static final int MAX_OPEN_TRANSACTIONS = 10_000;
 
     private final ProducerMemory memory;
@@ -40,7 +40,10 @@ public final class ProducerStateTable {
         this.memory = memory;
     }
 
-    /** Counts against the node's memory from now on. Until then it is bounded only as one log. */
+    /**
+     * Starts counting this table against the node's {@link ProducerMemory}. Until then only the limit for one log
+     * applies.
+     */
     public void charge() {
         synchronized (this) {
             isCharged = true;
@@ -99,7 +102,7 @@ public final class ProducerStateTable {
         return idleBytes + transactionBytes;
     }
 
-    /** Forgets the longest silent producers until the rest take no more than this. */
+    /** Evicts the longest idle producers until the rest take no more than this. */
     synchronized void shrinkTo(long maxBytes) {
         long before = idleBytes;
         evictBeyond(maxBytes);
@@ -108,7 +111,7 @@ public final class ProducerStateTable {
         }
     }
 
-    /** The producers that were forgotten and have not expired. */
+    /** The bounds on evicted producers that have not expired. */
     public synchronized List<EvictedBatches> evicted(long nowMs, long expirationMs) {
         return evicted.stream()
                 .filter(group -> !group.hasExpired(nowMs, expirationMs))
@@ -129,7 +132,7 @@ public final class ProducerStateTable {
         ended.forgetBelow(offset);
     }
 
-    /** Where the oldest transaction starts that has no marker below the high watermark, else the largest long. */
+    /** Where the oldest transaction starts that has no marker below the high watermark, else Long.MAX_VALUE. */
     public long firstUnstableOffset() {
         ProducerStateEntry oldest = oldestTransactionFirst.first();
         return oldest == null ? ended.firstOffset() : Math.min(ended.firstOffset(), oldest.transactionStartOffset());
@@ -141,7 +144,7 @@ public final class ProducerStateTable {
                 .toList();
     }
 
-    /** The base offsets, sorted, of the batches from which a replay learns all about the producers still known. */
+    /** The sorted base offsets of the batches from which a replay rebuilds the state of all unexpired producers. */
     public synchronized long[] rememberedOffsets(long nowMs, long expirationMs) {
         return all().filter(entry -> !entry.hasExpired(nowMs, expirationMs))
                 .flatMapToLong(ProducerStateEntry::rememberedOffsets)
@@ -186,7 +189,7 @@ public final class ProducerStateTable {
             entries.forEach(entry -> entry.readTransactionFrom(in));
             ended.readFrom(in);
         }
-        if (in.hasRemaining()) { // The first release ends here, and ignores the rest.
+        if (in.hasRemaining()) { // A snapshot from the first release ends here, and that release ignores the rest.
             entries.forEach(entry -> entry.setHighestBaseTimestamp(in.getLong()));
             for (int left = in.getInt(); left > 0; left--) {
                 evicted.add(EvictedBatches.readFrom(in));
@@ -199,7 +202,7 @@ public final class ProducerStateTable {
         evictBeyond(memory.maxBytesPerLog());
     }
 
-    /** Returns whether it has taken more of the node's memory. */
+    /** Returns whether the table has grown, so that the node's limit must be checked. */
     private synchronized boolean addAndMeasure(RecordBatch batch, long nowMs, long expirationMs) {
         long idleBefore = idleBytes;
         long transactionsBefore = transactionBytes;

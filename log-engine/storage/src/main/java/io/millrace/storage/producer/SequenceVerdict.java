@@ -1,6 +1,9 @@
 package io.millrace.storage.producer;
 
-/** What its producer's state says about a batch. Offsets and timestamp are a duplicate's original's, else -1. */
+/**
+ * The result of checking a batch against its producer's state. For a duplicate, the offsets and timestamp are the
+ * original's; otherwise they are -1.
+ */
 public record SequenceVerdict(Kind kind, long baseOffset, long nextOffset, long timestamp) {
     static final SequenceVerdict ACCEPT = of(Kind.ACCEPT);
 
@@ -8,9 +11,9 @@ public record SequenceVerdict(Kind kind, long baseOffset, long nextOffset, long 
         ACCEPT,
         /** Nothing is known of the producer, yet this is not its first batch. */
         UNKNOWN_PRODUCER,
-        /** Its producer may have been forgotten to save memory, and then it could be a retry. */
+        /** The producer may have been evicted to save memory, and then the batch could be a retry. */
         MAY_BE_EVICTED,
-        /** It could be a retry of a damaged batch that awaits its repair. */
+        /** The batch could be a retry of a damaged batch that awaits its repair. */
         AWAITS_REPAIR,
         DUPLICATE,
         OUT_OF_ORDER,

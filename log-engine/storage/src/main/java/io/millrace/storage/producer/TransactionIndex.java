@@ -10,14 +10,14 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one segment says about transactions. It needs nothing from other segments, so a scan of its own rebuilds it.
- * Thread-safe.
+ * One segment's aborted and unfinished transactions, like Kafka's {@code .txnindex}. It needs nothing from other
+ * segments, so a scan of this segment rebuilds it. Thread-safe.
  */
 public final class TransactionIndex {
-    /** On reaching it, the segment is rolled. */
+    /** A segment with this many entries is rolled. */
     public static final int MAX_ENTRIES = 2048;
 
-    /** The same, once the node's indexes have used up their memory. */
+    /** The lower limit once the node's indexes have used up their memory. */
     public static final int MAX_ENTRIES_WHEN_MEMORY_IS_LOW = 32;
 
     public static final int HEAP_BYTES_PER_ENTRY = 72;
@@ -25,9 +25,12 @@ public final class TransactionIndex {
     public record Abort(long producerId, long firstOffset, long markerOffset) {}
 
     private final List<Abort> aborts = new ArrayList<>();
-    /** By producer, the first offset here of a transaction that has no marker here. */
+    /** By producer id, the first offset in this segment of a transaction that has no marker in this segment. */
     private final Map<Long, Long> unfinished = new LinkedHashMap<>();
-    /** By producer, whether its first marker here commits. That decides what earlier segments left unfinished. */
+    /**
+     * By producer id, whether its first marker in this segment commits. That decides what earlier segments left
+     * unfinished.
+     */
     private final Map<Long, Boolean> firstOutcomes = new LinkedHashMap<>();
 
     public synchronized void add(RecordBatch transactional) {
@@ -72,7 +75,10 @@ public final class TransactionIndex {
         });
     }
 
-    /** Takes those that end here out of the undecided, and adds them to the aborted if they are. */
+    /**
+     * Removes from {@code undecided} the transactions that end in this segment, and adds the aborted ones to
+     * {@code aborted}.
+     */
     public synchronized void decide(List<AbortedTransaction> undecided, List<AbortedTransaction> aborted) {
         undecided.stream()
                 .filter(each -> !firstOutcomes.getOrDefault(each.producerId(), true))

@@ -4,9 +4,12 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/** The transactions whose marker is in the log but not yet below the high watermark. They still hold readers back. */
+/**
+ * The transactions whose marker is in the log but not yet below the high watermark. They still hold the last stable
+ * offset back.
+ */
 final class UnreplicatedTransactions {
-    /** Beyond it the two oldest count as one, which only holds readers back a little longer. */
+    /** Beyond this many, the two oldest are merged, which only holds the last stable offset back a little longer. */
     private static final int MAX_SPANS = 1024;
 
     private record Span(long firstOffset, long markerOffset) {}
@@ -31,7 +34,7 @@ final class UnreplicatedTransactions {
         }
     }
 
-    /** The largest long if there is none. */
+    /** Long.MAX_VALUE if there is none. */
     long firstOffset() {
         return spans.isEmpty() ? Long.MAX_VALUE : spans.getFirst().firstOffset();
     }

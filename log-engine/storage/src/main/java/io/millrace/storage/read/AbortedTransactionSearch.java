@@ -10,7 +10,10 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
-/** Finds the aborted transactions in a range of one segment, following those that it leaves open into later ones. */
+/**
+ * Finds the aborted transactions in a range of one segment, and searches later segments for the markers that this one
+ * lacks.
+ */
 public final class AbortedTransactionSearch {
     private final List<Segment> segments;
     private final long fromOffset;

@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /**
- * Keeps the empty batches of a compacted log from consumers. Some clients never move past a reply that has no record
+ * Hides the empty batches of a compacted log from consumers. Some clients never move past a response that has no record
  * for them, and some cannot parse an empty batch between others.
  */
 public final class EmptyBatchFilter {
@@ -40,7 +40,7 @@ public final class EmptyBatchFilter {
         }
     }
 
-    /** The first batch has records. */
+    /** Expects the lease's first batch to have records. */
     private static Lease withoutEmptyBatches(Lease lease, int maxCopyBytes) {
         ByteBuffer bytes = lease.bytes();
         long nextOffset = -1;

@@ -11,8 +11,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * Offsets inside compressed batches from which compaction has left no record up to the batch's end. Finding that out
- * takes decompressing, which must not hold a shard, so a read's warm-up does it. Thread-safe.
+ * Remembers fetch offsets inside compressed batches after which compaction has left no record in the batch. Finding
+ * that out takes decompressing, which must not block a shard, so {@code ReadableLog.warmUp} does it. Thread-safe.
  */
 public final class EmptyBatchTails {
     private static final int CAPACITY = 64;
@@ -45,7 +45,7 @@ public final class EmptyBatchTails {
                 add(segment, offset);
             }
         } catch (CorruptLogException | LogChangedException e) {
-            // The read that follows meets the same, and reports it.
+            // The read that follows meets the same error, and reports it.
         }
     }
 

@@ -3,7 +3,10 @@ package io.millrace.storage.read;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Whole batches in a segment's mapping. They stay there, unchanged, until the lease is closed, come what may. */
+/**
+ * Whole batches in a segment's mapping. Until the lease is closed they stay mapped and unchanged, even if the log is
+ * truncated or deleted.
+ */
 public final class Lease implements AutoCloseable {
     /** Holds no batch, and its next offset is -1. */
     public static final Lease EMPTY = new Lease(ByteBuffer.allocateDirect(0).asReadOnlyBuffer(), -1, () -> {});

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds batches in a log's mappings for its owner, and tells when doing so would wait for the disk. */
 public final class LogReader {
-    /** What was appended within both of these is taken to be in the page cache still. */
+    /** Batches appended within both of these limits are assumed to be still in the page cache. */
     private static final long FRESH_MS = 30_000;
 
     private static final long FRESH_BYTES = 64 << 20;
@@ -42,7 +42,7 @@ public final class LogReader {
         freshBytes += bytes;
     }
 
-    /** Batches are no longer where they were. */
+    /** Forgets cached positions, since a truncation, compaction or repair has moved batches. */
     public void noteRewrite() {
         recent.clear();
         freshOffset = Long.MAX_VALUE;
@@ -133,7 +133,7 @@ public final class LogReader {
                 if (next.position() > maxPosition) {
                     break;
                 }
-                // Before its last offset is believed.
+                // Check the CRC before trusting the batch's last offset.
                 at.checkContents(batch, segment.file().path(), epochs.epochAt(at.offset()));
                 if (next.offset() > limitOffset) {
                     break;

@@ -54,7 +54,7 @@ public final class TimeSearch {
         if (found != null) {
             return found;
         }
-        // The record that the indexes remember is deleted or compacted away.
+        // The record with the indexed max timestamp has been deleted or compacted away.
         long largest = 0;
         for (int at = parts.size() - 1; at >= 0; at--) {
             Part part = parts.get(at);
@@ -81,7 +81,7 @@ public final class TimeSearch {
         T run() throws IOException;
     }
 
-    /** Whatever comes of searching a segment that has left the log, an answer or a fault, is void. */
+    /** Throws {@link LogChangedException}, whatever the search gave, if the segment has left the log meanwhile. */
     private static <T> T search(Part part, Search<T> search) throws IOException {
         Segment segment = part.segment();
         try {

@@ -2,7 +2,10 @@ package io.millrace.storage.segment;
 
 import io.millrace.records.RecordBatch;
 
-/** Tells a batch from another at the same offset. It ties a side file to the log it was made from. */
+/**
+ * A batch's leader epoch and CRC, which tell it from another batch at the same offset. It ties an index or snapshot to
+ * the log that it was made from.
+ */
 public final class BatchFingerprint {
     private BatchFingerprint() {}
 

@@ -47,7 +47,7 @@ public final class BatchScanner implements AutoCloseable {
         return header;
     }
 
-    /** The same, after checking the batch's CRC. */
+    /** Like {@link #nextHeader}, after checking the batch's CRC. */
     public RecordBatch nextChecked() throws IOException {
         readHeader(WINDOW_BYTES);
         checkCrc(next.position());
@@ -55,7 +55,7 @@ public final class BatchScanner implements AutoCloseable {
         return header;
     }
 
-    /** For the batch that was returned last. The CRC does not cover its leader epoch. */
+    /** Checks the leader epoch of the batch that was returned last, since the CRC does not cover it. */
     public void checkEpochFollows(int previousEpoch) throws CorruptLogException {
         if (header.leaderEpoch() < previousEpoch) {
             throw new CorruptLogException(
@@ -77,7 +77,7 @@ public final class BatchScanner implements AutoCloseable {
     /** A checked copy of the batch whose header was returned last. */
     public RecordBatch wholeBatch() throws IOException {
         int position = next.position() - header.sizeInBytes();
-        // First, so that a damaged length cannot decide how much is allocated.
+        // Check the CRC first, so that a damaged length cannot decide how much is allocated.
         checkCrc(position);
         ByteBuffer bytes = ByteBuffer.allocate(header.sizeInBytes());
         read(position, bytes);

@@ -1,7 +1,7 @@
 package io.millrace.storage.segment;
 
 /**
- * What a topic lets its logs drop.
+ * A topic's {@code cleanup.policy}, with its retention and compaction configs.
  *
  * @param deletes whether retention applies
  * @param retentionMs negative for no limit, as is {@code retentionBytes}

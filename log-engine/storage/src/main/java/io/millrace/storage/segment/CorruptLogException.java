@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.OptionalLong;
 
-/** Bytes that should be batches, or that should continue a log, are not. */
+/** A file holds damaged batches, or appended batches do not continue the log. */
 public final class CorruptLogException extends IOException {
 
     private final long segmentOffset;

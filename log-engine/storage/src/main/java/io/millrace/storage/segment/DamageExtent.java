@@ -24,7 +24,7 @@ public final class DamageExtent {
     private static final int RECORD_COUNT_AT = 57;
     private static final byte MAGIC = 2;
 
-    /** That of CRC-32C, with its bits reversed. */
+    /** The CRC-32C polynomial, with its bits reversed. */
     private static final int POLYNOMIAL = 0x82F63B78;
 
     private final DiskFile file;
@@ -32,14 +32,17 @@ public final class DamageExtent {
     private final long endOffset;
     private final ByteBuffer window = ByteBuffer.allocate(WINDOW_BYTES);
 
-    /** {@code endOffset} is where the segment ends, or the largest long if that is not known. */
+    /** {@code endOffset} is where the segment ends, or Long.MAX_VALUE if that is not known. */
     public DamageExtent(DiskFile file, int size, long endOffset) {
         this.file = file;
         this.size = size;
         this.endOffset = endOffset;
     }
 
-    /** The range that begins here, with the epoch that its header claims. Null if nothing can be told of its end. */
+    /**
+     * The damaged range that begins here, with the leader epoch that its header claims. Null if its end cannot be
+     * found.
+     */
     @Nullable
     DamagedRange from(OffsetPosition at) throws IOException {
         ByteBuffer head = headAt(at.position());
@@ -56,11 +59,11 @@ public final class DamageExtent {
             return claimed;
         }
         range = untilNextIntactBatch(at);
-        // Nothing sound follows, as when a power cut has torn the next write.
+        // Nothing intact follows, as when a power loss has torn the next write.
         return range == null && hasConsistentCount(header) ? claimed : range;
     }
 
-    /** Whether a power cut cannot have caused it, since that spoils whole sectors. */
+    /** Whether the damage is one flipped bit. A power loss cannot cause that, since it spoils whole sectors. */
     boolean isFlippedBit(DamagedRange range) throws IOException {
         if (range.restoredHead() != null || range.producerId() == DamagedRange.ANY_PRODUCER) {
             return range.restoredHead() != null;
@@ -85,7 +88,7 @@ public final class DamageExtent {
         return head.flip();
     }
 
-    /** One batch whose CRC holds once a field of its header is put right. */
+    /** The range of one batch whose CRC matches once a field of its header is corrected, or null. */
     private @Nullable DamagedRange restored(OffsetPosition at, ByteBuffer found) throws IOException {
         for (ByteBuffer head : corrections(at, found)) {
             var header = RecordBatch.at(head, 0);
@@ -125,14 +128,14 @@ public final class DamageExtent {
         return heads;
     }
 
-    /** Tells a batch with a damaged base offset from a sound one that lies in the wrong place. */
+    /** Tells a batch with a damaged base offset from an intact one that lies in the wrong place. */
     private boolean belongsHere(OffsetPosition at, RecordBatch corrected, long claimedOffset) throws IOException {
         OffsetPosition next = at.after(corrected);
         return startsAt(next.position(), next.offset())
                 || (endsAt(next.position()) && Long.bitCount(claimedOffset ^ at.offset()) == 1);
     }
 
-    /** One batch, as its own header has it. */
+    /** The range of one batch as its own header describes it, or null if that header is implausible. */
     private @Nullable DamagedRange claimedBy(OffsetPosition at, RecordBatch header) {
         if (header.baseOffset() != at.offset()
                 || !header.isWholeWithin((long) size - at.position())
@@ -191,7 +194,9 @@ public final class DamageExtent {
         return crcDifference(position, head) == 0;
     }
 
-    /** Between the stored CRC and the true one of the batch there, with this head in the place of its own. */
+    /**
+     * The XOR of the stored and the computed CRC of the batch at a position, with {@code head} in place of its header.
+     */
     private int crcDifference(int position, ByteBuffer head) throws IOException {
         var header = RecordBatch.at(head, 0);
         int headBytes = Math.min(head.limit(), header.sizeInBytes());
@@ -205,7 +210,7 @@ public final class DamageExtent {
         return (int) crc.getValue() ^ header.storedCrc();
     }
 
-    /** As it is in every batch that compaction has not changed. */
+    /** The record count matches the offset range in every batch that compaction has not changed. */
     private static boolean hasConsistentCount(RecordBatch header) {
         return header.nextOffset() - header.baseOffset() == header.recordCount();
     }

@@ -14,7 +14,7 @@ public final class DamageScan {
     /**
      * What is known of the segment beforehand.
      *
-     * @param endOffset where the segment ends, or the largest long
+     * @param endOffset where the segment ends, or Long.MAX_VALUE
      * @param maxDamagedOffset the walk ends at damage that reaches beyond it
      * @param maxFlippedOffset the same for a single flipped bit, if it is later
      * @param epochs the log's, or null while they are being rebuilt; then a batch is judged by its neighbours
@@ -53,7 +53,7 @@ public final class DamageScan {
         return scan;
     }
 
-    /** Of a segment in use, whose end and epochs are known. */
+    /** Scans a segment of an open log, whose end and leader epochs are known. */
     public static DamageScan upTo(OffsetPosition end, Segment segment, Disk disk, LeaderEpochCache epochs)
             throws IOException {
         Path path = segment.file().path();
@@ -79,7 +79,7 @@ public final class DamageScan {
         return epochs;
     }
 
-    /** Reaches as far as the walk has come, and knows nothing of the batches that cannot be restored. */
+    /** An index up to where the scan ended, without the batches that cannot be restored. */
     public SegmentIndex index() {
         return index;
     }
@@ -116,7 +116,7 @@ public final class DamageScan {
         return end <= request.maxDamagedOffset() || (end <= request.maxFlippedOffset() && extent.isFlippedBit(range));
     }
 
-    /** Returns whether the file ends with it. */
+    /** Indexes batches up to the next damage. Returns whether it reached the end of the file. */
     private boolean passIntactRun(DamageExtent extent) throws IOException {
         try (var scanner = new BatchScanner(file, index.end(), request.size())) {
             while (scanner.hasNext()) {
@@ -145,7 +145,10 @@ public final class DamageScan {
         lastEpoch = range.leaderEpoch();
     }
 
-    /** The CRC does not cover the epoch. The one claimed stands if it fits between its neighbours'. */
+    /**
+     * The CRC does not cover the leader epoch. The claimed epoch is accepted if it fits between those of the
+     * neighbouring batches.
+     */
     private int epochOf(OffsetPosition from, OffsetPosition to, int claimed, DamageExtent extent) throws IOException {
         LeaderEpochCache known = request.epochs();
         if (known != null) {
@@ -167,7 +170,7 @@ public final class DamageScan {
         if (claimed >= lowest && claimed <= highest) {
             return claimed;
         }
-        // In doubt the later one: a follower then truncates rather than passing off another epoch's batch.
+        // In doubt take the later epoch: a follower then truncates, rather than pass off another epoch's batch.
         return Integer.bitCount(claimed ^ lowest) < Integer.bitCount(claimed ^ highest) && claimed != -1
                 ? lowest
                 : highest;

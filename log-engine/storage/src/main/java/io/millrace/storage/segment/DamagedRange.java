@@ -9,11 +9,12 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Bytes of a segment that are not the batches they should be. If the file is short, there may be none.
+ * A range of a segment that does not hold the batches that it should. It may be empty, if the file is too short.
  *
  * @param leaderEpoch the likeliest, for a log whose epochs are being rebuilt
- * @param restoredHead if it is one batch that can be put right, as its CRC proves: its header, or all of a marker
- * @param producerId as its header says, if it is one batch; else {@link #ANY_PRODUCER}
+ * @param restoredHead the corrected header, or all of a marker, if the range is one batch whose CRC proves the
+ *     correction
+ * @param producerId as the header says, if the range is one batch; else {@link #ANY_PRODUCER}
  */
 public record DamagedRange(
         OffsetPosition from,
@@ -46,7 +47,7 @@ public record DamagedRange(
         return new DamagedRange(from, to, epoch, restoredHead, producerId);
     }
 
-    /** The whole batch, put right. */
+    /** Reads the batch, with its header corrected. */
     public RecordBatch restore(SegmentFile file) throws IOException {
         ByteBuffer head = requireNonNull(restoredHead);
         ByteBuffer bytes = ByteBuffer.allocate(sizeInBytes());

@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Where each leader epoch's first batch lies. An epoch in which nothing was written does not appear. */
+/** The start offset of each leader epoch in a log (KIP-101). An epoch in which nothing was written does not appear. */
 public final class LeaderEpochCache {
     private record Start(int epoch, long offset) {}
 
@@ -16,7 +16,7 @@ public final class LeaderEpochCache {
         }
     }
 
-    /** For another thread. */
+    /** A copy for use on another thread. */
     public LeaderEpochCache copy() {
         var copy = new LeaderEpochCache();
         copy.starts.addAll(starts);

@@ -5,7 +5,7 @@ import io.millrace.storage.io.FreeSpaceGuard;
 import io.millrace.storage.producer.ProducerMemory;
 import java.time.InstantSource;
 
-/** What the logs of a directory share. All but the headroom is the whole store's. */
+/** What the logs of one log directory share. All but the {@link FreeSpaceGuard} is shared by the whole broker. */
 public record LogResources(
         Disk disk,
         InstantSource clock,

@@ -4,7 +4,7 @@ package io.millrace.storage.segment;
  * What a topic sets for its logs.
  *
  * @param segmentMs the span of timestamps after which a segment is rolled
- * @param producerExpirationMs how long a silent producer's sequence numbers are kept
+ * @param producerExpirationMs how long an idle producer's sequence numbers are kept
  */
 public record LogSettings(int segmentBytes, long segmentMs, int indexIntervalBytes, long producerExpirationMs) {
     /** In force while a log is recovered, before its topic's settings are known. */

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 public final class OpenSegmentFiles {
     private static final int MIN_LEASED = 64;
 
-    /** A segment takes about a sixteenth of this. */
+    /** A segment object takes about a sixteenth of this much heap. */
     private static final int HEAP_BYTES_PER_SEGMENT = 8 << 10;
 
     private final int maxOpen;

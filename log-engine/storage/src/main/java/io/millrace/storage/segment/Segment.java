@@ -16,8 +16,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One file of batches, with its index. It is <em>active</em> while it is the log's last, <em>rolled</em> after that,
- * and <em>settled</em> once it has also been flushed: then its index moves from the heap to a file.
+ * One file of batches, with its index. A segment is active while it is the log's last, and rolled after that. Once a
+ * rolled segment is flushed, its index moves from the heap to a file.
  *
  * <p>Only the log's owner appends. Other threads may use the file and the index, up to a size noted beforehand.
  */
@@ -38,13 +38,13 @@ public final class Segment {
     private volatile boolean isOutdated;
     private volatile @Nullable IOException loadFailure;
 
-    /** Ascending. Empty while none is known. */
+    /** The known damage, in ascending order. */
     private volatile List<DamagedRange> damage = List.of();
 
-    /** One that recovery made without the damaged batches. It stays in the heap, and is never saved. */
+    /** An index that recovery built without the damaged batches. It stays in the heap, and is never saved. */
     private volatile @Nullable SegmentIndex partialIndex;
 
-    /** Its first batch has no timestamp, and an earlier process wrote it. */
+    /** The first batch has no timestamp, and was written before the last restart. */
     private boolean hasUnknownAge;
 
     public Segment(
@@ -192,7 +192,7 @@ public final class Segment {
 
     /** Adds whole batches with one write, or none of them. */
     public void append(ByteBuffer batches, int indexIntervalBytes) throws IOException {
-        SegmentIndex index = requireNonNull(heapIndex, "A settled segment takes no appends");
+        SegmentIndex index = requireNonNull(heapIndex, "A rolled and flushed segment takes no appends");
         resources.freeSpaceGuard().reserve(batches.remaining());
         try (SegmentFile.Use use = file.use()) {
             checkNotShortened(use.file());
@@ -222,7 +222,7 @@ public final class Segment {
         }
     }
 
-    /** Why its pages could not be read the last time. Touching them through a mapping would kill the JVM. */
+    /** Why the last warm-up could not read the file. Touching those pages through a mapping would crash the JVM. */
     public @Nullable IOException loadFailure() {
         return loadFailure;
     }
@@ -238,7 +238,7 @@ public final class Segment {
         }
     }
 
-    /** Null if getting it would take a read from disk. */
+    /** The index, or null if it would have to be read from disk. */
     public @Nullable SegmentIndex indexInMemory() {
         SegmentIndex index = partialIndex != null ? partialIndex : heapIndex;
         return index != null ? index : resources.indexes().get(this);
@@ -283,7 +283,7 @@ public final class Segment {
         return new BatchScanner(file, floor(offset), size());
     }
 
-    /** The same, but it ends where known damage begins. */
+    /** Like {@link #scanFrom}, but the scanner ends where known damage begins. */
     public BatchScanner scanIntactRun(long offset) throws IOException {
         int endPosition = damage.stream()
                 .filter(range -> range.to().offset() > offset)

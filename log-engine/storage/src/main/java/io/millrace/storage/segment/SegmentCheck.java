@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What recovery finds in one segment file.
  *
- * @param index covers the sound batches at the file's start
+ * @param index covers the intact batches at the file's start
  * @param isIndexSaved whether the index file was trusted in place of a scan
  * @param defect what is wrong with the bytes after those batches, if there are any
  * @param savedEndOffset where the index file says the segment ended when it was flushed, or -1
@@ -56,8 +56,8 @@ public record SegmentCheck(
             int earlierEpoch = request.previousEpoch();
             for (int epoch = earlierEpoch; scanner.hasNext(); epoch = index.lastEpoch()) {
                 RecordBatch header = scanner.nextChecked();
-                // Where an epoch rises and falls again, either batch may be wrong, and too high a one could win an
-                // election.
+                // Where the leader epoch rises and falls again, either batch may be wrong, and too high an epoch could
+                // win an unclean recovery.
                 isLastSuspect = header.leaderEpoch() < epoch && epoch > earlierEpoch;
                 scanner.checkEpochFollows(epoch);
                 index.add(header, LogSettings.UNCONFIGURED.indexIntervalBytes());

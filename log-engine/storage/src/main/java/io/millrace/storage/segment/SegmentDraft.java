@@ -12,13 +12,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What compaction or a repair keeps of a run of segments, in a file that is to take their place.
- * It covers every offset of theirs:
- * one empty batch stands for each run of removed batches of one leader epoch.
+ * A new segment that compaction or a repair writes, to replace a run of segments. It covers all their offsets: one
+ * empty batch stands for each run of removed batches of one leader epoch.
  */
 public final class SegmentDraft {
     private static final int BUFFER_BYTES = 256 << 10;
-    /** Where retention applies too, merging keeps a record for at most one such part of its time longer. */
+    /**
+     * Under {@code compact,delete}, merging segments extends a record's life by at most a tenth of
+     * {@code retention.ms}.
+     */
     private static final int RETENTION_STEPS = 10;
 
     private final PartitionDirectory directory;
@@ -55,7 +57,7 @@ public final class SegmentDraft {
                         <= TransactionIndex.MAX_ENTRIES;
     }
 
-    /** Takes what stays of the next batch. */
+    /** Adds what is left of the next batch; {@code rest} is null if the whole batch is removed. */
     public void add(RecordBatch original, @Nullable RecordBatch rest) throws IOException {
         hasChangedBatch |= rest == null ? !original.isGap() : !rest.equals(original);
         if (rest == null) {
@@ -66,7 +68,7 @@ public final class SegmentDraft {
         }
     }
 
-    /** Follows a source's last batch. */
+    /** Call it after the last batch of each source segment. */
     public void endSource(Segment source) throws IOException {
         sources.add(source);
         drain();
@@ -86,7 +88,8 @@ public final class SegmentDraft {
     }
 
     /**
-     * The rename decides. Before it, recovery finds the old segments; after it, this one, and removes those it covers.
+     * The rename is the commit point. Before it, recovery finds the old segments. After it, recovery finds this
+     * segment, and deletes those that it covers.
      */
     public void commit() throws IOException {
         directory.disk().delete(directory.index(segment.baseOffset()));

@@ -9,8 +9,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A segment's file: opened on demand, and kept open while anyone uses it. Closing forgets nothing, because what
- * awaits a sync is tracked by offset and a sync through a new handle covers it. Thread-safe.
+ * A segment's file: opened on demand, and kept open while anyone uses it. It may be closed with unflushed data, because
+ * the flush point is tracked by offset and a sync through a new handle covers earlier writes. Thread-safe.
  */
 public final class SegmentFile {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentFile.class);
@@ -84,7 +84,7 @@ public final class SegmentFile {
         }
     }
 
-    /** Call it during a use. */
+    /** Call it while holding a {@link Use}. */
     public synchronized void beginLease(int endPosition) {
         users++;
         if (leases++ == 0) {

@@ -13,11 +13,11 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A summary of one segment, and a sparse list of its batch boundaries, each with the largest timestamp before it.
- * Offsets, positions and those timestamps all ascend, so one list serves every lookup. Thread-safe.
+ * One segment's offset index and time index: a sparse list of batch boundaries, each with the largest timestamp before
+ * it. Offsets, positions and those timestamps all ascend, so one list serves every lookup. Thread-safe.
  */
 public final class SegmentIndex {
-    /** On reaching it, every other entry is dropped and the spacing doubles. */
+    /** At this many entries, every other entry is dropped and the spacing doubles. */
     public static final int MAX_ENTRIES = 1024;
 
     private static final int SUMMARY_BYTES = 6 * Long.BYTES + 4 * Integer.BYTES;
@@ -115,7 +115,7 @@ public final class SegmentIndex {
 
     /** A copy that ends at least one batch before the one holding this offset, to be completed by {@link #add}. */
     synchronized SegmentIndex rewoundBefore(long offset) {
-        // What is known of transactions cannot be rewound, so it is gathered anew.
+        // The transaction index cannot be rewound, so it is rebuilt from the segment's start.
         int last = transactions.size() > 0 ? 0 : Math.max(0, lastWhere(at -> offsets[at] <= offset) - 1);
         var copy = new SegmentIndex(offsets[0]);
         for (int at = 1; at <= last; at++) {

@@ -28,7 +28,7 @@ public final class Segments {
         return list.get(list.size() - 1);
     }
 
-    /** That of the first segment, which may lie below the log's start. */
+    /** The first segment's base offset, which may lie below the log start offset. */
     public long baseOffset() {
         return isEmpty() ? 0 : list.get(0).baseOffset();
     }
@@ -46,7 +46,7 @@ public final class Segments {
         return List.copyOf(viewFrom(offset));
     }
 
-    /** The same, valid until the log next changes. */
+    /** Like {@link #from}, without a copy: valid until the log next changes. */
     public List<Segment> viewFrom(long offset) {
         return isEmpty() ? List.of() : list.subList(indexOf(offset), list.size());
     }
@@ -76,7 +76,7 @@ public final class Segments {
         return isEmpty() ? List.of() : List.copyOf(list.subList(0, indexOf(offset)));
     }
 
-    /** Retires so many of the oldest. */
+    /** Retires and removes this many of the oldest segments. */
     public void dropFirst(int count) {
         drop(list.subList(0, count));
     }

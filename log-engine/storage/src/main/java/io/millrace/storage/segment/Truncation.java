@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** One truncation of a log: first all that can fail without harm, then {@link #apply}. */
+/** One truncation of a log. All steps that can fail without harm come before {@link #apply}. */
 public final class Truncation {
     private final LogResources resources;
     private final PartitionDirectory directory;
@@ -44,7 +44,7 @@ public final class Truncation {
         if (cut.damage().isEmpty()) {
             return new Truncation(resources, directory, segments, cut.indexBefore(offset), false);
         }
-        // The sound batches stay, since another replica's repair may need them.
+        // The intact batches stay, since another replica's repair may need them.
         OffsetPosition end = cut.startOfBatchOrDamage(offset);
         DamageScan kept = DamageScan.upTo(end, cut, directory.disk(), epochs);
         var truncation = new Truncation(resources, directory, segments, kept.index(), false);
@@ -52,7 +52,7 @@ public final class Truncation {
         return truncation;
     }
 
-    /** At the base of a damaged segment, which it does not read. Files are renamed instead of deleted. */
+    /** Truncates to the base of a damaged segment, without reading it. Files are renamed instead of deleted. */
     public static Truncation ofDamage(
             LogResources resources, PartitionDirectory directory, Segments segments, long offset) {
         return new Truncation(
@@ -68,7 +68,7 @@ public final class Truncation {
         return keptIndex.end().offset();
     }
 
-    /** Bytes under a lease must not change, so their file is left to its readers and a copy carries on. */
+    /** Leased bytes must not change, so the readers keep the old file, and the log continues in a copy. */
     public void copyIfLeased() throws IOException {
         int keptBytes = keptIndex.end().position();
         replacesFile = !setsAside && cut.file().mayBeLeasedBeyond(keptBytes);
@@ -109,7 +109,7 @@ public final class Truncation {
         }
     }
 
-    /** Deletes what was set aside only for coming after the damaged segment. */
+    /** Deletes the intact segments that were set aside only because they followed the damaged one. */
     public void deleteLaterSegments() throws IOException {
         for (Path spare : laterSegments) {
             directory.disk().delete(spare);

@@ -77,7 +77,7 @@ class LogStoreTest {
     }
 
     @Test
-    void aStopDuringRecoveryKeepsWhatIsKnownOfTheRest() throws IOException {
+    void aShutdownDuringRecoveryKeepsWhatIsKnownOfTheRest() throws IOException {
         var other = new TopicPartition("other", 0);
         fill(broker.log(), 5);
         broker.log().setHighWatermark(4);
@@ -153,7 +153,7 @@ class LogStoreTest {
         assertThat(values(broker.log())).isEqualTo(numbered(3));
     }
 
-    /** The folder comes back from a copy, beside the new topic's checkpoint or none. */
+    /** The directory comes back from a copy, beside the new topic's checkpoint or none. */
     @ParameterizedTest
     @ValueSource(
             strings = {
@@ -210,7 +210,7 @@ class LogStoreTest {
     }
 
     @Test
-    void aDirectoryMayBeMovedToAnotherDirectoryButNotCopied() throws IOException {
+    void aPartitionMayBeMovedToAnotherLogDirectoryButNotCopied() throws IOException {
         fill(broker.log(), 3);
         broker.stop();
         Path moved = Files.move(broker.directory().path(), second.resolve("orders-0"));

@@ -49,7 +49,7 @@ final class SimDisks {
     }
 
     void repair() {
-        disk.mend(random);
+        disk.repair(random);
         failed = null;
     }
 
