@@ -44,10 +44,20 @@ enum PlantedBug {
             "replication/LeaderCleaning", "lowest(cleanedOffset, Report::cleanedOffset, id -> true)", "cleanedOffset"),
     KEEPING_A_LOG_THAT_MISSED_A_PURGE("replication/FollowerProgress", "mustStartOver || ", ""),
     REUSING_THE_OFFSETS_OF_A_LOST_TAIL("storage/LostTail", "if (from < to) {", "if (false) {"),
-    SERVING_WITHOUT_THE_CRC("storage/segment/OffsetPosition", "!batch.isCrcValid()", "false");
+    SERVING_WITHOUT_THE_CRC("storage/segment/OffsetPosition", "!batch.isCrcValid()", "false"),
+    REPEATING_A_FORWARDED_WRITE_WITHOUT_A_SEQUENCE("core/routing/LeaderRouter", " && write.isIdempotent()", ""),
+    TAKING_NO_ANSWER_FOR_NOT_WRITTEN("core/call/ErrorKind", "kind == UNKNOWN || ", ""),
+    FORWARDING_A_PARTITIONS_WRITES_SIDE_BY_SIDE("core/routing/PartitionWriteQueue", "isSendingAlone = true;", "");
 
-    private static final Map<String, String> MODULES =
-            Map.of("replication", "replication", "metadata", "metadata-raft", "storage", "log-engine/storage");
+    private static final Map<String, String> MODULES = Map.of(
+            "core",
+            "broker-server/core",
+            "replication",
+            "replication",
+            "metadata",
+            "metadata-raft",
+            "storage",
+            "log-engine/storage");
 
     private final String type;
     private final String correct;
