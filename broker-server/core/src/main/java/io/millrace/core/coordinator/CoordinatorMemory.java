@@ -2,6 +2,7 @@ package io.millrace.core.coordinator;
 
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Invariants;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.Topic;
 import io.millrace.net.LogRateLimiter;
@@ -95,6 +96,7 @@ public final class CoordinatorMemory {
         public void add(long change) {
             if (!isClosed && change != 0) {
                 bytes += change;
+                Invariants.check(bytes >= 0, "a coordinator frees more memory than it has counted");
                 usedBytes.addAndGet(change);
             }
         }

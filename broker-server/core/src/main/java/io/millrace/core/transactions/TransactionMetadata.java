@@ -1,5 +1,6 @@
 package io.millrace.core.transactions;
 
+import io.millrace.common.Invariants;
 import io.millrace.core.coordinator.CoordinatorMemory;
 import io.millrace.metadata.image.PartitionId;
 import java.util.Collections;
@@ -41,6 +42,21 @@ public record TransactionMetadata(
                 + (partitions.isEmpty()
                         ? 0
                         : HEAP_BYTES_WHILE_OPEN + (long) HEAP_BYTES_PER_PARTITION * partitions.size());
+    }
+
+    /** Checks the invariants of a change to {@code next}. */
+    void checkTransitionTo(TransactionMetadata next) {
+        Invariants.check(
+                state.canBecome(next.state),
+                () -> "a transaction of " + producer + " goes from " + state + " to " + next.state);
+        Invariants.check(
+                producer.isExhausted()
+                        || next.producer.equals(producer)
+                        || next.producer.equals(producer.inNextEpoch()),
+                () -> producer + " is followed by " + next.producer);
+        Invariants.check(
+                next.state.isIdle() || next.partitions.containsAll(partitions),
+                () -> "a transaction of " + producer + " loses a partition before its markers are written");
     }
 
     TransactionMetadata withPartitions(Set<PartitionId> added, long nowMs) {

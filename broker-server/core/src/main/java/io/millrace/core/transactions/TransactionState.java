@@ -20,6 +20,17 @@ public enum TransactionState {
         return label;
     }
 
+    boolean canBecome(TransactionState next) {
+        return switch (next) {
+            case EMPTY -> isIdle();
+            // Since KIP-890, a producer may abort without knowing whether its transaction has begun.
+            case ONGOING, PREPARE_ABORT -> !isPrepared();
+            case PREPARE_COMMIT -> this == ONGOING;
+            case COMPLETE_COMMIT -> this == PREPARE_COMMIT;
+            case COMPLETE_ABORT -> this == PREPARE_ABORT;
+        };
+    }
+
     boolean isPrepared() {
         return this == PREPARE_COMMIT || this == PREPARE_ABORT;
     }

@@ -58,6 +58,10 @@ final class TransactionStore {
     }
 
     void save(TransactionMetadata transaction) {
+        TransactionMetadata before = transactions.get(transaction.id());
+        if (before != null) {
+            before.checkTransitionTo(transaction);
+        }
         put(transaction);
         log.write(transaction.id(), Stream.of(TransactionRecords.of(transaction)));
         followUp(transaction);

@@ -12,6 +12,7 @@ import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Shard;
+import io.millrace.runtime.CoalescedTask;
 import io.millrace.storage.producer.ActiveProducer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -47,6 +48,7 @@ final class TransactionVerifier {
     }
 
     private final Shard shard;
+    private final CoalescedTask flush;
     private final Peers peers;
     private final Map<Key, PendingVerification> pending = new HashMap<>();
     private final Map<TransactionalWriter, List<PendingVerification>> unsent = new LinkedHashMap<>();
@@ -56,6 +58,10 @@ final class TransactionVerifier {
 
     TransactionVerifier(Shard shard, Peers peers) {
         this.shard = shard;
+        this.flush = new CoalescedTask(shard.loop(), () -> {
+            unsent.forEach(this::sendVerification);
+            unsent.clear();
+        });
         this.peers = peers;
     }
 
@@ -101,12 +107,7 @@ final class TransactionVerifier {
     /** The partitions of one request share a call, and so one write of the coordinator. */
     private void open(PendingVerification verification) {
         pending.put(verification.key, verification);
-        if (unsent.isEmpty()) {
-            shard.loop().execute(() -> {
-                unsent.forEach(this::sendVerification);
-                unsent.clear();
-            });
-        }
+        flush.request();
         unsent.computeIfAbsent(verification.first.writer, writer -> new ArrayList<>(1))
                 .add(verification);
     }
@@ -138,10 +139,10 @@ final class TransactionVerifier {
         // A marker that overtook the confirmation has ended the transaction that was confirmed.
         boolean isStillValid =
                 handle.isCurrent() && !(response.isOk() && verification.latestMarker.isAfter(response.value()));
-        Outcome<Done> callback = isStillValid ? resultOf(verification, response) : null;
+        Outcome<Done> result = isStillValid ? resultOf(verification, response) : null;
         for (Write write : verification.writes) {
-            if (callback != null && write.handle.equals(handle) && write.writer.equals(verification.first.writer)) {
-                write.callback.accept(callback);
+            if (result != null && write.handle.equals(handle) && write.writer.equals(verification.first.writer)) {
+                write.callback.accept(result);
             } else {
                 verify(write);
             }

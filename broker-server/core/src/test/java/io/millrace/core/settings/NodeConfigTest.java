@@ -15,8 +15,8 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class NodeConfigTest {
-    static NodeConfig configWith(String... changes) {
+public class NodeConfigTest {
+    public static NodeConfig configWith(String... changes) {
         var settings = new HashMap<>(Map.of(
                 "process.roles",
                 "broker,controller",

@@ -1,6 +1,7 @@
 package io.millrace.core.groups.classic;
 
 import com.google.protobuf.ByteString;
+import io.millrace.common.Invariants;
 import io.millrace.common.Outcome;
 import io.millrace.core.coordinator.CoordinatorMemory;
 import io.millrace.core.groups.common.Group;
@@ -75,7 +76,7 @@ final class ClassicMembers {
     }
 
     void remove(ClassicMember member, Outcome<?> reason) {
-        members.remove(member.id());
+        Invariants.check(members.remove(member.id(), member), "a classic member is removed twice");
         count(member, -1);
         member.close(reason);
     }

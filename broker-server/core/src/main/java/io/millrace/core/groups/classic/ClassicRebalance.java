@@ -1,6 +1,7 @@
 package io.millrace.core.groups.classic;
 
 import com.google.protobuf.ByteString;
+import io.millrace.common.Invariants;
 import io.millrace.common.Outcome;
 import io.millrace.common.Text;
 import io.millrace.core.coordinator.CoordinatorLog;
@@ -72,7 +73,7 @@ final class ClassicRebalance {
 
     void start() {
         if (state != GroupState.PREPARING_REBALANCE) {
-            state = GroupState.PREPARING_REBALANCE;
+            transitionTo(GroupState.PREPARING_REBALANCE);
             pendingSync.clear();
             members.all().forEach(member -> member.answerSync(ClassicGroupProtocol.rebalanceInProgress()));
             deadline.set(members.rebalanceTimeoutMs());
@@ -97,7 +98,7 @@ final class ClassicRebalance {
         if (state == GroupState.STABLE) {
             member.answerSync(syncResultFor(member));
         } else if (member.id().equals(generation.leaderId())) {
-            state = GroupState.STABLE;
+            transitionTo(GroupState.STABLE);
             members.all().forEach(each -> each.assign(assignments.getOrDefault(each.id(), ByteString.EMPTY)));
             save();
             members.all().forEach(each -> each.answerSync(syncResultFor(each)));
@@ -176,14 +177,29 @@ final class ClassicRebalance {
                 generation.number(),
                 members.all().size());
         if (leader.isEmpty()) {
-            state = GroupState.EMPTY;
+            transitionTo(GroupState.EMPTY);
             save();
             return;
         }
-        state = GroupState.COMPLETING_REBALANCE;
+        transitionTo(GroupState.COMPLETING_REBALANCE);
         members.all().stream().filter(ClassicMember::isJoining).forEach(pendingSync::add);
         deadline.set(members.rebalanceTimeoutMs());
         members.all().forEach(member -> member.answerJoin(Outcome.ok(joinResultFor(member, false))));
+    }
+
+    private void transitionTo(GroupState next) {
+        boolean isLegal = switch (next) {
+            case PREPARING_REBALANCE -> state != GroupState.PREPARING_REBALANCE;
+            case EMPTY -> state == GroupState.PREPARING_REBALANCE && members.isEmpty();
+            case COMPLETING_REBALANCE -> state == GroupState.PREPARING_REBALANCE && !members.isEmpty();
+            case STABLE -> state == GroupState.COMPLETING_REBALANCE;
+            default -> false;
+        };
+        Invariants.check(
+                isLegal,
+                () -> "classic group " + Text.quote(groupId) + " with "
+                        + members.all().size() + " member(s) goes from " + state + " to " + next);
+        state = next;
     }
 
     private Outcome<SyncResult> syncResultFor(ClassicMember member) {

@@ -78,10 +78,19 @@ final class ConsumerGroup implements ClassicMemberHost {
                 stored == null ? null : newMember(memberId, MemberMetadata.of(stored), CurrentAssignment.of(stored)));
     }
 
+    /** Repairs records that contradict each other, since a broken invariant would stop every broker that loads them. */
     @Override
     public void onLoaded() {
-        members.index();
-        members.all().forEach(this::renewSession);
+        if (!members.index()) {
+            LOG.warn("The records of group {} give a partition to two members; the first keeps it", Text.quote(id));
+        }
+        for (ConsumerMember member : members.all()) {
+            if (member.assignment().epoch() > epoch) {
+                epoch = member.assignment().epoch();
+                isUnsaved = true;
+            }
+            renewSession(member);
+        }
     }
 
     @Override
@@ -159,7 +168,7 @@ final class ConsumerGroup implements ClassicMemberHost {
     /** Takes the member's next step towards its target. Returns whether there was one. */
     boolean reconcile(ConsumerMember member, @Nullable Set<PartitionId> owned) {
         updateTargets();
-        boolean moved = member.assignment().reconcile(epoch, owned, members.ownedPartitions());
+        boolean moved = member.assignment().reconcile(epoch, owned, members.owners());
         if (moved) {
             member.onProgress();
             members.markUnsaved(member);
@@ -173,7 +182,7 @@ final class ConsumerGroup implements ClassicMemberHost {
     boolean mustRejoin(ConsumerMember classicMember) {
         updateTargets();
         save();
-        boolean isAwaited = classicMember.assignment().canReconcile(epoch, members.ownedPartitions());
+        boolean isAwaited = classicMember.assignment().canReconcile(epoch, members.owners());
         classicMember.renewSession(groupConfig().sessionTimeoutMs(), isAwaited);
         return isAwaited;
     }
@@ -244,7 +253,7 @@ final class ConsumerGroup implements ClassicMemberHost {
 
     @Override
     public List<CoordinatorRecord> close() {
-        List.copyOf(members.all()).forEach(members::remove);
+        members.close();
         targets.clear();
         var entries = new ArrayList<>(members.takeUnsaved(id));
         entries.add(CoordinatorRecord.tombstone(ConsumerGroupRecords.groupKey(id)));
@@ -299,7 +308,8 @@ final class ConsumerGroup implements ClassicMemberHost {
         if (targets.update(log.image()) || needsNewEpoch) {
             needsNewEpoch = false;
             isUnsaved = true;
-            epoch++;
+            // An overflow would make the members' epochs fall.
+            epoch = Math.max(epoch, epoch + 1);
             LOG.info(
                     "Group {} is in epoch {}, with {} member(s)",
                     Text.quote(id),
@@ -322,7 +332,7 @@ final class ConsumerGroup implements ClassicMemberHost {
 
     private HeartbeatResult leave(ConsumerMember member, int leavingEpoch) {
         if (leavingEpoch == ConsumerHeartbeat.STATIC_LEAVING) {
-            member.assignment().leaveTemporarily(members.ownedPartitions());
+            member.assignment().leaveTemporarily(members.owners());
             renewSession(member);
             members.markUnsaved(member);
             save();

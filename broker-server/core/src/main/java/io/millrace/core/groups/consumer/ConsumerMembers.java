@@ -1,13 +1,12 @@
 package io.millrace.core.groups.consumer;
 
+import io.millrace.common.Invariants;
 import io.millrace.common.Outcome;
 import io.millrace.core.coordinator.CoordinatorRecord;
 import io.millrace.core.groups.common.Group;
 import io.millrace.core.groups.common.MemberIdentity;
-import io.millrace.metadata.image.PartitionId;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -20,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class ConsumerMembers {
     private final Map<String, ConsumerMember> members = new LinkedHashMap<>();
     private final Map<String, ConsumerMember> instances = new HashMap<>();
-    private final Set<PartitionId> ownedPartitions = new HashSet<>();
+    private final PartitionOwners owners = new PartitionOwners();
     private final Set<String> unsaved = new LinkedHashSet<>();
 
     Collection<ConsumerMember> all() {
@@ -46,9 +45,8 @@ final class ConsumerMembers {
         return member.id().equals(claimed.memberId()) ? Outcome.ok(member) : Group.fencedInstance();
     }
 
-    /** The partitions that some member holds. */
-    Set<PartitionId> ownedPartitions() {
-        return ownedPartitions;
+    PartitionOwners owners() {
+        return owners;
     }
 
     /** Takes in a stored record. Compaction leaves them in no useful order, so {@link #index} must follow. */
@@ -62,22 +60,36 @@ final class ConsumerMembers {
         }
     }
 
-    void index() {
-        members.values().forEach(this::index);
+    /** Returns false if the records gave a partition to two members. Only the first of them keeps it. */
+    boolean index() {
+        boolean isConsistent = true;
+        for (ConsumerMember member : members.values()) {
+            isConsistent &= index(member);
+        }
+        return isConsistent;
     }
 
     void add(ConsumerMember member) {
         members.put(member.id(), member);
-        index(member);
+        Invariants.check(index(member), "a new member holds a partition that another member owns");
         markUnsaved(member);
     }
 
     void remove(ConsumerMember member) {
         members.remove(member.id());
         instances.remove(member.sortKey(), member);
-        member.assignment().held().forEach(ownedPartitions::remove);
+        member.assignment().releaseHeld(owners);
         member.close();
         markUnsaved(member);
+    }
+
+    /** For a group that is being deleted, perhaps during loading, when {@link #index} has not run. */
+    void close() {
+        for (ConsumerMember member : members.values()) {
+            member.close();
+            markUnsaved(member);
+        }
+        members.clear();
     }
 
     void markUnsaved(ConsumerMember member) {
@@ -105,10 +117,10 @@ final class ConsumerMembers {
                 && othersBytes + profile.sizeInBytes() <= Group.MAX_METADATA_BYTES;
     }
 
-    private void index(ConsumerMember member) {
-        ownedPartitions.addAll(member.assignment().held());
+    private boolean index(ConsumerMember member) {
         if (member.profile().instanceId() != null) {
             instances.put(member.sortKey(), member);
         }
+        return member.assignment().claimHeld(owners);
     }
 }

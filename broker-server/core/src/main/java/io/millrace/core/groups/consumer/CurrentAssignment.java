@@ -1,5 +1,6 @@
 package io.millrace.core.groups.consumer;
 
+import io.millrace.common.Invariants;
 import io.millrace.core.coordinator.ProtoValues;
 import io.millrace.core.proto.StoredConsumer;
 import io.millrace.metadata.image.PartitionId;
@@ -97,8 +98,8 @@ final class CurrentAssignment {
     }
 
     /** Whether it could get nearer to its target now, rather than having to wait for another member. */
-    boolean canReconcile(int groupEpoch, Set<PartitionId> groupOwned) {
-        return epoch != groupEpoch || isRevoking() || !groupOwned.containsAll(target);
+    boolean canReconcile(int groupEpoch, PartitionOwners owners) {
+        return epoch != groupEpoch || isRevoking() || !owners.areAllOwned(target);
     }
 
     /** The epoch before is good if the member only missed the answer that ended it. */
@@ -118,25 +119,29 @@ final class CurrentAssignment {
      * Takes the next step. Returns whether anything changed.
      *
      * @param owned what the member says that it reads, if it says
-     * @param groupOwned what all members hold
+     * @param owners what all members hold
      */
-    boolean reconcile(int groupEpoch, @Nullable Set<PartitionId> owned, Set<PartitionId> groupOwned) {
+    boolean reconcile(int groupEpoch, @Nullable Set<PartitionId> owned, PartitionOwners owners) {
+        // A new member is in epoch 0, whatever generation its group was upgraded from.
+        Invariants.check(
+                epoch <= Math.max(groupEpoch, 0),
+                () -> "member epoch " + epoch + " would fall to group epoch " + groupEpoch);
         if (isStableIn(groupEpoch) || (isRevoking() && !hasRevoked(owned))) {
             return false;
         }
-        boolean changed = release(groupOwned);
+        boolean changed = release(owners);
         revoking = held().stream().filter(id -> !target.contains(id)).collect(Collectors.toSet());
         if (isRevoking() && !hasRevoked(owned)) {
             return true;
         }
-        changed |= release(groupOwned);
+        changed |= release(owners);
         if (epoch != groupEpoch) {
             previousEpoch = epoch;
             epoch = groupEpoch;
             changed = true;
         }
         for (PartitionId id : target) {
-            if (groupOwned.add(id)) {
+            if (owners.tryClaim(id, this)) {
                 held.put(id, epoch);
                 changed = true;
             }
@@ -144,8 +149,23 @@ final class CurrentAssignment {
         return changed;
     }
 
-    void leaveTemporarily(Set<PartitionId> groupOwned) {
-        release(groupOwned);
+    /** Registers the member as the owner of what it holds. Drops the partitions that have an owner, and returns false if any do. */
+    boolean claimHeld(PartitionOwners owners) {
+        boolean lostAny = held.keySet().removeIf(id -> !owners.tryClaim(id, this));
+        if (!held.keySet().containsAll(revoking)) {
+            revoking = revoking.stream().filter(held::containsKey).collect(Collectors.toSet());
+        }
+        return !lostAny;
+    }
+
+    /** The reverse of {@link #claimHeld}. A static member's next incarnation can claim the same partitions again. */
+    void releaseHeld(PartitionOwners owners) {
+        held.keySet().forEach(id -> owners.release(id, this));
+    }
+
+    /** For a static member that will come back: it keeps all that it was not asked to revoke. */
+    void leaveTemporarily(PartitionOwners owners) {
+        release(owners);
         previousEpoch = -1;
         epoch = ConsumerHeartbeat.STATIC_LEAVING;
     }
@@ -154,10 +174,10 @@ final class CurrentAssignment {
         return owned != null && Collections.disjoint(owned, revoking);
     }
 
-    private boolean release(Set<PartitionId> groupOwned) {
+    private boolean release(PartitionOwners owners) {
         boolean released = isRevoking();
         revoking.forEach(held::remove);
-        revoking.forEach(groupOwned::remove);
+        revoking.forEach(id -> owners.release(id, this));
         revoking = Set.of();
         return released;
     }
