@@ -44,7 +44,7 @@ public final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
         unparsed = connection.account().newWorkCharge();
         replies = connection.account().newCharge();
         holdRequest(BYTES_PER_CALL);
-        // The transport then tells when it has sent everything, which is the only count that it gives.
+        // gRPC then calls onReady when everything is sent, which is its only report of unsent bytes.
         call.setOnReadyThreshold(1);
     }
 

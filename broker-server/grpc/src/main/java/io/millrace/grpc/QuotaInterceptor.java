@@ -118,7 +118,7 @@ final class QuotaInterceptor implements ServerInterceptor {
             };
         }
 
-        /** It waits no longer than it was told to, or others who share the quota could keep it from its turn for ever. */
+        /** Waits at most the throttle time that the client was sent, or others who share the quota could starve it. */
         private void after(int waitMs, Runnable task) {
             loop.schedule(Math.min(waitMs, RECHECK_MS), () -> {
                 if (isOver) {

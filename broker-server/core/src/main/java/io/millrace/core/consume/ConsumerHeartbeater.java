@@ -30,22 +30,22 @@ import org.jspecify.annotations.Nullable;
 /** Keeps a Consume call's member in its group, with one heartbeat at a time, and takes it out at the end. */
 final class ConsumerHeartbeater {
 
-    /** A heartbeat is given up after this long, so that the next can say what has happened since. */
+    /** A heartbeat is given up after this long, so that the next one reports the current partitions. */
     private static final int ATTEMPT_MS = 1_000;
 
-    /** The member's side. */
+    /** Implemented by the member that these heartbeats are for. */
     interface Listener {
         Collection<PartitionId> owned();
 
         void onAssignment(Set<PartitionId> assignment);
 
-        /** The group has dropped the member, which must own nothing when this returns. */
+        /** The coordinator has fenced the member, which must own nothing when this returns. */
         void onFenced();
     }
 
     private final CallContext call;
 
-    /** A heartbeat that was cut off with the call could overtake the leaving, and join again. */
+    /** Heartbeats outlive the call: a cancelled one could arrive after the leave request, and join again. */
     private final CallScope detached;
 
     private final GroupRpcs groups;
@@ -87,7 +87,7 @@ final class ConsumerHeartbeater {
                 .build();
     }
 
-    /** Completes once the group has taken the member in. A refusal ends the call instead. */
+    /** Completes once the member has joined. A refusal ends the call instead. */
     CompletableFuture<Done> join() {
         heartbeatNow();
         return joined;
@@ -113,7 +113,7 @@ final class ConsumerHeartbeater {
         call.follow(answer, this::onAnswer);
     }
 
-    /** If the coordinator cannot be told, the member's session ends by itself. */
+    /** If the coordinator cannot be reached, the member's session times out. */
     CompletableFuture<Done> leave() {
         if (left == null) {
             nextHeartbeat.cancel();
@@ -122,7 +122,7 @@ final class ConsumerHeartbeater {
                             template.getInstanceId().isEmpty()
                                     ? ConsumerHeartbeat.LEAVING
                                     : ConsumerHeartbeat.STATIC_LEAVING);
-            // One who has no right to the group must not be able to take another's member out of it.
+            // No heartbeat has passed the ACL check, so this caller must not remove a member by naming its id.
             left = lastHeartbeat == null
                     ? completedFuture(Done.DONE)
                     : lastHeartbeat

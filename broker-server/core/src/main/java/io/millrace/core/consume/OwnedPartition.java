@@ -3,10 +3,10 @@ package io.millrace.core.consume;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.storage.TopicPartition;
 
-/** One grant of a partition to a Consume call's member. If the partition goes and comes back, that is another. */
+/** A partition that is assigned to a {@link ServerSideConsumer}. Assigning it again makes a new instance. */
 final class OwnedPartition {
     enum Stage {
-        /** Its first offset is being looked up, and the client has not heard of it. */
+        /** Its first offset is being looked up, and the client has not been sent the assignment. */
         STARTING,
         READING,
         /** Its offset was outside the log, and another is being looked up. */

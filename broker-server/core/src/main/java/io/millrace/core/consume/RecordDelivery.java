@@ -88,7 +88,7 @@ final class RecordDelivery {
     private void decode(PartitionUpdate update) {
         isDecoding = true;
         ClientMemory.Charge records = call.newWorkCharge();
-        // It holds batches already, so it must not wait behind readers that have yet to begin.
+        // A charge above zero counts as a reader that has begun, which must not wait behind new readers.
         records.set(1);
         call.follow(
                 RecordDecoder.decode(call, scheduler, records, update.read().value(), update.offset(), 0, maxBytes),

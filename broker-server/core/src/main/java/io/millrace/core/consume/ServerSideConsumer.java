@@ -34,7 +34,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The member that a Consume call stands for: which partitions it has, and what its client has been told of them. */
+/** The group member behind a Consume call: its partitions, and which of them its client has been sent. */
 public final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
     private static final int LOOK_UP_PAUSE_MS = 100;
 
@@ -74,7 +74,7 @@ public final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
         delivery.proceed();
     }
 
-    /** The client may have sent it before it heard of a loss, and the member's present epoch must not vouch for that. */
+    /** Refuses partitions that the member has lost: the client may have sent the commit before it learnt of the loss. */
     public CompletableFuture<Outcome<CommitOffsetsResponse>> commit(List<GroupOffset> offsets) {
         Set<TopicPartition> held = announced().collect(Collectors.toSet());
         for (GroupOffset offset : offsets) {
@@ -116,7 +116,7 @@ public final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
         revokeAllBut(assignment);
         ClusterImage image = context.metadata().image();
         for (PartitionId id : assignment) {
-            // One that this broker has yet to hear of is taken up after a later heartbeat.
+            // A topic that is not in this broker's metadata yet is picked up after a later heartbeat.
             Topic topic = image.topic(id.topicId());
             if (topic != null) {
                 partitions.computeIfAbsent(id, absent -> new OwnedPartition(id, topic.name()));
@@ -141,7 +141,7 @@ public final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
     }
 
     private void revokeAllBut(Set<PartitionId> kept) {
-        // The client has nothing to release if it never heard of them.
+        // The client need not release partitions that it was never sent.
         if (partitions.values().removeIf(each -> each.stage == Stage.STARTING && !kept.contains(each.id))) {
             heartbeats.heartbeatNow();
         }

@@ -45,7 +45,7 @@ final class StartOffsetResolver {
         this.isolation = RequestFields.isolation(join.getIsolation());
     }
 
-    /** Leaves out those that have no answer yet, as while a transaction may still change their commit. */
+    /** Leaves out partitions without an answer yet, such as those with a pending transactional commit. */
     CompletableFuture<Map<OwnedPartition, Long>> find(List<OwnedPartition> partitions) {
         var found = new LinkedHashMap<OwnedPartition, Long>();
         Map<Boolean, List<OwnedPartition>> byIsNew =
@@ -104,7 +104,7 @@ final class StartOffsetResolver {
                 });
     }
 
-    /** Throws the status that ends the call if waiting cannot help. A deleted topic's partitions are soon revoked. */
+    /** Ends the call if a retry cannot help. A deleted topic's partitions are soon revoked. */
     private static boolean isAnswered(Outcome<?> outcome) {
         if (!outcome.isOk()
                 && !ErrorKind.isRetriable(outcome.error())

@@ -18,6 +18,7 @@ import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.image.Topic;
+import io.millrace.runtime.DeadlineTimer;
 import io.millrace.runtime.Loop;
 import java.util.HashMap;
 import java.util.Map;
@@ -149,13 +150,13 @@ public final class PeerNetwork {
     }
 
     /** Abandons a request that has timed out, or whose broker is no longer the one to ask. */
-    private static final class Watch<R> implements Runnable {
+    private static final class Watch<R> {
         private final Loop loop;
         private final int brokerId;
         private final Deadline deadline;
         private final BooleanSupplier isStillTarget;
         private final CompletableFuture<Outcome<R>> result;
-        private Loop.Timer timer = () -> {};
+        private final DeadlineTimer timer;
 
         Watch(
                 Loop loop,
@@ -168,21 +169,21 @@ public final class PeerNetwork {
             this.deadline = deadline;
             this.isStillTarget = isStillTarget;
             this.result = result;
+            this.timer = new DeadlineTimer(loop, this::check);
         }
 
         void start() {
-            timer = loop.schedule(WATCH_INTERVAL_MS, this);
-            result.whenCompleteAsync((outcome, cancellation) -> timer.cancel(), loop);
+            timer.set(WATCH_INTERVAL_MS);
+            result.whenCompleteAsync((outcome, cancellation) -> timer.close(), loop);
         }
 
-        @Override
-        public void run() {
+        private void check() {
             if (!isStillTarget.getAsBoolean()) {
                 result.complete(PeerTransport.noAnswer(brokerId, "it no longer leads"));
             } else if (deadline.isExpired()) {
                 result.complete(PeerTransport.noAnswer(brokerId, "timed out"));
             } else {
-                timer = loop.schedule(WATCH_INTERVAL_MS, this);
+                timer.set(WATCH_INTERVAL_MS);
             }
         }
     }

@@ -42,8 +42,8 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Asks leaders and coordinators, wherever they are, and answers other brokers' surveys. What a broker does not answer in
- * time is left out. It checks no rights. Thread-safe.
+ * Queries leaders and coordinators on all brokers, for the metrics and the console. What a broker does not answer in
+ * time is left out. It checks no ACLs. Thread-safe.
  */
 public final class ClusterQueries {
     private static final Question.Nothing NOTHING = Question.Nothing.getDefaultInstance();
@@ -71,7 +71,7 @@ public final class ClusterQueries {
         peers.register(QUERY, (scope, question) -> local.answer(question));
     }
 
-    /** The offsets of the places play no part. */
+    /** Each partition's log start offset, high watermark and size. The offsets in the places are ignored. */
     public CompletableFuture<Map<TopicPartition, Span>> spans(Collection<Place> partitions) {
         return askLeaders(partitions, Question.Builder::setSpans)
                 .thenApplyAsync(

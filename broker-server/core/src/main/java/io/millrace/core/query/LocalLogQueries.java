@@ -26,7 +26,7 @@ final class LocalLogQueries {
     /** Each takes a thread of the I/O pool. */
     private static final int SEARCHES_PER_TURN = 4;
 
-    /** Less than another broker waits. What is left over is asked for again by the next survey. */
+    /** Less than the calling broker's time-out. The next query asks again for what is left over. */
     private static final long MAX_LOOK_NS = TimeUnit.MILLISECONDS.toNanos(1500);
 
     private final MetadataCache metadata;

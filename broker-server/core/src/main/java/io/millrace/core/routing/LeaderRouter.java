@@ -27,7 +27,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
-/** Takes work to a partition's leader, wherever that is, and follows it through elections until the deadline. */
+/** Takes writes, reads and offset lookups to a partition's leader, wherever that is, and follows it through elections until the deadline. */
 public final class LeaderRouter {
     static final int NOT_LED_HERE = -1;
 
@@ -57,7 +57,7 @@ public final class LeaderRouter {
                 : new ReadLimits(Math.min(wanted.maxBytes(), meter.burstBytes()), wanted.isolation());
     }
 
-    /** Whether sending a refused write again can neither duplicate it nor be refused for the same reason for ever. */
+    /** Whether a refused write may be retried: the error is transient, and a retry cannot duplicate the batch. */
     static boolean mayRepeat(BatchWrite write, ErrorCode error) {
         return ErrorKind.awaitsLeader(error)
                 || (error == ErrorCode.LEADERSHIP_LOST && write.isIdempotent())

@@ -63,13 +63,13 @@ public final class LocalLeader implements PartitionLeader {
             return completedFuture(notHere());
         }
         if (!write.transactionalId().isEmpty() && metadata.image().topic(InternalTopic.TRANSACTIONS) == null) {
-            // Looking for the coordinator creates its topic, so that the next attempt hears what is wrong with the id.
+            // findCoordinator creates __transaction_state, so the next attempt gets the coordinator's own error.
             return transactions
                     .findCoordinator(write.transactionalId())
                     .thenApply(found ->
                             Outcome.refused(ErrorCode.NOT_ENOUGH_REPLICAS, "No transactional id has been initialised"));
         }
-        // A copy for each attempt, since the core stamps the batch in place.
+        // A copy for each attempt, since the leader sets the offset and epoch in place.
         var batch = ByteBuffer.wrap(write.batch().toByteArray());
         var transaction = write.transactionalId().isEmpty()
                 ? null
@@ -161,7 +161,7 @@ public final class LocalLeader implements PartitionLeader {
         return image.partition(partition) == null ? null : image.topic(partition.topicId());
     }
 
-    /** The asker's image may be ahead of ours. If it is behind, its next attempt finds the topic gone. */
+    /** Retriable, since the sender's metadata may be newer. If it is older, the sender's next attempt finds the topic deleted. */
     public <T> Outcome<T> notHere() {
         return Outcome.refused(
                 ErrorCode.NOT_LEADER_OR_FOLLOWER, "Broker " + metadata.nodeId() + " does not know the partition");

@@ -18,7 +18,7 @@ import java.util.function.Predicate;
 
 /** The broker that leads some partitions: this one or another. Each method makes one attempt. */
 public interface PartitionLeader {
-    /** Stand in for a time in {@link #findOffset}. */
+    /** Special timestamps of {@link #findOffset}, as in Kafka's ListOffsets. */
     long EARLIEST = -2;
 
     long LATEST = -1;
@@ -32,12 +32,12 @@ public interface PartitionLeader {
 
     /** {@code transactionalId} is empty outside a transaction. */
     record BatchWrite(PartitionId partition, ByteString batch, Acks acks, String transactionalId) {
-        /** Whether the leader would recognise a repeat. */
+        /** Whether the batch has a producer id, by which the leader recognises a duplicate. */
         boolean isIdempotent() {
             return hasHeaderThat(RecordBatch::hasProducerId);
         }
 
-        /** Such a batch would be written for good, whatever became of the transaction. */
+        /** True for a batch that lacks the transactional flag, and so would stay visible after an abort. */
         public boolean escapesItsTransaction() {
             return !transactionalId.isEmpty() && hasHeaderThat(header -> !header.isTransactional());
         }
@@ -76,7 +76,7 @@ public interface PartitionLeader {
 
     CompletableFuture<Outcome<Appended>> append(CallScope call, BatchWrite write, int timeoutMs);
 
-    /** Answers in the order of the positions, as soon as any has records or is refused. They are added to the charge. */
+    /** Answers in the order of the positions, as soon as any has records or is refused. The records are added to the charge. */
     CompletableFuture<List<Outcome<BatchRead>>> fetch(
             CallScope call, List<ReadPosition> positions, int maxWaitMs, ReadLimits limits, ClientMemory.Charge charge);
 

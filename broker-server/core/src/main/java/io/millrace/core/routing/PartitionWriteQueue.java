@@ -13,8 +13,8 @@ import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * Keeps one stream's writes to one partition in order. They go one at a time, so that each can be retried or
- * forwarded, until this broker has proved to be the leader; then they are pipelined for as long as it stays so.
+ * Keeps one stream's writes to one partition in order. Writes go one at a time, so that each can be retried or
+ * forwarded. Once one has succeeded on this broker, the rest are pipelined for as long as that leader epoch lasts.
  */
 public final class PartitionWriteQueue {
     private static final class Entry {

@@ -33,7 +33,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Another broker, reached through its peer service. */
+/** The leader on another broker, whose {@link LeaderRpcHandlers} answer. */
 final class RemoteLeader implements PartitionLeader {
 
     /** A waiting reader reserves nothing. The leader sends no more than this before memory has been found for it. */
@@ -133,7 +133,7 @@ final class RemoteLeader implements PartitionLeader {
         return partition != null && partition.leader() == brokerId;
     }
 
-    /** A read changes nothing, so it can be tried again whatever became of it. */
+    /** A read changes nothing, so it is retriable even if it got no answer. */
     private static <T> Outcome<T> unanswered(Outcome<?> failure) {
         return Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, failure.message());
     }

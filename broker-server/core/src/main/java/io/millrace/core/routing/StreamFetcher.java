@@ -37,7 +37,7 @@ public final class StreamFetcher {
     /** A cursor, and its part of the poll that waits at a leader. */
     private static final int BYTES_PER_PARTITION = ClientMemory.HEAP_WEIGHT * 400;
 
-    /** Batches that cover the offsets up to {@code nextOffset}, or else the refusal that ends the partition's feed. */
+    /** Batches that cover the offsets up to {@code nextOffset}, or else the refusal that ends the partition's reading. */
     public record PartitionUpdate(
             String topic, PartitionId partition, long offset, long nextOffset, Outcome<BatchRead> read) {
         /** Whether records that were read have been removed, from {@code nextOffset} on. */
@@ -68,7 +68,7 @@ public final class StreamFetcher {
     private final Consumer<List<PartitionUpdate>> reader;
     private final Map<PartitionId, Cursor> cursors = new HashMap<>();
 
-    /** Those in no poll. One that was served goes to the back, so that a busy partition cannot starve the rest. */
+    /** The cursors that are in no poll. A cursor that got records goes to the back, so that a busy partition cannot starve the rest. */
     private final Set<Cursor> idle = new LinkedHashSet<>();
 
     private final Set<Integer> polledBrokers = new HashSet<>();
@@ -96,7 +96,7 @@ public final class StreamFetcher {
         idle.add(cursor);
     }
 
-    /** What an open poll brings for it is dropped. */
+    /** Records that an open poll brings for the partition are dropped. */
     public void remove(PartitionId partition) {
         idle.remove(cursors.remove(partition));
     }

@@ -16,9 +16,9 @@ import io.millrace.metadata.image.Topic;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/** Looks topics up by name. The futures complete on the call's loop, and fail with the status that ends the call. */
+/** Looks topics up by name. The futures complete on the call's loop, and fail with a RefusedException. */
 public final class TopicResolver {
-    /** A topic made through another broker a moment ago may still be on its way to this one. */
+    /** The metadata of a topic that was just created through another broker may not have arrived yet. */
     private static final int GRACE_MS = 300;
 
     private final MetadataCache metadata;
@@ -39,7 +39,7 @@ public final class TopicResolver {
         return findUnchecked(call, name, index);
     }
 
-    /** For a caller whose right has been checked. */
+    /** For a caller whose permissions have been checked. */
     public CompletableFuture<PartitionId> findUnchecked(CallContext call, String name, int index) {
         return awaitBriefly(call, () -> partition(name, index));
     }
@@ -56,7 +56,7 @@ public final class TopicResolver {
                         : completedFuture(RefusedException.valueOrThrow(created)));
     }
 
-    /** Only what this broker knows just now, for a caller whose right has been checked. */
+    /** Only what this broker knows just now, for a caller whose permissions have been checked. */
     public Outcome<PartitionId> partition(String name, int index) {
         return topic(name)
                 .flatMap(topic -> topic.partition(index) == null

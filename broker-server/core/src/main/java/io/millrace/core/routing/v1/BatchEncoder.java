@@ -18,11 +18,11 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Encodes the records of one Produce as batches. Throws the status that ends the call if a leader would refuse one. */
+/** Encodes the records of one Produce as batches. Throws a RefusedException if a leader would refuse one. */
 final class BatchEncoder {
     private static final int MAX_BYTES_ON_SHARD = 1 << 20;
 
-    /** So many take too little time to be worth watching. */
+    /** Up to so many uncompressed records are encoded too quickly to need the scheduler. */
     private static final int MAX_PLAIN_RECORDS = 1000;
 
     private final ProduceService produce;

@@ -18,11 +18,11 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 
-/** The Heartbeat call, to and from the errand that carries it to the coordinator. */
+/** The Heartbeat call, to and from the PeerHeartbeat that carries it to the coordinator. */
 public final class HeartbeatMessages {
     private HeartbeatMessages() {}
 
-    /** A heartbeat that says who sends it. */
+    /** Starts a heartbeat with the client's host, and the principal whose ACLs limit a pattern subscription. */
     public static PeerHeartbeat.Builder from(Permissions permissions) {
         Caller reader = permissions.limitedCaller();
         // Kafka's tools show a host with a leading slash.
@@ -54,8 +54,8 @@ public final class HeartbeatMessages {
         return heartbeat.build();
     }
 
-    public static HeartbeatResponse reply(PeerStanding standing, ClusterImage image) {
-        var reply = HeartbeatResponse.newBuilder()
+    public static HeartbeatResponse response(PeerStanding standing, ClusterImage image) {
+        var response = HeartbeatResponse.newBuilder()
                 .setEpoch(standing.getEpoch())
                 .setIntervalMs(standing.getHeartbeatIntervalMs());
         var byTopic = new TreeMap<UUID, TreeSet<Integer>>();
@@ -65,11 +65,11 @@ public final class HeartbeatMessages {
                         .add(each.index()));
         byTopic.forEach((id, partitions) -> {
             Topic topic = image.topic(id);
-            reply.addAssignmentBuilder()
+            response.addAssignmentBuilder()
                     .setTopicId(Uuids.format(id))
                     .setTopic(topic == null ? "" : topic.name())
                     .addAllPartitions(partitions);
         });
-        return reply.build();
+        return response.build();
     }
 }

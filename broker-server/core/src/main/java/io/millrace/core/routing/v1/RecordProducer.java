@@ -150,7 +150,7 @@ public final class RecordProducer {
         return groups;
     }
 
-    /** Throws the status that ends the call unless every partition was written. */
+    /** Throws a RefusedException unless every partition was written. */
     private static Map<Integer, Long> baseOffsets(Map<Integer, CompletableFuture<Outcome<Appended>>> writes) {
         var offsets = new TreeMap<Integer, Long>();
         var refusals = new ArrayList<Outcome<Appended>>();

@@ -17,7 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.UUID;
 
-/** Reads the fields that several requests share. A bad value throws the status that ends the call. */
+/** Reads the fields that several requests share. A bad value throws a RefusedException. */
 public final class RequestFields {
 
     private static final int DEFAULT_REBALANCE_TIMEOUT_MS = 300_000;

@@ -49,7 +49,7 @@ public final class RoutedGroups {
         PeerHeartbeat heartbeat = HeartbeatMessages.forCoordinator(request, call.permissions());
         demand(call.permissions().toJoin(request.getGroupId(), request.getTopicsList()));
         return atCoordinator(call, READ, GroupRpcs.HEARTBEAT, heartbeat, request.getGroupId())
-                .thenApply(result -> HeartbeatMessages.reply(result, metadata.image()));
+                .thenApply(result -> HeartbeatMessages.response(result, metadata.image()));
     }
 
     public CompletableFuture<CommitOffsetsResponse> commitOffsets(CallContext call, CommitOffsetsRequest request) {
