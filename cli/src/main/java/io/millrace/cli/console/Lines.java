@@ -1,10 +1,9 @@
 package io.millrace.cli.console;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.BufferedInputStream;
+import io.millrace.core.settings.files.TextInput;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -20,7 +19,6 @@ final class Lines {
     static final int MAX_LINE_LENGTH = 64 << 20;
 
     private static final int BUFFER_LENGTH = 8 << 10;
-    private static final String UTF_8_MARK = bytesOf("\uFEFF");
 
     private final InputStream input;
     private final char[] buffer = new char[BUFFER_LENGTH];
@@ -32,7 +30,7 @@ final class Lines {
     private long number;
 
     Lines(InputStream input) {
-        this.input = new BufferedInputStream(input);
+        this.input = input;
     }
 
     /** The text's UTF-8, in the form of a line. */
@@ -87,18 +85,12 @@ final class Lines {
     }
 
     private Reader open() throws IOException {
-        input.mark(2);
-        int first = input.read();
-        // The second byte is awaited only if it matters, since someone may be typing.
-        isUtf16 = (first == 0xFF && input.read() == 0xFE) || (first == 0xFE && input.read() == 0xFF);
-        input.reset();
-        return first < 0
-                ? Reader.nullReader()
-                : new InputStreamReader(input, (isUtf16 ? UTF_16 : ISO_8859_1).newDecoder());
+        TextInput text = TextInput.of(input);
+        isUtf16 = !text.charset().equals(UTF_8);
+        return new InputStreamReader(text.bytes(), (isUtf16 ? text.charset() : ISO_8859_1).newDecoder());
     }
 
     private String finished(StringBuilder characters) {
-        String line = isUtf16 ? bytesOf(characters.toString()) : characters.toString();
-        return number == 1 && line.startsWith(UTF_8_MARK) ? line.substring(UTF_8_MARK.length()) : line;
+        return isUtf16 ? bytesOf(characters.toString()) : characters.toString();
     }
 }

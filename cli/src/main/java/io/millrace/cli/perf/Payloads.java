@@ -7,6 +7,7 @@ import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.common.Flags;
 import io.millrace.cli.common.Output;
 import io.millrace.client.producer.ProducerRecord;
+import io.millrace.core.settings.files.TextInput;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -117,10 +118,10 @@ final class Payloads {
 
     private static String textOf(Path source) {
         try (InputStream input = Files.newInputStream(source)) {
-            byte[] bytes = input.readNBytes(MAX_BYTES + 1);
+            TextInput text = TextInput.of(input);
+            byte[] bytes = text.bytes().readNBytes(MAX_BYTES + 1);
             require(bytes.length <= MAX_BYTES, "The payload file " + source + " has more than " + MAX_BYTES + " bytes");
-            String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-            return text.startsWith("\uFEFF") ? text.substring(1) : text;
+            return text.charset().newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
         } catch (NoSuchFileException e) {
             throw new CommandFailure("The payload file " + source + " does not exist");
         } catch (CharacterCodingException e) {

@@ -1,7 +1,6 @@
 package io.millrace.cli.shell;
 
 import static io.millrace.cli.common.CommandFailure.require;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.cli.common.ClusterOptions;
 import io.millrace.cli.common.CommandErrors;
@@ -10,6 +9,8 @@ import io.millrace.cli.common.JsonOption;
 import io.millrace.cli.common.Output;
 import io.millrace.cli.common.Terminal;
 import io.millrace.client.admin.Admin;
+import io.millrace.common.Text;
+import io.millrace.core.settings.files.TextInput;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -77,12 +78,17 @@ public final class ShellCommand implements Callable<Integer> {
 
     /** Continues after a failed command. The failure sets the exit code only if the input is not interactive. */
     private static int runFromStdin(ShellInterpreter interpreter) throws IOException {
-        var input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+        Reader input = null;
         boolean isInteractive = Terminal.isStdin() && Terminal.isStdout();
         int exitCode = 0;
         while (true) {
             if (isInteractive) {
                 Output.print(interpreter.currentDirectory() + "> ");
+            }
+            if (input == null) {
+                // This waits for the first line, so it comes after the prompt.
+                TextInput text = TextInput.of(System.in);
+                input = new BufferedReader(new InputStreamReader(text.bytes(), text.charset()));
             }
             String line = readLine(input);
             if (line == null) {
@@ -113,9 +119,9 @@ public final class ShellCommand implements Callable<Integer> {
         return line.toString();
     }
 
-    /** No name in the tree holds a blank or a quote, so quotes are just passed over, as is a byte order mark. */
+    /** No name in the tree holds a blank or a quote, so quotes are just passed over. */
     private static List<String> wordsOf(String line) {
-        return Stream.of(line.split("[\\s\"'\\uFEFF]+"))
+        return Stream.of(Text.strip(line).split("[\\s\"']+"))
                 .filter(word -> !word.isEmpty())
                 .toList();
     }

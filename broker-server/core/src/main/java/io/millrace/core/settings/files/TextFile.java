@@ -1,8 +1,5 @@
 package io.millrace.core.settings.files;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
@@ -17,24 +14,20 @@ public final class TextFile {
     /** Leaves out a byte order mark. An exception's message is the reason alone, fit to follow the file's name. */
     public static String read(Path file, int maxBytes) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
-            byte[] bytes = in.readNBytes(maxBytes + 1);
+            TextInput input = TextInput.of(in);
+            byte[] bytes = input.bytes().readNBytes(maxBytes + 1);
             if (bytes.length > maxBytes) {
                 throw new IOException("it is larger than " + maxBytes + " bytes");
             }
-            String text = new String(bytes, startsWithUtf16Mark(bytes) ? UTF_16 : UTF_8);
+            String text = new String(bytes, input.charset());
             if (text.indexOf(0) >= 0) {
                 throw new IOException("it is not UTF-8 text");
             }
-            return text.startsWith("\uFEFF") ? text.substring(1) : text;
+            return text;
         } catch (NoSuchFileException e) {
             throw new IOException("there is no such file", e);
         } catch (AccessDeniedException e) {
             throw new IOException("permission denied", e);
         }
-    }
-
-    private static boolean startsWithUtf16Mark(byte[] bytes) {
-        int mark = bytes.length < 2 ? 0 : (bytes[0] & 0xFF) << 8 | (bytes[1] & 0xFF);
-        return mark == 0xFEFF || mark == 0xFFFE;
     }
 }

@@ -1,4 +1,4 @@
-package io.millrace.core.settings;
+package io.millrace.core.settings.files;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
@@ -6,7 +6,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.millrace.core.settings.files.PropertiesFile;
 import io.millrace.core.settings.types.InvalidSettingException;
 import java.io.IOException;
 import java.nio.file.Files;
