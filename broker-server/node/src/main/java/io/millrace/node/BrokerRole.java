@@ -51,10 +51,10 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The broker role of a node: its core on real threads, disks and sockets. */
+/** The broker role of a node: a {@link BrokerServer} on real threads, disks and sockets. */
 final class BrokerRole {
     private static final Logger LOG = LoggerFactory.getLogger(BrokerRole.class);
-    /** A quarter of the kernel's default limit on mappings. */
+    /** A quarter of Linux's default {@code vm.max_map_count}. */
     private static final int MAX_OPEN_SEGMENTS = 16_384;
 
     private static final long IDLE_THREAD_SECONDS = 60;
@@ -136,7 +136,7 @@ final class BrokerRole {
         return Collections.unmodifiableMap(endpoints);
     }
 
-    /** Without a quorum nobody can take over, so the wait is bounded. Stopping all the same loses nothing. */
+    /** Without a quorum no other leader can be elected, so the wait is bounded. Stopping anyway loses nothing. */
     void controlledShutdown() {
         long timeoutMs = 2L * core.config().get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS);
         if (core.config().get(BrokerSettings.CONTROLLED_SHUTDOWN_ENABLE)
@@ -158,7 +158,7 @@ final class BrokerRole {
         }
     }
 
-    /** A stuck shard never lets go of its logs. They are left as after a crash. */
+    /** A stuck shard never closes its logs, so they are left as after a crash. */
     private void closeCore(CompletableFuture<Throwable> failure) {
         try {
             CompletableFuture.anyOf(failure.isDone() ? core.abandon() : core.close(), shardStuck)
@@ -207,7 +207,7 @@ final class BrokerRole {
                 onFatal);
     }
 
-    /** Its queue is bounded by its users: a few jobs for each partition, and one for each request in progress. */
+    /** The queue is bounded by its users: a few jobs for each partition, and one for each request in progress. */
     private static ThreadPoolExecutor ioPool(int threads) {
         var pool = new ThreadPoolExecutor(
                 threads,
@@ -222,13 +222,13 @@ final class BrokerRole {
     }
 
     private static void resize(ThreadPoolExecutor pool, int threads) {
-        // The core size may at no moment exceed the maximum.
+        // The core pool size must never exceed the maximum.
         pool.setMaximumPoolSize(Math.max(threads, pool.getCorePoolSize()));
         pool.setCorePoolSize(threads);
         pool.setMaximumPoolSize(threads);
     }
 
-    /** Leases can keep half as many again open. The other half of the file descriptors is left for connections. */
+    /** With leases, 1.5 times as many can be open: half of the file descriptors. The rest are for connections. */
     private static int maxOpenSegments() {
         return (int) Math.min(MAX_OPEN_SEGMENTS, ConnectionQuota.fileLimit() / 3);
     }

@@ -48,9 +48,9 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The controller role of a node: a voter or one that may become it, with a thread of its own for the controller. */
+/** The controller role of a node: a voter or an observer, with a dedicated thread for the controller. */
 final class ControllerRole {
-    /** After the watchdog has logged the stack. A large decision may take seconds. */
+    /** Counted from when the watchdog reports the thread as stuck. A large decision may take seconds. */
     private static final long STUCK_GRACE_MS = 6000;
 
     private final RatisQuorum quorum;
@@ -81,7 +81,7 @@ final class ControllerRole {
 
         var thread = new DefaultEventExecutor(new DefaultThreadFactory("millrace-controller"));
         resources.add(() -> thread.shutdownGracefully(0, 1, TimeUnit.SECONDS));
-        // At most one probe per broker is under way.
+        // At most one probe for each broker is in progress.
         ExecutorService probes = Executors.newCachedThreadPool(new DefaultThreadFactory("millrace-probe", true));
         resources.add(probes::shutdown);
         // Its queue holds one plan and a bounded number of previews.
@@ -149,7 +149,7 @@ final class ControllerRole {
         return quorum.hasLeader();
     }
 
-    /** Ratis would keep this node in office, and so leave the cluster without a controller. */
+    /** Stops the node: Ratis would keep it as the quorum's leader, and the cluster would have no working controller. */
     private static void stopIfStuck(Loop controller, Loop watchdog, Consumer<Throwable> onFatal) {
         var verdict = new AtomicReference<Loop.Timer>(() -> {});
         LoopWatchdog.start(List.of(controller), watchdog, stuck -> {
@@ -162,8 +162,8 @@ final class ControllerRole {
     }
 
     /**
-     * A broker that registered before the quorum moved counts as down, undialled. Its address may be that of the
-     * original in the cluster that this one is a copy of, which our followers must not fetch from.
+     * A broker that registered before the quorum's addresses changed counts as down, without a probe. If this cluster
+     * is a restored copy, that address may belong to the original's broker, which followers must not fetch from.
      */
     private static Prober prober(Executor probes, VoterStorage storage, Supplier<ClusterImage> applied) {
         var sockets = new SocketProber(probes);
@@ -175,7 +175,7 @@ final class ControllerRole {
                 : sockets.isRefused(address);
     }
 
-    /** Null if the listener is open to all. Until there is a quorum, its users are those that the node was formatted with. */
+    /** Null if the listener is open to all. Until metadata has committed, it uses the bootstrap credentials. */
     private static @Nullable ConnectionAuthenticator authenticator(
             NodeConfig config,
             ListenerSecurity security,

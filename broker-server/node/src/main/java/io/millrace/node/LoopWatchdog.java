@@ -10,8 +10,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Finds event loops that begin no task or request for seconds, and logs where they are. It counts its own checks and not the time,
- * so that a pause of the whole process does not look like a stuck loop.
+ * Finds event loops that start no task or request for seconds, and logs their stack. It counts its own checks and not
+ * the time, so that a pause of the whole process does not look like a stuck loop.
  */
 final class LoopWatchdog {
     private static final Logger LOG = LoggerFactory.getLogger(LoopWatchdog.class);
@@ -29,7 +29,7 @@ final class LoopWatchdog {
         this.onChange = onChange;
     }
 
-    /** Runs for as long as {@code own} does, and tells there how many loops are stuck whenever that changes. */
+    /** Runs for as long as {@code own} does, and there reports the number of stuck loops whenever that changes. */
     static void start(List<? extends Executor> loops, Loop own, IntConsumer onChange) {
         own.execute(new LoopWatchdog(loops, own, onChange)::check);
     }

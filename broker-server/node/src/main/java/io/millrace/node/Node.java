@@ -39,10 +39,10 @@ public final class Node implements AutoCloseable {
     }
 
     /**
-     * Returns once the node listens, or waits for a listener's host name to resolve. Recovery and registration go on in
-     * the background.
+     * Returns once the node listens, or is waiting for a listener's host name to resolve. Recovery and registration
+     * continue in the background.
      *
-     * @throws StartupException if its directories or ports cannot be had
+     * @throws StartupException if its directories or ports cannot be used
      */
     public static Node start(NodeConfig config) {
         return start(config, VoterChoice.NONE);
@@ -59,14 +59,17 @@ public final class Node implements AutoCloseable {
         }
     }
 
-    /** Completes when it serves: a broker has been let in, a controller knows the quorum's leader. Fails if the node does. */
+    /**
+     * Completes when the broker is unfenced, or on a pure controller when the quorum has a leader. Fails if the node
+     * does.
+     */
     public CompletableFuture<Void> ready() {
         return ready.copy();
     }
 
     /**
-     * Completes with the cause if the node cannot go on, or if closing it could not flush. Its owner must then end the
-     * process, or close the node from a thread of the owner's own.
+     * Completes with the cause if the node cannot continue, or if closing it could not flush. The node's owner must
+     * then end the process, or close the node from one of the owner's own threads.
      */
     public CompletableFuture<Throwable> failure() {
         return failure.thenApply(
@@ -87,7 +90,7 @@ public final class Node implements AutoCloseable {
         return broker == null ? null : broker.core();
     }
 
-    /** Hands over leadership, flushes the logs and frees the ports and directories. Blocks. */
+    /** Does a controlled shutdown, flushes the logs and releases the ports and directories. Blocks. */
     @Override
     public synchronized void close() {
         if (closed) {

@@ -32,8 +32,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Settles where a node looks for its quorum, before it dials anything. A copy of a node's directories remembers the
- * original's voters, and would take the original's place among them.
+ * Decides, before a node connects to anything, whether it uses the configured voters or those that it has stored. A
+ * copy of a node's directories has the original's voters stored, and would take the original's place among them.
  */
 final class QuorumAddresses {
     private static final Logger LOG = LoggerFactory.getLogger(QuorumAddresses.class);
@@ -43,10 +43,10 @@ final class QuorumAddresses {
     private final QuorumStateFile stateFile;
     private final QuorumStateFile.Content stored;
 
-    /** The controllers that the settings name, other than this node. */
+    /** The configured controllers, other than this node. */
     private final List<Address> configuredPeers;
 
-    /** The same, and this node if it is a controller. */
+    /** The configured controllers, including this node if it is one. */
     private final List<Address> configured;
 
     private final Map<Integer, Address> remembered = new TreeMap<>();
@@ -70,8 +70,10 @@ final class QuorumAddresses {
     }
 
     /**
+     * Decides, and stores the result.
+     *
      * @param metadataDirectory null on a node that is only a broker
-     * @throws StartupException if the settings and the memory share no voter, and there is no choice
+     * @throws StartupException if the configured and the stored voters share no node, and there is no choice
      */
     static QuorumAddresses settle(
             NodeConfig config,
@@ -96,7 +98,7 @@ final class QuorumAddresses {
         return new KnownVoters(List.copyOf(toAsk), voters, stateFile::write);
     }
 
-    /** For a controller: the first voters, at the addresses to use. */
+    /** For a controller: the initial voters, at the addresses to use. */
     Map<Integer, Address> founders() {
         var founders = new TreeMap<>(ConfiguredVoters.founders(config, requireNonNull(metadataDirectory)));
         if (!overlap(configuredPeers, rememberedPeers(), QuorumAddresses::spelling)) {
@@ -112,7 +114,7 @@ final class QuorumAddresses {
 
     private void settle(VoterChoice choice) throws IOException {
         List<Address> imposed = stored.imposed();
-        // A flag that stays in a service's command line must not undo later changes of the voters.
+        // A --use-voters flag that stays in a service's command line must not undo later changes of the voters.
         if (choice == VoterChoice.CONFIGURED && !rememberedPeers().isEmpty() && !configured.equals(imposed)) {
             useConfigured();
             imposed = configured;
@@ -127,9 +129,9 @@ final class QuorumAddresses {
         stateFile.start(stored, new QuorumStateFile.Content(voters, configured, imposed));
     }
 
-    /** Settings that led to this quorum at the last start still do, though all the voters may have been replaced. */
+    /** Settings that led to this quorum at the last start still do, even if all the voters have been replaced. */
     private boolean namesRememberedQuorum() {
-        // That a node has its old address says nothing of the others.
+        // This node's own address counts only if no other is configured: it says nothing of the other voters.
         List<Address> named = configuredPeers.isEmpty() ? configured : configuredPeers;
         return overlap(named, stored.configured(), QuorumAddresses::spelling) || isSameNode(named, remembered.values());
     }
@@ -137,7 +139,7 @@ final class QuorumAddresses {
     private void useConfigured() throws IOException {
         Map<Integer, Address> named = ConfiguredVoters.addresses(config.quorumVoters());
         if (metadataDirectory != null) {
-            // A voter that was removed may have heard of that only as an observer, and not through its log.
+            // A voter that was removed may have learnt of that only as an observer, and not through its log.
             boolean isRemoved = voters.getAddressesCount() > 0 && !voters.containsAddresses(config.nodeId());
             if (named.isEmpty() && metadataDirectory.isVoter() && !isRemoved) {
                 throw new StartupException("--use-voters configured needs the voters' ids on a voter: add --override"
@@ -154,7 +156,7 @@ final class QuorumAddresses {
         remember(named);
     }
 
-    /** Nobody else decides where a lone voter is. At its old address there may be the node that it is a copy of. */
+    /** A sole voter takes its configured address. The original of which it is a copy may be at the old one. */
     private void moveIfOnlyVoter() throws IOException {
         if (metadataDirectory != null && !remembered.isEmpty()) {
             Address own = ownAddress();

@@ -1,10 +1,10 @@
 package io.millrace.node;
 
-/** Which voters a node uses when its settings name others than it remembers. */
+/** The value of {@code --use-voters}: which voters to use if the configured ones differ from the stored ones. */
 public enum VoterChoice {
-    /** The operator has not said, so the node does not start. */
+    /** The operator has not chosen, so the node does not start. */
     NONE,
-    /** Those of its settings, as for a restored copy or a cluster that has moved. */
+    /** For a restored copy, or a cluster whose addresses have changed. */
     CONFIGURED,
     REMEMBERED
 }

@@ -1,5 +1,5 @@
 /**
- * One process's worth of Millrace: its storage, threads and listeners, and how they start and stop.
+ * A node's broker and controller roles, their threads, and how they start and stop.
  *
  * <p>Internal: may change in any release.
  */

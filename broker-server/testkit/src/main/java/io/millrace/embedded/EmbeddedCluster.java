@@ -62,9 +62,9 @@ public final class EmbeddedCluster implements AutoCloseable {
     }
 
     /**
-     * Stops a node as SIGTERM would: it hands over its partitions and flushes. Does nothing if it is stopped.
+     * Stops a node as SIGTERM would: with a controlled shutdown and a flush. Does nothing if it is stopped.
      *
-     * @throws IllegalStateException if the node had met a fault
+     * @throws IllegalStateException if the node had failed
      */
     public synchronized void stopNode(int nodeId) {
         requireNode(nodeId);
@@ -100,9 +100,9 @@ public final class EmbeddedCluster implements AutoCloseable {
     }
 
     /**
-     * Stops every node, and deletes the data unless it is in a {@link Builder#dataDir folder of yours}.
+     * Stops every node, and deletes the data unless it is in a {@link Builder#dataDir directory of yours}.
      *
-     * @throws IllegalStateException afterwards, if a node had met a fault
+     * @throws IllegalStateException afterwards, if a node had failed
      */
     @Override
     public synchronized void close() {

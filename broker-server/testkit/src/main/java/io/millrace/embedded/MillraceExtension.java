@@ -23,7 +23,7 @@ public final class MillraceExtension
         implements BeforeAllCallback, BeforeEachCallback, AfterEachCallback, AfterAllCallback, ParameterResolver {
     private final EmbeddedCluster.Builder builder;
 
-    /** The classes and tests that are under way. The first starts the cluster, and the last closes it. */
+    /** The classes and tests that are running. The first starts the cluster, and the last closes it. */
     private final Set<String> users = new HashSet<>();
 
     private @Nullable EmbeddedCluster cluster;

@@ -21,7 +21,7 @@ record ClusterIdentity(String clusterId, List<Integer> controllerPorts) {
         return new ClusterIdentity(Uuids.format(Uuids.random()), FreePorts.next(nodes));
     }
 
-    /** The one that the folder holds, or else a fresh one, which it then holds. */
+    /** The identity that is stored in the directory, or else a fresh one, which is then stored there. */
     static ClusterIdentity keptIn(Path directory, int nodes) throws IOException {
         Path file = Files.createDirectories(directory).resolve(FILE);
         if (!Files.exists(file)) {
@@ -32,7 +32,7 @@ record ClusterIdentity(String clusterId, List<Integer> controllerPorts) {
             throw new IllegalStateException(
                     directory + " holds a cluster of " + kept.controllerPorts.size() + " node(s), not " + nodes);
         }
-        // A lone voter may move, so it never finds its port taken.
+        // A sole voter may change its address, so it takes a free port each time.
         return nodes == 1 ? new ClusterIdentity(kept.clusterId, FreePorts.next(1)) : kept;
     }
 

@@ -53,8 +53,8 @@ public final class ClusterLayout {
     }
 
     /**
-     * Makes room for one more node, and returns its id. If it has the controller role, it does not vote until it is
-     * added to the quorum.
+     * Defines one more node, and returns its id. If it has the controller role, it is an observer until it is added to
+     * the quorum.
      */
     public synchronized int addNode(String roles, Map<String, String> ownSettings) {
         nodes.add(new NodeSpec(roles, FreePorts.next(), FreePorts.next(), Map.copyOf(ownSettings)));

@@ -57,7 +57,9 @@ public class LocalCluster implements AutoCloseable {
         return node;
     }
 
-    /** Starts one more node with these {@code process.roles}, waits until it serves, and returns its id. It has no vote. */
+    /**
+     * Starts one more node with these {@code process.roles}, waits until it serves, and returns its id. It is no voter.
+     */
     public int addNode(String roles) {
         return addNode(roles, Map.of());
     }
@@ -100,7 +102,7 @@ public class LocalCluster implements AutoCloseable {
         return running.containsKey(nodeId);
     }
 
-    /** Whether most of the voters that it began with are running. */
+    /** Whether a majority of the initial voters are running. */
     public boolean hasQuorum() {
         List<Integer> voters = layout().founderIds();
         return voters.stream().filter(this::isRunning).count() > voters.size() / 2;
@@ -122,7 +124,7 @@ public class LocalCluster implements AutoCloseable {
         return requireNonNull(requireNonNull(running.get(nodeId), "not running").broker(), "not a broker");
     }
 
-    /** Brokers hand over together while the quorum is whole; one after another, the last would wait in vain. */
+    /** All brokers do their controlled shutdown first, while there is a quorum; the last would otherwise time out. */
     @Override
     public void close() {
         if (layout == null) {
@@ -142,7 +144,7 @@ public class LocalCluster implements AutoCloseable {
         }
     }
 
-    /** Each closes on a thread of its own, which an interrupt of the caller cannot keep from flushing. */
+    /** Each node closes on its own thread, so that an interrupt of the caller cannot stop it from flushing. */
     private void stopTogether(List<Integer> nodeIds) {
         List<Node> nodes = nodeIds.stream()
                 .map(id -> requireNonNull(running.remove(id), "not running"))

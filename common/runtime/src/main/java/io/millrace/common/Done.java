@@ -1,6 +1,6 @@
 package io.millrace.common;
 
-/** The value of a call that has nothing more to say than that it worked. */
+/** The value of an {@link Outcome} that reports only success. */
 public enum Done {
     DONE;
 

@@ -13,7 +13,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.Properties;
 import java.util.stream.IntStream;
 
-/** Small files that a crash must find either whole or absent. */
+/** Writes and reads small files. A write is atomic and fsynced, so a crash leaves the old content or the new. */
 public final class DurableFiles {
     /** A file's content is damaged, as opposed to being of another format. */
     public static final class UnreadableException extends IOException {
@@ -32,7 +32,7 @@ public final class DurableFiles {
         sync(requireNonNull(file.toAbsolutePath().getParent()));
     }
 
-    /** Works on directories too. */
+    /** Fsyncs a file or a directory. */
     public static void sync(Path path) throws IOException {
         try (var channel = FileChannel.open(path, StandardOpenOption.READ)) {
             channel.force(true);

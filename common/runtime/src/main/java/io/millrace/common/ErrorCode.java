@@ -1,6 +1,6 @@
 package io.millrace.common;
 
-/** Why something was refused, in Kafka's vocabulary. */
+/** The reason for a refusal, as one of Kafka's error codes. Nodes send each other the constants' names. */
 public enum ErrorCode {
     UNKNOWN_SERVER_ERROR(-1),
     NONE(0),

@@ -3,7 +3,7 @@ package io.millrace.common;
 import java.util.Arrays;
 import java.util.List;
 
-/** Tidies what people type, and makes it safe to show in a one-line message. */
+/** Trims user input, and makes it safe to show in a one-line message. */
 public final class Text {
     private static final int MAX_QUOTED_CHARS = 120;
 

@@ -3,7 +3,7 @@ package io.millrace.runtime;
 import java.util.function.Consumer;
 
 /**
- * One direction of an ordered stream of messages. Closing either direction ends both, and messages under way may then
+ * One direction of an ordered stream of messages. Closing either direction ends both, and messages in flight may then
  * be lost. Sending to a closed pipe does nothing.
  */
 public interface Pipe<T> {

@@ -11,7 +11,10 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.stream.Stream;
 
-/** Looks host names up without blocking. Callers share a lookup, so a name server that hangs holds one thread a name. */
+/**
+ * Resolves host names without blocking the caller. Concurrent callers share a lookup, so a name server that hangs
+ * blocks at most one thread for each name.
+ */
 public final class HostLookups {
     private static final Map<String, CompletableFuture<InetAddress[]>> IN_FLIGHT = new ConcurrentHashMap<>();
 

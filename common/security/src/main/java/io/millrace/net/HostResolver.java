@@ -13,7 +13,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds one host for a gRPC channel, and again whenever a connection to it fails. gRPC's own resolver takes the host
+ * Resolves one host for a gRPC channel, and again whenever a connection to it fails. gRPC's own resolver takes the host
  * from a URI, and so throws for names such as {@code broker_1} and {@code broker.1net}.
  */
 public final class HostResolver extends NameResolver {

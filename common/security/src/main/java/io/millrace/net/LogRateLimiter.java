@@ -2,7 +2,7 @@ package io.millrace.net;
 
 import java.util.concurrent.TimeUnit;
 
-/** Lets a few log lines through each minute, so that strangers cannot fill a disk. Thread-safe. */
+/** Allows a few log lines a minute, so that unauthenticated clients cannot fill a disk. Thread-safe. */
 public final class LogRateLimiter {
     private static final long PERIOD_NS = TimeUnit.MINUTES.toNanos(1);
 

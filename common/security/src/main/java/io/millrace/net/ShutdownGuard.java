@@ -10,13 +10,14 @@ import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 
 /**
- * Lets any thread shut a channel down while its calls are in use: they end through their listeners, and never throw.
+ * Lets any thread shut a channel down while its calls are in use: the calls end through their listeners, and never
+ * throw.
  *
- * <p>gRPC ends a call that has waited for the channel's first name lookup by cancelling it in the caller's name. It
- * then takes the caller's next step for misuse.
+ * <p>If a call has waited for the channel's first name lookup, gRPC ends it by cancelling it on the caller's behalf.
+ * The caller's next method call then throws, as if the caller had used a call that it cancelled itself.
  */
 public final class ShutdownGuard implements ClientInterceptor {
-    /** All that tells this case from real misuse. A test fails if gRPC rewords it. */
+    /** Only this exception message tells the case from real misuse. {@code ChannelShutdownTest} fails if it changes. */
     private static final String CANCELLED = "call was cancelled";
 
     @Override

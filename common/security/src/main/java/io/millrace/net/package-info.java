@@ -1,4 +1,7 @@
-/** Internal: host name lookups, safe shutdown of gRPC channels and a limit on log lines about connections, for clients and nodes alike. */
+/**
+ * Internal: host name lookups, safe shutdown of gRPC channels and a rate limit for log lines, for clients and nodes
+ * alike.
+ */
 @NullMarked
 package io.millrace.net;
 

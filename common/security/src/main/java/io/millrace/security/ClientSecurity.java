@@ -10,9 +10,9 @@ import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a client, or a node, protects the connections that it opens.
+ * The TLS and SASL configuration with which a client, or a node, opens connections.
  *
- * @param tls asked for each connection, so that a node's certificates can change
+ * @param tls called for each connection, so that a node's certificates can be reloaded
  */
 public record ClientSecurity(
         @Nullable Supplier<Tls> tls, @Nullable SaslLogin login) {
@@ -39,17 +39,17 @@ public record ClientSecurity(
         return new ClientSecurity(tls == null ? null : () -> tls, protocol.hasSasl() ? loginOf(properties) : null);
     }
 
-    /** Whether {@link #of} reads it. */
+    /** Whether {@link #of} reads this property. */
     public static boolean isProperty(String key) {
         return key.startsWith("ssl.") || key.startsWith("sasl.");
     }
 
-    /** Adds its handlers to a channel that is yet to be registered, ahead of gRPC's. */
+    /** Adds the TLS and SASL handlers, ahead of gRPC's, to a channel that is not registered yet. */
     public <C extends Channel> C protect(C channel, String host, int port) {
         if (tls != null) {
             SslHandler handler = tls.get().context().newHandler(ByteBufAllocator.DEFAULT, certifiedName(host), port);
             channel.pipeline().addLast(handler);
-            // Otherwise gRPC hears first that the channel has closed, and never tells its caller why.
+            // Otherwise gRPC first sees the channel close, and never reports the TLS error to its caller.
             handler.handshakeFuture().addListener(handshake -> {
                 if (HandshakeFailures.ofTls(handshake.cause()) != null) {
                     channel.pipeline().fireExceptionCaught(handshake.cause());

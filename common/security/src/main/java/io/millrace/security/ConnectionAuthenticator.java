@@ -4,19 +4,19 @@ import java.net.InetSocketAddress;
 import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
 
-/** Guards a port that other nodes call, for a transport that brings its own Netty. */
+/** Authenticates connections to the controller listener. It names no Netty type, since Ratis shades Netty. */
 public interface ConnectionAuthenticator {
     /** Null without TLS. */
     @Nullable
     SSLEngine newEngine();
 
-    /** Decides whether the caller is let in. {@code engine} is the connection's, if it has one. */
+    /** The handshake that authenticates and authorizes the caller. {@code engine} is null without TLS. */
     Handshake newHandshake(InetSocketAddress caller, @Nullable SSLEngine engine);
 
-    /** A connection has ended with this before it was let in. */
+    /** Called when a connection fails before it has authenticated. */
     void onFailure(InetSocketAddress caller, Throwable cause);
 
-    /** How long a connection may take to be let in. */
+    /** How long a connection may take to authenticate. */
     long authenticationTimeoutMs();
 
     long failureDelayMs();

@@ -4,12 +4,13 @@ import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 import javax.security.sasl.SaslException;
 
-/** One side of what a connection must get through before it carries gRPC. */
+/** One side of the authentication that a connection must complete before it carries gRPC. */
 public interface Handshake {
     /**
-     * Takes the bytes that are its own, and returns whether it is done. It is first called with none.
+     * Consumes the handshake's bytes from {@code in}, and returns whether the handshake is complete. The first call has
+     * no bytes.
      *
-     * @throws SaslException if the connection is to end, once {@code out} has been sent
+     * @throws SaslException if the connection is to close, once {@code out} has been sent
      */
     boolean advance(ByteBuffer in, Consumer<byte[]> out) throws SaslException;
 }

@@ -10,11 +10,11 @@ import javax.net.ssl.SSLHandshakeException;
 import javax.security.sasl.SaslException;
 import org.jspecify.annotations.Nullable;
 
-/** Tells a failure of TLS or SASL, which trying again will not mend, from a failure of the network. */
+/** Tells a TLS or SASL failure, which a retry will not fix, from a network failure. */
 public final class HandshakeFailures {
     private HandshakeFailures() {}
 
-    /** Null unless SASL is what failed. */
+    /** The reason if SASL authentication failed; otherwise null. */
     public static @Nullable String ofSasl(@Nullable Throwable failure) {
         return causes(failure)
                 .filter(SaslException.class::isInstance)
@@ -23,9 +23,9 @@ public final class HandshakeFailures {
                 .orElse(null);
     }
 
-    /** Null unless one end has refused the other's certificate or its choices. */
+    /** The reason if one end refused the other's certificate, TLS version or cipher suites; otherwise null. */
     public static @Nullable String ofTls(@Nullable Throwable failure) {
-        // By name, since Ratis has a copy of the class. Its message may show what came, which may be a password.
+        // Matched by name, since Ratis shades the class. Its message is not used: it may show a password.
         if (causes(failure).anyMatch(cause -> cause.getClass().getSimpleName().equals("NotSslRecordException"))) {
             return "the other end does not speak TLS";
         }
@@ -49,7 +49,7 @@ public final class HandshakeFailures {
                 .orElse(null);
     }
 
-    /** A handshake also fails when time runs out, or the connection breaks. */
+    /** False for a handshake that failed only because it timed out or the connection broke. */
     private static boolean isRefusal(Throwable failure) {
         String text = firstLine(failure).toLowerCase(Locale.ROOT);
         return text.contains("alert")

@@ -14,14 +14,14 @@ import java.nio.channels.ClosedChannelException;
 import javax.security.sasl.SaslException;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the handlers behind it from reading and writing until a handshake is done, and then leaves. */
+/** Holds back the reads and writes of later handlers until a {@link Handshake} completes, then removes itself. */
 public final class HandshakeHandler extends ChannelDuplexHandler {
     private final Handshake handshake;
     private final long failureDelayMs;
     private @Nullable PendingWriteQueue held;
     private boolean hasFailed;
 
-    /** @param failureDelayMs how long a failure is kept from the other side, to slow guessing down */
+    /** A failure is sent only after {@code failureDelayMs}, to slow password guessing. */
     public HandshakeHandler(Handshake handshake, long failureDelayMs) {
         this.handshake = handshake;
         this.failureDelayMs = failureDelayMs;
@@ -54,7 +54,7 @@ public final class HandshakeHandler extends ChannelDuplexHandler {
         requireNonNull(held).add(message, promise);
     }
 
-    /** It would let a refusal out before its time. */
+    /** Does nothing, since a flush would send a failure response before its delay is over. */
     @Override
     public void flush(ChannelHandlerContext context) {}
 
@@ -63,7 +63,7 @@ public final class HandshakeHandler extends ChannelDuplexHandler {
         requireNonNull(held).removeAndFailAll(new ClosedChannelException());
     }
 
-    /** gRPC closes only once its farewell is written, which would never be. */
+    /** Closes here: gRPC would close only after writing its GOAWAY frame, which this handler holds back. */
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
         context.fireExceptionCaught(cause);

@@ -26,7 +26,7 @@ public final class JaasConfig {
     private JaasConfig() {}
 
     /**
-     * Null if neither has the mechanism's module.
+     * Null if neither the property nor the JVM's configuration has the mechanism's login module.
      *
      * @param sections where to look in the JVM's configuration; the first that exists counts
      */
@@ -77,7 +77,7 @@ public final class JaasConfig {
         }
     }
 
-    /** The two differ in nothing that matters here, and clients often name the wrong one. */
+    /** Accepts the PLAIN and the SCRAM module alike: they have the same options, and clients often mix them up. */
     private static boolean isKafkaModule(String module) {
         return module.equals(moduleOf(SaslMechanism.PLAIN)) || module.equals(moduleOf(SaslMechanism.SCRAM_SHA_256));
     }

@@ -19,7 +19,7 @@ import java.util.Set;
 import javax.net.ssl.KeyManagerFactory;
 import org.jspecify.annotations.Nullable;
 
-/** The private keys and certificates that one end shows, checked so that no handshake has to find the fault. */
+/** One end's private keys and certificates, validated on loading so that errors do not wait for a handshake. */
 final class KeyMaterial {
     private static final String CHAIN = "certificate.chain";
     private static final Map<String, String> SIGNATURES =
@@ -33,7 +33,7 @@ final class KeyMaterial {
         this.entries = entries;
     }
 
-    /** Null if the properties name none. */
+    /** Null if the properties name no key. */
     static @Nullable KeyMaterial of(SecurityProperties properties) {
         var source = KeyStoreSource.ofKeys(properties);
         String key = source.inline("key");
@@ -66,7 +66,7 @@ final class KeyMaterial {
     KeyManagerFactory managers() {
         String key = "ssl.keymanager.algorithm";
         try {
-            // Unlike PKCS12, this kind spends no time on protecting what never leaves the memory.
+            // Unlike PKCS12, JKS spends no time on key derivation, which an in-memory store does not need.
             var store = KeyStore.getInstance("JKS");
             store.load(null, null);
             char[] password = "memory".toCharArray();
@@ -125,7 +125,7 @@ final class KeyMaterial {
         return entries;
     }
 
-    /** A store may keep last year's key beside this year's. */
+    /** Drops keys whose certificate is outside its validity, since a store may keep an expired key beside a new one. */
     private static KeyMaterial valid(KeyStoreSource source, List<KeyStore.PrivateKeyEntry> entries) {
         List<KeyStore.PrivateKeyEntry> valid = entries.stream()
                 .filter(entry -> whyInvalid((X509Certificate) entry.getCertificate()) == null)

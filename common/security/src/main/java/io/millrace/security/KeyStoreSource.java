@@ -120,7 +120,7 @@ record KeyStoreSource(SecurityProperties properties, String kind) {
                 : invalid("location", "names " + location + ", which " + problem);
     }
 
-    /** About the file if there is one, and else about the property that stands in for it. */
+    /** An error about the file if there is one, and otherwise about the property with the inline PEM text. */
     IllegalArgumentException badContent(String inlineSuffix, String problem) {
         return hasFile() ? badFile(problem) : invalid(inlineSuffix, problem);
     }

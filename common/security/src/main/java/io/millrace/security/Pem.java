@@ -60,7 +60,7 @@ final class Pem {
             try {
                 return KeyFactory.getInstance(algorithm).generatePrivate(key);
             } catch (InvalidKeySpecException ofAnotherKind) {
-                // Only trying tells which kind it is.
+                // Try the next algorithm: the JDK has no API that reads it from a PKCS #8 key.
             }
         }
         throw new GeneralSecurityException("holds a private key that is damaged, or none of " + KEY_ALGORITHMS);

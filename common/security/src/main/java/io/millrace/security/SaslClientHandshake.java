@@ -7,7 +7,7 @@ import java.util.Arrays;
 import java.util.function.Consumer;
 import javax.security.sasl.SaslException;
 
-/** Signs in. */
+/** The client's side of SASL authentication, in the format of {@link SaslFrames}. */
 final class SaslClientHandshake implements Handshake {
     private final SaslMechanism mechanism;
     private final SaslClientExchange exchange;

@@ -17,7 +17,7 @@ public final class SaslFrames {
     public enum ResponseType {
         CHALLENGE('C'),
         ACCEPTED('A'),
-        /** The rest is the reason. */
+        /** The rest of the message is the reason. */
         REFUSED('R');
 
         private final byte code;

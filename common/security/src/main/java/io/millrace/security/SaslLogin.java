@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A user's name and password, and the mechanism to prove them by. Thread-safe. */
+/** A user's name and password, and the SASL mechanism to authenticate with. Thread-safe. */
 public final class SaslLogin {
     private record Salting(String salt, int iterations) {}
 
@@ -13,7 +13,7 @@ public final class SaslLogin {
     private final String user;
     private final String password;
 
-    /** All brokers send the same salt, so the slow step is taken once and not for each connection. */
+    /** All brokers send the same salt, so the slow PBKDF2 step is cached and not repeated for each connection. */
     private @Nullable Salting salting;
 
     private byte[] saltedPassword = {};
@@ -24,7 +24,7 @@ public final class SaslLogin {
         this.password = password;
     }
 
-    /** Null unless the options of a login module have both parts. */
+    /** Null unless the login module's options have both {@code username} and {@code password}. */
     public static @Nullable SaslLogin of(SaslMechanism mechanism, @Nullable Map<String, String> options) {
         String user = options == null ? "" : options.getOrDefault("username", "");
         String password = options == null ? "" : options.getOrDefault("password", "");
@@ -39,7 +39,7 @@ public final class SaslLogin {
         return user;
     }
 
-    /** What a server would check this login against. */
+    /** The credential against which a server would check this login. */
     public ScramCredential credential(byte[] salt) {
         return new Scram(mechanism).credential(saltedPassword(salt, Scram.MIN_ITERATIONS), salt, Scram.MIN_ITERATIONS);
     }

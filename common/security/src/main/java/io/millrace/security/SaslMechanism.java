@@ -3,7 +3,7 @@ package io.millrace.security;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The SASL mechanisms that are spoken. */
+/** The supported SASL mechanisms. */
 public enum SaslMechanism {
     PLAIN,
     SCRAM_SHA_256,
@@ -11,7 +11,7 @@ public enum SaslMechanism {
 
     public static final String CHOICES = "PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512";
 
-    /** By its SASL name, in any case. */
+    /** The mechanism with this SASL name, ignoring case, or null. */
     public static @Nullable SaslMechanism named(String name) {
         return Stream.of(values())
                 .filter(each -> each.toString().equalsIgnoreCase(name))
@@ -23,7 +23,7 @@ public enum SaslMechanism {
         return this != PLAIN;
     }
 
-    /** Its SASL name. */
+    /** The SASL name, such as {@code SCRAM-SHA-256}. */
     @Override
     public String toString() {
         return name().replace('_', '-');

@@ -12,7 +12,7 @@ import javax.crypto.spec.PBEKeySpec;
 import javax.crypto.spec.SecretKeySpec;
 import javax.security.sasl.SaslException;
 
-/** The arithmetic and spelling of RFC 5802 for one hash. As in Kafka, names and passwords are plain UTF-8. */
+/** The computations and message syntax of SCRAM (RFC 5802). As in Kafka, names and passwords are plain UTF-8. */
 public final class Scram {
     public static final int MIN_ITERATIONS = 4096;
     public static final int MAX_ITERATIONS = 16_384;
@@ -57,7 +57,7 @@ public final class Scram {
         return name.replace("=2C", ",").replace("=3D", "=");
     }
 
-    /** The value of the attribute that must stand at this place among a message's commas. */
+    /** The value of the attribute that must be at this position in a comma-separated message. */
     public static String attribute(String message, int place, char name) throws SaslException {
         String[] attributes = message.split(",", place + 2);
         if (place >= attributes.length || !attributes[place].startsWith(name + "=")) {
@@ -82,7 +82,7 @@ public final class Scram {
         return bits / Byte.SIZE;
     }
 
-    /** Takes milliseconds, on purpose. */
+    /** PBKDF2, which takes milliseconds by design. */
     public byte[] saltedPassword(String password, byte[] salt, int iterations) {
         try {
             return SecretKeyFactory.getInstance("PBKDF2WithHmacSHA" + bits)

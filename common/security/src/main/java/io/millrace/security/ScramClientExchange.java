@@ -6,7 +6,7 @@ import java.security.MessageDigest;
 import javax.security.sasl.SaslException;
 import org.jspecify.annotations.Nullable;
 
-/** Proves that the client knows the password, and makes the server prove that it knows the credential. */
+/** The client's side of SCRAM: proves that it knows the password, and checks that the server has the credential. */
 final class ScramClientExchange implements SaslClientExchange {
     private static final String NO_CHANNEL_BINDING = "n,,";
 
@@ -35,7 +35,7 @@ final class ScramClientExchange implements SaslClientExchange {
         byte[] salt = Scram.decode(Scram.attribute(challenge, 1, 's'));
         String count = Scram.attribute(challenge, 2, 'i');
         int iterations = count.matches("\\d{1,9}") ? Integer.parseInt(count) : 0;
-        // Few iterations would let a false server guess the password from the proof.
+        // A low iteration count would let an impostor server guess the password from the proof.
         if (serverSignature != null
                 || !bothNonces.startsWith(nonce)
                 || salt.length == 0

@@ -34,7 +34,7 @@ public final class ScramCredential {
         return serverKey.clone();
     }
 
-    /** Takes the same time wherever the keys differ. */
+    /** Compares the keys in constant time. */
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof ScramCredential that

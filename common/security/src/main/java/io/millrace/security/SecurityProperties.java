@@ -15,12 +15,12 @@ public final class SecurityProperties {
         this.prefix = prefix;
     }
 
-    /** A line of a PEM key that has lost its backslash reads as a property's name, which must then not be shown. */
+    /** Whether a key must not be shown: a line of a PEM key that has lost its backslash reads as a property name. */
     public static boolean mayBeSecret(String key) {
         return key.matches("[A-Za-z0-9+/]{16,}");
     }
 
-    /** Null if it is not set, or empty. */
+    /** Null if the property is not set, or empty. */
     public @Nullable String find(String key) {
         String value = text(key, "");
         return value.isEmpty() ? null : value;
@@ -42,7 +42,7 @@ public final class SecurityProperties {
         return values.containsKey(prefix + key) ? prefix + key : key;
     }
 
-    /** The key that would set it for this listener alone. */
+    /** The key with this listener's prefix. */
     public String ownName(String key) {
         return prefix + key;
     }

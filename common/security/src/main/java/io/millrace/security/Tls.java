@@ -20,7 +20,10 @@ import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509ExtendedTrustManager;
 import org.jspecify.annotations.Nullable;
 
-/** One end's keys, trust and choices. The factories read files, and throw {@link IllegalArgumentException}. */
+/**
+ * One end's TLS context: keys, trusted authorities, versions and cipher suites. The factories read files, and throw
+ * {@link IllegalArgumentException}.
+ */
 public final class Tls {
     private static final List<String> VERSIONS = List.of("TLSv1.2", "TLSv1.3");
     private static final Set<String> KEYS_FOR_BORINGSSL = Set.of("RSA", "EC");
@@ -74,7 +77,7 @@ public final class Tls {
         return new Tls(builder, keys, properties);
     }
 
-    /** Changes whenever the keys or the trust that the properties name do. Reads files, and never fails. */
+    /** Changes whenever the key store or the trust store changes. Reads files, and never fails. */
     public static int fingerprint(SecurityProperties properties) {
         return Stream.of(KeyStoreSource.ofKeys(properties), KeyStoreSource.ofTrust(properties))
                 .map(KeyStoreSource::fingerprint)
@@ -82,12 +85,12 @@ public final class Tls {
                 .hashCode();
     }
 
-    /** What this end shows, if anything. */
+    /** The certificate that this end presents, if any. */
     public @Nullable X509Certificate certificate() {
         return certificate;
     }
 
-    /** Null unless time has run out for the certificate since it was loaded. */
+    /** Null unless the certificate has expired since it was loaded. */
     public @Nullable String whyInvalid() {
         return certificate == null ? null : KeyMaterial.whyInvalid(certificate);
     }
@@ -96,7 +99,7 @@ public final class Tls {
         return context;
     }
 
-    /** BoringSSL is several times as fast, but it is not everywhere, and some choices only the JDK can honour. */
+    /** Prefers BoringSSL, which is faster, unless it is unavailable or a setting needs the JDK's engine. */
     private static void chooseEngine(
             SslContextBuilder builder, @Nullable KeyMaterial keys, SecurityProperties properties) {
         List<String> ciphers = properties.list("ssl.cipher.suites", "");
@@ -136,7 +139,7 @@ public final class Tls {
         return ciphers;
     }
 
-    /** Old files often list earlier versions as well, which no current JDK speaks either. */
+    /** Ignores versions before TLS 1.2, which old settings often list and current JDKs disable. */
     private static List<String> versions(SecurityProperties properties) {
         List<String> listed = properties.list("ssl.enabled.protocols", "");
         List<String> versions = VERSIONS.stream()

@@ -11,11 +11,11 @@ import java.util.List;
 import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 
-/** The authorities whose certificates one end accepts. */
+/** Loads the certificate authorities that one end trusts. */
 final class TrustManagers {
     private TrustManagers() {}
 
-    /** If the properties name none, they are the JDK's. */
+    /** Uses the JDK's default trust store if the properties name none. */
     static TrustManagerFactory managers(SecurityProperties properties) {
         String key = "ssl.trustmanager.algorithm";
         KeyStore store = store(KeyStoreSource.ofTrust(properties));

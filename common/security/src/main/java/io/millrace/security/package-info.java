@@ -1,6 +1,6 @@
 /**
- * What protects a connection: TLS and SASL, set up from Kafka's properties, and a safe shutdown. No message or {@code
- * toString} here shows a secret.
+ * TLS and SASL for clients and nodes, configured by Kafka's properties. No message or {@code toString} here shows a
+ * secret.
  *
  * <p>Internal: may change in any release.
  */

@@ -4,14 +4,14 @@ import io.millrace.security.ScramCredential;
 import org.jspecify.annotations.Nullable;
 import org.pcollections.TreePMap;
 
-/** The part of an image that is about users. Immutable. */
+/** The ACLs, SCRAM credentials and client quotas of a cluster image. Immutable. */
 public record AccessImage(
         AclSet acls,
         TreePMap<ScramUser, ScramCredential> credentials,
         TreePMap<QuotaEntity, TreePMap<QuotaKind, Long>> quotas) {
     public static final AccessImage EMPTY = new AccessImage(AclSet.NONE, TreePMap.empty(), TreePMap.empty());
 
-    /** In bytes a second; 0 if this very entity has none. */
+    /** In bytes a second; 0 if exactly this entity has no quota. Defaults are not consulted. */
     public long quota(QuotaEntity entity, QuotaKind kind) {
         return quotas.getOrDefault(entity, TreePMap.empty()).getOrDefault(kind, 0L);
     }

@@ -16,7 +16,7 @@ public enum AclOperation {
     DESCRIBE_CONFIGS(10),
     ALTER_CONFIGS(11),
     IDEMPOTENT_WRITE(12),
-    // Nothing asks for these three. They are stored so that a Kafka cluster's ACLs can be copied whole.
+    // No request needs these three. They are stored so that all of a Kafka cluster's ACLs can be copied.
     CREATE_TOKENS(13),
     DESCRIBE_TOKENS(14),
     TWO_PHASE_COMMIT(15);
@@ -31,7 +31,7 @@ public enum AclOperation {
         return Stream.of(values()).filter(each -> each.code == code).findAny().orElse(null);
     }
 
-    /** Kafka's number for it, which both protocols and the metadata log use. */
+    /** Kafka's code for the operation, which both protocols and the metadata log use. */
     public byte code() {
         return code;
     }

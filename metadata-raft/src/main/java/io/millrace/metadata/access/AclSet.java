@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 import org.pcollections.TreePMap;
 import org.pcollections.TreePSet;
 
-/** A set of ACLs, arranged so that those on one resource are found without a search. Immutable. */
+/** A set of ACLs, indexed by resource pattern and principal. Immutable. */
 public final class AclSet {
     static final AclSet NONE = new AclSet(TreePMap.empty(), 0);
 
@@ -25,7 +25,7 @@ public final class AclSet {
         return size;
     }
 
-    /** In order. */
+    /** In the natural order of {@link Acl}. */
     public Stream<Acl> all() {
         return byPattern.values().stream()
                 .flatMap(byPrincipal -> byPrincipal.values().stream())
@@ -40,7 +40,7 @@ public final class AclSet {
         return byPattern.getOrDefault(pattern, TreePMap.empty()).getOrDefault(principal, TreePSet.empty());
     }
 
-    /** Those of one type that have ACLs. */
+    /** The patterns of one resource type that have ACLs. */
     public Stream<ResourcePattern> patterns(ResourceType type) {
         return byPattern.tailMap(new ResourcePattern(type, false, ""), true).keySet().stream()
                 .takeWhile(pattern -> pattern.type() == type);
@@ -55,7 +55,8 @@ public final class AclSet {
                 found.add(pattern);
             }
         }
-        // The nearest prefix at or before the name either covers it, or shows how much of it no other can have.
+        // The greatest prefix pattern at or before the name is either a prefix of the name, or shows that no pattern
+        // can share more with the name than it does. Either way, the search continues with a shorter prefix.
         String rest = name;
         while (!rest.isEmpty()) {
             ResourcePattern nearest = byPattern.floorKey(new ResourcePattern(type, true, rest));

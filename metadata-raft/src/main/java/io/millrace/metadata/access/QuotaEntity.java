@@ -3,14 +3,14 @@ package io.millrace.metadata.access;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
-/** Whom a quota is for: a user, a client id, or a user's client id. */
+/** The entity that a quota applies to: a user, a client id, or a client id of one user. */
 public record QuotaEntity(Part user, Part clientId) implements Comparable<QuotaEntity> {
     private static final Comparator<Part> PARTS =
             Comparator.comparing(Part::isPresent).thenComparing(Part::name, Comparator.nullsLast(String::compareTo));
     private static final Comparator<QuotaEntity> ORDER =
             Comparator.comparing(QuotaEntity::user, PARTS).thenComparing(QuotaEntity::clientId, PARTS);
 
-    /** One that is present without a name is the default for each that has no quota of its own. */
+    /** A part that is present without a name is Kafka's default entity, for those with no quota of their own. */
     public record Part(boolean isPresent, @Nullable String name) {
         public static final Part ABSENT = new Part(false, null);
         public static final Part DEFAULT = new Part(true, null);

@@ -21,7 +21,7 @@ public enum QuotaKind {
                 .orElse(null);
     }
 
-    /** Its name in both protocols and in the scripts. */
+    /** The quota's name in both protocols and in the scripts. */
     public String key() {
         return key;
     }

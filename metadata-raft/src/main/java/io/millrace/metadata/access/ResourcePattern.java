@@ -1,6 +1,6 @@
 package io.millrace.metadata.access;
 
-/** The resources that an ACL applies to: one, those whose names begin alike, or with {@link #WILDCARD} all. */
+/** The resources that an ACL applies to: a literal name, a prefix (KIP-290), or all with {@link #WILDCARD}. */
 public record ResourcePattern(ResourceType type, boolean isPrefix, String name) implements Comparable<ResourcePattern> {
     public static final String WILDCARD = "*";
 

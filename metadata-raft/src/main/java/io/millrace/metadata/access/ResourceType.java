@@ -3,13 +3,13 @@ package io.millrace.metadata.access;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What an ACL is about. */
+/** The type of resource that an ACL applies to. */
 public enum ResourceType {
     TOPIC(2),
     GROUP(3),
     CLUSTER(4),
     TRANSACTIONAL_ID(5),
-    // Nothing asks about these two. They are stored so that a Kafka cluster's ACLs can be copied whole.
+    // No request needs these two. They are stored so that all of a Kafka cluster's ACLs can be copied.
     DELEGATION_TOKEN(6),
     USER(7);
 
@@ -26,7 +26,7 @@ public enum ResourceType {
         return Stream.of(values()).filter(each -> each.code == code).findAny().orElse(null);
     }
 
-    /** Kafka's number for it, which both protocols and the metadata log use. */
+    /** Kafka's code for the resource type, which both protocols and the metadata log use. */
     public byte code() {
         return code;
     }

@@ -3,7 +3,7 @@ package io.millrace.metadata.access;
 import io.millrace.security.SaslMechanism;
 import java.util.Comparator;
 
-/** A user has a credential of its own for each mechanism. */
+/** The key of a SCRAM credential: a user has a separate credential for each mechanism. */
 public record ScramUser(String name, SaslMechanism mechanism) implements Comparable<ScramUser> {
     private static final Comparator<ScramUser> ORDER =
             Comparator.comparing(ScramUser::name).thenComparing(ScramUser::mechanism);

@@ -1,5 +1,5 @@
 /**
- * Who may sign in, do what, and how fast, as the cluster stores it. The rules that read it are the broker's.
+ * ACLs, SCRAM credentials and client quotas, as the cluster stores them. Brokers enforce them.
  *
  * <p>Internal: may change in any release.
  */

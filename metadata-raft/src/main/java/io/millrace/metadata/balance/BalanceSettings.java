@@ -1,6 +1,6 @@
 package io.millrace.metadata.balance;
 
-/** The settings of the balancer and of repair, as the manual describes them. The largest long stands for never. */
+/** The settings of the balancer and of automatic repair. In a duration, {@code Long.MAX_VALUE} means never. */
 public record BalanceSettings(
         boolean enabled,
         boolean movesLeaders,

@@ -14,15 +14,15 @@ import java.util.Set;
 import java.util.function.ToLongFunction;
 
 /**
- * A pure function from an image and reports to the next few moves. Its goals have a fixed order: no replica on a broker
- * that is gone or draining, racks, replica counts, leader counts, traffic. No move gives up an earlier goal for a later
- * one, which is why it comes to rest.
+ * A pure function from an image and load reports to the next few reassignments. Its goals have a fixed order: no
+ * replica on a broker that is gone or draining, rack spread, replica counts, leader counts, traffic. No reassignment
+ * violates an earlier goal for a later one, which is why rebalancing converges.
  */
 public final class Balancer {
-    /** Counts moves that copy nothing too. */
+    /** For one plan, including reassignments that only change the preferred leader. */
     private static final int MAX_REASSIGNMENTS = 1000;
 
-    /** Counts may drift this far apart, as a share of the mean, before they are evened out unasked. */
+    /** Replica or leader counts may differ by this share of the mean before an automatic rebalance starts. */
     private static final double DRIFT = 0.2;
 
     private static final int LEAST_DRIFT = 3;
@@ -39,14 +39,14 @@ public final class Balancer {
         this.model = new ClusterModel(image, load, settings);
     }
 
-    /** What to start now. */
+    /** The reassignments to start now. */
     public static BalancerPlan next(ClusterImage image, ClusterLoad load, BalanceSettings settings) {
         var balancer = new Balancer(image, load, settings);
         int maxCopies = settings.reassignmentsPerBroker() * Math.max(1, balancer.model.usableBrokers.size());
         return balancer.plan(new PlanBuilder(balancer.model, maxCopies, MAX_REASSIGNMENTS), image.rebalanceState());
     }
 
-    /** What evening out would come to if it were asked for now, as far as a thousand moves. */
+    /** The plan of a rebalance if one were requested now, up to {@link #MAX_REASSIGNMENTS}. */
     public static BalancerPlan preview(ClusterImage image, ClusterLoad load, BalanceSettings settings) {
         var balancer = new Balancer(image, load, settings);
         return balancer.plan(
@@ -59,7 +59,7 @@ public final class Balancer {
             return Outcome.refused(ErrorCode.INVALID_REPLICATION_FACTOR, "The replication factor must be at least 1.");
         }
         var builder = new PlanBuilder(new ClusterModel(image, load, settings), Integer.MAX_VALUE, Integer.MAX_VALUE);
-        // An internal topic would grow back, unless its replicas count as placed by hand.
+        // The balancer would grow an internal topic back, unless its replicas count as assigned manually.
         boolean againstSettings =
                 factor < ReplicationFactorGoal.internalFactors(load).getOrDefault(topic.name(), 0)
                         && factor < topic.replicationFactor();
@@ -85,7 +85,7 @@ public final class Balancer {
     private BalancerPlan plan(PlanBuilder builder, RebalanceState current) {
         var traffic = new TrafficGoal(builder, settings);
         Set<Integer> hot = traffic.hot();
-        // Slow moves for mere balance do not keep repair waiting.
+        // Only evacuations count here, so that slow rebalancing does not delay a repair or a drain.
         builder.countCopiesInProgress(Balancer::isEvacuation);
         new EvacuationGoal(builder, settings).plan();
         ReplicationFactorGoal.growInternalTopics(builder, image, load);
@@ -118,7 +118,7 @@ public final class Balancer {
         }
     }
 
-    /** A broker that is away for a moment must not make replicas move there and back. */
+    /** A broker that is down briefly must not cause replicas to be reassigned away and back. */
     private boolean isSteady(PlanBuilder builder, boolean requested) {
         List<Integer> down = model.brokers.stream()
                 .filter(broker -> !broker.active && !broker.draining && broker.replicas > 0)
@@ -140,7 +140,7 @@ public final class Balancer {
                         && requireNonNull(partition.reassignment()).cause().isAutomatic());
     }
 
-    /** A skew that was made by hand is no reason to move the rest. */
+    /** A skew that comes only from pinned partitions is no reason to reassign the others. */
     private boolean hasDrifted() {
         return (isSkewed(broker -> broker.replicas) && isSkewed(broker -> broker.movable.size()))
                 || (isSkewed(broker -> broker.leaders)

@@ -5,11 +5,11 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * The balancer's answer. Its moves belong together: start all or none.
+ * The balancer's result. The reassignments depend on each other: start all or none.
  *
- * @param partial whether more moves would follow these
- * @param blockers a sentence for each thing that is held back
- * @param rebalanceState what the image is to say once the moves have started
+ * @param partial whether more reassignments would follow these
+ * @param blockers a sentence for each thing that the balancer cannot do yet
+ * @param rebalanceState the image's state once the reassignments have started
  * @param hotBrokers the brokers that carry too much traffic at this moment
  */
 public record BalancerPlan(

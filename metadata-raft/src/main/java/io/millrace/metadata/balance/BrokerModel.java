@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
-/** A broker as it would be after the moves under way and those planned so far. */
+/** A broker as it would be after the reassignments in progress and those planned so far. */
 final class BrokerModel {
     static final Comparator<BrokerModel> BY_REPLICAS = Comparator.comparingInt(broker -> broker.replicas);
     static final Comparator<BrokerModel> BY_LEADERS = Comparator.comparingInt(broker -> broker.leaders);
@@ -14,7 +14,7 @@ final class BrokerModel {
 
     final int id;
 
-    /** Brokers without a rack share one. */
+    /** The rack's number in the {@link ClusterModel}. Brokers without a rack share one number. */
     final int rack;
 
     final boolean registered;
@@ -22,21 +22,24 @@ final class BrokerModel {
     final boolean draining;
     final long steadyMs;
 
-    /** Its replicas that the balancer is free to move. */
+    /** The broker's replicas that the balancer is free to reassign. */
     final List<PartitionModel> movable = new ArrayList<>();
 
     int replicas;
 
-    /** Partitions that prefer it. */
+    /** How many partitions have this broker as their preferred leader. */
     int leaders;
 
     /** Bytes a second, in and out. */
     long traffic;
 
-    /** What its fullest directory can take within the limit. Space that a move will free is not counted on. */
+    /**
+     * The bytes that the fullest directory can take within the disk limit. Space that a reassignment will free does not
+     * count.
+     */
     long roomBytes = Long.MAX_VALUE;
 
-    /** The index of a directory that is so full that it must shed replicas, or -1. */
+    /** The index of a directory that is so full that replicas must leave it, or -1. */
     int overfullDirectory = -1;
 
     BrokerModel(RegisteredBroker broker, boolean registered, int rack, long steadyMs) {
@@ -56,7 +59,7 @@ final class BrokerModel {
         return roomBytes > partition.bytes;
     }
 
-    /** Shedding starts well above the limit on filling, so that a broker does not do both by turns. */
+    /** A directory is overfull only well above the disk limit, so that it is not filled and emptied by turns. */
     void measure(List<LoadReport.Directory> directories, int maxPercent) {
         for (int index = 0; index < directories.size(); index++) {
             LoadReport.Directory directory = directories.get(index);

@@ -5,10 +5,10 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What a controller has seen of the brokers beside its image, by broker id.
+ * What the active controller knows of the brokers beyond the image, by broker id.
  *
- * @param reports the latest of each; a broker without one is taken to have room
- * @param steadyMs how long each has been up, or down, without a break
- * @param overloaded those that have carried too much traffic for long enough to shed some
+ * @param reports each broker's latest; a broker without one is assumed to have disk space
+ * @param steadyMs how long each broker has been continuously active, or continuously fenced
+ * @param overloaded the brokers that have carried too much traffic for long enough to be relieved
  */
 public record ClusterLoad(Map<Integer, LoadReport> reports, Map<Integer, Long> steadyMs, Set<Integer> overloaded) {}

@@ -20,14 +20,14 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The cluster in a form on which moves can be tried out. Moves under way count as done. */
+/** A mutable model of the cluster on which reassignments are tried. Those in progress count as complete. */
 final class ClusterModel {
     final List<PartitionModel> partitions;
 
     /** In order of id, with unregistered brokers that partitions still name. */
     final Collection<BrokerModel> brokers;
 
-    /** The hosts that take replicas. */
+    /** The brokers that can be given replicas: active, and not draining. */
     final List<BrokerModel> usableBrokers;
 
     private final ClusterImage image;
@@ -63,7 +63,7 @@ final class ClusterModel {
         return partitions.subList(first, first + topic.partitionCount());
     }
 
-    /** What a host has reported in one of its directories. */
+    /** The partitions that a broker has reported in one of its log directories. */
     List<PartitionModel> partitionsIn(BrokerModel broker, int directory) {
         LoadReport report = requireNonNull(load.reports().get(broker.id));
         return IntStream.range(0, report.getPartitionCount())
@@ -85,7 +85,7 @@ final class ClusterModel {
         return broker;
     }
 
-    /** The best place for another replica: an unused rack, then few replicas. Null if none has room. */
+    /** The best broker for another replica: an unused rack first, then few replicas. Null if none has disk space. */
     @Nullable
     BrokerModel bestBrokerFor(PartitionModel partition, @Nullable BrokerModel leaving) {
         BrokerModel best = null;
@@ -145,7 +145,7 @@ final class ClusterModel {
         }
     }
 
-    /** Null if the report speaks of a partition that this image lacks. */
+    /** Null if the report names a partition that this image lacks. */
     private @Nullable PartitionModel partitionAt(LoadReport report, int row) {
         Integer first = firstPartitionIndexes.get(new UUID(report.getTopicIdHigh(row), report.getTopicIdLow(row)));
         int index = report.getPartition(row);

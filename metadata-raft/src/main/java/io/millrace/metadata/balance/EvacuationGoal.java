@@ -4,16 +4,16 @@ import io.millrace.metadata.image.PartitionReassignment;
 import java.util.ArrayList;
 import java.util.Comparator;
 
-/** Finds new homes for the replicas of brokers that are gone or draining, hand-placed ones too. */
+/** Reassigns the replicas of brokers that are gone or draining, including those of pinned partitions. */
 final class EvacuationGoal {
-    /** Long enough for a restart, after which the copy goes on where it was. */
+    /** Long enough for a broker restart, after which copying resumes. */
     private static final long STALL_TIMEOUT_MS = 60_000;
 
     private final PlanBuilder builder;
     private final ClusterModel model;
     private final BalanceSettings settings;
 
-    /** Of the brokers that should be up and hold replicas. */
+    /** Counts of brokers: those that hold replicas and are down, and those plus the active ones. */
     private final long down;
 
     private final long expected;
@@ -58,7 +58,7 @@ final class EvacuationGoal {
         return broker.draining || isGone(broker, settings);
     }
 
-    /** The next plan then finds another place, if there is still need. */
+    /** Cancels an automatic reassignment whose new broker stays down. The next plan chooses another broker. */
     private boolean cancelIfStalled(PartitionModel partition) {
         PartitionReassignment reassignment = partition.state.reassignment();
         boolean stalled = reassignment != null
@@ -79,7 +79,7 @@ final class EvacuationGoal {
     private void evacuate(PartitionModel partition, BrokerModel from) {
         boolean drains = from.draining && from.registered;
         String held = (drains ? "The drain of broker " : "Repair for broker ") + from.id + " is held back: ";
-        // So many at once are more likely cut off than dead, and copying all of it would swamp the rest.
+        // Many brokers down at once suggests a network partition, and copying their data would overload the rest.
         if (from.registered && !drains && down * 100 > expected * settings.repairMaxDownPercent()) {
             builder.block(
                     partition,

@@ -12,15 +12,15 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Evens out preferred leaders, which copies nothing. A broker with too many may share no partition with one that has
- * too few, so a leadership is passed along a chain of brokers, each of which takes one and gives another.
+ * Rebalances preferred leaders, which copies no data. A broker with too many leaders may share no partition with one
+ * that has too few, so leadership is passed along a chain of brokers, each of which gains one and loses another.
  */
 final class LeaderCountGoal {
     private final PlanBuilder builder;
     private final ClusterModel model;
     private final TopicSurplus surplus;
 
-    /** Hosts from which no chain leads to one with fewer. */
+    /** Brokers from which no chain reaches a broker with fewer leaders. */
     private final Set<BrokerModel> blocked = new HashSet<>();
 
     LeaderCountGoal(PlanBuilder builder) {

@@ -6,11 +6,11 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A partition as it would be after its move under way and those planned so far. */
+/** A partition as it would be after its reassignment in progress and those planned so far. */
 final class PartitionModel {
     final Topic topic;
 
-    /** The topic's place in the image, for counting in arrays. */
+    /** The topic's position in the image, for use as an array index. */
     final int topicNumber;
 
     final int index;
@@ -36,7 +36,7 @@ final class PartitionModel {
         return replicas.get(0);
     }
 
-    /** Every replica takes the writes in. The leader also sends them to the others, and serves the readers. */
+    /** Every replica receives the writes. The leader also sends them to the followers, and serves the consumers. */
     long trafficOn(BrokerModel broker) {
         return writeRate + (broker == leader() ? leaderTraffic() : 0);
     }
@@ -45,7 +45,7 @@ final class PartitionModel {
         return writeRate * (replicas.size() - 1) + readRate;
     }
 
-    /** How many of its replicas are in that host's rack, apart from one that is leaving. */
+    /** How many replicas are in that broker's rack, not counting {@code leaving}. */
     int replicasInRackOf(BrokerModel broker, @Nullable BrokerModel leaving) {
         int mates = 0;
         for (int slot = 0; slot < replicas.size(); slot++) {
@@ -55,7 +55,7 @@ final class PartitionModel {
         return mates;
     }
 
-    /** Whether the replica could go there without being spread over racks any worse. */
+    /** Whether the replica could go from one broker to the other without a worse spread over racks. */
     boolean canRelocate(BrokerModel from, BrokerModel to) {
         return !replicas.contains(to) && replicasInRackOf(to, from) <= replicasInRackOf(from, from);
     }

@@ -8,13 +8,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** The moves and holds of one plan as it is drawn up, and how many more moves it may have. */
+/** Collects the reassignments and blockers of one plan, and limits how many reassignments it has. */
 final class PlanBuilder {
     final ClusterModel model;
 
     private final Map<PartitionModel, PartitionReassignment.Cause> moved = new LinkedHashMap<>();
 
-    /** By reason. */
+    /** The blocked partitions, by reason. */
     private final Map<String, Held> held = new LinkedHashMap<>();
 
     private final List<String> notes = new ArrayList<>();
@@ -31,7 +31,7 @@ final class PlanBuilder {
         this.maxReassignments = maxReassignments;
     }
 
-    /** Ask only with a move in hand, since a no marks the plan as partial. */
+    /** Call it only with a reassignment to make, since returning false marks the plan as partial. */
     boolean mayCopy() {
         partial |= copiesLeft <= 0;
         return copiesLeft > 0 && mayReorder();
@@ -42,11 +42,11 @@ final class PlanBuilder {
         return moved.size() < maxReassignments;
     }
 
-    /** The copies under way for these causes leave that much less room. */
+    /** Deducts the reassignments with these causes that are copying data from the plan's limit on copies. */
     void countCopiesInProgress(Predicate<PartitionReassignment.Cause> causes) {
         for (PartitionModel partition : model.partitions) {
             PartitionReassignment reassign = partition.state.reassignment();
-            // A move that cannot get on must not keep the others waiting.
+            // A reassignment that is stalled must not delay the others.
             if (reassign != null && causes.test(reassign.cause()) && isCopying(partition)) {
                 copiesLeft--;
             }
@@ -60,7 +60,7 @@ final class PlanBuilder {
         model.assign(partition, target);
     }
 
-    /** Rises with every move, so that a caller can tell whether a step made any. */
+    /** Rises with every reassignment, so that a caller can tell whether a goal made any. */
     int changes() {
         return changes;
     }

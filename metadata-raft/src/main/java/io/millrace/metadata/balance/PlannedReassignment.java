@@ -4,9 +4,9 @@ import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.PartitionReassignment;
 
 /**
- * One step of a plan.
+ * One reassignment of a plan.
  *
- * @param reassignment from the replicas that the partition had, or was heading for, in the image that was planned on
+ * @param reassignment its origin is the partition's target replicas in the image that the plan was made from
  * @param bytes to be copied
  */
 public record PlannedReassignment(PartitionId id, PartitionReassignment reassignment, long bytes) {}

@@ -9,15 +9,16 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Spreads each partition over racks, and then replicas over brokers. A replica goes straight from a full broker to an
- * empty one, and only across a gap of two or more, so none moves twice and the end is certain.
+ * Spreads each partition over racks, and then rebalances replica counts. A replica goes straight from a broker with
+ * many to one with few, and only if their counts differ by two or more, so none is reassigned twice and planning
+ * terminates.
  */
 final class ReplicaCountGoal {
     private final PlanBuilder builder;
     private final ClusterModel model;
     private final TopicSurplus surplus;
 
-    /** Pairs between which nothing could move. */
+    /** Pairs of source and destination between which no replica can be reassigned. */
     private final Set<List<BrokerModel>> blocked = new HashSet<>();
 
     ReplicaCountGoal(PlanBuilder builder) {
@@ -54,7 +55,7 @@ final class ReplicaCountGoal {
         }
     }
 
-    /** Whether one rack has two more of its replicas than another. */
+    /** Whether one rack has at least two more of the partition's replicas than another. */
     private static boolean isCrowded(PartitionModel partition, int[] racks) {
         int most = 0;
         int fewest = Integer.MAX_VALUE;

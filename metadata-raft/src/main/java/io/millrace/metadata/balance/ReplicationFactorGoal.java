@@ -13,11 +13,11 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Gives partitions more replicas or fewer. */
+/** Changes the replication factor of partitions. */
 final class ReplicationFactorGoal {
     private ReplicationFactorGoal() {}
 
-    /** Returns false, and leaves the partition, if no broker is there or has room for a replica that it needs. */
+    /** Returns false, and changes nothing, if too few brokers are usable or have disk space. */
     static boolean resize(
             PlanBuilder builder, PartitionModel partition, int factor, PartitionReassignment.Cause cause) {
         long candidates = builder.model.usableBrokers.stream()
@@ -45,7 +45,7 @@ final class ReplicationFactorGoal {
         return true;
     }
 
-    /** Where brokers' settings differ, the highest factor holds. */
+    /** The replication factor of each internal topic. Where brokers' settings differ, the highest holds. */
     static Map<String, Integer> internalFactors(ClusterLoad load) {
         var factors = new TreeMap<String, Integer>();
         load.reports()
@@ -55,7 +55,7 @@ final class ReplicationFactorGoal {
         return factors;
     }
 
-    /** An internal topic starts as small as the cluster is at the time. */
+    /** An internal topic is created with no more replicas than there are brokers, and grows as brokers join. */
     static void growInternalTopics(PlanBuilder builder, ClusterImage image, ClusterLoad load) {
         internalFactors(load).forEach((name, wanted) -> {
             Topic topic = image.topic(name);
@@ -73,7 +73,7 @@ final class ReplicationFactorGoal {
         });
     }
 
-    /** What holds the fewest records goes first, and the leader only for the sake of racks. */
+    /** The greatest is removed first: replicas with the fewest records, and the leader only for the rack spread. */
     private static Comparator<BrokerModel> removalOrder(PartitionModel partition) {
         Partition state = partition.state;
         return Comparator.comparing(

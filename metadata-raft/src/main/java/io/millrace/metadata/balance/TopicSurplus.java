@@ -8,7 +8,10 @@ import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Of each topic, how much more one host has than another. Moving from the largest surplus spreads every topic. */
+/**
+ * For each topic, how many more replicas or leaders one broker has than another. Reassigning from the topic with the
+ * largest surplus spreads every topic evenly.
+ */
 final class TopicSurplus {
     private final int[] byTopic;
 
@@ -19,7 +22,7 @@ final class TopicSurplus {
     /**
      * The candidate on {@code from} whose topic has the largest surplus, and of those the cheapest.
      *
-     * @param counts whether an item on a host is what is being evened out
+     * @param counts whether a partition on a broker counts towards what is being rebalanced
      */
     @Nullable
     PartitionModel pick(

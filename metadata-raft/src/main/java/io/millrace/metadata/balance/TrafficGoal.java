@@ -15,22 +15,22 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Relieves brokers that carry too much traffic, of leaders if that can be done and else of replicas. A busy partition is
- * traded for a quiet one, so the counts stay as they are and evening out has nothing to undo. No trade leaves its
- * taker worse off than its giver, unless the taker stays well short of being hot itself.
+ * Relieves brokers that carry too much traffic, of leaders if possible and otherwise of replicas. A busy partition is
+ * swapped for a quiet one, so the counts stay as they are and the count goals have nothing to undo. No swap leaves the
+ * destination busier than the source, unless the destination stays well short of being hot.
  */
 final class TrafficGoal {
-    // Both are multiples of the mean.
+    // Both are multiples of the mean traffic of a broker.
     private static final double HOT = 1.3;
     private static final double RELIEVED = 1.15;
 
-    /** A trade that gains less than this share of a broker's traffic is within the noise. */
+    /** A swap that gains less than this share of a broker's traffic is within the noise. */
     private static final double LEAST_GAIN = 0.002;
 
-    /** For one broker in one plan. It is busy, so it should not feed many copies at once. */
+    /** For one broker in one plan. The broker is overloaded, so it should not serve many copies at once. */
     private static final int MAX_REPLICA_TRADES = 32;
 
-    /** {@code quiet} is null where the counts are no less even without it. */
+    /** {@code quiet} is null if giving nothing back leaves the counts no less balanced. */
     private record Swap(
             BrokerModel destination,
             PartitionModel busy,
@@ -125,7 +125,7 @@ final class TrafficGoal {
         }
     }
 
-    /** With the least loaded broker that can be traded with. Those that cannot are struck off the candidates. */
+    /** A swap with the least loaded broker that allows one. Brokers that allow none are removed from the list. */
     private static @Nullable Swap best(List<BrokerModel> candidates, Function<BrokerModel, @Nullable Swap> tradeWith) {
         candidates.sort(BrokerModel.BY_TRAFFIC);
         for (; !candidates.isEmpty(); candidates.remove(0)) {
@@ -137,7 +137,7 @@ final class TrafficGoal {
         return null;
     }
 
-    /** Among the partitions that both have a replica of. */
+    /** Swaps leadership among the partitions of which both brokers have a replica. */
     private @Nullable Swap leaderTrade(BrokerModel source, BrokerModel destination, List<PartitionModel> shared) {
         return swap(
                 source,
@@ -147,7 +147,7 @@ final class TrafficGoal {
                 (partition, broker) -> partition.leaderTraffic());
     }
 
-    /** Leader is traded for leader, and follower for follower. */
+    /** Swaps a leader replica for a leader replica, or a follower for a follower. */
     private @Nullable Swap replicaTrade(BrokerModel source, BrokerModel destination, boolean leads) {
         return swap(
                 source,

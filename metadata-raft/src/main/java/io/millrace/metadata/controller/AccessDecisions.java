@@ -13,7 +13,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.stream.Stream;
 
-/** Stores ACLs, credentials and quotas, of which every broker holds all in its heap. */
+/** Changes ACLs, credentials and quotas. Their number is limited, since every broker holds all in its heap. */
 final class AccessDecisions {
     static final int MAX_OF_EACH = 100_000;
 

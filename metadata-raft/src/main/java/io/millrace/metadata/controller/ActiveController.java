@@ -24,7 +24,10 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One spell as the active controller. Nothing in it outlives the spell: brokers tell a successor all that it needs. */
+/**
+ * The state of the active controller for one controller epoch. It is dropped when leadership of the quorum is lost:
+ * what is not in the image, brokers report again to the next active controller.
+ */
 final class ActiveController {
     private static final Logger LOG = LoggerFactory.getLogger(ActiveController.class);
 
@@ -67,7 +70,7 @@ final class ActiveController {
             return () -> LOG.info("Node {} is the active controller in epoch {}", settings.nodeId(), term);
         });
         decisions.offer(draft -> {
-            // A controller of an earlier release had another default.
+            // A controller of an earlier release may have stored another default for the minimum ISR.
             draft.image().topics().forEach(topic -> ConfigDecisions.applyMinIsr(draft, topic));
             return () -> {};
         });
@@ -131,7 +134,7 @@ final class ActiveController {
         } else if (RegistrationCheck.isDifferentQuorum(hello.getVoters(), log.voters())) {
             stream.reject(RegistrationCheck.foreign("node " + settings.nodeId() + " has founded a quorum of its own"));
         } else if (hello.getImageVersion() > image.version()) {
-            stream.close(); // The broker has heard from a later controller.
+            stream.close(); // The broker has seen a later controller, so this one is stale.
         } else {
             streams.add(stream);
             if (hello.getImageVersion() < image.version()) {
@@ -155,7 +158,7 @@ final class ActiveController {
         return log.voters();
     }
 
-    /** If the outcome is unknown, the broker should repeat the call to whoever leads next. */
+    /** Runs {@code onUnknown} if the outcome is unknown: the broker must repeat the call to the next controller. */
     void changeVoters(Call call, Consumer<Outcome<Done>> onOutcome, Runnable onUnknown) {
         var change = call.hasAddVoter()
                 ? log.addVoter(call.getAddVoter(), call.getRepeated())
@@ -164,7 +167,7 @@ final class ActiveController {
                 (outcome, failure) -> loop.execute(failure == null ? () -> onOutcome.accept(outcome) : onUnknown));
     }
 
-    /** Brokers follow the log through their streams, which makes those that do not vote its observers. */
+    /** Reports brokers that are not voters as observers, as KRaft does, since they follow the metadata log. */
     QuorumReport describeQuorum() {
         var report = log.describe().toBuilder();
         var observers = new TreeMap<Integer, QuorumReport.Member>();
@@ -217,7 +220,7 @@ final class ActiveController {
             streams.forEach(BrokerSession::resetTimeout);
         }
         lastTickMs = loop.nowMs();
-        // Closing also bounds what can pile up for a broker that does not read.
+        // Closing also bounds the messages that can queue up for a broker that does not read.
         streams.stream().filter(BrokerSession::hasTimedOut).toList().forEach(BrokerSession::close);
         image.brokers().forEach(broker -> heartbeats.check(broker, isLinked(broker)));
         balancerDriver.tick();

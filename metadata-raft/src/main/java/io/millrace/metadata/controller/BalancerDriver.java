@@ -32,17 +32,17 @@ import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Asks the balancer for plans and starts their moves. It plans on another thread, so that failover never waits. */
+/** Runs the {@link Balancer} and starts its reassignments. Planning has its own thread, so failover never waits. */
 final class BalancerDriver {
     private static final Logger LOG = LoggerFactory.getLogger(BalancerDriver.class);
 
     private static final long BUSY_PAUSE_MS = 100;
     private static final long IDLE_PAUSE_MS = 2000;
 
-    /** With nothing to do, planning takes at most one part in this many of a core. */
+    /** When idle, the pause between plans is this multiple of the time that planning took. */
     private static final int IDLE_SHARE = 20;
 
-    /** How long a new controller waits for every broker's first report. */
+    /** How long a new controller waits for every broker's first load report. */
     private static final long REPORT_TIMEOUT_MS = 5000;
 
     private static final long WARNING_INTERVAL_MS = 60_000;
@@ -128,7 +128,7 @@ final class BalancerDriver {
         }
     }
 
-    /** Answers on the loop. */
+    /** Plans a rebalance without starting it. The callback runs on the controller's loop. */
     void preview(Consumer<Outcome<BalanceReport>> answer) {
         if (waitingPreviews >= MAX_WAITING_PREVIEWS) {
             answer.accept(Outcome.refused(
@@ -147,7 +147,7 @@ final class BalancerDriver {
         BalancerPlan plan(ClusterImage image, ClusterLoad clusterLoad, BalanceSettings settings);
     }
 
-    /** A fault in the balancer would stop one controller after the other, and the cluster can do without it. */
+    /** A bug in the balancer is only logged: if it were fatal, it would stop one controller after another. */
     private void runPlanner(Planning task, Consumer<Outcome<BalancerPlan>> onResult) {
         ClusterImage basis = image;
         ClusterLoad clusterLoad = clusterLoad();
@@ -200,7 +200,7 @@ final class BalancerDriver {
         }
     }
 
-    /** Whether brokers, settings and the partitions to be moved are as they were when the plan was made. */
+    /** Whether the brokers, the settings and the plan's partitions are as they were when the plan was made. */
     private static boolean isCurrent(BalancerPlan plan, ClusterImage basis, ClusterImage now) {
         return List.copyOf(basis.brokers()).equals(List.copyOf(now.brokers()))
                 && basis.rebalanceState() == now.rebalanceState()
@@ -228,7 +228,7 @@ final class BalancerDriver {
     }
 
     private void warnOfBlockers(List<String> blockers) {
-        // Every rolling restart holds evening out back, so only what lasts is worth a warning.
+        // Every rolling restart blocks rebalancing briefly, so only a blocker that lasts is logged.
         if (blockers.isEmpty()) {
             nextWarningMs = loop.nowMs() + REPORT_TIMEOUT_MS;
         } else if (loop.nowMs() >= nextWarningMs) {

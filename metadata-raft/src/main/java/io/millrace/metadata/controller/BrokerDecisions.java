@@ -21,15 +21,16 @@ import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
-/** What a broker's coming and going means for its partitions. */
+/** Registers, fences, drains and unregisters brokers (KIP-631), and updates their partitions to match. */
 final class BrokerDecisions {
     private BrokerDecisions() {}
 
     /**
-     * A new process starts out fenced and outside every ISR, so it can lead only under a new leader epoch.
+     * Registers a new process of a broker. It starts fenced and outside every ISR, so it can lead only under a new
+     * leader epoch. After an unclean shutdown or a loss of data it also leaves every ELR (KIP-966).
      *
-     * @param cleanShutdownEpoch the broker epoch under which its predecessor flushed everything, or -1
-     * @param lostData whether it found flushed records missing
+     * @param cleanShutdownEpoch the broker epoch under which the previous process flushed everything, or -1
+     * @param lostData whether the broker found flushed records missing
      */
     static void register(
             MetadataDraft draft, BrokerRegistration registration, long cleanShutdownEpoch, boolean lostData) {
@@ -54,7 +55,7 @@ final class BrokerDecisions {
         });
     }
 
-    /** The default comes from the controller's file where the broker's has none, so it can change with the controller. */
+    /** A broker with no {@code min.insync.replicas} of its own uses the active controller's, which can change. */
     static void setDefaultMinIsr(MetadataDraft draft, RegisteredBroker broker, int minIsr) {
         if (broker.registration().defaultMinIsr() != minIsr) {
             draft.add(new BrokerChanged(new RegisteredBroker(
@@ -66,7 +67,7 @@ final class BrokerDecisions {
         }
     }
 
-    /** A broker that turns active takes the leaderless partitions it is eligible for; any other gives up its own. */
+    /** An unfenced broker can be elected for leaderless partitions. In any other state it leaves its ISRs. */
     static void changeState(MetadataDraft draft, RegisteredBroker broker, RegisteredBroker.State state) {
         draft.add(new BrokerChanged(broker.withState(state)));
         editPartitionsOf(
@@ -80,7 +81,7 @@ final class BrokerDecisions {
         }
     }
 
-    /** The controller empties a draining broker by itself. */
+    /** Marks a broker as draining, or ends that. The balancer reassigns a draining broker's replicas. */
     static Outcome<Done> drain(MetadataDraft draft, int brokerId, boolean draining) {
         ClusterImage image = draft.image();
         RegisteredBroker broker = image.broker(brokerId);
@@ -109,7 +110,7 @@ final class BrokerDecisions {
         return Done.OK;
     }
 
-    /** A broker that is down may go with its replicas, which are then rebuilt without the usual wait. */
+    /** A fenced broker may be unregistered with its replicas, which are then repaired without the usual delay. */
     static Outcome<Done> unregister(MetadataDraft draft, int brokerId, boolean votes, boolean repeated) {
         ClusterImage image = draft.image();
         RegisteredBroker broker = image.broker(brokerId);

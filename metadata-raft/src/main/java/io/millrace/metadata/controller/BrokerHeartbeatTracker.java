@@ -13,13 +13,16 @@ import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Fences brokers that fall silent or whose port is closed, and lets caught-up ones back in. */
+/**
+ * Fences brokers whose session times out or whose port is closed, and unfences those that have caught up with the
+ * metadata (KIP-631).
+ */
 final class BrokerHeartbeatTracker {
     static final long TICK_MS = 50;
 
     private static final Logger LOG = LoggerFactory.getLogger(BrokerHeartbeatTracker.class);
 
-    /** What is known of one broker process. */
+    /** The heartbeat state of one broker epoch. */
     private static final class TrackedBroker {
         final int brokerId;
         final long epoch;
@@ -77,12 +80,12 @@ final class BrokerHeartbeatTracker {
         }
     }
 
-    /** The controller itself was paused, so the silence says nothing of the brokers. */
+    /** For when the controller itself was paused, so that missing heartbeats say nothing of the brokers. */
     void resetTimeouts() {
         trackedBrokers.values().forEach(tracked -> tracked.lastHeartbeatMs = loop.nowMs());
     }
 
-    /** Its node was the controller, and the election came only after that had been silent for a good while. */
+    /** For the broker on the previous controller's node, which has been unresponsive for an election timeout. */
     void shortenFirstTimeout(RegisteredBroker broker) {
         tracked(broker).lastHeartbeatMs -= sessionTimeoutMs / 2;
     }

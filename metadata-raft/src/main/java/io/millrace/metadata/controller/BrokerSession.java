@@ -63,12 +63,12 @@ final class BrokerSession {
         lastMessageMs = active.nowMs();
     }
 
-    /** How many records of the image it had yet to see at its last heartbeat. */
+    /** How many metadata records the broker was behind at its last heartbeat. */
     long lag() {
         return active.image().version() - imageVersion;
     }
 
-    /** Whether this is the stream of that very process. */
+    /** Whether this stream is from the broker's registered incarnation. */
     boolean belongsTo(RegisteredBroker broker) {
         return broker.registration().incarnation().equals(registration.incarnation());
     }
@@ -136,7 +136,7 @@ final class BrokerSession {
 
     private void onPartitionNews(RegisteredBroker sender, PartitionNews news) {
         if (waitingNews >= MAX_WAITING_NEWS) {
-            return; // The broker will repeat it.
+            return; // The broker repeats it until the partition changes.
         }
         waitingNews++;
         active.decisions().submitUrgent(draft -> {
@@ -147,7 +147,7 @@ final class BrokerSession {
         });
     }
 
-    /** The reply follows the change down the same stream, so the broker's image shows it by then. */
+    /** The response follows the call's change on the same stream, so the broker's image has the change by then. */
     private void onCall(Call call) {
         if (call.hasAddVoter() || call.hasRemoveVoter()) {
             active.changeVoters(call, outcome -> replyToVoterChange(call, outcome), this::close);
@@ -155,7 +155,7 @@ final class BrokerSession {
         }
         boolean queued = active.decisions().offer(draft -> {
             if (closed) {
-                return () -> {}; // The broker repeats it on its next stream.
+                return () -> {}; // The broker repeats the call on its next stream.
             }
             CallReply reply = CallDispatcher.dispatch(draft, call, active);
             return () -> {

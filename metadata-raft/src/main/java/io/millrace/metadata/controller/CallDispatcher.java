@@ -9,7 +9,7 @@ import io.millrace.metadata.proto.CallReply;
 import io.millrace.metadata.proto.QuorumReport;
 import io.millrace.metadata.proto.ReserveProducerIds;
 
-/** The dispatch table for what brokers ask on their clients' behalf. */
+/** Routes each admin call that a broker forwards to the decision that handles it. */
 final class CallDispatcher {
     private CallDispatcher() {}
 
@@ -31,7 +31,7 @@ final class CallDispatcher {
                 ConfigDecisions.replace(target, call.getReplaceConfigs()).map(applied -> reply.setOvertaken(!applied));
             case CATCH_UP -> {
                 if (call.getCatchUp().getProveOffice()) {
-                    // It changes nothing, but a deposed controller cannot commit it.
+                    // The record changes nothing, but only the current leader of the quorum can commit it.
                     target.add(new ProducerIdsReserved(target.image().nextProducerId()));
                 }
                 yield Outcome.ok(reply);

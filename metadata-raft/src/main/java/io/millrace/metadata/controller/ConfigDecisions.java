@@ -16,13 +16,13 @@ import io.millrace.metadata.proto.ReplaceConfigs;
 import java.util.Map;
 import java.util.Objects;
 
-/** Replaces a resource's configs, which a broker has validated, and draws the consequences for partitions. */
+/** Replaces a resource's configs, which a broker has validated, and updates the partitions that they affect. */
 final class ConfigDecisions {
     static final int MAX_CONFIGURED_GROUPS = 10_000;
 
     private ConfigDecisions() {}
 
-    /** Gives false, and adds nothing to the draft, if the request was worked out from configs that have since changed. */
+    /** A compare-and-set: gives false, and adds nothing to the draft, unless the configs are the expected ones. */
     static Outcome<Boolean> replace(MetadataDraft draft, ReplaceConfigs request) {
         ClusterImage image = draft.image();
         ConfigResource resource = MetadataProtos.resource(request.getResource());
@@ -62,8 +62,9 @@ final class ConfigDecisions {
     }
 
     /**
-     * The minimum is part of a partition's state, so its leader learns of it in order with every change to the ISR.
-     * That is why the eligible can stay so for as long as the ISR is below the new minimum too.
+     * Updates the minimum ISR of a topic's partitions. The minimum is part of a partition's state, so the leader learns
+     * of it in order with every change of the ISR. That is why the ELR stays valid while the ISR is below the new
+     * minimum too.
      */
     static void applyMinIsr(MetadataDraft draft, Topic topic) {
         ClusterImage image = draft.image();

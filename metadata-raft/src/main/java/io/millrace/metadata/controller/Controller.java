@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A voter's controller: in office while its node leads the quorum, and a signpost to the leader otherwise. */
+/**
+ * A node's controller. It has an {@link ActiveController} while the node leads the quorum, and otherwise redirects
+ * brokers to the leader.
+ */
 public final class Controller implements MetadataLog.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Controller.class);
     private static final long RESUME_DELAY_MS = 100;
@@ -68,7 +71,7 @@ public final class Controller implements MetadataLog.Listener {
         });
     }
 
-    /** What this node has applied of the log. May be called on any thread. */
+    /** The image as far as this node has applied the log. May be called on any thread. */
     public ClusterImage image() {
         return image;
     }
@@ -93,14 +96,14 @@ public final class Controller implements MetadataLog.Listener {
         }
     }
 
-    /** The entry may yet commit. Starting afresh makes brokers repeat their calls, knowing that. */
+    /** The entry may still commit. Resigning closes the streams, so brokers resend their calls marked as repeated. */
     private void onCommitFailure(Throwable failure) {
         LOG.info("A metadata change did not commit: {}", failure.getMessage());
         resign();
         loop.schedule(RESUME_DELAY_MS, this::activate);
     }
 
-    /** A stream from its first message on. */
+    /** A broker's stream, which gets a {@link BrokerSession} with its Hello if this controller is active. */
     private final class IncomingStream {
         private final Pipe<ControllerMessage> out;
         private @Nullable BrokerSession stream;

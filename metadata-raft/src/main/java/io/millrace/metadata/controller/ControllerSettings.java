@@ -8,12 +8,12 @@ import java.util.Map;
 import java.util.function.Function;
 
 /**
- * What a controller needs to know.
+ * The settings of a controller.
  *
  * @param uncleanElections the default of {@code unclean.leader.election.enable}
- * @param topicDefaults what its file says of topics, for brokers whose own files do not
- * @param balancing the balancer's settings, which the configs in an image can change
- * @param bootstrapCredentials what the cluster starts with, if this is its first controller
+ * @param topicDefaults the topic defaults in the controller's settings file, for brokers whose files have none
+ * @param balancing the balancer's settings, which dynamic configs in an image can change
+ * @param bootstrapCredentials the SCRAM credentials that a new cluster starts with (KIP-900)
  */
 public record ControllerSettings(
         String clusterId,

@@ -11,16 +11,16 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** Takes decisions in turn and commits them, one entry at a time. Those that wait meanwhile share the next entry. */
+/** Makes decisions in order and commits them, with one log entry in flight. Waiting decisions share the next. */
 final class DecisionQueue {
     private static final int MAX_WAITING_CALLS = 20_000;
     private static final int MAX_DECISIONS_PER_ENTRY = 100;
     private static final int ENOUGH_RECORDS_PER_ENTRY = 10_000;
 
-    /** A call that is refused, or only validated, takes its time without adding records. Heartbeats wait meanwhile. */
+    /** Refused and validate-only calls take time without adding records, and heartbeats wait meanwhile. */
     private static final int ENOUGH_MS_PER_ENTRY = 50;
 
-    /** May be taken again on a newer image, so it changes nothing but the draft. */
+    /** May run again on a newer image, so it must change nothing but the draft. */
     interface Decision {
         /** Returns what to do once the draft has committed. */
         Runnable decide(MetadataDraft draft);
@@ -42,7 +42,7 @@ final class DecisionQueue {
         this.onFailure = onFailure;
     }
 
-    /** For failover, which must not wait behind users' calls. Callers keep at most a few per broker waiting. */
+    /** For failover, which must not wait behind admin calls. Unbounded: callers limit what they queue for a broker. */
     void submitUrgent(Decision decision) {
         urgent.add(decision);
         advance();

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The configs that bear on elections. Brokers have validated them. */
+/** Reads the configs that affect leader elections. Brokers have validated them. */
 final class ElectionConfigs {
     static final String MIN_ISR = "min.insync.replicas";
 
@@ -20,14 +20,14 @@ final class ElectionConfigs {
 
     private ElectionConfigs() {}
 
-    /** Where neither the topic nor the cluster says, and its replicas' files differ, the strictest holds. */
+    /** From the topic's configs, else the cluster's, else the highest default among the replicas' brokers. */
     static int minIsr(Map<String, String> configs, List<Integer> replicas, ClusterImage image) {
         String configured = configs.getOrDefault(MIN_ISR, image.configs(CLUSTER).get(MIN_ISR));
         return Math.min(
                 configured != null ? Integer.parseInt(configured) : strictestDefault(replicas, image), replicas.size());
     }
 
-    /** Gives 0 if the settings have none. */
+    /** Gives 0 if the settings have no {@code min.insync.replicas}. */
     static int minIsrIn(Map<String, String> settings) {
         return Integer.parseInt(settings.getOrDefault(MIN_ISR, "0"));
     }
@@ -41,14 +41,14 @@ final class ElectionConfigs {
         return strictest;
     }
 
-    /** The key that says after how many records a replica flushes. */
+    /** The name of the config that says after how many records a replica flushes. */
     static String flushKey(ConfigResource resource) {
         return resource.type() == ConfigResource.Type.TOPIC ? "flush.messages" : "log.flush.interval.messages";
     }
 
     /**
-     * Whether that process has flushed all that it ever acknowledged. A rule that changed in its lifetime proves
-     * nothing: the process may have died before it heard.
+     * Whether that broker process fsynced every record of the topic before acknowledging it. A flush config that
+     * changed after the process registered proves nothing: the process may have died before it saw the change.
      */
     static boolean syncedBeforeAcknowledging(Topic topic, RegisteredBroker process, ClusterImage image) {
         for (var resource : List.of(ConfigResource.topic(topic.name()), ConfigResource.broker(process.id()), CLUSTER)) {
@@ -63,7 +63,7 @@ final class ElectionConfigs {
         return process.registration().syncsByDefault();
     }
 
-    /** Of the settings for single nodes, only the active controller's count. */
+    /** From the topic's configs, else those of the active controller's node, else the cluster's. */
     static boolean allowsUncleanElection(Topic topic, ClusterImage image, boolean byDefault) {
         return Optional.ofNullable(topic.configs().get(UNCLEAN_ELECTION))
                 .or(() -> Optional.ofNullable(image.configs(ConfigResource.broker(image.controllerId()))

@@ -14,11 +14,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Elections that a user asks for. */
+/** Preferred and unclean leader elections that a user requests with ElectLeaders (KIP-460). */
 final class ElectionDecisions {
     private ElectionDecisions() {}
 
-    /** Of "all" partitions, those that need no election are left out of the answer. */
+    /** In a request for all partitions, those that need no election are left out of the response. */
     static Outcome<List<PartitionResult>> elect(
             MetadataDraft draft, ElectLeaders request, UncleanRecovery uncleanRecovery, boolean repeated) {
         var results = new ArrayList<PartitionResult>();

@@ -9,13 +9,13 @@ import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.proto.IsrProposal;
 import java.util.List;
 
-/** Rules on a leader's proposal for its ISR. */
+/** Decides on a leader's proposal to change its ISR, like Kafka's AlterPartition (KIP-497). */
 final class IsrDecisions {
     private IsrDecisions() {}
 
     /**
-     * A current proposal always raises the partition epoch, even if it is turned down. That is the leader's answer,
-     * and it voids any copy of the proposal that is still under way.
+     * A proposal for the current partition epoch always raises that epoch, even if the ISR is refused. The new epoch is
+     * the only response that the leader gets, and it voids any copy of the proposal that is still in flight.
      */
     static void decide(MetadataDraft draft, RegisteredBroker sender, IsrProposal proposal) {
         ClusterImage image = draft.image();
@@ -35,7 +35,7 @@ final class IsrDecisions {
     }
 
     private static boolean isAcceptable(IsrProposal proposal, Partition partition, ClusterImage image) {
-        // A joiner that has restarted since it caught up may have lost what it had.
+        // A joining replica that has restarted since it caught up may have lost records (KIP-903).
         return proposal.getIsrList().contains(partition.leader())
                 && partition.replicas().containsAll(proposal.getIsrList())
                 && proposal.getIsrList().stream()

@@ -12,9 +12,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** What the controller has seen of its brokers during its spell: their reports, and for how long things have held. */
+/** Tracks the brokers' load reports, and how long each broker has been active, fenced or overloaded. */
 final class LoadTracker {
-    /** One process that is up, or a broker that is down however often it starts in vain. */
+    /** An unbroken period in which a broker is active under one epoch, or fenced under any number of epochs. */
     private record StatePeriod(long activeEpoch, long sinceMs) {}
 
     private static final long DOWN = -1;
@@ -44,7 +44,7 @@ final class LoadTracker {
         reports.put(brokerId, report);
     }
 
-    /** After moves the reports are out of date, so a broker must show anew that it stays overloaded. */
+    /** A plan with reassignments makes the reports stale, so the time that brokers have been overloaded starts over. */
     void onPlan(BalancerPlan plan) {
         hotSinceMs.keySet().retainAll(plan.reassignments().isEmpty() ? plan.hotBrokers() : Set.of());
         plan.hotBrokers().forEach(id -> hotSinceMs.putIfAbsent(id, loop.nowMs()));

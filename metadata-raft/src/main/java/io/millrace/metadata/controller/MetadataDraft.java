@@ -16,7 +16,7 @@ import java.util.function.UnaryOperator;
 
 /** Records decided but not yet committed, and the image they would lead to, on which further decisions build. */
 final class MetadataDraft {
-    /** Their names can be long, and need not compress. */
+    /** Names in ACLs, credentials and quotas can be long, and may not compress. */
     private static final int WEIGHT_OF_ACCESS_RECORD = 25;
 
     private final long baseVersion;
@@ -37,7 +37,7 @@ final class MetadataDraft {
         return records.size();
     }
 
-    /** How much of an entry it fills, in records about partitions. */
+    /** An estimate of the size of the log entry, in units of one partition record. */
     int weight() {
         return weight;
     }

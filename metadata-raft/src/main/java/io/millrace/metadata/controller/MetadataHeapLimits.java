@@ -11,16 +11,16 @@ import io.millrace.metadata.image.RegisteredBroker;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Every broker holds the whole image, at each start too. So what clients store in it must fit the smallest heap. */
+/** Limits what clients store in the metadata. Every broker holds the whole image, so it must fit the smallest heap. */
 final class MetadataHeapLimits {
     private static final int HEAP_PARTS = 12;
 
-    /** So much of a topic's configs is within the heap that is allowed for its replicas. */
+    /** This much of a topic's configs is covered by the heap that is allowed for its replicas. */
     private static final int FREE_CONFIG_CHARS = 1024;
 
     private static final int HEAP_BYTES_PER_ENTRY = 400;
 
-    /** Three names of the greatest length. */
+    /** An ACL with three names of the maximum length. */
     private static final int MAX_HEAP_BYTES_PER_ENTRY = HEAP_BYTES_PER_ENTRY + 3000;
 
     private MetadataHeapLimits() {}
@@ -41,7 +41,7 @@ final class MetadataHeapLimits {
 
     static Outcome<Done> checkAccess(ClusterImage image, AccessImage after) {
         long entries = entriesOf(after);
-        // Adding up the names takes a look at each, which most clusters can be spared.
+        // Summing the names visits every entry, so it is skipped if even the worst case fits.
         if (entries <= entriesOf(image.access())
                 || check(image, "", entries * MAX_HEAP_BYTES_PER_ENTRY).isOk()) {
             return Done.OK;

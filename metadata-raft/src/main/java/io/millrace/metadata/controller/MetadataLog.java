@@ -12,15 +12,15 @@ import io.millrace.metadata.proto.VoterSet;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The replicated log as the controller sees it. Ratis provides it; a simulation may too. */
+/** The replicated metadata log as the controller sees it. Ratis implements it, and so does the simulation. */
 public interface MetadataLog {
     /**
-     * Completes after the listener has seen the change: true if it was applied, false if it was void. A failure leaves
-     * the outcome unknown.
+     * Completes after the listener has seen the change: true if it was applied, false if its base version was stale. A
+     * failure leaves the outcome unknown.
      */
     CompletableFuture<Boolean> append(MetadataChange change);
 
-    /** Where the quorum's leader is thought to be. */
+    /** The address of the quorum's leader, as far as this node knows. */
     @Nullable
     Address leaderAddress();
 
@@ -39,7 +39,7 @@ public interface MetadataLog {
 
     CompletableFuture<Outcome<Done>> removeVoter(RemoveVoter request, boolean repeated);
 
-    /** Hears of events in the order in which they happened, on any thread. */
+    /** Receives events in the order in which they happened, on any thread. */
     interface Listener {
         /** A committed change, or a snapshot if there is no {@code change}, led to this image. */
         void onImage(ClusterImage image, @Nullable MetadataChange change);

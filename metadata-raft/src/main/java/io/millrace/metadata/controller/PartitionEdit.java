@@ -13,7 +13,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One change to a partition. Every change goes through here, so the rules that tie its fields together hold. */
+/**
+ * One change to a partition's leader, ISR, ELR (eligible leader replicas, KIP-966) or replicas. Every change goes
+ * through this class, which keeps those fields and the epochs consistent.
+ */
 final class PartitionEdit {
     private final Topic topic;
     private final Partition before;
@@ -36,7 +39,7 @@ final class PartitionEdit {
         this.elr = new HashSet<>(before.elr());
         this.replicas = before.replicas();
         this.reassignment = before.reassignment();
-        // Replicas that are still empty must not raise the minimum, or writes would wait for the copying.
+        // Replicas that a reassignment adds must not raise the minimum ISR, or writes would wait for the copying.
         this.minIsr = minIsrOf(before.origin());
         this.leader = before.leader();
         this.pinned = before.pinned();
@@ -49,7 +52,7 @@ final class PartitionEdit {
         return new Partition(List.copyOf(replicas), isr, List.of(), isr, isr.get(0), 0, 0, minIsr, pinned, null);
     }
 
-    /** It has every committed record, and keeps that standing for as long as the ISR is too small to commit more. */
+    /** The replica has every committed record, so it joins the ELR for as long as the ISR is below its minimum. */
     PartitionEdit removeFromIsr(int brokerId) {
         if (isr.remove(brokerId)) {
             elr.add(brokerId);
@@ -60,20 +63,20 @@ final class PartitionEdit {
         return this;
     }
 
-    /** It may have lost records that it had confirmed. */
+    /** For a replica that may have lost records that it had confirmed. */
     PartitionEdit removeFromIsrAndElr(int brokerId) {
         removeFromIsr(brokerId);
         elr.remove(brokerId);
         return this;
     }
 
-    /** Its process goes on, so a new leader epoch has to void what it has confirmed. */
+    /** For a faulty replica whose broker keeps running: a new leader epoch voids what the replica has confirmed. */
     PartitionEdit removeAndBumpEpoch(int brokerId) {
         bumpsLeaderEpoch = true;
         return removeFromIsrAndElr(brokerId);
     }
 
-    /** The leader's own word on who is in sync, which also shows that it is alive. */
+    /** Sets the ISR that the leader proposed. That shows the leader to be alive, so the last known ELR may shrink. */
     PartitionEdit alterIsr(Collection<Integer> newIsr) {
         before.isr().stream().filter(id -> !newIsr.contains(id)).forEach(this::removeFromIsr);
         isr.addAll(newIsr);
@@ -82,7 +85,7 @@ final class PartitionEdit {
         return this;
     }
 
-    /** From now on this replica's log is the truth, whatever others were known to hold. */
+    /** The result of an unclean recovery: this replica's log is authoritative, whatever others held. */
     PartitionEdit forceLeader(int brokerId) {
         leader = brokerId;
         isr.add(brokerId);
@@ -90,7 +93,7 @@ final class PartitionEdit {
         return this;
     }
 
-    /** Does nothing unless that replica is in sync. */
+    /** Makes that replica the leader. Does nothing unless it is in the ISR. */
     PartitionEdit electIfInSync(int brokerId) {
         if (isr.contains(brokerId)) {
             leader = brokerId;
@@ -98,7 +101,10 @@ final class PartitionEdit {
         return this;
     }
 
-    /** Starts a move, or gives the one under way a new target. Copies that it no longer needs go, unless they count. */
+    /**
+     * Starts a reassignment, or gives the one in progress a new target. Replicas that only the old target added are
+     * removed, unless they are in the last known ELR.
+     */
     PartitionEdit reassignTo(List<Integer> target, PartitionReassignment.Cause cause) {
         List<Integer> origin = reassignment == null ? replicas : reassignment.origin();
         Stream<Integer> staying = replicas.stream()
@@ -113,7 +119,7 @@ final class PartitionEdit {
         return this;
     }
 
-    /** The edited partition, with a leader if one can safely be had; the original if nothing changed. */
+    /** The edited partition, with a leader from the ISR or ELR if there is one; the original if nothing changed. */
     Partition result() {
         if (isr.size() >= minIsr) {
             elr.clear();
@@ -130,13 +136,13 @@ final class PartitionEdit {
         if (confirmed) {
             return build(edited.confirmedLastKnownElr(image), before.partitionEpoch() + 1);
         }
-        // The first test settles most cases, far sooner than comparing all.
+        // Comparing the ISR sizes first settles most cases far sooner than equals().
         return edited.isr().size() == before.isr().size() && edited.equals(before)
                 ? before
                 : edited.withNextPartitionEpoch();
     }
 
-    /** Once the new replicas are in sync, and the old ones can go without costing a copy or stopping the writes. */
+    /** Whether the added replicas are in sync, and the others can go without losing a copy or stopping writes. */
     private boolean canComplete(PartitionReassignment completing, Set<Integer> members) {
         List<Integer> target = completing.target();
         if (!target.stream().allMatch(id -> completing.origin().contains(id) || isr.contains(id))) {
@@ -145,7 +151,7 @@ final class PartitionEdit {
         if (target.containsAll(members)) {
             return true;
         }
-        // Below the minimum, even a member that crashed may hold the second copy of a committed record.
+        // Below the minimum ISR, even a replica that crashed may hold the only other copy of a committed record.
         long keptInSync = target.stream().filter(isr::contains).count();
         return leader != Partition.NO_LEADER
                 && keptInSync >= minIsrOf(target)
@@ -185,7 +191,7 @@ final class PartitionEdit {
     }
 
     private Partition build(List<Integer> lastKnownElr, int partitionEpoch) {
-        // A removed replica deletes its log. Should it be added again, what it had confirmed must no longer count.
+        // A removed replica deletes its log. If it is added again, a new leader epoch must have voided its progress.
         boolean newEpoch = bumpsLeaderEpoch || leader != before.leader() || !replicas.containsAll(before.replicas());
         return new Partition(
                 replicas,

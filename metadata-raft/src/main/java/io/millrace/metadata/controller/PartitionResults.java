@@ -8,7 +8,7 @@ import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.proto.PartitionName;
 import io.millrace.metadata.proto.PartitionResult;
 
-/** Finds the partitions that a call names, and words its answer for each. */
+/** Looks up the partitions that a call names, and builds the result for each. */
 final class PartitionResults {
     private PartitionResults() {}
 

@@ -11,14 +11,14 @@ import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Gives leadership back to preferred replicas that have stayed in sync from one check to the next. */
+/** Automatically elects preferred replicas that have stayed in the ISR from one check to the next. */
 final class PreferredLeaderElection {
     private static final Logger LOG = LoggerFactory.getLogger(PreferredLeaderElection.class);
     private static final int MAX_PER_CHECK = 10_000;
 
     private final DecisionQueue decisions;
 
-    /** Those that the last check found ready, with the partition epoch that they had. */
+    /** The partitions that the last check found ready for election, with their partition epochs at that time. */
     private Map<PartitionId, Integer> ready = Map.of();
 
     PreferredLeaderElection(DecisionQueue decisions) {

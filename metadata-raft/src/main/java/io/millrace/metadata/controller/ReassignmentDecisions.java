@@ -25,7 +25,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 
-/** Starts and cancels moves at a user's wish. A refusal adds nothing to the draft. */
+/** Starts and cancels reassignments that a user requests (KIP-455). A refusal adds nothing to the draft. */
 final class ReassignmentDecisions {
     /** Keeps the change well within one Raft entry. */
     static final int MAX_REASSIGNMENTS_PER_CALL = 50_000;
@@ -69,7 +69,7 @@ final class ReassignmentDecisions {
         return Done.OK;
     }
 
-    /** Gives a topic's hand-placed replicas to the balancer. */
+    /** Unpins a topic's manually assigned partitions, so that the balancer may reassign them. */
     static Outcome<Done> release(MetadataDraft draft, String name) {
         Topic topic = draft.image().topic(name);
         if (topic == null) {

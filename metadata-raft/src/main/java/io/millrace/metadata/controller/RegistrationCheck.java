@@ -9,14 +9,14 @@ import io.millrace.metadata.proto.Rejection;
 import io.millrace.metadata.proto.VoterSet;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a process may take, or keep, a broker id. */
+/** Decides whether a broker process may register under its broker id, or keep it. */
 final class RegistrationCheck {
     private RegistrationCheck() {}
 
     /**
-     * Returns the objection, if there is one.
+     * Returns the rejection, or null if the process may have the id.
      *
-     * @param holderLinked whether the process that has the id now is still connected
+     * @param holderLinked whether the process that is registered under the id is still connected
      */
     static @Nullable Rejection check(ClusterImage image, Hello hello, boolean holderLinked) {
         BrokerRegistration registering = MetadataProtos.registration(hello.getRegistration());
@@ -27,7 +27,7 @@ final class RegistrationCheck {
             return checkReregistration(former, registering);
         }
         if (holder == null) {
-            // It would take every partition that it holds for a deleted one.
+            // A broker that the metadata does not know would delete its partitions, as if their topics were deleted.
             return hello.getHoldsPartitions()
                     ? permanent("the cluster's metadata has never known broker " + id + ", yet its log directories hold"
                             + " partitions; restore the metadata, or move those partitions away")
@@ -39,10 +39,11 @@ final class RegistrationCheck {
         if (hello.getRegistered()) {
             return permanent("another process has registered as broker " + id + "; give each node its own node.id");
         }
-        // Directories are locked while in use, so whoever has the holder's has outlived it.
+        // Log directories are locked while in use, so a process that has the holder's directories has outlived it.
         boolean outlived =
                 registering.directoryIds().equals(holder.registration().directoryIds());
-        // Everyone has to ask twice, or the late greeting of a dead process could displace its living successor.
+        // A registration must quote the holder's broker epoch, which a first rejection tells it. So a delayed Hello
+        // from a dead process cannot replace a live broker.
         boolean knowsHolder = hello.getHolderEpoch() == holder.epoch();
         if (holderLinked || !knowsHolder || (holder.isActive() && !outlived)) {
             return Rejection.newBuilder()
@@ -56,7 +57,7 @@ final class RegistrationCheck {
         return null;
     }
 
-    /** A drained broker that its service manager starts again must not be filled again. */
+    /** A decommissioned broker that its service manager restarts must not be given replicas again. */
     private static @Nullable Rejection checkReregistration(RegisteredBroker former, BrokerRegistration registering) {
         if (former.draining()
                 && registering.directoryIds().equals(former.registration().directoryIds())) {
@@ -68,7 +69,7 @@ final class RegistrationCheck {
                 : null;
     }
 
-    /** A quorum founded anew by the very same nodes is no rival: the earlier one cannot exist beside it. */
+    /** False for a quorum that the same nodes have founded anew, since the earlier one cannot exist beside it. */
     static boolean isDifferentQuorum(VoterSet known, VoterSet actual) {
         return known.hasQuorumId()
                 && !known.getQuorumId().equals(actual.getQuorumId())

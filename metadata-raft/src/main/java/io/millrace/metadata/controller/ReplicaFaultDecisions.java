@@ -8,11 +8,11 @@ import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.proto.ReplicaFault;
 
-/** Rules on a replica that reports its log damaged or offline. */
+/** Decides on a replica that reports its log as damaged or offline. */
 final class ReplicaFaultDecisions {
     private ReplicaFaultDecisions() {}
 
-    /** A damaged replica is kept until another can lead, since most of its log is better than none. */
+    /** A damaged replica stays in the ISR until another can lead, since most of its log is better than none. */
     static void decide(MetadataDraft draft, RegisteredBroker sender, ReplicaFault fault) {
         ClusterImage image = draft.image();
         var id = new PartitionId(MetadataProtos.uuid(fault.getTopicId()), fault.getPartition());

@@ -13,7 +13,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/** Spreads new partitions evenly: leaders in turn, and each further replica on the emptiest broker of a new rack. */
+/**
+ * Assigns the replicas of new partitions: leaders round-robin, and each follower to the broker with the fewest new
+ * replicas in a rack that the partition does not have yet.
+ */
 final class ReplicaPlacer {
     // Within this class a broker is its index in this list.
     private final List<RegisteredBroker> brokers;
@@ -43,7 +46,7 @@ final class ReplicaPlacer {
         if (active.length == 0) {
             return Outcome.refused(ErrorCode.INVALID_REPLICATION_FACTOR, "Every broker is fenced.");
         }
-        // Carrying on from the cluster's partition count spreads many small topics like one large one.
+        // Starting the round-robin at the cluster's partition count spreads many small topics like one large one.
         int first = image.partitionCount();
         var placer = new ReplicaPlacer(brokers);
         for (int turn = first; turn < first + partitions; turn++) {
@@ -59,7 +62,7 @@ final class ReplicaPlacer {
                 .toList());
     }
 
-    /** What is wrong, if anything, with replicas that a user chose for a partition that has {@code present} now. */
+    /** The error, if any, in the replicas that a user chose for a partition whose replicas are {@code present}. */
     static Optional<String> validateAssignment(List<Integer> replicas, List<Integer> present, ClusterImage image) {
         for (int id : replicas) {
             RegisteredBroker broker = image.broker(id);
@@ -75,7 +78,7 @@ final class ReplicaPlacer {
                 : Optional.empty();
     }
 
-    /** Ties fall differently in each round, so that a dead leader's partitions go to several successors. */
+    /** Ties are broken differently in each round, so that a failed leader's partitions go to several brokers. */
     private List<Integer> replicasLedBy(int leader, int factor, int round) {
         int count = brokers.size();
         var others = new ArrayList<Integer>();
@@ -92,7 +95,7 @@ final class ReplicaPlacer {
         return chosen;
     }
 
-    /** The last partitions had little choice, so followers are placed again until none can do better. */
+    /** The last partitions had little choice, so followers are placed again until no placement improves. */
     private void rebalanceFollowers(List<List<Integer>> placed) {
         for (boolean moved = true; moved; ) {
             moved = false;

@@ -22,7 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 
-/** Creates, grows and deletes topics. A refusal adds nothing to the draft. */
+/** Creates and deletes topics, and adds partitions. A refusal adds nothing to the draft. */
 final class TopicDecisions {
     static final int MAX_PARTITIONS_PER_CALL = 10_000;
     /** Keeps a change to every partition well within one Raft entry. */
@@ -35,8 +35,9 @@ final class TopicDecisions {
     static Outcome<StoredTopic> create(MetadataDraft draft, CreateTopic request) {
         ClusterImage image = draft.image();
         StoredTopic wanted = request.getTopic();
-        // The caller's half of the id shows that an earlier copy of this call made the topic. The other half changes,
-        // so that a copy which comes after the topic's deletion cannot give a new topic the old one's logs.
+        // The caller chooses the high half of the topic id, by which a repeated call recognizes its own topic. The low
+        // half depends on the image version, so a call that is repeated after the topic's deletion cannot reuse the id,
+        // and with it the old logs.
         UUID proposed = MetadataProtos.uuid(wanted.getId());
         var id = new UUID(proposed.getMostSignificantBits(), proposed.getLeastSignificantBits() ^ image.version());
         Topic existing = image.topic(wanted.getName());
@@ -127,7 +128,7 @@ final class TopicDecisions {
         return identify(topic);
     }
 
-    /** Kafka refuses such twins because their metrics would share a name, and tools count on that. */
+    /** Kafka refuses names that differ only in '.' and '_', since their metrics would collide. Tools rely on that. */
     private static Optional<String> collidingName(String name, ClusterImage image) {
         String plain = name.replace('.', '_');
         return plain.indexOf('_') < 0

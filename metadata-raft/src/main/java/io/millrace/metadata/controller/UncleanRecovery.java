@@ -18,7 +18,11 @@ import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Elects a leader where no replica is known to be complete, by comparing the logs that the replicas report. */
+/**
+ * Elects a leader for a partition whose ISR and ELR have no active replica, by comparing the logs that the replicas
+ * report (the unclean recovery of KIP-966). Unless unclean elections are allowed, it waits for the ELR, or if that is
+ * empty for every replica in the last known ELR.
+ */
 final class UncleanRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(UncleanRecovery.class);
     private static final long WARNING_INTERVAL_MS = 10_000;
@@ -28,7 +32,7 @@ final class UncleanRecovery {
             return !log.getOffline();
         }
 
-        /** An epoch that has not begun can only be damage. */
+        /** The leader epoch of the log's last batch. One beyond the current leader epoch can only be corruption. */
         int lastEpoch() {
             return log.getLastEpoch() > log.getLeaderEpoch() ? -1 : log.getLastEpoch();
         }
@@ -47,7 +51,7 @@ final class UncleanRecovery {
         this.nextWarningMs = loop.nowMs();
     }
 
-    /** Notes the report, and elects if it was the last one needed. */
+    /** Stores the report, and elects a leader if it was the last one needed. */
     void onLogReport(MetadataDraft draft, RegisteredBroker sender, LogReport report) {
         ClusterImage image = draft.image();
         var id = new PartitionId(MetadataProtos.uuid(report.getTopicId()), report.getPartition());
@@ -106,7 +110,7 @@ final class UncleanRecovery {
         });
     }
 
-    /** A log can have changed only under another leader epoch, or through a restart. */
+    /** Drops stale reports first. A log can have changed only under another leader epoch, or through a restart. */
     private Map<Integer, ReplicaLog> currentReplicaLogs(PartitionId id, Partition partition, ClusterImage image) {
         Map<Integer, ReplicaLog> reported = replicaLogs.computeIfAbsent(id, key -> new HashMap<>());
         reported.values()
@@ -135,7 +139,10 @@ final class UncleanRecovery {
         return reported.values().stream().anyMatch(ReplicaLog::hasLog);
     }
 
-    /** The highest last epoch, then the longest log, then a last member (it has the log start), then the preferred. */
+    /**
+     * The highest last epoch wins, then the longest log, then an undamaged one, then a replica in the last known ELR
+     * (which has the log start offset), then the preferred replica.
+     */
     private static int best(Partition partition, Map<Integer, ReplicaLog> reported) {
         return Collections.max(
                         reported.values(),

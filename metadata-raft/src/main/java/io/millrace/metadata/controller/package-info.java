@@ -1,5 +1,5 @@
 /**
- * The controller: it decides on an image, and commits what it decided to the metadata log.
+ * The controller: it makes decisions on an image, and commits their records to the metadata log.
  *
  * <p>Internal: may change in any release.
  */

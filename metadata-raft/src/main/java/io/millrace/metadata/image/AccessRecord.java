@@ -10,11 +10,11 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A change to who may sign in, do what, and how fast. */
+/** A change to an ACL, a SCRAM credential or a client quota. */
 public sealed interface AccessRecord extends MetadataRecord {
     AccessImage applyTo(AccessImage before);
 
-    /** What those among the records that are of this kind build from nothing. */
+    /** Applies the access records in the list to an empty image, and ignores other records. */
     static AccessImage build(List<MetadataRecord> records) {
         AccessImage access = AccessImage.EMPTY;
         for (MetadataRecord record : records) {
@@ -23,7 +23,7 @@ public sealed interface AccessRecord extends MetadataRecord {
         return access;
     }
 
-    /** The records that build it from nothing. */
+    /** The records that rebuild {@code access} from an empty image. */
     static List<AccessRecord> allOf(AccessImage access) {
         var records = new ArrayList<AccessRecord>();
         access.acls().all().forEach(acl -> records.add(new AclChanged(acl, true)));
@@ -46,7 +46,7 @@ public sealed interface AccessRecord extends MetadataRecord {
         }
     }
 
-    /** Without a credential, the user's is removed. */
+    /** A null credential removes the user's credential. */
     record CredentialChanged(ScramUser user, @Nullable ScramCredential credential) implements AccessRecord {
         @Override
         public void accept(Visitor visitor) {

@@ -9,14 +9,14 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one broker process says of itself.
+ * What one broker process reports about itself when it registers (KIP-631).
  *
  * @param incarnation new with every start
- * @param directoryIds of its log directories; one that is gone means a lost disk
+ * @param directoryIds the ids of its log directories; one that is gone means a lost disk
  * @param endpoints the advertised address of each listener
- * @param defaultMinIsr for topics that do not say; 0 if no file gives one
- * @param syncsByDefault whether it fsyncs before it acknowledges, for topics that do not say
- * @param maxReplicas how many its heap has room for; 0 means any number
+ * @param defaultMinIsr for topics without {@code min.insync.replicas}; 0 if no settings file gives one
+ * @param syncsByDefault whether it fsyncs before it acknowledges, for topics without {@code flush.messages}
+ * @param maxReplicas how many replicas its heap has room for; 0 means any number
  */
 public record BrokerRegistration(
         int brokerId,
@@ -30,7 +30,7 @@ public record BrokerRegistration(
         boolean syncsByDefault,
         int maxReplicas) {
 
-    /** Several times what an idle one takes, to leave room for indexes, producers and requests. */
+    /** Several times what an idle replica takes, to leave room for indexes, producers and requests. */
     public static final int HEAP_BYTES_PER_REPLICA = 16 << 10;
 
     public BrokerRegistration withDefaultMinIsr(int minIsr) {
@@ -47,7 +47,7 @@ public record BrokerRegistration(
                 maxReplicas);
     }
 
-    /** 0 if it has not said. */
+    /** 0 if the broker has reported no limit. */
     public long heapBytes() {
         return (long) maxReplicas * HEAP_BYTES_PER_REPLICA;
     }

@@ -10,7 +10,7 @@ import java.util.RandomAccess;
 final class ChunkedList<T> extends AbstractList<T> implements RandomAccess {
     private static final int CHUNK_SIZE = 128;
 
-    /** All but the last are full. */
+    /** Every chunk but the last is full. */
     private final Object[][] chunks;
 
     private final int size;

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 import org.pcollections.TreePMap;
 import org.pcollections.TreePSet;
 
-/** All that the cluster has agreed on. Immutable; successive images share what did not change. */
+/** The cluster's committed metadata. Immutable; successive images share what did not change. */
 public final class ClusterImage {
     public static final ClusterImage EMPTY = new ClusterImage();
 
@@ -49,7 +49,7 @@ public final class ClusterImage {
         return version;
     }
 
-    /** The node that last took office as controller. */
+    /** The node that last became the active controller. */
     public int controllerId() {
         return controller.nodeId();
     }
@@ -58,7 +58,7 @@ public final class ClusterImage {
         return controller.epoch();
     }
 
-    /** In order of id, fenced ones too. */
+    /** In order of id, including fenced brokers. */
     public Collection<RegisteredBroker> brokers() {
         return brokers.values();
     }
@@ -67,7 +67,7 @@ public final class ClusterImage {
         return brokers.get(id);
     }
 
-    /** What it last was, even if it has been unregistered since. Every replica has one. */
+    /** The broker's last state, even if it has been unregistered since. Not null for the broker of any replica. */
     public @Nullable RegisteredBroker lastKnownBroker(int id) {
         RegisteredBroker broker = brokers.get(id);
         return broker != null ? broker : formerBrokers.get(id);
@@ -78,7 +78,7 @@ public final class ClusterImage {
         return broker != null && broker.isActive();
     }
 
-    /** Whether that very process is the registered one. */
+    /** Whether the broker is registered under this broker epoch. */
     public boolean isCurrent(int brokerId, long brokerEpoch) {
         RegisteredBroker broker = brokers.get(brokerId);
         return broker != null && broker.epoch() == brokerEpoch;
@@ -120,7 +120,7 @@ public final class ClusterImage {
         return access;
     }
 
-    /** The configs that are set on it, without any defaults. */
+    /** The configs that are set on the resource, without any defaults. */
     public Map<String, String> configs(ConfigResource resource) {
         if (resource.type() == ConfigResource.Type.TOPIC) {
             Topic topic = topic(resource.name());
@@ -135,7 +135,7 @@ public final class ClusterImage {
         return dynamicConfigs.tailMap(ConfigResource.group(""), true).keySet();
     }
 
-    /** The version at which the resource's rule for when to fsync last changed; 0 if it never has. */
+    /** The image version at which the resource's flush config last changed; 0 if it never has. */
     public long flushRuleVersion(ConfigResource resource) {
         ConfigsChanged last = dynamicConfigs.get(resource);
         return last == null ? 0 : last.flushRuleVersion();
@@ -158,7 +158,7 @@ public final class ClusterImage {
         return next;
     }
 
-    /** The records that build this image from nothing. */
+    /** The records that rebuild this image from an empty one: the content of a snapshot. */
     List<MetadataRecord> toRecords() {
         var records = new ArrayList<MetadataRecord>(List.of(controller, new ProducerIdsReserved(nextProducerId)));
         records.add(new RebalanceStateChanged(rebalanceState));

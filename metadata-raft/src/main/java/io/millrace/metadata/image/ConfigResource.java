@@ -3,7 +3,7 @@ package io.millrace.metadata.image;
 import java.util.Comparator;
 import java.util.Locale;
 
-/** Something that configs are set on. */
+/** A topic, broker or group that configs are set on. */
 public record ConfigResource(Type type, String name) implements Comparable<ConfigResource> {
     /** The defaults for all brokers. */
     public static final ConfigResource CLUSTER = new ConfigResource(Type.BROKER, "");

@@ -2,5 +2,5 @@ package io.millrace.metadata.image;
 
 import java.util.List;
 
-/** Records that commit as one entry. They are void unless the image is still at the version they were decided on. */
+/** Records that commit as one log entry. They are ignored unless the image is still at {@code baseVersion}. */
 public record MetadataChange(long baseVersion, List<MetadataRecord> records) {}

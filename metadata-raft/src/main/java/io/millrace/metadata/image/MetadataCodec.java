@@ -133,7 +133,7 @@ public final class MetadataCodec {
                         stored.hasMove() ? MetadataProtos.reassignment(stored.getMove()) : null));
     }
 
-    /** Most are all the replicas, and sharing that list saves a third of a large image. */
+    /** Most ISRs equal the list of replicas, and sharing that list saves a third of a large image. */
     private static List<Integer> subset(List<Integer> replicas, List<Integer> stored) {
         return stored.isEmpty()
                 ? List.of()

@@ -3,7 +3,7 @@ package io.millrace.metadata.image;
 import java.util.Map;
 import java.util.UUID;
 
-/** One step from an image to the next. Records hold results, not requests, so applying one involves no rule. */
+/** One step from an image to the next. Records hold results, not requests, so replaying one involves no rule. */
 public sealed interface MetadataRecord
         permits AccessRecord,
                 MetadataRecord.ControllerElected,
@@ -44,7 +44,7 @@ public sealed interface MetadataRecord
         void visit(AccessRecord.QuotaChanged record);
     }
 
-    /** A controller took office. */
+    /** A node became the active controller. */
     record ControllerElected(int nodeId, long epoch) implements MetadataRecord {
         @Override
         public void accept(Visitor visitor) {
@@ -68,7 +68,7 @@ public sealed interface MetadataRecord
         }
     }
 
-    /** Evening out began or ended. */
+    /** A rebalance began or ended. */
     record RebalanceStateChanged(RebalanceState rebalanceState) implements MetadataRecord {
         @Override
         public void accept(Visitor visitor) {
@@ -76,7 +76,7 @@ public sealed interface MetadataRecord
         }
     }
 
-    /** A topic exists; its partitions follow in the same change. */
+    /** A topic was created; its partitions follow in the same change. */
     record TopicCreated(UUID id, String name, Map<String, String> configs) implements MetadataRecord {
         @Override
         public void accept(Visitor visitor) {
@@ -84,7 +84,7 @@ public sealed interface MetadataRecord
         }
     }
 
-    /** A topic and its partitions are gone. */
+    /** A topic and its partitions were deleted. */
     record TopicDeleted(UUID id) implements MetadataRecord {
         @Override
         public void accept(Visitor visitor) {
@@ -93,9 +93,9 @@ public sealed interface MetadataRecord
     }
 
     /**
-     * These are now all the configs that are set on a resource.
+     * Replaces all the configs that are set on a resource.
      *
-     * @param flushRuleVersion the image version at which its rule for when to fsync last changed; 0 if it never has
+     * @param flushRuleVersion the image version at which its flush config last changed; 0 if it never has
      */
     record ConfigsChanged(ConfigResource resource, Map<String, String> values, long flushRuleVersion)
             implements MetadataRecord {

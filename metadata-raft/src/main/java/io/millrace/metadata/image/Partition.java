@@ -4,16 +4,18 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who holds a partition, and who may lead it.
+ * A partition's replicas, and which of them may lead.
  *
  * @param replicas in order of preference
  * @param isr the active replicas that the high watermark waits for
- * @param elr replicas that left an ISR too small to commit anything, and so still hold every committed record
- * @param lastKnownElr those whose logs must be compared if neither the ISR nor the eligible have anyone left
- * @param leaderEpoch rises with every change of leader, and whenever a replica is taken away
+ * @param elr the eligible leader replicas (KIP-966): those that left an ISR which was below its minimum, and so still
+ *     hold every committed record
+ * @param lastKnownElr the replicas whose logs must be compared if the ISR and the ELR are both empty. Unlike Kafka's,
+ *     it includes the ISR and the ELR
+ * @param leaderEpoch rises with every change of leader, and whenever a replica is removed
  * @param partitionEpoch rises with every change
  * @param minIsr the lesser of {@code min.insync.replicas} and the replication factor
- * @param pinned whether its replicas were placed by hand, so that the balancer leaves them
+ * @param pinned whether the replicas were assigned manually, so that the balancer leaves them
  */
 public record Partition(
         List<Integer> replicas,
@@ -29,7 +31,7 @@ public record Partition(
 
     public static final int NO_LEADER = -1;
 
-    /** Where nobody has set {@code min.insync.replicas}. With two replicas, 2 would stop the writes at each restart. */
+    /** For when {@code min.insync.replicas} is not set. With two replicas, 2 would stop writes at each restart. */
     public static int defaultMinIsr(int replicas) {
         return replicas >= 3 ? 2 : 1;
     }
@@ -61,17 +63,17 @@ public record Partition(
                 reassignment);
     }
 
-    /** A replica that a move is still filling does not count as missing. */
+    /** A replica that a reassignment is adding does not count as missing. */
     public boolean isUnderReplicated() {
         return isr.size() < origin().size();
     }
 
-    /** The replicas that it had before its move, if any, began. */
+    /** The replicas from before the reassignment, if there is one. */
     public List<Integer> origin() {
         return reassignment == null ? replicas : reassignment.origin();
     }
 
-    /** The replicas that it has once its move, if any, has ended. */
+    /** The replicas after the reassignment, if there is one. */
     public List<Integer> target() {
         return reassignment == null ? replicas : reassignment.target();
     }
@@ -84,14 +86,15 @@ public record Partition(
         return replicas.stream().filter(id -> !target().contains(id)).toList();
     }
 
-    /** Whether this replica came with the move that is under way. */
+    /** Whether the reassignment in progress adds this replica. */
     public boolean isAdding(int replica) {
         return reassignment != null && !reassignment.origin().contains(replica);
     }
 
     /**
-     * The last members as a live leader would confirm them now. While nothing can commit, a former member may hold the only
-     * other copy. It stays one if it is up, or if too few replicas are known to be complete without it.
+     * The last known ELR once a live leader has confirmed the ISR: the ISR and the ELR. While the ISR is below its
+     * minimum, a former member may hold the only other copy of a record. So it stays if its broker is active, or if the
+     * ISR and the ELR together are below the minimum.
      */
     public List<Integer> confirmedLastKnownElr(ClusterImage image) {
         boolean tooFewComplete = isr.size() + elr.size() < minIsr;

@@ -3,7 +3,7 @@ package io.millrace.metadata.image;
 import java.util.List;
 
 /**
- * A change of a partition's replicas that is under way. Until it ends, the partition has the replicas of both lists.
+ * A reassignment in progress (KIP-455). Until it completes, the partition has the replicas of both lists.
  *
  * @param origin the replicas that cancelling goes back to
  */
@@ -30,7 +30,7 @@ public record PartitionReassignment(List<Integer> origin, List<Integer> target, 
             return description;
         }
 
-        /** Whether the balancer chose the moment, and so may take the move back. */
+        /** Whether the balancer started the reassignment on its own, and so may cancel it. */
         public boolean isAutomatic() {
             return this != HAND && this != UNDO && this != FACTOR;
         }

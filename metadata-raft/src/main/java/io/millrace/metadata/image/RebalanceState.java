@@ -1,9 +1,9 @@
 package io.millrace.metadata.image;
 
-/** Whether counts of replicas and leaders are being evened out. It is stored, so that a new controller carries on. */
+/** Whether replica and leader counts are being rebalanced. It is stored, by name, so a new controller continues. */
 public enum RebalanceState {
     NONE,
-    /** Rests while the balancer is switched off. */
+    /** Started by the balancer. Paused while the balancer is disabled. */
     AUTOMATIC,
     REQUESTED
 }

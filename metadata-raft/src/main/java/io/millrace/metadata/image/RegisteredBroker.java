@@ -6,15 +6,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * A registered broker.
  *
- * @param epoch names one process: it rises with every registration
- * @param draining whether it is to hold no replicas
+ * @param epoch the broker epoch, which identifies one process: it rises with every registration
+ * @param draining whether its replicas are to be reassigned to other brokers
  */
 public record RegisteredBroker(BrokerRegistration registration, long epoch, State state, boolean draining) {
-    /** Only an active broker leads or is in an ISR. */
+    /** Only an active broker leads or is in an ISR. Stored by name. */
     public enum State {
         FENCED,
         ACTIVE,
-        /** It has handed over its work, and stays fenced until it registers again. */
+        /** It has completed a controlled shutdown, and stays fenced until it registers again. */
         STOPPED
     }
 
@@ -26,7 +26,7 @@ public record RegisteredBroker(BrokerRegistration registration, long epoch, Stat
         return registration.rack();
     }
 
-    /** Its advertised address on a listener, if it has that listener. */
+    /** The broker's advertised address on a listener, if it has that listener. */
     public @Nullable Address endpoint(String listenerName) {
         return registration.endpoints().get(listenerName);
     }

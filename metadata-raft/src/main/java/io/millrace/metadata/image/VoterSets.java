@@ -8,7 +8,7 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Voters' addresses by id, as a message and as text. */
+/** Converts the voters' addresses by node id to and from their protobuf and text forms. */
 public final class VoterSets {
     private VoterSets() {}
 

@@ -31,20 +31,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Registers a broker, keeps it alive with heartbeats, and follows the metadata, over one stream that it moves to
- * whichever controller is active. Public methods may be called on any thread.
+ * Registers a broker, sends its heartbeats and admin calls, and follows the metadata (KIP-631). It does so over one
+ * stream, which it reconnects to whichever controller is active. Public methods may be called on any thread.
  */
 public final class ControllerLink {
     private static final Logger LOG = LoggerFactory.getLogger(ControllerLink.class);
     private static final long REDIAL_DELAY_MS = 20;
     private static final long IDLE_REDIAL_DELAY_MS = 200;
     private static final long WARNING_INTERVAL_MS = 10_000;
-    /** How many session timeouts a dead predecessor is given to be fenced. */
+    /** How many session timeouts to wait for a previous process with this broker id to be fenced. */
     private static final int TIMEOUTS_BEFORE_GIVING_UP = 5;
 
     private static final int MIN_HEARTBEATS_PER_TIMEOUT = 4;
 
-    /** Hears, on the link's loop, of each image that has this process registered. */
+    /** Receives, on the link's loop, each image in which this process is registered. */
     public interface Listener {
         /** Without a {@code change}, anything may differ from the last image. */
         void onImage(ClusterImage image, @Nullable MetadataChange change);
@@ -113,7 +113,7 @@ public final class ControllerLink {
         return result;
     }
 
-    /** Dropped while there is no controller. */
+    /** Dropped while there is no active controller. */
     public void send(PartitionNews news) {
         send(BrokerMessage.newBuilder().setNews(news).build());
     }
@@ -131,7 +131,7 @@ public final class ControllerLink {
         });
     }
 
-    /** Asks to be relieved of every leadership. Completes when that has committed, which takes a quorum. */
+    /** Asks the controller to elect other leaders for this broker's partitions. Completes when that has committed. */
     public CompletableFuture<Void> controlledShutdown() {
         loop.execute(() -> {
             stopping = true;
@@ -140,7 +140,7 @@ public final class ControllerLink {
         return shutdownApproved;
     }
 
-    /** Asks to be fenced, or to be let in again. */
+    /** Asks to be fenced, or to be unfenced again. */
     public void setWantFence(boolean wanted) {
         loop.execute(() -> {
             wantFence = wanted;
@@ -148,12 +148,12 @@ public final class ControllerLink {
         });
     }
 
-    /** What the last controller's file says of topics. Known before this broker is first let in. */
+    /** The topic defaults in the last controller's settings file. Known before this broker is first unfenced. */
     public Map<String, String> controllerTopicDefaults() {
         return controllerConfig.getTopicDefaultsMap();
     }
 
-    /** Whether a controller has answered lately. If none has, the image may be out of date. */
+    /** Whether a controller has responded within the session timeout. If none has, the image may be stale. */
     public boolean hasRecentContact() {
         return recentContact;
     }
@@ -190,7 +190,7 @@ public final class ControllerLink {
         heartbeat();
     }
 
-    /** Waiting twice running for one that is frozen could get this broker fenced by its successor. */
+    /** Skips the controller that has just timed out: a second timeout would exceed this broker's session. */
     private Address nextAmong(List<Address> controllers) {
         boolean skips =
                 controllers.get((nextController + 1) % controllers.size()).equals(timedOutController);
@@ -202,7 +202,7 @@ public final class ControllerLink {
         if (closed) {
             return;
         }
-        // Soon enough to reach a frozen controller's successor before that fences this broker.
+        // Half a session timeout leaves time to reach the next controller before it fences this broker.
         if (stream != null && loop.nowMs() - stream.lastMessageMs > controllerTimeoutMs() / 2) {
             timedOutController = stream.address;
             stream.end();
@@ -221,7 +221,7 @@ public final class ControllerLink {
         nextTick = loop.schedule(Math.min(settings.heartbeatIntervalMs(), longestMs), this::tick);
     }
 
-    /** What a controller waits for a broker that has not yet asked it for more. */
+    /** The controller's own session timeout, which applies until a Hello has asked for a longer one. */
     private long controllerTimeoutMs() {
         long told = controllerConfig.getSessionTimeoutMs();
         return told > 0 ? told : settings.sessionTimeoutMs();
@@ -267,7 +267,7 @@ public final class ControllerLink {
         RegisteredBroker previous = self;
         self = registered;
         if (!registered.equals(previous) || change == null) {
-            heartbeat(); // Shows that it has caught up, without waiting for the next tick.
+            heartbeat(); // Reports catching up before the next tick.
         }
         listener.onImage(image, previous == null ? null : change);
         if (registered.state() == RegisteredBroker.State.STOPPED) {
@@ -275,10 +275,13 @@ public final class ControllerLink {
         }
     }
 
-    /** A controller that is new, or was paused, gives the id's holder a fresh time-out, so the wait starts again too. */
+    /**
+     * A controller that is new, or was paused, restarts the session of the process that holds this broker id. So this
+     * broker's wait for that process to be fenced restarts too.
+     */
     private void onRejection(Rejection rejection) {
         if (rejection.getForeign() && settings.controllers().hasSeveralAddresses()) {
-            // A former voter's address may have been put to another use.
+            // A former voter's address may belong to another cluster by now, so try the other addresses.
             foreignRejection = "; one turns this broker away, since " + rejection.getReason();
             return;
         }

@@ -1,11 +1,11 @@
 package io.millrace.metadata.link;
 
 /**
- * How a broker finds and keeps its controller.
+ * How a broker finds the active controller and keeps its session.
  *
- * @param controllers any of them points to the active one
- * @param heartbeatIntervalMs the longest; heartbeats come sooner if the controller's session timeout needs that
- * @param asksForTimeout whether the controller is to wait {@code sessionTimeoutMs}, should its own timeout be shorter
+ * @param controllers any of them redirects to the active controller
+ * @param heartbeatIntervalMs the maximum; heartbeats come sooner if the controller's session timeout needs that
+ * @param asksForTimeout whether the controller is to use {@code sessionTimeoutMs} if its own timeout is shorter
  */
 public record ControllerLinkSettings(
         String clusterId,

@@ -7,7 +7,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Where a node looks for the quorum: at the voters that a leader last named, and where its settings say. Thread-safe. */
+/** Where a node looks for the quorum: the voters that a leader last named, and the configured ones. Thread-safe. */
 public final class KnownVoters {
     private final List<Address> configured;
     private final Consumer<VoterSet> onChange;
@@ -20,12 +20,12 @@ public final class KnownVoters {
         this.onChange = onChange;
     }
 
-    /** Empty until it has heard from a leader. */
+    /** Empty until a leader of the quorum has named them. */
     public synchronized VoterSet voters() {
         return voters;
     }
 
-    /** Takes a leader's word. An empty set says nothing. */
+    /** Stores the voters that a leader has named. An empty set is ignored. */
     public synchronized void update(VoterSet current) {
         if (current.getAddressesCount() > 0 && !current.equals(voters)) {
             voters = current;
@@ -33,7 +33,7 @@ public final class KnownVoters {
         }
     }
 
-    /** They are {@code fresh} if a leader has answered lately; the settings would then only add former voters. */
+    /** With {@code fresh}, a leader has responded lately, so the configured addresses would only add former voters. */
     public synchronized List<Address> addresses(boolean fresh) {
         var addresses = new LinkedHashSet<>(VoterSets.addresses(voters).values());
         if (!fresh || addresses.size() <= 1) {
@@ -42,7 +42,7 @@ public final class KnownVoters {
         return List.copyOf(addresses);
     }
 
-    /** Whether it has belonged to a quorum, and has more than one place to look for that. */
+    /** Whether this node has belonged to a quorum, and has more than one address to try. */
     synchronized boolean hasSeveralAddresses() {
         return voters.hasQuorumId() && addresses(false).size() > 1;
     }

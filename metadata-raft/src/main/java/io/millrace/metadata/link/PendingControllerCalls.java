@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Calls that await the controller's reply. They outlive a stream, and are repeated on the next. */
+/** Calls that await the controller's response. They outlive a stream, and are repeated on the next. */
 final class PendingControllerCalls {
     private static final int MAX_PENDING = 10_000;
 
@@ -43,7 +43,7 @@ final class PendingControllerCalls {
         this.loop = loop;
     }
 
-    /** Sends it at once if there is a {@code pipe} to the active controller. */
+    /** Sends the call at once if there is a {@code pipe} to the active controller. */
     void add(
             Call.Builder call,
             long timeoutMs,

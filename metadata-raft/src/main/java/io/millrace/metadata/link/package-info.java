@@ -1,5 +1,5 @@
 /**
- * A broker's link to the active controller.
+ * A broker's connection to the active controller.
  *
  * <p>Internal: may change in any release.
  */

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** Something in {@code __cluster_metadata} is not as it was written, and no crash explains that. */
+/** A file in {@code __cluster_metadata} is corrupt in a way that no crash explains. */
 final class DamagedFileException extends IOException {
     /** Must lose no change to the metadata, and no vote that another voter relies on. */
     interface Repair {

@@ -9,38 +9,38 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Has a voter stand for election without waiting out Ratis's time-out, which is long so that a busy leader keeps its
- * place. There is no need to wait if the leader's port is closed, or if there is no leader. It only decides when to ask
- * for votes, so it has no bearing on safety.
+ * Starts a Raft election without waiting for Ratis's election timeout, which is long so that a busy leader is not
+ * replaced. There is no need to wait if the leader's port is closed, or if there is no leader. This class only decides
+ * when to ask for votes, so it does not affect safety.
  */
 final class FastElection {
-    /** A process that dies may close its streams before its port. */
+    /** How long the leader is probed after its stream breaks: a dying process may close streams before its port. */
     static final long SUSPICION_MS = 500;
-    /** For the others to forget the leader too, since they would vote for nobody else. */
+    /** Time for the other voters to clear their leader too, since until then they refuse to vote. */
     static final long FIRST_TURN_MS = 20;
-    /** Voters that stand at the same time split the vote. */
+    /** The gap between two voters' elections. Voters that start at the same time split the vote. */
     static final long TURN_MS = 150;
 
     private static final Logger LOG = LoggerFactory.getLogger(FastElection.class);
 
-    /** This node in the quorum. */
+    /** This node's role in the Raft group. */
     interface Voter {
-        /** False while it leads, asks for votes or has no vote. */
+        /** False while this node is the leader, a candidate or not a voter. */
         boolean isFollower();
 
         @Nullable
         Address leader();
 
-        /** Since it last heard a leader, gave a vote or lost an election. */
+        /** The time since this node last heard from a leader, granted a vote or lost an election. */
         long quietMs();
 
-        /** How many voters have their turn before it, if that leader is gone. */
+        /** How many voters start an election before this one, if that leader is gone. */
         int rankAfter(Address leader);
 
-        /** Does nothing if it has come to follow another. */
+        /** Does nothing if this node follows another leader by now. */
         void clearLeader(Address leader);
 
-        /** Does nothing if it has come to know of a leader. */
+        /** Does nothing if this node knows of a leader by now. */
         void startElection();
     }
 
@@ -63,7 +63,7 @@ final class FastElection {
         suspectUntilMs = clockMs.getAsLong() + SUSPICION_MS;
     }
 
-    /** May block for a probe. Returns whether the next round should come soon. */
+    /** May block for a probe. Returns whether the next poll should come soon. */
     boolean poll() {
         if (!voter.isFollower()) {
             wait = null;

@@ -65,7 +65,7 @@ final class ImageStateMachine extends BaseStateMachine {
         var own = new RatisFiles(raftStorage.getStorageDir().getRoot().toPath());
         files = own;
         SyncedVoteFile.install(raftStorage);
-        // Ratis syncs no directory, and may just have made these.
+        // Ratis fsyncs no directory, and may just have created these.
         for (Path directory :
                 List.of(own.current(), own.root(), requireNonNull(own.root().getParent()))) {
             DurableFiles.sync(directory);
@@ -85,15 +85,15 @@ final class ImageStateMachine extends BaseStateMachine {
         return sync(() -> DurableFiles.sync(files().current()));
     }
 
-    /** Ratis has just renamed its file of voters into place. */
+    /** Ratis has just renamed {@code raft-meta.conf} into place. */
     @Override
     public void notifyConfigurationChanged(long term, long index, RaftConfigurationProto voters) {
         sync(() -> DurableFiles.sync(files().current()));
     }
 
     /**
-     * Ratis installs a leader's snapshot only into a state machine that says it is paused. It then renames the received
-     * files into place, and deletes the old ones, without having synced them.
+     * Ratis installs a leader's snapshot only into a state machine that is paused. It then renames the received files
+     * into place, and deletes the old ones, without an fsync. So the received files are fsynced here.
      */
     @Override
     public void pause() {
@@ -132,7 +132,7 @@ final class ImageStateMachine extends BaseStateMachine {
             updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
             return CompletableFuture.completedFuture(current ? APPLIED : Message.EMPTY);
         } catch (RuntimeException e) {
-            // Ratis would carry on with the next entry, on an image that lacks this one.
+            // Ratis would continue with the next entry, on an image that lacks this one.
             onFatal.accept(e);
             throw e;
         }
@@ -168,7 +168,7 @@ final class ImageStateMachine extends BaseStateMachine {
         onClosed.run();
     }
 
-    /** Without its digest a snapshot is passed over, and the log that it replaces is about to go. */
+    /** Fsyncs the digest: Ratis ignores a snapshot without one, and is about to purge the log behind it. */
     static MD5Hash saveDigest(File snapshot) throws IOException {
         MD5Hash digest = MD5FileUtil.computeAndSaveMd5ForFile(snapshot);
         DurableFiles.sync(MD5FileUtil.getDigestFileForFile(snapshot).toPath());
@@ -196,7 +196,7 @@ final class ImageStateMachine extends BaseStateMachine {
             return;
         }
         Path file = snapshot.getFile().getPath();
-        // Ratis has renamed the folder of a snapshot that it received.
+        // Ratis may just have renamed the directory of a snapshot that it received.
         DurableFiles.sync(files().root());
         try {
             image = MetadataCodec.decodeSnapshot(ByteString.copyFrom(Files.readAllBytes(file)));

@@ -20,7 +20,7 @@ import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
 import org.apache.ratis.protocol.RaftPeer;
 import org.jspecify.annotations.Nullable;
 
-/** All of {@code __cluster_metadata} before Ratis opens it. The caller holds the directory's lock. */
+/** Checks and repairs {@code __cluster_metadata} before Ratis opens it. The caller holds the directory's lock. */
 public final class MetadataDirectory {
     private static final Pattern QUORUM_ID = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
 
@@ -34,7 +34,7 @@ public final class MetadataDirectory {
         this.log = log;
     }
 
-    /** Undoes what a crash has left. For damage, the exception names the file and the remedy. */
+    /** Recovers from a crash. For corruption, the exception names the file and the remedy. */
     public static MetadataDirectory recover(Path logDirectory, String clusterId, int nodeId) throws IOException {
         Path directory = VoterStorage.directoryIn(logDirectory);
         List<Path> logs = RatisFiles.list(directory, QUORUM_ID, (file, name) -> file, Path::compareTo);
@@ -53,7 +53,7 @@ public final class MetadataDirectory {
         try {
             storage.bootstrapCredentials();
         } catch (DamagedFileException e) {
-            // They count only in a cluster's first change.
+            // The bootstrap credentials are used only in a cluster's first change.
             boolean isSpent = log != null && log.lastVersion() > 1;
             throw new DamagedFileException(
                     e.file(), "it cannot be read", isSpent ? () -> Files.delete(e.file()) : null);
@@ -61,7 +61,7 @@ public final class MetadataDirectory {
         return new MetadataDirectory(storage, nodeId, log);
     }
 
-    /** Makes each repair that loses nothing, and reports it. Throws at damage that has none. */
+    /** Makes each repair that loses nothing, and reports it. Throws for corruption that has no such repair. */
     public static void repair(Path logDirectory, String clusterId, int nodeId, Consumer<String> report)
             throws IOException {
         String repaired = "";
@@ -87,18 +87,18 @@ public final class MetadataDirectory {
         return storage;
     }
 
-    /** None without a log. */
+    /** The voters according to the local log; empty without a log. */
     public Map<Integer, Address> loggedVoters() {
         return log == null ? Map.of() : log.voters();
     }
 
-    /** Whether this node has a whole log, which counts it among the voters. */
+    /** Whether this node has a complete log, and that log names it as a voter. */
     public boolean isVoter() {
         return loggedVoters().containsKey(nodeId)
                 && (storage.stage() == Stage.MEMBER || storage.stage() == Stage.FOUNDING);
     }
 
-    /** Notes that the brokers in the log were registered with a quorum at other addresses. */
+    /** Records that the brokers in the log registered with a quorum at other addresses. */
     public void recordAddressChange() throws IOException {
         if (log != null) {
             storage.recordAddressChange(log.lastVersion());
@@ -106,8 +106,9 @@ public final class MetadataDirectory {
     }
 
     /**
-     * Makes every entry on the voters name these, so that neither this node nor one that copies its log meets a former
-     * address. Indexes and terms stay, so the logs of voters that are all treated alike still match. May be repeated.
+     * Rewrites every Raft configuration entry to name these voters, so that neither this node nor one that copies its
+     * log connects to a former address. Indexes and terms stay, so the logs of voters that are all rewritten still
+     * match. Idempotent.
      */
     public void replaceVoters(Map<Integer, Address> voters) throws IOException {
         if (log == null) {
@@ -116,7 +117,7 @@ public final class MetadataDirectory {
         recordAddressChange();
         RatisFiles files = log.files();
         if (!isVoter() || !voters.containsKey(nodeId)) {
-            // Nobody counts on this log, and a leader sends a new one when it adds the node.
+            // No vote depends on this log, and the leader sends a new one when it adds the node.
             storage.forgetVoters(storage.stage() == Stage.MEMBER ? Stage.STANDBY : storage.stage());
             RatisFiles.move(files.root(), files.root().resolveSibling("before-move-" + UUID.randomUUID()));
             return;
@@ -146,7 +147,7 @@ public final class MetadataDirectory {
                 : entry;
     }
 
-    /** Only a lone voter's log tells its stage: any other may be one that is still catching up. */
+    /** Only a sole voter's stage follows from its log: any other voter may still be catching up. */
     private static DamagedFileException voterFileDamage(Path directory, List<Path> logs, int nodeId, String reason)
             throws IOException {
         boolean isOnlyVoter = logs.size() == 1

@@ -26,10 +26,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Finds a controller its place. An empty one may be new, or it may be a voter that has lost its disk and with it the
- * promises it made; if that one voted, it could elect a leader that lacks committed entries. So the quorum is founded
- * only when every founder is empty, and an empty voter is otherwise removed, caught up, and only then added again. Each
- * stage is recorded first, so a restart resumes it.
+ * Takes a controller through the stages of {@link VoterStorage}: founding the quorum, joining it or observing it.
+ *
+ * <p>A controller with empty storage may be new, or it may be a voter that has lost its disk, and with it its vote and
+ * the entries that it acknowledged. If that one voted, it could elect a leader that lacks committed entries. So the
+ * quorum is founded only when every initial voter is empty. Otherwise an empty voter is removed, caught up, and only
+ * then added again. Each stage is stored first, so a restart resumes it.
  */
 final class QuorumBootstrap {
     private static final Logger LOG = LoggerFactory.getLogger(QuorumBootstrap.class);
@@ -69,13 +71,13 @@ final class QuorumBootstrap {
         observedMs = lastWarningMs - OBSERVE_INTERVAL_MS;
     }
 
-    /** Where a node without a vote last found the leader. */
+    /** Where this node, as an observer, last found the leader. */
     @Nullable
     Address observedLeader() {
         return observedLeader;
     }
 
-    /** Goes through as many stages as it can now. Blocks. */
+    /** Advances through as many stages as are possible now. Blocks. */
     void poll() throws IOException {
         if (storage.stage() == Stage.EMPTY) {
             discoverQuorum();
@@ -100,7 +102,7 @@ final class QuorumBootstrap {
         if (group.leadingTerm() >= 0 || group.leaderAddress() != null) {
             leaderSeenMs = clockMs.getAsLong();
         }
-        // A voter that hears of no leader for long may have been removed while it was down.
+        // A voter that has had no leader for long may have been removed while it was down.
         if (group.isVoting() && clockMs.getAsLong() - leaderSeenMs < LEADERLESS_MS) {
             observedLeader = null;
         } else if (storage.stage() == Stage.STANDBY || storage.stage() == Stage.MEMBER) {
@@ -189,7 +191,7 @@ final class QuorumBootstrap {
             if (!answer.getEmpty() && !known.voters().hasQuorumId()) {
                 throw new IOException(mismatch);
             }
-            warnPeriodically(mismatch); // Either of the two may be the one that was formatted wrongly.
+            warnPeriodically(mismatch); // Not fatal: either node may be the one that was formatted wrongly.
         }
         return founders;
     }
@@ -231,11 +233,11 @@ final class QuorumBootstrap {
         }
     }
 
-    /** Asks every controller that it knows of, and those that they know of, until it finds the leader. */
+    /** Queries every known controller, and those that they name, until it finds the leader. */
     private Map<Address, VoterIntroduction> queryPeers(Wish wish) {
         var answers = new HashMap<Address, VoterIntroduction>();
         var addresses = new ArrayList<>(known.addresses(false));
-        // A voter that stopped right after a change may have the newcomer in its log and nowhere else.
+        // A voter that stopped right after a change of voters may have the new voter in its log and nowhere else.
         addMissing(addresses, group.lastLoggedVoters());
         for (int i = 0; i < Math.min(addresses.size(), MAX_ADDRESSES); i++) {
             Address address = addresses.get(i);

@@ -17,8 +17,9 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the leader knows of the other controllers beyond Raft. It calls on each voter once for each list of voters, and
- * again while that one is silent: it may have closed its log, or have lost it and be about to found a quorum.
+ * What the quorum's leader knows beyond Raft: the voters' directory ids, and the observers. The leader queries each
+ * voter once for each set of voters, and again while that voter does not respond: it may have closed its log, or have
+ * lost it and be about to found another quorum.
  */
 final class QuorumMemberTracker {
     private static final long OBSERVER_EXPIRY_MS = 5000;
@@ -88,7 +89,7 @@ final class QuorumMemberTracker {
         return nodeId == settings.nodeId() ? MetadataProtos.of(settings.directoryId()) : directoryIds.get(nodeId);
     }
 
-    /** A node that comes back with that id may have another directory. */
+    /** A node that is added again under that id may have another directory id. */
     void onRemoved(int nodeId) {
         directoryIds.remove(nodeId);
     }
@@ -100,7 +101,7 @@ final class QuorumMemberTracker {
         }
     }
 
-    /** Adds the directory ids, and the controllers that do not vote. */
+    /** Adds the voters' directory ids, and the controllers that are observers. */
     QuorumReport addTo(QuorumReport fromRaft) {
         var report = fromRaft.toBuilder();
         for (var voter : report.getVotersBuilderList()) {

@@ -5,13 +5,13 @@ import java.util.Map;
 import java.util.UUID;
 
 /**
- * One controller's place in the quorum.
+ * One controller's settings for the metadata quorum.
  *
- * @param directoryId that of the metadata directory's meta.properties
+ * @param directoryId from the metadata directory's meta.properties
  * @param bind an empty host means every interface
- * @param founders the first voters, this one included; none if it was formatted to be added later
+ * @param founders the initial voters, including this node; empty if it was formatted to be added later
  * @param snapshotEntries how many log entries may follow a snapshot before the next is taken
- * @param leaderTimeoutMs the least that a voter waits for a leader that is silent
+ * @param leaderTimeoutMs the minimum election timeout
  */
 public record QuorumSettings(
         String clusterId,
@@ -22,7 +22,7 @@ public record QuorumSettings(
         Map<Integer, Address> founders,
         long snapshotEntries,
         long leaderTimeoutMs) {
-    /** A follower that has not answered for longer has missed a heartbeat, of which Ratis sends two in a time-out. */
+    /** A follower that has not responded for longer has missed a heartbeat. Ratis sends two in an election timeout. */
     long silentMs() {
         return leaderTimeoutMs / 2 + 250;
     }

@@ -44,7 +44,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The metadata group on the local Ratis server, in this project's terms. */
+/** The metadata group on the local Ratis server, with node ids and addresses in place of Ratis's types. */
 final class RaftGroupView {
     private static final Logger LOG = LoggerFactory.getLogger(RaftGroupView.class);
     private static final long TRANSFER_TIMEOUT_MS = 1000;
@@ -57,7 +57,7 @@ final class RaftGroupView {
 
     private volatile Map<Integer, Address> votersWhenClosed = Map.of();
 
-    /** Each round asks for the voters several times. */
+    /** A cache, since each poll asks for the voters several times. */
     private volatile @Nullable Parsed parsed;
 
     private record Parsed(RaftConfiguration conf, Map<Integer, Address> voters) {}
@@ -68,14 +68,14 @@ final class RaftGroupView {
         this.storage = storage;
     }
 
-    /** Ratis heeds the founders only until its log names the voters. */
+    /** Ratis uses the initial voters only until its log has a configuration entry. */
     static RaftGroup initialGroup(QuorumSettings settings, VoterStorage storage) {
         return RaftGroup.valueOf(
                 RaftGroupId.valueOf(requireNonNull(storage.quorumId(settings.clusterId()))),
                 storage.founders().isEmpty() ? List.of() : RaftPeers.of(settings.founders()));
     }
 
-    /** Opens the log, which it starts if there is none. Does nothing if it is open. */
+    /** Opens the log, and creates it if there is none. Does nothing if it is open. */
     synchronized void open() throws IOException {
         if (division() == null) {
             RaftGroup group = initialGroup(settings, storage);
@@ -86,13 +86,13 @@ final class RaftGroupView {
     }
 
     /**
-     * Ratis closes the log of a voter that has been removed, and also one that it cannot go on with. Returns whether it
-     * was the former. Either way the files stay.
+     * Ratis closes the log of a voter that has been removed, and also after a fatal error. Removes the closed group
+     * from the server, keeps its files, and returns whether the voter had been removed.
      */
     synchronized boolean removeClosedGroup() throws IOException {
         RaftServer.Division division = requireNonNull(division());
         votersWhenClosed = voters();
-        // A voter that was removed behind its back is told so when it asks for votes.
+        // A voter whose log lacks its own removal learns of it as a candidate, when it asks for votes.
         boolean removed = !votersWhenClosed.containsKey(settings.nodeId())
                 || division.getInfo().isCandidate();
         manage(GroupManagementRequest.newRemove(
@@ -125,7 +125,7 @@ final class RaftGroupView {
         return division != null && division.getInfo().isAlive();
     }
 
-    /** An open log that Ratis found outside the voters stays idle until a leader writes to it. */
+    /** If the log does not name this node as a voter, Ratis stays in STARTING until a leader appends to it. */
     boolean isVoting() {
         RaftServer.Division division = division();
         return division != null
@@ -133,7 +133,7 @@ final class RaftGroupView {
                 && voters().containsKey(settings.nodeId());
     }
 
-    /** The index of the entry that names both the old and the new voters, if it is the last on voters; otherwise 0. */
+    /** The index of the last configuration entry if that is a joint one, with old and new voters; otherwise 0. */
     long openChangeIndex() {
         RaftServer.Division division = division();
         RaftConfiguration conf = division == null ? null : division.getRaftConf();
@@ -141,9 +141,9 @@ final class RaftGroupView {
     }
 
     /**
-     * Halfway through a change, an election needs a majority of the old voters and one of the new. But Ratis keeps the
-     * node that comes or goes from voting until a leader writes to it, which may thus never happen. An empty heartbeat
-     * in the current term wakes it, and changes nothing in its log.
+     * In a joint configuration, an election needs a majority of the old voters and one of the new. But Ratis keeps the
+     * node that is being added or removed from voting until a leader appends to it, and there may be no leader. An
+     * empty heartbeat in the current term starts the node, and changes nothing in its log.
      */
     void wakeForElection(int peerId, long changeIndex) throws IOException {
         open();
@@ -165,7 +165,7 @@ final class RaftGroupView {
                 .build());
     }
 
-    /** As the log's last entry on them has them, which may not have committed. None if the log is not open. */
+    /** The voters in the last configuration entry, which may be uncommitted. Empty if the log is not open. */
     Map<Integer, Address> voters() {
         RaftServer.Division division = division();
         if (division == null) {
@@ -181,7 +181,7 @@ final class RaftGroupView {
         return known.voters();
     }
 
-    /** The same, or as they were when the log was closed. */
+    /** Like {@link #voters}, but once the log is closed, the voters at that time. */
     Map<Integer, Address> lastLoggedVoters() {
         Map<Integer, Address> voters = voters();
         return voters.isEmpty() ? votersWhenClosed : voters;
@@ -203,7 +203,7 @@ final class RaftGroupView {
                 && conf.getLogEntryIndex() <= division.getRaftLog().getLastCommittedIndex();
     }
 
-    /** Points Ratis's connections at where these nodes are now. */
+    /** Points Ratis's connections at these nodes' current addresses. */
     void connectTo(Map<Integer, Address> nodes) {
         if (division() != null) {
             RaftPeerProxies.updateAddresses(server, RaftPeers.of(nodes));
@@ -230,7 +230,7 @@ final class RaftGroupView {
         return voters().get(RaftPeers.nodeId(leaderId));
     }
 
-    /** Completes with the state machine's answer. */
+    /** Appends an entry. Completes with the state machine's response. */
     CompletableFuture<Message> submit(ByteBuffer entry) {
         var request = RaftClientRequest.newBuilder()
                 .setClientId(clientId)
@@ -252,7 +252,7 @@ final class RaftGroupView {
         }
     }
 
-    /** A newcomer first copies the log. Completes once the change has committed. */
+    /** A new voter first copies the log. Completes once the change has committed. */
     CompletableFuture<Void> setVoters(Map<Integer, Address> voters) throws IOException {
         connectTo(voters);
         RatisTuning.tuneFirstElection(server.getProperties(), false);
@@ -265,7 +265,7 @@ final class RaftGroupView {
         });
     }
 
-    /** Spares the others an election timeout, by naming the follower that answered last. */
+    /** Transfers leadership to the follower that responded last, which saves an election timeout. */
     void transferLeadership() {
         Optional<ServerRpcProto> successor = followers().stream()
                 .filter(rpc -> voters().containsKey(nodeId(rpc)))
@@ -282,7 +282,7 @@ final class RaftGroupView {
         }
     }
 
-    /** On the leader: how long each follower has not answered. */
+    /** On the leader: the time since each voter's last response. */
     Map<Integer, Long> lastResponseAgesMs() {
         var lastResponseAgesMs = new HashMap<>(Map.of(settings.nodeId(), 0L));
         followers().forEach(rpc -> lastResponseAgesMs.put(nodeId(rpc), rpc.getLastRpcElapsedTimeMs()));
@@ -316,7 +316,7 @@ final class RaftGroupView {
     private void manage(GroupManagementRequest request) throws IOException {
         RaftClientReply reply;
         try {
-            // Deaf to interrupts: a group that starts while its server closes keeps its threads and its lock.
+            // Not interruptible: a group that starts while its server closes would keep its threads and its file lock.
             reply = server.groupManagementAsync(request).join();
         } catch (CompletionException e) {
             throw new IOException(e.getMessage(), e.getCause());

@@ -14,8 +14,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads the segments before Ratis does, undoes what a power cut can leave, and refuses all else. Ratis would stop at a
- * torn entry without naming the file, and drop the rest of a segment in silence if a flipped bit lengthens an entry.
+ * Reads the Raft log's segments before Ratis does, repairs what a power loss can leave, and refuses any other
+ * corruption. Ratis would stop at a torn entry without naming the file, and silently drop the rest of a segment if a
+ * flipped bit lengthens an entry.
  */
 final class RaftLogRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(RaftLogRecovery.class);
@@ -35,7 +36,7 @@ final class RaftLogRecovery {
         this.commitIndex = snapshotIndex;
     }
 
-    /** {@code snapshotIndex} is that of the newest sound snapshot, or -1. */
+    /** {@code snapshotIndex} is that of the newest valid snapshot, or -1. */
     static RaftLogRecovery run(RatisFiles files, long snapshotIndex) throws IOException {
         var recovery = new RaftLogRecovery(files, snapshotIndex);
         List<Segment> segments = files.segments();
@@ -57,7 +58,7 @@ final class RaftLogRecovery {
         return lastTerm;
     }
 
-    /** As far as the log itself shows. */
+    /** The highest commit index that the log or the snapshot records. */
     long commitIndex() {
         return commitIndex;
     }
@@ -140,13 +141,14 @@ final class RaftLogRecovery {
                     null);
         }
         if (segment.firstIndex() > lastIndex + 1) {
-            deleteAll(earlier); // The snapshot has replaced them, and their purge was interrupted.
+            deleteAll(earlier); // The snapshot covers them, and their purge was interrupted.
         }
     }
 
     /**
-     * Nothing is acknowledged before its flush ends, and nothing is written after an unfinished one. So a sound entry
-     * can follow a torn one only in the same flush, whose sectors may reach the disk in any order.
+     * Whether the unreadable entry is a torn write. Nothing is acknowledged before its flush ends, and nothing is
+     * written after an unfinished flush. So a valid entry can follow a torn one only within the same flush, whose
+     * sectors may reach the disk in any order.
      */
     private static boolean isTorn(RaftSegmentBytes bytes, int position, long index, List<Entry> later) {
         return later.isEmpty()
@@ -156,7 +158,7 @@ final class RaftLogRecovery {
                                         entry.proto().getMetadataEntry().getCommitIndex() >= index));
     }
 
-    /** Null unless the snapshot has all that is lost. The log then starts after the damage. */
+    /** A repair that makes the log start after the corruption. Null unless the snapshot covers all that is lost. */
     private @Nullable Repair fromSnapshot(
             Segment segment, RaftSegmentBytes bytes, List<Entry> later, List<Segment> earlier) {
         if (segment.lastIndex() <= snapshotIndex) {

@@ -8,7 +8,7 @@ import java.util.TreeMap;
 import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.protocol.RaftPeerId;
 
-/** Nodes as Ratis names them, and the addresses at which it reaches them. */
+/** Converts between node ids and addresses, and Ratis's peers. */
 final class RaftPeers {
     private RaftPeers() {}
 
@@ -20,12 +20,12 @@ final class RaftPeers {
         return Integer.parseInt(peerId.toString());
     }
 
-    /** Without the mark of {@link #chosen}. */
+    /** Peers without the mark of {@link #chosen}. */
     static List<RaftPeer> of(Map<Integer, Address> voters) {
         return voters.entrySet().stream().map(voter -> peer(voter).build()).toList();
     }
 
-    /** The client address, which nothing else uses, marks the voters of a quorum that has been changed. */
+    /** Peers with a client address, which nothing else uses: it marks a configuration that replaced the initial one. */
     static List<RaftPeer> chosen(Map<Integer, Address> voters) {
         return voters.entrySet().stream()
                 .map(voter -> peer(voter)
@@ -34,7 +34,10 @@ final class RaftPeers {
                 .toList();
     }
 
-    /** The settings say where the founders are, until a change makes the log say it. A lone voter may always move. */
+    /**
+     * The settings give the initial voters' addresses; after a change of voters, the log does. A sole voter always has
+     * its configured address.
+     */
     static Map<Integer, Address> addresses(Collection<RaftPeer> peers, QuorumSettings settings) {
         var addresses = new TreeMap<Integer, Address>();
         for (RaftPeer peer : peers) {

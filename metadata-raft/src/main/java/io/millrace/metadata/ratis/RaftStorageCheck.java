@@ -25,8 +25,8 @@ import org.apache.ratis.util.MD5FileUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One quorum's log, snapshots, vote and voters, checked while Ratis does not have them open. Ratis would pass over a
- * snapshot or a list of voters that it cannot read, and start without it.
+ * Checks one quorum's log, snapshots, vote and voters while Ratis does not have them open. Ratis would ignore a
+ * snapshot or a configuration file that it cannot read, and start without it.
  */
 final class RaftStorageCheck {
     private final RatisFiles files;
@@ -42,7 +42,7 @@ final class RaftStorageCheck {
         this.log = RaftLogRecovery.run(files, snapshot == null ? -1 : snapshot.index());
     }
 
-    /** Throws {@link DamagedFileException} for the first damage that it finds. */
+    /** Throws {@link DamagedFileException} for the first corruption that it finds. */
     static RaftStorageCheck recover(RatisFiles files, int nodeId) throws IOException {
         files.undoInterruptedInstall();
         List<Snapshot> snapshots = files.snapshots();
@@ -61,7 +61,7 @@ final class RaftStorageCheck {
         return files;
     }
 
-    /** Halfway through a change, both the old and the new. They may not have committed. */
+    /** In a joint configuration, both the old and the new voters. They may be uncommitted. */
     Map<Integer, Address> voters() {
         return voters;
     }
@@ -70,7 +70,7 @@ final class RaftStorageCheck {
         return voters.size() == 1 && voters.containsKey(nodeId);
     }
 
-    /** No image that this log leads to has a higher version. */
+    /** An upper bound on the image version at which any change in this log was decided. */
     long lastVersion() throws IOException {
         LogEntryProto change = log.lastChange();
         if (change != null && (snapshot == null || change.getIndex() > snapshot.index())) {
@@ -91,7 +91,7 @@ final class RaftStorageCheck {
         }
     }
 
-    /** A snapshot has a checksum of its own, which tells whether it or its digest is at fault. */
+    /** A snapshot has a checksum of its own, which tells whether the snapshot or its MD5 file is corrupt. */
     private static void restoreDigest(RatisFiles files, Snapshot snapshot, List<Snapshot> all) throws IOException {
         try {
             versionOf(snapshot);
@@ -109,7 +109,7 @@ final class RaftStorageCheck {
         if (Files.exists(snapshot.digest())) {
             throw new DamagedFileException(snapshot.digest(), "it is not the digest of its snapshot", write);
         }
-        write.run(); // A crash came between the two files.
+        write.run(); // A crash came between writing the snapshot and its digest.
     }
 
     /** Whether the other snapshots and the log have all that this snapshot does. */
@@ -158,7 +158,7 @@ final class RaftStorageCheck {
                             ? () -> files.write(file, logged.toByteArray())
                             : null);
         }
-        // A follower may have this entry from a leader's snapshot, but a lone voter had flushed it.
+        // A follower may have this entry from a leader's snapshot, but a sole voter had flushed it to its log.
         if (isOnlyVoter() && applied.getIndex() > Math.max(log.lastIndex(), snapshot == null ? -1 : snapshot.index())) {
             throw new DamagedFileException(
                     files.current(),
@@ -180,7 +180,7 @@ final class RaftStorageCheck {
         return voters;
     }
 
-    /** A voter that forgot its vote could elect two leaders in one term, unless there is no other to vote for. */
+    /** A voter that lost its vote could elect two leaders in one term, so only a sole voter's file is repairable. */
     private void checkVote() throws IOException {
         long lastTerm = Math.max(log.lastTerm(), snapshot == null ? 0 : snapshot.term());
         Path file = files.voteFile();

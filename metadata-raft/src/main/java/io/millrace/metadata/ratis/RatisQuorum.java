@@ -52,8 +52,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One controller node: a Ratis server that holds the metadata log while the node votes, and the controller that it
- * serves on the same port.
+ * One controller node: a Ratis server that holds the metadata log while the node is a voter, and the {@link
+ * Controller}, which is served on the same port.
  */
 public final class RatisQuorum implements MetadataLog, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RatisQuorum.class);
@@ -73,7 +73,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     private final Semaphore pollWanted = new Semaphore(0);
     private final Thread poller = new Thread(this::pollUntilClosed, "millrace-quorum");
     private final AtomicBoolean logClosed = new AtomicBoolean();
-    /** For calls to other voters, and for the port if it is guarded. */
+    /** For calls to other voters, and for the listener if it has an authenticator. */
     private final EventLoopGroup network;
 
     private volatile boolean closing;
@@ -81,7 +81,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     /**
      * Opens the storage, but listens only once started.
      *
-     * @param authenticator null if anyone may call
+     * @param authenticator null if the listener is open to all
      */
     public RatisQuorum(
             QuorumSettings settings,
@@ -92,7 +92,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
             Function<MetadataLog, Controller> controllers,
             Consumer<Throwable> onFatal)
             throws IOException {
-        // Otherwise a port that is taken ends the JVM, which may not be ours.
+        // Otherwise Ratis exits the JVM if the port is taken, and the node may be embedded.
         ExitUtils.disableSystemExit();
         this.onFatal = onFatal;
         this.controller = controllers.apply(this);
@@ -134,7 +134,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         this.fastElection = new FastElection(new RatisVoter(group, settings.nodeId()), SocketProber::probe, clockMs);
     }
 
-    /** Returns once it listens. A node without a log then looks for the quorum in the background. */
+    /** Returns once the port is open. A node without a log then looks for the quorum in the background. */
     public void start() throws IOException {
         try {
             server.start();
@@ -148,7 +148,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         poller.start();
     }
 
-    /** What this node has applied of the log. */
+    /** The image as far as this node has applied the log. */
     public ClusterImage image() {
         return controller.image();
     }
@@ -227,7 +227,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         }
     }
 
-    /** Ratis tells of gaining and losing leadership on different threads, so the news of a loss may have come first. */
+    /** Ratis reports gaining and losing leadership on different threads, so a loss may have been reported first. */
     private synchronized void retractLeadership() {
         if (group.leadingTerm() < 0) {
             controller.onLeadershipLost();

@@ -9,7 +9,7 @@ import org.apache.ratis.server.RaftServerConfigKeys;
 import org.apache.ratis.util.SizeInBytes;
 import org.apache.ratis.util.TimeDuration;
 
-/** Where Ratis's defaults do not suit a small log whose leader must be replaced within a second. */
+/** Overrides the defaults of Ratis that do not suit a small log whose leader must be replaced within a second. */
 final class RatisTuning {
     /** A larger entry would fail, and depose the leader. */
     static final int MAX_ENTRY_BYTES = 4 << 20;
@@ -23,7 +23,7 @@ final class RatisTuning {
             GrpcConfigKeys.Server.setHost(properties, settings.bind().host());
         }
         GrpcConfigKeys.Server.setPort(properties, settings.bind().port());
-        // ProtectedCalls knows of one channel for entries and one for heartbeats.
+        // SecureRaftChannels replaces one channel for entries and one for heartbeats. Any other would lack TLS.
         GrpcConfigKeys.Server.setStubPoolSize(properties, 1);
         GrpcConfigKeys.Server.setHeartbeatChannel(properties, true);
         tuneElections(properties, settings.leaderTimeoutMs());
@@ -31,20 +31,20 @@ final class RatisTuning {
         return properties;
     }
 
-    /** The first time-outs also bound the wait for votes, so short ones suit only a voter that needs none. */
+    /** The first election's timeouts also bound the wait for votes, so very short ones suit only a sole voter. */
     static void tuneFirstElection(RaftProperties properties, boolean alone) {
-        // Ratis reads the two whenever it needs them, and the maximum may at no moment be the smaller.
+        // Ratis reads both whenever it needs them, so the maximum must never be below the minimum.
         RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(properties, millis(1));
         RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMax(properties, millis(alone ? 2 : 300));
         RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(properties, millis(alone ? 1 : 150));
     }
 
     private static void tuneElections(RaftProperties properties, long leaderTimeoutMs) {
-        // Only a leader that is frozen or cut off is waited for so long: see Succession.
+        // These apply only to a leader that is frozen or unreachable: see FastElection.
         RaftServerConfigKeys.Rpc.setTimeoutMin(properties, millis(leaderTimeoutMs));
         RaftServerConfigKeys.Rpc.setTimeoutMax(properties, millis(leaderTimeoutMs * 4 / 3));
-        // A leader that lost its majority would otherwise abstain for ten seconds.
-        // This is also the longest pause after which a leader stays in office.
+        // A leader that lost its majority would otherwise stay out of elections for ten seconds. This is also the
+        // longest JVM pause after which a leader keeps its leadership.
         RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(
                 properties, millis(Math.max(1000, leaderTimeoutMs)));
         // A long pause would otherwise close the server and leave the process running.

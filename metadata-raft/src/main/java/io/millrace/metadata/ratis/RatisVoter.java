@@ -6,7 +6,7 @@ import java.util.function.Consumer;
 import org.apache.ratis.server.RaftServer;
 import org.jspecify.annotations.Nullable;
 
-/** Steers Ratis's elections. Its one public way to start one skips the pre-vote, and so could depose a sound leader. */
+/** Carries out the decisions of {@link FastElection} on the local Ratis server. */
 final class RatisVoter implements FastElection.Voter {
     private final RaftGroupView group;
     private final int nodeId;

@@ -28,11 +28,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Adds and removes voters on the leader, one at a time, on a thread that may block. */
+/** Adds and removes voters on the leader (KIP-853), one at a time, on a thread that may block. */
 final class VoterChanges {
     private static final Logger LOG = LoggerFactory.getLogger(VoterChanges.class);
     private static final long RETRY_MS = 100;
-    /** For a newcomer that is still starting, and for a change that an earlier leader began. */
+    /** For a new voter that is still starting, and for a change that an earlier leader began. */
     private static final long MAX_WAIT_MS = 10_000;
 
     private interface Work {
@@ -80,7 +80,7 @@ final class VoterChanges {
         }
     }
 
-    /** A second copy of the request shares the outcome of the first. */
+    /** A repeated request shares the outcome of the one in progress. */
     private synchronized CompletableFuture<Outcome<Done>> begin(Object request, String summary, Work work) {
         if (closed) {
             return CompletableFuture.failedFuture(new IOException("This node is stopping"));
@@ -123,7 +123,8 @@ final class VoterChanges {
         if (!prepared.isOk()) {
             return prepared;
         }
-        // While it copies, old entries or its own old log can make it think that it was removed, and close the log.
+        // While the new voter copies the log, old configuration entries can make it think that it was removed, and
+        // close its log. So it is told to prepare again until the change commits.
         return commit(voters, "Node " + id + " has been added", () -> prepareNewVoter(request));
     }
 
@@ -156,7 +157,7 @@ final class VoterChanges {
                             + " these are down: " + absent + ". Start or remove them first.");
         }
         if (id == settings.nodeId()) {
-            // That spares the others an election. If it fails, this leader can remove itself all the same.
+            // A transfer saves an election. If it fails, this leader removes itself.
             group.transferLeadership();
             requireLeadership();
         }
@@ -166,7 +167,7 @@ final class VoterChanges {
     }
 
     private Outcome<Done> awaitNewVoter(AddVoter request) throws IOException, InterruptedException {
-        // The caller should hear the reason before it gives up.
+        // The caller should get the reason before its own timeout.
         long timeoutMs = request.getTimeoutMs() > 0 ? Math.min(MAX_WAIT_MS, request.getTimeoutMs() / 2) : MAX_WAIT_MS;
         long deadlineNs = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(timeoutMs);
         while (true) {
@@ -223,7 +224,7 @@ final class VoterChanges {
     private boolean prepareNewVoter(AddVoter request) {
         VoterIntroduction answer = queryClient.askAsLeader(
                 request.getNodeId(), MetadataProtos.address(request.getAddress()), Wish.PREPARE, group.voterSet());
-        // A release whose voters were fixed opens its log unasked.
+        // A release without dynamic voters opens its log by itself.
         return answer != null && (answer.hasMetaDirectoryId() ? answer.getWishGranted() : !answer.getEmpty());
     }
 
@@ -246,7 +247,7 @@ final class VoterChanges {
             }
         }
         LOG.info("{}, so the voters are {}", news, voters);
-        // So that whoever asks next sees a newcomer's directory id.
+        // So that the next DescribeQuorum shows a new voter's directory id.
         voters.forEach((id, address) -> {
             if (members.directoryId(id) == null
                     && group.lastResponseAgesMs().getOrDefault(id, Long.MAX_VALUE) < settings.silentMs()) {
@@ -270,7 +271,7 @@ final class VoterChanges {
         }
     }
 
-    /** The code is the one that Kafka gives. */
+    /** Kafka returns the same error code in this case. */
     private static Outcome<Done> changeInProgress(String reason) {
         return Outcome.refused(ErrorCode.REQUEST_TIMED_OUT, reason + ". Try again when that is done.");
     }

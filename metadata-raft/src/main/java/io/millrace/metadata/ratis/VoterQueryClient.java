@@ -15,7 +15,7 @@ import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Asks other controllers who they are. Each call blocks, and is null if no answer came. */
+/** Sends {@code VoterQuery} requests to other controllers. Each call blocks, and gives null without a response. */
 final class VoterQueryClient {
 
     private static final long TIMEOUT_MS = 2000;
@@ -42,7 +42,9 @@ final class VoterQueryClient {
         return answer.getClusterId().equals(settings.clusterId()) && answer.getNodeId() == nodeId;
     }
 
-    /** The quorum that it belongs to, if any. Releases whose voters were fixed name none. */
+    /**
+     * The id of the responding node's quorum, if any. Releases without dynamic voters derive it from the cluster id.
+     */
     static @Nullable UUID quorumOf(VoterIntroduction answer) {
         if (!answer.hasMetaDirectoryId() && !answer.getEmpty()) {
             return VoterStorage.quorumIdOf(answer.getClusterId());

@@ -18,9 +18,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** Answers the other controllers' queries, on any thread. */
+/** Responds to other controllers' {@code VoterQuery} requests, on any thread. */
 final class VoterQueryService {
-    /** Within the asker's time-out. It asks again until its wish is granted. */
+    /** Below the timeout of {@link VoterQueryClient}. The caller repeats its query until it is granted. */
     private static final long WISH_WAIT_MS = 1500;
 
     private final QuorumSettings settings;
@@ -60,7 +60,7 @@ final class VoterQueryService {
         boolean granted = query.getClusterId().equals(settings.clusterId())
                 && query.getNodeId() != settings.nodeId()
                 && grant(query);
-        // The stage is read first: whoever is no longer empty has stored its founders.
+        // The stage is read first: a node that has left EMPTY has already stored its founders.
         boolean empty = storage.stage() == Stage.EMPTY;
         return VoterIntroduction.newBuilder()
                 .setEmpty(empty)

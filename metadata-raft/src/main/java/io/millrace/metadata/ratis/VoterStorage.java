@@ -25,7 +25,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A voter's folder: Ratis's storage, and a file that says how this disk came to be part of the quorum. */
+/**
+ * A controller's {@code __cluster_metadata} directory: Ratis's storage, and {@code voter.properties}, which holds the
+ * node's stage in {@link QuorumBootstrap}.
+ */
 public final class VoterStorage {
     private static final String DIRECTORY = "__cluster_metadata";
     private static final String FILE = "voter.properties";
@@ -33,18 +36,18 @@ public final class VoterStorage {
     private static final int FORMAT_VERSION = 2;
 
     enum Stage {
-        /** Named as one of the first voters, and yet to learn whether the quorum exists. */
+        /** One of the initial voters, which does not know yet whether the quorum exists. */
         EMPTY,
         FOUNDING,
         /** A voter that has lost its log, until the quorum has removed it. */
         LEAVING,
-        /** The same, until the quorum has added it again. */
+        /** A voter that has lost its log and was removed, until the quorum has added it again. */
         JOINING,
-        /** Has no log, and waits for someone to add it. */
+        /** Has no log, and waits for an operator to add it. */
         STANDBY,
-        /** Has a log, of which it has lost nothing. That log says whether it votes. */
+        /** Has a log, of which it has lost nothing. That log says whether it is a voter. */
         MEMBER,
-        /** Founded a quorum, and then heard that it is a voter of an earlier one. */
+        /** Founded a quorum, and then learnt that it is a voter of an earlier one. The node refuses to start. */
         FORKED
     }
 
@@ -74,7 +77,7 @@ public final class VoterStorage {
         return directory.resolve(FILE);
     }
 
-    /** In place of a file that is damaged. */
+    /** Replaces a corrupt {@code voter.properties}. */
     static void rewriteAsOnlyVoter(Path directory, UUID quorum) throws IOException {
         var storage = new VoterStorage(directory, Uuids.random(), Map.of());
         storage.founders = List.of(storage.directoryId);
@@ -82,11 +85,11 @@ public final class VoterStorage {
     }
 
     /**
-     * Marks the folder as that of an empty controller.
+     * Formats the directory for a controller with no log.
      *
-     * @param initialVoters may be left out if the settings name them
+     * @param initialVoters may be empty if the settings name them
      * @param founder false for a node that is to be added to a quorum
-     * @param bootstrapCredentials the credentials that a new cluster starts with
+     * @param bootstrapCredentials the SCRAM credentials that a new cluster starts with
      */
     public static void format(
             Path logDirectory,
@@ -139,12 +142,12 @@ public final class VoterStorage {
         }
     }
 
-    /** The voters that were named when it was formatted, if any were. */
+    /** The voters that were named when the directory was formatted, if any. */
     public Map<Integer, Address> initialVoters() {
         return initialVoters;
     }
 
-    /** The credentials that it was formatted with. */
+    /** The SCRAM credentials that the directory was formatted with (KIP-900). */
     public List<MetadataRecord> bootstrapCredentials() throws IOException {
         Path file = directory.resolve(BOOTSTRAP_CREDENTIALS_FILE);
         try {
@@ -157,12 +160,12 @@ public final class VoterStorage {
         }
     }
 
-    /** Whether it has yet to learn if the quorum exists, for which it needs the first voters' addresses. */
+    /** Whether this node may still found the quorum, for which it needs the initial voters' addresses. */
     public boolean needsFounders() {
         return stage() == Stage.EMPTY || stage() == Stage.FOUNDING;
     }
 
-    /** Brokers with an epoch up to this one registered before the quorum came to its present addresses. */
+    /** Brokers with an epoch up to this image version registered before the quorum's addresses changed. */
     public long movedVersion() {
         return movedVersion;
     }
@@ -179,12 +182,14 @@ public final class VoterStorage {
         return stage;
     }
 
-    /** The directory ids that founded the quorum, if this one is among them. */
+    /** The directory ids that founded the quorum, if this directory is among them. */
     synchronized List<UUID> founders() {
         return founders;
     }
 
-    /** Null until it has founded or met a quorum. Format 1 has none: its quorums took theirs from the cluster id. */
+    /**
+     * Null until this node has founded or joined a quorum. Format 1 stores none, and derives it from the cluster id.
+     */
     synchronized @Nullable UUID quorumId(String clusterId) {
         return quorumId != null || stage == Stage.EMPTY || stage == Stage.STANDBY ? quorumId : quorumIdOf(clusterId);
     }

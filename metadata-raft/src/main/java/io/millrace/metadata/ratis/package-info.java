@@ -1,5 +1,5 @@
 /**
- * The metadata log on Apache Ratis. No Ratis type leaves this package.
+ * The metadata log on Apache Ratis. No Ratis type leaves this package and its subpackages.
  *
  * <p>Internal: may change in any release.
  */

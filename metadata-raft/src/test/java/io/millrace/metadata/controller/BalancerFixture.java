@@ -27,7 +27,7 @@ import java.util.function.IntToLongFunction;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
-/** A cluster for the balancer to work on. It carries out plans, and checks every move against the placement rules. */
+/** A cluster for the balancer. It carries out plans, and checks every reassignment against the placement rules. */
 final class BalancerFixture {
     static final long REPAIR_DELAY_MS = 900_000;
     static final BalanceSettings SETTINGS =
@@ -62,7 +62,7 @@ final class BalancerFixture {
         return id;
     }
 
-    /** Lopsided: low broker ids get the most. */
+    /** Skewed: low broker ids get the most replicas. */
     Topic addScatteredTopic(int partitions, int factor, boolean pinned) {
         var layout = new ArrayList<List<Integer>>();
         while (layout.size() < partitions) {
@@ -106,7 +106,7 @@ final class BalancerFixture {
         return Balancer.next(image(), load(hot), settings);
     }
 
-    /** Plans until there is nothing left to do, while moves end in any order. Returns all that were made. */
+    /** Plans until nothing is left to do, while reassignments complete in any order. Returns all that were made. */
     List<PlannedReassignment> settle() {
         var made = new ArrayList<PlannedReassignment>();
         for (int round = 0; round < MAX_ROUNDS; round++) {
@@ -141,7 +141,7 @@ final class BalancerFixture {
                 .count();
     }
 
-    /** Between the brokers with the most and the fewest. */
+    /** The difference between the highest and the lowest count among usable brokers. */
     long gap(IntToLongFunction count) {
         var counts = image().brokers().stream()
                 .filter(broker -> broker.isActive() && !broker.draining())

@@ -11,7 +11,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 
-/** Generated clusters. {@link BalancerFixture} checks each move against the placement rules, and that the moves end. */
+/** Generated clusters. {@link BalancerFixture} checks the placement rules, and that rebalancing converges. */
 class BalancerPropertiesTest {
     @Property(seed = "1", tries = 300)
     void anyClusterComesToRestAndStaysThere(

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A voter's log is closed while it is giving a vote. */
+/** A voter's log is closed while the voter is granting a vote. */
 class ElectionTimerShutdownTest {
     private RaftServer server;
     private RaftGroupView group;

@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** When a voter stands, on a clock that the test moves. ProcessQuorumTest has the same on real Ratis. */
+/** When a voter starts an election, on a clock that the test moves. ProcessQuorumTest does so on real Ratis. */
 class FastElectionTest {
     private static final Address LEADER = new Address("leader", 9093);
     private static final long ROUND_MS = 10;

@@ -9,7 +9,10 @@ import java.util.function.IntSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Counts a broker's connections, over all listeners, against what it can afford. Thread-safe. */
+/**
+ * Limits a broker's connections, over all listeners, by {@code max.connections}, heap and file descriptors.
+ * Thread-safe.
+ */
 public final class ConnectionQuota {
     private static final Logger LOG = LoggerFactory.getLogger(ConnectionQuota.class);
     private static final int HEAP_BYTES_PER_CONNECTION = 32 << 10;
@@ -23,7 +26,7 @@ public final class ConnectionQuota {
 
     ConnectionQuota(IntSupplier configured) {
         this.configured = configured;
-        // Half of the descriptors are for segments. A flush that found none left would take its directory offline.
+        // Half of the descriptors are for segments. A flush that found none left would take its log directory offline.
         long descriptors = fileLimit() / 2;
         reservedForBrokers = Math.min(MAX_RESERVED_FOR_BROKERS, descriptors / 8);
         resourceLimit = Math.min(
@@ -45,7 +48,7 @@ public final class ConnectionQuota {
         return open.get() > limit();
     }
 
-    /** Closes the connection if it is one too many. Clients must not be able to crowd out replication. */
+    /** Returns whether it closed the connection. Brokers have a reserve, so that clients cannot block replication. */
     boolean closeIfOverLimit(Channel connection, boolean mayBeBroker) {
         if (open.get() <= limit() + (mayBeBroker ? reservedForBrokers : 0)) {
             return false;

@@ -18,7 +18,7 @@ import javax.net.ssl.SSLEngine;
 import javax.security.sasl.SaslException;
 import org.jspecify.annotations.Nullable;
 
-/** Lets only nodes reach the controller listener. */
+/** Authenticates connections to the controller listener, and admits only principals that may act as nodes. */
 public final class ControllerAuthenticator implements ConnectionAuthenticator {
     private final ListenerAuthenticator authenticator;
 
@@ -38,7 +38,7 @@ public final class ControllerAuthenticator implements ConnectionAuthenticator {
         if (!authenticator.mechanisms().isEmpty()) {
             return new SaslServerHandshake(session, authenticator::checkNode);
         }
-        // The first bytes show that TLS has settled who is calling.
+        // Without SASL, wait for the first bytes: they arrive only once any TLS handshake has identified the caller.
         return (in, out) -> {
             if (!in.hasRemaining()) {
                 return false;

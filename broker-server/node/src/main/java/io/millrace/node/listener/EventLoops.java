@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
-/** Netty threads, which let a connection stay where it is when it is handed over to gRPC. */
+/** Netty event loops that leave a connection on its loop when gRPC registers it a second time. */
 public final class EventLoops extends MultiThreadIoEventLoopGroup {
     private static final long STOP_TIMEOUT_SECONDS = 5;
 

@@ -15,7 +15,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelPipeline;
 import java.util.function.Consumer;
 
-/** The three protocols that every listener serves, and what only other brokers may ask. */
+/** The Kafka, gRPC and HTTP front ends that every listener serves, and the services for other brokers. */
 public final class Frontends {
     private final BrokerServer core;
     private final KafkaFrontend kafka;
@@ -58,7 +58,7 @@ public final class Frontends {
         return listenerName.equals(core.config().interBrokerListenerName());
     }
 
-    /** A broker with a stuck shard answers nothing but HTTP, and that without its shards. */
+    /** A broker with a stuck shard serves only HTTP to new connections, and does so on the acceptor's thread. */
     boolean hasStuckShard() {
         return core.stuckShards() > 0;
     }

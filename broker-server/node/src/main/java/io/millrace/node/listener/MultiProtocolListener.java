@@ -28,14 +28,14 @@ import java.net.InetSocketAddress;
 import java.util.concurrent.TimeUnit;
 
 /**
- * One listener, serving all three protocols. gRPC's server owns the socket, but a handler ahead of its acceptor takes
- * each new connection first, and passes on only those that speak HTTP/2.
+ * One listener that serves Kafka, gRPC and HTTP. gRPC's server owns the socket, but a handler ahead of its acceptor
+ * takes each new connection first, and passes on only those that speak HTTP/2.
  */
 public final class MultiProtocolListener implements AutoCloseable {
-    /** A connection beyond the limit has so long to show that it may be a broker's. */
+    /** A connection beyond the quota has this long to send the first bytes of an inter-broker connection. */
     private static final long OVER_QUOTA_TIMEOUT_MS = 1000;
 
-    /** HTTP/2 hands the socket no more than this at once. What a stream may queue is bounded above it. */
+    /** HTTP/2 gives the socket no more than this at once. The services bound what each stream may queue. */
     private static final WriteBufferWaterMark GRPC_WRITES = new WriteBufferWaterMark(512 << 10, 1 << 20);
 
     private final String name;
@@ -106,7 +106,7 @@ public final class MultiProtocolListener implements AutoCloseable {
         return address;
     }
 
-    /** As ACLs name it. */
+    /** The caller's IP address, as ACLs name it. */
     static String hostOf(InetSocketAddress caller) {
         return caller.getAddress().getHostAddress().replaceFirst("%.*", "");
     }
@@ -169,7 +169,7 @@ public final class MultiProtocolListener implements AutoCloseable {
             Runnable done) {
         if (protocol != WireProtocol.HTTP
                 && connection.eventLoop().equals(acceptor.channel().eventLoop())) {
-            connection.close(); // No shard took it, and its client will try another broker.
+            connection.close(); // A shard is stuck, so the client should try another broker.
             return;
         }
         boolean isGrpc = protocol == WireProtocol.GRPC || protocol == WireProtocol.SASL;
@@ -182,7 +182,7 @@ public final class MultiProtocolListener implements AutoCloseable {
             case GRPC, SASL -> {
                 if (protocol == WireProtocol.SASL) {
                     if (!authenticator.knowsItsUsers()) {
-                        connection.close(); // A refusal would make the caller give up.
+                        connection.close(); // An authentication error would stop the caller's retries.
                         return;
                     }
                     connection
@@ -192,7 +192,7 @@ public final class MultiProtocolListener implements AutoCloseable {
                                     authenticator.listener().get(SecuritySettings.FAILURE_DELAY_MS)));
                 }
                 frontends.attachGrpc(connection, session);
-                // gRPC's acceptor queues its set-up on the connection's loop, so what is queued next finds it done.
+                // gRPC's acceptor queues its set-up on the connection's loop, so a task queued next runs after it.
                 acceptor.executor().execute(() -> {
                     if (connection.isActive()) {
                         acceptor.fireChannelRead(connection);

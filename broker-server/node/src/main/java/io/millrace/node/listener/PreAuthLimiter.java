@@ -17,7 +17,10 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** Gives a connection little time and few bytes until it has signed in, whatever protocol it speaks. Then it leaves. */
+/**
+ * Limits the time and the bytes that a connection has until it authenticates, whatever its protocol. The handler then
+ * removes itself.
+ */
 final class PreAuthLimiter extends ChannelInboundHandlerAdapter {
     private final ConnectionSession session;
     private final @Nullable SslHandler tls;
@@ -26,7 +29,7 @@ final class PreAuthLimiter extends ChannelInboundHandlerAdapter {
     private int bytesLeft;
     private boolean isRejected;
 
-    /** Puts what the listener asks for around the handlers that a new connection has so far. */
+    /** Adds TLS before a new connection's handlers, and a limiter after them, as far as the listener needs them. */
     static void install(Channel connection, ConnectionSession session) {
         ListenerSecurity security = session.authenticator().listener();
         ListenerTls keys = security.tls();
@@ -34,7 +37,7 @@ final class PreAuthLimiter extends ChannelInboundHandlerAdapter {
         if (tls == null) {
             session.onConnected(null);
         } else {
-            tls.setHandshakeTimeoutMillis(0); // The vestibule has one deadline for TLS and SASL together.
+            tls.setHandshakeTimeoutMillis(0); // The limiter has one deadline for TLS and SASL together.
             connection.pipeline().addFirst(tls);
         }
         if (!security.isPlaintext()) {
@@ -70,7 +73,7 @@ final class PreAuthLimiter extends ChannelInboundHandlerAdapter {
         }
     }
 
-    /** What comes with the password may be long, so only the start of it is passed on until that has been checked. */
+    /** A request that carries a password may be large, so bytes beyond the limit wait for the password check. */
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
         var bytes = (ByteBuf) message;
@@ -94,7 +97,7 @@ final class PreAuthLimiter extends ChannelInboundHandlerAdapter {
         }
     }
 
-    /** The handlers behind would answer it by asking for more. */
+    /** Suppressed while bytes are held, since later handlers would respond by reading more. */
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
         if (held.isEmpty()) {
@@ -122,7 +125,7 @@ final class PreAuthLimiter extends ChannelInboundHandlerAdapter {
             }
             return;
         }
-        // A probe that connects and leaves is not worth a line.
+        // A health probe that connects and disconnects is not logged.
         String reason = HandshakeFailures.ofTls(failure);
         if (reason != null) {
             reject(context, "TLS failed: " + reason);
@@ -137,7 +140,7 @@ final class PreAuthLimiter extends ChannelInboundHandlerAdapter {
         }
     }
 
-    /** gRPC and HTTP have no way to sign in again, so what they signed in with is checked again instead. */
+    /** gRPC and HTTP cannot re-authenticate (KIP-368), so the session's credentials are checked periodically. */
     private void scheduleCredentialChecks(Channel connection) {
         if (session.lifetimeMs() == 0 || !connection.isActive()) {
             return;
@@ -150,7 +153,7 @@ final class PreAuthLimiter extends ChannelInboundHandlerAdapter {
                                 session.authenticator()
                                         .logRejection(
                                                 session.host(), "the password that it signed in with has changed");
-                                // Past gRPC's handlers, which would let open streams run on.
+                                // Bypasses gRPC's handlers, which would let open streams continue.
                                 connection.pipeline().firstContext().close();
                             }
                         },

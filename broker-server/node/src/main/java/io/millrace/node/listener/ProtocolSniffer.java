@@ -10,7 +10,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Holds a connection's first bytes until its protocol's handlers are in place, then passes them on and leaves. */
+/**
+ * Holds a connection's first bytes until its protocol's handlers are in place, then passes the bytes on and removes
+ * itself.
+ */
 final class ProtocolSniffer extends ByteToMessageDecoder {
     private static final Logger LOG = LoggerFactory.getLogger(ProtocolSniffer.class);
 

@@ -4,10 +4,10 @@ import io.millrace.security.SaslFrames;
 import io.netty.buffer.ByteBuf;
 import java.nio.charset.StandardCharsets;
 
-/** What a connection speaks, as its first four bytes tell. */
+/** A connection's protocol, detected from its first four bytes. */
 enum WireProtocol {
     GRPC,
-    /** gRPC, once a SASL exchange has gone well. */
+    /** gRPC after a SASL exchange. */
     SASL,
     HTTP,
     KAFKA;

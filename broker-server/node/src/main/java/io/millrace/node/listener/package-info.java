@@ -1,4 +1,6 @@
-/** Internal: A node's listeners: accepting connections, limiting them, and passing each to the front end of its protocol. */
+/**
+ * Internal: a node's listeners, which accept connections, limit them, and pass each to the front end of its protocol.
+ */
 @NullMarked
 package io.millrace.node.listener;
 

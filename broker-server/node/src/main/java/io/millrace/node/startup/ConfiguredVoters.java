@@ -13,11 +13,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Who the first voters are: the settings say, or else the node was told when it was formatted. */
+/** Finds the initial voters: in {@code controller.quorum.voters}, or else as given when the node was formatted. */
 public final class ConfiguredVoters {
     private ConfiguredVoters() {}
 
-    /** Those that formatting must record. */
+    /** The initial voters that formatting must store; none if the settings name them. */
     public static Map<Integer, Address> toStore(NodeConfig config, FormatRequest request) {
         boolean named = request.standalone() || !request.initialControllers().isEmpty();
         if (named && !config.isController()) {
@@ -43,7 +43,7 @@ public final class ConfiguredVoters {
         return given;
     }
 
-    /** None for a node that was formatted to be added later. */
+    /** The initial voters; none for a node that was formatted to be added later. */
     public static Map<Integer, Address> founders(NodeConfig config, MetadataDirectory metadataDirectory) {
         VoterStorage storage = metadataDirectory.storage();
         Map<Integer, Address> voters =
@@ -51,13 +51,13 @@ public final class ConfiguredVoters {
         if (storage.needsFounders() && !voters.containsKey(config.nodeId())) {
             throw new StartupException("controller.quorum.voters must be set, since this node was formatted with it");
         }
-        // Nobody else has recorded a lone voter's address, so it may move.
+        // No other voter has stored a sole voter's address, so the address may change.
         boolean isAlone =
                 voters.size() == 1 || metadataDirectory.loggedVoters().keySet().equals(Set.of(config.nodeId()));
         return config.quorumVoters().isEmpty() && isAlone ? Map.of(config.nodeId(), advertised(config)) : voters;
     }
 
-    /** Where a controller's settings say that it is. */
+    /** This controller's own address according to its settings. */
     public static Address configuredAddress(NodeConfig config) {
         return addresses(config.quorumVoters()).getOrDefault(config.nodeId(), advertised(config));
     }

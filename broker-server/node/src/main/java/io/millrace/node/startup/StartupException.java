@@ -21,7 +21,7 @@ public final class StartupException extends RuntimeException {
                 Throwables.getRootCause(cause));
     }
 
-    /** The JDK and Netty tell these apart only by the system's words. */
+    /** The JDK and Netty tell these errors apart only by the operating system's message. */
     private static String remedyFor(Throwable root) {
         String words = String.valueOf(root.getMessage());
         String user = System.getProperty("user.name");
@@ -40,7 +40,7 @@ public final class StartupException extends RuntimeException {
         return words.contains("bind") && words.contains("Permission denied") ? "; choose a port above 1023" : "";
     }
 
-    /** A file system exception's message may be only a path, so its name has to say what happened. */
+    /** A file system exception's message may be only a path, so its class name has to say what happened. */
     private static String describe(Throwable cause) {
         if (cause instanceof AccessDeniedException denied) {
             return "no permission for " + denied.getFile();

@@ -13,10 +13,10 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A directory's meta.properties: whose it is.
+ * A directory's meta.properties: the cluster and the node that it belongs to.
  *
- * @param directoryId what users know it by; they may have chosen it, and so have used it before
- * @param diskId new with every formatting, so it reveals a new disk
+ * @param directoryId the id that users see; they may have chosen it, and so have used it before
+ * @param diskId new with every formatting, so it reveals a replaced disk
  */
 public record DirectoryIdentity(String clusterId, int nodeId, UUID directoryId, UUID diskId) {
     private static final String FILE = "meta.properties";
@@ -45,7 +45,7 @@ public record DirectoryIdentity(String clusterId, int nodeId, UUID directoryId, 
         }
     }
 
-    /** Whether its file cannot be read, and not because it is absent. */
+    /** Whether meta.properties cannot be read for another reason than being absent. */
     static boolean hasFailed(Path directory) {
         try {
             Files.readAllBytes(directory.resolve(FILE));

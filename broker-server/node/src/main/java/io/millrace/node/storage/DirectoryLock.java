@@ -11,7 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Keeps other processes, and other nodes in this one, out of a directory. */
 final class DirectoryLock implements AutoCloseable {
-    /** Closing any channel to a file drops the whole process's lock on it, so a second one must never be opened. */
+    /** Closing any channel to a file drops the process's lock on it, so a second channel must never be opened. */
     private static final Set<Path> HELD = ConcurrentHashMap.newKeySet();
 
     private final Path directory;
@@ -28,7 +28,7 @@ final class DirectoryLock implements AutoCloseable {
             throw inUse(path);
         }
         try {
-            // The lock file may be left from a time when the directory could be written.
+            // A writable lock file may be left in a directory that has become read-only.
             directory.getFileSystem().provider().checkAccess(directory, AccessMode.WRITE);
             var channel =
                     FileChannel.open(directory.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);

@@ -14,13 +14,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A file that takes up room beside the metadata log, and gives it up when something else fills the disk. A voter that
+ * A file that reserves space beside the metadata log, and is deleted when something else fills the disk. A voter that
  * cannot write stops, and without a quorum no topic could be deleted to free the disk.
  */
 public final class DiskReserve implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(DiskReserve.class);
 
-    /** Less than what the partitions' logs leave free, so they cannot take it. */
+    /** Less than what the partition logs leave free, so they cannot take the space once it is released. */
     private static final int RESERVE_BYTES = 4 << 20;
 
     private static final long RELEASE_BELOW_BYTES = 2 << 20;
@@ -33,7 +33,7 @@ public final class DiskReserve implements AutoCloseable {
             Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("millrace-reserve", true));
     private boolean hasTriedToHold;
 
-    /** On a full disk, the room is free by the time that this returns. */
+    /** On a full disk, the reserve has been released by the time that this returns. */
     public DiskReserve(Path directory) {
         this.directory = directory.toFile();
         this.file = directory.resolve("reserve");
@@ -58,7 +58,7 @@ public final class DiskReserve implements AutoCloseable {
     private void hold() {
         try {
             if (file.toFile().length() != RESERVE_BYTES) {
-                // Zeros would take no room where the file system compresses.
+                // Zeros would take no space on a file system that compresses.
                 byte[] noise = new byte[RESERVE_BYTES];
                 ThreadLocalRandom.current().nextBytes(noise);
                 Files.write(file, noise);

@@ -59,7 +59,8 @@ public final class NodeStorage implements AutoCloseable {
         var blank = new ArrayList<Path>();
         for (Path directory : directories(config)) {
             if (request.ignoreFormatted() && DirectoryIdentity.hasFailed(directory)) {
-                continue; // Scripts format before every start, and the start decides whether it can do without.
+                // Scripts format before every start, and the start decides whether the node can run without it.
+                continue;
             }
             DirectoryIdentity identity = DirectoryIdentity.read(directory);
             if (identity == null) {
@@ -140,7 +141,7 @@ public final class NodeStorage implements AutoCloseable {
         return List.copyOf(identities.keySet());
     }
 
-    /** The log directories that the node does without, and why. */
+    /** The failed log directories that the node runs without, and why. */
     public Map<Path, String> unusableDirectories() {
         return Map.copyOf(unusable);
     }

@@ -23,8 +23,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the voters that a node last heard of in each of its directories, so that it finds the quorum after they have
- * been replaced. A node can do without it, and then goes by its settings and its log.
+ * Stores the last known voters in {@code quorum.properties} in each of a node's directories, so that the node finds the
+ * quorum after the voters have been replaced. Without the file, a node uses its settings and its log.
  */
 public final class QuorumStateFile implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(QuorumStateFile.class);
@@ -32,10 +32,10 @@ public final class QuorumStateFile implements AutoCloseable {
     private static final int FORMAT_VERSION = 1;
 
     /**
-     * What the file holds.
+     * The content of the file.
      *
      * @param configured the controllers that the settings named at the last start
-     * @param imposed those that they named at the last start that replaced the voters with them
+     * @param imposed the controllers that the settings named when {@code --use-voters configured} last took effect
      */
     public record Content(VoterSet voters, List<Address> configured, List<Address> imposed) {}
 
@@ -43,7 +43,7 @@ public final class QuorumStateFile implements AutoCloseable {
 
     private final List<Path> directories;
     private volatile Content atStart = NOTHING;
-    /** Only the latest list waits to be written. */
+    /** Only the latest voters wait to be written. */
     private final ThreadPoolExecutor writer = new ThreadPoolExecutor(
             0,
             1,
@@ -76,7 +76,7 @@ public final class QuorumStateFile implements AutoCloseable {
         return NOTHING;
     }
 
-    /** Returns once what has changed is stored. */
+    /** Blocks until {@code settled} is stored, if it differs from {@code stored}. */
     public void start(Content stored, Content settled) {
         atStart = settled;
         if (settled.voters().hasQuorumId() && !settled.equals(stored)) {
@@ -84,7 +84,7 @@ public final class QuorumStateFile implements AutoCloseable {
         }
     }
 
-    /** Returns at once. */
+    /** Stores the voters in the background. */
     public void write(VoterSet voters) {
         writer.execute(() -> saveAll(voters));
     }

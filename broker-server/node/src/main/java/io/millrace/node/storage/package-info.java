@@ -1,4 +1,4 @@
-/** Internal: A node's directories: formatting, identity, locks and the files that the node keeps beside the logs. */
+/** Internal: a node's directories: formatting, identity, locks and the files that the node keeps beside the logs. */
 @NullMarked
 package io.millrace.node.storage;
 

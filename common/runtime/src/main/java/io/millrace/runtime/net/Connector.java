@@ -16,8 +16,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Opens gRPC channels to other nodes. Close it before its event loops stop: a channel uses them until it has ended,
- * which may be well after it was shut down.
+ * Opens gRPC channels to other nodes. Close the connector before its event loops stop: a channel uses the loops until
+ * it has terminated, which may be well after it was shut down.
  */
 public final class Connector implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Connector.class);
@@ -38,14 +38,14 @@ public final class Connector implements AutoCloseable {
         return security;
     }
 
-    /** Null unless one node would not have the other. */
+    /** The reason, if the call failed in TLS, in SASL or for lack of permission; otherwise null. */
     public static @Nullable String authenticationFailureIn(Status status) {
         return Optional.ofNullable(HandshakeFailures.ofSasl(status.getCause()))
                 .or(() -> Optional.ofNullable(HandshakeFailures.ofTls(status.getCause())))
                 .orElse(status.getCode() == Status.Code.PERMISSION_DENIED ? status.getDescription() : null);
     }
 
-    /** A call has ended. Callers try again in silence, which would hide a wrong password or certificate. */
+    /** Logs an authentication failure. Callers retry silently, which would hide a wrong password or certificate. */
     public void onCallEnded(Address address, Status status) {
         String reason = authenticationFailureIn(status);
         if (reason != null && logLimiter.allowOne()) {
@@ -66,7 +66,7 @@ public final class Connector implements AutoCloseable {
         return channel;
     }
 
-    /** Blocks until every channel has ended, so it must not run on one of the loops. */
+    /** Blocks until every channel has terminated, so it must not run on one of the event loops. */
     @Override
     public void close() {
         List<ManagedChannel> open = markClosed();

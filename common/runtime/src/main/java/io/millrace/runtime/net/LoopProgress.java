@@ -3,7 +3,7 @@ package io.millrace.runtime.net;
 import io.netty.util.concurrent.FastThreadLocal;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Counts the tasks and requests that a thread begins, which tells a loop that is overloaded from one that is stuck. */
+/** Counts the tasks and requests that a thread starts, so that a watchdog can tell overloaded from stuck loops. */
 public final class LoopProgress {
     private static final FastThreadLocal<LoopProgress> CURRENT = new FastThreadLocal<>() {
         @Override

@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A loop on a Netty thread. A task that throws has left its state machine broken, so that is fatal. */
+/** A loop on a Netty thread. A task that throws may leave its state machine inconsistent, so that is fatal. */
 public final class NettyLoop implements Loop {
     /** Each connection has a NettyLoop of its own. Those of one thread share the wheel of the first. */
     private static final FastThreadLocal<NettyLoop> WHEEL_OWNER = new FastThreadLocal<>();

@@ -16,8 +16,11 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 
 /**
- * Reads messages that are mostly bytes on their way to a file, which the heap would cost three more copies. Those bytes
- * stay in a pooled buffer. So a message is valid only in a task that is put on the loop while it is being delivered.
+ * Parses replication messages, which are mostly record bytes on their way to a file, without three copies on the heap.
+ * The bytes stay in a pooled direct buffer.
+ *
+ * <p>The buffer is released by the order of the loop's tasks: a message is valid only in a task that is put on the loop
+ * while gRPC delivers the message. One more hop would read freed memory.
  */
 public final class OffHeapMarshaller<T> implements MethodDescriptor.Marshaller<T> {
     private static final int MIN_BYTES = 8 << 10;
@@ -56,7 +59,7 @@ public final class OffHeapMarshaller<T> implements MethodDescriptor.Marshaller<T
                 return plain.parse(stream);
             }
             ByteBuf whole = ByteBufAllocator.DEFAULT.directBuffer(size, size);
-            // The inner task joins the queue behind the one that handles the message.
+            // The inner task is queued behind the task that handles the message.
             loop.execute(() -> loop.execute(whole::release));
             while (whole.isWritable()) {
                 ByteBuffer piece = requireNonNull(pieces.getByteBuffer());

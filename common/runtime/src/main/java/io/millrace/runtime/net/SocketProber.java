@@ -27,7 +27,7 @@ public final class SocketProber implements Prober {
         return CompletableFuture.supplyAsync(() -> probe(address), executor);
     }
 
-    /** Whether each of the host's addresses refuses the connection, since a node may listen on only one. Blocks. */
+    /** Whether every address of the host refuses the connection, since a node may listen on only one. Blocks. */
     public static boolean probe(Address address) {
         try {
             return Stream.of(InetAddress.getAllByName(address.host())).allMatch(host -> refuses(host, address.port()));

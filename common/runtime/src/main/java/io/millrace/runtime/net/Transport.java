@@ -26,10 +26,10 @@ public final class Transport {
     /** Wide enough that HTTP/2 flow control never stalls a stream; the protocols above it set their own bounds. */
     public static final int FLOW_CONTROL_WINDOW_BYTES = 16 << 20;
 
-    /** The shortest that gRPC allows. It only clears away dead connections; failover does not wait for it. */
+    /** The shortest interval that gRPC allows. It only removes dead connections; failover does not wait for it. */
     public static final long KEEP_ALIVE_SECONDS = 10;
 
-    /** After it the host is looked up again, since it may have moved. */
+    /** After this timeout the host name is resolved again, since its address may have changed. */
     public static final int CONNECT_TIMEOUT_MS = 5000;
 
     private static final int MIN_READ_BYTES = 2 << 10;

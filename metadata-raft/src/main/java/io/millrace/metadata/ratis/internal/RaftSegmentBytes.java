@@ -28,7 +28,7 @@ public final class RaftSegmentBytes {
     private static final int TERM_TAG = 0x08;
     private static final int INDEX_TAG = 0x10;
 
-    /** An entry whose checksum is right, and the positions that it lies between. */
+    /** An entry with a correct checksum, and its start and end positions. */
     public record Entry(LogEntryProto proto, int start, int end) {}
 
     /** Where an entry's parts would be, going by its length alone. */
@@ -58,7 +58,7 @@ public final class RaftSegmentBytes {
         return bytes.length >= HEADER_BYTES && Arrays.equals(bytes, 0, HEADER_BYTES, HEADER, 0, HEADER_BYTES);
     }
 
-    /** A sound header, and what lies from this position on. */
+    /** A segment with a valid header and the bytes from this position on. */
     public byte[] from(int position) {
         return ByteBuffer.allocate(HEADER_BYTES + bytes.length - position)
                 .put(HEADER)
@@ -66,7 +66,7 @@ public final class RaftSegmentBytes {
                 .array();
     }
 
-    /** The sound entries at the start that count up from the first index, and end with the last at the latest. */
+    /** The valid entries at the start whose indexes count up from {@code firstIndex}, to {@code lastIndex} at most. */
     public List<Entry> leadingEntries(long firstIndex, long lastIndex) {
         var entries = new ArrayList<Entry>();
         Entry next = entryAt(HEADER_BYTES);
@@ -77,7 +77,7 @@ public final class RaftSegmentBytes {
         return entries;
     }
 
-    /** Every sound entry from this position on that has at least this index, whatever lies between them. */
+    /** Every valid entry from this position on that has at least this index, whatever lies between them. */
     public List<Entry> entriesFrom(int position, long index) {
         var entries = new ArrayList<Entry>();
         while (position < bytes.length) {
@@ -104,7 +104,7 @@ public final class RaftSegmentBytes {
         return false;
     }
 
-    /** The segment with one bit flipped back, if that makes the entry with this index sound at this position. */
+    /** The segment with one bit flipped back, if that makes the entry with this index valid at this position. */
     public byte @Nullable [] withBitRestored(int position, long index) {
         var suspects = new ArrayList<Long>();
         for (long bit = 8L * position; bit < 8L * Math.min(bytes.length, position + MAX_LENGTH_BYTES); bit++) {

@@ -16,7 +16,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The files that Ratis keeps for one quorum, in the folder that has the quorum's id. Changes to them are durable. */
+/** The files that Ratis keeps for one quorum, in a directory named after the quorum's id. Changes are fsynced. */
 public record RatisFiles(Path root) {
     private static final Pattern SEGMENT = Pattern.compile("log_(?:inprogress_(\\d{1,18})|(\\d{1,18})-(\\d{1,18}))");
     private static final Pattern SNAPSHOT = Pattern.compile("snapshot\\.(\\d{1,18})_(\\d{1,18})");
@@ -53,7 +53,7 @@ public record RatisFiles(Path root) {
         return current().resolve("raft-meta");
     }
 
-    /** Has the last entry on the voters that was applied. */
+    /** Holds the last configuration entry that was applied. */
     public Path votersFile() {
         return current().resolve("raft-meta.conf");
     }
@@ -78,7 +78,7 @@ public record RatisFiles(Path root) {
                 Comparator.comparingLong(Snapshot::index).reversed());
     }
 
-    /** Ratis installs a leader's snapshot by two renames, between which there is no folder of snapshots. */
+    /** Ratis installs a leader's snapshot by two renames, between which there is no snapshot directory. */
     public void undoInterruptedInstall() throws IOException {
         List<Path> replaced = list(root, REPLACED_SNAPSHOTS, (file, name) -> file, Comparator.<Path>reverseOrder());
         if (!Files.exists(snapshotDirectory()) && !replaced.isEmpty()) {
@@ -91,7 +91,7 @@ public record RatisFiles(Path root) {
         move(segment.file(), current().resolve("log_" + range));
     }
 
-    /** The scratch file lies outside {@code current}, where Ratis would take it for a segment. */
+    /** Atomic. The temporary file is outside {@code current}, where Ratis would take it for a segment. */
     public void write(Path file, byte[] content) throws IOException {
         Path scratch = root.resolve("scratch");
         Files.write(scratch, content);
@@ -99,7 +99,7 @@ public record RatisFiles(Path root) {
         move(scratch, file);
     }
 
-    /** Needs no room on the disk. */
+    /** Works on a full disk. */
     public void truncate(Path file, int size) throws IOException {
         try (var channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
             channel.truncate(size).force(true);

@@ -26,16 +26,16 @@ import org.apache.ratis.thirdparty.io.netty.handler.ssl.SslHandler;
 import org.apache.ratis.util.function.CheckedFunction;
 
 /**
- * Gives Ratis's calls to other voters the node's name lookups, TLS and SASL. Ratis has settings for TLS alone, and no
- * way to shape its channels, so each of its clients has them exchanged before it has used them.
+ * Gives Ratis's connections to other voters the node's name resolution, TLS and SASL. Ratis has settings only for TLS,
+ * and no way to customize its channels, so each new client's channels are replaced before their first use.
  */
 public final class SecureRaftChannels {
-    /** For the channels that are exchanged. They never connect, but would throw for a name such as {@code broker_1}. */
+    /** For the channels that are replaced. They never connect, but would throw for a name such as {@code broker_1}. */
     private static final String UNUSED_ADDRESS = "127.0.0.1:1";
 
     private SecureRaftChannels() {}
 
-    /** Before the server starts. */
+    /** Call it before the server starts. */
     @SuppressWarnings("unchecked")
     public // The field is declared with these types.
     static void install(RaftServer server, ClientSecurity security, EventLoopGroup loop) {
@@ -58,7 +58,7 @@ public final class SecureRaftChannels {
         RatisMember.PROXY_FACTORY.set(proxies, secured);
     }
 
-    /** Elections pace themselves. gRPC's back-off would grow to minutes while a voter is down or has no address. */
+    /** Elections have their own timeouts. gRPC's reconnect back-off would grow to minutes while a voter is down. */
     private static ClientInterceptor withoutBackoff(ManagedChannel channel) {
         return new ClientInterceptor() {
             @Override
@@ -87,7 +87,7 @@ public final class SecureRaftChannels {
                 .channelFactory(() -> newChannel(address, security))
                 .proxyDetector(target -> null)
                 .disableRetry()
-                // A host that has moved to another address never closes its old connections.
+                // A host whose address has changed never closes its old connections.
                 .keepAliveTime(Transport.KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
                 .keepAliveTimeout(Transport.KEEP_ALIVE_SECONDS, TimeUnit.SECONDS)
                 .withOption(ChannelOption.CONNECT_TIMEOUT_MILLIS, Transport.CONNECT_TIMEOUT_MS)

@@ -8,9 +8,9 @@ import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.server.storage.RaftStorageMetadata;
 import org.apache.ratis.server.storage.RaftStorageMetadataFile;
 
-/** Ratis renames its vote file into place without syncing the directory, so a power cut could undo a vote. */
+/** Fsyncs the directory after each vote. Ratis only renames its vote file, so a power loss could undo a vote. */
 public record SyncedVoteFile(RaftStorageMetadataFile file, Path directory) implements RaftStorageMetadataFile {
-    /** Before the first vote. */
+    /** Call it before the first vote. */
     @SuppressWarnings("unchecked")
     public // Ratis reads the reference only as the interface.
     static void install(RaftStorage storage) {

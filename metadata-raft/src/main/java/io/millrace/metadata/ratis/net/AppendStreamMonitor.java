@@ -7,7 +7,7 @@ import org.apache.ratis.thirdparty.io.grpc.ServerCall;
 import org.apache.ratis.thirdparty.io.grpc.ServerCallHandler;
 import org.apache.ratis.thirdparty.io.grpc.ServerInterceptor;
 
-/** Tells when a stream of entries or heartbeats from a leader breaks, which Ratis passes over. */
+/** Reports when a leader's AppendEntries stream breaks, which Ratis itself ignores. */
 public final class AppendStreamMonitor implements ServerInterceptor {
     private static final String METHOD =
             RaftServerProtocolServiceGrpc.getAppendEntriesMethod().getFullMethodName();

@@ -20,9 +20,9 @@ import org.apache.ratis.thirdparty.io.netty.channel.socket.nio.NioServerSocketCh
 import org.apache.ratis.thirdparty.io.netty.handler.ssl.SslHandler;
 import org.jspecify.annotations.Nullable;
 
-/** Puts a doorman in front of Ratis's server, which sees no byte of a caller that has not been let in. */
+/** Puts TLS and SASL in front of Ratis's gRPC server, which sees no byte from an unauthenticated caller. */
 public final class AuthenticatingAcceptor {
-    /** Beyond it the oldest is closed, so that strangers who merely wait cannot keep a node out. */
+    /** Beyond this limit the oldest is closed, so that idle unauthenticated connections cannot keep a node out. */
     private static final int MAX_WAITING = 1024;
 
     private final ConnectionAuthenticator authenticator;
@@ -102,7 +102,7 @@ public final class AuthenticatingAcceptor {
             context.close();
         }
 
-        /** Past gRPC's handlers, which would wait to say farewell. */
+        /** Bypasses gRPC's handlers, which would wait to write a GOAWAY frame. */
         private void closeNow() {
             waiting.remove(this);
             connection.pipeline().firstContext().close();

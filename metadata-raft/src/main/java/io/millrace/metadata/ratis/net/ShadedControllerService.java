@@ -20,7 +20,7 @@ import org.apache.ratis.thirdparty.io.grpc.ServerServiceDefinition;
 import org.apache.ratis.thirdparty.io.grpc.Status;
 import org.apache.ratis.thirdparty.io.grpc.stub.ServerCalls;
 
-/** ControllerService, spelt in Ratis's shaded copy of gRPC so that it can share Ratis's port. */
+/** ControllerService on Ratis's shaded copy of gRPC, so that it can share Ratis's port. */
 public final class ShadedControllerService {
     private ShadedControllerService() {}
 

@@ -15,7 +15,7 @@ import org.apache.ratis.thirdparty.io.netty.channel.ChannelPromise;
 import org.apache.ratis.thirdparty.io.netty.channel.PendingWriteQueue;
 import org.jspecify.annotations.Nullable;
 
-/** {@link io.millrace.security.HandshakeHandler}, spelt in Ratis's shaded copy of Netty. */
+/** {@link io.millrace.security.HandshakeHandler} for Ratis's shaded copy of Netty. */
 public class ShadedHandshakeHandler extends ChannelDuplexHandler {
     private final Handshake handshake;
     private final long failureDelayMs;
@@ -54,7 +54,7 @@ public class ShadedHandshakeHandler extends ChannelDuplexHandler {
         requireNonNull(held).add(message, promise);
     }
 
-    /** It would let a refusal out before its time. */
+    /** Does nothing, since a flush would send a failure response before its delay is over. */
     @Override
     public void flush(ChannelHandlerContext context) {}
 

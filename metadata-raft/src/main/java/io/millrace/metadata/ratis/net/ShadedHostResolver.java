@@ -12,7 +12,7 @@ import org.apache.ratis.thirdparty.io.grpc.StatusOr;
 import org.apache.ratis.thirdparty.io.grpc.netty.NettyChannelBuilder;
 import org.jspecify.annotations.Nullable;
 
-/** {@link io.millrace.net.HostResolver} for Ratis's own copy of gRPC. */
+/** {@link io.millrace.net.HostResolver} for Ratis's shaded copy of gRPC. */
 public final class ShadedHostResolver extends NameResolver {
     private static final String SCHEME = "millrace";
 
