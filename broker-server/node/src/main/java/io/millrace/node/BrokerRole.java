@@ -98,7 +98,7 @@ final class BrokerRole {
         } catch (IOException e) {
             throw new StartupException("Cannot open log.dirs", e);
         }
-        resources.add(() -> closeCore(failure));
+        resources.add(() -> closeServer(failure));
         LoopWatchdog.start(
                 shards.each().stream()
                         .map(shard -> new NettyLoop(shard, failure::complete))
@@ -144,7 +144,7 @@ final class BrokerRole {
                         .thenApply(done -> true)
                         .completeOnTimeout(false, timeoutMs, TimeUnit.MILLISECONDS)
                         .join()) {
-            LOG.warn("No controller took over this broker's partitions within {} ms", timeoutMs);
+            LOG.warn("Controlled shutdown did not complete within {} ms, so this broker stops without it", timeoutMs);
         }
     }
 
@@ -159,7 +159,7 @@ final class BrokerRole {
     }
 
     /** A stuck shard never closes its logs, so they are left as after a crash. */
-    private void closeCore(CompletableFuture<Throwable> failure) {
+    private void closeServer(CompletableFuture<Throwable> failure) {
         try {
             CompletableFuture.anyOf(failure.isDone() ? core.abandon() : core.close(), shardStuck)
                     .join();

@@ -151,11 +151,11 @@ final class ControllerRole {
 
     /** Stops the node: Ratis would keep it as the quorum's leader, and the cluster would have no working controller. */
     private static void stopIfStuck(Loop controller, Loop watchdog, Consumer<Throwable> onFatal) {
-        var verdict = new AtomicReference<Loop.Timer>(() -> {});
+        var stopTimer = new AtomicReference<Loop.Timer>(() -> {});
         LoopWatchdog.start(List.of(controller), watchdog, stuck -> {
-            requireNonNull(verdict.get()).cancel();
+            requireNonNull(stopTimer.get()).cancel();
             if (stuck > 0) {
-                verdict.set(watchdog.schedule(
+                stopTimer.set(watchdog.schedule(
                         STUCK_GRACE_MS, () -> onFatal.accept(new IllegalStateException("The controller is stuck"))));
             }
         });

@@ -32,12 +32,12 @@ public final class EmbeddedCluster implements AutoCloseable {
         this.layout = nodes.layout();
     }
 
-    /** Starts one node on a free port, with its data in a temporary folder. */
+    /** Starts one node on a free port, with its data in a temporary directory. */
     public static EmbeddedCluster start() {
         return builder().start();
     }
 
-    /** Starts this many nodes on free ports, with their data in a temporary folder. */
+    /** Starts this many nodes on free ports, with their data in a temporary directory. */
     public static EmbeddedCluster start(int nodes) {
         return builder().nodes(nodes).start();
     }
@@ -156,7 +156,7 @@ public final class EmbeddedCluster implements AutoCloseable {
             return this;
         }
 
-        /** Keeps the data in this folder, where a later cluster of as many nodes finds it. */
+        /** Keeps the data in this directory, where a later cluster of as many nodes finds it. */
         public Builder dataDir(Path directory) {
             Path absolute = directory.toAbsolutePath().normalize();
             require(!absolute.toString().contains(","), "dataDir cannot have a comma in its path: " + absolute);
@@ -180,8 +180,8 @@ public final class EmbeddedCluster implements AutoCloseable {
          * Returns once every node serves. If it throws, nothing is left running.
          *
          * @throws IllegalArgumentException if a setting is invalid
-         * @throws IllegalStateException if a port or the folder is in use, or a node fails
-         * @throws java.io.UncheckedIOException if the folder cannot be read or made
+         * @throws IllegalStateException if a port or the directory is in use, or a node fails
+         * @throws java.io.UncheckedIOException if the directory cannot be read or made
          */
         public EmbeddedCluster start() {
             require(port + nodes - 1 <= MAX_PORT, "There are no " + nodes + " ports from " + port + " on");

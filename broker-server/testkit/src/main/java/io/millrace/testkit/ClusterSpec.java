@@ -10,10 +10,10 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A cluster that is yet to get its folder and ports.
+ * A cluster that is yet to get its directory and ports.
  *
  * @param roles each node's {@code process.roles}
- * @param keptDirectory where the data outlives the cluster; null for a temporary folder
+ * @param keptDirectory where the data outlives the cluster; null for a temporary directory
  * @param firstPort the first node's, from which the others count up; 0 for any free ones
  */
 public record ClusterSpec(
@@ -38,7 +38,7 @@ public record ClusterSpec(
                     : new ClusterLayout(
                             keptDirectory, roles, settings, ClusterIdentity.keptIn(keptDirectory, nodes), clientPorts);
         } catch (IOException e) {
-            throw new UncheckedIOException("Cannot prepare the cluster's folder: " + e, e);
+            throw new UncheckedIOException("Cannot prepare the cluster's directory: " + e, e);
         }
     }
 }

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class MillraceExtensionTest {
     @Test
-    void askingTooEarlyNamesTheMend() {
+    void askingTooEarlyNamesTheRemedy() {
         assertThatIllegalStateException()
                 .isThrownBy(new MillraceExtension()::bootstrapServers)
                 .withMessageContaining("@RegisterExtension");

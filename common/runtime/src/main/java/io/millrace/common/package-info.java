@@ -1,4 +1,6 @@
-/** Internal: base types that every part of a node shares: outcomes, error codes, addresses, ids and durable small files. */
+/**
+ * Internal: base types that every part of a node shares: outcomes, error codes, addresses, ids and durable small files.
+ */
 @NullMarked
 package io.millrace.common;
 

@@ -1,4 +1,6 @@
-/** Internal: the thread, clock and network as state machines see them. A simulation supplies its own implementations. */
+/**
+ * Internal: the thread, clock and network as state machines see them. A simulation supplies its own implementations.
+ */
 @NullMarked
 package io.millrace.runtime;
 

@@ -16,7 +16,7 @@ class ScramClientExchangeTest {
             new SaslLogin(SaslMechanism.SCRAM_SHA_256, "user", "pencil"), "rOprNGfwEbeRWgbNEkqO");
 
     @Test
-    void itAnswersAsTheRfcDoesAndChecksTheServer() throws SaslException {
+    void theClientMatchesTheRfcExampleAndChecksTheServer() throws SaslException {
         assertThat(proof.initialResponse()).asString(UTF_8).isEqualTo("n,,n=user,r=rOprNGfwEbeRWgbNEkqO");
         assertThat(proof.evaluateChallenge(bytes(CHALLENGE)))
                 .asString(UTF_8)
@@ -28,7 +28,7 @@ class ScramClientExchangeTest {
     }
 
     @Test
-    void aFalseServerCannotWeakenOrSkipTheExchange() {
+    void anImpostorServerCannotWeakenOrSkipTheExchange() {
         assertThatThrownBy(() -> proof.evaluateChallenge(bytes(CHALLENGE.replace("4096", "1"))))
                 .isInstanceOf(SaslException.class);
         assertThatThrownBy(() -> proof.evaluateChallenge(bytes(CHALLENGE.replace("rOpr", "xOpr"))))

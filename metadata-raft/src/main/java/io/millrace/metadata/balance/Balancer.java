@@ -69,12 +69,12 @@ public final class Balancer {
                     partition,
                     factor,
                     againstSettings ? PartitionReassignment.Cause.HAND : PartitionReassignment.Cause.FACTOR)) {
-                int takers = builder.model.usableBrokers.size();
+                int usableCount = builder.model.usableBrokers.size();
                 return Outcome.refused(
                         ErrorCode.INVALID_REPLICATION_FACTOR,
-                        takers < factor
-                                ? "A replication factor of " + factor + " needs as many brokers, but only " + takers
-                                        + " are running and not being drained."
+                        usableCount < factor
+                                ? "A replication factor of " + factor + " needs as many brokers, but only "
+                                        + usableCount + " are running and not being drained."
                                 : "More replicas of " + partition + " would make the disks more than "
                                         + settings.maxDiskPercent() + "% full.");
             }
@@ -126,7 +126,7 @@ public final class Balancer {
                 .map(broker -> broker.id)
                 .toList();
         if (!down.isEmpty()) {
-            builder.note("Evening out waits until brokers " + down + " are back, repaired or removed.");
+            builder.note("Rebalancing waits until brokers " + down + " are back, repaired or removed.");
         }
         return down.isEmpty()
                 && (requested

@@ -78,23 +78,23 @@ final class EvacuationGoal {
 
     private void evacuate(PartitionModel partition, BrokerModel from) {
         boolean drains = from.draining && from.registered;
-        String held = (drains ? "The drain of broker " : "Repair for broker ") + from.id + " is held back: ";
+        String prefix = (drains ? "The drain of broker " : "Repair for broker ") + from.id + " is held back: ";
         // Many brokers down at once suggests a network partition, and copying their data would overload the rest.
         if (from.registered && !drains && down * 100 > expected * settings.repairMaxDownPercent()) {
             builder.block(
                     partition,
-                    held + down + " of " + expected + " brokers are down, more than repair.max.down.percent allows");
+                    prefix + down + " of " + expected + " brokers are down, more than repair.max.down.percent allows");
             return;
         }
         if (!partition.state.hasLeader()) {
-            builder.block(partition, held + "there is no leader to copy from");
+            builder.block(partition, prefix + "there is no leader to copy from");
             return;
         }
         BrokerModel to = model.bestBrokerFor(partition, from);
         if (to == null) {
             builder.block(
                     partition,
-                    held
+                    prefix
                             + (partition.replicas.containsAll(model.usableBrokers)
                                     ? "every running broker has a replica already; add a broker"
                                     : "the disks would be more than " + settings.maxDiskPercent() + "% full"));

@@ -12,10 +12,10 @@ import java.util.function.Predicate;
 final class PlanBuilder {
     final ClusterModel model;
 
-    private final Map<PartitionModel, PartitionReassignment.Cause> moved = new LinkedHashMap<>();
+    private final Map<PartitionModel, PartitionReassignment.Cause> reassigned = new LinkedHashMap<>();
 
     /** The blocked partitions, by reason. */
-    private final Map<String, Held> held = new LinkedHashMap<>();
+    private final Map<String, Blocked> blocked = new LinkedHashMap<>();
 
     private final List<String> notes = new ArrayList<>();
     private final int maxReassignments;
@@ -23,7 +23,7 @@ final class PlanBuilder {
     private int changes;
     private boolean partial;
 
-    private record Held(PartitionModel first, int count) {}
+    private record Blocked(PartitionModel first, int count) {}
 
     PlanBuilder(ClusterModel model, int maxCopies, int maxReassignments) {
         this.model = model;
@@ -38,16 +38,16 @@ final class PlanBuilder {
     }
 
     boolean mayReorder() {
-        partial |= moved.size() >= maxReassignments;
-        return moved.size() < maxReassignments;
+        partial |= reassigned.size() >= maxReassignments;
+        return reassigned.size() < maxReassignments;
     }
 
     /** Deducts the reassignments with these causes that are copying data from the plan's limit on copies. */
     void countCopiesInProgress(Predicate<PartitionReassignment.Cause> causes) {
         for (PartitionModel partition : model.partitions) {
-            PartitionReassignment reassign = partition.state.reassignment();
+            PartitionReassignment reassignment = partition.state.reassignment();
             // A reassignment that is stalled must not delay the others.
-            if (reassign != null && causes.test(reassign.cause()) && isCopying(partition)) {
+            if (reassignment != null && causes.test(reassignment.cause()) && isCopying(partition)) {
                 copiesLeft--;
             }
         }
@@ -56,7 +56,7 @@ final class PlanBuilder {
     void reassign(PartitionModel partition, List<BrokerModel> target, PartitionReassignment.Cause cause) {
         copiesLeft -= partition.replicas.containsAll(target) ? 0 : 1;
         changes++;
-        moved.putIfAbsent(partition, cause);
+        reassigned.putIfAbsent(partition, cause);
         model.assign(partition, target);
     }
 
@@ -71,7 +71,10 @@ final class PlanBuilder {
 
     /** The reason is a sentence without its full stop. Partitions that share one are counted together. */
     void block(PartitionModel partition, String reason) {
-        held.merge(reason, new Held(partition, 1), (earlier, next) -> new Held(earlier.first(), earlier.count() + 1));
+        blocked.merge(
+                reason,
+                new Blocked(partition, 1),
+                (earlier, next) -> new Blocked(earlier.first(), earlier.count() + 1));
     }
 
     void note(String sentence) {
@@ -80,14 +83,14 @@ final class PlanBuilder {
 
     List<String> blockers() {
         var blockers = new ArrayList<>(notes);
-        held.forEach((reason, what) -> blockers.add(reason + " (" + what.first()
+        blocked.forEach((reason, what) -> blockers.add(reason + " (" + what.first()
                 + (what.count() > 1 ? " and " + (what.count() - 1) + " more" : "") + ")."));
         return blockers;
     }
 
     List<PlannedReassignment> reassignments() {
         var reassignments = new ArrayList<PlannedReassignment>();
-        moved.forEach((partition, cause) -> {
+        reassigned.forEach((partition, cause) -> {
             List<Integer> from = partition.state.target();
             List<Integer> to =
                     partition.replicas.stream().map(broker -> broker.id).toList();

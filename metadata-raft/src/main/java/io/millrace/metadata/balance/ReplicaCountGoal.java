@@ -50,8 +50,8 @@ final class ReplicaCountGoal {
     }
 
     void rebalance() {
-        for (boolean moved = true; moved; ) {
-            moved = moveOne();
+        for (boolean reassigned = true; reassigned; ) {
+            reassigned = reassignOne();
         }
     }
 
@@ -70,7 +70,7 @@ final class ReplicaCountGoal {
         return most - fewest > 1;
     }
 
-    private boolean moveOne() {
+    private boolean reassignOne() {
         List<BrokerModel> emptiestFirst =
                 model.usableBrokers.stream().sorted(BrokerModel.BY_REPLICAS).toList();
         for (BrokerModel to : emptiestFirst) {

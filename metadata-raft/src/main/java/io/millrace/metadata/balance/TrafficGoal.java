@@ -28,7 +28,7 @@ final class TrafficGoal {
     private static final double LEAST_GAIN = 0.002;
 
     /** For one broker in one plan. The broker is overloaded, so it should not serve many copies at once. */
-    private static final int MAX_REPLICA_TRADES = 32;
+    private static final int MAX_REPLICA_SWAPS = 32;
 
     /** {@code quiet} is null if giving nothing back leaves the counts no less balanced. */
     private record Swap(
@@ -38,24 +38,29 @@ final class TrafficGoal {
             long gain) {}
 
     private final PlanBuilder builder;
-    private final List<BrokerModel> takers;
+    private final List<BrokerModel> usableBrokers;
     private final BalanceSettings settings;
     private final double mean;
 
     TrafficGoal(PlanBuilder builder, BalanceSettings settings) {
         this.builder = builder;
-        this.takers = builder.model.usableBrokers;
+        this.usableBrokers = builder.model.usableBrokers;
         this.settings = settings;
-        this.mean =
-                takers.stream().mapToLong(broker -> broker.traffic).average().orElse(0);
+        this.mean = usableBrokers.stream()
+                .mapToLong(broker -> broker.traffic)
+                .average()
+                .orElse(0);
     }
 
     Set<Integer> hot() {
-        return takers.stream().filter(this::isHot).map(broker -> broker.id).collect(Collectors.toUnmodifiableSet());
+        return usableBrokers.stream()
+                .filter(this::isHot)
+                .map(broker -> broker.id)
+                .collect(Collectors.toUnmodifiableSet());
     }
 
     void relieve(Set<Integer> overloaded) {
-        for (BrokerModel broker : takers) {
+        for (BrokerModel broker : usableBrokers) {
             if (overloaded.contains(broker.id) && isHot(broker)) {
                 shed(broker);
             }
@@ -72,7 +77,7 @@ final class TrafficGoal {
         }
         if (builder.changes() == before && !builder.isPartial()) {
             builder.note(
-                    "Broker " + broker.id + " stays overloaded, and no trade of partitions would spread its traffic.");
+                    "Broker " + broker.id + " stays overloaded, and no swap of partitions would spread its traffic.");
         }
     }
 
@@ -84,11 +89,11 @@ final class TrafficGoal {
         var shared = new HashMap<BrokerModel, List<PartitionModel>>();
         source.movable.forEach(partition -> partition.replicas.forEach(broker ->
                 shared.computeIfAbsent(broker, key -> new ArrayList<>()).add(partition)));
-        var candidates = new ArrayList<>(takers);
+        var candidates = new ArrayList<>(usableBrokers);
         while (source.traffic > RELIEVED * mean) {
             Swap swap = best(
                     candidates,
-                    destination -> leaderTrade(source, destination, shared.getOrDefault(destination, List.of())));
+                    destination -> leaderSwap(source, destination, shared.getOrDefault(destination, List.of())));
             if (swap == null || !builder.mayReorder()) {
                 break;
             }
@@ -100,12 +105,12 @@ final class TrafficGoal {
     }
 
     private void shedReplicas(BrokerModel source) {
-        var candidates = new ArrayList<>(takers);
-        for (int made = 0; made < MAX_REPLICA_TRADES && source.traffic > RELIEVED * mean; made++) {
+        var candidates = new ArrayList<>(usableBrokers);
+        for (int made = 0; made < MAX_REPLICA_SWAPS && source.traffic > RELIEVED * mean; made++) {
             Swap swap = best(
                     candidates,
                     destination -> Stream.of(false, true)
-                            .map(leads -> replicaTrade(source, destination, leads))
+                            .map(leads -> replicaSwap(source, destination, leads))
                             .filter(Objects::nonNull)
                             .max(Comparator.comparingLong(Swap::gain))
                             .orElse(null));
@@ -126,10 +131,10 @@ final class TrafficGoal {
     }
 
     /** A swap with the least loaded broker that allows one. Brokers that allow none are removed from the list. */
-    private static @Nullable Swap best(List<BrokerModel> candidates, Function<BrokerModel, @Nullable Swap> tradeWith) {
+    private static @Nullable Swap best(List<BrokerModel> candidates, Function<BrokerModel, @Nullable Swap> swapWith) {
         candidates.sort(BrokerModel.BY_TRAFFIC);
         for (; !candidates.isEmpty(); candidates.remove(0)) {
-            Swap swap = tradeWith.apply(candidates.get(0));
+            Swap swap = swapWith.apply(candidates.get(0));
             if (swap != null) {
                 return swap;
             }
@@ -138,7 +143,7 @@ final class TrafficGoal {
     }
 
     /** Swaps leadership among the partitions of which both brokers have a replica. */
-    private @Nullable Swap leaderTrade(BrokerModel source, BrokerModel destination, List<PartitionModel> shared) {
+    private @Nullable Swap leaderSwap(BrokerModel source, BrokerModel destination, List<PartitionModel> shared) {
         return swap(
                 source,
                 destination,
@@ -148,7 +153,7 @@ final class TrafficGoal {
     }
 
     /** Swaps a leader replica for a leader replica, or a follower for a follower. */
-    private @Nullable Swap replicaTrade(BrokerModel source, BrokerModel destination, boolean leads) {
+    private @Nullable Swap replicaSwap(BrokerModel source, BrokerModel destination, boolean leads) {
         return swap(
                 source,
                 destination,

@@ -182,7 +182,7 @@ final class BalancerDriver {
         boolean queued = decisions.offer(draft -> {
             boolean current = isCurrent(plan, basis, draft.image());
             if (current) {
-                plan.reassignments().forEach(move -> ReassignmentDecisions.start(draft, move));
+                plan.reassignments().forEach(planned -> ReassignmentDecisions.start(draft, planned));
                 if (plan.rebalanceState() != basis.rebalanceState()) {
                     draft.add(new RebalanceStateChanged(plan.rebalanceState()));
                 }
@@ -219,7 +219,7 @@ final class BalancerDriver {
         for (PlannedReassignment planned : plan.reassignments()) {
             PartitionReassignment reassignment = planned.reassignment();
             LOG.info(
-                    "{} moves from {} to {}: {}",
+                    "Reassigning {} from {} to {}: {}",
                     PartitionResults.label(nameOf(planned, basis)),
                     reassignment.origin(),
                     reassignment.target(),

@@ -99,9 +99,9 @@ final class BrokerDecisions {
                     ErrorCode.INVALID_REPLICATION_FACTOR,
                     "Draining broker " + brokerId + " would leave no broker to hold replicas.");
         }
-        Optional<String> objection = draining ? reasonNotToDrain(brokerId, others, image) : Optional.empty();
-        if (objection.isPresent()) {
-            return Outcome.refused(ErrorCode.INVALID_REPLICATION_FACTOR, objection.get());
+        Optional<String> problem = draining ? reasonNotToDrain(brokerId, others, image) : Optional.empty();
+        if (problem.isPresent()) {
+            return Outcome.refused(ErrorCode.INVALID_REPLICATION_FACTOR, problem.get());
         }
         draft.add(new BrokerChanged(broker.withDraining(draining)));
         if (!draining) {

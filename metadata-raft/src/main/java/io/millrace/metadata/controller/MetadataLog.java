@@ -30,8 +30,8 @@ public interface MetadataLog {
     VoterSet voters();
 
     /**
-     * Completes, on any thread, once the change has committed or is refused. It fails if this node ceases to lead, which
-     * leaves the outcome unknown.
+     * Completes, on any thread, once the change has committed or is refused. It fails if this node ceases to lead,
+     * which leaves the outcome unknown.
      *
      * @param repeated whether "already done" counts as success
      */

@@ -99,11 +99,11 @@ final class ReassignmentDecisions {
             }
             Partition partition = requireNonNull(image.partition(id.value()));
             List<Integer> target = item.getTarget().getBrokerIdsList();
-            Optional<String> objection = target.isEmpty()
+            Optional<String> problem = target.isEmpty()
                     ? Optional.of("It needs at least one replica.")
                     : ReplicaPlacer.validateAssignment(target, partition.replicas(), image);
-            if (objection.isPresent()) {
-                return refusePlan(ErrorCode.INVALID_REPLICA_ASSIGNMENT, item, objection.get());
+            if (problem.isPresent()) {
+                return refusePlan(ErrorCode.INVALID_REPLICA_ASSIGNMENT, item, problem.get());
             }
             int factor = partition.target().size();
             if (!plan.getAllowFactorChange() && target.size() != factor) {
@@ -129,7 +129,7 @@ final class ReassignmentDecisions {
             } else if (!repeated) {
                 return Outcome.refused(
                         ErrorCode.NO_REASSIGNMENT_IN_PROGRESS,
-                        PartitionResults.label(item.getName()) + " is not being moved.");
+                        PartitionResults.label(item.getName()) + " is not being reassigned.");
             }
             return Outcome.ok(id);
         });
@@ -143,6 +143,6 @@ final class ReassignmentDecisions {
     private static <T> Outcome<T> tooManyReassignments() {
         return Outcome.refused(
                 ErrorCode.POLICY_VIOLATION,
-                "At most " + MAX_REASSIGNMENTS_PER_CALL + " partitions can be moved in one call.");
+                "At most " + MAX_REASSIGNMENTS_PER_CALL + " partitions can be reassigned in one call.");
     }
 }

@@ -183,9 +183,9 @@ final class TopicDecisions {
                 return badAssignment(
                         "Every partition needs the same number of replicas, at least 1, unlike " + replicas + ".");
             }
-            Optional<String> objection = ReplicaPlacer.validateAssignment(replicas, List.of(), image);
-            if (objection.isPresent()) {
-                return badAssignment(objection.get());
+            Optional<String> problem = ReplicaPlacer.validateAssignment(replicas, List.of(), image);
+            if (problem.isPresent()) {
+                return badAssignment(problem.get());
             }
             if (replicas.stream().noneMatch(image::isActive)) {
                 return badAssignment("All of the brokers " + replicas + " are fenced.");

@@ -17,7 +17,9 @@ public sealed interface MetadataRecord
                 MetadataRecord.ProducerIdsReserved {
     void accept(Visitor visitor);
 
-    /** Code that must handle every kind of record implements this, so that a new kind does not compile until it does. */
+    /**
+     * Code that must handle every kind of record implements this, so that a new kind does not compile until it does.
+     */
     interface Visitor {
         void visit(ControllerElected record);
 

@@ -282,7 +282,7 @@ public final class ControllerLink {
     private void onRejection(Rejection rejection) {
         if (rejection.getForeign() && settings.controllers().hasSeveralAddresses()) {
             // A former voter's address may belong to another cluster by now, so try the other addresses.
-            foreignRejection = "; one turns this broker away, since " + rejection.getReason();
+            foreignRejection = "; one rejects this broker, since " + rejection.getReason();
             return;
         }
         hello = hello.toBuilder().setHolderEpoch(rejection.getHolderEpoch()).build();

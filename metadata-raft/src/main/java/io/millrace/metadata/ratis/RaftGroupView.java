@@ -278,7 +278,9 @@ final class RaftGroupView {
             server.transferLeadership(new TransferLeadershipRequest(
                     clientId, server.getId(), groupId(), callIds.incrementAndGet(), successorId, TRANSFER_TIMEOUT_MS));
         } catch (IOException e) {
-            LOG.info("Leadership of the quorum was not handed over, so the others will elect: {}", e.getMessage());
+            LOG.info(
+                    "Leadership of the quorum was not transferred, so the other voters will hold an election: {}",
+                    e.getMessage());
         }
     }
 

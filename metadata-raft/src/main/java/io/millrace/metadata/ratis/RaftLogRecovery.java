@@ -104,7 +104,7 @@ final class RaftLogRecovery {
                                 : fromSnapshot(segment, bytes, later, earlier));
             }
             LOG.warn(
-                    "{} ends with an entry that is not whole, as after a power cut. Entry {} at position {} is {}",
+                    "{} ends with a torn entry, as after a power loss. Entry {} at position {} is {}",
                     segment.file(),
                     nextIndex,
                     end,

@@ -184,8 +184,8 @@ final class RaftStorageCheck {
     private void checkVote() throws IOException {
         long lastTerm = Math.max(log.lastTerm(), snapshot == null ? 0 : snapshot.term());
         Path file = files.voteFile();
-        boolean isSound = Files.exists(file) ? termIn(Files.readAllBytes(file)) >= lastTerm : lastTerm == 0;
-        if (!isSound) {
+        boolean isValid = Files.exists(file) ? termIn(Files.readAllBytes(file)) >= lastTerm : lastTerm == 0;
+        if (!isValid) {
             byte[] vote = ("term=" + lastTerm + "\nvotedFor=" + nodeId + "\n").getBytes(UTF_8);
             throw new DamagedFileException(
                     file,

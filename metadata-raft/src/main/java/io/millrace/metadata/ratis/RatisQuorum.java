@@ -272,7 +272,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         if (!group.removeClosedGroup()) {
             throw new IllegalStateException("The metadata quorum closed this voter");
         }
-        LOG.info("This node is no longer among the voters, and goes on as an observer");
+        LOG.info("This node is no longer among the voters, and continues as an observer");
     }
 
     private void failUnlessClosing(Throwable failure) {
@@ -290,7 +290,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
                 && !storage.hasLog(requireNonNull(storage.quorumId(settings.clusterId())))) {
             throw new IOException(
                     "the metadata log in " + storage.directory() + " is gone; if the other voters have it,"
-                            + " delete that folder and run kafka-storage.sh format --ignore-formatted");
+                            + " delete that directory and run kafka-storage.sh format --ignore-formatted");
         }
     }
 }

@@ -94,23 +94,23 @@ final class VoterQueryService {
     }
 
     private boolean grant(VoterQuery query) {
-        int asker = query.getNodeId();
+        int senderId = query.getNodeId();
         return switch (query.getWish()) {
             case REMOVE_ME ->
                 group.leadingTerm() >= 0
                         && succeeds(changes.remove(
-                                RemoveVoter.newBuilder().setNodeId(asker).build(), true));
+                                RemoveVoter.newBuilder().setNodeId(senderId).build(), true));
             case ADD_ME ->
                 group.leadingTerm() >= 0
                         && succeeds(changes.add(
                                 AddVoter.newBuilder()
-                                        .setNodeId(asker)
+                                        .setNodeId(senderId)
                                         .setAddress(query.getAddress())
                                         .build(),
                                 true));
             case ATTEND, PREPARE -> query.getAddressee() == settings.nodeId() && onLeaderQuery(query);
             case OBSERVE -> {
-                members.onObserver(asker, query.getMetaDirectoryId());
+                members.onObserver(senderId, query.getMetaDirectoryId());
                 yield true;
             }
             case NOTHING, UNRECOGNIZED -> false;

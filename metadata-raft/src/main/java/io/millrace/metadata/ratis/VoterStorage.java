@@ -102,7 +102,7 @@ public final class VoterStorage {
             if (entries.anyMatch(Files::isDirectory)) {
                 throw new IOException(
                         directory + " holds a metadata log but no " + FILE
-                                + "; on the only voter run kafka-storage.sh repair-metadata, and on any other move that folder away first");
+                                + "; on the only voter run kafka-storage.sh repair-metadata, and on any other move that directory away first");
             }
         }
         // The log will hold credentials.

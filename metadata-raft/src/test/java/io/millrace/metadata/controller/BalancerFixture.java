@@ -192,9 +192,7 @@ final class BalancerFixture {
                 .matches(size ->
                         size == before.target().size() || reassignment.cause() == PartitionReassignment.Cause.FACTOR);
         if (!evacuates && reassignment.cause() != PartitionReassignment.Cause.UNDO) {
-            assertThat(before.pinned())
-                    .as("whether %s was placed by hand", planned)
-                    .isFalse();
+            assertThat(before.pinned()).as("whether %s is pinned", planned).isFalse();
             assertThat(racksOf(reassignment.target()))
                     .as("the racks after %s", planned)
                     .isGreaterThanOrEqualTo(racksOf(reassignment.origin()));

@@ -14,7 +14,7 @@ import net.jqwik.api.constraints.IntRange;
 /** Generated clusters. {@link BalancerFixture} checks the placement rules, and that rebalancing converges. */
 class BalancerPropertiesTest {
     @Property(seed = "1", tries = 300)
-    void anyClusterComesToRestAndStaysThere(
+    void rebalancingConvergesOnAnyCluster(
             @ForAll long seed, @ForAll @IntRange(min = 3, max = 9) int brokers, @ForAll @IntRange(max = 4) int racks) {
         var cluster = new BalancerFixture(seed, brokers, racks);
         Random random = cluster.random;
@@ -66,7 +66,7 @@ class BalancerPropertiesTest {
     }
 
     @Property(seed = "3", tries = 200)
-    void aNewBrokerIsFilledWithNoCopyToSpare(@ForAll long seed, @ForAll @IntRange(min = 3, max = 8) int brokers) {
+    void aNewBrokerIsFilledWithTheFewestCopies(@ForAll long seed, @ForAll @IntRange(min = 3, max = 8) int brokers) {
         var cluster = new BalancerFixture(seed, brokers, 0);
         for (int topic = 0; topic < 3; topic++) {
             cluster.addScatteredTopic(1 + cluster.random.nextInt(20), 3, false);
@@ -74,13 +74,13 @@ class BalancerPropertiesTest {
         cluster.requestRebalance();
         cluster.settle();
 
-        int newcomer = cluster.join(null);
-        List<PlannedReassignment> moves = cluster.settle();
+        int newBroker = cluster.join(null);
+        List<PlannedReassignment> reassignments = cluster.settle();
 
-        assertThat(moves.stream()
+        assertThat(reassignments.stream()
                         .flatMap(each -> each.reassignment().target().stream()
                                 .filter(id -> !each.reassignment().origin().contains(id))))
-                .allMatch(id -> id == newcomer)
+                .allMatch(id -> id == newBroker)
                 .hasSize(3 * cluster.image().partitionCount() / (brokers + 1));
         assertThat(cluster.gap(cluster::replicasOn)).isLessThanOrEqualTo(1);
         assertThat(cluster.gap(cluster::ledBy)).isLessThanOrEqualTo(1);

@@ -33,11 +33,11 @@ class BalancerTest {
     }
 
     @Test
-    void theSmallestPartitionsOfATopicAreTheOnesToMove() {
+    void theSmallestPartitionsOfATopicAreReassigned() {
         Topic topic = cluster.addTopic(Collections.nCopies(4, List.of(1)), false);
         cluster.sizes.put(new PartitionId(topic.id(), 2), 1_000_000L);
 
-        assertThat(cluster.settle()).extracting(move -> move.id().index()).containsExactlyInAnyOrder(0, 1, 3);
+        assertThat(cluster.settle()).extracting(planned -> planned.id().index()).containsExactlyInAnyOrder(0, 1, 3);
     }
 
     @Test
@@ -48,12 +48,12 @@ class BalancerTest {
 
         assertThat(plan.reassignments()).hasSize(4 * BalancerFixture.SETTINGS.reassignmentsPerBroker());
         assertThat(plan.partial()).isTrue();
-        plan.reassignments().forEach(move -> ReassignmentDecisions.start(cluster.fixture.draft, move));
+        plan.reassignments().forEach(planned -> ReassignmentDecisions.start(cluster.fixture.draft, planned));
         assertThat(cluster.plan().reassignments()).isEmpty();
     }
 
     @Test
-    void switchedOffItEvensOutOnlyOnRequestButStillDrains() {
+    void aDisabledBalancerRebalancesOnlyOnRequestButStillDrains() {
         cluster.settings = new BalanceSettings(false, true, 1, 0, 2, 90, 0, 0, 1, 40);
         cluster.addTopic(Collections.nCopies(8, List.of(1, 2)), false);
         assertThat(cluster.settle()).isEmpty();
@@ -70,7 +70,7 @@ class BalancerTest {
     }
 
     @Test
-    void nothingMovesWhileABrokerIsAwayForAMomentOrHasOnlyJustComeBack() {
+    void nothingIsReassignedWhileABrokerIsBrieflyDownOrHasJustReturned() {
         cluster.addTopic(Collections.nCopies(8, List.of(1, 2)), false);
         cluster.fixture.fence(2);
         assertThat(cluster.plan().reassignments()).isEmpty();
@@ -121,7 +121,7 @@ class BalancerTest {
     }
 
     @Test
-    void aCopyToABrokerThatDiesIsTakenBackAndMadeElsewhere() {
+    void aReassignmentToABrokerThatDiesIsCancelledAndMadeElsewhere() {
         cluster.addTopic(List.of(List.of(1, 2)), true);
         BrokerDecisions.drain(cluster.fixture.draft, 1, true);
         PlannedReassignment first = cluster.plan().reassignments().get(0);
@@ -139,9 +139,9 @@ class BalancerTest {
         Topic topic = addEvenTopic();
         IntStream.of(0, 4, 8).forEach(index -> cluster.readRates.put(new PartitionId(topic.id(), index), 1000L));
 
-        List<PlannedReassignment> moves = cluster.settle();
+        List<PlannedReassignment> reassignments = cluster.settle();
 
-        assertThat(moves)
+        assertThat(reassignments)
                 .isNotEmpty()
                 .allMatch(each ->
                         each.reassignment().cause() == PartitionReassignment.Cause.TRAFFIC && each.bytes() == 0);
@@ -153,7 +153,7 @@ class BalancerTest {
     }
 
     @Test
-    void whereLeadersCannotMoveReplicasDo() {
+    void replicasAreSwappedWhereLeadersCannotBe() {
         Topic topic = cluster.addTopic(
                 IntStream.range(0, 12).mapToObj(index -> List.of(index % 4 + 1)).toList(), false);
         IntStream.of(0, 4, 8).forEach(index -> cluster.writeRates.put(new PartitionId(topic.id(), index), 1000L));

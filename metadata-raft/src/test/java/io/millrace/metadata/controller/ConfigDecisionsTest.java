@@ -21,7 +21,7 @@ class ConfigDecisionsTest {
     private final DecisionFixture cluster = DecisionFixture.withPartition(Map.of());
 
     @Test
-    void aChangeThatStartedFromOtherConfigsIsTurnedBack() {
+    void aChangeThatExpectsOtherConfigsIsNotApplied() {
         set(TOPIC, Map.of("a", "1"));
 
         assertThat(replace(TOPIC, Map.of(), Map.of("b", "2")).value()).isFalse();
@@ -32,7 +32,7 @@ class ConfigDecisionsTest {
     }
 
     @Test
-    void theTopicsMinimumWinsOverTheClustersAndThatOverTheFiles() {
+    void minIsrComesFromTheTopicThenTheClusterThenTheSettingsFile() {
         set(CLUSTER, Map.of("min.insync.replicas", "5"));
         assertThat(cluster.partition().minIsr()).isEqualTo(3);
 
@@ -45,7 +45,7 @@ class ConfigDecisionsTest {
     }
 
     @Test
-    void theEligibleLoseTheirStandingOnceRecordsCanCommitWithoutThem() {
+    void theElrIsClearedOnceRecordsCanCommitWithoutIt() {
         cluster.fence(3, 2);
         set(TOPIC, Map.of("min.insync.replicas", "3"));
         assertThat(cluster.partition().elr()).containsExactly(2);
@@ -67,7 +67,7 @@ class ConfigDecisionsTest {
     }
 
     @Test
-    void aFlushRuleVouchesOnlyForProcessesThatStartedUnderIt() {
+    void aFlushConfigCountsOnlyForBrokersThatRegisteredAfterItWasSet() {
         set(TOPIC, Map.of("flush.messages", "1"));
         cluster.restartCleanly(2);
         cluster.propose(cluster.proposal(1, 2, 3));

@@ -95,8 +95,8 @@ final class DecisionFixture {
         restart(id, 0, -1, false);
     }
 
-    void restart(int id, int disk, long cleanStopEpoch, boolean lostData) {
-        BrokerDecisions.register(draft, registration(id, null, disk, false), cleanStopEpoch, lostData);
+    void restart(int id, int disk, long cleanShutdownEpoch, boolean lostData) {
+        BrokerDecisions.register(draft, registration(id, null, disk, false), cleanShutdownEpoch, lostData);
         unfence(id);
     }
 

@@ -12,7 +12,7 @@ class ElectionTest {
     private final DecisionFixture cluster = DecisionFixture.withPartition(Map.of());
 
     @Test
-    void aFencedLeaderIsSucceededFromTheIsr() {
+    void aFencedLeaderIsReplacedFromTheIsr() {
         cluster.fence(1);
 
         assertThat(cluster.partition())
@@ -21,7 +21,7 @@ class ElectionTest {
     }
 
     @Test
-    void onlyALiveLeaderShrinksTheLastMembers() {
+    void onlyALiveLeaderShrinksTheLastKnownElr() {
         cluster.fence(1);
         cluster.propose(cluster.proposal(2, 3));
 
@@ -29,7 +29,7 @@ class ElectionTest {
     }
 
     @Test
-    void whoeverLeavesAnIsrBelowItsMinimumStaysEligible() {
+    void aReplicaThatLeavesAnIsrBelowItsMinimumJoinsTheElr() {
         cluster.fence(3, 2, 1);
         cluster.unfence(3);
         assertThat(cluster.partition().hasLeader())
@@ -69,7 +69,7 @@ class ElectionTest {
     }
 
     @Test
-    void ofEqualLogsALastMembersWins() {
+    void ofEqualLogsOneInTheLastKnownElrWins() {
         cluster.fence(1);
         cluster.propose(cluster.proposal(2, 3));
         List.of(1, 2, 3).forEach(cluster::restartAfterCrash);
@@ -80,7 +80,7 @@ class ElectionTest {
     }
 
     @Test
-    void aCleanStopCountsForNothingOnANewOrDamagedDisk() {
+    void aCleanShutdownDoesNotCountOnANewOrDamagedDisk() {
         cluster.fence(3, 2, 1);
         cluster.restart(1, 7, cluster.image().broker(1).epoch(), false);
         cluster.restart(2, 0, cluster.image().broker(2).epoch(), true);
@@ -120,7 +120,7 @@ class ElectionTest {
     }
 
     @Test
-    void aReportDiesWithTheProcessThatMadeIt() {
+    void aLogReportIsDroppedWhenItsBrokerRestarts() {
         cluster.fence(1, 2, 3);
         List.of(1, 2, 3).forEach(cluster::restartAfterCrash);
         cluster.report(1, 0, 900);
@@ -134,7 +134,7 @@ class ElectionTest {
     }
 
     @Test
-    void anUncleanElectionTakesTheBestLogAtHand() {
+    void anUncleanElectionTakesTheBestAvailableLog() {
         var unclean = DecisionFixture.withPartition(Map.of("unclean.leader.election.enable", "true"));
         unclean.fence(3, 2, 1);
         unclean.restartAfterCrash(2);

@@ -48,7 +48,7 @@ class ReassignmentDecisionsTest {
     }
 
     @Test
-    void takingAFollowerAwayStartsALeaderEpoch() {
+    void removingAFollowerStartsALeaderEpoch() {
         reassign(1, 2);
 
         assertThat(cluster.partition().replicas()).containsExactly(1, 2);
@@ -56,7 +56,7 @@ class ReassignmentDecisionsTest {
     }
 
     @Test
-    void theOnlyReplicasInSyncAreNotTakenAway() {
+    void theOnlyReplicasInSyncAreNotRemoved() {
         cluster.fence(2);
         reassign(1, 2);
         assertThat(cluster.partition().isr()).containsExactly(1, 3);
@@ -129,7 +129,7 @@ class ReassignmentDecisionsTest {
     }
 
     @Test
-    void aRunningBrokerIsUnregisteredOnlyIfItIsEmptyAndHasNoVote() {
+    void aRunningBrokerIsUnregisteredOnlyIfItIsEmptyAndNoVoter() {
         assertThat(BrokerDecisions.unregister(cluster.draft, 1, false, false).message())
                 .contains("drain it first");
         assertThat(BrokerDecisions.unregister(cluster.draft, 4, true, false).message())
@@ -182,7 +182,7 @@ class ReassignmentDecisionsTest {
     }
 
     @Test
-    void aSnapshotKeepsMovesDrainsAndFormerBrokers() {
+    void aSnapshotKeepsReassignmentsDrainsAndFormerBrokers() {
         reassign(4, 2, 3);
         BrokerDecisions.drain(cluster.draft, 1, true);
         BrokerDecisions.unregister(cluster.draft, 5, false, false);

@@ -32,7 +32,7 @@ class ChunkedListTest {
     }
 
     @Example
-    void itLeavesNoGap() {
+    void anElementCannotBeSetBeyondTheEnd() {
         ChunkedList<String> list = ChunkedList.copyOf(List.of("a"));
 
         assertThatThrownBy(() -> list.with(2, "c")).isInstanceOf(IndexOutOfBoundsException.class);

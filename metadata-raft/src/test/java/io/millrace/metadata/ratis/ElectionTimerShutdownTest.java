@@ -57,7 +57,7 @@ class ElectionTimerShutdownTest {
     }
 
     @Test
-    void norDoesOneThatLeavesTheVoters() throws Exception {
+    void aNodeThatLeavesTheVotersLeavesNoElectionTimer() throws Exception {
         assertTimerEnds(group::removeClosedGroup);
     }
 

@@ -15,7 +15,7 @@ class FastElectionTest {
     private static final Address LEADER = new Address("leader", 9093);
     private static final long ROUND_MS = 10;
 
-    private final List<Long> stoodAtMs = new ArrayList<>();
+    private final List<Long> electionsAtMs = new ArrayList<>();
     private long nowMs;
     private long heardMs;
     private Address leader = LEADER;
@@ -29,7 +29,7 @@ class FastElectionTest {
     void aLeaderWhoseStreamsHoldIsNotProbed() {
         pass(5000);
         assertThat(probes).isZero();
-        assertThat(stoodAtMs).isEmpty();
+        assertThat(electionsAtMs).isEmpty();
     }
 
     @Test
@@ -38,17 +38,17 @@ class FastElectionTest {
         pass(5000);
         assertThat(probes).isEqualTo(SUSPICION_MS / ROUND_MS);
         assertThat(leader).isEqualTo(LEADER);
-        assertThat(stoodAtMs).isEmpty();
+        assertThat(electionsAtMs).isEmpty();
     }
 
     @Test
-    void aVoterStandsInItsTurnOnceThePortHasClosed() {
+    void aVoterStartsAnElectionInItsTurnOnceTheLeadersPortHasClosed() {
         rank = 1;
         fastElection.onLeaderStreamBroken();
         pass(50);
         isPortClosed = true;
         pass(2 * TURN_MS);
-        assertThat(stoodAtMs).containsExactly(50 + FIRST_TURN_MS + TURN_MS);
+        assertThat(electionsAtMs).containsExactly(50 + FIRST_TURN_MS + TURN_MS);
     }
 
     @Test
@@ -59,9 +59,9 @@ class FastElectionTest {
         pass(100);
         heardMs = nowMs;
         pass(TURN_MS);
-        assertThat(stoodAtMs).isEmpty();
+        assertThat(electionsAtMs).isEmpty();
         pass(TURN_MS + ROUND_MS);
-        assertThat(stoodAtMs).hasSize(1);
+        assertThat(electionsAtMs).hasSize(1);
     }
 
     @Test
@@ -72,15 +72,15 @@ class FastElectionTest {
         leader = LEADER;
         heardMs = nowMs;
         pass(FIRST_TURN_MS + ROUND_MS);
-        assertThat(stoodAtMs).hasSize(1);
+        assertThat(electionsAtMs).hasSize(1);
     }
 
     @Test
-    void onlyAFollowerStands() {
+    void onlyAFollowerStartsAnElection() {
         leader = null;
         follows = false;
         pass(5000);
-        assertThat(stoodAtMs).isEmpty();
+        assertThat(electionsAtMs).isEmpty();
     }
 
     private void pass(long millis) {
@@ -122,7 +122,7 @@ class FastElectionTest {
 
         @Override
         public void startElection() {
-            stoodAtMs.add(nowMs);
+            electionsAtMs.add(nowMs);
             heardMs = nowMs;
         }
     }

@@ -57,7 +57,7 @@ final class PreAuthLimiter extends ChannelInboundHandlerAdapter {
         int timeoutMs = security.get(SecuritySettings.AUTHENTICATION_TIMEOUT_MS);
         var deadline = context.executor()
                 .schedule(
-                        () -> reject(context, "it has not signed in within " + timeoutMs + " ms"),
+                        () -> reject(context, "it has not authenticated within " + timeoutMs + " ms"),
                         timeoutMs,
                         MILLISECONDS);
         context.channel().closeFuture().addListener(closed -> deadline.cancel(false));
@@ -91,7 +91,7 @@ final class PreAuthLimiter extends ChannelInboundHandlerAdapter {
             context.channel().config().setAutoRead(false);
             session.lastCheck().thenRun(() -> {
                 if (!session.authenticated().isDone()) {
-                    reject(context, "it has sent more than sasl.server.max.receive.size without signing in");
+                    reject(context, "it has sent more than sasl.server.max.receive.size without authenticating");
                 }
             });
         }
@@ -152,7 +152,7 @@ final class PreAuthLimiter extends ChannelInboundHandlerAdapter {
                             if (!session.isCurrent()) {
                                 session.authenticator()
                                         .logRejection(
-                                                session.host(), "the password that it signed in with has changed");
+                                                session.host(), "the password that it authenticated with has changed");
                                 // Bypasses gRPC's handlers, which would let open streams continue.
                                 connection.pipeline().firstContext().close();
                             }

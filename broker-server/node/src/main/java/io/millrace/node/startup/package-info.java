@@ -1,4 +1,7 @@
-/** Internal: what the steps of formatting and starting a node share: the configured voters, errors for the operator, and resources to close. */
+/**
+ * Internal: what the steps of formatting and starting a node share: the configured voters, errors for the operator, and
+ * resources to close.
+ */
 @NullMarked
 package io.millrace.node.startup;
 

@@ -96,7 +96,9 @@ public final class NodeStorage implements AutoCloseable {
         }
     }
 
-    /** Repairs a stopped controller's metadata where that loses nothing, and reports each finding that it has repaired. */
+    /**
+     * Repairs a stopped controller's metadata where that loses nothing, and reports each finding that it has repaired.
+     */
     public static void repairMetadata(NodeConfig config, Consumer<String> report) {
         Path directory = config.metadataLogDir();
         DirectoryIdentity identity = config.isController() ? DirectoryIdentity.read(directory) : null;

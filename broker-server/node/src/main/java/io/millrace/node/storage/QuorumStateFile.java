@@ -70,7 +70,7 @@ public final class QuorumStateFile implements AutoCloseable {
             } catch (NoSuchFileException e) {
                 LOG.debug("{} names no voters yet", directory);
             } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
-                LOG.warn("Passing over {}: {}", directory.resolve(FILE), e.getMessage());
+                LOG.warn("Ignoring {}: {}", directory.resolve(FILE), e.getMessage());
             }
         }
         return NOTHING;
@@ -119,7 +119,7 @@ public final class QuorumStateFile implements AutoCloseable {
         try {
             DurableFiles.write(file, text.getBytes(StandardCharsets.UTF_8));
         } catch (IOException e) {
-            LOG.warn("Cannot note the quorum's voters in {}: {}", file, e.toString());
+            LOG.warn("Cannot store the quorum's voters in {}: {}", file, e.toString());
         }
     }
 }

@@ -49,7 +49,7 @@ public final class Connector implements AutoCloseable {
     public void onCallEnded(Address address, Status status) {
         String reason = authenticationFailureIn(status);
         if (reason != null && logLimiter.allowOne()) {
-            LOG.error("This node cannot sign in to the node at {}: {}", address, reason);
+            LOG.error("This node cannot authenticate to the node at {}: {}", address, reason);
         } else {
             LOG.debug("A call to {} ended: {}", address, status);
         }

@@ -1,4 +1,7 @@
-/** Internal: everything that relies on private members or undocumented files of Ratis. Review it with each Ratis upgrade. */
+/**
+ * Internal: everything that relies on private members or undocumented files of Ratis. Review it with each Ratis
+ * upgrade.
+ */
 @NullMarked
 package io.millrace.metadata.ratis.internal;
 

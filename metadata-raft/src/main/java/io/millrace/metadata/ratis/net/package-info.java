@@ -1,4 +1,6 @@
-/** Internal: the controller listener and name lookups, written against the copies of gRPC and Netty that Ratis shades. */
+/**
+ * Internal: the controller listener and name lookups, written against the copies of gRPC and Netty that Ratis shades.
+ */
 @NullMarked
 package io.millrace.metadata.ratis.net;
 

@@ -62,7 +62,7 @@ class DrainTest {
         try (var cluster = new OperatedCluster(directory, Map.of(), VOTER, BROKER)) {
             cluster.place("lone", 2);
             cluster.stop(2);
-            assertThat(cluster.millrace("balance").exits(1).out()).contains("Held back: Evening out waits until");
+            assertThat(cluster.millrace("balance").exits(1).out()).contains("Held back: Rebalancing waits until");
 
             Run drain = cluster.millrace("broker drain 2").awaitOutput("there is no leader to copy from (lone-0)");
             cluster.admin.operations().cancelDrain(2).join();
