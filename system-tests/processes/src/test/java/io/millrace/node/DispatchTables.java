@@ -13,7 +13,10 @@ import io.millrace.security.ClientSecurity;
 import java.util.List;
 import java.util.Set;
 
-/** Shows tests what a broker's inter-broker listener serves. It is in this package to build the same doors as a node. */
+/**
+ * Lists for tests what a broker's inter-broker listener serves. It is in this package to build the same front ends as a
+ * node does.
+ */
 public final class DispatchTables {
     private DispatchTables() {}
 

@@ -3,7 +3,7 @@ package io.millrace.system;
 import java.util.ArrayList;
 import java.util.List;
 
-/** For the tests that need its rights. */
+/** Builds commands for the tests that need root. */
 public final class RootCommand {
     private RootCommand() {}
 

@@ -8,9 +8,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Runs a class of the tests' in a JVM of its own. */
+/** Runs a test class's main method in a JVM of its own. */
 public final class ChildJvm {
-    /** How it ended, and all that it printed. */
+    /** The JVM's exit code, and all that it printed. */
     public record Result(int exitCode, String output) {}
 
     private ChildJvm() {}

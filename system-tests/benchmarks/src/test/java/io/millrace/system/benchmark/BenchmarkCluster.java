@@ -81,7 +81,7 @@ final class BenchmarkCluster implements AutoCloseable {
     /** Starts the nodes with no data, and waits until all of them serve. */
     void start() throws Exception {
         nodes.formatAnew();
-        // The last one may know of an earlier cluster's brokers and epochs.
+        // The previous admin client may know an earlier cluster's brokers and epochs.
         admin.close(Duration.ZERO);
         admin = newAdmin();
         nodes.launchAll();
@@ -114,7 +114,7 @@ final class BenchmarkCluster implements AutoCloseable {
         return admin;
     }
 
-    /** No more than it takes to get in. */
+    /** Only the settings that a client needs to connect. */
     Map<String, Object> wayIn() {
         var settings = new HashMap<String, Object>(clientsTls);
         settings.put("bootstrap.servers", layout.bootstrapServers());
@@ -162,7 +162,7 @@ final class BenchmarkCluster implements AutoCloseable {
                 .until(() -> !resultOf(admin.listTopics().names()).contains(name));
     }
 
-    /** A figure does not count if it was bought by leaving a replica behind. */
+    /** A figure does not count if a replica fell out of the ISR meanwhile. */
     void requireAllInSync() throws Exception {
         var options = new ListTopicsOptions().listInternal(true);
         var names = resultOf(admin.listTopics(options).names());

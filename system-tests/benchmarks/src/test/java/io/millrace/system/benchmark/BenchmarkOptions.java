@@ -15,7 +15,7 @@ final class BenchmarkOptions {
     @Option(names = "--warm-up", description = "Seconds of load before the first round.")
     double warmUpSeconds = 30;
 
-    /** A compiler warms to calls, not to seconds, so a warm-up by the clock would leave the slower product cold. */
+    /** The JIT compiler warms up by calls, so a warm-up by the clock would leave the slower product cold. */
     @Option(names = "--warm-up-rounds", description = "Takes the place of --warm-up where a round fills a topic.")
     int warmUpRounds = 4;
 

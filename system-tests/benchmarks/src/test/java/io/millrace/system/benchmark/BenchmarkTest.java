@@ -45,7 +45,7 @@ class BenchmarkTest {
     }
 
     @Test
-    void soDoThoseThatNeedThreeNodes() throws Exception {
+    void theFailoverWorkloadsRunOnThreeNodes() throws Exception {
         var options = new BenchmarkOptions();
         options.rounds = 1;
         options.requestTimeoutMs = 500;

@@ -16,12 +16,12 @@ interface BenchmarkWorkload {
         return true;
     }
 
-    /** If not, the cluster that it is given has not been started. */
+    /** If false, the workload starts the cluster itself. */
     default boolean needsCluster() {
         return true;
     }
 
-    /** If not, an election during the run fails it. */
+    /** If false, a controller election during the run fails the workload. */
     default boolean stopsNodes() {
         return false;
     }
@@ -30,6 +30,6 @@ interface BenchmarkWorkload {
         return false;
     }
 
-    /** Is given a fresh cluster. Throws if the cluster does not hold afterwards what it acknowledged. */
+    /** Runs on a fresh cluster. Throws if the cluster does not hold afterwards what it acknowledged. */
     List<Figure> run(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception;
 }

@@ -8,7 +8,7 @@ record EndToEndLatency(String name, int perSecond) implements BenchmarkWorkload 
     public List<Figure> run(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception {
         var samples = new FigureSamples(name + ": ");
         try (var traffic = new SteadyTraffic(cluster, perSecond)) {
-            // At such a rate the compiler takes longer to get to the code.
+            // At so low a rate the JIT compiler needs longer to warm up.
             traffic.delaysFor(2 * options.warmUpSeconds);
             for (int round = 0; round < options.rounds; round++) {
                 List<Double> delaysMs = traffic.delaysFor(2 * options.roundSeconds);

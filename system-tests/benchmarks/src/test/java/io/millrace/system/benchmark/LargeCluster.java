@@ -126,10 +126,10 @@ final class LargeCluster {
                 "Plan a dry run of up to 1,000 moves",
                 () -> Balancer.preview(joined, load(Set.of()), SETTINGS),
                 PartitionReassignment.Cause.REPLICA_COUNTS);
-        ClusterImage bereft = with(new BrokerChanged(broker(1, RegisteredBroker.State.FENCED)));
+        ClusterImage withFencedBroker = with(new BrokerChanged(broker(1, RegisteredBroker.State.FENCED)));
         plan(
                 "Plan a repair",
-                () -> Balancer.next(bereft, load(Set.of()), SETTINGS),
+                () -> Balancer.next(withFencedBroker, load(Set.of()), SETTINGS),
                 PartitionReassignment.Cause.REPAIR);
         plan(
                 "Plan for an overloaded broker",

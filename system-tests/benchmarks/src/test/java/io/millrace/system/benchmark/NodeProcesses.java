@@ -47,7 +47,7 @@ final class NodeProcesses implements AutoCloseable {
         processes.clear();
     }
 
-    /** Does not wait for them. */
+    /** Starts all nodes, and does not wait for them. */
     void launchAll() throws IOException {
         launchAll(heap);
     }
@@ -58,7 +58,7 @@ final class NodeProcesses implements AutoCloseable {
         }
     }
 
-    /** Cleanly. */
+    /** Sends SIGTERM, and waits for the clean shutdown. */
     void stop() throws Exception {
         processes.forEach(Process::destroy);
         for (Process process : processes) {
@@ -73,12 +73,12 @@ final class NodeProcesses implements AutoCloseable {
         processes.clear();
     }
 
-    /** Such as STOP. */
+    /** {@code name} is a signal's, such as STOP. */
     void signal(int id, String name) throws Exception {
         run("sh", "-c", "kill -" + name + " " + processes.get(id - 1).pid());
     }
 
-    /** From the page cache, which takes no root. The nodes must have stopped. */
+    /** Drops the segments from the page cache, which needs no root. The nodes must have stopped. */
     void evictSegments() throws Exception {
         run(
                 "find",
@@ -98,7 +98,7 @@ final class NodeProcesses implements AutoCloseable {
                 ";");
     }
 
-    /** Of all together. */
+    /** The CPU time of all nodes together. */
     double cpuSeconds() {
         return processes.stream()
                         .mapToLong(process ->

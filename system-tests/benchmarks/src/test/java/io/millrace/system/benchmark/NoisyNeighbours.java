@@ -26,12 +26,12 @@ final class NoisyNeighbours implements BenchmarkWorkload {
     private static final long PAUSE_NS = 2_000_000;
     private static final long BULK_PAUSE_NS = 50_000_000;
     private static final int BULK_BYTES = 900_000;
-    private static final int DEAF_CLIENTS = 50;
-    private static final int DEAF_FETCHES = 20;
+    private static final int NON_READING_CLIENTS = 50;
+    private static final int UNREAD_FETCHES = 20;
 
     private interface Neighbour {
-        /** Starts it. It ends with the closer. */
-        void moveIn(Closer closer) throws Exception;
+        /** Starts the neighbour's load, which {@code closer} ends. */
+        void start(Closer closer) throws Exception;
     }
 
     @Override
@@ -68,7 +68,7 @@ final class NoisyNeighbours implements BenchmarkWorkload {
             for (int round = 0; round < options.rounds; round++) {
                 for (var neighbour : neighbours.entrySet()) {
                     try (Closer closer = Closer.create()) {
-                        neighbour.getValue().moveIn(closer);
+                        neighbour.getValue().start(closer);
                         p99(writer, options.roundSeconds / 3);
                         waits.computeIfAbsent(neighbour.getKey(), key -> new ArrayList<>())
                                 .add(p99(writer, options.roundSeconds));
@@ -104,9 +104,9 @@ final class NoisyNeighbours implements BenchmarkWorkload {
         frame.putInt(-1).putInt(0).putInt(1).putInt(1 << 20).put((byte) 0);
         frame.putInt(1).putShort((short) topic.length).put(topic);
         frame.putInt(1).putInt(0).putLong(0).putInt(1 << 20);
-        for (int i = 0; i < DEAF_CLIENTS; i++) {
+        for (int i = 0; i < NON_READING_CLIENTS; i++) {
             Socket socket = connect(cluster, closer);
-            for (int fetch = 0; fetch < DEAF_FETCHES; fetch++) {
+            for (int fetch = 0; fetch < UNREAD_FETCHES; fetch++) {
                 socket.getOutputStream().write(frame.array());
             }
         }

@@ -12,7 +12,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.Stream;
 
-/** Numbered records on their way into a topic, and out again. */
+/** Writes numbered records to a topic, reads them back, and times both. */
 final class NumberedRecords {
     /** Enough in a row to fill a batch of the default size. */
     private static final int BYTES_PER_TURN = 64_000;

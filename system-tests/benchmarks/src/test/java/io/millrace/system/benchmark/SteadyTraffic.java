@@ -32,7 +32,7 @@ final class SteadyTraffic implements AutoCloseable {
         gapNs = 1_000_000_000L / perSecond;
     }
 
-    /** In ms and sorted, of one record at least. Every record must arrive. */
+    /** Sends at least one record, and returns the latencies in ms, sorted. Every record must arrive. */
     List<Double> delaysWhile(BooleanSupplier goesOn) {
         CompletableFuture<Integer> sent =
                 CompletableFuture.supplyAsync(() -> sendWhile(goesOn), task -> new Thread(task).start());

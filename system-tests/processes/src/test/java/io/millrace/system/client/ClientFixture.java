@@ -31,7 +31,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** Millrace's own clients, aimed at one cluster. What it has handed out is closed with it. */
+/** Creates Millrace's own clients for one cluster, and closes them after each test. */
 final class ClientFixture implements AutoCloseable, AfterEachCallback {
     static final Duration TIMEOUT = Duration.ofSeconds(60);
     static final Duration MOMENT = Duration.ofMillis(20);
@@ -66,7 +66,7 @@ final class ClientFixture implements AutoCloseable, AfterEachCallback {
                 .until(condition);
     }
 
-    /** Polls until there are at least so many. */
+    /** Polls until there are at least {@code count} records. */
     static <K, V> List<ConsumerRecord<K, V>> take(Consumer<K, V> consumer, int count) {
         var records = new ArrayList<ConsumerRecord<K, V>>();
         awaitInThisThread(() -> {
@@ -103,7 +103,7 @@ final class ClientFixture implements AutoCloseable, AfterEachCallback {
         return name;
     }
 
-    /** Of a new topic that has no other. */
+    /** The only partition of a new topic. */
     TopicPartition partition() {
         return new TopicPartition(topic(1), 0);
     }
@@ -120,7 +120,7 @@ final class ClientFixture implements AutoCloseable, AfterEachCallback {
         return producer;
     }
 
-    /** It starts at the earliest offset, unless it is told otherwise. */
+    /** The consumer starts at the earliest offset, unless {@code shape} says otherwise. */
     Consumer<String, String> consumer(UnaryOperator<ConsumerBuilder<String, String>> shape) {
         Consumer<String, String> consumer = shape.apply(Consumer.builder(Serde.strings(), Serde.strings())
                         .bootstrapServers(cluster.bootstrapServers())

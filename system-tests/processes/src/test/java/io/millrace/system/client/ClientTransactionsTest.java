@@ -96,7 +96,7 @@ class ClientTransactionsTest {
     }
 
     @Test
-    void aSuccessorFencesTheProducerAndAbortsItsWork() {
+    void aNewProducerWithTheSameIdFencesTheOldOneAndAbortsItsTransaction() {
         producer.sendAndWait(record("zombie's"));
         Producer<String, String> successor = transactor();
 
@@ -161,7 +161,7 @@ class ClientTransactionsTest {
     }
 
     @Test
-    void stepsOutOfTurnAreNamed() {
+    void callsInTheWrongStateAreRefusedWithTheCause() {
         assertThatThrownBy(producer::beginTransaction).hasMessageContaining("open already");
         producer.commitTransaction();
         assertThatThrownBy(() -> producer.send(record("outside"))).hasMessageContaining("beginTransaction");

@@ -72,7 +72,7 @@ class ConsumerGroupTest {
 
     @ParameterizedTest
     @CsvSource({"RANGE, '[0, 1]', '[2, 3]'", "ROUND_ROBIN, '[0, 2]', '[1, 3]'"})
-    void theAssignorDecidesTheShares(Assignor assignor, String one, String other) {
+    void theAssignorDecidesTheAssignment(Assignor assignor, String one, String other) {
         String topic = clients.topic(4);
         var members =
                 List.of(member(builder -> builder.assignor(assignor)), member(builder -> builder.assignor(assignor)));
@@ -107,7 +107,7 @@ class ConsumerGroupTest {
     }
 
     @Test
-    void aPatternTakesInTopicsThatComeLater() {
+    void aPatternSubscriptionFindsTopicsCreatedLater() {
         String prefix = freshName();
         clients.write(clients.partition(), List.of("does not match"));
         var member = member(builder -> builder);

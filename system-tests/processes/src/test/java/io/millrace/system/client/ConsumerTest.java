@@ -38,7 +38,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** A consumer that chooses its own partitions. */
+/** A consumer with manual assignment. */
 @Timeout(120)
 class ConsumerTest {
     @RegisterExtension
@@ -223,7 +223,7 @@ class ConsumerTest {
     }
 
     @Test
-    void aTopicThatIsMadeAnewIsReadFromItsStart() {
+    void aRecreatedTopicIsReadFromItsStart() {
         var consumer = clients.reader(partition);
         take(consumer, 10);
         clients.admin().topics().delete(partition.topic()).join();
@@ -242,7 +242,7 @@ class ConsumerTest {
     }
 
     @Test
-    void misuseIsNamed() {
+    void misuseIsRefusedWithTheCause() {
         var consumer = clients.consumer(builder -> builder);
         assertThatThrownBy(() -> consumer.poll(MOMENT)).hasMessageContaining("subscribe or assign");
         assertThatThrownBy(() -> consumer.subscribe(List.of("orders"))).hasMessageContaining("group.id");

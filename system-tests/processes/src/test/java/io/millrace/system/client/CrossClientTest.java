@@ -36,7 +36,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** What one client writes, the other reads the same. */
+/** Millrace's client and Kafka's read each other's records alike. */
 @Timeout(120)
 class CrossClientTest {
     private static final int PARTITIONS = 7;
@@ -90,7 +90,7 @@ class CrossClientTest {
     }
 
     @Test
-    void theLeadersClockIsReportedToWriterAndReader() {
+    void logAppendTimeIsReportedToProducerAndConsumer() {
         String topic = clients.topic(shape -> shape.config("message.timestamp.type", "LogAppendTime"));
         long stamped = clients.producer()
                 .sendAndWait(ProducerRecord.<String, String>of(topic, "x").withTimestamp(1))
@@ -102,7 +102,7 @@ class CrossClientTest {
     }
 
     @Test
-    void numbersAreKafkasBytes() {
+    void numberSerdesWriteTheSameBytesAsKafkas() {
         assertSameBytes(Serde.shorts(), Serdes.Short(), Short.MIN_VALUE);
         assertSameBytes(Serde.integers(), Serdes.Integer(), -123_456);
         assertSameBytes(Serde.longs(), Serdes.Long(), Long.MAX_VALUE - 1);

@@ -18,12 +18,15 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** A TCP relay to one node, which can lose replies, hold traffic back and break connections. */
+/** A TCP proxy to one node, which can drop responses, hold traffic back and break connections. */
 public final class FaultyProxy implements AutoCloseable {
-    /** One connection carries so many bytes to the node, then so many more while replies are lost, and then breaks. */
+    /**
+     * A connection carries {@code normalBytes} to the node, then {@code unansweredBytes} while responses are dropped,
+     * and then breaks.
+     */
     record ConnectionFault(int normalBytes, int unansweredBytes) {}
 
-    /** For {@code deafBytes}: the connection stays open and replies pass, but it carries no more. */
+    /** As {@code unansweredBytes}: the connection stays open and responses pass, but no more requests do. */
     private static final int STALL = -1;
 
     private static final int UNANSWERED_IDLE_MS = 30;
@@ -36,7 +39,7 @@ public final class FaultyProxy implements AutoCloseable {
     private final AtomicInteger breaks = new AtomicInteger();
     private volatile CountDownLatch gate = new CountDownLatch(0);
 
-    /** Connections meet these fates in turn. Those after them are sound. */
+    /** Each new connection gets the next fault. Connections after the last fault work normally. */
     FaultyProxy(Address node, List<ConnectionFault> faults) throws IOException {
         this.node = node;
         this.faults = new ArrayDeque<>(faults);
@@ -84,7 +87,7 @@ public final class FaultyProxy implements AutoCloseable {
                 threads.execute(() -> carryReplies(server, client, dropsResponses));
             }
         } catch (IOException | RejectedExecutionException closed) {
-            // The link has been closed.
+            // The proxy has been closed.
         }
     }
 

@@ -207,7 +207,7 @@ class ProducerTest {
     }
 
     @Test
-    void itFollowsATopicThatGrowsOrIsMadeAnew() {
+    void itFollowsATopicThatGrowsOrIsRecreated() {
         String topic = clients.topic(1);
         var producer = clients.producer();
         producer.sendAndWait(ProducerRecord.of(topic, "old"));

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** An unclean election takes back records that consumers have read. */
+/** An unclean election truncates records that consumers have read (KIP-320). */
 @Timeout(180)
 class TruncationTest {
     @RegisterExtension
@@ -26,7 +26,7 @@ class TruncationTest {
     final ClientFixture clients = new ClientFixture(CLUSTER);
 
     @Test
-    void aConsumerIsToldWhereTheLogsPartOrGoesBackThere() {
+    void aConsumerIsToldTheDivergingOffsetOrResetsToIt() {
         var partition = new TopicPartition(
                 clients.topic(shape ->
                         shape.replicas(List.of(List.of(1, 2))).config("unclean.leader.election.enable", "true")),

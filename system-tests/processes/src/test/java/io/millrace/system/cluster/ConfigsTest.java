@@ -88,7 +88,7 @@ class ConfigsTest {
     }
 
     @Test
-    void theStrongestLimitIsInForceWithoutARestart() throws Exception {
+    void theLimitWithTheHighestPrecedenceAppliesWithoutARestart() throws Exception {
         alter(ALL_BROKERS, op(SET, "message.max.bytes", "1000"));
         assertTooLarge(2000);
         assertThat(clients.admin
@@ -137,7 +137,7 @@ class ConfigsTest {
     }
 
     @Test
-    void aRefusedOrTrialChangeAltersNothingAndSparesOtherResources() throws Exception {
+    void aRefusedOrValidateOnlyChangeAltersNothingAndSparesOtherResources() throws Exception {
         var missing = new ConfigResource(ConfigResource.Type.TOPIC, "missing");
         var logger = new ConfigResource(ConfigResource.Type.BROKER_LOGGER, "1");
         var group = new ConfigResource(ConfigResource.Type.GROUP, "g");
@@ -172,7 +172,7 @@ class ConfigsTest {
     }
 
     @Test
-    void loweringTheMinimumLetsWritesGoOnAndConfigsOutliveARestartOfAll() throws Exception {
+    void loweringMinIsrLetsWritesResumeAndConfigsSurviveARestartOfAllNodes() throws Exception {
         alter(topic, op(SET, "min.insync.replicas", "3"), op(APPEND, "cleanup.policy", "compact"));
         alter(BROKER, op(SET, "num.io.threads", "3"));
         CLUSTER.stop(3);

@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Nodes whose files say little, and not the same. */
+/** The defaults that apply where nodes' settings files are minimal, and differ from each other. */
 @Tag("slow")
 class DefaultsTest {
     private static final String MIN_ISR = "min.insync.replicas";
@@ -44,7 +44,7 @@ class DefaultsTest {
     }
 
     @Test
-    void threeBrokersKeepThreeCopiesAndNeedTwoEvenOfATopicThatComesBeforeTheLastBroker() throws Exception {
+    void threeBrokersGiveThreeReplicasAndMinIsrTwoEvenToATopicCreatedBeforeTheLastJoins() throws Exception {
         layout = TestCluster.layOut(
                 directory,
                 List.of("broker,controller", "controller", "broker,controller", "broker"),
@@ -121,7 +121,7 @@ class DefaultsTest {
     }
 
     @Test
-    void oneBrokerKeepsOneCopyAndSaysSo() throws Exception {
+    void oneBrokerGivesOneReplicaAndSaysSo() throws Exception {
         layout = TestCluster.layOut(directory, ClusterLayout.combined(1), Map.of());
         start(1, Map.of());
         awaitBroker(1);

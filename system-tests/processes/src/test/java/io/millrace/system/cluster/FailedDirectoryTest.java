@@ -58,7 +58,7 @@ class FailedDirectoryTest {
     }
 
     @Test
-    void theOtherPartitionsGoOnAndItsOwnComeBackWithIt() throws Exception {
+    void otherPartitionsKeepWorkingAndThoseOfTheFailedDirectoryReturnWithIt() throws Exception {
         failSecond();
         clients.write("t", 1 - lost, List.of("b"));
         clients.createTopic("new", Map.of(), List.of(List.of(1), List.of(1)));
@@ -83,7 +83,7 @@ class FailedDirectoryTest {
     }
 
     @Test
-    void aTopicMadeAgainMeanwhilePrevailsOverItsNamesake() throws Exception {
+    void aTopicRecreatedMeanwhileReplacesTheOldLogOfThatName() throws Exception {
         failSecond();
         clients.admin.deleteTopics(List.of("t")).all().get();
         clients.createTopic("t", Map.of(), List.of(List.of(1), List.of(1)));

@@ -81,7 +81,7 @@ class FailoverPropertyTest {
         }
     }
 
-    /** Each fault once, in rounds whose blows overlap. The cluster is mended after each round. */
+    /** Each fault once, in rounds whose faults overlap. The cluster is healed after each round. */
     @Provide
     Arbitrary<List<List<InjectedFault>>> schedules() {
         Arbitrary<List<Integer>> victims = Arbitraries.of(1, 2, 3).list().ofSize(Fault.values().length);
@@ -113,7 +113,7 @@ class FailoverPropertyTest {
                 for (InjectedFault injectedFault : round) {
                     strike(injectedFault);
                 }
-                mend();
+                heal();
                 relay.awaitProgress();
                 writer.awaitProgress();
             }
@@ -164,7 +164,7 @@ class FailoverPropertyTest {
         Thread.sleep(injectedFault.thenMs());
     }
 
-    private void mend() throws IOException {
+    private void heal() throws IOException {
         assertThat(cluster.crashed()).as("the nodes that have crashed").isEmpty();
         network.restoreLinks();
         for (int id : frozen) {

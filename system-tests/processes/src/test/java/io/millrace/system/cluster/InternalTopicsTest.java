@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 
 class InternalTopicsTest {
     @Test
-    void theyGrowAsBrokersJoin() {
+    void theirReplicationFactorGrowsAsBrokersJoin() {
         try (var cluster =
                 TestCluster.of(1, Map.of("offsets.topic.num.partitions", "4")).start()) {
             var broker = cluster.broker(1);
@@ -30,7 +30,7 @@ class InternalTopicsTest {
     }
 
     @Test
-    void theyAreMadeAtTheSizeThereIsUnlessTheFactorWasSet() {
+    void theyAreCreatedOnTheAvailableBrokersUnlessTheFactorWasSet() {
         try (var cluster = TestCluster.of(2, Map.of("transaction.state.log.replication.factor", "3"))
                 .start()) {
             var broker = cluster.broker(2);

@@ -11,11 +11,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Partitions' folders, from outside. */
+/** Reads and deletes a node's files directly. */
 public final class LogFiles {
     private LogFiles() {}
 
-    /** Sorted. */
+    /** In order of name. */
     static List<Path> filesEndingIn(String suffix, Path directory) {
         try (Stream<Path> files = Files.list(directory)) {
             return files.filter(file -> file.toString().endsWith(suffix))
@@ -39,7 +39,7 @@ public final class LogFiles {
         return ByteBuffer.wrap(bytes.toByteArray());
     }
 
-    /** To any segment of a metadata log. */
+    /** The time of the latest write to any segment of a metadata log. */
     static long lastWrite(Path directory) throws IOException {
         try (Stream<Path> files = Files.walk(directory)) {
             return files.filter(file -> file.getFileName().toString().startsWith("log_"))

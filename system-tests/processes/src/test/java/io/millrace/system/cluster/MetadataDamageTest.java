@@ -194,7 +194,7 @@ class MetadataDamageTest {
         cluster.stop(1);
     }
 
-    /** The second start shows that what the first has appended can be read. */
+    /** Starts twice, to show that what the first start has appended can be read. */
     private void expectAllKept() throws Exception {
         cluster.start();
         cluster.stop(1);
@@ -205,7 +205,7 @@ class MetadataDamageTest {
         }
     }
 
-    /** As after a crash: only a clean stop takes one this early. */
+    /** Leaves the directory as after a crash: only a clean shutdown takes a snapshot this early. */
     private void dropSnapshots() throws IOException {
         Files.delete(newest(SNAPSHOT + "\\.md5"));
         Files.delete(newest(SNAPSHOT));

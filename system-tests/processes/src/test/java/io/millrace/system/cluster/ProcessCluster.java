@@ -40,7 +40,7 @@ public final class ProcessCluster implements AutoCloseable {
         layout.nodeIds().forEach(layout::format);
     }
 
-    /** Three nodes that someone else has written the settings of, and formatted. */
+    /** Three nodes whose settings files the test has written, and whose directories it has formatted. */
     ProcessCluster(Path directory, IntFunction<Path> configs) {
         layout = TestCluster.layOut(directory, ClusterLayout.combined(3), Map.of());
         givenConfigs = configs;
@@ -60,12 +60,12 @@ public final class ProcessCluster implements AutoCloseable {
         return cluster;
     }
 
-    /** For the starts from now on. */
+    /** Applies to the node's later starts. */
     public void setJvmOptions(int id, String options) {
         jvmOptions.put(id, options);
     }
 
-    /** The {@code -Xmx} of the starts from now on. */
+    /** The {@code -Xmx} of later starts. */
     public void setHeap(String maxHeap) {
         heap = "-Xmx" + maxHeap;
     }
@@ -74,7 +74,7 @@ public final class ProcessCluster implements AutoCloseable {
         return Files.readString(layout.directory().resolve("server-" + id + ".log"));
     }
 
-    /** Before the first start: has the nodes reach each other through links that can be cut. */
+    /** Routes the traffic between nodes through links that can be cut. Call it before the first start. */
     ProxiedNetwork proxyNetwork() {
         network = new ProxiedNetwork(layout);
         return network;
@@ -84,7 +84,7 @@ public final class ProcessCluster implements AutoCloseable {
         return processes.containsKey(id);
     }
 
-    /** Those that have ended though nobody stopped them. */
+    /** The nodes whose processes have ended though the test did not stop them. */
     public List<Integer> crashed() {
         return processes.keySet().stream()
                 .filter(id -> !processes.get(id).isAlive())
@@ -100,7 +100,7 @@ public final class ProcessCluster implements AutoCloseable {
         }
     }
 
-    /** Starts one more node with these {@code process.roles}, and returns its id at once. It has no vote. */
+    /** Starts one more node with these {@code process.roles}, and returns its id at once. It is not a voter. */
     int addNode(String roles) throws IOException {
         int id = layout.addNode(roles, Map.of());
         layout.format(id);
@@ -113,7 +113,7 @@ public final class ProcessCluster implements AutoCloseable {
         forget(id);
     }
 
-    /** Its connections stay open, and nothing answers on them. */
+    /** Sends SIGSTOP: the node's connections stay open, and nothing answers on them. */
     void freeze(int id) throws IOException {
         signal("STOP", id);
     }

@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Three real processes, killed under a stock producer. A failed run keeps its folder, with the nodes' logs. */
+/** Three real processes, killed under a stock producer. A failed run keeps its directory, with the nodes' logs. */
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class ProcessFailoverTest {
     @Test

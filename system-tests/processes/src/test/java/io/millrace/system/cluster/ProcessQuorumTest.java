@@ -24,7 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("slow")
 class ProcessQuorumTest {
     @Test
-    void aControllerThatDiesIsNotWaitedForAndOneThatIsSilentIs(@TempDir Path directory) throws Exception {
+    void aKilledControllerIsReplacedAtOnceAndAFrozenOneAfterTheTimeout(@TempDir Path directory) throws Exception {
         var patient = Map.of("controller.quorum.fetch.timeout.ms", "3600000");
         try (var cluster = new ProcessCluster(directory, patient);
                 var clients = new StockClients(cluster.layout.bootstrapServers())) {
@@ -60,8 +60,8 @@ class ProcessQuorumTest {
                 Path log = cluster.layout.logDirectory(follower).resolve("__cluster_metadata");
                 long lastWrite = LogFiles.lastWrite(log);
 
-                // A leader that hears nothing soon steps down, so the entry itself must set the cut off. Its size tells
-                // it from heartbeats.
+                // A leader that hears nothing soon steps down, so the log entry itself must trigger the cut. Its size
+                // tells it from heartbeats.
                 var cut = network.cutRepliesTo(leader, follower, 8000);
                 String bulk = new Random(1)
                         .ints(2500, 0, Integer.MAX_VALUE)

@@ -23,8 +23,8 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.stream.Collectors;
 
 /**
- * The network between node processes, whose links can be cut without privileges. Each process has a hosts file that
- * maps the others' names to relays of its own, on further loopback addresses.
+ * The network between node processes, whose links can be cut without root. Each process has a hosts file that maps the
+ * other nodes' names to TCP proxies of its own, on further loopback addresses.
  */
 final class ProxiedNetwork implements AutoCloseable {
     private record Link(int from, int to) {}
@@ -86,7 +86,7 @@ final class ProxiedNetwork implements AutoCloseable {
         }
     }
 
-    /** A dead node refuses connections, and the controller goes by that. */
+    /** Closes the node's proxies, since the controller fences a broker whose port refuses connections. */
     void onEnded(int id) {
         for (Listener listener : listeners.getOrDefault(id, List.of())) {
             closeQuietly(listener.socket());
@@ -96,18 +96,18 @@ final class ProxiedNetwork implements AutoCloseable {
         listeners.remove(id);
     }
 
-    /** Bytes in this direction are held up until the links are mended, as TCP would have it. */
+    /** Holds back the bytes in this direction until {@link #restoreLinks}, as TCP's retransmission would. */
     synchronized void cut(int from, int to) {
         cut.add(new Link(from, to));
     }
 
-    /** Cuts the way back at the moment when so many bytes pass at once, which completes the future. */
+    /** Cuts the opposite direction once a single read has at least {@code bytes}, and then completes the future. */
     synchronized CompletableFuture<Void> cutRepliesTo(int from, int to, int bytes) {
         trigger = new CutTrigger(new Link(from, to), bytes, new CompletableFuture<>());
         return trigger.tripped();
     }
 
-    /** What is held up on them is lost. */
+    /** The bytes that a cut is holding back are lost. */
     void breakConnections() {
         callers.forEach(ProxiedNetwork::closeQuietly);
     }

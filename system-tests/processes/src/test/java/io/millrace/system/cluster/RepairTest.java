@@ -33,7 +33,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Nodes that come back with less than they had, or to a cluster that has moved on. */
+/** Nodes that restart with lost or damaged data, or after the cluster has changed. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
 @Tag("slow")
 class RepairTest {
@@ -121,7 +121,7 @@ class RepairTest {
                 .start();
         clients = new StockClients(cluster.bootstrapServers());
         clients.createTopic("t", Map.of("segment.bytes", "1024"), List.of(List.of(1)));
-        // Three to a segment.
+        // Three batches fit a segment.
         List<String> values =
                 IntStream.range(10, 22).mapToObj(n -> n + ".".repeat(250)).toList();
         for (String value : values) {
@@ -165,7 +165,7 @@ class RepairTest {
     }
 
     @Test
-    void aTopicDeletedAndMadeAgainWhileABrokerWasAwayStartsEmptyThere() throws Exception {
+    void aTopicRecreatedWhileABrokerWasAwayStartsEmptyThere() throws Exception {
         startWithRecords(Map.of());
         clients.createTopic("gone", Map.of(), List.of(List.of(2, 1)));
         clients.write("gone", 0, List.of("x"));
@@ -198,7 +198,7 @@ class RepairTest {
     }
 
     @Test
-    void aSecondBrokerWithALiveOnesIdIsTurnedAway(@TempDir Path directory) throws Exception {
+    void aSecondBrokerWithALiveOnesIdIsRejected(@TempDir Path directory) throws Exception {
         startWithRecords(Map.of());
         long epoch = cluster.broker(1).image().broker(1).epoch();
         var settings = new HashMap<>(cluster.layout().settings(1));

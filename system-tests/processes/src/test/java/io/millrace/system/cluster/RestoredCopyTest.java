@@ -30,7 +30,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Nodes whose settings name other voters than they remember. The test listens on the original's ports. */
+/**
+ * Nodes whose settings name other voters than their directories do, as in a restored backup. The test listens on the
+ * original cluster's ports.
+ */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
 @Tag("slow")
 class RestoredCopyTest {

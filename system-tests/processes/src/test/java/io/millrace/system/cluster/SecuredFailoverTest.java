@@ -22,7 +22,7 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The manual's commands for a secured cluster, run as they stand but for addresses, ports and folders. */
+/** The manual's commands for a secured cluster, run unchanged but for addresses, ports and directories. */
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 @EnabledOnOs(value = OS.LINUX, disabledReason = "Only Linux has all of 127.0.0.0/8 on its loopback")
 @Tag("slow")

@@ -26,7 +26,10 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A cluster of real processes changes shape under a stock producer. A failed run keeps its folder, with the logs. */
+/**
+ * A cluster of real processes grows, shrinks and restarts under a stock producer. A failed run keeps its directory,
+ * with the logs.
+ */
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 @Tag("alone") // It bounds a wait, so no other test may compete for the cores.
 @Tag("slow")
@@ -34,7 +37,9 @@ class SelfManagementTest {
     private static final String TOPIC = "numbers";
     private static final int PARTITIONS = 10;
 
-    /** Flat out, a small machine would be so busy that a write's wait told nothing of the hand-over. */
+    /**
+     * At full rate, a small machine would be so busy that a write's latency told nothing of the controlled shutdown.
+     */
     private static final Duration WRITE_INTERVAL = Duration.ofMillis(5);
 
     private static final String COMBINED = "broker,controller";
@@ -123,11 +128,11 @@ class SelfManagementTest {
             await().atMost(StockClients.TIMEOUT)
                     .until(() -> clients.admin.describeCluster().nodes().get().stream()
                             .anyMatch(node -> node.id() == id));
-            // It has caught up, and has its leaders back.
+            // The broker has caught up, and leads its preferred partitions again.
             awaitEvenlySpreadOver(2, 4, 5);
             writer.awaitProgress();
         }
-        // A hand-over that failed would leave writes waiting for a time-out.
+        // A failed controlled shutdown would leave writes waiting for a time-out.
         Duration stall = writer.takeLongestWait();
         System.out.println("The longest wait of a write during the restarts: " + stall.toMillis() + " ms");
         assertThat(stall).isLessThan(Duration.ofSeconds(1));

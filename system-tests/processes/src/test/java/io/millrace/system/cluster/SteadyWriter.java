@@ -58,12 +58,12 @@ final class SteadyWriter implements AutoCloseable {
         });
     }
 
-    /** From sending to the answer, of the writes answered since the last call. */
+    /** The longest time from send to acknowledgement, among the writes acknowledged since the last call. */
     Duration takeLongestWait() {
         return Duration.ofNanos(longestWaitNs.getAndSet(0));
     }
 
-    /** Stops, and expects each partition to hold what was sent to it: in turn, once, and where it was acknowledged. */
+    /** Stops, and expects each partition to hold its records in order, once, and at the acknowledged offsets. */
     void finishAndVerify(StockClients clients, String topic) throws InterruptedException {
         finish();
         for (int partition = 0; partition < acknowledged.size(); partition++) {

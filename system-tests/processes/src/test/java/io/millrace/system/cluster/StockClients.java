@@ -22,7 +22,7 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
-/** Kafka's own clients, aimed at one cluster. */
+/** Kafka's own Java clients, for one cluster. */
 public final class StockClients implements AutoCloseable {
     public static final Duration TIMEOUT = Duration.ofSeconds(90);
 
@@ -43,7 +43,7 @@ public final class StockClients implements AutoCloseable {
         return new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
     }
 
-    /** The settings that reach the cluster, and these. */
+    /** The settings that connect to the cluster, with {@code more} added. */
     public Map<String, Object> with(Map<String, ?> more) {
         var all = new HashMap<>(settings);
         all.putAll(more);

@@ -53,7 +53,7 @@ class StockGroupsTest {
                     "group.initial.rebalance.delay.ms", "0",
                     "group.consumer.heartbeat.interval.ms", "100"));
 
-    /** Of the topic, the group and the transactional id. */
+    /** The name of the topic, the group and the transactional id. */
     private final String name = "n-" + UUID.randomUUID();
 
     private final TopicPartition first = new TopicPartition(name, 0);
@@ -76,7 +76,7 @@ class StockGroupsTest {
     }
 
     @Test
-    void soDoMembersOfTheConsumerProtocol() throws Exception {
+    void consumerProtocolMembersShareTheWorkAndOutlastTheirCoordinator() throws Exception {
         shareTheWorkAndOutlastTheCoordinator("consumer");
     }
 

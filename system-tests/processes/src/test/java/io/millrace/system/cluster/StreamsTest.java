@@ -75,7 +75,7 @@ class StreamsTest {
                 keepCounting();
                 assertThat(application.state().isRunningOrRebalancing()).isTrue();
             }
-            // This one has no state of its own, and rebuilds it from the changelog.
+            // This instance has no local state, and restores it from the changelog.
             try (var application = start(clients, "second")) {
                 keepCounting();
                 producer.flush();

@@ -27,7 +27,7 @@ class StuckShardTest {
     private static final int STUCK = 3;
 
     @Test
-    void othersLeadItsPartitionsAndItStillStops(@TempDir Path directory) throws Exception {
+    void aBrokerWithAStuckShardLosesLeadershipAndStillStops(@TempDir Path directory) throws Exception {
         try (var cluster = new ProcessCluster(directory);
                 var clients = new StockClients(cluster.layout.address(1).toString())) {
             int debugPort = FreePorts.next();
@@ -84,7 +84,7 @@ class StuckShardTest {
         }
     }
 
-    /** An Admin client might put its question to the stuck shard. */
+    /** Asks node 1 directly, since an Admin client might send its request to the stuck shard. */
     private static boolean isLedElsewhere(ProcessCluster cluster) throws IOException {
         try (var wire = new RawKafkaConnection(cluster.layout.address(1))) {
             var reply = wire.call(new MetadataRequestData().setTopics(null), 12, MetadataResponseData.class);

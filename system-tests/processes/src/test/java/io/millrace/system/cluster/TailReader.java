@@ -13,7 +13,10 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 
-/** A stock consumer that follows a {@link SteadyWriter}, and expects each offset in turn with the number due there. */
+/**
+ * A stock consumer that follows a {@link SteadyWriter}, and expects each offset in order, with the number that belongs
+ * there.
+ */
 final class TailReader implements AutoCloseable {
     private final AtomicLongArray read;
     private final CompletableFuture<Void> running;
@@ -24,7 +27,7 @@ final class TailReader implements AutoCloseable {
         running = CompletableFuture.runAsync(() -> run(clients, topic), task -> new Thread(task).start());
     }
 
-    /** Having read more would mean a record that was shown and then lost. */
+    /** Waits for exactly these counts. A higher one would mean that a record was served and then lost. */
     void awaitExactly(List<Integer> counts) {
         await().atMost(StockClients.TIMEOUT).untilAsserted(() -> {
             running.getNow(null);

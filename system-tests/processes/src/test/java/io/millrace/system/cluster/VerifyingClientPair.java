@@ -19,11 +19,14 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
-/** Our producer counts up in each partition, and our consumer reads and commits behind it. Each checks every number. */
+/**
+ * Millrace's producer writes rising numbers to each partition, and Millrace's consumer reads and commits them. Both
+ * check every number.
+ */
 final class VerifyingClientPair implements AutoCloseable {
     private static final int MAX_UNREAD = 300;
 
-    /** No request times out, so a client that leaves a frozen leader has been told to. */
+    /** No request times out, so a client leaves a frozen leader only if a metadata update tells it to. */
     private static final Map<String, Object> NO_TIMEOUTS = Map.of("request.timeout.ms", 600_000);
 
     private final String topic;
@@ -56,7 +59,7 @@ final class VerifyingClientPair implements AutoCloseable {
         running = CompletableFuture.runAsync(this::run, task -> new Thread(task).start());
     }
 
-    /** Waits until more has been read from every partition than could have been on its way. */
+    /** Waits until more has been read from every partition than could have been in flight. */
     void awaitProgress() {
         List<Long> before = readCounts();
         await().atMost(StockClients.TIMEOUT).until(() -> {

@@ -188,7 +188,7 @@ class VoterChangeTest {
     }
 
     @Test
-    void aLoneFounderThatLostItsMetadataRejoinsAndOneThatLostEverythingIsStopped() throws IOException {
+    void aLoneInitialVoterThatLostItsMetadataRejoinsAndOneThatLostEverythingIsStopped() throws IOException {
         cluster = TestCluster.withRoles(List.of("controller", "broker"), QUICK_STOPS)
                 .start();
         add(cluster.addNode("controller"));
@@ -246,7 +246,7 @@ class VoterChangeTest {
     }
 
     @Test
-    void aRemovalThatWasCutOffHalfwayIsFinishedWithTheLeaversVote() {
+    void anInterruptedRemovalIsFinishedWithTheLeavingVotersVote() {
         cluster = TestCluster.withRoles(List.of("controller", "broker"), QUICK_STOPS)
                 .start();
         add(cluster.addNode("controller"));

@@ -39,7 +39,7 @@ final class JavaSurface {
                 .filter(parent -> !parent.equals(Object.class))
                 .forEach(parent -> add(type, "is a " + parent.getTypeName()));
         if (!Modifier.isFinal(type.getModifiers()) && !type.isSealed()) {
-            // In one line, since one more of these breaks whoever has implemented the others.
+            // The abstract methods are one fact, since adding one breaks every existing implementation.
             add(
                     type,
                     "can be extended with "

@@ -116,7 +116,7 @@ final class SampleData implements AutoCloseable {
     }
 
     /** Writes one more transaction, under the id that was used before. */
-    void carryOn() throws Exception {
+    void writeAgain() throws Exception {
         try (var producer = producer(Map.of("transactional.id", "writer"))) {
             producer.initTransactions();
             producer.beginTransaction();

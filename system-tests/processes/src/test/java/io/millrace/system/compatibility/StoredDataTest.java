@@ -45,7 +45,7 @@ class StoredDataTest {
 
     @ParameterizedTest
     @MethodSource("archives")
-    void itOpensWholeAndCarriesOn(Path archive) throws Exception {
+    void eachStoredFormatOpensWithAllItsDataAndTakesWrites(Path archive) throws Exception {
         unpack(archive);
 
         try (LocalCluster node = start();
@@ -56,7 +56,7 @@ class StoredDataTest {
             if (!archive.endsWith("format-1.zip")) {
                 checkAccess(node, data);
             }
-            data.carryOn();
+            data.writeAgain();
         }
 
         try (Stream<Path> files = Files.walk(directory)) {
@@ -65,7 +65,7 @@ class StoredDataTest {
     }
 
     @Test
-    void soDoesWhatThisBuildWrites() throws Exception {
+    void whatThisBuildWritesOpensWithAllItsDataAndTakesWrites() throws Exception {
         try (LocalCluster node = start();
                 var data = new SampleData(node.bootstrapServers())) {
             data.write();

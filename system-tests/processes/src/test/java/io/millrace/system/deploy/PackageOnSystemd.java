@@ -142,7 +142,7 @@ class PackageOnSystemd {
 
     private void expectRefusal(String remedy) throws IOException {
         assertThat(containers.attempt(1, "systemctl start millrace").exitCode()).isNotZero();
-        // One that waits to be restarted is "activating".
+        // A unit that waits to be restarted would be "activating".
         assertThat(property("ActiveState")).isEqualTo("failed");
         assertThat(property("ExecMainStatus")).isEqualTo("78");
         assertThat(run("journalctl --sync; journalctl -o cat -p err _PID=" + property("ExecMainPID")))

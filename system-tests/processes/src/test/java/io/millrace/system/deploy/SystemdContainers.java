@@ -11,7 +11,10 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 
-/** Throwaway copies of this system, host1 and so on, each under a real systemd. It takes root or sudo. */
+/**
+ * Throwaway systemd-nspawn containers of this system, named host1 and so on, each booting a real systemd. It needs root
+ * or sudo.
+ */
 final class SystemdContainers implements AutoCloseable {
     private static final Path BOOT = Path.of("src/test/sh/boot-machines").toAbsolutePath();
     private static final Duration TIMEOUT = Duration.ofMinutes(2);
@@ -35,7 +38,7 @@ final class SystemdContainers implements AutoCloseable {
         }
     }
 
-    /** Into the folder in which commands run. */
+    /** Copies a file into the container's working directory. */
     void copy(int number, Path file) throws IOException {
         Process copying = shell(number, "cat >'" + file.getFileName() + "'")
                 .redirectInput(file.toFile())

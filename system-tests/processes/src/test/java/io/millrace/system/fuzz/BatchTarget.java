@@ -20,7 +20,10 @@ import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
-/** A producer's batch, with its length and CRC put right. It is refused, or every consumer can read all of it. */
+/**
+ * Fuzzes a producer's batch, with its length and CRC corrected. Either validation refuses it, or both decoders read all
+ * of it alike.
+ */
 public final class BatchTarget {
     private static final int LENGTH_AT = 8;
     private static final int CRC_AT = 17;

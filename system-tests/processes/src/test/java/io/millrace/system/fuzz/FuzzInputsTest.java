@@ -37,7 +37,7 @@ class FuzzInputsTest {
 
     @ParameterizedTest
     @MethodSource("findings")
-    void findingsStayMended(FuzzTarget target, Path input) {
+    void findingsStayFixed(FuzzTarget target, Path input) {
         assertThatCode(() -> target.accept(Files.readAllBytes(input))).doesNotThrowAnyException();
     }
 }

@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 
-/** What the fuzzer is aimed at. Each takes any bytes, and throws only if the product misbehaves. */
+/** The fuzzer's targets. Each takes any bytes, and throws only if the product misbehaves. */
 enum FuzzTarget {
     REQUESTS(RequestTarget.class),
     BATCHES(BatchTarget.class),
@@ -34,7 +34,7 @@ enum FuzzTarget {
         }
     }
 
-    /** Inputs that once made it throw. */
+    /** The directory of inputs that have made this target throw. */
     Path findings() {
         return Path.of("src/test/resources/fuzz", name().toLowerCase(Locale.ROOT));
     }

@@ -25,8 +25,8 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 
 /**
- * A list of injuries to the files of a stopped log. It then starts, serves nothing but what was written, says so if it
- * has lost any of that, and takes writes again.
+ * Fuzzes recovery: the input is a list of damage to the files of a closed log. The log must then open, serve only what
+ * was written, report any loss, and take writes again.
  */
 public final class RecoveryTarget {
     private static final Path DIRECTORY = Path.of("/data");
@@ -36,7 +36,10 @@ public final class RecoveryTarget {
     private static final int BATCHES = 20;
     private static final int DAMAGE_STEP_BYTES = 5;
 
-    /** Within a batch. The CRC does not cover the leader epoch, which lies before this. */
+    /**
+     * The position in a batch from which bytes are compared. The CRC does not cover the leader epoch, which lies before
+     * it.
+     */
     private static final int MAGIC_AT = 16;
 
     private RecoveryTarget() {}

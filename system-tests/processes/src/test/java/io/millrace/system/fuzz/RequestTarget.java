@@ -27,8 +27,8 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ByteBufferAccessor;
 
 /**
- * A Kafka frame, through the codec and its handler into a simulated cluster. It is refused as malformed, or its reply
- * is one that Kafka's client can read; and no broker fails over it.
+ * Fuzzes a Kafka request, through the codec and its handler into a simulated cluster. Either it is refused as
+ * malformed, or Kafka's client can read the response. No broker may fail.
  */
 public final class RequestTarget {
     private static final int HEADER_BYTES = 8;
@@ -44,7 +44,7 @@ public final class RequestTarget {
         if (frame.length < HEADER_BYTES) {
             return;
         }
-        if (requestsLeft-- == 0 || !isFit()) {
+        if (requestsLeft-- == 0 || !isReusable()) {
             requestsLeft = REQUESTS_PER_CLUSTER;
             cluster = new IdleSimCluster();
             apis = new ApiTable(cluster.broker());
@@ -86,8 +86,8 @@ public final class RequestTarget {
         return seeds;
     }
 
-    /** Requests may well delete the topic, or add thousands of partitions. */
-    private static boolean isFit() {
+    /** Whether the cluster can be used again: a request may delete the topic, or add thousands of partitions. */
+    private static boolean isReusable() {
         ClusterImage image = cluster.broker().image();
         return image.topic("t") != null && image.partitionCount() < 50;
     }

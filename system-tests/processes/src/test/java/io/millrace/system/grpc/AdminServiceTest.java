@@ -113,7 +113,7 @@ class AdminServiceTest {
     }
 
     @Test
-    void refusedAndTrialCreationsChangeNothing() {
+    void refusedAndValidateOnlyCreationsChangeNothing() {
         var admin = stubs.admin(2);
         assertRefused(
                 INVALID_ARGUMENT,

@@ -26,7 +26,10 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** A Consume stream that is read only when a test asks, and that fails it if records come for a partition it lacks. */
+/**
+ * A Consume stream that is read only when the test asks. It fails the test if records come for a partition that is not
+ * assigned.
+ */
 final class ConsumeStreamClient {
     final List<String> values = new ArrayList<>();
     final Map<PartitionName, Long> positions = new HashMap<>();
@@ -97,7 +100,7 @@ final class ConsumeStreamClient {
         commit(revoked.getPartitionsList()).send(ConsumeRequest.newBuilder().setRelease(revoked));
     }
 
-    /** Returns what was still to come. */
+    /** Leaves the group, and returns the remaining responses. */
     List<ConsumeResponse> leave() {
         call.halfClose();
         return Stream.generate(this::next).takeWhile(Objects::nonNull).toList();

@@ -29,7 +29,7 @@ class CoordinatorFailoverTest {
     }
 
     @Test
-    void aStreamAndATransactionRideOutTheLossOfTheirCoordinatorsAndLeader() {
+    void aStreamAndATransactionSurviveTheLossOfTheirCoordinatorsAndLeader() {
         String group = "riders";
         int victim = CLUSTER.broker(1).groups().findCoordinator(group).join().value();
         int frontend = victim % 3 + 1;

@@ -44,7 +44,7 @@ class ForwardingFailoverTest {
     }
 
     @Test
-    void streamsThroughAnotherNodeRideOutTheLeadersStop() throws Exception {
+    void forwardedStreamsSurviveTheLeadersShutdown() throws Exception {
         String topic = stubs.topicLedBy(3);
         Iterator<FetchBatchesResponse> reader = stubs.records(2).fetchBatches(GrpcBatches.from(topic, 0));
 
@@ -59,7 +59,7 @@ class ForwardingFailoverTest {
     }
 
     @Test
-    void aPipelineTurnsToForwardingWhenItsBrokerHandsOver() throws Exception {
+    void aPipelineTurnsToForwardingWhenItsBrokerLosesLeadership() throws Exception {
         String topic = stubs.topicLedBy(1);
 
         List<String> written = writeThrough(

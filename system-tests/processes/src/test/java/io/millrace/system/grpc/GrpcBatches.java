@@ -16,7 +16,7 @@ import io.millrace.v1.ProduceBatchesRequest;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The messages of the two streams. */
+/** Builds and reads the messages of the ProduceBatches and FetchBatches streams. */
 final class GrpcBatches {
     private GrpcBatches() {}
 
@@ -52,9 +52,9 @@ final class GrpcBatches {
         return request.build();
     }
 
-    static List<String> values(PartitionBatches news) {
+    static List<String> values(PartitionBatches batches) {
         var values = new ArrayList<String>();
-        for (RecordBatch batch : RecordBatches.in(news.getBatches().asReadOnlyByteBuffer())) {
+        for (RecordBatch batch : RecordBatches.in(batches.getBatches().asReadOnlyByteBuffer())) {
             try (RecordCursor records = batch.records()) {
                 while (records.next()) {
                     values.add(new String(records.toRecord().value(), UTF_8));

@@ -189,7 +189,7 @@ final class GrpcStubs implements AfterEachCallback {
         return readAll(nodeId, fetch(topic, 0).setPartition(partition));
     }
 
-    /** To the high watermark, so with read_committed it waits for open transactions. */
+    /** Reads up to the high watermark, so with read_committed it waits for open transactions. */
     List<String> readAll(int nodeId, FetchRequest.Builder request) {
         var values = new ArrayList<String>();
         long end = endOffset(nodeId, request.getTopic(), request.getPartition());

@@ -210,7 +210,7 @@ class PlainRecordsTest {
     }
 
     @Test
-    void theLeadersClockStampsForwardedRecords() {
+    void forwardedRecordsGetTheLeadersLogAppendTime() {
         String topic = stubs.topicLedBy(Map.of("message.timestamp.type", "LogAppendTime"), 1);
         long beforeMs = System.currentTimeMillis();
         stubs.records(2)

@@ -24,7 +24,7 @@ class ReadinessTest {
     final GrpcStubs stubs = new GrpcStubs(CLUSTER);
 
     @Test
-    void aBrokerIsUnavailableUntilTheQuorumLetsItIn() {
+    void aBrokerIsUnavailableUntilItHasRegistered() {
         CLUSTER.stop(1);
         CLUSTER.stop(2);
         CLUSTER.launch(1);

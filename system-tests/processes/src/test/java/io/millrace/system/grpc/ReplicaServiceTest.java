@@ -43,7 +43,7 @@ class ReplicaServiceTest {
     }
 
     @Test
-    void aMoveIsShownEverywhereUntilItIsCancelled() {
+    void aReassignmentIsShownEverywhereUntilItIsCancelled() {
         String topic = create(1, 2);
         CLUSTER.stop(3);
 

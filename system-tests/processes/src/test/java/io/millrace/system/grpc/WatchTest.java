@@ -49,7 +49,7 @@ class WatchTest {
     }
 
     @Test
-    void aMissingTopicIsWatchedUntilItComesAndSilenceIsBroken() throws Exception {
+    void aMissingTopicIsWatchedUntilItIsCreatedAndAnIdleStreamGetsHeartbeats() throws Exception {
         watch.write(WatchRequest.newBuilder().addAddTopics("later").build());
         assertThat(nextTopic())
                 .isEqualTo(TopicLeaders.newBuilder().setName("later").build());

@@ -30,7 +30,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What the console's pages are given, by a broker that leads none of it. */
+/** The JSON behind the console's pages, from a broker that leads none of the partitions. */
 class ConsoleViewsTest {
     @RegisterExtension
     static final TestCluster CLUSTER = TestCluster.of(
@@ -200,14 +200,14 @@ class ConsoleViewsTest {
             /console/files/absent.js             | 404 | No such file
             /console/files/../../logback.xml     | 404 | No such file
             """)
-    void aBadQuestionIsToldWhatIsWrong(String path, int status, String words) {
+    void aBadQueryIsRefusedWithTheCause(String path, int status, String words) {
         HttpResponse<String> reply = pages.get(path);
         assertThat(reply.statusCode()).isEqualTo(status);
         assertThat(reply.body()).hasLineCount(1).contains(words);
         assertThat(reply.headers().firstValue("content-type").orElseThrow()).startsWith("text/plain");
     }
 
-    /** In the list, on the group's own page and in the metrics. */
+    /** Expects the lag in the list of groups, on the group's own page and in the metrics. */
     private void awaitLag(String group, long lag, boolean isPartial) {
         await().atMost(StockClients.TIMEOUT).untilAsserted(() -> {
             var views = new ArrayList<>(pages.view("groups?find=" + group)

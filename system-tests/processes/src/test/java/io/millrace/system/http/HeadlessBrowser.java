@@ -56,7 +56,7 @@ public final class HeadlessBrowser implements AutoCloseable {
         driver.get(url);
     }
 
-    /** Of the page, without the frame around it. Cells and lines are parted by one blank. */
+    /** The page's text, without the navigation. One blank separates cells and lines. */
     public String text() {
         return run("return document.querySelector('main')?.innerText ?? ''")
                 .toString()
@@ -71,13 +71,13 @@ public final class HeadlessBrowser implements AutoCloseable {
         await().atMost(TIMEOUT).pollInSameThread().untilAsserted(assertion);
     }
 
-    /** By the keyboard alone. */
+    /** Follows a link by keyboard. */
     public void follow(String label) {
         tabTo(label);
         type(Keys.ENTER);
     }
 
-    /** To the link, button or field that a screen reader would call so. */
+    /** Presses Tab until the link, button or field with this accessible name has the focus. */
     void tabTo(String label) {
         for (int i = 0; i < MAX_TABS; i++) {
             type(Keys.TAB);
@@ -103,7 +103,7 @@ public final class HeadlessBrowser implements AutoCloseable {
                 .toList();
     }
 
-    /** In light and in dark. */
+    /** Saves one picture in the light theme and one in the dark. */
     public void screenshot(String name) throws IOException {
         Files.createDirectories(SCREENSHOTS);
         for (String theme : List.of("dark", "light")) {

@@ -30,7 +30,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** As many readers as are let in, on a small heap that holds all the groups that it admits. */
+/** As many HTTP clients as the node admits, on a small heap that is full of groups. */
 @Tag("slow")
 class HttpMemoryTest {
     private static final int READERS = 32;

@@ -40,14 +40,14 @@ public final class NodeHttpClient {
                 .join();
     }
 
-    /** One of the console's, with its query. */
+    /** The JSON of one of the console's views. {@code name} may have a query. */
     public JsonObject view(String name) {
         HttpResponse<String> reply = get("/console/" + name);
         assertThat(reply.statusCode()).as(reply.body()).isEqualTo(200);
         return JsonParser.parseString(reply.body()).getAsJsonObject();
     }
 
-    /** By name and labels, without the prefix that all have. */
+    /** The metrics by name and labels, without the prefix {@code millrace_}. */
     public Map<String, Double> metrics() {
         return get("/metrics")
                 .body()

@@ -48,7 +48,7 @@ class ClassicGroupTest extends CoordinatorFixture {
     }
 
     @Test
-    void aNewcomerStartsAGenerationInWhichTheOldOneCannotCommit() throws IOException {
+    void aNewMemberStartsAGenerationInWhichTheOldOneCannotCommit() throws IOException {
         var first = settle(joinRequest(""));
         RawKafkaConnection newcomer = startJoin(joinRequest(""));
         await().until(() -> heartbeat(first) == Errors.REBALANCE_IN_PROGRESS);
@@ -98,7 +98,7 @@ class ClassicGroupTest extends CoordinatorFixture {
     }
 
     @Test
-    void aStaticMemberReplacesItsOldSelfWithoutARebalance() throws IOException {
+    void aStaticMemberRejoinsWithoutARebalance() throws IOException {
         var old = wire.call(joinRequest("").setGroupInstanceId("a"), 9, JoinGroupResponseData.class);
         sync(old);
 
@@ -171,7 +171,7 @@ class ClassicGroupTest extends CoordinatorFixture {
                 .setGenerationId(joined.generationId());
     }
 
-    /** Version 3 is the last that lets a member in at its first try. */
+    /** Version 3 is the last that admits a member without MEMBER_ID_REQUIRED (KIP-394). */
     private RawKafkaConnection startJoin(JoinGroupRequestData request) throws IOException {
         RawKafkaConnection own = connect();
         own.send(own.frame(request, 3));

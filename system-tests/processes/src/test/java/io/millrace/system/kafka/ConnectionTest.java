@@ -31,7 +31,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class ConnectionTest extends OneBrokerFixture {
     @Test
-    void repliesKeepTheirOrderBehindAWaitingFetchAndAroundSilentWrites() throws IOException {
+    void responsesKeepTheirOrderBehindAWaitingFetchAndAroundAcksZeroWrites() throws IOException {
         var frames = new ArrayList<byte[]>();
         frames.add(wire.frame(fetchRequest(topic, position(0, 0)).setMinBytes(1).setMaxWaitMs(200), 18));
         for (int i = 0; i < 900; i++) {
@@ -51,7 +51,7 @@ class ConnectionTest extends OneBrokerFixture {
     }
 
     @Test
-    void silentWritesAreAppendedThoughTheClientHasGone() throws IOException {
+    void acksZeroWritesAreAppendedThoughTheClientHasGone() throws IOException {
         try (RawKafkaConnection hasty = connect()) {
             var frames = new ArrayList<byte[]>();
             frames.add(hasty.frame(
@@ -65,7 +65,7 @@ class ConnectionTest extends OneBrokerFixture {
     }
 
     @Test
-    void aFloodOfSilentWritesOutlivesItsConnection() throws IOException {
+    void aFloodOfAcksZeroWritesOutlivesItsConnection() throws IOException {
         int count = 3000;
         try (RawKafkaConnection hasty = connect()) {
             byte[] frame = hasty.frame(
@@ -77,7 +77,7 @@ class ConnectionTest extends OneBrokerFixture {
     }
 
     @Test
-    void aSilentWriteThatFailsClosesTheConnection() throws IOException {
+    void anAcksZeroWriteThatFailsClosesTheConnection() throws IOException {
         wire.send(wire.frame(produceRequest(topic, 7, batch("a")).setAcks((short) 0), 13));
         assertThat(wire.isHungUp()).isTrue();
     }

@@ -43,7 +43,7 @@ class ConsumerProtocolTest extends CoordinatorFixture {
     }
 
     @Test
-    void aPartitionMovesOnlyOnceItsHolderHasLetGoEvenAcrossARestart() throws IOException {
+    void aPartitionIsReassignedOnlyOnceItsOwnerHasRevokedItEvenAcrossARestart() throws IOException {
         var first = beat(joining("a"));
         var second = beat(joining("b"));
         assertThat(assigned(first)).containsExactly(0, 1);
@@ -87,7 +87,7 @@ class ConsumerProtocolTest extends CoordinatorFixture {
     }
 
     @Test
-    void aMemberThatClingsToItsPartitionsIsRemoved() throws IOException {
+    void aMemberThatDoesNotRevokeItsPartitionsIsRemoved() throws IOException {
         var clinging = beat(joining("a").setRebalanceTimeoutMs(200));
         beat(joining("b"));
 

@@ -164,7 +164,7 @@ class CoordinatorMemoryTest {
         wires.clear();
     }
 
-    /** Gives how many were taken before the first refusal, and goes on until every coordinator refuses. */
+    /** Returns how many were accepted before the first refusal, and goes on until every coordinator refuses. */
     private static int fill(IntFunction<Errors> add, Errors refusal) {
         int taken = 0;
         int refusedInARow = 0;

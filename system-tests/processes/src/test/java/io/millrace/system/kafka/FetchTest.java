@@ -49,7 +49,7 @@ class FetchTest extends OneBrokerFixture {
     }
 
     @Test
-    void aTopicThatWasMadeAgainHasAnotherId() throws IOException {
+    void aRecreatedTopicHasAnotherId() throws IOException {
         var stale = fetchRequest(new TestTopic(topic.name(), Uuid.randomUuid()), position(0, 0))
                 .setMaxWaitMs(LONG_WAIT_MS)
                 .setMinBytes(1);

@@ -27,7 +27,7 @@ import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceRespo
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
-/** The usual requests, and the one result in their replies. */
+/** Builds common Kafka requests, and picks the single result out of their responses. */
 final class KafkaRequests {
     static final long LATEST = -1;
 
@@ -59,7 +59,7 @@ final class KafkaRequests {
                 .setPartitionMaxBytes(Integer.MAX_VALUE);
     }
 
-    /** Each timestamp is a question about partition 0. */
+    /** Looks up each timestamp in partition 0. */
     static ListOffsetsRequestData offsetsRequest(TestTopic topic, long... timestamps) {
         var partitions = LongStream.of(timestamps)
                 .mapToObj(time -> new ListOffsetsPartition().setTimestamp(time))

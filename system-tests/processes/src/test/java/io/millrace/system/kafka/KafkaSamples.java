@@ -20,7 +20,7 @@ import org.apache.kafka.common.protocol.types.Type;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 
-/** Requests of any API, made from its schema: one element in every list, and one name for all that they name. */
+/** Requests of any API, made from its schema. Every list has one element, and every string is {@code name}. */
 public record KafkaSamples(String name, UUID topicId) {
     private static final byte TOPIC_RESOURCE = 2;
 
@@ -37,7 +37,7 @@ public record KafkaSamples(String name, UUID topicId) {
         return request;
     }
 
-    /** Those in any of its fields, however deep. */
+    /** The errors in any field of the response, at any depth. */
     public static Set<Errors> errorsIn(ApiMessage response, int version) {
         Schema schema = ApiKeys.forId(response.apiKey()).messageType.responseSchemas()[version];
         return errorsIn(schema.read(MessageUtil.toByteBufferAccessor(response, (short) version)

@@ -46,7 +46,7 @@ class ListOffsetsTest extends OneBrokerFixture {
     }
 
     @Test
-    void badQuestionsAreRefused() throws IOException {
+    void badRequestsAreRefused() throws IOException {
         assertThat(errorsOf(offsetsRequest(topic, -3), 6)).containsExactly(Errors.UNSUPPORTED_VERSION);
         assertThat(errorsOf(offsetsRequest(topic, -7), 11)).containsExactly(Errors.UNSUPPORTED_VERSION);
         assertThat(errorsOf(offsetsRequest(topic, -1, -2), 11))

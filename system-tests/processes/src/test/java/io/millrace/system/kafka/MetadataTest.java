@@ -102,7 +102,7 @@ class MetadataTest extends OneBrokerFixture {
     }
 
     @Test
-    void aBrokerThatHasNotJoinedItsClusterHangsUpRatherThanDenyItsTopics() throws IOException {
+    void anUnregisteredBrokerClosesTheConnectionRatherThanReportUnknownTopics() throws IOException {
         try (TestCluster cluster =
                 TestCluster.withRoles(List.of("controller", "broker"), Map.of()).start()) {
             cluster.stop(2);

@@ -58,8 +58,9 @@ import org.apache.kafka.common.message.DescribeConfigsRequestData;
 import org.apache.kafka.common.protocol.ApiMessage;
 
 /**
- * Generated crowds of greedy, slow and silent clients of all three protocols, on a process with a heap of 256 MiB. A
- * bystander of each protocol is served throughout, on the connection that it began with. A failed run keeps the node's log.
+ * Generated groups of greedy, slow and silent clients of all three protocols, on a process with a heap of 256 MiB. A
+ * well-behaved client of each protocol, the bystander, is served throughout on its first connection. A failed run keeps
+ * the node's log.
  */
 @Tag("slow")
 class OverloadPropertyTest {
@@ -119,7 +120,7 @@ class OverloadPropertyTest {
         }
     }
 
-    /** Each demand once, in any order. */
+    /** Each kind of request once, in any order. */
     @Provide
     Arbitrary<List<ClientGroup>> crowds() {
         int count = RequestKind.values().length;

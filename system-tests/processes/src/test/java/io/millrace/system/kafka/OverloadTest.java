@@ -60,7 +60,10 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Each limit, passed on a process with a heap of 256 MiB. A bystander is served throughout, on one connection. */
+/**
+ * Exceeds each limit on a process with a heap of 256 MiB. A well-behaved client, the bystander, is served throughout on
+ * one connection.
+ */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
 @Tag("slow")
 class OverloadTest {
@@ -108,7 +111,7 @@ class OverloadTest {
     }
 
     @Test
-    void fiveThousandIdleConnectionsAreKeptAndThoseBeyondTheHeapsMeansClosed() throws IOException {
+    void fiveThousandIdleConnectionsAreKeptAndThoseBeyondTheHeapsLimitAreClosed() throws IOException {
         var idle = new ArrayList<RawKafkaConnection>();
         while (idle.size() < 5000) {
             idle.add(greeted());
@@ -233,7 +236,7 @@ class OverloadTest {
     }
 
     @Test
-    void partitionsAreTakenUntilTheHeapIsSpokenFor() throws IOException {
+    void partitionsAreAcceptedUntilTheirShareOfTheHeapIsUsed() throws IOException {
         TestTopic many = bystander.create(10_000);
 
         var refused = only(bystander
@@ -251,7 +254,7 @@ class OverloadTest {
     }
 
     @Test
-    void longConfigsAndQuotasAreTakenUntilTheHeapIsSpokenFor() throws Exception {
+    void longConfigsAndQuotasAreAcceptedUntilTheirShareOfTheHeapIsUsed() throws Exception {
         var configs = Map.of(
                 "leader.replication.throttled.replicas",
                 IntStream.range(10_000, 14_000).mapToObj(id -> "0:" + id).collect(Collectors.joining(",")));
@@ -309,7 +312,7 @@ class OverloadTest {
     }
 
     @Test
-    void validatingManyLargeTopicsCostsNoBrokerItsPlace() throws IOException {
+    void validatingManyLargeTopicsGetsNoBrokerFenced() throws IOException {
         var large = Stream.generate(() -> newTopic(10_000)).limit(300).toArray(CreatableTopic[]::new);
         RawKafkaConnection planner = connect();
 
@@ -376,7 +379,7 @@ class OverloadTest {
         try {
             wire.send(bytes);
         } catch (SocketException cutOff) {
-            // The broker may have had enough of this one already.
+            // The broker may have closed this connection already.
         }
     }
 }

@@ -43,7 +43,7 @@ final class RawClients implements AutoCloseable {
         thread.scheduleWithFixedDelay(() -> clients.forEach(this::serve), 0, 10, TimeUnit.MILLISECONDS);
     }
 
-    /** What a connection sends to make so many equal calls, each with one request. It grants a window without end. */
+    /** The bytes of an HTTP/2 connection that makes {@code calls} equal gRPC calls, and grants a window of 1 GiB. */
     static byte[] grpc(MethodDescriptor<?, ?> method, Message request, int calls) {
         var out = new ByteArrayOutputStream();
         out.writeBytes("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n".getBytes(UTF_8));
@@ -94,7 +94,7 @@ final class RawClients implements AutoCloseable {
         }
     }
 
-    /** How many have received at least so much. */
+    /** The number of clients that have received at least {@code bytes}. */
     long countWith(long bytes) {
         return clients.stream()
                 .filter(client -> client.received().get() >= bytes)

@@ -58,7 +58,7 @@ class ReplicaAdminTest {
     }
 
     @Test
-    void aMoveTakesTheRecordsAlongAndFreesTheOldBroker() throws Exception {
+    void aReassignmentCopiesTheRecordsAndFreesTheOldBroker() throws Exception {
         TopicPartition name = create("moved", 1, 2);
         write(name, "x".repeat(10_000));
         long size = directoryOf(1).replicaInfos().get(name).size();
@@ -73,7 +73,7 @@ class ReplicaAdminTest {
     }
 
     @Test
-    void aMoveIsListedUntilItIsCancelled() throws Exception {
+    void aReassignmentIsListedUntilItIsCancelled() throws Exception {
         TopicPartition name = create("cancelled", 1, 2);
         stop(3);
         reassign(Map.of(name, List.of(3, 1))).get(name).get();
@@ -277,7 +277,7 @@ class ReplicaAdminTest {
                 .next();
     }
 
-    /** The admin client cannot say this. */
+    /** Names a partition twice, which Kafka's admin client cannot do. */
     private static List<Errors> errorsOfNamingTwice(TopicPartition name) throws IOException {
         var move = new ReassignablePartition().setReplicas(List.of(2));
         var request = new AlterPartitionReassignmentsRequestData()

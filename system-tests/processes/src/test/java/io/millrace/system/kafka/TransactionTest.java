@@ -36,7 +36,10 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 import org.junit.jupiter.api.Test;
 
-/** The old protocol, in which a client adds its partitions, and the new one, in which each transaction has an epoch. */
+/**
+ * Both transaction protocols: the old one, in which a client adds its partitions, and that of KIP-890, in which each
+ * transaction has its own epoch.
+ */
 class TransactionTest extends CoordinatorFixture {
     private static final int OLD_PRODUCE = 9;
     private static final int NEW_PRODUCE = 12;
@@ -105,7 +108,7 @@ class TransactionTest extends CoordinatorFixture {
     }
 
     @Test
-    void aSuccessorAbortsAndFencesInOneCall() throws IOException {
+    void initProducerIdAbortsAndFencesInOneCall() throws IOException {
         int zombie = init(LONG_MS);
         write(zombie, 0, NEW_PRODUCE);
 

@@ -45,7 +45,7 @@ class VersionsTest extends OneBrokerFixture {
         for (ApiVersion range : advertised()) {
             ApiKeys api = ApiKeys.forId(range.apiKey());
             if (api == ApiKeys.SASL_HANDSHAKE || api == ApiKeys.SASL_AUTHENTICATE) {
-                continue; // They end a connection without SASL; SignInTest has their versions.
+                continue; // These close a connection without SASL. AuthenticationTest covers their versions.
             }
             ApiMessage request =
                     api == ApiKeys.PRODUCE ? new ProduceRequestData().setAcks((short) 1) : api.messageType.newRequest();

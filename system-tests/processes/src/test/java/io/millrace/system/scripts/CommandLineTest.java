@@ -52,7 +52,7 @@ class CommandLineTest {
     }
 
     @Test
-    void aMistakeGetsOneLineWithItsMend() throws IOException {
+    void aMistakeGetsOneLineWithItsFix() throws IOException {
         assertThat(topics("--lst").exits(1).err()).hasLineCount(1).contains("'--lst'", "Did you mean --list?");
         assertThat(topics("--list --bootstrap-server localhost").exits(1).err())
                 .hasLineCount(1)

@@ -51,7 +51,7 @@ class DoctorTest {
     }
 
     @Test
-    void singleReplicasAreNamedOnceThereIsRoomForMoreAndTheCommandMendsThem() throws IOException {
+    void singleReplicasAreNamedOnceThereIsRoomForMoreAndTheCommandFixesThem() throws IOException {
         var settings = Map.of("offsets.topic.replication.factor", "1", "offsets.topic.num.partitions", "2");
         try (var cluster = new OperatedCluster(directory, settings, VOTER);
                 var scripts = new Scripts(directory)) {

@@ -75,7 +75,7 @@ class DrainTest {
     }
 
     @Test
-    void replicasPlacedByHandArePlannedOnlyOnceReleased() throws IOException {
+    void manuallyAssignedReplicasAreBalancedOnlyOnceReleased() throws IOException {
         try (var cluster = new OperatedCluster(directory, BALANCER_OFF, VOTER, BROKER)) {
             cluster.create(NewTopic.named("orders").replicas(Collections.nCopies(4, List.of(1))));
             assertThat(cluster.admin.operations().describeBalance().join().getPlannedCount())

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The console, the doctor, kafka-topics.sh and the metrics tell of one cluster. */
+/** The console, the doctor, kafka-topics.sh and the metrics agree on the health of one cluster. */
 @Tag("slow")
 class HealthCountsTest {
     @TempDir

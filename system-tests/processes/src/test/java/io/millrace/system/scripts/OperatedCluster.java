@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** A cluster of one test's own, and the commands of an operator who looks at it through node 1. */
+/** A cluster for one test, with the {@code millrace} command connected to node 1. */
 final class OperatedCluster implements AutoCloseable {
     static final String VOTER = "broker,controller";
     static final String BROKER = "broker";
@@ -38,7 +38,7 @@ final class OperatedCluster implements AutoCloseable {
         return scripts.start("millrace", words, "--bootstrap-server", nodes.address(nodeId));
     }
 
-    /** A topic of one partition, placed by hand. */
+    /** Creates a topic of one partition on these replicas. */
     void place(String topic, Integer... replicas) {
         create(NewTopic.named(topic).replicas(List.of(List.of(replicas))));
     }

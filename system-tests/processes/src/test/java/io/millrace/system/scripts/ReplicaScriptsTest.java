@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The scripts that move replicas and leaders, and show where they are. */
+/** The scripts that reassign partitions, elect leaders and show log directories. */
 @Tag("slow")
 class ReplicaScriptsTest {
     @RegisterExtension
@@ -33,7 +33,7 @@ class ReplicaScriptsTest {
             TestCluster.withRoles(List.of("broker,controller", "broker", "broker"), Map.of("balancer.enable", "false"));
 
     @TempDir
-    Path folder;
+    Path directory;
 
     @AutoClose
     Scripts scripts;
@@ -43,7 +43,7 @@ class ReplicaScriptsTest {
 
     @BeforeEach
     void restartStoppedNodes() {
-        scripts = new Scripts(folder);
+        scripts = new Scripts(directory);
         CLUSTER.start();
         data = new StockData(CLUSTER);
     }
@@ -51,7 +51,7 @@ class ReplicaScriptsTest {
     @Test
     void aGeneratedPlanIsExecutedAndVerified() throws Exception {
         create("planned", 1, 2);
-        Path topics = Files.writeString(folder.resolve("topics.json"), "{\"topics\":[{\"topic\":\"planned\"}]}");
+        Path topics = Files.writeString(directory.resolve("topics.json"), "{\"topics\":[{\"topic\":\"planned\"}]}");
 
         List<String> proposal = reassign("--generate --broker-list 2,3 --topics-to-move-json-file", topics)
                 .exits(0)
@@ -65,7 +65,7 @@ class ReplicaScriptsTest {
                         "",
                         "Proposed partition reassignment configuration",
                         planText("planned", "2,3"));
-        Path plan = Files.writeString(folder.resolve("plan.json"), proposal.get(4));
+        Path plan = Files.writeString(directory.resolve("plan.json"), proposal.get(4));
         assertThat(withPlan("--execute --throttle 10000000", plan).exits(0).out())
                 .contains(planText("planned", "1,2"), "The inter-broker throttle limit was set to 10000000 B/s")
                 .endsWith("Successfully started partition reassignment for planned-0\n");
@@ -82,7 +82,7 @@ class ReplicaScriptsTest {
     }
 
     @Test
-    void aThrottledMoveIsShownAndCancelled() throws Exception {
+    void aThrottledReassignmentIsShownAndCancelled() throws Exception {
         create("slow", 1, 2);
         fill("slow");
         Path plan = plan("slow", "3,1");
@@ -117,7 +117,7 @@ class ReplicaScriptsTest {
     void aRefusedPlanChangesNothing() throws Exception {
         create("kept", 1, 2);
         Path toDirectory = Files.writeString(
-                folder.resolve("directory.json"), planText("kept", "1,3").replace("any", "/disk"));
+                directory.resolve("directory.json"), planText("kept", "1,3").replace("any", "/disk"));
 
         Run unknown = withPlan("--execute --throttle 1", plan("kept", "1,99"));
         Run directory = withPlan("--execute --throttle 1", toDirectory);
@@ -190,7 +190,7 @@ class ReplicaScriptsTest {
         data.topic(new NewTopic(topic, Map.of(0, List.of(replicas))), 3);
     }
 
-    /** With more than a throttled copy can send at one go. */
+    /** Writes more than a throttled reassignment can copy at once. */
     private static void fill(String topic) throws Exception {
         Map<String, Object> settings = Map.of("bootstrap.servers", CLUSTER.bootstrapServers());
         try (var producer = new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer())) {
@@ -201,7 +201,7 @@ class ReplicaScriptsTest {
     }
 
     private Path plan(String topic, String twoBrokers) throws IOException {
-        return Files.writeString(folder.resolve("plan.json"), planText(topic, twoBrokers));
+        return Files.writeString(directory.resolve("plan.json"), planText(topic, twoBrokers));
     }
 
     private static String planText(String topic, String twoBrokers) {

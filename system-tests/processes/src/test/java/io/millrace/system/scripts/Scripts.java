@@ -17,7 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Runs the built distribution's scripts in the C locale, with their pid files and logs in the test's own folder. */
+/** Runs the built distribution's scripts in the C locale, with their pid files and logs in the test's own directory. */
 public final class Scripts implements AutoCloseable {
     public static final Path BIN =
             Path.of("../../deploy/target/millrace/bin").toAbsolutePath().normalize();
@@ -110,7 +110,10 @@ public final class Scripts implements AutoCloseable {
         environment.put("LOG_DIR", directory.resolve("logs").toString());
     }
 
-    /** For all tests, and apart from the user's own. On a busy machine, its class archive is best made up front. */
+    /**
+     * The cache directory that all tests share, apart from the user's own. Its class archive is made here, before a
+     * busy machine runs many scripts at once.
+     */
     public static synchronized String sharedCache() {
         String cache = Path.of("target").toAbsolutePath().toString();
         if (!hasArchive) {

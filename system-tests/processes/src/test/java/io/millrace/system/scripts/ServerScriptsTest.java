@@ -40,7 +40,7 @@ class ServerScriptsTest {
 
     private Path config;
 
-    /** The shipped example, moved to the test's own ports and folder. */
+    /** The shipped example, with the test's own ports and directory. */
     @BeforeEach
     void writeSettings() throws IOException {
         scripts = new Scripts(directory);
@@ -97,7 +97,7 @@ class ServerScriptsTest {
     @EnabledOnOs(OS.LINUX)
     void onFewCoresOnlyTheOptimisingCompilerHasALowerPriority() throws IOException {
         format();
-        // What nproc then answers.
+        // This is what nproc then prints.
         scripts.environment.put("OMP_NUM_THREADS", "2");
         scripts.environment.put("KAFKA_JVM_PERFORMANCE_OPTS", "");
 
@@ -143,7 +143,7 @@ class ServerScriptsTest {
     }
 
     @Test
-    void anOldJavaIsNamedWithItsMend() throws IOException {
+    void anOldJavaIsNamedWithTheFix() throws IOException {
         Path java = Files.createDirectories(directory.resolve("jre/bin")).resolve("java");
         Files.writeString(java, "#!/bin/sh\necho 'openjdk version \"1.8.0_402\"' >&2\n");
         assertThat(java.toFile().setExecutable(true)).isTrue();
@@ -212,7 +212,7 @@ class ServerScriptsTest {
     void aDirectoryMayHaveAnyLettersInTheCLocale() throws IOException {
         Files.writeString(config, "log.dirs=数据\n", StandardOpenOption.APPEND);
         format();
-        // This JVM may be unable to name the folder, so a shell looks for it, and removes it.
+        // This JVM may be unable to encode the directory's name, so a shell looks for it, and removes it.
         Path check = Files.writeString(directory.resolve("check.sh"), "test -f 数据/meta.properties && rm -r 数据");
         scripts.start("/bin/sh", check).exits(0);
     }

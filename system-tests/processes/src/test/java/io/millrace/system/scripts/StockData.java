@@ -24,7 +24,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
-/** Sets the scene for a script, and checks what it has done, with Kafka's own clients. */
+/** Prepares data for a script, and checks what the script has done, with Kafka's own clients. */
 final class StockData implements AutoCloseable {
     /** 2023-11-14T22:13:20Z. Each further record of a partition is a second later. */
     static final long FIRST_TIMESTAMP = 1_700_000_000_000L;
@@ -98,7 +98,10 @@ final class StockData implements AutoCloseable {
                 .offset();
     }
 
-    /** Returns once it has partitions. It commits nothing, and stays a member until this is closed. */
+    /**
+     * Adds a member to the group, and returns once it has partitions. It commits nothing, and stays until this fixture
+     * is closed.
+     */
     void join(String group, String topic, Map<String, Object> extraSettings) {
         var settings = new HashMap<>(extraSettings);
         settings.putAll(Map.of("bootstrap.servers", servers, "group.id", group, "enable.auto.commit", false));

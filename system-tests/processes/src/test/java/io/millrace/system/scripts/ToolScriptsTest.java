@@ -140,7 +140,7 @@ class ToolScriptsTest {
     }
 
     @Test
-    void bothConsoleToolsRideOutTheLossOfTheirOnlyBootstrapNode() throws IOException {
+    void bothConsoleToolsSurviveTheLossOfTheirOnlyBootstrapNode() throws IOException {
         create("failover", Map.of(), List.of(1, 2, 3));
         String first =
                 IntStream.range(0, 1_000).mapToObj(i -> "first " + i + "\n").collect(joining());

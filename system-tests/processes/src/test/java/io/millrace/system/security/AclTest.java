@@ -56,7 +56,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** What the table of rights does not show: hidden names, forwarding, open streams and patterns. */
+/** What PermissionTableTest does not cover: hidden names, forwarding, open streams and patterns. */
 class AclTest {
     @RegisterExtension
     static final SecuredCluster CLUSTER = new SecuredCluster(3, Map.of());
@@ -175,7 +175,7 @@ class AclTest {
     }
 
     @Test
-    void aForwardedCallIsJudgedAsItsCallersAndNotAsTheBrokers() {
+    void aForwardedCallIsAuthorizedForItsCallerAndNotForTheBroker() {
         String topic = CLUSTER.newTopic();
         int other = CLUSTER.nodes.broker(1).image().topic(topic).partition(0).leader() % 3 + 1;
         CLUSTER.setAcls(allow("alice", "WRITE", "TOPIC", topic));
@@ -194,7 +194,7 @@ class AclTest {
     }
 
     @Test
-    void writingToAMissingTopicCreatesItOnlyWithThatRight() {
+    void writingToAMissingTopicCreatesItOnlyWithThatPermission() {
         String topic = newName();
         CLUSTER.setAcls(allow("alice", "WRITE", "TOPIC", topic));
         try (var kafkas = new KafkaProducer<>(
@@ -212,7 +212,7 @@ class AclTest {
     }
 
     @Test
-    void aRightThatIsTakenAwayEndsOpenStreams() throws Exception {
+    void aRevokedPermissionEndsOpenStreams() throws Exception {
         String topic = CLUSTER.newTopic();
         CLUSTER.setAcls(allow("alice", "WRITE", "TOPIC", topic), allow("alice", "READ", "TOPIC", topic));
         try (var producer = Producer.builder(Serde.strings(), Serde.strings())

@@ -47,7 +47,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Passwords, at each door. */
+/** Authentication by password, at each front end. */
 @Tag("slow")
 class AuthenticationTest {
     @RegisterExtension
@@ -60,7 +60,7 @@ class AuthenticationTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"})
-    void theSameUserSignsInAtEveryFrontendAndOnlyWithItsPassword(String mechanism) throws Exception {
+    void theSameUserAuthenticatesAtEveryFrontendAndOnlyWithItsPassword(String mechanism) throws Exception {
         String user = mechanism.equals("PLAIN") ? "alice" : "ü,=" + newName();
         String password = mechanism.equals("PLAIN") ? SecuredCluster.password(user) : "pä ss:word";
         if (!mechanism.equals("PLAIN")) {
@@ -238,7 +238,7 @@ class AuthenticationTest {
     }
 
     @Test
-    void beforeSigningInAConnectionGetsLittleTimeInAnyProtocol() throws IOException {
+    void anUnauthenticatedConnectionGetsLittleTimeInAnyProtocol() throws IOException {
         var sockets = new ArrayList<Socket>();
         for (String opening : List.of("", "\0\0\0@", "SASL", "GET /metr", "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")) {
             sockets.add(connect());
@@ -262,7 +262,7 @@ class AuthenticationTest {
     }
 
     @Test
-    void andFewBytesThoughAFirstCallThatHasItsPasswordMayBeLarge() throws IOException {
+    void anUnauthenticatedConnectionGetsFewBytesThoughAFirstCallWithItsPasswordMayBeLarge() throws IOException {
         var large = ProduceRequest.newBuilder()
                 .setTopic(CLUSTER.newTopic())
                 .addRecords(NewRecord.newBuilder().setValue(ByteString.copyFrom(new byte[900_000])))

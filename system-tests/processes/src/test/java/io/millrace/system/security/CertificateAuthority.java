@@ -12,7 +12,7 @@ import java.util.Map;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
-/** A certificate authority, and the properties under which its keys are used. Its files go into one folder. */
+/** A certificate authority, and the {@code ssl.*} properties that use its keys. Its files go into one directory. */
 public final class CertificateAuthority {
     static final String STORE_PASSWORD = "store-secret";
 
@@ -27,7 +27,7 @@ public final class CertificateAuthority {
                 .buildSelfSigned();
     }
 
-    /** For 127.0.0.1. */
+    /** Issues a certificate for 127.0.0.1. */
     public X509Bundle issue(String subject) throws Exception {
         return issue(new CertificateBuilder().subject(subject).addSanIpAddress("127.0.0.1"));
     }
@@ -75,7 +75,7 @@ public final class CertificateAuthority {
         return own.getPrivateKeyPEM() + own.getCertificatePathPEM();
     }
 
-    /** For a client that is not Kafka's or ours. */
+    /** For the JDK's own clients. */
     SSLContext context() throws Exception {
         var managers = TrustManagerFactory.getInstance("PKIX");
         var store = KeyStore.getInstance("JKS");

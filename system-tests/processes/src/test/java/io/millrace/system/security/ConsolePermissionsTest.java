@@ -12,7 +12,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** Lists and metrics hold only what their caller may describe. EveryDoorTest has the refusals. */
+/** Lists and metrics hold only what their caller may describe. PermissionTableTest covers the refusals. */
 class ConsolePermissionsTest {
     @RegisterExtension
     static final SecuredCluster CLUSTER = new SecuredCluster(1, Map.of());

@@ -21,7 +21,7 @@ import io.millrace.v1.Trailers;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 
-/** Calls of any method, made from its descriptor: one element in every list, and one name for all that they name. */
+/** Calls of any gRPC method, made from its descriptor. Every list has one element, and every string is {@code name}. */
 record GrpcSamples(String name, UUID topicId) {
     /** Long enough to be refused. Some calls that are allowed would wait for what never comes. */
     private static final int DEADLINE_MS = 1500;

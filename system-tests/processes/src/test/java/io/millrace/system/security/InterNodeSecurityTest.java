@@ -77,19 +77,19 @@ class InterNodeSecurityTest {
                         "2"));
         Map<String, String> alice = merge(authority.trust(), login(SCRAM, "alice", "alice-secret"), SASL_SSL);
         try (var cluster =
-                new Seeded(List.of("controller", "broker,controller", "broker,controller", "broker"), settings)) {
+                new ClusterWithUsers(List.of("controller", "broker,controller", "broker,controller", "broker"), settings)) {
             cluster.start();
             writeToAllReplicas(cluster, alice, "first");
             for (Address port : List.of(
                     cluster.layout().controllerAddress(1), cluster.layout().controllerAddress(2))) {
-                assertThat(knock(port, merge(alice, login(SCRAM, "node", "node-secret"), SASL_SSL)))
+                assertThat(callUnknownMethod(port, merge(alice, login(SCRAM, "node", "node-secret"), SASL_SSL)))
                         .isEqualTo(Status.Code.UNIMPLEMENTED);
-                assertThat(knock(port, alice)).isEqualTo(Status.Code.UNAVAILABLE);
-                assertThat(knock(port, merge(alice, login(SCRAM, "node", "wrong"), SASL_SSL)))
+                assertThat(callUnknownMethod(port, alice)).isEqualTo(Status.Code.UNAVAILABLE);
+                assertThat(callUnknownMethod(port, merge(alice, login(SCRAM, "node", "wrong"), SASL_SSL)))
                         .isEqualTo(Status.Code.UNAVAILABLE);
-                assertThat(knock(port, merge(alice, Map.of("security.protocol", "SSL"))))
+                assertThat(callUnknownMethod(port, merge(alice, Map.of("security.protocol", "SSL"))))
                         .isEqualTo(Status.Code.UNAVAILABLE);
-                assertThat(knock(port, Map.of("security.protocol", "PLAINTEXT")))
+                assertThat(callUnknownMethod(port, Map.of("security.protocol", "PLAINTEXT")))
                         .isEqualTo(Status.Code.UNAVAILABLE);
             }
 
@@ -119,10 +119,10 @@ class InterNodeSecurityTest {
                 .start()) {
             Address port = cluster.layout().controllerAddress(1);
 
-            assertThat(knock(port, merge(node, ssl))).isEqualTo(Status.Code.UNIMPLEMENTED);
-            assertThat(knock(port, merge(node, ssl, authority.keys(authority.issue("CN=alice"), "PEM"))))
+            assertThat(callUnknownMethod(port, merge(node, ssl))).isEqualTo(Status.Code.UNIMPLEMENTED);
+            assertThat(callUnknownMethod(port, merge(node, ssl, authority.keys(authority.issue("CN=alice"), "PEM"))))
                     .isEqualTo(Status.Code.UNAVAILABLE);
-            assertThat(knock(port, merge(authority.trust(), ssl))).isEqualTo(Status.Code.UNAVAILABLE);
+            assertThat(callUnknownMethod(port, merge(authority.trust(), ssl))).isEqualTo(Status.Code.UNAVAILABLE);
         }
     }
 
@@ -141,8 +141,8 @@ class InterNodeSecurityTest {
         }
     }
 
-    /** Calls a method that does not exist, which only one who has been let in is told. */
-    private static Status.Code knock(Address port, Map<String, String> properties) {
+    /** Calls a method that does not exist. Only an authenticated caller gets UNIMPLEMENTED. */
+    private static Status.Code callUnknownMethod(Address port, Map<String, String> properties) {
         var method = MethodDescriptor.newBuilder(
                         ProtoUtils.marshaller(Empty.getDefaultInstance()),
                         ProtoUtils.marshaller(Empty.getDefaultInstance()))
@@ -162,8 +162,8 @@ class InterNodeSecurityTest {
     }
 
     /** Its nodes are formatted with the users node and alice. */
-    private static final class Seeded extends LocalCluster {
-        Seeded(List<String> roles, Map<String, String> settings) {
+    private static final class ClusterWithUsers extends LocalCluster {
+        ClusterWithUsers(List<String> roles, Map<String, String> settings) {
             super(new ClusterSpec(roles, TestCluster.withTestDefaults(settings), null, 0));
         }
 

@@ -39,8 +39,8 @@ import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
- * Walks all that a broker serves, as its dispatch tables list it. Each must have its rows in the manual's table of rights,
- * be refused without any one of those rights, and pass with nothing but them.
+ * Goes through every Kafka API, gRPC method and HTTP route in the dispatch tables. Each must have its rows in the
+ * manual's table of permissions, be refused without any one of them, and pass with only them.
  */
 class PermissionTableTest {
     @RegisterExtension
@@ -111,14 +111,14 @@ class PermissionTableTest {
         int latest = api == ApiKeys.ADD_PARTITIONS_TO_TXN ? LAST_CLIENTS_ADD_PARTITIONS : api.latestVersion(false);
         try (RawKafkaConnection stranger = CLUSTER.wire()) {
             stranger.send(stranger.frame(kafkaSamples(topic).request(api, latest), latest));
-            assertThat(stranger.isHungUp()).as("before signing in").isTrue();
+            assertThat(stranger.isHungUp()).as("before authentication").isTrue();
         }
         try (RawKafkaConnection alice = CLUSTER.wire("alice")) {
             CLUSTER.setAcls();
             boolean needsPermissions = !needsOf(api.name, KAFKA_COLUMN, topic).isEmpty();
             for (int version = api.oldestVersion(); version <= api.latestVersion(false); version++) {
                 assertThat(isRefused(alice, api, version, topic))
-                        .as("version %d without rights", version)
+                        .as("version %d without permissions", version)
                         .isEqualTo(needsPermissions);
             }
             expectNeeds(api.name, KAFKA_COLUMN, name -> isRefused(alice, api, latest, name));
@@ -130,7 +130,7 @@ class PermissionTableTest {
                 (method.getServiceName().startsWith("grpc.health") ? "Health/" : "") + method.getBareMethodName();
         GrpcSamples any = grpcSamples(CLUSTER.newTopic());
         assertThat(any.call(CLUSTER.channel(1, Map.of()), method).startsWith("UNAUTHENTICATED"))
-                .as("before signing in")
+                .as("before authentication")
                 .isEqualTo(!BEFORE_SIGNING_IN.contains(label));
         if (method.getServiceName().matches("millrace\\.v1\\..*|grpc\\..*")) {
             expectNeeds(
@@ -165,7 +165,7 @@ class PermissionTableTest {
                 .join();
         List<AclEntry> needs = needsOf(label, column, name);
         for (AclEntry missing : needs) {
-            // She has every other right on these resources, but the one of brokers.
+            // Alice has every other permission on these resources, except the brokers' CLUSTER_ACTION.
             CLUSTER.setAcls(Stream.concat(
                             needs.stream()
                                     .map(need -> need.toBuilder()
@@ -193,7 +193,7 @@ class PermissionTableTest {
                 .map(cells -> cells[1].strip())
                 .toList();
         assertThat(rows)
-                .as("the rows for %s in the manual's table of rights", label)
+                .as("the rows for %s in the manual's table of permissions", label)
                 .isNotEmpty();
         return rows.stream()
                 .filter(row -> !row.startsWith("Nothing"))

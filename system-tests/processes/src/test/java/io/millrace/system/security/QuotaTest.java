@@ -114,7 +114,7 @@ class QuotaTest {
     }
 
     @Test
-    void soAreGrpcCallers() {
+    void grpcCallersAreThrottled() {
         limit("producer_byte_rate");
         limit("consumer_byte_rate");
         var stub = RecordServiceGrpc.newBlockingStub(CLUSTER.channel(
@@ -135,7 +135,7 @@ class QuotaTest {
     }
 
     @Test
-    void andOurClientsStreams() {
+    void theJavaClientsStreamsAreThrottled() {
         limit("producer_byte_rate");
         limit("consumer_byte_rate");
         Map<String, Object> properties = CLUSTER.properties("alice");

@@ -45,7 +45,10 @@ import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** Nodes with SASL and ACLs. PLAIN knows the super users node and admin, and alice and bob, who start without rights. */
+/**
+ * Nodes with SASL and ACLs. PLAIN knows the super users node and admin, and alice and bob, who start without
+ * permissions.
+ */
 final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
     static final String AUTHORIZER = "org.apache.kafka.metadata.authorizer.StandardAuthorizer";
     static final Duration TIMEOUT = Duration.ofSeconds(60);

@@ -210,7 +210,7 @@ class TlsTest {
     }
 
     @Test
-    void aReplacedFileIsTakenUpUnlessItCannotBeUsed() throws Exception {
+    void aReplacedFileIsReloadedUnlessItCannotBeUsed() throws Exception {
         Path file = Path.of(settings.get(keyOf("RENEWED", "ssl.keystore.location")));
         X509Bundle renewed = authority.issue("CN=broker");
         try (var before =
@@ -228,7 +228,7 @@ class TlsTest {
     }
 
     @Test
-    void soIsAChangedSettingWhichIsCheckedFirst() throws Exception {
+    void aChangedSettingIsValidatedAndThenApplied() throws Exception {
         X509Bundle renewed = authority.issue("CN=broker");
         assertThatThrownBy(() -> alterKeys(Map.of("ssl.keystore.location", directory + "/absent")))
                 .hasMessageContaining("does not exist");

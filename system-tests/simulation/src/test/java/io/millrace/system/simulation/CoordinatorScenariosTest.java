@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** What coordinators do when they are deposed, and as time passes. */
+/** Group and transaction coordinators that have lost leadership without knowing it, and the expiry of their state. */
 class CoordinatorScenariosTest {
     private static final String GROUP = "g";
 
@@ -30,13 +30,13 @@ class CoordinatorScenariosTest {
     private final TopicPartition read = new TopicPartition(cluster.topic().name(), 0);
 
     @BeforeEach
-    void quietTheProducersAndCommit() {
+    void stopTheProducersAndCommit() {
         cluster.healAndVerify();
         commit(1);
     }
 
     @Test
-    void aDeposedCoordinatorAcknowledgesNothingThoughItsWatermarkMovesOn() {
+    void aDeposedCoordinatorAcknowledgesNothingThoughItsHighWatermarkAdvances() {
         int deposed = coordinator();
         cluster.network.unplug(deposed);
         var stranded = commitOn(cluster.broker(deposed).core(), 2);
@@ -65,7 +65,7 @@ class CoordinatorScenariosTest {
     }
 
     @Test
-    void aCoordinatorBelowItsMinimumIsrServesOffsetsOnlyWhileTheQuorumVouchesForIt() {
+    void aCoordinatorBelowMinIsrServesOffsetsOnlyWhileTheQuorumConfirmsItsLeadership() {
         int alone = coordinator();
         List<SimBroker> others =
                 cluster.brokers.stream().filter(broker -> broker.id != alone).toList();
@@ -132,7 +132,7 @@ class CoordinatorScenariosTest {
     }
 
     @Test
-    void anUnusedTransactionalIdIsForgotten() {
+    void anUnusedTransactionalIdExpires() {
         SimCalls.Call<ProducerIdentity> init = core -> core.transactions().init("t", 1000, ProducerIdentity.NONE);
         long first = calls.await(calls.onTransaction("t", init)).value().id();
 

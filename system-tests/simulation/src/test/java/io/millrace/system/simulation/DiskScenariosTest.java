@@ -32,10 +32,13 @@ class DiskScenariosTest {
         cluster.healAndVerify();
     }
 
-    /** In the base offset, length, leader epoch, magic, CRC, last offset delta, producer id and first record. */
+    /**
+     * The positions are in a batch's base offset, length, leader epoch, magic, CRC, last offset delta, producer id and
+     * first record.
+     */
     @ParameterizedTest
     @ValueSource(ints = {7, 11, 15, 16, 18, 26, 50, 64})
-    void aLeaderWithAFlippedBitStepsBackAndIsRefilled(int position) {
+    void aLeaderWithAFlippedBitResignsAndIsRepaired(int position) {
         leader.disks().flip(leader.disks().segments(FIRST).get(1), position, 0);
 
         new SimReader(cluster, SimCluster.TOPIC, 0).readToTheEnd();
@@ -43,7 +46,7 @@ class DiskScenariosTest {
         assertThat(cluster.partition(0).leader()).isEqualTo(2);
         assertThat(cluster.partition(1).leaderEpoch()).isZero();
         time.runUntil("its return", () -> cluster.partition(0).isr().contains(1));
-        time.runUntil("the sound segments' removal", () -> setAside(leader) == 1);
+        time.runUntil("the intact segments' removal", () -> damagedFileCount(leader) == 1);
     }
 
     @Test
@@ -54,11 +57,11 @@ class DiskScenariosTest {
 
         time.runUntil(
                 "the repair",
-                () -> setAside(leader) > 0 && cluster.partition(0).isr().size() == 3);
+                () -> damagedFileCount(leader) > 0 && cluster.partition(0).isr().size() == 3);
     }
 
     @Test
-    void aDamagedReplicaLeadsOnUntilAnotherCan() {
+    void aDamagedReplicaKeepsLeadingUntilAnotherCan() {
         cluster.broker(2).stop();
         cluster.broker(3).stop();
         leader.disks().flip(leader.disks().segments(FIRST).get(1), 64, 0);
@@ -68,11 +71,11 @@ class DiskScenariosTest {
         time.runFor(5000);
 
         assertThat(cluster.partition(0).leader()).isOne();
-        assertThat(setAside(leader)).isZero();
+        assertThat(damagedFileCount(leader)).isZero();
         assertThat(fetch(cluster.observedLog(0).endOffset() - 1).error()).isEqualTo(ErrorCode.NONE);
         cluster.heal();
         reader.readToTheEnd();
-        time.runUntil("the repair", () -> setAside(leader) > 0);
+        time.runUntil("the repair", () -> damagedFileCount(leader) > 0);
     }
 
     @Test
@@ -111,7 +114,7 @@ class DiskScenariosTest {
         syncing.healAndVerify();
     }
 
-    private long setAside(SimBroker broker) {
+    private long damagedFileCount(SimBroker broker) {
         return broker.disks().files(FIRST).stream()
                 .filter(file -> file.toString().endsWith(".damaged"))
                 .count();

@@ -11,7 +11,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Failovers that have cost other brokers data, told step by step. Partition 0 starts with broker 1 as its leader. */
+/**
+ * Failovers that are known to lose data in replicated logs, step by step. Partition 0 starts with broker 1 as its
+ * leader.
+ */
 class FailoverScenariosTest {
     private final SimCluster cluster = new SimCluster(7, false);
     private final Timeline time = cluster.time;
@@ -151,7 +154,7 @@ class FailoverScenariosTest {
     }
 
     @Test
-    void theLastReplicaStandingMayLoseItsTail() {
+    void theLastIsrMemberIsNotElectedAfterAPowerLossWhileAnElrMemberIsAway() {
         cluster.network.unplug(3);
         awaitIsr(1, 2);
         awaitProgress();
@@ -168,7 +171,7 @@ class FailoverScenariosTest {
     }
 
     @Test
-    void aBrokerWithANewDiskOutwaitsItsOldSelfHoweverLongTheQuorumIsDown() {
+    void aBrokerWithANewDiskRegistersOnceItsOldSessionEndsHoweverLongTheQuorumIsDown() {
         cluster.network.unplug(1);
         cluster.replaceDisk(cluster.broker(1));
         cluster.broker(1).start();
@@ -181,7 +184,7 @@ class FailoverScenariosTest {
     }
 
     @Test
-    void aStoppingLeaderHandsOverFirst() {
+    void aControlledShutdownMovesLeadershipFirst() {
         cluster.broker(1).stop();
 
         assertThat(cluster.quorum.image().broker(1).state()).isEqualTo(RegisteredBroker.State.STOPPED);
@@ -206,7 +209,7 @@ class FailoverScenariosTest {
     }
 
     @Test
-    void aLeftoverOfACompactedTopicBringsNoDeletedKeyBack() {
+    void aFormerReplicaOfACompactedTopicBringsNoDeletedKeyBack() {
         var operator = new SimOperator(cluster);
         var table = new SimCompactedTopic(cluster, false);
         time.runFor(3000);
@@ -251,7 +254,7 @@ class FailoverScenariosTest {
     }
 
     @Test
-    void theLateGreetingOfADeadProcessDisplacesNobody() {
+    void aDelayedRegistrationOfADeadProcessIsIgnored() {
         cluster.broker(3).kill();
         SimQuorum.HOSTS.forEach(host -> cluster.network.cut(3, host));
         cluster.broker(3).start();
@@ -272,7 +275,7 @@ class FailoverScenariosTest {
     }
 
     @Test
-    void aMoveKeepsACrashedMemberWhileTooFewAreInSync() {
+    void aReassignmentKeepsACrashedReplicaInTheLastKnownElrWhileTooFewAreInSync() {
         cluster.broker(3).kill();
         awaitProgress();
         new SimOperator(cluster).reassign(SimCluster.TOPIC, 0, List.of(3, 2));

@@ -5,7 +5,7 @@ import java.util.Random;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One step of a history: something happens to a broker or to the quorum, and then time passes. */
+/** One step of a {@link History}: a fault hits a broker or the quorum, and then {@code thenMs} pass. */
 record Fault(Kind kind, int victim, int thenMs) {
     private static final Logger LOG = LoggerFactory.getLogger(Fault.class);
 
@@ -99,7 +99,10 @@ record Fault(Kind kind, int victim, int thenMs) {
         cluster.time.runFor(thenMs);
     }
 
-    /** The requests to let it into an ISR arrive after it has lost its disk. Chance alone would seldom arrange that. */
+    /**
+     * Delays the leaders' proposals to add the joiner to the ISR until it has lost its disk. Random faults would seldom
+     * arrange that.
+     */
     private static void wipeWhileJoining(SimCluster cluster, SimBroker joiner) {
         List<SimBroker> others =
                 cluster.brokers.stream().filter(other -> other != joiner).toList();
@@ -110,7 +113,7 @@ record Fault(Kind kind, int victim, int thenMs) {
         others.forEach(other -> SimQuorum.HOSTS.forEach(host -> cluster.network.cut(other.id, host)));
         cluster.time.runFor(200);
         cluster.replaceDisk(joiner);
-        // Long enough for the controller to find it gone, so that its successor may register at once.
+        // Long enough for the controller to fence the joiner, so that its next process may register at once.
         cluster.time.runFor(30);
         others.forEach(other -> cluster.network.cut(other.id, joiner.id));
         joiner.start();

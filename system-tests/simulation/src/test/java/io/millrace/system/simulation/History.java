@@ -10,9 +10,9 @@ import net.jqwik.api.Combinators;
 import net.jqwik.api.RandomDistribution;
 import net.jqwik.api.Tuple;
 
-/** One run of the simulation. It prints as the Java that replays it. */
+/** One run of the simulation: a seed, the workloads and the faults. {@link #toString} is the Java that replays it. */
 record History(long seed, List<Feature> features, List<Fault> faults) {
-    /** Idempotent producers and a reader always run. Leaving the rest to chance keeps histories short and varied. */
+    /** Idempotent producers and a reader always run. A random choice of these keeps histories short and varied. */
     enum Feature {
         FSYNC,
         PLAIN_WRITES,
@@ -35,7 +35,7 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
         return Combinators.combine(seeds, features, anyFaults()).as(History::new);
     }
 
-    /** Throws if anything does not hold. Returns the number of events. */
+    /** Throws if an invariant is broken or the cluster does not recover. Returns the number of events. */
     long run() {
         boolean syncs = features.contains(Feature.FSYNC);
         var cluster = features.contains(Feature.REASSIGNMENTS)

@@ -3,7 +3,7 @@ package io.millrace.system.simulation;
 import io.millrace.core.BrokerServer;
 import io.millrace.runtime.Loop;
 
-/** A simulated cluster with a topic named {@code t} and no clients, for tests elsewhere that bring their own. */
+/** A simulated cluster with a topic named {@code t} and no clients, into which the fuzzer sends its requests. */
 public final class IdleSimCluster {
     private final SimCluster cluster = SimCluster.withoutClients(1);
 
@@ -15,7 +15,7 @@ public final class IdleSimCluster {
         return cluster.broker(1).process();
     }
 
-    /** Throws if a broker fails or breaks a rule meanwhile. */
+    /** Throws if a broker fails or breaks an invariant meanwhile. */
     public void runFor(long ms) {
         cluster.time.runFor(ms);
     }

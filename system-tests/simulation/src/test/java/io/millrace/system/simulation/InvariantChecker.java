@@ -9,7 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Looks into every broker after each of its tasks, and after each commit of the controller's. */
+/** Runs each partition's {@link LogInvariants} after every task of a broker and every commit of metadata. */
 final class InvariantChecker {
     /** More than any history has. The fuzzer adds thousands, too many to look at after each task. */
     private static final int WATCHED_PARTITIONS_PER_TOPIC = 8;
@@ -23,7 +23,10 @@ final class InvariantChecker {
         this.cluster = cluster;
     }
 
-    /** How far the partition's high watermark has ever reached. Nobody watches a deleted one any more. */
+    /**
+     * The highest high watermark that the partition has had. It is unbounded for a deleted partition, which is not
+     * tracked.
+     */
     long committedEnd(PartitionId id) {
         LogInvariants watched = rules.get(id);
         return watched.isDeleted() ? Long.MAX_VALUE : watched.committedEnd();
@@ -37,7 +40,7 @@ final class InvariantChecker {
         ClusterImage image = cluster.quorum.image();
         for (Topic topic : image.topics()) {
             if (topic.name().equals(SimSingleReplicaTopic.TOPIC)) {
-                continue; // It loses committed records, and has rules of its own.
+                continue; // It loses committed records, and checks its own invariants.
             }
             for (int index = 0; index < Math.min(topic.partitionCount(), WATCHED_PARTITIONS_PER_TOPIC); index++) {
                 rules.computeIfAbsent(new PartitionId(topic.id(), index), id -> {

@@ -29,7 +29,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Messages between a transaction's coordinator and a partition's leader that arrive out of turn. */
+/** Messages between a transaction coordinator and a partition leader that arrive out of order. */
 class LateMessageScenariosTest {
     private static final String ID = "late";
     private static final String TOPIC = "marked";
@@ -71,7 +71,7 @@ class LateMessageScenariosTest {
     }
 
     @Test
-    void consentThatAMarkerHasOvertakenLetsNoWriteIn() {
+    void aVerificationThatAMarkerHasOvertakenAdmitsNoWrite() {
         cluster.network.cut(coordinator, leader);
         var written = write();
         time.runFor(200);

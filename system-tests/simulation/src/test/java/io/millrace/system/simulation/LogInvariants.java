@@ -18,8 +18,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What must hold of one partition's logs, taken together, at every moment. A record is known by its offset and leader
- * epoch; that equal ones have equal bytes is checked at the end of a history.
+ * Invariants across the replicas of one partition, checked after every task of a broker. A record is identified by its
+ * offset and leader epoch. That such records have equal bytes is checked at the end of a history.
  */
 final class LogInvariants {
     /** The process that leads an epoch, and how far it has written. */
@@ -70,7 +70,7 @@ final class LogInvariants {
         return committed.size();
     }
 
-    /** The last epoch in which a comparison of logs was won by a replica that was no last member, or -1. */
+    /** The last leader epoch that unclean recovery gave to a replica outside the last known ELR, or -1. */
     int uncleanRecoveryEpoch() {
         return uncleanRecoveryEpoch;
     }
@@ -79,7 +79,7 @@ final class LogInvariants {
         return state == null;
     }
 
-    /** Returns false once its topic is gone. */
+    /** Called at each commit of metadata. Returns false once the topic is deleted. */
     boolean onCommit(ClusterImage committedImage) {
         image = committedImage;
         Partition before = state;
@@ -162,7 +162,7 @@ final class LogInvariants {
                 long differing = offset;
                 require(
                         false,
-                        () -> "broker " + broker.id + " differs at offset " + differing + ", below its watermark");
+                        () -> "broker " + broker.id + " differs at offset " + differing + ", below its high watermark");
             }
         }
         if (committedEnd() > before) {
@@ -173,7 +173,7 @@ final class LogInvariants {
         }
     }
 
-    /** Whoever the controller may elect without comparing logs has every committed record. */
+    /** A member of the ISR or the ELR can be elected without comparing logs, so it must have every committed record. */
     private void checkComplete(SimBroker broker) {
         RegisteredBroker process = broker.registration();
         if (committed.isEmpty()

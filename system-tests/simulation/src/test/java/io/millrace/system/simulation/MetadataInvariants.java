@@ -8,7 +8,7 @@ import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
 import java.util.HashMap;
 
-/** What must hold of every committed image. */
+/** Invariants of the cluster metadata, checked at each commit of the controller. */
 final class MetadataInvariants {
     private MetadataInvariants() {}
 
@@ -32,22 +32,22 @@ final class MetadataInvariants {
                                 || partition
                                         .replicas()
                                         .containsAll(partition.reassignment().origin()),
-                        "a move could not be cancelled",
+                        "a reassignment could not be cancelled",
                         partition);
                 require(
                         partition.isUnderMinIsr() || partition.elr().isEmpty(),
-                        "an ISR that can commit has left others eligible",
+                        "an ISR that can commit has a non-empty ELR",
                         partition);
                 require(
                         partition.lastKnownElr().containsAll(partition.isr())
                                 && partition.lastKnownElr().containsAll(partition.elr()),
-                        "a complete replica is no last member",
+                        "a member of the ISR or ELR is not in the last known ELR",
                         partition);
             }
         }
     }
 
-    /** What must hold from one state of a partition to the next. */
+    /** Checks each change of a partition against its previous state. */
     static void checkSteps(ClusterImage before, MetadataChange change) {
         var latest = new HashMap<PartitionId, Partition>();
         for (MetadataRecord record : change.records()) {
@@ -75,7 +75,7 @@ final class MetadataInvariants {
                         || !next.hasLeader()
                         || old.elr().isEmpty()
                         || old.elr().contains(next.leader()),
-                "an eligible replica was passed over",
+                "a member of the ELR was passed over",
                 next);
     }
 

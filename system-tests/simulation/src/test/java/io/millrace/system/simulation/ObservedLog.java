@@ -6,7 +6,10 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.LongSupplier;
 
-/** What clients have been told about one partition. It fails as soon as two answers contradict each other. */
+/**
+ * The records and offsets that clients have seen of one partition. It fails as soon as two responses contradict each
+ * other.
+ */
 final class ObservedLog {
     private final Timeline time;
     private final NavigableMap<Long, String> committed = new TreeMap<>();
@@ -15,7 +18,7 @@ final class ObservedLog {
     private final LongSupplier watermark;
     private int acknowledged;
 
-    /** {@code watermark} is the highest that any replica has had. */
+    /** {@code watermark} gives the highest high watermark that any replica has had. */
     ObservedLog(Timeline time, LongSupplier watermark) {
         this.time = time;
         this.watermark = watermark;
@@ -37,7 +40,10 @@ final class ObservedLog {
         time.require(first == null || first == offset, () -> value + " is at both offset " + first + " and " + offset);
     }
 
-    /** A deposed leader may not know it yet, so only answers from its own and earlier epochs bind it. */
+    /**
+     * The highest latest offset that was returned in this leader epoch or an earlier one. Later epochs do not count,
+     * since a deposed leader may not know of them yet.
+     */
     long latestUpTo(int leaderEpoch) {
         return latestByEpoch.headMap(leaderEpoch, true).values().stream()
                 .max(Long::compare)

@@ -8,7 +8,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** Known ways to lose data, each as an edit to one source file. They are only ever made to a copy. */
+/**
+ * Known ways to lose data, each as an edit to a copy of one source file. {@link PlantedBugHunt} expects the simulation
+ * to catch each.
+ */
 enum PlantedBug {
     TRUNCATING_TO_THE_WATERMARK("replication/Replica", "} else if (mustCloseLostTail(state, log)) {", """
             } else if (state.hasLeader() && state.leader() != shard.brokerId()
@@ -69,7 +72,7 @@ enum PlantedBug {
         this.buggy = buggy;
     }
 
-    /** Compiles the edited class into a folder, which is to go first on a class path. */
+    /** Compiles the edited class into a directory, which the caller puts first on a class path. */
     void plantIn(Path directory) throws IOException {
         Path source = Path.of(
                 "../..",

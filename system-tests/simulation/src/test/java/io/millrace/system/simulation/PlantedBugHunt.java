@@ -52,7 +52,10 @@ class PlantedBugHunt {
                 List.of("-XX:+UseSerialGC", "-Dshrinking=OFF", "-Djqwik.database=", PlantedBugHunt.class.getName()));
     }
 
-    /** Runs the simulation's property. Only a broken rule counts, and no crash of the edited code. */
+    /**
+     * Runs the simulation's property. Only a failed assertion counts as catching the bug, and a crash of the edited
+     * code does not.
+     */
     public static void main(String[] arguments) {
         var summary = new SummaryGeneratingListener();
         var property = DiscoverySelectors.selectMethod(

@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class PlantedBugTest {
     @ParameterizedTest
     @EnumSource
-    void itStillFitsTheCode(PlantedBug bug, @TempDir Path directory) throws IOException {
+    void eachEditStillAppliesAndCompiles(PlantedBug bug, @TempDir Path directory) throws IOException {
         bug.plantIn(directory);
 
         assertThat(directory).isDirectoryRecursivelyContaining("glob:**.class");

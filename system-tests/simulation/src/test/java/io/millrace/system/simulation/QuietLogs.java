@@ -9,7 +9,10 @@ import net.jqwik.api.lifecycle.PropertyExecutor;
 import net.jqwik.api.lifecycle.PropertyLifecycleContext;
 import org.slf4j.LoggerFactory;
 
-/** Thousands of histories would log gigabytes. One that is replayed by itself logs as usual. */
+/**
+ * Turns logging off for a property, whose thousands of histories would log gigabytes. A history that is replayed by
+ * itself logs as usual.
+ */
 final class QuietLogs implements AroundPropertyHook {
     @Override
     public PropagationMode propagateTo() {

@@ -13,7 +13,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Partition 0 starts on brokers 1 to 3, and broker 4 is empty. Time is simulated, so rates and delays are exact. */
+/**
+ * Reassignments and their throttles. Partition 0 starts on brokers 1 to 3, and broker 4 is empty. Time is simulated, so
+ * rates and delays are exact.
+ */
 class ReassignmentScenariosTest {
     private final SimCluster cluster = SimCluster.withSpare(7, false);
     private final SimOperator operator = new SimOperator(cluster);
@@ -39,7 +42,7 @@ class ReassignmentScenariosTest {
 
         time.runFor(20_000);
 
-        // One large batch may overdraw the budget.
+        // One large batch may exceed the throttle's allowance.
         assertThat(copiedBytes()).isBetween(380_000, 620_000);
         assertThat(cluster.observedLog(0).acknowledged() - acknowledged).isGreaterThan(acknowledged * 8 / 10);
         throttle(side, Long.MAX_VALUE);
@@ -47,7 +50,7 @@ class ReassignmentScenariosTest {
     }
 
     @Test
-    void aPlannedCopyIsThrottledYetCatchesUpWithWritesThatOutrunItsRate() {
+    void aBalancersReassignmentIsThrottledYetCatchesUpWithFasterWrites() {
         configure(ConfigResource.CLUSTER, "balancer.throttle.bytes.per.second", "30000");
         long backlog = cluster.broker(1).storedBytes(SimCluster.TOPIC, 0).length;
         long startMs = time.nowMs();
@@ -62,7 +65,7 @@ class ReassignmentScenariosTest {
     }
 
     @Test
-    void aMoveOutlivesItsControllerItsLeaderAndARestartOfItsTaker() {
+    void aReassignmentSurvivesTheLossOfControllerAndLeaderAndARestartOfTheNewReplica() {
         throttle("follower", 20_000);
         operator.reassign(SimCluster.TOPIC, 0, List.of(4, 2, 3));
         time.runUntil("the first bytes", () -> copiedBytes() > 0);

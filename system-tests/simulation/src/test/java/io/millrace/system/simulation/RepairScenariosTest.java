@@ -32,7 +32,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Damage that nobody reads, damage in several replicas, and replicas that stay away. */
+/** Repair of damage that no client reads or that several replicas have, and cleaning while a replica is away. */
 class RepairScenariosTest {
     private static final String TOPIC = "r";
     private static final TopicPartition NAME = new TopicPartition(TOPIC, 0);
@@ -46,14 +46,14 @@ class RepairScenariosTest {
     @Test
     void theScrubRepairsEveryReplicaFromTheOthers() {
         fill(List.of(1, 2, 3), Map.of());
-        byte[] sound = cluster.broker(1).storedBytes(TOPIC, 0);
+        byte[] intact = cluster.broker(1).storedBytes(TOPIC, 0);
         flip(1, 3);
         flip(2, 4);
         flip(3, RECORDS - 1);
 
         time.runUntil(
                 "the repairs",
-                () -> cluster.brokers.stream().allMatch(broker -> Arrays.equals(broker.storedBytes(TOPIC, 0), sound)));
+                () -> cluster.brokers.stream().allMatch(broker -> Arrays.equals(broker.storedBytes(TOPIC, 0), intact)));
         awaitIsr(3);
         assertThat(cluster.brokers)
                 .map(broker -> broker.core().logDirUsage().integrity())
@@ -86,7 +86,7 @@ class RepairScenariosTest {
     }
 
     @Test
-    void aSoundLogWinsTheElectionOverADamagedOne() {
+    void anIntactLogWinsTheElectionOverADamagedOne() {
         fill(List.of(1, 2), Map.of());
         time.runFor(2000);
         cluster.broker(1).kill();
@@ -149,7 +149,7 @@ class RepairScenariosTest {
     }
 
     @Test
-    void retentionGoesOnBelowTheMinimumIsr() {
+    void retentionContinuesBelowMinIsr() {
         fill(List.of(1, 2), Map.of("retention.ms", "20000"));
         cluster.broker(2).kill();
         time.runFor(5 * 60_000 + 25_000);
@@ -163,7 +163,7 @@ class RepairScenariosTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void aTombstoneGoesWithoutAnAbsentReplicaWhichThenStartsOver(boolean leaderChanges) {
+    void aTombstoneIsRemovedWhileAReplicaIsAwayWhichThenStartsOver(boolean leaderChanges) {
         cluster.createTopic(
                 TOPIC,
                 List.of(List.of(1, 2, 3)),
@@ -186,7 +186,7 @@ class RepairScenariosTest {
     }
 
     @Test
-    void aTombstoneGoesBelowTheMinimumIsr() {
+    void aTombstoneIsRemovedBelowMinIsr() {
         cluster.createTopic(
                 TOPIC,
                 List.of(List.of(1, 2)),

@@ -14,7 +14,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
-/** Calls on leaders and coordinators, made as a client makes them: again and again, until one gives a real answer. */
+/**
+ * Sends requests to leaders and coordinators as a client does: it retries until the response is not a retriable error.
+ */
 final class SimCalls {
     private static final long REQUEST_TIMEOUT_MS = 900;
     private static final Set<ErrorCode> RETRIABLE = EnumSet.of(
@@ -30,7 +32,7 @@ final class SimCalls {
             ErrorCode.CONCURRENT_TRANSACTIONS,
             ErrorCode.UNSTABLE_OFFSET_COMMIT);
 
-    /** One try, on the broker that is supposed to be the right one. */
+    /** One attempt, on the broker that the client takes for the leader. */
     interface Call<T> {
         CompletableFuture<Outcome<T>> make(BrokerServer core);
     }
@@ -64,7 +66,7 @@ final class SimCalls {
         return result.join();
     }
 
-    /** The group's offset, or -1, once no transaction can change it. */
+    /** The group's committed offset, or -1, once no open transaction can change it. */
     CompletableFuture<Outcome<Long>> committed(String group, TopicPartition partition) {
         return onGroup(
                 group,

@@ -14,7 +14,10 @@ import io.millrace.records.RecordCursor;
 import java.util.ArrayDeque;
 import java.util.function.LongSupplier;
 
-/** Reads a transactor's numbers with {@code read_committed}, and expects each once and in order. */
+/**
+ * Reads the numbers of a {@link SimTransactionalProducer} with {@code read_committed}, and expects each once and in
+ * order.
+ */
 final class SimCommittedReader {
     private static final FetchLimits LIMITS = new FetchLimits(800, 1, 1 << 20, Isolation.READ_COMMITTED);
 
@@ -26,7 +29,7 @@ final class SimCommittedReader {
     private long position;
     private long count;
 
-    /** {@code mayBeCommitted} tells for how many numbers a commit has been asked. */
+    /** {@code mayBeCommitted} gives the count of numbers whose commit the producer has requested. */
     SimCommittedReader(SimCluster cluster, SimCalls calls, Topic topic, int partition, LongSupplier mayBeCommitted) {
         this.cluster = cluster;
         this.calls = calls;
@@ -40,7 +43,7 @@ final class SimCommittedReader {
         return count;
     }
 
-    /** It cannot be while a transaction hangs. */
+    /** Never true while a transaction hangs, since that holds back the last stable offset. */
     boolean isAtTheEnd() {
         return position == cluster.invariants.committedEnd(new PartitionId(topic.id(), partition));
     }
@@ -56,7 +59,7 @@ final class SimCommittedReader {
                 .thenAccept(done -> cluster.time.after(150, this::poll));
     }
 
-    /** An answer that comes late is still a true one. */
+    /** A response that arrives after its retry's is still valid, so batches before the position are skipped. */
     private long take(FetchedRecords fetched) {
         try (fetched) {
             var abortedFrom = new ArrayDeque<>(fetched.abortedTransactions());

@@ -34,13 +34,13 @@ final class SimCompactedTopic implements Workload {
     private final boolean movesStart;
     /** By key, the offset of its latest value. */
     private final Map<Byte, Long> values = new TreeMap<>();
-    /** By offset. */
+    /** The acknowledged writes, by offset. */
     private final List<Write> written = new ArrayList<>();
 
-    /** By leader epoch, the last start that was seen. */
+    /** By leader epoch, the last log start offset that ListOffsets returned. */
     private final Map<Integer, Long> shownStarts = new HashMap<>();
 
-    /** By leader epoch, the highest start that its leader has moved to or acknowledged. */
+    /** By leader epoch, the highest log start offset that its leader has advanced to or acknowledged. */
     private final TreeMap<Integer, Long> starts = new TreeMap<>(Map.of(-1, 0L));
 
     private Write pending;
@@ -80,7 +80,7 @@ final class SimCompactedTopic implements Workload {
         time.runUntil("an empty table", values::isEmpty);
     }
 
-    /** No replica that could lead shows a key that is deleted below its watermark. */
+    /** No replica that could be elected keeps a value whose later write, below its high watermark, it has lost. */
     @Override
     public void check() {
         for (SimBroker broker : cluster.replicasOf(TOPIC, 0)) {
@@ -161,7 +161,7 @@ final class SimCompactedTopic implements Workload {
                             }
                         });
             }
-            askForTheStart(leader);
+            checkLogStartOffset(leader);
         }
         time.after(10 + time.random.nextInt(120), this::tick);
     }
@@ -183,16 +183,19 @@ final class SimCompactedTopic implements Workload {
         });
     }
 
-    /** A deposed leader may not know it yet, so only what was seen before, in its epoch or earlier ones, binds it. */
-    private void askForTheStart(SimBroker leader) {
+    /**
+     * The log start offset must not fall. Only what was seen in this leader epoch or earlier ones counts, since a
+     * deposed leader may not know of later ones.
+     */
+    private void checkLogStartOffset(SimBroker leader) {
         int epoch = topic().partition(0).leaderEpoch();
-        // A replica from outside the last members never heard of their deletions.
+        // A leader from outside the last known ELR never received the earlier DeleteRecords.
         int since = cluster.invariants.uncleanRecoveryEpoch(new PartitionId(topic().id(), 0));
         long seen = starts.subMap(since, true, epoch, true).values().stream().reduce(0L, Math::max);
         leader.core().offsets().lookup(topic(), 0, epoch, OffsetQuery.EARLIEST).thenAccept(outcome -> {
             if (outcome.isOk()) {
                 long start = outcome.value().offset();
-                // The start that a leader begins with may stem from a deletion that never finished.
+                // A new leader's log start offset may come from a DeleteRecords that never finished.
                 long before = Objects.requireNonNullElse(shownStarts.put(epoch, start), start);
                 long floor = Math.max(seen, before);
                 time.require(start >= floor, () -> "the log start fell from " + floor + " to " + start);

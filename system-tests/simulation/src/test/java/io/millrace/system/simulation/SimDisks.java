@@ -17,7 +17,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
 
-/** A host's two log directories, and what can be seen in them from outside. */
+/** A broker's two log directories, with ways to damage and to inspect their files. */
 final class SimDisks {
     static final List<Path> DIRECTORIES = List.of(Path.of("/first"), Path.of("/second"));
 
@@ -53,7 +53,10 @@ final class SimDisks {
         failed = null;
     }
 
-    /** With {@code sparesHeaders}, the batches can still be told apart from outside. */
+    /**
+     * Flips a random bit, once for each partition. With {@code sparesHeaders}, a workload can still parse the segment
+     * into batches.
+     */
     void flipBit(TopicPartition partition, boolean sparesHeaders) {
         List<Path> segments = segments(partition);
         if (segments.isEmpty() || flipped.contains(partition)) {
@@ -83,7 +86,7 @@ final class SimDisks {
         }
     }
 
-    /** Durably. With nothing kept, the file is gone. */
+    /** Cuts a segment short and syncs that. With nothing kept, the file is deleted. */
     void shorten(Path segment, int keptBytes) throws IOException {
         if (keptBytes == 0) {
             disk.delete(segment);
@@ -94,7 +97,7 @@ final class SimDisks {
         disk.sync(segment.getParent());
     }
 
-    /** Whether it has lost something that the cluster may not know of. */
+    /** Whether the broker has lost data that the cluster may not know of. */
     boolean isImpaired() {
         return hasFailedDirectory() || flipped.stream().anyMatch(this::isDamaged);
     }
@@ -103,7 +106,7 @@ final class SimDisks {
         return flipped.contains(partition) && !isIntact(partition);
     }
 
-    /** As far as can be told without its leader epochs. */
+    /** Checks lengths, CRCs and offsets. A flipped bit in a leader epoch goes unnoticed. */
     boolean isIntact(TopicPartition partition) {
         ByteBuffer bytes = ByteBuffer.wrap(storedBytes(partition));
         for (long offset = -1; bytes.hasRemaining(); ) {
@@ -122,14 +125,14 @@ final class SimDisks {
         return true;
     }
 
-    /** In every directory that can be read. */
+    /** The partition's files, in every log directory that can be read. */
     List<Path> files(TopicPartition partition) {
         var files = new ArrayList<Path>();
         for (Path directory : DIRECTORIES) {
-            Path folder = directory.resolve(partition.toString());
+            Path partitionDirectory = directory.resolve(partition.toString());
             try {
-                if (disk.exists(folder)) {
-                    disk.list(folder).forEach(name -> files.add(folder.resolve(name)));
+                if (disk.exists(partitionDirectory)) {
+                    disk.list(partitionDirectory).forEach(name -> files.add(partitionDirectory.resolve(name)));
                 }
             } catch (IOException e) {
                 throw new UncheckedIOException(e);

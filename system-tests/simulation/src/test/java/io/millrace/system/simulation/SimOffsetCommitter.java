@@ -5,7 +5,7 @@ import io.millrace.core.groups.offsets.OffsetCommit;
 import io.millrace.storage.TopicPartition;
 import java.util.Map;
 
-/** Commits a rising offset for a group, and reads it back, through whoever claims to be the coordinator. */
+/** Commits a rising offset for a group, and reads it back, at whichever broker claims to be the coordinator. */
 final class SimOffsetCommitter implements Workload {
     private static final String GROUP = "counting";
     private static final TopicPartition READ = new TopicPartition(SimCluster.TOPIC, 0);

@@ -11,7 +11,7 @@ import java.util.Random;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
-/** Gives orders through any broker that is up, and does not wait for the answers. */
+/** Sends admin requests to any broker that is up, and does not wait for the responses. */
 final class SimOperator {
     private static final int TIMEOUT_MS = 3000;
 
@@ -31,7 +31,7 @@ final class SimOperator {
                 TIMEOUT_MS));
     }
 
-    /** Sends about half of all partitions to two or three brokers picked by chance. */
+    /** Reassigns about half of all partitions, each to two or three random brokers. */
     void reassignRandomly() {
         for (TopicPartition partition : partitions()) {
             var ids = new ArrayList<>(

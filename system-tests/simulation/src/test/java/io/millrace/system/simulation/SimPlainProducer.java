@@ -10,7 +10,7 @@ import io.millrace.replication.Acks;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** A producer without sequence numbers, which never sends a value twice. Some of its writes wait only for the leader. */
+/** A producer that is not idempotent, and never retries. Some of its writes have {@code acks=1}. */
 final class SimPlainProducer {
     private static final int TIMEOUT_MS = 1500;
 

@@ -7,7 +7,7 @@ import java.util.Queue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** One run of a program on a host. All its loops share it: they pause together and die together. */
+/** A simulated process. It is the {@link Loop} of all its threads, which therefore pause and die together. */
 final class SimProcess implements Loop {
     final int host;
     private final Timeline time;
@@ -61,7 +61,7 @@ final class SimProcess implements Loop {
         return () -> cancelled.set(true);
     }
 
-    /** Its jobs take a while, and overtake each other. */
+    /** Tasks on this pool take a random time, and overtake each other. */
     Executor ioPool() {
         return job -> schedule(time.jitterMs() + time.random.nextInt(ioDelayMs + 1), job);
     }
@@ -70,7 +70,7 @@ final class SimProcess implements Loop {
         ioDelayMs = maxDelayMs;
     }
 
-    /** Even its monotonic clock may leap, as when a virtual machine is moved. */
+    /** Even the monotonic clock may jump, as when a virtual machine is migrated. */
     void advanceClock(long ms) {
         clockLeadMs += ms;
     }

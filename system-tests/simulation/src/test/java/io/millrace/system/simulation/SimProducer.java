@@ -12,7 +12,10 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 
-/** An idempotent producer for one partition. It pipelines, and after any trouble resends all that is unacknowledged. */
+/**
+ * An idempotent producer for one partition. It pipelines, and after an error or a time-out resends every unacknowledged
+ * batch.
+ */
 final class SimProducer {
     private static final int MAX_IN_FLIGHT = 5;
     private static final int TIMEOUT_MS = 700;
@@ -72,7 +75,7 @@ final class SimProducer {
             reconnect();
         }
         if (!stopped && target != null && unacknowledged.size() < MAX_IN_FLIGHT) {
-            // Now and then one that fills a message between replicas.
+            // An occasional batch is large enough to fill a replication message.
             int keyBytes = time.random.nextInt(5000) == 0 ? LARGE_KEY_BYTES : cluster.writesInBulk ? BULK_KEY_BYTES : 0;
             var write = new Write(nextSequence++, time.nowMs(), keyBytes);
             heardMs = isIdle() ? time.nowMs() : heardMs;

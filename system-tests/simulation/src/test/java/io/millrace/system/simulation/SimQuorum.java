@@ -27,7 +27,10 @@ final class SimQuorum {
     private final Timeline time;
     private final SimNetwork network;
     private ControllerSettings settings;
-    /** A controller that has lost one takes office anew, and grants every broker a fresh timeout. */
+    /**
+     * Whether the result of an append is sometimes lost. The controller then starts a new epoch, and gives every broker
+     * a new session timeout.
+     */
     boolean losesReplies = true;
 
     private ClusterImage image = ClusterImage.EMPTY;
@@ -62,7 +65,7 @@ final class SimQuorum {
         time.after(ELECTION_MS, this::elect);
     }
 
-    /** The same, and the successor shares its node with that broker. */
+    /** Like {@link #failOver}, with the next controller on the same node as that broker. */
     void failOverTo(int nodeId) {
         settings = new ControllerSettings(
                 settings.clusterId(),

@@ -14,7 +14,10 @@ import java.nio.ByteBuffer;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Reads one partition from its start, from whoever claims to lead it, and tells the ledger all that it is told. */
+/**
+ * Reads one partition from its start, at whichever broker claims to lead it, and reports each response to the
+ * {@link ObservedLog}.
+ */
 final class SimReader {
     private static final FetchLimits LIMITS = new FetchLimits(400, 1, 1 << 20);
     private static final long REQUEST_TIMEOUT_MS = 500;
@@ -36,7 +39,7 @@ final class SimReader {
         poll();
     }
 
-    /** Runs time until it has read all that clients have heard of, and stops. */
+    /** Advances time until this reader has read every record that any client has seen, and then stops it. */
     void readToTheEnd() {
         pauseMs = 5;
         ObservedLog observed = cluster.observedLog(cluster.quorum.image().topic(topicName), partition);
@@ -69,7 +72,7 @@ final class SimReader {
         var wanted = new FetchPosition(topic, partition, -1, position, -1, LIMITS.maxBytes());
         broker.core().fetchService().fetch(wanted, LIMITS).thenAccept(outcomes -> {
             if (outcomes.get(0).isOk()) {
-                // A bit may flip under a lease too, so the bytes are taken as a socket would: at once.
+                // A bit may flip while the segment is leased, so the bytes are copied at once, as a socket would.
                 ByteBuffer copy = ByteBuffer.allocate(outcomes.get(0).value().sizeInBytes());
                 try (FetchedRecords fetched = outcomes.get(0).value()) {
                     copy.put(fetched.records()).flip();
@@ -84,7 +87,7 @@ final class SimReader {
         long next = wanted.offset();
         for (RecordBatch batch : RecordBatches.in(batches)) {
             time.require(batch.isCrcValid(), () -> "a damaged batch was served at offset " + batch.baseOffset());
-            time.require(batch.baseOffset() == next, () -> "offset " + batch.baseOffset() + " was served out of turn");
+            time.require(batch.baseOffset() == next, () -> "offset " + batch.baseOffset() + " was served out of order");
             try (RecordCursor records = batch.records()) {
                 while (records.next()) {
                     observed.onRead(

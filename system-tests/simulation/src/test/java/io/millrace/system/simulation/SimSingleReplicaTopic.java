@@ -27,8 +27,8 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Writes to a partition with one replica, and damages it: bits flip, and while it is stopped segments are cut short or
- * vanish. No offset may be used twice, and only the damaged batches may be missing.
+ * Writes to a partition with one replica, and damages its log: bits flip, and while the broker is stopped, segments are
+ * cut short or deleted. No offset may be used twice, and only the damaged batches may be missing.
  */
 final class SimSingleReplicaTopic implements Workload {
     static final String TOPIC = "sole";
@@ -58,7 +58,7 @@ final class SimSingleReplicaTopic implements Workload {
         tick();
     }
 
-    /** Between two faults, it adds one of its own. */
+    /** Between two faults of the history, this workload may damage its log. */
     @Override
     public void check() {
         List<SimBroker> holders = cluster.replicasOf(TOPIC, 0);
@@ -200,7 +200,7 @@ final class SimSingleReplicaTopic implements Workload {
                 () -> "offset " + offset + " was used for both " + earlier + " and " + value);
     }
 
-    /** A new disk knows nothing of the offsets that the old one used. */
+    /** A broker with a new disk cannot know which offsets the old one used. */
     private void forgetIfDiskIsNew() {
         List<SimDisks> current = cluster.brokers.stream().map(SimBroker::disks).toList();
         if (!current.equals(disks)) {

@@ -28,7 +28,8 @@ import java.util.function.Consumer;
 
 /**
  * Counts exactly once. Each transaction writes the next number to two partitions, and commits it as a group's offset.
- * Now and then it aborts, dawdles past its time-out, or starts afresh from the committed offset.
+ * At random the producer aborts, lets a transaction time out, or initialises again and resumes from the committed
+ * offset.
  */
 final class SimTransactionalProducer implements Workload {
     private static final int TIMEOUT_MS = 2500;
@@ -48,7 +49,10 @@ final class SimTransactionalProducer implements Workload {
     private boolean stopping;
     private boolean stopped;
 
-    /** The name is that of its topic, its group and its transactional id. */
+    /**
+     * {@code name} is the topic, the group and the transactional id. {@code bumpsEpoch} chooses the protocol of
+     * KIP-890.
+     */
     SimTransactionalProducer(SimCluster cluster, String name, boolean bumpsEpoch) {
         this.cluster = cluster;
         this.time = cluster.time;
@@ -66,7 +70,7 @@ final class SimTransactionalProducer implements Workload {
         time.runUntil("transactions to commit", () -> acknowledged > before + 1);
     }
 
-    /** It leaves its last transaction open, which must time out for the readers to reach the end. */
+    /** Leaves the last transaction open, so that it must time out for the readers to reach the end. */
     @Override
     public void verify() {
         awaitProgress();
@@ -178,7 +182,7 @@ final class SimTransactionalProducer implements Workload {
         });
     }
 
-    /** Any refusal is the end of this producer. */
+    /** After any error the producer initialises again, under a new epoch. */
     private <T> void then(CompletableFuture<Outcome<T>> step, Consumer<T> onSuccess) {
         step.thenAccept(outcome -> time.after(0, () -> {
             if (outcome.isOk()) {

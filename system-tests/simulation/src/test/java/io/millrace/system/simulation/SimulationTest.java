@@ -21,7 +21,7 @@ class SimulationTest {
     }
 
     @Property(seed = "2", tries = 20, edgeCases = EdgeCasesMode.NONE)
-    void aHistoryGoesTheSameWayEachTime(@ForAll("histories") History history) {
+    void aHistoryIsDeterministic(@ForAll("histories") History history) {
         assertThat(history.run()).isEqualTo(history.run());
     }
 

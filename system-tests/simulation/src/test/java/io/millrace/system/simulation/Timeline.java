@@ -7,7 +7,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
-/** Simulated time. Everything in a simulation is an event here, and all chance comes from one seed. */
+/** Simulated time. Everything in a simulation is an event in this queue, and all randomness comes from one seed. */
 final class Timeline {
     private static final class Event implements Comparable<Event> {
         final long timeMs;
@@ -65,7 +65,7 @@ final class Timeline {
         }
     }
 
-    /** Two runs that agree on this have gone the same way. */
+    /** Two runs of one history must have the same count, which shows that it is deterministic. */
     long eventCount() {
         return added;
     }
@@ -101,7 +101,7 @@ final class Timeline {
             if (failure == null) {
                 throw crash;
             }
-            // The rule that broke first says more than what it led to.
+            // The invariant that broke first says more than the crash that it led to.
             failure.addSuppressed(crash);
         }
         if (failure != null) {

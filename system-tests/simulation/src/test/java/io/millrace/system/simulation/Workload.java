@@ -1,10 +1,10 @@
 package io.millrace.system.simulation;
 
-/** Clients that run throughout a history. Each checks its answers as they come. */
+/** Clients that run throughout a history, and check each response as it arrives. */
 interface Workload {
-    /** Between two faults. */
+    /** Called between two faults. */
     default void check() {}
 
-    /** Once the cluster is whole again: expects progress, stops, and compares all that is stored. */
+    /** Called once the cluster has healed. Expects progress, stops the clients, and checks what is stored. */
     void verify();
 }
