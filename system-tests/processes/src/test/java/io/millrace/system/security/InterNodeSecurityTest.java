@@ -76,8 +76,8 @@ class InterNodeSecurityTest {
                         "metadata.log.max.entries.between.snapshots",
                         "2"));
         Map<String, String> alice = merge(authority.trust(), login(SCRAM, "alice", "alice-secret"), SASL_SSL);
-        try (var cluster =
-                new ClusterWithUsers(List.of("controller", "broker,controller", "broker,controller", "broker"), settings)) {
+        try (var cluster = new ClusterWithUsers(
+                List.of("controller", "broker,controller", "broker,controller", "broker"), settings)) {
             cluster.start();
             writeToAllReplicas(cluster, alice, "first");
             for (Address port : List.of(
