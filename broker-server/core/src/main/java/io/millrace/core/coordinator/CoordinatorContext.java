@@ -11,11 +11,11 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * What a broker gives its coordinators.
+ * The broker services that coordinators use.
  *
- * @param timeoutMs how long an answer waits for its write to commit
- * @param createTopic makes a topic, unless it is there
- * @param catchUp completes once the replicas have been given every image that had committed when it was called
+ * @param timeoutMs how long a response waits for its records to commit
+ * @param createTopic creates an internal topic, unless it exists
+ * @param catchUp completes once the replicas have every image that was committed when it was called
  */
 public record CoordinatorContext(
         int brokerId,

@@ -16,7 +16,7 @@ import java.nio.BufferUnderflowException;
 import java.util.Arrays;
 import java.util.function.Consumer;
 
-/** Feeds a partition's log to its state, a piece at a time, so that the shard's other work goes on. */
+/** Replays a partition's log into its {@link CoordinatorState}, in chunks, so that the shard's other work goes on. */
 final class CoordinatorLoader {
     private static final int CHUNK_BYTES = 256 << 10;
 
@@ -36,7 +36,7 @@ final class CoordinatorLoader {
         this.onFailure = onFailure;
     }
 
-    /** Reads to the very end, markers that arrive meanwhile included. */
+    /** Reads up to the log end offset, including markers that are appended during the load. */
     void loadNext() {
         offset = Math.max(offset, partitionLog.startOffset());
         if (offset >= partitionLog.endOffset()) {
@@ -47,7 +47,7 @@ final class CoordinatorLoader {
         if (warmUp == null) {
             readChunk();
         } else {
-            // A failure to warm up is met again by the read.
+            // If warming the page cache fails, the read fails too, and reports it.
             log.handle().shard().offload(warmUp, failure -> log.execute(this::readChunk));
         }
     }

@@ -12,16 +12,23 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Bounds the heap that one kind of coordinator takes on a broker, by estimates of its objects. A broker fills only the
- * share of the capacity that it leads of the partitions that it holds, so it has room to lead them all. Thread-safe.
+ * Bounds the heap that one coordinator takes on a broker, using estimates of its objects. The broker may fill only the
+ * fraction of the capacity that equals led partitions over held replicas, so it has room to lead them all after a
+ * failover. Thread-safe.
  */
 public final class CoordinatorMemory {
     private static final Logger LOG = LoggerFactory.getLogger(CoordinatorMemory.class);
 
-    /** Groups and ids that exist go on working when there is no room for new ones. */
+    /**
+     * Existing groups and transactional ids may exceed the limit by this factor, so they work on when new ones are
+     * refused.
+     */
     private static final double HEADROOM_FOR_EXISTING = 1.5;
 
-    /** State that was admitted under other leaders, or a larger heap, is loaded up to this multiple of the capacity. */
+    /**
+     * State that was accepted under other leaders, or with a larger heap, is loaded up to this multiple of the
+     * capacity.
+     */
     private static final int HEADROOM_FOR_LOADING = 2;
 
     private static final int STRING_BYTES = 48;
@@ -43,7 +50,7 @@ public final class CoordinatorMemory {
         this.capacityBytes = capacityBytes;
     }
 
-    /** A string takes one byte for each character, unless one of them needs two. */
+    /** The heap of a string: one byte for each character, or two if any character is outside Latin-1. */
     public static long sizeOf(@Nullable String text) {
         if (text == null || text.isEmpty()) {
             return 0;
@@ -64,7 +71,7 @@ public final class CoordinatorMemory {
         return usedBytes.get();
     }
 
-    /** Beyond it, no group or id is added. */
+    /** Above this limit, new groups and transactional ids are refused. */
     public long limitBytes() {
         return (long) (share * capacityBytes);
     }
@@ -88,7 +95,7 @@ public final class CoordinatorMemory {
                 + ". Delete those that are unused, or raise -Xmx in KAFKA_HEAP_OPTS.";
     }
 
-    /** What one partition's state takes. Shard only. */
+    /** The heap of one partition's state. Use it only on the partition's shard. */
     public final class Account {
         private long bytes;
         private boolean isClosed;
@@ -101,7 +108,10 @@ public final class CoordinatorMemory {
             }
         }
 
-        /** Refuses with that error, and says why in the log too, since not every reply has room for a message. */
+        /**
+         * Refuses growth beyond the limit with {@code error}. The reason is also logged, since some responses have no
+         * message.
+         */
         public Outcome<Done> checkGrowth(long moreBytes, boolean isExisting, ErrorCode error) {
             long limit = (long) (limitBytes() * (isExisting ? HEADROOM_FOR_EXISTING : 1));
             if (moreBytes <= 0 || usedBytes() + moreBytes <= limit) {
@@ -114,7 +124,7 @@ public final class CoordinatorMemory {
             return Outcome.refused(error, reason);
         }
 
-        /** Throws {@link IllegalStateException} if loading more would put the broker's life at risk. */
+        /** Throws {@link IllegalStateException} if loading more could run the broker out of heap. */
         void checkLoadable() {
             long limit = maxLoadableBytes();
             if (usedBytes() > limit) {

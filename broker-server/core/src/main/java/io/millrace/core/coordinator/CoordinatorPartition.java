@@ -13,7 +13,7 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One partition of an internal topic. It holds a tenure whenever this broker leads it. Shard only. */
+/** One partition of an internal topic. It has a {@link LoadedCoordinator} while this broker leads it. Shard only. */
 final class CoordinatorPartition<S extends CoordinatorState> {
     private static final long RETRY_DELAY_MS = 1000;
 
@@ -24,7 +24,7 @@ final class CoordinatorPartition<S extends CoordinatorState> {
     private final CoalescedTask retry;
     private @Nullable LoadedCoordinator<S> coordinator;
 
-    /** {@code tenures} is also given what to run when the tenure ends. */
+    /** {@code factory} is also given the task to run when the coordinator unloads. */
     CoordinatorPartition(
             Shard shard,
             TopicPartition name,
@@ -46,7 +46,7 @@ final class CoordinatorPartition<S extends CoordinatorState> {
         return shard.loop();
     }
 
-    /** Takes up the post if the image gives it to this broker. */
+    /** Starts loading if the image names this broker as the leader. */
     void refresh() {
         withCoordinator(current -> {});
     }
@@ -83,7 +83,7 @@ final class CoordinatorPartition<S extends CoordinatorState> {
             if (leader.isOk()) {
                 task.accept(Outcome.ok(load(leader.value())));
             } else {
-                retrySoon();
+                scheduleRetry();
                 task.accept(LoadedCoordinator.notCoordinator(name));
             }
         });
@@ -101,11 +101,13 @@ final class CoordinatorPartition<S extends CoordinatorState> {
 
     private void onUnloaded() {
         coordinator = null;
-        retrySoon();
+        scheduleRetry();
     }
 
-    /** A log that failed comes back with no change of image, and its time-outs must run without any call. */
-    private void retrySoon() {
+    /**
+     * A failed log can recover with no new image, and session and transaction timeouts must run without any request.
+     */
+    private void scheduleRetry() {
         retry.requestAfter(RETRY_DELAY_MS);
     }
 }

@@ -2,7 +2,7 @@ package io.millrace.core.coordinator;
 
 import org.jspecify.annotations.Nullable;
 
-/** A record for an internal topic. Without a value, it erases its key. */
+/** A record for an internal topic. A null value makes it a tombstone. */
 @SuppressWarnings("ArrayRecordComponent")
 public record CoordinatorRecord(byte[] key, byte @Nullable [] value) {
     /** Reserved in every internal topic, for {@link #PROBE}. */

@@ -24,11 +24,14 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Routes calls to the states of one internal topic, by key. May be called on any thread. */
+/**
+ * Routes operations, by group id or transactional id, to the {@link CoordinatorState} of the right partition of one
+ * internal topic. May be called on any thread.
+ */
 public final class CoordinatorRuntime<S extends CoordinatorState> {
     private static final int MAX_WAITING_LISTINGS = 256;
 
-    /** A longer list is handed to its caller on the pool, since making a reply of it takes a while. */
+    /** A longer list is passed to its caller on the I/O pool, since building the response takes a while. */
     private static final int MAX_ITEMS_ON_SHARD = 1000;
 
     private final InternalTopic definition;
@@ -50,7 +53,7 @@ public final class CoordinatorRuntime<S extends CoordinatorState> {
         this.newState = newState;
     }
 
-    /** The topic, which is created if this is its first use. */
+    /** The internal topic, which is created on first use. */
     public CompletableFuture<Outcome<Topic>> topic() {
         Topic topic = context.image().get().topic(definition.name());
         if (topic != null) {
@@ -64,7 +67,7 @@ public final class CoordinatorRuntime<S extends CoordinatorState> {
     }
 
     /** The id of the broker that coordinates this key. */
-    public CompletableFuture<Outcome<Integer>> locate(String key) {
+    public CompletableFuture<Outcome<Integer>> findCoordinator(String key) {
         return topic().thenApply(found -> found.flatMap(topic -> {
             int index = InternalTopic.partitionFor(key, topic);
             Partition partition = topic.partitions().get(index);
@@ -74,7 +77,7 @@ public final class CoordinatorRuntime<S extends CoordinatorState> {
         }));
     }
 
-    /** Calls from one thread keep their order. */
+    /** Runs the operation on the key's partition. Calls from one thread keep their order. */
     public <T> CompletableFuture<Outcome<T>> call(String key, ShardOperation<S, T> operation) {
         Topic topic = context.image().get().topic(definition.name());
         return topic == null
@@ -83,21 +86,21 @@ public final class CoordinatorRuntime<S extends CoordinatorState> {
                 : call(InternalTopic.partitionFor(key, topic), key, operation);
     }
 
-    /** As {@link #call}, for a read whose cost grows with the state. It waits while the shard has no time for it. */
+    /** Like {@link #call}, for an operation whose cost grows with the state. {@code RequestScheduler} may delay it. */
     public <T> CompletableFuture<Outcome<T>> query(String key, ShardOperation<S, T> operation) {
         Topic topic = context.image().get().topic(definition.name());
         return topic == null ? call(key, operation) : query(InternalTopic.partitionFor(key, topic), key, operation);
     }
 
     /**
-     * Gathers from every partition that this broker leads. It fails if one of them cannot answer. One listing is made at a
-     * time, and the next begins once the caller has used this one, which bounds the memory that they take.
+     * Reads from every partition that this broker leads, and fails if any is unavailable. To bound memory, listings run
+     * one at a time, and the next starts only once the caller has consumed this one.
      */
     public <T> CompletableFuture<Outcome<List<T>>> collect(Function<S, List<T>> read) {
         return collect(read, null);
     }
 
-    /** The {@code filter} runs on the pool. */
+    /** {@code filter} runs on the I/O pool. */
     public <T> CompletableFuture<Outcome<List<T>>> collect(
             Function<S, List<T>> read, @Nullable Function<List<T>, Outcome<List<T>>> filter) {
         if (listings.waitingCount() >= MAX_WAITING_LISTINGS) {
@@ -153,7 +156,7 @@ public final class CoordinatorRuntime<S extends CoordinatorState> {
         Topic topic = image.topic(definition.name());
         boolean anyDeleted =
                 change == null || change.records().stream().anyMatch(MetadataRecord.TopicDeleted.class::isInstance);
-        // ACLs decide which topics a pattern finds.
+        // ACLs decide which topics a regex subscription matches.
         boolean topicsChanged = anyDeleted
                 || image.partitionCount() != lastImage.partitionCount()
                 || !image.access().acls().equals(lastImage.access().acls());

@@ -3,23 +3,28 @@ package io.millrace.core.coordinator;
 import io.millrace.records.Marker;
 import org.jspecify.annotations.Nullable;
 
-/** What one partition of an internal topic holds. Only its shard touches it, and it is dropped with its leadership. */
+/**
+ * The in-memory state of one partition of an internal topic. Only the partition's shard touches it, and it is dropped
+ * when the leader epoch ends.
+ */
 public interface CoordinatorState {
     long NO_TRANSACTION = -1;
 
     /**
-     * Takes in a stored record, and throws {@link IllegalArgumentException} if it makes no sense.
+     * Applies a stored record. Throws {@link IllegalArgumentException} if the record is malformed.
      *
-     * @param producerId of the transaction that wrote it, or {@link #NO_TRANSACTION}
+     * @param producerId of the transaction that wrote the record, or {@link #NO_TRANSACTION}
      */
     void replay(byte[] key, byte @Nullable [] value, long producerId);
 
-    /** The log has been replayed; the journal may be used from now on. */
+    /**
+     * All records have been replayed. From here on, the state may write to its {@link CoordinatorLog} and set timers.
+     */
     void onLoaded();
 
-    /** A transaction has ended in this partition, during the replay or after it. */
+    /** A transaction marker was appended to this partition, or was met during the replay. */
     default void onMarker(Marker marker) {}
 
-    /** Topics were created, grown or deleted. */
+    /** Topics were created, grown or deleted, or ACLs changed. */
     default void onTopicsChanged(boolean anyDeleted) {}
 }

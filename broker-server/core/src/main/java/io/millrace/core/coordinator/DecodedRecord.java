@@ -17,10 +17,10 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record of a coordinator's topic, for a tool to show. Both parts hold only maps, lists, texts, numbers, booleans
- * and nulls, in the shape that Kafka's tools give them.
+ * A record of an internal topic, for tools to show. The key and the value hold only maps, lists, strings, numbers,
+ * booleans and nulls, shaped like the output of Kafka's formatters.
  *
- * @param value null if the record erases its key
+ * @param value null for a tombstone
  */
 public record DecodedRecord(Map<String, ?> key, @Nullable Map<String, ?> value) {
     /** Keeps its fields in the order given. */
@@ -37,14 +37,14 @@ public record DecodedRecord(Map<String, ?> key, @Nullable Map<String, ?> value) 
         }
     }
 
-    /** Both start with a 16-bit number: the key's type, and the value's version. */
+    /** The key starts with its 16-bit type, and the value with its 16-bit version. */
     public static DecodedRecord of(
             byte[] key, Data keyData, byte @Nullable [] value, Function<byte[], Data> readValue) {
         return new DecodedRecord(
                 headed("type", key, keyData), value == null ? null : headed("version", value, readValue.apply(value)));
     }
 
-    /** Null unless it is the record that a coordinator writes only to see it commit. */
+    /** Null unless the key is that of a probe record, which a coordinator writes to confirm its leadership. */
     public static @Nullable DecodedRecord ofProbe(byte[] key) {
         return Arrays.equals(key, CoordinatorRecord.PROBE.key())
                 ? new DecodedRecord(headed("type", key, new Data()), null)
@@ -60,7 +60,7 @@ public record DecodedRecord(Map<String, ?> key, @Nullable Map<String, ?> value) 
         return data;
     }
 
-    /** Ids and bytes become texts. */
+    /** Converts a protobuf value for display. Topic ids and bytes become strings. */
     public static Object plain(Object value) {
         if (value instanceof Id id) {
             return Uuids.format(MetadataProtos.uuid(id));

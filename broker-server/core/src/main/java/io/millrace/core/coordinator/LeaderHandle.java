@@ -10,9 +10,12 @@ import io.millrace.replication.Shard;
 import io.millrace.storage.TopicPartition;
 import java.util.concurrent.CompletableFuture;
 
-/** This broker's leadership of one partition. Shard only. */
+/** This broker's leadership of one partition, in one leader epoch. Use it only on the partition's shard. */
 public record LeaderHandle(Shard shard, TopicPartition name, Leader leader) {
-    /** Runs the action on the partition's shard, if this broker leads it, and in this epoch unless that is -1. Any thread. */
+    /**
+     * Runs the operation on the partition's shard, if this broker leads the partition in {@code leaderEpoch}; -1 stands
+     * for any epoch. May be called on any thread.
+     */
     public static <T> CompletableFuture<Outcome<T>> call(
             ReplicaManager replicas,
             Topic topic,

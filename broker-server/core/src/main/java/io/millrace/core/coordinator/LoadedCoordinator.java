@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One partition's state, from the start of its loading to the end of its leader epoch. Shard only. */
+/** One partition's {@link CoordinatorState}, from the start of loading to the end of the leader epoch. Shard only. */
 final class LoadedCoordinator<S extends CoordinatorState> {
     private static final Logger LOG = LoggerFactory.getLogger(LoadedCoordinator.class);
     private static final long RELOAD_AFTER_FAILURE_MS = 10_000;
@@ -20,7 +20,7 @@ final class LoadedCoordinator<S extends CoordinatorState> {
     private final ReplicatedCoordinatorLog log;
     private final BiFunction<CoordinatorLog, LeaderHandle, S> newState;
 
-    /** How to refuse each call that has no answer yet. Their connections bound how many there are. */
+    /** Each entry fails one unanswered call with NOT_COORDINATOR. Connection limits bound how many there are. */
     private final Set<Runnable> pendingCalls = new LinkedHashSet<>();
 
     private Outcome<S> availability;
@@ -49,12 +49,12 @@ final class LoadedCoordinator<S extends CoordinatorState> {
         new CoordinatorLoader(log, state, () -> onLoaded(state), this::onUnreadable).loadNext();
     }
 
-    /** Ends it, if its leader epoch is over. */
+    /** Unloads the coordinator if its leader epoch has ended. */
     boolean isOpen() {
         return log.isOpen();
     }
 
-    /** Does nothing while the log is being read: the state will find everything there. */
+    /** Does nothing during loading: the loader reads to the log end, so the state misses nothing. */
     void ifLoaded(Consumer<S> task) {
         if (isOpen() && availability.isOk()) {
             task.accept(availability.value());
@@ -91,7 +91,7 @@ final class LoadedCoordinator<S extends CoordinatorState> {
         state.onLoaded();
     }
 
-    /** Serving what could be read would hand out offsets and epochs that were superseded. */
+    /** Serving only the readable records would hand out offsets and epochs that later records superseded. */
     private void onUnreadable(Exception cause) {
         LOG.error(
                 "{} cannot be loaded, and is tried again in {} ms: {}",

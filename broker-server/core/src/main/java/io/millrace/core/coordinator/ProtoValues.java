@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 
-/** Values that Millrace lays out in its own way: a 16-bit version, and a protobuf message. */
+/** Record values that have no Kafka layout: a 16-bit version, followed by a protobuf message. */
 public final class ProtoValues {
     private static final short VERSION = 0;
 

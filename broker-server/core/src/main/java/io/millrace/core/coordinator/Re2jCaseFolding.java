@@ -1,8 +1,9 @@
 package io.millrace.core.coordinator;
 
 /**
- * RE2/J walks from a letter through its other cases until it is back. It takes each step from a table of its own, or
- * else from the JDK, whose newer Unicode has letters that no other leads back to. On those the walk never ends.
+ * Works around an endless loop in RE2/J. To fold case, RE2/J follows a letter's other cases until it is back at that
+ * letter. It takes each step from its own table, or else from the JDK, whose newer Unicode has letters to which no
+ * other case leads back.
  */
 final class Re2jCaseFolding {
     /** Old Cyrillic forms, whose upper case is that of the ordinary letter. */
@@ -12,7 +13,7 @@ final class Re2jCaseFolding {
 
     private Re2jCaseFolding() {}
 
-    /** Enters these letters in the library's table as having no other case. */
+    /** Enters those letters in RE2/J's private table as having no other case. */
     static void patchTable() {
         try {
             var field = Class.forName("com.google.re2j.UnicodeTables").getDeclaredField("CASE_ORBIT");

@@ -12,7 +12,7 @@ public final class RecordFields {
 
     private ByteBuffer out = ByteBuffer.allocate(64);
 
-    /** Whether a text is short enough for a 16-bit length. */
+    /** Whether the string's UTF-8 is short enough for a 16-bit length. */
     public static boolean fits(@Nullable String text) {
         return text == null
                 || text.length() <= Short.MAX_VALUE / MAX_BYTES_PER_CHAR
@@ -73,7 +73,7 @@ public final class RecordFields {
         return this;
     }
 
-    /** The text must {@link #fits fit}. */
+    /** Writes a nullable string with a 16-bit length. The string must {@link #fits fit}. */
     public RecordFields text(@Nullable String text) {
         if (text == null) {
             return int16(-1);

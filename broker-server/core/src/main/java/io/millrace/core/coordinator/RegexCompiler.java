@@ -8,16 +8,16 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import java.util.function.Predicate;
 
-/** Compiles clients' regular expressions, which match in linear time and are bounded in size. */
+/** Compiles clients' regular expressions with RE2/J, which matches in linear time, and bounds their size. */
 public final class RegexCompiler {
     private static final int MAX_STEPS = 5000;
 
-    /** The library recurses for each group and choice, and an overflow of the stack would stop the broker. */
+    /** RE2/J recurses for each group and alternative, and a stack overflow would stop the broker. */
     private static final int STEPS_PER_BRANCH = 20;
 
     private static final Pattern REPEAT = Pattern.compile("(\\)|\\\\E)?\\{(\\d{1,4})(?:,(\\d{0,4}))?\\}");
 
-    /** To ignore case, the library goes through every letter of a range, and beyond ASCII that can be 65,000. */
+    /** To ignore case, RE2/J visits every letter of a range, and beyond ASCII that can be 65,000. */
     private static final int STEPS_PER_WIDE_RANGE = 500;
 
     private static final Pattern IGNORES_CASE = Pattern.compile("\\(\\?[a-zA-Z]*i");
@@ -29,7 +29,7 @@ public final class RegexCompiler {
 
     private RegexCompiler() {}
 
-    /** The result tests whole names. */
+    /** The predicate tests whether a whole name matches. */
     public static Outcome<Predicate<String>> compile(String regex) {
         if (regex.length() > MAX_STEPS || estimateSteps(regex) + stepsToFoldCase(regex) > MAX_STEPS) {
             return invalid("is too long, or has too many groups, choices, repeats and ranges");
@@ -41,7 +41,10 @@ public final class RegexCompiler {
         }
     }
 
-    /** The library writes repeats out, so nested ones grow exponentially. A repeated group counts as all before it. */
+    /**
+     * RE2/J expands counted repeats, so nested ones grow exponentially. A repeated group is charged for all text before
+     * it.
+     */
     private static long estimateSteps(String regex) {
         long steps = 0;
         int counted = 0;

@@ -54,7 +54,7 @@ final class ReplicatedCoordinatorLog implements CoordinatorLog {
         this.context = context;
         this.onEnded = onEnded;
         this.expiry = timer(this::expire);
-        // An append can wake the watcher, and the state must not be re-entered in the middle of a change.
+        // An append can call the watcher, and the state must not be re-entered in the middle of a change.
         this.watcher = () -> handle.shard().loop().execute(this::onHighWatermark);
         handle.leader().watch(watcher);
     }
@@ -102,16 +102,16 @@ final class ReplicatedCoordinatorLog implements CoordinatorLog {
     }
 
     @Override
-    public void write(String owner, Stream<CoordinatorRecord> entries) {
-        append(owner, entries, () -> new BatchBuilder(Compression.NONE));
+    public void write(String owner, Stream<CoordinatorRecord> records) {
+        append(owner, records, () -> new BatchBuilder(Compression.NONE));
     }
 
     @Override
     public Outcome<Done> writeInTransaction(
-            String owner, long producerId, short epoch, Stream<CoordinatorRecord> entries) {
+            String owner, long producerId, short epoch, Stream<CoordinatorRecord> records) {
         return append(
                 owner,
-                entries,
+                records,
                 () -> new BatchBuilder(Compression.NONE)
                         .producer(producerId, epoch, -1)
                         .transactional());
@@ -144,7 +144,7 @@ final class ReplicatedCoordinatorLog implements CoordinatorLog {
         }
     }
 
-    /** What an earlier leader left may not have committed yet. */
+    /** Records from an earlier leader may be uncommitted, so responses wait for those too. */
     void onLoaded() {
         if (isAheadOfWatermark()) {
             uncommitted.addLoaded(endOffset(), handle.shard().loop().nowMs());
@@ -156,7 +156,7 @@ final class ReplicatedCoordinatorLog implements CoordinatorLog {
         return uncommitted.size() >= MAX_UNCOMMITTED_WRITES;
     }
 
-    /** Once the epoch is over, the log's watermark may pass offsets that hold another leader's records. */
+    /** Closes this log once the leader epoch has ended: the high watermark may then cover another leader's records. */
     boolean isOpen() {
         if (!ended && !handle.isCurrent()) {
             end();
@@ -169,7 +169,7 @@ final class ReplicatedCoordinatorLog implements CoordinatorLog {
             ended = true;
             memory.close();
             handle.leader().unwatch(watcher);
-            // The state may be in the middle of a change, and set more alarms before it returns.
+            // The state may be in the middle of a change, and set more timers before it returns.
             handle.shard().loop().execute(() -> List.copyOf(armed).forEach(DeadlineTimer::cancel));
             onEnded.run();
         }
@@ -187,9 +187,9 @@ final class ReplicatedCoordinatorLog implements CoordinatorLog {
                                                 + " nor the controller can confirm who leads it."))));
     }
 
-    private Outcome<Done> append(String owner, Stream<CoordinatorRecord> entries, Supplier<BatchBuilder> builders) {
+    private Outcome<Done> append(String owner, Stream<CoordinatorRecord> records, Supplier<BatchBuilder> builders) {
         long nowMs = timeMs();
-        for (Iterator<CoordinatorRecord> each = entries.iterator(); each.hasNext() && isOpen(); ) {
+        for (Iterator<CoordinatorRecord> each = records.iterator(); each.hasNext() && isOpen(); ) {
             BatchBuilder batch = builders.get();
             while (each.hasNext() && batch.sizeInBytes() < BATCH_BYTES) {
                 CoordinatorRecord record = each.next();
@@ -233,7 +233,7 @@ final class ReplicatedCoordinatorLog implements CoordinatorLog {
         }
     }
 
-    /** Earlier writes that have committed, but whose waiters have not run, still keep later answers in order. */
+    /** Committed writes whose waiters have not run yet count as ahead, so that later responses stay in order. */
     private boolean isAheadOfWatermark() {
         return uncommitted.size() > 0 || endOffset() > handle.leader().highWatermark();
     }

@@ -8,9 +8,12 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What waits for a coordinator's writes to commit. Each waits only for the last write of its own group or id. */
+/**
+ * The responses and tasks that wait for a coordinator's writes to commit. Each waits only for the last write of its
+ * owner, which is a group id or a transactional id.
+ */
 final class UncommittedWrites {
-    /** Stands for the log as it was loaded, which everyone depends on. */
+    /** The owner of the records that were loaded, on which every other owner depends. */
     private static final String ALL_KEYS = "";
 
     private static final class Write {
@@ -27,7 +30,7 @@ final class UncommittedWrites {
         }
     }
 
-    /** Without {@code onOverdue}, it waits for as long as it takes. */
+    /** A waiter without {@code onOverdue} never times out. */
     private record Waiter(Runnable onCommit, @Nullable Runnable onOverdue) {}
 
     private final Deque<Write> writes = new ArrayDeque<>();
@@ -71,7 +74,7 @@ final class UncommittedWrites {
         }
     }
 
-    /** Gives up on the writes that were made at or before this time. They may yet commit. */
+    /** Times out the waiters of the writes that were made at or before this time. Those writes may still commit. */
     void expireUpTo(long writtenMs) {
         var expired = new ArrayList<Runnable>();
         for (Write write : writes) {

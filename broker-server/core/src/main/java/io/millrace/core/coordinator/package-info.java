@@ -1,6 +1,6 @@
 /**
- * Runs state machines whose state is a compacted internal topic. The leader of a partition loads it, changes its
- * state and its log in one step, and answers when the log has committed.
+ * Runs coordinators: state machines whose state is stored in a compacted internal topic. The leader of a partition
+ * loads the state, changes it and appends to the log in one step, and responds once the records have committed.
  *
  * <p>Internal: may change in any release.
  */

@@ -42,7 +42,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The groups that this broker coordinates. Others get NOT_COORDINATOR. May be called on any thread. */
+/**
+ * The group coordinator: group membership and committed offsets. A request for a group whose {@code __consumer_offsets}
+ * partition another broker leads gets NOT_COORDINATOR. May be called on any thread.
+ */
 public final class GroupCoordinator implements Coordinator {
     private static final int HEAP_PARTS = 5;
 
@@ -67,19 +70,21 @@ public final class GroupCoordinator implements Coordinator {
                         (writer, callback) -> participant.verify(handle, writer, callback)));
     }
 
-    /** The id of the broker that coordinates it. */
+    /** The id of the broker that coordinates the group. */
     public CompletableFuture<Outcome<Integer>> findCoordinator(String groupId) {
-        return runtime.locate(groupId);
+        return runtime.findCoordinator(groupId);
     }
 
-    /** The partition that a transaction must include before it commits this group's offsets. */
+    /**
+     * The {@code __consumer_offsets} partition that a transaction must include before it commits this group's offsets.
+     */
     public CompletableFuture<Outcome<PartitionId>> partitionOf(String groupId) {
         return runtime.topic()
                 .thenApply(found ->
                         found.map(topic -> new PartitionId(topic.id(), InternalTopic.partitionFor(groupId, topic))));
     }
 
-    /** The classic protocol. Answers when the next generation begins. */
+    /** JoinGroup. Completes when the next generation begins. */
     public CompletableFuture<Outcome<JoinResult>> join(String groupId, JoinRequest request) {
         return call(
                 groupId,
@@ -87,7 +92,7 @@ public final class GroupCoordinator implements Coordinator {
                 (state, answer) -> ClassicGroups.join(state.groups(), groupId, request, answer));
     }
 
-    /** The classic protocol. Answers when the leader has assigned. */
+    /** SyncGroup. Completes when the group's leader has sent the assignments. */
     public CompletableFuture<Outcome<SyncResult>> sync(String groupId, SyncRequest request) {
         return call(
                 groupId,
@@ -95,20 +100,21 @@ public final class GroupCoordinator implements Coordinator {
                 (state, answer) -> ClassicGroups.sync(state.groups(), groupId, request, answer));
     }
 
-    /** The classic protocol. */
+    /** Heartbeat, of the classic protocol. */
     public CompletableFuture<Outcome<Done>> heartbeat(String groupId, MemberIdentity member) {
-        return ask(groupId, checkJoinable(groupId), state -> ClassicGroups.heartbeat(state.groups(), groupId, member));
+        return callSync(
+                groupId, checkJoinable(groupId), state -> ClassicGroups.heartbeat(state.groups(), groupId, member));
     }
 
-    /** The classic protocol. Gives a result for each leaver. */
-    public CompletableFuture<Outcome<List<ErrorCode>>> leave(String groupId, List<MemberIdentity> leavers) {
-        return ask(
+    /** LeaveGroup. Gives an error code for each member. */
+    public CompletableFuture<Outcome<List<ErrorCode>>> leave(String groupId, List<MemberIdentity> identities) {
+        return callSync(
                 groupId,
                 checkJoinable(groupId),
-                state -> Outcome.ok(ClassicGroups.leave(state.groups(), groupId, leavers)));
+                state -> Outcome.ok(ClassicGroups.leave(state.groups(), groupId, identities)));
     }
 
-    /** The whole of the consumer protocol. */
+    /** ConsumerGroupHeartbeat (KIP-848), which also joins and leaves. */
     public CompletableFuture<Outcome<HeartbeatResult>> heartbeat(String groupId, ConsumerHeartbeat heartbeat) {
         Outcome<Done> valid = checkId(groupId)
                 .and(
@@ -121,20 +127,20 @@ public final class GroupCoordinator implements Coordinator {
                 : scheduler.run(
                         new Object(),
                         checkpoint -> RegexCompiler.compile(pattern).and(valid));
-        // A heartbeat can make the coordinator assign anew.
-        return checked.thenCompose(verdict -> verdict.then(() -> runtime.query(
+        // This is a query because a heartbeat can run the assignor, whose cost grows with the group.
+        return checked.thenCompose(validated -> validated.then(() -> runtime.query(
                 groupId,
                 (state, answer) -> answer.accept(ConsumerGroups.heartbeat(state.groups(), groupId, heartbeat)))));
     }
 
-    /** Succeeds once the offsets are durable. The result names the partitions that were refused alone. */
+    /** OffsetCommit. Succeeds once the offsets are committed. The map holds the partitions that failed individually. */
     public CompletableFuture<Outcome<Map<TopicPartition, ErrorCode>>> commit(
             String groupId, MemberIdentity committer, Map<TopicPartition, OffsetCommit> offsets) {
-        return ask(
+        return callSync(
                 groupId, Done.OK, state -> state.offsets().commit(groupId, committer, ProducerIdentity.NONE, offsets));
     }
 
-    /** As {@link #commit}, but they count only if the writer's transaction commits. */
+    /** TxnOffsetCommit. Like {@link #commit}, but the offsets take effect only if the writer's transaction commits. */
     public CompletableFuture<Outcome<Map<TopicPartition, ErrorCode>>> commitInTransaction(
             String groupId,
             MemberIdentity committer,
@@ -147,17 +153,18 @@ public final class GroupCoordinator implements Coordinator {
     }
 
     /**
-     * Partitions without a commit are left out.
+     * OffsetFetch. Partitions without a committed offset are left out.
      *
      * @param partitions null for all
-     * @param requireStable refuses, with UNSTABLE_OFFSET_COMMIT, those that an open transaction may change
+     * @param requireStable gives UNSTABLE_OFFSET_COMMIT for an offset that an open transaction may change (KIP-447)
      */
     public CompletableFuture<Outcome<Map<TopicPartition, Outcome<CommittedOffset>>>> fetch(
             String groupId,
             MemberIdentity reader,
             @Nullable Collection<TopicPartition> partitions,
             boolean requireStable) {
-        // Such a reader is about to start from these offsets, and an old one would have records processed twice.
+        // A requireStable reader is about to consume from these offsets. Stale ones from a deposed coordinator would
+        // make it process records twice.
         ShardOperation<GroupCoordinatorState, Map<TopicPartition, Outcome<CommittedOffset>>> read =
                 (state, answer) -> (requireStable ? state.log().afterLeadershipCheck(groupId, answer) : answer)
                         .accept(state.offsets().fetch(groupId, reader, partitions, requireStable));
@@ -165,18 +172,19 @@ public final class GroupCoordinator implements Coordinator {
                 .then(() -> partitions == null ? runtime.query(groupId, read) : runtime.call(groupId, read));
     }
 
-    /** The result names the partitions that were refused alone. */
+    /** OffsetDelete. The map holds the partitions that failed individually. */
     public CompletableFuture<Outcome<Map<TopicPartition, ErrorCode>>> deleteOffsets(
             String groupId, Set<TopicPartition> partitions) {
-        return ask(groupId, checkJoinable(groupId), state -> state.offsets().delete(groupId, partitions));
+        return callSync(
+                groupId, checkJoinable(groupId), state -> state.offsets().delete(groupId, partitions));
     }
 
-    /** Only this broker's. */
+    /** ListGroups: the groups that this broker coordinates. */
     public CompletableFuture<Outcome<List<GroupSummary>>> list() {
         return runtime.collect(GroupCoordinatorState::list);
     }
 
-    /** Only this broker's. */
+    /** The groups that this broker coordinates, with their members and offsets. */
     public CompletableFuture<Outcome<List<GroupProgress>>> progress() {
         return runtime.collect(GroupCoordinatorState::progress);
     }
@@ -188,7 +196,7 @@ public final class GroupCoordinator implements Coordinator {
 
     /** Deletes an empty group, with its offsets. */
     public CompletableFuture<Outcome<Done>> delete(String groupId) {
-        return ask(groupId, Done.OK, state -> state.delete(groupId));
+        return callSync(groupId, Done.OK, state -> state.delete(groupId));
     }
 
     @Override
@@ -196,7 +204,7 @@ public final class GroupCoordinator implements Coordinator {
         return runtime;
     }
 
-    private <T> CompletableFuture<Outcome<T>> ask(
+    private <T> CompletableFuture<Outcome<T>> callSync(
             String groupId, Outcome<Done> precondition, Function<GroupCoordinatorState, Outcome<T>> operation) {
         return call(groupId, precondition, (state, answer) -> answer.accept(operation.apply(state)));
     }
@@ -213,7 +221,9 @@ public final class GroupCoordinator implements Coordinator {
                         ErrorCode.INVALID_GROUP_ID, "A group's id has at most " + Short.MAX_VALUE + " bytes.");
     }
 
-    /** Old consumers that pick their own partitions commit to the group with the empty id, but nobody joins it. */
+    /**
+     * Old consumers that assign their own partitions commit to the empty group id, but no member may join that group.
+     */
     private static Outcome<Done> checkJoinable(String groupId) {
         return groupId.isEmpty()
                 ? Outcome.refused(ErrorCode.INVALID_GROUP_ID, "A group's id cannot be empty.")

@@ -30,7 +30,10 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One partition of {@code __consumer_offsets}. A group exists while it has a record of its own, or any offset. */
+/**
+ * The groups and offsets of one {@code __consumer_offsets} partition. A group exists while it has a group record or any
+ * offset.
+ */
 final class GroupCoordinatorState implements CoordinatorState {
     private final CoordinatorLog log;
     private final long expiryIntervalMs;
@@ -164,7 +167,7 @@ final class GroupCoordinatorState implements CoordinatorState {
 
     private void expire() {
         offsets.expire();
-        // One that has only just become empty may have a member on its way.
+        // A group that has only just become empty may be about to get a member.
         long cutMs = log.timeMs() - expiryIntervalMs;
         Map.copyOf(groups.all()).forEach((id, group) -> {
             if (group.isEmpty() && group.emptySinceMs() <= cutMs && store.of(id).isEmpty()) {

@@ -7,11 +7,11 @@ import io.millrace.core.groups.offsets.OffsetRecords;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Shows the records of {@code __consumer_offsets}, as the coordinator's own readers understand them. */
+/** Shows the records of {@code __consumer_offsets} to tools, using the coordinator's own parsers. */
 public final class GroupLogDecoder {
     private GroupLogDecoder() {}
 
-    /** Other bytes throw {@link IllegalArgumentException} or {@link java.nio.BufferUnderflowException}. */
+    /** A malformed record throws {@link IllegalArgumentException} or {@link java.nio.BufferUnderflowException}. */
     public static DecodedRecord decode(byte[] key, byte @Nullable [] value) {
         DecodedRecord probe = DecodedRecord.ofProbe(key);
         if (probe != null) {

@@ -6,7 +6,7 @@ import io.millrace.core.groups.offsets.CommittedOffset;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A group, and how far it has read. */
+/** A group and its committed offsets, from which lag is computed. */
 public record GroupProgress(
         GroupSummary summary,
         int members,

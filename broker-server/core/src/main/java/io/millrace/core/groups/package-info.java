@@ -1,6 +1,5 @@
 /**
- * Consumer groups and their committed offsets. In a classic group a member assigns the partitions; under the consumer
- * protocol (KIP-848) the coordinator does.
+ * The group coordinator, and the registration of group types. Each type has a package of its own, and so have offsets.
  *
  * <p>Internal: may change in any release.
  */

@@ -9,7 +9,10 @@ import io.millrace.metadata.balance.BalanceSettings;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
-/** How the cluster moves replicas and leaders by itself. Apart from the rates, the active controller's values count. */
+/**
+ * The settings of the balancer, which reassigns replicas and leaders. Apart from the rates, the active controller's
+ * apply.
+ */
 public final class BalancerSettings {
     static final SettingDeclarations DECLARED = new SettingDeclarations();
 

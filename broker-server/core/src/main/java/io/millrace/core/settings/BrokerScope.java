@@ -26,7 +26,7 @@ final class BrokerScope extends ConfigScope {
         this.clusterWide = clusterWide;
     }
 
-    /** A broker has every setting; the cluster has only those that were set for it. */
+    /** A broker describes every setting; the cluster default describes only those that were set for it. */
     @Override
     public List<ConfigEntry> describe(Map<String, String> overrides) {
         ConfigLayers layers = layersWith(overrides);
@@ -52,7 +52,7 @@ final class BrokerScope extends ConfigScope {
                     name + " can be updated only for one listener of one broker, as listener.name.NAME.KEY");
         }
         if (!KnownKeys.contains(name)) {
-            // Kafka stores any key, for its plug-ins to read, and tools count on that.
+            // Kafka stores any key, for its plug-ins to read, and tools rely on that.
             LOG.warn("Unknown setting {} has no effect", Text.quote(name));
             return text;
         }
@@ -72,7 +72,7 @@ final class BrokerScope extends ConfigScope {
         return ErrorCode.INVALID_REQUEST;
     }
 
-    /** The cluster's list does not depend on which broker is asked, so it starts from the built-in one. */
+    /** A cluster-wide list must not depend on which broker is asked, so it starts from the built-in default. */
     @Override
     List<String> listOf(String key, Map<String, String> overrides) {
         return clusterWide

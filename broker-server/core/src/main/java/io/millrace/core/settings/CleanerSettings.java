@@ -5,7 +5,7 @@ import static io.millrace.core.settings.types.ValueType.longFrom;
 
 import io.millrace.core.settings.types.Setting;
 
-/** How a node goes about retention, compaction and the scrub. What is kept is up to each topic. */
+/** How a node runs retention, compaction and the scrub. What is kept is set for each topic. */
 public final class CleanerSettings {
     static final SettingDeclarations DECLARED = new SettingDeclarations();
 

@@ -9,13 +9,13 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Where a node's settings come from: what is set on this broker, else for the cluster, else in its file. */
+/** The sources of a node's settings, by precedence: dynamic broker configs, dynamic cluster configs, and its file. */
 record ConfigLayers(Map<String, String> broker, Map<String, String> cluster, SettingValues file) {
-    /** The strongest value of each key. */
+    /** The effective value of each key. */
     SettingValues merged() {
         var texts = new HashMap<>(file.texts());
         Stream.of(cluster, broker).flatMap(layer -> layer.entrySet().stream()).forEach(entry -> {
-            // It was checked when it was stored, but perhaps by a release that did not know the key.
+            // The value was validated when it was stored, but perhaps by a release that did not know the key.
             NodeKey key = NodeKeys.find(entry.getKey());
             if (key != null && key.dynamic() && key.accepts(entry.getValue())) {
                 texts.put(key.name(), entry.getValue());
@@ -24,7 +24,7 @@ record ConfigLayers(Map<String, String> broker, Map<String, String> cluster, Set
         return new SettingValues(texts);
     }
 
-    /** Every value that these keys have, the strongest first. */
+    /** Every value that these keys have, in order of precedence. */
     List<Synonym> synonyms(List<String> family) {
         var found = new ArrayList<Synonym>();
         for (String name : family) {

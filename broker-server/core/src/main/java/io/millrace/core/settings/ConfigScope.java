@@ -19,7 +19,7 @@ import java.util.Map;
 
 /** The settings that one kind of resource has, and the rules for changing them. */
 public abstract sealed class ConfigScope permits TopicScope, BrokerScope, GroupScope {
-    /** Of one resource's keys and values together. It also keeps each of them within a protocol string. */
+    /** Bounds one resource's keys and values together. It also keeps each of them within a protocol string. */
     private static final int MAX_BYTES = Short.MAX_VALUE;
 
     private static final int MAX_EDITS = 1000;
@@ -32,10 +32,10 @@ public abstract sealed class ConfigScope permits TopicScope, BrokerScope, GroupS
         };
     }
 
-    /** The settings of a resource whose own ones are {@code own}, in order of name. */
+    /** The settings of a resource that has these overrides, in order of name. */
     public abstract List<ConfigEntry> describe(Map<String, String> overrides);
 
-    /** What a resource's own settings become through all of the edits, or why none is to be made. */
+    /** Applies all of the edits to a resource's overrides, or refuses them all. */
     public final Outcome<Map<String, String>> edit(Map<String, String> overrides, List<ConfigEdit> edits) {
         try {
             checkWellFormed(edits);
@@ -66,7 +66,7 @@ public abstract sealed class ConfigScope permits TopicScope, BrokerScope, GroupS
         return ErrorCode.INVALID_CONFIG;
     }
 
-    /** The list that an append or a subtraction starts from: the one in force. */
+    /** The list that an APPEND or SUBTRACT starts from: the effective value. */
     List<String> listOf(String key, Map<String, String> overrides) {
         return describe(overrides).stream()
                 .filter(entry -> entry.name().equals(key) && entry.type() == ConfigEntry.DataType.LIST)

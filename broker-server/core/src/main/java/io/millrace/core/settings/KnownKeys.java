@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 
 /** Sorts the keys of a node's file into those that are accepted, those that draw a warning and those that stop it. */
 final class KnownKeys {
-    /** These name classes for Kafka to load. Someone relies on each, so ignoring one deserves a word. */
+    /** These keys name classes for Kafka to load. Whoever sets one relies on it, so ignoring it draws a warning. */
     static final List<String> PLUG_INS = List.of(
             "alter.config.policy.class.name",
             "config.providers",
@@ -30,7 +30,10 @@ final class KnownKeys {
 
     private KnownKeys() {}
 
-    /** Serving in the open what was meant to be protected is worse than not starting. Values may be secrets. */
+    /**
+     * Refuses unsupported security settings: serving without the intended protection is worse than not starting. Values
+     * may be secrets.
+     */
     static void checkSecurityKeys(SettingValues given) {
         boolean hasProviders =
                 !given.texts().getOrDefault("config.providers", "").isEmpty();
@@ -71,7 +74,7 @@ final class KnownKeys {
         return warnings;
     }
 
-    /** A topic's key in a node's file is not a slip of the finger: the node has another name for it. */
+    /** A topic-level key in a node's file is no typo, so the suggestion is its broker-level name. */
     private static String nearest(String key) {
         return TopicSettings.all().stream()
                 .filter(setting -> setting.key().equals(key))

@@ -28,13 +28,13 @@ public final class ListenerKeys {
         return parts.matches() ? parts.group(1).toUpperCase(Locale.ROOT) : null;
     }
 
-    /** The node's key that it stands in for, or null. */
+    /** The key without its listener prefix, or null if it is no such key. */
     static @Nullable String baseOf(String key) {
         Matcher parts = KEY.matcher(key);
         return parts.matches() ? requireNonNullElse(parts.group(3), parts.group(4)) : null;
     }
 
-    /** As in Kafka, keys and trust can change while a broker runs. */
+    /** As in Kafka, key stores and trust stores can change while a broker runs. */
     static boolean isDynamic(String baseKey) {
         return STORES.matcher(baseKey).matches();
     }

@@ -99,14 +99,17 @@ final class ListenerResolver {
         return name;
     }
 
-    /** Includes the first of the controllers' listeners, which a node calls even if it does not open it. */
+    /** Includes the first controller listener, which a node connects to even if it does not open it. */
     Map<String, SecurityProtocol> protocols() {
         return Stream.of(brokerNames.stream(), httpName.stream(), Stream.of(controllerNames.get(0)))
                 .flatMap(names -> names)
                 .collect(Collectors.toUnmodifiableMap(name -> name, this::protocolOf));
     }
 
-    /** A quorum is left open only by someone who says so, or who protects nothing. */
+    /**
+     * A controller or HTTP listener defaults to PLAINTEXT only if no protocol map is given and no broker listener is
+     * secured.
+     */
     private SecurityProtocol protocolOf(String name) {
         String protocol = values.get(LISTENER_SECURITY_PROTOCOL_MAP).get(name);
         if (protocol != null) {
@@ -126,7 +129,7 @@ final class ListenerResolver {
         return httpName.filter(name::equals).isPresent();
     }
 
-    /** With its name misspelt, a listener would go without the protection that was meant for it. */
+    /** With its name misspelt, a listener would run without the security settings that were meant for it. */
     private void checkListenerKey(String key) {
         String name = ListenerKeys.listenerOf(key);
         if (name != null
@@ -190,7 +193,7 @@ final class ListenerResolver {
         try {
             return InetAddress.getLocalHost().getCanonicalHostName();
         } catch (UnknownHostException e) {
-            // Nodes on other machines would take localhost for themselves.
+            // Nodes on other machines would resolve localhost to themselves.
             String host = hasRemoteController() ? LocalHostName.read() : "localhost";
             warnings.accept("This machine's name does not resolve, and " + listenerName + " advertises " + host
                     + "; set " + ADVERTISED_LISTENERS);

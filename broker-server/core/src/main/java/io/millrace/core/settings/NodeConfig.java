@@ -46,7 +46,7 @@ public final class NodeConfig {
         warnings.addAll(KnownKeys.warningsFor(values));
         SettingDeclarations.ofNode().forEach(setting -> parsed.put(setting, values.get(setting)));
         identity = NodeRoles.of(values);
-        // Clients look for the id under both of its names.
+        // Clients look for the id under both node.id and broker.id.
         var file = new HashMap<>(values.texts());
         Stream.of(BrokerSettings.NODE_ID, BrokerSettings.BROKER_ID)
                 .forEach(id -> file.put(id.key(), Integer.toString(identity.nodeId())));
@@ -93,13 +93,15 @@ public final class NodeConfig {
         return new NodeConfig(new SettingValues(settings));
     }
 
-    /** The node's file, overridden by what is now set on this broker and for the cluster; itself if that is no news. */
+    /**
+     * The node's file with these dynamic broker and cluster configs applied. Returns this object if they are unchanged.
+     */
     public NodeConfig overriddenBy(Map<String, String> broker, Map<String, String> cluster) {
         var wanted = new ConfigLayers(broker, cluster, layers.file());
         return wanted.equals(layers) ? this : new NodeConfig(this, wanted);
     }
 
-    /** As it would be with these set on this broker. */
+    /** The settings as they would be with these dynamic broker configs. */
     public NodeConfig withBrokerConfigs(Map<String, String> broker) {
         return overriddenBy(broker, layers.cluster());
     }
@@ -119,7 +121,7 @@ public final class NodeConfig {
         return layers.file().isGiven(setting);
     }
 
-    /** What the file says of topics. A controller's values count for brokers whose files have none. */
+    /** The topic defaults that the file sets. A controller's values apply to brokers whose files have none. */
     public Map<String, String> topicDefaultsInFile() {
         var given = new HashMap<String, String>();
         Stream.of(
@@ -172,7 +174,7 @@ public final class NodeConfig {
         return controllerListener;
     }
 
-    /** The one that serves HTTP alone. */
+    /** The listener that serves only HTTP. */
     public @Nullable ListenerConfig httpListener() {
         return httpListener;
     }
@@ -181,12 +183,12 @@ public final class NodeConfig {
         return interBrokerListenerName;
     }
 
-    /** The one through which controllers are called. */
+    /** The listener through which this node connects to controllers. */
     public String controllerListenerName() {
         return get(BrokerSettings.CONTROLLER_LISTENER_NAMES).get(0);
     }
 
-    /** By name, for each listener that this node opens or calls. */
+    /** The security protocol of each listener that this node opens or connects to, by name. */
     public Map<String, SecurityProtocol> protocols() {
         return protocols;
     }
@@ -196,7 +198,7 @@ public final class NodeConfig {
         return new SecurityProperties(layers.merged().texts(), ListenerKeys.prefixOf(listenerName));
     }
 
-    /** The value for one listener. */
+    /** The listener's own value, else the node's. */
     public <T> T get(Setting<T> setting, String listenerName) {
         String own = layers.file().texts().getOrDefault(ListenerKeys.prefixOf(listenerName) + setting.key(), "");
         return own.isEmpty() ? get(setting) : setting.parse(own);
@@ -210,12 +212,12 @@ public final class NodeConfig {
         return get(CONTROLLER_QUORUM_BOOTSTRAP_SERVERS);
     }
 
-    /** The settings of a topic whose own ones, from {@link TopicConfig#validate}, are {@code overrides}. */
+    /** The effective settings of a topic with these overrides, which come from {@link TopicConfig#validate}. */
     public TopicConfig topicConfig(Map<String, String> overrides) {
         return topicDefaults.with(overrides);
     }
 
-    /** The settings of a group whose own ones are {@code overrides}. */
+    /** The effective settings of a group with these overrides. */
     public GroupConfig groupConfig(Map<String, String> overrides) {
         return GroupScope.resolve(this, overrides);
     }

@@ -6,10 +6,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One of a node's keys, as clients see it.
+ * One of a node's keys, as DescribeConfigs shows it.
  *
  * @param dynamic whether it can be changed while the broker runs
- * @param synonyms the keys that set the same thing, the strongest first
+ * @param synonyms the keys that set the same thing, in order of precedence
  */
 record NodeKey(
         String name,

@@ -49,7 +49,7 @@ final class NodeKeys {
                         List.of(name, base.name()));
     }
 
-    /** Includes those that are not described. */
+    /** Kafka's keys that have no effect here, including those that DescribeConfigs does not show. */
     static List<String> withoutEffect() {
         return ROWS_WITHOUT_EFFECT.stream().map(row -> row.get(0)).toList();
     }
@@ -69,7 +69,10 @@ final class NodeKeys {
                 List.of(setting.key()));
     }
 
-    /** Of several keys for one setting, the one in hours carries the default, and only the finest is dynamic. */
+    /**
+     * Of several keys for one setting, the one in hours carries the default, and only the one in milliseconds is
+     * dynamic.
+     */
     private static NodeKey topicDefault(TopicSetting topicSetting, String key) {
         Setting<?> setting = topicSetting.setting();
         List<String> family = topicSetting.brokerKeys();

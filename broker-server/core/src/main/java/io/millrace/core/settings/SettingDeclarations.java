@@ -27,7 +27,7 @@ final class SettingDeclarations {
         return add(new Setting<>(key, type, defaultText, description));
     }
 
-    /** For a setting whose users notice a change while the broker runs. */
+    /** Only for a setting whose readers pick up a change while the broker runs. */
     <T> Setting<T> addDynamic(String key, ValueType<T> type, String defaultText, String description) {
         return add(new Setting<>(key, type, defaultText, type.parse(key, defaultText), description, true));
     }

@@ -6,7 +6,7 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Settings as they were given, without stray blanks. */
+/** Settings as they were given, with surrounding whitespace stripped. */
 final class SettingValues {
     private final Map<String, String> texts = new TreeMap<>();
 

@@ -21,7 +21,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The settings in force for one topic: its own, else the node's, else the defaults. Immutable. */
+/** The effective settings of one topic: its overrides, else the node's, else the defaults. Immutable. */
 public final class TopicConfig {
     private static final Map<String, TopicSetting> SETTINGS =
             TopicSettings.all().stream().collect(toUnmodifiableMap(TopicSetting::key, setting -> setting));
@@ -87,12 +87,14 @@ public final class TopicConfig {
         return topicOverrides.isEmpty() ? this : new TopicConfig(node, brokerDefaults, Map.copyOf(topicOverrides));
     }
 
-    /** With the minimum ISR that the controller has given the topic, which depends on its replicas and on other files. */
+    /**
+     * With the minimum ISR that the controller gave the topic, which depends on its replicas and on other nodes' files.
+     */
     public TopicConfig effectiveFor(Topic topic) {
         return withMinIsr(topic.partitions().get(0).minIsr());
     }
 
-    /** A minimum that was set is shown as it was, although the number of replicas caps it. */
+    /** A minimum ISR that was set explicitly is shown as set, although the replication factor caps it. */
     public TopicConfig withMinIsr(int effective) {
         String key = TopicSettings.MIN_INSYNC_REPLICAS.key();
         boolean isSet = brokerDefaults.containsKey(key);
@@ -137,7 +139,7 @@ public final class TopicConfig {
         return setting.setting().type().normalise(key, Text.strip(text));
     }
 
-    /** Not part of construction: a topic whose settings have come to disagree must still be served. */
+    /** Not checked on construction: a topic whose settings have come to contradict each other must still be served. */
     public void checkConsistent() {
         long minLagMs = get(TopicSettings.MIN_COMPACTION_LAG_MS);
         long maxLagMs = get(TopicSettings.MAX_COMPACTION_LAG_MS);

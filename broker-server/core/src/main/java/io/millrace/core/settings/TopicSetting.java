@@ -16,7 +16,7 @@ record TopicSetting(Setting<?> setting, List<String> brokerKeys, boolean hasEffe
         return setting.key();
     }
 
-    /** Checks every key that is given, also those that lose. */
+    /** Validates every key that is given, including those of lower precedence. */
     Optional<String> brokerDefault(SettingValues node) {
         List<String> given = brokerKeys.stream()
                 .flatMap(key -> Optional.ofNullable(node.texts().get(key))

@@ -2,7 +2,10 @@ package io.millrace.core.transactions;
 
 import io.millrace.core.proto.PeerStamp;
 
-/** Orders all that one partition's coordinators have told leaders, so that a late message can be recognised. */
+/**
+ * Orders the markers and verifications that the coordinators of one {@code __transaction_state} partition send, so that
+ * a partition leader can recognise a delayed one.
+ */
 record CoordinatorSequence(int coordinatorEpoch, long sequence) {
     static final CoordinatorSequence EARLIEST = new CoordinatorSequence(-1, -1);
 

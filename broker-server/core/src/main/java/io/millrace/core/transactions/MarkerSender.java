@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 
-/** Gets a decided transaction's marker into each of its partitions, however long that takes. */
+/** Writes a decided transaction's marker to each of its partitions, retrying without limit. */
 final class MarkerSender {
     private static final long FIRST_RETRY_MS = 10;
     private static final long MAX_RETRY_MS = 250;
@@ -39,7 +39,7 @@ final class MarkerSender {
         onMarkerWritten();
     }
 
-    /** Runs the call when the markers are in, or the refusal if that takes too long. */
+    /** Runs {@code call} once all markers are written, or {@code refusal} if that takes too long. */
     void delay(Runnable call, Runnable refusal) {
         delayed.add(new DelayedCall(call, refusal));
         if (!delayTimeout.isSet()) {
@@ -55,7 +55,7 @@ final class MarkerSender {
         }
         channel.send(
                 id, partition, transaction.markerProducer(), transaction.state().hasDecided(true), outcome -> {
-                    // A log that knows a later epoch of the producer holds no transaction of this one.
+                    // A log that has a later epoch of the producer holds no open transaction of this epoch.
                     if (outcome.isOk() || outcome.error() == ErrorCode.INVALID_PRODUCER_EPOCH) {
                         log.runIfOpen(this::onMarkerWritten);
                     } else {

@@ -2,7 +2,7 @@ package io.millrace.core.transactions;
 
 import io.millrace.core.proto.ProducerEpoch;
 
-/** A producer id in one of its epochs. */
+/** A producer id and a producer epoch. */
 public record ProducerIdentity(long id, short epoch) {
     public static final ProducerIdentity NONE = new ProducerIdentity(-1, (short) -1);
 
@@ -14,7 +14,7 @@ public record ProducerIdentity(long id, short epoch) {
         return ProducerEpoch.newBuilder().setId(id).setEpoch(epoch).build();
     }
 
-    /** The last epoch is never handed out: it is kept for the markers that fence the one before. */
+    /** The highest epoch is never given to a producer: the markers that fence the epoch before it need it. */
     boolean isExhausted() {
         return epoch >= Short.MAX_VALUE - 1;
     }

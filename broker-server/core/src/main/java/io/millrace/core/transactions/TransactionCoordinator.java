@@ -29,7 +29,10 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** The transactional ids that this broker coordinates. Others get NOT_COORDINATOR. May be called on any thread. */
+/**
+ * The transaction coordinator (KIP-98, KIP-890). A request for a transactional id whose {@code __transaction_state}
+ * partition another broker leads gets NOT_COORDINATOR. May be called on any thread.
+ */
 public final class TransactionCoordinator implements Coordinator {
     private static final int HEAP_PARTS = 10;
 
@@ -65,15 +68,16 @@ public final class TransactionCoordinator implements Coordinator {
         return participant;
     }
 
-    /** The id of the broker that coordinates it. */
+    /** The id of the broker that coordinates the transactional id. */
     public CompletableFuture<Outcome<Integer>> findCoordinator(String id) {
-        return runtime.locate(id);
+        return runtime.findCoordinator(id);
     }
 
     /**
-     * Starts a producer under this id. Whoever had it is fenced, and their open transaction is aborted first.
+     * InitProducerId. The id's previous producer is fenced, and its open transaction is aborted first.
      *
-     * @param expected what the caller had, if it is carrying on after an error; else {@link ProducerIdentity#NONE}
+     * @param expected the caller's id and epoch if it is recovering from an error (KIP-360); else
+     *     {@link ProducerIdentity#NONE}
      */
     public CompletableFuture<Outcome<ProducerIdentity>> init(String id, int timeoutMs, ProducerIdentity expected) {
         int maxTimeoutMs = config.get(TransactionSettings.MAX_TIMEOUT_MS);
@@ -86,15 +90,16 @@ public final class TransactionCoordinator implements Coordinator {
         return write(id, (state, answer) -> state.init(id, timeoutMs, expected, answer));
     }
 
-    /** Adds the partitions to the writer's transaction or, if it may not add any, checks that they are in it. */
+    /** Adds the partitions to the writer's transaction. If the writer may not add any, verifies that they are in it. */
     public CompletableFuture<Outcome<Done>> addPartitions(TransactionalWriter writer, Set<PartitionId> partitions) {
-        return addOrVerify(writer, partitions).thenApply(outcome -> outcome.map(addOrVerify -> Done.DONE));
+        return addOrVerify(writer, partitions).thenApply(outcome -> outcome.map(sequence -> Done.DONE));
     }
 
     /**
-     * Succeeds once the decision is durable; the markers follow. Gives the producer for the next transaction.
+     * EndTxn. Succeeds once the decision has committed; the markers follow. Returns the producer for the next
+     * transaction.
      *
-     * @param bumpsEpoch gives each transaction an epoch of its own (KIP-890), so that no late call can reach the next
+     * @param bumpsEpoch gives each transaction its own epoch (KIP-890), so that no delayed request can reach the next
      */
     public CompletableFuture<Outcome<ProducerIdentity>> end(
             String id, ProducerIdentity producer, boolean commit, boolean bumpsEpoch) {
@@ -105,14 +110,14 @@ public final class TransactionCoordinator implements Coordinator {
         return checkId(id).then(() -> runtime.query(id, (state, answer) -> answer.accept(state.describe(id))));
     }
 
-    /** Only this broker's. */
+    /** ListTransactions: the matching transactions that this broker coordinates. */
     public CompletableFuture<Outcome<List<TransactionMetadata>>> list(TransactionFilter filter) {
         long nowMs = context.clock().millis();
-        Function<TransactionCoordinatorState, List<TransactionMetadata>> question = state ->
+        Function<TransactionCoordinatorState, List<TransactionMetadata>> read = state ->
                 state.all().stream().filter(each -> filter.matches(each, nowMs)).toList();
         return filter.idPattern().isEmpty()
-                ? runtime.collect(question)
-                : runtime.collect(question, all -> filter.matchIds(all, context.clock()));
+                ? runtime.collect(read)
+                : runtime.collect(read, all -> filter.matchIds(all, context.clock()));
     }
 
     @Override
@@ -139,7 +144,8 @@ public final class TransactionCoordinator implements Coordinator {
         if (writer.addsPartitions()) {
             return write(id, (state, answer) -> state.addPartitions(writer, partitions, answer));
         }
-        // A leader can tell from the stamp whether consent is out of date, which saves a write for each partition.
+        // The partition leader can tell a stale verification by its CoordinatorSequence, so a successful one needs no
+        // leadership check. That saves a write for each partition.
         return call(
                 id,
                 (state, answer) -> state.addPartitions(
@@ -149,7 +155,10 @@ public final class TransactionCoordinator implements Coordinator {
                                 .accept(outcome)));
     }
 
-    /** Under the old protocol, a deposed coordinator could take a call for a repeat of the last transaction's. */
+    /**
+     * Confirms leadership before responding. Without epoch bumps, a deposed coordinator could mistake a request for a
+     * retry from the previous transaction.
+     */
     private <T> CompletableFuture<Outcome<T>> write(
             String id, ShardOperation<TransactionCoordinatorState, T> operation) {
         return call(id, (state, answer) -> {

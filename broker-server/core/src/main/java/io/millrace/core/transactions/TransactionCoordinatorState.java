@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The rules for one partition's transactional ids: who may begin, extend and end a transaction. */
+/** The transaction state machine for the transactional ids of one {@code __transaction_state} partition. */
 final class TransactionCoordinatorState implements CoordinatorState {
     private static final Logger LOG = LoggerFactory.getLogger(TransactionCoordinatorState.class);
     private static final long NO_ID = -1;
@@ -70,7 +70,10 @@ final class TransactionCoordinatorState implements CoordinatorState {
                 : Outcome.ok(known);
     }
 
-    /** Gives the id to the caller, and fences whoever had it. {@code claimed} is the caller's, if it has one. */
+    /**
+     * Gives the transactional id to the caller, and fences its previous producer. See
+     * {@link TransactionCoordinator#init}.
+     */
     void init(String id, int timeoutMs, ProducerIdentity expected, Consumer<Outcome<ProducerIdentity>> answer) {
         Runnable retry = () -> init(id, timeoutMs, expected, answer);
         if (store.delayWhileCompleting(id, retry, answer)) {
@@ -82,22 +85,24 @@ final class TransactionCoordinatorState implements CoordinatorState {
             return;
         }
         withNextProducer(known, retry, answer, next -> {
-            TransactionMetadata initialised =
+            TransactionMetadata initialized =
                     TransactionMetadata.initialized(id, next, expected, timeoutMs, log.timeMs());
-            Outcome<Done> room = checkRoom(known, initialised);
+            Outcome<Done> room = checkRoom(known, initialized);
             if (!room.isOk()) {
                 answer.accept(room.refusal());
             } else if (known != null && known.state() == TransactionState.ONGOING) {
                 store.save(known.prepared(false, next, expected, log.timeMs()));
                 retry.run();
             } else {
-                store.save(initialised);
+                store.save(initialized);
                 answer.accept(Outcome.ok(next));
             }
         });
     }
 
-    /** Makes sure that the partitions are in the transaction. Its markers will be stamped later than the answer. */
+    /**
+     * Makes sure that the partitions are in the transaction. Its markers will have a later sequence than the response.
+     */
     void addPartitions(
             TransactionalWriter writer, Set<PartitionId> partitions, Consumer<Outcome<CoordinatorSequence>> answer) {
         String id = writer.transactionalId();
@@ -116,7 +121,7 @@ final class TransactionCoordinatorState implements CoordinatorState {
             if (store.delayWhileCompleting(id, () -> addPartitions(writer, partitions, answer), answer)) {
                 return;
             }
-            // A partition that is not in the image would later pass for a deleted one, and get no marker.
+            // A partition that is not in the image yet would later be taken for a deleted one, and get no marker.
             if (partitions.stream().anyMatch(each -> log.image().partition(each) == null)) {
                 answer.accept(Outcome.refused(
                         ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "The coordinator does not know the partition."));
@@ -133,7 +138,7 @@ final class TransactionCoordinatorState implements CoordinatorState {
         answer.accept(Outcome.ok(channel.nextSequence()));
     }
 
-    /** Answers with the producer of the next transaction, which differs if {@code bumpsEpoch}. */
+    /** Responds with the producer for the next transaction, which differs from this one if {@code bumpsEpoch}. */
     void end(
             String id,
             ProducerIdentity producer,
@@ -164,7 +169,8 @@ final class TransactionCoordinatorState implements CoordinatorState {
             boolean bumpsEpoch,
             Runnable retry,
             Consumer<Outcome<ProducerIdentity>> answer) {
-        // A producer that adds partitions by writing cannot know whether one was added, so it may always abort.
+        // A producer that adds partitions by writing to them (KIP-890) cannot know whether its transaction has begun,
+        // so it may always abort.
         if (known.state() != TransactionState.ONGOING && (commit || !bumpsEpoch)) {
             answer.accept(cannotEnd(known, commit));
         } else if (bumpsEpoch) {
@@ -186,7 +192,7 @@ final class TransactionCoordinatorState implements CoordinatorState {
                         ErrorCode.POLICY_VIOLATION);
     }
 
-    /** If it cannot be done now, the store asks again. */
+    /** If the abort fails, {@link TransactionStore} calls this again. */
     private void abortTimedOut(TransactionMetadata overdue) {
         end(overdue.id(), overdue.producer(), false, true, outcome -> {
             if (outcome.isOk()) {
@@ -203,7 +209,10 @@ final class TransactionCoordinatorState implements CoordinatorState {
         expiry.set(config.get(TransactionSettings.ID_EXPIRATION_CHECK_INTERVAL_MS));
     }
 
-    /** Goes on with the next epoch, or with a new producer id. If one must be fetched, the call starts again. */
+    /**
+     * Passes on the next epoch, or a new producer id. If an id must be fetched first, {@code retry} restarts the
+     * request.
+     */
     private void withNextProducer(
             @Nullable TransactionMetadata known,
             Runnable retry,

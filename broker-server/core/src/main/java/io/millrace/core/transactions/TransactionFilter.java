@@ -9,17 +9,17 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Which transactions to list. No producer ids, an empty pattern or a negative time lets all through.
+ * Which transactions to list. An empty set of producer ids, an empty pattern or a negative time does not filter.
  *
- * @param runningForMs only those that began longer ago than this
+ * @param runningForMs only transactions that began longer ago than this
  * @param idPattern in RE2 syntax
  */
 public record TransactionFilter(
         Set<TransactionState> states, Set<Long> producerIds, long runningForMs, String idPattern) {
-    /** The pattern's cost is that of each id's length times its own, and other callers wait meanwhile. */
+    /** Matching costs the length of each id times that of the pattern, and other listings wait meanwhile. */
     private static final long MAX_MATCHING_MS = 5000;
 
-    /** All but the pattern. */
+    /** Applies all filters but the pattern. */
     boolean matches(TransactionMetadata each, long nowMs) {
         return states.contains(each.state())
                 && (producerIds.isEmpty()
@@ -27,7 +27,7 @@ public record TransactionFilter(
                 && (runningForMs < 0 || (each.startMs() >= 0 && nowMs - each.startMs() > runningForMs));
     }
 
-    /** Not for a shard. */
+    /** Applies the pattern. This can take seconds, so never call it on a shard. */
     Outcome<List<TransactionMetadata>> matchIds(List<TransactionMetadata> all, InstantSource clock) {
         long endMs = clock.millis() + MAX_MATCHING_MS;
         return RegexCompiler.compile(idPattern).flatMap(pattern -> {

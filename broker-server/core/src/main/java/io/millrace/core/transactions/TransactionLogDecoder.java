@@ -5,11 +5,11 @@ import io.millrace.core.coordinator.DecodedRecord.Data;
 import io.millrace.core.coordinator.ProtoValues;
 import org.jspecify.annotations.Nullable;
 
-/** Shows the records of {@code __transaction_state}, as the coordinator's own reader understands them. */
+/** Shows the records of {@code __transaction_state} to tools, using the coordinator's own parser. */
 public final class TransactionLogDecoder {
     private TransactionLogDecoder() {}
 
-    /** Other bytes throw {@link IllegalArgumentException} or {@link java.nio.BufferUnderflowException}. */
+    /** A malformed record throws {@link IllegalArgumentException} or {@link java.nio.BufferUnderflowException}. */
     public static DecodedRecord decode(byte[] key, byte @Nullable [] value) {
         DecodedRecord probe = DecodedRecord.ofProbe(key);
         if (probe != null) {

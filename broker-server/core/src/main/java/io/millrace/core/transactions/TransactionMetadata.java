@@ -10,8 +10,8 @@ import java.util.Set;
 /**
  * A transactional id, and its current or last transaction.
  *
- * @param previous who may not have heard of {@code producer} yet, and is told when it asks again
- * @param markerProducer whom the markers name
+ * @param previous the id and epoch before the last bump; a retry that carries them is answered with {@code producer}
+ * @param markerProducer the id and epoch that the transaction's markers carry
  * @param startMs -1 before the first transaction
  */
 public record TransactionMetadata(
@@ -35,7 +35,7 @@ public record TransactionMetadata(
                 id, TransactionState.EMPTY, producer, previous, ProducerIdentity.NONE, timeoutMs, -1, nowMs, Set.of());
     }
 
-    /** With its entry in a map, and the timer or markers of an open transaction. */
+    /** Includes its map entry, and the timer or {@link MarkerSender} of an open transaction. */
     long heapBytes() {
         return HEAP_BYTES
                 + CoordinatorMemory.sizeOf(id)
@@ -74,7 +74,9 @@ public record TransactionMetadata(
                 Collections.unmodifiableSet(all));
     }
 
-    /** If the producer changes, the markers fence the one that wrote the transaction. */
+    /**
+     * If {@code next} differs from the current producer, the markers carry a bumped epoch, which fences that producer.
+     */
     TransactionMetadata prepared(boolean commit, ProducerIdentity next, ProducerIdentity mayRetry, long nowMs) {
         return new TransactionMetadata(
                 id,

@@ -25,7 +25,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** The side of transactions that falls to the partitions that this broker leads. */
+/** The partition leaders' side of transactions: verifying writes, appending markers, and aborts by operators. */
 public final class TransactionParticipant {
     private final CoordinatorContext context;
     private final Peers peers;
@@ -38,12 +38,15 @@ public final class TransactionParticipant {
         this.onMarker = onMarker;
     }
 
-    /** Call it on the shard before each write. If the verdict is in favour, the write must be made there and then. */
+    /**
+     * Call it on the shard before each transactional write. On success, the callback must make the write before it
+     * returns.
+     */
     public void verify(LeaderHandle handle, TransactionalWriter writer, Consumer<Outcome<Done>> callback) {
         verifierOf(handle).verify(handle, writer, callback);
     }
 
-    /** As this broker's replica has them, whether it leads or follows. */
+    /** DescribeProducers, from this broker's replica, whether it leads or follows. */
     public CompletableFuture<Outcome<List<ActiveProducer>>> producers(PartitionId partition) {
         return withTopic(partition, topic -> {
             var answer = new CompletableFuture<Outcome<List<ActiveProducer>>>();
@@ -64,12 +67,14 @@ public final class TransactionParticipant {
                         ErrorCode.INVALID_PRODUCER_EPOCH, handle.name() + " knows no producer in that epoch."));
                 return;
             }
-            // A higher epoch than the log's would fence the true coordinator.
+            // A higher coordinator epoch than the log's would fence the real coordinator.
             appendAbort(handle, known, Math.min(coordinatorEpoch, known.coordinatorEpoch()), answer);
         });
     }
 
-    /** The same for the transaction that is open from this offset, which is never a later one of its producer. */
+    /**
+     * Like {@link #abort}, for the open transaction that starts at this offset. It can never hit a later transaction.
+     */
     public CompletableFuture<Outcome<Done>> abortFrom(PartitionId partition, long startOffset) {
         return withLeader(
                 partition,

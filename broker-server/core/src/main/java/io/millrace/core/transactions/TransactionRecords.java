@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
 
 /** The records of {@code __transaction_state}: one key for each transactional id. */
 final class TransactionRecords {
-    /** Far from Kafka's key types, so that its tools pass these records over. */
+    /** Far from Kafka's key types, so that Kafka's tools skip these records. */
     private static final short KEY_TYPE = 1000;
 
     private TransactionRecords() {}

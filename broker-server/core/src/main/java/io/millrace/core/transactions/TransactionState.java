@@ -1,6 +1,6 @@
 package io.millrace.core.transactions;
 
-/** Where a transactional id stands. A prepared transaction is decided, and waits only for its markers. */
+/** The state of a transactional id. A prepared transaction is decided, and waits only for its markers. */
 public enum TransactionState {
     EMPTY("Empty"),
     ONGOING("Ongoing"),
@@ -15,7 +15,7 @@ public enum TransactionState {
         this.label = label;
     }
 
-    /** Its name in Kafka's tools. */
+    /** The state's name in Kafka's protocol and tools. */
     public String label() {
         return label;
     }

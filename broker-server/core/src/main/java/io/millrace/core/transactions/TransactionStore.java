@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The transactional ids of one partition. It stores each change, and sees to what must follow it in time. */
+/** The transactional ids of one partition. It stores each change, runs transaction timeouts and starts the markers. */
 final class TransactionStore {
     private static final long OVERDUE_REPEAT_MS = 1000;
 
@@ -52,7 +52,7 @@ final class TransactionStore {
         }
     }
 
-    /** Carries on with what the last coordinator left unfinished. */
+    /** After loading, restarts the timeouts and markers that the previous coordinator left unfinished. */
     void resume() {
         List.copyOf(transactions.values()).forEach(this::followUp);
     }
@@ -68,8 +68,8 @@ final class TransactionStore {
     }
 
     /**
-     * Holds a call while the id's markers are written, which spares its client a back-off. Returns false if there is
-     * nothing to wait for.
+     * Delays a request while the id's markers are written, which spares the client a backoff after
+     * CONCURRENT_TRANSACTIONS. Returns false if there is nothing to wait for.
      */
     <T> boolean delayWhileCompleting(String id, Runnable call, Consumer<Outcome<T>> answer) {
         MarkerSender sender = markerSenders.get(id);

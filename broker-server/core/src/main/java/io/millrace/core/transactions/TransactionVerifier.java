@@ -22,20 +22,21 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * Guards one shard's partitions. A transaction's first write waits until its coordinator has confirmed that a marker
- * will follow, and a marker is refused if it could end a later transaction than its own.
+ * Prevents hanging transactions in one shard's partitions (KIP-890). A transaction's first write to a partition waits
+ * until the coordinator has confirmed that a marker will follow. A marker is refused if it could end a later
+ * transaction than its own.
  */
 final class TransactionVerifier {
     private record Key(PartitionId partition, long producerId) {}
 
     private record Write(LeaderHandle handle, TransactionalWriter writer, Consumer<Outcome<Done>> callback) {}
 
-    /** One producer's writes to one partition, behind the first, which is being confirmed. */
+    /** One producer's writes to one partition, queued behind the first while that is being verified. */
     private static final class PendingVerification {
         final Key key;
         final Write first;
 
-        /** Their connections bound how many there are. */
+        /** Connection limits bound how many there are. */
         final List<Write> writes = new ArrayList<>(1);
 
         CoordinatorSequence latestMarker = CoordinatorSequence.EARLIEST;
@@ -53,7 +54,7 @@ final class TransactionVerifier {
     private final Map<Key, PendingVerification> pending = new HashMap<>();
     private final Map<TransactionalWriter, List<PendingVerification>> unsent = new LinkedHashMap<>();
 
-    /** By partition of the coordinators' topic. */
+    /** The latest marker's sequence, by {@code __transaction_state} partition. */
     private final Map<Integer, CoordinatorSequence> latestSequences = new HashMap<>();
 
     TransactionVerifier(Shard shard, Peers peers) {
@@ -65,14 +66,17 @@ final class TransactionVerifier {
         this.peers = peers;
     }
 
-    /** A verdict in favour holds only until it returns. One producer's verdicts come in the order of its writes. */
+    /**
+     * A successful result holds only until the callback returns. One producer's callbacks run in the order of its
+     * writes.
+     */
     void verify(LeaderHandle handle, TransactionalWriter writer, Consumer<Outcome<Done>> callback) {
         verify(new Write(handle, writer, callback));
     }
 
     /**
-     * A marker that was sent again may arrive after its second copy, and by then the producer may be in its next
-     * transaction under the same epoch. Its sender tries again if it is still wanted.
+     * Refuses a marker that a later one has overtaken. A resent marker's first copy may arrive last, when the producer
+     * is in its next transaction under the same epoch. If the marker is still needed, its sender retries.
      */
     boolean acceptMarker(LeaderHandle handle, long producerId, int coordinatorPartition, CoordinatorSequence sequence) {
         if (latestSequences
@@ -104,7 +108,7 @@ final class TransactionVerifier {
         }
     }
 
-    /** The partitions of one request share a call, and so one write of the coordinator. */
+    /** The partitions of one Produce request share a verification, and so one write of the coordinator. */
     private void open(PendingVerification verification) {
         pending.put(verification.key, verification);
         flush.request();
@@ -136,7 +140,7 @@ final class TransactionVerifier {
     private void release(PendingVerification verification, Outcome<CoordinatorSequence> response) {
         pending.remove(verification.key);
         LeaderHandle handle = verification.first.handle;
-        // A marker that overtook the confirmation has ended the transaction that was confirmed.
+        // A marker that overtook the response has ended the transaction that was verified.
         boolean isStillValid =
                 handle.isCurrent() && !(response.isOk() && verification.latestMarker.isAfter(response.value()));
         Outcome<Done> result = isStillValid ? resultOf(verification, response) : null;
@@ -165,7 +169,7 @@ final class TransactionVerifier {
         };
     }
 
-    /** Every producer sends its batch again after this error, and to the same leader. */
+    /** After NOT_ENOUGH_REPLICAS, every producer sends its batch again, and to the same leader. */
     private static Outcome<Done> unverified(String reason) {
         return Outcome.refused(
                 ErrorCode.NOT_ENOUGH_REPLICAS, "The transaction's coordinator has not confirmed the write. " + reason);

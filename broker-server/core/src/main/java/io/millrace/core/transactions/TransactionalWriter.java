@@ -1,8 +1,8 @@
 package io.millrace.core.transactions;
 
 /**
- * Who writes inside a transaction.
+ * The producer of a transactional write.
  *
- * @param addsPartitions whether writing adds the partition (KIP-890); if not, the client must have added it first
+ * @param addsPartitions whether the write adds the partition (KIP-890); if not, the client must have added it first
  */
 public record TransactionalWriter(String transactionalId, ProducerIdentity producer, boolean addsPartitions) {}

@@ -1,6 +1,7 @@
 /**
- * Transactions. The coordinator decides each one's fate and has markers written; a partition's leader lets a producer
- * in only once the coordinator knows of the partition, so that no transaction is left without its marker.
+ * Transactions. The coordinator decides each outcome and has markers written. A partition leader accepts a
+ * transactional write only once the coordinator knows of the partition, so that no transaction is left without its
+ * marker.
  *
  * <p>Internal: may change in any release.
  */

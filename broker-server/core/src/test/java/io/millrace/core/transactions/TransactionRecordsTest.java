@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 class TransactionRecordsTest {
     /** These bytes are on users' disks, so every release must read them. */
     @Test
-    void aPreparedTransaction() {
+    void readsAndWritesAPreparedTransaction() {
         byte[] key = HexFormat.of().parseHex("03e8" + "000174");
         byte[] value = HexFormat.of()
                 .parseHex("0000" + "0802" + "1204080e1006" + "1a04080e1004" + "2204080e1006" + "2805" + "3010" + "3812"

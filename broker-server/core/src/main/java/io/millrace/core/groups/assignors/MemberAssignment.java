@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** What one subscriber has been given so far. */
+/** The partitions that an assignor has given one member so far. */
 final class MemberAssignment {
     static final Comparator<MemberAssignment> SMALLEST_FIRST =
             Comparator.comparingInt(MemberAssignment::size).thenComparingInt(MemberAssignment::rank);
@@ -22,7 +22,7 @@ final class MemberAssignment {
     private final int rank;
     private final MemberSubscription subscription;
 
-    /** Has a key for each topic that it wants. */
+    /** Has a key for each subscribed topic. */
     private final Map<UUID, Deque<PartitionId>> byTopic = new LinkedHashMap<>();
 
     private int size;
@@ -54,7 +54,7 @@ final class MemberAssignment {
         size++;
     }
 
-    /** Of the topics that it could pass on to the other, the one that the two share least evenly. */
+    /** Of the topics from which this member could give the other a partition, the one that is spread least evenly. */
     @Nullable
     UUID topicToMove(MemberAssignment other) {
         UUID best = null;
@@ -69,7 +69,7 @@ final class MemberAssignment {
         return best;
     }
 
-    /** Gives up the partition that it was given last. */
+    /** Removes the topic's partition that was added last. */
     PartitionId take(UUID topicId) {
         size--;
         return requireNonNull(byTopic.get(topicId)).removeLast();

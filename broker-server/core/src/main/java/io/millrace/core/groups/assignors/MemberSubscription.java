@@ -5,5 +5,5 @@ import io.millrace.metadata.image.Topic;
 import java.util.List;
 import java.util.Set;
 
-/** A member as an assignor sees it: the topics that it wants, and the partitions that were last meant for it. */
+/** A member as an assignor sees it: its subscribed topics, and its previous target assignment. */
 public record MemberSubscription(List<Topic> topics, Set<PartitionId> previous) {}

@@ -11,15 +11,18 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
-/** Given its own result again, each of these changes nothing, so a new coordinator causes no rebalance. */
+/**
+ * The server-side assignors of KIP-848. Given its own result as the previous assignment, each returns the same again,
+ * so a coordinator failover causes no rebalance.
+ */
 public enum ServerAssignor {
-    /** Even shares, moving as few partitions as it can. */
+    /** Balances partition counts, and moves as few partitions as it can. */
     UNIFORM,
-    /** The same, by the name that classic consumers know. */
+    /** {@link #UNIFORM}, under the name that classic consumers know. */
     STICKY,
-    /** Each topic in runs, so that a member has the same partitions of topics of the same size. */
+    /** Splits each topic into ranges, so that a member gets the same partition numbers of topics of equal size. */
     RANGE,
-    /** All partitions dealt out in turn. */
+    /** Assigns all partitions to the members in turn. */
     ROUNDROBIN;
 
     public static ServerAssignor named(String label) {
@@ -30,7 +33,9 @@ public enum ServerAssignor {
         return name().toLowerCase(Locale.ROOT);
     }
 
-    /** Gives a share for each subscriber, in their order, which must be the same from one call to the next. */
+    /**
+     * Returns each member's partitions, in the members' order. That order must be the same from one call to the next.
+     */
     public List<Set<PartitionId>> assign(List<MemberSubscription> subscriptions) {
         List<MemberAssignment> members = IntStream.range(0, subscriptions.size())
                 .mapToObj(rank -> new MemberAssignment(rank, subscriptions.get(rank)))

@@ -14,11 +14,13 @@ import java.util.TreeSet;
 import java.util.UUID;
 
 /**
- * Everyone keeps what they had, the smallest shares take what is left, and then partitions move until no member could
- * pass one to another that has two fewer.
+ * Members keep their previous partitions, the members with the fewest take the unassigned ones, and then partitions
+ * move until no member could give one to a member that has at least two fewer.
  */
 final class UniformAssignor {
-    /** Where thousands of members want different topics, the search for a taker would hold the shard for minutes. */
+    /**
+     * Where thousands of members subscribe to different topics, an unbounded search would block the shard for minutes.
+     */
     private static final long MAX_COMPARED_TOPICS = 20_000_000;
 
     private long comparedTopics;
@@ -32,7 +34,7 @@ final class UniformAssignor {
                     .filter(partition -> member.subscribesTo(partition.topicId()) && kept.add(partition))
                     .forEach(member::add);
         }
-        // Topics with few takers go first, while those still have room.
+        // Topics with few subscribers go first, before other topics fill those members.
         subscribersByTopic.entrySet().stream()
                 .sorted(Comparator.comparingInt(entry -> entry.getValue().size()))
                 .forEach(entry -> assignRemaining(entry.getKey(), entry.getValue(), kept));
@@ -58,7 +60,10 @@ final class UniformAssignor {
         }
     }
 
-    /** The largest gives first, so that a partition seldom moves twice. Returns whether any moved. */
+    /**
+     * The member with the most partitions gives first, so that a partition seldom moves twice. Returns whether any
+     * moved.
+     */
     private boolean balance(NavigableSet<MemberAssignment> bySize) {
         var sources = new TreeSet<>(MemberAssignment.SMALLEST_FIRST);
         sources.addAll(bySize);

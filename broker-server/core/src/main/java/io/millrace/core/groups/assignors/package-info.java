@@ -1,5 +1,5 @@
 /**
- * How the coordinator shares partitions out among the members of a group.
+ * The assignors with which the coordinator divides partitions among the members of a consumer group.
  *
  * <p>Internal: may change in any release.
  */

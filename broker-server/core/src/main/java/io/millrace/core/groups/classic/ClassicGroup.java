@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A group of the classic protocol: whom it lets in, and whose calls are still current. */
+/** A classic group: which members may join, and which requests belong to the current generation. */
 final class ClassicGroup implements ClassicMemberHost, ClassicGroupProtocol {
     private static final Logger LOG = LoggerFactory.getLogger(ClassicGroup.class);
 
@@ -57,7 +57,10 @@ final class ClassicGroup implements ClassicMemberHost, ClassicGroupProtocol {
                         .toList());
     }
 
-    /** Carries on from the consumer protocol. Its members rebalance, so that one of them takes the assigning over. */
+    /**
+     * Takes over a consumer group's classic members. They then rebalance, so that their leader does the assigning
+     * again.
+     */
     void downgradeFrom(ClassicGroupSnapshot stored) {
         restore(stored).onLoaded();
         rebalance.save();
@@ -133,9 +136,9 @@ final class ClassicGroup implements ClassicMemberHost, ClassicGroupProtocol {
     }
 
     @Override
-    public List<ErrorCode> leave(List<MemberIdentity> leavers) {
+    public List<ErrorCode> leave(List<MemberIdentity> identities) {
         int before = members.all().size();
-        List<ErrorCode> results = leavers.stream().map(this::remove).toList();
+        List<ErrorCode> results = identities.stream().map(this::remove).toList();
         if (members.all().size() < before) {
             rebalance.start();
         } else {
@@ -147,7 +150,7 @@ final class ClassicGroup implements ClassicMemberHost, ClassicGroupProtocol {
     @Override
     public Outcome<Done> checkCommit(
             MemberIdentity committer, boolean inTransaction, Collection<PartitionId> partitions) {
-        // Old transactional producers cannot say which member they speak for.
+        // Before KIP-447, TxnOffsetCommit carries no member id or generation.
         if ((committer.generation() < 0 && isEmpty()) || (committer.isNone() && inTransaction)) {
             return Done.OK;
         }
@@ -214,7 +217,10 @@ final class ClassicGroup implements ClassicMemberHost, ClassicGroupProtocol {
         }
     }
 
-    /** A member that merely missed its answer is given it again. The leader joins anew when topics have changed. */
+    /**
+     * A member that only missed its JoinGroup response gets it again. The leader of a stable group always starts a
+     * rebalance, since it rejoins when topic metadata changes.
+     */
     private void rejoin(ClassicMember member, JoinRequest request, Consumer<Outcome<JoinResult>> answer) {
         boolean mayKeepGeneration = rebalance.state() == GroupState.COMPLETING_REBALANCE
                 || (rebalance.state() == GroupState.STABLE
@@ -228,7 +234,7 @@ final class ClassicGroup implements ClassicMemberHost, ClassicGroupProtocol {
         }
     }
 
-    /** A static member that has restarted takes over from its old self, with no rebalance if it can. */
+    /** A restarted static member (KIP-345) replaces its old member id, without a rebalance where possible. */
     private void replaceStaticMember(ClassicMember old, JoinRequest request, Consumer<Outcome<JoinResult>> answer) {
         Generation before = rebalance.generation();
         members.removePending(request.memberId());
@@ -242,7 +248,8 @@ final class ClassicGroup implements ClassicMemberHost, ClassicGroupProtocol {
         }
         rebalance.save();
         member.renewSession();
-        // An older client would assign anew if it led, to no effect. So it is told that its old self does.
+        // Before KIP-814, a client that is named leader runs its assignor, whose result a stable group ignores. So the
+        // response names the old member id as the leader.
         answer.accept(Outcome.ok(
                 request.canSkipAssignment()
                         ? rebalance.joinResultFor(member, true)

@@ -7,7 +7,10 @@ import io.millrace.core.groups.common.MemberIdentity;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** The calls of the classic protocol, as either kind of group serves them. */
+/**
+ * The requests of the classic protocol. A classic group serves them, and so does a consumer group for its classic
+ * members.
+ */
 public interface ClassicGroupProtocol {
     void join(JoinRequest request, Consumer<Outcome<JoinResult>> answer);
 
@@ -16,7 +19,7 @@ public interface ClassicGroupProtocol {
     Outcome<Done> heartbeat(MemberIdentity claimed);
 
     /** A static member may be named by its instance id alone. */
-    List<ErrorCode> leave(List<MemberIdentity> leavers);
+    List<ErrorCode> leave(List<MemberIdentity> identities);
 
     static <T> Outcome<T> rebalanceInProgress() {
         return Outcome.refused(ErrorCode.REBALANCE_IN_PROGRESS, "The group is rebalancing; join it again.");

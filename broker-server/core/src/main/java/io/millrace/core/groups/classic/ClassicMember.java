@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A member of a classic group, and the calls that it waits in. */
+/** A member of a classic group, with its pending JoinGroup and SyncGroup responses. */
 final class ClassicMember {
     private final String id;
     private final DeadlineTimer session;
@@ -25,7 +25,7 @@ final class ClassicMember {
         this.request = request;
         this.memory = log.memory();
         this.session = log.timer(() -> {
-            // One that waits in a call cannot heartbeat. Its session starts anew with the answer.
+            // A member that waits for a response cannot heartbeat. Its session restarts with the response.
             if (joining == null && syncing == null) {
                 onSessionExpired.accept(this);
             }
@@ -42,7 +42,7 @@ final class ClassicMember {
         return request.instanceId();
     }
 
-    /** The one that it last joined with. */
+    /** The member's latest JoinGroup request. */
     JoinRequest request() {
         return request;
     }
@@ -52,7 +52,7 @@ final class ClassicMember {
         updateMemory();
     }
 
-    /** In the same order of preference, too. */
+    /** Compares the protocols, their metadata and their order of preference. */
     boolean hasSameProtocols(JoinRequest other) {
         return List.copyOf(request.protocols().entrySet())
                 .equals(List.copyOf(other.protocols().entrySet()));

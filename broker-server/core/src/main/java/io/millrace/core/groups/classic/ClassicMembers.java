@@ -17,18 +17,20 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Who is in a classic group, and what they have in common. */
+/** The members of a classic group, and the protocols and topics that they have in common. */
 final class ClassicMembers {
-    /** Of an id, and its timer. */
+    /** Heap for a pending member's id and timer. */
     private static final int HEAP_BYTES_PER_PENDING_MEMBER = 1000;
 
     private final Map<String, ClassicMember> members = new LinkedHashMap<>();
     private final Map<String, ClassicMember> instances = new HashMap<>();
 
-    /** Ids that were handed out, and whose owners are expected back with them. */
+    /**
+     * Member ids that were given out with MEMBER_ID_REQUIRED (KIP-394), and whose clients have yet to join with them.
+     */
     private final Map<String, DeadlineTimer> pending = new HashMap<>();
 
-    /** How many members speak each protocol. */
+    /** How many members support each protocol. */
     private final Map<String, Integer> protocolSupport = new HashMap<>();
 
     private final CoordinatorMemory.Account memory;
@@ -90,7 +92,7 @@ final class ClassicMembers {
         return pending.containsKey(memberId);
     }
 
-    /** Returns whether the id was invited. */
+    /** Returns whether the id was pending. */
     boolean removePending(String memberId) {
         DeadlineTimer timeout = pending.remove(memberId);
         if (timeout != null) {
@@ -108,7 +110,7 @@ final class ClassicMembers {
         return pending.isEmpty() && members.values().stream().allMatch(ClassicMember::isJoining);
     }
 
-    /** Whether the request fits in, in place of that member's if there is one. */
+    /** Whether the group's size and metadata limits allow the request, which may replace an existing member's. */
     boolean hasRoomFor(JoinRequest request, @Nullable ClassicMember replaced, int maxMembers) {
         long freedBytes = replaced == null ? 0 : replaced.request().sizeInBytes();
         boolean hasPlace =
@@ -116,7 +118,7 @@ final class ClassicMembers {
         return hasPlace && metadataBytes - freedBytes + request.sizeInBytes() <= Group.MAX_METADATA_BYTES;
     }
 
-    /** Whether the request names a protocol that all speak, apart from the member that it replaces. */
+    /** Whether the request names a protocol that all members support, not counting the member that it replaces. */
     boolean sharesProtocolWith(JoinRequest request, @Nullable ClassicMember replaced) {
         return request.protocols().keySet().stream().anyMatch(protocol -> {
             boolean isExcused =
@@ -125,7 +127,7 @@ final class ClassicMembers {
         });
     }
 
-    /** Each member votes for the first of its protocols that all speak. */
+    /** Each member votes for the first of its protocols that all members support. */
     String selectProtocol() {
         var votes = new LinkedHashMap<String, Integer>();
         for (ClassicMember member : members.values()) {
@@ -147,7 +149,7 @@ final class ClassicMembers {
                 .orElse(0);
     }
 
-    /** Nothing if some member's metadata is not a consumer's subscription. */
+    /** Empty if any member's metadata is not a consumer subscription. */
     Optional<Set<String>> subscribedTopics(ClusterImage image) {
         var topics = new HashSet<String>();
         for (ClassicMember member : members.values()) {

@@ -20,8 +20,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The rebalances of a classic group. First all members join; then one of them, the leader, assigns, and all fetch
- * their assignments. Either step goes on without those that miss its deadline.
+ * The state machine of a classic group. In PreparingRebalance all members join; in CompletingRebalance the leader
+ * assigns and all members sync. Members that miss the rebalance timeout in either phase are removed.
  */
 final class ClassicRebalance {
     private static final Logger LOG = LoggerFactory.getLogger(ClassicRebalance.class);
@@ -32,7 +32,9 @@ final class ClassicRebalance {
     private final int initialDelayMs;
     private final DeadlineTimer deadline;
 
-    /** The first members of an empty group wait for others, to spare them a rebalance each. */
+    /**
+     * {@code group.initial.rebalance.delay.ms}: the first members wait for others, so that they share one rebalance.
+     */
     private final DeadlineTimer initialDelay;
 
     private final Set<ClassicMember> pendingSync = new HashSet<>();
@@ -62,7 +64,7 @@ final class ClassicRebalance {
         state = members.isEmpty() ? GroupState.EMPTY : GroupState.STABLE;
     }
 
-    /** Has the member wait for the next generation, and starts a rebalance if none is under way. */
+    /** Makes the member wait for the next generation, and starts a rebalance if none is under way. */
     void join(ClassicMember member, boolean isNew, Consumer<Outcome<JoinResult>> answer) {
         member.awaitJoin(answer);
         if (initialDelayMs > 0 && isNew && (state == GroupState.EMPTY || initialDelay.isSet())) {
@@ -81,7 +83,7 @@ final class ClassicRebalance {
         completeJoinIfReady();
     }
 
-    /** Begins the next generation if nobody is awaited. */
+    /** Begins the next generation if all members have joined. */
     void completeJoinIfReady() {
         if (state == GroupState.PREPARING_REBALANCE
                 && (members.isEmpty() || (!initialDelay.isSet() && members.haveAllJoined()))) {
@@ -105,7 +107,7 @@ final class ClassicRebalance {
         }
     }
 
-    /** A static member has come back under a new id. */
+    /** A static member has rejoined under a new member id. */
     void onReplaced(ClassicMember old, ClassicMember successor) {
         if (old.id().equals(generation.leaderId())) {
             generation = generation.ledBy(successor.id());
@@ -147,7 +149,7 @@ final class ClassicRebalance {
             start();
             return;
         }
-        // A static member keeps its place until its session ends.
+        // A static member stays in the group until its session expires.
         members.all().stream()
                 .filter(member -> !member.isJoining() && member.instanceId() == null)
                 .toList()

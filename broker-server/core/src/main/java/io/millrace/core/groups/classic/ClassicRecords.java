@@ -16,7 +16,9 @@ import java.util.Collection;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A classic group's record, in version 3 of Kafka's layout. It holds a whole generation, or an empty group. */
+/**
+ * A classic group's record, in version 3 of Kafka's GroupMetadataValue. It holds a whole generation, or an empty group.
+ */
 final class ClassicRecords {
     private static final short VERSION = 3;
 

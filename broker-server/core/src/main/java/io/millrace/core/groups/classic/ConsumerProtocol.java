@@ -18,14 +18,17 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 
-/** What classic consumers put in a group's opaque bytes. Later versions only add fields at the end. */
+/**
+ * Kafka's ConsumerProtocolSubscription and ConsumerProtocolAssignment, which classic consumers put in a group's opaque
+ * bytes. Later versions only add fields at the end.
+ */
 public final class ConsumerProtocol {
-    /** {@code owned} is empty for a consumer that gives everything up before it joins. */
+    /** {@code owned} is empty for an eager consumer, which revokes all partitions before it joins. */
     public record Metadata(Set<String> topics, Set<PartitionId> owned) {}
 
     private ConsumerProtocol() {}
 
-    /** Nothing if the bytes are not a consumer's. */
+    /** Empty if the bytes are not a consumer subscription. */
     public static Optional<Metadata> readMetadata(ByteString bytes, ClusterImage image) {
         return read(bytes, (version, in) -> {
             var topics = new HashSet<String>();
@@ -37,7 +40,10 @@ public final class ConsumerProtocol {
         });
     }
 
-    /** Nothing if the assignor has added data of its own, as Kafka Streams does: no other could stand in for it. */
+    /**
+     * Empty if the assignment has user data, as those of Kafka Streams do: no server-side assignor could replace its
+     * assignor.
+     */
     public static Optional<Set<PartitionId>> readAssignment(ByteString bytes, ClusterImage image) {
         return bytes.isEmpty()
                 ? Optional.of(Set.of())
@@ -50,12 +56,12 @@ public final class ConsumerProtocol {
                 });
     }
 
-    /** Whatever else the assignment holds. None if the bytes are not a consumer's. */
+    /** Ignores user data. Returns no partitions if the bytes are not a consumer assignment. */
     static Set<PartitionId> assignedIn(ByteString bytes, ClusterImage image) {
         return read(bytes, (version, in) -> partitions(in, image)).orElse(Set.of());
     }
 
-    /** The same by name, whether the partitions exist or not. */
+    /** Like {@link #assignedIn}, but by topic name, and including partitions that do not exist. */
     static Map<String, List<Integer>> assignedByTopic(ByteString bytes) {
         return read(bytes, (version, in) -> byTopic(in)).orElse(Map.of());
     }
@@ -84,7 +90,7 @@ public final class ConsumerProtocol {
         }
     }
 
-    /** Leaves out those that do not exist. */
+    /** Leaves out partitions that do not exist. */
     private static Set<PartitionId> partitions(ByteBuffer in, ClusterImage image) {
         var partitions = new LinkedHashSet<PartitionId>();
         byTopic(in).forEach((name, indexes) -> {

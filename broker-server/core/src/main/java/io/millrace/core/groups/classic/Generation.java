@@ -1,9 +1,9 @@
 package io.millrace.core.groups.classic;
 
 /**
- * One round of a classic group. Its protocol and leader are empty if it has no members.
+ * One generation of a classic group. The protocol and the leader id are empty if it has no members.
  *
- * @param sinceMs when it began
+ * @param sinceMs when the generation began
  */
 public record Generation(int number, String protocolType, String protocol, String leaderId, long sinceMs) {
     Generation ledBy(String memberId) {

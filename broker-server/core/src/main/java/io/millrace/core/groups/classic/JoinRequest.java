@@ -16,12 +16,13 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A classic member's request to be in the next generation.
+ * A JoinGroup request.
  *
- * @param memberId empty the first time
- * @param protocols its metadata for each protocol that it speaks, the preferred one first
- * @param requiresKnownMemberId whether it can be told its id and come back with it, so that retries leave no ghost members
- * @param canSkipAssignment whether it can lead a generation that already has its assignments
+ * @param memberId empty on the first join
+ * @param protocols the member's metadata for each protocol that it supports, the preferred one first
+ * @param requiresKnownMemberId whether the client handles MEMBER_ID_REQUIRED (KIP-394), so that its retries leave no
+ *     orphaned members
+ * @param canSkipAssignment whether the client can lead a generation that has its assignments already (KIP-814)
  */
 public record JoinRequest(
         String memberId,
@@ -41,7 +42,7 @@ public record JoinRequest(
         return protocols.keySet().iterator().next();
     }
 
-    /** It starts with something that its owner recognises. */
+    /** Starts with the instance id or the client id, so that operators can recognise the member. */
     public String newMemberId() {
         return ClientInfo.shorten(requireNonNullElse(instanceId, client.id())) + "-" + UUID.randomUUID();
     }
@@ -54,7 +55,7 @@ public record JoinRequest(
         return size;
     }
 
-    /** What a member that joined with it takes, with its timer. */
+    /** Heap for a member that joined with this request, including its timer. */
     public long heapBytes() {
         return HEAP_BYTES
                 + CoordinatorMemory.sizeOf(protocolType)

@@ -3,9 +3,9 @@ package io.millrace.core.groups.classic;
 import java.util.List;
 
 /**
- * A classic member's place in a generation.
+ * A JoinGroup response.
  *
- * @param members empty unless it leads
+ * @param members empty unless the member is the group's leader
  */
 public record JoinResult(
         String memberId,
@@ -20,7 +20,7 @@ public record JoinResult(
         return new JoinResult(memberId, -1, "", "", "", false, List.of());
     }
 
-    /** If not, it has only been given its id, and must ask again with that. */
+    /** False for MEMBER_ID_REQUIRED: the client must join again with {@link #memberId}. */
     public boolean isAdmitted() {
         return generation >= 0;
     }

@@ -6,9 +6,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A classic member's request for its assignment. The protocol and its type are checked if they are given.
+ * A SyncGroup request. The protocol and its type are checked if they are given.
  *
- * @param assignments by member id; only the leader's count
+ * @param assignments by member id; ignored unless the leader sends them
  */
 public record SyncRequest(
         MemberIdentity member,

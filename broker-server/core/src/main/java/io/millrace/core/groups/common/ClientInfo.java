@@ -1,6 +1,6 @@
 package io.millrace.core.groups.common;
 
-/** Where a member runs, for operators to read. */
+/** A member's client id and host, for operators to read. Long values are cut. */
 public record ClientInfo(String id, String host) {
     private static final int MAX_CHARS = 1000;
 

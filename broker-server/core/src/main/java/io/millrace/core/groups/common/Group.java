@@ -11,19 +11,22 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** The members of a group. Its offsets are kept apart, since they outlast members and protocols. */
+/**
+ * A group's membership, of any {@link GroupType}. Offsets are kept apart, since they outlast members and changes of
+ * type.
+ */
 public interface Group {
-    /** For all that the members of one group say about themselves, and again for a classic group's assignments. */
+    /** Bounds the metadata of all members of one group, and separately a classic group's assignments. */
     int MAX_METADATA_BYTES = 16 << 20;
 
-    /** Starts the time-outs of members that were loaded. */
+    /** Called once the partition is loaded. Starts the members' session timers. */
     void onLoaded();
 
     boolean isEmpty();
 
     long emptySinceMs();
 
-    /** What the members read. Nothing if the group cannot tell, because they are no consumers. */
+    /** The topics that the members subscribe to. Empty if that is unknown, as when the members are not consumers. */
     Optional<Set<String>> subscribedTopics();
 
     Outcome<Done> checkCommit(MemberIdentity committer, boolean inTransaction, Collection<PartitionId> partitions);
@@ -40,10 +43,10 @@ public interface Group {
 
     GroupDescription describe();
 
-    /** Ends the group, and gives what erases its records. */
+    /** Cancels the group's timers and frees its memory. Returns the tombstones for its records. */
     List<CoordinatorRecord> close();
 
-    /** For a group that exists. */
+    /** Whether the coordinator's memory has room for an existing group to grow. */
     static Outcome<Done> checkGrowth(CoordinatorLog log, long moreBytes) {
         return log.memory().checkGrowth(moreBytes, true, ErrorCode.GROUP_MAX_SIZE_REACHED);
     }

@@ -1,6 +1,6 @@
 package io.millrace.core.groups.common;
 
-/** Where a group stands. The second and third are of classic groups, the two after them of the consumer protocol. */
+/** A group's state. The two rebalance states belong to classic groups; ASSIGNING and RECONCILING to consumer groups. */
 public enum GroupState {
     EMPTY("Empty"),
     PREPARING_REBALANCE("PreparingRebalance"),
@@ -15,7 +15,7 @@ public enum GroupState {
         this.label = label;
     }
 
-    /** Its name in Kafka's tools. */
+    /** The state's name in Kafka's protocol and tools. */
     public String label() {
         return label;
     }

@@ -3,13 +3,13 @@ package io.millrace.core.groups.common;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who a caller claims to be in a group.
+ * The member that a request claims to come from.
  *
  * @param instanceId of a static member
- * @param generation of a classic group, or the member's epoch under the consumer protocol
+ * @param generation the generation of a classic group, or the member epoch in a consumer group
  */
 public record MemberIdentity(String memberId, @Nullable String instanceId, int generation) {
-    /** A consumer that picks its own partitions, or a tool. */
+    /** Sent by a consumer that assigns its own partitions, or by an admin tool. */
     public static final MemberIdentity NONE = new MemberIdentity("", null, -1);
 
     public boolean isNone() {

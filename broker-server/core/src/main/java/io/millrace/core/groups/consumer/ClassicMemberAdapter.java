@@ -29,8 +29,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Classic consumers in a group of the consumer protocol. The coordinator assigns for them too: none of them leads, and
- * each is told to join again whenever it has a step to take. A guest's generation is its own epoch.
+ * Serves the classic members of a consumer group, as in KIP-848's online upgrade. The coordinator assigns for them too:
+ * none is the leader, and each is told to rejoin whenever it can reconcile. Its generation is its member epoch.
  */
 final class ClassicMemberAdapter implements ClassicGroupProtocol {
     private final ConsumerGroup group;
@@ -43,7 +43,7 @@ final class ClassicMemberAdapter implements ClassicGroupProtocol {
         this.log = log;
     }
 
-    /** Takes over a classic group's members with their partitions. Does nothing, and says so, if it cannot. */
+    /** Takes over a classic group's members with their partitions. Returns false, and changes nothing, if it cannot. */
     boolean upgradeFrom(ClassicGroupSnapshot classic) {
         var upgraded = new ArrayList<ConsumerMember>();
         var taken = new HashSet<PartitionId>();
@@ -63,7 +63,7 @@ final class ClassicMemberAdapter implements ClassicGroupProtocol {
         return true;
     }
 
-    /** The group as a classic one, if only guests are left and each has all that it should. */
+    /** The group as a classic one, if it is stable and has only classic members. */
     Optional<ClassicGroupSnapshot> asClassic() {
         if (!members.all().stream().allMatch(ConsumerMember::usesClassicProtocol)
                 || group.summary().state() != GroupState.STABLE) {
@@ -115,7 +115,7 @@ final class ClassicMemberAdapter implements ClassicGroupProtocol {
         }
     }
 
-    /** One that joined before the group was converted may name another protocol, and has to join again. */
+    /** A member that joined before the upgrade may name another protocol, and must then rejoin. */
     @Override
     public void sync(SyncRequest request, Consumer<Outcome<SyncResult>> answer) {
         answer.accept(current(request.member()).flatMap(member -> {
@@ -132,10 +132,10 @@ final class ClassicMemberAdapter implements ClassicGroupProtocol {
                 .flatMap(member -> group.mustRejoin(member) ? ClassicGroupProtocol.rebalanceInProgress() : Done.OK);
     }
 
-    /** Operators remove members of either protocol with this call. */
+    /** Operators use LeaveGroup to remove members of either protocol. */
     @Override
-    public List<ErrorCode> leave(List<MemberIdentity> leavers) {
-        return leavers.stream()
+    public List<ErrorCode> leave(List<MemberIdentity> identities) {
+        return identities.stream()
                 .map(leaving -> {
                     ConsumerMember named =
                             leaving.memberId().isEmpty() ? members.byInstance(leaving.instanceId()) : null;
@@ -158,7 +158,7 @@ final class ClassicMemberAdapter implements ClassicGroupProtocol {
         });
     }
 
-    /** Guests need one, in case the group becomes classic again. */
+    /** The classic members must share a protocol, in case the group is downgraded. */
     private Optional<String> commonProtocol(JoinRequest request, @Nullable ConsumerMember replaced) {
         return request.protocols().keySet().stream()
                 .filter(protocol -> members.all().stream()
@@ -179,6 +179,6 @@ final class ClassicMemberAdapter implements ClassicGroupProtocol {
     }
 
     private static JoinRequest requestOf(ConsumerMember classicMember) {
-        return requireNonNull(classicMember.profile().classicJoin());
+        return requireNonNull(classicMember.metadata().classicJoin());
     }
 }

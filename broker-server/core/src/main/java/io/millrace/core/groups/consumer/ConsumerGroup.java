@@ -36,11 +36,13 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A group of the consumer protocol. Its epoch rises with every change of members or targets. */
+/**
+ * A consumer group (KIP-848). The group epoch rises with every change of members, subscriptions or target assignment.
+ */
 final class ConsumerGroup implements ClassicMemberHost {
     private static final Logger LOG = LoggerFactory.getLogger(ConsumerGroup.class);
 
-    /** For a member that waits for another to give a partition up. */
+    /** For a member that waits for another member to revoke a partition. */
     private static final int EAGER_HEARTBEAT_INTERVAL_MS = 500;
 
     private final String id;
@@ -52,7 +54,7 @@ final class ConsumerGroup implements ClassicMemberHost {
     private int epoch;
     private long emptySinceMs;
 
-    /** The next heartbeat begins an epoch. */
+    /** Whether the next heartbeat must bump the group epoch. */
     private boolean needsNewEpoch;
 
     private boolean isUnsaved;
@@ -121,11 +123,12 @@ final class ConsumerGroup implements ClassicMemberHost {
         Outcome<ConsumerMember> member = heartbeat.epoch() == ConsumerHeartbeat.JOINING
                 ? join(heartbeat.member().memberId(), MemberMetadata.of(heartbeat))
                 : current(heartbeat)
-                        .flatMap(known -> update(known, known.profile().updatedBy(heartbeat)));
+                        .flatMap(known -> update(known, known.metadata().updatedBy(heartbeat)));
         return member.flatMap(known -> {
             boolean moved = reconcile(known, heartbeat.owned());
             Outcome<Done> room = targets.room();
-            // Those who read go on with what they have. Another would wait for partitions in silence.
+            // There is no memory for a new assignment. Members with partitions keep them; one without is refused, or it
+            // would wait for partitions with no error.
             if (!room.isOk() && known.assignment().held().isEmpty()) {
                 remove(known);
                 return room.refusal();
@@ -134,38 +137,38 @@ final class ConsumerGroup implements ClassicMemberHost {
         });
     }
 
-    /** Lets a member in, or back in. A static one takes over from its old self. */
-    Outcome<ConsumerMember> join(String memberId, MemberMetadata profile) {
+    /** Adds a member, or lets one rejoin. A static member replaces the one that had its instance id. */
+    Outcome<ConsumerMember> join(String memberId, MemberMetadata metadata) {
         ConsumerMember same = members.byId(memberId);
         if (same != null) {
-            return Objects.equals(same.profile().instanceId(), profile.instanceId())
-                    ? update(same, profile)
+            return Objects.equals(same.metadata().instanceId(), metadata.instanceId())
+                    ? update(same, metadata)
                     : Group.fencedInstance();
         }
-        ConsumerMember old = members.byInstance(profile.instanceId());
-        // The classic protocol has no way to go away, and fences the old self instead.
+        ConsumerMember old = members.byInstance(metadata.instanceId());
+        // A classic member cannot leave temporarily, so its instance id is taken over by fencing it.
         if (old != null
                 && old.assignment().epoch() != ConsumerHeartbeat.STATIC_LEAVING
                 && !old.usesClassicProtocol()
-                && profile.classicJoin() == null) {
+                && metadata.classicJoin() == null) {
             return Outcome.refused(ErrorCode.UNRELEASED_INSTANCE_ID, "Another member still has this instance id.");
         }
-        Outcome<Done> room = checkRoom(memberId, profile, old);
+        Outcome<Done> room = checkRoom(memberId, metadata, old);
         if (!room.isOk()) {
             return room.refusal();
         }
         if (old != null) {
             members.remove(old);
         }
-        if (old == null || !old.profile().subscription().equals(profile.subscription())) {
+        if (old == null || !old.metadata().subscription().equals(metadata.subscription())) {
             onMembersChanged();
         }
-        ConsumerMember member = newMember(memberId, profile, old == null ? new CurrentAssignment() : old.assignment());
+        ConsumerMember member = newMember(memberId, metadata, old == null ? new CurrentAssignment() : old.assignment());
         members.add(member);
         return Outcome.ok(member);
     }
 
-    /** Takes the member's next step towards its target. Returns whether there was one. */
+    /** Moves the member one step towards its target assignment. Returns whether its assignment or epoch changed. */
     boolean reconcile(ConsumerMember member, @Nullable Set<PartitionId> owned) {
         updateTargets();
         boolean moved = member.assignment().reconcile(epoch, owned, members.owners());
@@ -178,16 +181,16 @@ final class ConsumerGroup implements ClassicMemberHost {
         return moved;
     }
 
-    /** Hears from a guest, which can take a step only by joining. Returns whether it is to. */
+    /** Handles the heartbeat of a classic member, which can reconcile only by rejoining. Returns whether it should. */
     boolean mustRejoin(ConsumerMember classicMember) {
         updateTargets();
         save();
-        boolean isAwaited = classicMember.assignment().canReconcile(epoch, members.owners());
-        classicMember.renewSession(groupConfig().sessionTimeoutMs(), isAwaited);
-        return isAwaited;
+        boolean mustReconcile = classicMember.assignment().canReconcile(epoch, members.owners());
+        classicMember.renewSession(groupConfig().sessionTimeoutMs(), mustReconcile);
+        return mustReconcile;
     }
 
-    /** Carries on from a classic generation. It is stored with the next change. */
+    /** Continues from a classic group's generation. The records are written with the next change. */
     void upgradeFrom(int generation, List<ConsumerMember> classicMembers) {
         epoch = generation;
         classicMembers.forEach(members::add);
@@ -196,7 +199,7 @@ final class ConsumerGroup implements ClassicMemberHost {
         isUnsaved = true;
     }
 
-    /** A member that has missed a change of epoch might start from the offsets of partitions that it has lost. */
+    /** A member with a stale epoch might fetch the offsets of partitions that it has lost, and consume them. */
     @Override
     public Outcome<Done> checkFetch(MemberIdentity reader) {
         return reader.isNone()
@@ -255,9 +258,9 @@ final class ConsumerGroup implements ClassicMemberHost {
     public List<CoordinatorRecord> close() {
         members.close();
         targets.clear();
-        var entries = new ArrayList<>(members.takeUnsaved(id));
-        entries.add(CoordinatorRecord.tombstone(ConsumerGroupRecords.groupKey(id)));
-        return entries;
+        var records = new ArrayList<>(members.takeUnsaved(id));
+        records.add(CoordinatorRecord.tombstone(ConsumerGroupRecords.groupKey(id)));
+        return records;
     }
 
     private GroupState state() {
@@ -279,27 +282,27 @@ final class ConsumerGroup implements ClassicMemberHost {
                                         + "; give up all partitions and join again."));
     }
 
-    private Outcome<ConsumerMember> update(ConsumerMember member, MemberMetadata profile) {
-        if (!profile.equals(member.profile())) {
-            Outcome<Done> room = checkRoom(member.id(), profile, member);
+    private Outcome<ConsumerMember> update(ConsumerMember member, MemberMetadata metadata) {
+        if (!metadata.equals(member.metadata())) {
+            Outcome<Done> room = checkRoom(member.id(), metadata, member);
             if (!room.isOk()) {
                 return room.refusal();
             }
-            if (!profile.subscription().equals(member.profile().subscription())) {
+            if (!metadata.subscription().equals(member.metadata().subscription())) {
                 onMembersChanged();
             }
-            member.update(profile);
+            member.update(metadata);
             members.markUnsaved(member);
         }
         return Outcome.ok(member);
     }
 
-    private Outcome<Done> checkRoom(String memberId, MemberMetadata profile, @Nullable ConsumerMember replaced) {
-        long moreBytes = profile.heapBytes()
+    private Outcome<Done> checkRoom(String memberId, MemberMetadata metadata, @Nullable ConsumerMember replaced) {
+        long moreBytes = metadata.heapBytes()
                 + (replaced == null
                         ? CoordinatorMemory.sizeOf(memberId)
-                        : -replaced.profile().heapBytes());
-        return members.hasRoomFor(profile, replaced, maxMembers())
+                        : -replaced.metadata().heapBytes());
+        return members.hasRoomFor(metadata, replaced, maxMembers())
                 ? Group.checkGrowth(log, moreBytes)
                 : Group.full(maxMembers());
     }
@@ -363,20 +366,20 @@ final class ConsumerGroup implements ClassicMemberHost {
         targets.onMembersChanged();
     }
 
-    /** The group's record goes first, so that no member is ever stored in a later epoch than its group. */
+    /** The group's record goes first, so that no member is stored with a later epoch than its group. */
     private void save() {
-        var entries = new ArrayList<CoordinatorRecord>();
+        var records = new ArrayList<CoordinatorRecord>();
         if (isUnsaved) {
             isUnsaved = false;
             var stored = StoredConsumerGroup.newBuilder().setEpoch(epoch).setEmptySinceMs(emptySinceMs);
-            entries.add(new CoordinatorRecord(ConsumerGroupRecords.groupKey(id), ProtoValues.value(stored.build())));
+            records.add(new CoordinatorRecord(ConsumerGroupRecords.groupKey(id), ProtoValues.value(stored.build())));
         }
-        entries.addAll(members.takeUnsaved(id));
-        log.write(id, entries.stream());
+        records.addAll(members.takeUnsaved(id));
+        log.write(id, records.stream());
     }
 
-    ConsumerMember newMember(String memberId, MemberMetadata profile, CurrentAssignment assignment) {
-        return new ConsumerMember(memberId, profile, assignment, log, this::fence);
+    ConsumerMember newMember(String memberId, MemberMetadata metadata, CurrentAssignment assignment) {
+        return new ConsumerMember(memberId, metadata, assignment, log, this::fence);
     }
 
     private void renewSession(ConsumerMember member) {

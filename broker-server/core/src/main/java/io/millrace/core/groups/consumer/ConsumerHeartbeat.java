@@ -18,12 +18,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A heartbeat of the consumer protocol, which also joins and leaves. Whatever is null or -1 is as it was before.
+ * A ConsumerGroupHeartbeat request, which also joins and leaves. A field that is null or -1 is unchanged.
  *
- * @param member its generation is the member's epoch, or one of the constants here
- * @param rebalanceTimeoutMs how long it may take to give partitions up
- * @param owned the partitions that it is reading
- * @param caller who sent it, if ACLs limit them
+ * @param member its generation is the member epoch, or one of the constants here
+ * @param rebalanceTimeoutMs how long the member may take to revoke partitions
+ * @param owned the partitions that the member is consuming
+ * @param caller the principal whose ACLs limit what the pattern matches; null if there is no limit
  */
 public record ConsumerHeartbeat(
         MemberIdentity member,
@@ -38,14 +38,14 @@ public record ConsumerHeartbeat(
     public static final int JOINING = 0;
     public static final int LEAVING = -1;
 
-    /** A static member that means to come back keeps its partitions until its session ends. */
+    /** A static member that will come back. It keeps its partitions until its session expires. */
     public static final int STATIC_LEAVING = -2;
 
     int epoch() {
         return member.generation();
     }
 
-    /** A client says everything again when it may have missed an answer. */
+    /** A client sends all fields again when it may have missed a response. */
     boolean isFullRequest() {
         return rebalanceTimeoutMs != -1 && (topics != null || pattern != null) && owned != null;
     }

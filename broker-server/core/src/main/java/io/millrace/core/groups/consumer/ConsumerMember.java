@@ -11,7 +11,7 @@ import io.millrace.core.groups.common.MemberIdentity;
 import io.millrace.runtime.DeadlineTimer;
 import java.util.function.BiConsumer;
 
-/** A member of a group of the consumer protocol. */
+/** A member of a consumer group, with its session and rebalance timers. */
 final class ConsumerMember {
     private final String id;
     private final CurrentAssignment assignment;
@@ -19,17 +19,17 @@ final class ConsumerMember {
     private final DeadlineTimer rebalanceTimeout;
     private final CoordinatorMemory.Account memory;
     private long heapBytes;
-    private MemberMetadata profile;
+    private MemberMetadata metadata;
 
-    /** {@code onOverdue} is also told why. */
+    /** {@code onOverdue} is called when either timer expires, with the reason for the log. */
     ConsumerMember(
             String id,
-            MemberMetadata profile,
+            MemberMetadata metadata,
             CurrentAssignment assignment,
             CoordinatorLog log,
             BiConsumer<ConsumerMember, String> onOverdue) {
         this.id = id;
-        this.profile = profile;
+        this.metadata = metadata;
         this.assignment = assignment;
         this.memory = log.memory();
         this.session = log.timer(() -> onOverdue.accept(this, "has gone silent"));
@@ -40,17 +40,17 @@ final class ConsumerMember {
         return id;
     }
 
-    /** A static member keeps its place in the order of members when it restarts. */
+    /** Orders members for the assignors. A static member keeps its position when it restarts. */
     String sortKey() {
-        return requireNonNullElse(profile.instanceId(), id);
+        return requireNonNullElse(metadata.instanceId(), id);
     }
 
-    MemberMetadata profile() {
-        return profile;
+    MemberMetadata metadata() {
+        return metadata;
     }
 
-    void update(MemberMetadata newProfile) {
-        profile = newProfile;
+    void update(MemberMetadata newMetadata) {
+        metadata = newMetadata;
     }
 
     CurrentAssignment assignment() {
@@ -58,21 +58,24 @@ final class ConsumerMember {
     }
 
     boolean usesClassicProtocol() {
-        return profile.classicJoin() != null;
+        return metadata.classicJoin() != null;
     }
 
-    /** While the group awaits a step from it, it also has its rebalance time-out to keep. A guest chooses its own session. */
-    void renewSession(int groupTimeoutMs, boolean isAwaited) {
-        JoinRequest classicJoin = profile.classicJoin();
+    /**
+     * Restarts the session timer; a classic member has its own session timeout. The rebalance timer runs while
+     * {@code mustReconcile} holds.
+     */
+    void renewSession(int groupTimeoutMs, boolean mustReconcile) {
+        JoinRequest classicJoin = metadata.classicJoin();
         session.set(classicJoin == null ? groupTimeoutMs : classicJoin.sessionTimeoutMs());
-        if (!isAwaited) {
+        if (!mustReconcile) {
             rebalanceTimeout.cancel();
         } else if (!rebalanceTimeout.isSet()) {
-            rebalanceTimeout.set(profile.rebalanceTimeoutMs());
+            rebalanceTimeout.set(metadata.rebalanceTimeoutMs());
         }
     }
 
-    /** Its next step has the whole time-out again. */
+    /** Gives the member the whole rebalance timeout for its next step. */
     void onProgress() {
         rebalanceTimeout.cancel();
     }
@@ -81,7 +84,7 @@ final class ConsumerMember {
     void updateMemory() {
         long before = heapBytes;
         heapBytes = CoordinatorMemory.sizeOf(id)
-                + profile.heapBytes()
+                + metadata.heapBytes()
                 + (long) CurrentAssignment.HEAP_BYTES_PER_PARTITION
                         * Math.max(assignment.held().size(), assignment.target().size());
         memory.add(heapBytes - before);
@@ -96,10 +99,10 @@ final class ConsumerMember {
 
     ConsumerGroupDescription.Member describe() {
         return new ConsumerGroupDescription.Member(
-                new MemberIdentity(id, profile.instanceId(), assignment.epoch()),
-                profile.rack(),
-                profile.client(),
-                profile.subscription(),
+                new MemberIdentity(id, metadata.instanceId(), assignment.epoch()),
+                metadata.rack(),
+                metadata.client(),
+                metadata.subscription(),
                 assignment.assigned(),
                 assignment.target(),
                 usesClassicProtocol());
@@ -108,6 +111,6 @@ final class ConsumerMember {
     CoordinatorRecord toRecord(String groupId) {
         updateMemory();
         return new CoordinatorRecord(
-                ConsumerGroupRecords.memberKey(groupId, id), ProtoValues.value(profile.addTo(assignment.toProto())));
+                ConsumerGroupRecords.memberKey(groupId, id), ProtoValues.value(metadata.addTo(assignment.toProto())));
     }
 }

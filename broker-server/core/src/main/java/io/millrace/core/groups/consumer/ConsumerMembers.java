@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Who is in a group of the consumer protocol, and which of their records are still to be written. */
+/** The members of a consumer group, the owner of each partition, and which member records are yet to be written. */
 final class ConsumerMembers {
     private final Map<String, ConsumerMember> members = new LinkedHashMap<>();
     private final Map<String, ConsumerMember> instances = new HashMap<>();
@@ -49,7 +49,10 @@ final class ConsumerMembers {
         return owners;
     }
 
-    /** Takes in a stored record. Compaction leaves them in no useful order, so {@link #index} must follow. */
+    /**
+     * Applies a stored record. Compaction leaves the records in no useful order, so {@link #index} must follow the
+     * last.
+     */
     void replay(String memberId, @Nullable ConsumerMember member) {
         ConsumerMember before = member == null ? members.remove(memberId) : members.put(memberId, member);
         if (before != null) {
@@ -96,29 +99,31 @@ final class ConsumerMembers {
         unsaved.add(member.id());
     }
 
-    /** In the order of the changes, so that a partition is stored as given up before it is stored as taken. */
+    /**
+     * In the order of the changes, so that a partition is stored as revoked before it is stored with its next owner.
+     */
     List<CoordinatorRecord> takeUnsaved(String groupId) {
-        List<CoordinatorRecord> entries = unsaved.stream()
+        List<CoordinatorRecord> records = unsaved.stream()
                 .map(id -> Optional.ofNullable(members.get(id))
                         .map(member -> member.toRecord(groupId))
                         .orElseGet(() -> CoordinatorRecord.tombstone(ConsumerGroupRecords.memberKey(groupId, id))))
                 .toList();
         unsaved.clear();
-        return entries;
+        return records;
     }
 
-    /** Whether the profile fits in, in place of that member's if there is one. */
-    boolean hasRoomFor(MemberMetadata profile, @Nullable ConsumerMember replaced, int maxMembers) {
+    /** Whether the group's size and metadata limits allow this member, which may replace an existing one. */
+    boolean hasRoomFor(MemberMetadata metadata, @Nullable ConsumerMember replaced, int maxMembers) {
         long othersBytes = members.values().stream()
                 .filter(member -> !member.equals(replaced))
-                .mapToLong(member -> member.profile().sizeInBytes())
+                .mapToLong(member -> member.metadata().sizeInBytes())
                 .sum();
         return (replaced != null || members.size() < maxMembers)
-                && othersBytes + profile.sizeInBytes() <= Group.MAX_METADATA_BYTES;
+                && othersBytes + metadata.sizeInBytes() <= Group.MAX_METADATA_BYTES;
     }
 
     private boolean index(ConsumerMember member) {
-        if (member.profile().instanceId() != null) {
+        if (member.metadata().instanceId() != null) {
             instances.put(member.sortKey(), member);
         }
         return member.assignment().claimHeld(owners);

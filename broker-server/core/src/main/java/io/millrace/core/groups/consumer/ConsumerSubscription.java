@@ -12,11 +12,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a member of the consumer protocol wants to read.
+ * What a member of a consumer group subscribes to.
  *
  * @param pattern in RE2 syntax, or empty
- * @param assignor the one that it votes for, if any
- * @param caller whose ACLs limit what the pattern finds, if anyone's do
+ * @param assignor the server-side assignor that the member prefers, if any
+ * @param caller the principal whose ACLs limit what the pattern matches; null if there is no limit
  */
 public record ConsumerSubscription(
         Set<String> topics,
@@ -38,7 +38,7 @@ public record ConsumerSubscription(
                         .sum();
     }
 
-    /** Those that exist, in order of name. {@code matches} are the names that the pattern finds. */
+    /** The subscribed topics that exist, in order of name. {@code matches} are the names that match the pattern. */
     List<Topic> resolve(List<String> matches, ClusterImage image, Authorizer authorizer) {
         Predicate<String> isVisible =
                 caller == null ? name -> true : authorizer.permissionsOf(caller, image::access)::seesTopic;

@@ -15,17 +15,18 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The partitions that one member of the consumer protocol has, on their way to its target. It gives partitions up
- * before it enters the group's epoch, and takes one only once its last holder has given it up.
+ * The partitions that one member of a consumer group holds, and their reconciliation with its target (KIP-848). The
+ * member revokes partitions before it enters the group epoch, and gets a partition only once its last owner has
+ * released it.
  */
 final class CurrentAssignment {
-    /** A partition is in the target, among those held, and among those that the group has given out. */
+    /** A partition has an entry in the target, in {@code held} and in {@link PartitionOwners}. */
     static final int HEAP_BYTES_PER_PARTITION = 220;
 
-    /** Each with the member epoch from which it has had it. */
+    /** Each held partition, with the member epoch since which the member has held it. */
     private final Map<PartitionId, Integer> held = new LinkedHashMap<>();
 
-    /** Held still, but no longer assigned. */
+    /** Held partitions that the member was told to revoke. */
     private Set<PartitionId> revoking = Set.of();
 
     private Set<PartitionId> target = Set.of();
@@ -97,18 +98,18 @@ final class CurrentAssignment {
         return epoch == groupEpoch && !isRevoking() && held.keySet().equals(target);
     }
 
-    /** Whether it could get nearer to its target now, rather than having to wait for another member. */
+    /** Whether the member could get nearer to its target at once, without waiting for another member. */
     boolean canReconcile(int groupEpoch, PartitionOwners owners) {
         return epoch != groupEpoch || isRevoking() || !owners.areAllOwned(target);
     }
 
-    /** The epoch before is good if the member only missed the answer that ended it. */
+    /** The previous epoch is accepted too, if the member has only missed the response that bumped it. */
     boolean accepts(int claimedEpoch, @Nullable Set<PartitionId> owned) {
         return claimedEpoch == epoch
                 || (epoch > 0 && claimedEpoch == previousEpoch && owned != null && held().containsAll(owned));
     }
 
-    /** A commit that crossed a change of epoch is good for the partitions that stayed. */
+    /** A commit with an older member epoch is accepted for partitions that the member has held since that epoch. */
     boolean mayCommit(int claimedEpoch, Collection<PartitionId> partitions) {
         return claimedEpoch == epoch
                 || (claimedEpoch < epoch
@@ -116,10 +117,9 @@ final class CurrentAssignment {
     }
 
     /**
-     * Takes the next step. Returns whether anything changed.
+     * Takes one step towards the target. Returns whether anything changed.
      *
-     * @param owned what the member says that it reads, if it says
-     * @param owners what all members hold
+     * @param owned the partitions that the member reports as owned; null if it does not say
      */
     boolean reconcile(int groupEpoch, @Nullable Set<PartitionId> owned, PartitionOwners owners) {
         // A new member is in epoch 0, whatever generation its group was upgraded from.

@@ -5,9 +5,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The answer to a heartbeat of the consumer protocol.
+ * A ConsumerGroupHeartbeat response.
  *
- * @param assignment all that the member is to read; null if it has been told already
+ * @param assignment the member's whole assignment; null if it is unchanged
  */
 public record HeartbeatResult(
         String memberId,

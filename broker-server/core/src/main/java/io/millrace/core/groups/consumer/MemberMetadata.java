@@ -14,9 +14,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a member of a group of the consumer protocol has said about itself.
+ * What a member of a consumer group has told the coordinator about itself.
  *
- * @param classicJoin its last request to join, if it speaks the classic protocol
+ * @param classicJoin the member's latest JoinGroup request, if it uses the classic protocol
  */
 record MemberMetadata(
         @Nullable String instanceId,
@@ -89,7 +89,7 @@ record MemberMetadata(
         return subscription.sizeInBytes() + (classicJoin == null ? 0 : classicJoin.sizeInBytes());
     }
 
-    /** What a member with this profile takes, with its timers but without its partitions. */
+    /** Heap for a member with this metadata, including its timers but not its partitions. */
     long heapBytes() {
         return HEAP_BYTES
                 + CoordinatorMemory.sizeOf(instanceId)

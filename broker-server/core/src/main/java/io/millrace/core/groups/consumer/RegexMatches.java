@@ -15,23 +15,23 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
-/** The topics that one group's patterns find. Matching can take long, and then goes on off the shard. */
+/** The topics that match one group's regex subscriptions. Matching that takes long continues on the I/O pool. */
 final class RegexMatches {
-    /** A reference here, and one among the subscription's topics. */
+    /** One reference here, and one in the subscription's list of topics. */
     private static final int HEAP_BYTES_PER_MATCH = 8;
 
     private final CoordinatorLog log;
     private final Runnable onMatched;
     private final Map<String, List<String>> byPattern = new HashMap<>();
 
-    /** Those that were matched, or are being matched, against the topics as they are now. */
+    /** The patterns that were matched, or are being matched, against the current topics. */
     private final Set<String> current = new HashSet<>();
 
     private Set<String> wanted = Set.of();
     private boolean isMatching;
     private long count;
 
-    /** {@code onMatched} runs on the shard when a match that took long is there. */
+    /** {@code onMatched} runs on the shard when a match has finished on the I/O pool. */
     RegexMatches(CoordinatorLog log, Runnable onMatched) {
         this.log = log;
         this.onMatched = onMatched;
@@ -41,7 +41,7 @@ final class RegexMatches {
         current.clear();
     }
 
-    /** Brings these patterns up to date and forgets all others. Returns false while one of them has never been matched. */
+    /** Brings these patterns up to date and forgets all others. Returns false while any has no result yet. */
     boolean update(Set<String> patterns, BooleanSupplier hasRoom) {
         wanted = patterns;
         current.retainAll(patterns);
@@ -56,7 +56,7 @@ final class RegexMatches {
         return byPattern.keySet().containsAll(patterns);
     }
 
-    /** Of all patterns together. */
+    /** The matches of all patterns together. */
     long count() {
         return count;
     }

@@ -22,9 +22,9 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.Collectors;
 
-/** Works out which partitions each member of the consumer protocol is meant to have. */
+/** Computes the target assignment of a consumer group (KIP-848): the partitions that each member is meant to have. */
 final class TargetAssignment {
-    /** What the assignors take for each member and each of its topics while they run. They may use an eighth of the heap. */
+    /** The assignors' working memory for each pair of member and topic. They may use an eighth of the heap. */
     private static final int HEAP_BYTES_PER_SUBSCRIBED_TOPIC = 128;
 
     private static final long MAX_SUBSCRIBED_TOPICS =
@@ -36,7 +36,7 @@ final class TargetAssignment {
     private final String defaultAssignor;
     private final Authorizer authorizer;
 
-    /** Members mostly share a subscription, and matching a pattern means looking at every topic. */
+    /** A cache, since members mostly share a subscription, and resolving a pattern is costly. */
     private final Map<ConsumerSubscription, List<Topic>> resolved = new HashMap<>();
 
     private Map<UUID, Integer> partitionCounts = Map.of();
@@ -61,21 +61,21 @@ final class TargetAssignment {
         forgetTopics();
     }
 
-    /** Whether the targets still have to follow a change. */
+    /** Whether members or topics have changed since the last assignment. */
     boolean isPending() {
         return membersChanged || topicsChanged;
     }
 
-    /** Why the last update could not assign, if it was for lack of memory. */
+    /** A refusal if the last {@link #update} could not assign for lack of memory. */
     Outcome<Done> room() {
         return room;
     }
 
-    /** The one that most members name. */
+    /** The assignor that most members prefer. */
     String assignor() {
         var votes = new TreeMap<String, Integer>();
         for (ConsumerMember member : members.all()) {
-            Optional.ofNullable(member.profile().subscription().assignor())
+            Optional.ofNullable(member.metadata().subscription().assignor())
                     .ifPresent(name -> votes.merge(name, 1, Integer::sum));
         }
         return votes.entrySet().stream()
@@ -84,10 +84,13 @@ final class TargetAssignment {
                 .orElse(defaultAssignor);
     }
 
-    /** Those that exist, each once for every different subscription. Nothing while a pattern is still being matched. */
+    /**
+     * The subscribed topics that exist, repeated for each distinct subscription. Empty while a pattern is being
+     * matched.
+     */
     Optional<List<Topic>> subscribedTopics(ClusterImage image) {
         Set<ConsumerSubscription> current = members.all().stream()
-                .map(member -> member.profile().subscription())
+                .map(member -> member.metadata().subscription())
                 .collect(Collectors.toSet());
         resolved.keySet().retainAll(current);
         Set<String> patterns = current.stream()
@@ -107,7 +110,7 @@ final class TargetAssignment {
         matches.clear();
     }
 
-    /** Assigns anew if anything has changed. Returns whether some member's target did. */
+    /** Runs the assignor if members or topics have changed. Returns whether any member's target changed. */
     boolean update(ClusterImage image) {
         if (!isPending()) {
             return false;
@@ -134,7 +137,7 @@ final class TargetAssignment {
         long subscribed = 0;
         long morePartitions = counts.stream().mapToLong(count -> count).sum();
         for (ConsumerMember member : members.all()) {
-            subscribed += topicsOf(member.profile().subscription(), image).size();
+            subscribed += topicsOf(member.metadata().subscription(), image).size();
             morePartitions -= member.assignment().target().size();
         }
         return checkRoom(subscribed, morePartitions * CurrentAssignment.HEAP_BYTES_PER_PARTITION);
@@ -162,17 +165,17 @@ final class TargetAssignment {
         List<ConsumerMember> sorted = members.all().stream()
                 .sorted(Comparator.comparing(ConsumerMember::sortKey).thenComparing(ConsumerMember::id))
                 .toList();
-        List<Set<PartitionId>> shares = ServerAssignor.named(assignor())
+        List<Set<PartitionId>> assignments = ServerAssignor.named(assignor())
                 .assign(sorted.stream()
                         .map(member -> new MemberSubscription(
-                                topicsOf(member.profile().subscription(), image),
+                                topicsOf(member.metadata().subscription(), image),
                                 member.assignment().target()))
                         .toList());
         boolean changed = false;
         for (int i = 0; i < sorted.size(); i++) {
             ConsumerMember member = sorted.get(i);
-            if (!shares.get(i).equals(member.assignment().target())) {
-                member.assignment().setTarget(shares.get(i));
+            if (!assignments.get(i).equals(member.assignment().target())) {
+                member.assignment().setTarget(assignments.get(i));
                 members.markUnsaved(member);
                 changed = true;
             }

@@ -1,8 +1,8 @@
 package io.millrace.core.groups.offsets;
 
 /**
- * Where a group is to go on reading a partition.
+ * The offset that a request commits for one partition.
  *
- * @param leaderEpoch of the last record that was read, or -1
+ * @param leaderEpoch of the last record that was consumed, or -1
  */
 public record OffsetCommit(long offset, int leaderEpoch, String metadata) {}

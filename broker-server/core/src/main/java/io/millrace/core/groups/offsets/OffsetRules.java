@@ -25,7 +25,10 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The rules for committing, reading and deleting offsets. Where partitions fail alone, the result names those. */
+/**
+ * The rules for committing, fetching, deleting and expiring offsets. A map of error codes holds only the partitions
+ * that failed individually.
+ */
 public final class OffsetRules {
     private static final int MAX_COMMIT_BYTES = 16 << 20;
 
@@ -44,7 +47,7 @@ public final class OffsetRules {
         this.store = store;
     }
 
-    /** {@code producer} is NONE outside a transaction. */
+    /** {@code producer} is {@link ProducerIdentity#NONE} outside a transaction. */
     public Outcome<Map<TopicPartition, ErrorCode>> commit(
             String groupId,
             MemberIdentity committer,
@@ -73,7 +76,7 @@ public final class OffsetRules {
                 .map(written -> refused);
     }
 
-    /** Partitions without a commit are left out. */
+    /** Partitions without a committed offset are left out. */
     public Outcome<Map<TopicPartition, Outcome<CommittedOffset>>> fetch(
             String groupId,
             MemberIdentity reader,
@@ -123,7 +126,10 @@ public final class OffsetRules {
         });
     }
 
-    /** An offset is kept while a member reads its topic, and for the retention time after its group was last in use. */
+    /**
+     * An offset is kept while a member subscribes to its topic, and for the retention time after its group was last
+     * used.
+     */
     public void expire() {
         long cutMs = log.timeMs() - TimeUnit.MINUTES.toMillis(config.get(GroupSettings.RETENTION_MINUTES));
         for (String groupId : List.copyOf(store.groupIds())) {

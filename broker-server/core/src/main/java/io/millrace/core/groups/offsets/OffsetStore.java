@@ -26,12 +26,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The committed offsets of one partition's groups. */
+/** The committed offsets of the groups of one {@code __consumer_offsets} partition. */
 public final class OffsetStore {
     private static final Comparator<CommittedOffset> ORDER =
             Comparator.comparing(CommittedOffset::topic).thenComparingInt(CommittedOffset::partition);
 
-    /** Of a group's list, and its entry in the map. */
+    /** Heap for a group's list, and its entry in the map. */
     private static final int HEAP_BYTES_PER_GROUP = 100;
 
     private final CoordinatorLog log;
@@ -65,7 +65,7 @@ public final class OffsetStore {
         return pending.contains(groupId, partition);
     }
 
-    /** What committing these would add to the heap. */
+    /** The heap that committing these offsets would add. */
     long growthBy(String groupId, List<CommittedOffset> offsets, boolean inTransaction) {
         List<CommittedOffset> known = byGroup.getOrDefault(groupId, List.of());
         long bytes = known.isEmpty() && !offsets.isEmpty() ? heapBytesOf(groupId) : 0;
@@ -92,12 +92,12 @@ public final class OffsetStore {
     }
 
     Outcome<Done> commit(String groupId, List<CommittedOffset> offsets, ProducerIdentity producer) {
-        Stream<CoordinatorRecord> entries = offsets.stream().map(offset -> OffsetRecords.of(groupId, offset));
+        Stream<CoordinatorRecord> records = offsets.stream().map(offset -> OffsetRecords.of(groupId, offset));
         Outcome<Done> written = Done.OK;
         if (producer.equals(ProducerIdentity.NONE)) {
-            log.write(groupId, entries);
+            log.write(groupId, records);
         } else {
-            written = log.writeInTransaction(groupId, producer.id(), producer.epoch(), entries);
+            written = log.writeInTransaction(groupId, producer.id(), producer.epoch(), records);
         }
         if (written.isOk()) {
             offsets.forEach(offset -> apply(groupId, offset, producer.id()));
@@ -105,7 +105,7 @@ public final class OffsetStore {
         return written;
     }
 
-    /** Erases those of a group that match, in open transactions too. */
+    /** Deletes the group's matching offsets, including those of open transactions. */
     public void delete(String groupId, Predicate<CommittedOffset> isUnwanted) {
         var unwanted = new LinkedHashSet<TopicPartition>();
         of(groupId).stream().filter(isUnwanted).forEach(offset -> unwanted.add(offset.name()));
@@ -117,7 +117,7 @@ public final class OffsetStore {
         delete(groupId, unwanted);
     }
 
-    /** Leaves those alone that an open transaction is about to replace. */
+    /** Skips offsets that an open transaction is about to replace. */
     void expire(String groupId, Predicate<CommittedOffset> isExpired) {
         delete(
                 groupId,
@@ -127,7 +127,10 @@ public final class OffsetStore {
                         .collect(Collectors.toSet()));
     }
 
-    /** They are told by topic id, so a new topic of the same name inherits nothing, whoever led at the time. */
+    /**
+     * Compares topic ids, so a new topic of the same name inherits no offsets, whichever broker was the coordinator
+     * then.
+     */
     public void deleteOffsetsOfDeletedTopics() {
         ClusterImage image = log.image();
         Predicate<CommittedOffset> isOrphan = offset -> image.topic(offset.topicId()) == null;

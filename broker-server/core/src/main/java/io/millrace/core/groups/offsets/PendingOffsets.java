@@ -13,21 +13,21 @@ import java.util.function.BiConsumer;
 import java.util.function.LongConsumer;
 
 /**
- * Offsets in open transactions. Of two commits for a partition, the later in the log wins, whichever transaction ends
- * first: that is the one that compaction keeps.
+ * Offsets that were committed in open transactions. Of two commits for a partition, the later in the log wins,
+ * whichever transaction ends first, because compaction keeps that one.
  */
 final class PendingOffsets {
-    /** Of the maps' entries, keys and lists around one offset. */
+    /** Heap for the map entries, keys and lists around one offset. */
     private static final int HEAP_BYTES = 256;
 
     private record Key(String groupId, TopicPartition partition) {}
 
     private record Pending(long producerId, CommittedOffset offset) {}
 
-    /** In the order of the log, with at most one for each producer. */
+    /** Each list is in the order of the log, with at most one commit for each producer id. */
     private final Map<Key, List<Pending>> byKey = new HashMap<>();
 
-    /** Each key with the heap that is counted for it until the transaction ends. */
+    /** For each producer id, its keys and the heap that is counted for each until the transaction ends. */
     private final Map<Long, Map<Key, Long>> byProducer = new HashMap<>();
 
     private final LongConsumer onHeapChange;
@@ -60,7 +60,7 @@ final class PendingOffsets {
         onHeapChange.accept(bytes - requireNonNullElse(before, 0L));
     }
 
-    /** A record outside any transaction has come after them. */
+    /** Drops the pending commits, since a later record outside any transaction overrides them. */
     void supersede(String groupId, TopicPartition partition) {
         if (!byKey.isEmpty()) {
             byKey.remove(new Key(groupId, partition));

@@ -4,11 +4,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** What this machine calls itself. The JDK would wait for DNS, and tells nothing if the name does not resolve. */
+/** This machine's host name. The JDK would wait for DNS, and gives no name at all if it does not resolve. */
 public final class LocalHostName {
     private LocalHostName() {}
 
-    /** Localhost if it has no name. */
+    /** Returns "localhost" if the machine has no name. */
     public static String read() {
         try {
             String name = Files.readString(Path.of("/etc/hostname")).strip();

@@ -48,7 +48,7 @@ public final class PropertiesFile {
         return settings;
     }
 
-    /** Done before parsing, so that a blank after a backslash still continues the line. */
+    /** Runs before parsing, so that a backslash followed by whitespace still continues the line. */
     private static String tidy(String line) {
         return Text.strip(line).replace(NO_BREAK_SPACE, ' ');
     }

@@ -11,7 +11,10 @@ import java.nio.file.Path;
 public final class TextFile {
     private TextFile() {}
 
-    /** Leaves out a byte order mark. An exception's message is the reason alone, fit to follow the file's name. */
+    /**
+     * Drops a byte order mark. An exception's message is only the reason, so that callers can put the file name before
+     * it.
+     */
     public static String read(Path file, int maxBytes) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
             TextInput input = TextInput.of(in);

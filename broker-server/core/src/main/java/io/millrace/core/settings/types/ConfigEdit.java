@@ -11,7 +11,7 @@ public record ConfigEdit(
         DELETE,
         /** Adds comma-separated items to a list. */
         APPEND,
-        /** Takes them out of it. */
+        /** Removes comma-separated items from a list. */
         SUBTRACT
     }
 }

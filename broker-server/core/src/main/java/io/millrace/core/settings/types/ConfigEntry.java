@@ -6,8 +6,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The value that a setting has for one topic, broker or group, and where it came from.
  *
- * @param value null if it has none, or if it may be a secret
- * @param synonyms every value that is given for it, under any of its names, the strongest first
+ * @param value null if there is none, or if it may be a secret
+ * @param synonyms every value that is given for the setting, under any of its names, in order of precedence
  */
 public record ConfigEntry(
         String name,
@@ -18,7 +18,7 @@ public record ConfigEntry(
         String documentation,
         List<Synonym> synonyms) {
 
-    /** The strongest first. */
+    /** In order of precedence. */
     public enum Source {
         TOPIC,
         GROUP,
@@ -42,7 +42,7 @@ public record ConfigEntry(
         LIST,
         PASSWORD;
 
-        /** Nobody knows what an unknown key holds. */
+        /** An unknown key might hold a secret. */
         public boolean isSensitive() {
             return this == UNKNOWN || this == PASSWORD;
         }

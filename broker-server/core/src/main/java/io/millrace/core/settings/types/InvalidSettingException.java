@@ -20,7 +20,7 @@ public final class InvalidSettingException extends RuntimeException {
         return new InvalidSettingException(setting.key() + " " + problem);
     }
 
-    /** Null if the code depends on the kind of resource. */
+    /** Null if the error code depends on the kind of resource. */
     public @Nullable ErrorCode error() {
         return error;
     }

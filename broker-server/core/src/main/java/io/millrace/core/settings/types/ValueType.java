@@ -17,7 +17,7 @@ import java.util.function.Predicate;
  */
 public record ValueType<T>(DataType kind, String expectation, Function<String, T> parser) {
     public static final ValueType<String> TEXT = new ValueType<>(DataType.STRING, "text", text -> text);
-    /** Never shown, and so never refused for what it says. */
+    /** Accepts any text, since an error message would show the secret. */
     public static final ValueType<String> SECRET = TEXT.shownAs(DataType.PASSWORD);
 
     public static final ValueType<List<String>> LIST =

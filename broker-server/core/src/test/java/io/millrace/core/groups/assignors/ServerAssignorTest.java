@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 
 class ServerAssignorTest {
     @Property(seed = "848", tries = 300)
-    void everyWantedPartitionGoesToOneMemberThatWantsIt(@ForAll long seed, @ForAll ServerAssignor assignor) {
+    void everyPartitionGoesToExactlyOneSubscriber(@ForAll long seed, @ForAll ServerAssignor assignor) {
         var random = new Random(seed);
         List<Topic> topics = topics(random);
         List<MemberSubscription> members = IntStream.range(0, 1 + random.nextInt(8))
@@ -48,7 +48,7 @@ class ServerAssignorTest {
     }
 
     @Property(seed = "849", tries = 300)
-    void uniformSharesAreEvenAndOnlyWhatMustMoves(@ForAll long seed) {
+    void uniformAssignmentsAreBalancedAndMoveFewPartitions(@ForAll long seed) {
         var random = new Random(seed);
         List<Topic> topics = topics(random);
         int size = 2 + random.nextInt(8);
@@ -71,7 +71,7 @@ class ServerAssignorTest {
     }
 
     @Test
-    void rangesLineUpAcrossTopicsAndRoundRobinCarriesOn() {
+    void rangesAlignAcrossTopicsAndRoundRobinContinuesAcrossThem() {
         List<Topic> topics = List.of(topic(0, 3), topic(1, 3));
         List<MemberSubscription> two = Collections.nCopies(2, new MemberSubscription(topics, Set.of()));
 
