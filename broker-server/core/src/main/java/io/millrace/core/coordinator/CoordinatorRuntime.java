@@ -105,7 +105,7 @@ public final class CoordinatorRuntime<S extends CoordinatorState> {
             Function<S, List<T>> read, @Nullable Function<List<T>, Outcome<List<T>>> filter) {
         if (listings.waitingCount() >= MAX_WAITING_LISTINGS) {
             return completedFuture(
-                    Outcome.refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, "Too many callers wait for a list."));
+                    Outcome.refused(ErrorCode.COORDINATOR_LOAD_IN_PROGRESS, "Too many list requests are waiting."));
         }
         return listings.submit(() -> gather(List.copyOf(partitions.keySet()).iterator(), read, new ArrayList<>())
                 .thenCompose(found -> filter == null && found.orElse(List.of()).size() <= MAX_ITEMS_ON_SHARD

@@ -82,7 +82,7 @@ final class LoadedCoordinator<S extends CoordinatorState> {
     private <T> Outcome<T> overdue() {
         return Outcome.refused(
                 ErrorCode.COORDINATOR_NOT_AVAILABLE,
-                "The replicas of " + name() + " did not confirm a write in time; it may yet commit.");
+                "The replicas of " + name() + " did not confirm a write in time; it may still commit.");
     }
 
     private void onLoaded(S state) {

@@ -23,7 +23,7 @@ final class Re2jCaseFolding {
                 nextCase[letter] = letter;
             }
         } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException("RE2/J no longer has the table of cases that is expected", e);
+            throw new IllegalStateException("RE2/J lacks the expected table UnicodeTables.CASE_ORBIT", e);
         }
     }
 }

@@ -109,7 +109,8 @@ public final class RecordFields {
 
     private static byte[] take(ByteBuffer in, int length) {
         if (length < 0 || length > in.remaining()) {
-            throw new IllegalArgumentException("a field claims " + length + " bytes, of " + in.remaining());
+            throw new IllegalArgumentException(
+                    "a field has length " + length + ", but " + in.remaining() + " bytes remain");
         }
         var bytes = new byte[length];
         in.get(bytes);

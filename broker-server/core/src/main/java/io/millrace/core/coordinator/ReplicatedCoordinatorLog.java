@@ -97,7 +97,9 @@ final class ReplicatedCoordinatorLog implements CoordinatorLog {
     public Outcome<Done> checkWritable() {
         Partition state = image().partition(handle.id());
         return state == null || state.isUnderMinIsr()
-                ? Outcome.refused(ErrorCode.COORDINATOR_NOT_AVAILABLE, handle.name() + " has too few replicas in sync.")
+                ? Outcome.refused(
+                        ErrorCode.COORDINATOR_NOT_AVAILABLE,
+                        handle.name() + " has fewer in-sync replicas than its minimum.")
                 : Done.OK;
     }
 
@@ -199,7 +201,7 @@ final class ReplicatedCoordinatorLog implements CoordinatorLog {
             if (appended.error() == ErrorCode.INVALID_PRODUCER_EPOCH) {
                 return appended.refusal();
             } else if (!appended.isOk()) {
-                LOG.warn("{} is loaded anew after a failed write: {}", handle.name(), appended.message());
+                LOG.warn("Reloading {} after a failed write: {}", handle.name(), appended.message());
                 end();
             } else if (isAheadOfWatermark()) {
                 uncommitted.add(owner, endOffset(), handle.shard().loop().nowMs());

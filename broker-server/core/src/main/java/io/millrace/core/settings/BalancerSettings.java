@@ -22,7 +22,7 @@ public final class BalancerSettings {
             "balancer.enable",
             BOOLEAN,
             "true",
-            "Whether replicas and leaders are evened out, shed and returned unasked. Repair and drains go on without it.");
+            "Whether the cluster rebalances replicas and leaders, sheds load and elects preferred leaders by itself. Repair and drains run regardless.");
     private static final Setting<Boolean> MOVES_LEADERS = DECLARED.addDynamic(
             "auto.leader.rebalance.enable", BOOLEAN, "true", "Whether the balancer moves leaders as well as replicas.");
     private static final Setting<Long> LEADER_CHECK_SECONDS = DECLARED.addDynamic(
@@ -34,22 +34,22 @@ public final class BalancerSettings {
             "balancer.stable.ms",
             longFrom(0),
             "10000",
-            "How long every broker must have been up before counts are evened out.");
+            "How long every broker must have been up before replica and leader counts are rebalanced.");
     private static final Setting<Integer> MOVES_PER_BROKER = DECLARED.addDynamic(
             "balancer.moves.per.broker",
             intBetween(1, 100),
             "4",
-            "Times the number of brokers: how many partitions the balancer copies at once.");
+            "The balancer runs up to this many reassignments at once for each broker in the cluster.");
     public static final Setting<Long> THROTTLE = DECLARED.addDynamic(
             "balancer.throttle.bytes.per.second",
             longFrom(1),
             "52428800",
-            "What a broker sends, and what it is sent, for moves that the cluster plans. Live writes come on top.");
+            "The rate at which a broker sends, and at which it receives, data for the balancer's reassignments. Each partition's produce rate is allowed on top.");
     private static final Setting<Integer> MAX_DISK_PERCENT = DECLARED.addDynamic(
             "balancer.max.disk.percent",
             intBetween(1, 100),
             "90",
-            "No planned move fills a disk beyond this. Halfway from here to full, a broker sheds replicas.");
+            "No reassignment by the balancer fills a disk beyond this. Halfway from here to full, a broker sheds replicas.");
     private static final Setting<Long> OVERLOAD_MS = DECLARED.addDynamic(
             "balancer.overload.ms",
             longFrom(0),
@@ -69,7 +69,7 @@ public final class BalancerSettings {
             "repair.max.down.percent",
             intBetween(0, 100),
             "40",
-            "Repair holds back while a larger share of the brokers is down.");
+            "Repair is paused while a larger share of the brokers is down.");
 
     static {
         for (String side : List.of("leader", "follower")) {
@@ -78,7 +78,7 @@ public final class BalancerSettings {
                     longFrom(1),
                     UNLIMITED,
                     "Bytes a second for the replicas in `" + side
-                            + ".replication.throttled.replicas`. A value in the file does not count.");
+                            + ".replication.throttled.replicas`. Only a dynamic value takes effect.");
         }
     }
 

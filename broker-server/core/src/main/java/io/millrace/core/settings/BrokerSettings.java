@@ -49,7 +49,7 @@ public final class BrokerSettings {
             "listener.security.protocol.map",
             NetworkTypes.PROTOCOL_MAP,
             "PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL",
-            "Each listener's protocol. While this is not set and no listener is protected, controller listeners are PLAINTEXT.");
+            "Each listener's protocol. While this is not set and no listener uses SSL or SASL, controller listeners are PLAINTEXT.");
     public static final Setting<Optional<String>> INTER_BROKER_LISTENER_NAME = DECLARED.add(
             "inter.broker.listener.name",
             NetworkTypes.NAME.optional(),
@@ -117,7 +117,7 @@ public final class BrokerSettings {
             intBetween(1, 1024),
             "half the cores",
             Math.max(1, Runtime.getRuntime().availableProcessors() / 2),
-            "Event loops. They serve the connections and own the partitions."));
+            "The number of shards: event loops that serve the connections and own the partitions."));
     public static final Setting<Integer> NUM_IO_THREADS = DECLARED.addDynamic(
             "num.io.threads",
             intBetween(1, 1024),
@@ -129,7 +129,7 @@ public final class BrokerSettings {
             "default.replication.factor",
             intBetween(1, Short.MAX_VALUE),
             "3",
-            "Replicas of a topic that is created without a factor. Unless set, no more than there are brokers.");
+            "Replicas of a topic that is created without a replication factor. Unless set, no more than there are brokers.");
     public static final Setting<Boolean> AUTO_CREATE_TOPICS_ENABLE = DECLARED.add(
             "auto.create.topics.enable", BOOLEAN, "true", "Whether a client's first use of a topic creates it.");
     public static final Setting<Boolean> DELETE_TOPIC_ENABLE =
@@ -154,12 +154,9 @@ public final class BrokerSettings {
             "controlled.shutdown.enable",
             BOOLEAN,
             "true",
-            "Whether a stopping broker first hands over its leaderships.");
+            "Whether a stopping broker first has the controller move its leaderships to other brokers.");
     public static final Setting<Long> REPLICA_LAG_TIME_MAX_MS = DECLARED.add(
-            "replica.lag.time.max.ms",
-            longFrom(1),
-            "30000",
-            "How long a follower may lag before it leaves the in-sync replicas.");
+            "replica.lag.time.max.ms", longFrom(1), "30000", "How long a follower may lag before it leaves the ISR.");
     public static final Setting<Long> REPLICA_HIGH_WATERMARK_CHECKPOINT_INTERVAL_MS = DECLARED.add(
             "replica.high.watermark.checkpoint.interval.ms",
             longFrom(1),
@@ -174,7 +171,7 @@ public final class BrokerSettings {
             "fetch.max.bytes",
             intFrom(1024),
             "57671680",
-            "The most record bytes in one fetch reply, whatever the client asks. A first batch that is larger is"
+            "The most record bytes in one fetch response, whatever the client asks. A first batch that is larger is"
                     + " still sent.");
     public static final Setting<Integer> MAX_INCREMENTAL_FETCH_SESSION_CACHE_SLOTS = DECLARED.add(
             "max.incremental.fetch.session.cache.slots",
@@ -185,7 +182,7 @@ public final class BrokerSettings {
             "max.request.partition.size.limit",
             intFrom(1),
             "2000",
-            "The most partitions in one DescribeTopicPartitions reply.");
+            "The most partitions in one DescribeTopicPartitions response.");
     public static final Setting<Integer> SOCKET_REQUEST_MAX_BYTES = DECLARED.add(
             "socket.request.max.bytes",
             intFrom(1),
@@ -195,7 +192,7 @@ public final class BrokerSettings {
             "queued.max.request.bytes",
             ValueType.ANY_LONG,
             "-1",
-            "While clients hold more memory than this, Kafka connections that have a request under way read no other. -1 means a quarter of the heap.");
+            "While clients hold more memory than this, a Kafka connection with a request in flight reads no further request. -1 means a quarter of the heap.");
     public static final Setting<Integer> MAX_CONNECTIONS = DECLARED.addDynamic(
             "max.connections",
             intFrom(0),

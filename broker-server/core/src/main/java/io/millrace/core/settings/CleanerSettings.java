@@ -13,11 +13,11 @@ public final class CleanerSettings {
             "log.retention.check.interval.ms",
             longFrom(1),
             "300000",
-            "Time between looks for segments that retention can delete.");
+            "Time between checks for segments that retention can delete.");
     public static final Setting<Boolean> ENABLE = DECLARED.add(
             "log.cleaner.enable", BOOLEAN, "true", "Whether topics with `cleanup.policy=compact` are compacted.");
     public static final Setting<Long> BACKOFF_MS = DECLARED.addDynamic(
-            "log.cleaner.backoff.ms", longFrom(0), "15000", "The pause after finding nothing to compact.");
+            "log.cleaner.backoff.ms", longFrom(0), "15000", "The cleaner's pause after finding nothing to compact.");
     public static final Setting<Long> DEDUPE_BUFFER_SIZE = DECLARED.addDynamic(
             "log.cleaner.dedupe.buffer.size",
             longFrom(1024),

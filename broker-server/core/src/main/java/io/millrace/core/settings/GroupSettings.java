@@ -20,29 +20,32 @@ public final class GroupSettings {
             "offsets.topic.replication.factor",
             intBetween(1, Short.MAX_VALUE).shownAs(ConfigEntry.DataType.SHORT).optional(),
             "",
-            "Its replicas. If not set: 3, which it grows to as brokers join.");
-    public static final Setting<Integer> TOPIC_SEGMENT_BYTES =
-            DECLARED.add("offsets.topic.segment.bytes", intFrom(1024 * 1024), "104857600", "Its `segment.bytes`.");
+            "The replication factor of `__consumer_offsets`. If not set, it grows to 3 as brokers join.");
+    public static final Setting<Integer> TOPIC_SEGMENT_BYTES = DECLARED.add(
+            "offsets.topic.segment.bytes",
+            intFrom(1024 * 1024),
+            "104857600",
+            "The `segment.bytes` of `__consumer_offsets`.");
     public static final Setting<Integer> COMMIT_TIMEOUT_MS = DECLARED.add(
             "offsets.commit.timeout.ms",
             intFrom(1),
             "5000",
-            "How long a call to a coordinator waits for its write to be replicated.");
+            "How long a request to a coordinator waits for its write to be replicated.");
     public static final Setting<Integer> RETENTION_MINUTES = DECLARED.add(
             "offsets.retention.minutes",
             intFrom(1),
             "10080",
-            "How long an offset is kept once its group is empty or no longer reads its topic.");
+            "How long an offset is kept once its group is empty or has stopped subscribing to its topic.");
     public static final Setting<Long> RETENTION_CHECK_INTERVAL_MS = DECLARED.add(
             "offsets.retention.check.interval.ms",
             longFrom(1),
             "600000",
-            "Time between looks for expired offsets and empty groups.");
+            "Time between checks for expired offsets and empty groups.");
     public static final Setting<Integer> METADATA_MAX_BYTES = DECLARED.add(
             "offset.metadata.max.bytes",
             intBetween(0, Short.MAX_VALUE),
             "4096",
-            "The longest text that is committed with an offset.");
+            "The longest metadata string that can be committed with an offset.");
     public static final Setting<Integer> INITIAL_REBALANCE_DELAY_MS = DECLARED.add(
             "group.initial.rebalance.delay.ms",
             intFrom(0),
@@ -52,50 +55,53 @@ public final class GroupSettings {
             "group.min.session.timeout.ms",
             intFrom(1),
             "6000",
-            "The shortest session time-out that a classic member may ask for.");
-    public static final Setting<Integer> MAX_SESSION_TIMEOUT_MS =
-            DECLARED.add("group.max.session.timeout.ms", intFrom(1), "1800000", "The longest.");
+            "The shortest session timeout that a classic member may ask for.");
+    public static final Setting<Integer> MAX_SESSION_TIMEOUT_MS = DECLARED.add(
+            "group.max.session.timeout.ms",
+            intFrom(1),
+            "1800000",
+            "The longest session timeout that a classic member may ask for.");
     public static final Setting<Integer> MAX_SIZE =
             DECLARED.add("group.max.size", intFrom(1), "10000", "The most members of a classic group.");
     public static final Setting<Integer> CONSUMER_SESSION_TIMEOUT_MS = DECLARED.add(
             "group.consumer.session.timeout.ms",
             intFrom(1),
             "45000",
-            "Silence after which a member of the consumer protocol, or a gRPC one, is removed.");
+            "Time without a heartbeat after which a member of a consumer group (KIP-848 or gRPC) is removed.");
     public static final Setting<Integer> CONSUMER_HEARTBEAT_INTERVAL_MS = DECLARED.add(
             "group.consumer.heartbeat.interval.ms",
             intFrom(1),
             "5000",
-            "Time between the heartbeats of such a member.");
+            "Time between the heartbeats of a member of a consumer group.");
     static final Setting<Integer> CONSUMER_MIN_SESSION_TIMEOUT_MS = DECLARED.add(
             "group.consumer.min.session.timeout.ms",
             intFrom(1),
             "45000",
-            "The least `consumer.session.timeout.ms` of one group.");
+            "The least `consumer.session.timeout.ms` that a group can be given.");
     static final Setting<Integer> CONSUMER_MAX_SESSION_TIMEOUT_MS = DECLARED.add(
             "group.consumer.max.session.timeout.ms",
             intFrom(1),
             "60000",
-            "The greatest `consumer.session.timeout.ms` of one group.");
+            "The greatest `consumer.session.timeout.ms` that a group can be given.");
     static final Setting<Integer> CONSUMER_MIN_HEARTBEAT_INTERVAL_MS = DECLARED.add(
             "group.consumer.min.heartbeat.interval.ms",
             intFrom(1),
             "5000",
-            "The least `consumer.heartbeat.interval.ms` of one group.");
+            "The least `consumer.heartbeat.interval.ms` that a group can be given.");
     static final Setting<Integer> CONSUMER_MAX_HEARTBEAT_INTERVAL_MS = DECLARED.add(
             "group.consumer.max.heartbeat.interval.ms",
             intFrom(1),
             "15000",
-            "The greatest `consumer.heartbeat.interval.ms` of one group.");
+            "The greatest `consumer.heartbeat.interval.ms` that a group can be given.");
     public static final Setting<Integer> CONSUMER_MAX_SIZE =
-            DECLARED.add("group.consumer.max.size", intFrom(1), "10000", "The most members of such a group.");
+            DECLARED.add("group.consumer.max.size", intFrom(1), "10000", "The most members of a consumer group.");
     public static final Setting<List<String>> CONSUMER_ASSIGNORS = DECLARED.add(
             "group.consumer.assignors",
             oneOf("uniform", "range", "sticky", "roundrobin")
                     .list("a list of uniform, range, sticky and roundrobin")
                     .where("a list of uniform, range, sticky and roundrobin", names -> !names.isEmpty()),
             "uniform,range,sticky,roundrobin",
-            "The assignors that its members may name. The first is the default.");
+            "The server-side assignors that members of a consumer group may name. The first is the default.");
 
     private GroupSettings() {}
 }

@@ -65,7 +65,8 @@ final class KnownKeys {
             if (PLUG_INS.contains(key) && !text.isEmpty()) {
                 warnings.add(key + " is ignored: Kafka's plug-ins are not loaded");
             } else if (SecurityProperties.mayBeSecret(key)) {
-                warnings.add("A line that is no setting is ignored; a value's lines each end with a backslash");
+                warnings.add(
+                        "A line that is not a setting is ignored; to continue a value, end each of its lines with a backslash");
             } else if (!ALL.contains(key) && !isSecurityKey(key)) {
                 warnings.add(
                         "Unknown setting " + Text.quote(key) + " is ignored; the nearest known one is " + nearest(key));

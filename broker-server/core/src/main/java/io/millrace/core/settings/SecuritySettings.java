@@ -35,7 +35,7 @@ public final class SecuritySettings {
                     "principals with semicolons between them, as in User:a;User:b",
                     text -> Stream.of(text.split(";")).allMatch(each -> each.isBlank() || each.contains(":"))),
             "",
-            "Those to whom no ACL applies. They may also act as nodes.");
+            "Principals to which no ACL applies. They may also act as nodes.");
 
     public static final Setting<Boolean> ALLOW_EVERYONE = DECLARED.add(
             "allow.everyone.if.no.acl.found",
@@ -53,25 +53,25 @@ public final class SecuritySettings {
             "sasl.server.max.receive.size",
             intFrom(1024),
             "65536",
-            "The most that a connection may send until it has signed in.");
+            "The most that a connection may send until it has authenticated.");
 
     public static final Setting<Integer> FAILURE_DELAY_MS = DECLARED.add(
             "connection.failed.authentication.delay.ms",
             intFrom(0),
             "100",
-            "How long the answer to a wrong password is held back.");
+            "How long the response to a failed authentication is delayed.");
 
     public static final Setting<Long> MAX_REAUTH_MS = DECLARED.add(
             "connections.max.reauth.ms",
             longFrom(0),
             "0",
-            "How long a connection can outlive the password that it signed in with; 0 means for ever.");
+            "How long a connection can outlive the password that it authenticated with; 0 means for ever.");
 
     public static final Setting<List<String>> MECHANISMS = DECLARED.add(
             "sasl.enabled.mechanisms",
             MECHANISM.list("a list of PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512"),
             "",
-            "What a SASL listener accepts.");
+            "The mechanisms that a SASL listener accepts.");
 
     public static final Setting<String> JAAS_CONFIG = DECLARED.add(
             "sasl.jaas.config",
@@ -84,59 +84,66 @@ public final class SecuritySettings {
             "sasl.mechanism.inter.broker.protocol",
             MECHANISM.optional(),
             "",
-            "How this node signs in to other brokers.");
+            "The mechanism with which this node authenticates to other brokers.");
 
     public static final Setting<Optional<String>> CONTROLLER_MECHANISM = DECLARED.add(
-            "sasl.mechanism.controller.protocol", MECHANISM.optional(), "", "How this node signs in to controllers.");
+            "sasl.mechanism.controller.protocol",
+            MECHANISM.optional(),
+            "",
+            "The mechanism with which this node authenticates to controllers.");
 
     public static final Setting<String> CLIENT_AUTH = DECLARED.add(
             "ssl.client.auth",
             oneOf("none", "requested", "required"),
             "none",
-            "Whether callers show a certificate. A SASL_SSL listener heeds only its own value.");
+            "Whether clients must present a certificate. A SASL_SSL listener uses only its listener-specific value.");
 
     public static final Setting<String> PRINCIPAL_RULES = DECLARED.add(
             "ssl.principal.mapping.rules",
             TEXT,
             "DEFAULT",
-            "Turn a certificate's subject into a user's name: a list of `RULE:pattern/replacement/[L or U]` and `DEFAULT`.");
+            "Rules that turn a certificate's subject into a principal's name: a list of `RULE:pattern/replacement/[L or U]` and `DEFAULT`.");
 
     public static final Setting<Boolean> ALLOW_DN_CHANGES = DECLARED.add(
             "ssl.allow.dn.changes",
             BOOLEAN,
             "false",
-            "Whether a changed setting may bring in a certificate of another subject.");
+            "Whether a dynamic update may install a certificate with another subject.");
 
     public static final Setting<Boolean> ALLOW_SAN_CHANGES = DECLARED.add(
             "ssl.allow.san.changes",
             BOOLEAN,
             "false",
-            "Whether it may bring in one that lacks some of the present host names.");
+            "Whether a dynamic update may install a certificate that lacks some of the current host names.");
 
     static {
-        DECLARED.add("ssl.keystore.type", STORE_TYPE, "JKS", "The form of the key store.");
+        DECLARED.add("ssl.keystore.type", STORE_TYPE, "JKS", "The format of the key store.");
         DECLARED.add(
                 "ssl.keystore.location",
                 TEXT,
                 "",
-                "The file with the node's key and certificate chain. It is watched.");
+                "The file with the node's key and certificate chain. It is reloaded when it changes.");
         DECLARED.add("ssl.keystore.password", SECRET, "", "Opens a PKCS12 or JKS key store.");
         DECLARED.add("ssl.key.password", SECRET, "", "Opens the key. If not set, the store's password.");
         DECLARED.add("ssl.keystore.key", SECRET, "", "The key as PKCS #8 PEM text, in place of a file.");
-        DECLARED.add("ssl.keystore.certificate.chain", SECRET, "", "That key's certificates as PEM text.");
-        DECLARED.add("ssl.truststore.type", STORE_TYPE, "JKS", "The form of the trust store.");
+        DECLARED.add(
+                "ssl.keystore.certificate.chain",
+                SECRET,
+                "",
+                "The certificate chain of `ssl.keystore.key`, as PEM text.");
+        DECLARED.add("ssl.truststore.type", STORE_TYPE, "JKS", "The format of the trust store.");
         DECLARED.add(
                 "ssl.truststore.location",
                 TEXT,
                 "",
-                "The file with the trusted authorities. It is watched. If not set, the JDK's.");
+                "The file with the trusted certificate authorities. It is reloaded when it changes. If not set, the JDK's.");
         DECLARED.add("ssl.truststore.password", SECRET, "", "Opens a PKCS12 or JKS trust store.");
         DECLARED.add("ssl.truststore.certificates", SECRET, "", "The authorities as PEM text, in place of a file.");
         DECLARED.add(
                 "ssl.enabled.protocols",
                 LIST,
                 "TLSv1.2,TLSv1.3",
-                "The versions of TLS. Earlier ones are never spoken.");
+                "The versions of TLS. Versions before 1.2 are never used.");
         DECLARED.add(
                 "ssl.protocol",
                 TEXT,
@@ -167,10 +174,13 @@ public final class SecuritySettings {
     }
 
     public static final Setting<Integer> QUOTA_WINDOWS = DECLARED.add(
-            "quota.window.num", intBetween(1, 1000), "11", "The windows over which a client's rate is measured.");
+            "quota.window.num",
+            intBetween(1, 1000),
+            "11",
+            "The number of windows over which a client's rate is measured.");
 
     public static final Setting<Integer> QUOTA_WINDOW_SECONDS =
-            DECLARED.add("quota.window.size.seconds", intFrom(1), "1", "The length of each.");
+            DECLARED.add("quota.window.size.seconds", intFrom(1), "1", "The length of each quota window.");
 
     private SecuritySettings() {}
 }

@@ -110,19 +110,19 @@ final class TopicSettings {
             "min.insync.replicas",
             intFrom(1),
             "2",
-            "In-sync replicas that a partition needs to take `acks=all` writes and to show new records. Unless set, 1 where there are fewer than three replicas.",
+            "The ISR size that a partition needs to accept `acks=all` writes and to advance its high watermark. Unless set, 1 where there are fewer than three replicas.",
             "min.insync.replicas");
     static final Setting<Integer> SEGMENT_BYTES = declare(
             "segment.bytes",
             intFrom(1024),
             "1073741824",
-            "The size at which a new segment is begun.",
+            "The size at which a new segment is rolled.",
             "log.segment.bytes");
     static final Setting<Long> SEGMENT_MS = declare(
             "segment.ms",
             longFrom(1),
             "604800000",
-            "The age at which a new segment is begun.",
+            "The age at which a new segment is rolled.",
             "log.roll.ms",
             "log.roll.hours");
     static final Setting<Boolean> UNCLEAN_LEADER_ELECTION_ENABLE = declare(
@@ -137,12 +137,12 @@ final class TopicSettings {
                 "leader.replication.throttled.replicas",
                 THROTTLED_REPLICAS,
                 "",
-                "Leaders that feed replicas which are out of sync at `leader.replication.throttled.rate`.");
+                "The replicas that, as leaders, send to followers outside the ISR at no more than `leader.replication.throttled.rate`.");
         declare(
                 "follower.replication.throttled.replicas",
                 THROTTLED_REPLICAS,
                 "",
-                "Replicas that, while out of sync, are fed at `follower.replication.throttled.rate`.");
+                "The replicas that, while outside the ISR, receive at no more than `follower.replication.throttled.rate`.");
         acceptWithoutEffect("file.delete.delay.ms", longFrom(0), "60000", "log.segment.delete.delay.ms");
         acceptWithoutEffect(
                 "compression.gzip.level",

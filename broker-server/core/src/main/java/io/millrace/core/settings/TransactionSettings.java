@@ -20,16 +20,19 @@ public final class TransactionSettings {
             "transaction.state.log.replication.factor",
             intBetween(1, Short.MAX_VALUE).shownAs(ConfigEntry.DataType.SHORT).optional(),
             "",
-            "Its replicas. If not set: 3, which it grows to as brokers join.");
-    public static final Setting<Integer> TOPIC_MIN_ISR =
-            DECLARED.add("transaction.state.log.min.isr", intFrom(1), "2", "Its `min.insync.replicas`.");
+            "The replication factor of `__transaction_state`. If not set, it grows to 3 as brokers join.");
+    public static final Setting<Integer> TOPIC_MIN_ISR = DECLARED.add(
+            "transaction.state.log.min.isr", intFrom(1), "2", "The `min.insync.replicas` of `__transaction_state`.");
     public static final Setting<Integer> TOPIC_SEGMENT_BYTES = DECLARED.add(
-            "transaction.state.log.segment.bytes", intFrom(1024 * 1024), "104857600", "Its `segment.bytes`.");
+            "transaction.state.log.segment.bytes",
+            intFrom(1024 * 1024),
+            "104857600",
+            "The `segment.bytes` of `__transaction_state`.");
     public static final Setting<Integer> MAX_TIMEOUT_MS = DECLARED.add(
             "transaction.max.timeout.ms",
             intFrom(1),
             "900000",
-            "The longest time-out that a producer may give its transactions.");
+            "The longest timeout that a producer may give its transactions.");
     public static final Setting<Integer> ID_EXPIRATION_MS = DECLARED.add(
             "transactional.id.expiration.ms",
             intFrom(1),
@@ -39,7 +42,7 @@ public final class TransactionSettings {
             "transaction.remove.expired.transaction.cleanup.interval.ms",
             intFrom(1),
             "3600000",
-            "Time between looks for expired transactional ids.");
+            "Time between checks for expired transactional ids.");
 
     private TransactionSettings() {}
 }

@@ -84,8 +84,8 @@ public final class TransactionCoordinator implements Coordinator {
         if (timeoutMs <= 0 || timeoutMs > maxTimeoutMs) {
             return completedFuture(Outcome.refused(
                     ErrorCode.INVALID_TRANSACTION_TIMEOUT,
-                    "The time-out must be from 1 to " + TransactionSettings.MAX_TIMEOUT_MS + ", " + maxTimeoutMs
-                            + "."));
+                    "The transaction timeout must be from 1 to " + TransactionSettings.MAX_TIMEOUT_MS + ", "
+                            + maxTimeoutMs + "."));
         }
         return write(id, (state, answer) -> state.init(id, timeoutMs, expected, answer));
     }

@@ -197,7 +197,7 @@ final class TransactionCoordinatorState implements CoordinatorState {
         end(overdue.id(), overdue.producer(), false, true, outcome -> {
             if (outcome.isOk()) {
                 LOG.info(
-                        "Aborted the transaction of producer {} after its time-out of {} ms",
+                        "Aborted the transaction of producer {} after its timeout of {} ms",
                         overdue.producer().id(),
                         overdue.timeoutMs());
             }
@@ -256,7 +256,7 @@ final class TransactionCoordinatorState implements CoordinatorState {
     private static <T> Outcome<T> fenced() {
         return Outcome.refused(
                 ErrorCode.PRODUCER_FENCED,
-                "This producer epoch is over: another producer has the transactional id, or a transaction timed out.");
+                "This producer epoch is fenced: another producer has the transactional id, or a transaction timed out.");
     }
 
     private static <T> Outcome<T> cannotEnd(TransactionMetadata known, boolean commit) {

@@ -99,7 +99,8 @@ public final class TransactionParticipant {
             if (verifierOf(handle).acceptMarker(handle, producer.id(), call.getCoordinatorPartition(), sequence)) {
                 append(handle, marker, outcome -> answer.accept(outcome.map(appended -> sequence)));
             } else {
-                answer.accept(Outcome.refused(ErrorCode.TRANSACTION_COORDINATOR_FENCED, "The marker was overtaken."));
+                answer.accept(
+                        Outcome.refused(ErrorCode.TRANSACTION_COORDINATOR_FENCED, "A later marker has arrived first."));
             }
         });
     }

@@ -160,7 +160,7 @@ final class TransactionVerifier {
                         verification.first.handle.leader().log().activeProducer(verification.key.producerId);
                 yield known != null
                                 && known.coordinatorEpoch() > response.value().coordinatorEpoch()
-                        ? unverified("The one that answered has been replaced.")
+                        ? unverified("The coordinator that responded has been replaced.")
                         : Done.OK;
             }
             case PRODUCER_FENCED -> Outcome.refused(ErrorCode.INVALID_PRODUCER_EPOCH, response.message());

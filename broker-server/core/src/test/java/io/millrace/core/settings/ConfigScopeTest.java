@@ -52,7 +52,7 @@ class ConfigScopeTest {
     }
 
     @Test
-    void aListGrowsFromTheValueInForce() {
+    void anAppendStartsFromTheEffectiveValue() {
         NodeConfig node = configWith("log.cleanup.policy=compact");
 
         assertThat(edit(node, TOPIC, Map.of(), "APPEND cleanup.policy compact").value())
@@ -120,7 +120,7 @@ class ConfigScopeTest {
     }
 
     @Test
-    void aStoredValueThatThisReleaseCannotUseIsPassedOver() {
+    void aStoredValueThatThisReleaseCannotUseIsIgnored() {
         NodeConfig node = configWith().overriddenBy(Map.of("max.connections", "many", "num.partitions", "7"), Map.of());
 
         assertThat(node.get(BrokerSettings.MAX_CONNECTIONS)).isEqualTo(Integer.MAX_VALUE);

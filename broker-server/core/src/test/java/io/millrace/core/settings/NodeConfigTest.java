@@ -38,7 +38,7 @@ public class NodeConfigTest {
     }
 
     @Test
-    void aFileMustSayWhereTheDataGoes() {
+    void logDirsIsRequired() {
         var settings = new HashMap<>(configWith().layers().file().texts());
         settings.remove("log.dir");
 
@@ -106,7 +106,7 @@ public class NodeConfigTest {
     }
 
     @Test
-    void aListenerForHttpIsNoBrokersListener() {
+    void theHttpListenerIsNotABrokerListener() {
         NodeConfig config = configWith(
                 "process.roles=controller", "listeners=CONTROLLER://a:9093,WEB://a:80", "http.listener.name=web");
         assertThat(config.brokerListeners()).isEmpty();

@@ -281,7 +281,7 @@ final class ClassicGroup implements ClassicMemberHost, ClassicGroupProtocol {
     }
 
     private void onSessionExpired(ClassicMember member) {
-        LOG.info("Member {} of group {} has gone silent, and is removed", Text.quote(member.id()), Text.quote(id));
+        LOG.info("Removing member {} of group {}: its session expired", Text.quote(member.id()), Text.quote(id));
         members.remove(member, Group.unknownMember());
         rebalance.start();
     }

@@ -26,11 +26,11 @@ public interface ClassicGroupProtocol {
     }
 
     static <T> Outcome<T> illegalGeneration(int actual) {
-        return Outcome.refused(ErrorCode.ILLEGAL_GENERATION, "The generation is " + actual + " by now.");
+        return Outcome.refused(ErrorCode.ILLEGAL_GENERATION, "The current generation is " + actual + ".");
     }
 
     static <T> Outcome<T> noCommonProtocol() {
         return Outcome.refused(
-                ErrorCode.INCONSISTENT_GROUP_PROTOCOL, "The other members speak none of these protocols.");
+                ErrorCode.INCONSISTENT_GROUP_PROTOCOL, "The other members support none of these protocols.");
     }
 }

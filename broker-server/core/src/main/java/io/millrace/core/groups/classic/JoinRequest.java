@@ -69,7 +69,7 @@ public record JoinRequest(
         if (sessionTimeoutMs < leastMs || sessionTimeoutMs > mostMs) {
             return Outcome.refused(
                     ErrorCode.INVALID_SESSION_TIMEOUT,
-                    "The session time-out must be from " + leastMs + " to " + mostMs + " ms.");
+                    "The session timeout must be from " + leastMs + " to " + mostMs + " ms.");
         }
         if (protocolType.isEmpty() || protocols.isEmpty()) {
             return Outcome.refused(
@@ -80,6 +80,8 @@ public record JoinRequest(
                         && RecordFields.fits(protocolType)
                         && protocols.keySet().stream().allMatch(RecordFields::fits)
                 ? Done.OK
-                : Outcome.refused(ErrorCode.INVALID_REQUEST, "A name is longer than " + Short.MAX_VALUE + " bytes.");
+                : Outcome.refused(
+                        ErrorCode.INVALID_REQUEST,
+                        "A member id, instance id or protocol name is longer than " + Short.MAX_VALUE + " bytes.");
     }
 }

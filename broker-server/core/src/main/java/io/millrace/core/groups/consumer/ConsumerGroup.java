@@ -279,7 +279,7 @@ final class ConsumerGroup implements ClassicMemberHost {
                         : Outcome.refused(
                                 ErrorCode.FENCED_MEMBER_EPOCH,
                                 "The member is in epoch " + member.assignment().epoch() + ", not " + heartbeat.epoch()
-                                        + "; give up all partitions and join again."));
+                                        + "; revoke all partitions and rejoin."));
     }
 
     private Outcome<ConsumerMember> update(ConsumerMember member, MemberMetadata metadata) {
@@ -346,7 +346,7 @@ final class ConsumerGroup implements ClassicMemberHost {
     }
 
     private void fence(ConsumerMember member, String reason) {
-        LOG.info("Member {} of group {} {}, and is removed", Text.quote(member.id()), Text.quote(id), reason);
+        LOG.info("Removing member {} of group {}: {}", Text.quote(member.id()), Text.quote(id), reason);
         remove(member);
     }
 
@@ -396,6 +396,6 @@ final class ConsumerGroup implements ClassicMemberHost {
     }
 
     private static <T> Outcome<T> stale() {
-        return Outcome.refused(ErrorCode.STALE_MEMBER_EPOCH, "The member is in another epoch by now.");
+        return Outcome.refused(ErrorCode.STALE_MEMBER_EPOCH, "The member epoch is stale.");
     }
 }

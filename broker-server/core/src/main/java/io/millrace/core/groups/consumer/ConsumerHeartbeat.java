@@ -81,10 +81,10 @@ public record ConsumerHeartbeat(
         if (!RecordFields.fits(member.memberId())
                 || !RecordFields.fits(member.instanceId())
                 || !RecordFields.fits(rack)) {
-            return "A name is longer than " + Short.MAX_VALUE + " bytes.";
+            return "A member id, instance id or rack is longer than " + Short.MAX_VALUE + " bytes.";
         }
         if (epoch() == JOINING && !(isFullRequest() && Set.of().equals(owned))) {
-            return "A member joins with a subscription, a rebalance time-out and an empty list of partitions.";
+            return "A member joins with a subscription, a rebalance timeout and an empty list of partitions.";
         }
         if (epoch() < STATIC_LEAVING || (epoch() == STATIC_LEAVING && member.instanceId() == null)) {
             return "This member cannot have epoch " + epoch() + ".";

@@ -32,8 +32,8 @@ final class ConsumerMember {
         this.metadata = metadata;
         this.assignment = assignment;
         this.memory = log.memory();
-        this.session = log.timer(() -> onOverdue.accept(this, "has gone silent"));
-        this.rebalanceTimeout = log.timer(() -> onOverdue.accept(this, "did not rebalance in time"));
+        this.session = log.timer(() -> onOverdue.accept(this, "its session expired"));
+        this.rebalanceTimeout = log.timer(() -> onOverdue.accept(this, "its rebalance timeout expired"));
     }
 
     String id() {

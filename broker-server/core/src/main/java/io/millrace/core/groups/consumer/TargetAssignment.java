@@ -151,7 +151,8 @@ final class TargetAssignment {
         return subscribedTopics > MAX_SUBSCRIBED_TOPICS
                 ? Outcome.refused(
                         ErrorCode.GROUP_MAX_SIZE_REACHED,
-                        "The members' topics number " + subscribedTopics + " in all, and the heap has room to assign "
+                        "The members have " + subscribedTopics
+                                + " topic subscriptions in all, and the heap has room to assign "
                                 + MAX_SUBSCRIBED_TOPICS + ".")
                 : Group.checkGrowth(log, moreBytes);
     }

@@ -94,7 +94,8 @@ public final class OffsetRules {
                 if (requireStable && store.isPending(groupId, name)) {
                     found.put(
                             name,
-                            Outcome.refused(ErrorCode.UNSTABLE_OFFSET_COMMIT, "An open transaction may change it."));
+                            Outcome.refused(
+                                    ErrorCode.UNSTABLE_OFFSET_COMMIT, "An open transaction may change the offset."));
                 } else if (offset != null) {
                     found.put(name, Outcome.ok(offset));
                 }
