@@ -25,17 +25,13 @@ public final class NodeConfigs {
     }
 
     /** Node 1, a broker that is its quorum's only voter. */
-    public static NodeConfig combined(Path logDir, int clientPort, int controllerPort) {
-        return broker(
-                List.of(logDir),
-                Map.of(
-                        "process.roles",
-                        "broker,controller",
-                        "num.network.threads",
-                        "2",
-                        "listeners",
-                        "PLAINTEXT://127.0.0.1:" + clientPort + ",CONTROLLER://127.0.0.1:" + controllerPort,
-                        "controller.quorum.voters",
-                        "1@127.0.0.1:" + controllerPort));
+    public static NodeConfig combined(Path logDir, int clientPort, int controllerPort, Map<String, String> overrides) {
+        var settings = new HashMap<String, String>();
+        settings.put("process.roles", "broker,controller");
+        settings.put("num.network.threads", "4");
+        settings.put("listeners", "PLAINTEXT://127.0.0.1:" + clientPort + ",CONTROLLER://127.0.0.1:" + controllerPort);
+        settings.put("controller.quorum.voters", "1@127.0.0.1:" + controllerPort);
+        settings.putAll(overrides);
+        return broker(List.of(logDir), settings);
     }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.node.startup.FormatRequest;
+import io.millrace.node.startup.ResourceStack;
 import io.millrace.node.startup.StartupException;
 import io.millrace.node.storage.NodeStorage;
 import java.io.IOException;
@@ -14,7 +15,9 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -26,7 +29,7 @@ class NodeTest {
 
     @Test
     void onePortServesHttpKafkaAndGrpc() throws Exception {
-        try (Node node = Node.start(formatted(0))) {
+        try (Node node = Node.start(formatted(0, Map.of()))) {
             node.ready().get(60, SECONDS);
             int port = node.endpoints().get("PLAINTEXT").port();
 
@@ -45,9 +48,34 @@ class NodeTest {
     }
 
     @Test
+    void aListenersLimitAdmitsExactlyTheFirstOfABurstOfConnections() throws Exception {
+        try (Node node = Node.start(formatted(0, Map.of("listener.name.plaintext.max.connections", "3")));
+                var sockets = new ResourceStack()) {
+            node.ready().get(60, SECONDS);
+            var burst = new ArrayList<Socket>();
+            for (int i = 0; i < 30; i++) {
+                burst.add(sockets.add(
+                        new Socket(LOOPBACK, node.endpoints().get("PLAINTEXT").port())));
+                burst.get(i).setSoTimeout(30_000);
+            }
+
+            for (Socket refused : burst.subList(3, burst.size())) {
+                assertThat(refused.getInputStream().read()).isEqualTo(-1);
+            }
+            for (Socket admitted : burst.subList(0, 3)) {
+                admitted.getOutputStream()
+                        .write("GET /health/live HTTP/1.1\r\nHost: localhost\r\n\r\n".getBytes(UTF_8));
+                assertThat(admitted.getInputStream().readNBytes(12))
+                        .asString(UTF_8)
+                        .isEqualTo("HTTP/1.1 200");
+            }
+        }
+    }
+
+    @Test
     void aPortThatIsTakenIsNamedWithItsRemedyAndTheDirectoryIsReleased() throws IOException {
         try (var taken = new ServerSocket(0, 1, LOOPBACK)) {
-            NodeConfig config = formatted(taken.getLocalPort());
+            NodeConfig config = formatted(taken.getLocalPort(), Map.of());
 
             assertThatThrownBy(() -> Node.start(config))
                     .isInstanceOf(StartupException.class)
@@ -57,10 +85,10 @@ class NodeTest {
         }
     }
 
-    private NodeConfig formatted(int clientPort) throws IOException {
+    private NodeConfig formatted(int clientPort, Map<String, String> overrides) throws IOException {
         NodeConfig config;
         try (var free = new ServerSocket(0, 1, LOOPBACK)) {
-            config = NodeConfigs.combined(directory, clientPort, free.getLocalPort());
+            config = NodeConfigs.combined(directory, clientPort, free.getLocalPort(), overrides);
         }
         NodeStorage.format(config, FormatRequest.of("cluster"));
         return config;
@@ -68,7 +96,7 @@ class NodeTest {
 
     private static byte[] exchange(int port, byte[] request, int responseBytes) throws IOException {
         try (var socket = new Socket(LOOPBACK, port)) {
-            socket.setSoTimeout(60_000);
+            socket.setSoTimeout(30_000);
             socket.getOutputStream().write(request);
             return socket.getInputStream().readNBytes(responseBytes);
         }

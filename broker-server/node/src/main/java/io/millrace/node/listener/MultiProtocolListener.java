@@ -26,6 +26,7 @@ import io.netty.channel.group.DefaultChannelGroup;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * One listener that serves Kafka, gRPC and HTTP. gRPC's server owns the socket, but a handler ahead of its acceptor
@@ -47,6 +48,9 @@ public final class MultiProtocolListener implements AutoCloseable {
     private final NodeConfig config;
     private final ChannelGroup connections;
     private final Server server;
+
+    /** Checked and raised only on the acceptor's thread, so connections on several shards cannot pass together. */
+    private final AtomicInteger openConnections = new AtomicInteger();
 
     private MultiProtocolListener(
             ListenerConfig listener,
@@ -137,6 +141,15 @@ public final class MultiProtocolListener implements AutoCloseable {
             connection.unsafe().closeForcibly();
             return;
         }
+        if (openConnections.get() >= authenticator.listener().maxConnections()) {
+            authenticator.logRejection(
+                    hostOf(caller), "the listener has as many connections as its max.connections allows");
+            connection.unsafe().closeForcibly();
+            return;
+        }
+        openConnections.incrementAndGet();
+        connection.closeFuture().addListener(closed -> openConnections.decrementAndGet());
+
         ConnectionSession session = authenticator.open(hostOf(caller));
         connection.config().setOption(ChannelOption.TCP_NODELAY, true);
         connection.config().setOption(ChannelOption.SO_KEEPALIVE, true);
@@ -151,11 +164,7 @@ public final class MultiProtocolListener implements AutoCloseable {
                         (protocol, done) -> route(acceptor, connection, session, protocol, done), timeoutMs));
         PreAuthLimiter.install(connection, session);
         (frontends.hasStuckShard() ? acceptorLoop : shards).register(connection).addListener(registered -> {
-            if (connections.size() >= authenticator.listener().maxConnections()) {
-                authenticator.logRejection(
-                        session.host(), "the listener has as many connections as its max.connections allows");
-                connection.close();
-            } else if (!connectionQuota.closeIfOverLimit(connection, frontends.isInterBroker(name))) {
+            if (!connectionQuota.closeIfOverLimit(connection, frontends.isInterBroker(name))) {
                 connections.add(connection);
             }
         });
