@@ -13,21 +13,6 @@
   <description>The Kafka wire protocol.</description>
 
   <properties>
-    <!-- The APIs to generate classes for, by the names of their schemas. -->
-    <kafka.apis>
-      Produce Fetch ListOffsets Metadata FindCoordinator ApiVersions CreateTopics DeleteTopics InitProducerId
-      OffsetForLeaderEpoch CreatePartitions DescribeQuorum DescribeCluster DescribeTopicPartitions
-      DeleteRecords DescribeConfigs AlterConfigs IncrementalAlterConfigs ListConfigResources
-      AlterPartitionReassignments ListPartitionReassignments ElectLeaders DescribeLogDirs UnregisterBroker
-      AlterReplicaLogDirs
-      JoinGroup SyncGroup Heartbeat LeaveGroup ConsumerGroupHeartbeat ConsumerGroupDescribe DescribeGroups ListGroups
-      DeleteGroups OffsetCommit OffsetFetch OffsetDelete
-      AddPartitionsToTxn AddOffsetsToTxn EndTxn WriteTxnMarkers TxnOffsetCommit DescribeProducers DescribeTransactions
-      ListTransactions
-      AddRaftVoter RemoveRaftVoter
-      SaslHandshake SaslAuthenticate DescribeAcls CreateAcls DeleteAcls DescribeClientQuotas AlterClientQuotas
-      DescribeUserScramCredentials AlterUserScramCredentials
-    </kafka.apis>
     <kafka.schemas>${project.build.directory}/kafka-schemas</kafka.schemas>
     <kafka.sources>${project.build.directory}/generated-sources/kafka</kafka.sources>
   </properties>
@@ -95,7 +80,7 @@
               <arguments>
                 <argument>${kafka.schemas}/common/message</argument>
                 <argument>${kafka.sources}</argument>
-                <argument>${kafka.apis}</argument>
+                <argument>${project.build.sourceDirectory}</argument>
               </arguments>
             </configuration>
           </execution>

@@ -1,20 +1,26 @@
 package io.millrace.core;
 
 import io.millrace.common.Address;
-import io.millrace.common.Outcome;
 import io.millrace.core.admin.ConfigAdmin;
 import io.millrace.core.admin.InternalTopicCreator;
+import io.millrace.core.admin.LogDirAdmin;
 import io.millrace.core.admin.QuorumAdmin;
-import io.millrace.core.admin.QuorumStatus;
 import io.millrace.core.admin.RecordDeleter;
 import io.millrace.core.admin.ReplicaAdmin;
 import io.millrace.core.admin.TopicAdmin;
 import io.millrace.core.admin.TopicDefaults;
+import io.millrace.core.authorized.AuthorizedGroups;
+import io.millrace.core.authorized.AuthorizedOffsets;
+import io.millrace.core.authorized.AuthorizedQueries;
+import io.millrace.core.authorized.AuthorizedRecords;
+import io.millrace.core.authorized.AuthorizedTransactions;
+import io.millrace.core.authorized.NodeProbes;
 import io.millrace.core.coordinator.CoordinatorContext;
 import io.millrace.core.coordinator.CoordinatorRegistry;
 import io.millrace.core.fetch.FetchService;
 import io.millrace.core.fetch.OffsetLookup;
 import io.millrace.core.groups.GroupCoordinator;
+import io.millrace.core.health.ClusterHealth;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.logdirs.LoadReporter;
@@ -47,8 +53,6 @@ import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.link.ControllerLink;
 import io.millrace.metadata.link.ControllerLinkSettings;
 import io.millrace.metadata.link.KnownVoters;
-import io.millrace.metadata.proto.Call;
-import io.millrace.metadata.proto.DescribeQuorum;
 import io.millrace.replication.ReplicaManager;
 import io.millrace.replication.ReplicationContext;
 import io.millrace.replication.proto.FollowerMessage;
@@ -67,7 +71,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One broker. Thread-safe; its futures complete on any thread, and carry refusals as outcomes. */
 public final class BrokerServer {
-    private static final int DESCRIBE_TIMEOUT_MS = 10_000;
 
     private final NodeConfig config;
 
@@ -96,6 +99,7 @@ public final class BrokerServer {
     private final ProducerIdManager producerIds;
     private final TransactionCoordinator transactions;
     private final GroupCoordinator groups;
+    private final NodeProbes probes;
     private final PeerNetwork peers;
     private final RoutingServices routing;
     private final ClusterQueries queries;
@@ -155,7 +159,7 @@ public final class BrokerServer {
                 dynamicConfig::node, metadata::image, defaults, controller, environment.linkLoop(), environment.io());
         this.security = new SecurityServices(config, controller, metadata::image, environment.io());
         this.replicaAdmin = new ReplicaAdmin(controller, environment.linkLoop());
-        this.logDirUsage = new LogDirUsage(config.logDirs(), environment.disk(), environment.io(), store, replicas);
+        this.logDirUsage = new LogDirUsage(dynamicConfig, environment.disk(), environment.io(), store, replicas);
 
         this.producerIds = new ProducerIdManager(controller);
         this.peers = new PeerNetwork(metadata, environment.peerTransport(), clientMemory);
@@ -181,6 +185,8 @@ public final class BrokerServer {
         var sources = new QuerySources(
                 metadata, offsets, fetchService, groups, stats, logDirUsage::integrity, this::nodeResources);
         this.queries = new ClusterQueries(sources, peers, environment.shards().get(0), environment.io());
+        this.probes = NodeProbes.ofBroker(metadata, controller, logDirUsage);
+
         metadata.addListener(this::applyToReplicas);
         metadata.addListener(coordinators::onImage);
         metadata.addListener((image, change) -> stats.leadership().onChange(metadata.image(), change));
@@ -353,8 +359,7 @@ public final class BrokerServer {
     }
 
     public CompletableFuture<NodeResources> nodeResources() {
-        return CompletableFuture.supplyAsync(
-                () -> NodeResources.measure(config(), logDirUsage::spaceOf), environment.io());
+        return logDirUsage.nodeResources();
     }
 
     /** For work that blocks or takes long. Its user bounds what it queues. */
@@ -394,14 +399,41 @@ public final class BrokerServer {
         return new QuorumAdmin(controller);
     }
 
-    public CompletableFuture<Outcome<QuorumStatus>> describeQuorum() {
-        return describeQuorum(DESCRIBE_TIMEOUT_MS);
+    public LogDirAdmin logDirAdmin() {
+        return new LogDirAdmin(logDirUsage);
     }
 
-    public CompletableFuture<Outcome<QuorumStatus>> describeQuorum(int timeoutMs) {
-        return controller
-                .call(Call.newBuilder().setDescribeQuorum(DescribeQuorum.getDefaultInstance()), timeoutMs)
-                .thenApply(outcome -> outcome.map(reply -> QuorumStatus.of(reply.getQuorum())));
+    public ClusterHealth health() {
+        return new ClusterHealth(
+                metadata, dynamicConfig, controller, replicaAdmin, logDirUsage, coordinators, environment.clock());
+    }
+
+    public NodeProbes probes() {
+        return probes;
+    }
+
+    public AuthorizedRecords authorizedRecords() {
+        return new AuthorizedRecords(metadata, produce, fetchService, offsets, recordDeleter);
+    }
+
+    public AuthorizedGroups authorizedGroups() {
+        return new AuthorizedGroups(metadata, groups);
+    }
+
+    public AuthorizedOffsets authorizedOffsets() {
+        return new AuthorizedOffsets(metadata, groups);
+    }
+
+    public AuthorizedTransactions authorizedTransactions() {
+        return new AuthorizedTransactions(metadata, producerIds, transactions, groups);
+    }
+
+    public AuthorizedQueries authorizedQueries() {
+        return new AuthorizedQueries(metadata, queries, probes, security.quotas(), environment.linkLoop()::nowMs);
+    }
+
+    public ControllerClient controller() {
+        return controller;
     }
 
     /** Serves another broker's standing fetch. */

@@ -1,29 +1,28 @@
 package io.millrace.grpc;
 
 import static io.millrace.grpc.Statuses.require;
-import static io.millrace.grpc.Statuses.valueOrThrow;
-import static io.millrace.metadata.access.AclOperation.ALTER;
-import static io.millrace.metadata.access.AclOperation.ALTER_CONFIGS;
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
-import static io.millrace.metadata.access.AclOperation.DESCRIBE_CONFIGS;
-import static java.util.Map.entry;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.stub.StreamObserver;
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
-import io.millrace.core.BrokerServer;
-import io.millrace.core.admin.CreatedTopic;
-import io.millrace.core.admin.DeletedTopic;
+import io.millrace.core.admin.ConfigAdmin;
+import io.millrace.core.admin.QuorumAdmin;
+import io.millrace.core.admin.TopicAdmin;
 import io.millrace.core.admin.TopicSpec;
+import io.millrace.core.authorized.VisibleMetadata;
 import io.millrace.core.call.CallContext;
+import io.millrace.core.metadata.ConfigCache;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.routing.v1.RequestFields;
 import io.millrace.core.routing.v1.RoutedPartitions;
 import io.millrace.core.settings.BrokerSettings;
-import io.millrace.metadata.access.ResourceType;
-import io.millrace.metadata.image.ClusterImage;
+import io.millrace.core.settings.types.ConfigEntry;
+import io.millrace.metadata.image.ConfigResource;
 import io.millrace.metadata.image.Topic;
 import io.millrace.v1.AddPartitionsRequest;
 import io.millrace.v1.AddPartitionsResponse;
@@ -53,211 +52,210 @@ import io.millrace.v1.ListTopicsResponse;
 import io.millrace.v1.RemoveVoterRequest;
 import io.millrace.v1.RemoveVoterResponse;
 import io.millrace.v1.ReplicaAssignment;
-import io.millrace.v1.TopicDescription;
-import java.util.Collection;
 import java.util.List;
 import java.util.TreeSet;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 
-/** millrace.v1.AdminService. */
+/** millrace.v1.AdminService: topics, configs, the cluster and its metadata quorum. */
 final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     private static final int MAX_NAMES = 100_000;
 
-    private final BrokerServer core;
     private final GrpcCalls calls;
-
+    private final MetadataCache metadata;
+    private final ConfigCache config;
+    private final TopicAdmin topics;
+    private final ConfigAdmin configs;
+    private final QuorumAdmin quorum;
     private final RoutedPartitions partitions;
     private final String listenerName;
 
-    AdminService(BrokerServer core, GrpcCalls calls, RoutedPartitions partitions, String listenerName) {
-
-        this.core = core;
+    AdminService(
+            GrpcCalls calls,
+            MetadataCache metadata,
+            ConfigCache config,
+            TopicAdmin topics,
+            ConfigAdmin configs,
+            QuorumAdmin quorum,
+            RoutedPartitions partitions,
+            String listenerName) {
         this.calls = calls;
-
+        this.metadata = metadata;
+        this.config = config;
+        this.topics = topics;
+        this.configs = configs;
+        this.quorum = quorum;
         this.partitions = partitions;
         this.listenerName = listenerName;
     }
 
     @Override
-    public void createTopic(CreateTopicRequest request, StreamObserver<CreateTopicResponse> replies) {
+    public void createTopic(CreateTopicRequest request, StreamObserver<CreateTopicResponse> responses) {
         calls.answer(
-                replies,
-                call -> call.permissions()
-                        .toCreateTopic(request.getName())
-                        .then(() ->
-                                core.topics().create(topicSpec(request), request.getValidateOnly(), call.timeoutMs()))
-                        .thenApply(outcome -> {
-                            CreatedTopic created = valueOrThrow(outcome);
-                            return CreateTopicResponse.newBuilder()
-                                    .setTopicId(request.getValidateOnly() ? "" : Uuids.format(created.id()))
-                                    .setPartitionCount(created.partitions())
-                                    .setReplicationFactor(created.replicationFactor())
-                                    .build();
-                        }));
+                responses,
+                call -> topics.create(
+                        call.permissions(),
+                        topicSpec(request),
+                        checkCounts(request),
+                        request.getValidateOnly(),
+                        call.timeoutMs()),
+                created -> CreateTopicResponse.newBuilder()
+                        .setTopicId(request.getValidateOnly() ? "" : Uuids.format(created.id()))
+                        .setPartitionCount(created.partitions())
+                        .setReplicationFactor(created.replicationFactor())
+                        .build());
     }
 
     @Override
-    public void deleteTopic(DeleteTopicRequest request, StreamObserver<DeleteTopicResponse> replies) {
-        calls.answer(replies, call -> {
-            require(request.hasName() || request.hasTopicId(), "Set name or topic_id");
-            var deletion = request.hasName()
-                    ? call.permissions()
-                            .toDeleteTopic(request.getName())
-                            .then(() -> core.topics().delete(request.getName(), call.timeoutMs()))
-                    : delete(RequestFields.topicId(request.getTopicId()), call);
-            return deletion.thenApply(
-                    outcome -> valueOrThrow(outcome.map(deleted -> DeleteTopicResponse.getDefaultInstance())));
-        });
-    }
-
-    @Override
-    public void listTopics(ListTopicsRequest request, StreamObserver<ListTopicsResponse> replies) {
-        calls.answer(replies, call -> {
-            var reply = ListTopicsResponse.newBuilder();
-            visibleTopics(call).forEach(topic -> reply.addTopics(ClusterMessages.listing(topic)));
-            return completedFuture(reply.build());
-        });
-    }
-
-    @Override
-    public void describeTopics(DescribeTopicsRequest request, StreamObserver<DescribeTopicsResponse> replies) {
+    public void deleteTopic(DeleteTopicRequest request, StreamObserver<DeleteTopicResponse> responses) {
         calls.answer(
-                replies,
+                responses,
+                call -> {
+                    require(request.hasName() || request.hasTopicId(), "Set name or topic_id");
+                    return request.hasName()
+                            ? topics.delete(call.permissions(), request.getName(), call.timeoutMs())
+                            : topics.delete(
+                                    call.permissions(), RequestFields.topicId(request.getTopicId()), call.timeoutMs());
+                },
+                done -> DeleteTopicResponse.getDefaultInstance());
+    }
+
+    @Override
+    public void listTopics(ListTopicsRequest request, StreamObserver<ListTopicsResponse> responses) {
+        calls.answer(
+                responses,
+                call -> completedFuture(ListTopicsResponse.newBuilder()
+                        .addAllTopics(VisibleMetadata.of(metadata, call.permissions())
+                                .topics()
+                                .map(ClusterMessages::listing)
+                                .toList())
+                        .build()));
+    }
+
+    @Override
+    public void describeTopics(DescribeTopicsRequest request, StreamObserver<DescribeTopicsResponse> responses) {
+        calls.answer(
+                responses,
                 call -> named(call, request).thenApply(found -> {
-                    ClusterImage image = core.image();
-                    var reply = DescribeTopicsResponse.newBuilder();
+                    var visible = VisibleMetadata.of(metadata, call.permissions());
+                    var response = DescribeTopicsResponse.newBuilder();
                     for (Topic topic : found) {
-                        TopicDescription description = ClusterMessages.topic(topic, core.configOf(topic), image);
-                        boolean showsConfigs =
-                                call.permissions().may(DESCRIBE_CONFIGS, ResourceType.TOPIC, topic.name());
-                        reply.addTopics(
-                                showsConfigs
-                                        ? description
-                                        : description.toBuilder().clearConfigs().build());
+                        List<ConfigEntry> entries = requireNonNullElse(visible.configsOf(topic, config), List.of());
+                        response.addTopics(
+                                ClusterMessages.topic(topic, config.effectiveFor(topic), entries, visible.image()));
                     }
-                    return reply.build();
+                    return response.build();
                 }));
     }
 
     @Override
-    public void addPartitions(AddPartitionsRequest request, StreamObserver<AddPartitionsResponse> replies) {
+    public void addPartitions(AddPartitionsRequest request, StreamObserver<AddPartitionsResponse> responses) {
         var assignments = request.getAssignmentsCount() == 0 ? null : brokerIds(request.getAssignmentsList());
         calls.answer(
-                replies,
-                call -> call.permissions()
-                        .onTopic(ALTER, request.getName())
-                        .then(() -> core.topics()
-                                .addPartitions(
-                                        request.getName(),
-                                        request.getPartitionCount(),
-                                        assignments,
-                                        request.getValidateOnly(),
-                                        call.timeoutMs()))
-                        .thenApply(outcome ->
-                                valueOrThrow(outcome.map(total -> AddPartitionsResponse.getDefaultInstance()))));
+                responses,
+                call -> topics.addPartitions(
+                        call.permissions(),
+                        request.getName(),
+                        request.getPartitionCount(),
+                        assignments,
+                        request.getValidateOnly(),
+                        call.timeoutMs()),
+                done -> AddPartitionsResponse.getDefaultInstance());
     }
 
     @Override
-    public void deleteRecords(DeleteRecordsRequest request, StreamObserver<DeleteRecordsResponse> replies) {
-        calls.answer(replies, call -> partitions.deleteRecords(call, request));
+    public void deleteRecords(DeleteRecordsRequest request, StreamObserver<DeleteRecordsResponse> responses) {
+        calls.answer(responses, call -> partitions.deleteRecords(call, request));
     }
 
     @Override
-    public void describeConfigs(DescribeConfigsRequest request, StreamObserver<DescribeConfigsResponse> replies) {
-        calls.answer(replies, call -> {
-            var reply = DescribeConfigsResponse.newBuilder();
-            var resource = ConfigMessages.resource(request.getResource());
-            Statuses.demand(call.permissions().onConfigs(DESCRIBE_CONFIGS, resource));
-            valueOrThrow(core.configs().describe(resource, request.getNamesList()))
-                    .forEach(entry -> reply.addConfigs(ConfigMessages.description(entry)));
-            return completedFuture(reply.build());
-        });
-    }
-
-    @Override
-    public void alterConfigs(AlterConfigsRequest request, StreamObserver<AlterConfigsResponse> replies) {
+    public void describeConfigs(DescribeConfigsRequest request, StreamObserver<DescribeConfigsResponse> responses) {
         calls.answer(
-                replies,
-                call -> call.permissions()
-                        .onConfigs(ALTER_CONFIGS, ConfigMessages.resource(request.getResource()))
-                        .then(() -> core.configs().alter(ConfigMessages.alteration(request), call.timeoutMs()))
-                        .thenApply(outcome ->
-                                valueOrThrow(outcome.map(configs -> AlterConfigsResponse.getDefaultInstance()))));
+                responses,
+                call -> completedFuture(configs.describe(
+                        call.permissions(), ConfigMessages.resource(request.getResource()), request.getNamesList())),
+                entries -> DescribeConfigsResponse.newBuilder()
+                        .addAllConfigs(entries.stream()
+                                .map(ConfigMessages::description)
+                                .toList())
+                        .build());
+    }
+
+    @Override
+    public void alterConfigs(AlterConfigsRequest request, StreamObserver<AlterConfigsResponse> responses) {
+        calls.answer(
+                responses,
+                call -> configs.alter(call.permissions(), ConfigMessages.alteration(request), call.timeoutMs()),
+                done -> AlterConfigsResponse.getDefaultInstance());
     }
 
     @Override
     public void listConfiguredGroups(
-            ListConfiguredGroupsRequest request, StreamObserver<ListConfiguredGroupsResponse> replies) {
-        calls.answer(replies, call -> {
-            var reply = ListConfiguredGroupsResponse.newBuilder();
-            core.image().configuredGroups().stream()
-                    .filter(call.permissions()::sees)
-                    .forEach(group -> reply.addGroupIds(group.name()));
-            return completedFuture(reply.build());
-        });
-    }
-
-    @Override
-    public void describeCluster(DescribeClusterRequest request, StreamObserver<DescribeClusterResponse> replies) {
-        calls.answer(replies, call -> completedFuture(ClusterMessages.cluster(core, core.image(), listenerName)));
-    }
-
-    @Override
-    public void describeQuorum(DescribeQuorumRequest request, StreamObserver<DescribeQuorumResponse> replies) {
+            ListConfiguredGroupsRequest request, StreamObserver<ListConfiguredGroupsResponse> responses) {
         calls.answer(
-                DESCRIBE,
-                replies,
-                call -> core.describeQuorum(call.timeoutMs())
-                        .thenApply(status -> ClusterMessages.quorum(
-                                valueOrThrow(status),
-                                core.config()
-                                        .get(BrokerSettings.CONTROLLER_LISTENER_NAMES)
-                                        .get(0))));
+                responses,
+                call -> completedFuture(ListConfiguredGroupsResponse.newBuilder()
+                        .addAllGroupIds(configs.listGroups(call.permissions()).stream()
+                                .map(ConfigResource::name)
+                                .toList())
+                        .build()));
     }
 
     @Override
-    public void addVoter(AddVoterRequest request, StreamObserver<AddVoterResponse> replies) {
-        calls.answer(ALTER, replies, call -> VoterMessages.add(core.quorum(), request, call.timeoutMs()));
+    public void describeCluster(DescribeClusterRequest request, StreamObserver<DescribeClusterResponse> responses) {
+        calls.answer(
+                responses, call -> completedFuture(ClusterMessages.cluster(metadata, metadata.image(), listenerName)));
     }
 
     @Override
-    public void removeVoter(RemoveVoterRequest request, StreamObserver<RemoveVoterResponse> replies) {
-        calls.answer(ALTER, replies, call -> VoterMessages.remove(core.quorum(), request, call.timeoutMs()));
+    public void describeQuorum(DescribeQuorumRequest request, StreamObserver<DescribeQuorumResponse> responses) {
+        String controllerListener =
+                config.node().get(BrokerSettings.CONTROLLER_LISTENER_NAMES).get(0);
+        calls.answer(
+                responses,
+                call -> quorum.describe(call.permissions(), call.timeoutMs()),
+                status -> ClusterMessages.quorum(status, controllerListener));
     }
 
-    private CompletableFuture<Outcome<DeletedTopic>> delete(UUID id, CallContext call) {
-        return call.permissions()
-                .toDeleteTopic(id, core.image())
-                .then(() -> core.topics().delete(id, call.timeoutMs()));
+    @Override
+    public void addVoter(AddVoterRequest request, StreamObserver<AddVoterResponse> responses) {
+        calls.answer(
+                responses,
+                call -> quorum.addVoter(call.permissions(), VoterMessages.newVoter(request), call.timeoutMs()),
+                done -> AddVoterResponse.getDefaultInstance());
     }
 
-    private List<Topic> visibleTopics(CallContext call) {
-        return core.image().topics().stream()
-                .filter(topic -> call.permissions().seesTopic(topic.name()))
-                .toList();
+    @Override
+    public void removeVoter(RemoveVoterRequest request, StreamObserver<RemoveVoterResponse> responses) {
+        calls.answer(
+                responses,
+                call -> quorum.removeVoter(call.permissions(), VoterMessages.key(request), call.timeoutMs()),
+                done -> RemoveVoterResponse.getDefaultInstance());
     }
 
-    private CompletableFuture<? extends Collection<Topic>> named(CallContext call, DescribeTopicsRequest request) {
+    private CompletableFuture<List<Topic>> named(CallContext call, DescribeTopicsRequest request) {
         if (request.getNamesCount() == 0) {
-            return completedFuture(visibleTopics(call));
+            return completedFuture(
+                    VisibleMetadata.of(metadata, call.permissions()).topics().toList());
         }
         require(request.getNamesCount() <= MAX_NAMES, "Name at most " + MAX_NAMES + " topics");
-        return Futures.all(new TreeSet<>(request.getNamesList())
-                .stream()
-                        .map(name -> partitions.describeTopic(call, name, request.getAutoCreate()))
-                        .toList());
+        return Futures.map(
+                new TreeSet<>(request.getNamesList()),
+                name -> partitions.describeTopic(call, name, request.getAutoCreate()));
     }
 
-    /** The core reads -1 as "the default", which here is said by leaving the field out. */
-    private static TopicSpec topicSpec(CreateTopicRequest request) {
+    /** Core reads -1 as the default. This API leaves the field out instead, so -1 is an error like any count below 1. */
+    private static Outcome<Done> checkCounts(CreateTopicRequest request) {
         if (request.hasPartitionCount() && request.getPartitionCount() < 1) {
-            throw Statuses.status(ErrorCode.INVALID_PARTITIONS, "The number of partitions must be greater than 0.");
+            return Outcome.refused(ErrorCode.INVALID_PARTITIONS, "The number of partitions must be greater than 0.");
         }
         if (request.hasReplicationFactor() && request.getReplicationFactor() < 1) {
-            throw Statuses.status(
+            return Outcome.refused(
                     ErrorCode.INVALID_REPLICATION_FACTOR, "The replication factor must be greater than 0.");
         }
+        return Done.OK;
+    }
+
+    private static TopicSpec topicSpec(CreateTopicRequest request) {
         return new TopicSpec(
                 request.getName(),
                 request.hasPartitionCount() ? request.getPartitionCount() : TopicSpec.DEFAULT,

@@ -2,8 +2,8 @@ package io.millrace.grpc;
 
 import io.millrace.common.Address;
 import io.millrace.common.Uuids;
-import io.millrace.core.BrokerServer;
 import io.millrace.core.admin.QuorumStatus;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.metadata.TopicNames;
 import io.millrace.core.settings.TopicConfig;
 import io.millrace.core.settings.types.ConfigEntry;
@@ -35,7 +35,8 @@ final class ClusterMessages {
                 .build();
     }
 
-    static TopicDescription topic(Topic topic, TopicConfig config, ClusterImage image) {
+    static TopicDescription topic(
+            Topic topic, TopicConfig config, List<ConfigEntry> visibleConfigs, ClusterImage image) {
         var description = TopicDescription.newBuilder()
                 .setName(topic.name())
                 .setTopicId(Uuids.format(topic.id()))
@@ -45,7 +46,7 @@ final class ClusterMessages {
         for (Partition partition : topic.partitions()) {
             description.addPartitions(partition(description.getPartitionsCount(), partition, image));
         }
-        config.entries().stream()
+        visibleConfigs.stream()
                 .filter(entry -> entry.source() != ConfigEntry.Source.DEFAULT)
                 .sorted(Comparator.comparing(ConfigEntry::name))
                 .forEach(entry ->
@@ -53,10 +54,10 @@ final class ClusterMessages {
         return description.build();
     }
 
-    static DescribeClusterResponse cluster(BrokerServer core, ClusterImage image, String listenerName) {
+    static DescribeClusterResponse cluster(MetadataCache metadata, ClusterImage image, String listenerName) {
         var reply = DescribeClusterResponse.newBuilder()
-                .setClusterId(core.clusterId())
-                .setAnsweringBrokerId(core.nodeId())
+                .setClusterId(metadata.clusterId())
+                .setAnsweringBrokerId(metadata.nodeId())
                 .setControllerEpoch(image.controllerEpoch());
         for (RegisteredBroker broker : image.brokers()) {
             Address address = broker.endpoint(listenerName);

@@ -7,6 +7,7 @@ import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.millrace.common.Done;
 import io.millrace.common.Futures;
+import io.millrace.common.Outcome;
 import io.millrace.core.call.CallContext;
 import io.millrace.core.call.CallScope;
 import io.millrace.core.call.Deadline;
@@ -14,7 +15,6 @@ import io.millrace.core.call.ResponseStream;
 import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.security.ClientQuotas;
 import io.millrace.core.security.QuotaMeter;
-import io.millrace.metadata.access.AclOperation;
 import io.millrace.metadata.access.QuotaKind;
 import io.millrace.runtime.Loop;
 import io.millrace.runtime.net.NettyLoop;
@@ -99,15 +99,6 @@ public final class GrpcCalls {
         return quotas.meterOf(kind, identity.permissions().caller(), identity.clientId(), loop.nowMs());
     }
 
-    /** For a call that needs this right on the cluster. */
-    <R> void answer(
-            AclOperation onCluster, StreamObserver<R> replies, Function<CallContext, CompletableFuture<R>> work) {
-        answer(replies, call -> {
-            Statuses.demand(call.permissions().onCluster(onCluster));
-            return work.apply(call);
-        });
-    }
-
     public RequestScheduler scheduler() {
         return scheduler;
     }
@@ -137,6 +128,16 @@ public final class GrpcCalls {
                 call.complete();
             }
         });
+    }
+
+    /** For a call that is one operation of core: responds with its translated value, or with the status of its refusal. */
+    <T, R> void answer(
+            StreamObserver<R> replies,
+            Function<CallContext, CompletableFuture<Outcome<T>>> operation,
+            Function<T, R> toResponse) {
+        answer(
+                replies,
+                call -> operation.apply(call).thenApply(outcome -> toResponse.apply(Statuses.valueOrThrow(outcome))));
     }
 
     private <T> CompletableFuture<T> whenShardHasTime(CallContext call, Supplier<CompletableFuture<T>> work) {

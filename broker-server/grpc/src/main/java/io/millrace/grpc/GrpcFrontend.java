@@ -7,7 +7,10 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.millrace.core.BrokerServer;
 import io.millrace.core.RoutingServices;
+import io.millrace.core.metadata.ConfigCache;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.ConnectionSession;
+import io.millrace.core.security.SecurityServices;
 import io.millrace.core.settings.BrokerSettings;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoopGroup;
@@ -39,7 +42,7 @@ public final class GrpcFrontend {
         this.core = core;
         this.calls = new GrpcCalls(shards, core.security().quotas(), core.scheduler(), onFatal);
         this.channels = transport.channels();
-        core.watchImage(() -> watches.forEach(WatchStream::wake));
+        core.metadata().watch(() -> watches.forEach(WatchStream::wake));
     }
 
     /** Call it on the channel's event loop, before gRPC's server is given the channel. */
@@ -54,40 +57,67 @@ public final class GrpcFrontend {
         server.intercept(new AuthenticationInterceptor(connections, calls));
         long allowedBytes = Runtime.getRuntime().maxMemory() / HEAP_PARTS_PER_REQUEST;
         server.maxInboundMessageSize(
-                (int) Math.min(allowedBytes, core.config().get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES)));
+                (int) Math.min(allowedBytes, core.configCache().node().get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES)));
         server.addStreamTracerFactory(InboundRequestTracer.factory(core.clientMemory(), calls));
     }
 
     /** What every broker listener serves. */
     public List<ServerServiceDefinition> clientServices(String listenerName) {
         RoutingServices routing = core.routing();
-        var gate = new ReadinessInterceptor(core);
+        MetadataCache metadata = core.metadata();
+        ConfigCache config = core.configCache();
+        SecurityServices security = core.security();
+        var gate = new ReadinessInterceptor(metadata);
         var quotas = new QuotaInterceptor(calls);
         var metrics = new MetricsInterceptor(core.stats().requests());
         return bounded(
                 ServerInterceptors.intercept(
                         new RecordService(calls, routing.records(), core.clientMemory()), quotas, gate, metrics),
                 ServerInterceptors.intercept(
-                        new AdminService(core, calls.inTurn(), routing.partitions(), listenerName), gate, metrics),
-                ServerInterceptors.intercept(
-                        new OperationsService(core, calls.inTurn(), new HealthReporter(core, channels, listenerName)),
+                        new AdminService(
+                                calls.inTurn(),
+                                metadata,
+                                config,
+                                core.topics(),
+                                core.configs(),
+                                core.quorum(),
+                                routing.partitions(),
+                                listenerName),
                         gate,
                         metrics),
-                ServerInterceptors.intercept(new ReplicaService(core, calls.inTurn()), gate, metrics),
-                ServerInterceptors.intercept(new SecurityService(core.security(), calls.inTurn()), gate, metrics),
+                ServerInterceptors.intercept(
+                        new OperationsService(
+                                calls.inTurn(),
+                                metadata,
+                                core.replicaAdmin(),
+                                core.health(),
+                                new InterBrokerProbe(metadata, channels, listenerName),
+                                listenerName),
+                        gate,
+                        metrics),
+                ServerInterceptors.intercept(
+                        new ReplicaService(calls.inTurn(), core.replicaAdmin(), core.logDirAdmin(), metadata.nodeId()),
+                        gate,
+                        metrics),
+                ServerInterceptors.intercept(
+                        new SecurityService(
+                                calls.inTurn(), security.acls(), security.credentials(), security.quotaAdmin()),
+                        gate,
+                        metrics),
                 ServerInterceptors.intercept(
                         new GroupService(calls, routing.groups(), routing.consumers()), quotas, gate, metrics),
                 ServerInterceptors.intercept(
                         new TransactionService(calls, routing.transactions(), routing.partitions()), gate, metrics),
-                ServerInterceptors.intercept(new MetadataService(core, calls, watches, listenerName), gate, metrics),
-                new HealthService(core, calls).bindService(),
+                ServerInterceptors.intercept(
+                        new MetadataService(metadata, config, calls, watches, listenerName), gate, metrics),
+                new HealthService(metadata, calls).bindService(),
                 ProtoReflectionServiceV1.newInstance().bindService(),
                 olderReflection());
     }
 
     /** What the inter-broker listener serves besides. */
     public List<ServerServiceDefinition> peerServices() {
-        var peers = new PeerService(core.clusterId(), core.peers(), calls);
+        var peers = new PeerService(core.metadata().clusterId(), core.peers(), calls);
         return List.of(BoundedRequestMarshaller.of(peers.bindService(), calls), peers.transactionStream());
     }
 

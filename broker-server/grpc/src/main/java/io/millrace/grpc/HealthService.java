@@ -6,8 +6,8 @@ import io.grpc.health.v1.HealthCheckResponse;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.health.v1.HealthGrpc;
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.BrokerServer;
 import io.millrace.core.call.CallContext;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.v1.AdminServiceGrpc;
 import io.millrace.v1.GroupServiceGrpc;
 import io.millrace.v1.MetadataServiceGrpc;
@@ -28,11 +28,11 @@ final class HealthService extends HealthGrpc.HealthImplBase {
             TransactionServiceGrpc.SERVICE_NAME);
     private static final int WATCH_INTERVAL_MS = 250;
 
-    private final BrokerServer core;
+    private final MetadataCache metadata;
     private final GrpcCalls calls;
 
-    HealthService(BrokerServer core, GrpcCalls calls) {
-        this.core = core;
+    HealthService(MetadataCache metadata, GrpcCalls calls) {
+        this.metadata = metadata;
         this.calls = calls;
     }
 
@@ -71,6 +71,6 @@ final class HealthService extends HealthGrpc.HealthImplBase {
         if (!SERVICES.contains(request.getService())) {
             return ServingStatus.SERVICE_UNKNOWN;
         }
-        return core.isReady() ? ServingStatus.SERVING : ServingStatus.NOT_SERVING;
+        return metadata.isReady() ? ServingStatus.SERVING : ServingStatus.NOT_SERVING;
     }
 }

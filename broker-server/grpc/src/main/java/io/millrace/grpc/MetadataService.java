@@ -2,8 +2,9 @@ package io.millrace.grpc;
 
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.BrokerServer;
 import io.millrace.core.call.CallContext;
+import io.millrace.core.metadata.ConfigCache;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.v1.MetadataServiceGrpc;
 import io.millrace.v1.WatchRequest;
 import io.millrace.v1.WatchResponse;
@@ -11,14 +12,21 @@ import java.util.Set;
 
 /** millrace.v1.MetadataService. */
 final class MetadataService extends MetadataServiceGrpc.MetadataServiceImplBase {
-    private final BrokerServer core;
+    private final MetadataCache metadata;
+    private final ConfigCache config;
     private final GrpcCalls calls;
     private final Set<WatchStream> watches;
     private final String listenerName;
 
     /** @param watches the open streams of every listener, which the door wakes */
-    MetadataService(BrokerServer core, GrpcCalls calls, Set<WatchStream> watches, String listenerName) {
-        this.core = core;
+    MetadataService(
+            MetadataCache metadata,
+            ConfigCache config,
+            GrpcCalls calls,
+            Set<WatchStream> watches,
+            String listenerName) {
+        this.metadata = metadata;
+        this.config = config;
         this.calls = calls;
         this.watches = watches;
         this.listenerName = listenerName;
@@ -27,7 +35,8 @@ final class MetadataService extends MetadataServiceGrpc.MetadataServiceImplBase 
     @Override
     public StreamObserver<WatchRequest> watch(StreamObserver<WatchResponse> replies) {
         CallContext call = calls.begin(replies);
-        var watch = new WatchStream(call, (ServerCallStreamObserver<WatchResponse>) replies, core, listenerName);
+        var watch = new WatchStream(
+                call, (ServerCallStreamObserver<WatchResponse>) replies, metadata, config, listenerName);
         watches.add(watch);
         call.onEnd(() -> watches.remove(watch));
         return watch;

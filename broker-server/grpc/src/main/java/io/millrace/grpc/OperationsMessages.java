@@ -2,21 +2,22 @@ package io.millrace.grpc;
 
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.core.BrokerServer;
+import io.millrace.common.Address;
 import io.millrace.core.admin.BalancePlan;
+import io.millrace.core.health.BalanceStatus;
 import io.millrace.core.health.BrokerReplicaCounts;
-import io.millrace.core.health.CoordinatorUsage;
+import io.millrace.core.health.HealthReport;
 import io.millrace.core.health.LiveNodes;
+import io.millrace.core.health.NodeHealth;
 import io.millrace.core.health.PartitionSample;
 import io.millrace.core.health.SafeToStopCheck;
 import io.millrace.core.health.ScrubStatus;
-import io.millrace.core.health.UnreplicatedTopic;
-import io.millrace.core.security.Permissions;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.stats.NodeResources;
-import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionReassignment;
 import io.millrace.metadata.image.RegisteredBroker;
+import io.millrace.v1.BrokerHealth;
 import io.millrace.v1.CheckStopResponse;
 import io.millrace.v1.DescribeBalanceResponse;
 import io.millrace.v1.DescribeHealthResponse;
@@ -32,27 +33,27 @@ import java.util.List;
 final class OperationsMessages {
     private OperationsMessages() {}
 
-    static DescribeBalanceResponse balance(BalancePlan plan, ClusterImage image, Permissions permissions) {
-        PartitionSample moving = PartitionSample.of(image, partition -> partition.reassignment() != null);
+    static DescribeBalanceResponse balance(BalanceStatus status) {
+        BalancePlan plan = status.plan();
         var reply = DescribeBalanceResponse.newBuilder()
                 .setEnabled(plan.enabled())
                 .setEvening(plan.rebalancing())
-                .setPlannedTotal(plan.moves().size())
+                .setPlannedTotal(plan.stepCount())
                 .setPartial(plan.partial())
-                .setUnderWayTotal(moving.count())
-                .addAllHolds(plan.visibleHolds(permissions::seesTopic));
-        plan.moves().stream()
-                .filter(step -> permissions.seesTopic(step.partition().topic()))
+                .setUnderWayTotal(status.reassigning().count())
+                .addAllHolds(plan.holds());
+        plan.steps().stream()
                 .limit(PartitionSample.MAX_LISTED)
                 .forEach(step -> reply.addPlanned(
                         move(step.partition().topic(), step.partition().partition(), step.reassignment())
                                 .setBytes(step.bytes())));
-        moving.firstOf(permissions::seesTopic)
+        status.reassigning()
+                .first()
                 .forEach(each -> reply.addUnderWay(move(
                         each.topic(),
                         each.index(),
                         requireNonNull(each.partition().reassignment()))));
-        BrokerReplicaCounts.of(image).forEach(each -> reply.addBrokers(share(each)));
+        status.brokers().forEach(each -> reply.addBrokers(share(each)));
         return reply.build();
     }
 
@@ -70,21 +71,20 @@ final class OperationsMessages {
         return message.build();
     }
 
-    static CheckStopResponse verdict(SafeToStopCheck.Verdict verdict, Permissions permissions) {
-        var reply = CheckStopResponse.newBuilder()
-                .setSafe(verdict.isSafe())
-                .setPartitions(sample(verdict.partitions(), permissions));
+    static CheckStopResponse verdict(SafeToStopCheck.Verdict verdict) {
+        var reply =
+                CheckStopResponse.newBuilder().setSafe(verdict.isSafe()).setPartitions(sample(verdict.partitions()));
         if (verdict.quorumObjection() != null) {
             reply.setQuorumObjection(verdict.quorumObjection());
         }
         return reply.build();
     }
 
-    static io.millrace.v1.PartitionSample sample(PartitionSample sample, Permissions permissions) {
+    private static io.millrace.v1.PartitionSample sample(PartitionSample sample) {
         var message = io.millrace.v1.PartitionSample.newBuilder()
                 .setCount(sample.count())
                 .addAllMissingBrokerIds(sample.missingBrokers());
-        for (PartitionSample.Named each : sample.firstOf(permissions::seesTopic)) {
+        for (PartitionSample.Named each : sample.first()) {
             Partition partition = each.partition();
             message.addFirst(PartitionStanding.newBuilder()
                     .setTopic(each.topic())
@@ -96,19 +96,38 @@ final class OperationsMessages {
         return message.build();
     }
 
-    static void addSingleReplicas(
-            DescribeHealthResponse.Builder reply, List<UnreplicatedTopic> topics, Permissions permissions) {
-        reply.setSingleReplicaTopicCount(topics.size());
-        topics.stream()
-                .filter(each -> permissions.seesTopic(each.topic()))
-                .limit(PartitionSample.MAX_LISTED)
-                .forEach(each -> reply.addSingleReplicaTopicsBuilder()
+    static DescribeHealthResponse health(HealthReport report, String listenerName) {
+        var response = DescribeHealthResponse.newBuilder()
+                .setOffline(sample(report.partitions().offline()))
+                .setUnderMinIsr(sample(report.partitions().underMinIsr()))
+                .setUnderReplicated(sample(report.partitions().underReplicated()))
+                .addAllHolds(report.holds())
+                .setSingleReplicaTopicCount(report.unreplicatedTopicCount());
+        if (report.liveness().isOk()) {
+            response.addAllVoters(voters(report.liveness().value()));
+        } else {
+            response.setQuorumFailure(report.liveness().message());
+        }
+        report.unreplicatedTopics()
+                .forEach(each -> response.addSingleReplicaTopicsBuilder()
                         .setTopic(each.topic())
                         .setPartitionCount(each.partitions())
                         .setAdvisedReplicationFactor(each.advisedFactor()));
+        for (BrokerReplicaCounts counts : report.brokers()) {
+            BrokerHealth.Builder broker = response.addBrokersBuilder().setShare(share(counts));
+            Address address = counts.broker().endpoint(listenerName);
+            if (address != null) {
+                broker.setAddress(address.toString());
+            }
+            String peerFailure = report.peerFailures().get(counts.broker().id());
+            if (peerFailure != null) {
+                broker.setPeerFailure(peerFailure);
+            }
+        }
+        return response.build();
     }
 
-    static List<VoterHealth> voters(LiveNodes liveNodes) {
+    private static List<VoterHealth> voters(LiveNodes liveNodes) {
         return liveNodes.voters().stream()
                 .map(voter -> VoterHealth.newBuilder()
                         .setId(voter.id())
@@ -119,12 +138,13 @@ final class OperationsMessages {
                 .toList();
     }
 
-    static DescribeNodeResponse node(BrokerServer core, NodeResources resources, Permissions permissions) {
+    static DescribeNodeResponse node(MetadataCache metadata, NodeHealth health) {
+        NodeResources resources = health.resources();
         var reply = DescribeNodeResponse.newBuilder()
-                .setNodeId(core.nodeId())
-                .setClusterId(core.clusterId())
-                .setStarted(core.hasStarted())
-                .setIntegrity(integrity(ScrubStatus.of(core), permissions))
+                .setNodeId(metadata.nodeId())
+                .setClusterId(metadata.clusterId())
+                .setStarted(metadata.hasStarted())
+                .setIntegrity(integrity(health))
                 .setMaxDiskPercent(resources.maxDiskPercent());
         resources.disks().forEach((directory, space) -> {
             DiskSpace.Builder disk = reply.addDisksBuilder().setDirectory(directory.toString());
@@ -135,7 +155,7 @@ final class OperationsMessages {
                 disk.setFailure(space.message());
             }
         });
-        CoordinatorUsage.of(core)
+        health.coordinators()
                 .forEach(each -> reply.addCoordinatorsBuilder()
                         .setCoordinator(each.coordinator())
                         .setUsedBytes(each.usedBytes())
@@ -147,19 +167,17 @@ final class OperationsMessages {
         return reply.build();
     }
 
-    private static LogIntegrity integrity(ScrubStatus scrub, Permissions permissions) {
+    private static LogIntegrity integrity(NodeHealth health) {
+        ScrubStatus scrub = health.scrub();
         var message = LogIntegrity.newBuilder()
                 .setScrubOverdue(scrub.isOverdue())
                 .setDamagedBatches(scrub.damagedBatches())
                 .setLostOffsets(scrub.lostOffsets())
-                .setDamagedReplicaCount(scrub.damagedReplicas().size());
+                .setDamagedReplicaCount(scrub.damagedReplicas());
         if (scrub.lastScrubEndMs() >= 0) {
             message.setLastScrubEndMs(scrub.lastScrubEndMs());
         }
-        scrub.damagedReplicas().stream()
-                .filter(name -> permissions.seesTopic(name.topic()))
-                .limit(PartitionSample.MAX_LISTED)
-                .forEach(name -> message.addDamagedReplicas(name.topic() + "-" + name.partition()));
+        health.damagedReplicas().forEach(name -> message.addDamagedReplicas(name.topic() + "-" + name.partition()));
         return message.build();
     }
 

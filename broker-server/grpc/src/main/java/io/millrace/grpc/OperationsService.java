@@ -1,15 +1,11 @@
 package io.millrace.grpc;
 
-import static io.millrace.grpc.Statuses.require;
-import static io.millrace.grpc.Statuses.valueOrThrow;
-import static io.millrace.metadata.access.AclOperation.ALTER;
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
-
 import io.grpc.stub.StreamObserver;
-import io.millrace.core.BrokerServer;
-import io.millrace.core.health.BrokerReplicaCounts;
-import io.millrace.core.health.LivenessCheck;
-import io.millrace.core.health.SafeToStopCheck;
+import io.millrace.common.Outcome;
+import io.millrace.core.admin.ReplicaAdmin;
+import io.millrace.core.health.ClusterHealth;
+import io.millrace.core.metadata.MetadataCache;
+import io.millrace.core.routing.v1.RequestFields;
 import io.millrace.v1.BalanceRequest;
 import io.millrace.v1.BalanceResponse;
 import io.millrace.v1.CheckDecommissionRequest;
@@ -30,117 +26,112 @@ import io.millrace.v1.OperationsServiceGrpc;
 import io.millrace.v1.ReleaseTopicRequest;
 import io.millrace.v1.ReleaseTopicResponse;
 
-/** millrace.v1.OperationsService. Whatever walks every partition runs on the call's loop, and not on the link's. */
+/** millrace.v1.OperationsService: the balancer, drains, and checks of health. */
 final class OperationsService extends OperationsServiceGrpc.OperationsServiceImplBase {
-    private final BrokerServer core;
     private final GrpcCalls calls;
-    private final HealthReporter survey;
+    private final MetadataCache metadata;
+    private final ReplicaAdmin replicas;
+    private final ClusterHealth health;
+    private final ClusterHealth.PeerProbe peers;
+    private final String listenerName;
 
-    OperationsService(BrokerServer core, GrpcCalls calls, HealthReporter survey) {
-        this.core = core;
+    OperationsService(
+            GrpcCalls calls,
+            MetadataCache metadata,
+            ReplicaAdmin replicas,
+            ClusterHealth health,
+            ClusterHealth.PeerProbe peers,
+            String listenerName) {
         this.calls = calls;
-        this.survey = survey;
+        this.metadata = metadata;
+        this.replicas = replicas;
+        this.health = health;
+        this.peers = peers;
+        this.listenerName = listenerName;
     }
 
     @Override
-    public void describeBalance(DescribeBalanceRequest request, StreamObserver<DescribeBalanceResponse> replies) {
+    public void describeBalance(DescribeBalanceRequest request, StreamObserver<DescribeBalanceResponse> responses) {
         calls.answer(
-                DESCRIBE,
-                replies,
-                call -> call.onLoop(core.replicaAdmin().balance(true, call.timeoutMs()))
-                        .thenApply(plan ->
-                                OperationsMessages.balance(valueOrThrow(plan), core.image(), call.permissions())));
+                responses,
+                call -> health.describeBalance(call.permissions(), call.loop(), call.timeoutMs()),
+                OperationsMessages::balance);
     }
 
     @Override
-    public void balance(BalanceRequest request, StreamObserver<BalanceResponse> replies) {
+    public void balance(BalanceRequest request, StreamObserver<BalanceResponse> responses) {
         calls.answer(
-                ALTER,
-                replies,
-                call -> core.replicaAdmin()
-                        .balance(false, call.timeoutMs())
-                        .thenApply(outcome -> valueOrThrow(outcome.map(plan -> BalanceResponse.getDefaultInstance()))));
+                responses,
+                call -> replicas.rebalance(call.permissions(), call.timeoutMs()),
+                done -> BalanceResponse.getDefaultInstance());
     }
 
     @Override
-    public void releaseTopic(ReleaseTopicRequest request, StreamObserver<ReleaseTopicResponse> replies) {
+    public void releaseTopic(ReleaseTopicRequest request, StreamObserver<ReleaseTopicResponse> responses) {
         calls.answer(
-                ALTER,
-                replies,
-                call -> core.replicaAdmin()
-                        .release(request.getTopic(), call.timeoutMs())
-                        .thenApply(outcome ->
-                                valueOrThrow(outcome.map(done -> ReleaseTopicResponse.getDefaultInstance()))));
+                responses,
+                call -> replicas.release(call.permissions(), request.getTopic(), call.timeoutMs()),
+                done -> ReleaseTopicResponse.getDefaultInstance());
     }
 
     @Override
-    public void drainBroker(DrainBrokerRequest request, StreamObserver<DrainBrokerResponse> replies) {
-        calls.answer(ALTER, replies, call -> {
-            require(request.hasBrokerId(), "Set broker_id");
-            return core.replicaAdmin()
-                    .drain(request.getBrokerId(), !request.getCancel(), call.timeoutMs())
-                    .thenApply(outcome -> valueOrThrow(outcome.map(done -> DrainBrokerResponse.getDefaultInstance())));
-        });
+    public void drainBroker(DrainBrokerRequest request, StreamObserver<DrainBrokerResponse> responses) {
+        Outcome<Integer> brokerId = RequestFields.required(request.hasBrokerId(), request.getBrokerId(), "broker_id");
+        calls.answer(
+                responses,
+                call -> replicas.drain(call.permissions(), brokerId, !request.getCancel(), call.timeoutMs()),
+                done -> DrainBrokerResponse.getDefaultInstance());
     }
 
     @Override
-    public void describeDrain(DescribeDrainRequest request, StreamObserver<DescribeDrainResponse> replies) {
-        calls.answer(DESCRIBE, replies, call -> {
-            require(request.hasBrokerId(), "Set broker_id");
-            return call.onLoop(core.replicaAdmin().currentImage(call.timeoutMs()))
-                    .thenApply(image -> {
-                        BrokerReplicaCounts share =
-                                valueOrThrow(BrokerReplicaCounts.of(request.getBrokerId(), valueOrThrow(image)));
-                        return DescribeDrainResponse.newBuilder()
-                                .setBroker(OperationsMessages.share(share))
-                                .setLeavingCount(share.leaving())
-                                .build();
-                    });
-        });
+    public void describeDrain(DescribeDrainRequest request, StreamObserver<DescribeDrainResponse> responses) {
+        Outcome<Integer> brokerId = RequestFields.required(request.hasBrokerId(), request.getBrokerId(), "broker_id");
+        calls.answer(
+                responses,
+                call -> health.describeDrain(call.permissions(), brokerId, call.loop(), call.timeoutMs()),
+                counts -> DescribeDrainResponse.newBuilder()
+                        .setBroker(OperationsMessages.share(counts))
+                        .setLeavingCount(counts.leaving())
+                        .build());
     }
 
     @Override
-    public void checkStop(CheckStopRequest request, StreamObserver<CheckStopResponse> replies) {
-        calls.answer(DESCRIBE, replies, call -> {
-            require(request.hasNodeId(), "Set node_id");
-            return LivenessCheck.run(core, call.loop(), call.timeoutMs())
-                    .thenApply(rollCall -> OperationsMessages.verdict(
-                            valueOrThrow(SafeToStopCheck.ofStopped(request.getNodeId(), rollCall)),
-                            call.permissions()));
-        });
+    public void checkStop(CheckStopRequest request, StreamObserver<CheckStopResponse> responses) {
+        Outcome<Integer> nodeId = RequestFields.required(request.hasNodeId(), request.getNodeId(), "node_id");
+        calls.answer(
+                responses,
+                call -> health.checkStop(call.permissions(), nodeId, call.loop(), call.timeoutMs()),
+                OperationsMessages::verdict);
     }
 
     @Override
-    public void checkDecommission(CheckDecommissionRequest request, StreamObserver<CheckDecommissionResponse> replies) {
-        calls.answer(DESCRIBE, replies, call -> {
-            require(request.hasNodeId(), "Set node_id");
-            return LivenessCheck.run(core, call.loop(), call.timeoutMs()).thenApply(rollCall -> {
-                SafeToStopCheck.Roles roles =
-                        valueOrThrow(SafeToStopCheck.ofRemoved(request.getNodeId(), valueOrThrow(rollCall)));
-                return CheckDecommissionResponse.newBuilder()
+    public void checkDecommission(
+            CheckDecommissionRequest request, StreamObserver<CheckDecommissionResponse> responses) {
+        Outcome<Integer> nodeId = RequestFields.required(request.hasNodeId(), request.getNodeId(), "node_id");
+        calls.answer(
+                responses,
+                call -> health.checkDecommission(call.permissions(), nodeId, call.loop(), call.timeoutMs()),
+                roles -> CheckDecommissionResponse.newBuilder()
                         .setBroker(roles.isBroker())
                         .setVoter(roles.isVoter())
-                        .build();
-            });
-        });
+                        .build());
     }
 
     @Override
-    public void describeHealth(DescribeHealthRequest request, StreamObserver<DescribeHealthResponse> replies) {
-        calls.answer(DESCRIBE, replies, survey::take);
+    public void describeHealth(DescribeHealthRequest request, StreamObserver<DescribeHealthResponse> responses) {
+        calls.answer(
+                responses,
+                call -> health.describeHealth(
+                        call.permissions(), peers, call.loop(), call.deadline().remainingMs()),
+                report -> OperationsMessages.health(report, listenerName));
     }
 
     @Override
-    public void describeNode(DescribeNodeRequest request, StreamObserver<DescribeNodeResponse> replies) {
-        calls.answer(replies, call -> {
-            // Another broker asks this for DescribeHealth.
-            if (!CallIdentity.current()
-                    .authenticator()
-                    .isNode(call.permissions().caller())) {
-                Statuses.demand(call.permissions().onCluster(DESCRIBE));
-            }
-            return core.nodeResources()
-                    .thenApply(resources -> OperationsMessages.node(core, resources, call.permissions()));
-        });
+    public void describeNode(DescribeNodeRequest request, StreamObserver<DescribeNodeResponse> responses) {
+        calls.answer(
+                responses,
+                call -> health.describeNode(
+                        call.permissions(), CallIdentity.current().authenticator()),
+                node -> OperationsMessages.node(metadata, node));
     }
 }

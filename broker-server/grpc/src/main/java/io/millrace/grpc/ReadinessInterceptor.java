@@ -5,26 +5,26 @@ import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
 import io.grpc.Status;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.v1.OperationsServiceGrpc;
 
 /** Turns calls away while the broker's view of the cluster is still empty or incomplete. */
 final class ReadinessInterceptor implements ServerInterceptor {
-    private final BrokerServer core;
+    private final MetadataCache metadata;
 
-    ReadinessInterceptor(BrokerServer core) {
-        this.core = core;
+    ReadinessInterceptor(MetadataCache metadata) {
+        this.metadata = metadata;
     }
 
     @Override
     public <Q, R> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
         // What a broker says of itself is wanted most when it cannot start.
-        if (core.hasStarted() || isDescribeNode(call)) {
+        if (metadata.hasStarted() || isDescribeNode(call)) {
             return next.startCall(call, headers);
         }
         String reason =
-                "Broker " + core.nodeId() + " is not ready: it is recovering its logs or waiting for the quorum";
+                "Broker " + metadata.nodeId() + " is not ready: it is recovering its logs or waiting for the quorum";
         call.close(Status.UNAVAILABLE.withDescription(reason), Statuses.trailers("BROKER_NOT_AVAILABLE"));
         return new ServerCall.Listener<>() {};
     }

@@ -3,11 +3,10 @@ package io.millrace.grpc;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.common.Outcome;
+import io.millrace.core.admin.OngoingReassignment;
 import io.millrace.core.logdirs.DirectoryUsage;
 import io.millrace.core.routing.v1.RefusalMessages;
-import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
-import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.PartitionReassignment;
 import io.millrace.storage.TopicPartition;
 import io.millrace.storage.io.DiskSpace;
@@ -31,10 +30,10 @@ final class ReplicaMessages {
                 .toList();
     }
 
-    static List<Reassignment> moves(ClusterImage image, Predicate<String> isChosenTopic) {
-        return image.reassigning().stream()
-                .map(id -> move(id, image))
-                .filter(move -> isChosenTopic.test(move.getTopic()))
+    static List<Reassignment> reassignments(List<OngoingReassignment> ongoing, Predicate<String> isChosenTopic) {
+        return ongoing.stream()
+                .filter(each -> isChosenTopic.test(each.name().topic()))
+                .map(ReplicaMessages::reassignment)
                 .sorted(Comparator.comparing(Reassignment::getTopic).thenComparingInt(Reassignment::getPartition))
                 .toList();
     }
@@ -61,13 +60,13 @@ final class ReplicaMessages {
         return (outcome.isOk() ? result : result.setRefusal(RefusalMessages.of(outcome))).build();
     }
 
-    private static Reassignment move(PartitionId id, ClusterImage image) {
-        Partition partition = requireNonNull(image.partition(id));
+    private static Reassignment reassignment(OngoingReassignment ongoing) {
+        Partition partition = ongoing.partition();
         PartitionReassignment.Cause cause =
                 requireNonNull(partition.reassignment()).cause();
         return Reassignment.newBuilder()
-                .setTopic(requireNonNull(image.topic(id.topicId())).name())
-                .setPartition(id.index())
+                .setTopic(ongoing.name().topic())
+                .setPartition(ongoing.name().partition())
                 .addAllReplicas(partition.replicas())
                 .addAllAddingReplicas(partition.adding())
                 .addAllRemovingReplicas(partition.removing())

@@ -5,7 +5,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.stub.StreamObserver;
 import io.millrace.common.Outcome;
-import io.millrace.core.security.SecurityServices;
+import io.millrace.core.security.AclAdmin;
+import io.millrace.core.security.CredentialAdmin;
+import io.millrace.core.security.QuotaAdmin;
 import io.millrace.v1.AlterCredentialsRequest;
 import io.millrace.v1.AlterCredentialsResponse;
 import io.millrace.v1.AlterQuotaRequest;
@@ -22,104 +24,97 @@ import io.millrace.v1.ListQuotasRequest;
 import io.millrace.v1.ListQuotasResponse;
 import io.millrace.v1.SecurityServiceGrpc;
 
-/** millrace.v1.SecurityService. */
+/** millrace.v1.SecurityService: ACLs, SCRAM credentials and client quotas. */
 final class SecurityService extends SecurityServiceGrpc.SecurityServiceImplBase {
-    private final SecurityServices security;
     private final GrpcCalls calls;
+    private final AclAdmin acls;
+    private final CredentialAdmin credentials;
+    private final QuotaAdmin quotas;
 
-    SecurityService(SecurityServices security, GrpcCalls calls) {
-        this.security = security;
+    SecurityService(GrpcCalls calls, AclAdmin acls, CredentialAdmin credentials, QuotaAdmin quotas) {
         this.calls = calls;
+        this.acls = acls;
+        this.credentials = credentials;
+        this.quotas = quotas;
     }
 
     @Override
-    public void listAcls(ListAclsRequest request, StreamObserver<ListAclsResponse> replies) {
-        calls.answer(replies, call -> {
-            var reply = ListAclsResponse.newBuilder();
-            valueOrThrow(security.acls().list(call.permissions(), SecurityMessages.filter(request.getSelector())))
-                    .forEach(acl -> reply.addAcls(SecurityMessages.entry(acl)));
-            return completedFuture(reply.build());
-        });
-    }
-
-    @Override
-    public void createAcls(CreateAclsRequest request, StreamObserver<CreateAclsResponse> replies) {
+    public void listAcls(ListAclsRequest request, StreamObserver<ListAclsResponse> responses) {
         calls.answer(
-                replies,
-                call -> security.acls()
-                        .create(
-                                call.permissions(),
-                                request.getAclsList().stream()
-                                        .map(SecurityMessages::acl)
-                                        .toList(),
-                                call.timeoutMs())
-                        .thenApply(
-                                outcome -> valueOrThrow(outcome.map(done -> CreateAclsResponse.getDefaultInstance()))));
+                responses,
+                call -> completedFuture(acls.list(call.permissions(), SecurityMessages.filter(request.getSelector()))),
+                found -> ListAclsResponse.newBuilder()
+                        .addAllAcls(found.stream().map(SecurityMessages::entry).toList())
+                        .build());
     }
 
     @Override
-    public void deleteAcls(DeleteAclsRequest request, StreamObserver<DeleteAclsResponse> replies) {
+    public void createAcls(CreateAclsRequest request, StreamObserver<CreateAclsResponse> responses) {
         calls.answer(
-                replies,
-                call -> security.acls()
-                        .delete(
-                                call.permissions(),
-                                request.getSelectorsList().stream()
-                                        .map(SecurityMessages::filter)
-                                        .toList(),
-                                call.timeoutMs())
-                        .thenApply(outcome -> {
-                            var reply = DeleteAclsResponse.newBuilder();
-                            valueOrThrow(outcome)
-                                    .forEach(each -> valueOrThrow(each)
-                                            .forEach(acl -> reply.addDeleted(SecurityMessages.entry(acl))));
-                            return reply.build();
-                        }));
+                responses,
+                call -> acls.create(
+                        call.permissions(),
+                        request.getAclsList().stream()
+                                .map(SecurityMessages::acl)
+                                .toList(),
+                        call.timeoutMs()),
+                done -> CreateAclsResponse.getDefaultInstance());
     }
 
     @Override
-    public void listCredentials(ListCredentialsRequest request, StreamObserver<ListCredentialsResponse> replies) {
+    public void deleteAcls(DeleteAclsRequest request, StreamObserver<DeleteAclsResponse> responses) {
         calls.answer(
-                replies,
-                call -> completedFuture(SecurityMessages.credentials(
-                        valueOrThrow(security.credentials().list(call.permissions())))));
+                responses,
+                call -> acls.delete(
+                        call.permissions(),
+                        request.getSelectorsList().stream()
+                                .map(SecurityMessages::filter)
+                                .toList(),
+                        call.timeoutMs()),
+                results -> {
+                    var response = DeleteAclsResponse.newBuilder();
+                    results.forEach(each ->
+                            valueOrThrow(each).forEach(acl -> response.addDeleted(SecurityMessages.entry(acl))));
+                    return response.build();
+                });
     }
 
     @Override
-    public void alterCredentials(AlterCredentialsRequest request, StreamObserver<AlterCredentialsResponse> replies) {
+    public void listCredentials(ListCredentialsRequest request, StreamObserver<ListCredentialsResponse> responses) {
         calls.answer(
-                replies,
-                call -> security.credentials()
-                        .alter(
-                                call.permissions(),
-                                request.getChangesList().stream()
-                                        .map(SecurityMessages::change)
-                                        .toList(),
-                                call.timeoutMs())
-                        .thenApply(outcome ->
-                                valueOrThrow(outcome.map(done -> AlterCredentialsResponse.getDefaultInstance()))));
+                responses,
+                call -> completedFuture(credentials.list(call.permissions())),
+                SecurityMessages::credentials);
     }
 
     @Override
-    public void listQuotas(ListQuotasRequest request, StreamObserver<ListQuotasResponse> replies) {
+    public void alterCredentials(AlterCredentialsRequest request, StreamObserver<AlterCredentialsResponse> responses) {
         calls.answer(
-                replies,
-                call -> completedFuture(SecurityMessages.quotas(
-                        valueOrThrow(security.quotaAdmin().list(call.permissions())))));
+                responses,
+                call -> credentials.alter(
+                        call.permissions(),
+                        request.getChangesList().stream()
+                                .map(SecurityMessages::change)
+                                .toList(),
+                        call.timeoutMs()),
+                done -> AlterCredentialsResponse.getDefaultInstance());
     }
 
     @Override
-    public void alterQuota(AlterQuotaRequest request, StreamObserver<AlterQuotaResponse> replies) {
+    public void listQuotas(ListQuotasRequest request, StreamObserver<ListQuotasResponse> responses) {
+        calls.answer(responses, call -> completedFuture(quotas.list(call.permissions())), SecurityMessages::quotas);
+    }
+
+    @Override
+    public void alterQuota(AlterQuotaRequest request, StreamObserver<AlterQuotaResponse> responses) {
         calls.answer(
-                replies,
-                call -> security.quotaAdmin()
-                        .alter(
-                                call.permissions(),
-                                Outcome.ok(SecurityMessages.entity(request.getSubject())),
-                                SecurityMessages.edits(request),
-                                false,
-                                call.timeoutMs())
-                        .thenApply(
-                                outcome -> valueOrThrow(outcome.map(done -> AlterQuotaResponse.getDefaultInstance()))));
+                responses,
+                call -> quotas.alter(
+                        call.permissions(),
+                        Outcome.ok(SecurityMessages.entity(request.getSubject())),
+                        SecurityMessages.edits(request),
+                        false,
+                        call.timeoutMs()),
+                done -> AlterQuotaResponse.getDefaultInstance());
     }
 }

@@ -1,49 +1,42 @@
 package io.millrace.grpc;
 
-import static io.millrace.grpc.Statuses.require;
-
 import io.millrace.common.Address;
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
-import io.millrace.core.admin.QuorumAdmin;
+import io.millrace.core.admin.QuorumAdmin.NewVoter;
+import io.millrace.core.admin.QuorumAdmin.VoterKey;
+import io.millrace.core.routing.v1.RequestFields;
 import io.millrace.v1.AddVoterRequest;
-import io.millrace.v1.AddVoterResponse;
 import io.millrace.v1.RemoveVoterRequest;
-import io.millrace.v1.RemoveVoterResponse;
-import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
-/** Changes to the quorum, in the admin service's messages. */
+/** Decodes the admin service's requests to change the quorum's voters. */
 final class VoterMessages {
     private VoterMessages() {}
 
-    static CompletableFuture<AddVoterResponse> add(QuorumAdmin quorum, AddVoterRequest request, int timeoutMs) {
-        require(request.hasNodeId(), "Set node_id");
-        require(
-                request.getAddress().matches(".+:\\d{1,5}"),
-                "address must be host:port, not '" + request.getAddress() + "'");
-        UUID directoryId = request.hasDirectoryId() ? directoryId(request.getDirectoryId()) : null;
-        return quorum.addVoter(request.getNodeId(), directoryId, Address.parse(request.getAddress()), timeoutMs)
-                .thenApply(Statuses::valueOrThrow)
-                .thenApply(added -> AddVoterResponse.getDefaultInstance());
+    static Outcome<NewVoter> newVoter(AddVoterRequest request) {
+        Outcome<Integer> nodeId = RequestFields.required(request.hasNodeId(), request.getNodeId(), "node_id");
+        if (!request.getAddress().matches(".+:\\d{1,5}")) {
+            return nodeId.and(Outcome.refused(
+                    ErrorCode.INVALID_REQUEST, "address must be host:port, not '" + request.getAddress() + "'"));
+        }
+        return nodeId.flatMap(id -> key(id, request.hasDirectoryId() ? request.getDirectoryId() : null))
+                .map(key -> new NewVoter(key, Address.parse(request.getAddress())));
     }
 
-    static CompletableFuture<RemoveVoterResponse> remove(
-            QuorumAdmin quorum, RemoveVoterRequest request, int timeoutMs) {
-        require(request.hasNodeId(), "Set node_id");
-        UUID directoryId = request.hasDirectoryId() ? directoryId(request.getDirectoryId()) : null;
-        return quorum.removeVoter(request.getNodeId(), directoryId, timeoutMs)
-                .thenApply(Statuses::valueOrThrow)
-                .thenApply(removed -> RemoveVoterResponse.getDefaultInstance());
+    static Outcome<VoterKey> key(RemoveVoterRequest request) {
+        return RequestFields.required(request.hasNodeId(), request.getNodeId(), "node_id")
+                .flatMap(id -> key(id, request.hasDirectoryId() ? request.getDirectoryId() : null));
     }
 
-    private static UUID directoryId(String text) {
+    private static Outcome<VoterKey> key(int nodeId, @Nullable String directoryId) {
         try {
-            return Uuids.parse(text);
+            return Outcome.ok(new VoterKey(nodeId, directoryId == null ? null : Uuids.parse(directoryId)));
         } catch (IllegalArgumentException e) {
-            throw Statuses.status(
+            return Outcome.refused(
                     ErrorCode.INVALID_REQUEST,
-                    "A directory id has 22 characters of URL-safe Base64, unlike '" + text + "'");
+                    "A directory id has 22 characters of URL-safe Base64, unlike '" + directoryId + "'");
         }
     }
 }

@@ -5,10 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.authorized.VisibleMetadata;
 import io.millrace.core.call.CallContext;
 import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.metadata.ConfigCache;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.metadata.TopicNames;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
@@ -41,7 +45,8 @@ final class WatchStream implements StreamObserver<WatchRequest> {
 
     private final CallContext call;
     private final ServerCallStreamObserver<WatchResponse> replies;
-    private final BrokerServer core;
+    private final MetadataCache metadata;
+    private final ConfigCache config;
     private final String listenerName;
     private final Map<String, Source> watched = new HashMap<>();
     private final Set<String> unsent = new HashSet<>();
@@ -53,10 +58,15 @@ final class WatchStream implements StreamObserver<WatchRequest> {
     private boolean hasBegun;
 
     WatchStream(
-            CallContext call, ServerCallStreamObserver<WatchResponse> replies, BrokerServer core, String listenerName) {
+            CallContext call,
+            ServerCallStreamObserver<WatchResponse> replies,
+            MetadataCache metadata,
+            ConfigCache config,
+            String listenerName) {
         this.call = call;
         this.replies = replies;
-        this.core = core;
+        this.metadata = metadata;
+        this.config = config;
         this.charge = call.newCharge();
         this.listenerName = listenerName;
         replies.setOnReadyHandler(this::wake);
@@ -128,17 +138,18 @@ final class WatchStream implements StreamObserver<WatchRequest> {
         if (call.isOver() || !hasBegun || !replies.isReady()) {
             return;
         }
-        ClusterImage image = core.image();
-        var reply = WatchResponse.newBuilder().setVersion(image.version()).setStale(core.isImageStale());
+        var visible = VisibleMetadata.of(metadata, call.permissions());
+        ClusterImage image = visible.image();
+        var reply = WatchResponse.newBuilder().setVersion(image.version()).setStale(metadata.isStale());
         if (image.version() == sentVersion) {
-            unsent.forEach(name -> addIfChanged(reply, name, image));
+            unsent.forEach(name -> addIfChanged(reply, name, visible));
         } else {
-            DescribeClusterResponse cluster = ClusterMessages.cluster(core, image, listenerName);
+            DescribeClusterResponse cluster = ClusterMessages.cluster(metadata, image, listenerName);
             if (!cluster.equals(sentCluster)) {
                 reply.setCluster(cluster);
             }
             sentCluster = cluster;
-            watched.keySet().forEach(name -> addIfChanged(reply, name, image));
+            watched.keySet().forEach(name -> addIfChanged(reply, name, visible));
         }
         sentVersion = image.version();
         unsent.clear();
@@ -151,11 +162,14 @@ final class WatchStream implements StreamObserver<WatchRequest> {
         }
     }
 
-    private void addIfChanged(WatchResponse.Builder reply, String name, ClusterImage image) {
-        boolean isDenied = !call.permissions().seesTopic(name);
-        Topic topic = isDenied ? null : image.topic(name);
+    private void addIfChanged(WatchResponse.Builder reply, String name, VisibleMetadata visible) {
+        Outcome<Topic> found = visible.findQuietly(name);
+        boolean isDenied = found.error() == ErrorCode.TOPIC_AUTHORIZATION_FAILED;
+        Topic topic = found.isOk() ? found.value() : null;
         var source = new Source(
-                topic, topic == null ? 0 : core.configOf(topic).batchRules().maxBatchBytes(), isDenied);
+                topic,
+                topic == null ? 0 : config.effectiveFor(topic).batchRules().maxBatchBytes(),
+                isDenied);
         if (source.isSameAs(requireNonNull(watched.put(name, source)))) {
             return;
         }

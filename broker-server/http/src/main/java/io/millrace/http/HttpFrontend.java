@@ -1,13 +1,15 @@
 package io.millrace.http;
 
 import io.millrace.core.BrokerServer;
+import io.millrace.core.authorized.AuthorizedQueries;
+import io.millrace.core.authorized.NodeProbes;
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.core.query.ClusterQueries;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.ConnectionSession;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.http.console.ConsoleViews;
+import io.millrace.http.metrics.BrokerMetrics;
 import io.millrace.http.metrics.MetricsEndpoint;
-import io.millrace.http.metrics.NodeProbes;
 import io.netty.channel.ChannelPipeline;
 import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpObjectAggregator;
@@ -34,17 +36,22 @@ public final class HttpFrontend {
         this.memory = memory;
     }
 
-    public static HttpFrontend ofBroker(BrokerServer core, ClusterQueries queries) {
-        NodeProbes node = NodeProbes.of(core);
-        var routes = new HttpRoutes(core.config(), node.isReady(), MetricsEndpoint.ofBroker(node, core, queries));
-        routes.addConsole(new ConsoleViews(core, queries, node.quorum()));
-        return new HttpFrontend(routes, core.clientMemory());
+    public static HttpFrontend ofBroker(BrokerServer server) {
+        MetadataCache metadata = server.metadata();
+        NodeProbes probes = server.probes();
+        AuthorizedQueries queries = server.authorizedQueries();
+        var brokerMetrics =
+                new BrokerMetrics(metadata, server.stats(), server.clientMemory(), server.health(), queries);
+        var routes = new HttpRoutes(
+                server.configCache().node(), probes::isReady, MetricsEndpoint.ofBroker(probes, brokerMetrics));
+        routes.addConsole(new ConsoleViews(metadata, server.configCache(), server.configs(), queries));
+        return new HttpFrontend(routes, server.clientMemory());
     }
 
     /** For a node that is only a controller, which has no console. */
     public static HttpFrontend ofController(NodeConfig config, NodeProbes node) {
         return new HttpFrontend(
-                new HttpRoutes(config, node.isReady(), MetricsEndpoint.ofController(node)), ClientMemory.of(config));
+                new HttpRoutes(config, node::isReady, MetricsEndpoint.ofController(node)), ClientMemory.of(config));
     }
 
     /** Every path that is served. */

@@ -1,6 +1,5 @@
 package io.millrace.http;
 
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
 import static io.netty.handler.codec.http.HttpResponseStatus.FORBIDDEN;
 import static io.netty.handler.codec.http.HttpResponseStatus.METHOD_NOT_ALLOWED;
@@ -9,7 +8,6 @@ import static io.netty.handler.codec.http.HttpResponseStatus.OK;
 import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.millrace.common.Outcome;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.http.console.ConsoleViews;
@@ -47,9 +45,7 @@ final class HttpRoutes {
         serve(
                 "/metrics",
                 scrapes,
-                (request, permissions, thread) -> permissions
-                        .onCluster(DESCRIBE)
-                        .then(() -> metrics.scrape(permissions, thread).thenApply(Outcome::ok))
+                (request, permissions, thread) -> metrics.scrape(permissions, thread)
                         .thenApply(text -> HttpResponses.of(text, MetricsEndpoint.CONTENT_TYPE)));
     }
 

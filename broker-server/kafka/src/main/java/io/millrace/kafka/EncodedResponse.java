@@ -17,23 +17,23 @@ import java.util.List;
 record EncodedResponse(List<ByteBuf> pieces, Runnable release, boolean closesConnection) {
     /** May be called on any thread. Throws {@link ProtocolException} if there is no memory for the reply. */
     static EncodedResponse of(
-            KafkaResponse kafkaResponse,
+            KafkaResponse response,
             RequestContext context,
             ByteBufAllocator allocator,
             ClientMemory.Account account,
             boolean isEncrypted) {
-        if (kafkaResponse.body() == null) {
-            return new EncodedResponse(List.of(), kafkaResponse.release(), kafkaResponse.closesConnection());
+        if (response.body() == null) {
+            return new EncodedResponse(List.of(), response.release(), response.closesConnection());
         }
-        List<ByteBuf> pieces = context.encode(kafkaResponse, allocator);
+        List<ByteBuf> pieces = context.encode(response, allocator);
         ClientMemory.Charge charge = account.newCharge();
         var encoded = new EncodedResponse(
                 pieces,
                 () -> {
-                    kafkaResponse.release().run();
+                    response.release().run();
                     charge.close();
                 },
-                kafkaResponse.closesConnection());
+                response.closesConnection());
         long bytes = bytesHeldBy(pieces, isEncrypted);
         if (!charge.trySet(bytes)) {
             encoded.drop();

@@ -33,11 +33,11 @@ record InFlightRequest(ByteBuf frame, RequestContext context, CompletableFuture<
         var context = new RequestContext(frame.nioBuffer(), sasl, loop);
         boolean isDataPath = isProduce(frame) || apiKey(frame) == ApiKey.FETCH.id();
         try {
-            return new InFlightRequest(frame, context, apis.dispatch(context).thenApply(kafkaResponse -> {
+            return new InFlightRequest(frame, context, apis.dispatch(context).thenApply(response -> {
                 if (isDataPath) {
-                    return () -> encoder.apply(kafkaResponse, context);
+                    return () -> encoder.apply(response, context);
                 }
-                EncodedResponse encoded = encoder.apply(kafkaResponse, context);
+                EncodedResponse encoded = encoder.apply(response, context);
                 return () -> encoded;
             }));
         } catch (RuntimeException e) {

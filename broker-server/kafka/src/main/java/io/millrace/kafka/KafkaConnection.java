@@ -242,8 +242,8 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
         }
     }
 
-    private EncodedResponse encode(KafkaResponse kafkaResponse, RequestContext context) {
-        return EncodedResponse.of(kafkaResponse, context, channel.alloc(), account, writer.isEncrypted());
+    private EncodedResponse encode(KafkaResponse response, RequestContext context) {
+        return EncodedResponse.of(response, context, channel.alloc(), account, writer.isEncrypted());
     }
 
     private void deliver(EncodedResponse response) {

@@ -36,6 +36,6 @@ public final class DispatchTables {
     }
 
     public static Set<String> httpPaths(BrokerServer core) {
-        return HttpFrontend.ofBroker(core, core.queries()).paths();
+        return HttpFrontend.ofBroker(core).paths();
     }
 }

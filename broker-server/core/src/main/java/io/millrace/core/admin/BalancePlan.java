@@ -1,47 +1,49 @@
 package io.millrace.core.admin;
 
+import io.millrace.core.security.Permissions;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.PartitionReassignment;
 import io.millrace.metadata.proto.BalanceReport;
 import io.millrace.storage.TopicPartition;
 import java.util.List;
-import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What the controller would move next.
+ * What the balancer would reassign next. Topics that the caller may not describe are counted, but not named.
  *
- * @param enabled whether the balancer is switched on
- * @param rebalancing whether the controller is evening out counts now
- * @param partial whether more moves would follow these
- * @param holds a sentence for each thing that is held back
+ * @param enabled whether the balancer is enabled
+ * @param rebalancing whether a rebalance of replica and leader counts is in progress
+ * @param stepCount includes the steps that are left out of {@code steps}
+ * @param partial whether more reassignments would follow these
+ * @param holds one sentence for each thing that the balancer is holding back
  */
-public record BalancePlan(boolean enabled, boolean rebalancing, List<Step> moves, boolean partial, List<String> holds) {
+public record BalancePlan(
+        boolean enabled, boolean rebalancing, List<Step> steps, int stepCount, boolean partial, List<String> holds) {
+    /** A hold may end in a partition as an example, such as " (orders-3 and 5 more)." */
     private static final Pattern EXAMPLE = Pattern.compile(" \\((\\S+)-\\d+(?: and \\d+ more)?\\)\\.$");
 
-    /** One move, and how many bytes it copies. */
+    /** One reassignment, and how many bytes it copies. */
     public record Step(TopicPartition partition, PartitionReassignment reassignment, long bytes) {}
 
-    /** The holds, without the example that one ends in if its topic is not to be shown. */
-    public List<String> visibleHolds(Predicate<String> isShownTopic) {
-        return holds.stream()
-                .map(hold -> {
-                    Matcher example = EXAMPLE.matcher(hold);
-                    return example.find() && !isShownTopic.test(example.group(1)) ? example.replaceFirst(".") : hold;
-                })
-                .toList();
-    }
-
-    static BalancePlan of(BalanceReport report) {
-        List<Step> moves = report.getMovesList().stream()
+    static BalancePlan of(BalanceReport report, Permissions permissions) {
+        List<Step> steps = report.getMovesList().stream()
+                .filter(planned -> permissions.seesTopic(planned.getName().getTopic()))
                 .map(planned -> new Step(
                         new TopicPartition(
                                 planned.getName().getTopic(), planned.getName().getPartition()),
                         MetadataProtos.reassignment(planned.getMove()),
                         planned.getBytes()))
                 .toList();
+        List<String> holds = report.getHoldsList().stream()
+                .map(hold -> withoutHiddenExample(hold, permissions))
+                .toList();
         return new BalancePlan(
-                report.getEnabled(), report.getEvening(), moves, report.getPartial(), report.getHoldsList());
+                report.getEnabled(), report.getEvening(), steps, report.getMovesCount(), report.getPartial(), holds);
+    }
+
+    private static String withoutHiddenExample(String hold, Permissions permissions) {
+        Matcher example = EXAMPLE.matcher(hold);
+        return example.find() && !permissions.seesTopic(example.group(1)) ? example.replaceFirst(".") : hold;
     }
 }

@@ -10,6 +10,7 @@ import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.metadata.TopicNames;
 import io.millrace.core.security.ListenerTls;
+import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.ConfigScope;
 import io.millrace.core.settings.ListenerKeys;
 import io.millrace.core.settings.NodeConfig;
@@ -70,17 +71,37 @@ public final class ConfigAdmin {
     }
 
     /** The named settings, or all of them if none is named. Names that the resource does not have are left out. */
-    public Outcome<List<ConfigEntry>> describe(ConfigResource resource, Collection<String> names) {
+    public Outcome<List<ConfigEntry>> describe(
+            Permissions permissions, ConfigResource resource, Collection<String> names) {
         Set<String> wanted = Set.copyOf(names);
-        return checkName(resource)
+        return permissions
+                .toDescribeConfigs(resource)
+                .and(checkName(resource))
                 .flatMap(named -> ownConfigs(resource))
                 .map(own -> entriesOf(resource, own).stream()
                         .filter(entry -> wanted.isEmpty() || wanted.contains(entry.name()))
                         .toList());
     }
 
+    /** The resources of these types that the caller may see, in the order of the types. */
+    public Outcome<List<ConfigResource>> list(Permissions permissions, List<ConfigResource.Type> types) {
+        return permissions
+                .toDescribeClusterConfigs()
+                .map(allowed -> types.stream()
+                        .flatMap(type -> resourcesOf(type).stream())
+                        .filter(permissions::sees)
+                        .toList());
+    }
+
+    /** The groups that have configs and that the caller may see. It needs no permission on the cluster. */
+    public List<ConfigResource> listGroups(Permissions permissions) {
+        return resourcesOf(ConfigResource.Type.GROUP).stream()
+                .filter(permissions::sees)
+                .toList();
+    }
+
     /** Every topic, every live broker, or every group that has configs. */
-    public List<ConfigResource> list(ConfigResource.Type type) {
+    private List<ConfigResource> resourcesOf(ConfigResource.Type type) {
         ClusterImage now = image.get();
         return switch (type) {
             case TOPIC ->
@@ -97,16 +118,18 @@ public final class ConfigAdmin {
     }
 
     /** Gives the configs that are then set on the resource. */
-    public CompletableFuture<Outcome<Map<String, String>>> alter(Alteration alteration, int timeoutMs) {
+    public CompletableFuture<Outcome<Map<String, String>>> alter(
+            Permissions permissions, Alteration alteration, int timeoutMs) {
         ConfigResource resource = alteration.resource();
         Outcome<ConfigResource> named = resource.equals(ConfigResource.topic(""))
                 ? Outcome.refused(
                         ErrorCode.INVALID_REQUEST, "Name a topic; the defaults for topics are broker configs.")
                 : checkName(resource);
-        if (!named.isOk()) {
-            return completedFuture(named.refusal());
+        Outcome<ConfigResource> allowed = permissions.toAlterConfigs(resource).and(named);
+        if (!allowed.isOk()) {
+            return completedFuture(allowed.refusal());
         }
-        var attempts = new Attempts(alteration, clock.nowMs() + timeoutMs);
+        var attempts = new Attempts(alteration, clock.nowMs() + ControllerClient.timeoutOrDefault(timeoutMs));
         // The client may just have created or altered the resource through another broker.
         attempts.send(Call.newBuilder().setCatchUp(CatchUp.getDefaultInstance()), reply -> attempts.attempt());
         return attempts.result;

@@ -1,10 +1,15 @@
 package io.millrace.core.admin;
 
 import io.millrace.common.Address;
+import io.millrace.common.Outcome;
+import io.millrace.core.metadata.ControllerClient;
 import io.millrace.metadata.image.MetadataProtos;
+import io.millrace.metadata.proto.Call;
+import io.millrace.metadata.proto.DescribeQuorum;
 import io.millrace.metadata.proto.QuorumReport;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The metadata quorum, as its leader sees it. */
@@ -27,6 +32,14 @@ public record QuorumStatus(
     /** How many committed entries the member has yet to confirm. */
     public long lagOf(Member member) {
         return Math.max(0, highWatermark - Math.max(0, member.endOffset()));
+    }
+
+    /** Asks the active controller. It checks no permission: clients are served by {@link QuorumAdmin#describe}. */
+    public static CompletableFuture<Outcome<QuorumStatus>> fetch(ControllerClient controller, int timeoutMs) {
+        return controller.call(
+                Call.newBuilder().setDescribeQuorum(DescribeQuorum.getDefaultInstance()),
+                timeoutMs,
+                response -> of(response.getQuorum()));
     }
 
     public static QuorumStatus of(QuorumReport report) {

@@ -4,7 +4,7 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.metadata.ControllerClient;
-import io.millrace.metadata.image.ClusterImage;
+import io.millrace.core.security.Permissions;
 import io.millrace.metadata.proto.Balance;
 import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.CallReply;
@@ -24,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Moves replicas and leaders through the controller. By the time of a result, this broker's image shows the change. */
@@ -41,8 +42,23 @@ public final class ReplicaAdmin {
         this.loop = loop;
     }
 
-    public CompletableFuture<Outcome<ClusterImage>> currentImage(int timeoutMs) {
-        return controller.currentImage(timeoutMs);
+    /**
+     * The reassignments in progress, of the topics that the caller may describe.
+     *
+     * @param executor builds the list, which may be too long for the controller link's thread
+     */
+    public CompletableFuture<Outcome<List<OngoingReassignment>>> listReassignments(
+            Permissions permissions, Executor executor, int timeoutMs) {
+        return permissions
+                .toDescribeCluster()
+                .then(() -> controller.currentImage(timeoutMs))
+                .thenApplyAsync(
+                        current -> current.map(image -> image.reassigning().stream()
+                                .map(id -> OngoingReassignment.of(id, image))
+                                .filter(each ->
+                                        permissions.seesTopic(each.name().topic()))
+                                .toList()),
+                        executor);
     }
 
     /**
@@ -51,7 +67,11 @@ public final class ReplicaAdmin {
      * @param skipUnknown whether a partition that does not exist fails alone
      */
     public CompletableFuture<Outcome<Map<TopicPartition, Outcome<Done>>>> reassign(
-            List<ReassignmentSpec> plan, boolean allowFactorChange, boolean skipUnknown, int timeoutMs) {
+            Permissions permissions,
+            List<ReassignmentSpec> plan,
+            boolean allowFactorChange,
+            boolean skipUnknown,
+            int timeoutMs) {
         var request =
                 Reassign.newBuilder().setAllowFactorChange(allowFactorChange).setSkipUnknown(skipUnknown);
         for (ReassignmentSpec each : plan) {
@@ -60,11 +80,21 @@ public final class ReplicaAdmin {
                 item.setTarget(ReplicaList.newBuilder().addAllBrokerIds(each.replicas()));
             }
         }
-        return controller.call(Call.newBuilder().setReassign(request), timeoutMs, ReplicaAdmin::results);
+        return permissions
+                .toAlterCluster()
+                .then(() -> controller.call(Call.newBuilder().setReassign(request), timeoutMs, ReplicaAdmin::results));
     }
 
     /** Without {@code partitions} it elects wherever there is need, and reports only on those. */
     public CompletableFuture<Outcome<Map<TopicPartition, Outcome<Done>>>> elect(
+            Permissions permissions,
+            Outcome<ElectionType> type,
+            @Nullable Collection<TopicPartition> partitions,
+            int timeoutMs) {
+        return permissions.toAlterCluster().and(type).then(() -> elect(type.value(), partitions, timeoutMs));
+    }
+
+    private CompletableFuture<Outcome<Map<TopicPartition, Outcome<Done>>>> elect(
             ElectionType type, @Nullable Collection<TopicPartition> partitions, int timeoutMs) {
         var request = ElectLeaders.newBuilder()
                 .setUnclean(type == ElectionType.UNCLEAN)
@@ -80,41 +110,58 @@ public final class ReplicaAdmin {
                         : CompletableFuture.completedFuture(outcome));
     }
 
-    /** Starts the moves that give each partition that many replicas. */
-    public CompletableFuture<Outcome<Done>> changeReplicationFactor(String topic, int factor, int timeoutMs) {
-        return controller.execute(
-                Call.newBuilder()
-                        .setChangeFactor(
-                                ChangeFactor.newBuilder().setTopic(topic).setFactor(factor)),
-                timeoutMs);
+    /** Starts the reassignments that give each partition of the topic that many replicas. */
+    public CompletableFuture<Outcome<Done>> changeReplicationFactor(
+            Permissions permissions, String topic, int factor, int timeoutMs) {
+        var request = ChangeFactor.newBuilder().setTopic(topic).setFactor(factor);
+        return permissions
+                .toAlterCluster()
+                .then(() -> controller.execute(Call.newBuilder().setChangeFactor(request), timeoutMs));
     }
 
-    /** Has the controller empty a broker, or stop doing so. */
-    public CompletableFuture<Outcome<Done>> drain(int brokerId, boolean draining, int timeoutMs) {
-        return controller.execute(
-                Call.newBuilder()
-                        .setDrain(Drain.newBuilder().setBrokerId(brokerId).setDraining(draining)),
-                timeoutMs);
+    /** Has the controller reassign all replicas away from a broker, or stop doing so. */
+    public CompletableFuture<Outcome<Done>> drain(
+            Permissions permissions, Outcome<Integer> brokerId, boolean draining, int timeoutMs) {
+        return permissions.toAlterCluster().and(brokerId).then(() -> {
+            var request = Drain.newBuilder().setBrokerId(brokerId.value()).setDraining(draining);
+            return controller.execute(Call.newBuilder().setDrain(request), timeoutMs);
+        });
     }
 
-    /** A broker that is running must be empty and no voter. It then stops. */
-    public CompletableFuture<Outcome<Done>> unregister(int brokerId, int timeoutMs) {
-        return controller.execute(
-                Call.newBuilder().setUnregister(Unregister.newBuilder().setBrokerId(brokerId)), timeoutMs);
+    /** A running broker must hold no replica and be no voter. It stops once it is unregistered. */
+    public CompletableFuture<Outcome<Done>> unregister(
+            Permissions permissions, Outcome<Integer> brokerId, int timeoutMs) {
+        return permissions.toAlterCluster().and(brokerId).then(() -> {
+            var request = Unregister.newBuilder().setBrokerId(brokerId.value());
+            return controller.execute(Call.newBuilder().setUnregister(request), timeoutMs);
+        });
     }
 
-    /** Gives a topic's hand-placed replicas to the balancer. */
-    public CompletableFuture<Outcome<Done>> release(String topic, int timeoutMs) {
-        return controller.execute(
-                Call.newBuilder().setRelease(Release.newBuilder().setTopic(topic)), timeoutMs);
+    /** Lets the balancer reassign a topic whose replicas were assigned manually. */
+    public CompletableFuture<Outcome<Done>> release(Permissions permissions, String topic, int timeoutMs) {
+        var request = Release.newBuilder().setTopic(topic);
+        return permissions
+                .toAlterCluster()
+                .then(() -> controller.execute(Call.newBuilder().setRelease(request), timeoutMs));
     }
 
-    /** The plan for evening out now. Unless it is a dry run the controller sets about it, even if switched off. */
-    public CompletableFuture<Outcome<BalancePlan>> balance(boolean dryRun, int timeoutMs) {
-        return controller.call(
-                Call.newBuilder().setBalance(Balance.newBuilder().setDryRun(dryRun)),
-                timeoutMs,
-                reply -> BalancePlan.of(reply.getBalance()));
+    /** Starts a rebalance, even if the balancer is disabled. */
+    public CompletableFuture<Outcome<Done>> rebalance(Permissions permissions, int timeoutMs) {
+        var request = Balance.newBuilder().setDryRun(false);
+        return permissions
+                .toAlterCluster()
+                .then(() -> controller.execute(Call.newBuilder().setBalance(request), timeoutMs));
+    }
+
+    /** What a rebalance would reassign now. */
+    public CompletableFuture<Outcome<BalancePlan>> planRebalance(Permissions permissions, int timeoutMs) {
+        var request = Balance.newBuilder().setDryRun(true);
+        return permissions
+                .toDescribeCluster()
+                .then(() -> controller.call(
+                        Call.newBuilder().setBalance(request),
+                        timeoutMs,
+                        response -> BalancePlan.of(response.getBalance(), permissions)));
     }
 
     /** An unclean election waits for the running replicas' reports, which a new controller does not have yet. */

@@ -1,16 +1,19 @@
 package io.millrace.core.admin;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.metadata.TopicNames;
 import io.millrace.core.security.Permissions;
+import io.millrace.core.security.TopicAction;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.TopicConfig;
 import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.metadata.image.ClusterImage;
+import io.millrace.metadata.image.ConfigResource;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.Topic;
 import io.millrace.metadata.proto.AddPartitions;
@@ -51,10 +54,21 @@ public final class TopicAdmin {
         this.image = image;
     }
 
-    public CompletableFuture<Outcome<CreatedTopic>> create(TopicSpec wanted, boolean validateOnly, int timeoutMs) {
-        return TopicNames.isReserved(wanted.name())
-                ? reserved(wanted.name())
-                : createAny(wanted, validateOnly, timeoutMs);
+    public CompletableFuture<Outcome<CreatedTopic>> create(
+            Permissions permissions, TopicSpec wanted, boolean validateOnly, int timeoutMs) {
+        return create(permissions, wanted, Done.OK, validateOnly, timeoutMs);
+    }
+
+    /** The same, with a front end's own check of the request. A denial takes precedence over {@code wellFormed}. */
+    public CompletableFuture<Outcome<CreatedTopic>> create(
+            Permissions permissions, TopicSpec wanted, Outcome<Done> wellFormed, boolean validateOnly, int timeoutMs) {
+        String name = wanted.name();
+        return permissions
+                .toCreateTopic(name)
+                .and(wellFormed)
+                .then(() -> TopicNames.isReserved(name) ? reserved(name) : createAny(wanted, validateOnly, timeoutMs))
+                .thenApply(outcome -> outcome.map(created ->
+                        permissions.maySeeConfigsOf(ConfigResource.topic(name)) ? created : created.withoutConfig()));
     }
 
     private CompletableFuture<Outcome<CreatedTopic>> createAny(TopicSpec wanted, boolean validateOnly, int timeoutMs) {
@@ -112,7 +126,16 @@ public final class TopicAdmin {
 
     /** Raises the number of partitions to {@code total}. Assignments, if given, cover the added ones. */
     public CompletableFuture<Outcome<Integer>> addPartitions(
-            String name, int total, @Nullable List<List<Integer>> assignments, boolean validateOnly, int timeoutMs) {
+            Permissions permissions,
+            String name,
+            int total,
+            @Nullable List<List<Integer>> assignments,
+            boolean validateOnly,
+            int timeoutMs) {
+        Outcome<Done> allowed = permissions.onTopic(TopicAction.ADD_PARTITIONS, name);
+        if (!allowed.isOk()) {
+            return CompletableFuture.completedFuture(allowed.refusal());
+        }
         if (!TopicNames.check(name).isOk()) {
             return CompletableFuture.completedFuture(Refusals.unknownTopic(name));
         }
@@ -127,21 +150,29 @@ public final class TopicAdmin {
                 Call.newBuilder().setAddPartitions(request).setValidateOnly(validateOnly), timeoutMs, reply -> total);
     }
 
-    /** Asks for the id first, or a call that is repeated after a lost reply could delete a newer topic of that name. */
-    public CompletableFuture<Outcome<DeletedTopic>> delete(String name, int timeoutMs) {
+    public CompletableFuture<Outcome<DeletedTopic>> delete(Permissions permissions, String name, int timeoutMs) {
+        return permissions.toDeleteTopic(name).then(() -> deleteByName(name, timeoutMs));
+    }
+
+    public CompletableFuture<Outcome<DeletedTopic>> delete(Permissions permissions, UUID id, int timeoutMs) {
+        return permissions.toDeleteTopic(id, image.get()).then(() -> deleteById(id, timeoutMs));
+    }
+
+    /** Asks for the topic id first: a delete by name that is retried after a lost response could hit a newer topic. */
+    private CompletableFuture<Outcome<DeletedTopic>> deleteByName(String name, int timeoutMs) {
         if (!TopicNames.check(name).isOk()) {
             return CompletableFuture.completedFuture(Refusals.unknownTopic(name));
         }
         return delete(DeleteTopic.newBuilder().setName(name), true, timeoutMs)
                 .thenCompose(found -> found.isOk()
-                        ? delete(found.value().id(), timeoutMs)
+                        ? deleteById(found.value().id(), timeoutMs)
                                 .thenApply(deleted -> deleted.error() == ErrorCode.UNKNOWN_TOPIC_ID
                                         ? Refusals.unknownTopic(name)
                                         : deleted.map(done -> found.value()))
                         : CompletableFuture.completedFuture(found));
     }
 
-    public CompletableFuture<Outcome<DeletedTopic>> delete(UUID id, int timeoutMs) {
+    private CompletableFuture<Outcome<DeletedTopic>> deleteById(UUID id, int timeoutMs) {
         return delete(DeleteTopic.newBuilder().setId(MetadataProtos.of(id)), false, timeoutMs);
     }
 

@@ -2,7 +2,6 @@ package io.millrace.core.consume;
 
 import static io.millrace.core.call.RefusedException.require;
 import static io.millrace.core.call.RefusedException.valueOrThrow;
-import static io.millrace.metadata.access.AclOperation.READ;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.common.Done;
@@ -14,6 +13,7 @@ import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.metadata.TopicNames;
 import io.millrace.core.routing.v1.RefusalMessages;
 import io.millrace.core.routing.v1.RequestFields;
+import io.millrace.core.security.TopicAction;
 import io.millrace.v1.Boundary;
 import io.millrace.v1.CommitOffsetsResponse;
 import io.millrace.v1.ConsumeRequest;
@@ -73,8 +73,8 @@ public final class ConsumeSession {
             require(request.hasJoin(), "The first request must be join");
             check(request.getJoin());
             if (!request.getJoin().getAssignmentsOnly()) {
-                RefusedException.demand(
-                        call.permissions().onTopics(READ, request.getJoin().getTopicsList()));
+                RefusedException.demand(call.permissions()
+                        .onTopics(TopicAction.FETCH, request.getJoin().getTopicsList()));
             }
             member = new ServerSideConsumer(context, request.getJoin());
             return member.join();

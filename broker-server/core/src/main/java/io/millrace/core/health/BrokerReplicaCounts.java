@@ -15,7 +15,7 @@ import java.util.List;
  * @param leaving how many of its replicas are on their way elsewhere
  */
 public record BrokerReplicaCounts(RegisteredBroker broker, int replicas, int leaders, int leaving) {
-    public static Outcome<BrokerReplicaCounts> of(int brokerId, ClusterImage image) {
+    static Outcome<BrokerReplicaCounts> of(int brokerId, ClusterImage image) {
         return of(image).stream()
                 .filter(share -> share.broker().id() == brokerId)
                 .findAny()

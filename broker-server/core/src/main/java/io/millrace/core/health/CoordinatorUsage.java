@@ -1,12 +1,12 @@
 package io.millrace.core.health;
 
-import io.millrace.core.BrokerServer;
+import io.millrace.core.coordinator.CoordinatorRegistry;
 import java.util.List;
 
 /** The heap that one of a broker's coordinators takes, and where it refuses new groups or transactional ids. */
 public record CoordinatorUsage(String coordinator, long usedBytes, long limitBytes) {
-    public static List<CoordinatorUsage> of(BrokerServer core) {
-        return core.coordinators().memory().stream()
+    static List<CoordinatorUsage> of(CoordinatorRegistry coordinators) {
+        return coordinators.memory().stream()
                 .map(memory -> new CoordinatorUsage(memory.name(), memory.usedBytes(), memory.limitBytes()))
                 .toList();
     }

@@ -4,10 +4,12 @@ import static java.util.stream.Collectors.toSet;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
 import io.millrace.core.admin.QuorumStatus;
 import io.millrace.core.admin.QuorumStatus.Member;
+import io.millrace.core.metadata.ControllerClient;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.settings.BrokerSettings;
+import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.runtime.Loop;
 import java.util.Set;
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Finds out who is there now. A node that froze a moment ago is not yet fenced, and a sound voter is often an entry
  * behind, so one look tells neither. This looks again until the controller has heard from each node anew.
  */
-public final class LivenessCheck {
+final class LivenessCheck {
     private static final int PAUSE_MS = 50;
 
     /** How late a heartbeat may be. */
@@ -28,7 +30,8 @@ public final class LivenessCheck {
     /** The first look under one leader. */
     private record FirstPoll(QuorumStatus status, long atMs) {}
 
-    private final BrokerServer core;
+    private final MetadataCache metadata;
+    private final ControllerClient controller;
     private final Loop loop;
     private final long maxWaitMs;
     private final long answerTimeoutMs;
@@ -36,26 +39,26 @@ public final class LivenessCheck {
     private final CompletableFuture<Outcome<LiveNodes>> result = new CompletableFuture<>();
     private @Nullable FirstPoll firstPoll;
 
-    private LivenessCheck(BrokerServer core, Loop loop, int timeoutMs) {
-        this.core = core;
+    LivenessCheck(MetadataCache metadata, NodeConfig config, ControllerClient controller, Loop loop, int timeoutMs) {
+        this.metadata = metadata;
+        this.controller = controller;
         this.loop = loop;
-        this.maxWaitMs = (long) core.config().get(BrokerSettings.BROKER_HEARTBEAT_INTERVAL_MS) + GRACE_MS;
+        this.maxWaitMs = (long) config.get(BrokerSettings.BROKER_HEARTBEAT_INTERVAL_MS) + GRACE_MS;
         // Long enough to give up on a frozen controller and reach its successor, unless that was tried already.
-        long failoverMs = core.isImageStale() ? 0 : core.config().get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS);
+        long failoverMs = metadata.isStale() ? 0 : config.get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS);
         this.answerTimeoutMs = failoverMs + 2L * GRACE_MS;
         this.deadlineMs = loop.nowMs() + timeoutMs;
     }
 
     /** Call it on the loop, where it also completes. Refused unless a leader with a majority answers. */
-    public static CompletableFuture<Outcome<LiveNodes>> run(BrokerServer core, Loop loop, int timeoutMs) {
-        var livenessCheck = new LivenessCheck(core, loop, timeoutMs);
-        livenessCheck.poll();
-        return livenessCheck.result;
+    CompletableFuture<Outcome<LiveNodes>> run() {
+        poll();
+        return result;
     }
 
     private void poll() {
         long askedMs = loop.nowMs();
-        core.describeQuorum((int) Math.max(1, Math.min(answerTimeoutMs, deadlineMs - askedMs)))
+        QuorumStatus.fetch(controller, (int) Math.max(1, Math.min(answerTimeoutMs, deadlineMs - askedMs)))
                 .thenAcceptAsync(status -> consider(status, askedMs), loop)
                 .whenComplete((done, failure) -> {
                     if (failure != null) {
@@ -68,7 +71,7 @@ public final class LivenessCheck {
         if (!outcome.isOk()) {
             result.complete(
                     outcome.error() == ErrorCode.REQUEST_TIMED_OUT
-                            ? noQuorum("No controller answers broker " + core.nodeId() + ".")
+                            ? noQuorum("No controller answers broker " + metadata.nodeId() + ".")
                             : outcome.refusal());
             return;
         }
@@ -81,7 +84,7 @@ public final class LivenessCheck {
         // At least this long lies between the controller's two reports, whatever the network took.
         long waitedMs = Math.max(0, askedMs - first.atMs());
         var liveNodes = new LiveNodes(
-                core.image(), status.voters(), first.status().highWatermark(), heardWithin(status, waitedMs));
+                metadata.image(), status.voters(), first.status().highWatermark(), heardWithin(status, waitedMs));
         if (waitedMs < maxWaitMs && loop.nowMs() + 2 * PAUSE_MS < deadlineMs && !isComplete(liveNodes)) {
             loop.schedule(PAUSE_MS, this::poll);
         } else if (liveNodes.hasMajority()) {

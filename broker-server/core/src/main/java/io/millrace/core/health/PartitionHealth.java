@@ -1,5 +1,6 @@
 package io.millrace.core.health;
 
+import io.millrace.core.security.Permissions;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import java.util.function.Predicate;
@@ -20,6 +21,13 @@ public record PartitionHealth(PartitionSample offline, PartitionSample underMinI
         boolean isLowest = image.isActive(brokerId)
                 && image.brokers().stream().noneMatch(broker -> broker.isActive() && broker.id() < brokerId);
         return among(image, partition -> partition.hasLeader() ? partition.leader() == brokerId : isLowest);
+    }
+
+    PartitionHealth visibleTo(Permissions permissions) {
+        return new PartitionHealth(
+                offline.visibleTo(permissions),
+                underMinIsr.visibleTo(permissions),
+                underReplicated.visibleTo(permissions));
     }
 
     private static PartitionHealth among(ClusterImage image, Predicate<Partition> counts) {

@@ -1,5 +1,6 @@
 package io.millrace.core.health;
 
+import io.millrace.core.security.Permissions;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
@@ -24,8 +25,14 @@ public record PartitionSample(int count, List<Named> first, List<Integer> missin
         return of(image, fits, brokerId -> false);
     }
 
-    public List<Named> firstOf(Predicate<String> isShownTopic) {
-        return first.stream().filter(each -> isShownTopic.test(each.topic())).toList();
+    /** Partitions of topics that the caller may not describe are still counted, but not listed. */
+    PartitionSample visibleTo(Permissions permissions) {
+        return new PartitionSample(
+                count,
+                first.stream()
+                        .filter(each -> permissions.seesTopic(each.topic()))
+                        .toList(),
+                missingBrokers);
     }
 
     static PartitionSample of(ClusterImage image, Predicate<Partition> fits, IntPredicate isSilent) {

@@ -27,7 +27,7 @@ public final class SafeToStopCheck {
     private SafeToStopCheck() {}
 
     /** What is not known is not safe, so a roll call that failed is an objection. */
-    public static Outcome<Verdict> ofStopped(int nodeId, Outcome<LiveNodes> liveness) {
+    static Outcome<Verdict> ofStopped(int nodeId, Outcome<LiveNodes> liveness) {
         if (!liveness.isOk()) {
             return Outcome.ok(new Verdict(liveness.message(), PartitionSample.NONE));
         }
@@ -45,7 +45,7 @@ public final class SafeToStopCheck {
     }
 
     /** Refuses unless a broker and a working quorum would be left. Its replicas are the drain's to judge. A broker that has been removed has no roles. */
-    public static Outcome<Roles> ofRemoved(int nodeId, LiveNodes liveNodes) {
+    static Outcome<Roles> ofRemoved(int nodeId, LiveNodes liveNodes) {
         Outcome<Roles> held = rolesOf(nodeId, liveNodes);
         if (!held.isOk() && liveNodes.image().lastKnownBroker(nodeId) != null) {
             return Outcome.ok(new Roles(false, false));

@@ -1,10 +1,6 @@
 package io.millrace.core.health;
 
-import io.millrace.core.BrokerServer;
-import io.millrace.core.settings.CleanerSettings;
 import io.millrace.replication.LogIntegrity;
-import io.millrace.storage.TopicPartition;
-import java.util.List;
 
 /**
  * A broker's scrub, and the damage that it knows of: its {@link LogIntegrity}, for the doors.
@@ -17,16 +13,9 @@ public record ScrubStatus(
         boolean isOverdue,
         long damagedBatches,
         long lostOffsets,
-        List<TopicPartition> damagedReplicas) {
+        int damagedReplicas) {
     /** An interval that is shorter than this asks for one pass after another, and sets no deadline. */
     private static final long LEAST_DEADLINE_MS = 60_000;
-
-    public static ScrubStatus of(BrokerServer core) {
-        return of(
-                core.logDirUsage().integrity(),
-                core.config().get(CleanerSettings.SCRUB_INTERVAL_MS),
-                System.currentTimeMillis());
-    }
 
     static ScrubStatus of(LogIntegrity integrity, long intervalMs, long nowMs) {
         boolean isUnderWay = integrity.scrubStartMs() > integrity.lastScrubEndMs();
@@ -36,6 +25,6 @@ public record ScrubStatus(
                 isUnderWay && nowMs - integrity.scrubStartMs() > Math.max(intervalMs, LEAST_DEADLINE_MS),
                 integrity.damagedBatches(),
                 integrity.lostOffsets(),
-                integrity.damagedReplicas());
+                integrity.damagedReplicas().size());
     }
 }

@@ -14,7 +14,7 @@ public record UnreplicatedTopic(String topic, int partitions, int advisedFactor)
     private static final int SAFE_FACTOR = 3;
 
     /** A partition that is being moved counts with the replicas that it will have. */
-    public static List<UnreplicatedTopic> in(ClusterImage image) {
+    static List<UnreplicatedTopic> in(ClusterImage image) {
         int possibleFactor = (int) image.brokers().stream()
                 .filter(broker -> broker.isActive() && !broker.draining())
                 .limit(SAFE_FACTOR)

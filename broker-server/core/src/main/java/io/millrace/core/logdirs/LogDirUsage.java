@@ -3,6 +3,8 @@ package io.millrace.core.logdirs;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.ConcurrencyLimit;
+import io.millrace.core.metadata.ConfigCache;
+import io.millrace.core.stats.NodeResources;
 import io.millrace.replication.LogIntegrity;
 import io.millrace.replication.ReplicaManager;
 import io.millrace.replication.ReplicaUsage;
@@ -18,6 +20,7 @@ import java.util.concurrent.Executor;
 
 /** What this broker's log directories hold. */
 public final class LogDirUsage {
+    private final ConfigCache config;
     private final List<Path> directories;
     private final Disk disk;
     private final Executor io;
@@ -27,8 +30,9 @@ public final class LogDirUsage {
     /** Each description is as large as the broker has replicas. */
     private final ConcurrencyLimit descriptions = new ConcurrencyLimit(1);
 
-    public LogDirUsage(List<Path> directories, Disk disk, Executor io, LogStore store, ReplicaManager replicas) {
-        this.directories = directories;
+    public LogDirUsage(ConfigCache config, Disk disk, Executor io, LogStore store, ReplicaManager replicas) {
+        this.config = config;
+        this.directories = config.node().logDirs();
         this.disk = disk;
         this.io = io;
         this.store = store;
@@ -54,6 +58,11 @@ public final class LogDirUsage {
                         io));
     }
 
+    /** Measures on the I/O pool. */
+    public CompletableFuture<NodeResources> nodeResources() {
+        return CompletableFuture.supplyAsync(() -> NodeResources.measure(config.node(), this::spaceOf), io);
+    }
+
     private DirectoryUsage describe(Path directory, List<ReplicaUsage> all) {
         List<ReplicaUsage> own = all.stream()
                 .filter(replica -> directory.equals(store.directoryOf(replica.name())))
@@ -63,7 +72,7 @@ public final class LogDirUsage {
     }
 
     /** Of a log directory or of the metadata's. May block. */
-    public Outcome<DiskSpace> spaceOf(Path directory) {
+    private Outcome<DiskSpace> spaceOf(Path directory) {
         try {
             if (directories.contains(directory) && store.failureOf(directory).isDone()) {
                 throw store.failureOf(directory).join();

@@ -1,7 +1,5 @@
 package io.millrace.core.routing;
 
-import static io.millrace.metadata.access.AclOperation.READ;
-
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
@@ -12,6 +10,7 @@ import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.routing.PartitionLeader.BatchRead;
 import io.millrace.core.routing.PartitionLeader.ReadLimits;
 import io.millrace.core.routing.PartitionLeader.ReadPosition;
+import io.millrace.core.security.TopicAction;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
@@ -153,7 +152,7 @@ public final class StreamFetcher {
             Cursor cursor = polled.get(i);
             // A stream outlives changes to the ACLs.
             Outcome<BatchRead> read =
-                    call.permissions().onTopic(READ, cursor.topic).and(reads.get(i));
+                    call.permissions().onTopic(TopicAction.FETCH, cursor.topic).and(reads.get(i));
             if (!cursor.equals(cursors.get(cursor.partition))) {
                 continue;
             }

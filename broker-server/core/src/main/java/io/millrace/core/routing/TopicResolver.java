@@ -10,7 +10,7 @@ import io.millrace.core.call.RefusedException;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.metadata.TopicNames;
-import io.millrace.metadata.access.AclOperation;
+import io.millrace.core.security.TopicAction;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
 import java.util.concurrent.CompletableFuture;
@@ -29,13 +29,13 @@ public final class TopicResolver {
         this.topics = topics;
     }
 
-    public CompletableFuture<Topic> find(CallContext call, AclOperation operation, String name) {
-        RefusedException.demand(call.permissions().onTopic(operation, name));
+    public CompletableFuture<Topic> find(CallContext call, TopicAction action, String name) {
+        RefusedException.demand(call.permissions().onTopic(action, name));
         return awaitBriefly(call, () -> topic(name));
     }
 
-    public CompletableFuture<PartitionId> find(CallContext call, AclOperation operation, String name, int index) {
-        RefusedException.demand(call.permissions().onTopic(operation, name));
+    public CompletableFuture<PartitionId> find(CallContext call, TopicAction action, String name, int index) {
+        RefusedException.demand(call.permissions().onTopic(action, name));
         return findUnchecked(call, name, index);
     }
 
@@ -44,15 +44,15 @@ public final class TopicResolver {
         return awaitBriefly(call, () -> partition(name, index));
     }
 
-    public CompletableFuture<Topic> findOrCreate(CallContext call, AclOperation operation, String name) {
-        RefusedException.demand(call.permissions().onTopic(operation, name));
+    public CompletableFuture<Topic> findOrCreate(CallContext call, TopicAction action, String name) {
+        RefusedException.demand(call.permissions().onTopic(action, name));
         Outcome<Topic> known = topic(name);
         if (known.isOk()) {
             return completedFuture(known.value());
         }
         return call.onLoop(topics.createOnDemand(name, call.permissions()))
                 .thenCompose(created -> created.error() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
-                        ? find(call, operation, name)
+                        ? find(call, action, name)
                         : completedFuture(RefusedException.valueOrThrow(created)));
     }
 

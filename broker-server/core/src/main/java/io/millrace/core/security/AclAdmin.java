@@ -5,7 +5,6 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.access.Acl;
-import io.millrace.metadata.access.AclOperation;
 import io.millrace.metadata.image.AccessRecord;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -29,7 +28,8 @@ public final class AclAdmin {
     }
 
     public Outcome<List<Acl>> list(Permissions permissions, AclFilter filter) {
-        return check(permissions, AclOperation.DESCRIBE)
+        return checkEnabled()
+                .and(permissions.toDescribeCluster())
                 .and(filter.check())
                 .map(allowed -> matching(filter, changes.known()));
     }
@@ -39,7 +39,7 @@ public final class AclAdmin {
                 .sorted(Comparator.comparing(Acl::allows))
                 .map(acl -> new AccessRecord.AclChanged(acl, true))
                 .toList();
-        return check(permissions, AclOperation.ALTER).then(() -> changes.commit(records, timeoutMs));
+        return checkEnabled().and(permissions.toAlterCluster()).then(() -> changes.commit(records, timeoutMs));
     }
 
     /** Gives what each filter has deleted. An ACL that several match counts for the first. */
@@ -49,7 +49,8 @@ public final class AclAdmin {
                 ? Done.OK
                 : Outcome.refused(
                         ErrorCode.POLICY_VIOLATION, "A request may hold at most " + MAX_FILTERS + " filters.");
-        return check(permissions, AclOperation.ALTER)
+        return checkEnabled()
+                .and(permissions.toAlterCluster())
                 .and(bounded)
                 .then(() -> changes.current(timeoutMs))
                 .thenComposeAsync(access -> access.then(() -> deleteFrom(access.value(), filters, timeoutMs)), io);
@@ -72,9 +73,9 @@ public final class AclAdmin {
         return changes.commit(records, timeoutMs).thenApply(outcome -> outcome.map(done -> results));
     }
 
-    private Outcome<Done> check(Permissions permissions, AclOperation operation) {
+    private Outcome<Done> checkEnabled() {
         return authorizer.isOn()
-                ? permissions.onCluster(operation)
+                ? Done.OK
                 : Outcome.refused(
                         ErrorCode.SECURITY_DISABLED,
                         "No Authorizer is configured: set authorizer.class.name on every node.");

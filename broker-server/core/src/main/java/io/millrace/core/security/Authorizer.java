@@ -21,6 +21,8 @@ public final class Authorizer {
     private static final Set<AclOperation> IMPLY_DESCRIBE =
             EnumSet.of(AclOperation.READ, AclOperation.WRITE, AclOperation.DELETE, AclOperation.ALTER);
 
+    static final Authorizer DISABLED = new Authorizer(false, false, "");
+
     enum Verdict {
         /** By name: as a super user, or by an ACL. */
         GRANTED,
@@ -34,9 +36,16 @@ public final class Authorizer {
     private final boolean allowsEveryone;
 
     public Authorizer(NodeConfig config) {
-        isOn = config.get(SecuritySettings.AUTHORIZER).isPresent();
-        allowsEveryone = config.get(SecuritySettings.ALLOW_EVERYONE);
-        superUsers = Stream.of(config.get(SecuritySettings.SUPER_USERS).split(";"))
+        this(
+                config.get(SecuritySettings.AUTHORIZER).isPresent(),
+                config.get(SecuritySettings.ALLOW_EVERYONE),
+                config.get(SecuritySettings.SUPER_USERS));
+    }
+
+    private Authorizer(boolean isOn, boolean allowsEveryone, String superUsers) {
+        this.isOn = isOn;
+        this.allowsEveryone = allowsEveryone;
+        this.superUsers = Stream.of(superUsers.split(";"))
                 .map(String::strip)
                 .filter(each -> !each.isEmpty())
                 .collect(Collectors.toUnmodifiableSet());

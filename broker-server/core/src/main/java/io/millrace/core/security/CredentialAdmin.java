@@ -5,7 +5,6 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Text;
 import io.millrace.metadata.access.AccessImage;
-import io.millrace.metadata.access.AclOperation;
 import io.millrace.metadata.access.ScramUser;
 import io.millrace.metadata.image.AccessRecord.CredentialChanged;
 import io.millrace.security.SaslMechanism;
@@ -59,7 +58,7 @@ public final class CredentialAdmin {
 
     /** The iterations of each user's credentials, in order of name. */
     public Outcome<Map<String, Map<SaslMechanism, Integer>>> list(Permissions permissions) {
-        return permissions.onCluster(AclOperation.DESCRIBE).map(allowed -> {
+        return permissions.toDescribeCluster().map(allowed -> {
             var users = new TreeMap<String, Map<SaslMechanism, Integer>>();
             changes.known()
                     .credentials()
@@ -73,7 +72,7 @@ public final class CredentialAdmin {
     /** Makes all of the changes, or none. */
     public CompletableFuture<Outcome<Done>> alter(
             Permissions permissions, List<Outcome<CredentialChanged>> wanted, int timeoutMs) {
-        Outcome<Done> checked = permissions.onCluster(AclOperation.ALTER);
+        Outcome<Done> checked = permissions.toAlterCluster();
         var users = new HashSet<ScramUser>();
         for (Outcome<CredentialChanged> each : wanted) {
             checked = checked.and(each)

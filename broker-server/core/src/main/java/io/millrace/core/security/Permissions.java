@@ -16,6 +16,7 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Text;
+import io.millrace.core.metadata.TopicRef;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.access.AclOperation;
 import io.millrace.metadata.access.ResourceType;
@@ -62,6 +63,11 @@ public final class Permissions {
         this.isLimited = authorizer.limits(caller);
     }
 
+    /** For code inside the broker's own process, such as an embedded cluster's set-up, to which no ACL applies. */
+    public static Permissions unrestricted() {
+        return Authorizer.DISABLED.permissionsOf(Caller.named(Caller.ANONYMOUS, ""), () -> null);
+    }
+
     public Caller caller() {
         return caller;
     }
@@ -71,12 +77,12 @@ public final class Permissions {
         return isLimited ? caller : null;
     }
 
-    public boolean may(AclOperation operation, ResourceType type, String name) {
+    private boolean may(AclOperation operation, ResourceType type, String name) {
         return !isLimited
                 || authorizer.authorize(access.get(), caller, operation, type, name) != Authorizer.Verdict.DENIED;
     }
 
-    public boolean mayOnCluster(AclOperation operation) {
+    private boolean mayOnCluster(AclOperation operation) {
         return may(operation, ResourceType.CLUSTER, ResourceType.CLUSTER_NAME);
     }
 
@@ -109,11 +115,11 @@ public final class Permissions {
         };
     }
 
-    public Outcome<Done> onTopic(AclOperation operation, String name) {
+    private Outcome<Done> onTopic(AclOperation operation, String name) {
         return check(operation, ResourceType.TOPIC, name, ErrorCode.TOPIC_AUTHORIZATION_FAILED);
     }
 
-    public Outcome<Done> onTopics(AclOperation operation, Collection<String> names) {
+    private Outcome<Done> onTopics(AclOperation operation, Collection<String> names) {
         return names.stream()
                 .filter(name -> !may(operation, ResourceType.TOPIC, name))
                 .findFirst()
@@ -122,26 +128,26 @@ public final class Permissions {
     }
 
     /** For a topic that the caller has not named itself, so the refusal does not either. */
-    public Outcome<Done> onUnnamedTopic(AclOperation operation, String name) {
+    private Outcome<Done> onUnnamedTopic(AclOperation operation, String name) {
         return onTopic(operation, name).isOk()
                 ? Done.OK
                 : Outcome.refused(ErrorCode.TOPIC_AUTHORIZATION_FAILED, refusal(operation, "this topic"));
     }
 
-    public Outcome<Done> onGroup(AclOperation operation, String id) {
+    private Outcome<Done> onGroup(AclOperation operation, String id) {
         return check(operation, ResourceType.GROUP, id, ErrorCode.GROUP_AUTHORIZATION_FAILED);
     }
 
-    public Outcome<Done> onTransaction(AclOperation operation, String id) {
+    private Outcome<Done> onTransaction(AclOperation operation, String id) {
         return check(operation, ResourceType.TRANSACTIONAL_ID, id, ErrorCode.TRANSACTIONAL_ID_AUTHORIZATION_FAILED);
     }
 
-    public Outcome<Done> onCluster(AclOperation operation) {
+    private Outcome<Done> onCluster(AclOperation operation) {
         return check(
                 operation, ResourceType.CLUSTER, ResourceType.CLUSTER_NAME, ErrorCode.CLUSTER_AUTHORIZATION_FAILED);
     }
 
-    public Outcome<Done> onConfigs(AclOperation operation, ConfigResource resource) {
+    private Outcome<Done> onConfigs(AclOperation operation, ConfigResource resource) {
         return switch (resource.type()) {
             case TOPIC -> onTopic(operation, resource.name());
             case GROUP -> onGroup(operation, resource.name());
@@ -151,6 +157,15 @@ public final class Permissions {
 
     public Outcome<Done> onTopic(TopicAction action, String name) {
         return onTopic(action.operation(), name);
+    }
+
+    /** Looks the topic up if the action is allowed. A denial by name does not reveal whether the topic exists. */
+    public Outcome<Topic> findTopic(TopicAction action, TopicRef ref, ClusterImage image) {
+        Outcome<Topic> found = ref.find(image);
+        return ref.isById()
+                ? found.flatMap(topic ->
+                        onUnnamedTopic(action.operation(), topic.name()).and(found))
+                : onTopic(action, ref.name()).and(found);
     }
 
     /** Refuses for the first topic that is denied. */
@@ -179,6 +194,16 @@ public final class Permissions {
 
     public Outcome<Done> toAlterConfigs(ConfigResource resource) {
         return onConfigs(ALTER_CONFIGS, resource);
+    }
+
+    /** To list config resources or client quotas. */
+    public Outcome<Done> toDescribeClusterConfigs() {
+        return onCluster(DESCRIBE_CONFIGS);
+    }
+
+    /** To change client quotas. */
+    public Outcome<Done> toAlterClusterConfigs() {
+        return onCluster(ALTER_CONFIGS);
     }
 
     /** To join, heartbeat in, leave or commit for a group. Topics are checked apart. */

@@ -4,7 +4,6 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Text;
-import io.millrace.metadata.access.AclOperation;
 import io.millrace.metadata.access.QuotaEntity;
 import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.image.AccessRecord;
@@ -29,7 +28,7 @@ public final class QuotaAdmin {
     /** In bytes a second. */
     public Outcome<Map<QuotaEntity, Map<QuotaKind, Long>>> list(Permissions permissions) {
         return permissions
-                .onCluster(AclOperation.DESCRIBE_CONFIGS)
+                .toDescribeClusterConfigs()
                 .map(allowed -> Collections.unmodifiableMap(changes.known().quotas()));
     }
 
@@ -40,10 +39,8 @@ public final class QuotaAdmin {
             List<Edit> edits,
             boolean validateOnly,
             int timeoutMs) {
-        Outcome<List<AccessRecord>> records = permissions
-                .onCluster(AclOperation.ALTER_CONFIGS)
-                .and(entity)
-                .flatMap(named -> recordsFor(named, edits));
+        Outcome<List<AccessRecord>> records =
+                permissions.toAlterClusterConfigs().and(entity).flatMap(named -> recordsFor(named, edits));
         return records.then(() -> changes.commit(validateOnly ? List.of() : records.value(), timeoutMs));
     }
 

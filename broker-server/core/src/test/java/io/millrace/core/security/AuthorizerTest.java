@@ -54,7 +54,8 @@ class AuthorizerTest {
                 .<MetadataRecord>map(acl -> new AccessRecord.AclChanged(acl, true))
                 .toList());
 
-        assertThat(authorizer(allowsEveryone).permissionsOf(ALICE, () -> access).may(asked, ResourceType.TOPIC, name))
+        assertThat(authorizer(allowsEveryone).authorize(access, ALICE, asked, ResourceType.TOPIC, name)
+                        != Authorizer.Verdict.DENIED)
                 .isEqualTo(expected);
     }
 

@@ -1,16 +1,14 @@
 package io.millrace.http.console;
 
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.common.Address;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
 import io.millrace.core.admin.QuorumStatus;
+import io.millrace.core.authorized.AuthorizedQueries;
 import io.millrace.core.health.BrokerReplicaCounts;
 import io.millrace.core.health.PartitionHealth;
-import io.millrace.core.query.CachedMeasurement;
-import io.millrace.core.query.ClusterQueries;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.survey.proto.Totals;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.RegisteredBroker;
@@ -51,38 +49,32 @@ final class ClusterViews {
             @Nullable Trouble trouble,
             int moving) {}
 
-    private final BrokerServer core;
-    private final ClusterQueries queries;
-    private final CachedMeasurement<QuorumStatus> quorum;
+    private final MetadataCache metadata;
+    private final AuthorizedQueries queries;
 
-    ClusterViews(BrokerServer core, ClusterQueries queries, CachedMeasurement<QuorumStatus> quorum) {
-        this.core = core;
+    ClusterViews(MetadataCache metadata, AuthorizedQueries queries) {
+        this.metadata = metadata;
         this.queries = queries;
-        this.quorum = quorum;
     }
 
-    CompletableFuture<Outcome<Node>> node(ViewRequest viewRequest) {
+    CompletableFuture<Outcome<Node>> node(ViewRequest request) {
         return completedFuture(Outcome.ok(new Node(
-                core.nodeId(),
-                core.clusterId(),
-                viewRequest.permissions().caller().principal(),
-                core.isImageStale())));
+                metadata.nodeId(),
+                metadata.clusterId(),
+                request.permissions().caller().principal(),
+                metadata.isStale())));
     }
 
-    CompletableFuture<Outcome<Overview>> overview(ViewRequest viewRequest) {
-        return viewRequest
-                .permissions()
-                .onCluster(DESCRIBE)
-                .then(() -> queries.totals()
-                        .thenCombineAsync(
-                                quorum.getCurrent(),
-                                (totals, status) -> Outcome.ok(overview(totals, status, viewRequest.listener())),
-                                viewRequest.thread()));
+    CompletableFuture<Outcome<Overview>> overview(ViewRequest request) {
+        return queries.totals(request.permissions())
+                .thenApplyAsync(
+                        outcome -> outcome.map(found -> overview(found.totals(), found.quorum(), request.listener())),
+                        request.thread());
     }
 
     private Overview overview(Map<Integer, Outcome<Totals>> totals, Outcome<QuorumStatus> status, String listener) {
-        ClusterImage image = core.image();
-        boolean isCurrent = status.isOk() && !core.isImageStale();
+        ClusterImage image = metadata.image();
+        boolean isCurrent = status.isOk() && !metadata.isStale();
         return new Overview(
                 BrokerReplicaCounts.of(image).stream()
                         .map(share -> row(share, totals.get(share.broker().id()), listener))

@@ -5,10 +5,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
-import io.millrace.core.admin.QuorumStatus;
-import io.millrace.core.query.CachedMeasurement;
-import io.millrace.core.query.ClusterQueries;
+import io.millrace.core.admin.ConfigAdmin;
+import io.millrace.core.authorized.AuthorizedQueries;
+import io.millrace.core.metadata.ConfigCache;
+import io.millrace.core.metadata.MetadataCache;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -16,28 +16,30 @@ import java.util.concurrent.CompletableFuture;
 /** The table of the console's views. Each checks its caller's rights, and none changes anything. */
 public final class ConsoleViews {
     private interface View {
-        CompletableFuture<? extends Outcome<?>> answer(ViewRequest viewRequest);
+        CompletableFuture<? extends Outcome<?>> answer(ViewRequest request);
     }
 
-    private final BrokerServer core;
+    private final MetadataCache metadata;
     private final Map<String, View> views;
 
-    public ConsoleViews(BrokerServer core, ClusterQueries queries, CachedMeasurement<QuorumStatus> quorum) {
-        this.core = core;
-        var cluster = new ClusterViews(core, queries, quorum);
-        var topics = new TopicViews(core, queries);
+    public ConsoleViews(
+            MetadataCache metadata, ConfigCache config, ConfigAdmin configAdmin, AuthorizedQueries queries) {
+        this.metadata = metadata;
+        var cluster = new ClusterViews(metadata, queries);
+        var replicas = new ReplicaViews(metadata);
+        var topics = new TopicViews(metadata, config, queries);
         var groups = new GroupViews(queries);
         views = Map.of(
                 "node", cluster::node,
                 "cluster", cluster::overview,
-                "replicas", new ReplicaViews(core)::map,
-                "moves", new ReplicaViews(core)::moves,
+                "replicas", replicas::map,
+                "moves", replicas::moves,
                 "topics", topics::list,
                 "topic", topics::one,
-                "records", new RecordView(core, queries)::page,
+                "records", new RecordView(queries)::page,
                 "groups", groups::list,
                 "group", groups::one,
-                "tree", new MetadataTree(core)::node);
+                "tree", new MetadataTree(metadata, configAdmin)::node);
     }
 
     public Set<String> views() {
@@ -45,14 +47,15 @@ public final class ConsoleViews {
     }
 
     /** Call it on the query's thread. */
-    public CompletableFuture<Outcome<byte[]>> answer(String view, ViewRequest viewRequest) {
-        if (!core.hasStarted()) {
+    public CompletableFuture<Outcome<byte[]>> answer(String view, ViewRequest request) {
+        if (!metadata.hasStarted()) {
             return completedFuture(Outcome.refused(
                     ErrorCode.LEADER_NOT_AVAILABLE,
-                    "Broker " + core.nodeId() + " is not ready: it is recovering its logs or waiting for the quorum."));
+                    "Broker " + metadata.nodeId()
+                            + " is not ready: it is recovering its logs or waiting for the quorum."));
         }
         return requireNonNull(views.get(view))
-                .answer(viewRequest)
-                .thenApplyAsync(outcome -> outcome.map(ConsoleJson::of), viewRequest.thread());
+                .answer(request)
+                .thenApplyAsync(outcome -> outcome.map(ConsoleJson::of), request.thread());
     }
 }

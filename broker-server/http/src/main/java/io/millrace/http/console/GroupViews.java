@@ -1,28 +1,26 @@
 package io.millrace.http.console;
 
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Sets;
 import io.millrace.common.Outcome;
-import io.millrace.core.query.ClusterQueries;
+import io.millrace.core.authorized.AuthorizedQueries;
+import io.millrace.core.authorized.AuthorizedQueries.GroupListing;
+import io.millrace.core.authorized.AuthorizedQueries.VisibleGroup;
+import io.millrace.core.authorized.AuthorizedQueries.VisibleLag;
 import io.millrace.core.query.PartitionLag;
-import io.millrace.core.security.Permissions;
 import io.millrace.core.survey.proto.GroupDetail;
 import io.millrace.core.survey.proto.GroupLag;
-import io.millrace.core.survey.proto.GroupLags;
 import io.millrace.core.survey.proto.Place;
 import io.millrace.core.survey.proto.Span;
 import io.millrace.core.survey.proto.TopicLag;
 import io.millrace.storage.TopicPartition;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Consumer groups and their lag, without the topics that the caller may not describe. */
@@ -81,46 +79,36 @@ final class GroupViews {
             List<MemberRow> members,
             Page<OffsetRow> offsets) {}
 
-    private final ClusterQueries queries;
+    private final AuthorizedQueries queries;
 
-    GroupViews(ClusterQueries queries) {
+    GroupViews(AuthorizedQueries queries) {
         this.queries = queries;
     }
 
-    CompletableFuture<Outcome<Listing>> list(ViewRequest viewRequest) {
-        return queries.groups()
-                .thenApplyAsync(answers -> Outcome.ok(listing(answers.values(), viewRequest)), viewRequest.thread());
+    CompletableFuture<Outcome<Listing>> list(ViewRequest request) {
+        return queries.groups(request.permissions(), request.thread())
+                .thenApplyAsync(groups -> Outcome.ok(listing(groups, request)), request.thread());
     }
 
-    CompletableFuture<Outcome<Detail>> one(ViewRequest viewRequest) {
-        String id = viewRequest.text("group");
-        return viewRequest
-                .permissions()
-                .onGroup(DESCRIBE, id)
-                .then(() -> queries.group(id))
-                .thenComposeAsync(group -> group.then(() -> measure(group.value(), viewRequest)), viewRequest.thread());
+    CompletableFuture<Outcome<Detail>> one(ViewRequest request) {
+        String id = request.text("group");
+        return queries.group(request.permissions(), id, request.thread())
+                .thenComposeAsync(group -> group.then(() -> measure(group.value(), request)), request.thread());
     }
 
-    private static Listing listing(Collection<Outcome<GroupLags>> answers, ViewRequest viewRequest) {
-        List<GroupRow> rows = answers.stream()
-                .flatMap(answer -> answer.map(GroupLags::getGroupsList).orElse(List.of()).stream())
-                .filter(group -> viewRequest.matchesSearch(group.getId())
-                        && viewRequest.permissions().seesGroup(group.getId()))
-                .map(group -> row(group, viewRequest.permissions()))
+    private static Listing listing(GroupListing groups, ViewRequest request) {
+        List<GroupRow> rows = groups.groups().stream()
+                .filter(group -> request.matchesSearch(group.lag().getId()))
+                .map(GroupViews::row)
                 .sorted(Comparator.comparing(GroupRow::id))
                 .toList();
-        return new Listing(
-                Page.of(rows, ROWS_PER_PAGE, viewRequest),
-                answers.stream()
-                        .anyMatch(answer -> !answer.isOk() || answer.value().getOmitted() > 0));
+        return new Listing(Page.of(rows, ROWS_PER_PAGE, request), groups.incomplete());
     }
 
-    private static GroupRow row(GroupLag group, Permissions permissions) {
-        List<TopicLag> topics = group.getTopicsList().stream()
-                .filter(topic -> permissions.seesTopic(topic.getTopic()))
-                .toList();
-        boolean isPartial =
-                topics.size() < group.getTopicsCount() || topics.stream().anyMatch(TopicLag::getPartial);
+    private static GroupRow row(VisibleLag visible) {
+        GroupLag group = visible.lag();
+        List<TopicLag> topics = group.getTopicsList();
+        boolean isPartial = visible.hasHiddenTopics() || topics.stream().anyMatch(TopicLag::getPartial);
         return new GroupRow(
                 group.getId(),
                 group.getState(),
@@ -133,33 +121,37 @@ final class GroupViews {
                 isPartial || topics.stream().anyMatch(TopicLag::getAgePartial));
     }
 
-    private CompletableFuture<Outcome<Detail>> measure(GroupDetail group, ViewRequest viewRequest) {
+    private CompletableFuture<Outcome<Detail>> measure(VisibleGroup visible, ViewRequest request) {
+        GroupDetail group = visible.detail();
         var owners = new HashMap<TopicPartition, String>();
         group.getMembersList()
-                .forEach(member -> visible(member.getAssignedList(), viewRequest)
-                        .forEach(place -> owners.put(nameOf(place), member.getClientId())));
+                .forEach(member ->
+                        member.getAssignedList().forEach(place -> owners.put(nameOf(place), member.getClientId())));
         var committed = new HashMap<TopicPartition, Long>();
-        visible(group.getOffsetsList(), viewRequest).forEach(place -> committed.put(nameOf(place), place.getOffset()));
+        group.getOffsetsList().forEach(place -> committed.put(nameOf(place), place.getOffset()));
         var partitions = new TreeSet<>(Sets.union(owners.keySet(), committed.keySet()));
 
-        return queries.spans(partitions.stream()
-                        .map(name -> placeOf(name.topic(), name.partition(), 0))
-                        .toList())
+        return queries.spans(
+                        request.permissions(),
+                        partitions.stream()
+                                .map(name -> placeOf(name.topic(), name.partition(), 0))
+                                .toList())
                 .thenComposeAsync(
                         spans -> addAges(
-                                group,
+                                visible,
                                 partitions.stream()
                                         .map(name -> row(name, committed.get(name), spans.get(name), owners.get(name)))
                                         .sorted(Comparator.comparingLong(OffsetRow::knownLag)
                                                 .reversed())
                                         .toList(),
-                                viewRequest),
-                        viewRequest.thread());
+                                request),
+                        request.thread());
     }
 
     private CompletableFuture<Outcome<Detail>> addAges(
-            GroupDetail group, List<OffsetRow> rows, ViewRequest viewRequest) {
-        Page<OffsetRow> page = Page.of(rows, ROWS_PER_PAGE, viewRequest);
+            VisibleGroup visible, List<OffsetRow> rows, ViewRequest request) {
+        GroupDetail group = visible.detail();
+        Page<OffsetRow> page = Page.of(rows, ROWS_PER_PAGE, request);
         Function<OffsetRow, Place> position =
                 row -> placeOf(row.topic(), row.partition(), requireNonNullElse(row.committed(), 0L));
         List<MemberRow> members = group.getMembersList().stream()
@@ -170,16 +162,15 @@ final class GroupViews {
                         each.getInstanceId(),
                         each.getClientId(),
                         each.getHost(),
-                        each.getAssignedCount()))
+                        visible.assignedCounts().getOrDefault(each.getId(), 0)))
                 .toList();
-        boolean hasHiddenTopics = Stream.concat(
-                        group.getOffsetsList().stream(),
-                        group.getMembersList().stream().flatMap(member -> member.getAssignedList().stream()))
-                .anyMatch(place -> !viewRequest.permissions().seesTopic(place.getTopic()));
-        return queries.times(page.rows().stream()
-                        .filter(row -> row.knownLag() > 0)
-                        .map(position)
-                        .toList())
+        boolean hasHiddenTopics = visible.hasHiddenTopics();
+        return queries.times(
+                        request.permissions(),
+                        page.rows().stream()
+                                .filter(row -> row.knownLag() > 0)
+                                .map(position)
+                                .toList())
                 .thenApply(times -> Outcome.ok(new Detail(
                         group.getState(),
                         group.getProtocol(),
@@ -198,12 +189,6 @@ final class GroupViews {
         Long end = span == null ? null : span.getEnd();
         return new OffsetRow(
                 name.topic(), name.partition(), committed, end, PartitionLag.of(committed, span), null, owner);
-    }
-
-    private static List<Place> visible(List<Place> places, ViewRequest viewRequest) {
-        return places.stream()
-                .filter(place -> viewRequest.permissions().seesTopic(place.getTopic()))
-                .toList();
     }
 
     private static TopicPartition nameOf(Place place) {

@@ -1,13 +1,14 @@
 package io.millrace.http.console;
 
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 import static java.util.Map.entry;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Text;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.ConfigAdmin;
+import io.millrace.core.authorized.VisibleMetadata;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.Permissions;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.ConfigResource;
@@ -48,19 +49,19 @@ final class MetadataTree {
         }
     }
 
-    private final BrokerServer core;
+    private final MetadataCache metadata;
+    private final ConfigAdmin configAdmin;
 
-    MetadataTree(BrokerServer core) {
-        this.core = core;
+    MetadataTree(MetadataCache metadata, ConfigAdmin configAdmin) {
+        this.metadata = metadata;
+        this.configAdmin = configAdmin;
     }
 
     /** Each step of the path is a parameter of its own, since a group's id may hold a slash. */
-    CompletableFuture<Outcome<Visit>> node(ViewRequest viewRequest) {
-        Outcome<Node> node = viewRequest
-                .permissions()
-                .onCluster(DESCRIBE)
-                .map(allowed -> root(core.image(), viewRequest.permissions()));
-        for (String step : viewRequest.all("path")) {
+    CompletableFuture<Outcome<Visit>> node(ViewRequest request) {
+        Outcome<Node> node = VisibleMetadata.ofCluster(metadata, request.permissions())
+                .map(visible -> root(visible, request.permissions()));
+        for (String step : request.all("path")) {
             node = node.flatMap(parent -> {
                 Supplier<Node> child = parent.children().get(step);
                 return child == null
@@ -72,36 +73,35 @@ final class MetadataTree {
         return completedFuture(node.map(found -> new Visit(
                 Page.of(
                         found.children().keySet().stream()
-                                .filter(viewRequest::matchesSearch)
+                                .filter(request::matchesSearch)
                                 .toList(),
                         CHILDREN_PER_PAGE,
-                        viewRequest),
+                        request),
                 found.data())));
     }
 
-    private Node root(ClusterImage image, Permissions permissions) {
-        Supplier<Stream<Topic>> topics =
-                () -> image.topics().stream().filter(topic -> permissions.seesTopic(topic.name()));
+    private Node root(VisibleMetadata visible, Permissions permissions) {
+        ClusterImage image = visible.image();
         return Node.directory(Map.of(
                 "brokers",
                 () -> Node.directory(Map.of(
                         "ids", () -> Node.of(image.brokers().stream(), RegisteredBroker::id, Node::leaf),
-                        "topics", () -> Node.of(topics.get(), Topic::name, MetadataTree::topic))),
+                        "topics", () -> Node.of(visible.topics(), Topic::name, MetadataTree::topic))),
                 "cluster",
-                () -> Node.directory(Map.of("id", () -> Node.leaf(Map.of("id", core.clusterId())))),
+                () -> Node.directory(Map.of("id", () -> Node.leaf(Map.of("id", metadata.clusterId())))),
                 "config",
                 () -> Node.directory(Map.of(
                         // A broker describes no other's settings.
                         "brokers",
                                 () -> configs(
-                                        Stream.of(ConfigResource.CLUSTER, ConfigResource.broker(core.nodeId())),
-                                        image,
+                                        Stream.of(ConfigResource.CLUSTER, ConfigResource.broker(metadata.nodeId())),
+                                        visible,
                                         permissions),
-                        "groups", () -> configs(image.configuredGroups().stream(), image, permissions),
+                        "groups", () -> configs(image.configuredGroups().stream(), visible, permissions),
                         "topics",
                                 () -> configs(
-                                        topics.get().map(topic -> ConfigResource.topic(topic.name())),
-                                        image,
+                                        visible.topics().map(topic -> ConfigResource.topic(topic.name())),
+                                        visible,
                                         permissions))),
                 "controller",
                 () -> Node.leaf(Map.of("id", image.controllerId())),
@@ -128,15 +128,15 @@ final class MetadataTree {
                                         () -> Node.leaf(topic.partitions().get(index)))))));
     }
 
-    private Node configs(Stream<ConfigResource> resources, ClusterImage image, Permissions permissions) {
+    private Node configs(Stream<ConfigResource> resources, VisibleMetadata visible, Permissions permissions) {
         return Node.of(
-                resources.filter(resource -> permissions.maySeeConfigsOf(resource)),
+                visible.withVisibleConfigs(resources),
                 resource -> resource.equals(ConfigResource.CLUSTER) ? "<default>" : resource.name(),
                 resource -> {
                     // The image holds secrets as they are, and a description does not.
-                    Set<String> names = image.configs(resource).keySet();
+                    Set<String> names = visible.image().configs(resource).keySet();
                     Map<String, @Nullable String> values = new TreeMap<>();
-                    core.configs().describe(resource, List.of()).orElse(List.of()).stream()
+                    configAdmin.describe(permissions, resource, List.of()).orElse(List.of()).stream()
                             .filter(entry -> names.contains(entry.name()))
                             .forEach(entry -> values.put(entry.name(), entry.value()));
                     return Node.leaf(values);

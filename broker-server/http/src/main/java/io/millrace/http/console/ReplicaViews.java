@@ -1,11 +1,11 @@
 package io.millrace.http.console;
 
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.authorized.VisibleMetadata;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionReassignment;
@@ -36,23 +36,24 @@ final class ReplicaViews {
         }
     }
 
-    private final BrokerServer core;
+    private final MetadataCache metadata;
 
-    ReplicaViews(BrokerServer core) {
-        this.core = core;
+    ReplicaViews(MetadataCache metadata) {
+        this.metadata = metadata;
     }
 
-    CompletableFuture<Outcome<ReplicaMap>> map(ViewRequest viewRequest) {
-        ClusterImage image = core.image();
-        boolean onlyTroubled = viewRequest.has("troubled");
-        boolean isStale = core.isImageStale();
-        List<PartitionRef> partitionRefs = partitionRefs(
-                image,
-                viewRequest,
+    CompletableFuture<Outcome<ReplicaMap>> map(ViewRequest request) {
+        var visible = VisibleMetadata.of(metadata, request.permissions());
+        ClusterImage image = visible.image();
+        boolean onlyTroubled = request.has("troubled");
+        boolean isStale = metadata.isStale();
+        List<PartitionRef> refs = partitionRefs(
+                visible,
+                request,
                 partition -> !onlyTroubled
                         || PartitionPlacement.Health.of(partition, isStale) != PartitionPlacement.Health.HEALTHY);
-        Page<PartitionPlacement> page = Page.of(partitionRefs, PARTITIONS_PER_PAGE, viewRequest)
-                .map(partitionRef -> PartitionPlacement.of(partitionRef.topic(), partitionRef.index(), isStale));
+        Page<PartitionPlacement> page = Page.of(refs, PARTITIONS_PER_PAGE, request)
+                .map(ref -> PartitionPlacement.of(ref.topic(), ref.index(), isStale));
         // A partition may still name a broker that has been unregistered.
         List<Column> brokers = Stream.concat(
                         image.brokers().stream().map(RegisteredBroker::id),
@@ -64,33 +65,30 @@ final class ReplicaViews {
         return completedFuture(Outcome.ok(new ReplicaMap(brokers, page)));
     }
 
-    CompletableFuture<Outcome<Page<Moving>>> moves(ViewRequest viewRequest) {
-        return completedFuture(viewRequest
-                .permissions()
-                .onCluster(DESCRIBE)
-                .map(allowed -> Page.of(
-                                partitionRefs(core.image(), viewRequest, partition -> partition.reassignment() != null),
+    CompletableFuture<Outcome<Page<Moving>>> moves(ViewRequest request) {
+        return completedFuture(VisibleMetadata.ofCluster(metadata, request.permissions())
+                .map(visible -> Page.of(
+                                partitionRefs(visible, request, partition -> partition.reassignment() != null),
                                 MOVES_PER_PAGE,
-                                viewRequest)
+                                request)
                         .map(this::moving)));
     }
 
-    private Moving moving(PartitionRef partitionRef) {
-        PartitionReassignment reassignment =
-                requireNonNull(partitionRef.partition().reassignment());
+    private Moving moving(PartitionRef ref) {
+        PartitionReassignment reassignment = requireNonNull(ref.partition().reassignment());
         return new Moving(
-                PartitionPlacement.of(partitionRef.topic(), partitionRef.index(), core.isImageStale()),
+                PartitionPlacement.of(ref.topic(), ref.index(), metadata.isStale()),
                 reassignment.origin(),
                 reassignment.target(),
                 reassignment.cause().description());
     }
 
     private static List<PartitionRef> partitionRefs(
-            ClusterImage image, ViewRequest viewRequest, Predicate<Partition> isWanted) {
-        return TopicViews.found(image, viewRequest).stream()
+            VisibleMetadata visible, ViewRequest request, Predicate<Partition> isWanted) {
+        return TopicViews.found(visible, request).stream()
                 .flatMap(topic ->
                         IntStream.range(0, topic.partitionCount()).mapToObj(index -> new PartitionRef(topic, index)))
-                .filter(partitionRef -> isWanted.test(partitionRef.partition()))
+                .filter(ref -> isWanted.test(ref.partition()))
                 .toList();
     }
 }

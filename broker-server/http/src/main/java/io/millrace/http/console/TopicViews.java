@@ -1,20 +1,16 @@
 package io.millrace.http.console;
 
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
-import static io.millrace.metadata.access.AclOperation.DESCRIBE_CONFIGS;
 import static java.util.Map.entry;
 
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
-import io.millrace.core.metadata.Refusals;
+import io.millrace.core.authorized.AuthorizedQueries;
+import io.millrace.core.authorized.VisibleMetadata;
+import io.millrace.core.metadata.ConfigCache;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.metadata.TopicNames;
-import io.millrace.core.query.ClusterQueries;
 import io.millrace.core.settings.types.ConfigEntry;
 import io.millrace.core.survey.proto.Place;
 import io.millrace.core.survey.proto.Span;
-import io.millrace.metadata.access.AclOperation;
-import io.millrace.metadata.access.ResourceType;
-import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
 import io.millrace.storage.TopicPartition;
 import java.util.Collections;
@@ -60,59 +56,58 @@ final class TopicViews {
 
     record Config(String name, @Nullable String value, ConfigEntry.Source source) {}
 
-    private final BrokerServer core;
-    private final ClusterQueries queries;
+    private final MetadataCache metadata;
+    private final ConfigCache config;
+    private final AuthorizedQueries queries;
 
-    TopicViews(BrokerServer core, ClusterQueries queries) {
-        this.core = core;
+    TopicViews(MetadataCache metadata, ConfigCache config, AuthorizedQueries queries) {
+        this.metadata = metadata;
+        this.config = config;
         this.queries = queries;
     }
 
     /** Those that the caller looks for and may see, with the cluster's own last. */
-    static List<Topic> found(ClusterImage image, ViewRequest viewRequest) {
-        return image.topics().stream()
-                .filter(topic -> viewRequest.matchesSearch(topic.name())
-                        && viewRequest.permissions().seesTopic(topic.name()))
+    static List<Topic> found(VisibleMetadata visible, ViewRequest request) {
+        return visible.topics()
+                .filter(topic -> request.matchesSearch(topic.name()))
                 .sorted(Comparator.comparing(topic -> TopicNames.isReserved(topic.name())))
                 .toList();
     }
 
-    /** The topic that the query names, if the caller has this right on it. */
-    static Outcome<Topic> named(ClusterImage image, ViewRequest viewRequest, AclOperation operation) {
-        String name = viewRequest.text("topic");
-        Topic topic = image.topic(name);
-        return viewRequest
-                .permissions()
-                .onTopic(operation, name)
-                .and(topic == null ? Refusals.unknownTopic(name) : Outcome.ok(topic));
+    CompletableFuture<Outcome<Page<Summary>>> list(ViewRequest request) {
+        Page<Topic> page =
+                Page.of(found(VisibleMetadata.of(metadata, request.permissions()), request), TOPICS_PER_PAGE, request);
+        return spansOf(page.rows(), request)
+                .thenApplyAsync(spans -> Outcome.ok(page.map(topic -> summary(topic, spans))), request.thread());
     }
 
-    CompletableFuture<Outcome<Page<Summary>>> list(ViewRequest viewRequest) {
-        Page<Topic> page = Page.of(found(core.image(), viewRequest), TOPICS_PER_PAGE, viewRequest);
-        return spansOf(page.rows())
-                .thenApplyAsync(spans -> Outcome.ok(page.map(topic -> summary(topic, spans))), viewRequest.thread());
+    CompletableFuture<Outcome<Detail>> one(ViewRequest request) {
+        var visible = VisibleMetadata.of(metadata, request.permissions());
+        Outcome<Topic> topic = visible.find(request.text("topic"));
+        return topic.then(() -> spansOf(List.of(topic.value()), request)
+                .thenApplyAsync(
+                        spans -> Outcome.ok(
+                                detail(topic.value(), visible.configsOf(topic.value(), config), spans, request)),
+                        request.thread()));
     }
 
-    CompletableFuture<Outcome<Detail>> one(ViewRequest viewRequest) {
-        Outcome<Topic> topic = named(core.image(), viewRequest, DESCRIBE);
-        return topic.then(() -> spansOf(List.of(topic.value()))
-                .thenApplyAsync(spans -> Outcome.ok(detail(topic.value(), spans, viewRequest)), viewRequest.thread()));
-    }
-
-    private Detail detail(Topic topic, Map<TopicPartition, Span> spans, ViewRequest viewRequest) {
+    private Detail detail(
+            Topic topic, @Nullable List<ConfigEntry> entries, Map<TopicPartition, Span> spans, ViewRequest request) {
         List<Integer> indexes =
                 IntStream.range(0, topic.partitionCount()).boxed().toList();
-        List<Config> configs = core.configOf(topic).entries().stream()
-                .map(entry -> new Config(entry.name(), entry.value(), entry.source()))
-                .sorted(Comparator.comparing(Config::source).thenComparing(Config::name))
-                .toList();
+        List<Config> configs = entries == null
+                ? null
+                : entries.stream()
+                        .map(entry -> new Config(entry.name(), entry.value(), entry.source()))
+                        .sorted(Comparator.comparing(Config::source).thenComparing(Config::name))
+                        .toList();
         return new Detail(
                 summary(topic, spans),
-                Page.of(indexes, PARTITIONS_PER_PAGE, viewRequest)
+                Page.of(indexes, PARTITIONS_PER_PAGE, request)
                         .map(index -> new PartitionRow(
-                                PartitionPlacement.of(topic, index, core.isImageStale()),
+                                PartitionPlacement.of(topic, index, metadata.isStale()),
                                 spans.get(new TopicPartition(topic.name(), index)))),
-                viewRequest.permissions().may(DESCRIBE_CONFIGS, ResourceType.TOPIC, topic.name()) ? configs : null);
+                configs);
     }
 
     private Summary summary(Topic topic, Map<TopicPartition, Span> spans) {
@@ -127,20 +122,22 @@ final class TopicViews {
                 topic.partitionCount(),
                 topic.replicationFactor(),
                 Collections.max(topic.partitions().stream()
-                        .map(each -> PartitionPlacement.Health.of(each, core.isImageStale()))
+                        .map(each -> PartitionPlacement.Health.of(each, metadata.isStale()))
                         .toList()),
                 own.stream().mapToLong(span -> span.getEnd() - span.getStart()).sum(),
                 own.stream().mapToLong(Span::getSizeBytes).sum(),
                 topic.partitionCount() - own.size());
     }
 
-    private CompletableFuture<Map<TopicPartition, Span>> spansOf(List<Topic> topics) {
-        return queries.spans(topics.stream()
-                .flatMap(topic -> IntStream.range(0, topic.partitionCount())
-                        .mapToObj(index -> Place.newBuilder()
-                                .setTopic(topic.name())
-                                .setPartition(index)
-                                .build()))
-                .toList());
+    private CompletableFuture<Map<TopicPartition, Span>> spansOf(List<Topic> topics, ViewRequest request) {
+        return queries.spans(
+                request.permissions(),
+                topics.stream()
+                        .flatMap(topic -> IntStream.range(0, topic.partitionCount())
+                                .mapToObj(index -> Place.newBuilder()
+                                        .setTopic(topic.name())
+                                        .setPartition(index)
+                                        .build()))
+                        .toList());
     }
 }

@@ -3,19 +3,19 @@ package io.millrace.http.metrics;
 import static java.util.stream.Collectors.toMap;
 
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.authorized.AuthorizedQueries;
+import io.millrace.core.authorized.AuthorizedQueries.LocalLags;
+import io.millrace.core.health.ClusterHealth;
 import io.millrace.core.health.CoordinatorUsage;
 import io.millrace.core.health.PartitionHealth;
 import io.millrace.core.health.PartitionSample;
 import io.millrace.core.health.ScrubStatus;
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.core.query.ClusterQueries;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.stats.BrokerStats;
 import io.millrace.core.stats.LeadershipStats;
 import io.millrace.core.stats.RequestStats;
-import io.millrace.core.survey.proto.GroupLag;
-import io.millrace.core.survey.proto.GroupLags;
 import io.millrace.core.survey.proto.TopicLag;
 import io.millrace.metadata.image.ClusterImage;
 import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
@@ -29,34 +29,45 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /** A broker's own traffic, partitions and groups. Summed over the brokers, each is the cluster's. */
-final class BrokerMetrics {
-    private final BrokerServer core;
-    private final ClusterQueries queries;
+public final class BrokerMetrics {
+    private final MetadataCache metadata;
+    private final BrokerStats stats;
+    private final ClientMemory clients;
+    private final ClusterHealth health;
+    private final AuthorizedQueries queries;
 
-    BrokerMetrics(BrokerServer core, ClusterQueries queries) {
-        this.core = core;
+    public BrokerMetrics(
+            MetadataCache metadata,
+            BrokerStats stats,
+            ClientMemory clients,
+            ClusterHealth health,
+            AuthorizedQueries queries) {
+        this.metadata = metadata;
+        this.stats = stats;
+        this.clients = clients;
+        this.health = health;
         this.queries = queries;
     }
 
-    CompletableFuture<Outcome<GroupLags>> measureLags() {
-        return queries.ownGroups();
+    CompletableFuture<Outcome<LocalLags>> measureLags(Permissions permissions) {
+        return queries.localLags(permissions);
     }
 
-    void addTo(ScrapeBuilder scrape, boolean isImageCurrent, Outcome<GroupLags> lags, Permissions permissions) {
-        addTraffic(scrape, core.stats());
-        addRequests(scrape, core.stats().requests().used());
-        addLeadership(scrape, core.stats().leadership());
+    void addTo(ScrapeBuilder scrape, boolean isImageCurrent, Outcome<LocalLags> lags) {
+        addTraffic(scrape, stats);
+        addRequests(scrape, stats.requests().used());
+        addLeadership(scrape, stats.leadership());
         scrape.gauge(
                 "stuck_shards",
                 "Shards that have not turned for seconds. The broker is fenced meanwhile.",
-                core.stuckShards());
-        addScrub(scrape, ScrubStatus.of(core));
+                metadata.stuckShards());
+        addScrub(scrape, health.scrubStatus());
         addMemory(scrape);
         if (isImageCurrent) {
-            addPartitions(scrape, core.image());
+            addPartitions(scrape, metadata.image());
         }
         if (lags.isOk()) {
-            addLags(scrape, lags.value(), permissions);
+            addLags(scrape, lags.value());
         }
     }
 
@@ -92,22 +103,22 @@ final class BrokerMetrics {
         scrape.gauge(
                 "leader_partitions",
                 "Partitions that this broker leads.",
-                PartitionSample.of(image, partition -> partition.leader() == core.nodeId())
+                PartitionSample.of(image, partition -> partition.leader() == metadata.nodeId())
                         .count());
-        var health = PartitionHealth.reportedBy(core.nodeId(), image);
+        var partitions = PartitionHealth.reportedBy(metadata.nodeId(), image);
         String leaderless = " The active broker with the lowest id also counts those without a leader.";
         scrape.gauge(
                 "under_replicated_partitions",
                 "Partitions led here with a replica out of sync." + leaderless,
-                health.underReplicated().count());
+                partitions.underReplicated().count());
         scrape.gauge(
                 "under_min_isr_partitions",
                 "Partitions led here that are below min.insync.replicas." + leaderless,
-                health.underMinIsr().count());
+                partitions.underMinIsr().count());
     }
 
     private void addMemory(ScrapeBuilder scrape) {
-        ClientMemory clients = core.clientMemory();
+
         scrape.gauge(
                 "client_memory_bytes", "What clients' requests and replies count for.", (double) clients.heldBytes());
         scrape.gauge("client_memory_max_bytes", "The budget for them.", (double) clients.maxBytes());
@@ -115,7 +126,7 @@ final class BrokerMetrics {
                 "client_evictions", "Connections and calls cut off to keep within it.", (double) clients.evictions());
         var used = new HashMap<Labels, Long>();
         var limits = new HashMap<Labels, Long>();
-        for (CoordinatorUsage each : CoordinatorUsage.of(core)) {
+        for (CoordinatorUsage each : health.coordinatorUsage()) {
             Labels labels = Labels.of("coordinator", each.coordinator());
             used.put(labels, each.usedBytes());
             limits.put(labels, each.limitBytes());
@@ -133,10 +144,7 @@ final class BrokerMetrics {
                 scrub.lastScrubEndMs() < 0 ? Map.of() : Map.of(Labels.EMPTY, scrub.lastScrubEndMs() / 1000.0));
         scrape.gauge("scrub_overdue", "1 while a pass outlasts log.scrub.interval.ms.", scrub.isOverdue() ? 1 : 0);
         scrape.counter("damaged_batches", "Found by the scrub, a read or recovery.", (double) scrub.damagedBatches());
-        scrape.gauge(
-                "damaged_replicas",
-                "Replicas here that await their repair.",
-                scrub.damagedReplicas().size());
+        scrape.gauge("damaged_replicas", "Replicas here that await their repair.", scrub.damagedReplicas());
         scrape.counter("lost_offsets", "Given up because no replica had a sound copy.", (double) scrub.lostOffsets());
     }
 
@@ -149,34 +157,33 @@ final class BrokerMetrics {
                 "isr_expansions", "Times that a partition led here gained one.", (double) leadership.isrExpansions());
     }
 
-    private static void addLags(ScrapeBuilder scrape, GroupLags lags, Permissions permissions) {
+    private static void addLags(ScrapeBuilder scrape, LocalLags lags) {
         var members = new HashMap<Labels, Integer>();
         var records = new HashMap<Labels, Long>();
         var seconds = new HashMap<Labels, Double>();
         var partial = new HashMap<Labels, Integer>();
-        for (GroupLag group : lags.getGroupsList()) {
+        lags.groups().forEach(group -> {
             members.put(Labels.of("group", group.getId()), group.getMembers());
             for (TopicLag topic : group.getTopicsList()) {
-                if (permissions.seesTopic(topic.getTopic())) {
-                    Labels labels = Labels.of("group", group.getId(), "topic", topic.getTopic());
-                    boolean isAgePartial = topic.getPartial() || topic.getAgePartial();
-                    // A lower bound of zero says nothing, and would pass for a group that has caught up.
-                    if (topic.getRecords() > 0 || !topic.getPartial()) {
-                        records.put(labels, topic.getRecords());
-                    }
-                    if (topic.getAgeMs() > 0 || !isAgePartial) {
-                        seconds.put(labels, topic.getAgeMs() / 1000.0);
-                    }
-                    if (isAgePartial) {
-                        partial.put(labels, 1);
-                    }
+
+                Labels labels = Labels.of("group", group.getId(), "topic", topic.getTopic());
+                boolean isAgePartial = topic.getPartial() || topic.getAgePartial();
+                // A lower bound of zero says nothing, and would pass for a group that has caught up.
+                if (topic.getRecords() > 0 || !topic.getPartial()) {
+                    records.put(labels, topic.getRecords());
+                }
+                if (topic.getAgeMs() > 0 || !isAgePartial) {
+                    seconds.put(labels, topic.getAgeMs() / 1000.0);
+                }
+                if (isAgePartial) {
+                    partial.put(labels, 1);
                 }
             }
-        }
+        });
         scrape.gauges("consumer_group_members", "Members of a group that this broker coordinates.", members);
         scrape.gauges("consumer_lag_records", "Offsets between a group's commits and the ends of a topic.", records);
         scrape.gauges("consumer_lag_seconds", "The age of the oldest record that the group has yet to read.", seconds);
         scrape.gauges("consumer_lag_partial", "1 where a part of the lag is not known, and else absent.", partial);
-        scrape.gauge("consumer_groups_omitted", "Groups that are too many to be measured.", lags.getOmitted());
+        scrape.gauge("consumer_groups_omitted", "Groups that are too many to be measured.", lags.omitted());
     }
 }

@@ -4,13 +4,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
 import io.millrace.core.admin.QuorumStatus;
+import io.millrace.core.authorized.AuthorizedQueries.LocalLags;
+import io.millrace.core.authorized.NodeProbes;
 import io.millrace.core.health.PartitionSample;
-import io.millrace.core.query.ClusterQueries;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.stats.NodeResources;
-import io.millrace.core.survey.proto.GroupLags;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.RegisteredBroker;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
@@ -36,43 +35,42 @@ public final class MetricsEndpoint {
         return new MetricsEndpoint(node, null);
     }
 
-    public static MetricsEndpoint ofBroker(NodeProbes node, BrokerServer core, ClusterQueries queries) {
-        return new MetricsEndpoint(node, new BrokerMetrics(core, queries));
+    public static MetricsEndpoint ofBroker(NodeProbes node, BrokerMetrics broker) {
+        return new MetricsEndpoint(node, broker);
     }
 
     /** Call it on the thread. What cannot be measured just now is left out, as are topics hidden from the caller. */
-    public CompletableFuture<byte[]> scrape(Permissions permissions, Executor thread) {
-        // Without a controller the image may be out of date, so all that rests on it is left out.
-        boolean hasQuorum = node.hasQuorum().getAsBoolean();
-        CompletableFuture<Outcome<NodeResources>> vitals = node.resources().get();
-        CompletableFuture<Outcome<QuorumStatus>> quorum =
-                hasQuorum ? node.quorum().get() : notMeasured();
-        CompletableFuture<Outcome<GroupLags>> lags = hasQuorum && broker != null ? broker.measureLags() : notMeasured();
-        // One task makes all of the text, so that scrapes that wait together share their measurements and hold no more.
-        return CompletableFuture.allOf(vitals, quorum, lags)
-                .thenApplyAsync(
-                        done -> {
-                            var scrape = new ScrapeBuilder();
-                            scrape.gauge(
-                                    "ready",
-                                    "1 while this node serves.",
-                                    node.isReady().getAsBoolean() ? 1 : 0);
-                            scrape.gauge(
-                                    "quorum_available",
-                                    "1 while this node is in touch with an active controller.",
-                                    hasQuorum ? 1 : 0);
-                            if (hasQuorum) {
-                                addCluster(scrape, node.image().get());
-                            }
-                            addQuorum(scrape, quorum.join());
-                            addResources(scrape, vitals.join());
-                            if (broker != null) {
-                                broker.addTo(scrape, hasQuorum, lags.join(), permissions);
-                            }
-                            JvmMetrics.addTo(scrape);
-                            return scrape.toText();
-                        },
-                        thread);
+    public CompletableFuture<Outcome<byte[]>> scrape(Permissions permissions, Executor thread) {
+        Outcome<NodeProbes.Sample> started = node.sample(permissions);
+        return started.then(() -> {
+            NodeProbes.Sample sample = started.value();
+            CompletableFuture<Outcome<LocalLags>> lags =
+                    sample.hasQuorum() && broker != null ? broker.measureLags(permissions) : notMeasured();
+            // One task renders all of the text, so scrapes that wait together share their measurements and hold nothing
+            // else.
+            return CompletableFuture.allOf(sample.resources(), sample.quorum(), lags)
+                    .thenApplyAsync(done -> Outcome.ok(render(sample, lags.join())), thread);
+        });
+    }
+
+    /** Without a controller the image may be out of date, so the metrics that rest on it are left out. */
+    private byte[] render(NodeProbes.Sample sample, Outcome<LocalLags> lags) {
+        var scrape = new ScrapeBuilder();
+        scrape.gauge("ready", "1 while this node serves.", node.isReady() ? 1 : 0);
+        scrape.gauge(
+                "quorum_available",
+                "1 while this node is in touch with an active controller.",
+                sample.hasQuorum() ? 1 : 0);
+        if (sample.hasQuorum()) {
+            addCluster(scrape, sample.image().get());
+        }
+        addQuorum(scrape, sample.quorum().join());
+        addResources(scrape, sample.resources().join());
+        if (broker != null) {
+            broker.addTo(scrape, sample.hasQuorum(), lags);
+        }
+        JvmMetrics.addTo(scrape);
+        return scrape.toText();
     }
 
     private static <T> CompletableFuture<Outcome<T>> notMeasured() {

@@ -1,7 +1,7 @@
 package io.millrace.kafka.apis;
 
 import io.millrace.common.ErrorCode;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ApiVersionsRequest;
 import io.millrace.kafka.messages.ApiVersionsResponse;
@@ -26,17 +26,17 @@ final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequest> {
     private static final List<Feature> FEATURES =
             List.of(new Feature("group.version", (short) 1), new Feature("transaction.version", (short) 2));
 
-    private final BrokerServer core;
+    private final MetadataCache metadata;
     private final Supplier<List<ApiKey>> served;
 
-    ApiVersionsHandler(BrokerServer core, Supplier<List<ApiKey>> served) {
-        this.core = core;
+    ApiVersionsHandler(MetadataCache metadata, Supplier<List<ApiKey>> served) {
+        this.metadata = metadata;
         this.served = served;
     }
 
     /** A client from the future is told, in the form that every client reads, which version to try again with. */
     static CompletableFuture<KafkaResponse> refuseVersion(RequestContext context) {
-        context.responseInVersionZero();
+        context.respondInVersionZero();
         return KafkaResponse.now(new ApiVersionsResponse()
                 .errorCode(ErrorCode.UNSUPPORTED_VERSION.kafkaCode())
                 .apiKeys(List.of(range(ApiKey.API_VERSIONS))));
@@ -55,7 +55,7 @@ final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequest> {
                                     .minVersion(each.level())
                                     .maxVersion(each.level()))
                             .toList())
-                    .finalizedFeaturesEpoch(core.image().version())
+                    .finalizedFeaturesEpoch(metadata.image().version())
                     .finalizedFeatures(FEATURES.stream()
                             .map(each -> new FinalizedFeatureKey()
                                     .name(each.name())
@@ -74,8 +74,8 @@ final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequest> {
         if ((version >= FIRST_VERSION_WITH_SOFTWARE && !namesSoftware) || namesCluster != namesNode) {
             return ErrorCode.INVALID_REQUEST;
         }
-        boolean meantAnother =
-                namesCluster && (!core.clusterId().equals(request.clusterId()) || core.nodeId() != request.nodeId());
+        boolean meantAnother = namesCluster
+                && (!metadata.clusterId().equals(request.clusterId()) || metadata.nodeId() != request.nodeId());
         return meantAnother ? ErrorCode.REBOOTSTRAP_REQUIRED : ErrorCode.NONE;
     }
 

@@ -4,8 +4,8 @@ import java.util.concurrent.CompletableFuture;
 
 /** Serves one API. It is called on the connection's loop and must not block; its future may complete anywhere. */
 public interface ApiHandler<Q> {
-    /** For changes whose requests carry no time-out. */
-    int DEFAULT_TIMEOUT_MS = 30_000;
+    /** The time-out to pass to core for a request that carries none. Core then applies its default. */
+    int NO_TIMEOUT = 0;
 
     CompletableFuture<KafkaResponse> handle(Q request, RequestContext context);
 }

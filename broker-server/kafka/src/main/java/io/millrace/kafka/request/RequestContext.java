@@ -3,8 +3,8 @@ package io.millrace.kafka.request;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.core.BrokerServer;
 import io.millrace.core.groups.common.ClientInfo;
+import io.millrace.core.security.ClientQuotas;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.security.QuotaMeter;
 import io.millrace.core.stats.RequestStats;
@@ -57,18 +57,18 @@ public final class RequestContext {
     }
 
     /** Returns the reply's frame, in pieces that the caller must send. If that fails, the reply is released. */
-    public List<ByteBuf> encode(KafkaResponse kafkaResponse, ByteBufAllocator allocator) {
+    public List<ByteBuf> encode(KafkaResponse response, ByteBufAllocator allocator) {
         ByteBuf buffer = allocator.ioBuffer(INITIAL_RESPONSE_BYTES, MAX_RESPONSE_BYTES);
         try {
             var out = new WireWriter(buffer);
             if (responseHeaderVersion != NO_HEADER) {
                 new ResponseHeader().correlationId(correlationId).write(out, responseHeaderVersion);
             }
-            requireNonNull(kafkaResponse.body()).write(out, version);
+            requireNonNull(response.body()).write(out, version);
             return out.finish();
         } catch (RuntimeException e) {
             buffer.release();
-            kafkaResponse.release().run();
+            response.release().run();
             throw e instanceof IndexOutOfBoundsException
                     ? new ProtocolException("the reply would take more than " + MAX_RESPONSE_BYTES + " bytes")
                     : e;
@@ -119,11 +119,11 @@ public final class RequestContext {
         return in;
     }
 
-    public void responseInVersionZero() {
+    public void respondInVersionZero() {
         version = 0;
     }
 
-    void responseWithoutHeader() {
+    void respondWithoutHeader() {
         responseHeaderVersion = NO_HEADER;
     }
 
@@ -133,8 +133,8 @@ public final class RequestContext {
     }
 
     /** Null if the caller has no such quota. */
-    public @Nullable QuotaMeter meter(QuotaKind kind, BrokerServer core) {
-        return core.security().quotas().meterOf(kind, permissions().caller(), clientId, loop.nowMs());
+    public @Nullable QuotaMeter meter(QuotaKind kind, ClientQuotas quotas) {
+        return quotas.meterOf(kind, permissions().caller(), clientId, loop.nowMs());
     }
 
     public SaslState sasl() {

@@ -138,7 +138,7 @@ public final class SaslState {
             response.sessionLifetimeMs(lifetimeMs);
         }
         if (hasBareTokens) {
-            context.responseWithoutHeader();
+            context.respondWithoutHeader();
             return KafkaResponse.now(
                     (out, version) -> Bytes.asList(answer.value()).forEach(out::int8));
         }

@@ -28,7 +28,7 @@ public final class Frontends {
         this.connectionQuota = new ConnectionQuota(() -> core.config().get(BrokerSettings.MAX_CONNECTIONS));
         this.kafka = new KafkaFrontend(core, onFatal);
         this.grpc = new GrpcFrontend(core, shards, transport, onFatal);
-        this.http = HttpFrontend.ofBroker(core, core.queries());
+        this.http = HttpFrontend.ofBroker(core);
     }
 
     void attachKafka(ChannelPipeline pipeline, ConnectionSession session) {

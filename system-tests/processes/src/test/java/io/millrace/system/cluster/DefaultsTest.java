@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.millrace.common.ErrorCode;
 import io.millrace.core.BrokerServer;
 import io.millrace.core.admin.TopicSpec;
+import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.node.Node;
 import io.millrace.testkit.ClusterLayout;
@@ -53,7 +54,7 @@ class DefaultsTest {
         start(2, Map.of());
         start(3, Map.of());
         var broker = awaitBroker(1);
-        var early = broker.topics().create(TopicSpec.withDefaults("early"), false, 60_000);
+        var early = broker.topics().create(Permissions.unrestricted(), TopicSpec.withDefaults("early"), false, 60_000);
         start(4, Map.of());
 
         assertThat(early.join().value().replicationFactor()).isEqualTo(3);
@@ -94,19 +95,27 @@ class DefaultsTest {
         var own = awaitBroker(3);
 
         var first = plain.topics()
-                .create(TopicSpec.withDefaults("first"), false, 0)
+                .create(Permissions.unrestricted(), TopicSpec.withDefaults("first"), false, 0)
                 .join()
                 .value();
         var second = own.topics()
-                .create(TopicSpec.withDefaults("second"), false, 0)
+                .create(Permissions.unrestricted(), TopicSpec.withDefaults("second"), false, 0)
                 .join()
                 .value();
 
         assertThat(List.of(first.partitions(), first.replicationFactor(), second.partitions()))
                 .containsExactly(4, 2, 5);
         assertThat(plain.image().topic("first").partitions()).allMatch(each -> each.minIsr() == 2);
-        assertThat(plain.topics().delete("second", 0).join().error()).isEqualTo(ErrorCode.TOPIC_DELETION_DISABLED);
-        assertThat(own.topics().delete("second", 0).join().isOk()).isTrue();
+        assertThat(plain.topics()
+                        .delete(Permissions.unrestricted(), "second", 0)
+                        .join()
+                        .error())
+                .isEqualTo(ErrorCode.TOPIC_DELETION_DISABLED);
+        assertThat(own.topics()
+                        .delete(Permissions.unrestricted(), "second", 0)
+                        .join()
+                        .isOk())
+                .isTrue();
         try (var clients = new StockClients(layout.bootstrapServers())) {
             assertThat(valueOf(clients, ConfigResource.Type.BROKER, "2", "num.partitions"))
                     .isEqualTo("4");

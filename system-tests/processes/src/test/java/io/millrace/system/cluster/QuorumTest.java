@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.millrace.core.admin.QuorumStatus;
 import io.millrace.core.admin.TopicSpec;
+import io.millrace.core.security.Permissions;
 import io.millrace.metadata.image.Topic;
 import io.millrace.node.Node;
 import io.millrace.node.startup.StartupException;
@@ -110,7 +111,11 @@ class QuorumTest {
                 .start();
         try (var clients = new StockClients(cluster.bootstrapServers())) {
             clients.createTopic("t", Map.of(), List.of(List.of(2, 3)));
-            QuorumStatus quorum = cluster.broker(2).describeQuorum().join().value();
+            QuorumStatus quorum = cluster.broker(2)
+                    .quorum()
+                    .describe(Permissions.unrestricted(), 10_000)
+                    .join()
+                    .value();
             assertThat(quorum.voters()).extracting(QuorumStatus.Member::id).containsExactly(1);
             assertThat(quorum.observers()).extracting(QuorumStatus.Member::id).containsExactlyInAnyOrder(2, 3);
             clients.write("t", 0, List.of("before"));
@@ -130,7 +135,13 @@ class QuorumTest {
         Path voterFile = cluster.layout().logDirectory(id).resolve("__cluster_metadata/voter.properties");
         await().atMost(StockClients.TIMEOUT)
                 .until(() -> Files.readString(voterFile).contains("stage=MEMBER"));
-        assertThat(cluster.broker(id).describeQuorum().join().value().voters()).hasSize(3);
+        assertThat(cluster.broker(id)
+                        .quorum()
+                        .describe(Permissions.unrestricted(), 10_000)
+                        .join()
+                        .value()
+                        .voters())
+                .hasSize(3);
     }
 
     /** Creates topics until the first log segment is gone from each of these nodes. */
@@ -157,7 +168,7 @@ class QuorumTest {
     private void create(int nodeId, String name, Map<String, String> configs) {
         var outcome = cluster.broker(nodeId)
                 .topics()
-                .create(new TopicSpec(name, 1, 1, List.of(), configs), false, 60_000)
+                .create(Permissions.unrestricted(), new TopicSpec(name, 1, 1, List.of(), configs), false, 60_000)
                 .join();
         assertThat(outcome.message()).isEmpty();
     }

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.common.Address;
+import io.millrace.common.Outcome;
+import io.millrace.core.admin.QuorumAdmin;
+import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.node.Node;
 import io.millrace.node.VoterChoice;
@@ -73,8 +76,16 @@ class RestoredCopyTest {
         startOriginal(roles, List.of(4, 3, 1));
         // After a change the log's addresses count, and no longer those of the settings.
         var quorum = original.broker(1).quorum();
-        assertThat(quorum.removeVoter(3, null, 60_000).join().message()).isEmpty();
-        assertThat(quorum.addVoter(3, null, original.layout().controllerAddress(3), 60_000)
+        assertThat(quorum.removeVoter(Permissions.unrestricted(), Outcome.ok(new QuorumAdmin.VoterKey(3, null)), 60_000)
+                        .join()
+                        .message())
+                .isEmpty();
+        assertThat(quorum.addVoter(
+                                Permissions.unrestricted(),
+                                Outcome.ok(new QuorumAdmin.NewVoter(
+                                        new QuorumAdmin.VoterKey(3, null),
+                                        original.layout().controllerAddress(3))),
+                                60_000)
                         .join()
                         .message())
                 .isEmpty();
@@ -133,7 +144,11 @@ class RestoredCopyTest {
         expectRecords(layout, "next", "kept", "next");
         assertThat(survivor.broker()
                         .quorum()
-                        .addVoter(2, null, layout.controllerAddress(2), 60_000)
+                        .addVoter(
+                                Permissions.unrestricted(),
+                                Outcome.ok(new QuorumAdmin.NewVoter(
+                                        new QuorumAdmin.VoterKey(2, null), layout.controllerAddress(2))),
+                                60_000)
                         .join()
                         .message())
                 .isEmpty();
@@ -157,7 +172,7 @@ class RestoredCopyTest {
         startOriginal(List.of(BOTH, BOTH, BOTH), List.of(1, 2));
         assertThat(original.broker(1)
                         .quorum()
-                        .removeVoter(3, null, 60_000)
+                        .removeVoter(Permissions.unrestricted(), Outcome.ok(new QuorumAdmin.VoterKey(3, null)), 60_000)
                         .join()
                         .message())
                 .isEmpty();
@@ -175,7 +190,11 @@ class RestoredCopyTest {
         observer.ready().join();
         assertThat(observer.broker()
                         .quorum()
-                        .addVoter(3, null, copy.controllerAddress(3), 60_000)
+                        .addVoter(
+                                Permissions.unrestricted(),
+                                Outcome.ok(new QuorumAdmin.NewVoter(
+                                        new QuorumAdmin.VoterKey(3, null), copy.controllerAddress(3))),
+                                60_000)
                         .join()
                         .message())
                 .isEmpty();
@@ -184,7 +203,13 @@ class RestoredCopyTest {
         // The flag has been left in the command line.
         copy.nodeIds().forEach(id -> start(withServers(id), id == 3 ? VoterChoice.CONFIGURED : VoterChoice.NONE));
         expectRecords(copy, "moved", "kept", "moved");
-        assertThat(nodes.get(0).broker().describeQuorum().join().value().voters())
+        assertThat(nodes.get(0)
+                        .broker()
+                        .quorum()
+                        .describe(Permissions.unrestricted(), 10_000)
+                        .join()
+                        .value()
+                        .voters())
                 .hasSize(3);
     }
 

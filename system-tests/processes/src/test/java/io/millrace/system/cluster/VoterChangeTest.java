@@ -6,12 +6,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.common.Address;
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
 import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.QuorumAdmin;
 import io.millrace.core.admin.QuorumStatus;
 import io.millrace.core.admin.TopicSpec;
+import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.image.Topic;
 import io.millrace.node.Node;
@@ -118,19 +121,48 @@ class VoterChangeTest {
 
         expect(remove(1), ErrorCode.INVALID_REQUEST, "last voter");
         expect(remove(2), ErrorCode.VOTER_NOT_FOUND, "not among the voters [1]");
-        expect(admin.addVoter(1, null, second, TIMEOUT_MS).join(), ErrorCode.DUPLICATE_VOTER, "voter already");
-        expect(admin.addVoter(3, null, second, TIMEOUT_MS).join(), ErrorCode.INVALID_VOTER_KEY, "is node 2, not 3");
         expect(
-                admin.addVoter(2, Uuids.random(), second, TIMEOUT_MS).join(),
+                admin.addVoter(
+                                Permissions.unrestricted(),
+                                Outcome.ok(new QuorumAdmin.NewVoter(new QuorumAdmin.VoterKey(1, null), second)),
+                                TIMEOUT_MS)
+                        .join(),
+                ErrorCode.DUPLICATE_VOTER,
+                "voter already");
+        expect(
+                admin.addVoter(
+                                Permissions.unrestricted(),
+                                Outcome.ok(new QuorumAdmin.NewVoter(new QuorumAdmin.VoterKey(3, null), second)),
+                                TIMEOUT_MS)
+                        .join(),
+                ErrorCode.INVALID_VOTER_KEY,
+                "is node 2, not 3");
+        expect(
+                admin.addVoter(
+                                Permissions.unrestricted(),
+                                Outcome.ok(
+                                        new QuorumAdmin.NewVoter(new QuorumAdmin.VoterKey(2, Uuids.random()), second)),
+                                TIMEOUT_MS)
+                        .join(),
                 ErrorCode.INVALID_VOTER_KEY,
                 "directory id");
-        var unreachable = admin.addVoter(9, null, nowhere, 4000);
+        var unreachable = admin.addVoter(
+                Permissions.unrestricted(),
+                Outcome.ok(new QuorumAdmin.NewVoter(new QuorumAdmin.VoterKey(9, null), nowhere)),
+                4000);
         expect(remove(1), ErrorCode.REQUEST_TIMED_OUT, "being added: node 9");
         expect(unreachable.join(), ErrorCode.REQUEST_TIMED_OUT, "No controller answers");
 
         add(2);
         add(3);
-        expect(admin.removeVoter(2, Uuids.random(), TIMEOUT_MS).join(), ErrorCode.VOTER_NOT_FOUND, "directory id");
+        expect(
+                admin.removeVoter(
+                                Permissions.unrestricted(),
+                                Outcome.ok(new QuorumAdmin.VoterKey(2, Uuids.random())),
+                                TIMEOUT_MS)
+                        .join(),
+                ErrorCode.VOTER_NOT_FOUND,
+                "directory id");
         cluster.stop(3);
         expect(remove(2), ErrorCode.INVALID_REQUEST, "these are down: [3]");
         assertThat(ids(quorum().voters())).containsExactly(1, 2, 3);
@@ -271,9 +303,11 @@ class VoterChangeTest {
             }
             return true;
         });
-        CompletableFuture<Outcome<Integer>> removal;
+        CompletableFuture<Outcome<Done>> removal;
         try {
-            removal = broker().quorum().removeVoter(leaver, null, TIMEOUT_MS);
+            removal = broker().quorum()
+                    .removeVoter(
+                            Permissions.unrestricted(), Outcome.ok(new QuorumAdmin.VoterKey(leaver, null)), TIMEOUT_MS);
             await().atMost(StockClients.TIMEOUT).untilTrue(stored);
             cluster.stop(leader);
             cluster.stop(leaver);
@@ -320,17 +354,26 @@ class VoterChangeTest {
     }
 
     private void add(int id) {
-        var outcome = broker().quorum().addVoter(id, null, cluster.layout().controllerAddress(id), TIMEOUT_MS);
+        var outcome = broker().quorum()
+                .addVoter(
+                        Permissions.unrestricted(),
+                        Outcome.ok(new QuorumAdmin.NewVoter(
+                                new QuorumAdmin.VoterKey(id, null),
+                                cluster.layout().controllerAddress(id))),
+                        TIMEOUT_MS);
         assertThat(outcome.join().message()).isEmpty();
         assertThat(ids(quorum().voters())).contains(id);
     }
 
-    private Outcome<Integer> remove(int id) {
-        return broker().quorum().removeVoter(id, null, TIMEOUT_MS).join();
+    private Outcome<Done> remove(int id) {
+        return broker().quorum()
+                .removeVoter(Permissions.unrestricted(), Outcome.ok(new QuorumAdmin.VoterKey(id, null)), TIMEOUT_MS)
+                .join();
     }
 
     private void create(String name) {
-        var outcome = broker().topics().create(new TopicSpec(name, 1, 1, List.of(), Map.of()), false, TIMEOUT_MS);
+        var outcome = broker().topics()
+                .create(Permissions.unrestricted(), new TopicSpec(name, 1, 1, List.of(), Map.of()), false, TIMEOUT_MS);
         assertThat(outcome.join().message()).isEmpty();
     }
 
@@ -339,7 +382,10 @@ class VoterChangeTest {
     }
 
     private QuorumStatus quorum() {
-        return broker().describeQuorum(TIMEOUT_MS).join().value();
+        return broker().quorum()
+                .describe(Permissions.unrestricted(), TIMEOUT_MS)
+                .join()
+                .value();
     }
 
     private BrokerServer broker() {

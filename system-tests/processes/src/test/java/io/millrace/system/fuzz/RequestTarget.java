@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.core.security.ConnectionSession;
 import io.millrace.core.security.ListenerSecurity;
+import io.millrace.kafka.KafkaFrontend;
 import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.request.KafkaResponse;
@@ -47,7 +48,7 @@ public final class RequestTarget {
         if (requestsLeft-- == 0 || !isReusable()) {
             requestsLeft = REQUESTS_PER_CLUSTER;
             cluster = new IdleSimCluster();
-            apis = new ApiTable(cluster.broker());
+            apis = KafkaFrontend.apiTable(cluster.broker());
         }
         ConnectionSession session = cluster.broker()
                 .security()

@@ -3,6 +3,7 @@ package io.millrace.system.http;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.core.admin.TopicSpec;
+import io.millrace.core.security.Permissions;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.net.http.HttpResponse;
@@ -44,7 +45,7 @@ class HttpTest {
         assertThat(pages.get("/metrics").body()).contains("millrace_partitions 0.0\n");
         CLUSTER.broker(BROKER)
                 .topics()
-                .create(new TopicSpec("t", 4, 1, List.of(), Map.of()), false, 30_000)
+                .create(Permissions.unrestricted(), new TopicSpec("t", 4, 1, List.of(), Map.of()), false, 30_000)
                 .join();
 
         HttpResponse<String> scrape = pages.get("/metrics");

@@ -258,7 +258,7 @@ class ReplicaAdminTest {
     private TopicPartitionInfo describe(TopicPartition name) throws Exception {
         CLUSTER.layout().brokerIds().stream()
                 .filter(CLUSTER::isRunning)
-                .forEach(id -> CLUSTER.broker(id).replicaAdmin().currentImage(0).join());
+                .forEach(id -> CLUSTER.broker(id).controller().currentImage(0).join());
         return admin.describeTopics(List.of(name.topic()))
                 .allTopicNames()
                 .get()

@@ -244,6 +244,6 @@ class ReplicaScriptsTest {
     }
 
     private static ClusterImage image() {
-        return CLUSTER.broker(1).replicaAdmin().currentImage(0).join().value();
+        return CLUSTER.broker(1).controller().currentImage(0).join().value();
     }
 }

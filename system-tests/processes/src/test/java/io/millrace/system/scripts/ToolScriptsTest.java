@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.core.BrokerServer;
 import io.millrace.core.admin.TopicSpec;
+import io.millrace.core.security.Permissions;
 import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
@@ -192,7 +193,7 @@ class ToolScriptsTest {
         var topic = new TopicSpec(name, TopicSpec.DEFAULT, TopicSpec.DEFAULT, List.of(replicas), configs);
         assertThat(CLUSTER.broker(1)
                         .topics()
-                        .create(topic, false, 30_000)
+                        .create(Permissions.unrestricted(), topic, false, 30_000)
                         .join()
                         .isOk())
                 .isTrue();

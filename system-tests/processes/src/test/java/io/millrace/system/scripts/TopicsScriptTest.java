@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import com.google.gson.JsonParser;
 import io.millrace.common.Uuids;
 import io.millrace.core.admin.TopicSpec;
+import io.millrace.core.security.Permissions;
 import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
@@ -137,7 +138,7 @@ class TopicsScriptTest {
         var topic = new TopicSpec(name, TopicSpec.DEFAULT, TopicSpec.DEFAULT, List.of(replicas), configs);
         assertThat(CLUSTER.broker(1)
                         .topics()
-                        .create(topic, false, 30_000)
+                        .create(Permissions.unrestricted(), topic, false, 30_000)
                         .join()
                         .isOk())
                 .isTrue();

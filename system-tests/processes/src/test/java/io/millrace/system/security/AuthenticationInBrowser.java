@@ -1,6 +1,7 @@
 package io.millrace.system.security;
 
 import io.millrace.core.admin.TopicSpec;
+import io.millrace.core.security.Permissions;
 import io.millrace.system.http.HeadlessBrowser;
 import java.nio.file.Path;
 import java.util.List;
@@ -23,7 +24,11 @@ class AuthenticationInBrowser {
                 var browser = new HeadlessBrowser()) {
             nodes.broker(1)
                     .topics()
-                    .create(new TopicSpec("payroll", 1, 1, List.of(), Map.of()), false, 30_000)
+                    .create(
+                            Permissions.unrestricted(),
+                            new TopicSpec("payroll", 1, 1, List.of(), Map.of()),
+                            false,
+                            30_000)
                     .join();
 
             browser.open("https://alice:" + SecuredCluster.password("alice") + "@" + nodes.address(1) + "/");

@@ -3,6 +3,7 @@ package io.millrace.system.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.common.ErrorCode;
+import io.millrace.core.security.Permissions;
 import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.replication.Acks;
 import java.util.List;
@@ -236,7 +237,7 @@ class FailoverScenariosTest {
     @Test
     void aDeletionThatIsRepeatedSparesANewerTopicOfThatName() {
         cluster.createTopic("again", List.of(List.of(1, 2)), Map.of());
-        var deleted = cluster.broker(3).core().topics().delete("again", 30_000);
+        var deleted = cluster.broker(3).core().topics().delete(Permissions.unrestricted(), "again", 30_000);
         cluster.quorum.onCommit(() -> {
             cluster.invariants.onCommit();
             SimQuorum.HOSTS.forEach(host -> cluster.network.cut(host, 3));

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.core.admin.ConfigAdmin;
+import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.types.ConfigEdit;
 import io.millrace.metadata.image.ConfigResource;
 import java.util.List;
@@ -131,7 +132,7 @@ class ReassignmentScenariosTest {
         var altered = cluster.broker(2)
                 .core()
                 .configs()
-                .alter(new ConfigAdmin.Alteration(resource, edits, false, false), 30_000);
+                .alter(Permissions.unrestricted(), new ConfigAdmin.Alteration(resource, edits, false, false), 30_000);
         time.runUntil("the new setting", altered::isDone);
         assertThat(altered.join().error()).isEqualTo(ErrorCode.NONE);
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.common.ErrorCode;
 import io.millrace.core.admin.TopicSpec;
 import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.BalancerSettings;
 import io.millrace.metadata.balance.BalanceSettings;
 import io.millrace.metadata.controller.ControllerSettings;
@@ -111,7 +112,11 @@ final class SimCluster {
         var created = broker(1)
                 .core()
                 .topics()
-                .create(new TopicSpec(name, -1, -1, layout, configsWith(ownConfigs)), false, 30_000);
+                .create(
+                        Permissions.unrestricted(),
+                        new TopicSpec(name, -1, -1, layout, configsWith(ownConfigs)),
+                        false,
+                        30_000);
         time.runUntil("the topic", created::isDone);
         assertThat(created.join().error()).isEqualTo(ErrorCode.NONE);
     }

@@ -1,8 +1,10 @@
 package io.millrace.system.simulation;
 
+import io.millrace.common.Outcome;
 import io.millrace.core.admin.ElectionType;
 import io.millrace.core.admin.ReassignmentSpec;
 import io.millrace.core.admin.ReplicaAdmin;
+import io.millrace.core.security.Permissions;
 import io.millrace.storage.TopicPartition;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -25,6 +27,7 @@ final class SimOperator {
 
     void reassign(String topic, int partition, List<Integer> replicas) {
         send(admin -> admin.reassign(
+                Permissions.unrestricted(),
                 List.of(new ReassignmentSpec(new TopicPartition(topic, partition), replicas)),
                 true,
                 false,
@@ -48,16 +51,19 @@ final class SimOperator {
     }
 
     void electPreferred() {
-        send(admin -> admin.elect(ElectionType.PREFERRED, null, TIMEOUT_MS));
+        send(admin -> admin.elect(Permissions.unrestricted(), Outcome.ok(ElectionType.PREFERRED), null, TIMEOUT_MS));
     }
 
     void drain(int brokerId, boolean draining) {
-        send(admin -> admin.drain(brokerId, draining, TIMEOUT_MS));
+        send(admin -> admin.drain(Permissions.unrestricted(), Outcome.ok(brokerId), draining, TIMEOUT_MS));
     }
 
     void releaseAndBalance() {
-        cluster.quorum.image().topics().forEach(topic -> send(admin -> admin.release(topic.name(), TIMEOUT_MS)));
-        send(admin -> admin.balance(false, TIMEOUT_MS));
+        cluster.quorum
+                .image()
+                .topics()
+                .forEach(topic -> send(admin -> admin.release(Permissions.unrestricted(), topic.name(), TIMEOUT_MS)));
+        send(admin -> admin.rebalance(Permissions.unrestricted(), TIMEOUT_MS));
     }
 
     List<TopicPartition> partitions() {

@@ -1,6 +1,7 @@
 package io.millrace.system.simulation;
 
 import io.millrace.core.admin.TopicSpec;
+import io.millrace.core.security.Permissions;
 import io.millrace.metadata.image.Topic;
 import java.util.List;
 import java.util.Map;
@@ -42,12 +43,13 @@ final class SimRecreatedTopic implements Workload {
             broker.core()
                     .topics()
                     .create(
+                            Permissions.unrestricted(),
                             new TopicSpec(TOPIC, 1, factor, List.of(), cluster.configsWith(Map.of())),
                             false,
                             TIMEOUT_MS);
         } else if (broker.isServing() && deletes && time.random.nextInt(12) == 0) {
             lastDeletionMs = time.nowMs();
-            broker.core().topics().delete(topic().id(), TIMEOUT_MS);
+            broker.core().topics().delete(Permissions.unrestricted(), topic().id(), TIMEOUT_MS);
         }
         time.after(time.random.nextInt(400), this::tick);
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.core.admin.ConfigAdmin;
+import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.types.ConfigEdit;
 import io.millrace.metadata.image.ConfigResource;
 import io.millrace.storage.TopicPartition;
@@ -76,7 +77,7 @@ final class SimRoutedClients implements Workload, SimGroupConsumer.Observer {
                 new ConfigEdit("consumer.session.timeout.ms", ConfigEdit.Operation.SET, "2500"),
                 new ConfigEdit("consumer.heartbeat.interval.ms", ConfigEdit.Operation.SET, "400"));
         var alteration = new ConfigAdmin.Alteration(ConfigResource.group(GROUP), edits, false, false);
-        assertThat(calls.await(cluster.broker(1).core().configs().alter(alteration, 30_000))
+        assertThat(calls.await(cluster.broker(1).core().configs().alter(Permissions.unrestricted(), alteration, 30_000))
                         .error())
                 .isEqualTo(ErrorCode.NONE);
     }

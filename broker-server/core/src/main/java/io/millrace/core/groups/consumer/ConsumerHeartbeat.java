@@ -41,6 +41,11 @@ public record ConsumerHeartbeat(
     /** A static member that will come back. It keeps its partitions until its session expires. */
     public static final int STATIC_LEAVING = -2;
 
+    public ConsumerHeartbeat withCaller(@Nullable Caller newCaller) {
+        return new ConsumerHeartbeat(
+                member, client, rack, rebalanceTimeoutMs, topics, pattern, assignor, owned, newCaller);
+    }
+
     int epoch() {
         return member.generation();
     }

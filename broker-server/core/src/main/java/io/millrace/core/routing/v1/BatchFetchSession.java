@@ -1,7 +1,6 @@
 package io.millrace.core.routing.v1;
 
 import static io.millrace.core.call.RefusedException.require;
-import static io.millrace.metadata.access.AclOperation.READ;
 
 import io.millrace.common.Done;
 import io.millrace.common.Futures;
@@ -14,6 +13,7 @@ import io.millrace.core.routing.PartitionLeader.BatchRead;
 import io.millrace.core.routing.StreamFetcher;
 import io.millrace.core.routing.StreamFetcher.PartitionUpdate;
 import io.millrace.core.routing.TopicResolver;
+import io.millrace.core.security.TopicAction;
 import io.millrace.v1.FetchBatchesResponse;
 import io.millrace.v1.PartitionBatches;
 import io.millrace.v1.PartitionOffset;
@@ -75,7 +75,7 @@ final class BatchFetchSession {
         var readable = new ArrayList<PartitionOffset>();
         var refusals = FetchBatchesResponse.newBuilder();
         for (PartitionOffset start : wanted) {
-            Outcome<Done> allowed = call.permissions().onTopic(READ, start.getTopic());
+            Outcome<Done> allowed = call.permissions().onTopic(TopicAction.FETCH, start.getTopic());
             if (allowed.isOk()) {
                 readable.add(start);
             } else {

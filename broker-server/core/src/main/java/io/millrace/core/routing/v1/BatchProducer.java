@@ -1,7 +1,6 @@
 package io.millrace.core.routing.v1;
 
 import static io.millrace.core.call.RefusedException.require;
-import static io.millrace.metadata.access.AclOperation.WRITE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.common.Done;
@@ -18,6 +17,7 @@ import io.millrace.core.routing.LeaderRouter;
 import io.millrace.core.routing.PartitionLeader.BatchWrite;
 import io.millrace.core.routing.PartitionWriteQueue;
 import io.millrace.core.routing.TopicResolver;
+import io.millrace.core.security.TopicAction;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.replication.Acks;
 import io.millrace.replication.Appended;
@@ -84,7 +84,7 @@ public final class BatchProducer {
             NewBatch batch, Acks acks, String transactionalId, Deadline deadline) {
         Outcome<Done> allowed = call.permissions()
                 .toWriteIn(transactionalId)
-                .flatMap(done -> call.permissions().onTopic(WRITE, batch.getTopic()));
+                .flatMap(done -> call.permissions().onTopic(TopicAction.PRODUCE, batch.getTopic()));
         if (!allowed.isOk()) {
             return completedFuture(allowed.refusal());
         }

@@ -1,7 +1,6 @@
 package io.millrace.core.routing.v1;
 
 import static io.millrace.core.call.RefusedException.require;
-import static io.millrace.metadata.access.AclOperation.WRITE;
 
 import com.google.protobuf.ByteString;
 import io.millrace.common.Futures;
@@ -16,6 +15,7 @@ import io.millrace.core.produce.ProduceService;
 import io.millrace.core.routing.LeaderRouter;
 import io.millrace.core.routing.PartitionLeader.BatchWrite;
 import io.millrace.core.routing.TopicResolver;
+import io.millrace.core.security.TopicAction;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.KeyPartitioner;
@@ -116,9 +116,9 @@ public final class RecordProducer {
     }
 
     private CompletableFuture<Topic> topicFor(CallContext call, ProduceRequest request) {
-        return topics.findOrCreate(call, WRITE, request.getTopic())
+        return topics.findOrCreate(call, TopicAction.PRODUCE, request.getTopic())
                 .thenCompose(topic -> topics.findUnchecked(call, topic.name(), request.getPartition()))
-                .thenCompose(partition -> topics.find(call, WRITE, request.getTopic()));
+                .thenCompose(partition -> topics.find(call, TopicAction.PRODUCE, request.getTopic()));
     }
 
     /** The partition of each record. */

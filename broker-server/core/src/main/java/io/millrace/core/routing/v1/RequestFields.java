@@ -3,6 +3,7 @@ package io.millrace.core.routing.v1;
 import static io.millrace.core.call.RefusedException.require;
 
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
 import io.millrace.core.call.RefusedException;
 import io.millrace.core.coordinator.RecordFields;
@@ -23,6 +24,11 @@ public final class RequestFields {
     private static final int DEFAULT_REBALANCE_TIMEOUT_MS = 300_000;
 
     private RequestFields() {}
+
+    /** A field that must be set. Core returns the refusal only to a caller who is permitted to make the call. */
+    public static Outcome<Integer> required(boolean isSet, int value, String name) {
+        return isSet ? Outcome.ok(value) : Outcome.refused(ErrorCode.INVALID_REQUEST, "Set " + name);
+    }
 
     public static Acks acks(io.millrace.v1.Acks acks) {
         return switch (acks) {

@@ -3,17 +3,17 @@ package io.millrace.core.routing.v1;
 import static io.millrace.core.call.RefusedException.demand;
 import static io.millrace.core.call.RefusedException.require;
 import static io.millrace.core.call.RefusedException.valueOrThrow;
-import static io.millrace.metadata.access.AclOperation.DELETE;
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
-import static io.millrace.metadata.access.AclOperation.READ;
 
 import com.google.protobuf.Message;
+import io.millrace.common.Done;
+import io.millrace.common.Outcome;
 import io.millrace.core.call.CallContext;
 import io.millrace.core.call.RefusedException;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.peer.PeerRpc;
 import io.millrace.core.peer.proto.PeerHeartbeat;
-import io.millrace.metadata.access.AclOperation;
+import io.millrace.core.security.Permissions;
+import io.millrace.core.security.TopicAction;
 import io.millrace.v1.CommitOffsetsRequest;
 import io.millrace.v1.CommitOffsetsResponse;
 import io.millrace.v1.DeleteGroupRequest;
@@ -34,6 +34,7 @@ import io.millrace.v1.PartitionName;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 
 /** Checks a client's calls on groups and their offsets, and runs them at the group's coordinator. */
 public final class RoutedGroups {
@@ -48,7 +49,7 @@ public final class RoutedGroups {
     public CompletableFuture<HeartbeatResponse> heartbeat(CallContext call, HeartbeatRequest request) {
         PeerHeartbeat heartbeat = HeartbeatMessages.forCoordinator(request, call.permissions());
         demand(call.permissions().toJoin(request.getGroupId(), request.getTopicsList()));
-        return atCoordinator(call, READ, GroupRpcs.HEARTBEAT, heartbeat, request.getGroupId())
+        return atCoordinator(call, Permissions::toUseGroup, GroupRpcs.HEARTBEAT, heartbeat, request.getGroupId())
                 .thenApply(result -> HeartbeatMessages.response(result, metadata.image()));
     }
 
@@ -61,19 +62,19 @@ public final class RoutedGroups {
         List<String> topics =
                 request.getOffsetsList().stream().map(GroupOffset::getTopic).toList();
         demand(call.permissions().toCommit(request.getGroupId(), topics));
-        return atCoordinator(call, READ, GroupRpcs.COMMIT, request, request.getGroupId());
+        return atCoordinator(call, Permissions::toUseGroup, GroupRpcs.COMMIT, request, request.getGroupId());
     }
 
     public CompletableFuture<FetchOffsetsResponse> fetchOffsets(CallContext call, FetchOffsetsRequest request) {
-        demand(call.permissions().onTopics(DESCRIBE, topicsOf(request.getPartitionsList())));
-        return atCoordinator(call, DESCRIBE, GroupRpcs.FETCH_OFFSETS, request, request.getGroupId())
+        demand(call.permissions().onTopics(TopicAction.DESCRIBE, topicsOf(request.getPartitionsList())));
+        return atCoordinator(call, Permissions::toDescribeGroup, GroupRpcs.FETCH_OFFSETS, request, request.getGroupId())
                 .thenApply(response -> Redactions.offsets(response, call.permissions()));
     }
 
     public CompletableFuture<DeleteOffsetsResponse> deleteOffsets(CallContext call, DeleteOffsetsRequest request) {
         require(request.getPartitionsCount() > 0, "Name at least one partition");
-        demand(call.permissions().onTopics(READ, topicsOf(request.getPartitionsList())));
-        return atCoordinator(call, DELETE, GroupRpcs.DELETE_OFFSETS, request, request.getGroupId());
+        demand(call.permissions().onTopics(TopicAction.CHANGE_OFFSETS, topicsOf(request.getPartitionsList())));
+        return atCoordinator(call, Permissions::toDeleteGroup, GroupRpcs.DELETE_OFFSETS, request, request.getGroupId());
     }
 
     public CompletableFuture<ListGroupsResponse> list(CallContext call, ListGroupsRequest request) {
@@ -88,12 +89,13 @@ public final class RoutedGroups {
     }
 
     public CompletableFuture<DescribeGroupResponse> describe(CallContext call, DescribeGroupRequest request) {
-        return atCoordinator(call, DESCRIBE, GroupRpcs.DESCRIBE_GROUP, request, request.getGroupId())
+        return atCoordinator(
+                        call, Permissions::toDescribeGroup, GroupRpcs.DESCRIBE_GROUP, request, request.getGroupId())
                 .thenApply(response -> Redactions.group(response, call.permissions()));
     }
 
     public CompletableFuture<DeleteGroupResponse> delete(CallContext call, DeleteGroupRequest request) {
-        return atCoordinator(call, DELETE, GroupRpcs.DELETE_GROUP, request, request.getGroupId());
+        return atCoordinator(call, Permissions::toDeleteGroup, GroupRpcs.DELETE_GROUP, request, request.getGroupId());
     }
 
     private static List<String> topicsOf(List<PartitionName> partitions) {
@@ -101,9 +103,13 @@ public final class RoutedGroups {
     }
 
     private <Q extends Message, R extends Message> CompletableFuture<R> atCoordinator(
-            CallContext call, AclOperation onGroup, PeerRpc<Q, R> rpc, Q request, String groupId) {
+            CallContext call,
+            BiFunction<Permissions, String, Outcome<Done>> rule,
+            PeerRpc<Q, R> rpc,
+            Q request,
+            String groupId) {
         RequestFields.groupId(groupId);
-        demand(call.permissions().onGroup(onGroup, groupId));
+        demand(rule.apply(call.permissions(), groupId));
         return rpcs.call(call, rpc, request, groupId, call.deadline()).thenApply(RefusedException::valueOrThrow);
     }
 }

@@ -1,8 +1,5 @@
 package io.millrace.core.routing.v1;
 
-import static io.millrace.metadata.access.AclOperation.DELETE;
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
-import static io.millrace.metadata.access.AclOperation.READ;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.protobuf.Message;
@@ -17,6 +14,7 @@ import io.millrace.core.peer.PeerRpc;
 import io.millrace.core.routing.LeaderRouter;
 import io.millrace.core.routing.RequestRouter;
 import io.millrace.core.routing.TopicResolver;
+import io.millrace.core.security.TopicAction;
 import io.millrace.core.transactions.TransactionParticipant;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
@@ -68,17 +66,19 @@ public final class RoutedPartitions {
 
     /** Waits briefly for a topic that another broker has just created. */
     public CompletableFuture<Topic> describeTopic(CallContext call, String name, boolean autoCreate) {
-        return autoCreate ? topics.findOrCreate(call, DESCRIBE, name) : topics.find(call, DESCRIBE, name);
+        return autoCreate
+                ? topics.findOrCreate(call, TopicAction.DESCRIBE, name)
+                : topics.find(call, TopicAction.DESCRIBE, name);
     }
 
     public CompletableFuture<DeleteRecordsResponse> deleteRecords(CallContext call, DeleteRecordsRequest request) {
-        RefusedException.demand(call.permissions().onTopic(DELETE, request.getTopic()));
+        RefusedException.demand(call.permissions().onTopic(TopicAction.DELETE_RECORDS, request.getTopic()));
         return atLeader(call, DELETE_RECORDS, request, request.getTopic(), request.getPartition());
     }
 
     public CompletableFuture<DescribeProducersResponse> describeProducers(
             CallContext call, DescribeProducersRequest request) {
-        RefusedException.demand(call.permissions().onTopic(READ, request.getTopic()));
+        RefusedException.demand(call.permissions().onTopic(TopicAction.DESCRIBE_PRODUCERS, request.getTopic()));
         if (!request.hasBrokerId()) {
             return atLeader(call, DESCRIBE_PRODUCERS, request, request.getTopic(), request.getPartition());
         }

@@ -3,8 +3,6 @@ package io.millrace.core.routing.v1;
 import static io.millrace.core.call.RefusedException.demand;
 import static io.millrace.core.call.RefusedException.require;
 import static io.millrace.core.call.RefusedException.valueOrThrow;
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
-import static io.millrace.metadata.access.AclOperation.READ;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.core.call.CallContext;
@@ -21,6 +19,7 @@ import io.millrace.core.routing.LeaderRouter;
 import io.millrace.core.routing.PartitionLeader;
 import io.millrace.core.routing.PartitionLeader.ReadPosition;
 import io.millrace.core.routing.TopicResolver;
+import io.millrace.core.security.TopicAction;
 import io.millrace.storage.read.TimedOffset;
 import io.millrace.v1.FetchBatchesRequest;
 import io.millrace.v1.FetchBatchesResponse;
@@ -74,7 +73,7 @@ public final class RoutedRecords {
                 leaders.withinQuota(call, RequestFields.readLimits(request.getMaxBytes(), request.getIsolation()));
         Deadline deadline = call.deadlineOr((long) request.getMaxWaitMs() + CallScope.DEFAULT_TIMEOUT_MS);
         ClientMemory.Charge charge = call.newWorkCharge();
-        return topics.find(call, READ, request.getTopic(), request.getPartition())
+        return topics.find(call, TopicAction.FETCH, request.getTopic(), request.getPartition())
                 .thenApply(partition -> new ReadPosition(partition, request.getOffset(), PartitionLeader.ANY_EPOCH))
                 .thenCompose(
                         position -> leaders.fetch(call, position, request.getMaxWaitMs(), limits, charge, deadline))
@@ -106,7 +105,7 @@ public final class RoutedRecords {
     public CompletableFuture<GetOffsetResponse> getOffset(CallContext call, GetOffsetRequest request) {
         long timestampMs = timeSought(request);
         Isolation isolation = RequestFields.isolation(request.getIsolation());
-        return topics.find(call, DESCRIBE, request.getTopic(), request.getPartition())
+        return topics.find(call, TopicAction.DESCRIBE, request.getTopic(), request.getPartition())
                 .thenCompose(partition -> leaders.findOffset(call, partition, timestampMs, isolation, call.deadline()))
                 .thenApply(found -> offsetReply(valueOrThrow(found), !request.hasBoundary()));
     }

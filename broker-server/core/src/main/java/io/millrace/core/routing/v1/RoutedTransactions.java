@@ -2,10 +2,9 @@ package io.millrace.core.routing.v1;
 
 import static io.millrace.core.call.RefusedException.require;
 import static io.millrace.core.call.RefusedException.valueOrThrow;
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
-import static io.millrace.metadata.access.AclOperation.WRITE;
 
 import com.google.protobuf.Message;
+import io.millrace.common.Done;
 import io.millrace.common.Outcome;
 import io.millrace.core.call.CallContext;
 import io.millrace.core.call.RefusedException;
@@ -16,7 +15,6 @@ import io.millrace.core.routing.RequestRouter;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.transactions.ProducerIdentity;
 import io.millrace.core.transactions.TransactionCoordinator;
-import io.millrace.metadata.access.AclOperation;
 import io.millrace.v1.Decision;
 import io.millrace.v1.DescribeTransactionRequest;
 import io.millrace.v1.DescribeTransactionResponse;
@@ -30,6 +28,7 @@ import io.millrace.v1.TransactionState;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 
 /** Checks a client's calls on transactions, and runs them at the transactional id's coordinator. */
 public final class RoutedTransactions {
@@ -59,7 +58,7 @@ public final class RoutedTransactions {
     }
 
     public CompletableFuture<InitTransactionsResponse> init(CallContext call, InitTransactionsRequest request) {
-        return atCoordinator(call, WRITE, INIT, request, request.getTransactionalId());
+        return atCoordinator(call, Permissions::toUseTransaction, INIT, request, request.getTransactionalId());
     }
 
     public CompletableFuture<EndTransactionResponse> end(CallContext call, EndTransactionRequest request) {
@@ -67,7 +66,12 @@ public final class RoutedTransactions {
         require(
                 request.getDecision() == Decision.DECISION_COMMIT || request.getDecision() == Decision.DECISION_ABORT,
                 "Set decision to DECISION_COMMIT or DECISION_ABORT");
-        return atCoordinator(call, WRITE, END, request, request.getProducer().getTransactionalId());
+        return atCoordinator(
+                call,
+                Permissions::toUseTransaction,
+                END,
+                request,
+                request.getProducer().getTransactionalId());
     }
 
     public CompletableFuture<ListTransactionsResponse> list(CallContext call, ListTransactionsRequest request) {
@@ -79,16 +83,21 @@ public final class RoutedTransactions {
 
     public CompletableFuture<DescribeTransactionResponse> describe(
             CallContext call, DescribeTransactionRequest request) {
-        return atCoordinator(call, DESCRIBE, DESCRIBE_ID, request, request.getTransactionalId())
+        return atCoordinator(
+                        call, Permissions::toDescribeTransaction, DESCRIBE_ID, request, request.getTransactionalId())
                 .thenApply(response -> response.toBuilder()
                         .setTransaction(Redactions.transaction(response.getTransaction(), call.permissions()))
                         .build());
     }
 
     private <Q extends Message, R extends Message> CompletableFuture<R> atCoordinator(
-            CallContext call, AclOperation operation, PeerRpc<Q, R> rpc, Q request, String id) {
+            CallContext call,
+            BiFunction<Permissions, String, Outcome<Done>> rule,
+            PeerRpc<Q, R> rpc,
+            Q request,
+            String id) {
         RequestFields.transactionalId(id);
-        RefusedException.demand(call.permissions().onTransaction(operation, id));
+        RefusedException.demand(rule.apply(call.permissions(), id));
         return router.call(call, rpc, request, () -> transactions.findCoordinator(id), call.deadline())
                 .thenApply(RefusedException::valueOrThrow);
     }

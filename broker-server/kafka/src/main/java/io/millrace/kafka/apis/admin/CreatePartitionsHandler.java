@@ -1,9 +1,8 @@
 package io.millrace.kafka.apis.admin;
 
-import static io.millrace.metadata.access.AclOperation.ALTER;
-
-import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.TopicAdmin;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.CreatePartitionsRequest;
 import io.millrace.kafka.messages.CreatePartitionsRequest.CreatePartitionsAssignment;
 import io.millrace.kafka.messages.CreatePartitionsRequest.CreatePartitionsTopic;
@@ -15,13 +14,18 @@ import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 public final class CreatePartitionsHandler implements ApiHandler<CreatePartitionsRequest> {
 
-    private final BrokerServer core;
+    private final TopicAdmin admin;
 
-    public CreatePartitionsHandler(BrokerServer core) {
-        this.core = core;
+    public CreatePartitionsHandler(TopicAdmin admin) {
+        this.admin = admin;
+    }
+
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.CREATE_PARTITIONS, CreatePartitionsRequest::read, this);
     }
 
     @Override
@@ -29,9 +33,13 @@ public final class CreatePartitionsHandler implements ApiHandler<CreatePartition
         return TopicChanges.run(
                         request.topics(),
                         CreatePartitionsTopic::name,
-                        topic -> context.permissions()
-                                .onTopic(ALTER, topic.name())
-                                .then(() -> grow(topic, request.validateOnly(), request.timeoutMs())),
+                        topic -> admin.addPartitions(
+                                context.permissions(),
+                                topic.name(),
+                                topic.count(),
+                                replicasOf(topic),
+                                request.validateOnly(),
+                                request.timeoutMs()),
                         (topic, outcome) -> new CreatePartitionsTopicResult()
                                 .name(topic.name())
                                 .errorCode(KafkaErrors.code(outcome.error(), context))
@@ -39,11 +47,10 @@ public final class CreatePartitionsHandler implements ApiHandler<CreatePartition
                 .thenApply(results -> KafkaResponse.of(new CreatePartitionsResponse().results(results)));
     }
 
-    private CompletableFuture<Outcome<Integer>> grow(CreatePartitionsTopic topic, boolean validateOnly, int timeoutMs) {
+    private static @Nullable List<List<Integer>> replicasOf(CreatePartitionsTopic topic) {
         List<CreatePartitionsAssignment> assigned = topic.assignments();
-        List<List<Integer>> replicas = assigned == null
+        return assigned == null
                 ? null
                 : assigned.stream().map(CreatePartitionsAssignment::brokerIds).toList();
-        return core.topics().addPartitions(topic.name(), topic.count(), replicas, validateOnly, timeoutMs);
     }
 }

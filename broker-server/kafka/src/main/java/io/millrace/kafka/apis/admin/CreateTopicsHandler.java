@@ -1,14 +1,18 @@
 package io.millrace.kafka.apis.admin;
 
-import static io.millrace.metadata.access.AclOperation.DESCRIBE_CONFIGS;
 import static java.util.Map.entry;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
 import io.millrace.core.admin.CreatedTopic;
+import io.millrace.core.admin.TopicAdmin;
 import io.millrace.core.admin.TopicSpec;
+import io.millrace.core.security.Permissions;
+import io.millrace.core.settings.TopicConfig;
 import io.millrace.core.settings.types.ConfigEntry;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.CreateTopicsRequest;
 import io.millrace.kafka.messages.CreateTopicsRequest.CreatableReplicaAssignment;
 import io.millrace.kafka.messages.CreateTopicsRequest.CreatableTopic;
@@ -19,7 +23,6 @@ import io.millrace.kafka.request.ApiHandler;
 import io.millrace.kafka.request.KafkaErrors;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
-import io.millrace.metadata.access.ResourceType;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -32,10 +35,14 @@ public final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequest
     /** Each result lists every topic setting, so a reply is many times the size of its request. */
     private static final int MAX_TOPICS = 10_000;
 
-    private final BrokerServer core;
+    private final TopicAdmin admin;
 
-    public CreateTopicsHandler(BrokerServer core) {
-        this.core = core;
+    public CreateTopicsHandler(TopicAdmin admin) {
+        this.admin = admin;
+    }
+
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.CREATE_TOPICS, CreateTopicsRequest::read, this);
     }
 
     @Override
@@ -43,37 +50,39 @@ public final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequest
         return TopicChanges.run(
                         request.topics(),
                         CreatableTopic::name,
-                        topic -> context.permissions()
-                                .toCreateTopic(topic.name())
-                                .then(() -> create(topic, request)),
-                        (topic, outcome) ->
-                                result(topic.name(), outcome, context).name(topic.name()))
+                        topic -> create(topic, request, context.permissions()),
+                        (topic, outcome) -> result(outcome, context).name(topic.name()))
                 .thenApply(results -> KafkaResponse.of(new CreateTopicsResponse().topics(results)));
     }
 
-    private CompletableFuture<Outcome<CreatedTopic>> create(CreatableTopic topic, CreateTopicsRequest request) {
-        if (request.topics().size() > MAX_TOPICS) {
-            return KafkaErrors.refused(
-                    ErrorCode.POLICY_VIOLATION, "A request can create at most " + MAX_TOPICS + " topics.");
-        }
+    private CompletableFuture<Outcome<CreatedTopic>> create(
+            CreatableTopic topic, CreateTopicsRequest request, Permissions permissions) {
         List<CreatableReplicaAssignment> assigned = topic.assignments().stream()
                 .sorted(Comparator.comparingInt(CreatableReplicaAssignment::partitionIndex))
                 .toList();
-        if (IntStream.range(0, assigned.size())
-                .anyMatch(index -> assigned.get(index).partitionIndex() != index)) {
-            return KafkaErrors.refused(
-                    ErrorCode.INVALID_REPLICA_ASSIGNMENT,
-                    "Partitions must be numbered from 0, each once and with no gap.");
-        }
+
         var configs = new HashMap<String, @Nullable String>();
         topic.configs().forEach(config -> configs.put(config.name(), config.value()));
         List<List<Integer>> replicas =
                 assigned.stream().map(CreatableReplicaAssignment::brokerIds).toList();
         var wanted = new TopicSpec(topic.name(), topic.numPartitions(), topic.replicationFactor(), replicas, configs);
-        return core.topics().create(wanted, request.validateOnly(), request.timeoutMs());
+        return admin.create(permissions, wanted, check(request, assigned), request.validateOnly(), request.timeoutMs());
     }
 
-    private CreatableTopicResult result(String name, Outcome<CreatedTopic> outcome, RequestContext context) {
+    private static Outcome<Done> check(CreateTopicsRequest request, List<CreatableReplicaAssignment> sorted) {
+        if (request.topics().size() > MAX_TOPICS) {
+            return Outcome.refused(
+                    ErrorCode.POLICY_VIOLATION, "A request can create at most " + MAX_TOPICS + " topics.");
+        }
+        return IntStream.range(0, sorted.size())
+                        .allMatch(index -> sorted.get(index).partitionIndex() == index)
+                ? Done.OK
+                : Outcome.refused(
+                        ErrorCode.INVALID_REPLICA_ASSIGNMENT,
+                        "Partitions must be numbered from 0, each once and with no gap.");
+    }
+
+    private static CreatableTopicResult result(Outcome<CreatedTopic> outcome, RequestContext context) {
         var result = new CreatableTopicResult()
                 .errorCode(KafkaErrors.code(outcome.error(), context))
                 .errorMessage(KafkaErrors.message(outcome));
@@ -81,13 +90,14 @@ public final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequest
             return result;
         }
         CreatedTopic created = outcome.value();
-        if (!context.permissions().may(DESCRIBE_CONFIGS, ResourceType.TOPIC, name)) {
+        TopicConfig config = created.config();
+        if (config == null) {
             return result.topicId(created.id()).topicConfigErrorCode(ErrorCode.TOPIC_AUTHORIZATION_FAILED.kafkaCode());
         }
         return result.topicId(created.id())
                 .numPartitions(created.partitions())
                 .replicationFactor((short) created.replicationFactor())
-                .configs(created.config().entries().stream()
+                .configs(config.entries().stream()
                         .map(CreateTopicsHandler::config)
                         .toList());
     }

@@ -3,9 +3,11 @@ package io.millrace.kafka.apis.admin;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
-import io.millrace.core.BrokerServer;
 import io.millrace.core.admin.DeletedTopic;
+import io.millrace.core.admin.TopicAdmin;
 import io.millrace.core.security.Permissions;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.DeleteTopicsRequest;
 import io.millrace.kafka.messages.DeleteTopicsResponse;
 import io.millrace.kafka.messages.DeleteTopicsResponse.DeletableTopicResult;
@@ -22,10 +24,14 @@ import org.jspecify.annotations.Nullable;
 public final class DeleteTopicsHandler implements ApiHandler<DeleteTopicsRequest> {
     private record Target(@Nullable String name, UUID id) {}
 
-    private final BrokerServer core;
+    private final TopicAdmin admin;
 
-    public DeleteTopicsHandler(BrokerServer core) {
-        this.core = core;
+    public DeleteTopicsHandler(TopicAdmin admin) {
+        this.admin = admin;
+    }
+
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.DELETE_TOPICS, DeleteTopicsRequest::read, this);
     }
 
     @Override
@@ -48,10 +54,8 @@ public final class DeleteTopicsHandler implements ApiHandler<DeleteTopicsRequest
             return KafkaErrors.refused(ErrorCode.INVALID_REQUEST, "Give either a topic's name or its id.");
         }
         return name == null
-                ? permissions
-                        .toDeleteTopic(target.id(), core.image())
-                        .then(() -> core.topics().delete(target.id(), timeoutMs))
-                : permissions.toDeleteTopic(name).then(() -> core.topics().delete(name, timeoutMs));
+                ? admin.delete(permissions, target.id(), timeoutMs)
+                : admin.delete(permissions, name, timeoutMs);
     }
 
     private static DeletableTopicResult result(Target target, Outcome<DeletedTopic> outcome, RequestContext context) {

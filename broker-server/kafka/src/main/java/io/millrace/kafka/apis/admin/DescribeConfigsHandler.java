@@ -1,13 +1,15 @@
 package io.millrace.kafka.apis.admin;
 
-import static io.millrace.metadata.access.AclOperation.DESCRIBE_CONFIGS;
 import static java.util.Map.entry;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.ConfigAdmin;
+import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.settings.types.ConfigEntry;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.DescribeConfigsRequest;
 import io.millrace.kafka.messages.DescribeConfigsRequest.DescribeConfigsResource;
 import io.millrace.kafka.messages.DescribeConfigsResponse;
@@ -30,15 +32,21 @@ public final class DescribeConfigsHandler implements ApiHandler<DescribeConfigsR
 
     private static final int FIXED_BYTES_PER_ENTRY = 12;
 
-    private final BrokerServer core;
+    private final ConfigAdmin admin;
+    private final RequestScheduler scheduler;
 
-    public DescribeConfigsHandler(BrokerServer core) {
-        this.core = core;
+    public DescribeConfigsHandler(ConfigAdmin admin, RequestScheduler scheduler) {
+        this.admin = admin;
+        this.scheduler = scheduler;
+    }
+
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.DESCRIBE_CONFIGS, DescribeConfigsRequest::read, this);
     }
 
     @Override
     public CompletableFuture<KafkaResponse> handle(DescribeConfigsRequest request, RequestContext context) {
-        return core.scheduler().run(context.sasl(), checkpoint -> {
+        return scheduler.run(context.sasl(), checkpoint -> {
             var results = new Results(request, context);
             var described = new ArrayList<DescribeConfigsResult>();
             for (DescribeConfigsResource wanted : request.resources()) {
@@ -67,11 +75,10 @@ public final class DescribeConfigsHandler implements ApiHandler<DescribeConfigsR
                     ? Outcome.refused(
                             ErrorCode.POLICY_VIOLATION, "The reply is full; describe fewer resources at once.")
                     : ConfigCodes.resource(wanted.resourceType(), wanted.resourceName())
-                            .flatMap(resource -> context.permissions()
-                                    .onConfigs(DESCRIBE_CONFIGS, resource)
-                                    .and(Outcome.ok(resource)))
-                            .flatMap(resource -> core.configs()
-                                    .describe(resource, requireNonNullElse(wanted.configurationKeys(), List.of())));
+                            .flatMap(resource -> admin.describe(
+                                    context.permissions(),
+                                    resource,
+                                    requireNonNullElse(wanted.configurationKeys(), List.of())));
             return new DescribeConfigsResult()
                     .resourceType(wanted.resourceType())
                     .resourceName(wanted.resourceName())

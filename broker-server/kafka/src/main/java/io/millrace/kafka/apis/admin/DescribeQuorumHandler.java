@@ -1,6 +1,5 @@
 package io.millrace.kafka.apis.admin;
 
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.common.Address;
@@ -8,10 +7,14 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.QuorumAdmin;
 import io.millrace.core.admin.QuorumStatus;
 import io.millrace.core.admin.QuorumStatus.Member;
+import io.millrace.core.metadata.ConfigCache;
+import io.millrace.core.metadata.TopicNames;
 import io.millrace.core.settings.BrokerSettings;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.DescribeQuorumRequest;
 import io.millrace.kafka.messages.DescribeQuorumResponse;
 import io.millrace.kafka.messages.DescribeQuorumResponse.Listener;
@@ -28,32 +31,41 @@ import java.util.concurrent.CompletableFuture;
 
 /** Kafka's tools know the metadata log as the one partition of a topic. */
 public final class DescribeQuorumHandler implements ApiHandler<DescribeQuorumRequest> {
-    private static final String METADATA_TOPIC = "__cluster_metadata";
+    /** The request carries no time-out. */
+    private static final int TIMEOUT_MS = 10_000;
+
     private static final long UNKNOWN_TIME = -1;
 
-    private final BrokerServer core;
+    private final QuorumAdmin admin;
+    private final ConfigCache config;
 
-    public DescribeQuorumHandler(BrokerServer core) {
-        this.core = core;
+    public DescribeQuorumHandler(QuorumAdmin admin, ConfigCache config) {
+        this.admin = admin;
+        this.config = config;
+    }
+
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.DESCRIBE_QUORUM, DescribeQuorumRequest::read, this);
     }
 
     @Override
     public CompletableFuture<KafkaResponse> handle(DescribeQuorumRequest request, RequestContext context) {
-        Outcome<Done> allowed = context.permissions().onCluster(DESCRIBE);
-        if (!allowed.isOk()) {
-            return KafkaResponse.now(response(allowed.refusal()));
-        }
+
         boolean namesMetadataLog = request.topics().size() == 1
-                && request.topics().get(0).topicName().equals(METADATA_TOPIC)
+                && request.topics().get(0).topicName().equals(TopicNames.CLUSTER_METADATA)
                 && request.topics().get(0).partitions().size() == 1
                 && request.topics().get(0).partitions().get(0).partitionIndex() == 0;
-        if (!namesMetadataLog) {
-            return KafkaResponse.now(new DescribeQuorumResponse()
-                    .topics(request.topics().stream()
-                            .map(DescribeQuorumHandler::unknown)
-                            .toList()));
-        }
-        return core.describeQuorum().thenApply(status -> KafkaResponse.of(response(status)));
+        Outcome<Done> wellFormed = namesMetadataLog
+                ? Done.OK
+                : Outcome.refused(ErrorCode.UNKNOWN_TOPIC_OR_PARTITION, "Only the metadata log has a quorum.");
+        return admin.describe(context.permissions(), wellFormed, TIMEOUT_MS)
+                .thenApply(status -> KafkaResponse.of(
+                        status.error() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION
+                                ? new DescribeQuorumResponse()
+                                        .topics(request.topics().stream()
+                                                .map(DescribeQuorumHandler::unknown)
+                                                .toList())
+                                : response(status)));
     }
 
     private DescribeQuorumResponse response(Outcome<QuorumStatus> outcome) {
@@ -70,7 +82,8 @@ public final class DescribeQuorumHandler implements ApiHandler<DescribeQuorumReq
                 .currentVoters(replicas(status.voters(), status))
                 .observers(replicas(status.observers(), status));
         return new DescribeQuorumResponse()
-                .topics(List.of(new TopicData().topicName(METADATA_TOPIC).partitions(List.of(partition))))
+                .topics(List.of(
+                        new TopicData().topicName(TopicNames.CLUSTER_METADATA).partitions(List.of(partition))))
                 .nodes(status.voters().stream().map(this::node).toList());
     }
 
@@ -93,7 +106,7 @@ public final class DescribeQuorumHandler implements ApiHandler<DescribeQuorumReq
     private Node node(Member voter) {
         Address address = voter.address();
         String name =
-                core.config().get(BrokerSettings.CONTROLLER_LISTENER_NAMES).get(0);
+                config.node().get(BrokerSettings.CONTROLLER_LISTENER_NAMES).get(0);
         return new Node()
                 .nodeId(voter.id())
                 .listeners(

@@ -1,14 +1,16 @@
 package io.millrace.kafka.apis.admin;
 
-import static io.millrace.metadata.access.AclOperation.ALTER;
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
 import io.millrace.core.admin.ElectionType;
+import io.millrace.core.admin.ReplicaAdmin;
+import io.millrace.core.authorized.VisibleMetadata;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.Permissions;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ElectLeadersRequest;
 import io.millrace.kafka.messages.ElectLeadersResponse;
 import io.millrace.kafka.messages.ElectLeadersResponse.PartitionResult;
@@ -20,7 +22,6 @@ import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
 import io.millrace.storage.TopicPartition;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -32,32 +33,37 @@ public final class ElectLeadersHandler implements ApiHandler<ElectLeadersRequest
     private static final int UNCLEAN = 1;
     private static final int FIRST_VERSION_WITH_OWN_ERROR = 1;
 
-    private final BrokerServer core;
+    private final ReplicaAdmin admin;
+    private final MetadataCache metadata;
 
-    public ElectLeadersHandler(BrokerServer core) {
-        this.core = core;
+    public ElectLeadersHandler(ReplicaAdmin admin, MetadataCache metadata) {
+        this.admin = admin;
+        this.metadata = metadata;
+    }
+
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.ELECT_LEADERS, ElectLeadersRequest::read, this);
     }
 
     @Override
     public CompletableFuture<KafkaResponse> handle(ElectLeadersRequest request, RequestContext context) {
         List<TopicPartition> named = named(request);
-        CompletableFuture<Outcome<Map<TopicPartition, Outcome<Done>>>> election = context.permissions()
-                .onCluster(ALTER)
-                .then(() -> switch (request.electionType()) {
-                    case PREFERRED -> core.replicaAdmin().elect(ElectionType.PREFERRED, named, request.timeoutMs());
-                    case UNCLEAN -> core.replicaAdmin().elect(ElectionType.UNCLEAN, named, request.timeoutMs());
-                    default ->
-                        KafkaErrors.refused(
-                                ErrorCode.INVALID_REQUEST, "There is no election type " + request.electionType() + ".");
-                });
-        return election.thenApplyAsync(
-                outcome -> KafkaResponse.of(
-                        outcome.isOk()
-                                ? response(
-                                        outcome.value().keySet().stream(),
-                                        name -> requireNonNull(outcome.value().get(name)))
-                                : failure(outcome, named, context)),
-                context.loop());
+        Outcome<ElectionType> type = switch (request.electionType()) {
+            case PREFERRED -> Outcome.ok(ElectionType.PREFERRED);
+            case UNCLEAN -> Outcome.ok(ElectionType.UNCLEAN);
+            default ->
+                Outcome.refused(ErrorCode.INVALID_REQUEST, "There is no election type " + request.electionType() + ".");
+        };
+        return admin.elect(context.permissions(), type, named, request.timeoutMs())
+                .thenApplyAsync(
+                        outcome -> KafkaResponse.of(
+                                outcome.isOk()
+                                        ? response(
+                                                outcome.value().keySet().stream(),
+                                                name -> requireNonNull(
+                                                        outcome.value().get(name)))
+                                        : failure(outcome, named, context)),
+                        context.loop());
     }
 
     /** Null stands for all partitions. */
@@ -83,8 +89,8 @@ public final class ElectLeadersHandler implements ApiHandler<ElectLeadersRequest
     }
 
     private Stream<TopicPartition> allPartitions(Permissions permissions) {
-        return core.image().topics().stream()
-                .filter(topic -> permissions.seesTopic(topic.name()))
+        return VisibleMetadata.of(metadata, permissions)
+                .topics()
                 .flatMap(topic -> IntStream.range(0, topic.partitionCount())
                         .mapToObj(index -> new TopicPartition(topic.name(), index)));
     }

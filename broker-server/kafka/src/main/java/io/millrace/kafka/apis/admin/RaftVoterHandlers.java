@@ -1,21 +1,25 @@
 package io.millrace.kafka.apis.admin;
 
-import static io.millrace.metadata.access.AclOperation.ALTER;
-
 import io.millrace.common.Address;
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.QuorumAdmin;
+import io.millrace.core.admin.QuorumAdmin.NewVoter;
+import io.millrace.core.admin.QuorumAdmin.VoterKey;
+import io.millrace.core.metadata.ConfigCache;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.settings.BrokerSettings;
+import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.messages.AddRaftVoterRequest;
 import io.millrace.kafka.messages.AddRaftVoterResponse;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.RemoveRaftVoterRequest;
 import io.millrace.kafka.messages.RemoveRaftVoterResponse;
 import io.millrace.kafka.request.KafkaErrors;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** AddRaftVoter and RemoveRaftVoter. Both answer once the change has committed. */
@@ -23,55 +27,60 @@ public final class RaftVoterHandlers {
     /** The request names none. Clients wait 30 s by default, and should hear the reason before that. */
     private static final int REMOVAL_TIMEOUT_MS = 25_000;
 
-    private final BrokerServer core;
+    private final QuorumAdmin admin;
+    private final MetadataCache metadata;
+    private final ConfigCache config;
 
-    public RaftVoterHandlers(BrokerServer core) {
-        this.core = core;
+    public RaftVoterHandlers(QuorumAdmin admin, MetadataCache metadata, ConfigCache config) {
+        this.admin = admin;
+        this.metadata = metadata;
+        this.config = config;
     }
 
-    public CompletableFuture<KafkaResponse> add(AddRaftVoterRequest request, RequestContext context) {
-        return inThisCluster(request.clusterId(), context, () -> addAtControllerListener(request))
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.ADD_RAFT_VOTER, AddRaftVoterRequest::read, this::add);
+        table.serve(ApiKey.REMOVE_RAFT_VOTER, RemoveRaftVoterRequest::read, this::remove);
+    }
+
+    private CompletableFuture<KafkaResponse> add(AddRaftVoterRequest request, RequestContext context) {
+        return admin.addVoter(
+                        context.permissions(),
+                        checkClusterId(request.clusterId()).and(newVoter(request)),
+                        Math.max(1, request.timeoutMs()))
                 .thenApply(outcome -> KafkaResponse.of(new AddRaftVoterResponse()
                         .errorCode(KafkaErrors.code(outcome.error(), context))
                         .errorMessage(KafkaErrors.message(outcome))));
     }
 
-    public CompletableFuture<KafkaResponse> remove(RemoveRaftVoterRequest request, RequestContext context) {
-        return inThisCluster(
-                        request.clusterId(),
-                        context,
-                        () -> core.quorum()
-                                .removeVoter(request.voterId(), request.voterDirectoryId(), REMOVAL_TIMEOUT_MS))
+    private CompletableFuture<KafkaResponse> remove(RemoveRaftVoterRequest request, RequestContext context) {
+        var key = new VoterKey(request.voterId(), request.voterDirectoryId());
+        return admin.removeVoter(
+                        context.permissions(),
+                        checkClusterId(request.clusterId()).map(same -> key),
+                        REMOVAL_TIMEOUT_MS)
                 .thenApply(outcome -> KafkaResponse.of(new RemoveRaftVoterResponse()
                         .errorCode(KafkaErrors.code(outcome.error(), context))
                         .errorMessage(KafkaErrors.message(outcome))));
     }
 
-    private CompletableFuture<Outcome<Integer>> addAtControllerListener(AddRaftVoterRequest request) {
+    private Outcome<NewVoter> newVoter(AddRaftVoterRequest request) {
         String name =
-                core.config().get(BrokerSettings.CONTROLLER_LISTENER_NAMES).get(0);
+                config.node().get(BrokerSettings.CONTROLLER_LISTENER_NAMES).get(0);
         for (var listener : request.listeners()) {
             if (listener.name().equalsIgnoreCase(name)) {
-                var address = new Address(listener.host(), listener.port());
-                return core.quorum()
-                        .addVoter(
-                                request.voterId(),
-                                request.voterDirectoryId(),
-                                address,
-                                Math.max(1, request.timeoutMs()));
+                return Outcome.ok(new NewVoter(
+                        new VoterKey(request.voterId(), request.voterDirectoryId()),
+                        new Address(listener.host(), listener.port())));
             }
         }
-        return KafkaErrors.refused(ErrorCode.INVALID_REQUEST, "The new voter needs a listener named " + name + ".");
+        return Outcome.refused(ErrorCode.INVALID_REQUEST, "The new voter needs a listener named " + name + ".");
     }
 
-    private CompletableFuture<Outcome<Integer>> inThisCluster(
-            @Nullable String clusterId, RequestContext context, Supplier<CompletableFuture<Outcome<Integer>>> change) {
-        return context.permissions()
-                .onCluster(ALTER)
-                .then(() -> clusterId == null || clusterId.equals(core.clusterId())
-                        ? change.get()
-                        : KafkaErrors.refused(
-                                ErrorCode.INCONSISTENT_CLUSTER_ID,
-                                "This is cluster " + core.clusterId() + ", not " + clusterId + "."));
+    private Outcome<Done> checkClusterId(@Nullable String clusterId) {
+        return clusterId == null || clusterId.equals(metadata.clusterId())
+                ? Done.OK
+                : Outcome.refused(
+                        ErrorCode.INCONSISTENT_CLUSTER_ID,
+                        "This is cluster " + metadata.clusterId() + ", not " + clusterId + ".");
     }
 }

@@ -1,8 +1,8 @@
 package io.millrace.kafka.apis.admin;
 
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
-import io.millrace.kafka.request.HandlerFutures;
 import io.millrace.kafka.request.KafkaErrors;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -28,7 +28,7 @@ final class TopicChanges {
                 repeated.add(topicOf.apply(item));
             }
         }
-        return HandlerFutures.map(List.copyOf(distinct.values()), item -> {
+        return Futures.map(List.copyOf(distinct.values()), item -> {
             CompletableFuture<Outcome<V>> outcome = repeated.contains(topicOf.apply(item))
                     ? KafkaErrors.refused(ErrorCode.INVALID_REQUEST, "The request names this topic more than once.")
                     : change.apply(item);

@@ -1,14 +1,14 @@
 package io.millrace.kafka.apis.groups;
 
-import static io.millrace.metadata.access.AclOperation.READ;
-
 import com.google.protobuf.ByteString;
 import io.millrace.common.ErrorCode;
-import io.millrace.core.groups.GroupCoordinator;
+import io.millrace.core.authorized.AuthorizedGroups;
 import io.millrace.core.groups.classic.JoinRequest;
 import io.millrace.core.groups.classic.JoinResult;
 import io.millrace.core.groups.classic.SyncRequest;
 import io.millrace.core.groups.common.MemberIdentity;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.HeartbeatRequest;
 import io.millrace.kafka.messages.HeartbeatResponse;
 import io.millrace.kafka.messages.JoinGroupRequest;
@@ -36,13 +36,20 @@ public final class ClassicGroupHandlers {
     private static final int FIRST_JOIN_THAT_SKIPS_ASSIGNMENT = 9;
     private static final int FIRST_LEAVE_WITH_MANY_MEMBERS = 3;
 
-    private final GroupCoordinator groups;
+    private final AuthorizedGroups groups;
 
-    public ClassicGroupHandlers(GroupCoordinator groups) {
+    public ClassicGroupHandlers(AuthorizedGroups groups) {
         this.groups = groups;
     }
 
-    public CompletableFuture<KafkaResponse> join(JoinGroupRequest request, RequestContext context) {
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.JOIN_GROUP, JoinGroupRequest::read, this::join);
+        table.serve(ApiKey.SYNC_GROUP, SyncGroupRequest::read, this::sync);
+        table.serve(ApiKey.HEARTBEAT, HeartbeatRequest::read, this::heartbeat);
+        table.serve(ApiKey.LEAVE_GROUP, LeaveGroupRequest::read, this::leave);
+    }
+
+    private CompletableFuture<KafkaResponse> join(JoinGroupRequest request, RequestContext context) {
         var protocols = new LinkedHashMap<String, ByteString>();
         request.protocols().forEach(each -> protocols.putIfAbsent(each.name(), ByteString.copyFrom(each.metadata())));
         var join = new JoinRequest(
@@ -57,30 +64,26 @@ public final class ClassicGroupHandlers {
                 protocols,
                 context.version() >= FIRST_JOIN_THAT_TAKES_ID_FIRST,
                 context.version() >= FIRST_JOIN_THAT_SKIPS_ASSIGNMENT);
-        return context.permissions()
-                .onGroup(READ, request.groupId())
-                .then(() -> groups.join(request.groupId(), join))
-                .thenApply(outcome -> {
-                    if (!outcome.isOk()) {
-                        return KafkaResponse.of(notJoined(outcome.error(), request.memberId(), context));
-                    }
-                    JoinResult joined = outcome.value();
-                    return KafkaResponse.of(
-                            joined.isAdmitted()
-                                    ? joined(joined)
-                                    : notJoined(ErrorCode.MEMBER_ID_REQUIRED, joined.memberId(), context));
-                });
+        return groups.join(context.permissions(), request.groupId(), join).thenApply(outcome -> {
+            if (!outcome.isOk()) {
+                return KafkaResponse.of(notJoined(outcome.error(), request.memberId(), context));
+            }
+            JoinResult joined = outcome.value();
+            return KafkaResponse.of(
+                    joined.isAdmitted()
+                            ? joined(joined)
+                            : notJoined(ErrorCode.MEMBER_ID_REQUIRED, joined.memberId(), context));
+        });
     }
 
-    public CompletableFuture<KafkaResponse> sync(SyncGroupRequest request, RequestContext context) {
+    private CompletableFuture<KafkaResponse> sync(SyncGroupRequest request, RequestContext context) {
         var assignments = new HashMap<String, ByteString>();
         request.assignments().forEach(each -> assignments.put(each.memberId(), ByteString.copyFrom(each.assignment())));
         var member = new MemberIdentity(request.memberId(), request.groupInstanceId(), request.generationId());
-        return context.permissions()
-                .onGroup(READ, request.groupId())
-                .then(() -> groups.sync(
+        return groups.sync(
+                        context.permissions(),
                         request.groupId(),
-                        new SyncRequest(member, request.protocolType(), request.protocolName(), assignments)))
+                        new SyncRequest(member, request.protocolType(), request.protocolName(), assignments))
                 .thenApply(outcome -> KafkaResponse.of(
                         outcome.isOk()
                                 ? new SyncGroupResponse()
@@ -90,38 +93,33 @@ public final class ClassicGroupHandlers {
                                 : new SyncGroupResponse().errorCode(KafkaErrors.code(outcome.error(), context))));
     }
 
-    public CompletableFuture<KafkaResponse> heartbeat(HeartbeatRequest request, RequestContext context) {
+    private CompletableFuture<KafkaResponse> heartbeat(HeartbeatRequest request, RequestContext context) {
         var member = new MemberIdentity(request.memberId(), request.groupInstanceId(), request.generationId());
-        return context.permissions()
-                .onGroup(READ, request.groupId())
-                .then(() -> groups.heartbeat(request.groupId(), member))
+        return groups.heartbeat(context.permissions(), request.groupId(), member)
                 .thenApply(outcome -> KafkaResponse.of(
                         new HeartbeatResponse().errorCode(KafkaErrors.code(outcome.error(), context))));
     }
 
-    public CompletableFuture<KafkaResponse> leave(LeaveGroupRequest request, RequestContext context) {
+    private CompletableFuture<KafkaResponse> leave(LeaveGroupRequest request, RequestContext context) {
         boolean isSingle = context.version() < FIRST_LEAVE_WITH_MANY_MEMBERS;
         List<MemberIdentity> leavers = isSingle
                 ? List.of(new MemberIdentity(request.memberId(), null, -1))
                 : request.members().stream()
                         .map(each -> new MemberIdentity(each.memberId(), each.groupInstanceId(), -1))
                         .toList();
-        return context.permissions()
-                .onGroup(READ, request.groupId())
-                .then(() -> groups.leave(request.groupId(), leavers))
-                .thenApply(outcome -> {
-                    if (!outcome.isOk() || isSingle) {
-                        ErrorCode error = outcome.isOk() ? outcome.value().get(0) : outcome.error();
-                        return KafkaResponse.of(new LeaveGroupResponse().errorCode(error.kafkaCode()));
-                    }
-                    return KafkaResponse.of(new LeaveGroupResponse()
-                            .members(IntStream.range(0, leavers.size())
-                                    .mapToObj(i -> new MemberResponse()
-                                            .memberId(leavers.get(i).memberId())
-                                            .groupInstanceId(leavers.get(i).instanceId())
-                                            .errorCode(outcome.value().get(i).kafkaCode()))
-                                    .toList()));
-                });
+        return groups.leave(context.permissions(), request.groupId(), leavers).thenApply(outcome -> {
+            if (!outcome.isOk() || isSingle) {
+                ErrorCode error = outcome.isOk() ? outcome.value().get(0) : outcome.error();
+                return KafkaResponse.of(new LeaveGroupResponse().errorCode(error.kafkaCode()));
+            }
+            return KafkaResponse.of(new LeaveGroupResponse()
+                    .members(IntStream.range(0, leavers.size())
+                            .mapToObj(i -> new MemberResponse()
+                                    .memberId(leavers.get(i).memberId())
+                                    .groupInstanceId(leavers.get(i).instanceId())
+                                    .errorCode(outcome.value().get(i).kafkaCode()))
+                            .toList()));
+        });
     }
 
     private static JoinGroupResponse joined(JoinResult joined) {

@@ -1,13 +1,13 @@
 package io.millrace.kafka.apis.groups;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
-import io.millrace.core.groups.GroupCoordinator;
+import io.millrace.core.authorized.AuthorizedGroups;
 import io.millrace.core.groups.common.MemberIdentity;
 import io.millrace.core.groups.consumer.ConsumerHeartbeat;
 import io.millrace.core.groups.consumer.HeartbeatResult;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ConsumerGroupHeartbeatRequest;
 import io.millrace.kafka.messages.ConsumerGroupHeartbeatResponse;
 import io.millrace.kafka.request.ApiHandler;
@@ -25,10 +25,14 @@ import org.jspecify.annotations.Nullable;
 public final class ConsumerGroupHeartbeatHandler implements ApiHandler<ConsumerGroupHeartbeatRequest> {
     private static final int FIRST_VERSION_WITH_OWN_MEMBER_ID = 1;
 
-    private final GroupCoordinator groups;
+    private final AuthorizedGroups groups;
 
-    public ConsumerGroupHeartbeatHandler(GroupCoordinator groups) {
+    public ConsumerGroupHeartbeatHandler(AuthorizedGroups groups) {
         this.groups = groups;
+    }
+
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.CONSUMER_GROUP_HEARTBEAT, ConsumerGroupHeartbeatRequest::read, this);
     }
 
     @Override
@@ -38,7 +42,7 @@ public final class ConsumerGroupHeartbeatHandler implements ApiHandler<ConsumerG
                 && request.memberEpoch() == ConsumerHeartbeat.JOINING;
         String memberId = needsId ? Uuids.format(Uuids.random()) : request.memberId();
         List<String> topics = request.subscribedTopicNames();
-        var beat = new ConsumerHeartbeat(
+        var heartbeat = new ConsumerHeartbeat(
                 new MemberIdentity(memberId, request.instanceId(), request.memberEpoch()),
                 context.client(),
                 request.rackId(),
@@ -47,10 +51,8 @@ public final class ConsumerGroupHeartbeatHandler implements ApiHandler<ConsumerG
                 request.subscribedTopicRegex(),
                 request.serverAssignor(),
                 owned(request.topicPartitions()),
-                context.permissions().limitedCaller());
-        return context.permissions()
-                .toJoin(request.groupId(), requireNonNullElse(topics, List.of()))
-                .then(() -> groups.heartbeat(request.groupId(), beat))
+                null);
+        return groups.heartbeat(context.permissions(), request.groupId(), heartbeat)
                 .thenApply(outcome -> KafkaResponse.of(response(outcome)));
     }
 

@@ -1,13 +1,14 @@
 package io.millrace.kafka.apis.groups;
 
-import static io.millrace.metadata.access.AclOperation.DELETE;
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
-
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.authorized.AuthorizedGroups;
 import io.millrace.core.groups.classic.ClassicGroupDescription;
 import io.millrace.core.groups.consumer.ConsumerGroupDescription;
+import io.millrace.core.metadata.MetadataCache;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ConsumerGroupDescribeRequest;
 import io.millrace.kafka.messages.ConsumerGroupDescribeResponse;
 import io.millrace.kafka.messages.DeleteGroupsRequest;
@@ -20,16 +21,13 @@ import io.millrace.kafka.messages.ListGroupsRequest;
 import io.millrace.kafka.messages.ListGroupsResponse;
 import io.millrace.kafka.messages.ListGroupsResponse.ListedGroup;
 import io.millrace.kafka.request.ByTopic;
-import io.millrace.kafka.request.HandlerFutures;
 import io.millrace.kafka.request.KafkaErrors;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
-import io.millrace.metadata.access.ResourceType;
 import io.millrace.metadata.image.PartitionId;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 
 /** Lists, describes and deletes groups. Each protocol's groups have a describing call of their own. */
 public final class GroupAdminHandlers {
@@ -37,19 +35,26 @@ public final class GroupAdminHandlers {
     private static final byte CLASSIC_MEMBER = 0;
     private static final byte CONSUMER_PROTOCOL_MEMBER = 1;
 
-    private final BrokerServer core;
+    private final AuthorizedGroups groups;
+    private final MetadataCache metadata;
 
-    public GroupAdminHandlers(BrokerServer core) {
-        this.core = core;
+    public GroupAdminHandlers(AuthorizedGroups groups, MetadataCache metadata) {
+        this.groups = groups;
+        this.metadata = metadata;
     }
 
-    public CompletableFuture<KafkaResponse> list(ListGroupsRequest request, RequestContext context) {
-        return core.groups()
-                .list()
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.LIST_GROUPS, ListGroupsRequest::read, this::list);
+        table.serve(ApiKey.DESCRIBE_GROUPS, DescribeGroupsRequest::read, this::describeClassic);
+        table.serve(ApiKey.CONSUMER_GROUP_DESCRIBE, ConsumerGroupDescribeRequest::read, this::describeConsumers);
+        table.serve(ApiKey.DELETE_GROUPS, DeleteGroupsRequest::read, this::delete);
+    }
+
+    private CompletableFuture<KafkaResponse> list(ListGroupsRequest request, RequestContext context) {
+        return groups.list(context.permissions())
                 .thenApply(outcome -> KafkaResponse.of(new ListGroupsResponse()
                         .errorCode(KafkaErrors.code(outcome.error(), context))
                         .groups(outcome.orElse(List.of()).stream()
-                                .filter(group -> context.permissions().seesGroup(group.id()))
                                 .map(group -> new ListedGroup()
                                         .groupId(group.id())
                                         .protocolType(group.protocolType())
@@ -60,12 +65,10 @@ public final class GroupAdminHandlers {
                                 .toList())));
     }
 
-    public CompletableFuture<KafkaResponse> delete(DeleteGroupsRequest request, RequestContext context) {
-        return HandlerFutures.map(
+    private CompletableFuture<KafkaResponse> delete(DeleteGroupsRequest request, RequestContext context) {
+        return Futures.map(
                         request.groupsNames().stream().distinct().toList(),
-                        id -> context.permissions()
-                                .onGroup(DELETE, id)
-                                .then(() -> core.groups().delete(id))
+                        id -> groups.delete(context.permissions(), id)
                                 .thenApply(outcome -> new DeletableGroupResult()
                                         .groupId(id)
                                         .errorCode(KafkaErrors.code(outcome.error(), context))
@@ -73,52 +76,27 @@ public final class GroupAdminHandlers {
                 .thenApply(results -> KafkaResponse.of(new DeleteGroupsResponse().results(results)));
     }
 
-    public CompletableFuture<KafkaResponse> describeClassic(DescribeGroupsRequest request, RequestContext context) {
-        return HandlerFutures.map(
+    private CompletableFuture<KafkaResponse> describeClassic(DescribeGroupsRequest request, RequestContext context) {
+        return Futures.map(
                         request.groups().stream().distinct().toList(),
-                        id -> describe(id, ClassicGroupDescription.class, context)
+                        id -> groups.describeClassic(context.permissions(), id)
                                 .thenApply(outcome -> classic(outcome, context)
                                         .groupId(id)
                                         .authorizedOperations(
                                                 operations(request.includeAuthorizedOperations(), id, context))))
-                .thenApply(groups -> KafkaResponse.of(new DescribeGroupsResponse().groups(groups)));
+                .thenApply(results -> KafkaResponse.of(new DescribeGroupsResponse().groups(results)));
     }
 
-    public CompletableFuture<KafkaResponse> describeConsumers(
+    private CompletableFuture<KafkaResponse> describeConsumers(
             ConsumerGroupDescribeRequest request, RequestContext context) {
-        return HandlerFutures.map(
+        return Futures.map(
                         request.groupIds().stream().distinct().toList(),
-                        id -> describe(id, ConsumerGroupDescription.class, context)
-                                .thenApply(outcome -> consumers(
-                                                outcome.flatMap(group -> checkTopics(group, context)), context)
+                        id -> groups.describeConsumer(context.permissions(), id)
+                                .thenApply(outcome -> consumers(outcome, context)
                                         .groupId(id)
                                         .authorizedOperations(
                                                 operations(request.includeAuthorizedOperations(), id, context))))
-                .thenApply(groups -> KafkaResponse.of(new ConsumerGroupDescribeResponse().groups(groups)));
-    }
-
-    private Outcome<ConsumerGroupDescription> checkTopics(ConsumerGroupDescription group, RequestContext context) {
-        Stream<PartitionId> partitions = group.members().stream()
-                .flatMap(member -> Stream.concat(member.assigned().stream(), member.target().stream()));
-        boolean seesAll = partitions
-                .map(PartitionId::topicId)
-                .distinct()
-                .flatMap(id -> Stream.ofNullable(core.image().topic(id)))
-                .allMatch(topic -> context.permissions().seesTopic(topic.name()));
-        return seesAll
-                ? Outcome.ok(group)
-                : Outcome.refused(
-                        ErrorCode.TOPIC_AUTHORIZATION_FAILED,
-                        "The group reads a topic that the caller may not describe.");
-    }
-
-    private <D> CompletableFuture<Outcome<D>> describe(String id, Class<D> kind, RequestContext context) {
-        return context.permissions()
-                .onGroup(DESCRIBE, id)
-                .then(() -> core.groups().describe(id))
-                .thenApply(outcome -> outcome.flatMap(group -> kind.isInstance(group)
-                        ? Outcome.ok(kind.cast(group))
-                        : Outcome.refused(ErrorCode.GROUP_ID_NOT_FOUND, "The group is of the other protocol.")));
+                .thenApply(results -> KafkaResponse.of(new ConsumerGroupDescribeResponse().groups(results)));
     }
 
     private static DescribeGroupsResponse.DescribedGroup classic(
@@ -182,15 +160,15 @@ public final class GroupAdminHandlers {
         return new ConsumerGroupDescribeResponse.Assignment()
                 .topicPartitions(ByTopic.known(
                         partitions,
-                        core.image(),
+                        metadata.image(),
                         (topic, indexes) -> new ConsumerGroupDescribeResponse.TopicPartitions()
                                 .topicId(topic.id())
                                 .topicName(topic.name())
                                 .partitions(indexes)));
     }
 
-    private static int operations(boolean wanted, String id, RequestContext context) {
-        return wanted ? context.permissions().operationsOn(ResourceType.GROUP, id) : Integer.MIN_VALUE;
+    private int operations(boolean wanted, String id, RequestContext context) {
+        return wanted ? groups.authorizedOperations(context.permissions(), id) : Integer.MIN_VALUE;
     }
 
     private static boolean passes(List<String> filter, String value) {

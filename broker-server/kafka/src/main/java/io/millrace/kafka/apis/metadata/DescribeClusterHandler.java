@@ -1,7 +1,10 @@
 package io.millrace.kafka.apis.metadata;
 
 import io.millrace.common.ErrorCode;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.authorized.VisibleMetadata;
+import io.millrace.core.metadata.MetadataCache;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.DescribeClusterRequest;
 import io.millrace.kafka.messages.DescribeClusterResponse;
 import io.millrace.kafka.messages.DescribeClusterResponse.DescribeClusterBroker;
@@ -16,17 +19,21 @@ public final class DescribeClusterHandler implements ApiHandler<DescribeClusterR
     private static final int BROKERS = 1;
     private static final int CONTROLLERS = 2;
 
-    private final BrokerServer core;
+    private final MetadataCache metadata;
 
-    public DescribeClusterHandler(BrokerServer core) {
-        this.core = core;
+    public DescribeClusterHandler(MetadataCache metadata) {
+        this.metadata = metadata;
+    }
+
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.DESCRIBE_CLUSTER, DescribeClusterRequest::read, this);
     }
 
     @Override
     public CompletableFuture<KafkaResponse> handle(DescribeClusterRequest request, RequestContext context) {
         return KafkaResponse.now(
                 switch (request.endpointType()) {
-                    case BROKERS -> describe(request, new ListenerView(core.image(), context.listenerName()), context);
+                    case BROKERS -> describe(request, context);
                     case CONTROLLERS ->
                         failure(ErrorCode.MISMATCHED_ENDPOINT_TYPE, "This is a broker's listener, not a controller's.");
                     default ->
@@ -36,15 +43,16 @@ public final class DescribeClusterHandler implements ApiHandler<DescribeClusterR
                 });
     }
 
-    private DescribeClusterResponse describe(
-            DescribeClusterRequest request, ListenerView cluster, RequestContext context) {
+    private DescribeClusterResponse describe(DescribeClusterRequest request, RequestContext context) {
+        var visible = VisibleMetadata.of(metadata, context.permissions());
+        var cluster = new ListenerView(visible.image(), context.listenerName());
         List<ListenerView.Node> nodes = request.includeFencedBrokers() ? cluster.nodes() : cluster.liveNodes();
         var response = new DescribeClusterResponse()
-                .clusterId(core.clusterId())
-                .controllerId(cluster.controllerId(core.nodeId()))
+                .clusterId(metadata.clusterId())
+                .controllerId(cluster.controllerId(metadata.nodeId()))
                 .brokers(nodes.stream().map(DescribeClusterHandler::broker).toList());
         return request.includeClusterAuthorizedOperations()
-                ? response.clusterAuthorizedOperations(context.permissions().operationsOnCluster())
+                ? response.clusterAuthorizedOperations(visible.authorizedClusterOperations())
                 : response;
     }
 

@@ -1,12 +1,15 @@
 package io.millrace.kafka.apis.metadata;
 
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
-
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.authorized.VisibleMetadata;
+import io.millrace.core.metadata.ConfigCache;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.metadata.TopicNames;
+import io.millrace.core.metadata.TopicRef;
 import io.millrace.core.settings.BrokerSettings;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.DescribeTopicPartitionsRequest;
 import io.millrace.kafka.messages.DescribeTopicPartitionsRequest.TopicRequest;
 import io.millrace.kafka.messages.DescribeTopicPartitionsResponse;
@@ -17,8 +20,6 @@ import io.millrace.kafka.request.ApiHandler;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.ListenerView;
 import io.millrace.kafka.request.RequestContext;
-import io.millrace.kafka.request.TopicRef;
-import io.millrace.metadata.access.ResourceType;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import java.util.ArrayList;
@@ -30,15 +31,22 @@ import java.util.stream.IntStream;
 
 /** Describes topics in order of name, a page at a time. */
 public final class DescribeTopicPartitionsHandler implements ApiHandler<DescribeTopicPartitionsRequest> {
-    private final BrokerServer core;
+    private final MetadataCache metadata;
+    private final ConfigCache config;
 
-    public DescribeTopicPartitionsHandler(BrokerServer core) {
-        this.core = core;
+    public DescribeTopicPartitionsHandler(MetadataCache metadata, ConfigCache config) {
+        this.metadata = metadata;
+        this.config = config;
+    }
+
+    public void addTo(ApiTable table) {
+        table.serveWhenShardHasTime(ApiKey.DESCRIBE_TOPIC_PARTITIONS, DescribeTopicPartitionsRequest::read, this);
     }
 
     @Override
     public CompletableFuture<KafkaResponse> handle(DescribeTopicPartitionsRequest request, RequestContext context) {
-        var cluster = new ListenerView(core.image(), context.listenerName());
+        var visible = VisibleMetadata.of(metadata, context.permissions());
+        var cluster = new ListenerView(visible.image(), context.listenerName());
         var names =
                 new TreeSet<>(request.topics().stream().map(TopicRequest::name).toList());
         DescribeTopicPartitionsRequest.Cursor cursor = request.cursor();
@@ -50,19 +58,16 @@ public final class DescribeTopicPartitionsHandler implements ApiHandler<Describe
                             .toList()));
         }
         if (names.isEmpty()) {
-            cluster.image().topics().stream()
-                    .map(Topic::name)
-                    .filter(context.permissions()::seesTopic)
-                    .forEach(names::add);
+            visible.topics().map(Topic::name).forEach(names::add);
         }
-        int maxLimit = core.config().get(BrokerSettings.MAX_REQUEST_PARTITION_SIZE_LIMIT);
+        int maxLimit = config.node().get(BrokerSettings.MAX_REQUEST_PARTITION_SIZE_LIMIT);
         int limit = Math.max(1, Math.min(request.responsePartitionLimit(), maxLimit));
         Cursor start = cursor == null ? new Cursor() : cursor(cursor.topicName(), cursor.partitionIndex());
-        return KafkaResponse.now(page(names, start, limit, cluster, context));
+        return KafkaResponse.now(page(names, start, limit, cluster, visible));
     }
 
     private static DescribeTopicPartitionsResponse page(
-            NavigableSet<String> names, Cursor start, int limit, ListenerView cluster, RequestContext context) {
+            NavigableSet<String> names, Cursor start, int limit, ListenerView cluster, VisibleMetadata visible) {
         var topics = new ArrayList<DescribeTopicPartitionsResponseTopic>();
         var response = new DescribeTopicPartitionsResponse().topics(topics);
         int room = limit;
@@ -70,7 +75,7 @@ public final class DescribeTopicPartitionsHandler implements ApiHandler<Describe
             if (room == 0) {
                 return response.nextCursor(cursor(name, 0));
             }
-            Outcome<Topic> found = TopicRef.named(name).describe(cluster.image(), DESCRIBE, context);
+            Outcome<Topic> found = visible.describe(TopicRef.named(name));
             if (!found.isOk()) {
                 topics.add(failure(name, found.error()));
                 continue;
@@ -79,7 +84,7 @@ public final class DescribeTopicPartitionsHandler implements ApiHandler<Describe
             int first = name.equals(start.topicName()) ? Math.min(start.partitionIndex(), count) : 0;
             int end = first + Math.min(room, count - first);
             topics.add(describe(found.value(), first, end, cluster)
-                    .topicAuthorizedOperations(context.permissions().operationsOn(ResourceType.TOPIC, name)));
+                    .topicAuthorizedOperations(visible.authorizedOperations(name)));
             room -= end - first;
             if (end < count) {
                 return response.nextCursor(cursor(name, end));

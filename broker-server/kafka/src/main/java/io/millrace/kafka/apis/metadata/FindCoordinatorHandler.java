@@ -1,15 +1,17 @@
 package io.millrace.kafka.apis.metadata;
 
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
-
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.authorized.AuthorizedGroups;
+import io.millrace.core.authorized.AuthorizedTransactions;
+import io.millrace.core.metadata.MetadataCache;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.FindCoordinatorRequest;
 import io.millrace.kafka.messages.FindCoordinatorResponse;
 import io.millrace.kafka.messages.FindCoordinatorResponse.Coordinator;
 import io.millrace.kafka.request.ApiHandler;
-import io.millrace.kafka.request.HandlerFutures;
 import io.millrace.kafka.request.KafkaErrors;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.ListenerView;
@@ -25,10 +27,19 @@ public final class FindCoordinatorHandler implements ApiHandler<FindCoordinatorR
     /** Spares the client a retry while the topic is created, without holding it up if the quorum is down. */
     private static final long MAX_WAIT_MS = 1000;
 
-    private final BrokerServer core;
+    private final MetadataCache metadata;
+    private final AuthorizedGroups groups;
+    private final AuthorizedTransactions transactions;
 
-    public FindCoordinatorHandler(BrokerServer core) {
-        this.core = core;
+    public FindCoordinatorHandler(
+            MetadataCache metadata, AuthorizedGroups groups, AuthorizedTransactions transactions) {
+        this.metadata = metadata;
+        this.groups = groups;
+        this.transactions = transactions;
+    }
+
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.FIND_COORDINATOR, FindCoordinatorRequest::read, this);
     }
 
     /** Fills in the single answer of old versions and the list of newer ones; only one is written. */
@@ -36,7 +47,7 @@ public final class FindCoordinatorHandler implements ApiHandler<FindCoordinatorR
     public CompletableFuture<KafkaResponse> handle(FindCoordinatorRequest request, RequestContext context) {
         List<String> keys =
                 context.version() < FIRST_VERSION_WITH_MANY_KEYS ? List.of(request.key()) : request.coordinatorKeys();
-        return HandlerFutures.map(
+        return Futures.map(
                         keys,
                         key -> locate(request.keyType(), key, context)
                                 .thenApply(found -> answer(found, context).key(key)))
@@ -55,14 +66,8 @@ public final class FindCoordinatorHandler implements ApiHandler<FindCoordinatorR
 
     private CompletableFuture<Outcome<Integer>> locate(int keyType, String key, RequestContext context) {
         CompletableFuture<Outcome<Integer>> found = switch (keyType) {
-            case GROUP ->
-                context.permissions()
-                        .onGroup(DESCRIBE, key)
-                        .then(() -> core.groups().findCoordinator(key));
-            case TRANSACTION ->
-                context.permissions()
-                        .onTransaction(DESCRIBE, key)
-                        .then(() -> core.transactions().findCoordinator(key));
+            case GROUP -> groups.findCoordinator(context.permissions(), key);
+            case TRANSACTION -> transactions.findCoordinator(context.permissions(), key);
             default ->
                 KafkaErrors.refused(ErrorCode.INVALID_REQUEST, "Only groups and transactions have coordinators.");
         };
@@ -75,7 +80,7 @@ public final class FindCoordinatorHandler implements ApiHandler<FindCoordinatorR
 
     private Coordinator answer(Outcome<Integer> found, RequestContext context) {
         Outcome<ListenerView.Node> node = found.flatMap(id -> {
-            ListenerView.Node live = new ListenerView(core.image(), context.listenerName()).liveNode(id);
+            ListenerView.Node live = new ListenerView(metadata.image(), context.listenerName()).liveNode(id);
             return live == null ? unavailable("The coordinator is not on this listener.") : Outcome.ok(live);
         });
         var answer = new Coordinator().errorCode(node.error().kafkaCode()).errorMessage(KafkaErrors.message(node));

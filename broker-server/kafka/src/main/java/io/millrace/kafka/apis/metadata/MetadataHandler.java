@@ -1,13 +1,18 @@
 package io.millrace.kafka.apis.metadata;
 
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.TopicAdmin;
+import io.millrace.core.authorized.VisibleMetadata;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.metadata.TopicNames;
+import io.millrace.core.metadata.TopicRef;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.MetadataRequest;
 import io.millrace.kafka.messages.MetadataRequest.MetadataRequestTopic;
 import io.millrace.kafka.messages.MetadataResponse;
@@ -19,8 +24,6 @@ import io.millrace.kafka.request.KafkaErrors;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.ListenerView;
 import io.millrace.kafka.request.RequestContext;
-import io.millrace.kafka.request.TopicRef;
-import io.millrace.metadata.access.ResourceType;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import io.millrace.runtime.Loop;
@@ -40,12 +43,18 @@ public final class MetadataHandler implements ApiHandler<MetadataRequest> {
     /** The others are created when the client asks again. */
     private static final int MAX_CREATIONS_PER_REQUEST = 100;
 
-    private static final int MAX_BRIEF_TOPICS = 10;
+    private static final int MAX_CHEAP_TOPICS = 10;
 
-    private final BrokerServer core;
+    private final MetadataCache metadata;
+    private final TopicAdmin admin;
 
-    public MetadataHandler(BrokerServer core) {
-        this.core = core;
+    public MetadataHandler(MetadataCache metadata, TopicAdmin admin) {
+        this.metadata = metadata;
+        this.admin = admin;
+    }
+
+    public void addTo(ApiTable table) {
+        table.serveWhenShardHasTime(ApiKey.METADATA, MetadataRequest::read, this, MetadataHandler::isCheap);
     }
 
     @Override
@@ -53,33 +62,31 @@ public final class MetadataHandler implements ApiHandler<MetadataRequest> {
         List<TopicRef> wanted = wanted(request, context);
         var creations = new HashMap<String, CompletableFuture<? extends Outcome<?>>>();
         if (wanted != null && request.allowAutoTopicCreation()) {
+            var visible = VisibleMetadata.of(metadata, context.permissions());
             wanted.stream()
-                    .filter(ref -> !ref.isById()
-                            && ref.describe(core.image(), DESCRIBE, context).error()
-                                    == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
+                    .filter(ref ->
+                            !ref.isById() && visible.describe(ref).error() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION)
                     .limit(MAX_CREATIONS_PER_REQUEST)
-                    .forEach(ref ->
-                            creations.put(ref.name(), core.topics().createOnDemand(ref.name(), context.permissions())));
+                    .forEach(ref -> creations.put(ref.name(), admin.createOnDemand(ref.name(), context.permissions())));
         }
         if (creations.isEmpty()) {
             return KafkaResponse.now(response(request, wanted, creations, context));
         }
         var waited = new CompletableFuture<Boolean>();
         Loop.Timer timer = context.loop().schedule(MAX_WAIT_FOR_CREATION_MS, () -> waited.complete(true));
-        CompletableFuture.allOf(creations.values().toArray(CompletableFuture<?>[]::new))
-                .whenComplete((done, fault) -> {
-                    timer.cancel();
-                    waited.complete(true);
-                });
+        Futures.whenAll(creations.values()).whenComplete((done, fault) -> {
+            timer.cancel();
+            waited.complete(true);
+        });
         return waited.thenApplyAsync(
                 done -> KafkaResponse.of(response(request, wanted, creations, context)), context.loop());
     }
 
     /** Producers and consumers ask for their few topics, and must not wait behind those who ask for all. */
-    public static boolean isBrief(MetadataRequest request) {
+    private static boolean isCheap(MetadataRequest request) {
         return request.topics() != null
                 && !request.topics().isEmpty()
-                && request.topics().size() <= MAX_BRIEF_TOPICS;
+                && request.topics().size() <= MAX_CHEAP_TOPICS;
     }
 
     /** Null stands for all topics, which version 0 asks for with an empty list. */
@@ -102,43 +109,44 @@ public final class MetadataHandler implements ApiHandler<MetadataRequest> {
             @Nullable List<TopicRef> wanted,
             Map<String, CompletableFuture<? extends Outcome<?>>> creations,
             RequestContext context) {
-        var cluster = new ListenerView(core.image(), context.listenerName());
+        var visible = VisibleMetadata.of(metadata, context.permissions());
+        var cluster = new ListenerView(visible.image(), context.listenerName());
         List<MetadataResponseTopic> topics = wanted == null
-                ? cluster.image().topics().stream()
-                        .filter(topic -> context.permissions().seesTopic(topic.name()))
+                ? visible.topics()
                         .map(topic -> describe(topic, cluster, context))
                         .toList()
                 : wanted.stream()
-                        .map(ref -> lookUp(ref, creations.get(ref.name()), cluster, context))
+                        .map(ref -> lookUp(ref, creations.get(ref.name()), visible, cluster, context))
                         .toList();
         if (request.includeTopicAuthorizedOperations()) {
             topics.stream()
                     .filter(topic -> topic.errorCode() != ErrorCode.TOPIC_AUTHORIZATION_FAILED.kafkaCode())
-                    .forEach(topic -> topic.topicAuthorizedOperations(context.permissions()
-                            .operationsOn(ResourceType.TOPIC, requireNonNullElse(topic.name(), ""))));
+                    .forEach(topic -> topic.topicAuthorizedOperations(
+                            visible.authorizedOperations(requireNonNullElse(topic.name(), ""))));
         }
         var response = new MetadataResponse()
-                .clusterId(core.clusterId())
-                .controllerId(cluster.controllerId(core.nodeId()))
+                .clusterId(metadata.clusterId())
+                .controllerId(cluster.controllerId(metadata.nodeId()))
                 .brokers(cluster.liveNodes().stream()
                         .map(MetadataHandler::broker)
                         .toList())
                 .topics(topics);
         return request.includeClusterAuthorizedOperations()
-                ? response.clusterAuthorizedOperations(context.permissions().operationsOnCluster())
+                ? response.clusterAuthorizedOperations(visible.authorizedClusterOperations())
                 : response;
     }
 
     private static MetadataResponseTopic lookUp(
             TopicRef ref,
             @Nullable CompletableFuture<? extends Outcome<?>> creation,
+            VisibleMetadata visible,
             ListenerView cluster,
             RequestContext context) {
         var failure = new MetadataResponseTopic().name(ref.name()).topicId(ref.id());
         if (ref.isById() && context.version() < FIRST_VERSION_WITH_LOOKUP_BY_ID) {
             return failure.errorCode(ErrorCode.INVALID_REQUEST.kafkaCode());
         }
-        Outcome<Topic> topic = ref.describe(cluster.image(), DESCRIBE, context);
+        Outcome<Topic> topic = visible.describe(ref);
         if (topic.isOk()) {
             return describe(topic.value(), cluster, context);
         }

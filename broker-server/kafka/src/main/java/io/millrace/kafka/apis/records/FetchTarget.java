@@ -1,10 +1,10 @@
 package io.millrace.kafka.apis.records;
 
+import io.millrace.core.metadata.TopicRef;
 import io.millrace.kafka.messages.FetchRequest;
 import io.millrace.kafka.messages.FetchRequest.FetchPartition;
 import io.millrace.kafka.messages.FetchRequest.FetchTopic;
 import io.millrace.kafka.messages.FetchRequest.ForgottenTopic;
-import io.millrace.kafka.request.TopicRef;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -2,9 +2,9 @@ package io.millrace.kafka.apis.records;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.metadata.TopicRef;
 import io.millrace.kafka.request.ListenerView;
 import io.millrace.kafka.request.ListenerView.Node;
-import io.millrace.kafka.request.TopicRef;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import java.util.ArrayList;

@@ -1,13 +1,14 @@
 package io.millrace.kafka.apis.records;
 
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
-
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
+import io.millrace.core.authorized.AuthorizedRecords;
+import io.millrace.core.authorized.AuthorizedRecords.TopicOffsets;
 import io.millrace.core.fetch.Isolation;
-import io.millrace.core.fetch.OffsetLookup;
 import io.millrace.core.fetch.OffsetQuery;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ListOffsetsRequest;
 import io.millrace.kafka.messages.ListOffsetsRequest.ListOffsetsPartition;
 import io.millrace.kafka.messages.ListOffsetsRequest.ListOffsetsTopic;
@@ -15,12 +16,9 @@ import io.millrace.kafka.messages.ListOffsetsResponse;
 import io.millrace.kafka.messages.ListOffsetsResponse.ListOffsetsPartitionResponse;
 import io.millrace.kafka.messages.ListOffsetsResponse.ListOffsetsTopicResponse;
 import io.millrace.kafka.request.ApiHandler;
-import io.millrace.kafka.request.HandlerFutures;
 import io.millrace.kafka.request.KafkaErrors;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
-import io.millrace.kafka.request.TopicRef;
-import io.millrace.metadata.image.Topic;
 import io.millrace.storage.TopicPartition;
 import io.millrace.storage.read.TimedOffset;
 import java.util.HashSet;
@@ -32,6 +30,7 @@ public final class ListOffsetsHandler implements ApiHandler<ListOffsetsRequest> 
     /** A question that a negative timestamp stands for. */
     private record Special(int firstVersion, OffsetQuery query, boolean isAboutTieredStorage) {}
 
+    private static final TimedOffset NO_OFFSET = new TimedOffset(-1, -1, -1);
     private static final Map<Long, Special> SPECIALS = Map.of(
             -1L, new Special(1, OffsetQuery.LATEST, false),
             -2L, new Special(1, OffsetQuery.EARLIEST, false),
@@ -41,24 +40,28 @@ public final class ListOffsetsHandler implements ApiHandler<ListOffsetsRequest> 
             -5L, new Special(9, OffsetQuery.EARLIEST, true),
             -6L, new Special(11, OffsetQuery.EARLIEST, true));
 
-    private final BrokerServer core;
+    private final AuthorizedRecords records;
 
-    public ListOffsetsHandler(BrokerServer core) {
-        this.core = core;
+    public ListOffsetsHandler(AuthorizedRecords records) {
+        this.records = records;
+    }
+
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.LIST_OFFSETS, ListOffsetsRequest::read, this);
     }
 
     @Override
     public CompletableFuture<KafkaResponse> handle(ListOffsetsRequest request, RequestContext context) {
         Set<TopicPartition> repeated = repeatedIn(request);
         Isolation isolation = IsolationLevels.of(request.isolationLevel());
-        return HandlerFutures.map(request.topics(), topic -> answer(topic, repeated, isolation, context))
+        return Futures.map(request.topics(), topic -> answer(topic, repeated, isolation, context))
                 .thenApply(topics -> KafkaResponse.of(new ListOffsetsResponse().topics(topics)));
     }
 
     private CompletableFuture<ListOffsetsTopicResponse> answer(
             ListOffsetsTopic wanted, Set<TopicPartition> repeated, Isolation isolation, RequestContext context) {
-        Outcome<Topic> topic = TopicRef.named(wanted.name()).find(core.image(), DESCRIBE, context);
-        return HandlerFutures.map(wanted.partitions(), partition -> {
+        Outcome<TopicOffsets> topic = records.offsetsOf(context.permissions(), wanted.name());
+        return Futures.map(wanted.partitions(), partition -> {
                     CompletableFuture<Outcome<TimedOffset>> found = repeated.contains(
                                     new TopicPartition(wanted.name(), partition.partitionIndex()))
                             ? KafkaErrors.refused(
@@ -72,7 +75,7 @@ public final class ListOffsetsHandler implements ApiHandler<ListOffsetsRequest> 
     }
 
     private CompletableFuture<Outcome<TimedOffset>> lookUp(
-            Outcome<Topic> topic, ListOffsetsPartition wanted, Isolation isolation, RequestContext context) {
+            Outcome<TopicOffsets> topic, ListOffsetsPartition wanted, Isolation isolation, RequestContext context) {
         Special special = SPECIALS.get(wanted.timestamp());
         if (topic.error() != ErrorCode.TOPIC_AUTHORIZATION_FAILED
                 && wanted.timestamp() < 0
@@ -83,14 +86,14 @@ public final class ListOffsetsHandler implements ApiHandler<ListOffsetsRequest> 
             return CompletableFuture.completedFuture(topic.refusal());
         }
         OffsetQuery query = special == null ? OffsetQuery.atOrAfter(wanted.timestamp()) : special.query();
-        return core.offsets()
-                .lookup(topic.value(), wanted.partitionIndex(), wanted.currentLeaderEpoch(), query.under(isolation))
-                .thenApply(outcome -> outcome.map(
-                        found -> special != null && special.isAboutTieredStorage() ? OffsetLookup.NOT_FOUND : found));
+        return topic.value()
+                .lookup(wanted.partitionIndex(), wanted.currentLeaderEpoch(), query.under(isolation))
+                .thenApply(outcome ->
+                        outcome.map(found -> special != null && special.isAboutTieredStorage() ? NO_OFFSET : found));
     }
 
     private static ListOffsetsPartitionResponse result(Outcome<TimedOffset> outcome, RequestContext context) {
-        TimedOffset found = outcome.isOk() ? outcome.value() : OffsetLookup.NOT_FOUND;
+        TimedOffset found = outcome.isOk() ? outcome.value() : NO_OFFSET;
         return new ListOffsetsPartitionResponse()
                 .errorCode(KafkaErrors.code(outcome.error(), context))
                 .offset(found.offset())

@@ -1,14 +1,16 @@
 package io.millrace.kafka.apis.records;
 
-import static io.millrace.metadata.access.AclOperation.WRITE;
-
-import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
-import io.millrace.common.Uuids;
-import io.millrace.core.BrokerServer;
-import io.millrace.core.produce.ProduceService;
+import io.millrace.core.authorized.AuthorizedProduce;
+import io.millrace.core.authorized.AuthorizedRecords;
+import io.millrace.core.metadata.MetadataCache;
+import io.millrace.core.metadata.TopicRef;
+import io.millrace.core.security.ClientQuotas;
 import io.millrace.core.security.QuotaMeter;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.ProduceRequest;
 import io.millrace.kafka.messages.ProduceRequest.PartitionProduceData;
 import io.millrace.kafka.messages.ProduceRequest.TopicProduceData;
@@ -22,11 +24,9 @@ import io.millrace.kafka.request.KafkaErrors;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.ListenerView;
 import io.millrace.kafka.request.RequestContext;
-import io.millrace.kafka.request.TopicRef;
 import io.millrace.kafka.wire.Message;
 import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.image.Partition;
-import io.millrace.metadata.image.Topic;
 import io.millrace.records.Compression;
 import io.millrace.records.InvalidBatchException;
 import io.millrace.records.RecordBatch;
@@ -44,33 +44,51 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
     private static final int FIRST_VERSION_WITH_ZSTD = 7;
     private static final int FIRST_VERSION_THAT_ADDS_PARTITIONS = 12;
     private static final int FIRST_VERSION_WITH_TOPIC_IDS = 13;
+    private static final Outcome<Acks> ZSTD_UNSUPPORTED =
+            Outcome.refused(ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, "zstd needs Produce version 7.");
 
-    private final BrokerServer core;
+    private final AuthorizedRecords records;
+    private final MetadataCache metadata;
+    private final ClientQuotas quotas;
 
-    public ProduceHandler(BrokerServer core) {
-        this.core = core;
+    public ProduceHandler(AuthorizedRecords records, MetadataCache metadata, ClientQuotas quotas) {
+        this.records = records;
+        this.metadata = metadata;
+        this.quotas = quotas;
+    }
+
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.PRODUCE, ProduceRequest::read, this);
     }
 
     @Override
     public CompletableFuture<KafkaResponse> handle(ProduceRequest request, RequestContext context) {
         var appends = new ArrayList<CompletableFuture<Outcome<Appended>>>();
-        String transactionalId = request.transactionalId();
-        Outcome<Done> allowed =
-                transactionalId == null ? Done.OK : context.permissions().onTransaction(WRITE, transactionalId);
+        AuthorizedProduce produce = records.beginProduce(
+                context.permissions(),
+                context.sasl(),
+                request.transactionalId(),
+                context.version() >= FIRST_VERSION_THAT_ADDS_PARTITIONS);
+        Outcome<Acks> acks = acks(request.acks());
         int throttleMs = charge(context);
         try {
             for (TopicProduceData data : request.topicData()) {
-                TopicRef ref = ref(data, context);
-                Outcome<Topic> topic = allowed.flatMap(done -> ref.find(core.image(), WRITE, context));
+                AuthorizedProduce.TopicWriter writer = produce.to(ref(data, context));
                 for (PartitionProduceData partition : data.partitionData()) {
-                    appends.add(append(ref, topic, partition, request, context));
+                    ByteBuffer batch = Objects.requireNonNullElse(partition.records(), Message.NO_RECORDS);
+                    boolean isZstdTooEarly = context.version() < FIRST_VERSION_WITH_ZSTD && isZstd(batch);
+                    appends.add(writer.append(
+                            partition.index(),
+                            batch,
+                            isZstdTooEarly ? acks.and(ZSTD_UNSUPPORTED) : acks,
+                            request.timeoutMs()));
                 }
             }
         } catch (RuntimeException e) {
             // The frame is freed when this call ends, so it must not end before the appends that read from the frame.
             appends.add(CompletableFuture.failedFuture(e));
         }
-        return CompletableFuture.allOf(appends.toArray(CompletableFuture<?>[]::new))
+        return Futures.whenAll(appends)
                 .thenApply(done -> request.acks() == 0
                         ? unacknowledged(appends)
                         : KafkaResponse.of(
@@ -79,49 +97,12 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
 
     /** A write over the quota is made all the same; the next request pays for it. */
     private int charge(RequestContext context) {
-        QuotaMeter meter = context.meter(QuotaKind.PRODUCE, core);
+        QuotaMeter meter = context.meter(QuotaKind.PRODUCE, quotas);
         int throttleMs = meter == null
                 ? 0
                 : meter.record(context.frameBytes(), context.loop().nowMs());
         context.throttle(throttleMs);
         return throttleMs;
-    }
-
-    private CompletableFuture<Outcome<Appended>> append(
-            TopicRef ref,
-            Outcome<Topic> topic,
-            PartitionProduceData partition,
-            ProduceRequest request,
-            RequestContext context) {
-        Acks acks = acks(request.acks());
-        ByteBuffer batch = Objects.requireNonNullElse(partition.records(), Message.NO_RECORDS);
-        if (!topic.isOk()) {
-            if (topic.error() == ErrorCode.UNKNOWN_TOPIC_OR_PARTITION || topic.error() == ErrorCode.UNKNOWN_TOPIC_ID) {
-                core.produce()
-                        .noteUnroutable(ref.isById() ? Uuids.format(ref.id()) : ref.name(), partition.index(), batch);
-            }
-            return CompletableFuture.completedFuture(topic.refusal());
-        }
-        if (acks == null) {
-            return KafkaErrors.refused(ErrorCode.INVALID_REQUIRED_ACKS, "acks must be 0, 1 or -1.");
-        }
-        if (context.version() < FIRST_VERSION_WITH_ZSTD && isZstd(batch)) {
-            return KafkaErrors.refused(ErrorCode.UNSUPPORTED_COMPRESSION_TYPE, "zstd needs Produce version 7.");
-        }
-        String transactionalId = request.transactionalId();
-        var transaction = transactionalId == null
-                ? null
-                : new ProduceService.InTransaction(
-                        transactionalId, context.version() >= FIRST_VERSION_THAT_ADDS_PARTITIONS);
-        return core.produce()
-                .append(
-                        context.sasl(),
-                        topic.value(),
-                        partition.index(),
-                        batch,
-                        acks,
-                        request.timeoutMs(),
-                        transaction);
     }
 
     /** Closing is the only way to tell such a producer that something is wrong; it then refreshes its metadata. */
@@ -133,7 +114,7 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
 
     private ProduceResponse response(
             ProduceRequest request, Iterator<CompletableFuture<Outcome<Appended>>> appends, RequestContext context) {
-        var hints = new LeaderHints(new ListenerView(core.image(), context.listenerName()));
+        var hints = new LeaderHints(new ListenerView(metadata.image(), context.listenerName()));
         var topics = new ArrayList<TopicProduceResponse>(request.topicData().size());
         for (TopicProduceData data : request.topicData()) {
             var partitions =
@@ -188,12 +169,12 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
         return new TopicRef(data.name(), data.topicId(), context.version() >= FIRST_VERSION_WITH_TOPIC_IDS);
     }
 
-    private static @Nullable Acks acks(short code) {
+    private static Outcome<Acks> acks(short code) {
         return switch (code) {
-            case 0 -> Acks.NONE;
-            case 1 -> Acks.LEADER;
-            case -1 -> Acks.ALL;
-            default -> null;
+            case 0 -> Outcome.ok(Acks.NONE);
+            case 1 -> Outcome.ok(Acks.LEADER);
+            case -1 -> Outcome.ok(Acks.ALL);
+            default -> Outcome.refused(ErrorCode.INVALID_REQUIRED_ACKS, "acks must be 0, 1 or -1.");
         };
     }
 

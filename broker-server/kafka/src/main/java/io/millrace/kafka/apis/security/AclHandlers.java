@@ -3,6 +3,8 @@ package io.millrace.kafka.apis.security;
 import io.millrace.common.Outcome;
 import io.millrace.core.security.AclAdmin;
 import io.millrace.core.security.AclFilter;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.CreateAclsRequest;
 import io.millrace.kafka.messages.CreateAclsResponse;
 import io.millrace.kafka.messages.CreateAclsResponse.AclCreationResult;
@@ -34,7 +36,13 @@ public final class AclHandlers {
         this.admin = admin;
     }
 
-    public CompletableFuture<KafkaResponse> describe(DescribeAclsRequest request, RequestContext context) {
+    public void addTo(ApiTable table) {
+        table.serveWhenShardHasTime(ApiKey.DESCRIBE_ACLS, DescribeAclsRequest::read, this::describe);
+        table.serve(ApiKey.CREATE_ACLS, CreateAclsRequest::read, this::create);
+        table.serve(ApiKey.DELETE_ACLS, DeleteAclsRequest::read, this::delete);
+    }
+
+    private CompletableFuture<KafkaResponse> describe(DescribeAclsRequest request, RequestContext context) {
         Outcome<List<Acl>> found = admin.list(
                 context.permissions(),
                 new AclFilter(
@@ -66,7 +74,7 @@ public final class AclHandlers {
                         .toList()));
     }
 
-    public CompletableFuture<KafkaResponse> create(CreateAclsRequest request, RequestContext context) {
+    private CompletableFuture<KafkaResponse> create(CreateAclsRequest request, RequestContext context) {
         List<Outcome<Acl>> wanted = request.creations().stream()
                 .map(each -> new AclFilter(
                                 each.resourceType(),
@@ -80,7 +88,7 @@ public final class AclHandlers {
                 .toList();
         List<Acl> valid =
                 wanted.stream().filter(Outcome::isOk).map(Outcome::value).toList();
-        return admin.create(context.permissions(), valid, ApiHandler.DEFAULT_TIMEOUT_MS)
+        return admin.create(context.permissions(), valid, ApiHandler.NO_TIMEOUT)
                 .thenApply(created -> KafkaResponse.of(new CreateAclsResponse()
                         .results(wanted.stream()
                                 .map(created::and)
@@ -90,7 +98,7 @@ public final class AclHandlers {
                                 .toList())));
     }
 
-    public CompletableFuture<KafkaResponse> delete(DeleteAclsRequest request, RequestContext context) {
+    private CompletableFuture<KafkaResponse> delete(DeleteAclsRequest request, RequestContext context) {
         List<AclFilter> filters = request.filters().stream()
                 .map(each -> new AclFilter(
                         each.resourceTypeFilter(),
@@ -101,7 +109,7 @@ public final class AclHandlers {
                         each.operation(),
                         each.permissionType()))
                 .toList();
-        return admin.delete(context.permissions(), filters, ApiHandler.DEFAULT_TIMEOUT_MS)
+        return admin.delete(context.permissions(), filters, ApiHandler.NO_TIMEOUT)
                 .thenApply(outcome -> KafkaResponse.of(new DeleteAclsResponse()
                         .filterResults(IntStream.range(0, filters.size())
                                 .mapToObj(i -> result(outcome.flatMap(results -> results.get(i))))

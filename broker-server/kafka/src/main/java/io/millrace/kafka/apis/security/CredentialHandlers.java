@@ -3,18 +3,20 @@ package io.millrace.kafka.apis.security;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
 import io.millrace.core.security.CredentialAdmin;
+import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.messages.AlterUserScramCredentialsRequest;
 import io.millrace.kafka.messages.AlterUserScramCredentialsResponse;
 import io.millrace.kafka.messages.AlterUserScramCredentialsResponse.AlterUserScramCredentialsResult;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.DescribeUserScramCredentialsRequest;
 import io.millrace.kafka.messages.DescribeUserScramCredentialsRequest.UserName;
 import io.millrace.kafka.messages.DescribeUserScramCredentialsResponse;
 import io.millrace.kafka.messages.DescribeUserScramCredentialsResponse.CredentialInfo;
 import io.millrace.kafka.messages.DescribeUserScramCredentialsResponse.DescribeUserScramCredentialsResult;
 import io.millrace.kafka.request.ApiHandler;
-import io.millrace.kafka.request.HandlerFutures;
 import io.millrace.kafka.request.KafkaErrors;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
@@ -41,7 +43,13 @@ public final class CredentialHandlers {
         this.admin = admin;
     }
 
-    public CompletableFuture<KafkaResponse> describe(
+    public void addTo(ApiTable table) {
+        table.serveWhenShardHasTime(
+                ApiKey.DESCRIBE_USER_SCRAM_CREDENTIALS, DescribeUserScramCredentialsRequest::read, this::describe);
+        table.serve(ApiKey.ALTER_USER_SCRAM_CREDENTIALS, AlterUserScramCredentialsRequest::read, this::alter);
+    }
+
+    private CompletableFuture<KafkaResponse> describe(
             DescribeUserScramCredentialsRequest request, RequestContext context) {
         Outcome<Map<String, Map<SaslMechanism, Integer>>> all = admin.list(context.permissions());
         List<UserName> users = requireNonNullElse(request.users(), List.of());
@@ -60,7 +68,7 @@ public final class CredentialHandlers {
                         .toList()));
     }
 
-    public CompletableFuture<KafkaResponse> alter(AlterUserScramCredentialsRequest request, RequestContext context) {
+    private CompletableFuture<KafkaResponse> alter(AlterUserScramCredentialsRequest request, RequestContext context) {
         Stream<Change> changes = Stream.concat(
                 request.deletions().stream()
                         .map(each -> new Change(
@@ -76,10 +84,9 @@ public final class CredentialHandlers {
                                         each.saltedPassword()))));
         var byUser = new LinkedHashMap<String, Outcome<CredentialChanged>>();
         changes.forEach(change -> byUser.merge(change.user(), change.record(), (first, second) -> repeated()));
-        return HandlerFutures.map(
+        return Futures.map(
                         List.copyOf(byUser.entrySet()),
-                        each -> admin.alter(
-                                        context.permissions(), List.of(each.getValue()), ApiHandler.DEFAULT_TIMEOUT_MS)
+                        each -> admin.alter(context.permissions(), List.of(each.getValue()), ApiHandler.NO_TIMEOUT)
                                 .thenApply(outcome -> new AlterUserScramCredentialsResult()
                                         .user(each.getKey())
                                         .errorCode(outcome.error().kafkaCode())

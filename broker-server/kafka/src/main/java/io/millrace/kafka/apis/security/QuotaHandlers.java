@@ -4,11 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
 import io.millrace.common.Text;
 import io.millrace.core.security.QuotaAdmin;
+import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.messages.AlterClientQuotasRequest;
 import io.millrace.kafka.messages.AlterClientQuotasResponse;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.DescribeClientQuotasRequest;
 import io.millrace.kafka.messages.DescribeClientQuotasRequest.ComponentData;
 import io.millrace.kafka.messages.DescribeClientQuotasResponse;
@@ -16,7 +19,6 @@ import io.millrace.kafka.messages.DescribeClientQuotasResponse.EntityData;
 import io.millrace.kafka.messages.DescribeClientQuotasResponse.EntryData;
 import io.millrace.kafka.messages.DescribeClientQuotasResponse.ValueData;
 import io.millrace.kafka.request.ApiHandler;
-import io.millrace.kafka.request.HandlerFutures;
 import io.millrace.kafka.request.KafkaErrors;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
@@ -49,7 +51,12 @@ public final class QuotaHandlers {
         this.admin = admin;
     }
 
-    public CompletableFuture<KafkaResponse> describe(DescribeClientQuotasRequest request, RequestContext context) {
+    public void addTo(ApiTable table) {
+        table.serveWhenShardHasTime(ApiKey.DESCRIBE_CLIENT_QUOTAS, DescribeClientQuotasRequest::read, this::describe);
+        table.serve(ApiKey.ALTER_CLIENT_QUOTAS, AlterClientQuotasRequest::read, this::alter);
+    }
+
+    private CompletableFuture<KafkaResponse> describe(DescribeClientQuotasRequest request, RequestContext context) {
         Outcome<List<EntryData>> found = admin.list(context.permissions())
                 .flatMap(all -> check(request.components())
                         .map(valid -> all.entrySet().stream()
@@ -62,8 +69,8 @@ public final class QuotaHandlers {
                 .entries(found.isOk() ? found.value() : null));
     }
 
-    public CompletableFuture<KafkaResponse> alter(AlterClientQuotasRequest request, RequestContext context) {
-        return HandlerFutures.map(request.entries(), entry -> alter(entry, request.validateOnly(), context))
+    private CompletableFuture<KafkaResponse> alter(AlterClientQuotasRequest request, RequestContext context) {
+        return Futures.map(request.entries(), entry -> alter(entry, request.validateOnly(), context))
                 .thenApply(entries -> KafkaResponse.of(new AlterClientQuotasResponse().entries(entries)));
     }
 
@@ -72,12 +79,7 @@ public final class QuotaHandlers {
         List<QuotaAdmin.Edit> edits = entry.ops().stream()
                 .map(op -> new QuotaAdmin.Edit(op.key(), op.remove() ? null : op.value()))
                 .toList();
-        return admin.alter(
-                        context.permissions(),
-                        entity(entry.entity()),
-                        edits,
-                        validateOnly,
-                        ApiHandler.DEFAULT_TIMEOUT_MS)
+        return admin.alter(context.permissions(), entity(entry.entity()), edits, validateOnly, ApiHandler.NO_TIMEOUT)
                 .thenApply(outcome -> new AlterClientQuotasResponse.EntryData()
                         .errorCode(outcome.error().kafkaCode())
                         .errorMessage(KafkaErrors.message(outcome))

@@ -1,14 +1,10 @@
 package io.millrace.kafka.apis.transactions;
 
-import static io.millrace.metadata.access.AclOperation.READ;
-
-import io.millrace.common.Done;
-import io.millrace.common.ErrorCode;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
-import io.millrace.core.BrokerServer;
-import io.millrace.core.metadata.TopicNames;
-import io.millrace.core.transactions.ProducerIdentity;
-import io.millrace.core.transactions.TransactionParticipant;
+import io.millrace.core.authorized.AuthorizedTransactions;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.DescribeProducersRequest;
 import io.millrace.kafka.messages.DescribeProducersResponse;
 import io.millrace.kafka.messages.DescribeProducersResponse.PartitionResponse;
@@ -21,49 +17,54 @@ import io.millrace.kafka.messages.WriteTxnMarkersResponse;
 import io.millrace.kafka.messages.WriteTxnMarkersResponse.WritableTxnMarkerPartitionResult;
 import io.millrace.kafka.messages.WriteTxnMarkersResponse.WritableTxnMarkerResult;
 import io.millrace.kafka.messages.WriteTxnMarkersResponse.WritableTxnMarkerTopicResult;
-import io.millrace.kafka.request.HandlerFutures;
 import io.millrace.kafka.request.KafkaErrors;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
-import io.millrace.kafka.request.TopicRef;
-import io.millrace.metadata.image.PartitionId;
-import io.millrace.metadata.image.Topic;
+import io.millrace.records.Marker;
 import io.millrace.storage.producer.ActiveProducer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /** What an operator asks of a partition's leader to find and end a transaction that holds its readers back. */
 public final class ProducerAdminHandlers {
-    private final BrokerServer core;
+    private final AuthorizedTransactions transactions;
 
-    public ProducerAdminHandlers(BrokerServer core) {
-        this.core = core;
+    public ProducerAdminHandlers(AuthorizedTransactions transactions) {
+        this.transactions = transactions;
     }
 
-    public CompletableFuture<KafkaResponse> describe(DescribeProducersRequest request, RequestContext context) {
-        return HandlerFutures.map(
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.DESCRIBE_PRODUCERS, DescribeProducersRequest::read, this::describe);
+        table.serve(ApiKey.WRITE_TXN_MARKERS, WriteTxnMarkersRequest::read, this::writeMarkers);
+    }
+
+    private CompletableFuture<KafkaResponse> describe(DescribeProducersRequest request, RequestContext context) {
+        return Futures.map(
                         request.topics(),
-                        topic -> HandlerFutures.map(
-                                        topic.partitionIndexes().stream()
-                                                .distinct()
-                                                .toList(),
-                                        index -> on(
-                                                        TopicRef.named(topic.name())
-                                                                .describe(core.image(), READ, context),
-                                                        index,
-                                                        participant()::producers)
-                                                .thenApply(outcome -> producers(outcome, context)
-                                                        .partitionIndex(index)))
-                                .thenApply(partitions ->
-                                        new TopicResponse().name(topic.name()).partitions(partitions)))
+                        topic -> describeTopic(
+                                topic.name(),
+                                topic.partitionIndexes().stream().distinct().toList(),
+                                context))
                 .thenApply(topics -> KafkaResponse.of(new DescribeProducersResponse().topics(topics)));
     }
 
-    public CompletableFuture<KafkaResponse> writeMarkers(WriteTxnMarkersRequest request, RequestContext context) {
-        return HandlerFutures.map(
+    private CompletableFuture<TopicResponse> describeTopic(
+            String topic, List<Integer> indexes, RequestContext context) {
+        return transactions
+                .describeProducers(context.permissions(), topic, indexes)
+                .thenApply(outcomes -> new TopicResponse()
+                        .name(topic)
+                        .partitions(IntStream.range(0, indexes.size())
+                                .mapToObj(
+                                        i -> producers(outcomes.get(i), context).partitionIndex(indexes.get(i)))
+                                .toList()));
+    }
+
+    private CompletableFuture<KafkaResponse> writeMarkers(WriteTxnMarkersRequest request, RequestContext context) {
+        return Futures.map(
                         request.markers(),
-                        marker -> HandlerFutures.map(marker.topics(), topic -> write(marker, topic, context))
+                        marker -> Futures.map(marker.topics(), topic -> write(marker, topic, context))
                                 .thenApply(topics -> new WritableTxnMarkerResult()
                                         .producerId(marker.producerId())
                                         .topics(topics)))
@@ -72,37 +73,19 @@ public final class ProducerAdminHandlers {
 
     private CompletableFuture<WritableTxnMarkerTopicResult> write(
             WritableTxnMarker marker, WritableTxnMarkerTopic topic, RequestContext context) {
-        Outcome<Topic> found = context.permissions()
-                .toAbortInPartition()
-                .and(TopicNames.check(topic.name()))
-                .and(TopicRef.named(topic.name()).find(core.image()));
-        return HandlerFutures.map(
-                        topic.partitionIndexes(),
-                        index -> on(found, index, id -> abort(marker, id))
-                                .thenApply(outcome -> new WritableTxnMarkerPartitionResult()
-                                        .partitionIndex(index)
-                                        .errorCode(KafkaErrors.code(outcome.error(), context))))
-                .thenApply(partitions ->
-                        new WritableTxnMarkerTopicResult().name(topic.name()).partitions(partitions));
-    }
-
-    private CompletableFuture<Outcome<Done>> abort(WritableTxnMarker marker, PartitionId partition) {
-        return marker.transactionResult()
-                ? KafkaErrors.refused(ErrorCode.INVALID_REQUEST, "Only its coordinator can commit a transaction.")
-                : participant()
-                        .abort(
-                                partition,
-                                new ProducerIdentity(marker.producerId(), marker.producerEpoch()),
-                                marker.coordinatorEpoch());
-    }
-
-    private static <T> CompletableFuture<Outcome<T>> on(
-            Outcome<Topic> topic, int index, Function<PartitionId, CompletableFuture<Outcome<T>>> action) {
-        return topic.then(() -> action.apply(new PartitionId(topic.value().id(), index)));
-    }
-
-    private TransactionParticipant participant() {
-        return core.transactions().participant();
+        List<Integer> indexes = topic.partitionIndexes();
+        var wanted = new Marker(
+                marker.producerId(), marker.producerEpoch(), marker.transactionResult(), marker.coordinatorEpoch());
+        return transactions
+                .writeMarkers(context.permissions(), topic.name(), indexes, wanted)
+                .thenApply(outcomes -> new WritableTxnMarkerTopicResult()
+                        .name(topic.name())
+                        .partitions(IntStream.range(0, indexes.size())
+                                .mapToObj(i -> new WritableTxnMarkerPartitionResult()
+                                        .partitionIndex(indexes.get(i))
+                                        .errorCode(
+                                                KafkaErrors.code(outcomes.get(i).error(), context)))
+                                .toList()));
     }
 
     private static PartitionResponse producers(Outcome<List<ActiveProducer>> outcome, RequestContext context) {

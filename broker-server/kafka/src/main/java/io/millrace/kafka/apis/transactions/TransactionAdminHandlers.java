@@ -1,19 +1,20 @@
 package io.millrace.kafka.apis.transactions;
 
-import static io.millrace.metadata.access.AclOperation.DESCRIBE;
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.core.BrokerServer;
-import io.millrace.core.security.Permissions;
+import io.millrace.common.Futures;
+import io.millrace.core.authorized.AuthorizedTransactions;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.transactions.TransactionFilter;
 import io.millrace.core.transactions.TransactionMetadata;
 import io.millrace.core.transactions.TransactionState;
+import io.millrace.kafka.apis.ApiTable;
+import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.DescribeTransactionsRequest;
 import io.millrace.kafka.messages.DescribeTransactionsResponse;
 import io.millrace.kafka.messages.ListTransactionsRequest;
 import io.millrace.kafka.messages.ListTransactionsResponse;
 import io.millrace.kafka.request.ByTopic;
-import io.millrace.kafka.request.HandlerFutures;
 import io.millrace.kafka.request.KafkaErrors;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
@@ -28,13 +29,20 @@ public final class TransactionAdminHandlers {
     /** Kafka's tools may filter by these, which no transaction here is ever in. */
     private static final Set<String> UNUSED_STATES = Set.of("Dead", "PrepareEpochFence");
 
-    private final BrokerServer core;
+    private final AuthorizedTransactions transactions;
+    private final MetadataCache metadata;
 
-    public TransactionAdminHandlers(BrokerServer core) {
-        this.core = core;
+    public TransactionAdminHandlers(AuthorizedTransactions transactions, MetadataCache metadata) {
+        this.transactions = transactions;
+        this.metadata = metadata;
     }
 
-    public CompletableFuture<KafkaResponse> list(ListTransactionsRequest request, RequestContext context) {
+    public void addTo(ApiTable table) {
+        table.serve(ApiKey.LIST_TRANSACTIONS, ListTransactionsRequest::read, this::list);
+        table.serve(ApiKey.DESCRIBE_TRANSACTIONS, DescribeTransactionsRequest::read, this::describe);
+    }
+
+    private CompletableFuture<KafkaResponse> list(ListTransactionsRequest request, RequestContext context) {
         Set<TransactionState> states = Arrays.stream(TransactionState.values())
                 .filter(state -> request.stateFilters().isEmpty()
                         || request.stateFilters().contains(state.label()))
@@ -48,36 +56,33 @@ public final class TransactionAdminHandlers {
                 Set.copyOf(request.producerIdFilters()),
                 request.durationFilter(),
                 requireNonNullElse(request.transactionalIdPattern(), ""));
-        return core.transactions()
-                .list(filter)
+        return transactions
+                .list(context.permissions(), filter)
                 .thenApply(outcome -> KafkaResponse.of(new ListTransactionsResponse()
                         .errorCode(KafkaErrors.code(outcome.error(), context))
                         .unknownStateFilters(unknownStates)
                         .transactionStates(outcome.orElse(List.of()).stream()
-                                .filter(each -> context.permissions().seesTransaction(each.id()))
                                 .map(each -> new ListTransactionsResponse.TransactionState()
                                         .transactionalId(each.id())
-                                        .producerId(each.producer().id())
+                                        .producerId(each.producerId())
                                         .transactionState(each.state().label()))
                                 .toList())));
     }
 
-    public CompletableFuture<KafkaResponse> describe(DescribeTransactionsRequest request, RequestContext context) {
-        return HandlerFutures.map(
+    private CompletableFuture<KafkaResponse> describe(DescribeTransactionsRequest request, RequestContext context) {
+        return Futures.map(
                         request.transactionalIds().stream().distinct().toList(),
-                        id -> context.permissions()
-                                .onTransaction(DESCRIBE, id)
-                                .then(() -> core.transactions().describe(id))
+                        id -> transactions
+                                .describe(context.permissions(), id)
                                 .thenApply(outcome -> (outcome.isOk()
-                                                ? describe(outcome.value(), context.permissions())
+                                                ? stateOf(outcome.value())
                                                 : new DescribeTransactionsResponse.TransactionState())
                                         .transactionalId(id)
                                         .errorCode(KafkaErrors.code(outcome.error(), context))))
                 .thenApply(states -> KafkaResponse.of(new DescribeTransactionsResponse().transactionStates(states)));
     }
 
-    private DescribeTransactionsResponse.TransactionState describe(
-            TransactionMetadata transaction, Permissions permissions) {
+    private DescribeTransactionsResponse.TransactionState stateOf(TransactionMetadata transaction) {
         return new DescribeTransactionsResponse.TransactionState()
                 .transactionState(transaction.state().label())
                 .transactionTimeoutMs(transaction.timeoutMs())
@@ -85,13 +90,10 @@ public final class TransactionAdminHandlers {
                 .producerId(transaction.producer().id())
                 .producerEpoch(transaction.producer().epoch())
                 .topics(ByTopic.known(
-                                transaction.partitions(),
-                                core.image(),
-                                (topic, indexes) -> new DescribeTransactionsResponse.TopicData()
-                                        .topic(topic.name())
-                                        .partitions(indexes))
-                        .stream()
-                        .filter(each -> permissions.seesTopic(each.topic()))
-                        .toList());
+                        transaction.partitions(),
+                        metadata.image(),
+                        (topic, indexes) -> new DescribeTransactionsResponse.TopicData()
+                                .topic(topic.name())
+                                .partitions(indexes)));
     }
 }

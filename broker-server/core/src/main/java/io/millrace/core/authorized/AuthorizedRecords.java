@@ -1,0 +1,102 @@
+package io.millrace.core.authorized;
+
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+import io.millrace.core.admin.RecordDeleter;
+import io.millrace.core.fetch.FetchService;
+import io.millrace.core.fetch.OffsetLookup;
+import io.millrace.core.fetch.OffsetQuery;
+import io.millrace.core.metadata.MetadataCache;
+import io.millrace.core.metadata.TopicRef;
+import io.millrace.core.produce.ProduceService;
+import io.millrace.core.security.Permissions;
+import io.millrace.core.security.TopicAction;
+import io.millrace.metadata.image.Topic;
+import io.millrace.storage.read.TimedOffset;
+import io.millrace.storage.segment.EpochEnd;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Produce, fetch, offset lookups and DeleteRecords, for the partitions that this broker leads. Thread-safe. */
+public final class AuthorizedRecords {
+    /** Offset lookups in one topic. See {@link OffsetLookup}. */
+    public final class TopicOffsets {
+        private final Topic topic;
+
+        private TopicOffsets(Topic topic) {
+            this.topic = topic;
+        }
+
+        public CompletableFuture<Outcome<TimedOffset>> lookup(int partition, int leaderEpoch, OffsetQuery query) {
+            return offsets.lookup(topic, partition, leaderEpoch, query);
+        }
+
+        public CompletableFuture<Outcome<EpochEnd>> endOfEpoch(int partition, int leaderEpoch, int epoch) {
+            return offsets.endOfEpoch(topic, partition, leaderEpoch, epoch);
+        }
+    }
+
+    /** DeleteRecords in one topic. See {@link RecordDeleter#deleteBefore}. */
+    public interface TopicDeleter {
+        CompletableFuture<Outcome<Long>> deleteBefore(int partition, long offset, int timeoutMs);
+    }
+
+    private final MetadataCache metadata;
+    private final ProduceService produce;
+    private final FetchService fetch;
+    private final OffsetLookup offsets;
+    private final RecordDeleter deleter;
+
+    public AuthorizedRecords(
+            MetadataCache metadata,
+            ProduceService produce,
+            FetchService fetch,
+            OffsetLookup offsets,
+            RecordDeleter deleter) {
+        this.metadata = metadata;
+        this.produce = produce;
+        this.fetch = fetch;
+        this.offsets = offsets;
+        this.deleter = deleter;
+    }
+
+    /**
+     * Begins one Produce request.
+     *
+     * @param sender stands for the connection, whose batches keep their order
+     * @param addsPartitions whether a transactional batch adds its partition to the transaction (KIP-890)
+     */
+    public AuthorizedProduce beginProduce(
+            Permissions permissions, Object sender, @Nullable String transactionalId, boolean addsPartitions) {
+        var transaction =
+                transactionalId == null ? null : new ProduceService.InTransaction(transactionalId, addsPartitions);
+        return new AuthorizedProduce(produce, metadata, permissions, sender, transaction);
+    }
+
+    /**
+     * Begins one Fetch request.
+     *
+     * @param claimsReplica whether it has a replica id. Followers never send Fetch, so it is served as a consumer's; but
+     *     as in Kafka it needs CLUSTER_ACTION
+     */
+    public AuthorizedFetch beginFetch(Permissions permissions, boolean claimsReplica) {
+        Outcome<Done> allowed = !claimsReplica || permissions.toActAsBroker().isOk()
+                ? Done.OK
+                : Outcome.refused(ErrorCode.TOPIC_AUTHORIZATION_FAILED, "Only a broker can fetch as a replica.");
+        return new AuthorizedFetch(fetch, metadata.image(), permissions, allowed);
+    }
+
+    public Outcome<TopicOffsets> offsetsOf(Permissions permissions, String topic) {
+        return permissions
+                .findTopic(TopicAction.DESCRIBE, TopicRef.named(topic), metadata.image())
+                .map(TopicOffsets::new);
+    }
+
+    public Outcome<TopicDeleter> deleterOf(Permissions permissions, String topic) {
+        return permissions
+                .findTopic(TopicAction.DELETE_RECORDS, TopicRef.named(topic), metadata.image())
+                .map(found ->
+                        (partition, offset, timeoutMs) -> deleter.deleteBefore(found, partition, offset, timeoutMs));
+    }
+}
