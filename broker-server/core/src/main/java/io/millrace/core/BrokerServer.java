@@ -181,7 +181,7 @@ public final class BrokerServer {
         this.produce = new ProduceService(
                 replicas, dynamicConfig, transactions.participant(), environment.clock(), scheduler, stats);
 
-        this.routing = RoutingServices.of(this, environment);
+        this.routing = RoutingServices.of(this, controller, environment);
         var sources = new QuerySources(
                 metadata, offsets, fetchService, groups, stats, logDirUsage::integrity, this::nodeResources);
         this.queries = new ClusterQueries(sources, peers, environment.shards().get(0), environment.io());

@@ -1,6 +1,7 @@
 package io.millrace.core;
 
 import io.millrace.core.consume.ConsumeService;
+import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.routing.LeaderRouter;
 import io.millrace.core.routing.LocalLeader;
@@ -19,11 +20,11 @@ public record RoutingServices(
         RoutedTransactions transactions,
         RoutedPartitions partitions,
         ConsumeService consumers) {
-    static RoutingServices of(BrokerServer server, Environment environment) {
+    static RoutingServices of(BrokerServer server, ControllerClient controller, Environment environment) {
         MetadataCache metadata = server.metadata();
         var router = new RequestRouter(metadata, server.peers());
         var local = new LocalLeader(
-                metadata, server.produce(), server.fetchService(), server.offsets(), server.transactions());
+                metadata, server.produce(), server.fetchService(), server.offsets(), server.transactions(), controller);
         var leaders = new LeaderRouter(
                 metadata, local, server.peers(), server.security().quotas());
         var topics = new TopicResolver(metadata, server.topics());

@@ -2,6 +2,8 @@ package io.millrace.grpc;
 
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.security.ConnectionSession;
+import io.millrace.runtime.CoalescedTask;
+import io.millrace.runtime.Loop;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -10,7 +12,6 @@ import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.handler.codec.http2.Http2Connection;
 import io.netty.handler.codec.http2.Http2ConnectionHandler;
 import io.netty.handler.codec.http2.Http2Exception;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,9 +37,10 @@ public final class GrpcConnection extends ChannelInboundHandlerAdapter {
     private final long maxRequestBytes;
     private long requestBytes;
     private long uncountedBytes;
-    private boolean isRecountScheduled;
+    private final CoalescedTask laterRecount;
 
-    GrpcConnection(Channel channel, ConnectionSession session, ClientMemory memory) {
+    GrpcConnection(Channel channel, ConnectionSession session, ClientMemory memory, Loop loop) {
+        this.laterRecount = new CoalescedTask(loop, this::recount);
         this.channel = channel;
         this.session = session;
         this.maxRequestBytes = memory.maxBytes() / 4;
@@ -74,7 +76,7 @@ public final class GrpcConnection extends ChannelInboundHandlerAdapter {
         if (uncountedBytes >= RECOUNT_BYTES) {
             recount();
             // What these requests are answered with has not been written yet.
-            recountLater();
+            laterRecount.requestAfter(RECOUNT_MS);
         }
     }
 
@@ -88,21 +90,7 @@ public final class GrpcConnection extends ChannelInboundHandlerAdapter {
                 : unreadBytesOf(http2.connection()) + (long) BYTES_PER_UNSENT_FRAME * unsent.size();
         account.hold(bytes);
         if (bytes > 0) {
-            recountLater();
-        }
-    }
-
-    private void recountLater() {
-        if (!isRecountScheduled) {
-            isRecountScheduled = true;
-            channel.eventLoop()
-                    .schedule(
-                            () -> {
-                                isRecountScheduled = false;
-                                recount();
-                            },
-                            RECOUNT_MS,
-                            TimeUnit.MILLISECONDS);
+            laterRecount.requestAfter(RECOUNT_MS);
         }
     }
 

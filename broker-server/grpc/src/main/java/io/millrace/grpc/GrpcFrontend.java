@@ -48,7 +48,7 @@ public final class GrpcFrontend {
     /** Call it on the channel's event loop, before gRPC's server is given the channel. */
     public void attach(Channel channel, ConnectionSession session) {
         SocketAddress address = channel.remoteAddress();
-        connections.put(address, new GrpcConnection(channel, session, core.clientMemory()));
+        connections.put(address, new GrpcConnection(channel, session, core.clientMemory(), calls.currentLoop()));
         channel.closeFuture().addListener(closed -> connections.remove(address));
     }
 

@@ -11,7 +11,7 @@ import io.millrace.storage.TopicPartition;
  */
 public record FetchPosition(
         Topic topic, int partition, int leaderEpoch, long offset, int lastFetchedEpoch, int maxBytes) {
-    TopicPartition name() {
+    public TopicPartition name() {
         return new TopicPartition(topic.name(), partition);
     }
 }

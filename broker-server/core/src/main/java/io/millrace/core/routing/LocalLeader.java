@@ -15,6 +15,7 @@ import io.millrace.core.fetch.Isolation;
 import io.millrace.core.fetch.OffsetLookup;
 import io.millrace.core.fetch.OffsetQuery;
 import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.produce.ProduceService;
 import io.millrace.core.routing.PartitionLeader.BatchRead;
@@ -41,6 +42,7 @@ public final class LocalLeader implements PartitionLeader {
     private final ProduceService produce;
     private final FetchService fetch;
     private final OffsetLookup offsets;
+    private final LeadershipCheck leadership;
     private final TransactionCoordinator transactions;
 
     public LocalLeader(
@@ -48,11 +50,13 @@ public final class LocalLeader implements PartitionLeader {
             ProduceService produce,
             FetchService fetch,
             OffsetLookup offsets,
-            TransactionCoordinator transactions) {
+            TransactionCoordinator transactions,
+            ControllerClient controller) {
         this.metadata = metadata;
         this.produce = produce;
         this.fetch = fetch;
         this.offsets = offsets;
+        this.leadership = new LeadershipCheck(offsets, controller);
         this.transactions = transactions;
     }
 
@@ -119,7 +123,8 @@ public final class LocalLeader implements PartitionLeader {
                     readLimits.maxBytes()));
         }
         var limits = new FetchLimits(maxWaitMs, 1, readLimits.maxBytes(), readLimits.isolation());
-        return call.whileOpen(fetch.fetch(wanted, limits, call.loop()));
+        return call.whileOpen(fetch.fetch(wanted, limits, call.loop()))
+                .thenCompose(results -> leadership.confirm(call, wanted, results));
     }
 
     @Override

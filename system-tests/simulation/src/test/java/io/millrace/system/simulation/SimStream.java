@@ -17,7 +17,7 @@ final class SimStream implements CallScope.Ending {
     private final SimProcess process;
     private boolean isOver;
 
-    private SimStream(Timeline time, SimBroker broker) {
+    SimStream(Timeline time, SimBroker broker) {
         BrokerServer server = broker.core();
         this.time = time;
         this.process = broker.process();
