@@ -98,6 +98,17 @@ final class BenchmarkCluster implements AutoCloseable {
         return resultOf(admin.describeMetadataQuorum().quorumInfo()).leaderEpoch();
     }
 
+    int controllerId() throws Exception {
+        return resultOf(admin.describeMetadataQuorum().quorumInfo()).leaderId();
+    }
+
+    /** Creates a topic of one partition on all three nodes. */
+    void createTopicLedBy(String name, int leader) throws Exception {
+        List<Integer> assignment = List.of(leader, leader % 3 + 1, (leader + 1) % 3 + 1);
+        resultOf(admin.createTopics(List.of(new NewTopic(name, Map.of(0, assignment))))
+                .all());
+    }
+
     Product product() {
         return product;
     }
@@ -115,7 +126,7 @@ final class BenchmarkCluster implements AutoCloseable {
     }
 
     /** Only the settings that a client needs to connect. */
-    Map<String, Object> wayIn() {
+    Map<String, Object> connectionSettings() {
         var settings = new HashMap<String, Object>(clientsTls);
         settings.put("bootstrap.servers", layout.bootstrapServers());
         return settings;

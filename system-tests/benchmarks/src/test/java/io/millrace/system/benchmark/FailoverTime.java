@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -43,16 +42,11 @@ record FailoverTime(String name, String signal, boolean isController) implements
     }
 
     private double stall(BenchmarkCluster cluster, BenchmarkOptions options) throws Exception {
-        int controller = cluster.resultOf(
-                        cluster.admin().describeMetadataQuorum().quorumInfo())
-                .leaderId();
+        int controller = cluster.controllerId();
         int victim = isController ? controller : controller % 3 + 1;
-        List<Integer> replicas = List.of(victim, victim % 3 + 1, (victim + 1) % 3 + 1);
-        cluster.resultOf(cluster.admin()
-                .createTopics(List.of(new NewTopic(TOPIC, Map.of(0, replicas))))
-                .all());
+        cluster.createTopicLedBy(TOPIC, victim);
 
-        Map<String, Object> settings = cluster.wayIn();
+        Map<String, Object> settings = cluster.connectionSettings();
         settings.put("linger.ms", 0);
         if (signal.equals("STOP")) {
             // Otherwise the figure would be the client's own time-out.

@@ -4,7 +4,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.clients.admin.NewTopic;
 
 /** Both Java clients write one record at a time to a partition whose leader gets SIGSTOP. Timed until each writes again. */
 final class FrozenLeader implements BenchmarkWorkload {
@@ -42,15 +41,10 @@ final class FrozenLeader implements BenchmarkWorkload {
     /** Even rounds freeze a plain broker, and odd ones the node that is also the controller. */
     private static Map<String, Double> round(BenchmarkCluster cluster, BenchmarkOptions options, int round)
             throws Exception {
-        int controller = cluster.resultOf(
-                        cluster.admin().describeMetadataQuorum().quorumInfo())
-                .leaderId();
+        int controller = cluster.controllerId();
         int leader = round % 2 == 0 ? controller % 3 + 1 : controller;
         String topic = "frozen-" + round;
-        List<Integer> replicas = List.of(leader, leader % 3 + 1, (leader + 1) % 3 + 1);
-        cluster.resultOf(cluster.admin()
-                .createTopics(List.of(new NewTopic(topic, Map.of(0, replicas))))
-                .all());
+        cluster.createTopicLedBy(topic, leader);
         Map<String, Object> settings = Map.of(
                 "bootstrap.servers",
                 cluster.bootstrapServers(),

@@ -22,7 +22,7 @@ final class ManyPartitions implements BenchmarkWorkload {
         var samples = new FigureSamples("partitions: ");
         long startNs = System.nanoTime();
         cluster.requestTopic(TOPIC, options.partitions, Map.of());
-        Map<String, Object> settings = cluster.wayIn();
+        Map<String, Object> settings = cluster.connectionSettings();
         // A batch for each partition has to fit into the producer's memory.
         settings.put("batch.size", 1024);
         try (var producer = new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer())) {

@@ -52,7 +52,8 @@ final class MonitoringLatency implements BenchmarkWorkload {
 
     private static void fill(BenchmarkCluster cluster, int topics) throws Exception {
         var offsets = new HashMap<TopicPartition, OffsetAndMetadata>();
-        try (var producer = new KafkaProducer<>(cluster.wayIn(), new StringSerializer(), new StringSerializer())) {
+        try (var producer =
+                new KafkaProducer<>(cluster.connectionSettings(), new StringSerializer(), new StringSerializer())) {
             for (int topic = 0; topic < topics; topic++) {
                 String name = "watched-" + topic;
                 cluster.createTopic(name, PARTITIONS_PER_TOPIC);

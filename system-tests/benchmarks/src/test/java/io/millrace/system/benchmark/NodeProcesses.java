@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.system.cluster.LogFiles;
+import io.millrace.system.scripts.Scripts;
 import io.millrace.testkit.ClusterLayout;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -35,11 +36,7 @@ final class NodeProcesses implements AutoCloseable {
         kill();
         for (int id : layout.nodeIds()) {
             LogFiles.delete(layout.logDirectory(id));
-            Files.write(
-                    configOf(id),
-                    layout.settings(id).entrySet().stream()
-                            .map(Object::toString)
-                            .toList());
+            Scripts.writeProperties(configOf(id), layout.settings(id));
             if (launch(product.format(configOf(id), layout.clusterId()), id).waitFor() != 0) {
                 throw new IllegalStateException("Formatting failed: " + endOfLog(id));
             }

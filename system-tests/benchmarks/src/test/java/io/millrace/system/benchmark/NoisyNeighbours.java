@@ -92,7 +92,7 @@ final class NoisyNeighbours implements BenchmarkWorkload {
             LockSupport.parkNanos(PAUSE_NS);
         } while (System.nanoTime() - endNs < 0);
         Collections.sort(waitsMs);
-        return waitsMs.get(waitsMs.size() * 99 / 100);
+        return SteadyTraffic.percentile(waitsMs, 99);
     }
 
     private static void fetchWithoutReading(BenchmarkCluster cluster, Closer closer) throws IOException {

@@ -42,7 +42,7 @@ final class NumberedRecords {
                 failures.set(failure);
             }
         };
-        Map<String, Object> settings = cluster.wayIn();
+        Map<String, Object> settings = cluster.connectionSettings();
         settings.putAll(own);
         long startNs = System.nanoTime();
         List<BenchmarkClient.Writer> writers = Stream.generate(() -> client.writer(settings, topic))
@@ -67,7 +67,7 @@ final class NumberedRecords {
     double secondsToRead() {
         var tally = new Tally();
         long startNs = System.nanoTime();
-        try (var reader = client.reader(cluster.wayIn(), topic)) {
+        try (var reader = client.reader(cluster.connectionSettings(), topic)) {
             while (tally.read < count && System.nanoTime() - startNs < BenchmarkCluster.TIMEOUT.toNanos()) {
                 reader.poll().into(tally);
             }

@@ -25,10 +25,10 @@ final class SteadyTraffic implements AutoCloseable {
 
     SteadyTraffic(BenchmarkCluster cluster, int perSecond) throws Exception {
         cluster.createTopic(topic, PARTITIONS);
-        Map<String, Object> settings = cluster.wayIn();
+        Map<String, Object> settings = cluster.connectionSettings();
         settings.put("linger.ms", 0);
         producer = new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
-        reader = BenchmarkClient.KAFKA.reader(cluster.wayIn(), topic);
+        reader = BenchmarkClient.KAFKA.reader(cluster.connectionSettings(), topic);
         gapNs = 1_000_000_000L / perSecond;
     }
 

@@ -95,11 +95,8 @@ class MetadataDamageTest {
         dropSnapshots();
         Path segment = newest(OPEN_SEGMENT);
         byte[] sound = Files.readAllBytes(segment);
-        Path settings = Files.write(
-                directory.resolve("server.properties"),
-                cluster.layout().settings(1).entrySet().stream()
-                        .map(Object::toString)
-                        .toList());
+        Path settings = Scripts.writeProperties(
+                directory.resolve("server.properties"), cluster.layout().settings(1));
         try (var scripts = new Scripts(directory)) {
             change(segment, bytes -> flip(flip(bytes, bytes.length / 2), bytes.length / 2 + 1));
             byte[] damaged = Files.readAllBytes(segment);

@@ -161,8 +161,7 @@ public final class ProcessCluster implements AutoCloseable {
             network.onStarted(id);
         }
         if (givenConfigs == null) {
-            Files.write(
-                    config, settings.entrySet().stream().map(Object::toString).toList());
+            Scripts.writeProperties(config, settings);
         } else {
             config = givenConfigs.apply(id);
         }

@@ -110,9 +110,7 @@ class RestoredCopyTest {
         makeCopy(List.of(BOTH));
         // The log alone must be enough to tell.
         Files.delete(copy.logDirectory(1).resolve("quorum.properties"));
-        Path settings = Files.write(
-                directory.resolve("server.properties"),
-                copy.settings(1).entrySet().stream().map(Object::toString).toList());
+        Path settings = Scripts.writeProperties(directory.resolve("server.properties"), copy.settings(1));
 
         try (var scripts = new Scripts(directory);
                 var clients = new StockClients(copy.bootstrapServers())) {

@@ -13,27 +13,18 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
 
 @Tag("slow")
-class ClassArchiveTest {
+class ClassArchiveTest extends ScriptFixture {
     @RegisterExtension
     static final TestCluster CLUSTER = TestCluster.of(1);
 
-    @TempDir
-    Path directory;
-
-    @AutoClose
-    Scripts scripts;
-
     @BeforeEach
     void startWithAnEmptyCache() {
-        scripts = new Scripts(directory);
         scripts.environment.put("XDG_CACHE_HOME", directory.toString());
     }
 
@@ -41,9 +32,7 @@ class ClassArchiveTest {
     void formattingLeavesAnArchiveForNodesAndToolsThatIsMadeAnewIfCutShort() throws IOException {
         Map<String, String> settings = TestCluster.layOut(directory, ClusterLayout.combined(1), Map.of())
                 .settings(1);
-        Path config = Files.write(
-                directory.resolve("server.properties"),
-                settings.entrySet().stream().map(Object::toString).toList());
+        Path config = Scripts.writeProperties(directory.resolve("server.properties"), settings);
         assertThat(scripts.start("kafka-storage.sh", "format -t cluster -c", config)
                         .exits(0)
                         .err())

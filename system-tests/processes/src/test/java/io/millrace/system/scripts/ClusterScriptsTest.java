@@ -12,11 +12,9 @@ import io.millrace.node.storage.DirectoryIdentity;
 import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -25,18 +23,14 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** kafka-cluster.sh, kafka-metadata-quorum.sh and kafka-metadata-shell.sh. */
 @Tag("slow")
-class ClusterScriptsTest {
+class ClusterScriptsTest extends ScriptFixture {
     /** With one voter, the leader and its epoch are known. */
     @RegisterExtension
     static final TestCluster CLUSTER =
             TestCluster.withRoles(List.of("broker,controller", "broker", "broker"), Map.of());
 
-    @AutoClose
-    Scripts scripts;
-
     @BeforeEach
-    void restartStoppedNodes(@TempDir Path directory) {
-        scripts = new Scripts(directory);
+    void restartStoppedNodes() {
         CLUSTER.start();
     }
 
@@ -92,11 +86,8 @@ class ClusterScriptsTest {
     void aControllerIsAddedByItsSettingsAndRemovedByItsDirectoryId(@TempDir Path directory) throws IOException {
         try (var cluster = TestCluster.of(1).start()) {
             cluster.addNode("controller");
-            Path settings = Files.write(
-                    directory.resolve("controller.properties"),
-                    cluster.layout().settings(2).entrySet().stream()
-                            .map(Object::toString)
-                            .toList());
+            Path settings = Scripts.writeProperties(
+                    directory.resolve("controller.properties"), cluster.layout().settings(2));
             String directoryId = Uuids.format(
                     DirectoryIdentity.read(cluster.layout().logDirectory(2)).directoryId());
             String script = "kafka-metadata-quorum.sh";

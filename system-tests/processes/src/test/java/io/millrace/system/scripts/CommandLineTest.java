@@ -11,29 +11,15 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
 
 /** What all the tools share: how they reach a cluster, and how they answer a mistake. */
 @Tag("slow")
-class CommandLineTest {
+class CommandLineTest extends ScriptFixture {
     @RegisterExtension
     static final TestCluster CLUSTER = TestCluster.of(1);
-
-    @TempDir
-    Path directory;
-
-    @AutoClose
-    Scripts scripts;
-
-    @BeforeEach
-    void makeScripts() {
-        scripts = new Scripts(directory);
-    }
 
     @Test
     void aDeadOrMuteAddressIsPassedOverAndReportedIfAlone() throws IOException {

@@ -9,30 +9,15 @@ import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Map;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
 
 @Tag("slow")
-class ConfigsScriptTest {
+class ConfigsScriptTest extends ScriptFixture {
     @RegisterExtension
     static final TestCluster CLUSTER = TestCluster.of(2);
-
-    @TempDir
-    Path directory;
-
-    @AutoClose
-    Scripts scripts;
-
-    @BeforeEach
-    void makeScripts() {
-        scripts = new Scripts(directory);
-    }
 
     @Test
     void aTopicsSettingsAreAddedDescribedAndDeleted() throws IOException {

@@ -13,7 +13,6 @@ import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
@@ -23,18 +22,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
 
 @Tag("slow")
-class ConsoleConsumerScriptTest {
+class ConsoleConsumerScriptTest extends ScriptFixture {
     @RegisterExtension
     static final TestCluster CLUSTER = TestCluster.of(1, Map.of("offsets.topic.num.partitions", "1"));
-
-    @TempDir
-    Path directory;
-
-    @AutoClose
-    Scripts scripts;
 
     @AutoClose
     Admin admin;
@@ -44,7 +36,6 @@ class ConsoleConsumerScriptTest {
 
     @BeforeEach
     void connect() {
-        scripts = new Scripts(directory);
         admin = Admin.connect(CLUSTER.bootstrapServers());
         producer = Producer.builder(Serde.bytes(), Serde.bytes())
                 .bootstrapServers(CLUSTER.bootstrapServers())

@@ -8,7 +8,6 @@ import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -19,26 +18,18 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
 
 @Tag("slow")
-class ConsumerGroupsScriptTest {
+class ConsumerGroupsScriptTest extends ScriptFixture {
     @RegisterExtension
     static final TestCluster CLUSTER =
             TestCluster.of(3, Map.of("offsets.topic.num.partitions", "3", "group.initial.rebalance.delay.ms", "0"));
-
-    @TempDir
-    Path directory;
-
-    @AutoClose
-    Scripts scripts;
 
     @AutoClose
     StockData stock;
 
     @BeforeEach
     void restartStoppedNodes() {
-        scripts = new Scripts(directory);
         stock = new StockData(CLUSTER.start());
     }
 

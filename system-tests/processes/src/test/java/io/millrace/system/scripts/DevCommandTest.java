@@ -8,26 +8,20 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("slow")
-class DevCommandTest {
+class DevCommandTest extends ScriptFixture {
     private static final int CANNOT_START = 78;
-
-    @AutoClose
-    Scripts scripts;
 
     private Path data;
 
     @BeforeEach
-    void chooseDirectory(@TempDir Path directory) {
-        scripts = new Scripts(directory);
+    void chooseDirectory() {
         data = directory.resolve("dev data");
     }
 

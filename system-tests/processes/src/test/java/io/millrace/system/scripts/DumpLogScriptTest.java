@@ -27,26 +27,12 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 @Tag("slow")
-class DumpLogScriptTest {
+class DumpLogScriptTest extends ScriptFixture {
     private static final String FIRST = "00000000000000000000";
-
-    @TempDir
-    Path directory;
-
-    @AutoClose
-    Scripts scripts;
-
-    @BeforeEach
-    void prepare() {
-        scripts = new Scripts(directory);
-    }
 
     @Test
     void printsEveryCodecAndMarkersInKafkasLayout() throws IOException {

@@ -8,7 +8,6 @@ import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -17,25 +16,17 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
 
 @Tag("slow")
-class OffsetScriptsTest {
+class OffsetScriptsTest extends ScriptFixture {
     @RegisterExtension
     static final TestCluster CLUSTER = TestCluster.of(3);
-
-    @TempDir
-    Path directory;
-
-    @AutoClose
-    Scripts scripts;
 
     @AutoClose
     StockData stock;
 
     @BeforeEach
     void restartStoppedNodes() {
-        scripts = new Scripts(directory);
         stock = new StockData(CLUSTER.start());
     }
 

@@ -11,15 +11,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
 
 @Tag("slow")
-class PerfScriptsTest {
+class PerfScriptsTest extends ScriptFixture {
     @RegisterExtension
     static final TestCluster CLUSTER =
             TestCluster.of(1, Map.of("auto.create.topics.enable", "false", "group.initial.rebalance.delay.ms", "0"));
@@ -28,15 +26,8 @@ class PerfScriptsTest {
             " sent, N records/sec \\(N MB/sec\\), N ms avg latency, N ms max latency, N ms 50th, N ms 95th, N ms 99th, N ms 99.9th."
                     .replace("N", "[\\d.]+");
 
-    @TempDir
-    Path directory;
-
-    @AutoClose
-    Scripts scripts;
-
     @BeforeEach
-    void makeScripts() {
-        scripts = new Scripts(directory);
+    void useAGermanLocale() {
         // Numbers keep their points in a language that writes commas.
         scripts.environment.put("KAFKA_OPTS", "-Duser.language=de");
     }

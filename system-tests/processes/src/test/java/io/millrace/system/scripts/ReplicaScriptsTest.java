@@ -23,27 +23,19 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
 
 /** The scripts that reassign partitions, elect leaders and show log directories. */
 @Tag("slow")
-class ReplicaScriptsTest {
+class ReplicaScriptsTest extends ScriptFixture {
     @RegisterExtension
     static final TestCluster CLUSTER =
             TestCluster.withRoles(List.of("broker,controller", "broker", "broker"), Map.of("balancer.enable", "false"));
-
-    @TempDir
-    Path directory;
-
-    @AutoClose
-    Scripts scripts;
 
     @AutoClose
     StockData data;
 
     @BeforeEach
     void restartStoppedNodes() {
-        scripts = new Scripts(directory);
         CLUSTER.start();
         data = new StockData(CLUSTER);
     }

@@ -132,6 +132,12 @@ public final class Scripts implements AutoCloseable {
         return cache;
     }
 
+    /** Writes the settings as they are, one {@code key=value} on each line, and returns the file. */
+    public static Path writeProperties(Path file, Map<String, String> settings) throws IOException {
+        return Files.write(
+                file, settings.entrySet().stream().map(Object::toString).toList());
+    }
+
     Path pidDirectory() {
         return directory.resolve("pids");
     }

@@ -15,16 +15,14 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
-import org.junit.jupiter.api.io.TempDir;
 
 @Tag("slow")
-class ServerScriptsTest {
+class ServerScriptsTest extends ScriptFixture {
     private static final int CANNOT_START = 78;
     private static final String START = "kafka-server-start.sh";
     private static final String STOP = "kafka-server-stop.sh";
@@ -32,18 +30,11 @@ class ServerScriptsTest {
 
     private final int port = FreePorts.next();
 
-    @TempDir
-    Path directory;
-
-    @AutoClose
-    Scripts scripts;
-
     private Path config;
 
     /** The shipped example, with the test's own ports and directory. */
     @BeforeEach
     void writeSettings() throws IOException {
-        scripts = new Scripts(directory);
         config = Files.writeString(
                 directory.resolve("my server.properties"),
                 Files.readString(Scripts.BIN.resolveSibling("config/server.properties"))

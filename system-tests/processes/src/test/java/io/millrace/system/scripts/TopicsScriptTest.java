@@ -10,25 +10,18 @@ import io.millrace.core.security.Permissions;
 import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.TestCluster;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
 
-class TopicsScriptTest {
+class TopicsScriptTest extends ScriptFixture {
     @RegisterExtension
     static final TestCluster CLUSTER = TestCluster.of(3);
 
-    @AutoClose
-    Scripts scripts;
-
     @BeforeEach
-    void restartStoppedNodes(@TempDir Path directory) {
-        scripts = new Scripts(directory);
+    void restartStoppedNodes() {
         CLUSTER.start();
     }
 

@@ -24,25 +24,17 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
 
 @Tag("slow")
-class TransactionsScriptTest {
+class TransactionsScriptTest extends ScriptFixture {
     @RegisterExtension
     static final TestCluster CLUSTER = TestCluster.of(3, Map.of("transaction.state.log.num.partitions", "3"));
-
-    @TempDir
-    Path directory;
-
-    @AutoClose
-    Scripts scripts;
 
     @AutoClose
     StockData stock;
 
     @BeforeEach
     void restartStoppedNodes() {
-        scripts = new Scripts(directory);
         stock = new StockData(CLUSTER.start());
     }
 

@@ -236,9 +236,7 @@ class HostNamesTest {
     }
 
     private Path write(String name, Map<String, String> settings) throws IOException {
-        return Files.write(
-                directory.resolve(name),
-                settings.entrySet().stream().map(Object::toString).toList());
+        return Scripts.writeProperties(directory.resolve(name), settings);
     }
 
     private String broker(int id) {

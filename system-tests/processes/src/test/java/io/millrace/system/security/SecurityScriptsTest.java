@@ -2,44 +2,26 @@ package io.millrace.system.security;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.system.scripts.ScriptFixture;
 import io.millrace.system.scripts.Scripts;
 import io.millrace.system.scripts.Scripts.Run;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** kafka-acls.sh, and kafka-configs.sh for users and clients. The expected lines are those of Kafka 4.4's tools. */
 @Tag("slow")
-class SecurityScriptsTest {
+class SecurityScriptsTest extends ScriptFixture {
     @RegisterExtension
     static final SecuredCluster CLUSTER = new SecuredCluster(1, Map.of());
 
     private static final String TOPIC = "ResourcePattern(resourceType=TOPIC, name=t, patternType=LITERAL)";
     private static final String WRITE = "(principal=User:a, host=*, operation=WRITE, permissionType=ALLOW)";
-
-    @TempDir
-    Path directory;
-
-    private Scripts scripts;
-
-    @BeforeEach
-    void prepare() {
-        scripts = new Scripts(directory);
-    }
-
-    @AfterEach
-    void cleanUp() {
-        scripts.close();
-    }
 
     @Test
     void aclsAreAddedListedAndRemoved() throws IOException {
@@ -117,9 +99,7 @@ class SecurityScriptsTest {
     }
 
     private Run runAs(Map<String, String> login, String tool, String flags) throws IOException {
-        Path file = Files.write(
-                directory.resolve("client.properties"),
-                login.entrySet().stream().map(Object::toString).toList());
+        Path file = Scripts.writeProperties(directory.resolve("client.properties"), login);
         return scripts.start(
                 "kafka-" + tool + ".sh",
                 "--bootstrap-server " + CLUSTER.nodes.bootstrapServers(),
