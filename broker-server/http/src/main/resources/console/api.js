@@ -2,7 +2,7 @@
 
 const PATIENCE_MS = 15_000;
 
-/** The broker has answered, and said no. */
+/** An HTTP error response from the broker, as opposed to no response. */
 export class Refusal extends Error {
   /** @param {number} status @param {string} message */
   constructor(status, message) {
@@ -20,9 +20,9 @@ export class Refusal extends Error {
 export async function ask(view, query) {
   // The page's own address may hold a name and password, which fetch refuses.
   const url = `${location.origin}${location.pathname}console/${view}?${query ?? ""}`;
-  const reply = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
-  if (!reply.ok) {
-    throw new Refusal(reply.status, (await reply.text()).trim());
+  const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  if (!response.ok) {
+    throw new Refusal(response.status, (await response.text()).trim());
   }
-  return reply.json();
+  return response.json();
 }

@@ -1,4 +1,4 @@
-// What is around every page.
+// The navigation, header and notices around every page.
 import { instant, printable } from "./format.js";
 import { html, nothing, svg } from "./lit/lit-html.js";
 import { linkTo } from "./place.js";
@@ -11,7 +11,7 @@ import { linkTo } from "./place.js";
  * @property {unknown} content
  * @property {Views["node"] | null} node
  * @property {number} loadedAtMs
- * @property {boolean} isOverdue the next answer should have come by now
+ * @property {boolean} isOverdue the next response should have come by now
  * @property {boolean} isPaused
  */
 
@@ -50,7 +50,7 @@ export function frame({ section, content, node, loadedAtMs, isOverdue, isPaused 
             : html`<dl>
           <dt>Cluster</dt><dd>${node.clusterId}</dd>
           <dt>Served by</dt><dd>Broker ${node.id}</dd>
-          ${node.principal === "User:ANONYMOUS" ? nothing : html`<dt>Signed in as</dt><dd>${printable(node.principal)}</dd>`}
+          ${node.principal === "User:ANONYMOUS" ? nothing : html`<dt>Principal</dt><dd>${printable(node.principal)}</dd>`}
         </dl>`
         }
         <div class="tools">
@@ -69,7 +69,7 @@ export function focusPage() {
   document.querySelector("main")?.focus({ preventScroll: true });
 }
 
-/** Until the user chooses, it is the system's. */
+/** Until the user chooses a color scheme, the operating system's applies. */
 export function applyTheme() {
   document.documentElement.style.colorScheme = localStorage.getItem("theme") ?? "";
 }

@@ -1,4 +1,4 @@
-// Shows the page that the address names, and keeps it up to date.
+// Shows the page that the URL names, and keeps it up to date.
 import { ask, Refusal } from "./api.js";
 import { printable } from "./format.js";
 import { applyTheme, focusPage, frame } from "./frame.js";
@@ -13,7 +13,7 @@ import { heading } from "./parts.js";
 import { here } from "./place.js";
 
 /** @import { Shown } from "./frame.js" */
-/** @typedef {(query: URLSearchParams) => () => Promise<unknown>} Page Opens a page, and gives what draws it anew. */
+/** @typedef {(query: URLSearchParams) => () => Promise<unknown>} Page Opens a page, and gives its refresh function. */
 
 const REFRESH_MS = 1500;
 const OVERDUE_MS = 6000;
@@ -42,7 +42,7 @@ const shown = {
   isPaused: false,
 };
 
-/** Counts the changes of address. An answer for an earlier one is dropped. */
+/** Counts navigations. A response for an earlier URL is dropped. */
 let visit = 0;
 let drawnVisit = 0;
 let drawnPage = here().page;
@@ -86,7 +86,7 @@ async function follow() {
       Object.assign(shown, news, { section, loadedAtMs: Date.now() });
       draw();
       if (drawnVisit !== ownVisit) {
-        // What was typed for the last address would pass for this one's.
+        // Input left over from the previous URL would look as if it applied to this one.
         document.querySelector("form")?.reset();
       }
       drawnVisit = ownVisit;
@@ -96,7 +96,7 @@ async function follow() {
   }
 }
 
-/** As after following a link in any other site. @param {string} page */
+/** Resets the view as a full page load would. @param {string} page */
 function settleOn(page) {
   if (page !== drawnPage) {
     drawnPage = page;

@@ -76,7 +76,7 @@ export function table(rows, columns, whenEmpty) {
   </table></div>`;
 }
 
-/** It stays a link at the end of the way, so that the keyboard's focus is not lost. @param {string} text @param {string} href @param {boolean} isPossible */
+/** It stays a link on the first or last page, so that the keyboard's focus is not lost. @param {string} text @param {string} href @param {boolean} isPossible */
 export function step(text, href, isPossible) {
   return html`<a class="button" href=${isPossible ? href : linkHere({})} aria-disabled=${!isPossible}>${text}</a>`;
 }

@@ -1,4 +1,4 @@
-// Where the user is. All of it stands in the address, so that it can be shared and gone back to.
+// The navigation state. All of it is in the URL, so that links and the back button work.
 
 /** @typedef {Record<string, string | number | null>} Changes A null removes the parameter. */
 

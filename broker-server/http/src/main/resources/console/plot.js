@@ -4,7 +4,7 @@ import { html, svg } from "./lit/lit-html.js";
 const MIN_WINDOW_MS = 30_000;
 const MAX_WINDOW_MS = 300_000;
 
-/** Two looks that are further apart say nothing about the time between them. */
+/** Samples that are further apart than this are not joined by a line. */
 export const MAX_STEP_MS = 6000;
 
 /** @typedef {{ atMs: number, value: number }} Point */
@@ -63,7 +63,7 @@ export function plot(title, series, format) {
   </figure>`;
 }
 
-/** To a number that halves well. @param {number} value */
+/** Rounds up to a number whose half is a tidy axis label too. @param {number} value */
 function roundUp(value) {
   const unit = 10 ** Math.floor(Math.log10(Math.max(value, 10)));
   return unit * ([1, 2, 4, 6, 8].find((step) => step * unit >= value) ?? 10);

@@ -38,7 +38,7 @@ export function liveTail(query) {
   };
 }
 
-/** Its rows stand still for as long as the partition has them. @param {URLSearchParams} query @returns {Reader} */
+/** A fixed page: its rows stay for as long as the partition has them. @param {URLSearchParams} query @returns {Reader} */
 export function fixedPage(query) {
   const wanted = query.has("offset") || query.has("time") ? query : changed(query, { tail: "" });
   // Reads no record, and tells where the partition now starts and ends.

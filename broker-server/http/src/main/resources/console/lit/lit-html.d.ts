@@ -1,2 +1,2 @@
-// The build puts lit-html.js in this folder.
+// The build puts lit-html.js in this directory.
 export * from "lit-html";

@@ -14,7 +14,7 @@ const NEARLY_FULL_PERCENT = 90;
 
 const RATES = /** @type {const} */ (["recordsIn", "bytesIn", "bytesOut"]);
 
-// These outlive a visit to another page.
+// Module state, so that the plots survive a visit to another page.
 const history = { recordsIn: new Series(), bytesIn: new Series(), bytesOut: new Series() };
 /** @type {Map<number, Totals | null>} */
 let lastTotals = new Map();
@@ -51,7 +51,7 @@ function troubled(label, partitions, tone) {
   return [label, partitions === undefined ? UNKNOWN : count(partitions), partitions ? tone : "plain"];
 }
 
-/** The metadata alone may say so of a broker that has died. @param {Broker} broker */
+/** The metadata alone is not enough: a broker that has just died is not fenced yet. @param {Broker} broker */
 function isUp(broker) {
   return broker.state === "ACTIVE" && broker.totals !== null;
 }
@@ -126,7 +126,7 @@ function verdict(cluster) {
   const hasTroubled = offline + underMinIsr + underReplicated > 0;
   return html`<p class="notice ${tone}">${words}
     ${hasTroubled ? html`<a href=${linkTo("replicas", { troubled: "" })}><u>Show them</u></a>` : nothing}
-    ${cluster.moving > 0 ? html`<a href=${linkTo("moves")}><u>${several(cluster.moving, "partition")} on the move</u></a>` : nothing}
+    ${cluster.moving > 0 ? html`<a href=${linkTo("moves")}><u>${several(cluster.moving, "partition")} being reassigned</u></a>` : nothing}
   </p>`;
 }
 

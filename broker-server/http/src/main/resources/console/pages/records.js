@@ -134,7 +134,7 @@ function formats(chosen) {
   );
 }
 
-/** One form, so that whichever field has the focus, all that it shows counts. @param {URLSearchParams} query @param {number} partitions @param {RecordPage} page */
+/** A single form, so that submitting from any field applies all of them. @param {URLSearchParams} query @param {number} partitions @param {RecordPage} page */
 function toolbar(query, partitions, page) {
   const isLive = query.has("tail");
   const tail = { ...NO_START, tail: isLive ? null : "" };
@@ -174,7 +174,7 @@ function field(name) {
   return /** @type {HTMLInputElement} */ (document.querySelector(`.toolbar [name=${name}]`));
 }
 
-/** To the partition that the toolbar shows. @param {Changes} start */
+/** Navigates within the partition that the toolbar shows. @param {Changes} start */
 function go(start) {
   if (field("partition").reportValidity()) {
     location.assign(linkHere({ ...start, partition: field("partition").valueAsNumber }));

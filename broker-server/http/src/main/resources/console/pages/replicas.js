@@ -34,12 +34,12 @@ export function replicas(query) {
       "holdings",
     ]);
     const filters = html`
-      <a class="button" aria-current=${onlyTroubled} href=${linkHere({ troubled: onlyTroubled ? null : "", skip: null })}>Only those in trouble</a>
+      <a class="button" aria-current=${onlyTroubled} href=${linkHere({ troubled: onlyTroubled ? null : "", skip: null })}>Only unhealthy partitions</a>
       ${search("Find a topic", query)}`;
     return html`${heading("Replicas", filters)} ${legend()}
       ${section(
         "Partitions on each broker",
-        table([...byTopic], [["Topic", ([topic]) => topicLink(topic), "wraps"], ...columns], "No partition fits."),
+        table([...byTopic], [["Topic", ([topic]) => topicLink(topic), "wraps"], ...columns], "No partition matches."),
         pager(partitions),
       )}`;
   };
@@ -68,7 +68,7 @@ export function moves(query) {
             ],
             ["Cause", ({ cause }) => cause],
           ],
-          "No partition is being moved.",
+          "No partition is being reassigned.",
         ),
         pager(moving),
       )}`;

@@ -108,7 +108,7 @@ function settings(configs) {
         ["Value", (config) => html`<code class="contents">${printable(config.value ?? "")}</code>`, "wraps"],
         ["Set by", (config) => SOURCES[config.source] ?? html`<span class="faint">Default</span>`],
       ],
-      "Seeing them takes DescribeConfigs on the topic.",
+      "Viewing them needs DescribeConfigs on the topic.",
     ),
   );
 }

@@ -13,12 +13,12 @@ export function tree(query) {
     html`<a href=${linkTo("tree", {}, new URLSearchParams(steps.map((step) => ["path", step])))}>${printable(text)}</a>`;
   return async () => {
     const { children, data } = await ask("tree", query);
-    const isFolder = data === null || children.total > 0 || query.has("find");
+    const isDirectory = data === null || children.total > 0 || query.has("find");
     const above = ["Metadata", ...path].slice(0, -1).map((name, depth) => html`${link(path.slice(0, depth), name)} / `);
-    return html`${heading(path.at(-1) ?? "Metadata", isFolder ? search("Find a child", query) : nothing, above)}
+    return html`${heading(path.at(-1) ?? "Metadata", isDirectory ? search("Find a child", query) : nothing, above)}
       ${data === null ? nothing : section("Data", html`<div class="sheet"><code class="contents">${json(JSON.stringify(data), true)}</code></div>`)}
       ${
-        isFolder
+        isDirectory
           ? section(
               "Children",
               table(children.rows, [["Name", (name) => link([...path, name], name), "wraps"]], "There are none."),

@@ -41,9 +41,7 @@ import io.millrace.core.settings.BalancerSettings;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.GroupSettings;
 import io.millrace.core.settings.NodeConfig;
-import io.millrace.core.settings.TopicConfig;
 import io.millrace.core.stats.BrokerStats;
-import io.millrace.core.stats.NodeResources;
 import io.millrace.core.transactions.TransactionCoordinator;
 import io.millrace.metadata.image.BrokerRegistration;
 import io.millrace.metadata.image.ClusterImage;
@@ -65,11 +63,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One broker. Thread-safe; its futures complete on any thread, and carry refusals as outcomes. */
+/**
+ * Wires one broker's subsystems together, and starts and stops them. It holds no logic of its own. Only the wiring
+ * class of each front end should see it; other code takes the services that it uses. Thread-safe.
+ */
 public final class BrokerServer {
 
     private final NodeConfig config;
@@ -142,7 +141,7 @@ public final class BrokerServer {
                 config.get(BrokerSettings.REPLICA_LAG_TIME_MAX_MS),
                 dynamicConfig::forReplicas,
                 dynamicConfig::cleanerLimits,
-                () -> config().get(BalancerSettings.THROTTLE),
+                () -> dynamicConfig.node().get(BalancerSettings.THROTTLE),
                 environment.clock(),
                 store,
                 environment.io(),
@@ -183,7 +182,7 @@ public final class BrokerServer {
 
         this.routing = RoutingServices.of(this, controller, environment);
         var sources = new QuerySources(
-                metadata, offsets, fetchService, groups, stats, logDirUsage::integrity, this::nodeResources);
+                metadata, offsets, fetchService, groups, stats, logDirUsage::integrity, logDirUsage::nodeResources);
         this.queries = new ClusterQueries(sources, peers, environment.shards().get(0), environment.io());
         this.probes = NodeProbes.ofBroker(metadata, controller, logDirUsage);
 
@@ -197,14 +196,14 @@ public final class BrokerServer {
     }
 
     /**
-     * Recovers the logs and then registers. Completes when the controller has let this broker in.
+     * Recovers the logs and then registers with the controller. Completes when the controller has unfenced this broker.
      *
-     * @param endpoints the advertised address of each listener, all of them bound by now
+     * @param endpoints the advertised address of each listener; all of them must be bound already
      */
     public CompletableFuture<Void> start(Set<UUID> directoryIds, Map<String, Address> endpoints) {
 
         var registration = new BrokerRegistration(
-                nodeId(),
+                config.nodeId(),
                 environment.newIds().get(),
                 directoryIds,
                 config.rack(),
@@ -225,81 +224,31 @@ public final class BrokerServer {
         return metadata.started();
     }
 
-    /** Completes once others lead this broker's partitions, which never happens while the quorum is down. */
+    /** Completes once other brokers lead this broker's partitions. It does not complete while the quorum is down. */
     public CompletableFuture<Void> controlledShutdown() {
         return metadata.isRegistered() ? link.controlledShutdown() : CompletableFuture.completedFuture(null);
     }
 
-    /** Stops serving and flushes everything, so that the next start counts as clean. */
+    /** Stops serving and flushes all logs, so that the next start finds a clean shutdown. */
     public CompletableFuture<Void> close() {
         loadReporter.close();
         link.close();
-        // The image holds only this process's registration; without one, the last clean stop still stands.
-        RegisteredBroker self = metadata.image().broker(nodeId());
+        // If this process never registered, the broker epoch of the previous clean shutdown is still the right one.
+        RegisteredBroker self = metadata.image().broker(config.nodeId());
         return logs.close(replicas.stop(), self == null ? store.cleanShutdownEpoch() : self.epoch());
     }
 
-    /** Stops after a fatal fault. What is on the disk may be wrong, so the next start counts as unclean. */
+    /** Stops after a fatal error. The logs on disk may be wrong, so no clean shutdown is recorded. */
     public CompletableFuture<Void> abandon() {
         loadReporter.close();
         link.close();
         return logs.close(replicas.stop(), -1);
     }
 
-    /** Whether the controller has ever let this process in. Until then its image is empty or incomplete. */
-    public boolean hasStarted() {
-        return metadata.hasStarted();
-    }
-
-    /** Whether it is an active broker, as far as it knows, and able to serve. */
-    public boolean isReady() {
-        return metadata.isReady();
-    }
-
-    /** While any shard is stuck, the broker has itself fenced, so that others lead its partitions. */
+    /** While any shard is stuck, the broker asks to be fenced, so that other brokers lead its partitions. */
     public void setStuckShards(int count) {
         metadata.setStuckShards(count);
         link.setWantFence(count > 0);
-    }
-
-    public int stuckShards() {
-        return metadata.stuckShards();
-    }
-
-    public String clusterId() {
-        return metadata.clusterId();
-    }
-
-    public int nodeId() {
-        return config.nodeId();
-    }
-
-    /** The settings now in force. Ask again for one that can change while the broker runs. */
-    public NodeConfig config() {
-        return dynamicConfig.node();
-    }
-
-    /** Tells of each change to {@link #config}, on a thread that must not block. */
-    public void watchConfig(Consumer<NodeConfig> watcher) {
-        dynamicConfig.watch(watcher);
-    }
-
-    public TopicConfig configOf(Topic topic) {
-        return dynamicConfig.effectiveFor(topic);
-    }
-
-    public ClusterImage image() {
-        return metadata.image();
-    }
-
-    /** Tells of each change to {@link #image}, on a thread that must not block. */
-    public void watchImage(Runnable watcher) {
-        metadata.watch(watcher);
-    }
-
-    /** Whether the controller has been silent for so long that the image may be out of date. */
-    public boolean isImageStale() {
-        return metadata.isStale();
     }
 
     public MetadataCache metadata() {
@@ -356,15 +305,6 @@ public final class BrokerServer {
 
     public LogDirUsage logDirUsage() {
         return logDirUsage;
-    }
-
-    public CompletableFuture<NodeResources> nodeResources() {
-        return logDirUsage.nodeResources();
-    }
-
-    /** For work that blocks or takes long. Its user bounds what it queues. */
-    public Executor ioPool() {
-        return environment.io();
     }
 
     public PeerNetwork peers() {
@@ -436,7 +376,7 @@ public final class BrokerServer {
         return controller;
     }
 
-    /** Serves another broker's standing fetch. */
+    /** Serves a follower broker's replication stream. */
     public Pipe<FollowerMessage> acceptFollower(Pipe<LeaderMessage> out) {
         return replicas.accept(out);
     }

@@ -1,5 +1,6 @@
 /**
- * What a broker does, in no protocol's terms. Every front door calls this, and holds no rule of its own.
+ * The wiring of a broker. The sub-packages hold all that a broker does, including authorization; the front ends only
+ * translate their protocols.
  *
  * <p>Internal: may change in any release.
  */

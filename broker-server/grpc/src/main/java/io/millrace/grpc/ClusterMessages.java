@@ -22,7 +22,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.TreeMap;
 
-/** The cluster image, in the admin service's messages. */
+/** Encodes topics, brokers and the quorum in the admin service's messages. */
 final class ClusterMessages {
     private ClusterMessages() {}
 
@@ -55,17 +55,17 @@ final class ClusterMessages {
     }
 
     static DescribeClusterResponse cluster(MetadataCache metadata, ClusterImage image, String listenerName) {
-        var reply = DescribeClusterResponse.newBuilder()
+        var response = DescribeClusterResponse.newBuilder()
                 .setClusterId(metadata.clusterId())
                 .setAnsweringBrokerId(metadata.nodeId())
                 .setControllerEpoch(image.controllerEpoch());
         for (RegisteredBroker broker : image.brokers()) {
             Address address = broker.endpoint(listenerName);
             if (address != null) {
-                reply.addBrokers(broker(broker, address));
+                response.addBrokers(broker(broker, address));
             }
         }
-        return reply.build();
+        return response.build();
     }
 
     private static BrokerDescription broker(RegisteredBroker broker, Address address) {

@@ -16,7 +16,7 @@ import io.millrace.v1.ConfigValue;
 import java.util.ArrayList;
 import org.jspecify.annotations.Nullable;
 
-/** Settings, to and from the admin service's messages. */
+/** Converts configs to and from the admin service's messages. */
 final class ConfigMessages {
     private ConfigMessages() {}
 

@@ -37,34 +37,35 @@ final class HealthService extends HealthGrpc.HealthImplBase {
     }
 
     @Override
-    public void check(HealthCheckRequest request, StreamObserver<HealthCheckResponse> replies) {
+    public void check(HealthCheckRequest request, StreamObserver<HealthCheckResponse> responses) {
         ServingStatus status = statusOf(request);
         if (status == ServingStatus.SERVICE_UNKNOWN) {
-            replies.onError(Status.NOT_FOUND.withDescription("No such service").asRuntimeException());
+            responses.onError(
+                    Status.NOT_FOUND.withDescription("No such service").asRuntimeException());
         } else {
-            replies.onNext(HealthCheckResponse.newBuilder().setStatus(status).build());
-            replies.onCompleted();
+            responses.onNext(HealthCheckResponse.newBuilder().setStatus(status).build());
+            responses.onCompleted();
         }
     }
 
     @Override
-    public void watch(HealthCheckRequest request, StreamObserver<HealthCheckResponse> replies) {
-        reportChanges(calls.begin(replies), request, replies, ServingStatus.UNKNOWN);
+    public void watch(HealthCheckRequest request, StreamObserver<HealthCheckResponse> responses) {
+        reportChanges(calls.begin(responses), request, responses, ServingStatus.UNKNOWN);
     }
 
     private void reportChanges(
             CallContext call,
             HealthCheckRequest request,
-            StreamObserver<HealthCheckResponse> replies,
+            StreamObserver<HealthCheckResponse> responses,
             ServingStatus last) {
         if (call.isOver()) {
             return;
         }
         ServingStatus status = statusOf(request);
         if (status != last) {
-            replies.onNext(HealthCheckResponse.newBuilder().setStatus(status).build());
+            responses.onNext(HealthCheckResponse.newBuilder().setStatus(status).build());
         }
-        call.loop().schedule(WATCH_INTERVAL_MS, () -> reportChanges(call, request, replies, status));
+        call.loop().schedule(WATCH_INTERVAL_MS, () -> reportChanges(call, request, responses, status));
     }
 
     private ServingStatus statusOf(HealthCheckRequest request) {

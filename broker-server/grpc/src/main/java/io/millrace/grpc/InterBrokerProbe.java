@@ -32,7 +32,7 @@ final class InterBrokerProbe implements ClusterHealth.PeerProbe {
     private static String describe(Status failure) {
         String rejection = Connector.authenticationFailureIn(failure);
         if (rejection != null) {
-            return "cannot be signed in to: " + rejection + ".";
+            return "refuses authentication: " + rejection + ".";
         }
         return failure.getCode() == Status.Code.DEADLINE_EXCEEDED ? "does not answer." : "takes no connection.";
     }

@@ -18,7 +18,7 @@ final class MetadataService extends MetadataServiceGrpc.MetadataServiceImplBase 
     private final Set<WatchStream> watches;
     private final String listenerName;
 
-    /** @param watches the open streams of every listener, which the door wakes */
+    /** @param watches the open streams of every listener, which the front end wakes at each new image */
     MetadataService(
             MetadataCache metadata,
             ConfigCache config,
@@ -33,10 +33,10 @@ final class MetadataService extends MetadataServiceGrpc.MetadataServiceImplBase 
     }
 
     @Override
-    public StreamObserver<WatchRequest> watch(StreamObserver<WatchResponse> replies) {
-        CallContext call = calls.begin(replies);
+    public StreamObserver<WatchRequest> watch(StreamObserver<WatchResponse> responses) {
+        CallContext call = calls.begin(responses);
         var watch = new WatchStream(
-                call, (ServerCallStreamObserver<WatchResponse>) replies, metadata, config, listenerName);
+                call, (ServerCallStreamObserver<WatchResponse>) responses, metadata, config, listenerName);
         watches.add(watch);
         call.onEnd(() -> watches.remove(watch));
         return watch;

@@ -29,13 +29,13 @@ import io.millrace.v1.ReplicaMove;
 import io.millrace.v1.VoterHealth;
 import java.util.List;
 
-/** The core's plans and verdicts, in the operations service's messages. Hidden topics are counted, and not named. */
+/** Encodes core's balancer plans and health reports in the operations service's messages. */
 final class OperationsMessages {
     private OperationsMessages() {}
 
     static DescribeBalanceResponse balance(BalanceStatus status) {
         BalancePlan plan = status.plan();
-        var reply = DescribeBalanceResponse.newBuilder()
+        var response = DescribeBalanceResponse.newBuilder()
                 .setEnabled(plan.enabled())
                 .setEvening(plan.rebalancing())
                 .setPlannedTotal(plan.stepCount())
@@ -44,17 +44,17 @@ final class OperationsMessages {
                 .addAllHolds(plan.holds());
         plan.steps().stream()
                 .limit(PartitionSample.MAX_LISTED)
-                .forEach(step -> reply.addPlanned(
+                .forEach(step -> response.addPlanned(
                         move(step.partition().topic(), step.partition().partition(), step.reassignment())
                                 .setBytes(step.bytes())));
         status.reassigning()
                 .first()
-                .forEach(each -> reply.addUnderWay(move(
+                .forEach(each -> response.addUnderWay(move(
                         each.topic(),
                         each.index(),
                         requireNonNull(each.partition().reassignment()))));
-        status.brokers().forEach(each -> reply.addBrokers(share(each)));
-        return reply.build();
+        status.brokers().forEach(each -> response.addBrokers(share(each)));
+        return response.build();
     }
 
     static io.millrace.v1.BrokerShare share(BrokerReplicaCounts share) {
@@ -72,12 +72,12 @@ final class OperationsMessages {
     }
 
     static CheckStopResponse verdict(SafeToStopCheck.Verdict verdict) {
-        var reply =
+        var response =
                 CheckStopResponse.newBuilder().setSafe(verdict.isSafe()).setPartitions(sample(verdict.partitions()));
         if (verdict.quorumObjection() != null) {
-            reply.setQuorumObjection(verdict.quorumObjection());
+            response.setQuorumObjection(verdict.quorumObjection());
         }
-        return reply.build();
+        return response.build();
     }
 
     private static io.millrace.v1.PartitionSample sample(PartitionSample sample) {
@@ -140,14 +140,14 @@ final class OperationsMessages {
 
     static DescribeNodeResponse node(MetadataCache metadata, NodeHealth health) {
         NodeResources resources = health.resources();
-        var reply = DescribeNodeResponse.newBuilder()
+        var response = DescribeNodeResponse.newBuilder()
                 .setNodeId(metadata.nodeId())
                 .setClusterId(metadata.clusterId())
                 .setStarted(metadata.hasStarted())
                 .setIntegrity(integrity(health))
                 .setMaxDiskPercent(resources.maxDiskPercent());
         resources.disks().forEach((directory, space) -> {
-            DiskSpace.Builder disk = reply.addDisksBuilder().setDirectory(directory.toString());
+            DiskSpace.Builder disk = response.addDisksBuilder().setDirectory(directory.toString());
             if (space.isOk()) {
                 disk.setUsedBytes(space.value().usedBytes())
                         .setUsableBytes(space.value().usableBytes());
@@ -156,15 +156,15 @@ final class OperationsMessages {
             }
         });
         health.coordinators()
-                .forEach(each -> reply.addCoordinatorsBuilder()
+                .forEach(each -> response.addCoordinatorsBuilder()
                         .setCoordinator(each.coordinator())
                         .setUsedBytes(each.usedBytes())
                         .setLimitBytes(each.limitBytes()));
         NodeResources.OpenFiles files = resources.openFiles();
         if (files != null) {
-            reply.setOpenFiles(files.count()).setMaxOpenFiles(files.limit());
+            response.setOpenFiles(files.count()).setMaxOpenFiles(files.limit());
         }
-        return reply.build();
+        return response.build();
     }
 
     private static LogIntegrity integrity(NodeHealth health) {

@@ -8,7 +8,7 @@ import io.grpc.Status;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.v1.OperationsServiceGrpc;
 
-/** Turns calls away while the broker's view of the cluster is still empty or incomplete. */
+/** Rejects calls with UNAVAILABLE while the broker's image is still empty or incomplete. */
 final class ReadinessInterceptor implements ServerInterceptor {
     private final MetadataCache metadata;
 
@@ -19,7 +19,7 @@ final class ReadinessInterceptor implements ServerInterceptor {
     @Override
     public <Q, R> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
-        // What a broker says of itself is wanted most when it cannot start.
+        // DescribeNode is exempt: an operator needs it most when the broker cannot start.
         if (metadata.hasStarted() || isDescribeNode(call)) {
             return next.startCall(call, headers);
         }

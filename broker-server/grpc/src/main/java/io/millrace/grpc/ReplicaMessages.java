@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** Moves, their results and log directories, in the replica service's messages. Lists are sorted by partition. */
+/** Encodes reassignments and log directories in the replica service's messages. Lists are sorted by partition. */
 final class ReplicaMessages {
     private ReplicaMessages() {}
 

@@ -24,7 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** ACLs, credentials and quotas, to and from the security service's messages. */
+/** Converts ACLs, credentials and quotas to and from the security service's messages. */
 final class SecurityMessages {
     private SecurityMessages() {}
 
@@ -84,15 +84,15 @@ final class SecurityMessages {
     }
 
     static ListCredentialsResponse credentials(Map<String, Map<SaslMechanism, Integer>> users) {
-        var reply = ListCredentialsResponse.newBuilder();
-        users.forEach((user, own) -> own.forEach((mechanism, iterations) -> reply.addCredentialsBuilder()
+        var response = ListCredentialsResponse.newBuilder();
+        users.forEach((user, own) -> own.forEach((mechanism, iterations) -> response.addCredentialsBuilder()
                 .setUser(user)
                 .setMechanism(
                         mechanism == SaslMechanism.SCRAM_SHA_256
                                 ? ScramMechanism.SCRAM_MECHANISM_SHA_256
                                 : ScramMechanism.SCRAM_MECHANISM_SHA_512)
                 .setIterations(iterations)));
-        return reply.build();
+        return response.build();
     }
 
     static QuotaEntity entity(QuotaSubject subject) {
@@ -111,12 +111,12 @@ final class SecurityMessages {
     }
 
     static ListQuotasResponse quotas(Map<QuotaEntity, Map<QuotaKind, Long>> quotas) {
-        var reply = ListQuotasResponse.newBuilder();
+        var response = ListQuotasResponse.newBuilder();
         quotas.forEach((entity, rates) -> {
-            QuotaListing.Builder listing = reply.addQuotasBuilder().setSubject(subject(entity));
+            QuotaListing.Builder listing = response.addQuotasBuilder().setSubject(subject(entity));
             rates.forEach((kind, rate) -> listing.putRates(kind.key(), rate));
         });
-        return reply.build();
+        return response.build();
     }
 
     private static QuotaSubject.Builder subject(QuotaEntity entity) {

@@ -27,13 +27,13 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** Serves one Watch call. It sends the difference to what it sent last, so a slow reader costs no queue. */
+/** Serves one Watch call. Each response holds only what changed since the last, so a slow reader needs no queue. */
 final class WatchStream implements StreamObserver<WatchRequest> {
     private static final int MAX_TOPICS = 100_000;
     private static final int PULSE_MS = 500;
     private static final int HEAP_BYTES_PER_TOPIC = 150;
 
-    /** What a topic was last described from. Both parts are replaced when they change. */
+    /** What the last response about a topic was built from. A {@link Topic} is immutable, so a change replaces it. */
     private record Source(@Nullable Topic topic, int maxBatchBytes, boolean isDenied) {
         static final Source UNSENT = new Source(null, -1, false);
 
@@ -44,7 +44,7 @@ final class WatchStream implements StreamObserver<WatchRequest> {
     }
 
     private final CallContext call;
-    private final ServerCallStreamObserver<WatchResponse> replies;
+    private final ServerCallStreamObserver<WatchResponse> responses;
     private final MetadataCache metadata;
     private final ConfigCache config;
     private final String listenerName;
@@ -59,17 +59,17 @@ final class WatchStream implements StreamObserver<WatchRequest> {
 
     WatchStream(
             CallContext call,
-            ServerCallStreamObserver<WatchResponse> replies,
+            ServerCallStreamObserver<WatchResponse> responses,
             MetadataCache metadata,
             ConfigCache config,
             String listenerName) {
         this.call = call;
-        this.replies = replies;
+        this.responses = responses;
         this.metadata = metadata;
         this.config = config;
         this.charge = call.newCharge();
         this.listenerName = listenerName;
-        replies.setOnReadyHandler(this::wake);
+        responses.setOnReadyHandler(this::wake);
     }
 
     /** May be called on any thread. */
@@ -135,34 +135,34 @@ final class WatchStream implements StreamObserver<WatchRequest> {
     }
 
     private void send(boolean evenWithoutNews) {
-        if (call.isOver() || !hasBegun || !replies.isReady()) {
+        if (call.isOver() || !hasBegun || !responses.isReady()) {
             return;
         }
         var visible = VisibleMetadata.of(metadata, call.permissions());
         ClusterImage image = visible.image();
-        var reply = WatchResponse.newBuilder().setVersion(image.version()).setStale(metadata.isStale());
+        var response = WatchResponse.newBuilder().setVersion(image.version()).setStale(metadata.isStale());
         if (image.version() == sentVersion) {
-            unsent.forEach(name -> addIfChanged(reply, name, visible));
+            unsent.forEach(name -> addIfChanged(response, name, visible));
         } else {
             DescribeClusterResponse cluster = ClusterMessages.cluster(metadata, image, listenerName);
             if (!cluster.equals(sentCluster)) {
-                reply.setCluster(cluster);
+                response.setCluster(cluster);
             }
             sentCluster = cluster;
-            watched.keySet().forEach(name -> addIfChanged(reply, name, visible));
+            watched.keySet().forEach(name -> addIfChanged(response, name, visible));
         }
         sentVersion = image.version();
         unsent.clear();
-        if (evenWithoutNews || reply.hasCluster() || reply.getTopicsCount() > 0) {
+        if (evenWithoutNews || response.hasCluster() || response.getTopicsCount() > 0) {
             try {
-                replies.onNext(reply.build());
+                responses.onNext(response.build());
             } catch (StatusRuntimeException noRoom) {
                 call.fail(noRoom);
             }
         }
     }
 
-    private void addIfChanged(WatchResponse.Builder reply, String name, VisibleMetadata visible) {
+    private void addIfChanged(WatchResponse.Builder response, String name, VisibleMetadata visible) {
         Outcome<Topic> found = visible.findQuietly(name);
         boolean isDenied = found.error() == ErrorCode.TOPIC_AUTHORIZATION_FAILED;
         Topic topic = found.isOk() ? found.value() : null;
@@ -173,7 +173,7 @@ final class WatchStream implements StreamObserver<WatchRequest> {
         if (source.isSameAs(requireNonNull(watched.put(name, source)))) {
             return;
         }
-        TopicLeaders.Builder leaders = reply.addTopicsBuilder().setName(name).setDenied(isDenied);
+        TopicLeaders.Builder leaders = response.addTopicsBuilder().setName(name).setDenied(isDenied);
         if (topic != null) {
             leaders.setTopicId(Uuids.format(topic.id())).setMaxMessageBytes(source.maxBatchBytes());
             topic.partitions()

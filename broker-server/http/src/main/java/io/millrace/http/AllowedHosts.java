@@ -12,8 +12,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The names by which this node may be called. A web page can point a name of its own at any address, and would then be
- * allowed to read the answers. It cannot do that with an IP address.
+ * The Host headers that this node accepts, which guards against DNS rebinding: a web page can point a name of its own
+ * at any address, and could then read the responses. An IP address cannot be rebound, so each one is accepted.
  */
 final class AllowedHosts {
     private static final Pattern HOST = Pattern.compile("(\\[[^]]+]|[^:]+?)\\.?(:\\d*)?");

@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 
 /** The console's own files, from the jar. */
 final class ConsoleAssets {
-    /** With no dot before the last, no name leads out of the folder. */
+    /** A name has only the dot before its extension, so it cannot leave the directory through "..". */
     private static final Pattern NAME = Pattern.compile("[a-z][a-z/-]*\\.(html|js|css|svg)");
 
     private static final Map<String, String> TYPES =
@@ -21,7 +21,7 @@ final class ConsoleAssets {
 
     private ConsoleAssets() {}
 
-    /** Blocks. */
+    /** Reads from the jar, which blocks. */
     static FullHttpResponse named(String name) {
         Matcher parts = NAME.matcher(name);
         try (InputStream in = parts.matches() ? ConsoleAssets.class.getResourceAsStream("/console/" + name) : null) {

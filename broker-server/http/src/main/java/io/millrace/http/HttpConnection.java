@@ -27,9 +27,9 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Answers one connection's requests in order, each once the reply before it has left. */
+/** Serves one connection's requests in order. Each starts once the response before it has been sent. */
 final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> {
-    /** A client that sends more than this without reading is cut off. */
+    /** A client that pipelines more requests than this without reading is disconnected. */
     private static final int MAX_UNANSWERED_REQUESTS = 64;
 
     private static final Logger LOG = LoggerFactory.getLogger(HttpConnection.class);

@@ -24,7 +24,7 @@ public final class HttpFrontend {
     private static final int MAX_HEADER_BYTES = 16 << 10;
     private static final int MAX_BODY_BYTES = 8 << 10;
 
-    /** Counted from the last reply, so a request that never ends is cut off too. Longer than a scrape interval. */
+    /** Counted from the last response, so an unfinished request times out too. It exceeds usual scrape intervals. */
     private static final int MAX_IDLE_SECONDS = 90;
 
     private final HttpRoutes routes;

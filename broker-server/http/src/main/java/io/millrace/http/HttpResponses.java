@@ -14,7 +14,9 @@ import io.netty.handler.codec.http.HttpVersion;
 
 /** Builds responses. */
 final class HttpResponses {
-    /** Should a user's text ever reach a page as markup, it could neither run nor call out. */
+    /**
+     * The Content-Security-Policy. If a user's text ever reached a page as markup, it could neither run nor call out.
+     */
     private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
             + " connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 

@@ -26,7 +26,7 @@ import java.util.function.BooleanSupplier;
 
 /** The dispatch table. Every route is read-only. */
 final class HttpRoutes {
-    /** It stands for every path that begins with it. */
+    /** This route matches every path with this prefix. */
     private static final String FILES = "/console/files/";
 
     private interface Route {
@@ -38,7 +38,7 @@ final class HttpRoutes {
 
     HttpRoutes(NodeConfig config, BooleanSupplier isReady, MetricsEndpoint metrics) {
         allowedHosts = new AllowedHosts(config);
-        // Load balancers have no password.
+        // The health checks need no authentication, since load balancers have no credentials.
         byPath.put("/health/live", request -> completedFuture(HttpResponses.text(OK, "live")));
         byPath.put("/health/ready", request -> completedFuture(readiness(isReady.getAsBoolean())));
         var scrapes = new PageThread("millrace-metrics");
@@ -105,7 +105,7 @@ final class HttpRoutes {
         CompletableFuture<FullHttpResponse> make(RouteRequest request, Permissions permissions, Executor thread);
     }
 
-    /** For callers who have signed in. */
+    /** Adds a route that needs authentication. */
     private void serve(String path, PageThread maker, PageMaker page) {
         byPath.put(
                 path,

@@ -19,15 +19,15 @@ import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Makes pages on a thread that exists only while they are asked for, so that no shard waits for one. */
+/** Renders responses off the shards, on a thread that exists only while there are requests. */
 final class PageThread {
-    private static final int MAX_UNDER_WAY = 32;
+    private static final int MAX_IN_PROGRESS = 32;
     private static final int IDLE_SECONDS = 5;
     private static final int TIMEOUT_SECONDS = 30;
     private static final Logger LOG = LoggerFactory.getLogger(PageThread.class);
 
-    /** It bounds the thread's queue too. */
-    private final Semaphore room = new Semaphore(MAX_UNDER_WAY);
+    /** Limits the requests in progress, and so the thread's queue. */
+    private final Semaphore room = new Semaphore(MAX_IN_PROGRESS);
 
     private final ThreadPoolExecutor thread;
 
@@ -37,7 +37,7 @@ final class PageThread {
         thread.allowCoreThreadTimeOut(true);
     }
 
-    /** The maker starts on the thread, and is given it for its later steps. The result never fails. */
+    /** The maker starts on the thread, and is given it for its later steps. A failure becomes an error response. */
     CompletableFuture<FullHttpResponse> make(Function<Executor, CompletableFuture<FullHttpResponse>> maker) {
         if (!room.tryAcquire()) {
             return completedFuture(HttpResponses.text(SERVICE_UNAVAILABLE, "Too many requests at once"));

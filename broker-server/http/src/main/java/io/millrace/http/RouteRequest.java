@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/** A request that has been read. Asking for its caller is what makes that sign in. */
+/** A decoded request. Only asking for {@code caller} authenticates it, so public routes check no password. */
 record RouteRequest(
         HttpMethod method,
         QueryStringDecoder uri,

@@ -1,4 +1,4 @@
-/** Health and metrics over HTTP/1.1. Internal: may change in any release. */
+/** The HTTP/1.1 front end: health checks, metrics and the console. Internal: may change in any release. */
 @NullMarked
 package io.millrace.http;
 

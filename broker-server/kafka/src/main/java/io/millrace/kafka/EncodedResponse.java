@@ -9,13 +9,15 @@ import io.netty.buffer.ByteBufAllocator;
 import java.util.List;
 
 /**
- * A reply as its bytes, charged to its connection until the socket has taken them.
+ * A response as bytes, charged to its connection's client memory until the socket has taken them.
  *
- * @param pieces none if nothing is sent
+ * @param pieces empty if nothing is sent
  * @param release runs once, when the pieces have been sent or dropped
  */
 record EncodedResponse(List<ByteBuf> pieces, Runnable release, boolean closesConnection) {
-    /** May be called on any thread. Throws {@link ProtocolException} if there is no memory for the reply. */
+    /**
+     * May be called on any thread. Throws {@link ProtocolException} if there is no client memory left for the response.
+     */
     static EncodedResponse of(
             KafkaResponse response,
             RequestContext context,
@@ -38,7 +40,7 @@ record EncodedResponse(List<ByteBuf> pieces, Runnable release, boolean closesCon
         if (!charge.trySet(bytes)) {
             encoded.drop();
             throw new ProtocolException(
-                    "its reply of " + bytes + " bytes does not fit into the memory that is left for clients");
+                    "its response of " + bytes + " bytes does not fit into the memory that is left for clients");
         }
         return encoded;
     }
@@ -48,7 +50,7 @@ record EncodedResponse(List<ByteBuf> pieces, Runnable release, boolean closesCon
         release.run();
     }
 
-    /** Records are sent from the log's mapping. The transport copies those on the heap, and TLS a part at a time. */
+    /** Mapped records cost nothing. Netty copies heap records to direct memory, and TLS copies a chunk at a time. */
     private static long bytesHeldBy(List<ByteBuf> pieces, boolean isEncrypted) {
         long copied = 0;
         long all = 0;

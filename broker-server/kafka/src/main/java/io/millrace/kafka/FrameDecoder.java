@@ -8,14 +8,14 @@ import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** Cuts a stream into frames, each behind a 4-byte size. Only a frame that spans reads is copied. */
+/** Splits a byte stream into size-prefixed frames. Only a frame that spans several reads is copied. */
 final class FrameDecoder {
     /** The API key, version and correlation id that every request starts with. */
     private static final int MIN_FRAME_BYTES = 8;
 
     /**
-     * A claimed size costs the client nothing, so room is made for at most this multiple of what has arrived. The
-     * bytes that move again when a frame outgrows its room are then a seventh of it at worst, and usually none.
+     * A client can claim any size for free, so the buffer is at most this multiple of the bytes that have arrived.
+     * Growing the buffer then copies a seventh of the frame at worst, and usually nothing.
      */
     private static final int MAX_ROOM_PER_BYTE = 8;
 

@@ -16,12 +16,12 @@ import java.util.function.Supplier;
 /**
  * A request that has been started. It keeps its frame until it is answered, since batches are appended from there.
  *
- * @param response fails if the request was malformed. It gives the reply's bytes, once.
+ * @param response fails if the request was malformed. Call its supplier only once.
  */
 record InFlightRequest(ByteBuf frame, RequestContext context, CompletableFuture<Supplier<EncodedResponse>> response) {
     /**
-     * A reply that can be large is encoded as soon as it is made, since many could pile up uncounted before their
-     * connections get to them. Those of the data path are encoded on their connection's loop.
+     * Dispatches the request. Produce and Fetch responses are encoded later, on the connection's loop. Any other is
+     * encoded as soon as it exists, which charges it to client memory: large ones could otherwise pile up uncounted.
      */
     static InFlightRequest start(
             ByteBuf frame,
@@ -53,7 +53,10 @@ record InFlightRequest(ByteBuf frame, RequestContext context, CompletableFuture<
         return apiKey(frame) == ApiKey.PRODUCE.id();
     }
 
-    /** Writes of one kind are made in the order in which they start, so the second need not wait for the first. */
+    /**
+     * Produce requests, and OffsetCommit requests, are applied in the order in which they start, so they can be
+     * pipelined.
+     */
     static boolean mayOverlap(ByteBuf first, ByteBuf second) {
         return apiKey(first) == apiKey(second) && (isProduce(first) || apiKey(first) == ApiKey.OFFSET_COMMIT.id());
     }

@@ -27,7 +27,7 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
 
     private enum State {
         OPEN,
-        /** Nothing more is read; what came before the fault is still answered. */
+        /** Nothing more is read. Requests that came before the bad one still get their responses. */
         CLOSING,
         /** Nothing more is sent. */
         CLOSED
@@ -46,12 +46,12 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
     private final ResponseWriter writer;
     private final DeadlineTimer idleTimer;
     private final long maxIdleMs;
-    private final AtomicBoolean isTurnRequested = new AtomicBoolean();
+    private final AtomicBoolean isProcessingScheduled = new AtomicBoolean();
     private final ClientMemory memory;
     private final ClientMemory.Account account;
     private final ClientMemory.Charge writes;
 
-    /** Set while a quota holds the client's requests back. */
+    /** Set while a quota throttles the client, which delays its next request. */
     private Loop.@Nullable Timer throttle;
 
     private State state = State.OPEN;
@@ -95,7 +95,7 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
                 sasl.checkFrameSize(frameDecoder.claimedBytes());
             }
         } catch (ProtocolException | OutOfMemoryError e) {
-            // The only sizeable allocation here is one client's frame, so that client alone pays for it.
+            // The only large allocation here is this client's frame, so only this connection is closed for it.
             report(e);
             frameDecoder.release();
             state = State.CLOSING;
@@ -153,11 +153,11 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
         }
     }
 
-    /** However many answers arrive before the loop gets here, they share one turn and one flush. */
+    /** May be called on any thread. Responses that complete before the loop gets here share one pass and one flush. */
     private void scheduleProcessing() {
-        if (isTurnRequested.compareAndSet(false, true)) {
+        if (isProcessingScheduled.compareAndSet(false, true)) {
             loop.execute(() -> {
-                isTurnRequested.set(false);
+                isProcessingScheduled.set(false);
                 process();
             });
         }
@@ -178,7 +178,7 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
                 finish(done);
             }
         } while (startNext());
-        // A full socket holds requests back, so it too ends up pausing reads. Until then they notice a client leaving.
+        // A full socket backs requests up, and so pauses reads too. Until then reads continue, to notice a disconnect.
         boolean mustPause = pipeline.isBackedUp() || (!pipeline.isEmpty() && memory.isScarce());
         channel.config().setAutoRead(state == State.OPEN && !mustPause);
         writes.set(pipeline.writingBytes());
@@ -216,7 +216,9 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
         return true;
     }
 
-    /** A client is told its throttle, but need not heed it. A write's is known when it starts, a read's when it ends. */
+    /**
+     * Enforces the throttle, which a client may ignore (KIP-219). It is known when a Produce starts or a Fetch ends.
+     */
     private void applyThrottle(RequestContext context) {
         int throttleMs = context.takeThrottleMs();
         if (throttleMs > 0 && state != State.CLOSED) {
@@ -234,7 +236,8 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
         try {
             deliver(inFlightRequest.response().join().get());
         } catch (RuntimeException e) {
-            // The door holds nothing that a fault could have left broken, so only this connection ends.
+            // The front end has no shared state that the exception could have corrupted, so only this connection is
+            // closed.
             if (state != State.CLOSED) {
                 report(e instanceof CompletionException && e.getCause() != null ? e.getCause() : e);
                 closeAfterResponses();

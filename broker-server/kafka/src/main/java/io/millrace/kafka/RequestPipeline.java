@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decides when each request of a connection starts. A Produce or OffsetCommit may start while earlier ones of its kind
- * await replication. Any other request runs alone, so that it sees all that came before it. Requests finish in the
- * order in which they came.
+ * await replication. Any other request runs alone, so that it sees the effects of all earlier ones. Responses keep the
+ * order of the requests.
  */
 final class RequestPipeline {
     private static final int MAX_STARTED = 256;
@@ -29,7 +29,7 @@ final class RequestPipeline {
         waitingBytes += frame.readableBytes();
     }
 
-    /** Starts the next request, if its turn has come. */
+    /** Starts the next request, if it may start now. */
     @Nullable
     InFlightRequest startNext(Function<ByteBuf, InFlightRequest> starter) {
         ByteBuf frame = waiting.peek();
@@ -44,7 +44,7 @@ final class RequestPipeline {
         return inFlightRequest;
     }
 
-    /** Removes the oldest request, if it is answered. The caller releases its frame. */
+    /** Removes the oldest request, if its response is ready. The caller releases its frame. */
     @Nullable
     InFlightRequest finishNext() {
         InFlightRequest oldest = started.peek();
@@ -56,7 +56,7 @@ final class RequestPipeline {
         return oldest;
     }
 
-    /** Nobody awaits an answer any more, but a producer with acks=0 counts on what it sent being written. */
+    /** The client has disconnected. Produce requests still run, since a producer with acks=0 need not wait for them. */
     void abandonAllButProduces() {
         started.forEach(inFlightRequest -> inFlightRequest.context().abandon());
         dropWaiting(frame -> !InFlightRequest.isProduce(frame));
@@ -73,7 +73,7 @@ final class RequestPipeline {
         }
     }
 
-    /** Reading pauses while this holds. The read that made it so is the most by which the bounds are passed. */
+    /** Reading pauses while this is true, so the bounds are exceeded by one read at most. */
     boolean isBackedUp() {
         return waiting.size() >= MAX_WAITING || waitingBytes >= MAX_WAITING_BYTES;
     }
@@ -82,7 +82,7 @@ final class RequestPipeline {
         return waitingBytes + startedBytes;
     }
 
-    /** The part of that which waits behind writes, and so only for the broker. */
+    /** The part of {@link #heldBytes} that waits behind a Produce, and so for the broker rather than the client. */
     long writingBytes() {
         InFlightRequest oldest = started.peek();
         return oldest != null && InFlightRequest.isProduce(oldest.frame()) ? heldBytes() : 0;

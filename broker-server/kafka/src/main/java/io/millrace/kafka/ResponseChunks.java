@@ -5,7 +5,9 @@ import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.stream.ChunkedInput;
 
-/** A large piece of a reply, in parts. TLS would otherwise encrypt it all at once, into memory that nobody counts. */
+/**
+ * Feeds a large buffer to TLS in chunks. TLS would otherwise encrypt it all at once, into memory that is not counted.
+ */
 final class ResponseChunks implements ChunkedInput<ByteBuf> {
     static final int CHUNK_BYTES = 256 << 10;
 

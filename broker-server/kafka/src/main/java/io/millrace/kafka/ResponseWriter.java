@@ -15,7 +15,7 @@ import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Hands replies to the socket, and closes a connection that stops taking them: they pin segments of the log. */
+/** Writes responses to the socket. It closes a connection that stops reading, since unsent records pin log segments. */
 final class ResponseWriter implements ChannelProgressiveFutureListener {
     private static final Logger LOG = LoggerFactory.getLogger(ResponseWriter.class);
 
@@ -90,7 +90,7 @@ final class ResponseWriter implements ChannelProgressiveFutureListener {
     public void operationComplete(ChannelProgressiveFuture piece) {
         unsentPieces--;
         if (!piece.isSuccess()) {
-            // The client would take whatever came next for the rest of this frame.
+            // The client would read the next response as the rest of this one.
             channel.close();
         }
     }

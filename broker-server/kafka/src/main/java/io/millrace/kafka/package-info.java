@@ -1,4 +1,6 @@
-/** Kafka connections: frames in, replies out in order. Internal: may change in any release. */
+/**
+ * The Kafka front end's connections: framing, pipelining and responses in order. Internal: may change in any release.
+ */
 @NullMarked
 package io.millrace.kafka;
 

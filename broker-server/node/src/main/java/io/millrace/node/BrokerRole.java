@@ -105,7 +105,7 @@ final class BrokerRole {
                         .toList(),
                 new NettyLoop(acceptor.next(), failure::complete),
                 this::onStuckShards);
-        core.watchConfig(changed -> resize(io, changed.get(BrokerSettings.NUM_IO_THREADS)));
+        core.configCache().watch(changed -> resize(io, changed.get(BrokerSettings.NUM_IO_THREADS)));
         var frontends = new Frontends(core, shards, peerTransport, failure::complete);
         for (ListenerConfig listener : config.brokerListeners()) {
             ListenerAuthenticator authenticator =
@@ -138,8 +138,8 @@ final class BrokerRole {
 
     /** Without a quorum no other leader can be elected, so the wait is bounded. Stopping anyway loses nothing. */
     void controlledShutdown() {
-        long timeoutMs = 2L * core.config().get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS);
-        if (core.config().get(BrokerSettings.CONTROLLED_SHUTDOWN_ENABLE)
+        long timeoutMs = 2L * core.configCache().node().get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS);
+        if (core.configCache().node().get(BrokerSettings.CONTROLLED_SHUTDOWN_ENABLE)
                 && !core.controlledShutdown()
                         .thenApply(done -> true)
                         .completeOnTimeout(false, timeoutMs, TimeUnit.MILLISECONDS)

@@ -175,7 +175,7 @@ public final class Node implements AutoCloseable {
             }
             awaitLeader(voter, new NettyLoop(linkThread.next(), failure::complete));
         }
-        securityRegistry.watch(broker == null ? () -> config : broker.core()::config);
+        securityRegistry.watch(broker == null ? () -> config : broker.core().configCache()::node);
         ready.thenRun(() -> LOG.info(
                 "Node {} of cluster {} is ready{}",
                 config.nodeId(),

@@ -165,7 +165,8 @@ public class LocalCluster implements AutoCloseable {
         List<Integer> brokerIds = runningBrokerIds();
         return running.values().stream().allMatch(node -> node.ready().isDone())
                 && brokerIds.stream()
-                        .allMatch(id -> brokerIds.stream().allMatch(broker(id).image()::isActive));
+                        .allMatch(id -> brokerIds.stream()
+                                .allMatch(broker(id).metadata().image()::isActive));
     }
 
     private List<Integer> runningBrokerIds() {

@@ -25,7 +25,7 @@ public final class DispatchTables {
         try (var transport = new GrpcPeerTransport(core.metadata().clusterId(), loops, ClientSecurity.NONE)) {
             var frontends = new Frontends(core, loops, transport, fault -> {});
             var neverStarted = NettyServerBuilder.forPort(0, InsecureServerCredentials.create());
-            frontends.addGrpcServices(neverStarted, core.config().interBrokerListenerName());
+            frontends.addGrpcServices(neverStarted, core.configCache().node().interBrokerListenerName());
             return neverStarted.build().getServices().stream()
                     .flatMap(service -> service.getMethods().stream())
                     .<MethodDescriptor<?, ?>>map(ServerMethodDefinition::getMethodDescriptor)

@@ -39,8 +39,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Describes and changes the configs of topics, brokers and groups. A change is all or nothing, and is in force on this
- * broker by the time that its result is there.
+ * Describes and changes the configs of topics, brokers and groups. A change is atomic, and is in effect on this broker
+ * by the time that its future completes.
  */
 public final class ConfigAdmin {
     private static final int MAX_GROUP_ID_CHARS = 1000;
@@ -52,7 +52,9 @@ public final class ConfigAdmin {
     private final Loop clock;
     private final Executor io;
 
-    /** What a client wants done to a resource. With {@code replace}, every config that is not named is deleted. */
+    /**
+     * A change to one resource's configs. With {@code replace}, as in AlterConfigs, every config not named is deleted.
+     */
     public record Alteration(ConfigResource resource, List<ConfigEdit> edits, boolean replace, boolean validateOnly) {}
 
     public ConfigAdmin(
@@ -117,7 +119,7 @@ public final class ConfigAdmin {
         };
     }
 
-    /** Gives the configs that are then set on the resource. */
+    /** Gives the dynamic configs that the resource has after the change. */
     public CompletableFuture<Outcome<Map<String, String>>> alter(
             Permissions permissions, Alteration alteration, int timeoutMs) {
         ConfigResource resource = alteration.resource();
@@ -131,7 +133,7 @@ public final class ConfigAdmin {
         }
         var attempts = new Attempts(alteration, clock.nowMs() + ControllerClient.timeoutOrDefault(timeoutMs));
         // The client may just have created or altered the resource through another broker.
-        attempts.send(Call.newBuilder().setCatchUp(CatchUp.getDefaultInstance()), reply -> attempts.attempt());
+        attempts.send(Call.newBuilder().setCatchUp(CatchUp.getDefaultInstance()), response -> attempts.attempt());
         return attempts.result;
     }
 
@@ -140,10 +142,10 @@ public final class ConfigAdmin {
         if (topic != null) {
             return node.get().topicConfig(own).effectiveFor(topic).entries();
         }
-        Map<String, Object> inForce = resource.type() == ConfigResource.Type.BROKER ? defaults.byKey() : Map.of();
+        Map<String, Object> effective = resource.type() == ConfigResource.Type.BROKER ? defaults.byKey() : Map.of();
         return ConfigScope.of(resource, node.get()).describe(own).stream()
-                .map(entry -> inForce.containsKey(entry.name())
-                        ? entry.withDefault(String.valueOf(inForce.get(entry.name())))
+                .map(entry -> effective.containsKey(entry.name())
+                        ? entry.withDefault(String.valueOf(effective.get(entry.name())))
                         : entry)
                 .toList();
     }
@@ -152,7 +154,7 @@ public final class ConfigAdmin {
         int nodeId = node.get().nodeId();
         return switch (resource.type()) {
             case TOPIC -> TopicNames.check(resource.name()).map(name -> resource);
-            // Only a broker itself knows its file.
+            // Only a broker itself knows its properties file, so it describes and validates no other broker's configs.
             case BROKER ->
                 resource.equals(ConfigResource.CLUSTER) || resource.equals(ConfigResource.broker(nodeId))
                         ? Outcome.ok(resource)
@@ -181,7 +183,7 @@ public final class ConfigAdmin {
                 .filter(key -> resource.type() == ConfigResource.Type.BROKER)
                 .filter(key -> !Objects.equals(own.get(key), edited.get(key)))
                 .flatMap(key -> Stream.ofNullable(ListenerKeys.listenerOf(key))
-                        // What was set for a listener that has since gone can still be deleted.
+                        // The configs of a listener that has been removed can still be deleted.
                         .filter(name -> edited.containsKey(key)
                                 || before.protocols()
                                         .getOrDefault(name, SecurityProtocol.PLAINTEXT)
@@ -191,7 +193,9 @@ public final class ConfigAdmin {
                 .reduce(Done.OK, Outcome::and);
     }
 
-    /** Works an alteration out on this broker's image, and again whenever another change gets to the controller first. */
+    /**
+     * A compare-and-set of a resource's configs: computed on this broker's image, and retried if another change wins.
+     */
     private final class Attempts {
         final CompletableFuture<Outcome<Map<String, String>>> result = new CompletableFuture<>();
         private final Alteration alteration;
@@ -204,7 +208,7 @@ public final class ConfigAdmin {
 
         void attempt() {
             if (alteration.resource().equals(ConfigResource.broker(node.get().nodeId()))) {
-                // It may read key stores.
+                // Validating a broker's configs may read key stores, which blocks.
                 CompletableFuture.runAsync(this::attemptNow, io).exceptionally(this::fail);
             } else {
                 attemptNow();
@@ -225,8 +229,8 @@ public final class ConfigAdmin {
                     .setResource(MetadataProtos.of(resource))
                     .putAllExpected(current.value())
                     .putAllWanted(wanted.value());
-            send(Call.newBuilder().setReplaceConfigs(request).setValidateOnly(alteration.validateOnly()), reply -> {
-                if (reply.getOvertaken()) {
+            send(Call.newBuilder().setReplaceConfigs(request).setValidateOnly(alteration.validateOnly()), response -> {
+                if (response.getOvertaken()) {
                     attempt();
                 } else {
                     result.complete(wanted);
@@ -234,7 +238,7 @@ public final class ConfigAdmin {
             });
         }
 
-        void send(Call.Builder call, Consumer<CallReply> sequel) {
+        void send(Call.Builder call, Consumer<CallReply> next) {
             long remainingMs = deadlineMs - clock.nowMs();
             if (remainingMs <= 0) {
                 result.complete(Outcome.refused(ErrorCode.REQUEST_TIMED_OUT, "The configs were not changed in time."));
@@ -242,11 +246,11 @@ public final class ConfigAdmin {
             }
             controller
                     .call(call, remainingMs)
-                    .thenAccept(reply -> {
-                        if (reply.isOk()) {
-                            sequel.accept(reply.value());
+                    .thenAccept(response -> {
+                        if (response.isOk()) {
+                            next.accept(response.value());
                         } else {
-                            result.complete(reply.refusal());
+                            result.complete(response.refusal());
                         }
                     })
                     .exceptionally(this::fail);

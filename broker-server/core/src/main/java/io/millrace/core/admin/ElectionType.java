@@ -1,9 +1,9 @@
 package io.millrace.core.admin;
 
-/** An election that a user can ask for. */
+/** The election types of ElectLeaders (KIP-460). */
 public enum ElectionType {
-    /** The first replica leads, if it is in sync. */
+    /** Elects the first replica, if it is in the ISR. */
     PREFERRED,
-    /** A leaderless partition takes the best log at hand, which can lose acknowledged records. */
+    /** Elects the best live replica of a leaderless partition, which can lose acknowledged records. */
     UNCLEAN
 }

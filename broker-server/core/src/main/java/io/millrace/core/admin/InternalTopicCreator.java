@@ -18,7 +18,7 @@ public final class InternalTopicCreator {
         this.defaults = defaults;
     }
 
-    /** What the controller grows them to as brokers join. */
+    /** By topic name, the replication factor to which the controller grows each topic as brokers join. */
     public static Map<String, Integer> factors(List<InternalTopic> topics) {
         return topics.stream()
                 .collect(Collectors.toUnmodifiableMap(

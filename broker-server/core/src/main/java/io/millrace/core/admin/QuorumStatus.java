@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
 public record QuorumStatus(
         int leaderId, long leaderEpoch, long highWatermark, List<Member> voters, List<Member> observers) {
     /**
-     * A voter, or a broker that follows without a vote.
+     * A voter, or an observer: a broker that follows the metadata without a vote.
      *
-     * @param silentMs since the leader last heard from it, or -1
-     * @param address of a voter's controller listener
-     * @param directoryId of the folder that holds its metadata, if the leader knows it
+     * @param silentMs the time since the leader last heard from this member, or -1
+     * @param address a voter's controller listener
+     * @param directoryId the id of the member's metadata directory, if the leader knows it
      */
     public record Member(
             int id,

@@ -4,6 +4,6 @@ import io.millrace.storage.TopicPartition;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The replicas that a partition is to have, in order of preference; null cancels its move. */
+/** The target replicas of a partition, in order of preference. Null cancels its reassignment. */
 public record ReassignmentSpec(
         TopicPartition partition, @Nullable List<Integer> replicas) {}

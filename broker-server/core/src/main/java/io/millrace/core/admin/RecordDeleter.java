@@ -13,7 +13,7 @@ import io.millrace.storage.TopicPartition;
 import io.millrace.storage.segment.CleanupPolicy;
 import java.util.concurrent.CompletableFuture;
 
-/** Moves the start of the partitions that this broker leads. */
+/** DeleteRecords: advances the log start offset of partitions that this broker leads. It checks no permission. */
 public final class RecordDeleter {
     private static final long HIGH_WATERMARK = -1;
 
@@ -25,7 +25,7 @@ public final class RecordDeleter {
         this.configs = configs;
     }
 
-    /** Gives the new log start once every live replica has it. An offset of -1 stands for the high watermark. */
+    /** Gives the new log start offset once every live replica has it. An offset of -1 stands for the high watermark. */
     public CompletableFuture<Outcome<Long>> deleteBefore(Topic topic, int partition, long offset, int timeoutMs) {
         if (TopicNames.isInternal(topic.name())) {
             return CompletableFuture.completedFuture(Outcome.refused(

@@ -27,7 +27,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** Moves replicas and leaders through the controller. By the time of a result, this broker's image shows the change. */
+/**
+ * Reassigns replicas and elects leaders through the controller. When a future completes, the image shows the change.
+ */
 public final class ReplicaAdmin {
 
     private static final long ELECTION_RETRY_MS = 200;
@@ -62,9 +64,10 @@ public final class ReplicaAdmin {
     }
 
     /**
-     * Starts or cancels moves. A plan that names an unknown broker, or a broker or a partition twice, is refused whole.
+     * Starts or cancels reassignments. A plan that names an unknown broker, or a broker or a partition twice, is
+     * refused whole.
      *
-     * @param skipUnknown whether a partition that does not exist fails alone
+     * @param skipUnknown whether an unknown partition fails alone, rather than the whole plan
      */
     public CompletableFuture<Outcome<Map<TopicPartition, Outcome<Done>>>> reassign(
             Permissions permissions,
@@ -85,7 +88,7 @@ public final class ReplicaAdmin {
                 .then(() -> controller.call(Call.newBuilder().setReassign(request), timeoutMs, ReplicaAdmin::results));
     }
 
-    /** Without {@code partitions} it elects wherever there is need, and reports only on those. */
+    /** If {@code partitions} is null, elects for every partition that needs it, and reports only on those. */
     public CompletableFuture<Outcome<Map<TopicPartition, Outcome<Done>>>> elect(
             Permissions permissions,
             Outcome<ElectionType> type,
@@ -164,7 +167,10 @@ public final class ReplicaAdmin {
                         response -> BalancePlan.of(response.getBalance(), permissions)));
     }
 
-    /** An unclean election waits for the running replicas' reports, which a new controller does not have yet. */
+    /**
+     * Retries unclean elections, which need the live replicas' log end offsets. A new controller does not have them
+     * yet.
+     */
     private CompletableFuture<Outcome<Map<TopicPartition, Outcome<Done>>>> electRest(
             ElectionType type, Map<TopicPartition, Outcome<Done>> results, long deadlineMs) {
         List<TopicPartition> rest = results.entrySet().stream()
@@ -192,9 +198,9 @@ public final class ReplicaAdmin {
                 .build();
     }
 
-    private static Map<TopicPartition, Outcome<Done>> results(CallReply reply) {
+    private static Map<TopicPartition, Outcome<Done>> results(CallReply response) {
         var results = new LinkedHashMap<TopicPartition, Outcome<Done>>();
-        for (PartitionResult result : reply.getResultsList()) {
+        for (PartitionResult result : response.getResultsList()) {
             results.put(
                     new TopicPartition(
                             result.getName().getTopic(), result.getName().getPartition()),

@@ -30,7 +30,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Changes topics through the controller. By the time that a result is there, this broker's image shows the change. */
+/** Creates, grows and deletes topics through the controller. When a future completes, the image shows the change. */
 public final class TopicAdmin {
 
     private final Supplier<NodeConfig> config;
@@ -38,7 +38,7 @@ public final class TopicAdmin {
     private final ControllerClient controller;
     private final Supplier<ClusterImage> image;
     private final Supplier<UUID> newIds;
-    /** Bounded by the link's limit on calls. */
+    /** Bounded by the controller link's limit on pending calls. */
     private final Map<String, CompletableFuture<Outcome<Topic>>> creationsInFlight = new ConcurrentHashMap<>();
 
     public TopicAdmin(
@@ -86,8 +86,8 @@ public final class TopicAdmin {
         return controller.call(
                 Call.newBuilder().setCreateTopic(request).setValidateOnly(validateOnly),
                 timeoutMs,
-                reply -> new CreatedTopic(
-                        MetadataProtos.uuid(reply.getTopic().getId()),
+                response -> new CreatedTopic(
+                        MetadataProtos.uuid(response.getTopic().getId()),
                         request.getPartitions(),
                         request.getReplicationFactor(),
                         config.get()
@@ -106,13 +106,16 @@ public final class TopicAdmin {
         return permissions.toCreateTopic(name).then(() -> createOnce(TopicSpec.withDefaults(name)));
     }
 
-    /** However many ask at once, the controller is asked once. It is no fault if another broker was first. */
+    /**
+     * Concurrent callers share one request to the controller. It succeeds too if another broker created the topic
+     * first.
+     */
     CompletableFuture<Outcome<Topic>> createOnce(TopicSpec wanted) {
         String name = wanted.name();
         var result = new CompletableFuture<Outcome<Topic>>();
-        var underWay = creationsInFlight.putIfAbsent(name, result);
-        if (underWay != null) {
-            return underWay.copy();
+        var inFlight = creationsInFlight.putIfAbsent(name, result);
+        if (inFlight != null) {
+            return inFlight.copy();
         }
         createAny(wanted, false, ControllerClient.DEFAULT_TIMEOUT_MS).thenAccept(created -> {
             creationsInFlight.remove(name);
@@ -140,14 +143,17 @@ public final class TopicAdmin {
             return CompletableFuture.completedFuture(Refusals.unknownTopic(name));
         }
         if (TopicNames.isInternal(name)) {
-            return reserved(name); // Its keys would move to partitions that do not hold their state.
+            return reserved(
+                    name); // Groups and transactional ids would hash to partitions that do not hold their state.
         }
         var request = AddPartitions.newBuilder().setTopic(name).setTotal(total);
         if (assignments != null) {
             request.setAssigned(true).addAllAssignments(toLists(assignments));
         }
         return controller.call(
-                Call.newBuilder().setAddPartitions(request).setValidateOnly(validateOnly), timeoutMs, reply -> total);
+                Call.newBuilder().setAddPartitions(request).setValidateOnly(validateOnly),
+                timeoutMs,
+                response -> total);
     }
 
     public CompletableFuture<Outcome<DeletedTopic>> delete(Permissions permissions, String name, int timeoutMs) {
@@ -191,9 +197,9 @@ public final class TopicAdmin {
         return controller.call(
                 Call.newBuilder().setDeleteTopic(request).setValidateOnly(validateOnly),
                 timeoutMs,
-                reply -> new DeletedTopic(
-                        MetadataProtos.uuid(reply.getTopic().getId()),
-                        reply.getTopic().getName()));
+                response -> new DeletedTopic(
+                        MetadataProtos.uuid(response.getTopic().getId()),
+                        response.getTopic().getName()));
     }
 
     private Outcome<Topic> lookUp(String name) {

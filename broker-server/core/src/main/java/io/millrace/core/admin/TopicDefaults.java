@@ -16,9 +16,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What holds for topics where their creator says nothing: the broker's file, else the controller's, else the default. */
+/**
+ * The defaults for new topics. Each comes from this broker's file, else the controller's file, else the built-in value.
+ */
 public final class TopicDefaults {
-    /** Nodes that start together register one by one, and the first must not take itself for the whole cluster. */
+    /**
+     * Brokers that start together register one by one. The first must not create topics as if it were the only broker.
+     */
     private static final long GRACE_MS = 15_000;
 
     private static final long POLL_MS = 50;
@@ -52,14 +56,14 @@ public final class TopicDefaults {
                 .orElseGet(() -> Math.max(1, Math.min(USUAL_FACTOR, registeredBrokers())));
     }
 
-    /** Of a topic with so many replicas, unless the topic or the cluster sets it. */
+    /** The {@code min.insync.replicas} of a topic with this many replicas, unless the topic or the cluster sets one. */
     int minIsr(int replicas) {
         RegisteredBroker self = image.get().broker(config.nodeId());
         int given = self == null ? 0 : self.registration().defaultMinIsr();
         return given > 0 ? given : Partition.defaultMinIsr(replicas);
     }
 
-    /** The values in force, for a description of the broker's settings. */
+    /** The values in effect, by config key, for DescribeConfigs of this broker. */
     Map<String, Object> byKey() {
         return Map.of(
                 BrokerSettings.NUM_PARTITIONS.key(),
@@ -72,7 +76,9 @@ public final class TopicDefaults {
                 minIsr(replicationFactor()));
     }
 
-    /** Completes once {@link #replicationFactor} no longer counts too few. There are probably as many brokers as voters. */
+    /**
+     * Completes once enough brokers have registered for {@link #replicationFactor}, assuming as many brokers as voters.
+     */
     synchronized CompletableFuture<Void> awaitBrokers() {
         if (hasEnoughBrokers()) {
             return completedFuture(null);
@@ -86,7 +92,10 @@ public final class TopicDefaults {
         return waiting;
     }
 
-    /** For a topic that can grow later. Where this voter is a broker too, the other voters probably are. */
+    /**
+     * The replication factor for an internal topic. During the grace period it assumes brokers that have yet to
+     * register: one for each voter if this node is a voter, and otherwise the usual factor.
+     */
     int internalTopicFactor() {
         return Math.min(
                 USUAL_FACTOR,

@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
  * A topic as a client asks for it.
  *
  * @param partitions -1 for the broker's default, or if there are assignments
- * @param replicationFactor likewise
- * @param assignments the replicas of each partition, or none to have them placed
+ * @param replicationFactor -1 in the same cases
+ * @param assignments the replicas of each partition; empty to let the controller place them
  */
 public record TopicSpec(
         String name,

@@ -8,7 +8,7 @@ import io.millrace.runtime.Loop;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Reads committed batches from the partitions that this broker leads. */
+/** Reads committed batches from the partitions that this broker leads. It checks no permission. */
 public final class FetchService {
     private final ReplicaManager replicas;
     private final int maxBytes;
@@ -23,10 +23,10 @@ public final class FetchService {
     }
 
     /**
-     * Gives one result for each position, in order; earlier ones have first claim on the limit. Cancelling ends the
-     * wait.
+     * Gives one result for each position, in order. Earlier positions have first claim on the byte limit. Cancelling
+     * the future ends the wait.
      *
-     * @param loop where the waiting is done and the result is delivered
+     * @param loop runs the wait and completes the future
      */
     public CompletableFuture<List<Outcome<FetchedRecords>>> fetch(
             List<FetchPosition> positions, FetchLimits limits, Loop loop) {

@@ -14,7 +14,7 @@ import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Whole batches from one partition, in its log's mapping. Close it once the bytes have been sent or copied. */
+/** Whole batches from one partition, leased from the log's memory mapping. Close it once they are sent or copied. */
 public final class FetchedRecords implements AutoCloseable {
     private final Lease lease;
     private final PartitionTraffic traffic;
@@ -74,7 +74,7 @@ public final class FetchedRecords implements AutoCloseable {
         return lastStableOffset;
     }
 
-    /** The transactions among the records that a reader must skip, oldest first. Empty unless it reads committed. */
+    /** The aborted transactions among the records, oldest first. Empty unless the isolation is READ_COMMITTED. */
     public List<AbortedTransaction> abortedTransactions() {
         return sizeInBytes == 0 ? List.of() : aborted;
     }
@@ -83,7 +83,7 @@ public final class FetchedRecords implements AutoCloseable {
         return logStartOffset;
     }
 
-    /** Set if the reader has read records that the log no longer has. */
+    /** The diverging epoch: set if the client has read records that the log has since truncated. */
     public @Nullable EpochEnd divergence() {
         return divergence;
     }
@@ -96,7 +96,7 @@ public final class FetchedRecords implements AutoCloseable {
         }
     }
 
-    /** Batches that were copied to the heap, to leave out the gaps of compaction, count until it is closed. */
+    /** Batches that were copied to the heap, to skip compaction gaps, count as client memory until {@link #close}. */
     void chargeIfCopied(ClientMemory memory) {
         if (!lease.isEmpty() && !lease.bytes().isDirect()) {
             copy = memory.unowned();
@@ -104,17 +104,17 @@ public final class FetchedRecords implements AutoCloseable {
         }
     }
 
-    /** A fetch that waits reads several times, and only the last goes out. */
+    /** Counts towards the partition's read rate. A long poll reads several times, and only its last read is sent. */
     void countAsServed() {
         traffic.onRead(sizeInBytes);
     }
 
-    /** Whether more was there, beyond a limit or the end of a segment. */
+    /** Whether more records were available, beyond the byte limit or the end of a segment. */
     boolean isCutShort() {
         return isCutShort;
     }
 
-    /** Keeps the whole batches that fit, and the first in any case if so asked. */
+    /** Keeps the whole batches that fit. With {@code keepFirst}, an oversized first batch is kept too (KIP-74). */
     void trim(int maxBytes, boolean keepFirst) {
         if (sizeInBytes > maxBytes) {
             int first = keepFirst ? RecordBatch.at(records(), 0).sizeInBytes() : 0;

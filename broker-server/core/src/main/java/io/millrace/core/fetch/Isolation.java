@@ -2,7 +2,7 @@ package io.millrace.core.fetch;
 
 import io.millrace.replication.Leader;
 
-/** What a reader sees of transactions. */
+/** A consumer's {@code isolation.level}. */
 public enum Isolation {
     /** Everything below the high watermark, aborted or not. */
     READ_UNCOMMITTED,

@@ -17,19 +17,24 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 
-/** Finds places in the partitions that this broker leads. A leader epoch of -1 skips the check that it is current. */
+/**
+ * Looks up offsets in the partitions that this broker leads. It checks no permission. A leader epoch of -1 skips the
+ * check that the epoch is current.
+ */
 public final class OffsetLookup {
-    /** The answer when no committed record is that late. */
+    /** The result when no committed record matches. */
     public static final TimedOffset NOT_FOUND = new TimedOffset(-1, -1, -1);
 
     private static final EpochEnd UNKNOWN_EPOCH = new EpochEnd(-1, -1);
 
-    /** A leader's log, as clients can read it. */
+    /** A log's start offset, high watermark and size. */
     public record Extent(long start, long end, long sizeBytes) {}
 
     private final ReplicaManager replicas;
 
-    /** A search may decompress a whole batch, and flushes must not wait for the I/O pool behind thousands of them. */
+    /**
+     * A search by time may decompress a whole batch. Flushes must not queue behind thousands of them on the I/O pool.
+     */
     private final ConcurrencyLimit searches;
 
     public OffsetLookup(ReplicaManager replicas, int maxSearches) {
@@ -78,7 +83,10 @@ public final class OffsetLookup {
                 (handle, answer) -> search(handle, handle.leader().log().searchNext(offset), answer));
     }
 
-    /** The last epoch at or below the given one, and where it ends. Both are -1 for an epoch that has not begun. */
+    /**
+     * OffsetForLeaderEpoch (KIP-101): the last epoch at or below this one, and its end offset. Both are -1 for a future
+     * epoch.
+     */
     public CompletableFuture<Outcome<EpochEnd>> endOfEpoch(Topic topic, int partition, int leaderEpoch, int epoch) {
         return LeaderHandle.call(replicas, topic, partition, leaderEpoch, (handle, answer) -> {
             Leader leader = handle.leader();
@@ -118,7 +126,9 @@ public final class OffsetLookup {
                         });
     }
 
-    /** An answer that depends on the watermark must not go back on what an earlier leader said. */
+    /**
+     * A new leader's high watermark may lag its predecessor's, and offsets must not appear to go backwards (KIP-207).
+     */
     private static Outcome<TimedOffset> ifCurrent(LeaderHandle handle, TimedOffset answer) {
         return handle.leader().hasCurrentWatermark() ? Outcome.ok(answer) : Refusals.watermarkUnknown(handle.name());
     }

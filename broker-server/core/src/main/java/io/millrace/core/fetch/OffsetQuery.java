@@ -1,6 +1,6 @@
 package io.millrace.core.fetch;
 
-/** Which offset of a partition is wanted. Queries read uncommitted until {@link #under} says otherwise. */
+/** Which offset ListOffsets asks for. The isolation is READ_UNCOMMITTED unless {@link #under} changes it. */
 public record OffsetQuery(Kind kind, long timestamp, Isolation isolation) {
     public static final OffsetQuery EARLIEST = new OffsetQuery(Kind.EARLIEST, -1, Isolation.READ_UNCOMMITTED);
     public static final OffsetQuery LATEST = new OffsetQuery(Kind.LATEST, -1, Isolation.READ_UNCOMMITTED);
@@ -14,7 +14,7 @@ public record OffsetQuery(Kind kind, long timestamp, Isolation isolation) {
         BY_TIME
     }
 
-    /** The lowest offset whose record is stamped at or after this time. */
+    /** The lowest offset whose record has a timestamp at or after this one. */
     public static OffsetQuery atOrAfter(long timestamp) {
         return new OffsetQuery(Kind.BY_TIME, timestamp, Isolation.READ_UNCOMMITTED);
     }

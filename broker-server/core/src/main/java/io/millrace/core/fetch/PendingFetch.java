@@ -14,7 +14,9 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 
-/** One fetch. It reads on every shard concerned, and again whenever a watermark moves, until it has enough. */
+/**
+ * One long poll. It reads on each shard involved, and again whenever a high watermark advances, until it has enough.
+ */
 final class PendingFetch {
     private final List<FetchPosition> positions;
     private final FetchLimits limits;
@@ -25,7 +27,7 @@ final class PendingFetch {
     private final Map<Integer, Outcome<FetchedRecords>> found = new TreeMap<>();
 
     private final DeadlineTimer deadline;
-    private int readsUnderWay;
+    private int readsInFlight;
     private boolean woken;
     private boolean expired;
 
@@ -59,11 +61,11 @@ final class PendingFetch {
     }
 
     private void read() {
-        woken = readsUnderWay > 0;
+        woken = readsInFlight > 0;
         if (woken || result.isDone()) {
             return;
         }
-        readsUnderWay = reads.size();
+        readsInFlight = reads.size();
         reads.forEach(read -> read.start(!expired, part -> loop.execute(() -> onPart(part))));
         if (reads.isEmpty()) {
             finishOrWait();
@@ -72,7 +74,7 @@ final class PendingFetch {
 
     private void onPart(Map<Integer, Outcome<FetchedRecords>> part) {
         found.putAll(part);
-        if (--readsUnderWay == 0) {
+        if (--readsInFlight == 0) {
             finishOrWait();
         }
     }
@@ -97,7 +99,7 @@ final class PendingFetch {
         }
     }
 
-    /** Each shard kept to the limit by itself; together they may not have. */
+    /** Each shard kept to the fetch's byte limit on its own, so together they may exceed it. */
     private int applyLimit(List<Outcome<FetchedRecords>> outcomes) {
         int bytes = 0;
         for (int index = 0; index < outcomes.size(); index++) {

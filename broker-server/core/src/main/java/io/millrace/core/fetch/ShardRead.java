@@ -19,10 +19,10 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The part of a fetch that falls to one shard, and runs there. */
+/** The partitions of a fetch that belong to one shard. The reads run on that shard. */
 final class ShardRead {
 
-    /** Only so much of a reply may be copied to the heap, to close the gaps that compaction leaves. */
+    /** The most that one response may copy to the heap in order to skip compaction gaps. */
     private static final int MAX_COPIED_BYTES = 2 << 20;
 
     /** One partition of the fetch. */
@@ -62,7 +62,7 @@ final class ShardRead {
         slots.add(new Slot(index, position));
     }
 
-    /** Reads, and on request has the watcher run when there may be more. The results are keyed by index. */
+    /** Reads once. With {@code watch}, the watcher runs when there may be more. Results are keyed by position index. */
     void start(boolean watch, Consumer<Map<Integer, Outcome<FetchedRecords>>> done) {
         shard.loop().execute(() -> {
             watching = watch;
@@ -72,7 +72,7 @@ final class ShardRead {
                 return;
             }
             FetchedRecords.close(pass.outcomes.values());
-            // A failure to warm up is met again by the read, which reports it.
+            // If the warm-up fails, the second read hits the same error and reports it.
             shard.offload(pass::warmUp, failure -> done.accept(new Pass().outcomes));
         });
     }
@@ -98,7 +98,9 @@ final class ShardRead {
         return isolation == Isolation.READ_COMMITTED ? log.warmUpCommitted(offset, bytes) : log.warmUp(offset, bytes);
     }
 
-    /** One go through the partitions. Those whose pages are cold come back empty, and leave a task to load them. */
+    /**
+     * One read of all partitions. A partition that is not in the page cache yields nothing, and adds a warm-up task.
+     */
     private final class Pass {
         final Map<Integer, Outcome<FetchedRecords>> outcomes = new HashMap<>();
         final List<IoTask> warmUps = new ArrayList<>();

@@ -10,9 +10,9 @@ import java.util.HashMap;
 import java.util.List;
 
 /**
- * What one broker holds.
+ * How many replicas a broker has, and how many of them are leaders.
  *
- * @param leaving how many of its replicas are on their way elsewhere
+ * @param leaving how many of its replicas are being reassigned to other brokers
  */
 public record BrokerReplicaCounts(RegisteredBroker broker, int replicas, int leaders, int leaving) {
     static Outcome<BrokerReplicaCounts> of(int brokerId, ClusterImage image) {
@@ -24,7 +24,7 @@ public record BrokerReplicaCounts(RegisteredBroker broker, int replicas, int lea
                         ErrorCode.BROKER_ID_NOT_REGISTERED, "Broker " + brokerId + " is not registered."));
     }
 
-    /** In order of id. */
+    /** In order of broker id. */
     public static List<BrokerReplicaCounts> of(ClusterImage image) {
         var replicas = new HashMap<Integer, Integer>();
         var leaders = new HashMap<Integer, Integer>();

@@ -3,7 +3,7 @@ package io.millrace.core.health;
 import io.millrace.core.coordinator.CoordinatorRegistry;
 import java.util.List;
 
-/** The heap that one of a broker's coordinators takes, and where it refuses new groups or transactional ids. */
+/** The heap that a coordinator's state takes, and the limit at which it refuses new groups or transactional ids. */
 public record CoordinatorUsage(String coordinator, long usedBytes, long limitBytes) {
     static List<CoordinatorUsage> of(CoordinatorRegistry coordinators) {
         return coordinators.memory().stream()

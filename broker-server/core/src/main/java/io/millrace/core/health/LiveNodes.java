@@ -6,10 +6,10 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Who answered a {@link LivenessCheck}.
+ * The result of a {@link LivenessCheck}.
  *
- * @param image shows every change that was made before the roll call
- * @param committedEnd the end of the metadata log when it began
+ * @param image shows every change that was made before the check began
+ * @param committedEnd the high watermark of the metadata log when the check began
  * @param heard the nodes that the controller has heard from since then
  */
 public record LiveNodes(ClusterImage image, List<Member> voters, long committedEnd, Set<Integer> heard) {
@@ -25,12 +25,12 @@ public record LiveNodes(ClusterImage image, List<Member> voters, long committedE
         return Math.max(0, committedEnd - Math.max(0, voter.endOffset()));
     }
 
-    /** Whether it could help to commit a change right now. */
+    /** Whether the voter is live and has all committed entries, so that it can help to commit a change now. */
     public boolean isCaughtUp(Member voter) {
         return !isSilent(voter.id()) && entriesBehind(voter) == 0;
     }
 
-    /** A leader that has lost this answers for a moment longer, from an image that may be out of date. */
+    /** A leader that has lost its majority still answers for a moment, from an image that may be out of date. */
     public boolean hasMajority() {
         return voters.stream().filter(voter -> !isSilent(voter.id())).count() >= majorityOf(voters.size());
     }

@@ -18,8 +18,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds out who is there now. A node that froze a moment ago is not yet fenced, and a sound voter is often an entry
- * behind, so one look tells neither. This looks again until the controller has heard from each node anew.
+ * Finds out which nodes are live right now. One DescribeQuorum cannot tell: a node that froze a moment ago is not
+ * fenced yet, and a healthy voter is often one entry behind. So this polls until the controller has heard from each
+ * node again.
  */
 final class LivenessCheck {
     private static final int PAUSE_MS = 50;
@@ -27,14 +28,14 @@ final class LivenessCheck {
     /** How late a heartbeat may be. */
     private static final int GRACE_MS = 1000;
 
-    /** The first look under one leader. */
+    /** The first response in the current leader epoch of the quorum. */
     private record FirstPoll(QuorumStatus status, long atMs) {}
 
     private final MetadataCache metadata;
     private final ControllerClient controller;
     private final Loop loop;
     private final long maxWaitMs;
-    private final long answerTimeoutMs;
+    private final long responseTimeoutMs;
     private final long deadlineMs;
     private final CompletableFuture<Outcome<LiveNodes>> result = new CompletableFuture<>();
     private @Nullable FirstPoll firstPoll;
@@ -44,13 +45,14 @@ final class LivenessCheck {
         this.controller = controller;
         this.loop = loop;
         this.maxWaitMs = (long) config.get(BrokerSettings.BROKER_HEARTBEAT_INTERVAL_MS) + GRACE_MS;
-        // Long enough to give up on a frozen controller and reach its successor, unless that was tried already.
+        // Long enough to time out on a frozen controller and reach its successor, unless the link has tried that
+        // already.
         long failoverMs = metadata.isStale() ? 0 : config.get(BrokerSettings.BROKER_SESSION_TIMEOUT_MS);
-        this.answerTimeoutMs = failoverMs + 2L * GRACE_MS;
+        this.responseTimeoutMs = failoverMs + 2L * GRACE_MS;
         this.deadlineMs = loop.nowMs() + timeoutMs;
     }
 
-    /** Call it on the loop, where it also completes. Refused unless a leader with a majority answers. */
+    /** Call it on the loop, where it also completes. Refused unless a controller with a majority answers. */
     CompletableFuture<Outcome<LiveNodes>> run() {
         poll();
         return result;
@@ -58,7 +60,7 @@ final class LivenessCheck {
 
     private void poll() {
         long askedMs = loop.nowMs();
-        QuorumStatus.fetch(controller, (int) Math.max(1, Math.min(answerTimeoutMs, deadlineMs - askedMs)))
+        QuorumStatus.fetch(controller, (int) Math.max(1, Math.min(responseTimeoutMs, deadlineMs - askedMs)))
                 .thenAcceptAsync(status -> consider(status, askedMs), loop)
                 .whenComplete((done, failure) -> {
                     if (failure != null) {
@@ -81,7 +83,7 @@ final class LivenessCheck {
             first = new FirstPoll(status, loop.nowMs());
             firstPoll = first;
         }
-        // At least this long lies between the controller's two reports, whatever the network took.
+        // At least this much time lies between the controller's two reports, whatever the network delay.
         long waitedMs = Math.max(0, askedMs - first.atMs());
         var liveNodes = new LiveNodes(
                 metadata.image(), status.voters(), first.status().highWatermark(), heardWithin(status, waitedMs));

@@ -5,17 +5,15 @@ import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import java.util.function.Predicate;
 
-/**
- * The partitions that are in trouble, as the filters of kafka-topics.sh find them. One partition can be in all three.
- */
+/** The unhealthy partitions, by the definitions of kafka-topics.sh. One partition can be in all three samples. */
 public record PartitionHealth(PartitionSample offline, PartitionSample underMinIsr, PartitionSample underReplicated) {
     public static PartitionHealth of(ClusterImage image) {
         return among(image, partition -> true);
     }
 
     /**
-     * One broker's share, so that the shares add up to the cluster's counts: what it leads, and for the active broker
-     * with the lowest id also what has no leader.
+     * One broker's part, so that the brokers' metrics add up to the cluster's counts: the partitions that it leads. The
+     * active broker with the lowest id also reports the leaderless ones.
      */
     public static PartitionHealth reportedBy(int brokerId, ClusterImage image) {
         boolean isLowest = image.isActive(brokerId)

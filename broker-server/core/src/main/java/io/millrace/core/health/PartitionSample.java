@@ -11,9 +11,9 @@ import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 
 /**
- * How many partitions have something in common, and the first of them.
+ * How many partitions match a condition, and the first few of them.
  *
- * @param missingBrokers those whose replica of any of them is out of sync or silent
+ * @param missingBrokers the brokers with a replica of such a partition that is out of the ISR or silent
  */
 public record PartitionSample(int count, List<Named> first, List<Integer> missingBrokers) {
     public static final int MAX_LISTED = 100;

@@ -9,12 +9,14 @@ import io.millrace.metadata.image.Partition;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Whether the cluster can do without a node, for a while or for good. It counts only on nodes that have just answered. */
+/**
+ * Decides whether a node can be stopped or removed. It relies only on nodes that a {@link LivenessCheck} found live.
+ */
 public final class SafeToStopCheck {
     /**
-     * What cannot spare a node.
+     * What would become unavailable if the node stopped.
      *
-     * @param quorumObjection a sentence
+     * @param quorumObjection a sentence on why the quorum needs the node, or null
      */
     public record Verdict(@Nullable String quorumObjection, PartitionSample partitions) {
         public boolean isSafe() {
@@ -26,7 +28,7 @@ public final class SafeToStopCheck {
 
     private SafeToStopCheck() {}
 
-    /** What is not known is not safe, so a roll call that failed is an objection. */
+    /** A failed liveness check counts as an objection, since nothing is then known to be safe. */
     static Outcome<Verdict> ofStopped(int nodeId, Outcome<LiveNodes> liveness) {
         if (!liveness.isOk()) {
             return Outcome.ok(new Verdict(liveness.message(), PartitionSample.NONE));
@@ -44,7 +46,10 @@ public final class SafeToStopCheck {
                                 liveNodes::isSilent)));
     }
 
-    /** Refuses unless a broker and a working quorum would be left. Its replicas are the drain's to judge. A broker that has been removed has no roles. */
+    /**
+     * Refuses unless a broker and a working quorum would be left. Replicas are not considered, since the drain
+     * reassigns them. A broker that is unregistered already has no roles.
+     */
     static Outcome<Roles> ofRemoved(int nodeId, LiveNodes liveNodes) {
         Outcome<Roles> held = rolesOf(nodeId, liveNodes);
         if (!held.isOk() && liveNodes.image().lastKnownBroker(nodeId) != null) {
@@ -76,7 +81,10 @@ public final class SafeToStopCheck {
                         "Node " + nodeId + " is neither a registered broker nor a voter.");
     }
 
-    /** A replica that is out of sync is needed too while the others are too few: it may be the one that is catching up. */
+    /**
+     * A replica outside the ISR is needed too while the ISR is below its minimum: it may be the one that is catching
+     * up.
+     */
     private static boolean needs(Partition partition, int nodeId, LiveNodes liveNodes) {
         return partition.replicas().contains(nodeId)
                 && partition.isr().stream()
@@ -85,7 +93,7 @@ public final class SafeToStopCheck {
                         < Math.max(1, partition.minIsr());
     }
 
-    /** Null if the other voters make a majority in a quorum of that size. */
+    /** Why the other voters make no majority in a quorum of this size; null if they do. */
     private static @Nullable String shortfall(int nodeId, LiveNodes liveNodes, int quorumSize) {
         List<Member> others = liveNodes.voters().stream()
                 .filter(voter -> voter.id() != nodeId)
@@ -93,16 +101,16 @@ public final class SafeToStopCheck {
         if (others.isEmpty()) {
             return "It is the quorum's only voter.";
         }
-        long sound = others.stream().filter(liveNodes::isCaughtUp).count();
+        long caughtUp = others.stream().filter(liveNodes::isCaughtUp).count();
         int needed = LiveNodes.majorityOf(quorumSize);
-        if (sound >= needed) {
+        if (caughtUp >= needed) {
             return null;
         }
         String faults = others.stream()
                 .filter(voter -> !liveNodes.isCaughtUp(voter))
                 .map(voter -> "voter " + voter.id() + (liveNodes.isSilent(voter.id()) ? " is silent" : " is behind"))
                 .collect(joining(", "));
-        return "A quorum of " + quorumSize + " needs " + needed + " voters, and would have " + sound
+        return "A quorum of " + quorumSize + " needs " + needed + " voters, and would have " + caughtUp
                 + (faults.isEmpty() ? "." : ": " + faults + ".");
     }
 }

@@ -3,9 +3,9 @@ package io.millrace.core.health;
 import io.millrace.replication.LogIntegrity;
 
 /**
- * A broker's scrub, and the damage that it knows of: its {@link LogIntegrity}, for the doors.
+ * The progress of a broker's log scrub, and the damage found, from its {@link LogIntegrity}.
  *
- * @param isOverdue the next pass is due, and this one has not ended
+ * @param isOverdue the next pass is due, and the current one has not ended
  */
 public record ScrubStatus(
         long scrubbedBytes,
@@ -14,7 +14,7 @@ public record ScrubStatus(
         long damagedBatches,
         long lostOffsets,
         int damagedReplicas) {
-    /** An interval that is shorter than this asks for one pass after another, and sets no deadline. */
+    /** A shorter scrub interval only asks for back-to-back passes, so a pass is never overdue before this. */
     private static final long LEAST_DEADLINE_MS = 60_000;
 
     static ScrubStatus of(LogIntegrity integrity, long intervalMs, long nowMs) {

@@ -6,14 +6,14 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * A topic's partitions that have one replica, although there are brokers for more.
+ * A topic with single-replica partitions, although the cluster has brokers for more replicas.
  *
- * @param advisedFactor takes no replica away from the topic's other partitions
+ * @param advisedFactor high enough that none of the topic's other partitions would lose a replica
  */
 public record UnreplicatedTopic(String topic, int partitions, int advisedFactor) {
     private static final int SAFE_FACTOR = 3;
 
-    /** A partition that is being moved counts with the replicas that it will have. */
+    /** A partition that is being reassigned counts with its target replicas. */
     static List<UnreplicatedTopic> in(ClusterImage image) {
         int possibleFactor = (int) image.brokers().stream()
                 .filter(broker -> broker.isActive() && !broker.draining())

@@ -20,26 +20,29 @@ import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One budget for what clients of every protocol make a broker hold: requests that are arriving or being served, open
- * calls, and replies not yet taken. When it runs out, those who have held the most for longest are cut off, so that a
- * client that hoards or does not read costs the others nothing. Thread-safe.
+ * One budget for the memory that clients of every protocol make a broker hold: requests that are arriving or being
+ * served, open calls, and responses not yet sent. When it runs out, the connections that have held the most for longest
+ * are evicted, so a client that hoards memory or does not read cannot starve the others. Thread-safe.
  */
 public final class ClientMemory {
-    /** So much of each account is not counted. The limit on connections bounds it, and cutting those off would free too little. */
+    /**
+     * This much of each account is not counted. {@code max.connections} bounds the sum, and evicting would free too
+     * little.
+     */
     public static final long SMALL_BYTES = 16 << 10;
 
-    /** The heap counts double: it has the broker's own state to hold as well. */
+    /** Heap bytes count double, since the heap must hold the broker's own state as well. */
     public static final int HEAP_WEIGHT = 2;
 
     private static final int LARGE_PART = 16;
 
-    /** Added to every age, so that among fresh holders the largest goes. */
+    /** Added to every account's age, so that among new holders the largest is evicted. */
     private static final long AGE_BIAS_MS = 100;
 
-    /** Or an idle client that holds little would in time go first. */
+    /** Without this cap, an idle client that holds little would in time be evicted first. */
     private static final long MAX_AGE_MS = 10_000;
 
-    /** A client that has let go of nothing for so long is cut off if others wait for memory. */
+    /** A client that has released nothing for this long is evicted if others wait for memory. */
     private static final long STALLED_MS = 2000;
 
     private final long scarceBytes;
@@ -47,7 +50,7 @@ public final class ClientMemory {
     private final Map<ScheduledExecutorService, LoopClock> clocks = new ConcurrentHashMap<>();
     private final AtomicLong totalBytes = new AtomicLong();
 
-    /** What closed accounts have yet to let go of. */
+    /** What closed accounts have yet to release. */
     private final AtomicLong leavingBytes = new AtomicLong();
 
     private final LongAdder evictions = new LongAdder();
@@ -61,14 +64,14 @@ public final class ClientMemory {
         this.reservations = new MemoryReservations(maxBytes, totalBytes::get, limit -> evictDownTo(limit, STALLED_MS));
     }
 
-    /** The JVM allows as much outside the heap, where requests and replies lie, as inside. */
+    /** Requests and responses are mostly in direct memory, whose default limit equals the maximum heap. */
     public static ClientMemory of(NodeConfig config) {
         long maxBytes = Runtime.getRuntime().maxMemory() / 2;
         long configured = config.get(BrokerSettings.QUEUED_MAX_REQUEST_BYTES);
         return new ClientMemory(configured > 0 ? configured : maxBytes / 2, maxBytes);
     }
 
-    /** While it holds, a connection or stream that has requests under way should read no more. */
+    /** While this is true, a connection or stream with requests in flight should stop reading. */
     public boolean isScarce() {
         return totalBytes.get() > scarceBytes;
     }
@@ -81,7 +84,7 @@ public final class ClientMemory {
         return maxBytes;
     }
 
-    /** How many connections and calls have been cut off. */
+    /** How many connections and calls have been evicted. */
     public long evictions() {
         return evictions.sum();
     }
@@ -129,10 +132,10 @@ public final class ClientMemory {
         private final Charge own = newCharge();
         private volatile long heldBytes;
 
-        /** The part that the client can keep for as long as it likes. Only that ages. */
+        /** The bytes that the client can keep held for as long as it likes. Only these age. */
         private volatile long keptBytes;
 
-        /** The mean time at which it took those bytes, or when it last let go of some. */
+        /** The mean time at which the account took those bytes, or when it last released some. */
         private volatile long sinceMs;
 
         private volatile boolean isLeaving;
@@ -143,7 +146,7 @@ public final class ClientMemory {
             this.onEvicted = onEvicted;
         }
 
-        /** Sets the amount that it holds besides its charges. */
+        /** Sets the bytes that the account holds apart from its charges. */
         public void hold(long bytes) {
             own.set(bytes);
         }
@@ -152,17 +155,20 @@ public final class ClientMemory {
             return own.trySet(bytes);
         }
 
-        /** For what stays until the client sends the rest, reads, or ends its call. */
+        /** For memory that stays held until the client sends the rest, reads, or ends its call. */
         public Charge newCharge() {
             return new Charge(this, true);
         }
 
-        /** For what waits only for the broker, such as a write. The client is not to blame if that takes long. */
+        /**
+         * For memory that waits only for the broker, such as a write. It does not age, since the client is not the
+         * cause.
+         */
         public Charge newWorkCharge() {
             return new Charge(this, false);
         }
 
-        /** What it still holds counts until it is let go, but nobody is cut off for it. */
+        /** The account's bytes count until they are released, but no other client is evicted for them. */
         public synchronized void close() {
             if (accounts.remove(this)) {
                 isLeaving = true;
@@ -205,7 +211,7 @@ public final class ClientMemory {
             try {
                 loop.execute(() -> onEvicted.accept(reason));
             } catch (RejectedExecutionException stopping) {
-                // Its connection has closed with the loop.
+                // The loop is shutting down, which closes the connection anyway.
             }
         }
     }
@@ -223,7 +229,7 @@ public final class ClientMemory {
             this.isKept = isKept;
         }
 
-        /** For memory that is taken already. After {@link #close} it does nothing. */
+        /** For memory that is allocated already. After {@link #close} it does nothing. */
         public void set(long newBytes) {
             long change = change(before -> newBytes);
             if (change < 0) {
@@ -233,7 +239,10 @@ public final class ClientMemory {
             }
         }
 
-        /** Like {@link #set}, ahead of an allocation, but changes nothing if there is no room. A client that holds much cannot count on what the evicted still have. */
+        /**
+         * Like {@link #set}, ahead of an allocation, but changes nothing if there is no room. Only small accounts may
+         * exceed the budget while evicted clients are still releasing theirs.
+         */
         public boolean trySet(long newBytes) {
             long moreBytes = newBytes - bytes();
             boolean isLarge = account.heldBytes + moreBytes > maxBytes / LARGE_PART;
@@ -244,14 +253,14 @@ public final class ClientMemory {
             if (fits) {
                 set(newBytes);
             } else if (moreBytes <= maxBytes) {
-                // So that it fits when the client tries again.
+                // Makes room for the client's retry.
                 evictDownTo(maxBytes - moreBytes, STALLED_MS);
             }
             return fits;
         }
 
         /**
-         * Adds so much once there is room, and completes on any thread. Gives false if it is more than clients may ever hold,
+         * Adds the bytes once there is room, and completes on any thread. Gives false if they exceed the whole budget,
          * or if the charge is closed first.
          */
         public CompletableFuture<Boolean> reserve(long moreBytes) {
@@ -271,7 +280,10 @@ public final class ClientMemory {
             return reservation.granted();
         }
 
-        /** Lets go of all that it holds for a reply that is charged next. Those who wait get their turn at {@link #close}. */
+        /**
+         * Releases all bytes for the response that is charged next. Waiting reservations are admitted only at
+         * {@link #close}.
+         */
         public void releaseForResponse() {
             change(before -> 0);
         }

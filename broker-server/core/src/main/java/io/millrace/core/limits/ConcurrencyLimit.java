@@ -7,14 +7,14 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets only so many operations be under way at once, and starts the others in their order. An operation counts until its
- * caller has been given the result, so results cannot pile up either. Its users bound how many wait. Thread-safe.
+ * Limits how many asynchronous operations are in flight, and starts the others in order. An operation counts until its
+ * caller has been given the result, so results cannot pile up either. Callers must bound how many wait. Thread-safe.
  */
 public final class ConcurrencyLimit {
     private final Queue<Runnable> waiting = new ArrayDeque<>();
     private int free;
 
-    /** One thread starts them at a time, so that those which end at once do not deepen its stack. */
+    /** Only one thread starts operations at a time, so those that complete immediately do not deepen its stack. */
     private boolean isStarting;
 
     public ConcurrencyLimit(int limit) {

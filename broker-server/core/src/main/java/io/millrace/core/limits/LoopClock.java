@@ -8,8 +8,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 
 /**
- * Time as an event loop's clients have had it. It advances by a fixed step at each tick, so it stands still while the
- * loop is busy or the process paused, and no client is taken for stalled because the broker was. Thread-safe.
+ * A clock that runs only while its event loop does. It advances by a fixed step at each tick, so it stands still while
+ * the loop is busy or the process is paused, and no client counts as stalled because the broker was. Thread-safe.
  */
 final class LoopClock implements LongSupplier {
     private static final long TICK_MS = 100;
@@ -20,7 +20,7 @@ final class LoopClock implements LongSupplier {
     private final AtomicLong nowMs = new AtomicLong();
     private volatile long readMs;
 
-    /** It stops so long after it was last read, which spares an idle broker the wake-ups. */
+    /** The clock stops {@code runOnMs} after it was last read, which spares an idle broker the wake-ups. */
     LoopClock(ScheduledExecutorService loop, long runOnMs) {
         this.loop = loop;
         this.runOnMs = runOnMs;
@@ -48,7 +48,7 @@ final class LoopClock implements LongSupplier {
         try {
             loop.schedule(this::tick, TICK_MS, TimeUnit.MILLISECONDS);
         } catch (RejectedExecutionException stopping) {
-            // Its connections close with it.
+            // The loop is shutting down, and its connections with it.
         }
     }
 }

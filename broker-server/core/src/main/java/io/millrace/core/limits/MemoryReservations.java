@@ -10,11 +10,12 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Readers that wait for memory before they copy records out of the log, whose mapping they all share until then. New
- * readers fill five eighths of the budget, which is more than busy writers do. The rest is for those that have begun and need more, so that they can always end.
+ * The queue of fetches that wait for {@link ClientMemory} before they copy records out of the log's shared mapping. New
+ * fetches may fill five eighths of the budget, which is more than busy producers hold. The rest is for fetches that
+ * have begun and need more, so that those can always finish.
  */
 final class MemoryReservations {
-    /** Up to this size a reader need not wait behind large ones. */
+    /** A reservation up to this size need not queue behind large ones. */
     private static final long MAX_OVERTAKING_BYTES = 256 << 10;
 
     private static final Executor LATER = CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS, Runnable::run);
@@ -26,7 +27,7 @@ final class MemoryReservations {
         private final Runnable charge;
         private final CompletableFuture<Boolean> granted = new CompletableFuture<>();
 
-        /** {@code heldBytes} is what its reader has already. */
+        /** {@code heldBytes} is what the same charge holds already. */
         Reservation(long bytes, long heldBytes, Runnable charge) {
             this.bytes = bytes;
             this.heldBytes = heldBytes;
@@ -46,7 +47,7 @@ final class MemoryReservations {
     private @Nullable Reservation nextFresh;
     private boolean takesNewest;
 
-    /** Whether anyone waits, and so a timer is set. */
+    /** Whether any reservation is queued, in which case a timer is set. */
     private volatile boolean isWaiting;
 
     MemoryReservations(long maxBytes, LongSupplier totalBytes, LongConsumer evictStalledDownTo) {
@@ -80,7 +81,7 @@ final class MemoryReservations {
         }
     }
 
-    /** Call it whenever memory has been let go of. */
+    /** Call it whenever memory has been released. */
     void admit() {
         while (isWaiting) {
             Reservation admitted = takeNext();
@@ -104,7 +105,7 @@ final class MemoryReservations {
         return next;
     }
 
-    /** The oldest and the newest take turns: none starves, and a flood of readers does not hold up a latecomer. */
+    /** Alternates between the oldest and the newest, so that none starves and a backlog does not delay a new fetch. */
     private @Nullable Reservation next() {
         if (!begun.isEmpty()) {
             return begun.peek();
@@ -124,7 +125,10 @@ final class MemoryReservations {
         return fits;
     }
 
-    /** One that is too large for its limit goes when little else is held. */
+    /**
+     * The most that may be held for this reservation to be granted. An oversized one is granted when little else is
+     * held.
+     */
     private long limitBefore(Reservation reservation) {
         boolean isOrdinary = reservation.heldBytes == 0
                 && reservation.bytes > MAX_OVERTAKING_BYTES
@@ -142,7 +146,7 @@ final class MemoryReservations {
             if (next == null) {
                 return;
             }
-            // Room for many, or a long queue would move by one reader for each look.
+            // Makes room for many reservations, or a long queue would advance by only one for each timer tick.
             limit = Math.min(limitBefore(next), maxBytes / 2 - maxBytes / 8);
         }
         evictStalledDownTo.accept(limit);

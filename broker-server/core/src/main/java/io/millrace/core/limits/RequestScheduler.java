@@ -15,22 +15,22 @@ import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
 /**
- * Keeps work whose cost a caller chooses from holding a shard. Such work runs on the shard while that has time for it:
- * up to {@value #MAX_CREDIT_MS} ms at a stretch, and four fifths of its time in all. The rest waits, or goes to the I/O
- * pool. Thread-safe.
+ * Keeps expensive requests from monopolizing a shard. Work whose cost a client chooses runs on the shard while the
+ * shard has time credit: up to {@value #MAX_CREDIT_MS} ms at a stretch, and four fifths of its time in all. The rest
+ * queues, or runs on the I/O pool. Thread-safe.
  */
 public final class RequestScheduler {
     private static final long MAX_CREDIT_MS = 80;
 
-    /** What a shard may spend on such work for each millisecond that it spends otherwise. */
+    /** The credit that a shard earns for each millisecond that it spends on other things. */
     private static final int CREDIT_PER_MS = 4;
 
-    /** Waiting tasks run for so long before the shard serves its sockets again. */
+    /** Queued tasks run for this long before the shard serves its sockets again. */
     private static final int DRAIN_MS = 5;
 
     /** Work that can be started again from its beginning. */
     public interface Work<T> {
-        /** Calls {@code checkpoint}, which may throw to stop it, often and only before it has changed anything. */
+        /** Must call {@code checkpoint} often, and only before any side effect: it throws to abandon the work. */
         T run(Runnable checkpoint);
     }
 
@@ -38,10 +38,10 @@ public final class RequestScheduler {
     private final Executor pool;
     private final ThreadLocal<Credit> credits = ThreadLocal.withInitial(Credit::new);
 
-    /** The last piece of work of each caller that has some on the pool. */
+    /** By caller, the last work that it has on the I/O pool. */
     private final Map<Object, CompletableFuture<?>> offloaded = new ConcurrentHashMap<>();
 
-    /** At most {@code poolThreads} of the pool's threads are used at once, which leaves the others to the logs. */
+    /** Uses at most {@code poolThreads} of the I/O pool's threads at once, which leaves the others for flushes. */
     public RequestScheduler(LongSupplier clockMs, Executor io, int poolThreads) {
         this.clockMs = clockMs;
         var limit = new ConcurrencyLimit(poolThreads);
@@ -49,8 +49,8 @@ public final class RequestScheduler {
     }
 
     /**
-     * Runs the work now, or on the pool if it outlasts the shard's time. One caller's work runs in order and one piece at
-     * a time, so that callers take turns on the pool.
+     * Runs the work now, or restarts it on the I/O pool if it outlasts the shard's credit. One caller's work runs in
+     * order and one piece at a time, so that callers take turns on the pool.
      */
     public <T> CompletableFuture<T> run(Object caller, Work<T> work) {
         if (!isBusyFor(caller)) {
@@ -60,7 +60,7 @@ public final class RequestScheduler {
                 credit.check();
                 return completedFuture(work.run(credit::check));
             } catch (OutOfTime e) {
-                // It starts again below.
+                // The work restarts on the pool, below.
             } catch (RuntimeException e) {
                 return CompletableFuture.failedFuture(e);
             } finally {
@@ -70,7 +70,9 @@ public final class RequestScheduler {
         return offload(caller, work);
     }
 
-    /** Runs the work on the pool, after this caller's earlier work. Cancelling lets go of it at once, if it has not begun. */
+    /**
+     * Runs the work on the I/O pool, after this caller's earlier work. Cancelling drops it at once if it has not begun.
+     */
     public <T> CompletableFuture<T> offload(Object caller, Work<T> work) {
         var turn = new CompletableFuture<Runnable>();
         CompletableFuture<T> result = turn.thenApply(work::run);
@@ -88,7 +90,9 @@ public final class RequestScheduler {
         return offloaded.containsKey(caller);
     }
 
-    /** For work that cannot leave its shard. Call it on that loop; the task runs now, or in its turn once there is time. */
+    /**
+     * For work that cannot leave its shard. Call it on that loop. The task runs now, or queues until there is credit.
+     */
     public void whenShardHasTime(Loop loop, Runnable task) {
         Credit credit = requireNonNull(credits.get());
         if (credit.waiting.isEmpty() && credit.leftMs() > 0) {
@@ -101,7 +105,7 @@ public final class RequestScheduler {
         }
     }
 
-    /** For work that can neither wait nor be stopped. Gives nothing, and runs nothing, if the shard has no time. */
+    /** For work that can neither wait nor be restarted. Runs nothing, and gives nothing, if the shard has no credit. */
     public <T> Optional<T> ifShardHasTime(Supplier<T> work) {
         Credit credit = requireNonNull(credits.get());
         credit.begin();
@@ -116,7 +120,7 @@ public final class RequestScheduler {
         loop.schedule(1 + Math.max(0, -credit.leftMs()) / CREDIT_PER_MS, () -> {
             long endMs = clockMs.getAsLong() + DRAIN_MS;
             do {
-                // It stays in the queue while it runs, so that a task which it adds starts no second drain.
+                // The task stays queued while it runs, so that a task which it adds does not start a second drain.
                 credit.spendOn(credit.waiting.element());
                 credit.waiting.remove();
             } while (!credit.waiting.isEmpty() && clockMs.getAsLong() < endMs);
@@ -126,9 +130,9 @@ public final class RequestScheduler {
         });
     }
 
-    /** One thread's time for such work. */
+    /** One thread's time credit. */
     private final class Credit {
-        /** Requests under way bound it. */
+        /** Bounded by the number of requests in flight. */
         final Queue<Runnable> waiting = new ArrayDeque<>();
 
         private long creditMs = MAX_CREDIT_MS;

@@ -9,12 +9,12 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Tells the controller, for its balancer, what this broker holds and carries. */
+/** Reports this broker's replica sizes, traffic and disk space to the controller, for the balancer. */
 public final class LoadReporter {
     private static final long MIN_PAUSE_MS = 2000;
     private static final long MAX_PAUSE_MS = 30_000;
 
-    /** A report costs in step with its replicas, so a broker with many reports less often. */
+    /** A report's cost grows with the number of replicas, so a broker with many reports less often. */
     private static final long PAUSE_MS_PER_REPLICA = 2;
 
     private final LogDirUsage logDirUsage;

@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
-/** What this broker's log directories hold. */
+/** Measures this broker's log directories and the replicas in them. It checks no permission. */
 public final class LogDirUsage {
     private final ConfigCache config;
     private final List<Path> directories;
@@ -27,7 +27,7 @@ public final class LogDirUsage {
     private final LogStore store;
     private final ReplicaManager replicas;
 
-    /** Each description is as large as the broker has replicas. */
+    /** One at a time, since each description has an entry for every replica on the broker. */
     private final ConcurrencyLimit descriptions = new ConcurrencyLimit(1);
 
     public LogDirUsage(ConfigCache config, Disk disk, Executor io, LogStore store, ReplicaManager replicas) {
@@ -71,7 +71,7 @@ public final class LogDirUsage {
         return new DirectoryUsage(directory, spaceOf(directory), own);
     }
 
-    /** Of a log directory or of the metadata's. May block. */
+    /** The space of a log directory, or of the metadata directory. May block. */
     private Outcome<DiskSpace> spaceOf(Path directory) {
         try {
             if (directories.contains(directory) && store.failureOf(directory).isDone()) {

@@ -16,7 +16,7 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The life of a broker's log directories: recovery at the start, checkpoints while it runs, and the final flush. */
+/** The life cycle of a broker's logs: recovery at start-up, periodic checkpoints, and the flush at shutdown. */
 public final class LogLifecycle {
     private static final Logger LOG = LoggerFactory.getLogger(LogLifecycle.class);
 
@@ -39,7 +39,7 @@ public final class LogLifecycle {
         this.checkpointIntervalMs = config.get(BrokerSettings.REPLICA_HIGH_WATERMARK_CHECKPOINT_INTERVAL_MS);
     }
 
-    /** The node stops when no directory is left, or when it loses the one with its metadata log. */
+    /** The node stops when all log directories have failed, or the one that holds its metadata log has. */
     public void watchDirectories(Runnable onFailed) {
         var left = new AtomicInteger(config.logDirs().size());
         for (Path directory : config.logDirs()) {
@@ -56,7 +56,7 @@ public final class LogLifecycle {
     public CompletableFuture<LogDirState> recover() {
         if (!store.found().isEmpty() && store.cleanShutdownEpoch() < 0) {
             LOG.info(
-                    "Checking {} partition(s) after an unclean stop",
+                    "Checking {} partition(s) after an unclean shutdown",
                     store.found().size());
         }
         recovery = CompletableFuture.allOf(store.found().stream()
@@ -72,12 +72,12 @@ public final class LogLifecycle {
                 !store.found().isEmpty()));
     }
 
-    /** The controller has taken note of what recovery found. */
+    /** The registration has told the controller of any data loss, so the record of it on disk can be cleared. */
     public void onRegistered() {
         checkpoint(store::forgetLostData);
     }
 
-    /** Cuts recovery short, and flushes once the replicas have let go of their logs. */
+    /** Cuts recovery short, and flushes once the replicas have released their logs. */
     public CompletableFuture<Void> close(CompletableFuture<Void> replicasStopped, long brokerEpoch) {
         closing = true;
         return CompletableFuture.allOf(recovery.exceptionally(reported -> null), replicasStopped)
@@ -102,7 +102,7 @@ public final class LogLifecycle {
             failing = false;
         } catch (IOException e) {
             if (!failing) {
-                LOG.warn("Flush points cannot be recorded: {}", e.toString());
+                LOG.warn("The recovery checkpoint cannot be written: {}", e.toString());
             }
             failing = true;
         }

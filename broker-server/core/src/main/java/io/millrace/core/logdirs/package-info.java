@@ -1,4 +1,4 @@
-/** Internal: A broker's log directories: recovery, checkpoints, shutdown, and reports of their usage. */
+/** Internal: a broker's log directories: recovery, checkpoints, shutdown, and reports of their usage. */
 @NullMarked
 package io.millrace.core.logdirs;
 

@@ -25,23 +25,23 @@ import org.jspecify.annotations.Nullable;
 public final class DynamicConfig implements ConfigCache {
     private static final int MAX_CACHED = 10_000;
 
-    /** The cache goes with the defaults that it was filled from. */
-    private record InForce(NodeConfig node, Map<Map<String, String>, TopicConfig> cache) {
-        InForce(NodeConfig node) {
+    /** The cache is replaced together with the node's settings, since its entries were derived from them. */
+    private record Snapshot(NodeConfig node, Map<Map<String, String>, TopicConfig> cache) {
+        Snapshot(NodeConfig node) {
             this(node, new ConcurrentHashMap<>());
         }
     }
 
     private final List<Consumer<NodeConfig>> watchers = new CopyOnWriteArrayList<>();
-    private volatile InForce inForce;
+    private volatile Snapshot snapshot;
 
     public DynamicConfig(NodeConfig node) {
-        this.inForce = new InForce(node);
+        this.snapshot = new Snapshot(node);
     }
 
     @Override
     public NodeConfig node() {
-        return inForce.node();
+        return snapshot.node();
     }
 
     @Override
@@ -54,13 +54,13 @@ public final class DynamicConfig implements ConfigCache {
         watchers.add(watcher);
     }
 
-    /** Puts an image's configs in force, and gives the topics whose settings may have changed. */
+    /** Puts an image's configs into effect, and gives the topics whose settings may have changed. */
     public Collection<Topic> apply(ClusterImage image, @Nullable MetadataChange change) {
         NodeConfig before = node();
         NodeConfig after = before.overriddenBy(
                 image.configs(ConfigResource.broker(before.nodeId())), image.configs(ConfigResource.CLUSTER));
         if (!after.equals(before)) {
-            inForce = new InForce(after);
+            snapshot = new Snapshot(after);
             watchers.forEach(watcher -> watcher.accept(after));
             return image.topics();
         }
@@ -68,7 +68,7 @@ public final class DynamicConfig implements ConfigCache {
     }
 
     public TopicConfig of(Topic topic) {
-        InForce now = inForce;
+        Snapshot now = snapshot;
         if (now.cache().size() > MAX_CACHED) {
             now.cache().clear();
         }

@@ -5,7 +5,7 @@ import io.millrace.common.Outcome;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** What a topic may be called. Names become folder names, so this is also what keeps them inside a log directory. */
+/** The rules for topic names. Names become directory names, so these rules also keep logs inside a log directory. */
 public final class TopicNames {
     public static final int MAX_LENGTH = 249;
     public static final String CLUSTER_METADATA = "__cluster_metadata";

@@ -1,4 +1,4 @@
-/** Internal: A broker's read-only view of the cluster's metadata and of its settings, and its client of the controller. */
+/** Internal: a broker's read-only view of the cluster's metadata and of its settings, and its client of the controller. */
 @NullMarked
 package io.millrace.core.metadata;
 

@@ -30,7 +30,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Writes batches to the partitions that this broker leads. */
+/** Appends batches to the partitions that this broker leads. It checks no permission. */
 public final class ProduceService {
     /** Refusals after which a client sends the same batch again. */
     private static final Set<ErrorCode> RETRIABLE = Set.of(
@@ -76,7 +76,7 @@ public final class ProduceService {
         return append(topic, partition, bytes, acks, timeoutMs, null);
     }
 
-    /** For a caller whose thread no client shares. */
+    /** Validates on the calling thread, however long that takes, so that thread must not serve clients. */
     public CompletableFuture<Outcome<Appended>> append(
             Topic topic,
             int partition,
@@ -145,9 +145,9 @@ public final class ProduceService {
     }
 
     /**
-     * A door calls this for a batch whose topic is not in the image, since it may be in the next.
+     * Call it for a batch whose topic is not in the image, since it may be in the next: see {@link RejectedSequences}.
      *
-     * @param topic its name, or its formatted id if the client gave only that
+     * @param topic the topic's name, or its formatted id if the client gave only that
      */
     public void noteUnroutable(String topic, int partition, ByteBuffer bytes) {
         if (bytes.remaining() >= RecordBatch.HEADER_BYTES && topic.length() <= TopicNames.MAX_LENGTH) {
@@ -155,13 +155,13 @@ public final class ProduceService {
         }
     }
 
-    /** Whether the topic has its batches stored in a codec of its own choice. */
+    /** Whether the topic's {@code compression.type} makes the broker recompress batches. */
     public boolean compresses(Topic topic) {
         Compression required = configs.of(topic).batchRules().requiredCompression();
         return required != null && required != Compression.NONE;
     }
 
-    /** What {@link #append} checks first, for a door that must check several batches before it writes any. */
+    /** The validation of {@link #append}, for a caller that must check several batches before it writes any. */
     public Outcome<RecordBatch> validate(Topic topic, ByteBuffer bytes, Runnable checkpoint) {
         if (TopicNames.isInternal(topic.name())) {
             return Outcome.refused(

@@ -9,7 +9,7 @@ import io.millrace.metadata.proto.ReserveProducerIds;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Hands out producer ids from blocks that the controller has reserved, so that none is ever given twice. */
+/** Hands out producer ids from blocks that the controller has reserved, so that no id is ever given twice (KIP-730). */
 public final class ProducerIdManager {
     private static final int BLOCK_SIZE = 1000;
     private static final int TIMEOUT_MS = 5000;
@@ -36,7 +36,10 @@ public final class ProducerIdManager {
                                 "No producer id can be had while the metadata quorum is down.")));
     }
 
-    /** Reserves a block unless one is on its way. With one in hand, producers can start while the quorum is down. */
+    /**
+     * Reserves a block unless one has been requested. With a block in hand, producers can start while the quorum is
+     * down.
+     */
     public synchronized CompletableFuture<Boolean> prefetch() {
         if (refill == null || refill.isDone()) {
             var request = ReserveProducerIds.newBuilder().setCount(BLOCK_SIZE);
@@ -47,11 +50,11 @@ public final class ProducerIdManager {
         return refill;
     }
 
-    private synchronized boolean accept(Outcome<CallReply> reply) {
-        if (reply.isOk()) {
-            nextId = reply.value().getFirstProducerId();
+    private synchronized boolean accept(Outcome<CallReply> response) {
+        if (response.isOk()) {
+            nextId = response.value().getFirstProducerId();
             endId = nextId + BLOCK_SIZE;
         }
-        return reply.isOk();
+        return response.isOk();
     }
 }

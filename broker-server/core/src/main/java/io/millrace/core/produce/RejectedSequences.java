@@ -10,23 +10,23 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Remembers idempotent batches that were refused for a passing reason, such as a leader that was not ready. The
- * producer's next batches are already under way, and may arrive just after that reason has passed.
+ * Remembers idempotent batches that were rejected with a retriable error, such as a leader that was not ready. The
+ * producer's next batches are in flight already, and may arrive just after the cause has passed.
  *
- * <p>Such a batch must not be taken as the producer's first, or the refused one could never be written. Nor may it be
- * called out of order: clients answer that by starting a new sequence, and so write again what they had in flight.
+ * <p>Such a later batch must not be accepted as the producer's first, or the rejected one could never be written. Nor
+ * may it get OUT_OF_ORDER_SEQUENCE_NUMBER: clients then start a new sequence, and so duplicate what they had in flight.
  */
 final class RejectedSequences {
     private static final int MAX_REMEMBERED = 10_000;
 
-    /** The topic is its name, or its formatted id if the broker did not know that yet. */
+    /** {@code topic} is the name, or the formatted id if the broker did not know the topic yet. */
     private record Key(String topic, int partition, long producerId, short producerEpoch) {
         static Key of(String topic, int partition, RecordBatch batch) {
             return new Key(topic, partition, batch.producerId(), batch.producerEpoch());
         }
     }
 
-    /** The lowest sequence that was refused, and the one after the batch that was refused last. */
+    /** The lowest rejected sequence number, and the one that follows the batch that was rejected last. */
     private record Refused(int lowestSequence, int nextSequence) {}
 
     private final Map<Key, Refused> remembered = new LinkedHashMap<>() {
@@ -46,12 +46,12 @@ final class RejectedSequences {
         }
     }
 
-    /** Whether taking this batch as the producer's first would strand an earlier one. */
+    /** Whether accepting this batch as the producer's first would skip an earlier batch that was rejected. */
     boolean wouldSkipRejected(Topic topic, int partition, RecordBatch batch) {
         return anyRefused(topic, partition, batch, refused -> refused.lowestSequence < batch.baseSequence());
     }
 
-    /** Whether it comes straight after the batch that was refused last. */
+    /** Whether this batch directly follows the batch that was rejected last. */
     boolean followsRejected(Topic topic, int partition, RecordBatch batch) {
         return anyRefused(topic, partition, batch, refused -> refused.nextSequence == batch.baseSequence());
     }

@@ -16,9 +16,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Takes changes to ACLs, credentials and quotas to the controller. A result is there once this broker's image shows it. */
+/** Reads ACLs, credentials and quotas from the image, and commits changes to them through the controller. */
 public final class AccessStore {
-    /** Of a name in any of them. With {@link #MAX_RECORDS_PER_CALL}, it keeps a change within one entry of the log. */
+    /**
+     * The limit on any name in them. With {@link #MAX_RECORDS_PER_CALL}, it keeps a change within one metadata log
+     * entry.
+     */
     static final int MAX_NAME_BYTES = 1000;
 
     private static final int MAX_RECORDS_PER_CALL = 500;
@@ -39,12 +42,12 @@ public final class AccessStore {
         return image.get().access();
     }
 
-    /** With all that has been changed through other brokers until now. */
+    /** Includes all changes that have committed so far, through whichever broker. */
     CompletableFuture<Outcome<AccessImage>> current(int timeoutMs) {
         return controller.currentImage(timeoutMs).thenApply(current -> current.map(ClusterImage::access));
     }
 
-    /** A long list takes effect in parts, in its order. */
+    /** A long list is committed in several parts, in order, so it is not atomic. */
     CompletableFuture<Outcome<Done>> commit(List<? extends AccessRecord> records, int timeoutMs) {
         if (records.isEmpty()) {
             return CompletableFuture.completedFuture(Done.OK);
@@ -54,6 +57,7 @@ public final class AccessStore {
         records.subList(0, count).forEach(record -> change.addRecords(AccessCodec.store(record)));
         return controller
                 .call(Call.newBuilder().setChangeAccess(change), timeoutMs)
-                .thenCompose(reply -> reply.then(() -> commit(records.subList(count, records.size()), timeoutMs)));
+                .thenCompose(response ->
+                        response.then(() -> commit(records.subList(count, records.size()), timeoutMs)));
     }
 }

@@ -12,9 +12,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
-/** Lists, creates and deletes ACLs. Denials come first and go last, so that no moment between allows too much. */
+/** Lists, creates and deletes ACLs. DENY entries are created first and deleted last, so no step allows too much. */
 public final class AclAdmin {
-    /** Each looks at every ACL. */
+    /** Each filter scans all ACLs. */
     private static final int MAX_FILTERS = 1000;
 
     private final Authorizer authorizer;
@@ -42,7 +42,7 @@ public final class AclAdmin {
         return checkEnabled().and(permissions.toAlterCluster()).then(() -> changes.commit(records, timeoutMs));
     }
 
-    /** Gives what each filter has deleted. An ACL that several match counts for the first. */
+    /** Gives the ACLs that each filter deleted. An ACL that several filters match is listed for the first. */
     public CompletableFuture<Outcome<List<Outcome<List<Acl>>>>> delete(
             Permissions permissions, List<AclFilter> filters, int timeoutMs) {
         Outcome<Done> bounded = filters.size() <= MAX_FILTERS
@@ -56,17 +56,17 @@ public final class AclAdmin {
                 .thenComposeAsync(access -> access.then(() -> deleteFrom(access.value(), filters, timeoutMs)), io);
     }
 
-    /** Naming the ACLs keeps a call that is repeated after a lost reply from deleting newer ones. */
+    /** Sends the matching ACLs and not the filters, so that a retry after a lost response cannot delete newer ACLs. */
     private CompletableFuture<Outcome<List<Outcome<List<Acl>>>>> deleteFrom(
             AccessImage access, List<AclFilter> filters, int timeoutMs) {
-        var doomed = new HashSet<Acl>();
+        var deleted = new HashSet<Acl>();
         List<Outcome<List<Acl>>> results = filters.stream()
                 .map(filter -> filter.check()
                         .map(valid -> matching(filter, access).stream()
-                                .filter(doomed::add)
+                                .filter(deleted::add)
                                 .toList()))
                 .toList();
-        List<AccessRecord.AclChanged> records = doomed.stream()
+        List<AccessRecord.AclChanged> records = deleted.stream()
                 .sorted(Comparator.comparing(Acl::allows).reversed())
                 .map(acl -> new AccessRecord.AclChanged(acl, false))
                 .toList();

@@ -11,7 +11,7 @@ import io.millrace.metadata.access.ResourceType;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** An ACL, or a choice of ACLs, in the numbers that both protocols use. In a choice, a null text means any. */
+/** An ACL or an ACL filter, in Kafka's numeric codes, which gRPC uses too. In a filter, a null string matches any. */
 public record AclFilter(
         int resourceType,
         @Nullable String resourceName,
@@ -36,7 +36,7 @@ public record AclFilter(
         return (byte) (acl.allows() ? ALLOW : DENY);
     }
 
-    /** The one ACL that it spells out. */
+    /** The single ACL that these fields describe. */
     public Outcome<Acl> toAcl() {
         ResourceType type = ResourceType.of(resourceType);
         AclOperation named = AclOperation.of(operation);

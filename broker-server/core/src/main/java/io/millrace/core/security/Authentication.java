@@ -5,9 +5,9 @@ import io.millrace.security.ScramCredential;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a user has shown who it is.
+ * A successful authentication.
  *
- * @param credential what its password was checked against; null for PLAIN, whose users never change
+ * @param credential what the password was checked against; null for PLAIN, whose users never change
  */
 public record Authentication(
         String user, SaslMechanism mechanism, @Nullable ScramCredential credential) {}

@@ -15,7 +15,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Judges a caller by the ACLs, in the way that Kafka does. Immutable. */
+/**
+ * Decides by the ACLs whether a caller may perform an operation, by the rules of Kafka's StandardAuthorizer. Immutable.
+ */
 public final class Authorizer {
     private static final String EVERY_USER = Caller.USER + ResourcePattern.WILDCARD;
     private static final Set<AclOperation> IMPLY_DESCRIBE =
@@ -24,9 +26,9 @@ public final class Authorizer {
     static final Authorizer DISABLED = new Authorizer(false, false, "");
 
     enum Verdict {
-        /** By name: as a super user, or by an ACL. */
+        /** Allowed explicitly: as a super user, or by an ACL. */
         GRANTED,
-        /** Only because nothing guards the resource. */
+        /** Allowed only because authorization is off, or by {@code allow.everyone.if.no.acl.found}. */
         OPEN,
         DENIED
     }
@@ -55,7 +57,7 @@ public final class Authorizer {
         return isOn;
     }
 
-    /** {@code access} gives null while the ACLs are not yet known, and then only super users get anywhere. */
+    /** {@code access} gives null while the ACLs are not known yet. Until then only super users are allowed anything. */
     public Permissions permissionsOf(Caller caller, Supplier<@Nullable AccessImage> access) {
         return new Permissions(this, caller, access);
     }
@@ -81,7 +83,7 @@ public final class Authorizer {
         for (ResourcePattern pattern : patterns) {
             for (String principal : List.of(caller.principal(), EVERY_USER)) {
                 for (Acl acl : access.acls().of(pattern, principal)) {
-                    if (isAbout(acl, operation) && HostRange.contains(acl.host(), caller.host())) {
+                    if (covers(acl, operation) && HostRange.contains(acl.host(), caller.host())) {
                         if (!acl.allows()) {
                             return Verdict.DENIED;
                         }
@@ -93,9 +95,11 @@ public final class Authorizer {
         return verdict;
     }
 
-    /** Whether there could be a resource of this type on which the caller may do it. */
+    /**
+     * Whether the operation would be allowed on at least one resource of this type, as Kafka's authorizeByResourceType.
+     */
     boolean allowsSome(@Nullable AccessImage access, Caller caller, AclOperation operation, ResourceType type) {
-        // No resource is named so, and thus no ACL that names one gets in the way.
+        // No resource has this name, so no literal DENY can match it.
         String unnamed = "\0";
         Stream<String> names = access == null
                 ? Stream.empty()
@@ -104,8 +108,11 @@ public final class Authorizer {
                 .anyMatch(name -> authorize(access, caller, operation, type, name) != Verdict.DENIED);
     }
 
-    /** An allowance implies the right to look at what it is about. A denial implies nothing. */
-    private static boolean isAbout(Acl acl, AclOperation operation) {
+    /**
+     * Allowing READ, WRITE, DELETE or ALTER implies DESCRIBE, and ALTER_CONFIGS implies DESCRIBE_CONFIGS. DENY implies
+     * nothing.
+     */
+    private static boolean covers(Acl acl, AclOperation operation) {
         boolean isImplied = operation == AclOperation.DESCRIBE
                 ? IMPLY_DESCRIBE.contains(acl.operation())
                 : operation == AclOperation.DESCRIBE_CONFIGS && acl.operation() == AclOperation.ALTER_CONFIGS;

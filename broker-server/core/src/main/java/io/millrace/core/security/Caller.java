@@ -3,7 +3,7 @@ package io.millrace.core.security;
 import io.millrace.common.Text;
 
 /**
- * Who is asking, and from where.
+ * A principal, and the host that it connects from.
  *
  * @param principal as ACLs name it, such as {@code User:alice}
  * @param host its IP address
@@ -16,7 +16,7 @@ public record Caller(String principal, String host) {
         return new Caller(USER + user, host);
     }
 
-    /** As quotas name it. */
+    /** The principal without its type, as quotas name it. */
     String user() {
         return principal.substring(USER.length());
     }

@@ -13,12 +13,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the quota that applies to a client, and the meter that it shares with others under it. Thread-safe. */
+/** Finds the quota that applies to a client (KIP-55), and the meter that all clients under it share. Thread-safe. */
 public final class ClientQuotas {
     private static final int MAX_METERS = 20_000;
     private static final long SWEEP_INTERVAL_MS = 1000;
 
-    /** Those with the same names, in the parts that their quota has, share a meter. */
+    /** Clients share a meter if they agree in the parts, user or client id, that their quota names. */
     private record Key(QuotaKind kind, QuotaEntity quota, String user, String clientId) {}
 
     private final Supplier<AccessImage> access;
@@ -33,7 +33,7 @@ public final class ClientQuotas {
         windowMs = TimeUnit.SECONDS.toMillis(config.get(SecuritySettings.QUOTA_WINDOW_SECONDS));
     }
 
-    /** Null if it has no quota. */
+    /** Null if no quota applies to the client. */
     public @Nullable QuotaMeter meterOf(QuotaKind kind, Caller caller, String clientId, long nowMs) {
         AccessImage now = access.get();
         if (now.quotas().isEmpty()) {
@@ -53,7 +53,9 @@ public final class ClientQuotas {
         return null;
     }
 
-    /** When there are too many, newcomers share one for each quota, so that making up names gains nothing. */
+    /**
+     * Beyond {@link #MAX_METERS}, new clients share one meter for each quota, so inventing client ids gains nothing.
+     */
     private QuotaMeter meter(Key key, long rate, long nowMs) {
         if (meters.size() >= MAX_METERS && nowMs >= nextSweepMs) {
             nextSweepMs = nowMs + SWEEP_INTERVAL_MS;

@@ -20,7 +20,7 @@ import javax.net.ssl.SSLSession;
 import javax.security.sasl.SaslException;
 import org.jspecify.annotations.Nullable;
 
-/** Who is at the other end of one connection. Used only on that connection's loop. */
+/** The authentication state of one connection. Use it only on that connection's loop. */
 public final class ConnectionSession {
     private static final String BASIC = "Basic ";
 
@@ -48,12 +48,12 @@ public final class ConnectionSession {
         return host;
     }
 
-    /** Null until the connection itself has signed in. */
+    /** Null until the connection itself has authenticated. */
     public @Nullable Permissions permissions() {
         return permissions;
     }
 
-    /** Completes when the connection, or a call on it, has signed in. */
+    /** Completes when the connection, or a call on it, has authenticated. */
     public CompletableFuture<Void> authenticated() {
         return authenticated;
     }
@@ -63,18 +63,18 @@ public final class ConnectionSession {
         return lastCheck;
     }
 
-    /** How often passwords are to be proved or checked again; 0 for never. */
+    /** The interval at which to re-authenticate (KIP-368); 0 for never. */
     public long lifetimeMs() {
         return lifetimeMs;
     }
 
-    /** Whether all who have signed in here could still do so. */
+    /** Whether the credentials of all who have authenticated on this connection are still valid. */
     public boolean isCurrent() {
         return authentications.stream()
                 .allMatch(authentication -> authenticator.users().isCurrent(authentication));
     }
 
-    /** The connection is up, with this TLS session if any. Without SASL, that settles who it is. */
+    /** Call it once the connection is up, with its TLS session if any. Without SASL, that determines the principal. */
     public Outcome<Done> onConnected(@Nullable SSLSession tls) {
         if (!authenticator.mechanisms().isEmpty()) {
             return Done.OK;
@@ -109,7 +109,7 @@ public final class ConnectionSession {
                                 + Text.quote(mechanismName));
     }
 
-    /** Takes an exchange one step on. If that ends it well, the connection is that user's, and can be no other's. */
+    /** Performs one SASL step. Once the exchange succeeds, the connection has that principal for good. */
     public Outcome<byte[]> step(SaslExchange exchange, byte[] token) {
         byte[] answer;
         try {
@@ -130,7 +130,10 @@ public final class ConnectionSession {
         return Outcome.ok(answer);
     }
 
-    /** For a gRPC call or an HTTP request, which may bring its own name and password in an authorization header. Completes on the loop. */
+    /**
+     * Authenticates a gRPC call or an HTTP request, which may carry Basic credentials of its own. Completes on the
+     * loop.
+     */
     public CompletableFuture<Outcome<Permissions>> identify(@Nullable String authorization, Executor loop) {
         if (permissions != null) {
             return completedFuture(Outcome.ok(permissions));
@@ -182,7 +185,7 @@ public final class ConnectionSession {
     }
 
     private <T> Outcome<T> refuse(String reason, String claimedUser) {
-        // A name that is nobody's may be a password in the wrong field.
+        // An unknown user name is not logged: it may be a password in the wrong field.
         authenticator.logRejection(
                 host,
                 reason + (authenticator.users().exists(claimedUser) ? ", for user " + Text.quote(claimedUser) : ""));

@@ -17,7 +17,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Lists, sets and deletes SCRAM credentials. No password reaches a broker: the client salts it. */
+/** Lists, sets and deletes SCRAM credentials (KIP-554). No password reaches a broker: the client salts it. */
 public final class CredentialAdmin {
     private static final int MAX_SALT_BYTES = 256;
 
@@ -45,7 +45,7 @@ public final class CredentialAdmin {
         });
     }
 
-    /** The record that deletes one. */
+    /** The record that deletes a credential. */
     public static Outcome<CredentialChanged> toDelete(String user, @Nullable SaslMechanism mechanism) {
         if (!AccessStore.fits(user)) {
             return unacceptable("A user's name has from 1 to " + AccessStore.MAX_NAME_BYTES + " bytes.");

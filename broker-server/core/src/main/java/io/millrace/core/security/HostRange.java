@@ -5,7 +5,7 @@ import io.netty.util.NetUtil;
 import java.math.BigInteger;
 import org.jspecify.annotations.Nullable;
 
-/** The host of an ACL. No name is ever looked up, so one that is not an address or a range matches nobody. */
+/** Matches the host of an ACL: an IP address or a CIDR range. Host names are never resolved, so they match nobody. */
 final class HostRange {
     private HostRange() {}
 
@@ -30,7 +30,7 @@ final class HostRange {
         return NetUtil.createByteArrayFromIpAddressString(range.split("/", 2)[0]);
     }
 
-    /** Negative if it is malformed. */
+    /** The length of the network prefix; negative if the range is malformed. */
     private static int prefixBits(String range) {
         byte[] network = network(range);
         String[] parts = range.split("/", 2);

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Lets callers in on one listener, whatever protocol they speak. Thread-safe. */
+/** Authenticates the connections of one listener, whatever protocol they speak. Thread-safe. */
 public final class ListenerAuthenticator {
     private static final Logger LOG = LoggerFactory.getLogger(ListenerAuthenticator.class);
 
@@ -52,15 +52,15 @@ public final class ListenerAuthenticator {
         return sasl == null ? List.of() : sasl.mechanisms();
     }
 
-    /** Whether it can tell a right password from a wrong one yet. */
+    /** Whether the credentials are loaded, so that passwords can be checked. */
     public boolean knowsItsUsers() {
         return users == null || users.areKnown();
     }
 
     /**
-     * Whether the caller may replicate, vote, and forward calls that have been judged already. Where Kafka would let
-     * anyone who has signed in do so, only the node's own name may; but if nothing tells the nodes' certificates from the
-     * clients', all certificates have to pass.
+     * Whether the caller may replicate, vote, and forward calls that are authorized already. That needs CLUSTER_ACTION.
+     * Where Kafka would allow it only because no ACL applies, it is limited to this node's own principal. But with
+     * client certificates and no {@code super.users}, nothing tells nodes from clients, so every certificate passes.
      */
     public boolean isNode(Caller caller) {
         boolean isNamed = !caller.user().equals(Caller.ANONYMOUS);
@@ -73,7 +73,7 @@ public final class ListenerAuthenticator {
         };
     }
 
-    /** {@link #isNode}, for a caller that has to be one. */
+    /** Like {@link #isNode}, but logs and refuses a caller that is no node. */
     public Outcome<Done> checkNode(Caller caller) {
         if (isNode(caller)) {
             return Done.OK;
@@ -86,10 +86,10 @@ public final class ListenerAuthenticator {
         return Outcome.refused(ErrorCode.CLUSTER_AUTHORIZATION_FAILED, reason);
     }
 
-    /** Logs why a caller was not let in. */
+    /** Logs, at a limited rate, why a connection was rejected. */
     public void logRejection(String host, String reason) {
         if (logLimiter.allowOne()) {
-            LOG.warn("Listener {} turns {} away: {}", listener.name(), host, reason);
+            LOG.warn("Listener {} rejects {}: {}", listener.name(), host, reason);
         }
     }
 

@@ -57,13 +57,15 @@ final class ListenerSasl {
         return plainPasswords.get(user);
     }
 
-    /** The node's own; null on a listener that only clients call. */
+    /**
+     * The credentials with which this node authenticates to other nodes; null on a listener that is only for clients.
+     */
     @Nullable
     SaslLogin login() {
         return login;
     }
 
-    /** 0 means for ever. */
+    /** The session lifetime, {@code connections.max.reauth.ms}; 0 for no limit. */
     long lifetimeMs(SaslMechanism mechanism) {
         return Long.parseLong(
                 requireNonNullElse(properties.find(keyFor(mechanism, SecuritySettings.MAX_REAUTH_MS)), "0"));
@@ -96,7 +98,7 @@ final class ListenerSasl {
         SaslLogin own = SaslLogin.of(mechanism, options(mechanism));
         if (own == null) {
             throw new IllegalArgumentException(
-                    jaasKey(mechanism) + " must give the username and password that this node signs in with");
+                    jaasKey(mechanism) + " must give the username and password that this node authenticates with");
         }
         return own;
     }

@@ -14,7 +14,7 @@ import io.netty.handler.ssl.ClientAuth;
 import java.security.cert.X509Certificate;
 import org.jspecify.annotations.Nullable;
 
-/** What one listener's settings ask for, read and checked before any port is opened. */
+/** One listener's TLS and SASL settings, read and checked before any port is opened. */
 public final class ListenerSecurity {
     private final NodeConfig config;
     private final String name;
@@ -55,7 +55,7 @@ public final class ListenerSecurity {
         return name;
     }
 
-    /** Whether callers get in with neither TLS nor SASL. */
+    /** Whether the listener has neither TLS nor SASL. */
     public boolean isPlaintext() {
         return tls == null && sasl == null;
     }
@@ -73,7 +73,7 @@ public final class ListenerSecurity {
         return config.get(setting, name);
     }
 
-    /** The listener's own limit; the node's applies to all its listeners together. */
+    /** The listener's own {@code max.connections}. The node's limit applies to all its listeners together. */
     public int maxConnections() {
         String key = BrokerSettings.MAX_CONNECTIONS.key();
         return config.propertiesOf(name).nameOf(key).equals(key)
@@ -100,7 +100,7 @@ public final class ListenerSecurity {
         return rules.userOf(certificate.getSubjectX500Principal().getName());
     }
 
-    /** The name under which other nodes know this one. */
+    /** The user name under which other nodes authenticate this one. */
     @Nullable
     String ownUser() {
         if (sasl != null) {

@@ -21,20 +21,22 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One listener's keys and trust, for the connections that it accepts and for those that call its like. Thread-safe. */
+/**
+ * One listener's key store and trust store, for accepted connections and for connections to other nodes. Thread-safe.
+ */
 public final class ListenerTls {
     private static final Logger LOG = LoggerFactory.getLogger(ListenerTls.class);
 
-    /** gRPC clients offer only the second, so whoever offers both is a browser or a scraper. */
+    /** For ALPN. gRPC clients offer only h2, so a client that offers both is a browser or a scraper. */
     private static final String[] APPLICATION_PROTOCOLS = {"http/1.1", "h2"};
 
-    /** Each is null if the node does not use the listener in that way. */
+    /** {@code server} is null if this node does not open the listener; {@code client} if it never connects to it. */
     private record Ends(@Nullable Tls server, @Nullable Tls client) {}
 
     private final String name;
     private volatile Ends ends;
     private int triedFingerprint;
-    private boolean hasToldOfExpiry;
+    private boolean hasLoggedExpiry;
 
     /** Reads files, and throws {@link IllegalArgumentException}. */
     ListenerTls(NodeConfig config, String name) {
@@ -43,7 +45,7 @@ public final class ListenerTls {
         ends = load(config, name);
     }
 
-    /** Tries a change of settings out, so that it is never stored unless it works. Reads files. */
+    /** Loads the stores of a dynamic config change (KIP-226), so that it is stored only if it works. Reads files. */
     public static Outcome<Done> checkChange(NodeConfig before, NodeConfig after, String name) {
         if (!before.protocols().getOrDefault(name, SecurityProtocol.PLAINTEXT).hasTls()) {
             return Outcome.refused(
@@ -53,7 +55,7 @@ public final class ListenerTls {
             Tls wanted = load(after, name).server();
             X509Certificate present = presentCertificate(before, name);
             if (wanted != null && present != null) {
-                checkSuccession(present, requireNonNull(wanted.certificate()), after);
+                checkReplacement(present, requireNonNull(wanted.certificate()), after);
             }
             return Done.OK;
         } catch (IllegalArgumentException | CertificateParsingException e) {
@@ -61,7 +63,10 @@ public final class ListenerTls {
         }
     }
 
-    /** Takes up changed settings and changed files. If they cannot be used, the old ones stay. Reads files. */
+    /**
+     * Reloads the stores if their settings or files have changed. If the new ones are unusable, the old ones stay.
+     * Reads files.
+     */
     public synchronized void refresh(NodeConfig config) {
         int fingerprint = Tls.fingerprint(config.propertiesOf(name));
         if (fingerprint != triedFingerprint) {
@@ -69,10 +74,10 @@ public final class ListenerTls {
             reload(config);
         }
         String expiry = own().whyInvalid();
-        if (expiry != null && !hasToldOfExpiry) {
+        if (expiry != null && !hasLoggedExpiry) {
             LOG.error("Listener {} has {}, so new connections fail. Replace the file", name, expiry);
         }
-        hasToldOfExpiry = expiry != null;
+        hasLoggedExpiry = expiry != null;
     }
 
     public Tls server() {
@@ -104,9 +109,9 @@ public final class ListenerTls {
     private void reload(NodeConfig config) {
         try {
             ends = load(config, name);
-            LOG.info("Listener {} has taken up its new keys and trust", name);
+            LOG.info("Listener {} has reloaded its key store and trust store", name);
         } catch (IllegalArgumentException e) {
-            LOG.error("Listener {} keeps its old keys and trust, since {}", name, e.getMessage());
+            LOG.error("Listener {} keeps its old key store and trust store, since {}", name, e.getMessage());
         }
     }
 
@@ -119,7 +124,7 @@ public final class ListenerTls {
                 ListenerSecurity.connectsToPeers(config, name) ? Tls.forClient(properties) : null);
     }
 
-    /** Null if the old files have gone or expired, which is when a change is needed most. */
+    /** Null if the old files are gone or expired. That must not block the change, which is then needed most. */
     private static @Nullable X509Certificate presentCertificate(NodeConfig config, String name) {
         try {
             return Tls.forClient(config.propertiesOf(name)).certificate();
@@ -128,7 +133,7 @@ public final class ListenerTls {
         }
     }
 
-    private static void checkSuccession(X509Certificate present, X509Certificate wanted, NodeConfig config)
+    private static void checkReplacement(X509Certificate present, X509Certificate wanted, NodeConfig config)
             throws CertificateParsingException {
         if (!config.get(SecuritySettings.ALLOW_DN_CHANGES)
                 && !present.getSubjectX500Principal().equals(wanted.getSubjectX500Principal())) {

@@ -35,13 +35,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What one caller may do, by the ACLs in force at each question. A door asks before it looks the resource up, so that
- * the answer says nothing of what exists. Refusals are logged; the questions that give a boolean are for filtering, and
- * are not. Thread-safe.
+ * What one caller may do, by the ACLs in effect at each check. Each method is one rule, so this class and
+ * {@link TopicAction} say which ACL every operation needs. Only core calls these methods; front ends just pass the
+ * object on.
+ *
+ * <p>Check before looking a resource up, so that a denial does not reveal what exists. Methods that give an
+ * {@link Outcome} log a denial. Those that give a boolean are for filtering, and log nothing. Thread-safe.
  */
 public final class Permissions {
     private static final Logger LOG = LoggerFactory.getLogger(Permissions.class);
-    private static final LogRateLimiter COMPLAINTS = new LogRateLimiter(600);
+    private static final LogRateLimiter LOG_LIMIT = new LogRateLimiter(600);
 
     private static final Map<ResourceType, List<AclOperation>> OPERATIONS = Map.of(
             ResourceType.TOPIC,
@@ -72,7 +75,7 @@ public final class Permissions {
         return caller;
     }
 
-    /** Null if no ACL can apply to it. */
+    /** The caller, or null if no ACL can restrict it: it is a super user, or authorization is off. */
     public @Nullable Caller limitedCaller() {
         return isLimited ? caller : null;
     }
@@ -86,7 +89,7 @@ public final class Permissions {
         return may(operation, ResourceType.CLUSTER, ResourceType.CLUSTER_NAME);
     }
 
-    /** Whether it may know that the topic exists. */
+    /** Whether the caller may know that the topic exists. */
     public boolean seesTopic(String name) {
         return may(DESCRIBE, ResourceType.TOPIC, name);
     }
@@ -127,7 +130,7 @@ public final class Permissions {
                 .orElse(Done.OK);
     }
 
-    /** For a topic that the caller has not named itself, so the refusal does not either. */
+    /** For a topic that the caller named by id. The refusal must not reveal the name. */
     private Outcome<Done> onUnnamedTopic(AclOperation operation, String name) {
         return onTopic(operation, name).isOk()
                 ? Done.OK
@@ -239,7 +242,7 @@ public final class Permissions {
         return mayOnCluster(DELETE) ? Done.OK : onTopic(DELETE, name);
     }
 
-    /** A topic that this broker has yet to hear of cannot be judged, so it does not exist. */
+    /** A topic id that is not in this broker's image has no name to check, so it is reported as unknown. */
     public Outcome<Done> toDeleteTopic(UUID id, ClusterImage image) {
         if (mayOnCluster(DELETE)) {
             return Done.OK;
@@ -250,7 +253,7 @@ public final class Permissions {
                 : onUnnamedTopic(DELETE, topic.name());
     }
 
-    /** In the consumer protocol, whose assignments name the topics. */
+    /** To join in the consumer protocol (KIP-848), whose assignments reveal the subscribed topics. */
     public Outcome<Done> toJoin(String groupId, Collection<String> topics) {
         return onGroup(READ, groupId).flatMap(allowed -> onTopics(DESCRIBE, topics));
     }
@@ -259,7 +262,7 @@ public final class Permissions {
         return onGroup(READ, groupId).flatMap(allowed -> onTopics(READ, topics));
     }
 
-    /** The empty id stands for no transaction. */
+    /** Like {@link #toUseTransaction}, but the empty id stands for no transaction. */
     public Outcome<Done> toWriteIn(String transactionalId) {
         return transactionalId.isEmpty() ? Done.OK : onTransaction(WRITE, transactionalId);
     }
@@ -268,19 +271,19 @@ public final class Permissions {
         return onTransaction(WRITE, transactionalId).flatMap(allowed -> onGroup(READ, groupId));
     }
 
-    /** For a producer id outside transactions. */
+    /** To get a producer id outside transactions: WRITE on some topic, or IDEMPOTENT_WRITE on the cluster (KIP-679). */
     public Outcome<Done> toWriteIdempotently() {
         return !isLimited || authorizer.allowsSome(access.get(), caller, WRITE, ResourceType.TOPIC)
                 ? Done.OK
                 : onCluster(IDEMPOTENT_WRITE);
     }
 
-    /** For an operator who ends a transaction that its coordinator has forgotten. */
+    /** To abort a hanging transaction in one partition (KIP-664). */
     public Outcome<Done> toAbortInPartition() {
         return mayOnCluster(CLUSTER_ACTION) ? Done.OK : onCluster(ALTER);
     }
 
-    /** A set bit stands for the operation of that number. */
+    /** The authorized operations of KIP-430: bit n is set if the operation with code n is allowed. */
     public int operationsOn(ResourceType type, String name) {
         return requireNonNull(OPERATIONS.get(type)).stream()
                 .filter(operation -> may(operation, type, name))
@@ -299,7 +302,7 @@ public final class Permissions {
         String resource = type == ResourceType.CLUSTER
                 ? "the cluster"
                 : type.name().toLowerCase(Locale.ROOT).replace('_', ' ') + " " + Text.quote(name);
-        if (COMPLAINTS.allowOne()) {
+        if (LOG_LIMIT.allowOne()) {
             LOG.info("{} is denied {} on {}", caller, operation, resource);
         }
         return Outcome.refused(error, refusal(operation, resource));

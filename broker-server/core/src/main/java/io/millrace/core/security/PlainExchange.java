@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import javax.security.sasl.SaslException;
 import org.jspecify.annotations.Nullable;
 
-/** RFC 4616, in which nobody may act as another. */
+/** SASL/PLAIN (RFC 4616). The authorization id must be empty or equal to the user. */
 final class PlainExchange implements SaslExchange {
     private final UserCredentials users;
     private String user = "";

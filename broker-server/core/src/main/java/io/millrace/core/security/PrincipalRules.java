@@ -60,7 +60,7 @@ final class PrincipalRules {
             throw new IllegalArgumentException("has a malformed pattern: " + e.getDescription(), e);
         }
         int groups = pattern.matcher("").groupCount();
-        // As in Kafka, a dollar that names no group stands for itself.
+        // As in Kafka, a dollar sign that refers to no group is literal.
         String safe = ESCAPE_OR_GROUP.matcher(replacement).replaceAll(found -> {
             String digit = found.group(1);
             boolean isStray = digit != null && (digit.isEmpty() || Integer.parseInt(digit) > groups);

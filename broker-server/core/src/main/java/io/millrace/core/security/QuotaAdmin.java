@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Lists and changes quotas. */
+/** Lists and changes client quotas (KIP-546). */
 public final class QuotaAdmin {
     /** Without a value, the quota is removed. */
     public record Edit(String key, @Nullable Double value) {}
@@ -25,7 +25,7 @@ public final class QuotaAdmin {
         this.changes = changes;
     }
 
-    /** In bytes a second. */
+    /** The rates are in bytes per second. */
     public Outcome<Map<QuotaEntity, Map<QuotaKind, Long>>> list(Permissions permissions) {
         return permissions
                 .toDescribeClusterConfigs()

@@ -4,8 +4,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * Measures the bytes of those who share a quota at this broker. As in Kafka, the rate is taken over a number of windows,
- * and the throttle is the pause after which it would be the quota. Thread-safe.
+ * Measures the byte rate of the clients that share a quota on this broker. As in Kafka, the rate is taken over several
+ * windows, and the throttle is the delay after which the rate would equal the quota. Thread-safe.
  */
 public final class QuotaMeter {
     private static final class Window {
@@ -29,7 +29,7 @@ public final class QuotaMeter {
         this.bytesPerSecond = bytesPerSecond;
     }
 
-    /** The most that a client which has been idle can move with no throttle. */
+    /** The most bytes that an idle client can transfer without being throttled. */
     public int burstBytes() {
         return (int) Math.max(1, (double) bytesPerSecond * shortestSpanMs() / 1000);
     }
@@ -45,7 +45,10 @@ public final class QuotaMeter {
         return throttleMs;
     }
 
-    /** The throttle that the bytes would bring; but 0 if there are no others, as waiting would not make them fewer. */
+    /**
+     * The throttle that these bytes would cause. If no bytes are on record, only what is left of the last throttle:
+     * waiting would never make them fit.
+     */
     public synchronized int throttleBefore(long bytes, long nowMs) {
         int throttleMs = throttleMs(bytes, nowMs);
         return windows.stream().allMatch(window -> window.bytes == 0) ? remainingMs(nowMs) : throttleMs;
@@ -56,7 +59,7 @@ public final class QuotaMeter {
         return throttledUntilMs <= nowMs ? 0 : (int) (throttledUntilMs - nowMs);
     }
 
-    /** A throttle under the old quota says nothing about the new one. */
+    /** Clears the current throttle if the quota has changed. */
     void setQuota(long newBytesPerSecond) {
         if (newBytesPerSecond != bytesPerSecond) {
             synchronized (this) {

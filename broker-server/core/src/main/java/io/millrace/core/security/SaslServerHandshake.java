@@ -13,7 +13,7 @@ import java.util.function.Function;
 import javax.security.sasl.SaslException;
 import org.jspecify.annotations.Nullable;
 
-/** Signs a connection in ahead of HTTP/2, as {@link SaslFrames} describes. */
+/** Authenticates a connection by SASL ahead of HTTP/2, in the format of {@link SaslFrames}. */
 public final class SaslServerHandshake implements Handshake {
     private final ConnectionSession session;
     private final Function<Caller, Outcome<Done>> admission;
@@ -21,7 +21,7 @@ public final class SaslServerHandshake implements Handshake {
     private final SaslFrames frames = new SaslFrames();
     private @Nullable SaslExchange exchange;
 
-    /** {@code admission} has the last word on someone who has signed in. */
+    /** {@code admission} may still reject a caller who has authenticated. */
     public SaslServerHandshake(ConnectionSession session, Function<Caller, Outcome<Done>> admission) {
         this.session = session;
         this.admission = admission;

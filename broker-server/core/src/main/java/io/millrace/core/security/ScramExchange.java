@@ -11,7 +11,7 @@ import java.util.HexFormat;
 import javax.security.sasl.SaslException;
 import org.jspecify.annotations.Nullable;
 
-/** RFC 5802 without channel binding. An unknown user is challenged like any other, and fails only with its proof. */
+/** SASL/SCRAM (RFC 5802) without channel binding. An unknown user gets a challenge too, and fails only at the proof. */
 final class ScramExchange implements SaslExchange {
     private final UserCredentials users;
     private final SaslMechanism mechanism;
@@ -65,7 +65,7 @@ final class ScramExchange implements SaslExchange {
 
     private String verify(String message, ScramCredential expected) throws SaslException {
         int proofStart = message.lastIndexOf(",p=");
-        // Older librdkafka puts its own nonce in front once more.
+        // Only the end of the nonce is compared, since older librdkafka repeats its own nonce in front.
         if (proofStart < 0
                 || !Scram.attribute(message, 0, 'c').equals(Scram.encode(header.getBytes(UTF_8)))
                 || !Scram.attribute(message, 1, 'r').endsWith(nonces)) {

@@ -25,7 +25,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Those who can sign in on one listener. Thread-safe. */
+/** Checks the passwords of one listener's users: PLAIN from its JAAS config, and SCRAM from the image. Thread-safe. */
 final class UserCredentials {
     static final String WRONG_PASSWORD = "Authentication failed: Invalid username or password";
 
@@ -47,10 +47,12 @@ final class UserCredentials {
     private final @Nullable Authentication own;
     private final byte[] secret = Scram.randomBytes();
 
-    /** The passwords that were right, by a keyed hash, so that a call with one costs no salting. */
+    /** Verified passwords, by a keyed hash, so that later calls with the same password need no salting. */
     private final Map<String, Authentication> remembered = new ConcurrentHashMap<>();
 
-    /** @param knowsOwnLogin for the quorum, which cannot wait for the credentials that it is there to agree on */
+    /**
+     * @param knowsOwnLogin true for the controller listener: voters must authenticate before any credential is loaded
+     */
     UserCredentials(ListenerSasl settings, Supplier<@Nullable AccessImage> access, boolean knowsOwnLogin) {
         this.settings = settings;
         this.access = access;
@@ -64,7 +66,7 @@ final class UserCredentials {
                 : null;
     }
 
-    /** Until then, a right SCRAM password would be taken for a wrong one. */
+    /** Whether the SCRAM credentials are loaded. Until then a correct password would be rejected. */
     boolean areKnown() {
         return access.get() != null || settings.mechanisms().stream().noneMatch(SaslMechanism::isScram);
     }
@@ -93,7 +95,7 @@ final class UserCredentials {
         return matches && !password.isEmpty() ? new Authentication(user, SaslMechanism.PLAIN, null) : null;
     }
 
-    /** Tries a password against each mechanism that the listener has. One that has been right before takes no wait. */
+    /** Tries a password against each of the listener's mechanisms. One that was verified before completes at once. */
     CompletableFuture<Outcome<Authentication>> checkPassword(String user, String password) {
         Authentication plain = checkPlain(user, password);
         Authentication known = plain == null ? recall(user, password) : plain;
@@ -108,7 +110,9 @@ final class UserCredentials {
         }
     }
 
-    /** A decoy has the same salt each time, and no password opens it. */
+    /**
+     * An unknown user gets a decoy, with a stable salt and no matching password, which hides whether the user exists.
+     */
     ScramCredential credentialOrDecoy(ScramUser user) {
         ScramCredential real = credential(user);
         if (real != null) {
@@ -121,7 +125,7 @@ final class UserCredentials {
     }
 
     private Outcome<Authentication> checkBySalting(String user, String password) {
-        // An earlier call in the queue may have had the same one.
+        // An earlier check in the queue may have verified the same password.
         Authentication authentication = recall(user, password);
         for (SaslMechanism mechanism : settings.mechanisms()) {
             if (authentication == null && mechanism.isScram() && !password.isEmpty()) {

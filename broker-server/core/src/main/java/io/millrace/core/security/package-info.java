@@ -1,5 +1,5 @@
 /**
- * The one security model behind every door: who a caller is, what it may do, and how fast.
+ * Authentication, authorization and quotas, which are the same for every front end.
  *
  * <p>Internal: may change in any release.
  */

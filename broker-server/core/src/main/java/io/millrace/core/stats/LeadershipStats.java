@@ -7,7 +7,9 @@ import io.millrace.metadata.image.Partition;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
-/** Counts changes of leader and ISR. Only a partition's leader counts them, so the brokers' sum is the cluster's. */
+/**
+ * Counts leader elections and ISR changes. Only a partition's leader counts them, so the brokers add up to the cluster.
+ */
 public final class LeadershipStats {
     private final int nodeId;
     private final LongAdder elections = new LongAdder();

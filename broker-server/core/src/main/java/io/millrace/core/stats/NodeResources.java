@@ -13,11 +13,11 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the machine under a node has left.
+ * A node's disk space and file descriptors.
  *
- * @param disks the file system of each log directory, and of a voter's metadata
+ * @param disks the file system of each log directory, and of a voter's metadata directory
  * @param maxDiskPercent how full the balancer may make them
- * @param openFiles null where the operating system does not tell
+ * @param openFiles null if the operating system does not report them
  */
 public record NodeResources(
         Map<Path, Outcome<DiskSpace>> disks,
@@ -45,7 +45,7 @@ public record NodeResources(
         try {
             return new OpenFiles(unix.getOpenFileDescriptorCount(), limit);
         } catch (InternalError noneLeft) {
-            // Counting them takes one.
+            // Counting file descriptors needs a free one.
             return new OpenFiles(limit, limit);
         }
     }

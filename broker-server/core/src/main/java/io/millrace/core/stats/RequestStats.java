@@ -29,7 +29,7 @@ public final class RequestStats {
         30_000_000
     };
 
-    /** The dispatch tables bound it. */
+    /** Bounded by the number of APIs that the front ends serve. */
     private final Map<String, Api> apis = new ConcurrentSkipListMap<>();
 
     public static final class Api {
@@ -73,7 +73,7 @@ public final class RequestStats {
             return totalNs.sum() / 1e9;
         }
 
-        /** For each of {@link #boundsInSeconds}, those above the bound before it. */
+        /** For each of {@link #boundsInSeconds}, the responses in that bucket alone: the counts are not cumulative. */
         public long[] bucketCounts() {
             return IntStream.range(0, buckets.length()).mapToLong(buckets::get).toArray();
         }
@@ -93,7 +93,7 @@ public final class RequestStats {
         return apis.computeIfAbsent(protocol + " " + name, key -> new Api(protocol, name));
     }
 
-    /** Those that have had a request. */
+    /** The APIs that have had a request. */
     public List<Api> used() {
         return apis.values().stream().filter(api -> api.requests() > 0).toList();
     }

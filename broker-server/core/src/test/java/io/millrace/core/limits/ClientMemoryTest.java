@@ -20,7 +20,7 @@ class ClientMemoryTest {
     private final List<String> evicted = new CopyOnWriteArrayList<>();
 
     @Test
-    void thoseWhoHaveHeldLongGoBeforeALargerNewcomer() {
+    void longHoldersAreEvictedBeforeALargerNewHolder() {
         open("idle").hold(100 << 10);
         nowMs.set(3_600_000);
         IntStream.range(0, 14).forEach(i -> open("silent").hold(MIB));
@@ -32,7 +32,7 @@ class ClientMemoryTest {
     }
 
     @Test
-    void whatALongIdleClientAddsIsFresh() {
+    void bytesAddedByALongIdleClientDoNotInheritItsAge() {
         ClientMemory.Account idle = open("idle");
         idle.hold(20 << 10);
         nowMs.set(9000);
@@ -46,7 +46,7 @@ class ClientMemoryTest {
     }
 
     @Test
-    void readersWaitForRoomAndOneThatHasBegunCanEnd() {
+    void fetchesWaitForMemoryAndOneThatHasBegunCanFinish() {
         List<ClientMemory.Charge> charges =
                 Stream.generate(() -> open("reader").newCharge()).limit(14).toList();
         var granted = charges.stream().map(charge -> charge.reserve(MIB)).toList();
@@ -66,7 +66,7 @@ class ClientMemoryTest {
     }
 
     @Test
-    void aReplyTakesTheRoomThatWasReservedForIt() {
+    void aResponseTakesTheMemoryThatWasReservedForIt() {
         ClientMemory.Account reader = open("reader");
         ClientMemory.Charge records = reader.newWorkCharge();
         assertThat(records.reserve(10 * MIB)).isCompletedWithValue(true);
@@ -78,7 +78,7 @@ class ClientMemoryTest {
     }
 
     @Test
-    void aClientThatHasStalledMakesWayForOneThatWaits() {
+    void aStalledClientIsEvictedForOneThatWaits() {
         var stalled = new AtomicReference<ClientMemory.Account>();
         stalled.set(
                 memory.open(Runnable::run, nowMs::get, reason -> stalled.get().hold(0)));

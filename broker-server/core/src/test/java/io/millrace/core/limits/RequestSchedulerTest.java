@@ -46,7 +46,7 @@ class RequestSchedulerTest {
     }
 
     @Test
-    void manyBriefTasksWaitForLaterTurnsInTheirOrder() {
+    void tasksBeyondTheShardsCreditRunLaterAndInOrder() {
         List<String> names = IntStream.range(0, 100).mapToObj(Integer::toString).toList();
         names.forEach(name ->
                 scheduler.whenShardHasTime(new TimerLoop(), () -> work(name, 10).run(() -> {})));

@@ -22,13 +22,13 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 
-/** The indexed ACLs against the rules, spelt out over a plain list. */
+/** Compares the authorizer's indexed ACLs with the same rules applied to a plain list. */
 class AuthorizerTest {
     private static final Caller ALICE = Caller.named("alice", "10.1.2.3");
     private static final Set<String> HER_HOSTS = Set.of("*", "10.1.2.3", "10.0.0.0/8");
 
     @Property(seed = "1", tries = 2000)
-    void aCallerIsJudgedByEveryAclThatCoversTheResource(
+    void everyAclThatCoversTheResourceApplies(
             @ForAll("acls") List<Acl> acls,
             @ForAll("names") String name,
             @ForAll("operations") AclOperation asked,
@@ -60,7 +60,7 @@ class AuthorizerTest {
     }
 
     @Example
-    void untilTheAclsAreKnownOnlySuperUsersGetAnywhere() {
+    void untilTheAclsAreKnownOnlySuperUsersAreAllowed() {
         assertThat(authorizer(true).permissionsOf(ALICE, () -> null).seesTopic("a"))
                 .isFalse();
         assertThat(authorizer(true)

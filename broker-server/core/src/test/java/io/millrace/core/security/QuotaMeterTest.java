@@ -13,7 +13,7 @@ class QuotaMeterTest {
     private final QuotaMeter meter = new QuotaMeter(11, 1000, RATE);
 
     @Example
-    void anIdleClientMayMoveTenSecondsWorthAndPaysForTheRest() {
+    void anIdleClientMayBurstTenSecondsOfQuotaAndIsThrottledBeyond() {
         assertThat(meter.record(10 * RATE, 0)).isZero();
         assertThat(meter.record(2 * RATE, 0)).isEqualTo(2000);
         assertThat(meter.remainingMs(1500)).isEqualTo(500);
@@ -21,7 +21,7 @@ class QuotaMeterTest {
     }
 
     @Example
-    void aBatchThatNoWaitWouldMakeFitIsLetThrough() {
+    void aBatchLargerThanTheBurstIsNotWithheld() {
         assertThat(meter.throttleBefore(50 * RATE, 0)).isZero();
         meter.record(50 * RATE, 0);
         assertThat(meter.throttleBefore(50 * RATE, 20_000))

@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** The cluster as a whole. */
+/** The console's header and its overview of the cluster. */
 final class ClusterViews {
     record Node(int id, String clusterId, String principal, boolean stale) {}
 
@@ -32,7 +32,7 @@ final class ClusterViews {
             int replicas,
             @Nullable Totals totals) {}
 
-    /** The lag is null if the controller does not know where its log ends. */
+    /** {@code lag} is null if the controller does not know the voter's log end offset. */
     record Voter(
             int id, @Nullable Address address, @Nullable Long lag, long silentMs) {}
 
@@ -40,7 +40,7 @@ final class ClusterViews {
 
     record Trouble(int offline, int underMinIsr, int underReplicated) {}
 
-    /** Without a controller the image may be out of date, so that the quorum and the trouble are not known. */
+    /** {@code quorum} and {@code trouble} are null without a controller, since the image may then be out of date. */
     record Overview(
             List<BrokerRow> brokers,
             @Nullable Quorum quorum,

@@ -20,7 +20,9 @@ import java.lang.reflect.Type;
 import java.util.Base64;
 import java.util.UUID;
 
-/** Writes records, and the messages of surveys with their numbers as numbers and their bytes in Base64. */
+/**
+ * Writes Java records and protobuf messages as JSON. Unlike protobuf's JSON mapping, it keeps 64-bit values as numbers.
+ */
 final class ConsoleJson {
     private static final Gson GSON = new GsonBuilder()
             .serializeNulls()

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** The table of the console's views. Each checks its caller's rights, and none changes anything. */
+/** The table of the console's JSON views. All are read-only. Record components are the JSON keys, as in views.d.ts. */
 public final class ConsoleViews {
     private interface View {
         CompletableFuture<? extends Outcome<?>> answer(ViewRequest request);
@@ -46,7 +46,7 @@ public final class ConsoleViews {
         return views.keySet();
     }
 
-    /** Call it on the query's thread. */
+    /** Call it on the request's thread. */
     public CompletableFuture<Outcome<byte[]>> answer(String view, ViewRequest request) {
         if (!metadata.hasStarted()) {
             return completedFuture(Outcome.refused(

@@ -26,13 +26,13 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The cluster image, under the paths of kafka-metadata-shell.sh and with all that it holds at each. */
+/** The cluster image as a tree, with the paths of kafka-metadata-shell.sh. */
 final class MetadataTree {
     private static final int CHILDREN_PER_PAGE = 100;
 
     record Visit(Page<String> children, @Nullable Object data) {}
 
-    /** Only the children on the way to the node that is asked for are ever made. */
+    /** Children are built lazily, so only those on the requested path cost anything. */
     private record Node(@Nullable Object data, Map<String, Supplier<Node>> children) {
         static Node leaf(Object data) {
             return new Node(data, Map.of());
@@ -91,7 +91,7 @@ final class MetadataTree {
                 () -> Node.directory(Map.of("id", () -> Node.leaf(Map.of("id", metadata.clusterId())))),
                 "config",
                 () -> Node.directory(Map.of(
-                        // A broker describes no other's settings.
+                        // A broker can describe only its own configs and the cluster's defaults.
                         "brokers",
                                 () -> configs(
                                         Stream.of(ConfigResource.CLUSTER, ConfigResource.broker(metadata.nodeId())),
@@ -133,7 +133,7 @@ final class MetadataTree {
                 visible.withVisibleConfigs(resources),
                 resource -> resource.equals(ConfigResource.CLUSTER) ? "<default>" : resource.name(),
                 resource -> {
-                    // The image holds secrets as they are, and a description does not.
+                    // Values come from ConfigAdmin, which hides secrets. The image holds them in the clear.
                     Set<String> names = visible.image().configs(resource).keySet();
                     Map<String, @Nullable String> values = new TreeMap<>();
                     configAdmin.describe(permissions, resource, List.of()).orElse(List.of()).stream()

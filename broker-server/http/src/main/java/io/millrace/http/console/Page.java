@@ -6,7 +6,7 @@ import java.util.function.Function;
 /** One page of a list that may be long. */
 record Page<T>(List<T> rows, int skipped, int total, int pageSize) {
     static <T> Page<T> of(List<T> all, int pageSize, ViewRequest request) {
-        // A list that has shrunk under its reader shows its last page.
+        // If the list has shrunk below the requested page, the last page is shown.
         int lastPageStart = Math.max(0, all.size() - 1) / pageSize * pageSize;
         int skipped = (int) Math.min(request.number("skip", Integer.MAX_VALUE), lastPageStart);
         return new Page<>(

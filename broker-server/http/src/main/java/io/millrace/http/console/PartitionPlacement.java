@@ -4,7 +4,7 @@ import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import java.util.List;
 
-/** Where a partition's replicas are, and how it is doing. */
+/** A partition's replicas, leader and health. */
 record PartitionPlacement(
         String topic,
         int partition,
@@ -15,7 +15,7 @@ record PartitionPlacement(
         List<Integer> adding,
         List<Integer> removing) {
 
-    /** The worst comes last. */
+    /** In order from best to worst. */
     enum Health {
         HEALTHY,
         UNDER_REPLICATED,

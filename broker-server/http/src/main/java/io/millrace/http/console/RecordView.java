@@ -8,7 +8,7 @@ import io.millrace.core.survey.proto.RecordPage;
 import io.millrace.metadata.image.Topic;
 import java.util.concurrent.CompletableFuture;
 
-/** The record browser. It needs the right of a consumer, and counts towards the same quota. */
+/** The record browser. */
 final class RecordView {
     private static final int RECORDS_PER_PAGE = 50;
     private static final int EXCERPT_BYTES = 4 << 10;

@@ -18,12 +18,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Which broker holds what, and what is on its way elsewhere. */
+/** The map of replicas by broker, and the reassignments in progress. */
 final class ReplicaViews {
     private static final int PARTITIONS_PER_PAGE = 200;
     private static final int MOVES_PER_PAGE = 100;
 
-    /** Whether it is active is null while the image may be out of date. */
+    /** {@code active} is null while the image may be out of date. */
     record Column(int id, @Nullable Boolean active) {}
 
     record ReplicaMap(List<Column> brokers, Page<PartitionPlacement> partitions) {}

@@ -23,16 +23,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Topics, with what their leaders say of offsets and sizes. */
+/** Topics, with the offsets and sizes that their leaders report. */
 final class TopicViews {
     private static final int TOPICS_PER_PAGE = 50;
     private static final int PARTITIONS_PER_PAGE = 50;
 
     /**
-     * A topic's sums.
+     * A topic's totals.
      *
-     * @param offsets from start to end; more than the records where there are markers, or records were compacted away
-     * @param unmeasured how many partitions are missing from the sums
+     * @param offsets from log start offset to high watermark; transaction markers and compaction make it exceed the
+     *     records
+     * @param unmeasured how many partitions are missing from the totals
      */
     record Summary(
             String name,
@@ -66,7 +67,7 @@ final class TopicViews {
         this.queries = queries;
     }
 
-    /** Those that the caller looks for and may see, with the cluster's own last. */
+    /** The visible topics that match the search box, with the internal topics last. */
     static List<Topic> found(VisibleMetadata visible, ViewRequest request) {
         return visible.topics()
                 .filter(topic -> request.matchesSearch(topic.name()))

@@ -9,10 +9,10 @@ import java.util.Map;
 import java.util.concurrent.Executor;
 
 /**
- * What a page asks for, and for whom. A parameter that is missing or malformed throws {@link BadParameterException}.
+ * A request for one console view. A parameter that is missing or malformed throws {@link BadParameterException}.
  *
- * @param listener the name of the one that it came in on
- * @param thread on which an answer is put together, since that may take too long for a shard
+ * @param listener the name of the listener that the request came in on
+ * @param thread builds the response, which may take too long for a shard
  */
 public record ViewRequest(
         Map<String, List<String>> parameters, Permissions permissions, String listener, Executor thread) {
@@ -37,7 +37,7 @@ public record ViewRequest(
         return all(name).get(0);
     }
 
-    /** 0 if it is absent. */
+    /** An absent parameter reads as 0. */
     long number(String name, long max) {
         Long number = has(name) ? Longs.tryParse(text(name)) : Long.valueOf(0);
         if (number == null || number < 0 || number > max) {

@@ -59,7 +59,7 @@ public final class BrokerMetrics {
         addLeadership(scrape, stats.leadership());
         scrape.gauge(
                 "stuck_shards",
-                "Shards that have not turned for seconds. The broker is fenced meanwhile.",
+                "Shards that have made no progress for seconds. The broker is fenced meanwhile.",
                 metadata.stuckShards());
         addScrub(scrape, health.scrubStatus());
         addMemory(scrape);
@@ -119,11 +119,13 @@ public final class BrokerMetrics {
 
     private void addMemory(ScrapeBuilder scrape) {
 
-        scrape.gauge(
-                "client_memory_bytes", "What clients' requests and replies count for.", (double) clients.heldBytes());
-        scrape.gauge("client_memory_max_bytes", "The budget for them.", (double) clients.maxBytes());
+        scrape.gauge("client_memory_bytes", "Memory charged to clients' requests and responses.", (double)
+                clients.heldBytes());
+        scrape.gauge("client_memory_max_bytes", "The budget for client memory.", (double) clients.maxBytes());
         scrape.counter(
-                "client_evictions", "Connections and calls cut off to keep within it.", (double) clients.evictions());
+                "client_evictions",
+                "Connections and calls evicted to keep within the budget for client memory.",
+                (double) clients.evictions());
         var used = new HashMap<Labels, Long>();
         var limits = new HashMap<Labels, Long>();
         for (CoordinatorUsage each : health.coordinatorUsage()) {
@@ -143,9 +145,11 @@ public final class BrokerMetrics {
                 "When the last pass of the scrub ended, since 1970.",
                 scrub.lastScrubEndMs() < 0 ? Map.of() : Map.of(Labels.EMPTY, scrub.lastScrubEndMs() / 1000.0));
         scrape.gauge("scrub_overdue", "1 while a pass outlasts log.scrub.interval.ms.", scrub.isOverdue() ? 1 : 0);
-        scrape.counter("damaged_batches", "Found by the scrub, a read or recovery.", (double) scrub.damagedBatches());
+        scrape.counter("damaged_batches", "Damaged batches found by the scrub, a read or recovery.", (double)
+                scrub.damagedBatches());
         scrape.gauge("damaged_replicas", "Replicas here that await their repair.", scrub.damagedReplicas());
-        scrape.counter("lost_offsets", "Given up because no replica had a sound copy.", (double) scrub.lostOffsets());
+        scrape.counter(
+                "lost_offsets", "Offsets skipped because no replica had an intact copy.", (double) scrub.lostOffsets());
     }
 
     private static void addLeadership(ScrapeBuilder scrape, LeadershipStats leadership) {
@@ -153,8 +157,8 @@ public final class BrokerMetrics {
                 "leader_elections", "Partitions that this broker has taken over.", (double) leadership.elections());
         scrape.counter("isr_shrinks", "Times that a partition led here lost an in-sync replica.", (double)
                 leadership.isrShrinks());
-        scrape.counter(
-                "isr_expansions", "Times that a partition led here gained one.", (double) leadership.isrExpansions());
+        scrape.counter("isr_expansions", "Times that a partition led here gained an in-sync replica.", (double)
+                leadership.isrExpansions());
     }
 
     private static void addLags(ScrapeBuilder scrape, LocalLags lags) {
@@ -168,7 +172,7 @@ public final class BrokerMetrics {
 
                 Labels labels = Labels.of("group", group.getId(), "topic", topic.getTopic());
                 boolean isAgePartial = topic.getPartial() || topic.getAgePartial();
-                // A lower bound of zero says nothing, and would pass for a group that has caught up.
+                // A lower bound of zero is left out, since it would look like a group that has caught up.
                 if (topic.getRecords() > 0 || !topic.getPartial()) {
                     records.put(labels, topic.getRecords());
                 }

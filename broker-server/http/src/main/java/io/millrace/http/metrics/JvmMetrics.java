@@ -44,7 +44,7 @@ final class JvmMetrics {
                 collectors.stream().collect(toMap(labels, each -> Math.max(0, each.getCollectionCount()))));
         scrape.counters(
                 "jvm_gc_seconds",
-                "Time spent on them.",
+                "Time spent on garbage collection.",
                 collectors.stream().collect(toMap(labels, each -> Math.max(0, each.getCollectionTime()) / 1000.0)));
     }
 }

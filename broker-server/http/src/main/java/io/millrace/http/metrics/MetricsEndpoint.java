@@ -39,7 +39,9 @@ public final class MetricsEndpoint {
         return new MetricsEndpoint(node, broker);
     }
 
-    /** Call it on the thread. What cannot be measured just now is left out, as are topics hidden from the caller. */
+    /**
+     * Call it on {@code thread}. What cannot be measured just now is left out, as are topics hidden from the caller.
+     */
     public CompletableFuture<Outcome<byte[]>> scrape(Permissions permissions, Executor thread) {
         Outcome<NodeProbes.Sample> started = node.sample(permissions);
         return started.then(() -> {
@@ -80,7 +82,7 @@ public final class MetricsEndpoint {
     private static void addCluster(ScrapeBuilder scrape, ClusterImage image) {
         long active =
                 image.brokers().stream().filter(RegisteredBroker::isActive).count();
-        scrape.gauge("controller_id", "The node that last took office as controller.", image.controllerId());
+        scrape.gauge("controller_id", "The node that last became the active controller.", image.controllerId());
         scrape.gauge("controller_epoch", "Rises with every controller election.", (double) image.controllerEpoch());
         scrape.gauge("active_brokers", "Brokers that are not fenced.", (double) active);
         scrape.gauge("fenced_brokers", "Registered brokers that are down.", (double)

@@ -60,7 +60,7 @@ public final class CodecGenerator {
         return apis;
     }
 
-    /** Leaves unchanged files alone, so that the compiler can too. */
+    /** Leaves unchanged files untouched, so that an incremental build does not recompile them. */
     private static void replaceContents(Path directory, Map<String, String> files) throws IOException {
         Files.createDirectories(directory);
         try (Stream<Path> present = Files.list(directory)) {

@@ -78,7 +78,7 @@ record SchemaField(
         return type.write(value, flexible.condition(versions));
     }
 
-    /** An absent tagged struct is null, so that the usual reply allocates none. */
+    /** An absent tagged struct is null, so that the usual response allocates none. */
     private boolean defaultsToNull() {
         boolean optionalStruct = type instanceof FieldType.Struct
                 && nullable.isEmpty()

@@ -21,7 +21,10 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 
-/** The APIs that are served. ApiVersions is answered from this table, so only what works is advertised. */
+/**
+ * The dispatch table. Handlers add themselves to it, and ApiVersions is answered from it, so only what is served is
+ * advertised. It must be complete before the first request.
+ */
 public final class ApiTable {
     /** The {@code read} method of a generated request class. */
     public interface Decoder<Q> {

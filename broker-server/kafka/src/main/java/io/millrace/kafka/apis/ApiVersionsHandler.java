@@ -22,7 +22,10 @@ final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequest> {
 
     private record Feature(String name, short level) {}
 
-    /** The consumer protocol, and transactions with an epoch each. They are always on, beside the older protocols. */
+    /**
+     * The consumer protocol (KIP-848) and transactions version 2 (KIP-890). Both are always on, beside the older
+     * protocols.
+     */
     private static final List<Feature> FEATURES =
             List.of(new Feature("group.version", (short) 1), new Feature("transaction.version", (short) 2));
 
@@ -34,7 +37,7 @@ final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequest> {
         this.served = served;
     }
 
-    /** A client from the future is told, in the form that every client reads, which version to try again with. */
+    /** A client with a newer version is told, in version 0, which versions to retry with (KIP-511). */
     static CompletableFuture<KafkaResponse> refuseVersion(RequestContext context) {
         context.respondInVersionZero();
         return KafkaResponse.now(new ApiVersionsResponse()

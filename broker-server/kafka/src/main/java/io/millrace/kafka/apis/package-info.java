@@ -1,4 +1,7 @@
-/** One handler for each Kafka API, which translates to core and back. Internal: may change in any release. */
+/**
+ * The dispatch table of the Kafka APIs. The handlers in the sub-packages translate to core and back, and hold no rules.
+ * Internal: may change in any release.
+ */
 @NullMarked
 package io.millrace.kafka.apis;
 

@@ -43,7 +43,7 @@ public final class ByTopic {
         return group(partitions, TopicPartition::topic, TopicPartition::partition, toEntry);
     }
 
-    /** For things that are more than a partition's name. Keeps their order. */
+    /** Groups items that carry more than a partition's name. Keeps their order. */
     public static <P, R> List<R> items(
             Stream<P> items, Function<P, String> topicOf, BiFunction<String, List<P>, R> toEntry) {
         return items.collect(groupingBy(topicOf, LinkedHashMap::new, toList())).entrySet().stream()

@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Puts refusals on the wire. */
+/** Turns core's refusals into the error codes and messages of a response. */
 public final class KafkaErrors {
-    /** An error that an API's clients know only from some version on. */
+    /** An error that an API's clients know only from {@code firstVersion} on, and the one to send before that. */
     private record Downgrade(ApiKey api, int firstVersion, ErrorCode error, ErrorCode before) {}
 
     private static final int NEVER = Integer.MAX_VALUE;
@@ -59,7 +59,9 @@ public final class KafkaErrors {
         return CompletableFuture.completedFuture(Outcome.refused(error, message));
     }
 
-    /** A client that does not know a code gives up, so it is sent an older one that it handles in the same way. */
+    /**
+     * A client treats an unknown code as fatal, so an old client is sent an older code that it handles in the same way.
+     */
     public static short code(ErrorCode error, RequestContext context) {
         for (Downgrade downgrade : DOWNGRADES) {
             if (error == downgrade.error()

@@ -5,7 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What becomes of a request.
+ * The result of handling a request.
  *
  * @param body null if nothing is sent
  * @param release frees what the body points into; runs once, when the body has been sent or dropped
@@ -18,7 +18,7 @@ public record KafkaResponse(@Nullable Message body, Runnable release, boolean cl
         return new KafkaResponse(body, () -> {}, false);
     }
 
-    /** The connection ends once it has been sent. */
+    /** The connection is closed once the body has been sent. */
     static KafkaResponse thenClose(Message body) {
         return new KafkaResponse(body, () -> {}, true);
     }

@@ -9,12 +9,12 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The cluster as a client on one listener can reach it. */
+/** The brokers as a client sees them on one listener. A broker without that listener counts as offline. */
 public record ListenerView(ClusterImage image, String listenerName) {
     public record Node(
             int id, String host, int port, @Nullable String rack, boolean isFenced) {}
 
-    /** Fenced ones too. */
+    /** Includes fenced brokers. */
     public List<Node> nodes() {
         return image.brokers().stream()
                 .flatMap(broker -> Stream.ofNullable(node(broker)))
@@ -30,7 +30,9 @@ public record ListenerView(ClusterImage image, String listenerName) {
         return broker != null && broker.isActive() ? node(broker) : null;
     }
 
-    /** Clients send admin calls to this node. Any broker takes them, but the true controller may be no broker. */
+    /**
+     * Clients send admin requests to this node. Any broker accepts them, and the active controller may not be a broker.
+     */
     public int controllerId(int answeringNodeId) {
         return Stream.concat(
                         Stream.of(image.controllerId(), answeringNodeId),

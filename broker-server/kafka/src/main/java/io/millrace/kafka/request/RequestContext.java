@@ -23,7 +23,7 @@ import java.util.List;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
-/** One request's envelope: its header, where it came in, and the form that its reply must take. */
+/** One request's header, connection and throttle, and the version in which to encode its response. */
 public final class RequestContext {
     private static final int NO_HEADER = -1;
     private static final int MAX_RESPONSE_BYTES =
@@ -56,7 +56,9 @@ public final class RequestContext {
         correlationId = start.int32();
     }
 
-    /** Returns the reply's frame, in pieces that the caller must send. If that fails, the reply is released. */
+    /**
+     * Returns the response's frame, in pieces that the caller must send. If encoding fails, the response is released.
+     */
     public List<ByteBuf> encode(KafkaResponse response, ByteBufAllocator allocator) {
         ByteBuf buffer = allocator.ioBuffer(INITIAL_RESPONSE_BYTES, MAX_RESPONSE_BYTES);
         try {
@@ -70,7 +72,7 @@ public final class RequestContext {
             buffer.release();
             response.release().run();
             throw e instanceof IndexOutOfBoundsException
-                    ? new ProtocolException("the reply would take more than " + MAX_RESPONSE_BYTES + " bytes")
+                    ? new ProtocolException("the response would take more than " + MAX_RESPONSE_BYTES + " bytes")
                     : e;
         }
     }
@@ -80,21 +82,21 @@ public final class RequestContext {
         return in.heapBytes();
     }
 
-    /** How long the connection's next request must wait. It is given out once. */
+    /** How long the connection's next request must wait. Reading it resets it. */
     public int takeThrottleMs() {
         int taken = throttleMs;
         throttleMs = 0;
         return taken;
     }
 
-    /** Its turn to be answered has come. */
+    /** Records the request's latency, when its response is next to be sent. */
     public void onFinished() {
         if (stats != null) {
             stats.onResponse(System.nanoTime() - startNs);
         }
     }
 
-    /** The client has gone. */
+    /** Ends a long poll, since the client has disconnected. */
     public void abandon() {
         if (wait != null) {
             wait.cancel(false);
@@ -114,7 +116,7 @@ public final class RequestContext {
     public WireReader body(ApiKey key) {
         clientId = requireNonNullElse(
                 RequestHeader.read(in, key.isFlexible(version) ? 2 : 1).clientId(), "");
-        // A client must be able to read the ApiVersions reply before it knows what the broker speaks.
+        // A client must be able to read the ApiVersions response before it knows which versions the broker supports.
         responseHeaderVersion = key.isFlexible(version) && key != ApiKey.API_VERSIONS ? 1 : 0;
         return in;
     }
@@ -141,7 +143,7 @@ public final class RequestContext {
         return sasl;
     }
 
-    /** Once a connection has them, they are the same user's for good, so any thread may ask. */
+    /** Any thread may call this: once a connection has authenticated, its principal never changes. */
     public Permissions permissions() {
         return requireNonNull(sasl.session().permissions());
     }
@@ -162,7 +164,7 @@ public final class RequestContext {
         return sasl.session().authenticator().listener().name();
     }
 
-    /** Its host has a leading slash, as Kafka's tools show it. */
+    /** The client id and host. The host has a leading slash, as Kafka's tools show it. */
     public ClientInfo client() {
         return new ClientInfo(clientId, "/" + sasl.session().host());
     }

@@ -21,7 +21,7 @@ import io.netty.buffer.Unpooled;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Where one connection stands with SASL, and so which requests it may make. Used only on that connection's loop. */
+/** One connection's SASL state, which decides the requests that it may send. Use it only on that connection's loop. */
 public final class SaslState {
     private static final int FIRST_HANDSHAKE_WITH_WRAPPED_TOKENS = 1;
 
@@ -34,12 +34,14 @@ public final class SaslState {
         this.session = session;
     }
 
-    /** After version 0 of SaslHandshake, tokens travel with nothing around them but their size. */
+    /**
+     * After version 0 of SaslHandshake, tokens are sent with only a size prefix, and not in SaslAuthenticate (KIP-152).
+     */
     public boolean expectsBareToken() {
         return exchange != null && hasBareTokens;
     }
 
-    /** Turns a bare token into the request that newer clients send. Takes ownership of the frame. */
+    /** Wraps a bare token in a SaslAuthenticate request. Takes ownership of the frame. */
     public ByteBuf asRequest(ByteBuf frame) {
         if (!expectsBareToken()) {
             return frame;
@@ -59,7 +61,7 @@ public final class SaslState {
         if (session.permissions() == null
                 && bytes > session.authenticator().listener().get(SecuritySettings.MAX_AUTHENTICATION_BYTES)) {
             throw new ProtocolException(
-                    "its size, " + bytes + ", is more than sasl.server.max.receive.size allows before signing in");
+                    "its size, " + bytes + ", is more than sasl.server.max.receive.size allows before authentication");
         }
     }
 
@@ -67,7 +69,7 @@ public final class SaslState {
         return session;
     }
 
-    /** If not, the connection must end. */
+    /** Whether the request is allowed in this state. If not, the connection must be closed. */
     public boolean admits(ApiKey api, RequestContext context) {
         boolean isAdmitted = api == ApiKey.SASL_AUTHENTICATE
                 || (exchange == null
@@ -76,7 +78,7 @@ public final class SaslState {
             session.authenticator()
                     .logRejection(
                             session.host(),
-                            "it sent " + api + " while it was not signed in; check its security.protocol");
+                            "it sent " + api + " before it had authenticated; check its security.protocol");
         }
         return isAdmitted;
     }

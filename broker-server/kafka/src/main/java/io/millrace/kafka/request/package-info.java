@@ -1,4 +1,4 @@
-/** Internal: A Kafka request's context and response, and the helpers that all handlers share. */
+/** Internal: a Kafka request's context and response, and the helpers that all handlers share. */
 @NullMarked
 package io.millrace.kafka.request;
 

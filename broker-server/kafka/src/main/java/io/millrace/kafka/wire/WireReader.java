@@ -11,14 +11,14 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads one frame, trusting none of its lengths. Any fault is a {@link ProtocolException}. Where {@code compact} is
- * set, a length is a varint that holds one more than the length, so that zero can mean null.
+ * Reads one frame, trusting none of its lengths. Any malformed input throws {@link ProtocolException}. Where
+ * {@code compact} is set (KIP-482), a length is a varint that holds the length plus one, so that zero can mean null.
  */
 public final class WireReader {
     /** A byte on the wire can become an object, so the frame's size alone does not bound the heap that it takes. */
     static final int MAX_HEAP_BYTES = 16 * 1024 * 1024;
 
-    /** Its own object, and those that serving and answering it will need. */
+    /** An estimate for the element's own object, and for those that handling it and its part of the response need. */
     static final int HEAP_BYTES_PER_ELEMENT = 256;
 
     private final ByteBuffer frame;

@@ -87,8 +87,8 @@ public final class WireWriter {
     public void string(@Nullable String value, boolean compact) {
         int length = value == null ? -1 : ByteBufUtil.utf8Bytes(value);
         if (length > Short.MAX_VALUE) {
-            // A client's name that was not UTF-8 grows when it is sent back.
-            throw new ProtocolException("the reply would hold a string of " + length + " bytes");
+            // A client's string that was not valid UTF-8 grows when it is echoed, through replacement characters.
+            throw new ProtocolException("the response would hold a string of " + length + " bytes");
         }
         if (compact) {
             unsignedVarint(length + 1);

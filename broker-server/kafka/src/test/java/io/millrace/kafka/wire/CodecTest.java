@@ -28,7 +28,7 @@ import org.apache.kafka.common.protocol.MessageUtil;
 import org.apache.kafka.common.protocol.types.Schema;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
-/** Every generated message in every version, with kafka-clients as the judge. */
+/** Checks every version of every generated message against kafka-clients. */
 class CodecTest {
     private record Layout(Class<? extends ApiMessage> theirs, Schema schema, short version) {
         String name() {

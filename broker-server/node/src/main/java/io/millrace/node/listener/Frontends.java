@@ -25,7 +25,8 @@ public final class Frontends {
 
     public Frontends(BrokerServer core, EventLoops shards, GrpcPeerTransport transport, Consumer<Throwable> onFatal) {
         this.core = core;
-        this.connectionQuota = new ConnectionQuota(() -> core.config().get(BrokerSettings.MAX_CONNECTIONS));
+        this.connectionQuota =
+                new ConnectionQuota(() -> core.configCache().node().get(BrokerSettings.MAX_CONNECTIONS));
         this.kafka = new KafkaFrontend(core, onFatal);
         this.grpc = new GrpcFrontend(core, shards, transport, onFatal);
         this.http = HttpFrontend.ofBroker(core);
@@ -55,12 +56,12 @@ public final class Frontends {
     }
 
     boolean isInterBroker(String listenerName) {
-        return listenerName.equals(core.config().interBrokerListenerName());
+        return listenerName.equals(core.configCache().node().interBrokerListenerName());
     }
 
     /** A broker with a stuck shard serves only HTTP to new connections, and does so on the acceptor's thread. */
     boolean hasStuckShard() {
-        return core.stuckShards() > 0;
+        return core.metadata().stuckShards() > 0;
     }
 
     ConnectionQuota connectionQuota() {

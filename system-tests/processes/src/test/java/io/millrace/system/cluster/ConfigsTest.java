@@ -227,7 +227,7 @@ class ConfigsTest {
 
     private static void awaitEverywhere() {
         await().until(() -> CLUSTER.layout().brokerIds().stream()
-                        .map(id -> CLUSTER.broker(id).image().version())
+                        .map(id -> CLUSTER.broker(id).metadata().image().version())
                         .distinct()
                         .count()
                 == 1);

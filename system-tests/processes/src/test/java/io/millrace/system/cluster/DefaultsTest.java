@@ -61,7 +61,7 @@ class DefaultsTest {
         assertThat(early.join().value().config().minInsyncReplicas()).isEqualTo(2);
         broker.groups().findCoordinator("g").join();
         for (String name : List.of("early", "__consumer_offsets")) {
-            assertThat(broker.image().topic(name).partitions())
+            assertThat(broker.metadata().image().topic(name).partitions())
                     .allMatch(each -> each.replicas().size() == 3 && each.minIsr() == 2);
         }
         try (var clients = new StockClients(layout.bootstrapServers())) {
@@ -105,7 +105,7 @@ class DefaultsTest {
 
         assertThat(List.of(first.partitions(), first.replicationFactor(), second.partitions()))
                 .containsExactly(4, 2, 5);
-        assertThat(plain.image().topic("first").partitions()).allMatch(each -> each.minIsr() == 2);
+        assertThat(plain.metadata().image().topic("first").partitions()).allMatch(each -> each.minIsr() == 2);
         assertThat(plain.topics()
                         .delete(Permissions.unrestricted(), "second", 0)
                         .join()
@@ -126,7 +126,8 @@ class DefaultsTest {
         nodes.remove(1).close();
         start(1, Map.of());
         await().atMost(StockClients.TIMEOUT)
-                .until(() -> plain.image().topic("first").partitions().stream().allMatch(each -> each.minIsr() == 1));
+                .until(() -> plain.metadata().image().topic("first").partitions().stream()
+                        .allMatch(each -> each.minIsr() == 1));
     }
 
     @Test
@@ -151,11 +152,12 @@ class DefaultsTest {
         start(3, Map.of("broker.heartbeat.interval.ms", "3000", "broker.session.timeout.ms", "30000"));
         awaitBroker(3);
         var broker = awaitBroker(2);
-        await().until(() -> broker.image().isActive(3));
+        await().until(() -> broker.metadata().image().isActive(3));
         var fenced = new CopyOnWriteArrayList<Integer>();
-        broker.watchImage(() -> broker.image().brokers().stream()
-                .filter(each -> !each.isActive())
-                .forEach(each -> fenced.add(each.id())));
+        broker.metadata()
+                .watch(() -> broker.metadata().image().brokers().stream()
+                        .filter(each -> !each.isActive())
+                        .forEach(each -> fenced.add(each.id())));
 
         await().during(Duration.ofSeconds(7)).until(fenced::isEmpty);
     }

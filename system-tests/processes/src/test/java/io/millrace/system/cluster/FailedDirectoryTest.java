@@ -121,6 +121,11 @@ class FailedDirectoryTest {
     }
 
     private boolean hasLeader(int partition) {
-        return cluster.broker(1).image().topic("t").partition(partition).hasLeader();
+        return cluster.broker(1)
+                .metadata()
+                .image()
+                .topic("t")
+                .partition(partition)
+                .hasLeader();
     }
 }

@@ -21,7 +21,8 @@ class InternalTopicsTest {
                 int expected = factor;
                 cluster.addNode("broker");
                 await().atMost(StockClients.TIMEOUT)
-                        .untilAsserted(() -> assertThat(broker.image()
+                        .untilAsserted(() -> assertThat(broker.metadata()
+                                        .image()
                                         .topic("__consumer_offsets")
                                         .partitions())
                                 .allMatch(each -> each.isr().size() == expected));
@@ -38,7 +39,7 @@ class InternalTopicsTest {
             assertThat(broker.groups().findCoordinator("g").join().value()).isIn(1, 2);
             var refused = broker.transactions().findCoordinator("t").join();
 
-            Topic offsets = broker.image().topic("__consumer_offsets");
+            Topic offsets = broker.metadata().image().topic("__consumer_offsets");
             assertThat(offsets.partitionCount()).isEqualTo(50);
             assertThat(offsets.replicationFactor()).isEqualTo(2);
             assertThat(offsets.configs()).containsEntry("cleanup.policy", "compact");

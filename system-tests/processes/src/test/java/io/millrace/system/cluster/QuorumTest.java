@@ -174,7 +174,9 @@ class QuorumTest {
     }
 
     private List<String> topicsOn(int nodeId) {
-        return cluster.broker(nodeId).image().topics().stream().map(Topic::name).toList();
+        return cluster.broker(nodeId).metadata().image().topics().stream()
+                .map(Topic::name)
+                .toList();
     }
 
     private List<Path> metadataFiles(int nodeId, String pattern) throws IOException {

@@ -69,13 +69,19 @@ class RepairTest {
         }
 
         cluster.launch(1).ready().join();
-        assertThat(cluster.broker(1).image().topic("t").partition(0).hasLeader())
+        assertThat(cluster.broker(1).metadata().image().topic("t").partition(0).hasLeader())
                 .isFalse();
         cluster.start();
         clients.awaitFullIsr("t");
         cluster.stop(2);
         await().atMost(StockClients.TIMEOUT)
-                .until(() -> cluster.broker(1).image().topic("t").partition(0).leader() == 1);
+                .until(() -> cluster.broker(1)
+                                .metadata()
+                                .image()
+                                .topic("t")
+                                .partition(0)
+                                .leader()
+                        == 1);
         assertThat(clients.read("t", 0)).isEqualTo(VALUES);
     }
 
@@ -200,7 +206,7 @@ class RepairTest {
     @Test
     void aSecondBrokerWithALiveOnesIdIsRejected(@TempDir Path directory) throws Exception {
         startWithRecords(Map.of());
-        long epoch = cluster.broker(1).image().broker(1).epoch();
+        long epoch = cluster.broker(1).metadata().image().broker(1).epoch();
         var settings = new HashMap<>(cluster.layout().settings(1));
         settings.putAll(Map.of("log.dirs", directory.toString(), "listeners", "PLAINTEXT://127.0.0.1:0"));
         var config = NodeConfig.of(settings);
@@ -209,7 +215,7 @@ class RepairTest {
         try (Node twin = Node.start(config)) {
             assertThat(twin.failure().join()).hasMessageContaining("node.id 1 belongs to a live broker");
         }
-        assertThat(cluster.broker(2).image().broker(1).epoch()).isEqualTo(epoch);
+        assertThat(cluster.broker(2).metadata().image().broker(1).epoch()).isEqualTo(epoch);
     }
 
     private void startWithRecords(Map<String, String> settings) throws Exception {

@@ -336,7 +336,7 @@ class VoterChangeTest {
         assertThat(quorum().voters())
                 .extracting(QuorumStatus.Member::directoryId)
                 .containsExactly(chosen);
-        assertThat(broker().image().broker(1).registration().directoryIds())
+        assertThat(broker().metadata().image().broker(1).registration().directoryIds())
                 .hasSize(1)
                 .doesNotContain(chosen);
     }
@@ -378,7 +378,7 @@ class VoterChangeTest {
     }
 
     private List<String> topics() {
-        return broker().image().topics().stream().map(Topic::name).toList();
+        return broker().metadata().image().topics().stream().map(Topic::name).toList();
     }
 
     private QuorumStatus quorum() {

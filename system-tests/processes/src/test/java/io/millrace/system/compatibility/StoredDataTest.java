@@ -107,7 +107,8 @@ class StoredDataTest {
     }
 
     private static void checkAccess(LocalCluster node, SampleData data) throws Exception {
-        SampleAccess.check(data.admin, node.broker(1).image().access().credentials());
+        SampleAccess.check(
+                data.admin, node.broker(1).metadata().image().access().credentials());
     }
 
     private static byte[] inVersion99(byte[] sideFile) {

@@ -52,7 +52,8 @@ public final class RequestTarget {
         }
         ConnectionSession session = cluster.broker()
                 .security()
-                .authenticatorFor(new ListenerSecurity(cluster.broker().config(), "PLAINTEXT"))
+                .authenticatorFor(
+                        new ListenerSecurity(cluster.broker().configCache().node(), "PLAINTEXT"))
                 .open("127.0.0.1");
         session.onConnected(null);
         var context = new RequestContext(ByteBuffer.wrap(frame.clone()), new SaslState(session), cluster.loop());
@@ -89,7 +90,7 @@ public final class RequestTarget {
 
     /** Whether the cluster can be used again: a request may delete the topic, or add thousands of partitions. */
     private static boolean isReusable() {
-        ClusterImage image = cluster.broker().image();
+        ClusterImage image = cluster.broker().metadata().image();
         return image.topic("t") != null && image.partitionCount() < 50;
     }
 

@@ -109,7 +109,7 @@ class ForwardingFailoverTest {
     private static void stopThirdNode() {
         CLUSTER.stop(3);
         await().atMost(Duration.ofSeconds(30))
-                .until(() -> !CLUSTER.broker(1).image().isActive(3));
+                .until(() -> !CLUSTER.broker(1).metadata().image().isActive(3));
     }
 
     /** Keeps idempotent batches in flight from before the fault until after it, and expects each to be acknowledged. */

@@ -155,7 +155,7 @@ final class GrpcStubs implements AfterEachCallback {
         String name = newName();
         admin(1).createTopic(request.setName(name).build());
         await().until(() -> cluster.layout().brokerIds().stream()
-                .allMatch(id -> cluster.broker(id).image().topic(name) != null));
+                .allMatch(id -> cluster.broker(id).metadata().image().topic(name) != null));
         return name;
     }
 

@@ -125,7 +125,7 @@ class ReplicaServiceTest {
                 "INVALID_REQUEST",
                 () -> replicas().unregisterBroker(UnregisterBrokerRequest.getDefaultInstance()));
         CLUSTER.stop(3);
-        await().until(() -> !CLUSTER.broker(1).image().isActive(3));
+        await().until(() -> !CLUSTER.broker(1).metadata().image().isActive(3));
 
         replicas().unregisterBroker(request);
 

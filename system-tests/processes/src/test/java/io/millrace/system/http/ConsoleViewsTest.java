@@ -229,7 +229,7 @@ class ConsoleViewsTest {
 
     private void createTopic(String name, int partitions) throws Exception {
         clients.createTopic(name, Map.of(), Collections.nCopies(partitions, List.of(2)));
-        await().until(() -> CLUSTER.broker(1).image().topic(name) != null);
+        await().until(() -> CLUSTER.broker(1).metadata().image().topic(name) != null);
     }
 
     private KafkaProducer<String, String> producer(Map<String, ?> settings) {

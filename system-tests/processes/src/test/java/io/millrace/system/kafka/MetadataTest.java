@@ -94,7 +94,7 @@ class MetadataTest extends OneBrokerFixture {
                 "controller.quorum.voters",
                 "1@" + controller);
         try (TestCluster cluster = TestCluster.of(1, settings).start()) {
-            Address inside = cluster.broker(1).image().broker(1).endpoint("PLAINTEXT");
+            Address inside = cluster.broker(1).metadata().image().broker(1).endpoint("PLAINTEXT");
 
             assertThat(advertisedAt(inside)).isEqualTo(inside);
             assertThat(advertisedAt(outside)).isEqualTo(new Address("broker.example", 19092));

@@ -220,7 +220,7 @@ class ReplicaAdminTest {
                 .all()
                 .get();
         await().until(() -> CLUSTER.layout().brokerIds().stream()
-                .allMatch(id -> CLUSTER.broker(id).image().topic(topic) != null));
+                .allMatch(id -> CLUSTER.broker(id).metadata().image().topic(topic) != null));
         return new TopicPartition(topic, 0);
     }
 
@@ -299,7 +299,7 @@ class ReplicaAdminTest {
 
     private static void stop(int broker) {
         CLUSTER.stop(broker);
-        await().until(() -> !CLUSTER.broker(1).image().isActive(broker));
+        await().until(() -> !CLUSTER.broker(1).metadata().image().isActive(broker));
     }
 
     private static void assertFails(Future<?> call, Errors error, String reason) {

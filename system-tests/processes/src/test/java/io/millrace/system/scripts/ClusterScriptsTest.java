@@ -210,6 +210,6 @@ class ClusterScriptsTest extends ScriptFixture {
     }
 
     private static ClusterImage image() {
-        return CLUSTER.broker(1).image();
+        return CLUSTER.broker(1).metadata().image();
     }
 }

@@ -56,7 +56,8 @@ class ConfigsScriptTest extends ScriptFixture {
                         .err())
                 .hasLineCount(1)
                 .contains("retention.ms", "soon");
-        assertThat(CLUSTER.broker(1).image().topic("strict").configs()).isEqualTo(Map.of());
+        assertThat(CLUSTER.broker(1).metadata().image().topic("strict").configs())
+                .isEqualTo(Map.of());
         assertThat(configs("--alter --topic absent --add-config retention.ms=1")
                         .exits(1)
                         .err())

@@ -208,8 +208,8 @@ class ConsumerGroupsScriptTest extends ScriptFixture {
         stock.topic(new NewTopic("halved", Map.of(0, List.of(1), 1, List.of(3))), 3, 3);
         stock.commit("halved", "halved", 1, 1);
         CLUSTER.stop(3);
-        await().until(() -> !CLUSTER.broker(1).image().isActive(3)
-                && !CLUSTER.broker(2).image().isActive(3));
+        await().until(() -> !CLUSTER.broker(1).metadata().image().isActive(3)
+                && !CLUSTER.broker(2).metadata().image().isActive(3));
 
         Run described = groups("--describe --group halved").exits(0);
         assertThat(words(described.out())).endsWith("halved halved 0 1 3 2 - - -", "halved halved 1 1 - - - - -");

@@ -57,8 +57,8 @@ class OffsetScriptsTest extends ScriptFixture {
     void skipsAPartitionWithoutALeader() throws Exception {
         stock.topic(new NewTopic("halved", Map.of(0, List.of(1), 1, List.of(3))), 2, 2);
         CLUSTER.stop(3);
-        await().until(() -> !CLUSTER.broker(1).image().isActive(3)
-                && !CLUSTER.broker(2).image().isActive(3));
+        await().until(() -> !CLUSTER.broker(1).metadata().image().isActive(3)
+                && !CLUSTER.broker(2).metadata().image().isActive(3));
 
         Run run = run("get-offsets", "--topic halved").exits(0);
 

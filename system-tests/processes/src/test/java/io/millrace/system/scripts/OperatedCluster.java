@@ -53,7 +53,7 @@ final class OperatedCluster implements AutoCloseable {
     }
 
     ClusterImage image() {
-        return nodes.broker(1).image();
+        return nodes.broker(1).metadata().image();
     }
 
     Stream<Partition> partitions() {

@@ -119,7 +119,7 @@ class ToolScriptsTest extends ScriptFixture {
         }
         BrokerServer leader = CLUSTER.broker(2);
         assertThat(leader.recordDeleter()
-                        .deleteBefore(leader.image().topic("mixed"), 0, 1, 30_000)
+                        .deleteBefore(leader.metadata().image().topic("mixed"), 0, 1, 30_000)
                         .join()
                         .value())
                 .isOne();

@@ -45,7 +45,7 @@ class TopicsScriptTest extends ScriptFixture {
                         """);
         assertThat(run("topics", "--list --topic life,absent").exits(0).out()).isEqualTo("life\n");
         run("topics", "--delete --topic life").exits(0);
-        assertThat(CLUSTER.broker(1).image().topic("life")).isNull();
+        assertThat(CLUSTER.broker(1).metadata().image().topic("life")).isNull();
     }
 
     @Test
@@ -68,7 +68,7 @@ class TopicsScriptTest extends ScriptFixture {
                 .exits(0);
         create("ill-lone", Map.of(), List.of(3));
         CLUSTER.stop(3);
-        await().until(() -> !CLUSTER.broker(1).image().isActive(3));
+        await().until(() -> !CLUSTER.broker(1).metadata().image().isActive(3));
 
         assertThat(rows("--under-replicated-partitions")).containsExactly("ill 1", "ill 2", "ill-lone 0");
         assertThat(rows("--under-min-isr-partitions")).containsExactly("ill 1", "ill 2", "ill-lone 0");
@@ -88,7 +88,8 @@ class TopicsScriptTest extends ScriptFixture {
     @Test
     void jsonHoldsWhatTheTextDoes() throws IOException {
         create("as-json", Map.of("retention.ms", "90000"), List.of(2, 1));
-        String id = Uuids.format(CLUSTER.broker(1).image().topic("as-json").id());
+        String id = Uuids.format(
+                CLUSTER.broker(1).metadata().image().topic("as-json").id());
 
         assertThat(run("topics", "--list --topic as-.* --json").exits(0).json()).hasToString("[\"as-json\"]");
         assertThat(run("topics", "--describe --json --topic-id=" + id).exits(0).json())
@@ -110,7 +111,8 @@ class TopicsScriptTest extends ScriptFixture {
                         .exits(1)
                         .err())
                 .hasLineCount(1);
-        assertThat(CLUSTER.broker(1).image().topic("grow-b").partitionCount()).isEqualTo(2);
+        assertThat(CLUSTER.broker(1).metadata().image().topic("grow-b").partitionCount())
+                .isEqualTo(2);
     }
 
     private List<String> rows(String filter) throws IOException {

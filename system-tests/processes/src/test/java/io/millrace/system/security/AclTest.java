@@ -98,7 +98,7 @@ class AclTest {
                 .alterOffsets(real, Map.of(new TopicPartition(real, 0), new OffsetAndMetadata(0)))
                 .join();
         CLUSTER.setAcls();
-        UUID id = CLUSTER.nodes.broker(1).image().topic(real).id();
+        UUID id = CLUSTER.nodes.broker(1).metadata().image().topic(real).id();
         try (RawKafkaConnection alice = CLUSTER.wire("alice")) {
             for (var served : io.millrace.kafka.messages.ApiKey.values()) {
                 ApiKeys api = ApiKeys.forId(served.id());
@@ -153,7 +153,13 @@ class AclTest {
                         .properties(CLUSTER.properties("alice"))
                         .build()) {
             var bobs = ReplicaServiceGrpc.newBlockingStub(CLUSTER.channel(
-                    CLUSTER.nodes.broker(1).image().topic(shown).partition(0).leader(),
+                    CLUSTER.nodes
+                            .broker(1)
+                            .metadata()
+                            .image()
+                            .topic(shown)
+                            .partition(0)
+                            .leader(),
                     Map.of("authorization", SecuredCluster.basic("bob", "bob-secret"))));
             assertThat(List.of(
                             kafkas.listTopics().names().get(),
@@ -177,7 +183,15 @@ class AclTest {
     @Test
     void aForwardedCallIsAuthorizedForItsCallerAndNotForTheBroker() {
         String topic = CLUSTER.newTopic();
-        int other = CLUSTER.nodes.broker(1).image().topic(topic).partition(0).leader() % 3 + 1;
+        int other = CLUSTER.nodes
+                                .broker(1)
+                                .metadata()
+                                .image()
+                                .topic(topic)
+                                .partition(0)
+                                .leader()
+                        % 3
+                + 1;
         CLUSTER.setAcls(allow("alice", "WRITE", "TOPIC", topic));
         var alice = RecordServiceGrpc.newBlockingStub(
                 CLUSTER.channel(other, Map.of("authorization", SecuredCluster.basic("alice", "alice-secret"))));
@@ -208,7 +222,7 @@ class AclTest {
             assertThatThrownBy(() -> ours.send(ProducerRecord.of(topic, "x")).get())
                     .hasMessageContaining("lacks CREATE");
         }
-        assertThat(CLUSTER.nodes.broker(1).image().topic(topic)).isNull();
+        assertThat(CLUSTER.nodes.broker(1).metadata().image().topic(topic)).isNull();
     }
 
     @Test

@@ -210,7 +210,7 @@ class PermissionTableTest {
     }
 
     private static Object stateOf(String topic) {
-        ClusterImage image = CLUSTER.nodes.broker(1).image();
+        ClusterImage image = CLUSTER.nodes.broker(1).metadata().image();
         return List.of(
                 image.access().acls().all().toList(),
                 image.access().credentials(),
@@ -235,11 +235,11 @@ class PermissionTableTest {
 
     private static KafkaSamples kafkaSamples(String topic) {
         return new KafkaSamples(
-                topic, CLUSTER.nodes.broker(1).image().topic(topic).id());
+                topic, CLUSTER.nodes.broker(1).metadata().image().topic(topic).id());
     }
 
     private static GrpcSamples grpcSamples(String topic) {
         return new GrpcSamples(
-                topic, CLUSTER.nodes.broker(1).image().topic(topic).id());
+                topic, CLUSTER.nodes.broker(1).metadata().image().topic(topic).id());
     }
 }

@@ -196,12 +196,12 @@ final class SecuredCluster implements BeforeAllCallback, AfterAllCallback {
     void awaitMetadataOnAllBrokers() {
         List<Integer> ids = nodes.layout().brokerIds();
         long version = ids.stream()
-                .mapToLong(id -> nodes.broker(id).image().version())
+                .mapToLong(id -> nodes.broker(id).metadata().image().version())
                 .max()
                 .orElseThrow();
         await().pollDelay(Duration.ZERO)
-                .until(() ->
-                        ids.stream().allMatch(id -> nodes.broker(id).image().version() >= version));
+                .until(() -> ids.stream()
+                        .allMatch(id -> nodes.broker(id).metadata().image().version() >= version));
     }
 
     RawKafkaConnection wire() throws IOException {

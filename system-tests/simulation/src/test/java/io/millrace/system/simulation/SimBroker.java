@@ -104,7 +104,7 @@ final class SimBroker {
     }
 
     boolean isServing() {
-        return isRunning() && core.hasStarted();
+        return isRunning() && core.metadata().hasStarted();
     }
 
     BrokerServer core() {
@@ -121,7 +121,7 @@ final class SimBroker {
 
     /** Null unless it is registered. */
     RegisteredBroker registration() {
-        return isRunning() ? core.image().broker(id) : null;
+        return isRunning() ? core.metadata().image().broker(id) : null;
     }
 
     /** Null unless that topic's log is open and online. */

@@ -158,7 +158,7 @@ final class SimCluster {
 
     SimBroker supposedLeader(String topic, int partition) {
         SimBroker asked = brokers.get(time.random.nextInt(brokers.size()));
-        Topic known = asked.isServing() ? asked.core().image().topic(topic) : null;
+        Topic known = asked.isServing() ? asked.core().metadata().image().topic(topic) : null;
         if (known == null || !known.partition(partition).hasLeader()) {
             return null;
         }

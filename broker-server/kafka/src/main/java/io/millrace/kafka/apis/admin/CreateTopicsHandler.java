@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 public final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequest> {
 
-    /** Each result lists every topic setting, so a reply is many times the size of its request. */
+    /** Each result lists every topic config, so a response is many times the size of its request. */
     private static final int MAX_TOPICS = 10_000;
 
     private final TopicAdmin admin;

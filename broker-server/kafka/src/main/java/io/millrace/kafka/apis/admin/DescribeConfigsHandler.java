@@ -27,7 +27,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 public final class DescribeConfigsHandler implements ApiHandler<DescribeConfigsRequest> {
-    /** A reply is thousands of times the size of its request. This is enough for about 25,000 topics. */
+    /** A response can be thousands of times the size of its request. This is enough for about 25,000 topics. */
     private static final int MAX_RESPONSE_BYTES = 48 << 20;
 
     private static final int FIXED_BYTES_PER_ENTRY = 12;
@@ -73,7 +73,7 @@ public final class DescribeConfigsHandler implements ApiHandler<DescribeConfigsR
         DescribeConfigsResult describe(DescribeConfigsResource wanted) {
             Outcome<List<ConfigEntry>> outcome = responseBytes > MAX_RESPONSE_BYTES
                     ? Outcome.refused(
-                            ErrorCode.POLICY_VIOLATION, "The reply is full; describe fewer resources at once.")
+                            ErrorCode.POLICY_VIOLATION, "The response is full; describe fewer resources at once.")
                     : ConfigCodes.resource(wanted.resourceType(), wanted.resourceName())
                             .flatMap(resource -> admin.describe(
                                     context.permissions(),

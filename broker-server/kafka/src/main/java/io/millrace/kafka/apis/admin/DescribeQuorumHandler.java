@@ -29,7 +29,7 @@ import io.millrace.kafka.request.RequestContext;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Kafka's tools know the metadata log as the one partition of a topic. */
+/** DescribeQuorum (KIP-595). Kafka's tools address the metadata log as partition 0 of a topic. */
 public final class DescribeQuorumHandler implements ApiHandler<DescribeQuorumRequest> {
     /** The request carries no time-out. */
     private static final int TIMEOUT_MS = 10_000;

@@ -81,7 +81,7 @@ public final class ElectLeadersHandler implements ApiHandler<ElectLeadersRequest
     private ElectLeadersResponse failure(
             Outcome<?> refusal, @Nullable List<TopicPartition> named, RequestContext context) {
         if (context.version() < FIRST_VERSION_WITH_OWN_ERROR) {
-            // An empty reply would mean that all is well.
+            // Version 0 has no top-level error, and an empty response would mean success.
             return response(named == null ? allPartitions(context.permissions()) : named.stream(), name -> refusal);
         }
         return response(named == null ? Stream.empty() : named.stream(), name -> refusal)

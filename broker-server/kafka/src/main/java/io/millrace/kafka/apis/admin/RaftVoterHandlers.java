@@ -22,9 +22,9 @@ import io.millrace.kafka.request.RequestContext;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** AddRaftVoter and RemoveRaftVoter. Both answer once the change has committed. */
+/** AddRaftVoter and RemoveRaftVoter (KIP-853). Both respond once the change has committed. */
 public final class RaftVoterHandlers {
-    /** The request names none. Clients wait 30 s by default, and should hear the reason before that. */
+    /** The request carries no time-out. Clients wait 30 s by default, and should learn the reason before that. */
     private static final int REMOVAL_TIMEOUT_MS = 25_000;
 
     private final QuorumAdmin admin;

@@ -28,7 +28,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
-/** The four calls of a classic group's members. */
+/** JoinGroup, SyncGroup, Heartbeat and LeaveGroup: the classic group protocol. */
 public final class ClassicGroupHandlers {
     private static final int FIRST_JOIN_WITH_REBALANCE_TIMEOUT = 1;
     private static final int FIRST_JOIN_THAT_TAKES_ID_FIRST = 4;

@@ -29,7 +29,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** Lists, describes and deletes groups. Each protocol's groups have a describing call of their own. */
+/** Lists, describes and deletes groups. Classic groups and consumer groups (KIP-848) are described by separate APIs. */
 public final class GroupAdminHandlers {
     private static final int FIRST_DESCRIBE_THAT_FAILS_FOR_UNKNOWN = 6;
     private static final byte CLASSIC_MEMBER = 0;

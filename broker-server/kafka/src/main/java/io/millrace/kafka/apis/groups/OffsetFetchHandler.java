@@ -31,7 +31,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Old versions ask for one group, in fields of their own. They are served as a list of one. */
+/** OffsetFetch. Versions before 8 ask for one group, in fields of their own, and are served as a list of one. */
 public final class OffsetFetchHandler implements ApiHandler<OffsetFetchRequest> {
     private static final int FIRST_VERSION_WITH_GROUP_ERROR = 2;
     private static final int FIRST_VERSION_WITH_MANY_GROUPS = 8;
@@ -53,7 +53,7 @@ public final class OffsetFetchHandler implements ApiHandler<OffsetFetchRequest> 
             return fetch(asGroup(request), request.requireStable(), context)
                     .thenApply(only -> KafkaResponse.of(asSingle(only)));
         }
-        // All offsets of a group are given once, however often they are asked for.
+        // A group whose offsets are all asked for is answered only once, which bounds the response.
         var whole = new HashSet<String>();
         List<OffsetFetchRequestGroup> asked = request.groups().stream()
                 .filter(group -> group.topics() != null || whole.add(group.groupId()))

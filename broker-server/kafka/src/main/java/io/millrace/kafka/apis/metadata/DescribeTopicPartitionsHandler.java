@@ -29,7 +29,7 @@ import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
-/** Describes topics in order of name, a page at a time. */
+/** DescribeTopicPartitions (KIP-966): describes topics in order of name, a page at a time. */
 public final class DescribeTopicPartitionsHandler implements ApiHandler<DescribeTopicPartitionsRequest> {
     private final MetadataCache metadata;
     private final ConfigCache config;

@@ -24,7 +24,7 @@ public final class FindCoordinatorHandler implements ApiHandler<FindCoordinatorR
     private static final int GROUP = 0;
     private static final int TRANSACTION = 1;
 
-    /** Spares the client a retry while the topic is created, without holding it up if the quorum is down. */
+    /** Spares the client a retry while the internal topic is created, without holding it up if the quorum is down. */
     private static final long MAX_WAIT_MS = 1000;
 
     private final MetadataCache metadata;
@@ -42,7 +42,10 @@ public final class FindCoordinatorHandler implements ApiHandler<FindCoordinatorR
         table.serve(ApiKey.FIND_COORDINATOR, FindCoordinatorRequest::read, this);
     }
 
-    /** Fills in the single answer of old versions and the list of newer ones; only one is written. */
+    /**
+     * Fills in both the single coordinator of old versions and the list of newer ones. The codec writes only one of
+     * them.
+     */
     @Override
     public CompletableFuture<KafkaResponse> handle(FindCoordinatorRequest request, RequestContext context) {
         List<String> keys =

@@ -40,7 +40,7 @@ public final class MetadataHandler implements ApiHandler<MetadataRequest> {
     /** Spares the client a retry and its back-off, without holding up its connection for long if the quorum is down. */
     private static final long MAX_WAIT_FOR_CREATION_MS = 500;
 
-    /** The others are created when the client asks again. */
+    /** The remaining topics are created when the client asks again. */
     private static final int MAX_CREATIONS_PER_REQUEST = 100;
 
     private static final int MAX_CHEAP_TOPICS = 10;
@@ -82,7 +82,7 @@ public final class MetadataHandler implements ApiHandler<MetadataRequest> {
                 done -> KafkaResponse.of(response(request, wanted, creations, context)), context.loop());
     }
 
-    /** Producers and consumers ask for their few topics, and must not wait behind those who ask for all. */
+    /** Producers and consumers ask for their few topics, and must not queue behind tools that ask for all. */
     private static boolean isCheap(MetadataRequest request) {
         return request.topics() != null
                 && !request.topics().isEmpty()
@@ -150,7 +150,8 @@ public final class MetadataHandler implements ApiHandler<MetadataRequest> {
         if (topic.isOk()) {
             return describe(topic.value(), cluster, context);
         }
-        // Any other failure to create, such as too few brokers, may pass; "unknown" makes the client ask again.
+        // Any other failure to create, such as too few brokers, may pass. UNKNOWN_TOPIC_OR_PARTITION makes the client
+        // retry.
         ErrorCode refusal =
                 creation != null && creation.isDone() ? creation.join().error() : ErrorCode.NONE;
         boolean isForbidden =

@@ -23,7 +23,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Collects a Fetch reply. Records stay empty and never null, which the schema allows but librdkafka does not. */
+/** Builds a Fetch response. Records are empty rather than null: the schema allows null, but librdkafka does not. */
 final class FetchResponseBuilder {
 
     private static final int FIRST_VERSION_WITH_HINTS = 16;

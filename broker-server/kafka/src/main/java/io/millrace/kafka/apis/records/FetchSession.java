@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What one client reads and what it was last told, so that requests and replies need name only changes (KIP-227). It
+ * An incremental fetch session (KIP-227): the partitions that one client reads, and what it was last sent for each. It
  * outlives connections, and so may be used from any loop.
  */
 final class FetchSession {
@@ -49,7 +49,7 @@ final class FetchSession {
         return id;
     }
 
-    /** Applies a request's changes, and returns all that is now to be read, in the order of whose turn it is. */
+    /** Applies a request's changes, and returns all partitions to read, with the least recently served first. */
     synchronized Outcome<List<FetchTarget>> advance(
             int epoch, boolean byTopicId, Collection<FetchTarget> changed, List<FetchTarget.Key> forgotten) {
         if (epoch != nextEpoch) {
@@ -69,11 +69,11 @@ final class FetchSession {
         return Outcome.ok(targets);
     }
 
-    /** Whether the reply to the request with this epoch must hold the result. If so, the client counts as told. */
+    /** Whether the response to the request with this epoch must include the result. If so, it is recorded as sent. */
     synchronized boolean markSent(int epoch, FetchTarget.Key key, PartitionData result) {
         Entry entry = entries.get(key);
         if (entry == null || nextEpoch != epochAfter(epoch)) {
-            return true; // A later request has overtaken this one, so its reply may never be read.
+            return true; // A later request has overtaken this one, so this response may never be read.
         }
         ByteBuffer records = result.records();
         boolean hasRecords = records != null && records.hasRemaining();
@@ -83,7 +83,7 @@ final class FetchSession {
         entry.sentHighWatermark = hasFailed ? UNSENT : result.highWatermark();
         entry.sentLogStart = result.logStartOffset();
         if (hasRecords) {
-            // To the back of the line, or a busy partition would fill every reply and starve the rest.
+            // Moves it to the end, or a busy partition would fill every response and starve the rest.
             entries.remove(key);
             entries.put(key, entry);
         }

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** A broker's fetch sessions. A client that finds no room goes on sending full requests. Thread-safe. */
+/** A broker's fetch session cache. A client that finds it full goes on sending full fetch requests. Thread-safe. */
 final class FetchSessions {
     /** What one request is to read. */
     record Plan(List<FetchTarget> targets, @Nullable FetchSession session, int epoch) {
@@ -75,7 +75,10 @@ final class FetchSessions {
                 .flatMap(targets -> resume(session, targets, epoch, nowMs));
     }
 
-    /** The session id for a reply that holds nothing. A session cannot open with one, since its first reply names all. */
+    /**
+     * The session id for an empty, throttled response. That cannot open a session, whose first response lists all
+     * partitions.
+     */
     int withhold(Plan plan) {
         if (plan.epoch() != OPENING_EPOCH) {
             return plan.sessionId();

@@ -10,11 +10,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A partition that a client reads, and its place in it. */
+/** A partition that a client fetches, and its fetch position. */
 record FetchTarget(Key key, FetchPartition position) {
     record Key(TopicRef topic, int index) {}
 
-    /** In the request's order. Of a partition that is named twice, the later position counts. */
+    /** In the request's order. If a partition is named twice, the later position counts. */
     static Map<Key, FetchTarget> wantedBy(FetchRequest request, boolean usesTopicIds) {
         var targets = new LinkedHashMap<Key, FetchTarget>();
         for (FetchTopic topic : request.topics()) {

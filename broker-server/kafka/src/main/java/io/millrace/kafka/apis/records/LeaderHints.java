@@ -20,7 +20,7 @@ final class LeaderHints {
         this.cluster = cluster;
     }
 
-    /** The partition's present state, if the error calls for a hint and the client can reach the leader. */
+    /** The partition's current state, if the error calls for a hint and the client can reach the leader. */
     @Nullable
     Partition hint(ErrorCode error, TopicRef topic, int index) {
         if (error.kafkaCode() != ErrorCode.NOT_LEADER_OR_FOLLOWER.kafkaCode()

@@ -27,7 +27,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 public final class ListOffsetsHandler implements ApiHandler<ListOffsetsRequest> {
-    /** A question that a negative timestamp stands for. */
+    /** A query that a negative timestamp stands for. */
     private record Special(int firstVersion, OffsetQuery query, boolean isAboutTieredStorage) {}
 
     private static final TimedOffset NO_OFFSET = new TimedOffset(-1, -1, -1);
@@ -36,7 +36,7 @@ public final class ListOffsetsHandler implements ApiHandler<ListOffsetsRequest> 
             -2L, new Special(1, OffsetQuery.EARLIEST, false),
             -3L, new Special(7, OffsetQuery.MAX_TIMESTAMP, false),
             -4L, new Special(8, OffsetQuery.EARLIEST, false),
-            // These have no answer, but the lookup still checks that this broker leads the partition.
+            // Tiered storage offsets: there are none, but the lookup still checks that this broker leads the partition.
             -5L, new Special(9, OffsetQuery.EARLIEST, true),
             -6L, new Special(11, OffsetQuery.EARLIEST, true));
 

@@ -85,7 +85,8 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
                 }
             }
         } catch (RuntimeException e) {
-            // The frame is freed when this call ends, so it must not end before the appends that read from the frame.
+            // The frame is freed when the future completes, so it must still wait for the appends that read from the
+            // frame.
             appends.add(CompletableFuture.failedFuture(e));
         }
         return Futures.whenAll(appends)
@@ -95,7 +96,7 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
                                 response(request, appends.iterator(), context).throttleTimeMs(throttleMs)));
     }
 
-    /** A write over the quota is made all the same; the next request pays for it. */
+    /** A write over the quota is still appended. The throttle delays the next request. */
     private int charge(RequestContext context) {
         QuotaMeter meter = context.meter(QuotaKind.PRODUCE, quotas);
         int throttleMs = meter == null
@@ -105,7 +106,9 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
         return throttleMs;
     }
 
-    /** Closing is the only way to tell such a producer that something is wrong; it then refreshes its metadata. */
+    /**
+     * With acks=0, closing the connection is the only way to signal an error. The producer then refreshes its metadata.
+     */
     private static KafkaResponse unacknowledged(List<CompletableFuture<Outcome<Appended>>> appends) {
         return appends.stream().allMatch(append -> append.join().isOk())
                 ? KafkaResponse.NONE
@@ -183,7 +186,7 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
             return batch.remaining() >= RecordBatch.HEADER_BYTES
                     && RecordBatch.at(batch, batch.position()).compression() == Compression.ZSTD;
         } catch (InvalidBatchException e) {
-            return false; // Validation says what is wrong with it.
+            return false; // The batch's validation reports the error.
         }
     }
 }

@@ -30,7 +30,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Lists, sets and deletes SCRAM credentials. Each user succeeds or fails alone. */
+/** Lists, sets and deletes SCRAM credentials (KIP-554). Each user succeeds or fails alone. */
 public final class CredentialHandlers {
     private static final byte SHA_256 = 1;
     private static final byte SHA_512 = 2;

@@ -34,7 +34,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Lists and changes quotas. */
+/** Lists and changes client quotas (KIP-546). */
 public final class QuotaHandlers {
     private static final String USER = "user";
     private static final String CLIENT_ID = "client-id";

@@ -25,7 +25,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** Clients send the versions with one transaction. Kafka's brokers send the later ones to each other. */
+/**
+ * AddPartitionsToTxn. Clients send versions up to 3. The batched later versions are between brokers in Kafka (KIP-890).
+ */
 public final class AddPartitionsToTxnHandler implements ApiHandler<AddPartitionsToTxnRequest> {
     private static final int FIRST_VERSION_WITH_MANY_TRANSACTIONS = 4;
 

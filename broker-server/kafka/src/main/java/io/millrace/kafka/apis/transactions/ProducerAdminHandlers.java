@@ -26,7 +26,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
-/** What an operator asks of a partition's leader to find and end a transaction that holds its readers back. */
+/** DescribeProducers and WriteTxnMarkers, with which an operator finds and aborts a hanging transaction (KIP-664). */
 public final class ProducerAdminHandlers {
     private final AuthorizedTransactions transactions;
 

@@ -26,7 +26,7 @@ import java.util.stream.Collectors;
 
 /** Lists and describes transactions. */
 public final class TransactionAdminHandlers {
-    /** Kafka's tools may filter by these, which no transaction here is ever in. */
+    /** Kafka's tools may filter by these states, which no transaction here is ever in. */
     private static final Set<String> UNUSED_STATES = Set.of("Dead", "PrepareEpochFence");
 
     private final AuthorizedTransactions transactions;

@@ -77,7 +77,7 @@ class FetchSessionsTest {
     }
 
     @Test
-    void anOvertakenRequestDoesNotCountAsHavingSentTheClient() {
+    void theResponseToAnOvertakenRequestIsNotRecordedAsSent() {
         Plan overtaken = plan(request(0, 0, 0)).value();
         Plan latest = plan(request(overtaken.sessionId(), 1)).value();
         FetchTarget target = latest.targets().get(0);
