@@ -5,6 +5,7 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.metadata.ControllerClient;
 import io.millrace.runtime.Loop;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * on that loop.
  */
 public class CallScope {
-    public static final int DEFAULT_TIMEOUT_MS = 30_000;
+    public static final int DEFAULT_TIMEOUT_MS = ControllerClient.DEFAULT_TIMEOUT_MS;
     public static final int RETRY_BACKOFF_MS = 25;
 
     /** Tells the caller how its call has ended. At most one method is called, once. */

@@ -73,6 +73,7 @@ public final class PeerNetwork {
      */
     public <Q extends Message, R extends Message> CompletableFuture<Outcome<R>> call(
             CallScope scope, int brokerId, PeerRequest<Q, R> request, BooleanSupplier isStillTarget) {
+        Invariants.check(scope.loop().inLoop(), "A broker is called off the call's loop");
         if (brokerId == metadata.nodeId()) {
             return underLeadership(request.leadership(), () -> serve(scope, request.rpc(), request.message()));
         }

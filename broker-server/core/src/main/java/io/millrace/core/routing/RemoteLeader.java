@@ -88,26 +88,30 @@ final class RemoteLeader implements PartitionLeader {
     private CompletableFuture<List<Outcome<BatchRead>>> fetch(
             CallScope call, PartitionId first, PeerFetch.Builder request, ClientMemory.Charge charge) {
         long timeoutMs = (long) request.getMaxWaitMs() + CallScope.DEFAULT_TIMEOUT_MS;
-        return forward(call, first, PeerRpc.FETCH, request.build(), timeoutMs).thenCompose(reply -> {
-            long neededBytes = reply.isOk() ? reply.value().getNeededBytes() : 0;
-            charge.set(
-                    reply.isOk() && neededBytes == 0
-                            ? (long) ClientMemory.HEAP_WEIGHT * reply.value().getSerializedSize()
-                            : 0);
-            if (neededBytes > 0) {
-                request.setMaxWaitMs(0).setRoomBytes(neededBytes).setMaxBytes((int)
-                        Math.min(neededBytes, request.getMaxBytes()));
-                return call.onLoop(completedFuture(neededBytes))
-                        .thenCompose(bytes -> call.reserve(charge, ClientMemory.HEAP_WEIGHT * bytes))
-                        .thenCompose(reserved -> fetch(call, first, request, charge));
-            }
-            return completedFuture(
-                    reply.isOk()
-                            ? reply.value().getResultsList().stream()
-                                    .map(RemoteLeader::read)
-                                    .toList()
-                            : Collections.nCopies(request.getPositionsCount(), unanswered(reply)));
-        });
+        return forward(call, first, PeerRpc.FETCH, request.build(), timeoutMs)
+                .thenComposeAsync(
+                        reply -> {
+                            long neededBytes = reply.isOk() ? reply.value().getNeededBytes() : 0;
+                            charge.set(
+                                    reply.isOk() && neededBytes == 0
+                                            ? (long) ClientMemory.HEAP_WEIGHT
+                                                    * reply.value().getSerializedSize()
+                                            : 0);
+                            if (neededBytes > 0) {
+                                request.setMaxWaitMs(0)
+                                        .setRoomBytes(neededBytes)
+                                        .setMaxBytes((int) Math.min(neededBytes, request.getMaxBytes()));
+                                return call.reserve(charge, ClientMemory.HEAP_WEIGHT * neededBytes)
+                                        .thenCompose(reserved -> fetch(call, first, request, charge));
+                            }
+                            return completedFuture(
+                                    reply.isOk()
+                                            ? reply.value().getResultsList().stream()
+                                                    .map(RemoteLeader::read)
+                                                    .toList()
+                                            : Collections.nCopies(request.getPositionsCount(), unanswered(reply)));
+                        },
+                        call.loop());
     }
 
     @Override
