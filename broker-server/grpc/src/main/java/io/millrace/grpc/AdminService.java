@@ -1,6 +1,6 @@
 package io.millrace.grpc;
 
-import static io.millrace.grpc.Statuses.require;
+import static io.millrace.core.call.RefusedException.require;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 

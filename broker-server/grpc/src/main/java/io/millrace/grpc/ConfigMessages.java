@@ -1,10 +1,11 @@
 package io.millrace.grpc;
 
-import static io.millrace.grpc.Statuses.require;
+import static io.millrace.core.call.RefusedException.require;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.core.admin.ConfigAdmin.Alteration;
+import io.millrace.core.call.RefusedException;
 import io.millrace.core.settings.types.ConfigEdit;
 import io.millrace.core.settings.types.ConfigEdit.Operation;
 import io.millrace.core.settings.types.ConfigEntry;
@@ -30,7 +31,7 @@ final class ConfigMessages {
                 yield ConfigResource.CLUSTER;
             }
             case RESOURCE_NOT_SET ->
-                throw Statuses.status(
+                throw new RefusedException(
                         ErrorCode.INVALID_REQUEST, "Set the resource's topic, broker_id, cluster or group");
         };
     }

@@ -11,6 +11,7 @@ import io.millrace.common.Outcome;
 import io.millrace.core.call.CallContext;
 import io.millrace.core.call.CallScope;
 import io.millrace.core.call.Deadline;
+import io.millrace.core.call.RefusedException;
 import io.millrace.core.call.ResponseStream;
 import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.security.ClientQuotas;
@@ -137,7 +138,9 @@ public final class GrpcCalls {
             Function<T, R> toResponse) {
         answer(
                 replies,
-                call -> operation.apply(call).thenApply(outcome -> toResponse.apply(Statuses.valueOrThrow(outcome))));
+                call -> operation
+                        .apply(call)
+                        .thenApply(outcome -> toResponse.apply(RefusedException.valueOrThrow(outcome))));
     }
 
     private <T> CompletableFuture<T> whenShardHasTime(CallContext call, Supplier<CompletableFuture<T>> work) {

@@ -1,6 +1,7 @@
 package io.millrace.grpc;
 
 import io.millrace.common.Outcome;
+import io.millrace.core.call.RefusedException;
 import io.millrace.core.security.AclFilter;
 import io.millrace.core.security.CredentialAdmin;
 import io.millrace.core.security.QuotaAdmin;
@@ -38,12 +39,12 @@ final class SecurityMessages {
                 selector.hasHost() ? selector.getHost() : null,
                 orAny(selector.getOperationValue()),
                 orAny(selector.getPermissionValue()));
-        return Statuses.valueOrThrow(filter.check().map(valid -> filter));
+        return RefusedException.valueOrThrow(filter.check().map(valid -> filter));
     }
 
     /** Throws the status that ends the call if it is malformed. */
     static Acl acl(AclEntry entry) {
-        return Statuses.valueOrThrow(new AclFilter(
+        return RefusedException.valueOrThrow(new AclFilter(
                         entry.getResourceTypeValue(),
                         entry.getResourceName(),
                         entry.getPatternTypeValue(),

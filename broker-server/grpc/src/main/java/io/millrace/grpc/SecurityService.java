@@ -1,6 +1,6 @@
 package io.millrace.grpc;
 
-import static io.millrace.grpc.Statuses.valueOrThrow;
+import static io.millrace.core.call.RefusedException.valueOrThrow;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.grpc.stub.StreamObserver;

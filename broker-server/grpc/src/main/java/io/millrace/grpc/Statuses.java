@@ -3,7 +3,6 @@ package io.millrace.grpc;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
-import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.call.ErrorKind;
@@ -36,26 +35,6 @@ final class Statuses {
         }
         LOG.error("A gRPC call failed", thrown);
         return status(ErrorCode.UNKNOWN_SERVER_ERROR, "The broker failed; its log says why");
-    }
-
-    /** Returns the value, or throws the status that ends the call. */
-    static <T> T valueOrThrow(Outcome<T> outcome) {
-        if (!outcome.isOk()) {
-            throw status(outcome.error(), outcome.message());
-        }
-        return outcome.value();
-    }
-
-    /** Ends the call unless it has the right. */
-    static void demand(Outcome<Done> right) {
-        valueOrThrow(right);
-    }
-
-    /** Ends the call as an invalid request unless the condition holds. */
-    static void require(boolean condition, String message) {
-        if (!condition) {
-            throw status(ErrorCode.INVALID_REQUEST, message);
-        }
     }
 
     static Metadata trailers(String errorName) {

@@ -10,6 +10,7 @@ import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
 import io.millrace.core.authorized.VisibleMetadata;
 import io.millrace.core.call.CallContext;
+import io.millrace.core.call.RefusedException;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.metadata.ConfigCache;
 import io.millrace.core.metadata.MetadataCache;
@@ -88,9 +89,9 @@ final class WatchStream implements StreamObserver<WatchRequest> {
             request.getRemoveTopicsList().forEach(this::remove);
             request.getAddTopicsList().forEach(this::add);
             if (!charge.trySet(ClientMemory.HEAP_WEIGHT * heapBytes)) {
-                throw ChargedCall.noRoomFor("Watching these topics", heapBytes);
+                throw RefusedException.noRoomFor("Watching these topics", heapBytes);
             }
-        } catch (StatusRuntimeException refusal) {
+        } catch (RefusedException refusal) {
             call.fail(refusal);
         }
         if (hasBegun) {
@@ -112,12 +113,12 @@ final class WatchStream implements StreamObserver<WatchRequest> {
     public void onError(Throwable cancellation) {}
 
     private void add(String name) {
-        Statuses.require(name.length() <= TopicNames.MAX_LENGTH, "A topic's name is too long");
+        RefusedException.require(name.length() <= TopicNames.MAX_LENGTH, "A topic's name is too long");
         if (watched.put(name, Source.UNSENT) == null) {
             heapBytes += HEAP_BYTES_PER_TOPIC + name.length();
         }
         unsent.add(name);
-        Statuses.require(watched.size() <= MAX_TOPICS, "Watch at most " + MAX_TOPICS + " topics");
+        RefusedException.require(watched.size() <= MAX_TOPICS, "Watch at most " + MAX_TOPICS + " topics");
     }
 
     private void remove(String name) {

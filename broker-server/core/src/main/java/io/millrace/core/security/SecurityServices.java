@@ -31,11 +31,6 @@ public final class SecurityServices {
         return new ListenerAuthenticator(security, authorizer, this::access);
     }
 
-    /** For a caller that is already authenticated. */
-    public Permissions permissionsOf(Caller caller) {
-        return new Permissions(authorizer, caller, this::access);
-    }
-
     public AclAdmin acls() {
         return acls;
     }

@@ -5,7 +5,7 @@ import io.millrace.core.RoutingServices;
 import io.millrace.core.call.CallContext;
 import io.millrace.core.call.CallScope;
 import io.millrace.core.call.RefusedException;
-import io.millrace.core.security.Caller;
+import io.millrace.core.security.Permissions;
 import java.util.concurrent.CompletionException;
 
 /** A client's streaming call on one broker, as the gRPC front end would hand it to the core. */
@@ -23,12 +23,7 @@ final class SimStream implements CallScope.Ending {
         this.process = broker.process();
         this.services = server.routing();
         this.call = new CallContext(
-                process,
-                server.clientMemory().unownedAccount(),
-                null,
-                this,
-                server.security().permissionsOf(Caller.named("client", "127.0.0.1")),
-                "simulated");
+                process, server.clientMemory().unownedAccount(), null, this, Permissions.unrestricted(), "simulated");
     }
 
     /** On a broker picked by chance, whatever it leads. Null if that one is down. */
