@@ -1,4 +1,4 @@
-/** Serves millrace.v1 from the core, and forwards to partitions' leaders. Internal: may change in any release. */
+/** Internal: the gRPC front end, which serves millrace.v1 from the core. */
 @NullMarked
 package io.millrace.grpc;
 

@@ -9,7 +9,7 @@ import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.ListenerConfig;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.types.Endpoint;
-import io.millrace.grpc.GrpcPeerTransport;
+import io.millrace.grpc.peer.GrpcPeerTransport;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.proto.ControllerServiceGrpc;
 import io.millrace.node.listener.ConnectionQuota;

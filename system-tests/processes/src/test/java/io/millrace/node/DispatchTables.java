@@ -5,7 +5,7 @@ import io.grpc.MethodDescriptor;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.netty.NettyServerBuilder;
 import io.millrace.core.BrokerServer;
-import io.millrace.grpc.GrpcPeerTransport;
+import io.millrace.grpc.peer.GrpcPeerTransport;
 import io.millrace.http.HttpFrontend;
 import io.millrace.node.listener.EventLoops;
 import io.millrace.node.listener.Frontends;

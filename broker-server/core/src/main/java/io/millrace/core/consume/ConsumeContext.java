@@ -11,7 +11,7 @@ import java.util.function.Supplier;
 /** What the parts of one Consume call share. All of them run on the call's loop. */
 record ConsumeContext(
         CallContext call,
-        ConsumeResponses replies,
+        ConsumeResponses responses,
         MetadataCache metadata,
         GroupRpcs groups,
         LeaderRouter leaders,

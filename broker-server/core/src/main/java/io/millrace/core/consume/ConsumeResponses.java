@@ -14,16 +14,16 @@ public final class ConsumeResponses {
     private static final int BYTES_PER_EVENT = 256;
 
     private final CallContext call;
-    private final ResponseStream<ConsumeResponse> replies;
+    private final ResponseStream<ConsumeResponse> responses;
     private long backlogBytes;
 
-    ConsumeResponses(CallContext call, ResponseStream<ConsumeResponse> replies) {
+    ConsumeResponses(CallContext call, ResponseStream<ConsumeResponse> responses) {
         this.call = call;
-        this.replies = replies;
+        this.responses = responses;
     }
 
     public boolean hasRoom() {
-        return !call.isOver() && replies.isReady();
+        return !call.isOver() && responses.isReady();
     }
 
     public void send(ConsumeResponse.Builder event) {
@@ -31,12 +31,12 @@ public final class ConsumeResponses {
             return;
         }
         ConsumeResponse response = event.build();
-        backlogBytes = replies.isReady() ? 0 : backlogBytes + BYTES_PER_EVENT + response.getSerializedSize();
+        backlogBytes = responses.isReady() ? 0 : backlogBytes + BYTES_PER_EVENT + response.getSerializedSize();
         if (backlogBytes > MAX_BACKLOG_BYTES) {
             call.fail(new RefusedException(
                     ErrorCode.THROTTLING_QUOTA_EXCEEDED, "Too many responses are unread; read while you write"));
         } else {
-            replies.send(response);
+            responses.send(response);
         }
     }
 }

@@ -93,7 +93,7 @@ public final class ConsumeSession {
         if (!outcome.isOk()) {
             committed.setRefusal(RefusalMessages.of(outcome));
         }
-        context.replies().send(ConsumeResponse.newBuilder().setCommitted(committed));
+        context.responses().send(ConsumeResponse.newBuilder().setCommitted(committed));
         return Done.DONE;
     }
 

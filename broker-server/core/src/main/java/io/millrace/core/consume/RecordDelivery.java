@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 
 /** Sends a member its partitions' records. Batches stay compressed until the client has room for another response. */
 final class RecordDelivery {
-    private final ConsumeResponses replies;
+    private final ConsumeResponses responses;
     private final CallContext call;
     private final RequestScheduler scheduler;
     private final int maxBytes;
@@ -30,7 +30,7 @@ final class RecordDelivery {
     private boolean isDecoding;
 
     RecordDelivery(ConsumeContext context, PartitionLeader.ReadLimits limits, Consumer<PartitionId> onOutOfRange) {
-        this.replies = context.replies();
+        this.responses = context.responses();
         this.call = context.call();
         this.scheduler = context.scheduler();
         this.unsentBatches = call.newCharge();
@@ -40,7 +40,7 @@ final class RecordDelivery {
                 context.call(),
                 context.leaders(),
                 limits,
-                () -> unsent.isEmpty() && replies.hasRoom(),
+                () -> unsent.isEmpty() && responses.hasRoom(),
                 this::onUpdates);
     }
 
@@ -65,7 +65,7 @@ final class RecordDelivery {
     }
 
     private void sendWhileRoom() {
-        while (!isDecoding && !unsent.isEmpty() && replies.hasRoom()) {
+        while (!isDecoding && !unsent.isEmpty() && responses.hasRoom()) {
             PartitionUpdate update = unsent.getFirst();
             if (update.read().isOk()) {
                 decode(update);
@@ -114,7 +114,7 @@ final class RecordDelivery {
             onOutOfRange.accept(update.partition());
             return;
         }
-        replies.send(ConsumeResponse.newBuilder()
+        responses.send(ConsumeResponse.newBuilder()
                 .setReset(PartitionOffset.newBuilder()
                         .setTopic(update.topic())
                         .setPartition(update.partition().index())
@@ -127,7 +127,7 @@ final class RecordDelivery {
             unsent.addFirst(new PartitionUpdate(
                     update.topic(), update.partition(), plain.getNextOffset(), update.nextOffset(), update.read()));
         }
-        replies.send(ConsumeResponse.newBuilder()
+        responses.send(ConsumeResponse.newBuilder()
                 .setRecords(ConsumeResponse.Records.newBuilder()
                         .setTopic(update.topic())
                         .setPartition(update.partition().index())

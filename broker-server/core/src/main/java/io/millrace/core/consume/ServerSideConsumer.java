@@ -134,7 +134,7 @@ public final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
         dropAll();
         knowsItHasJoined = false;
         if (!lost.isEmpty()) {
-            context.replies()
+            context.responses()
                     .send(ConsumeResponse.newBuilder()
                             .setLost(PartitionNames.newBuilder().addAllPartitions(lost)));
         }
@@ -155,7 +155,7 @@ public final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
         if (!revoked.isEmpty()) {
             List<PartitionName> names =
                     PartitionMessages.sorted(revoked.stream().map(each -> each.name));
-            context.replies()
+            context.responses()
                     .send(ConsumeResponse.newBuilder()
                             .setRevoked(PartitionNames.newBuilder().addAllPartitions(names)));
             delivery.proceed();
@@ -197,7 +197,7 @@ public final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
             if (owned.stage == Stage.STARTING) {
                 gained.put(owned.name, start);
             } else {
-                context.replies().send(ConsumeResponse.newBuilder().setReset(start));
+                context.responses().send(ConsumeResponse.newBuilder().setReset(start));
             }
             owned.stage = Stage.READING;
             if (wantsRecords) {
@@ -212,7 +212,7 @@ public final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
 
     private void announce(Collection<PartitionOffset> gained) {
         knowsItHasJoined = true;
-        context.replies()
+        context.responses()
                 .send(ConsumeResponse.newBuilder()
                         .setAssigned(ConsumeResponse.Assigned.newBuilder()
                                 .setMember(heartbeats.member())

@@ -42,10 +42,10 @@ final class GroupLagCalculator {
     private final Executor worker;
 
     /** Of the places at which groups last stood, so that one that stands still costs no read. */
-    private Map<Spot, Long> knownTimes = Map.of();
+    private Map<TopicPosition, Long> knownTimes = Map.of();
 
     /** A topic that is made anew has the same places. */
-    private record Spot(UUID topicId, Place place) {}
+    private record TopicPosition(UUID topicId, Place place) {}
 
     /** @param uncommitted the partitions that its members are assigned, and have no commit on */
     private record Group(GroupProgress progress, List<CommittedOffset> offsets, List<Place> uncommitted) {
@@ -120,28 +120,30 @@ final class GroupLagCalculator {
         return new Group(progress, offsets, List.copyOf(uncommitted));
     }
 
-    private CompletableFuture<Map<Spot, Long>> timesOf(List<Group> groups, Map<TopicPartition, Span> spans) {
-        Set<Spot> behind = groups.stream()
+    private CompletableFuture<Map<TopicPosition, Long>> timesOf(List<Group> groups, Map<TopicPartition, Span> spans) {
+        Set<TopicPosition> behind = groups.stream()
                 .flatMap(group -> group.offsets().stream())
                 .flatMap(offset -> Stream.ofNullable(spans.get(offset.name()))
                         .filter(span -> offset.offset() < span.getEnd())
                         .map(span -> spotOf(offset, span)))
                 .collect(toSet());
         List<Place> unknown = behind.stream()
-                .filter(spot -> knownTimes.getOrDefault(spot, -1L) < 0)
-                .map(Spot::place)
+                .filter(topicPosition -> knownTimes.getOrDefault(topicPosition, -1L) < 0)
+                .map(TopicPosition::place)
                 .toList();
         return queries.times(unknown).thenApply(found -> {
-            var times = new HashMap<Spot, Long>();
-            behind.forEach(spot -> times.compute(
-                    spot,
-                    (key, none) -> found.containsKey(spot.place()) ? found.get(spot.place()) : knownTimes.get(spot)));
+            var times = new HashMap<TopicPosition, Long>();
+            behind.forEach(topicPosition -> times.compute(
+                    topicPosition,
+                    (key, none) -> found.containsKey(topicPosition.place())
+                            ? found.get(topicPosition.place())
+                            : knownTimes.get(topicPosition)));
             knownTimes = times;
             return times;
         });
     }
 
-    private GroupLag lagOf(Group group, Map<TopicPartition, Span> spans, Map<Spot, Long> times) {
+    private GroupLag lagOf(Group group, Map<TopicPartition, Span> spans, Map<TopicPosition, Long> times) {
         long nowMs = System.currentTimeMillis();
         var topics = new TreeMap<String, TopicLag.Builder>();
         Function<String, TopicLag.Builder> sumOf = topic ->
@@ -177,8 +179,8 @@ final class GroupLagCalculator {
         }
     }
 
-    private static Spot spotOf(CommittedOffset offset, Span span) {
-        return new Spot(offset.topicId(), placeOf(offset, Math.max(offset.offset(), span.getStart())));
+    private static TopicPosition spotOf(CommittedOffset offset, Span span) {
+        return new TopicPosition(offset.topicId(), placeOf(offset, Math.max(offset.offset(), span.getStart())));
     }
 
     private static Place placeOf(CommittedOffset committed, long offset) {

@@ -60,7 +60,7 @@ final class RemoteLeader implements PartitionLeader {
                 .setTransactionalId(write.transactionalId())
                 .build();
         return forward(call, write.partition(), PeerRpc.APPEND, request, timeoutMs)
-                .thenApply(reply -> reply.flatMap(RemoteLeader::appended));
+                .thenApply(response -> response.flatMap(RemoteLeader::appended));
     }
 
     @Override
@@ -90,12 +90,13 @@ final class RemoteLeader implements PartitionLeader {
         long timeoutMs = (long) request.getMaxWaitMs() + CallScope.DEFAULT_TIMEOUT_MS;
         return forward(call, first, PeerRpc.FETCH, request.build(), timeoutMs)
                 .thenComposeAsync(
-                        reply -> {
-                            long neededBytes = reply.isOk() ? reply.value().getNeededBytes() : 0;
+                        response -> {
+                            long neededBytes =
+                                    response.isOk() ? response.value().getNeededBytes() : 0;
                             charge.set(
-                                    reply.isOk() && neededBytes == 0
+                                    response.isOk() && neededBytes == 0
                                             ? (long) ClientMemory.HEAP_WEIGHT
-                                                    * reply.value().getSerializedSize()
+                                                    * response.value().getSerializedSize()
                                             : 0);
                             if (neededBytes > 0) {
                                 request.setMaxWaitMs(0)
@@ -105,11 +106,11 @@ final class RemoteLeader implements PartitionLeader {
                                         .thenCompose(reserved -> fetch(call, first, request, charge));
                             }
                             return completedFuture(
-                                    reply.isOk()
-                                            ? reply.value().getResultsList().stream()
+                                    response.isOk()
+                                            ? response.value().getResultsList().stream()
                                                     .map(RemoteLeader::read)
                                                     .toList()
-                                            : Collections.nCopies(request.getPositionsCount(), unanswered(reply)));
+                                            : Collections.nCopies(request.getPositionsCount(), unanswered(response)));
                         },
                         call.loop());
     }
@@ -124,7 +125,7 @@ final class RemoteLeader implements PartitionLeader {
                 .setReadCommitted(isolation == Isolation.READ_COMMITTED)
                 .build();
         return forward(call, partition, PeerRpc.FIND_OFFSET, request, CallScope.DEFAULT_TIMEOUT_MS)
-                .thenApply(reply -> reply.isOk() ? found(reply.value()) : unanswered(reply));
+                .thenApply(response -> response.isOk() ? found(response.value()) : unanswered(response));
     }
 
     private <Q extends Message, R extends Message> CompletableFuture<Outcome<R>> forward(
@@ -142,30 +143,32 @@ final class RemoteLeader implements PartitionLeader {
         return Outcome.refused(ErrorCode.LEADER_NOT_AVAILABLE, failure.message());
     }
 
-    private static Outcome<Appended> appended(PeerAppended reply) {
-        return reply.hasRefusal()
-                ? decode(reply.getRefusal())
-                : Outcome.ok(new Appended(reply.getBaseOffset(), reply.getAppendTimeMs(), reply.getLogStartOffset()));
+    private static Outcome<Appended> appended(PeerAppended response) {
+        return response.hasRefusal()
+                ? decode(response.getRefusal())
+                : Outcome.ok(new Appended(
+                        response.getBaseOffset(), response.getAppendTimeMs(), response.getLogStartOffset()));
     }
 
-    private static Outcome<BatchRead> read(PeerFetched.Result reply) {
-        List<AbortedTransaction> aborted = reply.getAbortedList().stream()
+    private static Outcome<BatchRead> read(PeerFetched.Result response) {
+        List<AbortedTransaction> aborted = response.getAbortedList().stream()
                 .map(each -> new AbortedTransaction(each.getProducerId(), each.getFirstOffset()))
                 .toList();
-        return reply.hasRefusal()
-                ? decode(reply.getRefusal())
+        return response.hasRefusal()
+                ? decode(response.getRefusal())
                 : Outcome.ok(new BatchRead(
-                        reply.getBatches(),
-                        reply.getHighWatermark(),
-                        reply.getLogStartOffset(),
-                        reply.getLastStableOffset(),
+                        response.getBatches(),
+                        response.getHighWatermark(),
+                        response.getLogStartOffset(),
+                        response.getLastStableOffset(),
                         aborted,
-                        reply.hasDivergesAt() ? reply.getDivergesAt() : NO_DIVERGENCE));
+                        response.hasDivergesAt() ? response.getDivergesAt() : NO_DIVERGENCE));
     }
 
-    private static Outcome<TimedOffset> found(PeerOffset reply) {
-        return reply.hasRefusal()
-                ? decode(reply.getRefusal())
-                : Outcome.ok(new TimedOffset(reply.getOffset(), reply.getTimestampMs(), reply.getLeaderEpoch()));
+    private static Outcome<TimedOffset> found(PeerOffset response) {
+        return response.hasRefusal()
+                ? decode(response.getRefusal())
+                : Outcome.ok(
+                        new TimedOffset(response.getOffset(), response.getTimestampMs(), response.getLeaderEpoch()));
     }
 }

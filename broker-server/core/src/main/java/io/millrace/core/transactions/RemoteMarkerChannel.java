@@ -10,10 +10,10 @@ import io.millrace.metadata.image.PartitionId;
 import java.util.function.Consumer;
 
 /** Sends markers through the links between brokers, in the name of one coordinator epoch. */
-record RemoteMarkerChannel(Peers peers, LeaderHandle coordinator) implements MarkerChannel {
+record RemoteMarkerChannel(TransactionRpcs transactionRpcs, LeaderHandle coordinator) implements MarkerChannel {
     @Override
     public CoordinatorSequence nextSequence() {
-        return peers.nextStamp(coordinator);
+        return transactionRpcs.nextStamp(coordinator);
     }
 
     @Override
@@ -31,7 +31,7 @@ record RemoteMarkerChannel(Peers peers, LeaderHandle coordinator) implements Mar
                 .setCommit(commit)
                 .setCoordinatorPartition(coordinator.name().partition())
                 .setStamp(nextSequence().toProto());
-        peers.call(
+        transactionRpcs.call(
                 coordinator.shard(), partition.leader(), PeerCall.newBuilder().setWriteMarker(marker), callback);
     }
 }

@@ -38,7 +38,7 @@ public final class TransactionCoordinator implements Coordinator {
 
     private final NodeConfig config;
     private final CoordinatorContext context;
-    private final Peers peers;
+    private final TransactionRpcs transactionRpcs;
     private final TransactionParticipant participant;
     private final CoordinatorRuntime<TransactionCoordinatorState> runtime;
 
@@ -51,8 +51,8 @@ public final class TransactionCoordinator implements Coordinator {
             BiConsumer<TopicPartition, Marker> onMarker) {
         this.config = config;
         this.context = context;
-        this.peers = new Peers(context.brokerId(), network, this::serve);
-        this.participant = new TransactionParticipant(context, peers, onMarker);
+        this.transactionRpcs = new TransactionRpcs(context.brokerId(), network, this::serve);
+        this.participant = new TransactionParticipant(context, transactionRpcs, onMarker);
         this.runtime = new CoordinatorRuntime<>(
                 topic(config),
                 context,
@@ -61,7 +61,7 @@ public final class TransactionCoordinator implements Coordinator {
                         "transactional ids",
                         Runtime.getRuntime().maxMemory() / HEAP_PARTS),
                 (log, handle) -> new TransactionCoordinatorState(
-                        log, config, new RemoteMarkerChannel(peers, handle), producerIds));
+                        log, config, new RemoteMarkerChannel(transactionRpcs, handle), producerIds));
     }
 
     public TransactionParticipant participant() {

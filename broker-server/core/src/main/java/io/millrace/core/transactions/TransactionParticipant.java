@@ -28,13 +28,14 @@ import java.util.function.Function;
 /** The partition leaders' side of transactions: verifying writes, appending markers, and aborts by operators. */
 public final class TransactionParticipant {
     private final CoordinatorContext context;
-    private final Peers peers;
+    private final TransactionRpcs transactionRpcs;
     private final BiConsumer<TopicPartition, Marker> onMarker;
     private final Map<Shard, TransactionVerifier> verifiers = new ConcurrentHashMap<>();
 
-    TransactionParticipant(CoordinatorContext context, Peers peers, BiConsumer<TopicPartition, Marker> onMarker) {
+    TransactionParticipant(
+            CoordinatorContext context, TransactionRpcs transactionRpcs, BiConsumer<TopicPartition, Marker> onMarker) {
         this.context = context;
-        this.peers = peers;
+        this.transactionRpcs = transactionRpcs;
         this.onMarker = onMarker;
     }
 
@@ -137,6 +138,6 @@ public final class TransactionParticipant {
     }
 
     private TransactionVerifier verifierOf(LeaderHandle handle) {
-        return verifiers.computeIfAbsent(handle.shard(), shard -> new TransactionVerifier(shard, peers));
+        return verifiers.computeIfAbsent(handle.shard(), shard -> new TransactionVerifier(shard, transactionRpcs));
     }
 }

@@ -50,20 +50,20 @@ final class TransactionVerifier {
 
     private final Shard shard;
     private final CoalescedTask flush;
-    private final Peers peers;
+    private final TransactionRpcs transactionRpcs;
     private final Map<Key, PendingVerification> pending = new HashMap<>();
     private final Map<TransactionalWriter, List<PendingVerification>> unsent = new LinkedHashMap<>();
 
     /** The latest marker's sequence, by {@code __transaction_state} partition. */
     private final Map<Integer, CoordinatorSequence> latestSequences = new HashMap<>();
 
-    TransactionVerifier(Shard shard, Peers peers) {
+    TransactionVerifier(Shard shard, TransactionRpcs transactionRpcs) {
         this.shard = shard;
         this.flush = new CoalescedTask(shard.loop(), () -> {
             unsent.forEach(this::sendVerification);
             unsent.clear();
         });
-        this.peers = peers;
+        this.transactionRpcs = transactionRpcs;
     }
 
     /**
@@ -130,7 +130,7 @@ final class TransactionVerifier {
                 .addAllPartitions(ProtoValues.byTopic(waiting.stream()
                         .map(verification -> verification.key.partition)
                         .toList()));
-        peers.call(
+        transactionRpcs.call(
                 shard,
                 coordinatorId,
                 PeerCall.newBuilder().setEnlist(enlist),

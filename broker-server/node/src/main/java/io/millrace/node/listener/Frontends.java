@@ -6,7 +6,7 @@ import io.millrace.core.BrokerServer;
 import io.millrace.core.security.ConnectionSession;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.grpc.GrpcFrontend;
-import io.millrace.grpc.GrpcPeerTransport;
+import io.millrace.grpc.peer.GrpcPeerTransport;
 import io.millrace.http.HttpFrontend;
 import io.millrace.kafka.KafkaFrontend;
 import io.millrace.replication.proto.ReplicationServiceGrpc;

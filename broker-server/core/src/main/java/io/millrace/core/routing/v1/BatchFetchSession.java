@@ -26,17 +26,17 @@ final class BatchFetchSession {
     private static final int MAX_PARTITIONS = 100_000;
 
     private final CallContext call;
-    private final ResponseStream<FetchBatchesResponse> replies;
+    private final ResponseStream<FetchBatchesResponse> responses;
     private final StreamFetcher fetcher;
 
     BatchFetchSession(
             CallContext call,
-            ResponseStream<FetchBatchesResponse> replies,
+            ResponseStream<FetchBatchesResponse> responses,
             LeaderRouter leaders,
             PartitionLeader.ReadLimits limits) {
         this.call = call;
-        this.replies = replies;
-        this.fetcher = new StreamFetcher(call, leaders, limits, replies::isReady, this::send);
+        this.responses = responses;
+        this.fetcher = new StreamFetcher(call, leaders, limits, responses::isReady, this::send);
     }
 
     void read(List<PartitionOffset> wanted, TopicResolver topics) {
@@ -53,7 +53,7 @@ final class BatchFetchSession {
             call.complete();
             return;
         }
-        replies.onReady(fetcher::poll);
+        responses.onReady(fetcher::poll);
         var found = starts.stream()
                 .map(start -> topics.findUnchecked(call, start.getTopic(), start.getPartition()))
                 .toList();
@@ -86,15 +86,15 @@ final class BatchFetchSession {
             }
         }
         if (refusals.getPartitionsCount() > 0) {
-            replies.send(refusals.build());
+            responses.send(refusals.build());
         }
         return readable;
     }
 
     private void send(List<PartitionUpdate> update) {
-        var reply = FetchBatchesResponse.newBuilder();
-        update.forEach(each -> reply.addPartitions(batchesOf(each)));
-        replies.send(reply.build());
+        var response = FetchBatchesResponse.newBuilder();
+        update.forEach(each -> response.addPartitions(batchesOf(each)));
+        responses.send(response.build());
         if (fetcher.isEmpty()) {
             call.complete();
         }

@@ -104,22 +104,22 @@ final class GroupMessages {
 
     static DescribeGroupResponse description(GroupDescription group, MetadataCache coordinator) {
         ClusterImage image = coordinator.image();
-        var reply = DescribeGroupResponse.newBuilder().setGroup(listing(group.summary(), coordinator.nodeId()));
+        var response = DescribeGroupResponse.newBuilder().setGroup(listing(group.summary(), coordinator.nodeId()));
         if (group instanceof ConsumerGroupDescription consumers) {
-            reply.setEpoch(consumers.epoch()).setAssignor(consumers.assignor());
-            consumers.members().forEach(member -> reply.addMembers(description(member, image)));
+            response.setEpoch(consumers.epoch()).setAssignor(consumers.assignor());
+            consumers.members().forEach(member -> response.addMembers(description(member, image)));
         } else if (group instanceof ClassicGroupDescription classic) {
             boolean areConsumers = group.summary().protocolType().equals("consumer");
-            reply.setAssignor(classic.protocol());
+            response.setAssignor(classic.protocol());
             for (ClassicGroupDescription.Member member : classic.members()) {
-                reply.addMembers(
+                response.addMembers(
                         description(new MemberIdentity(member.memberId(), member.instanceId(), 0), member.client())
                                 .setClassic(true)
                                 .addAllAssigned(PartitionMessages.sorted(
                                         areConsumers ? member.assigned(image) : Set.of(), image)));
             }
         }
-        return reply.build();
+        return response.build();
     }
 
     private static MemberDescription.Builder description(ConsumerGroupDescription.Member member, ClusterImage image) {

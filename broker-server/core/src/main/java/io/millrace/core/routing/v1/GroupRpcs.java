@@ -105,7 +105,7 @@ public final class GroupRpcs {
     private CompletableFuture<Outcome<FetchOffsetsResponse>> fetchOffsetsHere(FetchOffsetsRequest request) {
         var wanted = request.getPartitionsCount() == 0 ? null : distinct(request.getPartitionsList());
         return groups.fetch(request.getGroupId(), MemberIdentity.NONE, wanted, request.getRequireStable())
-                .thenApply(outcome -> outcome.flatMap(GroupRpcs::offsetsReply));
+                .thenApply(outcome -> outcome.flatMap(GroupRpcs::offsetsResponse));
     }
 
     private CompletableFuture<Outcome<DeleteOffsetsResponse>> deleteOffsetsHere(DeleteOffsetsRequest request) {
@@ -127,9 +127,9 @@ public final class GroupRpcs {
     private CompletableFuture<Outcome<ListGroupsResponse>> listHere() {
         return groups.list()
                 .thenApply(outcome -> outcome.map(groups -> {
-                    var reply = ListGroupsResponse.newBuilder();
-                    groups.forEach(group -> reply.addGroups(GroupMessages.listing(group, metadata.nodeId())));
-                    return reply.build();
+                    var response = ListGroupsResponse.newBuilder();
+                    groups.forEach(group -> response.addGroups(GroupMessages.listing(group, metadata.nodeId())));
+                    return response.build();
                 }));
     }
 
@@ -137,23 +137,23 @@ public final class GroupRpcs {
         return names.stream().map(PartitionMessages::decode).collect(Collectors.toSet());
     }
 
-    private static Outcome<FetchOffsetsResponse> offsetsReply(Map<TopicPartition, Outcome<CommittedOffset>> found) {
-        var reply = FetchOffsetsResponse.newBuilder();
+    private static Outcome<FetchOffsetsResponse> offsetsResponse(Map<TopicPartition, Outcome<CommittedOffset>> found) {
+        var response = FetchOffsetsResponse.newBuilder();
         for (var entry : new TreeMap<>(found).entrySet()) {
             Outcome<CommittedOffset> offset = entry.getValue();
             if (!offset.isOk()) {
                 return Outcome.refused(offset.error(), entry.getKey() + ": " + offset.message());
             }
-            reply.addOffsets(GroupMessages.encode(offset.value()));
+            response.addOffsets(GroupMessages.encode(offset.value()));
         }
-        return Outcome.ok(reply.build());
+        return Outcome.ok(response.build());
     }
 
     /** A reply that merely listed the refusals would pass for success with a caller that does not look. */
-    private static <R> Outcome<R> unlessRefused(Map<TopicPartition, ErrorCode> refused, R reply) {
+    private static <R> Outcome<R> unlessRefused(Map<TopicPartition, ErrorCode> refused, R response) {
         var sorted = new TreeMap<>(refused);
         return sorted.isEmpty()
-                ? Outcome.ok(reply)
+                ? Outcome.ok(response)
                 : Outcome.refused(sorted.firstEntry().getValue(), "Only these partitions were refused: " + sorted);
     }
 }

@@ -33,7 +33,7 @@ public final class RecordDecoder {
 
     private static final int MIN_ROOM_BYTES = 16 << 10;
 
-    private final FetchResponse.Builder reply = FetchResponse.newBuilder();
+    private final FetchResponse.Builder response = FetchResponse.newBuilder();
     private final int maxRecords;
     private final long roomBytes;
     private final int maxBytes;
@@ -49,7 +49,7 @@ public final class RecordDecoder {
         this.maxBytes = maxBytes;
         this.roomBytes = roomBytes;
         this.checkpoint = checkpoint;
-        reply.setNextOffset(offset);
+        response.setNextOffset(offset);
     }
 
     /**
@@ -79,7 +79,7 @@ public final class RecordDecoder {
                                         .decode(read))))
                         .thenCompose(fetch -> fetch.neededBytes > room
                                 ? within(fetch.neededBytes, needed)
-                                : completedFuture(fetch.reply.build()));
+                                : completedFuture(fetch.response.build()));
             }
         }.within(firstRoom, 0);
     }
@@ -89,21 +89,21 @@ public final class RecordDecoder {
         read.aborted().forEach(each -> aborted.add(each.producerId(), each.firstOffset()));
         try {
             for (RecordBatch batch : RecordBatches.in(read.batches().asReadOnlyByteBuffer())) {
-                if (aborted.admits(batch) && batch.nextOffset() > reply.getNextOffset() && !addAll(batch)) {
+                if (aborted.admits(batch) && batch.nextOffset() > response.getNextOffset() && !addAll(batch)) {
                     break;
                 }
-                reply.setNextOffset(Math.max(reply.getNextOffset(), batch.nextOffset()));
+                response.setNextOffset(Math.max(response.getNextOffset(), batch.nextOffset()));
             }
         } catch (InvalidBatchException damage) {
             // The records before the damage are good; the next fetch starts at it.
-            if (reply.getRecordsCount() == 0) {
+            if (response.getRecordsCount() == 0) {
                 throw new RefusedException(
                         ErrorCode.CORRUPT_MESSAGE,
-                        "Cannot read offset " + reply.getNextOffset() + ": " + damage.getMessage(),
+                        "Cannot read offset " + response.getNextOffset() + ": " + damage.getMessage(),
                         RefusedException.Effect.DATA_LOSS);
             }
         }
-        reply.setHighWatermark(read.highWatermark())
+        response.setHighWatermark(read.highWatermark())
                 .setLogStartOffset(read.logStartOffset())
                 .setLastStableOffset(read.lastStableOffset());
         return this;
@@ -117,7 +117,7 @@ public final class RecordDecoder {
         }
         try (RecordCursor records = batch.records(checkpoint)) {
             while (records.next()) {
-                if (records.offset() >= reply.getNextOffset()
+                if (records.offset() >= response.getNextOffset()
                         && !(hasRoomFor(records.sizeInBytes()) && add(stored(records.toRecord(), batch)))) {
                     return false;
                 }
@@ -128,8 +128,8 @@ public final class RecordDecoder {
 
     /** Asked before the record is copied. The first one goes in whatever its size. */
     private boolean hasRoomFor(int recordBytes) {
-        boolean isFirst = reply.getRecordsCount() == 0;
-        if (!isFirst && (reply.getRecordsCount() == maxRecords || bytes + recordBytes > maxBytes)) {
+        boolean isFirst = response.getRecordsCount() == 0;
+        if (!isFirst && (response.getRecordsCount() == maxRecords || bytes + recordBytes > maxBytes)) {
             return false;
         }
         boolean fits = bytes + recordBytes <= roomBytes && (isFirst || objects < roomBytes / ROOM_PER_OBJECT);
@@ -140,10 +140,10 @@ public final class RecordDecoder {
     private boolean add(StoredRecord record) {
         bytes += CodedOutputStream.computeMessageSize(FetchResponse.RECORDS_FIELD_NUMBER, record);
         objects += 1 + record.getHeadersCount();
-        if (bytes > maxBytes && reply.getRecordsCount() > 0) {
+        if (bytes > maxBytes && response.getRecordsCount() > 0) {
             return false;
         }
-        reply.addRecords(record).setNextOffset(record.getOffset() + 1);
+        response.addRecords(record).setNextOffset(record.getOffset() + 1);
         return true;
     }
 

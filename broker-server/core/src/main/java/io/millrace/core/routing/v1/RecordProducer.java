@@ -89,7 +89,7 @@ public final class RecordProducer {
                                 deadline,
                                 false)));
                 return Futures.all(List.copyOf(writes.values()))
-                        .thenApply(done -> reply(partitions, baseOffsets(writes)));
+                        .thenApply(done -> response(partitions, baseOffsets(writes)));
             });
         });
     }
@@ -178,14 +178,14 @@ public final class RecordProducer {
                 RefusedException.Effect.PARTIAL);
     }
 
-    private static ProduceResponse reply(int[] partitions, Map<Integer, Long> baseOffsets) {
-        var reply = ProduceResponse.newBuilder();
+    private static ProduceResponse response(int[] partitions, Map<Integer, Long> baseOffsets) {
+        var response = ProduceResponse.newBuilder();
         var nextOffsets = new HashMap<>(baseOffsets);
         for (int partition : partitions) {
-            reply.addPositions(RecordPosition.newBuilder()
+            response.addPositions(RecordPosition.newBuilder()
                     .setPartition(partition)
                     .setOffset(nextOffsets.merge(partition, 1L, Long::sum) - 1));
         }
-        return reply.build();
+        return response.build();
     }
 }

@@ -14,16 +14,16 @@ import java.util.function.Function;
 public final class Redactions {
     private Redactions() {}
 
-    public static FetchOffsetsResponse offsets(FetchOffsetsResponse reply, Permissions permissions) {
-        return reply.toBuilder()
+    public static FetchOffsetsResponse offsets(FetchOffsetsResponse response, Permissions permissions) {
+        return response.toBuilder()
                 .clearOffsets()
-                .addAllOffsets(visible(reply.getOffsetsList(), GroupOffset::getTopic, permissions))
+                .addAllOffsets(visible(response.getOffsetsList(), GroupOffset::getTopic, permissions))
                 .build();
     }
 
-    public static DescribeGroupResponse group(DescribeGroupResponse reply, Permissions permissions) {
-        DescribeGroupResponse.Builder shown = reply.toBuilder().clearMembers();
-        for (MemberDescription member : reply.getMembersList()) {
+    public static DescribeGroupResponse group(DescribeGroupResponse response, Permissions permissions) {
+        DescribeGroupResponse.Builder shown = response.toBuilder().clearMembers();
+        for (MemberDescription member : response.getMembersList()) {
             shown.addMembers(member.toBuilder()
                     .clearAssigned()
                     .addAllAssigned(visible(member.getAssignedList(), PartitionName::getTopic, permissions))

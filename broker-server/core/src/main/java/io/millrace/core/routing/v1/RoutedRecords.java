@@ -107,7 +107,7 @@ public final class RoutedRecords {
         Isolation isolation = RequestFields.isolation(request.getIsolation());
         return topics.find(call, TopicAction.DESCRIBE, request.getTopic(), request.getPartition())
                 .thenCompose(partition -> leaders.findOffset(call, partition, timestampMs, isolation, call.deadline()))
-                .thenApply(found -> offsetReply(valueOrThrow(found), !request.hasBoundary()));
+                .thenApply(found -> offsetResponse(valueOrThrow(found), !request.hasBoundary()));
     }
 
     public CompletableFuture<InitProducerResponse> initProducer(CallContext call) {
@@ -136,14 +136,14 @@ public final class RoutedRecords {
         };
     }
 
-    private static GetOffsetResponse offsetReply(TimedOffset found, boolean isByTime) {
-        var reply = GetOffsetResponse.newBuilder();
+    private static GetOffsetResponse offsetResponse(TimedOffset found, boolean isByTime) {
+        var response = GetOffsetResponse.newBuilder();
         if (found.offset() >= 0) {
-            reply.setOffset(found.offset());
+            response.setOffset(found.offset());
             if (isByTime) {
-                reply.setTimestampMs(found.timestamp());
+                response.setTimestampMs(found.timestamp());
             }
         }
-        return reply.build();
+        return response.build();
     }
 }

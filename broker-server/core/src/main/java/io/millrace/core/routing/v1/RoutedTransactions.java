@@ -126,9 +126,9 @@ public final class RoutedTransactions {
         return transactions
                 .list(TransactionMessages.filter(request))
                 .thenApply(outcome -> outcome.map(found -> {
-                    var reply = ListTransactionsResponse.newBuilder();
-                    found.forEach(each -> reply.addTransactions(TransactionMessages.description(each, metadata)));
-                    return reply.build();
+                    var response = ListTransactionsResponse.newBuilder();
+                    found.forEach(each -> response.addTransactions(TransactionMessages.description(each, metadata)));
+                    return response.build();
                 }));
     }
 

@@ -1,0 +1,78 @@
+package io.millrace.grpc.services;
+
+import io.grpc.Status;
+import io.grpc.health.v1.HealthCheckRequest;
+import io.grpc.health.v1.HealthCheckResponse;
+import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
+import io.grpc.health.v1.HealthGrpc;
+import io.grpc.stub.StreamObserver;
+import io.millrace.core.call.CallContext;
+import io.millrace.core.metadata.MetadataCache;
+import io.millrace.grpc.call.GrpcCalls;
+import io.millrace.v1.AdminServiceGrpc;
+import io.millrace.v1.GroupServiceGrpc;
+import io.millrace.v1.MetadataServiceGrpc;
+import io.millrace.v1.RecordServiceGrpc;
+import io.millrace.v1.SecurityServiceGrpc;
+import io.millrace.v1.TransactionServiceGrpc;
+import java.util.Set;
+
+/** The standard health service, which follows the broker's readiness. */
+public final class HealthService extends HealthGrpc.HealthImplBase {
+    private static final Set<String> SERVICES = Set.of(
+            "",
+            RecordServiceGrpc.SERVICE_NAME,
+            AdminServiceGrpc.SERVICE_NAME,
+            GroupServiceGrpc.SERVICE_NAME,
+            MetadataServiceGrpc.SERVICE_NAME,
+            SecurityServiceGrpc.SERVICE_NAME,
+            TransactionServiceGrpc.SERVICE_NAME);
+    private static final int WATCH_INTERVAL_MS = 250;
+
+    private final MetadataCache metadata;
+    private final GrpcCalls calls;
+
+    public HealthService(MetadataCache metadata, GrpcCalls calls) {
+        this.metadata = metadata;
+        this.calls = calls;
+    }
+
+    @Override
+    public void check(HealthCheckRequest request, StreamObserver<HealthCheckResponse> responses) {
+        ServingStatus status = statusOf(request);
+        if (status == ServingStatus.SERVICE_UNKNOWN) {
+            responses.onError(
+                    Status.NOT_FOUND.withDescription("No such service").asRuntimeException());
+        } else {
+            responses.onNext(HealthCheckResponse.newBuilder().setStatus(status).build());
+            responses.onCompleted();
+        }
+    }
+
+    @Override
+    public void watch(HealthCheckRequest request, StreamObserver<HealthCheckResponse> responses) {
+        reportChanges(calls.begin(responses), request, responses, ServingStatus.UNKNOWN);
+    }
+
+    private void reportChanges(
+            CallContext call,
+            HealthCheckRequest request,
+            StreamObserver<HealthCheckResponse> responses,
+            ServingStatus last) {
+        if (call.isOver()) {
+            return;
+        }
+        ServingStatus status = statusOf(request);
+        if (status != last) {
+            responses.onNext(HealthCheckResponse.newBuilder().setStatus(status).build());
+        }
+        call.loop().schedule(WATCH_INTERVAL_MS, () -> reportChanges(call, request, responses, status));
+    }
+
+    private ServingStatus statusOf(HealthCheckRequest request) {
+        if (!SERVICES.contains(request.getService())) {
+            return ServingStatus.SERVICE_UNKNOWN;
+        }
+        return metadata.isReady() ? ServingStatus.SERVING : ServingStatus.NOT_SERVING;
+    }
+}
