@@ -4,10 +4,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.DoubleStream;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Counts and times the requests of each API. Thread-safe. */
 public final class RequestStats {
@@ -37,7 +36,8 @@ public final class RequestStats {
         private final String name;
         private final LongAdder requests = new LongAdder();
         private final LongAdder totalNs = new LongAdder();
-        private final AtomicLongArray buckets = new AtomicLongArray(BOUNDS_MICROS.length + 1);
+        private final LongAdder[] buckets =
+                Stream.generate(LongAdder::new).limit(BOUNDS_MICROS.length + 1L).toArray(LongAdder[]::new);
 
         private Api(String protocol, String name) {
             this.protocol = protocol;
@@ -53,7 +53,7 @@ public final class RequestStats {
             while (bucket < BOUNDS_MICROS.length && tookNs > BOUNDS_MICROS[bucket] * 1000) {
                 bucket++;
             }
-            buckets.incrementAndGet(bucket);
+            buckets[bucket].increment();
             totalNs.add(tookNs);
         }
 
@@ -75,7 +75,7 @@ public final class RequestStats {
 
         /** For each of {@link #boundsInSeconds}, the responses in that bucket alone: the counts are not cumulative. */
         public long[] bucketCounts() {
-            return IntStream.range(0, buckets.length()).mapToLong(buckets::get).toArray();
+            return Arrays.stream(buckets).mapToLong(LongAdder::sum).toArray();
         }
     }
 
