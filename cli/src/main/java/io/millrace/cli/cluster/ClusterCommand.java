@@ -33,9 +33,10 @@ public final class ClusterCommand {
     private static final int WIDTH = 10;
     private static final int LAST_WIDTH = 15;
 
-    record Endpoint(int id, String host, int port, @Nullable String rack, String state, String endpointType) {
-        static Endpoint of(BrokerDescription broker) {
-            return new Endpoint(
+    record EndpointJson(
+            int id, String host, int port, @Nullable String rack, String state, String endpointType) {
+        static EndpointJson of(BrokerDescription broker) {
+            return new EndpointJson(
                     broker.getId(),
                     broker.getHost(),
                     broker.getPort(),
@@ -76,9 +77,9 @@ public final class ClusterCommand {
             @Option(names = "--include-fenced-brokers", description = "List those that are down too.")
                     boolean fencedToo,
             @Mixin JsonOption json) {
-        List<Endpoint> endpoints = describe().getBrokersList().stream()
+        List<EndpointJson> endpoints = describe().getBrokersList().stream()
                 .filter(broker -> fencedToo || !broker.getFenced())
-                .map(Endpoint::of)
+                .map(EndpointJson::of)
                 .toList();
         if (json.isChosen()) {
             json.print(endpoints);
@@ -86,9 +87,9 @@ public final class ClusterCommand {
         }
         var table = Table.spaced(List.of(
                 Column.fixed(WIDTH, "ID"),
-                Column.fixed(longest(endpoints.stream().map(Endpoint::host)), "HOST"),
+                Column.fixed(longest(endpoints.stream().map(EndpointJson::host)), "HOST"),
                 Column.fixed(WIDTH, "PORT"),
-                Column.fixed(longest(endpoints.stream().map(Endpoint::rack).filter(Objects::nonNull)), "RACK"),
+                Column.fixed(longest(endpoints.stream().map(EndpointJson::rack).filter(Objects::nonNull)), "RACK"),
                 Column.fixed(WIDTH, "STATE"),
                 Column.fixed(LAST_WIDTH, "ENDPOINT_TYPE")));
         endpoints.forEach(each -> table.row(

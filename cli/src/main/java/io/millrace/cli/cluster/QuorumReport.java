@@ -19,9 +19,9 @@ final class QuorumReport {
 
     private static final long UNKNOWN = -1;
 
-    record Node(int id, @Nullable String directoryId, List<String> endpoints) {
-        static Node of(QuorumMember member) {
-            return new Node(
+    record VoterJson(int id, @Nullable String directoryId, List<String> endpoints) {
+        static VoterJson of(QuorumMember member) {
+            return new VoterJson(
                     member.getId(),
                     directoryIdOf(member),
                     member.hasEndpoint() ? List.of(member.getEndpoint()) : List.of());
@@ -41,8 +41,8 @@ final class QuorumReport {
             long highWatermark,
             long maxFollowerLag,
             @Nullable Long maxFollowerLagTimeMs,
-            List<Node> currentVoters,
-            List<Node> currentObservers) {
+            List<VoterJson> currentVoters,
+            List<VoterJson> currentObservers) {
         String text() {
             return "ClusterId:              " + clusterId
                     + "\nLeaderId:               " + leaderId
@@ -55,12 +55,12 @@ final class QuorumReport {
                     + "\n";
         }
 
-        private static String listOf(List<Node> nodes) {
-            return nodes.stream().map(Node::text).collect(joining(", ", "[", "]"));
+        private static String listOf(List<VoterJson> nodes) {
+            return nodes.stream().map(VoterJson::text).collect(joining(", ", "[", "]"));
         }
     }
 
-    record Replica(
+    record MemberRow(
             int nodeId,
             @Nullable String directoryId,
             long logEndOffset,
@@ -82,7 +82,7 @@ final class QuorumReport {
     }
 
     Summary summary(String clusterId) {
-        Replica last = voters().min(comparingLong(Replica::logEndOffset)).orElseThrow();
+        MemberRow last = voters().min(comparingLong(MemberRow::logEndOffset)).orElseThrow();
         Long caughtUpMs = last.lastCaughtUpTimestamp();
         return new Summary(
                 clusterId,
@@ -91,12 +91,12 @@ final class QuorumReport {
                 quorum.getHighWatermark(),
                 last.lag(),
                 caughtUpMs == null ? null : nowMs - caughtUpMs,
-                quorum.getVotersList().stream().map(Node::of).toList(),
-                quorum.getObserversList().stream().map(Node::of).toList());
+                quorum.getVotersList().stream().map(VoterJson::of).toList(),
+                quorum.getObserversList().stream().map(VoterJson::of).toList());
     }
 
     /** The leader, the followers, and then the observers. */
-    List<Replica> replicas() {
+    List<MemberRow> replicas() {
         return Stream.concat(voters(), quorum.getObserversList().stream().map(each -> replica(each, "Observer")))
                 .toList();
     }
@@ -110,7 +110,7 @@ final class QuorumReport {
                 "LastFetchTimestamp",
                 "LastCaughtUpTimestamp",
                 "Status");
-        for (Replica each : replicas()) {
+        for (MemberRow each : replicas()) {
             table.row(
                     each.nodeId(),
                     requireNonNullElse(each.directoryId(), NO_DIRECTORY_ID),
@@ -123,17 +123,17 @@ final class QuorumReport {
         return table.text();
     }
 
-    private Stream<Replica> voters() {
+    private Stream<MemberRow> voters() {
         return quorum.getVotersList().stream()
                 .sorted(comparing(voter -> voter.getId() != quorum.getLeaderId()))
                 .map(voter -> replica(voter, voter.getId() == quorum.getLeaderId() ? "Leader" : "Follower"));
     }
 
     /** The leader records only the time of a node's last contact, so a lagging node has no last-caught-up time. */
-    private Replica replica(QuorumMember member, String status) {
+    private MemberRow replica(QuorumMember member, String status) {
         Long heardMs = member.hasSilentMs() ? nowMs - member.getSilentMs() : null;
         long endOffset = member.getLogEndOffset();
-        return new Replica(
+        return new MemberRow(
                 member.getId(),
                 directoryIdOf(member),
                 endOffset,

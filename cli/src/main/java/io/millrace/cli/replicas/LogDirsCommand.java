@@ -50,20 +50,20 @@ public final class LogDirsCommand implements Runnable {
             String path,
             @Nullable Long totalBytes,
             @Nullable Long usableBytes,
-            List<Replica> replicas) {
+            List<ReplicaJson> replicas) {
         static Directory of(int broker, LogDir directory) {
             return new Directory(
                     broker,
                     directory.getPath(),
                     directory.hasTotalBytes() ? directory.getTotalBytes() : null,
                     directory.hasUsableBytes() ? directory.getUsableBytes() : null,
-                    directory.getReplicasList().stream().map(Replica::of).toList());
+                    directory.getReplicasList().stream().map(ReplicaJson::of).toList());
         }
     }
 
-    record Replica(String topic, int partition, long sizeBytes, long offsetLag) {
-        static Replica of(StoredReplica replica) {
-            return new Replica(
+    record ReplicaJson(String topic, int partition, long sizeBytes, long offsetLag) {
+        static ReplicaJson of(StoredReplica replica) {
+            return new ReplicaJson(
                     replica.getTopic(), replica.getPartition(), replica.getSizeBytes(), replica.getOffsetLag());
         }
     }

@@ -21,9 +21,9 @@ final class ZnodeData {
 
     record ClusterId(String version, String id) {}
 
-    record Controller(int version, int brokerid) {}
+    record ControllerZnode(int version, int brokerid) {}
 
-    record Topic(
+    record TopicZnode(
             Map<Integer, List<Integer>> partitions,
             String topicId,
             Map<Integer, List<Integer>> addingReplicas,
@@ -32,7 +32,7 @@ final class ZnodeData {
 
     record State(long controllerEpoch, int leader, int version, int leaderEpoch, List<Integer> isr) {}
 
-    record Configs(int version, Map<String, @Nullable String> config) {}
+    record ConfigZnode(int version, Map<String, @Nullable String> config) {}
 
     private ZnodeData() {}
 
@@ -41,7 +41,7 @@ final class ZnodeData {
     }
 
     static String controller(DescribeQuorumResponse quorum) {
-        return JsonOutput.oneLine(new Controller(1, quorum.getLeaderId()));
+        return JsonOutput.oneLine(new ControllerZnode(1, quorum.getLeaderId()));
     }
 
     static String broker(BrokerDescription broker) {
@@ -72,7 +72,7 @@ final class ZnodeData {
         }
         adding.values().removeIf(List::isEmpty);
         removing.values().removeIf(List::isEmpty);
-        return JsonOutput.oneLine(new Topic(replicas, topic.getTopicId(), adding, removing, TOPIC_VERSION));
+        return JsonOutput.oneLine(new TopicZnode(replicas, topic.getTopicId(), adding, removing, TOPIC_VERSION));
     }
 
     static String state(PartitionDescription partition, DescribeClusterResponse cluster) {
@@ -87,6 +87,6 @@ final class ZnodeData {
     static String configs(List<ConfigDescription> configs) {
         Map<String, @Nullable String> values = new TreeMap<>();
         configs.forEach(each -> values.put(each.getName(), each.hasValue() ? each.getValue() : null));
-        return JsonOutput.oneLine(new Configs(1, values));
+        return JsonOutput.oneLine(new ConfigZnode(1, values));
     }
 }

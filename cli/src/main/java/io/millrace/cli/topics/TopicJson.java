@@ -15,9 +15,9 @@ record TopicJson(
         int partitionCount,
         int replicationFactor,
         Map<String, String> configs,
-        List<Partition> partitions) {
+        List<PartitionJson> partitions) {
 
-    record Partition(
+    record PartitionJson(
             int partition,
             @Nullable Integer leader,
             int leaderEpoch,
@@ -28,8 +28,8 @@ record TopicJson(
             List<Integer> offlineReplicas,
             List<Integer> addingReplicas,
             List<Integer> removingReplicas) {
-        static Partition of(PartitionDescription partition) {
-            return new Partition(
+        static PartitionJson of(PartitionDescription partition) {
+            return new PartitionJson(
                     partition.getPartition(),
                     partition.hasLeaderId() ? partition.getLeaderId() : null,
                     partition.getLeaderEpoch(),
@@ -51,6 +51,6 @@ record TopicJson(
                 topic.getPartitionsCount(),
                 TopicReport.factorOf(topic.getPartitions(0)),
                 new TreeMap<>(TopicReport.configsOf(topic)),
-                shown.stream().map(Partition::of).toList());
+                shown.stream().map(PartitionJson::of).toList());
     }
 }

@@ -104,9 +104,9 @@ public final class RecordCursor implements AutoCloseable {
         RecordExcerpt.Field key = keyLength < 0 ? null : readStart(keyLength, maxBytes);
         RecordExcerpt.Field value = readNullableStart(maxBytes);
         int headerCount = readHeaderCount();
-        var headers = new ArrayList<RecordExcerpt.Header>();
+        var headers = new ArrayList<RecordExcerpt.HeaderExcerpt>();
         for (int index = 0; index < headerCount; index++) {
-            var header = new RecordExcerpt.Header(
+            var header = new RecordExcerpt.HeaderExcerpt(
                     readStart(readHeaderKeyLength(), maxHeaderBytes), readNullableStart(maxHeaderBytes));
             if (index < maxHeaders) {
                 headers.add(header);

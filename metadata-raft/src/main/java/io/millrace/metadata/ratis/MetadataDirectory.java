@@ -5,7 +5,7 @@ import io.millrace.metadata.ratis.DamagedFileException.Repair;
 import io.millrace.metadata.ratis.VoterStorage.Stage;
 import io.millrace.metadata.ratis.internal.RaftSegmentBytes;
 import io.millrace.metadata.ratis.internal.RatisFiles;
-import io.millrace.metadata.ratis.internal.RatisFiles.Segment;
+import io.millrace.metadata.ratis.internal.RatisFiles.RaftSegment;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -128,7 +128,7 @@ public final class MetadataDirectory {
                         .toList())
                 .build();
         storage.forgetVoters(storage.stage());
-        for (Segment segment : files.segments()) {
+        for (RaftSegment segment : files.segments()) {
             List<LogEntryProto> entries = new RaftSegmentBytes(Files.readAllBytes(segment.file()))
                     .leadingEntries(segment.firstIndex(), segment.lastIndex()).stream()
                             .map(entry -> withVoters(entry.proto(), named))

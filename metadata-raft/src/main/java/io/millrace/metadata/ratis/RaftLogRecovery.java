@@ -4,7 +4,7 @@ import io.millrace.metadata.ratis.DamagedFileException.Repair;
 import io.millrace.metadata.ratis.internal.RaftSegmentBytes;
 import io.millrace.metadata.ratis.internal.RaftSegmentBytes.Entry;
 import io.millrace.metadata.ratis.internal.RatisFiles;
-import io.millrace.metadata.ratis.internal.RatisFiles.Segment;
+import io.millrace.metadata.ratis.internal.RatisFiles.RaftSegment;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -39,7 +39,7 @@ final class RaftLogRecovery {
     /** {@code snapshotIndex} is that of the newest valid snapshot, or -1. */
     static RaftLogRecovery run(RatisFiles files, long snapshotIndex) throws IOException {
         var recovery = new RaftLogRecovery(files, snapshotIndex);
-        List<Segment> segments = files.segments();
+        List<RaftSegment> segments = files.segments();
         for (int i = 0; i < segments.size(); i++) {
             recovery.recover(segments.get(i), segments.subList(0, i), i == segments.size() - 1);
         }
@@ -73,7 +73,7 @@ final class RaftLogRecovery {
         return lastChange;
     }
 
-    private void recover(Segment segment, List<Segment> earlier, boolean isLast) throws IOException {
+    private void recover(RaftSegment segment, List<RaftSegment> earlier, boolean isLast) throws IOException {
         requireNoGap(segment, earlier);
         var bytes = new RaftSegmentBytes(Files.readAllBytes(segment.file()));
         List<Entry> entries = bytes.leadingEntries(segment.firstIndex(), segment.lastIndex());
@@ -131,7 +131,7 @@ final class RaftLogRecovery {
         }
     }
 
-    private void requireNoGap(Segment segment, List<Segment> earlier) throws IOException {
+    private void requireNoGap(RaftSegment segment, List<RaftSegment> earlier) throws IOException {
         long firstMissing = Math.max(lastIndex, snapshotIndex) + 1;
         if (segment.firstIndex() > firstMissing) {
             throw new DamagedFileException(
@@ -160,7 +160,7 @@ final class RaftLogRecovery {
 
     /** A repair that makes the log start after the corruption. Null unless the snapshot covers all that is lost. */
     private @Nullable Repair fromSnapshot(
-            Segment segment, RaftSegmentBytes bytes, List<Entry> later, List<Segment> earlier) {
+            RaftSegment segment, RaftSegmentBytes bytes, List<Entry> later, List<RaftSegment> earlier) {
         if (segment.lastIndex() <= snapshotIndex) {
             return () -> {
                 deleteAll(earlier);
@@ -189,8 +189,8 @@ final class RaftLogRecovery {
         }
     }
 
-    private void deleteAll(List<Segment> segments) throws IOException {
-        for (Segment segment : segments) {
+    private void deleteAll(List<RaftSegment> segments) throws IOException {
+        for (RaftSegment segment : segments) {
             files.delete(segment.file());
         }
     }

@@ -1,26 +1,4 @@
 package io.millrace.system;
-import io.millrace.core.produce.ProduceService;
-import java.util.List;
-import io.millrace.core.metadata.MetadataPublisher;
-import io.millrace.core.peer.PeerTransport;
-import io.millrace.core.BrokerServer;
-import io.millrace.storage.ReadableLog;
-import io.millrace.replication.Shard;
-import io.millrace.core.transactions.TransactionCoordinator;
-import io.millrace.storage.directory.LogStore;
-import io.millrace.core.produce.ProducerIdManager;
-import io.millrace.core.logdirs.LogDirUsage;
-import io.millrace.core.fetch.OffsetLookup;
-import io.millrace.core.fetch.FetchService;
-import java.util.Set;
-import io.millrace.core.transactions.TransactionParticipant;
-import io.millrace.core.metadata.ControllerClient;
-import io.millrace.core.query.ClusterQueries;
-import io.millrace.core.metadata.DynamicConfig;
-import io.millrace.replication.Leader;
-import io.millrace.replication.ReplicaManager;
-import io.millrace.core.admin.RecordDeleter;
-import io.millrace.storage.PartitionLog;
 
 import static com.tngtech.archunit.base.DescribedPredicate.describe;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
@@ -32,10 +10,32 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.RecordDeleter;
+import io.millrace.core.fetch.FetchService;
+import io.millrace.core.fetch.OffsetLookup;
 import io.millrace.core.groups.GroupCoordinator;
+import io.millrace.core.logdirs.LogDirUsage;
+import io.millrace.core.metadata.ControllerClient;
+import io.millrace.core.metadata.DynamicConfig;
+import io.millrace.core.metadata.MetadataPublisher;
+import io.millrace.core.peer.PeerTransport;
+import io.millrace.core.produce.ProduceService;
+import io.millrace.core.produce.ProducerIdManager;
+import io.millrace.core.query.ClusterQueries;
 import io.millrace.core.routing.v1.GroupRpcs;
 import io.millrace.core.security.Permissions;
+import io.millrace.core.transactions.TransactionCoordinator;
+import io.millrace.core.transactions.TransactionParticipant;
+import io.millrace.replication.Leader;
+import io.millrace.replication.ReplicaManager;
+import io.millrace.replication.Shard;
+import io.millrace.storage.PartitionLog;
+import io.millrace.storage.ReadableLog;
+import io.millrace.storage.directory.LogStore;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.NullMarked;
@@ -76,7 +76,8 @@ class ArchitectureTest {
     };
 
     /** The client's public API has its own type for each of these, so that it exposes no internal package. */
-    private static final Set<String> MIRRORED_IN_THE_CLIENT = Set.of("Acks", "Compression", "Header", "TimestampType", "TopicPartition");
+    private static final Set<String> MIRRORED_IN_THE_CLIENT =
+            Set.of("Acks", "Compression", "Header", "TimestampType", "TopicPartition");
 
     @Test
     void modulesDependOnlyDownwards() {
@@ -96,7 +97,7 @@ class ArchitectureTest {
                 Map.entry("deploy", ""),
                 Map.entry("client", "net security v1 records"),
                 Map.entry("kafka", base + " records storage metadata replication core"),
-                Map.entry("grpc", base + " storage metadata replication core v1"),
+                Map.entry("grpc", base + " records storage metadata core v1"),
                 Map.entry("http", base + " storage metadata core"),
                 Map.entry("node", base + " storage metadata replication core kafka grpc http"),
                 Map.entry("testkit", "common metadata core node"),
@@ -108,7 +109,8 @@ class ArchitectureTest {
         for (var module : allowed.entrySet()) {
             layers = module.getValue().isEmpty()
                     ? layers.whereLayer(module.getKey()).mayNotAccessAnyLayer()
-                    : layers.whereLayer(module.getKey()).mayOnlyAccessLayers(module.getValue().split(" "));
+                    : layers.whereLayer(module.getKey())
+                            .mayOnlyAccessLayers(module.getValue().split(" "));
         }
         layers.ensureAllClassesAreContainedInArchitecture().check(PRODUCT);
     }
@@ -125,12 +127,33 @@ class ArchitectureTest {
                 .resideInAnyPackage(FRONT_ENDS)
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("io.millrace.metadata.link..", "io.millrace.metadata.controller..", "io.millrace.metadata.ratis..", "io.millrace.core.routing")
+                .resideInAnyPackage(
+                        "io.millrace.metadata.link..",
+                        "io.millrace.metadata.controller..",
+                        "io.millrace.metadata.ratis..",
+                        "io.millrace.core.routing")
                 .orShould()
                 .dependOnClassesThat()
-                .belongToAnyOf(LogStore.class, ReadableLog.class, ReplicaManager.class, Shard.class, Leader.class, ControllerClient.class, MetadataPublisher.class,
-                        DynamicConfig.class, ProduceService.class, ProducerIdManager.class, FetchService.class, OffsetLookup.class, RecordDeleter.class, LogDirUsage.class,
-                        GroupCoordinator.class, GroupRpcs.class, TransactionCoordinator.class, TransactionParticipant.class, ClusterQueries.class)
+                .belongToAnyOf(
+                        LogStore.class,
+                        ReadableLog.class,
+                        ReplicaManager.class,
+                        Shard.class,
+                        Leader.class,
+                        ControllerClient.class,
+                        MetadataPublisher.class,
+                        DynamicConfig.class,
+                        ProduceService.class,
+                        ProducerIdManager.class,
+                        FetchService.class,
+                        OffsetLookup.class,
+                        RecordDeleter.class,
+                        LogDirUsage.class,
+                        GroupCoordinator.class,
+                        GroupRpcs.class,
+                        TransactionCoordinator.class,
+                        TransactionParticipant.class,
+                        ClusterQueries.class)
                 .check(PRODUCT);
     }
 
@@ -142,7 +165,8 @@ class ArchitectureTest {
                 .should()
                 .accessTargetWhere(describe(
                         "is a check of Permissions",
-                        access -> access.getTargetOwner().isEquivalentTo(Permissions.class) && !access.getName().equals("caller")))
+                        access -> access.getTargetOwner().isEquivalentTo(Permissions.class)
+                                && !access.getName().equals("caller")))
                 .check(PRODUCT);
     }
 
@@ -184,7 +208,10 @@ class ArchitectureTest {
                 .that()
                 .resideOutsideOfPackages("io.millrace.core.peer", "io.millrace.grpc.peer")
                 .should()
-                .callMethodWhere(describe("sends on a transport", call -> call.getTargetOwner().isAssignableTo(PeerTransport.class) && call.getName().equals("send")))
+                .callMethodWhere(describe(
+                        "sends on a transport",
+                        call -> call.getTargetOwner().isAssignableTo(PeerTransport.class)
+                                && call.getName().equals("send")))
                 .check(PRODUCT);
     }
 
@@ -208,7 +235,10 @@ class ArchitectureTest {
                 .resideInAPackage("io.millrace.replication.isr")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("io.millrace.replication", "io.millrace.runtime..").orShould().dependOnClassesThat().areAssignableTo(ReadableLog.class)
+                .resideInAnyPackage("io.millrace.replication", "io.millrace.runtime..")
+                .orShould()
+                .dependOnClassesThat()
+                .areAssignableTo(ReadableLog.class)
                 .check(PRODUCT);
     }
 
@@ -229,13 +259,18 @@ class ArchitectureTest {
         noClasses()
                 .should()
                 .dependOnClassesThat()
-                .haveNameMatching("org\\.agrona\\.(?!collections\\.|DeadlineTimerWheel).*|org\\.jctools\\.(?!queues\\.atomic\\.).*")
+                .haveNameMatching(
+                        "org\\.agrona\\.(?!collections\\.|DeadlineTimerWheel).*|org\\.jctools\\.(?!queues\\.atomic\\.).*")
                 .check(PRODUCT);
     }
 
     @Test
     void noKafkaCodeRunsInside() {
-        noClasses().should().dependOnClassesThat().resideInAnyPackage("org.apache.kafka..", "kafka..").check(PRODUCT);
+        noClasses()
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.apache.kafka..", "kafka..")
+                .check(PRODUCT);
     }
 
     @Test
@@ -260,12 +295,23 @@ class ArchitectureTest {
     @Test
     void noTwoClassesShareAName() {
         Map<String, List<String>> byName = PRODUCT.stream()
-                .filter(type -> type.isTopLevelClass() && !isGenerated(type) && !type.getSimpleName().equals("package-info"))
-                .filter(type -> !(type.getPackageName().startsWith("io.millrace.client") && MIRRORED_IN_THE_CLIENT.contains(type.getSimpleName())))
-                .collect(Collectors.groupingBy(JavaClass::getSimpleName, Collectors.mapping(JavaClass::getName, Collectors.toList())));
+                .filter(type -> type.isTopLevelClass()
+                        && !isGenerated(type)
+                        && !type.getSimpleName().equals("package-info"))
+                .filter(type -> !(type.getPackageName().startsWith("io.millrace.client")
+                        && MIRRORED_IN_THE_CLIENT.contains(type.getSimpleName())))
+                .collect(Collectors.groupingBy(
+                        JavaClass::getSimpleName, Collectors.mapping(JavaClass::getName, Collectors.toList())));
 
-        assertThat(byName.values()).hasSizeGreaterThan(500).filteredOn(names -> names.size() > 1).isEmpty();
-assertThat(PRODUCT.stream().filter(type -> type.isMemberClass() && !isGenerated(type) && byName.containsKey(type.getSimpleName())).map(JavaClass::getName)).isEmpty();
+        assertThat(byName.values())
+                .hasSizeGreaterThan(500)
+                .filteredOn(names -> names.size() > 1)
+                .isEmpty();
+        assertThat(PRODUCT.stream()
+                        .filter(type ->
+                                type.isMemberClass() && !isGenerated(type) && byName.containsKey(type.getSimpleName()))
+                        .map(JavaClass::getName))
+                .isEmpty();
     }
 
     @Test
@@ -274,7 +320,10 @@ assertThat(PRODUCT.stream().filter(type -> type.isMemberClass() && !isGenerated(
                 .filter(type -> type.isTopLevelClass() && !isGenerated(type))
                 .collect(Collectors.groupingBy(JavaClass::getPackageName, Collectors.counting()));
 
-        assertThat(sizes.entrySet()).isNotEmpty().filteredOn(size -> size.getValue() > 50).isEmpty();
+        assertThat(sizes.entrySet())
+                .isNotEmpty()
+                .filteredOn(size -> size.getValue() > 50)
+                .isEmpty();
     }
 
     @Test

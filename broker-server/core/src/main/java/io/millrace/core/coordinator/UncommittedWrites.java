@@ -16,14 +16,14 @@ final class UncommittedWrites {
     /** The owner of the records that were loaded, on which every other owner depends. */
     private static final String ALL_KEYS = "";
 
-    private static final class Write {
+    private static final class PendingCommit {
         final String owner;
         final long endOffset;
         final long writtenMs;
         final List<Waiter> waiters = new ArrayList<>(1);
         boolean overdue;
 
-        Write(String owner, long endOffset, long writtenMs) {
+        PendingCommit(String owner, long endOffset, long writtenMs) {
             this.owner = owner;
             this.endOffset = endOffset;
             this.writtenMs = writtenMs;
@@ -33,8 +33,8 @@ final class UncommittedWrites {
     /** A waiter without {@code onOverdue} never times out. */
     private record Waiter(Runnable onCommit, @Nullable Runnable onOverdue) {}
 
-    private final Deque<Write> writes = new ArrayDeque<>();
-    private final Map<String, Write> lastWrites = new HashMap<>();
+    private final Deque<PendingCommit> writes = new ArrayDeque<>();
+    private final Map<String, PendingCommit> lastWrites = new HashMap<>();
 
     int size() {
         return writes.size();
@@ -45,18 +45,18 @@ final class UncommittedWrites {
     }
 
     void add(String owner, long endOffset, long nowMs) {
-        var write = new Write(owner, endOffset, nowMs);
+        var write = new PendingCommit(owner, endOffset, nowMs);
         writes.add(write);
         lastWrites.put(owner, write);
     }
 
     boolean hasWriteAfter(String owner, long offset) {
-        Write last = lastWrites.get(owner);
+        PendingCommit last = lastWrites.get(owner);
         return last != null && last.endOffset > offset;
     }
 
     void await(String owner, Runnable onCommit, @Nullable Runnable onOverdue) {
-        Write write = lastWrites.getOrDefault(owner, lastWrites.get(ALL_KEYS));
+        PendingCommit write = lastWrites.getOrDefault(owner, lastWrites.get(ALL_KEYS));
         if (write == null) {
             onCommit.run();
         } else if (write.overdue && onOverdue != null) {
@@ -68,7 +68,7 @@ final class UncommittedWrites {
 
     void commitUpTo(long offset) {
         while (!writes.isEmpty() && writes.element().endOffset <= offset) {
-            Write write = writes.remove();
+            PendingCommit write = writes.remove();
             lastWrites.remove(write.owner, write);
             write.waiters.forEach(waiter -> waiter.onCommit.run());
         }
@@ -77,7 +77,7 @@ final class UncommittedWrites {
     /** Times out the waiters of the writes that were made at or before this time. Those writes may still commit. */
     void expireUpTo(long writtenMs) {
         var expired = new ArrayList<Runnable>();
-        for (Write write : writes) {
+        for (PendingCommit write : writes) {
             if (write.writtenMs > writtenMs) {
                 break;
             }

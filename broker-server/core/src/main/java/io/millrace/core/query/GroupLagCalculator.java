@@ -48,7 +48,7 @@ final class GroupLagCalculator {
     private record TopicPosition(UUID topicId, Place place) {}
 
     /** @param uncommitted the partitions that its members are assigned, and have no commit on */
-    private record Group(GroupProgress progress, List<CommittedOffset> offsets, List<Place> uncommitted) {
+    private record MeasuredGroup(GroupProgress progress, List<CommittedOffset> offsets, List<Place> uncommitted) {
         String id() {
             return progress.summary().id();
         }
@@ -65,8 +65,8 @@ final class GroupLagCalculator {
     }
 
     CompletableFuture<Outcome<GroupLags>> measure(List<GroupProgress> all) {
-        List<Group> groups = withinBounds(all);
-        return queries.spans(groups.stream().flatMap(Group::partitions).collect(toSet()))
+        List<MeasuredGroup> groups = withinBounds(all);
+        return queries.spans(groups.stream().flatMap(MeasuredGroup::partitions).collect(toSet()))
                 .thenCompose(spans -> timesOf(groups, spans)
                         .thenApplyAsync(
                                 times -> Outcome.ok(GroupLags.newBuilder()
@@ -77,8 +77,8 @@ final class GroupLagCalculator {
     }
 
     /** Groups with members have first claim. */
-    private List<Group> withinBounds(List<GroupProgress> all) {
-        var groups = new ArrayList<Group>();
+    private List<MeasuredGroup> withinBounds(List<GroupProgress> all) {
+        var groups = new ArrayList<MeasuredGroup>();
         int partitions = 0;
         long chars = 0;
         for (GroupProgress progress : all.stream()
@@ -88,7 +88,7 @@ final class GroupLagCalculator {
             if (groups.size() == MAX_GROUPS) {
                 break;
             }
-            Group group = groupOf(progress);
+            MeasuredGroup group = groupOf(progress);
             int ownPartitions = group.offsets().size() + group.uncommitted().size();
             long idChars = group.id().length();
             long ownChars = idChars
@@ -106,7 +106,7 @@ final class GroupLagCalculator {
         return groups;
     }
 
-    private Group groupOf(GroupProgress progress) {
+    private MeasuredGroup groupOf(GroupProgress progress) {
         // A negative offset means none.
         List<CommittedOffset> offsets = progress.offsets().stream()
                 .filter(offset -> offset.offset() >= 0)
@@ -117,10 +117,11 @@ final class GroupLagCalculator {
         if (!uncommitted.isEmpty()) {
             offsets.forEach(offset -> uncommitted.remove(placeOf(offset, 0)));
         }
-        return new Group(progress, offsets, List.copyOf(uncommitted));
+        return new MeasuredGroup(progress, offsets, List.copyOf(uncommitted));
     }
 
-    private CompletableFuture<Map<TopicPosition, Long>> timesOf(List<Group> groups, Map<TopicPartition, Span> spans) {
+    private CompletableFuture<Map<TopicPosition, Long>> timesOf(
+            List<MeasuredGroup> groups, Map<TopicPartition, Span> spans) {
         Set<TopicPosition> behind = groups.stream()
                 .flatMap(group -> group.offsets().stream())
                 .flatMap(offset -> Stream.ofNullable(spans.get(offset.name()))
@@ -143,7 +144,7 @@ final class GroupLagCalculator {
         });
     }
 
-    private GroupLag lagOf(Group group, Map<TopicPartition, Span> spans, Map<TopicPosition, Long> times) {
+    private GroupLag lagOf(MeasuredGroup group, Map<TopicPartition, Span> spans, Map<TopicPosition, Long> times) {
         long nowMs = System.currentTimeMillis();
         var topics = new TreeMap<String, TopicLag.Builder>();
         Function<String, TopicLag.Builder> sumOf = topic ->

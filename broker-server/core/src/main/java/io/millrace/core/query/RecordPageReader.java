@@ -150,7 +150,7 @@ final class RecordPageReader {
                 .setHeaderCount(record.headerCount());
         excerpt(record.key()).ifPresent(shown::setKey);
         excerpt(record.value()).ifPresent(shown::setValue);
-        for (RecordExcerpt.Header header : record.headers()) {
+        for (RecordExcerpt.HeaderExcerpt header : record.headers()) {
             ShownRecord.Header.Builder copy = shown.addHeadersBuilder();
             excerpt(header.key()).ifPresent(copy::setKey);
             excerpt(header.value()).ifPresent(copy::setValue);

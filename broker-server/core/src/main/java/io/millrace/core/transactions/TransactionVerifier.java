@@ -29,19 +29,19 @@ import java.util.function.Consumer;
 final class TransactionVerifier {
     private record Key(PartitionId partition, long producerId) {}
 
-    private record Write(LeaderHandle handle, TransactionalWriter writer, Consumer<Outcome<Done>> callback) {}
+    private record UnverifiedWrite(LeaderHandle handle, TransactionalWriter writer, Consumer<Outcome<Done>> callback) {}
 
     /** One producer's writes to one partition, queued behind the first while that is being verified. */
     private static final class PendingVerification {
         final Key key;
-        final Write first;
+        final UnverifiedWrite first;
 
         /** Connection limits bound how many there are. */
-        final List<Write> writes = new ArrayList<>(1);
+        final List<UnverifiedWrite> writes = new ArrayList<>(1);
 
         CoordinatorSequence latestMarker = CoordinatorSequence.EARLIEST;
 
-        PendingVerification(Key key, Write first) {
+        PendingVerification(Key key, UnverifiedWrite first) {
             this.key = key;
             this.first = first;
             writes.add(first);
@@ -71,7 +71,7 @@ final class TransactionVerifier {
      * writes.
      */
     void verify(LeaderHandle handle, TransactionalWriter writer, Consumer<Outcome<Done>> callback) {
-        verify(new Write(handle, writer, callback));
+        verify(new UnverifiedWrite(handle, writer, callback));
     }
 
     /**
@@ -92,7 +92,7 @@ final class TransactionVerifier {
         return true;
     }
 
-    private void verify(Write write) {
+    private void verify(UnverifiedWrite write) {
         ProducerIdentity producer = write.writer.producer();
         var key = new Key(write.handle.id(), producer.id());
         PendingVerification verification = pending.get(key);
@@ -144,7 +144,7 @@ final class TransactionVerifier {
         boolean isStillValid =
                 handle.isCurrent() && !(response.isOk() && verification.latestMarker.isAfter(response.value()));
         Outcome<Done> result = isStillValid ? resultOf(verification, response) : null;
-        for (Write write : verification.writes) {
+        for (UnverifiedWrite write : verification.writes) {
             if (result != null && write.handle.equals(handle) && write.writer.equals(verification.first.writer)) {
                 write.callback.accept(result);
             } else {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The console's header and its overview of the cluster. */
 final class ClusterViews {
-    record Node(int id, String clusterId, String principal, boolean stale) {}
+    record NodeRow(int id, String clusterId, String principal, boolean stale) {}
 
     record BrokerRow(
             int id,
@@ -57,8 +57,8 @@ final class ClusterViews {
         this.queries = queries;
     }
 
-    CompletableFuture<Outcome<Node>> node(ViewRequest request) {
-        return completedFuture(Outcome.ok(new Node(
+    CompletableFuture<Outcome<NodeRow>> node(ViewRequest request) {
+        return completedFuture(Outcome.ok(new NodeRow(
                 metadata.nodeId(),
                 metadata.clusterId(),
                 request.permissions().caller().principal(),

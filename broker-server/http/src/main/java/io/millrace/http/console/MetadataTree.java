@@ -33,19 +33,19 @@ final class MetadataTree {
     record Visit(Page<String> children, @Nullable Object data) {}
 
     /** Children are built lazily, so only those on the requested path cost anything. */
-    private record Node(@Nullable Object data, Map<String, Supplier<Node>> children) {
-        static Node leaf(Object data) {
-            return new Node(data, Map.of());
+    private record TreeEntry(@Nullable Object data, Map<String, Supplier<TreeEntry>> children) {
+        static TreeEntry leaf(Object data) {
+            return new TreeEntry(data, Map.of());
         }
 
-        static Node directory(Map<String, Supplier<Node>> children) {
-            return new Node(null, new TreeMap<>(children));
+        static TreeEntry directory(Map<String, Supplier<TreeEntry>> children) {
+            return new TreeEntry(null, new TreeMap<>(children));
         }
 
-        static <T> Node of(Stream<T> items, Function<T, Object> name, Function<T, Node> child) {
-            var children = new LinkedHashMap<String, Supplier<Node>>();
+        static <T> TreeEntry of(Stream<T> items, Function<T, Object> name, Function<T, TreeEntry> child) {
+            var children = new LinkedHashMap<String, Supplier<TreeEntry>>();
             items.forEach(item -> children.put(name.apply(item).toString(), () -> child.apply(item)));
-            return new Node(null, children);
+            return new TreeEntry(null, children);
         }
     }
 
@@ -59,11 +59,11 @@ final class MetadataTree {
 
     /** Each step of the path is a parameter of its own, since a group's id may hold a slash. */
     CompletableFuture<Outcome<Visit>> node(ViewRequest request) {
-        Outcome<Node> node = VisibleMetadata.ofCluster(metadata, request.permissions())
+        Outcome<TreeEntry> node = VisibleMetadata.ofCluster(metadata, request.permissions())
                 .map(visible -> root(visible, request.permissions()));
         for (String step : request.all("path")) {
             node = node.flatMap(parent -> {
-                Supplier<Node> child = parent.children().get(step);
+                Supplier<TreeEntry> child = parent.children().get(step);
                 return child == null
                         ? Outcome.refused(
                                 ErrorCode.RESOURCE_NOT_FOUND, "The tree has no " + Text.quote(step) + " here.")
@@ -80,17 +80,17 @@ final class MetadataTree {
                 found.data())));
     }
 
-    private Node root(VisibleMetadata visible, Permissions permissions) {
+    private TreeEntry root(VisibleMetadata visible, Permissions permissions) {
         ClusterImage image = visible.image();
-        return Node.directory(Map.of(
+        return TreeEntry.directory(Map.of(
                 "brokers",
-                () -> Node.directory(Map.of(
-                        "ids", () -> Node.of(image.brokers().stream(), RegisteredBroker::id, Node::leaf),
-                        "topics", () -> Node.of(visible.topics(), Topic::name, MetadataTree::topic))),
+                () -> TreeEntry.directory(Map.of(
+                        "ids", () -> TreeEntry.of(image.brokers().stream(), RegisteredBroker::id, TreeEntry::leaf),
+                        "topics", () -> TreeEntry.of(visible.topics(), Topic::name, MetadataTree::topic))),
                 "cluster",
-                () -> Node.directory(Map.of("id", () -> Node.leaf(Map.of("id", metadata.clusterId())))),
+                () -> TreeEntry.directory(Map.of("id", () -> TreeEntry.leaf(Map.of("id", metadata.clusterId())))),
                 "config",
-                () -> Node.directory(Map.of(
+                () -> TreeEntry.directory(Map.of(
                         // A broker can describe only its own configs and the cluster's defaults.
                         "brokers",
                                 () -> configs(
@@ -104,13 +104,13 @@ final class MetadataTree {
                                         visible,
                                         permissions))),
                 "controller",
-                () -> Node.leaf(Map.of("id", image.controllerId())),
+                () -> TreeEntry.leaf(Map.of("id", image.controllerId())),
                 "controller_epoch",
-                () -> Node.leaf(image.controllerEpoch())));
+                () -> TreeEntry.leaf(image.controllerEpoch())));
     }
 
-    private static Node topic(Topic topic) {
-        return new Node(
+    private static TreeEntry topic(Topic topic) {
+        return new TreeEntry(
                 new TreeMap<>(Map.of(
                         "id",
                         topic.id(),
@@ -120,16 +120,16 @@ final class MetadataTree {
                         topic.replicationFactor())),
                 Map.of(
                         "partitions",
-                        () -> Node.of(
+                        () -> TreeEntry.of(
                                 IntStream.range(0, topic.partitionCount()).boxed(),
                                 index -> index,
-                                index -> Node.directory(Map.of(
+                                index -> TreeEntry.directory(Map.of(
                                         "state",
-                                        () -> Node.leaf(topic.partitions().get(index)))))));
+                                        () -> TreeEntry.leaf(topic.partitions().get(index)))))));
     }
 
-    private Node configs(Stream<ConfigResource> resources, VisibleMetadata visible, Permissions permissions) {
-        return Node.of(
+    private TreeEntry configs(Stream<ConfigResource> resources, VisibleMetadata visible, Permissions permissions) {
+        return TreeEntry.of(
                 visible.withVisibleConfigs(resources),
                 resource -> resource.equals(ConfigResource.CLUSTER) ? "<default>" : resource.name(),
                 resource -> {
@@ -139,7 +139,7 @@ final class MetadataTree {
                     configAdmin.describe(permissions, resource, List.of()).orElse(List.of()).stream()
                             .filter(entry -> names.contains(entry.name()))
                             .forEach(entry -> values.put(entry.name(), entry.value()));
-                    return Node.leaf(values);
+                    return TreeEntry.leaf(values);
                 });
     }
 }

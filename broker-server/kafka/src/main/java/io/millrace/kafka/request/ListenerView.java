@@ -11,21 +11,21 @@ import org.jspecify.annotations.Nullable;
 
 /** The brokers as a client sees them on one listener. A broker without that listener counts as offline. */
 public record ListenerView(ClusterImage image, String listenerName) {
-    public record Node(
+    public record BrokerEndpoint(
             int id, String host, int port, @Nullable String rack, boolean isFenced) {}
 
     /** Includes fenced brokers. */
-    public List<Node> nodes() {
+    public List<BrokerEndpoint> nodes() {
         return image.brokers().stream()
                 .flatMap(broker -> Stream.ofNullable(node(broker)))
                 .toList();
     }
 
-    public List<Node> liveNodes() {
+    public List<BrokerEndpoint> liveNodes() {
         return nodes().stream().filter(node -> !node.isFenced()).toList();
     }
 
-    public @Nullable Node liveNode(int id) {
+    public @Nullable BrokerEndpoint liveNode(int id) {
         RegisteredBroker broker = image.broker(id);
         return broker != null && broker.isActive() ? node(broker) : null;
     }
@@ -61,10 +61,10 @@ public record ListenerView(ClusterImage image, String listenerName) {
         return liveNode(id) != null;
     }
 
-    private @Nullable Node node(RegisteredBroker broker) {
+    private @Nullable BrokerEndpoint node(RegisteredBroker broker) {
         Address address = broker.endpoint(listenerName);
         return address == null
                 ? null
-                : new Node(broker.id(), address.host(), address.port(), broker.rack(), !broker.isActive());
+                : new BrokerEndpoint(broker.id(), address.host(), address.port(), broker.rack(), !broker.isActive());
     }
 }

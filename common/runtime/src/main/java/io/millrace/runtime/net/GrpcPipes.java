@@ -42,7 +42,7 @@ public final class GrpcPipes {
                     },
                     new Metadata());
             call.request(Integer.MAX_VALUE);
-            return new Sender<>(call::sendMessage, () -> call.cancel("closed", null));
+            return new SendingEnd<>(call::sendMessage, () -> call.cancel("closed", null));
         };
     }
 
@@ -52,7 +52,7 @@ public final class GrpcPipes {
             call.sendHeaders(new Metadata());
             call.request(Integer.MAX_VALUE);
             Pipe<Q> requests =
-                    acceptor.apply(new Sender<>(call::sendMessage, () -> call.close(Status.OK, new Metadata())));
+                    acceptor.apply(new SendingEnd<>(call::sendMessage, () -> call.close(Status.OK, new Metadata())));
             return new ServerCall.Listener<>() {
                 @Override
                 public void onMessage(Q message) {
@@ -73,12 +73,12 @@ public final class GrpcPipes {
     }
 
     /** The sending end of a call, which gRPC forbids to use once it is closed. */
-    public static final class Sender<T> implements Pipe<T> {
+    public static final class SendingEnd<T> implements Pipe<T> {
         private final Consumer<T> onSend;
         private final Runnable onClose;
         private boolean closed;
 
-        public Sender(Consumer<T> onSend, Runnable onClose) {
+        public SendingEnd(Consumer<T> onSend, Runnable onClose) {
             this.onSend = onSend;
             this.onClose = onClose;
         }

@@ -22,7 +22,7 @@ public record RatisFiles(Path root) {
     private static final Pattern SNAPSHOT = Pattern.compile("snapshot\\.(\\d{1,18})_(\\d{1,18})");
     private static final Pattern REPLACED_SNAPSHOTS = Pattern.compile("sm\\.tmp.*");
 
-    public record Segment(Path file, long firstIndex, long lastIndex) {
+    public record RaftSegment(Path file, long firstIndex, long lastIndex) {
         static final long OPEN = Long.MAX_VALUE;
 
         public boolean isOpen() {
@@ -59,14 +59,14 @@ public record RatisFiles(Path root) {
     }
 
     /** The oldest first. */
-    public List<Segment> segments() throws IOException {
+    public List<RaftSegment> segments() throws IOException {
         return list(
                 current(),
                 SEGMENT,
                 (file, name) -> name.group(1) != null
-                        ? new Segment(file, Long.parseLong(name.group(1)), Segment.OPEN)
-                        : new Segment(file, Long.parseLong(name.group(2)), Long.parseLong(name.group(3))),
-                Comparator.comparingLong(Segment::firstIndex));
+                        ? new RaftSegment(file, Long.parseLong(name.group(1)), RaftSegment.OPEN)
+                        : new RaftSegment(file, Long.parseLong(name.group(2)), Long.parseLong(name.group(3))),
+                Comparator.comparingLong(RaftSegment::firstIndex));
     }
 
     /** The newest first. */
@@ -86,8 +86,8 @@ public record RatisFiles(Path root) {
         }
     }
 
-    public void rename(Segment segment, long firstIndex, long lastIndex) throws IOException {
-        String range = lastIndex == Segment.OPEN ? "inprogress_" + firstIndex : firstIndex + "-" + lastIndex;
+    public void rename(RaftSegment segment, long firstIndex, long lastIndex) throws IOException {
+        String range = lastIndex == RaftSegment.OPEN ? "inprogress_" + firstIndex : firstIndex + "-" + lastIndex;
         move(segment.file(), current().resolve("log_" + range));
     }
 

@@ -51,7 +51,7 @@ public final class ShadedControllerService {
             call.sendHeaders(new Metadata());
             call.request(Integer.MAX_VALUE);
             Pipe<Q> requests = acceptor.apply(
-                    new GrpcPipes.Sender<>(call::sendMessage, () -> call.close(Status.OK, new Metadata())));
+                    new GrpcPipes.SendingEnd<>(call::sendMessage, () -> call.close(Status.OK, new Metadata())));
             return new ServerCall.Listener<>() {
                 @Override
                 public void onMessage(Q message) {

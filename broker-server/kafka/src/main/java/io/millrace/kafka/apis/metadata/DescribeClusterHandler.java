@@ -46,7 +46,8 @@ public final class DescribeClusterHandler implements ApiHandler<DescribeClusterR
     private DescribeClusterResponse describe(DescribeClusterRequest request, RequestContext context) {
         var visible = VisibleMetadata.of(metadata, context.permissions());
         var cluster = new ListenerView(visible.image(), context.listenerName());
-        List<ListenerView.Node> nodes = request.includeFencedBrokers() ? cluster.nodes() : cluster.liveNodes();
+        List<ListenerView.BrokerEndpoint> nodes =
+                request.includeFencedBrokers() ? cluster.nodes() : cluster.liveNodes();
         var response = new DescribeClusterResponse()
                 .clusterId(metadata.clusterId())
                 .controllerId(cluster.controllerId(metadata.nodeId()))
@@ -56,7 +57,7 @@ public final class DescribeClusterHandler implements ApiHandler<DescribeClusterR
                 : response;
     }
 
-    private static DescribeClusterBroker broker(ListenerView.Node node) {
+    private static DescribeClusterBroker broker(ListenerView.BrokerEndpoint node) {
         return new DescribeClusterBroker()
                 .brokerId(node.id())
                 .host(node.host())

@@ -82,8 +82,8 @@ public final class FindCoordinatorHandler implements ApiHandler<FindCoordinatorR
     }
 
     private Coordinator answer(Outcome<Integer> found, RequestContext context) {
-        Outcome<ListenerView.Node> node = found.flatMap(id -> {
-            ListenerView.Node live = new ListenerView(metadata.image(), context.listenerName()).liveNode(id);
+        Outcome<ListenerView.BrokerEndpoint> node = found.flatMap(id -> {
+            ListenerView.BrokerEndpoint live = new ListenerView(metadata.image(), context.listenerName()).liveNode(id);
             return live == null ? unavailable("The coordinator is not on this listener.") : Outcome.ok(live);
         });
         var answer = new Coordinator().errorCode(node.error().kafkaCode()).errorMessage(KafkaErrors.message(node));

@@ -179,7 +179,7 @@ public final class MetadataHandler implements ApiHandler<MetadataRequest> {
                 .partitions(partitions);
     }
 
-    private static MetadataResponseBroker broker(ListenerView.Node node) {
+    private static MetadataResponseBroker broker(ListenerView.BrokerEndpoint node) {
         return new MetadataResponseBroker()
                 .nodeId(node.id())
                 .host(node.host())

@@ -102,7 +102,7 @@ final class FetchResponseBuilder {
                                 : new LeaderIdAndEpoch().leaderId(hint.leader()).leaderEpoch(hint.leaderEpoch()));
     }
 
-    private static NodeEndpoint endpoint(ListenerView.Node node) {
+    private static NodeEndpoint endpoint(ListenerView.BrokerEndpoint node) {
         return new NodeEndpoint()
                 .nodeId(node.id())
                 .host(node.host())

@@ -4,7 +4,7 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.metadata.TopicRef;
 import io.millrace.kafka.request.ListenerView;
-import io.millrace.kafka.request.ListenerView.Node;
+import io.millrace.kafka.request.ListenerView.BrokerEndpoint;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
 import java.util.ArrayList;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** Tells a client that came to the wrong broker where the leader is, which saves it a Metadata call (KIP-951). */
 final class LeaderHints {
     private final ListenerView cluster;
-    private final List<Node> nodes = new ArrayList<>();
+    private final List<BrokerEndpoint> nodes = new ArrayList<>();
 
     LeaderHints(ListenerView cluster) {
         this.cluster = cluster;
@@ -29,7 +29,7 @@ final class LeaderHints {
         }
         Outcome<Topic> found = topic.find(cluster.image());
         Partition partition = found.isOk() ? found.value().partition(index) : null;
-        Node leader = partition == null ? null : cluster.liveNode(partition.leader());
+        BrokerEndpoint leader = partition == null ? null : cluster.liveNode(partition.leader());
         if (leader == null) {
             return null;
         }
@@ -40,7 +40,7 @@ final class LeaderHints {
     }
 
     /** The leaders that the hints so far have named. */
-    List<Node> nodes() {
+    List<BrokerEndpoint> nodes() {
         return nodes;
     }
 }

@@ -160,7 +160,7 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
                                 : new LeaderIdAndEpoch().leaderId(hint.leader()).leaderEpoch(hint.leaderEpoch()));
     }
 
-    private static NodeEndpoint endpoint(ListenerView.Node node) {
+    private static NodeEndpoint endpoint(ListenerView.BrokerEndpoint node) {
         return new NodeEndpoint()
                 .nodeId(node.id())
                 .host(node.host())
