@@ -18,7 +18,4 @@ public record LogIntegrity(
         long scrubStartMs,
         long damagedBatches,
         long lostOffsets,
-        List<TopicPartition> damagedReplicas) {
-    /** For a node without logs. */
-    public static final LogIntegrity NONE = new LogIntegrity(0, -1, -1, 0, 0, List.of());
-}
+        List<TopicPartition> damagedReplicas) {}

@@ -10,7 +10,7 @@ import io.millrace.storage.segment.LogSettings;
  * @param flushMs how long a record may be unflushed before a flush starts
  */
 public record ReplicaSettings(LogSettings log, CleanupPolicy cleanup, long flushMessages, long flushMs) {
-    public boolean syncsBeforeAcknowledging() {
+    boolean syncsBeforeAcknowledging() {
         return flushMessages == 1;
     }
 }

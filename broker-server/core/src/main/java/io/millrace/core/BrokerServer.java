@@ -315,11 +315,11 @@ public final class BrokerServer {
         return routing;
     }
 
-    public ClusterQueries queries() {
+    ClusterQueries queries() {
         return queries;
     }
 
-    public CoordinatorRegistry coordinators() {
+    CoordinatorRegistry coordinators() {
         return coordinators;
     }
 

@@ -81,7 +81,7 @@ public final class Node implements AutoCloseable {
     }
 
     /** The advertised address of each of the broker's listeners, in their configured order. */
-    public Map<String, Address> endpoints() {
+    Map<String, Address> endpoints() {
         return broker == null ? Map.of() : broker.endpoints();
     }
 

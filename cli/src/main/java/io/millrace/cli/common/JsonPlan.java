@@ -28,7 +28,7 @@ public final class JsonPlan {
     public record Field<T>(String name, Value<T> value) {}
 
     public static final Field<String> TOPIC = new Field<>("topic", JsonPlan::text);
-    public static final Field<Integer> PARTITION = new Field<>("partition", JsonPlan::index);
+    static final Field<Integer> PARTITION = new Field<>("partition", JsonPlan::index);
 
     private static final Field<Long> VERSION = new Field<>("version", plan -> plan.number(1, 1, "1"));
     private static final Pattern PLACE = Pattern.compile("at line \\d+ column \\d+");

@@ -72,7 +72,7 @@ public final class Output {
     }
 
     /** Whether standard error goes to the same terminal, file or pipe. */
-    public static boolean isSameAsStderr() {
+    static boolean isSameAsStderr() {
         try {
             return Files.isSameFile(Path.of("/dev/stdout"), Path.of("/dev/stderr"));
         } catch (IOException e) {

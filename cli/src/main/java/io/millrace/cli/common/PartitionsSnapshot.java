@@ -97,7 +97,7 @@ public final class PartitionsSnapshot {
         require(hasLeader(partition), "Partition " + partition + " has no leader; start its brokers and try again");
     }
 
-    public String whyAbsent(TopicPartition partition) {
+    String whyAbsent(TopicPartition partition) {
         int count = partitionsOf(partition.topic()).size();
         return "Topic '" + partition.topic()
                 + (count == 0

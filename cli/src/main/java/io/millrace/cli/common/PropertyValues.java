@@ -33,7 +33,7 @@ public final class PropertyValues {
     }
 
     /** Returns one of the choices, which are in lower case. */
-    public String choice(String key, String fallback, String... choices) {
+    String choice(String key, String fallback, String... choices) {
         String value = text(key, fallback).strip().toLowerCase(Locale.ROOT);
         CommandFailure.require(
                 Set.of(choices).contains(value),

@@ -18,7 +18,7 @@ public final class SaslLogin {
 
     private byte[] saltedPassword = {};
 
-    public SaslLogin(SaslMechanism mechanism, String user, String password) {
+    SaslLogin(SaslMechanism mechanism, String user, String password) {
         this.mechanism = mechanism;
         this.user = user;
         this.password = password;

@@ -49,7 +49,7 @@ public final class Scram {
         }
     }
 
-    public static String escape(String name) {
+    static String escape(String name) {
         return name.replace("=", "=3D").replace(",", "=2C");
     }
 
@@ -102,7 +102,7 @@ public final class Scram {
         return credential(saltedPassword(password, salt, iterations), salt, iterations);
     }
 
-    public byte[] clientKey(byte[] saltedPassword) {
+    byte[] clientKey(byte[] saltedPassword) {
         return sign(saltedPassword, "Client Key");
     }
 

@@ -26,11 +26,11 @@ public final class SecurityProperties {
         return value.isEmpty() ? null : value;
     }
 
-    public String text(String key, String fallback) {
+    String text(String key, String fallback) {
         return values.getOrDefault(nameOf(key), fallback);
     }
 
-    public List<String> list(String key, String fallback) {
+    List<String> list(String key, String fallback) {
         return Stream.of(text(key, fallback).split(","))
                 .map(String::strip)
                 .filter(item -> !item.isEmpty())

@@ -17,7 +17,7 @@ public enum Compression {
     }
 
     /** The number that stands for this codec in a batch's attributes. */
-    public int id() {
+    int id() {
         return id;
     }
 

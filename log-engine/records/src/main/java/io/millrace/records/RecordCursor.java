@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
  * Numbers are zigzag varints. A key or value is its length, -1 for null, and its bytes.
  */
 public final class RecordCursor implements AutoCloseable {
-    public static final int MAX_DECOMPRESSED_RECORD_BYTES = 64 << 20;
-    public static final int MAX_DECOMPRESSED_BATCH_BYTES = 512 << 20;
+    static final int MAX_DECOMPRESSED_RECORD_BYTES = 64 << 20;
+    static final int MAX_DECOMPRESSED_BATCH_BYTES = 512 << 20;
 
     /** An empty header takes two bytes in a record and thirty times that on the heap. */
-    public static final int MAX_HEADERS = 100_000;
+    static final int MAX_HEADERS = 100_000;
 
     /** What compaction needs to know of a record. A tombstone is one without a value. */
     public record Keyed(ByteBuffer key, boolean isTombstone) {}

@@ -32,7 +32,7 @@ public final class AclSet {
                 .flatMap(Set::stream);
     }
 
-    public boolean contains(Acl acl) {
+    boolean contains(Acl acl) {
         return of(acl.pattern(), acl.principal()).contains(acl);
     }
 

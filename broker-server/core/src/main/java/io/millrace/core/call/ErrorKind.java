@@ -110,7 +110,7 @@ public enum ErrorKind {
     }
 
     /** Whether the coordinator, once there is one and it has finished what it is doing, may answer otherwise. */
-    public static boolean awaitsCoordinator(ErrorCode error) {
+    static boolean awaitsCoordinator(ErrorCode error) {
         return switch (error) {
             case NOT_COORDINATOR,
                     COORDINATOR_LOAD_IN_PROGRESS,

@@ -7,7 +7,7 @@ import io.millrace.core.call.ResponseStream;
 import io.millrace.v1.ConsumeResponse;
 
 /** The sending side of a Consume call. Records wait for room; other events do not, so their backlog is bounded here. */
-public final class ConsumeResponses {
+final class ConsumeResponses {
     private static final int MAX_BACKLOG_BYTES = 16 << 20;
 
     /** About what the transport holds for a waiting message, besides its bytes. */
@@ -22,11 +22,11 @@ public final class ConsumeResponses {
         this.responses = responses;
     }
 
-    public boolean hasRoom() {
+    boolean hasRoom() {
         return !call.isOver() && responses.isReady();
     }
 
-    public void send(ConsumeResponse.Builder event) {
+    void send(ConsumeResponse.Builder event) {
         if (call.isOver()) {
             return;
         }

@@ -35,7 +35,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The group member behind a Consume call: its partitions, and which of them its client has been sent. */
-public final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
+final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
     private static final int LOOK_UP_PAUSE_MS = 100;
 
     private final ConsumeContext context;
@@ -49,7 +49,7 @@ public final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
     private boolean isLookingUp;
     private boolean knowsItHasJoined;
 
-    public ServerSideConsumer(ConsumeContext context, ConsumeRequest.Join join) {
+    ServerSideConsumer(ConsumeContext context, ConsumeRequest.Join join) {
         this.context = context;
         this.call = context.call();
         this.groupId = join.getGroupId();
@@ -60,22 +60,22 @@ public final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
         this.heartbeats = new ConsumerHeartbeater(context, join, this);
     }
 
-    public CompletableFuture<Done> join() {
+    CompletableFuture<Done> join() {
         call.onEnd(this::leave);
         return heartbeats.join();
     }
 
-    public CompletableFuture<Done> leave() {
+    CompletableFuture<Done> leave() {
         dropAll();
         return heartbeats.leave();
     }
 
-    public void onRoom() {
+    void onRoom() {
         delivery.proceed();
     }
 
     /** Refuses partitions that the member has lost: the client may have sent the commit before it learnt of the loss. */
-    public CompletableFuture<Outcome<CommitOffsetsResponse>> commit(List<GroupOffset> offsets) {
+    CompletableFuture<Outcome<CommitOffsetsResponse>> commit(List<GroupOffset> offsets) {
         Set<TopicPartition> held = announced().collect(Collectors.toSet());
         for (GroupOffset offset : offsets) {
             TopicPartition name = PartitionMessages.decode(offset);
@@ -98,7 +98,7 @@ public final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
         return groups.call(call, GroupRpcs.COMMIT, request, groupId, call.after(CallScope.DEFAULT_TIMEOUT_MS));
     }
 
-    public void release(List<PartitionName> released) {
+    void release(List<PartitionName> released) {
         Set<TopicPartition> names =
                 released.stream().map(PartitionMessages::decode).collect(Collectors.toSet());
         if (partitions.values().removeIf(each -> each.stage == Stage.REVOKED && names.contains(each.name))) {

@@ -91,7 +91,7 @@ public final class RecordFields {
         return int32(bytes.length).raw(bytes);
     }
 
-    public RecordFields raw(byte[] bytes) {
+    RecordFields raw(byte[] bytes) {
         room(bytes.length).put(bytes);
         return this;
     }

@@ -23,7 +23,7 @@ import java.util.function.Consumer;
  */
 public final class OffsetLookup {
     /** The result when no committed record matches. */
-    public static final TimedOffset NOT_FOUND = new TimedOffset(-1, -1, -1);
+    static final TimedOffset NOT_FOUND = new TimedOffset(-1, -1, -1);
 
     private static final EpochEnd UNKNOWN_EPOCH = new EpochEnd(-1, -1);
 

@@ -13,7 +13,7 @@ import java.util.Set;
  * @param heard the nodes that the controller has heard from since then
  */
 public record LiveNodes(ClusterImage image, List<Member> voters, long committedEnd, Set<Integer> heard) {
-    public boolean isVoter(int nodeId) {
+    boolean isVoter(int nodeId) {
         return voters.stream().anyMatch(voter -> voter.id() == nodeId);
     }
 
@@ -26,12 +26,12 @@ public record LiveNodes(ClusterImage image, List<Member> voters, long committedE
     }
 
     /** Whether the voter is live and has all committed entries, so that it can help to commit a change now. */
-    public boolean isCaughtUp(Member voter) {
+    boolean isCaughtUp(Member voter) {
         return !isSilent(voter.id()) && entriesBehind(voter) == 0;
     }
 
     /** A leader that has lost its majority still answers for a moment, from an image that may be out of date. */
-    public boolean hasMajority() {
+    boolean hasMajority() {
         return voters.stream().filter(voter -> !isSilent(voter.id())).count() >= majorityOf(voters.size());
     }
 

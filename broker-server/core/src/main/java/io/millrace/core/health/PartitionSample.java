@@ -17,7 +17,7 @@ import java.util.function.Predicate;
  */
 public record PartitionSample(int count, List<Named> first, List<Integer> missingBrokers) {
     public static final int MAX_LISTED = 100;
-    public static final PartitionSample NONE = new PartitionSample(0, List.of(), List.of());
+    static final PartitionSample NONE = new PartitionSample(0, List.of(), List.of());
 
     public record Named(String topic, int index, Partition partition) {}
 

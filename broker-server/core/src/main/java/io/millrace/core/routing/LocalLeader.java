@@ -95,7 +95,7 @@ public final class LocalLeader implements PartitionLeader {
     }
 
     /** The batches stay in the log's mapping, which all readers share, until there is memory for this one's copy. */
-    public static CompletableFuture<List<Outcome<BatchRead>>> copy(
+    static CompletableFuture<List<Outcome<BatchRead>>> copy(
             CallScope call, List<Outcome<FetchedRecords>> leased, ClientMemory.Charge charge) {
         return call.reserve(charge, ClientMemory.HEAP_WEIGHT * FetchedRecords.sizeOf(leased))
                 .thenApply(reserved -> leased.stream()
@@ -105,7 +105,7 @@ public final class LocalLeader implements PartitionLeader {
     }
 
     /** The caller closes the results. */
-    public CompletableFuture<List<Outcome<FetchedRecords>>> lease(
+    CompletableFuture<List<Outcome<FetchedRecords>>> lease(
             CallScope call, List<ReadPosition> positions, int maxWaitMs, ReadLimits readLimits) {
         ClusterImage image = metadata.image();
         var wanted = new ArrayList<FetchPosition>();

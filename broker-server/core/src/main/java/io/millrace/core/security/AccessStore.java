@@ -17,7 +17,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads ACLs, credentials and quotas from the image, and commits changes to them through the controller. */
-public final class AccessStore {
+final class AccessStore {
     /**
      * The limit on any name in them. With {@link #MAX_RECORDS_PER_CALL}, it keeps a change within one metadata log
      * entry.
@@ -29,7 +29,7 @@ public final class AccessStore {
     private final ControllerClient controller;
     private final Supplier<ClusterImage> image;
 
-    public AccessStore(ControllerClient controller, Supplier<ClusterImage> image) {
+    AccessStore(ControllerClient controller, Supplier<ClusterImage> image) {
         this.controller = controller;
         this.image = image;
     }

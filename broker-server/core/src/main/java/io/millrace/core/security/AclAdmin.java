@@ -21,7 +21,7 @@ public final class AclAdmin {
     private final AccessStore changes;
     private final Executor io;
 
-    public AclAdmin(Authorizer authorizer, AccessStore changes, Executor io) {
+    AclAdmin(Authorizer authorizer, AccessStore changes, Executor io) {
         this.authorizer = authorizer;
         this.changes = changes;
         this.io = io;

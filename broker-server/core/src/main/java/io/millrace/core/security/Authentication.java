@@ -9,5 +9,5 @@ import org.jspecify.annotations.Nullable;
  *
  * @param credential what the password was checked against; null for PLAIN, whose users never change
  */
-public record Authentication(
+record Authentication(
         String user, SaslMechanism mechanism, @Nullable ScramCredential credential) {}

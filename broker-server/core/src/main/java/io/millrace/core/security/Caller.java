@@ -12,7 +12,7 @@ public record Caller(String principal, String host) {
     static final String USER = "User:";
     static final String ANONYMOUS = "ANONYMOUS";
 
-    public static Caller named(String user, String host) {
+    static Caller named(String user, String host) {
         return new Caller(USER + user, host);
     }
 

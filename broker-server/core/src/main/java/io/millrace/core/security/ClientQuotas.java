@@ -27,7 +27,7 @@ public final class ClientQuotas {
     private final Map<Key, QuotaMeter> meters = new ConcurrentHashMap<>();
     private volatile long nextSweepMs = Long.MIN_VALUE;
 
-    public ClientQuotas(NodeConfig config, Supplier<AccessImage> access) {
+    ClientQuotas(NodeConfig config, Supplier<AccessImage> access) {
         this.access = access;
         windowCount = config.get(SecuritySettings.QUOTA_WINDOWS);
         windowMs = TimeUnit.SECONDS.toMillis(config.get(SecuritySettings.QUOTA_WINDOW_SECONDS));

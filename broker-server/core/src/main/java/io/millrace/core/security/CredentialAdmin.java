@@ -23,7 +23,7 @@ public final class CredentialAdmin {
 
     private final AccessStore changes;
 
-    public CredentialAdmin(AccessStore changes) {
+    CredentialAdmin(AccessStore changes) {
         this.changes = changes;
     }
 

@@ -205,7 +205,7 @@ public final class Permissions {
     }
 
     /** To change client quotas. */
-    public Outcome<Done> toAlterClusterConfigs() {
+    Outcome<Done> toAlterClusterConfigs() {
         return onCluster(ALTER_CONFIGS);
     }
 

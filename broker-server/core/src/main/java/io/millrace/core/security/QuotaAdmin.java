@@ -21,7 +21,7 @@ public final class QuotaAdmin {
 
     private final AccessStore changes;
 
-    public QuotaAdmin(AccessStore changes) {
+    QuotaAdmin(AccessStore changes) {
         this.changes = changes;
     }
 

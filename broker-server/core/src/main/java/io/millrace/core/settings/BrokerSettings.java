@@ -20,43 +20,43 @@ import java.util.Optional;
 public final class BrokerSettings {
     static final SettingDeclarations DECLARED = new SettingDeclarations();
 
-    public static final Setting<List<String>> PROCESS_ROLES = DECLARED.add(
+    static final Setting<List<String>> PROCESS_ROLES = DECLARED.add(
             "process.roles",
             oneOf("broker", "controller").list("broker, controller or broker,controller"),
             "",
             "What this node does. Required.");
-    public static final Setting<Optional<Integer>> NODE_ID =
+    static final Setting<Optional<Integer>> NODE_ID =
             DECLARED.add("node.id", intFrom(0).optional(), "", "This node's id, unique in the cluster. Required.");
-    public static final Setting<Optional<Integer>> BROKER_ID =
+    static final Setting<Optional<Integer>> BROKER_ID =
             DECLARED.add("broker.id", intFrom(-1).optional(), "", "Another name for `node.id`; -1 means not set.");
-    public static final Setting<Optional<String>> BROKER_RACK = DECLARED.add(
+    static final Setting<Optional<String>> BROKER_RACK = DECLARED.add(
             "broker.rack",
             TEXT.where("at most 255 characters", rack -> rack.length() <= 255).optional(),
             "",
             "This broker's rack. A partition's replicas are spread over racks.");
-    public static final Setting<Map<String, Endpoint>> LISTENERS = DECLARED.add(
+    static final Setting<Map<String, Endpoint>> LISTENERS = DECLARED.add(
             "listeners",
             NetworkTypes.LISTENERS,
             "PLAINTEXT://:9092",
             "The ports to open. An empty host means every interface, and port 0 any free port.");
-    public static final Setting<Map<String, Endpoint>> ADVERTISED_LISTENERS = DECLARED.add(
+    static final Setting<Map<String, Endpoint>> ADVERTISED_LISTENERS = DECLARED.add(
             "advertised.listeners",
             NetworkTypes.LISTENERS,
             "",
             "The addresses that others are told to use. A listener that is left out advertises the address it"
                     + " binds, or the machine's name if that is every interface.");
-    public static final Setting<Map<String, String>> LISTENER_SECURITY_PROTOCOL_MAP = DECLARED.add(
+    static final Setting<Map<String, String>> LISTENER_SECURITY_PROTOCOL_MAP = DECLARED.add(
             "listener.security.protocol.map",
             NetworkTypes.PROTOCOL_MAP,
             "PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL",
             "Each listener's protocol. While this is not set and no listener uses SSL or SASL, controller listeners are PLAINTEXT.");
-    public static final Setting<Optional<String>> INTER_BROKER_LISTENER_NAME = DECLARED.add(
+    static final Setting<Optional<String>> INTER_BROKER_LISTENER_NAME = DECLARED.add(
             "inter.broker.listener.name",
             NetworkTypes.NAME.optional(),
             "",
             "The listener that brokers use among themselves. If not set: the only broker listener, or else the"
                     + " one that `security.inter.broker.protocol` names.");
-    public static final Setting<String> SECURITY_INTER_BROKER_PROTOCOL = DECLARED.add(
+    static final Setting<String> SECURITY_INTER_BROKER_PROTOCOL = DECLARED.add(
             "security.inter.broker.protocol",
             NetworkTypes.PROTOCOL,
             "PLAINTEXT",
@@ -66,7 +66,7 @@ public final class BrokerSettings {
             NetworkTypes.NAMES,
             "",
             "The listeners that belong to the metadata quorum; only the first is opened. Required.");
-    public static final Setting<Optional<String>> HTTP_LISTENER_NAME = DECLARED.add(
+    static final Setting<Optional<String>> HTTP_LISTENER_NAME = DECLARED.add(
             "http.listener.name",
             NetworkTypes.NAME.optional(),
             "",
@@ -82,21 +82,21 @@ public final class BrokerSettings {
             "Names that HTTP clients may use for this node, besides IP addresses, `localhost`, the machine's name and"
                     + " those in its listeners. Not a Kafka setting.");
 
-    public static final Setting<Map<Integer, Endpoint>> CONTROLLER_QUORUM_VOTERS = DECLARED.add(
+    static final Setting<Map<Integer, Endpoint>> CONTROLLER_QUORUM_VOTERS = DECLARED.add(
             "controller.quorum.voters",
             NetworkTypes.VOTERS,
             "",
             "The first voters of the metadata quorum. This or `controller.quorum.bootstrap.servers` is required.");
-    public static final Setting<List<Endpoint>> CONTROLLER_QUORUM_BOOTSTRAP_SERVERS = DECLARED.add(
+    static final Setting<List<Endpoint>> CONTROLLER_QUORUM_BOOTSTRAP_SERVERS = DECLARED.add(
             "controller.quorum.bootstrap.servers",
             NetworkTypes.SERVERS,
             "",
             "Controllers through which to find the quorum, besides the voters that the node remembers.");
-    public static final Setting<List<String>> LOG_DIRS =
+    static final Setting<List<String>> LOG_DIRS =
             DECLARED.add("log.dirs", LIST, "", "The directories that hold partitions. This or `log.dir` is required.");
-    public static final Setting<List<String>> LOG_DIR =
+    static final Setting<List<String>> LOG_DIR =
             DECLARED.add("log.dir", LIST, "", "The directory that holds partitions when `log.dirs` is not set.");
-    public static final Setting<Optional<String>> METADATA_LOG_DIR = DECLARED.add(
+    static final Setting<Optional<String>> METADATA_LOG_DIR = DECLARED.add(
             "metadata.log.dir",
             TEXT.optional(),
             "",

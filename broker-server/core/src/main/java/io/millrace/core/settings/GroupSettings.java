@@ -63,12 +63,12 @@ public final class GroupSettings {
             "The longest session timeout that a classic member may ask for.");
     public static final Setting<Integer> MAX_SIZE =
             DECLARED.add("group.max.size", intFrom(1), "10000", "The most members of a classic group.");
-    public static final Setting<Integer> CONSUMER_SESSION_TIMEOUT_MS = DECLARED.add(
+    static final Setting<Integer> CONSUMER_SESSION_TIMEOUT_MS = DECLARED.add(
             "group.consumer.session.timeout.ms",
             intFrom(1),
             "45000",
             "Time without a heartbeat after which a member of a consumer group (KIP-848 or gRPC) is removed.");
-    public static final Setting<Integer> CONSUMER_HEARTBEAT_INTERVAL_MS = DECLARED.add(
+    static final Setting<Integer> CONSUMER_HEARTBEAT_INTERVAL_MS = DECLARED.add(
             "group.consumer.heartbeat.interval.ms",
             intFrom(1),
             "5000",

@@ -18,7 +18,7 @@ public final class ListenerKeys {
 
     private ListenerKeys() {}
 
-    public static String prefixOf(String listenerName) {
+    static String prefixOf(String listenerName) {
         return PREFIX + listenerName.toLowerCase(Locale.ROOT) + ".";
     }
 

@@ -14,7 +14,7 @@ import io.millrace.v1.RecordServiceGrpc;
 import java.util.Set;
 
 /** Charges a connection for a call: for being open, for its one request, and for replies until the socket takes them. */
-public final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
+final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
     private static final int BYTES_PER_CALL = ClientMemory.HEAP_WEIGHT * (4 << 10);
 
     /** About what the transport holds for a waiting message, besides its bytes. */
@@ -48,7 +48,7 @@ public final class ChargedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
         call.setOnReadyThreshold(1);
     }
 
-    public static StatusRuntimeException noRoomFor(String what, long bytes) {
+    static StatusRuntimeException noRoomFor(String what, long bytes) {
         return Statuses.of(RefusedException.noRoomFor(what, bytes));
     }
 

@@ -101,7 +101,7 @@ public final class GrpcCalls {
         return quotas.meterOf(kind, identity.permissions().caller(), identity.clientId(), loop.nowMs());
     }
 
-    public RequestScheduler scheduler() {
+    RequestScheduler scheduler() {
         return scheduler;
     }
 

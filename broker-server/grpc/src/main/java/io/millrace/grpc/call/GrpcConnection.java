@@ -56,7 +56,7 @@ public final class GrpcConnection extends ChannelInboundHandlerAdapter {
         return session;
     }
 
-    public ClientMemory.Account account() {
+    ClientMemory.Account account() {
         return account;
     }
 

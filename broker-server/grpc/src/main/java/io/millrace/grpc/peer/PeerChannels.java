@@ -22,7 +22,7 @@ public final class PeerChannels implements AutoCloseable {
     }
 
     /** A broker that has registered again gets a new channel, as its address may have changed. */
-    public synchronized Channel to(RegisteredBroker broker) {
+    synchronized Channel to(RegisteredBroker broker) {
         Link link = links.get(broker.id());
         if (link == null || link.brokerEpoch() < broker.epoch()) {
             if (link != null) {

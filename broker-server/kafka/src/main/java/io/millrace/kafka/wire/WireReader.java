@@ -33,11 +33,11 @@ public final class WireReader {
         return heapBytes;
     }
 
-    public boolean bool() {
+    boolean bool() {
         return int8() != 0;
     }
 
-    public byte int8() {
+    byte int8() {
         return frame.get(take(Byte.BYTES));
     }
 
@@ -45,7 +45,7 @@ public final class WireReader {
         return frame.getShort(take(Short.BYTES));
     }
 
-    public int uint16() {
+    int uint16() {
         return Short.toUnsignedInt(int16());
     }
 
@@ -53,27 +53,28 @@ public final class WireReader {
         return frame.getInt(take(Integer.BYTES));
     }
 
-    public long uint32() {
+    long uint32() {
         return Integer.toUnsignedLong(int32());
     }
 
-    public long int64() {
+    long int64() {
         return frame.getLong(take(Long.BYTES));
     }
 
-    public double float64() {
+    double float64() {
         return Double.longBitsToDouble(int64());
     }
 
-    public UUID uuid() {
+    UUID uuid() {
         return new UUID(int64(), int64());
     }
 
-    public String string(boolean compact) {
+    String string(boolean compact) {
         return present(nullableString(compact));
     }
 
-    public @Nullable String nullableString(boolean compact) {
+    @Nullable
+    String nullableString(boolean compact) {
         int length = compact ? unsignedVarint() - 1 : int16();
         if (length > Short.MAX_VALUE) {
             throw new ProtocolException("a string claims " + length + " bytes");
@@ -81,30 +82,31 @@ public final class WireReader {
         return length < 0 ? null : new String(copy(length), UTF_8);
     }
 
-    public byte[] bytes(boolean compact) {
+    byte[] bytes(boolean compact) {
         return present(nullableBytes(compact));
     }
 
-    public byte @Nullable [] nullableBytes(boolean compact) {
+    byte @Nullable [] nullableBytes(boolean compact) {
         int length = length(compact);
         return length < 0 ? null : copy(length);
     }
 
-    public ByteBuffer records(boolean compact) {
+    ByteBuffer records(boolean compact) {
         return present(nullableRecords(compact));
     }
 
     /** A slice, which is valid only as long as the frame is. */
-    public @Nullable ByteBuffer nullableRecords(boolean compact) {
+    @Nullable
+    ByteBuffer nullableRecords(boolean compact) {
         int length = length(compact);
         return length < 0 ? null : frame.slice(take(length), length);
     }
 
-    public <T> List<T> array(boolean compact, Supplier<T> element) {
+    <T> List<T> array(boolean compact, Supplier<T> element) {
         return present(nullableArray(compact, element));
     }
 
-    public <T> @Nullable List<T> nullableArray(boolean compact, Supplier<T> element) {
+    <T> @Nullable List<T> nullableArray(boolean compact, Supplier<T> element) {
         int count = length(compact);
         if (count < 0) {
             return null;
@@ -119,16 +121,16 @@ public final class WireReader {
     }
 
     /** Reads the marker ahead of a nullable struct. */
-    public boolean isPresent() {
+    boolean isPresent() {
         return int8() >= 0;
     }
 
-    public void skipTaggedFields() {
+    void skipTaggedFields() {
         taggedFields(tag -> {});
     }
 
     /** {@code field} is given each tag, and can read no further than that field's end. What it leaves is skipped. */
-    public void taggedFields(IntConsumer field) {
+    void taggedFields(IntConsumer field) {
         int count = unsignedVarint();
         spendHeap((long) count * HEAP_BYTES_PER_ELEMENT);
         for (int i = 0; i < count; i++) {

@@ -94,7 +94,7 @@ public record CallFailure(String errorName, String message, boolean isRetriable,
         return errorName.equals(SASL_FAILED) || errorName.equals(TLS_FAILED);
     }
 
-    public MillraceException toException() {
+    MillraceException toException() {
         return toException(mayHaveTakenEffect);
     }
 

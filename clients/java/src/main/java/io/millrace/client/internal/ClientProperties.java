@@ -38,7 +38,7 @@ public final class ClientProperties {
         return textOf(values.getOrDefault(name, fallback));
     }
 
-    public Map<String, String> texts(Predicate<String> isWanted) {
+    Map<String, String> texts(Predicate<String> isWanted) {
         return values.keySet().stream()
                 .filter(isWanted)
                 .collect(Collectors.toMap(name -> name, name -> text(name, "")));
@@ -66,7 +66,7 @@ public final class ClientProperties {
         return choice(name, String.valueOf(fallback), "true", "false").equals("true");
     }
 
-    public long longFrom(long least, String name, long fallback) {
+    long longFrom(long least, String name, long fallback) {
         String value = text(name, String.valueOf(fallback));
         String message = name + " must be a whole number from " + least + ", not '" + value + "'";
         try {

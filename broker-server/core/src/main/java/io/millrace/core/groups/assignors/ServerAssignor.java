@@ -29,10 +29,6 @@ public enum ServerAssignor {
         return valueOf(label.toUpperCase(Locale.ROOT));
     }
 
-    public String label() {
-        return name().toLowerCase(Locale.ROOT);
-    }
-
     /**
      * Returns each member's partitions, in the members' order. That order must be the same from one call to the next.
      */

@@ -31,7 +31,7 @@ public final class HeartbeatMessages {
                 .setReader(reader == null ? "" : reader.principal());
     }
 
-    public static PeerHeartbeat forCoordinator(HeartbeatRequest request, Permissions permissions) {
+    static PeerHeartbeat forCoordinator(HeartbeatRequest request, Permissions permissions) {
         RefusedException.require(
                 request.getTopicsCount() > 0 || !request.getPattern().isEmpty(), "Set topics or pattern");
         RefusedException.require(request.getRebalanceTimeoutMs() >= 0, "rebalance_timeout_ms cannot be negative");
@@ -54,7 +54,7 @@ public final class HeartbeatMessages {
         return heartbeat.build();
     }
 
-    public static HeartbeatResponse response(PeerStanding standing, ClusterImage image) {
+    static HeartbeatResponse response(PeerStanding standing, ClusterImage image) {
         var response = HeartbeatResponse.newBuilder()
                 .setEpoch(standing.getEpoch())
                 .setIntervalMs(standing.getHeartbeatIntervalMs());

@@ -37,7 +37,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 
 /** Serves Produce: spreads plain records over partitions, checks every batch, and only then writes. */
-public final class RecordProducer {
+final class RecordProducer {
     /** Topics that shared one counter and were written in turn would each keep landing on the same partitions. */
     private static final int ROTATIONS = 1024;
 
@@ -48,7 +48,7 @@ public final class RecordProducer {
     private final InstantSource clock;
     private final AtomicIntegerArray rotations = new AtomicIntegerArray(ROTATIONS);
 
-    public RecordProducer(
+    RecordProducer(
             ProduceService produce,
             RequestScheduler scheduler,
             TopicResolver topics,
@@ -61,7 +61,7 @@ public final class RecordProducer {
         this.leaders = leaders;
     }
 
-    public CompletableFuture<ProduceResponse> write(CallContext call, ProduceRequest request) {
+    CompletableFuture<ProduceResponse> write(CallContext call, ProduceRequest request) {
         Acks acks = RequestFields.acks(request.getAcks());
         check(request, acks);
         RefusedException.demand(call.permissions().toWriteIn(request.getTransactionalId()));

@@ -11,17 +11,17 @@ import java.util.List;
 import java.util.function.Function;
 
 /** Takes the topics that a caller may not describe out of what a coordinator has answered. */
-public final class Redactions {
+final class Redactions {
     private Redactions() {}
 
-    public static FetchOffsetsResponse offsets(FetchOffsetsResponse response, Permissions permissions) {
+    static FetchOffsetsResponse offsets(FetchOffsetsResponse response, Permissions permissions) {
         return response.toBuilder()
                 .clearOffsets()
                 .addAllOffsets(visible(response.getOffsetsList(), GroupOffset::getTopic, permissions))
                 .build();
     }
 
-    public static DescribeGroupResponse group(DescribeGroupResponse response, Permissions permissions) {
+    static DescribeGroupResponse group(DescribeGroupResponse response, Permissions permissions) {
         DescribeGroupResponse.Builder shown = response.toBuilder().clearMembers();
         for (MemberDescription member : response.getMembersList()) {
             shown.addMembers(member.toBuilder()
@@ -35,7 +35,7 @@ public final class Redactions {
         return shown.build();
     }
 
-    public static TransactionDescription transaction(TransactionDescription transaction, Permissions permissions) {
+    static TransactionDescription transaction(TransactionDescription transaction, Permissions permissions) {
         return transaction.toBuilder()
                 .clearPartitions()
                 .addAllPartitions(visible(transaction.getPartitionsList(), PartitionName::getTopic, permissions))

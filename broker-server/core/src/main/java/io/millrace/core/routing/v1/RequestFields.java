@@ -30,7 +30,7 @@ public final class RequestFields {
         return isSet ? Outcome.ok(value) : Outcome.refused(ErrorCode.INVALID_REQUEST, "Set " + name);
     }
 
-    public static Acks acks(io.millrace.v1.Acks acks) {
+    static Acks acks(io.millrace.v1.Acks acks) {
         return switch (acks) {
             case ACKS_UNSPECIFIED, ACKS_ALL -> Acks.ALL;
             case ACKS_LEADER -> Acks.LEADER;
@@ -66,11 +66,11 @@ public final class RequestFields {
         require(!id.isEmpty(), "Set group_id");
     }
 
-    public static void transactionalId(String id) {
+    static void transactionalId(String id) {
         require(!id.isEmpty() && RecordFields.fits(id), "transactional_id must have from 1 to 32767 bytes");
     }
 
-    public static void producer(TransactionalProducer producer) {
+    static void producer(TransactionalProducer producer) {
         transactionalId(producer.getTransactionalId());
         require(producer.getId() >= 0, "The producer's id cannot be negative");
         require(

@@ -18,14 +18,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Transactions and producers, to and from the transaction service's messages. */
-public final class TransactionMessages {
+final class TransactionMessages {
     private TransactionMessages() {}
 
-    public static ProducerIdentity decode(TransactionalProducer producer) {
+    static ProducerIdentity decode(TransactionalProducer producer) {
         return new ProducerIdentity(producer.getId(), (short) producer.getEpoch());
     }
 
-    public static TransactionalProducer encode(String transactionalId, ProducerIdentity producer) {
+    static TransactionalProducer encode(String transactionalId, ProducerIdentity producer) {
         return TransactionalProducer.newBuilder()
                 .setTransactionalId(transactionalId)
                 .setId(producer.id())
@@ -33,7 +33,7 @@ public final class TransactionMessages {
                 .build();
     }
 
-    public static TransactionFilter filter(ListTransactionsRequest request) {
+    static TransactionFilter filter(ListTransactionsRequest request) {
         return new TransactionFilter(
                 Stream.of(io.millrace.core.transactions.TransactionState.values())
                         .filter(state -> request.getStatesCount() == 0
@@ -44,7 +44,7 @@ public final class TransactionMessages {
                 request.getIdPattern());
     }
 
-    public static TransactionDescription description(TransactionMetadata transaction, MetadataCache coordinator) {
+    static TransactionDescription description(TransactionMetadata transaction, MetadataCache coordinator) {
         var description = TransactionDescription.newBuilder()
                 .setProducer(encode(transaction.id(), transaction.producer()))
                 .setState(stateNamed(transaction.state().name()))
