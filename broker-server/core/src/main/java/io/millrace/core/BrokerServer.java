@@ -315,14 +315,6 @@ public final class BrokerServer {
         return routing;
     }
 
-    ClusterQueries queries() {
-        return queries;
-    }
-
-    CoordinatorRegistry coordinators() {
-        return coordinators;
-    }
-
     public GroupCoordinator groups() {
         return groups;
     }

@@ -36,9 +36,8 @@ public final class SecureRaftChannels {
     private SecureRaftChannels() {}
 
     /** Call it before the server starts. */
-    @SuppressWarnings("unchecked")
-    public // The field is declared with these types.
-    static void install(RaftServer server, ClientSecurity security, EventLoopGroup loop) {
+    @SuppressWarnings("unchecked") // The field is declared with these types.
+    public static void install(RaftServer server, ClientSecurity security, EventLoopGroup loop) {
         Object proxies = RaftPeerProxies.of(server);
         var original = (CheckedFunction<RaftPeer, Object, IOException>) RatisMember.PROXY_FACTORY.get(proxies);
         CheckedFunction<RaftPeer, Object, IOException> secured = peer -> {

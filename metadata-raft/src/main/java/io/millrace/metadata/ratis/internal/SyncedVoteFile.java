@@ -11,9 +11,8 @@ import org.apache.ratis.server.storage.RaftStorageMetadataFile;
 /** Fsyncs the directory after each vote. Ratis only renames its vote file, so a power loss could undo a vote. */
 public record SyncedVoteFile(RaftStorageMetadataFile file, Path directory) implements RaftStorageMetadataFile {
     /** Call it before the first vote. */
-    @SuppressWarnings("unchecked")
-    public // Ratis reads the reference only as the interface.
-    static void install(RaftStorage storage) {
+    @SuppressWarnings("unchecked") // Ratis reads the reference only as the interface.
+    public static void install(RaftStorage storage) {
         var reference = (AtomicReference<RaftStorageMetadataFile>)
                 RatisMember.VOTE_FILE.get(RatisMember.VOTE_FILE_HOLDER.get(storage));
         reference.set(new SyncedVoteFile(

@@ -27,9 +27,8 @@ public final class ShadedHostResolver extends NameResolver {
         this.executor = executor;
     }
 
-    @SuppressWarnings("deprecation")
-    public // The alternative is a registry that all of Ratis's channels share.
-    static NettyChannelBuilder channelTo(String host, int port) {
+    @SuppressWarnings("deprecation") // The alternative is a registry that all of Ratis's channels share.
+    public static NettyChannelBuilder channelTo(String host, int port) {
         return NettyChannelBuilder.forTarget(SCHEME + ":///").nameResolverFactory(new Factory() {
             @Override
             public NameResolver newNameResolver(URI target, Args args) {
