@@ -26,7 +26,7 @@ import java.util.stream.IntStream;
 
 /** A host with a disk, on which the production broker is started and stopped. */
 final class SimBroker {
-    /** Of offsets and of transactional ids. */
+    /** The retention of committed offsets and of transactional ids. */
     static final long RETENTION_MS = 180_000;
 
     static final long SCRUB_INTERVAL_MS = 8000;
@@ -47,7 +47,7 @@ final class SimBroker {
     private SimProcess process;
     private BrokerServer core;
 
-    /** The check runs after everything that its process does. */
+    /** {@code check} runs after every task of the broker's process. */
     SimBroker(int id, Timeline time, SimNetwork network, Consumer<SimBroker> check) {
         this.check = check;
         this.id = id;
@@ -119,12 +119,12 @@ final class SimBroker {
         return disks;
     }
 
-    /** Null unless it is registered. */
+    /** The broker's registration in its own image, or null. */
     RegisteredBroker registration() {
         return isRunning() ? core.metadata().image().broker(id) : null;
     }
 
-    /** Null unless that topic's log is open and online. */
+    /** The partition's log, or null unless it is open, online and of that topic id. */
     PartitionLog log(TopicPartition name, UUID topicId) {
         LogStore store = core.logDirUsage().store();
         PartitionLog log = store.find(name);
@@ -135,7 +135,7 @@ final class SimBroker {
         clockSkewMs = ms;
     }
 
-    /** Starts it with a sound disk and a true clock. */
+    /** Starts the broker with repaired directories and a correct clock. */
     void heal() {
         if (disks.hasFailedDirectory()) {
             kill();
@@ -145,7 +145,7 @@ final class SimBroker {
         start();
     }
 
-    /** Also wakes it, and frees its disk. */
+    /** Starts the broker, or resumes it if it is paused or stuck. Also frees a full disk and plugs the host in. */
     void start() {
         disks.disk.setFull(false);
         network.plugIn(id);
@@ -196,7 +196,7 @@ final class SimBroker {
         }
     }
 
-    /** Its peers hear nothing, and what it had not synced is damaged. */
+    /** Cuts the power: no connection is closed, and whatever was not synced may be lost or damaged. */
     void losePower() {
         network.unplug(id);
         kill();
@@ -215,9 +215,9 @@ final class SimBroker {
     void stop() {
         if (isRunning()) {
             process.resume();
-            CompletableFuture<Void> handedOver = core.controlledShutdown();
+            CompletableFuture<Void> shutDown = core.controlledShutdown();
             long deadlineMs = time.nowMs() + CONTROLLED_SHUTDOWN_TIMEOUT_MS;
-            time.runUntil("the hand-over", () -> handedOver.isDone() || time.nowMs() > deadlineMs);
+            time.runUntil("the controlled shutdown", () -> shutDown.isDone() || time.nowMs() > deadlineMs);
             time.runUntil("the final flush", core.close()::isDone);
             kill();
         }

@@ -21,7 +21,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
-/** Brokers, a controller and their clients, all production code on one thread. */
+/** Brokers, a controller and their clients. The nodes are production code, and all run on one thread. */
 final class SimCluster {
     static final String ID = "simulated";
     static final int PARTITIONS = 2;
@@ -97,7 +97,7 @@ final class SimCluster {
         return cluster;
     }
 
-    /** The internal topics keep their default. */
+    /** Whether the topic has {@code flush.messages=1}. The internal topics keep their default. */
     boolean syncs(String topic) {
         return syncs && !topic.startsWith("__");
     }
@@ -151,7 +151,7 @@ final class SimCluster {
         producers.add(new SimProducer(this, producers.size(), partition));
     }
 
-    /** The leader according to a broker picked by chance, whose image may be stale. */
+    /** The leader according to a random broker, whose metadata may be stale. Null if none is known or serving. */
     SimBroker supposedLeader(int partition) {
         return supposedLeader(TOPIC, partition);
     }
@@ -166,7 +166,7 @@ final class SimCluster {
         return leader.isServing() ? leader : null;
     }
 
-    /** A record is promised only while one of two copies lasts, so a second loss becomes a mere kill. */
+    /** With a minimum ISR of two, only one broker at a time may lose data. For a second one, this is only a kill. */
     void losePower(SimBroker broker) {
         if ((syncs && quorum.image().topic(InternalTopic.GROUPS) == null) || mayLoseData(broker)) {
             broker.losePower();
@@ -222,7 +222,7 @@ final class SimCluster {
         }
     }
 
-    /** The scrub finds the damage that nobody has read. */
+    /** Reads the partition, and waits for identical replicas. The scrubber finds damage that no client has read. */
     void verifyReplicas(String topic, int partition) {
         var name = new TopicPartition(topic, partition);
         new SimReader(this, topic, partition).readToTheEnd();
@@ -241,7 +241,7 @@ final class SimCluster {
                         .equals(replicasOf(topic, partition)));
     }
 
-    /** In order of id. */
+    /** The partition's replicas, in order of broker id. */
     List<SimBroker> replicasOf(String topic, int partition) {
         return quorum.image().topic(topic).partition(partition).replicas().stream()
                 .sorted()

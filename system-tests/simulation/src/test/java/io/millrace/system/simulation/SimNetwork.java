@@ -91,13 +91,13 @@ final class SimNetwork {
         };
     }
 
-    /** Kills it, and closes its sockets as its kernel would. */
+    /** Kills the process, and closes its sockets as the kernel would. */
     void kill(SimProcess process) {
         process.kill();
         List.copyOf(wires).stream().filter(wire -> wire.sender == process).forEach(Wire::close);
     }
 
-    /** One direction only. */
+    /** Cuts the link in one direction. */
     void cut(int from, int to) {
         cut.add(new Link(from, to));
     }
@@ -110,12 +110,12 @@ final class SimNetwork {
         unplugged.remove(host);
     }
 
-    /** What this host sends takes up to so much longer, on each stream by itself. */
+    /** Delays what this host sends by up to {@code maxMs}, independently on each stream. */
     void delay(int host, int maxMs) {
         delaysMs.put(host, maxMs);
     }
 
-    /** Holds up what this one process has sent, even beyond its death. Null lets it go. */
+    /** Holds back what this process has sent, even after its death. Null releases the messages. */
     void holdMessagesOf(SimProcess sender) {
         heldSender = sender;
     }
