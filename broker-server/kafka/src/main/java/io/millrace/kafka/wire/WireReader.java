@@ -33,11 +33,11 @@ public final class WireReader {
         return heapBytes;
     }
 
-    boolean bool() {
+    public boolean bool() {
         return int8() != 0;
     }
 
-    byte int8() {
+    public byte int8() {
         return frame.get(take(Byte.BYTES));
     }
 
@@ -45,7 +45,7 @@ public final class WireReader {
         return frame.getShort(take(Short.BYTES));
     }
 
-    int uint16() {
+    public int uint16() {
         return Short.toUnsignedInt(int16());
     }
 
@@ -53,28 +53,27 @@ public final class WireReader {
         return frame.getInt(take(Integer.BYTES));
     }
 
-    long uint32() {
+    public long uint32() {
         return Integer.toUnsignedLong(int32());
     }
 
-    long int64() {
+    public long int64() {
         return frame.getLong(take(Long.BYTES));
     }
 
-    double float64() {
+    public double float64() {
         return Double.longBitsToDouble(int64());
     }
 
-    UUID uuid() {
+    public UUID uuid() {
         return new UUID(int64(), int64());
     }
 
-    String string(boolean compact) {
+    public String string(boolean compact) {
         return present(nullableString(compact));
     }
 
-    @Nullable
-    String nullableString(boolean compact) {
+    public @Nullable String nullableString(boolean compact) {
         int length = compact ? unsignedVarint() - 1 : int16();
         if (length > Short.MAX_VALUE) {
             throw new ProtocolException("a string claims " + length + " bytes");
@@ -82,31 +81,30 @@ public final class WireReader {
         return length < 0 ? null : new String(copy(length), UTF_8);
     }
 
-    byte[] bytes(boolean compact) {
+    public byte[] bytes(boolean compact) {
         return present(nullableBytes(compact));
     }
 
-    byte @Nullable [] nullableBytes(boolean compact) {
+    public byte @Nullable [] nullableBytes(boolean compact) {
         int length = length(compact);
         return length < 0 ? null : copy(length);
     }
 
-    ByteBuffer records(boolean compact) {
+    public ByteBuffer records(boolean compact) {
         return present(nullableRecords(compact));
     }
 
     /** A slice, which is valid only as long as the frame is. */
-    @Nullable
-    ByteBuffer nullableRecords(boolean compact) {
+    public @Nullable ByteBuffer nullableRecords(boolean compact) {
         int length = length(compact);
         return length < 0 ? null : frame.slice(take(length), length);
     }
 
-    <T> List<T> array(boolean compact, Supplier<T> element) {
+    public <T> List<T> array(boolean compact, Supplier<T> element) {
         return present(nullableArray(compact, element));
     }
 
-    <T> @Nullable List<T> nullableArray(boolean compact, Supplier<T> element) {
+    public <T> @Nullable List<T> nullableArray(boolean compact, Supplier<T> element) {
         int count = length(compact);
         if (count < 0) {
             return null;
@@ -121,16 +119,16 @@ public final class WireReader {
     }
 
     /** Reads the marker ahead of a nullable struct. */
-    boolean isPresent() {
+    public boolean isPresent() {
         return int8() >= 0;
     }
 
-    void skipTaggedFields() {
+    public void skipTaggedFields() {
         taggedFields(tag -> {});
     }
 
     /** {@code field} is given each tag, and can read no further than that field's end. What it leaves is skipped. */
-    void taggedFields(IntConsumer field) {
+    public void taggedFields(IntConsumer field) {
         int count = unsignedVarint();
         spendHeap((long) count * HEAP_BYTES_PER_ELEMENT);
         for (int i = 0; i < count; i++) {

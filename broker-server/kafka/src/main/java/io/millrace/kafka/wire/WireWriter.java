@@ -39,7 +39,7 @@ public final class WireWriter {
         return pieces;
     }
 
-    void bool(boolean value) {
+    public void bool(boolean value) {
         buffer.writeBoolean(value);
     }
 
@@ -47,35 +47,35 @@ public final class WireWriter {
         buffer.writeByte(value);
     }
 
-    void int16(short value) {
+    public void int16(short value) {
         buffer.writeShort(value);
     }
 
-    void uint16(int value) {
+    public void uint16(int value) {
         buffer.writeShort(value);
     }
 
-    void int32(int value) {
+    public void int32(int value) {
         buffer.writeInt(value);
     }
 
-    void uint32(long value) {
+    public void uint32(long value) {
         buffer.writeInt((int) value);
     }
 
-    void int64(long value) {
+    public void int64(long value) {
         buffer.writeLong(value);
     }
 
-    void float64(double value) {
+    public void float64(double value) {
         buffer.writeDouble(value);
     }
 
-    void uuid(UUID value) {
+    public void uuid(UUID value) {
         buffer.writeLong(value.getMostSignificantBits()).writeLong(value.getLeastSignificantBits());
     }
 
-    void unsignedVarint(int value) {
+    public void unsignedVarint(int value) {
         int rest = value;
         while ((rest & ~0x7F) != 0) {
             buffer.writeByte(rest | 0x80);
@@ -84,7 +84,7 @@ public final class WireWriter {
         buffer.writeByte(rest);
     }
 
-    void string(@Nullable String value, boolean compact) {
+    public void string(@Nullable String value, boolean compact) {
         int length = value == null ? -1 : ByteBufUtil.utf8Bytes(value);
         if (length > Short.MAX_VALUE) {
             // A client's string that was not valid UTF-8 grows when it is echoed, through replacement characters.
@@ -100,7 +100,7 @@ public final class WireWriter {
         }
     }
 
-    void bytes(byte @Nullable [] value, boolean compact) {
+    public void bytes(byte @Nullable [] value, boolean compact) {
         length(value == null ? -1 : value.length, compact);
         if (value != null) {
             buffer.writeBytes(value);
@@ -108,7 +108,7 @@ public final class WireWriter {
     }
 
     /** The bytes must stay valid until the frame has been sent. */
-    void records(@Nullable ByteBuffer value, boolean compact) {
+    public void records(@Nullable ByteBuffer value, boolean compact) {
         length(value == null ? -1 : value.remaining(), compact);
         if (value != null && value.hasRemaining()) {
             splices.add(new Splice(buffer.writerIndex(), value));
@@ -116,7 +116,7 @@ public final class WireWriter {
         }
     }
 
-    <T> void array(@Nullable List<T> elements, boolean compact, Consumer<T> element) {
+    public <T> void array(@Nullable List<T> elements, boolean compact, Consumer<T> element) {
         length(elements == null ? -1 : elements.size(), compact);
         if (elements != null) {
             elements.forEach(element);
@@ -124,7 +124,7 @@ public final class WireWriter {
     }
 
     /** A marker goes ahead of the struct, but only in the versions where it may be null. */
-    void nullableStruct(@Nullable Message struct, boolean mayBeNull, int version) {
+    public void nullableStruct(@Nullable Message struct, boolean mayBeNull, int version) {
         checked(struct, mayBeNull, "a struct");
         if (mayBeNull) {
             buffer.writeByte(struct == null ? -1 : 1);
@@ -135,7 +135,7 @@ public final class WireWriter {
     }
 
     /** The size goes ahead of the value but is known only after it, so the value is moved. Such fields are small. */
-    void taggedField(int tag, Runnable value) {
+    public void taggedField(int tag, Runnable value) {
         unsignedVarint(tag);
         int start = buffer.writerIndex();
         int earlierSplices = splices.size();
@@ -149,7 +149,7 @@ public final class WireWriter {
         buffer.writeBytes(written);
     }
 
-    static <T> @Nullable T checked(@Nullable T value, boolean mayBeNull, String field) {
+    public static <T> @Nullable T checked(@Nullable T value, boolean mayBeNull, String field) {
         if (value == null && !mayBeNull) {
             throw new IllegalStateException(field + " cannot be null in this version");
         }
