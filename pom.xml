@@ -49,11 +49,14 @@
     <brief.jvm>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m</brief.jvm>
     <histories></histories>
     <grpc.version>1.85.1</grpc.version>
+    <jackson.version>2.21.7</jackson.version>
     <jmh.version>1.37</jmh.version>
     <kafka.version>4.4.0</kafka.version>
+    <logback.version>1.5.38</logback.version>
     <prometheus.version>1.10.0</prometheus.version>
     <protobuf.version>3.25.9</protobuf.version>
     <ratis.version>3.3.0</ratis.version>
+    <selenium.version>4.53.0</selenium.version>
     <!-- FutureReturnValueIgnored is off: every Netty write returns a future, whose failure reaches the pipeline. -->
     <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/target/generated-(test-)?sources/.* -Xep:FutureReturnValueIgnored:OFF</errorprone.flags>
   </properties>
@@ -175,8 +178,29 @@
       </dependency>
       <dependency>
         <groupId>org.apache.ratis</groupId>
+        <artifactId>ratis-common</artifactId>
+        <version>${ratis.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.ratis</groupId>
+        <artifactId>ratis-proto</artifactId>
+        <version>${ratis.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.ratis</groupId>
+        <artifactId>ratis-server-api</artifactId>
+        <version>${ratis.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.ratis</groupId>
         <artifactId>ratis-server</artifactId>
         <version>${ratis.version}</version>
+      </dependency>
+      <!-- The version that Ratis itself names. Change the two together. -->
+      <dependency>
+        <groupId>org.apache.ratis</groupId>
+        <artifactId>ratis-thirdparty-misc</artifactId>
+        <version>1.1.0</version>
       </dependency>
       <dependency>
         <groupId>org.apache.ratis</groupId>
@@ -187,6 +211,12 @@
         <groupId>org.apache.ratis</groupId>
         <artifactId>ratis-metrics-default</artifactId>
         <version>${ratis.version}</version>
+      </dependency>
+      <!-- gRPC would bring the Android flavour of the same version. -->
+      <dependency>
+        <groupId>com.google.guava</groupId>
+        <artifactId>guava</artifactId>
+        <version>33.6.0-jre</version>
       </dependency>
       <dependency>
         <groupId>com.google.re2j</groupId>
@@ -220,8 +250,13 @@
       </dependency>
       <dependency>
         <groupId>ch.qos.logback</groupId>
+        <artifactId>logback-core</artifactId>
+        <version>${logback.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>ch.qos.logback</groupId>
         <artifactId>logback-classic</artifactId>
-        <version>1.5.38</version>
+        <version>${logback.version}</version>
       </dependency>
       <dependency>
         <groupId>com.github.luben</groupId>
@@ -260,8 +295,13 @@
       </dependency>
       <dependency>
         <groupId>com.fasterxml.jackson.core</groupId>
+        <artifactId>jackson-core</artifactId>
+        <version>${jackson.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.fasterxml.jackson.core</groupId>
         <artifactId>jackson-databind</artifactId>
-        <version>2.21.7</version>
+        <version>${jackson.version}</version>
       </dependency>
       <dependency>
         <groupId>org.apache.kafka</groupId>
@@ -272,6 +312,26 @@
         <groupId>org.apache.avro</groupId>
         <artifactId>avro</artifactId>
         <version>1.12.2</version>
+      </dependency>
+      <dependency>
+        <groupId>org.seleniumhq.selenium</groupId>
+        <artifactId>selenium-api</artifactId>
+        <version>${selenium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.seleniumhq.selenium</groupId>
+        <artifactId>selenium-chrome-driver</artifactId>
+        <version>${selenium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.seleniumhq.selenium</groupId>
+        <artifactId>selenium-chromium-driver</artifactId>
+        <version>${selenium.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.seleniumhq.selenium</groupId>
+        <artifactId>selenium-remote-driver</artifactId>
+        <version>${selenium.version}</version>
       </dependency>
       <dependency>
         <groupId>com.tngtech.archunit</groupId>
@@ -410,6 +470,42 @@
               <compilerArgs combine.children="append">
                 <arg>${errorprone.flags} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</arg>
               </compilerArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- A module declares exactly the libraries that its classes use. -->
+            <id>declared-dependencies</id>
+            <goals>
+              <goal>analyze-only</goal>
+            </goals>
+            <configuration>
+              <failOnWarning>true</failOnWarning>
+              <ignoreUnusedRuntime>true</ignoreUnusedRuntime>
+              <!-- This pom gives these to every module. -->
+              <ignoredDependencies>
+                <dependency>org.jspecify:jspecify</dependency>
+                <dependency>org.junit.jupiter:*</dependency>
+                <dependency>net.jqwik:*</dependency>
+                <dependency>org.assertj:assertj-core</dependency>
+                <dependency>org.awaitility:awaitility</dependency>
+              </ignoredDependencies>
+              <!-- It holds a copy of JSpecify's annotations, which the analysis may find first. -->
+              <ignoredUsedUndeclaredDependencies>
+                <dependency>org.apache.ratis:ratis-thirdparty-misc</dependency>
+              </ignoredUsedUndeclaredDependencies>
+              <!-- Needed to build or to run, though no class names them. -->
+              <ignoredUnusedDeclaredDependencies>
+                <dependency>io.millrace:millrace-cli</dependency>
+                <dependency>io.millrace:millrace-deploy</dependency>
+                <dependency>io.millrace:millrace-kafka-codegen</dependency>
+                <dependency>ch.qos.logback:logback-classic</dependency>
+                <dependency>org.apache.avro:avro</dependency>
+              </ignoredUnusedDeclaredDependencies>
             </configuration>
           </execution>
         </executions>

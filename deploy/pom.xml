@@ -17,6 +17,10 @@
       <groupId>io.millrace</groupId>
       <artifactId>millrace-cli</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+    </dependency>
   </dependencies>
 
   <build>
