@@ -2,6 +2,7 @@ package io.millrace.core.admin;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.admin.LogDirDescription.ReplicaSize;
 import io.millrace.core.logdirs.DirectoryUsage;
 import io.millrace.core.logdirs.LogDirUsage;
 import io.millrace.core.security.Permissions;
@@ -25,7 +26,7 @@ public final class LogDirAdmin {
     }
 
     /** In the order of {@code log.dirs}, without the replicas of topics that the caller may not describe. */
-    public CompletableFuture<Outcome<List<DirectoryUsage>>> describe(Permissions permissions) {
+    public CompletableFuture<Outcome<List<LogDirDescription>>> describe(Permissions permissions) {
         return permissions
                 .toDescribeCluster()
                 .then(() -> usage.describe()
@@ -45,12 +46,13 @@ public final class LogDirAdmin {
                 .then(() -> usage.describe().thenApply(directories -> Outcome.ok(compare(wanted, directories))));
     }
 
-    private static DirectoryUsage visiblePart(DirectoryUsage directory, Permissions permissions) {
-        return new DirectoryUsage(
+    private static LogDirDescription visiblePart(DirectoryUsage directory, Permissions permissions) {
+        return new LogDirDescription(
                 directory.path(),
                 directory.space(),
                 directory.replicas().stream()
                         .filter(replica -> permissions.seesTopic(replica.name().topic()))
+                        .map(replica -> new ReplicaSize(replica.name(), replica.sizeBytes(), replica.offsetLag()))
                         .toList());
     }
 

@@ -3,8 +3,8 @@ package io.millrace.grpc.services;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.common.Outcome;
+import io.millrace.core.admin.LogDirDescription;
 import io.millrace.core.admin.OngoingReassignment;
-import io.millrace.core.logdirs.DirectoryUsage;
 import io.millrace.core.routing.v1.RefusalMessages;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionReassignment;
@@ -38,7 +38,7 @@ final class ReplicaMessages {
                 .toList();
     }
 
-    static LogDir logDir(DirectoryUsage directory, Predicate<String> isChosenTopic) {
+    static LogDir logDir(LogDirDescription directory, Predicate<String> isChosenTopic) {
         var description =
                 LogDir.newBuilder().setPath(directory.path().toAbsolutePath().toString());
         if (directory.space().isOk()) {

@@ -6,7 +6,8 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.admin.LogDirAdmin;
 import io.millrace.core.admin.LogDirAdmin.ReplicaDirectory;
-import io.millrace.core.logdirs.DirectoryUsage;
+import io.millrace.core.admin.LogDirDescription;
+import io.millrace.core.admin.LogDirDescription.ReplicaSize;
 import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.messages.AlterReplicaLogDirsRequest;
 import io.millrace.kafka.messages.AlterReplicaLogDirsResponse;
@@ -21,7 +22,6 @@ import io.millrace.kafka.messages.DescribeLogDirsResponse.DescribeLogDirsTopic;
 import io.millrace.kafka.request.ByTopic;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
-import io.millrace.replication.ReplicaUsage;
 import io.millrace.storage.TopicPartition;
 import io.millrace.storage.io.DiskSpace;
 import java.util.List;
@@ -89,7 +89,7 @@ public final class LogDirHandlers {
                 .collect(toSet())::contains;
     }
 
-    private static DescribeLogDirsResult describe(DirectoryUsage directory, Predicate<TopicPartition> isWanted) {
+    private static DescribeLogDirsResult describe(LogDirDescription directory, Predicate<TopicPartition> isWanted) {
         var result = new DescribeLogDirsResult()
                 .logDir(directory.path().toAbsolutePath().toString())
                 .errorCode(directory.space().error().kafkaCode());
@@ -109,7 +109,7 @@ public final class LogDirHandlers {
                                         .toList())));
     }
 
-    private static DescribeLogDirsPartition describe(ReplicaUsage replica) {
+    private static DescribeLogDirsPartition describe(ReplicaSize replica) {
         return new DescribeLogDirsPartition()
                 .partitionIndex(replica.name().partition())
                 .partitionSize(replica.sizeBytes())
