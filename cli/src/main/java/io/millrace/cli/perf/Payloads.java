@@ -90,6 +90,8 @@ final class Payloads {
                 "Choose exactly one of --record-size, --payload-file and --payload-monotonic");
         if (file != null) {
             List<byte[]> choices = payloadsIn(file);
+            Output.println("Reading payloads from: " + file.toAbsolutePath());
+            Output.println("Number of records read: " + choices.size());
             return number -> choices.get(random.nextInt(choices.size()));
         }
         if (size == null) {
@@ -100,7 +102,7 @@ final class Payloads {
         return number -> letters(length, random);
     }
 
-    private List<byte[]> payloadsIn(Path source) {
+    List<byte[]> payloadsIn(Path source) {
         List<byte[]> payloads;
         try (var pieces = new Scanner(textOf(source))) {
             payloads = pieces.useDelimiter(delimiter.equals("\\n") ? "\r\n|[\r\n]" : delimiter)
@@ -111,8 +113,7 @@ final class Payloads {
             throw new CommandFailure("--payload-delimiter is not a regular expression: " + e.getDescription());
         }
         require(!payloads.isEmpty(), "The payload file " + source + " is empty");
-        Output.println("Reading payloads from: " + source.toAbsolutePath());
-        Output.println("Number of records read: " + payloads.size());
+
         return payloads;
     }
 

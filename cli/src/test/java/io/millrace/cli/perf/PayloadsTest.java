@@ -13,7 +13,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import picocli.CommandLine;
 
 class PayloadsTest {
     @TempDir
@@ -33,9 +32,6 @@ class PayloadsTest {
 
     private byte[] firstPayloadOf(byte[] bytes) throws IOException {
         Path file = Files.write(directory.resolve("payloads"), bytes);
-        return CommandLine.populateCommand(new Payloads(), "--payload-file", file.toString())
-                .recordsFor("t")
-                .apply(0)
-                .value();
+        return new Payloads().payloadsIn(file).get(0);
     }
 }
