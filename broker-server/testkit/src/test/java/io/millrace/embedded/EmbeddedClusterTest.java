@@ -38,6 +38,7 @@ class EmbeddedClusterTest {
 
     @ParameterizedTest
     @ValueSource(ints = {1, 3})
+    @Tag("slow")
     void aDataDirectoryOutlivesItsCluster(int nodes) throws Exception {
         var builder = EmbeddedCluster.builder().nodes(nodes).dataDir(directory.resolve("new"));
         try (var first = builder.start()) {

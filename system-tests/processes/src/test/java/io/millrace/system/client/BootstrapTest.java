@@ -8,8 +8,10 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class BootstrapTest {
     @Test
     void aSilentAddressDoesNotUseUpTheTimeOfTheNext() throws IOException {

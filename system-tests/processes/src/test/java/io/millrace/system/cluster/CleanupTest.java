@@ -26,12 +26,14 @@ import org.apache.kafka.common.serialization.StringSerializer;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Retention, compaction and DeleteRecords under Kafka's own clients, with replicas that come and go. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class CleanupTest {
     /** Each test's partition is on brokers 1 and 2, and both may stop while node 3 keeps the quorum. */
     @RegisterExtension

@@ -7,8 +7,10 @@ import io.millrace.common.ErrorCode;
 import io.millrace.metadata.image.Topic;
 import io.millrace.testkit.TestCluster;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class InternalTopicsTest {
     @Test
     void theirReplicationFactorGrowsAsBrokersJoin() {

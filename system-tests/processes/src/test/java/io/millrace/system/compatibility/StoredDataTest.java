@@ -21,6 +21,7 @@ import java.util.zip.CRC32C;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,6 +32,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Each archive is a node's whole data directory, as the build that introduced a format or a kind of record left it.
  * Archives are never changed; {@code -DkeepFormat=3} adds one.
  */
+@Tag("slow")
 class StoredDataTest {
     private static final Path ARCHIVES = Path.of("src/test/resources/stored");
 

@@ -20,9 +20,11 @@ import io.millrace.v1.ProducerSequence;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("slow")
 class CleanedLogsTest {
     @RegisterExtension
     static final TestCluster CLUSTER = GrpcStubs.clusterWithShortIntervals();

@@ -13,9 +13,11 @@ import java.util.ArrayList;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("slow")
 class CoordinatorFailoverTest {
     @RegisterExtension
     static final TestCluster CLUSTER = GrpcStubs.clusterWithShortIntervals();

@@ -42,9 +42,11 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.serialization.StringDeserializer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("slow")
 class GroupServiceTest {
     @RegisterExtension
     static final TestCluster CLUSTER = GrpcStubs.clusterWithShortIntervals();

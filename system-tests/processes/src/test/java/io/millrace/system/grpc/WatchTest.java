@@ -13,9 +13,11 @@ import io.millrace.v1.WatchRequest;
 import io.millrace.v1.WatchResponse;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("slow")
 class WatchTest {
     @RegisterExtension
     static final TestCluster CLUSTER = TestCluster.of(3);

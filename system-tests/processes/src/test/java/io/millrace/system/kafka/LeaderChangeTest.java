@@ -34,10 +34,12 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What clients are told when they come to a follower, or with what they knew before an election. */
+@Tag("slow")
 class LeaderChangeTest {
     @RegisterExtension
     static final TestCluster CLUSTER = TestCluster.of(3);

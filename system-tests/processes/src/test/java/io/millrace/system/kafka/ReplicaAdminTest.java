@@ -38,10 +38,12 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Reassignment, elections, log directories and unregistering, through Kafka's admin client. */
+@Tag("slow")
 class ReplicaAdminTest {
     @RegisterExtension
     static final TestCluster CLUSTER = TestCluster.withRoles(

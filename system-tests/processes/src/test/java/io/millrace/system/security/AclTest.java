@@ -53,10 +53,12 @@ import org.apache.kafka.common.resource.ResourcePatternFilter;
 import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What PermissionTableTest does not cover: hidden names, forwarding, open streams and patterns. */
+@Tag("slow")
 class AclTest {
     @RegisterExtension
     static final SecuredCluster CLUSTER = new SecuredCluster(3, Map.of());

@@ -35,10 +35,12 @@ import org.apache.kafka.common.quota.ClientQuotaFilter;
 import org.apache.kafka.common.quota.ClientQuotaFilterComponent;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** With two windows of a second, 150 kB under a quota of 100 kB a second cost half a second. Only least times are expected. */
+@Tag("slow")
 class QuotaTest {
     @RegisterExtension
     static final SecuredCluster CLUSTER =
