@@ -31,10 +31,6 @@
     </dependency>
     <dependency>
       <groupId>io.millrace</groupId>
-      <artifactId>millrace-replication</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.millrace</groupId>
       <artifactId>millrace-runtime</artifactId>
     </dependency>
     <dependency>
