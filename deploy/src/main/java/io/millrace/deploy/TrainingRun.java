@@ -2,6 +2,7 @@ package io.millrace.deploy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Map.entry;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.base.Splitter;
@@ -11,6 +12,7 @@ import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,6 +35,7 @@ import java.util.regex.Pattern;
  */
 public final class TrainingRun {
     private static final int TIMEOUT_SECONDS = 120;
+    private static final int POLL_MS = 50;
     private static final int FIRST_PORT = 7000;
     private static final int END_PORT = 8000;
     private static final int PORT_ATTEMPTS = 100;
@@ -95,7 +98,7 @@ public final class TrainingRun {
     private void perform() throws IOException, InterruptedException {
         int port = twoFreePorts();
         Process nodes = start("dev --nodes 2 --data-dir data --port " + port);
-        // A tool waits for the nodes by itself.
+        awaitListener(nodes, port);
         String topic = " --bootstrap-server localhost:" + port + " --topic t";
         finish(start("topics --create" + topic));
         Process producer = start("console-producer" + topic);
@@ -104,6 +107,24 @@ public final class TrainingRun {
         finish(start("console-consumer --from-beginning --max-messages 1 --group g" + topic));
         nodes.toHandle().destroy();
         finish(nodes);
+    }
+
+    /** A tool waits for a node that is starting, but only briefly for one that does not listen yet. */
+    private void awaitListener(Process nodes, int port) throws IOException, InterruptedException {
+        long deadlineNs = System.nanoTime() + SECONDS.toNanos(TIMEOUT_SECONDS);
+        while (!isListening(port)) {
+            if (nodes.waitFor(POLL_MS, MILLISECONDS) || System.nanoTime() - deadlineNs > 0) {
+                throw new IOException(Files.readString(scratch.resolve("output")));
+            }
+        }
+    }
+
+    private static boolean isListening(int port) {
+        try (var socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
+            return socket.isConnected();
+        } catch (IOException refused) {
+            return false;
+        }
     }
 
     private Process start(String words) throws IOException {
