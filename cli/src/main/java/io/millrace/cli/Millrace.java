@@ -33,6 +33,7 @@ import io.millrace.cli.shell.ShellCommand;
 import io.millrace.cli.topics.TopicsCommand;
 import io.millrace.cli.transactions.TransactionsCommand;
 import io.millrace.client.MillraceException;
+import io.millrace.common.Release;
 import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.node.startup.StartupException;
 import java.util.List;
@@ -165,7 +166,7 @@ public final class Millrace {
     static final class Version implements IVersionProvider {
         @Override
         public String[] getVersion() {
-            return new String[] {Millrace.class.getPackage().getImplementationVersion() + " (Millrace)"};
+            return new String[] {Release.version() + " (Millrace)"};
         }
     }
 }
