@@ -132,7 +132,7 @@ public final class GrpcFrontend {
                         new TransactionService(calls, routing.transactions(), routing.partitions()), gate, metrics),
                 ServerInterceptors.intercept(
                         new MetadataService(metadata, config, calls, watches, listenerName), gate, metrics),
-                new HealthService(metadata, calls).bindService(),
+                
                 ProtoReflectionServiceV1.newInstance().bindService(),
                 olderReflection());
     }
@@ -143,7 +143,12 @@ public final class GrpcFrontend {
         return List.of(BoundedRequestMarshaller.of(peers.bindService(), calls), peers.transactionStream());
     }
 
-    private List<ServerServiceDefinition> bounded(ServerServiceDefinition... services) {
+    /** The health service of a listener that serves {@code others}. */
+public ServerServiceDefinition healthService(List<ServerServiceDefinition> others) {
+return BoundedRequestMarshaller.of(new HealthService(core.metadata(), calls, others).bindService(), calls);
+}
+
+private List<ServerServiceDefinition> bounded(ServerServiceDefinition... services) {
         return Stream.of(services)
                 .map(service -> BoundedRequestMarshaller.of(service, calls))
                 .toList();

@@ -29,7 +29,9 @@ final class HttpRoutes {
     /** This route matches every path with this prefix. */
     private static final String FILES = "/console/files/";
 
-    private interface Route {
+    private static final String HEALTH = "/health/";
+
+private interface Route {
         CompletableFuture<FullHttpResponse> answer(RouteRequest request);
     }
 
@@ -39,8 +41,8 @@ final class HttpRoutes {
     HttpRoutes(NodeConfig config, BooleanSupplier isReady, MetricsEndpoint metrics) {
         allowedHosts = new AllowedHosts(config);
         // The health checks need no authentication, since load balancers have no credentials.
-        byPath.put("/health/live", request -> completedFuture(HttpResponses.text(OK, "live")));
-        byPath.put("/health/ready", request -> completedFuture(readiness(isReady.getAsBoolean())));
+        byPath.put(HEALTH + "live", request -> completedFuture(HttpResponses.text(OK, "live")));
+        byPath.put(HEALTH + "ready", request -> completedFuture(readiness(isReady.getAsBoolean())));
         var scrapes = new PageThread("millrace-metrics");
         serve(
                 "/metrics",
@@ -74,13 +76,14 @@ final class HttpRoutes {
     }
 
     CompletableFuture<FullHttpResponse> answer(RouteRequest request) {
-        if (!request.hosts().stream().allMatch(allowedHosts::allows)) {
+        String path = request.uri().rawPath();
+// A health check tells a rebinding page nothing of use, and load balancers send whatever name they were given.
+boolean isHealthCheck = path.startsWith(HEALTH) && byPath.containsKey(path);
+if (!isHealthCheck && !request.hosts().stream().allMatch(allowedHosts::allows)) {
             return completedFuture(HttpResponses.text(
                     FORBIDDEN,
                     "The Host header does not name this node. If it should, add the name to http.allowed.hosts"));
-        }
-        String path = request.uri().rawPath();
-        Route route = byPath.get(path.startsWith(FILES) ? FILES : path);
+        } Route route = byPath.get(path.startsWith(FILES) ? FILES : path);
         if (route == null) {
             List<String> known = byPath.keySet().stream()
                     .filter(each -> !each.startsWith("/console/"))

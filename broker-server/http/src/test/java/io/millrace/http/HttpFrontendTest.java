@@ -69,10 +69,10 @@ class HttpFrontendTest {
 
     @Test
     void aForeignHostHeaderIsRefusedWithTheRemedy() throws IOException {
-        assertThat(server.request("GET /health/live", "Host: other.example.org"))
+        assertThat(server.request("GET /metrics", "Host: other.example.org"))
                 .startsWith("HTTP/1.1 403")
                 .contains("http.allowed.hosts");
-        assertThat(server.request("GET /health/live", "Host: broker.example.com:9092"))
+        assertThat(server.request("GET /metrics", "Host: broker.example.com:9092", TestHttpServer.basic("admin", "secret")))
                 .startsWith("HTTP/1.1 200");
     }
 

@@ -19,20 +19,16 @@ import java.util.Set;
 
 /** The standard health service, which follows the broker's readiness. */
 public final class HealthService extends HealthGrpc.HealthImplBase {
-    private static final Set<String> SERVICES = Set.of(
-            "",
-            RecordServiceGrpc.SERVICE_NAME,
-            AdminServiceGrpc.SERVICE_NAME,
-            GroupServiceGrpc.SERVICE_NAME,
-            MetadataServiceGrpc.SERVICE_NAME,
-            SecurityServiceGrpc.SERVICE_NAME,
-            TransactionServiceGrpc.SERVICE_NAME);
     private static final int WATCH_INTERVAL_MS = 250;
 
     private final MetadataCache metadata;
     private final GrpcCalls calls;
 
-    public HealthService(MetadataCache metadata, GrpcCalls calls) {
+    private final Set<String> services = new HashSet<>(Set.of("", HealthGrpc.SERVICE_NAME));
+
+/** Knows the listener's other services, itself, and the empty name, which stands for the whole server. */
+public HealthService(MetadataCache metadata, GrpcCalls calls, List<ServerServiceDefinition> others) {
+others.forEach(service -> services.add(service.getServiceDescriptor().getName()));
         this.metadata = metadata;
         this.calls = calls;
     }
@@ -70,7 +66,7 @@ public final class HealthService extends HealthGrpc.HealthImplBase {
     }
 
     private ServingStatus statusOf(HealthCheckRequest request) {
-        if (!SERVICES.contains(request.getService())) {
+        if (!services.contains(request.getService())) {
             return ServingStatus.SERVICE_UNKNOWN;
         }
         return metadata.isReady() ? ServingStatus.SERVING : ServingStatus.NOT_SERVING;

@@ -46,13 +46,12 @@ public final class Frontends {
 
     public void addGrpcServices(ServerBuilder<?> server, String listenerName) {
         grpc.guard(server);
-        server.addServices(grpc.clientServices(listenerName));
+        var services = new ArrayList<>(grpc.clientServices(listenerName));
         if (isInterBroker(listenerName)) {
-            server.addServices(grpc.peerServices());
-            server.addService(ServerServiceDefinition.builder(ReplicationServiceGrpc.SERVICE_NAME)
+            services.addAll(grpc.peerServices()); services.add(ServerServiceDefinition.builder(ReplicationServiceGrpc.SERVICE_NAME)
                     .addMethod(ReplicationServiceGrpc.getStandingFetchMethod(), GrpcPipes.handler(core::acceptFollower))
-                    .build());
-        }
+                    .build()); }
+server.addServices(services).addService(grpc.healthService(services));
     }
 
     boolean isInterBroker(String listenerName) {

@@ -1,4 +1,5 @@
 package io.millrace.system.grpc;
+import io.grpc.MethodDescriptor;
 
 import static io.millrace.system.grpc.GrpcStubs.assertRefused;
 import static io.millrace.system.grpc.GrpcStubs.produce;
@@ -24,7 +25,21 @@ class ReadinessTest {
     final GrpcStubs stubs = new GrpcStubs(CLUSTER);
 
     @Test
-    void aBrokerIsUnavailableUntilItHasRegistered() {
+void healthKnowsEveryServiceThatTheListenerServes() {
+var health = HealthGrpc.newBlockingStub(stubs.channel(1)).withDeadlineAfter(60, SECONDS);
+List<String> served = DispatchTables.grpcMethods(CLUSTER.broker(1)).stream()
+.map(MethodDescriptor::getServiceName).distinct().toList();
+
+assertThat(served).contains("millrace.v1.OperationsService", "millrace.v1.ReplicaService", "grpc.health.v1.Health")
+.allSatisfy(name -> assertThat(health.check(named(name)).getStatus()).isEqualTo(ServingStatus.SERVING));
+assertRefused(Status.Code.NOT_FOUND, null, () -> health.check(named("millrace.v1.Absent")));
+}
+
+private static HealthCheckRequest named(String service) {
+return HealthCheckRequest.newBuilder().setService(service).build();
+}
+
+@Test void aBrokerIsUnavailableUntilItHasRegistered() {
         CLUSTER.stop(1);
         CLUSTER.stop(2);
         CLUSTER.launch(1);
