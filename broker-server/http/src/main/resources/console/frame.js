@@ -50,6 +50,7 @@ export function frame({ section, content, node, loadedAtMs, isOverdue, isPaused 
             : html`<dl>
           <dt>Cluster</dt><dd>${node.clusterId}</dd>
           <dt>Served by</dt><dd>Broker ${node.id}</dd>
+          <dt>Version</dt><dd>${node.version}</dd>
           ${node.principal === "User:ANONYMOUS" ? nothing : html`<dt>Principal</dt><dd>${printable(node.principal)}</dd>`}
         </dl>`
         }

@@ -1,7 +1,7 @@
 // What each view under /console/ answers. The Java records of io.millrace.http.console are the source.
 
 export interface Views {
-  node: { id: number; clusterId: string; principal: string; stale: boolean };
+  node: { id: number; clusterId: string; principal: string; stale: boolean; version: string };
   cluster: Overview;
   replicas: { brokers: { id: number; active: boolean | null }[]; partitions: Slice<Placement> };
   moves: Slice<{ placement: Placement; from: number[]; to: number[]; cause: string }>;

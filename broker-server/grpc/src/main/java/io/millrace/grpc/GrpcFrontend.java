@@ -132,7 +132,6 @@ public final class GrpcFrontend {
                         new TransactionService(calls, routing.transactions(), routing.partitions()), gate, metrics),
                 ServerInterceptors.intercept(
                         new MetadataService(metadata, config, calls, watches, listenerName), gate, metrics),
-                
                 ProtoReflectionServiceV1.newInstance().bindService(),
                 olderReflection());
     }
@@ -144,11 +143,11 @@ public final class GrpcFrontend {
     }
 
     /** The health service of a listener that serves {@code others}. */
-public ServerServiceDefinition healthService(List<ServerServiceDefinition> others) {
-return BoundedRequestMarshaller.of(new HealthService(core.metadata(), calls, others).bindService(), calls);
-}
+    public ServerServiceDefinition healthService(List<ServerServiceDefinition> others) {
+        return BoundedRequestMarshaller.of(new HealthService(core.metadata(), calls, others).bindService(), calls);
+    }
 
-private List<ServerServiceDefinition> bounded(ServerServiceDefinition... services) {
+    private List<ServerServiceDefinition> bounded(ServerServiceDefinition... services) {
         return Stream.of(services)
                 .map(service -> BoundedRequestMarshaller.of(service, calls))
                 .toList();

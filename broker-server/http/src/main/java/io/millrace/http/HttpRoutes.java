@@ -31,7 +31,7 @@ final class HttpRoutes {
 
     private static final String HEALTH = "/health/";
 
-private interface Route {
+    private interface Route {
         CompletableFuture<FullHttpResponse> answer(RouteRequest request);
     }
 
@@ -77,13 +77,14 @@ private interface Route {
 
     CompletableFuture<FullHttpResponse> answer(RouteRequest request) {
         String path = request.uri().rawPath();
-// A health check tells a rebinding page nothing of use, and load balancers send whatever name they were given.
-boolean isHealthCheck = path.startsWith(HEALTH) && byPath.containsKey(path);
-if (!isHealthCheck && !request.hosts().stream().allMatch(allowedHosts::allows)) {
+        // A health check tells a rebinding page nothing of use, and load balancers send whatever name they were given.
+        boolean isHealthCheck = path.startsWith(HEALTH) && byPath.containsKey(path);
+        if (!isHealthCheck && !request.hosts().stream().allMatch(allowedHosts::allows)) {
             return completedFuture(HttpResponses.text(
                     FORBIDDEN,
                     "The Host header does not name this node. If it should, add the name to http.allowed.hosts"));
-        } Route route = byPath.get(path.startsWith(FILES) ? FILES : path);
+        }
+        Route route = byPath.get(path.startsWith(FILES) ? FILES : path);
         if (route == null) {
             List<String> known = byPath.keySet().stream()
                     .filter(each -> !each.startsWith("/console/"))

@@ -72,7 +72,8 @@ class HttpFrontendTest {
         assertThat(server.request("GET /metrics", "Host: other.example.org"))
                 .startsWith("HTTP/1.1 403")
                 .contains("http.allowed.hosts");
-        assertThat(server.request("GET /metrics", "Host: broker.example.com:9092", TestHttpServer.basic("admin", "secret")))
+        assertThat(server.request(
+                        "GET /metrics", "Host: broker.example.com:9092", TestHttpServer.basic("admin", "secret")))
                 .startsWith("HTTP/1.1 200");
     }
 

@@ -2,6 +2,7 @@ package io.millrace.cli.server;
 
 import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.logging.LogSetup;
+import io.millrace.cli.logging.VersionLine;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.node.VoterChoice;
@@ -44,10 +45,12 @@ final class StartCommand implements Runnable {
             LogSetup.redirectTo(
                     Path.of(System.getProperty("millrace.log.dir", "logs"), "server-" + config.nodeId() + ".log"));
         }
+        VersionLine version = VersionLine.holdBack(config.nodeId());
         Logger log = LoggerFactory.getLogger(StartCommand.class);
         config.warnings().forEach(warning -> log.warn("{}", warning));
         try (var nodes = new RunningNodes()) {
             nodes.start(config, choice);
+            version.write();
             try {
                 PidFile.record(config);
             } catch (IOException e) {

@@ -1,5 +1,6 @@
 package io.millrace.grpc.services;
 
+import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.health.v1.HealthCheckRequest;
 import io.grpc.health.v1.HealthCheckResponse;
@@ -9,12 +10,8 @@ import io.grpc.stub.StreamObserver;
 import io.millrace.core.call.CallContext;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.grpc.call.GrpcCalls;
-import io.millrace.v1.AdminServiceGrpc;
-import io.millrace.v1.GroupServiceGrpc;
-import io.millrace.v1.MetadataServiceGrpc;
-import io.millrace.v1.RecordServiceGrpc;
-import io.millrace.v1.SecurityServiceGrpc;
-import io.millrace.v1.TransactionServiceGrpc;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 
 /** The standard health service, which follows the broker's readiness. */
@@ -26,9 +23,9 @@ public final class HealthService extends HealthGrpc.HealthImplBase {
 
     private final Set<String> services = new HashSet<>(Set.of("", HealthGrpc.SERVICE_NAME));
 
-/** Knows the listener's other services, itself, and the empty name, which stands for the whole server. */
-public HealthService(MetadataCache metadata, GrpcCalls calls, List<ServerServiceDefinition> others) {
-others.forEach(service -> services.add(service.getServiceDescriptor().getName()));
+    /** Knows the listener's other services, itself, and the empty name, which stands for the whole server. */
+    public HealthService(MetadataCache metadata, GrpcCalls calls, List<ServerServiceDefinition> others) {
+        others.forEach(service -> services.add(service.getServiceDescriptor().getName()));
         this.metadata = metadata;
         this.calls = calls;
     }

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.common.Address;
 import io.millrace.common.Outcome;
+import io.millrace.common.Release;
 import io.millrace.core.admin.QuorumStatus;
 import io.millrace.core.authorized.AuthorizedQueries;
 import io.millrace.core.health.BrokerReplicaCounts;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The console's header and its overview of the cluster. */
 final class ClusterViews {
-    record NodeRow(int id, String clusterId, String principal, boolean stale) {}
+    record NodeRow(int id, String clusterId, String principal, boolean stale, String version) {}
 
     record BrokerRow(
             int id,
@@ -62,7 +63,8 @@ final class ClusterViews {
                 metadata.nodeId(),
                 metadata.clusterId(),
                 request.permissions().caller().principal(),
-                metadata.isStale())));
+                metadata.isStale(),
+                Release.version())));
     }
 
     CompletableFuture<Outcome<Overview>> overview(ViewRequest request) {

@@ -13,6 +13,7 @@ import io.millrace.replication.proto.ReplicationServiceGrpc;
 import io.millrace.runtime.net.GrpcPipes;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelPipeline;
+import java.util.ArrayList;
 import java.util.function.Consumer;
 
 /** The Kafka, gRPC and HTTP front ends that every listener serves, and the services for other brokers. */
@@ -48,10 +49,12 @@ public final class Frontends {
         grpc.guard(server);
         var services = new ArrayList<>(grpc.clientServices(listenerName));
         if (isInterBroker(listenerName)) {
-            services.addAll(grpc.peerServices()); services.add(ServerServiceDefinition.builder(ReplicationServiceGrpc.SERVICE_NAME)
+            services.addAll(grpc.peerServices());
+            services.add(ServerServiceDefinition.builder(ReplicationServiceGrpc.SERVICE_NAME)
                     .addMethod(ReplicationServiceGrpc.getStandingFetchMethod(), GrpcPipes.handler(core::acceptFollower))
-                    .build()); }
-server.addServices(services).addService(grpc.healthService(services));
+                    .build());
+        }
+        server.addServices(services).addService(grpc.healthService(services));
     }
 
     boolean isInterBroker(String listenerName) {

@@ -1,15 +1,16 @@
 package io.millrace.system.grpc;
-import io.grpc.MethodDescriptor;
 
 import static io.millrace.system.grpc.GrpcStubs.assertRefused;
 import static io.millrace.system.grpc.GrpcStubs.produce;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.health.v1.HealthCheckRequest;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.health.v1.HealthGrpc;
+import io.millrace.node.DispatchTables;
 import io.millrace.testkit.TestCluster;
 import java.util.List;
 import java.util.Map;
@@ -25,21 +26,26 @@ class ReadinessTest {
     final GrpcStubs stubs = new GrpcStubs(CLUSTER);
 
     @Test
-void healthKnowsEveryServiceThatTheListenerServes() {
-var health = HealthGrpc.newBlockingStub(stubs.channel(1)).withDeadlineAfter(60, SECONDS);
-List<String> served = DispatchTables.grpcMethods(CLUSTER.broker(1)).stream()
-.map(MethodDescriptor::getServiceName).distinct().toList();
+    void healthKnowsEveryServiceThatTheListenerServes() {
+        var health = HealthGrpc.newBlockingStub(stubs.channel(1)).withDeadlineAfter(60, SECONDS);
+        List<String> served = DispatchTables.grpcMethods(CLUSTER.broker(1)).stream()
+                .map(MethodDescriptor::getServiceName)
+                .distinct()
+                .toList();
 
-assertThat(served).contains("millrace.v1.OperationsService", "millrace.v1.ReplicaService", "grpc.health.v1.Health")
-.allSatisfy(name -> assertThat(health.check(named(name)).getStatus()).isEqualTo(ServingStatus.SERVING));
-assertRefused(Status.Code.NOT_FOUND, null, () -> health.check(named("millrace.v1.Absent")));
-}
+        assertThat(served)
+                .contains("millrace.v1.OperationsService", "millrace.v1.ReplicaService", "grpc.health.v1.Health")
+                .allSatisfy(name ->
+                        assertThat(health.check(named(name)).getStatus()).isEqualTo(ServingStatus.SERVING));
+        assertRefused(Status.Code.NOT_FOUND, null, () -> health.check(named("millrace.v1.Absent")));
+    }
 
-private static HealthCheckRequest named(String service) {
-return HealthCheckRequest.newBuilder().setService(service).build();
-}
+    private static HealthCheckRequest named(String service) {
+        return HealthCheckRequest.newBuilder().setService(service).build();
+    }
 
-@Test void aBrokerIsUnavailableUntilItHasRegistered() {
+    @Test
+    void aBrokerIsUnavailableUntilItHasRegistered() {
         CLUSTER.stop(1);
         CLUSTER.stop(2);
         CLUSTER.launch(1);

@@ -74,15 +74,15 @@ class HttpTest {
         "other.example, 403", "localhost.other.example, 403", "127.0.0.1.other.example:9092, 403", "'', 403"
     })
     void aHostThatIsNotThisNodeIsRefusedAllButTheHealthChecks(String host, int status) throws IOException {
-String rest = " HTTP/1.1\r\nHost: " + host + "\r\nConnection: close\r\n\r\n";
-for (String path : List.of("/", "/metrics", "/console/topics")) {
-assertThat(pages.exchange("GET " + path + rest)).startsWith("HTTP/1.1 " + status);
-}
-for (String path : List.of("/health/live", "/health/ready")) {
-assertThat(pages.exchange("GET " + path + rest)).startsWith("HTTP/1.1 200");
-}
-assertThat(pages.exchange("GET /health/../metrics" + rest)).startsWith("HTTP/1.1 4");
-}
+        String rest = " HTTP/1.1\r\nHost: " + host + "\r\nConnection: close\r\n\r\n";
+        for (String path : List.of("/", "/metrics", "/console/topics")) {
+            assertThat(pages.exchange("GET " + path + rest)).startsWith("HTTP/1.1 " + status);
+        }
+        for (String path : List.of("/health/live", "/health/ready")) {
+            assertThat(pages.exchange("GET " + path + rest)).startsWith("HTTP/1.1 200");
+        }
+        assertThat(pages.exchange("GET /health/../metrics" + rest)).startsWith("HTTP/1.1 4");
+    }
 
     @Test
     void pipelinedRequestsAreAnsweredInOrder() throws IOException {
