@@ -8,6 +8,7 @@ import io.millrace.metadata.proto.IsrProposal;
 import io.millrace.records.Marker;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.TimestampType;
+import io.millrace.replication.isr.FollowerLag;
 import io.millrace.replication.isr.IsrState;
 import io.millrace.replication.proto.RepairRequest;
 import io.millrace.runtime.DeadlineTimer;
@@ -84,6 +85,10 @@ public final class Leader implements ReplicaRole {
 
     public PartitionTraffic traffic() {
         return traffic;
+    }
+
+    List<FollowerLag> followerLags() {
+        return isr.followerLags(context.nowMs());
     }
 
     public long highWatermark() {

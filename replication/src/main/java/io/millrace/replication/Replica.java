@@ -6,6 +6,7 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
+import io.millrace.replication.isr.FollowerLag;
 import io.millrace.storage.LogOrigin;
 import io.millrace.storage.LostTail;
 import io.millrace.storage.PartitionLog;
@@ -111,6 +112,11 @@ final class Replica {
         }
         long lag = role instanceof Follower follower ? follower.offsetLag() : 0;
         return new ReplicaUsage(name, log.topicId(), log.sizeInBytes(), lag, 0, 0);
+    }
+
+    /** Empty unless this replica leads. */
+    List<FollowerLag> followerLags() {
+        return role instanceof Leader leader ? leader.followerLags() : List.of();
     }
 
     /**

@@ -6,6 +6,7 @@ import io.millrace.metadata.image.MetadataRecord;
 import io.millrace.metadata.image.MetadataRecord.PartitionChanged;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.Topic;
+import io.millrace.replication.isr.FollowerLag;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
 import io.millrace.runtime.Dialer;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -126,6 +128,15 @@ public final class ReplicaManager {
                             Stream.concat(earlier.stream(), own.stream()).toList());
         }
         return all;
+    }
+
+    /** One for each broker that follows this one, over all partitions. */
+    public CompletableFuture<List<FollowerLag>> followerLags() {
+        var byFollower = new ConcurrentHashMap<Integer, FollowerLag>();
+        return CompletableFuture.allOf(shards.stream()
+                        .map(shard -> CompletableFuture.runAsync(() -> shard.addFollowerLags(byFollower), shard.loop()))
+                        .toArray(CompletableFuture<?>[]::new))
+                .thenApply(done -> List.copyOf(byFollower.values()));
     }
 
     /** Completes when no shard uses a log any more. */

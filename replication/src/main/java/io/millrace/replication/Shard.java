@@ -6,6 +6,7 @@ import io.millrace.common.Invariants;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Topic;
+import io.millrace.replication.isr.FollowerLag;
 import io.millrace.replication.proto.FetchHello;
 import io.millrace.replication.proto.FollowerMessage;
 import io.millrace.replication.proto.LeaderMessage;
@@ -170,6 +171,13 @@ public final class Shard {
                 .map(Replica::usage)
                 .filter(Objects::nonNull)
                 .toList();
+    }
+
+    /** Adds the lags of the partitions that this shard leads to those of the same followers. */
+    void addFollowerLags(Map<Integer, FollowerLag> byFollower) {
+        for (Replica replica : replicas.values()) {
+            replica.followerLags().forEach(lag -> byFollower.merge(lag.followerId(), lag, FollowerLag::and));
+        }
     }
 
     AlterPartitionBatcher alterPartition() {

@@ -13,6 +13,7 @@ import io.millrace.core.authorized.AuthorizedGroups;
 import io.millrace.core.authorized.AuthorizedOffsets;
 import io.millrace.core.authorized.AuthorizedQueries;
 import io.millrace.core.authorized.AuthorizedRecords;
+import io.millrace.core.authorized.AuthorizedStats;
 import io.millrace.core.authorized.AuthorizedTransactions;
 import io.millrace.core.authorized.NodeProbes;
 import io.millrace.core.coordinator.CoordinatorContext;
@@ -110,7 +111,7 @@ public final class BrokerServer {
         this.config = config;
 
         this.environment = environment;
-        this.stats = new BrokerStats(config.nodeId());
+        this.stats = new BrokerStats(config.nodeId(), environment.threadStats(), environment.linkLoop()::nowMs);
         this.clientMemory = ClientMemory.of(config);
         int sparedIoThreads = Math.max(1, config.get(BrokerSettings.NUM_IO_THREADS) / 2);
         this.scheduler = new RequestScheduler(
@@ -149,7 +150,8 @@ public final class BrokerServer {
                 environment.onFatal());
         this.replicas = new ReplicaManager(context, environment.shards(), environment.leaderDialers());
 
-        this.fetchService = new FetchService(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), clientMemory, stats);
+        this.fetchService =
+                new FetchService(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), clientMemory, stats.topics());
         this.offsets = new OffsetLookup(replicas, sparedIoThreads);
         this.recordDeleter = new RecordDeleter(replicas, dynamicConfig);
         var defaults = new TopicDefaults(config, controller, metadata::image, environment.linkLoop());
@@ -188,6 +190,7 @@ public final class BrokerServer {
 
         metadata.addListener(this::applyToReplicas);
         metadata.addListener(coordinators::onImage);
+        metadata.addListener(stats.topics()::onImage);
         metadata.addListener((image, change) -> stats.leadership().onChange(metadata.image(), change));
         metadata.addListener((image, change) -> loadReporter.onImage(metadata.image(), image));
         metadata.whenRegistered(logs::onRegistered);
@@ -345,7 +348,11 @@ public final class BrokerServer {
     }
 
     public AuthorizedRecords authorizedRecords() {
-        return new AuthorizedRecords(metadata, produce, fetchService, offsets, recordDeleter);
+        return new AuthorizedRecords(metadata, produce, fetchService, offsets, recordDeleter, stats.clients());
+    }
+
+    public AuthorizedStats authorizedStats() {
+        return new AuthorizedStats(metadata, stats, replicas);
     }
 
     public AuthorizedGroups authorizedGroups() {

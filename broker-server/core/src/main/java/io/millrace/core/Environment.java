@@ -1,6 +1,7 @@
 package io.millrace.core;
 
 import io.millrace.core.peer.PeerTransport;
+import io.millrace.core.stats.ThreadStats;
 import io.millrace.metadata.proto.BrokerMessage;
 import io.millrace.metadata.proto.ControllerMessage;
 import io.millrace.replication.proto.FollowerMessage;
@@ -31,6 +32,7 @@ public record Environment(
         List<Loop> shards,
         Loop linkLoop,
         Executor io,
+        ThreadStats threadStats,
         Disk disk,
         Map<Path, String> unusableDirectories,
         int maxOpenSegments,

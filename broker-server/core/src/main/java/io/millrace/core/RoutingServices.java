@@ -26,7 +26,11 @@ public record RoutingServices(
         var local = new LocalLeader(
                 metadata, server.produce(), server.fetchService(), server.offsets(), server.transactions(), controller);
         var leaders = new LeaderRouter(
-                metadata, local, server.peers(), server.security().quotas());
+                metadata,
+                local,
+                server.peers(),
+                server.security().quotas(),
+                server.stats().clients());
         var topics = new TopicResolver(metadata, server.topics());
         var groupRpcs = new GroupRpcs(metadata, server.groups(), router);
         return new RoutingServices(

@@ -17,6 +17,7 @@ import io.millrace.grpc.call.GrpcCalls;
 import io.millrace.grpc.call.GrpcConnection;
 import io.millrace.grpc.call.InboundRequestTracer;
 import io.millrace.grpc.interceptors.AuthenticationInterceptor;
+import io.millrace.grpc.interceptors.ErrorCountInterceptor;
 import io.millrace.grpc.interceptors.MetricsInterceptor;
 import io.millrace.grpc.interceptors.QuotaInterceptor;
 import io.millrace.grpc.interceptors.ReadinessInterceptor;
@@ -77,6 +78,7 @@ public final class GrpcFrontend {
     /** Every server of these services needs it. */
     public void guard(ServerBuilder<?> server) {
         server.intercept(new AuthenticationInterceptor(connections, calls));
+        server.intercept(new ErrorCountInterceptor(core.stats().requests()));
         long allowedBytes = Runtime.getRuntime().maxMemory() / HEAP_PARTS_PER_REQUEST;
         server.maxInboundMessageSize(
                 (int) Math.min(allowedBytes, core.configCache().node().get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES)));
@@ -114,6 +116,8 @@ public final class GrpcFrontend {
                                 core.replicaAdmin(),
                                 core.health(),
                                 new InterBrokerProbe(metadata, channels, listenerName),
+                                core.stats(),
+                                core.authorizedStats(),
                                 listenerName),
                         gate,
                         metrics),

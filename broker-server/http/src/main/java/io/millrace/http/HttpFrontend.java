@@ -40,8 +40,8 @@ public final class HttpFrontend {
         MetadataCache metadata = server.metadata();
         NodeProbes probes = server.probes();
         AuthorizedQueries queries = server.authorizedQueries();
-        var brokerMetrics =
-                new BrokerMetrics(metadata, server.stats(), server.clientMemory(), server.health(), queries);
+        var brokerMetrics = new BrokerMetrics(
+                metadata, server.stats(), server.clientMemory(), server.health(), queries, server.authorizedStats());
         var routes = new HttpRoutes(
                 server.configCache().node(), probes::isReady, MetricsEndpoint.ofBroker(probes, brokerMetrics));
         routes.addConsole(new ConsoleViews(metadata, server.configCache(), server.configs(), queries));

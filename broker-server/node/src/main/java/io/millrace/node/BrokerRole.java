@@ -9,6 +9,7 @@ import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.ListenerConfig;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.types.Endpoint;
+import io.millrace.core.stats.ThreadStats;
 import io.millrace.grpc.peer.GrpcPeerTransport;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.proto.ControllerServiceGrpc;
@@ -43,7 +44,6 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -174,7 +174,7 @@ final class BrokerRole {
             NodeStorage storage,
             EventLoops shards,
             EventLoops linkThread,
-            Executor io,
+            ThreadPoolExecutor io,
             GrpcPeerTransport peerTransport,
             ResourceStack resources,
             Consumer<Throwable> onFatal) {
@@ -183,12 +183,16 @@ final class BrokerRole {
                 .map(loop -> resources.add(
                         new Connector(loop, securityRegistry.interBroker().outgoing())))
                 .toList();
+        var threadStats = new ThreadStats(shards.threads(), io.getQueue()::size);
         return new Environment(
                 loops.stream().<Loop>map(loop -> new NettyLoop(loop, onFatal)).toList(),
                 new NettyLoop(linkThread.next(), onFatal),
                 io,
-                new LocalDisk(AppendMethod.valueOf(
-                        config.get(BrokerSettings.LOG_APPEND_METHOD).toUpperCase(Locale.ROOT))),
+                threadStats,
+                new LocalDisk(
+                        AppendMethod.valueOf(
+                                config.get(BrokerSettings.LOG_APPEND_METHOD).toUpperCase(Locale.ROOT)),
+                        threadStats::timeFsync),
                 storage.unusableDirectories(),
                 maxOpenSegments(),
                 InstantSource.system(),

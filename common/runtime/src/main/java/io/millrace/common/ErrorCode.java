@@ -1,5 +1,9 @@
 package io.millrace.common;
 
+import java.util.Arrays;
+import java.util.Map;
+import java.util.stream.Collectors;
+
 /** The reason for a refusal, as one of Kafka's error codes. Nodes send each other the constants' names. */
 public enum ErrorCode {
     UNKNOWN_SERVER_ERROR(-1),
@@ -100,6 +104,10 @@ public enum ErrorCode {
     INVALID_REGULAR_EXPRESSION(128),
     REBOOTSTRAP_REQUIRED(129);
 
+    /** Where two constants share a code, the first has Kafka's name. */
+    private static final Map<Short, ErrorCode> BY_KAFKA_CODE = Arrays.stream(values())
+            .collect(Collectors.toMap(ErrorCode::kafkaCode, error -> error, (first, second) -> first));
+
     private final short kafkaCode;
 
     ErrorCode(int kafkaCode) {
@@ -113,6 +121,11 @@ public enum ErrorCode {
         } catch (IllegalArgumentException fromNewerRelease) {
             return UNKNOWN_SERVER_ERROR;
         }
+    }
+
+    /** A code that is not listed here gives {@link #UNKNOWN_SERVER_ERROR}. */
+    public static ErrorCode ofKafkaCode(short code) {
+        return BY_KAFKA_CODE.getOrDefault(code, UNKNOWN_SERVER_ERROR);
     }
 
     public short kafkaCode() {

@@ -33,6 +33,20 @@ public final class RecordBatches {
         };
     }
 
+    /** The records in the batches, without transaction markers. It never throws: damage ends the count. */
+    public static int recordCount(ByteBuffer whole) {
+        int records = 0;
+        for (int position = whole.position(); position < whole.limit(); ) {
+            var batch = RecordBatch.at(whole, position);
+            if (!batch.isWholeWithin(whole.limit() - position)) {
+                break;
+            }
+            records += batch.isControl() ? 0 : Math.max(0, batch.recordCount());
+            position += batch.sizeInBytes();
+        }
+        return records;
+    }
+
     /** The size of the longest run of leading batches that fits; 0 if the first does not. */
     public static int wholeBytesWithin(ByteBuffer whole, int maxBytes) {
         int bytes = 0;

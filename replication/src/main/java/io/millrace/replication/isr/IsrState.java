@@ -43,6 +43,8 @@ public final class IsrState {
         /** Invariant: true exactly if the replica is in the committed ISR, or the pending proposal adds it. */
         boolean inMaximalIsr;
 
+        final LagTimer lagTimer = new LagTimer();
+
         Peer(int id) {
             this.id = id;
         }
@@ -75,6 +77,7 @@ public final class IsrState {
     private @Nullable IsrProposal pending;
 
     private long proposedMs;
+    private long lastAppendMs;
 
     public IsrState(
             TopicPartition name,
@@ -128,6 +131,10 @@ public final class IsrState {
         check(endOffset >= logEndOffset, () -> "a leader's log shrank to " + endOffset + ": " + this);
         logEndOffset = endOffset;
         appendTimes.note(endOffset, nowMs);
+        lastAppendMs = nowMs;
+        for (Peer peer : peers) {
+            updateLag(peer);
+        }
     }
 
     /** Returns whether the high watermark waits for this follower. */
@@ -138,6 +145,7 @@ public final class IsrState {
         }
         peer.session = session;
         peer.confirmedOffset = Math.min(session.confirmedOffset(), logEndOffset);
+        updateLag(peer);
         return peer.inMaximalIsr;
     }
 
@@ -201,11 +209,27 @@ public final class IsrState {
                 : appendTimes.msUntilOverdue(lowestConfirmedOffset(), nowMs);
     }
 
+    /** One for each follower, in the ISR or not. */
+    public List<FollowerLag> followerLags(long nowMs) {
+        return peers.stream()
+                .map(peer -> new FollowerLag(peer.id, logEndOffset - assumedOffset(peer), peer.lagTimer.lagMs(nowMs)))
+                .toList();
+    }
+
     @Override
     public String toString() {
         return name + " in leader epoch " + partition.leaderEpoch() + " from offset " + epochStartOffset
                 + ": high watermark " + highWatermark + ", log end " + logEndOffset + ", ISR " + partition.isr()
                 + (pending == null ? "" : ", proposed " + pending.getIsrList()) + ", followers " + peers;
+    }
+
+    private void updateLag(Peer peer) {
+        peer.lagTimer.update(assumedOffset(peer), logEndOffset, lastAppendMs);
+    }
+
+    /** A follower that has not fetched in this leader epoch lacks at least what was appended in it. */
+    private long assumedOffset(Peer peer) {
+        return peer.confirmedOffset < 0 ? epochStartOffset : peer.confirmedOffset;
     }
 
     private long lowestConfirmedOffset() {

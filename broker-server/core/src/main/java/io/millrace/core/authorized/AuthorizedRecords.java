@@ -5,6 +5,7 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.admin.RecordDeleter;
 import io.millrace.core.fetch.FetchService;
+import io.millrace.core.fetch.FetchedRecords;
 import io.millrace.core.fetch.OffsetLookup;
 import io.millrace.core.fetch.OffsetQuery;
 import io.millrace.core.metadata.MetadataCache;
@@ -12,9 +13,12 @@ import io.millrace.core.metadata.TopicRef;
 import io.millrace.core.produce.ProduceService;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.security.TopicAction;
+import io.millrace.core.stats.ClientName;
+import io.millrace.core.stats.ClientStats;
 import io.millrace.metadata.image.Topic;
 import io.millrace.storage.read.TimedOffset;
 import io.millrace.storage.segment.EpochEnd;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -47,13 +51,16 @@ public final class AuthorizedRecords {
     private final FetchService fetch;
     private final OffsetLookup offsets;
     private final RecordDeleter deleter;
+    private final ClientStats clients;
 
     public AuthorizedRecords(
             MetadataCache metadata,
             ProduceService produce,
             FetchService fetch,
             OffsetLookup offsets,
-            RecordDeleter deleter) {
+            RecordDeleter deleter,
+            ClientStats clients) {
+        this.clients = clients;
         this.metadata = metadata;
         this.produce = produce;
         this.fetch = fetch;
@@ -85,6 +92,24 @@ public final class AuthorizedRecords {
                 ? Done.OK
                 : Outcome.refused(ErrorCode.TOPIC_AUTHORIZATION_FAILED, "Only a broker can fetch as a replica.");
         return new AuthorizedFetch(fetch, metadata.image(), permissions, allowed);
+    }
+
+    /** Counts the acknowledged batches of one Produce request for its client. The leader has counted them by topic. */
+    public void countProduced(ClientName client, long records, long bytes) {
+        clients.onProduced(client, records, bytes);
+    }
+
+    /** Counts the batches of one Fetch response, by topic and for its client. */
+    public void countFetched(ClientName client, List<Outcome<FetchedRecords>> sent) {
+        long records = 0;
+        long bytes = 0;
+        for (Outcome<FetchedRecords> partition : sent) {
+            if (partition.isOk()) {
+                records += partition.value().countAsSent();
+                bytes += partition.value().sizeInBytes();
+            }
+        }
+        clients.onFetched(client, records, bytes);
     }
 
     public Outcome<TopicOffsets> offsetsOf(Permissions permissions, String topic) {

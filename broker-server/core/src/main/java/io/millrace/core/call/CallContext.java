@@ -2,6 +2,7 @@ package io.millrace.core.call;
 
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.security.Permissions;
+import io.millrace.core.stats.ClientName;
 import io.millrace.runtime.Loop;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,10 @@ public final class CallContext extends CallScope {
 
     public Permissions permissions() {
         return permissions;
+    }
+
+    public ClientName clientName() {
+        return new ClientName(permissions.caller().principal(), clientId);
     }
 
     public String clientId() {

@@ -2,7 +2,7 @@ package io.millrace.core.fetch;
 
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.core.stats.BrokerStats;
+import io.millrace.core.stats.TopicStats;
 import io.millrace.replication.ReplicaManager;
 import io.millrace.runtime.Loop;
 import java.util.List;
@@ -13,9 +13,9 @@ public final class FetchService {
     private final ReplicaManager replicas;
     private final int maxBytes;
     private final ClientMemory memory;
-    private final BrokerStats stats;
+    private final TopicStats stats;
 
-    public FetchService(ReplicaManager replicas, int maxBytes, ClientMemory memory, BrokerStats stats) {
+    public FetchService(ReplicaManager replicas, int maxBytes, ClientMemory memory, TopicStats stats) {
         this.memory = memory;
         this.replicas = replicas;
         this.maxBytes = maxBytes;

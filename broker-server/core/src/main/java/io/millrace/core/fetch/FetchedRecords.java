@@ -2,6 +2,7 @@ package io.millrace.core.fetch;
 
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.stats.TopicStats;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.replication.Leader;
@@ -12,12 +13,15 @@ import io.millrace.storage.segment.EpochEnd;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.List;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Whole batches from one partition, leased from the log's memory mapping. Close it once they are sent or copied. */
 public final class FetchedRecords implements AutoCloseable {
     private final Lease lease;
     private final PartitionTraffic traffic;
+    private final TopicStats stats;
+    private final UUID topicId;
     private final long highWatermark;
     private final long lastStableOffset;
     private final long logStartOffset;
@@ -32,7 +36,11 @@ public final class FetchedRecords implements AutoCloseable {
             Leader leader,
             Isolation isolation,
             List<AbortedTransaction> aborted,
-            @Nullable EpochEnd divergence) {
+            @Nullable EpochEnd divergence,
+            TopicStats stats,
+            UUID topicId) {
+        this.stats = stats;
+        this.topicId = topicId;
         this.isCutShort = !lease.isEmpty() && lease.nextOffset() < isolation.endOffset(leader);
         this.aborted = aborted;
         this.lastStableOffset = leader.lastStableOffset();
@@ -86,6 +94,19 @@ public final class FetchedRecords implements AutoCloseable {
     /** The diverging epoch: set if the client has read records that the log has since truncated. */
     public @Nullable EpochEnd divergence() {
         return divergence;
+    }
+
+    /**
+     * Counts the batches in their topic's metrics, and returns the number of records. Call it once it is certain that they
+     * are sent: a client that is throttled, or a broker that lacks room, fetches them again.
+     */
+    public int countAsSent() {
+        if (sizeInBytes == 0) {
+            return 0;
+        }
+        int records = RecordBatches.recordCount(records());
+        stats.onFetched(topicId, records, sizeInBytes);
+        return records;
     }
 
     @Override

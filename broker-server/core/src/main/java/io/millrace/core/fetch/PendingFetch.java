@@ -2,7 +2,7 @@ package io.millrace.core.fetch;
 
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.core.stats.BrokerStats;
+import io.millrace.core.stats.TopicStats;
 import io.millrace.replication.ReplicaManager;
 import io.millrace.replication.Shard;
 import io.millrace.runtime.DeadlineTimer;
@@ -21,7 +21,7 @@ final class PendingFetch {
     private final List<FetchPosition> positions;
     private final FetchLimits limits;
     private final Loop loop;
-    private final BrokerStats stats;
+
     private final Collection<ShardRead> reads;
     private final CompletableFuture<List<Outcome<FetchedRecords>>> result = new CompletableFuture<>();
     private final Map<Integer, Outcome<FetchedRecords>> found = new TreeMap<>();
@@ -37,18 +37,18 @@ final class PendingFetch {
             FetchLimits limits,
             Loop loop,
             ClientMemory memory,
-            BrokerStats stats) {
+            TopicStats stats) {
         this.positions = positions;
         this.limits = limits;
         this.loop = loop;
         this.deadline = new DeadlineTimer(loop, this::expire);
-        this.stats = stats;
+
         this.expired = limits.maxWaitMs() <= 0 || limits.minBytes() <= 0;
         var byShard = new LinkedHashMap<Shard, ShardRead>();
         for (int index = 0; index < positions.size(); index++) {
             byShard.computeIfAbsent(
                             replicas.shardOf(positions.get(index).name()),
-                            shard -> new ShardRead(shard, limits, memory, () -> loop.execute(this::read)))
+                            shard -> new ShardRead(shard, limits, memory, stats, () -> loop.execute(this::read)))
                     .add(index, positions.get(index));
         }
         this.reads = byShard.values();
@@ -82,9 +82,9 @@ final class PendingFetch {
     private void finishOrWait() {
         List<Outcome<FetchedRecords>> outcomes = List.copyOf(found.values());
         found.clear();
-        int bytes = applyLimit(outcomes);
+        applyLimit(outcomes);
         if ((expired || isEnough(outcomes)) && result.complete(outcomes)) {
-            stats.onFetched(bytes);
+
             outcomes.stream()
                     .filter(Outcome::isOk)
                     .forEach(outcome -> outcome.value().countAsServed());
@@ -100,7 +100,7 @@ final class PendingFetch {
     }
 
     /** Each shard kept to the fetch's byte limit on its own, so together they may exceed it. */
-    private int applyLimit(List<Outcome<FetchedRecords>> outcomes) {
+    private void applyLimit(List<Outcome<FetchedRecords>> outcomes) {
         int bytes = 0;
         for (int index = 0; index < outcomes.size(); index++) {
             Outcome<FetchedRecords> outcome = outcomes.get(index);
@@ -110,7 +110,6 @@ final class PendingFetch {
                 bytes += outcome.value().sizeInBytes();
             }
         }
-        return bytes;
     }
 
     private boolean isEnough(List<Outcome<FetchedRecords>> outcomes) {

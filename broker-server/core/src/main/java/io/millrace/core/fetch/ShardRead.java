@@ -4,6 +4,7 @@ import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.metadata.Refusals;
+import io.millrace.core.stats.TopicStats;
 import io.millrace.replication.Leader;
 import io.millrace.replication.Shard;
 import io.millrace.storage.ReadableLog;
@@ -43,6 +44,7 @@ final class ShardRead {
 
     private final Shard shard;
     private final ClientMemory memory;
+    private final TopicStats stats;
     private final int maxBytes;
     private final Isolation isolation;
     private final Runnable watcher;
@@ -50,7 +52,8 @@ final class ShardRead {
     private boolean watching;
     private boolean stopped;
 
-    ShardRead(Shard shard, FetchLimits limits, ClientMemory memory, Runnable watcher) {
+    ShardRead(Shard shard, FetchLimits limits, ClientMemory memory, TopicStats stats, Runnable watcher) {
+        this.stats = stats;
         this.memory = memory;
         this.shard = shard;
         this.maxBytes = limits.maxBytes();
@@ -131,7 +134,14 @@ final class ShardRead {
                 EpochEnd end = leader.endOfEpoch(position.lastFetchedEpoch());
                 if (end.epoch() < position.lastFetchedEpoch() || end.endOffset() < position.offset()) {
                     var divergence = new EpochEnd(Math.max(0, end.epoch()), end.endOffset());
-                    return Outcome.ok(new FetchedRecords(Lease.EMPTY, leader, isolation, List.of(), divergence));
+                    return Outcome.ok(new FetchedRecords(
+                            Lease.EMPTY,
+                            leader,
+                            isolation,
+                            List.of(),
+                            divergence,
+                            stats,
+                            position.topic().id()));
                 }
             }
             if (position.offset() < log.startOffset() || position.offset() > log.endOffset()) {
@@ -145,7 +155,14 @@ final class ShardRead {
                 lease = lease(slot, leader);
                 List<AbortedTransaction> aborted =
                         isolation == Isolation.READ_COMMITTED ? log.abortedIn(lease) : List.of();
-                var fetched = new FetchedRecords(lease, leader, isolation, aborted, null);
+                var fetched = new FetchedRecords(
+                        lease,
+                        leader,
+                        isolation,
+                        aborted,
+                        null,
+                        stats,
+                        position.topic().id());
                 fetched.chargeIfCopied(memory);
                 return Outcome.ok(fetched);
             } catch (IOException e) {

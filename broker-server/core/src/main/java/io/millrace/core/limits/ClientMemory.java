@@ -84,6 +84,16 @@ public final class ClientMemory {
         return maxBytes;
     }
 
+    /** Above this, memory {@link #isScarce}. */
+    public long scarceBytes() {
+        return scarceBytes;
+    }
+
+    /** How many fetches wait for memory. */
+    public int waitingFetches() {
+        return reservations.queued();
+    }
+
     /** How many connections and calls have been evicted. */
     public long evictions() {
         return evictions.sum();

@@ -81,6 +81,10 @@ final class MemoryReservations {
         }
     }
 
+    synchronized int queued() {
+        return begun.size() + fresh.size() + (nextFresh == null ? 0 : 1);
+    }
+
     /** Call it whenever memory has been released. */
     void admit() {
         while (isWaiting) {

@@ -177,7 +177,7 @@ public final class ProduceService {
 
     private Outcome<Appended> onAppendResult(Topic topic, int partition, RecordBatch batch, Outcome<Appended> outcome) {
         if (outcome.isOk()) {
-            stats.onWritten(batch.recordCount(), batch.sizeInBytes());
+            stats.topics().onProduced(topic.id(), batch.recordCount(), batch.sizeInBytes());
             return outcome;
         }
         stats.onRefusedWrite();

@@ -4,8 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
-import io.millrace.core.stats.BrokerStats;
 import io.millrace.core.stats.NodeResources;
+import io.millrace.core.stats.Traffic;
 import io.millrace.core.survey.proto.Answer;
 import io.millrace.core.survey.proto.GroupLags;
 import io.millrace.core.survey.proto.Question;
@@ -62,14 +62,14 @@ final class LocalQueries {
     }
 
     private Totals ownTotals(Outcome<NodeResources> measured) {
-        BrokerStats stats = sources.stats();
+        Traffic traffic = sources.stats().topics().total();
         LogIntegrity integrity = sources.integrity().get();
         var totals = Totals.newBuilder()
                 .setDamagedReplicas(integrity.damagedReplicas().size())
                 .setLostOffsets(integrity.lostOffsets())
-                .setRecordsIn(stats.recordsIn())
-                .setBytesIn(stats.bytesIn())
-                .setBytesOut(stats.bytesOut())
+                .setRecordsIn(traffic.producedRecords())
+                .setBytesIn(traffic.producedBytes())
+                .setBytesOut(traffic.fetchedBytes())
                 .setClockMs(Math.floorMod(System.nanoTime() / 1_000_000, 1L << 48));
         Collection<Outcome<DiskSpace>> disks =
                 measured.map(NodeResources::disks).orElse(Map.of()).values();

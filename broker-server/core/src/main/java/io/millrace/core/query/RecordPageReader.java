@@ -108,6 +108,7 @@ final class RecordPageReader {
         var aborted = new AbortedBatches();
         fetched.abortedTransactions().forEach(each -> aborted.add(each.producerId(), each.firstOffset()));
         try (fetched) {
+            fetched.countAsSent();
             for (RecordBatch batch : RecordBatches.in(fetched.records())) {
                 Transaction transaction = aborted.admits(batch) ? Transaction.COMMITTED : Transaction.ABORTED;
                 if (isolation == Isolation.READ_UNCOMMITTED && batch.isTransactional()) {

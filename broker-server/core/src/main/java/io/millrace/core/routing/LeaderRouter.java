@@ -1,5 +1,6 @@
 package io.millrace.core.routing;
 
+import com.google.protobuf.ByteString;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.call.CallContext;
@@ -16,9 +17,11 @@ import io.millrace.core.routing.PartitionLeader.ReadLimits;
 import io.millrace.core.routing.PartitionLeader.ReadPosition;
 import io.millrace.core.security.ClientQuotas;
 import io.millrace.core.security.QuotaMeter;
+import io.millrace.core.stats.ClientStats;
 import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
+import io.millrace.records.RecordBatches;
 import io.millrace.replication.Appended;
 import io.millrace.storage.read.TimedOffset;
 import java.util.List;
@@ -35,9 +38,12 @@ public final class LeaderRouter {
     private final LocalLeader local;
     private final PeerNetwork peers;
     private final ClientQuotas quotas;
+    private final ClientStats clients;
 
     /** Also serves what other brokers route to {@code local}. */
-    public LeaderRouter(MetadataCache metadata, LocalLeader local, PeerNetwork peers, ClientQuotas quotas) {
+    public LeaderRouter(
+            MetadataCache metadata, LocalLeader local, PeerNetwork peers, ClientQuotas quotas, ClientStats clients) {
+        this.clients = clients;
         this.metadata = metadata;
         this.local = local;
         this.peers = peers;
@@ -55,6 +61,33 @@ public final class LeaderRouter {
         return meter == null
                 ? wanted
                 : new ReadLimits(Math.min(wanted.maxBytes(), meter.burstBytes()), wanted.isolation());
+    }
+
+    /**
+     * Counts one request's acknowledged batches for its client. Only the broker that the client has called knows who that is,
+     * and only the leader counts them by topic, so a forwarded batch counts once in each.
+     */
+    public void countProduced(CallContext call, List<ByteString> acknowledged) {
+        long records = 0;
+        long bytes = 0;
+        for (ByteString batch : acknowledged) {
+            records += RecordBatches.recordCount(batch.asReadOnlyByteBuffer());
+            bytes += batch.size();
+        }
+        clients.onProduced(call.clientName(), records, bytes);
+    }
+
+    /** Like {@link #countProduced}, for what one fetch has brought. */
+    public void countFetched(CallContext call, List<Outcome<BatchRead>> reads) {
+        long records = 0;
+        long bytes = 0;
+        for (Outcome<BatchRead> read : reads) {
+            if (read.isOk()) {
+                records += RecordBatches.recordCount(read.value().batches().asReadOnlyByteBuffer());
+                bytes += read.value().batches().size();
+            }
+        }
+        clients.onFetched(call.clientName(), records, bytes);
     }
 
     /** Whether a refused write may be retried: the error is transient, and a retry cannot duplicate the batch. */

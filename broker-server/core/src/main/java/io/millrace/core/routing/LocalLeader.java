@@ -151,6 +151,7 @@ public final class LocalLeader implements PartitionLeader {
     /** With a copy, no slow client and no cancelled call can keep a segment leased. */
     private static BatchRead readOf(FetchedRecords fetched) {
         var batches = ByteString.copyFrom(fetched.records());
+        fetched.countAsSent();
         return new BatchRead(
                 batches,
                 fetched.highWatermark(),

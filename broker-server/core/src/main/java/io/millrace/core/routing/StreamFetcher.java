@@ -139,6 +139,7 @@ public final class StreamFetcher {
                 reads -> {
                     polledBrokers.remove(brokerId);
                     batches.releaseForResponse();
+                    leaders.countFetched(call, reads);
                     deliver(polled, reads);
                     call.release(batches);
                     poll();

@@ -1,57 +1,68 @@
 package io.millrace.core.stats;
 
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.LongSupplier;
 
 /** Totals since the broker started. */
 public final class BrokerStats {
-    private final LongAdder recordsIn = new LongAdder();
-    private final LongAdder bytesIn = new LongAdder();
-    private final LongAdder bytesOut = new LongAdder();
     private final LongAdder refusedWrites = new LongAdder();
-
     private final RequestStats requests = new RequestStats();
+    private final TopicStats topics = new TopicStats();
+    private final ConnectionStats connections = new ConnectionStats();
+    private final ClientStats clients;
     private final LeadershipStats leadership;
+    private final ThreadStats threads;
+    private final LongSupplier clockMs;
+    private final long startedMs;
+    private final long startTimeMs = System.currentTimeMillis();
 
-    public BrokerStats(int nodeId) {
-        leadership = new LeadershipStats(nodeId);
+    /** @param clockMs a monotonic clock */
+    public BrokerStats(int nodeId, ThreadStats threads, LongSupplier clockMs) {
+        this.leadership = new LeadershipStats(nodeId);
+        this.clients = new ClientStats(clockMs);
+        this.threads = threads;
+        this.clockMs = clockMs;
+        this.startedMs = clockMs.getAsLong();
+    }
+
+    /** When the counts began, in milliseconds since 1970. */
+    public long startTimeMs() {
+        return startTimeMs;
+    }
+
+    public long uptimeMs() {
+        return clockMs.getAsLong() - startedMs;
     }
 
     public RequestStats requests() {
         return requests;
     }
 
+    public TopicStats topics() {
+        return topics;
+    }
+
+    public ClientStats clients() {
+        return clients;
+    }
+
+    public ConnectionStats connections() {
+        return connections;
+    }
+
     public LeadershipStats leadership() {
         return leadership;
     }
 
-    /** Records of acknowledged writes. */
-    public long recordsIn() {
-        return recordsIn.sum();
-    }
-
-    public long bytesIn() {
-        return bytesIn.sum();
-    }
-
-    /** Bytes fetched by clients; replication does not count. */
-    public long bytesOut() {
-        return bytesOut.sum();
+    public ThreadStats threads() {
+        return threads;
     }
 
     public long refusedWrites() {
         return refusedWrites.sum();
     }
 
-    public void onWritten(int records, int bytes) {
-        recordsIn.add(records);
-        bytesIn.add(bytes);
-    }
-
     public void onRefusedWrite() {
         refusedWrites.increment();
-    }
-
-    public void onFetched(long bytes) {
-        bytesOut.add(bytes);
     }
 }

@@ -3,9 +3,11 @@ package io.millrace.grpc.services;
 import io.grpc.stub.StreamObserver;
 import io.millrace.common.Outcome;
 import io.millrace.core.admin.ReplicaAdmin;
+import io.millrace.core.authorized.AuthorizedStats;
 import io.millrace.core.health.ClusterHealth;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.routing.v1.RequestFields;
+import io.millrace.core.stats.BrokerStats;
 import io.millrace.grpc.call.CallIdentity;
 import io.millrace.grpc.call.GrpcCalls;
 import io.millrace.v1.BalanceRequest;
@@ -20,6 +22,8 @@ import io.millrace.v1.DescribeDrainRequest;
 import io.millrace.v1.DescribeDrainResponse;
 import io.millrace.v1.DescribeHealthRequest;
 import io.millrace.v1.DescribeHealthResponse;
+import io.millrace.v1.DescribeLoadRequest;
+import io.millrace.v1.DescribeLoadResponse;
 import io.millrace.v1.DescribeNodeRequest;
 import io.millrace.v1.DescribeNodeResponse;
 import io.millrace.v1.DrainBrokerRequest;
@@ -27,6 +31,7 @@ import io.millrace.v1.DrainBrokerResponse;
 import io.millrace.v1.OperationsServiceGrpc;
 import io.millrace.v1.ReleaseTopicRequest;
 import io.millrace.v1.ReleaseTopicResponse;
+import java.util.concurrent.CompletableFuture;
 
 /** millrace.v1.OperationsService: the balancer, drains, and checks of health. */
 public final class OperationsService extends OperationsServiceGrpc.OperationsServiceImplBase {
@@ -35,6 +40,8 @@ public final class OperationsService extends OperationsServiceGrpc.OperationsSer
     private final ReplicaAdmin replicas;
     private final ClusterHealth health;
     private final ClusterHealth.PeerProbe peers;
+    private final BrokerStats stats;
+    private final AuthorizedStats authorizedStats;
     private final String listenerName;
 
     public OperationsService(
@@ -43,7 +50,11 @@ public final class OperationsService extends OperationsServiceGrpc.OperationsSer
             ReplicaAdmin replicas,
             ClusterHealth health,
             ClusterHealth.PeerProbe peers,
+            BrokerStats stats,
+            AuthorizedStats authorizedStats,
             String listenerName) {
+        this.stats = stats;
+        this.authorizedStats = authorizedStats;
         this.calls = calls;
         this.metadata = metadata;
         this.replicas = replicas;
@@ -135,5 +146,13 @@ public final class OperationsService extends OperationsServiceGrpc.OperationsSer
                 call -> health.describeNode(
                         call.permissions(), CallIdentity.current().authenticator()),
                 node -> OperationsMessages.node(metadata, node));
+    }
+
+    @Override
+    public void describeLoad(DescribeLoadRequest request, StreamObserver<DescribeLoadResponse> responses) {
+        calls.answer(
+                responses,
+                call -> CompletableFuture.completedFuture(authorizedStats.of(call.permissions())),
+                visible -> LoadMessages.load(metadata.nodeId(), stats, visible));
     }
 }

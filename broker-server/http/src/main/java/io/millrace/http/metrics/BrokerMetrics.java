@@ -1,10 +1,13 @@
 package io.millrace.http.metrics;
 
-import static java.util.stream.Collectors.toMap;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.authorized.AuthorizedQueries;
 import io.millrace.core.authorized.AuthorizedQueries.LocalLags;
+import io.millrace.core.authorized.AuthorizedStats;
+import io.millrace.core.authorized.AuthorizedStats.VisibleStats;
 import io.millrace.core.health.ClusterHealth;
 import io.millrace.core.health.CoordinatorUsage;
 import io.millrace.core.health.PartitionHealth;
@@ -15,18 +18,14 @@ import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.stats.BrokerStats;
 import io.millrace.core.stats.LeadershipStats;
-import io.millrace.core.stats.RequestStats;
 import io.millrace.core.survey.proto.TopicLag;
 import io.millrace.metadata.image.ClusterImage;
-import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
-import io.prometheus.metrics.model.snapshots.Exemplars;
-import io.prometheus.metrics.model.snapshots.HistogramSnapshot.HistogramDataPointSnapshot;
 import io.prometheus.metrics.model.snapshots.Labels;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
+import java.util.function.Consumer;
 
 /** A broker's own traffic, partitions and groups. Summed over the brokers, each is the cluster's. */
 public final class BrokerMetrics {
@@ -35,13 +34,16 @@ public final class BrokerMetrics {
     private final ClientMemory clients;
     private final ClusterHealth health;
     private final AuthorizedQueries queries;
+    private final AuthorizedStats authorizedStats;
 
     public BrokerMetrics(
             MetadataCache metadata,
             BrokerStats stats,
             ClientMemory clients,
             ClusterHealth health,
-            AuthorizedQueries queries) {
+            AuthorizedQueries queries,
+            AuthorizedStats authorizedStats) {
+        this.authorizedStats = authorizedStats;
         this.metadata = metadata;
         this.stats = stats;
         this.clients = clients;
@@ -49,13 +51,30 @@ public final class BrokerMetrics {
         this.queries = queries;
     }
 
-    CompletableFuture<Outcome<LocalLags>> measureLags(Permissions permissions) {
-        return queries.localLags(permissions);
+    /**
+     * Starts the measurements that take time, and then gives what adds this broker's metrics to a scrape.
+     *
+     * @param isImageCurrent if not, the metrics that rest on the image are left out
+     */
+    CompletableFuture<Consumer<ScrapeBuilder>> measure(Permissions permissions, boolean isImageCurrent) {
+        Outcome<VisibleStats> visible = authorizedStats.of(permissions);
+        CompletableFuture<Outcome<LocalLags>> groupLags = isImageCurrent
+                ? queries.localLags(permissions)
+                : completedFuture(Outcome.refused(ErrorCode.REQUEST_TIMED_OUT, "This node cannot tell."));
+        return visible.then(() -> visible.value().followerLags())
+                .thenCombine(groupLags, (followerLags, lags) -> scrape -> {
+                    if (visible.isOk()) {
+                        LoadMetrics.addTraffic(scrape, stats, visible.value());
+                    }
+                    LoadMetrics.addReplicationLags(scrape, followerLags.orElse(List.of()));
+                    addTo(scrape, isImageCurrent, lags);
+                });
     }
 
-    void addTo(ScrapeBuilder scrape, boolean isImageCurrent, Outcome<LocalLags> lags) {
-        addTraffic(scrape, stats);
-        addRequests(scrape, stats.requests().used());
+    private void addTo(ScrapeBuilder scrape, boolean isImageCurrent, Outcome<LocalLags> lags) {
+        LoadMetrics.addRequests(scrape, stats.requests().used());
+        LoadMetrics.addConnections(scrape, stats.connections().counts());
+        LoadMetrics.addThreads(scrape, stats.threads());
         addLeadership(scrape, stats.leadership());
         scrape.gauge(
                 "stuck_shards",
@@ -69,34 +88,6 @@ public final class BrokerMetrics {
         if (lags.isOk()) {
             addLags(scrape, lags.value());
         }
-    }
-
-    private static void addTraffic(ScrapeBuilder scrape, BrokerStats stats) {
-        scrape.counter(
-                "produced_records", "Records that this broker has acknowledged as leader.", (double) stats.recordsIn());
-        scrape.counter(
-                "produced_bytes", "Bytes that this broker has acknowledged as leader.", (double) stats.bytesIn());
-        scrape.counter("fetched_bytes", "Bytes that clients have read from this leader.", (double) stats.bytesOut());
-        scrape.counter(
-                "refused_batches", "Batches that this broker did not acknowledge.", (double) stats.refusedWrites());
-    }
-
-    private static void addRequests(ScrapeBuilder scrape, List<RequestStats.Api> apis) {
-        Function<RequestStats.Api, Labels> labels = api -> Labels.of("protocol", api.protocol(), "api", api.name());
-        scrape.counters(
-                "requests", "Requests from clients.", apis.stream().collect(toMap(labels, RequestStats.Api::requests)));
-        double[] bounds = RequestStats.boundsInSeconds();
-        scrape.histograms(
-                "request_duration_seconds",
-                "From the start of a request until its answer, waits for replicas or records included.",
-                apis.stream()
-                        .map(api -> new HistogramDataPointSnapshot(
-                                ClassicHistogramBuckets.of(bounds, api.bucketCounts()),
-                                api.totalSeconds(),
-                                labels.apply(api),
-                                Exemplars.EMPTY,
-                                0))
-                        .toList());
     }
 
     private void addPartitions(ScrapeBuilder scrape, ClusterImage image) {
@@ -122,6 +113,10 @@ public final class BrokerMetrics {
         scrape.gauge("client_memory_bytes", "Memory charged to clients' requests and responses.", (double)
                 clients.heldBytes());
         scrape.gauge("client_memory_max_bytes", "The budget for client memory.", (double) clients.maxBytes());
+        scrape.gauge(
+                "client_memory_pause_bytes", "Above it, connections with requests in flight are not read.", (double)
+                        clients.scarceBytes());
+        scrape.gauge("client_memory_waiting_fetches", "Fetches that wait for client memory.", clients.waitingFetches());
         scrape.counter(
                 "client_evictions",
                 "Connections and calls evicted to keep within the budget for client memory.",

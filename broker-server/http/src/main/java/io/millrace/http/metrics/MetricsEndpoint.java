@@ -2,10 +2,9 @@ package io.millrace.http.metrics;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.common.Release;
 import io.millrace.core.admin.QuorumStatus;
-import io.millrace.core.authorized.AuthorizedQueries.LocalLags;
 import io.millrace.core.authorized.NodeProbes;
 import io.millrace.core.health.PartitionSample;
 import io.millrace.core.security.Permissions;
@@ -15,8 +14,10 @@ import io.millrace.metadata.image.RegisteredBroker;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.model.snapshots.Labels;
 import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers the metrics when they are scraped, so that they cost next to nothing in between. */
@@ -46,18 +47,22 @@ public final class MetricsEndpoint {
         Outcome<NodeProbes.Sample> started = node.sample(permissions);
         return started.then(() -> {
             NodeProbes.Sample sample = started.value();
-            CompletableFuture<Outcome<LocalLags>> lags =
-                    sample.hasQuorum() && broker != null ? broker.measureLags(permissions) : notMeasured();
+            CompletableFuture<Consumer<ScrapeBuilder>> ofBroker =
+                    broker == null ? completedFuture(scrape -> {}) : broker.measure(permissions, sample.hasQuorum());
             // One task renders all of the text, so scrapes that wait together share their measurements and hold nothing
             // else.
-            return CompletableFuture.allOf(sample.resources(), sample.quorum(), lags)
-                    .thenApplyAsync(done -> Outcome.ok(render(sample, lags.join())), thread);
+            return CompletableFuture.allOf(sample.resources(), sample.quorum(), ofBroker)
+                    .thenApplyAsync(done -> Outcome.ok(render(sample, ofBroker.join())), thread);
         });
     }
 
     /** Without a controller the image may be out of date, so the metrics that rest on it are left out. */
-    private byte[] render(NodeProbes.Sample sample, Outcome<LocalLags> lags) {
+    private byte[] render(NodeProbes.Sample sample, Consumer<ScrapeBuilder> ofBroker) {
         var scrape = new ScrapeBuilder();
+        scrape.gauges(
+                "build_info",
+                "Always 1. Its label is the release that this node runs.",
+                Map.of(Labels.of("version", Release.version()), 1));
         scrape.gauge("ready", "1 while this node serves.", node.isReady() ? 1 : 0);
         scrape.gauge(
                 "quorum_available",
@@ -68,15 +73,9 @@ public final class MetricsEndpoint {
         }
         addQuorum(scrape, sample.quorum().join());
         addResources(scrape, sample.resources().join());
-        if (broker != null) {
-            broker.addTo(scrape, sample.hasQuorum(), lags);
-        }
+        ofBroker.accept(scrape);
         JvmMetrics.addTo(scrape);
         return scrape.toText();
-    }
-
-    private static <T> CompletableFuture<Outcome<T>> notMeasured() {
-        return completedFuture(Outcome.refused(ErrorCode.REQUEST_TIMED_OUT, "This node cannot tell."));
     }
 
     private static void addCluster(ScrapeBuilder scrape, ClusterImage image) {

@@ -1,8 +1,11 @@
 package io.millrace.http.metrics;
 
+import io.millrace.core.stats.LatencyHistogram;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot.CounterDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.Exemplars;
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot.GaugeDataPointSnapshot;
 import io.prometheus.metrics.model.snapshots.HistogramSnapshot;
@@ -13,8 +16,10 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.List;
+import java.util.ArrayList;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
 
 /** The metrics of one scrape. The library escapes the labels. */
 final class ScrapeBuilder {
@@ -27,10 +32,14 @@ final class ScrapeBuilder {
     }
 
     void gauges(String name, String help, Map<Labels, ? extends Number> values) {
+        gauges(name, help, values, Number::doubleValue);
+    }
+
+    <T> void gauges(String name, String help, Map<Labels, T> sources, ToDoubleFunction<T> value) {
         GaugeSnapshot.Builder gauge =
                 GaugeSnapshot.builder().name(PREFIX + name).help(help);
-        values.forEach(
-                (labels, value) -> gauge.dataPoint(new GaugeDataPointSnapshot(value.doubleValue(), labels, null)));
+        sources.forEach((labels, source) ->
+                gauge.dataPoint(new GaugeDataPointSnapshot(value.applyAsDouble(source), labels, null)));
         metrics.metricSnapshot(gauge.build());
     }
 
@@ -40,14 +49,28 @@ final class ScrapeBuilder {
     }
 
     void counters(String name, String help, Map<Labels, ? extends Number> values) {
+        counters(name, help, values, Number::doubleValue);
+    }
+
+    <T> void counters(String name, String help, Map<Labels, T> sources, ToDoubleFunction<T> value) {
         CounterSnapshot.Builder counter =
                 CounterSnapshot.builder().name(PREFIX + name).help(help);
-        values.forEach((labels, value) ->
-                counter.dataPoint(new CounterDataPointSnapshot(value.doubleValue(), labels, null, 0)));
+        sources.forEach((labels, source) ->
+                counter.dataPoint(new CounterDataPointSnapshot(value.applyAsDouble(source), labels, null, 0)));
         metrics.metricSnapshot(counter.build());
     }
 
-    void histograms(String name, String help, List<HistogramDataPointSnapshot> points) {
+    <T> void histograms(String name, String help, Map<Labels, T> sources, Function<T, LatencyHistogram> histogram) {
+        var points = new ArrayList<HistogramDataPointSnapshot>();
+        sources.forEach((labels, source) -> {
+            LatencyHistogram latency = histogram.apply(source);
+            points.add(new HistogramDataPointSnapshot(
+                    ClassicHistogramBuckets.of(LatencyHistogram.boundsInSeconds(), latency.bucketCounts()),
+                    latency.totalSeconds(),
+                    labels,
+                    Exemplars.EMPTY,
+                    0));
+        });
         metrics.metricSnapshot(new HistogramSnapshot(new MetricMetadata(PREFIX + name, help), points));
     }
 

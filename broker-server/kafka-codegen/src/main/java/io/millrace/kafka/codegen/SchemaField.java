@@ -68,6 +68,9 @@ record SchemaField(
 
     String write() {
         String value = "this." + name;
+        if (type == FieldType.Fixed.INT16 && (name.equals("errorCode") || name.endsWith("ErrorCode"))) {
+            return "out.errorCode(" + value + ")";
+        }
         String mayBeNull = nullable.condition(versions);
         if (type instanceof FieldType.Struct && !nullable.isEmpty()) {
             return "out.nullableStruct(%s, %s, version)".formatted(value, mayBeNull);

@@ -65,6 +65,7 @@ public final class ApiTable {
             return api.start(context);
         }
         if (api.key() == ApiKey.API_VERSIONS) {
+            context.countIn(api.stats());
             return ApiVersionsHandler.refuseVersion(context);
         }
         throw new ProtocolException("version " + context.version() + " of " + api.key() + " is not served");

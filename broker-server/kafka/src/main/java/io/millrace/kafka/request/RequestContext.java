@@ -3,10 +3,12 @@ package io.millrace.kafka.request;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.common.ErrorCode;
 import io.millrace.core.groups.common.ClientInfo;
 import io.millrace.core.security.ClientQuotas;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.security.QuotaMeter;
+import io.millrace.core.stats.ClientName;
 import io.millrace.core.stats.RequestStats;
 import io.millrace.kafka.messages.ApiKey;
 import io.millrace.kafka.messages.RequestHeader;
@@ -43,6 +45,7 @@ public final class RequestContext {
     private int throttleMs;
     private String clientId = "";
     private @Nullable Future<?> wait;
+    private ErrorCode error = ErrorCode.NONE;
 
     /** {@code frame} holds at least the three fields that every header starts with. */
     public RequestContext(ByteBuffer frame, SaslState sasl, Loop loop) {
@@ -62,7 +65,7 @@ public final class RequestContext {
     public List<ByteBuf> encode(KafkaResponse response, ByteBufAllocator allocator) {
         ByteBuf buffer = allocator.ioBuffer(INITIAL_RESPONSE_BYTES, MAX_RESPONSE_BYTES);
         try {
-            var out = new WireWriter(buffer);
+            var out = new WireWriter(buffer, this::countError);
             if (responseHeaderVersion != NO_HEADER) {
                 new ResponseHeader().correlationId(correlationId).write(out, responseHeaderVersion);
             }
@@ -106,6 +109,22 @@ public final class RequestContext {
     public void countIn(RequestStats.Api api) {
         stats = api;
         api.onRequest();
+    }
+
+    /** Counts an error in the metrics; 0 is none. {@link #encode} does this for those in the response. */
+    public void countError(short code) {
+        if (code != 0) {
+            ErrorCode counted = ErrorCode.ofKafkaCode(code);
+            error = error == ErrorCode.NONE ? counted : error;
+            if (stats != null) {
+                stats.onError(counted);
+            }
+        }
+    }
+
+    /** The first error that was counted, or NONE. */
+    public ErrorCode error() {
+        return error;
     }
 
     public void cancelIfAbandoned(Future<?> longWait) {
@@ -167,6 +186,10 @@ public final class RequestContext {
     /** The client id and host. The host has a leading slash, as Kafka's tools show it. */
     public ClientInfo client() {
         return new ClientInfo(clientId, "/" + sasl.session().host());
+    }
+
+    public ClientName clientName() {
+        return new ClientName(permissions().caller().principal(), clientId);
     }
 
     public Loop loop() {

@@ -14,13 +14,24 @@ import org.jspecify.annotations.Nullable;
 public final class WireWriter {
     private record Splice(int position, ByteBuffer records) {}
 
+    /** Is told each error code that is written, other than 0. */
+    public interface ErrorListener {
+        void onError(short code);
+    }
+
     private final ByteBuf buffer;
+    private final ErrorListener errors;
     private final List<Splice> splices = new ArrayList<>();
     private long splicedBytes;
 
     /** {@code buffer} must be empty. It stays the caller's to release, unless {@link #finish} returns. */
     public WireWriter(ByteBuf buffer) {
+        this(buffer, code -> {});
+    }
+
+    public WireWriter(ByteBuf buffer, ErrorListener errors) {
         this.buffer = buffer;
+        this.errors = errors;
         buffer.writeInt(0);
     }
 
@@ -49,6 +60,14 @@ public final class WireWriter {
 
     public void int16(short value) {
         buffer.writeShort(value);
+    }
+
+    /** Every error of every response passes here, at whatever depth, so no handler has to count its own. */
+    public void errorCode(short code) {
+        buffer.writeShort(code);
+        if (code != 0) {
+            errors.onError(code);
+        }
     }
 
     public void uint16(int value) {

@@ -1,11 +1,13 @@
 package io.millrace.node.listener;
 
+import io.millrace.core.stats.ThreadStats;
 import io.millrace.runtime.net.Transport;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.EventLoop;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.SingleThreadEventExecutor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -22,6 +24,14 @@ public final class EventLoops extends MultiThreadIoEventLoopGroup {
         var loops = new ArrayList<EventLoop>();
         forEach(executor -> loops.add((EventLoop) executor));
         return loops;
+    }
+
+    /** Starts each loop's thread, and waits for it. */
+    public List<ThreadStats.ShardThread> threads() {
+        return each().stream()
+                .map(SingleThreadEventExecutor.class::cast)
+                .map(loop -> new ThreadStats.ShardThread(loop.threadProperties().id(), loop::pendingTasks))
+                .toList();
     }
 
     @Override

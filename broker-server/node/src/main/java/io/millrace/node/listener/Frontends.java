@@ -33,6 +33,12 @@ public final class Frontends {
         this.http = HttpFrontend.ofBroker(core);
     }
 
+    /** Counts the connection in the metrics until it closes. */
+    void count(Channel connection, String listenerName, WireProtocol protocol) {
+        Runnable onClosed = core.stats().connections().onOpened(listenerName, protocol.label());
+        connection.closeFuture().addListener(closed -> onClosed.run());
+    }
+
     void attachKafka(ChannelPipeline pipeline, ConnectionSession session) {
         kafka.attach(pipeline, session);
     }

@@ -185,6 +185,7 @@ public final class MultiProtocolListener implements AutoCloseable {
         if (frontends.connectionQuota().closeIfOverLimit(connection, isGrpc && frontends.isInterBroker(name))) {
             return;
         }
+        frontends.count(connection, name, protocol);
         switch (protocol) {
             case KAFKA -> frontends.attachKafka(connection.pipeline(), session);
             case HTTP -> frontends.http().attach(connection.pipeline(), session);

@@ -17,6 +17,8 @@ import io.millrace.v1.DescribeDrainRequest;
 import io.millrace.v1.DescribeDrainResponse;
 import io.millrace.v1.DescribeHealthRequest;
 import io.millrace.v1.DescribeHealthResponse;
+import io.millrace.v1.DescribeLoadRequest;
+import io.millrace.v1.DescribeLoadResponse;
 import io.millrace.v1.DescribeNodeRequest;
 import io.millrace.v1.DescribeNodeResponse;
 import io.millrace.v1.DrainBrokerRequest;
@@ -96,6 +98,21 @@ public final class Operations {
                 BrokerAddress.parse(address),
                 OperationsServiceGrpc.getDescribeNodeMethod(),
                 DescribeNodeRequest.getDefaultInstance(),
+                timeout.toMillis()));
+    }
+
+    /**
+     * Asks whichever broker listens at {@code host:port} for its counters of traffic and work, once. A broker whose release
+     * lacks the call fails it with {@code UNSUPPORTED_VERSION}.
+     *
+     * @throws IllegalArgumentException if the address is not of that form
+     */
+    public CompletableFuture<DescribeLoadResponse> describeLoad(String address, Duration timeout) {
+        return offLoop(DirectCall.to(
+                link,
+                BrokerAddress.parse(address),
+                OperationsServiceGrpc.getDescribeLoadMethod(),
+                DescribeLoadRequest.getDefaultInstance(),
                 timeout.toMillis()));
     }
 

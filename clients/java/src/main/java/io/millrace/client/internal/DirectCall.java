@@ -7,6 +7,7 @@ import io.grpc.ClientCall;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
+import io.millrace.client.MillraceException;
 import java.util.concurrent.CompletableFuture;
 
 /** A unary call to one address, without retries or failover, to find out which node answers there. */
@@ -28,7 +29,12 @@ public final class DirectCall {
             public void onClose(Status status, Metadata trailers) {
                 if (!result.isDone()) {
                     result.completeExceptionally(
-                            CallFailure.of(address, status, trailers).toException());
+                            status.getCode() == Status.Code.UNIMPLEMENTED
+                                    ? new MillraceException(
+                                            "UNSUPPORTED_VERSION",
+                                            "The server at " + address + " does not know the call "
+                                                    + method.getBareMethodName())
+                                    : CallFailure.of(address, status, trailers).toException());
                 }
             }
         });

@@ -16,17 +16,28 @@ import java.util.stream.Stream;
 
 /** The machine's file system. Interrupting a thread that is using a file closes that file, so do not. */
 public final class LocalDisk implements Disk {
+    /** Runs each fsync, and may time it. */
+    public interface SyncRunner {
+        void run(IoTask fsync) throws IOException;
+    }
+
     private final AppendMethod appendMethod;
+    private final SyncRunner syncs;
 
     public LocalDisk(AppendMethod appendMethod) {
+        this(appendMethod, IoTask::run);
+    }
+
+    public LocalDisk(AppendMethod appendMethod, SyncRunner syncs) {
         this.appendMethod = appendMethod;
+        this.syncs = syncs;
     }
 
     @Override
     public DiskFile open(Path file) throws IOException {
         long size = Files.size(file);
         return new LocalFile(
-                FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE), size, appendMethod);
+                FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE), size, appendMethod, syncs);
     }
 
     @Override
@@ -107,7 +118,7 @@ public final class LocalDisk implements Disk {
     @Override
     public void sync(Path path) throws IOException {
         try (FileChannel channel = FileChannel.open(path, StandardOpenOption.READ)) {
-            channel.force(true);
+            syncs.run(() -> channel.force(true));
         }
     }
 }

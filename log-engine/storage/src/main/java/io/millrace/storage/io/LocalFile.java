@@ -16,6 +16,7 @@ final class LocalFile implements DiskFile {
 
     private final FileChannel channel;
     private final AppendMethod appendMethod;
+    private final LocalDisk.SyncRunner syncs;
     private long size;
 
     /** The length on disk. It exceeds the size only by zeros that were written to reserve blocks. */
@@ -25,8 +26,9 @@ final class LocalFile implements DiskFile {
     private @Nullable Mapping mapping;
     private ByteBuffer mapped = ByteBuffer.allocate(0);
 
-    LocalFile(FileChannel channel, long size, AppendMethod appendMethod) {
+    LocalFile(FileChannel channel, long size, AppendMethod appendMethod, LocalDisk.SyncRunner syncs) {
         this.channel = channel;
+        this.syncs = syncs;
         this.appendMethod = appendMethod;
         this.size = size;
         this.length = size;
@@ -78,7 +80,7 @@ final class LocalFile implements DiskFile {
     /** On Linux this covers what was stored through a mapping, and through handles since closed. */
     @Override
     public void sync() throws IOException {
-        channel.force(false);
+        syncs.run(() -> channel.force(false));
     }
 
     @Override

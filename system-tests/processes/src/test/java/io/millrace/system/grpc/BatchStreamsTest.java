@@ -153,14 +153,16 @@ class BatchStreamsTest {
             stubs.records(1).produce(produce(topic, value).build());
         }
         var stats = CLUSTER.broker(1).stats();
-        long before = stats.bytesOut();
+        long before = stats.topics().total().fetchedBytes();
         Iterator<FetchBatchesResponse> stream = stubs.records(1).fetchBatches(GrpcBatches.from(topic, 0));
         var sizes = new ArrayList<>(
                 List.of(GrpcBatches.values(stream.next().getPartitions(0)).size()));
 
         var last = new AtomicLong();
-        await().during(Duration.ofMillis(500)).until(() -> last.getAndSet(stats.bytesOut()) == stats.bytesOut());
-        assertThat(stats.bytesOut() - before).isLessThan((long) count * value.length() / 2);
+        await().during(Duration.ofMillis(500))
+                .until(() -> last.getAndSet(stats.topics().total().fetchedBytes())
+                        == stats.topics().total().fetchedBytes());
+        assertThat(stats.topics().total().fetchedBytes() - before).isLessThan((long) count * value.length() / 2);
 
         while (sizes.size() < count) {
             sizes.add(GrpcBatches.values(stream.next().getPartitions(0)).size());

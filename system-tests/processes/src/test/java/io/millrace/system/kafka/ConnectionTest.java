@@ -133,7 +133,7 @@ class ConnectionTest extends OneBrokerFixture {
     void aClientThatDoesNotReadIsHeldBackAndLosesNothing() throws IOException {
         int fetches = 300;
         wire.produce(topic, batch("x".repeat(1_000_000)));
-        long before = CLUSTER.broker(1).stats().bytesOut();
+        long before = CLUSTER.broker(1).stats().topics().total().fetchedBytes();
         try (RawKafkaConnection slow = connect()) {
             slow.send(Stream.generate(() -> slow.frame(fetchRequest(topic, position(0, 0)), 18))
                     .limit(fetches)
@@ -141,7 +141,8 @@ class ConnectionTest extends OneBrokerFixture {
             for (int i = 0; i < fetches; i++) {
                 assertThat(wire.offset(topic, KafkaRequests.LATEST).offset()).isOne();
             }
-            assertThat(CLUSTER.broker(1).stats().bytesOut() - before).isLessThan(50_000_000);
+            assertThat(CLUSTER.broker(1).stats().topics().total().fetchedBytes() - before)
+                    .isLessThan(50_000_000);
 
             for (int i = 0; i < fetches; i++) {
                 assertThat(KafkaBatches.in(only(slow.receive(FetchResponseData.class))))

@@ -3,6 +3,7 @@ package io.millrace.system.simulation;
 import io.millrace.core.BrokerServer;
 import io.millrace.core.Environment;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.stats.ThreadStats;
 import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.proto.VoterSet;
@@ -161,6 +162,7 @@ final class SimBroker {
                 Collections.nCopies(1 + time.random.nextInt(2), started),
                 started,
                 started.ioPool(),
+                new ThreadStats(List.of(), () -> 0),
                 disks.disk,
                 Map.of(),
                 MAX_OPEN_SEGMENTS,

@@ -3,6 +3,7 @@ package io.millrace.core.routing.v1;
 import static io.millrace.core.call.RefusedException.require;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.google.protobuf.ByteString;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Futures;
@@ -25,6 +26,7 @@ import io.millrace.v1.BatchResult;
 import io.millrace.v1.NewBatch;
 import io.millrace.v1.ProduceBatchesRequest;
 import io.millrace.v1.ProduceBatchesResponse;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -75,9 +77,20 @@ public final class BatchProducer {
         List<CompletableFuture<BatchResult>> results = request.getBatchesList().stream()
                 .map(batch -> write(batch, acks, transactionalId, deadline).thenApply(BatchProducer::resultOf))
                 .toList();
-        return Futures.all(results)
-                .thenApply(all ->
-                        ProduceBatchesResponse.newBuilder().addAllResults(all).build());
+        return Futures.all(results).thenApply(all -> {
+            leaders.countProduced(call, acknowledged(request, all));
+            return ProduceBatchesResponse.newBuilder().addAllResults(all).build();
+        });
+    }
+
+    private static List<ByteString> acknowledged(ProduceBatchesRequest request, List<BatchResult> results) {
+        var acknowledged = new ArrayList<ByteString>(results.size());
+        for (int i = 0; i < results.size(); i++) {
+            if (!results.get(i).hasRefusal()) {
+                acknowledged.add(request.getBatches(i).getBatch());
+            }
+        }
+        return acknowledged;
     }
 
     private CompletableFuture<Outcome<Appended>> write(

@@ -88,8 +88,10 @@ final class RecordProducer {
                                         new PartitionId(topic.id(), index), batch, acks, request.getTransactionalId()),
                                 deadline,
                                 false)));
-                return Futures.all(List.copyOf(writes.values()))
-                        .thenApply(done -> response(partitions, baseOffsets(writes)));
+                return Futures.all(List.copyOf(writes.values())).thenApply(done -> {
+                    leaders.countProduced(call, acknowledged(batches, writes));
+                    return response(partitions, baseOffsets(writes));
+                });
             });
         });
     }
@@ -148,6 +150,17 @@ final class RecordProducer {
             groups.computeIfAbsent(partitions[i], index -> new ArrayList<>()).add(request.getRecords(i));
         }
         return groups;
+    }
+
+    private static List<ByteString> acknowledged(
+            Map<Integer, ByteString> batches, Map<Integer, CompletableFuture<Outcome<Appended>>> writes) {
+        var acknowledged = new ArrayList<ByteString>(batches.size());
+        writes.forEach((index, write) -> {
+            if (write.join().isOk()) {
+                acknowledged.add(batches.get(index));
+            }
+        });
+        return acknowledged;
     }
 
     /** Throws a RefusedException unless every partition was written. */

@@ -31,6 +31,7 @@ import io.millrace.v1.InitProducerResponse;
 import io.millrace.v1.ProduceRequest;
 import io.millrace.v1.ProduceResponse;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** Checks a client's writes, reads and offset lookups, and runs them at the partitions' leaders. */
@@ -77,14 +78,17 @@ public final class RoutedRecords {
                 .thenApply(partition -> new ReadPosition(partition, request.getOffset(), PartitionLeader.ANY_EPOCH))
                 .thenCompose(
                         position -> leaders.fetch(call, position, request.getMaxWaitMs(), limits, charge, deadline))
-                .thenCompose(read -> RecordDecoder.decode(
-                        call,
-                        scheduler,
-                        charge,
-                        valueOrThrow(read),
-                        request.getOffset(),
-                        request.getMaxRecords(),
-                        limits.maxBytes()));
+                .thenCompose(read -> {
+                    leaders.countFetched(call, List.of(read));
+                    return RecordDecoder.decode(
+                            call,
+                            scheduler,
+                            charge,
+                            valueOrThrow(read),
+                            request.getOffset(),
+                            request.getMaxRecords(),
+                            limits.maxBytes());
+                });
     }
 
     /** Streams batches until the call ends, or every partition has been refused. */

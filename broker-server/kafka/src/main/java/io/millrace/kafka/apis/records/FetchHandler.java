@@ -89,6 +89,7 @@ public final class FetchHandler implements ApiHandler<FetchRequest> {
             int throttleMs =
                     meter == null ? 0 : meter.record(bytes, context.loop().nowMs());
             context.throttle(throttleMs);
+            records.countFetched(context.clientName(), results);
             return new KafkaResponse(
                     response(request, plan.value(), results, context).throttleTimeMs(throttleMs),
                     () -> FetchedRecords.close(results),

@@ -89,11 +89,29 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
             // frame.
             appends.add(CompletableFuture.failedFuture(e));
         }
-        return Futures.whenAll(appends)
-                .thenApply(done -> request.acks() == 0
-                        ? unacknowledged(appends)
-                        : KafkaResponse.of(
-                                response(request, appends.iterator(), context).throttleTimeMs(throttleMs)));
+        return Futures.whenAll(appends).thenApply(done -> {
+            countAcknowledged(request, appends.iterator(), context);
+            return request.acks() == 0
+                    ? unacknowledged(appends, context)
+                    : KafkaResponse.of(
+                            response(request, appends.iterator(), context).throttleTimeMs(throttleMs));
+        });
+    }
+
+    private void countAcknowledged(
+            ProduceRequest request, Iterator<CompletableFuture<Outcome<Appended>>> appends, RequestContext context) {
+        long recordCount = 0;
+        long bytes = 0;
+        for (TopicProduceData data : request.topicData()) {
+            for (PartitionProduceData partition : data.partitionData()) {
+                ByteBuffer batch = partition.records();
+                if (appends.next().join().isOk() && batch != null) {
+                    recordCount += RecordBatch.at(batch, batch.position()).recordCount();
+                    bytes += batch.remaining();
+                }
+            }
+        }
+        records.countProduced(context.clientName(), recordCount, bytes);
     }
 
     /** A write over the quota is still appended. The throttle delays the next request. */
@@ -109,10 +127,12 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
     /**
      * With acks=0, closing the connection is the only way to signal an error. The producer then refreshes its metadata.
      */
-    private static KafkaResponse unacknowledged(List<CompletableFuture<Outcome<Appended>>> appends) {
-        return appends.stream().allMatch(append -> append.join().isOk())
-                ? KafkaResponse.NONE
-                : KafkaResponse.CLOSE_CONNECTION;
+    private static KafkaResponse unacknowledged(
+            List<CompletableFuture<Outcome<Appended>>> appends, RequestContext context) {
+        for (CompletableFuture<Outcome<Appended>> append : appends) {
+            context.countError(append.join().error().kafkaCode());
+        }
+        return context.error() == ErrorCode.NONE ? KafkaResponse.NONE : KafkaResponse.CLOSE_CONNECTION;
     }
 
     private ProduceResponse response(
