@@ -5,7 +5,7 @@
   <parent>
     <groupId>io.millrace</groupId>
     <artifactId>millrace</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>${revision}</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
