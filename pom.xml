@@ -651,6 +651,13 @@
         <test>*InBrowser</test>
       </properties>
     </profile>
+    <!-- Needs git, and a clone with the repository's history. -->
+    <profile>
+      <id>rolling-upgrade</id>
+      <properties>
+        <test>RollingUpgradeFromHistory</test>
+      </properties>
+    </profile>
     <!-- Needs promtool on the PATH. -->
     <profile>
       <id>promtool</id>

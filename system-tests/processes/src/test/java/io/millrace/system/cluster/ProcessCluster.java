@@ -17,13 +17,11 @@ import java.util.function.IntFunction;
 
 /** Three nodes by default, and any that are added, each a process of its own, started by the distribution's script. */
 public final class ProcessCluster implements AutoCloseable {
-    private static final Path START_SCRIPT =
-            Path.of("../../deploy/target/millrace/bin/kafka-server-start.sh").toAbsolutePath();
-
     public final ClusterLayout layout;
     private final Map<Integer, Process> processes = new HashMap<>();
     private final Map<Integer, String> jvmOptions = new HashMap<>();
-    private ProxiedNetwork network;
+    private final Map<Integer, Path> scriptDirectories = new HashMap<>();
+private ProxiedNetwork network;
     private IntFunction<Path> givenConfigs;
     private String heap = "-Xms32m -Xmx1g";
 
@@ -40,7 +38,12 @@ public final class ProcessCluster implements AutoCloseable {
         layout.nodeIds().forEach(layout::format);
     }
 
-    /** Three nodes whose settings files the test has written, and whose directories it has formatted. */
+    /** Nodes whose directories the test formats. */
+public ProcessCluster(ClusterLayout layout) {
+this.layout = layout;
+}
+
+/** Three nodes whose settings files the test has written, and whose directories it has formatted. */
     ProcessCluster(Path directory, IntFunction<Path> configs) {
         layout = TestCluster.layOut(directory, ClusterLayout.combined(3), Map.of());
         givenConfigs = configs;
@@ -65,7 +68,12 @@ public final class ProcessCluster implements AutoCloseable {
         jvmOptions.put(id, options);
     }
 
-    /** The {@code -Xmx} of later starts. */
+    /** Has the node's later starts run the distribution that this {@code bin} directory belongs to. */
+public void setScriptDirectory(int id, Path bin) {
+scriptDirectories.put(id, bin);
+}
+
+/** The {@code -Xmx} of later starts. */
     public void setHeap(String maxHeap) {
         heap = "-Xmx" + maxHeap;
     }
@@ -150,7 +158,7 @@ public final class ProcessCluster implements AutoCloseable {
         assertThat(kill.onExit().join().exitValue()).isZero();
     }
 
-    void start(int id) throws IOException {
+    public void start(int id) throws IOException {
 
         Path config = layout.directory().resolve("server-" + id + ".properties");
         var settings = new TreeMap<>(layout.settings(id));
@@ -165,7 +173,8 @@ public final class ProcessCluster implements AutoCloseable {
         } else {
             config = givenConfigs.apply(id);
         }
-        var builder = new ProcessBuilder(START_SCRIPT.toString(), config.toString())
+        Path script = scriptDirectories.getOrDefault(id, Scripts.BIN).resolve("kafka-server-start.sh");
+var builder = new ProcessBuilder(script.toString(), config.toString())
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(
                         layout.directory().resolve("server-" + id + ".log").toFile()));

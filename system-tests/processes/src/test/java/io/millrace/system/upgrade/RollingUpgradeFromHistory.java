@@ -1,0 +1,187 @@
+package io.millrace.system.upgrade;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AfterEach;
+import io.millrace.system.scripts.Scripts;
+import java.time.Instant;
+import org.junit.jupiter.api.io.TempDir;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.List;
+import java.io.IOException;
+import org.junit.jupiter.api.BeforeEach;
+import java.util.HashMap;
+import org.junit.jupiter.api.Timeout;
+import io.millrace.system.cluster.StockClients;
+import java.util.Arrays;
+import java.util.Comparator;
+import org.junit.jupiter.api.Test;
+import io.millrace.client.admin.Admin;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.millrace.system.scripts.Scripts.Run;
+import java.io.File;
+import org.junit.jupiter.api.io.CleanupMode;
+
+/**
+ * Takes three processes from the previous release to this one, back, forward again and through finalize, under load. A
+ * failed run keeps its directory, with the logs.
+ */
+@Timeout(value = 20, unit = TimeUnit.MINUTES)
+class RollingUpgradeFromHistory {
+    private static final String KAFKA_LOAD = "kafka-client";
+
+    private final Map<Distribution, Run> clients = new HashMap<>();
+    private final Distribution current = Distribution.current();
+    private Distribution previous;
+    private MixedCluster cluster;
+    private Scripts scripts;
+    private Pipeline kafkaLoad;
+    private int step;
+
+    @BeforeEach
+    void startThePreviousRelease(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory) throws Exception {
+        previous = Distribution.previous();
+        scripts = new Scripts(directory);
+        cluster = new MixedCluster(directory);
+        cluster.create(previous, scripts);
+        for (int id : MixedCluster.NODES) {
+            cluster.createTopic(ForwardedCalls.topicOf(id), MixedCluster.NODES.size());
+        }
+        for (String name : List.of(KAFKA_LOAD, loadOf(previous), loadOf(current))) {
+            cluster.createTopic(name, NumberSequence.PARTITIONS);
+            cluster.createTopic(Pipeline.copyOf(name), NumberSequence.PARTITIONS);
+        }
+        startClient(previous);
+        startClient(current);
+        kafkaLoad = new KafkaPipeline(cluster.kafka, KAFKA_LOAD);
+    }
+
+    @AfterEach
+    void stop() throws Exception {
+        for (AutoCloseable each : Arrays.asList(kafkaLoad, scripts, cluster)) {
+            if (each != null) {
+                each.close();
+            }
+        }
+    }
+
+    @Test
+    void noWriteFailsOrIsLostOrRepeated() throws Exception {
+        checkEverything();
+        rollWithTheControllerLast(previous, current);
+        rollWithTheControllerLast(current, previous);
+        rollWithTheControllerFirst(current);
+
+        kafkaLoad.finishAndVerify();
+        System.out.println(kafkaLoad);
+        for (Run client : clients.values()) {
+            System.out.print(client.exits(0).out());
+        }
+        checkCommittedOffsets();
+    }
+
+    /** In both mixed steps, the active controller is on the release that the nodes are leaving. */
+    private void rollWithTheControllerLast(Distribution from, Distribution to) throws Exception {
+        while (!cluster.nodesNotOn(to).isEmpty()) {
+            int controller = cluster.activeController();
+            restart(cluster.nodesNotOn(to).stream().min(Comparator.comparing(id -> id == controller)).orElseThrow(), to);
+            // A busy machine may have caused an election.
+            while (!cluster.nodesNotOn(to).isEmpty() && !cluster.releaseOf(cluster.activeController()).equals(from)) {
+                restart(cluster.activeController(), to);
+            }
+            checkEverything();
+        }
+    }
+
+    /** Each restart is that of the active controller, as long as that is on the other release. */
+    private void rollWithTheControllerFirst(Distribution to) throws Exception {
+        while (!cluster.nodesNotOn(to).isEmpty()) {
+            int controller = cluster.activeController();
+            restart(cluster.nodesNotOn(to).stream().max(Comparator.comparing(id -> id == controller)).orElseThrow(), to);
+            checkEverything();
+        }
+    }
+
+    /** Meanwhile the other two brokers forward writes and reads, whose leaders change under them. */
+    private void restart(int id, Distribution release) throws IOException {
+        var isRestarting = new AtomicBoolean(true);
+        List<CompletableFuture<Void>> forwarding = MixedCluster.NODES.stream().filter(other -> other != id)
+            .map(other -> inBackground(() -> {
+                try (var calls = new ForwardedCalls(cluster, other)) {
+                    calls.writeAndReadWhile(isRestarting::get);
+                }
+            })).toList();
+        try {
+            cluster.restart(id, release);
+        } finally {
+            isRestarting.set(false);
+        }
+        forwarding.forEach(CompletableFuture::join);
+    }
+
+    private void checkEverything() throws Exception {
+        String name = "step" + step++;
+        System.out.printf("%s %s: %s, controller %d%n", Instant.now(), name, cluster, cluster.activeController());
+        kafkaLoad.awaitProgress();
+        for (Run client : clients.values()) {
+            client.type(name + "\n").awaitOutput(name + "\n");
+        }
+        cluster.awaitPreferredLeaders();
+        for (int id : MixedCluster.NODES) {
+            try (var calls = new ForwardedCalls(cluster, id)) {
+                calls.callEveryLeaderAndCoordinator(name);
+            }
+        }
+        checkScripts(previous, name);
+        checkScripts(current, name);
+        assertThat(cluster.processes.crashed()).isEmpty();
+    }
+
+    /** Runs a release's scripts against a broker of the other release, if there is one. */
+    private void checkScripts(Distribution release, String stepName) throws IOException {
+        int broker = cluster.nodesNotOn(release).stream().findFirst().orElse(1);
+        String server = "--bootstrap-server " + cluster.address(broker);
+        String topic = stepName + "-" + release;
+        Run groups = scripts.start(release.script("kafka-consumer-groups.sh"), server, "--describe --group", KAFKA_LOAD);
+        scripts.start(release.script("kafka-topics.sh"), server, "--create --replication-factor 3 --config retention.ms=3600000 --topic", topic).exits(0);
+        Run consumer = scripts.start(release.script("kafka-console-consumer.sh"), server, "--from-beginning --max-messages 1 --topic", topic);
+        scripts.start(release.script("kafka-console-producer.sh"), server, "--topic", topic).type(topic + "\n").exits(0);
+        assertThat(consumer.exits(0).out()).isEqualTo(topic + "\n");
+        assertThat(groups.exits(0).out()).contains(KAFKA_LOAD, "CURRENT-OFFSET");
+    }
+
+    /** Each group's offsets were committed in the transactions that copied the records, so they are at the logs' ends. */
+    private void checkCommittedOffsets() {
+        try (var admin = Admin.connect(cluster.bootstrapServers())) {
+            for (String group : List.of(KAFKA_LOAD, loadOf(previous), loadOf(current))) {
+                await().atMost(StockClients.TIMEOUT).untilAsserted(() -> assertThat(admin.groups().offsets(group).join())
+                    .hasSize(NumberSequence.PARTITIONS)
+                    .allSatisfy((partition, committed) -> assertThat(committed.offset()).isEqualTo(admin.partitions().latestOffset(partition).join())));
+            }
+        }
+    }
+
+    /** Starts {@link ClientWorkload} with nothing but the release's jars and the test's classes. */
+    private void startClient(Distribution release) throws Exception {
+        Path libs = release.home().resolve("libs").toRealPath();
+        Path testClasses = Path.of(getClass().getProtectionDomain().getCodeSource().getLocation().toURI());
+        Run client = scripts.start(
+            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+            "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx256m -cp",
+            Path.of(libs.resolve("*") + File.pathSeparator + testClasses),
+            ClientWorkload.class.getName(), cluster.bootstrapServers(), loadOf(release));
+        clients.put(release, client.awaitOutput(libs.toUri().getRawPath() + "millrace-"));
+    }
+
+    private static String loadOf(Distribution release) {
+        return release + "-client";
+    }
+
+    private static CompletableFuture<Void> inBackground(Runnable work) {
+        return CompletableFuture.runAsync(work, task -> new Thread(task).start());
+    }
+}
