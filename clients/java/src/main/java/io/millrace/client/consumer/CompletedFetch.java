@@ -11,31 +11,33 @@ import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.records.RecordCursor;
 import io.millrace.v1.PartitionBatches;
+import java.util.Collections;
 import java.util.Iterator;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Iterates over one response's records for one partition, skipping control batches and aborted records. */
+/** Iterates over a partition's records in consecutive responses, skipping control batches and aborted records. */
 final class CompletedFetch implements AutoCloseable {
     final long nextOffset;
     final int lastEpoch;
 
-    private final Iterator<RecordBatch> batches;
-    private final AbortedBatches aborted = new AbortedBatches();
+    private final Iterator<PartitionBatches> parts;
     private final boolean checksCrcs;
+    private Iterator<RecordBatch> batches = Collections.emptyIterator();
+    private AbortedBatches aborted = new AbortedBatches();
     private @Nullable RecordBatch batch;
     private @Nullable RecordCursor records;
 
-    CompletedFetch(PartitionBatches fetched, boolean checksCrcs) {
-        Iterable<RecordBatch> all = RecordBatches.in(fetched.getBatches().asReadOnlyByteBuffer());
+    CompletedFetch(List<PartitionBatches> parts, boolean checksCrcs) {
+        PartitionBatches last = parts.get(parts.size() - 1);
         int epoch = OffsetAndMetadata.UNKNOWN_EPOCH;
-        for (RecordBatch each : all) {
+        for (RecordBatch each : batchesOf(last)) {
             epoch = each.isGap() ? OffsetAndMetadata.UNKNOWN_EPOCH : each.leaderEpoch();
         }
-        this.nextOffset = fetched.getNextOffset();
+        this.nextOffset = last.getNextOffset();
         this.lastEpoch = epoch;
-        this.batches = all.iterator();
+        this.parts = parts.iterator();
         this.checksCrcs = checksCrcs;
-        fetched.getAbortedList().forEach(each -> aborted.add(each.getProducerId(), each.getFirstOffset()));
     }
 
     /** The next record at or after the offset; null at the end. Throws {@link InvalidBatchException} at damage. */
@@ -48,8 +50,11 @@ final class CompletedFetch implements AutoCloseable {
                 }
             }
             close();
-            if (!batches.hasNext()) {
-                return null;
+            while (!batches.hasNext()) {
+                if (!parts.hasNext()) {
+                    return null;
+                }
+                begin(parts.next());
             }
             batch = batches.next();
             if (checksCrcs && !batch.isCrcValid()) {
@@ -74,5 +79,16 @@ final class CompletedFetch implements AutoCloseable {
         if (open != null) {
             open.close();
         }
+    }
+
+    /** Each response lists the aborted transactions that reach into it. */
+    private void begin(PartitionBatches part) {
+        batches = batchesOf(part).iterator();
+        aborted = new AbortedBatches();
+        part.getAbortedList().forEach(each -> aborted.add(each.getProducerId(), each.getFirstOffset()));
+    }
+
+    private static Iterable<RecordBatch> batchesOf(PartitionBatches part) {
+        return RecordBatches.in(part.getBatches().asReadOnlyByteBuffer());
     }
 }

@@ -1,7 +1,5 @@
 package io.millrace.client.consumer;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.UnsafeByteOperations;
 import io.grpc.CallOptions;
@@ -16,26 +14,37 @@ import io.millrace.client.internal.ClusterClient;
 import io.millrace.client.internal.SingleRequest;
 import io.millrace.v1.FetchBatchesRequest;
 import io.millrace.v1.FetchBatchesResponse;
+import io.millrace.v1.PartitionBatches;
 import io.millrace.v1.RecordServiceGrpc;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** One FetchBatches call. It receives one response ahead of the polling thread, and flow control holds back the rest. */
+/**
+ * One FetchBatches call. It receives one large response or many small ones ahead of the polling thread, and flow control
+ * holds back the rest.
+ */
 final class ConsumerFetchStream extends ClientCall.Listener<FetchBatchesResponse> {
     private static final MethodDescriptor<FetchBatchesRequest, FetchBatchesResponse> METHOD =
             RecordServiceGrpc.getFetchBatchesMethod().toBuilder()
                     .setResponseMarshaller(new SharingMarshaller())
                     .build();
 
+    /** About what a response takes on the heap besides its bytes. */
+    private static final int BYTES_PER_RESPONSE = 256;
+
     final BrokerAddress broker;
     final List<AssignedPartition> partitions;
 
     private final ClientCall<FetchBatchesRequest, FetchBatchesResponse> call;
     private final PollSignal pollSignal;
-    private final AtomicReference<@Nullable FetchBatchesResponse> received = new AtomicReference<>();
+    private final Queue<FetchBatchesResponse> received = new ArrayDeque<>();
+    private long receivedBytes;
+    private int maxBytesAhead;
     private volatile @Nullable CallFailure end;
 
     ConsumerFetchStream(
@@ -47,6 +56,7 @@ final class ConsumerFetchStream extends ClientCall.Listener<FetchBatchesResponse
     }
 
     void start(ConsumerSettings settings) {
+        maxBytesAhead = settings.responseBytes() / 4;
         var request = FetchBatchesRequest.newBuilder()
                 .setMaxBytes(settings.responseBytes())
                 .setIsolation(settings.isolation());
@@ -57,15 +67,30 @@ final class ConsumerFetchStream extends ClientCall.Listener<FetchBatchesResponse
         SingleRequest.send(call, request.build(), this);
     }
 
-    boolean hasResponse() {
-        return received.get() != null;
+    synchronized boolean hasResponse() {
+        return !received.isEmpty();
     }
 
-    /** Only after {@link #hasResponse}. */
-    FetchBatchesResponse take() {
-        FetchBatchesResponse response = requireNonNull(received.getAndSet(null));
-        call.request(1);
-        return response;
+    /**
+     * Only after {@link #hasResponse}. A broker pushes each write in a response of its own, so a poll that took just one
+     * would fall ever further behind. A response with a refusal is taken alone, after the records before it were returned.
+     */
+    List<FetchBatchesResponse> take() {
+        var taken = new ArrayList<FetchBatchesResponse>();
+        boolean hasRoomAgain;
+        synchronized (this) {
+            boolean wasFull = isFull();
+            do {
+                FetchBatchesResponse response = received.remove();
+                receivedBytes -= heapBytesOf(response);
+                taken.add(response);
+            } while (!received.isEmpty() && !hasRefusal(received.element()) && !hasRefusal(taken.get(0)));
+            hasRoomAgain = wasFull && !isFull();
+        }
+        if (hasRoomAgain) {
+            call.request(1);
+        }
+        return taken;
     }
 
     /** Why the stream has ended. Null while it is open, or still holds a response. */
@@ -81,14 +106,34 @@ final class ConsumerFetchStream extends ClientCall.Listener<FetchBatchesResponse
 
     @Override
     public void onMessage(FetchBatchesResponse response) {
-        received.set(response);
+        boolean hasRoom;
+        synchronized (this) {
+            received.add(response);
+            receivedBytes += heapBytesOf(response);
+            hasRoom = !isFull();
+        }
         pollSignal.signal();
+        if (hasRoom) {
+            call.request(1);
+        }
     }
 
     @Override
     public void onClose(Status status, Metadata trailers) {
         end = CallFailure.of(broker, status, trailers);
         pollSignal.signal();
+    }
+
+    private boolean isFull() {
+        return receivedBytes > maxBytesAhead;
+    }
+
+    private static long heapBytesOf(FetchBatchesResponse response) {
+        return BYTES_PER_RESPONSE + (long) response.getSerializedSize();
+    }
+
+    private static boolean hasRefusal(FetchBatchesResponse response) {
+        return response.getPartitionsList().stream().anyMatch(PartitionBatches::hasRefusal);
     }
 
     /** The stock marshaller copies the batches twice; this one aliases them to the one array that it reads into. */

@@ -5,7 +5,10 @@ import io.millrace.client.OffsetAndMetadata;
 import io.millrace.client.TopicPartition;
 import io.millrace.client.internal.CallFailure;
 import io.millrace.client.internal.ClientLog;
+import io.millrace.v1.FetchBatchesResponse;
 import io.millrace.v1.PartitionBatches;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 
 /** Hands the streams' responses to the assigned partitions. Belongs to the polling thread. */
@@ -49,24 +52,35 @@ final class Fetcher {
                 throw end.toException(false);
             }
         } else if (isWanted(stream)) {
-            for (PartitionBatches fetched : stream.take().getPartitionsList()) {
-                AssignedPartition assigned =
-                        assignment.find(new TopicPartition(fetched.getTopic(), fetched.getPartition()));
-                if (assigned != null && stream.equals(assigned.fetchStream)) {
-                    deliver(assigned, fetched);
+            var byPartition = new LinkedHashMap<TopicPartition, List<PartitionBatches>>();
+            for (FetchBatchesResponse response : stream.take()) {
+                for (PartitionBatches part : response.getPartitionsList()) {
+                    byPartition
+                            .computeIfAbsent(
+                                    new TopicPartition(part.getTopic(), part.getPartition()),
+                                    absent -> new ArrayList<>())
+                            .add(part);
                 }
             }
+            byPartition.forEach((partition, parts) -> {
+                AssignedPartition assigned = assignment.find(partition);
+                if (assigned != null && stream.equals(assigned.fetchStream)) {
+                    deliver(assigned, parts);
+                }
+            });
         }
     }
 
-    private void deliver(AssignedPartition assigned, PartitionBatches fetched) {
+    /** A refusal is its partition's only part. */
+    private void deliver(AssignedPartition assigned, List<PartitionBatches> parts) {
+        PartitionBatches fetched = parts.get(0);
         if (assigned.isPaused && (assigned.completedFetch != null || fetched.hasRefusal())) {
             assignment.detach(assigned); // The partition is fetched again when it is resumed.
         } else if (fetched.hasRefusal()) {
             assignment.detach(assigned);
             onRefusal(assigned, fetched);
         } else {
-            assignment.addCompletedFetch(assigned, new CompletedFetch(fetched, settings.checksCrcs()));
+            assignment.addCompletedFetch(assigned, new CompletedFetch(parts, settings.checksCrcs()));
         }
     }
 

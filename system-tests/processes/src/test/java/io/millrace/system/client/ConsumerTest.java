@@ -28,6 +28,7 @@ import io.millrace.client.serialization.Serde;
 import io.millrace.testkit.TestCluster;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.ConcurrentModificationException;
 import java.util.List;
 import java.util.Map;
@@ -69,6 +70,27 @@ class ConsumerTest {
         assertThat(consumer.position(partition)).isEqualTo(10);
         clients.write(partition, List.of("new"));
         assertThat(takeValues(consumer, 1)).containsExactly("new");
+    }
+
+    @Test
+    void aPollReturnsTheManySmallWritesThatCameSinceTheLastOne() {
+        var consumer = clients.reader(partition);
+        var producer = clients.producer();
+        var read = new ArrayList<>(takeValues(consumer, 10));
+        int written = 10;
+        int largestPoll = 0;
+        for (int round = 0; round < 5; round++) {
+            for (int end = written + 40; written < end; written++) {
+                producer.sendAndWait(ProducerRecord.of(partition.topic(), Integer.toString(written)));
+            }
+            List<String> polled = takeValues(consumer, 1);
+            largestPoll = Math.max(largestPoll, polled.size());
+            read.addAll(polled);
+        }
+        read.addAll(takeValues(consumer, written - read.size()));
+
+        assertThat(largestPoll).isGreaterThan(20);
+        assertThat(read).isEqualTo(numbers(0, written));
     }
 
     @Test

@@ -21,7 +21,7 @@ public final class ProcessCluster implements AutoCloseable {
     private final Map<Integer, Process> processes = new HashMap<>();
     private final Map<Integer, String> jvmOptions = new HashMap<>();
     private final Map<Integer, Path> scriptDirectories = new HashMap<>();
-private ProxiedNetwork network;
+    private ProxiedNetwork network;
     private IntFunction<Path> givenConfigs;
     private String heap = "-Xms32m -Xmx1g";
 
@@ -39,11 +39,11 @@ private ProxiedNetwork network;
     }
 
     /** Nodes whose directories the test formats. */
-public ProcessCluster(ClusterLayout layout) {
-this.layout = layout;
-}
+    public ProcessCluster(ClusterLayout layout) {
+        this.layout = layout;
+    }
 
-/** Three nodes whose settings files the test has written, and whose directories it has formatted. */
+    /** Three nodes whose settings files the test has written, and whose directories it has formatted. */
     ProcessCluster(Path directory, IntFunction<Path> configs) {
         layout = TestCluster.layOut(directory, ClusterLayout.combined(3), Map.of());
         givenConfigs = configs;
@@ -69,11 +69,11 @@ this.layout = layout;
     }
 
     /** Has the node's later starts run the distribution that this {@code bin} directory belongs to. */
-public void setScriptDirectory(int id, Path bin) {
-scriptDirectories.put(id, bin);
-}
+    public void setScriptDirectory(int id, Path bin) {
+        scriptDirectories.put(id, bin);
+    }
 
-/** The {@code -Xmx} of later starts. */
+    /** The {@code -Xmx} of later starts. */
     public void setHeap(String maxHeap) {
         heap = "-Xmx" + maxHeap;
     }
@@ -174,7 +174,7 @@ scriptDirectories.put(id, bin);
             config = givenConfigs.apply(id);
         }
         Path script = scriptDirectories.getOrDefault(id, Scripts.BIN).resolve("kafka-server-start.sh");
-var builder = new ProcessBuilder(script.toString(), config.toString())
+        var builder = new ProcessBuilder(script.toString(), config.toString())
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(
                         layout.directory().resolve("server-" + id + ".log").toFile()));

@@ -1,7 +1,8 @@
 package io.millrace.system.upgrade;
-import java.nio.file.Path;
+
 import io.millrace.system.scripts.Scripts;
 import java.io.IOException;
+import java.nio.file.Path;
 
 /** One release's scripts and jars. */
 record Distribution(String name, Path home) {

@@ -1,11 +1,11 @@
 package io.millrace.system.upgrade;
+
+import io.millrace.system.cluster.StockClients;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
 import java.util.stream.IntStream;
-import java.util.List;
-import io.millrace.system.cluster.StockClients;
-
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -24,11 +24,15 @@ final class KafkaPipeline extends Pipeline {
     KafkaPipeline(StockClients clients, String name) {
         super(name);
         writer = clients.producer();
-        member = consumer(clients.with(Map.of("group.id", name, "enable.auto.commit", false, "auto.offset.reset", "earliest")));
+        member = consumer(
+                clients.with(Map.of("group.id", name, "enable.auto.commit", false, "auto.offset.reset", "earliest")));
         member.subscribe(List.of(source));
-        copier = new KafkaProducer<>(clients.with(Map.of("transactional.id", name)), new StringSerializer(), new StringSerializer());
+        copier = new KafkaProducer<>(
+                clients.with(Map.of("transactional.id", name)), new StringSerializer(), new StringSerializer());
         reader = consumer(clients.with(Map.of("isolation.level", "read_committed", "auto.offset.reset", "none")));
-        reader.assign(IntStream.range(0, NumberSequence.PARTITIONS).mapToObj(index -> new TopicPartition(copy, index)).toList());
+        reader.assign(IntStream.range(0, NumberSequence.PARTITIONS)
+                .mapToObj(index -> new TopicPartition(copy, index))
+                .toList());
         reader.assignment().forEach(partition -> reader.seek(partition, 0));
         copier.initTransactions();
         start();
@@ -77,7 +81,8 @@ final class KafkaPipeline extends Pipeline {
 
     @Override
     boolean hasReadToTheEnd() {
-        return reader.endOffsets(reader.assignment()).entrySet().stream().allMatch(end -> reader.position(end.getKey()) >= end.getValue());
+        return reader.endOffsets(reader.assignment()).entrySet().stream()
+                .allMatch(end -> reader.position(end.getKey()) >= end.getValue());
     }
 
     @Override

@@ -1,4 +1,5 @@
 package io.millrace.system.upgrade;
+
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.IntStream;
 
@@ -21,7 +22,10 @@ final class NumberSequence {
 
     /** The first number that has not come. */
     long firstMissing() {
-        return IntStream.range(0, PARTITIONS).mapToLong(partition -> counts.get(partition) * PARTITIONS + partition).min().orElseThrow();
+        return IntStream.range(0, PARTITIONS)
+                .mapToLong(partition -> counts.get(partition) * PARTITIONS + partition)
+                .min()
+                .orElseThrow();
     }
 
     long size() {

@@ -1,10 +1,11 @@
 package io.millrace.system.upgrade;
-import java.util.concurrent.CompletableFuture;
+
 import java.time.Duration;
-import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.List;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -89,10 +90,14 @@ abstract class Pipeline implements AutoCloseable {
         });
         if (copied.size() != sent.get()) {
             throw new AssertionError(this);
-        } }
+        }
+    }
 
     @Override
-    public final void close() { stop(); closeClients(); }
+    public final void close() {
+        stop();
+        closeClients();
+    }
 
     @Override
     public final String toString() {
@@ -100,7 +105,11 @@ abstract class Pipeline implements AutoCloseable {
     }
 
     /** Each step of a stage ends within its client's time-outs. */
-private void stop() { isWriting = false; isRunning = false; stages.forEach(CompletableFuture::join); }
+    private void stop() {
+        isWriting = false;
+        isRunning = false;
+        stages.forEach(CompletableFuture::join);
+    }
 
     private void writeNext() {
         long number = sent.getAndIncrement();
@@ -122,7 +131,11 @@ private void stop() { isWriting = false; isRunning = false; stages.forEach(Compl
                 LockSupport.parkNanos(interval.toNanos());
             }
         };
-stages.add(CompletableFuture.runAsync(loop, task -> new Thread(task, source).start()).exceptionally(error -> { failure.completeExceptionally(error); return null; }));
+        stages.add(CompletableFuture.runAsync(loop, task -> new Thread(task, source).start())
+                .exceptionally(error -> {
+                    failure.completeExceptionally(error);
+                    return null;
+                }));
     }
 
     private void await(BooleanSupplier condition) {

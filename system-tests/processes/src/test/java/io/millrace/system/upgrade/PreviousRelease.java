@@ -1,8 +1,8 @@
 package io.millrace.system.upgrade;
-import java.io.IOException;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.commons.io.file.PathUtils;
@@ -27,24 +27,47 @@ final class PreviousRelease {
             PathUtils.deleteDirectory(sources);
         }
         Files.createDirectories(sources);
-        run("The previous release is commit " + COMMIT + ", which is not in this checkout."
-                + " Use a clone with the whole history: git fetch --unshallow",
-            REPOSITORY, "git", "archive", "--output", sources.resolve("sources.tar").toString(), COMMIT);
+        run(
+                "The previous release is commit " + COMMIT + ", which is not in this checkout."
+                        + " Use a clone with the whole history: git fetch --unshallow",
+                REPOSITORY,
+                "git",
+                "archive",
+                "--output",
+                sources.resolve("sources.tar").toString(),
+                COMMIT);
         run("Cannot unpack the previous release", sources, "tar", "-xf", "sources.tar");
         // Its checks passed when it was released, and would take most of the build's time.
-        run("Cannot build the previous release", sources, "./mvnw", "-B", "-q", "-pl", "deploy", "-am", "package",
-            "-DskipTests", "-Djdeb.skip", "-Derrorprone.flags=-Xplugin:ErrorProne -XepExcludedPaths:.*");
+        run(
+                "Cannot build the previous release",
+                sources,
+                "./mvnw",
+                "-B",
+                "-q",
+                "-pl",
+                "deploy",
+                "-am",
+                "package",
+                "-DskipTests",
+                "-Djdeb.skip",
+                "-Derrorprone.flags=-Xplugin:ErrorProne -XepExcludedPaths:.*");
         // The move is atomic, so a build that was cut short leaves nothing that looks finished.
         Files.move(sources.resolve("deploy/target/millrace"), distribution);
         PathUtils.deleteDirectory(sources);
         return distribution;
     }
 
-    private static void run(String ifItFails, Path directory, String... command) throws IOException, InterruptedException {
+    private static void run(String ifItFails, Path directory, String... command)
+            throws IOException, InterruptedException {
         Path output = CACHE.resolve("build.log");
-        var builder = new ProcessBuilder(command).directory(directory.toFile()).redirectErrorStream(true).redirectOutput(output.toFile());
+        var builder = new ProcessBuilder(command)
+                .directory(directory.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(output.toFile());
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         int exitCode = builder.start().waitFor();
-        assertThat(exitCode).withFailMessage("%s%n%s", ifItFails, Files.readString(output)).isZero();
+        assertThat(exitCode)
+                .withFailMessage("%s%n%s", ifItFails, Files.readString(output))
+                .isZero();
     }
 }

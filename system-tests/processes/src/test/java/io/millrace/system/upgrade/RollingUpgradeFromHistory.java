@@ -1,30 +1,30 @@
 package io.millrace.system.upgrade;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import java.nio.file.Path;
-import org.junit.jupiter.api.AfterEach;
-import io.millrace.system.scripts.Scripts;
-import java.time.Instant;
-import org.junit.jupiter.api.io.TempDir;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.List;
-import java.io.IOException;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.HashMap;
-import org.junit.jupiter.api.Timeout;
-import io.millrace.system.cluster.StockClients;
-import java.util.Arrays;
-import java.util.Comparator;
-import org.junit.jupiter.api.Test;
-import io.millrace.client.admin.Admin;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.client.admin.Admin;
+import io.millrace.system.cluster.StockClients;
+import io.millrace.system.scripts.Scripts;
 import io.millrace.system.scripts.Scripts.Run;
 import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Takes three processes from the previous release to this one, back, forward again and through finalize, under load. A
@@ -88,9 +88,14 @@ class RollingUpgradeFromHistory {
     private void rollWithTheControllerLast(Distribution from, Distribution to) throws Exception {
         while (!cluster.nodesNotOn(to).isEmpty()) {
             int controller = cluster.activeController();
-            restart(cluster.nodesNotOn(to).stream().min(Comparator.comparing(id -> id == controller)).orElseThrow(), to);
+            restart(
+                    cluster.nodesNotOn(to).stream()
+                            .min(Comparator.comparing(id -> id == controller))
+                            .orElseThrow(),
+                    to);
             // A busy machine may have caused an election.
-            while (!cluster.nodesNotOn(to).isEmpty() && !cluster.releaseOf(cluster.activeController()).equals(from)) {
+            while (!cluster.nodesNotOn(to).isEmpty()
+                    && !cluster.releaseOf(cluster.activeController()).equals(from)) {
                 restart(cluster.activeController(), to);
             }
             checkEverything();
@@ -101,7 +106,11 @@ class RollingUpgradeFromHistory {
     private void rollWithTheControllerFirst(Distribution to) throws Exception {
         while (!cluster.nodesNotOn(to).isEmpty()) {
             int controller = cluster.activeController();
-            restart(cluster.nodesNotOn(to).stream().max(Comparator.comparing(id -> id == controller)).orElseThrow(), to);
+            restart(
+                    cluster.nodesNotOn(to).stream()
+                            .max(Comparator.comparing(id -> id == controller))
+                            .orElseThrow(),
+                    to);
             checkEverything();
         }
     }
@@ -109,12 +118,14 @@ class RollingUpgradeFromHistory {
     /** Meanwhile the other two brokers forward writes and reads, whose leaders change under them. */
     private void restart(int id, Distribution release) throws IOException {
         var isRestarting = new AtomicBoolean(true);
-        List<CompletableFuture<Void>> forwarding = MixedCluster.NODES.stream().filter(other -> other != id)
-            .map(other -> inBackground(() -> {
-                try (var calls = new ForwardedCalls(cluster, other)) {
-                    calls.writeAndReadWhile(isRestarting::get);
-                }
-            })).toList();
+        List<CompletableFuture<Void>> forwarding = MixedCluster.NODES.stream()
+                .filter(other -> other != id)
+                .map(other -> inBackground(() -> {
+                    try (var calls = new ForwardedCalls(cluster, other)) {
+                        calls.writeAndReadWhile(isRestarting::get);
+                    }
+                }))
+                .toList();
         try {
             cluster.restart(id, release);
         } finally {
@@ -146,10 +157,22 @@ class RollingUpgradeFromHistory {
         int broker = cluster.nodesNotOn(release).stream().findFirst().orElse(1);
         String server = "--bootstrap-server " + cluster.address(broker);
         String topic = stepName + "-" + release;
-        Run groups = scripts.start(release.script("kafka-consumer-groups.sh"), server, "--describe --group", KAFKA_LOAD);
-        scripts.start(release.script("kafka-topics.sh"), server, "--create --replication-factor 3 --config retention.ms=3600000 --topic", topic).exits(0);
-        Run consumer = scripts.start(release.script("kafka-console-consumer.sh"), server, "--from-beginning --max-messages 1 --topic", topic);
-        scripts.start(release.script("kafka-console-producer.sh"), server, "--topic", topic).type(topic + "\n").exits(0);
+        Run groups =
+                scripts.start(release.script("kafka-consumer-groups.sh"), server, "--describe --group", KAFKA_LOAD);
+        scripts.start(
+                        release.script("kafka-topics.sh"),
+                        server,
+                        "--create --replication-factor 3 --config retention.ms=3600000 --topic",
+                        topic)
+                .exits(0);
+        Run consumer = scripts.start(
+                release.script("kafka-console-consumer.sh"),
+                server,
+                "--from-beginning --max-messages 1 --topic",
+                topic);
+        scripts.start(release.script("kafka-console-producer.sh"), server, "--topic", topic)
+                .type(topic + "\n")
+                .exits(0);
         assertThat(consumer.exits(0).out()).isEqualTo(topic + "\n");
         assertThat(groups.exits(0).out()).contains(KAFKA_LOAD, "CURRENT-OFFSET");
     }
@@ -158,9 +181,14 @@ class RollingUpgradeFromHistory {
     private void checkCommittedOffsets() {
         try (var admin = Admin.connect(cluster.bootstrapServers())) {
             for (String group : List.of(KAFKA_LOAD, loadOf(previous), loadOf(current))) {
-                await().atMost(StockClients.TIMEOUT).untilAsserted(() -> assertThat(admin.groups().offsets(group).join())
-                    .hasSize(NumberSequence.PARTITIONS)
-                    .allSatisfy((partition, committed) -> assertThat(committed.offset()).isEqualTo(admin.partitions().latestOffset(partition).join())));
+                await().atMost(StockClients.TIMEOUT)
+                        .untilAsserted(() -> assertThat(
+                                        admin.groups().offsets(group).join())
+                                .hasSize(NumberSequence.PARTITIONS)
+                                .allSatisfy((partition, committed) -> assertThat(committed.offset())
+                                        .isEqualTo(admin.partitions()
+                                                .latestOffset(partition)
+                                                .join())));
             }
         }
     }
@@ -168,12 +196,15 @@ class RollingUpgradeFromHistory {
     /** Starts {@link ClientWorkload} with nothing but the release's jars and the test's classes. */
     private void startClient(Distribution release) throws Exception {
         Path libs = release.home().resolve("libs").toRealPath();
-        Path testClasses = Path.of(getClass().getProtectionDomain().getCodeSource().getLocation().toURI());
+        Path testClasses = Path.of(
+                getClass().getProtectionDomain().getCodeSource().getLocation().toURI());
         Run client = scripts.start(
-            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-            "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx256m -cp",
-            Path.of(libs.resolve("*") + File.pathSeparator + testClasses),
-            ClientWorkload.class.getName(), cluster.bootstrapServers(), loadOf(release));
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx256m -cp",
+                Path.of(libs.resolve("*") + File.pathSeparator + testClasses),
+                ClientWorkload.class.getName(),
+                cluster.bootstrapServers(),
+                loadOf(release));
         clients.put(release, client.awaitOutput(libs.toUri().getRawPath() + "millrace-"));
     }
 
