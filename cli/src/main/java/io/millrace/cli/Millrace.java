@@ -14,12 +14,14 @@ import io.millrace.cli.configs.ConfigsCommand;
 import io.millrace.cli.console.ConsoleConsumerCommand;
 import io.millrace.cli.console.ConsoleProducerCommand;
 import io.millrace.cli.dump.DumpLogCommand;
+import io.millrace.cli.features.FeaturesCommand;
 import io.millrace.cli.groups.ConsumerGroupsCommand;
 import io.millrace.cli.offsets.DeleteRecordsCommand;
 import io.millrace.cli.offsets.GetOffsetsCommand;
 import io.millrace.cli.operations.BalanceCommand;
 import io.millrace.cli.operations.BrokerCommand;
 import io.millrace.cli.operations.DoctorCommand;
+import io.millrace.cli.operations.UpgradeCommand;
 import io.millrace.cli.perf.ConsumerPerfCommand;
 import io.millrace.cli.perf.ProducerPerfCommand;
 import io.millrace.cli.replicas.LeaderElectionCommand;
@@ -65,6 +67,7 @@ public final class Millrace {
             DoctorCommand.class,
             BalanceCommand.class,
             BrokerCommand.class,
+            UpgradeCommand.class,
             TopicsCommand.class,
             ConfigsCommand.class,
             AclsCommand.class,
@@ -73,6 +76,7 @@ public final class Millrace {
             LogDirsCommand.class,
             ClusterCommand.class,
             QuorumCommand.class,
+            FeaturesCommand.class,
             ShellCommand.class,
             ConsumerGroupsCommand.class,
             GetOffsetsCommand.class,

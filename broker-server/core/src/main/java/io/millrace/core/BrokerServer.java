@@ -2,6 +2,7 @@ package io.millrace.core;
 
 import io.millrace.common.Address;
 import io.millrace.core.admin.ConfigAdmin;
+import io.millrace.core.admin.FeatureAdmin;
 import io.millrace.core.admin.InternalTopicCreator;
 import io.millrace.core.admin.LogDirAdmin;
 import io.millrace.core.admin.QuorumAdmin;
@@ -332,6 +333,10 @@ public final class BrokerServer {
 
     public QuorumAdmin quorum() {
         return new QuorumAdmin(controller);
+    }
+
+    public FeatureAdmin features() {
+        return new FeatureAdmin(controller, metadata);
     }
 
     public LogDirAdmin logDirAdmin() {

@@ -26,6 +26,7 @@ import io.millrace.grpc.peer.InterBrokerProbe;
 import io.millrace.grpc.peer.PeerChannels;
 import io.millrace.grpc.peer.PeerService;
 import io.millrace.grpc.services.AdminService;
+import io.millrace.grpc.services.FeatureService;
 import io.millrace.grpc.services.GroupService;
 import io.millrace.grpc.services.HealthService;
 import io.millrace.grpc.services.MetadataService;
@@ -121,6 +122,7 @@ public final class GrpcFrontend {
                                 listenerName),
                         gate,
                         metrics),
+                ServerInterceptors.intercept(new FeatureService(calls, metadata, core.features()), gate, metrics),
                 ServerInterceptors.intercept(
                         new ReplicaService(calls.inTurn(), core.replicaAdmin(), core.logDirAdmin(), metadata.nodeId()),
                         gate,

@@ -22,6 +22,7 @@ import io.millrace.kafka.apis.admin.ElectLeadersHandler;
 import io.millrace.kafka.apis.admin.LogDirHandlers;
 import io.millrace.kafka.apis.admin.RaftVoterHandlers;
 import io.millrace.kafka.apis.admin.ReplicaHandlers;
+import io.millrace.kafka.apis.admin.UpdateFeaturesHandler;
 import io.millrace.kafka.apis.groups.ClassicGroupHandlers;
 import io.millrace.kafka.apis.groups.ConsumerGroupHeartbeatHandler;
 import io.millrace.kafka.apis.groups.GroupAdminHandlers;
@@ -97,6 +98,7 @@ public final class KafkaFrontend {
         new LogDirHandlers(server.logDirAdmin()).addTo(table);
         new DescribeQuorumHandler(server.quorum(), config).addTo(table);
         new RaftVoterHandlers(server.quorum(), metadata, config).addTo(table);
+        new UpdateFeaturesHandler(server.features()).addTo(table);
 
         new ClassicGroupHandlers(groups).addTo(table);
         new ConsumerGroupHeartbeatHandler(groups).addTo(table);

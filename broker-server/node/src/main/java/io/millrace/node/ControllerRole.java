@@ -12,6 +12,7 @@ import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.ControllerSettings;
+import io.millrace.metadata.features.FinalizedFeatures;
 import io.millrace.metadata.image.AccessRecord;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.ConfigResource;
@@ -89,7 +90,14 @@ final class ControllerRole {
                 Executors.newSingleThreadExecutor(new DefaultThreadFactory("millrace-balancer", true));
         resources.add(planner::shutdown);
         Connector connector = resources.add(new Connector(network, security.outgoing()));
-        List<MetadataRecord> bootstrapCredentials = bootstrapCredentials(storage);
+        List<MetadataRecord> bootstrapCredentials;
+        FinalizedFeatures initialFeatures;
+        try {
+            bootstrapCredentials = storage.bootstrapCredentials();
+            initialFeatures = storage.initialFeatures();
+        } catch (IOException e) {
+            throw new StartupException("Cannot start the controller", e);
+        }
         var applied = new AtomicReference<Supplier<ClusterImage>>(() -> ClusterImage.EMPTY);
         var controllerSettings = new ControllerSettings(
                 clusterId,
@@ -99,7 +107,8 @@ final class ControllerRole {
                 config.topicDefaultsInFile(),
                 image -> BalancerSettings.of(config.overriddenBy(
                         image.configs(ConfigResource.broker(config.nodeId())), image.configs(ConfigResource.CLUSTER))),
-                bootstrapCredentials);
+                bootstrapCredentials,
+                initialFeatures);
         Address bind = ConfiguredVoters.address(
                 requireNonNull(config.controllerListener()).bind());
         try {
@@ -190,13 +199,5 @@ final class ControllerRole {
                 security,
                 authorizer,
                 () -> applied.get().version() == 0 ? first : applied.get().access()));
-    }
-
-    private static List<MetadataRecord> bootstrapCredentials(VoterStorage storage) {
-        try {
-            return storage.bootstrapCredentials();
-        } catch (IOException e) {
-            throw new StartupException("Cannot start the controller", e);
-        }
     }
 }

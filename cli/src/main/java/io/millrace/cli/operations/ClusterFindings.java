@@ -2,9 +2,11 @@ package io.millrace.cli.operations;
 
 import io.millrace.cli.operations.Finding.Kind;
 import io.millrace.v1.DescribeHealthResponse;
+import io.millrace.v1.DescribeNodeResponse;
 import io.millrace.v1.VoterHealth;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** The doctor's findings on the quorum, and on the work that the controller holds back. */
@@ -35,6 +37,25 @@ final class ClusterFindings {
                 + " brokers or free disk space; it then goes on by itself. millrace balance --dry-run shows the plan.";
         health.getHoldsList().forEach(hold -> findings.add(new Finding(Kind.HELD_BACK, hold, room)));
         return findings;
+    }
+
+    /** A reminder, if a started broker's release supports a higher feature level than the cluster's. */
+    static Optional<Finding> ofUpgrade(List<DescribeNodeResponse> brokers) {
+        List<DescribeNodeResponse> started =
+                brokers.stream().filter(DescribeNodeResponse::getStarted).toList();
+        int level = started.stream()
+                .mapToInt(DescribeNodeResponse::getClusterFeatureLevel)
+                .reduce(0, Math::max);
+        int supported = started.stream()
+                .mapToInt(DescribeNodeResponse::getSupportedFeatureLevel)
+                .reduce(0, Math::max);
+        return supported <= level
+                ? Optional.empty()
+                : Optional.of(new Finding(
+                        Kind.UPGRADE_OPEN,
+                        "An upgrade is open: the cluster is at feature level " + level + ", so what level " + supported
+                                + " adds is refused.",
+                        "See millrace upgrade status. Once no node needs to go back, run: millrace upgrade finalize"));
     }
 
     private static Finding ofVoter(VoterHealth voter, boolean isRunning) {

@@ -11,6 +11,7 @@ import io.millrace.v1.BrokerDescription;
 import io.millrace.v1.BrokerHealth;
 import io.millrace.v1.DescribeClusterResponse;
 import io.millrace.v1.DescribeHealthResponse;
+import io.millrace.v1.DescribeNodeResponse;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -85,18 +86,22 @@ public final class DoctorCommand implements Callable<Integer> {
         boolean hasQuorum = !health.hasQuorumFailure();
         var findings = new ArrayList<Finding>();
         var running = new HashSet<Integer>();
+        var answers = new ArrayList<DescribeNodeResponse>();
         for (BrokerHealth broker : health.getBrokersList()) {
             int id = broker.getShare().getId();
             NodeProbe own = broker.hasAddress()
                     ? visits.computeIfAbsent(broker.getAddress(), visit).join()
                     : null;
             findings.addAll(NodeFindings.ofRegistered(broker, own, known.getClusterId(), hasQuorum));
-            if ((own != null && own.found(id, known.getClusterId()))
-                    || (hasQuorum && !broker.getShare().getFenced())) {
+            if (own != null && own.found(id, known.getClusterId())) {
+                answers.add(requireNonNull(own.node()));
+                running.add(id);
+            } else if (hasQuorum && !broker.getShare().getFenced()) {
                 running.add(id);
             }
         }
         findings.addAll(ClusterFindings.of(health, running));
+        ClusterFindings.ofUpgrade(answers).ifPresent(findings::add);
         findings.addAll(PartitionFindings.ofTroubled(health, running));
         findings.addAll(PartitionFindings.ofSingleReplicas(health, bootstrapServers));
         return findings;

@@ -20,9 +20,9 @@ record DoctorReport(boolean healthy, int problemCount, List<Problem> problems, L
 
     static DoctorReport of(List<Finding> all) {
         List<Finding> findings =
-                all.stream().filter(each -> each.kind() != Kind.REPAIRED_DAMAGE).toList();
+                all.stream().filter(each -> !each.kind().isNote()).toList();
         List<String> notes = all.stream()
-                .filter(each -> each.kind() == Kind.REPAIRED_DAMAGE)
+                .filter(each -> each.kind().isNote())
                 .map(each -> each.problem() + " " + each.remedy())
                 .toList();
         var shown = new ArrayList<Problem>();

@@ -20,7 +20,12 @@ record Finding(Kind kind, String problem, String remedy) {
         UNDER_REPLICATED,
         HELD_BACK,
         SINGLE_REPLICA,
-        /** Reported as a note, not as a problem. */
-        REPAIRED_DAMAGE
+        REPAIRED_DAMAGE,
+        UPGRADE_OPEN;
+
+        /** A note is no current problem, and leaves the exit code at 0. */
+        boolean isNote() {
+            return this == REPAIRED_DAMAGE || this == UPGRADE_OPEN;
+        }
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.cli.server;
 import static io.millrace.cli.common.CommandFailure.require;
 
 import io.millrace.cli.common.Flags;
+import io.millrace.cli.features.FeatureArguments;
 import io.millrace.common.Uuids;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.types.Endpoint;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -72,11 +74,17 @@ final class FormatCommand implements Runnable {
             description = "A user that the cluster starts with; the same on each controller.")
     private List<String> firstUsers = new ArrayList<>();
 
-    /** Kafka's metadata version and feature levels, accepted so that its command lines work. */
     @Option(
-            names = {"-r", "--release-version", "-f", "--feature"},
-            hidden = true)
-    List<String> kafkaVersions = new ArrayList<>();
+            names = {"-r", "--release-version"},
+            paramLabel = "VERSION",
+            description = "The metadata.version that a new cluster starts at. Default: the newest.")
+    private @Nullable String releaseVersion;
+
+    @Option(
+            names = {"-f", "--feature"},
+            paramLabel = "NAME=LEVEL",
+            description = "A feature's level in a new cluster; the same on each controller.")
+    private List<String> features = new ArrayList<>();
 
     @Override
     public void run() {
@@ -84,7 +92,8 @@ final class FormatCommand implements Runnable {
                 Flags.countGiven(standalone, initialControllers != null, noInitialControllers) <= 1,
                 "Choose at most one of --standalone, --initial-controllers and --no-initial-controllers");
         NodeConfig config = NodeConfig.load(file, Map.of());
-        config.warnings().forEach(warning -> System.err.println("Warning: " + warning));
+        Consumer<String> warn = warning -> System.err.println("Warning: " + warning);
+        config.warnings().forEach(warn);
         Map<Integer, Endpoint> voters = initialControllers == null ? Map.of() : parseVoters(initialControllers);
         List<Path> formatted = NodeStorage.format(
                 config,
@@ -95,7 +104,8 @@ final class FormatCommand implements Runnable {
                         directoryIdOf(config.nodeId()),
                         noInitialControllers,
                         ignoreFormatted,
-                        ScramArguments.parse(firstUsers)));
+                        ScramArguments.parse(firstUsers),
+                        FeatureArguments.forNewCluster(releaseVersion, features, warn)));
         formatted.forEach(
                 directory -> System.out.println("Formatting " + directory + " for cluster " + clusterId + "."));
         if (formatted.isEmpty()) {

@@ -2,6 +2,8 @@ package io.millrace.metadata.controller;
 
 import io.millrace.common.Done;
 import io.millrace.common.Outcome;
+import io.millrace.metadata.features.NodeRelease;
+import io.millrace.metadata.features.UpgradeStatus;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataCodec;
@@ -17,10 +19,16 @@ import io.millrace.runtime.Loop;
 import io.millrace.runtime.Pipe;
 import io.millrace.runtime.Prober;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,6 +38,9 @@ import org.slf4j.LoggerFactory;
  */
 final class ActiveController {
     private static final Logger LOG = LoggerFactory.getLogger(ActiveController.class);
+
+    /** How long a call about releases waits for unfenced brokers to connect, as they do after a change of controller. */
+    private static final long RECONNECT_WAIT_MS = 2000;
 
     private final ControllerSettings settings;
     private final Loop loop;
@@ -41,6 +52,7 @@ final class ActiveController {
     private final List<BrokerSession> streams = new ArrayList<>();
     private ClusterImage image;
     private long lastTickMs;
+    private int votersBeingAdded;
     private boolean closed;
 
     ActiveController(
@@ -63,11 +75,12 @@ final class ActiveController {
 
     void open(long term) {
         decisions.submitUrgent(draft -> {
-            if (draft.image().version() == 0) {
-                draft.addAll(settings.bootstrapCredentials());
-            }
+            Runnable afterFounding = draft.image().version() == 0 ? found(draft) : () -> {};
             draft.add(new ControllerElected(settings.nodeId(), term));
-            return () -> LOG.info("Node {} is the active controller in epoch {}", settings.nodeId(), term);
+            return () -> {
+                LOG.info("Node {} is the active controller in epoch {}", settings.nodeId(), term);
+                afterFounding.run();
+            };
         });
         decisions.offer(draft -> {
             // A controller of an earlier release may have stored another default for the minimum ISR.
@@ -117,7 +130,13 @@ final class ActiveController {
     }
 
     void onChange(ClusterImage newImage, MetadataChange change) {
+        int levelBefore = image.features().level();
         image = newImage;
+        if (image.features().level() != levelBefore) {
+            LOG.info("The cluster is at feature level {}", image.features().level());
+            // A broker whose registration is still waiting has not been counted, and could not read this change.
+            List.copyOf(streams).forEach(this::rejectIfUnsupported);
+        }
         uncleanRecovery.forgetPartitionsWithLeader(image);
         balancerDriver.onChange(image, change);
         var message = ControllerMessage.newBuilder()
@@ -135,7 +154,7 @@ final class ActiveController {
             stream.reject(RegistrationCheck.foreign("node " + settings.nodeId() + " has founded a quorum of its own"));
         } else if (hello.getImageVersion() > image.version()) {
             stream.close(); // The broker has seen a later controller, so this one is stale.
-        } else {
+        } else if (!rejectIfUnsupported(stream)) {
             streams.add(stream);
             if (hello.getImageVersion() < image.version()) {
                 stream.send(ControllerMessage.newBuilder()
@@ -160,11 +179,63 @@ final class ActiveController {
 
     /** Runs {@code onUnknown} if the outcome is unknown: the broker must repeat the call to the next controller. */
     void changeVoters(Call call, Consumer<Outcome<Done>> onOutcome, Runnable onUnknown) {
-        var change = call.hasAddVoter()
-                ? log.addVoter(call.getAddVoter(), call.getRepeated())
-                : log.removeVoter(call.getRemoveVoter(), call.getRepeated());
-        change.whenComplete(
-                (outcome, failure) -> loop.execute(failure == null ? () -> onOutcome.accept(outcome) : onUnknown));
+        BiConsumer<Outcome<Done>, @Nullable Throwable> respond =
+                (outcome, failure) -> loop.execute(failure == null ? () -> onOutcome.accept(outcome) : onUnknown);
+        if (call.hasRemoveVoter()) {
+            log.removeVoter(call.getRemoveVoter(), call.getRepeated()).whenComplete(respond);
+            return;
+        }
+        // The new voter is checked against the feature level. So a level that is being raised commits first, and none
+        // is raised meanwhile.
+        votersBeingAdded++;
+        decisions.submitUrgent(draft -> () -> log.addVoter(call.getAddVoter(), call.getRepeated())
+                .whenComplete((outcome, failure) -> loop.execute(() -> votersBeingAdded--))
+                .whenComplete(respond));
+    }
+
+    /** Asks the voters afresh for each call, since one may have gone back to an older release since it last answered. */
+    void queryReleases(Consumer<Map<Integer, NodeRelease>> onVoters) {
+        queryReleases(onVoters, loop.nowMs() + RECONNECT_WAIT_MS);
+    }
+
+    private void queryReleases(Consumer<Map<Integer, NodeRelease>> onVoters, long deadlineMs) {
+        if (closed) {
+            return;
+        }
+        if (loop.nowMs() < deadlineMs
+                && image.brokers().stream().anyMatch(broker -> broker.isActive() && !isLinked(broker))) {
+            loop.schedule(BrokerHeartbeatTracker.TICK_MS, () -> queryReleases(onVoters, deadlineMs));
+        } else {
+            log.queryVoterReleases().thenAccept(voters -> loop.execute(() -> onVoters.accept(voters)));
+        }
+    }
+
+    /**
+     * Releases are never stored, since a controller of release 0.1.0 would erase them. A node's release is known while
+     * its broker is connected and its voter has answered.
+     */
+    UpgradeStatus upgradeStatus(ClusterImage current, Map<Integer, NodeRelease> voters) {
+        Set<Integer> voterIds = log.voters().getAddressesMap().keySet();
+        var releases = new HashMap<>(voters);
+        for (RegisteredBroker broker : current.brokers()) {
+            Optional<NodeRelease> own = streams.stream()
+                    .filter(stream -> stream.belongsTo(broker))
+                    .map(BrokerSession::release)
+                    .findAny();
+            // The two differ if the node has restarted since its voter answered.
+            if (own.isPresent() && (!voterIds.contains(broker.id()) || own.get().equals(voters.get(broker.id())))) {
+                releases.put(broker.id(), own.get());
+            } else {
+                releases.remove(broker.id());
+            }
+        }
+        List<Integer> brokerIds =
+                current.brokers().stream().map(RegisteredBroker::id).toList();
+        return new UpgradeStatus(
+                current.features().level(),
+                settings.nodeId(),
+                UpgradeStatus.membersOf(brokerIds, voterIds, releases::get),
+                votersBeingAdded > 0);
     }
 
     /** Reports brokers that are not voters as observers, as KRaft does, since they follow the metadata log. */
@@ -186,9 +257,28 @@ final class ActiveController {
         return report.clearObservers().addAllObservers(observers.values()).build();
     }
 
+    private Runnable found(MetadataDraft draft) {
+        Runnable afterCommit = FeatureDecisions.initialize(
+                draft, settings.initialFeatures(), upgradeStatus(draft.image(), log.founderReleases()));
+        draft.addAll(settings.bootstrapCredentials());
+        return afterCommit;
+    }
+
+    private boolean rejectIfUnsupported(BrokerSession stream) {
+        Rejection rejection = stream.levelRejection(image);
+        if (rejection != null) {
+            LOG.warn("Rejected a broker: {}", rejection.getReason());
+            stream.reject(rejection);
+        }
+        return rejection != null;
+    }
+
     private Runnable register(MetadataDraft draft, BrokerSession stream, Hello hello) {
         if (stream.isClosed()) {
             return () -> {};
+        }
+        if (stream.levelRejection(draft.image()) != null) {
+            return () -> {}; // This draft raises the level, and onChange rejects the broker when it commits.
         }
         RegisteredBroker holder = draft.image().broker(stream.registration().brokerId());
         Rejection rejection = RegistrationCheck.check(draft.image(), hello, holder != null && isLinked(holder));

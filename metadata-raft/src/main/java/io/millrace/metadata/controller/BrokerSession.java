@@ -3,7 +3,9 @@ package io.millrace.metadata.controller;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.image.BrokerRegistration;
+import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.proto.BrokerMessage;
@@ -16,6 +18,8 @@ import io.millrace.metadata.proto.PartitionNews;
 import io.millrace.metadata.proto.Rejection;
 import io.millrace.metadata.proto.VoterSet;
 import io.millrace.runtime.Pipe;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The controller's end of one broker's stream. */
 final class BrokerSession {
@@ -24,6 +28,7 @@ final class BrokerSession {
     private final ActiveController active;
     private final Pipe<ControllerMessage> out;
     private final BrokerRegistration registration;
+    private final NodeRelease release;
     private final long versionWhenOpened;
     private final long timeoutMs;
     private VoterSet votersSent = VoterSet.getDefaultInstance();
@@ -41,6 +46,7 @@ final class BrokerSession {
                 ? own
                 : own.withDefaultMinIsr(
                         ElectionConfigs.minIsrIn(active.settings().topicDefaults()));
+        this.release = NodeRelease.of(hello.getAnnouncement());
         this.timeoutMs = Math.max(active.settings().sessionTimeoutMs(), hello.getSessionTimeoutMs());
         this.versionWhenOpened = active.image().version();
         this.lastMessageMs = active.nowMs();
@@ -49,6 +55,19 @@ final class BrokerSession {
 
     BrokerRegistration registration() {
         return registration;
+    }
+
+    NodeRelease release() {
+        return release;
+    }
+
+    /** Null unless the broker cannot run at the image's feature level. */
+    @Nullable
+    Rejection levelRejection(ClusterImage image) {
+        return release.reasonToRefuse(
+                        "broker " + registration.brokerId(), image.features().level())
+                .map(RegistrationCheck::permanent)
+                .orElse(null);
     }
 
     long silentMs() {
@@ -151,13 +170,19 @@ final class BrokerSession {
     private void onCall(Call call) {
         if (call.hasAddVoter() || call.hasRemoveVoter()) {
             active.changeVoters(call, outcome -> replyToVoterChange(call, outcome), this::close);
-            return;
+        } else if (CallDispatcher.needsVoterReleases(call)) {
+            active.queryReleases(voters -> decide(call, voters));
+        } else {
+            decide(call, Map.of());
         }
+    }
+
+    private void decide(Call call, Map<Integer, NodeRelease> voters) {
         boolean queued = active.decisions().offer(draft -> {
             if (closed) {
                 return () -> {}; // The broker repeats the call on its next stream.
             }
-            CallReply reply = CallDispatcher.dispatch(draft, call, active);
+            CallReply reply = CallDispatcher.dispatch(draft, call, active, voters);
             return () -> {
                 if (call.hasBalance()) {
                     replyWithPlan(call);

@@ -3,20 +3,35 @@ package io.millrace.metadata.controller;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.metadata.features.NodeRelease;
+import io.millrace.metadata.features.UpgradeStatus;
 import io.millrace.metadata.image.MetadataRecord.ProducerIdsReserved;
 import io.millrace.metadata.proto.Call;
 import io.millrace.metadata.proto.CallReply;
 import io.millrace.metadata.proto.QuorumReport;
 import io.millrace.metadata.proto.ReserveProducerIds;
+import java.util.Map;
 
 /** Routes each admin call that a broker forwards to the decision that handles it. */
 final class CallDispatcher {
     private CallDispatcher() {}
 
-    static CallReply dispatch(MetadataDraft draft, Call call, ActiveController active) {
+    /** @param voters the voters' answers to a query that was made for this call, if it {@link #needsVoterReleases} */
+    static CallReply dispatch(
+            MetadataDraft draft, Call call, ActiveController active, Map<Integer, NodeRelease> voters) {
         MetadataDraft target = call.getValidateOnly() ? new MetadataDraft(draft.image()) : draft;
+        Outcome<CallReply.Builder> outcome = target.withinLevel(() -> decide(target, call, active, voters));
+        return outcome.isOk() ? outcome.value().build() : refusal(call, outcome.error(), outcome.message());
+    }
+
+    static boolean needsVoterReleases(Call call) {
+        return call.hasDescribeUpgrade() || call.hasFinalizeUpgrade() || call.hasUpdateFeatures();
+    }
+
+    private static Outcome<CallReply.Builder> decide(
+            MetadataDraft target, Call call, ActiveController active, Map<Integer, NodeRelease> voters) {
         var reply = CallReply.newBuilder().setId(call.getId());
-        Outcome<CallReply.Builder> outcome = switch (call.getKindCase()) {
+        return switch (call.getKindCase()) {
             case CREATE_TOPIC ->
                 TopicDecisions.create(target, call.getCreateTopic()).map(reply::setTopic);
             case DELETE_TOPIC ->
@@ -65,11 +80,20 @@ final class CallDispatcher {
                         .map(done -> reply);
             case CHANGE_ACCESS ->
                 AccessDecisions.change(target, call.getChangeAccess()).map(done -> reply);
+            case DESCRIBE_UPGRADE ->
+                Outcome.ok(reply.setUpgrade(
+                        active.upgradeStatus(target.image(), voters).toReport()));
+            case FINALIZE_UPGRADE -> {
+                UpgradeStatus status = active.upgradeStatus(target.image(), voters);
+                yield FeatureDecisions.finalizeUpgrade(target, status).map(done -> reply.setUpgrade(status.toReport()));
+            }
+            case UPDATE_FEATURES ->
+                FeatureDecisions.update(target, call.getUpdateFeatures(), active.upgradeStatus(target.image(), voters))
+                        .map(done -> reply);
             case ADD_VOTER, REMOVE_VOTER -> throw new IllegalStateException("The log itself changes the voters");
             case KIND_NOT_SET ->
                 Outcome.refused(ErrorCode.UNSUPPORTED_VERSION, "The controller runs an older release.");
         };
-        return outcome.isOk() ? outcome.value().build() : refusal(call, outcome.error(), outcome.message());
     }
 
     static CallReply refusal(Call call, ErrorCode error, String message) {

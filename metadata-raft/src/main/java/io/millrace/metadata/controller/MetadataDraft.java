@@ -2,6 +2,8 @@ package io.millrace.metadata.controller;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.common.Outcome;
+import io.millrace.metadata.features.FeatureGate;
 import io.millrace.metadata.image.AccessRecord;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
@@ -12,6 +14,7 @@ import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /** Records decided but not yet committed, and the image they would lead to, on which further decisions build. */
@@ -46,7 +49,15 @@ final class MetadataDraft {
         addAll(List.of(record));
     }
 
+    /** Throws, and adds nothing, if a record needs a higher feature level: committed, it would stop older nodes. */
     void addAll(List<MetadataRecord> more) {
+        int level = image.features().level();
+        for (MetadataRecord record : more) {
+            if (record.requiredLevel() > level) {
+                String subject = "Storing a " + record.getClass().getSimpleName() + " record";
+                throw new LevelTooLowException(FeatureGate.require(subject, record.requiredLevel(), level));
+            }
+        }
         records.addAll(more);
         more.forEach(record -> weight += record instanceof AccessRecord ? WEIGHT_OF_ACCESS_RECORD : 1);
         image = image.apply(new MetadataChange(image.version(), more));
@@ -66,7 +77,32 @@ final class MetadataDraft {
         }
     }
 
+    /** Runs a decision. If it adds a record that needs a higher feature level, it is undone and refused. */
+    <T> Outcome<T> withinLevel(Supplier<Outcome<T>> decision) {
+        ClusterImage imageBefore = image;
+        int sizeBefore = records.size();
+        int weightBefore = weight;
+        try {
+            return decision.get();
+        } catch (LevelTooLowException e) {
+            image = imageBefore;
+            records.subList(sizeBefore, records.size()).clear();
+            weight = weightBefore;
+            return e.refusal.refusal();
+        }
+    }
+
     MetadataChange toChange() {
         return new MetadataChange(baseVersion, List.copyOf(records));
+    }
+
+    /** Outside {@link #withinLevel} it is a bug, and stops the node before anything has committed. */
+    private static final class LevelTooLowException extends RuntimeException {
+        private final transient Outcome<?> refusal;
+
+        LevelTooLowException(Outcome<?> refusal) {
+            super(refusal.message());
+            this.refusal = refusal;
+        }
     }
 }

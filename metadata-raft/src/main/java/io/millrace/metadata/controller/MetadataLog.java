@@ -3,12 +3,14 @@ package io.millrace.metadata.controller;
 import io.millrace.common.Address;
 import io.millrace.common.Done;
 import io.millrace.common.Outcome;
+import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.proto.AddVoter;
 import io.millrace.metadata.proto.QuorumReport;
 import io.millrace.metadata.proto.RemoveVoter;
 import io.millrace.metadata.proto.VoterSet;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,12 @@ public interface MetadataLog {
     QuorumReport describe();
 
     VoterSet voters();
+
+    /** Asks each voter for its release, and leaves out those that do not answer in time. Completes on any thread. */
+    CompletableFuture<Map<Integer, NodeRelease>> queryVoterReleases();
+
+    /** The release that each initial voter last announced to this process, for founding the cluster. */
+    Map<Integer, NodeRelease> founderReleases();
 
     /**
      * Completes, on any thread, once the change has committed or is refused. It fails if this node ceases to lead,

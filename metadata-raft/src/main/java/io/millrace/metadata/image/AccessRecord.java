@@ -5,6 +5,7 @@ import io.millrace.metadata.access.Acl;
 import io.millrace.metadata.access.QuotaEntity;
 import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.access.ScramUser;
+import io.millrace.metadata.features.FeatureLevel;
 import io.millrace.security.ScramCredential;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,6 +42,11 @@ public sealed interface AccessRecord extends MetadataRecord {
         }
 
         @Override
+        public int requiredLevel() {
+            return FeatureLevel.V1;
+        }
+
+        @Override
         public AccessImage applyTo(AccessImage before) {
             return before.with(acl, isPresent);
         }
@@ -54,6 +60,11 @@ public sealed interface AccessRecord extends MetadataRecord {
         }
 
         @Override
+        public int requiredLevel() {
+            return FeatureLevel.V1;
+        }
+
+        @Override
         public AccessImage applyTo(AccessImage before) {
             return before.with(user, credential);
         }
@@ -64,6 +75,11 @@ public sealed interface AccessRecord extends MetadataRecord {
         @Override
         public void accept(Visitor visitor) {
             visitor.visit(this);
+        }
+
+        @Override
+        public int requiredLevel() {
+            return FeatureLevel.V1;
         }
 
         @Override

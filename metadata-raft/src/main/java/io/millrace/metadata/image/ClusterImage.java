@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.common.Invariants;
 import io.millrace.metadata.access.AccessImage;
+import io.millrace.metadata.features.FinalizedFeatures;
 import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
 import io.millrace.metadata.image.MetadataRecord.BrokerRemoved;
 import io.millrace.metadata.image.MetadataRecord.ConfigsChanged;
@@ -39,6 +40,7 @@ public final class ClusterImage {
     private TreePSet<PartitionId> reassigning = TreePSet.empty();
     private RebalanceState rebalanceState = RebalanceState.NONE;
     private AccessImage access = AccessImage.EMPTY;
+    private FinalizedFeatures features = FinalizedFeatures.UNSTORED;
     private int partitionCount;
     private long nextProducerId;
 
@@ -120,6 +122,10 @@ public final class ClusterImage {
         return access;
     }
 
+    public FinalizedFeatures features() {
+        return features;
+    }
+
     /** The configs that are set on the resource, without any defaults. */
     public Map<String, String> configs(ConfigResource resource) {
         if (resource.type() == ConfigResource.Type.TOPIC) {
@@ -160,7 +166,9 @@ public final class ClusterImage {
 
     /** The records that rebuild this image from an empty one: the content of a snapshot. */
     List<MetadataRecord> toRecords() {
-        var records = new ArrayList<MetadataRecord>(List.of(controller, new ProducerIdsReserved(nextProducerId)));
+        // The level comes first, so that a node that is too old says so before it meets a record that it cannot read.
+        var records = new ArrayList<>(MetadataRecord.allOf(features));
+        records.addAll(List.of(controller, new ProducerIdsReserved(nextProducerId)));
         records.add(new RebalanceStateChanged(rebalanceState));
         brokers().forEach(broker -> records.add(new BrokerChanged(broker)));
         formerBrokers
@@ -197,6 +205,7 @@ public final class ClusterImage {
         copy.reassigning = reassigning;
         copy.rebalanceState = rebalanceState;
         copy.access = access;
+        copy.features = features;
         copy.partitionCount = partitionCount;
         copy.nextProducerId = nextProducerId;
         return copy;
@@ -295,6 +304,16 @@ public final class ClusterImage {
         @Override
         public void visit(ProducerIdsReserved reserved) {
             nextProducerId = reserved.nextProducerId();
+        }
+
+        @Override
+        public void visit(MetadataRecord.LevelFinalized finalized) {
+            features = features.withLevel(finalized.level());
+        }
+
+        @Override
+        public void visit(MetadataRecord.FeatureChanged changed) {
+            features = features.with(changed.feature(), changed.level());
         }
 
         @Override

@@ -1,6 +1,9 @@
 package io.millrace.metadata.image;
 
 import com.google.protobuf.ByteString;
+import io.millrace.metadata.features.FeatureLevel;
+import io.millrace.metadata.features.KafkaFeature;
+import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
 import io.millrace.metadata.image.MetadataRecord.BrokerRemoved;
 import io.millrace.metadata.image.MetadataRecord.ConfigsChanged;
@@ -13,6 +16,7 @@ import io.millrace.metadata.image.MetadataRecord.TopicDeleted;
 import io.millrace.metadata.proto.StoredBroker;
 import io.millrace.metadata.proto.StoredChange;
 import io.millrace.metadata.proto.StoredConfigs;
+import io.millrace.metadata.proto.StoredFeature;
 import io.millrace.metadata.proto.StoredPartition;
 import io.millrace.metadata.proto.StoredRecord;
 import io.millrace.metadata.proto.StoredTopic;
@@ -94,8 +98,25 @@ public final class MetadataCodec {
             case CONFIGS -> load(stored.getConfigs());
             case NEXT_PRODUCER_ID -> new ProducerIdsReserved(stored.getNextProducerId());
             case ACL, CREDENTIAL, QUOTA -> AccessCodec.load(stored);
+            case LEVEL_FINALIZED -> loadLevel(stored.getLevelFinalized());
+            case FEATURE -> load(stored.getFeature());
             case KIND_NOT_SET -> throw new IOException("it has a kind of record that only a newer release knows");
         };
+    }
+
+    /** A level precedes the records that need it, so this is where a node that is too old stops. */
+    private static MetadataRecord loadLevel(int level) throws IOException {
+        if (level > FeatureLevel.NEWEST) {
+            throw new IOException(
+                    NodeRelease.CURRENT.reasonToRefuse("this node", level).orElseThrow());
+        }
+        return new MetadataRecord.LevelFinalized(level);
+    }
+
+    private static MetadataRecord load(StoredFeature stored) throws IOException {
+        KafkaFeature feature = KafkaFeature.named(stored.getName())
+                .orElseThrow(() -> new IOException("it has a feature that only a newer release knows"));
+        return new MetadataRecord.FeatureChanged(feature, stored.getLevel());
     }
 
     private static BrokerChanged load(StoredBroker stored) {

@@ -1,5 +1,10 @@
 package io.millrace.metadata.image;
 
+import io.millrace.metadata.features.FeatureLevel;
+import io.millrace.metadata.features.FinalizedFeatures;
+import io.millrace.metadata.features.KafkaFeature;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
@@ -14,8 +19,13 @@ public sealed interface MetadataRecord
                 MetadataRecord.TopicDeleted,
                 MetadataRecord.ConfigsChanged,
                 MetadataRecord.PartitionChanged,
-                MetadataRecord.ProducerIdsReserved {
+                MetadataRecord.ProducerIdsReserved,
+                MetadataRecord.LevelFinalized,
+                MetadataRecord.FeatureChanged {
     void accept(Visitor visitor);
+
+    /** The {@link FeatureLevel} from which every node can read this record. The controller commits it at no lower one. */
+    int requiredLevel();
 
     /**
      * Code that must handle every kind of record implements this, so that a new kind does not compile until it does.
@@ -39,6 +49,10 @@ public sealed interface MetadataRecord
 
         void visit(ProducerIdsReserved record);
 
+        void visit(LevelFinalized record);
+
+        void visit(FeatureChanged record);
+
         void visit(AccessRecord.AclChanged record);
 
         void visit(AccessRecord.CredentialChanged record);
@@ -52,6 +66,11 @@ public sealed interface MetadataRecord
         public void accept(Visitor visitor) {
             visitor.visit(this);
         }
+
+        @Override
+        public int requiredLevel() {
+            return FeatureLevel.V1;
+        }
     }
 
     /** A broker registered or changed state. */
@@ -59,6 +78,11 @@ public sealed interface MetadataRecord
         @Override
         public void accept(Visitor visitor) {
             visitor.visit(this);
+        }
+
+        @Override
+        public int requiredLevel() {
+            return FeatureLevel.V1;
         }
     }
 
@@ -68,6 +92,11 @@ public sealed interface MetadataRecord
         public void accept(Visitor visitor) {
             visitor.visit(this);
         }
+
+        @Override
+        public int requiredLevel() {
+            return FeatureLevel.V1;
+        }
     }
 
     /** A rebalance began or ended. */
@@ -75,6 +104,11 @@ public sealed interface MetadataRecord
         @Override
         public void accept(Visitor visitor) {
             visitor.visit(this);
+        }
+
+        @Override
+        public int requiredLevel() {
+            return FeatureLevel.V1;
         }
     }
 
@@ -84,6 +118,11 @@ public sealed interface MetadataRecord
         public void accept(Visitor visitor) {
             visitor.visit(this);
         }
+
+        @Override
+        public int requiredLevel() {
+            return FeatureLevel.V1;
+        }
     }
 
     /** A topic and its partitions were deleted. */
@@ -91,6 +130,11 @@ public sealed interface MetadataRecord
         @Override
         public void accept(Visitor visitor) {
             visitor.visit(this);
+        }
+
+        @Override
+        public int requiredLevel() {
+            return FeatureLevel.V1;
         }
     }
 
@@ -105,6 +149,11 @@ public sealed interface MetadataRecord
         public void accept(Visitor visitor) {
             visitor.visit(this);
         }
+
+        @Override
+        public int requiredLevel() {
+            return FeatureLevel.V1;
+        }
     }
 
     /** A partition was added or changed. */
@@ -112,6 +161,11 @@ public sealed interface MetadataRecord
         @Override
         public void accept(Visitor visitor) {
             visitor.visit(this);
+        }
+
+        @Override
+        public int requiredLevel() {
+            return FeatureLevel.V1;
         }
     }
 
@@ -121,5 +175,46 @@ public sealed interface MetadataRecord
         public void accept(Visitor visitor) {
             visitor.visit(this);
         }
+
+        @Override
+        public int requiredLevel() {
+            return FeatureLevel.V1;
+        }
+    }
+
+    /** The cluster's {@link FeatureLevel} was raised. The controller first checks that every node supports it. */
+    record LevelFinalized(int level) implements MetadataRecord {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.visit(this);
+        }
+
+        @Override
+        public int requiredLevel() {
+            return FeatureLevel.V1;
+        }
+    }
+
+    /** One of Kafka's features, other than {@code metadata.version}, was set to another level. */
+    record FeatureChanged(KafkaFeature feature, int level) implements MetadataRecord {
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.visit(this);
+        }
+
+        @Override
+        public int requiredLevel() {
+            return FeatureLevel.V2;
+        }
+    }
+
+    /** The records that lead from metadata without a level to these features. There are none for level 1. */
+    static List<MetadataRecord> allOf(FinalizedFeatures features) {
+        var records = new ArrayList<MetadataRecord>();
+        if (features.level() > FeatureLevel.V1) {
+            records.add(new LevelFinalized(features.level()));
+        }
+        features.lowered().forEach((feature, level) -> records.add(new FeatureChanged(feature, level)));
+        return records;
     }
 }

@@ -13,6 +13,7 @@ import io.millrace.metadata.proto.StoredBroker;
 import io.millrace.metadata.proto.StoredConfigs;
 import io.millrace.metadata.proto.StoredController;
 import io.millrace.metadata.proto.StoredEvening;
+import io.millrace.metadata.proto.StoredFeature;
 import io.millrace.metadata.proto.StoredPartition;
 import io.millrace.metadata.proto.StoredRecord;
 import io.millrace.metadata.proto.StoredTopic;
@@ -100,6 +101,18 @@ final class MetadataRecordEncoder implements MetadataRecord.Visitor {
     @Override
     public void visit(ProducerIdsReserved reserved) {
         stored.setNextProducerId(reserved.nextProducerId());
+    }
+
+    @Override
+    public void visit(MetadataRecord.LevelFinalized finalized) {
+        stored.setLevelFinalized(finalized.level());
+    }
+
+    @Override
+    public void visit(MetadataRecord.FeatureChanged changed) {
+        stored.setFeature(StoredFeature.newBuilder()
+                .setName(changed.feature().featureName())
+                .setLevel(changed.level()));
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.millrace.metadata.link;
 
 import io.millrace.common.Address;
 import io.millrace.common.Outcome;
+import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.image.BrokerRegistration;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
@@ -93,6 +94,7 @@ public final class ControllerLink {
         loop.execute(() -> {
             hello = Hello.newBuilder()
                     .setClusterId(settings.clusterId())
+                    .setAnnouncement(NodeRelease.CURRENT.toAnnouncement())
                     .setRegistration(MetadataProtos.of(registration))
                     .setCleanStopEpoch(disk.cleanShutdownEpoch())
                     .setLostData(disk.lostData())

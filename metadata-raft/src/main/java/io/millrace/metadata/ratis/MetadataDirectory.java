@@ -52,8 +52,9 @@ public final class MetadataDirectory {
         RaftStorageCheck log = logs.contains(own) ? RaftStorageCheck.recover(new RatisFiles(own), nodeId) : null;
         try {
             storage.bootstrapCredentials();
+            storage.initialFeatures();
         } catch (DamagedFileException e) {
-            // The bootstrap credentials are used only in a cluster's first change.
+            // The bootstrap credentials and the initial features are used only in a cluster's first change.
             boolean isSpent = log != null && log.lastVersion() > 1;
             throw new DamagedFileException(
                     e.file(), "it cannot be read", isSpent ? () -> Files.delete(e.file()) : null);

@@ -3,6 +3,8 @@ package io.millrace.metadata.ratis;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.common.Address;
+import io.millrace.metadata.features.FeatureLevel;
+import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.VoterSets;
 import io.millrace.metadata.link.KnownVoters;
@@ -17,6 +19,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -196,7 +199,7 @@ final class QuorumBootstrap {
         return founders;
     }
 
-    private boolean isGranted(Wish wish) {
+    private boolean isGranted(Wish wish) throws IOException {
         boolean granted = queryPeers(wish).values().stream().anyMatch(peer -> isPeer(peer) && peer.getWishGranted());
         if (!granted) {
             warnPeriodically(NO_LEADER);
@@ -234,7 +237,7 @@ final class QuorumBootstrap {
     }
 
     /** Queries every known controller, and those that they name, until it finds the leader. */
-    private Map<Address, VoterIntroduction> queryPeers(Wish wish) {
+    private Map<Address, VoterIntroduction> queryPeers(Wish wish) throws IOException {
         var answers = new HashMap<Address, VoterIntroduction>();
         var addresses = new ArrayList<>(known.addresses(false));
         // A voter that stopped right after a change of voters may have the new voter in its log and nowhere else.
@@ -247,6 +250,7 @@ final class QuorumBootstrap {
             }
             answers.put(address, answer);
             if (isLeader(answer)) {
+                requireSupported(Math.max(FeatureLevel.V1, answer.getClusterLevel()));
                 known.update(answer.getVoters());
                 break;
             }
@@ -255,6 +259,13 @@ final class QuorumBootstrap {
             }
         }
         return answers;
+    }
+
+    private static void requireSupported(int clusterLevel) throws IOException {
+        Optional<String> reason = NodeRelease.CURRENT.reasonToRefuse("This node", clusterLevel);
+        if (reason.isPresent()) {
+            throw new IOException(reason.get());
+        }
     }
 
     private static void addMissing(List<Address> addresses, Map<Integer, Address> voters) {

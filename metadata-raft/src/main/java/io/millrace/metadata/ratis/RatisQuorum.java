@@ -10,6 +10,7 @@ import io.millrace.common.Done;
 import io.millrace.common.Outcome;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.MetadataLog;
+import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataCodec;
@@ -30,6 +31,7 @@ import io.millrace.runtime.net.SocketProber;
 import io.millrace.runtime.net.Transport;
 import io.millrace.security.ConnectionAuthenticator;
 import java.io.IOException;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Semaphore;
@@ -37,6 +39,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.IntSupplier;
 import java.util.function.LongSupplier;
 import org.apache.ratis.conf.Parameters;
 import org.apache.ratis.conf.RaftProperties;
@@ -67,6 +70,8 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     private final QuorumBootstrap bootstrap;
     private final QuorumMemberTracker members;
     private final VoterChanges changes;
+    private final VoterQueryClient queryClient;
+    private final VoterReleases releases;
     private final VoterQueryService queryService;
     private final FastElection fastElection;
     private final StalledAppendRetry appendRetry = new StalledAppendRetry();
@@ -124,13 +129,15 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         this.server = builder.build();
         SecureRaftChannels.install(server, connector.security(), network);
         this.group = new RaftGroupView(server, settings, storage);
-        var queryClient = new VoterQueryClient(settings, connector);
+        this.queryClient = new VoterQueryClient(settings, connector);
+        this.releases = new VoterReleases(settings.nodeId(), queryClient, group);
+        IntSupplier level = () -> controller.image().features().level();
         LongSupplier clockMs = () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
         this.bootstrap = new QuorumBootstrap(settings, storage, known, queryClient, group, clockMs);
         this.members = new QuorumMemberTracker(settings, queryClient, group, clockMs);
-        this.changes = new VoterChanges(settings, queryClient, group, members);
-        this.queryService =
-                new VoterQueryService(settings, storage, known, group, members, changes, this::failUnlessClosing);
+        this.changes = new VoterChanges(settings, queryClient, group, members, level);
+        this.queryService = new VoterQueryService(
+                settings, storage, known, group, members, changes, level, this::failUnlessClosing);
         this.fastElection = new FastElection(new RatisVoter(group, settings.nodeId()), SocketProber::probe, clockMs);
     }
 
@@ -195,6 +202,16 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     }
 
     @Override
+    public CompletableFuture<Map<Integer, NodeRelease>> queryVoterReleases() {
+        return releases.query();
+    }
+
+    @Override
+    public Map<Integer, NodeRelease> founderReleases() {
+        return queryClient.founderReleases();
+    }
+
+    @Override
     public CompletableFuture<Outcome<Done>> addVoter(AddVoter request, boolean repeated) {
         return changes.add(request, repeated);
     }
@@ -209,6 +226,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
         closing = true;
         queryService.close();
         changes.close();
+        releases.close();
         poller.interrupt();
         Uninterruptibles.joinUninterruptibly(poller);
         group.transferLeadership();
@@ -235,6 +253,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
     }
 
     private VoterIntroduction introduce(VoterQuery query) {
+        queryClient.onAnnouncement(query.getClusterId(), query.getNodeId(), query.getAnnouncement());
         return queryService.answer(query);
     }
 

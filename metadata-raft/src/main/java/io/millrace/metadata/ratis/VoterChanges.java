@@ -8,6 +8,7 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
+import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.proto.AddVoter;
 import io.millrace.metadata.proto.Id;
@@ -17,12 +18,14 @@ import io.millrace.metadata.proto.VoterQuery.Wish;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.IntSupplier;
 import org.apache.ratis.protocol.exceptions.ReconfigurationTimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -45,16 +48,22 @@ final class VoterChanges {
     private final VoterQueryClient queryClient;
     private final RaftGroupView group;
     private final QuorumMemberTracker members;
+    private final IntSupplier clusterLevel;
     private @Nullable Change current;
     private @Nullable Thread worker;
     private boolean closed;
 
     VoterChanges(
-            QuorumSettings settings, VoterQueryClient queryClient, RaftGroupView group, QuorumMemberTracker members) {
+            QuorumSettings settings,
+            VoterQueryClient queryClient,
+            RaftGroupView group,
+            QuorumMemberTracker members,
+            IntSupplier clusterLevel) {
         this.settings = settings;
         this.queryClient = queryClient;
         this.group = group;
         this.members = members;
+        this.clusterLevel = clusterLevel;
     }
 
     CompletableFuture<Outcome<Done>> add(AddVoter request, boolean repeated) {
@@ -210,6 +219,11 @@ final class VoterChanges {
             return Outcome.refused(
                     ErrorCode.INVALID_VOTER_KEY,
                     otherDirectory(id, node.getMetaDirectoryId(), request.getDirectoryId()));
+        }
+        Optional<String> unsupported =
+                NodeRelease.of(node.getAnnouncement()).reasonToRefuse("Node " + id, clusterLevel.getAsInt());
+        if (unsupported.isPresent()) {
+            return Outcome.refused(ErrorCode.UNSUPPORTED_VERSION, unsupported.get() + ".");
         }
         UUID quorumId = VoterQueryClient.quorumOf(node);
         if (!node.getDormant() && quorumId != null && !quorumId.equals(group.quorumId())) {

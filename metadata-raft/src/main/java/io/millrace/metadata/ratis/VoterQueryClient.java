@@ -4,14 +4,18 @@ import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.millrace.common.Address;
+import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.image.MetadataProtos;
+import io.millrace.metadata.proto.Announcement;
 import io.millrace.metadata.proto.ControllerServiceGrpc;
 import io.millrace.metadata.proto.VoterIntroduction;
 import io.millrace.metadata.proto.VoterQuery;
 import io.millrace.metadata.proto.VoterQuery.Wish;
 import io.millrace.metadata.proto.VoterSet;
 import io.millrace.runtime.net.Connector;
+import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -22,10 +26,12 @@ final class VoterQueryClient {
 
     private final QuorumSettings settings;
     private final Connector connector;
+    private final Map<Integer, NodeRelease> founderReleases = new ConcurrentHashMap<>();
 
     VoterQueryClient(QuorumSettings settings, Connector connector) {
         this.settings = settings;
         this.connector = connector;
+        founderReleases.put(settings.nodeId(), NodeRelease.CURRENT);
     }
 
     @Nullable
@@ -36,6 +42,19 @@ final class VoterQueryClient {
     @Nullable
     VoterIntroduction askAsLeader(int nodeId, Address peer, Wish wish, VoterSet voters) {
         return send(peer, query(wish).setAddressee(nodeId).setVoters(voters));
+    }
+
+    /** What the initial voters last announced, in a response or a query. Founding a quorum makes each one do so. */
+    Map<Integer, NodeRelease> founderReleases() {
+        return Map.copyOf(founderReleases);
+    }
+
+    void onAnnouncement(String clusterId, int nodeId, Announcement announcement) {
+        if (clusterId.equals(settings.clusterId())
+                && nodeId != settings.nodeId()
+                && settings.founders().containsKey(nodeId)) {
+            founderReleases.put(nodeId, NodeRelease.of(announcement));
+        }
     }
 
     boolean isFrom(int nodeId, VoterIntroduction answer) {
@@ -60,6 +79,7 @@ final class VoterQueryClient {
                 .setNodeId(settings.nodeId())
                 .setMetaDirectoryId(MetadataProtos.of(settings.directoryId()))
                 .setAddress(MetadataProtos.of(settings.ownAddress()))
+                .setAnnouncement(NodeRelease.CURRENT.toAnnouncement())
                 .setWish(wish);
     }
 
@@ -67,9 +87,11 @@ final class VoterQueryClient {
         ManagedChannel channel = null;
         try {
             channel = connector.connect(peer);
-            return ControllerServiceGrpc.newBlockingStub(channel)
+            VoterIntroduction answer = ControllerServiceGrpc.newBlockingStub(channel)
                     .withDeadlineAfter(TIMEOUT_MS, TimeUnit.MILLISECONDS)
                     .introduce(query.build());
+            onAnnouncement(answer.getClusterId(), answer.getNodeId(), answer.getAnnouncement());
+            return answer;
         } catch (StatusRuntimeException | IllegalArgumentException e) {
             connector.onCallEnded(peer, Status.fromThrowable(e));
             return null;

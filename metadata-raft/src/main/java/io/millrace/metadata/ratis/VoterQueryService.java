@@ -2,6 +2,7 @@ package io.millrace.metadata.ratis;
 
 import io.millrace.common.Done;
 import io.millrace.common.Outcome;
+import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.image.MetadataProtos;
 import io.millrace.metadata.image.VoterSets;
 import io.millrace.metadata.link.KnownVoters;
@@ -12,14 +13,21 @@ import io.millrace.metadata.proto.VoterQuery;
 import io.millrace.metadata.proto.VoterQuery.Wish;
 import io.millrace.metadata.proto.VoterSet;
 import io.millrace.metadata.ratis.VoterStorage.Stage;
+import io.millrace.net.LogRateLimiter;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Responds to other controllers' {@code VoterQuery} requests, on any thread. */
 final class VoterQueryService {
+    private static final Logger LOG = LoggerFactory.getLogger(VoterQueryService.class);
+
     /** Below the timeout of {@link VoterQueryClient}. The caller repeats its query until it is granted. */
     private static final long WISH_WAIT_MS = 1500;
 
@@ -29,6 +37,8 @@ final class VoterQueryService {
     private final RaftGroupView group;
     private final QuorumMemberTracker members;
     private final VoterChanges changes;
+    private final IntSupplier clusterLevel;
+    private final LogRateLimiter refusalWarnings = new LogRateLimiter(2);
     private final Consumer<Throwable> onFatal;
     private boolean closed;
 
@@ -39,6 +49,7 @@ final class VoterQueryService {
             RaftGroupView group,
             QuorumMemberTracker members,
             VoterChanges changes,
+            IntSupplier clusterLevel,
             Consumer<Throwable> onFatal) {
         this.settings = settings;
         this.storage = storage;
@@ -46,6 +57,7 @@ final class VoterQueryService {
         this.group = group;
         this.members = members;
         this.changes = changes;
+        this.clusterLevel = clusterLevel;
         this.onFatal = onFatal;
     }
 
@@ -59,6 +71,7 @@ final class VoterQueryService {
     VoterIntroduction answer(VoterQuery query) {
         boolean granted = query.getClusterId().equals(settings.clusterId())
                 && query.getNodeId() != settings.nodeId()
+                && supportsClusterLevel(query)
                 && grant(query);
         // The stage is read first: a node that has left EMPTY has already stored its founders.
         boolean empty = storage.stage() == Stage.EMPTY;
@@ -74,6 +87,8 @@ final class VoterQueryService {
                 .setVoters(empty ? VoterSets.of(null, settings.founders()) : voters())
                 .setDormant(!group.isOpen())
                 .setOpenChangeIndex(group.openChangeIndex())
+                .setAnnouncement(NodeRelease.CURRENT.toAnnouncement())
+                .setClusterLevel(clusterLevel.getAsInt())
                 .setWishGranted(granted)
                 .build();
     }
@@ -91,6 +106,16 @@ final class VoterQueryService {
         return logged.containsAddresses(settings.nodeId())
                 ? logged
                 : known.voters().toBuilder().setQuorumId(logged.getQuorumId()).build();
+    }
+
+    /** A controller of release 0.1.0 cannot be told why it is refused, so the reason is logged here. */
+    private boolean supportsClusterLevel(VoterQuery query) {
+        Optional<String> reason = NodeRelease.of(query.getAnnouncement())
+                .reasonToRefuse("node " + query.getNodeId(), clusterLevel.getAsInt());
+        if (reason.isPresent() && refusalWarnings.allowOne()) {
+            LOG.warn("Rejected a controller: {}", reason.get());
+        }
+        return reason.isEmpty();
     }
 
     private boolean grant(VoterQuery query) {

@@ -3,7 +3,10 @@ package io.millrace.metadata.ratis;
 import com.google.protobuf.ByteString;
 import io.millrace.common.Address;
 import io.millrace.common.DurableFiles;
+import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
+import io.millrace.metadata.features.FinalizedFeatures;
+import io.millrace.metadata.features.KafkaFeature;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataCodec;
 import io.millrace.metadata.image.MetadataRecord;
@@ -33,6 +36,10 @@ public final class VoterStorage {
     private static final String DIRECTORY = "__cluster_metadata";
     private static final String FILE = "voter.properties";
     private static final String BOOTSTRAP_CREDENTIALS_FILE = "first-users";
+    /** Apart from the credentials, since release 0.1.0 reads their file and knows no features. */
+    private static final String INITIAL_FEATURES_FILE = "initial-features.properties";
+
+    private static final int INITIAL_FEATURES_VERSION = 1;
     private static final int FORMAT_VERSION = 2;
 
     enum Stage {
@@ -90,12 +97,14 @@ public final class VoterStorage {
      * @param initialVoters may be empty if the settings name them
      * @param founder false for a node that is to be added to a quorum
      * @param bootstrapCredentials the SCRAM credentials that a new cluster starts with
+     * @param initialFeatures the features that a new cluster starts with
      */
     public static void format(
             Path logDirectory,
             Map<Integer, Address> initialVoters,
             boolean founder,
-            List<MetadataRecord> bootstrapCredentials)
+            List<MetadataRecord> bootstrapCredentials,
+            FinalizedFeatures initialFeatures)
             throws IOException {
         Path directory = Files.createDirectories(logDirectory.resolve(DIRECTORY));
         try (var entries = Files.list(directory)) {
@@ -116,8 +125,23 @@ public final class VoterStorage {
                     MetadataCodec.encode(new MetadataChange(0, bootstrapCredentials))
                             .toByteArray());
         }
+        writeInitialFeatures(directory.resolve(INITIAL_FEATURES_FILE), initialFeatures);
         new VoterStorage(directory, Uuids.random(), initialVoters).advance(founder ? Stage.EMPTY : Stage.STANDBY);
         DurableFiles.sync(logDirectory);
+    }
+
+    private static void writeInitialFeatures(Path file, FinalizedFeatures features) throws IOException {
+        Files.deleteIfExists(file);
+        if (!features.equals(FinalizedFeatures.NEWEST)) {
+            var text = new StringBuilder("version=" + INITIAL_FEATURES_VERSION + "\n");
+            for (KafkaFeature feature : KafkaFeature.values()) {
+                text.append(feature.featureName())
+                        .append('=')
+                        .append(features.levelOf(feature))
+                        .append('\n');
+            }
+            DurableFiles.write(file, text.toString().getBytes(StandardCharsets.UTF_8));
+        }
     }
 
     static VoterStorage open(Path logDirectory) throws IOException {
@@ -156,6 +180,29 @@ public final class VoterStorage {
                             .records()
                     : List.of();
         } catch (UncheckedIOException e) {
+            throw new DamagedFileException(file, String.valueOf(e.getMessage()), null);
+        }
+    }
+
+    /** The features that the directory was formatted with. Only a cluster's first change uses them. */
+    public FinalizedFeatures initialFeatures() throws IOException {
+        Path file = directory.resolve(INITIAL_FEATURES_FILE);
+        FinalizedFeatures features = FinalizedFeatures.NEWEST;
+        if (!Files.exists(file)) {
+            return features;
+        }
+        try {
+            Properties stored = DurableFiles.readVersioned(file, INITIAL_FEATURES_VERSION);
+            for (KafkaFeature feature : KafkaFeature.values()) {
+                int level = Integer.parseInt(stored.getProperty(feature.featureName(), ""));
+                Outcome<KafkaFeature> known = KafkaFeature.withLevel(feature.featureName(), level);
+                if (!known.isOk()) {
+                    throw new DamagedFileException(file, known.message(), null);
+                }
+                features = features.with(feature, level);
+            }
+            return features;
+        } catch (DurableFiles.UnreadableException | NumberFormatException e) {
             throw new DamagedFileException(file, String.valueOf(e.getMessage()), null);
         }
     }

@@ -95,7 +95,8 @@ class TopicDecisionsTest {
                 Call.newBuilder()
                         .setReserveProducerIds(ReserveProducerIds.newBuilder().setCount(7))
                         .build(),
-                null);
+                null,
+                Map.of());
         ClusterImage original = cluster.image();
 
         for (ClusterImage copy : List.of(

@@ -12,6 +12,8 @@ import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.access.ResourcePattern;
 import io.millrace.metadata.access.ResourceType;
 import io.millrace.metadata.access.ScramUser;
+import io.millrace.metadata.features.FinalizedFeatures;
+import io.millrace.metadata.features.KafkaFeature;
 import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
 import io.millrace.metadata.image.MetadataRecord.BrokerRemoved;
 import io.millrace.metadata.image.MetadataRecord.ConfigsChanged;
@@ -52,6 +54,8 @@ class MetadataCompletenessTest {
 
     /** Valid in this order. Fields of one type have different values, so that a swap shows too. */
     private static final List<MetadataRecord> SAMPLES = List.of(
+            new MetadataRecord.LevelFinalized(2),
+            new MetadataRecord.FeatureChanged(KafkaFeature.TRANSACTION_VERSION, 1),
             new ControllerElected(1, 2),
             new BrokerChanged(broker(1)),
             new BrokerChanged(broker(2)),
@@ -193,7 +197,7 @@ class MetadataCompletenessTest {
     private static Map<String, Object> stateOf(Object image) {
         var state = new TreeMap<String, Object>();
         fieldsOf(image).forEach((field, value) -> {
-            if (value instanceof AccessImage || value instanceof AclSet) {
+            if (value instanceof AccessImage || value instanceof FinalizedFeatures || value instanceof AclSet) {
                 state.putAll(stateOf(value));
             } else {
                 state.put(field, value);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.common.Address;
+import io.millrace.metadata.features.FinalizedFeatures;
 import io.millrace.metadata.ratis.internal.RatisRoleChanges;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -28,7 +29,7 @@ class ElectionTimerShutdownTest {
 
     @BeforeEach
     void start(@TempDir Path directory) throws IOException {
-        VoterStorage.format(directory, Map.of(), false, List.of());
+        VoterStorage.format(directory, Map.of(), false, List.of(), FinalizedFeatures.NEWEST);
         VoterStorage storage = VoterStorage.open(directory);
         storage.advance(VoterStorage.Stage.MEMBER, UUID.randomUUID());
         Address anyPort = new Address("127.0.0.1", 0);

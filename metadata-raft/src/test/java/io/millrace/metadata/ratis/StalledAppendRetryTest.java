@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.millrace.common.Address;
+import io.millrace.metadata.features.FinalizedFeatures;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -77,7 +78,7 @@ class StalledAppendRetryTest {
         UUID quorumId = UUID.randomUUID();
         for (int id : List.of(2, 1)) {
             Path own = directory.resolve("voter-" + id);
-            VoterStorage.format(own, founders, true, List.of());
+            VoterStorage.format(own, founders, true, List.of(), FinalizedFeatures.NEWEST);
             VoterStorage storage = VoterStorage.open(own);
             storage.beginFounding(quorumId, List.of(storage.directoryId()));
             var settings = new QuorumSettings(

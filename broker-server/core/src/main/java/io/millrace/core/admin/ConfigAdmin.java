@@ -14,6 +14,7 @@ import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.ConfigScope;
 import io.millrace.core.settings.ListenerKeys;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.TopicConfig;
 import io.millrace.core.settings.types.ConfigEdit;
 import io.millrace.core.settings.types.ConfigEntry;
 import io.millrace.metadata.image.ClusterImage;
@@ -177,6 +178,12 @@ public final class ConfigAdmin {
                 : Outcome.ok(now.configs(resource));
     }
 
+    private Outcome<Done> checkLevel(ConfigResource resource, Map<String, String> edited) {
+        return resource.type() == ConfigResource.Type.TOPIC
+                ? TopicConfig.checkLevel(edited, image.get().features())
+                : Done.OK;
+    }
+
     private Outcome<Done> checkListeners(ConfigResource resource, Map<String, String> own, Map<String, String> edited) {
         NodeConfig before = node.get();
         return Stream.concat(own.keySet().stream(), edited.keySet().stream())
@@ -220,7 +227,9 @@ public final class ConfigAdmin {
             Outcome<Map<String, String>> current = ownConfigs(resource);
             Outcome<Map<String, String>> wanted = current.flatMap(own -> ConfigScope.of(resource, node.get())
                     .edit(alteration.replace() ? Map.of() : own, alteration.edits())
-                    .flatMap(edited -> checkListeners(resource, own, edited).map(usable -> edited)));
+                    .flatMap(edited -> checkLevel(resource, edited)
+                            .and(checkListeners(resource, own, edited))
+                            .map(usable -> edited)));
             if (!wanted.isOk()) {
                 result.complete(wanted);
                 return;

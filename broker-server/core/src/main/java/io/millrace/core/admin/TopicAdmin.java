@@ -78,7 +78,11 @@ public final class TopicAdmin {
     }
 
     private CompletableFuture<Outcome<CreatedTopic>> createNow(TopicSpec wanted, boolean validateOnly, int timeoutMs) {
-        Outcome<CreateTopic> checked = TopicNames.check(wanted.name()).flatMap(name -> toRequest(wanted));
+        Outcome<CreateTopic> checked = TopicNames.check(wanted.name())
+                .flatMap(name -> toRequest(wanted))
+                .flatMap(request -> TopicConfig.checkLevel(
+                                request.getTopic().getConfigsMap(), image.get().features())
+                        .map(allowed -> request));
         if (!checked.isOk()) {
             return CompletableFuture.completedFuture(checked.refusal());
         }

@@ -29,7 +29,11 @@ public enum ErrorKind {
                     BROKER_ID_NOT_REGISTERED,
                     RESOURCE_NOT_FOUND,
                     VOTER_NOT_FOUND -> NOT_FOUND;
-            case INVALID_VOTER_KEY, SECURITY_DISABLED, INCONSISTENT_CLUSTER_ID -> FAILED_PRECONDITION;
+            case INVALID_VOTER_KEY,
+                    SECURITY_DISABLED,
+                    UNSUPPORTED_VERSION,
+                    INVALID_UPDATE_VERSION,
+                    INCONSISTENT_CLUSTER_ID -> FAILED_PRECONDITION;
             case TOPIC_ALREADY_EXISTS, DUPLICATE_VOTER -> ALREADY_EXISTS;
             case OFFSET_OUT_OF_RANGE -> OUT_OF_RANGE;
             case REQUEST_TIMED_OUT -> TIMED_OUT;

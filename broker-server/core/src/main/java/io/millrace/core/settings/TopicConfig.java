@@ -2,12 +2,16 @@ package io.millrace.core.settings;
 
 import static java.util.stream.Collectors.toUnmodifiableMap;
 
+import io.millrace.common.Done;
+import io.millrace.common.Outcome;
 import io.millrace.common.Text;
 import io.millrace.core.settings.types.ConfigEntry;
 import io.millrace.core.settings.types.ConfigEntry.Source;
 import io.millrace.core.settings.types.ConfigEntry.Synonym;
 import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.core.settings.types.Setting;
+import io.millrace.metadata.features.FeatureGate;
+import io.millrace.metadata.features.FinalizedFeatures;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.BatchRules;
 import io.millrace.records.Compression;
@@ -25,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class TopicConfig {
     private static final Map<String, TopicSetting> SETTINGS =
             TopicSettings.all().stream().collect(toUnmodifiableMap(TopicSetting::key, setting -> setting));
+    private static final int MIN_SEGMENT_BYTES_AT_LEVEL_1 = 1 << 20;
     private static final int MAX_VALUE_CHARS = Short.MAX_VALUE;
     private static final TopicConfig BUILT_IN =
             defaultsOf(new ConfigLayers(Map.of(), Map.of(), new SettingValues(Map.of())));
@@ -125,6 +130,14 @@ public final class TopicConfig {
         }
         BUILT_IN.with(valid).checkConsistent();
         return Collections.unmodifiableMap(valid);
+    }
+
+    /** Refuses valid configs of a topic that a node at the cluster's feature level might not be able to parse. */
+    public static Outcome<Done> checkLevel(Map<String, String> configs, FinalizedFeatures features) {
+        String segmentBytes = configs.get(TopicSettings.SEGMENT_BYTES.key());
+        return segmentBytes != null && TopicSettings.SEGMENT_BYTES.parse(segmentBytes) < MIN_SEGMENT_BYTES_AT_LEVEL_1
+                ? FeatureGate.SMALL_SEGMENTS.check(features)
+                : Done.OK;
     }
 
     static String normalise(String key, String text) {

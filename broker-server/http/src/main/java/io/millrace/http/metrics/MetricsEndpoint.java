@@ -9,6 +9,7 @@ import io.millrace.core.authorized.NodeProbes;
 import io.millrace.core.health.PartitionSample;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.stats.NodeResources;
+import io.millrace.metadata.features.FeatureLevel;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.RegisteredBroker;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
@@ -65,6 +66,8 @@ public final class MetricsEndpoint {
                 Map.of(Labels.of("version", Release.version()), 1));
         scrape.gauge("ready", "1 while this node serves.", node.isReady() ? 1 : 0);
         scrape.gauge(
+                "supported_feature_level", "The highest feature level of this node's release.", FeatureLevel.NEWEST);
+        scrape.gauge(
                 "quorum_available",
                 "1 while this node is in touch with an active controller.",
                 sample.hasQuorum() ? 1 : 0);
@@ -83,6 +86,10 @@ public final class MetricsEndpoint {
                 image.brokers().stream().filter(RegisteredBroker::isActive).count();
         scrape.gauge("controller_id", "The node that last became the active controller.", image.controllerId());
         scrape.gauge("controller_epoch", "Rises with every controller election.", (double) image.controllerEpoch());
+        scrape.gauge(
+                "cluster_feature_level",
+                "The cluster's finalized feature level.",
+                image.features().level());
         scrape.gauge("active_brokers", "Brokers that are not fenced.", (double) active);
         scrape.gauge("fenced_brokers", "Registered brokers that are down.", (double)
                 (image.brokers().size() - active));

@@ -11,23 +11,21 @@ import io.millrace.kafka.messages.ApiVersionsResponse.SupportedFeatureKey;
 import io.millrace.kafka.request.ApiHandler;
 import io.millrace.kafka.request.KafkaResponse;
 import io.millrace.kafka.request.RequestContext;
+import io.millrace.metadata.features.FinalizedFeatures;
+import io.millrace.metadata.features.KafkaFeature;
+import io.millrace.metadata.image.ClusterImage;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequest> {
     private static final int FIRST_VERSION_WITH_SOFTWARE = 3;
     private static final Pattern SOFTWARE = Pattern.compile("(?![.-])[a-zA-Z0-9.-]++(?<![.-])");
 
-    private record Feature(String name, short level) {}
-
-    /**
-     * The consumer protocol (KIP-848) and transactions version 2 (KIP-890). Both are always on, beside the older
-     * protocols.
-     */
-    private static final List<Feature> FEATURES =
-            List.of(new Feature("group.version", (short) 1), new Feature("transaction.version", (short) 2));
+    /** Older clients cannot read a supported range that starts at 0 (KAFKA-17011). */
+    private static final int FIRST_VERSION_WITH_LEVEL_ZERO = 4;
 
     private final MetadataCache metadata;
     private final Supplier<List<ApiKey>> served;
@@ -50,23 +48,36 @@ final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequest> {
         ErrorCode error = check(request, context.version());
         var response = new ApiVersionsResponse().errorCode(error.kafkaCode());
         if (error == ErrorCode.NONE) {
+            // The image version serves as the epoch: every broker has the same features at the same version.
+            ClusterImage image = metadata.image();
             response.apiKeys(
                             served.get().stream().map(ApiVersionsHandler::range).toList())
-                    .supportedFeatures(FEATURES.stream()
-                            .map(each -> new SupportedFeatureKey()
-                                    .name(each.name())
-                                    .minVersion(each.level())
-                                    .maxVersion(each.level()))
-                            .toList())
-                    .finalizedFeaturesEpoch(metadata.image().version())
-                    .finalizedFeatures(FEATURES.stream()
-                            .map(each -> new FinalizedFeatureKey()
-                                    .name(each.name())
-                                    .minVersionLevel(each.level())
-                                    .maxVersionLevel(each.level()))
-                            .toList());
+                    .supportedFeatures(supportedFeatures(context.version()))
+                    .finalizedFeaturesEpoch(image.version())
+                    .finalizedFeatures(finalizedFeatures(image.features()));
         }
         return KafkaResponse.now(response);
+    }
+
+    private static List<SupportedFeatureKey> supportedFeatures(int version) {
+        return Stream.of(KafkaFeature.values())
+                .filter(feature -> feature.minLevel() > 0 || version >= FIRST_VERSION_WITH_LEVEL_ZERO)
+                .map(feature -> new SupportedFeatureKey()
+                        .name(feature.featureName())
+                        .minVersion((short) feature.minLevel())
+                        .maxVersion((short) feature.maxLevel()))
+                .toList();
+    }
+
+    /** A feature at level 0 is disabled, and is left out. */
+    private static List<FinalizedFeatureKey> finalizedFeatures(FinalizedFeatures features) {
+        return Stream.of(KafkaFeature.values())
+                .filter(feature -> features.levelOf(feature) > 0)
+                .map(feature -> new FinalizedFeatureKey()
+                        .name(feature.featureName())
+                        .minVersionLevel((short) features.levelOf(feature))
+                        .maxVersionLevel((short) features.levelOf(feature)))
+                .toList();
     }
 
     private ErrorCode check(ApiVersionsRequest request, int version) {

@@ -80,7 +80,8 @@ public final class NodeStorage implements AutoCloseable {
                 request.bootstrapCredentials()
                         .forEach((user, credential) ->
                                 bootstrapCredentials.add(new AccessRecord.CredentialChanged(user, credential)));
-                VoterStorage.format(config.metadataLogDir(), voters, founder, bootstrapCredentials);
+                VoterStorage.format(
+                        config.metadataLogDir(), voters, founder, bootstrapCredentials, request.initialFeatures());
                 formatted.add(config.metadataLogDir());
             }
             for (Path directory : blank) {

@@ -65,6 +65,10 @@ public final class Admin implements AutoCloseable {
         return new Operations(link);
     }
 
+    public Features features() {
+        return new Features(link);
+    }
+
     public Security security() {
         return new Security(link);
     }

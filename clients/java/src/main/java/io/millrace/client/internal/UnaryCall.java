@@ -11,6 +11,9 @@ import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.millrace.client.MillraceException;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +33,9 @@ final class UnaryCall<Q, R> {
     private final ClusterClient link;
     private final Plan<Q, R> plan;
     private final CompletableFuture<R> result;
+    /** Brokers of an older release, which lack the method. During an upgrade another broker may have it. */
+    private final Set<BrokerAddress> lackMethod = new HashSet<>();
+
     private @Nullable Attempt attempt;
     private @Nullable CallFailure lastFailure;
     private boolean isBackingOff;
@@ -70,6 +76,8 @@ final class UnaryCall<Q, R> {
                 : metadata.liveBrokers().get(plan.brokerId());
         if (unreachable != null) {
             result.completeExceptionally(unreachable);
+        } else if (broker != null && lackMethod.contains(broker)) {
+            sendToAnother(metadata);
         } else if (broker != null) {
             send(broker);
         } else if (metadata.metadataBroker() != null) {
@@ -85,6 +93,21 @@ final class UnaryCall<Q, R> {
     void abandon() {
         result.completeExceptionally(new MillraceException(
                 MillraceException.ABANDONED, "The client was closed", mayHaveTakenEffect || attempt != null, null));
+    }
+
+    private void sendToAnother(ClientMetadata metadata) {
+        Optional<BrokerAddress> other = metadata.liveBrokers().values().stream()
+                .filter(broker -> plan.brokerId() == null && !lackMethod.contains(broker))
+                .findFirst();
+        String asked = plan.brokerId() == null ? "Every live broker" : "Broker " + plan.brokerId();
+        other.ifPresentOrElse(
+                this::send,
+                () -> result.completeExceptionally(new MillraceException(
+                        "UNSUPPORTED_VERSION",
+                        asked + " runs an older release, which lacks "
+                                + plan.method().getBareMethodName(),
+                        mayHaveTakenEffect,
+                        null)));
     }
 
     private void send(BrokerAddress broker) {
@@ -152,7 +175,10 @@ final class UnaryCall<Q, R> {
         @Override
         public void onClose(Status status, Metadata trailers) {
             attempt = null;
-            if (!result.isDone()) {
+            if (status.getCode() == Status.Code.UNIMPLEMENTED) {
+                lackMethod.add(broker);
+                proceed();
+            } else if (!result.isDone()) {
                 onFailure(CallFailure.of(broker, status, trailers));
             }
         }

@@ -12,6 +12,8 @@ import io.millrace.metadata.balance.ClusterLoad;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.ControllerSettings;
 import io.millrace.metadata.controller.MetadataLog;
+import io.millrace.metadata.features.FinalizedFeatures;
+import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.image.BrokerRegistration;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
@@ -165,7 +167,8 @@ final class LargeCluster {
             };
             var log = new InstantLog(image, victim);
             log.controller = new Controller(
-                    new ControllerSettings("large", 0, DAY_MS, false, Map.of(), any -> SETTINGS, List.of()),
+                    new ControllerSettings(
+                            "large", 0, DAY_MS, false, Map.of(), any -> SETTINGS, List.of(), FinalizedFeatures.NEWEST),
                     new NettyLoop(thread, log.fenced::completeExceptionally),
                     log,
                     prober,
@@ -281,6 +284,16 @@ final class LargeCluster {
         @Override
         public QuorumReport describe() {
             return QuorumReport.getDefaultInstance();
+        }
+
+        @Override
+        public CompletableFuture<Map<Integer, NodeRelease>> queryVoterReleases() {
+            return CompletableFuture.completedFuture(Map.of());
+        }
+
+        @Override
+        public Map<Integer, NodeRelease> founderReleases() {
+            return Map.of();
         }
 
         @Override

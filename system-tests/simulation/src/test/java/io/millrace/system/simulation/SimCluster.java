@@ -9,6 +9,7 @@ import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.BalancerSettings;
 import io.millrace.metadata.balance.BalanceSettings;
 import io.millrace.metadata.controller.ControllerSettings;
+import io.millrace.metadata.features.FinalizedFeatures;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.metadata.image.Topic;
@@ -65,7 +66,15 @@ final class SimCluster {
         quorum = new SimQuorum(
                 time,
                 network,
-                new ControllerSettings(ID, 101, SESSION_TIMEOUT_MS, false, Map.of(), image -> balancing, List.of()));
+                new ControllerSettings(
+                        ID,
+                        101,
+                        SESSION_TIMEOUT_MS,
+                        false,
+                        Map.of(),
+                        image -> balancing,
+                        List.of(),
+                        FinalizedFeatures.UNSTORED));
         brokers = IntStream.rangeClosed(1, brokerCount)
                 .mapToObj(id -> new SimBroker(id, time, network, invariants::afterTask))
                 .toList();

@@ -7,6 +7,7 @@ import io.millrace.common.Outcome;
 import io.millrace.metadata.controller.Controller;
 import io.millrace.metadata.controller.ControllerSettings;
 import io.millrace.metadata.controller.MetadataLog;
+import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataCodec;
@@ -16,6 +17,7 @@ import io.millrace.metadata.proto.RemoveVoter;
 import io.millrace.metadata.proto.VoterSet;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** An ordered commit log that stands in for Ratis, and the production controller on whichever host leads it. */
@@ -74,7 +76,8 @@ final class SimQuorum {
                 settings.uncleanElections(),
                 settings.topicDefaults(),
                 settings.balancing(),
-                settings.bootstrapCredentials());
+                settings.bootstrapCredentials(),
+                settings.initialFeatures());
         failOver();
     }
 
@@ -149,6 +152,16 @@ final class SimQuorum {
         @Override
         public QuorumReport describe() {
             return QuorumReport.getDefaultInstance();
+        }
+
+        @Override
+        public CompletableFuture<Map<Integer, NodeRelease>> queryVoterReleases() {
+            return CompletableFuture.completedFuture(Map.of());
+        }
+
+        @Override
+        public Map<Integer, NodeRelease> founderReleases() {
+            return Map.of();
         }
 
         @Override

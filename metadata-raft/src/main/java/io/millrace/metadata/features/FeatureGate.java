@@ -1,0 +1,41 @@
+package io.millrace.metadata.features;
+
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
+
+/**
+ * What may be used only from a {@link FeatureLevel} on. A writer asks the gate before it stores or sends anything that
+ * an older node could not read. The level never falls, so a gate that is open in any image stays open.
+ */
+public enum FeatureGate {
+    CHANGING_KAFKA_FEATURES("Changing a feature such as transaction.version", FeatureLevel.V2),
+    /** Release 0.1.0 stops at a topic that has such a value. */
+    SMALL_SEGMENTS("A segment.bytes below 1048576", FeatureLevel.V2);
+
+    private final String subject;
+    private final int level;
+
+    FeatureGate(String subject, int level) {
+        this.subject = subject;
+        this.level = level;
+    }
+
+    public int level() {
+        return level;
+    }
+
+    public Outcome<Done> check(FinalizedFeatures cluster) {
+        return require(subject, level, cluster.level());
+    }
+
+    /** The check behind every gate, and behind each kind of metadata record. {@code subject} starts a sentence. */
+    public static Outcome<Done> require(String subject, int level, int clusterLevel) {
+        return level <= clusterLevel
+                ? Done.OK
+                : Outcome.refused(
+                        ErrorCode.UNSUPPORTED_VERSION,
+                        subject + " needs feature level " + level + ", and the cluster is at level " + clusterLevel
+                                + ". Upgrade every node, and then run: millrace upgrade finalize");
+    }
+}
