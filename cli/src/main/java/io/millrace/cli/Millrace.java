@@ -32,6 +32,7 @@ import io.millrace.cli.server.ServerCommand;
 import io.millrace.cli.server.StopSignal;
 import io.millrace.cli.server.StorageCommand;
 import io.millrace.cli.shell.ShellCommand;
+import io.millrace.cli.top.TopCommand;
 import io.millrace.cli.topics.TopicsCommand;
 import io.millrace.cli.transactions.TransactionsCommand;
 import io.millrace.client.MillraceException;
@@ -65,6 +66,7 @@ public final class Millrace {
             ServerCommand.class,
             CompletionCommand.class,
             DoctorCommand.class,
+            TopCommand.class,
             BalanceCommand.class,
             BrokerCommand.class,
             UpgradeCommand.class,

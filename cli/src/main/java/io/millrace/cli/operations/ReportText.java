@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Locale;
 
 /** Formats counts, sizes and truncated lists for reports. */
-final class ReportText {
+public final class ReportText {
     static final int MAX_LISTED = 10;
 
     private static final List<String> UNITS = List.of("KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
@@ -17,11 +17,11 @@ final class ReportText {
     private ReportText() {}
 
     /** As in "1 replica" and "2 replicas". */
-    static String count(long count, String noun) {
+    public static String count(long count, String noun) {
         return count + " " + noun + (count == 1 ? "" : "s");
     }
 
-    static String bytes(long bytes) {
+    public static String bytes(long bytes) {
         if (bytes < STEP) {
             return bytes + " B";
         }
