@@ -2,6 +2,7 @@ package io.millrace.system.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Lists;
 import io.millrace.system.cluster.ProcessCluster;
 import io.millrace.system.cluster.StockClients;
 import io.millrace.system.kafka.RawKafkaConnection;
@@ -16,25 +17,34 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
 import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestPartition;
 import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestTopic;
 import org.apache.kafka.common.message.OffsetCommitResponseData;
+import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
+import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
+import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.SimpleRecord;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** As many HTTP clients as the node admits, on a small heap that is full of groups. */
+/** As many HTTP clients as the node admits, on a small heap that is full of groups or of topics. */
 @Tag("slow")
 class HttpMemoryTest {
     private static final int READERS = 32;
     private static final int PARTITIONS = 10;
+    private static final int TOPICS = 5000;
     private static final int COMMITS_AT_ONCE = 200;
     private static final int MAX_GROUPS = 1_000_000;
 
@@ -82,6 +92,57 @@ class HttpMemoryTest {
         } finally {
             readers.shutdown();
         }
+    }
+
+    @Test
+    void scrapesOfManyBusyTopicsAndLongClientIdsFitTheHeap() throws Exception {
+        ExecutorService readers = Executors.newFixedThreadPool(READERS);
+        try (var cluster = ProcessCluster.withHeap(directory, "128m");
+                var clients = new StockClients(cluster.layout.bootstrapServers());
+                var wire = new RawKafkaConnection(cluster.layout.address(1))) {
+            List<String> topics = IntStream.range(0, TOPICS)
+                    .mapToObj(i -> "t".repeat(240) + i)
+                    .toList();
+            for (List<String> some : Lists.partition(topics, 500)) {
+                clients.admin
+                        .createTopics(some.stream()
+                                .map(name -> new NewTopic(name, 1, (short) 1))
+                                .toList())
+                        .all()
+                        .get();
+            }
+            for (int i = 0; i < TOPICS; i++) {
+                wire.setClientId(i + "c".repeat(30_000));
+                assertThat(write(wire, topics.get(i))).isEqualTo(Errors.NONE);
+            }
+
+            var pages = new NodeHttpClient(cluster.layout.address(1));
+            Callable<Integer> scrape = () -> pages.get("/metrics").statusCode();
+            for (Future<Integer> status : readers.invokeAll(Collections.nCopies(READERS, scrape))) {
+                assertThat(status.get()).isEqualTo(200);
+            }
+            assertThat(pages.sumOf("topic_produced_records_total")).isEqualTo(TOPICS);
+            assertThat(pages.sumOf("client_produced_records_total")).isEqualTo(TOPICS);
+            assertThat(cluster.output(1)).doesNotContain("OutOfMemoryError");
+        } finally {
+            readers.shutdown();
+        }
+    }
+
+    private static Errors write(RawKafkaConnection wire, String topic) throws IOException {
+        var request = new ProduceRequestData().setAcks((short) 1).setTimeoutMs(60_000);
+        var batch = MemoryRecords.withRecords(Compression.NONE, new SimpleRecord(new byte[1]));
+        request.topicData()
+                .add(new TopicProduceData()
+                        .setName(topic)
+                        .setPartitionData(List.of(new PartitionProduceData().setRecords(batch))));
+        return Errors.forCode(wire.call(request, 9, ProduceResponseData.class)
+                .responses()
+                .iterator()
+                .next()
+                .partitionResponses()
+                .get(0)
+                .errorCode());
     }
 
     private static void addGroupsUntilRefused(RawKafkaConnection wire) throws IOException {

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.millrace.client.admin.Admin;
 import io.millrace.client.admin.NewTopic;
 import io.millrace.common.Address;
+import io.millrace.common.Release;
 import io.millrace.system.cluster.StockClients;
 import io.millrace.system.scripts.Scripts;
 import io.millrace.testkit.FreePorts;
@@ -122,6 +123,7 @@ class MetricsTest {
         Map<String, Double> before = pages(1).metrics();
         CLUSTER.stop(3);
         try {
+            clients.write("replicated", 1, List.of("missed", "too"));
             await().atMost(StockClients.TIMEOUT).untilAsserted(() -> {
                 Map<String, Double> now = pages(1).metrics();
                 assertThat(now).containsEntry("active_brokers", 2.0).containsEntry("fenced_brokers", 1.0);
@@ -134,12 +136,18 @@ class MetricsTest {
                 }
                 assertThat(now.get("quorum_silence_seconds{voter=\"3\"}")).isGreaterThan(1);
                 assertThat(now.get("quorum_lag_entries{voter=\"1\"}")).isZero();
+                assertThat(now)
+                        .containsEntry("replication_lag_records{follower=\"3\"}", 2.0)
+                        .containsEntry("replication_lag_records{follower=\"2\"}", 0.0)
+                        .containsEntry("replication_lag_seconds{follower=\"2\"}", 0.0);
+                assertThat(now.get("replication_lag_seconds{follower=\"3\"}")).isPositive();
             });
         } finally {
             CLUSTER.start();
         }
         await().atMost(StockClients.TIMEOUT).until(() -> sum("under_replicated_partitions", 1, 2, 3) == 0);
         assertThat(pages(1).metrics().get("isr_expansions_total")).isGreaterThan(before.get("isr_expansions_total"));
+        await().until(() -> pages(1).sumOf("replication_lag_") == 0);
     }
 
     @Test
@@ -159,7 +167,7 @@ class MetricsTest {
             await().untilAsserted(() -> assertThat(pages.metrics())
                     .containsEntry("quorum_available", 1.0)
                     .containsEntry("quorum_lag_entries{voter=\"1\"}", 0.0)
-                    .containsKey("jvm_heap_used_bytes")
+                    .containsKeys("jvm_heap_used_bytes", "build_info{version=\"" + Release.version() + "\"}")
                     .anySatisfy((name, value) -> assertThat(name).startsWith("disk_usable_bytes"))
                     .doesNotContainKey("leader_partitions"));
             assertThat(pages.get("/").body()).contains("Try /health/live");

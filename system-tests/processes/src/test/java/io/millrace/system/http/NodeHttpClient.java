@@ -59,6 +59,14 @@ public final class NodeHttpClient {
                                 line.substring(line.lastIndexOf(' ') + 1).replace("Inf", "Infinity"))));
     }
 
+    /** The sum of the series whose name and labels begin so. */
+    public double sumOf(String start) {
+        return metrics().entrySet().stream()
+                .filter(series -> series.getKey().startsWith(start))
+                .mapToDouble(Map.Entry::getValue)
+                .sum();
+    }
+
     /** Returns all that the node sends before it closes the connection. */
     String exchange(String request) throws IOException {
         try (var socket = new Socket(node.host(), node.port())) {

@@ -2,10 +2,17 @@ package io.millrace.system.security;
 
 import static io.millrace.system.security.SecuredCluster.allow;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.grpc.Channel;
 import io.millrace.client.OffsetAndMetadata;
 import io.millrace.client.TopicPartition;
+import io.millrace.v1.DescribeLoadRequest;
+import io.millrace.v1.NewRecord;
+import io.millrace.v1.OperationsServiceGrpc;
+import io.millrace.v1.ProduceRequest;
+import io.millrace.v1.RecordServiceGrpc;
 import java.net.http.HttpResponse;
 import java.util.List;
 import java.util.Map;
@@ -50,6 +57,33 @@ class ConsolePermissionsTest {
         }
         assertThat(get("admin", "/console/tree?path=config&path=topics")).contains(open);
         assertThat(get("alice", "/console/tree?path=config&path=topics")).doesNotContain(open);
+    }
+
+    @Test
+    void theTrafficOfAHiddenTopicIsLeftOutAndFailedAuthenticationCounts() throws Exception {
+        String open = CLUSTER.newTopic();
+        String hidden = CLUSTER.newTopic();
+        for (String topic : List.of(open, hidden)) {
+            RecordServiceGrpc.newBlockingStub(CLUSTER.channel("admin"))
+                    .produce(ProduceRequest.newBuilder()
+                            .setTopic(topic)
+                            .addRecords(NewRecord.getDefaultInstance())
+                            .build());
+        }
+        CLUSTER.setAcls(allow("alice", "DESCRIBE", "TOPIC", open), allow("alice", "DESCRIBE", "CLUSTER", ""));
+
+        assertThat(load(CLUSTER.channel("admin"))).contains(open, hidden);
+        assertThat(load(CLUSTER.channel("alice"))).contains(open, "User:admin").doesNotContain(hidden);
+        assertThatThrownBy(() -> load(CLUSTER.channel(1, Map.of()))).hasMessageContaining("UNAUTHENTICATED");
+        assertThat(get("alice", "/metrics"))
+                .contains("topic=\"" + open, "api=\"DescribeLoad\",error=\"SASL_AUTHENTICATION_FAILED\"")
+                .doesNotContain(hidden);
+    }
+
+    private static String load(Channel channel) {
+        return OperationsServiceGrpc.newBlockingStub(channel)
+                .describeLoad(DescribeLoadRequest.getDefaultInstance())
+                .toString();
     }
 
     private static String get(String user, String path) throws Exception {
