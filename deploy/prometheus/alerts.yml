@@ -160,6 +160,22 @@ groups:
           summary: "One write in a hundred takes over a second on {{ $labels.instance }}."
           description: Look for a slow disk or a slow follower.
 
+      - alert: MillraceShardSaturated
+        expr: rate(millrace_shard_busy_seconds_total[5m]) > 0.9
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Shard {{ $labels.shard }} of {{ $labels.instance }} is {{ $value | humanizePercentage }} busy."
+          description: "`millrace top` shows who causes the load. Set a quota, or add partitions, shards or brokers."
+
+      - alert: MillraceFsyncSlow
+        expr: rate(millrace_fsync_duration_seconds_sum[5m]) / rate(millrace_fsync_duration_seconds_count[5m]) > 5
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "An fsync on {{ $labels.instance }} takes {{ $value | humanizeDuration }} on average."
+          description: Its disk is failing, or cannot keep up with the writes.
+
       - alert: MillraceConsumerBehind
         expr: max by (job, group, topic) (millrace_consumer_lag_seconds) > 600
         for: 5m

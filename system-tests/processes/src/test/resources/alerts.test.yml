@@ -1,5 +1,5 @@
 # In each case all is well, or briefly unwell, for 30 minutes. After that the fault stays.
-rule_files: [../../../../deploy/prometheus/alerts.yml]
+rule_files: [../../../../../deploy/prometheus/alerts.yml]
 tests:
   - interval: 1m
     input_series:
@@ -141,3 +141,16 @@ tests:
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
       - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceCoordinatorNearLimit"})', eval_time: 60m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'millrace_shard_busy_seconds_total{shard="0"}', values: 0+45x30 1408+58x30}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
+      - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceShardSaturated"})', eval_time: 60m, exp_samples: [{value: 1}]}
+  - interval: 1m
+    input_series:
+      - {series: 'millrace_fsync_duration_seconds_sum', values: 0+10x30 400+100x30}
+      - {series: 'millrace_fsync_duration_seconds_count', values: 0+10x60}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
+      - {expr: 'count(ALERTS{alertstate="firing",alertname="MillraceFsyncSlow"})', eval_time: 60m, exp_samples: [{value: 1}]}

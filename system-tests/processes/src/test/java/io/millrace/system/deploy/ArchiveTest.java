@@ -29,7 +29,11 @@ class ArchiveTest {
                             unpacked)
                     .exits(0);
             Path home = Files.createSymbolicLink(directory.resolve("current"), unpacked);
-            assertThat(List.of("systemd/millrace.service", "prometheus/alerts.yml", "docs/install.md"))
+            assertThat(List.of(
+                            "systemd/millrace.service",
+                            "prometheus/alerts.yml",
+                            "prometheus/grafana-dashboard.json",
+                            "docs/install.md"))
                     .allMatch(file -> Files.exists(home.resolve(file)));
 
             int port = FreePorts.next();
