@@ -33,6 +33,7 @@ import io.millrace.cli.server.StopSignal;
 import io.millrace.cli.server.StorageCommand;
 import io.millrace.cli.shell.ShellCommand;
 import io.millrace.cli.top.TopCommand;
+import io.millrace.cli.support.SupportBundleCommand;
 import io.millrace.cli.topics.TopicsCommand;
 import io.millrace.cli.transactions.TransactionsCommand;
 import io.millrace.client.MillraceException;
@@ -67,6 +68,7 @@ public final class Millrace {
             CompletionCommand.class,
             DoctorCommand.class,
             TopCommand.class,
+            SupportBundleCommand.class,
             BalanceCommand.class,
             BrokerCommand.class,
             UpgradeCommand.class,

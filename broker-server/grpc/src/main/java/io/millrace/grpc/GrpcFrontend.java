@@ -1,5 +1,6 @@
 package io.millrace.grpc;
 
+import com.google.common.collect.ImmutableList;
 import com.google.common.collect.MapMaker;
 import io.grpc.ServerBuilder;
 import io.grpc.ServerInterceptors;
@@ -7,6 +8,7 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.millrace.core.BrokerServer;
 import io.millrace.core.RoutingServices;
+import io.millrace.core.admin.DiagnosticsAdmin;
 import io.millrace.core.metadata.ConfigCache;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.ConnectionSession;
@@ -21,11 +23,13 @@ import io.millrace.grpc.interceptors.ErrorCountInterceptor;
 import io.millrace.grpc.interceptors.MetricsInterceptor;
 import io.millrace.grpc.interceptors.QuotaInterceptor;
 import io.millrace.grpc.interceptors.ReadinessInterceptor;
+import io.millrace.grpc.interceptors.StuckShardInterceptor;
 import io.millrace.grpc.peer.GrpcPeerTransport;
 import io.millrace.grpc.peer.InterBrokerProbe;
 import io.millrace.grpc.peer.PeerChannels;
 import io.millrace.grpc.peer.PeerService;
 import io.millrace.grpc.services.AdminService;
+import io.millrace.grpc.services.DiagnosticsService;
 import io.millrace.grpc.services.FeatureService;
 import io.millrace.grpc.services.GroupService;
 import io.millrace.grpc.services.HealthService;
@@ -38,6 +42,7 @@ import io.millrace.grpc.services.TransactionService;
 import io.millrace.grpc.services.WatchStream;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoopGroup;
+import io.netty.util.concurrent.EventExecutor;
 import java.net.SocketAddress;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +59,8 @@ public final class GrpcFrontend {
     private final BrokerServer core;
     private final GrpcCalls calls;
     private final PeerChannels channels;
+    private final DiagnosticsAdmin diagnostics;
+    private final StuckShardInterceptor stuckShards;
 
     /** By the very object that is a connection's remote address, which is all of it that gRPC shows to a call. */
     private final Map<SocketAddress, GrpcConnection> connections =
@@ -62,9 +69,23 @@ public final class GrpcFrontend {
     private final Set<WatchStream> watches = ConcurrentHashMap.newKeySet();
 
     public GrpcFrontend(
-            BrokerServer core, EventLoopGroup shards, GrpcPeerTransport transport, Consumer<Throwable> onFatal) {
+            BrokerServer core,
+            EventLoopGroup shards,
+            EventExecutor acceptor,
+            GrpcPeerTransport transport,
+            DiagnosticsAdmin diagnostics,
+            Consumer<Throwable> onFatal) {
         this.core = core;
-        this.calls = new GrpcCalls(shards, core.security().quotas(), core.scheduler(), onFatal);
+        this.calls = new GrpcCalls(
+                ImmutableList.<EventExecutor>builder()
+                        .addAll(shards)
+                        .add(acceptor)
+                        .build(),
+                core.security().quotas(),
+                core.scheduler(),
+                onFatal);
+        this.diagnostics = diagnostics;
+        this.stuckShards = new StuckShardInterceptor(core.metadata(), acceptor);
         this.channels = transport.channels();
         core.metadata().watch(() -> watches.forEach(WatchStream::wake));
     }
@@ -74,12 +95,14 @@ public final class GrpcFrontend {
         SocketAddress address = channel.remoteAddress();
         connections.put(address, new GrpcConnection(channel, session, core.clientMemory(), calls.currentLoop()));
         channel.closeFuture().addListener(closed -> connections.remove(address));
+        stuckShards.closeAfterRecovery(channel);
     }
 
     /** Every server of these services needs it. */
     public void guard(ServerBuilder<?> server) {
         server.intercept(new AuthenticationInterceptor(connections, calls));
         server.intercept(new ErrorCountInterceptor(core.stats().requests()));
+        server.intercept(stuckShards);
         long allowedBytes = Runtime.getRuntime().maxMemory() / HEAP_PARTS_PER_REQUEST;
         server.maxInboundMessageSize(
                 (int) Math.min(allowedBytes, core.configCache().node().get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES)));
@@ -138,6 +161,8 @@ public final class GrpcFrontend {
                         new TransactionService(calls, routing.transactions(), routing.partitions()), gate, metrics),
                 ServerInterceptors.intercept(
                         new MetadataService(metadata, config, calls, watches, listenerName), gate, metrics),
+                ServerInterceptors.intercept(
+                        new DiagnosticsService(calls, metadata, diagnostics, listenerName), metrics),
                 ProtoReflectionServiceV1.newInstance().bindService(),
                 olderReflection());
     }

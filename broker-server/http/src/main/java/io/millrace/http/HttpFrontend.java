@@ -31,8 +31,11 @@ public final class HttpFrontend {
 
     private final ClientMemory memory;
 
-    private HttpFrontend(HttpRoutes routes, ClientMemory memory) {
+    private final MetricsEndpoint metrics;
+
+    private HttpFrontend(HttpRoutes routes, MetricsEndpoint metrics, ClientMemory memory) {
         this.routes = routes;
+        this.metrics = metrics;
         this.memory = memory;
     }
 
@@ -42,16 +45,20 @@ public final class HttpFrontend {
         AuthorizedQueries queries = server.authorizedQueries();
         var brokerMetrics = new BrokerMetrics(
                 metadata, server.stats(), server.clientMemory(), server.health(), queries, server.authorizedStats());
-        var routes = new HttpRoutes(
-                server.configCache().node(), probes::isReady, MetricsEndpoint.ofBroker(probes, brokerMetrics));
+        var metrics = MetricsEndpoint.ofBroker(probes, brokerMetrics);
+        var routes = new HttpRoutes(server.configCache().node(), probes::isReady, metrics);
         routes.addConsole(new ConsoleViews(metadata, server.configCache(), server.configs(), queries));
-        return new HttpFrontend(routes, server.clientMemory());
+        return new HttpFrontend(routes, metrics, server.clientMemory());
     }
 
     /** For a node that is only a controller, which has no console. */
     public static HttpFrontend ofController(NodeConfig config, NodeProbes node) {
-        return new HttpFrontend(
-                new HttpRoutes(config, node::isReady, MetricsEndpoint.ofController(node)), ClientMemory.of(config));
+        var metrics = MetricsEndpoint.ofController(node);
+        return new HttpFrontend(new HttpRoutes(config, node::isReady, metrics), metrics, ClientMemory.of(config));
+    }
+
+    public MetricsEndpoint metrics() {
+        return metrics;
     }
 
     /** Every path that is served. */

@@ -4,6 +4,8 @@ import io.millrace.common.Address;
 import io.millrace.common.Uuids;
 import io.millrace.core.BrokerServer;
 import io.millrace.core.Environment;
+import io.millrace.core.admin.DiagnosticsAdmin;
+import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.ListenerAuthenticator;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.core.settings.ListenerConfig;
@@ -13,6 +15,7 @@ import io.millrace.core.stats.ThreadStats;
 import io.millrace.grpc.peer.GrpcPeerTransport;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.proto.ControllerServiceGrpc;
+import io.millrace.node.diagnostics.DiagnosticsCollector;
 import io.millrace.node.listener.ConnectionQuota;
 import io.millrace.node.listener.EventLoops;
 import io.millrace.node.listener.Frontends;
@@ -70,6 +73,7 @@ final class BrokerRole {
             NodeStorage storage,
             KnownVoters controllers,
             EventLoops linkThread,
+            DiagnosticsCollector diagnostics,
             ResourceStack resources,
             CompletableFuture<Throwable> failure) {
         var shards = new EventLoops(config.get(BrokerSettings.NUM_NETWORK_THREADS), "millrace-shard");
@@ -106,7 +110,10 @@ final class BrokerRole {
                 new NettyLoop(acceptor.next(), failure::complete),
                 this::onStuckShards);
         core.configCache().watch(changed -> resize(io, changed.get(BrokerSettings.NUM_IO_THREADS)));
-        var frontends = new Frontends(core, shards, peerTransport, failure::complete);
+        var frontends = new Frontends(
+                core, shards, acceptor, peerTransport, new DiagnosticsAdmin(diagnostics), failure::complete);
+        diagnostics.addRole(core.metadata()::image, this::describeState);
+        diagnostics.setMetrics(frontends.http().metrics());
         for (ListenerConfig listener : config.brokerListeners()) {
             ListenerAuthenticator authenticator =
                     core.security().authenticatorFor(securityRegistry.of(listener.name()));
@@ -146,6 +153,12 @@ final class BrokerRole {
                         .join()) {
             LOG.warn("Controlled shutdown did not complete within {} ms, so this broker stops without it", timeoutMs);
         }
+    }
+
+    private String describeState() {
+        MetadataCache metadata = core.metadata();
+        return "Broker: started=" + metadata.hasStarted() + " ready=" + metadata.isReady() + " staleMetadata="
+                + metadata.isStale() + " stuckShards=" + metadata.stuckShards();
     }
 
     private void onStuckShards(int count) {

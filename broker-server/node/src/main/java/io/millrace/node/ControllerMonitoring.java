@@ -9,13 +9,14 @@ import io.millrace.core.authorized.NodeProbes;
 import io.millrace.core.query.CachedMeasurement;
 import io.millrace.core.security.Authorizer;
 import io.millrace.core.security.ListenerAuthenticator;
-import io.millrace.core.security.ListenerSecurity;
 import io.millrace.core.settings.ListenerConfig;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.stats.NodeResources;
 import io.millrace.http.HttpFrontend;
+import io.millrace.http.metrics.MetricsEndpoint;
 import io.millrace.metadata.ratis.RatisQuorum;
 import io.millrace.node.listener.HttpOnlyListener;
+import io.millrace.node.listener.ListenerSecurityRegistry;
 import io.millrace.node.startup.ResourceStack;
 import io.millrace.storage.io.AppendMethod;
 import io.millrace.storage.io.DiskSpace;
@@ -31,12 +32,9 @@ import java.util.concurrent.Executors;
 final class ControllerMonitoring {
     private ControllerMonitoring() {}
 
-    static void serve(
-            ListenerConfig listener,
-            NodeConfig config,
-            ListenerSecurity security,
-            RatisQuorum quorum,
-            ResourceStack resources) {
+    /** Serves them if the node has an HTTP listener. Support bundles get the metrics either way. */
+    static MetricsEndpoint start(
+            NodeConfig config, ListenerSecurityRegistry securityRegistry, RatisQuorum quorum, ResourceStack resources) {
         // Its queue holds one measurement at most.
         ExecutorService diskThread =
                 Executors.newSingleThreadExecutor(new DefaultThreadFactory("millrace-vitals", true));
@@ -48,11 +46,16 @@ final class ControllerMonitoring {
                 new CachedMeasurement<>(() -> completedFuture(statusOf(quorum))),
                 new CachedMeasurement<>(() -> CompletableFuture.supplyAsync(
                         () -> Outcome.ok(NodeResources.measure(config, ControllerMonitoring::spaceOf)), diskThread)));
-        var authenticator = new ListenerAuthenticator(
-                security,
-                new Authorizer(config),
-                () -> quorum.image().version() == 0 ? null : quorum.image().access());
-        resources.add(new HttpOnlyListener(listener, authenticator, HttpFrontend.ofController(config, probes)));
+        var frontend = HttpFrontend.ofController(config, probes);
+        ListenerConfig listener = config.httpListener();
+        if (listener != null) {
+            var authenticator = new ListenerAuthenticator(
+                    securityRegistry.of(listener.name()),
+                    new Authorizer(config),
+                    () -> quorum.image().version() == 0 ? null : quorum.image().access());
+            resources.add(new HttpOnlyListener(listener, authenticator, frontend));
+        }
+        return frontend.metrics();
     }
 
     private static Outcome<QuorumStatus> statusOf(RatisQuorum quorum) {

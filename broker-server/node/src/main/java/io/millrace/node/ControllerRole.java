@@ -22,6 +22,7 @@ import io.millrace.metadata.ratis.MetadataDirectory;
 import io.millrace.metadata.ratis.QuorumSettings;
 import io.millrace.metadata.ratis.RatisQuorum;
 import io.millrace.metadata.ratis.VoterStorage;
+import io.millrace.node.diagnostics.DiagnosticsCollector;
 import io.millrace.node.listener.ControllerAuthenticator;
 import io.millrace.node.listener.EventLoops;
 import io.millrace.node.startup.ConfiguredVoters;
@@ -75,6 +76,7 @@ final class ControllerRole {
             QuorumAddresses addresses,
             KnownVoters known,
             EventLoops network,
+            DiagnosticsCollector diagnostics,
             ResourceStack resources,
             Consumer<Throwable> onFatal) {
         DirectoryIdentity identity = requireNonNull(DirectoryIdentity.read(config.metadataLogDir()));
@@ -140,9 +142,13 @@ final class ControllerRole {
                                     storage,
                                     () -> requireNonNull(applied.get()).get()),
                             planner),
+                    diagnostics::answer,
                     onFatal));
             applied.set(quorum::image);
             quorum.start();
+            diagnostics.addRole(
+                    quorum::image,
+                    () -> "Controller: active=" + quorum.isLeader() + " leader=" + quorum.leaderAddress());
             stopIfStuck(new NettyLoop(thread, onFatal), new NettyLoop(network.next(), onFatal), onFatal);
             return new ControllerRole(quorum);
         } catch (IOException e) {

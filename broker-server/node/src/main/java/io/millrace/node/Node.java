@@ -2,10 +2,10 @@ package io.millrace.node;
 
 import io.millrace.common.Address;
 import io.millrace.core.BrokerServer;
-import io.millrace.core.settings.ListenerConfig;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.ratis.MetadataDirectory;
+import io.millrace.node.diagnostics.DiagnosticsCollector;
 import io.millrace.node.listener.EventLoops;
 import io.millrace.node.listener.ListenerHosts;
 import io.millrace.node.listener.ListenerSecurityRegistry;
@@ -14,6 +14,7 @@ import io.millrace.node.storage.DiskReserve;
 import io.millrace.node.storage.NodeStorage;
 import io.millrace.node.storage.QuorumStateFile;
 import io.millrace.runtime.Loop;
+import io.millrace.runtime.net.Connector;
 import io.millrace.runtime.net.NettyLoop;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -154,6 +155,12 @@ public final class Node implements AutoCloseable {
         KnownVoters controllers = addresses.knownVoters();
         var linkThread = new EventLoops(1, "millrace-link");
         resources.add(linkThread::stop);
+        var diagnostics = new DiagnosticsCollector(
+                config,
+                storage.clusterId(),
+                controllers,
+                resources.add(new Connector(
+                        linkThread, securityRegistry.ofControllers().outgoing())));
         ControllerRole voter = metadataDirectory != null
                 ? ControllerRole.start(
                         config,
@@ -162,17 +169,16 @@ public final class Node implements AutoCloseable {
                         addresses,
                         controllers,
                         linkThread,
+                        diagnostics,
                         resources,
                         failure::complete)
                 : null;
         if (config.isBroker()) {
-            broker = new BrokerRole(config, securityRegistry, storage, controllers, linkThread, resources, failure);
+            broker = new BrokerRole(
+                    config, securityRegistry, storage, controllers, linkThread, diagnostics, resources, failure);
             broker.start(storage.logDirectoryIds()).thenAccept(ready::complete);
         } else if (voter != null) {
-            ListenerConfig http = config.httpListener();
-            if (http != null) {
-                ControllerMonitoring.serve(http, config, securityRegistry.of(http.name()), voter.quorum(), resources);
-            }
+            diagnostics.setMetrics(ControllerMonitoring.start(config, securityRegistry, voter.quorum(), resources));
             awaitLeader(voter, new NettyLoop(linkThread.next(), failure::complete));
         }
         securityRegistry.watch(broker == null ? () -> config : broker.core().configCache()::node);

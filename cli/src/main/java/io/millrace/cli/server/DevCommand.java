@@ -6,6 +6,7 @@ import static io.millrace.cli.common.CommandFailure.require;
 import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.common.ShellWords;
 import io.millrace.cli.logging.LogSetup;
+import io.millrace.cli.logging.RecentLogAppender;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.node.VoterChoice;
 import io.millrace.node.storage.NodeStorage;
@@ -42,6 +43,7 @@ public final class DevCommand implements Runnable {
         require(nodes >= 1 && nodes <= MAX_NODES, "--nodes must be from 1 to " + MAX_NODES);
         require(port >= 1 && port <= MAX_PORT - nodes + 1, "--port must be from 1 to " + (MAX_PORT - nodes + 1));
         LogSetup.preferWarningsOnly();
+        RecentLogAppender.install();
         DevCluster layout = openLayout();
         List<NodeConfig> configs = layout.configs();
         configs.forEach(config -> NodeStorage.format(config, layout.formatRequest()));

@@ -2,6 +2,7 @@ package io.millrace.cli.server;
 
 import io.millrace.cli.common.CommandFailure;
 import io.millrace.cli.logging.LogSetup;
+import io.millrace.cli.logging.RecentLogAppender;
 import io.millrace.cli.logging.VersionLine;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.types.InvalidSettingException;
@@ -45,6 +46,7 @@ final class StartCommand implements Runnable {
             LogSetup.redirectTo(
                     Path.of(System.getProperty("millrace.log.dir", "logs"), "server-" + config.nodeId() + ".log"));
         }
+        RecentLogAppender.install();
         VersionLine version = VersionLine.holdBack(config.nodeId());
         Logger log = LoggerFactory.getLogger(StartCommand.class);
         config.warnings().forEach(warning -> log.warn("{}", warning));

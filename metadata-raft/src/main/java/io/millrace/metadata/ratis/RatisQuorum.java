@@ -16,6 +16,8 @@ import io.millrace.metadata.image.MetadataChange;
 import io.millrace.metadata.image.MetadataCodec;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.proto.AddVoter;
+import io.millrace.metadata.proto.DiagnosticsQuery;
+import io.millrace.metadata.proto.NodeDiagnostics;
 import io.millrace.metadata.proto.QuorumReport;
 import io.millrace.metadata.proto.RemoveVoter;
 import io.millrace.metadata.proto.VoterIntroduction;
@@ -95,6 +97,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
             Connector connector,
             @Nullable ConnectionAuthenticator authenticator,
             Function<MetadataLog, Controller> controllers,
+            Function<DiagnosticsQuery, CompletableFuture<Outcome<NodeDiagnostics>>> diagnostics,
             Consumer<Throwable> onFatal)
             throws IOException {
         // Otherwise Ratis exits the JVM if the port is taken, and the node may be embedded.
@@ -111,6 +114,7 @@ public final class RatisQuorum implements MetadataLog, AutoCloseable {
             }
             return builder.permitKeepAliveTime(Transport.KEEP_ALIVE_SECONDS / 2, TimeUnit.SECONDS)
                     .addService(service)
+                    .addService(ShadedControllerService.diagnostics(diagnostics))
                     .intercept(new AppendStreamMonitor(this::onLeaderStreamBroken));
         });
         RaftProperties properties = RatisTuning.properties(settings, storage.directory());

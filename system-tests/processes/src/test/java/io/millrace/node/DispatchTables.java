@@ -5,6 +5,7 @@ import io.grpc.MethodDescriptor;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.netty.NettyServerBuilder;
 import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.DiagnosticsAdmin;
 import io.millrace.grpc.peer.GrpcPeerTransport;
 import io.millrace.http.HttpFrontend;
 import io.millrace.node.listener.EventLoops;
@@ -23,7 +24,8 @@ public final class DispatchTables {
     public static List<MethodDescriptor<?, ?>> grpcMethods(BrokerServer core) {
         var loops = new EventLoops(1, "dispatch-tables");
         try (var transport = new GrpcPeerTransport(core.metadata().clusterId(), loops, ClientSecurity.NONE)) {
-            var frontends = new Frontends(core, loops, transport, fault -> {});
+            var diagnostics = new DiagnosticsAdmin(null); // Nothing is called.
+            var frontends = new Frontends(core, loops, loops, transport, diagnostics, fault -> {});
             var neverStarted = NettyServerBuilder.forPort(0, InsecureServerCredentials.create());
             frontends.addGrpcServices(neverStarted, core.configCache().node().interBrokerListenerName());
             return neverStarted.build().getServices().stream()

@@ -19,7 +19,6 @@ import io.millrace.core.security.QuotaMeter;
 import io.millrace.metadata.access.QuotaKind;
 import io.millrace.runtime.Loop;
 import io.millrace.runtime.net.NettyLoop;
-import io.netty.channel.EventLoopGroup;
 import io.netty.util.concurrent.EventExecutor;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -33,7 +32,7 @@ public final class GrpcCalls {
     /** Giving up a little early lets the caller learn why, where its own timer would only say "too late". */
     private static final int MAX_RESPONSE_MARGIN_MS = 250;
 
-    private final EventLoopGroup shards;
+    private final Iterable<EventExecutor> shards;
     private final Consumer<Throwable> onFatal;
 
     private final ClientQuotas quotas;
@@ -41,12 +40,15 @@ public final class GrpcCalls {
     private final boolean waitsForTime;
 
     public GrpcCalls(
-            EventLoopGroup shards, ClientQuotas quotas, RequestScheduler scheduler, Consumer<Throwable> onFatal) {
+            Iterable<EventExecutor> shards,
+            ClientQuotas quotas,
+            RequestScheduler scheduler,
+            Consumer<Throwable> onFatal) {
         this(shards, quotas, scheduler, onFatal, false);
     }
 
     private GrpcCalls(
-            EventLoopGroup shards,
+            Iterable<EventExecutor> shards,
             ClientQuotas quotas,
             RequestScheduler scheduler,
             Consumer<Throwable> onFatal,

@@ -3,6 +3,7 @@ package io.millrace.node.listener;
 import io.grpc.ServerBuilder;
 import io.grpc.ServerServiceDefinition;
 import io.millrace.core.BrokerServer;
+import io.millrace.core.admin.DiagnosticsAdmin;
 import io.millrace.core.security.ConnectionSession;
 import io.millrace.core.settings.BrokerSettings;
 import io.millrace.grpc.GrpcFrontend;
@@ -24,12 +25,18 @@ public final class Frontends {
     private final HttpFrontend http;
     private final ConnectionQuota connectionQuota;
 
-    public Frontends(BrokerServer core, EventLoops shards, GrpcPeerTransport transport, Consumer<Throwable> onFatal) {
+    public Frontends(
+            BrokerServer core,
+            EventLoops shards,
+            EventLoops acceptor,
+            GrpcPeerTransport transport,
+            DiagnosticsAdmin diagnostics,
+            Consumer<Throwable> onFatal) {
         this.core = core;
         this.connectionQuota =
                 new ConnectionQuota(() -> core.configCache().node().get(BrokerSettings.MAX_CONNECTIONS));
         this.kafka = new KafkaFrontend(core, onFatal);
-        this.grpc = new GrpcFrontend(core, shards, transport, onFatal);
+        this.grpc = new GrpcFrontend(core, shards, acceptor.next(), transport, diagnostics, onFatal);
         this.http = HttpFrontend.ofBroker(core);
     }
 
@@ -67,7 +74,7 @@ public final class Frontends {
         return listenerName.equals(core.configCache().node().interBrokerListenerName());
     }
 
-    /** A broker with a stuck shard serves only HTTP to new connections, and does so on the acceptor's thread. */
+    /** A broker with a stuck shard serves new connections only HTTP and diagnostics, and does so on the acceptor's thread. */
     boolean hasStuckShard() {
         return core.metadata().stuckShards() > 0;
     }

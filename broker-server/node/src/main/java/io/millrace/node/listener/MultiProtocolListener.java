@@ -176,7 +176,7 @@ public final class MultiProtocolListener implements AutoCloseable {
             ConnectionSession session,
             WireProtocol protocol,
             Runnable done) {
-        if (protocol != WireProtocol.HTTP
+        if (protocol == WireProtocol.KAFKA
                 && connection.eventLoop().equals(acceptor.channel().eventLoop())) {
             connection.close(); // A shard is stuck, so the client should try another broker.
             return;

@@ -11,6 +11,8 @@ import io.millrace.v1.CheckDecommissionRequest;
 import io.millrace.v1.CheckDecommissionResponse;
 import io.millrace.v1.CheckStopRequest;
 import io.millrace.v1.CheckStopResponse;
+import io.millrace.v1.CollectDiagnosticsRequest;
+import io.millrace.v1.CollectDiagnosticsResponse;
 import io.millrace.v1.DescribeBalanceRequest;
 import io.millrace.v1.DescribeBalanceResponse;
 import io.millrace.v1.DescribeDrainRequest;
@@ -21,6 +23,7 @@ import io.millrace.v1.DescribeLoadRequest;
 import io.millrace.v1.DescribeLoadResponse;
 import io.millrace.v1.DescribeNodeRequest;
 import io.millrace.v1.DescribeNodeResponse;
+import io.millrace.v1.DiagnosticsServiceGrpc;
 import io.millrace.v1.DrainBrokerRequest;
 import io.millrace.v1.OperationsServiceGrpc;
 import io.millrace.v1.ReleaseTopicRequest;
@@ -113,6 +116,31 @@ public final class Operations {
                 BrokerAddress.parse(address),
                 OperationsServiceGrpc.getDescribeLoadMethod(),
                 DescribeLoadRequest.getDefaultInstance(),
+                timeout.toMillis()));
+    }
+
+    /**
+     * Asks whichever broker listens at {@code host:port} for its part of a support bundle, once.
+     *
+     * @throws IllegalArgumentException if the address is not of that form
+     */
+    public CompletableFuture<CollectDiagnosticsResponse> collectDiagnostics(String address, Duration timeout) {
+        return collect(address, CollectDiagnosticsRequest.newBuilder(), timeout);
+    }
+
+    /** Has the broker at {@code host:port} collect a voter's part, which is the only way to a node that is only a controller. */
+    public CompletableFuture<CollectDiagnosticsResponse> collectVoterDiagnostics(
+            String address, int voterId, Duration timeout) {
+        return collect(address, CollectDiagnosticsRequest.newBuilder().setVoterId(voterId), timeout);
+    }
+
+    private CompletableFuture<CollectDiagnosticsResponse> collect(
+            String address, CollectDiagnosticsRequest.Builder request, Duration timeout) {
+        return offLoop(DirectCall.to(
+                link,
+                BrokerAddress.parse(address),
+                DiagnosticsServiceGrpc.getCollectDiagnosticsMethod(),
+                request.build(),
                 timeout.toMillis()));
     }
 

@@ -3,14 +3,19 @@ package io.millrace.metadata.ratis.net;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import com.google.protobuf.Parser;
+import io.millrace.common.Outcome;
 import io.millrace.metadata.proto.BrokerMessage;
+import io.millrace.metadata.proto.ControllerDiagnosticsServiceGrpc;
 import io.millrace.metadata.proto.ControllerMessage;
 import io.millrace.metadata.proto.ControllerServiceGrpc;
+import io.millrace.metadata.proto.DiagnosticsQuery;
+import io.millrace.metadata.proto.NodeDiagnostics;
 import io.millrace.metadata.proto.VoterIntroduction;
 import io.millrace.metadata.proto.VoterQuery;
 import io.millrace.runtime.Pipe;
 import io.millrace.runtime.net.GrpcPipes;
 import java.io.InputStream;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.ratis.thirdparty.io.grpc.Metadata;
 import org.apache.ratis.thirdparty.io.grpc.MethodDescriptor;
@@ -43,6 +48,29 @@ public final class ShadedControllerService {
                             reply.onNext(introduce.apply(query));
                             reply.onCompleted();
                         }))
+                .build();
+    }
+
+    /** ControllerDiagnosticsService, which shares the port in the same way. */
+    public static ServerServiceDefinition diagnostics(
+            Function<DiagnosticsQuery, CompletableFuture<Outcome<NodeDiagnostics>>> collect) {
+        return ServerServiceDefinition.builder(ControllerDiagnosticsServiceGrpc.SERVICE_NAME)
+                .addMethod(
+                        shade(
+                                ControllerDiagnosticsServiceGrpc.getCollectMethod(),
+                                DiagnosticsQuery.parser(),
+                                NodeDiagnostics.parser()),
+                        ServerCalls.asyncUnaryCall((query, reply) -> collect.apply(query)
+                                .thenAccept(outcome -> {
+                                    if (outcome.isOk()) {
+                                        reply.onNext(outcome.value());
+                                        reply.onCompleted();
+                                    } else {
+                                        reply.onError(Status.FAILED_PRECONDITION
+                                                .withDescription(outcome.message())
+                                                .asRuntimeException());
+                                    }
+                                })))
                 .build();
     }
 

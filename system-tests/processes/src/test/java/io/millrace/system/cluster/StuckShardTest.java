@@ -1,12 +1,16 @@
 package io.millrace.system.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.sun.jdi.Bootstrap;
 import com.sun.jdi.ThreadReference;
 import com.sun.jdi.VirtualMachine;
+import io.millrace.client.admin.Admin;
 import io.millrace.system.kafka.RawKafkaConnection;
+import io.millrace.system.scripts.Scripts;
+import io.millrace.system.scripts.SupportBundle;
 import io.millrace.testkit.FreePorts;
 import java.io.IOException;
 import java.net.HttpURLConnection;
@@ -31,18 +35,14 @@ class StuckShardTest {
         try (var cluster = new ProcessCluster(directory);
                 var clients = new StockClients(cluster.layout.address(1).toString())) {
             int debugPort = FreePorts.next();
-            cluster.setJvmOptions(
-                    STUCK, "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:" + debugPort);
+            cluster.setJvmOptions(STUCK, debuggerOn(debugPort));
             cluster.start();
             clients.awaitBrokers(3);
             clients.createTopic("t", Map.of(), List.of(List.of(STUCK, 1, 2), List.of(STUCK, 2, 1)));
             clients.write("t", 0, List.of("before"));
 
             assertThat(readinessOf(cluster)).isEqualTo(200);
-            ThreadReference shard = attach(debugPort).allThreads().stream()
-                    .filter(thread -> thread.name().startsWith("millrace-shard"))
-                    .findFirst()
-                    .orElseThrow();
+            ThreadReference shard = firstShard(debugPort);
 
             shard.suspend();
             await().atMost(Duration.ofSeconds(10)).until(() -> isLedElsewhere(cluster));
@@ -66,11 +66,43 @@ class StuckShardTest {
     }
 
     @Test
+    void aSupportBundleShowsWhereTheOnlyBrokerIsStuck(@TempDir Path directory) throws Exception {
+        try (var cluster = new ProcessCluster(directory, 1, Map.of("num.network.threads", "1"));
+                var scripts = new Scripts(directory)) {
+            int debugPort = FreePorts.next();
+            cluster.setJvmOptions(1, debuggerOn(debugPort));
+            cluster.start();
+            await().atMost(StockClients.TIMEOUT).until(() -> cluster.output(1).contains("is ready"));
+            ThreadReference shard = firstShard(debugPort);
+            shard.suspend();
+            await().atMost(StockClients.TIMEOUT).until(() -> cluster.output(1).contains("has been stuck"));
+
+            var bundle = SupportBundle.collect(
+                    scripts, directory.resolve("bundle.zip"), "--bootstrap-server", cluster.layout.address(1));
+
+            assertThat(bundle.text("node-1/node.txt")).contains("stuckShards=1");
+            assertThat(bundle.text("node-1/threads.txt")).containsPattern(shard.name() + ".*\\(suspended\\)");
+            assertThat(bundle.text("node-1/log.txt")).contains(shard.name() + " has been stuck");
+            assertThat(bundle.text("node-1/metrics.txt")).contains("millrace_stuck_shards 1");
+            assertThat(bundle.text("summary.txt")).contains("cluster/health.txt: No answer in time");
+
+            // A client that connects meanwhile is refused, and is served once the shard runs again.
+            try (var admin = Admin.connect(cluster.layout.bootstrapServers())) {
+                assertThatThrownBy(admin.operations()
+                                .describeNode(cluster.layout.bootstrapServers(), StockClients.TIMEOUT)::join)
+                        .hasMessageContaining("stuck shard");
+                shard.resume();
+                assertThat(admin.cluster().describe().join().getAnsweringBrokerId())
+                        .isOne();
+            }
+        }
+    }
+
+    @Test
     void aNodeWhoseControllerIsStuckStopsWithItsStack(@TempDir Path directory) throws Exception {
         try (var cluster = new ProcessCluster(directory, 1, Map.of())) {
             int debugPort = FreePorts.next();
-            cluster.setJvmOptions(
-                    1, "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:" + debugPort);
+            cluster.setJvmOptions(1, debuggerOn(debugPort));
             cluster.start();
             await().atMost(StockClients.TIMEOUT).until(() -> cluster.output(1).contains("is ready"));
 
@@ -101,6 +133,17 @@ class StuckShardTest {
         probe.setRequestProperty("Connection", "close");
         probe.setReadTimeout((int) StockClients.TIMEOUT.toMillis());
         return probe.getResponseCode();
+    }
+
+    private static String debuggerOn(int port) {
+        return "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:" + port;
+    }
+
+    private static ThreadReference firstShard(int debugPort) throws Exception {
+        return attach(debugPort).allThreads().stream()
+                .filter(thread -> thread.name().startsWith("millrace-shard"))
+                .findFirst()
+                .orElseThrow();
     }
 
     private static VirtualMachine attach(int port) throws Exception {
