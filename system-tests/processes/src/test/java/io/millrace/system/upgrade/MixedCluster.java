@@ -48,24 +48,20 @@ final class MixedCluster implements AutoCloseable {
 
     /** Formats and starts all nodes with that release's scripts. */
     void create(Distribution release, Scripts scripts) throws IOException {
-        ClusterLayout layout = processes.layout;
-        for (int id : NODES) {
-            Path settings =
-                    Scripts.writeProperties(layout.directory().resolve("format.properties"), layout.settings(id));
-            scripts.start(
-                            release.script("kafka-storage.sh"),
-                            "format --cluster-id=" + layout.clusterId(),
-                            "-c",
-                            settings)
-                    .exits(0);
-            launch(id, release);
+        for (int id : NODES) { format(id, release, scripts); launch(id, release);
         }
         kafka.awaitBrokers(NODES.size());
     }
 
-    String bootstrapServers() {
-        return processes.layout.bootstrapServers();
-    }
+    /** Returns the node's settings. */
+Path format(int id, Distribution release, Scripts scripts) throws IOException {
+ClusterLayout layout = processes.layout;
+Path settings = Scripts.writeProperties(layout.directory().resolve("server-" + id + ".properties"), layout.settings(id));
+scripts.start(release.script("kafka-storage.sh"), "format --cluster-id=" + layout.clusterId(), "-c", settings).exits(0);
+return settings;
+}
+
+String bootstrapServers() { return NODES.stream().map(id -> address(id).toString()).collect(Collectors.joining(",")); }
 
     Address address(int id) {
         return processes.layout.address(id);
