@@ -1,5 +1,4 @@
 package io.millrace.system.security;
-import io.netty.pkitesting.X509Bundle;
 
 import static io.millrace.system.security.SecuredCluster.jaas;
 import static io.millrace.system.security.SecuredCluster.login;
@@ -20,9 +19,11 @@ import io.millrace.system.cluster.StockClients;
 import io.millrace.system.scripts.ScriptFixture;
 import io.millrace.system.scripts.Scripts;
 import io.millrace.system.scripts.SupportBundle;
+import io.millrace.testkit.FreePorts;
 import io.millrace.v1.NewRecord;
 import io.millrace.v1.ProduceRequest;
 import io.millrace.v1.RecordServiceGrpc;
+import io.netty.pkitesting.X509Bundle;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
@@ -56,12 +57,12 @@ class SupportBundleSecretsTest extends ScriptFixture {
     void noSecretOrRecordIsInTheArchive() throws Exception {
         String users = jaas("PLAIN", "admin", PASSWORD).replace(";", " user_admin=\"" + PASSWORD + "\";");
         String server = "127.0.0.1:" + FreePorts.next();
-String controller = "127.0.0.1:" + FreePorts.next();
-var authority = new CertificateAuthority(directory);
-X509Bundle fileKey = authority.issue("CN=first");
-X509Bundle runTimeKey = authority.issue("CN=second");
-var settings = merge(
-authority.trust(),
+        String controller = "127.0.0.1:" + FreePorts.next();
+        var authority = new CertificateAuthority(directory);
+        X509Bundle fileKey = authority.issue("CN=first");
+        X509Bundle runTimeKey = authority.issue("CN=second");
+        var settings = merge(
+                authority.trust(),
                 Map.of(
                         "listener.security.protocol.map", "PLAINTEXT:SASL_PLAINTEXT,TLS:SSL,CONTROLLER:SASL_PLAINTEXT",
                         "inter.broker.listener.name", "PLAINTEXT",
@@ -72,12 +73,19 @@ authority.trust(),
                         "listener.name.controller.plain.sasl.jaas.config", users,
                         "offsets.topic.num.partitions", "1"),
                 Map.of(
-                        "listeners", "PLAINTEXT://" + server + ",TLS://127.0.0.1:" + FreePorts.next() + ",CONTROLLER://" + controller,
-"controller.quorum.voters", "1@" + controller,
-"listener.name.controller.ssl.keystore.password", MARK + "-store",
-"ssl.keystore.type", "PEM",
-"ssl.keystore.key", oneLine(fileKey.getPrivateKeyPEM()),
-"ssl.keystore.certificate.chain", oneLine(fileKey.getCertificatePathPEM()),
+                        "listeners",
+                        "PLAINTEXT://" + server + ",TLS://127.0.0.1:" + FreePorts.next() + ",CONTROLLER://"
+                                + controller,
+                        "controller.quorum.voters",
+                        "1@" + controller,
+                        "listener.name.controller.ssl.keystore.password",
+                        MARK + "-store",
+                        "ssl.keystore.type",
+                        "PEM",
+                        "ssl.keystore.key",
+                        oneLine(fileKey.getPrivateKeyPEM()),
+                        "ssl.keystore.certificate.chain",
+                        oneLine(fileKey.getCertificatePathPEM()),
                         "MIIEvQIBADANBgkqhkiG9w0" + MARK,
                         "",
                         "plugin.token",
@@ -94,8 +102,8 @@ authority.trust(),
                     "-Dlogback.configurationFile=" + logback + " -Djavax.net.ssl.trustStorePassword=" + MARK
                             + " -XX:OnError=" + MARK + " -Dpin=918273645");
             cluster.start();
-            await().atMost(StockClients.TIMEOUT).until(() -> cluster.output(1).contains("is ready"));
-            
+            await().atMost(StockClients.TIMEOUT).until(() -> cluster.output(1).contains("is ready on {"));
+
             writeRecordOverGrpc(server);
             plantAtRunTime(server, runTimeKey);
             Path client = Scripts.writeProperties(
@@ -111,7 +119,10 @@ authority.trust(),
                             .as(path)
                             .doesNotContain(
                                     MARK,
-                                    credentials, partOf(fileKey), partOf(runTimeKey), "918273645",
+                                    credentials,
+                                    partOf(fileKey),
+                                    partOf(runTimeKey),
+                                    "918273645",
                                     HexFormat.of().formatHex(MARK.getBytes(UTF_8)),
                                     Base64.getEncoder().encodeToString(SALT)));
             assertThat(bundle.text("node-1/settings.txt"))
@@ -158,7 +169,11 @@ authority.trust(),
                             new ConfigResource(ConfigResource.Type.BROKER, ""),
                                     List.of(set("reporter.password", MARK + "-dynamic")),
                             new ConfigResource(ConfigResource.Type.BROKER, "1"),
-                                    List.of(set("listener.name.tls.ssl.keystore.key", key.getPrivateKeyPEM()), set("listener.name.tls.ssl.keystore.certificate.chain", key.getCertificatePathPEM()))))
+                                    List.of(
+                                            set("listener.name.tls.ssl.keystore.key", key.getPrivateKeyPEM()),
+                                            set(
+                                                    "listener.name.tls.ssl.keystore.certificate.chain",
+                                                    key.getCertificatePathPEM()))))
                     .all()
                     .get();
             admin.alterConsumerGroupOffsets(
@@ -174,11 +189,16 @@ authority.trust(),
                 merge(login("PLAIN", user, password), Map.of("bootstrap.servers", server))));
     }
 
-    private static String oneLine(String pem) { return String.join(" ", pem.lines().toList()); }
+    private static String oneLine(String pem) {
+        return String.join(" ", pem.lines().toList());
+    }
 
-/** A line of the key's body that no other key has. */
-private static String partOf(X509Bundle key) { return key.getPrivateKeyPEM().lines().toList().get(1); }
+    /** A line of the key's body that no other key has. */
+    private static String partOf(X509Bundle key) {
+        return key.getPrivateKeyPEM().lines().toList().get(1);
+    }
 
-private static AlterConfigOp set(String key, String value) { return new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET);
+    private static AlterConfigOp set(String key, String value) {
+        return new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET);
     }
 }

@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -48,20 +49,26 @@ final class MixedCluster implements AutoCloseable {
 
     /** Formats and starts all nodes with that release's scripts. */
     void create(Distribution release, Scripts scripts) throws IOException {
-        for (int id : NODES) { format(id, release, scripts); launch(id, release);
+        for (int id : NODES) {
+            format(id, release, scripts);
+            launch(id, release);
         }
         kafka.awaitBrokers(NODES.size());
     }
 
     /** Returns the node's settings. */
-Path format(int id, Distribution release, Scripts scripts) throws IOException {
-ClusterLayout layout = processes.layout;
-Path settings = Scripts.writeProperties(layout.directory().resolve("server-" + id + ".properties"), layout.settings(id));
-scripts.start(release.script("kafka-storage.sh"), "format --cluster-id=" + layout.clusterId(), "-c", settings).exits(0);
-return settings;
-}
+    Path format(int id, Distribution release, Scripts scripts) throws IOException {
+        ClusterLayout layout = processes.layout;
+        Path settings = Scripts.writeProperties(
+                layout.directory().resolve("server-" + id + ".properties"), layout.settings(id));
+        scripts.start(release.script("kafka-storage.sh"), "format --cluster-id=" + layout.clusterId(), "-c", settings)
+                .exits(0);
+        return settings;
+    }
 
-String bootstrapServers() { return NODES.stream().map(id -> address(id).toString()).collect(Collectors.joining(",")); }
+    String bootstrapServers() {
+        return NODES.stream().map(id -> address(id).toString()).collect(Collectors.joining(","));
+    }
 
     Address address(int id) {
         return processes.layout.address(id);

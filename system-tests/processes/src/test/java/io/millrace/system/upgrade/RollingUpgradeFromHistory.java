@@ -7,6 +7,7 @@ import io.millrace.client.admin.Admin;
 import io.millrace.system.cluster.StockClients;
 import io.millrace.system.scripts.Scripts;
 import io.millrace.system.scripts.Scripts.Run;
+import io.millrace.testkit.ClusterLayout;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -75,8 +76,8 @@ class RollingUpgradeFromHistory {
         rollWithTheControllerLast(previous, current);
         rollWithTheControllerLast(current, previous);
         rollWithTheControllerFirst(current);
-finalizeUpgrade();
-expectOldNodeToBeRefused(3);
+        finalizeUpgrade();
+        expectOldNodeToBeRefused(3);
 
         kafkaLoad.finishAndVerify();
         System.out.println(kafkaLoad);
@@ -98,9 +99,12 @@ expectOldNodeToBeRefused(3);
             // A busy machine may have caused an election.
             while (!cluster.nodesNotOn(to).isEmpty()
                     && !cluster.releaseOf(cluster.activeController()).equals(from)) {
-                restart(cluster.activeController(), to); }
-if (cluster.nodesNotOn(current).size() == 1) { expectFinalizeToBeRefused(); }
-checkEverything();
+                restart(cluster.activeController(), to);
+            }
+            if (cluster.nodesNotOn(current).size() == 1) {
+                expectFinalizeToBeRefused();
+            }
+            checkEverything();
         }
     }
 
@@ -118,40 +122,46 @@ checkEverything();
     }
 
     private void finalizeUpgrade() throws Exception {
-assertThat(upgrade("status --json").exits(0).out()).contains("\"level\": 1", "\"can_finalize\": true");
-assertThat(upgrade("finalize").exits(0).out()).contains("from feature level 1 to 2");
-checkEverything();
-}
+        assertThat(upgrade("status --json").exits(0).out()).contains("\"level\": 1", "\"can_finalize\": true");
+        assertThat(upgrade("finalize").exits(0).out()).contains("from feature level 1 to 2");
+        checkEverything();
+    }
 
-/** The refusal must leave the node's directory as it was, so that the right release starts on it again. */
-private void expectOldNodeToBeRefused(int id) throws Exception {
-cluster.stop(id);
-int logged = cluster.processes.output(id).length();
-cluster.launch(id, previous);
-await().atMost(StockClients.TIMEOUT).until(() -> cluster.processes.crashed().contains(id));
-assertThat(cluster.processes.stop(id)).isEqualTo(78);
-assertThat(cluster.processes.output(id).substring(logged)).contains("newer release").doesNotContain("is ready");
-cluster.start(id, current);
+    /** The refusal must leave the node's directory as it was, so that the right release starts on it again. */
+    private void expectOldNodeToBeRefused(int id) throws Exception {
+        cluster.stop(id);
+        int logged = cluster.processes.output(id).length();
+        cluster.launch(id, previous);
+        await().atMost(StockClients.TIMEOUT)
+                .until(() -> cluster.processes.crashed().contains(id));
+        assertThat(cluster.processes.stop(id)).isEqualTo(78);
+        assertThat(cluster.processes.output(id).substring(logged))
+                .contains("newer release")
+                .doesNotContain("is ready");
+        cluster.start(id, current);
 
-// A broker without metadata of its own gets as far as the controller, which names it.
-ClusterLayout layout = cluster.processes.layout;
-int broker = layout.addNode("broker", Map.of());
-Path settings = cluster.format(broker, previous, scripts);
-assertThat(scripts.start(previous.script("kafka-server-start.sh"), settings).exits(78).err())
-.contains("broker " + broker + " runs release 0.1.0", "feature level 2");
-checkEverything();
-}
+        // A broker without metadata of its own gets as far as the controller, which names it.
+        ClusterLayout layout = cluster.processes.layout;
+        int broker = layout.addNode("broker", Map.of());
+        Path settings = cluster.format(broker, previous, scripts);
+        assertThat(scripts.start(previous.script("kafka-server-start.sh"), settings)
+                        .exits(78)
+                        .err())
+                .contains("broker " + broker + " runs release 0.1.0", "feature level 2");
+        checkEverything();
+    }
 
-/** While a node is on the previous release, finalize is refused, and names that node. */
-private void expectFinalizeToBeRefused() throws IOException {
-assertThat(upgrade("finalize").exits(1).err()).containsPattern("(?i)node " + cluster.nodesNotOn(current).get(0) + ",? runs release 0.1.0");
-}
+    /** While a node is on the previous release, finalize is refused, and names that node. */
+    private void expectFinalizeToBeRefused() throws IOException {
+        assertThat(upgrade("finalize").exits(1).err())
+                .containsPattern("(?i)node " + cluster.nodesNotOn(current).get(0) + ",? runs release 0.1.0");
+    }
 
-private Run upgrade(String arguments) throws IOException {
-return scripts.start("millrace", "upgrade", arguments, "--bootstrap-server", cluster.bootstrapServers());
-}
+    private Run upgrade(String arguments) throws IOException {
+        return scripts.start("millrace", "upgrade", arguments, "--bootstrap-server", cluster.bootstrapServers());
+    }
 
-/** Meanwhile the other two brokers forward writes and reads, whose leaders change under them. */
+    /** Meanwhile the other two brokers forward writes and reads, whose leaders change under them. */
     private void restart(int id, Distribution release) throws IOException {
         var isRestarting = new AtomicBoolean(true);
         List<CompletableFuture<Void>> forwarding = MixedCluster.NODES.stream()
