@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.assertj.core.api.ThrowingConsumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -166,11 +167,7 @@ class RollingUpgradeFromHistory {
         var isRestarting = new AtomicBoolean(true);
         List<CompletableFuture<Void>> forwarding = MixedCluster.NODES.stream()
                 .filter(other -> other != id)
-                .map(other -> inBackground(() -> {
-                    try (var calls = new ForwardedCalls(cluster, other)) {
-                        calls.writeAndReadWhile(isRestarting::get);
-                    }
-                }))
+                .map(other -> callThrough(other, calls -> calls.writeAndReadWhile(isRestarting::get)))
                 .toList();
         try {
             cluster.restart(id, release);
@@ -188,13 +185,12 @@ class RollingUpgradeFromHistory {
             client.type(name + "\n").awaitOutput(name + "\n");
         }
         cluster.awaitPreferredLeaders();
-        for (int id : MixedCluster.NODES) {
-            try (var calls = new ForwardedCalls(cluster, id)) {
-                calls.callEveryLeaderAndCoordinator(name);
-            }
-        }
+        var forwarding = MixedCluster.NODES.stream()
+                .map(id -> callThrough(id, calls -> calls.callEveryLeaderAndCoordinator(name)))
+                .toList();
         checkScripts(previous, name);
         checkScripts(current, name);
+        forwarding.forEach(CompletableFuture::join);
         assertThat(cluster.processes.crashed()).isEmpty();
     }
 
@@ -258,7 +254,13 @@ class RollingUpgradeFromHistory {
         return release + "-client";
     }
 
-    private static CompletableFuture<Void> inBackground(Runnable work) {
-        return CompletableFuture.runAsync(work, task -> new Thread(task).start());
+    private CompletableFuture<Void> callThrough(int entry, ThrowingConsumer<ForwardedCalls> work) {
+        return CompletableFuture.runAsync(
+                () -> {
+                    try (var calls = new ForwardedCalls(cluster, entry)) {
+                        work.accept(calls);
+                    }
+                },
+                task -> new Thread(task).start());
     }
 }
