@@ -41,7 +41,9 @@ record Fault(Kind kind, int victim, int thenMs) {
         ELECT_PREFERRED,
         DRAIN,
         UNDRAIN,
-        BALANCE
+        BALANCE,
+        ROLL_BACK,
+        FINALIZE
     }
 
     void inject(SimCluster cluster) {
@@ -95,6 +97,8 @@ record Fault(Kind kind, int victim, int thenMs) {
             case DRAIN -> operator.drain(brokerId, true);
             case UNDRAIN -> operator.drain(brokerId, false);
             case BALANCE -> operator.releaseAndBalance();
+            case ROLL_BACK -> broker.rollBack();
+            case FINALIZE -> operator.finalizeUpgrade();
         }
         cluster.time.runFor(thenMs);
     }

@@ -1,5 +1,6 @@
 package io.millrace.system.simulation;
 
+import io.millrace.metadata.features.FinalizedFeatures;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -38,9 +39,12 @@ record History(long seed, List<Feature> features, List<Fault> faults) {
     /** Throws if an invariant is broken or the cluster does not recover. Returns the number of events. */
     long run() {
         boolean syncs = features.contains(Feature.FSYNC);
+        // An upgrade is open at first, except for the one workload whose small segments need level 2.
+        FinalizedFeatures levels =
+                features.contains(Feature.SINGLE_REPLICA) ? FinalizedFeatures.NEWEST : FinalizedFeatures.UNSTORED;
         var cluster = features.contains(Feature.REASSIGNMENTS)
-                ? SimCluster.withSpare(seed, syncs)
-                : new SimCluster(seed, syncs);
+                ? SimCluster.withSpare(seed, syncs, levels)
+                : new SimCluster(seed, syncs, levels);
         var workloads = new ArrayList<Workload>();
         for (Feature feature : features) {
             switch (feature) {

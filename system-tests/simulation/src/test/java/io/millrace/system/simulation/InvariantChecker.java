@@ -1,7 +1,10 @@
 package io.millrace.system.simulation;
 
+import io.millrace.metadata.features.FeatureLevel;
+import io.millrace.metadata.features.FinalizedFeatures;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.PartitionId;
+import io.millrace.metadata.image.RegisteredBroker;
 import io.millrace.metadata.image.Topic;
 import io.millrace.storage.TopicPartition;
 import java.util.ArrayList;
@@ -18,6 +21,8 @@ final class InvariantChecker {
     private final Map<PartitionId, LogInvariants> rules = new HashMap<>();
     private final List<LogInvariants> live = new ArrayList<>();
     private final Map<SimBroker, SimProcess> processes = new HashMap<>();
+
+    private int featureLevel;
 
     InvariantChecker(SimCluster cluster) {
         this.cluster = cluster;
@@ -38,6 +43,7 @@ final class InvariantChecker {
 
     void onCommit() {
         ClusterImage image = cluster.quorum.image();
+        checkFeatureLevel(image);
         for (Topic topic : image.topics()) {
             if (topic.name().equals(SimSingleReplicaTopic.TOPIC)) {
                 continue; // It loses committed records, and checks its own invariants.
@@ -51,6 +57,21 @@ final class InvariantChecker {
             }
         }
         live.removeIf(each -> !each.onCommit(image));
+    }
+
+    private void checkFeatureLevel(ClusterImage image) {
+        FinalizedFeatures features = image.features();
+        cluster.time.require(features.level() >= featureLevel, () -> "the feature level fell");
+        featureLevel = features.level();
+        if (featureLevel == FeatureLevel.V1) {
+            cluster.time.require(features.lowered().isEmpty(), () -> "a feature was stored at level 1");
+            return;
+        }
+        for (RegisteredBroker broker : image.brokers()) {
+            cluster.time.require(
+                    !cluster.broker(broker.id()).oldRelease.wasRunBy(broker),
+                    () -> "broker " + broker.id() + " is registered with the old release at level " + featureLevel);
+        }
     }
 
     void afterTask(SimBroker broker) {

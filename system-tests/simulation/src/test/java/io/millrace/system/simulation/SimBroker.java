@@ -39,12 +39,14 @@ final class SimBroker {
     private static final long CONTROLLED_SHUTDOWN_TIMEOUT_MS = 4000;
 
     final int id;
+    final SimOldRelease oldRelease;
     private final Timeline time;
     private final SimNetwork network;
     private final NodeConfig config;
     private final Consumer<SimBroker> check;
     private SimDisks disks;
     private long clockSkewMs;
+    private boolean runsOldRelease;
     private SimProcess process;
     private BrokerServer core;
 
@@ -54,6 +56,7 @@ final class SimBroker {
         this.id = id;
         this.time = time;
         this.network = network;
+        this.oldRelease = new SimOldRelease(time);
         this.config = CONFIGS.get(id - 1);
         replaceDisk();
     }
@@ -136,8 +139,19 @@ final class SimBroker {
         clockSkewMs = ms;
     }
 
-    /** Starts the broker with repaired directories and a correct clock. */
+    /** Restarts the broker on the old release, which it keeps until it is healed. */
+    void rollBack() {
+        kill();
+        runsOldRelease = true;
+        start();
+    }
+
+    /** Starts the broker with the new release, repaired directories and a correct clock. */
     void heal() {
+        if (runsOldRelease) {
+            kill();
+            runsOldRelease = false;
+        }
         if (disks.hasFailedDirectory()) {
             kill();
             disks.repair();
@@ -168,10 +182,10 @@ final class SimBroker {
                 MAX_OPEN_SEGMENTS,
                 () -> Instant.ofEpochMilli(Math.max(0, time.nowMs() + clockSkewMs)),
                 () -> new UUID(time.random.nextLong(), time.random.nextLong()),
-                network.dialer(started),
+                runsOldRelease ? oldRelease.around(network.dialer(started)) : network.dialer(started),
                 shard -> network.dialer(started),
                 peerTransport,
-                time::fail);
+                failure -> onFatal(started, failure));
         try {
             core = new BrokerServer(
                     config,
@@ -189,6 +203,19 @@ final class SimBroker {
         network.listen(process, core::acceptFollower);
         peerTransport.serve(core.peers());
         core.start(Set.of(disks.id), Map.of("PLAINTEXT", SimNetwork.addressOf(id)));
+    }
+
+    /** The one fatal error that is expected: the old release has been rejected by a finalized cluster. */
+    private void onFatal(SimProcess failed, Throwable failure) {
+        if (runsOldRelease && String.valueOf(failure.getMessage()).contains("broker " + id + " runs release 0.1.0")) {
+            time.after(0, () -> {
+                if (process == failed) {
+                    kill();
+                }
+            });
+        } else {
+            time.fail(failure);
+        }
     }
 
     void kill() {

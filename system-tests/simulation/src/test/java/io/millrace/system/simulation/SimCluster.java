@@ -55,11 +55,16 @@ final class SimCluster {
 
     /** With {@code syncs}, replicas fsync before they acknowledge. */
     SimCluster(long seed, boolean syncs) {
-        this(seed, syncs, 3, DEFAULT_BALANCING);
+        this(seed, syncs, FinalizedFeatures.NEWEST);
+    }
+
+    SimCluster(long seed, boolean syncs, FinalizedFeatures features) {
+        this(seed, syncs, 3, DEFAULT_BALANCING, features);
         addClients();
     }
 
-    private SimCluster(long seed, boolean syncs, int brokerCount, BalanceSettings balancing) {
+    private SimCluster(
+            long seed, boolean syncs, int brokerCount, BalanceSettings balancing, FinalizedFeatures features) {
         this.syncs = syncs;
         time = new Timeline(seed);
         network = new SimNetwork(time);
@@ -67,14 +72,7 @@ final class SimCluster {
                 time,
                 network,
                 new ControllerSettings(
-                        ID,
-                        101,
-                        SESSION_TIMEOUT_MS,
-                        false,
-                        Map.of(),
-                        image -> balancing,
-                        List.of(),
-                        FinalizedFeatures.UNSTORED));
+                        ID, 101, SESSION_TIMEOUT_MS, false, Map.of(), image -> balancing, List.of(), features));
         brokers = IntStream.rangeClosed(1, brokerCount)
                 .mapToObj(id -> new SimBroker(id, time, network, invariants::afterTask))
                 .toList();
@@ -89,7 +87,11 @@ final class SimCluster {
     }
 
     static SimCluster withoutClients(long seed) {
-        return new SimCluster(seed, false, 3, DEFAULT_BALANCING);
+        return withoutClients(seed, FinalizedFeatures.NEWEST);
+    }
+
+    static SimCluster withoutClients(long seed, FinalizedFeatures features) {
+        return new SimCluster(seed, false, 3, DEFAULT_BALANCING, features);
     }
 
     private void addClients() {
@@ -101,7 +103,11 @@ final class SimCluster {
 
     /** With a fourth broker, which starts out empty, and a controller that balances and repairs within seconds. */
     static SimCluster withSpare(long seed, boolean syncs) {
-        var cluster = new SimCluster(seed, syncs, 4, FAST_BALANCING);
+        return withSpare(seed, syncs, FinalizedFeatures.NEWEST);
+    }
+
+    static SimCluster withSpare(long seed, boolean syncs, FinalizedFeatures features) {
+        var cluster = new SimCluster(seed, syncs, 4, FAST_BALANCING, features);
         cluster.addClients();
         return cluster;
     }

@@ -1,7 +1,9 @@
 package io.millrace.system.simulation;
 
 import io.millrace.common.Outcome;
+import io.millrace.core.BrokerServer;
 import io.millrace.core.admin.ElectionType;
+import io.millrace.core.admin.FeatureAdmin;
 import io.millrace.core.admin.ReassignmentSpec;
 import io.millrace.core.admin.ReplicaAdmin;
 import io.millrace.core.security.Permissions;
@@ -66,6 +68,15 @@ final class SimOperator {
         send(admin -> admin.rebalance(Permissions.unrestricted(), TIMEOUT_MS));
     }
 
+    /** Also asks for a feature that needs the new level, without waiting to see whether finalizing has succeeded. */
+    void finalizeUpgrade() {
+        onAnyBroker(core -> core.features().finalizeUpgrade(Permissions.unrestricted(), TIMEOUT_MS));
+        boolean lowers = random.nextBoolean();
+        var update = new FeatureAdmin.Update("transaction.version", lowers ? 1 : 2, lowers);
+        onAnyBroker(core ->
+                core.features().update(Permissions.unrestricted(), Outcome.ok(List.of(update)), false, TIMEOUT_MS));
+    }
+
     List<TopicPartition> partitions() {
         return cluster.quorum.image().topics().stream()
                 .filter(topic -> !topic.name().equals(SimSingleReplicaTopic.TOPIC))
@@ -75,10 +86,14 @@ final class SimOperator {
     }
 
     private void send(Consumer<ReplicaAdmin> call) {
+        onAnyBroker(core -> call.accept(core.replicaAdmin()));
+    }
+
+    private void onAnyBroker(Consumer<BrokerServer> call) {
         List<SimBroker> serving =
                 cluster.brokers.stream().filter(SimBroker::isServing).toList();
         if (!serving.isEmpty()) {
-            call.accept(serving.get(random.nextInt(serving.size())).core().replicaAdmin());
+            call.accept(serving.get(random.nextInt(serving.size())).core());
         }
     }
 }
