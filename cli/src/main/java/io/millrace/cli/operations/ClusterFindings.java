@@ -47,7 +47,7 @@ final class ClusterFindings {
                 .mapToInt(DescribeNodeResponse::getClusterFeatureLevel)
                 .reduce(0, Math::max);
         int supported = started.stream()
-                .mapToInt(DescribeNodeResponse::getSupportedFeatureLevel)
+                .mapToInt(broker -> broker.getRelease().getMaxLevel())
                 .reduce(0, Math::max);
         return supported <= level
                 ? Optional.empty()

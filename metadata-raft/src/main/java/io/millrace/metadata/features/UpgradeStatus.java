@@ -94,8 +94,7 @@ public record UpgradeStatus(int level, int controllerId, List<Member> members, b
     }
 
     public static String unannouncedController(int controllerId) {
-        return "The active controller, node " + controllerId + ", runs " + NodeRelease.UNANNOUNCED
-                + ", and does not know the other nodes' releases. Upgrade it.";
+        return "The active controller, node " + controllerId + ", runs " + NodeRelease.UNANNOUNCED + ". Upgrade it.";
     }
 
     private boolean hasUnannouncedController() {

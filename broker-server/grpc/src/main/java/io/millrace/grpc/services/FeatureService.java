@@ -16,6 +16,7 @@ import io.millrace.v1.DescribeUpgradeResponse;
 import io.millrace.v1.FeatureServiceGrpc;
 import io.millrace.v1.FinalizeUpgradeRequest;
 import io.millrace.v1.FinalizeUpgradeResponse;
+import io.millrace.v1.ReleaseLevels;
 import io.millrace.v1.UpdateFeaturesRequest;
 import io.millrace.v1.UpdateFeaturesResponse;
 import java.util.List;
@@ -70,6 +71,14 @@ public final class FeatureService extends FeatureServiceGrpc.FeatureServiceImplB
                 done -> UpdateFeaturesResponse.getDefaultInstance());
     }
 
+    static ReleaseLevels release(NodeRelease release) {
+        return ReleaseLevels.newBuilder()
+                .setVersion(release.version())
+                .setMinLevel(release.minLevel())
+                .setMaxLevel(release.maxLevel())
+                .build();
+    }
+
     private static DescribeUpgradeResponse upgrade(UpgradeStatus status) {
         var response = DescribeUpgradeResponse.newBuilder()
                 .setLevel(status.level())
@@ -83,10 +92,7 @@ public final class FeatureService extends FeatureServiceGrpc.FeatureServiceImplB
                     .setVoter(member.isVoter());
             NodeRelease release = member.release();
             if (release != null) {
-                node.getReleaseBuilder()
-                        .setVersion(release.version())
-                        .setMinLevel(release.minLevel())
-                        .setMaxLevel(release.maxLevel());
+                node.setRelease(release(release));
             }
         }
         return response.build();

@@ -14,7 +14,7 @@ import io.millrace.core.health.SafeToStopCheck;
 import io.millrace.core.health.ScrubStatus;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.stats.NodeResources;
-import io.millrace.metadata.features.FeatureLevel;
+import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionReassignment;
 import io.millrace.metadata.image.RegisteredBroker;
@@ -146,7 +146,7 @@ final class OperationsMessages {
                 .setClusterId(metadata.clusterId())
                 .setStarted(metadata.hasStarted())
                 .setClusterFeatureLevel(metadata.image().features().level())
-                .setSupportedFeatureLevel(FeatureLevel.NEWEST)
+                .setRelease(FeatureService.release(NodeRelease.CURRENT))
                 .setIntegrity(integrity(health))
                 .setMaxDiskPercent(resources.maxDiskPercent());
         resources.disks().forEach((directory, space) -> {
