@@ -655,7 +655,7 @@
     <profile>
       <id>rolling-upgrade</id>
       <properties>
-        <test>RollingUpgradeFromHistory</test>
+        <test>*FromHistory</test>
       </properties>
     </profile>
     <!-- Needs promtool on the PATH. -->

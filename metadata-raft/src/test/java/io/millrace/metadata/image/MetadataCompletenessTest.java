@@ -1,6 +1,7 @@
 package io.millrace.metadata.image;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.common.Address;
 import io.millrace.metadata.access.AccessImage;
@@ -12,6 +13,7 @@ import io.millrace.metadata.access.QuotaKind;
 import io.millrace.metadata.access.ResourcePattern;
 import io.millrace.metadata.access.ResourceType;
 import io.millrace.metadata.access.ScramUser;
+import io.millrace.metadata.features.FeatureLevel;
 import io.millrace.metadata.features.FinalizedFeatures;
 import io.millrace.metadata.features.KafkaFeature;
 import io.millrace.metadata.image.MetadataRecord.BrokerChanged;
@@ -153,12 +155,46 @@ class MetadataCompletenessTest {
     }
 
     @Test
+    void onlyTheKindsThatTheFirstReleaseReadsAreAllowedAtLevel1() {
+        assertThat(SAMPLES)
+                .filteredOn(record -> !(record instanceof MetadataRecord.LevelFinalized))
+                .allSatisfy(record -> assertThat(record.requiredLevel() == FeatureLevel.V1)
+                        .as("whether %s is allowed at level 1", record)
+                        .isEqualTo(isKindOfLevel1(record)));
+    }
+
+    @Test
+    void aSnapshotAtLevel1HoldsOnlyKindsThatTheFirstReleaseReads() {
+        List<MetadataRecord> old = SAMPLES.stream()
+                .filter(MetadataCompletenessTest::isKindOfLevel1)
+                .toList();
+
+        assertThat(ClusterImage.EMPTY.apply(new MetadataChange(0, old)).toRecords())
+                .allMatch(MetadataCompletenessTest::isKindOfLevel1);
+    }
+
+    @Test
+    void aSnapshotOfAHigherLevelIsRefusedByItsLevel() {
+        int next = FeatureLevel.NEWEST + 1;
+        ClusterImage newer =
+                full.apply(new MetadataChange(full.version(), List.of(new MetadataRecord.LevelFinalized(next))));
+
+        assertThat(newer.toRecords()).startsWith(new MetadataRecord.LevelFinalized(next));
+        assertThatThrownBy(() -> MetadataCodec.decodeSnapshot(MetadataCodec.encodeSnapshot(newer)))
+                .hasMessageContaining("the cluster is at feature level " + next + "; upgrade that node");
+    }
+
+    @Test
     void enumsThatAreStoredByNameHaveTheSameConstantsAsTheirStoredForms() {
         assertSameNames(RegisteredBroker.State.values(), StoredBroker.State.values());
         assertSameNames(RebalanceState.values(), StoredEvening.values());
         assertSameNames(PartitionReassignment.Cause.values(), StoredMove.Cause.values());
         assertSameNames(ConfigResource.Type.values(), StoredResource.Type.values());
         assertSameNames(QuotaKind.values(), StoredQuota.Kind.values());
+    }
+
+    private static boolean isKindOfLevel1(MetadataRecord record) {
+        return MetadataRecordEncoder.encode(record).getKindCase().getNumber() <= StoredRecord.QUOTA_FIELD_NUMBER;
     }
 
     private static void assertSameNames(Enum<?>[] constants, Enum<?>[] stored) {

@@ -3,6 +3,9 @@ package io.millrace.system.compatibility;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.metadata.features.FeatureLevel;
+import io.millrace.metadata.features.FinalizedFeatures;
+import io.millrace.metadata.features.KafkaFeature;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,8 +15,10 @@ import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.FeatureUpdate;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.UpdateFeaturesOptions;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -38,6 +43,9 @@ final class SampleData implements AutoCloseable {
             "metadata.log.max.entries.between.snapshots", "8",
             "authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
             "super.users", "User:ANONYMOUS");
+
+    static final FinalizedFeatures FEATURES =
+            new FinalizedFeatures(FeatureLevel.V2, Map.of(KafkaFeature.TRANSACTION_VERSION, 1));
 
     private static final Duration TIMEOUT = Duration.ofSeconds(60);
     private static final long START_MS = 1_700_000_000_000L;
@@ -90,6 +98,10 @@ final class SampleData implements AutoCloseable {
                 consumer.commitSync(Map.of(EVENTS, new OffsetAndMetadata(4, "by " + protocol)));
             }
         }
+        var lower = new FeatureUpdate((short) 1, FeatureUpdate.UpgradeType.SAFE_DOWNGRADE);
+        admin.updateFeatures(Map.of("transaction.version", lower), new UpdateFeaturesOptions())
+                .all()
+                .get();
     }
 
     void check() throws Exception {

@@ -5,6 +5,7 @@ import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.metadata.features.FinalizedFeatures;
 import io.millrace.testkit.ClusterLayout;
 import io.millrace.testkit.ClusterSpec;
 import io.millrace.testkit.FreePorts;
@@ -58,6 +59,10 @@ class StoredDataTest {
             if (!archive.endsWith("format-1.zip")) {
                 checkAccess(node, data);
             }
+            // The archives up to 3 were written before there were feature levels.
+            boolean isFinalized = !archive.getFileName().toString().matches("format-[123]\\.zip");
+            assertThat(node.broker(1).metadata().image().features())
+                    .isEqualTo(isFinalized ? SampleData.FEATURES : FinalizedFeatures.UNSTORED);
             data.writeAgain();
         }
 
@@ -80,6 +85,7 @@ class StoredDataTest {
                 var data = new SampleData(node.bootstrapServers())) {
             data.check();
             checkAccess(node, data);
+            assertThat(node.broker(1).metadata().image().features()).isEqualTo(SampleData.FEATURES);
         }
     }
 
