@@ -94,6 +94,12 @@ final class CompactionRunner {
             context.compactionQueue().release();
             resume();
         } else {
+            if (LOG.isDebugEnabled()) {
+                LOG.debug(
+                        "Compacting {}, which has {} bytes",
+                        context.name(),
+                        context.log().sizeInBytes());
+            }
             draft(pass);
         }
     }
@@ -121,6 +127,13 @@ final class CompactionRunner {
     }
 
     private void end(Compaction ended, Optional<IOException> failure) {
+        if (LOG.isDebugEnabled()) {
+            LOG.debug(
+                    "Compaction of {} has {}, leaving {} bytes",
+                    context.name(),
+                    ended.isFinished() ? "finished" : "stopped early",
+                    context.log().sizeInBytes());
+        }
         context.replica().runConcurrently(ended::close, cleanUpFailure -> {
             pass = null;
             context.compactionQueue().release();

@@ -10,6 +10,8 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A leader's part in retention and compaction. The leader alone decides the log start offset, and tracks each
@@ -17,6 +19,7 @@ import java.util.function.ToLongFunction;
  * have seen. Retention and the removal of tombstones do not wait for an offline replica, which may never return.
  */
 final class LeaderCleaning {
+    private static final Logger LOG = LoggerFactory.getLogger(LeaderCleaning.class);
     private static final long MIN_REVIEW_MS = 100;
 
     /** What a follower has on its disk. A follower that has not reported in this epoch may have nothing. */
@@ -229,6 +232,11 @@ final class LeaderCleaning {
         }
         long retainedFrom = log.logStart().retainedFrom(context.policy());
         if (retainedFrom > Math.max(retainedOffset, log.startOffset())) {
+            LOG.debug(
+                    "Retention moves the log start offset of {} to {}, under {}",
+                    context.name(),
+                    retainedFrom,
+                    context.policy());
             retainedOffset = retainedFrom;
             want(retainedFrom);
         }

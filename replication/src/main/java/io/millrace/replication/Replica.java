@@ -369,6 +369,15 @@ final class Replica {
         if (isAddingReplica(state)) {
             context.flusher().flushOnceCaughtUp();
         }
+        if (LOG.isDebugEnabled()) {
+            LOG.debug(
+                    "{} enters leader epoch {} with leader {}, ISR {} and log end offset {}",
+                    name,
+                    state.leaderEpoch(),
+                    state.leader(),
+                    state.isr(),
+                    own.endOffset());
+        }
         if (state.leader() == shard.brokerId()) {
             role = new Leader(context, state);
         } else {

@@ -5,6 +5,7 @@ import io.millrace.core.admin.ConfigAdmin;
 import io.millrace.core.admin.FeatureAdmin;
 import io.millrace.core.admin.InternalTopicCreator;
 import io.millrace.core.admin.LogDirAdmin;
+import io.millrace.core.admin.LogLevelAdmin;
 import io.millrace.core.admin.QuorumAdmin;
 import io.millrace.core.admin.RecordDeleter;
 import io.millrace.core.admin.ReplicaAdmin;
@@ -28,6 +29,7 @@ import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.logdirs.LoadReporter;
 import io.millrace.core.logdirs.LogDirUsage;
 import io.millrace.core.logdirs.LogLifecycle;
+import io.millrace.core.logging.RequestLog;
 import io.millrace.core.metadata.ConfigCache;
 import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.DynamicConfig;
@@ -81,6 +83,7 @@ public final class BrokerServer {
     private final RequestScheduler scheduler;
 
     private final DynamicConfig dynamicConfig;
+    private final RequestLog requestLog;
     private final MetadataPublisher metadata;
     private final ControllerClient controller;
     private final LogStore store;
@@ -120,6 +123,8 @@ public final class BrokerServer {
                 environment.io(),
                 Math.min(sparedIoThreads, environment.shards().size()));
         this.dynamicConfig = new DynamicConfig(config);
+        this.requestLog = new RequestLog(config);
+        dynamicConfig.watch(requestLog::configure);
         this.metadata =
                 new MetadataPublisher(config.nodeId(), clusterId, this::hasControllerContact, environment.onFatal());
         this.store = LogStore.open(
@@ -337,6 +342,14 @@ public final class BrokerServer {
 
     public FeatureAdmin features() {
         return new FeatureAdmin(controller, metadata);
+    }
+
+    public RequestLog requestLog() {
+        return requestLog;
+    }
+
+    public LogLevelAdmin logLevels() {
+        return new LogLevelAdmin(config.nodeId(), environment.io());
     }
 
     public LogDirAdmin logDirAdmin() {

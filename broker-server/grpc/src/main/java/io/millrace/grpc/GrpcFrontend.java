@@ -117,7 +117,7 @@ public final class GrpcFrontend {
         SecurityServices security = core.security();
         var gate = new ReadinessInterceptor(metadata);
         var quotas = new QuotaInterceptor(calls);
-        var metrics = new MetricsInterceptor(core.stats().requests());
+        var metrics = new MetricsInterceptor(core.stats().requests(), core.requestLog());
         return bounded(
                 ServerInterceptors.intercept(
                         new RecordService(calls, routing.records(), core.clientMemory()), quotas, gate, metrics),
@@ -128,6 +128,7 @@ public final class GrpcFrontend {
                                 config,
                                 core.topics(),
                                 core.configs(),
+                                core.logLevels(),
                                 core.quorum(),
                                 routing.partitions(),
                                 listenerName),

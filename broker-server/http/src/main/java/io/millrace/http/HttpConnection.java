@@ -6,14 +6,20 @@ import static io.netty.handler.codec.http.HttpResponseStatus.REQUEST_URI_TOO_LON
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.millrace.common.Outcome;
 import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.logging.RequestLog;
+import io.millrace.core.logging.RequestSource;
+import io.millrace.core.logging.RequestTimer;
 import io.millrace.core.security.ConnectionSession;
+import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.SecuritySettings;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.QueryStringDecoder;
@@ -22,8 +28,9 @@ import io.netty.handler.codec.http.TooLongHttpLineException;
 import io.netty.handler.timeout.IdleStateEvent;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,13 +41,34 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
 
     private static final Logger LOG = LoggerFactory.getLogger(HttpConnection.class);
 
+    /** A request that has not been answered yet. */
+    private static final class Exchange {
+        final long receivedNs = System.nanoTime();
+        final Function<Exchange, CompletableFuture<FullHttpResponse>> handler;
+
+        /** It gains its principal when the request has authenticated. */
+        RequestSource source;
+
+        Exchange(RequestSource source, Function<Exchange, CompletableFuture<FullHttpResponse>> handler) {
+            this.source = source;
+            this.handler = handler;
+        }
+
+        Outcome<Permissions> identifiedAs(Outcome<Permissions> caller) {
+            source = caller.map(Permissions::source).orElse(source);
+            return caller;
+        }
+    }
+
     private final HttpRoutes routes;
+    private final RequestLog requestLog;
     private final ConnectionSession session;
-    private final Deque<Supplier<CompletableFuture<FullHttpResponse>>> unanswered = new ArrayDeque<>();
+    private final Deque<Exchange> unanswered = new ArrayDeque<>();
 
     private final ClientMemory.Account unsent;
 
-    HttpConnection(HttpRoutes routes, ConnectionSession session, ClientMemory.Account unsent) {
+    HttpConnection(HttpRoutes routes, ConnectionSession session, ClientMemory.Account unsent, RequestLog requestLog) {
+        this.requestLog = requestLog;
         this.unsent = unsent;
         this.session = session;
         this.routes = routes;
@@ -55,13 +83,23 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
 
         Throwable fault = request.decoderResult().cause();
         String authorization = request.headers().get(HttpHeaderNames.AUTHORIZATION);
-        var kept = new RouteRequest(
-                request.method(),
-                new QueryStringDecoder(request.uri()),
-                request.headers().getAll(HttpHeaderNames.HOST),
-                session.authenticator().listener().name(),
-                () -> session.identify(authorization, context.executor()));
-        unanswered.add(() -> fault == null ? routes.answer(kept) : completedFuture(malformed(fault)));
+        var uri = new QueryStringDecoder(request.uri());
+        String api = routes.routeOf(uri.rawPath());
+        HttpMethod method = request.method();
+        List<String> hosts = request.headers().getAll(HttpHeaderNames.HOST);
+        String listener = session.authenticator().listener().name();
+        session.onRequest(api, "");
+        unanswered.add(new Exchange(
+                session.source(),
+                exchange -> fault != null
+                        ? completedFuture(malformed(fault))
+                        : routes.answer(new RouteRequest(
+                                method,
+                                uri,
+                                hosts,
+                                listener,
+                                () -> session.identify(authorization, api, "", context.executor())
+                                        .thenApply(exchange::identifiedAs)))));
         if (unanswered.size() == 1) {
             answerNext(context);
         }
@@ -87,26 +125,31 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
     }
 
     private void answerNext(ChannelHandlerContext context) {
-        unanswered
-                .getFirst()
-                .get()
+        Exchange exchange = unanswered.getFirst();
+        var timer = new RequestTimer();
+        timer.markReceived(exchange.receivedNs);
+        exchange.handler
+                .apply(exchange)
                 .thenAcceptAsync(
                         response -> {
                             if (response.status().equals(HttpResponseStatus.UNAUTHORIZED)) {
                                 int delayMs = session.authenticator().listener().get(SecuritySettings.FAILURE_DELAY_MS);
-                                context.executor().schedule(() -> send(context, response), delayMs, MILLISECONDS);
+                                context.executor()
+                                        .schedule(() -> send(context, response, timer), delayMs, MILLISECONDS);
                             } else {
-                                send(context, response);
+                                send(context, response, timer);
                             }
                         },
                         context.executor());
     }
 
-    private void send(ChannelHandlerContext context, FullHttpResponse response) {
+    private void send(ChannelHandlerContext context, FullHttpResponse response, RequestTimer timer) {
+        timer.markAnswered();
+        String status = response.status().codeAsText().toString();
         unsent.hold(response.content().readableBytes());
         context.writeAndFlush(response).addListener(sent -> {
             unsent.hold(0);
-            unanswered.removeFirst();
+            requestLog.onFinished(unanswered.removeFirst().source, timer, status);
             if (!sent.isSuccess()) {
                 context.close();
             } else if (!unanswered.isEmpty()) {

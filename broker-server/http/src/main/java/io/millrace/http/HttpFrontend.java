@@ -4,6 +4,7 @@ import io.millrace.core.BrokerServer;
 import io.millrace.core.authorized.AuthorizedQueries;
 import io.millrace.core.authorized.NodeProbes;
 import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.logging.RequestLog;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.ConnectionSession;
 import io.millrace.core.settings.NodeConfig;
@@ -30,10 +31,12 @@ public final class HttpFrontend {
     private final HttpRoutes routes;
 
     private final ClientMemory memory;
+    private final RequestLog requestLog;
 
     private final MetricsEndpoint metrics;
 
-    private HttpFrontend(HttpRoutes routes, MetricsEndpoint metrics, ClientMemory memory) {
+    private HttpFrontend(HttpRoutes routes, MetricsEndpoint metrics, ClientMemory memory, RequestLog requestLog) {
+        this.requestLog = requestLog;
         this.routes = routes;
         this.metrics = metrics;
         this.memory = memory;
@@ -48,13 +51,17 @@ public final class HttpFrontend {
         var metrics = MetricsEndpoint.ofBroker(probes, brokerMetrics);
         var routes = new HttpRoutes(server.configCache().node(), probes::isReady, metrics);
         routes.addConsole(new ConsoleViews(metadata, server.configCache(), server.configs(), queries));
-        return new HttpFrontend(routes, metrics, server.clientMemory());
+        return new HttpFrontend(routes, metrics, server.clientMemory(), server.requestLog());
     }
 
     /** For a node that is only a controller, which has no console. */
     public static HttpFrontend ofController(NodeConfig config, NodeProbes node) {
         var metrics = MetricsEndpoint.ofController(node);
-        return new HttpFrontend(new HttpRoutes(config, node::isReady, metrics), metrics, ClientMemory.of(config));
+        return new HttpFrontend(
+                new HttpRoutes(config, node::isReady, metrics),
+                metrics,
+                ClientMemory.of(config),
+                new RequestLog(config));
     }
 
     public MetricsEndpoint metrics() {
@@ -76,6 +83,9 @@ public final class HttpFrontend {
                 new HttpServerKeepAliveHandler(),
                 new HttpObjectAggregator(MAX_BODY_BYTES, true),
                 new HttpConnection(
-                        routes, session, memory.open(pipeline.channel().eventLoop(), reason -> pipeline.close())));
+                        routes,
+                        session,
+                        memory.open(pipeline.channel().eventLoop(), reason -> pipeline.close()),
+                        requestLog));
     }
 }

@@ -71,6 +71,12 @@ final class HttpRoutes {
         }
     }
 
+    /** The path's key in the table; empty if it has none. Logs show only this, since a URL may hold anything. */
+    String routeOf(String path) {
+        String key = path.startsWith(FILES) ? FILES : path;
+        return byPath.containsKey(key) ? key : "";
+    }
+
     Set<String> paths() {
         return Set.copyOf(byPath.keySet());
     }
@@ -84,7 +90,7 @@ final class HttpRoutes {
                     FORBIDDEN,
                     "The Host header does not name this node. If it should, add the name to http.allowed.hosts"));
         }
-        Route route = byPath.get(path.startsWith(FILES) ? FILES : path);
+        Route route = byPath.get(routeOf(path));
         if (route == null) {
             List<String> known = byPath.keySet().stream()
                     .filter(each -> !each.startsWith("/console/"))

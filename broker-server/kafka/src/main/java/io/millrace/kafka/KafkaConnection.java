@@ -1,6 +1,7 @@
 package io.millrace.kafka;
 
 import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.logging.RequestLog;
 import io.millrace.core.security.ConnectionSession;
 import io.millrace.kafka.apis.ApiTable;
 import io.millrace.kafka.request.KafkaResponse;
@@ -23,7 +24,7 @@ import org.slf4j.LoggerFactory;
 
 /** One client's connection. All of it runs on the channel's event loop, except {@link #scheduleProcessing} and {@link #encode}. */
 final class KafkaConnection extends ChannelInboundHandlerAdapter {
-    record Settings(ConnectionSession session, int maxFrameBytes, long maxIdleMs) {}
+    record Settings(ConnectionSession session, int maxFrameBytes, long maxIdleMs, RequestLog requestLog) {}
 
     private enum State {
         OPEN,
@@ -55,6 +56,11 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
     private Loop.@Nullable Timer throttle;
 
     private State state = State.OPEN;
+    private final RequestLog requestLog;
+
+    // What held later requests back, for the request log.
+    private long throttleEndNs = System.nanoTime();
+    private long intendedWaitEndNs = throttleEndNs;
 
     KafkaConnection(
             Channel channel,
@@ -78,6 +84,7 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
                 sasl::expectsBareToken);
         writer = new ResponseWriter(channel, loop, MAX_WRITE_STALL_MS);
         maxIdleMs = settings.maxIdleMs();
+        requestLog = settings.requestLog();
         idleTimer = new DeadlineTimer(loop, this::closeIfIdle);
     }
 
@@ -91,7 +98,8 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
         var input = (ByteBuf) message;
         try {
             if (state == State.OPEN) {
-                frameDecoder.read(input, frame -> pipeline.add(sasl.asRequest(frame)));
+                long nowNs = System.nanoTime();
+                frameDecoder.read(input, frame -> pipeline.add(sasl.asRequest(frame), nowNs));
                 sasl.checkFrameSize(frameDecoder.claimedBytes());
             }
         } catch (ProtocolException | OutOfMemoryError e) {
@@ -149,6 +157,7 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
 
     private void closeIfIdle() {
         if (pipeline.isEmpty()) {
+            LOG.debug("Closing the connection from {}: it has been idle for {} ms", channel.remoteAddress(), maxIdleMs);
             writer.closeWhenSent();
         }
     }
@@ -206,6 +215,7 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
         if (inFlightRequest == null) {
             return false;
         }
+        inFlightRequest.context().markHeld(throttleEndNs, intendedWaitEndNs);
         applyThrottle(inFlightRequest.context());
         if (inFlightRequest.response().isCompletedExceptionally()) {
             pipeline.dropWaiting(frame -> true);
@@ -224,6 +234,7 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
         if (throttleMs > 0 && state != State.CLOSED) {
             throttle = loop.schedule(throttleMs, () -> {
                 throttle = null;
+                throttleEndNs = System.nanoTime();
                 process();
             });
         }
@@ -231,10 +242,14 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
 
     private void finish(InFlightRequest inFlightRequest) {
         inFlightRequest.frame().release();
-        inFlightRequest.context().onFinished();
-        applyThrottle(inFlightRequest.context());
+        RequestContext request = inFlightRequest.context();
+        request.onFinished();
+        if (request.hasIntendedWait()) {
+            intendedWaitEndNs = request.answeredNs();
+        }
+        applyThrottle(request);
         try {
-            deliver(inFlightRequest.response().join().get());
+            deliver(inFlightRequest.response().join().get(), request);
         } catch (RuntimeException e) {
             // The front end has no shared state that the exception could have corrupted, so only this connection is
             // closed.
@@ -249,11 +264,15 @@ final class KafkaConnection extends ChannelInboundHandlerAdapter {
         return EncodedResponse.of(response, context, channel.alloc(), account, writer.isEncrypted());
     }
 
-    private void deliver(EncodedResponse response) {
+    private void deliver(EncodedResponse response, RequestContext request) {
         if (response.pieces().isEmpty() || state == State.CLOSED) {
             response.drop();
+            request.onSent(requestLog);
         } else {
-            writer.write(response.pieces(), response.release());
+            writer.write(response.pieces(), sent -> {
+                response.release().run();
+                request.onSent(requestLog);
+            });
         }
         if (response.closesConnection()) {
             closeAfterResponses();

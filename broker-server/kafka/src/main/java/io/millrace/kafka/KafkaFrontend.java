@@ -6,6 +6,7 @@ import io.millrace.core.authorized.AuthorizedOffsets;
 import io.millrace.core.authorized.AuthorizedRecords;
 import io.millrace.core.authorized.AuthorizedTransactions;
 import io.millrace.core.limits.ClientMemory;
+import io.millrace.core.logging.RequestLog;
 import io.millrace.core.metadata.ConfigCache;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.ConnectionSession;
@@ -56,6 +57,7 @@ public final class KafkaFrontend {
     private final ClientMemory memory;
     private final Consumer<Throwable> onFatal;
     private final ApiTable apis;
+    private final RequestLog requestLog;
     private volatile boolean hasBeenReady;
 
     public KafkaFrontend(BrokerServer server, Consumer<Throwable> onFatal) {
@@ -63,6 +65,7 @@ public final class KafkaFrontend {
         this.config = server.configCache();
         this.memory = server.clientMemory();
         this.onFatal = onFatal;
+        this.requestLog = server.requestLog();
         this.apis = apiTable(server);
     }
 
@@ -91,8 +94,8 @@ public final class KafkaFrontend {
         new CreateTopicsHandler(server.topics()).addTo(table);
         new CreatePartitionsHandler(server.topics()).addTo(table);
         new DeleteTopicsHandler(server.topics()).addTo(table);
-        new DescribeConfigsHandler(server.configs(), server.scheduler()).addTo(table);
-        new ConfigHandlers(server.configs()).addTo(table);
+        new DescribeConfigsHandler(server.configs(), server.logLevels(), server.scheduler()).addTo(table);
+        new ConfigHandlers(server.configs(), server.logLevels()).addTo(table);
         new ReplicaHandlers(server.replicaAdmin()).addTo(table);
         new ElectLeadersHandler(server.replicaAdmin(), metadata).addTo(table);
         new LogDirHandlers(server.logDirAdmin()).addTo(table);
@@ -130,7 +133,8 @@ public final class KafkaFrontend {
         var settings = new KafkaConnection.Settings(
                 session,
                 config.node().get(BrokerSettings.SOCKET_REQUEST_MAX_BYTES),
-                config.node().get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS));
+                config.node().get(BrokerSettings.CONNECTIONS_MAX_IDLE_MS),
+                requestLog);
         pipeline.addLast(new KafkaConnection(
                 pipeline.channel(),
                 new NettyLoop(pipeline.channel().eventLoop(), onFatal),

@@ -2,10 +2,10 @@ package io.millrace.kafka;
 
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
-import java.util.Iterator;
 import java.util.Queue;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.agrona.collections.LongArrayQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,12 +20,16 @@ final class RequestPipeline {
     private static final int MAX_WAITING_BYTES = 1024 * 1024;
 
     private final Queue<ByteBuf> waiting = new ArrayDeque<>(4);
+    /** When each waiting frame was read. */
+    private final LongArrayQueue receivedNs = new LongArrayQueue();
+
     private final Queue<InFlightRequest> started = new ArrayDeque<>(4);
     private long waitingBytes;
     private long startedBytes;
 
-    void add(ByteBuf frame) {
+    void add(ByteBuf frame, long nowNs) {
         waiting.add(frame);
+        receivedNs.addLong(nowNs);
         waitingBytes += frame.readableBytes();
     }
 
@@ -39,6 +43,7 @@ final class RequestPipeline {
         waiting.remove();
         waitingBytes -= frame.readableBytes();
         InFlightRequest inFlightRequest = starter.apply(frame);
+        inFlightRequest.context().markReceived(receivedNs.pollLong());
         started.add(inFlightRequest);
         startedBytes += inFlightRequest.sizeInBytes();
         return inFlightRequest;
@@ -63,12 +68,14 @@ final class RequestPipeline {
     }
 
     void dropWaiting(Predicate<ByteBuf> isUnwanted) {
-        for (Iterator<ByteBuf> frames = waiting.iterator(); frames.hasNext(); ) {
-            ByteBuf frame = frames.next();
+        for (int left = waiting.size(); left > 0; left--) {
+            ByteBuf frame = waiting.remove();
+            long frameReceivedNs = receivedNs.pollLong();
+            waitingBytes -= frame.readableBytes();
             if (isUnwanted.test(frame)) {
-                frames.remove();
-                waitingBytes -= frame.readableBytes();
                 frame.release();
+            } else {
+                add(frame, frameReceivedNs);
             }
         }
     }

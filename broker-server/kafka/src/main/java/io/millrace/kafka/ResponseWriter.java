@@ -46,7 +46,7 @@ final class ResponseWriter implements ChannelProgressiveFutureListener {
     }
 
     /** {@code afterwards} runs once the socket has taken the last piece, or never will. */
-    void write(List<ByteBuf> pieces, Runnable afterwards) {
+    void write(List<ByteBuf> pieces, ChannelFutureListener afterwards) {
         if (unsentPieces == 0) {
             stallTimer.set(maxStallMs);
         }
@@ -55,7 +55,7 @@ final class ResponseWriter implements ChannelProgressiveFutureListener {
         for (int i = 0; i < pieces.size(); i++) {
             ChannelProgressivePromise sent = channel.newProgressivePromise().addListener(this);
             if (i == pieces.size() - 1) {
-                sent.addListener(done -> afterwards.run());
+                sent.addListener(afterwards);
             }
             ByteBuf piece = pieces.get(i);
             channel.write(

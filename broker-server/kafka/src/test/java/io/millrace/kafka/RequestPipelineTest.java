@@ -62,7 +62,7 @@ class RequestPipelineTest {
 
     private void add(int count, ApiKey api, int bytes) {
         for (int i = 0; i < count; i++) {
-            pipeline.add(Unpooled.wrappedBuffer(new byte[bytes]).setShort(0, api.id()));
+            pipeline.add(Unpooled.wrappedBuffer(new byte[bytes]).setShort(0, api.id()), 0);
         }
     }
 

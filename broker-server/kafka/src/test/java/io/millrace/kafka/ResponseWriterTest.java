@@ -73,7 +73,7 @@ class ResponseWriterTest {
             var writer = new ResponseWriter(channel, loop, maxStallMs);
             var records = Unpooled.wrappedBuffer(
                     ByteBuffer.allocateDirect(RESPONSE_BYTES).asReadOnlyBuffer());
-            writer.write(List.of(Unpooled.copyInt(RESPONSE_BYTES), records), releases::incrementAndGet);
+            writer.write(List.of(Unpooled.copyInt(RESPONSE_BYTES), records), sent -> releases.incrementAndGet());
             writer.flush();
         });
     }

@@ -2,6 +2,7 @@ package io.millrace.node;
 
 import io.millrace.common.Address;
 import io.millrace.core.BrokerServer;
+import io.millrace.core.audit.AuditLog;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.link.KnownVoters;
 import io.millrace.metadata.ratis.MetadataDirectory;
@@ -103,6 +104,7 @@ public final class Node implements AutoCloseable {
         }
         resources.close();
         ready.cancel(false);
+        AuditLog.flush();
         LOG.info("Node {} has stopped", config.nodeId());
     }
 

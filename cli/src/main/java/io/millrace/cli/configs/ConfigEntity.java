@@ -29,14 +29,26 @@ record ConfigEntity(EntityType type, @Nullable String name, ConfigResource resou
                 new ConfigEntity(type, name, resource.setTopic(name).build(), ConfigSource.CONFIG_SOURCE_TOPIC);
             case GROUPS ->
                 new ConfigEntity(type, name, resource.setGroup(name).build(), ConfigSource.CONFIG_SOURCE_GROUP);
-            case BROKERS -> {
-                require(
-                        name.matches("\\d{1,10}") && Long.parseLong(name) <= Integer.MAX_VALUE,
-                        "A broker is named by its id, as in --broker 1, not '" + name + "'");
-                resource.setBrokerId(Integer.parseInt(name));
-                yield new ConfigEntity(type, name, resource.build(), ConfigSource.CONFIG_SOURCE_DYNAMIC_BROKER);
-            }
+            case BROKERS ->
+                new ConfigEntity(
+                        type,
+                        name,
+                        resource.setBrokerId(brokerId(name)).build(),
+                        ConfigSource.CONFIG_SOURCE_DYNAMIC_BROKER);
+            case BROKER_LOGGERS ->
+                new ConfigEntity(
+                        type,
+                        name,
+                        resource.setBrokerLoggerId(brokerId(name)).build(),
+                        ConfigSource.CONFIG_SOURCE_BROKER_LOGGER);
             default -> throw new IllegalStateException(type + " have no settings");
         };
+    }
+
+    private static int brokerId(String name) {
+        require(
+                name.matches("\\d{1,10}") && Long.parseLong(name) <= Integer.MAX_VALUE,
+                "A broker is named by its id, as in --broker 1, not '" + name + "'");
+        return Integer.parseInt(name);
     }
 }

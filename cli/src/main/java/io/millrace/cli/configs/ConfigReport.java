@@ -66,6 +66,7 @@ record ConfigReport(String entityType, @Nullable String entityName, List<Config>
             case CONFIG_SOURCE_DYNAMIC_BROKER -> "DYNAMIC_BROKER_CONFIG";
             case CONFIG_SOURCE_CLUSTER -> "DYNAMIC_DEFAULT_BROKER_CONFIG";
             case CONFIG_SOURCE_BROKER -> "STATIC_BROKER_CONFIG";
+            case CONFIG_SOURCE_BROKER_LOGGER -> "DYNAMIC_BROKER_LOGGER_CONFIG";
             case CONFIG_SOURCE_DEFAULT -> "DEFAULT_CONFIG";
             case CONFIG_SOURCE_UNSPECIFIED, UNRECOGNIZED -> "UNKNOWN";
         };

@@ -27,7 +27,7 @@ import picocli.CommandLine.Option;
 /** Flags, output and exit codes are those of Kafka's kafka-configs.sh. */
 @Command(
         name = "configs",
-        description = "Shows and changes the settings of topics, brokers, groups, users and clients.")
+        description = "Shows and changes the settings of topics, brokers, groups, users and clients, and log levels.")
 public final class ConfigsCommand implements Runnable {
     private record Changes(Map<String, String> set, List<String> delete) {}
 
@@ -80,7 +80,7 @@ public final class ConfigsCommand implements Runnable {
         String unsupportedReason = type.unsupportedReason();
         if (unsupportedReason != null) {
             // --describe succeeds with no configs, so that a script that saves every entity type can continue.
-            require(describe && type != EntityType.BROKER_LOGGERS, unsupportedReason);
+            require(describe, unsupportedReason);
             CommandErrors.report(unsupportedReason);
             print(List.of());
         } else if (type.hasQuotas()) {
@@ -132,9 +132,12 @@ public final class ConfigsCommand implements Runnable {
 
     private void describe(EntityType type, Optional<ConfigEntity> named) {
         try (Admin admin = cluster.admin()) {
+            require(
+                    named.isPresent() || type != EntityType.BROKER_LOGGERS,
+                    "broker-loggers need --entity-name, with the id of a broker");
             if (named.isEmpty()) {
                 print(describeEach(admin, existing(admin, type)));
-            } else if (all || exists(admin, named.get())) {
+            } else if (all || type == EntityType.BROKER_LOGGERS || exists(admin, named.get())) {
                 print(List.of(report(admin, named.get())));
             } else {
                 String absence = "The " + type.singular() + " '" + named.get().name() + "' doesn't exist";

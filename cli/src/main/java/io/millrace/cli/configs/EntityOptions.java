@@ -23,7 +23,10 @@ final class EntityOptions {
     private @Nullable CommandSpec command;
 
     // These may be repeated, since a user's client id takes two types and two names.
-    @Option(names = "--entity-type", paramLabel = "TYPE", description = "topics, brokers, groups, users or clients.")
+    @Option(
+            names = "--entity-type",
+            paramLabel = "TYPE",
+            description = "topics, brokers, groups, users, clients or broker-loggers.")
     private List<String> typeWords = new ArrayList<>();
 
     @Option(names = "--entity-name", paramLabel = "NAME", description = "Which one. Default with --describe: each.")
@@ -87,7 +90,7 @@ final class EntityOptions {
         named(EntityType.CLIENT_METRICS, name);
     }
 
-    @Option(names = "--broker-logger", hidden = true)
+    @Option(names = "--broker-logger", paramLabel = "ID", description = "Short for a type and a name.")
     void brokerLogger(String id) {
         named(EntityType.BROKER_LOGGERS, id);
     }
@@ -111,6 +114,9 @@ final class EntityOptions {
         List<UserClientEntity.Choice> given = givenChoices();
         boolean isDefault = given.stream().anyMatch(UserClientEntity.Choice::isDefault);
         require(given.size() <= 1, "Name only one " + type.singular());
+        require(
+                !isDefault || type != EntityType.BROKER_LOGGERS,
+                "broker-loggers have no defaults: name a broker with --entity-name");
         require(
                 !isDefault || type == EntityType.BROKERS,
                 "The defaults for " + type.plural() + " are settings of the brokers: use --broker-defaults");

@@ -16,7 +16,7 @@ enum EntityType {
     CLIENTS(null),
     IPS("Millrace has no quotas on connections, so ips have no settings"),
     CLIENT_METRICS("Millrace collects no client metrics, so client-metrics have no settings"),
-    BROKER_LOGGERS("Millrace has no broker-loggers; start the node with -Dmillrace.log.level=DEBUG in KAFKA_OPTS");
+    BROKER_LOGGERS(null);
 
     private final @Nullable String unsupportedReason;
 

@@ -15,9 +15,13 @@ import ch.qos.logback.core.rolling.RollingFileAppender;
 import ch.qos.logback.core.rolling.SizeBasedTriggeringPolicy;
 import ch.qos.logback.core.spi.ContextAwareBase;
 import ch.qos.logback.core.util.FileSize;
+import io.millrace.core.audit.AuditLog;
+import io.millrace.core.logging.RequestLog;
+import io.millrace.node.startup.StartupException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.slf4j.LoggerFactory;
 import org.slf4j.bridge.SLF4JBridgeHandler;
@@ -26,6 +30,11 @@ import org.slf4j.bridge.SLF4JBridgeHandler;
 public final class LogSetup extends ContextAwareBase implements Configurator {
     static final String OWN_CONFIGURATION = "logback.configurationFile";
     static final String LEVEL = "millrace.log.level";
+    private static final String AUDIT_FILE = "millrace.audit.file";
+
+    /** The loggers that are no class's. */
+    static final List<String> OWN_LOGGERS = List.of(AuditLog.LOGGER, RequestLog.LOGGER, RequestLog.SLOW_LOGGER);
+
     private static final FileSize MAX_FILE_SIZE = FileSize.valueOf("100MB");
     private static final int MAX_OLD_FILES = 5;
 
@@ -37,25 +46,53 @@ public final class LogSetup extends ContextAwareBase implements Configurator {
         }
         context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.WARN);
         context.getLogger("io.millrace").setLevel(Level.toLevel(System.getProperty(LEVEL), Level.INFO));
+        // These two do not follow io.millrace: a quieter log keeps its audit lines, and DEBUG does not log each
+        // request.
+        context.getLogger(AuditLog.LOGGER).setLevel(Level.INFO);
+        context.getLogger(RequestLog.LOGGER).setLevel(Level.INFO);
         // Ratis warns many times a second while a peer is down.
         context.getLogger("org.apache.ratis").setLevel(Level.ERROR);
         var console = new ConsoleAppender<ILoggingEvent>();
         console.setTarget("System.err");
-        sendTo(console, new LineLayout(isStandardErrorTheJournal()), context);
+        sendTo(console, new LineLayout(isStandardErrorTheJournal()), context.getLogger(Logger.ROOT_LOGGER_NAME));
         return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
     }
 
-    /** Has an effect only before the first logger is made, and if the user has named no level. */
+    /** For a terminal. Call it before the first logger is made. It has no effect if the user has named a level or a set-up. */
     public static void preferWarningsOnly() {
-        System.setProperty(LEVEL, System.getProperty(LEVEL, "WARN"));
+        if (System.getProperty(LEVEL) == null && System.getProperty(OWN_CONFIGURATION) == null) {
+            System.setProperty(LEVEL, "WARN");
+            if (System.getProperty(AUDIT_FILE) == null) {
+                context().getLogger(AuditLog.LOGGER).setLevel(Level.OFF);
+            }
+        }
+    }
+
+    /** Moves the audit log to the file that {@code millrace.audit.file} names, if any. Only a node calls this, since tools share its JVM options. */
+    public static void openAuditFile() {
+        String file = System.getProperty(AUDIT_FILE);
+        if (file != null) {
+            Logger audit = context().getLogger(AuditLog.LOGGER);
+            if (!sendTo(rollingFile(Path.of(file)), new LineLayout(false), audit)) {
+                throw new StartupException("Cannot write to " + file + ", which -D" + AUDIT_FILE + " names");
+            }
+            audit.setAdditive(false);
+        }
     }
 
     /** Logs from now on to a file of bounded size. */
     public static void redirectTo(Path file) {
-        if (System.getProperty(OWN_CONFIGURATION) != null) {
-            return;
+        if (System.getProperty(OWN_CONFIGURATION) == null) {
+            sendTo(rollingFile(file), new LineLayout(false), context().getLogger(Logger.ROOT_LOGGER_NAME));
         }
-        var context = (LoggerContext) LoggerFactory.getILoggerFactory();
+    }
+
+    static LoggerContext context() {
+        return (LoggerContext) LoggerFactory.getILoggerFactory();
+    }
+
+    private static RollingFileAppender<ILoggingEvent> rollingFile(Path file) {
+        LoggerContext context = context();
         var appender = new RollingFileAppender<ILoggingEvent>();
         appender.setContext(context);
         appender.setFile(file.toString());
@@ -73,22 +110,23 @@ public final class LogSetup extends ContextAwareBase implements Configurator {
         trigger.setMaxFileSize(MAX_FILE_SIZE);
         trigger.start();
         appender.setTriggeringPolicy(trigger);
-        sendTo(appender, new LineLayout(false), context);
+        return appender;
     }
 
-    private static void sendTo(OutputStreamAppender<ILoggingEvent> appender, LineLayout layout, LoggerContext context) {
+    /** Makes the appender the logger's only one. Returns false, and changes nothing, if the appender cannot start. */
+    private static boolean sendTo(OutputStreamAppender<ILoggingEvent> appender, LineLayout layout, Logger logger) {
         var encoder = new LayoutWrappingEncoder<ILoggingEvent>();
         encoder.setLayout(layout);
         encoder.setCharset(UTF_8);
-        appender.setContext(context);
+        appender.setContext(logger.getLoggerContext());
         appender.setEncoder(encoder);
         appender.addFilter(new NoiseFilter());
         appender.start();
         if (appender.isStarted()) {
-            Logger root = context.getLogger(Logger.ROOT_LOGGER_NAME);
-            root.detachAndStopAllAppenders();
-            root.addAppender(appender);
+            logger.detachAndStopAllAppenders();
+            logger.addAppender(appender);
         }
+        return appender.isStarted();
     }
 
     /** JOURNAL_STREAM survives a redirection, so its device and inode are compared with those of standard error. */

@@ -29,8 +29,9 @@ public final class Text {
                 .toList();
     }
 
+    /** A quote inside the text is escaped, so that what follows it cannot pass for a part of the message. */
     public static String quote(String text) {
-        return "'" + printable(text) + "'";
+        return "'" + printable(text).replace("'", "\\u0027") + "'";
     }
 
     public static String printable(String text) {

@@ -12,9 +12,13 @@ import io.millrace.storage.segment.Segments;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Writes batches at the end of a log, and rolls its segments. Only for the thread that owns the log. */
 final class LogAppender {
+    private static final Logger LOG = LoggerFactory.getLogger(LogAppender.class);
+
     /** The lowest effective {@code segment.bytes} once the node has too many segments. */
     private static final int MIN_SEGMENT_BYTES_WHEN_TOO_MANY = 1 << 20;
 
@@ -80,6 +84,13 @@ final class LogAppender {
         if (log.hasSegments() && log.endOffset() > segments.active().baseOffset()) {
             if (segments.active().damage().isEmpty()) {
                 segments.active().trim();
+            }
+            if (LOG.isDebugEnabled()) {
+                LOG.debug(
+                        "Rolling {} at offset {}, after a segment of {} bytes",
+                        directory.path(),
+                        log.endOffset(),
+                        segments.active().size());
             }
             bytesSinceSnapshot += segments.active().size();
             segments.add(Segment.create(resources, directory, log.endOffset()));

@@ -122,6 +122,7 @@ public final class LogStart {
         }
         segments.dropFirst(count);
         long origin = originOffset();
+        LOG.debug("Deleting {} segment(s) of {} below offset {}", count, directory.path(), origin);
         log.onOriginMoved(origin);
         return () -> {
             log.checkUsable();
@@ -168,6 +169,7 @@ public final class LogStart {
                 keepStateAfter(new Segments(leaving));
             }
             directory.writeStart(offset);
+            LOG.debug("The log start offset of {} rises from {} to {}", directory.path(), startOffset, offset);
             startOffset = offset;
         }
     }

@@ -28,6 +28,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One replica's log: an append-only run of batches with consecutive offsets and leader epochs that never fall.
@@ -37,6 +39,8 @@ import org.jspecify.annotations.Nullable;
  * truncations run one after another, in order, unless their methods say otherwise.
  */
 public final class PartitionLog implements ReadableLog {
+    private static final Logger LOG = LoggerFactory.getLogger(PartitionLog.class);
+
     private static final String HALF_DONE = "a change to its files failed half-way, and a restart must recover it";
 
     private final LogResources resources;
@@ -308,6 +312,7 @@ public final class PartitionLog implements ReadableLog {
         if (Math.max(offset, 0) >= endOffset()) {
             return;
         }
+        LOG.debug("Truncating {} from log end offset {} to {}", directory.path(), endOffset(), offset);
         var truncation =
                 Truncation.at(resources, directory, segments, state.epochs(), Math.max(offset, segments.baseOffset()));
         if (startOffset() > 0 && Math.min(offset, truncation.endOffset()) < startOffset()) {

@@ -130,6 +130,7 @@ final class ActiveController {
     }
 
     void onChange(ClusterImage newImage, MetadataChange change) {
+        ChangeLogger.log(image, newImage, change);
         int levelBefore = image.features().level();
         image = newImage;
         if (image.features().level() != levelBefore) {

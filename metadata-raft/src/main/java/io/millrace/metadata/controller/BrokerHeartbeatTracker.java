@@ -91,6 +91,10 @@ final class BrokerHeartbeatTracker {
     }
 
     private void probe(TrackedBroker tracked, Address address) {
+        LOG.debug(
+                "Broker {} has lost its controller link; it is fenced if {} refuses connections",
+                tracked.brokerId,
+                address);
         tracked.probing = true;
         prober.isRefused(address)
                 .thenAccept(refused -> loop.execute(() -> {

@@ -257,6 +257,13 @@ public final class IsrState {
                     && peer.session.hasLeadersStart()
                     && peer.confirmedOffset >= joinOffset
                     && image.isActive(peer.id)) {
+                if (LOG.isDebugEnabled()) {
+                    LOG.debug(
+                            "Expanding the ISR of {}: broker {} has caught up to offset {}",
+                            name,
+                            peer.id,
+                            peer.confirmedOffset);
+                }
                 proposal.addIsr(peer.id).putJoinerEpochs(peer.id, peer.session.followerBrokerEpoch());
             }
         }

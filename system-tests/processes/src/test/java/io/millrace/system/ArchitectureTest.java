@@ -166,7 +166,7 @@ class ArchitectureTest {
                 .accessTargetWhere(describe(
                         "is a check of Permissions",
                         access -> access.getTargetOwner().isEquivalentTo(Permissions.class)
-                                && !access.getName().equals("caller")))
+                                && !Set.of("caller", "source").contains(access.getName())))
                 .check(PRODUCT);
     }
 

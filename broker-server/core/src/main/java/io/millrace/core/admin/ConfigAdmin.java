@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.audit.AuditEvent;
 import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.metadata.TopicNames;
@@ -29,9 +30,9 @@ import io.millrace.runtime.Loop;
 import io.millrace.security.SecurityProtocol;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -76,14 +77,12 @@ public final class ConfigAdmin {
     /** The named settings, or all of them if none is named. Names that the resource does not have are left out. */
     public Outcome<List<ConfigEntry>> describe(
             Permissions permissions, ConfigResource resource, Collection<String> names) {
-        Set<String> wanted = Set.copyOf(names);
+
         return permissions
                 .toDescribeConfigs(resource)
                 .and(checkName(resource))
                 .flatMap(named -> ownConfigs(resource))
-                .map(own -> entriesOf(resource, own).stream()
-                        .filter(entry -> wanted.isEmpty() || wanted.contains(entry.name()))
-                        .toList());
+                .map(own -> ConfigEntry.named(entriesOf(resource, own), names));
     }
 
     /** The resources of these types that the caller may see, in the order of the types. */
@@ -122,6 +121,18 @@ public final class ConfigAdmin {
 
     /** Gives the dynamic configs that the resource has after the change. */
     public CompletableFuture<Outcome<Map<String, String>>> alter(
+            Permissions permissions, Alteration alteration, int timeoutMs) {
+        ConfigResource resource = alteration.resource();
+        AuditEvent event = resource.equals(ConfigResource.CLUSTER)
+                ? permissions.auditOnCluster("AlterConfigs")
+                : permissions.audit("AlterConfigs", resource.type().name().toLowerCase(Locale.ROOT), resource.name());
+        return event.with(line -> line.add("replace", alteration.replace()))
+                .with(ConfigAudit.of(resource.type(), alteration.edits()))
+                .unless(alteration.validateOnly())
+                .record(checkAndAlter(permissions, alteration, timeoutMs));
+    }
+
+    private CompletableFuture<Outcome<Map<String, String>>> checkAndAlter(
             Permissions permissions, Alteration alteration, int timeoutMs) {
         ConfigResource resource = alteration.resource();
         Outcome<ConfigResource> named = resource.equals(ConfigResource.topic(""))

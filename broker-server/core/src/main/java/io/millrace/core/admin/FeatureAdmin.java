@@ -55,9 +55,11 @@ public final class FeatureAdmin {
     public CompletableFuture<Outcome<UpgradeStatus>> finalizeUpgrade(Permissions permissions, int timeoutMs) {
         var call = Call.newBuilder().setFinalizeUpgrade(FinalizeUpgrade.getDefaultInstance());
         return permissions
-                .toAlterCluster()
-                .then(() -> controller.call(call, timeoutMs, FeatureAdmin::statusIn))
-                .thenApply(this::explainOldController);
+                .auditOnCluster("FinalizeUpgrade")
+                .record(permissions
+                        .toAlterCluster()
+                        .then(() -> controller.call(call, timeoutMs, FeatureAdmin::statusIn))
+                        .thenApply(this::explainOldController));
     }
 
     /** All updates take effect, or none. A denial takes precedence over a refusal in {@code updates}. */
@@ -65,9 +67,19 @@ public final class FeatureAdmin {
             Permissions permissions, Outcome<List<Update>> updates, boolean validateOnly, int timeoutMs) {
         Outcome<UpdateFeatures> request =
                 permissions.toAlterCluster().and(updates).flatMap(FeatureAdmin::toRequest);
-        return request.then(() -> controller.execute(
-                        Call.newBuilder().setUpdateFeatures(request.value()).setValidateOnly(validateOnly), timeoutMs))
-                .thenApply(this::explainOldController);
+        return permissions
+                .auditOnCluster("UpdateFeatures")
+                .with(line -> line.addList(
+                        "features",
+                        updates.orElse(List.of()),
+                        (update, item) -> item.add("name", update.name()).add("level", update.level())))
+                .unless(validateOnly)
+                .record(request.then(() -> controller.execute(
+                                Call.newBuilder()
+                                        .setUpdateFeatures(request.value())
+                                        .setValidateOnly(validateOnly),
+                                timeoutMs))
+                        .thenApply(this::explainOldController));
     }
 
     private static Outcome<UpdateFeatures> toRequest(List<Update> updates) {

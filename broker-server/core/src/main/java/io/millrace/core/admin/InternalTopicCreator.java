@@ -2,6 +2,7 @@ package io.millrace.core.admin;
 
 import io.millrace.common.Outcome;
 import io.millrace.core.coordinator.InternalTopic;
+import io.millrace.core.logging.RequestSource;
 import io.millrace.metadata.image.Topic;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +28,8 @@ public final class InternalTopicCreator {
 
     public CompletableFuture<Outcome<Topic>> create(InternalTopic topic) {
         int factor = topic.replicationFactor().orElseGet(defaults::internalTopicFactor);
-        return topics.createOnce(new TopicSpec(topic.name(), topic.partitions(), factor, List.of(), topic.configs()));
+        return topics.createOnce(
+                new TopicSpec(topic.name(), topic.partitions(), factor, List.of(), topic.configs()),
+                RequestSource.INTERNAL);
     }
 }

@@ -50,32 +50,47 @@ public final class QuorumAdmin {
 
     public CompletableFuture<Outcome<Done>> addVoter(Permissions permissions, Outcome<NewVoter> voter, int timeoutMs) {
         return permissions
-                .toAlterCluster()
-                .and(voter)
-                .flatMap(QuorumAdmin::check)
-                .then(() -> {
-                    VoterKey key = voter.value().key();
-                    var request = AddVoter.newBuilder()
-                            .setNodeId(key.nodeId())
-                            .setAddress(MetadataProtos.of(voter.value().address()))
-                            .setTimeoutMs(timeoutMs);
-                    key.requiredDirectoryId().ifPresent(id -> request.setDirectoryId(MetadataProtos.of(id)));
-                    return controller.execute(Call.newBuilder().setAddVoter(request), timeoutMs);
-                });
+                .audit(
+                        "AddVoter",
+                        "voter",
+                        voter.map(added -> String.valueOf(added.key().nodeId())).orElse(""))
+                .with(line -> line.add(
+                        "address",
+                        voter.map(added -> added.address().toString()).orElse("")))
+                .record(permissions
+                        .toAlterCluster()
+                        .and(voter)
+                        .flatMap(QuorumAdmin::check)
+                        .then(() -> {
+                            VoterKey key = voter.value().key();
+                            var request = AddVoter.newBuilder()
+                                    .setNodeId(key.nodeId())
+                                    .setAddress(MetadataProtos.of(voter.value().address()))
+                                    .setTimeoutMs(timeoutMs);
+                            key.requiredDirectoryId().ifPresent(id -> request.setDirectoryId(MetadataProtos.of(id)));
+                            return controller.execute(Call.newBuilder().setAddVoter(request), timeoutMs);
+                        }));
     }
 
     public CompletableFuture<Outcome<Done>> removeVoter(
             Permissions permissions, Outcome<VoterKey> voter, int timeoutMs) {
         return permissions
-                .toAlterCluster()
-                .and(voter)
-                .flatMap(QuorumAdmin::checkNodeId)
-                .then(() -> {
-                    var request =
-                            RemoveVoter.newBuilder().setNodeId(voter.value().nodeId());
-                    voter.value().requiredDirectoryId().ifPresent(id -> request.setDirectoryId(MetadataProtos.of(id)));
-                    return controller.execute(Call.newBuilder().setRemoveVoter(request), timeoutMs);
-                });
+                .audit(
+                        "RemoveVoter",
+                        "voter",
+                        voter.map(key -> String.valueOf(key.nodeId())).orElse(""))
+                .record(permissions
+                        .toAlterCluster()
+                        .and(voter)
+                        .flatMap(QuorumAdmin::checkNodeId)
+                        .then(() -> {
+                            var request = RemoveVoter.newBuilder()
+                                    .setNodeId(voter.value().nodeId());
+                            voter.value()
+                                    .requiredDirectoryId()
+                                    .ifPresent(id -> request.setDirectoryId(MetadataProtos.of(id)));
+                            return controller.execute(Call.newBuilder().setRemoveVoter(request), timeoutMs);
+                        }));
     }
 
     private static Outcome<Done> check(NewVoter voter) {

@@ -3,6 +3,7 @@ package io.millrace.core.admin;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.audit.AuditEvent;
 import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.security.Permissions;
 import io.millrace.metadata.proto.Balance;
@@ -83,9 +84,21 @@ public final class ReplicaAdmin {
                 item.setTarget(ReplicaList.newBuilder().addAllBrokerIds(each.replicas()));
             }
         }
-        return permissions
-                .toAlterCluster()
-                .then(() -> controller.call(Call.newBuilder().setReassign(request), timeoutMs, ReplicaAdmin::results));
+        AuditEvent event = permissions.auditOnCluster("Reassign");
+        return event.record(
+                permissions
+                        .toAlterCluster()
+                        .then(() -> controller.call(
+                                Call.newBuilder().setReassign(request), timeoutMs, ReplicaAdmin::results)),
+                results -> event.recordPartitions(
+                        plan,
+                        each -> results.getOrDefault(each.partition(), Done.OK).error(),
+                        (each, item) -> item.add("partition", each.partition().toString())
+                                .add(
+                                        "replicas",
+                                        each.replicas() == null
+                                                ? "cancel"
+                                                : each.replicas().toString())));
     }
 
     /** If {@code partitions} is null, elects for every partition that needs it, and reports only on those. */
@@ -94,7 +107,15 @@ public final class ReplicaAdmin {
             Outcome<ElectionType> type,
             @Nullable Collection<TopicPartition> partitions,
             int timeoutMs) {
-        return permissions.toAlterCluster().and(type).then(() -> elect(type.value(), partitions, timeoutMs));
+        AuditEvent event = permissions
+                .auditOnCluster("ElectLeaders")
+                .with(line -> line.add("type", type.map(ElectionType::name).orElse("")));
+        return event.record(
+                permissions.toAlterCluster().and(type).then(() -> elect(type.value(), partitions, timeoutMs)),
+                results -> event.recordPartitions(
+                        results.entrySet(),
+                        each -> each.getValue().error(),
+                        (each, item) -> item.add("partition", each.getKey().toString())));
     }
 
     private CompletableFuture<Outcome<Map<TopicPartition, Outcome<Done>>>> elect(
@@ -118,42 +139,60 @@ public final class ReplicaAdmin {
             Permissions permissions, String topic, int factor, int timeoutMs) {
         var request = ChangeFactor.newBuilder().setTopic(topic).setFactor(factor);
         return permissions
-                .toAlterCluster()
-                .then(() -> controller.execute(Call.newBuilder().setChangeFactor(request), timeoutMs));
+                .audit("ChangeReplicationFactor", "topic", topic)
+                .with(line -> line.add("replication_factor", factor))
+                .record(permissions
+                        .toAlterCluster()
+                        .then(() -> controller.execute(Call.newBuilder().setChangeFactor(request), timeoutMs)));
     }
 
     /** Has the controller reassign all replicas away from a broker, or stop doing so. */
     public CompletableFuture<Outcome<Done>> drain(
             Permissions permissions, Outcome<Integer> brokerId, boolean draining, int timeoutMs) {
-        return permissions.toAlterCluster().and(brokerId).then(() -> {
-            var request = Drain.newBuilder().setBrokerId(brokerId.value()).setDraining(draining);
-            return controller.execute(Call.newBuilder().setDrain(request), timeoutMs);
-        });
+        return permissions
+                .audit(
+                        draining ? "DrainBroker" : "CancelDrain",
+                        "broker",
+                        brokerId.map(String::valueOf).orElse(""))
+                .record(permissions.toAlterCluster().and(brokerId).then(() -> {
+                    var request =
+                            Drain.newBuilder().setBrokerId(brokerId.value()).setDraining(draining);
+                    return controller.execute(Call.newBuilder().setDrain(request), timeoutMs);
+                }));
     }
 
     /** A running broker must hold no replica and be no voter. It stops once it is unregistered. */
     public CompletableFuture<Outcome<Done>> unregister(
             Permissions permissions, Outcome<Integer> brokerId, int timeoutMs) {
-        return permissions.toAlterCluster().and(brokerId).then(() -> {
-            var request = Unregister.newBuilder().setBrokerId(brokerId.value());
-            return controller.execute(Call.newBuilder().setUnregister(request), timeoutMs);
-        });
+        return permissions
+                .audit(
+                        "UnregisterBroker",
+                        "broker",
+                        brokerId.map(String::valueOf).orElse(""))
+                .record(permissions.toAlterCluster().and(brokerId).then(() -> {
+                    var request = Unregister.newBuilder().setBrokerId(brokerId.value());
+                    return controller.execute(Call.newBuilder().setUnregister(request), timeoutMs);
+                }));
     }
 
     /** Lets the balancer reassign a topic whose replicas were assigned manually. */
     public CompletableFuture<Outcome<Done>> release(Permissions permissions, String topic, int timeoutMs) {
         var request = Release.newBuilder().setTopic(topic);
         return permissions
-                .toAlterCluster()
-                .then(() -> controller.execute(Call.newBuilder().setRelease(request), timeoutMs));
+                .audit("ReleaseTopic", "topic", topic)
+                .record(permissions
+                        .toAlterCluster()
+                        .then(() -> controller.execute(Call.newBuilder().setRelease(request), timeoutMs)));
     }
 
     /** Starts a rebalance, even if the balancer is disabled. */
     public CompletableFuture<Outcome<Done>> rebalance(Permissions permissions, int timeoutMs) {
         var request = Balance.newBuilder().setDryRun(false);
         return permissions
-                .toAlterCluster()
-                .then(() -> controller.execute(Call.newBuilder().setBalance(request), timeoutMs));
+                .auditOnCluster("Rebalance")
+                .record(permissions
+                        .toAlterCluster()
+                        .then(() -> controller.execute(Call.newBuilder().setBalance(request), timeoutMs)));
     }
 
     /** What a rebalance would reassign now. */

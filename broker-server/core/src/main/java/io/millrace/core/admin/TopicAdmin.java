@@ -3,6 +3,9 @@ package io.millrace.core.admin;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.common.Uuids;
+import io.millrace.core.audit.AuditEvent;
+import io.millrace.core.logging.RequestSource;
 import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.metadata.TopicNames;
@@ -63,12 +66,28 @@ public final class TopicAdmin {
     public CompletableFuture<Outcome<CreatedTopic>> create(
             Permissions permissions, TopicSpec wanted, Outcome<Done> wellFormed, boolean validateOnly, int timeoutMs) {
         String name = wanted.name();
-        return permissions
-                .toCreateTopic(name)
-                .and(wellFormed)
-                .then(() -> TopicNames.isReserved(name) ? reserved(name) : createAny(wanted, validateOnly, timeoutMs))
+        return audited(
+                        permissions.audit("CreateTopic", "topic", name).unless(validateOnly),
+                        wanted,
+                        permissions
+                                .toCreateTopic(name)
+                                .and(wellFormed)
+                                .then(() -> TopicNames.isReserved(name)
+                                        ? reserved(name)
+                                        : createAny(wanted, validateOnly, timeoutMs)))
                 .thenApply(outcome -> outcome.map(created ->
                         permissions.maySeeConfigsOf(ConfigResource.topic(name)) ? created : created.withoutConfig()));
+    }
+
+    private static CompletableFuture<Outcome<CreatedTopic>> audited(
+            AuditEvent event, TopicSpec wanted, CompletableFuture<Outcome<CreatedTopic>> result) {
+        return event.record(
+                result,
+                created -> event.with(line -> line.add("topic_id", Uuids.format(created.id()))
+                                .add("partition_count", created.partitions())
+                                .add("replication_factor", created.replicationFactor()))
+                        .with(ConfigAudit.of(ConfigResource.Type.TOPIC, wanted.configs()))
+                        .record(ErrorCode.NONE));
     }
 
     private CompletableFuture<Outcome<CreatedTopic>> createAny(TopicSpec wanted, boolean validateOnly, int timeoutMs) {
@@ -107,27 +126,32 @@ public final class TopicAdmin {
                 || TopicNames.isReserved(name)) {
             return CompletableFuture.completedFuture(known);
         }
-        return permissions.toCreateTopic(name).then(() -> createOnce(TopicSpec.withDefaults(name)));
+        return permissions
+                .toCreateTopic(name)
+                .then(() -> createOnce(TopicSpec.withDefaults(name), permissions.source()));
     }
 
     /**
      * Concurrent callers share one request to the controller. It succeeds too if another broker created the topic
      * first.
      */
-    CompletableFuture<Outcome<Topic>> createOnce(TopicSpec wanted) {
+    CompletableFuture<Outcome<Topic>> createOnce(TopicSpec wanted, RequestSource source) {
         String name = wanted.name();
         var result = new CompletableFuture<Outcome<Topic>>();
         var inFlight = creationsInFlight.putIfAbsent(name, result);
         if (inFlight != null) {
             return inFlight.copy();
         }
-        createAny(wanted, false, ControllerClient.DEFAULT_TIMEOUT_MS).thenAccept(created -> {
-            creationsInFlight.remove(name);
-            result.complete(
-                    created.isOk() || created.error() == ErrorCode.TOPIC_ALREADY_EXISTS
-                            ? lookUp(name)
-                            : created.refusal());
-        });
+        AuditEvent event =
+                new AuditEvent(source, "CreateTopic", "topic", name).with(line -> line.add("automatic", true));
+        audited(event, wanted, createAny(wanted, false, ControllerClient.DEFAULT_TIMEOUT_MS))
+                .thenAccept(created -> {
+                    creationsInFlight.remove(name);
+                    result.complete(
+                            created.isOk() || created.error() == ErrorCode.TOPIC_ALREADY_EXISTS
+                                    ? lookUp(name)
+                                    : created.refusal());
+                });
         return result.copy();
     }
 
@@ -139,10 +163,17 @@ public final class TopicAdmin {
             @Nullable List<List<Integer>> assignments,
             boolean validateOnly,
             int timeoutMs) {
-        Outcome<Done> allowed = permissions.onTopic(TopicAction.ADD_PARTITIONS, name);
-        if (!allowed.isOk()) {
-            return CompletableFuture.completedFuture(allowed.refusal());
-        }
+        return permissions
+                .audit("AddPartitions", "topic", name)
+                .with(line -> line.add("partition_count", total))
+                .unless(validateOnly)
+                .record(permissions
+                        .onTopic(TopicAction.ADD_PARTITIONS, name)
+                        .then(() -> addPartitions(name, total, assignments, validateOnly, timeoutMs)));
+    }
+
+    private CompletableFuture<Outcome<Integer>> addPartitions(
+            String name, int total, @Nullable List<List<Integer>> assignments, boolean validateOnly, int timeoutMs) {
         if (!TopicNames.check(name).isOk()) {
             return CompletableFuture.completedFuture(Refusals.unknownTopic(name));
         }
@@ -161,11 +192,25 @@ public final class TopicAdmin {
     }
 
     public CompletableFuture<Outcome<DeletedTopic>> delete(Permissions permissions, String name, int timeoutMs) {
-        return permissions.toDeleteTopic(name).then(() -> deleteByName(name, timeoutMs));
+        return audited(permissions, name, permissions.toDeleteTopic(name).then(() -> deleteByName(name, timeoutMs)));
     }
 
     public CompletableFuture<Outcome<DeletedTopic>> delete(Permissions permissions, UUID id, int timeoutMs) {
-        return permissions.toDeleteTopic(id, image.get()).then(() -> deleteById(id, timeoutMs));
+        Topic known = image.get().topic(id);
+        return audited(
+                permissions,
+                known == null ? Uuids.format(id) : known.name(),
+                permissions.toDeleteTopic(id, image.get()).then(() -> deleteById(id, timeoutMs)));
+    }
+
+    private static CompletableFuture<Outcome<DeletedTopic>> audited(
+            Permissions permissions, String name, CompletableFuture<Outcome<DeletedTopic>> result) {
+        AuditEvent event = permissions.audit("DeleteTopic", "topic", name);
+        return event.record(
+                result,
+                deleted -> event.named(deleted.name().isEmpty() ? name : deleted.name())
+                        .with(line -> line.add("topic_id", Uuids.format(deleted.id())))
+                        .record(ErrorCode.NONE));
     }
 
     /** Asks for the topic id first: a delete by name that is retried after a lost response could hit a newer topic. */

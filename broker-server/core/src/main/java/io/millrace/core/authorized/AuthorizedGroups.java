@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.audit.AuditEvent;
+import io.millrace.core.audit.DataAudit;
 import io.millrace.core.groups.GroupCoordinator;
 import io.millrace.core.groups.classic.ClassicGroupDescription;
 import io.millrace.core.groups.classic.JoinRequest;
@@ -54,7 +56,22 @@ public final class AuthorizedGroups {
 
     public CompletableFuture<Outcome<List<ErrorCode>>> leave(
             Permissions permissions, String groupId, List<MemberIdentity> leavers) {
-        return permissions.toUseGroup(groupId).then(() -> groups.leave(groupId, leavers));
+        CompletableFuture<Outcome<List<ErrorCode>>> left =
+                permissions.toUseGroup(groupId).then(() -> groups.leave(groupId, leavers));
+        // A member that leaves gives its member id. An operator names a static member by its instance id alone.
+        if (leavers.stream().noneMatch(leaver -> leaver.memberId().isEmpty() && leaver.instanceId() != null)) {
+            return left;
+        }
+        AuditEvent event = permissions
+                .audit("RemoveMembers", "group", groupId)
+                .with(line -> line.addList(
+                        "members",
+                        leavers,
+                        (leaver, item) -> item.add("instance_id", requireNonNullElse(leaver.instanceId(), ""))));
+        return event.record(
+                left,
+                errors -> event.record(
+                        errors.isEmpty() || errors.contains(ErrorCode.NONE) ? ErrorCode.NONE : errors.get(0)));
     }
 
     /** Sets the heartbeat's caller, so that a subscription pattern matches only topics that the caller may describe. */
@@ -89,7 +106,8 @@ public final class AuthorizedGroups {
     }
 
     public CompletableFuture<Outcome<Done>> delete(Permissions permissions, String groupId) {
-        return permissions.toDeleteGroup(groupId).then(() -> groups.delete(groupId));
+        return DataAudit.deleteGroup(permissions.source(), groupId)
+                .record(permissions.toDeleteGroup(groupId).then(() -> groups.delete(groupId)));
     }
 
     /** The bit field of KIP-430. */

@@ -3,6 +3,8 @@ package io.millrace.core.authorized;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.audit.AuditEvent;
+import io.millrace.core.audit.DataAudit;
 import io.millrace.core.groups.GroupCoordinator;
 import io.millrace.core.groups.common.MemberIdentity;
 import io.millrace.core.groups.offsets.CommittedOffset;
@@ -86,8 +88,31 @@ public final class AuthorizedOffsets {
         return allowed.then(() -> writer == null
                         ? groups.commit(groupId, committer, offsets)
                         : groups.commitInTransaction(groupId, committer, writer, offsets))
-                .thenApply(outcome ->
-                        names.stream().map(name -> errorOf(name, outcome)).toList());
+                .thenApply(outcome -> {
+                    List<ErrorCode> errors =
+                            names.stream().map(name -> errorOf(name, outcome)).toList();
+                    if (writer == null && committer.isNone()) {
+                        DataAudit.alterOffsets(permissions.source(), groupId)
+                                .recordPartitions(
+                                        IntStream.range(0, commits.size())
+                                                .boxed()
+                                                .toList(),
+                                        errors::get,
+                                        (i, item) -> item.add(
+                                                        "partition",
+                                                        names.get(i)
+                                                                        .map(TopicPartition::topic)
+                                                                        .orElse(commits.get(i)
+                                                                                .topic()
+                                                                                .name())
+                                                                + "-"
+                                                                + commits.get(i).partition())
+                                                .add(
+                                                        "offset",
+                                                        commits.get(i).offset().offset()));
+                    }
+                    return errors;
+                });
     }
 
     /** If {@code wanted} is null, gives all that the group has committed in the topics that the caller may describe */
@@ -124,6 +149,17 @@ public final class AuthorizedOffsets {
 
     /** The result names the partitions that were refused alone. */
     public CompletableFuture<Outcome<Map<TopicPartition, ErrorCode>>> delete(
+            Permissions permissions, String groupId, Set<TopicPartition> partitions) {
+        AuditEvent event = DataAudit.deleteOffsets(permissions.source(), groupId);
+        return event.record(
+                checkAndDelete(permissions, groupId, partitions),
+                errors -> event.recordPartitions(
+                        partitions,
+                        each -> errors.getOrDefault(each, ErrorCode.NONE),
+                        (each, item) -> item.add("partition", each.toString())));
+    }
+
+    private CompletableFuture<Outcome<Map<TopicPartition, ErrorCode>>> checkAndDelete(
             Permissions permissions, String groupId, Set<TopicPartition> partitions) {
         return permissions.toDeleteGroup(groupId).then(() -> {
             var topics = new HashMap<String, Outcome<Done>>();

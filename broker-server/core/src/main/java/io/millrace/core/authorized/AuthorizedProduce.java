@@ -6,6 +6,7 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
+import io.millrace.core.logging.RequestTimer;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.metadata.TopicRef;
 import io.millrace.core.produce.ProduceService;
@@ -46,7 +47,8 @@ public final class AuthorizedProduce {
                 return completedFuture(topic.refusal());
             }
             return acks.isOk()
-                    ? produce.append(sender, topic.value(), partition, batch, acks.value(), timeoutMs, transaction)
+                    ? produce.append(
+                            sender, topic.value(), partition, batch, acks.value(), timeoutMs, transaction, timer)
                     : completedFuture(acks.refusal());
         }
     }
@@ -55,6 +57,7 @@ public final class AuthorizedProduce {
     private final MetadataCache metadata;
     private final Permissions permissions;
     private final Object sender;
+    private final RequestTimer timer;
     private final ProduceService.@Nullable InTransaction transaction;
     private final Outcome<Done> allowed;
 
@@ -63,11 +66,13 @@ public final class AuthorizedProduce {
             MetadataCache metadata,
             Permissions permissions,
             Object sender,
+            RequestTimer timer,
             ProduceService.@Nullable InTransaction transaction) {
         this.produce = produce;
         this.metadata = metadata;
         this.permissions = permissions;
         this.sender = sender;
+        this.timer = timer;
         this.transaction = transaction;
         this.allowed = transaction == null ? Done.OK : permissions.toUseTransaction(transaction.transactionalId());
     }

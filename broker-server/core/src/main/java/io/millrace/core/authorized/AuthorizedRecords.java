@@ -4,10 +4,12 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.admin.RecordDeleter;
+import io.millrace.core.audit.DataAudit;
 import io.millrace.core.fetch.FetchService;
 import io.millrace.core.fetch.FetchedRecords;
 import io.millrace.core.fetch.OffsetLookup;
 import io.millrace.core.fetch.OffsetQuery;
+import io.millrace.core.logging.RequestTimer;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.metadata.TopicRef;
 import io.millrace.core.produce.ProduceService;
@@ -75,10 +77,14 @@ public final class AuthorizedRecords {
      * @param addsPartitions whether a transactional batch adds its partition to the transaction (KIP-890)
      */
     public AuthorizedProduce beginProduce(
-            Permissions permissions, Object sender, @Nullable String transactionalId, boolean addsPartitions) {
+            Permissions permissions,
+            Object sender,
+            RequestTimer timer,
+            @Nullable String transactionalId,
+            boolean addsPartitions) {
         var transaction =
                 transactionalId == null ? null : new ProduceService.InTransaction(transactionalId, addsPartitions);
-        return new AuthorizedProduce(produce, metadata, permissions, sender, transaction);
+        return new AuthorizedProduce(produce, metadata, permissions, sender, timer, transaction);
     }
 
     /**
@@ -118,10 +124,10 @@ public final class AuthorizedRecords {
                 .map(TopicOffsets::new);
     }
 
-    public Outcome<TopicDeleter> deleterOf(Permissions permissions, String topic) {
-        return permissions
-                .findTopic(TopicAction.DELETE_RECORDS, TopicRef.named(topic), metadata.image())
-                .map(found ->
-                        (partition, offset, timeoutMs) -> deleter.deleteBefore(found, partition, offset, timeoutMs));
+    public TopicDeleter deleterOf(Permissions permissions, String topic) {
+        Outcome<Topic> found =
+                permissions.findTopic(TopicAction.DELETE_RECORDS, TopicRef.named(topic), metadata.image());
+        return (partition, offset, timeoutMs) -> DataAudit.deleteRecords(permissions.source(), topic, partition, offset)
+                .record(found.then(() -> deleter.deleteBefore(found.value(), partition, offset, timeoutMs)));
     }
 }

@@ -1,11 +1,10 @@
 package io.millrace.core.authorized;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
+import io.millrace.core.audit.DataAudit;
 import io.millrace.core.groups.GroupCoordinator;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.metadata.TopicNames;
@@ -178,13 +177,19 @@ public final class AuthorizedTransactions {
                 .and(TopicNames.check(topicName))
                 .and(TopicRef.named(topicName).find(metadata.image()));
         var producer = new ProducerIdentity(marker.producerId(), marker.producerEpoch());
-        return forEachPartition(
-                topic,
+        Outcome<Topic> abortable = topic.flatMap(found -> marker.commit()
+                ? Outcome.refused(ErrorCode.INVALID_REQUEST, "Only its coordinator can commit a transaction.")
+                : topic);
+        return Futures.map(
                 partitions,
-                partition -> marker.commit()
-                        ? completedFuture(Outcome.refused(
-                                ErrorCode.INVALID_REQUEST, "Only its coordinator can commit a transaction."))
-                        : transactions.participant().abort(partition, producer, marker.coordinatorEpoch()));
+                index -> DataAudit.abortTransaction(permissions.source(), topicName, index)
+                        .with(line -> line.add("producer_id", marker.producerId()))
+                        .record(abortable.then(() -> transactions
+                                .participant()
+                                .abort(
+                                        new PartitionId(topic.value().id(), index),
+                                        producer,
+                                        marker.coordinatorEpoch()))));
     }
 
     private static <T> CompletableFuture<List<Outcome<T>>> forEachPartition(

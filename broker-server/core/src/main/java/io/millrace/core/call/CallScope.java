@@ -4,6 +4,7 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
+import io.millrace.common.Text;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.metadata.ControllerClient;
 import io.millrace.runtime.Loop;
@@ -16,12 +17,16 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The lifetime of one call on this broker: its loop, its deadline, and the waits and memory that end with it. Use it only
  * on that loop.
  */
 public class CallScope {
+    private static final Logger LOG = LoggerFactory.getLogger(CallScope.class);
+
     public static final int DEFAULT_TIMEOUT_MS = ControllerClient.DEFAULT_TIMEOUT_MS;
     public static final int RETRY_BACKOFF_MS = 25;
 
@@ -178,6 +183,13 @@ public class CallScope {
                     } else if (isRetriable.test(outcome.error())
                             && !isOver
                             && deadline.remainingMs() > 2 * RETRY_BACKOFF_MS) {
+                        if (LOG.isDebugEnabled()) {
+                            LOG.debug(
+                                    "Retrying a call, with {} ms left, after {}: {}",
+                                    deadline.remainingMs(),
+                                    outcome.error(),
+                                    Text.printable(outcome.message()));
+                        }
                         loop.schedule(RETRY_BACKOFF_MS, this);
                     } else {
                         result.complete(outcome);

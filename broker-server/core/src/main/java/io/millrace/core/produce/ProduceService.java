@@ -3,6 +3,7 @@ package io.millrace.core.produce;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.RequestScheduler;
+import io.millrace.core.logging.RequestTimer;
 import io.millrace.core.metadata.DynamicConfig;
 import io.millrace.core.metadata.Refusals;
 import io.millrace.core.metadata.TopicNames;
@@ -84,7 +85,7 @@ public final class ProduceService {
             Acks acks,
             int timeoutMs,
             @Nullable InTransaction transaction) {
-        return appendNow(topic, partition, bytes, acks, timeoutMs, transaction, () -> {});
+        return appendNow(topic, partition, bytes, acks, timeoutMs, transaction, null, () -> {});
     }
 
     /**
@@ -100,12 +101,16 @@ public final class ProduceService {
             ByteBuffer bytes,
             Acks acks,
             int timeoutMs,
-            @Nullable InTransaction transaction) {
+            @Nullable InTransaction transaction,
+            @Nullable RequestTimer timer) {
         if (!scheduler.isBusyFor(sender) && !RecordBatch.isCompressed(bytes) && !compresses(topic)) {
-            return append(topic, partition, bytes, acks, timeoutMs, transaction);
+            return appendNow(topic, partition, bytes, acks, timeoutMs, transaction, timer, () -> {});
         }
         return scheduler
-                .run(sender, checkpoint -> appendNow(topic, partition, bytes, acks, timeoutMs, transaction, checkpoint))
+                .run(
+                        sender,
+                        checkpoint ->
+                                appendNow(topic, partition, bytes, acks, timeoutMs, transaction, timer, checkpoint))
                 .thenCompose(appended -> appended);
     }
 
@@ -116,6 +121,7 @@ public final class ProduceService {
             Acks acks,
             int timeoutMs,
             @Nullable InTransaction transaction,
+            @Nullable RequestTimer timer,
             Runnable checkpoint) {
         if (topic.partition(partition) == null) {
             noteUnroutable(topic.name(), partition, bytes);
@@ -140,7 +146,7 @@ public final class ProduceService {
                 batch, acks, timeoutMs, () -> !rejectedSequences.wouldSkipRejected(topic, partition, batch), reply);
         var name = new TopicPartition(topic.name(), partition);
         inboxes.computeIfAbsent(replicas.shardOf(name), shard -> new WriteInbox(shard, participant))
-                .add(name, topic.id(), write, batch.isTransactional() ? transaction : null);
+                .add(name, topic.id(), write, batch.isTransactional() ? transaction : null, timer);
         return result;
     }
 

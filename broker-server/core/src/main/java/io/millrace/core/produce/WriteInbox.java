@@ -4,9 +4,11 @@ import static java.util.Map.entry;
 
 import io.millrace.common.Outcome;
 import io.millrace.core.coordinator.LeaderHandle;
+import io.millrace.core.logging.RequestTimer;
 import io.millrace.core.transactions.ProducerIdentity;
 import io.millrace.core.transactions.TransactionParticipant;
 import io.millrace.core.transactions.TransactionalWriter;
+import io.millrace.replication.Acks;
 import io.millrace.replication.Leader;
 import io.millrace.replication.Shard;
 import io.millrace.replication.Write;
@@ -25,7 +27,11 @@ import org.jspecify.annotations.Nullable;
 final class WriteInbox {
     private record Target(TopicPartition name, UUID topicId) {}
 
-    private record Entry(Target target, Write write, ProduceService.@Nullable InTransaction transaction) {}
+    private record Entry(
+            Target target,
+            Write write,
+            ProduceService.@Nullable InTransaction transaction,
+            @Nullable RequestTimer timer) {}
 
     private final Shard shard;
     private final TransactionParticipant participant;
@@ -38,13 +44,21 @@ final class WriteInbox {
     }
 
     /** Called on any thread. The shard takes the write before any task that is given to it afterwards. */
-    void add(TopicPartition name, UUID topicId, Write write, ProduceService.@Nullable InTransaction transaction) {
-        mailbox.add(new Entry(new Target(name, topicId), write, transaction));
+    void add(
+            TopicPartition name,
+            UUID topicId,
+            Write write,
+            ProduceService.@Nullable InTransaction transaction,
+            @Nullable RequestTimer timer) {
+        mailbox.add(new Entry(new Target(name, topicId), write, transaction, timer));
     }
 
     private void deliver(List<Entry> arrived) {
         var byPartition = new LinkedHashMap<Target, List<Entry>>();
         for (Entry entry : arrived) {
+            if (entry.timer() != null) {
+                entry.timer().markOnShard(entry.write().acks() == Acks.ALL);
+            }
             byPartition
                     .computeIfAbsent(entry.target(), target -> new ArrayList<>())
                     .add(entry);

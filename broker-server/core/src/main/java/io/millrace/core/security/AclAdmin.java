@@ -3,6 +3,7 @@ package io.millrace.core.security;
 import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.audit.AuditEvent;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.access.Acl;
 import io.millrace.metadata.image.AccessRecord;
@@ -39,7 +40,9 @@ public final class AclAdmin {
                 .sorted(Comparator.comparing(Acl::allows))
                 .map(acl -> new AccessRecord.AclChanged(acl, true))
                 .toList();
-        return checkEnabled().and(permissions.toAlterCluster()).then(() -> changes.commit(records, timeoutMs));
+        return AuditEvent.after(
+                checkEnabled().and(permissions.toAlterCluster()).then(() -> changes.commit(records, timeoutMs)),
+                outcome -> AccessAudit.ofAcls(permissions, "CreateAcl", acls, outcome.error()));
     }
 
     /** Gives the ACLs that each filter deleted. An ACL that several filters match is listed for the first. */
@@ -49,16 +52,18 @@ public final class AclAdmin {
                 ? Done.OK
                 : Outcome.refused(
                         ErrorCode.POLICY_VIOLATION, "A request may hold at most " + MAX_FILTERS + " filters.");
-        return checkEnabled()
-                .and(permissions.toAlterCluster())
-                .and(bounded)
-                .then(() -> changes.current(timeoutMs))
-                .thenComposeAsync(access -> access.then(() -> deleteFrom(access.value(), filters, timeoutMs)), io);
+        CompletableFuture<Outcome<AccessImage>> current =
+                checkEnabled().and(permissions.toAlterCluster()).and(bounded).then(() -> changes.current(timeoutMs));
+        return permissions
+                .auditOnCluster("DeleteAcl")
+                .record(current, access -> {})
+                .thenComposeAsync(
+                        access -> access.then(() -> deleteFrom(permissions, access.value(), filters, timeoutMs)), io);
     }
 
     /** Sends the matching ACLs and not the filters, so that a retry after a lost response cannot delete newer ACLs. */
     private CompletableFuture<Outcome<List<Outcome<List<Acl>>>>> deleteFrom(
-            AccessImage access, List<AclFilter> filters, int timeoutMs) {
+            Permissions permissions, AccessImage access, List<AclFilter> filters, int timeoutMs) {
         var deleted = new HashSet<Acl>();
         List<Outcome<List<Acl>>> results = filters.stream()
                 .map(filter -> filter.check()
@@ -70,7 +75,10 @@ public final class AclAdmin {
                 .sorted(Comparator.comparing(Acl::allows).reversed())
                 .map(acl -> new AccessRecord.AclChanged(acl, false))
                 .toList();
-        return changes.commit(records, timeoutMs).thenApply(outcome -> outcome.map(done -> results));
+        return AuditEvent.after(
+                        changes.commit(records, timeoutMs),
+                        outcome -> AccessAudit.ofAcls(permissions, "DeleteAcl", deleted, outcome.error()))
+                .thenApply(outcome -> outcome.map(done -> results));
     }
 
     private Outcome<Done> checkEnabled() {

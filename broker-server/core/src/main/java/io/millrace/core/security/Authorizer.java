@@ -1,5 +1,6 @@
 package io.millrace.core.security;
 
+import io.millrace.core.logging.RequestSource;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.core.settings.SecuritySettings;
 import io.millrace.metadata.access.AccessImage;
@@ -59,7 +60,7 @@ public final class Authorizer {
 
     /** {@code access} gives null while the ACLs are not known yet. Until then only super users are allowed anything. */
     public Permissions permissionsOf(Caller caller, Supplier<@Nullable AccessImage> access) {
-        return new Permissions(this, caller, access);
+        return new Permissions(this, caller, access, RequestSource.INTERNAL);
     }
 
     boolean hasSuperUsers() {

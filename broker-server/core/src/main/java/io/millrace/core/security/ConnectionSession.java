@@ -8,6 +8,8 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Text;
+import io.millrace.core.audit.AuditLog;
+import io.millrace.core.logging.RequestSource;
 import io.millrace.security.SaslMechanism;
 import java.security.cert.X509Certificate;
 import java.util.Base64;
@@ -19,9 +21,12 @@ import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;
 import javax.security.sasl.SaslException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The authentication state of one connection. Use it only on that connection's loop. */
 public final class ConnectionSession {
+    private static final Logger LOG = LoggerFactory.getLogger(ConnectionSession.class);
     private static final String BASIC = "Basic ";
 
     /** A proxy may carry many users' calls on one connection. */
@@ -33,6 +38,12 @@ public final class ConnectionSession {
     private final CompletableFuture<Void> authenticated = new CompletableFuture<>();
     private @Nullable Permissions permissions;
     private long lifetimeMs;
+    private String protocol = "";
+
+    /** Of the latest request. */
+    private String api = "";
+
+    private String clientId = "";
     private CompletableFuture<?> lastCheck = completedFuture(Done.OK);
 
     ConnectionSession(ListenerAuthenticator authenticator, String host) {
@@ -46,6 +57,39 @@ public final class ConnectionSession {
 
     public String host() {
         return host;
+    }
+
+    /** Names the connection's protocol in the logs, once its first bytes have told it. */
+    public void setProtocol(String name) {
+        protocol = name;
+        LOG.debug(
+                "A {} connection from {} has opened on listener {}",
+                name,
+                host,
+                authenticator.listener().name());
+        renewPermissions();
+    }
+
+    /**
+     * Names the request that {@link #permissions} and {@link #source} stand for from here on. A run of like requests
+     * shares one {@link Permissions}, so that a producer's or consumer's requests allocate none.
+     */
+    public void onRequest(String requestApi, String requestClientId) {
+        if (!requestApi.equals(api) || !requestClientId.equals(clientId)) {
+            api = requestApi;
+            clientId = requestClientId;
+            renewPermissions();
+        }
+    }
+
+    /** The latest request. It has no principal until the connection itself has authenticated. */
+    public RequestSource source() {
+        return permissions == null ? sourceOf("", api, clientId) : permissions.source();
+    }
+
+    /** Logs and audits, at a limited rate, why the connection is not authenticated. */
+    public void logFailure(String reason) {
+        logFailure(source(), reason);
     }
 
     /** Null until the connection itself has authenticated. */
@@ -89,12 +133,21 @@ public final class ConnectionSession {
                             .getSubjectX500Principal()
                             .getName()));
         }
-        permissions = authenticator.permissionsOf(Caller.named(user, host));
+        permissions = permissionsOf(Caller.named(user, host), api, clientId);
+        LOG.debug("A connection from {} is {}, without SASL", host, permissions.caller());
         authenticated.complete(null);
         return Done.OK;
     }
 
     public Outcome<SaslExchange> begin(String mechanismName) {
+        Outcome<SaslExchange> begun = exchangeFor(mechanismName);
+        if (!begun.isOk()) {
+            logFailure(begun.message());
+        }
+        return begun;
+    }
+
+    private Outcome<SaslExchange> exchangeFor(String mechanismName) {
         SaslMechanism mechanism = SaslMechanism.named(mechanismName);
         if (authenticator.mechanisms().isEmpty()) {
             return Outcome.refused(
@@ -115,15 +168,20 @@ public final class ConnectionSession {
         try {
             answer = exchange.evaluateResponse(token);
         } catch (SaslException e) {
-            return refuse(String.valueOf(e.getMessage()), exchange.claimedUser());
+            return refuse(String.valueOf(e.getMessage()), exchange.claimedUser(), api, clientId);
         }
         Authentication authentication = exchange.authentication();
         if (authentication != null) {
             var caller = Caller.named(authentication.user(), host);
             if (permissions != null && !permissions.caller().equals(caller)) {
-                return refuse("Authentication failed: a connection cannot change its user", authentication.user());
+                return refuse(
+                        "Authentication failed: a connection cannot change its user",
+                        authentication.user(),
+                        api,
+                        clientId);
             }
-            permissions = authenticator.permissionsOf(caller);
+            permissions = permissionsOf(caller, api, clientId);
+            LOG.debug("{} has authenticated by {}", caller, authentication.mechanism());
             authentications.clear();
             accept(authentication);
         }
@@ -134,12 +192,15 @@ public final class ConnectionSession {
      * Authenticates a gRPC call or an HTTP request, which may carry Basic credentials of its own. Completes on the
      * loop.
      */
-    public CompletableFuture<Outcome<Permissions>> identify(@Nullable String authorization, Executor loop) {
+    public CompletableFuture<Outcome<Permissions>> identify(
+            @Nullable String authorization, String requestApi, String requestClientId, Executor loop) {
+        onRequest(requestApi, requestClientId);
         if (permissions != null) {
             return completedFuture(Outcome.ok(permissions));
         }
         String[] parts = authorization == null ? new String[0] : basicParts(authorization);
         if (parts.length != 2) {
+            AuditLog.authenticationFailed(source(), "The request has no credentials");
             return completedFuture(Outcome.refused(
                     ErrorCode.SASL_AUTHENTICATION_FAILED,
                     "This listener needs a user's name and password: by SASL (see security.protocol), or in an"
@@ -151,25 +212,46 @@ public final class ConnectionSession {
         }
         CompletableFuture<Outcome<Authentication>> check = authenticator.users().checkPassword(parts[0], parts[1]);
         if (check.isDone()) {
-            return check.thenApply(authentication -> admit(parts[0], authentication));
+            return check.thenApply(authentication -> admit(parts[0], authentication, requestApi, requestClientId));
         }
-        CompletableFuture<Outcome<Permissions>> admitted =
-                check.thenApplyAsync(authentication -> admit(parts[0], authentication), loop);
+        CompletableFuture<Outcome<Permissions>> admitted = check.thenApplyAsync(
+                authentication -> admit(parts[0], authentication, requestApi, requestClientId), loop);
         lastCheck = admitted;
         return admitted;
     }
 
-    private Outcome<Permissions> admit(String user, Outcome<Authentication> authentication) {
+    private Outcome<Permissions> admit(
+            String user, Outcome<Authentication> authentication, String requestApi, String requestClientId) {
         if (!authentication.isOk()) {
             return authentication.error() == ErrorCode.SASL_AUTHENTICATION_FAILED
-                    ? refuse(authentication.message(), user)
+                    ? refuse(authentication.message(), user, requestApi, requestClientId)
                     : authentication.refusal();
         }
         if (authentications.size() >= MAX_AUTHENTICATIONS && !authentications.contains(authentication.value())) {
             return refuse("At most " + MAX_AUTHENTICATIONS + " users can share a connection");
         }
         accept(authentication.value());
-        return Outcome.ok(authenticator.permissionsOf(Caller.named(user, host)));
+        return Outcome.ok(permissionsOf(Caller.named(user, host), requestApi, requestClientId));
+    }
+
+    private void renewPermissions() {
+        if (permissions != null) {
+            permissions = permissionsOf(permissions.caller(), api, clientId);
+        }
+    }
+
+    private Permissions permissionsOf(Caller caller, String requestApi, String requestClientId) {
+        return authenticator.permissionsOf(caller, sourceOf(caller.principal(), requestApi, requestClientId));
+    }
+
+    private RequestSource sourceOf(String principal, String requestApi, String requestClientId) {
+        return new RequestSource(
+                principal, host, authenticator.listener().name(), protocol, requestClientId, requestApi);
+    }
+
+    private void logFailure(RequestSource source, String reason) {
+        authenticator.logRejection(host, reason);
+        AuditLog.authenticationFailed(source, reason);
     }
 
     private void accept(Authentication authentication) {
@@ -180,15 +262,16 @@ public final class ConnectionSession {
     }
 
     private <T> Outcome<T> refuse(String reason) {
-        authenticator.logRejection(host, reason);
+        logFailure(reason);
         return Outcome.refused(ErrorCode.SASL_AUTHENTICATION_FAILED, reason);
     }
 
-    private <T> Outcome<T> refuse(String reason, String claimedUser) {
+    private <T> Outcome<T> refuse(String reason, String claimedUser, String requestApi, String requestClientId) {
         // An unknown user name is not logged: it may be a password in the wrong field.
-        authenticator.logRejection(
-                host,
-                reason + (authenticator.users().exists(claimedUser) ? ", for user " + Text.quote(claimedUser) : ""));
+        boolean isKnown = authenticator.users().exists(claimedUser);
+        logFailure(
+                sourceOf(isKnown ? Caller.USER + claimedUser : "", requestApi, requestClientId),
+                reason + (isKnown ? ", for user " + Text.quote(claimedUser) : ""));
         return Outcome.refused(ErrorCode.SASL_AUTHENTICATION_FAILED, reason);
     }
 

@@ -4,6 +4,7 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Text;
+import io.millrace.core.audit.AuditEvent;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.access.ScramUser;
 import io.millrace.metadata.image.AccessRecord.CredentialChanged;
@@ -81,9 +82,13 @@ public final class CredentialAdmin {
                             : Outcome.refused(
                                     ErrorCode.DUPLICATE_RESOURCE, "The request names a credential more than once."));
         }
-        return checked.then(() -> changes.current(timeoutMs))
-                .thenCompose(access -> access.then(() -> alterIn(
-                        access.value(), wanted.stream().map(Outcome::value).toList(), timeoutMs)));
+        return AuditEvent.after(
+                checked.then(() -> changes.current(timeoutMs))
+                        .thenCompose(access -> access.then(() -> alterIn(
+                                access.value(),
+                                wanted.stream().map(Outcome::value).toList(),
+                                timeoutMs))),
+                outcome -> AccessAudit.ofCredentials(permissions, wanted, outcome.error()));
     }
 
     private CompletableFuture<Outcome<Done>> alterIn(

@@ -6,6 +6,8 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Text;
+import io.millrace.core.audit.AuditLog;
+import io.millrace.core.logging.RequestSource;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.access.AclOperation;
 import io.millrace.metadata.access.ResourceType;
@@ -74,7 +76,8 @@ public final class ListenerAuthenticator {
     }
 
     /** Like {@link #isNode}, but logs and refuses a caller that is no node. */
-    public Outcome<Done> checkNode(Caller caller) {
+    public Outcome<Done> checkNode(Permissions permissions) {
+        Caller caller = permissions.caller();
         if (isNode(caller)) {
             return Done.OK;
         }
@@ -83,6 +86,7 @@ public final class ListenerAuthenticator {
         }
         String reason = Text.quote(caller.principal()) + " may not act as a node. If it is one, add it to super.users";
         logRejection(caller.host(), reason);
+        AuditLog.denied(permissions.source(), AclOperation.CLUSTER_ACTION.name(), "cluster", ResourceType.CLUSTER_NAME);
         return Outcome.refused(ErrorCode.CLUSTER_AUTHORIZATION_FAILED, reason);
     }
 
@@ -93,8 +97,8 @@ public final class ListenerAuthenticator {
         }
     }
 
-    Permissions permissionsOf(Caller caller) {
-        return authorizer.permissionsOf(caller, access);
+    Permissions permissionsOf(Caller caller, RequestSource source) {
+        return new Permissions(authorizer, caller, access, source);
     }
 
     UserCredentials users() {

@@ -16,6 +16,9 @@ import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.common.Text;
+import io.millrace.core.audit.AuditEvent;
+import io.millrace.core.audit.AuditLog;
+import io.millrace.core.logging.RequestSource;
 import io.millrace.core.metadata.TopicRef;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.access.AclOperation;
@@ -23,7 +26,6 @@ import io.millrace.metadata.access.ResourceType;
 import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.ConfigResource;
 import io.millrace.metadata.image.Topic;
-import io.millrace.net.LogRateLimiter;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
@@ -31,8 +33,6 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * What one caller may do, by the ACLs in effect at each check. Each method is one rule, so this class and
@@ -40,11 +40,9 @@ import org.slf4j.LoggerFactory;
  * object on.
  *
  * <p>Check before looking a resource up, so that a denial does not reveal what exists. Methods that give an
- * {@link Outcome} log a denial. Those that give a boolean are for filtering, and log nothing. Thread-safe.
+ * {@link Outcome} write a denial to the audit log. Those that give a boolean are for filtering, and log nothing. Thread-safe.
  */
 public final class Permissions {
-    private static final Logger LOG = LoggerFactory.getLogger(Permissions.class);
-    private static final LogRateLimiter LOG_LIMIT = new LogRateLimiter(600);
 
     private static final Map<ResourceType, List<AclOperation>> OPERATIONS = Map.of(
             ResourceType.TOPIC,
@@ -58,8 +56,10 @@ public final class Permissions {
     private final Caller caller;
     private final Supplier<@Nullable AccessImage> access;
     private final boolean isLimited;
+    private final RequestSource source;
 
-    Permissions(Authorizer authorizer, Caller caller, Supplier<@Nullable AccessImage> access) {
+    Permissions(Authorizer authorizer, Caller caller, Supplier<@Nullable AccessImage> access, RequestSource source) {
+        this.source = source;
         this.authorizer = authorizer;
         this.caller = caller;
         this.access = access;
@@ -73,6 +73,21 @@ public final class Permissions {
 
     public Caller caller() {
         return caller;
+    }
+
+    /** The request that these permissions were given for. */
+    public RequestSource source() {
+        return source;
+    }
+
+    /** Begins the audit log's line for a change by this caller. Every operation that changes something needs one. */
+    public AuditEvent audit(String operation, String resourceType, String resource) {
+        return new AuditEvent(source, operation, resourceType, resource);
+    }
+
+    /** Like {@link #audit}, for a change of the cluster as a whole. */
+    public AuditEvent auditOnCluster(String operation) {
+        return audit(operation, "cluster", ResourceType.CLUSTER_NAME);
     }
 
     /** The caller, or null if no ACL can restrict it: it is a super user, or authorization is off. */
@@ -302,9 +317,7 @@ public final class Permissions {
         String resource = type == ResourceType.CLUSTER
                 ? "the cluster"
                 : type.name().toLowerCase(Locale.ROOT).replace('_', ' ') + " " + Text.quote(name);
-        if (LOG_LIMIT.allowOne()) {
-            LOG.info("{} is denied {} on {}", caller, operation, resource);
-        }
+        AuditLog.denied(source, operation.name(), type.name().toLowerCase(Locale.ROOT), name);
         return Outcome.refused(error, refusal(operation, resource));
     }
 

@@ -41,7 +41,9 @@ public final class QuotaAdmin {
             int timeoutMs) {
         Outcome<List<AccessRecord>> records =
                 permissions.toAlterClusterConfigs().and(entity).flatMap(named -> recordsFor(named, edits));
-        return records.then(() -> changes.commit(validateOnly ? List.of() : records.value(), timeoutMs));
+        return AccessAudit.ofQuota(permissions, entity, edits)
+                .unless(validateOnly)
+                .record(records.then(() -> changes.commit(validateOnly ? List.of() : records.value(), timeoutMs)));
     }
 
     private static Outcome<List<AccessRecord>> recordsFor(QuotaEntity entity, List<Edit> edits) {

@@ -16,13 +16,13 @@ import org.jspecify.annotations.Nullable;
 /** Authenticates a connection by SASL ahead of HTTP/2, in the format of {@link SaslFrames}. */
 public final class SaslServerHandshake implements Handshake {
     private final ConnectionSession session;
-    private final Function<Caller, Outcome<Done>> admission;
+    private final Function<Permissions, Outcome<Done>> admission;
     private final ByteBuffer magic = ByteBuffer.allocate(SaslFrames.MAGIC.length());
     private final SaslFrames frames = new SaslFrames();
     private @Nullable SaslExchange exchange;
 
     /** {@code admission} may still reject a caller who has authenticated. */
-    public SaslServerHandshake(ConnectionSession session, Function<Caller, Outcome<Done>> admission) {
+    public SaslServerHandshake(ConnectionSession session, Function<Permissions, Outcome<Done>> admission) {
         this.session = session;
         this.admission = admission;
     }
@@ -33,7 +33,7 @@ public final class SaslServerHandshake implements Handshake {
             return false;
         }
         if (!new String(magic.array(), UTF_8).equals(SaslFrames.MAGIC)) {
-            session.authenticator().logRejection(session.host(), "it did not begin with SASL");
+            session.logFailure("it did not begin with SASL");
             throw new SaslException("Not SASL");
         }
         for (byte[] message = frames.next(in); message != null; message = frames.next(in)) {
@@ -43,7 +43,7 @@ public final class SaslServerHandshake implements Handshake {
             }
             byte[] answer = require(session.step(exchange, message), out);
             if (exchange.authentication() != null) {
-                require(admission.apply(requireNonNull(session.permissions()).caller()), out);
+                require(admission.apply(requireNonNull(session.permissions())), out);
                 out.accept(SaslFrames.ResponseType.ACCEPTED.with(answer));
                 return true;
             }

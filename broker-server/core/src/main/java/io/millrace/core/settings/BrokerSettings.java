@@ -204,5 +204,11 @@ public final class BrokerSettings {
             "600000",
             "Idle time after which a Kafka connection is closed; -1 means never.");
 
+    public static final Setting<Long> SLOW_REQUEST_THRESHOLD_MS = DECLARED.addDynamic(
+            "slow.request.threshold.ms",
+            longFrom(-1),
+            "1000",
+            "A request that takes this long, apart from a wait that it asked for, is logged as slow; -1 means none is. Not a Kafka setting.");
+
     private BrokerSettings() {}
 }

@@ -32,6 +32,19 @@ public abstract sealed class ConfigScope permits TopicScope, BrokerScope, GroupS
         };
     }
 
+    /** Whether the key is a known setting whose value is never a secret. */
+    public static boolean isPublic(ConfigResource.Type type, String key) {
+        return switch (type) {
+            case TOPIC ->
+                TopicSettings.all().stream().anyMatch(setting -> setting.key().equals(key));
+            case GROUP -> GroupScope.has(key);
+            case BROKER -> {
+                NodeKey known = NodeKeys.find(key);
+                yield known != null && !known.type().kind().isSensitive();
+            }
+        };
+    }
+
     /** The settings of a resource that has these overrides, in order of name. */
     public abstract List<ConfigEntry> describe(Map<String, String> overrides);
 

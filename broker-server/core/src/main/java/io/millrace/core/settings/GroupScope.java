@@ -38,6 +38,10 @@ final class GroupScope extends ConfigScope {
         this.node = node;
     }
 
+    static boolean has(String key) {
+        return ALL.stream().anyMatch(setting -> setting.key().equals(key));
+    }
+
     static GroupConfig resolve(NodeConfig node, Map<String, String> overrides) {
         return new GroupConfig(
                 SESSION_TIMEOUT_MS.valueFor(node, overrides), HEARTBEAT_INTERVAL_MS.valueFor(node, overrides));

@@ -4,13 +4,13 @@ import java.util.Collection;
 import java.util.Locale;
 
 /** Finds the key that a misspelt one was probably meant to be. */
-final class KeySuggestions {
+public final class KeySuggestions {
     /** No known key is longer, and comparing costs time in proportion to the length. */
     private static final int MAX_COMPARED_CHARS = 80;
 
     private KeySuggestions() {}
 
-    static String nearest(String typed, Collection<String> known) {
+    public static String nearest(String typed, Collection<String> known) {
         String word =
                 typed.substring(0, Math.min(typed.length(), MAX_COMPARED_CHARS)).toLowerCase(Locale.ROOT);
         String nearest = "";

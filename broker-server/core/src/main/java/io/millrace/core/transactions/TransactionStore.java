@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.common.Text;
 import io.millrace.core.coordinator.CoordinatorLog;
 import io.millrace.core.coordinator.CoordinatorRecord;
 import io.millrace.runtime.DeadlineTimer;
@@ -16,9 +17,13 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The transactional ids of one partition. It stores each change, runs transaction timeouts and starts the markers. */
 final class TransactionStore {
+    private static final Logger LOG = LoggerFactory.getLogger(TransactionStore.class);
+
     private static final long OVERDUE_REPEAT_MS = 1000;
 
     private final CoordinatorLog log;
@@ -61,6 +66,16 @@ final class TransactionStore {
         TransactionMetadata before = transactions.get(transaction.id());
         if (before != null) {
             before.checkTransitionTo(transaction);
+        }
+        if (LOG.isDebugEnabled()) {
+            LOG.debug(
+                    "Transaction {} goes from {} to {}, with producer {} in epoch {} and {} partition(s)",
+                    Text.quote(transaction.id()),
+                    before == null ? "nothing" : before.state(),
+                    transaction.state(),
+                    transaction.producer().id(),
+                    transaction.producer().epoch(),
+                    transaction.partitions().size());
         }
         put(transaction);
         log.write(transaction.id(), Stream.of(TransactionRecords.of(transaction)));

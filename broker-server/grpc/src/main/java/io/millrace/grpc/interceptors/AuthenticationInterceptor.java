@@ -60,8 +60,11 @@ public final class AuthenticationInterceptor implements ServerInterceptor {
             return next.startCall(call, headers); // Load balancers have no password.
         }
 
-        CompletableFuture<Outcome<Permissions>> caller =
-                session.identify(headers.get(AUTHORIZATION), calls.currentShard());
+        CompletableFuture<Outcome<Permissions>> caller = session.identify(
+                headers.get(AUTHORIZATION),
+                requireNonNull(call.getMethodDescriptor().getBareMethodName()),
+                ClientIdHeader.in(headers),
+                calls.currentShard());
         if (caller.isDone()) {
             return admit(caller.join(), session, call, headers, next);
         }
@@ -77,13 +80,16 @@ public final class AuthenticationInterceptor implements ServerInterceptor {
             ServerCall<Q, R> call,
             Metadata headers,
             ServerCallHandler<Q, R> next) {
-        Outcome<Permissions> permissions = FOR_CLIENTS.stream()
-                        .anyMatch(call.getMethodDescriptor().getFullMethodName()::startsWith)
-                ? caller
-                : caller.flatMap(known ->
-                        session.authenticator().checkNode(known.caller()).and(caller));
+        Outcome<Permissions> permissions =
+                FOR_CLIENTS.stream().anyMatch(call.getMethodDescriptor().getFullMethodName()::startsWith)
+                        ? caller
+                        : caller.flatMap(known ->
+                                session.authenticator().checkNode(known).and(caller));
         if (permissions.isOk()) {
-            var identity = new CallIdentity(permissions.value(), session.authenticator(), ClientIdHeader.in(headers));
+            var identity = new CallIdentity(
+                    permissions.value(),
+                    session.authenticator(),
+                    permissions.value().source().clientId());
             return Contexts.interceptCall(Context.current().withValue(CallIdentity.KEY, identity), call, headers, next);
         }
         StatusRuntimeException refusal = Statuses.status(permissions.error(), permissions.message());

@@ -11,6 +11,7 @@ import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
 import io.millrace.common.Uuids;
 import io.millrace.core.admin.ConfigAdmin;
+import io.millrace.core.admin.LogLevelAdmin;
 import io.millrace.core.admin.QuorumAdmin;
 import io.millrace.core.admin.TopicAdmin;
 import io.millrace.core.admin.TopicSpec;
@@ -66,6 +67,7 @@ public final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     private final ConfigCache config;
     private final TopicAdmin topics;
     private final ConfigAdmin configs;
+    private final LogLevelAdmin logLevels;
     private final QuorumAdmin quorum;
     private final RoutedPartitions partitions;
     private final String listenerName;
@@ -76,6 +78,7 @@ public final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
             ConfigCache config,
             TopicAdmin topics,
             ConfigAdmin configs,
+            LogLevelAdmin logLevels,
             QuorumAdmin quorum,
             RoutedPartitions partitions,
             String listenerName) {
@@ -84,6 +87,7 @@ public final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
         this.config = config;
         this.topics = topics;
         this.configs = configs;
+        this.logLevels = logLevels;
         this.quorum = quorum;
         this.partitions = partitions;
         this.listenerName = listenerName;
@@ -172,8 +176,17 @@ public final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
     public void describeConfigs(DescribeConfigsRequest request, StreamObserver<DescribeConfigsResponse> responses) {
         calls.answer(
                 responses,
-                call -> completedFuture(configs.describe(
-                        call.permissions(), ConfigMessages.resource(request.getResource()), request.getNamesList())),
+                call -> request.getResource().hasBrokerLoggerId()
+                        ? logLevels
+                                .describe(
+                                        call.permissions(),
+                                        String.valueOf(request.getResource().getBrokerLoggerId()))
+                                .thenApply(
+                                        outcome -> outcome.map(all -> ConfigEntry.named(all, request.getNamesList())))
+                        : completedFuture(configs.describe(
+                                call.permissions(),
+                                ConfigMessages.resource(request.getResource()),
+                                request.getNamesList())),
                 entries -> DescribeConfigsResponse.newBuilder()
                         .addAllConfigs(entries.stream()
                                 .map(ConfigMessages::description)
@@ -183,6 +196,19 @@ public final class AdminService extends AdminServiceGrpc.AdminServiceImplBase {
 
     @Override
     public void alterConfigs(AlterConfigsRequest request, StreamObserver<AlterConfigsResponse> responses) {
+        if (request.getResource().hasBrokerLoggerId()) {
+            String brokerId = String.valueOf(request.getResource().getBrokerLoggerId());
+            calls.answer(
+                    responses,
+                    call -> logLevels.alter(
+                            call.permissions(),
+                            brokerId,
+                            ConfigMessages.edits(request),
+                            request.getReplace(),
+                            request.getValidateOnly()),
+                    done -> AlterConfigsResponse.getDefaultInstance());
+            return;
+        }
         calls.answer(
                 responses,
                 call -> configs.alter(call.permissions(), ConfigMessages.alteration(request), call.timeoutMs()),

@@ -15,6 +15,7 @@ import io.millrace.v1.ConfigDescription;
 import io.millrace.v1.ConfigSource;
 import io.millrace.v1.ConfigValue;
 import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Converts configs to and from the admin service's messages. */
@@ -30,19 +31,26 @@ final class ConfigMessages {
                 require(named.getCluster(), "resource.cluster must be true if it is set");
                 yield ConfigResource.CLUSTER;
             }
+            case BROKER_LOGGER_ID -> throw new IllegalArgumentException("Loggers are no stored resource");
             case RESOURCE_NOT_SET ->
                 throw new RefusedException(
-                        ErrorCode.INVALID_REQUEST, "Set the resource's topic, broker_id, cluster or group");
+                        ErrorCode.INVALID_REQUEST,
+                        "Set the resource's topic, broker_id, cluster, group or broker_logger_id");
         };
     }
 
     static Alteration alteration(AlterConfigsRequest request) {
+        return new Alteration(
+                resource(request.getResource()), edits(request), request.getReplace(), request.getValidateOnly());
+    }
+
+    static List<ConfigEdit> edits(AlterConfigsRequest request) {
         var edits = new ArrayList<ConfigEdit>();
         request.getDeleteList().forEach(name -> edits.add(new ConfigEdit(name, Operation.DELETE, null)));
         request.getSetMap().forEach((name, text) -> edits.add(new ConfigEdit(name, Operation.SET, text)));
         request.getAppendMap().forEach((name, text) -> edits.add(new ConfigEdit(name, Operation.APPEND, text)));
         request.getSubtractMap().forEach((name, text) -> edits.add(new ConfigEdit(name, Operation.SUBTRACT, text)));
-        return new Alteration(resource(request.getResource()), edits, request.getReplace(), request.getValidateOnly());
+        return edits;
     }
 
     static ConfigDescription description(ConfigEntry entry) {
@@ -74,6 +82,7 @@ final class ConfigMessages {
             case GROUP -> ConfigSource.CONFIG_SOURCE_GROUP;
             case BROKER -> ConfigSource.CONFIG_SOURCE_DYNAMIC_BROKER;
             case CLUSTER -> ConfigSource.CONFIG_SOURCE_CLUSTER;
+            case LOGGER -> ConfigSource.CONFIG_SOURCE_BROKER_LOGGER;
             case FILE -> ConfigSource.CONFIG_SOURCE_BROKER;
             case DEFAULT -> ConfigSource.CONFIG_SOURCE_DEFAULT;
         };

@@ -34,7 +34,7 @@ public final class ApiTable {
     private record Api<Q>(ApiKey key, Decoder<Q> decoder, ApiHandler<Q> handler, RequestStats.Api stats) {
         CompletableFuture<KafkaResponse> start(RequestContext context) {
             context.countIn(stats);
-            return handler.handle(decoder.read(context.body(key), context.version()), context);
+            return handler.handle(decoder.read(context.body(key, stats.name()), context.version()), context);
         }
     }
 

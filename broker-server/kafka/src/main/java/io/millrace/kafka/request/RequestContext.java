@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.core.groups.common.ClientInfo;
+import io.millrace.core.logging.RequestLog;
+import io.millrace.core.logging.RequestSource;
+import io.millrace.core.logging.RequestTimer;
 import io.millrace.core.security.ClientQuotas;
 import io.millrace.core.security.Permissions;
 import io.millrace.core.security.QuotaMeter;
@@ -26,7 +29,7 @@ import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /** One request's header, connection and throttle, and the version in which to encode its response. */
-public final class RequestContext {
+public final class RequestContext extends RequestTimer {
     private static final int NO_HEADER = -1;
     private static final int MAX_RESPONSE_BYTES =
             (int) Math.min(Integer.MAX_VALUE, Runtime.getRuntime().maxMemory() / 4);
@@ -38,7 +41,7 @@ public final class RequestContext {
     private final short apiKey;
     private final int correlationId;
     private final int frameBytes;
-    private final long startNs = System.nanoTime();
+
     private RequestStats.@Nullable Api stats;
     private short version;
     private int responseHeaderVersion;
@@ -46,6 +49,8 @@ public final class RequestContext {
     private String clientId = "";
     private @Nullable Future<?> wait;
     private ErrorCode error = ErrorCode.NONE;
+    private @Nullable Permissions permissions;
+    private @Nullable RequestSource source;
 
     /** {@code frame} holds at least the three fields that every header starts with. */
     public RequestContext(ByteBuffer frame, SaslState sasl, Loop loop) {
@@ -94,8 +99,16 @@ public final class RequestContext {
 
     /** Records the request's latency, when its response is next to be sent. */
     public void onFinished() {
+        long tookNs = markAnswered();
         if (stats != null) {
-            stats.onResponse(System.nanoTime() - startNs);
+            stats.onResponse(tookNs);
+        }
+    }
+
+    /** Call it once the response has been sent. A request whose header was never read has no line. */
+    public void onSent(RequestLog log) {
+        if (source != null) {
+            log.onFinished(source, this, error);
         }
     }
 
@@ -132,9 +145,12 @@ public final class RequestContext {
     }
 
     /** Reads the header, and returns a reader at the start of the body. */
-    public WireReader body(ApiKey key) {
+    public WireReader body(ApiKey key, String apiName) {
         clientId = requireNonNullElse(
                 RequestHeader.read(in, key.isFlexible(version) ? 2 : 1).clientId(), "");
+        sasl.session().onRequest(apiName, clientId);
+        permissions = sasl.session().permissions();
+        source = sasl.session().source();
         // A client must be able to read the ApiVersions response before it knows which versions the broker supports.
         responseHeaderVersion = key.isFlexible(version) && key != ApiKey.API_VERSIONS ? 1 : 0;
         return in;
@@ -162,9 +178,9 @@ public final class RequestContext {
         return sasl;
     }
 
-    /** Any thread may call this: once a connection has authenticated, its principal never changes. */
+    /** Any thread may call this, once {@link #body} has read the header. */
     public Permissions permissions() {
-        return requireNonNull(sasl.session().permissions());
+        return requireNonNull(permissions);
     }
 
     public short apiKey() {

@@ -75,10 +75,7 @@ public final class SaslState {
                 || (exchange == null
                         && (api == ApiKey.SASL_HANDSHAKE || api == ApiKey.API_VERSIONS || isAuthenticated(context)));
         if (!isAdmitted) {
-            session.authenticator()
-                    .logRejection(
-                            session.host(),
-                            "it sent " + api + " before it had authenticated; check its security.protocol");
+            session.logFailure("it sent " + api + " before it had authenticated; check its security.protocol");
         }
         return isAdmitted;
     }
@@ -105,7 +102,7 @@ public final class SaslState {
                         .map(SaslMechanism::toString)
                         .toList());
         if (!begun.isOk()) {
-            session.authenticator().logRejection(session.host(), begun.message());
+
             return completedFuture(KafkaResponse.thenClose(response));
         }
         exchange = begun.value();

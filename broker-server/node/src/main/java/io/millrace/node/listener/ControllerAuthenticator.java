@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Authenticates connections to the controller listener, and admits only principals that may act as nodes. */
 public final class ControllerAuthenticator implements ConnectionAuthenticator {
+    private static final String PROTOCOL = "controller";
+
     private final ListenerAuthenticator authenticator;
 
     public ControllerAuthenticator(ListenerAuthenticator authenticator) {
@@ -35,6 +37,7 @@ public final class ControllerAuthenticator implements ConnectionAuthenticator {
     @Override
     public Handshake newHandshake(InetSocketAddress caller, @Nullable SSLEngine engine) {
         ConnectionSession session = authenticator.open(MultiProtocolListener.hostOf(caller));
+        session.setProtocol(PROTOCOL);
         if (!authenticator.mechanisms().isEmpty()) {
             return new SaslServerHandshake(session, authenticator::checkNode);
         }
@@ -44,8 +47,7 @@ public final class ControllerAuthenticator implements ConnectionAuthenticator {
                 return false;
             }
             Outcome<Done> admitted = session.onConnected(engine == null ? null : engine.getSession())
-                    .flatMap(known -> authenticator.checkNode(
-                            requireNonNull(session.permissions()).caller()));
+                    .flatMap(known -> authenticator.checkNode(requireNonNull(session.permissions())));
             if (!admitted.isOk()) {
                 throw new SaslException(admitted.message());
             }
@@ -57,7 +59,7 @@ public final class ControllerAuthenticator implements ConnectionAuthenticator {
     public void onFailure(InetSocketAddress caller, Throwable cause) {
         String reason = HandshakeFailures.ofTls(cause);
         if (reason != null) {
-            authenticator.logRejection(MultiProtocolListener.hostOf(caller), "TLS failed: " + reason);
+            authenticator.open(MultiProtocolListener.hostOf(caller)).logFailure("TLS failed: " + reason);
         }
     }
 

@@ -59,6 +59,7 @@ public final class HttpOnlyListener implements AutoCloseable {
         }
         connections.add(connection);
         ConnectionSession session = authenticator.open(MultiProtocolListener.hostOf(caller));
+        session.setProtocol("http");
         PreAuthLimiter.install(connection, session);
         frontend.attach(connection.pipeline(), session);
     }

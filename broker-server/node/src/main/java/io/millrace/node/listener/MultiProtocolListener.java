@@ -25,14 +25,19 @@ import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One listener that serves Kafka, gRPC and HTTP. gRPC's server owns the socket, but a handler ahead of its acceptor
  * takes each new connection first, and passes on only those that speak HTTP/2.
  */
 public final class MultiProtocolListener implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(MultiProtocolListener.class);
+
     /** A connection beyond the quota has this long to send the first bytes of an inter-broker connection. */
     private static final long OVER_QUOTA_TIMEOUT_MS = 1000;
 
@@ -148,7 +153,10 @@ public final class MultiProtocolListener implements AutoCloseable {
             return;
         }
         openConnections.incrementAndGet();
-        connection.closeFuture().addListener(closed -> openConnections.decrementAndGet());
+        connection.closeFuture().addListener(closed -> {
+            openConnections.decrementAndGet();
+            LOG.debug("The connection from {} on listener {} has closed", caller, name);
+        });
 
         ConnectionSession session = authenticator.open(hostOf(caller));
         connection.config().setOption(ChannelOption.TCP_NODELAY, true);
@@ -186,6 +194,7 @@ public final class MultiProtocolListener implements AutoCloseable {
             return;
         }
         frontends.count(connection, name, protocol);
+        session.setProtocol(isGrpc ? "grpc" : protocol.name().toLowerCase(Locale.ROOT));
         switch (protocol) {
             case KAFKA -> frontends.attachKafka(connection.pipeline(), session);
             case HTTP -> frontends.http().attach(connection.pipeline(), session);

@@ -135,7 +135,7 @@ final class PreAuthLimiter extends ChannelInboundHandlerAdapter {
     private void reject(ChannelHandlerContext context, String reason) {
         if (!isRejected) {
             isRejected = true;
-            session.authenticator().logRejection(session.host(), reason);
+            session.logFailure(reason);
             context.close();
         }
     }
@@ -150,9 +150,7 @@ final class PreAuthLimiter extends ChannelInboundHandlerAdapter {
                 .scheduleWithFixedDelay(
                         () -> {
                             if (!session.isCurrent()) {
-                                session.authenticator()
-                                        .logRejection(
-                                                session.host(), "the password that it authenticated with has changed");
+                                session.logFailure("the password that it authenticated with has changed");
                                 // Bypasses gRPC's handlers, which would let open streams continue.
                                 connection.pipeline().firstContext().close();
                             }

@@ -146,7 +146,7 @@ class ConfigsTest {
                         topic, List.of(op(SET, "retention.ms", "5"), op(SET, "cleanup.policy", "shred")),
                         missing, List.of(op(SET, "retention.ms", "5")),
                         BROKER, List.of(op(SET, "log.dirs", "/x")),
-                        logger, List.of(op(SET, "root", "INFO")),
+                        logger, List.of(op(SET, "root", "LOUD")),
                         group, List.of(op(SET, "consumer.session.timeout.ms", "50000"))))
                 .values();
         clients.admin
@@ -159,7 +159,7 @@ class ConfigsTest {
         assertThatThrownBy(results.get(topic)::get).hasCauseInstanceOf(InvalidConfigurationException.class);
         assertThatThrownBy(results.get(missing)::get).hasCauseInstanceOf(UnknownTopicOrPartitionException.class);
         assertThatThrownBy(results.get(BROKER)::get).hasCauseInstanceOf(InvalidRequestException.class);
-        assertThatThrownBy(results.get(logger)::get).hasCauseInstanceOf(InvalidRequestException.class);
+        assertThatThrownBy(results.get(logger)::get).hasCauseInstanceOf(InvalidConfigurationException.class);
         results.get(group).get();
         awaitEverywhere();
         assertThat(describe(topic).entries()).noneMatch(entry -> entry.source() == ConfigSource.DYNAMIC_TOPIC_CONFIG);

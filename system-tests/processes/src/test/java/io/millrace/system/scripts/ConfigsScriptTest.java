@@ -49,6 +49,24 @@ class ConfigsScriptTest extends ScriptFixture {
     }
 
     @Test
+    void loggersAreAskedOfTheNamedBrokerWhicheverIsTheBootstrapServer() throws IOException {
+        for (int id = 1; id <= 2; id++) {
+            assertThat(scripts.start(
+                                    "kafka-configs.sh",
+                                    "--describe --broker-logger",
+                                    id,
+                                    "--bootstrap-server",
+                                    CLUSTER.address(3 - id))
+                            .exits(0)
+                            .out())
+                    .startsWith("Dynamic configs for broker-logger " + id + " are:");
+        }
+        assertThat(configs("--describe --broker-logger 9").exits(1).err())
+                .hasLineCount(1)
+                .contains("9");
+    }
+
+    @Test
     void oneBadValueRefusesTheWholeChange() throws IOException {
         create("strict");
         assertThat(configs("--alter --topic strict --add-config segment.ms=60000,retention.ms=soon")

@@ -140,6 +140,12 @@ final class ClassicGroup implements ClassicMemberHost, ClassicGroupProtocol {
         int before = members.all().size();
         List<ErrorCode> results = identities.stream().map(this::remove).toList();
         if (members.all().size() < before) {
+            if (LOG.isDebugEnabled()) {
+                LOG.debug(
+                        "{} member(s) have left group {}",
+                        before - members.all().size(),
+                        Text.quote(id));
+            }
             rebalance.start();
         } else {
             rebalance.completeJoinIfReady();

@@ -66,6 +66,13 @@ final class ClassicRebalance {
 
     /** Makes the member wait for the next generation, and starts a rebalance if none is under way. */
     void join(ClassicMember member, boolean isNew, Consumer<Outcome<JoinResult>> answer) {
+        if (LOG.isDebugEnabled()) {
+            LOG.debug(
+                    "{} member {} joins group {}",
+                    isNew ? "New" : "Known",
+                    Text.quote(member.id()),
+                    Text.quote(groupId));
+        }
         member.awaitJoin(answer);
         if (initialDelayMs > 0 && isNew && (state == GroupState.EMPTY || initialDelay.isSet())) {
             initialDelay.set(initialDelayMs);
@@ -143,6 +150,12 @@ final class ClassicRebalance {
     }
 
     private void onDeadline() {
+        if (LOG.isDebugEnabled()) {
+            LOG.debug(
+                    "Group {} has waited long enough in {}, and goes on without the members that are late",
+                    Text.quote(groupId),
+                    state);
+        }
         initialDelay.cancel();
         if (state != GroupState.PREPARING_REBALANCE) {
             pendingSync.forEach(member -> members.remove(member, Group.unknownMember()));
@@ -201,6 +214,14 @@ final class ClassicRebalance {
                 isLegal,
                 () -> "classic group " + Text.quote(groupId) + " with "
                         + members.all().size() + " member(s) goes from " + state + " to " + next);
+        if (LOG.isDebugEnabled()) {
+            LOG.debug(
+                    "Group {} goes from {} to {} in generation {}",
+                    Text.quote(groupId),
+                    state,
+                    next,
+                    generation.number());
+        }
         state = next;
     }
 

@@ -309,6 +309,12 @@ final class ConsumerGroup implements ClassicMemberHost {
 
     private void updateTargets() {
         if (targets.update(log.image()) || needsNewEpoch) {
+            if (LOG.isDebugEnabled()) {
+                LOG.debug(
+                        "Group {} rebalances, since its {} have changed",
+                        Text.quote(id),
+                        needsNewEpoch ? "members or their subscriptions" : "topics");
+            }
             needsNewEpoch = false;
             isUnsaved = true;
             // An overflow would make the members' epochs fall.

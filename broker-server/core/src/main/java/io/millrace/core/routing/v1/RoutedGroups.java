@@ -7,6 +7,8 @@ import static io.millrace.core.call.RefusedException.valueOrThrow;
 import com.google.protobuf.Message;
 import io.millrace.common.Done;
 import io.millrace.common.Outcome;
+import io.millrace.core.audit.AuditEvent;
+import io.millrace.core.audit.DataAudit;
 import io.millrace.core.call.CallContext;
 import io.millrace.core.call.RefusedException;
 import io.millrace.core.metadata.MetadataCache;
@@ -62,7 +64,19 @@ public final class RoutedGroups {
         List<String> topics =
                 request.getOffsetsList().stream().map(GroupOffset::getTopic).toList();
         demand(call.permissions().toCommit(request.getGroupId(), topics));
-        return atCoordinator(call, Permissions::toUseGroup, GroupRpcs.COMMIT, request, request.getGroupId());
+        CompletableFuture<CommitOffsetsResponse> response =
+                atCoordinator(call, Permissions::toUseGroup, GroupRpcs.COMMIT, request, request.getGroupId());
+        if (!request.getMember().getMemberId().isEmpty() || request.hasTransaction()) {
+            return response;
+        }
+        AuditEvent event = DataAudit.alterOffsets(call.permissions().source(), request.getGroupId())
+                .with(line -> line.add("count", request.getOffsetsCount())
+                        .addList(
+                                "partitions",
+                                request.getOffsetsList(),
+                                (each, item) -> item.add("partition", each.getTopic() + "-" + each.getPartition())
+                                        .add("offset", each.getOffset())));
+        return AuditedCalls.record(event, response);
     }
 
     public CompletableFuture<FetchOffsetsResponse> fetchOffsets(CallContext call, FetchOffsetsRequest request) {
@@ -74,7 +88,16 @@ public final class RoutedGroups {
     public CompletableFuture<DeleteOffsetsResponse> deleteOffsets(CallContext call, DeleteOffsetsRequest request) {
         require(request.getPartitionsCount() > 0, "Name at least one partition");
         demand(call.permissions().onTopics(TopicAction.CHANGE_OFFSETS, topicsOf(request.getPartitionsList())));
-        return atCoordinator(call, Permissions::toDeleteGroup, GroupRpcs.DELETE_OFFSETS, request, request.getGroupId());
+        AuditEvent event = DataAudit.deleteOffsets(call.permissions().source(), request.getGroupId())
+                .with(line -> line.add("count", request.getPartitionsCount())
+                        .addList(
+                                "partitions",
+                                request.getPartitionsList(),
+                                (each, item) -> item.add("partition", each.getTopic() + "-" + each.getPartition())));
+        return AuditedCalls.record(
+                event,
+                atCoordinator(
+                        call, Permissions::toDeleteGroup, GroupRpcs.DELETE_OFFSETS, request, request.getGroupId()));
     }
 
     public CompletableFuture<ListGroupsResponse> list(CallContext call, ListGroupsRequest request) {
@@ -95,7 +118,9 @@ public final class RoutedGroups {
     }
 
     public CompletableFuture<DeleteGroupResponse> delete(CallContext call, DeleteGroupRequest request) {
-        return atCoordinator(call, Permissions::toDeleteGroup, GroupRpcs.DELETE_GROUP, request, request.getGroupId());
+        return AuditedCalls.record(
+                DataAudit.deleteGroup(call.permissions().source(), request.getGroupId()),
+                atCoordinator(call, Permissions::toDeleteGroup, GroupRpcs.DELETE_GROUP, request, request.getGroupId()));
     }
 
     private static List<String> topicsOf(List<PartitionName> partitions) {

@@ -6,6 +6,7 @@ import com.google.protobuf.Message;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.admin.RecordDeleter;
+import io.millrace.core.audit.DataAudit;
 import io.millrace.core.call.CallContext;
 import io.millrace.core.call.CallScope;
 import io.millrace.core.call.RefusedException;
@@ -73,7 +74,13 @@ public final class RoutedPartitions {
 
     public CompletableFuture<DeleteRecordsResponse> deleteRecords(CallContext call, DeleteRecordsRequest request) {
         RefusedException.demand(call.permissions().onTopic(TopicAction.DELETE_RECORDS, request.getTopic()));
-        return atLeader(call, DELETE_RECORDS, request, request.getTopic(), request.getPartition());
+        return AuditedCalls.record(
+                DataAudit.deleteRecords(
+                        call.permissions().source(),
+                        request.getTopic(),
+                        request.getPartition(),
+                        request.getBeforeOffset()),
+                atLeader(call, DELETE_RECORDS, request, request.getTopic(), request.getPartition()));
     }
 
     public CompletableFuture<DescribeProducersResponse> describeProducers(
@@ -95,7 +102,10 @@ public final class RoutedPartitions {
     public CompletableFuture<AbortInPartitionResponse> abort(CallContext call, AbortInPartitionRequest request) {
         RefusedException.require(request.hasStartOffset(), "Set start_offset");
         RefusedException.demand(call.permissions().toAbortInPartition());
-        return atLeader(call, ABORT, request, request.getTopic(), request.getPartition());
+        return AuditedCalls.record(
+                DataAudit.abortTransaction(call.permissions().source(), request.getTopic(), request.getPartition())
+                        .with(line -> line.add("start_offset", request.getStartOffset())),
+                atLeader(call, ABORT, request, request.getTopic(), request.getPartition()));
     }
 
     private Outcome<Integer> liveReplica(PartitionId id, int brokerId) {

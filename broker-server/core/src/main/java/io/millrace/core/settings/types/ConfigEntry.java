@@ -1,6 +1,8 @@
 package io.millrace.core.settings.types;
 
+import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +30,9 @@ public record ConfigEntry(
         CLUSTER,
         /** The node's properties file. */
         FILE,
-        DEFAULT
+        DEFAULT,
+        /** The level of a logger (KIP-412), which is no setting and has no synonyms. */
+        LOGGER
     }
 
     public enum DataType {
@@ -49,6 +53,14 @@ public record ConfigEntry(
     }
 
     public record Synonym(String name, @Nullable String value, Source source) {}
+
+    /** The entries with these names, or all of them if none is named. */
+    public static List<ConfigEntry> named(List<ConfigEntry> entries, Collection<String> names) {
+        Set<String> wanted = Set.copyOf(names);
+        return entries.stream()
+                .filter(entry -> wanted.isEmpty() || wanted.contains(entry.name()))
+                .toList();
+    }
 
     public boolean isSensitive() {
         return type.isSensitive();

@@ -20,11 +20,9 @@ final class ConfigCodes {
                 .findAny()
                 .orElseGet(() -> Outcome.refused(
                         ErrorCode.INVALID_REQUEST,
-                        switch (code) {
-                            case BROKER_LOGGER -> "Log levels cannot be read or changed while a broker runs.";
-                            case CLIENT_METRICS -> "Clients' metrics are not collected.";
-                            default -> "There is no resource type " + code + ".";
-                        }));
+                        code == CLIENT_METRICS
+                                ? "Clients' metrics are not collected."
+                                : "There is no resource type " + code + "."));
     }
 
     static Outcome<ConfigResource> resource(byte typeCode, String name) {
@@ -46,6 +44,7 @@ final class ConfigCodes {
             case CLUSTER -> 3;
             case FILE -> 4;
             case DEFAULT -> 5;
+            case LOGGER -> 6;
             case GROUP -> 8;
         };
     }

@@ -1,14 +1,16 @@
 package io.millrace.kafka.apis.admin;
 
-import static java.util.function.Function.identity;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
+import io.millrace.common.Done;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
 import io.millrace.core.admin.ConfigAdmin;
 import io.millrace.core.admin.ConfigAdmin.Alteration;
+import io.millrace.core.admin.LogLevelAdmin;
+import io.millrace.core.security.Permissions;
 import io.millrace.core.settings.types.ConfigEdit;
 import io.millrace.core.settings.types.ConfigEdit.Operation;
 import io.millrace.kafka.apis.ApiTable;
@@ -38,9 +40,19 @@ public final class ConfigHandlers {
     private static final List<Operation> OPERATIONS =
             List.of(Operation.SET, Operation.DELETE, Operation.APPEND, Operation.SUBTRACT);
 
-    private final ConfigAdmin admin;
+    /** One resource of a request, as the protocol names it. */
+    private record Change(
+            byte type, String name, Outcome<List<ConfigEdit>> edits, boolean replace, boolean validateOnly) {
+        List<Object> resource() {
+            return List.of(type, name);
+        }
+    }
 
-    public ConfigHandlers(ConfigAdmin admin) {
+    private final ConfigAdmin admin;
+    private final LogLevelAdmin logLevels;
+
+    public ConfigHandlers(ConfigAdmin admin, LogLevelAdmin logLevels) {
+        this.logLevels = logLevels;
         this.admin = admin;
     }
 
@@ -67,7 +79,12 @@ public final class ConfigHandlers {
         return alter(
                         request.resources(),
                         context,
-                        wanted -> edits(wanted, request.validateOnly()),
+                        wanted -> new Change(
+                                wanted.resourceType(),
+                                wanted.resourceName(),
+                                edits(wanted),
+                                false,
+                                request.validateOnly()),
                         (wanted, outcome) -> new IncrementalAlterConfigsResponse.AlterConfigsResourceResponse()
                                 .resourceType(wanted.resourceType())
                                 .resourceName(wanted.resourceName())
@@ -97,37 +114,37 @@ public final class ConfigHandlers {
 
     /** A resource that is named more than once is left unchanged. */
     private <T, R> CompletableFuture<List<R>> alter(
-            List<T> items,
-            RequestContext context,
-            Function<T, Outcome<Alteration>> decode,
-            BiFunction<T, Outcome<?>, R> toResult) {
-        Map<ConfigResource, Long> mentions = items.stream()
-                .map(decode)
-                .filter(Outcome::isOk)
-                .map(alteration -> alteration.value().resource())
-                .collect(groupingBy(identity(), counting()));
+            List<T> items, RequestContext context, Function<T, Change> decode, BiFunction<T, Outcome<?>, R> toResult) {
+        Map<List<Object>, Long> mentions = items.stream().map(decode).collect(groupingBy(Change::resource, counting()));
         return Futures.map(items, item -> {
-            Outcome<Alteration> wanted = decode.apply(item)
-                    .flatMap(alteration -> mentions.getOrDefault(alteration.resource(), 0L) > 1
-                            ? Outcome.refused(
-                                    ErrorCode.INVALID_REQUEST, "The request names this resource more than once.")
-                            : Outcome.ok(alteration));
-            return wanted.then(() -> admin.alter(context.permissions(), wanted.value(), ApiHandler.NO_TIMEOUT))
+            Change change = decode.apply(item);
+            Outcome<List<ConfigEdit>> edits = mentions.getOrDefault(change.resource(), 0L) > 1
+                    ? Outcome.refused(ErrorCode.INVALID_REQUEST, "The request names this resource more than once.")
+                    : change.edits();
+            return edits.then(() -> apply(change, edits.value(), context.permissions()))
                     .thenApply(outcome -> toResult.apply(item, outcome));
         });
     }
 
-    private static Outcome<Alteration> replacement(
-            AlterConfigsRequest.AlterConfigsResource wanted, boolean validateOnly) {
+    private CompletableFuture<Outcome<Done>> apply(Change change, List<ConfigEdit> edits, Permissions permissions) {
+        if (change.type() == ConfigCodes.BROKER_LOGGER) {
+            return logLevels.alter(permissions, change.name(), edits, change.replace(), change.validateOnly());
+        }
+        Outcome<Alteration> alteration = ConfigCodes.resource(change.type(), change.name())
+                .map(resource -> new Alteration(resource, edits, change.replace(), change.validateOnly()));
+        return alteration
+                .then(() -> admin.alter(permissions, alteration.value(), ApiHandler.NO_TIMEOUT))
+                .thenApply(altered -> altered.and(Done.OK));
+    }
+
+    private static Change replacement(AlterConfigsRequest.AlterConfigsResource wanted, boolean validateOnly) {
         List<ConfigEdit> edits = wanted.configs().stream()
                 .map(config -> new ConfigEdit(config.name(), Operation.SET, config.value()))
                 .toList();
-        return ConfigCodes.resource(wanted.resourceType(), wanted.resourceName())
-                .map(resource -> new Alteration(resource, edits, true, validateOnly));
+        return new Change(wanted.resourceType(), wanted.resourceName(), Outcome.ok(edits), true, validateOnly);
     }
 
-    private static Outcome<Alteration> edits(
-            IncrementalAlterConfigsRequest.AlterConfigsResource wanted, boolean validateOnly) {
+    private static Outcome<List<ConfigEdit>> edits(IncrementalAlterConfigsRequest.AlterConfigsResource wanted) {
         var edits = new ArrayList<ConfigEdit>();
         for (var config : wanted.configs()) {
             int code = config.configOperation();
@@ -136,8 +153,7 @@ public final class ConfigHandlers {
             }
             edits.add(new ConfigEdit(config.name(), OPERATIONS.get(code), config.value()));
         }
-        return ConfigCodes.resource(wanted.resourceType(), wanted.resourceName())
-                .map(resource -> new Alteration(resource, edits, false, validateOnly));
+        return Outcome.ok(edits);
     }
 
     private static boolean isKnownType(byte type) {

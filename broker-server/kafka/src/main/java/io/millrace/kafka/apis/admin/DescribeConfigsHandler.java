@@ -1,11 +1,14 @@
 package io.millrace.kafka.apis.admin;
 
 import static java.util.Map.entry;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.common.ErrorCode;
+import io.millrace.common.Futures;
 import io.millrace.common.Outcome;
 import io.millrace.core.admin.ConfigAdmin;
+import io.millrace.core.admin.LogLevelAdmin;
 import io.millrace.core.limits.RequestScheduler;
 import io.millrace.core.settings.types.ConfigEntry;
 import io.millrace.kafka.apis.ApiTable;
@@ -33,10 +36,12 @@ public final class DescribeConfigsHandler implements ApiHandler<DescribeConfigsR
     private static final int FIXED_BYTES_PER_ENTRY = 12;
 
     private final ConfigAdmin admin;
+    private final LogLevelAdmin logLevels;
     private final RequestScheduler scheduler;
 
-    public DescribeConfigsHandler(ConfigAdmin admin, RequestScheduler scheduler) {
+    public DescribeConfigsHandler(ConfigAdmin admin, LogLevelAdmin logLevels, RequestScheduler scheduler) {
         this.admin = admin;
+        this.logLevels = logLevels;
         this.scheduler = scheduler;
     }
 
@@ -46,8 +51,25 @@ public final class DescribeConfigsHandler implements ApiHandler<DescribeConfigsR
 
     @Override
     public CompletableFuture<KafkaResponse> handle(DescribeConfigsRequest request, RequestContext context) {
+        // Listing loggers may block, so it comes first, once for each broker that is named.
+        var loggers = new HashMap<String, CompletableFuture<Outcome<List<ConfigEntry>>>>();
+        for (DescribeConfigsResource wanted : request.resources()) {
+            if (wanted.resourceType() == ConfigCodes.BROKER_LOGGER) {
+                loggers.computeIfAbsent(wanted.resourceName(), id -> logLevels.describe(context.permissions(), id));
+            }
+        }
+        return loggers.isEmpty()
+                ? describeAll(request, context, loggers)
+                : Futures.whenAll(loggers.values())
+                        .thenComposeAsync(listed -> describeAll(request, context, loggers), context.loop());
+    }
+
+    private CompletableFuture<KafkaResponse> describeAll(
+            DescribeConfigsRequest request,
+            RequestContext context,
+            Map<String, CompletableFuture<Outcome<List<ConfigEntry>>>> loggers) {
         return scheduler.run(context.sasl(), checkpoint -> {
-            var results = new Results(request, context);
+            var results = new Results(request, context, loggers);
             var described = new ArrayList<DescribeConfigsResult>();
             for (DescribeConfigsResource wanted : request.resources()) {
                 checkpoint.run();
@@ -60,12 +82,17 @@ public final class DescribeConfigsHandler implements ApiHandler<DescribeConfigsR
     private final class Results {
         private final DescribeConfigsRequest request;
         private final RequestContext context;
+        private final Map<String, CompletableFuture<Outcome<List<ConfigEntry>>>> loggers;
         /** Most entries are the same for all topics. */
         private final Map<ConfigEntry, DescribeConfigsResourceResult> shared = new HashMap<>();
 
         private long responseBytes;
 
-        Results(DescribeConfigsRequest request, RequestContext context) {
+        Results(
+                DescribeConfigsRequest request,
+                RequestContext context,
+                Map<String, CompletableFuture<Outcome<List<ConfigEntry>>>> loggers) {
+            this.loggers = loggers;
             this.request = request;
             this.context = context;
         }
@@ -74,11 +101,7 @@ public final class DescribeConfigsHandler implements ApiHandler<DescribeConfigsR
             Outcome<List<ConfigEntry>> outcome = responseBytes > MAX_RESPONSE_BYTES
                     ? Outcome.refused(
                             ErrorCode.POLICY_VIOLATION, "The response is full; describe fewer resources at once.")
-                    : ConfigCodes.resource(wanted.resourceType(), wanted.resourceName())
-                            .flatMap(resource -> admin.describe(
-                                    context.permissions(),
-                                    resource,
-                                    requireNonNullElse(wanted.configurationKeys(), List.of())));
+                    : entriesOf(wanted);
             return new DescribeConfigsResult()
                     .resourceType(wanted.resourceType())
                     .resourceName(wanted.resourceName())
@@ -88,6 +111,16 @@ public final class DescribeConfigsHandler implements ApiHandler<DescribeConfigsR
                             outcome.isOk()
                                     ? outcome.value().stream().map(this::add).toList()
                                     : List.of());
+        }
+
+        private Outcome<List<ConfigEntry>> entriesOf(DescribeConfigsResource wanted) {
+            List<String> names = requireNonNullElse(wanted.configurationKeys(), List.of());
+            return wanted.resourceType() == ConfigCodes.BROKER_LOGGER
+                    ? requireNonNull(loggers.get(wanted.resourceName()))
+                            .join()
+                            .map(all -> ConfigEntry.named(all, names))
+                    : ConfigCodes.resource(wanted.resourceType(), wanted.resourceName())
+                            .flatMap(resource -> admin.describe(context.permissions(), resource, names));
         }
 
         private DescribeConfigsResourceResult add(ConfigEntry entry) {

@@ -50,6 +50,8 @@ public final class ClassicGroupHandlers {
     }
 
     private CompletableFuture<KafkaResponse> join(JoinGroupRequest request, RequestContext context) {
+        context.allowWait(Long.MAX_VALUE); // The other members decide how long it takes.
+
         var protocols = new LinkedHashMap<String, ByteString>();
         request.protocols().forEach(each -> protocols.putIfAbsent(each.name(), ByteString.copyFrom(each.metadata())));
         var join = new JoinRequest(
@@ -77,6 +79,8 @@ public final class ClassicGroupHandlers {
     }
 
     private CompletableFuture<KafkaResponse> sync(SyncGroupRequest request, RequestContext context) {
+        context.allowWait(Long.MAX_VALUE); // The other members decide how long it takes.
+
         var assignments = new HashMap<String, ByteString>();
         request.assignments().forEach(each -> assignments.put(each.memberId(), ByteString.copyFrom(each.assignment())));
         var member = new MemberIdentity(request.memberId(), request.groupInstanceId(), request.generationId());

@@ -36,16 +36,16 @@ public final class DeleteRecordsHandler implements ApiHandler<DeleteRecordsReque
 
     private CompletableFuture<DeleteRecordsTopicResult> answer(
             DeleteRecordsTopic wanted, int timeoutMs, RequestContext context) {
-        Outcome<TopicDeleter> topic = records.deleterOf(context.permissions(), wanted.name());
+        TopicDeleter topic = records.deleterOf(context.permissions(), wanted.name());
         return Futures.map(wanted.partitions(), partition -> answer(topic, partition, timeoutMs))
                 .thenApply(partitions ->
                         new DeleteRecordsTopicResult().name(wanted.name()).partitions(partitions));
     }
 
     private CompletableFuture<DeleteRecordsPartitionResult> answer(
-            Outcome<TopicDeleter> topic, DeleteRecordsPartition wanted, int timeoutMs) {
+            TopicDeleter topic, DeleteRecordsPartition wanted, int timeoutMs) {
         CompletableFuture<Outcome<Long>> start =
-                topic.then(() -> topic.value().deleteBefore(wanted.partitionIndex(), wanted.offset(), timeoutMs));
+                topic.deleteBefore(wanted.partitionIndex(), wanted.offset(), timeoutMs);
         return start.thenApply(outcome -> new DeleteRecordsPartitionResult()
                 .partitionIndex(wanted.partitionIndex())
                 .errorCode(outcome.error().kafkaCode())

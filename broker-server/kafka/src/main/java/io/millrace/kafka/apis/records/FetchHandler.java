@@ -74,6 +74,7 @@ public final class FetchHandler implements ApiHandler<FetchRequest> {
                 request.maxWaitMs(), request.minBytes(), maxBytes, IsolationLevels.of(request.isolationLevel()));
         CompletableFuture<List<Outcome<FetchedRecords>>> read = fetch.read(limits, context.loop());
         context.cancelIfAbandoned(read);
+        context.allowWait(request.maxWaitMs());
         return read.thenApply(results -> {
             long bytes = FetchedRecords.sizeOf(results);
             int waitMs = meter == null

@@ -67,6 +67,7 @@ public final class ProduceHandler implements ApiHandler<ProduceRequest> {
         AuthorizedProduce produce = records.beginProduce(
                 context.permissions(),
                 context.sasl(),
+                context,
                 request.transactionalId(),
                 context.version() >= FIRST_VERSION_THAT_ADDS_PARTITIONS);
         Outcome<Acks> acks = acks(request.acks());
