@@ -15,9 +15,11 @@ import ch.qos.logback.core.rolling.RollingFileAppender;
 import ch.qos.logback.core.rolling.SizeBasedTriggeringPolicy;
 import ch.qos.logback.core.spi.ContextAwareBase;
 import ch.qos.logback.core.util.FileSize;
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.core.audit.AuditLog;
 import io.millrace.core.logging.RequestLog;
-import io.millrace.node.startup.StartupException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -69,15 +71,17 @@ public final class LogSetup extends ContextAwareBase implements Configurator {
     }
 
     /** Moves the audit log to the file that {@code millrace.audit.file} names, if any. Only a node calls this, since tools share its JVM options. */
-    public static void openAuditFile() {
+    public static Outcome<Done> openAuditFile() {
         String file = System.getProperty(AUDIT_FILE);
         if (file != null) {
             Logger audit = context().getLogger(AuditLog.LOGGER);
             if (!sendTo(rollingFile(Path.of(file)), new LineLayout(false), audit)) {
-                throw new StartupException("Cannot write to " + file + ", which -D" + AUDIT_FILE + " names");
+                return Outcome.refused(
+                        ErrorCode.INVALID_CONFIG, "Cannot write to " + file + ", which -D" + AUDIT_FILE + " names");
             }
             audit.setAdditive(false);
         }
+        return Done.OK;
     }
 
     /** Logs from now on to a file of bounded size. */

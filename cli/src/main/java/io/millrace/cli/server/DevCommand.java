@@ -44,7 +44,7 @@ public final class DevCommand implements Runnable {
         require(port >= 1 && port <= MAX_PORT - nodes + 1, "--port must be from 1 to " + (MAX_PORT - nodes + 1));
         LogSetup.preferWarningsOnly();
         RecentLogAppender.install();
-        LogSetup.openAuditFile();
+        RunningNodes.openAuditFile();
         DevCluster layout = openLayout();
         List<NodeConfig> configs = layout.configs();
         configs.forEach(config -> NodeStorage.format(config, layout.formatRequest()));

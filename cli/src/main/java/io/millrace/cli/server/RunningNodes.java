@@ -5,6 +5,9 @@ import static io.millrace.cli.common.CommandFailure.FATAL_FAULT;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.millrace.cli.common.CommandFailure;
+import io.millrace.cli.logging.LogSetup;
+import io.millrace.common.Done;
+import io.millrace.common.Outcome;
 import io.millrace.core.settings.NodeConfig;
 import io.millrace.metadata.link.RegistrationRejectedException;
 import io.millrace.node.Node;
@@ -80,5 +83,13 @@ final class RunningNodes implements AutoCloseable {
         return new CommandFailure(
                 FATAL_FAULT,
                 "Stopped by a fault: " + cause.toString().lines().findFirst().orElse(""));
+    }
+
+    /** A node does not start without the audit file that it was told to write. */
+    static void openAuditFile() {
+        Outcome<Done> opened = LogSetup.openAuditFile();
+        if (!opened.isOk()) {
+            throw new CommandFailure(CommandFailure.CANNOT_START, opened.message());
+        }
     }
 }

@@ -47,7 +47,7 @@ final class StartCommand implements Runnable {
                     Path.of(System.getProperty("millrace.log.dir", "logs"), "server-" + config.nodeId() + ".log"));
         }
         RecentLogAppender.install();
-        LogSetup.openAuditFile();
+        RunningNodes.openAuditFile();
         VersionLine version = VersionLine.holdBack(config.nodeId());
         Logger log = LoggerFactory.getLogger(StartCommand.class);
         config.warnings().forEach(warning -> log.warn("{}", warning));

@@ -35,8 +35,8 @@ public final class AuditLog {
     private static final Set<ErrorCode> MAY_HAVE_CHANGED = EnumSet.of(
             ErrorCode.NONE, ErrorCode.REQUEST_TIMED_OUT, ErrorCode.LEADERSHIP_LOST, ErrorCode.UNKNOWN_SERVER_ERROR);
 
-    private record Refusals(LineBudget budget, OmittedLines omitted) {
-        Refusals(String kind, int perKey) {
+    private record RefusalLimit(LineBudget budget, OmittedLines omitted) {
+        RefusalLimit(String kind, int perKey) {
             this(new LineBudget(perKey, 300, MINUTE), new OmittedLines(LOG, kind, COUNT_DELAY));
         }
 
@@ -49,9 +49,9 @@ public final class AuditLog {
         }
     }
 
-    private static final Refusals AUTHENTICATIONS = new Refusals("authentication", 30);
-    private static final Refusals AUTHORIZATIONS = new Refusals("authorization", 30);
-    private static final Refusals FAILED_CHANGES = new Refusals("failed_change", 100);
+    private static final RefusalLimit AUTHENTICATIONS = new RefusalLimit("authentication", 30);
+    private static final RefusalLimit AUTHORIZATIONS = new RefusalLimit("authorization", 30);
+    private static final RefusalLimit FAILED_CHANGES = new RefusalLimit("failed_change", 100);
 
     private static final LineBudget CHANGES = new LineBudget(1000, 10_000, MINUTE);
     private static final FoldedChanges FOLDED = new FoldedChanges(LOG);
