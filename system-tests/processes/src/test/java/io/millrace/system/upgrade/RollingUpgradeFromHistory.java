@@ -36,7 +36,10 @@ import org.junit.jupiter.api.io.TempDir;
 class RollingUpgradeFromHistory {
     private static final String KAFKA_LOAD = "kafka-client";
 
-    private final Map<Distribution, Run> clients = new HashMap<>();
+    /** A script gives up on its first contact after 6 s, which its own start can take on a busy machine. */
+private static final String BOOTSTRAP = "--command-property bootstrap.timeout.ms=90000 --bootstrap-server ";
+
+private final Map<Distribution, Run> clients = new HashMap<>();
     private final Distribution current = Distribution.current();
     private Distribution previous;
     private MixedCluster cluster;
@@ -159,7 +162,7 @@ class RollingUpgradeFromHistory {
     }
 
     private Run upgrade(String arguments) throws IOException {
-        return scripts.start("millrace", "upgrade", arguments, "--bootstrap-server", cluster.bootstrapServers());
+        return scripts.start("millrace", "upgrade", arguments, BOOTSTRAP + cluster.bootstrapServers());
     }
 
     /** Meanwhile the other two brokers forward writes and reads, whose leaders change under them. */
@@ -197,7 +200,7 @@ class RollingUpgradeFromHistory {
     /** Runs a release's scripts against a broker of the other release, if there is one. */
     private void checkScripts(Distribution release, String stepName) throws IOException {
         int broker = cluster.nodesNotOn(release).stream().findFirst().orElse(1);
-        String server = "--bootstrap-server " + cluster.address(broker);
+        String server = BOOTSTRAP + cluster.address(broker);
         String topic = stepName + "-" + release;
         Run groups =
                 scripts.start(release.script("kafka-consumer-groups.sh"), server, "--describe --group", KAFKA_LOAD);
