@@ -59,8 +59,8 @@ class SupportBundleSecretsTest extends ScriptFixture {
         String server = "127.0.0.1:" + FreePorts.next();
         String controller = "127.0.0.1:" + FreePorts.next();
         var authority = new CertificateAuthority(directory);
-        X509Bundle fileKey = authority.issue("CN=first");
-        X509Bundle runTimeKey = authority.issue("CN=second");
+        X509Bundle fileKey = authority.issue("CN=node");
+        X509Bundle runTimeKey = authority.issue("CN=node");
         var settings = merge(
                 authority.trust(),
                 Map.of(

@@ -37,9 +37,9 @@ class RollingUpgradeFromHistory {
     private static final String KAFKA_LOAD = "kafka-client";
 
     /** A script gives up on its first contact after 6 s, which its own start can take on a busy machine. */
-private static final String BOOTSTRAP = "--command-property bootstrap.timeout.ms=90000 --bootstrap-server ";
+    private static final String BOOTSTRAP = "--command-property bootstrap.timeout.ms=90000 --bootstrap-server ";
 
-private final Map<Distribution, Run> clients = new HashMap<>();
+    private final Map<Distribution, Run> clients = new HashMap<>();
     private final Distribution current = Distribution.current();
     private Distribution previous;
     private MixedCluster cluster;
