@@ -44,7 +44,7 @@ class AuditTableTest {
             ApiVersions SaslHandshake SaslAuthenticate Metadata Watch FindCoordinator OffsetFetch OffsetForLeaderEpoch
             Produce ProduceBatches Consume InitProducer InitProducerId InitTransactions AddPartitionsToTxn AddOffsetsToTxn
             TxnOffsetCommit EndTxn EndTransaction JoinGroup SyncGroup Heartbeat LeaveGroup ConsumerGroupHeartbeat
-            ConsumerGroupDescribe AlterReplicaLogDirs""".split("\\s"));
+            ConsumerGroupDescribe AlterReplicaLogDirs CollectDiagnostics""".split("\\s"));
 
     @TestFactory
     Stream<DynamicTest> everyKafkaApi() throws IOException {
