@@ -9,6 +9,9 @@ import io.millrace.client.TopicPartition;
 import io.millrace.node.DispatchTables;
 import io.millrace.system.kafka.KafkaSamples;
 import io.millrace.system.kafka.RawKafkaConnection;
+import io.millrace.v1.NewRecord;
+import io.millrace.v1.ProduceRequest;
+import io.millrace.v1.RecordServiceGrpc;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -118,6 +121,12 @@ class AuditTableTest {
     }
 
     private static void call(Channel channel, MethodDescriptor<?, ?> method, String topic) {
+        // A stream that reads waits for a record.
+        RecordServiceGrpc.newBlockingStub(channel)
+                .produce(ProduceRequest.newBuilder()
+                        .setTopic(topic)
+                        .addRecords(NewRecord.getDefaultInstance())
+                        .build());
         switch (method.getBareMethodName()) {
             case "CommitOffsets" ->
                 CLUSTER.admin
