@@ -1,10 +1,10 @@
 package io.millrace.metadata.ratis;
 
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.millrace.common.Address;
 import io.millrace.metadata.features.NodeRelease;
 import io.millrace.metadata.proto.VoterIntroduction;
 import io.millrace.metadata.proto.VoterQuery.Wish;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -16,8 +16,10 @@ final class VoterReleases {
     private final int nodeId;
     private final VoterQueryClient queryClient;
     private final RaftGroupView group;
-    private final ExecutorService threads =
-            Executors.newCachedThreadPool(new DefaultThreadFactory("millrace-voter-query", true));
+    private final ExecutorService threads = Executors.newCachedThreadPool(new ThreadFactoryBuilder()
+            .setNameFormat("millrace-voter-query-%d")
+            .setDaemon(true)
+            .build());
     private CompletableFuture<Map<Integer, NodeRelease>> inProgress = CompletableFuture.completedFuture(Map.of());
 
     VoterReleases(int nodeId, VoterQueryClient queryClient, RaftGroupView group) {

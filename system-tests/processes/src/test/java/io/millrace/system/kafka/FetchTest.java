@@ -133,12 +133,13 @@ class FetchTest extends OneBrokerFixture {
             leaver.stopSending();
             assertThat(leaver.isHungUp()).isTrue();
         }
-        long before = CLUSTER.broker(1).stats().bytesOut();
+        long before = CLUSTER.broker(1).stats().topics().total().fetchedBytes();
         wire.produce(topic, batch("a"));
         int fetchedBytes = wire.fetch(topic, position(0, 0)).records().sizeInBytes();
 
-        await().untilAsserted(
-                        () -> assertThat(CLUSTER.broker(1).stats().bytesOut()).isEqualTo(before + fetchedBytes));
+        await().untilAsserted(() -> assertThat(
+                        CLUSTER.broker(1).stats().topics().total().fetchedBytes())
+                .isEqualTo(before + fetchedBytes));
     }
 
     @Test
