@@ -53,7 +53,6 @@ class JavaExamplesTest {
     }
 
     @Test
-    @Tag("slow")
     void aCopyThatIsKilledNeitherLosesNorRepeatsARecord() throws Exception {
         List<Integer> numbers = IntStream.range(0, 20_000).boxed().toList();
         write(numbers.subList(0, 19_000));

@@ -29,6 +29,7 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.serialization.StringDeserializer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -38,6 +39,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Consumers that share their partitions. */
 @Timeout(120)
+@Tag("slow")
 class ConsumerGroupTest {
     @RegisterExtension
     static final TestCluster CLUSTER = TestCluster.of(1, QUICK_COORDINATORS);

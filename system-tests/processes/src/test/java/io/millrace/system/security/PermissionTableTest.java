@@ -35,6 +35,7 @@ import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -42,6 +43,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  * Goes through every Kafka API, gRPC method and HTTP route in the dispatch tables. Each must have its rows in the
  * manual's table of permissions, be refused without any one of them, and pass with only them.
  */
+@Tag("slow")
 class PermissionTableTest {
     @RegisterExtension
     static final SecuredCluster CLUSTER = new SecuredCluster(1, Map.of());
