@@ -183,7 +183,9 @@ final class ActiveController {
         BiConsumer<Outcome<Done>, @Nullable Throwable> respond =
                 (outcome, failure) -> loop.execute(failure == null ? () -> onOutcome.accept(outcome) : onUnknown);
         if (call.hasRemoveVoter()) {
-            log.removeVoter(call.getRemoveVoter(), call.getRepeated()).whenComplete(respond);
+            // Queued like an addition, so that the two start in the order of their requests.
+            decisions.submitUrgent(draft -> () ->
+                    log.removeVoter(call.getRemoveVoter(), call.getRepeated()).whenComplete(respond));
             return;
         }
         // The new voter is checked against the feature level. So a level that is being raised commits first, and none

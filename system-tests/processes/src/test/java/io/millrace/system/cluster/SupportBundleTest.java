@@ -51,6 +51,13 @@ class SupportBundleTest extends ScriptFixture {
             }
 
             cluster.kill(4);
+            // Voter 3 may have been the active controller, which answers until it notices that it has no majority.
+            await().atMost(StockClients.TIMEOUT)
+                    .until(() -> new NodeHttpClient(layout.address(1))
+                            .get("/metrics")
+                            .body()
+                            .lines()
+                            .anyMatch(line -> line.matches("millrace_quorum_available 0(\\.0)?")));
             cluster.freeze(2);
             SupportBundle broken = SupportBundle.collect(scripts, archive, server, "--timeout 20");
             assertHasNode(broken, 1);
