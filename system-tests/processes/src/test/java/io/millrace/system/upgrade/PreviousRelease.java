@@ -1,8 +1,11 @@
 package io.millrace.system.upgrade;
 
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.commons.io.file.PathUtils;
@@ -17,7 +20,15 @@ final class PreviousRelease {
     private PreviousRelease() {}
 
     /** The directory that holds its {@code bin} and {@code libs}. */
-    static Path distribution() throws IOException, InterruptedException {
+    static synchronized Path distribution() throws IOException, InterruptedException {
+        // Test classes run in two JVMs at once, and share the directory. Closing the channel releases the lock.
+        try (var lockFile = FileChannel.open(Files.createDirectories(CACHE).resolve("lock"), CREATE, WRITE)) {
+            lockFile.lock();
+            return buildUnlessCached();
+        }
+    }
+
+    private static Path buildUnlessCached() throws IOException, InterruptedException {
         Path distribution = CACHE.resolve(COMMIT);
         if (Files.isDirectory(distribution)) {
             return distribution;
