@@ -12,7 +12,8 @@ public final class ListenerKeys {
     private static final String PREFIX = "listener.name.";
     private static final Pattern KEY = Pattern.compile(
             "listener\\.name\\.([a-z0-9_.-]+?)\\.("
-                    + "(?:(?:plain|scram-sha-256|scram-sha-512)\\.)?(sasl\\.jaas\\.config|connections\\.max\\.reauth\\.ms)"
+                    + "(?:(?:plain|scram-sha-256|scram-sha-512|oauthbearer|gssapi)\\.)?"
+                    + "(sasl\\.(?:jaas\\.config|(?:oauthbearer|kerberos|login|server\\.callback)\\..+)|connections\\.max\\.reauth\\.ms)"
                     + "|(ssl\\.(?!allow\\.|ssl\\.|sasl\\.).+|sasl\\.enabled\\.mechanisms|sasl\\.server\\.max\\.receive\\.size|max\\.connections))");
     private static final Pattern STORES = Pattern.compile("ssl\\.(keystore\\.|truststore\\.|key\\.password).*");
 

@@ -20,7 +20,8 @@ public final class SecuritySettings {
     static final SettingDeclarations DECLARED = new SettingDeclarations();
 
     private static final String STANDARD_AUTHORIZER = "org.apache.kafka.metadata.authorizer.StandardAuthorizer";
-    private static final ValueType<String> MECHANISM = oneOf("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512");
+    private static final ValueType<String> MECHANISM =
+            oneOf("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "GSSAPI");
     private static final ValueType<String> STORE_TYPE = oneOf("PEM", "PKCS12", "JKS");
 
     public static final Setting<Optional<String>> AUTHORIZER = DECLARED.add(
@@ -69,7 +70,7 @@ public final class SecuritySettings {
 
     public static final Setting<List<String>> MECHANISMS = DECLARED.add(
             "sasl.enabled.mechanisms",
-            MECHANISM.list("a list of PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512"),
+            MECHANISM.list("a list of PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER and GSSAPI"),
             "",
             "The mechanisms that a SASL listener accepts.");
 
@@ -77,7 +78,7 @@ public final class SecuritySettings {
             "sasl.jaas.config",
             SECRET,
             "",
-            "The node's own `username` and `password`, and for PLAIN each `user_NAME`. Usually given as"
+            "The node's own login, and for PLAIN each `user_NAME`. Usually given as"
                     + " `listener.name.NAME.MECHANISM.sasl.jaas.config`.");
 
     public static final Setting<Optional<String>> INTER_BROKER_MECHANISM = DECLARED.add(

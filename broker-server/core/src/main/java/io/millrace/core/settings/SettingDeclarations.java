@@ -15,6 +15,7 @@ final class SettingDeclarations {
         return Stream.of(
                         BrokerSettings.DECLARED,
                         SecuritySettings.DECLARED,
+                        SaslSettings.DECLARED,
                         CleanerSettings.DECLARED,
                         BalancerSettings.DECLARED,
                         GroupSettings.DECLARED,
