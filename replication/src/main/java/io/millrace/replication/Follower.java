@@ -12,6 +12,8 @@ import io.millrace.replication.proto.RepairRequest;
 import io.millrace.storage.CompactionGoals;
 import io.millrace.storage.LogOrigin;
 import io.millrace.storage.PartitionLog;
+import io.millrace.storage.ReadableLog;
+import io.millrace.storage.segment.EpochEnd;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -19,8 +21,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Copies a partition from its leader, and confirms what it has. */
-final class Follower implements ReplicaRole, Repairer.Sources {
+final class Follower implements ReplicaRole, ReadableReplica, Repairer.Sources {
     private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
+
+    /** For this long after a consumer last waited here, the leader sends each new high watermark at once. */
+    private static final long READER_IDLE_MS = 60_000;
 
     private final EpochContext context;
     private final Replica replica;
@@ -32,7 +37,14 @@ final class Follower implements ReplicaRole, Repairer.Sources {
     private final int leaderId;
     private final Repairer repairer;
     private final PurgedOffsetWriter purged;
+    private final ReplicaWatchers watchers = new ReplicaWatchers();
     private boolean hasHeardFromLeader;
+
+    /** The leader has found this log to be a prefix of its own, on a stream that is still open. */
+    private boolean isCopying;
+
+    private boolean isInIsr;
+    private long hasReadersUntilMs = Long.MIN_VALUE;
     private long leaderCleanedOffset;
     private long purgeOffset;
     private long leaderHighWatermark;
@@ -50,6 +62,53 @@ final class Follower implements ReplicaRole, Repairer.Sources {
         this.purged = new PurgedOffsetWriter(context);
         this.handle = fetcher.add(this);
         log.setSoleCopy(false);
+    }
+
+    /** A follower that may be far behind serves nobody, so that its consumers go back to the leader. */
+    boolean mayServeConsumers() {
+        return isCopying && isInIsr && !replica.isExcludedFromIsr();
+    }
+
+    @Override
+    public ReadableLog log() {
+        return log;
+    }
+
+    @Override
+    public long highWatermark() {
+        return log.highWatermark();
+    }
+
+    @Override
+    public long lastStableOffset() {
+        return log.lastStableOffset();
+    }
+
+    @Override
+    public EpochEnd endOfEpoch(int epoch) {
+        return log.endOfEpoch(epoch);
+    }
+
+    @Override
+    public void watch(Runnable watcher) {
+        context.checkOnShard();
+        hasReadersUntilMs = context.nowMs() + READER_IDLE_MS;
+        watchers.add(watcher);
+    }
+
+    @Override
+    public void unwatch(Runnable watcher) {
+        watchers.remove(watcher);
+    }
+
+    @Override
+    public void onError(IOException error) {
+        replica.onError(error);
+    }
+
+    void onDisconnected() {
+        isCopying = false;
+        watchers.wake();
     }
 
     Follow describe() {
@@ -71,6 +130,7 @@ final class Follower implements ReplicaRole, Repairer.Sources {
     Progress progress() {
         return Progress.newBuilder()
                 .setHandle(handle)
+                .setHasReaders(context.nowMs() < hasReadersUntilMs)
                 .setLogStartOffset(log.startOffset())
                 .setCleanedOffset(log.compactor().cleanedOffset())
                 .setPurgedOffset(log.flags().purgedOffset())
@@ -96,6 +156,7 @@ final class Follower implements ReplicaRole, Repairer.Sources {
             return;
         }
         hasHeardFromLeader = true;
+        isCopying = true;
         // Before the append, since a new log start offset can free a disk that is too full for the batches.
         followWatermarks(push);
         if (!push.getBatches().isEmpty()) {
@@ -145,6 +206,10 @@ final class Follower implements ReplicaRole, Repairer.Sources {
 
     @Override
     public void onImage(Partition state) {
+        isInIsr = state.isr().contains(context.brokerId());
+        if (!isInIsr) {
+            watchers.wake();
+        }
         repairer.review();
     }
 
@@ -168,6 +233,7 @@ final class Follower implements ReplicaRole, Repairer.Sources {
         repairer.close();
         purged.close();
         fetcher.remove(handle);
+        onDisconnected();
     }
 
     /** A damaged replica stays out of the ISR until it is repaired. */
@@ -176,7 +242,11 @@ final class Follower implements ReplicaRole, Repairer.Sources {
     }
 
     private void followWatermarks(Push push) {
-        log.setHighWatermark(Math.max(log.highWatermark(), Math.min(push.getHighWatermark(), log.endOffset())));
+        long committedOffset = Math.min(push.getHighWatermark(), log.endOffset());
+        if (committedOffset > log.highWatermark()) {
+            log.setHighWatermark(committedOffset);
+            watchers.wake();
+        }
         leaderHighWatermark = push.getHighWatermark();
         if (offsetLag() == 0) {
             context.flusher().onCaughtUp();

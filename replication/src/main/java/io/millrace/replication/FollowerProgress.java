@@ -50,6 +50,7 @@ final class FollowerProgress implements FollowerSession {
     private long cleanedOffset;
     private long purgedOffset;
     private boolean mustStartOver;
+    private boolean hasReaders;
     private ReadState readState = ReadState.READY;
 
     FollowerProgress(Shard shard, ReplicaSender sender, Follow follow) {
@@ -173,6 +174,7 @@ final class FollowerProgress implements FollowerSession {
         startOffset = progress.getLogStartOffset();
         cleanedOffset = progress.getCleanedOffset();
         purgedOffset = progress.getPurgedOffset();
+        hasReaders = progress.getHasReaders();
         if (leader != null) {
             leader.onConfirmed(this);
         }
@@ -186,6 +188,11 @@ final class FollowerProgress implements FollowerSession {
 
     void onWatermark() {
         sender.onWatermark(this);
+    }
+
+    /** Whether consumers wait at the follower for its high watermark. */
+    boolean hasReaders() {
+        return hasReaders;
     }
 
     boolean isBehind() {

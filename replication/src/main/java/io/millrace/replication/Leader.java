@@ -19,9 +19,7 @@ import io.millrace.storage.producer.SequenceVerdict;
 import io.millrace.storage.segment.EpochEnd;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,7 +28,7 @@ import org.slf4j.LoggerFactory;
  * Leads a partition for one leader epoch: appends writes, serves followers and advances the high watermark. Use it only
  * on its shard.
  */
-public final class Leader implements ReplicaRole {
+public final class Leader implements ReplicaRole, ReadableReplica {
     private static final Logger LOG = LoggerFactory.getLogger(Leader.class);
     private static final int MAX_BATCHES_PER_WRITE = 64;
 
@@ -48,7 +46,7 @@ public final class Leader implements ReplicaRole {
     private final PendingAcks<Appended> awaitingFlush = new PendingAcks<>();
     private final PartitionTraffic traffic;
     private final List<FollowerProgress> followers = new ArrayList<>(2);
-    private Set<Runnable> watchers = new LinkedHashSet<>();
+    private final ReplicaWatchers watchers = new ReplicaWatchers();
     private boolean failing;
     private boolean ended;
 
@@ -74,7 +72,7 @@ public final class Leader implements ReplicaRole {
         return context.leaderEpoch();
     }
 
-    /** Clients may be given only what lies below the high watermark. */
+    @Override
     public ReadableLog log() {
         return log;
     }
@@ -91,11 +89,12 @@ public final class Leader implements ReplicaRole {
         return isr.followerLags(context.nowMs());
     }
 
+    @Override
     public long highWatermark() {
         return log.highWatermark();
     }
 
-    /** A transaction counts as open until its marker is below the high watermark, so the two move together. */
+    @Override
     public long lastStableOffset() {
         return log.lastStableOffset();
     }
@@ -106,25 +105,35 @@ public final class Leader implements ReplicaRole {
     }
 
     /** The answer to OffsetForLeaderEpoch. The current epoch counts even if nothing has been written in it. */
+    @Override
     public EpochEnd endOfEpoch(int epoch) {
         return epoch >= leaderEpoch() ? new EpochEnd(leaderEpoch(), log.endOffset()) : log.endOfEpoch(epoch);
     }
 
-    /** Readers must pass on what the log throws, so that damage is repaired and a failed log directory goes offline. */
+    @Override
     public void onError(IOException error) {
         if (!ended) {
             context.replica().onError(error);
         }
     }
 
-    /** Runs the watcher once, when the high watermark or the log start offset next moves, or this leader epoch ends. */
+    @Override
     public void watch(Runnable watcher) {
         context.checkOnShard();
         watchers.add(watcher);
     }
 
+    @Override
     public void unwatch(Runnable watcher) {
         watchers.remove(watcher);
+    }
+
+    /** Whether that follower is fetching, and has confirmed that its log reaches this offset. */
+    public boolean canBeReadAt(int followerId, long offset) {
+        return followers.stream()
+                .anyMatch(follower -> follower.followerId() == followerId
+                        && follower.startOffset() <= offset
+                        && offset <= follower.confirmedOffset());
     }
 
     /** Appends a validated batch, unless it is a duplicate. */
@@ -196,7 +205,7 @@ public final class Leader implements ReplicaRole {
         repairer.close();
         failWaiting(Long.MAX_VALUE, ErrorCode.LEADERSHIP_LOST, " changed leader before the write committed.");
         List.copyOf(followers).forEach(FollowerProgress::drop);
-        wakeWatchers();
+        watchers.wake();
     }
 
     @Override
@@ -342,7 +351,7 @@ public final class Leader implements ReplicaRole {
 
     private void announce() {
         followers.forEach(FollowerProgress::onWatermark);
-        wakeWatchers();
+        watchers.wake();
     }
 
     private void review() {
@@ -372,14 +381,6 @@ public final class Leader implements ReplicaRole {
         awaitingCommit.fail(dueMs, () -> Outcome.refused(error, name() + reason));
         awaitingFlush.fail(dueMs, () -> Outcome.refused(error, name() + reason));
         cleaning.deletions().fail(dueMs, () -> Outcome.refused(error, name() + reason));
-    }
-
-    private void wakeWatchers() {
-        if (!watchers.isEmpty()) {
-            Set<Runnable> woken = watchers;
-            watchers = new LinkedHashSet<>();
-            woken.forEach(Runnable::run);
-        }
     }
 
     private final class Followers implements Repairer.Sources {

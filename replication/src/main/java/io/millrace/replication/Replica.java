@@ -93,6 +93,17 @@ final class Replica {
         return role instanceof Leader leader ? Outcome.ok(leader) : notLeader(name);
     }
 
+    /** Like {@link #leader}, but an in-sync follower will do. */
+    Outcome<ReadableReplica> readable(UUID topicId, int expectedEpoch) {
+        Outcome<Leader> leader = leader(topicId, expectedEpoch);
+        return leader.error() == ErrorCode.NOT_LEADER_OR_FOLLOWER
+                        && role instanceof Follower follower
+                        && follower.mayServeConsumers()
+                        && follower.log().topicId().equals(topicId)
+                ? Outcome.ok(follower)
+                : leader.map(found -> found);
+    }
+
     Outcome<List<ActiveProducer>> producers(UUID topicId) {
         return log == null || isLogBusy || !log.topicId().equals(topicId)
                 ? notHere(name)

@@ -11,6 +11,7 @@ import io.millrace.runtime.Dialer;
 import io.millrace.runtime.Loop;
 import io.millrace.runtime.Pipe;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -122,6 +123,7 @@ final class ReplicaFetcher {
             if (connection == this) {
                 connection = null;
                 pipe.close();
+                List.copyOf(followers.values()).forEach(Follower::onDisconnected);
                 loop.schedule(redialDelayMs, ReplicaFetcher.this::dial);
                 redialDelayMs = Math.min(2 * redialDelayMs, MAX_REDIAL_DELAY_MS);
             }

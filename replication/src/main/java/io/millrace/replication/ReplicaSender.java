@@ -30,10 +30,7 @@ import org.agrona.collections.Long2ObjectHashMap;
 final class ReplicaSender {
     private static final int MAX_BYTES_PER_MESSAGE = 512 << 10;
     private static final int MAX_PARTITIONS = 200_000;
-    /**
-     * How long a new high watermark waits for batches to travel with. A follower needs it only if it becomes the
-     * leader.
-     */
+    /** How long a new high watermark waits for batches to travel with, unless consumers read from the follower. */
     private static final long WATERMARK_DELAY_MS = 50;
 
     private final Shard shard;
@@ -121,7 +118,11 @@ final class ReplicaSender {
 
     void onWatermark(FollowerProgress follower) {
         withNewWatermark.add(follower);
-        watermarkTask.requestAfter(WATERMARK_DELAY_MS);
+        if (follower.hasReaders()) {
+            sendTask.request();
+        } else {
+            watermarkTask.requestAfter(WATERMARK_DELAY_MS);
+        }
     }
 
     void drop(long handle) {

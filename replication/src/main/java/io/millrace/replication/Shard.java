@@ -72,6 +72,12 @@ public final class Shard {
         return replica == null ? Replica.notLeader(name) : replica.leader(topicId, leaderEpoch);
     }
 
+    /** Like {@link #leader}, but an in-sync follower will do. */
+    public Outcome<ReadableReplica> readable(TopicPartition name, UUID topicId, int leaderEpoch) {
+        Replica replica = replica(name);
+        return replica == null ? Replica.notLeader(name) : replica.readable(topicId, leaderEpoch);
+    }
+
     /** Like {@link #leader}, but waits for a log that is being created. Actions keep their order. */
     public void withLeader(TopicPartition name, UUID topicId, int leaderEpoch, Consumer<Outcome<Leader>> action) {
         Replica replica = replica(name);

@@ -22,6 +22,7 @@ import io.millrace.core.coordinator.CoordinatorContext;
 import io.millrace.core.coordinator.CoordinatorRegistry;
 import io.millrace.core.fetch.FetchService;
 import io.millrace.core.fetch.OffsetLookup;
+import io.millrace.core.fetch.ReplicaSelector;
 import io.millrace.core.groups.GroupCoordinator;
 import io.millrace.core.health.ClusterHealth;
 import io.millrace.core.limits.ClientMemory;
@@ -156,8 +157,7 @@ public final class BrokerServer {
                 environment.onFatal());
         this.replicas = new ReplicaManager(context, environment.shards(), environment.leaderDialers());
 
-        this.fetchService =
-                new FetchService(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), clientMemory, stats.topics());
+        this.fetchService = new FetchService(replicas, config.get(BrokerSettings.FETCH_MAX_BYTES), clientMemory, stats);
         this.offsets = new OffsetLookup(replicas, sparedIoThreads);
         this.recordDeleter = new RecordDeleter(replicas, dynamicConfig);
         var defaults = new TopicDefaults(config, controller, metadata::image, environment.linkLoop());
@@ -366,7 +366,8 @@ public final class BrokerServer {
     }
 
     public AuthorizedRecords authorizedRecords() {
-        return new AuthorizedRecords(metadata, produce, fetchService, offsets, recordDeleter, stats.clients());
+        return new AuthorizedRecords(
+                metadata, produce, fetchService, new ReplicaSelector(config), offsets, recordDeleter, stats.clients());
     }
 
     public AuthorizedStats authorizedStats() {

@@ -1,6 +1,7 @@
 package io.millrace.core;
 
 import io.millrace.core.consume.ConsumeService;
+import io.millrace.core.fetch.ReplicaSelector;
 import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.routing.LeaderRouter;
@@ -29,6 +30,7 @@ public record RoutingServices(
                 metadata,
                 local,
                 server.peers(),
+                new ReplicaSelector(server.configCache().node()),
                 server.security().quotas(),
                 server.stats().clients());
         var topics = new TopicResolver(metadata, server.topics());

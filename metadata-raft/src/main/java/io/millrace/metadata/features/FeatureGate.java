@@ -9,6 +9,9 @@ import io.millrace.common.Outcome;
  * an older node could not read. The level never falls, so a gate that is open in any image stays open.
  */
 public enum FeatureGate {
+    /** A follower of release 0.1.0 would send the consumer straight back to the leader. */
+    RACK_LOCAL_READS("Reading from a follower", FeatureLevel.V2),
+
     CHANGING_KAFKA_FEATURES("Changing a feature such as transaction.version", FeatureLevel.V2),
     /** Release 0.1.0 stops at a topic that has such a value. */
     SMALL_SEGMENTS("A segment.bytes below 1048576", FeatureLevel.V2);

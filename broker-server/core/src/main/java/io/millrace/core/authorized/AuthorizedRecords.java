@@ -9,6 +9,8 @@ import io.millrace.core.fetch.FetchService;
 import io.millrace.core.fetch.FetchedRecords;
 import io.millrace.core.fetch.OffsetLookup;
 import io.millrace.core.fetch.OffsetQuery;
+import io.millrace.core.fetch.ReadSource;
+import io.millrace.core.fetch.ReplicaSelector;
 import io.millrace.core.logging.RequestTimer;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.metadata.TopicRef;
@@ -51,6 +53,7 @@ public final class AuthorizedRecords {
     private final MetadataCache metadata;
     private final ProduceService produce;
     private final FetchService fetch;
+    private final ReplicaSelector selector;
     private final OffsetLookup offsets;
     private final RecordDeleter deleter;
     private final ClientStats clients;
@@ -59,6 +62,7 @@ public final class AuthorizedRecords {
             MetadataCache metadata,
             ProduceService produce,
             FetchService fetch,
+            ReplicaSelector selector,
             OffsetLookup offsets,
             RecordDeleter deleter,
             ClientStats clients) {
@@ -66,6 +70,7 @@ public final class AuthorizedRecords {
         this.metadata = metadata;
         this.produce = produce;
         this.fetch = fetch;
+        this.selector = selector;
         this.offsets = offsets;
         this.deleter = deleter;
     }
@@ -98,6 +103,11 @@ public final class AuthorizedRecords {
                 ? Done.OK
                 : Outcome.refused(ErrorCode.TOPIC_AUTHORIZATION_FAILED, "Only a broker can fetch as a replica.");
         return new AuthorizedFetch(fetch, metadata.image(), permissions, allowed);
+    }
+
+    /** See {@link ReplicaSelector#sourceFor}. */
+    public ReadSource sourceFor(String rack, String listenerName) {
+        return selector.sourceFor(rack, listenerName, metadata.image());
     }
 
     /** Counts the acknowledged batches of one Produce request for its client. The leader has counted them by topic. */

@@ -56,7 +56,9 @@ final class ServerSideConsumer implements ConsumerHeartbeater.Listener {
         this.wantsRecords = !join.getAssignmentsOnly();
         this.starts = new StartOffsetResolver(context, join);
         this.delivery = new RecordDelivery(
-                context, RequestFields.readLimits(join.getMaxBytes(), join.getIsolation()), this::reset);
+                context,
+                RequestFields.readLimits(join.getMaxBytes(), join.getIsolation(), join.getRack()),
+                this::reset);
         this.heartbeats = new ConsumerHeartbeater(context, join, this);
     }
 

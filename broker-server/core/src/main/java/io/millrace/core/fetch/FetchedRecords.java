@@ -2,11 +2,12 @@ package io.millrace.core.fetch;
 
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.core.stats.TopicStats;
+import io.millrace.core.stats.BrokerStats;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
 import io.millrace.replication.Leader;
 import io.millrace.replication.PartitionTraffic;
+import io.millrace.replication.ReadableReplica;
 import io.millrace.storage.producer.AbortedTransaction;
 import io.millrace.storage.read.Lease;
 import io.millrace.storage.segment.EpochEnd;
@@ -18,9 +19,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Whole batches from one partition, leased from the log's memory mapping. Close it once they are sent or copied. */
 public final class FetchedRecords implements AutoCloseable {
+    public static final int NO_REPLICA = -1;
+
     private final Lease lease;
-    private final PartitionTraffic traffic;
-    private final TopicStats stats;
+    /** Null at a follower. */
+    private final @Nullable PartitionTraffic traffic;
+
+    private final BrokerStats stats;
     private final UUID topicId;
     private final long highWatermark;
     private final long lastStableOffset;
@@ -29,25 +34,25 @@ public final class FetchedRecords implements AutoCloseable {
     private final List<AbortedTransaction> aborted;
     private final @Nullable EpochEnd divergence;
     private int sizeInBytes;
+    private int preferredReadReplica = NO_REPLICA;
     private ClientMemory.@Nullable Charge copy;
 
     FetchedRecords(
             Lease lease,
-            Leader leader,
+            ReadableReplica replica,
             Isolation isolation,
             List<AbortedTransaction> aborted,
             @Nullable EpochEnd divergence,
-            TopicStats stats,
-            UUID topicId) {
+            BrokerStats stats) {
         this.stats = stats;
-        this.topicId = topicId;
-        this.isCutShort = !lease.isEmpty() && lease.nextOffset() < isolation.endOffset(leader);
+        this.topicId = replica.log().topicId();
+        this.isCutShort = !lease.isEmpty() && lease.nextOffset() < isolation.endOffset(replica);
         this.aborted = aborted;
-        this.lastStableOffset = leader.lastStableOffset();
+        this.lastStableOffset = replica.lastStableOffset();
         this.lease = lease;
-        this.traffic = leader.traffic();
-        this.highWatermark = leader.highWatermark();
-        this.logStartOffset = leader.log().startOffset();
+        this.traffic = replica instanceof Leader leader ? leader.traffic() : null;
+        this.highWatermark = replica.highWatermark();
+        this.logStartOffset = replica.log().startOffset();
         this.divergence = divergence;
         this.sizeInBytes = lease.sizeInBytes();
     }
@@ -91,6 +96,11 @@ public final class FetchedRecords implements AutoCloseable {
         return logStartOffset;
     }
 
+    /** The follower that the client should read from, in which case there are no records; or {@link #NO_REPLICA}. */
+    public int preferredReadReplica() {
+        return preferredReadReplica;
+    }
+
     /** The diverging epoch: set if the client has read records that the log has since truncated. */
     public @Nullable EpochEnd divergence() {
         return divergence;
@@ -105,7 +115,10 @@ public final class FetchedRecords implements AutoCloseable {
             return 0;
         }
         int records = RecordBatches.recordCount(records());
-        stats.onFetched(topicId, records, sizeInBytes);
+        stats.topics().onFetched(topicId, records, sizeInBytes);
+        if (traffic == null) {
+            stats.onFetchedFromFollower(sizeInBytes);
+        }
         return records;
     }
 
@@ -115,6 +128,11 @@ public final class FetchedRecords implements AutoCloseable {
         if (copy != null) {
             copy.close();
         }
+    }
+
+    FetchedRecords redirectTo(int followerId) {
+        preferredReadReplica = followerId;
+        return this;
     }
 
     /** Batches that were copied to the heap, to skip compaction gaps, count as client memory until {@link #close}. */
@@ -127,7 +145,9 @@ public final class FetchedRecords implements AutoCloseable {
 
     /** Counts towards the partition's read rate. A long poll reads several times, and only its last read is sent. */
     void countAsServed() {
-        traffic.onRead(sizeInBytes);
+        if (traffic != null) {
+            traffic.onRead(sizeInBytes);
+        }
     }
 
     /** Whether more records were available, beyond the byte limit or the end of a segment. */

@@ -1,6 +1,6 @@
 package io.millrace.core.fetch;
 
-import io.millrace.replication.Leader;
+import io.millrace.replication.ReadableReplica;
 
 /** A consumer's {@code isolation.level}. */
 public enum Isolation {
@@ -9,7 +9,7 @@ public enum Isolation {
     /** Only what is below the last stable offset, with a list of the aborted transactions to skip. */
     READ_COMMITTED;
 
-    long endOffset(Leader leader) {
-        return this == READ_COMMITTED ? leader.lastStableOffset() : leader.highWatermark();
+    long endOffset(ReadableReplica replica) {
+        return this == READ_COMMITTED ? replica.lastStableOffset() : replica.highWatermark();
     }
 }

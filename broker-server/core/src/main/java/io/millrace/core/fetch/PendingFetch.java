@@ -2,7 +2,7 @@ package io.millrace.core.fetch;
 
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.ClientMemory;
-import io.millrace.core.stats.TopicStats;
+import io.millrace.core.stats.BrokerStats;
 import io.millrace.replication.ReplicaManager;
 import io.millrace.replication.Shard;
 import io.millrace.runtime.DeadlineTimer;
@@ -37,7 +37,7 @@ final class PendingFetch {
             FetchLimits limits,
             Loop loop,
             ClientMemory memory,
-            TopicStats stats) {
+            BrokerStats stats) {
         this.positions = positions;
         this.limits = limits;
         this.loop = loop;
@@ -116,7 +116,9 @@ final class PendingFetch {
         long available = 0;
         for (int index = 0; index < outcomes.size(); index++) {
             Outcome<FetchedRecords> outcome = outcomes.get(index);
-            if (!outcome.isOk() || outcome.value().divergence() != null) {
+            if (!outcome.isOk()
+                    || outcome.value().divergence() != null
+                    || outcome.value().preferredReadReplica() != FetchedRecords.NO_REPLICA) {
                 return true;
             }
             // Waiting cannot add to a partition that already has more than this fetch will take.

@@ -1,11 +1,15 @@
 package io.millrace.core.fetch;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.metadata.Refusals;
-import io.millrace.core.stats.TopicStats;
+import io.millrace.core.stats.BrokerStats;
+import io.millrace.metadata.image.Topic;
 import io.millrace.replication.Leader;
+import io.millrace.replication.ReadableReplica;
 import io.millrace.replication.Shard;
 import io.millrace.storage.ReadableLog;
 import io.millrace.storage.io.IoTask;
@@ -32,7 +36,7 @@ final class ShardRead {
         final FetchPosition position;
 
         @Nullable
-        Leader watched;
+        ReadableReplica watched;
 
         boolean warmed;
 
@@ -44,20 +48,22 @@ final class ShardRead {
 
     private final Shard shard;
     private final ClientMemory memory;
-    private final TopicStats stats;
+    private final BrokerStats stats;
     private final int maxBytes;
     private final Isolation isolation;
+    private final ReadSource source;
     private final Runnable watcher;
     private final List<Slot> slots = new ArrayList<>();
     private boolean watching;
     private boolean stopped;
 
-    ShardRead(Shard shard, FetchLimits limits, ClientMemory memory, TopicStats stats, Runnable watcher) {
+    ShardRead(Shard shard, FetchLimits limits, ClientMemory memory, BrokerStats stats, Runnable watcher) {
         this.stats = stats;
         this.memory = memory;
         this.shard = shard;
         this.maxBytes = limits.maxBytes();
         this.isolation = limits.isolation();
+        this.source = limits.source();
         this.watcher = watcher;
     }
 
@@ -87,14 +93,69 @@ final class ShardRead {
         });
     }
 
-    private void watch(Slot slot, @Nullable Leader leader) {
-        if (slot.watched != null && slot.watched != leader) {
+    private void watch(Slot slot, @Nullable ReadableReplica replica) {
+        if (slot.watched != null && !slot.watched.equals(replica)) {
             slot.watched.unwatch(watcher);
         }
-        slot.watched = leader;
-        if (leader != null) {
-            leader.watch(watcher);
+        slot.watched = replica;
+        if (replica != null) {
+            replica.watch(watcher);
         }
+    }
+
+    private Outcome<ReadableReplica> replicaOf(FetchPosition position) {
+        Topic topic = position.topic();
+        if (topic.partition(position.partition()) == null) {
+            return Refusals.unknownPartition(topic, position.partition());
+        }
+        return source.mayBeFollower()
+                ? shard.readable(position.name(), topic.id(), position.leaderEpoch())
+                : shard.leader(position.name(), topic.id(), position.leaderEpoch())
+                        .map(leader -> leader);
+    }
+
+    /** The answer if the position calls for no read here, or else null. */
+    private @Nullable Outcome<FetchedRecords> answerWithoutRecords(FetchPosition position, ReadableReplica replica) {
+        ReadableLog log = replica.log();
+        EpochEnd divergence = divergenceOf(position, replica);
+        boolean isInLog = position.offset() >= log.startOffset() && position.offset() <= log.endOffset();
+        if (!(replica instanceof Leader leader)) {
+            // The leader may have the offset, and either of its answers below would make the client give up its
+            // position.
+            return isInLog && divergence == null
+                    ? null
+                    : Outcome.refused(
+                            ErrorCode.NOT_LEADER_OR_FOLLOWER,
+                            "This follower of " + position.name() + " lacks offset " + position.offset()
+                                    + ". Ask the leader.");
+        }
+        if (divergence != null) {
+            return Outcome.ok(new FetchedRecords(Lease.EMPTY, leader, isolation, List.of(), divergence, stats));
+        }
+        if (!isInLog) {
+            return Outcome.refused(
+                    ErrorCode.OFFSET_OUT_OF_RANGE,
+                    position.name() + " runs from offset " + log.startOffset() + " to " + leader.highWatermark()
+                            + ", which excludes " + position.offset() + ".");
+        }
+        for (int follower :
+                source.nearerReplicas().apply(requireNonNull(position.topic().partition(position.partition())))) {
+            if (leader.canBeReadAt(follower, position.offset())) {
+                return Outcome.ok(new FetchedRecords(Lease.EMPTY, leader, isolation, List.of(), null, stats)
+                        .redirectTo(follower));
+            }
+        }
+        return null;
+    }
+
+    private static @Nullable EpochEnd divergenceOf(FetchPosition position, ReadableReplica replica) {
+        if (position.lastFetchedEpoch() < 0) {
+            return null;
+        }
+        EpochEnd end = replica.endOfEpoch(position.lastFetchedEpoch());
+        return end.epoch() < position.lastFetchedEpoch() || end.endOffset() < position.offset()
+                ? new EpochEnd(Math.max(0, end.epoch()), end.endOffset())
+                : null;
     }
 
     private @Nullable IoTask warmUpFor(ReadableLog log, long offset, int bytes) {
@@ -112,12 +173,9 @@ final class ShardRead {
 
         Pass() {
             for (Slot slot : slots) {
-                FetchPosition position = slot.position;
-                Outcome<Leader> leader = position.topic().partition(position.partition()) == null
-                        ? Refusals.unknownPartition(position.topic(), position.partition())
-                        : shard.leader(position.name(), position.topic().id(), position.leaderEpoch());
-                watch(slot, watching && !stopped && leader.isOk() ? leader.value() : null);
-                outcomes.put(slot.index, leader.flatMap(found -> read(slot, found)));
+                Outcome<ReadableReplica> replica = replicaOf(slot.position);
+                watch(slot, watching && !stopped && replica.isOk() ? replica.value() : null);
+                outcomes.put(slot.index, replica.flatMap(found -> read(slot, found)));
             }
         }
 
@@ -127,59 +185,34 @@ final class ShardRead {
             }
         }
 
-        private Outcome<FetchedRecords> read(Slot slot, Leader leader) {
-            FetchPosition position = slot.position;
-            ReadableLog log = leader.log();
-            if (position.lastFetchedEpoch() >= 0) {
-                EpochEnd end = leader.endOfEpoch(position.lastFetchedEpoch());
-                if (end.epoch() < position.lastFetchedEpoch() || end.endOffset() < position.offset()) {
-                    var divergence = new EpochEnd(Math.max(0, end.epoch()), end.endOffset());
-                    return Outcome.ok(new FetchedRecords(
-                            Lease.EMPTY,
-                            leader,
-                            isolation,
-                            List.of(),
-                            divergence,
-                            stats,
-                            position.topic().id()));
-                }
-            }
-            if (position.offset() < log.startOffset() || position.offset() > log.endOffset()) {
-                return Outcome.refused(
-                        ErrorCode.OFFSET_OUT_OF_RANGE,
-                        position.name() + " runs from offset " + log.startOffset() + " to " + leader.highWatermark()
-                                + ", which excludes " + position.offset() + ".");
+        private Outcome<FetchedRecords> read(Slot slot, ReadableReplica replica) {
+            Outcome<FetchedRecords> answer = answerWithoutRecords(slot.position, replica);
+            if (answer != null) {
+                return answer;
             }
             Lease lease = Lease.EMPTY;
             try {
-                lease = lease(slot, leader);
+                lease = lease(slot, replica);
                 List<AbortedTransaction> aborted =
-                        isolation == Isolation.READ_COMMITTED ? log.abortedIn(lease) : List.of();
-                var fetched = new FetchedRecords(
-                        lease,
-                        leader,
-                        isolation,
-                        aborted,
-                        null,
-                        stats,
-                        position.topic().id());
+                        isolation == Isolation.READ_COMMITTED ? replica.log().abortedIn(lease) : List.of();
+                var fetched = new FetchedRecords(lease, replica, isolation, aborted, null, stats);
                 fetched.chargeIfCopied(memory);
                 return Outcome.ok(fetched);
             } catch (IOException e) {
                 lease.close();
-                leader.onError(e);
-                return Refusals.unreadable(position.name(), e);
+                replica.onError(e);
+                return Refusals.unreadable(slot.position.name(), e);
             }
         }
 
-        private Lease lease(Slot slot, Leader leader) throws IOException {
+        private Lease lease(Slot slot, ReadableReplica replica) throws IOException {
             long offset = slot.position.offset();
             int limit = Math.max(0, Math.min(room, slot.position.maxBytes()));
-            long endOffset = isolation.endOffset(leader);
+            long endOffset = isolation.endOffset(replica);
             if (offset >= endOffset || (limit == 0 && hasBatch)) {
                 return Lease.EMPTY;
             }
-            IoTask warmUp = slot.warmed ? null : warmUpFor(leader.log(), offset, limit);
+            IoTask warmUp = slot.warmed ? null : warmUpFor(replica.log(), offset, limit);
             if (warmUp != null) {
                 warmUps.add(() -> {
                     slot.warmed = true;
@@ -190,7 +223,7 @@ final class ShardRead {
                 return Lease.EMPTY;
             }
             int copyBytes = memory.isScarce() ? 0 : MAX_COPIED_BYTES - (maxBytes - room);
-            Lease lease = leader.log().readRecords(offset, endOffset, limit, !hasBatch, copyBytes);
+            Lease lease = replica.log().readRecords(offset, endOffset, limit, !hasBatch, copyBytes);
             room -= lease.sizeInBytes();
             hasBatch |= !lease.isEmpty();
             return lease;

@@ -1,5 +1,7 @@
 package io.millrace.core.routing;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import com.google.protobuf.ByteString;
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
@@ -8,6 +10,7 @@ import io.millrace.core.call.CallScope;
 import io.millrace.core.call.Deadline;
 import io.millrace.core.call.ErrorKind;
 import io.millrace.core.fetch.Isolation;
+import io.millrace.core.fetch.ReplicaSelector;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.peer.PeerNetwork;
@@ -19,6 +22,7 @@ import io.millrace.core.security.ClientQuotas;
 import io.millrace.core.security.QuotaMeter;
 import io.millrace.core.stats.ClientStats;
 import io.millrace.metadata.access.QuotaKind;
+import io.millrace.metadata.image.ClusterImage;
 import io.millrace.metadata.image.Partition;
 import io.millrace.metadata.image.PartitionId;
 import io.millrace.records.RecordBatches;
@@ -29,6 +33,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** Takes writes, reads and offset lookups to a partition's leader, wherever that is, and follows it through elections until the deadline. */
 public final class LeaderRouter {
@@ -37,12 +42,19 @@ public final class LeaderRouter {
     private final MetadataCache metadata;
     private final LocalLeader local;
     private final PeerNetwork peers;
+    private final ReplicaSelector selector;
     private final ClientQuotas quotas;
     private final ClientStats clients;
 
     /** Also serves what other brokers route to {@code local}. */
     public LeaderRouter(
-            MetadataCache metadata, LocalLeader local, PeerNetwork peers, ClientQuotas quotas, ClientStats clients) {
+            MetadataCache metadata,
+            LocalLeader local,
+            PeerNetwork peers,
+            ReplicaSelector selector,
+            ClientQuotas quotas,
+            ClientStats clients) {
+        this.selector = selector;
         this.clients = clients;
         this.metadata = metadata;
         this.local = local;
@@ -60,7 +72,7 @@ public final class LeaderRouter {
                 call.loop().nowMs());
         return meter == null
                 ? wanted
-                : new ReadLimits(Math.min(wanted.maxBytes(), meter.burstBytes()), wanted.isolation());
+                : new ReadLimits(Math.min(wanted.maxBytes(), meter.burstBytes()), wanted.isolation(), wanted.rack());
     }
 
     /**
@@ -127,13 +139,25 @@ public final class LeaderRouter {
             ClientMemory.Charge charge,
             Deadline deadline) {
         Deadline waitEnd = deadline.minimum(call.after(maxWaitMs));
-        return retry(
-                call,
-                position.partition(),
-                deadline,
-                ErrorKind::awaitsLeader,
-                leader -> leader.fetch(call, List.of(position), waitEnd.remainingMs(), limits, charge)
-                        .thenApply(reads -> reads.get(0)));
+        Function<PartitionLeader, CompletableFuture<Outcome<BatchRead>>> read =
+                source -> source.fetch(call, List.of(position), waitEnd.remainingMs(), limits, charge)
+                        .thenApply(reads -> reads.get(0));
+        Supplier<CompletableFuture<Outcome<BatchRead>>> atLeader =
+                () -> retry(call, position.partition(), deadline, ErrorKind::awaitsLeader, read);
+        return followsIn(limits.rack(), position.partition())
+                ? read.apply(local).thenCompose(own -> own.isOk() ? completedFuture(own) : atLeader.get())
+                : atLeader.get();
+    }
+
+    /** Whether this broker is an in-sync follower in a client's rack, while the leader is in another. */
+    boolean followsIn(String rack, PartitionId id) {
+        ClusterImage image = metadata.image();
+        Partition partition = image.partition(id);
+        return partition != null && selector.followersIn(rack, partition, image).contains(metadata.nodeId());
+    }
+
+    int nodeId() {
+        return metadata.nodeId();
     }
 
     public CompletableFuture<Outcome<TimedOffset>> findOffset(

@@ -14,6 +14,7 @@ import io.millrace.core.fetch.FetchedRecords;
 import io.millrace.core.fetch.Isolation;
 import io.millrace.core.fetch.OffsetLookup;
 import io.millrace.core.fetch.OffsetQuery;
+import io.millrace.core.fetch.ReadSource;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.metadata.ControllerClient;
 import io.millrace.core.metadata.MetadataCache;
@@ -122,7 +123,12 @@ public final class LocalLeader implements PartitionLeader {
                     each.lastEpoch(),
                     readLimits.maxBytes()));
         }
-        var limits = new FetchLimits(maxWaitMs, 1, readLimits.maxBytes(), readLimits.isolation());
+        var limits = new FetchLimits(
+                maxWaitMs,
+                1,
+                readLimits.maxBytes(),
+                readLimits.isolation(),
+                readLimits.rack().isEmpty() ? ReadSource.LEADER : ReadSource.ANY_REPLICA);
         return call.whileOpen(fetch.fetch(wanted, limits, call.loop()))
                 .thenCompose(results -> leadership.confirm(call, wanted, results));
     }

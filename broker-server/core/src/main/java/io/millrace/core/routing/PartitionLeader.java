@@ -61,7 +61,8 @@ public interface PartitionLeader {
             List<AbortedTransaction> aborted,
             long divergesAt) {}
 
-    record ReadLimits(int maxBytes, Isolation isolation) {
+    /** {@code rack} is the client's. If it is not empty, a follower may serve the read. */
+    record ReadLimits(int maxBytes, Isolation isolation, String rack) {
         /** Well below the 4 MiB that gRPC clients accept unless they are told otherwise. */
         private static final int DEFAULT_BYTES = 1 << 20;
 
@@ -70,7 +71,12 @@ public interface PartitionLeader {
         /** A request for 0 bytes gets the default. */
         public static ReadLimits of(int requestedBytes, Isolation isolation) {
             RefusedException.require(requestedBytes >= 0, "max_bytes cannot be negative");
-            return new ReadLimits(requestedBytes == 0 ? DEFAULT_BYTES : Math.min(requestedBytes, MAX_BYTES), isolation);
+            return new ReadLimits(
+                    requestedBytes == 0 ? DEFAULT_BYTES : Math.min(requestedBytes, MAX_BYTES), isolation, "");
+        }
+
+        public ReadLimits from(String clientRack) {
+            return new ReadLimits(maxBytes, isolation, clientRack);
         }
     }
 

@@ -33,6 +33,9 @@ public final class StreamFetcher {
     /** Also how long a partition that is new or has moved waits to join the poll at its leader. */
     private static final int POLL_MS = 500;
 
+    /** After this broker's follower has refused a read, the partition is read at its leader for so long. */
+    private static final int FOLLOWER_BACKOFF_MS = 5000;
+
     /** A cursor, and its part of the poll that waits at a leader. */
     private static final int BYTES_PER_PARTITION = ClientMemory.HEAP_WEIGHT * 400;
 
@@ -51,6 +54,8 @@ public final class StreamFetcher {
         long offset;
         int lastEpoch;
         long pausedUntilMs = Long.MIN_VALUE;
+        long atLeaderUntilMs = Long.MIN_VALUE;
+        boolean isAtFollower;
 
         Cursor(String topic, PartitionId partition, long offset, int lastEpoch) {
             this.lastEpoch = lastEpoch;
@@ -113,14 +118,17 @@ public final class StreamFetcher {
         var refused = new ArrayList<PartitionUpdate>();
         var polls = new HashMap<Integer, List<Cursor>>();
         for (Cursor cursor : List.copyOf(idle)) {
-            Outcome<Integer> leader = leaders.leaderOf(cursor.partition);
-            if (!leader.isOk() && !ErrorKind.awaitsLeader(leader.error())) {
-                refused.add(end(cursor, leader.refusal()));
-            } else if (!leader.isOk() || call.loop().nowMs() < cursor.pausedUntilMs) {
+            cursor.isAtFollower = leaders.followsIn(limits.rack(), cursor.partition)
+                    && call.loop().nowMs() >= cursor.atLeaderUntilMs;
+            Outcome<Integer> source =
+                    cursor.isAtFollower ? Outcome.ok(leaders.nodeId()) : leaders.leaderOf(cursor.partition);
+            if (!source.isOk() && !ErrorKind.awaitsLeader(source.error())) {
+                refused.add(end(cursor, source.refusal()));
+            } else if (!source.isOk() || call.loop().nowMs() < cursor.pausedUntilMs) {
                 retry.requestAfter(CallScope.RETRY_BACKOFF_MS);
-            } else if (!polledBrokers.contains(leader.value())) {
+            } else if (!polledBrokers.contains(source.value())) {
                 idle.remove(cursor);
-                polls.computeIfAbsent(leader.value(), id -> new ArrayList<>()).add(cursor);
+                polls.computeIfAbsent(source.value(), id -> new ArrayList<>()).add(cursor);
             }
         }
         polls.forEach(this::pollAt);
@@ -157,7 +165,10 @@ public final class StreamFetcher {
             if (!cursor.equals(cursors.get(cursor.partition))) {
                 continue;
             }
-            if (ErrorKind.awaitsLeader(read.error())) {
+            if (cursor.isAtFollower && !read.isOk()) {
+                cursor.atLeaderUntilMs = call.loop().nowMs() + FOLLOWER_BACKOFF_MS;
+                idle.add(cursor);
+            } else if (ErrorKind.awaitsLeader(read.error())) {
                 cursor.pausedUntilMs = call.loop().nowMs() + CallScope.RETRY_BACKOFF_MS;
                 idle.add(cursor);
             } else if (!read.isOk()) {

@@ -167,6 +167,12 @@ public final class BrokerSettings {
             longFrom(1),
             "86400000",
             "How long a partition remembers an idle idempotent producer.");
+    public static final String RACK_AWARE_SELECTOR = "org.apache.kafka.common.replica.RackAwareReplicaSelector";
+    public static final Setting<String> REPLICA_SELECTOR_CLASS = DECLARED.add(
+            "replica.selector.class",
+            TEXT.where("empty, or " + RACK_AWARE_SELECTOR, name -> name.isEmpty() || name.equals(RACK_AWARE_SELECTOR)),
+            "",
+            "Lets a consumer with a `client.rack` read from an in-sync follower in that rack.");
     public static final Setting<Integer> FETCH_MAX_BYTES = DECLARED.add(
             "fetch.max.bytes",
             intFrom(1024),

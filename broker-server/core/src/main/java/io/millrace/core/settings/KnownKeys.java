@@ -17,8 +17,7 @@ final class KnownKeys {
             "config.providers",
             "create.topic.policy.class.name",
             "kafka.metrics.reporters",
-            "metric.reporters",
-            "replica.selector.class");
+            "metric.reporters");
 
     private static final Pattern SECURITY_KEYS = Pattern.compile(
             "(ssl|sasl|listener\\.name|authorizer|security)\\..*|principal\\.builder\\.class"

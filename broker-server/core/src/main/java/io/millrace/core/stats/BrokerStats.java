@@ -6,6 +6,7 @@ import java.util.function.LongSupplier;
 /** Totals since the broker started. */
 public final class BrokerStats {
     private final LongAdder refusedWrites = new LongAdder();
+    private final LongAdder followerFetchedBytes = new LongAdder();
     private final RequestStats requests = new RequestStats();
     private final TopicStats topics = new TopicStats();
     private final ConnectionStats connections = new ConnectionStats();
@@ -60,6 +61,14 @@ public final class BrokerStats {
 
     public long refusedWrites() {
         return refusedWrites.sum();
+    }
+
+    public long followerFetchedBytes() {
+        return followerFetchedBytes.sum();
+    }
+
+    public void onFetchedFromFollower(int bytes) {
+        followerFetchedBytes.add(bytes);
     }
 
     public void onRefusedWrite() {

@@ -11,6 +11,7 @@ import io.millrace.common.Uuids;
 import io.millrace.core.authorized.VisibleMetadata;
 import io.millrace.core.call.CallContext;
 import io.millrace.core.call.RefusedException;
+import io.millrace.core.fetch.ReplicaSelector;
 import io.millrace.core.limits.ClientMemory;
 import io.millrace.core.metadata.ConfigCache;
 import io.millrace.core.metadata.MetadataCache;
@@ -23,6 +24,7 @@ import io.millrace.v1.WatchRequest;
 import io.millrace.v1.WatchResponse;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -31,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 /** Serves one Watch call. Each response holds only what changed since the last, so a slow reader needs no queue. */
 public final class WatchStream implements StreamObserver<WatchRequest> {
     private static final int MAX_TOPICS = 100_000;
+    private static final int MAX_RACK_LENGTH = 255;
     private static final int PULSE_MS = 500;
     private static final int HEAP_BYTES_PER_TOPIC = 150;
 
@@ -49,6 +52,7 @@ public final class WatchStream implements StreamObserver<WatchRequest> {
     private final MetadataCache metadata;
     private final ConfigCache config;
     private final String listenerName;
+    private final ReplicaSelector selector;
     private final Map<String, Source> watched = new HashMap<>();
     private final Set<String> unsent = new HashSet<>();
     private final AtomicBoolean isWoken = new AtomicBoolean();
@@ -56,6 +60,7 @@ public final class WatchStream implements StreamObserver<WatchRequest> {
     private final ClientMemory.Charge charge;
     private long heapBytes;
     private long sentVersion = -1;
+    private String rack = "";
     private boolean hasBegun;
 
     WatchStream(
@@ -68,6 +73,7 @@ public final class WatchStream implements StreamObserver<WatchRequest> {
         this.responses = responses;
         this.metadata = metadata;
         this.config = config;
+        this.selector = new ReplicaSelector(config.node());
         this.charge = call.newCharge();
         this.listenerName = listenerName;
         responses.setOnReadyHandler(this::wake);
@@ -86,6 +92,7 @@ public final class WatchStream implements StreamObserver<WatchRequest> {
     @Override
     public void onNext(WatchRequest request) {
         try {
+            RefusedException.require(request.getRack().length() <= MAX_RACK_LENGTH, "rack is too long");
             request.getRemoveTopicsList().forEach(this::remove);
             request.getAddTopicsList().forEach(this::add);
             if (!charge.trySet(ClientMemory.HEAP_WEIGHT * heapBytes)) {
@@ -98,6 +105,7 @@ public final class WatchStream implements StreamObserver<WatchRequest> {
             send(false);
         } else {
             hasBegun = true;
+            rack = request.getRack();
             pulse();
         }
     }
@@ -179,6 +187,13 @@ public final class WatchStream implements StreamObserver<WatchRequest> {
             leaders.setTopicId(Uuids.format(topic.id())).setMaxMessageBytes(source.maxBatchBytes());
             topic.partitions()
                     .forEach(partition -> leaders.addLeaderIds(partition.hasLeader() ? partition.leader() : -1));
+            for (int index = 0; index < topic.partitions().size() && !rack.isEmpty(); index++) {
+                List<Integer> near =
+                        selector.followersIn(rack, topic.partitions().get(index), visible.image());
+                if (!near.isEmpty()) {
+                    leaders.putReadReplicaIds(index, near.get(0));
+                }
+            }
         }
     }
 }

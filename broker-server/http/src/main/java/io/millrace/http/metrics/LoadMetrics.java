@@ -38,6 +38,8 @@ final class LoadMetrics {
         addTraffic(scrape, "client_", "the cluster through this broker, by client", clients);
         scrape.counter(
                 "refused_batches", "Batches that this broker did not acknowledge.", (double) stats.refusedWrites());
+        scrape.counter("follower_fetched_bytes", "Bytes that clients have read from this broker's followers.", (double)
+                stats.followerFetchedBytes());
     }
 
     private static void addTraffic(ScrapeBuilder scrape, String prefix, String place, Map<Labels, Traffic> traffic) {

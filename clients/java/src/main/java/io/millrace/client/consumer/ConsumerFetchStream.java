@@ -42,6 +42,7 @@ final class ConsumerFetchStream extends ClientCall.Listener<FetchBatchesResponse
 
     private final ClientCall<FetchBatchesRequest, FetchBatchesResponse> call;
     private final PollSignal pollSignal;
+    private final String rack;
     private final Queue<FetchBatchesResponse> received = new ArrayDeque<>();
     private long receivedBytes;
     private int maxBytesAhead;
@@ -50,6 +51,7 @@ final class ConsumerFetchStream extends ClientCall.Listener<FetchBatchesResponse
     ConsumerFetchStream(
             ClusterClient link, BrokerAddress broker, List<AssignedPartition> partitions, PollSignal pollSignal) {
         this.broker = broker;
+        this.rack = link.settings().rack();
         this.partitions = partitions;
         this.pollSignal = pollSignal;
         this.call = link.newCall(broker, METHOD, CallOptions.DEFAULT);
@@ -59,7 +61,8 @@ final class ConsumerFetchStream extends ClientCall.Listener<FetchBatchesResponse
         maxBytesAhead = settings.responseBytes() / 4;
         var request = FetchBatchesRequest.newBuilder()
                 .setMaxBytes(settings.responseBytes())
-                .setIsolation(settings.isolation());
+                .setIsolation(settings.isolation())
+                .setRack(rack);
         for (AssignedPartition assigned : partitions) {
             assigned.fetchStream = this;
             request.addPartitions(assigned.nextToFetch());

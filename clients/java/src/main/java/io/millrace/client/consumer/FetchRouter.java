@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps one fetch stream to each broker, for the assigned partitions that it leads. Belongs to the polling thread. */
+/** Keeps one fetch stream to each broker, for the assigned partitions that are read there. Belongs to the polling thread. */
 final class FetchRouter {
     /** While positions are resolved one by one, streams are reopened at most this often, not for each partition. */
     private static final int GATHER_MS = 20;
@@ -86,7 +86,7 @@ final class FetchRouter {
             if (isOfCurrentTopic(assigned, metadata)
                     && assigned.resetStrategy == null
                     && (!assigned.isPaused || assigned.fetchStream != null)) {
-                BrokerAddress broker = link.routeTo(assigned.partition);
+                BrokerAddress broker = link.routeReadTo(assigned.partition);
                 if (broker != null) {
                     wanted.computeIfAbsent(broker, absent -> new ArrayList<>()).add(assigned);
                 }

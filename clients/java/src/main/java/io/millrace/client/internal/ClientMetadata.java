@@ -37,6 +37,13 @@ public record ClientMetadata(
         return topic != null && partition.partition() < topic.getLeaderIdsCount();
     }
 
+    /** The follower in this client's rack that the brokers suggest reading from, if any. */
+    @Nullable
+    BrokerAddress readReplicaOf(TopicPartition partition) {
+        TopicLeaders topic = topic(partition.topic());
+        return topic == null ? null : liveBrokers.get(topic.getReadReplicaIdsOrDefault(partition.partition(), -1));
+    }
+
     public @Nullable BrokerAddress leaderOf(TopicPartition partition) {
         return has(partition)
                 ? liveBrokers.get(requireNonNull(topic(partition.topic())).getLeaderIds(partition.partition()))

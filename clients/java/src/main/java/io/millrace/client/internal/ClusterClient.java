@@ -51,7 +51,7 @@ public final class ClusterClient implements AutoCloseable {
                 1, new DefaultThreadFactory("millrace-client", true), NioIoHandler.newFactory());
         this.loop = loops.next();
         this.channels = new ChannelPool(loops, settings);
-        this.watch = new MetadataWatch(loop, channels, settings.bootstrap(), new WatchListener());
+        this.watch = new MetadataWatch(loop, channels, settings.bootstrap(), settings.rack(), new WatchListener());
         loop.execute(watch::start);
         loop.schedule(failures::onBootstrapTimeout, settings.bootstrapTimeoutMs(), MILLISECONDS);
     }
@@ -101,6 +101,12 @@ public final class ClusterClient implements AutoCloseable {
         }
         BrokerAddress leader = current.leaderOf(partition);
         return leader != null && channels.isFailing(leader) ? current.metadataBroker() : leader;
+    }
+
+    /** Like {@link #routeTo}, but prefers a follower in this client's rack. That broker forwards what it cannot serve. */
+    public @Nullable BrokerAddress routeReadTo(TopicPartition partition) {
+        BrokerAddress follower = metadata.readReplicaOf(partition);
+        return follower == null || channels.isFailing(follower) ? routeTo(partition) : follower;
     }
 
     /**

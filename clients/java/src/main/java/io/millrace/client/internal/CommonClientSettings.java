@@ -14,6 +14,7 @@ import java.util.List;
 public record CommonClientSettings(
         List<BrokerAddress> bootstrap,
         String clientId,
+        String rack,
         int bootstrapTimeoutMs,
         int apiTimeoutMs,
         int requestTimeoutMs,
@@ -25,6 +26,7 @@ public record CommonClientSettings(
         return new CommonClientSettings(
                 bootstrapOf(settings),
                 settings.text("client.id", defaultClientId),
+                settings.text("client.rack", ""),
                 settings.intFrom(1, "bootstrap.timeout.ms", Integer.MAX_VALUE),
                 settings.intFrom(1, "default.api.timeout.ms", 60_000),
                 settings.intFrom(1, "request.timeout.ms", 30_000),

@@ -50,6 +50,7 @@ final class MetadataWatch {
     private final EventLoop loop;
     private final ChannelPool channels;
     private final List<BrokerAddress> bootstrap;
+    private final String rack;
     private final Listener listener;
     private final Set<String> watched = new HashSet<>();
 
@@ -62,7 +63,8 @@ final class MetadataWatch {
     private int failuresInARow;
     private boolean isClosed;
 
-    MetadataWatch(EventLoop loop, ChannelPool channels, List<BrokerAddress> bootstrap, Listener listener) {
+    MetadataWatch(EventLoop loop, ChannelPool channels, List<BrokerAddress> bootstrap, String rack, Listener listener) {
+        this.rack = rack;
         this.loop = loop;
         this.channels = channels;
         this.bootstrap = bootstrap;
@@ -112,7 +114,7 @@ final class MetadataWatch {
         started.call.start(started, new Metadata());
         started.call.request(Integer.MAX_VALUE);
         started.call.sendMessage(
-                WatchRequest.newBuilder().addAllAddTopics(watched).build());
+                WatchRequest.newBuilder().addAllAddTopics(watched).setRack(rack).build());
     }
 
     private void tick() {

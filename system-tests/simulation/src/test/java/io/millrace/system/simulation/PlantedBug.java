@@ -47,6 +47,8 @@ enum PlantedBug {
             "replication/LeaderCleaning", "lowest(cleanedOffset, Report::cleanedOffset, id -> true)", "cleanedOffset"),
     KEEPING_A_LOG_THAT_MISSED_A_PURGE("replication/FollowerProgress", "mustStartOver || ", ""),
     REUSING_THE_OFFSETS_OF_A_LOST_TAIL("storage/LostTail", "if (from < to) {", "if (false) {"),
+    SERVING_UNCOMMITTED_RECORDS_AT_A_FOLLOWER(
+            "replication/Follower", "return log.highWatermark();", "return log.endOffset();"),
     SERVING_WITHOUT_THE_CRC("storage/segment/OffsetPosition", "!batch.isCrcValid()", "false"),
     REPEATING_A_FORWARDED_WRITE_WITHOUT_A_SEQUENCE("core/routing/LeaderRouter", " && write.isIdempotent()", ""),
     TAKING_NO_ANSWER_FOR_NOT_WRITTEN("core/call/ErrorKind", "kind == UNKNOWN || ", ""),

@@ -97,7 +97,7 @@ final class SimCluster {
     private void addClients() {
         for (int partition = 0; partition < PARTITIONS; partition++) {
             addProducer(partition);
-            var unused = new SimReader(this, TOPIC, partition);
+            new SimReader(this, TOPIC, partition).readFollowersToo();
         }
     }
 

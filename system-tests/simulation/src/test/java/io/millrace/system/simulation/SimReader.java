@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.millrace.core.fetch.FetchLimits;
 import io.millrace.core.fetch.FetchPosition;
 import io.millrace.core.fetch.FetchedRecords;
+import io.millrace.core.fetch.Isolation;
 import io.millrace.core.fetch.OffsetQuery;
+import io.millrace.core.fetch.ReadSource;
 import io.millrace.metadata.image.Topic;
 import io.millrace.records.RecordBatch;
 import io.millrace.records.RecordBatches;
@@ -15,11 +17,12 @@ import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Reads one partition from its start, at whichever broker claims to lead it, and reports each response to the
+ * Reads one partition from its start, at whichever broker claims to lead it or now and then at any other, and reports each response to the
  * {@link ObservedLog}.
  */
 final class SimReader {
-    private static final FetchLimits LIMITS = new FetchLimits(400, 1, 1 << 20);
+    private static final FetchLimits LIMITS =
+            new FetchLimits(400, 1, 1 << 20, Isolation.READ_UNCOMMITTED, ReadSource.ANY_REPLICA);
     private static final long REQUEST_TIMEOUT_MS = 500;
 
     private final SimCluster cluster;
@@ -30,6 +33,7 @@ final class SimReader {
     private long position;
     private int pauseMs = 100;
     private boolean stopped;
+    private boolean readsFollowers;
 
     SimReader(SimCluster cluster, String topicName, int partition) {
         this.cluster = cluster;
@@ -37,6 +41,10 @@ final class SimReader {
         this.topicName = topicName;
         this.partition = partition;
         poll();
+    }
+
+    void readFollowersToo() {
+        readsFollowers = true;
     }
 
     /** Advances time until this reader has read every record that any client has seen, and then stops it. */
@@ -70,7 +78,7 @@ final class SimReader {
             }
         });
         var wanted = new FetchPosition(topic, partition, -1, position, -1, LIMITS.maxBytes());
-        broker.core().fetchService().fetch(wanted, LIMITS).thenAccept(outcomes -> {
+        sourceFor(broker).core().fetchService().fetch(wanted, LIMITS).thenAccept(outcomes -> {
             if (outcomes.get(0).isOk()) {
                 // A bit may flip while the segment is leased, so the bytes are copied at once, as a socket would.
                 ByteBuffer copy = ByteBuffer.allocate(outcomes.get(0).value().sizeInBytes());
@@ -81,6 +89,15 @@ final class SimReader {
             }
             time.after(0, again);
         });
+    }
+
+    /** A follower must serve only what is committed. A reader that is to meet the leader's damage stays there. */
+    private SimBroker sourceFor(SimBroker leader) {
+        if (!readsFollowers) {
+            return leader;
+        }
+        SimBroker other = cluster.brokers.get(time.random.nextInt(cluster.brokers.size()));
+        return other.isServing() ? other : leader;
     }
 
     private void take(FetchPosition wanted, ByteBuffer batches, ObservedLog observed) {

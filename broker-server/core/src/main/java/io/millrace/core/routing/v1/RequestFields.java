@@ -46,8 +46,8 @@ public final class RequestFields {
                 : Isolation.READ_UNCOMMITTED;
     }
 
-    public static PartitionLeader.ReadLimits readLimits(int maxBytes, IsolationLevel level) {
-        return PartitionLeader.ReadLimits.of(maxBytes, isolation(level));
+    public static PartitionLeader.ReadLimits readLimits(int maxBytes, IsolationLevel level, String rack) {
+        return PartitionLeader.ReadLimits.of(maxBytes, isolation(level)).from(rack);
     }
 
     public static UUID topicId(String text) {

@@ -70,8 +70,8 @@ public final class RoutedRecords {
     public CompletableFuture<FetchResponse> fetch(CallContext call, FetchRequest request) {
         require(request.getMaxWaitMs() >= 0, "max_wait_ms cannot be negative");
         require(request.getMaxRecords() >= 0, "max_records cannot be negative");
-        PartitionLeader.ReadLimits limits =
-                leaders.withinQuota(call, RequestFields.readLimits(request.getMaxBytes(), request.getIsolation()));
+        PartitionLeader.ReadLimits limits = leaders.withinQuota(
+                call, RequestFields.readLimits(request.getMaxBytes(), request.getIsolation(), request.getRack()));
         Deadline deadline = call.deadlineOr((long) request.getMaxWaitMs() + CallScope.DEFAULT_TIMEOUT_MS);
         ClientMemory.Charge charge = call.newWorkCharge();
         return topics.find(call, TopicAction.FETCH, request.getTopic(), request.getPartition())
@@ -99,7 +99,7 @@ public final class RoutedRecords {
                             call,
                             responses,
                             leaders,
-                            RequestFields.readLimits(request.getMaxBytes(), request.getIsolation()))
+                            RequestFields.readLimits(request.getMaxBytes(), request.getIsolation(), request.getRack()))
                     .read(request.getPartitionsList(), topics);
         } catch (RuntimeException e) {
             call.fail(e);

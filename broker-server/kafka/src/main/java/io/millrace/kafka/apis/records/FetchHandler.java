@@ -5,6 +5,7 @@ import io.millrace.core.authorized.AuthorizedFetch;
 import io.millrace.core.authorized.AuthorizedRecords;
 import io.millrace.core.fetch.FetchLimits;
 import io.millrace.core.fetch.FetchedRecords;
+import io.millrace.core.fetch.ReadSource;
 import io.millrace.core.metadata.ConfigCache;
 import io.millrace.core.metadata.MetadataCache;
 import io.millrace.core.security.ClientQuotas;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 public final class FetchHandler implements ApiHandler<FetchRequest> {
+    private static final int FIRST_VERSION_WITH_RACK = 11;
     private static final int FIRST_VERSION_WITH_TOPIC_IDS = 13;
     private static final int MAX_PARTITIONS_IN_SESSIONS = 100_000;
 
@@ -70,8 +72,15 @@ public final class FetchHandler implements ApiHandler<FetchRequest> {
         }
         QuotaMeter meter = context.meter(QuotaKind.FETCH, quotas);
         int maxBytes = meter == null ? request.maxBytes() : Math.min(request.maxBytes(), meter.burstBytes());
+        ReadSource source = context.version() >= FIRST_VERSION_WITH_RACK
+                ? records.sourceFor(request.rackId(), context.listenerName())
+                : ReadSource.LEADER;
         var limits = new FetchLimits(
-                request.maxWaitMs(), request.minBytes(), maxBytes, IsolationLevels.of(request.isolationLevel()));
+                request.maxWaitMs(),
+                request.minBytes(),
+                maxBytes,
+                IsolationLevels.of(request.isolationLevel()),
+                source);
         CompletableFuture<List<Outcome<FetchedRecords>>> read = fetch.read(limits, context.loop());
         context.cancelIfAbandoned(read);
         context.allowWait(request.maxWaitMs());

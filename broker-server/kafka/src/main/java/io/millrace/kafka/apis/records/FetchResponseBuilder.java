@@ -79,6 +79,7 @@ final class FetchResponseBuilder {
                         divergence == null
                                 ? null
                                 : new EpochEndOffset().epoch(divergence.epoch()).endOffset(divergence.endOffset()))
+                .preferredReadReplica(fetched.preferredReadReplica())
                 .abortedTransactions(isReadCommitted ? aborted(fetched) : null)
                 .records(fetched.records());
     }

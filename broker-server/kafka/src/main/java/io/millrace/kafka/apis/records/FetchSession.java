@@ -4,6 +4,7 @@ import static java.util.Map.entry;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Outcome;
+import io.millrace.core.fetch.FetchedRecords;
 import io.millrace.kafka.messages.FetchResponse.PartitionData;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -87,7 +88,11 @@ final class FetchSession {
             entries.remove(key);
             entries.put(key, entry);
         }
-        return hasRecords || hasFailed || hasMoved || result.divergingEpoch() != null;
+        return hasRecords
+                || hasFailed
+                || hasMoved
+                || result.divergingEpoch() != null
+                || result.preferredReadReplica() != FetchedRecords.NO_REPLICA;
     }
 
     private static int epochAfter(int epoch) {
