@@ -1,6 +1,7 @@
 package io.millrace.cli.server;
 
 import static io.millrace.cli.common.CommandFailure.CANNOT_START;
+import static io.millrace.cli.server.DevAddresses.LOOPBACK;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
@@ -8,10 +9,9 @@ import io.millrace.cli.common.CommandFailure;
 import io.millrace.common.DurableFiles;
 import io.millrace.common.Uuids;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.types.Endpoint;
 import io.millrace.node.startup.FormatRequest;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -26,8 +27,7 @@ import java.util.stream.Stream;
  * A development cluster's directories and ports. Node ids start at 1. Voters store each other's addresses, so the
  * controller ports are saved in the data directory; the client ports may change from run to run.
  */
-record DevCluster(Path directory, String clusterId, int firstClientPort, List<Integer> controllerPorts) {
-    private static final String HOST = "127.0.0.1";
+record DevCluster(Path directory, String clusterId, DevAddresses addresses, List<Integer> controllerPorts) {
     private static final String FILE = "dev.properties";
     private static final int FORMAT_VERSION = 1;
 
@@ -35,21 +35,22 @@ record DevCluster(Path directory, String clusterId, int firstClientPort, List<In
     private static final int FIRST_CONTROLLER_PORT = 20_000;
     private static final int END_CONTROLLER_PORT = 32_000;
 
-    /** Fails the command, having changed nothing, if a port is busy or the directory has another number of nodes. */
-    static DevCluster open(Path directory, int nodes, int firstClientPort) throws IOException {
-        boolean isNew = !Files.exists(directory.resolve(FILE));
-        DevCluster layout = isNew
-                ? new DevCluster(
-                        directory, Uuids.format(Uuids.random()), firstClientPort, freePorts(nodes, firstClientPort))
-                : read(directory, firstClientPort);
+    /** The settings that differ between the nodes, or that tie them together. */
+    private static final Pattern OWN_SETTINGS =
+            Pattern.compile("(node|broker)\\.id|process\\.roles|(advertised\\.)?listeners|(metadata\\.)?log\\.dirs?"
+                    + "|controller\\.(listener\\.names|quorum\\.(voters|bootstrap\\.servers))");
+
+    /** Changes nothing. Fails the command if a port is busy or the directory has another number of nodes. */
+    static DevCluster open(Path directory, int nodes, DevAddresses addresses) throws IOException {
+        DevCluster layout = Files.exists(directory.resolve(FILE))
+                ? read(directory, addresses)
+                : new DevCluster(directory, Uuids.format(Uuids.random()), addresses, freePorts(nodes, addresses));
         if (layout.nodes() != nodes) {
             throw cannotStart(directory + " holds a cluster of " + layout.nodes() + " node(s): use --nodes "
                     + layout.nodes() + ", or another --data-dir");
         }
         layout.requireFreePorts();
-        if (isNew) {
-            layout.write();
-        }
+
         return layout;
     }
 
@@ -58,24 +59,33 @@ record DevCluster(Path directory, String clusterId, int firstClientPort, List<In
     }
 
     String bootstrapServers() {
-        return nodeIds().mapToObj(id -> "localhost:" + clientPort(id)).collect(joining(","));
+        return nodeIds().mapToObj(addresses::bootstrapServer).collect(joining(","));
     }
 
     FormatRequest formatRequest() {
         return new FormatRequest(clusterId, nodes() == 1, Map.of(), null, false, true, Map.of());
     }
 
-    List<NodeConfig> configs() {
-        return nodeIds().mapToObj(this::config).toList();
+    /** Each node's settings, with the user's on top. */
+    List<NodeConfig> configs(Map<String, String> given) {
+        List<String> own = given.keySet().stream()
+                .map(String::strip)
+                .filter(OWN_SETTINGS.asMatchPredicate())
+                .sorted()
+                .toList();
+        if (!own.isEmpty()) {
+            throw cannotStart("millrace dev sets " + String.join(", ", own)
+                    + " itself; see --nodes, --port, --bind, --advertise and --data-dir");
+        }
+        return nodeIds().mapToObj(id -> config(id, given)).toList();
     }
 
-    private NodeConfig config(int id) {
+    private NodeConfig config(int id, Map<String, String> given) {
         int copies = Math.min(nodes(), 3);
         var settings = new HashMap<String, String>();
         settings.put("node.id", String.valueOf(id));
         settings.put("process.roles", "broker,controller");
-        settings.put(
-                "listeners", "PLAINTEXT://" + HOST + ":" + clientPort(id) + ",CONTROLLER://" + controllerAddress(id));
+        settings.putAll(listeners(id));
         settings.put("controller.listener.names", "CONTROLLER");
         if (nodes() == 1) {
             settings.put("controller.quorum.bootstrap.servers", controllerAddress(id));
@@ -91,25 +101,40 @@ record DevCluster(Path directory, String clusterId, int firstClientPort, List<In
         settings.put("min.insync.replicas", copies == 3 ? "2" : "1");
         // All nodes stop together, so no broker is left to take over leadership.
         settings.put("controlled.shutdown.enable", "false");
+        settings.putAll(given);
         return NodeConfig.of(settings);
+    }
+
+    private Map<String, String> listeners(int id) {
+        String listeners = "PLAINTEXT://" + addresses.bound(id) + ",CONTROLLER://" + controllerAddress(id);
+        if (addresses.advertised(id).equals(addresses.bound(id))) {
+            return Map.of("listeners", listeners);
+        }
+        // The advertised address may work only from outside, as a container's published port does.
+        return Map.of(
+                "listeners",
+                listeners + ",INTERNAL://" + LOOPBACK + ":0",
+                "advertised.listeners",
+                "PLAINTEXT://" + addresses.advertised(id),
+                "inter.broker.listener.name",
+                "INTERNAL",
+                "listener.security.protocol.map",
+                "PLAINTEXT:PLAINTEXT,INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT");
     }
 
     private IntStream nodeIds() {
         return IntStream.rangeClosed(1, nodes());
     }
 
-    private int clientPort(int id) {
-        return firstClientPort + id - 1;
-    }
-
     private String controllerAddress(int id) {
-        return HOST + ":" + controllerPorts.get(id - 1);
+        return LOOPBACK + ":" + controllerPorts.get(id - 1);
     }
 
     private void requireFreePorts() {
-        for (int port : nodeIds().map(this::clientPort).toArray()) {
-            if (!isFree(port) || controllerPorts.contains(port)) {
-                throw cannotStart("Port " + port + " is in use or reserved: free it, or choose another with --port");
+        for (Endpoint address : nodeIds().mapToObj(addresses::bound).toList()) {
+            if (!DevAddresses.isFree(address) || controllerPorts.contains(address.port())) {
+                throw cannotStart(
+                        "Port " + address.port() + " is in use or reserved: free it, or choose another with --port");
             }
         }
         for (int port : controllerPorts) {
@@ -120,7 +145,7 @@ record DevCluster(Path directory, String clusterId, int firstClientPort, List<In
         }
     }
 
-    private static DevCluster read(Path directory, int firstClientPort) throws IOException {
+    private static DevCluster read(Path directory, DevAddresses addresses) throws IOException {
         Properties stored = DurableFiles.readVersioned(directory.resolve(FILE), FORMAT_VERSION);
         String ports = stored.getProperty("controller.ports", "");
         if (!ports.matches("\\d{1,5}(,\\d{1,5})*")) {
@@ -128,17 +153,21 @@ record DevCluster(Path directory, String clusterId, int firstClientPort, List<In
         }
         List<Integer> kept = Stream.of(ports.split(",")).map(Integer::valueOf).toList();
         // A single voter may change its address, so it takes a free port on each run.
-        List<Integer> usable = kept.size() == 1 ? freePorts(1, firstClientPort) : kept;
-        return new DevCluster(directory, stored.getProperty("cluster.id", ""), firstClientPort, usable);
+        List<Integer> usable = kept.size() == 1 ? freePorts(1, addresses) : kept;
+        return new DevCluster(directory, stored.getProperty("cluster.id", ""), addresses, usable);
     }
 
-    private void write() throws IOException {
+    void saveIfNew() throws IOException {
+        if (Files.exists(directory.resolve(FILE))) {
+            return;
+        }
         String ports = controllerPorts.stream().map(String::valueOf).collect(joining(","));
         String text = "version=" + FORMAT_VERSION + "\ncluster.id=" + clusterId + "\ncontroller.ports=" + ports + "\n";
         DurableFiles.write(Files.createDirectories(directory).resolve(FILE), text.getBytes(UTF_8));
     }
 
-    private static List<Integer> freePorts(int count, int firstClientPort) {
+    private static List<Integer> freePorts(int count, DevAddresses addresses) {
+        int firstClientPort = addresses.firstBound().port();
         return ThreadLocalRandom.current()
                 .ints(END_CONTROLLER_PORT - FIRST_CONTROLLER_PORT, FIRST_CONTROLLER_PORT, END_CONTROLLER_PORT)
                 .distinct()
@@ -148,12 +177,8 @@ record DevCluster(Path directory, String clusterId, int firstClientPort, List<In
                 .toList();
     }
 
-    private static boolean isFree(int port) {
-        try (var probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-            return probe.isBound();
-        } catch (IOException taken) {
-            return false;
-        }
+    private static boolean isFree(int controllerPort) {
+        return DevAddresses.isFree(new Endpoint(LOOPBACK, controllerPort));
     }
 
     private static CommandFailure cannotStart(String message) {

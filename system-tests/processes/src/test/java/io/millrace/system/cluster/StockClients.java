@@ -33,7 +33,7 @@ public final class StockClients implements AutoCloseable {
         this(bootstrapServers, Map.of());
     }
 
-    StockClients(String bootstrapServers, Map<String, String> security) {
+    public StockClients(String bootstrapServers, Map<String, String> security) {
         settings = new HashMap<>(security);
         settings.putAll(Map.of("bootstrap.servers", bootstrapServers, "reconnect.backoff.max.ms", 200));
         admin = Admin.create(settings);
@@ -71,7 +71,7 @@ public final class StockClients implements AutoCloseable {
                 .until(() -> admin.describeCluster().nodes().get().size() == count);
     }
 
-    List<TopicPartitionInfo> partitions(String topic) throws Exception {
+    public List<TopicPartitionInfo> partitions(String topic) throws Exception {
         return admin.describeTopics(List.of(topic))
                 .allTopicNames()
                 .get()
@@ -101,7 +101,7 @@ public final class StockClients implements AutoCloseable {
     }
 
     /** The whole partition; a value's index is its offset. */
-    List<String> read(String topic, int partition) {
+    public List<String> read(String topic, int partition) {
         var where = List.of(new TopicPartition(topic, partition));
         var values = new ArrayList<String>();
         try (var consumer = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {

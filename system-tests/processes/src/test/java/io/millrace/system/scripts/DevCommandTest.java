@@ -2,16 +2,20 @@ package io.millrace.system.scripts;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.system.cluster.StockClients;
 import io.millrace.system.scripts.Scripts.Run;
 import io.millrace.testkit.FreePorts;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("slow")
@@ -54,6 +58,49 @@ class DevCommandTest extends ScriptFixture {
                     .hasLineCount(1)
                     .contains("Port " + busy.getLocalPort(), "--port");
         }
+        assertThat(data).doesNotExist();
+    }
+
+    @Test
+    void settingsAndAddressesApplyToEveryNode() throws Exception {
+        int port = adjacentFreePorts(2);
+        Path file = Scripts.writeProperties(
+                directory.resolve("settings"), Map.of("num.partitions", "2", "num.partitons", "3"));
+        Run dev = scripts.start(
+                        "millrace",
+                        "dev --nodes 2 --bind 127.0.0.1 --advertise localhost --port",
+                        port,
+                        "--config",
+                        file,
+                        "--override num.partitions=4 --override min.insync.replicas=2 --data-dir",
+                        data)
+                .awaitOutput("is ready on localhost:" + port + ",localhost:" + (port + 1));
+        assertThat(dev.err()).containsOnlyOnce("num.partitons");
+
+        try (var clients = new StockClients("127.0.0.1:" + port)) {
+            clients.write("t", 0, List.of("replicated"));
+            assertThat(clients.partitions("t")).hasSize(4);
+            assertThat(clients.partitions("t").get(0).isr())
+                    .extracting(node -> node.host() + ":" + node.port())
+                    .containsExactlyInAnyOrder("localhost:" + port, "localhost:" + (port + 1));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "--override num.partitions=many, 78, num.partitions",
+        "--override listeners=A://:1, 78, --bind",
+        "--config absent, 78, absent",
+        "--bind localhost:1, 1, --port",
+        "--advertise 0.0.0.0, 1, --advertise",
+        "--advertise PLAINTEXT://a:1, 1, --advertise"
+    })
+    void aBadSettingOrAddressIsNamedAndNothingIsMade(String words, int exitCode, String named) throws IOException {
+        assertThat(scripts.start("millrace", "dev --port", FreePorts.next(), "--data-dir", data, words)
+                        .exits(exitCode)
+                        .err())
+                .hasLineCount(1)
+                .contains(named);
         assertThat(data).doesNotExist();
     }
 
