@@ -84,6 +84,11 @@ public final class LogSetup extends ContextAwareBase implements Configurator {
         return Done.OK;
     }
 
+    /** Sets the level that a logger starts with. */
+    public static void setLevel(String logger, String level) {
+        context().getLogger(logger).setLevel(Level.valueOf(level));
+    }
+
     /** Logs from now on to a file of bounded size. */
     public static void redirectTo(Path file) {
         if (System.getProperty(OWN_CONFIGURATION) == null) {

@@ -15,13 +15,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "start", description = "Runs a node until SIGTERM or SIGINT.")
 final class StartCommand implements Runnable {
-    @Parameters(paramLabel = "FILE", description = "The node's settings.")
-    private Path file = Path.of("");
+    @Parameters(paramLabel = "FILE", arity = "0..1", description = "The node's settings. Required without --from-env.")
+    private @Nullable Path file;
 
     @Option(names = "--override", paramLabel = "KEY=VALUE", description = "A setting that overrides the file.")
     private Map<String, String> overrides = new HashMap<>();
@@ -38,6 +39,9 @@ final class StartCommand implements Runnable {
             description = "Run in the background, and log to a file.")
     private boolean isDaemon;
 
+    @Mixin
+    private final ContainerStart container = new ContainerStart();
+
     @Override
     public void run() {
         VoterChoice choice = voterChoice();
@@ -51,6 +55,9 @@ final class StartCommand implements Runnable {
         VersionLine version = VersionLine.holdBack(config.nodeId());
         Logger log = LoggerFactory.getLogger(StartCommand.class);
         config.warnings().forEach(warning -> log.warn("{}", warning));
+        if (container.isWanted()) {
+            container.prepare(config);
+        }
         try (var nodes = new RunningNodes()) {
             nodes.start(config, choice);
             version.write();
@@ -64,6 +71,9 @@ final class StartCommand implements Runnable {
             Systemd.starting();
             if (nodes.awaitReady()) {
                 Systemd.ready();
+                if (container.isWanted()) {
+                    HealthFile.write(config);
+                }
             }
             nodes.awaitStop();
             Systemd.stopping();
@@ -86,6 +96,12 @@ final class StartCommand implements Runnable {
 
     private NodeConfig loadConfig() {
         try {
+            if (container.isWanted()) {
+                return container.loadConfig(file, overrides);
+            }
+            if (file == null) {
+                throw new CommandFailure("Missing FILE, the node's settings; see --help");
+            }
             return NodeConfig.load(file, overrides);
         } catch (InvalidSettingException e) {
             throw new CommandFailure(CommandFailure.CANNOT_START, String.valueOf(e.getMessage()));

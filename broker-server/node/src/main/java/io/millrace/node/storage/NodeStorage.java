@@ -49,6 +49,25 @@ public final class NodeStorage implements AutoCloseable {
         return List.copyOf(directories);
     }
 
+    /** The directories that are not formatted. One that cannot be read is not among them. */
+    public static List<Path> blankDirectories(NodeConfig config) {
+        return directories(config).stream()
+                .filter(directory ->
+                        !DirectoryIdentity.hasFailed(directory) && DirectoryIdentity.read(directory) == null)
+                .toList();
+    }
+
+    /** Throws if a directory is formatted for another cluster or node. */
+    public static void requireCluster(NodeConfig config, String clusterId) {
+        for (Path directory : directories(config)) {
+            DirectoryIdentity identity =
+                    DirectoryIdentity.hasFailed(directory) ? null : DirectoryIdentity.read(directory);
+            if (identity != null) {
+                identity.requireOwner(directory, clusterId, config.nodeId());
+            }
+        }
+    }
+
     /** Returns the directories that it formatted. Changes nothing if it refuses. */
     public static List<Path> format(NodeConfig config, FormatRequest request) {
         if (!CLUSTER_ID.matcher(request.clusterId()).matches()) {

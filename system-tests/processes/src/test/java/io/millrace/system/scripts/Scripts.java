@@ -71,7 +71,7 @@ public final class Scripts implements AutoCloseable {
             return this;
         }
 
-        Run terminate() {
+        public Run terminate() {
             // Process.destroy would also close the streams.
             process.toHandle().destroy();
             return this;
