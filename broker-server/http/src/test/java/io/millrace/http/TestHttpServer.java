@@ -11,6 +11,7 @@ import io.millrace.core.security.Authorizer;
 import io.millrace.core.security.ListenerAuthenticator;
 import io.millrace.core.security.ListenerSecurity;
 import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.TestBrokerConfig;
 import io.millrace.metadata.image.AccessRecord;
 import io.millrace.metadata.image.ClusterImage;
 import io.netty.bootstrap.ServerBootstrap;
@@ -69,21 +70,7 @@ final class TestHttpServer implements AutoCloseable {
 
     static NodeConfig config(Map<String, String> more) {
         var settings = new HashMap<>(more);
-        settings.putAll(Map.of(
-                "log.dirs",
-                "/data",
-                "node.id",
-                "1",
-                "process.roles",
-                "broker",
-                "controller.listener.names",
-                "CONTROLLER",
-                "controller.quorum.voters",
-                "2@localhost:9093",
-                "authorizer.class.name",
-                "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-                "super.users",
-                "User:admin"));
+        settings.put("super.users", "User:admin");
         settings.putAll(
                 Map.of(
                         "listeners",
@@ -100,7 +87,7 @@ final class TestHttpServer implements AutoCloseable {
                         "0",
                         "listener.name.clients.plain.sasl.jaas.config",
                         "org.apache.kafka.common.security.plain.PlainLoginModule required user_admin=\"secret\" user_guest=\"secret\";"));
-        return NodeConfig.of(settings);
+        return TestBrokerConfig.with(settings);
     }
 
     /** Sends the text as it is, and returns all that the server sends until it closes the connection. */

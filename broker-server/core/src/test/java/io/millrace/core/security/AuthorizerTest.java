@@ -2,7 +2,7 @@ package io.millrace.core.security;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.TestBrokerConfig;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.access.Acl;
 import io.millrace.metadata.access.AclOperation;
@@ -99,22 +99,7 @@ class AuthorizerTest {
     }
 
     private static Authorizer authorizer(boolean allowsEveryone) {
-        return new Authorizer(NodeConfig.of(Map.of(
-                "log.dirs",
-                "/data",
-                "node.id",
-                "1",
-                "process.roles",
-                "broker",
-                "controller.listener.names",
-                "CONTROLLER",
-                "controller.quorum.voters",
-                "2@localhost:9093",
-                "authorizer.class.name",
-                "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-                "super.users",
-                "User:root",
-                "allow.everyone.if.no.acl.found",
-                String.valueOf(allowsEveryone))));
+        return new Authorizer(TestBrokerConfig.with(
+                Map.of("super.users", "User:root", "allow.everyone.if.no.acl.found", String.valueOf(allowsEveryone))));
     }
 }

@@ -1,6 +1,6 @@
 package io.millrace.core.security;
 
-import io.millrace.core.settings.NodeConfig;
+import io.millrace.core.settings.TestBrokerConfig;
 import io.millrace.metadata.access.AccessImage;
 import io.millrace.metadata.access.Acl;
 import io.millrace.metadata.access.AclOperation;
@@ -13,19 +13,7 @@ import java.util.stream.Stream;
 
 /** Builds the permissions of the user alice from ACLs that allow her something. */
 public final class TestPermissions {
-    private static final Authorizer AUTHORIZER = new Authorizer(NodeConfig.of(Map.of(
-            "log.dirs",
-            "/data",
-            "node.id",
-            "1",
-            "process.roles",
-            "broker",
-            "controller.listener.names",
-            "CONTROLLER",
-            "controller.quorum.voters",
-            "2@localhost:9093",
-            "authorizer.class.name",
-            "org.apache.kafka.metadata.authorizer.StandardAuthorizer")));
+    private static final Authorizer AUTHORIZER = new Authorizer(TestBrokerConfig.with(Map.of()));
 
     private TestPermissions() {}
 
