@@ -146,7 +146,7 @@ final class LogAppender {
                         && resources.openFiles().hasTooManySegments()
                 ? new LogSettings(
                         MIN_SEGMENT_BYTES_WHEN_TOO_MANY,
-                        own.segmentMs(),
+                        own.segmentMs(), own.segmentJitterMs(),
                         own.indexIntervalBytes(),
                         own.producerExpirationMs())
                 : own;

@@ -91,6 +91,19 @@ class PartitionLogTest {
     }
 
     @Test
+    void jitterRollsEachSegmentAtAnotherAgeWithinItsBound() throws IOException {
+        log.configure(new LogSettings(1 << 20, 20, 10, 4096, Long.MAX_VALUE));
+        for (int timestamp = 0; timestamp < 400; timestamp++) {
+            log.appendAsLeader(timed(Compression.NONE, timestamp), 0);
+        }
+
+        List<Long> starts = List.copyOf(broker.directory().segmentOffsets());
+        assertThat(IntStream.range(1, starts.size()).mapToObj(i -> starts.get(i) - starts.get(i - 1)).distinct())
+                .hasSizeGreaterThan(2)
+                .allMatch(records -> records > 11 && records <= 21);
+    }
+
+    @Test
     void batchesWithoutTimestampsAgeByTheBrokersClock() throws IOException {
         log.configure(new LogSettings(1 << 20, 500, 4096, Long.MAX_VALUE));
         for (int i = 0; i < 3; i++) {

@@ -1,4 +1,5 @@
 package io.millrace.core.settings;
+import io.millrace.core.settings.types.ValueType;
 
 import static io.millrace.core.settings.types.ValueType.intBetween;
 import static io.millrace.core.settings.types.ValueType.intFrom;
@@ -13,6 +14,14 @@ import java.util.Optional;
 /** The settings of consumer groups and their committed offsets. */
 public final class GroupSettings {
     static final SettingDeclarations DECLARED = new SettingDeclarations();
+
+    /** Kafka's own two assignors may also be given by their class names. */
+    private static final ValueType<String> ASSIGNOR = new ValueType<>(
+            ConfigEntry.DataType.STRING,
+            "an assignor",
+            text -> oneOf("uniform", "range", "sticky", "roundrobin")
+                    .parser()
+                    .apply(text.replaceFirst("^org\\.apache\\.kafka\\.coordinator\\.group\\.assignor\\.(Uniform|Range)Assignor$", "$1")));
 
     public static final Setting<Integer> TOPIC_PARTITIONS = DECLARED.add(
             "offsets.topic.num.partitions", intFrom(1), "50", "Partitions of `__consumer_offsets` when it is created.");
@@ -97,8 +106,7 @@ public final class GroupSettings {
             DECLARED.add("group.consumer.max.size", intFrom(1), "10000", "The most members of a consumer group.");
     public static final Setting<List<String>> CONSUMER_ASSIGNORS = DECLARED.add(
             "group.consumer.assignors",
-            oneOf("uniform", "range", "sticky", "roundrobin")
-                    .list("a list of uniform, range, sticky and roundrobin")
+            ASSIGNOR.list("a list of uniform, range, sticky and roundrobin")
                     .where("a list of uniform, range, sticky and roundrobin", names -> !names.isEmpty()),
             "uniform,range,sticky,roundrobin",
             "The server-side assignors that members of a consumer group may name. The first is the default.");

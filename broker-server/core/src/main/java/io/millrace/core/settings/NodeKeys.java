@@ -70,13 +70,12 @@ final class NodeKeys {
     }
 
     /**
-     * Of several keys for one setting, the one in hours carries the default, and only the one in milliseconds is
-     * dynamic.
+     * Of several keys for one setting, the last carries the default, and only the first is dynamic.
      */
     private static NodeKey topicDefault(TopicSetting topicSetting, String key) {
         Setting<?> setting = topicSetting.setting();
         List<String> family = topicSetting.brokerKeys();
-        String text = family.size() == 1 ? setting.defaultText() : null;
+        String text = key.equals(family.get(family.size() - 1)) ? setting.defaultText() : null;
         if (key.endsWith(".hours")) {
             text = Long.toString(TimeUnit.MILLISECONDS.toHours(Long.parseLong(setting.defaultText())));
         }
@@ -84,8 +83,7 @@ final class NodeKeys {
         return new NodeKey(
                 key,
                 coarse ? ValueType.ANY_LONG.shownAs(DataType.INT) : setting.type(),
-                text,
-                !coarse,
+                text, key.equals(family.get(0)),
                 "The default of the topic setting `" + setting.key() + "`. " + setting.description(),
                 family);
     }

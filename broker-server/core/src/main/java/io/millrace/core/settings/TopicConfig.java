@@ -180,6 +180,10 @@ public final class TopicConfig {
         return segmentMs;
     }
 
+    public long segmentJitterMs() {
+        return get(TopicSettings.SEGMENT_JITTER_MS);
+    }
+
     public int indexIntervalBytes() {
         return indexIntervalBytes;
     }

@@ -1,4 +1,5 @@
 package io.millrace.storage.segment;
+import java.util.SplittableRandom;
 
 import static java.util.Objects.requireNonNull;
 
@@ -175,8 +176,14 @@ public final class Segment {
         return endOffset() == baseOffset
                 || (!hasUnknownAge
                         && batch.sizeInBytes() <= settings.segmentBytes() - size()
-                        && ageMs <= settings.segmentMs()
+                        && ageMs <= settings.segmentMs() - jitterMs(settings)
                         && hasRoomForEntries());
+    }
+
+    /** Seeded by the file's name, so that it differs between partitions and is the same after a restart. */
+    private long jitterMs(LogSettings settings) {
+        long boundMs = Math.min(settings.segmentJitterMs(), settings.segmentMs());
+        return boundMs == 0 ? 0 : new SplittableRandom(directory.segment(baseOffset).toString().hashCode()).nextLong(boundMs);
     }
 
     private boolean hasRoomForEntries() {
