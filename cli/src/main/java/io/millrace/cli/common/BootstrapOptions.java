@@ -1,4 +1,5 @@
 package io.millrace.cli.common;
+import io.millrace.security.ResolvedSettings;
 
 import static io.millrace.cli.common.CommandFailure.require;
 import static picocli.CommandLine.ScopeType.INHERIT;
@@ -69,8 +70,16 @@ public sealed class BootstrapOptions permits ClusterOptions {
         configFile = file;
     }
 
-    /** The --command-config file, overridden by --command-property, overridden by --bootstrap-server. */
+    /** The client's properties for a tool to read, with the variables of config providers resolved. */
     public Map<String, String> clientProperties() {
+        return PropertyValues.resolve(asWritten());
+    }
+
+    /**
+     * The --command-config file, overridden by --command-property, overridden by --bootstrap-server. A client resolves
+     * the variables itself, and so keeps their values out of its messages.
+     */
+    private Map<String, String> asWritten() {
         NetworkWarmUp.finish();
         require(controller == null, "Controllers take no calls from tools; name a broker with --bootstrap-server");
         if (fromFile == null) {
@@ -91,16 +100,16 @@ public sealed class BootstrapOptions permits ClusterOptions {
 
     /** An admin client with all of the user's properties. The caller closes it. */
     public Admin admin() {
-        return adminWith(clientProperties());
+        return adminWith(asWritten());
     }
 
     /** An admin client beside a producer or consumer, with only the connection properties. The caller closes it. */
     public Admin auxiliaryAdmin() {
-        Map<String, String> shared = clientProperties();
+        Map<String, String> shared = asWritten();
         Set<String> general = Set.of(SERVERS, FIRST_CONTACT_TIMEOUT, CALL_TIMEOUT, PROTOCOL);
         // Unused security properties draw a warning from the main client, which need not be repeated.
-        boolean isSecured = !shared.getOrDefault(PROTOCOL, "PLAINTEXT").strip().equalsIgnoreCase("PLAINTEXT");
-        shared.keySet().removeIf(key -> !general.contains(key) && !(isSecured && ClientSecurity.isProperty(key)));
+        boolean isSecured = !clientProperties().getOrDefault(PROTOCOL, "PLAINTEXT").strip().equalsIgnoreCase("PLAINTEXT");
+        shared.keySet().removeIf(key -> !general.contains(key) && !ResolvedSettings.isProviderKey(key) && !(isSecured && ClientSecurity.isProperty(key)));
         return adminWith(shared);
     }
 
@@ -112,7 +121,7 @@ public sealed class BootstrapOptions permits ClusterOptions {
         try (Admin probe = auxiliaryAdmin()) {
             probe.cluster().describe().join();
         }
-        return builder.properties(clientProperties());
+        return builder.properties(asWritten());
     }
 
     private static Admin adminWith(Map<String, String> properties) {

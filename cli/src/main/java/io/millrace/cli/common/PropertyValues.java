@@ -1,4 +1,5 @@
 package io.millrace.cli.common;
+import io.millrace.security.ResolvedSettings;
 
 import io.millrace.core.settings.files.PropertiesFile;
 import java.nio.file.Path;
@@ -15,11 +16,20 @@ public final class PropertyValues {
     private final Set<String> unread = new TreeSet<>();
 
     public PropertyValues(@Nullable Path file, Map<String, String> given) {
-        if (file != null) {
-            values.putAll(PropertiesFile.read(file));
-        }
+        if (file != null) { values.putAll(resolve(PropertiesFile.read(file))); }
         values.putAll(given);
         unread.addAll(values.keySet());
+    }
+
+    /** Resolves the variables of config providers, and leaves out the providers' own properties. */
+    static Map<String, String> resolve(Map<String, String> properties) {
+        try {
+            var resolved = new HashMap<>(new ResolvedSettings(properties).values());
+            resolved.keySet().removeIf(ResolvedSettings::isProviderKey);
+            return resolved;
+        } catch (IllegalArgumentException e) {
+            throw new CommandFailure(String.valueOf(e.getMessage()));
+        }
     }
 
     public @Nullable String find(String key) {

@@ -1,5 +1,5 @@
 /**
- * TLS and SASL for clients and nodes, configured by Kafka's properties. No message or {@code toString} here shows a
+ * TLS, SASL and config providers for clients and nodes, configured by Kafka's properties. No message or {@code toString} here shows a
  * secret.
  *
  * <p>Internal: may change in any release.

@@ -71,9 +71,12 @@ public final class ConsumerBuilder<K, V> extends ClientBuilder<ConsumerBuilder<K
     }
 
     /** Returns at once; polls wait for the connection. */
-    @SuppressWarnings("unchecked") // A class that a property names cannot be checked against K and V.
     public Consumer<K, V> build() {
-        var settings = new ClientProperties(givenProperties());
+        return ClientProperties.build(givenProperties(), this::buildFrom);
+    }
+
+    @SuppressWarnings("unchecked") // A class that a property names cannot be checked against K and V.
+    private Consumer<K, V> buildFrom(ClientProperties settings) {
         CommonClientSettings link = CommonClientSettings.of(settings, "millrace-consumer");
         ConsumerSettings own = ConsumerSettings.of(settings);
         Deserializer<K> keys = keyDeserializer == null

@@ -1,4 +1,6 @@
 package io.millrace.client.internal;
+import io.millrace.security.ResolvedSettings;
+import java.util.function.Function;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -15,12 +17,27 @@ import java.util.stream.Stream;
 
 /** Reads a client's properties. A bad value throws {@link IllegalArgumentException}, which names the property. */
 public final class ClientProperties {
-    private final Map<String, Object> values;
+    private final Map<String, String> values;
     private final Set<String> unread;
 
-    public ClientProperties(Map<String, Object> values) {
+    private ClientProperties(Map<String, String> values) {
         this.values = values;
         this.unread = new TreeSet<>(values.keySet());
+        unread.removeIf(ResolvedSettings::isProviderKey);
+    }
+
+    /** Resolves the variables of config providers, and builds a client. No failure shows a value from a provider. */
+    public static <T> T build(Map<String, Object> given, Function<ClientProperties, T> builder) {
+        var resolved = new ResolvedSettings(
+                given.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, each -> textOf(each.getValue()))));
+        try {
+            return builder.apply(new ClientProperties(resolved.values()));
+        } catch (IllegalArgumentException e) {
+            // The cause is dropped, since its message may show the value too.
+            throw resolved.resolvedKeys().isEmpty()
+                    ? e
+                    : new IllegalArgumentException(resolved.hideIn(String.valueOf(e.getMessage())));
+        }
     }
 
     public static void require(boolean condition, String message) {

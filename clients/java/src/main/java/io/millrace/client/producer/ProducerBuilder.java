@@ -78,9 +78,12 @@ public final class ProducerBuilder<K, V> extends ClientBuilder<ProducerBuilder<K
     }
 
     /** Returns at once; sends wait for the connection. */
-    @SuppressWarnings("unchecked") // A class that a property names cannot be checked against K and V.
     public Producer<K, V> build() {
-        var settings = new ClientProperties(givenProperties());
+        return ClientProperties.build(givenProperties(), this::buildFrom);
+    }
+
+    @SuppressWarnings("unchecked") // A class that a property names cannot be checked against K and V.
+    private Producer<K, V> buildFrom(ClientProperties settings) {
         CommonClientSettings link = CommonClientSettings.of(settings, "millrace-producer");
         ProducerSettings own = ProducerSettings.of(settings);
         Serializer<K> keys =
