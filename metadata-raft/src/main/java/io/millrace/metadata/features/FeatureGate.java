@@ -13,6 +13,9 @@ public enum FeatureGate {
     RACK_LOCAL_READS("Reading from a follower", FeatureLevel.V2),
 
     CHANGING_KAFKA_FEATURES("Changing a feature such as transaction.version", FeatureLevel.V2),
+    /** Release 0.1.0 would take the ciphertext for the password. */
+    ENCRYPTED_PASSWORDS("Encrypting a password that is set at run time", FeatureLevel.V2),
+
     /** Release 0.1.0 stops at a topic that has such a value. */
     SMALL_SEGMENTS("A segment.bytes below 1048576", FeatureLevel.V2);
 

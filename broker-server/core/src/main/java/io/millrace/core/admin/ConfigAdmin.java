@@ -189,6 +189,21 @@ public final class ConfigAdmin {
                 : Outcome.ok(now.configs(resource));
     }
 
+    /** The checked result of a change. A broker's own configs are edited in clear, and stored with encrypted passwords. */
+    private Outcome<Map<String, String>> toStore(Alteration alteration, Map<String, String> stored) {
+        ConfigResource resource = alteration.resource();
+        NodeConfig config = node.get();
+        boolean isOwn = resource.equals(ConfigResource.broker(config.nodeId()));
+        Map<String, String> own = isOwn ? config.passwords().decrypt(stored) : stored;
+        ConfigScope scope = ConfigScope.of(resource, config);
+        return (alteration.replace() ? scope.replace(own, alteration.edits()) : scope.edit(own, alteration.edits()))
+                .flatMap(edited -> checkLevel(resource, edited)
+                        .and(checkListeners(resource, own, edited))
+                        .flatMap(usable -> isOwn && !alteration.validateOnly()
+                                ? config.passwords().encrypt(edited, stored, image.get().features())
+                                : Outcome.ok(edited)));
+    }
+
     private Outcome<Done> checkLevel(ConfigResource resource, Map<String, String> edited) {
         return resource.type() == ConfigResource.Type.TOPIC
                 ? TopicConfig.checkLevel(edited, image.get().features())
@@ -236,11 +251,7 @@ public final class ConfigAdmin {
         private void attemptNow() {
             ConfigResource resource = alteration.resource();
             Outcome<Map<String, String>> current = ownConfigs(resource);
-            Outcome<Map<String, String>> wanted = current.flatMap(own -> ConfigScope.of(resource, node.get())
-                    .edit(alteration.replace() ? Map.of() : own, alteration.edits())
-                    .flatMap(edited -> checkLevel(resource, edited)
-                            .and(checkListeners(resource, own, edited))
-                            .map(usable -> edited)));
+            Outcome<Map<String, String>> wanted = current.flatMap(stored -> toStore(alteration, stored));
             if (!wanted.isOk()) {
                 result.complete(wanted);
                 return;

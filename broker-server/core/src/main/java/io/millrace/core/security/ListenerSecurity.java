@@ -31,14 +31,14 @@ public final class ListenerSecurity {
         try {
             rules = new PrincipalRules(config.get(SecuritySettings.PRINCIPAL_RULES, name));
         } catch (IllegalArgumentException e) {
-            throw new InvalidSettingException(
-                    config.propertiesOf(name).nameOf(SecuritySettings.PRINCIPAL_RULES.key()) + " " + e.getMessage());
+            throw new InvalidSettingException(config.hideSecretsIn(
+                    config.propertiesOf(name).nameOf(SecuritySettings.PRINCIPAL_RULES.key()) + " " + e.getMessage()));
         }
         try {
             tls = protocol.hasTls() ? new ListenerTls(config, name) : null;
             sasl = protocol.hasSasl() ? new ListenerSasl(config, name) : null;
         } catch (IllegalArgumentException e) {
-            throw new InvalidSettingException("Listener " + name + " cannot be " + protocol + ": " + e.getMessage());
+            throw new InvalidSettingException(config.hideSecretsIn("Listener " + name + " cannot be " + protocol + ": " + e.getMessage()));
         }
         asksForCertificates = tls != null && ListenerTls.clientAuth(config, name) != ClientAuth.NONE;
     }

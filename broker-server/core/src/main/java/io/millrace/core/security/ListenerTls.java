@@ -59,7 +59,7 @@ public final class ListenerTls {
             }
             return Done.OK;
         } catch (IllegalArgumentException | CertificateParsingException e) {
-            return Outcome.refused(ErrorCode.INVALID_REQUEST, e.getMessage() + ".");
+            return Outcome.refused(ErrorCode.INVALID_REQUEST, after.hideSecretsIn(e.getMessage() + "."));
         }
     }
 
@@ -111,7 +111,7 @@ public final class ListenerTls {
             ends = load(config, name);
             LOG.info("Listener {} has reloaded its key store and trust store", name);
         } catch (IllegalArgumentException e) {
-            LOG.error("Listener {} keeps its old key store and trust store, since {}", name, e.getMessage());
+            LOG.error("Listener {} keeps its old key store and trust store, since {}", name, config.hideSecretsIn(String.valueOf(e.getMessage())));
         }
     }
 

@@ -1,4 +1,7 @@
 package io.millrace.core.settings;
+import io.millrace.security.SecurityProperties;
+import org.jspecify.annotations.Nullable;
+import io.millrace.security.ResolvedSettings;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Text;
@@ -16,7 +19,7 @@ import org.slf4j.LoggerFactory;
 
 /** The settings of this broker, or the defaults for all brokers. */
 final class BrokerScope extends ConfigScope {
-    private static final Logger LOG = LoggerFactory.getLogger(BrokerScope.class);
+    
 
     private final ConfigLayers node;
     private final boolean clusterWide;
@@ -44,19 +47,22 @@ final class BrokerScope extends ConfigScope {
     @Override
     String normalise(String name, String text) {
         NodeKey key = NodeKeys.find(name);
-        if (KnownKeys.isSecurityKey(name) && key == null) {
-            throw KnownKeys.unsupported(name);
+        // Whoever may alter configs must not be able to read the node's files or environment (CVE-2024-31141).
+        if (ResolvedSettings.isProviderKey(name) || node.file().variables().hasVariable(text)) {
+            throw new InvalidSettingException(
+                    Text.printable(name) + " cannot use config providers dynamically: they work only in the node's file");
         }
         if (ListenerKeys.isDynamic(name) || (clusterWide && ListenerKeys.baseOf(name) != null)) {
             throw new InvalidSettingException(
                     name + " can be updated only for one listener of one broker, as listener.name.NAME.KEY");
         }
         if (!KnownKeys.contains(name)) {
-            // Kafka stores any key, for its plug-ins to read, and tools rely on that.
-            LOG.warn("Unknown setting {} has no effect", Text.quote(name));
-            return text;
+            throw new InvalidSettingException(
+                    "Unknown setting " + (SecurityProperties.mayBeSecret(name) ? "" : Text.quote(name) + " ")
+                            + "would have no effect; the nearest known one is " + KnownKeys.nearest(name));
         }
         if (key == null || !key.dynamic()) {
+            KeysWithoutEffect.checkChange(name, text, null);
             throw new InvalidSettingException(name + " cannot be updated dynamically: set it in the node's file");
         }
         if (!clusterWide && name.equals(TopicSettings.MIN_INSYNC_REPLICAS.key())) {
@@ -65,6 +71,12 @@ final class BrokerScope extends ConfigScope {
                     name + " must be the same on all replicas: set it for a topic or for the cluster");
         }
         return key.type().normalise(name, text);
+    }
+
+    @Override
+    void checkHasEffect(String name, String text) {
+        NodeKey key = NodeKeys.find(name);
+        KeysWithoutEffect.checkChange(name, text, key == null ? null : key.defaultText());
     }
 
     @Override
@@ -86,9 +98,29 @@ final class BrokerScope extends ConfigScope {
                 : new ConfigLayers(overrides, node.cluster(), node.file());
     }
 
+    /**
+     * Text from a config provider is described as a password, whatever its key. A number, a boolean or a default for
+     * topics is no secret, since the node's behaviour shows it, and clients parse it.
+     */
+    private static DataType typeOf(@Nullable NodeKey key, SettingValues file) {
+        if (key == null) {
+            return DataType.UNKNOWN;
+        }
+        boolean mayBeSecret = key.synonyms().stream()
+                .filter(file.variables().resolvedKeys()::contains)
+                .anyMatch(name -> !isPlainValue(key, file.texts().getOrDefault(name, "")));
+        return mayBeSecret ? DataType.PASSWORD : key.type().kind();
+    }
+
+    private static boolean isPlainValue(NodeKey key, String text) {
+        DataType kind = key.type().kind();
+        boolean isTopicDefault = TopicSettings.all().stream().anyMatch(setting -> setting.brokerKeys().contains(key.name()));
+        return key.accepts(text) && (isTopicDefault || (kind != DataType.STRING && kind != DataType.LIST));
+    }
+
     private ConfigEntry entry(String name, ConfigLayers layers) {
         NodeKey key = NodeKeys.find(name);
-        DataType type = key == null ? DataType.UNKNOWN : key.type().kind();
+        DataType type = typeOf(key, layers.file());
         List<Synonym> synonyms = layers.synonyms(key == null ? List.of(name) : key.synonyms()).stream()
                 .filter(synonym -> !clusterWide || synonym.source() == Source.CLUSTER)
                 .map(synonym -> type.isSensitive() ? new Synonym(synonym.name(), null, synonym.source()) : synonym)

@@ -1,4 +1,6 @@
 package io.millrace.core.settings;
+import io.millrace.core.settings.types.ConfigEntry;
+import java.util.Locale;
 
 import io.millrace.core.settings.types.ConfigEntry.Source;
 import io.millrace.core.settings.types.ConfigEntry.Synonym;
@@ -31,7 +33,9 @@ record ConfigLayers(Map<String, String> broker, Map<String, String> cluster, Set
             NodeKey key = NodeKeys.find(name);
             add(found, name, broker.get(name), Source.BROKER);
             add(found, name, cluster.get(name), Source.CLUSTER);
-            add(found, name, file.texts().get(name), Source.FILE);
+            String inFile = file.texts().get(name);
+ boolean isBoolean = key != null && key.type().kind() == ConfigEntry.DataType.BOOLEAN;
+ add(found, name, inFile != null && isBoolean ? inFile.toLowerCase(Locale.ROOT) : inFile, Source.FILE);
             add(found, name, key == null ? null : key.defaultText(), Source.DEFAULT);
         }
         return found;

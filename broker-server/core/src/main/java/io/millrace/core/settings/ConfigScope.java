@@ -49,7 +49,16 @@ public abstract sealed class ConfigScope permits TopicScope, BrokerScope, GroupS
     public abstract List<ConfigEntry> describe(Map<String, String> overrides);
 
     /** Applies all of the edits to a resource's overrides, or refuses them all. */
-    public final Outcome<Map<String, String>> edit(Map<String, String> overrides, List<ConfigEdit> edits) {
+    public final Outcome<Map<String, String>> edit(Map<String, String> stored, List<ConfigEdit> edits) {
+        return apply(stored, stored, edits);
+    }
+
+    /** Like {@link #edit}, but every override that no edit names is deleted. */
+    public final Outcome<Map<String, String>> replace(Map<String, String> stored, List<ConfigEdit> edits) {
+        return apply(Map.of(), stored, edits);
+    }
+
+    private Outcome<Map<String, String>> apply(Map<String, String> overrides, Map<String, String> stored, List<ConfigEdit> edits) {
         try {
             checkWellFormed(edits);
             var edited = new HashMap<>(overrides);
@@ -58,7 +67,13 @@ public abstract sealed class ConfigScope permits TopicScope, BrokerScope, GroupS
                 if (edit.operation() == Operation.DELETE) {
                     edited.remove(key);
                 } else {
-                    edited.put(key, normalise(key, valueAfter(edit, key, edited)));
+                    String text = valueAfter(edit, key, edited);
+                    // AlterConfigs, and tools that reconcile, send again what is stored, even if it has no effect.
+                    if (!text.equals(stored.get(key))) {
+                        text = normalise(key, text);
+                        checkHasEffect(key, text);
+                    }
+                    edited.put(key, text);
                     checkSize(edited);
                 }
             }
@@ -71,6 +86,9 @@ public abstract sealed class ConfigScope permits TopicScope, BrokerScope, GroupS
 
     /** Checks one setting, and gives its value as it is to be stored. */
     abstract String normalise(String key, String text);
+
+    /** Refuses a valid value that would change nothing. */
+    void checkHasEffect(String key, String text) {}
 
     /** Checks the rules that span several settings. */
     void checkConsistent(Map<String, String> overrides) {}

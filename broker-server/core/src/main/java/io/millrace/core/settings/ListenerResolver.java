@@ -60,7 +60,11 @@ final class ListenerResolver {
                     HTTP_LISTENER_NAME, "must be in " + LISTENERS + ", and not in " + CONTROLLER_LISTENER_NAMES);
         }
         Stream.concat(bound.keySet().stream(), controllerNames.stream()).forEach(this::protocolOf);
-        values.texts().keySet().forEach(this::checkListenerKey);
+        controllerNames.stream()
+                .skip(1)
+                .filter(bound::containsKey)
+                .forEach(name -> warnings.accept(
+                        "Listener " + name + " is not opened: only the first of " + CONTROLLER_LISTENER_NAMES + " is"));
         checkRoles();
         checkPorts();
         values.get(ADVERTISED_LISTENERS).forEach(this::checkAdvertised);
@@ -127,17 +131,6 @@ final class ListenerResolver {
 
     private boolean isHttp(String name) {
         return httpName.filter(name::equals).isPresent();
-    }
-
-    /** With its name misspelt, a listener would run without the security settings that were meant for it. */
-    private void checkListenerKey(String key) {
-        String name = ListenerKeys.listenerOf(key);
-        if (name != null
-                && !controllerNames.contains(name)
-                && !values.get(LISTENER_SECURITY_PROTOCOL_MAP).containsKey(name)) {
-            throw new InvalidSettingException(Text.printable(key) + " is for a listener that "
-                    + LISTENER_SECURITY_PROTOCOL_MAP + " does not name");
-        }
     }
 
     private void checkRoles() {

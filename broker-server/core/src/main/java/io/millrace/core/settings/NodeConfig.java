@@ -40,24 +40,26 @@ public final class NodeConfig {
     private final List<Path> logDirs;
     private final Path metadataLogDir;
     private final TopicConfig topicDefaults;
+ private final DynamicPasswords passwords;
 
-    private NodeConfig(SettingValues values) {
-        KnownKeys.checkSecurityKeys(values);
-        warnings.addAll(KnownKeys.warningsFor(values));
+    private NodeConfig(SettingValues given) {
+        warnings.addAll(KnownKeys.warningsFor(given));
+        identity = NodeRoles.of(given);
+        var listeners = new ListenerResolver(given, identity, warnings::add);
+        listeners.check();
+        interBrokerListenerName = listeners.interBrokerName();
+        protocols = listeners.protocols();
+        SettingValues values = new SecurityKeys(given, protocols, interBrokerListenerName).withoutIdleKeys();
         SettingDeclarations.ofNode().forEach(setting -> parsed.put(setting, values.get(setting)));
-        identity = NodeRoles.of(values);
         // Clients look for the id under both node.id and broker.id.
         var file = new HashMap<>(values.texts());
         Stream.of(BrokerSettings.NODE_ID, BrokerSettings.BROKER_ID)
                 .forEach(id -> file.put(id.key(), Integer.toString(identity.nodeId())));
-        layers = new ConfigLayers(Map.of(), Map.of(), new SettingValues(file));
+        layers = new ConfigLayers(Map.of(), Map.of(), values.withTexts(file));
         topicDefaults = TopicConfig.defaultsOf(layers);
         checkHeartbeat(values);
 
-        var listeners = new ListenerResolver(values, identity, warnings::add);
-        listeners.check();
-        interBrokerListenerName = listeners.interBrokerName();
-        protocols = listeners.protocols();
+        
         brokerListeners = listeners.forBroker();
         controllerListener = listeners.forController();
         httpListener = listeners.forHttp();
@@ -66,6 +68,7 @@ public final class NodeConfig {
         metadataLogDir = values.get(METADATA_LOG_DIR)
                 .map(text -> path(METADATA_LOG_DIR, text))
                 .orElse(logDirs.get(0));
+ passwords = new DynamicPasswords(logDirs);
     }
 
     private NodeConfig(NodeConfig base, ConfigLayers layers) {
@@ -81,6 +84,7 @@ public final class NodeConfig {
         httpListener = base.httpListener;
         logDirs = base.logDirs;
         metadataLogDir = base.metadataLogDir;
+ passwords = base.passwords;
     }
 
     public static NodeConfig load(Path file, Map<String, String> overrides) {
@@ -89,8 +93,36 @@ public final class NodeConfig {
         return of(settings);
     }
 
+    /** Reads the files that variables of config providers name. */
     public static NodeConfig of(Map<String, String> settings) {
-        return new NodeConfig(new SettingValues(settings));
+        var written = new SettingValues(settings);
+        ZooKeeperFile.refuse(written.texts());
+        SettingValues values = written.resolved();
+        try {
+            return new NodeConfig(values);
+        } catch (InvalidSettingException e) {
+            throw new InvalidSettingException(withoutResolvedValues(String.valueOf(e.getMessage()), values, written));
+        }
+    }
+
+    /** A refusal quotes a value with escapes and cuts it short, so the quotation is replaced as a whole. */
+    private static String withoutResolvedValues(String message, SettingValues values, SettingValues written) {
+        String shown = message;
+        for (String key : values.variables().resolvedKeys()) {
+            shown = shown.replace(
+                    Text.quote(values.texts().getOrDefault(key, "")),
+                    "the value of " + Text.quote(written.texts().getOrDefault(key, "")));
+        }
+        return values.variables().hideIn(shown);
+    }
+
+    /** A message about these settings, with each value from a config provider replaced by its variable. */
+    public String hideSecretsIn(String message) {
+        return layers.file().variables().hideIn(message);
+    }
+
+    public DynamicPasswords passwords() {
+        return passwords;
     }
 
     /**
@@ -193,9 +225,10 @@ public final class NodeConfig {
         return protocols;
     }
 
-    /** The settings as one listener sees them. */
+    /** The settings as one listener sees them, with its dynamic passwords decrypted. */
     public SecurityProperties propertiesOf(String listenerName) {
-        return new SecurityProperties(layers.merged().texts(), ListenerKeys.prefixOf(listenerName));
+        var usable = new ConfigLayers(passwords.usable(layers.broker()), layers.cluster(), layers.file());
+        return new SecurityProperties(usable.merged().texts(), ListenerKeys.prefixOf(listenerName));
     }
 
     /** The listener's own value, else the node's. */

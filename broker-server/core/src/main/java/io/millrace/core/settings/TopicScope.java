@@ -23,6 +23,13 @@ final class TopicScope extends ConfigScope {
     }
 
     @Override
+    void checkHasEffect(String key, String text) {
+        TopicSettings.all().stream()
+                .filter(setting -> setting.key().equals(key))
+                .forEach(setting -> KeysWithoutEffect.checkChange(key, text, setting.setting().defaultText()));
+    }
+
+    @Override
     void checkConsistent(Map<String, String> overrides) {
         node.topicConfig(overrides).checkConsistent();
     }

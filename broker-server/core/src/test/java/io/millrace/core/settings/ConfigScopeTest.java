@@ -40,6 +40,13 @@ class ConfigScopeTest {
             BROKER | SET ssl.key.password x                                      | INVALID_REQUEST | one listener
             BROKER | SET min.insync.replicas 2                                   | INVALID_CONFIG  | for the cluster
             BROKER | SUBTRACT log.retention.ms 1                                 | INVALID_CONFIG  | not a list
+            BROKER | SET log.cleaner.threads 2                                   | INVALID_REQUEST | no effect
+            BROKER | SET log.retention.mss 2                                     | INVALID_REQUEST | log.retention.ms
+            BROKER | SET config.providers env                                    | INVALID_REQUEST | only in the node's file
+            BROKER | SET config.providers.env.class x                            | INVALID_REQUEST | only in the node's file
+            BROKER | SET log.retention.ms ${env:PATH}                            | INVALID_REQUEST | only in the node's file
+            TOPIC  | SET retention.ms ${env:PATH}                                | INVALID_CONFIG  | not '${env:PATH}'
+            TOPIC  | SET preallocate true                                        | INVALID_CONFIG  | no effect
             GROUP  | SET nope 1                                                  | INVALID_CONFIG  | nope
             GROUP  | SET consumer.session.timeout.ms 5                           | INVALID_CONFIG  | 45000 to 60000
             """)
@@ -49,6 +56,22 @@ class ConfigScopeTest {
 
         assertThat(outcome.error()).isEqualTo(error);
         assertThat(outcome.message()).contains(hint);
+    }
+
+    @Test
+    void whatAnEarlierReleaseStoredCanBeSentAgainOrRemoved() {
+        Map<String, String> stored = Map.of("log.cleaner.threads", "4", "plugin.token", "x");
+        var again = List.of(new ConfigEdit("plugin.token", Operation.SET, "x"));
+
+        assertThat(ConfigScope.of(BROKER, configWith()).replace(stored, again).value()).isEqualTo(Map.of("plugin.token", "x"));
+        assertThat(edit(configWith(), BROKER, stored, "SET log.cleaner.threads 4; DELETE plugin.token").value())
+                .isEqualTo(Map.of("log.cleaner.threads", "4"));
+    }
+
+    @Test
+    void aBooleanIsDescribedInLowerCase() {
+        assertThat(entry(configWith("delete.topic.enable=True"), BROKER, Map.of(), "delete.topic.enable").value())
+                .isEqualTo("true");
     }
 
     @Test
@@ -78,10 +101,10 @@ class ConfigScopeTest {
 
     @Test
     void aResourcesConfigsAreBounded() {
-        var own = edit(configWith(), BROKER, Map.of(), "SET one " + "x".repeat(20_000))
+        var own = edit(configWith(), BROKER, Map.of(), "SET listener.name.a.ssl.keystore.key " + "x".repeat(20_000))
                 .value();
 
-        assertThat(edit(configWith(), BROKER, own, "SET two " + "x".repeat(20_000))
+        assertThat(edit(configWith(), BROKER, own, "SET listener.name.b.ssl.keystore.key " + "x".repeat(20_000))
                         .message())
                 .contains("32767 bytes");
     }

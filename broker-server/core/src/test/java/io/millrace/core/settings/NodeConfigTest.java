@@ -128,7 +128,8 @@ public class NodeConfigTest {
             log.retention.huors=1        | log.retention.hours
             Num.Partitions=1             | num.partitions
             segment.bytes=2000000        | log.segment.bytes
-            metric.reporters=my.Reporter | plug-ins are not loaded
+            metric.reporters=my.Reporter | plug-ins are not loaded)
+            ssl.keystore.pasword=hunter2 | ssl.keystore.password
             """)
     void anIgnoredKeyDrawsOneWarning(String change, String ending) {
         assertThat(configWith(change).warnings())
@@ -181,11 +182,7 @@ public class NodeConfigTest {
             listener.security.protocol.map | listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:TLS
             security.inter.broker.protocol | security.inter.broker.protocol=SASL_SSL
             authorizer.class.name          | authorizer.class.name=com.example.Own
-            ssl.keystore.pasword           | ssl.keystore.pasword=hunter2
             principal.builder.class        | principal.builder.class=com.example.Own
-            sasl.enabled.mechanisms        | sasl.enabled.mechanisms=GSSAPI
-            delegation.token.secret.key    | delegation.token.secret.key=hunter2
-            listener.name.a.ssl.key.password | listener.name.a.ssl.key.password=hunter2
             """)
     void aBadSettingIsRefusedInOneLineThatStartsWithItsKey(String key, String changes) {
         assertThatThrownBy(() -> configWith(changes.split(";", -1)))

@@ -133,7 +133,7 @@ final class MetadataTree {
                 visible.withVisibleConfigs(resources),
                 resource -> resource.equals(ConfigResource.CLUSTER) ? "<default>" : resource.name(),
                 resource -> {
-                    // Values come from ConfigAdmin, which hides secrets. The image holds them in the clear.
+                    // Values come from ConfigAdmin, which hides secrets. The image may hold them in clear.
                     Set<String> names = visible.image().configs(resource).keySet();
                     Map<String, @Nullable String> values = new TreeMap<>();
                     configAdmin.describe(permissions, resource, List.of()).orElse(List.of()).stream()

@@ -1,4 +1,5 @@
 package io.millrace.system.benchmark;
+import java.lang.reflect.Field;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -22,6 +23,7 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 @EnabledIfSystemProperty(named = "kafka.libs", matches = ".+")
 class KafkaServerSettingsTest {
     private static final Path MANUAL = Path.of("../../docs/configuration.md");
+ private static final Path CATALOGUE = Path.of("../../broker-server/core/src/test/resources/io/millrace/core/settings/kafka-settings.txt");
 
     @Test
     void everySettingOfKafkasServerIsInTheManualAndSoIsEachOtherDefault() throws Exception {
@@ -45,12 +47,32 @@ class KafkaServerSettingsTest {
                 .allSatisfy(name -> assertThat(differences).contains("`" + name + "`"));
     }
 
+    @Test
+    void theCatalogueThatTheRuleIsTestedOnIsKafkas() throws Exception {
+        assertThat(Files.readAllLines(CATALOGUE))
+                .filteredOn(line -> !line.startsWith("#"))
+                .containsExactlyInAnyOrderElementsOf(Stream.of(
+                                rows("broker", "org.apache.kafka.server.config.AbstractKafkaConfig", "CONFIG_DEF"),
+                                rows("topic", "org.apache.kafka.storage.internals.log.LogConfig", "CONFIG"),
+                                rows("group", "org.apache.kafka.coordinator.group.GroupConfig", "CONFIG_DEF"))
+                        .flatMap(List::stream)
+                        .toList());
+    }
+
+    private static List<String> rows(String resource, String className, String fieldName) throws Exception {
+        Field field = Class.forName(className).getDeclaredField(fieldName);
+        field.setAccessible(true);
+        return ((ConfigDef) field.get(null)).configKeys().values().stream()
+                .map(key -> String.join(" ", resource, key.name, key.type.name(), defaultOf(key)).strip())
+                .toList();
+    }
+
+    private static String defaultOf(ConfigKey key) {
+        return key.hasDefault() ? Objects.requireNonNullElse(ConfigDef.convertToString(key.defaultValue, key.type), "") : "";
+    }
+
     private static boolean differs(ConfigEntry ours, ConfigKey kafkas) {
-        if (kafkas == null) {
-            return false;
-        }
-        String theirs = kafkas.hasDefault() ? ConfigDef.convertToString(kafkas.defaultValue, kafkas.type) : null;
-        return !Objects.requireNonNullElse(ours.value(), "").equals(Objects.requireNonNullElse(theirs, ""));
+        return kafkas != null && !Objects.requireNonNullElse(ours.value(), "").equals(defaultOf(kafkas));
     }
 
     private static Collection<ConfigEntry> describeBroker() throws Exception {

@@ -89,7 +89,12 @@ class SupportBundleSecretsTest extends ScriptFixture {
                         "MIIEvQIBADANBgkqhkiG9w0" + MARK,
                         "",
                         "plugin.token",
-                        MARK + "-unknown"));
+                        MARK + "-unknown"),
+                Map.of(
+                        "config.providers", "file",
+                        "config.providers.file.class", "org.apache.kafka.common.config.provider.FileConfigProvider",
+                        "sasl.kerberos.service.name",
+                        "${file:" + Files.writeString(directory.resolve("secrets"), "name=" + MARK + "-resolved") + ":name}"));
         Path logback = Files.writeString(directory.resolve("logback.xml"), """
             <configuration>
               <appender name="out" class="ch.qos.logback.core.ConsoleAppender"><encoder><pattern>%m%n</pattern></encoder></appender>
@@ -129,7 +134,7 @@ class SupportBundleSecretsTest extends ScriptFixture {
                     .contains(
                             "\nlistener.name.plaintext.plain.sasl.jaas.config=(hidden)\n",
                             "\nssl.keystore.key=(hidden)\n",
-                            "\nreporter.password=(hidden)\n",
+                            "\nsasl.kerberos.service.name=(hidden)\n",
                             "\nlistener.name.tls.ssl.keystore.key=(hidden)\n");
             assertThat(bundle.text("node-1/node.txt"))
                     .contains("-Djavax.net.ssl.trustStorePassword=(hidden)", "-XX:OnError=(hidden)");
@@ -166,8 +171,7 @@ class SupportBundleSecretsTest extends ScriptFixture {
                     .all()
                     .get();
             admin.incrementalAlterConfigs(Map.of(
-                            new ConfigResource(ConfigResource.Type.BROKER, ""),
-                                    List.of(set("reporter.password", MARK + "-dynamic")),
+                            
                             new ConfigResource(ConfigResource.Type.BROKER, "1"),
                                     List.of(
                                             set("listener.name.tls.ssl.keystore.key", key.getPrivateKeyPEM()),
