@@ -1,5 +1,4 @@
 package io.millrace.cli.common;
-import io.millrace.security.ResolvedSettings;
 
 import static io.millrace.cli.common.CommandFailure.require;
 import static picocli.CommandLine.ScopeType.INHERIT;
@@ -8,6 +7,7 @@ import io.millrace.client.ClientBuilder;
 import io.millrace.client.admin.Admin;
 import io.millrace.core.settings.files.PropertiesFile;
 import io.millrace.security.ClientSecurity;
+import io.millrace.security.ResolvedSettings;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -108,8 +108,12 @@ public sealed class BootstrapOptions permits ClusterOptions {
         Map<String, String> shared = asWritten();
         Set<String> general = Set.of(SERVERS, FIRST_CONTACT_TIMEOUT, CALL_TIMEOUT, PROTOCOL);
         // Unused security properties draw a warning from the main client, which need not be repeated.
-        boolean isSecured = !clientProperties().getOrDefault(PROTOCOL, "PLAINTEXT").strip().equalsIgnoreCase("PLAINTEXT");
-        shared.keySet().removeIf(key -> !general.contains(key) && !ResolvedSettings.isProviderKey(key) && !(isSecured && ClientSecurity.isProperty(key)));
+        boolean isSecured =
+                !clientProperties().getOrDefault(PROTOCOL, "PLAINTEXT").strip().equalsIgnoreCase("PLAINTEXT");
+        shared.keySet()
+                .removeIf(key -> !general.contains(key)
+                        && !ResolvedSettings.isProviderKey(key)
+                        && !(isSecured && ClientSecurity.isProperty(key)));
         return adminWith(shared);
     }
 

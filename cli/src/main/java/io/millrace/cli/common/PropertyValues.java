@@ -1,7 +1,7 @@
 package io.millrace.cli.common;
-import io.millrace.security.ResolvedSettings;
 
 import io.millrace.core.settings.files.PropertiesFile;
+import io.millrace.security.ResolvedSettings;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Locale;
@@ -16,7 +16,9 @@ public final class PropertyValues {
     private final Set<String> unread = new TreeSet<>();
 
     public PropertyValues(@Nullable Path file, Map<String, String> given) {
-        if (file != null) { values.putAll(resolve(PropertiesFile.read(file))); }
+        if (file != null) {
+            values.putAll(resolve(PropertiesFile.read(file)));
+        }
         values.putAll(given);
         unread.addAll(values.keySet());
     }

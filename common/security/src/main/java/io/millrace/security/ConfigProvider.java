@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
-import java.util.stream.Stream;
 
 /**
  * One entry of {@code config.providers}: Kafka's FileConfigProvider, DirectoryConfigProvider or EnvVarConfigProvider. No

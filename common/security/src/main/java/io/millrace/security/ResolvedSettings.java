@@ -1,16 +1,15 @@
 package io.millrace.security;
-import java.util.TreeSet;
-import java.util.Locale;
-import java.util.Objects;
 
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.regex.MatchResult;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -48,7 +47,8 @@ public final class ResolvedSettings {
             }
         });
         if (!problems.isEmpty()) {
-            throw new IllegalArgumentException(String.join("; ", problems.values()).replaceAll("\\p{Cntrl}", " "));
+            throw new IllegalArgumentException(
+                    String.join("; ", problems.values()).replaceAll("\\p{Cntrl}", " "));
         }
     }
 
@@ -135,7 +135,8 @@ public final class ResolvedSettings {
                     + ", which " + PROVIDERS + " does not declare");
         }
         try {
-            String value = provider.valueOf(Objects.requireNonNullElse(variable.group("path"), ""), variable.group("key"));
+            String value =
+                    provider.valueOf(Objects.requireNonNullElse(variable.group("path"), ""), variable.group("key"));
             // A message may show one item of a list, or one line. A small number would match the limits that it names.
             Stream.concat(Stream.of(value), Stream.of(value.split("[,\\r\\n]")))
                     .map(part -> part.strip().toLowerCase(Locale.ROOT))

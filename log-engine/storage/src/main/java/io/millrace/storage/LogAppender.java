@@ -146,7 +146,8 @@ final class LogAppender {
                         && resources.openFiles().hasTooManySegments()
                 ? new LogSettings(
                         MIN_SEGMENT_BYTES_WHEN_TOO_MANY,
-                        own.segmentMs(), own.segmentJitterMs(),
+                        own.segmentMs(),
+                        own.segmentJitterMs(),
                         own.indexIntervalBytes(),
                         own.producerExpirationMs())
                 : own;

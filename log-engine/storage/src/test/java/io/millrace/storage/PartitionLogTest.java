@@ -28,6 +28,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -98,7 +99,9 @@ class PartitionLogTest {
         }
 
         List<Long> starts = List.copyOf(broker.directory().segmentOffsets());
-        assertThat(IntStream.range(1, starts.size()).mapToObj(i -> starts.get(i) - starts.get(i - 1)).distinct())
+        assertThat(IntStream.range(1, starts.size())
+                        .mapToObj(i -> starts.get(i) - starts.get(i - 1))
+                        .distinct())
                 .hasSizeGreaterThan(2)
                 .allMatch(records -> records > 11 && records <= 21);
     }

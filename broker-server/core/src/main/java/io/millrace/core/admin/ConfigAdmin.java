@@ -200,7 +200,8 @@ public final class ConfigAdmin {
                 .flatMap(edited -> checkLevel(resource, edited)
                         .and(checkListeners(resource, own, edited))
                         .flatMap(usable -> isOwn && !alteration.validateOnly()
-                                ? config.passwords().encrypt(edited, stored, image.get().features())
+                                ? config.passwords()
+                                        .encrypt(edited, stored, image.get().features())
                                 : Outcome.ok(edited)));
     }
 

@@ -79,7 +79,8 @@ public final class DynamicConfig implements ConfigCache {
         TopicConfig config = of(topic);
         var log = new LogSettings(
                 config.segmentBytes(),
-                config.segmentMs(), config.segmentJitterMs(),
+                config.segmentMs(),
+                config.segmentJitterMs(),
                 config.indexIntervalBytes(),
                 node().get(BrokerSettings.PRODUCER_ID_EXPIRATION_MS));
         return new ReplicaSettings(log, config.cleanupPolicy(), config.flushMessages(), config.flushMs());

@@ -38,7 +38,8 @@ public final class ListenerSecurity {
             tls = protocol.hasTls() ? new ListenerTls(config, name) : null;
             sasl = protocol.hasSasl() ? new ListenerSasl(config, name) : null;
         } catch (IllegalArgumentException e) {
-            throw new InvalidSettingException(config.hideSecretsIn("Listener " + name + " cannot be " + protocol + ": " + e.getMessage()));
+            throw new InvalidSettingException(
+                    config.hideSecretsIn("Listener " + name + " cannot be " + protocol + ": " + e.getMessage()));
         }
         asksForCertificates = tls != null && ListenerTls.clientAuth(config, name) != ClientAuth.NONE;
     }

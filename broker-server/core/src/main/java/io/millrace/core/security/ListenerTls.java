@@ -111,7 +111,10 @@ public final class ListenerTls {
             ends = load(config, name);
             LOG.info("Listener {} has reloaded its key store and trust store", name);
         } catch (IllegalArgumentException e) {
-            LOG.error("Listener {} keeps its old key store and trust store, since {}", name, config.hideSecretsIn(String.valueOf(e.getMessage())));
+            LOG.error(
+                    "Listener {} keeps its old key store and trust store, since {}",
+                    name,
+                    config.hideSecretsIn(String.valueOf(e.getMessage())));
         }
     }
 

@@ -1,7 +1,4 @@
 package io.millrace.core.settings;
-import io.millrace.security.SecurityProperties;
-import org.jspecify.annotations.Nullable;
-import io.millrace.security.ResolvedSettings;
 
 import io.millrace.common.ErrorCode;
 import io.millrace.common.Text;
@@ -11,15 +8,15 @@ import io.millrace.core.settings.types.ConfigEntry.Source;
 import io.millrace.core.settings.types.ConfigEntry.Synonym;
 import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.core.settings.types.Setting;
+import io.millrace.security.ResolvedSettings;
+import io.millrace.security.SecurityProperties;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
 
 /** The settings of this broker, or the defaults for all brokers. */
 final class BrokerScope extends ConfigScope {
-    
 
     private final ConfigLayers node;
     private final boolean clusterWide;
@@ -49,8 +46,8 @@ final class BrokerScope extends ConfigScope {
         NodeKey key = NodeKeys.find(name);
         // Whoever may alter configs must not be able to read the node's files or environment (CVE-2024-31141).
         if (ResolvedSettings.isProviderKey(name) || node.file().variables().hasVariable(text)) {
-            throw new InvalidSettingException(
-                    Text.printable(name) + " cannot use config providers dynamically: they work only in the node's file");
+            throw new InvalidSettingException(Text.printable(name)
+                    + " cannot use config providers dynamically: they work only in the node's file");
         }
         if (ListenerKeys.isDynamic(name) || (clusterWide && ListenerKeys.baseOf(name) != null)) {
             throw new InvalidSettingException(
@@ -114,7 +111,8 @@ final class BrokerScope extends ConfigScope {
 
     private static boolean isPlainValue(NodeKey key, String text) {
         DataType kind = key.type().kind();
-        boolean isTopicDefault = TopicSettings.all().stream().anyMatch(setting -> setting.brokerKeys().contains(key.name()));
+        boolean isTopicDefault = TopicSettings.all().stream()
+                .anyMatch(setting -> setting.brokerKeys().contains(key.name()));
         return key.accepts(text) && (isTopicDefault || (kind != DataType.STRING && kind != DataType.LIST));
     }
 

@@ -58,7 +58,8 @@ public abstract sealed class ConfigScope permits TopicScope, BrokerScope, GroupS
         return apply(Map.of(), stored, edits);
     }
 
-    private Outcome<Map<String, String>> apply(Map<String, String> overrides, Map<String, String> stored, List<ConfigEdit> edits) {
+    private Outcome<Map<String, String>> apply(
+            Map<String, String> overrides, Map<String, String> stored, List<ConfigEdit> edits) {
         try {
             checkWellFormed(edits);
             var edited = new HashMap<>(overrides);

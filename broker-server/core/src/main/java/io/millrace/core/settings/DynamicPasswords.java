@@ -1,21 +1,21 @@
 package io.millrace.core.settings;
-import org.slf4j.Logger;
-import java.util.Map;
-import java.io.IOException;
-import java.util.Objects;
-import io.millrace.common.Done;
-import org.jspecify.annotations.Nullable;
-import io.millrace.common.Outcome;
-import java.util.List;
-import java.nio.file.Path;
-import io.millrace.core.settings.types.ConfigEntry;
-import org.slf4j.LoggerFactory;
-import io.millrace.common.ErrorCode;
-import java.util.HashMap;
 
+import io.millrace.common.Done;
+import io.millrace.common.ErrorCode;
+import io.millrace.common.Outcome;
 import io.millrace.core.settings.files.PasswordCipher;
+import io.millrace.core.settings.types.ConfigEntry;
 import io.millrace.metadata.features.FeatureGate;
 import io.millrace.metadata.features.FinalizedFeatures;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Turns one broker's dynamic configs into the form in which they are stored, with encrypted passwords, and back. */
 public final class DynamicPasswords {
@@ -30,7 +30,8 @@ public final class DynamicPasswords {
     /** A password whose key is lost stays encrypted. May read files. */
     public Map<String, String> decrypt(Map<String, String> stored) {
         var clear = new HashMap<>(stored);
-        clear.replaceAll((key, text) -> isPassword(key) ? Objects.requireNonNullElse(cipher.decrypt(key, text), text) : text);
+        clear.replaceAll(
+                (key, text) -> isPassword(key) ? Objects.requireNonNullElse(cipher.decrypt(key, text), text) : text);
         return clear;
     }
 
@@ -44,7 +45,8 @@ public final class DynamicPasswords {
         Map<String, String> before = decrypt(stored);
         var wanted = new HashMap<>(clear);
         try {
-            for (String key : clear.keySet().stream().filter(DynamicPasswords::isPassword).toList()) {
+            for (String key :
+                    clear.keySet().stream().filter(DynamicPasswords::isPassword).toList()) {
                 String password = Objects.requireNonNull(clear.get(key));
                 String present = stored.getOrDefault(key, "");
                 if (password.equals(before.get(key)) && PasswordCipher.isEncrypted(present)) {
@@ -57,7 +59,8 @@ public final class DynamicPasswords {
             }
             return Outcome.ok(wanted);
         } catch (IOException e) {
-            return Outcome.refused(ErrorCode.KAFKA_STORAGE_ERROR, "The passwords cannot be encrypted: " + e.getMessage() + ".");
+            return Outcome.refused(
+                    ErrorCode.KAFKA_STORAGE_ERROR, "The passwords cannot be encrypted: " + e.getMessage() + ".");
         }
     }
 

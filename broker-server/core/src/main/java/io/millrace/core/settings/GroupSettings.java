@@ -1,5 +1,4 @@
 package io.millrace.core.settings;
-import io.millrace.core.settings.types.ValueType;
 
 import static io.millrace.core.settings.types.ValueType.intBetween;
 import static io.millrace.core.settings.types.ValueType.intFrom;
@@ -8,6 +7,7 @@ import static io.millrace.core.settings.types.ValueType.oneOf;
 
 import io.millrace.core.settings.types.ConfigEntry;
 import io.millrace.core.settings.types.Setting;
+import io.millrace.core.settings.types.ValueType;
 import java.util.List;
 import java.util.Optional;
 
@@ -21,7 +21,9 @@ public final class GroupSettings {
             "an assignor",
             text -> oneOf("uniform", "range", "sticky", "roundrobin")
                     .parser()
-                    .apply(text.replaceFirst("^org\\.apache\\.kafka\\.coordinator\\.group\\.assignor\\.(Uniform|Range)Assignor$", "$1")));
+                    .apply(text.replaceFirst(
+                            "^org\\.apache\\.kafka\\.coordinator\\.group\\.assignor\\.(Uniform|Range)Assignor$",
+                            "$1")));
 
     public static final Setting<Integer> TOPIC_PARTITIONS = DECLARED.add(
             "offsets.topic.num.partitions", intFrom(1), "50", "Partitions of `__consumer_offsets` when it is created.");

@@ -1,11 +1,12 @@
 package io.millrace.core.settings;
-import java.util.Objects;
+
 import io.millrace.core.settings.types.InvalidSettingException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.util.Set;
-import java.util.List;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,55 +27,86 @@ final class KeysWithoutEffect {
 
     /** The first that matches a key counts. */
     static final List<Reason> REASONS = List.of(
-            matters("Kafka's plug-ins are not loaded",
-                    "(alter.config|create.topic).policy.class.name|kafka.metrics.reporters", ""),
-            matters("Metrics are served over HTTP, and Kafka's plug-ins are not loaded",
-                    "metric.reporters", "org.apache.kafka.common.metrics.JmxReporter"),
+            matters(
+                    "Kafka's plug-ins are not loaded",
+                    "(alter.config|create.topic).policy.class.name|kafka.metrics.reporters",
+                    ""),
+            matters(
+                    "Metrics are served over HTTP, and Kafka's plug-ins are not loaded",
+                    "metric.reporters",
+                    "org.apache.kafka.common.metrics.JmxReporter"),
             matters("There is no tiered storage", "remote.log.storage.system.enable|remote.storage.enable", "false"),
             matters("There are no share groups", "group.share.enable", "false"),
             matters("There is no two-phase commit", "transaction.two.phase.commit.enable", "false"),
             matters("There are no delegation tokens", "delegation.token.(secret|master).key", ""),
             matters("There are no unstable APIs or features", "unstable.*", "false"),
-            matters("A transaction's partitions are always verified", "transaction.partition.verification.enable", "true"),
-            matters("A group can always change its protocol, in both directions", "group.consumer.migration.policy", "bidirectional"),
+            matters(
+                    "A transaction's partitions are always verified",
+                    "transaction.partition.verification.enable",
+                    "true"),
+            matters(
+                    "A group can always change its protocol, in both directions",
+                    "group.consumer.migration.policy",
+                    "bidirectional"),
             matters("Committed offsets are stored uncompressed", "offsets.topic.compression.codec", "0"),
-            matters("A node waits for the quorum for as long as it takes",
-                    "initial.broker.registration.timeout.ms|server.max.startup.time.ms", Long.toString(Long.MAX_VALUE)),
-            matters("A broker does not stop because it cannot report a failed log directory", "log.dir.failure.timeout.ms", ""),
-            matters("The I/O pool runs the cleaner, and only `log.cleaner.enable` switches it off", "log.cleaner.threads", "[1-9][0-9]*"),
-            cannotMatter("They tune tiered storage, which is not there",
+            matters(
+                    "A node waits for the quorum for as long as it takes",
+                    "initial.broker.registration.timeout.ms|server.max.startup.time.ms",
+                    Long.toString(Long.MAX_VALUE)),
+            matters(
+                    "A broker does not stop because it cannot report a failed log directory",
+                    "log.dir.failure.timeout.ms",
+                    ""),
+            matters(
+                    "The I/O pool runs the cleaner, and only `log.cleaner.enable` switches it off",
+                    "log.cleaner.threads",
+                    "[1-9][0-9]*"),
+            cannotMatter(
+                    "They tune tiered storage, which is not there",
                     "(log.)?(remote|local).*|follower.fetch.last.tiered.offset.enable"),
             cannotMatter("They tune share groups, which are not there", "(group.)?share.*|errors.deadletterqueue.*"),
             cannotMatter("They tune streams groups, which are not there", "group.streams.*"),
-            cannotMatter("They tune delegation tokens and OAuth assertions, which are not there",
+            cannotMatter(
+                    "They tune delegation tokens and OAuth assertions, which are not there",
                     "delegation.token.*|sasl.oauthbearer.assertion.*"),
-            cannotMatter("They tune Kafka's metrics and client telemetry, which are not there",
+            cannotMatter(
+                    "They tune Kafka's metrics and client telemetry, which are not there",
                     "(kafka.)?metrics.*|telemetry.max.bytes|controller.performance.*"),
-            cannotMatter("Kerberos tickets are renewed in memory, and no ACL reads a token's scope",
+            cannotMatter(
+                    "Kerberos tickets are renewed in memory, and no ACL reads a token's scope",
                     "sasl.kerberos.kinit.cmd|sasl.oauthbearer.scope.claim.name"),
-            cannotMatter("Kafka 4.4 does not read them either",
+            cannotMatter(
+                    "Kafka 4.4 does not read them either",
                     "broker.id.generation.enable|reserved.broker.max.id|controlled.shutdown.*|inter.broker.protocol.version"
                             + "|leader.imbalance.per.broker.percentage|log.message.(downconversion.enable|format.version)"
                             + "|offsets.commit.required.acks"),
-            cannotMatter("They size Kafka's thread pools, queues and buffers. Shards and the I/O pool do that work",
+            cannotMatter(
+                    "They size Kafka's thread pools, queues and buffers. Shards and the I/O pool do that work",
                     ".*.threads(.per.data.dir)?|num.replica.fetchers|queued.max.requests|.*.purgatory.*|.*.load.buffer.size"
                             + "|log.cleaner.io.buffer.*|group.coordinator.(append.linger.ms|cached.buffer.max.bytes)"
                             + "|group.consumer.assignor.offload.enable"),
-            cannotMatter("Followers have one standing stream to each leader, which sends batches of any size as they come",
+            cannotMatter(
+                    "Followers have one standing stream to each leader, which sends batches of any size as they come",
                     "replica.(fetch|socket).*"),
-            cannotMatter("Ratis keeps the metadata log. `controller.quorum.fetch.timeout.ms` times its elections, and"
+            cannotMatter(
+                    "Ratis keeps the metadata log. `controller.quorum.fetch.timeout.ms` times its elections, and"
                             + " `metadata.log.max.entries.between.snapshots` bounds its size",
                     "controller.quorum.(append|election|fetch|request|retry).*|(internal.)?metadata.*"),
-            cannotMatter("Calls between nodes have their own deadlines and retries, and the controller listener always opens first",
+            cannotMatter(
+                    "Calls between nodes have their own deadlines and retries, and the controller listener always opens first",
                     "request.timeout.ms|controller.socket.timeout.ms|socket.connection.setup.*|add.partitions.to.txn.*"
                             + "|early.start.listeners"),
-            cannotMatter("Throttles hold their rates without sample windows", "(alter.log.dirs.)?replication.quota.window.*"),
-            cannotMatter("They time Kafka's periodic tasks. Here the work is done when it is due",
+            cannotMatter(
+                    "Throttles hold their rates without sample windows",
+                    "(alter.log.dirs.)?replication.quota.window.*"),
+            cannotMatter(
+                    "They time Kafka's periodic tasks. Here the work is done when it is due",
                     "log.flush.(start.)?offset.checkpoint.interval.ms|log.initial.task.delay.ms|unclean.leader.election.interval.ms"
                             + "|producer.id.expiration.check.interval.ms|transaction.abort.timed.out.*"
                             + "|group.consumer.((max.|min.)?assignment|regex.refresh).interval.ms"),
-            cannotMatter("A segment's file grows as it is written, and its index thins itself and is never full",
- "(log.)?preallocate|segment.index.bytes|log.index.size.max.bytes"));
+            cannotMatter(
+                    "A segment's file grows as it is written, and its index thins itself and is never full",
+                    "(log.)?preallocate|segment.index.bytes|log.index.size.max.bytes"));
 
     private static final Reason NOT_IMPLEMENTED = matters("It is not implemented", ".*", "");
 
@@ -116,8 +148,8 @@ final class KeysWithoutEffect {
     /** Refuses a change at run time that would do nothing. Kafka's default, written out, asks for nothing. */
     static void checkChange(String key, String text, @Nullable String defaultText) {
         if (has(key) && !text.equals(Objects.requireNonNullElse(defaultText, ""))) {
-            throw new InvalidSettingException(
-                    key + " has no effect here, so it cannot be updated dynamically. " + reasonFor(key).text());
+            throw new InvalidSettingException(key + " has no effect here, so it cannot be updated dynamically. "
+                    + reasonFor(key).text());
         }
     }
 

@@ -1,14 +1,15 @@
 package io.millrace.core.settings;
-import java.util.ArrayList;
-import java.util.function.BiConsumer;
-import io.millrace.security.SecurityProperties;
-import java.util.HashSet;
+
 import io.millrace.common.Text;
-import java.util.stream.Collectors;
-import java.util.TreeMap;
+import io.millrace.security.ResolvedSettings;
+import io.millrace.security.SecurityProperties;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import io.millrace.security.ResolvedSettings;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 
 /** Tells the keys of a node's file that are known from those that are not, and warns of all that are ignored. */
 final class KnownKeys {
@@ -22,7 +23,9 @@ final class KnownKeys {
         var ignored = new TreeMap<String, List<String>>();
         BiConsumer<String, String> ignore = (key, reason) ->
                 ignored.computeIfAbsent(reason, any -> new ArrayList<>()).add(Text.printable(key));
-        given.variables().unknownProviders().forEach(key -> ignore.accept(key, "Only Kafka's own three config providers are there"));
+        given.variables()
+                .unknownProviders()
+                .forEach(key -> ignore.accept(key, "Only Kafka's own three config providers are there"));
         given.texts().forEach((key, text) -> {
             if (KeysWithoutEffect.wouldMatter(key, text)) {
                 ignore.accept(key, KeysWithoutEffect.reasonFor(key).text());

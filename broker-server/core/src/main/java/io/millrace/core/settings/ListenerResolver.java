@@ -12,7 +12,6 @@ import static io.millrace.core.settings.BrokerSettings.PROCESS_ROLES;
 import static io.millrace.core.settings.BrokerSettings.SECURITY_INTER_BROKER_PROTOCOL;
 import static java.util.Objects.requireNonNull;
 
-import io.millrace.common.Text;
 import io.millrace.core.settings.files.LocalHostName;
 import io.millrace.core.settings.types.Endpoint;
 import io.millrace.core.settings.types.InvalidSettingException;

@@ -40,7 +40,7 @@ public final class NodeConfig {
     private final List<Path> logDirs;
     private final Path metadataLogDir;
     private final TopicConfig topicDefaults;
- private final DynamicPasswords passwords;
+    private final DynamicPasswords passwords;
 
     private NodeConfig(SettingValues given) {
         warnings.addAll(KnownKeys.warningsFor(given));
@@ -59,7 +59,6 @@ public final class NodeConfig {
         topicDefaults = TopicConfig.defaultsOf(layers);
         checkHeartbeat(values);
 
-        
         brokerListeners = listeners.forBroker();
         controllerListener = listeners.forController();
         httpListener = listeners.forHttp();
@@ -68,7 +67,7 @@ public final class NodeConfig {
         metadataLogDir = values.get(METADATA_LOG_DIR)
                 .map(text -> path(METADATA_LOG_DIR, text))
                 .orElse(logDirs.get(0));
- passwords = new DynamicPasswords(logDirs);
+        passwords = new DynamicPasswords(logDirs);
     }
 
     private NodeConfig(NodeConfig base, ConfigLayers layers) {
@@ -84,7 +83,7 @@ public final class NodeConfig {
         httpListener = base.httpListener;
         logDirs = base.logDirs;
         metadataLogDir = base.metadataLogDir;
- passwords = base.passwords;
+        passwords = base.passwords;
     }
 
     public static NodeConfig load(Path file, Map<String, String> overrides) {

@@ -83,7 +83,8 @@ final class NodeKeys {
         return new NodeKey(
                 key,
                 coarse ? ValueType.ANY_LONG.shownAs(DataType.INT) : setting.type(),
-                text, key.equals(family.get(0)),
+                text,
+                key.equals(family.get(0)),
                 "The default of the topic setting `" + setting.key() + "`. " + setting.description(),
                 family);
     }

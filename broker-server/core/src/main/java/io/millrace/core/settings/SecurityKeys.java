@@ -1,17 +1,18 @@
 package io.millrace.core.settings;
-import java.util.ArrayList;
+
 import io.millrace.common.Text;
-import java.util.regex.Matcher;
-import java.util.Objects;
-import java.util.Locale;
 import io.millrace.core.settings.types.InvalidSettingException;
-import java.util.HashMap;
-import java.util.Map;
 import io.millrace.core.settings.types.Setting;
 import io.millrace.security.SecurityProtocol;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sorts a file's security keys. One that bears on a listener of this node is honoured, or else it stops the start:
@@ -101,11 +102,13 @@ final class SecurityKeys {
             return Text.printable(key) + " cannot be honoured: "
                     + (PLUG_INS.contains(baseOf(key))
                             ? "Kafka's plug-ins are not loaded"
-                            : "it is misspelt or not in lower case, and the nearest known setting is " + KnownKeys.nearest(key));
+                            : "it is misspelt or not in lower case, and the nearest known setting is "
+                                    + KnownKeys.nearest(key));
         }
         if (listener != null && !isNamed(listener)) {
             // With its name misspelt, a listener would run without the settings that were meant for it.
-            return Text.printable(key) + " is for a listener that " + BrokerSettings.LISTENER_SECURITY_PROTOCOL_MAP + " does not name";
+            return Text.printable(key) + " is for a listener that " + BrokerSettings.LISTENER_SECURITY_PROTOCOL_MAP
+                    + " does not name";
         }
         try {
             known.type().parse(key, text);
@@ -118,7 +121,9 @@ final class SecurityKeys {
     private boolean isIdle(String givenKey, String text) {
         String key = givenKey.toLowerCase(Locale.ROOT);
         String base = baseOf(key);
-        if (LEFT_OVER.matcher(base).matches() || text.equals(DEFAULT_CLASSES.get(base)) || KeysWithoutEffect.has(base)) {
+        if (LEFT_OVER.matcher(base).matches()
+                || text.equals(DEFAULT_CLASSES.get(base))
+                || KeysWithoutEffect.has(base)) {
             return true;
         }
         Matcher parts = OF_LISTENER.matcher(key);
@@ -164,10 +169,13 @@ final class SecurityKeys {
 
     /** Whether the listener accepts the mechanism, or the node authenticates with it there. */
     private boolean uses(String listener, String mechanism) {
-        String enabled = values.texts().getOrDefault(
-                ListenerKeys.prefixOf(listener) + SecuritySettings.MECHANISMS.key(), textOf(SecuritySettings.MECHANISMS));
+        String enabled = values.texts()
+                .getOrDefault(
+                        ListenerKeys.prefixOf(listener) + SecuritySettings.MECHANISMS.key(),
+                        textOf(SecuritySettings.MECHANISMS));
         return Text.splitAtCommas(enabled).stream().anyMatch(mechanism::equalsIgnoreCase)
-                || (isOfControllers(listener) && textOf(SecuritySettings.CONTROLLER_MECHANISM).equalsIgnoreCase(mechanism));
+                || (isOfControllers(listener)
+                        && textOf(SecuritySettings.CONTROLLER_MECHANISM).equalsIgnoreCase(mechanism));
     }
 
     private String textOf(Setting<?> setting) {

@@ -1,9 +1,9 @@
 package io.millrace.core.settings;
-import io.millrace.core.settings.types.InvalidSettingException;
-import io.millrace.security.ResolvedSettings;
 
 import io.millrace.common.Text;
+import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.core.settings.types.Setting;
+import io.millrace.security.ResolvedSettings;
 import java.util.Collections;
 import java.util.Map;
 import java.util.TreeMap;

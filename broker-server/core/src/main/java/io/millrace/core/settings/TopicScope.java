@@ -26,7 +26,8 @@ final class TopicScope extends ConfigScope {
     void checkHasEffect(String key, String text) {
         TopicSettings.all().stream()
                 .filter(setting -> setting.key().equals(key))
-                .forEach(setting -> KeysWithoutEffect.checkChange(key, text, setting.setting().defaultText()));
+                .forEach(setting -> KeysWithoutEffect.checkChange(
+                        key, text, setting.setting().defaultText()));
     }
 
     @Override

@@ -79,7 +79,12 @@ final class TopicSettings {
             "Records after which the log is flushed. With 1, replicas flush before they acknowledge.",
             "log.flush.interval.messages");
     static final Setting<Long> FLUSH_MS = declare(
-            "flush.ms", longFrom(0), NEVER, "The longest time that a record stays unflushed.", "log.flush.interval.ms", "log.flush.scheduler.interval.ms");
+            "flush.ms",
+            longFrom(0),
+            NEVER,
+            "The longest time that a record stays unflushed.",
+            "log.flush.interval.ms",
+            "log.flush.scheduler.interval.ms");
     static final Setting<Integer> INDEX_INTERVAL_BYTES = declare(
             "index.interval.bytes",
             intFrom(0),
@@ -126,9 +131,12 @@ final class TopicSettings {
             "log.roll.ms",
             "log.roll.hours");
     static final Setting<Long> SEGMENT_JITTER_MS = declare(
-            "segment.jitter.ms", longFrom(0), "0",
+            "segment.jitter.ms",
+            longFrom(0),
+            "0",
             "The most that is taken off `segment.ms` for each segment, so that partitions do not all roll at once.",
-            "log.roll.jitter.ms", "log.roll.jitter.hours");
+            "log.roll.jitter.ms",
+            "log.roll.jitter.hours");
     static final Setting<Boolean> UNCLEAN_LEADER_ELECTION_ENABLE = declare(
             "unclean.leader.election.enable",
             BOOLEAN,
@@ -159,7 +167,6 @@ final class TopicSettings {
                 "max.decompressed.message.bytes", intFrom(1), "2147483639", "max.decompressed.message.bytes");
         acceptWithoutEffect("preallocate", BOOLEAN, "false", "log.preallocate");
         acceptWithoutEffect("segment.index.bytes", intFrom(4), "10485760", "log.index.size.max.bytes");
-        
 
         acceptWithoutEffect("errors.deadletterqueue.group.enable", BOOLEAN, "false");
         acceptWithoutEffect(

@@ -1,24 +1,24 @@
 package io.millrace.core.settings;
-import io.millrace.core.settings.types.InvalidSettingException;
-import org.junit.jupiter.api.io.TempDir;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import java.io.IOException;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Map;
-import org.junit.jupiter.api.Test;
-import java.nio.file.Files;
-import java.util.List;
 
 import static io.millrace.core.settings.NodeConfigTest.configWith;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
+
 import io.millrace.core.settings.types.ConfigEdit;
 import io.millrace.core.settings.types.ConfigEntry;
+import io.millrace.core.settings.types.InvalidSettingException;
 import io.millrace.metadata.image.ConfigResource;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ConfigProvidersTest {
     private static final String CLASS = ".class=org.apache.kafka.common.config.provider.";
@@ -29,9 +29,12 @@ class ConfigProvidersTest {
     @BeforeEach
     void writeSecrets() throws IOException {
         Path allowed = Files.createDirectory(directory.resolve("in"));
-        Files.writeString(allowed.resolve("secrets"), "word=hunter2\ncount=3\nnested=${env:PATH}$1\nlong=" + "hunter2'".repeat(40));
+        Files.writeString(
+                allowed.resolve("secrets"),
+                "word=hunter2\ncount=3\nnested=${env:PATH}$1\nlong=" + "hunter2'".repeat(40));
         Files.writeString(allowed.resolve("token"), "hunter2\n");
-        Files.createSymbolicLink(allowed.resolve("link"), Files.writeString(directory.resolve("outside"), "word=hunter2"));
+        Files.createSymbolicLink(
+                allowed.resolve("link"), Files.writeString(directory.resolve("outside"), "word=hunter2"));
     }
 
     @ParameterizedTest
@@ -48,7 +51,9 @@ class ConfigProvidersTest {
 
     @Test
     void theEnvironmentIsRead() {
-        assertThat(nodeWith("ssl.key.password=${env:PATH}").propertiesOf("PLAINTEXT").find("ssl.key.password"))
+        assertThat(nodeWith("ssl.key.password=${env:PATH}")
+                        .propertiesOf("PLAINTEXT")
+                        .find("ssl.key.password"))
                 .isEqualTo(System.getenv("PATH"));
     }
 
@@ -89,7 +94,10 @@ class ConfigProvidersTest {
 
     @Test
     void withoutProvidersAPasswordMayLookLikeAVariable() {
-        assertThat(configWith("ssl.key.password=x${a:b}").propertiesOf("PLAINTEXT").find("ssl.key.password")).isEqualTo("x${a:b}");
+        assertThat(configWith("ssl.key.password=x${a:b}")
+                        .propertiesOf("PLAINTEXT")
+                        .find("ssl.key.password"))
+                .isEqualTo("x${a:b}");
         assertThatThrownBy(() -> configWith("ssl.key.password=${a:b}", "broker.rack=r${env:RACK}"))
                 .hasMessageContainingAll("ssl.key.password", "broker.rack", "does not declare");
     }
@@ -103,7 +111,8 @@ class ConfigProvidersTest {
                 "background.threads=${dir:DIR/in:token}",
                 "num.partitions=${file:DIR/in/secrets:count}");
 
-        List<ConfigEntry> described = ConfigScope.of(ConfigResource.broker(1), node).describe(Map.of());
+        List<ConfigEntry> described =
+                ConfigScope.of(ConfigResource.broker(1), node).describe(Map.of());
 
         assertThat(described.toString() + node.warnings()).doesNotContain("hunter2");
         assertThat(ConfigEntry.named(described, List.of("broker.rack", "num.partitions")))
@@ -118,9 +127,13 @@ class ConfigProvidersTest {
         var edit = new ConfigEdit(key, ConfigEdit.Operation.SET, "/${env:PATH}");
         NodeConfig node = nodeWith();
 
-        assertThat(ConfigScope.of(ConfigResource.broker(1), node).edit(Map.of(), List.of(edit)).message())
+        assertThat(ConfigScope.of(ConfigResource.broker(1), node)
+                        .edit(Map.of(), List.of(edit))
+                        .message())
                 .contains("only in the node's file");
-        assertThat(node.withBrokerConfigs(Map.of(key, "${env:PATH}")).propertiesOf("PLAINTEXT").find("ssl.keystore.location"))
+        assertThat(node.withBrokerConfigs(Map.of(key, "${env:PATH}"))
+                        .propertiesOf("PLAINTEXT")
+                        .find("ssl.keystore.location"))
                 .isEqualTo("${env:PATH}");
     }
 

@@ -63,14 +63,17 @@ class ConfigScopeTest {
         Map<String, String> stored = Map.of("log.cleaner.threads", "4", "plugin.token", "x");
         var again = List.of(new ConfigEdit("plugin.token", Operation.SET, "x"));
 
-        assertThat(ConfigScope.of(BROKER, configWith()).replace(stored, again).value()).isEqualTo(Map.of("plugin.token", "x"));
-        assertThat(edit(configWith(), BROKER, stored, "SET log.cleaner.threads 4; DELETE plugin.token").value())
+        assertThat(ConfigScope.of(BROKER, configWith()).replace(stored, again).value())
+                .isEqualTo(Map.of("plugin.token", "x"));
+        assertThat(edit(configWith(), BROKER, stored, "SET log.cleaner.threads 4; DELETE plugin.token")
+                        .value())
                 .isEqualTo(Map.of("log.cleaner.threads", "4"));
     }
 
     @Test
     void aBooleanIsDescribedInLowerCase() {
-        assertThat(entry(configWith("delete.topic.enable=True"), BROKER, Map.of(), "delete.topic.enable").value())
+        assertThat(entry(configWith("delete.topic.enable=True"), BROKER, Map.of(), "delete.topic.enable")
+                        .value())
                 .isEqualTo("true");
     }
 

@@ -1,20 +1,17 @@
 package io.millrace.core.settings;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.api.io.TempDir;
-import java.nio.file.Path;
-import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Map;
-import org.junit.jupiter.api.Test;
-import java.nio.file.Files;
 
 import static io.millrace.core.settings.NodeConfigTest.configWith;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import io.millrace.core.settings.types.ConfigEdit;
-import io.millrace.core.settings.types.ConfigEntry;
-import io.millrace.metadata.image.ConfigResource;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Files in the shapes that Kafka, operators, container images and provisioning roles give them. */
 class PublishedFilesTest {
@@ -61,7 +58,8 @@ class PublishedFilesTest {
 
         assertThat(config.warnings()).isEmpty();
         assertThat(config.rack()).isEqualTo("zone-b");
-        assertThat(config.propertiesOf("CONTROLPLANE-9090").find("ssl.keystore.password")).isEqualTo("hunter2");
+        assertThat(config.propertiesOf("CONTROLPLANE-9090").find("ssl.keystore.password"))
+                .isEqualTo("hunter2");
     }
 
     @Test
@@ -112,15 +110,17 @@ class PublishedFilesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "broker.id=4\nlisteners=PLAINTEXT://a:9092, SSL://a:9093\nauthorizer.class.name=kafka.security.authorizer.AclAuthorizer",
-        "broker.id=4\nhost.name=a\nport=9092",
-        "broker.id=4\nlisteners=IN://a:1\nlistener.security.protocol.map=IN:SSL"
-    })
+    @ValueSource(
+            strings = {
+                "broker.id=4\nlisteners=PLAINTEXT://a:9092, SSL://a:9093\nauthorizer.class.name=kafka.security.authorizer.AclAuthorizer",
+                "broker.id=4\nhost.name=a\nport=9092",
+                "broker.id=4\nlisteners=IN://a:1\nlistener.security.protocol.map=IN:SSL"
+            })
     void aZooKeeperEraFileIsRefusedWithLinesThatWork(String lines) throws IOException {
         String kept = lines + "\nlog.dirs=/data\n";
 
-        String refusal = catchThrowable(() -> load(kept + "zookeeper.connect=z:2181\nzookeeper.session.timeout.ms=6000"))
+        String refusal = catchThrowable(
+                        () -> load(kept + "zookeeper.connect=z:2181\nzookeeper.session.timeout.ms=6000"))
                 .getMessage();
 
         assertThat(refusal).contains("ZooKeeper", "Remove zookeeper.connect, zookeeper.session.timeout.ms");

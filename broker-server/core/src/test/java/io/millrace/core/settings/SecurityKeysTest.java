@@ -1,14 +1,11 @@
 package io.millrace.core.settings;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
 
 import static io.millrace.core.settings.NodeConfigTest.configWith;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import io.millrace.core.settings.types.ConfigEdit;
-import io.millrace.core.settings.types.ConfigEntry;
-import io.millrace.metadata.image.ConfigResource;
+
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SecurityKeysTest {
     private static final String MAP = "listener.security.protocol.map=CONTROLLER:PLAINTEXT,OTHER:SASL_SSL,PLAINTEXT:";

@@ -88,10 +88,10 @@ public final class Admin implements AutoCloseable {
         }
 
         public Admin build() {
- return ClientProperties.build(givenProperties(), Builder::buildFrom);
- }
+            return ClientProperties.build(givenProperties(), Builder::buildFrom);
+        }
 
- private static Admin buildFrom(ClientProperties settings) {
+        private static Admin buildFrom(ClientProperties settings) {
             var commonClientSettings = CommonClientSettings.of(settings, "millrace-admin");
             settings.warnOfUnread();
             return new Admin(new ClusterClient(commonClientSettings));

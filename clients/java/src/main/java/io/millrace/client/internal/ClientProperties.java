@@ -1,9 +1,8 @@
 package io.millrace.client.internal;
-import io.millrace.security.ResolvedSettings;
-import java.util.function.Function;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.security.ResolvedSettings;
 import io.millrace.security.SecurityProperties;
 import java.util.Collection;
 import java.util.List;
@@ -11,6 +10,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -28,8 +28,8 @@ public final class ClientProperties {
 
     /** Resolves the variables of config providers, and builds a client. No failure shows a value from a provider. */
     public static <T> T build(Map<String, Object> given, Function<ClientProperties, T> builder) {
-        var resolved = new ResolvedSettings(
-                given.entrySet().stream().collect(Collectors.toMap(Map.Entry::getKey, each -> textOf(each.getValue()))));
+        var resolved = new ResolvedSettings(given.entrySet().stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, each -> textOf(each.getValue()))));
         try {
             return builder.apply(new ClientProperties(resolved.values()));
         } catch (IllegalArgumentException e) {

@@ -1,5 +1,4 @@
 package io.millrace.storage.segment;
-import java.util.SplittableRandom;
 
 import static java.util.Objects.requireNonNull;
 
@@ -13,6 +12,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -183,7 +183,9 @@ public final class Segment {
     /** Seeded by the file's name, so that it differs between partitions and is the same after a restart. */
     private long jitterMs(LogSettings settings) {
         long boundMs = Math.min(settings.segmentJitterMs(), settings.segmentMs());
-        return boundMs == 0 ? 0 : new SplittableRandom(directory.segment(baseOffset).toString().hashCode()).nextLong(boundMs);
+        return boundMs == 0
+                ? 0
+                : new SplittableRandom(directory.segment(baseOffset).toString().hashCode()).nextLong(boundMs);
     }
 
     private boolean hasRoomForEntries() {

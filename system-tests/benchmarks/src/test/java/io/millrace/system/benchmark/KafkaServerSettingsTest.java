@@ -1,9 +1,9 @@
 package io.millrace.system.benchmark;
-import java.lang.reflect.Field;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.testkit.TestCluster;
+import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -23,7 +23,8 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 @EnabledIfSystemProperty(named = "kafka.libs", matches = ".+")
 class KafkaServerSettingsTest {
     private static final Path MANUAL = Path.of("../../docs/configuration.md");
- private static final Path CATALOGUE = Path.of("../../broker-server/core/src/test/resources/io/millrace/core/settings/kafka-settings.txt");
+    private static final Path CATALOGUE =
+            Path.of("../../broker-server/core/src/test/resources/io/millrace/core/settings/kafka-settings.txt");
 
     @Test
     void everySettingOfKafkasServerIsInTheManualAndSoIsEachOtherDefault() throws Exception {
@@ -62,13 +63,17 @@ class KafkaServerSettingsTest {
     private static List<String> rows(String resource, String className, String fieldName) throws Exception {
         Field field = Class.forName(className).getDeclaredField(fieldName);
         field.setAccessible(true);
-        return ((ConfigDef) field.get(null)).configKeys().values().stream()
-                .map(key -> String.join(" ", resource, key.name, key.type.name(), defaultOf(key)).strip())
-                .toList();
+        return ((ConfigDef) field.get(null))
+                .configKeys().values().stream()
+                        .map(key -> String.join(" ", resource, key.name, key.type.name(), defaultOf(key))
+                                .strip())
+                        .toList();
     }
 
     private static String defaultOf(ConfigKey key) {
-        return key.hasDefault() ? Objects.requireNonNullElse(ConfigDef.convertToString(key.defaultValue, key.type), "") : "";
+        return key.hasDefault()
+                ? Objects.requireNonNullElse(ConfigDef.convertToString(key.defaultValue, key.type), "")
+                : "";
     }
 
     private static boolean differs(ConfigEntry ours, ConfigKey kafkas) {

@@ -91,10 +91,13 @@ class SupportBundleSecretsTest extends ScriptFixture {
                         "plugin.token",
                         MARK + "-unknown"),
                 Map.of(
-                        "config.providers", "file",
-                        "config.providers.file.class", "org.apache.kafka.common.config.provider.FileConfigProvider",
+                        "config.providers",
+                        "file",
+                        "config.providers.file.class",
+                        "org.apache.kafka.common.config.provider.FileConfigProvider",
                         "sasl.kerberos.service.name",
-                        "${file:" + Files.writeString(directory.resolve("secrets"), "name=" + MARK + "-resolved") + ":name}"));
+                        "${file:" + Files.writeString(directory.resolve("secrets"), "name=" + MARK + "-resolved")
+                                + ":name}"));
         Path logback = Files.writeString(directory.resolve("logback.xml"), """
             <configuration>
               <appender name="out" class="ch.qos.logback.core.ConsoleAppender"><encoder><pattern>%m%n</pattern></encoder></appender>
@@ -171,13 +174,12 @@ class SupportBundleSecretsTest extends ScriptFixture {
                     .all()
                     .get();
             admin.incrementalAlterConfigs(Map.of(
-                            
                             new ConfigResource(ConfigResource.Type.BROKER, "1"),
-                                    List.of(
-                                            set("listener.name.tls.ssl.keystore.key", key.getPrivateKeyPEM()),
-                                            set(
-                                                    "listener.name.tls.ssl.keystore.certificate.chain",
-                                                    key.getCertificatePathPEM()))))
+                            List.of(
+                                    set("listener.name.tls.ssl.keystore.key", key.getPrivateKeyPEM()),
+                                    set(
+                                            "listener.name.tls.ssl.keystore.certificate.chain",
+                                            key.getCertificatePathPEM()))))
                     .all()
                     .get();
             admin.alterConsumerGroupOffsets(

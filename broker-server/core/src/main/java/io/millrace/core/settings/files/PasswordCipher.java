@@ -64,7 +64,8 @@ public final class PasswordCipher {
         }
         byte[] nonce = random(NONCE_BYTES);
         try {
-            byte[] ciphertext = cipher(Cipher.ENCRYPT_MODE, keys.get(0), nonce, name).doFinal(password.getBytes(UTF_8));
+            byte[] ciphertext =
+                    cipher(Cipher.ENCRYPT_MODE, keys.get(0), nonce, name).doFinal(password.getBytes(UTF_8));
             return PREFIX
                     + Base64.getEncoder()
                             .encodeToString(ByteBuffer.allocate(NONCE_BYTES + ciphertext.length)
@@ -86,7 +87,8 @@ public final class PasswordCipher {
             try {
                 byte[] bytes = Base64.getDecoder().decode(stored.substring(PREFIX.length()));
                 return new String(
-                        cipher(Cipher.DECRYPT_MODE, key, bytes, name).doFinal(bytes, NONCE_BYTES, bytes.length - NONCE_BYTES),
+                        cipher(Cipher.DECRYPT_MODE, key, bytes, name)
+                                .doFinal(bytes, NONCE_BYTES, bytes.length - NONCE_BYTES),
                         UTF_8);
             } catch (GeneralSecurityException | IllegalArgumentException e) {
                 LOG.debug("One of this broker's keys does not decrypt {}", name);
